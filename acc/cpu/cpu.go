@@ -46,6 +46,8 @@ type config struct {
 	level    executor.Level
 	workers  int
 	memory   int64
+
+	warpSize, sharedMemory int // of the simulated GPU
 }
 
 // An Option configures [Open].
@@ -63,6 +65,16 @@ func WithWorkers(n int) Option { return func(c *config) { c.workers = n } }
 // WithMemory sets the bytes that buffers may take in all. The default is the
 // machine's memory, or its container's limit.
 func WithMemory(bytes int64) Option { return func(c *config) { c.memory = bytes } }
+
+// WithSimulatedGPU chooses the [SIMT] executor, and the GPU that it simulates:
+// one with 32 or 64 lanes in a warp, on which a block's device.Shared slices
+// may take so many bytes. By default there are 32 lanes, and 1 GiB.
+func WithSimulatedGPU(warpSize, sharedMemory int) Option {
+	return func(c *config) {
+		WithExecutor(SIMT)(c)
+		c.warpSize, c.sharedMemory = warpSize, sharedMemory
+	}
+}
 
 // Open returns an accelerator that runs on the host's cores.
 func Open(options ...Option) (acc.Accelerator, error) {
@@ -87,7 +99,7 @@ func Devices() ([]acc.Info, error) {
 }
 
 func configure(options []Option) (config, error) {
-	c := config{level: executor.BestLevel(), workers: runtime.GOMAXPROCS(0), memory: hostMemory()}
+	c := config{level: executor.BestLevel(), workers: runtime.GOMAXPROCS(0), memory: hostMemory(), warpSize: 32, sharedMemory: kernel.MaxScratch}
 	c.executor, c.reason = defaultExecutor()
 	for _, option := range options {
 		option(&c)
@@ -101,6 +113,10 @@ func configure(options []Option) (config, error) {
 		return c, fmt.Errorf("cpu: %w: %d workers were asked for, but there must be at least 1", acc.ErrArgument, c.workers)
 	case c.memory < 1:
 		return c, fmt.Errorf("cpu: %w: the memory limit is %d bytes, but must be positive", acc.ErrArgument, c.memory)
+	case c.warpSize != 32 && c.warpSize != 64:
+		return c, fmt.Errorf("cpu: %w: a simulated warp has %d lanes, but must have 32 or 64", acc.ErrArgument, c.warpSize)
+	case c.sharedMemory < 1 || c.sharedMemory > kernel.MaxScratch:
+		return c, fmt.Errorf("cpu: %w: a simulated block has %d bytes of shared memory, but must have 1 to %d", acc.ErrArgument, c.sharedMemory, kernel.MaxScratch)
 	}
 	return c, nil
 }
@@ -128,7 +144,7 @@ func (c config) info() acc.Info {
 	case Native:
 		info.Reason, info.VectorLevel = "", c.level.String()
 	case SIMT:
-		info.WarpSize = kernel.WarpSize
+		info.WarpSize, info.SharedMemory = c.warpSize, c.sharedMemory
 	case Go:
 	}
 	return info

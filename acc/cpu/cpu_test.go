@@ -59,9 +59,11 @@ func TestASlowerExecutorComesWithItsReason(t *testing.T) {
 
 func TestBadSettings(t *testing.T) {
 	for text, option := range map[string]cpu.Option{
-		"0 workers":          cpu.WithWorkers(0),
-		"limit is -1 bytes":  cpu.WithMemory(-1),
-		`no executor "simd"`: cpu.WithExecutor("simd"),
+		"0 workers":             cpu.WithWorkers(0),
+		"limit is -1 bytes":     cpu.WithMemory(-1),
+		`no executor "simd"`:    cpu.WithExecutor("simd"),
+		"has 48 lanes":          cpu.WithSimulatedGPU(48, 1<<16),
+		"has 0 bytes of shared": cpu.WithSimulatedGPU(64, 0),
 	} {
 		_, err := cpu.Open(option)
 		require.ErrorIs(t, err, acc.ErrArgument)

@@ -7,18 +7,17 @@ import (
 
 // device implements [driver.Device].
 type device struct {
-	kind      executor.Kind
-	level     executor.Level
+	target    executor.Target
 	scheduler *scheduler
 	memory
 }
 
 func newDevice(c config) (*device, error) {
-	d := &device{level: c.level}
-	d.kind = map[Executor]executor.Kind{Native: executor.Native, Go: executor.Go, SIMT: executor.SIMT}[c.executor]
-	d.limit, d.pin = c.memory, d.kind == executor.Native
+	kind := map[Executor]executor.Kind{Native: executor.Native, Go: executor.Go, SIMT: executor.SIMT}[c.executor]
+	d := &device{target: executor.Target{Kind: kind, Level: c.level, WarpSize: c.warpSize, SharedMemory: c.sharedMemory}}
+	d.limit, d.pin = c.memory, kind == executor.Native
 	workers := c.workers
-	if d.kind == executor.SIMT {
+	if kind == executor.SIMT {
 		workers = max(workers, minSimulated)
 	}
 	var err error

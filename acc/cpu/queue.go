@@ -33,10 +33,10 @@ func newQueue(d *device, priority driver.Priority) *queue {
 }
 
 func (q *queue) Launch(l *kernel.Launch) error {
-	if err := q.run.Start(q.device.kind, q.device.level, l); err != nil {
+	if err := q.run.Start(q.device.target, l); err != nil {
 		return err
 	}
-	if labels := labelsOf(l.Kernel); q.device.kind == executor.SIMT {
+	if labels := labelsOf(l.Kernel); q.device.target.Kind == executor.SIMT {
 		q.simulate(labels)
 	} else {
 		q.spread(labels, q.run.Blocks(), q.runBlocks)
@@ -49,7 +49,7 @@ func (q *queue) Launch(l *kernel.Launch) error {
 // spread runs blocks 0 to n-1 on the workers. Under SIMT it runs them itself,
 // since the workers would order its accesses with those of other streams.
 func (q *queue) spread(labels context.Context, n int, exec func(lo, hi int)) {
-	if q.device.kind == executor.SIMT {
+	if q.device.target.Kind == executor.SIMT {
 		exec(0, n)
 		return
 	}

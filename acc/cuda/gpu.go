@@ -58,20 +58,21 @@ func describe(ordinal int) (*gpu, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &gpu{device: device, info: acc.Info{Backend: "cuda", Ordinal: ordinal, Executor: "cuda", WarpSize: kernel.WarpSize}}
+	g := &gpu{device: device, info: acc.Info{Backend: "cuda", Ordinal: ordinal, Executor: "cuda"}}
 	if g.info.Device, err = device.Name(); err != nil {
 		return nil, err
 	}
 	if g.info.Memory, err = device.TotalMem(); err != nil {
 		return nil, err
 	}
-	values, err := device.Attributes(cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor, cu.MultiprocessorCount, maxSharedMemory, hasMemoryPools)
+	values, err := device.Attributes(cu.ComputeCapabilityMajor, cu.ComputeCapabilityMinor, cu.MultiprocessorCount, maxSharedMemory, hasMemoryPools, cu.WarpSize)
 	if err != nil {
 		return nil, err
 	}
 	g.major, g.minor = values[0], values[1]
 	g.info.VectorLevel = fmt.Sprintf("sm_%d%d", g.major, g.minor)
 	g.info.Processors, g.info.SharedMemory, g.hasPools = values[2], values[3], values[4] != 0
+	g.info.WarpSize = values[5]
 	g.start = sync.OnceValue(g.retainContext)
 	return g, nil
 }

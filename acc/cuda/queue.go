@@ -36,7 +36,7 @@ func (d *device) newQueue(priority driver.Priority) (*queue, error) {
 }
 
 func (q *queue) Launch(l *kernel.Launch) error {
-	shape, err := l.Shape(kernel.Machine{Model: kernel.GPU, Processors: q.device.info.Processors})
+	shape, err := l.Shape(kernel.Machine{Model: kernel.GPU, Processors: q.device.info.Processors, WarpSize: q.device.info.WarpSize})
 	if err != nil || shape.Blocks == 0 {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/simulated"
 	"github.com/suri/suri/stream"
 )
 
@@ -92,6 +93,12 @@ func TestCollectives(t *testing.T) {
 		testCollectives[celsius](t, a, s, 96)
 		testCollectives[float64](t, a, s, 64)
 	})
+}
+
+func TestCollectivesOf64Lanes(t *testing.T) {
+	a := acctest.Open(t, simulated.Wide)
+	require.Equal(t, 64, a.Info().WarpSize)
+	testCollectives[int32](t, a, acctest.Stream(t, a), 192)
 }
 
 func TestMissingInstanceIsAnError(t *testing.T) {

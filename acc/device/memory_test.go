@@ -9,6 +9,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/simulated"
 	"github.com/suri/suri/stream"
 )
 
@@ -60,6 +61,14 @@ func TestSharedAndPrivateOutliveABarrier(t *testing.T) {
 		checkOdd()
 		checkWide()
 	})
+}
+
+func TestASimulatedBlockHasItsGPUsSharedMemory(t *testing.T) {
+	a := acctest.Open(t, simulated.Wide)
+	require.Equal(t, simulated.LeastSharedMemory, a.Info().SharedMemory)
+	s := acctest.Stream(t, a)
+	launchMirrorAll(s, acc.Blocks(1), acc.Buffer[int32]{}, acc.Buffer[float64]{}, acc.Buffer[uint8]{}, acc.Buffer[int64]{}, 1)
+	require.ErrorContains(t, s.Close(), "need 72512 bytes for a block, but there is room for 65536")
 }
 
 //suri:kernel

@@ -46,7 +46,7 @@ func (t *Thread) Tune(cpu, gpu int) int {
 }
 
 // WarpSize returns the number of lanes in a warp. Compiled code knows it as a constant.
-func (t *Thread) WarpSize() int { return t.Tune(1, kernel.WarpSize) }
+func (t *Thread) WarpSize() int { return t.state().WarpSize() }
 
 // Warp returns the index of t's warp in its block.
 func (t *Thread) Warp() int { return t.Index() / t.WarpSize() }

@@ -1,7 +1,5 @@
 package ir
 
-import "github.com/suri/suri/internal/runtime/kernel"
-
 // A Target describes a kind of machine for which kernels are compiled.
 type Target struct {
 	Name string
@@ -23,7 +21,7 @@ var (
 	CPU = Target{Name: "cpu", WarpSize: 1, SharedBytes: 64 << 10, Registers: 16, VectorBytes: 32}
 
 	// CUDA allows 48 KiB of static shared memory, and the collectives take a little.
-	GPU = Target{Name: "cuda", WarpSize: kernel.WarpSize, SharedBytes: 40 << 10, Registers: 255, VectorBytes: 4}
+	GPU = Target{Name: "cuda", WarpSize: 32, SharedBytes: 40 << 10, Registers: 255, VectorBytes: 4}
 )
 
 // SIMT reports whether a block of t has many threads, which the hardware runs side by side.

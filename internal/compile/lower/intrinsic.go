@@ -39,6 +39,8 @@ func (l *lowerer) intrinsic(call ast.Node, fn *function, values []value) ([]*ir.
 		result = l.thread()
 	case "BlockSize":
 		result = l.blockSize()
+	case "WarpSize":
+		result = l.warpSize()
 	case "Tune":
 		result = l.tune(args[1], args[2])
 	case "Shared", "Private":

@@ -55,7 +55,7 @@ func (l *lowerer) fitsStatically(r *ir.Region, size *ir.Expr) bool {
 		return min(n.Bits, kernel.MaxScratch) * uint64(r.Data.Type.Elem.Size)
 	}
 	if l.fn.Target == ir.GPU && r.Private {
-		for _, threads := range []int64{kernel.WarpSize, 1024} {
+		for _, threads := range []int64{l.fn.Target.WarpSize, 1024} {
 			n := size.Rewrite(func(e *ir.Expr) *ir.Expr {
 				if e.Name == ir.ThreadCount {
 					return ir.Index(threads)

@@ -4,7 +4,6 @@ import (
 	"go/ast"
 
 	"github.com/suri/suri/internal/compile/ir"
-	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // A group is a set of threads that run together.
@@ -253,7 +252,7 @@ func (l *lowerer) thread() *ir.Expr { return l.tune(ir.Index(0), ir.Prelude(ir.T
 func (l *lowerer) blockSize() *ir.Expr {
 	return l.tune(ir.Index(1), ir.Prelude(ir.ThreadCount, ir.I64))
 }
-func (l *lowerer) warpSize() *ir.Expr { return l.tune(ir.Index(1), ir.Index(kernel.WarpSize)) }
+func (l *lowerer) warpSize() *ir.Expr { return ir.Index(l.fn.Target.WarpSize) }
 func (l *lowerer) lane() *ir.Expr     { return ir.Binary(ir.Rem, l.thread(), l.warpSize()) }
 func (l *lowerer) warp() *ir.Expr     { return ir.Binary(ir.Div, l.thread(), l.warpSize()) }
 func (l *lowerer) warps() *ir.Expr    { return ir.Binary(ir.Div, l.blockSize(), l.warpSize()) }

@@ -34,7 +34,7 @@ func batchLoads(u *unit) {
 		switch {
 		case f.Spread != ir.OverLaunch || !streams(f.Body):
 		case len(f.Axes) > 1 && loops == 1:
-			batched = batchRows(f, addressed)
+			batched = batchRows(f, u.Target, addressed)
 		case len(f.Axes) == 1 && loops == 1:
 			threads := ir.Prelude(ir.ThreadCount, ir.I64)
 			tile := ir.Prelude(ir.BlockIndex, ir.I64).Times(threads).Times(ir.Index(kernel.Batch))
@@ -86,9 +86,9 @@ func batchLine(f *ir.For, lo, gap *ir.Expr, addressed analysis.VarSet) []ir.Stmt
 // batchRows is batchLine for a matrix or a box. A batch runs down a column, so that its rounds share
 // the divisions that place it and, in a stencil, some of their loads. A grid too narrow for a warp's
 // loads to coalesce in that way runs as f did.
-func batchRows(f *ir.For, addressed analysis.VarSet) []ir.Stmt {
+func batchRows(f *ir.For, target ir.Target, addressed analysis.VarSet) []ir.Stmt {
 	row, col := f.Axes[len(f.Axes)-2], f.Axes[len(f.Axes)-1]
-	wide := ir.Binary(ir.Le, ir.Index(kernel.WarpSize), col.Below)
+	wide := ir.Binary(ir.Le, ir.Index(target.WarpSize), col.Below)
 	if wide.Is(0) || f.Hi.Is(0) {
 		return nil
 	}

@@ -33,7 +33,7 @@ func atEachLevel[Args any](t *testing.T, generated *abi.Kernel, args Args, check
 	*(*Args)(l.Args()) = args
 	for level := range executor.BestLevel() + 1 {
 		var run executor.Run
-		require.NoError(t, run.Start(executor.Native, level, l))
+		require.NoError(t, run.Start(executor.Target{Kind: executor.Native, Level: level}, l))
 		run.Exec(0, 1)
 		require.NoError(t, run.Err())
 		check(level)

@@ -18,12 +18,20 @@ const (
 	SIMT               // the Go function, a goroutine for each thread
 )
 
-// Machine returns what launches are sized for under k.
-func (k Kind) Machine() kernel.Machine {
-	if k == SIMT {
-		return kernel.Machine{Model: kernel.SIMT}
+// A Target is an executor and the machine that it is, or simulates.
+type Target struct {
+	Kind  Kind
+	Level Level // under Native: at most BestLevel
+
+	WarpSize, SharedMemory int // under SIMT: lanes, and a block's bytes
+}
+
+// Machine returns what launches are sized for on t.
+func (t Target) Machine() kernel.Machine {
+	if t.Kind == SIMT {
+		return kernel.Machine{Model: kernel.SIMT, WarpSize: t.WarpSize}
 	}
-	return kernel.Machine{Model: kernel.CPU}
+	return kernel.Machine{Model: kernel.CPU, WarpSize: 1}
 }
 
 // A Run is one launch in progress. The zero Run is ready for Start, and may be started again
@@ -36,16 +44,17 @@ type Run struct {
 	grid   *thread.Grid
 }
 
-// Start prepares r to run l, which must stay unchanged until the run is over. For Native, level
-// must be at most BestLevel, and the memory of l's buffers must be pinned.
-func (r *Run) Start(kind Kind, level Level, l *kernel.Launch) error {
-	shape, err := l.Shape(kind.Machine())
+// Start prepares r to run l, which must stay unchanged until the run is over. For Native, the
+// memory of l's buffers must be pinned.
+func (r *Run) Start(target Target, l *kernel.Launch) error {
+	machine := target.Machine()
+	shape, err := l.Shape(machine)
 	if err != nil {
 		return err
 	}
-	*r = Run{kind: kind, launch: l, shape: shape}
-	if kind == Native {
-		r.native.entry = l.Kernel.Native(int(level))
+	*r = Run{kind: target.Kind, launch: l, shape: shape}
+	if target.Kind == Native {
+		r.native.entry = l.Kernel.Native(int(target.Level))
 		if r.native.entry == nil {
 			return fmt.Errorf("kernel %s has no native code in this build", l.Kernel.Name)
 		}
@@ -56,7 +65,10 @@ func (r *Run) Start(kind Kind, level Level, l *kernel.Launch) error {
 	if !ok {
 		return fmt.Errorf("kernel %s was launched without its Go function", l.Kernel.Name)
 	}
-	r.grid = &thread.Grid{Shape: shape, Body: func(t *thread.Thread) { body.Run((*device.Thread)(t)) }}
+	r.grid = &thread.Grid{
+		Shape: shape, WarpSize: machine.WarpSize, SharedMemory: target.SharedMemory,
+		Body: func(t *thread.Thread) { body.Run((*device.Thread)(t)) },
+	}
 	return nil
 }
 

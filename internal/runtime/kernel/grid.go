@@ -26,9 +26,6 @@ const (
 	numOptions
 )
 
-// WarpSize is the number of lanes in a warp on the GPU and under SIMT.
-const WarpSize = 32
-
 const (
 	maxThreads     = 1024
 	defaultThreads = 256

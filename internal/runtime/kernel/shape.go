@@ -20,6 +20,7 @@ const (
 type Machine struct {
 	Model      Model
 	Processors int // a GPU's multiprocessors. CPU sizes ignore the cores, so results do too
+	WarpSize   int // lanes; 1 under the CPU model
 }
 
 // A Shape is the size with which a launch runs.
@@ -80,16 +81,16 @@ func (l *Launch) cpuBlocks() int {
 
 func (l *Launch) gpuShape(m Machine) (blocks, threads int) {
 	g := &l.Grid
-	threads = ceilDiv(cmp.Or(g.options[Threads], defaultThreads), WarpSize) * WarpSize
+	threads = ceilDiv(cmp.Or(g.options[Threads], defaultThreads), m.WarpSize) * m.WarpSize
 	warps := g.items
 	switch g.unit {
 	case PerBlock:
 		return g.items, threads
 	case PerThread:
-		warps = ceilDiv(g.items, WarpSize)
+		warps = ceilDiv(g.items, m.WarpSize)
 	case PerWarp:
 	}
-	blocks = ceilDiv(warps, threads/WarpSize)
+	blocks = ceilDiv(warps, threads/m.WarpSize)
 	if m.Model == GPU {
 		rounds := max(1, l.Kernel.Unroll)
 		for rounds > Batch && blocks/rounds < fullGrid*m.Processors {
@@ -98,7 +99,7 @@ func (l *Launch) gpuShape(m Machine) (blocks, threads int) {
 		return max(ceilDiv(blocks, rounds), min(blocks, m.Processors)), threads
 	}
 	if blocks == 1 && g.options[Threads] == 0 {
-		threads = warps * WarpSize
+		threads = warps * m.WarpSize
 	}
 	return min(blocks, max(simtBlocks, ceilDiv(blocks, simtRounds))), threads
 }

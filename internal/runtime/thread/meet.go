@@ -44,7 +44,7 @@ func (t *Thread) Meet(scope Scope, v Value, combine func([]Value)) Value {
 	me, b := t.sim, t.sim.owner
 	g := &b.all
 	if scope != BlockBarrier {
-		g = &b.warps[t.index/kernel.WarpSize]
+		g = &b.warps[t.index/t.grid.WarpSize]
 	}
 	var here site
 	runtime.Callers(2, here[:])

@@ -3,7 +3,6 @@ package thread
 import (
 	"unsafe"
 
-	"github.com/suri/suri/internal/runtime/kernel"
 	"github.com/suri/suri/internal/runtime/race"
 )
 
@@ -46,7 +45,7 @@ func (g *Grid) Simulate(block int) {
 	b := &simBlock{
 		grid:    g,
 		threads: make([]simThread, n),
-		warps:   make([]group, n/kernel.WarpSize),
+		warps:   make([]group, n/g.WarpSize),
 		ready:   make([]*simThread, n),
 		live:    n,
 		random:  uint64(block),
@@ -54,7 +53,7 @@ func (g *Grid) Simulate(block int) {
 	}
 	b.all.members = b.threads
 	for w := range b.warps {
-		b.warps[w].members = b.threads[w*kernel.WarpSize:][:kernel.WarpSize]
+		b.warps[w].members = b.threads[w*g.WarpSize:][:g.WarpSize]
 	}
 	scratch := new(regions)
 	for i := range b.threads {

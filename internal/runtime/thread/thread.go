@@ -1,6 +1,7 @@
 package thread
 
 import (
+	"fmt"
 	"runtime"
 	"sync/atomic"
 	"unsafe"
@@ -14,6 +15,9 @@ type Grid struct {
 	Shape kernel.Shape
 	Body  func(*Thread)
 
+	WarpSize     int
+	SharedMemory int // the most bytes of scratch regions in a simulated block
+
 	tickets atomic.Int64
 	fault   atomic.Pointer[kernel.Fault]
 }
@@ -25,6 +29,7 @@ type Thread struct {
 	index   int
 	regions *regions // the block's scratch slices
 	taken   int      // how many of them this thread has asked for
+	bytes   int      // their sizes, each rounded up as compiled code does
 	sim     *simThread
 }
 
@@ -43,6 +48,9 @@ func (t *Thread) Block() (index, count int) { return t.block, t.grid.Shape.Block
 
 // Index returns the index of t in its block, and the number of threads there.
 func (t *Thread) Index() (index, count int) { return t.index, t.grid.Shape.Threads }
+
+// WarpSize returns the number of lanes in a warp.
+func (t *Thread) WarpSize() int { return t.grid.WarpSize }
 
 // Simulated reports whether t runs under SIMT.
 func (t *Thread) Simulated() bool { return t.sim != nil }
@@ -67,6 +75,12 @@ func (t *Thread) Pause() {
 
 // Scratch returns the block's next scratch region. Calls are matched between threads by their order.
 func (t *Thread) Scratch(bytes int) unsafe.Pointer {
+	const align = 64
+	if t.sim != nil {
+		if t.bytes += (bytes + align - 1) &^ (align - 1); t.bytes > t.grid.SharedMemory {
+			panic(fmt.Errorf("the Shared slices need %d bytes for a block, but there is room for %d", t.bytes, t.grid.SharedMemory))
+		}
+	}
 	t.taken++
 	return t.regions.get(t.taken-1, bytes)
 }

@@ -676,531 +676,223 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			b8 result_53 = truth_2;
 			if (((b8)1) == result_53) {
 			} else {
-				b8 truth_3 = result_1 <= 16ll;
-				if (!truth_3) {
-					truth_3 = (b8)1;
-				}
-				b8 result_54 = truth_3;
-				if (((b8)1) == result_54) {
-					i64 end_6 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+				i64 end_6 = result_ids_1 >> 2ull;
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 						}
-					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
 				} else {
-					i64 end_7 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_43 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+				}
+				i64 i_27 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+					}
+				} else {
+					ROLLED
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -1208,17 +900,17 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 		}
 		slice_u32 dst_1 = args.out_.IDs_;
 		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -1228,19 +920,19 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
-					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
+					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -1250,290 +942,290 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			}
 		}
 		i64 n_6 = dst_1.len;
-		i64 result_113 = (i64)((u32)n_6);
-		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
-		dst_1 = MAKE(slice_u32, dst_1.data, result_113, dst_1.cap);
-		i64 end_8 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				private_2[slot_28] = at_1;
+		i64 result_82 = (i64)((u32)n_6);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
-				private_2[slot_28] = at_1;
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_69 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				private_2[i_70] = result_133;
+		i64 i_53 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				private_2[i_54] = result_102;
 				slice_u32 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
-				private_2[i_70] = result_133;
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
+				private_2[i_54] = result_102;
 				slice_u32 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -1544,16 +1236,16 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u32 item_3 = x_data_5 + slot_32;
-					*item_3 = private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u32 item_3 = x_data_5 + slot_24;
+					*item_3 = private_2[slot_24];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u32 item_3 = x_data_5 + slot_32;
-					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
-					*item_3 = private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u32 item_3 = x_data_5 + slot_24;
+					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					*item_3 = private_2[slot_24];
 				}
 			}
 		}
@@ -2053,531 +1745,223 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			b8 result_53 = truth_2;
 			if (((b8)1) == result_53) {
 			} else {
-				b8 truth_3 = result_1 <= 16ll;
-				if (!truth_3) {
-					truth_3 = (b8)1;
-				}
-				b8 result_54 = truth_3;
-				if (((b8)1) == result_54) {
-					i64 end_6 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+				i64 end_6 = result_ids_1 >> 2ull;
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 						}
-					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
 				} else {
-					i64 end_7 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_43 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+				}
+				i64 i_27 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+					}
+				} else {
+					ROLLED
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -2585,17 +1969,17 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 		}
 		slice_u32 dst_1 = args.out_.IDs_;
 		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -2605,19 +1989,19 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
-					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
+					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -2627,290 +2011,290 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			}
 		}
 		i64 n_6 = dst_1.len;
-		i64 result_113 = (i64)((u32)n_6);
-		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
-		dst_1 = MAKE(slice_u32, dst_1.data, result_113, dst_1.cap);
-		i64 end_8 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				private_2[slot_28] = at_1;
+		i64 result_82 = (i64)((u32)n_6);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
-				private_2[slot_28] = at_1;
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_69 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				private_2[i_70] = result_133;
+		i64 i_53 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				private_2[i_54] = result_102;
 				slice_u32 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
-				private_2[i_70] = result_133;
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
+				private_2[i_54] = result_102;
 				slice_u32 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 32ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -2921,16 +2305,16 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u32 item_3 = x_data_5 + slot_32;
-					*item_3 = private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u32 item_3 = x_data_5 + slot_24;
+					*item_3 = private_2[slot_24];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u32 item_3 = x_data_5 + slot_32;
-					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
-					*item_3 = private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u32 item_3 = x_data_5 + slot_24;
+					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					*item_3 = private_2[slot_24];
 				}
 			}
 		}
@@ -3429,531 +2813,223 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			b8 result_53 = truth_2;
 			if (((b8)1) == result_53) {
 			} else {
-				b8 truth_3 = result_1 <= 16ll;
-				if (!truth_3) {
-					truth_3 = (b8)1;
-				}
-				b8 result_54 = truth_3;
-				if (((b8)1) == result_54) {
-					i64 end_6 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+				i64 end_6 = result_ids_1 >> 2ull;
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 						}
-					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
 				} else {
-					i64 end_7 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_43 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+				}
+				i64 i_27 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+					}
+				} else {
+					ROLLED
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -3961,17 +3037,17 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 		}
 		slice_u64 dst_1 = args.out_.IDs_;
 		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -3981,19 +3057,19 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
-					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
+					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -4003,290 +3079,290 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			}
 		}
 		i64 n_6 = dst_1.len;
-		i64 result_113 = (i64)((u32)n_6);
-		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
-		dst_1 = MAKE(slice_u64, dst_1.data, result_113, dst_1.cap);
-		i64 end_8 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				private_2[slot_28] = at_1;
+		i64 result_82 = (i64)((u32)n_6);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
-				private_2[slot_28] = at_1;
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_69 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				private_2[i_70] = result_133;
+		i64 i_53 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				private_2[i_54] = result_102;
 				slice_u64 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
-				private_2[i_70] = result_133;
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
+				private_2[i_54] = result_102;
 				slice_u64 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -4297,16 +3373,16 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u64 item_3 = x_data_5 + slot_32;
-					*item_3 = (u64)private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u64 item_3 = x_data_5 + slot_24;
+					*item_3 = (u64)private_2[slot_24];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u64 item_3 = x_data_5 + slot_32;
-					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
-					*item_3 = (u64)private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u64 item_3 = x_data_5 + slot_24;
+					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					*item_3 = (u64)private_2[slot_24];
 				}
 			}
 		}
@@ -4805,531 +3881,223 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			b8 result_53 = truth_2;
 			if (((b8)1) == result_53) {
 			} else {
-				b8 truth_3 = result_1 <= 16ll;
-				if (!truth_3) {
-					truth_3 = (b8)1;
-				}
-				b8 result_54 = truth_3;
-				if (((b8)1) == result_54) {
-					i64 end_6 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+				i64 end_6 = result_ids_1 >> 2ull;
+				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_8 = MUL(i64, 4ll, b_1);
-							CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-							u32 result_55 = private_2[slot_8];
-							found_1.at[0ll] = result_55;
-							i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-							u32 result_56 = private_2[slot_9];
-							found_1.at[1ll] = result_56;
-							i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-							u32 result_57 = private_2[slot_10];
-							found_1.at[2ll] = result_57;
-							i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-							u32 result_58 = private_2[slot_11];
-							found_1.at[3ll] = result_58;
-							i64 slot_12 = MUL(i64, 4ll, b_1);
-							i64 i_15 = MUL(i64, 4ll, b_1);
-							u32 key_1 = found_1.at[0ll];
-							i64 result_59 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_60 = result_59 | 1ll;
-							i64 i_16 = (i64)((key_1 * ((u32)result_60)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-							ptr_u32 result_61 = shared_1 + i_16;
-							i64 result_62 = suri_ones32(0u);
-							u32 rank_1 = (*result_61) + ((u32)result_62);
-							*result_61 = rank_1 + 1u;
-							CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
-							private_2[slot_12] = key_1 | (rank_1 << 16ull);
-							i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_15 & 3ll) == 0ll) {
-								i64 i_17 = ADD(i64, first_2, i_15);
-								suri_prefetch(args.ids_.data, i_17, args.ids_.len);
-							}
-							i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 key_2 = found_1.at[1ll];
-							i64 result_63 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_64 = result_63 | 1ll;
-							i64 i_19 = (i64)((key_2 * ((u32)result_64)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_65 = shared_1 + i_19;
-							i64 result_66 = suri_ones32(0u);
-							u32 rank_2 = (*result_65) + ((u32)result_66);
-							*result_65 = rank_2 + 1u;
-							CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
-							private_2[slot_13] = key_2 | (rank_2 << 16ull);
-							i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_18 & 3ll) == 0ll) {
-								i64 i_20 = ADD(i64, first_3, i_18);
-								suri_prefetch(args.ids_.data, i_20, args.ids_.len);
-							}
-							i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 key_3 = found_1.at[2ll];
-							i64 result_67 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_68 = result_67 | 1ll;
-							i64 i_22 = (i64)((key_3 * ((u32)result_68)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-							ptr_u32 result_69 = shared_1 + i_22;
-							i64 result_70 = suri_ones32(0u);
-							u32 rank_3 = (*result_69) + ((u32)result_70);
-							*result_69 = rank_3 + 1u;
-							CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
-							private_2[slot_14] = key_3 | (rank_3 << 16ull);
-							i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_21 & 3ll) == 0ll) {
-								i64 i_23 = ADD(i64, first_4, i_21);
-								suri_prefetch(args.ids_.data, i_23, args.ids_.len);
-							}
-							i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 key_4 = found_1.at[3ll];
-							i64 result_71 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_72 = result_71 | 1ll;
-							i64 i_25 = (i64)((key_4 * ((u32)result_72)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-							ptr_u32 result_73 = shared_1 + i_25;
-							i64 result_74 = suri_ones32(0u);
-							u32 rank_4 = (*result_73) + ((u32)result_74);
-							*result_73 = rank_4 + 1u;
-							CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
-							private_2[slot_15] = key_4 | (rank_4 << 16ull);
-							i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_24 & 3ll) == 0ll) {
-								i64 i_26 = ADD(i64, first_5, i_24);
-								suri_prefetch(args.ids_.data, i_26, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
 						}
-					}
-					i64 i_27 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-							CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-							u32 result_75 = private_2[i_28];
-							i64 result_76 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_77 = result_76 | 1ll;
-							i64 i_29 = (i64)((result_75 * ((u32)result_77)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-							ptr_u32 result_78 = shared_1 + i_29;
-							i64 result_79 = suri_ones32(0u);
-							u32 rank_5 = (*result_78) + ((u32)result_79);
-							*result_78 = rank_5 + 1u;
-							CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-							private_2[i_28] = result_75 | (rank_5 << 16ull);
-							i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_28 & 3ll) == 0ll) {
-								i64 i_30 = ADD(i64, first_6, i_28);
-								suri_prefetch(args.ids_.data, i_30, args.ids_.len);
-							}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
 				} else {
-					i64 end_7 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+					ROLLED
+					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						i64 slot_8 = MUL(i64, 4ll, b_1);
+						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
+						u32 result_54 = private_2[slot_8];
+						found_1.at[0ll] = result_54;
+						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
+						u32 result_55 = private_2[slot_9];
+						found_1.at[1ll] = result_55;
+						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
+						u32 result_56 = private_2[slot_10];
+						found_1.at[2ll] = result_56;
+						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
+						u32 result_57 = private_2[slot_11];
+						found_1.at[3ll] = result_57;
+						i64 slot_12 = MUL(i64, 4ll, b_1);
+						i64 i_15 = MUL(i64, 4ll, b_1);
+						u32 key_1 = found_1.at[0ll];
+						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_59 = result_58 | 1ll;
+						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
+						ptr_u32 result_60 = shared_1 + i_16;
+						i64 result_61 = suri_ones32(0u);
+						u32 rank_1 = (*result_60) + ((u32)result_61);
+						*result_60 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						private_2[slot_12] = key_1 | (rank_1 << 16ull);
+						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_15 & 3ll) == 0ll) {
+							i64 i_17 = ADD(i64, first_2, i_15);
+							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
-							array4_u32 found_2 = ZERO(array4_u32);
-							i64 slot_16 = MUL(i64, 4ll, b_2);
-							CHECK(((u64)slot_16) < 2048ull, 35, slot_16, 2048ll);
-							u32 result_80 = private_2[slot_16];
-							found_2.at[0ll] = result_80;
-							i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							CHECK(((u64)slot_17) < 2048ull, 35, slot_17, 2048ll);
-							u32 result_81 = private_2[slot_17];
-							found_2.at[1ll] = result_81;
-							i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							CHECK(((u64)slot_18) < 2048ull, 35, slot_18, 2048ll);
-							u32 result_82 = private_2[slot_18];
-							found_2.at[2ll] = result_82;
-							i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							CHECK(((u64)slot_19) < 2048ull, 35, slot_19, 2048ll);
-							u32 result_83 = private_2[slot_19];
-							found_2.at[3ll] = result_83;
-							i64 slot_20 = MUL(i64, 4ll, b_2);
-							i64 i_31 = MUL(i64, 4ll, b_2);
-							u32 key_5 = found_2.at[0ll];
-							u64 lanes_1 = 1ull;
-							if (256ll < result_1) {
-								lanes_1 = lanes_1 & 1ull;
-							}
-							u64 result_84 = lanes_1;
-							i64 result_85 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_86 = result_85 | 1ll;
-							i64 i_32 = (i64)((key_5 * ((u32)result_86)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_32) < ((u64)shared_len_1), 34, i_32, shared_len_1);
-							ptr_u32 result_87 = shared_1 + i_32;
-							u32 lanes_2 = (u32)result_84;
-							i64 result_88 = suri_ones32(0u);
-							u32 rank_6 = (*result_87) + ((u32)result_88);
-							if (lanes_2 == 1u) {
-								*result_87 = rank_6 + 1u;
-							}
-							CHECK(((u64)slot_20) < 2048ull, 36, slot_20, 2048ll);
-							private_2[slot_20] = key_5 | (rank_6 << 16ull);
-							i64 first_7 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_31 & 3ll) == 0ll) {
-								i64 i_33 = ADD(i64, first_7, i_31);
-								suri_prefetch(args.ids_.data, i_33, args.ids_.len);
-							}
-							i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							i64 i_34 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-							u32 key_6 = found_2.at[1ll];
-							u64 lanes_3 = 1ull;
-							if (256ll < result_1) {
-								lanes_3 = lanes_3 & 1ull;
-							}
-							u64 result_89 = lanes_3;
-							i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_91 = result_90 | 1ll;
-							i64 i_35 = (i64)((key_6 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-							ptr_u32 result_92 = shared_1 + i_35;
-							u32 lanes_4 = (u32)result_89;
-							i64 result_93 = suri_ones32(0u);
-							u32 rank_7 = (*result_92) + ((u32)result_93);
-							if (lanes_4 == 1u) {
-								*result_92 = rank_7 + 1u;
-							}
-							CHECK(((u64)slot_21) < 2048ull, 36, slot_21, 2048ll);
-							private_2[slot_21] = key_6 | (rank_7 << 16ull);
-							i64 first_8 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_34 & 3ll) == 0ll) {
-								i64 i_36 = ADD(i64, first_8, i_34);
-								suri_prefetch(args.ids_.data, i_36, args.ids_.len);
-							}
-							i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-							u32 key_7 = found_2.at[2ll];
-							u64 lanes_5 = 1ull;
-							if (256ll < result_1) {
-								lanes_5 = lanes_5 & 1ull;
-							}
-							u64 result_94 = lanes_5;
-							i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_96 = result_95 | 1ll;
-							i64 i_38 = (i64)((key_7 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_38) < ((u64)shared_len_1), 34, i_38, shared_len_1);
-							ptr_u32 result_97 = shared_1 + i_38;
-							u32 lanes_6 = (u32)result_94;
-							i64 result_98 = suri_ones32(0u);
-							u32 rank_8 = (*result_97) + ((u32)result_98);
-							if (lanes_6 == 1u) {
-								*result_97 = rank_8 + 1u;
-							}
-							CHECK(((u64)slot_22) < 2048ull, 36, slot_22, 2048ll);
-							private_2[slot_22] = key_7 | (rank_8 << 16ull);
-							i64 first_9 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_37 & 3ll) == 0ll) {
-								i64 i_39 = ADD(i64, first_9, i_37);
-								suri_prefetch(args.ids_.data, i_39, args.ids_.len);
-							}
-							i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-							u32 key_8 = found_2.at[3ll];
-							u64 lanes_7 = 1ull;
-							if (256ll < result_1) {
-								lanes_7 = lanes_7 & 1ull;
-							}
-							u64 result_99 = lanes_7;
-							i64 result_100 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_101 = result_100 | 1ll;
-							i64 i_41 = (i64)((key_8 * ((u32)result_101)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_41) < ((u64)shared_len_1), 34, i_41, shared_len_1);
-							ptr_u32 result_102 = shared_1 + i_41;
-							u32 lanes_8 = (u32)result_99;
-							i64 result_103 = suri_ones32(0u);
-							u32 rank_9 = (*result_102) + ((u32)result_103);
-							if (lanes_8 == 1u) {
-								*result_102 = rank_9 + 1u;
-							}
-							CHECK(((u64)slot_23) < 2048ull, 36, slot_23, 2048ll);
-							private_2[slot_23] = key_8 | (rank_9 << 16ull);
-							i64 first_10 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_40 & 3ll) == 0ll) {
-								i64 i_42 = ADD(i64, first_10, i_40);
-								suri_prefetch(args.ids_.data, i_42, args.ids_.len);
-							}
+						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 key_2 = found_1.at[1ll];
+						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_63 = result_62 | 1ll;
+						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
+						ptr_u32 result_64 = shared_1 + i_19;
+						i64 result_65 = suri_ones32(0u);
+						u32 rank_2 = (*result_64) + ((u32)result_65);
+						*result_64 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						private_2[slot_13] = key_2 | (rank_2 << 16ull);
+						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_18 & 3ll) == 0ll) {
+							i64 i_20 = ADD(i64, first_3, i_18);
+							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						}
+						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 key_3 = found_1.at[2ll];
+						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_67 = result_66 | 1ll;
+						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
+						ptr_u32 result_68 = shared_1 + i_22;
+						i64 result_69 = suri_ones32(0u);
+						u32 rank_3 = (*result_68) + ((u32)result_69);
+						*result_68 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						private_2[slot_14] = key_3 | (rank_3 << 16ull);
+						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_21 & 3ll) == 0ll) {
+							i64 i_23 = ADD(i64, first_4, i_21);
+							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						}
+						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 key_4 = found_1.at[3ll];
+						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_71 = result_70 | 1ll;
+						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
+						ptr_u32 result_72 = shared_1 + i_25;
+						i64 result_73 = suri_ones32(0u);
+						u32 rank_4 = (*result_72) + ((u32)result_73);
+						*result_72 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						private_2[slot_15] = key_4 | (rank_4 << 16ull);
+						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_24 & 3ll) == 0ll) {
+							i64 i_26 = ADD(i64, first_5, i_24);
+							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
 						}
 					}
-					i64 i_43 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_43), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_43, SUB(i64, result_ids_1, i_43)), -1ll)) < 2048ull)) {
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+				}
+				i64 i_27 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
-					} else {
-						ROLLED
-						for (i64 i_44 = i_43; i_44 < result_ids_1; i_44++) {
-							CHECK(((u64)i_44) < 2048ull, 35, i_44, 2048ll);
-							u32 result_104 = private_2[i_44];
-							u64 lanes_9 = 1ull;
-							if (256ll < result_1) {
-								lanes_9 = lanes_9 & 1ull;
-							}
-							u64 result_105 = lanes_9;
-							i64 result_106 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-							i64 result_107 = result_106 | 1ll;
-							i64 i_45 = (i64)((result_104 * ((u32)result_107)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-							CHECK(((u64)i_45) < ((u64)shared_len_1), 34, i_45, shared_len_1);
-							ptr_u32 result_108 = shared_1 + i_45;
-							u32 lanes_10 = (u32)result_105;
-							i64 result_109 = suri_ones32(0u);
-							u32 rank_10 = (*result_108) + ((u32)result_109);
-							if (lanes_10 == 1u) {
-								*result_108 = rank_10 + 1u;
-							}
-							CHECK(((u64)i_44) < 2048ull, 36, i_44, 2048ll);
-							private_2[i_44] = result_104 | (rank_10 << 16ull);
-							i64 first_11 = ADD(i64, result_firstID_2, result_ids_1);
-							if ((i_44 & 3ll) == 0ll) {
-								i64 i_46 = ADD(i64, first_11, i_44);
-								suri_prefetch(args.ids_.data, i_46, args.ids_.len);
-							}
+					}
+				} else {
+					ROLLED
+					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
+						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
+						u32 result_74 = private_2[i_28];
+						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_76 = result_75 | 1ll;
+						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
+						ptr_u32 result_77 = shared_1 + i_29;
+						i64 result_78 = suri_ones32(0u);
+						u32 rank_5 = (*result_77) + ((u32)result_78);
+						*result_77 = rank_5 + 1u;
+						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
+						private_2[i_28] = result_74 | (rank_5 << 16ull);
+						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
+						if ((i_28 & 3ll) == 0ll) {
+							i64 i_30 = ADD(i64, first_6, i_28);
+							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
 						}
 					}
 				}
@@ -5337,17 +4105,17 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 		}
 		slice_u64 dst_1 = args.out_.IDs_;
 		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -5357,19 +4125,19 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 i_47 = 0ll; i_47 < result_1; i_47++) {
-				CHECK(((u64)i_47) < ((u64)shared_len_2), 39, i_47, shared_len_2);
-				u32 place_1 = shared_2[i_47];
-				i64 result_110 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_111 = result_110 | 1ll;
-				i64 result_112 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_48 = (i64)((u32)MUL(i64, i_47, result_111));
-				CHECK(((u64)i_48) <= ((u64)shared_len_1), 37, i_48, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_48;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_48);
-				CHECK(((u64)result_112) <= ((u64)x_cap_4), 38, result_112, x_cap_4);
-				if (0ll < result_112) {
-					CHECK(0ull < ((u64)result_112), 40, 0ll, result_112);
+			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
+				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
+				u32 place_1 = shared_2[i_31];
+				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_80 = result_79 | 1ll;
+				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
+				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_32;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
+				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
+				if (0ll < result_81) {
+					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -5379,290 +4147,290 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			}
 		}
 		i64 n_6 = dst_1.len;
-		i64 result_113 = (i64)((u32)n_6);
-		CHECK(((u64)result_113) <= ((u64)dst_1.cap), 41, result_113, dst_1.cap);
-		dst_1 = MAKE(slice_u64, dst_1.data, result_113, dst_1.cap);
-		i64 end_8 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_8, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_8, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_8, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				private_2[slot_28] = at_1;
+		i64 result_82 = (i64)((u32)n_6);
+		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
+		i64 end_7 = result_ids_1 >> 2ull;
+		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 b_3 = 0ll; b_3 < end_8; b_3++) {
-				array4_u32 found_3 = ZERO(array4_u32);
-				i64 slot_24 = MUL(i64, 4ll, b_3);
-				CHECK(((u64)slot_24) < 2048ull, 43, slot_24, 2048ll);
-				u32 tag_1 = private_2[slot_24];
-				u32 key_9 = tag_1 & 65535u;
-				i64 result_114 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_115 = result_114 | 1ll;
-				i64 i_49 = (i64)((key_9 * ((u32)result_115)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_49) < ((u64)shared_len_1), 34, i_49, shared_len_1);
-				ptr_u32 result_116 = shared_1 + i_49;
-				u32 result_117 = (*result_116) + (tag_1 >> 16ull);
-				found_3.at[0ll] = result_117;
-				i64 slot_25 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				CHECK(((u64)slot_25) < 2048ull, 43, slot_25, 2048ll);
-				u32 tag_2 = private_2[slot_25];
-				u32 key_10 = tag_2 & 65535u;
-				i64 result_118 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_119 = result_118 | 1ll;
-				i64 i_50 = (i64)((key_10 * ((u32)result_119)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_50) < ((u64)shared_len_1), 34, i_50, shared_len_1);
-				ptr_u32 result_120 = shared_1 + i_50;
-				u32 result_121 = (*result_120) + (tag_2 >> 16ull);
-				found_3.at[1ll] = result_121;
-				i64 slot_26 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				CHECK(((u64)slot_26) < 2048ull, 43, slot_26, 2048ll);
-				u32 tag_3 = private_2[slot_26];
-				u32 key_11 = tag_3 & 65535u;
-				i64 result_122 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_123 = result_122 | 1ll;
-				i64 i_51 = (i64)((key_11 * ((u32)result_123)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_51) < ((u64)shared_len_1), 34, i_51, shared_len_1);
-				ptr_u32 result_124 = shared_1 + i_51;
-				u32 result_125 = (*result_124) + (tag_3 >> 16ull);
-				found_3.at[2ll] = result_125;
-				i64 slot_27 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				CHECK(((u64)slot_27) < 2048ull, 43, slot_27, 2048ll);
-				u32 tag_4 = private_2[slot_27];
-				u32 key_12 = tag_4 & 65535u;
-				i64 result_126 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_127 = result_126 | 1ll;
-				i64 i_52 = (i64)((key_12 * ((u32)result_127)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_52) < ((u64)shared_len_1), 34, i_52, shared_len_1);
-				ptr_u32 result_128 = shared_1 + i_52;
-				u32 result_129 = (*result_128) + (tag_4 >> 16ull);
-				found_3.at[3ll] = result_129;
-				i64 slot_28 = MUL(i64, 4ll, b_3);
-				i64 i_53 = MUL(i64, 4ll, b_3);
-				u32 at_1 = found_3.at[0ll];
-				CHECK(((u64)slot_28) < 2048ull, 44, slot_28, 2048ll);
-				i64 i_54 = (i64)at_1;
-				CHECK(((u64)i_54) < ((u64)dst_1.len), 42, i_54, dst_1.len);
-				dst_1.data[i_54] = private_1[slot_28];
-				CHECK(((u64)slot_28) < 2048ull, 45, slot_28, 2048ll);
-				private_2[slot_28] = at_1;
+			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
+				array4_u32 found_2 = ZERO(array4_u32);
+				i64 slot_16 = MUL(i64, 4ll, b_2);
+				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				u32 tag_1 = private_2[slot_16];
+				u32 key_5 = tag_1 & 65535u;
+				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_84 = result_83 | 1ll;
+				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
+				ptr_u32 result_85 = shared_1 + i_33;
+				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_86;
+				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				u32 tag_2 = private_2[slot_17];
+				u32 key_6 = tag_2 & 65535u;
+				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_88 = result_87 | 1ll;
+				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
+				ptr_u32 result_89 = shared_1 + i_34;
+				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_90;
+				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				u32 tag_3 = private_2[slot_18];
+				u32 key_7 = tag_3 & 65535u;
+				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_92 = result_91 | 1ll;
+				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
+				ptr_u32 result_93 = shared_1 + i_35;
+				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_94;
+				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				u32 tag_4 = private_2[slot_19];
+				u32 key_8 = tag_4 & 65535u;
+				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_96 = result_95 | 1ll;
+				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
+				ptr_u32 result_97 = shared_1 + i_36;
+				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_98;
+				i64 slot_20 = MUL(i64, 4ll, b_2);
+				i64 i_37 = MUL(i64, 4ll, b_2);
+				u32 at_1 = found_2.at[0ll];
+				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
+				i64 i_38 = (i64)at_1;
+				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
+				dst_1.data[i_38] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_55 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_55, x_6.len);
+				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_39, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_53 & 3ll) == 0ll) {
-						i64 i_56 = ADD(i64, result_firstID_2, i_53);
-						suri_prefetch(args.out_.Permute_.data, i_56, args.out_.Permute_.len);
+					if ((i_37 & 3ll) == 0ll) {
+						i64 i_40 = ADD(i64, result_firstID_2, i_37);
+						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_29 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				i64 i_57 = ADD(i64, MUL(i64, 4ll, b_3), 1ll);
-				u32 at_2 = found_3.at[1ll];
-				CHECK(((u64)slot_29) < 2048ull, 44, slot_29, 2048ll);
-				i64 i_58 = (i64)at_2;
-				CHECK(((u64)i_58) < ((u64)dst_1.len), 42, i_58, dst_1.len);
-				dst_1.data[i_58] = private_1[slot_29];
-				CHECK(((u64)slot_29) < 2048ull, 45, slot_29, 2048ll);
-				private_2[slot_29] = at_2;
+				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				u32 at_2 = found_2.at[1ll];
+				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
+				i64 i_42 = (i64)at_2;
+				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
+				dst_1.data[i_42] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_59 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_59, x_7.len);
+				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_43, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_57 & 3ll) == 0ll) {
-						i64 i_60 = ADD(i64, result_firstID_2, i_57);
-						suri_prefetch(args.out_.Permute_.data, i_60, args.out_.Permute_.len);
+					if ((i_41 & 3ll) == 0ll) {
+						i64 i_44 = ADD(i64, result_firstID_2, i_41);
+						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_30 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				i64 i_61 = ADD(i64, MUL(i64, 4ll, b_3), 2ll);
-				u32 at_3 = found_3.at[2ll];
-				CHECK(((u64)slot_30) < 2048ull, 44, slot_30, 2048ll);
-				i64 i_62 = (i64)at_3;
-				CHECK(((u64)i_62) < ((u64)dst_1.len), 42, i_62, dst_1.len);
-				dst_1.data[i_62] = private_1[slot_30];
-				CHECK(((u64)slot_30) < 2048ull, 45, slot_30, 2048ll);
-				private_2[slot_30] = at_3;
+				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				u32 at_3 = found_2.at[2ll];
+				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
+				i64 i_46 = (i64)at_3;
+				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
+				dst_1.data[i_46] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_63 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_63, x_8.len);
+				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_47, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_61 & 3ll) == 0ll) {
-						i64 i_64 = ADD(i64, result_firstID_2, i_61);
-						suri_prefetch(args.out_.Permute_.data, i_64, args.out_.Permute_.len);
+					if ((i_45 & 3ll) == 0ll) {
+						i64 i_48 = ADD(i64, result_firstID_2, i_45);
+						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
 					}
 				}
-				i64 slot_31 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				i64 i_65 = ADD(i64, MUL(i64, 4ll, b_3), 3ll);
-				u32 at_4 = found_3.at[3ll];
-				CHECK(((u64)slot_31) < 2048ull, 44, slot_31, 2048ll);
-				i64 i_66 = (i64)at_4;
-				CHECK(((u64)i_66) < ((u64)dst_1.len), 42, i_66, dst_1.len);
-				dst_1.data[i_66] = private_1[slot_31];
-				CHECK(((u64)slot_31) < 2048ull, 45, slot_31, 2048ll);
-				private_2[slot_31] = at_4;
+				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				u32 at_4 = found_2.at[3ll];
+				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
+				i64 i_50 = (i64)at_4;
+				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
+				dst_1.data[i_50] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_67 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_67, x_9.len);
+				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_51, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_65 & 3ll) == 0ll) {
-						i64 i_68 = ADD(i64, result_firstID_2, i_65);
-						suri_prefetch(args.out_.Permute_.data, i_68, args.out_.Permute_.len);
+					if ((i_49 & 3ll) == 0ll) {
+						i64 i_52 = ADD(i64, result_firstID_2, i_49);
+						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_69 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_69), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_69, SUB(i64, result_ids_1, i_69)), -1ll)) < 2048ull)) {
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				private_2[i_70] = result_133;
+		i64 i_53 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				private_2[i_54] = result_102;
 				slice_u64 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_70 = i_69; i_70 < result_ids_1; i_70++) {
-				CHECK(((u64)i_70) < 2048ull, 43, i_70, 2048ll);
-				u32 tag_5 = private_2[i_70];
-				u32 key_13 = tag_5 & 65535u;
-				i64 result_130 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_131 = result_130 | 1ll;
-				i64 i_71 = (i64)((key_13 * ((u32)result_131)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_71) < ((u64)shared_len_1), 34, i_71, shared_len_1);
-				ptr_u32 result_132 = shared_1 + i_71;
-				u32 result_133 = (*result_132) + (tag_5 >> 16ull);
-				CHECK(((u64)i_70) < 2048ull, 44, i_70, 2048ll);
-				i64 i_72 = (i64)result_133;
-				CHECK(((u64)i_72) < ((u64)dst_1.len), 42, i_72, dst_1.len);
-				dst_1.data[i_72] = private_1[i_70];
-				CHECK(((u64)i_70) < 2048ull, 45, i_70, 2048ll);
-				private_2[i_70] = result_133;
+			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
+				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
+				u32 tag_5 = private_2[i_54];
+				u32 key_9 = tag_5 & 65535u;
+				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_100 = result_99 | 1ll;
+				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
+				ptr_u32 result_101 = shared_1 + i_55;
+				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
+				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
+				i64 i_56 = (i64)result_102;
+				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
+				dst_1.data[i_56] = private_1[i_54];
+				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
+				private_2[i_54] = result_102;
 				slice_u64 x_10 = dst_1;
-				i64 i_73 = ADD(i64, (i64)result_133, 16ll);
-				suri_prefetch(x_10.data, i_73, x_10.len);
+				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
+				suri_prefetch(x_10.data, i_57, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_70 & 3ll) == 0ll) {
-						i64 i_74 = ADD(i64, result_firstID_2, i_70);
-						suri_prefetch(args.out_.Permute_.data, i_74, args.out_.Permute_.len);
+					if ((i_54 & 3ll) == 0ll) {
+						i64 i_58 = ADD(i64, result_firstID_2, i_54);
+						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -5673,16 +4441,16 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
 			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u64 item_3 = x_data_5 + slot_32;
-					*item_3 = (u64)private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u64 item_3 = x_data_5 + slot_24;
+					*item_3 = (u64)private_2[slot_24];
 				}
 			} else {
 				ROLLED
-				for (i64 slot_32 = 0ll; slot_32 < result_ids_1; slot_32++) {
-					ptr_u64 item_3 = x_data_5 + slot_32;
-					CHECK(((u64)slot_32) < 2048ull, 33, slot_32, 2048ll);
-					*item_3 = (u64)private_2[slot_32];
+				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
+					ptr_u64 item_3 = x_data_5 + slot_24;
+					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					*item_3 = (u64)private_2[slot_24];
 				}
 			}
 		}

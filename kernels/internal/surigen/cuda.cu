@@ -5622,11 +5622,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				b8 result_92 = truth_2;
 				if (((b8)1) == result_92) {
 				} else {
-					b8 truth_3 = result_2 <= 16ll;
-					if (!truth_3) {
-						truth_3 = (b8)0;
-					}
-					b8 result_93 = truth_3;
+					b8 result_93 = result_2 <= 16ll;
 					if (((b8)1) == result_93) {
 						i64 result_94 = suri_thread & 31ll;
 						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
@@ -6460,11 +6456,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				b8 result_92 = truth_2;
 				if (((b8)1) == result_92) {
 				} else {
-					b8 truth_3 = result_2 <= 16ll;
-					if (!truth_3) {
-						truth_3 = (b8)0;
-					}
-					b8 result_93 = truth_3;
+					b8 result_93 = result_2 <= 16ll;
 					if (((b8)1) == result_93) {
 						i64 result_94 = suri_thread & 31ll;
 						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
@@ -7297,11 +7289,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				b8 result_92 = truth_2;
 				if (((b8)1) == result_92) {
 				} else {
-					b8 truth_3 = result_2 <= 16ll;
-					if (!truth_3) {
-						truth_3 = (b8)0;
-					}
-					b8 result_93 = truth_3;
+					b8 result_93 = result_2 <= 16ll;
 					if (((b8)1) == result_93) {
 						i64 result_94 = suri_thread & 31ll;
 						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
@@ -8134,11 +8122,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				b8 result_92 = truth_2;
 				if (((b8)1) == result_92) {
 				} else {
-					b8 truth_3 = result_2 <= 16ll;
-					if (!truth_3) {
-						truth_3 = (b8)0;
-					}
-					b8 result_93 = truth_3;
+					b8 result_93 = result_2 <= 16ll;
 					if (((b8)1) == result_93) {
 						i64 result_94 = suri_thread & 31ll;
 						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
