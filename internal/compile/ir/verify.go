@@ -63,7 +63,7 @@ func (v *verifier) stmt(s Stmt) {
 		v.typed(s.Var.Type, s.Init)
 	case *Assign:
 		root := s.Dst.Root()
-		v.require(root.Op == Deref || root.Op == Ref && root.Var.Mutable, s.Dst, "cannot be assigned")
+		v.require(root.Op == Deref || root.Op == Ref && (root.Var.Mutable || root.Var.Space == Table), s.Dst, "cannot be assigned")
 		v.typed(s.Dst.Type, s.Src)
 	case *Check:
 		v.require(s.Op == Lt || s.Op == Le || s.Op == Ne, s.Holds(), "is no kind of check")
