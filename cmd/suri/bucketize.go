@@ -5,9 +5,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"io"
+
+	"github.com/spf13/pflag"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/auto"
@@ -32,7 +33,7 @@ Limits: %d MiB a line, %d buckets, %d for buckets times rows, and
 %d for buckets times features.`,
 			maxRequestBytes>>20, kernels.MaxBuckets, maxAnswerLengths, maxBucketFeatures),
 		example: `echo '{"num_buckets":2,"block_sizes":[4],"lengths":[2,1],"ids":[6,1,5]}' | suri bucketize`,
-		define:  func(*flag.FlagSet) action { return runBucketize },
+		define:  func(*pflag.FlagSet) action { return runBucketize },
 	})
 }
 

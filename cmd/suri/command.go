@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/spf13/pflag"
 )
 
 // A command is one subcommand. Each lives in a file of its own, which registers it.
@@ -19,7 +21,7 @@ type command struct {
 	example  string // command lines for --help
 
 	// define declares the command's flags and returns the function that runs it.
-	define func(flags *flag.FlagSet) action
+	define func(flags *pflag.FlagSet) action
 }
 
 // An action runs a command on its operands. It stops when ctx ends.
@@ -37,11 +39,11 @@ func usageErrorf(format string, args ...any) error {
 }
 
 func (c *command) invoke(ctx context.Context, con console, args []string) error {
-	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags := pflag.NewFlagSet(c.name, pflag.ContinueOnError)
 	act := c.define(flags)
 	operands, err := parseArgs(flags, args)
 	switch {
-	case errors.Is(err, flag.ErrHelp):
+	case errors.Is(err, pflag.ErrHelp):
 		c.printHelp(con.stdout, flags)
 		return nil
 	case err != nil:
@@ -57,63 +59,37 @@ func (c *command) invoke(ctx context.Context, con console, args []string) error 
 // isURL reports whether text is a URL, which may hold a password and so must not be echoed.
 func isURL(text string) bool { return strings.Contains(text, "://") }
 
-// parseArgs sets the flags named in args and returns the operands. Unlike
-// [flag.FlagSet.Parse] it accepts flags after operands, up to a "--".
-func parseArgs(flags *flag.FlagSet, args []string) (operands []string, err error) {
-	for len(args) > 0 {
-		arg := args[0]
-		args = args[1:]
-		if arg == "--" {
-			return append(operands, args...), nil
-		}
-		if arg == "-" || !strings.HasPrefix(arg, "-") {
-			operands = append(operands, arg)
-			continue
-		}
-
-		name, value, hasValue := strings.Cut(strings.TrimPrefix(arg[1:], "-"), "=")
-		f := flags.Lookup(name)
-		switch {
-		case name == "h" || name == "help":
-			return nil, flag.ErrHelp
-		case f == nil:
-			return nil, usageErrorf("unknown flag --%s", name)
-		case hasValue:
-		case isSwitch(f):
-			value = "true"
-		case len(args) == 0 || strings.HasPrefix(args[0], "--"):
-			return nil, usageErrorf("--%s needs a value", name)
-		default:
-			value, args = args[0], args[1:]
-		}
-		if err := flags.Set(name, value); err != nil {
-			return nil, usageErrorf("--%s cannot be %q: %s", name, value, expected(f, err))
+// parseArgs sets the flags named in args, with one dash or two, and returns the operands.
+func parseArgs(flags *pflag.FlagSet, args []string) ([]string, error) {
+	args = slices.Clone(args)
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		if name, _, _ := strings.Cut(args[i], "="); name == "-help" || len(name) > 1 && name[0] == '-' && flags.Lookup(name[1:]) != nil {
+			args[i] = "-" + args[i]
 		}
 	}
-	return operands, nil
-}
-
-// isSwitch reports whether f may stand without a value.
-func isSwitch(f *flag.Flag) bool {
-	b, ok := f.Value.(interface{ IsBoolFlag() bool })
-	return ok && b.IsBoolFlag()
-}
-
-// expected says what f accepts; the flag package itself says only "parse error".
-func expected(f *flag.Flag, err error) string {
-	if g, ok := f.Value.(flag.Getter); ok {
-		switch g.Get().(type) {
-		case bool:
-			return "want true or false"
-		case int, int64:
-			return "want a whole number"
-		case uint, uint64:
-			return "want a whole number, zero or more"
-		case float64:
-			return "want a number"
+	flags.Usage = func() {}
+	err := flags.ParseAll(args, func(f *pflag.Flag, value string) error {
+		if strings.HasPrefix(value, "--") && !slices.Contains(args, "--"+f.Name+"="+value) {
+			return fmt.Errorf("--%s needs a value", f.Name)
+		} else if err := f.Value.Set(value); err != nil {
+			return fmt.Errorf("--%s cannot be %q: %s", f.Name, value, cmp.Or(wanted[f.Value.Type()], err.Error()))
 		}
+		return nil
+	})
+	if e, ok := errors.AsType[*pflag.NotExistError](err); ok {
+		err = fmt.Errorf("unknown flag --%s", cmp.Or(e.GetSpecifiedShortnames(), e.GetSpecifiedName()))
+	} else if e, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		err = fmt.Errorf("--%s needs a value", e.GetSpecifiedName())
 	}
-	return err.Error()
+	if err != nil && !errors.Is(err, pflag.ErrHelp) {
+		err = usageError{err}
+	}
+	return flags.Args(), err
+}
+
+// wanted says what each type of flag accepts.
+var wanted = map[string]string{
+	"bool": "want true or false", "int": "want a whole number", "uint64": "want a whole number, zero or more", "float64": "want a number",
 }
 
 // atLeast checks the value of a flag that has a lower bound.

@@ -1,13 +1,14 @@
 package main
 
 import (
-	"flag"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"github.com/spf13/pflag"
 )
 
 func printOverview(w io.Writer) {
@@ -21,11 +22,11 @@ func printOverview(w io.Writer) {
 	fmt.Fprint(w, "\nRun \"suri COMMAND --help\" for a command's flags and an example.\n")
 }
 
-func (c *command) printHelp(w io.Writer, flags *flag.FlagSet) {
+func (c *command) printHelp(w io.Writer, flags *pflag.FlagSet) {
 	var lines []string
-	flags.VisitAll(func(f *flag.Flag) {
-		placeholder, usage := flag.UnquoteUsage(f)
-		if f.DefValue != "" && !isSwitch(f) {
+	flags.VisitAll(func(f *pflag.Flag) {
+		placeholder, usage := pflag.UnquoteUsage(f)
+		if f.DefValue != "" && f.NoOptDefVal == "" {
 			usage += " (default " + f.DefValue + ")"
 		}
 		lines = append(lines, fmt.Sprintf("  --%s %s\t%s\n", f.Name, placeholder, usage))

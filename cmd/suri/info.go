@@ -3,13 +3,14 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"flag"
 	"fmt"
 	"io"
 	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
+
+	"github.com/spf13/pflag"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/auto"
@@ -23,7 +24,7 @@ func init() {
 Lists the devices that this build can use. The other commands use the first.
 If the CPU's executor is not the fastest, native, the reason is given.`,
 		example: "SURI_CPU=simt suri info",
-		define: func(flags *flag.FlagSet) action {
+		define: func(flags *pflag.FlagSet) action {
 			asJSON := flags.Bool("json", false, "print one JSON object")
 			return func(_ context.Context, con console, _ []string) error { return info(con.stdout, *asJSON) }
 		},

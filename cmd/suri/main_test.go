@@ -1,10 +1,10 @@
 package main
 
 import (
-	"flag"
 	"strings"
 	"testing"
 
+	"github.com/spf13/pflag"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -43,7 +43,7 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 
 func TestParseArgs(t *testing.T) {
 	parse := func(line string) (n int, on bool, operands []string, err error) {
-		flags := flag.NewFlagSet("", flag.ContinueOnError)
+		flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 		flags.IntVar(&n, "n", 1, "")
 		flags.BoolVar(&on, "on", false, "")
 		operands, err = parseArgs(flags, strings.Fields(line))

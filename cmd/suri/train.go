@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/suri/suri/acc/auto"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
@@ -27,7 +28,7 @@ ratings that it generates. Cache sizes and shards change the speed, never the re
 		example: `
 suri train ratings.csv --epochs 20 --store model
 suri train ratings.csv --epochs 30 --store model --resume`,
-		define: func(flags *flag.FlagSet) action { return newTrainJob(flags).run },
+		define: func(flags *pflag.FlagSet) action { return newTrainJob(flags).run },
 	})
 }
 
@@ -50,7 +51,7 @@ type trainJob struct {
 	json    bool
 }
 
-func newTrainJob(flags *flag.FlagSet) *trainJob {
+func newTrainJob(flags *pflag.FlagSet) *trainJob {
 	j := new(trainJob)
 	c := &j.config
 	flags.IntVar(&c.Dim, "dim", 32, "give each user and item a vector of `N` numbers")
@@ -61,9 +62,9 @@ func newTrainJob(flags *flag.FlagSet) *trainJob {
 	flags.IntVar(&c.Shards, "shards", 2, "split each table into `N` shards")
 	flags.IntVar(&c.L1Rows, "l1-rows", 1024, "cache `N` rows in all in device memory; 0 keeps every row there")
 	flags.IntVar(&c.L2Rows, "l2-rows", 4096, "cache `N` rows in all in host memory; 0 means no such cache")
-	flags.Var(&j.store, "store", "commit each epoch to `DIR` or valkey://HOST:PORT (default: a temporary folder)")
+	flags.Func("store", "commit each epoch to `DIR` or valkey://HOST:PORT (default: a temporary folder)", j.store.Set)
 	flags.BoolVar(&j.resume, "resume", false, "continue from the store's last commit, if it has one")
-	flags.Var(&j.columns, "columns", "names or numbers of the columns `USER,ITEM,RATING` (default: found from the file)")
+	flags.Func("columns", columnsUsage, j.columns.Set)
 	flags.Func("trace", "write a timeline for Perfetto to `FILE`", func(name string) error {
 		if j.trace = name; name == "" {
 			return errors.New("want a file name")
@@ -81,7 +82,7 @@ func (j *trainJob) validate(args []string) error {
 		return usageErrorf("--resume needs --store, to say where the earlier run is")
 	case j.store.isMistypedURL():
 		return usageErrorf("--store looks like an address: write valkey://HOST:PORT, or begin a folder's name with ./")
-	case j.columns.String() != "" && len(args) == 0:
+	case j.columns != ratings.Columns{} && len(args) == 0:
 		return usageErrorf("--columns needs a FILE, or - for standard input")
 	case holdsOtherThanTrace(j.trace):
 		return usageErrorf("--trace would overwrite %s, which is not a trace", j.trace)

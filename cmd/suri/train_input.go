@@ -18,6 +18,8 @@ const (
 	generatedItems = 4000
 )
 
+const columnsUsage = "names or numbers of the columns `USER,ITEM,RATING` (default: found from the file)"
+
 // loadRatings reads the file that args name, or else generates ratings.
 func loadRatings(ctx context.Context, con console, args []string, columns ratings.Columns) (*ratings.Set, error) {
 	if len(args) == 0 {
@@ -35,7 +37,7 @@ func loadRatings(ctx context.Context, con console, args []string, columns rating
 		return nil, fmt.Errorf("cannot read %s: %w", name, pathErr.Err)
 	}
 	if _, ok := errors.AsType[*ratings.ColumnsError](err); ok {
-		return nil, fmt.Errorf("%s: %w\nChoose with --columns USER,ITEM,RATING, by name or by number", name, err)
+		return nil, fmt.Errorf("%s: %w\nChoose with --columns USER,ITEM,RATING, by name or by number. Each row must hold one rating", name, err)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)

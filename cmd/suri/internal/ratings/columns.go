@@ -10,7 +10,6 @@ import (
 
 // Columns says where a file keeps the user, the item and the rating, each by
 // heading or by number, from 1. The zero value has [Read] work them out.
-// A *Columns is a [flag.Value].
 type Columns struct{ specs [roles]string }
 
 // Set parses "USER,ITEM,RATING".
@@ -28,15 +27,6 @@ func (c *Columns) Set(text string) error {
 	}
 	return nil
 }
-
-func (c *Columns) String() string {
-	if !c.given() {
-		return ""
-	}
-	return strings.Join(c.specs[:], ",")
-}
-
-func (c *Columns) given() bool { return c.specs[user] != "" }
 
 // isHeader reports whether r names the columns: all that c asks for by name, or
 // else one of each role.
@@ -65,12 +55,23 @@ func columnsCalled(header []string, name string) []int {
 
 // A ColumnsError says that the columns could not be told from the file, or that
 // those asked for are not in it. Its message lists the file's columns.
-type ColumnsError struct{ problem, listing string }
-
-func (e *ColumnsError) Error() string { return e.problem + "; the file has:" + e.listing }
+type ColumnsError struct{ error }
 
 func (t *table) columnsErrorf(format string, args ...any) error {
-	return &ColumnsError{fmt.Sprintf(format, args...), t.describe()}
+	const mostColumns, mostValues = 20, 3
+	text := fmt.Sprintf(format, args...) + "; the file has:"
+	for c := range min(max(t.width, len(t.header.fields)), mostColumns) {
+		text += fmt.Sprintf("\n  column %d", c+1)
+		if c < len(t.header.fields) {
+			text += " (" + quote(t.header.fields[c]) + ")"
+		}
+		text += ":"
+		values := t.values(c)
+		for _, v := range values[:min(len(values), mostValues)] {
+			text += " " + quote(v)
+		}
+	}
+	return &ColumnsError{errors.New(text)}
 }
 
 // positions holds the column of each role, from 0.
@@ -80,15 +81,12 @@ type positions [roles]int
 func (t *table) locate(want Columns) (at positions, err error) {
 	for r := range roles {
 		spec := want.specs[r]
-		found := columnsCalled(t.headings(), spec)
+		found := columnsCalled(t.header.fields, spec)
 		if n, err := strconv.Atoi(spec); err == nil {
-			found = nil
-			if n <= max(t.width, len(t.headings())) {
-				found = []int{n - 1}
-			}
+			found = []int{n - 1}
 		}
 		switch {
-		case len(found) == 0:
+		case len(found) == 0 || found[0] >= max(t.width, len(t.header.fields)):
 			return at, t.columnsErrorf("there is no column %s for the %s", quote(spec), r)
 		case len(found) > 1:
 			return at, t.columnsErrorf("several columns are called %s", quote(spec))
@@ -106,7 +104,7 @@ func (t *table) infer() (at positions, assumed bool, err error) {
 	at = positions{0, 1, 2}
 	var named [roles]bool
 	for r := range roles {
-		found := columnsFor(t.headings(), r)
+		found := columnsFor(t.header.fields, r)
 		if len(found) > 1 {
 			return at, false, t.columnsErrorf("columns %d and %d could both be the %s", found[0]+1, found[1]+1, r)
 		}
@@ -118,10 +116,25 @@ func (t *table) infer() (at positions, assumed bool, err error) {
 		return at, false, nil
 	}
 	blank := len(t.values(int(user))) == 0 || len(t.values(int(item))) == 0
-	if at != (positions{0, 1, 2}) || blank || !named[rating] && !t.thirdIsRating() {
-		return at, false, t.columnsErrorf("cannot tell which columns hold the user, the item and the rating")
+	switch {
+	case at == positions{0, 1, 2} && !blank && (named[rating] || t.thirdIsRating()):
+		return at, true, nil
+	case t.isMatrix():
+		return at, false, errors.New("the file looks like a matrix of users by items: write one rating a row, as user, item and rating")
 	}
-	return at, true, nil
+	return at, false, t.columnsErrorf("cannot tell which columns hold the user, the item and the rating")
+}
+
+// isMatrix reports whether most columns are numbers with many gaps or zeros, which ids are not.
+func (t *table) isMatrix() bool {
+	sparse := 0
+	for c := range t.width {
+		rated := slices.DeleteFunc(t.values(c), func(v string) bool { n, ok := parseNumber(v); return ok && n == 0 || isMissing(v) })
+		if 3*len(rated) <= 2*len(t.rows) && (len(rated) == 0 || isNumber(rated[0])) {
+			sparse++
+		}
+	}
+	return sparse >= 3 && 2*sparse > t.width
 }
 
 // thirdIsRating reports whether the third column, and no other, looks like ratings.
@@ -138,7 +151,7 @@ func (t *table) thirdIsRating() bool {
 
 func (t *table) couldBeRating(c int) bool {
 	return t.mostly(c, isNumber) && !t.mostly(c, isTimestamp) &&
-		!slices.Contains(columnsNamed(t.headings(), notRatings...), c)
+		!slices.Contains(columnsNamed(t.header.fields, notRatings...), c)
 }
 
 func hasFraction(text string) bool { return isNumber(text) && strings.ContainsAny(text, ".,") }

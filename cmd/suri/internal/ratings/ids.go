@@ -11,9 +11,10 @@ import (
 type idColumn struct {
 	role    role
 	numeric bool // the column holds numbers, so "NULL" in it is no one's name
-	index   map[string]int32
+	ids     []string
+	index   map[string]int32  // of ids
 	padded  map[string]string // the spelling of each padded id, by its bare form
-	doubt   string            // the first sign that the ids were damaged
+	doubt   []string          // the first sign, if any, that the ids were damaged
 }
 
 func newIDColumn(r role, numeric bool) *idColumn {
@@ -31,12 +32,11 @@ func (c *idColumn) number(id string) (int32, error) {
 		return 0, fmt.Errorf("the %s is %s", c.role, quote(id))
 	}
 	id = strings.Clone(id) // or the map would keep the whole line alive
-	if c.doubt == "" {
+	if c.doubt == nil {
 		c.inspect(id)
 	}
-	n := int32(len(c.index))
-	c.index[id] = n
-	return n, nil
+	c.index[id], c.ids = int32(len(c.ids)), append(c.ids, id)
+	return c.index[id], nil
 }
 
 var roundedID = regexp.MustCompile(`^\d[.,]\d{1,5}E\+\d\d$`)
@@ -44,8 +44,7 @@ var roundedID = regexp.MustCompile(`^\d[.,]\d{1,5}E\+\d\d$`)
 // inspect looks for the marks that spreadsheets leave on ids.
 func (c *idColumn) inspect(id string) {
 	if strings.Contains(id, "E+") && roundedID.MatchString(id) {
-		c.doubt = fmt.Sprintf("%s %s looks rounded by a spreadsheet, which may have merged different %[1]ss",
-			c.role, quote(id))
+		c.doubt = []string{fmt.Sprintf("%s %s looks rounded by a spreadsheet, which may have merged different %[1]ss", c.role, quote(id))}
 		return
 	}
 	digits := strings.TrimSuffix(id, ".0")
@@ -58,8 +57,7 @@ func (c *idColumn) inspect(id string) {
 		twin = bare
 	}
 	if twin != "" {
-		c.doubt = fmt.Sprintf("%s and %s count as different %ss, because ids are compared as text",
-			quote(twin), quote(id), c.role)
+		c.doubt = []string{fmt.Sprintf("%s and %s count as different %ss, because ids are compared as text", quote(twin), quote(id), c.role)}
 	} else if bare != id {
 		c.padded[bare] = id
 	}

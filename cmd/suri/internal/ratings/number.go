@@ -1,6 +1,7 @@
 package ratings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -13,10 +14,8 @@ import (
 // parseNumber reads a decimal number with a point or a comma. It refuses the
 // other things that [strconv.ParseFloat] takes, such as "NaN" and "0x1p2".
 func parseNumber(text string) (float64, bool) {
-	for i := range len(text) {
-		if c := text[i]; (c < '0' || c > '9') && strings.IndexByte("+-.,eE", c) < 0 {
-			return 0, false
-		}
+	if strings.TrimLeft(text, "0123456789+-.,eE") != "" {
+		return 0, false
 	}
 	value, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	return value, err == nil || errors.Is(err, strconv.ErrRange)
@@ -29,38 +28,34 @@ func isNumber(text string) bool {
 
 // isMissing reports whether text is how some program writes "no value".
 func isMissing(text string) bool {
-	switch strings.ToLower(text) {
-	case "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", `\n`, "?", "-", "inf", "-inf":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"na", "n/a", "#n/a", "<na>", "nan", "null", "none", "nil", `\n`, "?", "-", "inf", "-inf"}, strings.ToLower(text))
 }
 
 var thousands = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}[.,]\d{3}$`)
 
 // mayBeThousands reports whether text, like 1,234, is a number a thousand times
 // larger to half of the world.
-func mayBeThousands(text string) bool {
-	n := len(text)
-	return n > 4 && (text[n-4] == '.' || text[n-4] == ',') && thousands.MatchString(text)
-}
+func mayBeThousands(text string) bool { return len(text) > 4 && thousands.MatchString(text) }
 
 // A decimalMark is the character that a file's fractions use: "." or ",".
 type decimalMark string
 
 // findDecimalMark goes by the first value that leaves no doubt. Failing that it
-// assumes a comma beside semicolons, unless every value has three places after a point.
-func findDecimalMark(values []string, sep separator) (mark decimalMark, sure bool) {
+// assumes a comma beside semicolons, unless every value has three places after a point,
+// and returns the first value that rests on that.
+func findDecimalMark(values []string, sep separator) (mark decimalMark, doubt string) {
 	for _, text := range values {
-		if i := strings.IndexAny(text, ".,"); i >= 0 && isNumber(text) && !mayBeThousands(text) {
-			return decimalMark(text[i : i+1]), true
+		if mayBeThousands(text) {
+			doubt = cmp.Or(doubt, text)
+		} else if i := strings.IndexAny(text, ".,"); i >= 0 && isNumber(text) {
+			return decimalMark(text[i : i+1]), ""
 		}
 	}
 	lacksPoint := func(text string) bool { return !strings.Contains(text, ".") }
-	if sep == ";" && slices.ContainsFunc(values, lacksPoint) {
-		return ",", false
+	if sep.text == ";" && slices.ContainsFunc(values, lacksPoint) {
+		return ",", doubt
 	}
-	return ".", false
+	return ".", doubt
 }
 
 func (mark decimalMark) parseRating(text string) (float64, error) {

@@ -12,6 +12,8 @@ const (
 	MaxLine   = 1 << 20       // bytes in a line, or in a row whose quoted fields span lines
 	MaxRows   = math.MaxInt32 // ratings in a file
 	MaxRating = 1e30          // magnitude of a rating
+
+	maxColumns = 16384
 )
 
 // A Rating is one row. Users and items are each numbered from zero in order of
@@ -25,6 +27,9 @@ type Rating struct {
 type Set struct {
 	Rows         []Rating
 	Users, Items int
+
+	// UserIDs and ItemIDs give the file's own id for each number. Generated ratings have none.
+	UserIDs, ItemIDs []string
 
 	// Notes tell the file's owner what was skipped or assumed, and what looks wrong.
 	Notes []string

@@ -12,37 +12,30 @@ import (
 // Read reads a table of ratings. It stops at the first bad row, and names its
 // line and value. If the columns are in doubt, the error is a [*ColumnsError].
 func Read(r io.Reader, want Columns) (*Set, error) {
-	text, err := decode(r)
-	if err != nil {
-		return nil, err
-	}
-	lines := newLineReader(text)
-	sample, err := lines.sample()
-	if err != nil {
-		return nil, err
-	}
-	t, err := findTable(sample, want)
-	if err != nil {
-		return nil, err
-	}
-	p, err := newParser(t, want)
-	if err != nil {
-		return nil, err
-	}
-
-	records := recordReader{lines: lines, sep: t.sep}
-	for {
-		rec, err := records.next()
-		if errors.Is(err, io.EOF) {
-			return p.finish()
+	lines, err := readLines(r)
+	var sample []line
+	for size := 0; err == nil && len(sample) < 1000 && size < MaxLine; {
+		var l line
+		if l, err = lines(); err == nil {
+			sample, size = append(sample, l), size+len(l.text)
 		}
-		if err == nil {
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	p, err := newParser(sample, want)
+	if err != nil {
+		return nil, err
+	}
+	for records := newRecordReader(p.sep, sample, lines); err == nil; {
+		var rec record
+		if rec, err = records.next(); errors.Is(err, io.EOF) {
+			return p.finish()
+		} else if err == nil {
 			err = p.add(rec)
 		}
-		if err != nil {
-			return nil, err
-		}
 	}
+	return nil, err
 }
 
 // A parser turns the records of one table into ratings.
@@ -57,20 +50,26 @@ type parser struct {
 
 	comments     bool // a line that begins with # is not a row
 	users, items *idColumn
-	skipped      skipped
+	skipped      int // lines that hold something other than a rating
+	firstSkipped line
 	set          Set
 }
 
-func newParser(t *table, want Columns) (p *parser, err error) {
-	p = &parser{table: t, columns: t.width}
-	assumed := false
-	if want.given() {
-		p.at, err = t.locate(want)
-	} else {
+func newParser(sample []line, want Columns) (*parser, error) {
+	t, err := findTable(sample, want)
+	if err != nil {
+		return nil, err
+	}
+	p, assumed := &parser{table: t, columns: cmp.Or(len(t.header.fields), t.width)}, false
+	if want == (Columns{}) {
 		p.at, assumed, err = t.infer()
+	} else {
+		p.at, err = t.locate(want)
 	}
 	if err != nil {
 		return nil, err
+	} else if t.sep == spaces && t.width < p.columns && t.width > 0 {
+		return nil, t.header.errorf("%d headings stand over rows of %d fields", p.columns, t.width)
 	}
 	if assumed {
 		p.note("took columns 1, 2 and 3 as user, item and rating")
@@ -78,14 +77,12 @@ func newParser(t *table, want Columns) (p *parser, err error) {
 	if t.mayBeTitle(p.at[rating]) {
 		p.note("took line %d as a rating; if it is a title, begin it with #: %s", t.rows[0].number, quote(t.rows[0].text))
 	}
-	if h := t.header; h != nil {
-		p.columns = len(h.fields)
-		if !want.isHeader(*h) {
-			p.note("took line %d as a header: %s", h.number, quote(h.text))
-		}
-		if t.sep == spaces && t.width < p.columns && t.width > 0 {
-			return nil, h.errorf("%d headings stand over rows of %d fields", p.columns, t.width)
-		}
+	if t.header.fields != nil && !want.isHeader(t.header) {
+		p.note("took line %d as a header: %s", t.header.number, quote(t.header.text))
+	}
+	var doubt string
+	if p.mark, doubt = findDecimalMark(t.values(p.at[rating]), t.sep); doubt != "" {
+		p.note("took the %q in ratings such as %s as a decimal mark", p.mark, quote(doubt))
 	}
 
 	p.fixed = slices.Max(p.at[:]) + 1
@@ -94,29 +91,20 @@ func newParser(t *table, want Columns) (p *parser, err error) {
 			p.fixed = c + 1
 		}
 	}
-	p.chooseMark(t.values(p.at[rating]))
 	p.comments = !t.mostly(0, func(v string) bool { return v[0] == '#' })
 	p.users = newIDColumn(user, t.mostly(p.at[user], isNumber))
 	p.items = newIDColumn(item, t.mostly(p.at[item], isNumber))
 	return p, nil
 }
 
-func (p *parser) chooseMark(values []string) {
-	var sure bool
-	p.mark, sure = findDecimalMark(values, p.sep)
-	if i := slices.IndexFunc(values, mayBeThousands); !sure && i >= 0 {
-		p.note("took the %q in ratings such as %s as a decimal mark", p.mark, quote(values[i]))
-	}
-}
-
 func (p *parser) add(rec record) error {
 	switch {
-	case p.header != nil && rec.number == p.header.number:
+	case rec.number == p.header.number:
 		return nil
-	case rec.number < p.rows[0].number && (p.header == nil || rec.number < p.header.number),
+	case rec.number < p.rows[0].number && (p.header.fields == nil || rec.number < p.header.number),
 		p.comments && strings.HasPrefix(rec.text, "#"),
-		slices.Equal(rec.fields, p.headings()):
-		p.skipped.add(rec.line)
+		slices.Equal(rec.fields, p.header.fields):
+		p.skipped, p.firstSkipped = p.skipped+1, cmp.Or(p.firstSkipped, rec.line)
 		return nil
 	case len(p.set.Rows) == MaxRows:
 		return fmt.Errorf("line %d: more than the limit of %d ratings", rec.number, MaxRows)
@@ -140,8 +128,7 @@ func (p *parser) aligned(rec record) bool {
 	case n < p.fixed:
 		return false
 	case n < min(p.columns, p.width): // text has moved left if a number was left out
-		last := p.fixed - 1
-		return slices.Contains(p.at[:], last) || isNumber(rec.fields[last])
+		return slices.Contains(p.at[:], p.fixed-1) || isNumber(rec.fields[p.fixed-1])
 	case rec.filled() > p.columns: // a number has moved right if one was split
 		return p.fixed < p.columns && !isNumber(rec.fields[p.fixed])
 	}
@@ -152,34 +139,17 @@ func (p *parser) finish() (*Set, error) {
 	if len(p.set.Rows) == 0 {
 		return nil, errNoRatings
 	}
-	if s := p.skipped; s.count == 1 {
-		p.note("skipped line %d, which is not a rating: %s", s.first.number, quote(s.first.text))
-	} else if s.count > 1 {
-		p.note("skipped %d titles, comments or repeated headers, from line %d: %s",
-			s.count, s.first.number, quote(s.first.text))
+	if first := p.firstSkipped; p.skipped == 1 {
+		p.note("skipped line %d, which is not a rating: %s", first.number, quote(first.text))
+	} else if p.skipped > 1 {
+		p.note("skipped %d titles, comments or repeated headers, from line %d: %s", p.skipped, first.number, quote(first.text))
 	}
-	for _, ids := range []*idColumn{p.users, p.items} {
-		if ids.doubt != "" {
-			p.note("%s", ids.doubt)
-		}
-	}
-	set := p.set // a copy, so that the parser's maps can be collected
-	set.Users, set.Items = len(p.users.index), len(p.items.index)
-	return &set, nil
+	return &Set{
+		Rows: p.set.Rows, Users: len(p.users.ids), Items: len(p.items.ids), UserIDs: p.users.ids, ItemIDs: p.items.ids,
+		Notes: slices.Concat(p.set.Notes, p.users.doubt, p.items.doubt),
+	}, nil
 }
 
 func (p *parser) note(format string, args ...any) {
 	p.set.Notes = append(p.set.Notes, fmt.Sprintf(format, args...))
-}
-
-// skipped counts the lines that hold something other than a rating.
-type skipped struct {
-	count int
-	first line
-}
-
-func (s *skipped) add(l line) {
-	if s.count++; s.count == 1 {
-		s.first = l
-	}
 }

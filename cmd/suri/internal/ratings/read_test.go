@@ -94,6 +94,8 @@ var sameAsClean = map[string]string{
 	"joined, first bare":     replace(body, "12,", header+"12,"),
 	"quoted":                 `"user","item","rating"` + "\n" + rewrite(`"%s", "%s" ,"%s"`),
 	"quoted prose":           "review,user,item,rating\n" + rewrite("\"So; so,\n\n\"\"1,2,3\"\"\",%s,%s,%s"),
+	"stray quotes":           "title,size,user,item,rating\n" + rewrite(`"Jaws, 2" again,5" disk,%s,%s,%s`),
+	"backslashes":            `"user";"item";"rating"` + "\n" + rewrite(`"%s";"\"a;%s\"";"%s"`),
 	"quoted word":            "title\tuser\titem\trating\n" + rewrite("\"Jaws\" again\t%s\t%s\t%s"),
 	"unquoted prose":         "user,item,rating,title\n" + rewrite("%s,%s,%s,Matrix, The"),
 	"optional remark":        replace(header, "\n", ",remark\n") + replace(body, "703", "703,fine"),
@@ -170,6 +172,13 @@ var refusals = []struct{ file, want string }{
 	{header + "7,\"31,2.5,964982703\n", "line 2: a quote is never closed"},
 	{replace(clean, "703", `703,"so`, "224", `224,"so`), "line 2: a quote is never closed"},
 
+	{clean + `7,"31,"2.5",964982703` + "\n", "line 6: expected 4 fields but found 3"},
+	{"rating;user;item\n" + rewrite(`"%[3]s";"%[1]s";"%[2]s\""`), `line 2: a quote is never closed at the end of a field in "\"2.5\";\"7\";\"31\\\"\""; if a backslash`},
+
+	{",u1,u2,u3\nf1,4,,2\nf2,5,3,\nf3,,1,4\n", "a matrix of users by items: write one rating a row"},
+	{"0 0 3 0\n5 0 0 0\n0 1 4 2\n", "a matrix of users by items"},
+	{"user,Up,It,Jaws\nann,4,NA,2\nbob,NA,3,NA\n", "a matrix of users by items"},
+
 	{zip(clean)[:60], "the gzip data is damaged or cut short"},
 	{"\x1f\x8b\x00", "the gzip data is damaged or cut short"},
 	{"PK\x03\x04...", "a zip archive or a workbook"},
@@ -202,6 +211,13 @@ func TestWhatIsSkippedOrAssumedIsNoted(t *testing.T) {
 	}
 }
 
+func TestIDsKeepTheirSpelling(t *testing.T) {
+	set, err := Read(strings.NewReader("007::\"a::b\"::1\nZo\xeb::\"\"\"c\"\"\"::2\n007::\"\\\"d\\\"\"::3\n"), Columns{})
+	require.NoError(t, err)
+	assert.Equal(t, []string{"007", "Zoë"}, set.UserIDs)
+	assert.Equal(t, []string{"a::b", `"c"`, `"d"`}, set.ItemIDs)
+}
+
 func TestBadRowBeyondTheSample(t *testing.T) {
 	_, err := Read(strings.NewReader(header+strings.Repeat(body, 1000)+"1,2,x,3\n"), Columns{})
 	assert.ErrorContains(t, err, `line 4002: the rating "x"`)
@@ -231,6 +247,7 @@ func TestLimitsStopReadingEarly(t *testing.T) {
 	for _, c := range []struct{ start, repeated, want string }{
 		{clean, "9", "line 6 is longer than the limit of 1048576 bytes"},
 		{clean + `1,2,3,"`, "on and on and on and on and on and on\n", "line 6: a quote is never closed"},
+		{clean + `1,2,3,"`, strings.Repeat("x", 900) + "\n" + `","`, "line 6: a quote is never closed, or the row is longer than the limit of 1048576 bytes"},
 		{clean, strings.Repeat(",", maxColumns) + "\n", "line 6: more than the limit of 16384 columns"},
 	} {
 		tail := &endless{text: c.repeated}

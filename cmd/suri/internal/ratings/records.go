@@ -1,43 +1,24 @@
 package ratings
 
 import (
+	"cmp"
+	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"regexp"
 	"strings"
 )
 
-// A separator divides the fields of a line.
-type separator string
+// A separator divides the fields of a line. Package csv takes only one character, its comma,
+// so that is what it is given wherever the file has text.
+type separator struct{ text, comma string }
 
 // spaces stands for any run of spaces and tabs.
-const spaces separator = " "
+var spaces, colons = separator{"\t", " "}, separator{"::", "\x1f"}
 
-// separators are in order of preference: the later ones are the more likely to
-// occur inside a field.
-var separators = []separator{"\t", "::", ";", ",", "|", spaces}
-
-// cut returns the text before the first separator, and what follows it.
-func (s separator) cut(text string) (field, rest string, found bool) {
-	if s != spaces {
-		return strings.Cut(text, string(s))
-	}
-	i := strings.IndexAny(text, " \t")
-	if i < 0 {
-		return text, "", false
-	}
-	rest = strings.TrimLeft(text[i:], " \t")
-	return text[:i], rest, rest != ""
-}
-
-// trimPadding removes the white space before a field, but no separator.
-func (s separator) trimPadding(text string) string {
-	for text != "" && (text[0] == ' ' || text[0] == '\t' && s != "\t") {
-		text = text[1:]
-	}
-	return text
-}
+// separators are in order of preference: the later ones are the more likely to occur inside a field.
+var separators = []separator{{"\t", "\t"}, colons, {";", ";"}, {",", ","}, {"|", "|"}, spaces}
 
 // A record is one row: a line, or several if a quoted field spans them.
 type record struct {
@@ -64,98 +45,107 @@ func (r record) filled() int {
 
 // errorf reports a fault in the record, with its line and its text.
 func (r record) errorf(format string, args ...any) error {
-	return fmt.Errorf("line %d: %s in %s", r.number, fmt.Sprintf(format, args...), quote(r.text))
+	err := fmt.Errorf("line %d: %s in %s", r.number, fmt.Sprintf(format, args...), quote(r.text))
+	if strings.Contains(r.text, `\"`) {
+		return fmt.Errorf(`%w; if a backslash stands before a quote to escape it, write "" for \"`, err)
+	}
+	return err
 }
 
-// maxColumns bounds the memory that a line of bare separators can take.
-const maxColumns = 16384
-
-// A recordReader splits lines into fields. It differs from encoding/csv in
-// taking separators of several characters, and in telling a field that merely
-// begins with a quoted word from a quote that would swallow the rows below it.
+// A recordReader splits lines into records with package csv. It is that package's
+// input too, a line at a time, so it knows where a record began and how long it has grown.
 type recordReader struct {
-	lines *lineReader
+	ahead []line     // come first
+	rest  lineSource // nil if ahead is all there is
 	sep   separator
-	buf   []string
+	csv   *csv.Reader
+
+	first       line   // of the current record
+	asked, size int    // the lines that csv has asked for in that record, and their bytes
+	unread      string // what csv has yet to take of the last line
 }
 
-// next returns the next record that has a value, or io.EOF. The record's fields
-// last until the following call.
+func newRecordReader(sep separator, ahead []line, rest lineSource) *recordReader {
+	r := &recordReader{ahead: ahead, rest: rest, sep: sep}
+	r.csv = csv.NewReader(r)
+	r.csv.Comma, r.csv.TrimLeadingSpace = rune(sep.comma[0]), sep.comma != "\t"
+	r.csv.FieldsPerRecord, r.csv.ReuseRecord = -1, true
+	return r
+}
+
+func (r *recordReader) Read(p []byte) (_ int, err error) {
+	if r.unread == "" {
+		var l line
+		switch r.asked++; {
+		case len(r.ahead) > 0:
+			l, r.ahead = r.ahead[0], r.ahead[1:]
+		case r.rest == nil:
+			return 0, io.EOF
+		default:
+			if l, err = r.rest(); err != nil {
+				return 0, err
+			}
+		}
+		if r.first = cmp.Or(r.first, l); r.size+len(l.text) > MaxLine {
+			return 0, record{line: r.first}.errorf("a quote is never closed, or the row is longer than the limit of %d bytes", MaxLine)
+		}
+		r.size += len(l.text) + 1
+		r.unread = r.withCommas(l) + "\n"
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
+}
+
+func (r *recordReader) withCommas(l line) string {
+	return strings.Trim(strings.ReplaceAll(l.text, r.sep.text, r.sep.comma), " ")
+}
+
+// next returns the next record that has a value, or io.EOF. Its fields last until the following call.
 func (r *recordReader) next() (record, error) {
 	for {
-		l, err := r.lines.next()
+		r.first, r.asked, r.size = line{}, 0, 0
+		fields, err := r.csv.Read()
+		rec := record{r.first, fields}
+		if _, stray := errors.AsType[*csv.ParseError](err); stray {
+			rec.fields, err = r.splitLoosely(rec)
+		}
 		if err != nil {
-			return record{}, err
+			return rec, err
 		}
-		rec := record{l, r.buf[:0]}
-		for rest, more := l.text, true; more; {
-			var field string
-			if rest = r.sep.trimPadding(rest); !strings.HasPrefix(rest, `"`) {
-				field, rest, more = r.sep.cut(rest)
-			} else if field, rest, more, err = r.quoted(rec, rest); err != nil {
-				return record{}, err
-			}
-			if len(rec.fields) == maxColumns {
-				return record{}, rec.errorf("more than the limit of %d columns", maxColumns)
-			}
-			rec.fields = append(rec.fields, strings.TrimSpace(field))
+		if len(rec.fields) > maxColumns {
+			return rec, rec.errorf("more than the limit of %d columns", maxColumns)
 		}
-		r.buf = rec.fields
+		for i, field := range rec.fields {
+			if rec.fields[i] = strings.TrimSpace(field); r.sep == colons {
+				rec.fields[i] = strings.ReplaceAll(rec.fields[i], colons.comma, colons.text)
+			}
+		}
 		if rec.filled() > 0 {
 			return rec, nil
 		}
 	}
 }
 
-// quoted is like [separator.cut] for text that begins with a quote.
-func (r *recordReader) quoted(rec record, text string) (field, rest string, more bool, err error) {
-	var earlier strings.Builder // the field's text on earlier lines
-	body := text[1:]
-	end := closingQuote(body)
-	for end < 0 {
-		earlier.WriteString(body + "\n")
-		l, err := r.lines.next()
-		if errors.Is(err, io.EOF) || earlier.Len() > MaxLine {
-			return "", "", false, rec.errorf("a quote is never closed")
-		} else if err != nil {
-			return "", "", false, err
-		}
-		body, end = l.text, closingQuote(l.text)
-	}
+var (
+	quotedText     = regexp.MustCompile(`^"(?:\\"|""|[^"])*"`)
+	unescapeQuotes = strings.NewReplacer(`""`, `"`, `\"`, `"`)
+)
 
-	after, rest, more := r.sep.cut(body[end+1:])
-	switch {
-	case strings.TrimSpace(after) == "":
-		return strings.ReplaceAll(earlier.String()+body[:end], `""`, `"`), rest, more, nil
-	case earlier.Len() > 0:
-		return "", "", false, rec.errorf("a quote is never closed")
-	}
-	return text[:end+2] + after, rest, more, nil // such as: "Jaws" again
-}
-
-// closingQuote returns the index of the first quote that is not doubled, or -1.
-func closingQuote(text string) int {
-	for i := 0; i < len(text); i++ {
-		if text[i] == '"' {
-			if !strings.HasPrefix(text[i+1:], `"`) {
-				return i
-			}
-			i++
+// splitLoosely splits a line with quotes that CSV forbids: 5" disk, "Jaws" again, or "a \"b\"".
+// With csv's LazyQuotes, the last two would swallow the rows below them.
+func (r *recordReader) splitLoosely(rec record) (fields []string, err error) {
+	padding := strings.Replace(" \t", r.sep.text, "", 1)
+	for rest, more := r.withCommas(rec.line), true; more && len(fields) <= maxColumns; {
+		rest = strings.TrimLeft(rest, padding)
+		quoted, after := quotedText.FindString(rest), ""
+		if r.asked > 1 || quoted == "" && strings.HasPrefix(rest, `"`) {
+			return nil, rec.errorf("a quote is never closed at the end of a field")
 		}
-	}
-	return -1
-}
-
-// splitSample returns those records of the sample that can be split at sep.
-func splitSample(sample []line, sep separator) []record {
-	reader := recordReader{lines: &lineReader{ahead: sample}, sep: sep}
-	var records []record
-	for {
-		rec, err := reader.next()
-		if errors.Is(err, io.EOF) {
-			return records
-		} else if err == nil {
-			records = append(records, record{rec.line, slices.Clone(rec.fields)})
+		if after, rest, more = strings.Cut(rest[len(quoted):], r.sep.comma); quoted != "" && strings.TrimSpace(after) == "" {
+			quoted = unescapeQuotes.Replace(quoted[1 : len(quoted)-1])
 		}
+		fields = append(fields, quoted+after)
 	}
+	return fields, nil
 }

@@ -1,101 +1,139 @@
 package ratings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
-	"strings"
 )
 
 // A table is the start of a file, split into the parts that show its layout.
 type table struct {
 	sep    separator
-	title  []record // what stands above the header, or above the rows
-	header *record  // nil if there is none
-	rows   []record // never empty
-	width  int      // the usual number of fields in a row
+	header record // without fields if there is none
+	rows   []record
+	width  int   // the usual number of fields in a row
+	usable int   // the records that could be ratings
+	err    error // of the first record that could not be split
 }
 
 var errNoRatings = errors.New("the file holds no ratings")
 
-// findTable works out the separator of the sample and where its rows begin.
+// findTable works out the separator of the sample, its header, and where its rows begin.
 func findTable(sample []line, want Columns) (*table, error) {
 	if len(sample) == 0 {
 		return nil, errNoRatings
 	}
-	sep, records := chooseSeparator(sample, want)
-	width, _ := usualWidth(records)
-	named := slices.IndexFunc(records, want.isHeader)
-	if named < 0 && width == 0 {
-		return nil, fmt.Errorf("found no row with a user, an item and a numeric rating; line %d is %s",
-			sample[0].number, quote(sample[0].text))
+	t := chooseSeparator(sample, want)
+	named := slices.IndexFunc(t.rows, want.isHeader)
+	if named < 0 && t.usable == 0 {
+		return nil, cmp.Or(t.err, fmt.Errorf("found no row with a user, an item and a numeric rating; line %d is %s",
+			sample[0].number, quote(sample[0].text)))
 	}
-
-	t := &table{sep: sep, width: width}
-	start := t.firstRow(records)
+	start := t.firstRow()
 	switch {
-	case named >= 0 && !t.holdsRows(records[:named]):
-		t.title, t.header, t.rows = records[:named], &records[named], records[named+1:]
+	case named >= 0 && !slices.ContainsFunc(t.rows[:named], t.isPlainRow):
+		t.header, start = t.rows[named], named+1
 	case named >= 0: // files were joined, and the first had no header
-		t.title, t.header, t.rows = records[:start], &records[named], records[start:]
-	case start > 0 && numbers(records[start-1]) == 0 && records[start-1].filled() >= max(int(roles), records[start].filled()):
-		t.title, t.header, t.rows = records[:start-1], &records[start-1], records[start:]
-	default:
-		t.title, t.rows = records[:start], records[start:]
+		t.header = t.rows[named]
+	case start > 0 && numbers(t.rows[start-1]) == 0 && t.rows[start-1].filled() >= max(int(roles), t.rows[start].filled()):
+		t.header = t.rows[start-1]
 	}
-	if len(t.rows) == 0 {
-		return nil, t.whyEmpty(sample)
+	if t.sep == spaces && t.header.field(0) == "#" {
+		t.header.fields = t.header.fields[1:]
 	}
-	if h := t.header; h != nil && sep == spaces && h.fields[0] == "#" {
-		h.fields = h.fields[1:]
+	if t.rows = t.rows[start:]; len(t.rows) == 0 {
+		return nil, cmp.Or(t.err, fmt.Errorf("%w below its header", errNoRatings))
 	}
 	return t, nil
 }
 
-// whyEmpty explains a header with no rows below it: perhaps none could be split.
-func (t *table) whyEmpty(sample []line) error {
-	reader := recordReader{lines: &lineReader{ahead: sample}, sep: t.sep}
-	for range sample {
-		if _, err := reader.next(); err != nil && !errors.Is(err, io.EOF) {
-			return err
-		}
-	}
-	return fmt.Errorf("%w below its header", errNoRatings)
-}
-
 // chooseSeparator prefers a separator that reveals a header, and otherwise takes
 // the first that splits nearly as many lines into rows as any other.
-func chooseSeparator(sample []line, want Columns) (separator, []record) {
-	splits := make([][]record, len(separators))
-	counts := make([]int, len(separators))
+func chooseSeparator(sample []line, want Columns) *table {
+	var tables []*table
+	most := 0
 	for i, sep := range separators {
-		splits[i] = splitSample(sample, sep)
-		_, counts[i] = usualWidth(splits[i])
+		tables = append(tables, split(sample, sep))
+		most = max(most, tables[i].usable)
 	}
-	most := slices.Max(counts)
-	for i, sep := range separators {
-		if slices.ContainsFunc(splits[i], want.isHeader) && 2*counts[i] >= most-1 {
-			return sep, splits[i]
-		}
+	i := slices.IndexFunc(tables, func(t *table) bool { return 2*t.usable >= most-1 && slices.ContainsFunc(t.rows, want.isHeader) })
+	if i < 0 {
+		i = slices.IndexFunc(tables, func(t *table) bool { return 4*t.usable >= 3*most })
 	}
-	i := slices.IndexFunc(counts, func(n int) bool { return 4*n >= 3*most })
-	return separators[i], splits[i]
+	return tables[i]
 }
 
-// usualWidth returns the commonest number of fields among the records that could
-// be ratings, and how many records could be.
-func usualWidth(records []record) (width, count int) {
-	seen := map[int]int{}
-	for _, r := range records {
-		if n := len(r.fields); n >= int(roles) && numbers(r) > 0 {
-			count++
-			if seen[n]++; seen[n] > seen[width] {
-				width = n
+// split returns a table whose rows are all the records of the sample that can be split at sep.
+func split(sample []line, sep separator) *table {
+	t, widths := &table{sep: sep}, map[int]int{}
+	for records := newRecordReader(sep, sample, nil); ; {
+		rec, err := records.next()
+		if errors.Is(err, io.EOF) {
+			return t
+		} else if t.err = cmp.Or(t.err, err); err != nil {
+			continue
+		}
+		t.rows = append(t.rows, record{rec.line, slices.Clone(rec.fields)})
+		if n := len(rec.fields); n >= int(roles) && numbers(rec) > 0 {
+			t.usable++
+			if widths[n]++; widths[n] > widths[t.width] {
+				t.width = n
 			}
 		}
 	}
-	return width, count
+}
+
+var digitRun = regexp.MustCompile(`[0-9]+`)
+
+// firstRow returns the index of the first record that was meant as a row. A bad
+// first row must count, or it would be skipped as a title instead of reported.
+func (t *table) firstRow() int {
+	pattern := func(id string) string { return digitRun.ReplaceAllLiteralString(id, "0") } // one for u7 and u12
+	users, items, worded := map[string]int{}, map[string]int{}, 0
+	for _, r := range t.rows {
+		users[pattern(r.field(0))]++
+		items[r.field(1)]++
+		if t.isProse(r) {
+			worded++
+		}
+	}
+	textIDs := !t.mostly(0, isNumber)
+	return max(0, slices.IndexFunc(t.rows, func(r record) bool {
+		switch user, item := r.field(0), r.field(1); {
+		case len(r.fields) > 1 && isNumber(user), textIDs && user != "" && user[0] != '#' && users[pattern(user)] > 1:
+			return true
+		case len(r.fields) != t.width, t.isProse(r) && 2*worded < len(t.rows):
+			return false
+		default:
+			return numbers(r) > 1 || numbers(r) > 0 && (textIDs || user == "" && item != "") ||
+				textIDs && item != "" && items[item] > 1 || slices.ContainsFunc(r.fields, isMissing)
+		}
+	}))
+}
+
+// isProse reports whether r begins like "Ratings for 2024", which has the form of a row when it is split at its spaces.
+func (t *table) isProse(r record) bool {
+	return t.sep == spaces && r.field(0) != "" && r.field(1) != "" && !digitRun.MatchString(r.field(0)+r.field(1))
+}
+
+// isPlainRow reports whether r is ratings beyond doubt, and not a title with a date in it.
+func (t *table) isPlainRow(r record) bool {
+	return len(r.fields) == t.width && numbers(r) > 1 && !t.isProse(r)
+}
+
+// mayBeTitle reports whether the first row could as well be a title. That is so where ids are words
+// too, and the row's rating lies outside the range of the others.
+func (t *table) mayBeTitle(column int) bool {
+	first, _ := parseNumber(t.rows[0].field(column))
+	above, below := false, false
+	for _, r := range t.rows[1:] {
+		value, _ := parseNumber(r.field(column))
+		above, below = above || value >= first, below || value <= first
+	}
+	return above != below && t.header.fields == nil && t.isProse(t.rows[0])
 }
 
 func numbers(r record) (n int) {
@@ -107,17 +145,8 @@ func numbers(r record) (n int) {
 	return n
 }
 
-// headings returns the fields of the header, if there is one.
-func (t *table) headings() []string {
-	if t.header == nil {
-		return nil
-	}
-	return t.header.fields
-}
-
 // values returns what column c holds in the rows of the sample, empty cells aside.
-func (t *table) values(c int) []string {
-	var values []string
+func (t *table) values(c int) (values []string) {
 	for _, r := range t.rows {
 		if v := r.field(c); v != "" {
 			values = append(values, v)
@@ -131,22 +160,4 @@ func (t *table) mostly(c int, test func(string) bool) bool {
 	values := t.values(c)
 	total := len(values)
 	return total > 0 && 2*len(slices.DeleteFunc(values, test)) <= total
-}
-
-// describe lists the columns with their numbers, names and first values.
-func (t *table) describe() string {
-	const mostColumns, mostValues = 20, 3
-	var b strings.Builder
-	for c := range min(max(t.width, len(t.headings())), mostColumns) {
-		fmt.Fprintf(&b, "\n  column %d", c+1)
-		if c < len(t.headings()) {
-			fmt.Fprintf(&b, " (%s)", quote(t.headings()[c]))
-		}
-		b.WriteString(":")
-		values := t.values(c)
-		for _, v := range values[:min(len(values), mostValues)] {
-			b.WriteString(" " + quote(v))
-		}
-	}
-	return b.String()
 }
