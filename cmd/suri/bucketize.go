@@ -51,21 +51,18 @@ func answerLines(ctx context.Context, a acc.Accelerator, r io.Reader, w io.Write
 	in, out := bufio.NewReaderSize(r, 64<<10), bufio.NewWriter(w)
 	for number := 1; ; number++ {
 		line, err := orInterrupted(ctx, func() ([]byte, error) { return readRequestLine(in, maxRequestBytes) })
-		var ans answer
 		switch {
 		case errors.Is(err, io.EOF):
 			return nil
 		case err == nil && len(line) == 0:
 			continue
 		case err == nil:
-			ans, err = answerRequest(ctx, a, line)
+			err = answerRequest(ctx, a, line, out)
 		}
 
-		if err == nil {
-			ans.write(out)
-		} else if name := refusalName(err); name != "" {
+		if name := refusalName(err); name != "" {
 			writeRefusal(out, name, fmt.Sprintf("line %d: %s", number, refusalMessage(err)))
-		} else {
+		} else if err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 		if err := out.Flush(); err != nil {

@@ -2,10 +2,10 @@ package main
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 
 	"github.com/suri/suri/acc"
@@ -13,48 +13,58 @@ import (
 )
 
 // An answer is the outputs of one request, in the order in which they are
-// written. Writers here leave their errors to the final Flush.
+// written. A failure to write is left to the final Flush.
 type answer []output
 
-// An output is a named array of numbers.
+// An output is a named array of numbers on the device.
 type output struct {
-	name   string
-	len    int
-	format func(text []byte, i int) []byte // appends element i
+	name  string
+	write func(*bufio.Writer) error // its elements, with commas between
 }
 
-func wholeOutput[T kernels.Integer](name string, xs []T) output {
-	return output{name, len(xs), func(text []byte, i int) []byte {
-		return strconv.AppendInt(text, int64(xs[i]), 10)
+func newOutput[T any](j *job, name string, b acc.Buffer[T], format func(text []byte, x T) []byte) output {
+	return output{name, func(w *bufio.Writer) error {
+		xs, comma := make([]T, min(b.Len(), piece)), ""
+		for start := 0; start < b.Len(); start += piece {
+			xs = xs[:min(piece, b.Len()-start)]
+			acc.Download(j.s, xs, b.Slice(start, start+len(xs)))
+			if err := j.s.Sync(context.Background()); err != nil { // an interrupt does not cut a line short
+				return err
+			}
+			for _, x := range xs {
+				_, _ = w.Write(format(append(w.AvailableBuffer(), comma...), x))
+				comma = ","
+			}
+		}
+		return nil
 	}}
+}
+
+func wholeOutput[T kernels.Integer](j *job, name string, b acc.Buffer[T]) output {
+	return newOutput(j, name, b, func(text []byte, x T) []byte { return strconv.AppendInt(text, int64(x), 10) })
 }
 
 // weightsOutput prints weights as they came in: a float32 that was given in full,
 // as 0.10000000149011612, keeps its digits, and one given as 0.1 gains none.
-func weightsOutput[T float32 | float64](weights []T, given []float64) output {
+func weightsOutput[T float32 | float64](j *job, b acc.Buffer[T]) output {
 	bits := 64
-	if slices.ContainsFunc(given, func(x float64) bool { return float64(T(x)) != x }) {
+	if j.rounded {
 		bits = 32
 	}
-	return output{"weights", len(weights), func(text []byte, i int) []byte {
-		return strconv.AppendFloat(text, float64(weights[i]), 'g', -1, bits)
-	}}
+	return newOutput(j, "weights", b, func(text []byte, x T) []byte { return strconv.AppendFloat(text, float64(x), 'g', -1, bits) })
 }
 
-func (a answer) write(w *bufio.Writer) {
+func (a answer) write(w *bufio.Writer) error {
 	opening := "{"
 	for _, out := range a {
 		fmt.Fprintf(w, "%s%q:[", opening, out.name)
-		for i := range out.len {
-			text := w.AvailableBuffer()
-			if i > 0 {
-				text = append(text, ',')
-			}
-			_, _ = w.Write(out.format(text, i))
+		if err := out.write(w); err != nil {
+			return err
 		}
 		opening = "],"
 	}
 	fmt.Fprintln(w, "]}")
+	return nil
 }
 
 // A refusal is the answer to a bad line.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 
 	"github.com/suri/suri/acc"
@@ -14,19 +15,21 @@ type job struct {
 	s       stream.Stream
 	scratch kernels.Scratch
 	memory  []interface{ Free() }
+	rounded bool // some input, which can only be a weight, lost digits to its type
 }
 
-func answerRequest(ctx context.Context, a acc.Accelerator, line []byte) (answer, error) {
+// answerRequest writes the answer to line, or nothing if the line is refused.
+func answerRequest(ctx context.Context, a acc.Accelerator, line []byte, w *bufio.Writer) error {
 	r, err := parseRequest(line)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := r.checkSize(); err != nil {
-		return nil, err
+		return err
 	}
 	s, err := a.NewStream()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	j := &job{request: r, s: s}
 	defer j.close()
@@ -39,9 +42,12 @@ func answerRequest(ctx context.Context, a acc.Accelerator, line []byte) (answer,
 	}[[2]string{r.idType, r.lengthType}]
 	ans, err := enqueue(j)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return ans, s.Sync(ctx)
+	if err := s.Sync(ctx); err != nil {
+		return err
+	}
+	return ans.write(w)
 }
 
 // checkSize keeps a short line from asking for much memory: each bucket has a length for every row,
@@ -50,10 +56,10 @@ func (r *request) checkSize() error {
 	if r.buckets > kernels.MaxBuckets {
 		return nil // refused for that
 	}
-	if rows := len(r.lengths); r.buckets*rows > maxAnswerLengths {
+	if rows := r.lengths.len; r.buckets*rows > maxAnswerLengths {
 		return refuse("too_large", "%d buckets times %d rows is more than %d", r.buckets, rows, maxAnswerLengths)
 	}
-	if features := len(r.blockSizes); r.buckets*features > maxBucketFeatures {
+	if features := r.blockSizes.len; r.buckets*features > maxBucketFeatures {
 		return refuse("too_large", "%d buckets times %d features is more than %d", r.buckets, features, maxBucketFeatures)
 	}
 	return nil
@@ -71,10 +77,10 @@ func (j *job) close() {
 func enqueueJob[ID, L kernels.Integer](j *job) (answer, error) {
 	lengths := jobInput[L](j, j.lengths)
 	if j.op == opPopulate {
-		permute := jobBuffer[ID](j, len(j.bucketMapping), true)
+		permute := jobBuffer[ID](j, j.bucketMapping.len, true)
 		kernels.PopulatePermute(j.s, &j.scratch, j.buckets, permute,
 			lengths, jobInput[L](j, j.bucketizedLengths), jobInput[ID](j, j.bucketMapping))
-		return answer{wholeOutput("unbucketize_permute", jobResult(j, permute))}, nil
+		return answer{wholeOutput(j, "unbucketize_permute", permute)}, nil
 	}
 
 	router, err := kernels.NewRouter[ID](j.s, j.buckets, j.features()...)
@@ -88,9 +94,9 @@ func enqueueJob[ID, L kernels.Integer](j *job) (answer, error) {
 	} else {
 		in.Weights = acc.Cast[float32](jobInput[float64](j, j.weights))
 	}
-	n := len(j.ids)
+	n := j.ids.len
 	out := kernels.Bucketized[ID, L]{
-		Lengths:   jobBuffer[L](j, j.buckets*len(j.lengths), true),
+		Lengths:   jobBuffer[L](j, j.buckets*j.lengths.len, true),
 		IDs:       jobBuffer[ID](j, n, true),
 		Weights:   jobBuffer[float32](j, in.Weights.Len(), true),
 		Positions: jobBuffer[ID](j, n, j.positions),
@@ -102,20 +108,20 @@ func enqueueJob[ID, L kernels.Integer](j *job) (answer, error) {
 }
 
 func bucketizedAnswer[ID, L kernels.Integer](j *job, out kernels.Bucketized[ID, L]) answer {
-	ans := answer{wholeOutput("lengths", jobResult(j, out.Lengths)), wholeOutput("ids", jobResult(j, out.IDs))}
-	if j.weights != nil && j.weightType == "float32" {
-		ans = append(ans, weightsOutput(jobResult(j, out.Weights), j.weights))
-	} else if j.weights != nil {
-		ans = append(ans, weightsOutput(jobResult(j, acc.Cast[float64](out.Weights)), j.weights))
+	ans := answer{wholeOutput(j, "lengths", out.Lengths), wholeOutput(j, "ids", out.IDs)}
+	if j.weights.given() && j.weightType == "float32" {
+		ans = append(ans, weightsOutput(j, out.Weights))
+	} else if j.weights.given() {
+		ans = append(ans, weightsOutput(j, acc.Cast[float64](out.Weights)))
 	}
 	if j.positions {
-		ans = append(ans, wholeOutput("positions", jobResult(j, out.Positions)))
+		ans = append(ans, wholeOutput(j, "positions", out.Positions))
 	}
 	if j.sequence {
-		ans = append(ans, wholeOutput("unbucketize_permute", jobResult(j, out.Permute)))
+		ans = append(ans, wholeOutput(j, "unbucketize_permute", out.Permute))
 	}
 	if j.mapping {
-		ans = append(ans, wholeOutput("bucket_mapping", jobResult(j, out.Buckets)))
+		ans = append(ans, wholeOutput(j, "bucket_mapping", out.Buckets))
 	}
 	return ans
 }
@@ -129,18 +135,22 @@ func jobBuffer[T any](j *job, n int, wanted bool) (b acc.Buffer[T]) {
 	return b
 }
 
-func jobInput[T kernels.Number, From int64 | float64](j *job, given []From) acc.Buffer[T] {
-	xs := make([]T, len(given))
-	for i, x := range given {
-		xs[i] = T(x)
-	}
-	b := jobBuffer[T](j, len(xs), true)
-	acc.Upload(j.s, b, xs)
-	return b
-}
+// piece is the most elements of an array that the host holds at a time.
+const piece = 1 << 16
 
-func jobResult[T any](j *job, b acc.Buffer[T]) []T {
-	xs := make([]T, b.Len())
-	acc.Download(j.s, xs, b)
-	return xs
+func jobInput[T kernels.Number, From int64 | float64](j *job, given list[From]) acc.Buffer[T] {
+	b := jobBuffer[T](j, given.len, true)
+	xs := make([]T, min(given.len, piece))
+	for start := 0; start < given.len; start += piece {
+		if start > 0 && j.s.Sync(context.Background()) != nil {
+			break // the job's last Sync reports it
+		}
+		xs = xs[:min(piece, given.len-start)]
+		for i := range xs {
+			x := given.take()
+			xs[i], j.rounded = T(x), j.rounded || From(T(x)) != x
+		}
+		acc.Upload(j.s, b.Slice(start, start+len(xs)), xs)
+	}
+	return b
 }

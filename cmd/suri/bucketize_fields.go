@@ -116,30 +116,46 @@ func realNumber(kind string) parser[float64] {
 	}
 }
 
-func listOf[T any](parse parser[T]) parser[[]T] {
-	return func(value []byte) ([]T, error) {
+// A list is an array whose elements are all good. It stays text until they are wanted, so that a large
+// one is held only by the device. The zero list was not given.
+type list[T any] struct {
+	rest  []byte // the elements that have not been taken
+	len   int
+	parse parser[T]
+}
+
+func listOf[T any](parse parser[T]) parser[list[T]] {
+	return func(value []byte) (list[T], error) {
 		if value[0] != '[' {
-			return nil, unwanted(value, "an array")
+			return list[T]{}, unwanted(value, "an array")
 		}
-		list := []T{}
-		for rest := bytes.TrimSpace(value[1 : len(value)-1]); len(rest) > 0; {
+		l := list[T]{rest: bytes.TrimSpace(value[1 : len(value)-1]), parse: parse}
+		for rest := l.rest; len(rest) > 0; l.len++ {
 			var element []byte
 			element, rest = cutElement(rest)
-			x, err := parse(bytes.TrimSpace(element))
-			if err != nil {
-				return nil, fmt.Errorf("[%d]%w", len(list), err)
+			if _, err := parse(element); err != nil {
+				return l, fmt.Errorf("[%d]%w", l.len, err)
 			}
-			list = append(list, x)
 		}
-		return list, nil
+		return l, nil
 	}
 }
 
+func (l *list[T]) given() bool { return l.parse != nil }
+
+// take removes the first element and returns it.
+func (l *list[T]) take() T {
+	var element []byte
+	element, l.rest = cutElement(l.rest)
+	x, _ := l.parse(element) // listOf has checked it
+	return x
+}
+
 // cutElement splits the inside of a well-formed array around its first comma.
-func cutElement(list []byte) (first, rest []byte) {
+func cutElement(text []byte) (first, rest []byte) {
 	depth, quoted := 0, false
-	for i := 0; i < len(list); i++ {
-		switch c := list[i]; {
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
 		case c == '\\':
 			i++
 		case c == '"':
@@ -150,8 +166,8 @@ func cutElement(list []byte) (first, rest []byte) {
 		case c == ']' || c == '}':
 			depth--
 		case c == ',' && depth == 0:
-			return list[:i], list[i+1:]
+			return bytes.TrimSpace(text[:i]), text[i+1:]
 		}
 	}
-	return list, nil
+	return bytes.TrimSpace(text), nil
 }

@@ -14,23 +14,23 @@ const (
 	opPopulate = "populate_permute"
 )
 
-// A request is one line of suri bucketize's input. A nil slice was not given.
+// A request is one line of suri bucketize's input.
 type request struct {
 	op, idType, lengthType, weightType string
 
 	buckets, weightsDim int
-	lengths, batchSizes []int64
-	ids                 []int64
-	weights             []float64
+	lengths, batchSizes list[int64]
+	ids                 list[int64]
+	weights             list[float64]
 
-	blockSizes, totalBlocks []int64
-	boundaries              [][]int64
+	blockSizes, totalBlocks list[int64]
+	boundaries              list[list[int64]]
 	keep                    bool
-	keepPerFeature          []bool
+	keepPerFeature          list[bool]
 
 	positions, sequence, mapping bool
 
-	bucketizedLengths, bucketMapping []int64
+	bucketizedLengths, bucketMapping list[int64]
 }
 
 // parseRequest decodes a line, and checks what package kernels cannot: that the
@@ -88,17 +88,17 @@ func parseRequest(line []byte) (*request, error) {
 	)
 }
 
-func onePerFeature[T any](r *request, name string, list []T) error {
-	if list != nil && len(list) != len(r.blockSizes) {
-		return refuse("size_mismatch", "%s has %d entries, but block_sizes has %d", name, len(list), len(r.blockSizes))
+func onePerFeature[T any](r *request, name string, l list[T]) error {
+	if l.given() && l.len != r.blockSizes.len {
+		return refuse("size_mismatch", "%s has %d entries, but block_sizes has %d", name, l.len, r.blockSizes.len)
 	}
 	return nil
 }
 
 func (r *request) checkOutputs() error {
-	if want := len(r.ids) * r.weightsDim; r.weights != nil && len(r.weights) != want {
+	if want := r.ids.len * r.weightsDim; r.weights.given() && r.weights.len != want {
 		return refuse("size_mismatch", "there are %d weights, want %d: %d for each of %d ids",
-			len(r.weights), want, r.weightsDim, len(r.ids))
+			r.weights.len, want, r.weightsDim, r.ids.len)
 	}
 	if r.mapping && !r.sequence {
 		return refuse("bucket_mapping_needs_sequence", "want_bucket_mapping is true, so sequence must be true as well")
@@ -111,17 +111,21 @@ func (r *request) features() []kernels.Feature {
 	if r.op != opBlock {
 		return []kernels.Feature{{}}
 	}
-	features := make([]kernels.Feature, len(r.blockSizes))
-	for i, size := range r.blockSizes {
-		f := kernels.Feature{BlockSize: size, KeepIDs: r.keep}
-		if r.totalBlocks != nil {
-			f.TotalBlocks = r.totalBlocks[i]
+	features := make([]kernels.Feature, r.blockSizes.len)
+	for i := range features {
+		f := kernels.Feature{BlockSize: r.blockSizes.take(), KeepIDs: r.keep}
+		if r.totalBlocks.given() {
+			f.TotalBlocks = r.totalBlocks.take()
 		}
-		if r.boundaries != nil {
-			f.Boundaries = r.boundaries[i]
+		if r.boundaries.given() {
+			boundaries := r.boundaries.take()
+			f.Boundaries = make([]int64, boundaries.len)
+			for k := range f.Boundaries {
+				f.Boundaries[k] = boundaries.take()
+			}
 		}
-		if r.keepPerFeature != nil {
-			f.KeepIDs = r.keepPerFeature[i]
+		if r.keepPerFeature.given() {
+			f.KeepIDs = r.keepPerFeature.take()
 		}
 		features[i] = f
 	}

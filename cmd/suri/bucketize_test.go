@@ -5,9 +5,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -131,6 +133,23 @@ func TestBucketizeRefusesABadLineAndGoesOn(t *testing.T) {
 		refusal{"too_large", "8192 buckets times 16386 rows"})
 	requireRefusesAndGoesOn(t, requestWith(`"num_buckets":8192,"block_sizes":[`+strings.Repeat("1,", 512)+`1]`),
 		refusal{"too_large", "8192 buckets times 513 features"})
+}
+
+// An array of many pieces arrives whole, and the host never holds it as numbers.
+func TestBucketizeHoldsLittleMoreThanTheLine(t *testing.T) {
+	skipLongRunUnderRace(t)
+	const n = 14*piece + 1
+	digits := strings.Repeat("1,2,3,4,5,6,7,", 2*piece) + "8"
+	line := fmt.Sprintf(`{"op":"cyclic","num_buckets":1,"lengths":[%d],"ids":[%s]}`, n, digits)
+	a := acctest.Open(t, acctest.Targets()[0])
+	answer := bytes.NewBuffer(make([]byte, 0, 2*len(line)))
+
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	require.NoError(t, answerLines(t.Context(), a, strings.NewReader(line), answer))
+	runtime.ReadMemStats(&after)
+	assert.True(t, answer.String() == fmt.Sprintf(`{"lengths":[%d],"ids":[%s]}`+"\n", n, digits))
+	assert.Less(t, int(after.TotalAlloc-before.TotalAlloc), 4*len(line)+3*8*n, "the line, and buffers for ids, local ids and scratch")
 }
 
 func TestALineOverTheLimitIsSkipped(t *testing.T) {
