@@ -33,7 +33,7 @@ func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids 
 	tile := bucketTile(t)
 	own, buckets, rows := device.Private[U](t, tile), device.Private[uint32](t, tile), device.Private[uint32](t, tile)
 	cellOf, marks := device.Private[uint32](t, tile), device.Shared[uint16](t, tile)
-	table := rowTable{cells: device.Shared[uint32](t, int(cells)), totals: device.Shared[uint32](t, p.buckets())}
+	table := rowTable{cells: device.Shared[uint32](t, int(cells)), totals: device.Shared[uint16](t, p.buckets())}
 	p.eachTile(t, -1, func(k int) {
 		eachSlot(t, tile, tile, func(_, i int) { marks[i] = 0 })
 		t.Sync()
@@ -67,7 +67,7 @@ func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids 
 		byThread(t, p.buckets(), func(bucket int) {
 			open := table.row(uint32(bucket))[table.ended]
 			p.Open[narrow(k)*p.buckets()+bucket] = open
-			*p.start(bucket, k) = table.totals[bucket] + open
+			*p.start(bucket, k) = uint32(table.totals[bucket]) + open
 		})
 	})
 }
@@ -101,11 +101,11 @@ func spreadMarks(t *device.Thread, tile, n int, marks []uint16, rows []uint32) {
 		eachSlot(t, tile, n, func(slot, _ int) { rows[slot] = noRow })
 		return
 	}
-	upToHere := uint32(2)<<t.Lane() - 1
+	upToHere := uint64(2)<<t.Lane() - 1
 	eachSlot(t, tile, n, func(slot, i int) {
 		mark := uint32(marks[i])
-		marked := uint32(device.Ballot(t, mark != 0))&upToHere | 1
-		rows[slot] = max(row, device.Shuffle(t, mark, bits.Len32(marked)-1))
+		marked := device.Ballot(t, mark != 0)&upToHere | 1
+		rows[slot] = max(row, device.Shuffle(t, mark, bits.Len64(marked)-1))
 		row = device.Shuffle(t, rows[slot], t.WarpSize()-1)
 	})
 }
@@ -114,7 +114,7 @@ func spreadMarks(t *device.Thread, tile, n int, marks []uint16, rows []uint32) {
 // end in the tile: all of them, or all but the last if that is its open row.
 type rowTable struct {
 	cells  []uint32 // shared: rows|1 for each bucket, and a spare last one for the ids of other rows
-	totals []uint32 // shared: for each bucket, the ids in the rows that have been written out
+	totals []uint16 // shared: for each bucket, the ids in the rows that have been written out
 
 	first, rows, ended uint32
 }
@@ -154,9 +154,9 @@ func (table *rowTable) count(t *device.Thread, tile, n int, buckets, rows, cells
 
 func (table *rowTable) addTotal(bucket int, sum uint32) {
 	if table.first > 0 {
-		sum += table.totals[bucket]
+		sum += uint32(table.totals[bucket])
 	}
-	table.totals[bucket] = sum
+	table.totals[bucket] = uint16(sum)
 }
 
 // writeLengths writes out the table's counts of the rows that the tile ends, and adds them to its totals.

@@ -90,7 +90,7 @@ func bucketize[ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in 
 // bucketizeWords is one pass of a counting sort over the ids. Rows are already in order, so they
 // matter only to the lengths and the positions.
 func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketized[ID, L], in Jagged[ID, L], count acc.Buffer[int32]) {
-	n, rows, threads := in.IDs.Len(), in.Lengths.Len(), bucketThreads(r.buckets)
+	n, rows, threads := in.IDs.Len(), in.Lengths.Len(), bucketThreads[U](c, r.buckets)
 	tile := c.tune(bucketTileCPU, bucketThreadIDs*threads)
 	p, scan := newPlan(c, r, in, count, tile)
 	p.Positions = take[int32](c, out.Positions.Len())
@@ -105,8 +105,7 @@ func bucketizeWords[U word, ID, L Integer](c *call, r *Router[ID], out Bucketize
 	scan.enqueue(c, p)
 
 	to := scatteredBuffers[U]{IDs: acc.Cast[U](out.IDs), Permute: permute, Buckets: acc.Cast[U](out.Buckets), Offsets: out.Offsets}
-	turnBits, counters := rankTeams(c, r.buckets, threads)
-	launchScatterIDs(c.s, g, p, to, out.Lengths, ids, turnBits, counters)
+	launchScatterIDs(c.s, g, p, to, out.Lengths, ids, fitScatter[U](c, r.buckets, threads))
 	if out.Positions.Len() > 0 {
 		launchScatterPositions(c.s, acc.Over(n), p, acc.Cast[U](out.Positions), permute)
 	}

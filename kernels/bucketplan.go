@@ -14,8 +14,8 @@ func bucketTile(t *device.Thread) int { return t.Tune(bucketTileCPU, bucketThrea
 
 // bucketThreads returns the size of a block on a GPU. Many buckets want long tiles, which give each a
 // longer run to write, until their counters need that shared memory.
-func bucketThreads(buckets int) int {
-	if buckets > fewBuckets && buckets <= 2048 {
+func bucketThreads[U word](c *call, buckets int) int {
+	if buckets > fewBuckets && buckets <= 2048 && c.fits(stageBytes[U](2*blockThreads)+4*(maxRankCounters+2*buckets)) {
 		return 2 * blockThreads
 	}
 	return blockThreads

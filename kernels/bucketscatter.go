@@ -9,13 +9,25 @@ import (
 // maxRankCounters bounds the shared memory of a ranking by bucket.
 const maxRankCounters = MaxBuckets
 
-// rankTeams returns the shape of that ranking, with as many teams as fit.
-func rankTeams(c *call, buckets, threads int) (turnBits, counters uint32) {
-	warps := c.tune(1, threads/32)
-	for warps>>turnBits*buckets > maxRankCounters {
-		turnBits++
+// A scatterShape is what a block of scatterIDs keeps in shared memory, besides its stage.
+type scatterShape struct {
+	turnBits, counters uint32 // of its ranking
+	shifts             uint32 // one for each bucket, or none if there is no room: the stage then goes unused
+}
+
+// fitScatter returns a shape with as many teams as fit in the device.
+func fitScatter[U word](c *call, buckets, threads int) scatterShape {
+	for turnBits := 0; ; turnBits++ {
+		teams := c.warps(threads) >> turnBits
+		shape := scatterShape{uint32(turnBits), uint32(rankStride(teams) * buckets), uint32(c.tune(0, buckets))}
+		if teams*buckets <= maxRankCounters && c.fits(4*int(shape.counters+shape.shifts)+stageBytes[U](threads)) {
+			return shape
+		}
+		if teams == 1 {
+			shape.shifts = 0
+			return shape
+		}
 	}
-	return turnBits, uint32(rankStride(warps>>turnBits) * buckets)
 }
 
 // scattered is the outputs of scatterIDs. Those that are not wanted are empty.
@@ -28,11 +40,11 @@ type scattered[U word] struct {
 // Routing the ids again costs less than keeping their buckets.
 //
 //suri:kernel registers=64
-func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], lengths []L, ids []U, turnBits, counters uint32) {
+func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], lengths []L, ids []U, shape scatterShape) {
 	tile := bucketTile(t)
 	own, tags := device.Private[U](t, tile), device.Private[uint32](t, tile)
-	r := ranking{device.Shared[uint32](t, int(counters)), p.buckets(), turnBits & 7}
-	starts, st := device.Shared[uint32](t, p.buckets()), newStage[U](t, t.Tune(0, tile))
+	r := ranking{device.Shared[uint32](t, int(shape.counters)), p.buckets(), shape.turnBits & 7}
+	st := newStage[U](t, t.Tune(0, tile), t.Tune(0, int(shape.shifts)))
 	if t.Block() == 0 {
 		for bucket := range t.Threads(len(out.Offsets)) {
 			out.Offsets[bucket] = int32(p.ids())
@@ -50,7 +62,7 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 		small, keep := p.Routes[x.feature].small, p.Routes[x.feature].keep
 		loadTile(t, tile, own, idsOf(x, ids))
 		prefetchAhead(t, tile, ids, x.firstID, 1)
-		byThread(t, p.buckets(), func(bucket int) { starts[bucket] = *p.start(bucket, k) })
+		byThread(t, len(st.shifts), func(bucket int) { st.shifts[bucket] = *p.start(bucket, k) })
 		if t.FirstInBlock() {
 			st.used[0] = 0
 		}
@@ -63,10 +75,12 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 			storeTile(t, tile, idsOf(x, out.Buckets), tags)
 		}
 		r.rank(t, tile, x.ids, tags, func(i int) { prefetchRun(t, ids, x.firstID+x.ids, i) })
-		if len(st.ids) > 0 {
-			st.move(t, tile, x.ids, r, starts, out.IDs, own, tags)
+		if len(st.shifts) > 0 {
+			st.move(t, tile, x.ids, r, out.IDs, own, tags)
 		} else {
-			moveDirectly(t, tile, x.ids, r, starts, out.IDs, own, tags, func(i int) {
+			byThread(t, r.keys, func(bucket int) { r.start(t, bucket, *p.start(bucket, k)) })
+			t.Sync()
+			moveDirectly(t, tile, x.ids, r, out.IDs, own, tags, func(i int) {
 				if len(out.Permute) > 0 {
 					prefetchRun(t, out.Permute, x.firstID, i)
 				}
@@ -78,11 +92,9 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 	})
 }
 
-// moveDirectly stores a tile's n ranked ids in dst, where each bucket's go from starts on, and calls
+// moveDirectly stores a tile's n ranked ids in dst, at the places that r gives, and calls
 // also for each. It replaces their tags by their places.
-func moveDirectly[U word](t *device.Thread, tile, n int, r ranking, starts []uint32, dst, ids []U, tags []uint32, also func(i int)) {
-	byThread(t, r.keys, func(bucket int) { r.start(t, bucket, starts[bucket]) })
-	t.Sync()
+func moveDirectly[U word](t *device.Thread, tile, n int, r ranking, dst, ids []U, tags []uint32, also func(i int)) {
 	dst = dst[:narrow(len(dst))]
 	eachLookup(t, tile, n, func(slot int) uint32 { return r.place(t, tags[slot]) }, func(slot, i int, at uint32) {
 		if isItem(t, i, n) {
@@ -100,14 +112,18 @@ type stage[U word] struct {
 	ids    []U
 	places []uint32
 	used   []uint32 // one counter
+	shifts []uint32 // where each bucket's ids start in the output, and then how far that is from their place here
 }
 
-func newStage[U word](t *device.Thread, size int) stage[U] {
-	return stage[U]{device.Shared[U](t, size), device.Shared[uint32](t, size), device.Shared[uint32](t, 1)}
+func newStage[U word](t *device.Thread, size, buckets int) stage[U] {
+	return stage[U]{device.Shared[U](t, size), device.Shared[uint32](t, size), device.Shared[uint32](t, 1), device.Shared[uint32](t, buckets)}
 }
+
+// stageBytes returns the size of a GPU block's stage, without its shifts.
+func stageBytes[U word](threads int) int { return bucketThreadIDs * threads * (sizeOf[U]() + 4) }
 
 // move is moveDirectly by way of the stage.
-func (st stage[U]) move(t *device.Thread, tile, n int, r ranking, starts []uint32, dst, ids []U, tags []uint32) {
+func (st stage[U]) move(t *device.Thread, tile, n int, r ranking, dst, ids []U, tags []uint32) {
 	// The buckets may lie in the stage in any order, so each warp claims room for its own.
 	for group := range t.BlockWarps(ceilDiv(r.keys, t.WarpSize())) {
 		bucket := group*t.WarpSize() + t.Lane()
@@ -121,7 +137,7 @@ func (st stage[U]) move(t *device.Thread, tile, n int, r ranking, starts []uint3
 		}
 		if before += device.Shuffle(t, room, 0); bucket < r.keys {
 			r.start(t, bucket, before)
-			starts[bucket] -= before
+			st.shifts[bucket] -= before
 		}
 	}
 	t.Sync()
@@ -131,7 +147,7 @@ func (st stage[U]) move(t *device.Thread, tile, n int, r ranking, starts []uint3
 	if hasItems {
 		eachSlot(t, tile, n, func(slot, i int) {
 			at := r.place(t, tags[slot]) % uint32(tile)
-			tags[slot] = at + starts[tags[slot]&tagMask]
+			tags[slot] = at + st.shifts[tags[slot]&tagMask]
 			if uint32(i) >= uint32(n) {
 				tags[slot] = nowhere
 			}

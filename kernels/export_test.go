@@ -9,7 +9,7 @@ func TilesOf(a acc.Accelerator) Tiles {
 	return Tiles{
 		Scan32: acc.Tune(a, scanBytesCPU, scanBytesGPU) / 4,
 		Light:  acc.Tune(a, lightTileCPU, lightTileGPU),
-		Sort:   acc.Tune(a, sortTileCPU, sortTileGPU),
+		Sort:   acc.Tune(a, sortTileCPU, sortThreadPairs*blockThreads),
 		Bucket: acc.Tune(a, bucketTileCPU, bucketThreadIDs*blockThreads),
 		Reduce: reducePart,
 		Tally:  acc.Tune(a, tallyTileCPU, tallyTileGPU),

@@ -12,13 +12,17 @@ import (
 const wideRow = 16
 
 // Gather copies row index[i] of src to row i of dst. A negative index leaves its row of dst alone.
-// A row has width elements, and must be a multiple of 4 bytes long.
+// A row has width elements. Rows that are made of whole, aligned 4-byte words move fastest.
 //
 // Gathering through [Bucketized.Permute] or [Groups.Inverse] restores the order of their input.
 func Gather[T any, I Integer](s stream.Stream, dst, src acc.Buffer[T], index acc.Buffer[I], width int, opts ...Option) {
 	o, n := merge(opts), index.Len()
-	if refused(s, "gather", o.check(n, 0), checkRows[T](src.Len(), width),
+	if refused(s, "gather", o.check(n, 0), checkRows(src.Len(), width),
 		checkLen("dst", dst.Len(), n*width), checkApart(dst, src)) {
+		return
+	}
+	if bytes := width * sizeOf[T](); bytes%4 != 0 || !aligned[uint32](dst) || !aligned[uint32](src) {
+		launchGatherBytes(s, acc.Warps(n).Cost(8+bytes/4), acc.Cast[uint8](dst), acc.Cast[uint8](src), index, o.count, bytes, src.Len()/width)
 		return
 	}
 	to, from, words := acc.Cast[uint32](dst), acc.Cast[uint32](src), width*sizeOf[T]()/4
@@ -29,10 +33,10 @@ func Gather[T any, I Integer](s stream.Stream, dst, src acc.Buffer[T], index acc
 	launchGatherRows(s, g.Cost(8+words), to, from, index, o.count, words, src.Len()/width)
 }
 
-func checkRows[T any](elements, width int) error {
+func checkRows(elements, width int) error {
 	switch {
-	case width < 1 || width > MaxItems || width*sizeOf[T]()%4 != 0:
-		return fmt.Errorf("%w: a row has %d elements of %d bytes, want a positive multiple of 4 bytes", acc.ErrArgument, width, sizeOf[T]())
+	case width < 1 || width > MaxItems:
+		return fmt.Errorf("%w: a row has %d elements, want 1 to %d", acc.ErrArgument, width, MaxItems)
 	case elements%width != 0:
 		return fmt.Errorf("%w: src has %d elements, want whole rows of %d", ErrSize, elements, width)
 	}
@@ -65,8 +69,18 @@ func gatherRows[I Integer](t *device.Thread, dst, src []uint32, index []I, count
 	}
 }
 
+//suri:kernel
+func gatherBytes[I Integer](t *device.Thread, dst, src []uint8, index []I, count []int32, width, rows int) {
+	for i := range t.Warps(liveItems(t, count, len(index))) {
+		to, from := gatheredRow(t, dst, src, i, int(index[i]), width, rows)
+		for d := range t.Lanes(len(from)) {
+			to[d] = from[d]
+		}
+	}
+}
+
 // gatheredRow returns row i of dst and a row of src, both empty if that row is negative.
-func gatheredRow(t *device.Thread, dst, src []uint32, i, row, width, rows int) (to, from []uint32) {
+func gatheredRow[T any](t *device.Thread, dst, src []T, i, row, width, rows int) (to, from []T) {
 	if row < 0 {
 		return dst[:0], src[:0]
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/internal/testing/simulated"
 	"github.com/suri/suri/kernels"
 	"github.com/suri/suri/stream"
 )
@@ -32,9 +33,12 @@ type rig struct {
 
 func run(t *testing.T, test func(r rig)) {
 	t.Helper()
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
-		test(rig{t, a, acctest.Stream(t, a), new(kernels.Scratch), rand.New(rand.NewPCG(1, 2)), kernels.TilesOf(a)})
-	})
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) { test(newRig(t, a)) })
+}
+
+func newRig(t *testing.T, a acc.Accelerator) rig {
+	t.Helper()
+	return rig{t, a, acctest.Stream(t, a), new(kernels.Scratch), rand.New(rand.NewPCG(1, 2)), kernels.TilesOf(a)}
 }
 
 // scale returns the amount of work that suits the executor.

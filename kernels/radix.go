@@ -6,8 +6,8 @@ const (
 	digitBits = 8
 	radix     = 1 << digitBits
 
-	sortTileCPU = 8 << 10
-	sortTileGPU = 16 * blockThreads
+	sortTileCPU     = 8 << 10
+	sortThreadPairs = 16 // on a GPU, the pairs in a tile for each thread of the block
 )
 
 // pairs are keys with a value each, or with no values at all.
@@ -65,7 +65,7 @@ func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []in
 //
 //suri:kernel
 func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int32, d digit, totals, posts []uint32) {
-	tile, stageSize := t.Tune(sortTileCPU, sortTileGPU), t.Tune(0, sortTileGPU)
+	tile, stageSize := t.Tune(sortTileCPU, sortThreadPairs*t.BlockSize()), t.Tune(0, sortThreadPairs*t.BlockSize())
 	own, tags := pairs[K, V]{device.Private[K](t, tile), device.Private[V](t, tile)}, device.Private[uint32](t, tile)
 	stage := pairs[K, V]{device.Shared[K](t, stageSize), device.Shared[V](t, stageSize)}
 	sizes, starts := device.Private[uint32](t, radix), device.Shared[uint32](t, radix)

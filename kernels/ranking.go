@@ -78,10 +78,10 @@ func (r ranking) rank(t *device.Thread, tile, n int, tags []uint32, also func(i 
 
 // rankStrip ranks a warp's slots after those that its team has counted. match gives the lanes with a key.
 func (r ranking) rankStrip(t *device.Thread, tile, n int, tags []uint32, also func(i int), match func(key uint32) uint64) {
-	lower := uint32(1)<<t.Lane() - 1
+	lower := uint64(1)<<t.Lane() - 1
 	eachLookup(t, tile, n, func(slot int) uint32 { return tags[slot] }, func(slot, i int, key uint32) {
-		lanes, seen := uint32(match(key)), r.counter(t, key)
-		rank := *seen + uint32(bits.OnesCount32(lanes&lower))
+		lanes, seen := match(key), r.counter(t, key)
+		rank := *seen + uint32(bits.OnesCount64(lanes&lower))
 		t.SyncWarp()
 		if lanes>>t.Lane() == 1 { // the last lane with this key
 			*seen = rank + 1

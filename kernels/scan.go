@@ -39,6 +39,9 @@ func scan[T Number](c *call, dst, src acc.Buffer[T], count acc.Buffer[int32], in
 	tile := scanTile[T](c)
 	posts := takeZeroed[uint64](c, postWords[T](src.Len(), tile))
 	g := c.grid(tilesOf(src.Len(), tile), tile)
+	if dst.Slice(0, src.Len()) != src { // in place, each tile is read before it is written
+		src = apart(c, src, dst)
+	}
 	switch float, wide := isFloat[T](), sizeOf[T]() == 8; {
 	case float && wide:
 		launchPrefixSums(c.s, g, acc.Cast[float64](dst), acc.Cast[float64](src), count, posts, inclusive)

@@ -49,6 +49,12 @@ type call struct {
 
 func (c *call) tune(cpu, gpu int) int { return acc.Tune(acc.Of(c.s), cpu, gpu) }
 
+// warps returns the warps in a block for which a GPU has so many threads.
+func (c *call) warps(threads int) int { return c.tune(1, threads/acc.Of(c.s).Info().WarpSize) }
+
+// fits reports whether a block has room for so many bytes of Shared slices, beside its collectives.
+func (c *call) fits(bytes int) bool { return bytes+1<<10 <= acc.Of(c.s).Info().SharedMemory }
+
 // grid sizes a launch for so many tiles of a size. A block on the CPU takes enough of them to hide
 // the cost of starting it.
 func (c *call) grid(tiles, tile int) acc.Grid {

@@ -34,12 +34,18 @@ func Select[T any](s stream.Stream, w *Scratch, dst acc.Buffer[T], count acc.Buf
 		checkLen("count", count.Len(), 1), checkOptionalLen("src", src.Len(), n), checkApart(dst, src)) {
 		return
 	}
-	g, posts := lightScan(&call{s: s, w: w}, n)
-	if flags := acc.Cast[uint8](keep); sizeOf[T]() == 4 {
-		launchCompact(s, g, acc.Cast[uint32](dst), count, acc.Cast[uint32](src), flags, o.count, posts)
+	if c := (&call{s: s, w: w}); sizeOf[T]() == 4 {
+		selectWords[uint32](c, dst, count, src, keep, o)
 	} else {
-		launchCompact(s, g, acc.Cast[uint64](dst), count, acc.Cast[uint64](src), flags, o.count, posts)
+		selectWords[uint64](c, dst, count, src, keep, o)
 	}
+}
+
+func selectWords[W word, T any](c *call, dst acc.Buffer[T], count acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[bool], o Option) {
+	g, posts := lightScan(c, keep.Len())
+	to, from := asWords[W](c, dst), asWords[W](c, apart(c, src, dst))
+	launchCompact(c.s, g, to, count, from, acc.Cast[uint8](apart(c, keep, dst)), o.count, posts)
+	copyBack(c, dst, to)
 }
 
 // compact is Select, with flags of 0 or 1.

@@ -28,10 +28,16 @@ func SortPairs[K Number, V any](s stream.Stream, w *Scratch, dstKeys acc.Buffer[
 		return
 	}
 	if c := (&call{s: s, w: w}); sizeOf[V]() == 4 {
-		sortByWidth(c, dstKeys, acc.Cast[uint32](dstValues), keys, acc.Cast[uint32](values), o)
+		sortWords[uint32](c, dstKeys, dstValues, keys, values, o)
 	} else {
-		sortByWidth(c, dstKeys, acc.Cast[uint64](dstValues), keys, acc.Cast[uint64](values), o)
+		sortWords[uint64](c, dstKeys, dstValues, keys, values, o)
 	}
+}
+
+func sortWords[W word, K Number, V any](c *call, dstKeys acc.Buffer[K], dstValues acc.Buffer[V], keys acc.Buffer[K], values acc.Buffer[V], o Option) {
+	to := asWords[W](c, dstValues)
+	sortByWidth(c, dstKeys, to, keys, asWords[W](c, values), o)
+	copyBack(c, dstValues, to)
 }
 
 func maxKeyBits[K Number]() int {
@@ -68,19 +74,30 @@ func orderOf[K Number](o Option) keyOrder {
 	return order
 }
 
+// sortThreads returns the size of a block on a GPU, which is halved if its stage and counters do not fit.
+func sortThreads[K, V word](c *call) int {
+	stage, counters := sortThreadPairs*blockThreads*(sizeOf[K]()+sizeOf[V]()), 4*radix*rankStride(c.warps(blockThreads))
+	if c.fits(stage + counters + 4*radix) {
+		return blockThreads
+	}
+	return blockThreads / 2
+}
+
 // radixSort counts every digit in one pass over the keys, and then moves the pairs once for each
 // digit, from the lowest: the Onesweep method (Adinets and Merrill, 2022).
 func radixSort[K, V word](c *call, dst, src pairsBuffers[K, V], count acc.Buffer[int32], order keyOrder) {
 	n, passes := src.Keys.Len(), max(ceilDiv(order.bits, digitBits), 1)
-	tile := c.tune(sortTileCPU, sortTileGPU)
+	threads := sortThreads[K, V](c)
+	tile := c.tune(sortTileCPU, sortThreadPairs*threads)
 	tiles := tilesOf(n, tile)
 	tables := takeZeroed[uint32](c, passes*(1+tiles)*radix)
 	totals, posts := tables.Slice(0, passes*radix), tables.Slice(passes*radix, tables.Len())
-	launchCountDigits(c.s, c.grid(tiles, tile).MaxBlocks(maxTallyBlocks), totals, src.Keys, count, order)
+	g := c.grid(tiles, tile)
+	launchCountDigits(c.s, g.MaxBlocks(maxTallyBlocks), totals, src.Keys, count, order)
 
 	// The passes go back and forth so that the last ends in dst.
 	targets := [2]pairsBuffers[K, V]{dst}
-	inPlace := dst.Keys == src.Keys || dst.Values == src.Values && dst.Values.Len() > 0
+	inPlace := overlap(dst.Keys, src.Keys) || overlap(dst.Values, src.Values) || overlap(dst.Keys, src.Values) || overlap(dst.Values, src.Keys)
 	if passes > 1 || inPlace {
 		targets[1] = pairsBuffers[K, V]{Keys: take[K](c, n), Values: take[V](c, dst.Values.Len())}
 	}
@@ -92,7 +109,7 @@ func radixSort[K, V word](c *call, dst, src pairsBuffers[K, V], count acc.Buffer
 	}
 	for pass := range passes {
 		target := targets[(passes-1-pass)%2]
-		launchSortByDigit(c.s, c.grid(tiles, tile), target, src, count, order.digit(pass),
+		launchSortByDigit(c.s, g.Threads(threads), target, src, count, order.digit(pass),
 			totals.Slice(pass*radix, (pass+1)*radix), posts.Slice(pass*tiles*radix, (pass+1)*tiles*radix))
 		src = target
 	}

@@ -121,7 +121,7 @@ func launchScanGroups(s stream.Stream, g acc.Grid, p planBuffers, starts acc.Buf
 }
 
 // launchScatterIDs enqueues the kernel [scatterIDs] on s, with the size g.
-func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, out scatteredBuffers[U], lengths acc.Buffer[L], ids acc.Buffer[U], turnBits uint32, counters uint32) {
+func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuffers, out scatteredBuffers[U], lengths acc.Buffer[L], ids acc.Buffer[U], shape scatterShape) {
 	l, a := abi.Begin[suriArgs_scatterIDs[U, L]](s, g, suriKernel_scatterIDs.For(reflect.TypeFor[U](), reflect.TypeFor[L]()))
 	abi.Bind(l, &a.p.Routes, p.Routes)
 	abi.Bind(l, &a.p.Cuts, p.Cuts)
@@ -139,8 +139,7 @@ func launchScatterIDs[U word, L Integer](s stream.Stream, g acc.Grid, p planBuff
 	abi.Bind(l, &a.out.Offsets, out.Offsets)
 	abi.Bind(l, &a.lengths, lengths)
 	abi.Bind(l, &a.ids, ids)
-	a.turnBits = turnBits
-	a.counters = counters
+	a.shape = shape
 	l.Enqueue(a)
 }
 
@@ -185,6 +184,18 @@ func launchScatterWeights[U word](s stream.Stream, g acc.Grid, p planBuffers, ds
 // launchGatherRows enqueues the kernel [gatherRows] on s, with the size g.
 func launchGatherRows[I Integer](s stream.Stream, g acc.Grid, dst acc.Buffer[uint32], src acc.Buffer[uint32], index acc.Buffer[I], count acc.Buffer[int32], width int, rows int) {
 	l, a := abi.Begin[suriArgs_gatherRows[I]](s, g, suriKernel_gatherRows.For(reflect.TypeFor[I]()))
+	abi.Bind(l, &a.dst, dst)
+	abi.Bind(l, &a.src, src)
+	abi.Bind(l, &a.index, index)
+	abi.Bind(l, &a.count, count)
+	a.width = width
+	a.rows = rows
+	l.Enqueue(a)
+}
+
+// launchGatherBytes enqueues the kernel [gatherBytes] on s, with the size g.
+func launchGatherBytes[I Integer](s stream.Stream, g acc.Grid, dst acc.Buffer[uint8], src acc.Buffer[uint8], index acc.Buffer[I], count acc.Buffer[int32], width int, rows int) {
+	l, a := abi.Begin[suriArgs_gatherBytes[I]](s, g, suriKernel_gatherBytes.For(reflect.TypeFor[I]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.src, src)
 	abi.Bind(l, &a.index, index)
@@ -391,9 +402,9 @@ var suriKernel_countBuckets = abi.Generic{
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -404,9 +415,9 @@ var suriKernel_countBuckets = abi.Generic{
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -417,9 +428,9 @@ var suriKernel_countBuckets = abi.Generic{
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
@@ -430,9 +441,9 @@ var suriKernel_countBuckets = abi.Generic{
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+				return abi.Region((int64(8)*int64(suriThreads)), 2) + abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 236)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 2)
 		},
 	}),
 }
@@ -564,69 +575,68 @@ var suriKernel_scanGroups = suriPackage.Add(&abi.Kernel{
 })
 
 type suriArgs_scatterIDs[U word, L Integer] struct {
-	p        plan
-	out      scattered[U]
-	lengths  []L
-	ids      []U
-	turnBits uint32
-	counters uint32
+	p       plan
+	out     scattered[U]
+	lengths []L
+	ids     []U
+	shape   scatterShape
 }
 
 func (a *suriArgs_scatterIDs[U, L]) Run(thread *device.Thread) {
-	scatterIDs[U, L](thread, a.p, a.out, a.lengths, a.ids, a.turnBits, a.counters)
+	scatterIDs[U, L](thread, a.p, a.out, a.lengths, a.ids, a.shape)
 }
 
 var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint32, int32]", Index: 13, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
-		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 102, 9, 10, 103, 12, 104, 105, 106, 16, 17, 59, 107, 21, 22, 108, 13, 14, 15, 109, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 110, 48, 111, 51, 112, 113, 114, 115, 116, 52, 53, 117, 118, 119, 120, 121, 122, 123},
+		Sites:    []abi.Site{{100, 3, 1}, {59, 1, 0}, {106, 0, 0}, {107, 2, 0}, {108, 0, 0}, {107, 6, 0}, {107, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {112, 1, 0}, {111, 2, 0}, {111, 10, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {123, 1, 1}, {123, 4, 0}, {123, 2, 0}, {123, 4, 0}, {123, 6, 0}, {100, 2, 1}, {100, 2, 1}, {104, 1, 1}, {104, 1, 1}, {104, 1, 1}, {107, 5, 2}, {109, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {100, 22, 0}, {117, 14, 0}, {117, 23, 0}, {117, 23, 2}, {117, 24, 0}, {117, 24, 0}, {117, 24, 0}, {117, 26, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 32, 1}, {117, 34, 0}, {117, 34, 0}, {117, 35, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 336)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint32, int64]", Index: 14, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
-		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 102, 9, 10, 103, 12, 104, 105, 106, 16, 17, 59, 107, 21, 22, 108, 13, 14, 15, 109, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 110, 48, 111, 51, 112, 113, 114, 115, 116, 52, 53, 117, 118, 119, 120, 121, 122, 123},
+		Sites:    []abi.Site{{100, 3, 1}, {59, 1, 0}, {106, 0, 0}, {107, 2, 0}, {108, 0, 0}, {107, 6, 0}, {107, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {112, 1, 0}, {111, 2, 0}, {111, 10, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {123, 1, 1}, {123, 4, 0}, {123, 2, 0}, {123, 4, 0}, {123, 6, 0}, {100, 2, 1}, {100, 2, 1}, {104, 1, 1}, {104, 1, 1}, {104, 1, 1}, {107, 5, 2}, {109, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {100, 22, 0}, {117, 14, 0}, {117, 23, 0}, {117, 23, 2}, {117, 24, 0}, {117, 24, 0}, {117, 24, 0}, {117, 26, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 32, 1}, {117, 34, 0}, {117, 34, 0}, {117, 35, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 336)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint64, int32]", Index: 15, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
-		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 102, 9, 10, 103, 12, 104, 105, 106, 16, 17, 59, 107, 21, 22, 108, 13, 14, 15, 109, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 110, 48, 111, 51, 112, 113, 114, 115, 116, 52, 53, 117, 118, 119, 120, 121, 122, 123},
+		Sites:    []abi.Site{{100, 3, 1}, {59, 1, 0}, {106, 0, 0}, {107, 2, 0}, {108, 0, 0}, {107, 6, 0}, {107, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {112, 1, 0}, {111, 2, 0}, {111, 10, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {123, 1, 1}, {123, 4, 0}, {123, 2, 0}, {123, 4, 0}, {123, 6, 0}, {100, 2, 1}, {100, 2, 1}, {104, 1, 1}, {104, 1, 1}, {104, 1, 1}, {107, 5, 2}, {109, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {100, 22, 0}, {117, 14, 0}, {117, 23, 0}, {117, 23, 2}, {117, 24, 0}, {117, 24, 0}, {117, 24, 0}, {117, 26, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 32, 1}, {117, 34, 0}, {117, 34, 0}, {117, 35, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 336)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterIDs[uint64, int64]", Index: 16, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 9, 10, 102, 12, 103, 104, 105, 16, 17, 59, 106, 21, 22, 107, 13, 14, 15, 108, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 109, 48, 110, 51, 111, 112, 113, 114, 115, 52, 53, 116, 117, 118, 119, 120, 121, 122},
-		Sites:    []abi.Site{{100, 3, 1}, {100, 4, 1}, {59, 1, 0}, {105, 0, 0}, {106, 2, 0}, {107, 0, 0}, {106, 6, 0}, {106, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {100, 22, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {111, 1, 0}, {110, 2, 0}, {110, 10, 0}, {118, 1, 1}, {118, 1, 1}, {122, 1, 0}, {118, 4, 0}, {122, 3, 1}, {122, 6, 0}, {122, 4, 0}, {122, 6, 0}, {122, 8, 0}, {100, 2, 1}, {100, 2, 1}, {103, 1, 1}, {103, 1, 1}, {106, 5, 2}, {108, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {116, 14, 0}, {116, 23, 0}, {116, 23, 2}, {116, 24, 0}, {116, 24, 0}, {116, 24, 0}, {116, 26, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 28, 0}, {116, 32, 1}, {116, 34, 0}, {116, 34, 0}, {116, 35, 0}},
+		Decls:    []int{100, 1, 2, 3, 4, 5, 6, 7, 8, 101, 102, 9, 10, 103, 12, 104, 105, 106, 16, 17, 59, 107, 21, 22, 108, 13, 14, 15, 109, 34, 35, 23, 24, 18, 19, 20, 25, 26, 27, 28, 29, 30, 31, 32, 39, 40, 41, 42, 43, 44, 45, 46, 79, 110, 48, 111, 51, 112, 113, 114, 115, 116, 52, 53, 117, 118, 119, 120, 121, 122, 123},
+		Sites:    []abi.Site{{100, 3, 1}, {59, 1, 0}, {106, 0, 0}, {107, 2, 0}, {108, 0, 0}, {107, 6, 0}, {107, 11, 0}, {21, 1, 0}, {21, 1, 0}, {13, 3, 5, 0}, {100, 19, 0}, {100, 19, 0}, {28, 0, 1}, {28, 0, 1}, {23, 2, 0}, {39, 7, 0}, {39, 7, 0}, {39, 8, 0}, {39, 8, 0}, {39, 12, 0}, {39, 13, 0}, {100, 28, 0}, {39, 16, 0}, {39, 18, 0}, {39, 19, 0}, {39, 23, 1}, {39, 23, 1}, {39, 25, 0}, {46, 11, 0}, {46, 16, 0}, {39, 26, 0}, {79, 1, 0}, {112, 1, 0}, {111, 2, 0}, {111, 10, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {123, 1, 1}, {123, 4, 0}, {123, 2, 0}, {123, 4, 0}, {123, 6, 0}, {100, 2, 1}, {100, 2, 1}, {104, 1, 1}, {104, 1, 1}, {104, 1, 1}, {107, 5, 2}, {109, 1, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {25, 5, 0}, {29, 1, 2}, {100, 22, 0}, {117, 14, 0}, {117, 23, 0}, {117, 23, 2}, {117, 24, 0}, {117, 24, 0}, {117, 24, 0}, {117, 26, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 28, 0}, {117, 32, 1}, {117, 34, 0}, {117, 34, 0}, {117, 35, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4)
+				return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region((int64(8)*int64(suriThreads)), 8) + abi.Region((int64(8)*int64(suriThreads)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 336)), 4)
 			}
-			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4) + abi.Region(int64(abi.Arg[uint32](suriArgs, 48)), 4)
+			return abi.Region(int64(abi.Arg[uint32](suriArgs, 332)), 4)
 		},
 	}),
 }
@@ -645,14 +655,14 @@ var suriKernel_scatterPositions = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterPositions[uint32]", Index: 17, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{123, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
-		Sites:    []abi.Site{{105, 0, 0}, {123, 2, 0}, {123, 2, 0}, {123, 2, 0}},
+		Decls:    []int{124, 1, 3, 4, 5, 6, 7, 8, 106, 16, 17},
+		Sites:    []abi.Site{{106, 0, 0}, {124, 2, 0}, {124, 2, 0}, {124, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterPositions[uint64]", Index: 18, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{123, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
-		Sites:    []abi.Site{{105, 0, 0}, {123, 2, 0}, {123, 2, 0}, {123, 2, 0}},
+		Decls:    []int{124, 1, 3, 4, 5, 6, 7, 8, 106, 16, 17},
+		Sites:    []abi.Site{{106, 0, 0}, {124, 2, 0}, {124, 2, 0}, {124, 2, 0}},
 	}),
 }
 
@@ -672,14 +682,14 @@ var suriKernel_scatterWeights = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 23,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{124, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
-		Sites:    []abi.Site{{105, 0, 0}, {124, 3, 0}, {124, 3, 0}, {124, 3, 0}, {124, 8, 0}, {124, 8, 0}, {124, 8, 0}},
+		Decls:    []int{125, 1, 3, 4, 5, 6, 7, 8, 106, 16, 17},
+		Sites:    []abi.Site{{106, 0, 0}, {125, 3, 0}, {125, 3, 0}, {125, 3, 0}, {125, 8, 0}, {125, 8, 0}, {125, 8, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 23,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{124, 1, 3, 4, 5, 6, 7, 8, 105, 16, 17},
-		Sites:    []abi.Site{{105, 0, 0}, {124, 3, 0}, {124, 3, 0}, {124, 3, 0}, {124, 8, 0}, {124, 8, 0}, {124, 8, 0}},
+		Decls:    []int{125, 1, 3, 4, 5, 6, 7, 8, 106, 16, 17},
+		Sites:    []abi.Site{{106, 0, 0}, {125, 3, 0}, {125, 3, 0}, {125, 3, 0}, {125, 8, 0}, {125, 8, 0}, {125, 8, 0}},
 	}),
 }
 
@@ -700,15 +710,45 @@ var suriKernel_gatherRows = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.gatherRows[int32]", Index: 21, Cost: 2072,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{125, 2, 82, 126, 127},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {125, 4, 0}, {127, 5, 6, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {125, 6, 0}, {125, 12, 0}, {125, 15, 0}, {125, 15, 0}, {125, 20, 0}},
+		Decls:    []int{126, 2, 82, 127, 128},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {126, 4, 0}, {128, 5, 6, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {126, 6, 0}, {126, 12, 0}, {126, 15, 0}, {126, 15, 0}, {126, 20, 0}},
 		Errors:   func() []error { return []error{ErrCount, ErrIndex} },
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.gatherRows[int64]", Index: 22, Cost: 2072,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{125, 2, 82, 126, 127},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {125, 4, 0}, {127, 5, 6, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {127, 7, 1}, {125, 6, 0}, {125, 12, 0}, {125, 15, 0}, {125, 15, 0}, {125, 20, 0}},
+		Decls:    []int{126, 2, 82, 127, 128},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {126, 4, 0}, {128, 5, 6, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {126, 6, 0}, {126, 12, 0}, {126, 15, 0}, {126, 15, 0}, {126, 20, 0}},
+		Errors:   func() []error { return []error{ErrCount, ErrIndex} },
+	}),
+}
+
+type suriArgs_gatherBytes[I Integer] struct {
+	dst   []uint8
+	src   []uint8
+	index []I
+	count []int32
+	width int
+	rows  int
+}
+
+func (a *suriArgs_gatherBytes[I]) Run(thread *device.Thread) {
+	gatherBytes[I](thread, a.dst, a.src, a.index, a.count, a.width, a.rows)
+}
+
+var suriKernel_gatherBytes = abi.Generic{
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.gatherBytes[int32]", Index: 23, Cost: 263,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:    []int{129, 2, 82, 128},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {129, 2, 0}, {128, 5, 6, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {129, 4, 0}},
+		Errors:   func() []error { return []error{ErrCount, ErrIndex} },
+	}),
+	suriPackage.Add(&abi.Kernel{
+		Name: "kernels.gatherBytes[int64]", Index: 24, Cost: 263,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{129, 2, 82, 128},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {129, 2, 0}, {128, 5, 6, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {128, 7, 1}, {129, 4, 0}},
 		Errors:   func() []error { return []error{ErrCount, ErrIndex} },
 	}),
 }
@@ -727,70 +767,70 @@ func (a *suriArgs_countBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int32]", Index: 23, Cost: 4612,
+		Name: "kernels.countBins[int32]", Index: 25, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {132, 9, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {128, 5, 0}},
+		Decls:    []int{130, 24, 131, 5, 132, 63, 133, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {130, 4, 1}, {130, 4, 1}, {134, 9, 0}, {134, 6, 2}, {133, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {130, 5, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint32]", Index: 24, Cost: 4612,
+		Name: "kernels.countBins[uint32]", Index: 26, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {132, 9, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {128, 5, 0}},
+		Decls:    []int{130, 24, 131, 5, 132, 63, 133, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {130, 4, 1}, {130, 4, 1}, {134, 9, 0}, {134, 6, 2}, {133, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {130, 5, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[int64]", Index: 25, Cost: 4612,
+		Name: "kernels.countBins[int64]", Index: 27, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {132, 9, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {128, 5, 0}},
+		Decls:    []int{130, 24, 131, 5, 132, 63, 133, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {130, 4, 1}, {130, 4, 1}, {134, 9, 0}, {134, 6, 2}, {133, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {130, 5, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint64]", Index: 26, Cost: 4612,
+		Name: "kernels.countBins[uint64]", Index: 28, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {132, 9, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {128, 5, 0}},
+		Decls:    []int{130, 24, 131, 5, 132, 63, 133, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {130, 4, 1}, {130, 4, 1}, {134, 9, 0}, {134, 6, 2}, {133, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {130, 5, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float32]", Index: 27, Cost: 4612,
+		Name: "kernels.countBins[float32]", Index: 29, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {132, 9, 0}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {128, 5, 0}},
+		Decls:    []int{130, 24, 131, 5, 132, 63, 133, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {130, 4, 1}, {130, 4, 1}, {134, 9, 0}, {133, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {130, 5, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[float64]", Index: 28, Cost: 4612,
+		Name: "kernels.countBins[float64]", Index: 30, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {132, 9, 0}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {128, 5, 0}},
+		Decls:    []int{130, 24, 131, 5, 132, 63, 133, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {130, 4, 1}, {130, 4, 1}, {134, 9, 0}, {133, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {130, 5, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 112), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countBins[uint8]", Index: 29, Cost: 4612,
+		Name: "kernels.countBins[uint8]", Index: 31, Cost: 4612,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{128, 24, 129, 5, 130, 63, 131, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {128, 4, 1}, {128, 4, 1}, {132, 9, 0}, {132, 6, 2}, {131, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {128, 5, 0}},
+		Decls:    []int{130, 24, 131, 5, 132, 63, 133, 15, 88, 17, 82, 23, 18, 19, 20, 25, 26, 27, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {130, 4, 1}, {130, 4, 1}, {134, 9, 0}, {134, 6, 2}, {133, 13, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {130, 5, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 104), 4)
@@ -811,52 +851,52 @@ func (a *suriArgs_countManyBins[T]) Run(thread *device.Thread) {
 
 var suriKernel_countManyBins = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int32]", Index: 30, Cost: 39,
+		Name: "kernels.countManyBins[int32]", Index: 32, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
+		Decls:    []int{135, 24, 131, 5, 82, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {134, 9, 0}, {135, 2, 0}, {134, 6, 2}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint32]", Index: 31, Cost: 39,
+		Name: "kernels.countManyBins[uint32]", Index: 33, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
+		Decls:    []int{135, 24, 131, 5, 82, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {134, 9, 0}, {135, 2, 0}, {134, 6, 2}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[int64]", Index: 32, Cost: 39,
+		Name: "kernels.countManyBins[int64]", Index: 34, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
+		Decls:    []int{135, 24, 131, 5, 82, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {134, 9, 0}, {135, 2, 0}, {134, 6, 2}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint64]", Index: 33, Cost: 39,
+		Name: "kernels.countManyBins[uint64]", Index: 35, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
+		Decls:    []int{135, 24, 131, 5, 82, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {134, 9, 0}, {135, 2, 0}, {134, 6, 2}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float32]", Index: 34, Cost: 39,
+		Name: "kernels.countManyBins[float32]", Index: 36, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}},
+		Decls:    []int{135, 24, 131, 5, 82, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {134, 9, 0}, {135, 2, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[float64]", Index: 35, Cost: 39,
+		Name: "kernels.countManyBins[float64]", Index: 37, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}},
+		Decls:    []int{135, 24, 131, 5, 82, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {134, 9, 0}, {135, 2, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countManyBins[uint8]", Index: 36, Cost: 39,
+		Name: "kernels.countManyBins[uint8]", Index: 38, Cost: 39,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint8](), Loose: true}},
-		Decls:    []int{133, 24, 129, 5, 82, 132, 94, 45, 42, 66, 67},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {132, 9, 0}, {133, 2, 0}, {132, 6, 2}},
+		Decls:    []int{135, 24, 131, 5, 82, 134, 94, 45, 42, 66, 67},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {134, 9, 0}, {135, 2, 0}, {134, 6, 2}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
@@ -871,9 +911,9 @@ func (a *suriArgs_setRoute) Run(thread *device.Thread) {
 }
 
 var suriKernel_setRoute = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.setRoute", Index: 37, Cost: 0,
-	Decls: []int{134, 4, 5, 6, 7},
-	Sites: []abi.Site{{134, 2, 0}},
+	Name: "kernels.setRoute", Index: 39, Cost: 0,
+	Decls: []int{136, 4, 5, 6, 7},
+	Sites: []abi.Site{{136, 2, 0}},
 })
 
 type suriArgs_checkMapping[ID Integer] struct {
@@ -887,17 +927,17 @@ func (a *suriArgs_checkMapping[ID]) Run(thread *device.Thread) {
 
 var suriKernel_checkMapping = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int32]", Index: 38, Cost: 3,
+		Name: "kernels.checkMapping[int32]", Index: 40, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{135, 2},
-		Sites:    []abi.Site{{135, 3, 6, 0}},
+		Decls:    []int{137, 2},
+		Sites:    []abi.Site{{137, 3, 6, 0}},
 		Errors:   func() []error { return []error{ErrBucket} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int64]", Index: 39, Cost: 3,
+		Name: "kernels.checkMapping[int64]", Index: 41, Cost: 3,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{135, 2},
-		Sites:    []abi.Site{{135, 3, 6, 0}},
+		Decls:    []int{137, 2},
+		Sites:    []abi.Site{{137, 3, 6, 0}},
 		Errors:   func() []error { return []error{ErrBucket} },
 	}),
 }
@@ -913,17 +953,17 @@ func (a *suriArgs_compareLengths[L]) Run(thread *device.Thread) {
 
 var suriKernel_compareLengths = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int32]", Index: 40, Cost: 4,
+		Name: "kernels.compareLengths[int32]", Index: 42, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{136, 2},
-		Sites:    []abi.Site{{136, 3, 6, 0}, {136, 2, 0}, {136, 3, 0}},
+		Decls:    []int{138, 2},
+		Sites:    []abi.Site{{138, 3, 6, 0}, {138, 2, 0}, {138, 3, 0}},
 		Errors:   func() []error { return []error{ErrBucketizedLengths} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int64]", Index: 41, Cost: 4,
+		Name: "kernels.compareLengths[int64]", Index: 43, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{136, 2},
-		Sites:    []abi.Site{{136, 3, 6, 0}, {136, 2, 0}, {136, 3, 0}},
+		Decls:    []int{138, 2},
+		Sites:    []abi.Site{{138, 3, 6, 0}, {138, 2, 0}, {138, 3, 0}},
 		Errors:   func() []error { return []error{ErrBucketizedLengths} },
 	}),
 }
@@ -941,20 +981,20 @@ func (a *suriArgs_countDigits[K]) Run(thread *device.Thread) {
 
 var suriKernel_countDigits = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint32]", Index: 42, Cost: 755461,
+		Name: "kernels.countDigits[uint32]", Index: 44, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{137, 1, 138, 130, 63, 131, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 139, 140, 141, 142, 30, 31, 51},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {137, 4, 1}, {137, 4, 1}, {137, 6, 1}, {137, 6, 1}, {137, 10, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {137, 7, 0}, {137, 7, 0}, {137, 8, 0}},
+		Decls:    []int{139, 1, 140, 132, 63, 133, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 141, 142, 143, 144, 30, 31, 51},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {139, 4, 1}, {139, 4, 1}, {139, 6, 1}, {139, 6, 1}, {139, 10, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {139, 7, 0}, {139, 7, 0}, {139, 8, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.countDigits[uint64]", Index: 43, Cost: 755461,
+		Name: "kernels.countDigits[uint64]", Index: 45, Cost: 755461,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{137, 1, 138, 130, 63, 131, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 139, 140, 141, 142, 30, 31, 51},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {131, 1, 1}, {137, 4, 1}, {137, 4, 1}, {137, 6, 1}, {137, 6, 1}, {137, 10, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {137, 7, 0}, {137, 7, 0}, {137, 8, 0}},
+		Decls:    []int{139, 1, 140, 132, 63, 133, 15, 88, 17, 82, 23, 24, 18, 19, 20, 25, 26, 27, 141, 142, 143, 144, 30, 31, 51},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {133, 1, 1}, {139, 4, 1}, {139, 4, 1}, {139, 6, 1}, {139, 6, 1}, {139, 10, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {139, 7, 0}, {139, 7, 0}, {139, 8, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			return abi.Region(abi.Arg[int64](suriArgs, 8), 4)
@@ -977,53 +1017,53 @@ func (a *suriArgs_sortByDigit[K, V]) Run(thread *device.Thread) {
 
 var suriKernel_sortByDigit = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint32]", Index: 44, Cost: 621079,
+		Name: "kernels.sortByDigit[uint32, uint32]", Index: 46, Cost: 621079,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
-		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {111, 1, 0}, {145, 2, 1}, {145, 2, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {108, 1, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {110, 2, 0}, {110, 10, 0}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
+		Decls:    []int{145, 1, 146, 143, 141, 103, 113, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 109, 34, 35, 144, 30, 31, 110, 48, 111, 51, 112, 114, 115, 116, 52, 53, 147, 118, 119, 148, 120, 149, 122, 150, 32, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {112, 1, 0}, {147, 2, 1}, {147, 2, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {150, 1, 0}, {150, 3, 0}, {145, 2, 1}, {145, 2, 1}, {145, 2, 1}, {145, 3, 1}, {145, 3, 1}, {145, 5, 1}, {15, 0, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {109, 1, 0}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {111, 2, 0}, {111, 10, 0}, {147, 4, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {145, 27, 0}, {145, 29, 0}, {148, 2, 2}, {145, 33, 0}, {145, 36, 0}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {145, 43, 0}, {145, 45, 0}, {145, 56, 0}, {145, 56, 0}, {145, 56, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region((((int64(suriThreads) >> uint64(5)) | int64(1)) * int64(256)), 4)
+				return abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint32, uint64]", Index: 45, Cost: 621079,
+		Name: "kernels.sortByDigit[uint32, uint64]", Index: 47, Cost: 621079,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
-		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {111, 1, 0}, {145, 2, 1}, {145, 2, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {108, 1, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {110, 2, 0}, {110, 10, 0}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
+		Decls:    []int{145, 1, 146, 143, 141, 103, 113, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 109, 34, 35, 144, 30, 31, 110, 48, 111, 51, 112, 114, 115, 116, 52, 53, 147, 118, 119, 148, 120, 149, 122, 150, 32, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {112, 1, 0}, {147, 2, 1}, {147, 2, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {150, 1, 0}, {150, 3, 0}, {145, 2, 1}, {145, 2, 1}, {145, 2, 1}, {145, 3, 1}, {145, 3, 1}, {145, 5, 1}, {15, 0, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {109, 1, 0}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {111, 2, 0}, {111, 10, 0}, {147, 4, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {145, 27, 0}, {145, 29, 0}, {148, 2, 2}, {145, 33, 0}, {145, 36, 0}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {145, 43, 0}, {145, 45, 0}, {145, 56, 0}, {145, 56, 0}, {145, 56, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(4096), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
+				return abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 8) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint32]", Index: 46, Cost: 621079,
+		Name: "kernels.sortByDigit[uint64, uint32]", Index: 48, Cost: 621079,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
-		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {111, 1, 0}, {145, 2, 1}, {145, 2, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {108, 1, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {110, 2, 0}, {110, 10, 0}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
+		Decls:    []int{145, 1, 146, 143, 141, 103, 113, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 109, 34, 35, 144, 30, 31, 110, 48, 111, 51, 112, 114, 115, 116, 52, 53, 147, 118, 119, 148, 120, 149, 122, 150, 32, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {112, 1, 0}, {147, 2, 1}, {147, 2, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {150, 1, 0}, {150, 3, 0}, {145, 2, 1}, {145, 2, 1}, {145, 2, 1}, {145, 3, 1}, {145, 3, 1}, {145, 5, 1}, {15, 0, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {109, 1, 0}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {111, 2, 0}, {111, 10, 0}, {147, 4, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {145, 27, 0}, {145, 29, 0}, {148, 2, 2}, {145, 33, 0}, {145, 36, 0}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {145, 43, 0}, {145, 45, 0}, {145, 56, 0}, {145, 56, 0}, {145, 56, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(4096), 4) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
+				return abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((int64(16)*int64(suriThreads)), 4) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 4) + abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.sortByDigit[uint64, uint64]", Index: 47, Cost: 621079,
+		Name: "kernels.sortByDigit[uint64, uint64]", Index: 49, Cost: 621079,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{143, 1, 144, 141, 139, 63, 102, 112, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 108, 34, 35, 142, 30, 31, 109, 48, 110, 51, 111, 113, 114, 115, 52, 53, 145, 117, 118, 146, 119, 147, 121, 148, 32, 149, 150},
-		Sites:    []abi.Site{{143, 6, 1}, {143, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {143, 11, 1}, {143, 11, 1}, {111, 1, 0}, {145, 2, 1}, {145, 2, 1}, {143, 29, 0}, {143, 33, 0}, {149, 2, 0}, {143, 43, 0}, {148, 1, 0}, {148, 3, 0}, {143, 5, 1}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {108, 1, 0}, {143, 14, 0}, {143, 16, 0}, {143, 16, 0}, {110, 2, 0}, {110, 10, 0}, {145, 4, 0}, {118, 1, 1}, {118, 1, 1}, {118, 4, 0}, {143, 27, 0}, {143, 29, 0}, {146, 2, 2}, {143, 33, 0}, {143, 36, 0}, {147, 2, 0}, {147, 3, 0}, {147, 3, 0}, {143, 43, 0}, {143, 45, 0}, {143, 56, 0}, {143, 56, 0}, {143, 56, 0}},
+		Decls:    []int{145, 1, 146, 143, 141, 103, 113, 17, 82, 87, 15, 88, 23, 24, 18, 19, 20, 25, 26, 27, 109, 34, 35, 144, 30, 31, 110, 48, 111, 51, 112, 114, 115, 116, 52, 53, 147, 118, 119, 148, 120, 149, 122, 150, 32, 151, 152},
+		Sites:    []abi.Site{{145, 6, 1}, {145, 6, 1}, {82, 4, 0}, {82, 6, 6, 0}, {145, 11, 1}, {145, 11, 1}, {112, 1, 0}, {147, 2, 1}, {147, 2, 1}, {145, 29, 0}, {145, 33, 0}, {151, 2, 0}, {145, 43, 0}, {150, 1, 0}, {150, 3, 0}, {145, 2, 1}, {145, 2, 1}, {145, 2, 1}, {145, 3, 1}, {145, 3, 1}, {145, 5, 1}, {15, 0, 2}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {109, 1, 0}, {145, 14, 0}, {145, 16, 0}, {145, 16, 0}, {111, 2, 0}, {111, 10, 0}, {147, 4, 0}, {119, 1, 1}, {119, 1, 1}, {119, 4, 0}, {145, 27, 0}, {145, 29, 0}, {148, 2, 2}, {145, 33, 0}, {145, 36, 0}, {149, 2, 0}, {149, 3, 0}, {149, 3, 0}, {145, 43, 0}, {145, 45, 0}, {145, 56, 0}, {145, 56, 0}, {145, 56, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
-				return abi.Region(int64(4096), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
+				return abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((int64(16)*int64(suriThreads)), 8) + abi.Region((((int64(suriThreads)>>uint64(5))|int64(1))*int64(256)), 4)
 			}
 			return abi.Region(int64(8192), 8) + abi.Region(int64(8192), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4) + abi.Region(int64(256), 4)
 		},
@@ -1043,45 +1083,45 @@ func (a *suriArgs_reduceParts[T]) Run(thread *device.Thread) {
 
 var suriKernel_reduceParts = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int32]", Index: 48, Cost: 183686,
+		Name: "kernels.reduceParts[int32]", Index: 50, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {151, 1, 0}, {153, 7, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {161, 3, 0}},
+		Decls:    []int{153, 24, 154, 155, 156, 63, 15, 157, 158, 94, 159, 30, 31, 160, 161, 17, 162, 163, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {153, 1, 0}, {155, 7, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}, {163, 3, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint32]", Index: 49, Cost: 183686,
+		Name: "kernels.reduceParts[uint32]", Index: 51, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {151, 1, 0}, {153, 7, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {161, 3, 0}},
+		Decls:    []int{153, 24, 154, 155, 156, 63, 15, 157, 158, 94, 159, 30, 31, 160, 161, 17, 162, 163, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {153, 1, 0}, {155, 7, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}, {163, 3, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[int64]", Index: 50, Cost: 183686,
+		Name: "kernels.reduceParts[int64]", Index: 52, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {151, 1, 0}, {153, 7, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {161, 3, 0}},
+		Decls:    []int{153, 24, 154, 155, 156, 63, 15, 157, 158, 94, 159, 30, 31, 160, 161, 17, 162, 163, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {153, 1, 0}, {155, 7, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}, {163, 3, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[uint64]", Index: 51, Cost: 183686,
+		Name: "kernels.reduceParts[uint64]", Index: 53, Cost: 183686,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {151, 1, 0}, {153, 7, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {161, 3, 0}},
+		Decls:    []int{153, 24, 154, 155, 156, 63, 15, 157, 158, 94, 159, 30, 31, 160, 161, 17, 162, 163, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {153, 1, 0}, {155, 7, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}, {163, 3, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float32]", Index: 52, Cost: 187798,
+		Name: "kernels.reduceParts[float32]", Index: 54, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {151, 1, 0}, {153, 7, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {161, 3, 0}},
+		Decls:    []int{153, 24, 154, 155, 156, 63, 15, 157, 158, 94, 159, 30, 31, 160, 161, 17, 162, 163, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {153, 1, 0}, {155, 7, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}, {163, 3, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.reduceParts[float64]", Index: 53, Cost: 187798,
+		Name: "kernels.reduceParts[float64]", Index: 55, Cost: 187798,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{151, 24, 152, 153, 154, 63, 15, 155, 156, 94, 157, 30, 31, 158, 159, 17, 160, 161, 82},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {151, 1, 0}, {153, 7, 0}, {153, 12, 0}, {153, 15, 0}, {153, 15, 0}, {153, 15, 0}, {161, 3, 0}},
+		Decls:    []int{153, 24, 154, 155, 156, 63, 15, 157, 158, 94, 159, 30, 31, 160, 161, 17, 162, 163, 82},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {153, 1, 0}, {155, 7, 0}, {155, 12, 0}, {155, 15, 0}, {155, 15, 0}, {155, 15, 0}, {163, 3, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
@@ -1100,31 +1140,31 @@ func (a *suriArgs_prefixSums[T]) Run(thread *device.Thread) {
 
 var suriKernel_prefixSums = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint32]", Index: 54, Cost: 5687,
+		Name: "kernels.prefixSums[uint32]", Index: 56, Cost: 5687,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {90, 5, 0}, {93, 5, 0}, {162, 14, 1}, {162, 14, 1}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {79, 1, 0}},
+		Decls:    []int{164, 1, 84, 24, 85, 165, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 4, 1}, {164, 4, 1}, {90, 5, 0}, {93, 5, 0}, {164, 14, 1}, {164, 14, 1}, {164, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {164, 8, 0}, {164, 10, 0}, {79, 1, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[uint64]", Index: 55, Cost: 10577,
+		Name: "kernels.prefixSums[uint64]", Index: 57, Cost: 10577,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {162, 14, 1}, {162, 14, 1}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {79, 1, 0}},
+		Decls:    []int{164, 1, 84, 24, 85, 165, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 4, 1}, {164, 4, 1}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {164, 14, 1}, {164, 14, 1}, {164, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {164, 8, 0}, {164, 10, 0}, {79, 1, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float32]", Index: 56, Cost: 43591,
+		Name: "kernels.prefixSums[float32]", Index: 58, Cost: 43591,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {90, 5, 0}, {93, 5, 0}, {162, 14, 1}, {162, 14, 1}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {79, 1, 0}},
+		Decls:    []int{164, 1, 84, 24, 85, 165, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 4, 1}, {164, 4, 1}, {90, 5, 0}, {93, 5, 0}, {164, 14, 1}, {164, 14, 1}, {164, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {164, 8, 0}, {164, 10, 0}, {79, 1, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.prefixSums[float64]", Index: 57, Cost: 53345,
+		Name: "kernels.prefixSums[float64]", Index: 59, Cost: 53345,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{162, 1, 84, 24, 85, 163, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {162, 4, 1}, {162, 4, 1}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {162, 14, 1}, {162, 14, 1}, {162, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {162, 8, 0}, {162, 10, 0}, {79, 1, 0}},
+		Decls:    []int{164, 1, 84, 24, 85, 165, 63, 30, 31, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 29, 32, 89, 77, 90, 91, 92, 93, 94, 95, 78, 48, 53, 79},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 4, 1}, {164, 4, 1}, {90, 8, 0}, {90, 9, 0}, {93, 8, 0}, {93, 8, 0}, {93, 10, 0}, {93, 12, 0}, {164, 14, 1}, {164, 14, 1}, {164, 16, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {29, 1, 2}, {77, 2, 0}, {78, 5, 0}, {164, 8, 0}, {164, 10, 0}, {79, 1, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
@@ -1144,17 +1184,17 @@ func (a *suriArgs_compact[T]) Run(thread *device.Thread) {
 
 var suriKernel_compact = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint32]", Index: 58, Cost: 3895,
+		Name: "kernels.compact[uint32]", Index: 60, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{164, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 5, 1}, {164, 5, 1}, {145, 2, 1}, {145, 2, 1}, {90, 5, 0}, {93, 5, 0}, {164, 10, 0}, {164, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {145, 4, 0}, {164, 7, 0}, {164, 7, 0}, {77, 2, 0}, {78, 5, 0}, {164, 9, 0}, {164, 10, 0}},
+		Decls:    []int{166, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 147, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {166, 5, 1}, {166, 5, 1}, {147, 2, 1}, {147, 2, 1}, {90, 5, 0}, {93, 5, 0}, {166, 10, 0}, {166, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {147, 4, 0}, {166, 7, 0}, {166, 7, 0}, {77, 2, 0}, {78, 5, 0}, {166, 9, 0}, {166, 10, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compact[uint64]", Index: 59, Cost: 3895,
+		Name: "kernels.compact[uint64]", Index: 61, Cost: 3895,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{164, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {164, 5, 1}, {164, 5, 1}, {145, 2, 1}, {145, 2, 1}, {90, 5, 0}, {93, 5, 0}, {164, 10, 0}, {164, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {145, 4, 0}, {164, 7, 0}, {164, 7, 0}, {77, 2, 0}, {78, 5, 0}, {164, 9, 0}, {164, 10, 0}},
+		Decls:    []int{166, 1, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 147, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {166, 5, 1}, {166, 5, 1}, {147, 2, 1}, {147, 2, 1}, {90, 5, 0}, {93, 5, 0}, {166, 10, 0}, {166, 14, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {147, 4, 0}, {166, 7, 0}, {166, 7, 0}, {77, 2, 0}, {78, 5, 0}, {166, 9, 0}, {166, 10, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 }
@@ -1174,17 +1214,17 @@ func (a *suriArgs_findRuns[K]) Run(thread *device.Thread) {
 
 var suriKernel_findRuns = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint32]", Index: 60, Cost: 6329,
+		Name: "kernels.findRuns[uint32]", Index: 62, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{165, 1, 166, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {165, 5, 1}, {165, 5, 1}, {145, 2, 1}, {145, 2, 1}, {165, 9, 0}, {90, 5, 0}, {93, 5, 0}, {165, 16, 0}, {165, 19, 0}, {165, 22, 0}, {165, 26, 0}, {165, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {145, 4, 0}, {165, 8, 0}, {165, 9, 0}, {165, 10, 0}, {77, 2, 0}, {78, 5, 0}, {165, 14, 0}, {165, 16, 0}, {165, 19, 0}},
+		Decls:    []int{167, 1, 168, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 147, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {167, 5, 1}, {167, 5, 1}, {147, 2, 1}, {147, 2, 1}, {167, 9, 0}, {90, 5, 0}, {93, 5, 0}, {167, 16, 0}, {167, 19, 0}, {167, 22, 0}, {167, 26, 0}, {167, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {147, 4, 0}, {167, 8, 0}, {167, 9, 0}, {167, 10, 0}, {77, 2, 0}, {78, 5, 0}, {167, 14, 0}, {167, 16, 0}, {167, 19, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.findRuns[uint64]", Index: 61, Cost: 6329,
+		Name: "kernels.findRuns[uint64]", Index: 63, Cost: 6329,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{165, 1, 166, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 145, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
-		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {165, 5, 1}, {165, 5, 1}, {145, 2, 1}, {145, 2, 1}, {165, 9, 0}, {90, 5, 0}, {93, 5, 0}, {165, 16, 0}, {165, 19, 0}, {165, 22, 0}, {165, 26, 0}, {165, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {145, 4, 0}, {165, 8, 0}, {165, 9, 0}, {165, 10, 0}, {77, 2, 0}, {78, 5, 0}, {165, 14, 0}, {165, 16, 0}, {165, 19, 0}},
+		Decls:    []int{167, 1, 168, 84, 24, 85, 62, 63, 82, 86, 87, 15, 88, 17, 23, 18, 19, 20, 25, 26, 27, 147, 89, 77, 90, 30, 31, 91, 92, 93, 94, 95, 78, 48},
+		Sites:    []abi.Site{{82, 4, 0}, {82, 6, 6, 0}, {167, 5, 1}, {167, 5, 1}, {147, 2, 1}, {147, 2, 1}, {167, 9, 0}, {90, 5, 0}, {93, 5, 0}, {167, 16, 0}, {167, 19, 0}, {167, 22, 0}, {167, 26, 0}, {167, 29, 0}, {20, 0, 2}, {18, 2, 2}, {23, 1, 0}, {25, 2, 1}, {25, 2, 1}, {25, 3, 0}, {23, 2, 0}, {25, 5, 0}, {147, 4, 0}, {167, 8, 0}, {167, 9, 0}, {167, 10, 0}, {77, 2, 0}, {78, 5, 0}, {167, 14, 0}, {167, 16, 0}, {167, 19, 0}},
 		Errors:   func() []error { return []error{ErrCount} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -1206,9 +1246,9 @@ func (a *suriArgs_groupSizes) Run(thread *device.Thread) {
 }
 
 var suriKernel_groupSizes = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.groupSizes", Index: 62, Cost: 5, Unroll: 4,
-	Decls: []int{167},
-	Sites: []abi.Site{{167, 1, 0}, {167, 2, 0}, {167, 2, 0}, {167, 2, 0}},
+	Name: "kernels.groupSizes", Index: 64, Cost: 5, Unroll: 4,
+	Decls: []int{169},
+	Sites: []abi.Site{{169, 1, 0}, {169, 2, 0}, {169, 2, 0}, {169, 2, 0}},
 })
 
 const _ = abi.Version1
@@ -1221,7 +1261,7 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "countBuckets", File: "bucketcount.go", Line: 32, Hash: 0x08e24c840de7f38c},
+		{Name: "countBuckets", File: "bucketcount.go", Line: 32, Hash: 0x12fcbd52939bde27},
 		{Name: "word", File: "number.go", Line: 18, Hash: 0x89bb31c5a9d2892d},
 		{Name: "Integer", File: "number.go", Line: 14, Hash: 0xff561e7ed192a08f},
 		{Name: "plan", File: "bucketplan.go", Line: 28, Hash: 0xbb1048cd3880a43f},
@@ -1232,7 +1272,7 @@ var suriPackage = &abi.Package{
 		{Name: "edge", File: "bucketplan.go", Line: 25, Hash: 0x4c9af0ab77f7722d},
 		{Name: "bucketTile", File: "bucketplan.go", Line: 13, Hash: 0xe6a97d2e283a2ad3},
 		{Name: "bucketTileCPU", File: "bucketplan.go", Line: 8, Hash: 0x352150b698e916aa},
-		{Name: "rowTable", File: "bucketcount.go", Line: 115, Hash: 0x54bbcd30327e642f},
+		{Name: "rowTable", File: "bucketcount.go", Line: 115, Hash: 0x801610a247eb979d},
 		{Name: "plan.buckets", File: "bucketplan.go", Line: 88, Hash: 0xc82df6968247daab},
 		{Name: "plan.eachTile", File: "bucketplan.go", Line: 60, Hash: 0xfff05aff719f4bca},
 		{Name: "blockTiles", File: "bucketplan.go", Line: 55, Hash: 0xd2ccb7f72a61ed08},
@@ -1268,7 +1308,7 @@ var suriPackage = &abi.Package{
 		{Name: "divisor.divide", File: "divisor.go", Line: 24, Hash: 0xa1d7e9a96007143d},
 		{Name: "divisor.quotient", File: "divisor.go", Line: 19, Hash: 0x5fdf0e5b0b2d97fc},
 		{Name: "byCuts", File: "route.go", Line: 101, Hash: 0x66e744d2e47dbcb9},
-		{Name: "spreadMarks", File: "bucketcount.go", Line: 98, Hash: 0x724b29ca08c02ea5},
+		{Name: "spreadMarks", File: "bucketcount.go", Line: 98, Hash: 0xd3c3f91babdb50cc},
 		{Name: "warpHasItems", File: "tile.go", Line: 44, Hash: 0xa5a091d7c1d7607a},
 		{Name: "the import of math/bits", File: "bucketcount.go", Line: 5, Hash: 0xa613c169e4252424},
 		{Name: "rowTable.count", File: "bucketcount.go", Line: 136, Hash: 0xe58c7706f4aaf657},
@@ -1278,7 +1318,7 @@ var suriPackage = &abi.Package{
 		{Name: "writeLengths", File: "bucketcount.go", Line: 163, Hash: 0x1e88dd42480ad17d},
 		{Name: "rowTableCPU", File: "bucketcount.go", Line: 10, Hash: 0x7a535894553c554c},
 		{Name: "rowTable.row", File: "bucketcount.go", Line: 122, Hash: 0x1787f86f465b3796},
-		{Name: "rowTable.addTotal", File: "bucketcount.go", Line: 155, Hash: 0x467f50b5cece1238},
+		{Name: "rowTable.addTotal", File: "bucketcount.go", Line: 155, Hash: 0x14e6a4d6b2939b60},
 		{Name: "byLane", File: "tile.go", Line: 110, Hash: 0x15db481cdc0d42f4},
 		{Name: "plan.start", File: "bucketplan.go", Line: 47, Hash: 0x404e0d8668b8503e},
 		{Name: "sumChunks", File: "bucketcut.go", Line: 37, Hash: 0xc654bbf0cd7289d7},
@@ -1321,34 +1361,36 @@ var suriPackage = &abi.Package{
 		{Name: "fewBuckets", File: "bucketscan.go", Line: 11, Hash: 0xc3d385a8577c23c5},
 		{Name: "plan.groupCounts", File: "bucketscan.go", Line: 87, Hash: 0x1edc6ada5b5c5272},
 		{Name: "scanGroups", File: "bucketscan.go", Line: 74, Hash: 0x2f30b9d2bfc6087e},
-		{Name: "scatterIDs", File: "bucketscatter.go", Line: 31, Hash: 0x7989881dc2b47748},
-		{Name: "scattered", File: "bucketscatter.go", Line: 22, Hash: 0x0a83825d30723a08},
+		{Name: "scatterIDs", File: "bucketscatter.go", Line: 43, Hash: 0xbeae0fb942e0ff03},
+		{Name: "scattered", File: "bucketscatter.go", Line: 34, Hash: 0x0a83825d30723a08},
+		{Name: "scatterShape", File: "bucketscatter.go", Line: 13, Hash: 0x22d183b488c9c7fa},
 		{Name: "ranking", File: "ranking.go", Line: 17, Hash: 0xf1a48c02121635c0},
-		{Name: "newStage", File: "bucketscatter.go", Line: 105, Hash: 0x1d64f8f2aa5cacb9},
-		{Name: "stage", File: "bucketscatter.go", Line: 99, Hash: 0x2b64887df6218820},
+		{Name: "newStage", File: "bucketscatter.go", Line: 118, Hash: 0x2af4dacba2a4ebea},
+		{Name: "stage", File: "bucketscatter.go", Line: 111, Hash: 0xfec545d0b5145610},
 		{Name: "plan.ids", File: "bucketplan.go", Line: 86, Hash: 0xa9f9250865f15e9a},
-		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 153, Hash: 0xbbfc2c02ce5f9773},
+		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 169, Hash: 0xbbfc2c02ce5f9773},
 		{Name: "plan.stepOf", File: "bucketplan.go", Line: 52, Hash: 0x0b7c0c4ae0391d61},
 		{Name: "ranking.clear", File: "ranking.go", Line: 52, Hash: 0x8eb521579eda9d88},
 		{Name: "ranking.rank", File: "ranking.go", Line: 59, Hash: 0xc5eb8d33a47fa756},
-		{Name: "ranking.rankStrip", File: "ranking.go", Line: 80, Hash: 0xe508d90746f1c6b1},
+		{Name: "ranking.rankStrip", File: "ranking.go", Line: 80, Hash: 0xec26fee67a251b7c},
 		{Name: "ranking.counter", File: "ranking.go", Line: 37, Hash: 0x0e8b499e2c0e7bc0},
 		{Name: "rankStride", File: "ranking.go", Line: 24, Hash: 0x2c28f2eee2ea9560},
 		{Name: "ranking.teams", File: "ranking.go", Line: 32, Hash: 0x3b09e9caaa479b5b},
 		{Name: "the import of math/bits", File: "ranking.go", Line: 4, Hash: 0xa613c169e4252424},
 		{Name: "tagShift", File: "ranking.go", Line: 27, Hash: 0x511fd71e73a8c2e2},
-		{Name: "stage.move", File: "bucketscatter.go", Line: 110, Hash: 0xe98d4e6196930bc4},
+		{Name: "stage.move", File: "bucketscatter.go", Line: 126, Hash: 0x6f74c0d778fe534e},
 		{Name: "ranking.count", File: "ranking.go", Line: 95, Hash: 0xb285e899567a1847},
 		{Name: "ranking.eachTeam", File: "ranking.go", Line: 42, Hash: 0xf69f0cc986cc9130},
 		{Name: "ranking.start", File: "ranking.go", Line: 100, Hash: 0x9033e58b33967196},
 		{Name: "the import of math", File: "bucketscatter.go", Line: 4, Hash: 0x432a8b04c9ec329f},
 		{Name: "ranking.place", File: "ranking.go", Line: 104, Hash: 0x54b98e1222030b0e},
-		{Name: "moveDirectly", File: "bucketscatter.go", Line: 83, Hash: 0x7a5ba4ec05b70640},
-		{Name: "scatterPositions", File: "bucketscatter.go", Line: 171, Hash: 0xab289f017b73dab7},
-		{Name: "scatterWeights", File: "bucketscatter.go", Line: 180, Hash: 0x3e15e341a4ddbc8b},
-		{Name: "gatherRows", File: "gather.go", Line: 43, Hash: 0x2aa4ae3cca257ff9},
+		{Name: "moveDirectly", File: "bucketscatter.go", Line: 97, Hash: 0xda80487ebb9d2dfe},
+		{Name: "scatterPositions", File: "bucketscatter.go", Line: 187, Hash: 0xab289f017b73dab7},
+		{Name: "scatterWeights", File: "bucketscatter.go", Line: 196, Hash: 0x3e15e341a4ddbc8b},
+		{Name: "gatherRows", File: "gather.go", Line: 47, Hash: 0x2aa4ae3cca257ff9},
 		{Name: "wideRow", File: "gather.go", Line: 12, Hash: 0x2c886f344768e087},
-		{Name: "gatheredRow", File: "gather.go", Line: 69, Hash: 0xc0ddf7ed47068302},
+		{Name: "gatheredRow", File: "gather.go", Line: 83, Hash: 0x2828bd4b8da828fc},
+		{Name: "gatherBytes", File: "gather.go", Line: 73, Hash: 0xb01b1e6bf8a8952e},
 		{Name: "countBins", File: "histogram.go", Line: 72, Hash: 0xecdcd7c87a611f9d},
 		{Name: "bins", File: "histogram.go", Line: 52, Hash: 0x89c7304fd83933ac},
 		{Name: "tallyTileCPU", File: "histogram.go", Line: 12, Hash: 0xb9c1c8ad80a90f5f},
@@ -1360,13 +1402,13 @@ var suriPackage = &abi.Package{
 		{Name: "compareLengths", File: "populate.go", Line: 49, Hash: 0xc0668290544bd771},
 		{Name: "countDigits", File: "radix.go", Line: 43, Hash: 0x9b3be9a0f0411865},
 		{Name: "keyOrder", File: "radix.go", Line: 20, Hash: 0x5ec12f2fa80624f4},
-		{Name: "digitBits", File: "radix.go", Line: 5, Hash: 0x45d994eba2e5a12c},
+		{Name: "digitBits", File: "radix.go", Line: 5, Hash: 0x27046f8d03d6c26d},
 		{Name: "keyOrder.digit", File: "radix.go", Line: 29, Hash: 0x2162c5af1f6c35cd},
 		{Name: "digit", File: "radix.go", Line: 27, Hash: 0xcf85b86e209741dd},
 		{Name: "digitOf", File: "radix.go", Line: 35, Hash: 0xd54ce325de8b3941},
-		{Name: "sortByDigit", File: "radix.go", Line: 67, Hash: 0x48bfb314929abc08},
+		{Name: "sortByDigit", File: "radix.go", Line: 67, Hash: 0x7896eb2bc727bbc8},
 		{Name: "pairs", File: "radix.go", Line: 14, Hash: 0xaf489d528ed10c9d},
-		{Name: "loadValues", File: "select.go", Line: 68, Hash: 0x38708cff45fd059a},
+		{Name: "loadValues", File: "select.go", Line: 74, Hash: 0x38708cff45fd059a},
 		{Name: "scanDigits", File: "radix.go", Line: 150, Hash: 0x4d8dbcb43e291dde},
 		{Name: "pairs.move", File: "radix.go", Line: 136, Hash: 0x00fcfa556cc9f74f},
 		{Name: "pairs.set", File: "radix.go", Line: 128, Hash: 0x8347433cb5b32851},
@@ -1383,9 +1425,9 @@ var suriPackage = &abi.Package{
 		{Name: "Sum", File: "reduce.go", Line: 16, Hash: 0xc68079587ebd0cf5},
 		{Name: "combine", File: "reduce.go", Line: 100, Hash: 0xfba3c57a677b3d9a},
 		{Name: "foldBlock", File: "reduce.go", Line: 112, Hash: 0x0668d6411e8c0b19},
-		{Name: "prefixSums", File: "scan.go", Line: 59, Hash: 0x4a03af0ecf9f3d9f},
+		{Name: "prefixSums", File: "scan.go", Line: 62, Hash: 0x4a03af0ecf9f3d9f},
 		{Name: "scanBytesCPU", File: "scan.go", Line: 10, Hash: 0x75e112622d2548b1},
-		{Name: "compact", File: "select.go", Line: 48, Hash: 0x567609cdb1949fe0},
+		{Name: "compact", File: "select.go", Line: 54, Hash: 0x567609cdb1949fe0},
 		{Name: "findRuns", File: "unique.go", Line: 64, Hash: 0x98bea3c12231a75a},
 		{Name: "runs", File: "unique.go", Line: 55, Hash: 0x91cd02d10a4ee300},
 		{Name: "groupSizes", File: "unique.go", Line: 99, Hash: 0x08b349d35144b196},

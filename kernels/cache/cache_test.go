@@ -11,6 +11,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/internal/testing/simulated"
 	"github.com/suri/suri/stream"
 )
 
@@ -81,7 +82,7 @@ func (b bench) round(held int, write bool, keys ...int64) (missed, left []int64)
 }
 
 func TestEvictsTheOldestAndSavesOnlyTheModified(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
 		for _, start := range []uint32{0, math.MaxUint32 - 2} { // the clock wraps
 			b := newBench(t, a, 4)
 			b.dir.round = start
@@ -102,7 +103,7 @@ func TestEvictsTheOldestAndSavesOnlyTheModified(t *testing.T) {
 }
 
 func TestHeldLinesAreKept(t *testing.T) {
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
 		b := newBench(t, a, 2)
 		b.round(0, true, 1, 2)
 		_, left := b.round(1, true, 3)

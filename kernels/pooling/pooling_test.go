@@ -10,6 +10,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/simulated"
 )
 
 // Package embedding compares these kernels with a version in float64.
@@ -45,7 +46,7 @@ func TestStochasticRoundingIsUnbiased(t *testing.T) {
 // An update of a quarter of the last place vanishes unless it is rounded stochastically.
 func TestSmallUpdatesOfHalfWeights(t *testing.T) {
 	const width = 4096
-	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
 		s := acctest.Stream(t, a)
 		zero := acctest.Alloc[int32](t, a, 1)
 		groups := Groups{

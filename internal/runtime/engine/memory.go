@@ -113,6 +113,15 @@ func (r Region) Address() driver.Address {
 	return r.memory.block.address.Add(r.offset)
 }
 
+// Aligned reports whether r starts at a multiple of n bytes, in its buffer and in memory.
+func (r Region) Aligned(n int) bool { return (uint64(r.offset)|r.Address().Device)%uint64(n) == 0 }
+
+// Overlaps reports whether two regions of one device have a byte in common.
+func (r Region) Overlaps(other Region) bool {
+	a, b := r.Address().Device, other.Address().Device
+	return a != 0 && b != 0 && a < b+uint64(other.size) && b < a+uint64(r.size)
+}
+
 // Check returns the error with which work on r would fail a stream of d.
 func (r Region) Check(d *Device) error {
 	switch {

@@ -6,6 +6,7 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/cpu"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // LeastSharedMemory is what a block has on a T4, and on AMD's GPUs. No GPU that Suri runs on has less.
@@ -21,9 +22,12 @@ func GPU(name string, warpSize int) acctest.Target {
 // Wide has warps of 64 lanes.
 var Wide = GPU("simt64", 64)
 
-// RunWithWide is [acctest.Run], with one more subtest on [Wide].
+// RunWithWide is [acctest.Run], with one more subtest on [Wide]. That is left out under the race
+// detector, where simulation is slowest, and where 32 lanes show the same missing barriers.
 func RunWithWide(t *testing.T, test func(t *testing.T, a acc.Accelerator)) {
 	t.Helper()
 	acctest.Run(t, test)
-	t.Run(Wide.Name, func(t *testing.T) { test(t, acctest.Open(t, Wide)) })
+	if !race.Enabled {
+		t.Run(Wide.Name, func(t *testing.T) { test(t, acctest.Open(t, Wide)) })
+	}
 }

@@ -124,8 +124,10 @@ SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_u32 cells_; slice_u32 totals_; u32 first_; u32 rows_; u32 ended_; } struct64_6e51ed2e;
-SURI_ASSERT(sizeof(struct64_6e51ed2e) == 64);
+typedef u16 *ptr_u16;
+typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
+typedef struct { slice_u32 cells_; slice_u16 totals_; u32 first_; u32 rows_; u32 ended_; } struct64_6d0b437f;
+SURI_ASSERT(sizeof(struct64_6d0b437f) == 64);
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
 SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
@@ -168,7 +170,7 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_2;
+	u16 *const shared_3 = (u16 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -187,7 +189,7 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
@@ -761,7 +763,7 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 						}
 					}
 				}
-				struct64_6e51ed2e table_2 = table_1;
+				struct64_6d0b437f table_2 = table_1;
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -788,10 +790,10 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
 								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[i_34];
+								sum_2 = sum_2 + ((u32)table_2.totals_.data[i_34]);
 							}
 							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
-							table_2.totals_.data[i_34] = sum_2;
+							table_2.totals_.data[i_34] = (u16)sum_2;
 						}
 						goto done_8;
 					}
@@ -820,10 +822,10 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
 							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[i_38];
+							sum_4 = sum_4 + ((u32)table_2.totals_.data[i_38]);
 						}
 						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
-						table_2.totals_.data[i_38] = sum_4;
+						table_2.totals_.data[i_38] = (u16)sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
@@ -863,7 +865,7 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		} else {
 			ROLLED
@@ -887,7 +889,7 @@ SURI_FN void kernel0(const struct240_8744576f args, suri_control *suri_state, ch
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
 				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		}
 	}
@@ -904,7 +906,7 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_2;
+	u16 *const shared_3 = (u16 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
@@ -923,7 +925,7 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
@@ -1497,7 +1499,7 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 						}
 					}
 				}
-				struct64_6e51ed2e table_2 = table_1;
+				struct64_6d0b437f table_2 = table_1;
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -1524,10 +1526,10 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
 								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[i_34];
+								sum_2 = sum_2 + ((u32)table_2.totals_.data[i_34]);
 							}
 							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
-							table_2.totals_.data[i_34] = sum_2;
+							table_2.totals_.data[i_34] = (u16)sum_2;
 						}
 						goto done_8;
 					}
@@ -1556,10 +1558,10 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
 							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[i_38];
+							sum_4 = sum_4 + ((u32)table_2.totals_.data[i_38]);
 						}
 						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
-						table_2.totals_.data[i_38] = sum_4;
+						table_2.totals_.data[i_38] = (u16)sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
@@ -1599,7 +1601,7 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		} else {
 			ROLLED
@@ -1623,7 +1625,7 @@ SURI_FN void kernel1(const struct240_e6b3a11e args, suri_control *suri_state, ch
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
 				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		}
 	}
@@ -1640,7 +1642,7 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_2;
+	u16 *const shared_3 = (u16 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -1659,7 +1661,7 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
@@ -2233,7 +2235,7 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 						}
 					}
 				}
-				struct64_6e51ed2e table_2 = table_1;
+				struct64_6d0b437f table_2 = table_1;
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -2260,10 +2262,10 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
 								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[i_34];
+								sum_2 = sum_2 + ((u32)table_2.totals_.data[i_34]);
 							}
 							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
-							table_2.totals_.data[i_34] = sum_2;
+							table_2.totals_.data[i_34] = (u16)sum_2;
 						}
 						goto done_8;
 					}
@@ -2292,10 +2294,10 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
 							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[i_38];
+							sum_4 = sum_4 + ((u32)table_2.totals_.data[i_38]);
 						}
 						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
-						table_2.totals_.data[i_38] = sum_4;
+						table_2.totals_.data[i_38] = (u16)sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
@@ -2335,7 +2337,7 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		} else {
 			ROLLED
@@ -2359,7 +2361,7 @@ SURI_FN void kernel2(const struct240_3af0a569 args, suri_control *suri_state, ch
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
 				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		}
 	}
@@ -2376,7 +2378,7 @@ SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, ch
 	char *const start_1 = suri_scratch;
 	u32 *const shared_2 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_2;
+	u16 *const shared_3 = (u16 *)start_2;
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
 		private_1[i_1] = 0ull;
 	}
@@ -2395,7 +2397,7 @@ SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, ch
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_2 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_1, shared_cap_1}, {shared_3, shared_len_2, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
@@ -2969,7 +2971,7 @@ SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, ch
 						}
 					}
 				}
-				struct64_6e51ed2e table_2 = table_1;
+				struct64_6d0b437f table_2 = table_1;
 				{
 					i64 ended_1 = (i64)table_2.ended_;
 					u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -2996,10 +2998,10 @@ SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, ch
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
 								CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 48, i_34, table_2.totals_.len);
-								sum_2 = sum_2 + table_2.totals_.data[i_34];
+								sum_2 = sum_2 + ((u32)table_2.totals_.data[i_34]);
 							}
 							CHECK(((u64)i_34) < ((u64)table_2.totals_.len), 49, i_34, table_2.totals_.len);
-							table_2.totals_.data[i_34] = sum_2;
+							table_2.totals_.data[i_34] = (u16)sum_2;
 						}
 						goto done_8;
 					}
@@ -3028,10 +3030,10 @@ SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, ch
 						u32 sum_4 = sum_3;
 						if (0u < table_2.first_) {
 							CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 48, i_38, table_2.totals_.len);
-							sum_4 = sum_4 + table_2.totals_.data[i_38];
+							sum_4 = sum_4 + ((u32)table_2.totals_.data[i_38]);
 						}
 						CHECK(((u64)i_38) < ((u64)table_2.totals_.len), 49, i_38, table_2.totals_.len);
-						table_2.totals_.data[i_38] = sum_4;
+						table_2.totals_.data[i_38] = (u16)sum_4;
 					}
 				} done_8:;
 				if (table_1.ended_ < table_1.rows_) {
@@ -3071,7 +3073,7 @@ SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, ch
 				i64 i_50 = (i64)((((u32)i_45) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		} else {
 			ROLLED
@@ -3095,7 +3097,7 @@ SURI_FN void kernel3(const struct240_5b075318 args, suri_control *suri_state, ch
 				CHECK(((u64)i_50) < ((u64)args.p_.Starts_.len), 53, i_50, args.p_.Starts_.len);
 				ptr_u32 result_56 = args.p_.Starts_.data + i_50;
 				CHECK(((u64)i_45) < ((u64)table_1.totals_.len), 56, i_45, table_1.totals_.len);
-				*result_56 = table_1.totals_.data[i_45] + open_1;
+				*result_56 = ((u32)table_1.totals_.data[i_45]) + open_1;
 			}
 		}
 	}

@@ -105,9 +105,6 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
-// The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
-
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -136,7 +133,7 @@ SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
-SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
+SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
 
 typedef u32 *ptr_u32;
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
@@ -163,18 +160,20 @@ typedef struct { slice_struct112_8d25f3bc Routes_; slice_u64 Cuts_; u32 Buckets_
 SURI_ASSERT(sizeof(struct184_e6c6f1ea) == 184);
 typedef struct { slice_u32 IDs_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; } struct96_140bcf01;
 SURI_ASSERT(sizeof(struct96_140bcf01) == 96);
-typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_eba8df2d;
-SURI_ASSERT(sizeof(struct336_eba8df2d) == 336);
+typedef struct { u32 turnBits_; u32 counters_; u32 shifts_; } struct12_3b90272a;
+SURI_ASSERT(sizeof(struct12_3b90272a) == 12);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; struct12_3b90272a shape_; } struct344_5a675cd8;
+SURI_ASSERT(sizeof(struct344_5a675cd8) == 344);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_1bf2e29d;
-SURI_ASSERT(sizeof(struct336_1bf2e29d) == 336);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; struct12_3b90272a shape_; } struct344_f1b5e36f;
+SURI_ASSERT(sizeof(struct344_f1b5e36f) == 344);
 typedef struct { slice_u64 IDs_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; } struct96_1e780575;
 SURI_ASSERT(sizeof(struct96_1e780575) == 96);
-typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_1dae1565;
-SURI_ASSERT(sizeof(struct336_1dae1565) == 336);
-typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_edf428d5;
-SURI_ASSERT(sizeof(struct336_edf428d5) == 336);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; struct12_3b90272a shape_; } struct344_66159feb;
+SURI_ASSERT(sizeof(struct344_66159feb) == 344);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; struct12_3b90272a shape_; } struct344_cdc7205c;
+SURI_ASSERT(sizeof(struct344_cdc7205c) == 344);
 typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 permute_; } struct232_83698e22;
 SURI_ASSERT(sizeof(struct232_83698e22) == 232);
 typedef struct { struct184_e6c6f1ea p_; slice_u64 dst_; slice_u64 permute_; } struct232_daf8f1bf;
@@ -185,13 +184,12 @@ typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u6
 SURI_ASSERT(sizeof(struct264_4226cb72) == 264);
 
 // Kernel kernels.scatterIDs[uint32, int32]
-SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel13(const struct344_5a675cd8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
+	SURI_ALIGNED u32 shared_2[1ll];
 	SURI_ALIGNED u32 shared_3[1ll];
 	SURI_ALIGNED u32 shared_4[1ll];
 	SURI_ALIGNED u32 shared_5[1ll];
@@ -201,13 +199,11 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_1 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
 	if (suri_block == 0ll) {
 		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
@@ -218,7 +214,7 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -228,13 +224,13 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 2, result_2, args.p_.Edges_.len);
 				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
 				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -249,9 +245,9 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
 	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_7);
-		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		i64 start_2 = MUL(i64, k_1, result_7);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_2), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_2), result_7);
 		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
@@ -264,32 +260,32 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_1:;
@@ -298,9 +294,9 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 7, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -309,32 +305,32 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_2:;
@@ -346,7 +342,7 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 	i64 result_12 = (i64)((u32)n_3);
 	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
 	if (!(suri_blocks == result_13)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = MUL(i64, block_1, 16ll);
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -357,22 +353,22 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
 			shared_1[i_9] = 0u;
 		}
-		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 7, result_15, args.p_.Edges_.len);
 		i64 i_10 = ADD(i64, result_15, 1ll);
-		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
@@ -385,32 +381,14 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.ids_.len);
 		}
-		i64 result_16 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				shared_2[i_11] = *result_17;
-			}
-		} else {
-			ROLLED
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
-				shared_2[i_11] = *result_17;
-			}
-		}
-		*shared_5 = 0u;
+		*shared_4 = 0u;
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -424,11 +402,11 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 16, slot_3, 2048ll);
+				private_2[slot_3] = private_1[slot_3];
 				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				private_2[slot_3] = private_1[slot_3];
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
 				u32 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
@@ -441,81 +419,81 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					private_2[slot_4] = result_19;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_17;
 					if (!keep_1) {
-						private_1[slot_4] = result_20;
+						private_1[slot_4] = result_18;
 					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
-					private_2[slot_4] = result_19;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
+					private_2[slot_4] = result_17;
 					if (!keep_1) {
-						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
-						private_1[slot_4] = result_20;
+						CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
+						private_1[slot_4] = result_18;
 					}
 				}
 			}
 		} else {
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 			if (r_1.firstCut_ < 0ll) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_1 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_1;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_1;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_3;
 						} done_3:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						private_2[slot_5] = (u32)result_35;
-						u32 local_2 = (u32)result_36;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						private_2[slot_5] = (u32)result_33;
+						u32 local_2 = (u32)result_34;
 						if (!keep_1) {
 							private_1[slot_5] = local_2;
 						}
@@ -523,135 +501,135 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
 						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_1 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_1;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_1;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_4;
 						} done_4:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_35;
-						u32 local_2 = (u32)result_36;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_33;
+						u32 local_2 = (u32)result_34;
 						if (!keep_1) {
-							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
+							CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
 							private_1[slot_5] = local_2;
 						}
 					}
 				}
 			} else {
-				i64 result_37 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				i64 result_35 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
+				CHECK(((u64)result_35) <= ((u64)x_cap_2), 26, result_35, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					CHECK(((u64)slot_6) < 2048ull, 27, slot_6, 2048ll);
 					u32 id_2 = private_1[slot_6];
 					u64 bucket_4 = 0ull;
-					u64 result_38 = 0ull;
+					u64 result_36 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_39 = 0ull;
+					u64 result_37 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
-							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_41;
-							u64 result_42 = quotient_4;
-							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
-							local_3 = result_42;
-							bucket_4 = result_43;
+							u64 result_38 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_39 = suri_shr_u64(result_38 + suri_shr_u64(x_4 - result_38, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_39;
+							u64 result_40 = quotient_4;
+							u64 result_41 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_40;
+							bucket_4 = result_41;
 							if (!r_1.scaled_) {
-								u64 result_44 = bucket_4;
-								u64 result_45 = local_3;
-								result_38 = result_44;
-								result_39 = result_45;
+								u64 result_42 = bucket_4;
+								u64 result_43 = local_3;
+								result_36 = result_42;
+								result_37 = result_43;
 								goto done_5;
 							}
 							u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
-							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
-							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							point_1 = result_47;
+							u64 result_44 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(x_5 - result_44, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_45;
 						}
 						u32 last_1 = 0u;
-						u32 n_5 = (u32)result_37;
+						u32 n_5 = (u32)result_35;
 						{
 							for (;;) {
 								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
-								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
-								if (x_data_2[i_13] <= point_1) {
+								i64 i_11 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_35), 28, i_11, result_35);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_5 / 2u);
 								}
 								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
 						if (!r_1.scaled_) {
-							i64 i_14 = (i64)last_1;
-							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
-							local_3 = point_1 - x_data_2[i_14];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_35), 29, i_12, result_35);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_48 = (u64)last_1;
-						u64 result_49 = local_3;
-						result_38 = result_48;
-						result_39 = result_49;
+						u64 result_46 = (u64)last_1;
+						u64 result_47 = local_3;
+						result_36 = result_46;
+						result_37 = result_47;
 						goto done_5;
 					} done_5:;
-					u64 result_50 = result_38;
-					u64 result_51 = result_39;
-					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_50;
-					u32 local_4 = (u32)result_51;
+					u64 result_48 = result_36;
+					u64 result_49 = result_37;
+					CHECK(((u64)slot_6) < 2048ull, 30, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_48;
+					u32 local_4 = (u32)result_49;
 					if (!keep_1) {
-						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
+						CHECK(((u64)slot_6) < 2048ull, 21, slot_6, 2048ll);
 						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u32 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u32 item_2 = x_data_3 + slot_7;
@@ -661,7 +639,7 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u32 item_2 = x_data_3 + slot_7;
-					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 31, slot_7, 2048ll);
 					*item_2 = private_2[slot_7];
 				}
 			}
@@ -670,95 +648,95 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_52 = 0ll < result_ids_1;
-				truth_2 = !result_52;
+				b8 result_50 = 0ll < result_ids_1;
+				truth_2 = !result_50;
 			}
-			b8 result_53 = truth_2;
-			if (((b8)1) == result_53) {
+			b8 result_51 = truth_2;
+			if (((b8)1) == result_51) {
 			} else {
 				i64 end_6 = result_ids_1 >> 2ull;
 				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				} else {
@@ -766,151 +744,153 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						CHECK(((u64)slot_8) < 2048ull, 33, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						CHECK(((u64)slot_11) < 2048ull, 33, slot_11, 2048ll);
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 34, slot_12, 2048ll);
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 34, slot_13, 2048ll);
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 34, slot_14, 2048ll);
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
-						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 34, slot_15, 2048ll);
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				}
-				i64 i_27 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+				i64 i_25 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_ids_1, i_25)), -1ll)) < 2048ull)) {
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						CHECK(((u64)i_26) < 2048ull, 33, i_26, 2048ll);
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						CHECK(((u64)i_26) < 2048ull, 34, i_26, 2048ll);
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
 				}
 			}
 		}
-		slice_u32 dst_1 = args.out_.IDs_;
-		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
+		if ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1)))) {
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -920,19 +900,21 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
-					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
+					CHECK(0ull < ((u64)result_80), 37, 0ll, result_80);
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -941,10 +923,11 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 				}
 			}
 		}
+		slice_u32 dst_1 = args.out_.IDs_;
 		i64 n_6 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_6);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
+		i64 result_81 = (i64)((u32)n_6);
+		CHECK(((u64)result_81) <= ((u64)dst_1.cap), 38, result_81, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_81, dst_1.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
 		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
@@ -952,105 +935,105 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 				i64 slot_16 = MUL(i64, 4ll, b_2);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
 				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
 				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
 				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
 				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -1059,182 +1042,182 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_16 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				CHECK(((u64)slot_16) < 2048ull, 40, slot_16, 2048ll);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				CHECK(((u64)slot_17) < 2048ull, 40, slot_17, 2048ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				CHECK(((u64)slot_18) < 2048ull, 40, slot_18, 2048ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				CHECK(((u64)slot_19) < 2048ull, 40, slot_19, 2048ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				CHECK(((u64)slot_20) < 2048ull, 41, slot_20, 2048ll);
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 42, slot_20, 2048ll);
 				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				CHECK(((u64)slot_21) < 2048ull, 41, slot_21, 2048ll);
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 42, slot_21, 2048ll);
 				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				CHECK(((u64)slot_22) < 2048ull, 41, slot_22, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 42, slot_22, 2048ll);
 				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
-				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				CHECK(((u64)slot_23) < 2048ull, 41, slot_23, 2048ll);
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 42, slot_23, 2048ll);
 				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_53 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				u32 tag_5 = private_2[i_54];
+		i64 i_52 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				private_2[i_53] = result_101;
 				slice_u32 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 32ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
-				u32 tag_5 = private_2[i_54];
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				CHECK(((u64)i_53) < 2048ull, 40, i_53, 2048ll);
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				CHECK(((u64)i_53) < 2048ull, 41, i_53, 2048ll);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				CHECK(((u64)i_53) < 2048ull, 42, i_53, 2048ll);
+				private_2[i_53] = result_101;
 				slice_u32 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 32ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 			ptr_u32 x_data_5 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 13, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u32 item_3 = x_data_5 + slot_24;
@@ -1244,23 +1227,22 @@ SURI_FN void kernel13(const struct336_eba8df2d args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u32 item_3 = x_data_5 + slot_24;
-					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					CHECK(((u64)slot_24) < 2048ull, 31, slot_24, 2048ll);
 					*item_3 = private_2[slot_24];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel13, struct336_eba8df2d)
+SURI_ENTRIES(kernel13, struct344_5a675cd8)
 
 // Kernel kernels.scatterIDs[uint32, int64]
-SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel14(const struct344_f1b5e36f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
+	SURI_ALIGNED u32 shared_2[1ll];
 	SURI_ALIGNED u32 shared_3[1ll];
 	SURI_ALIGNED u32 shared_4[1ll];
 	SURI_ALIGNED u32 shared_5[1ll];
@@ -1270,13 +1252,11 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_1 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
 	if (suri_block == 0ll) {
 		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
@@ -1287,7 +1267,7 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -1297,13 +1277,13 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 2, result_2, args.p_.Edges_.len);
 				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
 				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -1318,9 +1298,9 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
 	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_7);
-		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		i64 start_2 = MUL(i64, k_1, result_7);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_2), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_2), result_7);
 		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
@@ -1333,32 +1313,32 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_1:;
@@ -1367,9 +1347,9 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 7, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -1378,32 +1358,32 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_2:;
@@ -1415,7 +1395,7 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 	i64 result_12 = (i64)((u32)n_3);
 	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
 	if (!(suri_blocks == result_13)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = MUL(i64, block_1, 16ll);
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -1426,22 +1406,22 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
 			shared_1[i_9] = 0u;
 		}
-		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 7, result_15, args.p_.Edges_.len);
 		i64 i_10 = ADD(i64, result_15, 1ll);
-		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 		ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
@@ -1454,32 +1434,14 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u32 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 4ll), args.ids_.len);
 		}
-		i64 result_16 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				shared_2[i_11] = *result_17;
-			}
-		} else {
-			ROLLED
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
-				shared_2[i_11] = *result_17;
-			}
-		}
-		*shared_5 = 0u;
+		*shared_4 = 0u;
 		u32 all_1 = 0u;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -1493,11 +1455,11 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 16, slot_3, 2048ll);
+				private_2[slot_3] = private_1[slot_3];
 				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				private_2[slot_3] = private_1[slot_3];
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
 				u32 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
@@ -1510,81 +1472,81 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					private_2[slot_4] = result_19;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_17;
 					if (!keep_1) {
-						private_1[slot_4] = result_20;
+						private_1[slot_4] = result_18;
 					}
 				}
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
-					private_2[slot_4] = result_19;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
+					private_2[slot_4] = result_17;
 					if (!keep_1) {
-						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
-						private_1[slot_4] = result_20;
+						CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
+						private_1[slot_4] = result_18;
 					}
 				}
 			}
 		} else {
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 			if (r_1.firstCut_ < 0ll) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_1 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_1;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_1;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_3;
 						} done_3:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						private_2[slot_5] = (u32)result_35;
-						u32 local_2 = (u32)result_36;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						private_2[slot_5] = (u32)result_33;
+						u32 local_2 = (u32)result_34;
 						if (!keep_1) {
 							private_1[slot_5] = local_2;
 						}
@@ -1592,135 +1554,135 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 				} else {
 					ROLLED
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
 						u64 id_1 = (u64)private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_1 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_1 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_1;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_1;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_4;
 						} done_4:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_35;
-						u32 local_2 = (u32)result_36;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_33;
+						u32 local_2 = (u32)result_34;
 						if (!keep_1) {
-							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
+							CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
 							private_1[slot_5] = local_2;
 						}
 					}
 				}
 			} else {
-				i64 result_37 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				i64 result_35 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
+				CHECK(((u64)result_35) <= ((u64)x_cap_2), 26, result_35, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					CHECK(((u64)slot_6) < 2048ull, 27, slot_6, 2048ll);
 					u32 id_2 = private_1[slot_6];
 					u64 bucket_4 = 0ull;
-					u64 result_38 = 0ull;
+					u64 result_36 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_39 = 0ull;
+					u64 result_37 = 0ull;
 					{
 						u64 point_1 = (u64)id_2;
 						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
-							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_41;
-							u64 result_42 = quotient_4;
-							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
-							local_3 = result_42;
-							bucket_4 = result_43;
+							u64 result_38 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_39 = suri_shr_u64(result_38 + suri_shr_u64(x_4 - result_38, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_39;
+							u64 result_40 = quotient_4;
+							u64 result_41 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_40;
+							bucket_4 = result_41;
 							if (!r_1.scaled_) {
-								u64 result_44 = bucket_4;
-								u64 result_45 = local_3;
-								result_38 = result_44;
-								result_39 = result_45;
+								u64 result_42 = bucket_4;
+								u64 result_43 = local_3;
+								result_36 = result_42;
+								result_37 = result_43;
 								goto done_5;
 							}
 							u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
-							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
-							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							point_1 = result_47;
+							u64 result_44 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(x_5 - result_44, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_45;
 						}
 						u32 last_1 = 0u;
-						u32 n_5 = (u32)result_37;
+						u32 n_5 = (u32)result_35;
 						{
 							for (;;) {
 								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
-								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
-								if (x_data_2[i_13] <= point_1) {
+								i64 i_11 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_35), 28, i_11, result_35);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_5 / 2u);
 								}
 								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
 						if (!r_1.scaled_) {
-							i64 i_14 = (i64)last_1;
-							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
-							local_3 = point_1 - x_data_2[i_14];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_35), 29, i_12, result_35);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_48 = (u64)last_1;
-						u64 result_49 = local_3;
-						result_38 = result_48;
-						result_39 = result_49;
+						u64 result_46 = (u64)last_1;
+						u64 result_47 = local_3;
+						result_36 = result_46;
+						result_37 = result_47;
 						goto done_5;
 					} done_5:;
-					u64 result_50 = result_38;
-					u64 result_51 = result_39;
-					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_50;
-					u32 local_4 = (u32)result_51;
+					u64 result_48 = result_36;
+					u64 result_49 = result_37;
+					CHECK(((u64)slot_6) < 2048ull, 30, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_48;
+					u32 local_4 = (u32)result_49;
 					if (!keep_1) {
-						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
+						CHECK(((u64)slot_6) < 2048ull, 21, slot_6, 2048ll);
 						private_1[slot_6] = local_4;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u32 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u32 item_2 = x_data_3 + slot_7;
@@ -1730,7 +1692,7 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u32 item_2 = x_data_3 + slot_7;
-					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 31, slot_7, 2048ll);
 					*item_2 = private_2[slot_7];
 				}
 			}
@@ -1739,95 +1701,95 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_52 = 0ll < result_ids_1;
-				truth_2 = !result_52;
+				b8 result_50 = 0ll < result_ids_1;
+				truth_2 = !result_50;
 			}
-			b8 result_53 = truth_2;
-			if (((b8)1) == result_53) {
+			b8 result_51 = truth_2;
+			if (((b8)1) == result_51) {
 			} else {
 				i64 end_6 = result_ids_1 >> 2ull;
 				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				} else {
@@ -1835,185 +1797,190 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						CHECK(((u64)slot_8) < 2048ull, 33, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						CHECK(((u64)slot_11) < 2048ull, 33, slot_11, 2048ll);
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 34, slot_12, 2048ll);
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 34, slot_13, 2048ll);
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 34, slot_14, 2048ll);
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
-						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 34, slot_15, 2048ll);
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				}
-				i64 i_27 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+				i64 i_25 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_ids_1, i_25)), -1ll)) < 2048ull)) {
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						CHECK(((u64)i_26) < 2048ull, 33, i_26, 2048ll);
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						CHECK(((u64)i_26) < 2048ull, 34, i_26, 2048ll);
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
+				}
+			}
+		}
+		if ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1)))) {
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
+					ptr_u32 counter_1 = x_data_4 + 0ll;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
+				}
+			}
+		} else {
+			ROLLED
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
+					CHECK(0ull < ((u64)result_80), 37, 0ll, result_80);
+					ptr_u32 counter_1 = x_data_4 + 0ll;
+					u32 value_3 = place_1;
+					u32 value_4 = place_1 + (*counter_1);
+					*counter_1 = value_3;
+					place_1 = value_4;
 				}
 			}
 		}
 		slice_u32 dst_1 = args.out_.IDs_;
-		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
-					ptr_u32 counter_1 = x_data_4 + 0ll;
-					u32 value_3 = place_1;
-					u32 value_4 = place_1 + (*counter_1);
-					*counter_1 = value_3;
-					place_1 = value_4;
-				}
-			}
-		} else {
-			ROLLED
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
-					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
-					ptr_u32 counter_1 = x_data_4 + 0ll;
-					u32 value_3 = place_1;
-					u32 value_4 = place_1 + (*counter_1);
-					*counter_1 = value_3;
-					place_1 = value_4;
-				}
-			}
-		}
 		i64 n_6 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_6);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u32, dst_1.data, result_82, dst_1.cap);
+		i64 result_81 = (i64)((u32)n_6);
+		CHECK(((u64)result_81) <= ((u64)dst_1.cap), 38, result_81, dst_1.cap);
+		dst_1 = MAKE(slice_u32, dst_1.data, result_81, dst_1.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
 		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
@@ -2021,105 +1988,105 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 				i64 slot_16 = MUL(i64, 4ll, b_2);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
 				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
 				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
 				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
 				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -2128,182 +2095,182 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_16 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				CHECK(((u64)slot_16) < 2048ull, 40, slot_16, 2048ll);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				CHECK(((u64)slot_17) < 2048ull, 40, slot_17, 2048ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				CHECK(((u64)slot_18) < 2048ull, 40, slot_18, 2048ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				CHECK(((u64)slot_19) < 2048ull, 40, slot_19, 2048ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				CHECK(((u64)slot_20) < 2048ull, 41, slot_20, 2048ll);
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 42, slot_20, 2048ll);
 				private_2[slot_20] = at_1;
 				slice_u32 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 32ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 32ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				CHECK(((u64)slot_21) < 2048ull, 41, slot_21, 2048ll);
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 42, slot_21, 2048ll);
 				private_2[slot_21] = at_2;
 				slice_u32 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 32ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 32ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				CHECK(((u64)slot_22) < 2048ull, 41, slot_22, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 42, slot_22, 2048ll);
 				private_2[slot_22] = at_3;
 				slice_u32 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 32ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 32ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
-				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				CHECK(((u64)slot_23) < 2048ull, 41, slot_23, 2048ll);
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 42, slot_23, 2048ll);
 				private_2[slot_23] = at_4;
 				slice_u32 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 32ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 32ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_53 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				u32 tag_5 = private_2[i_54];
+		i64 i_52 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				private_2[i_53] = result_101;
 				slice_u32 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 32ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
-				u32 tag_5 = private_2[i_54];
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				CHECK(((u64)i_53) < 2048ull, 40, i_53, 2048ll);
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				CHECK(((u64)i_53) < 2048ull, 41, i_53, 2048ll);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				CHECK(((u64)i_53) < 2048ull, 42, i_53, 2048ll);
+				private_2[i_53] = result_101;
 				slice_u32 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 32ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 32ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 			ptr_u32 x_data_5 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 13, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u32 item_3 = x_data_5 + slot_24;
@@ -2313,24 +2280,23 @@ SURI_FN void kernel14(const struct336_1bf2e29d args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u32 item_3 = x_data_5 + slot_24;
-					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					CHECK(((u64)slot_24) < 2048ull, 31, slot_24, 2048ll);
 					*item_3 = private_2[slot_24];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel14, struct336_1bf2e29d)
+SURI_ENTRIES(kernel14, struct344_f1b5e36f)
 
 // Kernel kernels.scatterIDs[uint64, int32]
-SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel15(const struct344_66159feb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
-	SURI_ALIGNED u64 shared_3[1ll];
+	SURI_ALIGNED u64 shared_2[1ll];
+	SURI_ALIGNED u32 shared_3[1ll];
 	SURI_ALIGNED u32 shared_4[1ll];
 	SURI_ALIGNED u32 shared_5[1ll];
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -2339,13 +2305,11 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_1 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
 	if (suri_block == 0ll) {
 		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
@@ -2356,7 +2320,7 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -2366,13 +2330,13 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 2, result_2, args.p_.Edges_.len);
 				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
 				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -2387,9 +2351,9 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
 	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_7);
-		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		i64 start_2 = MUL(i64, k_1, result_7);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_2), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_2), result_7);
 		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
@@ -2402,32 +2366,32 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_1:;
@@ -2436,9 +2400,9 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 7, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -2447,32 +2411,32 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 					}
 				} done_2:;
@@ -2484,7 +2448,7 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 	i64 result_12 = (i64)((u32)n_3);
 	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
 	if (!(suri_blocks == result_13)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = MUL(i64, block_1, 16ll);
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -2495,22 +2459,22 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
 			shared_1[i_9] = 0u;
 		}
-		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 7, result_15, args.p_.Edges_.len);
 		i64 i_10 = ADD(i64, result_15, 1ll);
-		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ull;
 		}
@@ -2523,32 +2487,14 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.ids_.len);
 		}
-		i64 result_16 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				shared_2[i_11] = *result_17;
-			}
-		} else {
-			ROLLED
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
-				shared_2[i_11] = *result_17;
-			}
-		}
-		*shared_5 = 0u;
+		*shared_4 = 0u;
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -2562,11 +2508,11 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 16, slot_3, 2048ll);
+				private_2[slot_3] = (u32)private_1[slot_3];
 				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				private_2[slot_3] = (u32)private_1[slot_3];
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
 				u64 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
@@ -2579,12 +2525,12 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					private_2[slot_4] = result_19;
-					u64 local_1 = (u64)result_20;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_17;
+					u64 local_1 = (u64)result_18;
 					if (!keep_1) {
 						private_1[slot_4] = local_1;
 					}
@@ -2592,203 +2538,203 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
-					private_2[slot_4] = result_19;
-					u64 local_1 = (u64)result_20;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
+					private_2[slot_4] = result_17;
+					u64 local_1 = (u64)result_18;
 					if (!keep_1) {
-						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+						CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
 						private_1[slot_4] = local_1;
 					}
 				}
 			}
 		} else {
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 			if (r_1.firstCut_ < 0ll) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_2 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_2;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_2;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_3;
 						} done_3:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						private_2[slot_5] = (u32)result_35;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						private_2[slot_5] = (u32)result_33;
 						if (!keep_1) {
-							private_1[slot_5] = result_36;
+							private_1[slot_5] = result_34;
 						}
 					}
 				} else {
 					ROLLED
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
 						u64 id_1 = private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_2 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_2;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_2;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_4;
 						} done_4:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_35;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_33;
 						if (!keep_1) {
-							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
-							private_1[slot_5] = result_36;
+							CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+							private_1[slot_5] = result_34;
 						}
 					}
 				}
 			} else {
-				i64 result_37 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				i64 result_35 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
+				CHECK(((u64)result_35) <= ((u64)x_cap_2), 26, result_35, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					CHECK(((u64)slot_6) < 2048ull, 27, slot_6, 2048ll);
 					u64 id_2 = private_1[slot_6];
 					u64 bucket_4 = 0ull;
-					u64 result_38 = 0ull;
+					u64 result_36 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_39 = 0ull;
+					u64 result_37 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
-							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_41;
-							u64 result_42 = quotient_4;
-							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
-							local_3 = result_42;
-							bucket_4 = result_43;
+							u64 result_38 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_39 = suri_shr_u64(result_38 + suri_shr_u64(x_4 - result_38, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_39;
+							u64 result_40 = quotient_4;
+							u64 result_41 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_40;
+							bucket_4 = result_41;
 							if (!r_1.scaled_) {
-								u64 result_44 = bucket_4;
-								u64 result_45 = local_3;
-								result_38 = result_44;
-								result_39 = result_45;
+								u64 result_42 = bucket_4;
+								u64 result_43 = local_3;
+								result_36 = result_42;
+								result_37 = result_43;
 								goto done_5;
 							}
 							u64 x_5 = bucket_4 * r_1.limit_;
-							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
-							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							point_1 = result_47;
+							u64 result_44 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(x_5 - result_44, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_45;
 						}
 						u32 last_1 = 0u;
-						u32 n_5 = (u32)result_37;
+						u32 n_5 = (u32)result_35;
 						{
 							for (;;) {
 								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
-								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
-								if (x_data_2[i_13] <= point_1) {
+								i64 i_11 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_35), 28, i_11, result_35);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_5 / 2u);
 								}
 								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
 						if (!r_1.scaled_) {
-							i64 i_14 = (i64)last_1;
-							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
-							local_3 = point_1 - x_data_2[i_14];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_35), 29, i_12, result_35);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_48 = (u64)last_1;
-						u64 result_49 = local_3;
-						result_38 = result_48;
-						result_39 = result_49;
+						u64 result_46 = (u64)last_1;
+						u64 result_47 = local_3;
+						result_36 = result_46;
+						result_37 = result_47;
 						goto done_5;
 					} done_5:;
-					u64 result_50 = result_38;
-					u64 result_51 = result_39;
-					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_50;
+					u64 result_48 = result_36;
+					u64 result_49 = result_37;
+					CHECK(((u64)slot_6) < 2048ull, 30, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_48;
 					if (!keep_1) {
-						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
-						private_1[slot_6] = result_51;
+						CHECK(((u64)slot_6) < 2048ull, 21, slot_6, 2048ll);
+						private_1[slot_6] = result_49;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u64 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u64 item_2 = x_data_3 + slot_7;
@@ -2798,7 +2744,7 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u64 item_2 = x_data_3 + slot_7;
-					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 31, slot_7, 2048ll);
 					*item_2 = (u64)private_2[slot_7];
 				}
 			}
@@ -2807,95 +2753,95 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_52 = 0ll < result_ids_1;
-				truth_2 = !result_52;
+				b8 result_50 = 0ll < result_ids_1;
+				truth_2 = !result_50;
 			}
-			b8 result_53 = truth_2;
-			if (((b8)1) == result_53) {
+			b8 result_51 = truth_2;
+			if (((b8)1) == result_51) {
 			} else {
 				i64 end_6 = result_ids_1 >> 2ull;
 				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				} else {
@@ -2903,151 +2849,153 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						CHECK(((u64)slot_8) < 2048ull, 33, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						CHECK(((u64)slot_11) < 2048ull, 33, slot_11, 2048ll);
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 34, slot_12, 2048ll);
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 34, slot_13, 2048ll);
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 34, slot_14, 2048ll);
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
-						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 34, slot_15, 2048ll);
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				}
-				i64 i_27 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+				i64 i_25 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_ids_1, i_25)), -1ll)) < 2048ull)) {
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						CHECK(((u64)i_26) < 2048ull, 33, i_26, 2048ll);
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						CHECK(((u64)i_26) < 2048ull, 34, i_26, 2048ll);
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
 				}
 			}
 		}
-		slice_u64 dst_1 = args.out_.IDs_;
-		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
+		if ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1)))) {
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -3057,19 +3005,21 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
-					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
+					CHECK(0ull < ((u64)result_80), 37, 0ll, result_80);
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -3078,10 +3028,11 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 				}
 			}
 		}
+		slice_u64 dst_1 = args.out_.IDs_;
 		i64 n_6 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_6);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
+		i64 result_81 = (i64)((u32)n_6);
+		CHECK(((u64)result_81) <= ((u64)dst_1.cap), 38, result_81, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_81, dst_1.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
 		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
@@ -3089,105 +3040,105 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 				i64 slot_16 = MUL(i64, 4ll, b_2);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
 				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
 				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
 				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
 				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -3196,182 +3147,182 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_16 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				CHECK(((u64)slot_16) < 2048ull, 40, slot_16, 2048ll);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				CHECK(((u64)slot_17) < 2048ull, 40, slot_17, 2048ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				CHECK(((u64)slot_18) < 2048ull, 40, slot_18, 2048ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				CHECK(((u64)slot_19) < 2048ull, 40, slot_19, 2048ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				CHECK(((u64)slot_20) < 2048ull, 41, slot_20, 2048ll);
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 42, slot_20, 2048ll);
 				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				CHECK(((u64)slot_21) < 2048ull, 41, slot_21, 2048ll);
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 42, slot_21, 2048ll);
 				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				CHECK(((u64)slot_22) < 2048ull, 41, slot_22, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 42, slot_22, 2048ll);
 				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
-				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				CHECK(((u64)slot_23) < 2048ull, 41, slot_23, 2048ll);
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 42, slot_23, 2048ll);
 				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_53 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				u32 tag_5 = private_2[i_54];
+		i64 i_52 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				private_2[i_53] = result_101;
 				slice_u64 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 16ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
-				u32 tag_5 = private_2[i_54];
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				CHECK(((u64)i_53) < 2048ull, 40, i_53, 2048ll);
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				CHECK(((u64)i_53) < 2048ull, 41, i_53, 2048ll);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				CHECK(((u64)i_53) < 2048ull, 42, i_53, 2048ll);
+				private_2[i_53] = result_101;
 				slice_u64 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 16ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 			ptr_u64 x_data_5 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 13, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u64 item_3 = x_data_5 + slot_24;
@@ -3381,24 +3332,23 @@ SURI_FN void kernel15(const struct336_1dae1565 args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u64 item_3 = x_data_5 + slot_24;
-					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					CHECK(((u64)slot_24) < 2048ull, 31, slot_24, 2048ll);
 					*item_3 = (u64)private_2[slot_24];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel15, struct336_1dae1565)
+SURI_ENTRIES(kernel15, struct344_66159feb)
 
 // Kernel kernels.scatterIDs[uint64, int64]
-SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel16(const struct344_cdc7205c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u32 private_2[2048ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
-	SURI_ALIGNED u64 shared_3[1ll];
+	SURI_ALIGNED u64 shared_2[1ll];
+	SURI_ALIGNED u32 shared_3[1ll];
 	SURI_ALIGNED u32 shared_4[1ll];
 	SURI_ALIGNED u32 shared_5[1ll];
 	for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
@@ -3407,13 +3357,11 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 	for (i64 i_2 = 0ll; i_2 < 2048ll; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_1 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
 	if (suri_block == 0ll) {
 		if (((u64)((u32)SUB(i64, args.p_.Edges_.len, 1ll))) < ((u64)args.p_.Edges_.len)) {
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
@@ -3424,7 +3372,7 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -3434,13 +3382,13 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			for (i64 bucket_1 = 0ll; bucket_1 < args.out_.Offsets_.len; bucket_1++) {
 				i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 				i64 result_2 = (i64)((u32)n_1);
-				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 3, result_2, args.p_.Edges_.len);
+				CHECK(((u64)result_2) < ((u64)args.p_.Edges_.len), 2, result_2, args.p_.Edges_.len);
 				i64 result_3 = (i64)args.p_.Edges_.data[result_2].id_;
 				args.out_.Offsets_.data[bucket_1] = (i32)result_3;
 				i64 result_4 = (i64)args.p_.Buckets_;
 				if (bucket_1 < result_4) {
 					i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+					CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 					ptr_u32 result_5 = args.p_.Starts_.data + i_3;
 					args.out_.Offsets_.data[bucket_1] = (i32)(*result_5);
 				}
@@ -3455,9 +3403,9 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_7), 1ll), result_7);
 	for (i64 k_1 = suri_div_i64(first_1, result_7); k_1 < end_2; k_1++) {
-		i64 start_3 = MUL(i64, k_1, result_7);
-		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_3), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_3), result_7);
+		i64 start_2 = MUL(i64, k_1, result_7);
+		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_2), 0ll);
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_2), result_7);
 		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
@@ -3470,32 +3418,32 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_1;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_1:;
@@ -3504,9 +3452,9 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			ROLLED
 			for (i64 bucket_2 = from_1; bucket_2 < end_3; bucket_2++) {
 				{
-					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 8, k_1, args.p_.Edges_.len);
+					CHECK(((u64)k_1) < ((u64)args.p_.Edges_.len), 7, k_1, args.p_.Edges_.len);
 					i64 i_4 = ADD(i64, k_1, 1ll);
-					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+					CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
 					struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 					i64 result_feature_1 = (i64)from_2.feature_;
@@ -3515,32 +3463,32 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 					i64 result_firstID_1 = (i64)from_2.id_;
 					b8 truth_1 = result_rows_1 == 0ll;
 					if (!truth_1) {
-						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+						CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 						truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 					}
 					if (truth_1) {
 						goto done_2;
 					}
-					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+					CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 					i64 result_8 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 					i64 began_1 = ADD(i64, ADD(i64, result_feature_1, result_8 / 2048ll), 1ll);
 					i64 result_9 = (i64)args.p_.Buckets_;
 					i64 i_5 = ADD(i64, MUL(i64, began_1, result_9), bucket_2);
-					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+					CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 					u32 earlier_1 = args.p_.Open_.data[i_5];
 					if (ADD(i64, began_1, 1ll) < k_1) {
 						i64 i_6 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+						CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 						ptr_u32 result_10 = args.p_.Starts_.data + i_6;
 						i64 k_2 = ADD(i64, began_1, 1ll);
 						i64 i_7 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+						CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 						ptr_u32 result_11 = args.p_.Starts_.data + i_7;
 						earlier_1 = earlier_1 + ((*result_10) - (*result_11));
 					}
 					if (0u < earlier_1) {
 						i64 i_8 = ADD(i64, MUL(i64, bucket_2, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+						CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 						args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 					}
 				} done_2:;
@@ -3552,7 +3500,7 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 	i64 result_12 = (i64)((u32)n_3);
 	i64 result_13 = SUB(i64, ADD(i64, result_12, 16ll), 1ll) / 16ll;
 	if (!(suri_blocks == result_13)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = MUL(i64, block_1, 16ll);
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -3563,22 +3511,22 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 		for (i64 i_9 = 0ll; i_9 < shared_len_1; i_9++) {
 			shared_1[i_9] = 0u;
 		}
-		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 8, result_15, args.p_.Edges_.len);
+		CHECK(((u64)result_15) < ((u64)args.p_.Edges_.len), 7, result_15, args.p_.Edges_.len);
 		i64 i_10 = ADD(i64, result_15, 1ll);
-		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+		CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 		struct12_39d86bfb from_3 = args.p_.Edges_.data[result_15];
 		struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 		i64 result_feature_2 = (i64)from_3.feature_;
 		i64 result_firstID_2 = (i64)from_3.id_;
 		i64 result_ids_1 = (i64)(to_2.id_ - from_3.id_);
+		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-		CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 		b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+		CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 		ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 		i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
+		CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0ull;
 		}
@@ -3591,32 +3539,14 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			ROLLED
 			for (i64 slot_2 = 0ll; slot_2 < result_ids_1; slot_2++) {
 				ptr_u64 item_1 = x_data_1 + slot_2;
-				CHECK(((u64)slot_2) < 2048ull, 15, slot_2, 2048ll);
+				CHECK(((u64)slot_2) < 2048ull, 14, slot_2, 2048ll);
 				private_1[slot_2] = *item_1;
 			}
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / 8ll), args.ids_.len);
 		}
-		i64 result_16 = (i64)args.p_.Buckets_;
-		if ((((u64)SUB(i64, result_16, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_16, -1ll)) < ((u64)shared_len_2))) {
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				shared_2[i_11] = *result_17;
-			}
-		} else {
-			ROLLED
-			for (i64 i_11 = 0ll; i_11 < result_16; i_11++) {
-				i64 i_12 = (i64)((((u32)i_11) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
-				CHECK(((u64)i_12) < ((u64)args.p_.Starts_.len), 2, i_12, args.p_.Starts_.len);
-				ptr_u32 result_17 = args.p_.Starts_.data + i_12;
-				CHECK(((u64)i_11) < ((u64)shared_len_2), 16, i_11, shared_len_2);
-				shared_2[i_11] = *result_17;
-			}
-		}
-		*shared_5 = 0u;
+		*shared_4 = 0u;
 		u64 all_1 = 0ull;
 		u32 greatest_1 = 0u;
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
@@ -3630,11 +3560,11 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 		} else {
 			ROLLED
 			for (i64 slot_3 = 0ll; slot_3 < result_ids_1; slot_3++) {
+				CHECK(((u64)slot_3) < 2048ull, 15, slot_3, 2048ll);
+				CHECK(((u64)slot_3) < 2048ull, 16, slot_3, 2048ll);
+				private_2[slot_3] = (u32)private_1[slot_3];
 				CHECK(((u64)slot_3) < 2048ull, 17, slot_3, 2048ll);
 				CHECK(((u64)slot_3) < 2048ull, 18, slot_3, 2048ll);
-				private_2[slot_3] = (u32)private_1[slot_3];
-				CHECK(((u64)slot_3) < 2048ull, 19, slot_3, 2048ll);
-				CHECK(((u64)slot_3) < 2048ull, 20, slot_3, 2048ll);
 				u64 value_1 = all_1 | private_1[slot_3];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_3]);
 				all_1 = value_1;
@@ -3647,12 +3577,12 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					private_2[slot_4] = result_19;
-					u64 local_1 = (u64)result_20;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					private_2[slot_4] = result_17;
+					u64 local_1 = (u64)result_18;
 					if (!keep_1) {
 						private_1[slot_4] = local_1;
 					}
@@ -3660,203 +3590,203 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			} else {
 				ROLLED
 				for (i64 slot_4 = 0ll; slot_4 < result_ids_1; slot_4++) {
-					CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
+					CHECK(((u64)slot_4) < 2048ull, 19, slot_4, 2048ll);
 					u32 x_1 = private_2[slot_4];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_18 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_18, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_19 = quotient_1;
-					u32 result_20 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_4) < 2048ull, 22, slot_4, 2048ll);
-					private_2[slot_4] = result_19;
-					u64 local_1 = (u64)result_20;
+					u32 result_16 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_1 = suri_shr_u32(result_16, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_17 = quotient_1;
+					u32 result_18 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_4) < 2048ull, 20, slot_4, 2048ll);
+					private_2[slot_4] = result_17;
+					u64 local_1 = (u64)result_18;
 					if (!keep_1) {
-						CHECK(((u64)slot_4) < 2048ull, 23, slot_4, 2048ll);
+						CHECK(((u64)slot_4) < 2048ull, 21, slot_4, 2048ll);
 						private_1[slot_4] = local_1;
 					}
 				}
 			}
 		} else {
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 			if (r_1.firstCut_ < 0ll) {
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
 						u64 id_1 = private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_3;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_2 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_2;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_2;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_3;
 						} done_3:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						private_2[slot_5] = (u32)result_35;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						private_2[slot_5] = (u32)result_33;
 						if (!keep_1) {
-							private_1[slot_5] = result_36;
+							private_1[slot_5] = result_34;
 						}
 					}
 				} else {
 					ROLLED
 					for (i64 slot_5 = 0ll; slot_5 < result_ids_1; slot_5++) {
-						CHECK(((u64)slot_5) < 2048ull, 25, slot_5, 2048ll);
+						CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
 						u64 id_1 = private_1[slot_5];
 						u64 bucket_3 = 0ull;
-						u64 result_21 = 0ull;
+						u64 result_19 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_22 = 0ull;
+						u64 result_20 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_2 = 0ull;
-								u64 result_23 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_24 = suri_shr_u64(result_23 + suri_shr_u64(id_1 - result_23, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_24;
-								u64 result_25 = quotient_2;
-								u64 result_26 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
-								result_21 = result_25;
-								result_22 = result_26;
+								u64 result_21 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_22 = suri_shr_u64(result_21 + suri_shr_u64(id_1 - result_21, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_2 = result_22;
+								u64 result_23 = quotient_2;
+								u64 result_24 = id_1 - (quotient_2 * r_1.bucketIDs_.value_);
+								result_19 = result_23;
+								result_20 = result_24;
 								goto done_4;
 							}
 							u64 quotient_3 = 0ull;
-							u64 result_27 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_28 = suri_shr_u64(result_27 + suri_shr_u64(id_1 - result_27, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_3 = result_28;
-							u64 result_29 = quotient_3;
-							u64 result_30 = id_1 - (quotient_3 * r_1.blocks_.value_);
-							local_2 = result_29;
-							bucket_3 = result_30;
+							u64 result_25 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_26 = suri_shr_u64(result_25 + suri_shr_u64(id_1 - result_25, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_3 = result_26;
+							u64 result_27 = quotient_3;
+							u64 result_28 = id_1 - (quotient_3 * r_1.blocks_.value_);
+							local_2 = result_27;
+							bucket_3 = result_28;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_31 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_32 = suri_shr_u64(result_31 + suri_shr_u64(x_3 - result_31, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_32;
+								u64 result_29 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_30 = suri_shr_u64(result_29 + suri_shr_u64(x_3 - result_29, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_30;
 							}
-							u64 result_33 = bucket_3;
-							u64 result_34 = local_2;
-							result_21 = result_33;
-							result_22 = result_34;
+							u64 result_31 = bucket_3;
+							u64 result_32 = local_2;
+							result_19 = result_31;
+							result_20 = result_32;
 							goto done_4;
 						} done_4:;
-						u64 result_35 = result_21;
-						u64 result_36 = result_22;
-						CHECK(((u64)slot_5) < 2048ull, 26, slot_5, 2048ll);
-						private_2[slot_5] = (u32)result_35;
+						u64 result_33 = result_19;
+						u64 result_34 = result_20;
+						CHECK(((u64)slot_5) < 2048ull, 24, slot_5, 2048ll);
+						private_2[slot_5] = (u32)result_33;
 						if (!keep_1) {
-							CHECK(((u64)slot_5) < 2048ull, 23, slot_5, 2048ll);
-							private_1[slot_5] = result_36;
+							CHECK(((u64)slot_5) < 2048ull, 21, slot_5, 2048ll);
+							private_1[slot_5] = result_34;
 						}
 					}
 				}
 			} else {
-				i64 result_37 = (i64)args.p_.Buckets_;
-				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+				i64 result_35 = (i64)args.p_.Buckets_;
+				CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-				CHECK(((u64)result_37) <= ((u64)x_cap_2), 28, result_37, x_cap_2);
+				CHECK(((u64)result_35) <= ((u64)x_cap_2), 26, result_35, x_cap_2);
 				for (i64 slot_6 = 0ll; slot_6 < result_ids_1; slot_6++) {
-					CHECK(((u64)slot_6) < 2048ull, 29, slot_6, 2048ll);
+					CHECK(((u64)slot_6) < 2048ull, 27, slot_6, 2048ll);
 					u64 id_2 = private_1[slot_6];
 					u64 bucket_4 = 0ull;
-					u64 result_38 = 0ull;
+					u64 result_36 = 0ull;
 					u64 local_3 = 0ull;
-					u64 result_39 = 0ull;
+					u64 result_37 = 0ull;
 					{
 						u64 point_1 = id_2;
 						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_4 = point_1;
 							u64 quotient_4 = 0ull;
-							u64 result_40 = suri_mul_high(x_4, r_1.blocks_.magic_);
-							u64 result_41 = suri_shr_u64(result_40 + suri_shr_u64(x_4 - result_40, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_41;
-							u64 result_42 = quotient_4;
-							u64 result_43 = x_4 - (quotient_4 * r_1.blocks_.value_);
-							local_3 = result_42;
-							bucket_4 = result_43;
+							u64 result_38 = suri_mul_high(x_4, r_1.blocks_.magic_);
+							u64 result_39 = suri_shr_u64(result_38 + suri_shr_u64(x_4 - result_38, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_39;
+							u64 result_40 = quotient_4;
+							u64 result_41 = x_4 - (quotient_4 * r_1.blocks_.value_);
+							local_3 = result_40;
+							bucket_4 = result_41;
 							if (!r_1.scaled_) {
-								u64 result_44 = bucket_4;
-								u64 result_45 = local_3;
-								result_38 = result_44;
-								result_39 = result_45;
+								u64 result_42 = bucket_4;
+								u64 result_43 = local_3;
+								result_36 = result_42;
+								result_37 = result_43;
 								goto done_5;
 							}
 							u64 x_5 = bucket_4 * r_1.limit_;
-							u64 result_46 = suri_mul_high(x_5, r_1.blocks_.magic_);
-							u64 result_47 = suri_shr_u64(result_46 + suri_shr_u64(x_5 - result_46, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							point_1 = result_47;
+							u64 result_44 = suri_mul_high(x_5, r_1.blocks_.magic_);
+							u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(x_5 - result_44, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							point_1 = result_45;
 						}
 						u32 last_1 = 0u;
-						u32 n_5 = (u32)result_37;
+						u32 n_5 = (u32)result_35;
 						{
 							for (;;) {
 								if (!(1u < n_5)) {
 									goto done_6;
 								}
-								i64 i_13 = (i64)(last_1 + (n_5 / 2u));
-								CHECK(((u64)i_13) < ((u64)result_37), 30, i_13, result_37);
-								if (x_data_2[i_13] <= point_1) {
+								i64 i_11 = (i64)(last_1 + (n_5 / 2u));
+								CHECK(((u64)i_11) < ((u64)result_35), 28, i_11, result_35);
+								if (x_data_2[i_11] <= point_1) {
 									last_1 = last_1 + (n_5 / 2u);
 								}
 								n_5 = n_5 - (n_5 / 2u);
 							}
 						} done_6:;
 						if (!r_1.scaled_) {
-							i64 i_14 = (i64)last_1;
-							CHECK(((u64)i_14) < ((u64)result_37), 31, i_14, result_37);
-							local_3 = point_1 - x_data_2[i_14];
+							i64 i_12 = (i64)last_1;
+							CHECK(((u64)i_12) < ((u64)result_35), 29, i_12, result_35);
+							local_3 = point_1 - x_data_2[i_12];
 						}
-						u64 result_48 = (u64)last_1;
-						u64 result_49 = local_3;
-						result_38 = result_48;
-						result_39 = result_49;
+						u64 result_46 = (u64)last_1;
+						u64 result_47 = local_3;
+						result_36 = result_46;
+						result_37 = result_47;
 						goto done_5;
 					} done_5:;
-					u64 result_50 = result_38;
-					u64 result_51 = result_39;
-					CHECK(((u64)slot_6) < 2048ull, 32, slot_6, 2048ll);
-					private_2[slot_6] = (u32)result_50;
+					u64 result_48 = result_36;
+					u64 result_49 = result_37;
+					CHECK(((u64)slot_6) < 2048ull, 30, slot_6, 2048ll);
+					private_2[slot_6] = (u32)result_48;
 					if (!keep_1) {
-						CHECK(((u64)slot_6) < 2048ull, 23, slot_6, 2048ll);
-						private_1[slot_6] = result_51;
+						CHECK(((u64)slot_6) < 2048ull, 21, slot_6, 2048ll);
+						private_1[slot_6] = result_49;
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Buckets_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 			ptr_u64 x_data_3 = args.out_.Buckets_.data + result_firstID_2;
 			i64 x_cap_3 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 14, result_ids_1, x_cap_3);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_3), 13, result_ids_1, x_cap_3);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u64 item_2 = x_data_3 + slot_7;
@@ -3866,7 +3796,7 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_7 = 0ll; slot_7 < result_ids_1; slot_7++) {
 					ptr_u64 item_2 = x_data_3 + slot_7;
-					CHECK(((u64)slot_7) < 2048ull, 33, slot_7, 2048ll);
+					CHECK(((u64)slot_7) < 2048ull, 31, slot_7, 2048ll);
 					*item_2 = (u64)private_2[slot_7];
 				}
 			}
@@ -3875,95 +3805,95 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 		for (u32 turn_1 = 0u; turn_1 < end_5; turn_1++) {
 			b8 truth_2 = !(0u == turn_1);
 			if (!truth_2) {
-				b8 result_52 = 0ll < result_ids_1;
-				truth_2 = !result_52;
+				b8 result_50 = 0ll < result_ids_1;
+				truth_2 = !result_50;
 			}
-			b8 result_53 = truth_2;
-			if (((b8)1) == result_53) {
+			b8 result_51 = truth_2;
+			if (((b8)1) == result_51) {
 			} else {
 				i64 end_6 = result_ids_1 >> 2ull;
 				if (((((u64)SUB(i64, end_6, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_6, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_6, 1ll)), 3ll)) < 2048ull)) {
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				} else {
@@ -3971,151 +3901,153 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 					for (i64 b_1 = 0ll; b_1 < end_6; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_8 = MUL(i64, 4ll, b_1);
-						CHECK(((u64)slot_8) < 2048ull, 35, slot_8, 2048ll);
-						u32 result_54 = private_2[slot_8];
-						found_1.at[0ll] = result_54;
+						CHECK(((u64)slot_8) < 2048ull, 33, slot_8, 2048ll);
+						u32 result_52 = private_2[slot_8];
+						found_1.at[0ll] = result_52;
 						i64 slot_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK(((u64)slot_9) < 2048ull, 35, slot_9, 2048ll);
-						u32 result_55 = private_2[slot_9];
-						found_1.at[1ll] = result_55;
+						CHECK(((u64)slot_9) < 2048ull, 33, slot_9, 2048ll);
+						u32 result_53 = private_2[slot_9];
+						found_1.at[1ll] = result_53;
 						i64 slot_10 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK(((u64)slot_10) < 2048ull, 35, slot_10, 2048ll);
-						u32 result_56 = private_2[slot_10];
-						found_1.at[2ll] = result_56;
+						CHECK(((u64)slot_10) < 2048ull, 33, slot_10, 2048ll);
+						u32 result_54 = private_2[slot_10];
+						found_1.at[2ll] = result_54;
 						i64 slot_11 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK(((u64)slot_11) < 2048ull, 35, slot_11, 2048ll);
-						u32 result_57 = private_2[slot_11];
-						found_1.at[3ll] = result_57;
+						CHECK(((u64)slot_11) < 2048ull, 33, slot_11, 2048ll);
+						u32 result_55 = private_2[slot_11];
+						found_1.at[3ll] = result_55;
 						i64 slot_12 = MUL(i64, 4ll, b_1);
-						i64 i_15 = MUL(i64, 4ll, b_1);
+						i64 i_13 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
-						i64 result_58 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_59 = result_58 | 1ll;
-						i64 i_16 = (i64)((key_1 * ((u32)result_59)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_16) < ((u64)shared_len_1), 34, i_16, shared_len_1);
-						ptr_u32 result_60 = shared_1 + i_16;
-						i64 result_61 = suri_ones32(0u);
-						u32 rank_1 = (*result_60) + ((u32)result_61);
-						*result_60 = rank_1 + 1u;
-						CHECK(((u64)slot_12) < 2048ull, 36, slot_12, 2048ll);
+						i64 result_56 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_57 = result_56 | 1ll;
+						i64 i_14 = (i64)((key_1 * ((u32)result_57)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_14) < ((u64)shared_len_1), 32, i_14, shared_len_1);
+						ptr_u32 result_58 = shared_1 + i_14;
+						i64 result_59 = suri_ones64(0ull);
+						u32 rank_1 = (*result_58) + ((u32)result_59);
+						*result_58 = rank_1 + 1u;
+						CHECK(((u64)slot_12) < 2048ull, 34, slot_12, 2048ll);
 						private_2[slot_12] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_15 & 3ll) == 0ll) {
-							i64 i_17 = ADD(i64, first_2, i_15);
-							suri_prefetch(args.ids_.data, i_17, args.ids_.len);
+						if ((i_13 & 3ll) == 0ll) {
+							i64 i_15 = ADD(i64, first_2, i_13);
+							suri_prefetch(args.ids_.data, i_15, args.ids_.len);
 						}
 						i64 slot_13 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_18 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						i64 i_16 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
-						i64 result_62 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_63 = result_62 | 1ll;
-						i64 i_19 = (i64)((key_2 * ((u32)result_63)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-						ptr_u32 result_64 = shared_1 + i_19;
-						i64 result_65 = suri_ones32(0u);
-						u32 rank_2 = (*result_64) + ((u32)result_65);
-						*result_64 = rank_2 + 1u;
-						CHECK(((u64)slot_13) < 2048ull, 36, slot_13, 2048ll);
+						i64 result_60 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_61 = result_60 | 1ll;
+						i64 i_17 = (i64)((key_2 * ((u32)result_61)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_17) < ((u64)shared_len_1), 32, i_17, shared_len_1);
+						ptr_u32 result_62 = shared_1 + i_17;
+						i64 result_63 = suri_ones64(0ull);
+						u32 rank_2 = (*result_62) + ((u32)result_63);
+						*result_62 = rank_2 + 1u;
+						CHECK(((u64)slot_13) < 2048ull, 34, slot_13, 2048ll);
 						private_2[slot_13] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_18 & 3ll) == 0ll) {
-							i64 i_20 = ADD(i64, first_3, i_18);
-							suri_prefetch(args.ids_.data, i_20, args.ids_.len);
+						if ((i_16 & 3ll) == 0ll) {
+							i64 i_18 = ADD(i64, first_3, i_16);
+							suri_prefetch(args.ids_.data, i_18, args.ids_.len);
 						}
 						i64 slot_14 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_21 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						i64 i_19 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
-						i64 result_66 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_67 = result_66 | 1ll;
-						i64 i_22 = (i64)((key_3 * ((u32)result_67)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_22) < ((u64)shared_len_1), 34, i_22, shared_len_1);
-						ptr_u32 result_68 = shared_1 + i_22;
-						i64 result_69 = suri_ones32(0u);
-						u32 rank_3 = (*result_68) + ((u32)result_69);
-						*result_68 = rank_3 + 1u;
-						CHECK(((u64)slot_14) < 2048ull, 36, slot_14, 2048ll);
+						i64 result_64 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_65 = result_64 | 1ll;
+						i64 i_20 = (i64)((key_3 * ((u32)result_65)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+						ptr_u32 result_66 = shared_1 + i_20;
+						i64 result_67 = suri_ones64(0ull);
+						u32 rank_3 = (*result_66) + ((u32)result_67);
+						*result_66 = rank_3 + 1u;
+						CHECK(((u64)slot_14) < 2048ull, 34, slot_14, 2048ll);
 						private_2[slot_14] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_21 & 3ll) == 0ll) {
-							i64 i_23 = ADD(i64, first_4, i_21);
-							suri_prefetch(args.ids_.data, i_23, args.ids_.len);
+						if ((i_19 & 3ll) == 0ll) {
+							i64 i_21 = ADD(i64, first_4, i_19);
+							suri_prefetch(args.ids_.data, i_21, args.ids_.len);
 						}
 						i64 slot_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_24 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						i64 i_22 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
-						i64 result_70 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_71 = result_70 | 1ll;
-						i64 i_25 = (i64)((key_4 * ((u32)result_71)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_25) < ((u64)shared_len_1), 34, i_25, shared_len_1);
-						ptr_u32 result_72 = shared_1 + i_25;
-						i64 result_73 = suri_ones32(0u);
-						u32 rank_4 = (*result_72) + ((u32)result_73);
-						*result_72 = rank_4 + 1u;
-						CHECK(((u64)slot_15) < 2048ull, 36, slot_15, 2048ll);
+						i64 result_68 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_69 = result_68 | 1ll;
+						i64 i_23 = (i64)((key_4 * ((u32)result_69)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_23) < ((u64)shared_len_1), 32, i_23, shared_len_1);
+						ptr_u32 result_70 = shared_1 + i_23;
+						i64 result_71 = suri_ones64(0ull);
+						u32 rank_4 = (*result_70) + ((u32)result_71);
+						*result_70 = rank_4 + 1u;
+						CHECK(((u64)slot_15) < 2048ull, 34, slot_15, 2048ll);
 						private_2[slot_15] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_24 & 3ll) == 0ll) {
-							i64 i_26 = ADD(i64, first_5, i_24);
-							suri_prefetch(args.ids_.data, i_26, args.ids_.len);
+						if ((i_22 & 3ll) == 0ll) {
+							i64 i_24 = ADD(i64, first_5, i_22);
+							suri_prefetch(args.ids_.data, i_24, args.ids_.len);
 						}
 					}
 				}
-				i64 i_27 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_27), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_27, SUB(i64, result_ids_1, i_27)), -1ll)) < 2048ull)) {
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+				i64 i_25 = result_ids_1 & (-4ll);
+				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_25), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_25, SUB(i64, result_ids_1, i_25)), -1ll)) < 2048ull)) {
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
 				} else {
 					ROLLED
-					for (i64 i_28 = i_27; i_28 < result_ids_1; i_28++) {
-						CHECK(((u64)i_28) < 2048ull, 35, i_28, 2048ll);
-						u32 result_74 = private_2[i_28];
-						i64 result_75 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-						i64 result_76 = result_75 | 1ll;
-						i64 i_29 = (i64)((result_74 * ((u32)result_76)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK(((u64)i_29) < ((u64)shared_len_1), 34, i_29, shared_len_1);
-						ptr_u32 result_77 = shared_1 + i_29;
-						i64 result_78 = suri_ones32(0u);
-						u32 rank_5 = (*result_77) + ((u32)result_78);
-						*result_77 = rank_5 + 1u;
-						CHECK(((u64)i_28) < 2048ull, 36, i_28, 2048ll);
-						private_2[i_28] = result_74 | (rank_5 << 16ull);
+					for (i64 i_26 = i_25; i_26 < result_ids_1; i_26++) {
+						CHECK(((u64)i_26) < 2048ull, 33, i_26, 2048ll);
+						u32 result_72 = private_2[i_26];
+						i64 result_73 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+						i64 result_74 = result_73 | 1ll;
+						i64 i_27 = (i64)((result_72 * ((u32)result_74)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+						CHECK(((u64)i_27) < ((u64)shared_len_1), 32, i_27, shared_len_1);
+						ptr_u32 result_75 = shared_1 + i_27;
+						i64 result_76 = suri_ones64(0ull);
+						u32 rank_5 = (*result_75) + ((u32)result_76);
+						*result_75 = rank_5 + 1u;
+						CHECK(((u64)i_26) < 2048ull, 34, i_26, 2048ll);
+						private_2[i_26] = result_72 | (rank_5 << 16ull);
 						i64 first_6 = ADD(i64, result_firstID_2, result_ids_1);
-						if ((i_28 & 3ll) == 0ll) {
-							i64 i_30 = ADD(i64, first_6, i_28);
-							suri_prefetch(args.ids_.data, i_30, args.ids_.len);
+						if ((i_26 & 3ll) == 0ll) {
+							i64 i_28 = ADD(i64, first_6, i_26);
+							suri_prefetch(args.ids_.data, i_28, args.ids_.len);
 						}
 					}
 				}
 			}
 		}
-		slice_u64 dst_1 = args.out_.IDs_;
-		if (((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < ((u64)shared_len_2))) && ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1))))) {
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
+		if ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1)))) {
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -4125,19 +4057,21 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			}
 		} else {
 			ROLLED
-			for (i64 i_31 = 0ll; i_31 < result_1; i_31++) {
-				CHECK(((u64)i_31) < ((u64)shared_len_2), 39, i_31, shared_len_2);
-				u32 place_1 = shared_2[i_31];
-				i64 result_79 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_80 = result_79 | 1ll;
-				i64 result_81 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_32 = (i64)((u32)MUL(i64, i_31, result_80));
-				CHECK(((u64)i_32) <= ((u64)shared_len_1), 37, i_32, shared_len_1);
-				ptr_u32 x_data_4 = shared_1 + i_32;
-				i64 x_cap_4 = SUB(i64, shared_cap_1, i_32);
-				CHECK(((u64)result_81) <= ((u64)x_cap_4), 38, result_81, x_cap_4);
-				if (0ll < result_81) {
-					CHECK(0ull < ((u64)result_81), 40, 0ll, result_81);
+			for (i64 i_29 = 0ll; i_29 < result_1; i_29++) {
+				i64 i_30 = (i64)((((u32)i_29) * args.p_.BucketStride_) + (((u32)result_15) * args.p_.TileStride_));
+				CHECK(((u64)i_30) < ((u64)args.p_.Starts_.len), 1, i_30, args.p_.Starts_.len);
+				ptr_u32 result_77 = args.p_.Starts_.data + i_30;
+				u32 place_1 = *result_77;
+				i64 result_78 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_79 = result_78 | 1ll;
+				i64 result_80 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 i_31 = (i64)((u32)MUL(i64, i_29, result_79));
+				CHECK(((u64)i_31) <= ((u64)shared_len_1), 35, i_31, shared_len_1);
+				ptr_u32 x_data_4 = shared_1 + i_31;
+				i64 x_cap_4 = SUB(i64, shared_cap_1, i_31);
+				CHECK(((u64)result_80) <= ((u64)x_cap_4), 36, result_80, x_cap_4);
+				if (0ll < result_80) {
+					CHECK(0ull < ((u64)result_80), 37, 0ll, result_80);
 					ptr_u32 counter_1 = x_data_4 + 0ll;
 					u32 value_3 = place_1;
 					u32 value_4 = place_1 + (*counter_1);
@@ -4146,10 +4080,11 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 				}
 			}
 		}
+		slice_u64 dst_1 = args.out_.IDs_;
 		i64 n_6 = dst_1.len;
-		i64 result_82 = (i64)((u32)n_6);
-		CHECK(((u64)result_82) <= ((u64)dst_1.cap), 41, result_82, dst_1.cap);
-		dst_1 = MAKE(slice_u64, dst_1.data, result_82, dst_1.cap);
+		i64 result_81 = (i64)((u32)n_6);
+		CHECK(((u64)result_81) <= ((u64)dst_1.cap), 38, result_81, dst_1.cap);
+		dst_1 = MAKE(slice_u64, dst_1.data, result_81, dst_1.cap);
 		i64 end_7 = result_ids_1 >> 2ull;
 		if (((((u64)SUB(i64, end_7, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_7, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_7, 1ll)), 3ll)) < 2048ull)) {
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
@@ -4157,105 +4092,105 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 				i64 slot_16 = MUL(i64, 4ll, b_2);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
 				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
 				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
 				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
 				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
@@ -4264,182 +4199,182 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 			for (i64 b_2 = 0ll; b_2 < end_7; b_2++) {
 				array4_u32 found_2 = ZERO(array4_u32);
 				i64 slot_16 = MUL(i64, 4ll, b_2);
-				CHECK(((u64)slot_16) < 2048ull, 43, slot_16, 2048ll);
+				CHECK(((u64)slot_16) < 2048ull, 40, slot_16, 2048ll);
 				u32 tag_1 = private_2[slot_16];
 				u32 key_5 = tag_1 & 65535u;
-				i64 result_83 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_84 = result_83 | 1ll;
-				i64 i_33 = (i64)((key_5 * ((u32)result_84)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-				ptr_u32 result_85 = shared_1 + i_33;
-				u32 result_86 = (*result_85) + (tag_1 >> 16ull);
-				found_2.at[0ll] = result_86;
+				i64 result_82 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_83 = result_82 | 1ll;
+				i64 i_32 = (i64)((key_5 * ((u32)result_83)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_32) < ((u64)shared_len_1), 32, i_32, shared_len_1);
+				ptr_u32 result_84 = shared_1 + i_32;
+				u32 result_85 = (*result_84) + (tag_1 >> 16ull);
+				found_2.at[0ll] = result_85;
 				i64 slot_17 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				CHECK(((u64)slot_17) < 2048ull, 43, slot_17, 2048ll);
+				CHECK(((u64)slot_17) < 2048ull, 40, slot_17, 2048ll);
 				u32 tag_2 = private_2[slot_17];
 				u32 key_6 = tag_2 & 65535u;
-				i64 result_87 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_88 = result_87 | 1ll;
-				i64 i_34 = (i64)((key_6 * ((u32)result_88)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_34) < ((u64)shared_len_1), 34, i_34, shared_len_1);
-				ptr_u32 result_89 = shared_1 + i_34;
-				u32 result_90 = (*result_89) + (tag_2 >> 16ull);
-				found_2.at[1ll] = result_90;
+				i64 result_86 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_87 = result_86 | 1ll;
+				i64 i_33 = (i64)((key_6 * ((u32)result_87)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_33) < ((u64)shared_len_1), 32, i_33, shared_len_1);
+				ptr_u32 result_88 = shared_1 + i_33;
+				u32 result_89 = (*result_88) + (tag_2 >> 16ull);
+				found_2.at[1ll] = result_89;
 				i64 slot_18 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				CHECK(((u64)slot_18) < 2048ull, 43, slot_18, 2048ll);
+				CHECK(((u64)slot_18) < 2048ull, 40, slot_18, 2048ll);
 				u32 tag_3 = private_2[slot_18];
 				u32 key_7 = tag_3 & 65535u;
-				i64 result_91 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_92 = result_91 | 1ll;
-				i64 i_35 = (i64)((key_7 * ((u32)result_92)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_35) < ((u64)shared_len_1), 34, i_35, shared_len_1);
-				ptr_u32 result_93 = shared_1 + i_35;
-				u32 result_94 = (*result_93) + (tag_3 >> 16ull);
-				found_2.at[2ll] = result_94;
+				i64 result_90 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_91 = result_90 | 1ll;
+				i64 i_34 = (i64)((key_7 * ((u32)result_91)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+				ptr_u32 result_92 = shared_1 + i_34;
+				u32 result_93 = (*result_92) + (tag_3 >> 16ull);
+				found_2.at[2ll] = result_93;
 				i64 slot_19 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				CHECK(((u64)slot_19) < 2048ull, 43, slot_19, 2048ll);
+				CHECK(((u64)slot_19) < 2048ull, 40, slot_19, 2048ll);
 				u32 tag_4 = private_2[slot_19];
 				u32 key_8 = tag_4 & 65535u;
-				i64 result_95 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_96 = result_95 | 1ll;
-				i64 i_36 = (i64)((key_8 * ((u32)result_96)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_36) < ((u64)shared_len_1), 34, i_36, shared_len_1);
-				ptr_u32 result_97 = shared_1 + i_36;
-				u32 result_98 = (*result_97) + (tag_4 >> 16ull);
-				found_2.at[3ll] = result_98;
+				i64 result_94 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_95 = result_94 | 1ll;
+				i64 i_35 = (i64)((key_8 * ((u32)result_95)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_35) < ((u64)shared_len_1), 32, i_35, shared_len_1);
+				ptr_u32 result_96 = shared_1 + i_35;
+				u32 result_97 = (*result_96) + (tag_4 >> 16ull);
+				found_2.at[3ll] = result_97;
 				i64 slot_20 = MUL(i64, 4ll, b_2);
-				i64 i_37 = MUL(i64, 4ll, b_2);
+				i64 i_36 = MUL(i64, 4ll, b_2);
 				u32 at_1 = found_2.at[0ll];
-				CHECK(((u64)slot_20) < 2048ull, 44, slot_20, 2048ll);
-				i64 i_38 = (i64)at_1;
-				CHECK(((u64)i_38) < ((u64)dst_1.len), 42, i_38, dst_1.len);
-				dst_1.data[i_38] = private_1[slot_20];
-				CHECK(((u64)slot_20) < 2048ull, 45, slot_20, 2048ll);
+				CHECK(((u64)slot_20) < 2048ull, 41, slot_20, 2048ll);
+				i64 i_37 = (i64)at_1;
+				CHECK(((u64)i_37) < ((u64)dst_1.len), 39, i_37, dst_1.len);
+				dst_1.data[i_37] = private_1[slot_20];
+				CHECK(((u64)slot_20) < 2048ull, 42, slot_20, 2048ll);
 				private_2[slot_20] = at_1;
 				slice_u64 x_6 = dst_1;
-				i64 i_39 = ADD(i64, (i64)at_1, 16ll);
-				suri_prefetch(x_6.data, i_39, x_6.len);
+				i64 i_38 = ADD(i64, (i64)at_1, 16ll);
+				suri_prefetch(x_6.data, i_38, x_6.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_37 & 3ll) == 0ll) {
-						i64 i_40 = ADD(i64, result_firstID_2, i_37);
-						suri_prefetch(args.out_.Permute_.data, i_40, args.out_.Permute_.len);
+					if ((i_36 & 3ll) == 0ll) {
+						i64 i_39 = ADD(i64, result_firstID_2, i_36);
+						suri_prefetch(args.out_.Permute_.data, i_39, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_21 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
-				i64 i_41 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
+				i64 i_40 = ADD(i64, MUL(i64, 4ll, b_2), 1ll);
 				u32 at_2 = found_2.at[1ll];
-				CHECK(((u64)slot_21) < 2048ull, 44, slot_21, 2048ll);
-				i64 i_42 = (i64)at_2;
-				CHECK(((u64)i_42) < ((u64)dst_1.len), 42, i_42, dst_1.len);
-				dst_1.data[i_42] = private_1[slot_21];
-				CHECK(((u64)slot_21) < 2048ull, 45, slot_21, 2048ll);
+				CHECK(((u64)slot_21) < 2048ull, 41, slot_21, 2048ll);
+				i64 i_41 = (i64)at_2;
+				CHECK(((u64)i_41) < ((u64)dst_1.len), 39, i_41, dst_1.len);
+				dst_1.data[i_41] = private_1[slot_21];
+				CHECK(((u64)slot_21) < 2048ull, 42, slot_21, 2048ll);
 				private_2[slot_21] = at_2;
 				slice_u64 x_7 = dst_1;
-				i64 i_43 = ADD(i64, (i64)at_2, 16ll);
-				suri_prefetch(x_7.data, i_43, x_7.len);
+				i64 i_42 = ADD(i64, (i64)at_2, 16ll);
+				suri_prefetch(x_7.data, i_42, x_7.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_41 & 3ll) == 0ll) {
-						i64 i_44 = ADD(i64, result_firstID_2, i_41);
-						suri_prefetch(args.out_.Permute_.data, i_44, args.out_.Permute_.len);
+					if ((i_40 & 3ll) == 0ll) {
+						i64 i_43 = ADD(i64, result_firstID_2, i_40);
+						suri_prefetch(args.out_.Permute_.data, i_43, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_22 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
-				i64 i_45 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
+				i64 i_44 = ADD(i64, MUL(i64, 4ll, b_2), 2ll);
 				u32 at_3 = found_2.at[2ll];
-				CHECK(((u64)slot_22) < 2048ull, 44, slot_22, 2048ll);
-				i64 i_46 = (i64)at_3;
-				CHECK(((u64)i_46) < ((u64)dst_1.len), 42, i_46, dst_1.len);
-				dst_1.data[i_46] = private_1[slot_22];
-				CHECK(((u64)slot_22) < 2048ull, 45, slot_22, 2048ll);
+				CHECK(((u64)slot_22) < 2048ull, 41, slot_22, 2048ll);
+				i64 i_45 = (i64)at_3;
+				CHECK(((u64)i_45) < ((u64)dst_1.len), 39, i_45, dst_1.len);
+				dst_1.data[i_45] = private_1[slot_22];
+				CHECK(((u64)slot_22) < 2048ull, 42, slot_22, 2048ll);
 				private_2[slot_22] = at_3;
 				slice_u64 x_8 = dst_1;
-				i64 i_47 = ADD(i64, (i64)at_3, 16ll);
-				suri_prefetch(x_8.data, i_47, x_8.len);
+				i64 i_46 = ADD(i64, (i64)at_3, 16ll);
+				suri_prefetch(x_8.data, i_46, x_8.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_45 & 3ll) == 0ll) {
-						i64 i_48 = ADD(i64, result_firstID_2, i_45);
-						suri_prefetch(args.out_.Permute_.data, i_48, args.out_.Permute_.len);
+					if ((i_44 & 3ll) == 0ll) {
+						i64 i_47 = ADD(i64, result_firstID_2, i_44);
+						suri_prefetch(args.out_.Permute_.data, i_47, args.out_.Permute_.len);
 					}
 				}
 				i64 slot_23 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
-				i64 i_49 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
+				i64 i_48 = ADD(i64, MUL(i64, 4ll, b_2), 3ll);
 				u32 at_4 = found_2.at[3ll];
-				CHECK(((u64)slot_23) < 2048ull, 44, slot_23, 2048ll);
-				i64 i_50 = (i64)at_4;
-				CHECK(((u64)i_50) < ((u64)dst_1.len), 42, i_50, dst_1.len);
-				dst_1.data[i_50] = private_1[slot_23];
-				CHECK(((u64)slot_23) < 2048ull, 45, slot_23, 2048ll);
+				CHECK(((u64)slot_23) < 2048ull, 41, slot_23, 2048ll);
+				i64 i_49 = (i64)at_4;
+				CHECK(((u64)i_49) < ((u64)dst_1.len), 39, i_49, dst_1.len);
+				dst_1.data[i_49] = private_1[slot_23];
+				CHECK(((u64)slot_23) < 2048ull, 42, slot_23, 2048ll);
 				private_2[slot_23] = at_4;
 				slice_u64 x_9 = dst_1;
-				i64 i_51 = ADD(i64, (i64)at_4, 16ll);
-				suri_prefetch(x_9.data, i_51, x_9.len);
+				i64 i_50 = ADD(i64, (i64)at_4, 16ll);
+				suri_prefetch(x_9.data, i_50, x_9.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_49 & 3ll) == 0ll) {
-						i64 i_52 = ADD(i64, result_firstID_2, i_49);
-						suri_prefetch(args.out_.Permute_.data, i_52, args.out_.Permute_.len);
+					if ((i_48 & 3ll) == 0ll) {
+						i64 i_51 = ADD(i64, result_firstID_2, i_48);
+						suri_prefetch(args.out_.Permute_.data, i_51, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
-		i64 i_53 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_53), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_53, SUB(i64, result_ids_1, i_53)), -1ll)) < 2048ull)) {
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				u32 tag_5 = private_2[i_54];
+		i64 i_52 = result_ids_1 & (-4ll);
+		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_52), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_52, SUB(i64, result_ids_1, i_52)), -1ll)) < 2048ull)) {
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				private_2[i_53] = result_101;
 				slice_u64 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 16ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		} else {
 			ROLLED
-			for (i64 i_54 = i_53; i_54 < result_ids_1; i_54++) {
-				CHECK(((u64)i_54) < 2048ull, 43, i_54, 2048ll);
-				u32 tag_5 = private_2[i_54];
+			for (i64 i_53 = i_52; i_53 < result_ids_1; i_53++) {
+				CHECK(((u64)i_53) < 2048ull, 40, i_53, 2048ll);
+				u32 tag_5 = private_2[i_53];
 				u32 key_9 = tag_5 & 65535u;
-				i64 result_99 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 result_100 = result_99 | 1ll;
-				i64 i_55 = (i64)((key_9 * ((u32)result_100)) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK(((u64)i_55) < ((u64)shared_len_1), 34, i_55, shared_len_1);
-				ptr_u32 result_101 = shared_1 + i_55;
-				u32 result_102 = (*result_101) + (tag_5 >> 16ull);
-				CHECK(((u64)i_54) < 2048ull, 44, i_54, 2048ll);
-				i64 i_56 = (i64)result_102;
-				CHECK(((u64)i_56) < ((u64)dst_1.len), 42, i_56, dst_1.len);
-				dst_1.data[i_56] = private_1[i_54];
-				CHECK(((u64)i_54) < 2048ull, 45, i_54, 2048ll);
-				private_2[i_54] = result_102;
+				i64 result_98 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+				i64 result_99 = result_98 | 1ll;
+				i64 i_54 = (i64)((key_9 * ((u32)result_99)) + suri_shr_u32(0u, (u64)r_turnBits_1));
+				CHECK(((u64)i_54) < ((u64)shared_len_1), 32, i_54, shared_len_1);
+				ptr_u32 result_100 = shared_1 + i_54;
+				u32 result_101 = (*result_100) + (tag_5 >> 16ull);
+				CHECK(((u64)i_53) < 2048ull, 41, i_53, 2048ll);
+				i64 i_55 = (i64)result_101;
+				CHECK(((u64)i_55) < ((u64)dst_1.len), 39, i_55, dst_1.len);
+				dst_1.data[i_55] = private_1[i_53];
+				CHECK(((u64)i_53) < 2048ull, 42, i_53, 2048ll);
+				private_2[i_53] = result_101;
 				slice_u64 x_10 = dst_1;
-				i64 i_57 = ADD(i64, (i64)result_102, 16ll);
-				suri_prefetch(x_10.data, i_57, x_10.len);
+				i64 i_56 = ADD(i64, (i64)result_101, 16ll);
+				suri_prefetch(x_10.data, i_56, x_10.len);
 				if (0ll < args.out_.Permute_.len) {
-					if ((i_54 & 3ll) == 0ll) {
-						i64 i_58 = ADD(i64, result_firstID_2, i_54);
-						suri_prefetch(args.out_.Permute_.data, i_58, args.out_.Permute_.len);
+					if ((i_53 & 3ll) == 0ll) {
+						i64 i_57 = ADD(i64, result_firstID_2, i_53);
+						suri_prefetch(args.out_.Permute_.data, i_57, args.out_.Permute_.len);
 					}
 				}
 			}
 		}
 		if (0ll < args.out_.Permute_.len) {
-			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 			ptr_u64 x_data_5 = args.out_.Permute_.data + result_firstID_2;
 			i64 x_cap_5 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 14, result_ids_1, x_cap_5);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 13, result_ids_1, x_cap_5);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u64 item_3 = x_data_5 + slot_24;
@@ -4449,14 +4384,14 @@ SURI_FN void kernel16(const struct336_edf428d5 args, suri_control *suri_state, c
 				ROLLED
 				for (i64 slot_24 = 0ll; slot_24 < result_ids_1; slot_24++) {
 					ptr_u64 item_3 = x_data_5 + slot_24;
-					CHECK(((u64)slot_24) < 2048ull, 33, slot_24, 2048ll);
+					CHECK(((u64)slot_24) < 2048ull, 31, slot_24, 2048ll);
 					*item_3 = (u64)private_2[slot_24];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel16, struct336_edf428d5)
+SURI_ENTRIES(kernel16, struct344_cdc7205c)
 
 // Kernel kernels.scatterPositions[uint32]
 SURI_FN void kernel17(const struct232_83698e22 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {

@@ -114,11 +114,11 @@ SURI_FN u64 suri_mul_high(u64 a, u64 b) { return __umul64hi(a, b); }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
-SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 
 SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
 
-SURI_FN i64 suri_leading_zeros32(u32 x) { return __clz((i32)x); }
+SURI_FN i64 suri_leading_zeros64(u64 x) { return __clzll((i64)x); }
 
 SURI_FN u32 suri_shuffle_u32(u32 v, i64 lane) { return (u32)__shfl_sync(SURI_WARP, (u32)v, (i32)lane & 31); }
 
@@ -264,6 +264,8 @@ SURI_FN b8 suri_await_relaxed_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
+SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
+
 // The match instruction slows down with each distinct value, so narrow types vote on each bit.
 SURI_FN u64 suri_match_u32(u32 v) {
 	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (u32)v);
@@ -278,7 +280,7 @@ SURI_FN u64 suri_match_u32(u32 v) {
 	return lanes;
 }
 
-SURI_FN i64 suri_ones32(u32 x) { return __popc(x); }
+SURI_FN i64 suri_ones64(u64 x) { return __popcll(x); }
 
 SURI_FN void suri_sync_warp() { __syncwarp(); }
 
@@ -537,8 +539,6 @@ SURI_FN f32 suri_block_scan_f32(f32 v, f32 *total) {
 	return suri_sum_f32(suri_shuffle_f32(suri_before_f32(warps, warp), threadIdx.x / 32), suri_before_f32(running, v));
 }
 
-SURI_FN i64 suri_leading_zeros64(u64 x) { return __clzll((i64)x); }
-
 SURI_FN f32 suri_warp_scan_f32(f32 v, f32 *total) {
 	f32 running = suri_running_f32(v, 32);
 	*total = suri_shuffle_f32(running, 31);
@@ -605,8 +605,10 @@ SURI_FN i32 suri_warp_scan_i32(i32 v, i32 *total) {
 
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
-typedef struct { slice_u32 cells_; slice_u32 totals_; u32 first_; u32 rows_; u32 ended_; } struct64_6e51ed2e;
-SURI_ASSERT(sizeof(struct64_6e51ed2e) == 64);
+typedef u16 *ptr_u16;
+typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
+typedef struct { slice_u32 cells_; slice_u16 totals_; u32 first_; u32 rows_; u32 ended_; } struct64_6d0b437f;
+SURI_ASSERT(sizeof(struct64_6d0b437f) == 64);
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
 SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
@@ -664,16 +666,18 @@ typedef struct { struct184_e6c6f1ea p_; slice_u32 starts_; } struct208_945613b2;
 SURI_ASSERT(sizeof(struct208_945613b2) == 208);
 typedef struct { slice_u32 IDs_; slice_u32 Permute_; slice_u32 Buckets_; slice_i32 Offsets_; } struct96_140bcf01;
 SURI_ASSERT(sizeof(struct96_140bcf01) == 96);
-typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_eba8df2d;
-SURI_ASSERT(sizeof(struct336_eba8df2d) == 336);
-typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; u32 turnBits_; u32 counters_; } struct336_1bf2e29d;
-SURI_ASSERT(sizeof(struct336_1bf2e29d) == 336);
+typedef struct { u32 turnBits_; u32 counters_; u32 shifts_; } struct12_3b90272a;
+SURI_ASSERT(sizeof(struct12_3b90272a) == 12);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i32 lengths_; slice_u32 ids_; struct12_3b90272a shape_; } struct344_5a675cd8;
+SURI_ASSERT(sizeof(struct344_5a675cd8) == 344);
+typedef struct { struct184_e6c6f1ea p_; struct96_140bcf01 out_; slice_i64 lengths_; slice_u32 ids_; struct12_3b90272a shape_; } struct344_f1b5e36f;
+SURI_ASSERT(sizeof(struct344_f1b5e36f) == 344);
 typedef struct { slice_u64 IDs_; slice_u64 Permute_; slice_u64 Buckets_; slice_i32 Offsets_; } struct96_1e780575;
 SURI_ASSERT(sizeof(struct96_1e780575) == 96);
-typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_1dae1565;
-SURI_ASSERT(sizeof(struct336_1dae1565) == 336);
-typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; u32 turnBits_; u32 counters_; } struct336_edf428d5;
-SURI_ASSERT(sizeof(struct336_edf428d5) == 336);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i32 lengths_; slice_u64 ids_; struct12_3b90272a shape_; } struct344_66159feb;
+SURI_ASSERT(sizeof(struct344_66159feb) == 344);
+typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; struct12_3b90272a shape_; } struct344_cdc7205c;
+SURI_ASSERT(sizeof(struct344_cdc7205c) == 344);
 typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 permute_; } struct232_83698e22;
 SURI_ASSERT(sizeof(struct232_83698e22) == 232);
 typedef struct { struct184_e6c6f1ea p_; slice_u64 dst_; slice_u64 permute_; } struct232_daf8f1bf;
@@ -687,6 +691,12 @@ typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 index_; slice_i32 cou
 SURI_ASSERT(sizeof(struct112_b1bb4f29) == 112);
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i64 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_d3413140;
 SURI_ASSERT(sizeof(struct112_d3413140) == 112);
+typedef u8 *ptr_u8;
+typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
+typedef struct { slice_u8 dst_; slice_u8 src_; slice_i32 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_1bcee599;
+SURI_ASSERT(sizeof(struct112_1bcee599) == 112);
+typedef struct { slice_u8 dst_; slice_u8 src_; slice_i64 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_79349bf0;
+SURI_ASSERT(sizeof(struct112_79349bf0) == 112);
 typedef struct { i32 low_; i32 width_; struct24_976d53b8 exact_; } struct32_18f7d9d4;
 SURI_ASSERT(sizeof(struct32_18f7d9d4) == 32);
 typedef struct { slice_u32 totals_; slice_i32 src_; slice_i32 count_; struct32_18f7d9d4 b_; i64 n_; } struct112_dbfde7bf;
@@ -715,8 +725,6 @@ typedef struct { f64 low_; f64 width_; struct24_976d53b8 exact_; } struct40_a718
 SURI_ASSERT(sizeof(struct40_a718de3c) == 40);
 typedef struct { slice_u32 totals_; slice_f64 src_; slice_i32 count_; struct40_a718de3c b_; i64 n_; } struct120_8a793577;
 SURI_ASSERT(sizeof(struct120_8a793577) == 120);
-typedef u8 *ptr_u8;
-typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { u8 low_; u8 width_; struct24_976d53b8 exact_; } struct32_3801a6a5;
 SURI_ASSERT(sizeof(struct32_3801a6a5) == 32);
 typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_3801a6a5 b_; i64 n_; } struct112_c1920e4a;
@@ -816,7 +824,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
 	u32 *const shared_2 = (u32 *)start_2;
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_3;
+	u16 *const shared_3 = (u16 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
@@ -850,7 +858,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
@@ -1211,7 +1219,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_8;
 					}
 					i64 result_71 = suri_thread & 31ll;
-					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
 					i64 result_72 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -1225,9 +1233,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
 						u32 mark_1 = (u32)shared_1[i_19];
 						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
-						i64 result_78 = suri_leading_zeros32(marked_1);
-						i64 result_79 = SUB(i64, 32ll, result_78);
+						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
+						i64 result_78 = suri_leading_zeros64(marked_1);
+						i64 result_79 = SUB(i64, 64ll, result_78);
 						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
 						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
 						private_3[slot_11] = suri_max_u32(row_1, result_80);
@@ -1306,7 +1314,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 					suri_sync();
-					struct64_6e51ed2e table_2 = table_1;
+					struct64_6d0b437f table_2 = table_1;
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -1339,10 +1347,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_2 = sum_1;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
 									}
 									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = sum_2;
+									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
 									i_24 = i_24 + ((u32)suri_threads);
 								}
 							} done_11:;
@@ -1396,10 +1404,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_4 = sum_3;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
 									}
 									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = sum_4;
+									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
 								}
 								i_28 = i_28 + ((u32)step_1);
 							}
@@ -1461,7 +1469,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
 					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
 					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
 					i_35 = i_35 + ((u32)suri_threads);
 				}
 			} done_15:;
@@ -1484,7 +1492,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
 	u32 *const shared_2 = (u32 *)start_2;
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_3;
+	u16 *const shared_3 = (u16 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
@@ -1518,7 +1526,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
@@ -1879,7 +1887,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_8;
 					}
 					i64 result_71 = suri_thread & 31ll;
-					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
 					i64 result_72 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -1893,9 +1901,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
 						u32 mark_1 = (u32)shared_1[i_19];
 						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
-						i64 result_78 = suri_leading_zeros32(marked_1);
-						i64 result_79 = SUB(i64, 32ll, result_78);
+						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
+						i64 result_78 = suri_leading_zeros64(marked_1);
+						i64 result_79 = SUB(i64, 64ll, result_78);
 						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
 						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
 						private_3[slot_11] = suri_max_u32(row_1, result_80);
@@ -1974,7 +1982,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 					suri_sync();
-					struct64_6e51ed2e table_2 = table_1;
+					struct64_6d0b437f table_2 = table_1;
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -2007,10 +2015,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_2 = sum_1;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
 									}
 									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = sum_2;
+									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
 									i_24 = i_24 + ((u32)suri_threads);
 								}
 							} done_11:;
@@ -2064,10 +2072,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_4 = sum_3;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
 									}
 									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = sum_4;
+									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
 								}
 								i_28 = i_28 + ((u32)step_1);
 							}
@@ -2129,7 +2137,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
 					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
 					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
 					i_35 = i_35 + ((u32)suri_threads);
 				}
 			} done_15:;
@@ -2152,7 +2160,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
 	u32 *const shared_2 = (u32 *)start_2;
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_3;
+	u16 *const shared_3 = (u16 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
@@ -2186,7 +2194,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
@@ -2547,7 +2555,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_8;
 					}
 					i64 result_71 = suri_thread & 31ll;
-					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
 					i64 result_72 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -2561,9 +2569,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
 						u32 mark_1 = (u32)shared_1[i_19];
 						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
-						i64 result_78 = suri_leading_zeros32(marked_1);
-						i64 result_79 = SUB(i64, 32ll, result_78);
+						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
+						i64 result_78 = suri_leading_zeros64(marked_1);
+						i64 result_79 = SUB(i64, 64ll, result_78);
 						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
 						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
 						private_3[slot_11] = suri_max_u32(row_1, result_80);
@@ -2642,7 +2650,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 					suri_sync();
-					struct64_6e51ed2e table_2 = table_1;
+					struct64_6d0b437f table_2 = table_1;
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -2675,10 +2683,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_2 = sum_1;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
 									}
 									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = sum_2;
+									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
 									i_24 = i_24 + ((u32)suri_threads);
 								}
 							} done_11:;
@@ -2732,10 +2740,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_4 = sum_3;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
 									}
 									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = sum_4;
+									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
 								}
 								i_28 = i_28 + ((u32)step_1);
 							}
@@ -2797,7 +2805,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
 					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
 					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
 					i_35 = i_35 + ((u32)suri_threads);
 				}
 			} done_15:;
@@ -2820,7 +2828,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
 	u32 *const shared_2 = (u32 *)start_2;
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
-	u32 *const shared_3 = (u32 *)start_3;
+	u16 *const shared_3 = (u16 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
 	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
@@ -2854,7 +2862,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6e51ed2e table_1 = MAKE(struct64_6e51ed2e, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
+	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_2 = (i64)((u32)n_1);
@@ -3215,7 +3223,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						goto done_8;
 					}
 					i64 result_71 = suri_thread & 31ll;
-					u32 upToHere_1 = suri_shl_u32(2u, (u64)result_71) - 1u;
+					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
 					i64 result_72 = suri_thread >> 5ull;
 					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
 					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
@@ -3229,9 +3237,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
 						u32 mark_1 = (u32)shared_1[i_19];
 						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u32 marked_1 = (((u32)result_77) & upToHere_1) | 1u;
-						i64 result_78 = suri_leading_zeros32(marked_1);
-						i64 result_79 = SUB(i64, 32ll, result_78);
+						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
+						i64 result_78 = suri_leading_zeros64(marked_1);
+						i64 result_79 = SUB(i64, 64ll, result_78);
 						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
 						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
 						private_3[slot_11] = suri_max_u32(row_1, result_80);
@@ -3310,7 +3318,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 					suri_sync();
-					struct64_6e51ed2e table_2 = table_1;
+					struct64_6d0b437f table_2 = table_1;
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
@@ -3343,10 +3351,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_2 = sum_1;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + table_2.totals_.data[bucket_3];
+										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
 									}
 									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = sum_2;
+									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
 									i_24 = i_24 + ((u32)suri_threads);
 								}
 							} done_11:;
@@ -3400,10 +3408,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									u32 sum_4 = sum_3;
 									if (0u < table_2.first_) {
 										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + table_2.totals_.data[bucket_5];
+										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
 									}
 									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = sum_4;
+									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
 								}
 								i_28 = i_28 + ((u32)step_1);
 							}
@@ -3465,7 +3473,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
 					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
 					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = table_1.totals_.data[bucket_7] + open_1;
+					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
 					i_35 = i_35 + ((u32)suri_threads);
 				}
 			} done_15:;
@@ -5162,56 +5170,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 
 // Kernel kernels.scatterIDs[uint32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_eba8df2d> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_5a675cd8> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct336_eba8df2d &args = suri_launch.args;
+	[[maybe_unused]] const struct344_5a675cd8 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
 	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region((i64)args.p_.Buckets_, 4);
+	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 4);
 	u32 *const shared_3 = (u32 *)start_3;
+	__shared__ SURI_ALIGNED u32 shared_4[1ll];
 	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
-	u32 *const shared_4 = (u32 *)start_4;
-	__shared__ SURI_ALIGNED u32 shared_5[1ll];
+	u32 *const shared_5 = (u32 *)start_4;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_2 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
+	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
 			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
 			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
 			i64 result_5 = (i64)args.p_.Buckets_;
 			if (bucket_1 < result_5) {
 				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
 				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
@@ -5226,9 +5234,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
 			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 			i64 result_feature_1 = (i64)from_1.feature_;
@@ -5237,34 +5245,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
 			i64 result_11 = (i64)args.p_.Buckets_;
 			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
 				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
 				i64 k_2 = ADD(i64, began_1, 1ll);
 				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
 				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 				args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 			}
 		} done_1:;
@@ -5274,7 +5282,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	i64 result_14 = (i64)((u32)n_3);
 	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
 	if (!(suri_blocks == result_15)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = block_1;
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -5290,237 +5298,236 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						goto done_3;
 					}
 					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
 					shared_1[k_5] = 0u;
 					i_9 = i_9 + ((u32)suri_threads);
 				}
 			} done_3:;
 			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
 			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
 			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 			ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			i64 result_18 = suri_div_i64(result_1, suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
 				private_1[slot_1] = 0u;
 			}
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
 			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
 				ptr_u32 x_data_2 = x_data_1 + result_21;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_24 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
 					i64 result_25 = suri_thread & 31ll;
 					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
 					ptr_u32 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
 				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_28 = MUL(i64, result_26, result_27);
 				i64 result_29 = suri_thread & 31ll;
 				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_30 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
 					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
 					b8 result_31 = i_12 < result_ids_1;
 					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
 						ptr_u32 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
 			i64 result_32 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
 			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
 			}
-			i64 result_33 = (i64)args.p_.Buckets_;
 			u32 i_13 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_13 < ((u32)result_33))) {
+					if (!(i_13 < ((u32)shared_len_4))) {
 						goto done_4;
 					}
 					i64 bucket_2 = (i64)i_13;
 					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
-					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-					shared_2[bucket_2] = *result_34;
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
+					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
+					shared_5[bucket_2] = *result_33;
 					i_13 = i_13 + ((u32)suri_threads);
 				}
 			} done_4:;
-			b8 result_35 = suri_thread == 0ll;
-			if (result_35) {
-				*shared_5 = 0u;
+			b8 result_34 = suri_thread == 0ll;
+			if (result_34) {
+				*shared_4 = 0u;
 			}
 			u32 all_1 = 0u;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_36 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_35 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
+				private_2[slot_4] = private_1[slot_4];
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
 				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u32 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_37 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_36 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_39 = quotient_2;
-					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
-					private_2[slot_5] = result_39;
+					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_38 = quotient_2;
+					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+					private_2[slot_5] = result_38;
 					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
-						private_1[slot_5] = result_40;
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
+						private_1[slot_5] = result_39;
 					}
 				}
 			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_41 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_42 = 0ull;
+						u64 result_41 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_43 = 0ull;
+						u64 result_42 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_45;
-								u64 result_46 = quotient_3;
-								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_44;
+								u64 result_45 = quotient_3;
+								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_41 = result_45;
 								result_42 = result_46;
-								result_43 = result_47;
 								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_49;
-							u64 result_50 = quotient_4;
-							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_1 = result_50;
-							bucket_3 = result_51;
+							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_48;
+							u64 result_49 = quotient_4;
+							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_1 = result_49;
+							bucket_3 = result_50;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_53;
+								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_52;
 							}
-							u64 result_54 = bucket_3;
-							u64 result_55 = local_1;
+							u64 result_53 = bucket_3;
+							u64 result_54 = local_1;
+							result_41 = result_53;
 							result_42 = result_54;
-							result_43 = result_55;
 							goto done_5;
 						} done_5:;
+						u64 result_55 = result_41;
 						u64 result_56 = result_42;
-						u64 result_57 = result_43;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_56;
-						u32 local_2 = (u32)result_57;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_55;
+						u32 local_2 = (u32)result_56;
 						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
 							private_1[slot_6] = local_2;
 						}
 					}
 				} else {
-					i64 result_58 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					i64 result_57 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_59 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
+					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_58 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
+						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
 						u32 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_60 = 0ull;
+						u64 result_59 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_61 = 0ull;
+						u64 result_60 = 0ull;
 						{
 							u64 point_1 = (u64)id_2;
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_63;
-								u64 result_64 = quotient_5;
-								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_64;
-								bucket_4 = result_65;
+								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_62;
+								u64 result_63 = quotient_5;
+								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_63;
+								bucket_4 = result_64;
 								if (!r_1.scaled_) {
-									u64 result_66 = bucket_4;
-									u64 result_67 = local_3;
+									u64 result_65 = bucket_4;
+									u64 result_66 = local_3;
+									result_59 = result_65;
 									result_60 = result_66;
-									result_61 = result_67;
 									goto done_6;
 								}
 								u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
-								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_69;
+								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_68;
 							}
 							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_58;
+							u32 n_5 = (u32)result_57;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
@@ -5528,7 +5535,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 										goto done_7;
 									}
 									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
 									if (x_data_3[i_15] <= point_1) {
 										last_1 = last_1 + (n_5 / 2u);
 									}
@@ -5537,71 +5544,71 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							} done_7:;
 							if (!r_1.scaled_) {
 								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
 								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_70 = (u64)last_1;
-							u64 result_71 = local_3;
+							u64 result_69 = (u64)last_1;
+							u64 result_70 = local_3;
+							result_59 = result_69;
 							result_60 = result_70;
-							result_61 = result_71;
 							goto done_6;
 						} done_6:;
+						u64 result_71 = result_59;
 						u64 result_72 = result_60;
-						u64 result_73 = result_61;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_72;
-						u32 local_4 = (u32)result_73;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
+						private_2[slot_7] = (u32)result_71;
+						u32 local_4 = (u32)result_72;
 						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
 							private_1[slot_7] = local_4;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-				i64 result_74 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_76 = MUL(i64, result_74, result_75);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
-				if (result_78) {
-					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
-					ptr_u32 x_data_5 = x_data_4 + result_76;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
-					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_79 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
-						i64 result_80 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
-						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_75 = MUL(i64, result_73, result_74);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
+				if (result_77) {
+					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
+					ptr_u32 x_data_5 = x_data_4 + result_75;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
+					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_78 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
+						i64 result_79 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
+						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
 						ptr_u32 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
 						*item_3 = private_2[slot_8];
 					}
 				} else {
-					i64 result_81 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_83 = MUL(i64, result_81, result_82);
-					i64 result_84 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_83, result_84);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_85 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+					i64 result_80 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_82 = MUL(i64, result_80, result_81);
+					i64 result_83 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_82, result_83);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_84 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
 						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_86 = i_18 < result_ids_1;
-						if (result_86) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+						b8 result_85 = i_18 < result_ids_1;
+						if (result_85) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
 							ptr_u32 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
+							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
 							*item_4 = private_2[slot_9];
 						}
 					}
@@ -5609,108 +5616,106 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_87 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_86 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					truth_2 = !result_91;
+					i64 result_87 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_89 = MUL(i64, result_87, result_88);
+					b8 result_90 = result_89 < result_ids_1;
+					truth_2 = !result_90;
 				}
-				b8 result_92 = truth_2;
-				if (((b8)1) == result_92) {
+				b8 result_91 = truth_2;
+				if (((b8)1) == result_91) {
 				} else {
-					b8 result_93 = result_2 <= 16ll;
-					if (((b8)1) == result_93) {
-						i64 result_94 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_95 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
-							u32 result_96 = private_2[slot_10];
-							u64 result_97 = suri_match_u32(result_96);
-							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_99 = result_98 | 1ll;
-							i64 result_100 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_101 = shared_1 + i_19;
-							u32 lanes_1 = (u32)result_97;
-							i64 result_102 = suri_ones32(lanes_1 & lower_1);
-							u32 rank_1 = (*result_101) + ((u32)result_102);
+					b8 result_92 = result_2 <= 16ll;
+					if (((b8)1) == result_92) {
+						i64 result_93 = suri_thread & 31ll;
+						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_94 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
+							u32 result_95 = private_2[slot_10];
+							u64 result_96 = suri_match_u32(result_95);
+							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_98 = result_97 | 1ll;
+							i64 result_99 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+							ptr_u32 result_100 = shared_1 + i_19;
+							i64 result_101 = suri_ones64(result_96 & lower_1);
+							u32 rank_1 = (*result_100) + ((u32)result_101);
 							suri_sync_warp();
-							i64 result_103 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
-								*result_101 = rank_1 + 1u;
+							i64 result_102 = suri_thread & 31ll;
+							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
+								*result_100 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
-							private_2[slot_10] = result_96 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
+							private_2[slot_10] = result_95 | (rank_1 << 16ull);
 						}
 					} else {
-						i64 result_104 = suri_thread & 31ll;
-						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_105 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
-							u32 result_106 = private_2[slot_11];
-							u64 result_107 = suri_match_u8((u8)result_106);
-							u64 lanes_2 = result_107;
+						i64 result_103 = suri_thread & 31ll;
+						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_104 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
+							u32 result_105 = private_2[slot_11];
+							u64 result_106 = suri_match_u8((u8)result_105);
+							u64 lanes_1 = result_106;
 							if (256ll < result_2) {
-								u64 result_108 = suri_match_u32(result_106 >> 8ull);
-								lanes_2 = lanes_2 & result_108;
+								u64 result_107 = suri_match_u32(result_105 >> 8ull);
+								lanes_1 = lanes_1 & result_107;
 							}
-							u64 result_109 = lanes_2;
-							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_111 = result_110 | 1ll;
-							i64 result_112 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 result_113 = shared_1 + i_20;
-							u32 lanes_3 = (u32)result_109;
-							i64 result_114 = suri_ones32(lanes_3 & lower_2);
-							u32 rank_2 = (*result_113) + ((u32)result_114);
+							u64 result_108 = lanes_1;
+							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_110 = result_109 | 1ll;
+							i64 result_111 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+							ptr_u32 result_112 = shared_1 + i_20;
+							i64 result_113 = suri_ones64(result_108 & lower_2);
+							u32 rank_2 = (*result_112) + ((u32)result_113);
 							suri_sync_warp();
-							i64 result_115 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
-								*result_113 = rank_2 + 1u;
+							i64 result_114 = suri_thread & 31ll;
+							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
+								*result_112 = rank_2 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
-							private_2[slot_11] = result_106 | (rank_2 << 16ull);
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
+							private_2[slot_11] = result_105 | (rank_2 << 16ull);
 						}
 					}
 				}
 				suri_sync();
 			}
-			if (0ll < shared_len_3) {
+			if (0ll < shared_len_4) {
 				slice_u32 dst_1 = args.out_.IDs_;
-				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
-					i64 result_117 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
+				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
+					i64 result_116 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_119 = result_118 | 1ll;
-						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_118 = result_117 | 1ll;
+						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
 						ptr_u32 x_data_6 = shared_1 + i_21;
 						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
+								if (team_1 < result_119) {
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
@@ -5718,43 +5723,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
-									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+								if (team_1 < result_119) {
+									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
 							}
 						}
-						u32 result_121 = items_1;
-						size_1 = result_121;
+						u32 result_120 = items_1;
+						size_1 = result_120;
 					}
 					u32 total_1 = 0u;
-					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_123 = total_1;
-					u32 before_1 = result_122;
-					i64 result_124 = suri_thread & 31ll;
-					b8 result_125 = result_124 == 0ll;
-					if (result_125) {
-						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
-						room_1 = result_126;
+					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_122 = total_1;
+					u32 before_1 = result_121;
+					i64 result_123 = suri_thread & 31ll;
+					b8 result_124 = result_123 == 0ll;
+					if (result_124) {
+						ptr_u32 p_1 = shared_4 + 0ll;
+						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
+						room_1 = result_125;
 					}
-					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_127;
+					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_126;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_129 = result_128 | 1ll;
-						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_128 = result_127 | 1ll;
+						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
 						ptr_u32 x_data_7 = shared_1 + i_22;
 						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
 						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
+								if (team_2 < result_129) {
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -5765,8 +5770,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
-									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+								if (team_2 < result_129) {
+									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -5775,58 +5780,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
-						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
+						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
+						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_131 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_133 = MUL(i64, result_131, result_132);
-				b8 result_134 = result_133 < result_ids_1;
-				if (result_134) {
-					i64 result_135 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_137 = MUL(i64, result_135, result_136);
-					i64 result_138 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_137, result_138);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_139 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+				i64 result_130 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_132 = MUL(i64, result_130, result_131);
+				b8 result_133 = result_132 < result_ids_1;
+				if (result_133) {
+					i64 result_134 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_136 = MUL(i64, result_134, result_135);
+					i64 result_137 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_136, result_137);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_138 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
 						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
 						u32 tag_1 = private_2[slot_12];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_141 = result_140 | 1ll;
-						i64 result_142 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
-						ptr_u32 result_143 = shared_1 + i_24;
-						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
+						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_140 = result_139 | 1ll;
+						i64 result_141 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
+						ptr_u32 result_142 = shared_1 + i_24;
+						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_144, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_143, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
 						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_2[i_25];
+						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_5[i_25];
 						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
 							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
 						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
 						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
-						ptr_u32 p_2 = shared_3 + i_26;
+						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
+						ptr_u32 p_2 = shared_2 + i_26;
 						u32 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_4 + i_27;
+						ptr_u32 p_3 = shared_3 + i_27;
 						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
@@ -5834,33 +5839,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				suri_sync();
 				i64 n_6 = dst_1.len;
-				i64 result_145 = (i64)((u32)n_6);
-				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
-				dst_1 = MAKE(slice_u32, dst_1.data, result_145, dst_1.cap);
-				if (result_134) {
-					i64 result_146 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_148 = MUL(i64, result_146, result_147);
-					i64 result_149 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_148, result_149);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_150 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+				i64 result_144 = (i64)((u32)n_6);
+				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
+				dst_1 = MAKE(slice_u32, dst_1.data, result_144, dst_1.cap);
+				if (result_133) {
+					i64 result_145 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_147 = MUL(i64, result_145, result_146);
+					i64 result_148 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_147, result_148);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_149 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
 						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
-						u32 at_2 = shared_4[i_28];
-						u32 id_3 = shared_3[i_28];
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
+						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
+						u32 at_2 = shared_3[i_28];
+						u32 id_3 = shared_2[i_28];
 						if (((i64)at_2) < dst_1.len) {
 							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
 							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
-				slice_u32 dst_2 = args.out_.IDs_;
 				u32 i_30 = (u32)suri_thread;
 				{
 					for (;;) {
@@ -5868,16 +5872,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							goto done_8;
 						}
 						i64 bucket_6 = (i64)i_30;
-						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
-						u32 place_2 = shared_2[bucket_6];
+						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
+						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
+						u32 place_2 = *result_150;
 						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 						i64 result_152 = result_151 | 1ll;
 						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_31;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_32;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
 						i64 end_5 = suri_threads >> 5ull;
 						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
@@ -5893,7 +5899,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							ROLLED
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
 								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
 									ptr_u32 counter_3 = x_data_8 + team_3;
 									u32 value_7 = place_2;
 									u32 value_8 = place_2 + (*counter_3);
@@ -5906,85 +5912,86 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				} done_8:;
 				suri_sync();
+				slice_u32 dst_2 = args.out_.IDs_;
 				i64 n_7 = dst_2.len;
 				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
 				dst_2 = MAKE(slice_u32, dst_2.data, result_154, dst_2.cap);
 				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_157 = MUL(i64, result_155, result_156);
 				i64 result_158 = suri_thread & 31ll;
 				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_159 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
 					u32 tag_2 = private_2[slot_14];
 					u32 key_2 = tag_2 & 65535u;
 					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 					i64 result_161 = result_160 | 1ll;
 					i64 result_162 = suri_thread >> 5ull;
-					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_33;
+					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_34;
 					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_32 < result_ids_1;
+					b8 result_165 = i_33 < result_ids_1;
 					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
-						i64 i_34 = (i64)result_164;
-						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
-						dst_2.data[i_34] = private_1[slot_14];
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
+						i64 i_35 = (i64)result_164;
+						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
+						dst_2.data[i_35] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
 					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 				ptr_u32 x_data_9 = args.out_.Permute_.data + result_firstID_2;
 				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
 				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
 				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
 					ptr_u32 x_data_10 = x_data_9 + result_168;
 					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_171 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
 						i64 result_172 = suri_thread & 31ll;
-						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
-						ptr_u32 item_5 = x_data_10 + i_35;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
+						ptr_u32 item_5 = x_data_10 + i_36;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
 						*item_5 = private_2[slot_15];
 					}
 				} else {
 					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 					i64 result_175 = MUL(i64, result_173, result_174);
 					i64 result_176 = suri_thread & 31ll;
 					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_177 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_36 < result_ids_1;
+						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_37 < result_ids_1;
 						if (result_178) {
-							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
-							ptr_u32 item_6 = x_data_9 + i_36;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
+							ptr_u32 item_6 = x_data_9 + i_37;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
 							*item_6 = private_2[slot_16];
 						}
 					}
@@ -5996,56 +6003,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 }
 
 // Kernel kernels.scatterIDs[uint32, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_1bf2e29d> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_f1b5e36f> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct336_1bf2e29d &args = suri_launch.args;
+	[[maybe_unused]] const struct344_f1b5e36f &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
+	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
 	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region((i64)args.p_.Buckets_, 4);
+	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 4);
 	u32 *const shared_3 = (u32 *)start_3;
+	__shared__ SURI_ALIGNED u32 shared_4[1ll];
 	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
-	u32 *const shared_4 = (u32 *)start_4;
-	__shared__ SURI_ALIGNED u32 shared_5[1ll];
+	u32 *const shared_5 = (u32 *)start_4;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_2 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
+	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
 			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
 			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
 			i64 result_5 = (i64)args.p_.Buckets_;
 			if (bucket_1 < result_5) {
 				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
 				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
@@ -6060,9 +6067,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
 			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 			i64 result_feature_1 = (i64)from_1.feature_;
@@ -6071,34 +6078,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
 			i64 result_11 = (i64)args.p_.Buckets_;
 			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
 				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
 				i64 k_2 = ADD(i64, began_1, 1ll);
 				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
 				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 				args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 			}
 		} done_1:;
@@ -6108,7 +6115,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	i64 result_14 = (i64)((u32)n_3);
 	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
 	if (!(suri_blocks == result_15)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = block_1;
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -6124,237 +6131,236 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						goto done_3;
 					}
 					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
 					shared_1[k_5] = 0u;
 					i_9 = i_9 + ((u32)suri_threads);
 				}
 			} done_3:;
 			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
 			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
 			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 			ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			i64 result_18 = suri_div_i64(result_1, suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
 				private_1[slot_1] = 0u;
 			}
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
 			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
 				ptr_u32 x_data_2 = x_data_1 + result_21;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_24 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
 					i64 result_25 = suri_thread & 31ll;
 					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
 					ptr_u32 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
 				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_28 = MUL(i64, result_26, result_27);
 				i64 result_29 = suri_thread & 31ll;
 				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_30 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
 					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
 					b8 result_31 = i_12 < result_ids_1;
 					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
 						ptr_u32 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
 			i64 result_32 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
 			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
 			}
-			i64 result_33 = (i64)args.p_.Buckets_;
 			u32 i_13 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_13 < ((u32)result_33))) {
+					if (!(i_13 < ((u32)shared_len_4))) {
 						goto done_4;
 					}
 					i64 bucket_2 = (i64)i_13;
 					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
-					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-					shared_2[bucket_2] = *result_34;
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
+					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
+					shared_5[bucket_2] = *result_33;
 					i_13 = i_13 + ((u32)suri_threads);
 				}
 			} done_4:;
-			b8 result_35 = suri_thread == 0ll;
-			if (result_35) {
-				*shared_5 = 0u;
+			b8 result_34 = suri_thread == 0ll;
+			if (result_34) {
+				*shared_4 = 0u;
 			}
 			u32 all_1 = 0u;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_36 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_35 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
+				private_2[slot_4] = private_1[slot_4];
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
 				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u32 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_37 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_36 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_39 = quotient_2;
-					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
-					private_2[slot_5] = result_39;
+					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_38 = quotient_2;
+					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+					private_2[slot_5] = result_38;
 					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
-						private_1[slot_5] = result_40;
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
+						private_1[slot_5] = result_39;
 					}
 				}
 			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_41 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
 						u64 id_1 = (u64)private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_42 = 0ull;
+						u64 result_41 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_43 = 0ull;
+						u64 result_42 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_45;
-								u64 result_46 = quotient_3;
-								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_44;
+								u64 result_45 = quotient_3;
+								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_41 = result_45;
 								result_42 = result_46;
-								result_43 = result_47;
 								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_49;
-							u64 result_50 = quotient_4;
-							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_1 = result_50;
-							bucket_3 = result_51;
+							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_48;
+							u64 result_49 = quotient_4;
+							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_1 = result_49;
+							bucket_3 = result_50;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_53;
+								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_52;
 							}
-							u64 result_54 = bucket_3;
-							u64 result_55 = local_1;
+							u64 result_53 = bucket_3;
+							u64 result_54 = local_1;
+							result_41 = result_53;
 							result_42 = result_54;
-							result_43 = result_55;
 							goto done_5;
 						} done_5:;
+						u64 result_55 = result_41;
 						u64 result_56 = result_42;
-						u64 result_57 = result_43;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_56;
-						u32 local_2 = (u32)result_57;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_55;
+						u32 local_2 = (u32)result_56;
 						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
 							private_1[slot_6] = local_2;
 						}
 					}
 				} else {
-					i64 result_58 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					i64 result_57 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_59 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
+					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_58 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
+						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
 						u32 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_60 = 0ull;
+						u64 result_59 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_61 = 0ull;
+						u64 result_60 = 0ull;
 						{
 							u64 point_1 = (u64)id_2;
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_63;
-								u64 result_64 = quotient_5;
-								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_64;
-								bucket_4 = result_65;
+								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_62;
+								u64 result_63 = quotient_5;
+								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_63;
+								bucket_4 = result_64;
 								if (!r_1.scaled_) {
-									u64 result_66 = bucket_4;
-									u64 result_67 = local_3;
+									u64 result_65 = bucket_4;
+									u64 result_66 = local_3;
+									result_59 = result_65;
 									result_60 = result_66;
-									result_61 = result_67;
 									goto done_6;
 								}
 								u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
-								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_69;
+								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_68;
 							}
 							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_58;
+							u32 n_5 = (u32)result_57;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
@@ -6362,7 +6368,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 										goto done_7;
 									}
 									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
 									if (x_data_3[i_15] <= point_1) {
 										last_1 = last_1 + (n_5 / 2u);
 									}
@@ -6371,71 +6377,71 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							} done_7:;
 							if (!r_1.scaled_) {
 								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
 								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_70 = (u64)last_1;
-							u64 result_71 = local_3;
+							u64 result_69 = (u64)last_1;
+							u64 result_70 = local_3;
+							result_59 = result_69;
 							result_60 = result_70;
-							result_61 = result_71;
 							goto done_6;
 						} done_6:;
+						u64 result_71 = result_59;
 						u64 result_72 = result_60;
-						u64 result_73 = result_61;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_72;
-						u32 local_4 = (u32)result_73;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
+						private_2[slot_7] = (u32)result_71;
+						u32 local_4 = (u32)result_72;
 						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
 							private_1[slot_7] = local_4;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-				i64 result_74 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_76 = MUL(i64, result_74, result_75);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
-				if (result_78) {
-					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
-					ptr_u32 x_data_5 = x_data_4 + result_76;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
-					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_79 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
-						i64 result_80 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
-						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_75 = MUL(i64, result_73, result_74);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
+				if (result_77) {
+					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
+					ptr_u32 x_data_5 = x_data_4 + result_75;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
+					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_78 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
+						i64 result_79 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
+						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
 						ptr_u32 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
 						*item_3 = private_2[slot_8];
 					}
 				} else {
-					i64 result_81 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_83 = MUL(i64, result_81, result_82);
-					i64 result_84 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_83, result_84);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_85 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+					i64 result_80 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_82 = MUL(i64, result_80, result_81);
+					i64 result_83 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_82, result_83);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_84 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
 						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_86 = i_18 < result_ids_1;
-						if (result_86) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+						b8 result_85 = i_18 < result_ids_1;
+						if (result_85) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
 							ptr_u32 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
+							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
 							*item_4 = private_2[slot_9];
 						}
 					}
@@ -6443,108 +6449,106 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_87 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_86 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					truth_2 = !result_91;
+					i64 result_87 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_89 = MUL(i64, result_87, result_88);
+					b8 result_90 = result_89 < result_ids_1;
+					truth_2 = !result_90;
 				}
-				b8 result_92 = truth_2;
-				if (((b8)1) == result_92) {
+				b8 result_91 = truth_2;
+				if (((b8)1) == result_91) {
 				} else {
-					b8 result_93 = result_2 <= 16ll;
-					if (((b8)1) == result_93) {
-						i64 result_94 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_95 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
-							u32 result_96 = private_2[slot_10];
-							u64 result_97 = suri_match_u32(result_96);
-							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_99 = result_98 | 1ll;
-							i64 result_100 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_101 = shared_1 + i_19;
-							u32 lanes_1 = (u32)result_97;
-							i64 result_102 = suri_ones32(lanes_1 & lower_1);
-							u32 rank_1 = (*result_101) + ((u32)result_102);
+					b8 result_92 = result_2 <= 16ll;
+					if (((b8)1) == result_92) {
+						i64 result_93 = suri_thread & 31ll;
+						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_94 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
+							u32 result_95 = private_2[slot_10];
+							u64 result_96 = suri_match_u32(result_95);
+							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_98 = result_97 | 1ll;
+							i64 result_99 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+							ptr_u32 result_100 = shared_1 + i_19;
+							i64 result_101 = suri_ones64(result_96 & lower_1);
+							u32 rank_1 = (*result_100) + ((u32)result_101);
 							suri_sync_warp();
-							i64 result_103 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
-								*result_101 = rank_1 + 1u;
+							i64 result_102 = suri_thread & 31ll;
+							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
+								*result_100 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
-							private_2[slot_10] = result_96 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
+							private_2[slot_10] = result_95 | (rank_1 << 16ull);
 						}
 					} else {
-						i64 result_104 = suri_thread & 31ll;
-						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_105 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
-							u32 result_106 = private_2[slot_11];
-							u64 result_107 = suri_match_u8((u8)result_106);
-							u64 lanes_2 = result_107;
+						i64 result_103 = suri_thread & 31ll;
+						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_104 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
+							u32 result_105 = private_2[slot_11];
+							u64 result_106 = suri_match_u8((u8)result_105);
+							u64 lanes_1 = result_106;
 							if (256ll < result_2) {
-								u64 result_108 = suri_match_u32(result_106 >> 8ull);
-								lanes_2 = lanes_2 & result_108;
+								u64 result_107 = suri_match_u32(result_105 >> 8ull);
+								lanes_1 = lanes_1 & result_107;
 							}
-							u64 result_109 = lanes_2;
-							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_111 = result_110 | 1ll;
-							i64 result_112 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 result_113 = shared_1 + i_20;
-							u32 lanes_3 = (u32)result_109;
-							i64 result_114 = suri_ones32(lanes_3 & lower_2);
-							u32 rank_2 = (*result_113) + ((u32)result_114);
+							u64 result_108 = lanes_1;
+							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_110 = result_109 | 1ll;
+							i64 result_111 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+							ptr_u32 result_112 = shared_1 + i_20;
+							i64 result_113 = suri_ones64(result_108 & lower_2);
+							u32 rank_2 = (*result_112) + ((u32)result_113);
 							suri_sync_warp();
-							i64 result_115 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
-								*result_113 = rank_2 + 1u;
+							i64 result_114 = suri_thread & 31ll;
+							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
+								*result_112 = rank_2 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
-							private_2[slot_11] = result_106 | (rank_2 << 16ull);
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
+							private_2[slot_11] = result_105 | (rank_2 << 16ull);
 						}
 					}
 				}
 				suri_sync();
 			}
-			if (0ll < shared_len_3) {
+			if (0ll < shared_len_4) {
 				slice_u32 dst_1 = args.out_.IDs_;
-				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
-					i64 result_117 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
+				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
+					i64 result_116 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_119 = result_118 | 1ll;
-						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_118 = result_117 | 1ll;
+						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
 						ptr_u32 x_data_6 = shared_1 + i_21;
 						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
+								if (team_1 < result_119) {
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
@@ -6552,43 +6556,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
-									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+								if (team_1 < result_119) {
+									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
 							}
 						}
-						u32 result_121 = items_1;
-						size_1 = result_121;
+						u32 result_120 = items_1;
+						size_1 = result_120;
 					}
 					u32 total_1 = 0u;
-					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_123 = total_1;
-					u32 before_1 = result_122;
-					i64 result_124 = suri_thread & 31ll;
-					b8 result_125 = result_124 == 0ll;
-					if (result_125) {
-						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
-						room_1 = result_126;
+					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_122 = total_1;
+					u32 before_1 = result_121;
+					i64 result_123 = suri_thread & 31ll;
+					b8 result_124 = result_123 == 0ll;
+					if (result_124) {
+						ptr_u32 p_1 = shared_4 + 0ll;
+						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
+						room_1 = result_125;
 					}
-					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_127;
+					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_126;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_129 = result_128 | 1ll;
-						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_128 = result_127 | 1ll;
+						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
 						ptr_u32 x_data_7 = shared_1 + i_22;
 						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
 						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
+								if (team_2 < result_129) {
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -6599,8 +6603,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
-									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+								if (team_2 < result_129) {
+									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -6609,58 +6613,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
-						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
+						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
+						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_131 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_133 = MUL(i64, result_131, result_132);
-				b8 result_134 = result_133 < result_ids_1;
-				if (result_134) {
-					i64 result_135 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_137 = MUL(i64, result_135, result_136);
-					i64 result_138 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_137, result_138);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_139 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+				i64 result_130 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_132 = MUL(i64, result_130, result_131);
+				b8 result_133 = result_132 < result_ids_1;
+				if (result_133) {
+					i64 result_134 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_136 = MUL(i64, result_134, result_135);
+					i64 result_137 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_136, result_137);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_138 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
 						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
 						u32 tag_1 = private_2[slot_12];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_141 = result_140 | 1ll;
-						i64 result_142 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
-						ptr_u32 result_143 = shared_1 + i_24;
-						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
+						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_140 = result_139 | 1ll;
+						i64 result_141 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
+						ptr_u32 result_142 = shared_1 + i_24;
+						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_144, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_143, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
 						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_2[i_25];
+						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_5[i_25];
 						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
 							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
 						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
 						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
-						ptr_u32 p_2 = shared_3 + i_26;
+						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
+						ptr_u32 p_2 = shared_2 + i_26;
 						u32 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_4 + i_27;
+						ptr_u32 p_3 = shared_3 + i_27;
 						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
@@ -6668,33 +6672,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				suri_sync();
 				i64 n_6 = dst_1.len;
-				i64 result_145 = (i64)((u32)n_6);
-				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
-				dst_1 = MAKE(slice_u32, dst_1.data, result_145, dst_1.cap);
-				if (result_134) {
-					i64 result_146 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_148 = MUL(i64, result_146, result_147);
-					i64 result_149 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_148, result_149);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_150 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+				i64 result_144 = (i64)((u32)n_6);
+				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
+				dst_1 = MAKE(slice_u32, dst_1.data, result_144, dst_1.cap);
+				if (result_133) {
+					i64 result_145 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_147 = MUL(i64, result_145, result_146);
+					i64 result_148 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_147, result_148);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_149 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
 						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
-						u32 at_2 = shared_4[i_28];
-						u32 id_3 = shared_3[i_28];
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
+						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
+						u32 at_2 = shared_3[i_28];
+						u32 id_3 = shared_2[i_28];
 						if (((i64)at_2) < dst_1.len) {
 							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
 							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
-				slice_u32 dst_2 = args.out_.IDs_;
 				u32 i_30 = (u32)suri_thread;
 				{
 					for (;;) {
@@ -6702,16 +6705,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							goto done_8;
 						}
 						i64 bucket_6 = (i64)i_30;
-						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
-						u32 place_2 = shared_2[bucket_6];
+						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
+						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
+						u32 place_2 = *result_150;
 						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 						i64 result_152 = result_151 | 1ll;
 						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_31;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_32;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
 						i64 end_5 = suri_threads >> 5ull;
 						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
@@ -6727,7 +6732,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							ROLLED
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
 								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
 									ptr_u32 counter_3 = x_data_8 + team_3;
 									u32 value_7 = place_2;
 									u32 value_8 = place_2 + (*counter_3);
@@ -6740,85 +6745,86 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				} done_8:;
 				suri_sync();
+				slice_u32 dst_2 = args.out_.IDs_;
 				i64 n_7 = dst_2.len;
 				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
 				dst_2 = MAKE(slice_u32, dst_2.data, result_154, dst_2.cap);
 				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_157 = MUL(i64, result_155, result_156);
 				i64 result_158 = suri_thread & 31ll;
 				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_159 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
 					u32 tag_2 = private_2[slot_14];
 					u32 key_2 = tag_2 & 65535u;
 					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 					i64 result_161 = result_160 | 1ll;
 					i64 result_162 = suri_thread >> 5ull;
-					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_33;
+					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_34;
 					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_32 < result_ids_1;
+					b8 result_165 = i_33 < result_ids_1;
 					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
-						i64 i_34 = (i64)result_164;
-						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
-						dst_2.data[i_34] = private_1[slot_14];
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
+						i64 i_35 = (i64)result_164;
+						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
+						dst_2.data[i_35] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
 					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 				ptr_u32 x_data_9 = args.out_.Permute_.data + result_firstID_2;
 				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
 				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
 				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
 					ptr_u32 x_data_10 = x_data_9 + result_168;
 					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_171 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
 						i64 result_172 = suri_thread & 31ll;
-						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
-						ptr_u32 item_5 = x_data_10 + i_35;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
+						ptr_u32 item_5 = x_data_10 + i_36;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
 						*item_5 = private_2[slot_15];
 					}
 				} else {
 					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 					i64 result_175 = MUL(i64, result_173, result_174);
 					i64 result_176 = suri_thread & 31ll;
 					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_177 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_36 < result_ids_1;
+						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_37 < result_ids_1;
 						if (result_178) {
-							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
-							ptr_u32 item_6 = x_data_9 + i_36;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
+							ptr_u32 item_6 = x_data_9 + i_37;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
 							*item_6 = private_2[slot_16];
 						}
 					}
@@ -6830,56 +6836,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 }
 
 // Kernel kernels.scatterIDs[uint64, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_1dae1565> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_66159feb> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct336_1dae1565 &args = suri_launch.args;
+	[[maybe_unused]] const struct344_66159feb &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region((i64)args.p_.Buckets_, 4);
-	u64 *const shared_3 = (u64 *)start_3;
-	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 8);
-	u32 *const shared_4 = (u32 *)start_4;
-	__shared__ SURI_ALIGNED u32 shared_5[1ll];
+	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
+	u64 *const shared_2 = (u64 *)start_2;
+	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 8);
+	u32 *const shared_3 = (u32 *)start_3;
+	__shared__ SURI_ALIGNED u32 shared_4[1ll];
+	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
+	u32 *const shared_5 = (u32 *)start_4;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_2 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
+	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
 			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
 			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
 			i64 result_5 = (i64)args.p_.Buckets_;
 			if (bucket_1 < result_5) {
 				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
 				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
@@ -6894,9 +6900,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
 			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 			i64 result_feature_1 = (i64)from_1.feature_;
@@ -6905,34 +6911,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
 			i64 result_11 = (i64)args.p_.Buckets_;
 			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
 				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
 				i64 k_2 = ADD(i64, began_1, 1ll);
 				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
 				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 				args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
 			}
 		} done_1:;
@@ -6942,7 +6948,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	i64 result_14 = (i64)((u32)n_3);
 	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
 	if (!(suri_blocks == result_15)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = block_1;
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -6958,237 +6964,236 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						goto done_3;
 					}
 					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
 					shared_1[k_5] = 0u;
 					i_9 = i_9 + ((u32)suri_threads);
 				}
 			} done_3:;
 			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
 			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
 			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 			ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			i64 result_18 = suri_div_i64(result_1, suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
 				private_1[slot_1] = 0ull;
 			}
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
 			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
 				ptr_u64 x_data_2 = x_data_1 + result_21;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_24 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
 					i64 result_25 = suri_thread & 31ll;
 					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
 					ptr_u64 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
 				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_28 = MUL(i64, result_26, result_27);
 				i64 result_29 = suri_thread & 31ll;
 				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_30 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
 					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
 					b8 result_31 = i_12 < result_ids_1;
 					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
 						ptr_u64 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
 			i64 result_32 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
 			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
 			}
-			i64 result_33 = (i64)args.p_.Buckets_;
 			u32 i_13 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_13 < ((u32)result_33))) {
+					if (!(i_13 < ((u32)shared_len_4))) {
 						goto done_4;
 					}
 					i64 bucket_2 = (i64)i_13;
 					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
-					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-					shared_2[bucket_2] = *result_34;
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
+					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
+					shared_5[bucket_2] = *result_33;
 					i_13 = i_13 + ((u32)suri_threads);
 				}
 			} done_4:;
-			b8 result_35 = suri_thread == 0ll;
-			if (result_35) {
-				*shared_5 = 0u;
+			b8 result_34 = suri_thread == 0ll;
+			if (result_34) {
+				*shared_4 = 0u;
 			}
 			u64 all_1 = 0ull;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_36 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_35 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
+				private_2[slot_4] = (u32)private_1[slot_4];
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
 				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u64 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_37 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_36 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_39 = quotient_2;
-					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
-					private_2[slot_5] = result_39;
-					u64 local_1 = (u64)result_40;
+					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_38 = quotient_2;
+					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+					private_2[slot_5] = result_38;
+					u64 local_1 = (u64)result_39;
 					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
 						private_1[slot_5] = local_1;
 					}
 				}
 			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_41 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_42 = 0ull;
+						u64 result_41 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_43 = 0ull;
+						u64 result_42 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_45;
-								u64 result_46 = quotient_3;
-								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_44;
+								u64 result_45 = quotient_3;
+								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_41 = result_45;
 								result_42 = result_46;
-								result_43 = result_47;
 								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_49;
-							u64 result_50 = quotient_4;
-							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_2 = result_50;
-							bucket_3 = result_51;
+							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_48;
+							u64 result_49 = quotient_4;
+							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_49;
+							bucket_3 = result_50;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_53;
+								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_52;
 							}
-							u64 result_54 = bucket_3;
-							u64 result_55 = local_2;
+							u64 result_53 = bucket_3;
+							u64 result_54 = local_2;
+							result_41 = result_53;
 							result_42 = result_54;
-							result_43 = result_55;
 							goto done_5;
 						} done_5:;
+						u64 result_55 = result_41;
 						u64 result_56 = result_42;
-						u64 result_57 = result_43;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_56;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_55;
 						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
-							private_1[slot_6] = result_57;
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
+							private_1[slot_6] = result_56;
 						}
 					}
 				} else {
-					i64 result_58 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					i64 result_57 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_59 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
+					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_58 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
+						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
 						u64 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_60 = 0ull;
+						u64 result_59 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_61 = 0ull;
+						u64 result_60 = 0ull;
 						{
 							u64 point_1 = id_2;
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_63;
-								u64 result_64 = quotient_5;
-								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_64;
-								bucket_4 = result_65;
+								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_62;
+								u64 result_63 = quotient_5;
+								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_63;
+								bucket_4 = result_64;
 								if (!r_1.scaled_) {
-									u64 result_66 = bucket_4;
-									u64 result_67 = local_3;
+									u64 result_65 = bucket_4;
+									u64 result_66 = local_3;
+									result_59 = result_65;
 									result_60 = result_66;
-									result_61 = result_67;
 									goto done_6;
 								}
 								u64 x_5 = bucket_4 * r_1.limit_;
-								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_69;
+								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_68;
 							}
 							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_58;
+							u32 n_5 = (u32)result_57;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
@@ -7196,7 +7201,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 										goto done_7;
 									}
 									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
 									if (x_data_3[i_15] <= point_1) {
 										last_1 = last_1 + (n_5 / 2u);
 									}
@@ -7205,70 +7210,70 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							} done_7:;
 							if (!r_1.scaled_) {
 								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
 								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_70 = (u64)last_1;
-							u64 result_71 = local_3;
+							u64 result_69 = (u64)last_1;
+							u64 result_70 = local_3;
+							result_59 = result_69;
 							result_60 = result_70;
-							result_61 = result_71;
 							goto done_6;
 						} done_6:;
+						u64 result_71 = result_59;
 						u64 result_72 = result_60;
-						u64 result_73 = result_61;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_72;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
+						private_2[slot_7] = (u32)result_71;
 						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
-							private_1[slot_7] = result_73;
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
+							private_1[slot_7] = result_72;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-				i64 result_74 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_76 = MUL(i64, result_74, result_75);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
-				if (result_78) {
-					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
-					ptr_u64 x_data_5 = x_data_4 + result_76;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
-					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_79 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
-						i64 result_80 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
-						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_75 = MUL(i64, result_73, result_74);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
+				if (result_77) {
+					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
+					ptr_u64 x_data_5 = x_data_4 + result_75;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
+					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_78 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
+						i64 result_79 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
+						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
 						ptr_u64 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
 						*item_3 = (u64)private_2[slot_8];
 					}
 				} else {
-					i64 result_81 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_83 = MUL(i64, result_81, result_82);
-					i64 result_84 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_83, result_84);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_85 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+					i64 result_80 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_82 = MUL(i64, result_80, result_81);
+					i64 result_83 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_82, result_83);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_84 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
 						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_86 = i_18 < result_ids_1;
-						if (result_86) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+						b8 result_85 = i_18 < result_ids_1;
+						if (result_85) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
 							ptr_u64 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
+							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
 							*item_4 = (u64)private_2[slot_9];
 						}
 					}
@@ -7276,108 +7281,106 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_87 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_86 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					truth_2 = !result_91;
+					i64 result_87 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_89 = MUL(i64, result_87, result_88);
+					b8 result_90 = result_89 < result_ids_1;
+					truth_2 = !result_90;
 				}
-				b8 result_92 = truth_2;
-				if (((b8)1) == result_92) {
+				b8 result_91 = truth_2;
+				if (((b8)1) == result_91) {
 				} else {
-					b8 result_93 = result_2 <= 16ll;
-					if (((b8)1) == result_93) {
-						i64 result_94 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_95 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
-							u32 result_96 = private_2[slot_10];
-							u64 result_97 = suri_match_u32(result_96);
-							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_99 = result_98 | 1ll;
-							i64 result_100 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_101 = shared_1 + i_19;
-							u32 lanes_1 = (u32)result_97;
-							i64 result_102 = suri_ones32(lanes_1 & lower_1);
-							u32 rank_1 = (*result_101) + ((u32)result_102);
+					b8 result_92 = result_2 <= 16ll;
+					if (((b8)1) == result_92) {
+						i64 result_93 = suri_thread & 31ll;
+						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_94 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
+							u32 result_95 = private_2[slot_10];
+							u64 result_96 = suri_match_u32(result_95);
+							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_98 = result_97 | 1ll;
+							i64 result_99 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+							ptr_u32 result_100 = shared_1 + i_19;
+							i64 result_101 = suri_ones64(result_96 & lower_1);
+							u32 rank_1 = (*result_100) + ((u32)result_101);
 							suri_sync_warp();
-							i64 result_103 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
-								*result_101 = rank_1 + 1u;
+							i64 result_102 = suri_thread & 31ll;
+							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
+								*result_100 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
-							private_2[slot_10] = result_96 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
+							private_2[slot_10] = result_95 | (rank_1 << 16ull);
 						}
 					} else {
-						i64 result_104 = suri_thread & 31ll;
-						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_105 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
-							u32 result_106 = private_2[slot_11];
-							u64 result_107 = suri_match_u8((u8)result_106);
-							u64 lanes_2 = result_107;
+						i64 result_103 = suri_thread & 31ll;
+						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_104 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
+							u32 result_105 = private_2[slot_11];
+							u64 result_106 = suri_match_u8((u8)result_105);
+							u64 lanes_1 = result_106;
 							if (256ll < result_2) {
-								u64 result_108 = suri_match_u32(result_106 >> 8ull);
-								lanes_2 = lanes_2 & result_108;
+								u64 result_107 = suri_match_u32(result_105 >> 8ull);
+								lanes_1 = lanes_1 & result_107;
 							}
-							u64 result_109 = lanes_2;
-							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_111 = result_110 | 1ll;
-							i64 result_112 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 result_113 = shared_1 + i_20;
-							u32 lanes_3 = (u32)result_109;
-							i64 result_114 = suri_ones32(lanes_3 & lower_2);
-							u32 rank_2 = (*result_113) + ((u32)result_114);
+							u64 result_108 = lanes_1;
+							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_110 = result_109 | 1ll;
+							i64 result_111 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+							ptr_u32 result_112 = shared_1 + i_20;
+							i64 result_113 = suri_ones64(result_108 & lower_2);
+							u32 rank_2 = (*result_112) + ((u32)result_113);
 							suri_sync_warp();
-							i64 result_115 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
-								*result_113 = rank_2 + 1u;
+							i64 result_114 = suri_thread & 31ll;
+							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
+								*result_112 = rank_2 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
-							private_2[slot_11] = result_106 | (rank_2 << 16ull);
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
+							private_2[slot_11] = result_105 | (rank_2 << 16ull);
 						}
 					}
 				}
 				suri_sync();
 			}
-			if (0ll < shared_len_3) {
+			if (0ll < shared_len_4) {
 				slice_u64 dst_1 = args.out_.IDs_;
-				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
-					i64 result_117 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
+				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
+					i64 result_116 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_119 = result_118 | 1ll;
-						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_118 = result_117 | 1ll;
+						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
 						ptr_u32 x_data_6 = shared_1 + i_21;
 						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
+								if (team_1 < result_119) {
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
@@ -7385,43 +7388,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
-									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+								if (team_1 < result_119) {
+									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
 							}
 						}
-						u32 result_121 = items_1;
-						size_1 = result_121;
+						u32 result_120 = items_1;
+						size_1 = result_120;
 					}
 					u32 total_1 = 0u;
-					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_123 = total_1;
-					u32 before_1 = result_122;
-					i64 result_124 = suri_thread & 31ll;
-					b8 result_125 = result_124 == 0ll;
-					if (result_125) {
-						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
-						room_1 = result_126;
+					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_122 = total_1;
+					u32 before_1 = result_121;
+					i64 result_123 = suri_thread & 31ll;
+					b8 result_124 = result_123 == 0ll;
+					if (result_124) {
+						ptr_u32 p_1 = shared_4 + 0ll;
+						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
+						room_1 = result_125;
 					}
-					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_127;
+					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_126;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_129 = result_128 | 1ll;
-						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_128 = result_127 | 1ll;
+						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
 						ptr_u32 x_data_7 = shared_1 + i_22;
 						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
 						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
+								if (team_2 < result_129) {
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -7432,8 +7435,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
-									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+								if (team_2 < result_129) {
+									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -7442,58 +7445,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
-						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
+						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
+						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_131 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_133 = MUL(i64, result_131, result_132);
-				b8 result_134 = result_133 < result_ids_1;
-				if (result_134) {
-					i64 result_135 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_137 = MUL(i64, result_135, result_136);
-					i64 result_138 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_137, result_138);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_139 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+				i64 result_130 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_132 = MUL(i64, result_130, result_131);
+				b8 result_133 = result_132 < result_ids_1;
+				if (result_133) {
+					i64 result_134 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_136 = MUL(i64, result_134, result_135);
+					i64 result_137 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_136, result_137);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_138 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
 						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
 						u32 tag_1 = private_2[slot_12];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_141 = result_140 | 1ll;
-						i64 result_142 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
-						ptr_u32 result_143 = shared_1 + i_24;
-						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
+						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_140 = result_139 | 1ll;
+						i64 result_141 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
+						ptr_u32 result_142 = shared_1 + i_24;
+						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_144, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_143, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
 						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_2[i_25];
+						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_5[i_25];
 						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
 							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
 						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
 						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
-						ptr_u64 p_2 = shared_3 + i_26;
+						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
+						ptr_u64 p_2 = shared_2 + i_26;
 						u64 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_4 + i_27;
+						ptr_u32 p_3 = shared_3 + i_27;
 						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
@@ -7501,33 +7504,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				suri_sync();
 				i64 n_6 = dst_1.len;
-				i64 result_145 = (i64)((u32)n_6);
-				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
-				dst_1 = MAKE(slice_u64, dst_1.data, result_145, dst_1.cap);
-				if (result_134) {
-					i64 result_146 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_148 = MUL(i64, result_146, result_147);
-					i64 result_149 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_148, result_149);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_150 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+				i64 result_144 = (i64)((u32)n_6);
+				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
+				dst_1 = MAKE(slice_u64, dst_1.data, result_144, dst_1.cap);
+				if (result_133) {
+					i64 result_145 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_147 = MUL(i64, result_145, result_146);
+					i64 result_148 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_147, result_148);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_149 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
 						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
-						u32 at_2 = shared_4[i_28];
-						u64 id_3 = shared_3[i_28];
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
+						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
+						u32 at_2 = shared_3[i_28];
+						u64 id_3 = shared_2[i_28];
 						if (((i64)at_2) < dst_1.len) {
 							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
 							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
-				slice_u64 dst_2 = args.out_.IDs_;
 				u32 i_30 = (u32)suri_thread;
 				{
 					for (;;) {
@@ -7535,16 +7537,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							goto done_8;
 						}
 						i64 bucket_6 = (i64)i_30;
-						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
-						u32 place_2 = shared_2[bucket_6];
+						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
+						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
+						u32 place_2 = *result_150;
 						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 						i64 result_152 = result_151 | 1ll;
 						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_31;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_32;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
 						i64 end_5 = suri_threads >> 5ull;
 						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
@@ -7560,7 +7564,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							ROLLED
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
 								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
 									ptr_u32 counter_3 = x_data_8 + team_3;
 									u32 value_7 = place_2;
 									u32 value_8 = place_2 + (*counter_3);
@@ -7573,85 +7577,86 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				} done_8:;
 				suri_sync();
+				slice_u64 dst_2 = args.out_.IDs_;
 				i64 n_7 = dst_2.len;
 				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
 				dst_2 = MAKE(slice_u64, dst_2.data, result_154, dst_2.cap);
 				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_157 = MUL(i64, result_155, result_156);
 				i64 result_158 = suri_thread & 31ll;
 				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_159 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
 					u32 tag_2 = private_2[slot_14];
 					u32 key_2 = tag_2 & 65535u;
 					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 					i64 result_161 = result_160 | 1ll;
 					i64 result_162 = suri_thread >> 5ull;
-					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_33;
+					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_34;
 					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_32 < result_ids_1;
+					b8 result_165 = i_33 < result_ids_1;
 					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
-						i64 i_34 = (i64)result_164;
-						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
-						dst_2.data[i_34] = private_1[slot_14];
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
+						i64 i_35 = (i64)result_164;
+						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
+						dst_2.data[i_35] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
 					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 				ptr_u64 x_data_9 = args.out_.Permute_.data + result_firstID_2;
 				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
 				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
 				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
 					ptr_u64 x_data_10 = x_data_9 + result_168;
 					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_171 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
 						i64 result_172 = suri_thread & 31ll;
-						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
-						ptr_u64 item_5 = x_data_10 + i_35;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
+						ptr_u64 item_5 = x_data_10 + i_36;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
 						*item_5 = (u64)private_2[slot_15];
 					}
 				} else {
 					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 					i64 result_175 = MUL(i64, result_173, result_174);
 					i64 result_176 = suri_thread & 31ll;
 					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_177 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_36 < result_ids_1;
+						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_37 < result_ids_1;
 						if (result_178) {
-							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
-							ptr_u64 item_6 = x_data_9 + i_36;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
+							ptr_u64 item_6 = x_data_9 + i_37;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
 							*item_6 = (u64)private_2[slot_16];
 						}
 					}
@@ -7663,56 +7668,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 }
 
 // Kernel kernels.scatterIDs[uint64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct336_edf428d5> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_cdc7205c> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct336_edf428d5 &args = suri_launch.args;
+	[[maybe_unused]] const struct344_cdc7205c &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region((i64)args.p_.Buckets_, 4);
-	u64 *const shared_3 = (u64 *)start_3;
-	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 8);
-	u32 *const shared_4 = (u32 *)start_4;
-	__shared__ SURI_ALIGNED u32 shared_5[1ll];
+	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
+	u64 *const shared_2 = (u64 *)start_2;
+	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 8);
+	u32 *const shared_3 = (u32 *)start_3;
+	__shared__ SURI_ALIGNED u32 shared_4[1ll];
+	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
+	u32 *const shared_5 = (u32 *)start_4;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 47, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	CHECK(((u64)args.counters_) <= 1073741824ull, 0, (i64)args.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.counters_;
-	i64 shared_cap_1 = (i64)args.counters_;
+	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	i64 shared_len_1 = (i64)args.shape_.counters_;
+	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_2 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.turnBits_ & 7u;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.p_.Buckets_;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 48, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 49, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_4 = MUL(i64, 8ll, suri_threads);
+	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
+	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 3, result_3, args.p_.Edges_.len);
+			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
 			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
 			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
 			i64 result_5 = (i64)args.p_.Buckets_;
 			if (bucket_1 < result_5) {
 				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 2, i_3, args.p_.Starts_.len);
+				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
 				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
 				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
 			}
@@ -7727,9 +7732,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
 		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 8, row_1, args.p_.Edges_.len);
+			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
 			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 9, i_4, args.p_.Edges_.len);
+			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
 			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
 			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
 			i64 result_feature_1 = (i64)from_1.feature_;
@@ -7738,34 +7743,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
 			if (truth_1) {
 				goto done_1;
 			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 5, result_firstRow_1, args.p_.RowStarts_.len);
+			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
 			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 50, result_10, 0ll);
+			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
 			i64 result_11 = (i64)args.p_.Buckets_;
 			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 6, i_5, args.p_.Open_.len);
+			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
 			u32 earlier_1 = args.p_.Open_.data[i_5];
 			if (ADD(i64, began_1, 1ll) < row_1) {
 				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 2, i_6, args.p_.Starts_.len);
+				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
 				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
 				i64 k_2 = ADD(i64, began_1, 1ll);
 				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 2, i_7, args.p_.Starts_.len);
+				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
 				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
 				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
 			}
 			if (0u < earlier_1) {
 				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 7, i_8, args.lengths_.len);
+				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
 				args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
 			}
 		} done_1:;
@@ -7775,7 +7780,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	i64 result_14 = (i64)((u32)n_3);
 	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
 	if (!(suri_blocks == result_15)) {
-		FAULT(10, 0ll, 0ll);
+		FAULT(9, 0ll, 0ll);
 	}
 	i64 k_3 = block_1;
 	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
@@ -7791,237 +7796,236 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						goto done_3;
 					}
 					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 51, k_5, shared_len_1);
+					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
 					shared_1[k_5] = 0u;
 					i_9 = i_9 + ((u32)suri_threads);
 				}
 			} done_3:;
 			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 8, result_17, args.p_.Edges_.len);
+			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
 			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 9, i_10, args.p_.Edges_.len);
+			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
 			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
 			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
 			i64 result_feature_2 = (i64)from_2.feature_;
 			i64 result_firstID_2 = (i64)from_2.id_;
 			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
+			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
 			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 12, result_feature_2, args.p_.Routes_.len);
 			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
 			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 13, result_firstID_2, args.ids_.len);
+			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
 			ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 14, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 			i64 result_18 = suri_div_i64(result_1, suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 54, slot_1, private_len_1);
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
 				private_1[slot_1] = 0ull;
 			}
 			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
 			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 55, result_21, result_ids_1);
+				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
 				ptr_u64 x_data_2 = x_data_1 + result_21;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 56, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_24 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
 					i64 result_25 = suri_thread & 31ll;
 					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 57, i_11, result_22);
+					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
 					ptr_u64 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
 					private_1[slot_2] = *item_1;
 				}
 			} else {
 				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_28 = MUL(i64, result_26, result_27);
 				i64 result_29 = suri_thread & 31ll;
 				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_30 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
 					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
 					b8 result_31 = i_12 < result_ids_1;
 					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 58, i_12, result_ids_1);
+						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
 						ptr_u64 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
 						private_1[slot_3] = *item_2;
 					}
 				}
 			}
-			CHECK(((u64)suri_threads) != 0ull, 59, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
 			i64 result_32 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
 			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
 			}
-			i64 result_33 = (i64)args.p_.Buckets_;
 			u32 i_13 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_13 < ((u32)result_33))) {
+					if (!(i_13 < ((u32)shared_len_4))) {
 						goto done_4;
 					}
 					i64 bucket_2 = (i64)i_13;
 					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 2, i_14, args.p_.Starts_.len);
-					ptr_u32 result_34 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_2), 16, bucket_2, shared_len_2);
-					shared_2[bucket_2] = *result_34;
+					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
+					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
+					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
+					shared_5[bucket_2] = *result_33;
 					i_13 = i_13 + ((u32)suri_threads);
 				}
 			} done_4:;
-			b8 result_35 = suri_thread == 0ll;
-			if (result_35) {
-				*shared_5 = 0u;
+			b8 result_34 = suri_thread == 0ll;
+			if (result_34) {
+				*shared_4 = 0u;
 			}
 			u64 all_1 = 0ull;
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-			i64 result_36 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_36; slot_4++) {
+			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+			i64 result_35 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
+				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
+				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
+				private_2[slot_4] = (u32)private_1[slot_4];
 				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
 				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 19, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 20, slot_4, private_len_2);
 				u64 value_1 = all_1 | private_1[slot_4];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-				i64 result_37 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_37; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 21, slot_5, private_len_2);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+				i64 result_36 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
 					u32 x_1 = private_2[slot_5];
 					u32 quotient_2 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_38 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_38, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_39 = quotient_2;
-					u32 result_40 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 22, slot_5, private_len_2);
-					private_2[slot_5] = result_39;
-					u64 local_1 = (u64)result_40;
+					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
+					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_38 = quotient_2;
+					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
+					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
+					private_2[slot_5] = result_38;
+					u64 local_1 = (u64)result_39;
 					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
+						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
 						private_1[slot_5] = local_1;
 					}
 				}
 			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 24, result_feature_2, args.p_.Routes_.len);
+				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_41 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_41; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 25, slot_6, private_len_1);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
+						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
 						u64 id_1 = private_1[slot_6];
 						u64 bucket_3 = 0ull;
-						u64 result_42 = 0ull;
+						u64 result_41 = 0ull;
 						u64 local_2 = 0ull;
-						u64 result_43 = 0ull;
+						u64 result_42 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_3 = 0ull;
-								u64 result_44 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_45 = suri_shr_u64(result_44 + suri_shr_u64(id_1 - result_44, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_45;
-								u64 result_46 = quotient_3;
-								u64 result_47 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								quotient_3 = result_44;
+								u64 result_45 = quotient_3;
+								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
+								result_41 = result_45;
 								result_42 = result_46;
-								result_43 = result_47;
 								goto done_5;
 							}
 							u64 quotient_4 = 0ull;
-							u64 result_48 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_49 = suri_shr_u64(result_48 + suri_shr_u64(id_1 - result_48, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_49;
-							u64 result_50 = quotient_4;
-							u64 result_51 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_2 = result_50;
-							bucket_3 = result_51;
+							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							quotient_4 = result_48;
+							u64 result_49 = quotient_4;
+							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
+							local_2 = result_49;
+							bucket_3 = result_50;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_3 = bucket_3;
-								u64 result_52 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_53 = suri_shr_u64(result_52 + suri_shr_u64(x_3 - result_52, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_53;
+								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
+								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								bucket_3 = result_52;
 							}
-							u64 result_54 = bucket_3;
-							u64 result_55 = local_2;
+							u64 result_53 = bucket_3;
+							u64 result_54 = local_2;
+							result_41 = result_53;
 							result_42 = result_54;
-							result_43 = result_55;
 							goto done_5;
 						} done_5:;
+						u64 result_55 = result_41;
 						u64 result_56 = result_42;
-						u64 result_57 = result_43;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 26, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_56;
+						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+						private_2[slot_6] = (u32)result_55;
 						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
-							private_1[slot_6] = result_57;
+							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
+							private_1[slot_6] = result_56;
 						}
 					}
 				} else {
-					i64 result_58 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 27, r_1.firstCut_, args.p_.Cuts_.len);
+					i64 result_57 = (i64)args.p_.Buckets_;
+					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
 					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_58) <= ((u64)x_cap_3), 28, result_58, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_59 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_59; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 29, slot_7, private_len_1);
+					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_58 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
+						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
 						u64 id_2 = private_1[slot_7];
 						u64 bucket_4 = 0ull;
-						u64 result_60 = 0ull;
+						u64 result_59 = 0ull;
 						u64 local_3 = 0ull;
-						u64 result_61 = 0ull;
+						u64 result_60 = 0ull;
 						{
 							u64 point_1 = id_2;
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_4 = point_1;
 								u64 quotient_5 = 0ull;
-								u64 result_62 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_63 = suri_shr_u64(result_62 + suri_shr_u64(x_4 - result_62, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_63;
-								u64 result_64 = quotient_5;
-								u64 result_65 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_64;
-								bucket_4 = result_65;
+								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
+								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								quotient_5 = result_62;
+								u64 result_63 = quotient_5;
+								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
+								local_3 = result_63;
+								bucket_4 = result_64;
 								if (!r_1.scaled_) {
-									u64 result_66 = bucket_4;
-									u64 result_67 = local_3;
+									u64 result_65 = bucket_4;
+									u64 result_66 = local_3;
+									result_59 = result_65;
 									result_60 = result_66;
-									result_61 = result_67;
 									goto done_6;
 								}
 								u64 x_5 = bucket_4 * r_1.limit_;
-								u64 result_68 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_69 = suri_shr_u64(result_68 + suri_shr_u64(x_5 - result_68, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_69;
+								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
+								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								point_1 = result_68;
 							}
 							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_58;
+							u32 n_5 = (u32)result_57;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
@@ -8029,7 +8033,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 										goto done_7;
 									}
 									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_58), 30, i_15, result_58);
+									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
 									if (x_data_3[i_15] <= point_1) {
 										last_1 = last_1 + (n_5 / 2u);
 									}
@@ -8038,70 +8042,70 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							} done_7:;
 							if (!r_1.scaled_) {
 								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_58), 31, i_16, result_58);
+								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
 								local_3 = point_1 - x_data_3[i_16];
 							}
-							u64 result_70 = (u64)last_1;
-							u64 result_71 = local_3;
+							u64 result_69 = (u64)last_1;
+							u64 result_70 = local_3;
+							result_59 = result_69;
 							result_60 = result_70;
-							result_61 = result_71;
 							goto done_6;
 						} done_6:;
+						u64 result_71 = result_59;
 						u64 result_72 = result_60;
-						u64 result_73 = result_61;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 32, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_72;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
+						private_2[slot_7] = (u32)result_71;
 						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
-							private_1[slot_7] = result_73;
+							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
+							private_1[slot_7] = result_72;
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 13, result_firstID_2, args.out_.Buckets_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
 				ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
 				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 14, result_ids_1, x_cap_4);
-				i64 result_74 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_75 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_76 = MUL(i64, result_74, result_75);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_77 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_78 = ADD(i64, result_76, result_77) <= result_ids_1;
-				if (result_78) {
-					CHECK(((u64)result_76) <= ((u64)result_ids_1), 55, result_76, result_ids_1);
-					ptr_u64 x_data_5 = x_data_4 + result_76;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_76);
-					CHECK(((u64)result_77) <= ((u64)x_cap_5), 56, result_77, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_79 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_79; slot_8++) {
-						i64 result_80 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_80);
-						CHECK(((u64)i_17) < ((u64)result_77), 57, i_17, result_77);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
+				i64 result_73 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_75 = MUL(i64, result_73, result_74);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
+				if (result_77) {
+					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
+					ptr_u64 x_data_5 = x_data_4 + result_75;
+					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
+					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_78 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
+						i64 result_79 = suri_thread & 31ll;
+						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
+						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
 						ptr_u64 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 33, slot_8, private_len_2);
+						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
 						*item_3 = (u64)private_2[slot_8];
 					}
 				} else {
-					i64 result_81 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_82 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_83 = MUL(i64, result_81, result_82);
-					i64 result_84 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_83, result_84);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_85 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_85; slot_9++) {
+					i64 result_80 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_82 = MUL(i64, result_80, result_81);
+					i64 result_83 = suri_thread & 31ll;
+					i64 first_2 = ADD(i64, result_82, result_83);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_84 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
 						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_86 = i_18 < result_ids_1;
-						if (result_86) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 58, i_18, result_ids_1);
+						b8 result_85 = i_18 < result_ids_1;
+						if (result_85) {
+							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
 							ptr_u64 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 33, slot_9, private_len_2);
+							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
 							*item_4 = (u64)private_2[slot_9];
 						}
 					}
@@ -8109,108 +8113,106 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_87 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_87) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				i64 result_86 = suri_thread >> 5ull;
+				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_2) {
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					truth_2 = !result_91;
+					i64 result_87 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_89 = MUL(i64, result_87, result_88);
+					b8 result_90 = result_89 < result_ids_1;
+					truth_2 = !result_90;
 				}
-				b8 result_92 = truth_2;
-				if (((b8)1) == result_92) {
+				b8 result_91 = truth_2;
+				if (((b8)1) == result_91) {
 				} else {
-					b8 result_93 = result_2 <= 16ll;
-					if (((b8)1) == result_93) {
-						i64 result_94 = suri_thread & 31ll;
-						u32 lower_1 = suri_shl_u32(1u, (u64)result_94) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_95 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_95; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 35, slot_10, private_len_2);
-							u32 result_96 = private_2[slot_10];
-							u64 result_97 = suri_match_u32(result_96);
-							i64 result_98 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_99 = result_98 | 1ll;
-							i64 result_100 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_96 * ((u32)result_99)) + suri_shr_u32((u32)result_100, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 34, i_19, shared_len_1);
-							ptr_u32 result_101 = shared_1 + i_19;
-							u32 lanes_1 = (u32)result_97;
-							i64 result_102 = suri_ones32(lanes_1 & lower_1);
-							u32 rank_1 = (*result_101) + ((u32)result_102);
+					b8 result_92 = result_2 <= 16ll;
+					if (((b8)1) == result_92) {
+						i64 result_93 = suri_thread & 31ll;
+						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_94 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
+							u32 result_95 = private_2[slot_10];
+							u64 result_96 = suri_match_u32(result_95);
+							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_98 = result_97 | 1ll;
+							i64 result_99 = suri_thread >> 5ull;
+							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
+							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
+							ptr_u32 result_100 = shared_1 + i_19;
+							i64 result_101 = suri_ones64(result_96 & lower_1);
+							u32 rank_1 = (*result_100) + ((u32)result_101);
 							suri_sync_warp();
-							i64 result_103 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_1, (u64)result_103) == 1u) {
-								*result_101 = rank_1 + 1u;
+							i64 result_102 = suri_thread & 31ll;
+							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
+								*result_100 = rank_1 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 36, slot_10, private_len_2);
-							private_2[slot_10] = result_96 | (rank_1 << 16ull);
+							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
+							private_2[slot_10] = result_95 | (rank_1 << 16ull);
 						}
 					} else {
-						i64 result_104 = suri_thread & 31ll;
-						u32 lower_2 = suri_shl_u32(1u, (u64)result_104) - 1u;
-						CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-						i64 result_105 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_105; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 35, slot_11, private_len_2);
-							u32 result_106 = private_2[slot_11];
-							u64 result_107 = suri_match_u8((u8)result_106);
-							u64 lanes_2 = result_107;
+						i64 result_103 = suri_thread & 31ll;
+						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
+						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+						i64 result_104 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
+							u32 result_105 = private_2[slot_11];
+							u64 result_106 = suri_match_u8((u8)result_105);
+							u64 lanes_1 = result_106;
 							if (256ll < result_2) {
-								u64 result_108 = suri_match_u32(result_106 >> 8ull);
-								lanes_2 = lanes_2 & result_108;
+								u64 result_107 = suri_match_u32(result_105 >> 8ull);
+								lanes_1 = lanes_1 & result_107;
 							}
-							u64 result_109 = lanes_2;
-							i64 result_110 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_111 = result_110 | 1ll;
-							i64 result_112 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_106 * ((u32)result_111)) + suri_shr_u32((u32)result_112, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 34, i_20, shared_len_1);
-							ptr_u32 result_113 = shared_1 + i_20;
-							u32 lanes_3 = (u32)result_109;
-							i64 result_114 = suri_ones32(lanes_3 & lower_2);
-							u32 rank_2 = (*result_113) + ((u32)result_114);
+							u64 result_108 = lanes_1;
+							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+							i64 result_110 = result_109 | 1ll;
+							i64 result_111 = suri_thread >> 5ull;
+							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
+							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
+							ptr_u32 result_112 = shared_1 + i_20;
+							i64 result_113 = suri_ones64(result_108 & lower_2);
+							u32 rank_2 = (*result_112) + ((u32)result_113);
 							suri_sync_warp();
-							i64 result_115 = suri_thread & 31ll;
-							if (suri_shr_u32(lanes_3, (u64)result_115) == 1u) {
-								*result_113 = rank_2 + 1u;
+							i64 result_114 = suri_thread & 31ll;
+							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
+								*result_112 = rank_2 + 1u;
 							}
 							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 36, slot_11, private_len_2);
-							private_2[slot_11] = result_106 | (rank_2 << 16ull);
+							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
+							private_2[slot_11] = result_105 | (rank_2 << 16ull);
 						}
 					}
 				}
 				suri_sync();
 			}
-			if (0ll < shared_len_3) {
+			if (0ll < shared_len_4) {
 				slice_u64 dst_1 = args.out_.IDs_;
-				i64 result_116 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_116; group_1 += suri_threads >> 5ull) {
-					i64 result_117 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_117);
+				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
+					i64 result_116 = suri_thread & 31ll;
+					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_5 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_118 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_119 = result_118 | 1ll;
-						i64 result_120 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_119));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 37, i_21, shared_len_1);
+						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_118 = result_117 | 1ll;
+						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
+						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
 						ptr_u32 x_data_6 = shared_1 + i_21;
 						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_120) <= ((u64)x_cap_6), 38, result_120, x_cap_6);
+						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_120))) {
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
+								if (team_1 < result_119) {
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
@@ -8218,43 +8220,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_120) {
-									CHECK(((u64)team_1) < ((u64)result_120), 40, team_1, result_120);
+								if (team_1 < result_119) {
+									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
 									ptr_u32 counter_1 = x_data_6 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
 							}
 						}
-						u32 result_121 = items_1;
-						size_1 = result_121;
+						u32 result_120 = items_1;
+						size_1 = result_120;
 					}
 					u32 total_1 = 0u;
-					u32 result_122 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_123 = total_1;
-					u32 before_1 = result_122;
-					i64 result_124 = suri_thread & 31ll;
-					b8 result_125 = result_124 == 0ll;
-					if (result_125) {
-						ptr_u32 p_1 = shared_5 + 0ll;
-						u32 result_126 = suri_atomic_add_u32(p_1, result_123);
-						room_1 = result_126;
+					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_122 = total_1;
+					u32 before_1 = result_121;
+					i64 result_123 = suri_thread & 31ll;
+					b8 result_124 = result_123 == 0ll;
+					if (result_124) {
+						ptr_u32 p_1 = shared_4 + 0ll;
+						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
+						room_1 = result_125;
 					}
-					u32 result_127 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_127;
+					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_126;
 					if (bucket_5 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_128 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_129 = result_128 | 1ll;
-						i64 result_130 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_129));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 37, i_22, shared_len_1);
+						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_128 = result_127 | 1ll;
+						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
+						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
 						ptr_u32 x_data_7 = shared_1 + i_22;
 						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_130) <= ((u64)x_cap_7), 38, result_130, x_cap_7);
+						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
 						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_130))) {
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
+								if (team_2 < result_129) {
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -8265,8 +8267,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							ROLLED
 							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_130) {
-									CHECK(((u64)team_2) < ((u64)result_130), 40, team_2, result_130);
+								if (team_2 < result_129) {
+									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
 									ptr_u32 counter_2 = x_data_7 + team_2;
 									u32 value_3 = place_1;
 									u32 value_4 = place_1 + (*counter_2);
@@ -8275,58 +8277,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_2), 60, bucket_5, shared_len_2);
-						shared_2[bucket_5] = shared_2[bucket_5] - before_1;
+						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
+						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_131 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-				i64 result_132 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_133 = MUL(i64, result_131, result_132);
-				b8 result_134 = result_133 < result_ids_1;
-				if (result_134) {
-					i64 result_135 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_136 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_137 = MUL(i64, result_135, result_136);
-					i64 result_138 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_137, result_138);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_139 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_139; slot_12++) {
+				i64 result_130 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_132 = MUL(i64, result_130, result_131);
+				b8 result_133 = result_132 < result_ids_1;
+				if (result_133) {
+					i64 result_134 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_136 = MUL(i64, result_134, result_135);
+					i64 result_137 = suri_thread & 31ll;
+					i64 first_3 = ADD(i64, result_136, result_137);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_138 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
 						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 61, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
 						u32 tag_1 = private_2[slot_12];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_140 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_141 = result_140 | 1ll;
-						i64 result_142 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_141)) + suri_shr_u32((u32)result_142, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 34, i_24, shared_len_1);
-						ptr_u32 result_143 = shared_1 + i_24;
-						u32 result_144 = (*result_143) + (tag_1 >> 16ull);
+						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 result_140 = result_139 | 1ll;
+						i64 result_141 = suri_thread >> 5ull;
+						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
+						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
+						ptr_u32 result_142 = shared_1 + i_24;
+						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 62, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_144, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 63, slot_12, private_len_2);
+						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
+						u32 at_1 = suri_rem_u32(result_143, divisor_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
 						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_2), 64, i_25, shared_len_2);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_2[i_25];
+						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
+						private_2[slot_12] = at_1 + shared_5[i_25];
 						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 66, slot_12, private_len_2);
+							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
 							private_2[slot_12] = 4294967295u;
 						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 67, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 68, slot_12, private_len_2);
+						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
+						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
 						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_3), 69, i_26, shared_len_3);
+						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
 						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_4), 70, i_27, shared_len_4);
-						ptr_u64 p_2 = shared_3 + i_26;
+						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
+						ptr_u64 p_2 = shared_2 + i_26;
 						u64 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_4 + i_27;
+						ptr_u32 p_3 = shared_3 + i_27;
 						u32 value_6 = private_2[slot_12];
 						*p_2 = value_5;
 						*p_3 = value_6;
@@ -8334,33 +8336,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				suri_sync();
 				i64 n_6 = dst_1.len;
-				i64 result_145 = (i64)((u32)n_6);
-				CHECK(((u64)result_145) <= ((u64)dst_1.cap), 71, result_145, dst_1.cap);
-				dst_1 = MAKE(slice_u64, dst_1.data, result_145, dst_1.cap);
-				if (result_134) {
-					i64 result_146 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					i64 result_147 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_148 = MUL(i64, result_146, result_147);
-					i64 result_149 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_148, result_149);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
-					i64 result_150 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_150; slot_13++) {
+				i64 result_144 = (i64)((u32)n_6);
+				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
+				dst_1 = MAKE(slice_u64, dst_1.data, result_144, dst_1.cap);
+				if (result_133) {
+					i64 result_145 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_147 = MUL(i64, result_145, result_146);
+					i64 result_148 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_147, result_148);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
+					i64 result_149 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
 						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_4), 72, i_28, shared_len_4);
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 73, i_28, shared_len_3);
-						u32 at_2 = shared_4[i_28];
-						u64 id_3 = shared_3[i_28];
+						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
+						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
+						u32 at_2 = shared_3[i_28];
+						u64 id_3 = shared_2[i_28];
 						if (((i64)at_2) < dst_1.len) {
 							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 74, i_29, dst_1.len);
+							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
 							dst_1.data[i_29] = id_3;
 						}
 					}
 				}
 			} else {
-				slice_u64 dst_2 = args.out_.IDs_;
 				u32 i_30 = (u32)suri_thread;
 				{
 					for (;;) {
@@ -8368,16 +8369,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							goto done_8;
 						}
 						i64 bucket_6 = (i64)i_30;
-						CHECK(((u64)bucket_6) < ((u64)shared_len_2), 39, bucket_6, shared_len_2);
-						u32 place_2 = shared_2[bucket_6];
+						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
+						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
+						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
+						u32 place_2 = *result_150;
 						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 						i64 result_152 = result_151 | 1ll;
 						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_31 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_31) <= ((u64)shared_len_1), 37, i_31, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_31;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_31);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 38, result_153, x_cap_8);
+						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
+						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
+						ptr_u32 x_data_8 = shared_1 + i_32;
+						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
+						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
 						i64 end_5 = suri_threads >> 5ull;
 						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
@@ -8393,7 +8396,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							ROLLED
 							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
 								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 40, team_3, result_153);
+									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
 									ptr_u32 counter_3 = x_data_8 + team_3;
 									u32 value_7 = place_2;
 									u32 value_8 = place_2 + (*counter_3);
@@ -8406,85 +8409,86 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					}
 				} done_8:;
 				suri_sync();
+				slice_u64 dst_2 = args.out_.IDs_;
 				i64 n_7 = dst_2.len;
 				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 41, result_154, dst_2.cap);
+				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
 				dst_2 = MAKE(slice_u64, dst_2.data, result_154, dst_2.cap);
 				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_157 = MUL(i64, result_155, result_156);
 				i64 result_158 = suri_thread & 31ll;
 				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 				i64 result_159 = suri_div_i64(result_1, suri_threads);
 				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_32 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 43, slot_14, private_len_2);
+					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
 					u32 tag_2 = private_2[slot_14];
 					u32 key_2 = tag_2 & 65535u;
 					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
 					i64 result_161 = result_160 | 1ll;
 					i64 result_162 = suri_thread >> 5ull;
-					i64 i_33 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_33) < ((u64)shared_len_1), 34, i_33, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_33;
+					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
+					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
+					ptr_u32 result_163 = shared_1 + i_34;
 					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_32 < result_ids_1;
+					b8 result_165 = i_33 < result_ids_1;
 					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 44, slot_14, private_len_1);
-						i64 i_34 = (i64)result_164;
-						CHECK(((u64)i_34) < ((u64)dst_2.len), 42, i_34, dst_2.len);
-						dst_2.data[i_34] = private_1[slot_14];
+						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
+						i64 i_35 = (i64)result_164;
+						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
+						dst_2.data[i_35] = private_1[slot_14];
 					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 45, slot_14, private_len_2);
+					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
 					private_2[slot_14] = result_164;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 13, result_firstID_2, args.out_.Permute_.len);
+				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
 				ptr_u64 x_data_9 = args.out_.Permute_.data + result_firstID_2;
 				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 14, result_ids_1, x_cap_9);
+				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
 				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
 				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 55, result_168, result_ids_1);
+					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
 					ptr_u64 x_data_10 = x_data_9 + result_168;
 					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 56, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_171 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
 						i64 result_172 = suri_thread & 31ll;
-						i64 i_35 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_35) < ((u64)result_169), 57, i_35, result_169);
-						ptr_u64 item_5 = x_data_10 + i_35;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 33, slot_15, private_len_2);
+						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
+						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
+						ptr_u64 item_5 = x_data_10 + i_36;
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
 						*item_5 = (u64)private_2[slot_15];
 					}
 				} else {
 					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 52, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
 					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 					i64 result_175 = MUL(i64, result_173, result_174);
 					i64 result_176 = suri_thread & 31ll;
 					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 53, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
 					i64 result_177 = suri_div_i64(result_1, suri_threads);
 					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_36 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_36 < result_ids_1;
+						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
+						b8 result_178 = i_37 < result_ids_1;
 						if (result_178) {
-							CHECK(((u64)i_36) < ((u64)result_ids_1), 58, i_36, result_ids_1);
-							ptr_u64 item_6 = x_data_9 + i_36;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 33, slot_16, private_len_2);
+							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
+							ptr_u64 item_6 = x_data_9 + i_37;
+							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
 							*item_6 = (u64)private_2[slot_16];
 						}
 					}
@@ -8891,6 +8895,134 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} done_4:;
 		}
 	} done_1:;
+}
+
+// Kernel kernels.gatherBytes[int32]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_1bcee599> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct112_1bcee599 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 result_1 = 0ll;
+	{
+		if (args.count_.len == 0ll) {
+			result_1 = args.index_.len;
+			goto done_1;
+		}
+		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		i64 live_1 = (i64)(*args.count_.data);
+		if ((live_1 < 0ll) || (args.index_.len < live_1)) {
+			FAULT(1, live_1, args.index_.len);
+		}
+		result_1 = live_1;
+		goto done_1;
+	} done_1:;
+	i64 result_2 = result_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
+		i64 row_1 = (i64)args.index_.data[i_1];
+		slice_u8 result_3 = ZERO(slice_u8);
+		slice_u8 result_4 = ZERO(slice_u8);
+		{
+			if (row_1 < 0ll) {
+				result_3 = MAKE(slice_u8, args.dst_.data, 0ll, args.dst_.cap);
+				result_4 = MAKE(slice_u8, args.src_.data, 0ll, args.src_.cap);
+				goto done_2;
+			}
+			if (args.rows_ <= row_1) {
+				FAULT(3, row_1, args.rows_);
+			}
+			i64 i_2 = MUL(i64, i_1, args.width_);
+			CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
+			ptr_u8 x_data_1 = args.dst_.data + i_2;
+			i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
+			i64 i_3 = MUL(i64, row_1, args.width_);
+			CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
+			ptr_u8 x_data_2 = args.src_.data + i_3;
+			i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
+			result_3 = MAKE(slice_u8, x_data_1, args.width_, x_cap_1);
+			result_4 = MAKE(slice_u8, x_data_2, args.width_, x_cap_2);
+			goto done_2;
+		} done_2:;
+		slice_u8 result_5 = result_3;
+		slice_u8 result_6 = result_4;
+		if ((((u64)SUB(i64, SUB(i64, result_6.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_6.len, suri_thread & 31ll)), -1ll)) < ((u64)result_5.len))) {
+			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		} else {
+			ROLLED
+			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
+				CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		}
+	}
+}
+
+// Kernel kernels.gatherBytes[int64]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_79349bf0> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct112_79349bf0 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 result_1 = 0ll;
+	{
+		if (args.count_.len == 0ll) {
+			result_1 = args.index_.len;
+			goto done_1;
+		}
+		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		i64 live_1 = (i64)(*args.count_.data);
+		if ((live_1 < 0ll) || (args.index_.len < live_1)) {
+			FAULT(1, live_1, args.index_.len);
+		}
+		result_1 = live_1;
+		goto done_1;
+	} done_1:;
+	i64 result_2 = result_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
+		i64 row_1 = args.index_.data[i_1];
+		slice_u8 result_3 = ZERO(slice_u8);
+		slice_u8 result_4 = ZERO(slice_u8);
+		{
+			if (row_1 < 0ll) {
+				result_3 = MAKE(slice_u8, args.dst_.data, 0ll, args.dst_.cap);
+				result_4 = MAKE(slice_u8, args.src_.data, 0ll, args.src_.cap);
+				goto done_2;
+			}
+			if (args.rows_ <= row_1) {
+				FAULT(3, row_1, args.rows_);
+			}
+			i64 i_2 = MUL(i64, i_1, args.width_);
+			CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
+			ptr_u8 x_data_1 = args.dst_.data + i_2;
+			i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
+			i64 i_3 = MUL(i64, row_1, args.width_);
+			CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
+			ptr_u8 x_data_2 = args.src_.data + i_3;
+			i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
+			result_3 = MAKE(slice_u8, x_data_1, args.width_, x_cap_1);
+			result_4 = MAKE(slice_u8, x_data_2, args.width_, x_cap_2);
+			goto done_2;
+		} done_2:;
+		slice_u8 result_5 = result_3;
+		slice_u8 result_6 = result_4;
+		if ((((u64)SUB(i64, SUB(i64, result_6.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_6.len, suri_thread & 31ll)), -1ll)) < ((u64)result_5.len))) {
+			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		} else {
+			ROLLED
+			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
+				CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		}
+	}
 }
 
 // Kernel kernels.countBins[int32]
@@ -10710,50 +10842,61 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_4dc36925 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_1[4096ll];
-	__shared__ SURI_ALIGNED u32 shared_2[4096ll];
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	char *const start_1 = suri_scratch;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 4);
+	u32 *const shared_2 = (u32 *)start_2;
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_4 = (u32 *)start_1;
+	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 4);
+	u32 *const shared_4 = (u32 *)start_3;
 	struct48_943a1136 dst_1 = args.dst_;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	i64 result_1 = MUL(i64, 16ll, suri_threads);
+	i64 result_2 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
-	i64 result_1 = (i64)((u32)n_1);
+	i64 result_3 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
-	i64 result_2 = (i64)((u32)n_2);
-	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
-	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_943a1136, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
-	i64 result_3 = 0ll;
+	i64 result_4 = (i64)((u32)n_2);
+	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
+	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_943a1136, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
+	i64 result_5 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_3 = args.src_.Keys_.len;
+			result_5 = args.src_.Keys_.len;
 			goto done_1;
 		}
 		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
@@ -10761,443 +10904,523 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
 			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_3 = live_1;
+		result_5 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_4 = result_3;
-	i64 result_5 = SUB(i64, ADD(i64, result_4, 4096ll), 1ll) / 4096ll;
-	i64 result_6 = suri_max_i64(result_5, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		i64 result_7 = suri_ticket(result_6);
-		i64 first_1 = 0ll;
-		i64 n_3 = MUL(i64, result_7, 4096ll);
-		i64 result_8 = (i64)((u32)n_3);
-		first_1 = result_8;
-		i64 result_9 = first_1;
-		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_4, first_1));
-		CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
-		ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
-		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_11 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-			private_1[slot_1] = 0u;
-		}
-		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
-		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
-			ptr_u32 x_data_2 = x_data_1 + result_14;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_17 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 result_18 = suri_thread & 31ll;
-				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
-				ptr_u32 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			i64 result_22 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_24 = i_6 < result_10;
-				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
-					ptr_u32 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		u32 i_7 = (u32)suri_thread;
+	i64 result_6 = result_5;
+	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
+	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
+	i64 result_8 = suri_max_i64(result_7, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
+		i64 result_9 = suri_ticket(result_8);
 		{
-			for (;;) {
-				if (!(i_7 < ((u32)shared_len_1))) {
-					goto done_2;
+			i64 first_1 = 0ll;
+			i64 n_3 = MUL(i64, result_9, result_1);
+			i64 result_10 = (i64)((u32)n_3);
+			first_1 = result_10;
+			i64 result_11 = first_1;
+			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
+			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
+			ptr_u32 x_data_1 = args.src_.Keys_.data + result_11;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
+			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_13 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+				private_1[slot_1] = 0u;
+			}
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_16 = MUL(i64, result_14, result_15);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
+			if (result_18) {
+				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
+				ptr_u32 x_data_2 = x_data_1 + result_16;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
+				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_19 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 result_20 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
+					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
+					ptr_u32 item_1 = x_data_2 + i_5;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
+					private_1[slot_2] = *item_1;
 				}
-				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
-				shared_4[k_2] = 0u;
-				i_7 = i_7 + ((u32)suri_threads);
-			}
-		} done_2:;
-		suri_sync();
-		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_27 = MUL(i64, result_25, result_26);
-		i64 result_28 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_29 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
-			private_3[slot_4] = 255u;
-			b8 result_30 = i_8 < result_10;
-			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
-				u32 key_1 = private_1[slot_4];
-				u32 result_31 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
-				private_3[slot_4] = result_31;
-			}
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = !(0u == turn_1);
-			if (!truth_1) {
-				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_34 = MUL(i64, result_32, result_33);
-				b8 result_35 = result_34 < result_10;
-				truth_1 = !result_35;
-			}
-			b8 result_36 = truth_1;
-			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_38 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
-					u32 result_39 = private_3[slot_5];
-					u64 result_40 = suri_match_u8((u8)result_39);
-					u64 lanes_1 = result_40;
-					u64 result_41 = lanes_1;
-					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_43 = result_42 | 1ll;
-					i64 result_44 = suri_thread >> 5ull;
-					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
-					ptr_u32 result_45 = shared_4 + i_9;
-					u32 lanes_2 = (u32)result_41;
-					i64 result_46 = suri_ones32(lanes_2 & lower_1);
-					u32 rank_1 = (*result_45) + ((u32)result_46);
-					suri_sync_warp();
-					i64 result_47 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
-						*result_45 = rank_1 + 1u;
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_23 = MUL(i64, result_21, result_22);
+				i64 result_24 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_23, result_24);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+					b8 result_26 = i_6 < result_12;
+					if (result_26) {
+						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
+						ptr_u32 item_2 = x_data_1 + i_6;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
+						private_1[slot_3] = *item_2;
 					}
-					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
-					private_3[slot_5] = result_39 | (rank_1 << 16ull);
+				}
+			}
+			u32 i_7 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_7 < ((u32)shared_len_3))) {
+						goto done_3;
+					}
+					i64 k_2 = (i64)i_7;
+					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
+					shared_4[k_2] = 0u;
+					i_7 = i_7 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			i64 result_27 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_29 = MUL(i64, result_27, result_28);
+			i64 result_30 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_29, result_30);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_31 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
+				private_3[slot_4] = 255u;
+				b8 result_32 = i_8 < result_12;
+				if (result_32) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
+					u32 key_1 = private_1[slot_4];
+					u32 result_33 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
+					private_3[slot_4] = result_33;
+				}
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					i64 result_34 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_36 = MUL(i64, result_34, result_35);
+					b8 result_37 = result_36 < result_12;
+					truth_1 = !result_37;
+				}
+				b8 result_38 = truth_1;
+				if (((b8)1) == result_38) {
+				} else {
+					i64 result_39 = suri_thread & 31ll;
+					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
+						u32 result_41 = private_3[slot_5];
+						u64 result_42 = suri_match_u8((u8)result_41);
+						u64 lanes_1 = result_42;
+						u64 result_43 = lanes_1;
+						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_45 = result_44 | 1ll;
+						i64 result_46 = suri_thread >> 5ull;
+						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
+						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
+						ptr_u32 result_47 = shared_4 + i_9;
+						i64 result_48 = suri_ones64(result_43 & lower_1);
+						u32 rank_1 = (*result_47) + ((u32)result_48);
+						suri_sync_warp();
+						i64 result_49 = suri_thread & 31ll;
+						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
+							*result_47 = rank_1 + 1u;
+						}
+						suri_sync_warp();
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
+						private_3[slot_5] = result_41 | (rank_1 << 16ull);
+					}
+				}
+				suri_sync();
+			}
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
+				ptr_u32 x_data_3 = args.src_.Values_.data + result_11;
+				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
+				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+					private_2[slot_6] = 0u;
+				}
+				i64 result_51 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_53 = MUL(i64, result_51, result_52);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
+				if (result_55) {
+					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
+					ptr_u32 x_data_4 = x_data_3 + result_53;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
+					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_56 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
+						i64 result_57 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
+						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
+						ptr_u32 item_3 = x_data_4 + i_10;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
+						private_2[slot_7] = *item_3;
+					}
+				} else {
+					i64 result_58 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_60 = MUL(i64, result_58, result_59);
+					i64 result_61 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_60, result_61);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_62 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
+						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+						b8 result_63 = i_11 < result_12;
+						if (result_63) {
+							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
+							ptr_u32 item_4 = x_data_3 + i_11;
+							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
+							private_2[slot_8] = *item_4;
+						}
+					}
+				}
+			} else {
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_66 = MUL(i64, result_64, result_65);
+				i64 result_67 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_66, result_67);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_68 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
+					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
+					private_2[slot_9] = (u32)ADD(i64, result_11, i_12);
+				}
+			}
+			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+				if (i_13 < 256ll) {
+					u32 items_1 = 0u;
+					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_70 = result_69 | 1ll;
+					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
+					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
+					ptr_u32 x_data_5 = shared_4 + i_14;
+					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
+					i64 end_2 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					}
+					u32 result_72 = items_1;
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
+					ptr_u32 p_1 = private_4 + slot_10;
+					ptr_u32 p_2 = shared_3 + i_13;
+					*p_1 = result_72;
+					*p_2 = 0u;
+					if (0ll < result_9) {
+						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
+						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
+						ptr_u32 p_3 = args.posts_.data + i_15;
+						u32 v_1 = private_4[slot_10] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
+				}
+			}
+			if (result_9 == 0ll) {
+				u32 earlier_1 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_3 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
+					u32 result_73 = args.totals_.data[key_2];
+					u32 total_1 = 0u;
+					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
+					u32 result_75 = total_1;
+					u32 before_1 = earlier_1 + result_74;
+					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
+					shared_3[key_2] = before_1;
+					earlier_1 = earlier_1 + result_75;
+				}
+			}
+			if (0ll < result_2) {
+				u32 earlier_2 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_4 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
+					u32 result_76 = private_4[slot_12];
+					u32 total_2 = 0u;
+					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
+					u32 result_78 = total_2;
+					u32 before_2 = earlier_2 + result_77;
+					u32 place_1 = before_2;
+					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_80 = result_79 | 1ll;
+					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
+					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
+					ptr_u32 x_data_6 = shared_4 + i_16;
+					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
+					i64 end_5 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					}
+					earlier_2 = earlier_2 + result_78;
+				}
+				suri_sync();
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				b8 result_85 = result_84 < result_12;
+				if (result_85) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_86 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
+						u32 tag_1 = private_3[slot_13];
+						u32 key_4 = tag_1 & 65535u;
+						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_88 = result_87 | 1ll;
+						i64 result_89 = suri_thread >> 5ull;
+						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
+						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
+						ptr_u32 result_90 = shared_4 + i_17;
+						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
+						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
+						u32 key_5 = private_1[slot_13];
+						u32 value_3 = private_2[slot_13];
+						i64 i_18 = (i64)result_91;
+						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
+						shared_1[i_18] = key_5;
+						if (0ll < shared_len_2) {
+							i64 i_19 = (i64)result_91;
+							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
+							shared_2[i_19] = value_3;
+						}
+					}
+				}
+			}
+			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+				if (i_20 < 256ll) {
+					i64 k_3 = result_9;
+					u32 end_7 = 0u;
+					u32 result_92 = 0u;
+					{
+						k_3 = SUB(i64, k_3, 1ll);
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(0ll <= k_3)) {
+									goto done_5;
+								}
+								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
+								ptr_u32 p_4 = args.posts_.data + i_21;
+								u32 result_93;
+								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
+								if (2147483648u <= result_93) {
+									u32 result_94 = (end_7 + result_93) - 2147483648u;
+									result_92 = result_94;
+									goto done_4;
+								}
+								end_7 = end_7 + (result_93 - 1u);
+								k_3 = SUB(i64, k_3, 1ll);
+							}
+						} done_5:;
+						u32 result_95 = end_7;
+						result_92 = result_95;
+						goto done_4;
+					} done_4:;
+					u32 result_96 = result_92;
+					shared_3[i_20] = shared_3[i_20] + result_96;
+					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
+					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
+					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
+					ptr_u32 p_5 = args.posts_.data + i_22;
+					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
+					suri_atomic_store_u32(p_5, v_2);
+					if (0ll < result_2) {
+						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_98 = result_97 | 1ll;
+						i64 i_23 = MUL(i64, i_20, result_98);
+						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
+						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
+					} else {
+						u32 place_2 = shared_3[i_20];
+						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_100 = result_99 | 1ll;
+						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
+						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
+						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
+						ptr_u32 x_data_7 = shared_4 + i_24;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
+						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
+						i64 end_8 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						}
+					}
 				}
 			}
 			suri_sync();
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
-			ptr_u32 x_data_3 = args.src_.Values_.data + result_9;
-			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_48 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
-				private_2[slot_6] = 0u;
-			}
-			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
-			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
-				ptr_u32 x_data_4 = x_data_3 + result_51;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_54 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
-					i64 result_55 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
-					ptr_u32 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
-					private_2[slot_7] = *item_3;
-				}
-			} else {
-				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_58 = MUL(i64, result_56, result_57);
-				i64 result_59 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_60 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
-					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-					b8 result_61 = i_11 < result_10;
-					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
-						ptr_u32 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
-						private_2[slot_8] = *item_4;
-					}
-				}
-			}
-		} else {
-			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_64 = MUL(i64, result_62, result_63);
-			i64 result_65 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_66 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
-				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
-				private_2[slot_9] = (u32)ADD(i64, result_9, i_12);
-			}
-		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_13 < 256ll) {
-				u32 items_1 = 0u;
-				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_68 = result_67 | 1ll;
-				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
-				ptr_u32 x_data_5 = shared_4 + i_14;
-				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
-				i64 end_2 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
-						}
-					}
-				} else {
-					ROLLED
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
+			if (result_2 == 0ll) {
+				struct48_943a1136 dst_2 = dst_1;
+				i64 result_102 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_104 = MUL(i64, result_102, result_103);
+				b8 result_105 = result_104 < result_12;
+				if (result_105) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_106 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
+						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
+						u32 tag_2 = private_3[slot_15];
+						u32 key_6 = tag_2 & 65535u;
+						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_108 = result_107 | 1ll;
+						i64 result_109 = suri_thread >> 5ull;
+						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
+						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
+						ptr_u32 result_110 = shared_4 + i_25;
+						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
+						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
+						u32 key_7 = private_1[slot_15];
+						u32 value_6 = private_2[slot_15];
+						i64 i_26 = (i64)result_111;
+						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_26] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_27 = (i64)result_111;
+							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
+							dst_2.Values_.data[i_27] = value_6;
 						}
 					}
 				}
-				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_10;
-				ptr_u32 p_2 = shared_3 + i_13;
-				*p_1 = result_70;
-				*p_2 = 0u;
-				if (0ll < result_7) {
-					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_15;
-					u32 v_1 = private_4[slot_10] + 1u;
-					suri_atomic_store_u32(p_3, v_1);
-				}
+				goto done_2;
 			}
-		}
-		if (result_7 == 0ll) {
-			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-				u32 result_71 = args.totals_.data[key_2];
-				u32 total_1 = 0u;
-				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
-				u32 result_73 = total_1;
-				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
-				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_73;
-			}
-		}
-		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
-			u32 result_74 = private_4[slot_12];
-			u32 total_2 = 0u;
-			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
-			u32 result_76 = total_2;
-			u32 before_2 = earlier_2 + result_75;
-			u32 place_1 = before_2;
-			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
-			i64 result_78 = result_77 | 1ll;
-			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
-			ptr_u32 x_data_6 = shared_4 + i_16;
-			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
-			i64 end_5 = suri_threads >> 5ull;
-			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
+			i64 n_4 = suri_min_i64(result_1, result_12);
+			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
+				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
+				if (i_28 < n_4) {
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
+					u32 key_8 = shared_1[i_28];
+					u32 result_112 = (((suri_shr_u32(key_8, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_8 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					i64 i_29 = (i64)result_112;
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
+					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
+					struct48_943a1136 p_6 = dst_1;
+					u32 i_30 = ((u32)i_28) + shared_3[i_29];
+					u32 key_9 = shared_1[i_28];
+					u32 value_7 = shared_2[i_28];
+					i64 i_31 = (i64)i_30;
+					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
+					p_6.Keys_.data[i_31] = key_9;
+					if (0ll < p_6.Values_.len) {
+						i64 i_32 = (i64)i_30;
+						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
+						p_6.Values_.data[i_32] = value_7;
 					}
 				}
 			}
-			earlier_2 = earlier_2 + result_76;
-		}
-		suri_sync();
-		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_82 = MUL(i64, result_80, result_81);
-		b8 result_83 = result_82 < result_10;
-		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_84 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-				u32 tag_1 = private_3[slot_13];
-				u32 key_4 = tag_1 & 65535u;
-				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_86 = result_85 | 1ll;
-				i64 result_87 = suri_thread >> 5ull;
-				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
-				ptr_u32 result_88 = shared_4 + i_17;
-				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
-				u32 key_5 = private_1[slot_13];
-				u32 value_3 = private_2[slot_13];
-				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
-				shared_1[i_18] = key_5;
-				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
-				shared_2[i_19] = value_3;
-			}
-		}
-		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-			if (i_20 < 256ll) {
-				i64 k_3 = result_7;
-				u32 end_7 = 0u;
-				u32 result_90 = 0u;
-				{
-					k_3 = SUB(i64, k_3, 1ll);
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_3)) {
-								goto done_4;
-							}
-							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_21;
-							u32 result_91;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
-							if (2147483648u <= result_91) {
-								u32 result_92 = (end_7 + result_91) - 2147483648u;
-								result_90 = result_92;
-								goto done_3;
-							}
-							end_7 = end_7 + (result_91 - 1u);
-							k_3 = SUB(i64, k_3, 1ll);
-						}
-					} done_4:;
-					u32 result_93 = end_7;
-					result_90 = result_93;
-					goto done_3;
-				} done_3:;
-				u32 result_94 = result_90;
-				shared_3[i_20] = shared_3[i_20] + result_94;
-				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_22;
-				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-				suri_atomic_store_u32(p_5, v_2);
-				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_96 = result_95 | 1ll;
-				i64 i_23 = MUL(i64, i_20, result_96);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
-				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
-			}
-		}
-		suri_sync();
-		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
-			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_24 < n_4) {
-				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
-				u32 key_6 = shared_1[i_24];
-				u32 result_97 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				struct48_943a1136 p_6 = dst_1;
-				u32 i_26 = ((u32)i_24) + shared_3[i_25];
-				u32 key_7 = shared_1[i_24];
-				u32 value_4 = shared_2[i_24];
-				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
-				p_6.Keys_.data[i_27] = key_7;
-				if (0ll < p_6.Values_.len) {
-					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
-					p_6.Values_.data[i_28] = value_4;
-				}
-			}
-		}
+		} done_2:;
 	}
 }
 
@@ -11206,51 +11429,61 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_8886ad20 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_1[4096ll];
+	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	u64 *const shared_2 = (u64 *)start_1;
+	u32 *const shared_1 = (u32 *)start_1;
+	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 4);
+	u64 *const shared_2 = (u64 *)start_2;
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_2 = start_1 + suri_region(4096ll, 8);
-	u32 *const shared_4 = (u32 *)start_2;
+	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 8);
+	u32 *const shared_4 = (u32 *)start_3;
 	struct48_c4ab745b dst_1 = args.dst_;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	i64 result_1 = MUL(i64, 16ll, suri_threads);
+	i64 result_2 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0ull;
 	}
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
-	i64 result_1 = (i64)((u32)n_1);
+	i64 result_3 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
-	i64 result_2 = (i64)((u32)n_2);
-	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
-	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_c4ab745b, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
-	i64 result_3 = 0ll;
+	i64 result_4 = (i64)((u32)n_2);
+	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
+	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_c4ab745b, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
+	i64 result_5 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_3 = args.src_.Keys_.len;
+			result_5 = args.src_.Keys_.len;
 			goto done_1;
 		}
 		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
@@ -11258,443 +11491,523 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
 			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_3 = live_1;
+		result_5 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_4 = result_3;
-	i64 result_5 = SUB(i64, ADD(i64, result_4, 4096ll), 1ll) / 4096ll;
-	i64 result_6 = suri_max_i64(result_5, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		i64 result_7 = suri_ticket(result_6);
-		i64 first_1 = 0ll;
-		i64 n_3 = MUL(i64, result_7, 4096ll);
-		i64 result_8 = (i64)((u32)n_3);
-		first_1 = result_8;
-		i64 result_9 = first_1;
-		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_4, first_1));
-		CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
-		ptr_u32 x_data_1 = args.src_.Keys_.data + result_9;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
-		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_11 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-			private_1[slot_1] = 0u;
-		}
-		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
-		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
-			ptr_u32 x_data_2 = x_data_1 + result_14;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_17 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 result_18 = suri_thread & 31ll;
-				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
-				ptr_u32 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			i64 result_22 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_24 = i_6 < result_10;
-				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
-					ptr_u32 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		u32 i_7 = (u32)suri_thread;
+	i64 result_6 = result_5;
+	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
+	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
+	i64 result_8 = suri_max_i64(result_7, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
+		i64 result_9 = suri_ticket(result_8);
 		{
-			for (;;) {
-				if (!(i_7 < ((u32)shared_len_1))) {
-					goto done_2;
+			i64 first_1 = 0ll;
+			i64 n_3 = MUL(i64, result_9, result_1);
+			i64 result_10 = (i64)((u32)n_3);
+			first_1 = result_10;
+			i64 result_11 = first_1;
+			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
+			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
+			ptr_u32 x_data_1 = args.src_.Keys_.data + result_11;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
+			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_13 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+				private_1[slot_1] = 0u;
+			}
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_16 = MUL(i64, result_14, result_15);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
+			if (result_18) {
+				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
+				ptr_u32 x_data_2 = x_data_1 + result_16;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
+				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_19 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 result_20 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
+					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
+					ptr_u32 item_1 = x_data_2 + i_5;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
+					private_1[slot_2] = *item_1;
 				}
-				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
-				shared_4[k_2] = 0u;
-				i_7 = i_7 + ((u32)suri_threads);
-			}
-		} done_2:;
-		suri_sync();
-		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_27 = MUL(i64, result_25, result_26);
-		i64 result_28 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_29 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
-			private_3[slot_4] = 255u;
-			b8 result_30 = i_8 < result_10;
-			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
-				u32 key_1 = private_1[slot_4];
-				u32 result_31 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
-				private_3[slot_4] = result_31;
-			}
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = !(0u == turn_1);
-			if (!truth_1) {
-				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_34 = MUL(i64, result_32, result_33);
-				b8 result_35 = result_34 < result_10;
-				truth_1 = !result_35;
-			}
-			b8 result_36 = truth_1;
-			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_38 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
-					u32 result_39 = private_3[slot_5];
-					u64 result_40 = suri_match_u8((u8)result_39);
-					u64 lanes_1 = result_40;
-					u64 result_41 = lanes_1;
-					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_43 = result_42 | 1ll;
-					i64 result_44 = suri_thread >> 5ull;
-					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
-					ptr_u32 result_45 = shared_4 + i_9;
-					u32 lanes_2 = (u32)result_41;
-					i64 result_46 = suri_ones32(lanes_2 & lower_1);
-					u32 rank_1 = (*result_45) + ((u32)result_46);
-					suri_sync_warp();
-					i64 result_47 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
-						*result_45 = rank_1 + 1u;
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_23 = MUL(i64, result_21, result_22);
+				i64 result_24 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_23, result_24);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+					b8 result_26 = i_6 < result_12;
+					if (result_26) {
+						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
+						ptr_u32 item_2 = x_data_1 + i_6;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
+						private_1[slot_3] = *item_2;
 					}
-					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
-					private_3[slot_5] = result_39 | (rank_1 << 16ull);
+				}
+			}
+			u32 i_7 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_7 < ((u32)shared_len_3))) {
+						goto done_3;
+					}
+					i64 k_2 = (i64)i_7;
+					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
+					shared_4[k_2] = 0u;
+					i_7 = i_7 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			i64 result_27 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_29 = MUL(i64, result_27, result_28);
+			i64 result_30 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_29, result_30);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_31 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
+				private_3[slot_4] = 255u;
+				b8 result_32 = i_8 < result_12;
+				if (result_32) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
+					u32 key_1 = private_1[slot_4];
+					u32 result_33 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
+					private_3[slot_4] = result_33;
+				}
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					i64 result_34 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_36 = MUL(i64, result_34, result_35);
+					b8 result_37 = result_36 < result_12;
+					truth_1 = !result_37;
+				}
+				b8 result_38 = truth_1;
+				if (((b8)1) == result_38) {
+				} else {
+					i64 result_39 = suri_thread & 31ll;
+					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
+						u32 result_41 = private_3[slot_5];
+						u64 result_42 = suri_match_u8((u8)result_41);
+						u64 lanes_1 = result_42;
+						u64 result_43 = lanes_1;
+						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_45 = result_44 | 1ll;
+						i64 result_46 = suri_thread >> 5ull;
+						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
+						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
+						ptr_u32 result_47 = shared_4 + i_9;
+						i64 result_48 = suri_ones64(result_43 & lower_1);
+						u32 rank_1 = (*result_47) + ((u32)result_48);
+						suri_sync_warp();
+						i64 result_49 = suri_thread & 31ll;
+						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
+							*result_47 = rank_1 + 1u;
+						}
+						suri_sync_warp();
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
+						private_3[slot_5] = result_41 | (rank_1 << 16ull);
+					}
+				}
+				suri_sync();
+			}
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
+				ptr_u64 x_data_3 = args.src_.Values_.data + result_11;
+				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
+				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+					private_2[slot_6] = 0ull;
+				}
+				i64 result_51 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_53 = MUL(i64, result_51, result_52);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
+				if (result_55) {
+					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
+					ptr_u64 x_data_4 = x_data_3 + result_53;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
+					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_56 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
+						i64 result_57 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
+						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
+						ptr_u64 item_3 = x_data_4 + i_10;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
+						private_2[slot_7] = *item_3;
+					}
+				} else {
+					i64 result_58 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_60 = MUL(i64, result_58, result_59);
+					i64 result_61 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_60, result_61);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_62 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
+						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+						b8 result_63 = i_11 < result_12;
+						if (result_63) {
+							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
+							ptr_u64 item_4 = x_data_3 + i_11;
+							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
+							private_2[slot_8] = *item_4;
+						}
+					}
+				}
+			} else {
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_66 = MUL(i64, result_64, result_65);
+				i64 result_67 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_66, result_67);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_68 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
+					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
+					private_2[slot_9] = (u64)ADD(i64, result_11, i_12);
+				}
+			}
+			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+				if (i_13 < 256ll) {
+					u32 items_1 = 0u;
+					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_70 = result_69 | 1ll;
+					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
+					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
+					ptr_u32 x_data_5 = shared_4 + i_14;
+					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
+					i64 end_2 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					}
+					u32 result_72 = items_1;
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
+					ptr_u32 p_1 = private_4 + slot_10;
+					ptr_u32 p_2 = shared_3 + i_13;
+					*p_1 = result_72;
+					*p_2 = 0u;
+					if (0ll < result_9) {
+						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
+						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
+						ptr_u32 p_3 = args.posts_.data + i_15;
+						u32 v_1 = private_4[slot_10] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
+				}
+			}
+			if (result_9 == 0ll) {
+				u32 earlier_1 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_3 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
+					u32 result_73 = args.totals_.data[key_2];
+					u32 total_1 = 0u;
+					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
+					u32 result_75 = total_1;
+					u32 before_1 = earlier_1 + result_74;
+					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
+					shared_3[key_2] = before_1;
+					earlier_1 = earlier_1 + result_75;
+				}
+			}
+			if (0ll < result_2) {
+				u32 earlier_2 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_4 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
+					u32 result_76 = private_4[slot_12];
+					u32 total_2 = 0u;
+					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
+					u32 result_78 = total_2;
+					u32 before_2 = earlier_2 + result_77;
+					u32 place_1 = before_2;
+					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_80 = result_79 | 1ll;
+					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
+					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
+					ptr_u32 x_data_6 = shared_4 + i_16;
+					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
+					i64 end_5 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					}
+					earlier_2 = earlier_2 + result_78;
+				}
+				suri_sync();
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				b8 result_85 = result_84 < result_12;
+				if (result_85) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_86 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
+						u32 tag_1 = private_3[slot_13];
+						u32 key_4 = tag_1 & 65535u;
+						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_88 = result_87 | 1ll;
+						i64 result_89 = suri_thread >> 5ull;
+						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
+						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
+						ptr_u32 result_90 = shared_4 + i_17;
+						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
+						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
+						u32 key_5 = private_1[slot_13];
+						u64 value_3 = private_2[slot_13];
+						i64 i_18 = (i64)result_91;
+						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
+						shared_1[i_18] = key_5;
+						if (0ll < shared_len_2) {
+							i64 i_19 = (i64)result_91;
+							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
+							shared_2[i_19] = value_3;
+						}
+					}
+				}
+			}
+			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+				if (i_20 < 256ll) {
+					i64 k_3 = result_9;
+					u32 end_7 = 0u;
+					u32 result_92 = 0u;
+					{
+						k_3 = SUB(i64, k_3, 1ll);
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(0ll <= k_3)) {
+									goto done_5;
+								}
+								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
+								ptr_u32 p_4 = args.posts_.data + i_21;
+								u32 result_93;
+								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
+								if (2147483648u <= result_93) {
+									u32 result_94 = (end_7 + result_93) - 2147483648u;
+									result_92 = result_94;
+									goto done_4;
+								}
+								end_7 = end_7 + (result_93 - 1u);
+								k_3 = SUB(i64, k_3, 1ll);
+							}
+						} done_5:;
+						u32 result_95 = end_7;
+						result_92 = result_95;
+						goto done_4;
+					} done_4:;
+					u32 result_96 = result_92;
+					shared_3[i_20] = shared_3[i_20] + result_96;
+					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
+					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
+					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
+					ptr_u32 p_5 = args.posts_.data + i_22;
+					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
+					suri_atomic_store_u32(p_5, v_2);
+					if (0ll < result_2) {
+						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_98 = result_97 | 1ll;
+						i64 i_23 = MUL(i64, i_20, result_98);
+						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
+						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
+					} else {
+						u32 place_2 = shared_3[i_20];
+						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_100 = result_99 | 1ll;
+						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
+						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
+						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
+						ptr_u32 x_data_7 = shared_4 + i_24;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
+						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
+						i64 end_8 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						}
+					}
 				}
 			}
 			suri_sync();
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
-			ptr_u64 x_data_3 = args.src_.Values_.data + result_9;
-			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_48 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
-				private_2[slot_6] = 0ull;
-			}
-			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
-			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
-				ptr_u64 x_data_4 = x_data_3 + result_51;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_54 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
-					i64 result_55 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
-					ptr_u64 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
-					private_2[slot_7] = *item_3;
-				}
-			} else {
-				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_58 = MUL(i64, result_56, result_57);
-				i64 result_59 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_60 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
-					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-					b8 result_61 = i_11 < result_10;
-					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
-						ptr_u64 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
-						private_2[slot_8] = *item_4;
-					}
-				}
-			}
-		} else {
-			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_64 = MUL(i64, result_62, result_63);
-			i64 result_65 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_66 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
-				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
-				private_2[slot_9] = (u64)ADD(i64, result_9, i_12);
-			}
-		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_13 < 256ll) {
-				u32 items_1 = 0u;
-				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_68 = result_67 | 1ll;
-				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
-				ptr_u32 x_data_5 = shared_4 + i_14;
-				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
-				i64 end_2 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
-						}
-					}
-				} else {
-					ROLLED
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
+			if (result_2 == 0ll) {
+				struct48_c4ab745b dst_2 = dst_1;
+				i64 result_102 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_104 = MUL(i64, result_102, result_103);
+				b8 result_105 = result_104 < result_12;
+				if (result_105) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_106 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
+						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
+						u32 tag_2 = private_3[slot_15];
+						u32 key_6 = tag_2 & 65535u;
+						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_108 = result_107 | 1ll;
+						i64 result_109 = suri_thread >> 5ull;
+						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
+						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
+						ptr_u32 result_110 = shared_4 + i_25;
+						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
+						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
+						u32 key_7 = private_1[slot_15];
+						u64 value_6 = private_2[slot_15];
+						i64 i_26 = (i64)result_111;
+						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_26] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_27 = (i64)result_111;
+							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
+							dst_2.Values_.data[i_27] = value_6;
 						}
 					}
 				}
-				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_10;
-				ptr_u32 p_2 = shared_3 + i_13;
-				*p_1 = result_70;
-				*p_2 = 0u;
-				if (0ll < result_7) {
-					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_15;
-					u32 v_1 = private_4[slot_10] + 1u;
-					suri_atomic_store_u32(p_3, v_1);
-				}
+				goto done_2;
 			}
-		}
-		if (result_7 == 0ll) {
-			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-				u32 result_71 = args.totals_.data[key_2];
-				u32 total_1 = 0u;
-				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
-				u32 result_73 = total_1;
-				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
-				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_73;
-			}
-		}
-		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
-			u32 result_74 = private_4[slot_12];
-			u32 total_2 = 0u;
-			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
-			u32 result_76 = total_2;
-			u32 before_2 = earlier_2 + result_75;
-			u32 place_1 = before_2;
-			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
-			i64 result_78 = result_77 | 1ll;
-			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
-			ptr_u32 x_data_6 = shared_4 + i_16;
-			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
-			i64 end_5 = suri_threads >> 5ull;
-			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
+			i64 n_4 = suri_min_i64(result_1, result_12);
+			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
+				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
+				if (i_28 < n_4) {
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
+					u32 key_8 = shared_1[i_28];
+					u32 result_112 = (((suri_shr_u32(key_8, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_8 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					i64 i_29 = (i64)result_112;
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
+					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
+					struct48_c4ab745b p_6 = dst_1;
+					u32 i_30 = ((u32)i_28) + shared_3[i_29];
+					u32 key_9 = shared_1[i_28];
+					u64 value_7 = shared_2[i_28];
+					i64 i_31 = (i64)i_30;
+					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
+					p_6.Keys_.data[i_31] = key_9;
+					if (0ll < p_6.Values_.len) {
+						i64 i_32 = (i64)i_30;
+						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
+						p_6.Values_.data[i_32] = value_7;
 					}
 				}
 			}
-			earlier_2 = earlier_2 + result_76;
-		}
-		suri_sync();
-		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_82 = MUL(i64, result_80, result_81);
-		b8 result_83 = result_82 < result_10;
-		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_84 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-				u32 tag_1 = private_3[slot_13];
-				u32 key_4 = tag_1 & 65535u;
-				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_86 = result_85 | 1ll;
-				i64 result_87 = suri_thread >> 5ull;
-				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
-				ptr_u32 result_88 = shared_4 + i_17;
-				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
-				u32 key_5 = private_1[slot_13];
-				u64 value_3 = private_2[slot_13];
-				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
-				shared_1[i_18] = key_5;
-				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
-				shared_2[i_19] = value_3;
-			}
-		}
-		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-			if (i_20 < 256ll) {
-				i64 k_3 = result_7;
-				u32 end_7 = 0u;
-				u32 result_90 = 0u;
-				{
-					k_3 = SUB(i64, k_3, 1ll);
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_3)) {
-								goto done_4;
-							}
-							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_21;
-							u32 result_91;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
-							if (2147483648u <= result_91) {
-								u32 result_92 = (end_7 + result_91) - 2147483648u;
-								result_90 = result_92;
-								goto done_3;
-							}
-							end_7 = end_7 + (result_91 - 1u);
-							k_3 = SUB(i64, k_3, 1ll);
-						}
-					} done_4:;
-					u32 result_93 = end_7;
-					result_90 = result_93;
-					goto done_3;
-				} done_3:;
-				u32 result_94 = result_90;
-				shared_3[i_20] = shared_3[i_20] + result_94;
-				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_22;
-				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-				suri_atomic_store_u32(p_5, v_2);
-				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_96 = result_95 | 1ll;
-				i64 i_23 = MUL(i64, i_20, result_96);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
-				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
-			}
-		}
-		suri_sync();
-		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
-			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_24 < n_4) {
-				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
-				u32 key_6 = shared_1[i_24];
-				u32 result_97 = (((suri_shr_u32(key_6, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_6 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				struct48_c4ab745b p_6 = dst_1;
-				u32 i_26 = ((u32)i_24) + shared_3[i_25];
-				u32 key_7 = shared_1[i_24];
-				u64 value_4 = shared_2[i_24];
-				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
-				p_6.Keys_.data[i_27] = key_7;
-				if (0ll < p_6.Values_.len) {
-					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
-					p_6.Values_.data[i_28] = value_4;
-				}
-			}
-		}
+		} done_2:;
 	}
 }
 
@@ -11703,51 +12016,61 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_f7ffb0e5 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u64 shared_1[4096ll];
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	u32 *const shared_2 = (u32 *)start_1;
+	u64 *const shared_1 = (u64 *)start_1;
+	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 8);
+	u32 *const shared_2 = (u32 *)start_2;
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_2 = start_1 + suri_region(4096ll, 4);
-	u32 *const shared_4 = (u32 *)start_2;
+	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 4);
+	u32 *const shared_4 = (u32 *)start_3;
 	struct48_226cca3a dst_1 = args.dst_;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	i64 result_1 = MUL(i64, 16ll, suri_threads);
+	i64 result_2 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0u;
 	}
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
-	i64 result_1 = (i64)((u32)n_1);
+	i64 result_3 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
-	i64 result_2 = (i64)((u32)n_2);
-	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
-	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_226cca3a, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
-	i64 result_3 = 0ll;
+	i64 result_4 = (i64)((u32)n_2);
+	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
+	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_226cca3a, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
+	i64 result_5 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_3 = args.src_.Keys_.len;
+			result_5 = args.src_.Keys_.len;
 			goto done_1;
 		}
 		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
@@ -11755,443 +12078,523 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
 			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_3 = live_1;
+		result_5 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_4 = result_3;
-	i64 result_5 = SUB(i64, ADD(i64, result_4, 4096ll), 1ll) / 4096ll;
-	i64 result_6 = suri_max_i64(result_5, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		i64 result_7 = suri_ticket(result_6);
-		i64 first_1 = 0ll;
-		i64 n_3 = MUL(i64, result_7, 4096ll);
-		i64 result_8 = (i64)((u32)n_3);
-		first_1 = result_8;
-		i64 result_9 = first_1;
-		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_4, first_1));
-		CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
-		ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
-		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_11 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-			private_1[slot_1] = 0ull;
-		}
-		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
-		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
-			ptr_u64 x_data_2 = x_data_1 + result_14;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_17 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 result_18 = suri_thread & 31ll;
-				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
-				ptr_u64 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			i64 result_22 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_24 = i_6 < result_10;
-				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
-					ptr_u64 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		u32 i_7 = (u32)suri_thread;
+	i64 result_6 = result_5;
+	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
+	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
+	i64 result_8 = suri_max_i64(result_7, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
+		i64 result_9 = suri_ticket(result_8);
 		{
-			for (;;) {
-				if (!(i_7 < ((u32)shared_len_1))) {
-					goto done_2;
+			i64 first_1 = 0ll;
+			i64 n_3 = MUL(i64, result_9, result_1);
+			i64 result_10 = (i64)((u32)n_3);
+			first_1 = result_10;
+			i64 result_11 = first_1;
+			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
+			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
+			ptr_u64 x_data_1 = args.src_.Keys_.data + result_11;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
+			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_13 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+				private_1[slot_1] = 0ull;
+			}
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_16 = MUL(i64, result_14, result_15);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
+			if (result_18) {
+				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
+				ptr_u64 x_data_2 = x_data_1 + result_16;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
+				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_19 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 result_20 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
+					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
+					ptr_u64 item_1 = x_data_2 + i_5;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
+					private_1[slot_2] = *item_1;
 				}
-				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
-				shared_4[k_2] = 0u;
-				i_7 = i_7 + ((u32)suri_threads);
-			}
-		} done_2:;
-		suri_sync();
-		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_27 = MUL(i64, result_25, result_26);
-		i64 result_28 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_29 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
-			private_3[slot_4] = 255u;
-			b8 result_30 = i_8 < result_10;
-			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
-				u64 key_1 = private_1[slot_4];
-				u32 result_31 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
-				private_3[slot_4] = result_31;
-			}
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = !(0u == turn_1);
-			if (!truth_1) {
-				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_34 = MUL(i64, result_32, result_33);
-				b8 result_35 = result_34 < result_10;
-				truth_1 = !result_35;
-			}
-			b8 result_36 = truth_1;
-			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_38 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
-					u32 result_39 = private_3[slot_5];
-					u64 result_40 = suri_match_u8((u8)result_39);
-					u64 lanes_1 = result_40;
-					u64 result_41 = lanes_1;
-					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_43 = result_42 | 1ll;
-					i64 result_44 = suri_thread >> 5ull;
-					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
-					ptr_u32 result_45 = shared_4 + i_9;
-					u32 lanes_2 = (u32)result_41;
-					i64 result_46 = suri_ones32(lanes_2 & lower_1);
-					u32 rank_1 = (*result_45) + ((u32)result_46);
-					suri_sync_warp();
-					i64 result_47 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
-						*result_45 = rank_1 + 1u;
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_23 = MUL(i64, result_21, result_22);
+				i64 result_24 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_23, result_24);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+					b8 result_26 = i_6 < result_12;
+					if (result_26) {
+						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
+						ptr_u64 item_2 = x_data_1 + i_6;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
+						private_1[slot_3] = *item_2;
 					}
-					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
-					private_3[slot_5] = result_39 | (rank_1 << 16ull);
+				}
+			}
+			u32 i_7 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_7 < ((u32)shared_len_3))) {
+						goto done_3;
+					}
+					i64 k_2 = (i64)i_7;
+					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
+					shared_4[k_2] = 0u;
+					i_7 = i_7 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			i64 result_27 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_29 = MUL(i64, result_27, result_28);
+			i64 result_30 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_29, result_30);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_31 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
+				private_3[slot_4] = 255u;
+				b8 result_32 = i_8 < result_12;
+				if (result_32) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
+					u64 key_1 = private_1[slot_4];
+					u32 result_33 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
+					private_3[slot_4] = result_33;
+				}
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					i64 result_34 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_36 = MUL(i64, result_34, result_35);
+					b8 result_37 = result_36 < result_12;
+					truth_1 = !result_37;
+				}
+				b8 result_38 = truth_1;
+				if (((b8)1) == result_38) {
+				} else {
+					i64 result_39 = suri_thread & 31ll;
+					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
+						u32 result_41 = private_3[slot_5];
+						u64 result_42 = suri_match_u8((u8)result_41);
+						u64 lanes_1 = result_42;
+						u64 result_43 = lanes_1;
+						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_45 = result_44 | 1ll;
+						i64 result_46 = suri_thread >> 5ull;
+						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
+						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
+						ptr_u32 result_47 = shared_4 + i_9;
+						i64 result_48 = suri_ones64(result_43 & lower_1);
+						u32 rank_1 = (*result_47) + ((u32)result_48);
+						suri_sync_warp();
+						i64 result_49 = suri_thread & 31ll;
+						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
+							*result_47 = rank_1 + 1u;
+						}
+						suri_sync_warp();
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
+						private_3[slot_5] = result_41 | (rank_1 << 16ull);
+					}
+				}
+				suri_sync();
+			}
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
+				ptr_u32 x_data_3 = args.src_.Values_.data + result_11;
+				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
+				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+					private_2[slot_6] = 0u;
+				}
+				i64 result_51 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_53 = MUL(i64, result_51, result_52);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
+				if (result_55) {
+					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
+					ptr_u32 x_data_4 = x_data_3 + result_53;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
+					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_56 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
+						i64 result_57 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
+						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
+						ptr_u32 item_3 = x_data_4 + i_10;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
+						private_2[slot_7] = *item_3;
+					}
+				} else {
+					i64 result_58 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_60 = MUL(i64, result_58, result_59);
+					i64 result_61 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_60, result_61);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_62 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
+						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+						b8 result_63 = i_11 < result_12;
+						if (result_63) {
+							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
+							ptr_u32 item_4 = x_data_3 + i_11;
+							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
+							private_2[slot_8] = *item_4;
+						}
+					}
+				}
+			} else {
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_66 = MUL(i64, result_64, result_65);
+				i64 result_67 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_66, result_67);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_68 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
+					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
+					private_2[slot_9] = (u32)ADD(i64, result_11, i_12);
+				}
+			}
+			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+				if (i_13 < 256ll) {
+					u32 items_1 = 0u;
+					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_70 = result_69 | 1ll;
+					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
+					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
+					ptr_u32 x_data_5 = shared_4 + i_14;
+					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
+					i64 end_2 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					}
+					u32 result_72 = items_1;
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
+					ptr_u32 p_1 = private_4 + slot_10;
+					ptr_u32 p_2 = shared_3 + i_13;
+					*p_1 = result_72;
+					*p_2 = 0u;
+					if (0ll < result_9) {
+						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
+						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
+						ptr_u32 p_3 = args.posts_.data + i_15;
+						u32 v_1 = private_4[slot_10] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
+				}
+			}
+			if (result_9 == 0ll) {
+				u32 earlier_1 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_3 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
+					u32 result_73 = args.totals_.data[key_2];
+					u32 total_1 = 0u;
+					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
+					u32 result_75 = total_1;
+					u32 before_1 = earlier_1 + result_74;
+					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
+					shared_3[key_2] = before_1;
+					earlier_1 = earlier_1 + result_75;
+				}
+			}
+			if (0ll < result_2) {
+				u32 earlier_2 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_4 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
+					u32 result_76 = private_4[slot_12];
+					u32 total_2 = 0u;
+					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
+					u32 result_78 = total_2;
+					u32 before_2 = earlier_2 + result_77;
+					u32 place_1 = before_2;
+					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_80 = result_79 | 1ll;
+					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
+					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
+					ptr_u32 x_data_6 = shared_4 + i_16;
+					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
+					i64 end_5 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					}
+					earlier_2 = earlier_2 + result_78;
+				}
+				suri_sync();
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				b8 result_85 = result_84 < result_12;
+				if (result_85) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_86 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
+						u32 tag_1 = private_3[slot_13];
+						u32 key_4 = tag_1 & 65535u;
+						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_88 = result_87 | 1ll;
+						i64 result_89 = suri_thread >> 5ull;
+						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
+						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
+						ptr_u32 result_90 = shared_4 + i_17;
+						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
+						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
+						u64 key_5 = private_1[slot_13];
+						u32 value_3 = private_2[slot_13];
+						i64 i_18 = (i64)result_91;
+						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
+						shared_1[i_18] = key_5;
+						if (0ll < shared_len_2) {
+							i64 i_19 = (i64)result_91;
+							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
+							shared_2[i_19] = value_3;
+						}
+					}
+				}
+			}
+			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+				if (i_20 < 256ll) {
+					i64 k_3 = result_9;
+					u32 end_7 = 0u;
+					u32 result_92 = 0u;
+					{
+						k_3 = SUB(i64, k_3, 1ll);
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(0ll <= k_3)) {
+									goto done_5;
+								}
+								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
+								ptr_u32 p_4 = args.posts_.data + i_21;
+								u32 result_93;
+								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
+								if (2147483648u <= result_93) {
+									u32 result_94 = (end_7 + result_93) - 2147483648u;
+									result_92 = result_94;
+									goto done_4;
+								}
+								end_7 = end_7 + (result_93 - 1u);
+								k_3 = SUB(i64, k_3, 1ll);
+							}
+						} done_5:;
+						u32 result_95 = end_7;
+						result_92 = result_95;
+						goto done_4;
+					} done_4:;
+					u32 result_96 = result_92;
+					shared_3[i_20] = shared_3[i_20] + result_96;
+					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
+					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
+					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
+					ptr_u32 p_5 = args.posts_.data + i_22;
+					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
+					suri_atomic_store_u32(p_5, v_2);
+					if (0ll < result_2) {
+						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_98 = result_97 | 1ll;
+						i64 i_23 = MUL(i64, i_20, result_98);
+						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
+						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
+					} else {
+						u32 place_2 = shared_3[i_20];
+						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_100 = result_99 | 1ll;
+						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
+						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
+						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
+						ptr_u32 x_data_7 = shared_4 + i_24;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
+						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
+						i64 end_8 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						}
+					}
 				}
 			}
 			suri_sync();
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
-			ptr_u32 x_data_3 = args.src_.Values_.data + result_9;
-			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_48 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
-				private_2[slot_6] = 0u;
-			}
-			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
-			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
-				ptr_u32 x_data_4 = x_data_3 + result_51;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_54 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
-					i64 result_55 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
-					ptr_u32 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
-					private_2[slot_7] = *item_3;
-				}
-			} else {
-				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_58 = MUL(i64, result_56, result_57);
-				i64 result_59 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_60 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
-					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-					b8 result_61 = i_11 < result_10;
-					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
-						ptr_u32 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
-						private_2[slot_8] = *item_4;
-					}
-				}
-			}
-		} else {
-			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_64 = MUL(i64, result_62, result_63);
-			i64 result_65 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_66 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
-				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
-				private_2[slot_9] = (u32)ADD(i64, result_9, i_12);
-			}
-		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_13 < 256ll) {
-				u32 items_1 = 0u;
-				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_68 = result_67 | 1ll;
-				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
-				ptr_u32 x_data_5 = shared_4 + i_14;
-				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
-				i64 end_2 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
-						}
-					}
-				} else {
-					ROLLED
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
+			if (result_2 == 0ll) {
+				struct48_226cca3a dst_2 = dst_1;
+				i64 result_102 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_104 = MUL(i64, result_102, result_103);
+				b8 result_105 = result_104 < result_12;
+				if (result_105) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_106 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
+						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
+						u32 tag_2 = private_3[slot_15];
+						u32 key_6 = tag_2 & 65535u;
+						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_108 = result_107 | 1ll;
+						i64 result_109 = suri_thread >> 5ull;
+						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
+						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
+						ptr_u32 result_110 = shared_4 + i_25;
+						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
+						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
+						u64 key_7 = private_1[slot_15];
+						u32 value_6 = private_2[slot_15];
+						i64 i_26 = (i64)result_111;
+						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_26] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_27 = (i64)result_111;
+							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
+							dst_2.Values_.data[i_27] = value_6;
 						}
 					}
 				}
-				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_10;
-				ptr_u32 p_2 = shared_3 + i_13;
-				*p_1 = result_70;
-				*p_2 = 0u;
-				if (0ll < result_7) {
-					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_15;
-					u32 v_1 = private_4[slot_10] + 1u;
-					suri_atomic_store_u32(p_3, v_1);
-				}
+				goto done_2;
 			}
-		}
-		if (result_7 == 0ll) {
-			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-				u32 result_71 = args.totals_.data[key_2];
-				u32 total_1 = 0u;
-				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
-				u32 result_73 = total_1;
-				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
-				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_73;
-			}
-		}
-		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
-			u32 result_74 = private_4[slot_12];
-			u32 total_2 = 0u;
-			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
-			u32 result_76 = total_2;
-			u32 before_2 = earlier_2 + result_75;
-			u32 place_1 = before_2;
-			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
-			i64 result_78 = result_77 | 1ll;
-			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
-			ptr_u32 x_data_6 = shared_4 + i_16;
-			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
-			i64 end_5 = suri_threads >> 5ull;
-			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
+			i64 n_4 = suri_min_i64(result_1, result_12);
+			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
+				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
+				if (i_28 < n_4) {
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
+					u64 key_8 = shared_1[i_28];
+					u32 result_112 = (((((u32)suri_shr_u64(key_8, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_8 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					i64 i_29 = (i64)result_112;
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
+					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
+					struct48_226cca3a p_6 = dst_1;
+					u32 i_30 = ((u32)i_28) + shared_3[i_29];
+					u64 key_9 = shared_1[i_28];
+					u32 value_7 = shared_2[i_28];
+					i64 i_31 = (i64)i_30;
+					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
+					p_6.Keys_.data[i_31] = key_9;
+					if (0ll < p_6.Values_.len) {
+						i64 i_32 = (i64)i_30;
+						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
+						p_6.Values_.data[i_32] = value_7;
 					}
 				}
 			}
-			earlier_2 = earlier_2 + result_76;
-		}
-		suri_sync();
-		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_82 = MUL(i64, result_80, result_81);
-		b8 result_83 = result_82 < result_10;
-		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_84 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-				u32 tag_1 = private_3[slot_13];
-				u32 key_4 = tag_1 & 65535u;
-				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_86 = result_85 | 1ll;
-				i64 result_87 = suri_thread >> 5ull;
-				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
-				ptr_u32 result_88 = shared_4 + i_17;
-				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
-				u64 key_5 = private_1[slot_13];
-				u32 value_3 = private_2[slot_13];
-				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
-				shared_1[i_18] = key_5;
-				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
-				shared_2[i_19] = value_3;
-			}
-		}
-		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-			if (i_20 < 256ll) {
-				i64 k_3 = result_7;
-				u32 end_7 = 0u;
-				u32 result_90 = 0u;
-				{
-					k_3 = SUB(i64, k_3, 1ll);
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_3)) {
-								goto done_4;
-							}
-							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_21;
-							u32 result_91;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
-							if (2147483648u <= result_91) {
-								u32 result_92 = (end_7 + result_91) - 2147483648u;
-								result_90 = result_92;
-								goto done_3;
-							}
-							end_7 = end_7 + (result_91 - 1u);
-							k_3 = SUB(i64, k_3, 1ll);
-						}
-					} done_4:;
-					u32 result_93 = end_7;
-					result_90 = result_93;
-					goto done_3;
-				} done_3:;
-				u32 result_94 = result_90;
-				shared_3[i_20] = shared_3[i_20] + result_94;
-				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_22;
-				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-				suri_atomic_store_u32(p_5, v_2);
-				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_96 = result_95 | 1ll;
-				i64 i_23 = MUL(i64, i_20, result_96);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
-				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
-			}
-		}
-		suri_sync();
-		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
-			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_24 < n_4) {
-				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
-				u64 key_6 = shared_1[i_24];
-				u32 result_97 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				struct48_226cca3a p_6 = dst_1;
-				u32 i_26 = ((u32)i_24) + shared_3[i_25];
-				u64 key_7 = shared_1[i_24];
-				u32 value_4 = shared_2[i_24];
-				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
-				p_6.Keys_.data[i_27] = key_7;
-				if (0ll < p_6.Values_.len) {
-					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
-					p_6.Values_.data[i_28] = value_4;
-				}
-			}
-		}
+		} done_2:;
 	}
 }
 
@@ -12200,51 +12603,61 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
 	[[maybe_unused]] const struct184_c82b24d5 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u64 shared_1[4096ll];
+	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	u64 *const shared_2 = (u64 *)start_1;
+	u64 *const shared_1 = (u64 *)start_1;
+	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 8);
+	u64 *const shared_2 = (u64 *)start_2;
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_2 = start_1 + suri_region(4096ll, 8);
-	u32 *const shared_4 = (u32 *)start_2;
+	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 8);
+	u32 *const shared_4 = (u32 *)start_3;
 	struct48_72fdaf57 dst_1 = args.dst_;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	i64 result_1 = MUL(i64, 16ll, suri_threads);
+	i64 result_2 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0ull;
 	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
 		private_2[i_2] = 0ull;
 	}
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
 		private_3[i_3] = 0u;
 	}
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
+	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL()
 	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
 		private_4[i_4] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 15, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
+	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
-	i64 result_1 = (i64)((u32)n_1);
+	i64 result_3 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
-	i64 result_2 = (i64)((u32)n_2);
-	CHECK(((u64)result_1) <= ((u64)dst_1.Keys_.cap), 0, result_1, dst_1.Keys_.cap);
-	CHECK(((u64)result_2) <= ((u64)dst_1.Values_.cap), 1, result_2, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_72fdaf57, {dst_1.Keys_.data, result_1, dst_1.Keys_.cap}, {dst_1.Values_.data, result_2, dst_1.Values_.cap});
-	i64 result_3 = 0ll;
+	i64 result_4 = (i64)((u32)n_2);
+	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
+	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
+	dst_1 = MAKE(struct48_72fdaf57, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
+	i64 result_5 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
-			result_3 = args.src_.Keys_.len;
+			result_5 = args.src_.Keys_.len;
 			goto done_1;
 		}
 		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
@@ -12252,443 +12665,523 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
 			FAULT(3, live_1, args.src_.Keys_.len);
 		}
-		result_3 = live_1;
+		result_5 = live_1;
 		goto done_1;
 	} done_1:;
-	i64 result_4 = result_3;
-	i64 result_5 = SUB(i64, ADD(i64, result_4, 4096ll), 1ll) / 4096ll;
-	i64 result_6 = suri_max_i64(result_5, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_6; k_1 += suri_blocks) {
-		i64 result_7 = suri_ticket(result_6);
-		i64 first_1 = 0ll;
-		i64 n_3 = MUL(i64, result_7, 4096ll);
-		i64 result_8 = (i64)((u32)n_3);
-		first_1 = result_8;
-		i64 result_9 = first_1;
-		i64 result_10 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_4, first_1));
-		CHECK(((u64)result_9) <= ((u64)args.src_.Keys_.len), 4, result_9, args.src_.Keys_.len);
-		ptr_u64 x_data_1 = args.src_.Keys_.data + result_9;
-		i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
-		CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_11 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 18, slot_1, private_len_1);
-			private_1[slot_1] = 0ull;
-		}
-		i64 result_12 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_14 = MUL(i64, result_12, result_13);
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_15 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
-		if (result_16) {
-			CHECK(((u64)result_14) <= ((u64)result_10), 19, result_14, result_10);
-			ptr_u64 x_data_2 = x_data_1 + result_14;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-			CHECK(((u64)result_15) <= ((u64)x_cap_2), 20, result_15, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_17 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-				i64 result_18 = suri_thread & 31ll;
-				i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-				CHECK(((u64)i_5) < ((u64)result_15), 21, i_5, result_15);
-				ptr_u64 item_1 = x_data_2 + i_5;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 22, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			i64 result_22 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_21, result_22);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-				i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_24 = i_6 < result_10;
-				if (result_24) {
-					CHECK(((u64)i_6) < ((u64)result_10), 23, i_6, result_10);
-					ptr_u64 item_2 = x_data_1 + i_6;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 22, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		u32 i_7 = (u32)suri_thread;
+	i64 result_6 = result_5;
+	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
+	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
+	i64 result_8 = suri_max_i64(result_7, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
+		i64 result_9 = suri_ticket(result_8);
 		{
-			for (;;) {
-				if (!(i_7 < ((u32)shared_len_1))) {
-					goto done_2;
+			i64 first_1 = 0ll;
+			i64 n_3 = MUL(i64, result_9, result_1);
+			i64 result_10 = (i64)((u32)n_3);
+			first_1 = result_10;
+			i64 result_11 = first_1;
+			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
+			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
+			ptr_u64 x_data_1 = args.src_.Keys_.data + result_11;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
+			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_13 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
+				private_1[slot_1] = 0ull;
+			}
+			i64 result_14 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_16 = MUL(i64, result_14, result_15);
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
+			if (result_18) {
+				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
+				ptr_u64 x_data_2 = x_data_1 + result_16;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
+				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_19 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
+					i64 result_20 = suri_thread & 31ll;
+					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
+					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
+					ptr_u64 item_1 = x_data_2 + i_5;
+					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
+					private_1[slot_2] = *item_1;
 				}
-				i64 k_2 = (i64)i_7;
-				CHECK(((u64)k_2) < ((u64)shared_len_1), 24, k_2, shared_len_1);
-				shared_4[k_2] = 0u;
-				i_7 = i_7 + ((u32)suri_threads);
-			}
-		} done_2:;
-		suri_sync();
-		i64 result_25 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_26 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_27 = MUL(i64, result_25, result_26);
-		i64 result_28 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_27, result_28);
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_29 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_29; slot_4++) {
-			i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			CHECK(((u64)slot_4) < ((u64)private_len_3), 25, slot_4, private_len_3);
-			private_3[slot_4] = 255u;
-			b8 result_30 = i_8 < result_10;
-			if (result_30) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 26, slot_4, private_len_1);
-				u64 key_1 = private_1[slot_4];
-				u32 result_31 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 27, slot_4, private_len_3);
-				private_3[slot_4] = result_31;
-			}
-		}
-		for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-			b8 truth_1 = !(0u == turn_1);
-			if (!truth_1) {
-				i64 result_32 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_33 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_34 = MUL(i64, result_32, result_33);
-				b8 result_35 = result_34 < result_10;
-				truth_1 = !result_35;
-			}
-			b8 result_36 = truth_1;
-			if (((b8)1) == result_36) {
 			} else {
-				i64 result_37 = suri_thread & 31ll;
-				u32 lower_1 = suri_shl_u32(1u, (u64)result_37) - 1u;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_38 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_38; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 28, slot_5, private_len_3);
-					u32 result_39 = private_3[slot_5];
-					u64 result_40 = suri_match_u8((u8)result_39);
-					u64 lanes_1 = result_40;
-					u64 result_41 = lanes_1;
-					i64 result_42 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_43 = result_42 | 1ll;
-					i64 result_44 = suri_thread >> 5ull;
-					i64 i_9 = (i64)((result_39 * ((u32)result_43)) + ((u32)result_44));
-					CHECK(((u64)i_9) < ((u64)shared_len_1), 6, i_9, shared_len_1);
-					ptr_u32 result_45 = shared_4 + i_9;
-					u32 lanes_2 = (u32)result_41;
-					i64 result_46 = suri_ones32(lanes_2 & lower_1);
-					u32 rank_1 = (*result_45) + ((u32)result_46);
-					suri_sync_warp();
-					i64 result_47 = suri_thread & 31ll;
-					if (suri_shr_u32(lanes_2, (u64)result_47) == 1u) {
-						*result_45 = rank_1 + 1u;
+				i64 result_21 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_23 = MUL(i64, result_21, result_22);
+				i64 result_24 = suri_thread & 31ll;
+				i64 first_2 = ADD(i64, result_23, result_24);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_25 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
+					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
+					b8 result_26 = i_6 < result_12;
+					if (result_26) {
+						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
+						ptr_u64 item_2 = x_data_1 + i_6;
+						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
+						private_1[slot_3] = *item_2;
 					}
-					suri_sync_warp();
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 29, slot_5, private_len_3);
-					private_3[slot_5] = result_39 | (rank_1 << 16ull);
+				}
+			}
+			u32 i_7 = (u32)suri_thread;
+			{
+				for (;;) {
+					if (!(i_7 < ((u32)shared_len_3))) {
+						goto done_3;
+					}
+					i64 k_2 = (i64)i_7;
+					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
+					shared_4[k_2] = 0u;
+					i_7 = i_7 + ((u32)suri_threads);
+				}
+			} done_3:;
+			suri_sync();
+			i64 result_27 = suri_thread >> 5ull;
+			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			i64 result_29 = MUL(i64, result_27, result_28);
+			i64 result_30 = suri_thread & 31ll;
+			i64 first_3 = ADD(i64, result_29, result_30);
+			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+			i64 result_31 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
+				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
+				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
+				private_3[slot_4] = 255u;
+				b8 result_32 = i_8 < result_12;
+				if (result_32) {
+					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
+					u64 key_1 = private_1[slot_4];
+					u32 result_33 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
+					private_3[slot_4] = result_33;
+				}
+			}
+			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
+				b8 truth_1 = !(0u == turn_1);
+				if (!truth_1) {
+					i64 result_34 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_36 = MUL(i64, result_34, result_35);
+					b8 result_37 = result_36 < result_12;
+					truth_1 = !result_37;
+				}
+				b8 result_38 = truth_1;
+				if (((b8)1) == result_38) {
+				} else {
+					i64 result_39 = suri_thread & 31ll;
+					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_40 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
+						u32 result_41 = private_3[slot_5];
+						u64 result_42 = suri_match_u8((u8)result_41);
+						u64 lanes_1 = result_42;
+						u64 result_43 = lanes_1;
+						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_45 = result_44 | 1ll;
+						i64 result_46 = suri_thread >> 5ull;
+						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
+						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
+						ptr_u32 result_47 = shared_4 + i_9;
+						i64 result_48 = suri_ones64(result_43 & lower_1);
+						u32 rank_1 = (*result_47) + ((u32)result_48);
+						suri_sync_warp();
+						i64 result_49 = suri_thread & 31ll;
+						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
+							*result_47 = rank_1 + 1u;
+						}
+						suri_sync_warp();
+						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
+						private_3[slot_5] = result_41 | (rank_1 << 16ull);
+					}
+				}
+				suri_sync();
+			}
+			if (0ll < args.src_.Values_.len) {
+				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
+				ptr_u64 x_data_3 = args.src_.Values_.data + result_11;
+				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
+				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_50 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
+					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
+					private_2[slot_6] = 0ull;
+				}
+				i64 result_51 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_53 = MUL(i64, result_51, result_52);
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
+				if (result_55) {
+					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
+					ptr_u64 x_data_4 = x_data_3 + result_53;
+					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
+					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_56 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
+						i64 result_57 = suri_thread & 31ll;
+						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
+						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
+						ptr_u64 item_3 = x_data_4 + i_10;
+						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
+						private_2[slot_7] = *item_3;
+					}
+				} else {
+					i64 result_58 = suri_thread >> 5ull;
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+					i64 result_60 = MUL(i64, result_58, result_59);
+					i64 result_61 = suri_thread & 31ll;
+					i64 first_4 = ADD(i64, result_60, result_61);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_62 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
+						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
+						b8 result_63 = i_11 < result_12;
+						if (result_63) {
+							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
+							ptr_u64 item_4 = x_data_3 + i_11;
+							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
+							private_2[slot_8] = *item_4;
+						}
+					}
+				}
+			} else {
+				i64 result_64 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_66 = MUL(i64, result_64, result_65);
+				i64 result_67 = suri_thread & 31ll;
+				i64 first_5 = ADD(i64, result_66, result_67);
+				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+				i64 result_68 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
+					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
+					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
+					private_2[slot_9] = (u64)ADD(i64, result_11, i_12);
+				}
+			}
+			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
+				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
+				if (i_13 < 256ll) {
+					u32 items_1 = 0u;
+					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_70 = result_69 | 1ll;
+					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
+					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
+					ptr_u32 x_data_5 = shared_4 + i_14;
+					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
+					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
+					i64 end_2 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_71) {
+								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
+								ptr_u32 counter_1 = x_data_5 + team_1;
+								items_1 = items_1 + (*counter_1);
+							}
+						}
+					}
+					u32 result_72 = items_1;
+					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
+					ptr_u32 p_1 = private_4 + slot_10;
+					ptr_u32 p_2 = shared_3 + i_13;
+					*p_1 = result_72;
+					*p_2 = 0u;
+					if (0ll < result_9) {
+						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
+						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
+						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
+						ptr_u32 p_3 = args.posts_.data + i_15;
+						u32 v_1 = private_4[slot_10] + 1u;
+						suri_atomic_store_u32(p_3, v_1);
+					}
+				}
+			}
+			if (result_9 == 0ll) {
+				u32 earlier_1 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_3 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
+					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
+					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
+					u32 result_73 = args.totals_.data[key_2];
+					u32 total_1 = 0u;
+					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
+					u32 result_75 = total_1;
+					u32 before_1 = earlier_1 + result_74;
+					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
+					shared_3[key_2] = before_1;
+					earlier_1 = earlier_1 + result_75;
+				}
+			}
+			if (0ll < result_2) {
+				u32 earlier_2 = 0u;
+				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
+				i64 end_4 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
+					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
+					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
+					u32 result_76 = private_4[slot_12];
+					u32 total_2 = 0u;
+					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
+					u32 result_78 = total_2;
+					u32 before_2 = earlier_2 + result_77;
+					u32 place_1 = before_2;
+					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
+					i64 result_80 = result_79 | 1ll;
+					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
+					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
+					ptr_u32 x_data_6 = shared_4 + i_16;
+					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
+					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
+					i64 end_5 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					} else {
+						ROLLED
+						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
+							if (team_2 < result_81) {
+								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
+								ptr_u32 counter_2 = x_data_6 + team_2;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_2);
+								*counter_2 = value_1;
+								place_1 = value_2;
+							}
+						}
+					}
+					earlier_2 = earlier_2 + result_78;
+				}
+				suri_sync();
+				i64 result_82 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_84 = MUL(i64, result_82, result_83);
+				b8 result_85 = result_84 < result_12;
+				if (result_85) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_86 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
+						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
+						u32 tag_1 = private_3[slot_13];
+						u32 key_4 = tag_1 & 65535u;
+						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_88 = result_87 | 1ll;
+						i64 result_89 = suri_thread >> 5ull;
+						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
+						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
+						ptr_u32 result_90 = shared_4 + i_17;
+						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
+						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
+						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
+						u64 key_5 = private_1[slot_13];
+						u64 value_3 = private_2[slot_13];
+						i64 i_18 = (i64)result_91;
+						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
+						shared_1[i_18] = key_5;
+						if (0ll < shared_len_2) {
+							i64 i_19 = (i64)result_91;
+							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
+							shared_2[i_19] = value_3;
+						}
+					}
+				}
+			}
+			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
+				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
+				if (i_20 < 256ll) {
+					i64 k_3 = result_9;
+					u32 end_7 = 0u;
+					u32 result_92 = 0u;
+					{
+						k_3 = SUB(i64, k_3, 1ll);
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(0ll <= k_3)) {
+									goto done_5;
+								}
+								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
+								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
+								ptr_u32 p_4 = args.posts_.data + i_21;
+								u32 result_93;
+								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
+								if (2147483648u <= result_93) {
+									u32 result_94 = (end_7 + result_93) - 2147483648u;
+									result_92 = result_94;
+									goto done_4;
+								}
+								end_7 = end_7 + (result_93 - 1u);
+								k_3 = SUB(i64, k_3, 1ll);
+							}
+						} done_5:;
+						u32 result_95 = end_7;
+						result_92 = result_95;
+						goto done_4;
+					} done_4:;
+					u32 result_96 = result_92;
+					shared_3[i_20] = shared_3[i_20] + result_96;
+					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
+					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
+					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
+					ptr_u32 p_5 = args.posts_.data + i_22;
+					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
+					suri_atomic_store_u32(p_5, v_2);
+					if (0ll < result_2) {
+						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_98 = result_97 | 1ll;
+						i64 i_23 = MUL(i64, i_20, result_98);
+						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
+						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
+					} else {
+						u32 place_2 = shared_3[i_20];
+						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_100 = result_99 | 1ll;
+						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
+						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
+						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
+						ptr_u32 x_data_7 = shared_4 + i_24;
+						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
+						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
+						i64 end_8 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						} else {
+							ROLLED
+							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
+								if (team_3 < result_101) {
+									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
+									ptr_u32 counter_3 = x_data_7 + team_3;
+									u32 value_4 = place_2;
+									u32 value_5 = place_2 + (*counter_3);
+									*counter_3 = value_4;
+									place_2 = value_5;
+								}
+							}
+						}
+					}
 				}
 			}
 			suri_sync();
-		}
-		if (0ll < args.src_.Values_.len) {
-			CHECK(((u64)result_9) <= ((u64)args.src_.Values_.len), 7, result_9, args.src_.Values_.len);
-			ptr_u64 x_data_3 = args.src_.Values_.data + result_9;
-			i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_9);
-			CHECK(((u64)result_10) <= ((u64)x_cap_3), 8, result_10, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_48 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_48; slot_6++) {
-				CHECK(((u64)slot_6) < ((u64)private_len_2), 18, slot_6, private_len_2);
-				private_2[slot_6] = 0ull;
-			}
-			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_50 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_51 = MUL(i64, result_49, result_50);
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_52 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			b8 result_53 = ADD(i64, result_51, result_52) <= result_10;
-			if (result_53) {
-				CHECK(((u64)result_51) <= ((u64)result_10), 19, result_51, result_10);
-				ptr_u64 x_data_4 = x_data_3 + result_51;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_51);
-				CHECK(((u64)result_52) <= ((u64)x_cap_4), 20, result_52, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_54 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_7 = 0ll; slot_7 < result_54; slot_7++) {
-					i64 result_55 = suri_thread & 31ll;
-					i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_55);
-					CHECK(((u64)i_10) < ((u64)result_52), 21, i_10, result_52);
-					ptr_u64 item_3 = x_data_4 + i_10;
-					CHECK(((u64)slot_7) < ((u64)private_len_2), 22, slot_7, private_len_2);
-					private_2[slot_7] = *item_3;
-				}
-			} else {
-				i64 result_56 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-				i64 result_57 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-				i64 result_58 = MUL(i64, result_56, result_57);
-				i64 result_59 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_58, result_59);
-				CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-				i64 result_60 = suri_div_i64(4096ll, suri_threads);
-				for (i64 slot_8 = 0ll; slot_8 < result_60; slot_8++) {
-					i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-					b8 result_61 = i_11 < result_10;
-					if (result_61) {
-						CHECK(((u64)i_11) < ((u64)result_10), 23, i_11, result_10);
-						ptr_u64 item_4 = x_data_3 + i_11;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 22, slot_8, private_len_2);
-						private_2[slot_8] = *item_4;
-					}
-				}
-			}
-		} else {
-			i64 result_62 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			i64 result_63 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_64 = MUL(i64, result_62, result_63);
-			i64 result_65 = suri_thread & 31ll;
-			i64 first_5 = ADD(i64, result_64, result_65);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_66 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_9 = 0ll; slot_9 < result_66; slot_9++) {
-				i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-				CHECK(((u64)slot_9) < ((u64)private_len_2), 30, slot_9, private_len_2);
-				private_2[slot_9] = (u64)ADD(i64, result_9, i_12);
-			}
-		}
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-			i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-			if (i_13 < 256ll) {
-				u32 items_1 = 0u;
-				i64 result_67 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_68 = result_67 | 1ll;
-				i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-				i64 i_14 = (i64)((u32)MUL(i64, i_13, result_68));
-				CHECK(((u64)i_14) <= ((u64)shared_len_1), 31, i_14, shared_len_1);
-				ptr_u32 x_data_5 = shared_4 + i_14;
-				i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-				CHECK(((u64)result_69) <= ((u64)x_cap_5), 32, result_69, x_cap_5);
-				i64 end_2 = suri_threads >> 5ull;
-				if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_69))) {
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
-						}
-					}
-				} else {
-					ROLLED
-					for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-						if (team_1 < result_69) {
-							CHECK(((u64)team_1) < ((u64)result_69), 33, team_1, result_69);
-							ptr_u32 counter_1 = x_data_5 + team_1;
-							items_1 = items_1 + (*counter_1);
+			if (result_2 == 0ll) {
+				struct48_72fdaf57 dst_2 = dst_1;
+				i64 result_102 = suri_thread >> 5ull;
+				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				i64 result_104 = MUL(i64, result_102, result_103);
+				b8 result_105 = result_104 < result_12;
+				if (result_105) {
+					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
+					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
+					i64 result_106 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
+						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
+						u32 tag_2 = private_3[slot_15];
+						u32 key_6 = tag_2 & 65535u;
+						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
+						i64 result_108 = result_107 | 1ll;
+						i64 result_109 = suri_thread >> 5ull;
+						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
+						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
+						ptr_u32 result_110 = shared_4 + i_25;
+						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
+						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
+						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
+						u64 key_7 = private_1[slot_15];
+						u64 value_6 = private_2[slot_15];
+						i64 i_26 = (i64)result_111;
+						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
+						dst_2.Keys_.data[i_26] = key_7;
+						if (0ll < dst_2.Values_.len) {
+							i64 i_27 = (i64)result_111;
+							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
+							dst_2.Values_.data[i_27] = value_6;
 						}
 					}
 				}
-				u32 result_70 = items_1;
-				CHECK(((u64)slot_10) < ((u64)private_len_4), 34, slot_10, private_len_4);
-				ptr_u32 p_1 = private_4 + slot_10;
-				ptr_u32 p_2 = shared_3 + i_13;
-				*p_1 = result_70;
-				*p_2 = 0u;
-				if (0ll < result_7) {
-					i64 i_15 = ADD(i64, MUL(i64, result_7, 256ll), i_13);
-					CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 35, slot_10, private_len_4);
-					ptr_u32 p_3 = args.posts_.data + i_15;
-					u32 v_1 = private_4[slot_10] + 1u;
-					suri_atomic_store_u32(p_3, v_1);
-				}
+				goto done_2;
 			}
-		}
-		if (result_7 == 0ll) {
-			u32 earlier_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-			i64 end_3 = suri_div_i64(256ll, suri_threads);
-			for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-				i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-				CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-				u32 result_71 = args.totals_.data[key_2];
-				u32 total_1 = 0u;
-				u32 result_72 = suri_block_scan_u32(result_71, &total_1);
-				u32 result_73 = total_1;
-				u32 before_1 = earlier_1 + result_72;
-				CHECK(((u64)key_2) < 256ull, 37, key_2, 256ll);
-				shared_3[key_2] = before_1;
-				earlier_1 = earlier_1 + result_73;
-			}
-		}
-		u32 earlier_2 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 36, suri_threads, 0ll);
-		i64 end_4 = suri_div_i64(256ll, suri_threads);
-		for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-			i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-			CHECK(((u64)slot_12) < ((u64)private_len_4), 38, slot_12, private_len_4);
-			u32 result_74 = private_4[slot_12];
-			u32 total_2 = 0u;
-			u32 result_75 = suri_block_scan_u32(result_74, &total_2);
-			u32 result_76 = total_2;
-			u32 before_2 = earlier_2 + result_75;
-			u32 place_1 = before_2;
-			i64 result_77 = (i64)((u32)(suri_threads >> 5ull));
-			i64 result_78 = result_77 | 1ll;
-			i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-			i64 i_16 = (i64)((u32)MUL(i64, key_3, result_78));
-			CHECK(((u64)i_16) <= ((u64)shared_len_1), 31, i_16, shared_len_1);
-			ptr_u32 x_data_6 = shared_4 + i_16;
-			i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-			CHECK(((u64)result_79) <= ((u64)x_cap_6), 32, result_79, x_cap_6);
-			i64 end_5 = suri_threads >> 5ull;
-			if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_79))) {
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
-					}
-				}
-			} else {
-				ROLLED
-				for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-					if (team_2 < result_79) {
-						CHECK(((u64)team_2) < ((u64)result_79), 33, team_2, result_79);
-						ptr_u32 counter_2 = x_data_6 + team_2;
-						u32 value_1 = place_1;
-						u32 value_2 = place_1 + (*counter_2);
-						*counter_2 = value_1;
-						place_1 = value_2;
+			i64 n_4 = suri_min_i64(result_1, result_12);
+			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
+			UNROLL()
+			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
+				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
+				if (i_28 < n_4) {
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
+					u64 key_8 = shared_1[i_28];
+					u32 result_112 = (((((u32)suri_shr_u64(key_8, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_8 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					i64 i_29 = (i64)result_112;
+					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
+					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
+					struct48_72fdaf57 p_6 = dst_1;
+					u32 i_30 = ((u32)i_28) + shared_3[i_29];
+					u64 key_9 = shared_1[i_28];
+					u64 value_7 = shared_2[i_28];
+					i64 i_31 = (i64)i_30;
+					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
+					p_6.Keys_.data[i_31] = key_9;
+					if (0ll < p_6.Values_.len) {
+						i64 i_32 = (i64)i_30;
+						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
+						p_6.Values_.data[i_32] = value_7;
 					}
 				}
 			}
-			earlier_2 = earlier_2 + result_76;
-		}
-		suri_sync();
-		i64 result_80 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-		i64 result_81 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_82 = MUL(i64, result_80, result_81);
-		b8 result_83 = result_82 < result_10;
-		if (result_83) {
-			CHECK(((u64)suri_threads) != 0ull, 16, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-			i64 result_84 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_13 = 0ll; slot_13 < result_84; slot_13++) {
-				CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-				u32 tag_1 = private_3[slot_13];
-				u32 key_4 = tag_1 & 65535u;
-				i64 result_85 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_86 = result_85 | 1ll;
-				i64 result_87 = suri_thread >> 5ull;
-				i64 i_17 = (i64)((key_4 * ((u32)result_86)) + ((u32)result_87));
-				CHECK(((u64)i_17) < ((u64)shared_len_1), 6, i_17, shared_len_1);
-				ptr_u32 result_88 = shared_4 + i_17;
-				u32 result_89 = (*result_88) + (tag_1 >> 16ull);
-				CHECK(((u64)slot_13) < ((u64)private_len_1), 40, slot_13, private_len_1);
-				CHECK(((u64)slot_13) < ((u64)private_len_2), 41, slot_13, private_len_2);
-				u64 key_5 = private_1[slot_13];
-				u64 value_3 = private_2[slot_13];
-				i64 i_18 = (i64)result_89;
-				CHECK(((u64)i_18) < 4096ull, 13, i_18, 4096ll);
-				shared_1[i_18] = key_5;
-				i64 i_19 = (i64)result_89;
-				CHECK(((u64)i_19) < 4096ull, 14, i_19, 4096ll);
-				shared_2[i_19] = value_3;
-			}
-		}
-		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-			i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-			if (i_20 < 256ll) {
-				i64 k_3 = result_7;
-				u32 end_7 = 0u;
-				u32 result_90 = 0u;
-				{
-					k_3 = SUB(i64, k_3, 1ll);
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(0ll <= k_3)) {
-								goto done_4;
-							}
-							i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-							CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-							ptr_u32 p_4 = args.posts_.data + i_21;
-							u32 result_91;
-							if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_91)) return;
-							if (2147483648u <= result_91) {
-								u32 result_92 = (end_7 + result_91) - 2147483648u;
-								result_90 = result_92;
-								goto done_3;
-							}
-							end_7 = end_7 + (result_91 - 1u);
-							k_3 = SUB(i64, k_3, 1ll);
-						}
-					} done_4:;
-					u32 result_93 = end_7;
-					result_90 = result_93;
-					goto done_3;
-				} done_3:;
-				u32 result_94 = result_90;
-				shared_3[i_20] = shared_3[i_20] + result_94;
-				i64 i_22 = ADD(i64, MUL(i64, result_7, 256ll), i_20);
-				CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-				CHECK(((u64)slot_14) < ((u64)private_len_4), 42, slot_14, private_len_4);
-				ptr_u32 p_5 = args.posts_.data + i_22;
-				u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-				suri_atomic_store_u32(p_5, v_2);
-				i64 result_95 = (i64)((u32)(suri_threads >> 5ull));
-				i64 result_96 = result_95 | 1ll;
-				i64 i_23 = MUL(i64, i_20, result_96);
-				CHECK(((u64)i_23) < ((u64)shared_len_1), 43, i_23, shared_len_1);
-				shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
-			}
-		}
-		suri_sync();
-		i64 n_4 = suri_min_i64(4096ll, result_10);
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_15 = 0ll; slot_15 < end_8; slot_15++) {
-			i64 i_24 = ADD(i64, MUL(i64, slot_15, suri_threads), suri_thread);
-			if (i_24 < n_4) {
-				CHECK(((u64)i_24) < 4096ull, 44, i_24, 4096ll);
-				u64 key_6 = shared_1[i_24];
-				u32 result_97 = (((((u32)suri_shr_u64(key_6, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_6 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-				i64 i_25 = (i64)result_97;
-				CHECK(((u64)i_24) < 4096ull, 45, i_24, 4096ll);
-				CHECK(((u64)i_24) < 4096ull, 46, i_24, 4096ll);
-				struct48_72fdaf57 p_6 = dst_1;
-				u32 i_26 = ((u32)i_24) + shared_3[i_25];
-				u64 key_7 = shared_1[i_24];
-				u64 value_4 = shared_2[i_24];
-				i64 i_27 = (i64)i_26;
-				CHECK(((u64)i_27) < ((u64)p_6.Keys_.len), 13, i_27, p_6.Keys_.len);
-				p_6.Keys_.data[i_27] = key_7;
-				if (0ll < p_6.Values_.len) {
-					i64 i_28 = (i64)i_26;
-					CHECK(((u64)i_28) < ((u64)p_6.Values_.len), 14, i_28, p_6.Values_.len);
-					p_6.Values_.data[i_28] = value_4;
-				}
-			}
-		}
+		} done_2:;
 	}
 }
 

@@ -126,6 +126,12 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i64 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_d3413140;
 SURI_ASSERT(sizeof(struct112_d3413140) == 112);
+typedef u8 *ptr_u8;
+typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
+typedef struct { slice_u8 dst_; slice_u8 src_; slice_i32 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_1bcee599;
+SURI_ASSERT(sizeof(struct112_1bcee599) == 112);
+typedef struct { slice_u8 dst_; slice_u8 src_; slice_i64 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_79349bf0;
+SURI_ASSERT(sizeof(struct112_79349bf0) == 112);
 
 // Kernel kernels.gatherRows[int32]
 SURI_FN void kernel21(const struct112_b1bb4f29 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
@@ -425,8 +431,138 @@ SURI_FN void kernel22(const struct112_d3413140 args, suri_control *suri_state, c
 }
 SURI_ENTRIES(kernel22, struct112_d3413140)
 
+// Kernel kernels.gatherBytes[int32]
+SURI_FN void kernel23(const struct112_1bcee599 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+	i64 result_1 = 0ll;
+	{
+		if (args.count_.len == 0ll) {
+			result_1 = args.index_.len;
+			goto done_1;
+		}
+		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		i64 live_1 = (i64)(*args.count_.data);
+		if ((live_1 < 0ll) || (args.index_.len < live_1)) {
+			FAULT(1, live_1, args.index_.len);
+		}
+		result_1 = live_1;
+		goto done_1;
+	} done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
+		i64 row_1 = (i64)args.index_.data[i_1];
+		slice_u8 result_3 = ZERO(slice_u8);
+		slice_u8 result_4 = ZERO(slice_u8);
+		{
+			if (row_1 < 0ll) {
+				result_3 = MAKE(slice_u8, args.dst_.data, 0ll, args.dst_.cap);
+				result_4 = MAKE(slice_u8, args.src_.data, 0ll, args.src_.cap);
+				goto done_2;
+			}
+			if (args.rows_ <= row_1) {
+				FAULT(3, row_1, args.rows_);
+			}
+			i64 i_2 = MUL(i64, i_1, args.width_);
+			CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
+			ptr_u8 x_data_1 = args.dst_.data + i_2;
+			i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
+			i64 i_3 = MUL(i64, row_1, args.width_);
+			CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
+			ptr_u8 x_data_2 = args.src_.data + i_3;
+			i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
+			result_3 = MAKE(slice_u8, x_data_1, args.width_, x_cap_1);
+			result_4 = MAKE(slice_u8, x_data_2, args.width_, x_cap_2);
+			goto done_2;
+		} done_2:;
+		slice_u8 result_5 = result_3;
+		slice_u8 result_6 = result_4;
+		if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
+			for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		} else {
+			ROLLED
+			for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+				CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel23, struct112_1bcee599)
+
+// Kernel kernels.gatherBytes[int64]
+SURI_FN void kernel24(const struct112_79349bf0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+	i64 result_1 = 0ll;
+	{
+		if (args.count_.len == 0ll) {
+			result_1 = args.index_.len;
+			goto done_1;
+		}
+		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		i64 live_1 = (i64)(*args.count_.data);
+		if ((live_1 < 0ll) || (args.index_.len < live_1)) {
+			FAULT(1, live_1, args.index_.len);
+		}
+		result_1 = live_1;
+		goto done_1;
+	} done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
+		i64 row_1 = args.index_.data[i_1];
+		slice_u8 result_3 = ZERO(slice_u8);
+		slice_u8 result_4 = ZERO(slice_u8);
+		{
+			if (row_1 < 0ll) {
+				result_3 = MAKE(slice_u8, args.dst_.data, 0ll, args.dst_.cap);
+				result_4 = MAKE(slice_u8, args.src_.data, 0ll, args.src_.cap);
+				goto done_2;
+			}
+			if (args.rows_ <= row_1) {
+				FAULT(3, row_1, args.rows_);
+			}
+			i64 i_2 = MUL(i64, i_1, args.width_);
+			CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
+			ptr_u8 x_data_1 = args.dst_.data + i_2;
+			i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
+			i64 i_3 = MUL(i64, row_1, args.width_);
+			CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
+			ptr_u8 x_data_2 = args.src_.data + i_3;
+			i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
+			CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
+			result_3 = MAKE(slice_u8, x_data_1, args.width_, x_cap_1);
+			result_4 = MAKE(slice_u8, x_data_2, args.width_, x_cap_2);
+			goto done_2;
+		} done_2:;
+		slice_u8 result_5 = result_3;
+		slice_u8 result_6 = result_4;
+		if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
+			for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		} else {
+			ROLLED
+			for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+				CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+				result_5.data[d_1] = result_6.data[d_1];
+			}
+		}
+	}
+}
+SURI_ENTRIES(kernel24, struct112_79349bf0)
+
 void *suri_entry_89b22801df296529(int kernel, int level) {
 	if (kernel == 21) return SURI_AT_LEVEL(kernel21, level);
 	if (kernel == 22) return SURI_AT_LEVEL(kernel22, level);
+	if (kernel == 23) return SURI_AT_LEVEL(kernel23, level);
+	if (kernel == 24) return SURI_AT_LEVEL(kernel24, level);
 	return 0;
 }

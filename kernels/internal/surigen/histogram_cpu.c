@@ -203,7 +203,7 @@ typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_38
 SURI_ASSERT(sizeof(struct104_2abfd22e) == 104);
 
 // Kernel kernels.countBins[int32]
-SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel25(const struct112_dbfde7bf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -328,10 +328,10 @@ SURI_FN void kernel23(const struct112_dbfde7bf args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel23, struct112_dbfde7bf)
+SURI_ENTRIES(kernel25, struct112_dbfde7bf)
 
 // Kernel kernels.countBins[uint32]
-SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel26(const struct112_aab0edef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -456,10 +456,10 @@ SURI_FN void kernel24(const struct112_aab0edef args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel24, struct112_aab0edef)
+SURI_ENTRIES(kernel26, struct112_aab0edef)
 
 // Kernel kernels.countBins[int64]
-SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel27(const struct120_668b20d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -584,10 +584,10 @@ SURI_FN void kernel25(const struct120_668b20d6 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel25, struct120_668b20d6)
+SURI_ENTRIES(kernel27, struct120_668b20d6)
 
 // Kernel kernels.countBins[uint64]
-SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel28(const struct120_7ccab378 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -712,10 +712,10 @@ SURI_FN void kernel26(const struct120_7ccab378 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel26, struct120_7ccab378)
+SURI_ENTRIES(kernel28, struct120_7ccab378)
 
 // Kernel kernels.countBins[float32]
-SURI_FN void kernel27(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel29(const struct112_1f503ef3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -809,10 +809,10 @@ SURI_FN void kernel27(const struct112_1f503ef3 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel27, struct112_1f503ef3)
+SURI_ENTRIES(kernel29, struct112_1f503ef3)
 
 // Kernel kernels.countBins[float64]
-SURI_FN void kernel28(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel30(const struct120_8a793577 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f64 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -906,10 +906,10 @@ SURI_FN void kernel28(const struct120_8a793577 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel28, struct120_8a793577)
+SURI_ENTRIES(kernel30, struct120_8a793577)
 
 // Kernel kernels.countBins[uint8]
-SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel31(const struct112_c1920e4a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u8 private_1[1024ll];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
@@ -1034,10 +1034,10 @@ SURI_FN void kernel29(const struct112_c1920e4a args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel29, struct112_c1920e4a)
+SURI_ENTRIES(kernel31, struct112_c1920e4a)
 
 // Kernel kernels.countManyBins[int32]
-SURI_FN void kernel30(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel32(const struct104_70e1790b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1112,10 +1112,10 @@ SURI_FN void kernel30(const struct104_70e1790b args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel30, struct104_70e1790b)
+SURI_ENTRIES(kernel32, struct104_70e1790b)
 
 // Kernel kernels.countManyBins[uint32]
-SURI_FN void kernel31(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel33(const struct104_8765efc3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1190,10 +1190,10 @@ SURI_FN void kernel31(const struct104_8765efc3 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel31, struct104_8765efc3)
+SURI_ENTRIES(kernel33, struct104_8765efc3)
 
 // Kernel kernels.countManyBins[int64]
-SURI_FN void kernel32(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel34(const struct112_fa4d53ea args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1268,10 +1268,10 @@ SURI_FN void kernel32(const struct112_fa4d53ea args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel32, struct112_fa4d53ea)
+SURI_ENTRIES(kernel34, struct112_fa4d53ea)
 
 // Kernel kernels.countManyBins[uint64]
-SURI_FN void kernel33(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel35(const struct112_be4cc8d6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1346,10 +1346,10 @@ SURI_FN void kernel33(const struct112_be4cc8d6 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel33, struct112_be4cc8d6)
+SURI_ENTRIES(kernel35, struct112_be4cc8d6)
 
 // Kernel kernels.countManyBins[float32]
-SURI_FN void kernel34(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel36(const struct104_5bfb642e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1423,10 +1423,10 @@ SURI_FN void kernel34(const struct104_5bfb642e args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel34, struct104_5bfb642e)
+SURI_ENTRIES(kernel36, struct104_5bfb642e)
 
 // Kernel kernels.countManyBins[float64]
-SURI_FN void kernel35(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel37(const struct112_49d30de5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1500,10 +1500,10 @@ SURI_FN void kernel35(const struct112_49d30de5 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel35, struct112_49d30de5)
+SURI_ENTRIES(kernel37, struct112_49d30de5)
 
 // Kernel kernels.countManyBins[uint8]
-SURI_FN void kernel36(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel38(const struct104_2abfd22e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -1578,11 +1578,9 @@ SURI_FN void kernel36(const struct104_2abfd22e args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel36, struct104_2abfd22e)
+SURI_ENTRIES(kernel38, struct104_2abfd22e)
 
 void *suri_entry_2f4e7e684ea2b67a(int kernel, int level) {
-	if (kernel == 23) return SURI_AT_LEVEL(kernel23, level);
-	if (kernel == 24) return SURI_AT_LEVEL(kernel24, level);
 	if (kernel == 25) return SURI_AT_LEVEL(kernel25, level);
 	if (kernel == 26) return SURI_AT_LEVEL(kernel26, level);
 	if (kernel == 27) return SURI_AT_LEVEL(kernel27, level);
@@ -1595,5 +1593,7 @@ void *suri_entry_2f4e7e684ea2b67a(int kernel, int level) {
 	if (kernel == 34) return SURI_AT_LEVEL(kernel34, level);
 	if (kernel == 35) return SURI_AT_LEVEL(kernel35, level);
 	if (kernel == 36) return SURI_AT_LEVEL(kernel36, level);
+	if (kernel == 37) return SURI_AT_LEVEL(kernel37, level);
+	if (kernel == 38) return SURI_AT_LEVEL(kernel38, level);
 	return 0;
 }

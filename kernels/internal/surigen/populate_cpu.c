@@ -141,17 +141,17 @@ typedef struct { slice_i64 got_; slice_i64 want_; } struct48_a27b2775;
 SURI_ASSERT(sizeof(struct48_a27b2775) == 48);
 
 // Kernel kernels.setRoute
-SURI_FN void kernel37(const struct136_5f5d4264 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel39(const struct136_5f5d4264 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	b8 result_1 = suri_block == 0ll;
 	if (result_1) {
 		CHECK(0ull < ((u64)args.routes_.len), 0, 0ll, args.routes_.len);
 		*args.routes_.data = args.r_;
 	}
 }
-SURI_ENTRIES(kernel37, struct136_5f5d4264)
+SURI_ENTRIES(kernel39, struct136_5f5d4264)
 
 // Kernel kernels.checkMapping[int32]
-SURI_FN void kernel38(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel40(const struct32_904b7744 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -161,10 +161,10 @@ SURI_FN void kernel38(const struct32_904b7744 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel38, struct32_904b7744)
+SURI_ENTRIES(kernel40, struct32_904b7744)
 
 // Kernel kernels.checkMapping[int64]
-SURI_FN void kernel39(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel41(const struct32_5b0e8279 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -174,10 +174,10 @@ SURI_FN void kernel39(const struct32_5b0e8279 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel39, struct32_5b0e8279)
+SURI_ENTRIES(kernel41, struct32_5b0e8279)
 
 // Kernel kernels.compareLengths[int32]
-SURI_FN void kernel40(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel42(const struct48_b12494f7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
@@ -197,10 +197,10 @@ SURI_FN void kernel40(const struct48_b12494f7 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel40, struct48_b12494f7)
+SURI_ENTRIES(kernel42, struct48_b12494f7)
 
 // Kernel kernels.compareLengths[int64]
-SURI_FN void kernel41(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel43(const struct48_a27b2775 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
@@ -220,13 +220,13 @@ SURI_FN void kernel41(const struct48_a27b2775 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel41, struct48_a27b2775)
+SURI_ENTRIES(kernel43, struct48_a27b2775)
 
 void *suri_entry_368cde981c86601e(int kernel, int level) {
-	if (kernel == 37) return SURI_AT_LEVEL(kernel37, level);
-	if (kernel == 38) return SURI_AT_LEVEL(kernel38, level);
 	if (kernel == 39) return SURI_AT_LEVEL(kernel39, level);
 	if (kernel == 40) return SURI_AT_LEVEL(kernel40, level);
 	if (kernel == 41) return SURI_AT_LEVEL(kernel41, level);
+	if (kernel == 42) return SURI_AT_LEVEL(kernel42, level);
+	if (kernel == 43) return SURI_AT_LEVEL(kernel43, level);
 	return 0;
 }

@@ -134,7 +134,7 @@ SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63)
 
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
 
-SURI_FN i64 suri_ones32(u32 x) { return __builtin_popcount(x); }
+SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
 
 #define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
 
@@ -195,7 +195,7 @@ typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 src_; slice_i32 count
 SURI_ASSERT(sizeof(struct184_c82b24d5) == 184);
 
 // Kernel kernels.countDigits[uint32]
-SURI_FN void kernel42(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel44(const struct96_7a593588 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[1024ll];
 	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
@@ -314,10 +314,10 @@ SURI_FN void kernel42(const struct96_7a593588 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel42, struct96_7a593588)
+SURI_ENTRIES(kernel44, struct96_7a593588)
 
 // Kernel kernels.countDigits[uint64]
-SURI_FN void kernel43(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel45(const struct96_8a030838 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[1024ll];
 	SURI_ALIGNED u32 private_2[1024ll];
 	char *const start_1 = suri_scratch;
@@ -436,10 +436,10 @@ SURI_FN void kernel43(const struct96_8a030838 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel43, struct96_8a030838)
+SURI_ENTRIES(kernel45, struct96_8a030838)
 
 // Kernel kernels.sortByDigit[uint32, uint32]
-SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel46(const struct184_4dc36925 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[8192ll];
 	SURI_ALIGNED u32 private_2[8192ll];
 	char *const start_1 = suri_scratch;
@@ -543,7 +543,7 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 						i64 i_7 = (i64)key_2;
 						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
 						ptr_u32 result_15 = shared_4 + i_7;
-						i64 result_16 = suri_ones32(0u);
+						i64 result_16 = suri_ones64(0ull);
 						u32 rank_1 = (*result_15) + ((u32)result_16);
 						*result_15 = rank_1 + 1u;
 						private_3[slot_5] = key_2 | (rank_1 << 16ull);
@@ -564,7 +564,7 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 						i64 i_11 = (i64)key_3;
 						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
 						ptr_u32 result_17 = shared_4 + i_11;
-						i64 result_18 = suri_ones32(0u);
+						i64 result_18 = suri_ones64(0ull);
 						u32 rank_2 = (*result_17) + ((u32)result_18);
 						*result_17 = rank_2 + 1u;
 						private_3[slot_6] = key_3 | (rank_2 << 16ull);
@@ -585,7 +585,7 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 						i64 i_15 = (i64)key_4;
 						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
 						ptr_u32 result_19 = shared_4 + i_15;
-						i64 result_20 = suri_ones32(0u);
+						i64 result_20 = suri_ones64(0ull);
 						u32 rank_3 = (*result_19) + ((u32)result_20);
 						*result_19 = rank_3 + 1u;
 						private_3[slot_7] = key_4 | (rank_3 << 16ull);
@@ -606,7 +606,7 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 						i64 i_19 = (i64)key_5;
 						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
 						ptr_u32 result_21 = shared_4 + i_19;
-						i64 result_22 = suri_ones32(0u);
+						i64 result_22 = suri_ones64(0ull);
 						u32 rank_4 = (*result_21) + ((u32)result_22);
 						*result_21 = rank_4 + 1u;
 						private_3[slot_8] = key_5 | (rank_4 << 16ull);
@@ -628,7 +628,7 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 						i64 i_24 = (i64)result_23;
 						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
 						ptr_u32 result_24 = shared_4 + i_24;
-						i64 result_25 = suri_ones32(0u);
+						i64 result_25 = suri_ones64(0ull);
 						u32 rank_5 = (*result_24) + ((u32)result_25);
 						*result_24 = rank_5 + 1u;
 						private_3[i_23] = result_23 | (rank_5 << 16ull);
@@ -922,10 +922,10 @@ SURI_FN void kernel44(const struct184_4dc36925 args, suri_control *suri_state, c
 		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel44, struct184_4dc36925)
+SURI_ENTRIES(kernel46, struct184_4dc36925)
 
 // Kernel kernels.sortByDigit[uint32, uint64]
-SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel47(const struct184_8886ad20 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[8192ll];
 	char *const start_1 = suri_scratch;
 	u64 *const private_2 = (u64 *)start_1;
@@ -1029,7 +1029,7 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 						i64 i_7 = (i64)key_2;
 						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
 						ptr_u32 result_15 = shared_4 + i_7;
-						i64 result_16 = suri_ones32(0u);
+						i64 result_16 = suri_ones64(0ull);
 						u32 rank_1 = (*result_15) + ((u32)result_16);
 						*result_15 = rank_1 + 1u;
 						private_3[slot_5] = key_2 | (rank_1 << 16ull);
@@ -1050,7 +1050,7 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 						i64 i_11 = (i64)key_3;
 						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
 						ptr_u32 result_17 = shared_4 + i_11;
-						i64 result_18 = suri_ones32(0u);
+						i64 result_18 = suri_ones64(0ull);
 						u32 rank_2 = (*result_17) + ((u32)result_18);
 						*result_17 = rank_2 + 1u;
 						private_3[slot_6] = key_3 | (rank_2 << 16ull);
@@ -1071,7 +1071,7 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 						i64 i_15 = (i64)key_4;
 						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
 						ptr_u32 result_19 = shared_4 + i_15;
-						i64 result_20 = suri_ones32(0u);
+						i64 result_20 = suri_ones64(0ull);
 						u32 rank_3 = (*result_19) + ((u32)result_20);
 						*result_19 = rank_3 + 1u;
 						private_3[slot_7] = key_4 | (rank_3 << 16ull);
@@ -1092,7 +1092,7 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 						i64 i_19 = (i64)key_5;
 						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
 						ptr_u32 result_21 = shared_4 + i_19;
-						i64 result_22 = suri_ones32(0u);
+						i64 result_22 = suri_ones64(0ull);
 						u32 rank_4 = (*result_21) + ((u32)result_22);
 						*result_21 = rank_4 + 1u;
 						private_3[slot_8] = key_5 | (rank_4 << 16ull);
@@ -1114,7 +1114,7 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 						i64 i_24 = (i64)result_23;
 						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
 						ptr_u32 result_24 = shared_4 + i_24;
-						i64 result_25 = suri_ones32(0u);
+						i64 result_25 = suri_ones64(0ull);
 						u32 rank_5 = (*result_24) + ((u32)result_25);
 						*result_24 = rank_5 + 1u;
 						private_3[i_23] = result_23 | (rank_5 << 16ull);
@@ -1408,10 +1408,10 @@ SURI_FN void kernel45(const struct184_8886ad20 args, suri_control *suri_state, c
 		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel45, struct184_8886ad20)
+SURI_ENTRIES(kernel47, struct184_8886ad20)
 
 // Kernel kernels.sortByDigit[uint64, uint32]
-SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel48(const struct184_f7ffb0e5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[8192ll];
 	char *const start_1 = suri_scratch;
 	u32 *const private_2 = (u32 *)start_1;
@@ -1516,7 +1516,7 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 						i64 i_7 = (i64)key_2;
 						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
 						ptr_u32 result_15 = shared_4 + i_7;
-						i64 result_16 = suri_ones32(0u);
+						i64 result_16 = suri_ones64(0ull);
 						u32 rank_1 = (*result_15) + ((u32)result_16);
 						*result_15 = rank_1 + 1u;
 						private_3[slot_5] = key_2 | (rank_1 << 16ull);
@@ -1537,7 +1537,7 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 						i64 i_11 = (i64)key_3;
 						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
 						ptr_u32 result_17 = shared_4 + i_11;
-						i64 result_18 = suri_ones32(0u);
+						i64 result_18 = suri_ones64(0ull);
 						u32 rank_2 = (*result_17) + ((u32)result_18);
 						*result_17 = rank_2 + 1u;
 						private_3[slot_6] = key_3 | (rank_2 << 16ull);
@@ -1558,7 +1558,7 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 						i64 i_15 = (i64)key_4;
 						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
 						ptr_u32 result_19 = shared_4 + i_15;
-						i64 result_20 = suri_ones32(0u);
+						i64 result_20 = suri_ones64(0ull);
 						u32 rank_3 = (*result_19) + ((u32)result_20);
 						*result_19 = rank_3 + 1u;
 						private_3[slot_7] = key_4 | (rank_3 << 16ull);
@@ -1579,7 +1579,7 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 						i64 i_19 = (i64)key_5;
 						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
 						ptr_u32 result_21 = shared_4 + i_19;
-						i64 result_22 = suri_ones32(0u);
+						i64 result_22 = suri_ones64(0ull);
 						u32 rank_4 = (*result_21) + ((u32)result_22);
 						*result_21 = rank_4 + 1u;
 						private_3[slot_8] = key_5 | (rank_4 << 16ull);
@@ -1601,7 +1601,7 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 						i64 i_24 = (i64)result_23;
 						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
 						ptr_u32 result_24 = shared_4 + i_24;
-						i64 result_25 = suri_ones32(0u);
+						i64 result_25 = suri_ones64(0ull);
 						u32 rank_5 = (*result_24) + ((u32)result_25);
 						*result_24 = rank_5 + 1u;
 						private_3[i_23] = result_23 | (rank_5 << 16ull);
@@ -1895,10 +1895,10 @@ SURI_FN void kernel46(const struct184_f7ffb0e5 args, suri_control *suri_state, c
 		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel46, struct184_f7ffb0e5)
+SURI_ENTRIES(kernel48, struct184_f7ffb0e5)
 
 // Kernel kernels.sortByDigit[uint64, uint64]
-SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel49(const struct184_c82b24d5 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[8192ll];
 	char *const start_1 = suri_scratch;
 	u64 *const private_2 = (u64 *)start_1;
@@ -2003,7 +2003,7 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 						i64 i_7 = (i64)key_2;
 						CHECK(((u64)i_7) < 256ull, 6, i_7, 256ll);
 						ptr_u32 result_15 = shared_4 + i_7;
-						i64 result_16 = suri_ones32(0u);
+						i64 result_16 = suri_ones64(0ull);
 						u32 rank_1 = (*result_15) + ((u32)result_16);
 						*result_15 = rank_1 + 1u;
 						private_3[slot_5] = key_2 | (rank_1 << 16ull);
@@ -2024,7 +2024,7 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 						i64 i_11 = (i64)key_3;
 						CHECK(((u64)i_11) < 256ull, 6, i_11, 256ll);
 						ptr_u32 result_17 = shared_4 + i_11;
-						i64 result_18 = suri_ones32(0u);
+						i64 result_18 = suri_ones64(0ull);
 						u32 rank_2 = (*result_17) + ((u32)result_18);
 						*result_17 = rank_2 + 1u;
 						private_3[slot_6] = key_3 | (rank_2 << 16ull);
@@ -2045,7 +2045,7 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 						i64 i_15 = (i64)key_4;
 						CHECK(((u64)i_15) < 256ull, 6, i_15, 256ll);
 						ptr_u32 result_19 = shared_4 + i_15;
-						i64 result_20 = suri_ones32(0u);
+						i64 result_20 = suri_ones64(0ull);
 						u32 rank_3 = (*result_19) + ((u32)result_20);
 						*result_19 = rank_3 + 1u;
 						private_3[slot_7] = key_4 | (rank_3 << 16ull);
@@ -2066,7 +2066,7 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 						i64 i_19 = (i64)key_5;
 						CHECK(((u64)i_19) < 256ull, 6, i_19, 256ll);
 						ptr_u32 result_21 = shared_4 + i_19;
-						i64 result_22 = suri_ones32(0u);
+						i64 result_22 = suri_ones64(0ull);
 						u32 rank_4 = (*result_21) + ((u32)result_22);
 						*result_21 = rank_4 + 1u;
 						private_3[slot_8] = key_5 | (rank_4 << 16ull);
@@ -2088,7 +2088,7 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 						i64 i_24 = (i64)result_23;
 						CHECK(((u64)i_24) < 256ull, 6, i_24, 256ll);
 						ptr_u32 result_24 = shared_4 + i_24;
-						i64 result_25 = suri_ones32(0u);
+						i64 result_25 = suri_ones64(0ull);
 						u32 rank_5 = (*result_24) + ((u32)result_25);
 						*result_24 = rank_5 + 1u;
 						private_3[i_23] = result_23 | (rank_5 << 16ull);
@@ -2382,14 +2382,14 @@ SURI_FN void kernel47(const struct184_c82b24d5 args, suri_control *suri_state, c
 		} done_2:;
 	}
 }
-SURI_ENTRIES(kernel47, struct184_c82b24d5)
+SURI_ENTRIES(kernel49, struct184_c82b24d5)
 
 void *suri_entry_8e45dceb1b0b66a2(int kernel, int level) {
-	if (kernel == 42) return SURI_AT_LEVEL(kernel42, level);
-	if (kernel == 43) return SURI_AT_LEVEL(kernel43, level);
 	if (kernel == 44) return SURI_AT_LEVEL(kernel44, level);
 	if (kernel == 45) return SURI_AT_LEVEL(kernel45, level);
 	if (kernel == 46) return SURI_AT_LEVEL(kernel46, level);
 	if (kernel == 47) return SURI_AT_LEVEL(kernel47, level);
+	if (kernel == 48) return SURI_AT_LEVEL(kernel48, level);
+	if (kernel == 49) return SURI_AT_LEVEL(kernel49, level);
 	return 0;
 }

@@ -189,7 +189,7 @@ typedef struct { slice_f64 partials_; slice_f64 src_; slice_i32 count_; i64 op_;
 SURI_ASSERT(sizeof(struct80_8cf93aa8) == 80);
 
 // Kernel kernels.reduceParts[int32]
-SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel50(const struct80_e1f37dcc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[256ll];
 	SURI_ALIGNED i32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -354,10 +354,10 @@ SURI_FN void kernel48(const struct80_e1f37dcc args, suri_control *suri_state, ch
 		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel48, struct80_e1f37dcc)
+SURI_ENTRIES(kernel50, struct80_e1f37dcc)
 
 // Kernel kernels.reduceParts[uint32]
-SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel51(const struct80_7d718144 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[256ll];
 	SURI_ALIGNED u32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -522,10 +522,10 @@ SURI_FN void kernel49(const struct80_7d718144 args, suri_control *suri_state, ch
 		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel49, struct80_7d718144)
+SURI_ENTRIES(kernel51, struct80_7d718144)
 
 // Kernel kernels.reduceParts[int64]
-SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel52(const struct80_4423cf0c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i64 private_1[256ll];
 	SURI_ALIGNED i64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -690,10 +690,10 @@ SURI_FN void kernel50(const struct80_4423cf0c args, suri_control *suri_state, ch
 		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel50, struct80_4423cf0c)
+SURI_ENTRIES(kernel52, struct80_4423cf0c)
 
 // Kernel kernels.reduceParts[uint64]
-SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel53(const struct80_d8a13384 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[256ll];
 	SURI_ALIGNED u64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -858,10 +858,10 @@ SURI_FN void kernel51(const struct80_d8a13384 args, suri_control *suri_state, ch
 		args.partials_.data[part_1] = result_26;
 	}
 }
-SURI_ENTRIES(kernel51, struct80_d8a13384)
+SURI_ENTRIES(kernel53, struct80_d8a13384)
 
 // Kernel kernels.reduceParts[float32]
-SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel54(const struct80_29298868 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 private_1[256ll];
 	SURI_ALIGNED f32 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -1034,10 +1034,10 @@ SURI_FN void kernel52(const struct80_29298868 args, suri_control *suri_state, ch
 		args.partials_.data[part_1] = result_34;
 	}
 }
-SURI_ENTRIES(kernel52, struct80_29298868)
+SURI_ENTRIES(kernel54, struct80_29298868)
 
 // Kernel kernels.reduceParts[float64]
-SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel55(const struct80_8cf93aa8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f64 private_1[256ll];
 	SURI_ALIGNED f64 private_2[256ll];
 	i64 result_1 = 0ll;
@@ -1206,14 +1206,14 @@ SURI_FN void kernel53(const struct80_8cf93aa8 args, suri_control *suri_state, ch
 		args.partials_.data[part_1] = result_30;
 	}
 }
-SURI_ENTRIES(kernel53, struct80_8cf93aa8)
+SURI_ENTRIES(kernel55, struct80_8cf93aa8)
 
 void *suri_entry_e24086283a730843(int kernel, int level) {
-	if (kernel == 48) return SURI_AT_LEVEL(kernel48, level);
-	if (kernel == 49) return SURI_AT_LEVEL(kernel49, level);
 	if (kernel == 50) return SURI_AT_LEVEL(kernel50, level);
 	if (kernel == 51) return SURI_AT_LEVEL(kernel51, level);
 	if (kernel == 52) return SURI_AT_LEVEL(kernel52, level);
 	if (kernel == 53) return SURI_AT_LEVEL(kernel53, level);
+	if (kernel == 54) return SURI_AT_LEVEL(kernel54, level);
+	if (kernel == 55) return SURI_AT_LEVEL(kernel55, level);
 	return 0;
 }

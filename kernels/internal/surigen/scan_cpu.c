@@ -177,7 +177,7 @@ typedef struct { slice_f64 dst_; slice_f64 src_; slice_i32 count_; slice_u64 pos
 SURI_ASSERT(sizeof(struct104_3d27684b) == 104);
 
 // Kernel kernels.prefixSums[uint32]
-SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel56(const struct104_a69d6322 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u32 private_1[4096ll];
 	SURI_ALIGNED u32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -334,10 +334,10 @@ SURI_FN void kernel54(const struct104_a69d6322 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel54, struct104_a69d6322)
+SURI_ENTRIES(kernel56, struct104_a69d6322)
 
 // Kernel kernels.prefixSums[uint64]
-SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel57(const struct104_15b5c221 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED u64 private_1[2048ll];
 	SURI_ALIGNED u64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -531,10 +531,10 @@ SURI_FN void kernel55(const struct104_15b5c221 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel55, struct104_15b5c221)
+SURI_ENTRIES(kernel57, struct104_15b5c221)
 
 // Kernel kernels.prefixSums[float32]
-SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel58(const struct104_8e0fc948 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f32 private_1[4096ll];
 	SURI_ALIGNED f32 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -734,10 +734,10 @@ SURI_FN void kernel56(const struct104_8e0fc948 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel56, struct104_8e0fc948)
+SURI_ENTRIES(kernel58, struct104_8e0fc948)
 
 // Kernel kernels.prefixSums[float64]
-SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel59(const struct104_3d27684b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED f64 private_1[2048ll];
 	SURI_ALIGNED f64 shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -999,12 +999,12 @@ SURI_FN void kernel57(const struct104_3d27684b args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel57, struct104_3d27684b)
+SURI_ENTRIES(kernel59, struct104_3d27684b)
 
 void *suri_entry_9c5e42ef839ccf9f(int kernel, int level) {
-	if (kernel == 54) return SURI_AT_LEVEL(kernel54, level);
-	if (kernel == 55) return SURI_AT_LEVEL(kernel55, level);
 	if (kernel == 56) return SURI_AT_LEVEL(kernel56, level);
 	if (kernel == 57) return SURI_AT_LEVEL(kernel57, level);
+	if (kernel == 58) return SURI_AT_LEVEL(kernel58, level);
+	if (kernel == 59) return SURI_AT_LEVEL(kernel59, level);
 	return 0;
 }

@@ -159,7 +159,7 @@ typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_
 SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
 
 // Kernel kernels.compact[uint32]
-SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel60(const struct144_5a7a55b9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -332,10 +332,10 @@ SURI_FN void kernel58(const struct144_5a7a55b9 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel58, struct144_5a7a55b9)
+SURI_ENTRIES(kernel60, struct144_5a7a55b9)
 
 // Kernel kernels.compact[uint64]
-SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel61(const struct144_5c482c41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -508,10 +508,10 @@ SURI_FN void kernel59(const struct144_5c482c41 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel59, struct144_5c482c41)
+SURI_ENTRIES(kernel61, struct144_5c482c41)
 
 void *suri_entry_4e5232725760f2fd(int kernel, int level) {
-	if (kernel == 58) return SURI_AT_LEVEL(kernel58, level);
-	if (kernel == 59) return SURI_AT_LEVEL(kernel59, level);
+	if (kernel == 60) return SURI_AT_LEVEL(kernel60, level);
+	if (kernel == 61) return SURI_AT_LEVEL(kernel61, level);
 	return 0;
 }

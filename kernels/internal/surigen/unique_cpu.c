@@ -161,7 +161,7 @@ typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } stru
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.findRuns[uint32]
-SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel62(const struct200_e379c296 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u32 private_2[4096ll];
@@ -381,10 +381,10 @@ SURI_FN void kernel60(const struct200_e379c296 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel60, struct200_e379c296)
+SURI_ENTRIES(kernel62, struct200_e379c296)
 
 // Kernel kernels.findRuns[uint64]
-SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel63(const struct200_3612db9a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u64 private_2[4096ll];
@@ -605,10 +605,10 @@ SURI_FN void kernel61(const struct200_3612db9a args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel61, struct200_3612db9a)
+SURI_ENTRIES(kernel63, struct200_3612db9a)
 
 // Kernel kernels.groupSizes
-SURI_FN void kernel62(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel64(const struct72_e2117a41 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	CHECK(0ull < ((u64)args.groups_.len), 0, 0ll, args.groups_.len);
 	i64 n_1 = (i64)(*args.groups_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -629,11 +629,11 @@ SURI_FN void kernel62(const struct72_e2117a41 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel62, struct72_e2117a41)
+SURI_ENTRIES(kernel64, struct72_e2117a41)
 
 void *suri_entry_7143b636e77c456d(int kernel, int level) {
-	if (kernel == 60) return SURI_AT_LEVEL(kernel60, level);
-	if (kernel == 61) return SURI_AT_LEVEL(kernel61, level);
 	if (kernel == 62) return SURI_AT_LEVEL(kernel62, level);
+	if (kernel == 63) return SURI_AT_LEVEL(kernel63, level);
+	if (kernel == 64) return SURI_AT_LEVEL(kernel64, level);
 	return 0;
 }
