@@ -20,13 +20,15 @@ import (
 var embedded embed.FS
 
 var (
-	asJSON  = flag.Bool("json", false, "print one JSON object for each workload")
-	pattern = flag.String("run", "", "run only the workloads whose names match `REGEXP`")
-	list    = flag.Bool("list", false, "print the names of the workloads and run none")
-	quick   = flag.Bool("quick", false, "use small inputs: checks the results, but the times mean little")
-	peers   = flag.Bool("peers", true, "run the baselines that need a process of their own")
-	chart   = flag.String("chart", "", "draw the speedups in `FILE`, as SVG")
-	budget  = flag.Duration("time", time.Second, "how long to sample each workload")
+	asJSON   = flag.Bool("json", false, "print one JSON object for each workload")
+	pattern  = flag.String("run", "", "run only the workloads whose names match `REGEXP`")
+	list     = flag.Bool("list", false, "print the names of the workloads and run none")
+	quick    = flag.Bool("quick", false, "use small inputs: checks the results, but the times mean little")
+	peers    = flag.Bool("peers", true, "run the baselines that need a process of their own")
+	prebuild = flag.String("prebuild", "", "compile the baselines in CUDA C++ and ISPC into `FOLDER`, and run nothing")
+	prebuilt = flag.String("prebuilt", "", "take baselines from the `FOLDER` that -prebuild has filled")
+	chart    = flag.String("chart", "", "draw the speedups in `FILE`, as SVG")
+	budget   = flag.Duration("time", time.Second, "how long to sample each workload")
 )
 
 const usage = `Usage: bench [flags]
@@ -63,8 +65,14 @@ func main() {
 		}
 		return
 	}
+	if *prebuild != "" {
+		if err := harness.Prebuild(context.Background(), workloads, peerSources(), *prebuild, os.Stdout); err != nil {
+			exit(1, err)
+		}
+		return
+	}
 
-	opts := harness.Options{Quick: *quick, Budget: *budget, Report: harness.Table(os.Stdout)}
+	opts := harness.Options{Prebuilt: *prebuilt, Quick: *quick, Budget: *budget, Report: harness.Table(os.Stdout)}
 	if *asJSON {
 		opts.Report = harness.JSONLines(os.Stdout)
 	}

@@ -23,6 +23,7 @@ func TestWorkloadsGiveRightResults(t *testing.T) {
 	if devices[0].Executor == "native" {
 		opts.Peers = peerSources()
 		t.Setenv("PYTHON", "no-python-in-tests")
+		t.Setenv("ISPC", "no-ispc-in-tests")
 	}
 
 	results, err := harness.Run(t.Context(), harness.Workloads(regexp.MustCompile("")), opts)
@@ -35,12 +36,12 @@ func TestWorkloadsGiveRightResults(t *testing.T) {
 
 // Scripts rely on these names. They may be added to, but never changed.
 func TestFlagsAndJSONKeysAreStable(t *testing.T) {
-	for name := range strings.FieldsSeq("json run list quick peers chart time") {
+	for name := range strings.FieldsSeq("json run list quick peers chart time prebuild prebuilt") {
 		assert.NotNil(t, flag.Lookup(name), name)
 	}
 	var line strings.Builder
-	require.NoError(t, harness.JSONLines(&line)(harness.Result{MS: 1, GBps: 1, Missing: "nvcc", Figures: map[string]float64{"rows": 1}}))
-	for key := range strings.FieldsSeq("name backend device ms baseline baseline_ms speedup missing gbps figures") {
+	require.NoError(t, harness.JSONLines(&line)(harness.Result{MS: 1, GBps: 1, Missing: "nvcc", Figures: map[string]float64{"rows": 1}, Set: "plain"}))
+	for key := range strings.FieldsSeq("name backend device ms baseline baseline_ms speedup missing gbps figures set") {
 		assert.Contains(t, line.String(), `"`+key+`":`)
 	}
 }

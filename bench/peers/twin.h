@@ -3,7 +3,8 @@
 //
 //	if (KERNEL(scale)) run_scale(NUM(n), OUT(y), IN(x));
 //
-// A buffer is read from its file when it is first named, which is in a run that is not counted.
+// A buffer is made when it is first named, which is in a run that is not counted. It is read from
+// its file or, if there is a number of that name, is so many zero bytes.
 #pragma once
 
 #include <sys/stat.h>
@@ -18,6 +19,7 @@ struct twin_pointer {
 };
 #define TWIN_POINTER(p) twin_pointer{p}
 #define twin_ms peer_busy_ms
+#define twin_zeros peer_device_alloc<char>
 #define twin_input peer_device_input<char>
 #define twin_output peer_device_output<char>
 #define twin_free cudaFree
@@ -26,6 +28,7 @@ struct twin_pointer {
 
 #define TWIN_POINTER(p) p
 #define twin_ms peer_wall_ms
+#define twin_zeros peer_alloc
 #define twin_input peer_input
 #define twin_output peer_output
 #define twin_free free
@@ -70,12 +73,17 @@ static double twin_number(const char *name) {
 
 static void *twin_buffer(const char *name, int is_output) {
 	twin_argument *a = twin_find(name);
-	if (a) return a->data;
-	struct stat file;
-	if (stat(name, &file)) peer_fail("no such input", name);
-	a = twin_add(name);
-	a->bytes = file.st_size, a->is_output = is_output;
-	return a->data = twin_input(name, a->bytes);
+	if (a && a->data) return a->data;
+	if (a) {
+		a->data = twin_zeros(a->bytes = a->number);
+	} else {
+		struct stat file;
+		if (stat(name, &file)) peer_fail("no such input", name);
+		a = twin_add(name);
+		a->data = twin_input(name, a->bytes = file.st_size);
+	}
+	a->is_output = is_output;
+	return a->data;
 }
 
 // twin_open takes "KERNEL name=value ...".

@@ -10,14 +10,14 @@ import (
 
 func init() {
 	const set = twin.Set("plain")
-	set.Add("lbm_ghost", lattice(LaunchLbmGhost, 2))
-	set.Add("lbm_periodic", lattice(LaunchLbmPeriodic, 0))
-	set.Add("pic_push", setupPush)
-	set.Add("lj", setupLJ)
-	set.Add("blackscholes", setupBlackScholes)
-	set.Add("bude", setupBude)
-	set.Add("xsbench", setupLookup)
-	set.Add("mandel", setupMandel)
+	set.AddWithISPC("lbm_ghost", lattice(LaunchLbmGhost, 2))
+	set.AddWithISPC("lbm_periodic", lattice(LaunchLbmPeriodic, 0))
+	set.AddWithISPC("pic_push", setupPush)
+	set.AddWithISPC("lj", setupLJ)
+	set.AddWithISPC("blackscholes", setupBlackScholes)
+	set.AddWithISPC("bude", setupBude)
+	set.AddWithISPC("xsbench", setupLookup)
+	set.AddWithISPC("mandel", setupMandel)
 
 	set.Add("pic_deposit", setupDeposit)
 	set.Add("spmv27", product(meshMatrix, LaunchSpmv, acc.Over))
@@ -172,7 +172,11 @@ func setupBude(c *twin.Case) func() {
 func setupLookup(c *twin.Case) func() {
 	const nuclides, materials = 68, 12
 	c.Tolerance = 1e-10
-	n, points, width := twin.Num(c, "n", c.Size(1<<18, 301)), twin.Num(c, "points", c.Size(11303, 50)), twin.Num(c, "width", 34)
+	n := c.Size(1<<18, 301)
+	if c.OneCore {
+		n /= 8 // all of them would take seconds
+	}
+	n, points, width := twin.Num(c, "n", n), twin.Num(c, "points", c.Size(11303, 50)), twin.Num(c, "width", 34)
 	grid := twin.In(c, "grid", twin.Fill(nuclides*points, func(i int) (p Point) {
 		p.Energy = (float64(i%points) - 1 + 0.9*twin.Random(i, 1)) / float64(points-2)
 		for x := range p.XS {

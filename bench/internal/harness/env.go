@@ -14,11 +14,12 @@ import (
 
 // An Env is what one workload runs in. All of it is released afterwards.
 type Env struct {
-	Ctx    context.Context
-	Acc    acc.Accelerator
-	Stream stream.Stream
-	Rand   *rand.Rand // seeded alike in every run
-	Quick  bool       // inputs should be tiny: only the results matter
+	Ctx     context.Context
+	Acc     acc.Accelerator
+	Stream  stream.Stream
+	Rand    *rand.Rand // seeded alike in every run
+	Quick   bool       // inputs should be tiny: only the results matter
+	OneCore bool       // see [Workload.OneCore]
 
 	peers    *toolchain
 	dir      string

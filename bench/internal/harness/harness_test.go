@@ -116,3 +116,16 @@ func TestMissingPeerIsReportedAndNeverFilledIn(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "missing: no-such-compiler is not installed", r.Missing)
 }
+
+func TestSummaryCountsOnlyWhatHasASpeedup(t *testing.T) {
+	workloads := []Workload{{Set: "s"}, {Set: "s"}, {Set: "s"}, {}}
+	results := []Result{
+		{Name: "s/fast", Set: "s", Speedup: new(8.0)},
+		{Name: "s/slow", Set: "s", Speedup: new(0.5)},
+		{Name: "s/alone", Set: "s"},
+		{Name: "other", Speedup: new(0.1)},
+	}
+	var out strings.Builder
+	Summary(&out, workloads, results)
+	assert.Equal(t, "\ns, 2 of 3 workloads: geometric mean 2.00, least 0.50 (s/slow)\n", out.String())
+}

@@ -3,7 +3,6 @@ package harness
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,17 +32,14 @@ import (
 // "open KERNEL name=value ...", after which the inputs are read anew: see twin.h.
 type Peer struct {
 	Name    string         // for the report, such as "OpenMP"
-	Source  string         // a .c, .cu or .py file, relative to bench/peers
+	Source  string         // a .c, .cu, .ispc or .py file, relative to bench/peers
 	Flags   []string       // further flags for the compiler
 	Kernel  string         // which one to run, if the program holds many
 	Params  map[string]any // numbers and strings
-	Inputs  map[string]any // slices of numbers, or [Zeros]
+	Inputs  map[string]any // slices of numbers
 	Outputs map[string]any // slices of numbers, filled before Check is called
 	Check   func() error
 }
-
-// Zeros is an input of so many zero bytes.
-type Zeros int
 
 // Peer returns the contender that runs p. Its process starts on the first Run
 // and, unless it holds many kernels, ends with the workload.
@@ -126,6 +122,8 @@ func (e *Env) open(p Peer, argv []string) (*process, error) {
 		_, _ = proc.ask("close") // as in start
 		for name := range p.Inputs {
 			os.Remove(filepath.Join(proc.cmd.Dir, name))
+		}
+		for name := range p.Outputs {
 			os.Remove(filepath.Join(proc.cmd.Dir, name+".out"))
 		}
 	})
@@ -143,13 +141,7 @@ func (e *Env) open(p Peer, argv []string) (*process, error) {
 func writeInputs(dir string, inputs map[string]any) error {
 	var group errgroup.Group
 	for name, input := range inputs {
-		file := filepath.Join(dir, name)
-		group.Go(func() error {
-			if size, ok := input.(Zeros); ok {
-				return errors.Join(os.WriteFile(file, nil, 0o600), os.Truncate(file, int64(size)))
-			}
-			return os.WriteFile(file, rawBytes(input), 0o600)
-		})
+		group.Go(func() error { return os.WriteFile(filepath.Join(dir, name), rawBytes(input), 0o600) })
 	}
 	return group.Wait()
 }
@@ -198,17 +190,28 @@ func (p *process) collect(outputs map[string]any) error {
 		return err
 	}
 	for name, slice := range outputs {
-		data, err := os.ReadFile(filepath.Join(p.cmd.Dir, name+".out"))
-		if err != nil {
-			return err
+		if err := readOutput(filepath.Join(p.cmd.Dir, name+".out"), rawBytes(slice)); err != nil {
+			return fmt.Errorf("output %s: %w", name, err)
 		}
-		dst := rawBytes(slice)
-		if len(data) != len(dst) {
-			return fmt.Errorf("output %s has %d bytes, want %d", name, len(data), len(dst))
-		}
-		copy(dst, data)
 	}
 	return nil
+}
+
+func readOutput(name string, dst []byte) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() != int64(len(dst)) {
+		return fmt.Errorf("got %d bytes, want %d", info.Size(), len(dst))
+	}
+	_, err = io.ReadFull(file, dst)
+	return err
 }
 
 // end closes the peer's input, which tells it to exit, and waits until it has.

@@ -17,14 +17,16 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/auto"
+	"github.com/suri/suri/acc/cpu"
 )
 
 // Options say how to run the workloads.
 type Options struct {
-	Peers  fs.FS         // the sources that [Peer.Source] names; nil leaves peers out
-	Budget time.Duration // how long to sample each workload, beyond the least number of rounds
-	Quick  bool          // see [Env.Quick]; each contender gets a single turn
-	Report Reporter
+	Peers    fs.FS         // the sources that [Peer.Source] names; nil leaves peers out
+	Prebuilt string        // a folder that [Prebuild] has filled, or empty
+	Budget   time.Duration // how long to sample each workload, beyond the least number of rounds
+	Quick    bool          // see [Env.Quick]; each contender gets a single turn
+	Report   Reporter
 }
 
 // Run measures the workloads that suit this build's accelerator. A workload that
@@ -40,6 +42,9 @@ func Run(ctx context.Context, workloads []Workload, opts Options) (results []Res
 		return nil, err
 	}
 	defer peers.close()
+	if err := peers.adopt(opts.Prebuilt); err != nil {
+		return nil, err
+	}
 	a, err := auto.Open()
 	if err != nil {
 		return nil, err
@@ -55,7 +60,7 @@ func Run(ctx context.Context, workloads []Workload, opts Options) (results []Res
 
 	var failures []error
 	for _, w := range workloads {
-		env := &Env{Ctx: ctx, Acc: a, Rand: rand.New(rand.NewPCG(1, 2)), Quick: opts.Quick, peers: peers, dir: dir}
+		env := &Env{Ctx: ctx, Acc: a, Rand: rand.New(rand.NewPCG(1, 2)), Quick: opts.Quick, OneCore: w.OneCore, peers: peers, dir: dir}
 		result, err := runWorkload(env, w, opts.Budget)
 		debug.FreeOSMemory() // so that no collection of this input falls in the next workload
 		if ctx.Err() != nil {
@@ -96,6 +101,12 @@ func warm(ctx context.Context, a acc.Accelerator, workloads []Workload) {
 }
 
 func runWorkload(env *Env, w Workload, budget time.Duration) (r Result, err error) {
+	if w.OneCore {
+		if env.Acc, err = cpu.Open(cpu.WithWorkers(1)); err != nil {
+			return r, err
+		}
+		defer env.Acc.Close()
+	}
 	if env.Stream, err = env.Acc.NewStream(); err != nil {
 		return r, err
 	}

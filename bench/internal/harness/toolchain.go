@@ -26,7 +26,9 @@ type Build struct {
 // A toolchain turns the peers' sources into commands, compiling each once.
 type toolchain struct {
 	dir      string                            // holds the sources and the programs built from them
-	programs map[string]func() (string, error) // by build
+	programs map[string]func() (string, error) // by name
+	prebuilt map[string]string                 // paths, by name
+	digest   []byte                            // of the sources
 	lasting  map[string]*process               // by program, for those that hold many kernels
 }
 
@@ -38,7 +40,8 @@ func newToolchain(dir string, sources fs.FS) (*toolchain, error) {
 	if err := os.CopyFS(dir, sources); err != nil {
 		return nil, err
 	}
-	return &toolchain{dir: dir, programs: map[string]func() (string, error){}, lasting: map[string]*process{}}, nil
+	digest, err := digestOf(sources)
+	return &toolchain{dir: dir, digest: digest, programs: map[string]func() (string, error){}, lasting: map[string]*process{}}, err
 }
 
 // close ends the processes that outlast a workload.
@@ -85,31 +88,47 @@ func (t *toolchain) command(ctx context.Context, b Build) ([]string, error) {
 	return []string{file}, err
 }
 
-// program returns a function that compiles b when first called, and returns the program's path.
+// program returns a function that compiles b when first called, unless it is prebuilt, and returns the program's path.
 func (t *toolchain) program(ctx context.Context, b Build) (compile func() (string, error), isNew bool) {
-	key := b.Source + " " + strings.Join(b.Flags, " ")
-	if compile, ok := t.programs[key]; ok {
+	name := t.name(b)
+	if compile, ok := t.programs[name]; ok {
 		return compile, false
 	}
-	file := filepath.Join(t.dir, fmt.Sprintf("peer%d", len(t.programs)))
-	t.programs[key] = sync.OnceValues(func() (string, error) { return file, t.compile(ctx, b, file) })
-	return t.programs[key], true
+	t.programs[name] = sync.OnceValues(func() (string, error) {
+		if file, ok := t.prebuilt[name]; ok {
+			return file, nil
+		}
+		file := filepath.Join(t.dir, name)
+		return file, t.compile(ctx, b, file)
+	})
+	return t.programs[name], true
 }
 
 func (t *toolchain) compile(ctx context.Context, b Build, program string) error {
-	compiler, flags := cmp.Or(os.Getenv("CC"), "gcc"), []string{"-O3", "-march=native", "-fopenmp", "-lm"}
-	if path.Ext(b.Source) == ".cu" {
-		compiler, flags = nvcc(), []string{"-O3", "-arch=native", "-std=c++17"}
+	source, cc := filepath.Join(t.dir, b.Source), cmp.Or(os.Getenv("CC"), "gcc")
+	call := func(compiler string, flags []string, args ...string) error {
+		compiler, err := find(compiler)
+		if err != nil {
+			return err
+		}
+		args = slices.Concat([]string{"-O3", "-I", t.dir}, args, flags)
+		if out, err := exec.CommandContext(ctx, compiler, args...).CombinedOutput(); err != nil {
+			return fmt.Errorf("compiling %s: %w\n%s", b.Source, err, out)
+		}
+		return nil
 	}
-	compiler, err := find(compiler)
-	if err != nil {
-		return err
+	switch path.Ext(b.Source) {
+	case ".cu":
+		return call(nvcc(), b.Flags, "-o", program, source, "-arch="+cmp.Or(os.Getenv("CUDA_ARCH"), "native"), "-std=c++17")
+	case ".ispc": // its main program is calls.h, in the same folder
+		object, header := filepath.Join(t.dir, t.name(b)+".o"), filepath.Join(t.dir, t.name(b)+".h")
+		if err := call(cmp.Or(os.Getenv("ISPC"), "ispc"), b.Flags, "-o", object, "-h", header, source, "--pic", "--wno-perf"); err != nil {
+			return err
+		}
+		return call(cc, nil, "-o", program, object, "-DTWIN_ISPC", "-include", header, "-xc", filepath.Join(filepath.Dir(source), "calls.h"), "-lm")
+	default:
+		return call(cc, b.Flags, "-o", program, source, "-march=native", "-fopenmp", "-lm")
 	}
-	args := slices.Concat([]string{"-I", t.dir, "-o", program, filepath.Join(t.dir, b.Source)}, flags, b.Flags)
-	if out, err := exec.CommandContext(ctx, compiler, args...).CombinedOutput(); err != nil {
-		return fmt.Errorf("compiling %s: %w\n%s", b.Source, err, out)
-	}
-	return nil
 }
 
 // pythonPath lets a script in any folder import peer.py.

@@ -15,8 +15,11 @@ type Workload struct {
 	// Backend restricts the workload to "cpu" or "cuda". Empty means both.
 	Backend string
 
+	// OneCore gives the workload a CPU accelerator with a single worker.
+	OneCore bool
+
 	// Builds names the compiled peers that Setup will ask for. They are optional:
-	// naming them lets the peers of all workloads compile at once.
+	// naming them lets the peers of all workloads compile at once, or by [Prebuild].
 	Builds []Build
 
 	// Set, if not empty, names the set whose summary counts this workload's speedup.

@@ -58,7 +58,7 @@ func InOut[T Number](c *Case, name string, xs []T) acc.Buffer[T] {
 // Out is like [InOut], for n zeros.
 func Out[T Number](c *Case, name string, n int) acc.Buffer[T] {
 	b := harness.Alloc[T](c.Env, n)
-	c.inputs[name] = harness.Zeros(n * int(unsafe.Sizeof(T(0))))
+	c.params[name] = n * int(unsafe.Sizeof(T(0)))
 	c.outputs[name] = &result[T]{env: c.Env, buffer: b}
 	return b
 }

@@ -2,6 +2,8 @@ package twin
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/suri/suri/bench/internal/harness"
@@ -28,6 +30,31 @@ func (s Set) Add(kernel string, setup Setup) {
 		},
 	})
 }
+
+// AddWithISPC is like [Set.Add], and also registers a workload under "ispc/" that
+// runs on one core beside the twin in ISPC.
+func (s Set) AddWithISPC(kernel string, setup Setup) {
+	s.Add(kernel, setup)
+	builds := map[string]harness.Build{}
+	for level, target := range ispcTargets {
+		builds[level] = harness.Build{Source: string(s) + "/ispc.ispc", Flags: []string{"--target=" + target}}
+	}
+	harness.Register(harness.Workload{
+		Name: "ispc/" + string(s) + "/" + kernel, Set: "ispc/" + string(s), Backend: "cpu", OneCore: true,
+		Builds: slices.Collect(maps.Values(builds)),
+		Setup: func(env *harness.Env) (harness.Case, error) {
+			level := env.Acc.Info().VectorLevel
+			build, ok := builds[level]
+			if !ok {
+				return harness.Case{}, fmt.Errorf("%w: the native executor with AVX2 or AVX-512", harness.ErrMissing)
+			}
+			return contest(env, setup, harness.Peer{Name: "ISPC, " + level, Source: build.Source, Flags: build.Flags, Kernel: kernel}), nil
+		},
+	})
+}
+
+// ispcTargets gives each of Suri's vector levels the target whose gang fills one register with float32.
+var ispcTargets = map[string]string{"avx2": "avx2-i32x8", "avx512": "avx512skx-i32x16"}
 
 // contest pits the kernel against peer. Outputs are taken after the first run of
 // each, since further runs of a kernel that updates its input let rounding grow.
