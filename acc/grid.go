@@ -5,6 +5,9 @@ import "github.com/suri/suri/internal/runtime/kernel"
 // A Grid is the size of a launch. It is a hint: a kernel's loops cover their whole range on any
 // grid, so a count that only the device knows can be launched with an upper bound. The one
 // exception is a grid of size zero, which runs nothing. A negative size fails the stream.
+//
+// A kernel without a loop over the launch, which finds its item from t.Block() as in CUDA, gets a
+// thread, warp or block for every item. Where that cannot be, the launch fails.
 type Grid kernel.Grid
 
 // Over sizes a launch for a loop over t.Grid(n): a thread to an item.

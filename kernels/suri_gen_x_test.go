@@ -37,7 +37,7 @@ var suriKernel_squaredDistance = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {2, 7, 0}, {2, 12, 0}, {2, 15, 0}, {2, 15, 0}, {2, 15, 0}, {18, 3, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

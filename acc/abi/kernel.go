@@ -2,13 +2,20 @@ package abi
 
 import (
 	"io/fs"
+	"reflect"
+	"runtime"
+	"slices"
 	"unsafe"
 
+	"github.com/suri/suri/internal/runtime/fingerprint"
 	"github.com/suri/suri/internal/runtime/kernel"
 )
 
-// Version1 is referred to by code that was generated for version 1 of this interface.
-const Version1 = true
+// Generated code refers to the version of this interface that it needs.
+const (
+	Version1 = true
+	Version2 = true // adds Decl.Path, Kernel.Facts and Kernel.Indexing
+)
 
 // A Package holds what the kernels of one Go package have in common.
 type Package struct {
@@ -31,7 +38,20 @@ type Decl struct {
 	File   string
 	Line   int
 	Hash   uint64 // of its tokens; 0 for Suri's own helpers, which are never stale
+
+	// Path leads from the kernels' folder to File, if that is in another package of their module.
+	// Unless it begins with "..", Package.Source holds it.
+	Path string
 }
+
+// A Fact is something that compiled code takes for granted of another package.
+type Fact struct {
+	Subject string // such as "geo.Scale"
+	Holds   bool
+}
+
+// Layout returns a hash of how a T is made up: its kinds, lengths and field names, at every depth.
+func Layout[T any]() uint64 { return fingerprint.Layout(reflect.TypeFor[T]()) }
 
 // A Kernel is one compiled kernel, or one instance of a generic one.
 type Kernel struct {
@@ -43,6 +63,14 @@ type Kernel struct {
 	Unroll   int    // items that a GPU thread should have to keep memory busy; 0 means 1
 	Decls    []int  // indices in Package.Decls
 	Sites    []Site // where it can fault
+
+	// Indexing is how threads find their items: 0 by a loop over the launch, 1 in another way that may
+	// suit any number of blocks, 2 from their block's index, and 3 from their index in the launch.
+	// A Cost of 0 also says that there is no such loop.
+	Indexing int
+
+	// Facts must all hold, or the kernel is stale.
+	Facts []Fact
 
 	// Errors returns what it can pass to device.Fail, as those variables are now.
 	Errors func() []error
@@ -66,6 +94,7 @@ func Panic(message string) error { return kernel.Panic(message) }
 func (p *Package) Add(k *Kernel) *Kernel {
 	if p.inner == nil {
 		p.inner = &kernel.Package{Path: p.Path, Source: p.Source, CUDA: p.CUDA, Native: p.Native}
+		_, p.inner.Generated, _, _ = runtime.Caller(1)
 		for _, d := range p.Decls {
 			p.inner.Decls = append(p.inner.Decls, kernel.Decl(d))
 		}
@@ -77,6 +106,13 @@ func (p *Package) Add(k *Kernel) *Kernel {
 	k.inner = p.inner.Add(&kernel.Kernel{
 		Name: k.Name, Index: k.Index, FastMath: k.FastMath, Cost: k.Cost, Unroll: k.Unroll,
 		Decls: k.Decls, Sites: sites, Errors: k.Errors, Scratch: k.Scratch,
+		Indexing: kernel.Indexing(k.Indexing),
 	})
+	if k.Cost == 0 {
+		k.inner.Indexing = max(k.inner.Indexing, kernel.Strided)
+	}
+	if i := slices.IndexFunc(k.Facts, func(f Fact) bool { return !f.Holds }); i >= 0 {
+		k.inner.Changed = k.Facts[i].Subject
+	}
 	return k
 }

@@ -214,13 +214,13 @@ func (a *suriArgs_setBits[T]) Run(thread *device.Thread) {
 
 var suriKernel_setBits = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.setBits[uint32]", Index: 4, Cost: 0,
+		Name: "device_test.setBits[uint32]", Index: 4, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{1},
 		Sites:    []abi.Site{{1, 11, 0}, {1, 12, 0}, {1, 13, 0}, {1, 14, 0}, {1, 19, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.setBits[int64]", Index: 5, Cost: 0,
+		Name: "device_test.setBits[int64]", Index: 5, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{1},
 		Sites:    []abi.Site{{1, 11, 0}, {1, 12, 0}, {1, 13, 0}, {1, 14, 0}, {1, 19, 0}},
@@ -255,43 +255,43 @@ func (a *suriArgs_collect[T]) Run(thread *device.Thread) {
 
 var suriKernel_collect = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.collect[int8]", Index: 7, Cost: 0,
+		Name: "device_test.collect[int8]", Index: 7, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int8](), Loose: true}},
 		Decls:    []int{3, 4, 5},
 		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.collect[uint16]", Index: 8, Cost: 0,
+		Name: "device_test.collect[uint16]", Index: 8, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint16](), Loose: true}},
 		Decls:    []int{3, 4, 5},
 		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.collect[int32]", Index: 9, Cost: 0,
+		Name: "device_test.collect[int32]", Index: 9, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{3, 4, 5},
 		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.collect[uint32]", Index: 10, Cost: 0,
+		Name: "device_test.collect[uint32]", Index: 10, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{3, 4, 5},
 		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.collect[int64]", Index: 11, Cost: 0,
+		Name: "device_test.collect[int64]", Index: 11, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{3, 4, 5},
 		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.collect[float32]", Index: 12, Cost: 0,
+		Name: "device_test.collect[float32]", Index: 12, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
 		Decls:    []int{3, 4, 5},
 		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.collect[float64]", Index: 13, Cost: 0,
+		Name: "device_test.collect[float64]", Index: 13, Cost: 1, Indexing: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
 		Decls:    []int{3, 4, 5},
 		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
@@ -308,7 +308,7 @@ func (a *suriArgs_extremes) Run(thread *device.Thread) {
 }
 
 var suriKernel_extremes = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.extremes", Index: 14, Cost: 0,
+	Name: "device_test.extremes", Index: 14, Cost: 1, Indexing: 1,
 	Decls: []int{6},
 	Sites: []abi.Site{{6, 1, 0}, {6, 1, 0}, {6, 8, 0}, {6, 8, 0}},
 })
@@ -469,7 +469,7 @@ func (a *suriArgs_sumPrivate) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumPrivate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.sumPrivate", Index: 24, Cost: 0,
+	Name: "device_test.sumPrivate", Index: 24, Cost: 1, Indexing: 1,
 	Decls: []int{26},
 	Sites: []abi.Site{{26, 1, 1}, {26, 3, 0}, {26, 4, 0}, {26, 4, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
@@ -508,7 +508,7 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 }
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.diverge", Index: 26, Cost: 0,
+	Name: "device_test.diverge", Index: 26, Cost: 1, Indexing: 1,
 	Decls: []int{29, 30},
 })
 
@@ -529,7 +529,7 @@ var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 5, 0}, {32, 7, 0}, {32, 9, 0}, {31, 5, 1}, {31, 10, 0}, {31, 24, 0}, {31, 24, 0}, {31, 31, 0}, {31, 16, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -183,7 +183,7 @@ var suriKernel_dot = abi.Generic{
 	}),
 }
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

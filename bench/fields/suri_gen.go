@@ -191,7 +191,7 @@ var suriKernel_assemble = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{20, 11, 0}, {20, 29, 0}, {20, 31, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -191,7 +191,7 @@ var suriKernel_relax = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {15, 9, 0}, {15, 12, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -128,7 +128,7 @@ var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -36,7 +36,7 @@ func (a *suriArgs_count) Run(thread *device.Thread) {
 }
 
 var suriKernel_count = suriPackage.Add(&abi.Kernel{
-	Name: "launch.count", Index: 0, Cost: 0,
+	Name: "launch.count", Index: 0, Cost: 1, Indexing: 1,
 	Decls: []int{0},
 	Sites: []abi.Site{{0, 2, 0}},
 })
@@ -56,7 +56,7 @@ var suriKernel_churn = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{1, 4, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -122,7 +122,7 @@ var suriKernel_noise = suriPackage.Add(&abi.Kernel{
 	Decls: []int{4, 5},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -95,7 +95,7 @@ func (a *suriArgs_chooseStep) Run(thread *device.Thread) {
 }
 
 var suriKernel_chooseStep = suriPackage.Add(&abi.Kernel{
-	Name: "main.chooseStep", Index: 1, Cost: 0,
+	Name: "main.chooseStep", Index: 1, Cost: 1, Indexing: 1,
 	Decls: []int{4, 5, 6, 7},
 	Sites: []abi.Site{{4, 2, 0}, {4, 2, 0}},
 })
@@ -129,7 +129,7 @@ func (a *suriArgs_chooseTurn) Run(thread *device.Thread) {
 }
 
 var suriKernel_chooseTurn = suriPackage.Add(&abi.Kernel{
-	Name: "main.chooseTurn", Index: 3, Cost: 0,
+	Name: "main.chooseTurn", Index: 3, Cost: 1, Indexing: 1,
 	Decls: []int{9, 5, 6, 7},
 	Sites: []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
 })
@@ -150,7 +150,7 @@ var suriKernel_turn = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{10, 1, 0}, {10, 3, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -39,7 +39,7 @@ var suriKernel_diffuse = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{0, 1, 2}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}, {0, 3, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -60,7 +60,7 @@ var suriKernel_distance = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{2, 3, 0}, {2, 10, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

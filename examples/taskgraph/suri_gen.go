@@ -37,7 +37,7 @@ var suriKernel_advance = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

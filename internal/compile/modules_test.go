@@ -3,6 +3,7 @@ package compile_test
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"strings"
 	"testing"
 
@@ -58,6 +59,40 @@ func TestStaleCodeDoesNotRun(t *testing.T) {
 	m.Write("v2/lib/lib.go", m.Read("lib/lib.go"))
 	m.Edit("k.go", "m/lib", "m/v2/lib")
 	assert.Contains(t, test(), "generated code is stale: the import of example.com/m/lib in k.go has changed")
+}
+
+func TestChangesInOtherPackagesAreStale(t *testing.T) {
+	testmod.OncePerSuite(t)
+	t.Parallel()
+	m := extract(t, "imported")
+	m.Write("go.mod", m.Read("go.mod")+"\nrequire example.com/far v0.0.0\nreplace example.com/far => ./far\n")
+	m.Generate("./app")
+	run := func() string {
+		out, err := exec.CommandContext(t.Context(), m.Path("program.exe")).CombinedOutput()
+		require.NoError(t, err, "%s", out)
+		return strings.NewReplacer("generated code is stale: ", "", " has changed; run go generate example.com/m/app", "").Replace(string(out))
+	}
+	m.MustGo("build", "-o", "program.exe", "./app")
+
+	m.Edit("far/far.go", "X, Y, Z, W", "X, Y")
+	m.Edit("far/far.go", "A, B", "B, A")
+	m.Edit("far/far.go", "[4]byte", "[5]byte")
+	m.Edit("far/far.go", "= 10", "= 11")
+	m.Edit("far/far.go", "1.0 / 3", "0.333")
+	m.Edit("app/below/below.go", "return 1", "return 2")
+	m.Edit("beside/beside.go", "hidden = 1", "hidden = 2")
+	assert.Equal(t, strings.Repeat("<nil>\n", 8), run(), "a program that was built before the changes is right")
+
+	m.MustGo("build", "-o", "program.exe", "./app")
+	assert.Equal(t, `kernel main.resized: far.Vec
+kernel main.reordered: the layout of its arguments
+kernel main.local: far.Row
+kernel main.whole: far.Count
+kernel main.fraction: far.Third
+kernel main.lower: Helper in below.go
+kernel main.sideways: hidden in beside.go
+<nil>
+`, run())
 }
 
 func TestOutputDependsOnlyOnTheSource(t *testing.T) {

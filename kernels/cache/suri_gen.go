@@ -319,7 +319,7 @@ var suriKernel_put = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{5, 4, 0}, {26, 1, 0}, {26, 1, 0}, {26, 2, 0}, {22, 5, 1}, {26, 2, 0}, {26, 3, 0}, {26, 5, 0}, {25, 3, 0}, {25, 4, 0}, {25, 7, 1}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {21, 6, 0}, {21, 6, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

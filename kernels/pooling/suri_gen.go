@@ -521,7 +521,7 @@ var suriKernel_countSteps = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{74, 1, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {23, 5, 1}, {74, 3, 0}, {74, 5, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

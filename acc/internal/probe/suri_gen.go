@@ -130,7 +130,7 @@ func (a *suriArgs_Poke) Run(thread *device.Thread) {
 }
 
 var suriKernel_Poke = suriPackage.Add(&abi.Kernel{
-	Name: "probe.Poke", Index: 2, Cost: 0,
+	Name: "probe.Poke", Index: 2, Cost: 1, Indexing: 1,
 	Decls: []int{3},
 	Sites: []abi.Site{{3, 2, 0}},
 })
@@ -144,7 +144,7 @@ func (a *suriArgs_Follow) Run(thread *device.Thread) {
 }
 
 var suriKernel_Follow = suriPackage.Add(&abi.Kernel{
-	Name: "probe.Follow", Index: 3, Cost: 0,
+	Name: "probe.Follow", Index: 3, Cost: 1, Indexing: 1,
 	Decls: []int{4},
 	Sites: []abi.Site{{4, 2, 0}, {4, 2, 0}, {4, 2, 0}},
 })
@@ -158,7 +158,7 @@ func (a *suriArgs_Collide) Run(thread *device.Thread) {
 }
 
 var suriKernel_Collide = suriPackage.Add(&abi.Kernel{
-	Name: "probe.Collide", Index: 4, Cost: 0,
+	Name: "probe.Collide", Index: 4, Cost: 1, Indexing: 1,
 	Decls: []int{5},
 	Sites: []abi.Site{{5, 2, 0}},
 })
@@ -172,7 +172,7 @@ func (a *suriArgs_Hold) Run(thread *device.Thread) {
 }
 
 var suriKernel_Hold = suriPackage.Add(&abi.Kernel{
-	Name: "probe.Hold", Index: 5, Cost: 0,
+	Name: "probe.Hold", Index: 5, Cost: 1, Indexing: 1,
 	Decls: []int{6},
 	Sites: []abi.Site{{6, 2, 0}},
 })
@@ -202,7 +202,7 @@ func (a *suriArgs_Overtake) Run(thread *device.Thread) {
 }
 
 var suriKernel_Overtake = suriPackage.Add(&abi.Kernel{
-	Name: "probe.Overtake", Index: 7, Cost: 0,
+	Name: "probe.Overtake", Index: 7, Cost: 1, Indexing: 1,
 	Decls: []int{9, 8},
 	Sites: []abi.Site{{9, 2, 0}, {9, 3, 0}},
 })
@@ -238,7 +238,7 @@ var suriKernel_Reverse = suriPackage.Add(&abi.Kernel{
 	},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

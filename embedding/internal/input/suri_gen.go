@@ -133,7 +133,7 @@ func (a *suriArgs_resetStatus) Run(thread *device.Thread) {
 }
 
 var suriKernel_resetStatus = suriPackage.Add(&abi.Kernel{
-	Name: "input.resetStatus", Index: 0, Cost: 0,
+	Name: "input.resetStatus", Index: 0, Cost: 1, Indexing: 1,
 	Decls: []int{0, 1, 2, 3, 4},
 	Sites: []abi.Site{{0, 2, 0}, {0, 2, 0}, {0, 2, 0}},
 })
@@ -161,7 +161,7 @@ func (a *suriArgs_repairOffsets) Run(thread *device.Thread) {
 }
 
 var suriKernel_repairOffsets = suriPackage.Add(&abi.Kernel{
-	Name: "input.repairOffsets", Index: 2, Cost: 0,
+	Name: "input.repairOffsets", Index: 2, Cost: 1, Indexing: 1,
 	Decls: []int{8, 6, 7, 1, 2, 3, 4},
 	Sites: []abi.Site{{8, 1, 0}, {8, 7, 0}},
 })
@@ -259,7 +259,7 @@ var suriKernel_add = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{17, 2, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -204,6 +204,9 @@ var suriKernel_listPad = suriPackage.Add(&abi.Kernel{
 	Name: "tier.listPad", Index: 3, Cost: 3861,
 	Decls: []int{4, 5, 3, 6, 7, 8, 9, 10, 11, 12},
 	Sites: []abi.Site{{4, 1, 0}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}, {4, 6, 0}, {10, 4, 0}, {10, 7, 0}, {10, 8, 0}, {10, 9, 0}, {4, 6, 0}, {4, 6, 0}, {4, 6, 0}, {4, 7, 0}, {4, 8, 0}},
+	Facts: []abi.Fact{
+		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_listPad]() == 0x4c8b870e96f6459d},
+	},
 })
 
 type suriArgs_rankKeys[R rank] struct {
@@ -223,12 +226,18 @@ var suriKernel_rankKeys = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{13, 14, 7, 8, 9, 11, 12},
 		Sites:    []abi.Site{{13, 3, 0}, {13, 6, 0}},
+		Facts: []abi.Fact{
+			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint32]]() == 0x89645cd68b34ee12},
+		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "tier.rankKeys[uint64]", Index: 5, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{13, 14, 7, 8, 9, 11, 12},
 		Sites:    []abi.Site{{13, 3, 0}, {13, 6, 0}},
+		Facts: []abi.Fact{
+			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint64]]() == 0x398ccf3369fdcb19},
+		},
 	}),
 }
 
@@ -249,12 +258,18 @@ var suriKernel_unrankKeys = abi.Generic{
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{15, 14, 7, 8, 9, 16, 17},
 		Sites:    []abi.Site{{15, 3, 0}, {15, 4, 0}},
+		Facts: []abi.Fact{
+			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint32]]() == 0xb55069a392e98630},
+		},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "tier.unrankKeys[uint64]", Index: 7, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{15, 14, 7, 8, 9, 16, 17},
 		Sites:    []abi.Site{{15, 3, 0}, {15, 4, 0}},
+		Facts: []abi.Fact{
+			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint64]]() == 0x3ccd4695726b71c9},
+		},
 	}),
 }
 
@@ -329,7 +344,7 @@ var suriKernel_cleanRows = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{26, 4, 0}, {26, 4, 0}, {26, 2, 0}, {26, 3, 0}, {26, 4, 0}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

@@ -128,8 +128,8 @@ func (p *printer) binary(e *ir.Expr) (text string, tight bool) {
 	switch {
 	case p.narrows(t) && e.Op >= ir.Add && e.Op <= ir.Div:
 		return p.narrow(t, ir.Binary(e.Op, ir.Cast(ir.I32, e.Args[0]), ir.Cast(ir.I32, b))), true
-	case t.Kind == ir.Float && e.Op == ir.Div && p.target == ir.GPU && !p.fn.FastMath && (b.Op != ir.Const || b.Float64() == 0):
-		return fmt.Sprintf("suri_divide_%s(%s)", t.Name, p.list(e.Args)), true
+	case t.Kind == ir.Float && e.Op == ir.Div && p.target == ir.GPU && p.divider(t, b) != "":
+		return fmt.Sprintf("%s(%s)", p.divider(t, b), p.list(e.Args)), true
 	case !plainInC(e.Op, t, b):
 		return fmt.Sprintf("suri_%s_%s(%s)", functions[e.Op], t.Name, p.list(e.Args)), true
 	case wrapping[e.Op] != "" && (t.Kind == ir.Signed || promoted):

@@ -38,6 +38,7 @@ func NewFile(target ir.Target) *File {
 // place in sites, which grows as needed.
 func (f *File) Print(fn *ir.Func, sites *[]ir.Site) Kernel {
 	p := &printer{File: f, fn: fn, sites: sites, depth: 1, names: make(map[*ir.Var]string), taken: make(map[string]int), labels: make(map[*ir.Label]string)}
+	p.testsFloats = fn.FastMath && testsFloats(fn)
 	p.regions()
 	p.stmts(fn.Body)
 	return Kernel{Body: p.out.String(), fn: fn, args: f.typeName(fn.Args.Type)}
@@ -84,18 +85,11 @@ func (k Kernel) cpu() string {
 	switch {
 	case !k.fn.FastMath:
 		return text
-	case dividesByRoot(k.fn):
+	case dividesByRoot(k.fn) && !testsFloats(k.fn):
 		return "SURI_FASTMATH_ROOTS\n" + text + "SURI_EXACT\n"
 	default:
 		return "SURI_FASTMATH\n" + text + "SURI_EXACT\n"
 	}
-}
-
-func dividesByRoot(fn *ir.Func) (found bool) {
-	ir.Visit(fn.Body, func(e *ir.Expr) {
-		found = found || e.Op == ir.Div && e.Args[1].Expand(func(*ir.Var) bool { return true }).Name == "sqrtf"
-	})
-	return found
 }
 
 func (k Kernel) cuda() string {

@@ -18,6 +18,8 @@ type printer struct {
 	names  map[*ir.Var]string
 	taken  map[string]int
 	labels map[*ir.Label]string
+
+	testsFloats bool
 }
 
 func (p *printer) line(format string, args ...any) {

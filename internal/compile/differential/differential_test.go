@@ -74,7 +74,7 @@ func TestEveryConstructIsGenerated(t *testing.T) {
 		range over an integer; range over elements; labelled break; labelled continue; integer min and max; len and cap;
 		copy; clear; math: rounding; math/bits: two words; wrapping arithmetic; oversized shift; division; order of evaluation;
 		short circuit; tuple assignment; copy of an array or struct; shadowing; NaN, infinity and negative zero;
-		C keyword as a name; multiply and add; affine index; access under a fixed condition; fault: index; fault: division;
+		pointers to arrays that alias; C keyword as a name; multiply and add; affine index; access under a fixed condition; fault: index; fault: division;
 		fault: shift; fault: nil pointer; fault: slice bounds; fault: affine index; fault: panic; fault: device.Fail`
 	for name := range strings.SplitSeq(required, ";") {
 		assert.Contains(t, counts, strings.TrimSpace(name))

@@ -38,9 +38,12 @@ func (w *writer) descriptions(k *Kernel) {
 
 func (w *writer) description(k *Kernel, inst Instance) {
 	abi := w.suri("acc/abi")
-	w.printf("suriPackage%s.Add(&%s.Kernel{\nName: %q, Index: %d, Cost: %d,", w.suffix(), abi, inst.CPU.Name, inst.Index, inst.Tuning.Cost)
+	w.printf("suriPackage%s.Add(&%s.Kernel{\nName: %q, Index: %d, Cost: %d,", w.suffix(), abi, inst.CPU.Name, inst.Index, max(1, inst.Tuning.Cost))
 	if inst.Tuning.Unroll > 0 {
 		w.printf(" Unroll: %d,", inst.Tuning.Unroll)
+	}
+	if indexing := inst.indexing(); indexing != kernel.Spread {
+		w.printf(" Indexing: %d,", indexing)
 	}
 	if k.FastMath {
 		w.printf(" FastMath: true,")
@@ -69,6 +72,7 @@ func (w *writer) description(k *Kernel, inst Instance) {
 	w.field("TypeArgs", abi+".TypeArg", typeArgs)
 	w.field("Decls", "int", uses)
 	w.field("Sites", abi+".Site", sites)
+	w.field("Facts", abi+".Fact", w.facts(k, inst))
 	if len(errs) > 0 {
 		w.printf("Errors: func() []error { return []error{%s} },\n", strings.Join(errs, ", "))
 	}
@@ -99,13 +103,17 @@ func (w *writer) packageDescription(cPath string) {
 			place(&files, strconv.Quote(file))
 		} else if imported = fmt.Sprintf("Import: %q, ", from); inSuri(from) && !inSuri(home.Path) {
 			hash = 0 // a new release of Suri must not make its users' code stale
+		} else if relative := w.pathTo(d); relative != "" {
+			if imported += fmt.Sprintf("Path: %q, ", relative); !strings.HasPrefix(relative, "../") {
+				place(&files, strconv.Quote(relative))
+			}
 		}
 		decls = append(decls, fmt.Sprintf("{%sName: %q, File: %q, Line: %d, Hash: %#016x},\n", imported, d.Name(), file, d.Line, hash))
 	}
 	slices.Sort(files)
 	c := w.importName(cPath, path.Base(cPath))
 	w.printf(`
-const _ = %[1]s.Version1
+const _ = %[1]s.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
@@ -118,6 +126,15 @@ Decls: []%[1]s.Decl{
 %[7]s},
 }
 `, abi, strings.Join(files, " "), w.suffix(), w.std("embed"), w.unit.Path, c, strings.Join(decls, ""))
+}
+
+// pathTo returns the way from the kernels' folder to d's file, if that is foreign and in their module.
+func (w *writer) pathTo(d *load.Decl) string {
+	relative, err := filepath.Rel(w.unit.Dir, d.File.Path)
+	if err != nil || !w.foreign(d) || !d.File.Package.SharesModule(w.unit.Package) {
+		return ""
+	}
+	return filepath.ToSlash(relative)
 }
 
 func inSuri(importPath string) bool { return strings.HasPrefix(importPath, load.Module+"/") }

@@ -12,6 +12,7 @@ import (
 	"github.com/suri/suri/internal/compile/load"
 	"github.com/suri/suri/internal/compile/lower"
 	"github.com/suri/suri/internal/compile/opt"
+	"github.com/suri/suri/internal/runtime/kernel"
 )
 
 // Header begins every generated file.
@@ -31,6 +32,14 @@ type Instance struct {
 	Tuning   opt.Tuning
 	Sites    []ir.Site
 	Uses     []*load.Decl
+}
+
+// indexing returns a way of indexing that is right for both targets, should t.Tune set them apart.
+func (inst Instance) indexing() kernel.Indexing {
+	if inst.CPU.Indexing == kernel.Spread && inst.GPU.Indexing == kernel.Spread {
+		return kernel.Spread
+	}
+	return max(inst.GPU.Indexing, kernel.Strided)
 }
 
 // A writer prints one unit's Go file.

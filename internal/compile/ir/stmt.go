@@ -10,9 +10,11 @@ import (
 // A Func is a kernel, lowered for one target.
 type Func struct {
 	Name      string
+	Pos       token.Pos
 	Target    Target
 	FastMath  bool
 	Registers int // if not 0, about the most that a GPU thread may use
+	Indexing  kernel.Indexing
 	Args      *Var
 	Regions   []*Region
 	Body      []Stmt

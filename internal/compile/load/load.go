@@ -195,6 +195,12 @@ func (pkg *Package) Builtin() bool {
 	return pkg.Opaque || pkg.Path == DevicePath || pkg.Path == StdlibPath
 }
 
+// SharesModule reports whether two packages are of one module.
+func (pkg *Package) SharesModule(other *Package) bool {
+	a, b := pkg.meta.Module, other.meta.Module
+	return a != nil && b != nil && a.Path == b.Path
+}
+
 func isErrorVariable(obj types.Object) bool {
 	v, ok := obj.(*types.Var)
 	if !ok || v.Kind() != types.PackageVar {

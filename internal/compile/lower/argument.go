@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/load"
 )
 
 // maxArgsSize is what CUDA allows for a kernel's parameters, less the launch's header.
@@ -149,13 +150,15 @@ func (l *lowerer) checkNameable(list ...types.Type) string {
 	return ""
 }
 
-// nameable reports whether generated code, in the kernel's package, can refer to obj.
-func (l *lowerer) nameable(obj types.Object) bool {
-	if obj.Pkg() == nil || obj.Pkg().Path() == l.home.Path {
+func (l *lowerer) nameable(obj types.Object) bool { return Nameable(obj, l.home) }
+
+// Nameable reports whether generated code in the package home can refer to obj.
+func Nameable(obj types.Object, home *load.Package) bool {
+	if obj.Pkg() == nil || obj.Pkg().Path() == home.Path {
 		return true
 	}
 	path := obj.Pkg().Path()
 	i := strings.LastIndex(path+"/", "/internal/")
-	hidden := i >= 0 && !strings.HasPrefix(strings.TrimSuffix(l.home.Path, "_test")+"/", path[:i+1])
+	hidden := i >= 0 && !strings.HasPrefix(strings.TrimSuffix(home.Path, "_test")+"/", path[:i+1])
 	return token.IsExported(obj.Name()) && (!hidden || obj.Parent() == nil) // a field needs no import
 }

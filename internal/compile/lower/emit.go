@@ -94,39 +94,9 @@ func brief(e *ir.Expr) bool {
 }
 
 func (l *lowerer) assign(pos token.Pos, dst, src *ir.Expr) {
-	switch {
-	case dst.Type.Size == 0:
-	case l.mayOverlap(dst, src):
-		first := func(array *ir.Expr) *ir.Expr { return array.At(ir.Index(0)).Addr() }
-		l.effect(&ir.Effect{Name: "suri_copy", Args: []*ir.Expr{first(dst), first(src), length(dst)}, Writes: true, Pos: pos}, nil)
-	default:
+	if dst.Type.Size > 0 {
 		l.emit(&ir.Assign{Dst: dst, Src: src, Pos: l.blame(pos)})
 	}
-}
-
-// mayOverlap reports whether dst and src may be arrays that share only some elements, which takes
-// one that was made from a slice. C cannot assign those, and a variable between the two does not
-// help: NVRTC leaves out a large one.
-func (l *lowerer) mayOverlap(dst, src *ir.Expr) bool {
-	const large = 64
-	if !l.viewsArrays || dst.Type.Kind != ir.Array || dst.Op != ir.Deref {
-		return false
-	}
-	if src.Op == ir.Ref && src.Type.Size > large {
-		return fromSlice(dst.Args[0]) || src.Var.Def != nil && src.Var.Def.Op == ir.Deref && fromSlice(src.Var.Def.Args[0])
-	}
-	return src.Op == ir.Deref && (fromSlice(dst.Args[0]) || fromSlice(src.Args[0]))
-}
-
-// fromSlice reports whether the pointer p may come of a conversion.
-func fromSlice(p *ir.Expr) bool {
-	switch {
-	case p.Op == ir.Offset:
-		return fromSlice(p.Args[0])
-	case p.Op == ir.Ref && p.Var.Def != nil:
-		return fromSlice(p.Var.Def)
-	}
-	return p.Op == ir.Convert || !p.Stable()
 }
 
 // check emits a test that a op b, unless that is known.

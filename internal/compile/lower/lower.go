@@ -45,11 +45,11 @@ type lowerer struct {
 	calls  int
 	failed bool
 
-	viewsArrays bool // a slice has been converted to an array
-	hasTickets  bool
-	broken      bool // one of uses is not valid Go
-	guessed     bool // a variable whose declaration was refused has been used
-	exhausted   bool // inlining has gone on too long
+	views      map[string]bool // the array types to which a slice has been converted
+	hasTickets bool
+	broken     bool // one of uses is not valid Go
+	guessed    bool // a variable whose declaration was refused has been used
+	exhausted  bool // inlining has gone on too long
 }
 
 // A list collects statements.
@@ -64,7 +64,7 @@ func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, [
 	l := c.newLowerer(k.Decl)
 	c.entered = make(map[*load.Decl]*frame)
 	l.fn = &ir.Func{Name: k.Decl.File.Package.Name + "." + k.Func.Name() + inst.Suffix, Target: target, FastMath: k.FastMath}
-	l.fn.Registers = k.Registers
+	l.fn.Pos, l.fn.Registers = k.Func.Pos(), k.Registers
 	l.frame.bindTypes(k.Func.Signature().TypeParams(), inst.Types)
 	l.attempt(func() {
 		l.use(k.Decl)
@@ -73,37 +73,16 @@ func (c *Context) Lower(k *Kernel, inst Instance, target ir.Target) (*ir.Func, [
 		}
 		l.body(k.Decl.Func().Type, k.Decl.Func().Body, k.Func.Signature(), l.kernelArgs(k))
 	})
-	if size := localBytes(l.out.stmts); size > maxLocalBytes && !l.failed {
-		l.report(k.Func.Pos(), "the variables of kernel %s and their copies take %d bytes, but a thread has %d; use a buffer or device.Shared, and pass large arrays by pointer",
-			k.Func.Name(), size, maxLocalBytes)
-	}
 	if l.failed {
 		return nil, nil
 	}
-	l.fn.Body = l.out.stmts
+	l.fn.Body = moveViews(l.out.stmts, l.views)
+	l.fn.Indexing = indexing(l.fn.Body)
 	return l.fn, l.uses
 }
 
-// maxLocalBytes leaves some room in the 512 KiB that CUDA allows a thread.
-const maxLocalBytes = 448 << 10
-
-// localBytes returns the most that the variables of list take at one time.
-func localBytes(list []ir.Stmt) (most int64) {
-	live := int64(0)
-	for _, s := range list {
-		if v := ir.Declares(s); v != nil {
-			live += v.Type.Size
-		}
-		most = max(most, live)
-		for _, inner := range ir.Lists(s) {
-			most = max(most, live+localBytes(inner))
-		}
-	}
-	return most
-}
-
 func (c *Context) newLowerer(d *load.Decl) *lowerer {
-	l := &lowerer{Context: c, info: c.prog.Info, home: d.File.Package, out: new(list)}
+	l := &lowerer{Context: c, info: c.prog.Info, home: d.File.Package, out: new(list), views: make(map[string]bool)}
 	l.frame = l.newFrame(d, d.Name(), token.NoPos)
 	return l
 }

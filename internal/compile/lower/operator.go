@@ -192,7 +192,7 @@ func (l *lowerer) conversion(call *ast.CallExpr) *ir.Expr {
 }
 
 func (l *lowerer) arrayPointer(n ast.Node, to *ir.Type, slice *ir.Expr) *ir.Expr {
-	slice, l.viewsArrays = l.shorten("x", slice), true
+	slice, l.views[to.Elem.Name] = l.shorten("x", slice), true
 	l.check(n.Pos(), kernel.SiteSlice, ir.Le, ir.Index(to.Elem.Len), slice.Len())
 	return addressOf(ir.Cast(to, slice.Member(ir.SliceData)).Deref())
 }

@@ -16,6 +16,7 @@ var passes = []pass{
 	{name: "dead-code", run: removeDeadCode, required: true},
 
 	{name: "cost", run: estimateCost, on: cpu, required: true},
+	{name: "keep-rounding", run: keepRounding, on: cpu, required: true},
 	{name: "unroll", run: unrollShortLoops, on: cpu},
 
 	{name: "relax-awaits", run: relaxAwaits, on: gpu},
@@ -35,6 +36,7 @@ var passes = []pass{
 	{name: "batch", run: batchLoads, on: gpu},
 
 	{name: "dead-code", run: removeDeadCode, required: true},
+	{name: "stack-slots", run: shareStackSlots, required: true}, // last: it hides that variables are apart
 }
 
 // A pass rewrites a kernel, and keeps its meaning.

@@ -367,7 +367,7 @@ func (a *suriArgs_exact) Run(thread *device.Thread) {
 }
 
 var suriKernel_exact = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.exact", Index: 10, Cost: 0,
+	Name: "opt_test.exact", Index: 10, Cost: 1, Indexing: 1,
 	Decls: []int{13, 14},
 	Sites: []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 3, 0}, {14, 3, 0}},
 })
@@ -382,7 +382,7 @@ func (a *suriArgs_fast) Run(thread *device.Thread) {
 }
 
 var suriKernel_fast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.fast", Index: 11, Cost: 0, FastMath: true,
+	Name: "opt_test.fast", Index: 11, Cost: 1, Indexing: 1, FastMath: true,
 	Decls: []int{15, 14},
 	Sites: []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 3, 0}, {14, 3, 0}},
 })
@@ -399,7 +399,7 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 }
 
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.walker", Index: 12, Cost: 0,
+	Name: "opt_test.walker", Index: 12, Cost: 1, Indexing: 1,
 	Decls: []int{16, 17, 18},
 	Sites: []abi.Site{{18, 4, 0}, {18, 8, 0}, {18, 12, 0}, {18, 12, 1}, {18, 17, 0}, {18, 20, 0}, {18, 25, 0}, {18, 26, 1}, {18, 31, 0}, {18, 37, 0}, {18, 39, 0}, {18, 46, 0}, {18, 53, 0}},
 })
@@ -415,7 +415,7 @@ func (a *suriArgs_shiftAndCount) Run(thread *device.Thread) {
 }
 
 var suriKernel_shiftAndCount = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.shiftAndCount", Index: 13, Cost: 0,
+	Name: "opt_test.shiftAndCount", Index: 13, Cost: 1, Indexing: 1,
 	Decls: []int{19},
 	Sites: []abi.Site{{19, 5, 0}, {19, 8, 0}},
 })
@@ -434,7 +434,7 @@ func (a_ *suriArgs_rotator) Run(thread *device.Thread) {
 }
 
 var suriKernel_rotator = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.rotator", Index: 14, Cost: 0,
+	Name: "opt_test.rotator", Index: 14, Cost: 1, Indexing: 1,
 	Decls: []int{20, 21},
 	Sites: []abi.Site{{21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}},
 })
@@ -448,7 +448,7 @@ func (a *suriArgs_countFromBeyond) Run(thread *device.Thread) {
 }
 
 var suriKernel_countFromBeyond = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.countFromBeyond", Index: 15, Cost: 0,
+	Name: "opt_test.countFromBeyond", Index: 15, Cost: 1, Indexing: 1,
 	Decls: []int{22},
 	Sites: []abi.Site{{22, 3, 0}},
 })
@@ -462,7 +462,7 @@ func (a *suriArgs_drain) Run(thread *device.Thread) {
 }
 
 var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.drain", Index: 16, Cost: 0,
+	Name: "opt_test.drain", Index: 16, Cost: 1, Indexing: 1,
 	Decls: []int{23},
 	Sites: []abi.Site{{23, 4, 0}},
 })
@@ -477,7 +477,7 @@ func (a *suriArgs_nested) Run(thread *device.Thread) {
 }
 
 var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.nested", Index: 17, Cost: 0,
+	Name: "opt_test.nested", Index: 17, Cost: 1, Indexing: 1,
 	Decls: []int{24},
 	Sites: []abi.Site{{24, 9, 0}},
 })
@@ -492,7 +492,7 @@ func (a *suriArgs_tally) Run(thread *device.Thread) {
 }
 
 var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.tally", Index: 18, Cost: 0,
+	Name: "opt_test.tally", Index: 18, Cost: 1, Indexing: 1,
 	Decls: []int{25},
 	Sites: []abi.Site{{25, 1, 0}},
 })
@@ -507,7 +507,7 @@ func (a *suriArgs_patches) Run(thread *device.Thread) {
 }
 
 var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.patches", Index: 19, Cost: 0,
+	Name: "opt_test.patches", Index: 19, Cost: 1, Indexing: 1,
 	Decls: []int{26, 27, 28},
 	Sites: []abi.Site{{28, 2, 0}, {28, 6, 0}, {28, 6, 0}, {28, 13, 0}, {28, 17, 0}, {28, 18, 0}},
 })
@@ -522,7 +522,7 @@ func (a *suriArgs_hop) Run(thread *device.Thread) {
 }
 
 var suriKernel_hop = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.hop", Index: 20, Cost: 0,
+	Name: "opt_test.hop", Index: 20, Cost: 1, Indexing: 1,
 	Decls: []int{29},
 	Sites: []abi.Site{{29, 2, 0}, {29, 6, 0}},
 })
@@ -537,13 +537,13 @@ func (a *suriArgs_setOnes) Run(thread *device.Thread) {
 }
 
 var suriKernel_setOnes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.setOnes", Index: 21, Cost: 0,
+	Name: "opt_test.setOnes", Index: 21, Cost: 1, Indexing: 1,
 	Decls:  []int{30},
 	Sites:  []abi.Site{{30, 2, 5, 0}, {30, 5, 0}},
 	Errors: func() []error { return []error{abi.Panic("too many")} },
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

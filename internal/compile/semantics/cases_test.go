@@ -51,6 +51,34 @@ func overlappingArrays(one int) (sum int) {
 	return sum
 }
 
+type window struct{ p *[9]int }
+
+func move(dst, src window) { *dst.p = *src.p }
+
+// The arrays overlap behind a field, behind a copy that changes, and from the second round on.
+func hiddenOverlaps(one int) (sum int) {
+	var a [40]int
+	for i := range a {
+		a[i] = i * one
+	}
+	var x, y [11]int
+	dst, src := &x, &y
+	for i := range 1 + one {
+		*dst = *src
+		dst, src = (*[11]int)(a[i+one:]), (*[11]int)(a[one-1:])
+	}
+	var to, from window
+	to.p, from.p = (*[9]int)(a[13+one:]), (*[9]int)(a[12+one:])
+	move(to, from)
+	var held struct{ between [9]int }
+	held.between = [9]int(a[25+one:])
+	*(*[9]int)(a[26+one:]) = held.between
+	for i, x := range a {
+		sum += i * x
+	}
+	return sum
+}
+
 func sizeofCallsNothing[T any](x T) (calls int) {
 	f := func() T { calls++; return x }
 	size := int(unsafe.Sizeof(f()))

@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 // answers has a field for each case.
 type answers struct {
 	BuiltinBeforeCall, LogicBeforeCall, IndexBeforeCall    int
-	OverlappingArrays, SizeofCallsNothing                  int
+	OverlappingArrays, HiddenOverlaps, SizeofCallsNothing  int
 	LocalGenericType, HelperReentered                      int
 	MethodValue, MethodExpression                          int
 	EmptyLoops, LoopVariablePerRound, PointerMethodOfSlice int
@@ -27,7 +27,7 @@ type answers struct {
 func answer(one int, least int16) answers {
 	return answers{
 		builtinBeforeCall(one), logicBeforeCall(one), indexBeforeCall(one),
-		overlappingArrays(one), sizeofCallsNothing(int16(one)),
+		overlappingArrays(one), hiddenOverlaps(one), sizeofCallsNothing(int16(one)),
 		localGenericType(one), helperReentered(one),
 		methodValue(one), methodExpression(one),
 		emptyLoops(one), loopVariablePerRound(one), pointerMethodOfSlice(one),

@@ -4,6 +4,7 @@ package semantics
 
 import (
 	"embed"
+	"reflect"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/abi"
@@ -11,6 +12,66 @@ import (
 	"github.com/suri/suri/internal/compile/semantics/internal/surigentest"
 	"github.com/suri/suri/stream"
 )
+
+// launchScreen enqueues the kernel [screen] on s, with the size g.
+func launchScreen[Q question](s stream.Stream, g acc.Grid, odd acc.Buffer[bool], roots acc.Buffer[float32], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_screen[Q]](s, g, suriKernel_screen.For(reflect.TypeFor[Q]()))
+	abi.Bind(l, &a.odd, odd)
+	abi.Bind(l, &a.roots, roots)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchByThread enqueues the kernel [byThread] on s, with the size g.
+func launchByThread(s stream.Stream, g acc.Grid, visits acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_byThread](s, g, suriKernel_byThread)
+	abi.Bind(l, &a.visits, visits)
+	l.Enqueue(a)
+}
+
+// launchByWarp enqueues the kernel [byWarp] on s, with the size g.
+func launchByWarp(s stream.Stream, g acc.Grid, visits acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_byWarp](s, g, suriKernel_byWarp)
+	abi.Bind(l, &a.visits, visits)
+	l.Enqueue(a)
+}
+
+// launchByBlock enqueues the kernel [byBlock] on s, with the size g.
+func launchByBlock(s stream.Stream, g acc.Grid, visits acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_byBlock](s, g, suriKernel_byBlock)
+	abi.Bind(l, &a.visits, visits)
+	l.Enqueue(a)
+}
+
+// launchByStride enqueues the kernel [byStride] on s, with the size g.
+func launchByStride(s stream.Stream, g acc.Grid, visits acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_byStride](s, g, suriKernel_byStride)
+	abi.Bind(l, &a.visits, visits)
+	l.Enqueue(a)
+}
+
+// launchByQueue enqueues the kernel [byQueue] on s, with the size g.
+func launchByQueue(s stream.Stream, g acc.Grid, visits acc.Buffer[int32], next acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_byQueue](s, g, suriKernel_byQueue)
+	abi.Bind(l, &a.visits, visits)
+	abi.Bind(l, &a.next, next)
+	l.Enqueue(a)
+}
+
+// launchBulkyOnce enqueues the kernel [bulkyOnce] on s, with the size g.
+func launchBulkyOnce(s stream.Stream, g acc.Grid, out acc.Buffer[int], x acc.Buffer[int]) {
+	l, a := abi.Begin[suriArgs_bulkyOnce](s, g, suriKernel_bulkyOnce)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
+// launchRoundAndWiden enqueues the kernel [roundAndWiden] on s, with the size g.
+func launchRoundAndWiden(s stream.Stream, g acc.Grid, z acc.Buffer[complex128]) {
+	l, a := abi.Begin[suriArgs_roundAndWiden](s, g, suriKernel_roundAndWiden)
+	abi.Bind(l, &a.z, z)
+	l.Enqueue(a)
+}
 
 // launchAnswerOnce enqueues the kernel [answerOnce] on s, with the size g.
 func launchAnswerOnce(s stream.Stream, g acc.Grid, out acc.Buffer[answers], one int, least int16) {
@@ -20,6 +81,161 @@ func launchAnswerOnce(s stream.Stream, g acc.Grid, out acc.Buffer[answers], one 
 	a.least = least
 	l.Enqueue(a)
 }
+
+type suriArgs_screen[Q question] struct {
+	odd   []bool
+	roots []float32
+	x     []float32
+}
+
+func (a *suriArgs_screen[Q]) Run(thread *device.Thread) {
+	screen[Q](thread, a.odd, a.roots, a.x)
+}
+
+var suriKernel_screen = abi.Generic{
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.screen[isNaN]", Index: 0, Cost: 21, Unroll: 4, FastMath: true,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[isNaN](), Loose: false}},
+		Decls:    []int{0, 1, 2, 3},
+		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.screen[mathIsNaN]", Index: 1, Cost: 30, Unroll: 4, FastMath: true,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[mathIsNaN](), Loose: false}},
+		Decls:    []int{0, 1, 2, 4, 5},
+		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.screen[mathIsInf]", Index: 2, Cost: 29, Unroll: 4, FastMath: true,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[mathIsInf](), Loose: false}},
+		Decls:    []int{0, 1, 2, 6, 5},
+		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.screen[aboveMax]", Index: 3, Cost: 21, Unroll: 4, FastMath: true,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[aboveMax](), Loose: false}},
+		Decls:    []int{0, 1, 2, 7, 5},
+		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.screen[notOrdered]", Index: 4, Cost: 21, Unroll: 4, FastMath: true,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[notOrdered](), Loose: false}},
+		Decls:    []int{0, 1, 2, 8},
+		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.screen[rootIsInf]", Index: 5, Cost: 28, Unroll: 4, FastMath: true,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[rootIsInf](), Loose: false}},
+		Decls:    []int{0, 1, 2, 9, 5},
+		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.screen[zeroByZero]", Index: 6, Cost: 29, Unroll: 4, FastMath: true,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[zeroByZero](), Loose: false}},
+		Decls:    []int{0, 1, 2, 10},
+		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+	}),
+}
+
+type suriArgs_byThread struct {
+	visits []int32
+}
+
+func (a *suriArgs_byThread) Run(thread *device.Thread) {
+	byThread(thread, a.visits)
+}
+
+var suriKernel_byThread = suriPackageTest.Add(&abi.Kernel{
+	Name: "semantics.byThread", Index: 7, Cost: 1, Indexing: 3,
+	Decls: []int{11},
+	Sites: []abi.Site{{11, 2, 0}},
+})
+
+type suriArgs_byWarp struct {
+	visits []int32
+}
+
+func (a *suriArgs_byWarp) Run(thread *device.Thread) {
+	byWarp(thread, a.visits)
+}
+
+var suriKernel_byWarp = suriPackageTest.Add(&abi.Kernel{
+	Name: "semantics.byWarp", Index: 8, Cost: 1, Indexing: 2,
+	Decls: []int{12},
+	Sites: []abi.Site{{12, 2, 0}},
+})
+
+type suriArgs_byBlock struct {
+	visits []int32
+}
+
+func (a *suriArgs_byBlock) Run(thread *device.Thread) {
+	byBlock(thread, a.visits)
+}
+
+var suriKernel_byBlock = suriPackageTest.Add(&abi.Kernel{
+	Name: "semantics.byBlock", Index: 9, Cost: 1, Indexing: 2,
+	Decls: []int{13},
+	Sites: []abi.Site{{13, 2, 0}},
+})
+
+type suriArgs_byStride struct {
+	visits []int32
+}
+
+func (a *suriArgs_byStride) Run(thread *device.Thread) {
+	byStride(thread, a.visits)
+}
+
+var suriKernel_byStride = suriPackageTest.Add(&abi.Kernel{
+	Name: "semantics.byStride", Index: 10, Cost: 1, Indexing: 1,
+	Decls: []int{14},
+	Sites: []abi.Site{{14, 2, 0}},
+})
+
+type suriArgs_byQueue struct {
+	visits []int32
+	next   []int32
+}
+
+func (a *suriArgs_byQueue) Run(thread *device.Thread) {
+	byQueue(thread, a.visits, a.next)
+}
+
+var suriKernel_byQueue = suriPackageTest.Add(&abi.Kernel{
+	Name: "semantics.byQueue", Index: 11, Cost: 1, Indexing: 1,
+	Decls: []int{15},
+	Sites: []abi.Site{{15, 1, 0}, {15, 2, 0}, {15, 1, 0}},
+})
+
+type suriArgs_bulkyOnce struct {
+	out []int
+	x   []int
+}
+
+func (a *suriArgs_bulkyOnce) Run(thread *device.Thread) {
+	bulkyOnce(thread, a.out, a.x)
+}
+
+var suriKernel_bulkyOnce = suriPackageTest.Add(&abi.Kernel{
+	Name: "semantics.bulkyOnce", Index: 12, Cost: 34975,
+	Decls: []int{16, 17, 18, 19},
+	Sites: []abi.Site{{17, 2, 0}, {17, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}, {17, 7, 0}, {17, 7, 0}, {17, 9, 0}, {17, 9, 0}, {17, 11, 0}, {17, 11, 0}, {17, 13, 0}, {17, 16, 0}, {17, 16, 0}},
+})
+
+type suriArgs_roundAndWiden struct {
+	z []complex128
+}
+
+func (a *suriArgs_roundAndWiden) Run(thread *device.Thread) {
+	roundAndWiden(thread, a.z)
+}
+
+var suriKernel_roundAndWiden = suriPackageTest.Add(&abi.Kernel{
+	Name: "semantics.roundAndWiden", Index: 13, Cost: 2, Unroll: 4,
+	Decls: []int{20},
+	Sites: []abi.Site{{20, 2, 0}, {20, 2, 0}},
+})
 
 type suriArgs_answerOnce struct {
 	out   []answers
@@ -32,51 +248,74 @@ func (a *suriArgs_answerOnce) Run(thread *device.Thread) {
 }
 
 var suriKernel_answerOnce = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.answerOnce", Index: 0, Cost: 1634,
-	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30},
-	Sites: []abi.Site{{3, 2, 1}, {6, 3, 0}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {7, 5, 1}, {7, 6, 1}, {7, 6, 1}, {7, 7, 1}, {7, 7, 1}, {22, 3, 0}, {27, 1, 0}, {27, 2, 1}},
+	Name: "semantics.answerOnce", Index: 14, Cost: 5639,
+	Decls: []int{21, 22, 23, 24, 18, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53},
+	Sites: []abi.Site{{24, 2, 1}, {26, 3, 0}, {27, 5, 1}, {27, 5, 1}, {27, 5, 1}, {27, 5, 1}, {27, 6, 1}, {27, 6, 1}, {27, 7, 1}, {27, 7, 1}, {28, 8, 4}, {28, 8, 4}, {28, 9, 1}, {28, 9, 1}, {28, 9, 1}, {28, 9, 1}, {28, 12, 1}, {28, 12, 1}, {28, 12, 1}, {28, 12, 1}, {30, 0, 4}, {30, 0, 4}, {28, 15, 1}, {28, 15, 1}, {28, 16, 1}, {28, 16, 1}, {45, 3, 0}, {50, 1, 0}, {50, 2, 1}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "cases_test.go" "semantics_test.go"
+//go:embed "cases_test.go" "fastmath_test.go" "indexing_test.go" "locals_test.go" "rounding_test.go" "semantics_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/semantics", Source: suriSourceTest, CUDA: surigentest.CUDA, Native: surigentest.Native,
 	Decls: []abi.Decl{
-		{Name: "answerOnce", File: "semantics_test.go", Line: 39, Hash: 0x824244a43628540f},
-		{Name: "answers", File: "semantics_test.go", Line: 17, Hash: 0xf63d3f03a17901e2},
-		{Name: "answer", File: "semantics_test.go", Line: 27, Hash: 0x421a146b4ac54d35},
-		{Name: "builtinBeforeCall", File: "cases_test.go", Line: 18, Hash: 0x832eaf6f4c72c7d2},
+		{Name: "screen", File: "fastmath_test.go", Line: 50, Hash: 0xb9b49c13c5d0187a},
+		{Name: "question", File: "fastmath_test.go", Line: 17, Hash: 0x115dff25154b0297},
+		{Name: "isNaN", File: "fastmath_test.go", Line: 19, Hash: 0x796028171fbc2102},
+		{Name: "isNaN.odd", File: "fastmath_test.go", Line: 29, Hash: 0xae17a1b6c9c6c6e9},
+		{Name: "mathIsNaN.odd", File: "fastmath_test.go", Line: 30, Hash: 0xf233b6654451b388},
+		{Name: "the import of math", File: "fastmath_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
+		{Name: "mathIsInf.odd", File: "fastmath_test.go", Line: 31, Hash: 0x4439d9e1d4f95db8},
+		{Name: "aboveMax.odd", File: "fastmath_test.go", Line: 32, Hash: 0x5eb3953738fc8612},
+		{Name: "notOrdered.odd", File: "fastmath_test.go", Line: 33, Hash: 0x7841c05f176341cf},
+		{Name: "rootIsInf.odd", File: "fastmath_test.go", Line: 34, Hash: 0xaeaabe5918e20b20},
+		{Name: "zeroByZero.odd", File: "fastmath_test.go", Line: 36, Hash: 0xd0d42846d34cd6b3},
+		{Name: "byThread", File: "indexing_test.go", Line: 15, Hash: 0xb3beb13c14a34b08},
+		{Name: "byWarp", File: "indexing_test.go", Line: 22, Hash: 0x6368979f8668b6d4},
+		{Name: "byBlock", File: "indexing_test.go", Line: 29, Hash: 0x198bd3dc556e2ecb},
+		{Name: "byStride", File: "indexing_test.go", Line: 36, Hash: 0x3c7e1f067a488477},
+		{Name: "byQueue", File: "indexing_test.go", Line: 43, Hash: 0x4179878e81a23ab3},
+		{Name: "bulkyOnce", File: "locals_test.go", Line: 51, Hash: 0xde30d1da762ca1f0},
+		{Name: "bulky", File: "locals_test.go", Line: 31, Hash: 0x74ae9ec9ddfcc4b4},
 		{Name: "digits", File: "cases_test.go", Line: 10, Hash: 0x5a5b01377ec1ddda},
+		{Name: "occurrences", File: "locals_test.go", Line: 21, Hash: 0x23a8f845256d4ea0},
+		{Name: "roundAndWiden", File: "rounding_test.go", Line: 16, Hash: 0x578e009e98b4d6ba},
+		{Name: "answerOnce", File: "semantics_test.go", Line: 39, Hash: 0x824244a43628540f},
+		{Name: "answers", File: "semantics_test.go", Line: 17, Hash: 0xc69542fc7504f3aa},
+		{Name: "answer", File: "semantics_test.go", Line: 27, Hash: 0x06e28045c414fbf5},
+		{Name: "builtinBeforeCall", File: "cases_test.go", Line: 18, Hash: 0x832eaf6f4c72c7d2},
 		{Name: "logicBeforeCall", File: "cases_test.go", Line: 24, Hash: 0xad8aefa6ec1cc86b},
 		{Name: "indexBeforeCall", File: "cases_test.go", Line: 32, Hash: 0xce852517630796b8},
 		{Name: "overlappingArrays", File: "cases_test.go", Line: 40, Hash: 0x6fa0d28586f4f0fa},
-		{Name: "sizeofCallsNothing", File: "cases_test.go", Line: 54, Hash: 0x798a47715506b7f7},
+		{Name: "hiddenOverlaps", File: "cases_test.go", Line: 59, Hash: 0x2dec35193143df9f},
+		{Name: "window", File: "cases_test.go", Line: 54, Hash: 0x09058e8a8daa849a},
+		{Name: "move", File: "cases_test.go", Line: 56, Hash: 0xd998952ca9cff896},
+		{Name: "sizeofCallsNothing", File: "cases_test.go", Line: 82, Hash: 0x798a47715506b7f7},
 		{Name: "the import of unsafe", File: "cases_test.go", Line: 5, Hash: 0xd5a5667e3f4e2f07},
-		{Name: "localGenericType", File: "cases_test.go", Line: 62, Hash: 0x585bedfb8713876b},
-		{Name: "same", File: "cases_test.go", Line: 60, Hash: 0x85a4ecbb975f1878},
-		{Name: "helperReentered", File: "cases_test.go", Line: 72, Hash: 0x5ecbc47647b7a2d4},
-		{Name: "twice", File: "cases_test.go", Line: 67, Hash: 0x791f1bf936de25c1},
-		{Name: "quadruple", File: "cases_test.go", Line: 69, Hash: 0xef8cde907ec5e51d},
-		{Name: "double", File: "cases_test.go", Line: 68, Hash: 0x80f70b6c99ea3073},
-		{Name: "methodValue", File: "cases_test.go", Line: 85, Hash: 0x854c1d27d87129a7},
-		{Name: "wrapper", File: "cases_test.go", Line: 79, Hash: 0x507a8ed42e899539},
-		{Name: "counter", File: "cases_test.go", Line: 74, Hash: 0x9f24eb2cbed1989b},
-		{Name: "counter.plus", File: "cases_test.go", Line: 76, Hash: 0x42213fd793d87304},
-		{Name: "counter.add", File: "cases_test.go", Line: 77, Hash: 0xa8ad1a697af3532c},
-		{Name: "methodExpression", File: "cases_test.go", Line: 92, Hash: 0x17c4beb486d1bbee},
-		{Name: "emptyLoops", File: "cases_test.go", Line: 100, Hash: 0x75ce7e4ac65d2315},
+		{Name: "localGenericType", File: "cases_test.go", Line: 90, Hash: 0x585bedfb8713876b},
+		{Name: "same", File: "cases_test.go", Line: 88, Hash: 0x85a4ecbb975f1878},
+		{Name: "helperReentered", File: "cases_test.go", Line: 100, Hash: 0x5ecbc47647b7a2d4},
+		{Name: "twice", File: "cases_test.go", Line: 95, Hash: 0x791f1bf936de25c1},
+		{Name: "quadruple", File: "cases_test.go", Line: 97, Hash: 0xef8cde907ec5e51d},
+		{Name: "double", File: "cases_test.go", Line: 96, Hash: 0x80f70b6c99ea3073},
+		{Name: "methodValue", File: "cases_test.go", Line: 113, Hash: 0x854c1d27d87129a7},
+		{Name: "wrapper", File: "cases_test.go", Line: 107, Hash: 0x507a8ed42e899539},
+		{Name: "counter", File: "cases_test.go", Line: 102, Hash: 0x9f24eb2cbed1989b},
+		{Name: "counter.plus", File: "cases_test.go", Line: 104, Hash: 0x42213fd793d87304},
+		{Name: "counter.add", File: "cases_test.go", Line: 105, Hash: 0xa8ad1a697af3532c},
+		{Name: "methodExpression", File: "cases_test.go", Line: 120, Hash: 0x17c4beb486d1bbee},
+		{Name: "emptyLoops", File: "cases_test.go", Line: 128, Hash: 0x75ce7e4ac65d2315},
 		{Name: "the import of math", File: "cases_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
-		{Name: "loopVariablePerRound", File: "cases_test.go", Line: 108, Hash: 0xdda9aef2bf0b9a6b},
-		{Name: "pointerMethodOfSlice", File: "cases_test.go", Line: 126, Hash: 0xf589db967b30ab12},
-		{Name: "stack", File: "cases_test.go", Line: 117, Hash: 0xa92f2977c72d961c},
-		{Name: "stack.pop", File: "cases_test.go", Line: 119, Hash: 0x32f4de91b3b5efa5},
-		{Name: "nextafterZero", File: "cases_test.go", Line: 132, Hash: 0x906f0a9ed31f55b2},
-		{Name: "negatedInt16", File: "cases_test.go", Line: 138, Hash: 0x6d799e18274957fc},
-		{Name: "dividedByConstantZero", File: "cases_test.go", Line: 141, Hash: 0xc57eb529241b8004},
+		{Name: "loopVariablePerRound", File: "cases_test.go", Line: 136, Hash: 0xdda9aef2bf0b9a6b},
+		{Name: "pointerMethodOfSlice", File: "cases_test.go", Line: 154, Hash: 0xf589db967b30ab12},
+		{Name: "stack", File: "cases_test.go", Line: 145, Hash: 0xa92f2977c72d961c},
+		{Name: "stack.pop", File: "cases_test.go", Line: 147, Hash: 0x32f4de91b3b5efa5},
+		{Name: "nextafterZero", File: "cases_test.go", Line: 160, Hash: 0x906f0a9ed31f55b2},
+		{Name: "negatedInt16", File: "cases_test.go", Line: 166, Hash: 0x6d799e18274957fc},
+		{Name: "dividedByConstantZero", File: "cases_test.go", Line: 169, Hash: 0xc57eb529241b8004},
 	},
 }

@@ -2,6 +2,7 @@ package executor
 
 import (
 	"fmt"
+	"syscall"
 
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/internal/runtime/kernel"
@@ -92,6 +93,9 @@ func (r *Run) Exec(lo, hi int) {
 
 // Err returns the launch's *kernel.Fault, or nil. Every call of Exec must have returned.
 func (r *Run) Err() error {
+	if errno := r.native.errno; errno != 0 {
+		return fmt.Errorf("kernel %s: starting a thread with a large enough stack: %w", r.launch.Kernel.Name, syscall.Errno(errno))
+	}
 	if r.kind == Native {
 		return r.native.control.Err()
 	}

@@ -5,12 +5,11 @@ package executor
 /*
 #cgo noescape suri_call
 #cgo nocallback suri_call
-#include <stdint.h>
+#cgo linux CFLAGS: -D_GNU_SOURCE
+#include "stack.h"
 
-typedef void suri_entry(const void *args, void *control, void *scratch, int64_t lo, int64_t hi, int64_t blocks);
-
-static void suri_call(void *entry, const uint64_t *args, uint64_t *control, uint64_t *scratch, int64_t lo, int64_t hi, int64_t blocks) {
-	((suri_entry *)entry)(args, control, scratch, lo, hi, blocks);
+static int suri_call(void *entry, const uint64_t *args, uint64_t *control, uint64_t *scratch, int64_t lo, int64_t hi, int64_t blocks) {
+	return suri_run_with_room(&(suri_blocks){entry, args, control, scratch, lo, hi, blocks});
 }
 
 // The features are those that SURI_ENTRIES in the CPU prelude asks for.
@@ -29,6 +28,7 @@ import "C"
 
 import (
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/suri/suri/internal/runtime/kernel"
@@ -43,6 +43,7 @@ var BestLevel = sync.OnceValue(func() Level { return Level(C.suri_level()) })
 type nativeRun struct {
 	entry   unsafe.Pointer
 	control kernel.Control
+	errno   uint32 // why some blocks could not be given a stack
 }
 
 var scratchPool = sync.Pool{New: func() any { return new([]uint64) }}
@@ -58,6 +59,9 @@ func (n *nativeRun) exec(args unsafe.Pointer, shape kernel.Shape, lo, hi int) {
 		}
 		scratch = &(*words)[-uintptr(unsafe.Pointer(&(*words)[0]))/8%line]
 	}
-	C.suri_call(n.entry, (*C.uint64_t)(args), (*C.uint64_t)(unsafe.Pointer(&n.control)), (*C.uint64_t)(scratch),
+	errno := C.suri_call(n.entry, (*C.uint64_t)(args), (*C.uint64_t)(unsafe.Pointer(&n.control)), (*C.uint64_t)(scratch),
 		C.int64_t(lo), C.int64_t(hi), C.int64_t(shape.Blocks))
+	if errno != 0 {
+		atomic.StoreUint32(&n.errno, uint32(errno))
+	}
 }

@@ -14,6 +14,9 @@ type Package struct {
 	Decls  []Decl // every declaration that the kernels were compiled from
 	CUDA   string // see SplitCUDA
 
+	// Generated is where the file that describes the package lay when the program was built.
+	Generated string
+
 	// Native returns the C entry point of a kernel at a vector level, or nil in a build without cgo.
 	Native func(index, level int) unsafe.Pointer
 
@@ -28,6 +31,7 @@ type Decl struct {
 	File   string
 	Line   int
 	Hash   uint64 // see package fingerprint; 0 for Suri's own helpers, which are never stale
+	Path   string // of File from the kernels' folder, if it is in another package of their module
 }
 
 // A Kernel is one compiled kernel, or one instance of a generic one.
@@ -35,10 +39,12 @@ type Kernel struct {
 	Name     string // such as "blas.Dot" or "blas.Sum[float32]"
 	Index    int    // its place in the package's C and CUDA
 	FastMath bool
+	Indexing Indexing
 	Cost     int    // the compiler's estimate of simple operations for each item
 	Unroll   int    // items that a GPU thread should have to keep memory busy; 0 means 1
 	Decls    []int  // indices in Package.Decls
 	Sites    []Site // where it can fault
+	Changed  string // a constant or type of another package that is not what it was compiled for
 
 	// Errors returns what it can pass to device.Fail, as those variables are now.
 	Errors func() []error

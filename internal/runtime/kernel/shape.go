@@ -59,7 +59,11 @@ func (l *Launch) Shape(m Machine) (Shape, error) {
 	} else {
 		s.Blocks, s.Threads = l.gpuShape(m)
 	}
-	s.Blocks = min(s.Blocks, cmp.Or(l.Grid.options[MaxBlocks], math.MaxInt32), math.MaxInt32)
+	limit := min(cmp.Or(l.Grid.options[MaxBlocks], math.MaxInt32), math.MaxInt32)
+	if err := l.checkBlocks(s.Blocks, limit); err != nil {
+		return Shape{}, err
+	}
+	s.Blocks = min(s.Blocks, limit)
 	if s.Blocks > 0 && l.Kernel.Scratch != nil {
 		s.Scratch = l.Kernel.Scratch(l.Args(), s.Threads, m.Model != CPU)
 		if s.Scratch > MaxScratch {
@@ -72,8 +76,8 @@ func (l *Launch) Shape(m Machine) (Shape, error) {
 
 func (l *Launch) cpuBlocks() int {
 	g := &l.Grid
-	if g.unit == PerBlock {
-		return g.items
+	if g.unit == PerBlock || l.Kernel.Indexing != Spread {
+		return l.ownBlocks()
 	}
 	cost := cmp.Or(g.options[Cost], l.Kernel.Cost, 1)
 	return ceilDiv(g.items, max(1, cpuBlockCost/cost))
@@ -91,6 +95,9 @@ func (l *Launch) gpuShape(m Machine) (blocks, threads int) {
 	case PerWarp:
 	}
 	blocks = ceilDiv(warps, threads/m.WarpSize)
+	if l.Kernel.Indexing != Spread && blocks > 1 {
+		return blocks, threads
+	}
 	if m.Model == GPU {
 		rounds := max(1, l.Kernel.Unroll)
 		for rounds > Batch && blocks/rounds < fullGrid*m.Processors {

@@ -1,11 +1,14 @@
 package kernel
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 
@@ -15,17 +18,21 @@ import (
 // ErrStale marks a kernel whose source has changed since its code was generated.
 var ErrStale = errors.New("generated code is stale")
 
-func (k *Kernel) stale(d Decl) error {
-	return fmt.Errorf("kernel %s: %w: %s in %s has changed; run go generate %s",
-		k.Name, ErrStale, d.Name, d.File, k.pkg.Path)
+func (k *Kernel) stale(what string) error {
+	return fmt.Errorf("kernel %s: %w: %s has changed; run go generate %s", k.Name, ErrStale, what, k.pkg.Path)
 }
 
-// checkFresh compares k with the source of its own package that is embedded in the program.
+func (d Decl) String() string { return d.Name + " in " + d.File }
+
+// checkFresh compares k with what the program was built from.
 func (k *Kernel) checkFresh() error {
 	for _, i := range k.Decls {
 		if k.pkg.line(i) == 0 {
-			return k.stale(k.pkg.Decls[i])
+			return k.stale(k.pkg.Decls[i].String())
 		}
+	}
+	if k.Changed != "" {
+		return k.stale(k.Changed)
 	}
 	return nil
 }
@@ -33,15 +40,36 @@ func (k *Kernel) checkFresh() error {
 // line returns the line on which declaration i now begins, or 0 if it has changed.
 func (p *Package) line(i int) int {
 	p.once.Do(func() {
-		source := newFinder(p.Source)
+		embedded, disk := newFinder(func(name string) ([]byte, error) { return fs.ReadFile(p.Source, name) }), newFinder(os.ReadFile)
 		for _, d := range p.Decls {
-			if d.Import == "" && d.Hash != 0 {
-				d.Line = source.find(d)
+			switch beside := filepath.Join(filepath.Dir(p.Generated), d.Path); {
+			case d.Hash == 0, d.Import != "" && d.Path == "":
+			case !strings.HasPrefix(d.Path, "../"):
+				d.Line = embedded.find(cmp.Or(d.Path, d.File), d.Hash)
+			case p.builtFrom(beside, d.Hash):
+				d.Line = disk.find(beside, d.Hash)
 			}
 			p.lines = append(p.lines, d.Line)
 		}
 	})
 	return p.lines[i]
+}
+
+// builtFrom reports whether the disk still shows how the program was built, as far as a declaration
+// with this hash goes: its file is older than the program, and the generated code has not moved on.
+// Go can embed no file from outside a package's folder, so the disk is all that there is to go by.
+func (p *Package) builtFrom(file string, hash uint64) bool {
+	program, err := os.Executable()
+	if err != nil || !filepath.IsAbs(p.Generated) {
+		return false
+	}
+	built, programErr := os.Stat(program)
+	written, fileErr := os.Stat(file)
+	if programErr != nil || fileErr != nil || !written.ModTime().Before(built.ModTime()) {
+		return false
+	}
+	generated, _ := os.ReadFile(p.Generated) // a missing file holds nothing
+	return bytes.Contains(generated, fmt.Appendf(nil, "%#016x", hash))
 }
 
 // CheckImported compares every kernel in the program with the source of the helpers that it
@@ -59,8 +87,8 @@ var CheckImported = sync.OnceValue(func() error {
 				source = findPackage(d.Import)
 				sources[d.Import] = source
 			}
-			if source != nil && source.find(d) == 0 {
-				return k.stale(d)
+			if source != nil && source.find(d.File, d.Hash) == 0 {
+				return k.stale(d.String())
 			}
 		}
 	}
@@ -72,29 +100,31 @@ func findPackage(path string) *finder {
 	if err != nil {
 		return nil
 	}
-	return newFinder(os.DirFS(strings.TrimSpace(string(dir))))
+	return newFinder(func(name string) ([]byte, error) {
+		return os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), name))
+	})
 }
 
-// A finder looks for declarations in one package's files, scanning each file once.
+// A finder looks for declarations in files, scanning each once.
 type finder struct {
-	dir   fs.FS
+	read  func(name string) ([]byte, error)
 	files map[string][]fingerprint.Decl
 }
 
-func newFinder(dir fs.FS) *finder {
-	return &finder{dir, make(map[string][]fingerprint.Decl)}
+func newFinder(read func(name string) ([]byte, error)) *finder {
+	return &finder{read, make(map[string][]fingerprint.Decl)}
 }
 
-// find returns the line of d, or 0 if its file no longer holds it.
-func (f *finder) find(d Decl) int {
-	decls, known := f.files[d.File]
+// find returns the line of the declaration with a hash, or 0 if the file no longer holds it.
+func (f *finder) find(file string, hash uint64) int {
+	decls, known := f.files[file]
 	if !known {
-		src, _ := fs.ReadFile(f.dir, d.File) // a missing file holds nothing
+		src, _ := f.read(file) // a missing file holds nothing
 		decls = fingerprint.Decls(src)
-		f.files[d.File] = decls
+		f.files[file] = decls
 	}
 	for _, have := range decls {
-		if have.Hash == d.Hash {
+		if have.Hash == hash {
 			return have.Line
 		}
 	}

@@ -122,7 +122,7 @@ var suriKernel_sumSquares = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{10, 2, 1}},
 })
 
-const _ = abi.Version1
+const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //

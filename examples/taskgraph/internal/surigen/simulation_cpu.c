@@ -13,6 +13,7 @@
 #define LANES _Pragma("nounroll")
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
+#define suri_minus_zero (-0.0f)
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -27,6 +28,7 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
+#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.

@@ -56,6 +56,7 @@ func (g *generator) statement() {
 		form{"closure", when(room, 2), g.closure},
 		form{"function literal as an argument", when(room, 1), g.callback},
 		form{"statement on a slice", when(g.has((*typ).sequence, writable), 5), g.sliceStatement},
+		form{"pointers to arrays that alias", 1, g.aliases},
 		form{"fault", when(fused, 2), g.fault},
 	)
 }

@@ -6,9 +6,17 @@ package surigentest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
+// void *suri_entry_87b6a5097d2ece65(int kernel, int level);
+// void *suri_entry_66efeca5b1e7af72(int kernel, int level);
+// void *suri_entry_4070b9e36b6f9db0(int kernel, int level);
+// void *suri_entry_0b24eefd118b1443(int kernel, int level);
 // void *suri_entry_ac9dfaa23f556095(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_87b6a5097d2ece65(kernel, level);
+// 	if (!entry) entry = suri_entry_66efeca5b1e7af72(kernel, level);
+// 	if (!entry) entry = suri_entry_4070b9e36b6f9db0(kernel, level);
+// 	if (!entry) entry = suri_entry_0b24eefd118b1443(kernel, level);
 // 	if (!entry) entry = suri_entry_ac9dfaa23f556095(kernel, level);
 // 	return entry;
 // }

@@ -79,6 +79,14 @@ template <class Args> struct suri_params {
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
+
+SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
+
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 template <class T> SURI_FN void suri_copy(T *dst, const T *src, i64 n) {
 	if (dst < src) {
 		for (i64 i = 0; i < n; i++) dst[i] = src[i];
@@ -86,10 +94,6 @@ template <class T> SURI_FN void suri_copy(T *dst, const T *src, i64 n) {
 		while (n-- > 0) dst[n] = src[n];
 	}
 }
-
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
 
 SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
 
@@ -106,30 +110,780 @@ SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
+typedef f32 *ptr_f32;
+typedef b8 *ptr_b8;
+typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
+typedef struct { slice_b8 odd_; slice_f32 roots_; slice_f32 x_; } struct72_d29de562;
+SURI_ASSERT(sizeof(struct72_d29de562) == 72);
+typedef i32 *ptr_i32;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { slice_i32 visits_; } struct24_29f538fd;
+SURI_ASSERT(sizeof(struct24_29f538fd) == 24);
+typedef struct { slice_i32 visits_; slice_i32 next_; } struct48_c2bb15ef;
+SURI_ASSERT(sizeof(struct48_c2bb15ef) == 48);
+typedef struct { i32 at[20000]; } array20000_i32;
+typedef array20000_i32 *ptr_array20000_i32;
+typedef struct { slice_i32 to_; } struct24_f46c1521;
+SURI_ASSERT(sizeof(struct24_f46c1521) == 24);
+typedef struct { i32 at[25000]; } array25000_i32;
+typedef array25000_i32 *ptr_array25000_i32;
+typedef struct { f32 at[25000]; } array25000_f32;
+typedef array25000_f32 *ptr_array25000_f32;
 typedef struct { i64 at[3]; } array3_i64;
+typedef struct { i64 at[2]; } array2_i64;
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { slice_i64 out_; slice_i64 x_; } struct48_9515d59b;
+SURI_ASSERT(sizeof(struct48_9515d59b) == 48);
+typedef struct { f64 real_; f64 imag_; } struct16_8c72c3cb;
+SURI_ASSERT(sizeof(struct16_8c72c3cb) == 16);
+typedef struct16_8c72c3cb *ptr_struct16_8c72c3cb;
+typedef struct { ptr_struct16_8c72c3cb data; i64 len; i64 cap; } slice_struct16_8c72c3cb;
+typedef struct { slice_struct16_8c72c3cb z_; } struct24_5115b852;
+SURI_ASSERT(sizeof(struct24_5115b852) == 24);
 typedef struct { i64 at[4]; } array4_i64;
 typedef struct { i64 at[50]; } array50_i64;
 typedef struct { i64 at[40]; } array40_i64;
 typedef array40_i64 *ptr_array40_i64;
-typedef struct { i64 at[2]; } array2_i64;
+typedef struct { i64 at[11]; } array11_i64;
+typedef array11_i64 *ptr_array11_i64;
+typedef struct { i64 at[9]; } array9_i64;
+typedef array9_i64 *ptr_array9_i64;
+typedef struct { ptr_array9_i64 p_; } struct8_a7bf591d;
+SURI_ASSERT(sizeof(struct8_a7bf591d) == 8);
+typedef struct { array9_i64 between_; } struct72_1ac2be11;
+SURI_ASSERT(sizeof(struct72_1ac2be11) == 72);
 typedef struct { i64 n_; } struct8_7fcadbcf;
 SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
 typedef struct { f32 at[2]; } array2_f32;
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct120_92af849e;
-SURI_ASSERT(sizeof(struct120_92af849e) == 120);
-typedef struct120_92af849e *ptr_struct120_92af849e;
-typedef struct { ptr_struct120_92af849e data; i64 len; i64 cap; } slice_struct120_92af849e;
-typedef struct { slice_struct120_92af849e out_; i64 one_; i16 least_; } struct40_38ece914;
-SURI_ASSERT(sizeof(struct40_38ece914) == 40);
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 HiddenOverlaps_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct128_95b604bd;
+SURI_ASSERT(sizeof(struct128_95b604bd) == 128);
+typedef struct128_95b604bd *ptr_struct128_95b604bd;
+typedef struct { ptr_struct128_95b604bd data; i64 len; i64 cap; } slice_struct128_95b604bd;
+typedef struct { slice_struct128_95b604bd out_; i64 one_; i16 least_; } struct40_a69ec8a3;
+SURI_ASSERT(sizeof(struct40_a69ec8a3) == 40);
+
+// Kernel semantics.screen[isNaN]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
+			f32 x_1 = args.x_.data[first_1];
+			f32 result_1 = sqrtf(x_1);
+			f32 result_2 = __fdividef(1.0f, result_1);
+			f32 x_2 = args.x_.data[first_1];
+			b8 result_3 = !(x_2 == x_2);
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+			f32 x_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 result_4 = sqrtf(x_3);
+			f32 result_5 = __fdividef(1.0f, result_4);
+			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			b8 result_6 = !(x_4 == x_4);
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+			f32 x_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 result_7 = sqrtf(x_5);
+			f32 result_8 = __fdividef(1.0f, result_7);
+			f32 x_6 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			b8 result_9 = !(x_6 == x_6);
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 result_10 = sqrtf(x_7);
+			f32 result_11 = __fdividef(1.0f, result_10);
+			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			b8 result_12 = !(x_8 == x_8);
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			*p_1 = result_2;
+			*p_2 = result_3;
+			*p_3 = result_5;
+			*p_4 = result_6;
+			*p_5 = result_8;
+			*p_6 = result_9;
+			*p_7 = result_11;
+			*p_8 = result_12;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_9 = args.x_.data[i_1];
+				f32 result_13 = sqrtf(x_9);
+				f32 result_14 = __fdividef(1.0f, result_13);
+				f32 x_10 = args.x_.data[i_1];
+				b8 result_15 = !(x_10 == x_10);
+				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
+				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
+				ptr_f32 p_9 = args.roots_.data + i_1;
+				ptr_b8 p_10 = args.odd_.data + i_1;
+				*p_9 = result_14;
+				*p_10 = result_15;
+			}
+		}
+	}
+}
+
+// Kernel semantics.screen[mathIsNaN]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
+			f32 x_1 = args.x_.data[first_1];
+			f32 result_1 = sqrtf(x_1);
+			f32 result_2 = __fdividef(1.0f, result_1);
+			f32 x_2 = args.x_.data[first_1];
+			f64 x_3 = (f64)x_2;
+			u64 result_3 = suri_bits_f64(x_3);
+			b8 result_4 = 9218868437227405312ull < (result_3 & 9223372036854775807ull);
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 result_5 = sqrtf(x_4);
+			f32 result_6 = __fdividef(1.0f, result_5);
+			f32 x_5 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 x_6 = (f64)x_5;
+			u64 result_7 = suri_bits_f64(x_6);
+			b8 result_8 = 9218868437227405312ull < (result_7 & 9223372036854775807ull);
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 result_9 = sqrtf(x_7);
+			f32 result_10 = __fdividef(1.0f, result_9);
+			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 x_9 = (f64)x_8;
+			u64 result_11 = suri_bits_f64(x_9);
+			b8 result_12 = 9218868437227405312ull < (result_11 & 9223372036854775807ull);
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			f32 x_10 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 result_13 = sqrtf(x_10);
+			f32 result_14 = __fdividef(1.0f, result_13);
+			f32 x_11 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f64 x_12 = (f64)x_11;
+			u64 result_15 = suri_bits_f64(x_12);
+			b8 result_16 = 9218868437227405312ull < (result_15 & 9223372036854775807ull);
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			*p_1 = result_2;
+			*p_2 = result_4;
+			*p_3 = result_6;
+			*p_4 = result_8;
+			*p_5 = result_10;
+			*p_6 = result_12;
+			*p_7 = result_14;
+			*p_8 = result_16;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_13 = args.x_.data[i_1];
+				f32 result_17 = sqrtf(x_13);
+				f32 result_18 = __fdividef(1.0f, result_17);
+				f32 x_14 = args.x_.data[i_1];
+				f64 x_15 = (f64)x_14;
+				u64 result_19 = suri_bits_f64(x_15);
+				b8 result_20 = 9218868437227405312ull < (result_19 & 9223372036854775807ull);
+				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
+				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
+				ptr_f32 p_9 = args.roots_.data + i_1;
+				ptr_b8 p_10 = args.odd_.data + i_1;
+				*p_9 = result_18;
+				*p_10 = result_20;
+			}
+		}
+	}
+}
+
+// Kernel semantics.screen[mathIsInf]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
+			f32 x_1 = args.x_.data[first_1];
+			f32 result_1 = sqrtf(x_1);
+			f32 result_2 = __fdividef(1.0f, result_1);
+			f32 x_2 = args.x_.data[first_1];
+			f64 x_3 = (f64)x_2;
+			f64 result_3 = fabs(x_3);
+			b8 result_4 = 0x1.fffffffffffffp+1023 < result_3;
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 result_5 = sqrtf(x_4);
+			f32 result_6 = __fdividef(1.0f, result_5);
+			f32 x_5 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f64 x_6 = (f64)x_5;
+			f64 result_7 = fabs(x_6);
+			b8 result_8 = 0x1.fffffffffffffp+1023 < result_7;
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 result_9 = sqrtf(x_7);
+			f32 result_10 = __fdividef(1.0f, result_9);
+			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f64 x_9 = (f64)x_8;
+			f64 result_11 = fabs(x_9);
+			b8 result_12 = 0x1.fffffffffffffp+1023 < result_11;
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			f32 x_10 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 result_13 = sqrtf(x_10);
+			f32 result_14 = __fdividef(1.0f, result_13);
+			f32 x_11 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f64 x_12 = (f64)x_11;
+			f64 result_15 = fabs(x_12);
+			b8 result_16 = 0x1.fffffffffffffp+1023 < result_15;
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			*p_1 = result_2;
+			*p_2 = result_4;
+			*p_3 = result_6;
+			*p_4 = result_8;
+			*p_5 = result_10;
+			*p_6 = result_12;
+			*p_7 = result_14;
+			*p_8 = result_16;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_13 = args.x_.data[i_1];
+				f32 result_17 = sqrtf(x_13);
+				f32 result_18 = __fdividef(1.0f, result_17);
+				f32 x_14 = args.x_.data[i_1];
+				f64 x_15 = (f64)x_14;
+				f64 result_19 = fabs(x_15);
+				b8 result_20 = 0x1.fffffffffffffp+1023 < result_19;
+				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
+				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
+				ptr_f32 p_9 = args.roots_.data + i_1;
+				ptr_b8 p_10 = args.odd_.data + i_1;
+				*p_9 = result_18;
+				*p_10 = result_20;
+			}
+		}
+	}
+}
+
+// Kernel semantics.screen[aboveMax]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
+			f32 x_1 = args.x_.data[first_1];
+			f32 result_1 = sqrtf(x_1);
+			f32 result_2 = __fdividef(1.0f, result_1);
+			f32 x_2 = args.x_.data[first_1];
+			b8 result_3 = 0x1.fffffep+127f < x_2;
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+			f32 x_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 result_4 = sqrtf(x_3);
+			f32 result_5 = __fdividef(1.0f, result_4);
+			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			b8 result_6 = 0x1.fffffep+127f < x_4;
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+			f32 x_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 result_7 = sqrtf(x_5);
+			f32 result_8 = __fdividef(1.0f, result_7);
+			f32 x_6 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			b8 result_9 = 0x1.fffffep+127f < x_6;
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 result_10 = sqrtf(x_7);
+			f32 result_11 = __fdividef(1.0f, result_10);
+			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			b8 result_12 = 0x1.fffffep+127f < x_8;
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			*p_1 = result_2;
+			*p_2 = result_3;
+			*p_3 = result_5;
+			*p_4 = result_6;
+			*p_5 = result_8;
+			*p_6 = result_9;
+			*p_7 = result_11;
+			*p_8 = result_12;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_9 = args.x_.data[i_1];
+				f32 result_13 = sqrtf(x_9);
+				f32 result_14 = __fdividef(1.0f, result_13);
+				f32 x_10 = args.x_.data[i_1];
+				b8 result_15 = 0x1.fffffep+127f < x_10;
+				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
+				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
+				ptr_f32 p_9 = args.roots_.data + i_1;
+				ptr_b8 p_10 = args.odd_.data + i_1;
+				*p_9 = result_14;
+				*p_10 = result_15;
+			}
+		}
+	}
+}
+
+// Kernel semantics.screen[notOrdered]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
+			f32 x_1 = args.x_.data[first_1];
+			f32 result_1 = sqrtf(x_1);
+			f32 result_2 = __fdividef(1.0f, result_1);
+			f32 x_2 = args.x_.data[first_1];
+			b8 result_3 = !(0.0f <= x_2);
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+			f32 x_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 result_4 = sqrtf(x_3);
+			f32 result_5 = __fdividef(1.0f, result_4);
+			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			b8 result_6 = !(0.0f <= x_4);
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+			f32 x_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 result_7 = sqrtf(x_5);
+			f32 result_8 = __fdividef(1.0f, result_7);
+			f32 x_6 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			b8 result_9 = !(0.0f <= x_6);
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 result_10 = sqrtf(x_7);
+			f32 result_11 = __fdividef(1.0f, result_10);
+			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			b8 result_12 = !(0.0f <= x_8);
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			*p_1 = result_2;
+			*p_2 = result_3;
+			*p_3 = result_5;
+			*p_4 = result_6;
+			*p_5 = result_8;
+			*p_6 = result_9;
+			*p_7 = result_11;
+			*p_8 = result_12;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_9 = args.x_.data[i_1];
+				f32 result_13 = sqrtf(x_9);
+				f32 result_14 = __fdividef(1.0f, result_13);
+				f32 x_10 = args.x_.data[i_1];
+				b8 result_15 = !(0.0f <= x_10);
+				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
+				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
+				ptr_f32 p_9 = args.roots_.data + i_1;
+				ptr_b8 p_10 = args.odd_.data + i_1;
+				*p_9 = result_14;
+				*p_10 = result_15;
+			}
+		}
+	}
+}
+
+// Kernel semantics.screen[rootIsInf]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
+			f32 x_1 = args.x_.data[first_1];
+			f32 result_1 = sqrtf(x_1);
+			f32 result_2 = __fdividef(1.0f, result_1);
+			f64 result_3 = suri_from_bits_f64(9218868437227405312ull);
+			b8 result_4 = result_2 == ((f32)result_3);
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+			f32 x_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 result_5 = sqrtf(x_2);
+			f32 result_6 = __fdividef(1.0f, result_5);
+			f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+			b8 result_8 = result_6 == ((f32)result_7);
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+			f32 x_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 result_9 = sqrtf(x_3);
+			f32 result_10 = __fdividef(1.0f, result_9);
+			f64 result_11 = suri_from_bits_f64(9218868437227405312ull);
+			b8 result_12 = result_10 == ((f32)result_11);
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			f32 x_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 result_13 = sqrtf(x_4);
+			f32 result_14 = __fdividef(1.0f, result_13);
+			f64 result_15 = suri_from_bits_f64(9218868437227405312ull);
+			b8 result_16 = result_14 == ((f32)result_15);
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			*p_1 = result_2;
+			*p_2 = result_4;
+			*p_3 = result_6;
+			*p_4 = result_8;
+			*p_5 = result_10;
+			*p_6 = result_12;
+			*p_7 = result_14;
+			*p_8 = result_16;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_5 = args.x_.data[i_1];
+				f32 result_17 = sqrtf(x_5);
+				f32 result_18 = __fdividef(1.0f, result_17);
+				f64 result_19 = suri_from_bits_f64(9218868437227405312ull);
+				b8 result_20 = result_18 == ((f32)result_19);
+				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
+				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
+				ptr_f32 p_9 = args.roots_.data + i_1;
+				ptr_b8 p_10 = args.odd_.data + i_1;
+				*p_9 = result_18;
+				*p_10 = result_20;
+			}
+		}
+	}
+}
+
+// Kernel semantics.screen[zeroByZero]
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
+			f32 x_1 = args.x_.data[first_1];
+			f32 result_1 = sqrtf(x_1);
+			f32 result_2 = __fdividef(1.0f, result_1);
+			f32 zero_1 = 0.0f;
+			f32 x_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 result_3 = sqrtf(x_2);
+			f32 result_4 = __fdividef(1.0f, result_3);
+			f32 zero_2 = 0.0f;
+			f32 x_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 result_5 = sqrtf(x_3);
+			f32 result_6 = __fdividef(1.0f, result_5);
+			f32 zero_3 = 0.0f;
+			f32 x_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 result_7 = sqrtf(x_4);
+			f32 result_8 = __fdividef(1.0f, result_7);
+			f32 zero_4 = 0.0f;
+			zero_1 = zero_1 * 2.0f;
+			f32 x_5 = __fdividef(zero_1, zero_1);
+			b8 result_9 = !(x_5 == x_5);
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+			*p_1 = result_2;
+			*p_2 = result_9;
+			zero_2 = zero_2 * 2.0f;
+			f32 x_6 = __fdividef(zero_2, zero_2);
+			b8 result_10 = !(x_6 == x_6);
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+			*p_3 = result_4;
+			*p_4 = result_10;
+			zero_3 = zero_3 * 2.0f;
+			f32 x_7 = __fdividef(zero_3, zero_3);
+			b8 result_11 = !(x_7 == x_7);
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			*p_5 = result_6;
+			*p_6 = result_11;
+			zero_4 = zero_4 * 2.0f;
+			f32 x_8 = __fdividef(zero_4, zero_4);
+			b8 result_12 = !(x_8 == x_8);
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			*p_7 = result_8;
+			*p_8 = result_12;
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_9 = args.x_.data[i_1];
+				f32 result_13 = sqrtf(x_9);
+				f32 result_14 = __fdividef(1.0f, result_13);
+				f32 zero_5 = 0.0f;
+				zero_5 = zero_5 * 2.0f;
+				f32 x_10 = __fdividef(zero_5, zero_5);
+				b8 result_15 = !(x_10 == x_10);
+				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
+				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
+				ptr_f32 p_9 = args.roots_.data + i_1;
+				ptr_b8 p_10 = args.odd_.data + i_1;
+				*p_9 = result_14;
+				*p_10 = result_15;
+			}
+		}
+	}
+}
+
+// Kernel semantics.byThread
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	if (i_1 < args.visits_.len) {
+		CHECK(((u64)i_1) < ((u64)args.visits_.len), 0, i_1, args.visits_.len);
+		args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
+	}
+}
+
+// Kernel semantics.byWarp
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 result_1 = suri_thread >> 5ull;
+	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), result_1);
+	b8 truth_1 = i_1 < args.visits_.len;
+	if (truth_1) {
+		i64 result_2 = suri_thread & 31ll;
+		b8 result_3 = result_2 == 0ll;
+		truth_1 = result_3;
+	}
+	b8 result_4 = truth_1;
+	if (result_4) {
+		CHECK(((u64)i_1) < ((u64)args.visits_.len), 0, i_1, args.visits_.len);
+		args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
+	}
+}
+
+// Kernel semantics.byBlock
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	b8 result_1 = suri_thread == 0ll;
+	if (result_1) {
+		CHECK(((u64)suri_block) < ((u64)args.visits_.len), 0, suri_block, args.visits_.len);
+		args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
+	}
+}
+
+// Kernel semantics.byStride
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	{
+		for (;;) {
+			if (!(i_1 < args.visits_.len)) {
+				goto done_1;
+			}
+			CHECK(((u64)i_1) < ((u64)args.visits_.len), 0, i_1, args.visits_.len);
+			args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
+			i_1 = ADD(i64, i_1, MUL(i64, suri_blocks, suri_threads));
+		}
+	} done_1:;
+}
+
+// Kernel semantics.byQueue
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c2bb15ef> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_c2bb15ef &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	CHECK(0ull < ((u64)args.next_.len), 0, 0ll, args.next_.len);
+	ptr_i32 p_1 = args.next_.data + 0ll;
+	i32 result_1 = suri_atomic_add_i32(p_1, 1);
+	i32 i_1 = result_1;
+	{
+		for (u32 spins_1 = 0;; spins_1++) {
+			if (suri_abandoned(suri_state, spins_1)) return;
+			if (!(((i64)i_1) < args.visits_.len)) {
+				goto done_1;
+			}
+			i64 i_2 = (i64)i_1;
+			CHECK(((u64)i_2) < ((u64)args.visits_.len), 1, i_2, args.visits_.len);
+			args.visits_.data[i_2] = ADD(i32, args.visits_.data[i_2], 1);
+			CHECK(0ull < ((u64)args.next_.len), 2, 0ll, args.next_.len);
+			ptr_i32 p_2 = args.next_.data + 0ll;
+			i32 result_2 = suri_atomic_add_i32(p_2, 1);
+			i_1 = result_2;
+		}
+	} done_1:;
+}
+
+// Kernel semantics.bulkyOnce
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_9515d59b> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct48_9515d59b &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_ALIGNED u64 frame_1[42500ll];
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 sum_1 = 0ll;
+		*((ptr_array20000_i32)(frame_1 + 12500ll)) = ZERO(array20000_i32);
+		CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
+		i64 i_2 = *args.x_.data;
+		CHECK(((u64)i_2) < 20000ull, 1, i_2, 20000ll);
+		(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[i_2] = 5;
+		struct24_f46c1521 literal_1 = MAKE(struct24_f46c1521, {&(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[0ll], 20000ll, 20000ll});
+		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
+		for (i64 i_3 = 0ll; i_3 < args.x_.len; i_3++) {
+			i64 v_1 = args.x_.data[i_3];
+			CHECK(((u64)v_1) < 25000ull, 2, v_1, 25000ll);
+			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
+		}
+		CHECK(0ull < ((u64)args.x_.len), 3, 0ll, args.x_.len);
+		i64 i_4 = *args.x_.data;
+		CHECK(((u64)i_4) < 25000ull, 4, i_4, 25000ll);
+		i64 result_1 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_4];
+		*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
+		for (i64 i_5 = 0ll; i_5 < args.x_.len; i_5++) {
+			i64 v_2 = args.x_.data[i_5];
+			CHECK(((u64)v_2) < 25000ull, 2, v_2, 25000ll);
+			(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
+		}
+		CHECK(1ull < ((u64)args.x_.len), 3, 1ll, args.x_.len);
+		i64 i_6 = args.x_.data[1ll];
+		CHECK(((u64)i_6) < 25000ull, 4, i_6, 25000ll);
+		i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_6];
+		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
+		for (i64 i_7 = 0ll; i_7 < args.x_.len; i_7++) {
+			i64 v_3 = args.x_.data[i_7];
+			CHECK(((u64)v_3) < 25000ull, 2, v_3, 25000ll);
+			(*((ptr_array25000_i32)frame_1)).at[v_3] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_3], 1);
+		}
+		CHECK(2ull < ((u64)args.x_.len), 3, 2ll, args.x_.len);
+		i64 i_8 = args.x_.data[2ll];
+		CHECK(((u64)i_8) < 25000ull, 4, i_8, 25000ll);
+		i64 result_3 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_8];
+		array3_i64 literal_2 = MAKE(array3_i64, {result_1, result_2, result_3});
+		i64 n_1 = 0ll;
+		UNROLL()
+		for (i64 i_9 = 0ll; i_9 < 3ll; i_9++) {
+			i64 d_1 = (&literal_2.at[0ll])[i_9];
+			n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
+		}
+		i64 result_4 = n_1;
+		sum_1 = result_4;
+		*((ptr_array20000_i32)frame_1) = ZERO(array20000_i32);
+		CHECK(1ull < ((u64)args.x_.len), 5, 1ll, args.x_.len);
+		i64 i_10 = args.x_.data[1ll];
+		CHECK(((u64)i_10) < 20000ull, 6, i_10, 20000ll);
+		(*((ptr_array20000_i32)frame_1)).at[i_10] = 1;
+		*((ptr_array20000_i32)(frame_1 + 22500ll)) = *((ptr_array20000_i32)frame_1);
+		CHECK(1ull < ((u64)args.x_.len), 7, 1ll, args.x_.len);
+		i64 i_11 = args.x_.data[1ll];
+		CHECK(((u64)i_11) < 20000ull, 8, i_11, 20000ll);
+		(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_11] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_11], 1);
+		*((ptr_array20000_i32)(frame_1 + 32500ll)) = *((ptr_array20000_i32)(frame_1 + 22500ll));
+		CHECK(1ull < ((u64)args.x_.len), 9, 1ll, args.x_.len);
+		i64 i_12 = args.x_.data[1ll];
+		CHECK(((u64)i_12) < 20000ull, 10, i_12, 20000ll);
+		(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_12] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_12], 1);
+		for (i64 i_13 = 0ll; i_13 < args.x_.len; i_13++) {
+			i64 v_4 = args.x_.data[i_13];
+			CHECK(((u64)v_4) < 20000ull, 11, v_4, 20000ll);
+			array2_i64 literal_3 = MAKE(array2_i64, {sum_1, (i64)(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[v_4]});
+			i64 n_2 = 0ll;
+			UNROLL()
+			for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
+				i64 d_2 = (&literal_3.at[0ll])[i_14];
+				n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_2);
+			}
+			i64 result_5 = n_2;
+			sum_1 = result_5;
+			*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
+			for (i64 i_15 = 0ll; i_15 < args.x_.len; i_15++) {
+				i64 v_5 = args.x_.data[i_15];
+				CHECK(((u64)v_5) < 25000ull, 2, v_5, 25000ll);
+				(*((ptr_array25000_f32)frame_1)).at[v_5] = (*((ptr_array25000_f32)frame_1)).at[v_5] + 1.0f;
+			}
+			CHECK(0ull < ((u64)args.x_.len), 3, 0ll, args.x_.len);
+			i64 i_16 = *args.x_.data;
+			CHECK(((u64)i_16) < 25000ull, 4, i_16, 25000ll);
+			i64 result_6 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_16];
+			sum_1 = ADD(i64, sum_1, result_6);
+		}
+		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
+		for (i64 i_17 = 0ll; i_17 < args.x_.len; i_17++) {
+			i64 v_6 = args.x_.data[i_17];
+			CHECK(((u64)v_6) < 25000ull, 2, v_6, 25000ll);
+			(*((ptr_array25000_i32)frame_1)).at[v_6] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_6], 1);
+		}
+		CHECK(3ull < ((u64)args.x_.len), 3, 3ll, args.x_.len);
+		i64 i_18 = args.x_.data[3ll];
+		CHECK(((u64)i_18) < 25000ull, 4, i_18, 25000ll);
+		i64 result_7 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_18];
+		CHECK(0ull < ((u64)args.x_.len), 12, 0ll, args.x_.len);
+		i64 i_19 = *args.x_.data;
+		CHECK(((u64)i_19) < ((u64)literal_1.to_.len), 13, i_19, literal_1.to_.len);
+		array3_i64 literal_4 = MAKE(array3_i64, {sum_1, result_7, (i64)literal_1.to_.data[i_19]});
+		i64 n_3 = 0ll;
+		UNROLL()
+		for (i64 i_20 = 0ll; i_20 < 3ll; i_20++) {
+			i64 d_3 = (&literal_4.at[0ll])[i_20];
+			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_3);
+		}
+		i64 result_8 = n_3;
+		args.out_.data[i_1] = result_8;
+	}
+}
+
+// Kernel semantics.roundAndWiden
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_5115b852> suri_launch) {
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
+	[[maybe_unused]] const struct24_5115b852 &args = suri_launch.args;
+	__builtin_assume(threadIdx.x < SURI_THREADS);
+	ROLLED
+	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < 1ll; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < 1ll) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.z_.len)))) {
+			struct16_8c72c3cb z_1 = args.z_.data[first_1];
+			f32 z_real_1 = (f32)z_1.real_;
+			f32 z_imag_1 = (f32)z_1.imag_;
+			struct16_8c72c3cb z_2 = args.z_.data[ADD(i64, first_1, suri_threads)];
+			f32 z_real_2 = (f32)z_2.real_;
+			f32 z_imag_2 = (f32)z_2.imag_;
+			struct16_8c72c3cb z_3 = args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 z_real_3 = (f32)z_3.real_;
+			f32 z_imag_3 = (f32)z_3.imag_;
+			struct16_8c72c3cb z_4 = args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 z_real_4 = (f32)z_4.real_;
+			f32 z_imag_4 = (f32)z_4.imag_;
+			args.z_.data[first_1] = MAKE(struct16_8c72c3cb, (f64)z_real_1, (f64)z_imag_1);
+			args.z_.data[ADD(i64, first_1, suri_threads)] = MAKE(struct16_8c72c3cb, (f64)z_real_2, (f64)z_imag_2);
+			args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = MAKE(struct16_8c72c3cb, (f64)z_real_3, (f64)z_imag_3);
+			args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = MAKE(struct16_8c72c3cb, (f64)z_real_4, (f64)z_imag_4);
+		} else {
+			ROLLED
+			for (i64 i_1 = first_1; i_1 < suri_min_i64(1ll, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK(((u64)i_1) < ((u64)args.z_.len), 0, i_1, args.z_.len);
+				struct16_8c72c3cb z_5 = args.z_.data[i_1];
+				f32 z_real_5 = (f32)z_5.real_;
+				f32 z_imag_5 = (f32)z_5.imag_;
+				CHECK(((u64)i_1) < ((u64)args.z_.len), 1, i_1, args.z_.len);
+				args.z_.data[i_1] = MAKE(struct16_8c72c3cb, (f64)z_real_5, (f64)z_imag_5);
+			}
+		}
+	}
+}
 
 // Kernel semantics.answerOnce
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_38ece914> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_a69ec8a3> suri_launch) {
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct40_38ece914 &args = suri_launch.args;
+	[[maybe_unused]] const struct40_a69ec8a3 &args = suri_launch.args;
 	__builtin_assume(threadIdx.x < SURI_THREADS);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 one_1 = args.one_;
@@ -213,162 +967,233 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			sum_1 = ADD(i64, sum_1, MUL(i64, i_8, x_2));
 		}
 		i64 result_9 = sum_1;
+		i64 sum_2 = 0ll;
+		array40_i64 a_3 = ZERO(array40_i64);
+		UNROLL()
+		for (i64 i_9 = 0ll; i_9 < 40ll; i_9++) {
+			a_3.at[i_9] = MUL(i64, i_9, args.one_);
+		}
+		array11_i64 x_3 = ZERO(array11_i64);
+		array11_i64 y_1 = ZERO(array11_i64);
+		ptr_array11_i64 dst_1 = &x_3;
+		ptr_array11_i64 src_1 = &y_1;
+		i64 end_1 = ADD(i64, 1ll, args.one_);
+		for (i64 i_10 = 0ll; i_10 < end_1; i_10++) {
+			CHECK(((u64)suri_address(src_1)) != 0ull, 10, suri_address(src_1), 0ll);
+			CHECK(((u64)suri_address(dst_1)) != 0ull, 11, suri_address(dst_1), 0ll);
+			suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
+			i64 i_11 = ADD(i64, i_10, args.one_);
+			CHECK(((u64)i_11) <= 40ull, 12, i_11, 40ll);
+			ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_11;
+			i64 x_len_5 = SUB(i64, 40ll, i_11);
+			CHECK(11ull <= ((u64)x_len_5), 13, 11ll, x_len_5);
+			i64 i_12 = SUB(i64, args.one_, 1ll);
+			CHECK(((u64)i_12) <= 40ull, 14, i_12, 40ll);
+			ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_12;
+			i64 x_len_6 = SUB(i64, 40ll, i_12);
+			CHECK(11ull <= ((u64)x_len_6), 15, 11ll, x_len_6);
+			ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
+			ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
+			dst_1 = value_2;
+			src_1 = value_3;
+		}
+		struct8_a7bf591d to_1 = ZERO(struct8_a7bf591d);
+		struct8_a7bf591d from_1 = ZERO(struct8_a7bf591d);
+		i64 i_13 = ADD(i64, 13ll, args.one_);
+		CHECK(((u64)i_13) <= 40ull, 16, i_13, 40ll);
+		ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_13;
+		i64 x_len_7 = SUB(i64, 40ll, i_13);
+		CHECK(9ull <= ((u64)x_len_7), 17, 9ll, x_len_7);
+		i64 i_14 = ADD(i64, 12ll, args.one_);
+		CHECK(((u64)i_14) <= 40ull, 18, i_14, 40ll);
+		ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_14;
+		i64 x_len_8 = SUB(i64, 40ll, i_14);
+		CHECK(9ull <= ((u64)x_len_8), 19, 9ll, x_len_8);
+		ptr_array9_i64 value_4 = ((ptr_array9_i64)x_data_7) + 0ll;
+		ptr_array9_i64 value_5 = ((ptr_array9_i64)x_data_8) + 0ll;
+		to_1.p_ = value_4;
+		from_1.p_ = value_5;
+		struct8_a7bf591d dst_2 = to_1;
+		struct8_a7bf591d src_2 = from_1;
+		CHECK(((u64)suri_address(src_2.p_)) != 0ull, 20, suri_address(src_2.p_), 0ll);
+		CHECK(((u64)suri_address(dst_2.p_)) != 0ull, 21, suri_address(dst_2.p_), 0ll);
+		suri_copy(&(*dst_2.p_).at[0ll], &(*src_2.p_).at[0ll], 9ll);
+		struct72_1ac2be11 held_1 = ZERO(struct72_1ac2be11);
+		i64 i_15 = ADD(i64, 25ll, args.one_);
+		CHECK(((u64)i_15) <= 40ull, 22, i_15, 40ll);
+		ptr_i64 x_data_9 = (&a_3.at[0ll]) + i_15;
+		i64 x_len_9 = SUB(i64, 40ll, i_15);
+		CHECK(9ull <= ((u64)x_len_9), 23, 9ll, x_len_9);
+		held_1.between_ = ((ptr_array9_i64)x_data_9)[0ll];
+		i64 i_16 = ADD(i64, 26ll, args.one_);
+		CHECK(((u64)i_16) <= 40ull, 24, i_16, 40ll);
+		ptr_i64 x_data_10 = (&a_3.at[0ll]) + i_16;
+		i64 x_len_10 = SUB(i64, 40ll, i_16);
+		CHECK(9ull <= ((u64)x_len_10), 25, 9ll, x_len_10);
+		suri_copy(&((ptr_array9_i64)x_data_10)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
+		array40_i64 x_4 = a_3;
+		UNROLL()
+		for (i64 i_17 = 0ll; i_17 < 40ll; i_17++) {
+			i64 x_5 = x_4.at[i_17];
+			sum_2 = ADD(i64, sum_2, MUL(i64, i_17, x_5));
+		}
+		i64 result_10 = sum_2;
 		i64 calls_1 = 0ll;
 		array2_i64 literal_3 = MAKE(array2_i64, {2ll, calls_1});
 		i64 n_3 = 0ll;
 		UNROLL()
-		for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
-			i64 d_3 = (&literal_3.at[0ll])[i_9];
+		for (i64 i_18 = 0ll; i_18 < 2ll; i_18++) {
+			i64 d_3 = (&literal_3.at[0ll])[i_18];
 			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_3);
 		}
-		i64 result_10 = n_3;
-		i64 result_11 = MUL(i64, 2ll, args.one_);
-		i64 result_12 = MUL(i64, 2ll, result_11);
+		i64 result_11 = n_3;
+		i64 result_12 = MUL(i64, 2ll, args.one_);
 		i64 result_13 = MUL(i64, 2ll, result_12);
 		i64 result_14 = MUL(i64, 2ll, result_13);
+		i64 result_15 = MUL(i64, 2ll, result_14);
 		struct16_89ad4cfb w_1 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		struct8_7fcadbcf receiver_1 = w_1.counter_;
 		w_1.counter_.n_ = 2ll;
-		i64 result_15 = ADD(i64, receiver_1.n_, receiver_1.n_);
+		i64 result_16 = ADD(i64, receiver_1.n_, receiver_1.n_);
 		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, 1ll);
-		i64 result_16 = w_1.counter_.n_;
-		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, result_16);
 		i64 result_17 = w_1.counter_.n_;
-		array3_i64 literal_4 = MAKE(array3_i64, {result_15, result_17, receiver_1.n_});
+		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, result_17);
+		i64 result_18 = w_1.counter_.n_;
+		array3_i64 literal_4 = MAKE(array3_i64, {result_16, result_18, receiver_1.n_});
 		i64 n_4 = 0ll;
 		UNROLL()
-		for (i64 i_10 = 0ll; i_10 < 3ll; i_10++) {
-			i64 d_4 = (&literal_4.at[0ll])[i_10];
+		for (i64 i_19 = 0ll; i_19 < 3ll; i_19++) {
+			i64 d_4 = (&literal_4.at[0ll])[i_19];
 			n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_4);
 		}
-		i64 result_18 = n_4;
+		i64 result_19 = n_4;
 		struct16_89ad4cfb w_2 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		w_2.counter_.n_ = ADD(i64, w_2.counter_.n_, 2ll);
 		struct8_7fcadbcf c_1 = w_2.counter_;
-		i64 result_19 = ADD(i64, c_1.n_, 1ll);
+		i64 result_20 = ADD(i64, c_1.n_, 1ll);
 		struct8_7fcadbcf c_2 = w_2.counter_;
-		i64 result_20 = ADD(i64, c_2.n_, 2ll);
-		array2_i64 literal_5 = MAKE(array2_i64, {result_19, result_20});
+		i64 result_21 = ADD(i64, c_2.n_, 2ll);
+		array2_i64 literal_5 = MAKE(array2_i64, {result_20, result_21});
 		i64 n_5 = 0ll;
 		UNROLL()
-		for (i64 i_11 = 0ll; i_11 < 2ll; i_11++) {
-			i64 d_5 = (&literal_5.at[0ll])[i_11];
+		for (i64 i_20 = 0ll; i_20 < 2ll; i_20++) {
+			i64 d_5 = (&literal_5.at[0ll])[i_20];
 			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_5);
 		}
-		i64 result_21 = n_5;
+		i64 result_22 = n_5;
 		i64 rounds_1 = 0ll;
 		if (((u64)args.one_) < 2ull) {
-			for (u64 i_12 = 18446744073709551615ull; i_12 < 2ull; i_12++) {
+			for (u64 i_21 = 18446744073709551615ull; i_21 < 2ull; i_21++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		} else {
 			ROLLED
-			for (u64 i_12 = 18446744073709551615ull; i_12 < 2ull; i_12++) {
-				CHECK(((u64)args.one_) < 2ull, 10, args.one_, 2ll);
+			for (u64 i_21 = 18446744073709551615ull; i_21 < 2ull; i_21++) {
+				CHECK(((u64)args.one_) < 2ull, 26, args.one_, 2ll);
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		}
-		i64 result_22 = rounds_1;
-		i64 sum_2 = 0ll;
-		i64 i_13 = 1ll;
+		i64 result_23 = rounds_1;
+		i64 sum_3 = 0ll;
+		i64 i_22 = 1ll;
 		{
 			b8 started_1 = (b8)0;
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				i64 i_14 = i_13;
+				i64 i_23 = i_22;
 				if (started_1) {
-					i_14 = ADD(i64, i_14, 1ll);
+					i_23 = ADD(i64, i_23, 1ll);
 				}
 				started_1 = (b8)1;
-				if (!(i_14 < 7ll)) {
+				if (!(i_23 < 7ll)) {
 					goto done_2;
 				}
-				i_14 = ADD(i64, i_14, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_14});
+				i_23 = ADD(i64, i_23, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_23});
 				i64 n_6 = 0ll;
 				UNROLL()
-				for (i64 i_15 = 0ll; i_15 < 2ll; i_15++) {
-					i64 d_6 = (&literal_6.at[0ll])[i_15];
+				for (i64 i_24 = 0ll; i_24 < 2ll; i_24++) {
+					i64 d_6 = (&literal_6.at[0ll])[i_24];
 					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_6);
 				}
-				i64 result_23 = n_6;
-				sum_2 = result_23;
-				i_13 = i_14;
+				i64 result_24 = n_6;
+				sum_3 = result_24;
+				i_22 = i_23;
 			}
 		} done_2:;
-		i64 result_24 = sum_2;
+		i64 result_25 = sum_3;
 		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
 		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_16 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_16) < ((u64)s_2.len), 11, i_16, s_2.len);
-		i64 top_1 = s_2.data[i_16];
-		i64 i_17 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_17) <= ((u64)s_2.cap), 12, i_17, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_17, s_2.cap);
-		i64 i_18 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_18) < ((u64)s_2.len), 11, i_18, s_2.len);
-		i64 top_2 = s_2.data[i_18];
-		i64 i_19 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_19) <= ((u64)s_2.cap), 12, i_19, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_19, s_2.cap);
+		i64 i_25 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_25) < ((u64)s_2.len), 27, i_25, s_2.len);
+		i64 top_1 = s_2.data[i_25];
+		i64 i_26 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_26) <= ((u64)s_2.cap), 28, i_26, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_26, s_2.cap);
+		i64 i_27 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_27) < ((u64)s_2.len), 27, i_27, s_2.len);
+		i64 top_2 = s_2.data[i_27];
+		i64 i_28 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_28) <= ((u64)s_2.cap), 28, i_28, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_28, s_2.cap);
 		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
 		i64 n_7 = 0ll;
 		UNROLL()
-		for (i64 i_20 = 0ll; i_20 < 3ll; i_20++) {
-			i64 d_7 = (&literal_8.at[0ll])[i_20];
+		for (i64 i_29 = 0ll; i_29 < 3ll; i_29++) {
+			i64 d_7 = (&literal_8.at[0ll])[i_29];
 			n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_7);
 		}
-		i64 result_25 = n_7;
+		i64 result_26 = n_7;
 		f64 zero_1 = (f64)SUB(i64, args.one_, 1ll);
-		f64 y_1 = -zero_1;
-		f64 result_26 = 0.0;
+		f64 y_2 = -zero_1;
+		f64 result_27 = 0.0;
 		{
-			if (zero_1 == y_1) {
-				result_26 = zero_1;
+			if (zero_1 == y_2) {
+				result_27 = zero_1;
 				goto done_3;
 			}
-			f64 result_27 = nextafter(zero_1, y_1);
-			result_26 = result_27;
+			f64 result_28 = nextafter(zero_1, y_2);
+			result_27 = result_28;
 			goto done_3;
 		} done_3:;
-		f64 result_28 = result_26;
-		u64 result_29 = suri_bits_f64(result_28);
-		f32 x_3 = (f32)(-zero_1);
-		f32 result_30 = 0.0f;
+		f64 result_29 = result_27;
+		u64 result_30 = suri_bits_f64(result_29);
+		f32 x_6 = (f32)(-zero_1);
+		f32 result_31 = 0.0f;
 		{
-			if (x_3 == 0.0f) {
-				result_30 = x_3;
+			if (x_6 == 0.0f) {
+				result_31 = x_6;
 				goto done_4;
 			}
-			f32 result_31 = nextafterf(x_3, 0.0f);
-			result_30 = result_31;
+			f32 result_32 = nextafterf(x_6, 0.0f);
+			result_31 = result_32;
 			goto done_4;
 		} done_4:;
-		f32 result_32 = result_30;
-		u32 result_33 = suri_bits_f32(result_32);
-		i64 result_34 = ADD(i64, (i64)(result_29 >> 63ull), (i64)(result_33 >> 30ull));
-		i64 result_35 = ADD(i64, ADD(i64, (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)), (i64)suri_narrow_i16((u32)suri_div_i32((i32)args.least_, -1))), (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)));
+		f32 result_33 = result_31;
+		u32 result_34 = suri_bits_f32(result_33);
+		i64 result_35 = ADD(i64, (i64)(result_30 >> 63ull), (i64)(result_34 >> 30ull));
+		i64 result_36 = ADD(i64, ADD(i64, (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)), (i64)suri_narrow_i16((u32)suri_div_i32((i32)args.least_, -1))), (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)));
 		i64 nans_1 = 0ll;
 		f32 zero_2 = 0.0f;
 		zero_2 = zero_2 * 2.0f;
-		array2_f32 x_4 = MAKE(array2_f32, {suri_divide_f32(zero_2, zero_2), suri_divide_f32(1.0f, zero_2) - suri_divide_f32(1.0f, zero_2)});
+		array2_f32 x_7 = MAKE(array2_f32, {suri_divide_f32(zero_2, zero_2), suri_divide_f32(1.0f, zero_2) - suri_divide_f32(1.0f, zero_2)});
 		UNROLL()
-		for (i64 i_21 = 0ll; i_21 < 2ll; i_21++) {
-			f32 x_5 = x_4.at[i_21];
-			f64 x_6 = (f64)x_5;
-			u64 result_36 = suri_bits_f64(x_6);
-			b8 result_37 = 9218868437227405312ull < (result_36 & 9223372036854775807ull);
-			b8 truth_1 = result_37;
+		for (i64 i_30 = 0ll; i_30 < 2ll; i_30++) {
+			f32 x_8 = x_7.at[i_30];
+			f64 x_9 = (f64)x_8;
+			u64 result_37 = suri_bits_f64(x_9);
+			b8 result_38 = 9218868437227405312ull < (result_37 & 9223372036854775807ull);
+			b8 truth_1 = result_38;
 			if (truth_1) {
-				b8 result_38 = !(x_5 == x_5);
-				truth_1 = result_38;
+				b8 result_39 = !(x_8 == x_8);
+				truth_1 = result_39;
 			}
-			b8 result_39 = truth_1;
-			if (result_39) {
+			b8 result_40 = truth_1;
+			if (result_40) {
 				nans_1 = ADD(i64, nans_1, args.one_);
 			}
 		}
-		i64 result_40 = nans_1;
-		args.out_.data[i_1] = MAKE(struct120_92af849e, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25, result_34, result_35, result_40);
+		i64 result_41 = nans_1;
+		args.out_.data[i_1] = MAKE(struct128_95b604bd, result_3, result_6, result_8, result_9, result_10, result_11, args.one_, result_15, result_19, result_22, result_23, result_25, result_26, result_35, result_36, result_41);
 	}
 }

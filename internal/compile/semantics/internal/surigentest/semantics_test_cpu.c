@@ -13,6 +13,7 @@
 #define LANES _Pragma("nounroll")
 #define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
 #define SURI_BRIEFLY
+#define suri_minus_zero (-0.0f)
 #else
 #pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
 #define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
@@ -27,6 +28,7 @@
 #define INDEPENDENT _Pragma("GCC ivdep")
 // Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
 #define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
+#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
 #endif
 
 // GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
@@ -136,21 +138,29 @@ typedef struct { i64 at[4]; } array4_i64;
 typedef struct { i64 at[50]; } array50_i64;
 typedef struct { i64 at[40]; } array40_i64;
 typedef array40_i64 *ptr_array40_i64;
+typedef struct { i64 at[11]; } array11_i64;
+typedef array11_i64 *ptr_array11_i64;
+typedef struct { i64 at[9]; } array9_i64;
+typedef array9_i64 *ptr_array9_i64;
+typedef struct { ptr_array9_i64 p_; } struct8_a7bf591d;
+SURI_ASSERT(sizeof(struct8_a7bf591d) == 8);
+typedef struct { array9_i64 between_; } struct72_1ac2be11;
+SURI_ASSERT(sizeof(struct72_1ac2be11) == 72);
 typedef struct { i64 at[2]; } array2_i64;
 typedef struct { i64 n_; } struct8_7fcadbcf;
 SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
 typedef struct { f32 at[2]; } array2_f32;
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct120_92af849e;
-SURI_ASSERT(sizeof(struct120_92af849e) == 120);
-typedef struct120_92af849e *ptr_struct120_92af849e;
-typedef struct { ptr_struct120_92af849e data; i64 len; i64 cap; } slice_struct120_92af849e;
-typedef struct { slice_struct120_92af849e out_; i64 one_; i16 least_; } struct40_38ece914;
-SURI_ASSERT(sizeof(struct40_38ece914) == 40);
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 HiddenOverlaps_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct128_95b604bd;
+SURI_ASSERT(sizeof(struct128_95b604bd) == 128);
+typedef struct128_95b604bd *ptr_struct128_95b604bd;
+typedef struct { ptr_struct128_95b604bd data; i64 len; i64 cap; } slice_struct128_95b604bd;
+typedef struct { slice_struct128_95b604bd out_; i64 one_; i16 least_; } struct40_a69ec8a3;
+SURI_ASSERT(sizeof(struct40_a69ec8a3) == 40);
 
 // Kernel semantics.answerOnce
-SURI_FN void kernel0(const struct40_38ece914 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -237,6 +247,94 @@ SURI_FN void kernel0(const struct40_38ece914 args, suri_control *suri_state, cha
 			sum_1 = ADD(i64, sum_1, MUL(i64, i_6, x_2));
 		}
 		i64 result_9 = sum_1;
+		i64 sum_2 = 0ll;
+		array40_i64 a_3 = ZERO(array40_i64);
+		for (i64 i_7 = 0ll; i_7 < 40ll; i_7++) {
+			a_3.at[i_7] = MUL(i64, i_7, args.one_);
+		}
+		array11_i64 x_3 = ZERO(array11_i64);
+		array11_i64 y_1 = ZERO(array11_i64);
+		ptr_array11_i64 dst_1 = &x_3;
+		ptr_array11_i64 src_1 = &y_1;
+		i64 end_2 = ADD(i64, 1ll, args.one_);
+		if (((((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, args.one_, end_2), -1ll)) <= 40ull)) && (((u64)ADD(i64, args.one_, -1ll)) <= 40ull)) && (((u64)args.one_) <= 40ull)) && (((u64)ADD(i64, SUB(i64, 0ll, args.one_), 29ll)) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, args.one_), MUL(i64, -1ll, SUB(i64, end_2, 1ll))), 29ll)) <= 2305843009213693952ull)) && (11ull <= ((u64)SUB(i64, 40ll, SUB(i64, args.one_, 1ll))))) {
+			for (i64 i_8 = 0ll; i_8 < end_2; i_8++) {
+				CHECK(((u64)suri_address(src_1)) != 0ull, 10, suri_address(src_1), 0ll);
+				CHECK(((u64)suri_address(dst_1)) != 0ull, 11, suri_address(dst_1), 0ll);
+				suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
+				i64 i_9 = ADD(i64, i_8, args.one_);
+				ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_9;
+				i64 x_len_5 = SUB(i64, 40ll, i_9);
+				i64 i_10 = SUB(i64, args.one_, 1ll);
+				ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_10;
+				i64 x_len_6 = SUB(i64, 40ll, i_10);
+				ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
+				ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
+				dst_1 = value_2;
+				src_1 = value_3;
+			}
+		} else {
+			ROLLED
+			for (i64 i_8 = 0ll; i_8 < end_2; i_8++) {
+				CHECK(((u64)suri_address(src_1)) != 0ull, 10, suri_address(src_1), 0ll);
+				CHECK(((u64)suri_address(dst_1)) != 0ull, 11, suri_address(dst_1), 0ll);
+				suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
+				i64 i_9 = ADD(i64, i_8, args.one_);
+				CHECK(((u64)i_9) <= 40ull, 12, i_9, 40ll);
+				ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_9;
+				i64 x_len_5 = SUB(i64, 40ll, i_9);
+				CHECK(11ull <= ((u64)x_len_5), 13, 11ll, x_len_5);
+				i64 i_10 = SUB(i64, args.one_, 1ll);
+				CHECK(((u64)i_10) <= 40ull, 14, i_10, 40ll);
+				ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_10;
+				i64 x_len_6 = SUB(i64, 40ll, i_10);
+				CHECK(11ull <= ((u64)x_len_6), 15, 11ll, x_len_6);
+				ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
+				ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
+				dst_1 = value_2;
+				src_1 = value_3;
+			}
+		}
+		struct8_a7bf591d to_1 = ZERO(struct8_a7bf591d);
+		struct8_a7bf591d from_1 = ZERO(struct8_a7bf591d);
+		i64 i_11 = ADD(i64, 13ll, args.one_);
+		CHECK(((u64)i_11) <= 40ull, 16, i_11, 40ll);
+		ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_11;
+		i64 x_len_7 = SUB(i64, 40ll, i_11);
+		CHECK(9ull <= ((u64)x_len_7), 17, 9ll, x_len_7);
+		i64 i_12 = ADD(i64, 12ll, args.one_);
+		CHECK(((u64)i_12) <= 40ull, 18, i_12, 40ll);
+		ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_12;
+		i64 x_len_8 = SUB(i64, 40ll, i_12);
+		CHECK(9ull <= ((u64)x_len_8), 19, 9ll, x_len_8);
+		ptr_array9_i64 value_4 = ((ptr_array9_i64)x_data_7) + 0ll;
+		ptr_array9_i64 value_5 = ((ptr_array9_i64)x_data_8) + 0ll;
+		to_1.p_ = value_4;
+		from_1.p_ = value_5;
+		struct8_a7bf591d dst_2 = to_1;
+		struct8_a7bf591d src_2 = from_1;
+		CHECK(((u64)suri_address(src_2.p_)) != 0ull, 20, suri_address(src_2.p_), 0ll);
+		CHECK(((u64)suri_address(dst_2.p_)) != 0ull, 21, suri_address(dst_2.p_), 0ll);
+		suri_copy(&(*dst_2.p_).at[0ll], &(*src_2.p_).at[0ll], 9ll);
+		struct72_1ac2be11 held_1 = ZERO(struct72_1ac2be11);
+		i64 i_13 = ADD(i64, 25ll, args.one_);
+		CHECK(((u64)i_13) <= 40ull, 22, i_13, 40ll);
+		ptr_i64 x_data_9 = (&a_3.at[0ll]) + i_13;
+		i64 x_len_9 = SUB(i64, 40ll, i_13);
+		CHECK(9ull <= ((u64)x_len_9), 23, 9ll, x_len_9);
+		held_1.between_ = ((ptr_array9_i64)x_data_9)[0ll];
+		i64 i_14 = ADD(i64, 26ll, args.one_);
+		CHECK(((u64)i_14) <= 40ull, 24, i_14, 40ll);
+		ptr_i64 x_data_10 = (&a_3.at[0ll]) + i_14;
+		i64 x_len_10 = SUB(i64, 40ll, i_14);
+		CHECK(9ull <= ((u64)x_len_10), 25, 9ll, x_len_10);
+		suri_copy(&((ptr_array9_i64)x_data_10)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
+		array40_i64 x_4 = a_3;
+		for (i64 i_15 = 0ll; i_15 < 40ll; i_15++) {
+			i64 x_5 = x_4.at[i_15];
+			sum_2 = ADD(i64, sum_2, MUL(i64, i_15, x_5));
+		}
+		i64 result_10 = sum_2;
 		i64 calls_1 = 0ll;
 		array2_i64 literal_3 = MAKE(array2_i64, {2ll, calls_1});
 		i64 n_3 = 0ll;
@@ -244,20 +342,20 @@ SURI_FN void kernel0(const struct40_38ece914 args, suri_control *suri_state, cha
 		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_8);
 		i64 d_9 = (&literal_3.at[0ll])[1ll];
 		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_9);
-		i64 result_10 = n_3;
-		i64 result_11 = MUL(i64, 2ll, args.one_);
-		i64 result_12 = MUL(i64, 2ll, result_11);
+		i64 result_11 = n_3;
+		i64 result_12 = MUL(i64, 2ll, args.one_);
 		i64 result_13 = MUL(i64, 2ll, result_12);
 		i64 result_14 = MUL(i64, 2ll, result_13);
+		i64 result_15 = MUL(i64, 2ll, result_14);
 		struct16_89ad4cfb w_1 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		struct8_7fcadbcf receiver_1 = w_1.counter_;
 		w_1.counter_.n_ = 2ll;
-		i64 result_15 = ADD(i64, receiver_1.n_, receiver_1.n_);
+		i64 result_16 = ADD(i64, receiver_1.n_, receiver_1.n_);
 		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, 1ll);
-		i64 result_16 = w_1.counter_.n_;
-		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, result_16);
 		i64 result_17 = w_1.counter_.n_;
-		array3_i64 literal_4 = MAKE(array3_i64, {result_15, result_17, receiver_1.n_});
+		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, result_17);
+		i64 result_18 = w_1.counter_.n_;
+		array3_i64 literal_4 = MAKE(array3_i64, {result_16, result_18, receiver_1.n_});
 		i64 n_4 = 0ll;
 		i64 d_10 = (&literal_4.at[0ll])[0ll];
 		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_10);
@@ -265,73 +363,73 @@ SURI_FN void kernel0(const struct40_38ece914 args, suri_control *suri_state, cha
 		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_11);
 		i64 d_12 = (&literal_4.at[0ll])[2ll];
 		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_12);
-		i64 result_18 = n_4;
+		i64 result_19 = n_4;
 		struct16_89ad4cfb w_2 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		w_2.counter_.n_ = ADD(i64, w_2.counter_.n_, 2ll);
 		struct8_7fcadbcf c_1 = w_2.counter_;
-		i64 result_19 = ADD(i64, c_1.n_, 1ll);
+		i64 result_20 = ADD(i64, c_1.n_, 1ll);
 		struct8_7fcadbcf c_2 = w_2.counter_;
-		i64 result_20 = ADD(i64, c_2.n_, 2ll);
-		array2_i64 literal_5 = MAKE(array2_i64, {result_19, result_20});
+		i64 result_21 = ADD(i64, c_2.n_, 2ll);
+		array2_i64 literal_5 = MAKE(array2_i64, {result_20, result_21});
 		i64 n_5 = 0ll;
 		i64 d_13 = (&literal_5.at[0ll])[0ll];
 		n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_13);
 		i64 d_14 = (&literal_5.at[0ll])[1ll];
 		n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_14);
-		i64 result_21 = n_5;
+		i64 result_22 = n_5;
 		i64 rounds_1 = 0ll;
 		if (((u64)args.one_) < 2ull) {
-			for (u64 i_7 = 18446744073709551615ull; i_7 < 2ull; i_7++) {
+			for (u64 i_16 = 18446744073709551615ull; i_16 < 2ull; i_16++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		} else {
 			ROLLED
-			for (u64 i_7 = 18446744073709551615ull; i_7 < 2ull; i_7++) {
-				CHECK(((u64)args.one_) < 2ull, 10, args.one_, 2ll);
+			for (u64 i_16 = 18446744073709551615ull; i_16 < 2ull; i_16++) {
+				CHECK(((u64)args.one_) < 2ull, 26, args.one_, 2ll);
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		}
-		i64 result_22 = rounds_1;
-		i64 sum_2 = 0ll;
-		i64 i_8 = 1ll;
+		i64 result_23 = rounds_1;
+		i64 sum_3 = 0ll;
+		i64 i_17 = 1ll;
 		{
 			b8 started_1 = (b8)0;
 			for (;;) {
-				i64 i_9 = i_8;
+				i64 i_18 = i_17;
 				if (started_1) {
-					i_9 = ADD(i64, i_9, 1ll);
+					i_18 = ADD(i64, i_18, 1ll);
 				}
 				started_1 = (b8)1;
-				if (!(i_9 < 7ll)) {
+				if (!(i_18 < 7ll)) {
 					goto done_2;
 				}
-				i_9 = ADD(i64, i_9, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_2, i_9});
+				i_18 = ADD(i64, i_18, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_18});
 				i64 n_6 = 0ll;
 				i64 d_15 = (&literal_6.at[0ll])[0ll];
 				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_15);
 				i64 d_16 = (&literal_6.at[0ll])[1ll];
 				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_16);
-				i64 result_23 = n_6;
-				sum_2 = result_23;
-				i_8 = i_9;
+				i64 result_24 = n_6;
+				sum_3 = result_24;
+				i_17 = i_18;
 			}
 		} done_2:;
-		i64 result_24 = sum_2;
+		i64 result_25 = sum_3;
 		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
 		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_10 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_10) < ((u64)s_2.len), 11, i_10, s_2.len);
-		i64 top_1 = s_2.data[i_10];
-		i64 i_11 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_11) <= ((u64)s_2.cap), 12, i_11, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_11, s_2.cap);
-		i64 i_12 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_12) < ((u64)s_2.len), 11, i_12, s_2.len);
-		i64 top_2 = s_2.data[i_12];
-		i64 i_13 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_13) <= ((u64)s_2.cap), 12, i_13, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_13, s_2.cap);
+		i64 i_19 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_19) < ((u64)s_2.len), 27, i_19, s_2.len);
+		i64 top_1 = s_2.data[i_19];
+		i64 i_20 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_20) <= ((u64)s_2.cap), 28, i_20, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_20, s_2.cap);
+		i64 i_21 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_21) < ((u64)s_2.len), 27, i_21, s_2.len);
+		i64 top_2 = s_2.data[i_21];
+		i64 i_22 = SUB(i64, s_2.len, 1ll);
+		CHECK(((u64)i_22) <= ((u64)s_2.cap), 28, i_22, s_2.cap);
+		s_2 = MAKE(slice_i64, s_2.data, i_22, s_2.cap);
 		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
 		i64 n_7 = 0ll;
 		i64 d_17 = (&literal_8.at[0ll])[0ll];
@@ -340,62 +438,62 @@ SURI_FN void kernel0(const struct40_38ece914 args, suri_control *suri_state, cha
 		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_18);
 		i64 d_19 = (&literal_8.at[0ll])[2ll];
 		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_19);
-		i64 result_25 = n_7;
+		i64 result_26 = n_7;
 		f64 zero_1 = (f64)SUB(i64, args.one_, 1ll);
-		f64 y_1 = -zero_1;
-		f64 result_26 = 0.0;
+		f64 y_2 = -zero_1;
+		f64 result_27 = 0.0;
 		{
-			if (zero_1 == y_1) {
-				result_26 = zero_1;
+			if (zero_1 == y_2) {
+				result_27 = zero_1;
 				goto done_3;
 			}
-			f64 result_27 = nextafter(zero_1, y_1);
-			result_26 = result_27;
+			f64 result_28 = nextafter(zero_1, y_2);
+			result_27 = result_28;
 			goto done_3;
 		} done_3:;
-		f64 result_28 = result_26;
-		u64 result_29 = suri_bits_f64(result_28);
-		f32 x_3 = (f32)(-zero_1);
-		f32 result_30 = 0.0f;
+		f64 result_29 = result_27;
+		u64 result_30 = suri_bits_f64(result_29);
+		f32 x_6 = ((f32)(-zero_1)) + suri_minus_zero;
+		f32 result_31 = 0.0f;
 		{
-			if (x_3 == 0.0f) {
-				result_30 = x_3;
+			if (x_6 == 0.0f) {
+				result_31 = x_6;
 				goto done_4;
 			}
-			f32 result_31 = nextafterf(x_3, 0.0f);
-			result_30 = result_31;
+			f32 result_32 = nextafterf(x_6, 0.0f);
+			result_31 = result_32;
 			goto done_4;
 		} done_4:;
-		f32 result_32 = result_30;
-		u32 result_33 = suri_bits_f32(result_32);
-		i64 result_34 = ADD(i64, (i64)(result_29 >> 63ull), (i64)(result_33 >> 30ull));
-		i64 result_35 = ADD(i64, ADD(i64, (i64)SUB(i16, (i16)0, args.least_), (i64)suri_div_i16(args.least_, (i16)-1)), (i64)((i16)SUB(i32, 0, (i32)args.least_)));
+		f32 result_33 = result_31;
+		u32 result_34 = suri_bits_f32(result_33);
+		i64 result_35 = ADD(i64, (i64)(result_30 >> 63ull), (i64)(result_34 >> 30ull));
+		i64 result_36 = ADD(i64, ADD(i64, (i64)SUB(i16, (i16)0, args.least_), (i64)suri_div_i16(args.least_, (i16)-1)), (i64)((i16)SUB(i32, 0, (i32)args.least_)));
 		i64 nans_1 = 0ll;
 		f32 zero_2 = 0.0f;
 		zero_2 = UNFUSED(zero_2 * 2.0f);
-		array2_f32 x_4 = MAKE(array2_f32, {zero_2 / zero_2, (1.0f / zero_2) - (1.0f / zero_2)});
-		for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
-			f32 x_5 = x_4.at[i_14];
-			f64 x_6 = (f64)x_5;
-			u64 result_36 = suri_bits_f64(x_6);
-			b8 result_37 = 9218868437227405312ull < (result_36 & 9223372036854775807ull);
-			b8 truth_1 = result_37;
+		array2_f32 x_7 = MAKE(array2_f32, {zero_2 / zero_2, (1.0f / zero_2) - (1.0f / zero_2)});
+		for (i64 i_23 = 0ll; i_23 < 2ll; i_23++) {
+			f32 x_8 = x_7.at[i_23];
+			f64 x_9 = (f64)x_8;
+			u64 result_37 = suri_bits_f64(x_9);
+			b8 result_38 = 9218868437227405312ull < (result_37 & 9223372036854775807ull);
+			b8 truth_1 = result_38;
 			if (truth_1) {
-				b8 result_38 = !(x_5 == x_5);
-				truth_1 = result_38;
+				b8 result_39 = !(x_8 == x_8);
+				truth_1 = result_39;
 			}
-			b8 result_39 = truth_1;
-			if (result_39) {
+			b8 result_40 = truth_1;
+			if (result_40) {
 				nans_1 = ADD(i64, nans_1, args.one_);
 			}
 		}
-		i64 result_40 = nans_1;
-		args.out_.data[i_1] = MAKE(struct120_92af849e, result_3, result_6, result_8, result_9, result_10, args.one_, result_14, result_18, result_21, result_22, result_24, result_25, result_34, result_35, result_40);
+		i64 result_41 = nans_1;
+		args.out_.data[i_1] = MAKE(struct128_95b604bd, result_3, result_6, result_8, result_9, result_10, result_11, args.one_, result_15, result_19, result_22, result_23, result_25, result_26, result_35, result_36, result_41);
 	}
 }
-SURI_ENTRIES(kernel0, struct40_38ece914)
+SURI_ENTRIES(kernel14, struct40_a69ec8a3)
 
 void *suri_entry_ac9dfaa23f556095(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
+	if (kernel == 14) return SURI_AT_LEVEL(kernel14, level);
 	return 0;
 }
