@@ -9,7 +9,7 @@ import (
 
 	"github.com/suri/suri/bench/internal/harness"
 	"github.com/suri/suri/event"
-	"github.com/suri/suri/internal/testing/cputime"
+	"github.com/suri/suri/examples/taskgraph/cputime"
 	"github.com/suri/suri/stream"
 )
 

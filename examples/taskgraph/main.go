@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/suri/suri/acc/auto"
-	"github.com/suri/suri/internal/testing/cputime"
+	"github.com/suri/suri/examples/taskgraph/cputime"
 )
 
 func main() {
