@@ -1,6 +1,7 @@
 package suri_test
 
 import (
+	"fmt"
 	"os/exec"
 	"regexp"
 	"slices"
@@ -16,23 +17,52 @@ const module = "github.com/suri/suri/"
 // notLibrary matches the path of a package that users do not import.
 var notLibrary = regexp.MustCompile(`/(internal|cmd|bench|examples)(/|$)`)
 
-// layers is the order of docs/architecture.md. A package belongs to the entry that is its longest prefix.
-var layers = []string{
-	"internal/runtime/kernel", "internal/runtime/driver", "event", "internal/runtime/engine", "stream", "internal/runtime/thread", "acc/device", "acc",
-	"acc/abi", "internal/runtime/executor", "acc/cpu", "internal/cuda/nvrtc", "acc/cuda", "acc/auto", "acc/acctest",
-	"kernels", "embedding/internal/pebbleopt", "embedding/store", "embedding",
-	"internal/compile", "cmd/surigen", "cmd/suri/internal/train", "cmd/suri",
+// A part is a box in the diagram of docs/architecture.md.
+type part struct {
+	name   string
+	layers string // folders, from the bottom up. A package is in the one that is its longest prefix
+	uses   string // the parts that it may import, directly or not
 }
 
-// layerOf returns -1 for a package that is in no layer, such as a small helper.
-func layerOf(path string) int {
-	best := -1
-	for i, layer := range layers {
-		if strings.HasPrefix(path+"/", module+layer+"/") && (best < 0 || len(layer) > len(layers[best])) {
-			best = i
+var parts = []part{
+	{"runtime", `internal/runtime event internal/runtime/engine stream acc/device acc acc/abi
+		internal/runtime/backend internal/runtime/executor internal/runtime/scratch`, ""},
+	{"cuda-tooling", "internal/cuda", "runtime"},
+	{"compiler", "internal/compile", "runtime"},
+	{"back-ends", "acc/cpu acc/cuda acc/auto", "runtime cuda-tooling"},
+	{"libraries", "kernels embedding/internal/pebbleopt embedding/store embedding", "runtime"},
+	{"programs", "cmd/surigen cmd/suri/internal cmd/suri examples", "runtime cuda-tooling compiler back-ends libraries"},
+	{"test-support", `acc/acctest acc/internal embedding/store/storetest internal/compile/testmod internal/compile/differential
+		internal/testing`, "runtime cuda-tooling compiler back-ends libraries"},
+	{"benchmarks", "bench", "runtime cuda-tooling compiler back-ends libraries programs test-support"},
+}
+
+// layerOf returns the part of a package and its layer there, which is -1 if it has none.
+func layerOf(path string) (in part, layer int) {
+	layer, longest := -1, ""
+	for _, p := range parts {
+		for i, folder := range strings.Fields(p.layers) {
+			if strings.HasPrefix(path+"/", module+folder+"/") && len(folder) > len(longest) {
+				in, layer, longest = p, i, folder
+			}
 		}
 	}
-	return best
+	return in, layer
+}
+
+// checkImports reports a package that is in no layer, and each import that points up or across.
+func checkImports(path string, imports []string) (problems []string) {
+	from, fromLayer := layerOf(path)
+	if fromLayer < 0 {
+		return []string{path + " is in no layer: add it to parts, and to docs/architecture.md"}
+	}
+	for _, imported := range imports {
+		to, toLayer := layerOf(imported)
+		if toLayer >= 0 && !slices.Contains(strings.Fields(from.uses), to.name) && (to != from || toLayer > fromLayer) {
+			problems = append(problems, fmt.Sprintf("%s (%s) imports %s (%s)", path, from.name, imported, to.name))
+		}
+	}
+	return problems
 }
 
 // dependencies returns all that each package imports, directly or not, in a build for CUDA.
@@ -53,13 +83,8 @@ func dependencies(t *testing.T) map[string][]string {
 func TestImportsPointOneWay(t *testing.T) {
 	deps := dependencies(t)
 	for path, imports := range deps {
-		if strings.HasPrefix(path, module+"acc/internal/") { // for tests
-			continue
-		}
-		for _, imported := range imports {
-			if layerOf(path) >= 0 && layerOf(imported) > layerOf(path) {
-				t.Errorf("%s imports %s", path, imported)
-			}
+		if path+"/" != module { // which is only these tests and a comment
+			assert.Empty(t, checkImports(path, imports))
 		}
 	}
 
@@ -73,5 +98,18 @@ func TestImportsPointOneWay(t *testing.T) {
 		for _, part := range unwanted {
 			assert.False(t, slices.ContainsFunc(deps[module+path], func(p string) bool { return strings.Contains(p, part) }), "%s links %s", path, part)
 		}
+	}
+}
+
+func TestTheLayersForbidWhatTheyShould(t *testing.T) {
+	assert.NotEmpty(t, checkImports(module+"internal/misc", nil))
+	for from, to := range map[string]string{
+		"event":                  "stream",
+		"embedding/store/valkey": "embedding",
+		"kernels/cache":          "acc/cpu",
+		"internal/compile/opt":   "internal/cuda/nvrtc",
+		"examples/heat":          "internal/testing/valkeytest",
+	} {
+		assert.NotEmpty(t, checkImports(module+from, []string{module + to}), "%s imports %s", from, to)
 	}
 }
