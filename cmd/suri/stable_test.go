@@ -17,8 +17,9 @@ import (
 
 func TestFlagsAreStable(t *testing.T) {
 	for name, flags := range map[string]string{
-		"train": "batch columns dim epochs json l1-rows l2-rows lr resume seed shards store trace",
-		"info":  "json",
+		"train":     "batch columns dim epochs json l1-rows l2-rows lr resume seed shards store trace",
+		"recommend": "columns json store top user",
+		"info":      "json",
 	} {
 		help := suri(t, "", name, "--help").stdout
 		for flag := range strings.FieldsSeq(flags) {

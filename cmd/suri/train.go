@@ -80,14 +80,13 @@ func (j *trainJob) validate(args []string) error {
 	switch {
 	case j.resume && j.store == "":
 		return usageErrorf("--resume needs --store, to say where the earlier run is")
-	case j.store.isMistypedURL():
-		return usageErrorf("--store looks like an address: write valkey://HOST:PORT, or begin a folder's name with ./")
 	case j.columns != ratings.Columns{} && len(args) == 0:
 		return usageErrorf("--columns needs a FILE, or - for standard input")
 	case holdsOtherThanTrace(j.trace):
 		return usageErrorf("--trace would overwrite %s, which is not a trace", j.trace)
 	}
 	return cmp.Or(
+		j.store.check("--store"),
 		between("dim", c.Dim, 1, maxDim),
 		atLeast("epochs", c.Epochs, 1),
 		between("lr", c.LearningRate, minLR, maxLR),
@@ -156,4 +155,20 @@ func (j *trainJob) train(ctx context.Context, con console, args []string) (err e
 		return printJSON(con.stdout, s)
 	}
 	return s.print(con.stdout)
+}
+
+// checkStore refuses a store that holds data, unless the job is to resume it and can.
+func (j *trainJob) checkStore(con console, set *ratings.Set, cfg train.Config) error {
+	if cfg.Store.Metadata() == nil {
+		return nil
+	}
+	if !j.resume {
+		return fmt.Errorf("%s already holds data: add --resume to continue from it, or name another --store", j.store)
+	}
+	epochs, err := train.StoredEpochs(set, cfg)
+	if err != nil {
+		return j.store.explain(err)
+	}
+	fmt.Fprintf(con.stderr, "%s holds epoch %d\n", j.store, epochs)
+	return nil
 }

@@ -23,7 +23,7 @@ type dataset struct {
 	examples       []example
 	training, test []int32 // indices of examples
 	users, items   int
-	unit           float64 // the standard deviation of the training ratings
+	mean, unit     float64 // of the training ratings; unit is their standard deviation
 }
 
 func split(set *ratings.Set) *dataset {
@@ -38,13 +38,13 @@ func split(set *ratings.Set) *dataset {
 
 	// Measuring from the first rating makes the deviation of equal ratings exactly zero.
 	origin := set.Rows[0].Value
-	mean := origin + average(d.training, func(i int32) float64 { return set.Rows[i].Value - origin })
-	d.unit = math.Sqrt(average(d.training, func(i int32) float64 { return square(set.Rows[i].Value - mean) }))
+	d.mean = origin + average(d.training, func(i int32) float64 { return set.Rows[i].Value - origin })
+	d.unit = math.Sqrt(average(d.training, func(i int32) float64 { return square(set.Rows[i].Value - d.mean) }))
 	if d.unit == 0 {
 		d.unit = 1
 	}
 	for i, r := range set.Rows {
-		d.examples[i] = example{r.User, r.Item, float32((r.Value - mean) / d.unit)}
+		d.examples[i] = example{r.User, r.Item, float32((r.Value - d.mean) / d.unit)}
 	}
 	return d
 }

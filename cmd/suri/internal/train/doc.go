@@ -1,4 +1,4 @@
-// Package train fits a recommender to ratings through tiered embedding tables.
+// Package train fits a recommender to ratings through tiered embedding tables, and predicts with it.
 //
 // The model is a matrix factorisation: a prediction is the mean rating, plus a
 // bias for the user and one for the item, plus the dot product of their vectors.

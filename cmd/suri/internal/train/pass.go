@@ -22,10 +22,11 @@ func (m *model) evaluate(ctx context.Context) (float64, error) {
 	if len(m.data.test) == 0 {
 		return math.NaN(), nil
 	}
-	return m.pass(ctx, m.data.test, func(_, _ acc.Buffer[float32]) error {
-		return m.tables.Release(m.s)
-	})
+	return m.pass(ctx, m.data.test, m.release)
 }
+
+// release ends a batch with no update.
+func (m *model) release(_, _ acc.Buffer[float32]) error { return m.tables.Release(m.s) }
 
 // pass predicts the examples in order, a batch at a time, has finish end each
 // batch, and returns the RMSE. While one batch is computed, the rows of the next

@@ -60,11 +60,18 @@ func resume(cfg Config, set *ratings.Set) (progress, error) {
 	case stored.Settings != want.Settings:
 		return want, mismatchf("it was trained with %s", stored.differences(want.Settings))
 	case stored.Ratings != want.Ratings:
-		return want, mismatchf("it was trained on other ratings (%d rows, and these are %d)", stored.Rows, want.Rows)
+		return want, stored.otherRatings(set)
 	case stored.Epoch > cfg.Epochs:
 		return want, mismatchf("it has had %d epochs, more than the %d asked for", stored.Epoch, cfg.Epochs)
 	}
 	return stored, nil
+}
+
+func (p progress) otherRatings(set *ratings.Set) error {
+	if p.Rows == len(set.Rows) {
+		return mismatchf("it was trained on other ratings, or on these in another order")
+	}
+	return mismatchf("it was trained on other ratings (%d rows, and these are %d)", p.Rows, len(set.Rows))
 }
 
 // differences lists the settings in which s differs from other.

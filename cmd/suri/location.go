@@ -10,8 +10,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/suri/suri/cmd/suri/internal/ratings"
-	"github.com/suri/suri/cmd/suri/internal/train"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/embedding/store/valkey"
@@ -40,8 +38,21 @@ func (l location) String() string {
 
 var address = regexp.MustCompile(`^(valkeys?|rediss?):|^([^/]*@)?(\[[0-9a-fA-F:]+\]|[\w.-]+):\d+([/?]|$)`)
 
-// isMistypedURL reports whether l would name a folder that nobody means, such as localhost:6379.
-func (l location) isMistypedURL() bool { return !isURL(string(l)) && address.MatchString(string(l)) }
+// check refuses the name of a folder that nobody means, such as localhost:6379.
+func (l location) check(given string) error {
+	if !isURL(string(l)) && address.MatchString(string(l)) {
+		return usageErrorf("%s looks like an address: write valkey://HOST:PORT, or begin a folder's name with ./", given)
+	}
+	return nil
+}
+
+// openForReading opens a store that exists, and neither locks nor changes it.
+func (l location) openForReading(context.Context) (store.Store, error) {
+	if isURL(string(l)) {
+		return nil, errors.New("only a folder can be opened for reading")
+	}
+	return pebble.Open(string(l), pebble.ReadOnly())
+}
 
 func (l location) open(ctx context.Context) (store.Store, error) {
 	switch {
@@ -76,22 +87,6 @@ func (l location) explain(err error) error {
 		return fmt.Errorf("cannot resume from %s: %w. Repeat the earlier command, or name another --store", l, err)
 	}
 	return err
-}
-
-// checkStore refuses a store that holds data, unless the job is to resume it and can.
-func (j *trainJob) checkStore(con console, set *ratings.Set, cfg train.Config) error {
-	if cfg.Store.Metadata() == nil {
-		return nil
-	}
-	if !j.resume {
-		return fmt.Errorf("%s already holds data: add --resume to continue from it, or name another --store", j.store)
-	}
-	epochs, err := train.StoredEpochs(set, cfg)
-	if err != nil {
-		return j.store.explain(err)
-	}
-	fmt.Fprintf(con.stderr, "%s holds epoch %d\n", j.store, epochs)
-	return nil
 }
 
 // A temporaryStore deletes its folder when it is closed.
