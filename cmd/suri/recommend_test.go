@@ -88,6 +88,7 @@ func TestRecommendRefusesBadInputAndChangesNothing(t *testing.T) {
 		{"", "FILE --store DIR/model --user Ann", exitFailure, `no user "Ann"`},
 		{smallRatings(1), "- --store DIR/model --user ann", exitFailure, `trained on other ratings \(53 rows, and these are 1000\)`},
 		{strings.Replace(string(text), ",4\n", ",5\n", 1), "- --store DIR/model --user ann", exitFailure, "trained on other ratings"},
+		{strings.Replace(string(text), "film", "Film", 1), "- --store DIR/model --user ann", exitFailure, "5 users and 16 items, and these spell 5 and 17"},
 		{"", "FILE --store DIR/none --user ann", exitFailure, "not a store"},
 		{"", "FILE --store DIR/empty --user ann", exitFailure, "not a store"},
 		{"", "FILE --store DIR/untrained --user ann", exitFailure, "no epoch has been committed"},

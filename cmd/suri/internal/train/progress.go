@@ -22,6 +22,8 @@ type progress struct {
 	Rows    int    `json:"rows"`
 	Settings
 	Epoch int `json:"epoch"`
+
+	users, items int // the rows of the committed tables
 }
 
 func (p progress) commit(ctx context.Context, tables *embedding.Tables) error {
@@ -44,9 +46,10 @@ func readProgress(st store.Store) (p progress, err error) {
 	if err != nil || commit == nil {
 		return p, err
 	}
-	if json.Unmarshal(commit.Value, &p) != nil || p.Model != modelName {
+	if json.Unmarshal(commit.Value, &p) != nil || p.Model != modelName || len(commit.Config.Tables) != tableCount {
 		return progress{}, mismatchf("another program wrote it")
 	}
+	p.users, p.items = int(commit.Config.Tables[userVectors].Rows), int(commit.Config.Tables[itemVectors].Rows)
 	return p, nil
 }
 
@@ -68,10 +71,13 @@ func resume(cfg Config, set *ratings.Set) (progress, error) {
 }
 
 func (p progress) otherRatings(set *ratings.Set) error {
-	if p.Rows == len(set.Rows) {
-		return mismatchf("it was trained on other ratings, or on these in another order")
+	switch {
+	case p.Rows != len(set.Rows):
+		return mismatchf("it was trained on other ratings (%d rows, and these are %d)", p.Rows, len(set.Rows))
+	case p.users != set.Users || p.items != set.Items:
+		return mismatchf("it was trained on other ratings (%d users and %d items, and these spell %d and %d)", p.users, p.items, set.Users, set.Items)
 	}
-	return mismatchf("it was trained on other ratings (%d rows, and these are %d)", p.Rows, len(set.Rows))
+	return mismatchf("it was trained on other ratings, or on these in another order")
 }
 
 // differences lists the settings in which s differs from other.
