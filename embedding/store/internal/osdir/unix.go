@@ -23,3 +23,6 @@ func (d *Dir) LinkInto(dst *Dir, name string) error {
 func lockHeld(err error) bool { return errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EACCES) }
 
 func openExcluded(error) bool { return false }
+
+// IsFull reports whether err says that the disk, or the user's quota, is full.
+func IsFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"golang.org/x/sys/windows"
 )
@@ -35,3 +36,8 @@ func lockHeld(err error) bool { return errors.Is(err, windows.ERROR_LOCK_VIOLATI
 
 // openExcluded recognises the lock of the first release, which opened the file without sharing it.
 func openExcluded(err error) bool { return errors.Is(err, windows.ERROR_SHARING_VIOLATION) }
+
+// IsFull reports whether err says that the disk, or the user's quota, is full.
+func IsFull(err error) bool {
+	return errors.Is(err, windows.ERROR_DISK_FULL) || errors.Is(err, windows.ERROR_HANDLE_DISK_FULL) || errors.Is(err, syscall.ENOSPC)
+}

@@ -33,3 +33,6 @@ func (e Error) Done() <-chan struct{} { return e.state.Done() }
 // AfterFunc runs f on its own goroutine once the error is set, unless stop is
 // called first.
 func (e Error) AfterFunc(f func()) (stop func() bool) { return context.AfterFunc(e.state, f) }
+
+// Context returns a context that is cancelled when the error is set.
+func (e Error) Context() context.Context { return e.state }

@@ -1,0 +1,2 @@
+// Package parallel spreads a loop over goroutines.
+package parallel
