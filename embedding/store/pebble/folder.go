@@ -15,7 +15,7 @@ import (
 
 // The files of a store, beside its tables.
 const (
-	commitFile = "suri.commit"
+	commitFile = osdir.PebbleCommit
 	draftFile  = "suri.commit.tmp"
 	lockFile   = "suri.lock"
 )
@@ -87,9 +87,12 @@ func (f folder) holdsStore() (bool, error) {
 	if slices.Contains(names, commitFile) {
 		return true, nil
 	}
-	// An interrupted creation leaves the first two; a mount point has the third.
+	if slices.Contains(names, osdir.DiskManifest) {
+		return false, f.errorf(store.ErrNotStore, "the folder is a disk store; open it with disk.Open, or move it with store.Copy")
+	}
+	// An interrupted creation, of either kind of store, leaves the first three; a mount point has the last.
 	names = slices.DeleteFunc(names, func(name string) bool {
-		return name == lockFile || name == draftFile || name == "lost+found"
+		return name == lockFile || name == draftFile || name == osdir.DiskManifest+".tmp" || name == "lost+found"
 	})
 	slices.Sort(names)
 	if i := slices.IndexFunc(names, func(name string) bool { return !isTable(name) }); i >= 0 {
