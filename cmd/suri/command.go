@@ -17,6 +17,7 @@ type command struct {
 	summary  string // one line, for the list of commands
 	operands string // what follows the flags in the usage line, such as "[FILE]"
 	maxArgs  int    // the most operands it takes
+	stores   bool   // the operands are stores, and so may be URLs
 	details  string // paragraphs for --help
 	example  string // command lines for --help
 
@@ -48,10 +49,10 @@ func (c *command) invoke(ctx context.Context, con console, args []string) error 
 		return nil
 	case err != nil:
 		return err
-	case slices.ContainsFunc(operands, isURL):
+	case !c.stores && slices.ContainsFunc(operands, isURL):
 		return usageErrorf("an argument cannot be a URL: download a file first, and name a store with --store")
 	case len(operands) > c.maxArgs:
-		return usageErrorf("unexpected argument %q", operands[c.maxArgs])
+		return usageErrorf("unexpected argument %q", location(operands[c.maxArgs]))
 	}
 	return act(ctx, con, operands)
 }

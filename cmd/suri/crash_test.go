@@ -26,20 +26,29 @@ import (
 )
 
 // victimVariable turns the test binary into suri. Its value says when the process sends itself
-// SIGKILL: at a write to disk such as "write 7", at "rename 2", or "never 0".
+// SIGKILL: at a write by Pebble such as "write 7", at "rename 2", or "never 0".
 const victimVariable = "SURI_TEST_KILL_AT"
 
 func TestKilledOnDisk(t *testing.T) {
 	if at, ok := os.LookupEnv(victimVariable); ok {
 		beVictim(at)
 	}
-	dir := filepath.Join(t.TempDir(), "store")
+	t.Parallel()
+	series := newKillSeries(t, t.TempDir())
+	for range killCount(20) {
+		series.killInTime()
+	}
+	series.finish()
+}
+
+func TestKilledInAPebbleFolder(t *testing.T) {
+	dir := emptyPebbleFolder(t)
 	series := newKillSeries(t, dir)
 	inCommit := 0
 	for i := range killCount(50) {
 		switch i % 5 {
 		case 0:
-			series.killAt("rename", 2) // the first may be the store's creation
+			series.killAt("rename", 2)
 		case 1, 3:
 			series.killAt("write", 1+series.random.IntN(40))
 		default:

@@ -1,5 +1,5 @@
 // Suri trains recommenders through tiered embedding tables and recommends with them,
-// bucketizes sparse features and describes the accelerators in its build.
+// copies stores, bucketizes sparse features and describes the accelerators in its build.
 //
 // Usage:
 //

@@ -11,11 +11,12 @@ import (
 	"strings"
 
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/disk"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/embedding/store/valkey"
 )
 
-// A location is the value of --store: a folder, a URL, or empty for a temporary folder.
+// A location names a store: a folder, a URL, or empty for a temporary folder.
 type location string
 
 func (l *location) Set(text string) error {
@@ -51,9 +52,14 @@ func (l location) openForReading(context.Context) (store.Store, error) {
 	if isURL(string(l)) {
 		return nil, errors.New("only a folder can be opened for reading")
 	}
-	return pebble.Open(string(l), pebble.ReadOnly())
+	st, err := disk.Open(string(l), disk.ReadOnly())
+	if errors.Is(err, disk.ErrPebble) {
+		return pebble.Open(string(l), pebble.ReadOnly())
+	}
+	return st, err
 }
 
+// open opens a store for writing, and creates it if need be. A folder is opened as the kind that it holds.
 func (l location) open(ctx context.Context) (store.Store, error) {
 	switch {
 	case l == "":
@@ -61,7 +67,11 @@ func (l location) open(ctx context.Context) (store.Store, error) {
 	case isURL(string(l)):
 		return valkey.Open(ctx, string(l), l.credentials()...)
 	}
-	return pebble.Open(string(l))
+	st, err := disk.Open(string(l))
+	if errors.Is(err, disk.ErrPebble) {
+		return pebble.Open(string(l))
+	}
+	return st, err
 }
 
 // credentials takes the password from the environment, where other users cannot
@@ -78,13 +88,10 @@ func (l location) credentials() []valkey.Option {
 	return []valkey.Option{valkey.WithCredentials(u.User.Username(), password)}
 }
 
-// explain adds the way out to a store's refusal.
-func (l location) explain(err error) error {
-	switch {
-	case errors.Is(err, store.ErrDenied):
+// explainDenial adds the way out to a server's refusal.
+func explainDenial(err error) error {
+	if errors.Is(err, store.ErrDenied) {
 		return fmt.Errorf("%w\nGive the password in VALKEY_PASSWORD, and any user as valkey://USER@HOST:PORT", err)
-	case errors.Is(err, store.ErrMismatch):
-		return fmt.Errorf("cannot resume from %s: %w. Repeat the earlier command, or name another --store", l, err)
 	}
 	return err
 }
@@ -100,7 +107,7 @@ func openTemporaryStore() (store.Store, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary store (set TMPDIR, or use --store): %w", err)
 	}
-	st, err := pebble.Open(dir)
+	st, err := disk.Open(dir)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(dir))
 	}

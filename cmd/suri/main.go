@@ -63,7 +63,7 @@ func run(ctx context.Context, con console, args []string) int {
 	if err == nil {
 		return exitOK
 	}
-	fmt.Fprintf(con.stderr, "suri %s: %v\n", name, err)
+	fmt.Fprintf(con.stderr, "suri %s: %v\n", name, explainDenial(err))
 	if _, ok := errors.AsType[usageError](err); ok {
 		fmt.Fprintf(con.stderr, "Run \"suri %s --help\" for usage.\n", name)
 		return exitUsage

@@ -90,7 +90,7 @@ func (j *recommendJob) run(ctx context.Context, con console, args []string) erro
 	case errors.Is(err, store.ErrMismatch), errors.Is(err, train.ErrNoModel):
 		return fmt.Errorf("%s has no model of these ratings: %w. Give the FILE, --columns and --store that suri train was given", j.store, err)
 	case err != nil:
-		return j.store.explain(err)
+		return err
 	case len(best) == 0:
 		fmt.Fprintf(con.stderr, "user %q has rated every item\n", j.user)
 	}

@@ -19,6 +19,7 @@ func TestFlagsAreStable(t *testing.T) {
 	for name, flags := range map[string]string{
 		"train":     "batch columns dim epochs json l1-rows l2-rows lr resume seed shards store trace",
 		"recommend": "columns json store top user",
+		"copy":      "pebble",
 		"info":      "json",
 	} {
 		help := suri(t, "", name, "--help").stdout

@@ -12,6 +12,7 @@ import (
 	"github.com/suri/suri/acc/auto"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
 	"github.com/suri/suri/cmd/suri/internal/train"
+	"github.com/suri/suri/embedding/store"
 )
 
 func init() {
@@ -111,6 +112,8 @@ func (j *trainJob) run(ctx context.Context, con console, args []string) error {
 		return fmt.Errorf("interrupted; %s keeps every finished epoch. To continue, repeat the command with --resume", j.store)
 	case errors.Is(err, train.ErrDiverged):
 		return fmt.Errorf("%w: try a smaller --lr than %g", err, j.config.LearningRate)
+	case errors.Is(err, store.ErrMismatch):
+		return fmt.Errorf("cannot resume from %s: %w. Repeat the earlier command, or name another --store", j.store, err)
 	}
 	return err
 }
@@ -130,7 +133,7 @@ func (j *trainJob) train(ctx context.Context, con console, args []string) (err e
 
 	cfg := j.config
 	if cfg.Store, err = j.store.open(ctx); err != nil {
-		return j.store.explain(err)
+		return err
 	}
 	defer func() { err = cmp.Or(err, cfg.Store.Close()) }()
 	if err := j.checkStore(con, set, cfg); err != nil {
@@ -147,7 +150,7 @@ func (j *trainJob) train(ctx context.Context, con console, args []string) (err e
 	result, err := train.Run(ctx, a, set, cfg)
 	elapsed := time.Since(start)
 	if err := cmp.Or(err, stopTrace()); err != nil {
-		return j.store.explain(err)
+		return err
 	}
 
 	s := summarize(a.Info(), set, cfg, result, elapsed)
@@ -167,7 +170,7 @@ func (j *trainJob) checkStore(con console, set *ratings.Set, cfg train.Config) e
 	}
 	epochs, err := train.StoredEpochs(set, cfg)
 	if err != nil {
-		return j.store.explain(err)
+		return err
 	}
 	fmt.Fprintf(con.stderr, "%s holds epoch %d\n", j.store, epochs)
 	return nil
