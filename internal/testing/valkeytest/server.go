@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -43,6 +44,9 @@ type Server struct {
 	args  []string
 	ready string // what it logs once it serves requests
 	stop  func()
+
+	mu       sync.Mutex
+	expected map[chan struct{}]string // closed when the log has the text
 }
 
 // Start starts a server that keeps its files in dir. Settings are command-line
@@ -57,7 +61,7 @@ func Start(dir string, settings ...string) (*Server, error) {
 }
 
 func newServer(dir string, port int, ready string, settings []string) *Server {
-	s := &Server{Address: net.JoinHostPort(host, strconv.Itoa(port)), ready: ready, stop: func() {}}
+	s := &Server{Address: net.JoinHostPort(host, strconv.Itoa(port)), ready: ready, stop: func() {}, expected: map[chan struct{}]string{}}
 	for _, arg := range append([]string{"--bind", host, "--port", "{port}", "--dir", dir, "--save", ""}, settings...) {
 		s.args = append(s.args, strings.ReplaceAll(arg, "{port}", strconv.Itoa(port)))
 	}
@@ -95,6 +99,33 @@ func (s *Server) Restart() error {
 	return fmt.Errorf("%s did not start: %w", program, exit)
 }
 
+// Expect returns a function that waits until the server logs text, from now on.
+func (s *Server) Expect(text string) (wait func() error) {
+	logged := make(chan struct{})
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.expected[logged] = text
+	return func() error {
+		select {
+		case <-logged:
+			return nil
+		case <-time.After(startTimeout):
+			return fmt.Errorf("%s did not log %q", s.Address, text)
+		}
+	}
+}
+
+func (s *Server) notice(line string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for logged, text := range s.expected {
+		if strings.Contains(line, text) {
+			close(logged)
+			delete(s.expected, logged)
+		}
+	}
+}
+
 // run runs the server to its end, and closes ready when its log says so.
 func (s *Server) run(cmd *exec.Cmd, ready chan<- struct{}) error {
 	runtime.LockOSThread() // the server dies with the thread that started it
@@ -110,7 +141,7 @@ func (s *Server) run(cmd *exec.Cmd, ready chan<- struct{}) error {
 	}
 	var log strings.Builder
 	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if ready == nil {
+		if s.notice(lines.Text()); ready == nil {
 			continue
 		}
 		log.WriteString("\n" + lines.Text())
