@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/suri/suri/embedding/store"
 )
 
 // A batch goes out in rounds, which bound memory and the work under one
@@ -12,13 +14,36 @@ import (
 // up a server's other clients.
 const (
 	roundKeys   = 16384
-	roundBytes  = 16 << 20
 	laneKeys    = 1024
 	maxLanes    = 3
 	requestKeys = 500
 )
 
-func keysPerRound(width int) int { return min(max(roundBytes/max(width, 1), 1), roundKeys) }
+// keysPerRound keeps a round to half a segment.
+func (o *options) keysPerRound(width int) int {
+	return int(min(max(o.segmentBytes/2/weight(1, width), 1), roundKeys))
+}
+
+// A batch is the keys of a call.
+type batch struct {
+	keys         []store.Key
+	skipNegative bool
+}
+
+// batchOf returns the batch of a call of Get or Set.
+func batchOf(ids []int64) batch {
+	keys := make([]store.Key, len(ids))
+	for i, id := range ids {
+		keys[i].ID = id
+	}
+	return batch{keys, true}
+}
+
+// slice returns up to n keys, from position first.
+func (b batch) slice(first, n int) batch {
+	b.keys = b.keys[first:min(first+n, len(b.keys))]
+	return b
+}
 
 // inLanes splits items 0 to n, which have this many keys in all, into ranges,
 // and calls work on all the ranges at once.
@@ -63,14 +88,3 @@ func groupPositions(groupOf []int, groups int) grouped {
 }
 
 func (g grouped) group(i int) []int { return g.positions[g.starts[i]:g.starts[i+1]] }
-
-// partitionsOf returns the partition of each key, or -1 for a negative key.
-func (s *Store) partitionsOf(keys []int64) []int {
-	partitions := make([]int, len(keys))
-	for i, key := range keys {
-		if partitions[i] = -1; key >= 0 {
-			partitions[i] = partitionOf(key, len(s.partitions))
-		}
-	}
-	return partitions
-}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
@@ -22,6 +23,7 @@ const (
 type client struct {
 	valkey.Client
 	options
+	closed atomic.Bool
 }
 
 func connect(ctx context.Context, o options) (*client, error) {
@@ -70,7 +72,11 @@ func connect(ctx context.Context, o options) (*client, error) {
 // returns the replies. A retry sends them all again, so they must be idempotent.
 func (c *client) pipeline(ctx context.Context, build func() valkey.Commands) (replies []valkey.ValkeyResult, err error) {
 	err = c.retry(ctx, func(ctx context.Context) (failure error) {
-		replies = c.DoMulti(ctx, build()...)
+		commands := build()
+		if len(commands) == 0 {
+			return nil
+		}
+		replies = c.DoMulti(ctx, commands...)
 		for _, reply := range replies {
 			if err := reply.Error(); err != nil && !valkey.IsValkeyNil(err) {
 				if !retryable(err) {
@@ -97,6 +103,9 @@ func (c *client) do(ctx context.Context, build func() valkey.Completed) (valkey.
 // for good or has used up the retries.
 func (c *client) retry(ctx context.Context, attempt func(context.Context) error) error {
 	for left, backoff := c.retries, firstBackoff; ; left, backoff = left-1, min(2*backoff, maxBackoff) {
+		if c.closed.Load() {
+			return store.ErrClosed
+		}
 		limited, cancel := context.WithTimeout(ctx, c.timeout)
 		err := attempt(limited)
 		cancel()
@@ -121,37 +130,58 @@ func (c *client) eval(script string, keys []string, args ...string) valkey.Compl
 	return c.B().Eval().Script(script).Numkeys(int64(len(keys))).Key(keys...).Arg(args...).Build()
 }
 
-// deployment is what the store needs to know about the servers.
-type deployment struct {
-	primaries int
-	// lazyLog says that the primaries log writes, but may acknowledge them
-	// before the log is synced.
-	lazyLog bool
+func (c *client) unlink(ctx context.Context, keys []string) error {
+	_, err := c.pipeline(ctx, func() (commands valkey.Commands) {
+		for _, key := range keys {
+			commands = append(commands, c.B().Unlink().Key(key).Build())
+		}
+		return commands
+	})
+	return err
 }
 
-// survey asks each primary for its settings. A node that does not say is passed
-// over: it may be a dead replica, or a service that hides its configuration.
-func (c *client) survey(ctx context.Context) (deployment, error) {
-	var d deployment
-	allSync := true
+func (c *client) isCluster() bool { return c.Mode() == valkey.ClientModeCluster }
+
+// dedicate returns a connection of its own to a node. Dedicate takes no context,
+// so it may have to be left to finish alone.
+func dedicate(ctx context.Context, node valkey.Client) (connection valkey.DedicatedClient, release func(), err error) {
+	type result struct {
+		connection valkey.DedicatedClient
+		release    func()
+	}
+	connected := make(chan result)
+	go func() {
+		connection, release := node.Dedicate()
+		select {
+		case connected <- result{connection, release}:
+		case <-ctx.Done():
+			release()
+		}
+	}()
+	select {
+	case r := <-connected:
+		return r.connection, r.release, nil
+	case <-ctx.Done():
+		return nil, nil, ctx.Err()
+	}
+}
+
+// survey counts the primaries, and refuses one that would evict rows. A node that
+// does not say is passed over: it may be a dead replica, or a service that hides
+// its configuration.
+func (c *client) survey(ctx context.Context) (primaries int, err error) {
 	for address, node := range c.Nodes() {
 		limited, cancel := context.WithTimeout(ctx, c.timeout)
-		replies := node.DoMulti(limited, node.B().Info().Build(), node.B().ConfigGet().Parameter("appendfsync").Build())
+		info, _ := node.Do(limited, node.B().Info().Build()).ToString()
 		cancel()
-		info, _ := replies[0].ToString()
-		config, _ := replies[1].AsStrMap()
 		says := func(line string) bool { return strings.Contains(info, "\n"+line) }
 		if !says("role:master") {
 			continue
 		}
 		if says("maxmemory_policy:allkeys") && !says("maxmemory:0\r") {
-			return d, c.errorf(store.ErrArgument, "%s evicts keys when its memory is full; set its maxmemory-policy to noeviction", address)
+			return 0, c.errorf(store.ErrArgument, "%s evicts keys when its memory is full; set its maxmemory-policy to noeviction", address)
 		}
-		d.primaries++
-		logs := says("aof_enabled:1")
-		d.lazyLog = d.lazyLog || logs && config["appendfsync"] == "everysec"
-		allSync = allSync && logs && config["appendfsync"] != "no"
+		primaries++
 	}
-	d.lazyLog = d.lazyLog && allSync
-	return d, ctx.Err()
+	return primaries, ctx.Err()
 }

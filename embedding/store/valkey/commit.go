@@ -2,170 +2,149 @@ package valkey
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/valkey-io/valkey-go"
-	"golang.org/x/sync/errgroup"
 )
 
-// record is one commit, as the root holds it.
-type record struct {
-	Commit   int64    `json:"commit"`   // 0 for a new store
-	Metadata []byte   `json:"metadata"` // nil for a new store
-	Tags     []string `json:"tags"`     // of each partition
-	// Whose pending hashes hold this commit's rows until they have settled,
-	// and the stamp of each.
-	Writer string        `json:"writer"`
-	Writes map[int]int64 `json:"writes"`
-}
+// settling is how many segments move a page under one time-out, at least.
+const settling = 64
 
-// recordField is the key under which a record is sealed.
-const recordField = "\x00\x00\x00\x00\x00\x00\x00\x00"
-
-func (r *record) encode() (string, error) {
-	data, err := json.Marshal(r)
-	return string(appendSealed(nil, 0, data)[keySize:]), err
-}
-
-func decodeRecord(value string) (r *record, ok bool) {
-	r = new(record)
-	data, ok := unseal(recordField, value)
-	return r, ok && json.Unmarshal(data, r) == nil && len(r.Tags) > 0
-}
-
-// Commit implements [store.Store]. Other calls wait for it.
+// Commit implements [store.Store]. Writes and scans wait for it, and Get goes on.
 func (s *Store) Commit(ctx context.Context, metadata []byte) error {
-	s.calls.Lock()
-	defer s.calls.Unlock()
-	if err := s.ready(ctx); err != nil {
-		return err
-	}
-	return s.fail(ctx, s.commit(ctx, metadata))
+	return s.change(ctx, func() error { return s.commit(ctx, append([]byte{}, metadata...)) })
 }
 
+// commit replaces the record in the root, which is the moment of the commit, and
+// then moves the pending rows into place. Each stage is safe on the servers before
+// the next begins, so that whichever node fails, the store is at one commit.
 func (s *Store) commit(ctx context.Context, metadata []byte) error {
-	last := s.last.Load()
+	s.scans.Lock()
+	defer s.scans.Unlock()
+	w, v := s.writer, s.view
 	next := &record{
-		Commit: last.Commit + 1, Metadata: append([]byte{}, metadata...),
-		Tags: last.Tags, Writer: s.writer, Writes: map[int]int64{},
-	}
-	hashes := make([]string, len(s.partitions))
-	for p := range s.partitions {
-		hashes[p], next.Writes[p] = s.partitions[p].rows, s.partitions[p].writes.Load()
+		Commit: v.Commit + 1, Metadata: metadata, Writer: w.name, Previous: v.commit,
+		Kept: append(slices.Clone(w.kept), v.commit), Added: w.added, Partitions: v.extents(),
 	}
 	encoded, err := next.encode()
 	if err != nil {
 		return err
 	}
-
-	// Every row must be safe on its node before the root says so.
-	if err := s.announce(ctx); err != nil {
-		return err
-	}
-	if err := s.awaitLog(ctx, hashes...); err != nil {
-		return err
-	}
-	if err := s.checkStamps(ctx); err != nil {
+	if err := s.secure(ctx, s.probes(v.segments...)); err != nil {
 		return err
 	}
 
-	s.inDoubt = true
-	if _, err := s.client.do(ctx, func() valkey.Completed {
-		return s.client.eval(commitScript, []string{s.keys.root()}, s.writer, encoded)
-	}); err != nil {
+	w.inDoubt = true
+	if err := s.setRoot(ctx, "record", encoded, stampField, next.id()); err != nil {
 		return err
 	}
-	if err := s.settle(ctx, next); err != nil {
+	if err := s.secure(ctx, []probe{s.rootProbe(stampField, next.id())}); err != nil {
 		return err
 	}
-	s.advance(next)
-	s.inDoubt = false
+
+	v = s.keys.viewOf(next)
+	s.changeView(func() { s.view = v })
+	if err := s.settle(ctx, v, v.segments); err != nil {
+		return err
+	}
+	w.inDoubt = false
 	return nil
 }
 
-// checkStamps checks that every partition holds all that it has acknowledged.
-func (s *Store) checkStamps(ctx context.Context) error {
-	var reads []read
-	for p := range s.partitions {
-		reads = append(reads, s.newRead(p, false, nil), s.newRead(p, true, nil))
+// recoverCommit finishes the last commit, if its writer did not.
+func (s *Store) recoverCommit(ctx context.Context, last *record) error {
+	v := s.keys.viewOf(last)
+	hashes := make([]probe, len(v.segments))
+	var unsettled []*segment
+	for i, seg := range v.segments {
+		hashes[i] = probe{seg.rows, stampField, func(value string, length int64) error {
+			stamp := parseStamp(value)
+			if seg.count = stamp.rows; stamp.rows < 0 {
+				seg.count = length - 1
+			}
+			if stamp.commit != v.commit {
+				unsettled = append(unsettled, seg)
+			} else if stamp.moving {
+				return s.client.split(last.Commit)
+			}
+			return nil
+		}}
 	}
-	return s.run(ctx, reads, "", nil)
-}
-
-// settle moves a commit's rows into place, all partitions at once, a page at a
-// time so that the servers stay responsive. It can be repeated from any point.
-func (s *Store) settle(ctx context.Context, r *record) error {
-	cursors, err := s.unsettled(ctx, r)
-	if err != nil || len(cursors) == 0 {
+	if err := s.check(ctx, hashes); err != nil {
 		return err
 	}
 	// The rows that are about to be replaced are needed until the root is safe.
-	if err := s.awaitLog(ctx, s.keys.root()); err != nil {
+	if len(unsettled) > 0 && last.Commit > 0 {
+		if err := s.secure(ctx, []probe{s.rootProbe("writer", s.writer.name)}); err != nil {
+			return s.fail(ctx, err)
+		}
+	}
+	s.writer.kept = last.Kept
+	err := s.settle(ctx, v, unsettled)
+	if errors.Is(err, errLost) {
+		return s.client.split(last.Commit)
+	}
+	return err
+}
+
+// settle brings segments to the commit of v, a page at a time so that the servers
+// stay responsive, and starts the writer on the next. It can be repeated from any
+// point, and a cursor that means nothing to a new node only delays it.
+func (s *Store) settle(ctx context.Context, v *view, segments []*segment) error {
+	if err := s.keep(ctx, v); err != nil {
 		return err
 	}
-	for len(cursors) > 0 {
+	cursors := map[*segment]string{}
+	for len(cursors)+len(segments) > 0 {
+		for ; len(segments) > 0 && len(cursors) < max(settling, v.partitions()); segments = segments[1:] {
+			cursors[segments[0]] = "0"
+		}
 		moving := slices.Collect(maps.Keys(cursors))
 		replies, err := s.client.pipeline(ctx, func() (commands valkey.Commands) {
-			for _, p := range moving {
-				keys := []string{s.keys.rows(r.Tags[p]), s.keys.pending(r.Tags[p], r.Writer, r.Commit)}
-				commands = append(commands, s.client.eval(settleScript, keys, itoa(r.Commit), itoa(r.Writes[p]), cursors[p]))
+			for _, seg := range moving {
+				commands = append(commands, s.movePage(v, seg, cursors[seg]))
 			}
 			return commands
 		})
 		if err != nil {
 			return err
 		}
-		for i, p := range moving {
-			if cursors[p], err = replies[i].ToString(); valkey.IsValkeyNil(err) {
-				delete(cursors, p)
-			} else if err != nil {
+		for i, seg := range moving {
+			if reply, _ := replies[i].ToMessage(); reply.IsInt64() {
+				seg.count, _ = reply.AsInt64()
+				delete(cursors, seg)
+			} else if cursors[seg], err = reply.ToString(); err != nil {
 				return s.client.malformed()
 			}
 		}
 	}
+	s.changeView(func() { s.advance(v) })
 	return nil
 }
 
-// unsettled returns a first cursor for each partition that is not at commit r.
-func (s *Store) unsettled(ctx context.Context, r *record) (map[int]string, error) {
-	replies, err := s.client.pipeline(ctx, func() (commands valkey.Commands) {
-		for _, tag := range r.Tags {
-			commands = append(commands, s.client.B().Hget().Key(s.keys.rows(tag)).Field(commitStamp).Build())
-		}
-		return commands
-	})
-	if err != nil {
-		return nil, err
+func (s *Store) movePage(v *view, seg *segment, cursor string) valkey.Completed {
+	keys := []string{seg.rows, seg.pending}
+	for _, commit := range s.writer.kept {
+		keys = append(keys, s.keys.undo(seg.Tag, commit))
 	}
-	cursors := map[int]string{}
-	for p, reply := range replies {
-		if at, err := reply.AsInt64(); err != nil || at != r.Commit {
-			cursors[p] = "0"
-		}
-	}
-	return cursors, nil
+	args := append(v.scriptArgs(seg), strconv.FormatBool(seg.Tombstones), s.keys.undo(seg.Tag, v.Previous), cursor)
+	return s.client.eval(settleScript, keys, args...)
 }
 
-// awaitLog waits until the nodes that hold these keys have synced every write so
-// far. It has nothing to do unless they sync their logs once a second.
-func (s *Store) awaitLog(ctx context.Context, keys ...string) error {
-	if !s.lazyLog {
-		return nil
+// scriptArgs returns the arguments of segmentScript.
+func (v *view) scriptArgs(seg *segment) []string {
+	return []string{v.commit, v.Previous, strconv.FormatBool(seg.New), v.marker(seg.Writes), itoa(seg.Writes), itoa(seg.Fields)}
+}
+
+// advance turns the view of a commit that has settled into the writer's.
+func (s *Store) advance(v *view) {
+	s.view, v.dirty = v, &s.writer.dirty
+	v.dirty.reset()
+	for _, seg := range v.segments {
+		seg.pending = s.keys.pending(seg.Tag, s.writer.name, v.Commit+1)
+		seg.New, seg.Writes, seg.Fields, seg.Tombstones = false, 0, 0, false
 	}
-	c := s.client
-	nodes, ctx := errgroup.WithContext(ctx)
-	for _, key := range keys {
-		nodes.Go(func() error {
-			_, err := c.pipeline(ctx, func() valkey.Commands {
-				return valkey.Commands{
-					c.eval(touchScript, []string{key + ":touch"}),
-					c.B().Waitaof().Numlocal(1).Numreplicas(0).Timeout(0).Build(),
-				}
-			})
-			return err
-		})
-	}
-	return nodes.Wait()
 }

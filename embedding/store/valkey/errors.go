@@ -23,10 +23,10 @@ func retryable(err error) bool {
 	switch replyCode(err) {
 	case "":
 		return !isTimeout(err)
-	case "LOADING", "CLUSTERDOWN", "TRYAGAIN", "MASTERDOWN", "READONLY", "MOVED", "ASK", "BUSY":
+	case "LOADING", "CLUSTERDOWN", "TRYAGAIN", "MASTERDOWN", "READONLY", "MOVED", "ASK", "BUSY", "UNBLOCKED":
 		return true
 	}
-	return false
+	return strings.Contains(err.Error(), "cannot be used with replica") // a wait, on a demoted primary
 }
 
 // kindOf returns the store's error for a request's.
@@ -42,6 +42,8 @@ func kindOf(err error) error {
 		return store.ErrNotStore
 	case lockedCode:
 		return store.ErrLocked
+	case expiredCode:
+		return store.ErrExpired
 	}
 	switch {
 	case retryable(err):
@@ -74,7 +76,9 @@ func (c *client) explain(err error) error {
 	case isTimeout(err):
 		return c.errorf(kind, "no answer within %v", c.timeout)
 	case strings.HasPrefix(text, lostCode):
-		return c.errorf(kind, "%w", errLost)
+		return c.lost()
+	case strings.HasPrefix(text, damagedCode):
+		return c.damaged(strings.TrimPrefix(text, damagedCode+" "))
 	case strings.HasPrefix(text, lockedCode):
 		return fmt.Errorf("%s: %w", c.location(), kind)
 	case strings.Contains(text, "with args beginning with"):
@@ -90,6 +94,18 @@ func (c *client) explain(err error) error {
 
 func (c *client) errorf(kind error, format string, args ...any) error {
 	return fmt.Errorf("%s: %w: %w", c.location(), kind, fmt.Errorf(format, args...))
+}
+
+func (c *client) lost() error { return c.errorf(store.ErrUnavailable, "%w", errLost) }
+
+// damaged reports a hash whose length is not what the store's writes made it.
+func (c *client) damaged(hash string) error {
+	return c.errorf(store.ErrCorrupt, "rows of %s have been deleted or added on the server", hash)
+}
+
+// split reports a segment that cannot be brought to the commit in the root.
+func (c *client) split(commit int64) error {
+	return c.errorf(store.ErrCorrupt, "its nodes are not all at commit %d: %w", commit, errLost)
 }
 
 // malformed reports a reply of the wrong shape.

@@ -196,7 +196,7 @@ func TestForeignData(t *testing.T) {
 	}{
 		{[]string{"SET", root, "mine"}, store.ErrNotStore},
 		{[]string{"HSET", root, "colour", "red"}, store.ErrNotStore},
-		{[]string{"HSET", root, "format", "2"}, store.ErrNewerFormat},
+		{[]string{"HSET", root, "format", "3"}, store.ErrNewerFormat},
 		{[]string{"HSET", root, "format", "1", "record", "{}junk"}, store.ErrCorrupt},
 	} {
 		command(t, server, "FLUSHALL")

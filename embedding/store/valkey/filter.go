@@ -1,6 +1,10 @@
 package valkey
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+
+	"github.com/suri/suri/embedding/store"
+)
 
 // filter remembers, in a fixed 4 MiB, the keys set since the last commit. It
 // has false positives, each of which costs a read a second request, and no
@@ -8,18 +12,18 @@ import "sync/atomic"
 type filter [1 << 19]atomic.Uint64
 
 // locate gives a key three bits of one word, so that it costs one cache miss.
-func (f *filter) locate(key int64) (word *atomic.Uint64, mask uint64) {
+func (f *filter) locate(key store.Key) (word *atomic.Uint64, mask uint64) {
 	h := mix(key)
 	h ^= h >> 29
 	return &f[(h>>18)%uint64(len(f))], 1<<(h&63) | 1<<(h>>6&63) | 1<<(h>>12&63)
 }
 
-func (f *filter) add(key int64) {
+func (f *filter) add(key store.Key) {
 	word, mask := f.locate(key)
 	word.Or(mask)
 }
 
-func (f *filter) mayHold(key int64) bool {
+func (f *filter) mayHold(key store.Key) bool {
 	word, mask := f.locate(key)
 	return word.Load()&mask == mask
 }

@@ -30,6 +30,16 @@ func WithTLS(config *tls.Config) Option {
 	return func(o *options) { o.tls = config.Clone() }
 }
 
+// ReadOnly opens an existing store at its newest commit, and writes nothing. Any
+// number of processes can do so while a writer goes on.
+//
+// The servers keep that commit for the store until it is closed, or until
+// [Store.Snapshot] has returned a newer one. After that its reads may fail with
+// [store.ErrExpired], so that a server that follows the writer holds no old rows.
+func ReadOnly() Option {
+	return func(o *options) { o.readOnly = true }
+}
+
 type options struct {
 	addresses      []string
 	database       int
@@ -38,6 +48,8 @@ type options struct {
 	tls            *tls.Config
 	timeout        time.Duration
 	retries        int
+	readOnly       bool
+	segmentBytes   int64
 }
 
 const (
@@ -52,7 +64,7 @@ var validName = regexp.MustCompile(`^[A-Za-z0-9._-]+$`)
 // parseURL quotes nothing from a URL that it cannot split, since any part of
 // that may be the password.
 func parseURL(raw string) (options, error) {
-	o := options{name: defaultName, timeout: defaultTimeout, retries: defaultRetries}
+	o := options{name: defaultName, timeout: defaultTimeout, retries: defaultRetries, segmentBytes: segmentBytes}
 	u, err := url.Parse(raw)
 	if err != nil || u.Hostname() == "" || strings.Contains(u.Path+u.RawQuery+u.Fragment, "@") {
 		return o, errors.New("the URL must look like valkey://[USER:PASSWORD@]HOST[:PORT], with any / ? # % in the password percent-encoded")

@@ -2,139 +2,164 @@ package valkey
 
 import (
 	"context"
-	"encoding/binary"
 	"slices"
 
-	"github.com/valkey-io/valkey-go"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/suri/suri/embedding/store"
 )
 
-// scanKeys is how many keys one pass of a Scan puts in order.
-const scanKeys = 4 << 20
+const (
+	// scanKeys is how many keys a scan holds, over all partitions.
+	scanKeys = 4 << 20
+	// stepKeys is how many of them it takes from a partition at a time, at least.
+	stepKeys = 256
+	// listings is how many segments it lists at once.
+	listings = 4
+)
 
-// Scan implements [store.Store]. Hashes have no order, so it asks for every key
-// in the range if those are fewer than the rows in the store. Otherwise it lists
-// the store's keys, and does that again for each four million rows that it visits.
+// Scan implements [store.Store].
 func (s *Store) Scan(ctx context.Context, first, last int64, visit func(key int64, row []byte) error) error {
+	return s.ScanRows(ctx, store.Key{ID: max(first, 0)}, store.Key{ID: last}, func(key store.Key, row []byte) error {
+		return visit(key.ID, row)
+	})
+}
+
+// ScanRows implements [store.Database]. It reads only the segments that overlap
+// the range. If visit stops it, a scan that resumes there lists none of them again.
+func (s *Store) ScanRows(ctx context.Context, first, last store.Key, visit func(key store.Key, row []byte) error) error {
 	return s.scan(ctx, first, last, scanKeys, visit)
 }
 
-func (s *Store) scan(ctx context.Context, first, last int64, pass int, visit func(key int64, row []byte) error) error {
-	s.calls.RLock()
-	defer s.calls.RUnlock()
-	if err := s.ready(ctx); err != nil {
+// A window is one partition's keys in a range that lies within one segment. It
+// may have keys that have no row.
+type window struct {
+	first, last store.Key
+	keys        []store.Key
+	segment     *segment
+	sets        int64 // of the segment, before it was listed
+}
+
+// scan merges the partitions' windows, which hold up to limit keys together.
+func (s *Store) scan(ctx context.Context, first, last store.Key, limit int, visit func(key store.Key, row []byte) error) error {
+	s.scans.RLock()
+	defer s.scans.RUnlock()
+	if err := s.ready(ctx); err != nil || first.Compare(last) > 0 {
 		return err
 	}
-	if first = max(first, 0); first > last {
-		return nil
-	}
-	size, err := s.size(ctx)
-	if err != nil {
-		return s.failRead(ctx, err)
-	}
-	candidates := s.smallestKeys
-	if last-first < size {
-		candidates = everyKey
-	}
+	windows := s.resume(first)
 	for {
-		keys, err := candidates(ctx, first, last, pass)
-		if err != nil {
+		var refills errgroup.Group
+		refills.SetLimit(listings)
+		for p := range windows {
+			if w := &windows[p]; w.segment == nil || w.last.Compare(first) < 0 {
+				refills.Go(func() error { return s.refill(ctx, w, p, first, last, max(limit/len(windows), 1)) })
+			}
+		}
+		if err := refills.Wait(); err != nil {
 			return s.failRead(ctx, err)
 		}
+		keys, end := nextKeys(windows, first, last)
 		if err := s.visitRows(ctx, keys, visit); err != nil {
+			s.stopped.Store(&windows)
 			return err
 		}
-		if len(keys) < pass || keys[pass-1] == last {
+		if end == last {
 			return nil
 		}
-		first = keys[pass-1] + 1
+		first = after(end)
 	}
 }
 
-// size returns roughly how many rows the store has.
-func (s *Store) size(ctx context.Context) (size int64, err error) {
-	replies, err := s.client.pipeline(ctx, func() (commands valkey.Commands) {
-		for p := range s.partitions {
-			commands = append(commands,
-				s.client.B().Hlen().Key(s.partitions[p].rows).Build(),
-				s.client.B().Hlen().Key(s.partitions[p].pending).Build())
-		}
-		return commands
-	})
-	for _, reply := range replies {
-		n, _ := reply.AsInt64() // the estimate only chooses a method
-		size += n
+// resume returns a window for each partition: that of the last scan if it still
+// holds from first on, and otherwise an empty one.
+func (s *Store) resume(first store.Key) []window {
+	stopped := s.stopped.Swap(nil)
+	if stopped == nil {
+		return make([]window, s.view.partitions())
 	}
-	return size, err
-}
-
-// everyKey returns the first limit numbers from first to last.
-func everyKey(_ context.Context, first, last int64, limit int) ([]int64, error) {
-	keys := make([]int64, min(last-first+1, int64(limit)))
-	for i := range keys {
-		keys[i] = first + int64(i)
-	}
-	return keys, nil
-}
-
-// smallestKeys returns, in order, the first limit stored keys from first to last.
-func (s *Store) smallestKeys(ctx context.Context, first, last int64, limit int) (keys []int64, err error) {
-	trim := func() {
-		slices.Sort(keys)
-		if keys = slices.Compact(keys); len(keys) >= limit {
-			keys, last = keys[:limit], keys[limit-1]
+	for p, w := range *stopped {
+		i := s.view.find(p, first)
+		unchanged := s.view.segments[i] == w.segment && w.segment.sets.Load() == w.sets && w.last.Compare(s.view.last(i)) <= 0
+		if !unchanged || first.Compare(w.first) < 0 {
+			(*stopped)[p] = window{}
 		}
 	}
-	note := func(key int64) {
-		if first <= key && key <= last {
-			if keys = append(keys, key); len(keys) == 2*limit {
-				trim()
+	return *stopped
+}
+
+// nextKeys returns all the windows' keys from first to some end, in order.
+func nextKeys(windows []window, first, last store.Key) (keys []store.Key, end store.Key) {
+	step := max(stepKeys, laneKeys/len(windows))
+	end = last
+	for p := range windows {
+		w := &windows[p]
+		n, _ := slices.BinarySearchFunc(w.keys, first, store.Key.Compare)
+		w.first, w.keys, end = first, w.keys[n:], least(end, w.last)
+		if len(w.keys) > step {
+			end = least(end, w.keys[step-1])
+		}
+	}
+	for _, w := range windows {
+		for _, key := range w.keys {
+			if key.Compare(end) > 0 {
+				break
+			}
+			keys = append(keys, key)
+		}
+	}
+	slices.SortFunc(keys, store.Key.Compare)
+	return keys, end
+}
+
+// refill makes w a window of partition p that begins at first.
+func (s *Store) refill(ctx context.Context, w *window, p int, first, last store.Key, limit int) error {
+	v := s.view
+	i := v.find(p, first)
+	seg := v.segments[i]
+	*w = window{first: first, last: least(last, v.last(i)), segment: seg, sets: seg.sets.Load()}
+
+	// If the range has few more ids than the segment has rows, try them all.
+	length, err := s.client.length(ctx, seg.rows)
+	if err != nil {
+		return err
+	}
+	if span := uint64(w.last.ID - first.ID); first.Table == w.last.Table && span/uint64(v.partitions()) < uint64(max(length, seg.fields.Load())) {
+		w.last.ID = first.ID + int64(min(span, uint64(min(limit, roundKeys)*v.partitions())))
+		for key := first; ; key.ID++ {
+			if partitionOf(key, v.partitions()) == p {
+				w.keys = append(w.keys, key)
+			}
+			if key == w.last {
+				return nil
 			}
 		}
 	}
-	for p := range s.partitions {
-		for _, hash := range []string{s.partitions[p].rows, s.partitions[p].pending} {
-			if err := s.list(ctx, hash, note); err != nil {
-				return nil, err
-			}
-		}
-	}
-	trim()
-	return keys, s.checkStamps(ctx)
-}
 
-// list calls note at least once with each key in a hash.
-func (s *Store) list(ctx context.Context, hash string, note func(key int64)) error {
-	for cursor := uint64(0); ; {
-		sent := 0
-		reply, err := s.client.do(ctx, func() valkey.Completed {
-			if sent++; sent > 1 {
-				cursor = 0 // the old one would mean nothing to a restarted server
-			}
-			return s.client.B().Hscan().Key(hash).Cursor(cursor).Count(roundKeys / 4).Novalues().Build()
-		})
-		if err != nil {
+	// A key of a commit passes through these hashes in this order, so none is missed.
+	hashes := []string{seg.pending, seg.rows}
+	if v.dirty == nil {
+		hashes = append(hashes, s.keys.undo(seg.Tag, v.commit))
+	}
+	lowest := newSelection(first, w.last, limit)
+	for _, hash := range hashes {
+		if err := s.list(ctx, hash, lowest.add); err != nil {
 			return err
 		}
-		page, err := reply.AsScanEntry()
-		if err != nil {
-			return s.client.malformed()
-		}
-		for _, field := range page.Elements {
-			if len(field) == keySize {
-				note(int64(binary.BigEndian.Uint64(view(field))))
-			}
-		}
-		if cursor = page.Cursor; cursor == 0 {
-			return nil
-		}
 	}
+	w.keys = lowest.sorted()
+	w.last = lowest.last
+	if v.dirty == nil {
+		return s.readByScript(ctx, &fetching{client: s.client}, []read{{segment: seg}})
+	}
+	return s.check(ctx, s.probes(seg))
 }
 
-func (s *Store) visitRows(ctx context.Context, keys []int64, visit func(key int64, row []byte) error) error {
+func (s *Store) visitRows(ctx context.Context, keys []store.Key, visit func(key store.Key, row []byte) error) error {
 	var buffer []byte
 	for round := range slices.Chunk(keys, laneKeys) {
-		rows := make([][]byte, len(round))
-		if err := s.fetch(ctx, round, func(i int, row []byte) error { rows[i] = row; return nil }); err != nil {
+		rows, err := s.rowsOf(ctx, round)
+		if err != nil {
 			return s.failRead(ctx, err)
 		}
 		for i, key := range round {
@@ -148,4 +173,10 @@ func (s *Store) visitRows(ctx context.Context, keys []int64, visit func(key int6
 		}
 	}
 	return nil
+}
+
+// rowsOf returns the row of each key, or nil. The rows must not be changed.
+func (s *Store) rowsOf(ctx context.Context, keys []store.Key) ([][]byte, error) {
+	rows := make([][]byte, len(keys))
+	return rows, s.fetch(ctx, batch{keys: keys}, func(i int, row []byte) error { rows[i] = row; return nil })
 }

@@ -3,50 +3,49 @@ package valkey
 import (
 	"bytes"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"sync"
 	"sync/atomic"
 
 	"github.com/suri/suri/embedding/store"
-	"github.com/suri/suri/embedding/store/internal/sticky"
 )
 
-// Store is a [store.Store] on Valkey. Once a Set or a Commit has failed or been
-// cancelled part-way, or a node has lost data, every call returns that error.
+// Store is a [store.Database] on Valkey. Once a write or a Commit has failed or
+// been cancelled part-way, or a node has lost data, every call of the writer
+// returns that error. The calls of a reader fail one by one.
 type Store struct {
-	client  *client
-	keys    layout
-	writer  string // names this opening of the store
-	lazyLog bool
-	failure sticky.Error
-	last    atomic.Pointer[record]
+	*session
+	opened bool    // whether Open returned it, so that its Close ends the session
+	writer *writer // nil in a reader
+	unpin  func()  // lets the writer reclaim a reader's commit
 
-	// calls is shared by Get, Set and Scan, and held alone by Commit and Close.
-	// It guards the fields below.
-	calls      sync.RWMutex
-	closed     bool
-	inDoubt    bool // whether the pending rows may belong to a commit
-	presence   presence
-	partitions []partition
-	dirty      *filter
+	// The locks are taken in this order, each only if needed. So a write holds
+	// up no read, and a commit holds up a Get only while it replaces the view.
+	writing sync.Mutex   // one write or commit at a time; guards the writer
+	scans   sync.RWMutex // shared by scans; held alone to commit, or to add a segment
+	reads   sync.RWMutex // shared by Get; held alone, with the others, to change what follows
+	closed  bool
+	view    *view
 
-	setting sync.Mutex // one Set at a time, so that stamps count up in order
-	sealed  []byte     // Set's buffer
+	stopped atomic.Pointer[[]window] // of the last scan that was stopped early
 }
 
-// partition is one pair of hashes.
-type partition struct {
-	rows, pending string
-	writes        atomic.Int64 // to pending, and acknowledged
+// A session is the connections that a store shares with its snapshots.
+type session struct {
+	client   *client
+	keys     layout
+	presence *presence
+	// unpinOpened is the unpin of the store that Open returned, if that is a reader.
+	unpinOpened func()
 }
 
-var _ store.Store = (*Store)(nil)
+var _ store.Database = (*Store)(nil)
 
 // Open connects as the store's one writer, and returns it at its last commit,
-// creating it if there is none. It finds out for itself whether the server is
-// part of a cluster. The URL has this form, with valkeys:// for TLS:
+// creating it if there is none; but see [ReadOnly]. It finds out for itself
+// whether the server is part of a cluster. The URL has this form, with
+// valkeys:// for TLS:
 //
 //	valkey://[[USER]:PASSWORD@]HOST[:PORT][/DATABASE][?KEY=VALUE&...]
 //
@@ -69,55 +68,24 @@ func Open(ctx context.Context, url string, opts ...Option) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Store{client: c, keys: layout(o.name), writer: rand.Text(), failure: sticky.New(), dirty: new(filter)}
-	if err := s.recoverLast(ctx); err != nil {
+	s := &Store{session: &session{c, layout(o.name), newPresence(c), func() {}}, opened: true}
+	start := s.takeOver
+	if o.readOnly {
+		start = s.pinNewest
+	}
+	if err := start(ctx); err != nil {
 		s.disconnect()
 		return nil, err
 	}
 	return s, nil
 }
 
-// recoverLast takes the store over, and clears up after the writers before.
-func (s *Store) recoverLast(ctx context.Context) error {
-	servers, err := s.client.survey(ctx)
-	if err != nil {
-		return err
-	}
-	s.lazyLog = servers.lazyLog
-	last, writers, err := s.acquire(ctx, &record{Tags: chooseTags(s.client, servers.primaries)})
-	if err != nil {
-		return err
-	}
-	if err := s.settle(ctx, last); errors.Is(err, errLost) {
-		return s.client.errorf(store.ErrCorrupt, "its nodes are not all at commit %d: %w", last.Commit, errLost)
-	} else if err != nil {
-		return err
-	}
-	s.advance(last)
-	for _, writer := range writers {
-		if writer == s.writer {
-			continue
-		}
-		if err := s.dismiss(ctx, writer); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// advance makes r, which has settled, the last commit.
-func (s *Store) advance(r *record) {
-	s.last.Store(r)
-	s.dirty.reset()
-	s.partitions = make([]partition, len(r.Tags))
-	for p, tag := range r.Tags {
-		s.partitions[p].rows = s.keys.rows(tag)
-		s.partitions[p].pending = s.keys.pending(tag, s.writer, r.Commit+1)
-	}
-}
-
 // Metadata implements [store.Store].
-func (s *Store) Metadata() []byte { return bytes.Clone(s.last.Load().Metadata) }
+func (s *Store) Metadata() []byte {
+	s.reads.RLock()
+	defer s.reads.RUnlock()
+	return bytes.Clone(s.view.Metadata)
+}
 
 // Stats implements [store.Store]. The rows are on the servers, so it counts no memory.
 func (s *Store) Stats() store.Stats { return store.Stats{} }
@@ -128,39 +96,85 @@ func (s *Store) String() string { return s.client.location() }
 // Close implements [store.Store]. If the servers cannot be reached, it leaves
 // the rows that were not committed for the next [Open] to delete.
 func (s *Store) Close() error {
-	s.calls.Lock()
-	defer s.calls.Unlock()
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	s.scans.Lock()
+	defer s.scans.Unlock()
+	s.reads.Lock()
+	defer s.reads.Unlock()
 	if s.closed {
 		return nil
 	}
 	s.closed = true
-	if !s.inDoubt && !errors.Is(s.failure.Err(), store.ErrUnavailable) {
+	if s.writer == nil {
+		s.unpin()
+	} else {
 		s.release()
 	}
-	s.disconnect()
+	if s.opened {
+		s.disconnect()
+	}
 	return nil
 }
 
-func (s *Store) disconnect() {
+func (s *session) disconnect() {
+	s.client.closed.Store(true)
 	s.presence.end()
 	s.client.Close()
 }
 
 // ready returns the reason, if any, that a call cannot start.
 func (s *Store) ready(ctx context.Context) error {
-	if s.closed {
+	if s.closed || s.client.closed.Load() {
 		return store.ErrClosed
 	}
-	if err := s.failure.Err(); err != nil {
-		return err
+	if s.writer != nil && s.writer.failure.Err() != nil {
+		return s.writer.failure.Err()
 	}
 	return ctx.Err()
 }
 
-// fail stops the store if err is not nil, and returns the first failure.
+// change does a write or a commit, whose failure stops the store.
+func (s *Store) change(ctx context.Context, do func() error) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.writer == nil && !s.closed {
+		return fmt.Errorf("%s: %w", s, store.ErrReadOnly)
+	}
+	if err := s.ready(ctx); err != nil {
+		return err
+	}
+	// After a restart of the server, hold the store again as soon as possible.
+	err := s.presence.revive(ctx)
+	if err == nil {
+		err = s.upgrade(ctx)
+	}
+	if err == nil {
+		err = do()
+	}
+	return s.fail(ctx, err)
+}
+
+// changeView edits the view while no Get uses it. The caller holds the other locks.
+func (s *Store) changeView(edit func()) {
+	s.reads.Lock()
+	defer s.reads.Unlock()
+	edit()
+}
+
+// fail stops the writer if err is not nil, and returns its first failure.
 func (s *Store) fail(ctx context.Context, err error) error {
 	if errors.Is(err, errLost) && s.replaced(ctx) {
 		err = s.client.errorf(store.ErrLocked, "it took over while this one was disconnected")
 	}
-	return s.failure.Set(err)
+	return s.writer.failure.Set(err)
+}
+
+// failRead is fail for a read, which leaves the store usable if the only
+// trouble is the caller's.
+func (s *Store) failRead(ctx context.Context, err error) error {
+	if s.writer == nil || ctx.Err() != nil || errors.Is(err, store.ErrMismatch) {
+		return err
+	}
+	return s.fail(ctx, err)
 }

@@ -2,120 +2,148 @@ package valkey
 
 import (
 	"context"
-	"strconv"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
 
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/internal/sticky"
 )
 
 // One writer at a time.
 //
 // The root names the writer, which stays subscribed to a channel of its own.
-// Another may take over once that channel has no subscriber, so a killed
-// process frees the store at once, with no lease to run out. A writer that was
-// merely disconnected can then do no harm: its rows go to hashes that only its
-// own commit would use, and the root refuses that commit.
+// Another may take over once no node has a subscriber, so a killed process frees
+// the store at once, with no lease to run out. A writer that was merely
+// disconnected can then do no harm: its rows go to hashes that only its own
+// commit would use, and the root refuses that commit.
 
 // releaseTimeout bounds the tidying that Close does.
 const releaseTimeout = time.Second
 
-// presence is a writer's subscription.
-type presence struct {
-	connection valkey.DedicatedClient
-	broken     <-chan error
+type writer struct {
+	name    string
+	failure sticky.Error
+	dirty   filter
+
+	inDoubt  bool     // whether the pending rows may belong to a commit
+	upgraded bool     // whether no segment is uncut
+	kept     []string // the commits that have undo hashes
+	added    int64    // as in a record
+	sealed   []byte   // the buffer of a write
 }
 
-func (p *presence) end() {
-	if p.connection != nil {
-		p.connection.Close()
+// takeOver makes this the store's writer, and clears up after those before.
+func (s *Store) takeOver(ctx context.Context) error {
+	s.writer = &writer{name: rand.Text(), failure: sticky.New()}
+	writers, err := s.acquire(ctx)
+	if err != nil {
+		return err
 	}
-	*p = presence{}
-}
-
-// announce subscribes the writer, unless it still is subscribed.
-func (s *Store) announce(ctx context.Context) error {
-	select {
-	case <-s.presence.broken:
-	default:
-		if s.presence.connection != nil {
-			return nil
+	root, err := s.readRoot(ctx)
+	if err != nil {
+		return err
+	}
+	if root.writer != s.writer.name {
+		return s.fail(ctx, s.client.lost())
+	}
+	s.writer.added = root.last.Added
+	if err := s.recoverCommit(ctx, root.last); err != nil {
+		return err
+	}
+	for _, name := range writers {
+		if name == s.writer.name {
+			continue
+		}
+		if err := s.dismiss(ctx, name, root.added); err != nil {
+			return err
 		}
 	}
-	return s.client.retry(ctx, func(ctx context.Context) error {
-		s.presence.end()
-		connection, _ := s.client.Dedicate() // Close releases it too
-		s.presence = presence{connection, connection.SetPubSubHooks(valkey.PubSubHooks{OnMessage: func(valkey.PubSubMessage) {}})}
-		return connection.Do(ctx, connection.B().Ssubscribe().Channel(s.keys.presence(s.writer)).Build()).Error()
-	})
+	return nil
 }
 
-// acquire makes this the store's writer. It returns the last commit, which for a
-// new store is empty, and the writers that may have pending rows, this one too.
-func (s *Store) acquire(ctx context.Context, empty *record) (last *record, writers []string, err error) {
-	if err := s.announce(ctx); err != nil {
-		return nil, nil, err
-	}
-	encoded, err := empty.encode()
+// acquire puts this writer's name in the root, and returns the writers that may
+// have pending rows.
+func (s *Store) acquire(ctx context.Context) (writers []string, err error) {
+	c, name := s.client, s.writer.name
+	primaries, err := c.survey(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	reply, err := s.client.do(ctx, func() valkey.Completed {
-		return s.client.eval(acquireScript, []string{s.keys.root(), s.keys.writers()},
-			s.writer, s.keys.presence(""), itoa(formatVersion), encoded)
-	})
+	empty, err := newRecord(chooseTags(c, primaries)).encode()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	stored, err := reply.AsStrSlice()
-	if err != nil || len(stored) < 2 {
-		return nil, nil, s.client.malformed()
+	root, err := s.readRoot(ctx)
+	if err != nil {
+		return nil, err
 	}
-	switch version, _ := strconv.Atoi(stored[0]); {
-	case version > formatVersion:
-		return nil, nil, s.client.errorf(store.ErrNewerFormat, "it has version %d, and this release reads up to %d", version, formatVersion)
-	case version != formatVersion:
-		return nil, nil, s.client.errorf(store.ErrNotStore, "the key %s holds something else", s.keys.root())
+	if err := s.presence.join(ctx, s.keys.alive(name)); err != nil {
+		return nil, err
 	}
-	last, ok := decodeRecord(stored[1])
-	if !ok {
-		return nil, nil, s.client.errorf(store.ErrCorrupt, "the commit record in %s fails its checksum", s.keys.root())
-	}
-	return last, stored[2:], nil
-}
-
-// dismiss deletes a writer's rows since the last commit, and then its name.
-func (s *Store) dismiss(ctx context.Context, writer string) error {
-	c, last := s.client, s.last.Load()
-	_, err := c.pipeline(ctx, func() (commands valkey.Commands) {
-		for _, tag := range last.Tags {
-			commands = append(commands, c.B().Unlink().Key(s.keys.pending(tag, writer, last.Commit+1)).Build())
+	if root.writer != "" {
+		if alive, err := s.presence.subscribed(ctx, s.keys.alive(root.writer)); err != nil {
+			return nil, err
+		} else if alive[0] {
+			return nil, fmt.Errorf("%s: %w", s, store.ErrLocked)
 		}
-		return commands
-	})
-	if err == nil {
-		_, err = c.do(ctx, func() valkey.Completed {
-			return c.eval(releaseScript, []string{s.keys.root(), s.keys.writers()}, writer)
-		})
 	}
+	reply, err := c.do(ctx, func() valkey.Completed {
+		return c.eval(acquireScript, []string{s.keys.root(), s.keys.writers()},
+			name, root.writer, s.keys.alive(root.writer), itoa(formatVersion), empty)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if writers, err = reply.AsStrSlice(); err != nil {
+		return nil, c.malformed()
+	}
+	return writers, nil
+}
+
+// setRoot sets fields of the root, unless another writer has taken over.
+func (s *Store) setRoot(ctx context.Context, fieldsAndValues ...string) error {
+	_, err := s.client.do(ctx, func() valkey.Completed {
+		return s.client.eval(rootScript, []string{s.keys.root()}, slices.Concat([]string{s.writer.name}, fieldsAndValues)...)
+	})
+	return err
+}
+
+// dismiss deletes a writer's rows since the last commit, and then its name. It
+// may have added segments up to the given number.
+func (s *Store) dismiss(ctx context.Context, name string, added int64) error {
+	var hashes []string
+	for _, seg := range s.view.segments {
+		hashes = append(hashes, s.keys.pending(seg.Tag, name, s.view.Commit+1))
+	}
+	for n := s.view.Added + 1; n <= added; n++ {
+		hashes = append(hashes, s.keys.pending(addedTag(n), name, s.view.Commit+1))
+	}
+	if err := s.client.unlink(ctx, hashes); err != nil {
+		return err
+	}
+	_, err := s.client.do(ctx, func() valkey.Completed {
+		return s.client.eval(releaseScript, []string{s.keys.root(), s.keys.writers()}, name)
+	})
 	return err
 }
 
 // release gives the store up. If it cannot, the next writer does it instead.
 func (s *Store) release() {
+	if s.writer.inDoubt || errors.Is(s.writer.failure.Err(), store.ErrUnavailable) {
+		return
+	}
 	ctx, cancel := context.WithTimeout(context.Background(), releaseTimeout)
 	defer cancel()
-	_ = s.dismiss(ctx, s.writer)
+	_ = s.dismiss(ctx, s.writer.name, s.writer.added)
 }
 
 // replaced reports whether the store is known to have another writer now.
 func (s *Store) replaced(ctx context.Context) bool {
-	c := s.client
-	reply, err := c.do(ctx, func() valkey.Completed { return c.B().Hget().Key(s.keys.root()).Field("writer").Build() })
-	if err != nil {
-		return false
-	}
-	writer, err := reply.ToString()
-	return err == nil && writer != s.writer
+	root, err := s.readRoot(ctx)
+	return err == nil && root.writer != "" && root.writer != s.writer.name
 }
