@@ -10,6 +10,7 @@ import (
 
 	"github.com/suri/suri/embedding/store/disk"
 	"github.com/suri/suri/embedding/store/pebble"
+	"github.com/suri/suri/internal/testing/valkeytest"
 )
 
 func emptyPebbleFolder(t *testing.T) string {
@@ -64,6 +65,33 @@ func TestNewFoldersHaveTheDiskFormatAndTheSameResult(t *testing.T) {
 	assert.Equal(t, trained(t, file, smallRun("--store", old)...).Checksum, trained(t, file, smallRun("--store", fresh)...).Checksum)
 	assert.False(t, isPebble(t, fresh))
 	assert.True(t, isPebble(t, old))
+}
+
+func TestAModelIsTheSameOnValkey(t *testing.T) {
+	valkeytest.Need(t)
+	server, err := valkeytest.Start(t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(server.Kill)
+	file, dir, back := smallRatings(1), t.TempDir(), t.TempDir()
+	recommend := func(store string) outcome { return suri(t, file, "recommend", "-", "--user", "u3", "--store", store) }
+	assert.Contains(t, recommend(server.URL()).stderr, "not a store")
+
+	trained(t, file, smallRun("--store", dir)...)
+	copied(t, dir, server.URL())
+	writer, err := location(server.URL()).open(t.Context())
+	require.NoError(t, err)
+	want := recommend(dir)
+	require.Equal(t, exitOK, want.status, want.stderr)
+	assert.Equal(t, want, recommend(server.URL()), "beside a writer")
+	copied(t, server.URL(), back)
+	require.NoError(t, writer.Close())
+
+	unbroken := trained(t, file, smallRun("--epochs", "3")...)
+	for _, store := range []string{server.URL(), back} {
+		s := trained(t, file, smallRun("--epochs", "3", "--store", store, "--resume")...)
+		assert.Equal(t, 2, s.ResumedEpoch)
+		assert.Equal(t, unbroken.Checksum, s.Checksum)
+	}
 }
 
 func TestCopyRefusesBadInputAndChangesNothing(t *testing.T) {

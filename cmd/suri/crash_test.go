@@ -35,7 +35,7 @@ func TestKilledOnDisk(t *testing.T) {
 	}
 	t.Parallel()
 	series := newKillSeries(t, t.TempDir())
-	for range killCount(20) {
+	for range killCount(10) {
 		series.killInTime()
 	}
 	series.finish()

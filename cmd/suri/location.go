@@ -48,9 +48,9 @@ func (l location) check(given string) error {
 }
 
 // openForReading opens a store that exists, and neither locks nor changes it.
-func (l location) openForReading(context.Context) (store.Store, error) {
+func (l location) openForReading(ctx context.Context) (store.Store, error) {
 	if isURL(string(l)) {
-		return nil, errors.New("only a folder can be opened for reading")
+		return valkey.Open(ctx, string(l), append(l.credentials(), valkey.ReadOnly())...)
 	}
 	st, err := disk.Open(string(l), disk.ReadOnly())
 	if errors.Is(err, disk.ErrPebble) {

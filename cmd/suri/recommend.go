@@ -34,7 +34,7 @@ suri train ratings.csv --store model
 suri recommend ratings.csv --store model --user 42 --top 5`,
 		define: func(flags *pflag.FlagSet) action {
 			j := new(recommendJob)
-			flags.Func("store", "read the model from `DIR` (required)", j.store.Set)
+			flags.Func("store", "read the model from `DIR` or valkey://HOST:PORT (required)", j.store.Set)
 			flags.StringVar(&j.user, "user", "", "the user's `ID`, as FILE spells it (required)")
 			flags.IntVar(&j.top, "top", 10, "list the best `N` items")
 			flags.Func("columns", columnsUsage, j.columns.Set)
