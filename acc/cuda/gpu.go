@@ -131,7 +131,8 @@ func (g *gpu) function(v variant) (function, error) {
 
 func (g *gpu) load(v variant) (f function, err error) {
 	k := v.kernel
-	cubin, err := nvrtc.Unit{Name: k.Name, Source: k.CUDASource(), Arch: g.info.VectorLevel, Threads: v.threads, FastMath: k.FastMath}.Cubin()
+	source, entryPoint := k.NamedCUDASource()
+	cubin, err := nvrtc.Unit{Name: k.Name, Source: source, Arch: g.info.VectorLevel, Threads: v.threads, FastMath: k.FastMath}.Cubin()
 	if err != nil {
 		return f, err
 	}
@@ -140,7 +141,7 @@ func (g *gpu) load(v variant) (f function, err error) {
 		if err != nil {
 			return err
 		}
-		if f.entry, err = module.Function(kernel.EntryPoint); err != nil {
+		if f.entry, err = module.Function(entryPoint); err != nil {
 			return err
 		}
 		static, err := f.entry.Attribute(cu.SharedSizeBytes)

@@ -450,7 +450,7 @@ func (a *suriArgs_mirrorAll) Run(thread *device.Thread) {
 var suriKernel_mirrorAll = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.mirrorAll", Index: 23, Cost: 84468,
 	Decls: []int{24, 25},
-	Sites: []abi.Site{{25, 3, 1}, {25, 3, 1}, {25, 1, 1}, {25, 1, 1}, {25, 2, 2}, {25, 5, 0}, {25, 9, 0}, {25, 9, 0}, {25, 5, 0}},
+	Sites: []abi.Site{{25, 3, 1}, {25, 3, 1}, {25, 9, 0}, {25, 1, 1}, {25, 1, 1}, {25, 2, 2}, {25, 5, 0}, {25, 9, 0}, {25, 5, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return abi.Region(abi.Arg[int64](suriArgs, 96), 1) + abi.Region((abi.Quo(((abi.Arg[int64](suriArgs, 96)+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 1) + abi.Region(int64(9000), 8) + abi.Region(abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80)), 8) + abi.Region((abi.Quo(((abi.Min((abi.Quo(abi.Arg[int64](suriArgs, 96), int64(2))+int64(1)), abi.Arg[int64](suriArgs, 80))+int64(suriThreads))-int64(1)), int64(suriThreads))*int64(suriThreads)), 8)
@@ -496,7 +496,7 @@ func (a *suriArgs_reverseAll) Run(thread *device.Thread) {
 var suriKernel_reverseAll = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.reverseAll", Index: 25, Cost: 142,
 	Decls: []int{27, 28},
-	Sites: []abi.Site{{28, 4, 0}, {28, 8, 0}},
+	Sites: []abi.Site{{28, 4, 0}, {28, 6, 0}, {28, 6, 0}, {28, 8, 0}},
 })
 
 type suriArgs_diverge struct {
@@ -526,7 +526,7 @@ func (a *suriArgs_racy) Run(thread *device.Thread) {
 var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.racy", Index: 27, Cost: 1130,
 	Decls: []int{31, 32, 33},
-	Sites: []abi.Site{{32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 5, 0}, {32, 7, 0}, {32, 9, 0}, {31, 5, 1}, {31, 10, 0}, {31, 24, 0}, {31, 24, 0}, {31, 31, 0}, {31, 16, 0}},
+	Sites: []abi.Site{{31, 5, 1}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 5, 0}, {32, 7, 0}, {32, 9, 0}, {31, 10, 0}, {31, 16, 0}, {31, 24, 0}, {31, 24, 0}, {31, 31, 0}},
 })
 
 const _ = abi.Version2

@@ -151,7 +151,7 @@ func (a *suriArgs_advect) Run(thread *device.Thread) {
 var suriKernel_advect = suriPackage.Add(&abi.Kernel{
 	Name: "heldout.advect", Index: 3, Cost: 203,
 	Decls: []int{8, 9, 10, 11, 12},
-	Sites: []abi.Site{{12, 0, 0}, {8, 3, 0}, {10, 2, 2}, {10, 2, 2}, {10, 3, 2}, {8, 4, 0}, {8, 5, 0}, {8, 8, 0}},
+	Sites: []abi.Site{{8, 3, 0}, {10, 2, 2}, {10, 2, 2}, {10, 3, 2}, {8, 4, 0}, {8, 5, 0}, {12, 0, 0}, {8, 8, 0}},
 })
 
 type suriArgs_bilateral struct {

@@ -71,7 +71,7 @@ func (a *suriArgs_histogram) Run(thread *device.Thread) {
 var suriKernel_histogram = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.histogram", Index: 0, Cost: 86,
 	Decls: []int{0, 1},
-	Sites: []abi.Site{{0, 7, 0}, {0, 15, 0}},
+	Sites: []abi.Site{{0, 7, 0}, {0, 9, 3}, {0, 9, 0}, {0, 15, 0}},
 })
 
 type suriArgs_matmul struct {
@@ -88,7 +88,7 @@ func (a_ *suriArgs_matmul) Run(thread *device.Thread) {
 var suriKernel_matmul = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.matmul", Index: 1, Cost: 16777216, FastMath: true,
 	Decls: []int{2, 3, 4, 5, 6, 7},
-	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {2, 23, 0}, {2, 24, 0}, {2, 18, 0}, {2, 19, 0}, {2, 46, 0}, {2, 10, 0}, {7, 0, 1}, {7, 0, 1}, {2, 29, 0}, {2, 37, 0}, {2, 42, 0}},
+	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {7, 0, 1}, {7, 0, 1}, {2, 18, 0}, {2, 19, 0}, {2, 21, 0}, {2, 23, 0}, {2, 24, 0}, {2, 33, 0}, {2, 33, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 10, 0}, {2, 29, 0}, {2, 37, 0}, {2, 42, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return 0

@@ -218,7 +218,7 @@ func (a *suriArgs_LbmPeriodic) Run(thread *device.Thread) {
 var suriKernel_LbmPeriodic = suriPackage.Add(&abi.Kernel{
 	Name: "plain.LbmPeriodic", Index: 1, Cost: 1326,
 	Decls: []int{6, 3, 2, 1, 4, 5},
-	Sites: []abi.Site{{6, 7, 0}, {6, 6, 2}, {6, 6, 2}, {6, 6, 2}, {6, 11, 0}},
+	Sites: []abi.Site{{6, 6, 2}, {6, 6, 2}, {6, 6, 2}, {6, 7, 0}, {6, 11, 0}},
 })
 
 type suriArgs_Push struct {
@@ -237,7 +237,7 @@ func (a *suriArgs_Push) Run(thread *device.Thread) {
 var suriKernel_Push = suriPackage.Add(&abi.Kernel{
 	Name: "plain.Push", Index: 2, Cost: 398,
 	Decls: []int{7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
-	Sites: []abi.Site{{11, 8, 0}, {7, 3, 0}, {7, 3, 0}, {7, 5, 0}, {7, 5, 0}, {7, 5, 0}, {7, 10, 0}, {7, 10, 0}, {7, 10, 0}, {7, 11, 0}, {7, 11, 0}},
+	Sites: []abi.Site{{7, 3, 0}, {7, 3, 0}, {11, 8, 0}, {7, 5, 0}, {7, 5, 0}, {7, 5, 0}, {7, 10, 0}, {7, 10, 0}, {7, 10, 0}, {7, 11, 0}, {7, 11, 0}},
 })
 
 type suriArgs_Deposit struct {
@@ -255,7 +255,7 @@ func (a *suriArgs_Deposit) Run(thread *device.Thread) {
 var suriKernel_Deposit = suriPackage.Add(&abi.Kernel{
 	Name: "plain.Deposit", Index: 3, Cost: 421,
 	Decls: []int{17, 8, 9, 10, 13, 14},
-	Sites: []abi.Site{{17, 12, 0}, {17, 13, 0}, {17, 14, 0}, {17, 15, 0}, {17, 2, 0}, {17, 2, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}},
+	Sites: []abi.Site{{17, 2, 0}, {17, 2, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 12, 0}, {17, 13, 0}, {17, 14, 0}, {17, 15, 0}},
 })
 
 type suriArgs_Spmv struct {

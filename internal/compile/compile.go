@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"go/token"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -73,7 +74,7 @@ func (c *compiler) unit(u *load.Unit) error {
 	if len(u.Kernels) == 0 || c.prog.Unreadable {
 		return nil
 	}
-	b := &builder{compiler: c, context: lower.NewContext(c.prog, c.errs), cpu: make(map[*load.File]*cgen.File), gpu: cgen.NewFile(ir.GPU), indices: make(map[string]int)}
+	b := &builder{compiler: c, context: lower.NewContext(c.prog, c.errs), cpu: make(map[*load.File]*cgen.File), gpu: cgen.NewFile(ir.GPU, c.place), indices: make(map[string]int)}
 	if c.scopes[u.Package.Path] == nil {
 		c.scopes[u.Package.Path] = gogen.NewScope(u.Taken(), c.errs)
 	}
@@ -98,18 +99,27 @@ func (c *compiler) unit(u *load.Unit) error {
 		return fmt.Errorf("%s: %w", u.Path, err)
 	}
 	c.files[filepath.Join(u.Dir, names.launchers)] = source
-	var cFiles []gogen.CFile
+	var symbols []string
+	code := make(map[string]string)
 	for _, f := range u.Package.Files {
-		if code := b.cpu[f]; code != nil {
-			name := strings.TrimSuffix(filepath.Base(f.Path), ".go") + "_cpu.c"
-			symbol := fmt.Sprintf("suri_entry_%.8x", sha256.Sum256([]byte(cPath+"/"+name)))
-			cFiles = append(cFiles, gogen.CFile{Name: name, Text: code.Text(symbol), Symbol: symbol})
+		if file := b.cpu[f]; file != nil {
+			stem := strings.TrimSuffix(filepath.Base(f.Path), ".go")
+			symbol := fmt.Sprintf("suri_entry_%.8x", sha256.Sum256([]byte(cPath+"/"+stem+"_cpu.c")))
+			main, included := file.C(stem, symbol)
+			symbols, code[stem+"_cpu.c"] = append(symbols, symbol), main
+			maps.Copy(code, included)
 		}
 	}
-	for name, text := range gogen.CPackage(names.cPackage, cFiles, b.gpu.Text("")) {
+	code[cgen.PreludeName] = cgen.Prelude(slices.Sorted(maps.Values(code)))
+	for name, text := range gogen.CPackage(names.cPackage, code, symbols, b.gpu.CUDA()) {
 		c.files[filepath.Join(u.Dir, "internal", names.cPackage, name)] = text
 	}
 	return nil
+}
+
+func (c *compiler) place(pos token.Pos) cgen.Place {
+	d := c.prog.DeclAt(pos)
+	return cgen.Place{Decl: d.Name(), Line: c.prog.Fset.PositionFor(pos, false).Line - d.Line}
 }
 
 // A builder compiles the kernels of one unit.
@@ -124,7 +134,7 @@ type builder struct {
 func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
 	out := &gogen.Kernel{Kernel: k}
 	if b.cpu[k.Decl.File] == nil {
-		b.cpu[k.Decl.File] = cgen.NewFile(ir.CPU)
+		b.cpu[k.Decl.File] = cgen.NewFile(ir.CPU, b.place)
 	}
 	cFile := b.cpu[k.Decl.File]
 	for _, inst := range k.Instances {
@@ -137,6 +147,7 @@ func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
 		for _, d := range gpuUses {
 			compiled.Uses = b.prog.Uses(d, compiled.Uses)
 		}
+		cgen.NumberSites(cpu, &compiled.Sites)
 		errs := &diag.List{Fset: b.errs.Fset}
 		compiled.Tuning = opt.Tuning{
 			Cost:   b.optimise(cpu, errs).Cost,

@@ -232,7 +232,7 @@ func (a *suriArgs_modify) Run(thread *device.Thread) {
 var suriKernel_modify = suriPackage.Add(&abi.Kernel{
 	Name: "cache.modify", Index: 2, Cost: 4,
 	Decls: []int{11, 5},
-	Sites: []abi.Site{{5, 4, 0}, {11, 3, 0}, {11, 2, 0}},
+	Sites: []abi.Site{{5, 4, 0}, {11, 2, 0}, {11, 3, 0}},
 })
 
 type suriArgs_clean struct {
@@ -248,7 +248,7 @@ func (a *suriArgs_clean) Run(thread *device.Thread) {
 var suriKernel_clean = suriPackage.Add(&abi.Kernel{
 	Name: "cache.clean", Index: 3, Cost: 14,
 	Decls: []int{12, 1, 2, 3, 4},
-	Sites: []abi.Site{{12, 4, 0}, {12, 4, 0}, {12, 2, 0}, {12, 3, 0}, {12, 4, 0}, {12, 4, 0}},
+	Sites: []abi.Site{{12, 2, 0}, {12, 3, 0}, {12, 4, 0}, {12, 4, 0}, {12, 4, 0}, {12, 4, 0}},
 })
 
 type suriArgs_clearLines struct {

@@ -152,7 +152,7 @@ func (a *suriArgs_findLast) Run(thread *device.Thread) {
 var suriKernel_findLast = suriPackage.Add(&abi.Kernel{
 	Name: "tier.findLast", Index: 0, Cost: 8,
 	Decls: []int{0},
-	Sites: []abi.Site{{0, 4, 0}, {0, 2, 0}, {0, 4, 0}, {0, 4, 0}},
+	Sites: []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}, {0, 4, 0}},
 })
 
 type suriArgs_findRepeats struct {
@@ -308,7 +308,7 @@ func (a *suriArgs_listMisses) Run(thread *device.Thread) {
 var suriKernel_listMisses = suriPackage.Add(&abi.Kernel{
 	Name: "tier.listMisses", Index: 9, Cost: 14,
 	Decls: []int{24},
-	Sites: []abi.Site{{24, 1, 0}, {24, 5, 0}, {24, 2, 0}, {24, 3, 0}, {24, 4, 0}, {24, 5, 0}, {24, 5, 0}},
+	Sites: []abi.Site{{24, 1, 0}, {24, 2, 0}, {24, 3, 0}, {24, 4, 0}, {24, 5, 0}, {24, 5, 0}, {24, 5, 0}},
 })
 
 type suriArgs_markRows struct {
@@ -341,7 +341,7 @@ func (a *suriArgs_cleanRows) Run(thread *device.Thread) {
 var suriKernel_cleanRows = suriPackage.Add(&abi.Kernel{
 	Name: "tier.cleanRows", Index: 11, Cost: 13,
 	Decls: []int{26},
-	Sites: []abi.Site{{26, 4, 0}, {26, 4, 0}, {26, 2, 0}, {26, 3, 0}, {26, 4, 0}},
+	Sites: []abi.Site{{26, 2, 0}, {26, 3, 0}, {26, 4, 0}, {26, 4, 0}, {26, 4, 0}},
 })
 
 const _ = abi.Version2

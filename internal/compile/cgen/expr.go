@@ -50,6 +50,9 @@ func (p *printer) print(e *ir.Expr) (text string, tight bool) {
 	case ir.Zero:
 		return "ZERO(" + p.typeName(e.Type) + ")", true
 	case ir.Ref:
+		if value := p.forwarded[e.Var]; value != nil {
+			return p.print(value)
+		}
 		return p.name(e.Var), true
 	case ir.Not:
 		return "!" + p.expr(e.Args[0]), false

@@ -2,7 +2,7 @@ package cgen
 
 import (
 	"fmt"
-	"hash/crc32"
+	"go/token"
 	"maps"
 	"slices"
 	"strings"
@@ -14,74 +14,120 @@ import (
 // A File collects kernels for one target.
 type File struct {
 	target   ir.Target
+	place    func(token.Pos) Place
 	types    strings.Builder
 	declared map[string]bool
 	tables   strings.Builder
 	libm     map[string]string // declarations, by name
-	kernels  []Kernel
+	kernels  [][]Kernel        // each with its other instances
 }
 
 // A Kernel is a printed kernel.
 type Kernel struct {
-	Body  string // the same for two instances that compile to the same code
-	fn    *ir.Func
-	args  string
-	index int
+	Body   string // the same for two instances that compile to the same code
+	lines  []line
+	fn     *ir.Func
+	args   string
+	index  int
+	symbol string
 }
 
-// NewFile returns an empty file.
-func NewFile(target ir.Target) *File {
-	return &File{target: target, declared: make(map[string]bool), libm: make(map[string]string)}
+// NewFile returns an empty file. place says where a position lies.
+func NewFile(target ir.Target, place func(token.Pos) Place) *File {
+	return &File{target: target, place: place, declared: make(map[string]bool), libm: make(map[string]string)}
 }
 
 // Print returns the code of fn, and declares in f what that needs. Its faults are numbered by their
 // place in sites, which grows as needed.
 func (f *File) Print(fn *ir.Func, sites *[]ir.Site) Kernel {
-	p := &printer{File: f, fn: fn, sites: sites, depth: 1, names: make(map[*ir.Var]string), taken: make(map[string]int), labels: make(map[*ir.Label]string)}
+	p := &printer{File: f, fn: fn, sites: sites, depth: 1, at: f.place(fn.Pos), labels: make(map[*ir.Label]string), locals: newLocals(fn.Body)}
 	p.testsFloats = fn.FastMath && testsFloats(fn)
 	p.regions()
 	p.stmts(fn.Body)
-	return Kernel{Body: p.out.String(), fn: fn, args: f.typeName(fn.Args.Type)}
+	return Kernel{Body: text(p.out), lines: p.out, fn: fn, args: f.typeName(fn.Args.Type)}
+}
+
+func text(lines []line) string {
+	var all strings.Builder
+	for _, l := range lines {
+		all.WriteString(l.text + "\n")
+	}
+	return all.String()
 }
 
 // Add puts k in the file, under its index in the package. A CUDA file takes them all, in order.
 func (f *File) Add(k Kernel, index int) {
-	k.index = index
-	f.kernels = append(f.kernels, k)
+	k.index, k.symbol = index, kernel.Symbol(k.fn.Name)
+	for f.declared[k.symbol] {
+		k.symbol += "_"
+	}
+	f.declared[k.symbol] = true
+	if last := len(f.kernels) - 1; last >= 0 && f.kernels[last][0].fn.Pos == k.fn.Pos {
+		f.kernels[last] = append(f.kernels[last], k)
+	} else {
+		f.kernels = append(f.kernels, []Kernel{k})
+	}
 }
 
-// Text returns the whole file, less its header. On the CPU it exports one function, named symbol,
-// which returns the entry point for a kernel's index and a vector level, or null if that is elsewhere.
-func (f *File) Text(symbol string) string {
+// around returns k's body between the given lines.
+func (f *File) around(k Kernel, before, after string) []line {
+	split := func(text string) (lines []line) {
+		for text := range strings.SplitSeq(text, "\n") {
+			lines = append(lines, line{text, f.place(k.fn.Pos)})
+		}
+		return lines
+	}
+	return slices.Concat(split(before), k.lines, split(after))
+}
+
+// PreludeName is the file that the C of one package shares, and that Prelude gives.
+const PreludeName = "prelude.h"
+
+// Prelude returns as much of the CPU's prelude as the given files need.
+func Prelude(files []string) string { return preludes[ir.CPU].text(strings.Join(files, "")) }
+
+// C returns a file for the CPU, less its header, and those that it includes for generic kernels,
+// whose names begin with stem. It exports one function, named symbol, which returns the entry point
+// for a kernel's index and a vector level, or null if that is elsewhere.
+func (f *File) C(stem, symbol string) (main string, included map[string]string) {
 	var code strings.Builder
-	if f.target == ir.CPU && len(f.libm) > 0 {
+	fmt.Fprintf(&code, "\n#include %q\n", PreludeName)
+	if len(f.libm) > 0 {
 		code.WriteString("\n// Kernels never read errno, and saying so lets these be inlined and vectorised.\n")
 		for _, name := range slices.Sorted(maps.Keys(f.libm)) {
 			code.WriteString(f.libm[name])
 		}
 	}
 	code.WriteString("\n" + f.types.String() + f.tables.String())
-	for _, k := range f.kernels {
-		code.WriteString(kernel.Heading + k.fn.Name + "\n")
-		if f.target == ir.CPU {
-			code.WriteString(k.cpu())
-		} else {
-			code.WriteString(k.cuda())
+	included = make(map[string]string)
+	for _, instances := range f.kernels {
+		shared, name := merge(instances, f.cpu), stem+"."+strings.ToLower(identifier(f.place(instances[0].fn.Pos).Decl))
+		for included[name+"_cpu.h"] != "" {
+			name += "_"
+		}
+		for i, k := range instances {
+			definition := text(f.cpu(k))
+			if shared != nil {
+				included[name+"_cpu.h"] = "\n" + text(shared) + "#undef PICK\n"
+				definition = fmt.Sprintf("%s#include \"%s_cpu.h\"\n", pick(i, len(instances)), name)
+			}
+			code.WriteString(kernel.Heading + k.fn.Name + "\n" + k.withOptions(fmt.Sprintf("%sSURI_ENTRIES(%s, %s)\n", definition, k.symbol, k.args)))
 		}
 	}
-	if f.target == ir.CPU {
-		fmt.Fprintf(&code, "\nvoid *%s(int kernel, int level) {\n", symbol)
-		for _, k := range f.kernels {
-			fmt.Fprintf(&code, "\tif (kernel == %d) return SURI_AT_LEVEL(kernel%[1]d, level);\n", k.index)
-		}
-		code.WriteString("\treturn 0;\n}\n")
+	fmt.Fprintf(&code, "\nvoid *%s(int kernel, int level) {\n", symbol)
+	for _, k := range slices.Concat(f.kernels...) {
+		fmt.Fprintf(&code, "\tif (kernel == %d) return SURI_AT_LEVEL(%s, level);\n", k.index, k.symbol)
 	}
-	return preludes[f.target].text(code.String()) + code.String()
+	code.WriteString("\treturn 0;\n}\n")
+	return code.String(), included
 }
 
-func (k Kernel) cpu() string {
-	text := fmt.Sprintf("SURI_FN void kernel%d(const %s args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {\n%s}\nSURI_ENTRIES(kernel%[1]d, %[2]s)\n",
-		k.index, k.args, k.Body)
+func (f *File) cpu(k Kernel) []line {
+	return f.around(k, fmt.Sprintf("SURI_KERNEL(%s, %s) {", k.symbol, k.args), "}")
+}
+
+// withOptions returns the C for k between the pragmas that it needs.
+func (k Kernel) withOptions(text string) string {
 	switch {
 	case !k.fn.FastMath:
 		return text
@@ -92,105 +138,44 @@ func (k Kernel) cpu() string {
 	}
 }
 
-func (k Kernel) cuda() string {
+// CUDA returns the file for a GPU, less its header, in the form that kernel.SplitCUDA reads.
+func (f *File) CUDA() string {
+	var code strings.Builder
+	code.WriteString("\n" + f.types.String() + f.tables.String())
+	for _, instances := range f.kernels {
+		shared := merge(instances, f.cuda)
+		for i, k := range instances {
+			if code.WriteString(kernel.Heading + k.fn.Name + "\n"); shared == nil {
+				code.WriteString(withLineTable(f.cuda(k)))
+			} else {
+				code.WriteString(pick(i, len(instances)))
+			}
+		}
+		if shared != nil {
+			code.WriteString(kernel.SharedHeading + withLineTable(shared))
+		}
+	}
+	return preludes[f.target].text(code.String()) + code.String()
+}
+
+func (f *File) cuda(k Kernel) []line {
 	bounds := "SURI_THREADS"
 	if k.fn.Registers > 0 {
 		bounds += fmt.Sprintf(", SURI_RESIDENT(%d)", k.fn.Registers)
 	}
-	return fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(%[4]s) %[1]s(const suri_params<%[2]s> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const %[2]s &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-%[3]s}
-`, kernel.EntryPoint, k.args, k.Body, bounds)
+	return f.around(k, fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(%s) %s(const suri_params<%s> suri_launch) {`+"\n\tSURI_BEGIN",
+		bounds, kernel.EntryPoint, k.args), "}")
 }
 
-// typeName returns the name of t, which it declares if that is the first use.
-func (f *File) typeName(t *ir.Type) string {
-	if t.IsScalar() || f.declared[t.Name] {
-		return t.Name
-	}
-	f.declared[t.Name] = true
-	var members []string
-	switch {
-	case t.Kind == ir.Pointer:
-		fmt.Fprintf(&f.types, "typedef %s *%s;\n", f.typeName(t.Elem), t.Name)
-		return t.Name
-	case t.Size == 0:
-		members = []string{"u8 nothing;"} // C++ has no empty types; values of this one are never stored
-	case t.Kind == ir.Array:
-		members = []string{fmt.Sprintf("%s at[%d];", f.typeName(t.Elem), t.Len)}
-	default:
-		members = f.members(t)
-	}
-	fmt.Fprintf(&f.types, "typedef struct { %s } %s;\n", strings.Join(members, " "), t.Name)
-	if t.Kind == ir.Struct && t.Size > 0 {
-		fmt.Fprintf(&f.types, "SURI_ASSERT(sizeof(%s) == %d);\n", t.Name, t.Size)
-	}
-	return t.Name
-}
-
-// members declares the fields of t. An empty field is left out, apart from its effect on layout.
-func (f *File) members(t *ir.Type) (members []string) {
-	end := int64(0)
-	for i, field := range t.Fields {
-		if field.Type.Size == 0 {
-			continue
+// withLineTable returns the text of lines, and then where each comes from: see kernel.LineTable.
+// A #line beside each would double the file, and any edit would change them all.
+func withLineTable(lines []line) string {
+	var table strings.Builder
+	for i, l := range lines {
+		if i == 0 || l.from.Decl != lines[i-1].from.Decl {
+			table.WriteString(" " + l.from.Decl)
 		}
-		align := field.Type.Align
-		if len(members) == 0 {
-			align = t.Align
-		}
-		for field.Offset-end >= align {
-			align *= 2
-		}
-		attribute := ""
-		if align > field.Type.Align && hasEmptyField(t) {
-			attribute = fmt.Sprintf(" __attribute__((aligned(%d)))", align)
-		}
-		members = append(members, fmt.Sprintf("%s %s%s;", f.typeName(field.Type), fieldName(t, i), attribute))
-		end = field.Offset + field.Type.Size
+		fmt.Fprintf(&table, " %d", l.from.Line)
 	}
-	if t.Fields[len(t.Fields)-1].Type.Size == 0 {
-		members = append(members, fmt.Sprintf("u8 padding[%d];", t.Size-end))
-	}
-	return members
-}
-
-func hasEmptyField(t *ir.Type) bool {
-	return slices.ContainsFunc(t.Fields, func(f ir.Field) bool { return f.Type.Size == 0 })
-}
-
-// fieldName returns a name that is no keyword or macro in either language.
-func fieldName(t *ir.Type, i int) string {
-	switch name := t.Fields[i].Name; {
-	case t.Kind == ir.Slice:
-		return name
-	case name == identifier(name):
-		return name + "_"
-	default:
-		return fmt.Sprintf("field%d", i)
-	}
-}
-
-// identifier returns name, or a stand-in if C or the prelude might not take it.
-func identifier(name string) string {
-	plain := func(r rune) bool {
-		return r == '_' || r >= '0' && r <= '9' || r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z'
-	}
-	if name == "" || name[0] == '_' || strings.HasPrefix(name, "suri_") || strings.ContainsFunc(name, func(r rune) bool { return !plain(r) }) {
-		return "v"
-	}
-	return name
-}
-
-// table returns the name of a table, which it defines if that is the first use.
-func (p *printer) table(v *ir.Var) string {
-	content := p.initialiser(v.Def)
-	name := fmt.Sprintf("%s_%08x", identifier(v.Name), crc32.ChecksumIEEE([]byte(v.Type.Name+content)))
-	if !p.declared[name] {
-		p.declared[name] = true
-		fmt.Fprintf(&p.tables, "SURI_TABLE const %s %s = %s;\n", p.typeName(v.Type), name, content)
-	}
-	return name
+	return text(lines) + kernel.LineTable + table.String() + "\n"
 }

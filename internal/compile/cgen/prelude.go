@@ -22,6 +22,7 @@ var (
 type prelude struct {
 	always     string
 	paragraphs map[string]string // by the name that each defines
+	literal    map[string]bool   // see literalMacro
 }
 
 var preludes = map[ir.Target]*prelude{ir.CPU: parsePrelude(cpuText, commonText), ir.GPU: parsePrelude(cudaText, commonText)}
@@ -32,8 +33,11 @@ var (
 )
 
 func parsePrelude(files ...string) *prelude {
-	p := &prelude{paragraphs: make(map[string]string)}
+	p := &prelude{paragraphs: make(map[string]string), literal: make(map[string]bool)}
 	for _, text := range files {
+		for _, match := range literalMacro.FindAllStringSubmatch(text, -1) {
+			p.literal[match[1]] = true
+		}
 		_, text, _ = strings.Cut(text, "\n// Always\n")
 		always, rest, _ := strings.Cut(text, "\n// On demand\n")
 		p.always += always

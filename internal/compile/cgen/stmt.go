@@ -2,7 +2,7 @@ package cgen
 
 import (
 	"fmt"
-	"slices"
+	"go/token"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -13,45 +13,60 @@ type printer struct {
 	*File
 	fn     *ir.Func
 	sites  *[]ir.Site
-	out    strings.Builder
+	out    []line
 	depth  int
-	names  map[*ir.Var]string
-	taken  map[string]int
+	at     Place // of the last statement that had one
 	labels map[*ir.Label]string
+	locals
 
 	testsFloats bool
 }
 
+// A Place is a line of Go, counted from the start of a declaration so that edits elsewhere leave it alone.
+type Place struct {
+	Decl string
+	Line int
+}
+
+// A line is a line of C, and the Go that it comes from.
+type line struct {
+	text string
+	from Place
+}
+
 func (p *printer) line(format string, args ...any) {
-	p.out.WriteString(strings.Repeat("\t", p.depth))
-	fmt.Fprintf(&p.out, format+"\n", args...)
+	p.out = append(p.out, line{strings.Repeat("\t", p.depth) + fmt.Sprintf(format, args...), p.at})
 }
 
-// fresh returns a new name. The number keeps it apart from keywords and from names it would shadow.
-func (p *printer) fresh(stem string) string {
-	stem = identifier(stem)
-	p.taken[stem]++
-	return fmt.Sprintf("%s_%d", stem, p.taken[stem])
-}
-
-func (p *printer) name(v *ir.Var) string {
-	switch {
-	case v.Space == ir.Args:
-		return "args"
-	case p.names[v] != "":
-	case v.Space == ir.Table:
-		p.names[v] = p.table(v)
-	default:
-		p.names[v] = p.fresh(v.Name)
+// join puts the lines from the given one on into that one.
+func (p *printer) join(first int) {
+	for _, next := range p.out[first+1:] {
+		p.out[first].text += " " + strings.TrimLeft(next.text, "\t")
 	}
-	return p.names[v]
+	p.out = p.out[:first+1]
 }
 
-func (p *printer) site(s ir.Site) int {
-	if !slices.Contains(*p.sites, s) {
-		*p.sites = append(*p.sites, s)
+// position returns where s stands in the source, if that is known.
+func position(s ir.Stmt) token.Pos {
+	switch s := s.(type) {
+	case *ir.Decl:
+		return s.Var.Pos
+	case *ir.Assign:
+		return s.Pos
+	case *ir.Check:
+		return s.Site.Pos
+	case *ir.Fault:
+		return s.Site.Pos
+	case *ir.Effect:
+		return s.Pos
+	case *ir.If:
+		return s.Pos
+	case *ir.Loop:
+		return s.Pos
+	case *ir.For:
+		return s.Pos
 	}
-	return slices.Index(*p.sites, s)
+	return token.NoPos
 }
 
 // regions declares the Shared and Private slices. Dynamic ones follow each other in scratch memory.
@@ -79,47 +94,46 @@ func (p *printer) regions() {
 }
 
 func (p *printer) stmts(list []ir.Stmt) {
-	for _, s := range list {
-		p.stmt(s)
+	for i, s := range list {
+		if pos := position(s); pos.IsValid() {
+			p.at = p.place(pos)
+		}
+		if d, ok := s.(*ir.Decl); !ok || !p.forward(d, list[i+1:]) {
+			p.stmt(s)
+		}
 	}
 }
 
 func (p *printer) indented(list []ir.Stmt) {
+	defer p.scope()()
 	p.depth++
 	p.stmts(list)
 	p.depth--
 }
 
+var checks = map[ir.Op]string{ir.Lt: "CHECK_LT", ir.Le: "CHECK_LE", ir.Ne: "CHECK_NE"}
+
 func (p *printer) stmt(s ir.Stmt) {
 	switch s := s.(type) {
 	case *ir.Decl:
-		p.line("%s %s = %s;", p.typeName(s.Var.Type), p.name(s.Var), p.bare(s.Init))
+		p.line("%s %s = %s;", p.typeName(s.Var.Type), p.declare(s.Var), p.bare(s.Init))
 	case *ir.Assign:
 		p.line("%s = %s;", p.bare(s.Dst), p.bare(s.Src))
 	case *ir.Check:
-		p.line("CHECK(%s, %d, %s, %s);", p.bare(s.Holds()), p.site(s.Site), p.bare(s.A), p.bare(s.B))
+		p.line("%s(%s, %s, %d);", checks[s.Op], p.bare(s.A), p.bare(s.B), p.site(s.Site))
 	case *ir.Fault:
 		p.line("FAULT(%d, %s, %s);", p.site(s.Site), p.bare(s.A), p.bare(s.B))
 	case *ir.Effect:
 		p.effect(s)
 	case *ir.If:
-		p.line("if (%s) {", p.bare(s.Cond))
-		p.indented(s.Then)
-		if len(s.Else) > 0 {
-			p.line("} else {")
-			p.indented(s.Else)
-		}
-		p.line("}")
+		p.branch(s)
 	case *ir.Block:
-		// A jump only ever leaves braces, so it passes no declaration, which C++ would refuse.
-		p.labels[s.Label] = p.fresh("done")
-		p.line("{")
-		p.indented(s.Body)
-		p.line("} %s:;", p.labels[s.Label])
+		p.block(s)
 	case *ir.Exit:
 		p.line("goto %s;", p.labels[s.Label])
 	case *ir.Loop:
 		if s.Watches {
+			defer p.scope()()
 			spins := p.fresh("spins")
 			p.line("for (u32 %s = 0;; %[1]s++) {", spins)
 			p.line("\tif (suri_abandoned(suri_state, %s)) return;", spins)
@@ -133,19 +147,48 @@ func (p *printer) stmt(s ir.Stmt) {
 	}
 }
 
+func (p *printer) branch(s *ir.If) {
+	first := len(p.out)
+	p.line("if (%s) {", p.bare(s.Cond))
+	p.indented(s.Then)
+	if len(s.Else) > 0 {
+		p.line("} else {")
+		p.indented(s.Else)
+	}
+	if p.line("}"); len(s.Else) == 0 && len(p.out)-first == 3 {
+		p.join(first)
+	}
+}
+
+// block prints braces, so that a jump only ever leaves some, and passes no declaration: C++ would refuse that.
+func (p *printer) block(s *ir.Block) {
+	body := s.Body
+	if n := len(body); n > 0 {
+		if exit, ok := body[n-1].(*ir.Exit); ok && exit.Label == s.Label {
+			body = body[:n-1]
+		}
+	}
+	p.labels[s.Label] = p.label(body)
+	p.line("{")
+	p.indented(body)
+	p.line("} %s:;", p.labels[s.Label])
+}
+
 func (p *printer) effect(e *ir.Effect) {
 	switch {
 	case e.Kind == ir.Await:
-		p.line("%s %s;", p.typeName(e.Result.Type), p.name(e.Result))
+		p.line("%s %s;", p.typeName(e.Result.Type), p.declare(e.Result))
 		p.line("if (!%s(suri_state, %s, &%s)) return;", e.Name, p.list(e.Args), p.name(e.Result))
 	case e.Result != nil:
-		p.line("%s %s = %s(%s);", p.typeName(e.Result.Type), p.name(e.Result), e.Name, p.list(e.Args))
+		p.line("%s %s = %s(%s);", p.typeName(e.Result.Type), p.declare(e.Result), e.Name, p.list(e.Args))
 	default:
 		p.line("%s(%s);", e.Name, p.list(e.Args))
 	}
 }
 
 func (p *printer) counted(f *ir.For) {
+	defer p.scope()()
+	first := len(p.out)
 	switch trips, _ := f.Trips(); f.Hint {
 	case ir.Unroll:
 		if p.target == ir.GPU {
@@ -163,12 +206,13 @@ func (p *printer) counted(f *ir.For) {
 		p.line("INDEPENDENT")
 	case ir.NoHint, ir.Groups:
 	}
-	i := p.name(f.Var)
+	i := p.declare(f.Var)
 	step := i + "++"
 	if !f.Step.Is(1) {
 		step = i + " += " + p.bare(f.Step)
 	}
 	p.line("for (%s %s = %s; %[2]s < %[4]s; %s) {", f.Var.Type.Name, i, p.bare(f.Lo), p.expr(f.Hi), step)
+	p.join(first)
 	p.indented(f.Body)
 	p.line("}")
 }

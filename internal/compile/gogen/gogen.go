@@ -144,18 +144,14 @@ func (w *writer) typeParams(list *types.TypeParamList) (declared, used string) {
 // nativeTags selects the builds that have the Native executor. internal/runtime/executor has the same.
 const nativeTags = "cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)"
 
-// A CFile is the C for the kernels of one Go file. The go command compiles such files side by side.
-type CFile struct {
-	Name, Text string
-	Symbol     string // the function that it exports: see cgen.File.Text
-}
-
 // CPackage returns the files of the package, with the given name, that holds a unit's C and CUDA.
-func CPackage(name string, c []CFile, cuda string) map[string][]byte {
+// There is a C file for the kernels of each Go file, so that the go command compiles them side by
+// side, and each exports one of symbols: see cgen.File.C.
+func CPackage(name string, c map[string]string, symbols []string, cuda string) map[string][]byte {
 	var declarations, searches strings.Builder
-	for _, f := range c {
-		fmt.Fprintf(&declarations, "// void *%s(int kernel, int level);\n", f.Symbol)
-		fmt.Fprintf(&searches, "// 	if (!entry) entry = %s(kernel, level);\n", f.Symbol)
+	for _, symbol := range symbols {
+		fmt.Fprintf(&declarations, "// void *%s(int kernel, int level);\n", symbol)
+		fmt.Fprintf(&searches, "// 	if (!entry) entry = %s(kernel, level);\n", symbol)
 	}
 	files := map[string]string{
 		"cuda.cu": cuda,
@@ -199,8 +195,8 @@ import "unsafe"
 func Native(kernel, level int) unsafe.Pointer { return nil }
 `, nativeTags, name),
 	}
-	for _, f := range c {
-		files[f.Name] = "\n//go:build " + nativeTags + "\n" + f.Text
+	for name, text := range c {
+		files[name] = "\n//go:build " + nativeTags + "\n" + text
 	}
 	out := make(map[string][]byte)
 	for name, text := range files {

@@ -84,6 +84,7 @@ type (
 	If struct {
 		Cond       *Expr
 		Then, Else []Stmt
+		Pos        token.Pos
 
 		// Versioned says that Else is right whatever Cond is. Then does the same, faster.
 		Versioned bool

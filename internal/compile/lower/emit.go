@@ -45,7 +45,7 @@ func (l *lowerer) branch(cond *ir.Expr, then, otherwise func()) {
 	case cond.Is(0):
 		otherwise()
 	default:
-		l.emit(&ir.If{Cond: cond, Then: l.nested(then), Else: l.nested(otherwise)})
+		l.emit(&ir.If{Pos: l.blame(l.pos), Cond: cond, Then: l.nested(then), Else: l.nested(otherwise)})
 	}
 }
 
@@ -68,7 +68,7 @@ func (l *lowerer) keep(name string, e *ir.Expr) *ir.Expr {
 		}
 		return ir.ComposeOf(e.Type, parts...)
 	}
-	v := &ir.Var{Name: name, Type: e.Type, Def: e, NonNegative: e.Type.IsInteger() && e.NonNegative()}
+	v := &ir.Var{Name: name, Type: e.Type, Pos: l.blame(l.pos), Def: e, NonNegative: e.Type.IsInteger() && e.NonNegative()}
 	l.emit(&ir.Decl{Var: v, Init: e})
 	return v.Expr()
 }

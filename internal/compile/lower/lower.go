@@ -42,6 +42,7 @@ type lowerer struct {
 	frame  *frame
 	out    *list
 	place  place
+	pos    token.Pos // of the statement being lowered
 	calls  int
 	failed bool
 

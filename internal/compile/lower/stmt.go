@@ -60,6 +60,10 @@ func isClause(s ast.Stmt) bool {
 }
 
 func (l *lowerer) stmt(s ast.Stmt, label string) {
+	if s != nil {
+		defer func(outer token.Pos) { l.pos = outer }(l.pos)
+		l.pos = s.Pos()
+	}
 	switch s := s.(type) {
 	case nil, *ast.EmptyStmt:
 	case *ast.BlockStmt:

@@ -401,7 +401,7 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.walker", Index: 12, Cost: 1, Indexing: 1,
 	Decls: []int{16, 17, 18},
-	Sites: []abi.Site{{18, 4, 0}, {18, 8, 0}, {18, 12, 0}, {18, 12, 1}, {18, 17, 0}, {18, 20, 0}, {18, 25, 0}, {18, 26, 1}, {18, 31, 0}, {18, 37, 0}, {18, 39, 0}, {18, 46, 0}, {18, 53, 0}},
+	Sites: []abi.Site{{18, 4, 0}, {18, 8, 0}, {18, 12, 0}, {18, 12, 1}, {18, 17, 0}, {18, 20, 0}, {18, 25, 0}, {18, 26, 1}, {18, 31, 0}, {18, 37, 0}, {18, 39, 0}, {18, 46, 0}, {18, 47, 0}, {18, 53, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -479,7 +479,7 @@ func (a *suriArgs_nested) Run(thread *device.Thread) {
 var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.nested", Index: 17, Cost: 1, Indexing: 1,
 	Decls: []int{24},
-	Sites: []abi.Site{{24, 9, 0}},
+	Sites: []abi.Site{{24, 5, 0}, {24, 9, 0}, {24, 9, 0}},
 })
 
 type suriArgs_tally struct {
@@ -494,7 +494,7 @@ func (a *suriArgs_tally) Run(thread *device.Thread) {
 var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.tally", Index: 18, Cost: 1, Indexing: 1,
 	Decls: []int{25},
-	Sites: []abi.Site{{25, 1, 0}},
+	Sites: []abi.Site{{25, 1, 0}, {25, 3, 0}},
 })
 
 type suriArgs_patches struct {
@@ -509,7 +509,7 @@ func (a *suriArgs_patches) Run(thread *device.Thread) {
 var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
 	Name: "opt_test.patches", Index: 19, Cost: 1, Indexing: 1,
 	Decls: []int{26, 27, 28},
-	Sites: []abi.Site{{28, 2, 0}, {28, 6, 0}, {28, 6, 0}, {28, 13, 0}, {28, 17, 0}, {28, 18, 0}},
+	Sites: []abi.Site{{28, 2, 0}, {28, 6, 0}, {28, 6, 0}, {28, 13, 0}, {28, 13, 0}, {28, 17, 0}, {28, 18, 0}},
 })
 
 type suriArgs_hop struct {

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -71,9 +70,7 @@ func TestVariablesThatAreNeverLiveTogetherShareTheLimit(t *testing.T) {
 }
 
 func runBulkyNatively() int {
-	all := kernel.All()
-	l := &kernel.Launch{Grid: kernel.NewGrid(kernel.PerThread, 1), Params: make([]uint64, 16)}
-	l.Kernel = all[slices.IndexFunc(all, func(k *kernel.Kernel) bool { return k.Name == suriKernel_bulkyOnce.Name })]
+	l := &kernel.Launch{Kernel: registered(suriKernel_bulkyOnce), Grid: kernel.NewGrid(kernel.PerThread, 1), Params: make([]uint64, 16)}
 	args := &suriArgs_bulkyOnce{make([]int, 1), bulkyInput}
 	*(*suriArgs_bulkyOnce)(l.Args()) = *args
 	var run executor.Run

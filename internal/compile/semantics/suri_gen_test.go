@@ -66,6 +66,13 @@ func launchBulkyOnce(s stream.Stream, g acc.Grid, out acc.Buffer[int], x acc.Buf
 	l.Enqueue(a)
 }
 
+// launchProfiled enqueues the kernel [profiled] on s, with the size g.
+func launchProfiled[T int32 | int64](s stream.Stream, g acc.Grid, x acc.Buffer[T]) {
+	l, a := abi.Begin[suriArgs_profiled[T]](s, g, suriKernel_profiled.For(reflect.TypeFor[T]()))
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 // launchRoundAndWiden enqueues the kernel [roundAndWiden] on s, with the size g.
 func launchRoundAndWiden(s stream.Stream, g acc.Grid, z acc.Buffer[complex128]) {
 	l, a := abi.Begin[suriArgs_roundAndWiden](s, g, suriKernel_roundAndWiden)
@@ -223,6 +230,27 @@ var suriKernel_bulkyOnce = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{17, 2, 0}, {17, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}, {17, 7, 0}, {17, 7, 0}, {17, 9, 0}, {17, 9, 0}, {17, 11, 0}, {17, 11, 0}, {17, 13, 0}, {17, 16, 0}, {17, 16, 0}},
 })
 
+type suriArgs_profiled[T int32 | int64] struct {
+	x []T
+}
+
+func (a *suriArgs_profiled[T]) Run(thread *device.Thread) {
+	profiled[T](thread, a.x)
+}
+
+var suriKernel_profiled = abi.Generic{
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.profiled[int32]", Index: 13, Cost: 4,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:    []int{20, 21},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "semantics.profiled[int64]", Index: 14, Cost: 4,
+		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:    []int{20, 21},
+	}),
+}
+
 type suriArgs_roundAndWiden struct {
 	z []complex128
 }
@@ -232,9 +260,9 @@ func (a *suriArgs_roundAndWiden) Run(thread *device.Thread) {
 }
 
 var suriKernel_roundAndWiden = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.roundAndWiden", Index: 13, Cost: 2, Unroll: 4,
-	Decls: []int{20},
-	Sites: []abi.Site{{20, 2, 0}, {20, 2, 0}},
+	Name: "semantics.roundAndWiden", Index: 15, Cost: 2, Unroll: 4,
+	Decls: []int{22},
+	Sites: []abi.Site{{22, 2, 0}, {22, 2, 0}},
 })
 
 type suriArgs_answerOnce struct {
@@ -248,16 +276,16 @@ func (a *suriArgs_answerOnce) Run(thread *device.Thread) {
 }
 
 var suriKernel_answerOnce = suriPackageTest.Add(&abi.Kernel{
-	Name: "semantics.answerOnce", Index: 14, Cost: 5639,
-	Decls: []int{21, 22, 23, 24, 18, 25, 26, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53},
-	Sites: []abi.Site{{24, 2, 1}, {26, 3, 0}, {27, 5, 1}, {27, 5, 1}, {27, 5, 1}, {27, 5, 1}, {27, 6, 1}, {27, 6, 1}, {27, 7, 1}, {27, 7, 1}, {28, 8, 4}, {28, 8, 4}, {28, 9, 1}, {28, 9, 1}, {28, 9, 1}, {28, 9, 1}, {28, 12, 1}, {28, 12, 1}, {28, 12, 1}, {28, 12, 1}, {30, 0, 4}, {30, 0, 4}, {28, 15, 1}, {28, 15, 1}, {28, 16, 1}, {28, 16, 1}, {45, 3, 0}, {50, 1, 0}, {50, 2, 1}},
+	Name: "semantics.answerOnce", Index: 16, Cost: 5639,
+	Decls: []int{23, 24, 25, 26, 18, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55},
+	Sites: []abi.Site{{26, 2, 1}, {28, 3, 0}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 6, 1}, {29, 6, 1}, {29, 7, 1}, {29, 7, 1}, {30, 8, 4}, {30, 8, 4}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {32, 0, 4}, {32, 0, 4}, {30, 15, 1}, {30, 15, 1}, {30, 16, 1}, {30, 16, 1}, {47, 3, 0}, {52, 1, 0}, {52, 2, 1}},
 })
 
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "cases_test.go" "fastmath_test.go" "indexing_test.go" "locals_test.go" "rounding_test.go" "semantics_test.go"
+//go:embed "cases_test.go" "fastmath_test.go" "indexing_test.go" "locals_test.go" "profile_test.go" "rounding_test.go" "semantics_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -279,10 +307,12 @@ var suriPackageTest = &abi.Package{
 		{Name: "byBlock", File: "indexing_test.go", Line: 29, Hash: 0x198bd3dc556e2ecb},
 		{Name: "byStride", File: "indexing_test.go", Line: 36, Hash: 0x3c7e1f067a488477},
 		{Name: "byQueue", File: "indexing_test.go", Line: 43, Hash: 0x4179878e81a23ab3},
-		{Name: "bulkyOnce", File: "locals_test.go", Line: 51, Hash: 0xde30d1da762ca1f0},
-		{Name: "bulky", File: "locals_test.go", Line: 31, Hash: 0x74ae9ec9ddfcc4b4},
+		{Name: "bulkyOnce", File: "locals_test.go", Line: 50, Hash: 0xde30d1da762ca1f0},
+		{Name: "bulky", File: "locals_test.go", Line: 30, Hash: 0x74ae9ec9ddfcc4b4},
 		{Name: "digits", File: "cases_test.go", Line: 10, Hash: 0x5a5b01377ec1ddda},
-		{Name: "occurrences", File: "locals_test.go", Line: 21, Hash: 0x23a8f845256d4ea0},
+		{Name: "occurrences", File: "locals_test.go", Line: 20, Hash: 0x23a8f845256d4ea0},
+		{Name: "profiled", File: "profile_test.go", Line: 28, Hash: 0x5d68b237b5d32d64},
+		{Name: "put77", File: "profile_test.go", Line: 23, Hash: 0xb6b5cf675ac2a9be},
 		{Name: "roundAndWiden", File: "rounding_test.go", Line: 16, Hash: 0x578e009e98b4d6ba},
 		{Name: "answerOnce", File: "semantics_test.go", Line: 39, Hash: 0x824244a43628540f},
 		{Name: "answers", File: "semantics_test.go", Line: 17, Hash: 0xc69542fc7504f3aa},

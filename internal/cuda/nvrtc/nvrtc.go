@@ -53,7 +53,7 @@ func (u Unit) options() []string {
 	if u.FastMath {
 		math = "--use_fast_math"
 	}
-	return []string{"--std=c++17", "--gpu-architecture=" + u.Arch, fmt.Sprintf("-DSURI_THREADS=%d", u.Threads), math}
+	return []string{"--std=c++17", "--generate-line-info", "--gpu-architecture=" + u.Arch, fmt.Sprintf("-DSURI_THREADS=%d", u.Threads), math}
 }
 
 // Cubin returns u's machine code, from the disk cache if it is there.

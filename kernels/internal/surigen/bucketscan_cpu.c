@@ -2,154 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-#define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
-
-SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
-
-SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
-
-// Spins for a moment, and after that gives up the core each time round.
-SURI_FN void suri_pause(u64 spins) {
-#if defined(_WIN32)
-	extern int SwitchToThread(void);
-	if (spins > 1024) SwitchToThread();
-#else
-	extern int sched_yield(void);
-	if (spins > 1024) sched_yield();
-#endif
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#endif
-}
-
-SURI_FN b8 suri_await_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
-	for (u64 spins = 0; (*v = __atomic_load_n(p, __ATOMIC_ACQUIRE)) == old; spins++) {
-		if (__atomic_load_n(&c->failed, __ATOMIC_RELAXED)) return 0;
-		suri_pause(spins);
-	}
-	return 1;
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+#include "prelude.h"
 
 typedef u32 *ptr_u32;
 typedef u64 *ptr_u64;
@@ -182,277 +35,244 @@ typedef struct { struct184_e6c6f1ea p_; slice_u32 starts_; } struct208_945613b2;
 SURI_ASSERT(sizeof(struct208_945613b2) == 208);
 
 // Kernel kernels.scanCounts
-SURI_FN void kernel10(const struct48_86a41eaf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 	SURI_ALIGNED u32 private_1[4096ll];
 	SURI_ALIGNED u32 shared_1[1ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	i64 result_1 = SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll;
-	i64 result_2 = suri_max_i64(result_1, 1ll);
-	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 result_1 = suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll, 1ll);
+	i64 first_1 = suri_share(result_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
-		i64 result_3 = suri_ticket(result_2);
+		i64 result_2 = suri_ticket(result_1);
 		i64 first_2 = 0ll;
-		i64 n_1 = MUL(i64, result_3, 4096ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_2 = result_4;
-		i64 result_5 = first_2;
-		i64 result_6 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.counts_.len, first_2));
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 0, result_5, args.counts_.len);
-		ptr_u32 x_data_1 = args.counts_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
+		i64 n_1 = MUL(i64, result_2, 4096ll);
+		first_2 = (i64)((u32)n_1);
+		i64 result_3 = first_2;
+		i64 result_4 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.counts_.len, first_2));
+		CHECK_LE(result_3, args.counts_.len, 0);
+		ptr_u32 x_data_1 = args.counts_.data + result_3;
+		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_3);
+		CHECK_LE(result_4, x_cap_1, 1);
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = 0u;
 		}
-		for (i64 slot_2 = 0ll; slot_2 < result_6; slot_2++) {
-			ptr_u32 item_1 = x_data_1 + slot_2;
-			private_1[slot_2] = *item_1;
+		for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
+			ptr_u32 item_1 = x_data_1 + slot_1;
+			private_1[slot_1] = *item_1;
 		}
 		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_3, 4096ll);
-		i64 result_7 = (i64)((u32)n_2);
-		first_3 = result_7;
-		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.counts_.len, first_3));
+		i64 n_2 = MUL(i64, result_2, 4096ll);
+		first_3 = (i64)((u32)n_2);
+		i64 result_5 = (i64)suri_min_u32(4096u, (u32)SUB(i64, args.counts_.len, first_3));
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		for (i64 slot_3 = 0ll; slot_3 < result_8; slot_3++) {
-			sum_1 = sum_1 + private_1[slot_3];
+		for (i64 slot_1 = 0ll; slot_1 < result_5; slot_1++) {
+			sum_1 = sum_1 + private_1[slot_1];
 		}
-		u32 result_9 = sum_1;
+		u32 result_6 = sum_1;
 		before_1 = 0u;
-		total_1 = result_9;
-		u32 result_10 = before_1;
-		u32 result_11 = total_1;
-		CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
-		ptr_u64 p_1 = args.posts_.data + result_3;
-		u64 v_1 = 4294967296ull | ((u64)result_11);
+		total_1 = result_6;
+		u32 result_7 = before_1;
+		u32 result_8 = total_1;
+		CHECK_LT(result_2, args.posts_.len, 4);
+		ptr_u64 p_1 = args.posts_.data + result_2;
+		u64 v_1 = 4294967296ull | ((u64)result_8);
 		suri_atomic_store_u64(p_1, v_1);
 		u32 total_2 = 0u;
-		i64 window_1 = result_3;
+		i64 window_1 = result_2;
 		u64 running_1 = 0ull;
 		{
 			for (;;) {
-				if (!(running_1 == 0ull)) {
-					goto done_1;
-				}
+				if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 				window_1 = SUB(i64, window_1, 1ll);
 				i64 k_2 = window_1;
-				u32 result_12 = 0u;
-				b8 result_13 = (b8)0;
+				u32 result_9 = 0u;
+				b8 result_10 = (b8)0;
 				{
 					if (k_2 < 0ll) {
-						result_12 = 0u;
-						result_13 = (b8)1;
-						goto done_2;
+						result_9 = 0u;
+						result_10 = (b8)1;
+						goto awaitPost_done_1;
 					}
-					CHECK(((u64)k_2) < ((u64)args.posts_.len), 3, k_2, args.posts_.len);
+					CHECK_LT(k_2, args.posts_.len, 5);
 					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_14;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
-					u32 result_15 = (u32)result_14;
-					b8 result_16 = 8589934592ull <= result_14;
-					result_12 = result_15;
-					result_13 = result_16;
-					goto done_2;
-				} done_2:;
-				u32 result_17 = result_12;
-				b8 result_18 = result_13;
-				u32 sum_2 = result_17;
-				u64 result_19 = (u64)result_18;
-				running_1 = result_19;
-				if (1ull < running_1) {
-					sum_2 = 0u;
-				}
-				u32 result_20 = sum_2;
-				total_2 = total_2 + result_20;
+					u64 result_11;
+					if (!suri_await_u64(suri_state, p_2, 0ull, &result_11)) return;
+					u32 result_12 = (u32)result_11;
+					b8 result_13 = 8589934592ull <= result_11;
+					result_9 = result_12;
+					result_10 = result_13;
+				} awaitPost_done_1:;
+				u32 result_11 = result_9;
+				b8 result_12 = result_10;
+				u32 sum_2 = result_11;
+				running_1 = (u64)result_12;
+				if (1ull < running_1) { sum_2 = 0u; }
+				total_2 = total_2 + sum_2;
 			}
-		} done_1:;
-		u32 result_21 = total_2;
-		u32 sum_3 = result_21 + result_11;
-		CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
-		ptr_u64 p_3 = args.posts_.data + result_3;
-		u64 v_2 = 8589934592ull | ((u64)sum_3);
-		suri_atomic_store_u64(p_3, v_2);
-		*shared_1 = result_21;
+		} lookBack_done_1:;
+		u32 result_9 = total_2;
+		u32 sum_2 = result_9 + result_8;
+		CHECK_LT(result_2, args.posts_.len, 4);
+		ptr_u64 p_2 = args.posts_.data + result_2;
+		u64 v_2 = 8589934592ull | ((u64)sum_2);
+		suri_atomic_store_u64(p_2, v_2);
+		*shared_1 = result_9;
 		u32 earlier_1 = *shared_1;
-		u32 start_1 = earlier_1 + result_10;
+		u32 start_1 = earlier_1 + result_7;
 		{
-			b8 result_22 = 0ll < result_8;
-			if (!result_22) {
-				goto done_3;
-			}
-			for (i64 slot_4 = 0ll; slot_4 < result_8; slot_4++) {
-				u32 result_23 = private_1[slot_4];
+			if (!(0ll < result_5)) { goto warpHasItems_done_1; }
+			for (i64 slot_1 = 0ll; slot_1 < result_5; slot_1++) {
+				u32 result_10 = private_1[slot_1];
 				u32 before_2 = start_1;
-				private_1[slot_4] = before_2;
-				start_1 = start_1 + result_23;
+				private_1[slot_1] = before_2;
+				start_1 = start_1 + result_10;
 			}
-		} done_3:;
-		i64 result_24 = SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll;
-		i64 result_25 = suri_max_i64(result_24, 1ll);
-		b8 truth_1 = result_3 == SUB(i64, result_25, 1ll);
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 4, result_5, args.counts_.len);
-		ptr_u32 x_data_2 = args.counts_.data + result_5;
-		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_2), 5, result_6, x_cap_2);
-		for (i64 slot_5 = 0ll; slot_5 < result_6; slot_5++) {
-			ptr_u32 item_2 = x_data_2 + slot_5;
-			*item_2 = private_1[slot_5];
+		} warpHasItems_done_1:;
+		b8 truth_1 = result_2 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll, 1ll), 1ll);
+		if (truth_1) { truth_1 = (b8)1; }
+		CHECK_LE(result_3, args.counts_.len, 8);
+		ptr_u32 x_data_2 = args.counts_.data + result_3;
+		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_3);
+		CHECK_LE(result_4, x_cap_2, 9);
+		for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
+			ptr_u32 item_1 = x_data_2 + slot_1;
+			*item_1 = private_1[slot_1];
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct48_86a41eaf)
+SURI_ENTRIES(kernels__scanCounts, struct48_86a41eaf)
 
 // Kernel kernels.sumGroups
-SURI_FN void kernel11(const struct208_00a1b4c1 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(kernels__sumGroups, struct208_00a1b4c1) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = (i64)((u32)n_1);
-	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
-	i64 result_3 = (i64)args.p_.Buckets_;
-	i64 rows_1 = suri_max_i64(result_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, result_3);
+	i64 result_1 = SUB(i64, ADD(i64, (i64)((u32)n_1), 16ll), 1ll) / 16ll;
+	i64 result_2 = (i64)args.p_.Buckets_;
+	i64 rows_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, result_2);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_3), 1ll), result_3);
-	for (i64 group_1 = suri_div_i64(first_1, result_3); group_1 < end_2; group_1++) {
-		i64 start_1 = MUL(i64, group_1, result_3);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_2), 1ll), result_2);
+	for (i64 group_1 = suri_div_i64(first_1, result_2); group_1 < end_2; group_1++) {
+		i64 start_1 = MUL(i64, group_1, result_2);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), result_3);
-		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_2), group_1), suri_max_i64(MUL(i64, result_2, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_2), group_1), suri_min_i64(MUL(i64, result_2, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) {
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), result_2);
+		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) {
 			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				u32 sum_1 = 0u;
 				array16_u32 counts_1 = ZERO(array16_u32);
 				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 					i64 k_1 = ADD(i64, MUL(i64, group_1, 16ll), j_1);
 					i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_4 = (i64)((u32)n_2);
-					if (k_1 < result_4) {
+					if (k_1 < ((i64)((u32)n_2))) {
 						i64 i_1 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_1) < ((u64)args.p_.Starts_.len), 0, i_1, args.p_.Starts_.len);
-						ptr_u32 result_5 = args.p_.Starts_.data + i_1;
-						counts_1.at[j_1] = *result_5;
+						CHECK_LT(i_1, args.p_.Starts_.len, 0);
+						counts_1.at[j_1] = *(args.p_.Starts_.data + i_1);
 					}
 				}
-				array16_u32 result_6 = counts_1;
-				for (i64 i_2 = 0ll; i_2 < 16ll; i_2++) {
-					u32 count_1 = result_6.at[i_2];
+				array16_u32 result_3 = counts_1;
+				for (i64 i_1 = 0ll; i_1 < 16ll; i_1++) {
+					u32 count_1 = result_3.at[i_1];
 					sum_1 = sum_1 + count_1;
 				}
-				i64 i_3 = ADD(i64, MUL(i64, bucket_1, result_2), group_1);
-				args.sums_.data[i_3] = sum_1;
+				i64 i_1 = ADD(i64, MUL(i64, bucket_1, result_1), group_1);
+				args.sums_.data[i_1] = sum_1;
 			}
 		} else {
-			ROLLED
-			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
+			ROLLED for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				u32 sum_1 = 0u;
 				array16_u32 counts_1 = ZERO(array16_u32);
 				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 					i64 k_1 = ADD(i64, MUL(i64, group_1, 16ll), j_1);
 					i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_4 = (i64)((u32)n_2);
-					if (k_1 < result_4) {
+					if (k_1 < ((i64)((u32)n_2))) {
 						i64 i_1 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_1) < ((u64)args.p_.Starts_.len), 0, i_1, args.p_.Starts_.len);
-						ptr_u32 result_5 = args.p_.Starts_.data + i_1;
-						counts_1.at[j_1] = *result_5;
+						CHECK_LT(i_1, args.p_.Starts_.len, 0);
+						counts_1.at[j_1] = *(args.p_.Starts_.data + i_1);
 					}
 				}
-				array16_u32 result_6 = counts_1;
-				for (i64 i_2 = 0ll; i_2 < 16ll; i_2++) {
-					u32 count_1 = result_6.at[i_2];
+				array16_u32 result_3 = counts_1;
+				for (i64 i_1 = 0ll; i_1 < 16ll; i_1++) {
+					u32 count_1 = result_3.at[i_1];
 					sum_1 = sum_1 + count_1;
 				}
-				i64 i_3 = ADD(i64, MUL(i64, bucket_1, result_2), group_1);
-				CHECK(((u64)i_3) < ((u64)args.sums_.len), 1, i_3, args.sums_.len);
-				args.sums_.data[i_3] = sum_1;
+				i64 i_1 = ADD(i64, MUL(i64, bucket_1, result_1), group_1);
+				CHECK_LT(i_1, args.sums_.len, 1);
+				args.sums_.data[i_1] = sum_1;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel11, struct208_00a1b4c1)
+SURI_ENTRIES(kernels__sumGroups, struct208_00a1b4c1)
 
 // Kernel kernels.scanGroups
-SURI_FN void kernel12(const struct208_945613b2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(kernels__scanGroups, struct208_945613b2) {
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = (i64)((u32)n_1);
-	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
-	i64 result_3 = (i64)args.p_.Buckets_;
-	i64 rows_1 = suri_max_i64(result_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, result_3);
+	i64 result_1 = SUB(i64, ADD(i64, (i64)((u32)n_1), 16ll), 1ll) / 16ll;
+	i64 result_2 = (i64)args.p_.Buckets_;
+	i64 rows_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, result_2);
 	i64 first_1 = suri_share(cells_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_3), 1ll), result_3);
-	for (i64 group_1 = suri_div_i64(first_1, result_3); group_1 < end_2; group_1++) {
-		i64 start_1 = MUL(i64, group_1, result_3);
+	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, end_1, result_2), 1ll), result_2);
+	for (i64 group_1 = suri_div_i64(first_1, result_2); group_1 < end_2; group_1++) {
+		i64 start_1 = MUL(i64, group_1, result_2);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
-		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), result_3);
-		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_2, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_2), group_1), suri_max_i64(MUL(i64, result_2, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_2), group_1), suri_min_i64(MUL(i64, result_2, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.starts_.len))) {
+		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), result_2);
+		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.starts_.len))) {
 			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, bucket_1, result_2), group_1);
+				i64 i_1 = ADD(i64, MUL(i64, bucket_1, result_1), group_1);
 				u32 next_1 = args.starts_.data[i_1];
 				array16_u32 counts_1 = ZERO(array16_u32);
 				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 					i64 k_1 = ADD(i64, MUL(i64, group_1, 16ll), j_1);
 					i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_4 = (i64)((u32)n_2);
-					if (k_1 < result_4) {
+					if (k_1 < ((i64)((u32)n_2))) {
 						i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_2) < ((u64)args.p_.Starts_.len), 0, i_2, args.p_.Starts_.len);
-						ptr_u32 result_5 = args.p_.Starts_.data + i_2;
-						counts_1.at[j_1] = *result_5;
+						CHECK_LT(i_2, args.p_.Starts_.len, 1);
+						counts_1.at[j_1] = *(args.p_.Starts_.data + i_2);
 					}
 				}
-				array16_u32 result_6 = counts_1;
-				for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-					u32 count_1 = result_6.at[j_2];
-					i64 k_2 = ADD(i64, MUL(i64, group_1, 16ll), j_2);
-					i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_7 = (i64)((u32)n_3);
-					if (k_2 < result_7) {
-						i64 i_3 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 0, i_3, args.p_.Starts_.len);
-						ptr_u32 result_8 = args.p_.Starts_.data + i_3;
-						*result_8 = next_1;
+				array16_u32 result_3 = counts_1;
+				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+					u32 count_1 = result_3.at[j_1];
+					i64 k_1 = ADD(i64, MUL(i64, group_1, 16ll), j_1);
+					i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+					if (k_1 < ((i64)((u32)n_2))) {
+						i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK_LT(i_2, args.p_.Starts_.len, 1);
+						*(args.p_.Starts_.data + i_2) = next_1;
 					}
 					next_1 = next_1 + count_1;
 				}
 			}
 		} else {
-			ROLLED
-			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, bucket_1, result_2), group_1);
-				CHECK(((u64)i_1) < ((u64)args.starts_.len), 1, i_1, args.starts_.len);
+			ROLLED for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, bucket_1, result_1), group_1);
+				CHECK_LT(i_1, args.starts_.len, 0);
 				u32 next_1 = args.starts_.data[i_1];
 				array16_u32 counts_1 = ZERO(array16_u32);
 				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 					i64 k_1 = ADD(i64, MUL(i64, group_1, 16ll), j_1);
 					i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_4 = (i64)((u32)n_2);
-					if (k_1 < result_4) {
+					if (k_1 < ((i64)((u32)n_2))) {
 						i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-						CHECK(((u64)i_2) < ((u64)args.p_.Starts_.len), 0, i_2, args.p_.Starts_.len);
-						ptr_u32 result_5 = args.p_.Starts_.data + i_2;
-						counts_1.at[j_1] = *result_5;
+						CHECK_LT(i_2, args.p_.Starts_.len, 1);
+						counts_1.at[j_1] = *(args.p_.Starts_.data + i_2);
 					}
 				}
-				array16_u32 result_6 = counts_1;
-				for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-					u32 count_1 = result_6.at[j_2];
-					i64 k_2 = ADD(i64, MUL(i64, group_1, 16ll), j_2);
-					i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-					i64 result_7 = (i64)((u32)n_3);
-					if (k_2 < result_7) {
-						i64 i_3 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-						CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 0, i_3, args.p_.Starts_.len);
-						ptr_u32 result_8 = args.p_.Starts_.data + i_3;
-						*result_8 = next_1;
+				array16_u32 result_3 = counts_1;
+				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+					u32 count_1 = result_3.at[j_1];
+					i64 k_1 = ADD(i64, MUL(i64, group_1, 16ll), j_1);
+					i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+					if (k_1 < ((i64)((u32)n_2))) {
+						i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+						CHECK_LT(i_2, args.p_.Starts_.len, 1);
+						*(args.p_.Starts_.data + i_2) = next_1;
 					}
 					next_1 = next_1 + count_1;
 				}
@@ -460,11 +280,11 @@ SURI_FN void kernel12(const struct208_945613b2 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel12, struct208_945613b2)
+SURI_ENTRIES(kernels__scanGroups, struct208_945613b2)
 
 void *suri_entry_1cde734f50a4a598(int kernel, int level) {
-	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
-	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
-	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
+	if (kernel == 10) return SURI_AT_LEVEL(kernels__scanCounts, level);
+	if (kernel == 11) return SURI_AT_LEVEL(kernels__sumGroups, level);
+	if (kernel == 12) return SURI_AT_LEVEL(kernels__scanGroups, level);
 	return 0;
 }

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -366,12 +374,12 @@ SURI_FN f64 suri_min_f64(f64 a, f64 b) {
 
 SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32, 0, a) : (i32)(a / b); }
 
+SURI_PURE u8 suri_div_u8(u8 a, u8 b) { return b == 0 ? 0 : (u8)(a / b); }
+
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
-
-SURI_PURE u8 suri_div_u8(u8 a, u8 b) { return b == 0 ? 0 : (u8)(a / b); }
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { *(volatile u32 *)p = v; }
 
@@ -384,7 +392,31 @@ SURI_FN b8 suri_await_relaxed_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
+SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
+
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
+
+SURI_FN f32 suri_min_f32(f32 a, f32 b) {
+	f32 least = a < b ? a : b; // a NaN in b comes through
+	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
+	return a != a ? a : least;
+}
+
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
+
+SURI_PURE u64 suri_max_u64(u64 a, u64 b) { return a > b ? a : b; }
+
+SURI_FN f32 suri_max_f32(f32 a, f32 b) {
+	f32 greatest = a > b ? a : b;
+	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
+	return a != a ? a : greatest;
+}
+
+SURI_FN f64 suri_max_f64(f64 a, f64 b) {
+	f64 greatest = a > b ? a : b;
+	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
+	return a != a ? a : greatest;
+}
 
 SURI_FN i32 suri_warp_min_i32(i32 v) { suri_reduce(i32, i32, suri_min_i32, __reduce_min_sync); }
 
@@ -401,57 +433,17 @@ SURI_FN i32 suri_from_warps_i32(i32 v, i32 spare) {
 
 SURI_FN i32 suri_block_min_i32(i32 v) { return suri_warp_min_i32(suri_from_warps_i32(suri_warp_min_i32(v), v)); }
 
-SURI_FN i32 suri_warp_max_i32(i32 v) { suri_reduce(i32, i32, suri_max_i32, __reduce_max_sync); }
-
-SURI_FN i32 suri_block_max_i32(i32 v) { return suri_warp_max_i32(suri_from_warps_i32(suri_warp_max_i32(v), v)); }
-
-SURI_FN i32 suri_sum_i32(i32 a, i32 b) { return (i32)((u32)a + (u32)b); }
-
-SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __reduce_add_sync); }
-
-SURI_FN i32 suri_block_sum_i32(i32 v) { return suri_warp_sum_i32(suri_from_warps_i32(suri_warp_sum_i32(v), (i32)-0.0)); }
-
 SURI_FN u32 suri_warp_min_u32(u32 v) { suri_reduce(u32, u32, suri_min_u32, __reduce_min_sync); }
 
 SURI_FN u32 suri_block_min_u32(u32 v) { return suri_warp_min_u32(suri_from_warps_u32(suri_warp_min_u32(v), v)); }
-
-SURI_FN u32 suri_warp_max_u32(u32 v) { suri_reduce(u32, u32, suri_max_u32, __reduce_max_sync); }
-
-SURI_FN u32 suri_block_max_u32(u32 v) { return suri_warp_max_u32(suri_from_warps_u32(suri_warp_max_u32(v), v)); }
 
 SURI_FN i64 suri_warp_min_i64(i64 v) { suri_reduce(i64, i64, suri_min_i64, __reduce_min_sync); }
 
 SURI_FN i64 suri_block_min_i64(i64 v) { return suri_warp_min_i64(suri_from_warps_i64(suri_warp_min_i64(v), v)); }
 
-SURI_FN i64 suri_warp_max_i64(i64 v) { suri_reduce(i64, i64, suri_max_i64, __reduce_max_sync); }
-
-SURI_FN i64 suri_block_max_i64(i64 v) { return suri_warp_max_i64(suri_from_warps_i64(suri_warp_max_i64(v), v)); }
-
-SURI_PURE u64 suri_max_u64(u64 a, u64 b) { return a > b ? a : b; }
-
 SURI_FN u64 suri_warp_min_u64(u64 v) { suri_reduce(u64, u64, suri_min_u64, __reduce_min_sync); }
 
 SURI_FN u64 suri_block_min_u64(u64 v) { return suri_warp_min_u64(suri_from_warps_u64(suri_warp_min_u64(v), v)); }
-
-SURI_FN u64 suri_warp_max_u64(u64 v) { suri_reduce(u64, u64, suri_max_u64, __reduce_max_sync); }
-
-SURI_FN u64 suri_block_max_u64(u64 v) { return suri_warp_max_u64(suri_from_warps_u64(suri_warp_max_u64(v), v)); }
-
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
-
-SURI_FN f32 suri_min_f32(f32 a, f32 b) {
-	f32 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
-	return a != a ? a : least;
-}
-
-SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
-}
 
 SURI_FN f32 suri_warp_min_f32(f32 v) { suri_reduce(f32, f32, suri_min_f32, __reduce_min_sync); }
 
@@ -468,22 +460,6 @@ SURI_FN f32 suri_from_warps_f32(f32 v, f32 spare) {
 
 SURI_FN f32 suri_block_min_f32(f32 v) { return suri_warp_min_f32(suri_from_warps_f32(suri_warp_min_f32(v), v)); }
 
-SURI_FN f32 suri_warp_max_f32(f32 v) { suri_reduce(f32, f32, suri_max_f32, __reduce_max_sync); }
-
-SURI_FN f32 suri_block_max_f32(f32 v) { return suri_warp_max_f32(suri_from_warps_f32(suri_warp_max_f32(v), v)); }
-
-SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
-
-SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
-
-SURI_FN f32 suri_block_sum_f32(f32 v) { return suri_warp_sum_f32(suri_from_warps_f32(suri_warp_sum_f32(v), (f32)-0.0)); }
-
-SURI_FN f64 suri_max_f64(f64 a, f64 b) {
-	f64 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
-	return a != a ? a : greatest;
-}
-
 SURI_FN f64 suri_warp_min_f64(f64 v) { suri_reduce(f64, f64, suri_min_f64, __reduce_min_sync); }
 
 // Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
@@ -499,21 +475,47 @@ SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
 
 SURI_FN f64 suri_block_min_f64(f64 v) { return suri_warp_min_f64(suri_from_warps_f64(suri_warp_min_f64(v), v)); }
 
+SURI_FN i32 suri_warp_max_i32(i32 v) { suri_reduce(i32, i32, suri_max_i32, __reduce_max_sync); }
+
+SURI_FN i32 suri_block_max_i32(i32 v) { return suri_warp_max_i32(suri_from_warps_i32(suri_warp_max_i32(v), v)); }
+
+SURI_FN u32 suri_warp_max_u32(u32 v) { suri_reduce(u32, u32, suri_max_u32, __reduce_max_sync); }
+
+SURI_FN u32 suri_block_max_u32(u32 v) { return suri_warp_max_u32(suri_from_warps_u32(suri_warp_max_u32(v), v)); }
+
+SURI_FN i64 suri_warp_max_i64(i64 v) { suri_reduce(i64, i64, suri_max_i64, __reduce_max_sync); }
+
+SURI_FN i64 suri_block_max_i64(i64 v) { return suri_warp_max_i64(suri_from_warps_i64(suri_warp_max_i64(v), v)); }
+
+SURI_FN u64 suri_warp_max_u64(u64 v) { suri_reduce(u64, u64, suri_max_u64, __reduce_max_sync); }
+
+SURI_FN u64 suri_block_max_u64(u64 v) { return suri_warp_max_u64(suri_from_warps_u64(suri_warp_max_u64(v), v)); }
+
+SURI_FN f32 suri_warp_max_f32(f32 v) { suri_reduce(f32, f32, suri_max_f32, __reduce_max_sync); }
+
+SURI_FN f32 suri_block_max_f32(f32 v) { return suri_warp_max_f32(suri_from_warps_f32(suri_warp_max_f32(v), v)); }
+
 SURI_FN f64 suri_warp_max_f64(f64 v) { suri_reduce(f64, f64, suri_max_f64, __reduce_max_sync); }
 
 SURI_FN f64 suri_block_max_f64(f64 v) { return suri_warp_max_f64(suri_from_warps_f64(suri_warp_max_f64(v), v)); }
+
+SURI_FN i32 suri_sum_i32(i32 a, i32 b) { return (i32)((u32)a + (u32)b); }
+
+SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __reduce_add_sync); }
+
+SURI_FN i32 suri_block_sum_i32(i32 v) { return suri_warp_sum_i32(suri_from_warps_i32(suri_warp_sum_i32(v), (i32)-0.0)); }
+
+SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
+
+SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
+
+SURI_FN f32 suri_block_sum_f32(f32 v) { return suri_warp_sum_f32(suri_from_warps_f32(suri_warp_sum_f32(v), (f32)-0.0)); }
 
 SURI_FN f64 suri_sum_f64(f64 a, f64 b) { return a + b; }
 
 SURI_FN f64 suri_warp_sum_f64(f64 v) { suri_reduce(f64, f64, suri_sum_f64, __reduce_add_sync); }
 
 SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps_f64(suri_warp_sum_f64(v), (f64)-0.0)); }
-
-SURI_FN u64 suri_warp_scan_u64(u64 v, u64 *total) {
-	u64 running = suri_running_u64(v, 32);
-	*total = suri_shuffle_u64(running, 31);
-	return suri_before_u64(running, v);
-}
 
 // The inclusive sum over the first lanes of the warp.
 SURI_FN f32 suri_running_f32(f32 v, int lanes) {
@@ -539,12 +541,6 @@ SURI_FN f32 suri_block_scan_f32(f32 v, f32 *total) {
 	return suri_sum_f32(suri_shuffle_f32(suri_before_f32(warps, warp), threadIdx.x / 32), suri_before_f32(running, v));
 }
 
-SURI_FN f32 suri_warp_scan_f32(f32 v, f32 *total) {
-	f32 running = suri_running_f32(v, 32);
-	*total = suri_shuffle_f32(running, 31);
-	return suri_before_f32(running, v);
-}
-
 // The inclusive sum over the first lanes of the warp.
 SURI_FN f64 suri_running_f64(f64 v, int lanes) {
 	UNROLL() for (int d = 1; d < lanes; d *= 2) {
@@ -567,6 +563,18 @@ SURI_FN f64 suri_block_scan_f64(f64 v, f64 *total) {
 	f64 warps = suri_running_f64(warp, SURI_WARPS);
 	*total = suri_shuffle_f64(warps, SURI_WARPS - 1);
 	return suri_sum_f64(suri_shuffle_f64(suri_before_f64(warps, warp), threadIdx.x / 32), suri_before_f64(running, v));
+}
+
+SURI_FN u64 suri_warp_scan_u64(u64 v, u64 *total) {
+	u64 running = suri_running_u64(v, 32);
+	*total = suri_shuffle_u64(running, 31);
+	return suri_before_u64(running, v);
+}
+
+SURI_FN f32 suri_warp_scan_f32(f32 v, f32 *total) {
+	f32 running = suri_running_f32(v, 32);
+	*total = suri_shuffle_f32(running, 31);
+	return suri_before_f32(running, v);
 }
 
 SURI_FN f64 suri_warp_scan_f64(f64 v, f64 *total) {
@@ -811,2015 +819,21 @@ typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } stru
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.countBuckets[uint32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_8744576f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_8744576f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u16 *const shared_1 = (u16 *)start_1;
-	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
-	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
-	u16 *const shared_3 = (u16 *)start_3;
-	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.cells_;
-	i64 shared_cap_1 = (i64)args.cells_;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_3 = (i64)args.p_.Buckets_;
-	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
-	i64 block_1 = suri_block;
-	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_1);
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
-	if (!(suri_blocks == result_3)) {
-		FAULT(2, 0ll, 0ll);
-	}
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
-	i64 k_1 = block_1;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_5 = (i64)((u32)n_3);
-	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
-		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-			i64 result_6 = (i64)((u32)k_2);
-			i64 result_7 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_9 = MUL(i64, result_7, result_8);
-			i64 result_10 = suri_thread & 31ll;
-			i64 first_1 = ADD(i64, result_9, result_10);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_11 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					shared_1[i_5] = (u16)0;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
-					shared_1[i_5] = (u16)0;
-				}
-			}
-			suri_sync();
-			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
-			i64 i_6 = ADD(i64, result_6, 1ll);
-			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
-			i64 result_feature_1 = (i64)from_1.feature_;
-			i64 result_firstRow_1 = (i64)from_1.row_;
-			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
-			i64 result_firstID_1 = (i64)from_1.id_;
-			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
-			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
-			ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
-			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_12 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
-				private_1[slot_2] = 0u;
-			}
-			i64 result_13 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_15 = MUL(i64, result_13, result_14);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
-			if (result_17) {
-				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_15;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
-				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_18 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
-					i64 result_19 = suri_thread & 31ll;
-					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
-					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
-					ptr_u32 item_1 = x_data_2 + i_7;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					private_1[slot_3] = *item_1;
-				}
-			} else {
-				i64 result_20 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_22 = MUL(i64, result_20, result_21);
-				i64 result_23 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_22, result_23);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					b8 result_25 = i_8 < result_ids_1;
-					if (result_25) {
-						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_8;
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
-						private_1[slot_4] = *item_2;
-					}
-				}
-			}
-			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
-			}
-			u32 left_1 = (u32)result_rows_1;
-			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
-			u32 value_2 = suri_min_u32(args.span_, left_1);
-			table_1.first_ = 0u;
-			table_1.rows_ = value_1;
-			table_1.ended_ = value_2;
-			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
-			ptr_u32 used_data_1 = table_1.cells_.data;
-			u32 i_10 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_10 < ((u32)i_9))) {
-						goto done_2;
-					}
-					i64 cell_1 = (i64)i_10;
-					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
-					used_data_1[cell_1] = 0u;
-					i_10 = i_10 + ((u32)suri_threads);
-				}
-			} done_2:;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
-			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
-			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_11 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
-			u32 strip_1 = (u32)result_27;
-			u32 i_12 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_12 < ((u32)result_rows_1))) {
-						goto done_3;
-					}
-					i64 r_1 = (i64)i_12;
-					i64 i_13 = ADD(i64, r_1, 1ll);
-					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
-					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
-					u32 to_2 = (u32)result_ids_1;
-					if (ADD(i64, r_1, 1ll) < result_rows_1) {
-						i64 i_14 = ADD(i64, r_1, 2ll);
-						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
-						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
-					}
-					u32 i_15 = from_2;
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(i_15 < to_2)) {
-								goto done_4;
-							}
-							i64 i_16 = (i64)i_15;
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
-							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
-							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
-						}
-					} done_4:;
-					i_12 = i_12 + ((u32)suri_threads);
-				}
-			} done_3:;
-			b8 result_28 = suri_thread == 0ll;
-			b8 result_29 = result_28 && (result_ids_1 < result_1);
-			if (result_29) {
-				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
-				shared_1[result_ids_1] = (u16)65535;
-			}
-			suri_sync();
-			u32 all_1 = 0u;
-			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_30 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-				u32 value_3 = all_1 | private_1[slot_5];
-				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
-				all_1 = value_3;
-				greatest_1 = value_4;
-			}
-			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_31 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
-					u32 x_1 = private_2[slot_6];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_33 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
-					private_2[slot_6] = result_33;
-				}
-			} else {
-				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
-				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
-				if (r_2.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_34 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
-						u64 id_1 = (u64)private_1[slot_7];
-						u64 bucket_1 = 0ull;
-						u64 result_35 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_36 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_38;
-								u64 result_39 = quotient_2;
-								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_35 = result_39;
-								result_36 = result_40;
-								goto done_5;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_42;
-							u64 result_43 = quotient_3;
-							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_43;
-							bucket_1 = result_44;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_46;
-							}
-							u64 result_47 = bucket_1;
-							u64 result_48 = local_1;
-							result_35 = result_47;
-							result_36 = result_48;
-							goto done_5;
-						} done_5:;
-						u64 result_49 = result_35;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_49;
-					}
-				} else {
-					i64 result_50 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
-					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_51 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
-						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
-						u32 id_2 = private_1[slot_8];
-						u64 bucket_2 = 0ull;
-						u64 result_52 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_53 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_55;
-								u64 result_56 = quotient_4;
-								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_56;
-								bucket_2 = result_57;
-								if (!r_2.scaled_) {
-									u64 result_58 = bucket_2;
-									u64 result_59 = local_2;
-									result_52 = result_58;
-									result_53 = result_59;
-									goto done_6;
-								}
-								u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
-								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_61;
-							}
-							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_50;
-							{
-								for (u32 spins_2 = 0;; spins_2++) {
-									if (suri_abandoned(suri_state, spins_2)) return;
-									if (!(1u < n_4)) {
-										goto done_7;
-									}
-									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
-									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
-									if (x_data_4[i_17] <= point_1) {
-										last_1 = last_1 + (n_4 / 2u);
-									}
-									n_4 = n_4 - (n_4 / 2u);
-								}
-							} done_7:;
-							if (!r_2.scaled_) {
-								i64 i_18 = (i64)last_1;
-								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
-								local_2 = point_1 - x_data_4[i_18];
-							}
-							u64 result_62 = (u64)last_1;
-							u64 result_63 = local_2;
-							result_52 = result_62;
-							result_53 = result_63;
-							goto done_6;
-						} done_6:;
-						u64 result_64 = result_52;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_64;
-					}
-				}
-			}
-			if (result_ids_1 == result_1) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_65 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
-					private_3[slot_9] = 0u;
-				}
-			} else {
-				{
-					u32 row_1 = 0u;
-					i64 result_66 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_68 = MUL(i64, result_66, result_67);
-					b8 result_69 = result_68 < result_ids_1;
-					if (!result_69) {
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_70 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
-							private_3[slot_10] = 65535u;
-						}
-						goto done_8;
-					}
-					i64 result_71 = suri_thread & 31ll;
-					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
-					i64 result_72 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_74 = MUL(i64, result_72, result_73);
-					i64 result_75 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_74, result_75);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_76 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
-						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-						u32 mark_1 = (u32)shared_1[i_19];
-						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
-						i64 result_78 = suri_leading_zeros64(marked_1);
-						i64 result_79 = SUB(i64, 64ll, result_78);
-						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
-						private_3[slot_11] = suri_max_u32(row_1, result_80);
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
-						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
-						row_1 = result_81;
-					}
-				} done_8:;
-			}
-			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
-				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
-				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
-				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
-				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
-				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_20 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				i64 result_85 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_84, result_85);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_86 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
-					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
-					b8 result_87 = i_21 < result_ids_1;
-					if (result_87) {
-						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
-						i64 i_22 = (i64)private_3[slot_12];
-						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
-						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
-						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
-					}
-				}
-			}
-			{
-				for (u32 spins_3 = 0;; spins_3++) {
-					if (suri_abandoned(suri_state, spins_3)) return;
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					if (result_91) {
-						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
-						u32 first_5 = table_1.first_;
-						u32 count_1 = table_1.rows_;
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_92 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-							u32 row_2 = private_3[slot_13] - first_5;
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
-							if (count_1 <= row_2) {
-								cell_2 = spare_1;
-							}
-							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
-							private_4[slot_13] = cell_2;
-						}
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_93 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
-							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
-							u32 result_94 = private_4[slot_14];
-							i64 i_23 = (i64)result_94;
-							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_23;
-							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
-						}
-					}
-					suri_sync();
-					struct64_6d0b437f table_2 = table_1;
-					{
-						i64 ended_1 = (i64)table_2.ended_;
-						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
-						if (ended_1 < 8ll) {
-							i64 result_96 = (i64)args.p_.Buckets_;
-							u32 i_24 = (u32)suri_thread;
-							{
-								for (;;) {
-									if (!(i_24 < ((u32)result_96))) {
-										goto done_11;
-									}
-									i64 bucket_3 = (i64)i_24;
-									u32 sum_1 = 0u;
-									u32 bucket_4 = (u32)bucket_3;
-									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
-									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
-									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
-									i64 i_26 = (i64)table_2.rows_;
-									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
-									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
-									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-										u32 count_2 = x_data_7[r_3];
-										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
-										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
-										args.lengths_.data[i_27] = (i32)count_2;
-										sum_1 = sum_1 + count_2;
-									}
-									u32 sum_2 = sum_1;
-									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
-									}
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
-									i_24 = i_24 + ((u32)suri_threads);
-								}
-							} done_11:;
-							goto done_10;
-						}
-						i64 result_97 = suri_thread >> 5ull;
-						i64 result_98 = (i64)args.p_.Buckets_;
-						i64 step_1 = suri_threads >> 5ull;
-						u32 i_28 = (u32)result_97;
-						{
-							for (;;) {
-								if (!(i_28 < ((u32)result_98))) {
-									goto done_12;
-								}
-								i64 bucket_5 = (i64)i_28;
-								u32 sum_3 = 0u;
-								u32 bucket_6 = (u32)bucket_5;
-								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
-								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
-								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
-								i64 i_30 = (i64)table_2.rows_;
-								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
-								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
-								ptr_i32 x_data_9 = args.lengths_.data + i_31;
-								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
-								i64 result_99 = suri_thread & 31ll;
-								u32 i_32 = (u32)result_99;
-								{
-									for (;;) {
-										if (!(i_32 < ((u32)ended_1))) {
-											goto done_13;
-										}
-										i64 r_4 = (i64)i_32;
-										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
-										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
-										x_data_9[r_4] = (i32)x_data_8[r_4];
-										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
-										sum_3 = sum_3 + x_data_8[r_4];
-										i_32 = i_32 + 32u;
-									}
-								} done_13:;
-								u32 result_100 = suri_warp_sum_u32(sum_3);
-								sum_3 = result_100;
-								i64 result_101 = suri_thread & 31ll;
-								b8 result_102 = result_101 == 0ll;
-								if (result_102) {
-									u32 sum_4 = sum_3;
-									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
-									}
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
-								}
-								i_28 = i_28 + ((u32)step_1);
-							}
-						} done_12:;
-					} done_10:;
-					suri_sync();
-					if (table_1.ended_ < table_1.rows_) {
-						goto done_9;
-					}
-					u32 first_7 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_7;
-					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
-					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_7;
-					table_1.rows_ = value_5;
-					table_1.ended_ = value_6;
-					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
-					ptr_u32 used_data_2 = table_1.cells_.data;
-					u32 i_34 = (u32)suri_thread;
-					{
-						for (;;) {
-							if (!(i_34 < ((u32)i_33))) {
-								goto done_14;
-							}
-							i64 cell_3 = (i64)i_34;
-							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
-							used_data_2[cell_3] = 0u;
-							i_34 = i_34 + ((u32)suri_threads);
-						}
-					} done_14:;
-					suri_sync();
-				}
-			} done_9:;
-			i64 result_103 = (i64)args.p_.Buckets_;
-			u32 i_35 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_35 < ((u32)result_103))) {
-						goto done_15;
-					}
-					i64 bucket_7 = (i64)i_35;
-					u32 bucket_8 = (u32)bucket_7;
-					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
-					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
-					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
-					i64 i_37 = (i64)table_1.rows_;
-					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
-					i64 i_38 = (i64)table_1.ended_;
-					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
-					u32 open_1 = x_data_10[i_38];
-					i64 result_104 = (i64)((u32)result_6);
-					i64 result_105 = (i64)args.p_.Buckets_;
-					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
-					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
-					args.p_.Open_.data[i_39] = open_1;
-					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
-					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
-					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
-					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
-					i_35 = i_35 + ((u32)suri_threads);
-				}
-			} done_15:;
-			goto done_1;
-		}
-	} done_1:;
-}
+#define PICK(p0, p1, p2, p3) p0
 
 // Kernel kernels.countBuckets[uint32, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_e6b3a11e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_e6b3a11e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u16 *const shared_1 = (u16 *)start_1;
-	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
-	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
-	u16 *const shared_3 = (u16 *)start_3;
-	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.cells_;
-	i64 shared_cap_1 = (i64)args.cells_;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_3 = (i64)args.p_.Buckets_;
-	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
-	i64 block_1 = suri_block;
-	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_1);
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
-	if (!(suri_blocks == result_3)) {
-		FAULT(2, 0ll, 0ll);
-	}
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
-	i64 k_1 = block_1;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_5 = (i64)((u32)n_3);
-	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
-		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-			i64 result_6 = (i64)((u32)k_2);
-			i64 result_7 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_9 = MUL(i64, result_7, result_8);
-			i64 result_10 = suri_thread & 31ll;
-			i64 first_1 = ADD(i64, result_9, result_10);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_11 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					shared_1[i_5] = (u16)0;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
-					shared_1[i_5] = (u16)0;
-				}
-			}
-			suri_sync();
-			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
-			i64 i_6 = ADD(i64, result_6, 1ll);
-			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
-			i64 result_feature_1 = (i64)from_1.feature_;
-			i64 result_firstRow_1 = (i64)from_1.row_;
-			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
-			i64 result_firstID_1 = (i64)from_1.id_;
-			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
-			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
-			ptr_u32 x_data_1 = args.ids_.data + result_firstID_1;
-			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_12 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
-				private_1[slot_2] = 0u;
-			}
-			i64 result_13 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_15 = MUL(i64, result_13, result_14);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
-			if (result_17) {
-				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_15;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
-				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_18 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
-					i64 result_19 = suri_thread & 31ll;
-					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
-					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
-					ptr_u32 item_1 = x_data_2 + i_7;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					private_1[slot_3] = *item_1;
-				}
-			} else {
-				i64 result_20 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_22 = MUL(i64, result_20, result_21);
-				i64 result_23 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_22, result_23);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					b8 result_25 = i_8 < result_ids_1;
-					if (result_25) {
-						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_8;
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
-						private_1[slot_4] = *item_2;
-					}
-				}
-			}
-			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
-			}
-			u32 left_1 = (u32)result_rows_1;
-			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
-			u32 value_2 = suri_min_u32(args.span_, left_1);
-			table_1.first_ = 0u;
-			table_1.rows_ = value_1;
-			table_1.ended_ = value_2;
-			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
-			ptr_u32 used_data_1 = table_1.cells_.data;
-			u32 i_10 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_10 < ((u32)i_9))) {
-						goto done_2;
-					}
-					i64 cell_1 = (i64)i_10;
-					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
-					used_data_1[cell_1] = 0u;
-					i_10 = i_10 + ((u32)suri_threads);
-				}
-			} done_2:;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
-			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
-			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_11 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
-			u32 strip_1 = (u32)result_27;
-			u32 i_12 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_12 < ((u32)result_rows_1))) {
-						goto done_3;
-					}
-					i64 r_1 = (i64)i_12;
-					i64 i_13 = ADD(i64, r_1, 1ll);
-					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
-					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
-					u32 to_2 = (u32)result_ids_1;
-					if (ADD(i64, r_1, 1ll) < result_rows_1) {
-						i64 i_14 = ADD(i64, r_1, 2ll);
-						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
-						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
-					}
-					u32 i_15 = from_2;
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(i_15 < to_2)) {
-								goto done_4;
-							}
-							i64 i_16 = (i64)i_15;
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
-							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
-							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
-						}
-					} done_4:;
-					i_12 = i_12 + ((u32)suri_threads);
-				}
-			} done_3:;
-			b8 result_28 = suri_thread == 0ll;
-			b8 result_29 = result_28 && (result_ids_1 < result_1);
-			if (result_29) {
-				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
-				shared_1[result_ids_1] = (u16)65535;
-			}
-			suri_sync();
-			u32 all_1 = 0u;
-			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_30 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-				u32 value_3 = all_1 | private_1[slot_5];
-				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
-				all_1 = value_3;
-				greatest_1 = value_4;
-			}
-			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_31 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
-					u32 x_1 = private_2[slot_6];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_33 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
-					private_2[slot_6] = result_33;
-				}
-			} else {
-				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
-				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
-				if (r_2.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_34 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
-						u64 id_1 = (u64)private_1[slot_7];
-						u64 bucket_1 = 0ull;
-						u64 result_35 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_36 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_38;
-								u64 result_39 = quotient_2;
-								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_35 = result_39;
-								result_36 = result_40;
-								goto done_5;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_42;
-							u64 result_43 = quotient_3;
-							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_43;
-							bucket_1 = result_44;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_46;
-							}
-							u64 result_47 = bucket_1;
-							u64 result_48 = local_1;
-							result_35 = result_47;
-							result_36 = result_48;
-							goto done_5;
-						} done_5:;
-						u64 result_49 = result_35;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_49;
-					}
-				} else {
-					i64 result_50 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
-					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_51 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
-						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
-						u32 id_2 = private_1[slot_8];
-						u64 bucket_2 = 0ull;
-						u64 result_52 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_53 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_55;
-								u64 result_56 = quotient_4;
-								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_56;
-								bucket_2 = result_57;
-								if (!r_2.scaled_) {
-									u64 result_58 = bucket_2;
-									u64 result_59 = local_2;
-									result_52 = result_58;
-									result_53 = result_59;
-									goto done_6;
-								}
-								u64 x_5 = (u64)((u32)(bucket_2 * r_2.limit_));
-								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_61;
-							}
-							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_50;
-							{
-								for (u32 spins_2 = 0;; spins_2++) {
-									if (suri_abandoned(suri_state, spins_2)) return;
-									if (!(1u < n_4)) {
-										goto done_7;
-									}
-									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
-									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
-									if (x_data_4[i_17] <= point_1) {
-										last_1 = last_1 + (n_4 / 2u);
-									}
-									n_4 = n_4 - (n_4 / 2u);
-								}
-							} done_7:;
-							if (!r_2.scaled_) {
-								i64 i_18 = (i64)last_1;
-								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
-								local_2 = point_1 - x_data_4[i_18];
-							}
-							u64 result_62 = (u64)last_1;
-							u64 result_63 = local_2;
-							result_52 = result_62;
-							result_53 = result_63;
-							goto done_6;
-						} done_6:;
-						u64 result_64 = result_52;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_64;
-					}
-				}
-			}
-			if (result_ids_1 == result_1) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_65 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
-					private_3[slot_9] = 0u;
-				}
-			} else {
-				{
-					u32 row_1 = 0u;
-					i64 result_66 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_68 = MUL(i64, result_66, result_67);
-					b8 result_69 = result_68 < result_ids_1;
-					if (!result_69) {
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_70 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
-							private_3[slot_10] = 65535u;
-						}
-						goto done_8;
-					}
-					i64 result_71 = suri_thread & 31ll;
-					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
-					i64 result_72 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_74 = MUL(i64, result_72, result_73);
-					i64 result_75 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_74, result_75);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_76 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
-						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-						u32 mark_1 = (u32)shared_1[i_19];
-						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
-						i64 result_78 = suri_leading_zeros64(marked_1);
-						i64 result_79 = SUB(i64, 64ll, result_78);
-						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
-						private_3[slot_11] = suri_max_u32(row_1, result_80);
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
-						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
-						row_1 = result_81;
-					}
-				} done_8:;
-			}
-			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
-				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
-				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
-				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
-				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
-				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_20 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				i64 result_85 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_84, result_85);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_86 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
-					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
-					b8 result_87 = i_21 < result_ids_1;
-					if (result_87) {
-						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
-						i64 i_22 = (i64)private_3[slot_12];
-						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
-						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
-						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
-					}
-				}
-			}
-			{
-				for (u32 spins_3 = 0;; spins_3++) {
-					if (suri_abandoned(suri_state, spins_3)) return;
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					if (result_91) {
-						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
-						u32 first_5 = table_1.first_;
-						u32 count_1 = table_1.rows_;
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_92 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-							u32 row_2 = private_3[slot_13] - first_5;
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
-							if (count_1 <= row_2) {
-								cell_2 = spare_1;
-							}
-							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
-							private_4[slot_13] = cell_2;
-						}
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_93 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
-							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
-							u32 result_94 = private_4[slot_14];
-							i64 i_23 = (i64)result_94;
-							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_23;
-							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
-						}
-					}
-					suri_sync();
-					struct64_6d0b437f table_2 = table_1;
-					{
-						i64 ended_1 = (i64)table_2.ended_;
-						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
-						if (ended_1 < 8ll) {
-							i64 result_96 = (i64)args.p_.Buckets_;
-							u32 i_24 = (u32)suri_thread;
-							{
-								for (;;) {
-									if (!(i_24 < ((u32)result_96))) {
-										goto done_11;
-									}
-									i64 bucket_3 = (i64)i_24;
-									u32 sum_1 = 0u;
-									u32 bucket_4 = (u32)bucket_3;
-									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
-									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
-									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
-									i64 i_26 = (i64)table_2.rows_;
-									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
-									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
-									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-										u32 count_2 = x_data_7[r_3];
-										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
-										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
-										args.lengths_.data[i_27] = (i64)count_2;
-										sum_1 = sum_1 + count_2;
-									}
-									u32 sum_2 = sum_1;
-									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
-									}
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
-									i_24 = i_24 + ((u32)suri_threads);
-								}
-							} done_11:;
-							goto done_10;
-						}
-						i64 result_97 = suri_thread >> 5ull;
-						i64 result_98 = (i64)args.p_.Buckets_;
-						i64 step_1 = suri_threads >> 5ull;
-						u32 i_28 = (u32)result_97;
-						{
-							for (;;) {
-								if (!(i_28 < ((u32)result_98))) {
-									goto done_12;
-								}
-								i64 bucket_5 = (i64)i_28;
-								u32 sum_3 = 0u;
-								u32 bucket_6 = (u32)bucket_5;
-								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
-								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
-								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
-								i64 i_30 = (i64)table_2.rows_;
-								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
-								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
-								ptr_i64 x_data_9 = args.lengths_.data + i_31;
-								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
-								i64 result_99 = suri_thread & 31ll;
-								u32 i_32 = (u32)result_99;
-								{
-									for (;;) {
-										if (!(i_32 < ((u32)ended_1))) {
-											goto done_13;
-										}
-										i64 r_4 = (i64)i_32;
-										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
-										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
-										x_data_9[r_4] = (i64)x_data_8[r_4];
-										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
-										sum_3 = sum_3 + x_data_8[r_4];
-										i_32 = i_32 + 32u;
-									}
-								} done_13:;
-								u32 result_100 = suri_warp_sum_u32(sum_3);
-								sum_3 = result_100;
-								i64 result_101 = suri_thread & 31ll;
-								b8 result_102 = result_101 == 0ll;
-								if (result_102) {
-									u32 sum_4 = sum_3;
-									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
-									}
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
-								}
-								i_28 = i_28 + ((u32)step_1);
-							}
-						} done_12:;
-					} done_10:;
-					suri_sync();
-					if (table_1.ended_ < table_1.rows_) {
-						goto done_9;
-					}
-					u32 first_7 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_7;
-					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
-					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_7;
-					table_1.rows_ = value_5;
-					table_1.ended_ = value_6;
-					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
-					ptr_u32 used_data_2 = table_1.cells_.data;
-					u32 i_34 = (u32)suri_thread;
-					{
-						for (;;) {
-							if (!(i_34 < ((u32)i_33))) {
-								goto done_14;
-							}
-							i64 cell_3 = (i64)i_34;
-							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
-							used_data_2[cell_3] = 0u;
-							i_34 = i_34 + ((u32)suri_threads);
-						}
-					} done_14:;
-					suri_sync();
-				}
-			} done_9:;
-			i64 result_103 = (i64)args.p_.Buckets_;
-			u32 i_35 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_35 < ((u32)result_103))) {
-						goto done_15;
-					}
-					i64 bucket_7 = (i64)i_35;
-					u32 bucket_8 = (u32)bucket_7;
-					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
-					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
-					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
-					i64 i_37 = (i64)table_1.rows_;
-					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
-					i64 i_38 = (i64)table_1.ended_;
-					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
-					u32 open_1 = x_data_10[i_38];
-					i64 result_104 = (i64)((u32)result_6);
-					i64 result_105 = (i64)args.p_.Buckets_;
-					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
-					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
-					args.p_.Open_.data[i_39] = open_1;
-					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
-					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
-					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
-					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
-					i_35 = i_35 + ((u32)suri_threads);
-				}
-			} done_15:;
-			goto done_1;
-		}
-	} done_1:;
-}
+#define PICK(p0, p1, p2, p3) p1
 
 // Kernel kernels.countBuckets[uint64, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_3af0a569> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_3af0a569 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u16 *const shared_1 = (u16 *)start_1;
-	char *const start_2 = start_1 + suri_region(MUL(i64, 8ll, suri_threads), 2);
-	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
-	u16 *const shared_3 = (u16 *)start_3;
-	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
-	i64 shared_len_2 = (i64)args.cells_;
-	i64 shared_cap_1 = (i64)args.cells_;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
-	i64 shared_len_3 = (i64)args.p_.Buckets_;
-	i64 shared_cap_2 = (i64)args.p_.Buckets_;
-	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
-	i64 block_1 = suri_block;
-	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_1);
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
-	if (!(suri_blocks == result_3)) {
-		FAULT(2, 0ll, 0ll);
-	}
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
-	i64 k_1 = block_1;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_5 = (i64)((u32)n_3);
-	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
-		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-			i64 result_6 = (i64)((u32)k_2);
-			i64 result_7 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_9 = MUL(i64, result_7, result_8);
-			i64 result_10 = suri_thread & 31ll;
-			i64 first_1 = ADD(i64, result_9, result_10);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_11 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					shared_1[i_5] = (u16)0;
-				}
-			} else {
-				ROLLED
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
-					shared_1[i_5] = (u16)0;
-				}
-			}
-			suri_sync();
-			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
-			i64 i_6 = ADD(i64, result_6, 1ll);
-			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
-			i64 result_feature_1 = (i64)from_1.feature_;
-			i64 result_firstRow_1 = (i64)from_1.row_;
-			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
-			i64 result_firstID_1 = (i64)from_1.id_;
-			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
-			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
-			ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
-			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_12 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
-				private_1[slot_2] = 0ull;
-			}
-			i64 result_13 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_15 = MUL(i64, result_13, result_14);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
-			if (result_17) {
-				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_15;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
-				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_18 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
-					i64 result_19 = suri_thread & 31ll;
-					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
-					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
-					ptr_u64 item_1 = x_data_2 + i_7;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					private_1[slot_3] = *item_1;
-				}
-			} else {
-				i64 result_20 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_22 = MUL(i64, result_20, result_21);
-				i64 result_23 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_22, result_23);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					b8 result_25 = i_8 < result_ids_1;
-					if (result_25) {
-						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_8;
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
-						private_1[slot_4] = *item_2;
-					}
-				}
-			}
-			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
-			}
-			u32 left_1 = (u32)result_rows_1;
-			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
-			u32 value_2 = suri_min_u32(args.span_, left_1);
-			table_1.first_ = 0u;
-			table_1.rows_ = value_1;
-			table_1.ended_ = value_2;
-			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
-			ptr_u32 used_data_1 = table_1.cells_.data;
-			u32 i_10 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_10 < ((u32)i_9))) {
-						goto done_2;
-					}
-					i64 cell_1 = (i64)i_10;
-					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
-					used_data_1[cell_1] = 0u;
-					i_10 = i_10 + ((u32)suri_threads);
-				}
-			} done_2:;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
-			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
-			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_11 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
-			u32 strip_1 = (u32)result_27;
-			u32 i_12 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_12 < ((u32)result_rows_1))) {
-						goto done_3;
-					}
-					i64 r_1 = (i64)i_12;
-					i64 i_13 = ADD(i64, r_1, 1ll);
-					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
-					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
-					u32 to_2 = (u32)result_ids_1;
-					if (ADD(i64, r_1, 1ll) < result_rows_1) {
-						i64 i_14 = ADD(i64, r_1, 2ll);
-						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
-						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
-					}
-					u32 i_15 = from_2;
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(i_15 < to_2)) {
-								goto done_4;
-							}
-							i64 i_16 = (i64)i_15;
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
-							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
-							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
-						}
-					} done_4:;
-					i_12 = i_12 + ((u32)suri_threads);
-				}
-			} done_3:;
-			b8 result_28 = suri_thread == 0ll;
-			b8 result_29 = result_28 && (result_ids_1 < result_1);
-			if (result_29) {
-				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
-				shared_1[result_ids_1] = (u16)65535;
-			}
-			suri_sync();
-			u64 all_1 = 0ull;
-			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_30 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = (u32)private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-				u64 value_3 = all_1 | private_1[slot_5];
-				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
-				all_1 = value_3;
-				greatest_1 = value_4;
-			}
-			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_31 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
-					u32 x_1 = private_2[slot_6];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_33 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
-					private_2[slot_6] = result_33;
-				}
-			} else {
-				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
-				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
-				if (r_2.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_34 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
-						u64 id_1 = private_1[slot_7];
-						u64 bucket_1 = 0ull;
-						u64 result_35 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_36 = 0ull;
-						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_38;
-								u64 result_39 = quotient_2;
-								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_35 = result_39;
-								result_36 = result_40;
-								goto done_5;
-							}
-							u64 quotient_3 = 0ull;
-							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_42;
-							u64 result_43 = quotient_3;
-							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_43;
-							bucket_1 = result_44;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_46;
-							}
-							u64 result_47 = bucket_1;
-							u64 result_48 = local_1;
-							result_35 = result_47;
-							result_36 = result_48;
-							goto done_5;
-						} done_5:;
-						u64 result_49 = result_35;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_49;
-					}
-				} else {
-					i64 result_50 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
-					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_51 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
-						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
-						u64 id_2 = private_1[slot_8];
-						u64 bucket_2 = 0ull;
-						u64 result_52 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_53 = 0ull;
-						{
-							u64 point_1 = id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_55;
-								u64 result_56 = quotient_4;
-								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_56;
-								bucket_2 = result_57;
-								if (!r_2.scaled_) {
-									u64 result_58 = bucket_2;
-									u64 result_59 = local_2;
-									result_52 = result_58;
-									result_53 = result_59;
-									goto done_6;
-								}
-								u64 x_5 = bucket_2 * r_2.limit_;
-								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_61;
-							}
-							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_50;
-							{
-								for (u32 spins_2 = 0;; spins_2++) {
-									if (suri_abandoned(suri_state, spins_2)) return;
-									if (!(1u < n_4)) {
-										goto done_7;
-									}
-									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
-									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
-									if (x_data_4[i_17] <= point_1) {
-										last_1 = last_1 + (n_4 / 2u);
-									}
-									n_4 = n_4 - (n_4 / 2u);
-								}
-							} done_7:;
-							if (!r_2.scaled_) {
-								i64 i_18 = (i64)last_1;
-								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
-								local_2 = point_1 - x_data_4[i_18];
-							}
-							u64 result_62 = (u64)last_1;
-							u64 result_63 = local_2;
-							result_52 = result_62;
-							result_53 = result_63;
-							goto done_6;
-						} done_6:;
-						u64 result_64 = result_52;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_64;
-					}
-				}
-			}
-			if (result_ids_1 == result_1) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_65 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
-					private_3[slot_9] = 0u;
-				}
-			} else {
-				{
-					u32 row_1 = 0u;
-					i64 result_66 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_68 = MUL(i64, result_66, result_67);
-					b8 result_69 = result_68 < result_ids_1;
-					if (!result_69) {
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_70 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
-							private_3[slot_10] = 65535u;
-						}
-						goto done_8;
-					}
-					i64 result_71 = suri_thread & 31ll;
-					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
-					i64 result_72 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_74 = MUL(i64, result_72, result_73);
-					i64 result_75 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_74, result_75);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_76 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
-						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-						u32 mark_1 = (u32)shared_1[i_19];
-						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
-						i64 result_78 = suri_leading_zeros64(marked_1);
-						i64 result_79 = SUB(i64, 64ll, result_78);
-						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
-						private_3[slot_11] = suri_max_u32(row_1, result_80);
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
-						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
-						row_1 = result_81;
-					}
-				} done_8:;
-			}
-			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
-				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
-				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
-				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
-				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
-				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_20 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				i64 result_85 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_84, result_85);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_86 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
-					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
-					b8 result_87 = i_21 < result_ids_1;
-					if (result_87) {
-						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
-						i64 i_22 = (i64)private_3[slot_12];
-						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
-						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
-						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
-					}
-				}
-			}
-			{
-				for (u32 spins_3 = 0;; spins_3++) {
-					if (suri_abandoned(suri_state, spins_3)) return;
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					if (result_91) {
-						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
-						u32 first_5 = table_1.first_;
-						u32 count_1 = table_1.rows_;
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_92 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-							u32 row_2 = private_3[slot_13] - first_5;
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
-							if (count_1 <= row_2) {
-								cell_2 = spare_1;
-							}
-							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
-							private_4[slot_13] = cell_2;
-						}
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_93 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
-							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
-							u32 result_94 = private_4[slot_14];
-							i64 i_23 = (i64)result_94;
-							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_23;
-							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
-						}
-					}
-					suri_sync();
-					struct64_6d0b437f table_2 = table_1;
-					{
-						i64 ended_1 = (i64)table_2.ended_;
-						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
-						if (ended_1 < 8ll) {
-							i64 result_96 = (i64)args.p_.Buckets_;
-							u32 i_24 = (u32)suri_thread;
-							{
-								for (;;) {
-									if (!(i_24 < ((u32)result_96))) {
-										goto done_11;
-									}
-									i64 bucket_3 = (i64)i_24;
-									u32 sum_1 = 0u;
-									u32 bucket_4 = (u32)bucket_3;
-									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
-									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
-									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
-									i64 i_26 = (i64)table_2.rows_;
-									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
-									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
-									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-										u32 count_2 = x_data_7[r_3];
-										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
-										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
-										args.lengths_.data[i_27] = (i32)count_2;
-										sum_1 = sum_1 + count_2;
-									}
-									u32 sum_2 = sum_1;
-									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
-									}
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
-									i_24 = i_24 + ((u32)suri_threads);
-								}
-							} done_11:;
-							goto done_10;
-						}
-						i64 result_97 = suri_thread >> 5ull;
-						i64 result_98 = (i64)args.p_.Buckets_;
-						i64 step_1 = suri_threads >> 5ull;
-						u32 i_28 = (u32)result_97;
-						{
-							for (;;) {
-								if (!(i_28 < ((u32)result_98))) {
-									goto done_12;
-								}
-								i64 bucket_5 = (i64)i_28;
-								u32 sum_3 = 0u;
-								u32 bucket_6 = (u32)bucket_5;
-								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
-								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
-								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
-								i64 i_30 = (i64)table_2.rows_;
-								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
-								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
-								ptr_i32 x_data_9 = args.lengths_.data + i_31;
-								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
-								i64 result_99 = suri_thread & 31ll;
-								u32 i_32 = (u32)result_99;
-								{
-									for (;;) {
-										if (!(i_32 < ((u32)ended_1))) {
-											goto done_13;
-										}
-										i64 r_4 = (i64)i_32;
-										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
-										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
-										x_data_9[r_4] = (i32)x_data_8[r_4];
-										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
-										sum_3 = sum_3 + x_data_8[r_4];
-										i_32 = i_32 + 32u;
-									}
-								} done_13:;
-								u32 result_100 = suri_warp_sum_u32(sum_3);
-								sum_3 = result_100;
-								i64 result_101 = suri_thread & 31ll;
-								b8 result_102 = result_101 == 0ll;
-								if (result_102) {
-									u32 sum_4 = sum_3;
-									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
-									}
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
-								}
-								i_28 = i_28 + ((u32)step_1);
-							}
-						} done_12:;
-					} done_10:;
-					suri_sync();
-					if (table_1.ended_ < table_1.rows_) {
-						goto done_9;
-					}
-					u32 first_7 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_7;
-					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
-					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_7;
-					table_1.rows_ = value_5;
-					table_1.ended_ = value_6;
-					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
-					ptr_u32 used_data_2 = table_1.cells_.data;
-					u32 i_34 = (u32)suri_thread;
-					{
-						for (;;) {
-							if (!(i_34 < ((u32)i_33))) {
-								goto done_14;
-							}
-							i64 cell_3 = (i64)i_34;
-							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
-							used_data_2[cell_3] = 0u;
-							i_34 = i_34 + ((u32)suri_threads);
-						}
-					} done_14:;
-					suri_sync();
-				}
-			} done_9:;
-			i64 result_103 = (i64)args.p_.Buckets_;
-			u32 i_35 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_35 < ((u32)result_103))) {
-						goto done_15;
-					}
-					i64 bucket_7 = (i64)i_35;
-					u32 bucket_8 = (u32)bucket_7;
-					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
-					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
-					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
-					i64 i_37 = (i64)table_1.rows_;
-					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
-					i64 i_38 = (i64)table_1.ended_;
-					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
-					u32 open_1 = x_data_10[i_38];
-					i64 result_104 = (i64)((u32)result_6);
-					i64 result_105 = (i64)args.p_.Buckets_;
-					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
-					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
-					args.p_.Open_.data[i_39] = open_1;
-					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
-					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
-					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
-					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
-					i_35 = i_35 + ((u32)suri_threads);
-				}
-			} done_15:;
-			goto done_1;
-		}
-	} done_1:;
-}
+#define PICK(p0, p1, p2, p3) p2
 
 // Kernel kernels.countBuckets[uint64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct240_5b075318> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct240_5b075318 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1, p2, p3) p3
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct240_8744576f, struct240_e6b3a11e, struct240_3af0a569, struct240_5b075318)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(u32, u32, u64, u64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
@@ -2830,148 +844,130 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
 	u16 *const shared_3 = (u16 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 57, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 57);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 58, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 58);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 59, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 59);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
+		private_3[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 60, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 60);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
+		private_4[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 61, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 61);
 	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.cells_) <= 1073741824ull, 0, (i64)args.cells_, 1073741824ll);
+	CHECK_LE((i64)args.cells_, 1073741824ll, 0);
 	i64 shared_len_2 = (i64)args.cells_;
 	i64 shared_cap_1 = (i64)args.cells_;
-	CHECK(((u64)args.p_.Buckets_) <= 1073741824ull, 1, (i64)args.p_.Buckets_, 1073741824ll);
+	CHECK_LE((i64)args.p_.Buckets_, 1073741824ll, 1);
 	i64 shared_len_3 = (i64)args.p_.Buckets_;
 	i64 shared_cap_2 = (i64)args.p_.Buckets_;
 	struct64_6d0b437f table_1 = MAKE(struct64_6d0b437f, {shared_2, shared_len_2, shared_cap_1}, {shared_3, shared_len_3, shared_cap_2}, 0u, 0u, 0u);
 	i64 block_1 = suri_block;
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_2 = (i64)((u32)n_1);
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 1ll), 1ll);
-	if (!(suri_blocks == result_3)) {
-		FAULT(2, 0ll, 0ll);
-	}
+	if (!(suri_blocks == SUB(i64, ADD(i64, (i64)((u32)n_1), 1ll), 1ll))) { FAULT(2, 0ll, 0ll); }
 	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_4 = (i64)((u32)n_2);
-	block_1 = SUB(i64, SUB(i64, result_4, 1ll), block_1);
+	block_1 = SUB(i64, SUB(i64, (i64)((u32)n_2), 1ll), block_1);
 	i64 k_1 = block_1;
 	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_5 = (i64)((u32)n_3);
+	i64 result_2 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_2);
 		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
-			i64 result_6 = (i64)((u32)k_2);
-			i64 result_7 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_9 = MUL(i64, result_7, result_8);
-			i64 result_10 = suri_thread & 31ll;
-			i64 first_1 = ADD(i64, result_9, result_10);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_11 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_11, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_11, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					shared_1[i_5] = (u16)0;
+			i64 result_3 = (i64)((u32)k_2);
+			i64 result_4 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 62);
+			i64 result_5 = MUL(i64, result_4, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			i64 first_1 = ADD(i64, result_5, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 63);
+			i64 result_6 = suri_div_i64(result_1, suri_threads);
+			if (((((u64)SUB(i64, result_6, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_6, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
+				for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+					i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					shared_1[i_1] = (u16)0;
 				}
 			} else {
-				ROLLED
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					CHECK(((u64)i_5) < ((u64)shared_len_1), 64, i_5, shared_len_1);
-					shared_1[i_5] = (u16)0;
+				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+					i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					CHECK_LT(i_1, shared_len_1, 64);
+					shared_1[i_1] = (u16)0;
 				}
 			}
 			suri_sync();
-			CHECK(((u64)result_6) < ((u64)args.p_.Edges_.len), 3, result_6, args.p_.Edges_.len);
-			i64 i_6 = ADD(i64, result_6, 1ll);
-			CHECK(((u64)i_6) < ((u64)args.p_.Edges_.len), 4, i_6, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_6];
+			CHECK_LT(result_3, args.p_.Edges_.len, 3);
+			i64 i_1 = ADD(i64, result_3, 1ll);
+			CHECK_LT(i_1, args.p_.Edges_.len, 4);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_3];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_1];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstRow_1 = (i64)from_1.row_;
 			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 			i64 result_firstID_1 = (i64)from_1.id_;
 			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
-			CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 5, result_feature_1, args.p_.Routes_.len);
+			CHECK_LT(result_feature_1, args.p_.Routes_.len, 5);
 			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
-			CHECK(((u64)result_firstID_1) <= ((u64)args.ids_.len), 6, result_firstID_1, args.ids_.len);
-			ptr_u64 x_data_1 = args.ids_.data + result_firstID_1;
+			CHECK_LE(result_firstID_1, args.ids_.len, 6);
+			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_1 = args.ids_.data + result_firstID_1;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 7, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_12 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_12; slot_2++) {
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 65, slot_2, private_len_1);
-				private_1[slot_2] = 0ull;
+			CHECK_LE(result_ids_1, x_cap_1, 7);
+			CHECK_NE(suri_threads, 0ll, 62);
+			CHECK_NE(suri_threads, 0ll, 63);
+			i64 result_7 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 65);
+				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_13 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_15 = MUL(i64, result_13, result_14);
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_17 = ADD(i64, result_15, result_16) <= result_ids_1;
-			if (result_17) {
-				CHECK(((u64)result_15) <= ((u64)result_ids_1), 66, result_15, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_15;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_15);
-				CHECK(((u64)result_16) <= ((u64)x_cap_2), 67, result_16, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_18 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_18; slot_3++) {
-					i64 result_19 = suri_thread & 31ll;
-					i64 i_7 = ADD(i64, MUL(i64, slot_3, 32ll), result_19);
-					CHECK(((u64)i_7) < ((u64)result_16), 68, i_7, result_16);
-					ptr_u64 item_1 = x_data_2 + i_7;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 8, slot_3, private_len_1);
-					private_1[slot_3] = *item_1;
+			i64 result_8 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 62);
+			i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 62);
+			i64 result_10 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_9, result_10) <= result_ids_1) {
+				CHECK_LE(result_9, result_ids_1, 66);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_9;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
+				CHECK_LE(result_10, x_cap_2, 67);
+				CHECK_NE(suri_threads, 0ll, 62);
+				CHECK_NE(suri_threads, 0ll, 63);
+				i64 result_11 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+					CHECK_LT(i_2, result_10, 68);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
+					CHECK_LT(slot_1, private_len_1, 8);
+					private_1[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_20 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_22 = MUL(i64, result_20, result_21);
-				i64 result_23 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_22, result_23);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_24; slot_4++) {
-					i64 i_8 = ADD(i64, first_2, MUL(i64, slot_4, 32ll));
-					b8 result_25 = i_8 < result_ids_1;
-					if (result_25) {
-						CHECK(((u64)i_8) < ((u64)result_ids_1), 69, i_8, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_8;
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 8, slot_4, private_len_1);
-						private_1[slot_4] = *item_2;
+				i64 result_11 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 62);
+				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 63);
+				i64 result_13 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+					i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					if (i_2 < result_ids_1) {
+						CHECK_LT(i_2, result_ids_1, 69);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_2;
+						CHECK_LT(slot_1, private_len_1, 8);
+						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			CHECK(((u64)suri_threads) != 0ull, 70, suri_threads, 0ll);
-			i64 result_26 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_26; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
+			CHECK_NE(suri_threads, 0ll, 70);
+			i64 result_11 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_11; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 			}
 			u32 left_1 = (u32)result_rows_1;
 			u32 value_1 = suri_min_u32(args.span_, left_1 + 1u);
@@ -2979,342 +975,327 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			table_1.first_ = 0u;
 			table_1.rows_ = value_1;
 			table_1.ended_ = value_2;
-			i64 i_9 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK(((u64)i_9) <= ((u64)table_1.cells_.cap), 9, i_9, table_1.cells_.cap);
+			i64 i_2 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+			CHECK_LE(i_2, table_1.cells_.cap, 9);
 			ptr_u32 used_data_1 = table_1.cells_.data;
-			u32 i_10 = (u32)suri_thread;
+			u32 i_3 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_10 < ((u32)i_9))) {
-						goto done_2;
-					}
-					i64 cell_1 = (i64)i_10;
-					CHECK(((u64)cell_1) < ((u64)i_9), 71, cell_1, i_9);
+					if (!(i_3 < ((u32)i_2))) { goto everyNth_done_1; }
+					i64 cell_1 = (i64)i_3;
+					CHECK_LT(cell_1, i_2, 71);
 					used_data_1[cell_1] = 0u;
-					i_10 = i_10 + ((u32)suri_threads);
+					i_3 = i_3 + ((u32)suri_threads);
 				}
-			} done_2:;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 10, result_firstRow_1, args.p_.RowStarts_.len);
-			ptr_i32 x_data_3 = args.p_.RowStarts_.data + result_firstRow_1;
-			i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_11 = ADD(i64, result_rows_1, 1ll);
-			CHECK(((u64)i_11) <= ((u64)x_cap_3), 11, i_11, x_cap_3);
-			u32 strip_1 = (u32)result_27;
-			u32 i_12 = (u32)suri_thread;
+			} everyNth_done_1:;
+			CHECK_NE(suri_threads, 0ll, 62);
+			i64 result_12 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 10);
+			ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
+			i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+			i64 i_4 = ADD(i64, result_rows_1, 1ll);
+			CHECK_LE(i_4, x_cap_2, 11);
+			u32 strip_1 = (u32)result_12;
+			u32 i_5 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_12 < ((u32)result_rows_1))) {
-						goto done_3;
-					}
-					i64 r_1 = (i64)i_12;
-					i64 i_13 = ADD(i64, r_1, 1ll);
-					CHECK(((u64)i_13) < ((u64)i_11), 12, i_13, i_11);
-					u32 from_2 = ((u32)x_data_3[i_13]) - ((u32)result_firstID_1);
+					if (!(i_5 < ((u32)result_rows_1))) { goto everyNth_done_2; }
+					i64 r_1 = (i64)i_5;
+					i64 i_6 = ADD(i64, r_1, 1ll);
+					CHECK_LT(i_6, i_4, 12);
+					u32 from_2 = ((u32)x_data_2[i_6]) - ((u32)result_firstID_1);
 					u32 to_2 = (u32)result_ids_1;
 					if (ADD(i64, r_1, 1ll) < result_rows_1) {
-						i64 i_14 = ADD(i64, r_1, 2ll);
-						CHECK(((u64)i_14) < ((u64)i_11), 13, i_14, i_11);
-						to_2 = ((u32)x_data_3[i_14]) - ((u32)result_firstID_1);
+						i64 i_7 = ADD(i64, r_1, 2ll);
+						CHECK_LT(i_7, i_4, 13);
+						to_2 = ((u32)x_data_2[i_7]) - ((u32)result_firstID_1);
 					}
-					u32 i_15 = from_2;
+					u32 i_7 = from_2;
 					{
 						for (u32 spins_1 = 0;; spins_1++) {
 							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(i_15 < to_2)) {
-								goto done_4;
-							}
-							i64 i_16 = (i64)i_15;
-							CHECK(((u64)i_16) < ((u64)shared_len_1), 14, i_16, shared_len_1);
-							shared_1[i_16] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
-							CHECK(((u64)strip_1) != 0ull, 72, (i64)strip_1, 0ll);
-							i_15 = (suri_div_u32(i_15, strip_1) + 1u) * strip_1;
+							if (!(i_7 < to_2)) { goto markRows_done_1; }
+							i64 i_8 = (i64)i_7;
+							CHECK_LT(i_8, shared_len_1, 14);
+							shared_1[i_8] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
+							CHECK_NE((i64)strip_1, 0ll, 72);
+							i_7 = (suri_div_u32(i_7, strip_1) + 1u) * strip_1;
 						}
-					} done_4:;
-					i_12 = i_12 + ((u32)suri_threads);
+					} markRows_done_1:;
+					i_5 = i_5 + ((u32)suri_threads);
 				}
-			} done_3:;
-			b8 result_28 = suri_thread == 0ll;
-			b8 result_29 = result_28 && (result_ids_1 < result_1);
-			if (result_29) {
-				CHECK(((u64)result_ids_1) < ((u64)shared_len_1), 15, result_ids_1, shared_len_1);
+			} everyNth_done_2:;
+			if ((suri_thread == 0ll) && (result_ids_1 < result_1)) {
+				CHECK_LT(result_ids_1, shared_len_1, 15);
 				shared_1[result_ids_1] = (u16)65535;
 			}
 			suri_sync();
-			u64 all_1 = 0ull;
+			PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-			i64 result_30 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_30; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 17, slot_5, private_len_2);
-				private_2[slot_5] = (u32)private_1[slot_5];
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 18, slot_5, private_len_1);
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-				u64 value_3 = all_1 | private_1[slot_5];
-				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_5]);
+			CHECK_NE(suri_threads, 0ll, 62);
+			CHECK_NE(suri_threads, 0ll, 63);
+			i64 result_13 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 16);
+				CHECK_LT(slot_1, private_len_2, 17);
+#if PICK(1, 1, 0, 0)
+				private_2[slot_1] = private_1[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+				private_2[slot_1] = (u32)private_1[slot_1];
+#endif
+				CHECK_LT(slot_1, private_len_1, 18);
+				CHECK_LT(slot_1, private_len_2, 19);
+				PICK(u32, u32, u64, u64) value_3 = all_1 | private_1[slot_1];
+				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
-			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_31 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_31; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 20, slot_6, private_len_2);
-					u32 x_1 = private_2[slot_6];
+			if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
+				CHECK_NE(suri_threads, 0ll, 62);
+				CHECK_NE(suri_threads, 0ll, 63);
+				i64 result_14 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					CHECK_LT(slot_1, private_len_2, 20);
+					u32 x_1 = private_2[slot_1];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_32 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_1 = suri_shr_u32(result_32, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_33 = quotient_1;
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 21, slot_6, private_len_2);
-					private_2[slot_6] = result_33;
+					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_15 = quotient_1;
+					CHECK_LT(slot_1, private_len_2, 21);
+					private_2[slot_1] = result_15;
 				}
 			} else {
-				CHECK(((u64)result_feature_1) < ((u64)args.p_.Routes_.len), 22, result_feature_1, args.p_.Routes_.len);
-				struct112_8d25f3bc r_2 = args.p_.Routes_.data[result_feature_1];
-				if (r_2.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_34 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_34; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 23, slot_7, private_len_1);
-						u64 id_1 = private_1[slot_7];
+				CHECK_LT(result_feature_1, args.p_.Routes_.len, 22);
+				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
+				if (r_1.firstCut_ < 0ll) {
+					CHECK_NE(suri_threads, 0ll, 62);
+					CHECK_NE(suri_threads, 0ll, 63);
+					i64 result_14 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 23);
+#if PICK(1, 1, 0, 0)
+						u64 id_1 = (u64)private_1[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+						u64 id_1 = private_1[slot_1];
+#endif
 						u64 bucket_1 = 0ull;
-						u64 result_35 = 0ull;
+						u64 result_15 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_36 = 0ull;
+						u64 result_16 = 0ull;
 						{
-							if (id_1 < r_2.limit_) {
-								u64 quotient_2 = 0ull;
-								u64 result_37 = suri_mul_high(id_1, r_2.bucketIDs_.magic_);
-								u64 result_38 = suri_shr_u64(result_37 + suri_shr_u64(id_1 - result_37, (u64)(r_2.bucketIDs_.halve_ & 1u)), (u64)(r_2.bucketIDs_.shift_ & 63u));
-								quotient_2 = result_38;
-								u64 result_39 = quotient_2;
-								u64 result_40 = id_1 - (quotient_2 * r_2.bucketIDs_.value_);
-								result_35 = result_39;
-								result_36 = result_40;
-								goto done_5;
+							if (id_1 < r_1.limit_) {
+								u64 quotient_1 = 0ull;
+								u64 result_17 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								quotient_1 = suri_shr_u64(result_17 + suri_shr_u64(id_1 - result_17, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								u64 result_18 = quotient_1;
+								u64 result_19 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
+								result_15 = result_18;
+								result_16 = result_19;
+								goto byBlocks_done_1;
 							}
-							u64 quotient_3 = 0ull;
-							u64 result_41 = suri_mul_high(id_1, r_2.blocks_.magic_);
-							u64 result_42 = suri_shr_u64(result_41 + suri_shr_u64(id_1 - result_41, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-							quotient_3 = result_42;
-							u64 result_43 = quotient_3;
-							u64 result_44 = id_1 - (quotient_3 * r_2.blocks_.value_);
-							local_1 = result_43;
-							bucket_1 = result_44;
-							if (1ull < r_2.bucketSpan_.value_) {
-								u64 x_3 = bucket_1;
-								u64 result_45 = suri_mul_high(x_3, r_2.bucketSpan_.magic_);
-								u64 result_46 = suri_shr_u64(result_45 + suri_shr_u64(x_3 - result_45, (u64)(r_2.bucketSpan_.halve_ & 1u)), (u64)(r_2.bucketSpan_.shift_ & 63u));
-								bucket_1 = result_46;
+							u64 quotient_1 = 0ull;
+							u64 result_17 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_17 + suri_shr_u64(id_1 - result_17, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_18 = quotient_1;
+							u64 result_19 = id_1 - (quotient_1 * r_1.blocks_.value_);
+							local_1 = result_18;
+							bucket_1 = result_19;
+							if (1ull < r_1.bucketSpan_.value_) {
+								u64 x_1 = bucket_1;
+								u64 result_20 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+								bucket_1 = suri_shr_u64(result_20 + suri_shr_u64(x_1 - result_20, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
 							}
-							u64 result_47 = bucket_1;
-							u64 result_48 = local_1;
-							result_35 = result_47;
-							result_36 = result_48;
-							goto done_5;
-						} done_5:;
-						u64 result_49 = result_35;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 24, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_49;
+							u64 result_20 = bucket_1;
+							u64 result_21 = local_1;
+							result_15 = result_20;
+							result_16 = result_21;
+						} byBlocks_done_1:;
+						u64 result_17 = result_15;
+						CHECK_LT(slot_1, private_len_2, 24);
+						private_2[slot_1] = (u32)result_17;
 					}
 				} else {
-					i64 result_50 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_2.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_2.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_4 = args.p_.Cuts_.data + r_2.firstCut_;
-					i64 x_cap_4 = SUB(i64, args.p_.Cuts_.cap, r_2.firstCut_);
-					CHECK(((u64)result_50) <= ((u64)x_cap_4), 26, result_50, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_51 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_51; slot_8++) {
-						CHECK(((u64)slot_8) < ((u64)private_len_1), 27, slot_8, private_len_1);
-						u64 id_2 = private_1[slot_8];
-						u64 bucket_2 = 0ull;
-						u64 result_52 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_53 = 0ull;
+					i64 result_14 = (i64)args.p_.Buckets_;
+					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 25);
+					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
+					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+					CHECK_LE(result_14, x_cap_3, 26);
+					CHECK_NE(suri_threads, 0ll, 62);
+					CHECK_NE(suri_threads, 0ll, 63);
+					i64 result_15 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 27);
+						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
+						u64 bucket_1 = 0ull;
+						u64 result_16 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_17 = 0ull;
 						{
-							u64 point_1 = id_2;
-							if (r_2.scaled_ || (r_2.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_4 = 0ull;
-								u64 result_54 = suri_mul_high(x_4, r_2.blocks_.magic_);
-								u64 result_55 = suri_shr_u64(result_54 + suri_shr_u64(x_4 - result_54, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								quotient_4 = result_55;
-								u64 result_56 = quotient_4;
-								u64 result_57 = x_4 - (quotient_4 * r_2.blocks_.value_);
-								local_2 = result_56;
-								bucket_2 = result_57;
-								if (!r_2.scaled_) {
-									u64 result_58 = bucket_2;
-									u64 result_59 = local_2;
-									result_52 = result_58;
-									result_53 = result_59;
-									goto done_6;
+#if PICK(1, 1, 0, 0)
+							u64 point_1 = (u64)id_1;
+#endif
+#if PICK(0, 0, 1, 1)
+							u64 point_1 = id_1;
+#endif
+							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
+								u64 x_1 = point_1;
+								u64 quotient_1 = 0ull;
+								u64 result_18 = suri_mul_high(x_1, r_1.blocks_.magic_);
+								quotient_1 = suri_shr_u64(result_18 + suri_shr_u64(x_1 - result_18, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_19 = quotient_1;
+								u64 result_20 = x_1 - (quotient_1 * r_1.blocks_.value_);
+								local_1 = result_19;
+								bucket_1 = result_20;
+								if (!r_1.scaled_) {
+									u64 result_21 = bucket_1;
+									u64 result_22 = local_1;
+									result_16 = result_21;
+									result_17 = result_22;
+									goto byCuts_done_1;
 								}
-								u64 x_5 = bucket_2 * r_2.limit_;
-								u64 result_60 = suri_mul_high(x_5, r_2.blocks_.magic_);
-								u64 result_61 = suri_shr_u64(result_60 + suri_shr_u64(x_5 - result_60, (u64)(r_2.blocks_.halve_ & 1u)), (u64)(r_2.blocks_.shift_ & 63u));
-								point_1 = result_61;
+#if PICK(1, 1, 0, 0)
+								u64 x_2 = (u64)((u32)(bucket_1 * r_1.limit_));
+#endif
+#if PICK(0, 0, 1, 1)
+								u64 x_2 = bucket_1 * r_1.limit_;
+#endif
+								u64 result_21 = suri_mul_high(x_2, r_1.blocks_.magic_);
+								point_1 = suri_shr_u64(result_21 + suri_shr_u64(x_2 - result_21, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							}
 							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_50;
+							u32 n_4 = (u32)result_14;
 							{
-								for (u32 spins_2 = 0;; spins_2++) {
-									if (suri_abandoned(suri_state, spins_2)) return;
-									if (!(1u < n_4)) {
-										goto done_7;
-									}
-									i64 i_17 = (i64)(last_1 + (n_4 / 2u));
-									CHECK(((u64)i_17) < ((u64)result_50), 28, i_17, result_50);
-									if (x_data_4[i_17] <= point_1) {
-										last_1 = last_1 + (n_4 / 2u);
-									}
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
+									if (!(1u < n_4)) { goto byCuts_done_2; }
+									i64 i_6 = (i64)(last_1 + (n_4 / 2u));
+									CHECK_LT(i_6, result_14, 28);
+									if (x_data_3[i_6] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
 									n_4 = n_4 - (n_4 / 2u);
 								}
-							} done_7:;
-							if (!r_2.scaled_) {
-								i64 i_18 = (i64)last_1;
-								CHECK(((u64)i_18) < ((u64)result_50), 29, i_18, result_50);
-								local_2 = point_1 - x_data_4[i_18];
+							} byCuts_done_2:;
+							if (!r_1.scaled_) {
+								i64 i_6 = (i64)last_1;
+								CHECK_LT(i_6, result_14, 29);
+								local_1 = point_1 - x_data_3[i_6];
 							}
-							u64 result_62 = (u64)last_1;
-							u64 result_63 = local_2;
-							result_52 = result_62;
-							result_53 = result_63;
-							goto done_6;
-						} done_6:;
-						u64 result_64 = result_52;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 30, slot_8, private_len_2);
-						private_2[slot_8] = (u32)result_64;
+							u64 result_18 = (u64)last_1;
+							u64 result_19 = local_1;
+							result_16 = result_18;
+							result_17 = result_19;
+						} byCuts_done_1:;
+						u64 result_18 = result_16;
+						CHECK_LT(slot_1, private_len_2, 30);
+						private_2[slot_1] = (u32)result_18;
 					}
 				}
 			}
 			if (result_ids_1 == result_1) {
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_65 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_65; slot_9++) {
-					CHECK(((u64)slot_9) < ((u64)private_len_3), 73, slot_9, private_len_3);
-					private_3[slot_9] = 0u;
+				CHECK_NE(suri_threads, 0ll, 62);
+				CHECK_NE(suri_threads, 0ll, 63);
+				i64 result_14 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+					CHECK_LT(slot_1, private_len_3, 73);
+					private_3[slot_1] = 0u;
 				}
 			} else {
 				{
 					u32 row_1 = 0u;
-					i64 result_66 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_67 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_68 = MUL(i64, result_66, result_67);
-					b8 result_69 = result_68 < result_ids_1;
-					if (!result_69) {
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_70 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_70; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_3), 31, slot_10, private_len_3);
-							private_3[slot_10] = 65535u;
+					i64 result_14 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 62);
+					if (!(MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1)) {
+						CHECK_NE(suri_threads, 0ll, 62);
+						CHECK_NE(suri_threads, 0ll, 63);
+						i64 result_15 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+							CHECK_LT(slot_1, private_len_3, 31);
+							private_3[slot_1] = 65535u;
 						}
-						goto done_8;
+						goto spreadMarks_done_1;
 					}
-					i64 result_71 = suri_thread & 31ll;
-					u64 upToHere_1 = suri_shl_u64(2ull, (u64)result_71) - 1ull;
-					i64 result_72 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_73 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_74 = MUL(i64, result_72, result_73);
-					i64 result_75 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_74, result_75);
-					CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-					i64 result_76 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_11 = 0ll; slot_11 < result_76; slot_11++) {
-						i64 i_19 = ADD(i64, first_3, MUL(i64, slot_11, 32ll));
-						CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-						u32 mark_1 = (u32)shared_1[i_19];
-						u64 result_77 = suri_ballot_b8(!(mark_1 == 0u));
-						u64 marked_1 = (result_77 & upToHere_1) | 1ull;
-						i64 result_78 = suri_leading_zeros64(marked_1);
-						i64 result_79 = SUB(i64, 64ll, result_78);
-						u32 result_80 = suri_shuffle_u32(mark_1, SUB(i64, result_79, 1ll));
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 33, slot_11, private_len_3);
-						private_3[slot_11] = suri_max_u32(row_1, result_80);
-						CHECK(((u64)slot_11) < ((u64)private_len_3), 34, slot_11, private_len_3);
-						u32 result_81 = suri_shuffle_u32(private_3[slot_11], 31ll);
-						row_1 = result_81;
+					u64 upToHere_1 = suri_shl_u64(2ull, (u64)(suri_thread & 31ll)) - 1ull;
+					i64 result_15 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 62);
+					i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+					i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
+					CHECK_NE(suri_threads, 0ll, 63);
+					i64 result_17 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+						i64 i_6 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+						CHECK_LT(i_6, shared_len_1, 32);
+						u32 mark_1 = (u32)shared_1[i_6];
+						u64 result_18 = suri_ballot_b8(!(mark_1 == 0u));
+						u64 marked_1 = (result_18 & upToHere_1) | 1ull;
+						i64 result_19 = SUB(i64, 64ll, suri_leading_zeros64(marked_1));
+						u32 result_20 = suri_shuffle_u32(mark_1, SUB(i64, result_19, 1ll));
+						CHECK_LT(slot_1, private_len_3, 33);
+						private_3[slot_1] = suri_max_u32(row_1, result_20);
+						CHECK_LT(slot_1, private_len_3, 34);
+						u32 result_21 = suri_shuffle_u32(private_3[slot_1], 31ll);
+						row_1 = result_21;
 					}
-				} done_8:;
+				} spreadMarks_done_1:;
 			}
 			if (0ll < args.p_.Positions_.len) {
-				CHECK(((u64)result_firstID_1) <= ((u64)args.p_.Positions_.len), 6, result_firstID_1, args.p_.Positions_.len);
-				ptr_i32 x_data_5 = args.p_.Positions_.data + result_firstID_1;
-				i64 x_cap_5 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_5), 7, result_ids_1, x_cap_5);
-				CHECK(((u64)result_firstRow_1) <= ((u64)args.p_.RowStarts_.len), 35, result_firstRow_1, args.p_.RowStarts_.len);
-				ptr_i32 x_data_6 = args.p_.RowStarts_.data + result_firstRow_1;
-				i64 x_cap_6 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_20 = ADD(i64, result_rows_1, 1ll);
-				CHECK(((u64)i_20) <= ((u64)x_cap_6), 36, i_20, x_cap_6);
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				i64 result_85 = suri_thread & 31ll;
-				i64 first_4 = ADD(i64, result_84, result_85);
-				CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-				i64 result_86 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < result_86; slot_12++) {
-					i64 i_21 = ADD(i64, first_4, MUL(i64, slot_12, 32ll));
-					b8 result_87 = i_21 < result_ids_1;
-					if (result_87) {
-						CHECK(((u64)slot_12) < ((u64)private_len_3), 38, slot_12, private_len_3);
-						i64 i_22 = (i64)private_3[slot_12];
-						CHECK(((u64)i_22) < ((u64)i_20), 37, i_22, i_20);
-						CHECK(((u64)i_21) < ((u64)result_ids_1), 74, i_21, result_ids_1);
-						x_data_5[i_21] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_21), x_data_6[i_22]);
+				CHECK_LE(result_firstID_1, args.p_.Positions_.len, 6);
+				ptr_i32 x_data_3 = args.p_.Positions_.data + result_firstID_1;
+				i64 x_cap_3 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
+				CHECK_LE(result_ids_1, x_cap_3, 7);
+				CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 35);
+				ptr_i32 x_data_4 = args.p_.RowStarts_.data + result_firstRow_1;
+				i64 x_cap_4 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
+				i64 i_6 = ADD(i64, result_rows_1, 1ll);
+				CHECK_LE(i_6, x_cap_4, 36);
+				i64 result_14 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 62);
+				i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 first_2 = ADD(i64, result_15, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 63);
+				i64 result_16 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
+					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					if (i_7 < result_ids_1) {
+						CHECK_LT(slot_1, private_len_3, 37);
+						i64 i_8 = (i64)private_3[slot_1];
+						CHECK_LT(i_8, i_6, 38);
+						CHECK_LT(i_7, result_ids_1, 74);
+						x_data_3[i_7] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_7), x_data_4[i_8]);
 					}
 				}
 			}
 			{
-				for (u32 spins_3 = 0;; spins_3++) {
-					if (suri_abandoned(suri_state, spins_3)) return;
-					i64 result_88 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-					i64 result_89 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_90 = MUL(i64, result_88, result_89);
-					b8 result_91 = result_90 < result_ids_1;
-					if (result_91) {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					i64 result_14 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 62);
+					if (MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1) {
 						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
-						u32 first_5 = table_1.first_;
+						u32 first_2 = table_1.first_;
 						u32 count_1 = table_1.rows_;
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_92 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_13 = 0ll; slot_13 < result_92; slot_13++) {
-							CHECK(((u64)slot_13) < ((u64)private_len_3), 39, slot_13, private_len_3);
-							u32 row_2 = private_3[slot_13] - first_5;
-							CHECK(((u64)slot_13) < ((u64)private_len_2), 40, slot_13, private_len_2);
-							u32 cell_2 = (private_2[slot_13] * (count_1 | 1u)) + row_2;
-							if (count_1 <= row_2) {
-								cell_2 = spare_1;
-							}
-							CHECK(((u64)slot_13) < ((u64)private_len_4), 41, slot_13, private_len_4);
-							private_4[slot_13] = cell_2;
+						CHECK_NE(suri_threads, 0ll, 62);
+						CHECK_NE(suri_threads, 0ll, 63);
+						i64 result_15 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+							CHECK_LT(slot_1, private_len_3, 39);
+							u32 row_1 = private_3[slot_1] - first_2;
+							CHECK_LT(slot_1, private_len_2, 40);
+							u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
+							if (count_1 <= row_1) { cell_1 = spare_1; }
+							CHECK_LT(slot_1, private_len_4, 41);
+							private_4[slot_1] = cell_1;
 						}
-						CHECK(((u64)suri_threads) != 0ull, 62, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 63, suri_threads, 0ll);
-						i64 result_93 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_14 = 0ll; slot_14 < result_93; slot_14++) {
-							CHECK(((u64)slot_14) < ((u64)private_len_4), 43, slot_14, private_len_4);
-							u32 result_94 = private_4[slot_14];
-							i64 i_23 = (i64)result_94;
-							CHECK(((u64)i_23) < ((u64)table_1.cells_.len), 42, i_23, table_1.cells_.len);
-							ptr_u32 p_1 = table_1.cells_.data + i_23;
-							u32 result_95 = suri_atomic_add_u32(p_1, 1u);
+						CHECK_NE(suri_threads, 0ll, 62);
+						CHECK_NE(suri_threads, 0ll, 63);
+						i64 result_16 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
+							CHECK_LT(slot_1, private_len_4, 42);
+							u32 result_17 = private_4[slot_1];
+							i64 i_6 = (i64)result_17;
+							CHECK_LT(i_6, table_1.cells_.len, 43);
+							ptr_u32 p_1 = table_1.cells_.data + i_6;
+							u32 result_18 = suri_atomic_add_u32(p_1, 1u);
 						}
 					}
 					suri_sync();
@@ -3322,274 +1303,164 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						i64 ended_1 = (i64)table_2.ended_;
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
-						u32 first_6 = ((u32)result_firstRow_1) + table_2.first_;
+						u32 first_2 = ((u32)result_firstRow_1) + table_2.first_;
 						if (ended_1 < 8ll) {
-							i64 result_96 = (i64)args.p_.Buckets_;
-							u32 i_24 = (u32)suri_thread;
+							i64 result_15 = (i64)args.p_.Buckets_;
+							u32 i_6 = (u32)suri_thread;
 							{
 								for (;;) {
-									if (!(i_24 < ((u32)result_96))) {
-										goto done_11;
-									}
-									i64 bucket_3 = (i64)i_24;
+									if (!(i_6 < ((u32)result_15))) { goto everyNth_done_3; }
+									i64 bucket_1 = (i64)i_6;
 									u32 sum_1 = 0u;
-									u32 bucket_4 = (u32)bucket_3;
-									i64 i_25 = (i64)(bucket_4 * (table_2.rows_ | 1u));
-									CHECK(((u64)i_25) <= ((u64)table_2.cells_.len), 44, i_25, table_2.cells_.len);
-									ptr_u32 x_data_7 = table_2.cells_.data + i_25;
-									i64 x_cap_7 = SUB(i64, table_2.cells_.cap, i_25);
-									i64 i_26 = (i64)table_2.rows_;
-									CHECK(((u64)i_26) <= ((u64)x_cap_7), 45, i_26, x_cap_7);
-									CHECK(((u64)ended_1) <= ((u64)x_cap_7), 46, ended_1, x_cap_7);
-									for (i64 r_3 = 0ll; r_3 < ended_1; r_3++) {
-										u32 count_2 = x_data_7[r_3];
-										i64 i_27 = (i64)(((((u32)bucket_3) * rows_1) + first_6) + ((u32)r_3));
-										CHECK(((u64)i_27) < ((u64)args.lengths_.len), 47, i_27, args.lengths_.len);
-										args.lengths_.data[i_27] = (i64)count_2;
-										sum_1 = sum_1 + count_2;
+									u32 bucket_2 = (u32)bucket_1;
+									i64 i_7 = (i64)(bucket_2 * (table_2.rows_ | 1u));
+									CHECK_LE(i_7, table_2.cells_.len, 44);
+									ptr_u32 x_data_3 = table_2.cells_.data + i_7;
+									i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_7);
+									i64 i_8 = (i64)table_2.rows_;
+									CHECK_LE(i_8, x_cap_3, 45);
+									CHECK_LE(ended_1, x_cap_3, 46);
+									for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
+										u32 count_1 = x_data_3[r_1];
+										i64 i_9 = (i64)(((((u32)bucket_1) * rows_1) + first_2) + ((u32)r_1));
+										CHECK_LT(i_9, args.lengths_.len, 47);
+										args.lengths_.data[i_9] = (PICK(i32, i64, i32, i64))count_1;
+										sum_1 = sum_1 + count_1;
 									}
 									u32 sum_2 = sum_1;
 									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 48, bucket_3, table_2.totals_.len);
-										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_3]);
+										CHECK_LT(bucket_1, table_2.totals_.len, 48);
+										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 									}
-									CHECK(((u64)bucket_3) < ((u64)table_2.totals_.len), 49, bucket_3, table_2.totals_.len);
-									table_2.totals_.data[bucket_3] = suri_narrow_u16((u32)sum_2);
-									i_24 = i_24 + ((u32)suri_threads);
+									CHECK_LT(bucket_1, table_2.totals_.len, 49);
+									table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
+									i_6 = i_6 + ((u32)suri_threads);
 								}
-							} done_11:;
-							goto done_10;
+							} everyNth_done_3:;
+							goto writeLengths_done_1;
 						}
-						i64 result_97 = suri_thread >> 5ull;
-						i64 result_98 = (i64)args.p_.Buckets_;
+						i64 result_15 = suri_thread >> 5ull;
+						i64 result_16 = (i64)args.p_.Buckets_;
 						i64 step_1 = suri_threads >> 5ull;
-						u32 i_28 = (u32)result_97;
+						u32 i_6 = (u32)result_15;
 						{
 							for (;;) {
-								if (!(i_28 < ((u32)result_98))) {
-									goto done_12;
-								}
-								i64 bucket_5 = (i64)i_28;
-								u32 sum_3 = 0u;
-								u32 bucket_6 = (u32)bucket_5;
-								i64 i_29 = (i64)(bucket_6 * (table_2.rows_ | 1u));
-								CHECK(((u64)i_29) <= ((u64)table_2.cells_.len), 44, i_29, table_2.cells_.len);
-								ptr_u32 x_data_8 = table_2.cells_.data + i_29;
-								i64 x_cap_8 = SUB(i64, table_2.cells_.cap, i_29);
-								i64 i_30 = (i64)table_2.rows_;
-								CHECK(((u64)i_30) <= ((u64)x_cap_8), 45, i_30, x_cap_8);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_8), 50, ended_1, x_cap_8);
-								i64 i_31 = (i64)((((u32)bucket_5) * rows_1) + first_6);
-								CHECK(((u64)i_31) <= ((u64)args.lengths_.len), 51, i_31, args.lengths_.len);
-								ptr_i64 x_data_9 = args.lengths_.data + i_31;
-								i64 x_cap_9 = SUB(i64, args.lengths_.cap, i_31);
-								CHECK(((u64)ended_1) <= ((u64)x_cap_9), 52, ended_1, x_cap_9);
-								i64 result_99 = suri_thread & 31ll;
-								u32 i_32 = (u32)result_99;
+								if (!(i_6 < ((u32)result_16))) { goto everyNth_done_4; }
+								i64 bucket_1 = (i64)i_6;
+								u32 sum_1 = 0u;
+								u32 bucket_2 = (u32)bucket_1;
+								i64 i_7 = (i64)(bucket_2 * (table_2.rows_ | 1u));
+								CHECK_LE(i_7, table_2.cells_.len, 44);
+								ptr_u32 x_data_3 = table_2.cells_.data + i_7;
+								i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_7);
+								i64 i_8 = (i64)table_2.rows_;
+								CHECK_LE(i_8, x_cap_3, 45);
+								CHECK_LE(ended_1, x_cap_3, 50);
+								i64 i_9 = (i64)((((u32)bucket_1) * rows_1) + first_2);
+								CHECK_LE(i_9, args.lengths_.len, 51);
+								PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_9;
+								i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_9);
+								CHECK_LE(ended_1, x_cap_4, 52);
+								u32 i_10 = (u32)(suri_thread & 31ll);
 								{
 									for (;;) {
-										if (!(i_32 < ((u32)ended_1))) {
-											goto done_13;
-										}
-										i64 r_4 = (i64)i_32;
-										CHECK(((u64)r_4) < ((u64)ended_1), 75, r_4, ended_1);
-										CHECK(((u64)r_4) < ((u64)ended_1), 76, r_4, ended_1);
-										x_data_9[r_4] = (i64)x_data_8[r_4];
-										CHECK(((u64)r_4) < ((u64)ended_1), 77, r_4, ended_1);
-										sum_3 = sum_3 + x_data_8[r_4];
-										i_32 = i_32 + 32u;
+										if (!(i_10 < ((u32)ended_1))) { goto everyNth_done_5; }
+										i64 r_1 = (i64)i_10;
+										CHECK_LT(r_1, ended_1, 75);
+										CHECK_LT(r_1, ended_1, 76);
+										x_data_4[r_1] = (PICK(i32, i64, i32, i64))x_data_3[r_1];
+										CHECK_LT(r_1, ended_1, 77);
+										sum_1 = sum_1 + x_data_3[r_1];
+										i_10 = i_10 + 32u;
 									}
-								} done_13:;
-								u32 result_100 = suri_warp_sum_u32(sum_3);
-								sum_3 = result_100;
-								i64 result_101 = suri_thread & 31ll;
-								b8 result_102 = result_101 == 0ll;
-								if (result_102) {
-									u32 sum_4 = sum_3;
+								} everyNth_done_5:;
+								u32 result_17 = suri_warp_sum_u32(sum_1);
+								sum_1 = result_17;
+								if ((suri_thread & 31ll) == 0ll) {
+									u32 sum_2 = sum_1;
 									if (0u < table_2.first_) {
-										CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 48, bucket_5, table_2.totals_.len);
-										sum_4 = sum_4 + ((u32)table_2.totals_.data[bucket_5]);
+										CHECK_LT(bucket_1, table_2.totals_.len, 48);
+										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 									}
-									CHECK(((u64)bucket_5) < ((u64)table_2.totals_.len), 49, bucket_5, table_2.totals_.len);
-									table_2.totals_.data[bucket_5] = suri_narrow_u16((u32)sum_4);
+									CHECK_LT(bucket_1, table_2.totals_.len, 49);
+									table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
 								}
-								i_28 = i_28 + ((u32)step_1);
+								i_6 = i_6 + ((u32)step_1);
 							}
-						} done_12:;
-					} done_10:;
+						} everyNth_done_4:;
+					} writeLengths_done_1:;
 					suri_sync();
-					if (table_1.ended_ < table_1.rows_) {
-						goto done_9;
-					}
-					u32 first_7 = table_1.first_ + args.span_;
-					u32 left_2 = ((u32)result_rows_1) - first_7;
-					u32 value_5 = suri_min_u32(args.span_, left_2 + 1u);
-					u32 value_6 = suri_min_u32(args.span_, left_2);
-					table_1.first_ = first_7;
-					table_1.rows_ = value_5;
-					table_1.ended_ = value_6;
-					i64 i_33 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK(((u64)i_33) <= ((u64)table_1.cells_.cap), 9, i_33, table_1.cells_.cap);
+					if (table_1.ended_ < table_1.rows_) { goto countBuckets_done_1; }
+					u32 first_2 = table_1.first_ + args.span_;
+					u32 left_2 = ((u32)result_rows_1) - first_2;
+					u32 value_3 = suri_min_u32(args.span_, left_2 + 1u);
+					u32 value_4 = suri_min_u32(args.span_, left_2);
+					table_1.first_ = first_2;
+					table_1.rows_ = value_3;
+					table_1.ended_ = value_4;
+					i64 i_6 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+					CHECK_LE(i_6, table_1.cells_.cap, 9);
 					ptr_u32 used_data_2 = table_1.cells_.data;
-					u32 i_34 = (u32)suri_thread;
+					u32 i_7 = (u32)suri_thread;
 					{
 						for (;;) {
-							if (!(i_34 < ((u32)i_33))) {
-								goto done_14;
-							}
-							i64 cell_3 = (i64)i_34;
-							CHECK(((u64)cell_3) < ((u64)i_33), 71, cell_3, i_33);
-							used_data_2[cell_3] = 0u;
-							i_34 = i_34 + ((u32)suri_threads);
+							if (!(i_7 < ((u32)i_6))) { goto everyNth_done_6; }
+							i64 cell_1 = (i64)i_7;
+							CHECK_LT(cell_1, i_6, 71);
+							used_data_2[cell_1] = 0u;
+							i_7 = i_7 + ((u32)suri_threads);
 						}
-					} done_14:;
+					} everyNth_done_6:;
 					suri_sync();
 				}
-			} done_9:;
-			i64 result_103 = (i64)args.p_.Buckets_;
-			u32 i_35 = (u32)suri_thread;
+			} countBuckets_done_1:;
+			i64 result_14 = (i64)args.p_.Buckets_;
+			u32 i_6 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_35 < ((u32)result_103))) {
-						goto done_15;
-					}
-					i64 bucket_7 = (i64)i_35;
-					u32 bucket_8 = (u32)bucket_7;
-					i64 i_36 = (i64)(bucket_8 * (table_1.rows_ | 1u));
-					CHECK(((u64)i_36) <= ((u64)table_1.cells_.len), 44, i_36, table_1.cells_.len);
-					ptr_u32 x_data_10 = table_1.cells_.data + i_36;
-					i64 x_cap_10 = SUB(i64, table_1.cells_.cap, i_36);
-					i64 i_37 = (i64)table_1.rows_;
-					CHECK(((u64)i_37) <= ((u64)x_cap_10), 45, i_37, x_cap_10);
-					i64 i_38 = (i64)table_1.ended_;
-					CHECK(((u64)i_38) < ((u64)i_37), 54, i_38, i_37);
-					u32 open_1 = x_data_10[i_38];
-					i64 result_104 = (i64)((u32)result_6);
-					i64 result_105 = (i64)args.p_.Buckets_;
-					i64 i_39 = ADD(i64, MUL(i64, result_104, result_105), bucket_7);
-					CHECK(((u64)i_39) < ((u64)args.p_.Open_.len), 55, i_39, args.p_.Open_.len);
-					args.p_.Open_.data[i_39] = open_1;
-					i64 i_40 = (i64)((((u32)bucket_7) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
-					CHECK(((u64)i_40) < ((u64)args.p_.Starts_.len), 53, i_40, args.p_.Starts_.len);
-					ptr_u32 result_106 = args.p_.Starts_.data + i_40;
-					CHECK(((u64)bucket_7) < ((u64)table_1.totals_.len), 56, bucket_7, table_1.totals_.len);
-					*result_106 = ((u32)table_1.totals_.data[bucket_7]) + open_1;
-					i_35 = i_35 + ((u32)suri_threads);
+					if (!(i_6 < ((u32)result_14))) { goto everyNth_done_7; }
+					i64 bucket_1 = (i64)i_6;
+					u32 bucket_2 = (u32)bucket_1;
+					i64 i_7 = (i64)(bucket_2 * (table_1.rows_ | 1u));
+					CHECK_LE(i_7, table_1.cells_.len, 44);
+					ptr_u32 x_data_3 = table_1.cells_.data + i_7;
+					i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_7);
+					i64 i_8 = (i64)table_1.rows_;
+					CHECK_LE(i_8, x_cap_3, 45);
+					i64 i_9 = (i64)table_1.ended_;
+					CHECK_LT(i_9, i_8, 53);
+					u32 open_1 = x_data_3[i_9];
+					i64 result_15 = (i64)((u32)result_3);
+					i64 i_10 = ADD(i64, MUL(i64, result_15, (i64)args.p_.Buckets_), bucket_1);
+					CHECK_LT(i_10, args.p_.Open_.len, 54);
+					args.p_.Open_.data[i_10] = open_1;
+					i64 i_11 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_3) * args.p_.TileStride_));
+					CHECK_LT(i_11, args.p_.Starts_.len, 55);
+					ptr_u32 result_16 = args.p_.Starts_.data + i_11;
+					CHECK_LT(bucket_1, table_1.totals_.len, 56);
+					*result_16 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
+					i_6 = i_6 + ((u32)suri_threads);
 				}
-			} done_15:;
-			goto done_1;
+			} everyNth_done_7:;
+			goto eachTile_done_1;
 		}
-	} done_1:;
+	} eachTile_done_1:;
 }
+// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 2 3 countBuckets 6 6 6 eachSlot 2 3 countBuckets 6 6 6 6 6 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 9 9 idsOf 0 0 0 0 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 prefetchAhead 1 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 everyNth 7 7 7 7 8 rowTable.open 4 4 everyNth 7 7 7 stripSize 0 0 markRows 1 1 1 1 1 1 everyNth 7 7 7 7 8 markRows 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 everyNth 7 7 7 markRows 11 12 12 12 12 routeTile 4 5 stripSize 0 eachSlot 2 2 2 routeTile 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 stripSize 0 eachSlot 2 2 2 routeTile 12 12 smallDivisor.divide 0 1 2 3 routeTile 13 13 13 13 16 16 16 stripSize 0 eachSlot 2 2 2 routeTile 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 19 19 19 19 plan.buckets 0 routeTile 23 23 23 23 stripSize 0 eachSlot 2 2 2 routeTile 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 26 26 26 26 26 countBuckets 15 stripSize 0 eachSlot 2 2 2 countBuckets 16 16 16 16 16 spreadMarks 1 stripStart 0 stripSize 0 spreadMarks 2 stripSize 0 eachSlot 2 2 2 spreadMarks 3 3 3 3 3 6 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 spreadMarks 8 8 8 9 10 10 10 10 11 11 11 11 11 11 countBuckets 20 idsOf 0 0 0 0 countBuckets 21 21 21 21 21 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 countBuckets 22 22 22 22 22 22 22 22 22 25 25 stripStart 0 stripSize 0 rowTable.count 1 2 2 2 stripSize 0 eachSlot 2 2 2 rowTable.count 4 4 5 5 6 9 9 9 stripSize 0 eachSlot 2 2 2 rowTable.count 11 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 everyNth 7 7 7 7 8 writeLengths 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 everyNth 7 7 7 7 7 writeLengths 13 plan.buckets 0 writeLengths 13 everyNth 7 7 7 7 8 writeLengths 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 everyNth 7 7 7 7 8 writeLengths 17 17 17 18 18 everyNth 7 7 7 7 writeLengths 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 everyNth 7 7 7 7 7 countBuckets 29 32 rowTable.open 1 2 2 2 2 2 3 3 3 everyNth 7 7 7 7 8 rowTable.open 4 4 everyNth 7 7 7 7 7 7 plan.buckets 0 everyNth 7 7 7 7 8 countBuckets 36 rowTable.row 1 1 1 1 1 1 countBuckets 36 36 36 narrow 0 countBuckets 37 37 37 plan.start 1 1 1 countBuckets 38 38 everyNth 7 7 7 7 7 7 countBuckets 0
 
 // Kernel kernels.sumChunks[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_3417366d> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_3417366d &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0;
-	}
-	for (i64 c_1 = suri_block; c_1 < args.rows_.Sums_.len; c_1 += suri_blocks) {
-		u64 sum_1 = 0ull;
-		i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
-		i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
-		{
-			for (;;) {
-				if (!(first_1 < end_1)) {
-					goto done_1;
-				}
-				i64 n_1 = suri_min_i64(2048ll, SUB(i64, end_1, first_1));
-				i64 result_1 = (i64)((u32)n_1);
-				CHECK(((u64)first_1) <= ((u64)args.rows_.Lengths_.len), 0, first_1, args.rows_.Lengths_.len);
-				ptr_i32 x_data_1 = args.rows_.Lengths_.data + first_1;
-				i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
-				CHECK(((u64)result_1) <= ((u64)x_cap_1), 1, result_1, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
-				i64 result_2 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_2; slot_1++) {
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 6, slot_1, private_len_1);
-					private_1[slot_1] = 0;
-				}
-				i64 result_3 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				i64 result_4 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				i64 result_5 = MUL(i64, result_3, result_4);
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				i64 result_6 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				b8 result_7 = ADD(i64, result_5, result_6) <= result_1;
-				if (result_7) {
-					CHECK(((u64)result_5) <= ((u64)result_1), 7, result_5, result_1);
-					ptr_i32 x_data_2 = x_data_1 + result_5;
-					i64 x_cap_2 = SUB(i64, x_cap_1, result_5);
-					CHECK(((u64)result_6) <= ((u64)x_cap_2), 8, result_6, x_cap_2);
-					CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
-					i64 result_8 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-						i64 result_9 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_9);
-						CHECK(((u64)i_2) < ((u64)result_6), 9, i_2, result_6);
-						ptr_i32 item_1 = x_data_2 + i_2;
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 2, slot_2, private_len_1);
-						private_1[slot_2] = *item_1;
-					}
-				} else {
-					i64 result_10 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-					i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					i64 result_12 = MUL(i64, result_10, result_11);
-					i64 result_13 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_12, result_13);
-					CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
-					i64 result_14 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_3 = 0ll; slot_3 < result_14; slot_3++) {
-						i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-						b8 result_15 = i_3 < result_1;
-						if (result_15) {
-							CHECK(((u64)i_3) < ((u64)result_1), 10, i_3, result_1);
-							ptr_i32 item_2 = x_data_1 + i_3;
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 2, slot_3, private_len_1);
-							private_1[slot_3] = *item_2;
-						}
-					}
-				}
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
-				i64 result_16 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_16; slot_4++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 3, slot_4, private_len_1);
-					sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_4], 2147483648ull);
-				}
-				first_1 = ADD(i64, first_1, 2048ll);
-			}
-		} done_1:;
-		u64 result_17 = suri_block_sum_u64(sum_1);
-		sum_1 = result_17;
-		b8 result_18 = suri_thread == 0ll;
-		if (result_18) {
-			args.rows_.Sums_.data[c_1] = sum_1;
-		}
-	}
-	for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_4 < args.posts_.len; i_4 += MUL(i64, suri_blocks, suri_threads)) {
-		args.posts_.data[i_4] = 0ull;
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.sumChunks[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_e2b18324> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_e2b18324 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct80_3417366d, struct80_e2b18324)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(i32, i64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ll;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0, 0ll);
 	}
 	for (i64 c_1 = suri_block; c_1 < args.rows_.Sums_.len; c_1 += suri_blocks) {
 		u64 sum_1 = 0ull;
@@ -3597,5215 +1468,1798 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
 		{
 			for (;;) {
-				if (!(first_1 < end_1)) {
-					goto done_1;
-				}
+				if (!(first_1 < end_1)) { goto each_done_1; }
 				i64 n_1 = suri_min_i64(2048ll, SUB(i64, end_1, first_1));
 				i64 result_1 = (i64)((u32)n_1);
-				CHECK(((u64)first_1) <= ((u64)args.rows_.Lengths_.len), 0, first_1, args.rows_.Lengths_.len);
-				ptr_i64 x_data_1 = args.rows_.Lengths_.data + first_1;
+				CHECK_LE(first_1, args.rows_.Lengths_.len, 0);
+				PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_1;
 				i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
-				CHECK(((u64)result_1) <= ((u64)x_cap_1), 1, result_1, x_cap_1);
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
+				CHECK_LE(result_1, x_cap_1, 1);
+				CHECK_NE(suri_threads, 0ll, 4);
+				CHECK_NE(suri_threads, 0ll, 5);
 				i64 result_2 = suri_div_i64(2048ll, suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < result_2; slot_1++) {
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 6, slot_1, private_len_1);
-					private_1[slot_1] = 0ll;
+					CHECK_LT(slot_1, private_len_1, 6);
+					private_1[slot_1] = PICK(0, 0ll);
 				}
 				i64 result_3 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				i64 result_4 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				i64 result_5 = MUL(i64, result_3, result_4);
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				i64 result_6 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				b8 result_7 = ADD(i64, result_5, result_6) <= result_1;
-				if (result_7) {
-					CHECK(((u64)result_5) <= ((u64)result_1), 7, result_5, result_1);
-					ptr_i64 x_data_2 = x_data_1 + result_5;
-					i64 x_cap_2 = SUB(i64, x_cap_1, result_5);
-					CHECK(((u64)result_6) <= ((u64)x_cap_2), 8, result_6, x_cap_2);
-					CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
-					i64 result_8 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_2 = 0ll; slot_2 < result_8; slot_2++) {
-						i64 result_9 = suri_thread & 31ll;
-						i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_9);
-						CHECK(((u64)i_2) < ((u64)result_6), 9, i_2, result_6);
-						ptr_i64 item_1 = x_data_2 + i_2;
-						CHECK(((u64)slot_2) < ((u64)private_len_1), 2, slot_2, private_len_1);
-						private_1[slot_2] = *item_1;
+				CHECK_NE(suri_threads, 0ll, 4);
+				i64 result_4 = MUL(i64, result_3, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 4);
+				i64 result_5 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+				if (ADD(i64, result_4, result_5) <= result_1) {
+					CHECK_LE(result_4, result_1, 7);
+					PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_4;
+					i64 x_cap_2 = SUB(i64, x_cap_1, result_4);
+					CHECK_LE(result_5, x_cap_2, 8);
+					CHECK_NE(suri_threads, 0ll, 4);
+					CHECK_NE(suri_threads, 0ll, 5);
+					i64 result_6 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+						CHECK_LT(i_1, result_5, 9);
+						PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
+						CHECK_LT(slot_1, private_len_1, 2);
+						private_1[slot_1] = *item_1;
 					}
 				} else {
-					i64 result_10 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-					i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					i64 result_12 = MUL(i64, result_10, result_11);
-					i64 result_13 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_12, result_13);
-					CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
-					i64 result_14 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_3 = 0ll; slot_3 < result_14; slot_3++) {
-						i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-						b8 result_15 = i_3 < result_1;
-						if (result_15) {
-							CHECK(((u64)i_3) < ((u64)result_1), 10, i_3, result_1);
-							ptr_i64 item_2 = x_data_1 + i_3;
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 2, slot_3, private_len_1);
-							private_1[slot_3] = *item_2;
+					i64 result_6 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 4);
+					i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+					i64 first_2 = ADD(i64, result_7, suri_thread & 31ll);
+					CHECK_NE(suri_threads, 0ll, 5);
+					i64 result_8 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+						i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+						if (i_1 < result_1) {
+							CHECK_LT(i_1, result_1, 10);
+							PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
+							CHECK_LT(slot_1, private_len_1, 2);
+							private_1[slot_1] = *item_1;
 						}
 					}
 				}
-				CHECK(((u64)suri_threads) != 0ull, 4, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 5, suri_threads, 0ll);
-				i64 result_16 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_4 = 0ll; slot_4 < result_16; slot_4++) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 3, slot_4, private_len_1);
-					sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_4], 2147483648ull);
+				CHECK_NE(suri_threads, 0ll, 4);
+				CHECK_NE(suri_threads, 0ll, 5);
+				i64 result_6 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+					CHECK_LT(slot_1, private_len_1, 3);
+					sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
 				}
 				first_1 = ADD(i64, first_1, 2048ll);
 			}
-		} done_1:;
-		u64 result_17 = suri_block_sum_u64(sum_1);
-		sum_1 = result_17;
-		b8 result_18 = suri_thread == 0ll;
-		if (result_18) {
-			args.rows_.Sums_.data[c_1] = sum_1;
-		}
+		} each_done_1:;
+		u64 result_1 = suri_block_sum_u64(sum_1);
+		sum_1 = result_1;
+		if (suri_thread == 0ll) { args.rows_.Sums_.data[c_1] = sum_1; }
 	}
-	for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_4 < args.posts_.len; i_4 += MUL(i64, suri_blocks, suri_threads)) {
-		args.posts_.data[i_4] = 0ull;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.posts_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		args.posts_.data[i_1] = 0ull;
 	}
 }
+// Lines: sumChunks 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 stripSize 0 eachSlot 2 2 2 sumChunks 6 6 6 rowChunks.each 2 2 2 2 sumChunks 8 8 9 12 13 13 0
 
 // Kernel kernels.findFeatures[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_54c3abcb> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_54c3abcb &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	u64 total_1 = 0ull;
-	for (i64 f_1 = 0ll; f_1 < args.batchSizes_.len; f_1 += suri_threads) {
-		i64 i_1 = ADD(i64, f_1, suri_thread);
-		b8 ok_1 = i_1 < args.batchSizes_.len;
-		u64 size_1 = 0ull;
-		if (ok_1) {
-			CHECK(((u64)i_1) < ((u64)args.batchSizes_.len), 5, i_1, args.batchSizes_.len);
-			size_1 = suri_min_u64((u64)args.batchSizes_.data[i_1], 2147483648ull);
-		}
-		u64 total_2 = 0ull;
-		u64 result_1 = suri_block_scan_u64(size_1, &total_2);
-		u64 result_2 = total_2;
-		if (ok_1) {
-			CHECK(((u64)i_1) < ((u64)args.starts_.len), 0, i_1, args.starts_.len);
-			args.starts_.data[i_1] = (i32)(total_1 + result_1);
-		}
-		total_1 = total_1 + result_2;
-	}
-	b8 result_3 = suri_thread == 0ll;
-	if (result_3) {
-		CHECK(((u64)args.batchSizes_.len) < ((u64)args.starts_.len), 1, args.batchSizes_.len, args.starts_.len);
-		args.starts_.data[args.batchSizes_.len] = (i32)args.rows_;
-		if (!(((i64)total_1) == args.rows_)) {
-			CHECK(((u64)args.batchSizes_.len) < ((u64)args.starts_.len), 2, args.batchSizes_.len, args.starts_.len);
-			args.starts_.data[args.batchSizes_.len] = -1;
-			i64 total_3 = (i64)total_1;
-			i64 result_4 = 0ll;
-			i64 value_1 = 0ll;
-			i64 result_5 = 0ll;
-			{
-				if (total_3 < 2147483648ll) {
-					result_4 = -1ll;
-					result_5 = total_3;
-					goto done_1;
-				}
-				for (i64 i_2 = 0ll; i_2 < args.batchSizes_.len; i_2++) {
-					i32 length_1 = args.batchSizes_.data[i_2];
-					if (length_1 < 0) {
-						i64 result_6 = (i64)length_1;
-						result_4 = i_2;
-						result_5 = result_6;
-						goto done_1;
-					}
-					value_1 = ADD(i64, value_1, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, value_1)));
-				}
-				i64 result_7 = value_1;
-				result_4 = -1ll;
-				result_5 = result_7;
-				goto done_1;
-			} done_1:;
-			i64 result_8 = result_4;
-			i64 result_9 = result_5;
-			if (0ll <= result_8) {
-				FAULT(3, result_8, result_9);
-			}
-			FAULT(4, result_9, args.rows_);
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.findFeatures[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_24d51698> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_24d51698 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct56_54c3abcb, struct56_24d51698)> suri_launch) {
+	SURI_BEGIN
 	u64 total_1 = 0ull;
 	for (i64 f_1 = 0ll; f_1 < args.batchSizes_.len; f_1 += suri_threads) {
 		i64 i_1 = ADD(i64, f_1, suri_thread);
 		b8 ok_1 = i_1 < args.batchSizes_.len;
 		u64 size_1 = 0ull;
 		if (ok_1) {
-			CHECK(((u64)i_1) < ((u64)args.batchSizes_.len), 5, i_1, args.batchSizes_.len);
+			CHECK_LT(i_1, args.batchSizes_.len, 5);
 			size_1 = suri_min_u64((u64)args.batchSizes_.data[i_1], 2147483648ull);
 		}
 		u64 total_2 = 0ull;
 		u64 result_1 = suri_block_scan_u64(size_1, &total_2);
 		u64 result_2 = total_2;
 		if (ok_1) {
-			CHECK(((u64)i_1) < ((u64)args.starts_.len), 0, i_1, args.starts_.len);
+			CHECK_LT(i_1, args.starts_.len, 0);
 			args.starts_.data[i_1] = (i32)(total_1 + result_1);
 		}
 		total_1 = total_1 + result_2;
 	}
-	b8 result_3 = suri_thread == 0ll;
-	if (result_3) {
-		CHECK(((u64)args.batchSizes_.len) < ((u64)args.starts_.len), 1, args.batchSizes_.len, args.starts_.len);
+	if (suri_thread == 0ll) {
+		CHECK_LT(args.batchSizes_.len, args.starts_.len, 1);
 		args.starts_.data[args.batchSizes_.len] = (i32)args.rows_;
 		if (!(((i64)total_1) == args.rows_)) {
-			CHECK(((u64)args.batchSizes_.len) < ((u64)args.starts_.len), 2, args.batchSizes_.len, args.starts_.len);
+			CHECK_LT(args.batchSizes_.len, args.starts_.len, 2);
 			args.starts_.data[args.batchSizes_.len] = -1;
-			i64 total_3 = (i64)total_1;
-			i64 result_4 = 0ll;
+			i64 total_2 = (i64)total_1;
+			i64 result_1 = 0ll;
 			i64 value_1 = 0ll;
-			i64 result_5 = 0ll;
+			i64 result_2 = 0ll;
 			{
-				if (total_3 < 2147483648ll) {
-					result_4 = -1ll;
-					result_5 = total_3;
-					goto done_1;
+				if (total_2 < 2147483648ll) {
+					result_1 = -1ll;
+					result_2 = total_2;
+					goto diagnose_done_1;
 				}
-				for (i64 i_2 = 0ll; i_2 < args.batchSizes_.len; i_2++) {
-					i64 length_1 = args.batchSizes_.data[i_2];
-					if (length_1 < 0ll) {
-						result_4 = i_2;
-						result_5 = length_1;
-						goto done_1;
+				for (i64 i_1 = 0ll; i_1 < args.batchSizes_.len; i_1++) {
+					PICK(i32, i64) length_1 = args.batchSizes_.data[i_1];
+					if (length_1 < PICK(0, 0ll)) {
+#if PICK(1, 0)
+						i64 result_3 = (i64)length_1;
+#endif
+						result_1 = i_1;
+						result_2 = PICK(result_3, length_1);
+						goto diagnose_done_1;
 					}
+#if PICK(1, 0)
+					value_1 = ADD(i64, value_1, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, value_1)));
+#endif
+#if PICK(0, 1)
 					value_1 = ADD(i64, value_1, suri_min_i64(length_1, SUB(i64, 9223372036854775807ll, value_1)));
+#endif
 				}
-				i64 result_6 = value_1;
-				result_4 = -1ll;
-				result_5 = result_6;
-				goto done_1;
-			} done_1:;
-			i64 result_7 = result_4;
-			i64 result_8 = result_5;
-			if (0ll <= result_7) {
-				FAULT(3, result_7, result_8);
-			}
-			FAULT(4, result_8, args.rows_);
+				i64 result_3 = value_1;
+				result_1 = -1ll;
+				result_2 = result_3;
+			} diagnose_done_1:;
+			i64 result_3 = result_1;
+			i64 result_4 = result_2;
+			if (0ll <= result_3) { FAULT(3, result_3, result_4); }
+			FAULT(4, result_4, args.rows_);
 		}
 	}
 }
+// Lines: findFeatures 0 0 1 2 2 2 3 4 5 5 5 7 7 7 8 9 9 9 11 11 13 14 14 15 16 16 17 diagnose 0 0 0 0 1 2 2 2 2 4 4 4 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 findFeatures 17 17 18 21 21 21 0
 
 // Kernel kernels.cutTiles[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_6af1cf1c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct320_6af1cf1c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	i64 want_1 = args.ids_;
-	if (0ll < args.count_.len) {
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		want_1 = (i64)(*args.count_.data);
-	}
-	for (i64 c_1 = suri_block; c_1 < args.rows_.Sums_.len; c_1 += suri_blocks) {
-		i64 before_1 = 0ll;
-		i64 total_1 = 0ll;
-		for (i64 i_3 = suri_thread; i_3 < args.rows_.Sums_.len; i_3 += suri_threads) {
-			total_1 = ADD(i64, total_1, (i64)args.rows_.Sums_.data[i_3]);
-			if (i_3 < c_1) {
-				before_1 = ADD(i64, before_1, (i64)args.rows_.Sums_.data[i_3]);
-			}
-		}
-		u32 result_1 = suri_block_sum_u32((u32)before_1);
-		i64 result_2 = suri_block_sum_i64(total_1);
-		i64 result_3 = (i64)result_1;
-		i64 next_1 = result_3;
-		struct12_39d86bfb end_1 = MAKE(struct12_39d86bfb, 0u, 0u, 0u);
-		i64 used_1 = 0ll;
-		b8 truth_1 = (result_2 == want_1) && (result_2 <= args.ids_);
-		if (truth_1) {
-			b8 truth_2 = args.features_.Starts_.len == 0ll;
-			if (!truth_2) {
-				CHECK(((u64)args.features_.Count_) < ((u64)args.features_.Starts_.len), 1, args.features_.Count_, args.features_.Starts_.len);
-				truth_2 = 0 <= args.features_.Starts_.data[args.features_.Count_];
-			}
-			truth_1 = truth_2;
-		}
-		if (truth_1) {
-			i64 n_1 = ADD(i64, result_2, args.rows_.Lengths_.len);
-			i64 result_4 = suri_shr_i64(SUB(i64, ADD(i64, n_1, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-			i64 result_5 = 0ll;
-			{
-				if (args.features_.Starts_.len == 0ll) {
-					u32 divisor_1 = (u32)args.features_.Each_;
-					CHECK(((u64)divisor_1) != 0ull, 2, (i64)divisor_1, 0ll);
-					i64 result_6 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, args.rows_.Lengths_.len, args.features_.Each_), 1ll), divisor_1);
-					result_5 = result_6;
-					goto done_1;
-				}
-				u32 low_1 = 0u;
-				u32 high_1 = (u32)args.features_.Count_;
-				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(low_1 < high_1)) {
-							goto done_2;
-						}
-						u32 middle_1 = (low_1 + high_1) / 2u;
-						i64 feature_1 = (i64)middle_1;
-						CHECK(((u64)feature_1) < ((u64)args.features_.Starts_.len), 3, feature_1, args.features_.Starts_.len);
-						b8 result_7 = ((i64)args.features_.Starts_.data[feature_1]) < args.rows_.Lengths_.len;
-						if (result_7) {
-							low_1 = middle_1 + 1u;
-						} else {
-							high_1 = middle_1;
-						}
-					}
-				} done_2:;
-				i64 result_8 = (i64)low_1;
-				result_5 = result_8;
-				goto done_1;
-			} done_1:;
-			i64 result_9 = result_5;
-			u32 value_row_1 = (u32)args.rows_.Lengths_.len;
-			u32 value_id_1 = (u32)result_2;
-			i64 value_1 = ADD(i64, result_4, result_9);
-			end_1 = MAKE(struct12_39d86bfb, 0u, value_row_1, value_id_1);
-			used_1 = value_1;
-			i64 end_2 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
-			i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
-			{
-				for (;;) {
-					if (!(first_1 < end_2)) {
-						goto done_3;
-					}
-					i64 n_2 = suri_min_i64(2048ll, SUB(i64, end_2, first_1));
-					i64 result_10 = (i64)((u32)n_2);
-					CHECK(((u64)first_1) <= ((u64)args.rows_.Lengths_.len), 4, first_1, args.rows_.Lengths_.len);
-					ptr_i32 x_data_1 = args.rows_.Lengths_.data + first_1;
-					i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
-					CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-					i64 result_11 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 31, slot_1, private_len_1);
-						private_1[slot_1] = 0;
-					}
-					i64 result_12 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					i64 result_14 = MUL(i64, result_12, result_13);
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_15 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
-					if (result_16) {
-						CHECK(((u64)result_14) <= ((u64)result_10), 32, result_14, result_10);
-						ptr_i32 x_data_2 = x_data_1 + result_14;
-						i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-						CHECK(((u64)result_15) <= ((u64)x_cap_2), 33, result_15, x_cap_2);
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_17 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-							i64 result_18 = suri_thread & 31ll;
-							i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-							CHECK(((u64)i_4) < ((u64)result_15), 34, i_4, result_15);
-							ptr_i32 item_1 = x_data_2 + i_4;
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-							private_1[slot_2] = *item_1;
-						}
-					} else {
-						i64 result_19 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_20 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_21 = MUL(i64, result_19, result_20);
-						i64 result_22 = suri_thread & 31ll;
-						i64 first_2 = ADD(i64, result_21, result_22);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_23 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-							i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-							b8 result_24 = i_5 < result_10;
-							if (result_24) {
-								CHECK(((u64)i_5) < ((u64)result_10), 35, i_5, result_10);
-								ptr_i32 item_2 = x_data_1 + i_5;
-								CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-								private_1[slot_3] = *item_2;
-							}
-						}
-					}
-					i64 first_3 = first_1;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-					i64 result_25 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						private_2[slot_4] = (u32)private_1[slot_4];
-					}
-					u32 before_2 = 0u;
-					u32 total_2 = 0u;
-					u32 sum_1 = 0u;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_5 = 0ll; slot_5 < result_26; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 9, slot_5, private_len_2);
-						sum_1 = sum_1 + private_2[slot_5];
-					}
-					u32 total_3 = 0u;
-					u32 result_27 = suri_block_scan_u32(sum_1, &total_3);
-					u32 result_28 = total_3;
-					before_2 = result_27;
-					total_2 = result_28;
-					u32 result_29 = suri_shuffle_u32(before_2, 0ll);
-					u32 result_30 = total_2;
-					u32 start_1 = ((u32)next_1) + result_29;
-					{
-						i64 result_31 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_33 = MUL(i64, result_31, result_32);
-						b8 result_34 = result_33 < result_10;
-						if (!result_34) {
-							goto done_4;
-						}
-						i64 result_35 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_36 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_37 = MUL(i64, result_35, result_36);
-						i64 result_38 = suri_thread & 31ll;
-						i64 first_4 = ADD(i64, result_37, result_38);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_39 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_6 = 0ll; slot_6 < result_39; slot_6++) {
-							i64 i_6 = ADD(i64, first_4, MUL(i64, slot_6, 32ll));
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 10, slot_6, private_len_2);
-							u32 total_4 = 0u;
-							u32 result_40 = suri_warp_scan_u32(private_2[slot_6], &total_4);
-							u32 result_41 = total_4;
-							u32 start_2 = start_1 + result_40;
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 11, slot_6, private_len_2);
-							CHECK(((u64)i_6) < 2048ull, 12, i_6, 2048ll);
-							ptr_u32 p_1 = private_2 + slot_6;
-							ptr_u32 p_2 = shared_1 + i_6;
-							*p_1 = start_2;
-							*p_2 = start_2;
-							start_1 = start_1 + result_41;
-						}
-					} done_4:;
-					CHECK(((u64)first_3) <= ((u64)args.p_.RowStarts_.len), 13, first_3, args.p_.RowStarts_.len);
-					ptr_i32 x_data_3 = args.p_.RowStarts_.data + first_3;
-					i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, first_3);
-					CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
-					i64 result_42 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_43 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					i64 result_44 = MUL(i64, result_42, result_43);
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_45 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					b8 result_46 = ADD(i64, result_44, result_45) <= result_10;
-					if (result_46) {
-						CHECK(((u64)result_44) <= ((u64)result_10), 32, result_44, result_10);
-						ptr_i32 x_data_4 = x_data_3 + result_44;
-						i64 x_cap_4 = SUB(i64, x_cap_3, result_44);
-						CHECK(((u64)result_45) <= ((u64)x_cap_4), 33, result_45, x_cap_4);
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_47 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_7 = 0ll; slot_7 < result_47; slot_7++) {
-							i64 result_48 = suri_thread & 31ll;
-							i64 i_7 = ADD(i64, MUL(i64, slot_7, 32ll), result_48);
-							CHECK(((u64)i_7) < ((u64)result_45), 34, i_7, result_45);
-							ptr_i32 item_3 = x_data_4 + i_7;
-							CHECK(((u64)slot_7) < ((u64)private_len_2), 15, slot_7, private_len_2);
-							*item_3 = (i32)private_2[slot_7];
-						}
-					} else {
-						i64 result_49 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_50 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_51 = MUL(i64, result_49, result_50);
-						i64 result_52 = suri_thread & 31ll;
-						i64 first_5 = ADD(i64, result_51, result_52);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_53 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_8 = 0ll; slot_8 < result_53; slot_8++) {
-							i64 i_8 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-							b8 result_54 = i_8 < result_10;
-							if (result_54) {
-								CHECK(((u64)i_8) < ((u64)result_10), 35, i_8, result_10);
-								ptr_i32 item_4 = x_data_3 + i_8;
-								CHECK(((u64)slot_8) < ((u64)private_len_2), 15, slot_8, private_len_2);
-								*item_4 = (i32)private_2[slot_8];
-							}
-						}
-					}
-					suri_sync();
-					CHECK(((u64)result_10) <= 2048ull, 16, result_10, 2048ll);
-					i64 end_3 = ADD(i64, next_1, (i64)result_30);
-					CHECK(0ull < ((u64)result_10), 17, 0ll, result_10);
-					i64 n_3 = ADD(i64, (i64)(*shared_1), first_3);
-					i64 result_55 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-					i64 n_4 = ADD(i64, ADD(i64, end_3, first_3), result_10);
-					i64 result_56 = suri_shr_i64(SUB(i64, ADD(i64, n_4, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-					i64 n_5 = SUB(i64, result_56, result_55);
-					for (i64 j_1 = suri_thread; j_1 < n_5; j_1 += suri_threads) {
-						i64 step_1 = suri_shl_i64(ADD(i64, result_55, j_1), (u64)args.stepBits_);
-						u32 low_2 = 0u;
-						u32 high_2 = (u32)result_10;
-						{
-							for (u32 spins_2 = 0;; spins_2++) {
-								if (suri_abandoned(suri_state, spins_2)) return;
-								if (!(low_2 < high_2)) {
-									goto done_5;
-								}
-								u32 middle_2 = (low_2 + high_2) / 2u;
-								i64 r_1 = (i64)middle_2;
-								CHECK(((u64)r_1) < ((u64)result_10), 18, r_1, result_10);
-								b8 result_57 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_3), r_1) <= step_1;
-								if (result_57) {
-									low_2 = middle_2 + 1u;
-								} else {
-									high_2 = middle_2;
-								}
-							}
-						} done_5:;
-						i64 result_58 = (i64)low_2;
-						i64 row_1 = SUB(i64, ADD(i64, first_3, result_58), 1ll);
-						i64 row_2 = ADD(i64, row_1, 1ll);
-						i64 result_59 = 0ll;
-						{
-							if (args.features_.Starts_.len == 0ll) {
-								u32 divisor_2 = (u32)args.features_.Each_;
-								CHECK(((u64)divisor_2) != 0ull, 2, (i64)divisor_2, 0ll);
-								i64 result_60 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_2, args.features_.Each_), 1ll), divisor_2);
-								result_59 = result_60;
-								goto done_6;
-							}
-							u32 low_3 = 0u;
-							u32 high_3 = (u32)args.features_.Count_;
-							{
-								for (u32 spins_3 = 0;; spins_3++) {
-									if (suri_abandoned(suri_state, spins_3)) return;
-									if (!(low_3 < high_3)) {
-										goto done_7;
-									}
-									u32 middle_3 = (low_3 + high_3) / 2u;
-									i64 feature_2 = (i64)middle_3;
-									CHECK(((u64)feature_2) < ((u64)args.features_.Starts_.len), 3, feature_2, args.features_.Starts_.len);
-									b8 result_61 = ((i64)args.features_.Starts_.data[feature_2]) < row_2;
-									if (result_61) {
-										low_3 = middle_3 + 1u;
-									} else {
-										high_3 = middle_3;
-									}
-								}
-							} done_7:;
-							i64 result_62 = (i64)low_3;
-							result_59 = result_62;
-							goto done_6;
-						} done_6:;
-						i64 result_63 = result_59;
-						i64 f_1 = SUB(i64, result_63, 1ll);
-						i64 i_9 = ADD(i64, ADD(i64, ADD(i64, f_1, result_55), j_1), 1ll);
-						CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 19, i_9, args.p_.Edges_.len);
-						args.p_.Edges_.data[i_9] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)row_1, (u32)SUB(i64, step_1, row_1));
-					}
-					i64 result_64 = 0ll;
-					{
-						if (args.features_.Starts_.len == 0ll) {
-							u32 divisor_3 = (u32)args.features_.Each_;
-							CHECK(((u64)divisor_3) != 0ull, 2, (i64)divisor_3, 0ll);
-							i64 result_65 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, first_3, args.features_.Each_), 1ll), divisor_3);
-							result_64 = result_65;
-							goto done_8;
-						}
-						u32 low_4 = 0u;
-						u32 high_4 = (u32)args.features_.Count_;
-						{
-							for (u32 spins_4 = 0;; spins_4++) {
-								if (suri_abandoned(suri_state, spins_4)) return;
-								if (!(low_4 < high_4)) {
-									goto done_9;
-								}
-								u32 middle_4 = (low_4 + high_4) / 2u;
-								i64 feature_3 = (i64)middle_4;
-								CHECK(((u64)feature_3) < ((u64)args.features_.Starts_.len), 3, feature_3, args.features_.Starts_.len);
-								b8 result_66 = ((i64)args.features_.Starts_.data[feature_3]) < first_3;
-								if (result_66) {
-									low_4 = middle_4 + 1u;
-								} else {
-									high_4 = middle_4;
-								}
-							}
-						} done_9:;
-						i64 result_67 = (i64)low_4;
-						result_64 = result_67;
-						goto done_8;
-					} done_8:;
-					i64 result_68 = result_64;
-					i64 row_3 = ADD(i64, first_3, result_10);
-					i64 result_69 = 0ll;
-					{
-						if (args.features_.Starts_.len == 0ll) {
-							u32 divisor_4 = (u32)args.features_.Each_;
-							CHECK(((u64)divisor_4) != 0ull, 2, (i64)divisor_4, 0ll);
-							i64 result_70 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_3, args.features_.Each_), 1ll), divisor_4);
-							result_69 = result_70;
-							goto done_10;
-						}
-						u32 low_5 = 0u;
-						u32 high_5 = (u32)args.features_.Count_;
-						{
-							for (u32 spins_5 = 0;; spins_5++) {
-								if (suri_abandoned(suri_state, spins_5)) return;
-								if (!(low_5 < high_5)) {
-									goto done_11;
-								}
-								u32 middle_5 = (low_5 + high_5) / 2u;
-								i64 feature_4 = (i64)middle_5;
-								CHECK(((u64)feature_4) < ((u64)args.features_.Starts_.len), 3, feature_4, args.features_.Starts_.len);
-								b8 result_71 = ((i64)args.features_.Starts_.data[feature_4]) < row_3;
-								if (result_71) {
-									low_5 = middle_5 + 1u;
-								} else {
-									high_5 = middle_5;
-								}
-							}
-						} done_11:;
-						i64 result_72 = (i64)low_5;
-						result_69 = result_72;
-						goto done_10;
-					} done_10:;
-					i64 result_73 = result_69;
-					i64 n_6 = SUB(i64, result_73, result_68);
-					for (i64 j_2 = suri_thread; j_2 < n_6; j_2 += suri_threads) {
-						i64 f_2 = ADD(i64, result_68, j_2);
-						i64 result_74 = 0ll;
-						{
-							if (args.features_.Starts_.len == 0ll) {
-								i64 result_75 = MUL(i64, f_2, args.features_.Each_);
-								result_74 = result_75;
-								goto done_12;
-							}
-							CHECK(((u64)f_2) < ((u64)args.features_.Starts_.len), 22, f_2, args.features_.Starts_.len);
-							i64 result_76 = (i64)args.features_.Starts_.data[f_2];
-							result_74 = result_76;
-							goto done_12;
-						} done_12:;
-						i64 result_77 = result_74;
-						i64 i_10 = SUB(i64, result_77, first_3);
-						CHECK(((u64)i_10) < ((u64)result_10), 20, i_10, result_10);
-						u32 id_1 = shared_1[i_10];
-						i64 n_7 = ADD(i64, (i64)id_1, result_77);
-						i64 result_78 = suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-						i64 i_11 = ADD(i64, f_2, result_78);
-						CHECK(((u64)i_11) < ((u64)args.p_.Edges_.len), 21, i_11, args.p_.Edges_.len);
-						args.p_.Edges_.data[i_11] = MAKE(struct12_39d86bfb, (u32)f_2, (u32)result_77, id_1);
-					}
-					next_1 = ADD(i64, next_1, (i64)result_30);
-					first_1 = ADD(i64, first_1, 2048ll);
-				}
-			} done_3:;
-		}
-		if (c_1 == 0ll) {
-			i64 n_8 = SUB(i64, args.p_.Edges_.len, used_1);
-			if (((((u64)SUB(i64, SUB(i64, n_8, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, used_1, suri_thread), SUB(i64, n_8, suri_thread)), -1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, used_1, suri_thread)) < ((u64)args.p_.Edges_.len))) {
-				for (i64 k_1 = suri_thread; k_1 < n_8; k_1 += suri_threads) {
-					i64 i_12 = ADD(i64, used_1, k_1);
-					args.p_.Edges_.data[i_12] = end_1;
-				}
-			} else {
-				ROLLED
-				for (i64 k_1 = suri_thread; k_1 < n_8; k_1 += suri_threads) {
-					i64 i_12 = ADD(i64, used_1, k_1);
-					CHECK(((u64)i_12) < ((u64)args.p_.Edges_.len), 23, i_12, args.p_.Edges_.len);
-					args.p_.Edges_.data[i_12] = end_1;
-				}
-			}
-			b8 result_79 = suri_thread == 0ll;
-			if (result_79) {
-				CHECK(((u64)args.rows_.Lengths_.len) < ((u64)args.p_.RowStarts_.len), 24, args.rows_.Lengths_.len, args.p_.RowStarts_.len);
-				args.p_.RowStarts_.data[args.rows_.Lengths_.len] = (i32)result_2;
-			}
-		}
-		suri_sync();
-		b8 truth_3 = c_1 == 0ll;
-		if (truth_3) {
-			b8 result_80 = suri_thread == 0ll;
-			truth_3 = result_80;
-		}
-		b8 result_81 = truth_3;
-		b8 truth_4 = result_81;
-		if (truth_4) {
-			i64 result_82 = 0ll;
-			{
-				if (args.count_.len == 0ll) {
-					result_82 = args.ids_;
-					goto done_13;
-				}
-				CHECK(0ull < ((u64)args.count_.len), 25, 0ll, args.count_.len);
-				i64 live_1 = (i64)(*args.count_.data);
-				if ((live_1 < 0ll) || (args.ids_ < live_1)) {
-					FAULT(26, live_1, args.ids_);
-				}
-				result_82 = live_1;
-				goto done_13;
-			} done_13:;
-			i64 result_83 = result_82;
-			truth_4 = !(result_2 == result_83);
-		}
-		b8 result_84 = truth_4;
-		if (result_84) {
-			i64 result_85 = 0ll;
-			i64 value_2 = 0ll;
-			i64 result_86 = 0ll;
-			{
-				if (result_2 < 2147483648ll) {
-					result_85 = -1ll;
-					result_86 = result_2;
-					goto done_14;
-				}
-				for (i64 i_13 = 0ll; i_13 < args.rows_.Lengths_.len; i_13++) {
-					i32 length_1 = args.rows_.Lengths_.data[i_13];
-					if (length_1 < 0) {
-						i64 result_87 = (i64)length_1;
-						result_85 = i_13;
-						result_86 = result_87;
-						goto done_14;
-					}
-					value_2 = ADD(i64, value_2, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, value_2)));
-				}
-				i64 result_88 = value_2;
-				result_85 = -1ll;
-				result_86 = result_88;
-				goto done_14;
-			} done_14:;
-			i64 result_89 = result_85;
-			i64 result_90 = result_86;
-			if (0ll <= result_89) {
-				FAULT(27, result_89, result_90);
-			}
-			FAULT(28, result_90, want_1);
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.cutTiles[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_6c5b1707> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct320_6c5b1707 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct320_6af1cf1c, struct320_6c5b1707)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(i32, i64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ll;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0, 0ll);
 	}
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = 0u;
 	}
 	i64 want_1 = args.ids_;
 	if (0ll < args.count_.len) {
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		want_1 = (i64)(*args.count_.data);
 	}
 	for (i64 c_1 = suri_block; c_1 < args.rows_.Sums_.len; c_1 += suri_blocks) {
 		i64 before_1 = 0ll;
 		i64 total_1 = 0ll;
-		for (i64 i_3 = suri_thread; i_3 < args.rows_.Sums_.len; i_3 += suri_threads) {
-			total_1 = ADD(i64, total_1, (i64)args.rows_.Sums_.data[i_3]);
-			if (i_3 < c_1) {
-				before_1 = ADD(i64, before_1, (i64)args.rows_.Sums_.data[i_3]);
-			}
+		for (i64 i_1 = suri_thread; i_1 < args.rows_.Sums_.len; i_1 += suri_threads) {
+			total_1 = ADD(i64, total_1, (i64)args.rows_.Sums_.data[i_1]);
+			if (i_1 < c_1) { before_1 = ADD(i64, before_1, (i64)args.rows_.Sums_.data[i_1]); }
 		}
 		u32 result_1 = suri_block_sum_u32((u32)before_1);
 		i64 result_2 = suri_block_sum_i64(total_1);
-		i64 result_3 = (i64)result_1;
-		i64 next_1 = result_3;
+		i64 next_1 = (i64)result_1;
 		struct12_39d86bfb end_1 = MAKE(struct12_39d86bfb, 0u, 0u, 0u);
 		i64 used_1 = 0ll;
 		b8 truth_1 = (result_2 == want_1) && (result_2 <= args.ids_);
 		if (truth_1) {
 			b8 truth_2 = args.features_.Starts_.len == 0ll;
 			if (!truth_2) {
-				CHECK(((u64)args.features_.Count_) < ((u64)args.features_.Starts_.len), 1, args.features_.Count_, args.features_.Starts_.len);
+				CHECK_LT(args.features_.Count_, args.features_.Starts_.len, 1);
 				truth_2 = 0 <= args.features_.Starts_.data[args.features_.Count_];
 			}
 			truth_1 = truth_2;
 		}
 		if (truth_1) {
 			i64 n_1 = ADD(i64, result_2, args.rows_.Lengths_.len);
-			i64 result_4 = suri_shr_i64(SUB(i64, ADD(i64, n_1, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-			i64 result_5 = 0ll;
+			i64 result_3 = suri_shr_i64(SUB(i64, ADD(i64, n_1, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
+			i64 result_4 = 0ll;
 			{
 				if (args.features_.Starts_.len == 0ll) {
 					u32 divisor_1 = (u32)args.features_.Each_;
-					CHECK(((u64)divisor_1) != 0ull, 2, (i64)divisor_1, 0ll);
-					i64 result_6 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, args.rows_.Lengths_.len, args.features_.Each_), 1ll), divisor_1);
-					result_5 = result_6;
-					goto done_1;
+					CHECK_NE((i64)divisor_1, 0ll, 2);
+					result_4 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, args.rows_.Lengths_.len, args.features_.Each_), 1ll), divisor_1);
+					goto before_done_1;
 				}
 				u32 low_1 = 0u;
 				u32 high_1 = (u32)args.features_.Count_;
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(low_1 < high_1)) {
-							goto done_2;
-						}
+						if (!(low_1 < high_1)) { goto countTrue_done_1; }
 						u32 middle_1 = (low_1 + high_1) / 2u;
 						i64 feature_1 = (i64)middle_1;
-						CHECK(((u64)feature_1) < ((u64)args.features_.Starts_.len), 3, feature_1, args.features_.Starts_.len);
-						b8 result_7 = ((i64)args.features_.Starts_.data[feature_1]) < args.rows_.Lengths_.len;
-						if (result_7) {
+						CHECK_LT(feature_1, args.features_.Starts_.len, 3);
+						b8 result_5 = ((i64)args.features_.Starts_.data[feature_1]) < args.rows_.Lengths_.len;
+						if (result_5) {
 							low_1 = middle_1 + 1u;
 						} else {
 							high_1 = middle_1;
 						}
 					}
-				} done_2:;
-				i64 result_8 = (i64)low_1;
-				result_5 = result_8;
-				goto done_1;
-			} done_1:;
-			i64 result_9 = result_5;
+				} countTrue_done_1:;
+				result_4 = (i64)low_1;
+			} before_done_1:;
+			i64 result_5 = result_4;
 			u32 value_row_1 = (u32)args.rows_.Lengths_.len;
 			u32 value_id_1 = (u32)result_2;
-			i64 value_1 = ADD(i64, result_4, result_9);
+			i64 value_1 = ADD(i64, result_3, result_5);
 			end_1 = MAKE(struct12_39d86bfb, 0u, value_row_1, value_id_1);
 			used_1 = value_1;
 			i64 end_2 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
 			i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
 			{
 				for (;;) {
-					if (!(first_1 < end_2)) {
-						goto done_3;
-					}
+					if (!(first_1 < end_2)) { goto each_done_1; }
 					i64 n_2 = suri_min_i64(2048ll, SUB(i64, end_2, first_1));
-					i64 result_10 = (i64)((u32)n_2);
-					CHECK(((u64)first_1) <= ((u64)args.rows_.Lengths_.len), 4, first_1, args.rows_.Lengths_.len);
-					ptr_i64 x_data_1 = args.rows_.Lengths_.data + first_1;
+					i64 result_6 = (i64)((u32)n_2);
+					CHECK_LE(first_1, args.rows_.Lengths_.len, 4);
+					PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_1;
 					i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
-					CHECK(((u64)result_10) <= ((u64)x_cap_1), 5, result_10, x_cap_1);
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-					i64 result_11 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-						CHECK(((u64)slot_1) < ((u64)private_len_1), 31, slot_1, private_len_1);
-						private_1[slot_1] = 0ll;
+					CHECK_LE(result_6, x_cap_1, 5);
+					CHECK_NE(suri_threads, 0ll, 29);
+					CHECK_NE(suri_threads, 0ll, 30);
+					i64 result_7 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 31);
+						private_1[slot_1] = PICK(0, 0ll);
 					}
-					i64 result_12 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					i64 result_14 = MUL(i64, result_12, result_13);
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_15 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					b8 result_16 = ADD(i64, result_14, result_15) <= result_10;
-					if (result_16) {
-						CHECK(((u64)result_14) <= ((u64)result_10), 32, result_14, result_10);
-						ptr_i64 x_data_2 = x_data_1 + result_14;
-						i64 x_cap_2 = SUB(i64, x_cap_1, result_14);
-						CHECK(((u64)result_15) <= ((u64)x_cap_2), 33, result_15, x_cap_2);
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_17 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_2 = 0ll; slot_2 < result_17; slot_2++) {
-							i64 result_18 = suri_thread & 31ll;
-							i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_18);
-							CHECK(((u64)i_4) < ((u64)result_15), 34, i_4, result_15);
-							ptr_i64 item_1 = x_data_2 + i_4;
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-							private_1[slot_2] = *item_1;
+					i64 result_8 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 29);
+					i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+					CHECK_NE(suri_threads, 0ll, 29);
+					i64 result_10 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+					if (ADD(i64, result_9, result_10) <= result_6) {
+						CHECK_LE(result_9, result_6, 32);
+						PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_9;
+						i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
+						CHECK_LE(result_10, x_cap_2, 33);
+						CHECK_NE(suri_threads, 0ll, 29);
+						CHECK_NE(suri_threads, 0ll, 30);
+						i64 result_11 = suri_div_i64(2048ll, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+							CHECK_LT(i_1, result_10, 34);
+							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
+							CHECK_LT(slot_1, private_len_1, 6);
+							private_1[slot_1] = *item_1;
 						}
 					} else {
-						i64 result_19 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_20 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_21 = MUL(i64, result_19, result_20);
-						i64 result_22 = suri_thread & 31ll;
-						i64 first_2 = ADD(i64, result_21, result_22);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_23 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_3 = 0ll; slot_3 < result_23; slot_3++) {
-							i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-							b8 result_24 = i_5 < result_10;
-							if (result_24) {
-								CHECK(((u64)i_5) < ((u64)result_10), 35, i_5, result_10);
-								ptr_i64 item_2 = x_data_1 + i_5;
-								CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-								private_1[slot_3] = *item_2;
+						i64 result_11 = suri_thread >> 5ull;
+						CHECK_NE(suri_threads, 0ll, 29);
+						i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+						i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+						CHECK_NE(suri_threads, 0ll, 30);
+						i64 result_13 = suri_div_i64(2048ll, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+							i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+							if (i_1 < result_6) {
+								CHECK_LT(i_1, result_6, 35);
+								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
+								CHECK_LT(slot_1, private_len_1, 6);
+								private_1[slot_1] = *item_1;
 							}
 						}
 					}
-					i64 first_3 = first_1;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-					i64 result_25 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-						CHECK(((u64)slot_4) < ((u64)private_len_1), 7, slot_4, private_len_1);
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						private_2[slot_4] = (u32)private_1[slot_4];
+					i64 first_2 = first_1;
+					CHECK_NE(suri_threads, 0ll, 29);
+					CHECK_NE(suri_threads, 0ll, 30);
+					i64 result_11 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 7);
+						CHECK_LT(slot_1, private_len_2, 8);
+						private_2[slot_1] = (u32)private_1[slot_1];
 					}
 					u32 before_2 = 0u;
 					u32 total_2 = 0u;
 					u32 sum_1 = 0u;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-					i64 result_26 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_5 = 0ll; slot_5 < result_26; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_2), 9, slot_5, private_len_2);
-						sum_1 = sum_1 + private_2[slot_5];
+					CHECK_NE(suri_threads, 0ll, 29);
+					CHECK_NE(suri_threads, 0ll, 30);
+					i64 result_12 = suri_div_i64(2048ll, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+						CHECK_LT(slot_1, private_len_2, 9);
+						sum_1 = sum_1 + private_2[slot_1];
 					}
 					u32 total_3 = 0u;
-					u32 result_27 = suri_block_scan_u32(sum_1, &total_3);
-					u32 result_28 = total_3;
-					before_2 = result_27;
-					total_2 = result_28;
-					u32 result_29 = suri_shuffle_u32(before_2, 0ll);
-					u32 result_30 = total_2;
-					u32 start_1 = ((u32)next_1) + result_29;
+					u32 result_13 = suri_block_scan_u32(sum_1, &total_3);
+					u32 result_14 = total_3;
+					before_2 = result_13;
+					total_2 = result_14;
+					u32 result_15 = suri_shuffle_u32(before_2, 0ll);
+					u32 result_16 = total_2;
+					u32 start_1 = ((u32)next_1) + result_15;
 					{
-						i64 result_31 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_33 = MUL(i64, result_31, result_32);
-						b8 result_34 = result_33 < result_10;
-						if (!result_34) {
-							goto done_4;
-						}
-						i64 result_35 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_36 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_37 = MUL(i64, result_35, result_36);
-						i64 result_38 = suri_thread & 31ll;
-						i64 first_4 = ADD(i64, result_37, result_38);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_39 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_6 = 0ll; slot_6 < result_39; slot_6++) {
-							i64 i_6 = ADD(i64, first_4, MUL(i64, slot_6, 32ll));
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 10, slot_6, private_len_2);
+						i64 result_17 = suri_thread >> 5ull;
+						CHECK_NE(suri_threads, 0ll, 29);
+						if (!(MUL(i64, result_17, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_6)) { goto stripStart_done_1; }
+						i64 result_18 = suri_thread >> 5ull;
+						CHECK_NE(suri_threads, 0ll, 29);
+						i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+						i64 first_3 = ADD(i64, result_19, suri_thread & 31ll);
+						CHECK_NE(suri_threads, 0ll, 30);
+						i64 result_20 = suri_div_i64(2048ll, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
+							i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+							CHECK_LT(slot_1, private_len_2, 10);
 							u32 total_4 = 0u;
-							u32 result_40 = suri_warp_scan_u32(private_2[slot_6], &total_4);
-							u32 result_41 = total_4;
-							u32 start_2 = start_1 + result_40;
-							CHECK(((u64)slot_6) < ((u64)private_len_2), 11, slot_6, private_len_2);
-							CHECK(((u64)i_6) < 2048ull, 12, i_6, 2048ll);
-							ptr_u32 p_1 = private_2 + slot_6;
-							ptr_u32 p_2 = shared_1 + i_6;
+							u32 result_21 = suri_warp_scan_u32(private_2[slot_1], &total_4);
+							u32 result_22 = total_4;
+							u32 start_2 = start_1 + result_21;
+							CHECK_LT(slot_1, private_len_2, 11);
+							CHECK_LT(i_1, 2048ll, 12);
+							ptr_u32 p_1 = private_2 + slot_1;
+							ptr_u32 p_2 = shared_1 + i_1;
 							*p_1 = start_2;
 							*p_2 = start_2;
-							start_1 = start_1 + result_41;
+							start_1 = start_1 + result_22;
 						}
-					} done_4:;
-					CHECK(((u64)first_3) <= ((u64)args.p_.RowStarts_.len), 13, first_3, args.p_.RowStarts_.len);
-					ptr_i32 x_data_3 = args.p_.RowStarts_.data + first_3;
-					i64 x_cap_3 = SUB(i64, args.p_.RowStarts_.cap, first_3);
-					CHECK(((u64)result_10) <= ((u64)x_cap_3), 14, result_10, x_cap_3);
-					i64 result_42 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_43 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					i64 result_44 = MUL(i64, result_42, result_43);
-					CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-					i64 result_45 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					b8 result_46 = ADD(i64, result_44, result_45) <= result_10;
-					if (result_46) {
-						CHECK(((u64)result_44) <= ((u64)result_10), 32, result_44, result_10);
-						ptr_i32 x_data_4 = x_data_3 + result_44;
-						i64 x_cap_4 = SUB(i64, x_cap_3, result_44);
-						CHECK(((u64)result_45) <= ((u64)x_cap_4), 33, result_45, x_cap_4);
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_47 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_7 = 0ll; slot_7 < result_47; slot_7++) {
-							i64 result_48 = suri_thread & 31ll;
-							i64 i_7 = ADD(i64, MUL(i64, slot_7, 32ll), result_48);
-							CHECK(((u64)i_7) < ((u64)result_45), 34, i_7, result_45);
-							ptr_i32 item_3 = x_data_4 + i_7;
-							CHECK(((u64)slot_7) < ((u64)private_len_2), 15, slot_7, private_len_2);
-							*item_3 = (i32)private_2[slot_7];
+					} stripStart_done_1:;
+					CHECK_LE(first_2, args.p_.RowStarts_.len, 13);
+					ptr_i32 x_data_2 = args.p_.RowStarts_.data + first_2;
+					i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, first_2);
+					CHECK_LE(result_6, x_cap_2, 14);
+					i64 result_17 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 29);
+					i64 result_18 = MUL(i64, result_17, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+					CHECK_NE(suri_threads, 0ll, 29);
+					i64 result_19 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+					if (ADD(i64, result_18, result_19) <= result_6) {
+						CHECK_LE(result_18, result_6, 32);
+						ptr_i32 x_data_3 = x_data_2 + result_18;
+						i64 x_cap_3 = SUB(i64, x_cap_2, result_18);
+						CHECK_LE(result_19, x_cap_3, 33);
+						CHECK_NE(suri_threads, 0ll, 29);
+						CHECK_NE(suri_threads, 0ll, 30);
+						i64 result_20 = suri_div_i64(2048ll, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
+							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+							CHECK_LT(i_1, result_19, 34);
+							ptr_i32 item_1 = x_data_3 + i_1;
+							CHECK_LT(slot_1, private_len_2, 15);
+							*item_1 = (i32)private_2[slot_1];
 						}
 					} else {
-						i64 result_49 = suri_thread >> 5ull;
-						CHECK(((u64)suri_threads) != 0ull, 29, suri_threads, 0ll);
-						i64 result_50 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-						i64 result_51 = MUL(i64, result_49, result_50);
-						i64 result_52 = suri_thread & 31ll;
-						i64 first_5 = ADD(i64, result_51, result_52);
-						CHECK(((u64)suri_threads) != 0ull, 30, suri_threads, 0ll);
-						i64 result_53 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_8 = 0ll; slot_8 < result_53; slot_8++) {
-							i64 i_8 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-							b8 result_54 = i_8 < result_10;
-							if (result_54) {
-								CHECK(((u64)i_8) < ((u64)result_10), 35, i_8, result_10);
-								ptr_i32 item_4 = x_data_3 + i_8;
-								CHECK(((u64)slot_8) < ((u64)private_len_2), 15, slot_8, private_len_2);
-								*item_4 = (i32)private_2[slot_8];
+						i64 result_20 = suri_thread >> 5ull;
+						CHECK_NE(suri_threads, 0ll, 29);
+						i64 result_21 = MUL(i64, result_20, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+						i64 first_3 = ADD(i64, result_21, suri_thread & 31ll);
+						CHECK_NE(suri_threads, 0ll, 30);
+						i64 result_22 = suri_div_i64(2048ll, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_22; slot_1++) {
+							i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+							if (i_1 < result_6) {
+								CHECK_LT(i_1, result_6, 35);
+								ptr_i32 item_1 = x_data_2 + i_1;
+								CHECK_LT(slot_1, private_len_2, 15);
+								*item_1 = (i32)private_2[slot_1];
 							}
 						}
 					}
 					suri_sync();
-					CHECK(((u64)result_10) <= 2048ull, 16, result_10, 2048ll);
-					i64 end_3 = ADD(i64, next_1, (i64)result_30);
-					CHECK(0ull < ((u64)result_10), 17, 0ll, result_10);
-					i64 n_3 = ADD(i64, (i64)(*shared_1), first_3);
-					i64 result_55 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-					i64 n_4 = ADD(i64, ADD(i64, end_3, first_3), result_10);
-					i64 result_56 = suri_shr_i64(SUB(i64, ADD(i64, n_4, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-					i64 n_5 = SUB(i64, result_56, result_55);
+					CHECK_LE(result_6, 2048ll, 16);
+					i64 end_3 = ADD(i64, next_1, (i64)result_16);
+					CHECK_LT(0ll, result_6, 17);
+					i64 n_3 = ADD(i64, (i64)(*shared_1), first_2);
+					i64 result_20 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
+					i64 n_4 = ADD(i64, ADD(i64, end_3, first_2), result_6);
+					i64 n_5 = SUB(i64, suri_shr_i64(SUB(i64, ADD(i64, n_4, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)), result_20);
 					for (i64 j_1 = suri_thread; j_1 < n_5; j_1 += suri_threads) {
-						i64 step_1 = suri_shl_i64(ADD(i64, result_55, j_1), (u64)args.stepBits_);
-						u32 low_2 = 0u;
-						u32 high_2 = (u32)result_10;
+						i64 step_1 = suri_shl_i64(ADD(i64, result_20, j_1), (u64)args.stepBits_);
+						u32 low_1 = 0u;
+						u32 high_1 = (u32)result_6;
 						{
-							for (u32 spins_2 = 0;; spins_2++) {
-								if (suri_abandoned(suri_state, spins_2)) return;
-								if (!(low_2 < high_2)) {
-									goto done_5;
-								}
-								u32 middle_2 = (low_2 + high_2) / 2u;
-								i64 r_1 = (i64)middle_2;
-								CHECK(((u64)r_1) < ((u64)result_10), 18, r_1, result_10);
-								b8 result_57 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_3), r_1) <= step_1;
-								if (result_57) {
-									low_2 = middle_2 + 1u;
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(low_1 < high_1)) { goto countTrue_done_2; }
+								u32 middle_1 = (low_1 + high_1) / 2u;
+								i64 r_1 = (i64)middle_1;
+								CHECK_LT(r_1, result_6, 18);
+								b8 result_21 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_2), r_1) <= step_1;
+								if (result_21) {
+									low_1 = middle_1 + 1u;
 								} else {
-									high_2 = middle_2;
+									high_1 = middle_1;
 								}
 							}
-						} done_5:;
-						i64 result_58 = (i64)low_2;
-						i64 row_1 = SUB(i64, ADD(i64, first_3, result_58), 1ll);
+						} countTrue_done_2:;
+						i64 row_1 = SUB(i64, ADD(i64, first_2, (i64)low_1), 1ll);
 						i64 row_2 = ADD(i64, row_1, 1ll);
-						i64 result_59 = 0ll;
+						i64 result_21 = 0ll;
 						{
 							if (args.features_.Starts_.len == 0ll) {
-								u32 divisor_2 = (u32)args.features_.Each_;
-								CHECK(((u64)divisor_2) != 0ull, 2, (i64)divisor_2, 0ll);
-								i64 result_60 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_2, args.features_.Each_), 1ll), divisor_2);
-								result_59 = result_60;
-								goto done_6;
+								u32 divisor_1 = (u32)args.features_.Each_;
+								CHECK_NE((i64)divisor_1, 0ll, 2);
+								result_21 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_2, args.features_.Each_), 1ll), divisor_1);
+								goto before_done_2;
 							}
-							u32 low_3 = 0u;
-							u32 high_3 = (u32)args.features_.Count_;
+							u32 low_2 = 0u;
+							u32 high_2 = (u32)args.features_.Count_;
 							{
-								for (u32 spins_3 = 0;; spins_3++) {
-									if (suri_abandoned(suri_state, spins_3)) return;
-									if (!(low_3 < high_3)) {
-										goto done_7;
-									}
-									u32 middle_3 = (low_3 + high_3) / 2u;
-									i64 feature_2 = (i64)middle_3;
-									CHECK(((u64)feature_2) < ((u64)args.features_.Starts_.len), 3, feature_2, args.features_.Starts_.len);
-									b8 result_61 = ((i64)args.features_.Starts_.data[feature_2]) < row_2;
-									if (result_61) {
-										low_3 = middle_3 + 1u;
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
+									if (!(low_2 < high_2)) { goto countTrue_done_3; }
+									u32 middle_1 = (low_2 + high_2) / 2u;
+									i64 feature_1 = (i64)middle_1;
+									CHECK_LT(feature_1, args.features_.Starts_.len, 3);
+									b8 result_22 = ((i64)args.features_.Starts_.data[feature_1]) < row_2;
+									if (result_22) {
+										low_2 = middle_1 + 1u;
 									} else {
-										high_3 = middle_3;
+										high_2 = middle_1;
 									}
 								}
-							} done_7:;
-							i64 result_62 = (i64)low_3;
-							result_59 = result_62;
-							goto done_6;
-						} done_6:;
-						i64 result_63 = result_59;
-						i64 f_1 = SUB(i64, result_63, 1ll);
-						i64 i_9 = ADD(i64, ADD(i64, ADD(i64, f_1, result_55), j_1), 1ll);
-						CHECK(((u64)i_9) < ((u64)args.p_.Edges_.len), 19, i_9, args.p_.Edges_.len);
-						args.p_.Edges_.data[i_9] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)row_1, (u32)SUB(i64, step_1, row_1));
+							} countTrue_done_3:;
+							result_21 = (i64)low_2;
+						} before_done_2:;
+						i64 f_1 = SUB(i64, result_21, 1ll);
+						i64 i_1 = ADD(i64, ADD(i64, ADD(i64, f_1, result_20), j_1), 1ll);
+						CHECK_LT(i_1, args.p_.Edges_.len, 19);
+						args.p_.Edges_.data[i_1] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)row_1, (u32)SUB(i64, step_1, row_1));
 					}
-					i64 result_64 = 0ll;
+					i64 result_21 = 0ll;
 					{
 						if (args.features_.Starts_.len == 0ll) {
-							u32 divisor_3 = (u32)args.features_.Each_;
-							CHECK(((u64)divisor_3) != 0ull, 2, (i64)divisor_3, 0ll);
-							i64 result_65 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, first_3, args.features_.Each_), 1ll), divisor_3);
-							result_64 = result_65;
-							goto done_8;
+							u32 divisor_1 = (u32)args.features_.Each_;
+							CHECK_NE((i64)divisor_1, 0ll, 2);
+							result_21 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, first_2, args.features_.Each_), 1ll), divisor_1);
+							goto before_done_3;
 						}
-						u32 low_4 = 0u;
-						u32 high_4 = (u32)args.features_.Count_;
+						u32 low_1 = 0u;
+						u32 high_1 = (u32)args.features_.Count_;
 						{
-							for (u32 spins_4 = 0;; spins_4++) {
-								if (suri_abandoned(suri_state, spins_4)) return;
-								if (!(low_4 < high_4)) {
-									goto done_9;
-								}
-								u32 middle_4 = (low_4 + high_4) / 2u;
-								i64 feature_3 = (i64)middle_4;
-								CHECK(((u64)feature_3) < ((u64)args.features_.Starts_.len), 3, feature_3, args.features_.Starts_.len);
-								b8 result_66 = ((i64)args.features_.Starts_.data[feature_3]) < first_3;
-								if (result_66) {
-									low_4 = middle_4 + 1u;
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(low_1 < high_1)) { goto countTrue_done_4; }
+								u32 middle_1 = (low_1 + high_1) / 2u;
+								i64 feature_1 = (i64)middle_1;
+								CHECK_LT(feature_1, args.features_.Starts_.len, 3);
+								b8 result_22 = ((i64)args.features_.Starts_.data[feature_1]) < first_2;
+								if (result_22) {
+									low_1 = middle_1 + 1u;
 								} else {
-									high_4 = middle_4;
+									high_1 = middle_1;
 								}
 							}
-						} done_9:;
-						i64 result_67 = (i64)low_4;
-						result_64 = result_67;
-						goto done_8;
-					} done_8:;
-					i64 result_68 = result_64;
-					i64 row_3 = ADD(i64, first_3, result_10);
-					i64 result_69 = 0ll;
+						} countTrue_done_4:;
+						result_21 = (i64)low_1;
+					} before_done_3:;
+					i64 result_22 = result_21;
+					i64 row_1 = ADD(i64, first_2, result_6);
+					i64 result_23 = 0ll;
 					{
 						if (args.features_.Starts_.len == 0ll) {
-							u32 divisor_4 = (u32)args.features_.Each_;
-							CHECK(((u64)divisor_4) != 0ull, 2, (i64)divisor_4, 0ll);
-							i64 result_70 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_3, args.features_.Each_), 1ll), divisor_4);
-							result_69 = result_70;
-							goto done_10;
+							u32 divisor_1 = (u32)args.features_.Each_;
+							CHECK_NE((i64)divisor_1, 0ll, 2);
+							result_23 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_1, args.features_.Each_), 1ll), divisor_1);
+							goto before_done_4;
 						}
-						u32 low_5 = 0u;
-						u32 high_5 = (u32)args.features_.Count_;
+						u32 low_1 = 0u;
+						u32 high_1 = (u32)args.features_.Count_;
 						{
-							for (u32 spins_5 = 0;; spins_5++) {
-								if (suri_abandoned(suri_state, spins_5)) return;
-								if (!(low_5 < high_5)) {
-									goto done_11;
-								}
-								u32 middle_5 = (low_5 + high_5) / 2u;
-								i64 feature_4 = (i64)middle_5;
-								CHECK(((u64)feature_4) < ((u64)args.features_.Starts_.len), 3, feature_4, args.features_.Starts_.len);
-								b8 result_71 = ((i64)args.features_.Starts_.data[feature_4]) < row_3;
-								if (result_71) {
-									low_5 = middle_5 + 1u;
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(low_1 < high_1)) { goto countTrue_done_5; }
+								u32 middle_1 = (low_1 + high_1) / 2u;
+								i64 feature_1 = (i64)middle_1;
+								CHECK_LT(feature_1, args.features_.Starts_.len, 3);
+								b8 result_24 = ((i64)args.features_.Starts_.data[feature_1]) < row_1;
+								if (result_24) {
+									low_1 = middle_1 + 1u;
 								} else {
-									high_5 = middle_5;
+									high_1 = middle_1;
 								}
 							}
-						} done_11:;
-						i64 result_72 = (i64)low_5;
-						result_69 = result_72;
-						goto done_10;
-					} done_10:;
-					i64 result_73 = result_69;
-					i64 n_6 = SUB(i64, result_73, result_68);
-					for (i64 j_2 = suri_thread; j_2 < n_6; j_2 += suri_threads) {
-						i64 f_2 = ADD(i64, result_68, j_2);
-						i64 result_74 = 0ll;
+						} countTrue_done_5:;
+						result_23 = (i64)low_1;
+					} before_done_4:;
+					i64 n_6 = SUB(i64, result_23, result_22);
+					for (i64 j_1 = suri_thread; j_1 < n_6; j_1 += suri_threads) {
+						i64 f_1 = ADD(i64, result_22, j_1);
+						i64 result_24 = 0ll;
 						{
 							if (args.features_.Starts_.len == 0ll) {
-								i64 result_75 = MUL(i64, f_2, args.features_.Each_);
-								result_74 = result_75;
-								goto done_12;
+								result_24 = MUL(i64, f_1, args.features_.Each_);
+								goto first_done_1;
 							}
-							CHECK(((u64)f_2) < ((u64)args.features_.Starts_.len), 22, f_2, args.features_.Starts_.len);
-							i64 result_76 = (i64)args.features_.Starts_.data[f_2];
-							result_74 = result_76;
-							goto done_12;
-						} done_12:;
-						i64 result_77 = result_74;
-						i64 i_10 = SUB(i64, result_77, first_3);
-						CHECK(((u64)i_10) < ((u64)result_10), 20, i_10, result_10);
-						u32 id_1 = shared_1[i_10];
-						i64 n_7 = ADD(i64, (i64)id_1, result_77);
-						i64 result_78 = suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
-						i64 i_11 = ADD(i64, f_2, result_78);
-						CHECK(((u64)i_11) < ((u64)args.p_.Edges_.len), 21, i_11, args.p_.Edges_.len);
-						args.p_.Edges_.data[i_11] = MAKE(struct12_39d86bfb, (u32)f_2, (u32)result_77, id_1);
+							CHECK_LT(f_1, args.features_.Starts_.len, 20);
+							i64 result_25 = (i64)args.features_.Starts_.data[f_1];
+							result_24 = result_25;
+						} first_done_1:;
+						i64 result_25 = result_24;
+						i64 i_1 = SUB(i64, result_25, first_2);
+						CHECK_LT(i_1, result_6, 21);
+						u32 id_1 = shared_1[i_1];
+						i64 n_7 = ADD(i64, (i64)id_1, result_25);
+						i64 i_2 = ADD(i64, f_1, suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)));
+						CHECK_LT(i_2, args.p_.Edges_.len, 22);
+						args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_25, id_1);
 					}
-					next_1 = ADD(i64, next_1, (i64)result_30);
+					next_1 = ADD(i64, next_1, (i64)result_16);
 					first_1 = ADD(i64, first_1, 2048ll);
 				}
-			} done_3:;
+			} each_done_1:;
 		}
 		if (c_1 == 0ll) {
-			i64 n_8 = SUB(i64, args.p_.Edges_.len, used_1);
-			if (((((u64)SUB(i64, SUB(i64, n_8, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, used_1, suri_thread), SUB(i64, n_8, suri_thread)), -1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, used_1, suri_thread)) < ((u64)args.p_.Edges_.len))) {
-				for (i64 k_1 = suri_thread; k_1 < n_8; k_1 += suri_threads) {
-					i64 i_12 = ADD(i64, used_1, k_1);
-					args.p_.Edges_.data[i_12] = end_1;
+			i64 n_1 = SUB(i64, args.p_.Edges_.len, used_1);
+			if (((((u64)SUB(i64, SUB(i64, n_1, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, used_1, suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, used_1, suri_thread)) < ((u64)args.p_.Edges_.len))) {
+				for (i64 k_1 = suri_thread; k_1 < n_1; k_1 += suri_threads) {
+					i64 i_1 = ADD(i64, used_1, k_1);
+					args.p_.Edges_.data[i_1] = end_1;
 				}
 			} else {
-				ROLLED
-				for (i64 k_1 = suri_thread; k_1 < n_8; k_1 += suri_threads) {
-					i64 i_12 = ADD(i64, used_1, k_1);
-					CHECK(((u64)i_12) < ((u64)args.p_.Edges_.len), 23, i_12, args.p_.Edges_.len);
-					args.p_.Edges_.data[i_12] = end_1;
+				ROLLED for (i64 k_1 = suri_thread; k_1 < n_1; k_1 += suri_threads) {
+					i64 i_1 = ADD(i64, used_1, k_1);
+					CHECK_LT(i_1, args.p_.Edges_.len, 23);
+					args.p_.Edges_.data[i_1] = end_1;
 				}
 			}
-			b8 result_79 = suri_thread == 0ll;
-			if (result_79) {
-				CHECK(((u64)args.rows_.Lengths_.len) < ((u64)args.p_.RowStarts_.len), 24, args.rows_.Lengths_.len, args.p_.RowStarts_.len);
+			if (suri_thread == 0ll) {
+				CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 24);
 				args.p_.RowStarts_.data[args.rows_.Lengths_.len] = (i32)result_2;
 			}
 		}
 		suri_sync();
-		b8 truth_3 = c_1 == 0ll;
+		b8 truth_2 = c_1 == 0ll;
+		if (truth_2) { truth_2 = suri_thread == 0ll; }
+		b8 truth_3 = truth_2;
 		if (truth_3) {
-			b8 result_80 = suri_thread == 0ll;
-			truth_3 = result_80;
-		}
-		b8 result_81 = truth_3;
-		b8 truth_4 = result_81;
-		if (truth_4) {
-			i64 result_82 = 0ll;
+			i64 result_3 = 0ll;
 			{
 				if (args.count_.len == 0ll) {
-					result_82 = args.ids_;
-					goto done_13;
+					result_3 = args.ids_;
+					goto liveItems_done_1;
 				}
-				CHECK(0ull < ((u64)args.count_.len), 25, 0ll, args.count_.len);
+				CHECK_LT(0ll, args.count_.len, 25);
 				i64 live_1 = (i64)(*args.count_.data);
-				if ((live_1 < 0ll) || (args.ids_ < live_1)) {
-					FAULT(26, live_1, args.ids_);
-				}
-				result_82 = live_1;
-				goto done_13;
-			} done_13:;
-			i64 result_83 = result_82;
-			truth_4 = !(result_2 == result_83);
+				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(26, live_1, args.ids_); }
+				result_3 = live_1;
+			} liveItems_done_1:;
+			truth_3 = !(result_2 == result_3);
 		}
-		b8 result_84 = truth_4;
-		if (result_84) {
-			i64 result_85 = 0ll;
-			i64 value_2 = 0ll;
-			i64 result_86 = 0ll;
+		if (truth_3) {
+			i64 result_3 = 0ll;
+			i64 value_1 = 0ll;
+			i64 result_4 = 0ll;
 			{
 				if (result_2 < 2147483648ll) {
-					result_85 = -1ll;
-					result_86 = result_2;
-					goto done_14;
+					result_3 = -1ll;
+					result_4 = result_2;
+					goto diagnose_done_1;
 				}
-				for (i64 i_13 = 0ll; i_13 < args.rows_.Lengths_.len; i_13++) {
-					i64 length_1 = args.rows_.Lengths_.data[i_13];
-					if (length_1 < 0ll) {
-						result_85 = i_13;
-						result_86 = length_1;
-						goto done_14;
+				for (i64 i_1 = 0ll; i_1 < args.rows_.Lengths_.len; i_1++) {
+					PICK(i32, i64) length_1 = args.rows_.Lengths_.data[i_1];
+					if (length_1 < PICK(0, 0ll)) {
+#if PICK(1, 0)
+						i64 result_5 = (i64)length_1;
+#endif
+						result_3 = i_1;
+						result_4 = PICK(result_5, length_1);
+						goto diagnose_done_1;
 					}
-					value_2 = ADD(i64, value_2, suri_min_i64(length_1, SUB(i64, 9223372036854775807ll, value_2)));
+#if PICK(1, 0)
+					value_1 = ADD(i64, value_1, suri_min_i64((i64)length_1, SUB(i64, 9223372036854775807ll, value_1)));
+#endif
+#if PICK(0, 1)
+					value_1 = ADD(i64, value_1, suri_min_i64(length_1, SUB(i64, 9223372036854775807ll, value_1)));
+#endif
 				}
-				i64 result_87 = value_2;
-				result_85 = -1ll;
-				result_86 = result_87;
-				goto done_14;
-			} done_14:;
-			i64 result_88 = result_85;
-			i64 result_89 = result_86;
-			if (0ll <= result_88) {
-				FAULT(27, result_88, result_89);
-			}
-			FAULT(28, result_89, want_1);
+				i64 result_5 = value_1;
+				result_3 = -1ll;
+				result_4 = result_5;
+			} diagnose_done_1:;
+			i64 result_5 = result_3;
+			i64 result_6 = result_4;
+			if (0ll <= result_5) { FAULT(27, result_5, result_6); }
+			FAULT(28, result_6, want_1);
 		}
 	}
 }
+// Lines: cutTiles 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 6 6 6 8 sumsAround 0 0 1 2 2 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 rowChunks.each 5 stripSize 0 eachSlot 2 2 2 cutTiles 14 14 14 14 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 scanStrip 5 5 5 5 6 cutTiles 17 17 17 17 17 17 scanStrip 7 7 7 cutTiles 19 19 19 19 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 cutTiles 21 21 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 1 1 2 2 2 3 3 cutRows 4 4 countTrue 3 4 4 6 6 6 6 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 22 rowChunks.each 2 2 2 2 cutTiles 25 26 26 26 27 27 27 27 26 27 27 27 27 27 29 30 30 30 30 30 33 33 33 33 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 33 33 33 diagnose 0 0 0 0 1 2 2 2 2 4 4 4 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 34 34 35 38 38 38 0
 
 // Kernel kernels.scanCounts
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_86a41eaf> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_86a41eaf &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[1ll];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
 	}
-	i64 result_1 = SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll;
-	i64 result_2 = suri_max_i64(result_1, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_2; k_1 += suri_blocks) {
-		i64 result_3 = suri_ticket(result_2);
+	i64 result_1 = suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_1; k_1 += suri_blocks) {
+		i64 result_2 = suri_ticket(result_1);
 		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_3, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 0, result_5, args.counts_.len);
-		ptr_u32 x_data_1 = args.counts_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 1, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 8, slot_1, private_len_1);
+		i64 n_1 = MUL(i64, result_2, 2048ll);
+		first_1 = (i64)((u32)n_1);
+		i64 result_3 = first_1;
+		i64 result_4 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_1));
+		CHECK_LE(result_3, args.counts_.len, 0);
+		ptr_u32 x_data_1 = args.counts_.data + result_3;
+		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_3);
+		CHECK_LE(result_4, x_cap_1, 1);
+		CHECK_NE(suri_threads, 0ll, 11);
+		CHECK_NE(suri_threads, 0ll, 12);
+		i64 result_5 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_5; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 13);
 			private_1[slot_1] = 0u;
 		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 9, result_10, result_6);
-			ptr_u32 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 10, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 11, i_2, result_11);
-				ptr_u32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 12, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
+		i64 result_6 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 11);
+		i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 11);
+		i64 result_8 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_7, result_8) <= result_4) {
+			CHECK_LE(result_7, result_4, 14);
+			ptr_u32 x_data_2 = x_data_1 + result_7;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
+			CHECK_LE(result_8, x_cap_2, 15);
+			CHECK_NE(suri_threads, 0ll, 11);
+			CHECK_NE(suri_threads, 0ll, 12);
+			i64 result_9 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_8, 16);
+				ptr_u32 item_1 = x_data_2 + i_1;
+				CHECK_LT(slot_1, private_len_1, 2);
+				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 13, i_3, result_6);
-					ptr_u32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 12, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
+			i64 result_9 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 11);
+			i64 result_10 = MUL(i64, result_9, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_10, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 12);
+			i64 result_11 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_4) {
+					CHECK_LT(i_1, result_4, 17);
+					ptr_u32 item_1 = x_data_1 + i_1;
+					CHECK_LT(slot_1, private_len_1, 2);
+					private_1[slot_1] = *item_1;
 				}
 			}
 		}
-		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_3, 2048ll);
-		i64 result_21 = (i64)((u32)n_2);
-		first_3 = result_21;
-		i64 result_22 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_3));
+		i64 first_2 = 0ll;
+		i64 n_2 = MUL(i64, result_2, 2048ll);
+		first_2 = (i64)((u32)n_2);
+		i64 result_9 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_2));
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_23 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 14, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
+		CHECK_NE(suri_threads, 0ll, 11);
+		CHECK_NE(suri_threads, 0ll, 12);
+		i64 result_10 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 3);
+			sum_1 = sum_1 + private_1[slot_1];
 		}
 		u32 total_2 = 0u;
-		u32 result_24 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_25 = total_2;
-		before_1 = result_24;
-		total_1 = result_25;
-		u32 result_26 = suri_shuffle_u32(before_1, 0ll);
-		u32 result_27 = total_1;
-		i64 result_28 = suri_thread >> 5ull;
-		if (result_28 == 0ll) {
+		u32 result_11 = suri_block_scan_u32(sum_1, &total_2);
+		u32 result_12 = total_2;
+		before_1 = result_11;
+		total_1 = result_12;
+		u32 result_13 = suri_shuffle_u32(before_1, 0ll);
+		u32 result_14 = total_1;
+		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				i64 result_29 = suri_thread & 31ll;
-				b8 result_30 = result_29 == 0ll;
-				if (!result_30) {
-					goto done_1;
-				}
-				CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_3;
-				u64 v_1 = 4294967296ull | ((u64)result_27);
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
+				CHECK_LT(result_2, args.posts_.len, 4);
+				ptr_u64 p_1 = args.posts_.data + result_2;
+				u64 v_1 = 4294967296ull | ((u64)result_14);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_1:;
+			} post_done_1:;
 			u32 total_3 = 0u;
-			i64 window_1 = result_3;
+			i64 window_1 = result_2;
 			u64 running_1 = 0ull;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_2;
-					}
+					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_31 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_31);
-					u32 result_32 = 0u;
-					b8 result_33 = (b8)0;
+					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
+					u32 result_15 = 0u;
+					b8 result_16 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_32 = 0u;
-							result_33 = (b8)1;
-							goto done_3;
+							result_15 = 0u;
+							result_16 = (b8)1;
+							goto awaitPost_done_1;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 3, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_34;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_34)) return;
-						u32 result_35 = (u32)result_34;
-						b8 result_36 = 8589934592ull <= result_34;
-						result_32 = result_35;
-						result_33 = result_36;
-						goto done_3;
-					} done_3:;
-					u32 result_37 = result_32;
-					b8 result_38 = result_33;
-					u32 sum_2 = result_37;
-					u64 result_39 = suri_ballot_b8(result_38);
-					running_1 = result_39;
-					i64 result_40 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_40)) {
-						sum_2 = 0u;
-					}
-					u32 result_41 = suri_warp_sum_u32(sum_2);
-					total_3 = total_3 + result_41;
+						CHECK_LT(k_2, args.posts_.len, 5);
+						ptr_u64 p_1 = args.posts_.data + k_2;
+						u64 result_17;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_17)) return;
+						u32 result_18 = (u32)result_17;
+						b8 result_19 = 8589934592ull <= result_17;
+						result_15 = result_18;
+						result_16 = result_19;
+					} awaitPost_done_1:;
+					u32 result_17 = result_15;
+					b8 result_18 = result_16;
+					u32 sum_2 = result_17;
+					u64 result_19 = suri_ballot_b8(result_18);
+					running_1 = result_19;
+					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = 0u; }
+					u32 result_20 = suri_warp_sum_u32(sum_2);
+					total_3 = total_3 + result_20;
 				}
-			} done_2:;
-			u32 result_42 = total_3;
-			u32 sum_3 = result_42 + result_27;
+			} lookBack_done_1:;
+			u32 result_15 = total_3;
+			u32 sum_2 = result_15 + result_14;
 			{
-				i64 result_43 = suri_thread & 31ll;
-				b8 result_44 = result_43 == 0ll;
-				if (!result_44) {
-					goto done_4;
-				}
-				CHECK(((u64)result_3) < ((u64)args.posts_.len), 2, result_3, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_3;
-				u64 v_2 = 8589934592ull | ((u64)sum_3);
-				suri_atomic_store_u64(p_3, v_2);
-			} done_4:;
-			b8 result_45 = suri_thread == 0ll;
-			if (result_45) {
-				*shared_1 = result_42;
-			}
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
+				CHECK_LT(result_2, args.posts_.len, 4);
+				ptr_u64 p_1 = args.posts_.data + result_2;
+				u64 v_1 = 8589934592ull | ((u64)sum_2);
+				suri_atomic_store_u64(p_1, v_1);
+			} post_done_2:;
+			if (suri_thread == 0ll) { *shared_1 = result_15; }
 		}
 		suri_sync();
 		u32 earlier_1 = *shared_1;
-		u32 start_1 = earlier_1 + result_26;
+		u32 start_1 = earlier_1 + result_13;
 		{
-			i64 result_46 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-			i64 result_47 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_48 = MUL(i64, result_46, result_47);
-			b8 result_49 = result_48 < result_22;
-			if (!result_49) {
-				goto done_5;
+			i64 result_15 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 11);
+			if (!(MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_9)) { goto stripStart_done_1; }
+			CHECK_NE(suri_threads, 0ll, 11);
+			CHECK_NE(suri_threads, 0ll, 12);
+			i64 result_16 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 6);
+				u32 total_3 = 0u;
+				u32 result_17 = suri_warp_scan_u32(private_1[slot_1], &total_3);
+				u32 result_18 = total_3;
+				u32 before_2 = start_1 + result_17;
+				CHECK_LT(slot_1, private_len_1, 7);
+				private_1[slot_1] = before_2;
+				start_1 = start_1 + result_18;
 			}
-			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			i64 result_50 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_50; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 15, slot_5, private_len_1);
-				u32 total_4 = 0u;
-				u32 result_51 = suri_warp_scan_u32(private_1[slot_5], &total_4);
-				u32 result_52 = total_4;
-				u32 before_2 = start_1 + result_51;
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 16, slot_5, private_len_1);
-				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_52;
-			}
-		} done_5:;
-		i64 result_53 = SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll;
-		i64 result_54 = suri_max_i64(result_53, 1ll);
-		b8 truth_1 = result_3 == SUB(i64, result_54, 1ll);
-		if (truth_1) {
-			b8 result_55 = suri_thread == 0ll;
-			truth_1 = result_55;
-		}
-		CHECK(((u64)result_5) <= ((u64)args.counts_.len), 4, result_5, args.counts_.len);
-		ptr_u32 x_data_3 = args.counts_.data + result_5;
-		i64 x_cap_3 = SUB(i64, args.counts_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_3), 5, result_6, x_cap_3);
-		i64 result_56 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-		i64 result_57 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_58 = MUL(i64, result_56, result_57);
-		CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-		i64 result_59 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_60 = ADD(i64, result_58, result_59) <= result_6;
-		if (result_60) {
-			CHECK(((u64)result_58) <= ((u64)result_6), 9, result_58, result_6);
-			ptr_u32 x_data_4 = x_data_3 + result_58;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_58);
-			CHECK(((u64)result_59) <= ((u64)x_cap_4), 10, result_59, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			i64 result_61 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_61; slot_6++) {
-				i64 result_62 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_62);
-				CHECK(((u64)i_4) < ((u64)result_59), 11, i_4, result_59);
-				ptr_u32 item_3 = x_data_4 + i_4;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 17, slot_6, private_len_1);
-				*item_3 = private_1[slot_6];
+		} stripStart_done_1:;
+		b8 truth_1 = result_2 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll, 1ll), 1ll);
+		if (truth_1) { truth_1 = suri_thread == 0ll; }
+		CHECK_LE(result_3, args.counts_.len, 8);
+		ptr_u32 x_data_2 = args.counts_.data + result_3;
+		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_3);
+		CHECK_LE(result_4, x_cap_2, 9);
+		i64 result_15 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 11);
+		i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 11);
+		i64 result_17 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_16, result_17) <= result_4) {
+			CHECK_LE(result_16, result_4, 14);
+			ptr_u32 x_data_3 = x_data_2 + result_16;
+			i64 x_cap_3 = SUB(i64, x_cap_2, result_16);
+			CHECK_LE(result_17, x_cap_3, 15);
+			CHECK_NE(suri_threads, 0ll, 11);
+			CHECK_NE(suri_threads, 0ll, 12);
+			i64 result_18 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_17, 16);
+				ptr_u32 item_1 = x_data_3 + i_1;
+				CHECK_LT(slot_1, private_len_1, 10);
+				*item_1 = private_1[slot_1];
 			}
 		} else {
-			i64 result_63 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 6, suri_threads, 0ll);
-			i64 result_64 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_65 = MUL(i64, result_63, result_64);
-			i64 result_66 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_65, result_66);
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			i64 result_67 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_67; slot_7++) {
-				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_68 = i_5 < result_6;
-				if (result_68) {
-					CHECK(((u64)i_5) < ((u64)result_6), 13, i_5, result_6);
-					ptr_u32 item_4 = x_data_3 + i_5;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 17, slot_7, private_len_1);
-					*item_4 = private_1[slot_7];
+			i64 result_18 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 11);
+			i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_3 = ADD(i64, result_19, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 12);
+			i64 result_20 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
+				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_4) {
+					CHECK_LT(i_1, result_4, 17);
+					ptr_u32 item_1 = x_data_2 + i_1;
+					CHECK_LT(slot_1, private_len_1, 10);
+					*item_1 = private_1[slot_1];
 				}
 			}
 		}
 	}
 }
+// Lines: scanCounts 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripSize 0 eachSlot 2 2 2 scanStrip 5 5 5 5 6 scanCounts 5 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 6 6 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 scanCounts 0
 
 // Kernel kernels.sumGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_00a1b4c1> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct208_00a1b4c1 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = (i64)((u32)n_1);
-	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
-	i64 result_3 = (i64)args.p_.Buckets_;
-	i64 rows_1 = suri_max_i64(result_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, result_3);
+	i64 result_1 = SUB(i64, ADD(i64, (i64)((u32)n_1), 16ll), 1ll) / 16ll;
+	i64 result_2 = (i64)args.p_.Buckets_;
+	i64 rows_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, result_2);
 	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_3);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_3));
+		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_2);
+		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_2));
 		u32 sum_1 = 0u;
 		array16_u32 counts_1 = ZERO(array16_u32);
-		UNROLL()
-		for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-			i64 k_1 = ADD(i64, MUL(i64, row_1, 16ll), j_1);
+		UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+			i64 k_1 = ADD(i64, MUL(i64, quotient_1, 16ll), j_1);
 			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_4 = (i64)((u32)n_2);
-			if (k_1 < result_4) {
+			if (k_1 < ((i64)((u32)n_2))) {
 				i64 i_1 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-				CHECK(((u64)i_1) < ((u64)args.p_.Starts_.len), 0, i_1, args.p_.Starts_.len);
-				ptr_u32 result_5 = args.p_.Starts_.data + i_1;
-				counts_1.at[j_1] = *result_5;
+				CHECK_LT(i_1, args.p_.Starts_.len, 0);
+				counts_1.at[j_1] = *(args.p_.Starts_.data + i_1);
 			}
 		}
-		array16_u32 result_6 = counts_1;
-		UNROLL()
-		for (i64 i_2 = 0ll; i_2 < 16ll; i_2++) {
-			u32 count_1 = result_6.at[i_2];
+		array16_u32 result_3 = counts_1;
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 16ll; i_1++) {
+			u32 count_1 = result_3.at[i_1];
 			sum_1 = sum_1 + count_1;
 		}
-		i64 i_3 = ADD(i64, MUL(i64, col_1, result_2), row_1);
-		CHECK(((u64)i_3) < ((u64)args.sums_.len), 1, i_3, args.sums_.len);
-		args.sums_.data[i_3] = sum_1;
+		i64 i_1 = ADD(i64, MUL(i64, col_1, result_1), quotient_1);
+		CHECK_LT(i_1, args.sums_.len, 1);
+		args.sums_.data[i_1] = sum_1;
 	}
 }
+// Lines: sumGroups 0 0 plan.tiles 0 ceilDiv 0 plan.buckets 0 sumGroups 2 2 2 2 2 3 plan.groupCounts 0 1 2 plan.tiles 0 plan.groupCounts 2 plan.start 1 1 plan.groupCounts 3 3 3 6 sumGroups 4 4 5 5 7 7 7 7 0
 
 // Kernel kernels.scanGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_945613b2> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct208_945613b2 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = (i64)((u32)n_1);
-	i64 result_2 = SUB(i64, ADD(i64, result_1, 16ll), 1ll) / 16ll;
-	i64 result_3 = (i64)args.p_.Buckets_;
-	i64 rows_1 = suri_max_i64(result_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, result_3);
+	i64 result_1 = SUB(i64, ADD(i64, (i64)((u32)n_1), 16ll), 1ll) / 16ll;
+	i64 result_2 = (i64)args.p_.Buckets_;
+	i64 rows_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, result_2);
 	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_3);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_3));
-		i64 i_1 = ADD(i64, MUL(i64, col_1, result_2), row_1);
-		CHECK(((u64)i_1) < ((u64)args.starts_.len), 1, i_1, args.starts_.len);
+		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_2);
+		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_2));
+		i64 i_1 = ADD(i64, MUL(i64, col_1, result_1), quotient_1);
+		CHECK_LT(i_1, args.starts_.len, 0);
 		u32 next_1 = args.starts_.data[i_1];
 		array16_u32 counts_1 = ZERO(array16_u32);
-		UNROLL()
-		for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-			i64 k_1 = ADD(i64, MUL(i64, row_1, 16ll), j_1);
+		UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+			i64 k_1 = ADD(i64, MUL(i64, quotient_1, 16ll), j_1);
 			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_4 = (i64)((u32)n_2);
-			if (k_1 < result_4) {
+			if (k_1 < ((i64)((u32)n_2))) {
 				i64 i_2 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-				CHECK(((u64)i_2) < ((u64)args.p_.Starts_.len), 0, i_2, args.p_.Starts_.len);
-				ptr_u32 result_5 = args.p_.Starts_.data + i_2;
-				counts_1.at[j_1] = *result_5;
+				CHECK_LT(i_2, args.p_.Starts_.len, 1);
+				counts_1.at[j_1] = *(args.p_.Starts_.data + i_2);
 			}
 		}
-		array16_u32 result_6 = counts_1;
-		UNROLL()
-		for (i64 j_2 = 0ll; j_2 < 16ll; j_2++) {
-			u32 count_1 = result_6.at[j_2];
-			i64 k_2 = ADD(i64, MUL(i64, row_1, 16ll), j_2);
-			i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_7 = (i64)((u32)n_3);
-			if (k_2 < result_7) {
-				i64 i_3 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 0, i_3, args.p_.Starts_.len);
-				ptr_u32 result_8 = args.p_.Starts_.data + i_3;
-				*result_8 = next_1;
+		array16_u32 result_3 = counts_1;
+		UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+			u32 count_1 = result_3.at[j_1];
+			i64 k_1 = ADD(i64, MUL(i64, quotient_1, 16ll), j_1);
+			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+			if (k_1 < ((i64)((u32)n_2))) {
+				i64 i_2 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
+				CHECK_LT(i_2, args.p_.Starts_.len, 1);
+				*(args.p_.Starts_.data + i_2) = next_1;
 			}
 			next_1 = next_1 + count_1;
 		}
 	}
 }
+// Lines: scanGroups 0 0 plan.tiles 0 ceilDiv 0 plan.buckets 0 scanGroups 2 2 2 2 2 3 3 3 plan.groupCounts 0 1 2 plan.tiles 0 plan.groupCounts 2 plan.start 1 1 plan.groupCounts 3 3 3 6 scanGroups 4 4 5 plan.tiles 0 scanGroups 5 plan.start 1 1 scanGroups 6 6 8 8 8 0
 
 // Kernel kernels.scatterIDs[uint32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_5a675cd8> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct344_5a675cd8 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 4);
-	u32 *const shared_3 = (u32 *)start_3;
-	__shared__ SURI_ALIGNED u32 shared_4[1ll];
-	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
-	u32 *const shared_5 = (u32 *)start_4;
-	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.shape_.counters_;
-	i64 shared_cap_1 = (i64)args.shape_.counters_;
-	i64 result_2 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
-	i64 shared_len_4 = (i64)args.shape_.shifts_;
-	if (suri_block == 0ll) {
-		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
-			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
-			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
-			i64 result_5 = (i64)args.p_.Buckets_;
-			if (bucket_1 < result_5) {
-				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
-				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
-			}
-		}
-	}
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_7 = (i64)((u32)n_2);
-	i64 result_8 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_7, result_8);
-	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
-		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
-			i64 result_feature_1 = (i64)from_1.feature_;
-			i64 result_firstRow_1 = (i64)from_1.row_;
-			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
-			i64 result_firstID_1 = (i64)from_1.id_;
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_1;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
-			i64 result_11 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
-			u32 earlier_1 = args.p_.Open_.data[i_5];
-			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
-				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
-				i64 k_2 = ADD(i64, began_1, 1ll);
-				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
-				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
-			}
-			if (0u < earlier_1) {
-				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
-				args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
-			}
-		} done_1:;
-	}
-	i64 block_1 = suri_block;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_14 = (i64)((u32)n_3);
-	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
-	if (!(suri_blocks == result_15)) {
-		FAULT(9, 0ll, 0ll);
-	}
-	i64 k_3 = block_1;
-	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_16 = (i64)((u32)n_4);
-	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
-		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
-			i64 result_17 = (i64)((u32)k_4);
-			u32 i_9 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_9 < ((u32)shared_len_1))) {
-						goto done_3;
-					}
-					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
-					shared_1[k_5] = 0u;
-					i_9 = i_9 + ((u32)suri_threads);
-				}
-			} done_3:;
-			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
-			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
-			i64 result_feature_2 = (i64)from_2.feature_;
-			i64 result_firstID_2 = (i64)from_2.id_;
-			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
-			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
-			ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
-			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_18 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
-				private_1[slot_1] = 0u;
-			}
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
-			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_21;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
-					i64 result_25 = suri_thread & 31ll;
-					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
-					ptr_u32 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_28 = MUL(i64, result_26, result_27);
-				i64 result_29 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_30 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
-					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_31 = i_12 < result_ids_1;
-					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
-					}
-				}
-			}
-			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
-			i64 result_32 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
-			}
-			u32 i_13 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_13 < ((u32)shared_len_4))) {
-						goto done_4;
-					}
-					i64 bucket_2 = (i64)i_13;
-					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
-					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
-					shared_5[bucket_2] = *result_33;
-					i_13 = i_13 + ((u32)suri_threads);
-				}
-			} done_4:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_4 = 0u;
-			}
-			u32 all_1 = 0u;
-			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_35 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
-				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				u32 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_36 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_38 = quotient_2;
-					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
-					private_2[slot_5] = result_38;
-					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
-						private_1[slot_5] = result_39;
-					}
-				}
-			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
-				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
-				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
-						u64 id_1 = (u64)private_1[slot_6];
-						u64 bucket_3 = 0ull;
-						u64 result_41 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_42 = 0ull;
-						{
-							if (id_1 < r_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_44;
-								u64 result_45 = quotient_3;
-								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
-								result_41 = result_45;
-								result_42 = result_46;
-								goto done_5;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_48;
-							u64 result_49 = quotient_4;
-							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_1 = result_49;
-							bucket_3 = result_50;
-							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_52;
-							}
-							u64 result_53 = bucket_3;
-							u64 result_54 = local_1;
-							result_41 = result_53;
-							result_42 = result_54;
-							goto done_5;
-						} done_5:;
-						u64 result_55 = result_41;
-						u64 result_56 = result_42;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_55;
-						u32 local_2 = (u32)result_56;
-						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
-							private_1[slot_6] = local_2;
-						}
-					}
-				} else {
-					i64 result_57 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_58 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
-						u32 id_2 = private_1[slot_7];
-						u64 bucket_4 = 0ull;
-						u64 result_59 = 0ull;
-						u64 local_3 = 0ull;
-						u64 result_60 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_5 = 0ull;
-								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_62;
-								u64 result_63 = quotient_5;
-								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_63;
-								bucket_4 = result_64;
-								if (!r_1.scaled_) {
-									u64 result_65 = bucket_4;
-									u64 result_66 = local_3;
-									result_59 = result_65;
-									result_60 = result_66;
-									goto done_6;
-								}
-								u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
-								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_68;
-							}
-							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_57;
-							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_5)) {
-										goto done_7;
-									}
-									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
-									if (x_data_3[i_15] <= point_1) {
-										last_1 = last_1 + (n_5 / 2u);
-									}
-									n_5 = n_5 - (n_5 / 2u);
-								}
-							} done_7:;
-							if (!r_1.scaled_) {
-								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
-								local_3 = point_1 - x_data_3[i_16];
-							}
-							u64 result_69 = (u64)last_1;
-							u64 result_70 = local_3;
-							result_59 = result_69;
-							result_60 = result_70;
-							goto done_6;
-						} done_6:;
-						u64 result_71 = result_59;
-						u64 result_72 = result_60;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_71;
-						u32 local_4 = (u32)result_72;
-						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
-							private_1[slot_7] = local_4;
-						}
-					}
-				}
-			}
-			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
-				ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_73 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_75 = MUL(i64, result_73, result_74);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
-				if (result_77) {
-					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
-					ptr_u32 x_data_5 = x_data_4 + result_75;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
-					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_78 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
-						i64 result_79 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
-						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
-						ptr_u32 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
-						*item_3 = private_2[slot_8];
-					}
-				} else {
-					i64 result_80 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_82 = MUL(i64, result_80, result_81);
-					i64 result_83 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_82, result_83);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_84 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
-						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_85 = i_18 < result_ids_1;
-						if (result_85) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
-							ptr_u32 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
-							*item_4 = private_2[slot_9];
-						}
-					}
-				}
-			}
-			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
-			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_86 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
-				if (!truth_2) {
-					i64 result_87 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_89 = MUL(i64, result_87, result_88);
-					b8 result_90 = result_89 < result_ids_1;
-					truth_2 = !result_90;
-				}
-				b8 result_91 = truth_2;
-				if (((b8)1) == result_91) {
-				} else {
-					b8 result_92 = result_2 <= 16ll;
-					if (((b8)1) == result_92) {
-						i64 result_93 = suri_thread & 31ll;
-						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_94 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
-							u32 result_95 = private_2[slot_10];
-							u64 result_96 = suri_match_u32(result_95);
-							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_98 = result_97 | 1ll;
-							i64 result_99 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-							ptr_u32 result_100 = shared_1 + i_19;
-							i64 result_101 = suri_ones64(result_96 & lower_1);
-							u32 rank_1 = (*result_100) + ((u32)result_101);
-							suri_sync_warp();
-							i64 result_102 = suri_thread & 31ll;
-							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
-								*result_100 = rank_1 + 1u;
-							}
-							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
-							private_2[slot_10] = result_95 | (rank_1 << 16ull);
-						}
-					} else {
-						i64 result_103 = suri_thread & 31ll;
-						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_104 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
-							u32 result_105 = private_2[slot_11];
-							u64 result_106 = suri_match_u8((u8)result_105);
-							u64 lanes_1 = result_106;
-							if (256ll < result_2) {
-								u64 result_107 = suri_match_u32(result_105 >> 8ull);
-								lanes_1 = lanes_1 & result_107;
-							}
-							u64 result_108 = lanes_1;
-							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_110 = result_109 | 1ll;
-							i64 result_111 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
-							ptr_u32 result_112 = shared_1 + i_20;
-							i64 result_113 = suri_ones64(result_108 & lower_2);
-							u32 rank_2 = (*result_112) + ((u32)result_113);
-							suri_sync_warp();
-							i64 result_114 = suri_thread & 31ll;
-							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
-								*result_112 = rank_2 + 1u;
-							}
-							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
-							private_2[slot_11] = result_105 | (rank_2 << 16ull);
-						}
-					}
-				}
-				suri_sync();
-			}
-			if (0ll < shared_len_4) {
-				slice_u32 dst_1 = args.out_.IDs_;
-				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
-					i64 result_116 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
-					u32 size_1 = 0u;
-					u32 room_1 = 0u;
-					if (bucket_5 < result_2) {
-						u32 items_1 = 0u;
-						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_118 = result_117 | 1ll;
-						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_21;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
-						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									ptr_u32 counter_1 = x_data_6 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
-									ptr_u32 counter_1 = x_data_6 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
-							}
-						}
-						u32 result_120 = items_1;
-						size_1 = result_120;
-					}
-					u32 total_1 = 0u;
-					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_122 = total_1;
-					u32 before_1 = result_121;
-					i64 result_123 = suri_thread & 31ll;
-					b8 result_124 = result_123 == 0ll;
-					if (result_124) {
-						ptr_u32 p_1 = shared_4 + 0ll;
-						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
-						room_1 = result_125;
-					}
-					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_126;
-					if (bucket_5 < result_2) {
-						u32 place_1 = before_1;
-						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_128 = result_127 | 1ll;
-						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
-						ptr_u32 x_data_7 = shared_1 + i_22;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
-						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
-								}
-							}
-						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
-						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
-					}
-				}
-				suri_sync();
-				i64 result_130 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_132 = MUL(i64, result_130, result_131);
-				b8 result_133 = result_132 < result_ids_1;
-				if (result_133) {
-					i64 result_134 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_136 = MUL(i64, result_134, result_135);
-					i64 result_137 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_136, result_137);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_138 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
-						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
-						u32 tag_1 = private_2[slot_12];
-						u32 key_1 = tag_1 & 65535u;
-						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_140 = result_139 | 1ll;
-						i64 result_141 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
-						ptr_u32 result_142 = shared_1 + i_24;
-						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
-						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_143, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
-						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_5[i_25];
-						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-							private_2[slot_12] = 4294967295u;
-						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
-						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
-						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
-						ptr_u32 p_2 = shared_2 + i_26;
-						u32 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_3 + i_27;
-						u32 value_6 = private_2[slot_12];
-						*p_2 = value_5;
-						*p_3 = value_6;
-					}
-				}
-				suri_sync();
-				i64 n_6 = dst_1.len;
-				i64 result_144 = (i64)((u32)n_6);
-				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
-				dst_1 = MAKE(slice_u32, dst_1.data, result_144, dst_1.cap);
-				if (result_133) {
-					i64 result_145 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_147 = MUL(i64, result_145, result_146);
-					i64 result_148 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_147, result_148);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_149 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
-						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
-						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
-						u32 at_2 = shared_3[i_28];
-						u32 id_3 = shared_2[i_28];
-						if (((i64)at_2) < dst_1.len) {
-							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
-							dst_1.data[i_29] = id_3;
-						}
-					}
-				}
-			} else {
-				u32 i_30 = (u32)suri_thread;
-				{
-					for (;;) {
-						if (!(i_30 < ((u32)result_2))) {
-							goto done_8;
-						}
-						i64 bucket_6 = (i64)i_30;
-						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
-						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
-						u32 place_2 = *result_150;
-						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_152 = result_151 | 1ll;
-						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_32;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
-						i64 end_5 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
-								}
-							}
-						}
-						i_30 = i_30 + ((u32)suri_threads);
-					}
-				} done_8:;
-				suri_sync();
-				slice_u32 dst_2 = args.out_.IDs_;
-				i64 n_7 = dst_2.len;
-				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
-				dst_2 = MAKE(slice_u32, dst_2.data, result_154, dst_2.cap);
-				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_157 = MUL(i64, result_155, result_156);
-				i64 result_158 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_159 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
-					u32 tag_2 = private_2[slot_14];
-					u32 key_2 = tag_2 & 65535u;
-					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-					i64 result_161 = result_160 | 1ll;
-					i64 result_162 = suri_thread >> 5ull;
-					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_34;
-					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_33 < result_ids_1;
-					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
-						i64 i_35 = (i64)result_164;
-						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
-						dst_2.data[i_35] = private_1[slot_14];
-					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
-					private_2[slot_14] = result_164;
-				}
-			}
-			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u32 x_data_9 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
-				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
-				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
-					ptr_u32 x_data_10 = x_data_9 + result_168;
-					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_171 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
-						i64 result_172 = suri_thread & 31ll;
-						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
-						ptr_u32 item_5 = x_data_10 + i_36;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
-						*item_5 = private_2[slot_15];
-					}
-				} else {
-					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_175 = MUL(i64, result_173, result_174);
-					i64 result_176 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_177 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_37 < result_ids_1;
-						if (result_178) {
-							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
-							ptr_u32 item_6 = x_data_9 + i_37;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
-							*item_6 = private_2[slot_16];
-						}
-					}
-				}
-			}
-			goto done_2;
-		}
-	} done_2:;
-}
+#define PICK(p0, p1, p2, p3) p0
 
 // Kernel kernels.scatterIDs[uint32, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_f1b5e36f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct344_f1b5e36f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
-	u32 *const shared_2 = (u32 *)start_2;
-	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 4);
-	u32 *const shared_3 = (u32 *)start_3;
-	__shared__ SURI_ALIGNED u32 shared_4[1ll];
-	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
-	u32 *const shared_5 = (u32 *)start_4;
-	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.shape_.counters_;
-	i64 shared_cap_1 = (i64)args.shape_.counters_;
-	i64 result_2 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
-	i64 shared_len_4 = (i64)args.shape_.shifts_;
-	if (suri_block == 0ll) {
-		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
-			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
-			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
-			i64 result_5 = (i64)args.p_.Buckets_;
-			if (bucket_1 < result_5) {
-				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
-				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
-			}
-		}
-	}
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_7 = (i64)((u32)n_2);
-	i64 result_8 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_7, result_8);
-	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
-		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
-			i64 result_feature_1 = (i64)from_1.feature_;
-			i64 result_firstRow_1 = (i64)from_1.row_;
-			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
-			i64 result_firstID_1 = (i64)from_1.id_;
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_1;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
-			i64 result_11 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
-			u32 earlier_1 = args.p_.Open_.data[i_5];
-			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
-				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
-				i64 k_2 = ADD(i64, began_1, 1ll);
-				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
-				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
-			}
-			if (0u < earlier_1) {
-				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
-				args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
-			}
-		} done_1:;
-	}
-	i64 block_1 = suri_block;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_14 = (i64)((u32)n_3);
-	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
-	if (!(suri_blocks == result_15)) {
-		FAULT(9, 0ll, 0ll);
-	}
-	i64 k_3 = block_1;
-	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_16 = (i64)((u32)n_4);
-	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
-		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
-			i64 result_17 = (i64)((u32)k_4);
-			u32 i_9 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_9 < ((u32)shared_len_1))) {
-						goto done_3;
-					}
-					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
-					shared_1[k_5] = 0u;
-					i_9 = i_9 + ((u32)suri_threads);
-				}
-			} done_3:;
-			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
-			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
-			i64 result_feature_2 = (i64)from_2.feature_;
-			i64 result_firstID_2 = (i64)from_2.id_;
-			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
-			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
-			ptr_u32 x_data_1 = args.ids_.data + result_firstID_2;
-			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_18 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
-				private_1[slot_1] = 0u;
-			}
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
-			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
-				ptr_u32 x_data_2 = x_data_1 + result_21;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
-					i64 result_25 = suri_thread & 31ll;
-					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
-					ptr_u32 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_28 = MUL(i64, result_26, result_27);
-				i64 result_29 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_30 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
-					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_31 = i_12 < result_ids_1;
-					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
-						ptr_u32 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
-					}
-				}
-			}
-			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
-			i64 result_32 = suri_div_i64(MUL(i64, result_1, 4ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.ids_.len);
-			}
-			u32 i_13 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_13 < ((u32)shared_len_4))) {
-						goto done_4;
-					}
-					i64 bucket_2 = (i64)i_13;
-					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
-					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
-					shared_5[bucket_2] = *result_33;
-					i_13 = i_13 + ((u32)suri_threads);
-				}
-			} done_4:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_4 = 0u;
-			}
-			u32 all_1 = 0u;
-			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_35 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
-				private_2[slot_4] = private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				u32 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-			if ((all_1 < 2147483648u) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_36 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_38 = quotient_2;
-					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
-					private_2[slot_5] = result_38;
-					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
-						private_1[slot_5] = result_39;
-					}
-				}
-			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
-				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
-				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
-						u64 id_1 = (u64)private_1[slot_6];
-						u64 bucket_3 = 0ull;
-						u64 result_41 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_42 = 0ull;
-						{
-							if (id_1 < r_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_44;
-								u64 result_45 = quotient_3;
-								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
-								result_41 = result_45;
-								result_42 = result_46;
-								goto done_5;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_48;
-							u64 result_49 = quotient_4;
-							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_1 = result_49;
-							bucket_3 = result_50;
-							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_52;
-							}
-							u64 result_53 = bucket_3;
-							u64 result_54 = local_1;
-							result_41 = result_53;
-							result_42 = result_54;
-							goto done_5;
-						} done_5:;
-						u64 result_55 = result_41;
-						u64 result_56 = result_42;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_55;
-						u32 local_2 = (u32)result_56;
-						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
-							private_1[slot_6] = local_2;
-						}
-					}
-				} else {
-					i64 result_57 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_58 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
-						u32 id_2 = private_1[slot_7];
-						u64 bucket_4 = 0ull;
-						u64 result_59 = 0ull;
-						u64 local_3 = 0ull;
-						u64 result_60 = 0ull;
-						{
-							u64 point_1 = (u64)id_2;
-							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_5 = 0ull;
-								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_62;
-								u64 result_63 = quotient_5;
-								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_63;
-								bucket_4 = result_64;
-								if (!r_1.scaled_) {
-									u64 result_65 = bucket_4;
-									u64 result_66 = local_3;
-									result_59 = result_65;
-									result_60 = result_66;
-									goto done_6;
-								}
-								u64 x_5 = (u64)((u32)(bucket_4 * r_1.limit_));
-								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_68;
-							}
-							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_57;
-							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_5)) {
-										goto done_7;
-									}
-									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
-									if (x_data_3[i_15] <= point_1) {
-										last_1 = last_1 + (n_5 / 2u);
-									}
-									n_5 = n_5 - (n_5 / 2u);
-								}
-							} done_7:;
-							if (!r_1.scaled_) {
-								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
-								local_3 = point_1 - x_data_3[i_16];
-							}
-							u64 result_69 = (u64)last_1;
-							u64 result_70 = local_3;
-							result_59 = result_69;
-							result_60 = result_70;
-							goto done_6;
-						} done_6:;
-						u64 result_71 = result_59;
-						u64 result_72 = result_60;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_71;
-						u32 local_4 = (u32)result_72;
-						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
-							private_1[slot_7] = local_4;
-						}
-					}
-				}
-			}
-			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
-				ptr_u32 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_73 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_75 = MUL(i64, result_73, result_74);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
-				if (result_77) {
-					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
-					ptr_u32 x_data_5 = x_data_4 + result_75;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
-					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_78 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
-						i64 result_79 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
-						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
-						ptr_u32 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
-						*item_3 = private_2[slot_8];
-					}
-				} else {
-					i64 result_80 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_82 = MUL(i64, result_80, result_81);
-					i64 result_83 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_82, result_83);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_84 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
-						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_85 = i_18 < result_ids_1;
-						if (result_85) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
-							ptr_u32 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
-							*item_4 = private_2[slot_9];
-						}
-					}
-				}
-			}
-			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
-			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_86 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
-				if (!truth_2) {
-					i64 result_87 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_89 = MUL(i64, result_87, result_88);
-					b8 result_90 = result_89 < result_ids_1;
-					truth_2 = !result_90;
-				}
-				b8 result_91 = truth_2;
-				if (((b8)1) == result_91) {
-				} else {
-					b8 result_92 = result_2 <= 16ll;
-					if (((b8)1) == result_92) {
-						i64 result_93 = suri_thread & 31ll;
-						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_94 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
-							u32 result_95 = private_2[slot_10];
-							u64 result_96 = suri_match_u32(result_95);
-							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_98 = result_97 | 1ll;
-							i64 result_99 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-							ptr_u32 result_100 = shared_1 + i_19;
-							i64 result_101 = suri_ones64(result_96 & lower_1);
-							u32 rank_1 = (*result_100) + ((u32)result_101);
-							suri_sync_warp();
-							i64 result_102 = suri_thread & 31ll;
-							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
-								*result_100 = rank_1 + 1u;
-							}
-							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
-							private_2[slot_10] = result_95 | (rank_1 << 16ull);
-						}
-					} else {
-						i64 result_103 = suri_thread & 31ll;
-						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_104 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
-							u32 result_105 = private_2[slot_11];
-							u64 result_106 = suri_match_u8((u8)result_105);
-							u64 lanes_1 = result_106;
-							if (256ll < result_2) {
-								u64 result_107 = suri_match_u32(result_105 >> 8ull);
-								lanes_1 = lanes_1 & result_107;
-							}
-							u64 result_108 = lanes_1;
-							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_110 = result_109 | 1ll;
-							i64 result_111 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
-							ptr_u32 result_112 = shared_1 + i_20;
-							i64 result_113 = suri_ones64(result_108 & lower_2);
-							u32 rank_2 = (*result_112) + ((u32)result_113);
-							suri_sync_warp();
-							i64 result_114 = suri_thread & 31ll;
-							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
-								*result_112 = rank_2 + 1u;
-							}
-							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
-							private_2[slot_11] = result_105 | (rank_2 << 16ull);
-						}
-					}
-				}
-				suri_sync();
-			}
-			if (0ll < shared_len_4) {
-				slice_u32 dst_1 = args.out_.IDs_;
-				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
-					i64 result_116 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
-					u32 size_1 = 0u;
-					u32 room_1 = 0u;
-					if (bucket_5 < result_2) {
-						u32 items_1 = 0u;
-						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_118 = result_117 | 1ll;
-						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_21;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
-						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									ptr_u32 counter_1 = x_data_6 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
-									ptr_u32 counter_1 = x_data_6 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
-							}
-						}
-						u32 result_120 = items_1;
-						size_1 = result_120;
-					}
-					u32 total_1 = 0u;
-					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_122 = total_1;
-					u32 before_1 = result_121;
-					i64 result_123 = suri_thread & 31ll;
-					b8 result_124 = result_123 == 0ll;
-					if (result_124) {
-						ptr_u32 p_1 = shared_4 + 0ll;
-						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
-						room_1 = result_125;
-					}
-					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_126;
-					if (bucket_5 < result_2) {
-						u32 place_1 = before_1;
-						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_128 = result_127 | 1ll;
-						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
-						ptr_u32 x_data_7 = shared_1 + i_22;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
-						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
-								}
-							}
-						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
-						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
-					}
-				}
-				suri_sync();
-				i64 result_130 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_132 = MUL(i64, result_130, result_131);
-				b8 result_133 = result_132 < result_ids_1;
-				if (result_133) {
-					i64 result_134 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_136 = MUL(i64, result_134, result_135);
-					i64 result_137 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_136, result_137);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_138 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
-						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
-						u32 tag_1 = private_2[slot_12];
-						u32 key_1 = tag_1 & 65535u;
-						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_140 = result_139 | 1ll;
-						i64 result_141 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
-						ptr_u32 result_142 = shared_1 + i_24;
-						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
-						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_143, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
-						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_5[i_25];
-						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-							private_2[slot_12] = 4294967295u;
-						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
-						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
-						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
-						ptr_u32 p_2 = shared_2 + i_26;
-						u32 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_3 + i_27;
-						u32 value_6 = private_2[slot_12];
-						*p_2 = value_5;
-						*p_3 = value_6;
-					}
-				}
-				suri_sync();
-				i64 n_6 = dst_1.len;
-				i64 result_144 = (i64)((u32)n_6);
-				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
-				dst_1 = MAKE(slice_u32, dst_1.data, result_144, dst_1.cap);
-				if (result_133) {
-					i64 result_145 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_147 = MUL(i64, result_145, result_146);
-					i64 result_148 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_147, result_148);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_149 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
-						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
-						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
-						u32 at_2 = shared_3[i_28];
-						u32 id_3 = shared_2[i_28];
-						if (((i64)at_2) < dst_1.len) {
-							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
-							dst_1.data[i_29] = id_3;
-						}
-					}
-				}
-			} else {
-				u32 i_30 = (u32)suri_thread;
-				{
-					for (;;) {
-						if (!(i_30 < ((u32)result_2))) {
-							goto done_8;
-						}
-						i64 bucket_6 = (i64)i_30;
-						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
-						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
-						u32 place_2 = *result_150;
-						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_152 = result_151 | 1ll;
-						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_32;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
-						i64 end_5 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
-								}
-							}
-						}
-						i_30 = i_30 + ((u32)suri_threads);
-					}
-				} done_8:;
-				suri_sync();
-				slice_u32 dst_2 = args.out_.IDs_;
-				i64 n_7 = dst_2.len;
-				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
-				dst_2 = MAKE(slice_u32, dst_2.data, result_154, dst_2.cap);
-				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_157 = MUL(i64, result_155, result_156);
-				i64 result_158 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_159 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
-					u32 tag_2 = private_2[slot_14];
-					u32 key_2 = tag_2 & 65535u;
-					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-					i64 result_161 = result_160 | 1ll;
-					i64 result_162 = suri_thread >> 5ull;
-					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_34;
-					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_33 < result_ids_1;
-					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
-						i64 i_35 = (i64)result_164;
-						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
-						dst_2.data[i_35] = private_1[slot_14];
-					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
-					private_2[slot_14] = result_164;
-				}
-			}
-			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u32 x_data_9 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
-				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
-				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
-					ptr_u32 x_data_10 = x_data_9 + result_168;
-					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_171 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
-						i64 result_172 = suri_thread & 31ll;
-						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
-						ptr_u32 item_5 = x_data_10 + i_36;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
-						*item_5 = private_2[slot_15];
-					}
-				} else {
-					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_175 = MUL(i64, result_173, result_174);
-					i64 result_176 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_177 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_37 < result_ids_1;
-						if (result_178) {
-							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
-							ptr_u32 item_6 = x_data_9 + i_37;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
-							*item_6 = private_2[slot_16];
-						}
-					}
-				}
-			}
-			goto done_2;
-		}
-	} done_2:;
-}
+#define PICK(p0, p1, p2, p3) p1
 
 // Kernel kernels.scatterIDs[uint64, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_66159feb> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct344_66159feb &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
-	u64 *const shared_2 = (u64 *)start_2;
-	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 8);
-	u32 *const shared_3 = (u32 *)start_3;
-	__shared__ SURI_ALIGNED u32 shared_4[1ll];
-	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
-	u32 *const shared_5 = (u32 *)start_4;
-	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
-	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
-	i64 shared_len_1 = (i64)args.shape_.counters_;
-	i64 shared_cap_1 = (i64)args.shape_.counters_;
-	i64 result_2 = (i64)args.p_.Buckets_;
-	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
-	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
-	i64 shared_len_4 = (i64)args.shape_.shifts_;
-	if (suri_block == 0ll) {
-		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
-			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
-			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
-			i64 result_5 = (i64)args.p_.Buckets_;
-			if (bucket_1 < result_5) {
-				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
-				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
-			}
-		}
-	}
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_7 = (i64)((u32)n_2);
-	i64 result_8 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_7, result_8);
-	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
-		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
-			i64 result_feature_1 = (i64)from_1.feature_;
-			i64 result_firstRow_1 = (i64)from_1.row_;
-			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
-			i64 result_firstID_1 = (i64)from_1.id_;
-			b8 truth_1 = result_rows_1 == 0ll;
-			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
-				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
-			}
-			if (truth_1) {
-				goto done_1;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
-			i64 result_11 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
-			u32 earlier_1 = args.p_.Open_.data[i_5];
-			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
-				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
-				i64 k_2 = ADD(i64, began_1, 1ll);
-				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
-				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
-			}
-			if (0u < earlier_1) {
-				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
-				args.lengths_.data[i_8] = ADD(i32, args.lengths_.data[i_8], (i32)earlier_1);
-			}
-		} done_1:;
-	}
-	i64 block_1 = suri_block;
-	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_14 = (i64)((u32)n_3);
-	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
-	if (!(suri_blocks == result_15)) {
-		FAULT(9, 0ll, 0ll);
-	}
-	i64 k_3 = block_1;
-	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_16 = (i64)((u32)n_4);
-	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
-		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
-			i64 result_17 = (i64)((u32)k_4);
-			u32 i_9 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_9 < ((u32)shared_len_1))) {
-						goto done_3;
-					}
-					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
-					shared_1[k_5] = 0u;
-					i_9 = i_9 + ((u32)suri_threads);
-				}
-			} done_3:;
-			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
-			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
-			i64 result_feature_2 = (i64)from_2.feature_;
-			i64 result_firstID_2 = (i64)from_2.id_;
-			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
-			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
-			ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
-			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_18 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
-				private_1[slot_1] = 0ull;
-			}
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
-			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_21;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
-					i64 result_25 = suri_thread & 31ll;
-					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
-					ptr_u64 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_28 = MUL(i64, result_26, result_27);
-				i64 result_29 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_30 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
-					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_31 = i_12 < result_ids_1;
-					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
-					}
-				}
-			}
-			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
-			i64 result_32 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
-			}
-			u32 i_13 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_13 < ((u32)shared_len_4))) {
-						goto done_4;
-					}
-					i64 bucket_2 = (i64)i_13;
-					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
-					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
-					shared_5[bucket_2] = *result_33;
-					i_13 = i_13 + ((u32)suri_threads);
-				}
-			} done_4:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_4 = 0u;
-			}
-			u64 all_1 = 0ull;
-			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_35 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
-				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				u64 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_36 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_2 = 0u;
-					u32 x_2 = 2u * x_1;
-					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_38 = quotient_2;
-					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
-					private_2[slot_5] = result_38;
-					u64 local_1 = (u64)result_39;
-					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
-						private_1[slot_5] = local_1;
-					}
-				}
-			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
-				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
-				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
-						u64 id_1 = private_1[slot_6];
-						u64 bucket_3 = 0ull;
-						u64 result_41 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_42 = 0ull;
-						{
-							if (id_1 < r_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_44;
-								u64 result_45 = quotient_3;
-								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
-								result_41 = result_45;
-								result_42 = result_46;
-								goto done_5;
-							}
-							u64 quotient_4 = 0ull;
-							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_48;
-							u64 result_49 = quotient_4;
-							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_2 = result_49;
-							bucket_3 = result_50;
-							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_52;
-							}
-							u64 result_53 = bucket_3;
-							u64 result_54 = local_2;
-							result_41 = result_53;
-							result_42 = result_54;
-							goto done_5;
-						} done_5:;
-						u64 result_55 = result_41;
-						u64 result_56 = result_42;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_55;
-						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
-							private_1[slot_6] = result_56;
-						}
-					}
-				} else {
-					i64 result_57 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_58 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
-						u64 id_2 = private_1[slot_7];
-						u64 bucket_4 = 0ull;
-						u64 result_59 = 0ull;
-						u64 local_3 = 0ull;
-						u64 result_60 = 0ull;
-						{
-							u64 point_1 = id_2;
-							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_5 = 0ull;
-								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_62;
-								u64 result_63 = quotient_5;
-								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_63;
-								bucket_4 = result_64;
-								if (!r_1.scaled_) {
-									u64 result_65 = bucket_4;
-									u64 result_66 = local_3;
-									result_59 = result_65;
-									result_60 = result_66;
-									goto done_6;
-								}
-								u64 x_5 = bucket_4 * r_1.limit_;
-								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_68;
-							}
-							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_57;
-							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_5)) {
-										goto done_7;
-									}
-									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
-									if (x_data_3[i_15] <= point_1) {
-										last_1 = last_1 + (n_5 / 2u);
-									}
-									n_5 = n_5 - (n_5 / 2u);
-								}
-							} done_7:;
-							if (!r_1.scaled_) {
-								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
-								local_3 = point_1 - x_data_3[i_16];
-							}
-							u64 result_69 = (u64)last_1;
-							u64 result_70 = local_3;
-							result_59 = result_69;
-							result_60 = result_70;
-							goto done_6;
-						} done_6:;
-						u64 result_71 = result_59;
-						u64 result_72 = result_60;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_71;
-						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
-							private_1[slot_7] = result_72;
-						}
-					}
-				}
-			}
-			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
-				ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_73 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_75 = MUL(i64, result_73, result_74);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
-				if (result_77) {
-					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
-					ptr_u64 x_data_5 = x_data_4 + result_75;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
-					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_78 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
-						i64 result_79 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
-						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
-						ptr_u64 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
-						*item_3 = (u64)private_2[slot_8];
-					}
-				} else {
-					i64 result_80 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_82 = MUL(i64, result_80, result_81);
-					i64 result_83 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_82, result_83);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_84 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
-						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_85 = i_18 < result_ids_1;
-						if (result_85) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
-							ptr_u64 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
-							*item_4 = (u64)private_2[slot_9];
-						}
-					}
-				}
-			}
-			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
-			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_86 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
-				if (!truth_2) {
-					i64 result_87 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_89 = MUL(i64, result_87, result_88);
-					b8 result_90 = result_89 < result_ids_1;
-					truth_2 = !result_90;
-				}
-				b8 result_91 = truth_2;
-				if (((b8)1) == result_91) {
-				} else {
-					b8 result_92 = result_2 <= 16ll;
-					if (((b8)1) == result_92) {
-						i64 result_93 = suri_thread & 31ll;
-						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_94 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
-							u32 result_95 = private_2[slot_10];
-							u64 result_96 = suri_match_u32(result_95);
-							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_98 = result_97 | 1ll;
-							i64 result_99 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-							ptr_u32 result_100 = shared_1 + i_19;
-							i64 result_101 = suri_ones64(result_96 & lower_1);
-							u32 rank_1 = (*result_100) + ((u32)result_101);
-							suri_sync_warp();
-							i64 result_102 = suri_thread & 31ll;
-							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
-								*result_100 = rank_1 + 1u;
-							}
-							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
-							private_2[slot_10] = result_95 | (rank_1 << 16ull);
-						}
-					} else {
-						i64 result_103 = suri_thread & 31ll;
-						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_104 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
-							u32 result_105 = private_2[slot_11];
-							u64 result_106 = suri_match_u8((u8)result_105);
-							u64 lanes_1 = result_106;
-							if (256ll < result_2) {
-								u64 result_107 = suri_match_u32(result_105 >> 8ull);
-								lanes_1 = lanes_1 & result_107;
-							}
-							u64 result_108 = lanes_1;
-							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_110 = result_109 | 1ll;
-							i64 result_111 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
-							ptr_u32 result_112 = shared_1 + i_20;
-							i64 result_113 = suri_ones64(result_108 & lower_2);
-							u32 rank_2 = (*result_112) + ((u32)result_113);
-							suri_sync_warp();
-							i64 result_114 = suri_thread & 31ll;
-							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
-								*result_112 = rank_2 + 1u;
-							}
-							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
-							private_2[slot_11] = result_105 | (rank_2 << 16ull);
-						}
-					}
-				}
-				suri_sync();
-			}
-			if (0ll < shared_len_4) {
-				slice_u64 dst_1 = args.out_.IDs_;
-				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
-					i64 result_116 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
-					u32 size_1 = 0u;
-					u32 room_1 = 0u;
-					if (bucket_5 < result_2) {
-						u32 items_1 = 0u;
-						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_118 = result_117 | 1ll;
-						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_21;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
-						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									ptr_u32 counter_1 = x_data_6 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
-									ptr_u32 counter_1 = x_data_6 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
-							}
-						}
-						u32 result_120 = items_1;
-						size_1 = result_120;
-					}
-					u32 total_1 = 0u;
-					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_122 = total_1;
-					u32 before_1 = result_121;
-					i64 result_123 = suri_thread & 31ll;
-					b8 result_124 = result_123 == 0ll;
-					if (result_124) {
-						ptr_u32 p_1 = shared_4 + 0ll;
-						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
-						room_1 = result_125;
-					}
-					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_126;
-					if (bucket_5 < result_2) {
-						u32 place_1 = before_1;
-						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_128 = result_127 | 1ll;
-						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
-						ptr_u32 x_data_7 = shared_1 + i_22;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
-						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
-								}
-							}
-						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
-						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
-					}
-				}
-				suri_sync();
-				i64 result_130 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_132 = MUL(i64, result_130, result_131);
-				b8 result_133 = result_132 < result_ids_1;
-				if (result_133) {
-					i64 result_134 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_136 = MUL(i64, result_134, result_135);
-					i64 result_137 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_136, result_137);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_138 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
-						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
-						u32 tag_1 = private_2[slot_12];
-						u32 key_1 = tag_1 & 65535u;
-						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_140 = result_139 | 1ll;
-						i64 result_141 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
-						ptr_u32 result_142 = shared_1 + i_24;
-						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
-						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_143, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
-						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_5[i_25];
-						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-							private_2[slot_12] = 4294967295u;
-						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
-						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
-						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
-						ptr_u64 p_2 = shared_2 + i_26;
-						u64 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_3 + i_27;
-						u32 value_6 = private_2[slot_12];
-						*p_2 = value_5;
-						*p_3 = value_6;
-					}
-				}
-				suri_sync();
-				i64 n_6 = dst_1.len;
-				i64 result_144 = (i64)((u32)n_6);
-				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
-				dst_1 = MAKE(slice_u64, dst_1.data, result_144, dst_1.cap);
-				if (result_133) {
-					i64 result_145 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_147 = MUL(i64, result_145, result_146);
-					i64 result_148 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_147, result_148);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_149 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
-						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
-						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
-						u32 at_2 = shared_3[i_28];
-						u64 id_3 = shared_2[i_28];
-						if (((i64)at_2) < dst_1.len) {
-							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
-							dst_1.data[i_29] = id_3;
-						}
-					}
-				}
-			} else {
-				u32 i_30 = (u32)suri_thread;
-				{
-					for (;;) {
-						if (!(i_30 < ((u32)result_2))) {
-							goto done_8;
-						}
-						i64 bucket_6 = (i64)i_30;
-						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
-						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
-						u32 place_2 = *result_150;
-						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_152 = result_151 | 1ll;
-						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_32;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
-						i64 end_5 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
-								}
-							}
-						}
-						i_30 = i_30 + ((u32)suri_threads);
-					}
-				} done_8:;
-				suri_sync();
-				slice_u64 dst_2 = args.out_.IDs_;
-				i64 n_7 = dst_2.len;
-				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
-				dst_2 = MAKE(slice_u64, dst_2.data, result_154, dst_2.cap);
-				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_157 = MUL(i64, result_155, result_156);
-				i64 result_158 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_159 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
-					u32 tag_2 = private_2[slot_14];
-					u32 key_2 = tag_2 & 65535u;
-					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-					i64 result_161 = result_160 | 1ll;
-					i64 result_162 = suri_thread >> 5ull;
-					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_34;
-					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_33 < result_ids_1;
-					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
-						i64 i_35 = (i64)result_164;
-						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
-						dst_2.data[i_35] = private_1[slot_14];
-					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
-					private_2[slot_14] = result_164;
-				}
-			}
-			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u64 x_data_9 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
-				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
-				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
-					ptr_u64 x_data_10 = x_data_9 + result_168;
-					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_171 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
-						i64 result_172 = suri_thread & 31ll;
-						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
-						ptr_u64 item_5 = x_data_10 + i_36;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
-						*item_5 = (u64)private_2[slot_15];
-					}
-				} else {
-					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_175 = MUL(i64, result_173, result_174);
-					i64 result_176 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_177 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_37 < result_ids_1;
-						if (result_178) {
-							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
-							ptr_u64 item_6 = x_data_9 + i_37;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
-							*item_6 = (u64)private_2[slot_16];
-						}
-					}
-				}
-			}
-			goto done_2;
-		}
-	} done_2:;
-}
+#define PICK(p0, p1, p2, p3) p2
 
 // Kernel kernels.scatterIDs[uint64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct344_cdc7205c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct344_cdc7205c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1, p2, p3) p3
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<PICK(struct344_5a675cd8, struct344_f1b5e36f, struct344_66159feb, struct344_cdc7205c)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(u32, u32, u64, u64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	char *const start_2 = start_1 + suri_region((i64)args.shape_.counters_, 4);
-	u64 *const shared_2 = (u64 *)start_2;
-	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), 8);
+	PICK(u32, u32, u64, u64) *const shared_2 = (PICK(u32, u32, u64, u64) *)start_2;
+	char *const start_3 = start_2 + suri_region(MUL(i64, 8ll, suri_threads), PICK(4, 4, 8, 8));
 	u32 *const shared_3 = (u32 *)start_3;
 	__shared__ SURI_ALIGNED u32 shared_4[1ll];
 	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
 	u32 *const shared_5 = (u32 *)start_4;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 43, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 43);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 44, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 44);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = 0u;
 	}
-	CHECK(((u64)args.shape_.counters_) <= 1073741824ull, 0, (i64)args.shape_.counters_, 1073741824ll);
+	CHECK_LE((i64)args.shape_.counters_, 1073741824ll, 0);
 	i64 shared_len_1 = (i64)args.shape_.counters_;
 	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_2 = (i64)args.p_.Buckets_;
 	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 45, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 45);
 	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)MUL(i64, 8ll, suri_threads)) <= 1073741824ull, 46, MUL(i64, 8ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 46);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK(((u64)args.shape_.shifts_) <= 1073741824ull, 47, (i64)args.shape_.shifts_, 1073741824ll);
+	CHECK_LE((i64)args.shape_.shifts_, 1073741824ll, 47);
 	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_3 = (i64)((u32)n_1);
-			CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 2, result_3, args.p_.Edges_.len);
+			CHECK_LT(result_3, args.p_.Edges_.len, 1);
 			i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
 			args.out_.Offsets_.data[bucket_1] = (i32)result_4;
-			i64 result_5 = (i64)args.p_.Buckets_;
-			if (bucket_1 < result_5) {
-				i64 i_3 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
-				CHECK(((u64)i_3) < ((u64)args.p_.Starts_.len), 1, i_3, args.p_.Starts_.len);
-				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
-				args.out_.Offsets_.data[bucket_1] = (i32)(*result_6);
+			if (bucket_1 < ((i64)args.p_.Buckets_)) {
+				i64 i_1 = (i64)(((u32)bucket_1) * args.p_.BucketStride_);
+				CHECK_LT(i_1, args.p_.Starts_.len, 2);
+				args.out_.Offsets_.data[bucket_1] = (i32)(*(args.p_.Starts_.data + i_1));
 			}
 		}
 	}
-	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_7 = (i64)((u32)n_2);
-	i64 result_8 = (i64)args.p_.Buckets_;
-	i64 cells_1 = MUL(i64, result_7, result_8);
+	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+	i64 result_3 = (i64)((u32)n_1);
+	i64 result_4 = (i64)args.p_.Buckets_;
+	i64 cells_1 = MUL(i64, result_3, result_4);
 	for (i64 k_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); k_1 < cells_1; k_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_8);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_8));
+		i64 quotient_1 = (i64)suri_div_u64((u64)k_1, (u64)result_4);
+		i64 col_1 = SUB(i64, k_1, MUL(i64, quotient_1, result_4));
 		{
-			CHECK(((u64)row_1) < ((u64)args.p_.Edges_.len), 7, row_1, args.p_.Edges_.len);
-			i64 i_4 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.p_.Edges_.len), 8, i_4, args.p_.Edges_.len);
-			struct12_39d86bfb from_1 = args.p_.Edges_.data[row_1];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_4];
+			CHECK_LT(quotient_1, args.p_.Edges_.len, 3);
+			i64 i_1 = ADD(i64, quotient_1, 1ll);
+			CHECK_LT(i_1, args.p_.Edges_.len, 4);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[quotient_1];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_1];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstRow_1 = (i64)from_1.row_;
 			i64 result_rows_1 = (i64)(to_1.row_ - from_1.row_);
 			i64 result_firstID_1 = (i64)from_1.id_;
 			b8 truth_1 = result_rows_1 == 0ll;
 			if (!truth_1) {
-				CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 3, result_firstRow_1, args.p_.RowStarts_.len);
+				CHECK_LT(result_firstRow_1, args.p_.RowStarts_.len, 5);
 				truth_1 = ((i64)args.p_.RowStarts_.data[result_firstRow_1]) == result_firstID_1;
 			}
-			if (truth_1) {
-				goto done_1;
-			}
-			CHECK(((u64)result_firstRow_1) < ((u64)args.p_.RowStarts_.len), 4, result_firstRow_1, args.p_.RowStarts_.len);
-			i64 result_9 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_10 = MUL(i64, 8ll, suri_threads);
-			CHECK(((u64)result_10) != 0ull, 48, result_10, 0ll);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_9, result_10)), 1ll);
-			i64 result_11 = (i64)args.p_.Buckets_;
-			i64 i_5 = ADD(i64, MUL(i64, began_1, result_11), col_1);
-			CHECK(((u64)i_5) < ((u64)args.p_.Open_.len), 5, i_5, args.p_.Open_.len);
-			u32 earlier_1 = args.p_.Open_.data[i_5];
-			if (ADD(i64, began_1, 1ll) < row_1) {
-				i64 i_6 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)row_1) * args.p_.TileStride_));
-				CHECK(((u64)i_6) < ((u64)args.p_.Starts_.len), 1, i_6, args.p_.Starts_.len);
-				ptr_u32 result_12 = args.p_.Starts_.data + i_6;
+			if (truth_1) { goto extent_done_1; }
+			CHECK_LT(result_firstRow_1, args.p_.RowStarts_.len, 6);
+			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
+			i64 result_6 = MUL(i64, 8ll, suri_threads);
+			CHECK_NE(result_6, 0ll, 48);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_5, result_6)), 1ll);
+			i64 i_2 = ADD(i64, MUL(i64, began_1, (i64)args.p_.Buckets_), col_1);
+			CHECK_LT(i_2, args.p_.Open_.len, 7);
+			u32 earlier_1 = args.p_.Open_.data[i_2];
+			if (ADD(i64, began_1, 1ll) < quotient_1) {
+				i64 i_3 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)quotient_1) * args.p_.TileStride_));
+				CHECK_LT(i_3, args.p_.Starts_.len, 2);
+				ptr_u32 result_7 = args.p_.Starts_.data + i_3;
 				i64 k_2 = ADD(i64, began_1, 1ll);
-				i64 i_7 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
-				CHECK(((u64)i_7) < ((u64)args.p_.Starts_.len), 1, i_7, args.p_.Starts_.len);
-				ptr_u32 result_13 = args.p_.Starts_.data + i_7;
-				earlier_1 = earlier_1 + ((*result_12) - (*result_13));
+				i64 i_4 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
+				CHECK_LT(i_4, args.p_.Starts_.len, 2);
+				earlier_1 = earlier_1 + ((*result_7) - (*(args.p_.Starts_.data + i_4)));
 			}
 			if (0u < earlier_1) {
-				i64 i_8 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK(((u64)i_8) < ((u64)args.lengths_.len), 6, i_8, args.lengths_.len);
-				args.lengths_.data[i_8] = ADD(i64, args.lengths_.data[i_8], (i64)earlier_1);
+				i64 i_3 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+				CHECK_LT(i_3, args.lengths_.len, 8);
+				args.lengths_.data[i_3] = ADD(PICK(i32, i64, i32, i64), args.lengths_.data[i_3], (PICK(i32, i64, i32, i64))earlier_1);
 			}
-		} done_1:;
+		} extent_done_1:;
 	}
 	i64 block_1 = suri_block;
+	i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
+	if (!(suri_blocks == SUB(i64, ADD(i64, (i64)((u32)n_2), 1ll), 1ll))) { FAULT(9, 0ll, 0ll); }
+	i64 k_1 = block_1;
 	i64 n_3 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_14 = (i64)((u32)n_3);
-	i64 result_15 = SUB(i64, ADD(i64, result_14, 1ll), 1ll);
-	if (!(suri_blocks == result_15)) {
-		FAULT(9, 0ll, 0ll);
-	}
-	i64 k_3 = block_1;
-	i64 n_4 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_16 = (i64)((u32)n_4);
+	i64 result_5 = (i64)((u32)n_3);
 	{
-		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_16);
-		for (i64 k_4 = k_3; k_4 < end_1; k_4++) {
-			i64 result_17 = (i64)((u32)k_4);
-			u32 i_9 = (u32)suri_thread;
+		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
+		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
+			i64 result_6 = (i64)((u32)k_2);
+			u32 i_1 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_9 < ((u32)shared_len_1))) {
-						goto done_3;
-					}
-					i64 k_5 = (i64)i_9;
-					CHECK(((u64)k_5) < ((u64)shared_len_1), 49, k_5, shared_len_1);
-					shared_1[k_5] = 0u;
-					i_9 = i_9 + ((u32)suri_threads);
+					if (!(i_1 < ((u32)shared_len_1))) { goto everyNth_done_1; }
+					i64 k_3 = (i64)i_1;
+					CHECK_LT(k_3, shared_len_1, 49);
+					shared_1[k_3] = 0u;
+					i_1 = i_1 + ((u32)suri_threads);
 				}
-			} done_3:;
+			} everyNth_done_1:;
 			suri_sync();
-			CHECK(((u64)result_17) < ((u64)args.p_.Edges_.len), 7, result_17, args.p_.Edges_.len);
-			i64 i_10 = ADD(i64, result_17, 1ll);
-			CHECK(((u64)i_10) < ((u64)args.p_.Edges_.len), 8, i_10, args.p_.Edges_.len);
-			struct12_39d86bfb from_2 = args.p_.Edges_.data[result_17];
-			struct12_39d86bfb to_2 = args.p_.Edges_.data[i_10];
-			i64 result_feature_2 = (i64)from_2.feature_;
-			i64 result_firstID_2 = (i64)from_2.id_;
-			i64 result_ids_1 = (i64)(to_2.id_ - from_2.id_);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 10, result_feature_2, args.p_.Routes_.len);
-			CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 11, result_feature_2, args.p_.Routes_.len);
-			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_2].small_;
-			b8 keep_1 = args.p_.Routes_.data[result_feature_2].keep_;
-			CHECK(((u64)result_firstID_2) <= ((u64)args.ids_.len), 12, result_firstID_2, args.ids_.len);
-			ptr_u64 x_data_1 = args.ids_.data + result_firstID_2;
-			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_2);
-			CHECK(((u64)result_ids_1) <= ((u64)x_cap_1), 13, result_ids_1, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_18 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 52, slot_1, private_len_1);
-				private_1[slot_1] = 0ull;
+			CHECK_LT(result_6, args.p_.Edges_.len, 3);
+			i64 i_2 = ADD(i64, result_6, 1ll);
+			CHECK_LT(i_2, args.p_.Edges_.len, 4);
+			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_2];
+			i64 result_feature_1 = (i64)from_1.feature_;
+			i64 result_firstID_1 = (i64)from_1.id_;
+			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
+			CHECK_LT(result_feature_1, args.p_.Routes_.len, 10);
+			CHECK_LT(result_feature_1, args.p_.Routes_.len, 11);
+			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
+			b8 keep_1 = args.p_.Routes_.data[result_feature_1].keep_;
+			CHECK_LE(result_firstID_1, args.ids_.len, 12);
+			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_1 = args.ids_.data + result_firstID_1;
+			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
+			CHECK_LE(result_ids_1, x_cap_1, 13);
+			CHECK_NE(suri_threads, 0ll, 50);
+			CHECK_NE(suri_threads, 0ll, 51);
+			i64 result_7 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 52);
+				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_19 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_20 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_21 = MUL(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_23 = ADD(i64, result_21, result_22) <= result_ids_1;
-			if (result_23) {
-				CHECK(((u64)result_21) <= ((u64)result_ids_1), 53, result_21, result_ids_1);
-				ptr_u64 x_data_2 = x_data_1 + result_21;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_21);
-				CHECK(((u64)result_22) <= ((u64)x_cap_2), 54, result_22, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_24 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_24; slot_2++) {
-					i64 result_25 = suri_thread & 31ll;
-					i64 i_11 = ADD(i64, MUL(i64, slot_2, 32ll), result_25);
-					CHECK(((u64)i_11) < ((u64)result_22), 55, i_11, result_22);
-					ptr_u64 item_1 = x_data_2 + i_11;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
+			i64 result_8 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 50);
+			i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 50);
+			i64 result_10 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_9, result_10) <= result_ids_1) {
+				CHECK_LE(result_9, result_ids_1, 53);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_9;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
+				CHECK_LE(result_10, x_cap_2, 54);
+				CHECK_NE(suri_threads, 0ll, 50);
+				CHECK_NE(suri_threads, 0ll, 51);
+				i64 result_11 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+					CHECK_LT(i_3, result_10, 55);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_3;
+					CHECK_LT(slot_1, private_len_1, 14);
+					private_1[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_26 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_27 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_28 = MUL(i64, result_26, result_27);
-				i64 result_29 = suri_thread & 31ll;
-				i64 first_1 = ADD(i64, result_28, result_29);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_30 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_30; slot_3++) {
-					i64 i_12 = ADD(i64, first_1, MUL(i64, slot_3, 32ll));
-					b8 result_31 = i_12 < result_ids_1;
-					if (result_31) {
-						CHECK(((u64)i_12) < ((u64)result_ids_1), 56, i_12, result_ids_1);
-						ptr_u64 item_2 = x_data_1 + i_12;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
+				i64 result_11 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 50);
+				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 first_1 = ADD(i64, result_12, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 51);
+				i64 result_13 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+					i64 i_3 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					if (i_3 < result_ids_1) {
+						CHECK_LT(i_3, result_ids_1, 56);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_3;
+						CHECK_LT(slot_1, private_len_1, 14);
+						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			CHECK(((u64)suri_threads) != 0ull, 57, suri_threads, 0ll);
-			i64 result_32 = suri_div_i64(MUL(i64, result_1, 8ll) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_32; round_1++) {
-				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_2, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.ids_.len);
+			CHECK_NE(suri_threads, 0ll, 57);
+			i64 result_11 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_11; round_1++) {
+				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 			}
-			u32 i_13 = (u32)suri_thread;
+			u32 i_3 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_13 < ((u32)shared_len_4))) {
-						goto done_4;
-					}
-					i64 bucket_2 = (i64)i_13;
-					i64 i_14 = (i64)((((u32)bucket_2) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-					CHECK(((u64)i_14) < ((u64)args.p_.Starts_.len), 1, i_14, args.p_.Starts_.len);
-					ptr_u32 result_33 = args.p_.Starts_.data + i_14;
-					CHECK(((u64)bucket_2) < ((u64)shared_len_4), 58, bucket_2, shared_len_4);
-					shared_5[bucket_2] = *result_33;
-					i_13 = i_13 + ((u32)suri_threads);
+					if (!(i_3 < ((u32)shared_len_4))) { goto everyNth_done_2; }
+					i64 bucket_1 = (i64)i_3;
+					i64 i_4 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+					CHECK_LT(i_4, args.p_.Starts_.len, 2);
+					ptr_u32 result_12 = args.p_.Starts_.data + i_4;
+					CHECK_LT(bucket_1, shared_len_4, 58);
+					shared_5[bucket_1] = *result_12;
+					i_3 = i_3 + ((u32)suri_threads);
 				}
-			} done_4:;
-			b8 result_34 = suri_thread == 0ll;
-			if (result_34) {
-				*shared_4 = 0u;
-			}
-			u64 all_1 = 0ull;
+			} everyNth_done_2:;
+			if (suri_thread == 0ll) { *shared_4 = 0u; }
+			PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 			u32 greatest_1 = 0u;
-			CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-			i64 result_35 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_35; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 16, slot_4, private_len_2);
-				private_2[slot_4] = (u32)private_1[slot_4];
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 17, slot_4, private_len_1);
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 18, slot_4, private_len_2);
-				u64 value_1 = all_1 | private_1[slot_4];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_4]);
+			CHECK_NE(suri_threads, 0ll, 50);
+			CHECK_NE(suri_threads, 0ll, 51);
+			i64 result_12 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 15);
+				CHECK_LT(slot_1, private_len_2, 16);
+#if PICK(1, 1, 0, 0)
+				private_2[slot_1] = private_1[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+				private_2[slot_1] = (u32)private_1[slot_1];
+#endif
+				CHECK_LT(slot_1, private_len_1, 17);
+				CHECK_LT(slot_1, private_len_2, 18);
+				PICK(u32, u32, u64, u64) value_1 = all_1 | private_1[slot_1];
+				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
-			if ((all_1 < 2147483648ull) && (greatest_1 < small_1.limit_)) {
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_36 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_36; slot_5++) {
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 19, slot_5, private_len_2);
-					u32 x_1 = private_2[slot_5];
-					u32 quotient_2 = 0u;
+			if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
+				CHECK_NE(suri_threads, 0ll, 50);
+				CHECK_NE(suri_threads, 0ll, 51);
+				i64 result_13 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+					CHECK_LT(slot_1, private_len_2, 19);
+					u32 x_1 = private_2[slot_1];
+					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
-					u32 result_37 = (u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull);
-					quotient_2 = suri_shr_u32(result_37, (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_38 = quotient_2;
-					u32 result_39 = x_1 - (quotient_2 * small_1.bucketIDs_.value_);
-					CHECK(((u64)slot_5) < ((u64)private_len_2), 20, slot_5, private_len_2);
-					private_2[slot_5] = result_38;
-					u64 local_1 = (u64)result_39;
+					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
+					u32 result_14 = quotient_1;
+					u32 result_15 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK_LT(slot_1, private_len_2, 20);
+					private_2[slot_1] = result_14;
+#if PICK(0, 0, 1, 1)
+					u64 local_1 = (u64)result_15;
+#endif
 					if (!keep_1) {
-						CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
-						private_1[slot_5] = local_1;
+						CHECK_LT(slot_1, private_len_1, 21);
+						private_1[slot_1] = PICK(result_15, result_15, local_1, local_1);
 					}
 				}
 			} else {
-				CHECK(((u64)result_feature_2) < ((u64)args.p_.Routes_.len), 22, result_feature_2, args.p_.Routes_.len);
-				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_2];
+				CHECK_LT(result_feature_1, args.p_.Routes_.len, 22);
+				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_6 = 0ll; slot_6 < result_40; slot_6++) {
-						CHECK(((u64)slot_6) < ((u64)private_len_1), 23, slot_6, private_len_1);
-						u64 id_1 = private_1[slot_6];
-						u64 bucket_3 = 0ull;
-						u64 result_41 = 0ull;
-						u64 local_2 = 0ull;
-						u64 result_42 = 0ull;
+					CHECK_NE(suri_threads, 0ll, 50);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_13 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 23);
+#if PICK(1, 1, 0, 0)
+						u64 id_1 = (u64)private_1[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+						u64 id_1 = private_1[slot_1];
+#endif
+						u64 bucket_1 = 0ull;
+						u64 result_14 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_15 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
-								u64 quotient_3 = 0ull;
-								u64 result_43 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								u64 result_44 = suri_shr_u64(result_43 + suri_shr_u64(id_1 - result_43, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								quotient_3 = result_44;
-								u64 result_45 = quotient_3;
-								u64 result_46 = id_1 - (quotient_3 * r_1.bucketIDs_.value_);
-								result_41 = result_45;
-								result_42 = result_46;
-								goto done_5;
+								u64 quotient_1 = 0ull;
+								u64 result_16 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								quotient_1 = suri_shr_u64(result_16 + suri_shr_u64(id_1 - result_16, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								u64 result_17 = quotient_1;
+								u64 result_18 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
+								result_14 = result_17;
+								result_15 = result_18;
+								goto byBlocks_done_1;
 							}
-							u64 quotient_4 = 0ull;
-							u64 result_47 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							u64 result_48 = suri_shr_u64(result_47 + suri_shr_u64(id_1 - result_47, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							quotient_4 = result_48;
-							u64 result_49 = quotient_4;
-							u64 result_50 = id_1 - (quotient_4 * r_1.blocks_.value_);
-							local_2 = result_49;
-							bucket_3 = result_50;
+							u64 quotient_1 = 0ull;
+							u64 result_16 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_16 + suri_shr_u64(id_1 - result_16, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_17 = quotient_1;
+							u64 result_18 = id_1 - (quotient_1 * r_1.blocks_.value_);
+							local_1 = result_17;
+							bucket_1 = result_18;
 							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_3 = bucket_3;
-								u64 result_51 = suri_mul_high(x_3, r_1.bucketSpan_.magic_);
-								u64 result_52 = suri_shr_u64(result_51 + suri_shr_u64(x_3 - result_51, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-								bucket_3 = result_52;
+								u64 x_1 = bucket_1;
+								u64 result_19 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+								bucket_1 = suri_shr_u64(result_19 + suri_shr_u64(x_1 - result_19, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
 							}
-							u64 result_53 = bucket_3;
-							u64 result_54 = local_2;
-							result_41 = result_53;
-							result_42 = result_54;
-							goto done_5;
-						} done_5:;
-						u64 result_55 = result_41;
-						u64 result_56 = result_42;
-						CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-						private_2[slot_6] = (u32)result_55;
+							u64 result_19 = bucket_1;
+							u64 result_20 = local_1;
+							result_14 = result_19;
+							result_15 = result_20;
+						} byBlocks_done_1:;
+						u64 result_16 = result_14;
+						u64 result_17 = result_15;
+						CHECK_LT(slot_1, private_len_2, 24);
+						private_2[slot_1] = (u32)result_16;
+#if PICK(1, 1, 0, 0)
+						u32 local_2 = (u32)result_17;
+#endif
 						if (!keep_1) {
-							CHECK(((u64)slot_6) < ((u64)private_len_1), 21, slot_6, private_len_1);
-							private_1[slot_6] = result_56;
+							CHECK_LT(slot_1, private_len_1, 21);
+							private_1[slot_1] = PICK(local_2, local_2, result_17, result_17);
 						}
 					}
 				} else {
-					i64 result_57 = (i64)args.p_.Buckets_;
-					CHECK(((u64)r_1.firstCut_) <= ((u64)args.p_.Cuts_.len), 25, r_1.firstCut_, args.p_.Cuts_.len);
-					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
-					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK(((u64)result_57) <= ((u64)x_cap_3), 26, result_57, x_cap_3);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_58 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_58; slot_7++) {
-						CHECK(((u64)slot_7) < ((u64)private_len_1), 27, slot_7, private_len_1);
-						u64 id_2 = private_1[slot_7];
-						u64 bucket_4 = 0ull;
-						u64 result_59 = 0ull;
-						u64 local_3 = 0ull;
-						u64 result_60 = 0ull;
+					i64 result_13 = (i64)args.p_.Buckets_;
+					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 25);
+					ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
+					i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
+					CHECK_LE(result_13, x_cap_2, 26);
+					CHECK_NE(suri_threads, 0ll, 50);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_14 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 27);
+						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
+						u64 bucket_1 = 0ull;
+						u64 result_15 = 0ull;
+						u64 local_1 = 0ull;
+						u64 result_16 = 0ull;
 						{
-							u64 point_1 = id_2;
+#if PICK(1, 1, 0, 0)
+							u64 point_1 = (u64)id_1;
+#endif
+#if PICK(0, 0, 1, 1)
+							u64 point_1 = id_1;
+#endif
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
-								u64 x_4 = point_1;
-								u64 quotient_5 = 0ull;
-								u64 result_61 = suri_mul_high(x_4, r_1.blocks_.magic_);
-								u64 result_62 = suri_shr_u64(result_61 + suri_shr_u64(x_4 - result_61, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								quotient_5 = result_62;
-								u64 result_63 = quotient_5;
-								u64 result_64 = x_4 - (quotient_5 * r_1.blocks_.value_);
-								local_3 = result_63;
-								bucket_4 = result_64;
+								u64 x_1 = point_1;
+								u64 quotient_1 = 0ull;
+								u64 result_17 = suri_mul_high(x_1, r_1.blocks_.magic_);
+								quotient_1 = suri_shr_u64(result_17 + suri_shr_u64(x_1 - result_17, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_18 = quotient_1;
+								u64 result_19 = x_1 - (quotient_1 * r_1.blocks_.value_);
+								local_1 = result_18;
+								bucket_1 = result_19;
 								if (!r_1.scaled_) {
-									u64 result_65 = bucket_4;
-									u64 result_66 = local_3;
-									result_59 = result_65;
-									result_60 = result_66;
-									goto done_6;
+									u64 result_20 = bucket_1;
+									u64 result_21 = local_1;
+									result_15 = result_20;
+									result_16 = result_21;
+									goto byCuts_done_1;
 								}
-								u64 x_5 = bucket_4 * r_1.limit_;
-								u64 result_67 = suri_mul_high(x_5, r_1.blocks_.magic_);
-								u64 result_68 = suri_shr_u64(result_67 + suri_shr_u64(x_5 - result_67, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								point_1 = result_68;
+#if PICK(1, 1, 0, 0)
+								u64 x_2 = (u64)((u32)(bucket_1 * r_1.limit_));
+#endif
+#if PICK(0, 0, 1, 1)
+								u64 x_2 = bucket_1 * r_1.limit_;
+#endif
+								u64 result_20 = suri_mul_high(x_2, r_1.blocks_.magic_);
+								point_1 = suri_shr_u64(result_20 + suri_shr_u64(x_2 - result_20, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							}
 							u32 last_1 = 0u;
-							u32 n_5 = (u32)result_57;
+							u32 n_4 = (u32)result_13;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(1u < n_5)) {
-										goto done_7;
-									}
-									i64 i_15 = (i64)(last_1 + (n_5 / 2u));
-									CHECK(((u64)i_15) < ((u64)result_57), 28, i_15, result_57);
-									if (x_data_3[i_15] <= point_1) {
-										last_1 = last_1 + (n_5 / 2u);
-									}
-									n_5 = n_5 - (n_5 / 2u);
+									if (!(1u < n_4)) { goto byCuts_done_2; }
+									i64 i_4 = (i64)(last_1 + (n_4 / 2u));
+									CHECK_LT(i_4, result_13, 28);
+									if (x_data_2[i_4] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
+									n_4 = n_4 - (n_4 / 2u);
 								}
-							} done_7:;
+							} byCuts_done_2:;
 							if (!r_1.scaled_) {
-								i64 i_16 = (i64)last_1;
-								CHECK(((u64)i_16) < ((u64)result_57), 29, i_16, result_57);
-								local_3 = point_1 - x_data_3[i_16];
+								i64 i_4 = (i64)last_1;
+								CHECK_LT(i_4, result_13, 29);
+								local_1 = point_1 - x_data_2[i_4];
 							}
-							u64 result_69 = (u64)last_1;
-							u64 result_70 = local_3;
-							result_59 = result_69;
-							result_60 = result_70;
-							goto done_6;
-						} done_6:;
-						u64 result_71 = result_59;
-						u64 result_72 = result_60;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 30, slot_7, private_len_2);
-						private_2[slot_7] = (u32)result_71;
+							u64 result_17 = (u64)last_1;
+							u64 result_18 = local_1;
+							result_15 = result_17;
+							result_16 = result_18;
+						} byCuts_done_1:;
+						u64 result_17 = result_15;
+						u64 result_18 = result_16;
+						CHECK_LT(slot_1, private_len_2, 30);
+						private_2[slot_1] = (u32)result_17;
+#if PICK(1, 1, 0, 0)
+						u32 local_2 = (u32)result_18;
+#endif
 						if (!keep_1) {
-							CHECK(((u64)slot_7) < ((u64)private_len_1), 21, slot_7, private_len_1);
-							private_1[slot_7] = result_72;
+							CHECK_LT(slot_1, private_len_1, 21);
+							private_1[slot_1] = PICK(local_2, local_2, result_18, result_18);
 						}
 					}
 				}
 			}
 			if (0ll < args.out_.Buckets_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Buckets_.len), 12, result_firstID_2, args.out_.Buckets_.len);
-				ptr_u64 x_data_4 = args.out_.Buckets_.data + result_firstID_2;
-				i64 x_cap_4 = SUB(i64, args.out_.Buckets_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_4), 13, result_ids_1, x_cap_4);
-				i64 result_73 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_74 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_75 = MUL(i64, result_73, result_74);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_76 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_77 = ADD(i64, result_75, result_76) <= result_ids_1;
-				if (result_77) {
-					CHECK(((u64)result_75) <= ((u64)result_ids_1), 53, result_75, result_ids_1);
-					ptr_u64 x_data_5 = x_data_4 + result_75;
-					i64 x_cap_5 = SUB(i64, x_cap_4, result_75);
-					CHECK(((u64)result_76) <= ((u64)x_cap_5), 54, result_76, x_cap_5);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_78 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_78; slot_8++) {
-						i64 result_79 = suri_thread & 31ll;
-						i64 i_17 = ADD(i64, MUL(i64, slot_8, 32ll), result_79);
-						CHECK(((u64)i_17) < ((u64)result_76), 55, i_17, result_76);
-						ptr_u64 item_3 = x_data_5 + i_17;
-						CHECK(((u64)slot_8) < ((u64)private_len_2), 31, slot_8, private_len_2);
-						*item_3 = (u64)private_2[slot_8];
+				CHECK_LE(result_firstID_1, args.out_.Buckets_.len, 12);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Buckets_.data + result_firstID_1;
+				i64 x_cap_2 = SUB(i64, args.out_.Buckets_.cap, result_firstID_1);
+				CHECK_LE(result_ids_1, x_cap_2, 13);
+				i64 result_13 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 50);
+				i64 result_14 = MUL(i64, result_13, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 50);
+				i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_14, result_15) <= result_ids_1) {
+					CHECK_LE(result_14, result_ids_1, 53);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_14;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_14);
+					CHECK_LE(result_15, x_cap_3, 54);
+					CHECK_NE(suri_threads, 0ll, 50);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_16 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+						CHECK_LT(i_4, result_15, 55);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_4;
+						CHECK_LT(slot_1, private_len_2, 31);
+#if PICK(1, 1, 0, 0)
+						*item_1 = private_2[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+						*item_1 = (u64)private_2[slot_1];
+#endif
 					}
 				} else {
-					i64 result_80 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_81 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_82 = MUL(i64, result_80, result_81);
-					i64 result_83 = suri_thread & 31ll;
-					i64 first_2 = ADD(i64, result_82, result_83);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_84 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_9 = 0ll; slot_9 < result_84; slot_9++) {
-						i64 i_18 = ADD(i64, first_2, MUL(i64, slot_9, 32ll));
-						b8 result_85 = i_18 < result_ids_1;
-						if (result_85) {
-							CHECK(((u64)i_18) < ((u64)result_ids_1), 56, i_18, result_ids_1);
-							ptr_u64 item_4 = x_data_4 + i_18;
-							CHECK(((u64)slot_9) < ((u64)private_len_2), 31, slot_9, private_len_2);
-							*item_4 = (u64)private_2[slot_9];
+					i64 result_16 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 50);
+					i64 result_17 = MUL(i64, result_16, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+					i64 first_1 = ADD(i64, result_17, suri_thread & 31ll);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_18 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						if (i_4 < result_ids_1) {
+							CHECK_LT(i_4, result_ids_1, 56);
+							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_4;
+							CHECK_LT(slot_1, private_len_2, 31);
+#if PICK(1, 1, 0, 0)
+							*item_1 = private_2[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+							*item_1 = (u64)private_2[slot_1];
+#endif
 						}
 					}
 				}
 			}
 			u32 end_2 = suri_shl_u32(1u, (u64)r_turnBits_1);
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
-				i64 result_86 = suri_thread >> 5ull;
-				b8 truth_2 = !((((u32)result_86) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
-				if (!truth_2) {
-					i64 result_87 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_88 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_89 = MUL(i64, result_87, result_88);
-					b8 result_90 = result_89 < result_ids_1;
-					truth_2 = !result_90;
+				b8 truth_1 = !((((u32)(suri_thread >> 5ull)) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
+				if (!truth_1) {
+					i64 result_13 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 50);
+					truth_1 = !(MUL(i64, result_13, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1);
 				}
-				b8 result_91 = truth_2;
-				if (((b8)1) == result_91) {
+				if (((b8)1) == truth_1) {
 				} else {
-					b8 result_92 = result_2 <= 16ll;
-					if (((b8)1) == result_92) {
-						i64 result_93 = suri_thread & 31ll;
-						u64 lower_1 = suri_shl_u64(1ull, (u64)result_93) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_94 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_10 = 0ll; slot_10 < result_94; slot_10++) {
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 33, slot_10, private_len_2);
-							u32 result_95 = private_2[slot_10];
-							u64 result_96 = suri_match_u32(result_95);
-							i64 result_97 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_98 = result_97 | 1ll;
-							i64 result_99 = suri_thread >> 5ull;
-							i64 i_19 = (i64)((result_95 * ((u32)result_98)) + suri_shr_u32((u32)result_99, (u64)r_turnBits_1));
-							CHECK(((u64)i_19) < ((u64)shared_len_1), 32, i_19, shared_len_1);
-							ptr_u32 result_100 = shared_1 + i_19;
-							i64 result_101 = suri_ones64(result_96 & lower_1);
-							u32 rank_1 = (*result_100) + ((u32)result_101);
+					if (((b8)1) == (result_2 <= 16ll)) {
+						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
+						CHECK_NE(suri_threads, 0ll, 50);
+						CHECK_NE(suri_threads, 0ll, 51);
+						i64 result_13 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+							CHECK_LT(slot_1, private_len_2, 32);
+							u32 result_14 = private_2[slot_1];
+							u64 result_15 = suri_match_u32(result_14);
+							i64 result_16 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+							i64 i_4 = (i64)((result_14 * ((u32)result_16)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+							CHECK_LT(i_4, shared_len_1, 33);
+							ptr_u32 result_17 = shared_1 + i_4;
+							u32 rank_1 = (*result_17) + ((u32)suri_ones64(result_15 & lower_1));
 							suri_sync_warp();
-							i64 result_102 = suri_thread & 31ll;
-							if (suri_shr_u64(result_96, (u64)result_102) == 1ull) {
-								*result_100 = rank_1 + 1u;
-							}
+							if (suri_shr_u64(result_15, (u64)(suri_thread & 31ll)) == 1ull) { *result_17 = rank_1 + 1u; }
 							suri_sync_warp();
-							CHECK(((u64)slot_10) < ((u64)private_len_2), 34, slot_10, private_len_2);
-							private_2[slot_10] = result_95 | (rank_1 << 16ull);
+							CHECK_LT(slot_1, private_len_2, 34);
+							private_2[slot_1] = result_14 | (rank_1 << 16ull);
 						}
 					} else {
-						i64 result_103 = suri_thread & 31ll;
-						u64 lower_2 = suri_shl_u64(1ull, (u64)result_103) - 1ull;
-						CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-						CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-						i64 result_104 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_11 = 0ll; slot_11 < result_104; slot_11++) {
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 33, slot_11, private_len_2);
-							u32 result_105 = private_2[slot_11];
-							u64 result_106 = suri_match_u8((u8)result_105);
-							u64 lanes_1 = result_106;
+						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
+						CHECK_NE(suri_threads, 0ll, 50);
+						CHECK_NE(suri_threads, 0ll, 51);
+						i64 result_13 = suri_div_i64(result_1, suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+							CHECK_LT(slot_1, private_len_2, 32);
+							u32 result_14 = private_2[slot_1];
+							u64 result_15 = suri_match_u8((u8)result_14);
+							u64 lanes_1 = result_15;
 							if (256ll < result_2) {
-								u64 result_107 = suri_match_u32(result_105 >> 8ull);
-								lanes_1 = lanes_1 & result_107;
+								u64 result_16 = suri_match_u32(result_14 >> 8ull);
+								lanes_1 = lanes_1 & result_16;
 							}
-							u64 result_108 = lanes_1;
-							i64 result_109 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-							i64 result_110 = result_109 | 1ll;
-							i64 result_111 = suri_thread >> 5ull;
-							i64 i_20 = (i64)((result_105 * ((u32)result_110)) + suri_shr_u32((u32)result_111, (u64)r_turnBits_1));
-							CHECK(((u64)i_20) < ((u64)shared_len_1), 32, i_20, shared_len_1);
-							ptr_u32 result_112 = shared_1 + i_20;
-							i64 result_113 = suri_ones64(result_108 & lower_2);
-							u32 rank_2 = (*result_112) + ((u32)result_113);
+							u64 result_16 = lanes_1;
+							i64 result_17 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+							i64 i_4 = (i64)((result_14 * ((u32)result_17)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+							CHECK_LT(i_4, shared_len_1, 33);
+							ptr_u32 result_18 = shared_1 + i_4;
+							u32 rank_1 = (*result_18) + ((u32)suri_ones64(result_16 & lower_1));
 							suri_sync_warp();
-							i64 result_114 = suri_thread & 31ll;
-							if (suri_shr_u64(result_108, (u64)result_114) == 1ull) {
-								*result_112 = rank_2 + 1u;
-							}
+							if (suri_shr_u64(result_16, (u64)(suri_thread & 31ll)) == 1ull) { *result_18 = rank_1 + 1u; }
 							suri_sync_warp();
-							CHECK(((u64)slot_11) < ((u64)private_len_2), 34, slot_11, private_len_2);
-							private_2[slot_11] = result_105 | (rank_2 << 16ull);
+							CHECK_LT(slot_1, private_len_2, 34);
+							private_2[slot_1] = result_14 | (rank_1 << 16ull);
 						}
 					}
 				}
 				suri_sync();
 			}
 			if (0ll < shared_len_4) {
-				slice_u64 dst_1 = args.out_.IDs_;
-				i64 result_115 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_115; group_1 += suri_threads >> 5ull) {
-					i64 result_116 = suri_thread & 31ll;
-					i64 bucket_5 = ADD(i64, MUL(i64, group_1, 32ll), result_116);
+				PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
+				i64 result_13 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_13; group_1 += suri_threads >> 5ull) {
+					i64 bucket_1 = ADD(i64, MUL(i64, group_1, 32ll), suri_thread & 31ll);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
-					if (bucket_5 < result_2) {
+					if (bucket_1 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_117 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_118 = result_117 | 1ll;
-						i64 result_119 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_21 = (i64)((u32)MUL(i64, bucket_5, result_118));
-						CHECK(((u64)i_21) <= ((u64)shared_len_1), 35, i_21, shared_len_1);
-						ptr_u32 x_data_6 = shared_1 + i_21;
-						i64 x_cap_6 = SUB(i64, shared_cap_1, i_21);
-						CHECK(((u64)result_119) <= ((u64)x_cap_6), 36, result_119, x_cap_6);
+						i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 result_15 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_4 = (i64)((u32)MUL(i64, bucket_1, result_14));
+						CHECK_LE(i_4, shared_len_1, 35);
+						ptr_u32 x_data_2 = shared_1 + i_4;
+						i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
+						CHECK_LE(result_15, x_cap_2, 36);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_119))) {
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_15))) {
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									ptr_u32 counter_1 = x_data_6 + team_1;
+								if (team_1 < result_15) {
+									ptr_u32 counter_1 = x_data_2 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
 							}
 						} else {
-							ROLLED
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_119) {
-									CHECK(((u64)team_1) < ((u64)result_119), 37, team_1, result_119);
-									ptr_u32 counter_1 = x_data_6 + team_1;
+							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_15) {
+									CHECK_LT(team_1, result_15, 37);
+									ptr_u32 counter_1 = x_data_2 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
 							}
 						}
-						u32 result_120 = items_1;
-						size_1 = result_120;
+						size_1 = items_1;
 					}
 					u32 total_1 = 0u;
-					u32 result_121 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_122 = total_1;
-					u32 before_1 = result_121;
-					i64 result_123 = suri_thread & 31ll;
-					b8 result_124 = result_123 == 0ll;
-					if (result_124) {
+					u32 result_14 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_15 = total_1;
+					u32 before_1 = result_14;
+					if ((suri_thread & 31ll) == 0ll) {
 						ptr_u32 p_1 = shared_4 + 0ll;
-						u32 result_125 = suri_atomic_add_u32(p_1, result_122);
-						room_1 = result_125;
+						u32 result_16 = suri_atomic_add_u32(p_1, result_15);
+						room_1 = result_16;
 					}
-					u32 result_126 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_126;
-					if (bucket_5 < result_2) {
+					u32 result_16 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_16;
+					if (bucket_1 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_127 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_128 = result_127 | 1ll;
-						i64 result_129 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_22 = (i64)((u32)MUL(i64, bucket_5, result_128));
-						CHECK(((u64)i_22) <= ((u64)shared_len_1), 35, i_22, shared_len_1);
-						ptr_u32 x_data_7 = shared_1 + i_22;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_22);
-						CHECK(((u64)result_129) <= ((u64)x_cap_7), 36, result_129, x_cap_7);
-						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_129))) {
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
+						i64 result_17 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 result_18 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_4 = (i64)((u32)MUL(i64, bucket_1, result_17));
+						CHECK_LE(i_4, shared_len_1, 35);
+						ptr_u32 x_data_2 = shared_1 + i_4;
+						i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
+						CHECK_LE(result_18, x_cap_2, 36);
+						i64 end_3 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_18))) {
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_18) {
+									ptr_u32 counter_1 = x_data_2 + team_1;
+									u32 value_1 = place_1;
+									u32 value_2 = place_1 + (*counter_1);
+									*counter_1 = value_1;
+									place_1 = value_2;
 								}
 							}
 						} else {
-							ROLLED
-							for (i64 team_2 = 0ll; team_2 < end_4; team_2++) {
-								if (team_2 < result_129) {
-									CHECK(((u64)team_2) < ((u64)result_129), 37, team_2, result_129);
-									ptr_u32 counter_2 = x_data_7 + team_2;
-									u32 value_3 = place_1;
-									u32 value_4 = place_1 + (*counter_2);
-									*counter_2 = value_3;
-									place_1 = value_4;
+							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_18) {
+									CHECK_LT(team_1, result_18, 37);
+									ptr_u32 counter_1 = x_data_2 + team_1;
+									u32 value_1 = place_1;
+									u32 value_2 = place_1 + (*counter_1);
+									*counter_1 = value_1;
+									place_1 = value_2;
 								}
 							}
 						}
-						CHECK(((u64)bucket_5) < ((u64)shared_len_4), 59, bucket_5, shared_len_4);
-						shared_5[bucket_5] = shared_5[bucket_5] - before_1;
+						CHECK_LT(bucket_1, shared_len_4, 59);
+						shared_5[bucket_1] = shared_5[bucket_1] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_130 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_131 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_132 = MUL(i64, result_130, result_131);
-				b8 result_133 = result_132 < result_ids_1;
-				if (result_133) {
-					i64 result_134 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_135 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_136 = MUL(i64, result_134, result_135);
-					i64 result_137 = suri_thread & 31ll;
-					i64 first_3 = ADD(i64, result_136, result_137);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_138 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_12 = 0ll; slot_12 < result_138; slot_12++) {
-						i64 i_23 = ADD(i64, first_3, MUL(i64, slot_12, 32ll));
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 60, slot_12, private_len_2);
-						u32 tag_1 = private_2[slot_12];
+				i64 result_14 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 50);
+				b8 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1;
+				if (result_15) {
+					i64 result_16 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 50);
+					i64 result_17 = MUL(i64, result_16, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+					i64 first_1 = ADD(i64, result_17, suri_thread & 31ll);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_18 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						CHECK_LT(slot_1, private_len_2, 60);
+						u32 tag_1 = private_2[slot_1];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_139 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_140 = result_139 | 1ll;
-						i64 result_141 = suri_thread >> 5ull;
-						i64 i_24 = (i64)((key_1 * ((u32)result_140)) + suri_shr_u32((u32)result_141, (u64)r_turnBits_1));
-						CHECK(((u64)i_24) < ((u64)shared_len_1), 32, i_24, shared_len_1);
-						ptr_u32 result_142 = shared_1 + i_24;
-						u32 result_143 = (*result_142) + (tag_1 >> 16ull);
+						i64 result_19 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 i_5 = (i64)((key_1 * ((u32)result_19)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+						CHECK_LT(i_5, shared_len_1, 33);
+						u32 result_20 = (*(shared_1 + i_5)) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK(((u64)divisor_1) != 0ull, 61, (i64)divisor_1, 0ll);
-						u32 at_1 = suri_rem_u32(result_143, divisor_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 62, slot_12, private_len_2);
-						i64 i_25 = (i64)(private_2[slot_12] & 65535u);
-						CHECK(((u64)i_25) < ((u64)shared_len_4), 63, i_25, shared_len_4);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 64, slot_12, private_len_2);
-						private_2[slot_12] = at_1 + shared_5[i_25];
-						if (((u32)result_ids_1) <= ((u32)i_23)) {
-							CHECK(((u64)slot_12) < ((u64)private_len_2), 65, slot_12, private_len_2);
-							private_2[slot_12] = 4294967295u;
+						CHECK_NE((i64)divisor_1, 0ll, 61);
+						u32 at_1 = suri_rem_u32(result_20, divisor_1);
+						CHECK_LT(slot_1, private_len_2, 62);
+						i64 i_6 = (i64)(private_2[slot_1] & 65535u);
+						CHECK_LT(i_6, shared_len_4, 63);
+						CHECK_LT(slot_1, private_len_2, 64);
+						private_2[slot_1] = at_1 + shared_5[i_6];
+						if (((u32)result_ids_1) <= ((u32)i_4)) {
+							CHECK_LT(slot_1, private_len_2, 65);
+							private_2[slot_1] = 4294967295u;
 						}
-						CHECK(((u64)slot_12) < ((u64)private_len_1), 66, slot_12, private_len_1);
-						CHECK(((u64)slot_12) < ((u64)private_len_2), 67, slot_12, private_len_2);
-						i64 i_26 = (i64)at_1;
-						CHECK(((u64)i_26) < ((u64)shared_len_2), 68, i_26, shared_len_2);
-						i64 i_27 = (i64)at_1;
-						CHECK(((u64)i_27) < ((u64)shared_len_3), 69, i_27, shared_len_3);
-						ptr_u64 p_2 = shared_2 + i_26;
-						u64 value_5 = private_1[slot_12];
-						ptr_u32 p_3 = shared_3 + i_27;
-						u32 value_6 = private_2[slot_12];
-						*p_2 = value_5;
-						*p_3 = value_6;
+						CHECK_LT(slot_1, private_len_1, 66);
+						CHECK_LT(slot_1, private_len_2, 67);
+						i64 i_7 = (i64)at_1;
+						CHECK_LT(i_7, shared_len_2, 68);
+						i64 i_8 = (i64)at_1;
+						CHECK_LT(i_8, shared_len_3, 69);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) p_1 = shared_2 + i_7;
+						PICK(u32, u32, u64, u64) value_1 = private_1[slot_1];
+						ptr_u32 p_2 = shared_3 + i_8;
+						u32 value_2 = private_2[slot_1];
+						*p_1 = value_1;
+						*p_2 = value_2;
 					}
 				}
 				suri_sync();
-				i64 n_6 = dst_1.len;
-				i64 result_144 = (i64)((u32)n_6);
-				CHECK(((u64)result_144) <= ((u64)dst_1.cap), 70, result_144, dst_1.cap);
-				dst_1 = MAKE(slice_u64, dst_1.data, result_144, dst_1.cap);
-				if (result_133) {
-					i64 result_145 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_146 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_147 = MUL(i64, result_145, result_146);
-					i64 result_148 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_147, result_148);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_149 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_149; slot_13++) {
-						i64 i_28 = ADD(i64, first_4, MUL(i64, slot_13, 32ll));
-						CHECK(((u64)i_28) < ((u64)shared_len_3), 71, i_28, shared_len_3);
-						CHECK(((u64)i_28) < ((u64)shared_len_2), 72, i_28, shared_len_2);
-						u32 at_2 = shared_3[i_28];
-						u64 id_3 = shared_2[i_28];
-						if (((i64)at_2) < dst_1.len) {
-							i64 i_29 = (i64)at_2;
-							CHECK(((u64)i_29) < ((u64)dst_1.len), 73, i_29, dst_1.len);
-							dst_1.data[i_29] = id_3;
+				i64 n_4 = dst_1.len;
+				i64 result_16 = (i64)((u32)n_4);
+				CHECK_LE(result_16, dst_1.cap, 70);
+				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_16, dst_1.cap);
+				if (result_15) {
+					i64 result_17 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 50);
+					i64 result_18 = MUL(i64, result_17, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+					i64 first_1 = ADD(i64, result_18, suri_thread & 31ll);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_19 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
+						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						CHECK_LT(i_4, shared_len_3, 71);
+						CHECK_LT(i_4, shared_len_2, 72);
+						u32 at_1 = shared_3[i_4];
+						PICK(u32, u32, u64, u64) id_1 = shared_2[i_4];
+						if (((i64)at_1) < dst_1.len) {
+							i64 i_5 = (i64)at_1;
+							CHECK_LT(i_5, dst_1.len, 73);
+							dst_1.data[i_5] = id_1;
 						}
 					}
 				}
 			} else {
-				u32 i_30 = (u32)suri_thread;
+				u32 i_4 = (u32)suri_thread;
 				{
 					for (;;) {
-						if (!(i_30 < ((u32)result_2))) {
-							goto done_8;
-						}
-						i64 bucket_6 = (i64)i_30;
-						i64 i_31 = (i64)((((u32)bucket_6) * args.p_.BucketStride_) + (((u32)result_17) * args.p_.TileStride_));
-						CHECK(((u64)i_31) < ((u64)args.p_.Starts_.len), 1, i_31, args.p_.Starts_.len);
-						ptr_u32 result_150 = args.p_.Starts_.data + i_31;
-						u32 place_2 = *result_150;
-						i64 result_151 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 result_152 = result_151 | 1ll;
-						i64 result_153 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_32 = (i64)((u32)MUL(i64, bucket_6, result_152));
-						CHECK(((u64)i_32) <= ((u64)shared_len_1), 35, i_32, shared_len_1);
-						ptr_u32 x_data_8 = shared_1 + i_32;
-						i64 x_cap_8 = SUB(i64, shared_cap_1, i_32);
-						CHECK(((u64)result_153) <= ((u64)x_cap_8), 36, result_153, x_cap_8);
-						i64 end_5 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_153))) {
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
+						if (!(i_4 < ((u32)result_2))) { goto everyNth_done_3; }
+						i64 bucket_1 = (i64)i_4;
+						i64 i_5 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+						CHECK_LT(i_5, args.p_.Starts_.len, 2);
+						u32 place_1 = *(args.p_.Starts_.data + i_5);
+						i64 result_13 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 result_14 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_6 = (i64)((u32)MUL(i64, bucket_1, result_13));
+						CHECK_LE(i_6, shared_len_1, 35);
+						ptr_u32 x_data_2 = shared_1 + i_6;
+						i64 x_cap_2 = SUB(i64, shared_cap_1, i_6);
+						CHECK_LE(result_14, x_cap_2, 36);
+						i64 end_3 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_14))) {
+							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_14) {
+									ptr_u32 counter_1 = x_data_2 + team_1;
+									u32 value_1 = place_1;
+									u32 value_2 = place_1 + (*counter_1);
+									*counter_1 = value_1;
+									place_1 = value_2;
 								}
 							}
 						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_5; team_3++) {
-								if (team_3 < result_153) {
-									CHECK(((u64)team_3) < ((u64)result_153), 37, team_3, result_153);
-									ptr_u32 counter_3 = x_data_8 + team_3;
-									u32 value_7 = place_2;
-									u32 value_8 = place_2 + (*counter_3);
-									*counter_3 = value_7;
-									place_2 = value_8;
+							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+								if (team_1 < result_14) {
+									CHECK_LT(team_1, result_14, 37);
+									ptr_u32 counter_1 = x_data_2 + team_1;
+									u32 value_1 = place_1;
+									u32 value_2 = place_1 + (*counter_1);
+									*counter_1 = value_1;
+									place_1 = value_2;
 								}
 							}
 						}
-						i_30 = i_30 + ((u32)suri_threads);
+						i_4 = i_4 + ((u32)suri_threads);
 					}
-				} done_8:;
+				} everyNth_done_3:;
 				suri_sync();
-				slice_u64 dst_2 = args.out_.IDs_;
-				i64 n_7 = dst_2.len;
-				i64 result_154 = (i64)((u32)n_7);
-				CHECK(((u64)result_154) <= ((u64)dst_2.cap), 38, result_154, dst_2.cap);
-				dst_2 = MAKE(slice_u64, dst_2.data, result_154, dst_2.cap);
-				i64 result_155 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_156 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_157 = MUL(i64, result_155, result_156);
-				i64 result_158 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_157, result_158);
-				CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-				i64 result_159 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_14 = 0ll; slot_14 < result_159; slot_14++) {
-					i64 i_33 = ADD(i64, first_5, MUL(i64, slot_14, 32ll));
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 40, slot_14, private_len_2);
-					u32 tag_2 = private_2[slot_14];
-					u32 key_2 = tag_2 & 65535u;
-					i64 result_160 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-					i64 result_161 = result_160 | 1ll;
-					i64 result_162 = suri_thread >> 5ull;
-					i64 i_34 = (i64)((key_2 * ((u32)result_161)) + suri_shr_u32((u32)result_162, (u64)r_turnBits_1));
-					CHECK(((u64)i_34) < ((u64)shared_len_1), 32, i_34, shared_len_1);
-					ptr_u32 result_163 = shared_1 + i_34;
-					u32 result_164 = (*result_163) + (tag_2 >> 16ull);
-					b8 result_165 = i_33 < result_ids_1;
-					if (result_165) {
-						CHECK(((u64)slot_14) < ((u64)private_len_1), 41, slot_14, private_len_1);
-						i64 i_35 = (i64)result_164;
-						CHECK(((u64)i_35) < ((u64)dst_2.len), 39, i_35, dst_2.len);
-						dst_2.data[i_35] = private_1[slot_14];
+				PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
+				i64 n_4 = dst_1.len;
+				i64 result_13 = (i64)((u32)n_4);
+				CHECK_LE(result_13, dst_1.cap, 38);
+				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_13, dst_1.cap);
+				i64 result_14 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 50);
+				i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 first_1 = ADD(i64, result_15, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 51);
+				i64 result_16 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
+					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					CHECK_LT(slot_1, private_len_2, 39);
+					u32 tag_1 = private_2[slot_1];
+					u32 key_1 = tag_1 & 65535u;
+					i64 result_17 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+					i64 i_6 = (i64)((key_1 * ((u32)result_17)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+					CHECK_LT(i_6, shared_len_1, 33);
+					u32 result_18 = (*(shared_1 + i_6)) + (tag_1 >> 16ull);
+					if (i_5 < result_ids_1) {
+						CHECK_LT(slot_1, private_len_1, 40);
+						i64 i_7 = (i64)result_18;
+						CHECK_LT(i_7, dst_1.len, 41);
+						dst_1.data[i_7] = private_1[slot_1];
 					}
-					CHECK(((u64)slot_14) < ((u64)private_len_2), 42, slot_14, private_len_2);
-					private_2[slot_14] = result_164;
+					CHECK_LT(slot_1, private_len_2, 42);
+					private_2[slot_1] = result_18;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
-				CHECK(((u64)result_firstID_2) <= ((u64)args.out_.Permute_.len), 12, result_firstID_2, args.out_.Permute_.len);
-				ptr_u64 x_data_9 = args.out_.Permute_.data + result_firstID_2;
-				i64 x_cap_9 = SUB(i64, args.out_.Permute_.cap, result_firstID_2);
-				CHECK(((u64)result_ids_1) <= ((u64)x_cap_9), 13, result_ids_1, x_cap_9);
-				i64 result_166 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_167 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_168 = MUL(i64, result_166, result_167);
-				CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-				i64 result_169 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_170 = ADD(i64, result_168, result_169) <= result_ids_1;
-				if (result_170) {
-					CHECK(((u64)result_168) <= ((u64)result_ids_1), 53, result_168, result_ids_1);
-					ptr_u64 x_data_10 = x_data_9 + result_168;
-					i64 x_cap_10 = SUB(i64, x_cap_9, result_168);
-					CHECK(((u64)result_169) <= ((u64)x_cap_10), 54, result_169, x_cap_10);
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_171 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_171; slot_15++) {
-						i64 result_172 = suri_thread & 31ll;
-						i64 i_36 = ADD(i64, MUL(i64, slot_15, 32ll), result_172);
-						CHECK(((u64)i_36) < ((u64)result_169), 55, i_36, result_169);
-						ptr_u64 item_5 = x_data_10 + i_36;
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 31, slot_15, private_len_2);
-						*item_5 = (u64)private_2[slot_15];
+				CHECK_LE(result_firstID_1, args.out_.Permute_.len, 12);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Permute_.data + result_firstID_1;
+				i64 x_cap_2 = SUB(i64, args.out_.Permute_.cap, result_firstID_1);
+				CHECK_LE(result_ids_1, x_cap_2, 13);
+				i64 result_13 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 50);
+				i64 result_14 = MUL(i64, result_13, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 50);
+				i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_14, result_15) <= result_ids_1) {
+					CHECK_LE(result_14, result_ids_1, 53);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_14;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_14);
+					CHECK_LE(result_15, x_cap_3, 54);
+					CHECK_NE(suri_threads, 0ll, 50);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_16 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
+						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+						CHECK_LT(i_4, result_15, 55);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_4;
+						CHECK_LT(slot_1, private_len_2, 31);
+#if PICK(1, 1, 0, 0)
+						*item_1 = private_2[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+						*item_1 = (u64)private_2[slot_1];
+#endif
 					}
 				} else {
-					i64 result_173 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 50, suri_threads, 0ll);
-					i64 result_174 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_175 = MUL(i64, result_173, result_174);
-					i64 result_176 = suri_thread & 31ll;
-					i64 first_6 = ADD(i64, result_175, result_176);
-					CHECK(((u64)suri_threads) != 0ull, 51, suri_threads, 0ll);
-					i64 result_177 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_16 = 0ll; slot_16 < result_177; slot_16++) {
-						i64 i_37 = ADD(i64, first_6, MUL(i64, slot_16, 32ll));
-						b8 result_178 = i_37 < result_ids_1;
-						if (result_178) {
-							CHECK(((u64)i_37) < ((u64)result_ids_1), 56, i_37, result_ids_1);
-							ptr_u64 item_6 = x_data_9 + i_37;
-							CHECK(((u64)slot_16) < ((u64)private_len_2), 31, slot_16, private_len_2);
-							*item_6 = (u64)private_2[slot_16];
+					i64 result_16 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 50);
+					i64 result_17 = MUL(i64, result_16, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+					i64 first_1 = ADD(i64, result_17, suri_thread & 31ll);
+					CHECK_NE(suri_threads, 0ll, 51);
+					i64 result_18 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						if (i_4 < result_ids_1) {
+							CHECK_LT(i_4, result_ids_1, 56);
+							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_4;
+							CHECK_LT(slot_1, private_len_2, 31);
+#if PICK(1, 1, 0, 0)
+							*item_1 = private_2[slot_1];
+#endif
+#if PICK(0, 0, 1, 1)
+							*item_1 = (u64)private_2[slot_1];
+#endif
 						}
 					}
 				}
 			}
-			goto done_2;
+			goto eachTile_done_1;
 		}
-	} done_2:;
+	} eachTile_done_1:;
 }
+// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 bucketTile 0 addEarlierTiles 5 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 11 11 11 11 11 11 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 everyNth 7 7 7 7 8 ranking.clear 1 1 everyNth 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 19 idsOf 0 0 0 0 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 prefetchAhead 1 1 1 1 1 everyNth 7 7 7 7 8 plan.start 1 1 1 scatterIDs 22 22 everyNth 7 7 7 scatterIDs 23 routeTile 4 5 stripSize 0 eachSlot 2 2 2 routeTile 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 stripSize 0 eachSlot 2 2 2 routeTile 12 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 13 14 14 scatterIDs 27 27 28 28 28 28 28 routeTile 16 16 16 stripSize 0 eachSlot 2 2 2 routeTile 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 19 20 20 scatterIDs 27 27 28 28 28 28 28 plan.buckets 0 routeTile 23 23 23 23 stripSize 0 eachSlot 2 2 2 routeTile 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 26 27 27 scatterIDs 27 27 28 28 28 28 28 28 31 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 1 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 stripSize 0 eachSlot 2 2 2 ranking.rankStrip 2 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 1 stripSize 0 eachSlot 2 2 2 ranking.rankStrip 2 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 10 scatterIDs 35 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 stripSize 0 warpHasItems 0 stage.move 21 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 stage.move 23 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 23 24 24 24 24 24 25 26 26 26 28 28 28 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 stage.move 34 34 34 34 34 35 35 35 35 35 35 35 everyNth 7 7 7 7 8 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 everyNth 7 7 7 7 moveDirectly 0 1 narrow 0 moveDirectly 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 moveDirectly 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 4 6 6 6 6 scatterIDs 46 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 1 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
 
 // Kernel kernels.scatterPositions[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_83698e22> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct232_83698e22 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = (i64)((u32)n_1);
-	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
-	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.p_.Positions_.len), 2, i_1, args.p_.Positions_.len);
-		CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
-		i64 i_2 = (i64)args.permute_.data[i_1];
-		CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
-		args.dst_.data[i_2] = (u32)args.p_.Positions_.data[i_1];
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.scatterPositions[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct232_daf8f1bf> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct232_daf8f1bf &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct232_83698e22, struct232_daf8f1bf)> suri_launch) {
+	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 	i64 result_1 = (i64)((u32)n_1);
-	CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+	CHECK_LT(result_1, args.p_.Edges_.len, 0);
 	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.p_.Positions_.len), 2, i_1, args.p_.Positions_.len);
-		CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+		CHECK_LT(i_1, args.p_.Positions_.len, 1);
+		CHECK_LT(i_1, args.permute_.len, 2);
 		i64 i_2 = (i64)args.permute_.data[i_1];
-		CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
-		args.dst_.data[i_2] = (u64)args.p_.Positions_.data[i_1];
+		CHECK_LT(i_2, args.dst_.len, 3);
+		args.dst_.data[i_2] = (PICK(u32, u64))args.p_.Positions_.data[i_1];
 	}
 }
+// Lines: scatterPositions 0 0 plan.tiles 0 narrow 0 plan.ids 0 0 scatterPositions 1 2 2 2 2 2 2 0
 
 // Kernel kernels.scatterWeights[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct264_b034dd81> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct264_b034dd81 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	{
-		if (args.width_ == 1ll) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_1 = (i64)((u32)n_1);
-			CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
-			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
-			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK(((u64)i_1) < ((u64)args.src_.len), 2, i_1, args.src_.len);
-				CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
-				i64 i_2 = (i64)args.permute_.data[i_1];
-				CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
-				args.dst_.data[i_2] = args.src_.data[i_1];
-			}
-			goto done_1;
-		}
-		i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-		i64 result_3 = (i64)((u32)n_2);
-		CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 0, result_3, args.p_.Edges_.len);
-		i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
-		i64 cols_1 = suri_max_i64(args.width_, 0ll);
-		i64 cells_1 = MUL(i64, result_4, cols_1);
-		for (i64 i_3 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_3 < cells_1; i_3 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, i_3, MUL(i64, quotient_1, cols_1));
-			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), col_1);
-			CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
-			CHECK(((u64)row_1) < ((u64)args.permute_.len), 6, row_1, args.permute_.len);
-			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), col_1);
-			CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
-			args.dst_.data[i_5] = args.src_.data[i_4];
-		}
-	} done_1:;
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.scatterWeights[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct264_4226cb72> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct264_4226cb72 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct264_b034dd81, struct264_4226cb72)> suri_launch) {
+	SURI_BEGIN
 	{
 		if (args.width_ == 1ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
 			i64 result_1 = (i64)((u32)n_1);
-			CHECK(((u64)result_1) < ((u64)args.p_.Edges_.len), 0, result_1, args.p_.Edges_.len);
+			CHECK_LT(result_1, args.p_.Edges_.len, 0);
 			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK(((u64)i_1) < ((u64)args.src_.len), 2, i_1, args.src_.len);
-				CHECK(((u64)i_1) < ((u64)args.permute_.len), 3, i_1, args.permute_.len);
+				CHECK_LT(i_1, args.src_.len, 1);
+				CHECK_LT(i_1, args.permute_.len, 2);
 				i64 i_2 = (i64)args.permute_.data[i_1];
-				CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
+				CHECK_LT(i_2, args.dst_.len, 3);
 				args.dst_.data[i_2] = args.src_.data[i_1];
 			}
-			goto done_1;
+			goto scatterWeights_done_1;
 		}
-		i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-		i64 result_3 = (i64)((u32)n_2);
-		CHECK(((u64)result_3) < ((u64)args.p_.Edges_.len), 0, result_3, args.p_.Edges_.len);
-		i64 result_4 = (i64)args.p_.Edges_.data[result_3].id_;
+		i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
+		i64 result_1 = (i64)((u32)n_1);
+		CHECK_LT(result_1, args.p_.Edges_.len, 0);
+		i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 		i64 cols_1 = suri_max_i64(args.width_, 0ll);
-		i64 cells_1 = MUL(i64, result_4, cols_1);
-		for (i64 i_3 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_3 < cells_1; i_3 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)i_3, (u64)cols_1);
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, i_3, MUL(i64, quotient_1, cols_1));
-			i64 i_4 = ADD(i64, MUL(i64, row_1, args.width_), col_1);
-			CHECK(((u64)i_4) < ((u64)args.src_.len), 5, i_4, args.src_.len);
-			CHECK(((u64)row_1) < ((u64)args.permute_.len), 6, row_1, args.permute_.len);
-			i64 i_5 = ADD(i64, MUL(i64, (i64)args.permute_.data[row_1], args.width_), col_1);
-			CHECK(((u64)i_5) < ((u64)args.dst_.len), 4, i_5, args.dst_.len);
-			args.dst_.data[i_5] = args.src_.data[i_4];
+		i64 cells_1 = MUL(i64, result_2, cols_1);
+		for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < cells_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)i_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, i_1, MUL(i64, quotient_1, cols_1));
+			i64 i_2 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
+			CHECK_LT(i_2, args.src_.len, 4);
+			CHECK_LT(quotient_1, args.permute_.len, 5);
+			i64 i_3 = ADD(i64, MUL(i64, (i64)args.permute_.data[quotient_1], args.width_), col_1);
+			CHECK_LT(i_3, args.dst_.len, 6);
+			args.dst_.data[i_3] = args.src_.data[i_2];
 		}
-	} done_1:;
+	} scatterWeights_done_1:;
 }
+// Lines: scatterWeights 0 0 0 1 plan.tiles 0 narrow 0 plan.ids 0 0 scatterWeights 2 3 3 3 3 3 3 3 3 plan.tiles 0 narrow 0 plan.ids 0 0 scatterWeights 7 7 7 7 7 8 8 8 8 8 8 8 8 0
 
 // Kernel kernels.gatherRows[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_b1bb4f29> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_b1bb4f29 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	{
-		i64 result_1 = 0ll;
-		{
-			if (args.count_.len == 0ll) {
-				result_1 = args.index_.len;
-				goto done_2;
-			}
-			CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-			i64 live_1 = (i64)(*args.count_.data);
-			if ((live_1 < 0ll) || (args.index_.len < live_1)) {
-				FAULT(1, live_1, args.index_.len);
-			}
-			result_1 = live_1;
-			goto done_2;
-		} done_2:;
-		i64 result_2 = result_1;
-		if (args.width_ < 16ll) {
-			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
-				i64 row_1 = (i64)args.index_.data[i_1];
-				slice_u32 result_3 = ZERO(slice_u32);
-				slice_u32 result_4 = ZERO(slice_u32);
-				{
-					if (row_1 < 0ll) {
-						result_3 = MAKE(slice_u32, args.dst_.data, 0ll, args.dst_.cap);
-						result_4 = MAKE(slice_u32, args.src_.data, 0ll, args.src_.cap);
-						goto done_3;
-					}
-					if (args.rows_ <= row_1) {
-						FAULT(3, row_1, args.rows_);
-					}
-					i64 i_2 = MUL(i64, i_1, args.width_);
-					CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
-					ptr_u32 x_data_1 = args.dst_.data + i_2;
-					i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
-					i64 i_3 = MUL(i64, row_1, args.width_);
-					CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
-					ptr_u32 x_data_2 = args.src_.data + i_3;
-					i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
-					result_3 = MAKE(slice_u32, x_data_1, args.width_, x_cap_1);
-					result_4 = MAKE(slice_u32, x_data_2, args.width_, x_cap_2);
-					goto done_3;
-				} done_3:;
-				slice_u32 result_5 = result_3;
-				slice_u32 result_6 = result_4;
-				if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
-					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
-						result_5.data[d_1] = result_6.data[d_1];
-					}
-				} else {
-					ROLLED
-					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
-						CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
-						result_5.data[d_1] = result_6.data[d_1];
-					}
-				}
-			}
-			goto done_1;
-		}
-		for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_4 < result_2; i_4 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-			{
-				CHECK(((u64)i_4) < ((u64)args.index_.len), 9, i_4, args.index_.len);
-				i64 row_2 = (i64)args.index_.data[i_4];
-				slice_u32 result_7 = ZERO(slice_u32);
-				slice_u32 result_8 = ZERO(slice_u32);
-				{
-					if (row_2 < 0ll) {
-						result_7 = MAKE(slice_u32, args.dst_.data, 0ll, args.dst_.cap);
-						result_8 = MAKE(slice_u32, args.src_.data, 0ll, args.src_.cap);
-						goto done_5;
-					}
-					if (args.rows_ <= row_2) {
-						FAULT(3, row_2, args.rows_);
-					}
-					i64 i_5 = MUL(i64, i_4, args.width_);
-					CHECK(((u64)i_5) <= ((u64)args.dst_.len), 4, i_5, args.dst_.len);
-					ptr_u32 x_data_3 = args.dst_.data + i_5;
-					i64 x_cap_3 = SUB(i64, args.dst_.cap, i_5);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_3), 5, args.width_, x_cap_3);
-					i64 i_6 = MUL(i64, row_2, args.width_);
-					CHECK(((u64)i_6) <= ((u64)args.src_.len), 6, i_6, args.src_.len);
-					ptr_u32 x_data_4 = args.src_.data + i_6;
-					i64 x_cap_4 = SUB(i64, args.src_.cap, i_6);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_4), 7, args.width_, x_cap_4);
-					result_7 = MAKE(slice_u32, x_data_3, args.width_, x_cap_3);
-					result_8 = MAKE(slice_u32, x_data_4, args.width_, x_cap_4);
-					goto done_5;
-				} done_5:;
-				slice_u32 result_9 = result_7;
-				slice_u32 result_10 = result_8;
-				if ((args.width_ % 4ll) == 0ll) {
-					i64 n_1 = result_10.len >> 2ull;
-					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_10.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_9.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_9.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_9.len))) {
-						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
-							i64 i_7 = MUL(i64, 4ll, d_2);
-							ptr_u32 p_1 = result_10.data + i_7;
-							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
-							i64 i_8 = MUL(i64, 4ll, d_2);
-							ptr_u32 p_2 = result_9.data + i_8;
-							suri_store(p_2, result_11, suri_address(p_2));
-						}
-					} else {
-						ROLLED
-						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
-							i64 i_7 = MUL(i64, 4ll, d_2);
-							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
-							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-							ptr_u32 p_1 = result_10.data + i_7;
-							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
-							i64 i_8 = MUL(i64, 4ll, d_2);
-							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
-							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-							ptr_u32 p_2 = result_9.data + i_8;
-							suri_store(p_2, result_11, suri_address(p_2));
-						}
-					}
-					goto done_4;
-				}
-				if ((((u64)SUB(i64, SUB(i64, result_10.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_10.len, suri_thread & 31ll)), -1ll)) < ((u64)result_9.len))) {
-					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
-						result_9.data[d_3] = result_10.data[d_3];
-					}
-				} else {
-					ROLLED
-					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
-						CHECK(((u64)d_3) < ((u64)result_9.len), 12, d_3, result_9.len);
-						result_9.data[d_3] = result_10.data[d_3];
-					}
-				}
-			} done_4:;
-		}
-	} done_1:;
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.gatherRows[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_d3413140> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_d3413140 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct112_b1bb4f29, struct112_d3413140)> suri_launch) {
+	SURI_BEGIN
 	{
 		i64 result_1 = 0ll;
 		{
 			if (args.count_.len == 0ll) {
 				result_1 = args.index_.len;
-				goto done_2;
+				goto liveItems_done_2;
 			}
-			CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+			CHECK_LT(0ll, args.count_.len, 0);
 			i64 live_1 = (i64)(*args.count_.data);
-			if ((live_1 < 0ll) || (args.index_.len < live_1)) {
-				FAULT(1, live_1, args.index_.len);
-			}
+			if ((live_1 < 0ll) || (args.index_.len < live_1)) { FAULT(1, live_1, args.index_.len); }
 			result_1 = live_1;
-			goto done_2;
-		} done_2:;
+		} liveItems_done_2:;
 		i64 result_2 = result_1;
 		if (args.width_ < 16ll) {
 			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
+				CHECK_LT(i_1, args.index_.len, 2);
+#if PICK(1, 0)
+				i64 row_1 = (i64)args.index_.data[i_1];
+#endif
+#if PICK(0, 1)
 				i64 row_1 = args.index_.data[i_1];
+#endif
 				slice_u32 result_3 = ZERO(slice_u32);
 				slice_u32 result_4 = ZERO(slice_u32);
 				{
 					if (row_1 < 0ll) {
 						result_3 = MAKE(slice_u32, args.dst_.data, 0ll, args.dst_.cap);
 						result_4 = MAKE(slice_u32, args.src_.data, 0ll, args.src_.cap);
-						goto done_3;
+						goto gatheredRow_done_1;
 					}
-					if (args.rows_ <= row_1) {
-						FAULT(3, row_1, args.rows_);
-					}
+					if (args.rows_ <= row_1) { FAULT(3, row_1, args.rows_); }
 					i64 i_2 = MUL(i64, i_1, args.width_);
-					CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
+					CHECK_LE(i_2, args.dst_.len, 4);
 					ptr_u32 x_data_1 = args.dst_.data + i_2;
 					i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
+					CHECK_LE(args.width_, x_cap_1, 5);
 					i64 i_3 = MUL(i64, row_1, args.width_);
-					CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
+					CHECK_LE(i_3, args.src_.len, 6);
 					ptr_u32 x_data_2 = args.src_.data + i_3;
 					i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
+					CHECK_LE(args.width_, x_cap_2, 7);
 					result_3 = MAKE(slice_u32, x_data_1, args.width_, x_cap_1);
 					result_4 = MAKE(slice_u32, x_data_2, args.width_, x_cap_2);
-					goto done_3;
-				} done_3:;
+				} gatheredRow_done_1:;
 				slice_u32 result_5 = result_3;
 				slice_u32 result_6 = result_4;
 				if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
@@ -8813,202 +3267,141 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						result_5.data[d_1] = result_6.data[d_1];
 					}
 				} else {
-					ROLLED
-					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
-						CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+					ROLLED for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
+						CHECK_LT(d_1, result_5.len, 8);
 						result_5.data[d_1] = result_6.data[d_1];
 					}
 				}
 			}
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_4 < result_2; i_4 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
 			{
-				CHECK(((u64)i_4) < ((u64)args.index_.len), 9, i_4, args.index_.len);
-				i64 row_2 = args.index_.data[i_4];
-				slice_u32 result_7 = ZERO(slice_u32);
-				slice_u32 result_8 = ZERO(slice_u32);
+				CHECK_LT(i_1, args.index_.len, 9);
+#if PICK(1, 0)
+				i64 row_1 = (i64)args.index_.data[i_1];
+#endif
+#if PICK(0, 1)
+				i64 row_1 = args.index_.data[i_1];
+#endif
+				slice_u32 result_3 = ZERO(slice_u32);
+				slice_u32 result_4 = ZERO(slice_u32);
 				{
-					if (row_2 < 0ll) {
-						result_7 = MAKE(slice_u32, args.dst_.data, 0ll, args.dst_.cap);
-						result_8 = MAKE(slice_u32, args.src_.data, 0ll, args.src_.cap);
-						goto done_5;
+					if (row_1 < 0ll) {
+						result_3 = MAKE(slice_u32, args.dst_.data, 0ll, args.dst_.cap);
+						result_4 = MAKE(slice_u32, args.src_.data, 0ll, args.src_.cap);
+						goto gatheredRow_done_2;
 					}
-					if (args.rows_ <= row_2) {
-						FAULT(3, row_2, args.rows_);
-					}
-					i64 i_5 = MUL(i64, i_4, args.width_);
-					CHECK(((u64)i_5) <= ((u64)args.dst_.len), 4, i_5, args.dst_.len);
-					ptr_u32 x_data_3 = args.dst_.data + i_5;
-					i64 x_cap_3 = SUB(i64, args.dst_.cap, i_5);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_3), 5, args.width_, x_cap_3);
-					i64 i_6 = MUL(i64, row_2, args.width_);
-					CHECK(((u64)i_6) <= ((u64)args.src_.len), 6, i_6, args.src_.len);
-					ptr_u32 x_data_4 = args.src_.data + i_6;
-					i64 x_cap_4 = SUB(i64, args.src_.cap, i_6);
-					CHECK(((u64)args.width_) <= ((u64)x_cap_4), 7, args.width_, x_cap_4);
-					result_7 = MAKE(slice_u32, x_data_3, args.width_, x_cap_3);
-					result_8 = MAKE(slice_u32, x_data_4, args.width_, x_cap_4);
-					goto done_5;
-				} done_5:;
-				slice_u32 result_9 = result_7;
-				slice_u32 result_10 = result_8;
+					if (args.rows_ <= row_1) { FAULT(3, row_1, args.rows_); }
+					i64 i_2 = MUL(i64, i_1, args.width_);
+					CHECK_LE(i_2, args.dst_.len, 4);
+					ptr_u32 x_data_1 = args.dst_.data + i_2;
+					i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
+					CHECK_LE(args.width_, x_cap_1, 5);
+					i64 i_3 = MUL(i64, row_1, args.width_);
+					CHECK_LE(i_3, args.src_.len, 6);
+					ptr_u32 x_data_2 = args.src_.data + i_3;
+					i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
+					CHECK_LE(args.width_, x_cap_2, 7);
+					result_3 = MAKE(slice_u32, x_data_1, args.width_, x_cap_1);
+					result_4 = MAKE(slice_u32, x_data_2, args.width_, x_cap_2);
+				} gatheredRow_done_2:;
+				slice_u32 result_5 = result_3;
+				slice_u32 result_6 = result_4;
 				if ((args.width_ % 4ll) == 0ll) {
-					i64 n_1 = result_10.len >> 2ull;
-					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_10.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_10.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_10.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_9.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_9.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_9.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_9.len))) {
-						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
-							i64 i_7 = MUL(i64, 4ll, d_2);
-							ptr_u32 p_1 = result_10.data + i_7;
-							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
-							i64 i_8 = MUL(i64, 4ll, d_2);
-							ptr_u32 p_2 = result_9.data + i_8;
-							suri_store(p_2, result_11, suri_address(p_2));
+					i64 n_1 = result_6.len >> 2ull;
+					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_6.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_6.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_6.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_6.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_5.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_5.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_5.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_5.len))) {
+						for (i64 d_1 = suri_thread & 31ll; d_1 < n_1; d_1 += 32ll) {
+							i64 i_2 = MUL(i64, 4ll, d_1);
+							ptr_u32 p_1 = result_6.data + i_2;
+							array4_u32 result_7 = suri_load<array4_u32>(p_1, suri_address(p_1));
+							i64 i_3 = MUL(i64, 4ll, d_1);
+							ptr_u32 p_2 = result_5.data + i_3;
+							suri_store(p_2, result_7, suri_address(p_2));
 						}
 					} else {
-						ROLLED
-						for (i64 d_2 = suri_thread & 31ll; d_2 < n_1; d_2 += 32ll) {
-							i64 i_7 = MUL(i64, 4ll, d_2);
-							CHECK(((u64)i_7) < ((u64)result_10.len), 10, i_7, result_10.len);
-							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_10.len), 10, ADD(i64, i_7, 3ll), result_10.len);
-							ptr_u32 p_1 = result_10.data + i_7;
-							array4_u32 result_11 = suri_load<array4_u32>(p_1, suri_address(p_1));
-							i64 i_8 = MUL(i64, 4ll, d_2);
-							CHECK(((u64)i_8) < ((u64)result_9.len), 11, i_8, result_9.len);
-							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_9.len), 11, ADD(i64, i_8, 3ll), result_9.len);
-							ptr_u32 p_2 = result_9.data + i_8;
-							suri_store(p_2, result_11, suri_address(p_2));
+						ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < n_1; d_1 += 32ll) {
+							i64 i_2 = MUL(i64, 4ll, d_1);
+							CHECK_LT(i_2, result_6.len, 10);
+							CHECK_LT(ADD(i64, i_2, 3ll), result_6.len, 10);
+							ptr_u32 p_1 = result_6.data + i_2;
+							array4_u32 result_7 = suri_load<array4_u32>(p_1, suri_address(p_1));
+							i64 i_3 = MUL(i64, 4ll, d_1);
+							CHECK_LT(i_3, result_5.len, 11);
+							CHECK_LT(ADD(i64, i_3, 3ll), result_5.len, 11);
+							ptr_u32 p_2 = result_5.data + i_3;
+							suri_store(p_2, result_7, suri_address(p_2));
 						}
 					}
-					goto done_4;
+					goto gatherRows_done_1;
 				}
-				if ((((u64)SUB(i64, SUB(i64, result_10.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_10.len, suri_thread & 31ll)), -1ll)) < ((u64)result_9.len))) {
-					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
-						result_9.data[d_3] = result_10.data[d_3];
+				if ((((u64)SUB(i64, SUB(i64, result_6.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_6.len, suri_thread & 31ll)), -1ll)) < ((u64)result_5.len))) {
+					for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
+						result_5.data[d_1] = result_6.data[d_1];
 					}
 				} else {
-					ROLLED
-					for (i64 d_3 = suri_thread & 31ll; d_3 < result_10.len; d_3 += 32ll) {
-						CHECK(((u64)d_3) < ((u64)result_9.len), 12, d_3, result_9.len);
-						result_9.data[d_3] = result_10.data[d_3];
+					ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
+						CHECK_LT(d_1, result_5.len, 12);
+						result_5.data[d_1] = result_6.data[d_1];
 					}
 				}
-			} done_4:;
+			} gatherRows_done_1:;
 		}
-	} done_1:;
+	} liveItems_done_1:;
 }
+// Lines: gatherRows 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 gatherRows 1 2 3 4 4 4 4 4 4 gatheredRow 0 0 0 0 1 2 2 2 2 4 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 4 4 4 5 6 6 6 5 6 6 6 6 6 6 6 11 11 12 12 12 12 12 12 gatheredRow 0 0 0 0 1 2 2 2 2 4 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 12 12 13 14 14 14 15 15 15 15 15 15 15 15 14 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 19 20 20 20 19 20 20 20 20 20 20 20 0
 
 // Kernel kernels.gatherBytes[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_1bcee599> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_1bcee599 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.index_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.index_.len < live_1)) {
-			FAULT(1, live_1, args.index_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
-		i64 row_1 = (i64)args.index_.data[i_1];
-		slice_u8 result_3 = ZERO(slice_u8);
-		slice_u8 result_4 = ZERO(slice_u8);
-		{
-			if (row_1 < 0ll) {
-				result_3 = MAKE(slice_u8, args.dst_.data, 0ll, args.dst_.cap);
-				result_4 = MAKE(slice_u8, args.src_.data, 0ll, args.src_.cap);
-				goto done_2;
-			}
-			if (args.rows_ <= row_1) {
-				FAULT(3, row_1, args.rows_);
-			}
-			i64 i_2 = MUL(i64, i_1, args.width_);
-			CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
-			ptr_u8 x_data_1 = args.dst_.data + i_2;
-			i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
-			CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
-			i64 i_3 = MUL(i64, row_1, args.width_);
-			CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
-			ptr_u8 x_data_2 = args.src_.data + i_3;
-			i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
-			CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
-			result_3 = MAKE(slice_u8, x_data_1, args.width_, x_cap_1);
-			result_4 = MAKE(slice_u8, x_data_2, args.width_, x_cap_2);
-			goto done_2;
-		} done_2:;
-		slice_u8 result_5 = result_3;
-		slice_u8 result_6 = result_4;
-		if ((((u64)SUB(i64, SUB(i64, result_6.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_6.len, suri_thread & 31ll)), -1ll)) < ((u64)result_5.len))) {
-			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
-				result_5.data[d_1] = result_6.data[d_1];
-			}
-		} else {
-			ROLLED
-			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
-				CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
-				result_5.data[d_1] = result_6.data[d_1];
-			}
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.gatherBytes[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_79349bf0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_79349bf0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct112_1bcee599, struct112_79349bf0)> suri_launch) {
+	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.index_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.index_.len < live_1)) {
-			FAULT(1, live_1, args.index_.len);
-		}
+		if ((live_1 < 0ll) || (args.index_.len < live_1)) { FAULT(1, live_1, args.index_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)i_1) < ((u64)args.index_.len), 2, i_1, args.index_.len);
+		CHECK_LT(i_1, args.index_.len, 2);
+#if PICK(1, 0)
+		i64 row_1 = (i64)args.index_.data[i_1];
+#endif
+#if PICK(0, 1)
 		i64 row_1 = args.index_.data[i_1];
+#endif
 		slice_u8 result_3 = ZERO(slice_u8);
 		slice_u8 result_4 = ZERO(slice_u8);
 		{
 			if (row_1 < 0ll) {
 				result_3 = MAKE(slice_u8, args.dst_.data, 0ll, args.dst_.cap);
 				result_4 = MAKE(slice_u8, args.src_.data, 0ll, args.src_.cap);
-				goto done_2;
+				goto gatheredRow_done_1;
 			}
-			if (args.rows_ <= row_1) {
-				FAULT(3, row_1, args.rows_);
-			}
+			if (args.rows_ <= row_1) { FAULT(3, row_1, args.rows_); }
 			i64 i_2 = MUL(i64, i_1, args.width_);
-			CHECK(((u64)i_2) <= ((u64)args.dst_.len), 4, i_2, args.dst_.len);
+			CHECK_LE(i_2, args.dst_.len, 4);
 			ptr_u8 x_data_1 = args.dst_.data + i_2;
 			i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
-			CHECK(((u64)args.width_) <= ((u64)x_cap_1), 5, args.width_, x_cap_1);
+			CHECK_LE(args.width_, x_cap_1, 5);
 			i64 i_3 = MUL(i64, row_1, args.width_);
-			CHECK(((u64)i_3) <= ((u64)args.src_.len), 6, i_3, args.src_.len);
+			CHECK_LE(i_3, args.src_.len, 6);
 			ptr_u8 x_data_2 = args.src_.data + i_3;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
-			CHECK(((u64)args.width_) <= ((u64)x_cap_2), 7, args.width_, x_cap_2);
+			CHECK_LE(args.width_, x_cap_2, 7);
 			result_3 = MAKE(slice_u8, x_data_1, args.width_, x_cap_1);
 			result_4 = MAKE(slice_u8, x_data_2, args.width_, x_cap_2);
-			goto done_2;
-		} done_2:;
+		} gatheredRow_done_1:;
 		slice_u8 result_5 = result_3;
 		slice_u8 result_6 = result_4;
 		if ((((u64)SUB(i64, SUB(i64, result_6.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_6.len, suri_thread & 31ll)), -1ll)) < ((u64)result_5.len))) {
@@ -9016,984 +3409,64 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				result_5.data[d_1] = result_6.data[d_1];
 			}
 		} else {
-			ROLLED
-			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
-				CHECK(((u64)d_1) < ((u64)result_5.len), 8, d_1, result_5.len);
+			ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
+				CHECK_LT(d_1, result_5.len, 8);
 				result_5.data[d_1] = result_6.data[d_1];
 			}
 		}
 	}
 }
+// Lines: gatherBytes 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 gatherBytes 1 1 2 2 2 2 2 2 gatheredRow 0 0 0 0 1 2 2 2 2 4 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherBytes 2 2 2 3 4 4 4 3 4 4 4 4 4 0
 
 // Kernel kernels.countBins[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_dbfde7bf> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_dbfde7bf &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0;
-	}
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 2, args.n_, 1073741824ll);
-	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
-		shared_1[bin_1] = 0u;
-	}
-	suri_sync();
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
-		ptr_i32 x_data_1 = args.src_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
-			private_1[slot_1] = 0;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
-			ptr_i32 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
-				ptr_i32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
-					ptr_i32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_23 = MUL(i64, result_21, result_22);
-		i64 result_24 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			b8 result_26 = i_4 < result_6;
-			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
-				i32 x_1 = private_1[slot_4];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)1;
-				}
-				b8 result_27 = truth_1;
-				if (((b8)1) == result_27) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_28 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_2 - result_28, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_29;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
-						bin_2 = (u64)suri_min_f64((f64)suri_div_i32(SUB(i32, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
-					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p0
 
 // Kernel kernels.countBins[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_aab0edef> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_aab0edef &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 2, args.n_, 1073741824ll);
-	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
-		shared_1[bin_1] = 0u;
-	}
-	suri_sync();
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
-		ptr_u32 x_data_1 = args.src_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
-			private_1[slot_1] = 0u;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
-			ptr_u32 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
-				ptr_u32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
-					ptr_u32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_23 = MUL(i64, result_21, result_22);
-		i64 result_24 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			b8 result_26 = i_4 < result_6;
-			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
-				u32 x_1 = private_1[slot_4];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)1;
-				}
-				b8 result_27 = truth_1;
-				if (((b8)1) == result_27) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_28 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_2 - result_28, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_29;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
-						bin_2 = (u64)suri_min_f64((f64)suri_div_u32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
-					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p1
 
 // Kernel kernels.countBins[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_668b20d6> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_668b20d6 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ll;
-	}
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 2, args.n_, 1073741824ll);
-	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
-		shared_1[bin_1] = 0u;
-	}
-	suri_sync();
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
-		ptr_i64 x_data_1 = args.src_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
-			private_1[slot_1] = 0ll;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
-			ptr_i64 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
-				ptr_i64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
-					ptr_i64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_23 = MUL(i64, result_21, result_22);
-		i64 result_24 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			b8 result_26 = i_4 < result_6;
-			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
-				i64 x_1 = private_1[slot_4];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)1;
-				}
-				b8 result_27 = truth_1;
-				if (((b8)1) == result_27) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_28 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_2 - result_28, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_29;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 6, args.b_.width_, 0ll);
-						bin_2 = (u64)suri_min_f64((f64)suri_div_i64(SUB(i64, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
-					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p2
 
 // Kernel kernels.countBins[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_7ccab378> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_7ccab378 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
-	}
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 2, args.n_, 1073741824ll);
-	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
-		shared_1[bin_1] = 0u;
-	}
-	suri_sync();
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
-		ptr_u64 x_data_1 = args.src_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
-			private_1[slot_1] = 0ull;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
-			ptr_u64 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
-				ptr_u64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
-					ptr_u64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_23 = MUL(i64, result_21, result_22);
-		i64 result_24 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			b8 result_26 = i_4 < result_6;
-			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
-				u64 x_1 = private_1[slot_4];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)1;
-				}
-				b8 result_27 = truth_1;
-				if (((b8)1) == result_27) {
-					u64 x_2 = x_1 - args.b_.low_;
-					u64 result_28 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_2 - result_28, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_29;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(args.b_.width_ != 0ull, 6, (i64)args.b_.width_, 0ll);
-						bin_2 = (u64)suri_min_f64((f64)suri_div_u64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
-					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p3
 
 // Kernel kernels.countBins[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_1f503ef3> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_1f503ef3 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0.0f;
-	}
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 2, args.n_, 1073741824ll);
-	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
-		shared_1[bin_1] = 0u;
-	}
-	suri_sync();
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
-		ptr_f32 x_data_1 = args.src_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 9, slot_1, private_len_1);
-			private_1[slot_1] = 0.0f;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 10, result_10, result_6);
-			ptr_f32 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 11, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 12, i_2, result_11);
-				ptr_f32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 13, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 14, i_3, result_6);
-					ptr_f32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_23 = MUL(i64, result_21, result_22);
-		i64 result_24 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			b8 result_26 = i_4 < result_6;
-			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
-				f32 x_1 = private_1[slot_4];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)0;
-				}
-				b8 result_27 = truth_1;
-				if (((b8)1) == result_27) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_28 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_2 - result_28, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_29;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
-					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 6, bin_3, args.totals_.len);
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p4
 
 // Kernel kernels.countBins[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_8a793577> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_8a793577 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0.0;
-	}
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 2, args.n_, 1073741824ll);
-	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
-		shared_1[bin_1] = 0u;
-	}
-	suri_sync();
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
-		ptr_f64 x_data_1 = args.src_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 9, slot_1, private_len_1);
-			private_1[slot_1] = 0.0;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 10, result_10, result_6);
-			ptr_f64 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 11, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 12, i_2, result_11);
-				ptr_f64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 13, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 14, i_3, result_6);
-					ptr_f64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 13, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 7, suri_threads, 0ll);
-		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_23 = MUL(i64, result_21, result_22);
-		i64 result_24 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			b8 result_26 = i_4 < result_6;
-			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 15, slot_4, private_len_1);
-				f64 x_1 = private_1[slot_4];
-				u64 bin_2 = (u64)args.n_;
-				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)0;
-				}
-				b8 result_27 = truth_1;
-				if (((b8)1) == result_27) {
-					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_28 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_2 - result_28, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_29;
-				} else {
-					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						bin_2 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-					}
-				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
-					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 6, bin_3, args.totals_.len);
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p5
 
 // Kernel kernels.countBins[uint8]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_c1920e4a> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_c1920e4a &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u8 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p6
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct112_dbfde7bf, struct112_aab0edef, struct120_668b20d6, struct120_7ccab378, struct112_1f503ef3, struct120_8a793577, struct112_c1920e4a)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(i32, u32, i64, u64, f32, f64, u8) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+#if PICK(1, 1, 1, 1, 1, 1, 0)
+		private_1[i_1] = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0, );
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 		private_1[i_1] = (u8)0;
+#endif
 	}
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
+		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 2, args.n_, 1073741824ll);
+	CHECK_LE(args.n_, 1073741824ll, 2);
 	for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
 		shared_1[bin_1] = 0u;
 	}
@@ -10002,722 +3475,317 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
 		i64 first_1 = 0ll;
 		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.src_.len), 3, result_5, args.src_.len);
-		ptr_u8 x_data_1 = args.src_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
+		first_1 = (i64)((u32)n_1);
+		i64 result_4 = first_1;
+		i64 result_5 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK_LE(result_4, args.src_.len, 3);
+		PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) x_data_1 = args.src_.data + result_4;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_4);
+		CHECK_LE(result_5, x_cap_1, 4);
+		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
+		CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
+		i64 result_6 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, PICK(12, 12, 12, 12, 11, 11, 12));
+#if PICK(1, 1, 1, 1, 1, 1, 0)
+			private_1[slot_1] = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0, );
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			private_1[slot_1] = (u8)0;
+#endif
 		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		i64 result_7 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
+		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
-			ptr_u8 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_2) < ((u64)result_11), 13, i_2, result_11);
-				ptr_u8 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
+		if (ADD(i64, result_8, result_9) <= result_5) {
+			CHECK_LE(result_8, result_5, PICK(13, 13, 13, 13, 12, 12, 13));
+			PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) x_data_2 = x_data_1 + result_8;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
+			CHECK_LE(result_9, x_cap_2, PICK(14, 14, 14, 14, 13, 13, 14));
+			CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
+			CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
+			i64 result_10 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_9, PICK(15, 15, 15, 15, 14, 14, 15));
+				PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_2 + i_1;
+				CHECK_LT(slot_1, private_len_1, 5);
+				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_3 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_3) < ((u64)result_6), 15, i_3, result_6);
-					ptr_u8 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
+			i64 result_10 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
+			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_11, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
+			i64 result_12 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_5) {
+					CHECK_LT(i_1, result_5, PICK(16, 16, 16, 16, 15, 15, 16));
+					PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_1 + i_1;
+					CHECK_LT(slot_1, private_len_1, 5);
+					private_1[slot_1] = *item_1;
 				}
 			}
 		}
-		i64 result_21 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_22 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_23 = MUL(i64, result_21, result_22);
-		i64 result_24 = suri_thread & 31ll;
-		i64 first_3 = ADD(i64, result_23, result_24);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_25 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_25; slot_4++) {
-			i64 i_4 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-			b8 result_26 = i_4 < result_6;
-			if (result_26) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
-				u8 x_1 = private_1[slot_4];
-				u64 bin_2 = (u64)args.n_;
+		i64 result_10 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
+		i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		i64 first_2 = ADD(i64, result_11, suri_thread & 31ll);
+		CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
+		i64 result_12 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+			i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+			if (i_1 < result_5) {
+				CHECK_LT(slot_1, private_len_1, 6);
+				PICK(i32, u32, i64, u64, f32, f64, u8) x_1 = private_1[slot_1];
+				u64 bin_1 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
-				if (truth_1) {
-					truth_1 = (b8)1;
-				}
-				b8 result_27 = truth_1;
-				if (((b8)1) == result_27) {
+				if (truth_1) { truth_1 = (b8)PICK(1, 1, 1, 1, 0, 0, 1); }
+				if (((b8)1) == truth_1) {
+#if PICK(1, 1, 1, 0, 1, 1, 1)
 					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-					u64 result_28 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					u64 result_29 = suri_shr_u64(result_28 + suri_shr_u64(x_2 - result_28, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-					bin_2 = result_29;
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+					u64 x_2 = x_1 - args.b_.low_;
+#endif
+					u64 result_13 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					bin_1 = suri_shr_u64(result_13 + suri_shr_u64(x_2 - result_13, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
 				} else {
+#if PICK(1, 1, 1, 1, 0, 0, 1)
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
-						CHECK(((u64)args.b_.width_) != 0ull, 6, (i64)args.b_.width_, 0ll);
-						bin_2 = (u64)suri_min_f64((f64)suri_div_u8(SUB(u8, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(1, 1, 0, 1, 0, 0, 1)
+						CHECK_NE((i64)args.b_.width_, 0ll, 7);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0)
+						CHECK_NE(args.b_.width_, 0ll, 7);
+#endif
+#if PICK(1, 0, 1, 0, 0, 0, 1)
+						bin_1 = (u64)suri_min_f64((f64)PICK(suri_div_i32, , suri_div_i64, , , , suri_div_u8)(SUB(PICK(i32, , i64, , , , u8), x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(0, 1, 0, 1, 0, 0, 0)
+						bin_1 = (u64)suri_min_f64((f64)PICK(, suri_div_u32, , suri_div_u64, , , )(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(1, 1, 1, 1, 0, 0, 1)
 					}
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+					if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+					if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+#endif
 				}
-				if (bin_2 < ((u64)args.n_)) {
-					i64 i_5 = (i64)bin_2;
-					CHECK(((u64)i_5) < ((u64)args.n_), 5, i_5, args.n_);
-					ptr_u32 p_1 = shared_1 + i_5;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
+				if (bin_1 < ((u64)args.n_)) {
+					i64 i_2 = (i64)bin_1;
+					CHECK_LT(i_2, args.n_, PICK(8, 8, 8, 8, 7, 7, 8));
+					ptr_u32 p_1 = shared_1 + i_2;
+					u32 result_13 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
 	}
 	suri_sync();
 	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
+		for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
+			if (!(shared_1[bin_1] == 0u)) {
+				ptr_u32 p_1 = args.totals_.data + bin_1;
+				u32 v_1 = shared_1[bin_1];
+				u32 result_4 = suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 bin_3 = suri_thread; bin_3 < args.n_; bin_3 += suri_threads) {
-			if (!(shared_1[bin_3] == 0u)) {
-				CHECK(((u64)bin_3) < ((u64)args.totals_.len), 7, bin_3, args.totals_.len);
-				ptr_u32 p_2 = args.totals_.data + bin_3;
-				u32 v_1 = shared_1[bin_3];
-				u32 result_31 = suri_atomic_add_u32(p_2, v_1);
+		ROLLED for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
+			if (!(shared_1[bin_1] == 0u)) {
+				CHECK_LT(bin_1, args.totals_.len, PICK(9, 9, 9, 9, 8, 8, 9));
+				ptr_u32 p_1 = args.totals_.data + bin_1;
+				u32 v_1 = shared_1[bin_1];
+				u32 result_4 = suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	}
 }
+// Lines: countBins 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 1 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 countBins 5 5 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 11 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
 
 // Kernel kernels.countManyBins[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_70e1790b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_70e1790b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 3, i_1, args.src_.len);
-		i32 x_1 = args.src_.data[i_1];
-		u64 bin_1 = (u64)args.totals_.len;
-		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
-			u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-			u64 result_4 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			u64 result_5 = suri_shr_u64(result_4 + suri_shr_u64(x_2 - result_4, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-			bin_1 = result_5;
-		} else {
-			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				CHECK(((u64)args.b_.width_) != 0ull, 4, (i64)args.b_.width_, 0ll);
-				bin_1 = (u64)suri_min_f64((f64)suri_div_i32(SUB(i32, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
-			}
-		}
-		if (bin_1 < ((u64)args.totals_.len)) {
-			i64 i_2 = (i64)bin_1;
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_6 = suri_atomic_add_u32(p_1, 1u);
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p0
 
 // Kernel kernels.countManyBins[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_8765efc3> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_8765efc3 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 3, i_1, args.src_.len);
-		u32 x_1 = args.src_.data[i_1];
-		u64 bin_1 = (u64)args.totals_.len;
-		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
-			u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-			u64 result_4 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			u64 result_5 = suri_shr_u64(result_4 + suri_shr_u64(x_2 - result_4, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-			bin_1 = result_5;
-		} else {
-			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				CHECK(((u64)args.b_.width_) != 0ull, 4, (i64)args.b_.width_, 0ll);
-				bin_1 = (u64)suri_min_f64((f64)suri_div_u32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-			}
-		}
-		if (bin_1 < ((u64)args.totals_.len)) {
-			i64 i_2 = (i64)bin_1;
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_6 = suri_atomic_add_u32(p_1, 1u);
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p1
 
 // Kernel kernels.countManyBins[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_fa4d53ea> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_fa4d53ea &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 3, i_1, args.src_.len);
-		i64 x_1 = args.src_.data[i_1];
-		u64 bin_1 = (u64)args.totals_.len;
-		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
-			u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-			u64 result_4 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			u64 result_5 = suri_shr_u64(result_4 + suri_shr_u64(x_2 - result_4, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-			bin_1 = result_5;
-		} else {
-			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				CHECK(((u64)args.b_.width_) != 0ull, 4, args.b_.width_, 0ll);
-				bin_1 = (u64)suri_min_f64((f64)suri_div_i64(SUB(i64, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
-			}
-		}
-		if (bin_1 < ((u64)args.totals_.len)) {
-			i64 i_2 = (i64)bin_1;
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_6 = suri_atomic_add_u32(p_1, 1u);
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p2
 
 // Kernel kernels.countManyBins[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_be4cc8d6> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_be4cc8d6 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 3, i_1, args.src_.len);
-		u64 x_1 = args.src_.data[i_1];
-		u64 bin_1 = (u64)args.totals_.len;
-		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
-			u64 x_2 = x_1 - args.b_.low_;
-			u64 result_4 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			u64 result_5 = suri_shr_u64(result_4 + suri_shr_u64(x_2 - result_4, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-			bin_1 = result_5;
-		} else {
-			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				CHECK(args.b_.width_ != 0ull, 4, (i64)args.b_.width_, 0ll);
-				bin_1 = (u64)suri_min_f64((f64)suri_div_u64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-			}
-		}
-		if (bin_1 < ((u64)args.totals_.len)) {
-			i64 i_2 = (i64)bin_1;
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_6 = suri_atomic_add_u32(p_1, 1u);
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p3
 
 // Kernel kernels.countManyBins[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_5bfb642e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_5bfb642e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 3, i_1, args.src_.len);
-		f32 x_1 = args.src_.data[i_1];
-		u64 bin_1 = (u64)args.totals_.len;
-		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) {
-			truth_1 = (b8)0;
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
-			u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-			u64 result_4 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			u64 result_5 = suri_shr_u64(result_4 + suri_shr_u64(x_2 - result_4, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-			bin_1 = result_5;
-		} else {
-			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				bin_1 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-			}
-		}
-		if (bin_1 < ((u64)args.totals_.len)) {
-			i64 i_2 = (i64)bin_1;
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_6 = suri_atomic_add_u32(p_1, 1u);
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p4
 
 // Kernel kernels.countManyBins[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_49d30de5> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_49d30de5 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 3, i_1, args.src_.len);
-		f64 x_1 = args.src_.data[i_1];
-		u64 bin_1 = (u64)args.totals_.len;
-		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) {
-			truth_1 = (b8)0;
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
-			u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-			u64 result_4 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			u64 result_5 = suri_shr_u64(result_4 + suri_shr_u64(x_2 - result_4, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-			bin_1 = result_5;
-		} else {
-			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				bin_1 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-			}
-		}
-		if (bin_1 < ((u64)args.totals_.len)) {
-			i64 i_2 = (i64)bin_1;
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_6 = suri_atomic_add_u32(p_1, 1u);
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p5
 
 // Kernel kernels.countManyBins[uint8]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_2abfd22e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_2abfd22e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p6
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct104_70e1790b, struct104_8765efc3, struct112_fa4d53ea, struct112_be4cc8d6, struct104_5bfb642e, struct112_49d30de5, struct104_2abfd22e)> suri_launch) {
+	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
+		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.src_.len), 3, i_1, args.src_.len);
-		u8 x_1 = args.src_.data[i_1];
+		CHECK_LT(i_1, args.src_.len, 2);
+		PICK(i32, u32, i64, u64, f32, f64, u8) x_1 = args.src_.data[i_1];
 		u64 bin_1 = (u64)args.totals_.len;
 		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
+		if (truth_1) { truth_1 = (b8)PICK(1, 1, 1, 1, 0, 0, 1); }
+		if (((b8)1) == truth_1) {
+#if PICK(1, 1, 1, 0, 1, 1, 1)
 			u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
-			u64 result_4 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			u64 result_5 = suri_shr_u64(result_4 + suri_shr_u64(x_2 - result_4, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-			bin_1 = result_5;
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+			u64 x_2 = x_1 - args.b_.low_;
+#endif
+			u64 result_3 = suri_mul_high(x_2, args.b_.exact_.magic_);
+			bin_1 = suri_shr_u64(result_3 + suri_shr_u64(x_2 - result_3, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
 		} else {
+#if PICK(1, 1, 1, 1, 0, 0, 1)
 			if (((b8)1) == (args.b_.low_ <= x_1)) {
-				CHECK(((u64)args.b_.width_) != 0ull, 4, (i64)args.b_.width_, 0ll);
-				bin_1 = (u64)suri_min_f64((f64)suri_div_u8(SUB(u8, x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(1, 1, 0, 1, 0, 0, 1)
+				CHECK_NE((i64)args.b_.width_, 0ll, 3);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0)
+				CHECK_NE(args.b_.width_, 0ll, 3);
+#endif
+#if PICK(1, 0, 1, 0, 0, 0, 1)
+				bin_1 = (u64)suri_min_f64((f64)PICK(suri_div_i32, , suri_div_i64, , , , suri_div_u8)(SUB(PICK(i32, , i64, , , , u8), x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(0, 1, 0, 1, 0, 0, 0)
+				bin_1 = (u64)suri_min_f64((f64)PICK(, suri_div_u32, , suri_div_u64, , , )(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(1, 1, 1, 1, 0, 0, 1)
 			}
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+			if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+			if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+#endif
 		}
 		if (bin_1 < ((u64)args.totals_.len)) {
 			i64 i_2 = (i64)bin_1;
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
+			CHECK_LT(i_2, args.totals_.len, PICK(4, 4, 4, 4, 3, 3, 4));
 			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_6 = suri_atomic_add_u32(p_1, 1u);
+			u32 result_3 = suri_atomic_add_u32(p_1, 1u);
 		}
 	}
 }
+// Lines: countManyBins 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 countManyBins 1 1 2 2 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 countManyBins 0
 
 // Kernel kernels.setRoute
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_5f5d4264> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct136_5f5d4264 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(0ull < ((u64)args.routes_.len), 0, 0ll, args.routes_.len);
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.routes_.len, 0);
 		*args.routes_.data = args.r_;
 	}
 }
+// Lines: setRoute 0 0 1 2 2 2 0
 
 // Kernel kernels.checkMapping[int32]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_904b7744> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_904b7744 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.mapping_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 bucket_1 = (i64)args.mapping_.data[i_1];
-		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) {
-			FAULT(0, i_1, bucket_1);
-		}
+		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) { FAULT(0, i_1, bucket_1); }
 	}
 }
+// Lines: checkMapping 0 0 1 2 2 3 0
 
 // Kernel kernels.checkMapping[int64]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_5b0e8279> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_5b0e8279 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.mapping_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 bucket_1 = args.mapping_.data[i_1];
-		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) {
-			FAULT(0, i_1, bucket_1);
-		}
+		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) { FAULT(0, i_1, bucket_1); }
 	}
 }
+// Lines: checkMapping 0 0 1 2 2 3 0
 
 // Kernel kernels.compareLengths[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_b12494f7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_b12494f7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.got_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.want_.len), 1, i_1, args.want_.len);
-		if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
-			CHECK(((u64)i_1) < ((u64)args.want_.len), 2, i_1, args.want_.len);
-			FAULT(0, i_1, (i64)args.want_.data[i_1]);
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.compareLengths[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_a27b2775> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_a27b2775 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct48_b12494f7, struct48_a27b2775)> suri_launch) {
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.got_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.want_.len), 1, i_1, args.want_.len);
+		CHECK_LT(i_1, args.want_.len, 0);
 		if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
-			CHECK(((u64)i_1) < ((u64)args.want_.len), 2, i_1, args.want_.len);
-			FAULT(0, i_1, args.want_.data[i_1]);
+			CHECK_LT(i_1, args.want_.len, 1);
+#if PICK(1, 0)
+			FAULT(2, i_1, (i64)args.want_.data[i_1]);
+#endif
+#if PICK(0, 1)
+			FAULT(2, i_1, args.want_.data[i_1]);
+#endif
 		}
 	}
 }
+// Lines: compareLengths 0 0 1 2 2 3 3 3 3 3 3 3 3 3 0
 
 // Kernel kernels.countDigits[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_7a593588> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_7a593588 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.keys_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.keys_.len < live_1)) {
-			FAULT(1, live_1, args.keys_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	CHECK(((u64)args.totals_.len) <= 1073741824ull, 2, args.totals_.len, 1073741824ll);
-	for (i64 bin_1 = suri_thread; bin_1 < args.totals_.len; bin_1 += suri_threads) {
-		shared_1[bin_1] = 0u;
-	}
-	suri_sync();
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.keys_.len), 3, result_5, args.keys_.len);
-		ptr_u32 x_data_1 = args.keys_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
-			private_1[slot_1] = 0u;
-		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
-			ptr_u32 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_3 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_3) < ((u64)result_11), 13, i_3, result_11);
-				ptr_u32 item_1 = x_data_2 + i_3;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_4 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_4) < ((u64)result_6), 15, i_4, result_6);
-					ptr_u32 item_2 = x_data_1 + i_4;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		i64 end_1 = args.totals_.len >> 8ull;
-		for (i64 pass_1 = 0ll; pass_1 < end_1; pass_1++) {
-			u32 shift_1 = (u32)MUL(i64, pass_1, 8ll);
-			u32 mask_1 = suri_shl_u32(1u, (u64)((u32)suri_min_i64(suri_max_i64(SUB(i64, args.order_.bits_, (i64)shift_1), 0ll), 8ll))) - 1u;
-			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
-			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
-			i64 i_5 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 5, i_5, args.totals_.len);
-			ptr_u32 x_data_3 = shared_1 + i_5;
-			i64 x_cap_3 = SUB(i64, args.totals_.len, i_5);
-			CHECK(256ull <= ((u64)x_cap_3), 6, 256ll, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
-				u32 key_1 = private_1[slot_4];
-				u32 result_22 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 17, slot_4, private_len_2);
-				private_2[slot_4] = result_22;
-			}
-			i64 result_23 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_24 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_25 = MUL(i64, result_23, result_24);
-			i64 result_26 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, result_25, result_26);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_27 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_27; slot_5++) {
-				i64 i_6 = ADD(i64, first_3, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
-				u32 result_28 = private_2[slot_5];
-				b8 result_29 = i_6 < result_6;
-				if (result_29) {
-					i64 i_7 = (i64)result_28;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					ptr_u32 p_1 = x_data_3 + i_7;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	for (i64 bin_2 = suri_thread; bin_2 < args.totals_.len; bin_2 += suri_threads) {
-		if (!(shared_1[bin_2] == 0u)) {
-			ptr_u32 p_2 = args.totals_.data + bin_2;
-			u32 v_1 = shared_1[bin_2];
-			u32 result_31 = suri_atomic_add_u32(p_2, v_1);
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.countDigits[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8a030838> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_8a030838 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct96_7a593588, struct96_8a030838)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(u32, u64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0u, 0ull);
 	}
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = 0u;
 	}
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.keys_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.keys_.len < live_1)) {
-			FAULT(1, live_1, args.keys_.len);
-		}
+		if ((live_1 < 0ll) || (args.keys_.len < live_1)) { FAULT(1, live_1, args.keys_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
-	CHECK(((u64)args.totals_.len) <= 1073741824ull, 2, args.totals_.len, 1073741824ll);
+	CHECK_LE(args.totals_.len, 1073741824ll, 2);
 	for (i64 bin_1 = suri_thread; bin_1 < args.totals_.len; bin_1 += suri_threads) {
 		shared_1[bin_1] = 0u;
 	}
@@ -10726,61 +3794,54 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
 		i64 first_1 = 0ll;
 		i64 n_1 = MUL(i64, k_1, 2048ll);
-		i64 result_4 = (i64)((u32)n_1);
-		first_1 = result_4;
-		i64 result_5 = first_1;
-		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_5) <= ((u64)args.keys_.len), 3, result_5, args.keys_.len);
-		ptr_u64 x_data_1 = args.keys_.data + result_5;
-		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_5);
-		CHECK(((u64)result_6) <= ((u64)x_cap_1), 4, result_6, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 10, slot_1, private_len_1);
-			private_1[slot_1] = 0ull;
+		first_1 = (i64)((u32)n_1);
+		i64 result_4 = first_1;
+		i64 result_5 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK_LE(result_4, args.keys_.len, 3);
+		PICK(ptr_u32, ptr_u64) x_data_1 = args.keys_.data + result_4;
+		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_4);
+		CHECK_LE(result_5, x_cap_1, 4);
+		CHECK_NE(suri_threads, 0ll, 12);
+		CHECK_NE(suri_threads, 0ll, 13);
+		i64 result_6 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 14);
+			private_1[slot_1] = PICK(0u, 0ull);
 		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
+		i64 result_7 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 12);
+		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 12);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_10 = MUL(i64, result_8, result_9);
-		CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_12 = ADD(i64, result_10, result_11) <= result_6;
-		if (result_12) {
-			CHECK(((u64)result_10) <= ((u64)result_6), 11, result_10, result_6);
-			ptr_u64 x_data_2 = x_data_1 + result_10;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_10);
-			CHECK(((u64)result_11) <= ((u64)x_cap_2), 12, result_11, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_13; slot_2++) {
-				i64 result_14 = suri_thread & 31ll;
-				i64 i_3 = ADD(i64, MUL(i64, slot_2, 32ll), result_14);
-				CHECK(((u64)i_3) < ((u64)result_11), 13, i_3, result_11);
-				ptr_u64 item_1 = x_data_2 + i_3;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 14, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
+		if (ADD(i64, result_8, result_9) <= result_5) {
+			CHECK_LE(result_8, result_5, 15);
+			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_8;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
+			CHECK_LE(result_9, x_cap_2, 16);
+			CHECK_NE(suri_threads, 0ll, 12);
+			CHECK_NE(suri_threads, 0ll, 13);
+			i64 result_10 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_9, 17);
+				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
+				CHECK_LT(slot_1, private_len_1, 5);
+				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_17 = MUL(i64, result_15, result_16);
-			i64 result_18 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_17, result_18);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_19; slot_3++) {
-				i64 i_4 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_20 = i_4 < result_6;
-				if (result_20) {
-					CHECK(((u64)i_4) < ((u64)result_6), 15, i_4, result_6);
-					ptr_u64 item_2 = x_data_1 + i_4;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 14, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
+			i64 result_10 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 12);
+			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_11, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 13);
+			i64 result_12 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_5) {
+					CHECK_LT(i_1, result_5, 18);
+					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
+					CHECK_LT(slot_1, private_len_1, 5);
+					private_1[slot_1] = *item_1;
 				}
 			}
 		}
@@ -10790,2326 +3851,522 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 mask_1 = suri_shl_u32(1u, (u64)((u32)suri_min_i64(suri_max_i64(SUB(i64, args.order_.bits_, (i64)shift_1), 0ll), 8ll))) - 1u;
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
-			i64 i_5 = MUL(i64, pass_1, 256ll);
-			CHECK(((u64)i_5) <= ((u64)args.totals_.len), 5, i_5, args.totals_.len);
-			ptr_u32 x_data_3 = shared_1 + i_5;
-			i64 x_cap_3 = SUB(i64, args.totals_.len, i_5);
-			CHECK(256ull <= ((u64)x_cap_3), 6, 256ll, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_21; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 16, slot_4, private_len_1);
-				u64 key_1 = private_1[slot_4];
-				u32 result_22 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 17, slot_4, private_len_2);
-				private_2[slot_4] = result_22;
+			i64 i_1 = MUL(i64, pass_1, 256ll);
+			CHECK_LE(i_1, args.totals_.len, 6);
+			ptr_u32 x_data_2 = shared_1 + i_1;
+			i64 x_cap_2 = SUB(i64, args.totals_.len, i_1);
+			CHECK_LE(256ll, x_cap_2, 7);
+			CHECK_NE(suri_threads, 0ll, 12);
+			CHECK_NE(suri_threads, 0ll, 13);
+			i64 result_10 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 8);
+				PICK(u32, u64) key_1 = private_1[slot_1];
+#if PICK(1, 0)
+				u32 result_11 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+#endif
+#if PICK(0, 1)
+				u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+#endif
+				CHECK_LT(slot_1, private_len_2, 9);
+				private_2[slot_1] = result_11;
 			}
-			i64 result_23 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 8, suri_threads, 0ll);
-			i64 result_24 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_25 = MUL(i64, result_23, result_24);
-			i64 result_26 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, result_25, result_26);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_27 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_27; slot_5++) {
-				i64 i_6 = ADD(i64, first_3, MUL(i64, slot_5, 32ll));
-				CHECK(((u64)slot_5) < ((u64)private_len_2), 18, slot_5, private_len_2);
-				u32 result_28 = private_2[slot_5];
-				b8 result_29 = i_6 < result_6;
-				if (result_29) {
-					i64 i_7 = (i64)result_28;
-					CHECK(((u64)i_7) < 256ull, 7, i_7, 256ll);
-					ptr_u32 p_1 = x_data_3 + i_7;
-					u32 result_30 = suri_atomic_add_u32(p_1, 1u);
+			i64 result_11 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 12);
+			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 13);
+			i64 result_13 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				CHECK_LT(slot_1, private_len_2, 10);
+				u32 result_14 = private_2[slot_1];
+				if (i_2 < result_5) {
+					i64 i_3 = (i64)result_14;
+					CHECK_LT(i_3, 256ll, 11);
+					ptr_u32 p_1 = x_data_2 + i_3;
+					u32 result_15 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
 	}
 	suri_sync();
-	for (i64 bin_2 = suri_thread; bin_2 < args.totals_.len; bin_2 += suri_threads) {
-		if (!(shared_1[bin_2] == 0u)) {
-			ptr_u32 p_2 = args.totals_.data + bin_2;
-			u32 v_1 = shared_1[bin_2];
-			u32 result_31 = suri_atomic_add_u32(p_2, v_1);
+	for (i64 bin_1 = suri_thread; bin_1 < args.totals_.len; bin_1 += suri_threads) {
+		if (!(shared_1[bin_1] == 0u)) {
+			ptr_u32 p_1 = args.totals_.data + bin_1;
+			u32 v_1 = shared_1[bin_1];
+			u32 result_4 = suri_atomic_add_u32(p_1, v_1);
 		}
 	}
 }
+// Lines: countDigits 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 stripSize 0 eachSlot 2 2 2 countDigits 7 7 digitOf 2 2 2 2 2 countDigits 7 7 7 7 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 countDigits 8 8 9 10 10 10 10 10 10 10 10 10 tally 11 11 13 13 13 13 13 countDigits 0
 
 // Kernel kernels.sortByDigit[uint32, uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_4dc36925> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct184_4dc36925 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 4);
-	u32 *const shared_2 = (u32 *)start_2;
-	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 4);
-	u32 *const shared_4 = (u32 *)start_3;
-	struct48_943a1136 dst_1 = args.dst_;
-	i64 result_1 = MUL(i64, 16ll, suri_threads);
-	i64 result_2 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
-	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
-	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
-	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
-	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
-	i64 n_1 = dst_1.Keys_.len;
-	i64 result_3 = (i64)((u32)n_1);
-	i64 n_2 = dst_1.Values_.len;
-	i64 result_4 = (i64)((u32)n_2);
-	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
-	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_943a1136, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
-	i64 result_5 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_5 = args.src_.Keys_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(3, live_1, args.src_.Keys_.len);
-		}
-		result_5 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_6 = result_5;
-	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
-	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
-	i64 result_8 = suri_max_i64(result_7, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
-		i64 result_9 = suri_ticket(result_8);
-		{
-			i64 first_1 = 0ll;
-			i64 n_3 = MUL(i64, result_9, result_1);
-			i64 result_10 = (i64)((u32)n_3);
-			first_1 = result_10;
-			i64 result_11 = first_1;
-			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
-			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
-			ptr_u32 x_data_1 = args.src_.Keys_.data + result_11;
-			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
-			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-				private_1[slot_1] = 0u;
-			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
-				ptr_u32 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
-					ptr_u32 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				i64 result_21 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_6 < result_12;
-					if (result_26) {
-						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
-						ptr_u32 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
-					}
-				}
-			}
-			u32 i_7 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_7 < ((u32)shared_len_3))) {
-						goto done_3;
-					}
-					i64 k_2 = (i64)i_7;
-					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
-					shared_4[k_2] = 0u;
-					i_7 = i_7 + ((u32)suri_threads);
-				}
-			} done_3:;
-			suri_sync();
-			i64 result_27 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_29 = MUL(i64, result_27, result_28);
-			i64 result_30 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, result_29, result_30);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
-				private_3[slot_4] = 255u;
-				b8 result_32 = i_8 < result_12;
-				if (result_32) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
-					u32 key_1 = private_1[slot_4];
-					u32 result_33 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
-					private_3[slot_4] = result_33;
-				}
-			}
-			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-				b8 truth_1 = !(0u == turn_1);
-				if (!truth_1) {
-					i64 result_34 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_36 = MUL(i64, result_34, result_35);
-					b8 result_37 = result_36 < result_12;
-					truth_1 = !result_37;
-				}
-				b8 result_38 = truth_1;
-				if (((b8)1) == result_38) {
-				} else {
-					i64 result_39 = suri_thread & 31ll;
-					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
-						u32 result_41 = private_3[slot_5];
-						u64 result_42 = suri_match_u8((u8)result_41);
-						u64 lanes_1 = result_42;
-						u64 result_43 = lanes_1;
-						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_45 = result_44 | 1ll;
-						i64 result_46 = suri_thread >> 5ull;
-						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
-						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
-						ptr_u32 result_47 = shared_4 + i_9;
-						i64 result_48 = suri_ones64(result_43 & lower_1);
-						u32 rank_1 = (*result_47) + ((u32)result_48);
-						suri_sync_warp();
-						i64 result_49 = suri_thread & 31ll;
-						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
-							*result_47 = rank_1 + 1u;
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
-						private_3[slot_5] = result_41 | (rank_1 << 16ull);
-					}
-				}
-				suri_sync();
-			}
-			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
-				ptr_u32 x_data_3 = args.src_.Values_.data + result_11;
-				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
-				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-					private_2[slot_6] = 0u;
-				}
-				i64 result_51 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_53 = MUL(i64, result_51, result_52);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
-				if (result_55) {
-					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
-					ptr_u32 x_data_4 = x_data_3 + result_53;
-					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
-					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_56 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
-						i64 result_57 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
-						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
-						ptr_u32 item_3 = x_data_4 + i_10;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						private_2[slot_7] = *item_3;
-					}
-				} else {
-					i64 result_58 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_60 = MUL(i64, result_58, result_59);
-					i64 result_61 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_60, result_61);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_62 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
-						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-						b8 result_63 = i_11 < result_12;
-						if (result_63) {
-							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
-							ptr_u32 item_4 = x_data_3 + i_11;
-							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
-							private_2[slot_8] = *item_4;
-						}
-					}
-				}
-			} else {
-				i64 result_64 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_66 = MUL(i64, result_64, result_65);
-				i64 result_67 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_66, result_67);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_68 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
-					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
-					private_2[slot_9] = (u32)ADD(i64, result_11, i_12);
-				}
-			}
-			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-				if (i_13 < 256ll) {
-					u32 items_1 = 0u;
-					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_70 = result_69 | 1ll;
-					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
-					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
-					ptr_u32 x_data_5 = shared_4 + i_14;
-					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
-					i64 end_2 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								ptr_u32 counter_1 = x_data_5 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
-						}
-					} else {
-						ROLLED
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
-								ptr_u32 counter_1 = x_data_5 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
-						}
-					}
-					u32 result_72 = items_1;
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
-					ptr_u32 p_1 = private_4 + slot_10;
-					ptr_u32 p_2 = shared_3 + i_13;
-					*p_1 = result_72;
-					*p_2 = 0u;
-					if (0ll < result_9) {
-						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
-						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
-						ptr_u32 p_3 = args.posts_.data + i_15;
-						u32 v_1 = private_4[slot_10] + 1u;
-						suri_atomic_store_u32(p_3, v_1);
-					}
-				}
-			}
-			if (result_9 == 0ll) {
-				u32 earlier_1 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_3 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-					u32 result_73 = args.totals_.data[key_2];
-					u32 total_1 = 0u;
-					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
-					u32 result_75 = total_1;
-					u32 before_1 = earlier_1 + result_74;
-					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
-					shared_3[key_2] = before_1;
-					earlier_1 = earlier_1 + result_75;
-				}
-			}
-			if (0ll < result_2) {
-				u32 earlier_2 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_4 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
-					u32 result_76 = private_4[slot_12];
-					u32 total_2 = 0u;
-					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
-					u32 result_78 = total_2;
-					u32 before_2 = earlier_2 + result_77;
-					u32 place_1 = before_2;
-					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_80 = result_79 | 1ll;
-					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
-					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
-					ptr_u32 x_data_6 = shared_4 + i_16;
-					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
-					i64 end_5 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								ptr_u32 counter_2 = x_data_6 + team_2;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
-								place_1 = value_2;
-							}
-						}
-					} else {
-						ROLLED
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
-								ptr_u32 counter_2 = x_data_6 + team_2;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
-								place_1 = value_2;
-							}
-						}
-					}
-					earlier_2 = earlier_2 + result_78;
-				}
-				suri_sync();
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				b8 result_85 = result_84 < result_12;
-				if (result_85) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_86 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
-						u32 tag_1 = private_3[slot_13];
-						u32 key_4 = tag_1 & 65535u;
-						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_88 = result_87 | 1ll;
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
-						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
-						ptr_u32 result_90 = shared_4 + i_17;
-						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
-						u32 key_5 = private_1[slot_13];
-						u32 value_3 = private_2[slot_13];
-						i64 i_18 = (i64)result_91;
-						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
-						shared_1[i_18] = key_5;
-						if (0ll < shared_len_2) {
-							i64 i_19 = (i64)result_91;
-							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
-							shared_2[i_19] = value_3;
-						}
-					}
-				}
-			}
-			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-				if (i_20 < 256ll) {
-					i64 k_3 = result_9;
-					u32 end_7 = 0u;
-					u32 result_92 = 0u;
-					{
-						k_3 = SUB(i64, k_3, 1ll);
-						{
-							for (u32 spins_1 = 0;; spins_1++) {
-								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(0ll <= k_3)) {
-									goto done_5;
-								}
-								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-								ptr_u32 p_4 = args.posts_.data + i_21;
-								u32 result_93;
-								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
-								if (2147483648u <= result_93) {
-									u32 result_94 = (end_7 + result_93) - 2147483648u;
-									result_92 = result_94;
-									goto done_4;
-								}
-								end_7 = end_7 + (result_93 - 1u);
-								k_3 = SUB(i64, k_3, 1ll);
-							}
-						} done_5:;
-						u32 result_95 = end_7;
-						result_92 = result_95;
-						goto done_4;
-					} done_4:;
-					u32 result_96 = result_92;
-					shared_3[i_20] = shared_3[i_20] + result_96;
-					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
-					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
-					ptr_u32 p_5 = args.posts_.data + i_22;
-					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-					suri_atomic_store_u32(p_5, v_2);
-					if (0ll < result_2) {
-						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_98 = result_97 | 1ll;
-						i64 i_23 = MUL(i64, i_20, result_98);
-						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
-						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
-					} else {
-						u32 place_2 = shared_3[i_20];
-						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_100 = result_99 | 1ll;
-						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
-						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
-						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
-						ptr_u32 x_data_7 = shared_4 + i_24;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
-						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
-						i64 end_8 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
-								}
-							}
-						}
-					}
-				}
-			}
-			suri_sync();
-			if (result_2 == 0ll) {
-				struct48_943a1136 dst_2 = dst_1;
-				i64 result_102 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_104 = MUL(i64, result_102, result_103);
-				b8 result_105 = result_104 < result_12;
-				if (result_105) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_106 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
-						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
-						u32 tag_2 = private_3[slot_15];
-						u32 key_6 = tag_2 & 65535u;
-						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_108 = result_107 | 1ll;
-						i64 result_109 = suri_thread >> 5ull;
-						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
-						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
-						ptr_u32 result_110 = shared_4 + i_25;
-						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-						u32 key_7 = private_1[slot_15];
-						u32 value_6 = private_2[slot_15];
-						i64 i_26 = (i64)result_111;
-						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_26] = key_7;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_27 = (i64)result_111;
-							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
-							dst_2.Values_.data[i_27] = value_6;
-						}
-					}
-				}
-				goto done_2;
-			}
-			i64 n_4 = suri_min_i64(result_1, result_12);
-			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
-				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-				if (i_28 < n_4) {
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
-					u32 key_8 = shared_1[i_28];
-					u32 result_112 = (((suri_shr_u32(key_8, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_8 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					i64 i_29 = (i64)result_112;
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
-					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
-					struct48_943a1136 p_6 = dst_1;
-					u32 i_30 = ((u32)i_28) + shared_3[i_29];
-					u32 key_9 = shared_1[i_28];
-					u32 value_7 = shared_2[i_28];
-					i64 i_31 = (i64)i_30;
-					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
-					p_6.Keys_.data[i_31] = key_9;
-					if (0ll < p_6.Values_.len) {
-						i64 i_32 = (i64)i_30;
-						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
-						p_6.Values_.data[i_32] = value_7;
-					}
-				}
-			}
-		} done_2:;
-	}
-}
+#define PICK(p0, p1, p2, p3) p0
 
 // Kernel kernels.sortByDigit[uint32, uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_8886ad20> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct184_8886ad20 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u32 *const shared_1 = (u32 *)start_1;
-	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 4);
-	u64 *const shared_2 = (u64 *)start_2;
-	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 8);
-	u32 *const shared_4 = (u32 *)start_3;
-	struct48_c4ab745b dst_1 = args.dst_;
-	i64 result_1 = MUL(i64, 16ll, suri_threads);
-	i64 result_2 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0ull;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
-	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
-	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
-	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
-	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
-	i64 n_1 = dst_1.Keys_.len;
-	i64 result_3 = (i64)((u32)n_1);
-	i64 n_2 = dst_1.Values_.len;
-	i64 result_4 = (i64)((u32)n_2);
-	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
-	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_c4ab745b, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
-	i64 result_5 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_5 = args.src_.Keys_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(3, live_1, args.src_.Keys_.len);
-		}
-		result_5 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_6 = result_5;
-	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
-	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
-	i64 result_8 = suri_max_i64(result_7, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
-		i64 result_9 = suri_ticket(result_8);
-		{
-			i64 first_1 = 0ll;
-			i64 n_3 = MUL(i64, result_9, result_1);
-			i64 result_10 = (i64)((u32)n_3);
-			first_1 = result_10;
-			i64 result_11 = first_1;
-			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
-			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
-			ptr_u32 x_data_1 = args.src_.Keys_.data + result_11;
-			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
-			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-				private_1[slot_1] = 0u;
-			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
-				ptr_u32 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
-					ptr_u32 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				i64 result_21 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_6 < result_12;
-					if (result_26) {
-						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
-						ptr_u32 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
-					}
-				}
-			}
-			u32 i_7 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_7 < ((u32)shared_len_3))) {
-						goto done_3;
-					}
-					i64 k_2 = (i64)i_7;
-					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
-					shared_4[k_2] = 0u;
-					i_7 = i_7 + ((u32)suri_threads);
-				}
-			} done_3:;
-			suri_sync();
-			i64 result_27 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_29 = MUL(i64, result_27, result_28);
-			i64 result_30 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, result_29, result_30);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
-				private_3[slot_4] = 255u;
-				b8 result_32 = i_8 < result_12;
-				if (result_32) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
-					u32 key_1 = private_1[slot_4];
-					u32 result_33 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
-					private_3[slot_4] = result_33;
-				}
-			}
-			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-				b8 truth_1 = !(0u == turn_1);
-				if (!truth_1) {
-					i64 result_34 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_36 = MUL(i64, result_34, result_35);
-					b8 result_37 = result_36 < result_12;
-					truth_1 = !result_37;
-				}
-				b8 result_38 = truth_1;
-				if (((b8)1) == result_38) {
-				} else {
-					i64 result_39 = suri_thread & 31ll;
-					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
-						u32 result_41 = private_3[slot_5];
-						u64 result_42 = suri_match_u8((u8)result_41);
-						u64 lanes_1 = result_42;
-						u64 result_43 = lanes_1;
-						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_45 = result_44 | 1ll;
-						i64 result_46 = suri_thread >> 5ull;
-						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
-						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
-						ptr_u32 result_47 = shared_4 + i_9;
-						i64 result_48 = suri_ones64(result_43 & lower_1);
-						u32 rank_1 = (*result_47) + ((u32)result_48);
-						suri_sync_warp();
-						i64 result_49 = suri_thread & 31ll;
-						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
-							*result_47 = rank_1 + 1u;
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
-						private_3[slot_5] = result_41 | (rank_1 << 16ull);
-					}
-				}
-				suri_sync();
-			}
-			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
-				ptr_u64 x_data_3 = args.src_.Values_.data + result_11;
-				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
-				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-					private_2[slot_6] = 0ull;
-				}
-				i64 result_51 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_53 = MUL(i64, result_51, result_52);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
-				if (result_55) {
-					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
-					ptr_u64 x_data_4 = x_data_3 + result_53;
-					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
-					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_56 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
-						i64 result_57 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
-						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
-						ptr_u64 item_3 = x_data_4 + i_10;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						private_2[slot_7] = *item_3;
-					}
-				} else {
-					i64 result_58 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_60 = MUL(i64, result_58, result_59);
-					i64 result_61 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_60, result_61);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_62 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
-						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-						b8 result_63 = i_11 < result_12;
-						if (result_63) {
-							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
-							ptr_u64 item_4 = x_data_3 + i_11;
-							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
-							private_2[slot_8] = *item_4;
-						}
-					}
-				}
-			} else {
-				i64 result_64 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_66 = MUL(i64, result_64, result_65);
-				i64 result_67 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_66, result_67);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_68 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
-					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
-					private_2[slot_9] = (u64)ADD(i64, result_11, i_12);
-				}
-			}
-			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-				if (i_13 < 256ll) {
-					u32 items_1 = 0u;
-					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_70 = result_69 | 1ll;
-					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
-					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
-					ptr_u32 x_data_5 = shared_4 + i_14;
-					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
-					i64 end_2 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								ptr_u32 counter_1 = x_data_5 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
-						}
-					} else {
-						ROLLED
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
-								ptr_u32 counter_1 = x_data_5 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
-						}
-					}
-					u32 result_72 = items_1;
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
-					ptr_u32 p_1 = private_4 + slot_10;
-					ptr_u32 p_2 = shared_3 + i_13;
-					*p_1 = result_72;
-					*p_2 = 0u;
-					if (0ll < result_9) {
-						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
-						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
-						ptr_u32 p_3 = args.posts_.data + i_15;
-						u32 v_1 = private_4[slot_10] + 1u;
-						suri_atomic_store_u32(p_3, v_1);
-					}
-				}
-			}
-			if (result_9 == 0ll) {
-				u32 earlier_1 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_3 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-					u32 result_73 = args.totals_.data[key_2];
-					u32 total_1 = 0u;
-					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
-					u32 result_75 = total_1;
-					u32 before_1 = earlier_1 + result_74;
-					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
-					shared_3[key_2] = before_1;
-					earlier_1 = earlier_1 + result_75;
-				}
-			}
-			if (0ll < result_2) {
-				u32 earlier_2 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_4 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
-					u32 result_76 = private_4[slot_12];
-					u32 total_2 = 0u;
-					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
-					u32 result_78 = total_2;
-					u32 before_2 = earlier_2 + result_77;
-					u32 place_1 = before_2;
-					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_80 = result_79 | 1ll;
-					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
-					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
-					ptr_u32 x_data_6 = shared_4 + i_16;
-					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
-					i64 end_5 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								ptr_u32 counter_2 = x_data_6 + team_2;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
-								place_1 = value_2;
-							}
-						}
-					} else {
-						ROLLED
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
-								ptr_u32 counter_2 = x_data_6 + team_2;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
-								place_1 = value_2;
-							}
-						}
-					}
-					earlier_2 = earlier_2 + result_78;
-				}
-				suri_sync();
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				b8 result_85 = result_84 < result_12;
-				if (result_85) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_86 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
-						u32 tag_1 = private_3[slot_13];
-						u32 key_4 = tag_1 & 65535u;
-						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_88 = result_87 | 1ll;
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
-						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
-						ptr_u32 result_90 = shared_4 + i_17;
-						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
-						u32 key_5 = private_1[slot_13];
-						u64 value_3 = private_2[slot_13];
-						i64 i_18 = (i64)result_91;
-						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
-						shared_1[i_18] = key_5;
-						if (0ll < shared_len_2) {
-							i64 i_19 = (i64)result_91;
-							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
-							shared_2[i_19] = value_3;
-						}
-					}
-				}
-			}
-			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-				if (i_20 < 256ll) {
-					i64 k_3 = result_9;
-					u32 end_7 = 0u;
-					u32 result_92 = 0u;
-					{
-						k_3 = SUB(i64, k_3, 1ll);
-						{
-							for (u32 spins_1 = 0;; spins_1++) {
-								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(0ll <= k_3)) {
-									goto done_5;
-								}
-								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-								ptr_u32 p_4 = args.posts_.data + i_21;
-								u32 result_93;
-								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
-								if (2147483648u <= result_93) {
-									u32 result_94 = (end_7 + result_93) - 2147483648u;
-									result_92 = result_94;
-									goto done_4;
-								}
-								end_7 = end_7 + (result_93 - 1u);
-								k_3 = SUB(i64, k_3, 1ll);
-							}
-						} done_5:;
-						u32 result_95 = end_7;
-						result_92 = result_95;
-						goto done_4;
-					} done_4:;
-					u32 result_96 = result_92;
-					shared_3[i_20] = shared_3[i_20] + result_96;
-					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
-					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
-					ptr_u32 p_5 = args.posts_.data + i_22;
-					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-					suri_atomic_store_u32(p_5, v_2);
-					if (0ll < result_2) {
-						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_98 = result_97 | 1ll;
-						i64 i_23 = MUL(i64, i_20, result_98);
-						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
-						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
-					} else {
-						u32 place_2 = shared_3[i_20];
-						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_100 = result_99 | 1ll;
-						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
-						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
-						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
-						ptr_u32 x_data_7 = shared_4 + i_24;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
-						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
-						i64 end_8 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
-								}
-							}
-						}
-					}
-				}
-			}
-			suri_sync();
-			if (result_2 == 0ll) {
-				struct48_c4ab745b dst_2 = dst_1;
-				i64 result_102 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_104 = MUL(i64, result_102, result_103);
-				b8 result_105 = result_104 < result_12;
-				if (result_105) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_106 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
-						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
-						u32 tag_2 = private_3[slot_15];
-						u32 key_6 = tag_2 & 65535u;
-						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_108 = result_107 | 1ll;
-						i64 result_109 = suri_thread >> 5ull;
-						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
-						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
-						ptr_u32 result_110 = shared_4 + i_25;
-						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-						u32 key_7 = private_1[slot_15];
-						u64 value_6 = private_2[slot_15];
-						i64 i_26 = (i64)result_111;
-						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_26] = key_7;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_27 = (i64)result_111;
-							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
-							dst_2.Values_.data[i_27] = value_6;
-						}
-					}
-				}
-				goto done_2;
-			}
-			i64 n_4 = suri_min_i64(result_1, result_12);
-			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
-				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-				if (i_28 < n_4) {
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
-					u32 key_8 = shared_1[i_28];
-					u32 result_112 = (((suri_shr_u32(key_8, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_8 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					i64 i_29 = (i64)result_112;
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
-					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
-					struct48_c4ab745b p_6 = dst_1;
-					u32 i_30 = ((u32)i_28) + shared_3[i_29];
-					u32 key_9 = shared_1[i_28];
-					u64 value_7 = shared_2[i_28];
-					i64 i_31 = (i64)i_30;
-					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
-					p_6.Keys_.data[i_31] = key_9;
-					if (0ll < p_6.Values_.len) {
-						i64 i_32 = (i64)i_30;
-						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
-						p_6.Values_.data[i_32] = value_7;
-					}
-				}
-			}
-		} done_2:;
-	}
-}
+#define PICK(p0, p1, p2, p3) p1
 
 // Kernel kernels.sortByDigit[uint64, uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_f7ffb0e5> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct184_f7ffb0e5 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	char *const start_1 = suri_scratch;
-	u64 *const shared_1 = (u64 *)start_1;
-	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 8);
-	u32 *const shared_2 = (u32 *)start_2;
-	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 4);
-	u32 *const shared_4 = (u32 *)start_3;
-	struct48_226cca3a dst_1 = args.dst_;
-	i64 result_1 = MUL(i64, 16ll, suri_threads);
-	i64 result_2 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
-	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
-	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
-	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
-	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
-	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
-	i64 n_1 = dst_1.Keys_.len;
-	i64 result_3 = (i64)((u32)n_1);
-	i64 n_2 = dst_1.Values_.len;
-	i64 result_4 = (i64)((u32)n_2);
-	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
-	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_226cca3a, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
-	i64 result_5 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_5 = args.src_.Keys_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(3, live_1, args.src_.Keys_.len);
-		}
-		result_5 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_6 = result_5;
-	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
-	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
-	i64 result_8 = suri_max_i64(result_7, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
-		i64 result_9 = suri_ticket(result_8);
-		{
-			i64 first_1 = 0ll;
-			i64 n_3 = MUL(i64, result_9, result_1);
-			i64 result_10 = (i64)((u32)n_3);
-			first_1 = result_10;
-			i64 result_11 = first_1;
-			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
-			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
-			ptr_u64 x_data_1 = args.src_.Keys_.data + result_11;
-			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
-			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-				private_1[slot_1] = 0ull;
-			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
-				ptr_u64 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
-					ptr_u64 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
-				}
-			} else {
-				i64 result_21 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_6 < result_12;
-					if (result_26) {
-						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
-						ptr_u64 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
-					}
-				}
-			}
-			u32 i_7 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_7 < ((u32)shared_len_3))) {
-						goto done_3;
-					}
-					i64 k_2 = (i64)i_7;
-					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
-					shared_4[k_2] = 0u;
-					i_7 = i_7 + ((u32)suri_threads);
-				}
-			} done_3:;
-			suri_sync();
-			i64 result_27 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_29 = MUL(i64, result_27, result_28);
-			i64 result_30 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, result_29, result_30);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
-				private_3[slot_4] = 255u;
-				b8 result_32 = i_8 < result_12;
-				if (result_32) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
-					u64 key_1 = private_1[slot_4];
-					u32 result_33 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
-					private_3[slot_4] = result_33;
-				}
-			}
-			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
-				b8 truth_1 = !(0u == turn_1);
-				if (!truth_1) {
-					i64 result_34 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_36 = MUL(i64, result_34, result_35);
-					b8 result_37 = result_36 < result_12;
-					truth_1 = !result_37;
-				}
-				b8 result_38 = truth_1;
-				if (((b8)1) == result_38) {
-				} else {
-					i64 result_39 = suri_thread & 31ll;
-					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
-						u32 result_41 = private_3[slot_5];
-						u64 result_42 = suri_match_u8((u8)result_41);
-						u64 lanes_1 = result_42;
-						u64 result_43 = lanes_1;
-						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_45 = result_44 | 1ll;
-						i64 result_46 = suri_thread >> 5ull;
-						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
-						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
-						ptr_u32 result_47 = shared_4 + i_9;
-						i64 result_48 = suri_ones64(result_43 & lower_1);
-						u32 rank_1 = (*result_47) + ((u32)result_48);
-						suri_sync_warp();
-						i64 result_49 = suri_thread & 31ll;
-						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
-							*result_47 = rank_1 + 1u;
-						}
-						suri_sync_warp();
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
-						private_3[slot_5] = result_41 | (rank_1 << 16ull);
-					}
-				}
-				suri_sync();
-			}
-			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
-				ptr_u32 x_data_3 = args.src_.Values_.data + result_11;
-				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
-				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-					private_2[slot_6] = 0u;
-				}
-				i64 result_51 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_53 = MUL(i64, result_51, result_52);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
-				if (result_55) {
-					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
-					ptr_u32 x_data_4 = x_data_3 + result_53;
-					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
-					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_56 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
-						i64 result_57 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
-						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
-						ptr_u32 item_3 = x_data_4 + i_10;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						private_2[slot_7] = *item_3;
-					}
-				} else {
-					i64 result_58 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_60 = MUL(i64, result_58, result_59);
-					i64 result_61 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_60, result_61);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_62 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
-						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-						b8 result_63 = i_11 < result_12;
-						if (result_63) {
-							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
-							ptr_u32 item_4 = x_data_3 + i_11;
-							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
-							private_2[slot_8] = *item_4;
-						}
-					}
-				}
-			} else {
-				i64 result_64 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_66 = MUL(i64, result_64, result_65);
-				i64 result_67 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_66, result_67);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_68 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
-					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
-					private_2[slot_9] = (u32)ADD(i64, result_11, i_12);
-				}
-			}
-			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-				if (i_13 < 256ll) {
-					u32 items_1 = 0u;
-					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_70 = result_69 | 1ll;
-					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
-					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
-					ptr_u32 x_data_5 = shared_4 + i_14;
-					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
-					i64 end_2 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								ptr_u32 counter_1 = x_data_5 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
-						}
-					} else {
-						ROLLED
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
-								ptr_u32 counter_1 = x_data_5 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
-						}
-					}
-					u32 result_72 = items_1;
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
-					ptr_u32 p_1 = private_4 + slot_10;
-					ptr_u32 p_2 = shared_3 + i_13;
-					*p_1 = result_72;
-					*p_2 = 0u;
-					if (0ll < result_9) {
-						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
-						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
-						ptr_u32 p_3 = args.posts_.data + i_15;
-						u32 v_1 = private_4[slot_10] + 1u;
-						suri_atomic_store_u32(p_3, v_1);
-					}
-				}
-			}
-			if (result_9 == 0ll) {
-				u32 earlier_1 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_3 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-					u32 result_73 = args.totals_.data[key_2];
-					u32 total_1 = 0u;
-					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
-					u32 result_75 = total_1;
-					u32 before_1 = earlier_1 + result_74;
-					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
-					shared_3[key_2] = before_1;
-					earlier_1 = earlier_1 + result_75;
-				}
-			}
-			if (0ll < result_2) {
-				u32 earlier_2 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_4 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
-					u32 result_76 = private_4[slot_12];
-					u32 total_2 = 0u;
-					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
-					u32 result_78 = total_2;
-					u32 before_2 = earlier_2 + result_77;
-					u32 place_1 = before_2;
-					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_80 = result_79 | 1ll;
-					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
-					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
-					ptr_u32 x_data_6 = shared_4 + i_16;
-					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
-					i64 end_5 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								ptr_u32 counter_2 = x_data_6 + team_2;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
-								place_1 = value_2;
-							}
-						}
-					} else {
-						ROLLED
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
-								ptr_u32 counter_2 = x_data_6 + team_2;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
-								place_1 = value_2;
-							}
-						}
-					}
-					earlier_2 = earlier_2 + result_78;
-				}
-				suri_sync();
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				b8 result_85 = result_84 < result_12;
-				if (result_85) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_86 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
-						u32 tag_1 = private_3[slot_13];
-						u32 key_4 = tag_1 & 65535u;
-						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_88 = result_87 | 1ll;
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
-						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
-						ptr_u32 result_90 = shared_4 + i_17;
-						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
-						u64 key_5 = private_1[slot_13];
-						u32 value_3 = private_2[slot_13];
-						i64 i_18 = (i64)result_91;
-						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
-						shared_1[i_18] = key_5;
-						if (0ll < shared_len_2) {
-							i64 i_19 = (i64)result_91;
-							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
-							shared_2[i_19] = value_3;
-						}
-					}
-				}
-			}
-			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-				if (i_20 < 256ll) {
-					i64 k_3 = result_9;
-					u32 end_7 = 0u;
-					u32 result_92 = 0u;
-					{
-						k_3 = SUB(i64, k_3, 1ll);
-						{
-							for (u32 spins_1 = 0;; spins_1++) {
-								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(0ll <= k_3)) {
-									goto done_5;
-								}
-								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-								ptr_u32 p_4 = args.posts_.data + i_21;
-								u32 result_93;
-								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
-								if (2147483648u <= result_93) {
-									u32 result_94 = (end_7 + result_93) - 2147483648u;
-									result_92 = result_94;
-									goto done_4;
-								}
-								end_7 = end_7 + (result_93 - 1u);
-								k_3 = SUB(i64, k_3, 1ll);
-							}
-						} done_5:;
-						u32 result_95 = end_7;
-						result_92 = result_95;
-						goto done_4;
-					} done_4:;
-					u32 result_96 = result_92;
-					shared_3[i_20] = shared_3[i_20] + result_96;
-					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
-					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
-					ptr_u32 p_5 = args.posts_.data + i_22;
-					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-					suri_atomic_store_u32(p_5, v_2);
-					if (0ll < result_2) {
-						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_98 = result_97 | 1ll;
-						i64 i_23 = MUL(i64, i_20, result_98);
-						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
-						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
-					} else {
-						u32 place_2 = shared_3[i_20];
-						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_100 = result_99 | 1ll;
-						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
-						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
-						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
-						ptr_u32 x_data_7 = shared_4 + i_24;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
-						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
-						i64 end_8 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
-								}
-							}
-						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
-								}
-							}
-						}
-					}
-				}
-			}
-			suri_sync();
-			if (result_2 == 0ll) {
-				struct48_226cca3a dst_2 = dst_1;
-				i64 result_102 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_104 = MUL(i64, result_102, result_103);
-				b8 result_105 = result_104 < result_12;
-				if (result_105) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_106 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
-						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
-						u32 tag_2 = private_3[slot_15];
-						u32 key_6 = tag_2 & 65535u;
-						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_108 = result_107 | 1ll;
-						i64 result_109 = suri_thread >> 5ull;
-						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
-						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
-						ptr_u32 result_110 = shared_4 + i_25;
-						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-						u64 key_7 = private_1[slot_15];
-						u32 value_6 = private_2[slot_15];
-						i64 i_26 = (i64)result_111;
-						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_26] = key_7;
-						if (0ll < dst_2.Values_.len) {
-							i64 i_27 = (i64)result_111;
-							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
-							dst_2.Values_.data[i_27] = value_6;
-						}
-					}
-				}
-				goto done_2;
-			}
-			i64 n_4 = suri_min_i64(result_1, result_12);
-			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
-				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-				if (i_28 < n_4) {
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
-					u64 key_8 = shared_1[i_28];
-					u32 result_112 = (((((u32)suri_shr_u64(key_8, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_8 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					i64 i_29 = (i64)result_112;
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
-					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
-					struct48_226cca3a p_6 = dst_1;
-					u32 i_30 = ((u32)i_28) + shared_3[i_29];
-					u64 key_9 = shared_1[i_28];
-					u32 value_7 = shared_2[i_28];
-					i64 i_31 = (i64)i_30;
-					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
-					p_6.Keys_.data[i_31] = key_9;
-					if (0ll < p_6.Values_.len) {
-						i64 i_32 = (i64)i_30;
-						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
-						p_6.Values_.data[i_32] = value_7;
-					}
-				}
-			}
-		} done_2:;
-	}
-}
+#define PICK(p0, p1, p2, p3) p2
 
 // Kernel kernels.sortByDigit[uint64, uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_c82b24d5> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct184_c82b24d5 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1, p2, p3) p3
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct184_4dc36925, struct184_8886ad20, struct184_f7ffb0e5, struct184_c82b24d5)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(u32, u32, u64, u64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED PICK(u32, u64, u32, u64) private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
-	u64 *const shared_1 = (u64 *)start_1;
-	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), 8);
-	u64 *const shared_2 = (u64 *)start_2;
+	PICK(u32, u32, u64, u64) *const shared_1 = (PICK(u32, u32, u64, u64) *)start_1;
+	char *const start_2 = start_1 + suri_region(MUL(i64, 16ll, suri_threads), PICK(4, 4, 8, 8));
+	PICK(u32, u64, u32, u64) *const shared_2 = (PICK(u32, u64, u32, u64) *)start_2;
 	SURI_ALIGNED u32 private_4[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
-	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), 8);
+	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), PICK(4, 8, 4, 8));
 	u32 *const shared_4 = (u32 *)start_3;
-	struct48_72fdaf57 dst_1 = args.dst_;
+	PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) dst_1 = args.dst_;
 	i64 result_1 = MUL(i64, 16ll, suri_threads);
 	i64 result_2 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 15, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 27);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 16, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 28);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0ull;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = PICK(0u, 0ull, 0u, 0ull);
 	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 17, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 29);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
+		private_3[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 18, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 30);
 	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
-	CHECK(((u64)MUL(i64, 16ll, suri_threads)) <= 1073741824ull, 19, MUL(i64, 16ll, suri_threads), 1073741824ll);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 31);
 	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_4 = 0ll; i_4 < private_len_4; i_4++) {
-		private_4[i_4] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
+		private_4[i_1] = 0u;
 	}
-	CHECK(((u64)MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll)) <= 1073741824ull, 20, MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll);
+	CHECK_LE(MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll, 32);
 	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
 	i64 result_3 = (i64)((u32)n_1);
 	i64 n_2 = dst_1.Values_.len;
 	i64 result_4 = (i64)((u32)n_2);
-	CHECK(((u64)result_3) <= ((u64)dst_1.Keys_.cap), 0, result_3, dst_1.Keys_.cap);
-	CHECK(((u64)result_4) <= ((u64)dst_1.Values_.cap), 1, result_4, dst_1.Values_.cap);
-	dst_1 = MAKE(struct48_72fdaf57, {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
+	CHECK_LE(result_3, dst_1.Keys_.cap, 0);
+	CHECK_LE(result_4, dst_1.Values_.cap, 1);
+	dst_1 = MAKE(PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57), {dst_1.Keys_.data, result_3, dst_1.Keys_.cap}, {dst_1.Values_.data, result_4, dst_1.Values_.cap});
 	i64 result_5 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_5 = args.src_.Keys_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 2, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 2);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) {
-			FAULT(3, live_1, args.src_.Keys_.len);
-		}
+		if ((live_1 < 0ll) || (args.src_.Keys_.len < live_1)) { FAULT(3, live_1, args.src_.Keys_.len); }
 		result_5 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_6 = result_5;
-	CHECK(((u64)result_1) != 0ull, 21, result_1, 0ll);
-	i64 result_7 = suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1);
-	i64 result_8 = suri_max_i64(result_7, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_8; k_1 += suri_blocks) {
-		i64 result_9 = suri_ticket(result_8);
+	CHECK_NE(result_1, 0ll, 33);
+	i64 result_7 = suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1), 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_7; k_1 += suri_blocks) {
+		i64 result_8 = suri_ticket(result_7);
 		{
 			i64 first_1 = 0ll;
-			i64 n_3 = MUL(i64, result_9, result_1);
-			i64 result_10 = (i64)((u32)n_3);
-			first_1 = result_10;
-			i64 result_11 = first_1;
-			i64 result_12 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
-			CHECK(((u64)result_11) <= ((u64)args.src_.Keys_.len), 4, result_11, args.src_.Keys_.len);
-			ptr_u64 x_data_1 = args.src_.Keys_.data + result_11;
-			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_11);
-			CHECK(((u64)result_12) <= ((u64)x_cap_1), 5, result_12, x_cap_1);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK(((u64)slot_1) < ((u64)private_len_1), 24, slot_1, private_len_1);
-				private_1[slot_1] = 0ull;
+			i64 n_3 = MUL(i64, result_8, result_1);
+			first_1 = (i64)((u32)n_3);
+			i64 result_9 = first_1;
+			i64 result_10 = (i64)suri_min_u32((u32)result_1, (u32)SUB(i64, result_6, first_1));
+			CHECK_LE(result_9, args.src_.Keys_.len, 4);
+			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_1 = args.src_.Keys_.data + result_9;
+			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
+			CHECK_LE(result_10, x_cap_1, 5);
+			CHECK_NE(suri_threads, 0ll, 34);
+			CHECK_NE(suri_threads, 0ll, 35);
+			i64 result_11 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 36);
+				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_14 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_16 = MUL(i64, result_14, result_15);
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_17 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			b8 result_18 = ADD(i64, result_16, result_17) <= result_12;
-			if (result_18) {
-				CHECK(((u64)result_16) <= ((u64)result_12), 25, result_16, result_12);
-				ptr_u64 x_data_2 = x_data_1 + result_16;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_16);
-				CHECK(((u64)result_17) <= ((u64)x_cap_2), 26, result_17, x_cap_2);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_19 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < result_19; slot_2++) {
-					i64 result_20 = suri_thread & 31ll;
-					i64 i_5 = ADD(i64, MUL(i64, slot_2, 32ll), result_20);
-					CHECK(((u64)i_5) < ((u64)result_17), 27, i_5, result_17);
-					ptr_u64 item_1 = x_data_2 + i_5;
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 28, slot_2, private_len_1);
-					private_1[slot_2] = *item_1;
+			i64 result_12 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 34);
+			i64 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 34);
+			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_13, result_14) <= result_10) {
+				CHECK_LE(result_13, result_10, 37);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_13;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
+				CHECK_LE(result_14, x_cap_2, 38);
+				CHECK_NE(suri_threads, 0ll, 34);
+				CHECK_NE(suri_threads, 0ll, 35);
+				i64 result_15 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+					CHECK_LT(i_1, result_14, 39);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_1;
+					CHECK_LT(slot_1, private_len_1, 6);
+					private_1[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_21 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_22 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_23 = MUL(i64, result_21, result_22);
-				i64 result_24 = suri_thread & 31ll;
-				i64 first_2 = ADD(i64, result_23, result_24);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_25 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_3 = 0ll; slot_3 < result_25; slot_3++) {
-					i64 i_6 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-					b8 result_26 = i_6 < result_12;
-					if (result_26) {
-						CHECK(((u64)i_6) < ((u64)result_12), 29, i_6, result_12);
-						ptr_u64 item_2 = x_data_1 + i_6;
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 28, slot_3, private_len_1);
-						private_1[slot_3] = *item_2;
+				i64 result_15 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 34);
+				i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 35);
+				i64 result_17 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					if (i_1 < result_10) {
+						CHECK_LT(i_1, result_10, 40);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_1;
+						CHECK_LT(slot_1, private_len_1, 6);
+						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			u32 i_7 = (u32)suri_thread;
+			u32 i_1 = (u32)suri_thread;
 			{
 				for (;;) {
-					if (!(i_7 < ((u32)shared_len_3))) {
-						goto done_3;
-					}
-					i64 k_2 = (i64)i_7;
-					CHECK(((u64)k_2) < ((u64)shared_len_3), 30, k_2, shared_len_3);
+					if (!(i_1 < ((u32)shared_len_3))) { goto everyNth_done_1; }
+					i64 k_2 = (i64)i_1;
+					CHECK_LT(k_2, shared_len_3, 41);
 					shared_4[k_2] = 0u;
-					i_7 = i_7 + ((u32)suri_threads);
+					i_1 = i_1 + ((u32)suri_threads);
 				}
-			} done_3:;
+			} everyNth_done_1:;
 			suri_sync();
-			i64 result_27 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-			i64 result_28 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			i64 result_29 = MUL(i64, result_27, result_28);
-			i64 result_30 = suri_thread & 31ll;
-			i64 first_3 = ADD(i64, result_29, result_30);
-			CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-			i64 result_31 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_31; slot_4++) {
-				i64 i_8 = ADD(i64, first_3, MUL(i64, slot_4, 32ll));
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 31, slot_4, private_len_3);
-				private_3[slot_4] = 255u;
-				b8 result_32 = i_8 < result_12;
-				if (result_32) {
-					CHECK(((u64)slot_4) < ((u64)private_len_1), 32, slot_4, private_len_1);
-					u64 key_1 = private_1[slot_4];
-					u32 result_33 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					CHECK(((u64)slot_4) < ((u64)private_len_3), 33, slot_4, private_len_3);
-					private_3[slot_4] = result_33;
+			i64 result_15 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 34);
+			i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 35);
+			i64 result_17 = suri_div_i64(result_1, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+				i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				CHECK_LT(slot_1, private_len_3, 7);
+				private_3[slot_1] = 255u;
+				if (i_2 < result_10) {
+					CHECK_LT(slot_1, private_len_1, 8);
+					PICK(u32, u32, u64, u64) key_1 = private_1[slot_1];
+#if PICK(1, 1, 0, 0)
+					u32 result_18 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+#endif
+#if PICK(0, 0, 1, 1)
+					u32 result_18 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+#endif
+					CHECK_LT(slot_1, private_len_3, 9);
+					private_3[slot_1] = result_18;
 				}
 			}
 			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 				b8 truth_1 = !(0u == turn_1);
 				if (!truth_1) {
-					i64 result_34 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_35 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_36 = MUL(i64, result_34, result_35);
-					b8 result_37 = result_36 < result_12;
-					truth_1 = !result_37;
+					i64 result_18 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 34);
+					truth_1 = !(MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10);
 				}
-				b8 result_38 = truth_1;
-				if (((b8)1) == result_38) {
+				if (((b8)1) == truth_1) {
 				} else {
-					i64 result_39 = suri_thread & 31ll;
-					u64 lower_1 = suri_shl_u64(1ull, (u64)result_39) - 1ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_40 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_5 = 0ll; slot_5 < result_40; slot_5++) {
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 34, slot_5, private_len_3);
-						u32 result_41 = private_3[slot_5];
-						u64 result_42 = suri_match_u8((u8)result_41);
-						u64 lanes_1 = result_42;
-						u64 result_43 = lanes_1;
-						i64 result_44 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_45 = result_44 | 1ll;
-						i64 result_46 = suri_thread >> 5ull;
-						i64 i_9 = (i64)((result_41 * ((u32)result_45)) + ((u32)result_46));
-						CHECK(((u64)i_9) < ((u64)shared_len_3), 6, i_9, shared_len_3);
-						ptr_u32 result_47 = shared_4 + i_9;
-						i64 result_48 = suri_ones64(result_43 & lower_1);
-						u32 rank_1 = (*result_47) + ((u32)result_48);
+					u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
+					CHECK_NE(suri_threads, 0ll, 34);
+					CHECK_NE(suri_threads, 0ll, 35);
+					i64 result_18 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+						CHECK_LT(slot_1, private_len_3, 10);
+						u32 result_19 = private_3[slot_1];
+						u64 result_20 = suri_match_u8((u8)result_19);
+						u64 lanes_1 = result_20;
+						u64 result_21 = lanes_1;
+						i64 result_22 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 i_2 = (i64)((result_19 * ((u32)result_22)) + ((u32)(suri_thread >> 5ull)));
+						CHECK_LT(i_2, shared_len_3, 11);
+						ptr_u32 result_23 = shared_4 + i_2;
+						u32 rank_1 = (*result_23) + ((u32)suri_ones64(result_21 & lower_1));
 						suri_sync_warp();
-						i64 result_49 = suri_thread & 31ll;
-						if (suri_shr_u64(result_43, (u64)result_49) == 1ull) {
-							*result_47 = rank_1 + 1u;
-						}
+						if (suri_shr_u64(result_21, (u64)(suri_thread & 31ll)) == 1ull) { *result_23 = rank_1 + 1u; }
 						suri_sync_warp();
-						CHECK(((u64)slot_5) < ((u64)private_len_3), 35, slot_5, private_len_3);
-						private_3[slot_5] = result_41 | (rank_1 << 16ull);
+						CHECK_LT(slot_1, private_len_3, 12);
+						private_3[slot_1] = result_19 | (rank_1 << 16ull);
 					}
 				}
 				suri_sync();
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK(((u64)result_11) <= ((u64)args.src_.Values_.len), 7, result_11, args.src_.Values_.len);
-				ptr_u64 x_data_3 = args.src_.Values_.data + result_11;
-				i64 x_cap_3 = SUB(i64, args.src_.Values_.cap, result_11);
-				CHECK(((u64)result_12) <= ((u64)x_cap_3), 8, result_12, x_cap_3);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_50 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_50; slot_6++) {
-					CHECK(((u64)slot_6) < ((u64)private_len_2), 24, slot_6, private_len_2);
-					private_2[slot_6] = 0ull;
+				CHECK_LE(result_9, args.src_.Values_.len, 13);
+				PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_2 = args.src_.Values_.data + result_9;
+				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
+				CHECK_LE(result_10, x_cap_2, 14);
+				CHECK_NE(suri_threads, 0ll, 34);
+				CHECK_NE(suri_threads, 0ll, 35);
+				i64 result_18 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+					CHECK_LT(slot_1, private_len_2, 36);
+					private_2[slot_1] = PICK(0u, 0ull, 0u, 0ull);
 				}
-				i64 result_51 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_52 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_53 = MUL(i64, result_51, result_52);
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_54 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				b8 result_55 = ADD(i64, result_53, result_54) <= result_12;
-				if (result_55) {
-					CHECK(((u64)result_53) <= ((u64)result_12), 25, result_53, result_12);
-					ptr_u64 x_data_4 = x_data_3 + result_53;
-					i64 x_cap_4 = SUB(i64, x_cap_3, result_53);
-					CHECK(((u64)result_54) <= ((u64)x_cap_4), 26, result_54, x_cap_4);
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_56 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_7 = 0ll; slot_7 < result_56; slot_7++) {
-						i64 result_57 = suri_thread & 31ll;
-						i64 i_10 = ADD(i64, MUL(i64, slot_7, 32ll), result_57);
-						CHECK(((u64)i_10) < ((u64)result_54), 27, i_10, result_54);
-						ptr_u64 item_3 = x_data_4 + i_10;
-						CHECK(((u64)slot_7) < ((u64)private_len_2), 28, slot_7, private_len_2);
-						private_2[slot_7] = *item_3;
+				i64 result_19 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 34);
+				i64 result_20 = MUL(i64, result_19, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 34);
+				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_20, result_21) <= result_10) {
+					CHECK_LE(result_20, result_10, 37);
+					PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_20;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_20);
+					CHECK_LE(result_21, x_cap_3, 38);
+					CHECK_NE(suri_threads, 0ll, 34);
+					CHECK_NE(suri_threads, 0ll, 35);
+					i64 result_22 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_22; slot_1++) {
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+						CHECK_LT(i_2, result_21, 39);
+						PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_3 + i_2;
+						CHECK_LT(slot_1, private_len_2, 6);
+						private_2[slot_1] = *item_1;
 					}
 				} else {
-					i64 result_58 = suri_thread >> 5ull;
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					i64 result_59 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-					i64 result_60 = MUL(i64, result_58, result_59);
-					i64 result_61 = suri_thread & 31ll;
-					i64 first_4 = ADD(i64, result_60, result_61);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_62 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_8 = 0ll; slot_8 < result_62; slot_8++) {
-						i64 i_11 = ADD(i64, first_4, MUL(i64, slot_8, 32ll));
-						b8 result_63 = i_11 < result_12;
-						if (result_63) {
-							CHECK(((u64)i_11) < ((u64)result_12), 29, i_11, result_12);
-							ptr_u64 item_4 = x_data_3 + i_11;
-							CHECK(((u64)slot_8) < ((u64)private_len_2), 28, slot_8, private_len_2);
-							private_2[slot_8] = *item_4;
+					i64 result_22 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 34);
+					i64 result_23 = MUL(i64, result_22, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+					i64 first_3 = ADD(i64, result_23, suri_thread & 31ll);
+					CHECK_NE(suri_threads, 0ll, 35);
+					i64 result_24 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_24; slot_1++) {
+						i64 i_2 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+						if (i_2 < result_10) {
+							CHECK_LT(i_2, result_10, 40);
+							PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_2 + i_2;
+							CHECK_LT(slot_1, private_len_2, 6);
+							private_2[slot_1] = *item_1;
 						}
 					}
 				}
 			} else {
-				i64 result_64 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_65 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_66 = MUL(i64, result_64, result_65);
-				i64 result_67 = suri_thread & 31ll;
-				i64 first_5 = ADD(i64, result_66, result_67);
-				CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-				i64 result_68 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_9 = 0ll; slot_9 < result_68; slot_9++) {
-					i64 i_12 = ADD(i64, first_5, MUL(i64, slot_9, 32ll));
-					CHECK(((u64)slot_9) < ((u64)private_len_2), 36, slot_9, private_len_2);
-					private_2[slot_9] = (u64)ADD(i64, result_11, i_12);
+				i64 result_18 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 34);
+				i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				i64 first_3 = ADD(i64, result_19, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 35);
+				i64 result_20 = suri_div_i64(result_1, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
+					i64 i_2 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+					CHECK_LT(slot_1, private_len_2, 15);
+					private_2[slot_1] = (PICK(u32, u64, u32, u64))ADD(i64, result_9, i_2);
 				}
 			}
 			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_10 = 0ll; slot_10 < end_1; slot_10++) {
-				i64 i_13 = ADD(i64, MUL(i64, slot_10, suri_threads), suri_thread);
-				if (i_13 < 256ll) {
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 256ll) {
 					u32 items_1 = 0u;
-					i64 result_69 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_70 = result_69 | 1ll;
-					i64 result_71 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_14 = (i64)((u32)MUL(i64, i_13, result_70));
-					CHECK(((u64)i_14) <= ((u64)shared_len_3), 37, i_14, shared_len_3);
-					ptr_u32 x_data_5 = shared_4 + i_14;
-					i64 x_cap_5 = SUB(i64, shared_cap_1, i_14);
-					CHECK(((u64)result_71) <= ((u64)x_cap_5), 38, result_71, x_cap_5);
+					i64 result_18 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+					i64 result_19 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_3 = (i64)((u32)MUL(i64, i_2, result_18));
+					CHECK_LE(i_3, shared_len_3, 16);
+					ptr_u32 x_data_2 = shared_4 + i_3;
+					i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
+					CHECK_LE(result_19, x_cap_2, 17);
 					i64 end_2 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_71))) {
+					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_19))) {
 						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								ptr_u32 counter_1 = x_data_5 + team_1;
+							if (team_1 < result_19) {
+								ptr_u32 counter_1 = x_data_2 + team_1;
 								items_1 = items_1 + (*counter_1);
 							}
 						}
 					} else {
-						ROLLED
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_71) {
-								CHECK(((u64)team_1) < ((u64)result_71), 39, team_1, result_71);
-								ptr_u32 counter_1 = x_data_5 + team_1;
+						ROLLED for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
+							if (team_1 < result_19) {
+								CHECK_LT(team_1, result_19, 42);
+								ptr_u32 counter_1 = x_data_2 + team_1;
 								items_1 = items_1 + (*counter_1);
 							}
 						}
 					}
-					u32 result_72 = items_1;
-					CHECK(((u64)slot_10) < ((u64)private_len_4), 40, slot_10, private_len_4);
-					ptr_u32 p_1 = private_4 + slot_10;
-					ptr_u32 p_2 = shared_3 + i_13;
-					*p_1 = result_72;
+					u32 result_20 = items_1;
+					CHECK_LT(slot_1, private_len_4, 43);
+					ptr_u32 p_1 = private_4 + slot_1;
+					ptr_u32 p_2 = shared_3 + i_2;
+					*p_1 = result_20;
 					*p_2 = 0u;
-					if (0ll < result_9) {
-						i64 i_15 = ADD(i64, MUL(i64, result_9, 256ll), i_13);
-						CHECK(((u64)i_15) < ((u64)args.posts_.len), 9, i_15, args.posts_.len);
-						CHECK(((u64)slot_10) < ((u64)private_len_4), 41, slot_10, private_len_4);
-						ptr_u32 p_3 = args.posts_.data + i_15;
-						u32 v_1 = private_4[slot_10] + 1u;
+					if (0ll < result_8) {
+						i64 i_4 = ADD(i64, MUL(i64, result_8, 256ll), i_2);
+						CHECK_LT(i_4, args.posts_.len, 18);
+						CHECK_LT(slot_1, private_len_4, 44);
+						ptr_u32 p_3 = args.posts_.data + i_4;
+						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
 				}
 			}
-			if (result_9 == 0ll) {
+			if (result_8 == 0ll) {
 				u32 earlier_1 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_3 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_11 = 0ll; slot_11 < end_3; slot_11++) {
-					i64 key_2 = ADD(i64, MUL(i64, slot_11, suri_threads), suri_thread);
-					CHECK(((u64)key_2) < ((u64)args.totals_.len), 10, key_2, args.totals_.len);
-					u32 result_73 = args.totals_.data[key_2];
+				CHECK_NE(suri_threads, 0ll, 45);
+				i64 end_2 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					CHECK_LT(key_1, args.totals_.len, 19);
+					u32 result_18 = args.totals_.data[key_1];
 					u32 total_1 = 0u;
-					u32 result_74 = suri_block_scan_u32(result_73, &total_1);
-					u32 result_75 = total_1;
-					u32 before_1 = earlier_1 + result_74;
-					CHECK(((u64)key_2) < 256ull, 43, key_2, 256ll);
-					shared_3[key_2] = before_1;
-					earlier_1 = earlier_1 + result_75;
+					u32 result_19 = suri_block_scan_u32(result_18, &total_1);
+					u32 result_20 = total_1;
+					u32 before_1 = earlier_1 + result_19;
+					CHECK_LT(key_1, 256ll, 46);
+					shared_3[key_1] = before_1;
+					earlier_1 = earlier_1 + result_20;
 				}
 			}
 			if (0ll < result_2) {
-				u32 earlier_2 = 0u;
-				CHECK(((u64)suri_threads) != 0ull, 42, suri_threads, 0ll);
-				i64 end_4 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_12 = 0ll; slot_12 < end_4; slot_12++) {
-					i64 key_3 = ADD(i64, MUL(i64, slot_12, suri_threads), suri_thread);
-					CHECK(((u64)slot_12) < ((u64)private_len_4), 44, slot_12, private_len_4);
-					u32 result_76 = private_4[slot_12];
-					u32 total_2 = 0u;
-					u32 result_77 = suri_block_scan_u32(result_76, &total_2);
-					u32 result_78 = total_2;
-					u32 before_2 = earlier_2 + result_77;
-					u32 place_1 = before_2;
-					i64 result_79 = (i64)((u32)(suri_threads >> 5ull));
-					i64 result_80 = result_79 | 1ll;
-					i64 result_81 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_16 = (i64)((u32)MUL(i64, key_3, result_80));
-					CHECK(((u64)i_16) <= ((u64)shared_len_3), 37, i_16, shared_len_3);
-					ptr_u32 x_data_6 = shared_4 + i_16;
-					i64 x_cap_6 = SUB(i64, shared_cap_1, i_16);
-					CHECK(((u64)result_81) <= ((u64)x_cap_6), 38, result_81, x_cap_6);
-					i64 end_5 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_81))) {
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								ptr_u32 counter_2 = x_data_6 + team_2;
+				u32 earlier_1 = 0u;
+				CHECK_NE(suri_threads, 0ll, 45);
+				i64 end_2 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					CHECK_LT(slot_1, private_len_4, 47);
+					u32 result_18 = private_4[slot_1];
+					u32 total_1 = 0u;
+					u32 result_19 = suri_block_scan_u32(result_18, &total_1);
+					u32 result_20 = total_1;
+					u32 before_1 = earlier_1 + result_19;
+					u32 place_1 = before_1;
+					i64 result_21 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+					i64 result_22 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_2 = (i64)((u32)MUL(i64, key_1, result_21));
+					CHECK_LE(i_2, shared_len_3, 16);
+					ptr_u32 x_data_2 = shared_4 + i_2;
+					i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
+					CHECK_LE(result_22, x_cap_2, 17);
+					i64 end_3 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_22))) {
+						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_22) {
+								ptr_u32 counter_1 = x_data_2 + team_1;
 								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
+								u32 value_2 = place_1 + (*counter_1);
+								*counter_1 = value_1;
 								place_1 = value_2;
 							}
 						}
 					} else {
-						ROLLED
-						for (i64 team_2 = 0ll; team_2 < end_5; team_2++) {
-							if (team_2 < result_81) {
-								CHECK(((u64)team_2) < ((u64)result_81), 39, team_2, result_81);
-								ptr_u32 counter_2 = x_data_6 + team_2;
+						ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_22) {
+								CHECK_LT(team_1, result_22, 42);
+								ptr_u32 counter_1 = x_data_2 + team_1;
 								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_2);
-								*counter_2 = value_1;
+								u32 value_2 = place_1 + (*counter_1);
+								*counter_1 = value_1;
 								place_1 = value_2;
 							}
 						}
 					}
-					earlier_2 = earlier_2 + result_78;
+					earlier_1 = earlier_1 + result_20;
 				}
 				suri_sync();
-				i64 result_82 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_83 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_84 = MUL(i64, result_82, result_83);
-				b8 result_85 = result_84 < result_12;
-				if (result_85) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_86 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_13 = 0ll; slot_13 < result_86; slot_13++) {
-						CHECK(((u64)slot_13) < ((u64)private_len_3), 45, slot_13, private_len_3);
-						u32 tag_1 = private_3[slot_13];
-						u32 key_4 = tag_1 & 65535u;
-						i64 result_87 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_88 = result_87 | 1ll;
-						i64 result_89 = suri_thread >> 5ull;
-						i64 i_17 = (i64)((key_4 * ((u32)result_88)) + ((u32)result_89));
-						CHECK(((u64)i_17) < ((u64)shared_len_3), 6, i_17, shared_len_3);
-						ptr_u32 result_90 = shared_4 + i_17;
-						u32 result_91 = (*result_90) + (tag_1 >> 16ull);
-						CHECK(((u64)slot_13) < ((u64)private_len_1), 46, slot_13, private_len_1);
-						CHECK(((u64)slot_13) < ((u64)private_len_2), 47, slot_13, private_len_2);
-						u64 key_5 = private_1[slot_13];
-						u64 value_3 = private_2[slot_13];
-						i64 i_18 = (i64)result_91;
-						CHECK(((u64)i_18) < ((u64)shared_len_1), 13, i_18, shared_len_1);
-						shared_1[i_18] = key_5;
+				i64 result_18 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 34);
+				if (MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
+					CHECK_NE(suri_threads, 0ll, 34);
+					CHECK_NE(suri_threads, 0ll, 35);
+					i64 result_19 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
+						CHECK_LT(slot_1, private_len_3, 22);
+						u32 tag_1 = private_3[slot_1];
+						u32 key_1 = tag_1 & 65535u;
+						i64 result_20 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 i_2 = (i64)((key_1 * ((u32)result_20)) + ((u32)(suri_thread >> 5ull)));
+						CHECK_LT(i_2, shared_len_3, 11);
+						u32 result_21 = (*(shared_4 + i_2)) + (tag_1 >> 16ull);
+						CHECK_LT(slot_1, private_len_1, 23);
+						CHECK_LT(slot_1, private_len_2, 24);
+						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
+						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
+						i64 i_3 = (i64)result_21;
+						CHECK_LT(i_3, shared_len_1, 25);
+						shared_1[i_3] = key_2;
 						if (0ll < shared_len_2) {
-							i64 i_19 = (i64)result_91;
-							CHECK(((u64)i_19) < ((u64)shared_len_2), 14, i_19, shared_len_2);
-							shared_2[i_19] = value_3;
+							i64 i_4 = (i64)result_21;
+							CHECK_LT(i_4, shared_len_2, 26);
+							shared_2[i_4] = value_1;
 						}
 					}
 				}
 			}
-			i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_14 = 0ll; slot_14 < end_6; slot_14++) {
-				i64 i_20 = ADD(i64, MUL(i64, slot_14, suri_threads), suri_thread);
-				if (i_20 < 256ll) {
-					i64 k_3 = result_9;
-					u32 end_7 = 0u;
-					u32 result_92 = 0u;
+			i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 256ll) {
+					i64 k_2 = result_8;
+					u32 end_3 = 0u;
+					u32 result_18 = 0u;
 					{
-						k_3 = SUB(i64, k_3, 1ll);
+						k_2 = SUB(i64, k_2, 1ll);
 						{
 							for (u32 spins_1 = 0;; spins_1++) {
 								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(0ll <= k_3)) {
-									goto done_5;
+								if (!(0ll <= k_2)) { goto lookBackDigit_done_2; }
+								i64 i_3 = ADD(i64, MUL(i64, k_2, 256ll), i_2);
+								CHECK_LT(i_3, args.posts_.len, 20);
+								ptr_u32 p_1 = args.posts_.data + i_3;
+								u32 result_19;
+								if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_19)) return;
+								if (2147483648u <= result_19) {
+									result_18 = (end_3 + result_19) - 2147483648u;
+									goto lookBackDigit_done_1;
 								}
-								i64 i_21 = ADD(i64, MUL(i64, k_3, 256ll), i_20);
-								CHECK(((u64)i_21) < ((u64)args.posts_.len), 11, i_21, args.posts_.len);
-								ptr_u32 p_4 = args.posts_.data + i_21;
-								u32 result_93;
-								if (!suri_await_relaxed_u32(suri_state, p_4, 0u, &result_93)) return;
-								if (2147483648u <= result_93) {
-									u32 result_94 = (end_7 + result_93) - 2147483648u;
-									result_92 = result_94;
-									goto done_4;
-								}
-								end_7 = end_7 + (result_93 - 1u);
-								k_3 = SUB(i64, k_3, 1ll);
+								end_3 = end_3 + (result_19 - 1u);
+								k_2 = SUB(i64, k_2, 1ll);
 							}
-						} done_5:;
-						u32 result_95 = end_7;
-						result_92 = result_95;
-						goto done_4;
-					} done_4:;
-					u32 result_96 = result_92;
-					shared_3[i_20] = shared_3[i_20] + result_96;
-					i64 i_22 = ADD(i64, MUL(i64, result_9, 256ll), i_20);
-					CHECK(((u64)i_22) < ((u64)args.posts_.len), 12, i_22, args.posts_.len);
-					CHECK(((u64)slot_14) < ((u64)private_len_4), 48, slot_14, private_len_4);
-					ptr_u32 p_5 = args.posts_.data + i_22;
-					u32 v_2 = 2147483648u | (shared_3[i_20] + private_4[slot_14]);
-					suri_atomic_store_u32(p_5, v_2);
+						} lookBackDigit_done_2:;
+						result_18 = end_3;
+					} lookBackDigit_done_1:;
+					shared_3[i_2] = shared_3[i_2] + result_18;
+					i64 i_3 = ADD(i64, MUL(i64, result_8, 256ll), i_2);
+					CHECK_LT(i_3, args.posts_.len, 21);
+					CHECK_LT(slot_1, private_len_4, 48);
+					ptr_u32 p_1 = args.posts_.data + i_3;
+					u32 v_1 = 2147483648u | (shared_3[i_2] + private_4[slot_1]);
+					suri_atomic_store_u32(p_1, v_1);
 					if (0ll < result_2) {
-						i64 result_97 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_98 = result_97 | 1ll;
-						i64 i_23 = MUL(i64, i_20, result_98);
-						CHECK(((u64)i_23) < ((u64)shared_len_3), 49, i_23, shared_len_3);
-						shared_3[i_20] = shared_3[i_20] - shared_4[i_23];
+						i64 i_4 = MUL(i64, i_2, ((i64)((u32)(suri_threads >> 5ull))) | 1ll);
+						CHECK_LT(i_4, shared_len_3, 49);
+						shared_3[i_2] = shared_3[i_2] - shared_4[i_4];
 					} else {
-						u32 place_2 = shared_3[i_20];
-						i64 result_99 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_100 = result_99 | 1ll;
-						i64 result_101 = (i64)((u32)(suri_threads >> 5ull));
-						i64 i_24 = (i64)((u32)MUL(i64, i_20, result_100));
-						CHECK(((u64)i_24) <= ((u64)shared_len_3), 37, i_24, shared_len_3);
-						ptr_u32 x_data_7 = shared_4 + i_24;
-						i64 x_cap_7 = SUB(i64, shared_cap_1, i_24);
-						CHECK(((u64)result_101) <= ((u64)x_cap_7), 38, result_101, x_cap_7);
-						i64 end_8 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_8, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_8, -1ll)) < ((u64)result_101))) {
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
+						u32 place_1 = shared_3[i_2];
+						i64 result_19 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 result_20 = (i64)((u32)(suri_threads >> 5ull));
+						i64 i_4 = (i64)((u32)MUL(i64, i_2, result_19));
+						CHECK_LE(i_4, shared_len_3, 16);
+						ptr_u32 x_data_2 = shared_4 + i_4;
+						i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
+						CHECK_LE(result_20, x_cap_2, 17);
+						i64 end_4 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_20))) {
+							for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
+								if (team_1 < result_20) {
+									ptr_u32 counter_1 = x_data_2 + team_1;
+									u32 value_1 = place_1;
+									u32 value_2 = place_1 + (*counter_1);
+									*counter_1 = value_1;
+									place_1 = value_2;
 								}
 							}
 						} else {
-							ROLLED
-							for (i64 team_3 = 0ll; team_3 < end_8; team_3++) {
-								if (team_3 < result_101) {
-									CHECK(((u64)team_3) < ((u64)result_101), 39, team_3, result_101);
-									ptr_u32 counter_3 = x_data_7 + team_3;
-									u32 value_4 = place_2;
-									u32 value_5 = place_2 + (*counter_3);
-									*counter_3 = value_4;
-									place_2 = value_5;
+							ROLLED for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
+								if (team_1 < result_20) {
+									CHECK_LT(team_1, result_20, 42);
+									ptr_u32 counter_1 = x_data_2 + team_1;
+									u32 value_1 = place_1;
+									u32 value_2 = place_1 + (*counter_1);
+									*counter_1 = value_1;
+									place_1 = value_2;
 								}
 							}
 						}
@@ -13118,4587 +4375,1437 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			suri_sync();
 			if (result_2 == 0ll) {
-				struct48_72fdaf57 dst_2 = dst_1;
-				i64 result_102 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-				i64 result_103 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				i64 result_104 = MUL(i64, result_102, result_103);
-				b8 result_105 = result_104 < result_12;
-				if (result_105) {
-					CHECK(((u64)suri_threads) != 0ull, 22, suri_threads, 0ll);
-					CHECK(((u64)suri_threads) != 0ull, 23, suri_threads, 0ll);
-					i64 result_106 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_15 = 0ll; slot_15 < result_106; slot_15++) {
-						CHECK(((u64)slot_15) < ((u64)private_len_3), 45, slot_15, private_len_3);
-						u32 tag_2 = private_3[slot_15];
-						u32 key_6 = tag_2 & 65535u;
-						i64 result_107 = (i64)((u32)(suri_threads >> 5ull));
-						i64 result_108 = result_107 | 1ll;
-						i64 result_109 = suri_thread >> 5ull;
-						i64 i_25 = (i64)((key_6 * ((u32)result_108)) + ((u32)result_109));
-						CHECK(((u64)i_25) < ((u64)shared_len_3), 6, i_25, shared_len_3);
-						ptr_u32 result_110 = shared_4 + i_25;
-						u32 result_111 = (*result_110) + (tag_2 >> 16ull);
-						CHECK(((u64)slot_15) < ((u64)private_len_1), 46, slot_15, private_len_1);
-						CHECK(((u64)slot_15) < ((u64)private_len_2), 47, slot_15, private_len_2);
-						u64 key_7 = private_1[slot_15];
-						u64 value_6 = private_2[slot_15];
-						i64 i_26 = (i64)result_111;
-						CHECK(((u64)i_26) < ((u64)dst_2.Keys_.len), 13, i_26, dst_2.Keys_.len);
-						dst_2.Keys_.data[i_26] = key_7;
+				PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) dst_2 = dst_1;
+				i64 result_18 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 34);
+				if (MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
+					CHECK_NE(suri_threads, 0ll, 34);
+					CHECK_NE(suri_threads, 0ll, 35);
+					i64 result_19 = suri_div_i64(result_1, suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
+						CHECK_LT(slot_1, private_len_3, 22);
+						u32 tag_1 = private_3[slot_1];
+						u32 key_1 = tag_1 & 65535u;
+						i64 result_20 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 i_2 = (i64)((key_1 * ((u32)result_20)) + ((u32)(suri_thread >> 5ull)));
+						CHECK_LT(i_2, shared_len_3, 11);
+						u32 result_21 = (*(shared_4 + i_2)) + (tag_1 >> 16ull);
+						CHECK_LT(slot_1, private_len_1, 23);
+						CHECK_LT(slot_1, private_len_2, 24);
+						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
+						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
+						i64 i_3 = (i64)result_21;
+						CHECK_LT(i_3, dst_2.Keys_.len, 25);
+						dst_2.Keys_.data[i_3] = key_2;
 						if (0ll < dst_2.Values_.len) {
-							i64 i_27 = (i64)result_111;
-							CHECK(((u64)i_27) < ((u64)dst_2.Values_.len), 14, i_27, dst_2.Values_.len);
-							dst_2.Values_.data[i_27] = value_6;
+							i64 i_4 = (i64)result_21;
+							CHECK_LT(i_4, dst_2.Values_.len, 26);
+							dst_2.Values_.data[i_4] = value_1;
 						}
 					}
 				}
-				goto done_2;
+				goto tileAt_done_1;
 			}
-			i64 n_4 = suri_min_i64(result_1, result_12);
-			i64 end_9 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-			UNROLL()
-			for (i64 slot_16 = 0ll; slot_16 < end_9; slot_16++) {
-				i64 i_28 = ADD(i64, MUL(i64, slot_16, suri_threads), suri_thread);
-				if (i_28 < n_4) {
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 50, i_28, shared_len_1);
-					u64 key_8 = shared_1[i_28];
-					u32 result_112 = (((((u32)suri_shr_u64(key_8, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_8 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
-					i64 i_29 = (i64)result_112;
-					CHECK(((u64)i_28) < ((u64)shared_len_1), 51, i_28, shared_len_1);
-					CHECK(((u64)i_28) < ((u64)shared_len_2), 52, i_28, shared_len_2);
-					struct48_72fdaf57 p_6 = dst_1;
-					u32 i_30 = ((u32)i_28) + shared_3[i_29];
-					u64 key_9 = shared_1[i_28];
-					u64 value_7 = shared_2[i_28];
-					i64 i_31 = (i64)i_30;
-					CHECK(((u64)i_31) < ((u64)p_6.Keys_.len), 13, i_31, p_6.Keys_.len);
-					p_6.Keys_.data[i_31] = key_9;
-					if (0ll < p_6.Values_.len) {
-						i64 i_32 = (i64)i_30;
-						CHECK(((u64)i_32) < ((u64)p_6.Values_.len), 14, i_32, p_6.Values_.len);
-						p_6.Values_.data[i_32] = value_7;
+			i64 n_4 = suri_min_i64(result_1, result_10);
+			i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < n_4) {
+					CHECK_LT(i_2, shared_len_1, 50);
+					PICK(u32, u32, u64, u64) key_1 = shared_1[i_2];
+#if PICK(1, 1, 0, 0)
+					i64 i_3 = (i64)((((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
+#endif
+#if PICK(0, 0, 1, 1)
+					i64 i_3 = (i64)((((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
+#endif
+					CHECK_LT(i_2, shared_len_1, 51);
+					CHECK_LT(i_2, shared_len_2, 52);
+					PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) p_1 = dst_1;
+					u32 i_4 = ((u32)i_2) + shared_3[i_3];
+					PICK(u32, u32, u64, u64) key_2 = shared_1[i_2];
+					PICK(u32, u64, u32, u64) value_1 = shared_2[i_2];
+					i64 i_5 = (i64)i_4;
+					CHECK_LT(i_5, p_1.Keys_.len, 25);
+					p_1.Keys_.data[i_5] = key_2;
+					if (0ll < p_1.Values_.len) {
+						i64 i_6 = (i64)i_4;
+						CHECK_LT(i_6, p_1.Values_.len, 26);
+						p_1.Values_.data[i_6] = value_1;
 					}
 				}
 			}
-		} done_2:;
+		} tileAt_done_1:;
 	}
 }
+// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 ceilDiv 0 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 everyNth 7 7 7 7 8 ranking.clear 1 1 everyNth 7 7 7 7 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 sortByDigit 14 14 15 16 16 digitOf 2 2 2 2 2 sortByDigit 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 stripSize 0 eachSlot 2 2 2 ranking.rankStrip 2 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 loadValues 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 loadValues 4 4 4 4 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 2 sortByDigit 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 stripSize 0 pairs.move 1 stripSize 0 eachSlot 2 2 2 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 1 1 2 2 2 2 2 3 4 4 4 6 1 1 1 8 8 sortByDigit 42 43 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 stripSize 0 pairs.move 1 stripSize 0 eachSlot 2 2 2 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
 
 // Kernel kernels.reduceParts[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_e1f37dcc> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_e1f37dcc &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED i32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_4, 2048ll);
-	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					i32 result_5 = 0;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 2147483647;
-							goto done_2;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = -2147483647 - 1;
-								goto done_2;
-							} else {
-								result_5 = 0;
-								goto done_2;
-							}
-						}
-					} done_2:;
-					i32 result_6 = result_5;
-					private_2[slot_1] = result_6;
-				}
-			}
-		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					i32 result_5 = 0;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 2147483647;
-							goto done_3;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = -2147483647 - 1;
-								goto done_3;
-							} else {
-								result_5 = 0;
-								goto done_3;
-							}
-						}
-					} done_3:;
-					i32 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
-					private_2[slot_1] = result_6;
-				}
-			}
-		}
-		i64 first_1 = MUL(i64, part_1, share_1);
-		{
-			for (;;) {
-				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_4;
-				}
-				i64 n_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-				i64 result_7 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(2048ll, result_7);
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							i32 result_8 = args.src_.data[i_5];
-							private_1[slot_2] = result_8;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
-							i32 result_8 = args.src_.data[i_5];
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-							private_1[slot_2] = result_8;
-						}
-					}
-				}
-				i64 n_3 = suri_min_i64(2048ll, result_7);
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							i32 a_1 = private_2[slot_3];
-							i32 b_1 = private_1[slot_3];
-							i32 result_9 = 0;
-							{
-								if (args.op_ == 1ll) {
-									i32 result_10 = suri_min_i32(a_1, b_1);
-									result_9 = result_10;
-									goto done_5;
-								} else {
-									if (args.op_ == 2ll) {
-										i32 result_11 = suri_max_i32(a_1, b_1);
-										result_9 = result_11;
-										goto done_5;
-									} else {
-										i32 result_12 = ADD(i32, a_1, b_1);
-										result_9 = result_12;
-										goto done_5;
-									}
-								}
-							} done_5:;
-							i32 result_13 = result_9;
-							private_2[slot_3] = result_13;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-							i32 a_1 = private_2[slot_3];
-							i32 b_1 = private_1[slot_3];
-							i32 result_9 = 0;
-							{
-								if (args.op_ == 1ll) {
-									i32 result_10 = suri_min_i32(a_1, b_1);
-									result_9 = result_10;
-									goto done_6;
-								} else {
-									if (args.op_ == 2ll) {
-										i32 result_11 = suri_max_i32(a_1, b_1);
-										result_9 = result_11;
-										goto done_6;
-									} else {
-										i32 result_12 = ADD(i32, a_1, b_1);
-										result_9 = result_12;
-										goto done_6;
-									}
-								}
-							} done_6:;
-							i32 result_13 = result_9;
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-							private_2[slot_3] = result_13;
-						}
-					}
-				}
-				first_1 = ADD(i64, first_1, 2048ll);
-			}
-		} done_4:;
-		i32 result_14 = 0;
-		{
-			i32 result_15 = 0;
-			{
-				if (args.op_ == 1ll) {
-					result_15 = 2147483647;
-					goto done_8;
-				} else {
-					if (args.op_ == 2ll) {
-						result_15 = -2147483647 - 1;
-						goto done_8;
-					} else {
-						result_15 = 0;
-						goto done_8;
-					}
-				}
-			} done_8:;
-			i32 result_16 = result_15;
-			i32 result_17 = result_16;
-			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						i32 a_2 = result_17;
-						i32 b_2 = private_2[slot_4];
-						i32 result_18 = 0;
-						{
-							if (args.op_ == 1ll) {
-								i32 result_19 = suri_min_i32(a_2, b_2);
-								result_18 = result_19;
-								goto done_9;
-							} else {
-								if (args.op_ == 2ll) {
-									i32 result_20 = suri_max_i32(a_2, b_2);
-									result_18 = result_20;
-									goto done_9;
-								} else {
-									i32 result_21 = ADD(i32, a_2, b_2);
-									result_18 = result_21;
-									goto done_9;
-								}
-							}
-						} done_9:;
-						i32 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			} else {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						i32 a_2 = result_17;
-						i32 b_2 = private_2[slot_4];
-						i32 result_18 = 0;
-						{
-							if (args.op_ == 1ll) {
-								i32 result_19 = suri_min_i32(a_2, b_2);
-								result_18 = result_19;
-								goto done_10;
-							} else {
-								if (args.op_ == 2ll) {
-									i32 result_20 = suri_max_i32(a_2, b_2);
-									result_18 = result_20;
-									goto done_10;
-								} else {
-									i32 result_21 = ADD(i32, a_2, b_2);
-									result_18 = result_21;
-									goto done_10;
-								}
-							}
-						} done_10:;
-						i32 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			}
-			if (args.op_ == 1ll) {
-				i32 result_23 = suri_block_min_i32(result_17);
-				result_14 = result_23;
-				goto done_7;
-			} else {
-				if (args.op_ == 2ll) {
-					i32 result_24 = suri_block_max_i32(result_17);
-					result_14 = result_24;
-					goto done_7;
-				} else {
-					i32 result_25 = suri_block_sum_i32(result_17);
-					result_14 = result_25;
-					goto done_7;
-				}
-			}
-		} done_7:;
-		i32 result_26 = result_14;
-		b8 result_27 = suri_thread == 0ll;
-		if (result_27) {
-			args.partials_.data[part_1] = result_26;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5) p0
 
 // Kernel kernels.reduceParts[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_7d718144> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_7d718144 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_4, 2048ll);
-	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					u32 result_5 = 0u;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 4294967295u;
-							goto done_2;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = 0u;
-								goto done_2;
-							} else {
-								result_5 = 0u;
-								goto done_2;
-							}
-						}
-					} done_2:;
-					u32 result_6 = result_5;
-					private_2[slot_1] = result_6;
-				}
-			}
-		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					u32 result_5 = 0u;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 4294967295u;
-							goto done_3;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = 0u;
-								goto done_3;
-							} else {
-								result_5 = 0u;
-								goto done_3;
-							}
-						}
-					} done_3:;
-					u32 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
-					private_2[slot_1] = result_6;
-				}
-			}
-		}
-		i64 first_1 = MUL(i64, part_1, share_1);
-		{
-			for (;;) {
-				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_4;
-				}
-				i64 n_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-				i64 result_7 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(2048ll, result_7);
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							u32 result_8 = args.src_.data[i_5];
-							private_1[slot_2] = result_8;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
-							u32 result_8 = args.src_.data[i_5];
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-							private_1[slot_2] = result_8;
-						}
-					}
-				}
-				i64 n_3 = suri_min_i64(2048ll, result_7);
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							u32 a_1 = private_2[slot_3];
-							u32 b_1 = private_1[slot_3];
-							u32 result_9 = 0u;
-							{
-								if (args.op_ == 1ll) {
-									u32 result_10 = suri_min_u32(a_1, b_1);
-									result_9 = result_10;
-									goto done_5;
-								} else {
-									if (args.op_ == 2ll) {
-										u32 result_11 = suri_max_u32(a_1, b_1);
-										result_9 = result_11;
-										goto done_5;
-									} else {
-										u32 result_12 = a_1 + b_1;
-										result_9 = result_12;
-										goto done_5;
-									}
-								}
-							} done_5:;
-							u32 result_13 = result_9;
-							private_2[slot_3] = result_13;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-							u32 a_1 = private_2[slot_3];
-							u32 b_1 = private_1[slot_3];
-							u32 result_9 = 0u;
-							{
-								if (args.op_ == 1ll) {
-									u32 result_10 = suri_min_u32(a_1, b_1);
-									result_9 = result_10;
-									goto done_6;
-								} else {
-									if (args.op_ == 2ll) {
-										u32 result_11 = suri_max_u32(a_1, b_1);
-										result_9 = result_11;
-										goto done_6;
-									} else {
-										u32 result_12 = a_1 + b_1;
-										result_9 = result_12;
-										goto done_6;
-									}
-								}
-							} done_6:;
-							u32 result_13 = result_9;
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-							private_2[slot_3] = result_13;
-						}
-					}
-				}
-				first_1 = ADD(i64, first_1, 2048ll);
-			}
-		} done_4:;
-		u32 result_14 = 0u;
-		{
-			u32 result_15 = 0u;
-			{
-				if (args.op_ == 1ll) {
-					result_15 = 4294967295u;
-					goto done_8;
-				} else {
-					if (args.op_ == 2ll) {
-						result_15 = 0u;
-						goto done_8;
-					} else {
-						result_15 = 0u;
-						goto done_8;
-					}
-				}
-			} done_8:;
-			u32 result_16 = result_15;
-			u32 result_17 = result_16;
-			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						u32 a_2 = result_17;
-						u32 b_2 = private_2[slot_4];
-						u32 result_18 = 0u;
-						{
-							if (args.op_ == 1ll) {
-								u32 result_19 = suri_min_u32(a_2, b_2);
-								result_18 = result_19;
-								goto done_9;
-							} else {
-								if (args.op_ == 2ll) {
-									u32 result_20 = suri_max_u32(a_2, b_2);
-									result_18 = result_20;
-									goto done_9;
-								} else {
-									u32 result_21 = a_2 + b_2;
-									result_18 = result_21;
-									goto done_9;
-								}
-							}
-						} done_9:;
-						u32 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			} else {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						u32 a_2 = result_17;
-						u32 b_2 = private_2[slot_4];
-						u32 result_18 = 0u;
-						{
-							if (args.op_ == 1ll) {
-								u32 result_19 = suri_min_u32(a_2, b_2);
-								result_18 = result_19;
-								goto done_10;
-							} else {
-								if (args.op_ == 2ll) {
-									u32 result_20 = suri_max_u32(a_2, b_2);
-									result_18 = result_20;
-									goto done_10;
-								} else {
-									u32 result_21 = a_2 + b_2;
-									result_18 = result_21;
-									goto done_10;
-								}
-							}
-						} done_10:;
-						u32 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			}
-			if (args.op_ == 1ll) {
-				u32 result_23 = suri_block_min_u32(result_17);
-				result_14 = result_23;
-				goto done_7;
-			} else {
-				if (args.op_ == 2ll) {
-					u32 result_24 = suri_block_max_u32(result_17);
-					result_14 = result_24;
-					goto done_7;
-				} else {
-					u32 result_25 = suri_block_sum_u32(result_17);
-					result_14 = result_25;
-					goto done_7;
-				}
-			}
-		} done_7:;
-		u32 result_26 = result_14;
-		b8 result_27 = suri_thread == 0ll;
-		if (result_27) {
-			args.partials_.data[part_1] = result_26;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5) p1
 
 // Kernel kernels.reduceParts[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_4423cf0c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_4423cf0c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED i64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ll;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0ll;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_4, 2048ll);
-	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					i64 result_5 = 0ll;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 9223372036854775807ll;
-							goto done_2;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = -9223372036854775807ll - 1;
-								goto done_2;
-							} else {
-								result_5 = 0ll;
-								goto done_2;
-							}
-						}
-					} done_2:;
-					i64 result_6 = result_5;
-					private_2[slot_1] = result_6;
-				}
-			}
-		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					i64 result_5 = 0ll;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 9223372036854775807ll;
-							goto done_3;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = -9223372036854775807ll - 1;
-								goto done_3;
-							} else {
-								result_5 = 0ll;
-								goto done_3;
-							}
-						}
-					} done_3:;
-					i64 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
-					private_2[slot_1] = result_6;
-				}
-			}
-		}
-		i64 first_1 = MUL(i64, part_1, share_1);
-		{
-			for (;;) {
-				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_4;
-				}
-				i64 n_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-				i64 result_7 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(2048ll, result_7);
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							i64 result_8 = args.src_.data[i_5];
-							private_1[slot_2] = result_8;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
-							i64 result_8 = args.src_.data[i_5];
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-							private_1[slot_2] = result_8;
-						}
-					}
-				}
-				i64 n_3 = suri_min_i64(2048ll, result_7);
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							i64 a_1 = private_2[slot_3];
-							i64 b_1 = private_1[slot_3];
-							i64 result_9 = 0ll;
-							{
-								if (args.op_ == 1ll) {
-									i64 result_10 = suri_min_i64(a_1, b_1);
-									result_9 = result_10;
-									goto done_5;
-								} else {
-									if (args.op_ == 2ll) {
-										i64 result_11 = suri_max_i64(a_1, b_1);
-										result_9 = result_11;
-										goto done_5;
-									} else {
-										i64 result_12 = ADD(i64, a_1, b_1);
-										result_9 = result_12;
-										goto done_5;
-									}
-								}
-							} done_5:;
-							i64 result_13 = result_9;
-							private_2[slot_3] = result_13;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-							i64 a_1 = private_2[slot_3];
-							i64 b_1 = private_1[slot_3];
-							i64 result_9 = 0ll;
-							{
-								if (args.op_ == 1ll) {
-									i64 result_10 = suri_min_i64(a_1, b_1);
-									result_9 = result_10;
-									goto done_6;
-								} else {
-									if (args.op_ == 2ll) {
-										i64 result_11 = suri_max_i64(a_1, b_1);
-										result_9 = result_11;
-										goto done_6;
-									} else {
-										i64 result_12 = ADD(i64, a_1, b_1);
-										result_9 = result_12;
-										goto done_6;
-									}
-								}
-							} done_6:;
-							i64 result_13 = result_9;
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-							private_2[slot_3] = result_13;
-						}
-					}
-				}
-				first_1 = ADD(i64, first_1, 2048ll);
-			}
-		} done_4:;
-		i64 result_14 = 0ll;
-		{
-			i64 result_15 = 0ll;
-			{
-				if (args.op_ == 1ll) {
-					result_15 = 9223372036854775807ll;
-					goto done_8;
-				} else {
-					if (args.op_ == 2ll) {
-						result_15 = -9223372036854775807ll - 1;
-						goto done_8;
-					} else {
-						result_15 = 0ll;
-						goto done_8;
-					}
-				}
-			} done_8:;
-			i64 result_16 = result_15;
-			i64 result_17 = result_16;
-			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						i64 a_2 = result_17;
-						i64 b_2 = private_2[slot_4];
-						i64 result_18 = 0ll;
-						{
-							if (args.op_ == 1ll) {
-								i64 result_19 = suri_min_i64(a_2, b_2);
-								result_18 = result_19;
-								goto done_9;
-							} else {
-								if (args.op_ == 2ll) {
-									i64 result_20 = suri_max_i64(a_2, b_2);
-									result_18 = result_20;
-									goto done_9;
-								} else {
-									i64 result_21 = ADD(i64, a_2, b_2);
-									result_18 = result_21;
-									goto done_9;
-								}
-							}
-						} done_9:;
-						i64 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			} else {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						i64 a_2 = result_17;
-						i64 b_2 = private_2[slot_4];
-						i64 result_18 = 0ll;
-						{
-							if (args.op_ == 1ll) {
-								i64 result_19 = suri_min_i64(a_2, b_2);
-								result_18 = result_19;
-								goto done_10;
-							} else {
-								if (args.op_ == 2ll) {
-									i64 result_20 = suri_max_i64(a_2, b_2);
-									result_18 = result_20;
-									goto done_10;
-								} else {
-									i64 result_21 = ADD(i64, a_2, b_2);
-									result_18 = result_21;
-									goto done_10;
-								}
-							}
-						} done_10:;
-						i64 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			}
-			if (args.op_ == 1ll) {
-				i64 result_23 = suri_block_min_i64(result_17);
-				result_14 = result_23;
-				goto done_7;
-			} else {
-				if (args.op_ == 2ll) {
-					i64 result_24 = suri_block_max_i64(result_17);
-					result_14 = result_24;
-					goto done_7;
-				} else {
-					i64 result_25 = suri_block_sum_i64(result_17);
-					result_14 = result_25;
-					goto done_7;
-				}
-			}
-		} done_7:;
-		i64 result_26 = result_14;
-		b8 result_27 = suri_thread == 0ll;
-		if (result_27) {
-			args.partials_.data[part_1] = result_26;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5) p2
 
 // Kernel kernels.reduceParts[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_d8a13384> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_d8a13384 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0ull;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_4, 2048ll);
-	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					u64 result_5 = 0ull;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 18446744073709551615ull;
-							goto done_2;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = 0ull;
-								goto done_2;
-							} else {
-								result_5 = 0ull;
-								goto done_2;
-							}
-						}
-					} done_2:;
-					u64 result_6 = result_5;
-					private_2[slot_1] = result_6;
-				}
-			}
-		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					u64 result_5 = 0ull;
-					{
-						if (args.op_ == 1ll) {
-							result_5 = 18446744073709551615ull;
-							goto done_3;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = 0ull;
-								goto done_3;
-							} else {
-								result_5 = 0ull;
-								goto done_3;
-							}
-						}
-					} done_3:;
-					u64 result_6 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
-					private_2[slot_1] = result_6;
-				}
-			}
-		}
-		i64 first_1 = MUL(i64, part_1, share_1);
-		{
-			for (;;) {
-				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_4;
-				}
-				i64 n_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-				i64 result_7 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(2048ll, result_7);
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							u64 result_8 = args.src_.data[i_5];
-							private_1[slot_2] = result_8;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
-							u64 result_8 = args.src_.data[i_5];
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-							private_1[slot_2] = result_8;
-						}
-					}
-				}
-				i64 n_3 = suri_min_i64(2048ll, result_7);
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							u64 a_1 = private_2[slot_3];
-							u64 b_1 = private_1[slot_3];
-							u64 result_9 = 0ull;
-							{
-								if (args.op_ == 1ll) {
-									u64 result_10 = suri_min_u64(a_1, b_1);
-									result_9 = result_10;
-									goto done_5;
-								} else {
-									if (args.op_ == 2ll) {
-										u64 result_11 = suri_max_u64(a_1, b_1);
-										result_9 = result_11;
-										goto done_5;
-									} else {
-										u64 result_12 = a_1 + b_1;
-										result_9 = result_12;
-										goto done_5;
-									}
-								}
-							} done_5:;
-							u64 result_13 = result_9;
-							private_2[slot_3] = result_13;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-							u64 a_1 = private_2[slot_3];
-							u64 b_1 = private_1[slot_3];
-							u64 result_9 = 0ull;
-							{
-								if (args.op_ == 1ll) {
-									u64 result_10 = suri_min_u64(a_1, b_1);
-									result_9 = result_10;
-									goto done_6;
-								} else {
-									if (args.op_ == 2ll) {
-										u64 result_11 = suri_max_u64(a_1, b_1);
-										result_9 = result_11;
-										goto done_6;
-									} else {
-										u64 result_12 = a_1 + b_1;
-										result_9 = result_12;
-										goto done_6;
-									}
-								}
-							} done_6:;
-							u64 result_13 = result_9;
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-							private_2[slot_3] = result_13;
-						}
-					}
-				}
-				first_1 = ADD(i64, first_1, 2048ll);
-			}
-		} done_4:;
-		u64 result_14 = 0ull;
-		{
-			u64 result_15 = 0ull;
-			{
-				if (args.op_ == 1ll) {
-					result_15 = 18446744073709551615ull;
-					goto done_8;
-				} else {
-					if (args.op_ == 2ll) {
-						result_15 = 0ull;
-						goto done_8;
-					} else {
-						result_15 = 0ull;
-						goto done_8;
-					}
-				}
-			} done_8:;
-			u64 result_16 = result_15;
-			u64 result_17 = result_16;
-			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						u64 a_2 = result_17;
-						u64 b_2 = private_2[slot_4];
-						u64 result_18 = 0ull;
-						{
-							if (args.op_ == 1ll) {
-								u64 result_19 = suri_min_u64(a_2, b_2);
-								result_18 = result_19;
-								goto done_9;
-							} else {
-								if (args.op_ == 2ll) {
-									u64 result_20 = suri_max_u64(a_2, b_2);
-									result_18 = result_20;
-									goto done_9;
-								} else {
-									u64 result_21 = a_2 + b_2;
-									result_18 = result_21;
-									goto done_9;
-								}
-							}
-						} done_9:;
-						u64 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			} else {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						u64 a_2 = result_17;
-						u64 b_2 = private_2[slot_4];
-						u64 result_18 = 0ull;
-						{
-							if (args.op_ == 1ll) {
-								u64 result_19 = suri_min_u64(a_2, b_2);
-								result_18 = result_19;
-								goto done_10;
-							} else {
-								if (args.op_ == 2ll) {
-									u64 result_20 = suri_max_u64(a_2, b_2);
-									result_18 = result_20;
-									goto done_10;
-								} else {
-									u64 result_21 = a_2 + b_2;
-									result_18 = result_21;
-									goto done_10;
-								}
-							}
-						} done_10:;
-						u64 result_22 = result_18;
-						result_17 = result_22;
-					}
-				}
-			}
-			if (args.op_ == 1ll) {
-				u64 result_23 = suri_block_min_u64(result_17);
-				result_14 = result_23;
-				goto done_7;
-			} else {
-				if (args.op_ == 2ll) {
-					u64 result_24 = suri_block_max_u64(result_17);
-					result_14 = result_24;
-					goto done_7;
-				} else {
-					u64 result_25 = suri_block_sum_u64(result_17);
-					result_14 = result_25;
-					goto done_7;
-				}
-			}
-		} done_7:;
-		u64 result_26 = result_14;
-		b8 result_27 = suri_thread == 0ll;
-		if (result_27) {
-			args.partials_.data[part_1] = result_26;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5) p3
 
 // Kernel kernels.reduceParts[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_29298868> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_29298868 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED f32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0.0f;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0.0f;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_4, 2048ll);
-	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
-		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					f32 result_5 = 0.0f;
-					{
-						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
-						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
-						f32 result_8 = (f32)result_6;
-						f32 result_9 = (f32)result_7;
-						if (args.op_ == 1ll) {
-							result_5 = result_9;
-							goto done_2;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = result_8;
-								goto done_2;
-							} else {
-								result_5 = 0.0f;
-								goto done_2;
-							}
-						}
-					} done_2:;
-					f32 result_10 = result_5;
-					private_2[slot_1] = result_10;
-				}
-			}
-		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					f32 result_5 = 0.0f;
-					{
-						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
-						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
-						f32 result_8 = (f32)result_6;
-						f32 result_9 = (f32)result_7;
-						if (args.op_ == 1ll) {
-							result_5 = result_9;
-							goto done_3;
-						} else {
-							if (args.op_ == 2ll) {
-								result_5 = result_8;
-								goto done_3;
-							} else {
-								result_5 = 0.0f;
-								goto done_3;
-							}
-						}
-					} done_3:;
-					f32 result_10 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
-					private_2[slot_1] = result_10;
-				}
-			}
-		}
-		i64 first_1 = MUL(i64, part_1, share_1);
-		{
-			for (;;) {
-				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_4;
-				}
-				i64 n_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-				i64 result_11 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(2048ll, result_11);
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							f32 result_12 = args.src_.data[i_5];
-							private_1[slot_2] = result_12;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
-							f32 result_12 = args.src_.data[i_5];
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-							private_1[slot_2] = result_12;
-						}
-					}
-				}
-				i64 n_3 = suri_min_i64(2048ll, result_11);
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							f32 a_1 = private_2[slot_3];
-							f32 b_1 = private_1[slot_3];
-							f32 result_13 = 0.0f;
-							{
-								if (args.op_ == 1ll) {
-									f32 result_14 = suri_min_f32(a_1, b_1);
-									result_13 = result_14;
-									goto done_5;
-								} else {
-									if (args.op_ == 2ll) {
-										f32 result_15 = suri_max_f32(a_1, b_1);
-										result_13 = result_15;
-										goto done_5;
-									} else {
-										f32 result_16 = a_1 + b_1;
-										result_13 = result_16;
-										goto done_5;
-									}
-								}
-							} done_5:;
-							f32 result_17 = result_13;
-							private_2[slot_3] = result_17;
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-							f32 a_1 = private_2[slot_3];
-							f32 b_1 = private_1[slot_3];
-							f32 result_13 = 0.0f;
-							{
-								if (args.op_ == 1ll) {
-									f32 result_14 = suri_min_f32(a_1, b_1);
-									result_13 = result_14;
-									goto done_6;
-								} else {
-									if (args.op_ == 2ll) {
-										f32 result_15 = suri_max_f32(a_1, b_1);
-										result_13 = result_15;
-										goto done_6;
-									} else {
-										f32 result_16 = a_1 + b_1;
-										result_13 = result_16;
-										goto done_6;
-									}
-								}
-							} done_6:;
-							f32 result_17 = result_13;
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-							private_2[slot_3] = result_17;
-						}
-					}
-				}
-				first_1 = ADD(i64, first_1, 2048ll);
-			}
-		} done_4:;
-		f32 result_18 = 0.0f;
-		{
-			f32 result_19 = 0.0f;
-			{
-				f64 result_20 = suri_from_bits_f64(18442240474082181120ull);
-				f64 result_21 = suri_from_bits_f64(9218868437227405312ull);
-				f32 result_22 = (f32)result_20;
-				f32 result_23 = (f32)result_21;
-				if (args.op_ == 1ll) {
-					result_19 = result_23;
-					goto done_8;
-				} else {
-					if (args.op_ == 2ll) {
-						result_19 = result_22;
-						goto done_8;
-					} else {
-						result_19 = 0.0f;
-						goto done_8;
-					}
-				}
-			} done_8:;
-			f32 result_24 = result_19;
-			f32 result_25 = result_24;
-			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						f32 a_2 = result_25;
-						f32 b_2 = private_2[slot_4];
-						f32 result_26 = 0.0f;
-						{
-							if (args.op_ == 1ll) {
-								f32 result_27 = suri_min_f32(a_2, b_2);
-								result_26 = result_27;
-								goto done_9;
-							} else {
-								if (args.op_ == 2ll) {
-									f32 result_28 = suri_max_f32(a_2, b_2);
-									result_26 = result_28;
-									goto done_9;
-								} else {
-									f32 result_29 = a_2 + b_2;
-									result_26 = result_29;
-									goto done_9;
-								}
-							}
-						} done_9:;
-						f32 result_30 = result_26;
-						result_25 = result_30;
-					}
-				}
-			} else {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						f32 a_2 = result_25;
-						f32 b_2 = private_2[slot_4];
-						f32 result_26 = 0.0f;
-						{
-							if (args.op_ == 1ll) {
-								f32 result_27 = suri_min_f32(a_2, b_2);
-								result_26 = result_27;
-								goto done_10;
-							} else {
-								if (args.op_ == 2ll) {
-									f32 result_28 = suri_max_f32(a_2, b_2);
-									result_26 = result_28;
-									goto done_10;
-								} else {
-									f32 result_29 = a_2 + b_2;
-									result_26 = result_29;
-									goto done_10;
-								}
-							}
-						} done_10:;
-						f32 result_30 = result_26;
-						result_25 = result_30;
-					}
-				}
-			}
-			if (args.op_ == 1ll) {
-				f32 result_31 = suri_block_min_f32(result_25);
-				result_18 = result_31;
-				goto done_7;
-			} else {
-				if (args.op_ == 2ll) {
-					f32 result_32 = suri_block_max_f32(result_25);
-					result_18 = result_32;
-					goto done_7;
-				} else {
-					f32 result_33 = suri_block_sum_f32(result_25);
-					result_18 = result_33;
-					goto done_7;
-				}
-			}
-		} done_7:;
-		f32 result_34 = result_18;
-		b8 result_35 = suri_thread == 0ll;
-		if (result_35) {
-			args.partials_.data[part_1] = result_34;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5) p4
 
 // Kernel kernels.reduceParts[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_8cf93aa8> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_8cf93aa8 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED f64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+#define PICK(p0, p1, p2, p3, p4, p5) p5
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct80_e1f37dcc, struct80_7d718144, struct80_4423cf0c, struct80_d8a13384, struct80_29298868, struct80_8cf93aa8)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(i32, u32, i64, u64, f32, f64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED PICK(i32, u32, i64, u64, f32, f64) private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
+		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0.0;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 	}
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0.0;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 	}
 	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	i64 result_4 = suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_4, 2048ll);
+	i64 share_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1), 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					f64 result_5 = 0.0;
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 2048ll) {
+					PICK(i32, u32, i64, u64, f32, f64) result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 					{
-						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
-						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+#if PICK(1, 1, 1, 1, 0, 0)
 						if (args.op_ == 1ll) {
-							result_5 = result_7;
-							goto done_2;
+#endif
+#if PICK(0, 0, 0, 0, 1, 1)
+						f64 result_5 = suri_from_bits_f64(18442240474082181120ull);
+						f64 result_6 = suri_from_bits_f64(9218868437227405312ull);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0)
+						f32 result_7 = (f32)result_5;
+						f32 result_8 = (f32)result_6;
+#endif
+#if PICK(0, 0, 0, 0, 1, 1)
+						if (args.op_ == 1ll) {
+#endif
+							result_4 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_8, result_6);
+							goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
 						} else {
 							if (args.op_ == 2ll) {
-								result_5 = result_6;
-								goto done_2;
+#if PICK(1, 0, 1, 0, 0, 0)
+								result_4 = -PICK(2147483647, , 9223372036854775807ll, , , ) - 1;
+#endif
+#if PICK(0, 1, 0, 1, 1, 1)
+								result_4 = PICK(, 0u, , 0ull, result_7, result_5);
+#endif
+								goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
 							} else {
-								result_5 = 0.0;
-								goto done_2;
+								result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
+								goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
 							}
 						}
-					} done_2:;
-					f64 result_8 = result_5;
-					private_2[slot_1] = result_8;
+					} PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1):;
+					private_2[slot_1] = result_4;
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					f64 result_5 = 0.0;
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 2048ll) {
+					PICK(i32, u32, i64, u64, f32, f64) result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 					{
-						f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
-						f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+#if PICK(0, 0, 0, 0, 1, 1)
+						f64 result_5 = suri_from_bits_f64(18442240474082181120ull);
+						f64 result_6 = suri_from_bits_f64(9218868437227405312ull);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0)
+						f32 result_7 = (f32)result_5;
+						f32 result_8 = (f32)result_6;
+#endif
 						if (args.op_ == 1ll) {
-							result_5 = result_7;
-							goto done_3;
+							result_4 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_8, result_6);
+							goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2);
 						} else {
 							if (args.op_ == 2ll) {
-								result_5 = result_6;
-								goto done_3;
+#if PICK(1, 0, 1, 0, 0, 0)
+								result_4 = -PICK(2147483647, , 9223372036854775807ll, , , ) - 1;
+#endif
+#if PICK(0, 1, 0, 1, 1, 1)
+								result_4 = PICK(, 0u, , 0ull, result_7, result_5);
+#endif
+								goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2);
 							} else {
-								result_5 = 0.0;
-								goto done_3;
+								result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
+								goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2);
 							}
 						}
-					} done_3:;
-					f64 result_8 = result_5;
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 3, slot_1, private_len_2);
-					private_2[slot_1] = result_8;
+					} PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2):;
+					PICK(i32, u32, i64, u64, f32, f64) result_5 = result_4;
+					CHECK_LT(slot_1, private_len_2, 8);
+					private_2[slot_1] = result_5;
 				}
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
-				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_4;
-				}
+				if (!(first_1 < suri_min_i64(result_2, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) { goto MapReduce_done_1; }
 				i64 n_1 = suri_min_i64(2048ll, SUB(i64, result_2, first_1));
-				i64 result_9 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(2048ll, result_9);
+				i64 result_4 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(2048ll, result_4);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							f64 result_10 = args.src_.data[i_5];
-							private_1[slot_2] = result_10;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_2) {
+							i64 i_2 = ADD(i64, first_1, i_1);
+							PICK(i32, u32, i64, u64, f32, f64) result_5 = args.src_.data[i_2];
+							private_1[slot_1] = result_5;
 						}
 					}
 				} else {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.src_.len), 2, i_5, args.src_.len);
-							f64 result_10 = args.src_.data[i_5];
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 4, slot_2, private_len_1);
-							private_1[slot_2] = result_10;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_2) {
+							i64 i_2 = ADD(i64, first_1, i_1);
+							CHECK_LT(i_2, args.src_.len, 3);
+							PICK(i32, u32, i64, u64, f32, f64) result_5 = args.src_.data[i_2];
+							CHECK_LT(slot_1, private_len_1, 4);
+							private_1[slot_1] = result_5;
 						}
 					}
 				}
-				i64 n_3 = suri_min_i64(2048ll, result_9);
+				i64 n_3 = suri_min_i64(2048ll, result_4);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							f64 a_1 = private_2[slot_3];
-							f64 b_1 = private_1[slot_3];
-							f64 result_11 = 0.0;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_3) {
+							PICK(i32, u32, i64, u64, f32, f64) a_1 = private_2[slot_1];
+							PICK(i32, u32, i64, u64, f32, f64) b_1 = private_1[slot_1];
+							PICK(i32, u32, i64, u64, f32, f64) result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 							{
 								if (args.op_ == 1ll) {
-									f64 result_12 = suri_min_f64(a_1, b_1);
-									result_11 = result_12;
-									goto done_5;
+									result_5 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
+									goto combine_done_1;
 								} else {
 									if (args.op_ == 2ll) {
-										f64 result_13 = suri_max_f64(a_1, b_1);
-										result_11 = result_13;
-										goto done_5;
+										result_5 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
+										goto combine_done_1;
 									} else {
-										f64 result_14 = a_1 + b_1;
-										result_11 = result_14;
-										goto done_5;
+#if PICK(1, 0, 1, 0, 0, 0)
+										result_5 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
+#endif
+#if PICK(0, 1, 0, 1, 1, 1)
+										result_5 = a_1 + b_1;
+#endif
+										goto combine_done_1;
 									}
 								}
-							} done_5:;
-							f64 result_15 = result_11;
-							private_2[slot_3] = result_15;
+							} combine_done_1:;
+							private_2[slot_1] = result_5;
 						}
 					}
 				} else {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 6, slot_3, private_len_1);
-							f64 a_1 = private_2[slot_3];
-							f64 b_1 = private_1[slot_3];
-							f64 result_11 = 0.0;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_3) {
+							CHECK_LT(slot_1, private_len_2, 5);
+							CHECK_LT(slot_1, private_len_1, 6);
+							PICK(i32, u32, i64, u64, f32, f64) a_1 = private_2[slot_1];
+							PICK(i32, u32, i64, u64, f32, f64) b_1 = private_1[slot_1];
+							PICK(i32, u32, i64, u64, f32, f64) result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 							{
 								if (args.op_ == 1ll) {
-									f64 result_12 = suri_min_f64(a_1, b_1);
-									result_11 = result_12;
-									goto done_6;
+									result_5 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
+									goto combine_done_2;
 								} else {
 									if (args.op_ == 2ll) {
-										f64 result_13 = suri_max_f64(a_1, b_1);
-										result_11 = result_13;
-										goto done_6;
+										result_5 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
+										goto combine_done_2;
 									} else {
-										f64 result_14 = a_1 + b_1;
-										result_11 = result_14;
-										goto done_6;
+#if PICK(1, 0, 1, 0, 0, 0)
+										result_5 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
+#endif
+#if PICK(0, 1, 0, 1, 1, 1)
+										result_5 = a_1 + b_1;
+#endif
+										goto combine_done_2;
 									}
 								}
-							} done_6:;
-							f64 result_15 = result_11;
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 7, slot_3, private_len_2);
-							private_2[slot_3] = result_15;
+							} combine_done_2:;
+							PICK(i32, u32, i64, u64, f32, f64) result_6 = result_5;
+							CHECK_LT(slot_1, private_len_2, 7);
+							private_2[slot_1] = result_6;
 						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 2048ll);
 			}
-		} done_4:;
-		f64 result_16 = 0.0;
+		} MapReduce_done_1:;
+		PICK(i32, u32, i64, u64, f32, f64) result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 		{
-			f64 result_17 = 0.0;
+			PICK(i32, u32, i64, u64, f32, f64) result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 			{
-				f64 result_18 = suri_from_bits_f64(18442240474082181120ull);
-				f64 result_19 = suri_from_bits_f64(9218868437227405312ull);
+#if PICK(0, 0, 0, 0, 1, 1)
+				f64 result_6 = suri_from_bits_f64(18442240474082181120ull);
+				f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0)
+				f32 result_8 = (f32)result_6;
+				f32 result_9 = (f32)result_7;
+#endif
 				if (args.op_ == 1ll) {
-					result_17 = result_19;
-					goto done_8;
+					result_5 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_9, result_7);
+					goto PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3);
 				} else {
 					if (args.op_ == 2ll) {
-						result_17 = result_18;
-						goto done_8;
+#if PICK(1, 0, 1, 0, 0, 0)
+						result_5 = -PICK(2147483647, , 9223372036854775807ll, , , ) - 1;
+#endif
+#if PICK(0, 1, 0, 1, 1, 1)
+						result_5 = PICK(, 0u, , 0ull, result_8, result_6);
+#endif
+						goto PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3);
 					} else {
-						result_17 = 0.0;
-						goto done_8;
+						result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
+						goto PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3);
 					}
 				}
-			} done_8:;
-			f64 result_20 = result_17;
-			f64 result_21 = result_20;
-			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						f64 a_2 = result_21;
-						f64 b_2 = private_2[slot_4];
-						f64 result_22 = 0.0;
+			} PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3):;
+			PICK(i32, u32, i64, u64, f32, f64) result_6 = result_5;
+			i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_2))) {
+				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					if (i_1 < 2048ll) {
+						PICK(i32, u32, i64, u64, f32, f64) a_1 = result_6;
+						PICK(i32, u32, i64, u64, f32, f64) b_1 = private_2[slot_1];
+						PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 						{
 							if (args.op_ == 1ll) {
-								f64 result_23 = suri_min_f64(a_2, b_2);
-								result_22 = result_23;
-								goto done_9;
+								result_7 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
+								goto combine_done_3;
 							} else {
 								if (args.op_ == 2ll) {
-									f64 result_24 = suri_max_f64(a_2, b_2);
-									result_22 = result_24;
-									goto done_9;
+									result_7 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
+									goto combine_done_3;
 								} else {
-									f64 result_25 = a_2 + b_2;
-									result_22 = result_25;
-									goto done_9;
+#if PICK(1, 0, 1, 0, 0, 0)
+									result_7 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
+#endif
+#if PICK(0, 1, 0, 1, 1, 1)
+									result_7 = a_1 + b_1;
+#endif
+									goto combine_done_3;
 								}
 							}
-						} done_9:;
-						f64 result_26 = result_22;
-						result_21 = result_26;
+						} combine_done_3:;
+						result_6 = result_7;
 					}
 				}
 			} else {
-				UNROLL()
-				for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-					if (i_7 < 2048ll) {
-						CHECK(((u64)slot_4) < ((u64)private_len_2), 8, slot_4, private_len_2);
-						f64 a_2 = result_21;
-						f64 b_2 = private_2[slot_4];
-						f64 result_22 = 0.0;
+				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					if (i_1 < 2048ll) {
+						CHECK_LT(slot_1, private_len_2, 9);
+						PICK(i32, u32, i64, u64, f32, f64) a_1 = result_6;
+						PICK(i32, u32, i64, u64, f32, f64) b_1 = private_2[slot_1];
+						PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 						{
 							if (args.op_ == 1ll) {
-								f64 result_23 = suri_min_f64(a_2, b_2);
-								result_22 = result_23;
-								goto done_10;
+								result_7 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
+								goto combine_done_4;
 							} else {
 								if (args.op_ == 2ll) {
-									f64 result_24 = suri_max_f64(a_2, b_2);
-									result_22 = result_24;
-									goto done_10;
+									result_7 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
+									goto combine_done_4;
 								} else {
-									f64 result_25 = a_2 + b_2;
-									result_22 = result_25;
-									goto done_10;
+#if PICK(1, 0, 1, 0, 0, 0)
+									result_7 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
+#endif
+#if PICK(0, 1, 0, 1, 1, 1)
+									result_7 = a_1 + b_1;
+#endif
+									goto combine_done_4;
 								}
 							}
-						} done_10:;
-						f64 result_26 = result_22;
-						result_21 = result_26;
+						} combine_done_4:;
+						result_6 = result_7;
 					}
 				}
 			}
 			if (args.op_ == 1ll) {
-				f64 result_27 = suri_block_min_f64(result_21);
-				result_16 = result_27;
-				goto done_7;
+				PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(suri_block_min_i32, suri_block_min_u32, suri_block_min_i64, suri_block_min_u64, suri_block_min_f32, suri_block_min_f64)(result_6);
+				result_4 = result_7;
+				goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1);
 			} else {
 				if (args.op_ == 2ll) {
-					f64 result_28 = suri_block_max_f64(result_21);
-					result_16 = result_28;
-					goto done_7;
+					PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(suri_block_max_i32, suri_block_max_u32, suri_block_max_i64, suri_block_max_u64, suri_block_max_f32, suri_block_max_f64)(result_6);
+					result_4 = result_7;
+					goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1);
 				} else {
-					f64 result_29 = suri_block_sum_f64(result_21);
-					result_16 = result_29;
-					goto done_7;
+					PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(suri_block_sum_i32, suri_block_sum_u32, suri_block_sum_i64, suri_block_sum_u64, suri_block_sum_f32, suri_block_sum_f64)(result_6);
+					result_4 = result_7;
+					goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1);
 				}
 			}
-		} done_7:;
-		f64 result_30 = result_16;
-		b8 result_31 = suri_thread == 0ll;
-		if (result_31) {
-			args.partials_.data[part_1] = result_30;
-		}
+		} PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1):;
+		PICK(i32, u32, i64, u64, f32, f64) result_5 = result_4;
+		if (suri_thread == 0ll) { args.partials_.data[part_1] = result_5; }
 	}
 }
+// Lines: reduceParts 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 reduceParts 1 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 6 identity 0 0 0 0 extremes 2 2 2 2 2 2 2 2 2 2 2 identity 4 4 4 4 4 6 6 6 6 6 6 6 6 8 8 8 8 8 MapReduce 7 7 7 7 7 7 6 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 MapReduce 7 7 7 7 7 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 reduceParts 1 MapReduce 12 12 12 12 12 12 11 12 reduceParts 1 1 MapReduce 12 12 12 12 12 14 14 14 14 14 14 15 15 combine 0 0 0 3 3 3 3 5 5 5 7 7 7 7 7 7 7 7 7 7 MapReduce 15 15 15 15 15 15 14 15 15 15 15 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 MapReduce 15 15 15 15 15 15 9 9 9 foldBlock 0 0 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 foldBlock 1 2 2 2 2 2 3 3 combine 0 0 0 3 3 3 3 5 5 5 7 7 7 7 7 7 7 7 7 7 foldBlock 3 3 3 3 3 3 2 3 3 3 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 foldBlock 3 3 3 3 5 5 7 7 7 5 5 9 9 9 9 11 11 11 11 11 MapReduce 18 18 19 reduceParts 0
 
 // Kernel kernels.prefixSums[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_a69d6322> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_a69d6322 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 8192ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u32 shared_1[1ll];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 8192ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0u;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 8192ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
-		ptr_u32 x_data_1 = args.src_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(8192ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
-			private_1[slot_1] = 0u;
-		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 12, result_12, result_8);
-			ptr_u32 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 13, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 14, i_2, result_13);
-				ptr_u32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_3 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 16, i_3, result_8);
-					ptr_u32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_23 = suri_div_i64(1024ll, suri_threads);
-		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
-			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.src_.len);
-		}
-		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 8192ll);
-		i64 result_24 = (i64)((u32)n_2);
-		first_3 = result_24;
-		i64 result_25 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_3));
-		u32 before_1 = 0u;
-		u32 total_1 = 0u;
-		u32 sum_1 = 0u;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_26 = suri_div_i64(8192ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
-		}
-		u32 total_2 = 0u;
-		u32 result_27 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_28 = total_2;
-		before_1 = result_27;
-		total_1 = result_28;
-		u32 result_29 = suri_shuffle_u32(before_1, 0ll);
-		u32 result_30 = total_1;
-		i64 result_31 = suri_thread >> 5ull;
-		if (result_31 == 0ll) {
-			{
-				i64 result_32 = suri_thread & 31ll;
-				b8 result_33 = result_32 == 0ll;
-				if (!result_33) {
-					goto done_2;
-				}
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_30);
-				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
-			u32 total_3 = 0u;
-			i64 window_1 = result_5;
-			u64 running_1 = 0ull;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
-					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_34 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_34);
-					u32 result_35 = 0u;
-					b8 result_36 = (b8)0;
-					{
-						if (k_2 < 0ll) {
-							result_35 = 0u;
-							result_36 = (b8)1;
-							goto done_4;
-						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_37;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_37)) return;
-						u32 result_38 = (u32)result_37;
-						b8 result_39 = 8589934592ull <= result_37;
-						result_35 = result_38;
-						result_36 = result_39;
-						goto done_4;
-					} done_4:;
-					u32 result_40 = result_35;
-					b8 result_41 = result_36;
-					u32 sum_2 = result_40;
-					u64 result_42 = suri_ballot_b8(result_41);
-					running_1 = result_42;
-					i64 result_43 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_43)) {
-						sum_2 = 0u;
-					}
-					u32 result_44 = suri_warp_sum_u32(sum_2);
-					total_3 = total_3 + result_44;
-				}
-			} done_3:;
-			u32 result_45 = total_3;
-			u32 sum_3 = result_45 + result_30;
-			{
-				i64 result_46 = suri_thread & 31ll;
-				b8 result_47 = result_46 == 0ll;
-				if (!result_47) {
-					goto done_5;
-				}
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)sum_3);
-				suri_atomic_store_u64(p_3, v_2);
-			} done_5:;
-			b8 result_48 = suri_thread == 0ll;
-			if (result_48) {
-				*shared_1 = result_45;
-			}
-		}
-		suri_sync();
-		u32 earlier_1 = *shared_1;
-		u32 start_1 = earlier_1 + result_29;
-		{
-			i64 result_49 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_50 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_51 = MUL(i64, result_49, result_50);
-			b8 result_52 = result_51 < result_25;
-			if (!result_52) {
-				goto done_6;
-			}
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_53 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_53; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
-				u32 total_4 = 0u;
-				u32 result_54 = suri_warp_scan_u32(private_1[slot_5], &total_4);
-				u32 result_55 = total_4;
-				u32 before_2 = start_1 + result_54;
-				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 20, slot_5, private_len_1);
-					before_2 = before_2 + private_1[slot_5];
-				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
-				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_55;
-			}
-		} done_6:;
-		i64 result_56 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
-		i64 result_57 = suri_max_i64(result_56, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_57, 1ll);
-		if (truth_1) {
-			b8 result_58 = suri_thread == 0ll;
-			truth_1 = result_58;
-		}
-		b8 result_59 = truth_1;
-		u32 result_60 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 6, result_7, args.dst_.len);
-		ptr_u32 x_data_3 = args.dst_.data + result_7;
-		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 7, result_8, x_cap_3);
-		i64 result_61 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_62 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		i64 result_63 = MUL(i64, result_61, result_62);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_64 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		b8 result_65 = ADD(i64, result_63, result_64) <= result_8;
-		if (result_65) {
-			CHECK(((u64)result_63) <= ((u64)result_8), 12, result_63, result_8);
-			ptr_u32 x_data_4 = x_data_3 + result_63;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_63);
-			CHECK(((u64)result_64) <= ((u64)x_cap_4), 13, result_64, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_66 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_66; slot_6++) {
-				i64 result_67 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_67);
-				CHECK(((u64)i_4) < ((u64)result_64), 14, i_4, result_64);
-				ptr_u32 item_3 = x_data_4 + i_4;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 22, slot_6, private_len_1);
-				*item_3 = private_1[slot_6];
-			}
-		} else {
-			i64 result_68 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_69 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_70 = MUL(i64, result_68, result_69);
-			i64 result_71 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_70, result_71);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_72 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_72; slot_7++) {
-				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_73 = i_5 < result_8;
-				if (result_73) {
-					CHECK(((u64)i_5) < ((u64)result_8), 16, i_5, result_8);
-					ptr_u32 item_4 = x_data_3 + i_5;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
-					*item_4 = private_1[slot_7];
-				}
-			}
-		}
-		if (result_59 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 8, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_60;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3) p0
 
 // Kernel kernels.prefixSums[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_15b5c221> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_15b5c221 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED u64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED u64 shared_1[1ll];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0ull;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 4096ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
-		ptr_u64 x_data_1 = args.src_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
-			private_1[slot_1] = 0ull;
-		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 16, result_12, result_8);
-			ptr_u64 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 17, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 18, i_2, result_13);
-				ptr_u64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 19, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_3 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 20, i_3, result_8);
-					ptr_u64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 21, suri_threads, 0ll);
-		i64 result_23 = suri_div_i64(1024ll, suri_threads);
-		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
-			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.src_.len);
-		}
-		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 4096ll);
-		i64 result_24 = (i64)((u32)n_2);
-		first_3 = result_24;
-		i64 result_25 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
-		u64 before_1 = 0ull;
-		u64 total_1 = 0ull;
-		u64 sum_1 = 0ull;
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_26 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 22, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
-		}
-		u64 total_2 = 0ull;
-		u64 result_27 = suri_block_scan_u64(sum_1, &total_2);
-		u64 result_28 = total_2;
-		before_1 = result_27;
-		total_1 = result_28;
-		u64 result_29 = suri_shuffle_u64(before_1, 0ll);
-		u64 result_30 = total_1;
-		i64 result_31 = suri_thread >> 5ull;
-		if (result_31 == 0ll) {
-			{
-				i64 result_32 = suri_thread & 31ll;
-				b8 result_33 = result_32 == 0ll;
-				if (!result_33) {
-					goto done_2;
-				}
-				i64 i_4 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_4) < ((u64)args.posts_.len), 4, i_4, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + i_4;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_30));
-				suri_atomic_store_u64(p_1, v_1);
-				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
-				ptr_u64 p_2 = args.posts_.data + i_5;
-				u64 v_2 = 4294967296ull | (result_30 >> 32ull);
-				suri_atomic_store_u64(p_2, v_2);
-			} done_2:;
-			u64 total_3 = 0ull;
-			i64 window_1 = result_5;
-			u64 running_1 = 0ull;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
-					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_34 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_34);
-					u64 result_35 = 0ull;
-					b8 result_36 = (b8)0;
-					{
-						if (k_2 < 0ll) {
-							result_35 = 0ull;
-							result_36 = (b8)1;
-							goto done_4;
-						}
-						i64 i_6 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
-						ptr_u64 p_3 = args.posts_.data + i_6;
-						u64 result_37;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_37)) return;
-						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
-						ptr_u64 p_4 = args.posts_.data + i_7;
-						u64 result_38;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_38)) return;
-						u64 low_1 = result_37;
-						u64 high_1 = result_38;
-						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
-							i64 i_8 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
-							ptr_u64 p_5 = args.posts_.data + i_8;
-							u64 result_39;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_39)) return;
-							low_1 = result_39;
-						} else {
-							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
-								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
-								ptr_u64 p_6 = args.posts_.data + i_9;
-								u64 result_40;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_40)) return;
-								high_1 = result_40;
-							}
-						}
-						u64 result_41 = (high_1 << 32ull) | ((u64)((u32)low_1));
-						b8 result_42 = 8589934592ull <= low_1;
-						result_35 = result_41;
-						result_36 = result_42;
-						goto done_4;
-					} done_4:;
-					u64 result_43 = result_35;
-					b8 result_44 = result_36;
-					u64 sum_2 = result_43;
-					u64 result_45 = suri_ballot_b8(result_44);
-					running_1 = result_45;
-					i64 result_46 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_46)) {
-						sum_2 = 0ull;
-					}
-					u64 result_47 = suri_warp_sum_u64(sum_2);
-					total_3 = total_3 + result_47;
-				}
-			} done_3:;
-			u64 result_48 = total_3;
-			u64 sum_3 = result_48 + result_30;
-			{
-				i64 result_49 = suri_thread & 31ll;
-				b8 result_50 = result_49 == 0ll;
-				if (!result_50) {
-					goto done_5;
-				}
-				i64 i_10 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_10) < ((u64)args.posts_.len), 4, i_10, args.posts_.len);
-				ptr_u64 p_7 = args.posts_.data + i_10;
-				u64 v_3 = 8589934592ull | ((u64)((u32)sum_3));
-				suri_atomic_store_u64(p_7, v_3);
-				i64 i_11 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_11) < ((u64)args.posts_.len), 5, i_11, args.posts_.len);
-				ptr_u64 p_8 = args.posts_.data + i_11;
-				u64 v_4 = 8589934592ull | (sum_3 >> 32ull);
-				suri_atomic_store_u64(p_8, v_4);
-			} done_5:;
-			b8 result_51 = suri_thread == 0ll;
-			if (result_51) {
-				*shared_1 = result_48;
-			}
-		}
-		suri_sync();
-		u64 earlier_1 = *shared_1;
-		u64 start_1 = earlier_1 + result_29;
-		{
-			i64 result_52 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			i64 result_53 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_54 = MUL(i64, result_52, result_53);
-			b8 result_55 = result_54 < result_25;
-			if (!result_55) {
-				goto done_6;
-			}
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_56 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_56; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
-				u64 total_4 = 0ull;
-				u64 result_57 = suri_warp_scan_u64(private_1[slot_5], &total_4);
-				u64 result_58 = total_4;
-				u64 before_2 = start_1 + result_57;
-				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
-					before_2 = before_2 + private_1[slot_5];
-				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_58;
-			}
-		} done_6:;
-		i64 result_59 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-		i64 result_60 = suri_max_i64(result_59, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_60, 1ll);
-		if (truth_1) {
-			b8 result_61 = suri_thread == 0ll;
-			truth_1 = result_61;
-		}
-		b8 result_62 = truth_1;
-		u64 result_63 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 10, result_7, args.dst_.len);
-		ptr_u64 x_data_3 = args.dst_.data + result_7;
-		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 11, result_8, x_cap_3);
-		i64 result_64 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_65 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_66 = MUL(i64, result_64, result_65);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_67 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_68 = ADD(i64, result_66, result_67) <= result_8;
-		if (result_68) {
-			CHECK(((u64)result_66) <= ((u64)result_8), 16, result_66, result_8);
-			ptr_u64 x_data_4 = x_data_3 + result_66;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_66);
-			CHECK(((u64)result_67) <= ((u64)x_cap_4), 17, result_67, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_69 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_69; slot_6++) {
-				i64 result_70 = suri_thread & 31ll;
-				i64 i_12 = ADD(i64, MUL(i64, slot_6, 32ll), result_70);
-				CHECK(((u64)i_12) < ((u64)result_67), 18, i_12, result_67);
-				ptr_u64 item_3 = x_data_4 + i_12;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 26, slot_6, private_len_1);
-				*item_3 = private_1[slot_6];
-			}
-		} else {
-			i64 result_71 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			i64 result_72 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_73 = MUL(i64, result_71, result_72);
-			i64 result_74 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_73, result_74);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_75 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_75; slot_7++) {
-				i64 i_13 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_76 = i_13 < result_8;
-				if (result_76) {
-					CHECK(((u64)i_13) < ((u64)result_8), 20, i_13, result_8);
-					ptr_u64 item_4 = x_data_3 + i_13;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 26, slot_7, private_len_1);
-					*item_4 = private_1[slot_7];
-				}
-			}
-		}
-		if (result_62 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 12, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_63;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3) p1
 
 // Kernel kernels.prefixSums[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_8e0fc948> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_8e0fc948 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 8192ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED f32 shared_1[1ll];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 8192ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0.0f;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 8192ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
-		ptr_f32 x_data_1 = args.src_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(8192ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 11, slot_1, private_len_1);
-			private_1[slot_1] = 0.0f;
-		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 12, result_12, result_8);
-			ptr_f32 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 13, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 14, i_2, result_13);
-				ptr_f32 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 15, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_3 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 16, i_3, result_8);
-					ptr_f32 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 15, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
-				}
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 17, suri_threads, 0ll);
-		i64 result_23 = suri_div_i64(1024ll, suri_threads);
-		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
-			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 4ll), args.src_.len);
-		}
-		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 8192ll);
-		i64 result_24 = (i64)((u32)n_2);
-		first_3 = result_24;
-		i64 result_25 = (i64)suri_min_u32(8192u, (u32)SUB(i64, result_2, first_3));
-		f32 before_1 = 0.0f;
-		f32 total_1 = 0.0f;
-		f32 sum_1 = 0.0f;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_26 = suri_div_i64(8192ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 18, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
-		}
-		f32 total_2 = 0.0f;
-		f32 result_27 = suri_block_scan_f32(sum_1, &total_2);
-		f32 result_28 = total_2;
-		before_1 = result_27;
-		total_1 = result_28;
-		f32 result_29 = suri_shuffle_f32(before_1, 0ll);
-		f32 result_30 = total_1;
-		i64 result_31 = suri_thread >> 5ull;
-		if (result_31 == 0ll) {
-			{
-				i64 result_32 = suri_thread & 31ll;
-				b8 result_33 = result_32 == 0ll;
-				if (!result_33) {
-					goto done_2;
-				}
-				u32 result_34 = suri_bits_f32(result_30);
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_34);
-				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
-			f32 total_3 = 0.0f;
-			i64 window_1 = result_5;
-			u64 running_1 = 0ull;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
-					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_35 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_35);
-					f32 result_36 = 0.0f;
-					b8 result_37 = (b8)0;
-					{
-						if (k_2 < 0ll) {
-							result_36 = 0.0f;
-							result_37 = (b8)1;
-							goto done_4;
-						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 5, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_38;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_38)) return;
-						f32 result_39 = suri_from_bits_f32((u32)result_38);
-						b8 result_40 = 8589934592ull <= result_38;
-						result_36 = result_39;
-						result_37 = result_40;
-						goto done_4;
-					} done_4:;
-					f32 result_41 = result_36;
-					b8 result_42 = result_37;
-					f32 sum_2 = result_41;
-					u64 result_43 = suri_ballot_b8(result_42);
-					running_1 = result_43;
-					i64 result_44 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_44)) {
-						sum_2 = 0.0f;
-					}
-					f32 result_45 = suri_warp_sum_f32(sum_2);
-					total_3 = total_3 + result_45;
-				}
-			} done_3:;
-			{
-				for (;;) {
-					if (!(window_1 < result_5)) {
-						goto done_5;
-					}
-					i64 result_46 = suri_thread & 31ll;
-					i64 k_3 = ADD(i64, window_1, result_46);
-					f32 result_47 = 0.0f;
-					b8 result_48 = (b8)0;
-					{
-						if (k_3 < 0ll) {
-							result_47 = 0.0f;
-							result_48 = (b8)1;
-							goto done_6;
-						}
-						CHECK(((u64)k_3) < ((u64)args.posts_.len), 5, k_3, args.posts_.len);
-						ptr_u64 p_3 = args.posts_.data + k_3;
-						u64 result_49;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_49)) return;
-						f32 result_50 = suri_from_bits_f32((u32)result_49);
-						b8 result_51 = 8589934592ull <= result_49;
-						result_47 = result_50;
-						result_48 = result_51;
-						goto done_6;
-					} done_6:;
-					f32 result_52 = result_47;
-					b8 result_53 = result_48;
-					u64 result_54 = suri_ballot_b8(result_53);
-					i64 result_55 = suri_leading_zeros64(result_54);
-					i64 result_56 = SUB(i64, 64ll, result_55);
-					i64 last_1 = SUB(i64, result_56, 1ll);
-					i64 lane_1 = suri_max_i64(last_1, 0ll);
-					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						f32 result_57 = suri_shuffle_f32(result_52, lane_2);
-						if (lane_2 == last_1) {
-							total_3 = result_57;
-						} else {
-							total_3 = total_3 + result_57;
-						}
-					}
-					window_1 = ADD(i64, window_1, 32ll);
-				}
-			} done_5:;
-			f32 result_58 = total_3;
-			f32 sum_3 = result_58 + result_30;
-			{
-				i64 result_59 = suri_thread & 31ll;
-				b8 result_60 = result_59 == 0ll;
-				if (!result_60) {
-					goto done_7;
-				}
-				u32 result_61 = suri_bits_f32(sum_3);
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 4, result_5, args.posts_.len);
-				ptr_u64 p_4 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_61);
-				suri_atomic_store_u64(p_4, v_2);
-			} done_7:;
-			b8 result_62 = suri_thread == 0ll;
-			if (result_62) {
-				*shared_1 = result_58;
-			}
-		}
-		suri_sync();
-		f32 earlier_1 = *shared_1;
-		f32 start_1 = earlier_1 + result_29;
-		{
-			i64 result_63 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_64 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_65 = MUL(i64, result_63, result_64);
-			b8 result_66 = result_65 < result_25;
-			if (!result_66) {
-				goto done_8;
-			}
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_67 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_67; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 19, slot_5, private_len_1);
-				f32 total_4 = 0.0f;
-				f32 result_68 = suri_warp_scan_f32(private_1[slot_5], &total_4);
-				f32 result_69 = total_4;
-				f32 before_2 = start_1 + result_68;
-				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 20, slot_5, private_len_1);
-					before_2 = before_2 + private_1[slot_5];
-				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 21, slot_5, private_len_1);
-				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_69;
-			}
-		} done_8:;
-		i64 result_70 = SUB(i64, ADD(i64, result_2, 8192ll), 1ll) / 8192ll;
-		i64 result_71 = suri_max_i64(result_70, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_71, 1ll);
-		if (truth_1) {
-			b8 result_72 = suri_thread == 0ll;
-			truth_1 = result_72;
-		}
-		b8 result_73 = truth_1;
-		f32 result_74 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 6, result_7, args.dst_.len);
-		ptr_f32 x_data_3 = args.dst_.data + result_7;
-		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 7, result_8, x_cap_3);
-		i64 result_75 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_76 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		i64 result_77 = MUL(i64, result_75, result_76);
-		CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-		i64 result_78 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-		b8 result_79 = ADD(i64, result_77, result_78) <= result_8;
-		if (result_79) {
-			CHECK(((u64)result_77) <= ((u64)result_8), 12, result_77, result_8);
-			ptr_f32 x_data_4 = x_data_3 + result_77;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_77);
-			CHECK(((u64)result_78) <= ((u64)x_cap_4), 13, result_78, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_80 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_80; slot_6++) {
-				i64 result_81 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_6, 32ll), result_81);
-				CHECK(((u64)i_4) < ((u64)result_78), 14, i_4, result_78);
-				ptr_f32 item_3 = x_data_4 + i_4;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 22, slot_6, private_len_1);
-				*item_3 = private_1[slot_6];
-			}
-		} else {
-			i64 result_82 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 9, suri_threads, 0ll);
-			i64 result_83 = MUL(i64, suri_div_i64(8192ll, suri_threads), 32ll);
-			i64 result_84 = MUL(i64, result_82, result_83);
-			i64 result_85 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_84, result_85);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_86 = suri_div_i64(8192ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_86; slot_7++) {
-				i64 i_5 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_87 = i_5 < result_8;
-				if (result_87) {
-					CHECK(((u64)i_5) < ((u64)result_8), 16, i_5, result_8);
-					ptr_f32 item_4 = x_data_3 + i_5;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 22, slot_7, private_len_1);
-					*item_4 = private_1[slot_7];
-				}
-			}
-		}
-		if (result_73 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 8, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_74;
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3) p2
 
 // Kernel kernels.prefixSums[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<struct104_3d27684b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_3d27684b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED f64 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED f64 shared_1[1ll];
+#define PICK(p0, p1, p2, p3) p3
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<PICK(struct104_a69d6322, struct104_15b5c221, struct104_8e0fc948, struct104_3d27684b)> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED PICK(u32, u64, f32, f64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads), 1ll)];
+	__shared__ SURI_ALIGNED PICK(u32, u64, f32, f64) shared_1[1ll];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.src_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) {
-			FAULT(1, live_1, args.src_.len);
-		}
+		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 4096ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0.0;
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = PICK(0u, 0ull, 0.0f, 0.0);
 	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
+	i64 result_3 = suri_max_i64(SUB(i64, ADD(i64, result_2, PICK(8192ll, 4096ll, 8192ll, 4096ll)), 1ll) / PICK(8192ll, 4096ll, 8192ll, 4096ll), 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
+		i64 result_4 = suri_ticket(result_3);
 		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 4096ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.src_.len), 2, result_7, args.src_.len);
-		ptr_f64 x_data_1 = args.src_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.src_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 15, slot_1, private_len_1);
-			private_1[slot_1] = 0.0;
+		i64 n_1 = MUL(i64, result_4, PICK(8192ll, 4096ll, 8192ll, 4096ll));
+		first_1 = (i64)((u32)n_1);
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(PICK(8192u, 4096u, 8192u, 4096u), (u32)SUB(i64, result_2, first_1));
+		CHECK_LE(result_5, args.src_.len, 2);
+		PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_1 = args.src_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
+		CHECK_LE(result_6, x_cap_1, 3);
+		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+		CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
+		i64 result_7 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, PICK(17, 21, 17, 21));
+			private_1[slot_1] = PICK(0u, 0ull, 0.0f, 0.0);
 		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 16, result_12, result_8);
-			ptr_f64 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 17, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_2 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_2) < ((u64)result_13), 18, i_2, result_13);
-				ptr_f64 item_1 = x_data_2 + i_2;
-				CHECK(((u64)slot_2) < ((u64)private_len_1), 19, slot_2, private_len_1);
-				private_1[slot_2] = *item_1;
+		i64 result_8 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+		i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+		i64 result_10 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
+		if (ADD(i64, result_9, result_10) <= result_6) {
+			CHECK_LE(result_9, result_6, PICK(18, 22, 18, 22));
+			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = x_data_1 + result_9;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
+			CHECK_LE(result_10, x_cap_2, PICK(19, 23, 19, 23));
+			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
+			i64 result_11 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_10, PICK(20, 24, 20, 24));
+				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
+				CHECK_LT(slot_1, private_len_1, 4);
+				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_3 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_3 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_3) < ((u64)result_8), 20, i_3, result_8);
-					ptr_f64 item_2 = x_data_1 + i_3;
-					CHECK(((u64)slot_3) < ((u64)private_len_1), 19, slot_3, private_len_1);
-					private_1[slot_3] = *item_2;
+			i64 result_11 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
+			i64 result_13 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_6) {
+					CHECK_LT(i_1, result_6, PICK(21, 25, 21, 25));
+					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_1 + i_1;
+					CHECK_LT(slot_1, private_len_1, 4);
+					private_1[slot_1] = *item_1;
 				}
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 21, suri_threads, 0ll);
-		i64 result_23 = suri_div_i64(1024ll, suri_threads);
-		for (i64 round_1 = 0ll; round_1 < result_23; round_1++) {
-			suri_prefetch(args.src_.data, ADD(i64, result_7, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / 8ll), args.src_.len);
+		CHECK_NE(suri_threads, 0ll, PICK(22, 26, 22, 26));
+		i64 result_11 = suri_div_i64(1024ll, suri_threads);
+		for (i64 round_1 = 0ll; round_1 < result_11; round_1++) {
+			suri_prefetch(args.src_.data, ADD(i64, result_5, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 8ll, 4ll, 8ll)), args.src_.len);
 		}
-		i64 first_3 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 4096ll);
-		i64 result_24 = (i64)((u32)n_2);
-		first_3 = result_24;
-		i64 result_25 = (i64)suri_min_u32(4096u, (u32)SUB(i64, result_2, first_3));
-		f64 before_1 = 0.0;
-		f64 total_1 = 0.0;
-		f64 sum_1 = 0.0;
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_26 = suri_div_i64(4096ll, suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < result_26; slot_4++) {
-			CHECK(((u64)slot_4) < ((u64)private_len_1), 22, slot_4, private_len_1);
-			sum_1 = sum_1 + private_1[slot_4];
+		i64 first_2 = 0ll;
+		i64 n_2 = MUL(i64, result_4, PICK(8192ll, 4096ll, 8192ll, 4096ll));
+		first_2 = (i64)((u32)n_2);
+		i64 result_12 = (i64)suri_min_u32(PICK(8192u, 4096u, 8192u, 4096u), (u32)SUB(i64, result_2, first_2));
+		PICK(u32, u64, f32, f64) before_1 = PICK(0u, 0ull, 0.0f, 0.0);
+		PICK(u32, u64, f32, f64) total_1 = PICK(0u, 0ull, 0.0f, 0.0);
+		PICK(u32, u64, f32, f64) sum_1 = PICK(0u, 0ull, 0.0f, 0.0);
+		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+		CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
+		i64 result_13 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 5);
+			sum_1 = sum_1 + private_1[slot_1];
 		}
-		f64 total_2 = 0.0;
-		f64 result_27 = suri_block_scan_f64(sum_1, &total_2);
-		f64 result_28 = total_2;
-		before_1 = result_27;
-		total_1 = result_28;
-		f64 result_29 = suri_shuffle_f64(before_1, 0ll);
-		f64 result_30 = total_1;
-		i64 result_31 = suri_thread >> 5ull;
-		if (result_31 == 0ll) {
+		PICK(u32, u64, f32, f64) total_2 = PICK(0u, 0ull, 0.0f, 0.0);
+		PICK(u32, u64, f32, f64) result_14 = PICK(suri_block_scan_u32, suri_block_scan_u64, suri_block_scan_f32, suri_block_scan_f64)(sum_1, &total_2);
+		PICK(u32, u64, f32, f64) result_15 = total_2;
+		before_1 = result_14;
+		total_1 = result_15;
+		PICK(u32, u64, f32, f64) result_16 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(before_1, 0ll);
+		PICK(u32, u64, f32, f64) result_17 = total_1;
+		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				i64 result_32 = suri_thread & 31ll;
-				b8 result_33 = result_32 == 0ll;
-				if (!result_33) {
-					goto done_2;
-				}
-				u64 result_34 = suri_bits_f64(result_30);
-				i64 i_4 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_4) < ((u64)args.posts_.len), 4, i_4, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + i_4;
-				u64 v_1 = 4294967296ull | ((u64)((u32)result_34));
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
+#if PICK(0, 0, 1, 0)
+				u32 result_18 = suri_bits_f32(result_17);
+#endif
+#if PICK(1, 0, 1, 0)
+				CHECK_LT(result_4, args.posts_.len, 6);
+				ptr_u64 p_1 = args.posts_.data + result_4;
+				u64 v_1 = 4294967296ull | ((u64)PICK(result_17, , result_18, ));
 				suri_atomic_store_u64(p_1, v_1);
-				i64 i_5 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_5) < ((u64)args.posts_.len), 5, i_5, args.posts_.len);
-				ptr_u64 p_2 = args.posts_.data + i_5;
-				u64 v_2 = 4294967296ull | (result_34 >> 32ull);
+			} post_done_1:;
+#endif
+#if PICK(0, 0, 0, 1)
+				u64 result_18 = suri_bits_f64(result_17);
+#endif
+#if PICK(0, 1, 0, 1)
+				i64 i_1 = MUL(i64, 2ll, result_4);
+				CHECK_LT(i_1, args.posts_.len, 6);
+				ptr_u64 p_1 = args.posts_.data + i_1;
+				u64 v_1 = 4294967296ull | ((u64)((u32)PICK(, result_17, , result_18)));
+				suri_atomic_store_u64(p_1, v_1);
+				i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
+				CHECK_LT(i_2, args.posts_.len, 7);
+				ptr_u64 p_2 = args.posts_.data + i_2;
+				u64 v_2 = 4294967296ull | (PICK(, result_17, , result_18) >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
-			} done_2:;
-			f64 total_3 = 0.0;
-			i64 window_1 = result_5;
+			} post_done_1:;
+#endif
+			PICK(u32, u64, f32, f64) total_3 = PICK(0u, 0ull, 0.0f, 0.0);
+			i64 window_1 = result_4;
 			u64 running_1 = 0ull;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
+					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_35 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_35);
-					f64 result_36 = 0.0;
-					b8 result_37 = (b8)0;
+					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
+					PICK(u32, u64, f32, f64) result_18 = PICK(0u, 0ull, 0.0f, 0.0);
+					b8 result_19 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_36 = 0.0;
-							result_37 = (b8)1;
-							goto done_4;
+							result_18 = PICK(0u, 0ull, 0.0f, 0.0);
+							result_19 = (b8)1;
+							goto awaitPost_done_1;
 						}
-						i64 i_6 = MUL(i64, 2ll, k_2);
-						CHECK(((u64)i_6) < ((u64)args.posts_.len), 6, i_6, args.posts_.len);
-						ptr_u64 p_3 = args.posts_.data + i_6;
-						u64 result_38;
-						if (!suri_await_relaxed_u64(suri_state, p_3, 0ull, &result_38)) return;
-						i64 i_7 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK(((u64)i_7) < ((u64)args.posts_.len), 7, i_7, args.posts_.len);
-						ptr_u64 p_4 = args.posts_.data + i_7;
-						u64 result_39;
-						if (!suri_await_relaxed_u64(suri_state, p_4, 0ull, &result_39)) return;
-						u64 low_1 = result_38;
-						u64 high_1 = result_39;
+#if PICK(1, 0, 1, 0)
+						CHECK_LT(k_2, args.posts_.len, 7);
+						ptr_u64 p_1 = args.posts_.data + k_2;
+						u64 result_20;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+#endif
+#if PICK(1, 0, 0, 0)
+						u32 result_21 = (u32)result_20;
+#endif
+#if PICK(0, 0, 1, 0)
+						f32 result_21 = suri_from_bits_f32((u32)result_20);
+#endif
+#if PICK(1, 0, 1, 0)
+						b8 result_22 = 8589934592ull <= result_20;
+						result_18 = result_21;
+						result_19 = result_22;
+					} awaitPost_done_1:;
+#endif
+#if PICK(0, 1, 0, 1)
+						i64 i_1 = MUL(i64, 2ll, k_2);
+						CHECK_LT(i_1, args.posts_.len, 8);
+						ptr_u64 p_1 = args.posts_.data + i_1;
+						u64 result_20;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+						i64 i_2 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+						CHECK_LT(i_2, args.posts_.len, 9);
+						ptr_u64 p_2 = args.posts_.data + i_2;
+						u64 result_21;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_21)) return;
+						u64 low_1 = result_20;
+						u64 high_1 = result_21;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
-							i64 i_8 = MUL(i64, 2ll, k_2);
-							CHECK(((u64)i_8) < ((u64)args.posts_.len), 8, i_8, args.posts_.len);
-							ptr_u64 p_5 = args.posts_.data + i_8;
-							u64 result_40;
-							if (!suri_await_relaxed_u64(suri_state, p_5, low_1, &result_40)) return;
-							low_1 = result_40;
+							i64 i_3 = MUL(i64, 2ll, k_2);
+							CHECK_LT(i_3, args.posts_.len, 10);
+							ptr_u64 p_3 = args.posts_.data + i_3;
+							u64 result_22;
+							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_22)) return;
+							low_1 = result_22;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
-								i64 i_9 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK(((u64)i_9) < ((u64)args.posts_.len), 9, i_9, args.posts_.len);
-								ptr_u64 p_6 = args.posts_.data + i_9;
-								u64 result_41;
-								if (!suri_await_relaxed_u64(suri_state, p_6, high_1, &result_41)) return;
-								high_1 = result_41;
+								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+								CHECK_LT(i_3, args.posts_.len, 11);
+								ptr_u64 p_3 = args.posts_.data + i_3;
+								u64 result_22;
+								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_22)) return;
+								high_1 = result_22;
 							}
 						}
-						f64 result_42 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
-						b8 result_43 = 8589934592ull <= low_1;
-						result_36 = result_42;
-						result_37 = result_43;
-						goto done_4;
-					} done_4:;
-					f64 result_44 = result_36;
-					b8 result_45 = result_37;
-					f64 sum_2 = result_44;
-					u64 result_46 = suri_ballot_b8(result_45);
-					running_1 = result_46;
-					i64 result_47 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_47)) {
-						sum_2 = 0.0;
-					}
-					f64 result_48 = suri_warp_sum_f64(sum_2);
-					total_3 = total_3 + result_48;
+#endif
+#if PICK(0, 1, 0, 0)
+						u64 result_22 = (high_1 << 32ull) | ((u64)((u32)low_1));
+#endif
+#if PICK(0, 0, 0, 1)
+						f64 result_22 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+#endif
+#if PICK(0, 1, 0, 1)
+						b8 result_23 = 8589934592ull <= low_1;
+						result_18 = result_22;
+						result_19 = result_23;
+					} awaitPost_done_1:;
+#endif
+					PICK(u32, u64, f32, f64) result_20 = result_18;
+					b8 result_21 = result_19;
+					PICK(u32, u64, f32, f64) sum_2 = result_20;
+					u64 result_22 = suri_ballot_b8(result_21);
+					running_1 = result_22;
+					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = PICK(0u, 0ull, 0.0f, 0.0); }
+					PICK(u32, u64, f32, f64) result_23 = PICK(suri_warp_sum_u32, suri_warp_sum_u64, suri_warp_sum_f32, suri_warp_sum_f64)(sum_2);
+					total_3 = total_3 + result_23;
 				}
-			} done_3:;
+			} lookBack_done_1:;
+#if PICK(1, 1, 0, 0)
+			PICK(u32, u64, , ) result_18 = total_3;
+#endif
+#if PICK(0, 0, 1, 1)
 			{
 				for (;;) {
-					if (!(window_1 < result_5)) {
-						goto done_5;
-					}
-					i64 result_49 = suri_thread & 31ll;
-					i64 k_3 = ADD(i64, window_1, result_49);
-					f64 result_50 = 0.0;
-					b8 result_51 = (b8)0;
+					if (!(window_1 < result_4)) { goto lookBack_done_2; }
+					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
+					PICK(, , f32, f64) result_18 = PICK(, , 0.0f, 0.0);
+					b8 result_19 = (b8)0;
 					{
-						if (k_3 < 0ll) {
-							result_50 = 0.0;
-							result_51 = (b8)1;
-							goto done_6;
+						if (k_2 < 0ll) {
+							result_18 = PICK(, , 0.0f, 0.0);
+							result_19 = (b8)1;
+							goto awaitPost_done_2;
 						}
-						i64 i_10 = MUL(i64, 2ll, k_3);
-						CHECK(((u64)i_10) < ((u64)args.posts_.len), 6, i_10, args.posts_.len);
-						ptr_u64 p_7 = args.posts_.data + i_10;
-						u64 result_52;
-						if (!suri_await_relaxed_u64(suri_state, p_7, 0ull, &result_52)) return;
-						i64 i_11 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-						CHECK(((u64)i_11) < ((u64)args.posts_.len), 7, i_11, args.posts_.len);
-						ptr_u64 p_8 = args.posts_.data + i_11;
-						u64 result_53;
-						if (!suri_await_relaxed_u64(suri_state, p_8, 0ull, &result_53)) return;
-						u64 low_2 = result_52;
-						u64 high_2 = result_53;
-						if ((low_2 >> 32ull) < (high_2 >> 32ull)) {
-							i64 i_12 = MUL(i64, 2ll, k_3);
-							CHECK(((u64)i_12) < ((u64)args.posts_.len), 8, i_12, args.posts_.len);
-							ptr_u64 p_9 = args.posts_.data + i_12;
-							u64 result_54;
-							if (!suri_await_relaxed_u64(suri_state, p_9, low_2, &result_54)) return;
-							low_2 = result_54;
+#endif
+#if PICK(0, 0, 1, 0)
+						CHECK_LT(k_2, args.posts_.len, 7);
+						ptr_u64 p_1 = args.posts_.data + k_2;
+						u64 result_20;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+						f32 result_21 = suri_from_bits_f32((u32)result_20);
+						b8 result_22 = 8589934592ull <= result_20;
+						result_18 = result_21;
+						result_19 = result_22;
+					} awaitPost_done_2:;
+#endif
+#if PICK(0, 0, 0, 1)
+						i64 i_1 = MUL(i64, 2ll, k_2);
+						CHECK_LT(i_1, args.posts_.len, 8);
+						ptr_u64 p_1 = args.posts_.data + i_1;
+						u64 result_20;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+						i64 i_2 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+						CHECK_LT(i_2, args.posts_.len, 9);
+						ptr_u64 p_2 = args.posts_.data + i_2;
+						u64 result_21;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_21)) return;
+						u64 low_1 = result_20;
+						u64 high_1 = result_21;
+						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
+							i64 i_3 = MUL(i64, 2ll, k_2);
+							CHECK_LT(i_3, args.posts_.len, 10);
+							ptr_u64 p_3 = args.posts_.data + i_3;
+							u64 result_22;
+							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_22)) return;
+							low_1 = result_22;
 						} else {
-							if ((high_2 >> 32ull) < (low_2 >> 32ull)) {
-								i64 i_13 = ADD(i64, MUL(i64, 2ll, k_3), 1ll);
-								CHECK(((u64)i_13) < ((u64)args.posts_.len), 9, i_13, args.posts_.len);
-								ptr_u64 p_10 = args.posts_.data + i_13;
-								u64 result_55;
-								if (!suri_await_relaxed_u64(suri_state, p_10, high_2, &result_55)) return;
-								high_2 = result_55;
+							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
+								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
+								CHECK_LT(i_3, args.posts_.len, 11);
+								ptr_u64 p_3 = args.posts_.data + i_3;
+								u64 result_22;
+								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_22)) return;
+								high_1 = result_22;
 							}
 						}
-						f64 result_56 = suri_from_bits_f64((high_2 << 32ull) | ((u64)((u32)low_2)));
-						b8 result_57 = 8589934592ull <= low_2;
-						result_50 = result_56;
-						result_51 = result_57;
-						goto done_6;
-					} done_6:;
-					f64 result_58 = result_50;
-					b8 result_59 = result_51;
-					u64 result_60 = suri_ballot_b8(result_59);
-					i64 result_61 = suri_leading_zeros64(result_60);
-					i64 result_62 = SUB(i64, 64ll, result_61);
-					i64 last_1 = SUB(i64, result_62, 1ll);
+						f64 result_22 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+						b8 result_23 = 8589934592ull <= low_1;
+						result_18 = result_22;
+						result_19 = result_23;
+					} awaitPost_done_2:;
+#endif
+#if PICK(0, 0, 1, 1)
+					PICK(, , f32, f64) result_20 = result_18;
+					b8 result_21 = result_19;
+					u64 result_22 = suri_ballot_b8(result_21);
+					i64 last_1 = SUB(i64, SUB(i64, 64ll, suri_leading_zeros64(result_22)), 1ll);
 					i64 lane_1 = suri_max_i64(last_1, 0ll);
 					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						f64 result_63 = suri_shuffle_f64(result_58, lane_2);
+						PICK(, , f32, f64) result_23 = PICK(, , suri_shuffle_f32, suri_shuffle_f64)(result_20, lane_2);
 						if (lane_2 == last_1) {
-							total_3 = result_63;
+							total_3 = result_23;
 						} else {
-							total_3 = total_3 + result_63;
+							total_3 = total_3 + result_23;
 						}
 					}
 					window_1 = ADD(i64, window_1, 32ll);
 				}
-			} done_5:;
-			f64 result_64 = total_3;
-			f64 sum_3 = result_64 + result_30;
+			} lookBack_done_2:;
+			PICK(, , f32, f64) result_18 = total_3;
+#endif
+			PICK(u32, u64, f32, f64) sum_2 = result_18 + result_17;
 			{
-				i64 result_65 = suri_thread & 31ll;
-				b8 result_66 = result_65 == 0ll;
-				if (!result_66) {
-					goto done_7;
-				}
-				u64 result_67 = suri_bits_f64(sum_3);
-				i64 i_14 = MUL(i64, 2ll, result_5);
-				CHECK(((u64)i_14) < ((u64)args.posts_.len), 4, i_14, args.posts_.len);
-				ptr_u64 p_11 = args.posts_.data + i_14;
-				u64 v_3 = 8589934592ull | ((u64)((u32)result_67));
-				suri_atomic_store_u64(p_11, v_3);
-				i64 i_15 = ADD(i64, MUL(i64, 2ll, result_5), 1ll);
-				CHECK(((u64)i_15) < ((u64)args.posts_.len), 5, i_15, args.posts_.len);
-				ptr_u64 p_12 = args.posts_.data + i_15;
-				u64 v_4 = 8589934592ull | (result_67 >> 32ull);
-				suri_atomic_store_u64(p_12, v_4);
-			} done_7:;
-			b8 result_68 = suri_thread == 0ll;
-			if (result_68) {
-				*shared_1 = result_64;
-			}
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
+#if PICK(0, 0, 1, 0)
+				u32 result_19 = suri_bits_f32(sum_2);
+#endif
+#if PICK(1, 0, 1, 0)
+				CHECK_LT(result_4, args.posts_.len, 6);
+				ptr_u64 p_1 = args.posts_.data + result_4;
+				u64 v_1 = 8589934592ull | ((u64)PICK(sum_2, , result_19, ));
+				suri_atomic_store_u64(p_1, v_1);
+			} post_done_2:;
+#endif
+#if PICK(0, 0, 0, 1)
+				u64 result_19 = suri_bits_f64(sum_2);
+#endif
+#if PICK(0, 1, 0, 1)
+				i64 i_1 = MUL(i64, 2ll, result_4);
+				CHECK_LT(i_1, args.posts_.len, 6);
+				ptr_u64 p_1 = args.posts_.data + i_1;
+				u64 v_1 = 8589934592ull | ((u64)((u32)PICK(, sum_2, , result_19)));
+				suri_atomic_store_u64(p_1, v_1);
+				i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
+				CHECK_LT(i_2, args.posts_.len, 7);
+				ptr_u64 p_2 = args.posts_.data + i_2;
+				u64 v_2 = 8589934592ull | (PICK(, sum_2, , result_19) >> 32ull);
+				suri_atomic_store_u64(p_2, v_2);
+			} post_done_2:;
+#endif
+			if (suri_thread == 0ll) { *shared_1 = result_18; }
 		}
 		suri_sync();
-		f64 earlier_1 = *shared_1;
-		f64 start_1 = earlier_1 + result_29;
+		PICK(u32, u64, f32, f64) earlier_1 = *shared_1;
+		PICK(u32, u64, f32, f64) start_1 = earlier_1 + result_16;
 		{
-			i64 result_69 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			i64 result_70 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_71 = MUL(i64, result_69, result_70);
-			b8 result_72 = result_71 < result_25;
-			if (!result_72) {
-				goto done_8;
-			}
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_73 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_5 = 0ll; slot_5 < result_73; slot_5++) {
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 23, slot_5, private_len_1);
-				f64 total_4 = 0.0;
-				f64 result_74 = suri_warp_scan_f64(private_1[slot_5], &total_4);
-				f64 result_75 = total_4;
-				f64 before_2 = start_1 + result_74;
+			i64 result_18 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+			if (!(MUL(i64, result_18, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll)) < result_12)) { goto stripStart_done_1; }
+			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
+			i64 result_19 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, PICK(8, 12, 8, 12));
+				PICK(u32, u64, f32, f64) total_3 = PICK(0u, 0ull, 0.0f, 0.0);
+				PICK(u32, u64, f32, f64) result_20 = PICK(suri_warp_scan_u32, suri_warp_scan_u64, suri_warp_scan_f32, suri_warp_scan_f64)(private_1[slot_1], &total_3);
+				PICK(u32, u64, f32, f64) result_21 = total_3;
+				PICK(u32, u64, f32, f64) before_2 = start_1 + result_20;
 				if (args.inclusive_) {
-					CHECK(((u64)slot_5) < ((u64)private_len_1), 24, slot_5, private_len_1);
-					before_2 = before_2 + private_1[slot_5];
+					CHECK_LT(slot_1, private_len_1, PICK(9, 13, 9, 13));
+					before_2 = before_2 + private_1[slot_1];
 				}
-				CHECK(((u64)slot_5) < ((u64)private_len_1), 25, slot_5, private_len_1);
-				private_1[slot_5] = before_2;
-				start_1 = start_1 + result_75;
+				CHECK_LT(slot_1, private_len_1, PICK(10, 14, 10, 14));
+				private_1[slot_1] = before_2;
+				start_1 = start_1 + result_21;
 			}
-		} done_8:;
-		i64 result_76 = SUB(i64, ADD(i64, result_2, 4096ll), 1ll) / 4096ll;
-		i64 result_77 = suri_max_i64(result_76, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_77, 1ll);
-		if (truth_1) {
-			b8 result_78 = suri_thread == 0ll;
-			truth_1 = result_78;
-		}
-		b8 result_79 = truth_1;
-		f64 result_80 = earlier_1 + result_30;
-		CHECK(((u64)result_7) <= ((u64)args.dst_.len), 10, result_7, args.dst_.len);
-		ptr_f64 x_data_3 = args.dst_.data + result_7;
-		i64 x_cap_3 = SUB(i64, args.dst_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_3), 11, result_8, x_cap_3);
-		i64 result_81 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_82 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		i64 result_83 = MUL(i64, result_81, result_82);
-		CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-		i64 result_84 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-		b8 result_85 = ADD(i64, result_83, result_84) <= result_8;
-		if (result_85) {
-			CHECK(((u64)result_83) <= ((u64)result_8), 16, result_83, result_8);
-			ptr_f64 x_data_4 = x_data_3 + result_83;
-			i64 x_cap_4 = SUB(i64, x_cap_3, result_83);
-			CHECK(((u64)result_84) <= ((u64)x_cap_4), 17, result_84, x_cap_4);
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_86 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_6 = 0ll; slot_6 < result_86; slot_6++) {
-				i64 result_87 = suri_thread & 31ll;
-				i64 i_16 = ADD(i64, MUL(i64, slot_6, 32ll), result_87);
-				CHECK(((u64)i_16) < ((u64)result_84), 18, i_16, result_84);
-				ptr_f64 item_3 = x_data_4 + i_16;
-				CHECK(((u64)slot_6) < ((u64)private_len_1), 26, slot_6, private_len_1);
-				*item_3 = private_1[slot_6];
+		} stripStart_done_1:;
+		b8 truth_1 = result_4 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, result_2, PICK(8192ll, 4096ll, 8192ll, 4096ll)), 1ll) / PICK(8192ll, 4096ll, 8192ll, 4096ll), 1ll), 1ll);
+		if (truth_1) { truth_1 = suri_thread == 0ll; }
+		b8 result_18 = truth_1;
+		PICK(u32, u64, f32, f64) result_19 = earlier_1 + result_17;
+		CHECK_LE(result_5, args.dst_.len, PICK(11, 15, 11, 15));
+		PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = args.dst_.data + result_5;
+		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_5);
+		CHECK_LE(result_6, x_cap_2, PICK(12, 16, 12, 16));
+		i64 result_20 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+		i64 result_21 = MUL(i64, result_20, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+		i64 result_22 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
+		if (ADD(i64, result_21, result_22) <= result_6) {
+			CHECK_LE(result_21, result_6, PICK(18, 22, 18, 22));
+			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_3 = x_data_2 + result_21;
+			i64 x_cap_3 = SUB(i64, x_cap_2, result_21);
+			CHECK_LE(result_22, x_cap_3, PICK(19, 23, 19, 23));
+			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
+			i64 result_23 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_23; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_22, PICK(20, 24, 20, 24));
+				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_3 + i_1;
+				CHECK_LT(slot_1, private_len_1, PICK(13, 17, 13, 17));
+				*item_1 = private_1[slot_1];
 			}
 		} else {
-			i64 result_88 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 13, suri_threads, 0ll);
-			i64 result_89 = MUL(i64, suri_div_i64(4096ll, suri_threads), 32ll);
-			i64 result_90 = MUL(i64, result_88, result_89);
-			i64 result_91 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_90, result_91);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_92 = suri_div_i64(4096ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_92; slot_7++) {
-				i64 i_17 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				b8 result_93 = i_17 < result_8;
-				if (result_93) {
-					CHECK(((u64)i_17) < ((u64)result_8), 20, i_17, result_8);
-					ptr_f64 item_4 = x_data_3 + i_17;
-					CHECK(((u64)slot_7) < ((u64)private_len_1), 26, slot_7, private_len_1);
-					*item_4 = private_1[slot_7];
+			i64 result_23 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
+			i64 result_24 = MUL(i64, result_23, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
+			i64 first_3 = ADD(i64, result_24, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
+			i64 result_25 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_25; slot_1++) {
+				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_6) {
+					CHECK_LT(i_1, result_6, PICK(21, 25, 21, 25));
+					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
+					CHECK_LT(slot_1, private_len_1, PICK(13, 17, 13, 17));
+					*item_1 = private_1[slot_1];
 				}
 			}
 		}
-		if (result_79 && (args.src_.len < args.dst_.len)) {
-			CHECK(((u64)result_2) < ((u64)args.dst_.len), 12, result_2, args.dst_.len);
-			args.dst_.data[result_2] = result_80;
+		if (result_18 && (args.src_.len < args.dst_.len)) {
+			CHECK_LT(result_2, args.dst_.len, PICK(14, 18, 14, 18));
+			args.dst_.data[result_2] = result_19;
 		}
 	}
 }
+// Lines: prefixSums 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 prefetchAhead 1 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripSize 0 eachSlot 2 2 2 scanStrip 5 5 5 5 prefixSums 6 7 8 8 8 10 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 prefixSums 15 16 16 16 16 0
 
 // Kernel kernels.compact[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_5a7a55b9> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct144_5a7a55b9 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED i32 shared_1[1ll];
-	SURI_ALIGNED u8 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.keep_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.keep_.len < live_1)) {
-			FAULT(1, live_1, args.keep_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = (u8)0;
-	}
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 2048ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.keep_.len), 2, result_7, args.keep_.len);
-		ptr_u8 x_data_1 = args.keep_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 12, slot_1, private_len_2);
-			private_2[slot_1] = (u8)0;
-		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 13, result_12, result_8);
-			ptr_u8 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 14, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 15, i_4, result_13);
-				ptr_u8 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 16, slot_2, private_len_2);
-				private_2[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_5 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 17, i_5, result_8);
-					ptr_u8 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 16, slot_3, private_len_2);
-					private_2[slot_3] = *item_2;
-				}
-			}
-		}
-		if (0ll < args.src_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.len), 4, result_7, args.src_.len);
-			ptr_u32 x_data_3 = args.src_.data + result_7;
-			i64 x_cap_3 = SUB(i64, args.src_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 12, slot_4, private_len_3);
-				private_3[slot_4] = 0u;
-			}
-			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
-			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 13, result_26, result_8);
-				ptr_u32 x_data_4 = x_data_3 + result_26;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 14, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-				i64 result_29 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
-					i64 result_30 = suri_thread & 31ll;
-					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 15, i_6, result_27);
-					ptr_u32 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 16, slot_5, private_len_3);
-					private_3[slot_5] = *item_3;
-				}
-			} else {
-				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				i64 result_33 = MUL(i64, result_31, result_32);
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-				i64 result_35 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
-					b8 result_36 = i_7 < result_8;
-					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 17, i_7, result_8);
-						ptr_u32 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 16, slot_6, private_len_3);
-						private_3[slot_6] = *item_4;
-					}
-				}
-			}
-		} else {
-			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_39 = MUL(i64, result_37, result_38);
-			i64 result_40 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_41 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 18, slot_7, private_len_3);
-				private_3[slot_7] = (u32)ADD(i64, result_7, i_8);
-			}
-		}
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_42 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_8 = 0ll; slot_8 < result_42; slot_8++) {
-			CHECK(((u64)slot_8) < ((u64)private_len_2), 19, slot_8, private_len_2);
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 20, slot_8, private_len_1);
-			private_1[slot_8] = (i32)private_2[slot_8];
-		}
-		i64 first_5 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 2048ll);
-		i64 result_43 = (i64)((u32)n_2);
-		first_5 = result_43;
-		i64 result_44 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_5));
-		i32 before_1 = 0;
-		i32 total_1 = 0;
-		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_45 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_9 = 0ll; slot_9 < result_45; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 21, slot_9, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
-		}
-		i32 total_2 = 0;
-		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_47 = total_2;
-		before_1 = result_46;
-		total_1 = result_47;
-		i32 result_48 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_49 = total_1;
-		i64 result_50 = suri_thread >> 5ull;
-		if (result_50 == 0ll) {
-			{
-				i64 result_51 = suri_thread & 31ll;
-				b8 result_52 = result_51 == 0ll;
-				if (!result_52) {
-					goto done_2;
-				}
-				u32 result_53 = (u32)result_49;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_53);
-				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
-			i32 total_3 = 0;
-			i64 window_1 = result_5;
-			u64 running_1 = 0ull;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
-					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_54 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_54);
-					i32 result_55 = 0;
-					b8 result_56 = (b8)0;
-					{
-						if (k_2 < 0ll) {
-							result_55 = 0;
-							result_56 = (b8)1;
-							goto done_4;
-						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_57;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_57)) return;
-						i32 result_58 = (i32)result_57;
-						b8 result_59 = 8589934592ull <= result_57;
-						result_55 = result_58;
-						result_56 = result_59;
-						goto done_4;
-					} done_4:;
-					i32 result_60 = result_55;
-					b8 result_61 = result_56;
-					i32 sum_2 = result_60;
-					u64 result_62 = suri_ballot_b8(result_61);
-					running_1 = result_62;
-					i64 result_63 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_63)) {
-						sum_2 = 0;
-					}
-					i32 result_64 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_64);
-				}
-			} done_3:;
-			i32 result_65 = total_3;
-			i32 sum_3 = ADD(i32, result_65, result_49);
-			{
-				i64 result_66 = suri_thread & 31ll;
-				b8 result_67 = result_66 == 0ll;
-				if (!result_67) {
-					goto done_5;
-				}
-				u32 result_68 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_68);
-				suri_atomic_store_u64(p_3, v_2);
-			} done_5:;
-			b8 result_69 = suri_thread == 0ll;
-			if (result_69) {
-				*shared_1 = result_65;
-			}
-		}
-		suri_sync();
-		i32 earlier_1 = *shared_1;
-		i32 start_1 = ADD(i32, earlier_1, result_48);
-		{
-			i64 result_70 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_71 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_72 = MUL(i64, result_70, result_71);
-			b8 result_73 = result_72 < result_44;
-			if (!result_73) {
-				goto done_6;
-			}
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_74; slot_10++) {
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 22, slot_10, private_len_1);
-				i32 total_4 = 0;
-				i32 result_75 = suri_warp_scan_i32(private_1[slot_10], &total_4);
-				i32 result_76 = total_4;
-				i32 before_2 = ADD(i32, start_1, result_75);
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 23, slot_10, private_len_2);
-				if (!(private_2[slot_10] == ((u8)0))) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 24, slot_10, private_len_3);
-					i64 i_9 = (i64)before_2;
-					CHECK(((u64)i_9) < ((u64)args.dst_.len), 8, i_9, args.dst_.len);
-					args.dst_.data[i_9] = private_3[slot_10];
-				}
-				start_1 = ADD(i32, start_1, result_76);
-			}
-		} done_6:;
-		i64 result_77 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-		i64 result_78 = suri_max_i64(result_77, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_78, 1ll);
-		if (truth_1) {
-			b8 result_79 = suri_thread == 0ll;
-			truth_1 = result_79;
-		}
-		b8 result_80 = truth_1;
-		i32 result_81 = ADD(i32, earlier_1, result_49);
-		if (result_80) {
-			CHECK(0ull < ((u64)args.kept_.len), 9, 0ll, args.kept_.len);
-			*args.kept_.data = result_81;
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.compact[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_5c482c41> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct144_5c482c41 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct144_5a7a55b9, struct144_5c482c41)> suri_launch) {
+	SURI_BEGIN
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u64 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED PICK(u32, u64) private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.keep_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.keep_.len < live_1)) {
-			FAULT(1, live_1, args.keep_.len);
-		}
+		if ((live_1 < 0ll) || (args.keep_.len < live_1)) { FAULT(1, live_1, args.keep_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = (u8)0;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = (u8)0;
 	}
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0ull;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
+		private_3[i_1] = PICK(0u, 0ull);
 	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
+	i64 result_3 = suri_max_i64(SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
+		i64 result_4 = suri_ticket(result_3);
 		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 2048ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.keep_.len), 2, result_7, args.keep_.len);
-		ptr_u8 x_data_1 = args.keep_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 12, slot_1, private_len_2);
+		i64 n_1 = MUL(i64, result_4, 2048ll);
+		first_1 = (i64)((u32)n_1);
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK_LE(result_5, args.keep_.len, 2);
+		ptr_u8 x_data_1 = args.keep_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_5);
+		CHECK_LE(result_6, x_cap_1, 3);
+		CHECK_NE(suri_threads, 0ll, 18);
+		CHECK_NE(suri_threads, 0ll, 19);
+		i64 result_7 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+			CHECK_LT(slot_1, private_len_2, 20);
 			private_2[slot_1] = (u8)0;
 		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 13, result_12, result_8);
-			ptr_u8 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 14, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 15, i_4, result_13);
-				ptr_u8 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 16, slot_2, private_len_2);
-				private_2[slot_2] = *item_1;
+		i64 result_8 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 18);
+		i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 18);
+		i64 result_10 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_9, result_10) <= result_6) {
+			CHECK_LE(result_9, result_6, 21);
+			ptr_u8 x_data_2 = x_data_1 + result_9;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
+			CHECK_LE(result_10, x_cap_2, 22);
+			CHECK_NE(suri_threads, 0ll, 18);
+			CHECK_NE(suri_threads, 0ll, 19);
+			i64 result_11 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_10, 23);
+				ptr_u8 item_1 = x_data_2 + i_1;
+				CHECK_LT(slot_1, private_len_2, 4);
+				private_2[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_5 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 17, i_5, result_8);
-					ptr_u8 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 16, slot_3, private_len_2);
-					private_2[slot_3] = *item_2;
+			i64 result_11 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 18);
+			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 19);
+			i64 result_13 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_6) {
+					CHECK_LT(i_1, result_6, 24);
+					ptr_u8 item_1 = x_data_1 + i_1;
+					CHECK_LT(slot_1, private_len_2, 4);
+					private_2[slot_1] = *item_1;
 				}
 			}
 		}
 		if (0ll < args.src_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.src_.len), 4, result_7, args.src_.len);
-			ptr_u64 x_data_3 = args.src_.data + result_7;
-			i64 x_cap_3 = SUB(i64, args.src_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 12, slot_4, private_len_3);
-				private_3[slot_4] = 0ull;
+			CHECK_LE(result_5, args.src_.len, 5);
+			PICK(ptr_u32, ptr_u64) x_data_2 = args.src_.data + result_5;
+			i64 x_cap_2 = SUB(i64, args.src_.cap, result_5);
+			CHECK_LE(result_6, x_cap_2, 6);
+			CHECK_NE(suri_threads, 0ll, 18);
+			CHECK_NE(suri_threads, 0ll, 19);
+			i64 result_11 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+				CHECK_LT(slot_1, private_len_3, 20);
+				private_3[slot_1] = PICK(0u, 0ull);
 			}
-			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
-			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 13, result_26, result_8);
-				ptr_u64 x_data_4 = x_data_3 + result_26;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 14, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-				i64 result_29 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
-					i64 result_30 = suri_thread & 31ll;
-					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 15, i_6, result_27);
-					ptr_u64 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 16, slot_5, private_len_3);
-					private_3[slot_5] = *item_3;
+			i64 result_12 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 18);
+			i64 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 18);
+			i64 result_14 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			if (ADD(i64, result_13, result_14) <= result_6) {
+				CHECK_LE(result_13, result_6, 21);
+				PICK(ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_13;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_13);
+				CHECK_LE(result_14, x_cap_3, 22);
+				CHECK_NE(suri_threads, 0ll, 18);
+				CHECK_NE(suri_threads, 0ll, 19);
+				i64 result_15 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+					CHECK_LT(i_1, result_14, 23);
+					PICK(ptr_u32, ptr_u64) item_1 = x_data_3 + i_1;
+					CHECK_LT(slot_1, private_len_3, 4);
+					private_3[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				i64 result_33 = MUL(i64, result_31, result_32);
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-				i64 result_35 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
-					b8 result_36 = i_7 < result_8;
-					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 17, i_7, result_8);
-						ptr_u64 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 16, slot_6, private_len_3);
-						private_3[slot_6] = *item_4;
+				i64 result_15 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 18);
+				i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+				i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 19);
+				i64 result_17 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					if (i_1 < result_6) {
+						CHECK_LT(i_1, result_6, 24);
+						PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
+						CHECK_LT(slot_1, private_len_3, 4);
+						private_3[slot_1] = *item_1;
 					}
 				}
 			}
 		} else {
-			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_39 = MUL(i64, result_37, result_38);
-			i64 result_40 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_41 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 18, slot_7, private_len_3);
-				private_3[slot_7] = (u64)ADD(i64, result_7, i_8);
+			i64 result_11 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 18);
+			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 19);
+			i64 result_13 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				CHECK_LT(slot_1, private_len_3, 7);
+				private_3[slot_1] = (PICK(u32, u64))ADD(i64, result_5, i_1);
 			}
 		}
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_42 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_8 = 0ll; slot_8 < result_42; slot_8++) {
-			CHECK(((u64)slot_8) < ((u64)private_len_2), 19, slot_8, private_len_2);
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 20, slot_8, private_len_1);
-			private_1[slot_8] = (i32)private_2[slot_8];
+		CHECK_NE(suri_threads, 0ll, 18);
+		CHECK_NE(suri_threads, 0ll, 19);
+		i64 result_11 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+			CHECK_LT(slot_1, private_len_2, 8);
+			CHECK_LT(slot_1, private_len_1, 9);
+			private_1[slot_1] = (i32)private_2[slot_1];
 		}
-		i64 first_5 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 2048ll);
-		i64 result_43 = (i64)((u32)n_2);
-		first_5 = result_43;
-		i64 result_44 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_5));
+		i64 first_2 = 0ll;
+		i64 n_2 = MUL(i64, result_4, 2048ll);
+		first_2 = (i64)((u32)n_2);
+		i64 result_12 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_2));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-		i64 result_45 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_9 = 0ll; slot_9 < result_45; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 21, slot_9, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
+		CHECK_NE(suri_threads, 0ll, 18);
+		CHECK_NE(suri_threads, 0ll, 19);
+		i64 result_13 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 10);
+			sum_1 = ADD(i32, sum_1, private_1[slot_1]);
 		}
 		i32 total_2 = 0;
-		i32 result_46 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_47 = total_2;
-		before_1 = result_46;
-		total_1 = result_47;
-		i32 result_48 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_49 = total_1;
-		i64 result_50 = suri_thread >> 5ull;
-		if (result_50 == 0ll) {
+		i32 result_14 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_15 = total_2;
+		before_1 = result_14;
+		total_1 = result_15;
+		i32 result_16 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_17 = total_1;
+		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				i64 result_51 = suri_thread & 31ll;
-				b8 result_52 = result_51 == 0ll;
-				if (!result_52) {
-					goto done_2;
-				}
-				u32 result_53 = (u32)result_49;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_53);
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
+				u32 result_18 = (u32)result_17;
+				CHECK_LT(result_4, args.posts_.len, 11);
+				ptr_u64 p_1 = args.posts_.data + result_4;
+				u64 v_1 = 4294967296ull | ((u64)result_18);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} post_done_1:;
 			i32 total_3 = 0;
-			i64 window_1 = result_5;
+			i64 window_1 = result_4;
 			u64 running_1 = 0ull;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
+					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_54 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_54);
-					i32 result_55 = 0;
-					b8 result_56 = (b8)0;
+					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
+					i32 result_18 = 0;
+					b8 result_19 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_55 = 0;
-							result_56 = (b8)1;
-							goto done_4;
+							result_18 = 0;
+							result_19 = (b8)1;
+							goto awaitPost_done_1;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 7, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_57;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_57)) return;
-						i32 result_58 = (i32)result_57;
-						b8 result_59 = 8589934592ull <= result_57;
-						result_55 = result_58;
-						result_56 = result_59;
-						goto done_4;
-					} done_4:;
-					i32 result_60 = result_55;
-					b8 result_61 = result_56;
-					i32 sum_2 = result_60;
-					u64 result_62 = suri_ballot_b8(result_61);
-					running_1 = result_62;
-					i64 result_63 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_63)) {
-						sum_2 = 0;
-					}
-					i32 result_64 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_64);
+						CHECK_LT(k_2, args.posts_.len, 12);
+						ptr_u64 p_1 = args.posts_.data + k_2;
+						u64 result_20;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+						i32 result_21 = (i32)result_20;
+						b8 result_22 = 8589934592ull <= result_20;
+						result_18 = result_21;
+						result_19 = result_22;
+					} awaitPost_done_1:;
+					i32 result_20 = result_18;
+					b8 result_21 = result_19;
+					i32 sum_2 = result_20;
+					u64 result_22 = suri_ballot_b8(result_21);
+					running_1 = result_22;
+					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = 0; }
+					i32 result_23 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_23);
 				}
-			} done_3:;
-			i32 result_65 = total_3;
-			i32 sum_3 = ADD(i32, result_65, result_49);
+			} lookBack_done_1:;
+			i32 result_18 = total_3;
+			i32 sum_2 = ADD(i32, result_18, result_17);
 			{
-				i64 result_66 = suri_thread & 31ll;
-				b8 result_67 = result_66 == 0ll;
-				if (!result_67) {
-					goto done_5;
-				}
-				u32 result_68 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 6, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_68);
-				suri_atomic_store_u64(p_3, v_2);
-			} done_5:;
-			b8 result_69 = suri_thread == 0ll;
-			if (result_69) {
-				*shared_1 = result_65;
-			}
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
+				u32 result_19 = (u32)sum_2;
+				CHECK_LT(result_4, args.posts_.len, 11);
+				ptr_u64 p_1 = args.posts_.data + result_4;
+				u64 v_1 = 8589934592ull | ((u64)result_19);
+				suri_atomic_store_u64(p_1, v_1);
+			} post_done_2:;
+			if (suri_thread == 0ll) { *shared_1 = result_18; }
 		}
 		suri_sync();
 		i32 earlier_1 = *shared_1;
-		i32 start_1 = ADD(i32, earlier_1, result_48);
+		i32 start_1 = ADD(i32, earlier_1, result_16);
 		{
-			i64 result_70 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			i64 result_71 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_72 = MUL(i64, result_70, result_71);
-			b8 result_73 = result_72 < result_44;
-			if (!result_73) {
-				goto done_6;
-			}
-			CHECK(((u64)suri_threads) != 0ull, 10, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 11, suri_threads, 0ll);
-			i64 result_74 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_74; slot_10++) {
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 22, slot_10, private_len_1);
-				i32 total_4 = 0;
-				i32 result_75 = suri_warp_scan_i32(private_1[slot_10], &total_4);
-				i32 result_76 = total_4;
-				i32 before_2 = ADD(i32, start_1, result_75);
-				CHECK(((u64)slot_10) < ((u64)private_len_2), 23, slot_10, private_len_2);
-				if (!(private_2[slot_10] == ((u8)0))) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 24, slot_10, private_len_3);
-					i64 i_9 = (i64)before_2;
-					CHECK(((u64)i_9) < ((u64)args.dst_.len), 8, i_9, args.dst_.len);
-					args.dst_.data[i_9] = private_3[slot_10];
+			i64 result_18 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 18);
+			if (!(MUL(i64, result_18, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_12)) { goto stripStart_done_1; }
+			CHECK_NE(suri_threads, 0ll, 18);
+			CHECK_NE(suri_threads, 0ll, 19);
+			i64 result_19 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 13);
+				i32 total_3 = 0;
+				i32 result_20 = suri_warp_scan_i32(private_1[slot_1], &total_3);
+				i32 result_21 = total_3;
+				i32 before_2 = ADD(i32, start_1, result_20);
+				CHECK_LT(slot_1, private_len_2, 14);
+				if (!(private_2[slot_1] == ((u8)0))) {
+					CHECK_LT(slot_1, private_len_3, 15);
+					i64 i_1 = (i64)before_2;
+					CHECK_LT(i_1, args.dst_.len, 16);
+					args.dst_.data[i_1] = private_3[slot_1];
 				}
-				start_1 = ADD(i32, start_1, result_76);
+				start_1 = ADD(i32, start_1, result_21);
 			}
-		} done_6:;
-		i64 result_77 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-		i64 result_78 = suri_max_i64(result_77, 1ll);
-		b8 truth_1 = result_5 == SUB(i64, result_78, 1ll);
-		if (truth_1) {
-			b8 result_79 = suri_thread == 0ll;
-			truth_1 = result_79;
-		}
-		b8 result_80 = truth_1;
-		i32 result_81 = ADD(i32, earlier_1, result_49);
-		if (result_80) {
-			CHECK(0ull < ((u64)args.kept_.len), 9, 0ll, args.kept_.len);
-			*args.kept_.data = result_81;
+		} stripStart_done_1:;
+		b8 truth_1 = result_4 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll, 1ll), 1ll);
+		if (truth_1) { truth_1 = suri_thread == 0ll; }
+		b8 result_18 = truth_1;
+		i32 result_19 = ADD(i32, earlier_1, result_17);
+		if (result_18) {
+			CHECK_LT(0ll, args.kept_.len, 17);
+			*args.kept_.data = result_19;
 		}
 	}
 }
+// Lines: compact 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 loadValues 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 loadValues 4 4 4 4 stripSize 0 eachSlot 2 2 2 compact 7 7 7 7 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripSize 0 eachSlot 2 2 2 scanStrip 5 5 5 5 6 compact 9 9 10 10 10 10 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 13 14 14 14 14 0
 
 // Kernel kernels.findRuns[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_e379c296> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct200_e379c296 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	__shared__ SURI_ALIGNED i32 shared_1[1ll];
-	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
-	i64 result_1 = 0ll;
-	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.sorted_.len;
-			goto done_1;
-		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.sorted_.len < live_1)) {
-			FAULT(1, live_1, args.sorted_.len);
-		}
-		result_1 = live_1;
-		goto done_1;
-	} done_1:;
-	i64 result_2 = result_1;
-	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
-		private_1[i_1] = 0;
-	}
-	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0u;
-	}
-	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
-	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
-		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 2048ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.sorted_.len), 2, result_7, args.sorted_.len);
-		ptr_u32 x_data_1 = args.sorted_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 16, slot_1, private_len_2);
-			private_2[slot_1] = 0u;
-		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 17, result_12, result_8);
-			ptr_u32 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 18, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 19, i_4, result_13);
-				ptr_u32 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 20, slot_2, private_len_2);
-				private_2[slot_2] = *item_1;
-			}
-		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_5 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
-					ptr_u32 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-					private_2[slot_3] = *item_2;
-				}
-			}
-		}
-		if (0ll < args.out_.Order_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 4, result_7, args.out_.Order_.len);
-			ptr_u32 x_data_3 = args.out_.Order_.data + result_7;
-			i64 x_cap_3 = SUB(i64, args.out_.Order_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 16, slot_4, private_len_3);
-				private_3[slot_4] = 0u;
-			}
-			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
-			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 17, result_26, result_8);
-				ptr_u32 x_data_4 = x_data_3 + result_26;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 18, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-				i64 result_29 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
-					i64 result_30 = suri_thread & 31ll;
-					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 19, i_6, result_27);
-					ptr_u32 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 20, slot_5, private_len_3);
-					private_3[slot_5] = *item_3;
-				}
-			} else {
-				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				i64 result_33 = MUL(i64, result_31, result_32);
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-				i64 result_35 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
-					b8 result_36 = i_7 < result_8;
-					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 21, i_7, result_8);
-						ptr_u32 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
-						private_3[slot_6] = *item_4;
-					}
-				}
-			}
-		} else {
-			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_39 = MUL(i64, result_37, result_38);
-			i64 result_40 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_41 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 22, slot_7, private_len_3);
-				private_3[slot_7] = (u32)ADD(i64, result_7, i_8);
-			}
-		}
-		i64 result_42 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_43 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_44 = MUL(i64, result_42, result_43);
-		i64 result_45 = suri_thread & 31ll;
-		i64 first_5 = ADD(i64, result_44, result_45);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_46 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_8 = 0ll; slot_8 < result_46; slot_8++) {
-			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 23, slot_8, private_len_1);
-			private_1[slot_8] = 0;
-			b8 result_47 = i_9 < result_8;
-			b8 truth_1 = result_47;
-			if (truth_1) {
-				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
-				if (!truth_2) {
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 24, slot_8, private_len_2);
-					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 6, i_10, args.sorted_.len);
-					truth_2 = !(((private_2[slot_8] ^ args.sorted_.data[i_10]) & args.mask_) == 0u);
-				}
-				truth_1 = truth_2;
-			}
-			b8 result_48 = truth_1;
-			if (result_48) {
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 25, slot_8, private_len_1);
-				private_1[slot_8] = 1;
-			}
-		}
-		i64 first_6 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 2048ll);
-		i64 result_49 = (i64)((u32)n_2);
-		first_6 = result_49;
-		i64 result_50 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_6));
-		i32 before_1 = 0;
-		i32 total_1 = 0;
-		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_51 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_9 = 0ll; slot_9 < result_51; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 26, slot_9, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
-		}
-		i32 total_2 = 0;
-		i32 result_52 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_53 = total_2;
-		before_1 = result_52;
-		total_1 = result_53;
-		i32 result_54 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_55 = total_1;
-		i64 result_56 = suri_thread >> 5ull;
-		if (result_56 == 0ll) {
-			{
-				i64 result_57 = suri_thread & 31ll;
-				b8 result_58 = result_57 == 0ll;
-				if (!result_58) {
-					goto done_2;
-				}
-				u32 result_59 = (u32)result_55;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_59);
-				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
-			i32 total_3 = 0;
-			i64 window_1 = result_5;
-			u64 running_1 = 0ull;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
-					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_60 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_60);
-					i32 result_61 = 0;
-					b8 result_62 = (b8)0;
-					{
-						if (k_2 < 0ll) {
-							result_61 = 0;
-							result_62 = (b8)1;
-							goto done_4;
-						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 8, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_63;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_63)) return;
-						i32 result_64 = (i32)result_63;
-						b8 result_65 = 8589934592ull <= result_63;
-						result_61 = result_64;
-						result_62 = result_65;
-						goto done_4;
-					} done_4:;
-					i32 result_66 = result_61;
-					b8 result_67 = result_62;
-					i32 sum_2 = result_66;
-					u64 result_68 = suri_ballot_b8(result_67);
-					running_1 = result_68;
-					i64 result_69 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_69)) {
-						sum_2 = 0;
-					}
-					i32 result_70 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_70);
-				}
-			} done_3:;
-			i32 result_71 = total_3;
-			i32 sum_3 = ADD(i32, result_71, result_55);
-			{
-				i64 result_72 = suri_thread & 31ll;
-				b8 result_73 = result_72 == 0ll;
-				if (!result_73) {
-					goto done_5;
-				}
-				u32 result_74 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_74);
-				suri_atomic_store_u64(p_3, v_2);
-			} done_5:;
-			b8 result_75 = suri_thread == 0ll;
-			if (result_75) {
-				*shared_1 = result_71;
-			}
-		}
-		suri_sync();
-		i32 earlier_1 = *shared_1;
-		i32 start_1 = ADD(i32, earlier_1, result_54);
-		{
-			i64 result_76 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_77 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_78 = MUL(i64, result_76, result_77);
-			b8 result_79 = result_78 < result_50;
-			if (!result_79) {
-				goto done_6;
-			}
-			i64 result_80 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_81 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_82 = MUL(i64, result_80, result_81);
-			i64 result_83 = suri_thread & 31ll;
-			i64 first_7 = ADD(i64, result_82, result_83);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_84 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_84; slot_10++) {
-				i64 i_11 = ADD(i64, first_7, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 27, slot_10, private_len_1);
-				i32 total_4 = 0;
-				i32 result_85 = suri_warp_scan_i32(private_1[slot_10], &total_4);
-				i32 result_86 = total_4;
-				i32 before_2 = ADD(i32, start_1, result_85);
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 28, slot_10, private_len_1);
-				i32 starts_1 = private_1[slot_10];
-				b8 truth_3 = 0ll < args.out_.Inverse_.len;
-				if (truth_3) {
-					b8 result_87 = i_11 < result_8;
-					truth_3 = result_87;
-				}
-				b8 result_88 = truth_3;
-				if (result_88) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
-					i64 i_12 = (i64)private_3[slot_10];
-					CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 9, i_12, args.out_.Inverse_.len);
-					args.out_.Inverse_.data[i_12] = SUB(i32, ADD(i32, before_2, starts_1), 1);
-				}
-				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
-					i64 i_13 = (i64)before_2;
-					CHECK(((u64)i_13) < ((u64)args.distinct_.len), 10, i_13, args.distinct_.len);
-					args.distinct_.data[i_13] = private_2[slot_10];
-				}
-				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
-					i64 i_14 = (i64)before_2;
-					CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 11, i_14, args.out_.Offsets_.len);
-					args.out_.Offsets_.data[i_14] = (i32)ADD(i64, result_7, i_11);
-				}
-				start_1 = ADD(i32, start_1, result_86);
-			}
-		} done_6:;
-		i64 result_89 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-		i64 result_90 = suri_max_i64(result_89, 1ll);
-		b8 truth_4 = result_5 == SUB(i64, result_90, 1ll);
-		if (truth_4) {
-			b8 result_91 = suri_thread == 0ll;
-			truth_4 = result_91;
-		}
-		b8 result_92 = truth_4;
-		i32 result_93 = ADD(i32, earlier_1, result_55);
-		if (result_92) {
-			CHECK(0ull < ((u64)args.out_.Count_.len), 12, 0ll, args.out_.Count_.len);
-			*args.out_.Count_.data = result_93;
-		}
-		if (result_92 && (0ll < args.out_.Offsets_.len)) {
-			i64 i_15 = (i64)result_93;
-			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 13, i_15, args.out_.Offsets_.len);
-			args.out_.Offsets_.data[i_15] = (i32)result_2;
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel kernels.findRuns[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_3612db9a> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct200_3612db9a &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct200_e379c296, struct200_3612db9a)> suri_launch) {
+	SURI_BEGIN
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
-	SURI_ALIGNED u64 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	SURI_ALIGNED PICK(u32, u64) private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.sorted_.len;
-			goto done_1;
+			goto liveItems_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.sorted_.len < live_1)) {
-			FAULT(1, live_1, args.sorted_.len);
-		}
+		if ((live_1 < 0ll) || (args.sorted_.len < live_1)) { FAULT(1, live_1, args.sorted_.len); }
 		result_1 = live_1;
-		goto done_1;
-	} done_1:;
+	} liveItems_done_1:;
 	i64 result_2 = result_1;
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0ull;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = PICK(0u, 0ull);
 	}
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_3 = 0ll; i_3 < private_len_3; i_3++) {
-		private_3[i_3] = 0u;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
+		private_3[i_1] = 0u;
 	}
-	i64 result_3 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-	i64 result_4 = suri_max_i64(result_3, 1ll);
-	for (i64 k_1 = suri_block; k_1 < result_4; k_1 += suri_blocks) {
-		i64 result_5 = suri_ticket(result_4);
+	i64 result_3 = suri_max_i64(SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll, 1ll);
+	for (i64 k_1 = suri_block; k_1 < result_3; k_1 += suri_blocks) {
+		i64 result_4 = suri_ticket(result_3);
 		i64 first_1 = 0ll;
-		i64 n_1 = MUL(i64, result_5, 2048ll);
-		i64 result_6 = (i64)((u32)n_1);
-		first_1 = result_6;
-		i64 result_7 = first_1;
-		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
-		CHECK(((u64)result_7) <= ((u64)args.sorted_.len), 2, result_7, args.sorted_.len);
-		ptr_u64 x_data_1 = args.sorted_.data + result_7;
-		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_7);
-		CHECK(((u64)result_8) <= ((u64)x_cap_1), 3, result_8, x_cap_1);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_9 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_2), 16, slot_1, private_len_2);
-			private_2[slot_1] = 0ull;
+		i64 n_1 = MUL(i64, result_4, 2048ll);
+		first_1 = (i64)((u32)n_1);
+		i64 result_5 = first_1;
+		i64 result_6 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_1));
+		CHECK_LE(result_5, args.sorted_.len, 2);
+		PICK(ptr_u32, ptr_u64) x_data_1 = args.sorted_.data + result_5;
+		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_5);
+		CHECK_LE(result_6, x_cap_1, 3);
+		CHECK_NE(suri_threads, 0ll, 24);
+		CHECK_NE(suri_threads, 0ll, 25);
+		i64 result_7 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
+			CHECK_LT(slot_1, private_len_2, 26);
+			private_2[slot_1] = PICK(0u, 0ull);
 		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_11 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_12 = MUL(i64, result_10, result_11);
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_13 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		b8 result_14 = ADD(i64, result_12, result_13) <= result_8;
-		if (result_14) {
-			CHECK(((u64)result_12) <= ((u64)result_8), 17, result_12, result_8);
-			ptr_u64 x_data_2 = x_data_1 + result_12;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-			CHECK(((u64)result_13) <= ((u64)x_cap_2), 18, result_13, x_cap_2);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_15 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_2 = 0ll; slot_2 < result_15; slot_2++) {
-				i64 result_16 = suri_thread & 31ll;
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, 32ll), result_16);
-				CHECK(((u64)i_4) < ((u64)result_13), 19, i_4, result_13);
-				ptr_u64 item_1 = x_data_2 + i_4;
-				CHECK(((u64)slot_2) < ((u64)private_len_2), 20, slot_2, private_len_2);
-				private_2[slot_2] = *item_1;
+		i64 result_8 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 24);
+		i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 24);
+		i64 result_10 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_9, result_10) <= result_6) {
+			CHECK_LE(result_9, result_6, 27);
+			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_9;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
+			CHECK_LE(result_10, x_cap_2, 28);
+			CHECK_NE(suri_threads, 0ll, 24);
+			CHECK_NE(suri_threads, 0ll, 25);
+			i64 result_11 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+				CHECK_LT(i_1, result_10, 29);
+				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
+				CHECK_LT(slot_1, private_len_2, 4);
+				private_2[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_17 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_18 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_19 = MUL(i64, result_17, result_18);
-			i64 result_20 = suri_thread & 31ll;
-			i64 first_2 = ADD(i64, result_19, result_20);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_21 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_3 = 0ll; slot_3 < result_21; slot_3++) {
-				i64 i_5 = ADD(i64, first_2, MUL(i64, slot_3, 32ll));
-				b8 result_22 = i_5 < result_8;
-				if (result_22) {
-					CHECK(((u64)i_5) < ((u64)result_8), 21, i_5, result_8);
-					ptr_u64 item_2 = x_data_1 + i_5;
-					CHECK(((u64)slot_3) < ((u64)private_len_2), 20, slot_3, private_len_2);
-					private_2[slot_3] = *item_2;
+			i64 result_11 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 24);
+			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 25);
+			i64 result_13 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				if (i_1 < result_6) {
+					CHECK_LT(i_1, result_6, 30);
+					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
+					CHECK_LT(slot_1, private_len_2, 4);
+					private_2[slot_1] = *item_1;
 				}
 			}
 		}
 		if (0ll < args.out_.Order_.len) {
-			CHECK(((u64)result_7) <= ((u64)args.out_.Order_.len), 4, result_7, args.out_.Order_.len);
-			ptr_u32 x_data_3 = args.out_.Order_.data + result_7;
-			i64 x_cap_3 = SUB(i64, args.out_.Order_.cap, result_7);
-			CHECK(((u64)result_8) <= ((u64)x_cap_3), 5, result_8, x_cap_3);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_23 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_4 = 0ll; slot_4 < result_23; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_3), 16, slot_4, private_len_3);
-				private_3[slot_4] = 0u;
+			CHECK_LE(result_5, args.out_.Order_.len, 5);
+			ptr_u32 x_data_2 = args.out_.Order_.data + result_5;
+			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_5);
+			CHECK_LE(result_6, x_cap_2, 6);
+			CHECK_NE(suri_threads, 0ll, 24);
+			CHECK_NE(suri_threads, 0ll, 25);
+			i64 result_11 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+				CHECK_LT(slot_1, private_len_3, 26);
+				private_3[slot_1] = 0u;
 			}
-			i64 result_24 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_25 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_26 = MUL(i64, result_24, result_25);
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_27 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			b8 result_28 = ADD(i64, result_26, result_27) <= result_8;
-			if (result_28) {
-				CHECK(((u64)result_26) <= ((u64)result_8), 17, result_26, result_8);
-				ptr_u32 x_data_4 = x_data_3 + result_26;
-				i64 x_cap_4 = SUB(i64, x_cap_3, result_26);
-				CHECK(((u64)result_27) <= ((u64)x_cap_4), 18, result_27, x_cap_4);
-				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-				i64 result_29 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_5 = 0ll; slot_5 < result_29; slot_5++) {
-					i64 result_30 = suri_thread & 31ll;
-					i64 i_6 = ADD(i64, MUL(i64, slot_5, 32ll), result_30);
-					CHECK(((u64)i_6) < ((u64)result_27), 19, i_6, result_27);
-					ptr_u32 item_3 = x_data_4 + i_6;
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 20, slot_5, private_len_3);
-					private_3[slot_5] = *item_3;
+			i64 result_12 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 24);
+			i64 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 24);
+			i64 result_14 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			if (ADD(i64, result_13, result_14) <= result_6) {
+				CHECK_LE(result_13, result_6, 27);
+				ptr_u32 x_data_3 = x_data_2 + result_13;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_13);
+				CHECK_LE(result_14, x_cap_3, 28);
+				CHECK_NE(suri_threads, 0ll, 24);
+				CHECK_NE(suri_threads, 0ll, 25);
+				i64 result_15 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+					CHECK_LT(i_1, result_14, 29);
+					ptr_u32 item_1 = x_data_3 + i_1;
+					CHECK_LT(slot_1, private_len_3, 4);
+					private_3[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_31 = suri_thread >> 5ull;
-				CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-				i64 result_32 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				i64 result_33 = MUL(i64, result_31, result_32);
-				i64 result_34 = suri_thread & 31ll;
-				i64 first_3 = ADD(i64, result_33, result_34);
-				CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-				i64 result_35 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_6 = 0ll; slot_6 < result_35; slot_6++) {
-					i64 i_7 = ADD(i64, first_3, MUL(i64, slot_6, 32ll));
-					b8 result_36 = i_7 < result_8;
-					if (result_36) {
-						CHECK(((u64)i_7) < ((u64)result_8), 21, i_7, result_8);
-						ptr_u32 item_4 = x_data_3 + i_7;
-						CHECK(((u64)slot_6) < ((u64)private_len_3), 20, slot_6, private_len_3);
-						private_3[slot_6] = *item_4;
+				i64 result_15 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 24);
+				i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+				i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
+				CHECK_NE(suri_threads, 0ll, 25);
+				i64 result_17 = suri_div_i64(2048ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					if (i_1 < result_6) {
+						CHECK_LT(i_1, result_6, 30);
+						ptr_u32 item_1 = x_data_2 + i_1;
+						CHECK_LT(slot_1, private_len_3, 4);
+						private_3[slot_1] = *item_1;
 					}
 				}
 			}
 		} else {
-			i64 result_37 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_38 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_39 = MUL(i64, result_37, result_38);
-			i64 result_40 = suri_thread & 31ll;
-			i64 first_4 = ADD(i64, result_39, result_40);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_41 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_7 = 0ll; slot_7 < result_41; slot_7++) {
-				i64 i_8 = ADD(i64, first_4, MUL(i64, slot_7, 32ll));
-				CHECK(((u64)slot_7) < ((u64)private_len_3), 22, slot_7, private_len_3);
-				private_3[slot_7] = (u32)ADD(i64, result_7, i_8);
+			i64 result_11 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 24);
+			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 25);
+			i64 result_13 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				CHECK_LT(slot_1, private_len_3, 7);
+				private_3[slot_1] = (u32)ADD(i64, result_5, i_1);
 			}
 		}
-		i64 result_42 = suri_thread >> 5ull;
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		i64 result_43 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		i64 result_44 = MUL(i64, result_42, result_43);
-		i64 result_45 = suri_thread & 31ll;
-		i64 first_5 = ADD(i64, result_44, result_45);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_46 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_8 = 0ll; slot_8 < result_46; slot_8++) {
-			i64 i_9 = ADD(i64, first_5, MUL(i64, slot_8, 32ll));
-			CHECK(((u64)slot_8) < ((u64)private_len_1), 23, slot_8, private_len_1);
-			private_1[slot_8] = 0;
-			b8 result_47 = i_9 < result_8;
-			b8 truth_1 = result_47;
+		i64 result_11 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 24);
+		i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
+		CHECK_NE(suri_threads, 0ll, 25);
+		i64 result_13 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+			CHECK_LT(slot_1, private_len_1, 8);
+			private_1[slot_1] = 0;
+			b8 truth_1 = i_1 < result_6;
 			if (truth_1) {
-				b8 truth_2 = ADD(i64, result_7, i_9) == 0ll;
+				b8 truth_2 = ADD(i64, result_5, i_1) == 0ll;
 				if (!truth_2) {
-					CHECK(((u64)slot_8) < ((u64)private_len_2), 24, slot_8, private_len_2);
-					i64 i_10 = SUB(i64, ADD(i64, result_7, i_9), 1ll);
-					CHECK(((u64)i_10) < ((u64)args.sorted_.len), 6, i_10, args.sorted_.len);
-					truth_2 = !(((private_2[slot_8] ^ args.sorted_.data[i_10]) & args.mask_) == 0ull);
+					CHECK_LT(slot_1, private_len_2, 9);
+					i64 i_2 = SUB(i64, ADD(i64, result_5, i_1), 1ll);
+					CHECK_LT(i_2, args.sorted_.len, 10);
+					truth_2 = !(((private_2[slot_1] ^ args.sorted_.data[i_2]) & args.mask_) == PICK(0u, 0ull));
 				}
 				truth_1 = truth_2;
 			}
-			b8 result_48 = truth_1;
-			if (result_48) {
-				CHECK(((u64)slot_8) < ((u64)private_len_1), 25, slot_8, private_len_1);
-				private_1[slot_8] = 1;
+			if (truth_1) {
+				CHECK_LT(slot_1, private_len_1, 11);
+				private_1[slot_1] = 1;
 			}
 		}
-		i64 first_6 = 0ll;
-		i64 n_2 = MUL(i64, result_5, 2048ll);
-		i64 result_49 = (i64)((u32)n_2);
-		first_6 = result_49;
-		i64 result_50 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_6));
+		i64 first_3 = 0ll;
+		i64 n_2 = MUL(i64, result_4, 2048ll);
+		first_3 = (i64)((u32)n_2);
+		i64 result_14 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_3));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-		CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-		i64 result_51 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_9 = 0ll; slot_9 < result_51; slot_9++) {
-			CHECK(((u64)slot_9) < ((u64)private_len_1), 26, slot_9, private_len_1);
-			sum_1 = ADD(i32, sum_1, private_1[slot_9]);
+		CHECK_NE(suri_threads, 0ll, 24);
+		CHECK_NE(suri_threads, 0ll, 25);
+		i64 result_15 = suri_div_i64(2048ll, suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 12);
+			sum_1 = ADD(i32, sum_1, private_1[slot_1]);
 		}
 		i32 total_2 = 0;
-		i32 result_52 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_53 = total_2;
-		before_1 = result_52;
-		total_1 = result_53;
-		i32 result_54 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_55 = total_1;
-		i64 result_56 = suri_thread >> 5ull;
-		if (result_56 == 0ll) {
+		i32 result_16 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_17 = total_2;
+		before_1 = result_16;
+		total_1 = result_17;
+		i32 result_18 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_19 = total_1;
+		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				i64 result_57 = suri_thread & 31ll;
-				b8 result_58 = result_57 == 0ll;
-				if (!result_58) {
-					goto done_2;
-				}
-				u32 result_59 = (u32)result_55;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
-				ptr_u64 p_1 = args.posts_.data + result_5;
-				u64 v_1 = 4294967296ull | ((u64)result_59);
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
+				u32 result_20 = (u32)result_19;
+				CHECK_LT(result_4, args.posts_.len, 13);
+				ptr_u64 p_1 = args.posts_.data + result_4;
+				u64 v_1 = 4294967296ull | ((u64)result_20);
 				suri_atomic_store_u64(p_1, v_1);
-			} done_2:;
+			} post_done_1:;
 			i32 total_3 = 0;
-			i64 window_1 = result_5;
+			i64 window_1 = result_4;
 			u64 running_1 = 0ull;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(running_1 == 0ull)) {
-						goto done_3;
-					}
+					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
-					i64 result_60 = suri_thread & 31ll;
-					i64 k_2 = ADD(i64, window_1, result_60);
-					i32 result_61 = 0;
-					b8 result_62 = (b8)0;
+					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
+					i32 result_20 = 0;
+					b8 result_21 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_61 = 0;
-							result_62 = (b8)1;
-							goto done_4;
+							result_20 = 0;
+							result_21 = (b8)1;
+							goto awaitPost_done_1;
 						}
-						CHECK(((u64)k_2) < ((u64)args.posts_.len), 8, k_2, args.posts_.len);
-						ptr_u64 p_2 = args.posts_.data + k_2;
-						u64 result_63;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_63)) return;
-						i32 result_64 = (i32)result_63;
-						b8 result_65 = 8589934592ull <= result_63;
-						result_61 = result_64;
-						result_62 = result_65;
-						goto done_4;
-					} done_4:;
-					i32 result_66 = result_61;
-					b8 result_67 = result_62;
-					i32 sum_2 = result_66;
-					u64 result_68 = suri_ballot_b8(result_67);
-					running_1 = result_68;
-					i64 result_69 = suri_thread & 31ll;
-					if (1ull < suri_shr_u64(running_1, (u64)result_69)) {
-						sum_2 = 0;
-					}
-					i32 result_70 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_70);
+						CHECK_LT(k_2, args.posts_.len, 14);
+						ptr_u64 p_1 = args.posts_.data + k_2;
+						u64 result_22;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_22)) return;
+						i32 result_23 = (i32)result_22;
+						b8 result_24 = 8589934592ull <= result_22;
+						result_20 = result_23;
+						result_21 = result_24;
+					} awaitPost_done_1:;
+					i32 result_22 = result_20;
+					b8 result_23 = result_21;
+					i32 sum_2 = result_22;
+					u64 result_24 = suri_ballot_b8(result_23);
+					running_1 = result_24;
+					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = 0; }
+					i32 result_25 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_25);
 				}
-			} done_3:;
-			i32 result_71 = total_3;
-			i32 sum_3 = ADD(i32, result_71, result_55);
+			} lookBack_done_1:;
+			i32 result_20 = total_3;
+			i32 sum_2 = ADD(i32, result_20, result_19);
 			{
-				i64 result_72 = suri_thread & 31ll;
-				b8 result_73 = result_72 == 0ll;
-				if (!result_73) {
-					goto done_5;
-				}
-				u32 result_74 = (u32)sum_3;
-				CHECK(((u64)result_5) < ((u64)args.posts_.len), 7, result_5, args.posts_.len);
-				ptr_u64 p_3 = args.posts_.data + result_5;
-				u64 v_2 = 8589934592ull | ((u64)result_74);
-				suri_atomic_store_u64(p_3, v_2);
-			} done_5:;
-			b8 result_75 = suri_thread == 0ll;
-			if (result_75) {
-				*shared_1 = result_71;
-			}
+				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
+				u32 result_21 = (u32)sum_2;
+				CHECK_LT(result_4, args.posts_.len, 13);
+				ptr_u64 p_1 = args.posts_.data + result_4;
+				u64 v_1 = 8589934592ull | ((u64)result_21);
+				suri_atomic_store_u64(p_1, v_1);
+			} post_done_2:;
+			if (suri_thread == 0ll) { *shared_1 = result_20; }
 		}
 		suri_sync();
 		i32 earlier_1 = *shared_1;
-		i32 start_1 = ADD(i32, earlier_1, result_54);
+		i32 start_1 = ADD(i32, earlier_1, result_18);
 		{
-			i64 result_76 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_77 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_78 = MUL(i64, result_76, result_77);
-			b8 result_79 = result_78 < result_50;
-			if (!result_79) {
-				goto done_6;
-			}
-			i64 result_80 = suri_thread >> 5ull;
-			CHECK(((u64)suri_threads) != 0ull, 14, suri_threads, 0ll);
-			i64 result_81 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			i64 result_82 = MUL(i64, result_80, result_81);
-			i64 result_83 = suri_thread & 31ll;
-			i64 first_7 = ADD(i64, result_82, result_83);
-			CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-			i64 result_84 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_10 = 0ll; slot_10 < result_84; slot_10++) {
-				i64 i_11 = ADD(i64, first_7, MUL(i64, slot_10, 32ll));
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 27, slot_10, private_len_1);
-				i32 total_4 = 0;
-				i32 result_85 = suri_warp_scan_i32(private_1[slot_10], &total_4);
-				i32 result_86 = total_4;
-				i32 before_2 = ADD(i32, start_1, result_85);
-				CHECK(((u64)slot_10) < ((u64)private_len_1), 28, slot_10, private_len_1);
-				i32 starts_1 = private_1[slot_10];
-				b8 truth_3 = 0ll < args.out_.Inverse_.len;
-				if (truth_3) {
-					b8 result_87 = i_11 < result_8;
-					truth_3 = result_87;
-				}
-				b8 result_88 = truth_3;
-				if (result_88) {
-					CHECK(((u64)slot_10) < ((u64)private_len_3), 29, slot_10, private_len_3);
-					i64 i_12 = (i64)private_3[slot_10];
-					CHECK(((u64)i_12) < ((u64)args.out_.Inverse_.len), 9, i_12, args.out_.Inverse_.len);
-					args.out_.Inverse_.data[i_12] = SUB(i32, ADD(i32, before_2, starts_1), 1);
+			i64 result_20 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 24);
+			if (!(MUL(i64, result_20, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_14)) { goto stripStart_done_1; }
+			i64 result_21 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 24);
+			i64 result_22 = MUL(i64, result_21, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			i64 first_4 = ADD(i64, result_22, suri_thread & 31ll);
+			CHECK_NE(suri_threads, 0ll, 25);
+			i64 result_23 = suri_div_i64(2048ll, suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < result_23; slot_1++) {
+				i64 i_1 = ADD(i64, first_4, MUL(i64, slot_1, 32ll));
+				CHECK_LT(slot_1, private_len_1, 15);
+				i32 total_3 = 0;
+				i32 result_24 = suri_warp_scan_i32(private_1[slot_1], &total_3);
+				i32 result_25 = total_3;
+				i32 before_2 = ADD(i32, start_1, result_24);
+				CHECK_LT(slot_1, private_len_1, 16);
+				i32 starts_1 = private_1[slot_1];
+				b8 truth_1 = 0ll < args.out_.Inverse_.len;
+				if (truth_1) { truth_1 = i_1 < result_6; }
+				if (truth_1) {
+					CHECK_LT(slot_1, private_len_3, 17);
+					i64 i_2 = (i64)private_3[slot_1];
+					CHECK_LT(i_2, args.out_.Inverse_.len, 18);
+					args.out_.Inverse_.data[i_2] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK(((u64)slot_10) < ((u64)private_len_2), 30, slot_10, private_len_2);
-					i64 i_13 = (i64)before_2;
-					CHECK(((u64)i_13) < ((u64)args.distinct_.len), 10, i_13, args.distinct_.len);
-					args.distinct_.data[i_13] = private_2[slot_10];
+					CHECK_LT(slot_1, private_len_2, 19);
+					i64 i_2 = (i64)before_2;
+					CHECK_LT(i_2, args.distinct_.len, 20);
+					args.distinct_.data[i_2] = private_2[slot_1];
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
-					i64 i_14 = (i64)before_2;
-					CHECK(((u64)i_14) < ((u64)args.out_.Offsets_.len), 11, i_14, args.out_.Offsets_.len);
-					args.out_.Offsets_.data[i_14] = (i32)ADD(i64, result_7, i_11);
+					i64 i_2 = (i64)before_2;
+					CHECK_LT(i_2, args.out_.Offsets_.len, 21);
+					args.out_.Offsets_.data[i_2] = (i32)ADD(i64, result_5, i_1);
 				}
-				start_1 = ADD(i32, start_1, result_86);
+				start_1 = ADD(i32, start_1, result_25);
 			}
-		} done_6:;
-		i64 result_89 = SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll;
-		i64 result_90 = suri_max_i64(result_89, 1ll);
-		b8 truth_4 = result_5 == SUB(i64, result_90, 1ll);
-		if (truth_4) {
-			b8 result_91 = suri_thread == 0ll;
-			truth_4 = result_91;
+		} stripStart_done_1:;
+		b8 truth_1 = result_4 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll, 1ll), 1ll);
+		if (truth_1) { truth_1 = suri_thread == 0ll; }
+		b8 result_20 = truth_1;
+		i32 result_21 = ADD(i32, earlier_1, result_19);
+		if (result_20) {
+			CHECK_LT(0ll, args.out_.Count_.len, 22);
+			*args.out_.Count_.data = result_21;
 		}
-		b8 result_92 = truth_4;
-		i32 result_93 = ADD(i32, earlier_1, result_55);
-		if (result_92) {
-			CHECK(0ull < ((u64)args.out_.Count_.len), 12, 0ll, args.out_.Count_.len);
-			*args.out_.Count_.data = result_93;
-		}
-		if (result_92 && (0ll < args.out_.Offsets_.len)) {
-			i64 i_15 = (i64)result_93;
-			CHECK(((u64)i_15) < ((u64)args.out_.Offsets_.len), 13, i_15, args.out_.Offsets_.len);
-			args.out_.Offsets_.data[i_15] = (i32)result_2;
+		if (result_20 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_1 = (i64)result_21;
+			CHECK_LT(i_1, args.out_.Offsets_.len, 23);
+			args.out_.Offsets_.data[i_1] = (i32)result_2;
 		}
 	}
 }
+// Lines: findRuns 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 loadValues 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 loadValues 4 4 4 4 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 findRuns 8 8 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 scanStrip 5 5 5 5 6 findRuns 14 14 15 15 15 16 16 16 16 16 18 19 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
 
 // Kernel kernels.groupSizes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_e2117a41> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_e2117a41 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.groups_.len), 0, 0ll, args.groups_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.groups_.len, 0);
 	i64 n_1 = (i64)(*args.groups_.data);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < n_1) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)), 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.sizes_.len)))) {
 			i64 i_1 = ADD(i64, first_1, 1ll);
 			i32 loaded_1 = args.offsets_.data[i_1];
@@ -17717,14 +5824,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.sizes_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = SUB(i32, loaded_5, loaded_6);
 			args.sizes_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = SUB(i32, loaded_7, loaded_8);
 		} else {
-			ROLLED
-			for (i64 g_1 = first_1; g_1 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); g_1 += suri_threads) {
-				i64 i_5 = ADD(i64, g_1, 1ll);
-				CHECK(((u64)i_5) < ((u64)args.offsets_.len), 1, i_5, args.offsets_.len);
-				CHECK(((u64)g_1) < ((u64)args.offsets_.len), 2, g_1, args.offsets_.len);
-				CHECK(((u64)g_1) < ((u64)args.sizes_.len), 3, g_1, args.sizes_.len);
-				args.sizes_.data[g_1] = SUB(i32, args.offsets_.data[i_5], args.offsets_.data[g_1]);
+			ROLLED for (i64 g_1 = first_1; g_1 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); g_1 += suri_threads) {
+				i64 i_1 = ADD(i64, g_1, 1ll);
+				CHECK_LT(i_1, args.offsets_.len, 1);
+				CHECK_LT(g_1, args.offsets_.len, 2);
+				CHECK_LT(g_1, args.sizes_.len, 3);
+				args.sizes_.data[g_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[g_1]);
 			}
 		}
 	}
 }
+// Lines: groupSizes 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0

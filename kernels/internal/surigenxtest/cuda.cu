@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -119,41 +127,32 @@ SURI_ASSERT(sizeof(struct72_c39d33f4) == 72);
 
 // Kernel kernels_test.squaredDistance
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_c39d33f4> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_c39d33f4 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED f32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0.0f;
 	}
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_2 = 0ll; i_2 < private_len_2; i_2++) {
-		private_2[i_2] = 0.0f;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = 0.0f;
 	}
 	i64 result_1 = SUB(i64, ADD(i64, args.x_.len, 2048ll), 1ll) / 2048ll;
 	i64 d_1 = suri_max_i64(args.partials_.len, 1ll);
-	i64 result_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, d_1), 1ll), d_1);
-	i64 share_1 = MUL(i64, result_2, 2048ll);
+	i64 share_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_1, d_1), 1ll), d_1), 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					private_2[slot_1] = 0.0f;
-				}
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 2048ll) { private_2[slot_1] = 0.0f; }
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 2048ll) {
-					CHECK(((u64)slot_1) < ((u64)private_len_2), 4, slot_1, private_len_2);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 2048ll) {
+					CHECK_LT(slot_1, private_len_2, 9);
 					private_2[slot_1] = 0.0f;
 				}
 			}
@@ -161,100 +160,87 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
 			for (;;) {
-				if (!(first_1 < suri_min_i64(args.x_.len, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) {
-					goto done_1;
-				}
+				if (!(first_1 < suri_min_i64(args.x_.len, MUL(i64, ADD(i64, part_1, 1ll), share_1)))) { goto MapReduce_done_1; }
 				i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.x_.len, first_1));
-				i64 result_3 = (i64)((u32)n_1);
-				i64 n_2 = suri_min_i64(2048ll, result_3);
+				i64 result_2 = (i64)((u32)n_1);
+				i64 n_2 = suri_min_i64(2048ll, result_2);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				if ((((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							f32 result_4 = (args.x_.data[i_5] - args.y_.data[i_5]) * (args.x_.data[i_5] - args.y_.data[i_5]);
-							private_1[slot_2] = result_4;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_2) {
+							i64 i_2 = ADD(i64, first_1, i_1);
+							f32 result_3 = (args.x_.data[i_2] - args.y_.data[i_2]) * (args.x_.data[i_2] - args.y_.data[i_2]);
+							private_1[slot_1] = result_3;
 						}
 					}
 				} else {
-					UNROLL()
-					for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-						if (i_4 < n_2) {
-							i64 i_5 = ADD(i64, first_1, i_4);
-							CHECK(((u64)i_5) < ((u64)args.x_.len), 0, i_5, args.x_.len);
-							CHECK(((u64)i_5) < ((u64)args.y_.len), 1, i_5, args.y_.len);
-							CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
-							CHECK(((u64)i_5) < ((u64)args.y_.len), 3, i_5, args.y_.len);
-							f32 result_4 = (args.x_.data[i_5] - args.y_.data[i_5]) * (args.x_.data[i_5] - args.y_.data[i_5]);
-							CHECK(((u64)slot_2) < ((u64)private_len_1), 5, slot_2, private_len_1);
-							private_1[slot_2] = result_4;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_2) {
+							i64 i_2 = ADD(i64, first_1, i_1);
+							CHECK_LT(i_2, args.x_.len, 1);
+							CHECK_LT(i_2, args.y_.len, 2);
+							CHECK_LT(i_2, args.x_.len, 3);
+							CHECK_LT(i_2, args.y_.len, 4);
+							f32 result_3 = (args.x_.data[i_2] - args.y_.data[i_2]) * (args.x_.data[i_2] - args.y_.data[i_2]);
+							CHECK_LT(slot_1, private_len_1, 5);
+							private_1[slot_1] = result_3;
 						}
 					}
 				}
-				i64 n_3 = suri_min_i64(2048ll, result_3);
+				i64 n_3 = suri_min_i64(2048ll, result_2);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							f32 a_1 = private_2[slot_3];
-							f32 b_1 = private_1[slot_3];
-							f32 result_5 = a_1 + b_1;
-							private_2[slot_3] = result_5;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_3) {
+							f32 a_1 = private_2[slot_1];
+							f32 b_1 = private_1[slot_1];
+							private_2[slot_1] = a_1 + b_1;
 						}
 					}
 				} else {
-					UNROLL()
-					for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-						i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-						if (i_6 < n_3) {
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 6, slot_3, private_len_2);
-							CHECK(((u64)slot_3) < ((u64)private_len_1), 7, slot_3, private_len_1);
-							f32 a_1 = private_2[slot_3];
-							f32 b_1 = private_1[slot_3];
-							f32 result_5 = a_1 + b_1;
-							CHECK(((u64)slot_3) < ((u64)private_len_2), 8, slot_3, private_len_2);
-							private_2[slot_3] = result_5;
+					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+						if (i_1 < n_3) {
+							CHECK_LT(slot_1, private_len_2, 6);
+							CHECK_LT(slot_1, private_len_1, 7);
+							f32 a_1 = private_2[slot_1];
+							f32 b_1 = private_1[slot_1];
+							f32 result_3 = a_1 + b_1;
+							CHECK_LT(slot_1, private_len_2, 8);
+							private_2[slot_1] = result_3;
 						}
 					}
 				}
 				first_1 = ADD(i64, first_1, 2048ll);
 			}
-		} done_1:;
-		f32 result_6 = 0.0f;
-		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)private_len_2))) {
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 2048ll) {
-					f32 a_2 = result_6;
-					f32 b_2 = private_2[slot_4];
-					f32 result_7 = a_2 + b_2;
-					result_6 = result_7;
+		} MapReduce_done_1:;
+		f32 result_2 = 0.0f;
+		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_2))) {
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 2048ll) {
+					f32 a_1 = result_2;
+					f32 b_1 = private_2[slot_1];
+					result_2 = a_1 + b_1;
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-				i64 i_7 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-				if (i_7 < 2048ll) {
-					CHECK(((u64)slot_4) < ((u64)private_len_2), 9, slot_4, private_len_2);
-					f32 a_2 = result_6;
-					f32 b_2 = private_2[slot_4];
-					f32 result_7 = a_2 + b_2;
-					result_6 = result_7;
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 2048ll) {
+					CHECK_LT(slot_1, private_len_2, 10);
+					f32 a_1 = result_2;
+					f32 b_1 = private_2[slot_1];
+					result_2 = a_1 + b_1;
 				}
 			}
 		}
-		f32 result_8 = suri_block_sum_f32(result_6);
-		b8 result_9 = suri_thread == 0ll;
-		if (result_9) {
-			args.partials_.data[part_1] = result_8;
-		}
+		f32 result_3 = suri_block_sum_f32(result_2);
+		if (suri_thread == 0ll) { args.partials_.data[part_1] = result_3; }
 	}
 }
+// Lines: squaredDistance 0 0 0 0 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 6 7 7 7 7 6 7 7 7 7 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 squaredDistance 2 MapReduce 12 12 12 12 12 12 11 12 squaredDistance 2 2 2 2 2 MapReduce 12 12 12 12 12 14 14 14 14 14 14 15 15 15 15 15 15 15 15 14 15 15 15 15 combine 7 MapReduce 15 15 15 15 15 9 9 9 foldBlock 1 2 2 2 2 2 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 MapReduce 18 19 squaredDistance 0

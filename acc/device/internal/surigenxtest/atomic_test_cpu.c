@@ -2,306 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-// Replaces *p by next, an expression in old, and returns old.
-#define suri_update(p, next) \
-	__typeof__(*p) old, wanted; \
-	__atomic_load(p, &old, __ATOMIC_RELAXED); \
-	do wanted = next; \
-	while (!__atomic_compare_exchange(p, &old, &wanted, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-	return old
-
-SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
-
-SURI_FN i32 suri_atomic_min_i32(i32 *p, i32 v) { suri_update(p, suri_min_i32(old, v)); }
-
-SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
-
-SURI_FN i32 suri_atomic_max_i32(i32 *p, i32 v) { suri_update(p, suri_max_i32(old, v)); }
-
-SURI_FN i32 suri_atomic_swap_i32(i32 *p, i32 v) {
-	i32 old;
-	__atomic_exchange(p, &v, &old, __ATOMIC_RELAXED);
-	return old;
-}
-
-SURI_FN i32 suri_atomic_load_i32(i32 *p) {
-	i32 v;
-	__atomic_load(p, &v, __ATOMIC_RELAXED);
-	return v;
-}
-
-SURI_FN void suri_atomic_store_i32(i32 *p, i32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
-
-SURI_FN u64 suri_atomic_add_u64(u64 *p, u64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN u64 suri_atomic_min_u64(u64 *p, u64 v) { suri_update(p, suri_min_u64(old, v)); }
-
-SURI_PURE u64 suri_max_u64(u64 a, u64 b) { return a > b ? a : b; }
-
-SURI_FN u64 suri_atomic_max_u64(u64 *p, u64 v) { suri_update(p, suri_max_u64(old, v)); }
-
-SURI_FN u64 suri_atomic_swap_u64(u64 *p, u64 v) {
-	u64 old;
-	__atomic_exchange(p, &v, &old, __ATOMIC_RELAXED);
-	return old;
-}
-
-SURI_FN u64 suri_atomic_load_u64(u64 *p) {
-	u64 v;
-	__atomic_load(p, &v, __ATOMIC_RELAXED);
-	return v;
-}
-
-SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
-
-SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { suri_update(p, old + v); }
-
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
-
-SURI_FN f32 suri_min_f32(f32 a, f32 b) {
-	f32 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
-	return a != a ? a : least;
-}
-
-SURI_FN f32 suri_atomic_min_f32(f32 *p, f32 v) { suri_update(p, suri_min_f32(old, v)); }
-
-SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
-}
-
-SURI_FN f32 suri_atomic_max_f32(f32 *p, f32 v) { suri_update(p, suri_max_f32(old, v)); }
-
-SURI_FN f32 suri_atomic_swap_f32(f32 *p, f32 v) {
-	f32 old;
-	__atomic_exchange(p, &v, &old, __ATOMIC_RELAXED);
-	return old;
-}
-
-SURI_FN f32 suri_atomic_load_f32(f32 *p) {
-	f32 v;
-	__atomic_load(p, &v, __ATOMIC_RELAXED);
-	return v;
-}
-
-SURI_FN void suri_atomic_store_f32(f32 *p, f32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
-
-SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { suri_update(p, old + v); }
-
-SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
-
-SURI_FN f64 suri_min_f64(f64 a, f64 b) {
-	f64 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f64(suri_bits_f64(a) | suri_bits_f64(b)) : least;
-	return a != a ? a : least;
-}
-
-SURI_FN f64 suri_atomic_min_f64(f64 *p, f64 v) { suri_update(p, suri_min_f64(old, v)); }
-
-SURI_FN f64 suri_max_f64(f64 a, f64 b) {
-	f64 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
-	return a != a ? a : greatest;
-}
-
-SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old, v)); }
-
-SURI_FN f64 suri_atomic_swap_f64(f64 *p, f64 v) {
-	f64 old;
-	__atomic_exchange(p, &v, &old, __ATOMIC_RELAXED);
-	return old;
-}
-
-SURI_FN f64 suri_atomic_load_f64(f64 *p) {
-	f64 v;
-	__atomic_load(p, &v, __ATOMIC_RELAXED);
-	return v;
-}
-
-SURI_FN void suri_atomic_store_f64(f64 *p, f64 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
-
-SURI_PURE u32 suri_choose_u32(b8 first, u32 a, u32 b) { return first ? a : b; }
-
-SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
-
-SURI_FN u32 suri_atomic_and_u32(u32 *p, u32 v) { return __atomic_fetch_and(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN u32 suri_atomic_xor_u32(u32 *p, u32 v) { return __atomic_fetch_xor(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN u32 suri_atomic_compareandswap_u32(u32 *p, u32 old, u32 v) {
-	__atomic_compare_exchange_n(p, &old, v, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-	return old;
-}
-
-SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN u32 suri_atomic_or_u32(u32 *p, u32 v) { return __atomic_fetch_or(p, v, __ATOMIC_RELAXED); }
-
-SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
-
-SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
-
-SURI_FN i64 suri_atomic_and_i64(i64 *p, i64 v) { return __atomic_fetch_and(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN i64 suri_atomic_xor_i64(i64 *p, i64 v) { return __atomic_fetch_xor(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN i64 suri_atomic_compareandswap_i64(i64 *p, i64 old, i64 v) {
-	__atomic_compare_exchange_n(p, &old, v, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-	return old;
-}
-
-SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN i64 suri_atomic_or_i64(i64 *p, i64 v) { return __atomic_fetch_or(p, v, __ATOMIC_RELAXED); }
-
-#define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
-
-// Spins for a moment, and after that gives up the core each time round.
-SURI_FN void suri_pause(u64 spins) {
-#if defined(_WIN32)
-	extern int SwitchToThread(void);
-	if (spins > 1024) SwitchToThread();
-#else
-	extern int sched_yield(void);
-	if (spins > 1024) sched_yield();
-#endif
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#endif
-}
-
-SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
-	for (u64 spins = 0; (*v = __atomic_load_n(p, __ATOMIC_ACQUIRE)) == old; spins++) {
-		if (__atomic_load_n(&c->failed, __ATOMIC_RELAXED)) return 0;
-		suri_pause(spins);
-	}
-	return 1;
-}
-
-SURI_FN void suri_atomic_publish_u32(u32 *p, u32 v) { __atomic_store_n(p, v, __ATOMIC_RELEASE); }
+#include "prelude.h"
 
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
@@ -331,397 +32,67 @@ typedef struct { slice_i64 totals_; slice_u32 ready_; i64 broken_; } struct56_0c
 SURI_ASSERT(sizeof(struct56_0c1c1ea9) == 56);
 
 // Kernel device_test.tally[int32]
-SURI_FN void kernel0(const struct72_f8344c4b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			ptr_i32 p_1 = args.words_.data + 0ll;
-			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			args.added_.data[i_1] = result_1;
-			ptr_i32 p_2 = args.words_.data + 1ll;
-			i32 v_1 = (i32)ADD(i64, i_1, 5ll);
-			i32 result_2 = suri_atomic_min_i32(p_2, v_1);
-			ptr_i32 p_3 = args.words_.data + 2ll;
-			i32 v_2 = (i32)i_1;
-			i32 result_3 = suri_atomic_max_i32(p_3, v_2);
-			ptr_i32 p_4 = args.words_.data + 3ll;
-			i32 v_3 = (i32)ADD(i64, i_1, 1ll);
-			i32 result_4 = suri_atomic_swap_i32(p_4, v_3);
-			args.swapped_.data[i_1] = result_4;
-			ptr_i32 p_5 = args.words_.data + 5ll;
-			i32 result_5 = suri_atomic_load_i32(p_5);
-			ptr_i32 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_i32(p_6, result_5);
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_i32 p_1 = args.words_.data + 0ll;
-			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			args.added_.data[i_1] = result_1;
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_i32 p_2 = args.words_.data + 1ll;
-			i32 v_1 = (i32)ADD(i64, i_1, 5ll);
-			i32 result_2 = suri_atomic_min_i32(p_2, v_1);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_i32 p_3 = args.words_.data + 2ll;
-			i32 v_2 = (i32)i_1;
-			i32 result_3 = suri_atomic_max_i32(p_3, v_2);
-			CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-			ptr_i32 p_4 = args.words_.data + 3ll;
-			i32 v_3 = (i32)ADD(i64, i_1, 1ll);
-			i32 result_4 = suri_atomic_swap_i32(p_4, v_3);
-			CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
-			args.swapped_.data[i_1] = result_4;
-			CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-			ptr_i32 p_5 = args.words_.data + 5ll;
-			i32 result_5 = suri_atomic_load_i32(p_5);
-			CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-			ptr_i32 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_i32(p_6, result_5);
-		}
-	}
-}
-SURI_ENTRIES(kernel0, struct72_f8344c4b)
+#define PICK(p0, p1, p2, p3) p0
+#include "atomic_test.tally_cpu.h"
+SURI_ENTRIES(device_test__tally_int32, struct72_f8344c4b)
 
 // Kernel device_test.tally[uint64]
-SURI_FN void kernel1(const struct72_897f665c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			ptr_u64 p_1 = args.words_.data + 0ll;
-			u64 result_1 = suri_atomic_add_u64(p_1, 1ull);
-			args.added_.data[i_1] = result_1;
-			ptr_u64 p_2 = args.words_.data + 1ll;
-			u64 v_1 = (u64)ADD(i64, i_1, 5ll);
-			u64 result_2 = suri_atomic_min_u64(p_2, v_1);
-			ptr_u64 p_3 = args.words_.data + 2ll;
-			u64 v_2 = (u64)i_1;
-			u64 result_3 = suri_atomic_max_u64(p_3, v_2);
-			ptr_u64 p_4 = args.words_.data + 3ll;
-			u64 v_3 = (u64)ADD(i64, i_1, 1ll);
-			u64 result_4 = suri_atomic_swap_u64(p_4, v_3);
-			args.swapped_.data[i_1] = result_4;
-			ptr_u64 p_5 = args.words_.data + 5ll;
-			u64 result_5 = suri_atomic_load_u64(p_5);
-			ptr_u64 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_u64(p_6, result_5);
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_u64 p_1 = args.words_.data + 0ll;
-			u64 result_1 = suri_atomic_add_u64(p_1, 1ull);
-			args.added_.data[i_1] = result_1;
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_u64 p_2 = args.words_.data + 1ll;
-			u64 v_1 = (u64)ADD(i64, i_1, 5ll);
-			u64 result_2 = suri_atomic_min_u64(p_2, v_1);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_u64 p_3 = args.words_.data + 2ll;
-			u64 v_2 = (u64)i_1;
-			u64 result_3 = suri_atomic_max_u64(p_3, v_2);
-			CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-			ptr_u64 p_4 = args.words_.data + 3ll;
-			u64 v_3 = (u64)ADD(i64, i_1, 1ll);
-			u64 result_4 = suri_atomic_swap_u64(p_4, v_3);
-			CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
-			args.swapped_.data[i_1] = result_4;
-			CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-			ptr_u64 p_5 = args.words_.data + 5ll;
-			u64 result_5 = suri_atomic_load_u64(p_5);
-			CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-			ptr_u64 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_u64(p_6, result_5);
-		}
-	}
-}
-SURI_ENTRIES(kernel1, struct72_897f665c)
+#define PICK(p0, p1, p2, p3) p1
+#include "atomic_test.tally_cpu.h"
+SURI_ENTRIES(device_test__tally_uint64, struct72_897f665c)
 
 // Kernel device_test.tally[float32]
-SURI_FN void kernel2(const struct72_ddf443e7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			ptr_f32 p_1 = args.words_.data + 0ll;
-			f32 result_1 = suri_atomic_add_f32(p_1, 1.0f);
-			args.added_.data[i_1] = result_1;
-			ptr_f32 p_2 = args.words_.data + 1ll;
-			f32 v_1 = (f32)ADD(i64, i_1, 5ll);
-			f32 result_2 = suri_atomic_min_f32(p_2, v_1);
-			ptr_f32 p_3 = args.words_.data + 2ll;
-			f32 v_2 = (f32)i_1;
-			f32 result_3 = suri_atomic_max_f32(p_3, v_2);
-			ptr_f32 p_4 = args.words_.data + 3ll;
-			f32 v_3 = (f32)ADD(i64, i_1, 1ll);
-			f32 result_4 = suri_atomic_swap_f32(p_4, v_3);
-			args.swapped_.data[i_1] = result_4;
-			ptr_f32 p_5 = args.words_.data + 5ll;
-			f32 result_5 = suri_atomic_load_f32(p_5);
-			ptr_f32 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_f32(p_6, result_5);
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_f32 p_1 = args.words_.data + 0ll;
-			f32 result_1 = suri_atomic_add_f32(p_1, 1.0f);
-			args.added_.data[i_1] = result_1;
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_f32 p_2 = args.words_.data + 1ll;
-			f32 v_1 = (f32)ADD(i64, i_1, 5ll);
-			f32 result_2 = suri_atomic_min_f32(p_2, v_1);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_f32 p_3 = args.words_.data + 2ll;
-			f32 v_2 = (f32)i_1;
-			f32 result_3 = suri_atomic_max_f32(p_3, v_2);
-			CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-			ptr_f32 p_4 = args.words_.data + 3ll;
-			f32 v_3 = (f32)ADD(i64, i_1, 1ll);
-			f32 result_4 = suri_atomic_swap_f32(p_4, v_3);
-			CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
-			args.swapped_.data[i_1] = result_4;
-			CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-			ptr_f32 p_5 = args.words_.data + 5ll;
-			f32 result_5 = suri_atomic_load_f32(p_5);
-			CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-			ptr_f32 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_f32(p_6, result_5);
-		}
-	}
-}
-SURI_ENTRIES(kernel2, struct72_ddf443e7)
+#define PICK(p0, p1, p2, p3) p2
+#include "atomic_test.tally_cpu.h"
+SURI_ENTRIES(device_test__tally_float32, struct72_ddf443e7)
 
 // Kernel device_test.tally[float64]
-SURI_FN void kernel3(const struct72_a3068a26 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			ptr_f64 p_1 = args.words_.data + 0ll;
-			f64 result_1 = suri_atomic_add_f64(p_1, 1.0);
-			args.added_.data[i_1] = result_1;
-			ptr_f64 p_2 = args.words_.data + 1ll;
-			f64 v_1 = (f64)ADD(i64, i_1, 5ll);
-			f64 result_2 = suri_atomic_min_f64(p_2, v_1);
-			ptr_f64 p_3 = args.words_.data + 2ll;
-			f64 v_2 = (f64)i_1;
-			f64 result_3 = suri_atomic_max_f64(p_3, v_2);
-			ptr_f64 p_4 = args.words_.data + 3ll;
-			f64 v_3 = (f64)ADD(i64, i_1, 1ll);
-			f64 result_4 = suri_atomic_swap_f64(p_4, v_3);
-			args.swapped_.data[i_1] = result_4;
-			ptr_f64 p_5 = args.words_.data + 5ll;
-			f64 result_5 = suri_atomic_load_f64(p_5);
-			ptr_f64 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_f64(p_6, result_5);
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_f64 p_1 = args.words_.data + 0ll;
-			f64 result_1 = suri_atomic_add_f64(p_1, 1.0);
-			args.added_.data[i_1] = result_1;
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_f64 p_2 = args.words_.data + 1ll;
-			f64 v_1 = (f64)ADD(i64, i_1, 5ll);
-			f64 result_2 = suri_atomic_min_f64(p_2, v_1);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_f64 p_3 = args.words_.data + 2ll;
-			f64 v_2 = (f64)i_1;
-			f64 result_3 = suri_atomic_max_f64(p_3, v_2);
-			CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-			ptr_f64 p_4 = args.words_.data + 3ll;
-			f64 v_3 = (f64)ADD(i64, i_1, 1ll);
-			f64 result_4 = suri_atomic_swap_f64(p_4, v_3);
-			CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
-			args.swapped_.data[i_1] = result_4;
-			CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-			ptr_f64 p_5 = args.words_.data + 5ll;
-			f64 result_5 = suri_atomic_load_f64(p_5);
-			CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-			ptr_f64 p_6 = args.words_.data + 4ll;
-			suri_atomic_store_f64(p_6, result_5);
-		}
-	}
-}
-SURI_ENTRIES(kernel3, struct72_a3068a26)
+#define PICK(p0, p1, p2, p3) p3
+#include "atomic_test.tally_cpu.h"
+SURI_ENTRIES(device_test__tally_float64, struct72_a3068a26)
 
 // Kernel device_test.setBits[uint32]
-SURI_FN void kernel4(const struct24_8f514c8c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	SURI_ALIGNED u32 shared_1[1ll];
-	*shared_1 = 0u;
-	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
-		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
-			u32 own_1 = 0u;
-			u32 result_1 = own_1;
-			own_1 = suri_choose_u32(result_1 == 1u, 7u, result_1);
-			u32 v_1 = suri_shl_u32(1u, (u64)i_1);
-			u32 result_2 = own_1;
-			own_1 = suri_choose_u32(result_2 == 0u, v_1, result_2);
-			ptr_u32 p_1 = shared_1 + 0ll;
-			u32 v_2 = own_1;
-			u32 result_3 = *p_1;
-			*p_1 = result_3 | v_2;
-			ptr_u32 p_2 = args.words_.data + 0ll;
-			u32 v_3 = own_1 ^ 4294967295u;
-			u32 result_4 = suri_atomic_and_u32(p_2, v_3);
-			ptr_u32 p_3 = args.words_.data + 1ll;
-			u32 v_4 = own_1 | 1u;
-			u32 result_5 = suri_atomic_xor_u32(p_3, v_4);
-			ptr_u32 p_4 = args.words_.data + 2ll;
-			u32 result_6 = suri_atomic_compareandswap_u32(p_4, 0u, 5u);
-			if (result_6 == 0u) {
-				ptr_u32 p_5 = args.words_.data + 3ll;
-				u32 result_7 = suri_atomic_add_u32(p_5, 1u);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
-			u32 own_1 = 0u;
-			u32 result_1 = own_1;
-			own_1 = suri_choose_u32(result_1 == 1u, 7u, result_1);
-			u32 v_1 = suri_shl_u32(1u, (u64)i_1);
-			u32 result_2 = own_1;
-			own_1 = suri_choose_u32(result_2 == 0u, v_1, result_2);
-			ptr_u32 p_1 = shared_1 + 0ll;
-			u32 v_2 = own_1;
-			u32 result_3 = *p_1;
-			*p_1 = result_3 | v_2;
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_u32 p_2 = args.words_.data + 0ll;
-			u32 v_3 = own_1 ^ 4294967295u;
-			u32 result_4 = suri_atomic_and_u32(p_2, v_3);
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_u32 p_3 = args.words_.data + 1ll;
-			u32 v_4 = own_1 | 1u;
-			u32 result_5 = suri_atomic_xor_u32(p_3, v_4);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_u32 p_4 = args.words_.data + 2ll;
-			u32 result_6 = suri_atomic_compareandswap_u32(p_4, 0u, 5u);
-			if (result_6 == 0u) {
-				CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-				ptr_u32 p_5 = args.words_.data + 3ll;
-				u32 result_7 = suri_atomic_add_u32(p_5, 1u);
-			}
-		}
-	}
-	CHECK(4ull < ((u64)args.words_.len), 4, 4ll, args.words_.len);
-	ptr_u32 p_6 = args.words_.data + 4ll;
-	u32 v_5 = *shared_1;
-	u32 result_8 = suri_atomic_or_u32(p_6, v_5);
-}
-SURI_ENTRIES(kernel4, struct24_8f514c8c)
+#define PICK(p0, p1) p0
+#include "atomic_test.setbits_cpu.h"
+SURI_ENTRIES(device_test__setBits_uint32, struct24_8f514c8c)
 
 // Kernel device_test.setBits[int64]
-SURI_FN void kernel5(const struct24_c50fc1c6 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	SURI_ALIGNED i64 shared_1[1ll];
-	*shared_1 = 0ll;
-	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
-		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
-			i64 own_1 = 0ll;
-			i64 result_1 = own_1;
-			own_1 = suri_choose_i64(result_1 == 1ll, 7ll, result_1);
-			i64 v_1 = suri_shl_i64(1ll, (u64)i_1);
-			i64 result_2 = own_1;
-			own_1 = suri_choose_i64(result_2 == 0ll, v_1, result_2);
-			ptr_i64 p_1 = shared_1 + 0ll;
-			i64 v_2 = own_1;
-			i64 result_3 = *p_1;
-			*p_1 = result_3 | v_2;
-			ptr_i64 p_2 = args.words_.data + 0ll;
-			i64 v_3 = own_1 ^ (-1ll);
-			i64 result_4 = suri_atomic_and_i64(p_2, v_3);
-			ptr_i64 p_3 = args.words_.data + 1ll;
-			i64 v_4 = own_1 | 1ll;
-			i64 result_5 = suri_atomic_xor_i64(p_3, v_4);
-			ptr_i64 p_4 = args.words_.data + 2ll;
-			i64 result_6 = suri_atomic_compareandswap_i64(p_4, 0ll, 5ll);
-			if (result_6 == 0ll) {
-				ptr_i64 p_5 = args.words_.data + 3ll;
-				i64 result_7 = suri_atomic_add_i64(p_5, 1ll);
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
-			i64 own_1 = 0ll;
-			i64 result_1 = own_1;
-			own_1 = suri_choose_i64(result_1 == 1ll, 7ll, result_1);
-			i64 v_1 = suri_shl_i64(1ll, (u64)i_1);
-			i64 result_2 = own_1;
-			own_1 = suri_choose_i64(result_2 == 0ll, v_1, result_2);
-			ptr_i64 p_1 = shared_1 + 0ll;
-			i64 v_2 = own_1;
-			i64 result_3 = *p_1;
-			*p_1 = result_3 | v_2;
-			CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-			ptr_i64 p_2 = args.words_.data + 0ll;
-			i64 v_3 = own_1 ^ (-1ll);
-			i64 result_4 = suri_atomic_and_i64(p_2, v_3);
-			CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-			ptr_i64 p_3 = args.words_.data + 1ll;
-			i64 v_4 = own_1 | 1ll;
-			i64 result_5 = suri_atomic_xor_i64(p_3, v_4);
-			CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-			ptr_i64 p_4 = args.words_.data + 2ll;
-			i64 result_6 = suri_atomic_compareandswap_i64(p_4, 0ll, 5ll);
-			if (result_6 == 0ll) {
-				CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-				ptr_i64 p_5 = args.words_.data + 3ll;
-				i64 result_7 = suri_atomic_add_i64(p_5, 1ll);
-			}
-		}
-	}
-	CHECK(4ull < ((u64)args.words_.len), 4, 4ll, args.words_.len);
-	ptr_i64 p_6 = args.words_.data + 4ll;
-	i64 v_5 = *shared_1;
-	i64 result_8 = suri_atomic_or_i64(p_6, v_5);
-}
-SURI_ENTRIES(kernel5, struct24_c50fc1c6)
+#define PICK(p0, p1) p1
+#include "atomic_test.setbits_cpu.h"
+SURI_ENTRIES(device_test__setBits_int64, struct24_c50fc1c6)
 
 // Kernel device_test.chain
-SURI_FN void kernel6(const struct56_0c1c1ea9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__chain, struct56_0c1c1ea9) {
 	i64 first_1 = suri_share(args.totals_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.totals_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 tile_1 = first_1; tile_1 < end_1; tile_1++) {
 		i64 result_1 = suri_ticket(args.totals_.len);
-		if (result_1 == args.broken_) {
-			FAULT(0, result_1, args.totals_.len);
-		}
+		if (result_1 == args.broken_) { FAULT(0, result_1, args.totals_.len); }
 		if (0ll < result_1) {
 			i64 i_1 = SUB(i64, result_1, 1ll);
-			CHECK(((u64)i_1) < ((u64)args.ready_.len), 1, i_1, args.ready_.len);
+			CHECK_LT(i_1, args.ready_.len, 1);
 			ptr_u32 p_1 = args.ready_.data + i_1;
 			u32 result_2;
 			if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
 			i64 i_2 = SUB(i64, result_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-			CHECK(((u64)result_1) < ((u64)args.totals_.len), 3, result_1, args.totals_.len);
+			CHECK_LT(i_2, args.totals_.len, 2);
+			CHECK_LT(result_1, args.totals_.len, 3);
 			args.totals_.data[result_1] = ADD(i64, args.totals_.data[i_2], result_1);
 		}
-		CHECK(((u64)result_1) < ((u64)args.ready_.len), 4, result_1, args.ready_.len);
-		ptr_u32 p_2 = args.ready_.data + result_1;
-		suri_atomic_publish_u32(p_2, 1u);
+		CHECK_LT(result_1, args.ready_.len, 4);
+		ptr_u32 p_1 = args.ready_.data + result_1;
+		suri_atomic_publish_u32(p_1, 1u);
 	}
 }
-SURI_ENTRIES(kernel6, struct56_0c1c1ea9)
+SURI_ENTRIES(device_test__chain, struct56_0c1c1ea9)
 
 void *suri_entry_40434aa340615c96(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
-	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
+	if (kernel == 0) return SURI_AT_LEVEL(device_test__tally_int32, level);
+	if (kernel == 1) return SURI_AT_LEVEL(device_test__tally_uint64, level);
+	if (kernel == 2) return SURI_AT_LEVEL(device_test__tally_float32, level);
+	if (kernel == 3) return SURI_AT_LEVEL(device_test__tally_float64, level);
+	if (kernel == 4) return SURI_AT_LEVEL(device_test__setBits_uint32, level);
+	if (kernel == 5) return SURI_AT_LEVEL(device_test__setBits_int64, level);
+	if (kernel == 6) return SURI_AT_LEVEL(device_test__chain, level);
 	return 0;
 }

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -79,29 +87,15 @@ template <class Args> struct suri_params {
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
 
-SURI_FN i32 suri_atomic_min_i32(i32 *p, i32 v) { return atomicMin(p, v); }
-
-SURI_FN i32 suri_atomic_max_i32(i32 *p, i32 v) { return atomicMax(p, v); }
-
-SURI_FN i32 suri_atomic_swap_i32(i32 *p, i32 v) { return (i32)atomicExch((u32 *)p, (u32)v); }
-
-SURI_FN i32 suri_atomic_load_i32(i32 *p) { return *(volatile i32 *)p; }
-
-SURI_FN void suri_atomic_store_i32(i32 *p, i32 v) { *(volatile i32 *)p = v; }
-
 SURI_FN u64 suri_atomic_add_u64(u64 *p, u64 v) { return (u64)atomicAdd((u64 *)p, (u64)v); }
 
-SURI_FN u64 suri_atomic_min_u64(u64 *p, u64 v) { return atomicMin(p, v); }
-
-SURI_FN u64 suri_atomic_max_u64(u64 *p, u64 v) { return atomicMax(p, v); }
-
-SURI_FN u64 suri_atomic_swap_u64(u64 *p, u64 v) { return (u64)atomicExch((u64 *)p, (u64)v); }
-
-SURI_FN u64 suri_atomic_load_u64(u64 *p) { return *(volatile u64 *)p; }
-
-SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { *(volatile u64 *)p = v; }
-
 SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { return atomicAdd(p, v); }
+
+SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { return atomicAdd(p, v); }
+
+SURI_FN i32 suri_atomic_min_i32(i32 *p, i32 v) { return atomicMin(p, v); }
+
+SURI_FN u64 suri_atomic_min_u64(u64 *p, u64 v) { return atomicMin(p, v); }
 
 SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
 
@@ -124,22 +118,6 @@ SURI_FN f32 suri_min_f32(f32 a, f32 b) {
 
 SURI_FN f32 suri_atomic_min_f32(f32 *p, f32 v) { return suri_update_f32(p, v, suri_min_f32); }
 
-SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
-}
-
-SURI_FN f32 suri_atomic_max_f32(f32 *p, f32 v) { return suri_update_f32(p, v, suri_max_f32); }
-
-SURI_FN f32 suri_atomic_swap_f32(f32 *p, f32 v) { return suri_from_bits_f32(atomicExch((u32 *)p, suri_bits_f32(v))); }
-
-SURI_FN f32 suri_atomic_load_f32(f32 *p) { return *(volatile f32 *)p; }
-
-SURI_FN void suri_atomic_store_f32(f32 *p, f32 v) { *(volatile f32 *)p = v; }
-
-SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { return atomicAdd(p, v); }
-
 SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
@@ -161,6 +139,18 @@ SURI_FN f64 suri_min_f64(f64 a, f64 b) {
 
 SURI_FN f64 suri_atomic_min_f64(f64 *p, f64 v) { return suri_update_f64(p, v, suri_min_f64); }
 
+SURI_FN i32 suri_atomic_max_i32(i32 *p, i32 v) { return atomicMax(p, v); }
+
+SURI_FN u64 suri_atomic_max_u64(u64 *p, u64 v) { return atomicMax(p, v); }
+
+SURI_FN f32 suri_max_f32(f32 a, f32 b) {
+	f32 greatest = a > b ? a : b;
+	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
+	return a != a ? a : greatest;
+}
+
+SURI_FN f32 suri_atomic_max_f32(f32 *p, f32 v) { return suri_update_f32(p, v, suri_max_f32); }
+
 SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 	f64 greatest = a > b ? a : b;
 	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
@@ -169,9 +159,27 @@ SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 
 SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { return suri_update_f64(p, v, suri_max_f64); }
 
+SURI_FN i32 suri_atomic_swap_i32(i32 *p, i32 v) { return (i32)atomicExch((u32 *)p, (u32)v); }
+
+SURI_FN u64 suri_atomic_swap_u64(u64 *p, u64 v) { return (u64)atomicExch((u64 *)p, (u64)v); }
+
+SURI_FN f32 suri_atomic_swap_f32(f32 *p, f32 v) { return suri_from_bits_f32(atomicExch((u32 *)p, suri_bits_f32(v))); }
+
 SURI_FN f64 suri_atomic_swap_f64(f64 *p, f64 v) { return suri_from_bits_f64(atomicExch((u64 *)p, suri_bits_f64(v))); }
 
+SURI_FN i32 suri_atomic_load_i32(i32 *p) { return *(volatile i32 *)p; }
+
+SURI_FN u64 suri_atomic_load_u64(u64 *p) { return *(volatile u64 *)p; }
+
+SURI_FN f32 suri_atomic_load_f32(f32 *p) { return *(volatile f32 *)p; }
+
 SURI_FN f64 suri_atomic_load_f64(f64 *p) { return *(volatile f64 *)p; }
+
+SURI_FN void suri_atomic_store_i32(i32 *p, i32 v) { *(volatile i32 *)p = v; }
+
+SURI_FN void suri_atomic_store_u64(u64 *p, u64 v) { *(volatile u64 *)p = v; }
+
+SURI_FN void suri_atomic_store_f32(f32 *p, f32 v) { *(volatile f32 *)p = v; }
 
 SURI_FN void suri_atomic_store_f64(f64 *p, f64 v) { *(volatile f64 *)p = v; }
 
@@ -181,29 +189,29 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 
 SURI_PURE u32 suri_choose_u32(b8 first, u32 a, u32 b) { return first ? a : b; }
 
-SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
-
-SURI_FN u32 suri_atomic_or_u32(u32 *p, u32 v) { return (u32)atomicOr((u32 *)p, (u32)v); }
-
-SURI_FN u32 suri_atomic_and_u32(u32 *p, u32 v) { return (u32)atomicAnd((u32 *)p, (u32)v); }
-
-SURI_FN u32 suri_atomic_xor_u32(u32 *p, u32 v) { return (u32)atomicXor((u32 *)p, (u32)v); }
-
-SURI_FN u32 suri_atomic_compareandswap_u32(u32 *p, u32 old, u32 v) { return (u32)atomicCAS((u32 *)p, (u32)old, (u32)v); }
-
-SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return (u32)atomicAdd((u32 *)p, (u32)v); }
-
 SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
+SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
+SURI_FN u32 suri_atomic_or_u32(u32 *p, u32 v) { return (u32)atomicOr((u32 *)p, (u32)v); }
+
 SURI_FN i64 suri_atomic_or_i64(i64 *p, i64 v) { return (i64)atomicOr((u64 *)p, (u64)v); }
+
+SURI_FN u32 suri_atomic_and_u32(u32 *p, u32 v) { return (u32)atomicAnd((u32 *)p, (u32)v); }
 
 SURI_FN i64 suri_atomic_and_i64(i64 *p, i64 v) { return (i64)atomicAnd((u64 *)p, (u64)v); }
 
+SURI_FN u32 suri_atomic_xor_u32(u32 *p, u32 v) { return (u32)atomicXor((u32 *)p, (u32)v); }
+
 SURI_FN i64 suri_atomic_xor_i64(i64 *p, i64 v) { return (i64)atomicXor((u64 *)p, (u64)v); }
 
+SURI_FN u32 suri_atomic_compareandswap_u32(u32 *p, u32 old, u32 v) { return (u32)atomicCAS((u32 *)p, (u32)old, (u32)v); }
+
 SURI_FN i64 suri_atomic_compareandswap_i64(i64 *p, i64 old, i64 v) { return (i64)atomicCAS((u64 *)p, (u64)old, (u64)v); }
+
+SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return (u32)atomicAdd((u32 *)p, (u32)v); }
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
@@ -262,17 +270,183 @@ SURI_FN i8 suri_from_warps_i8(i8 v, i8 spare) {
 
 SURI_FN i8 suri_block_sum_i8(i8 v) { return suri_warp_sum_i8(suri_from_warps_i8(suri_warp_sum_i8(v), (i8)-0.0)); }
 
+SURI_FN u16 suri_sum_u16(u16 a, u16 b) { return (u16)((u16)a + (u16)b); }
+
+SURI_FN u16 suri_warp_sum_u16(u16 v) { suri_reduce(u16, u32, suri_sum_u16, __reduce_add_sync); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN u16 suri_from_warps_u16(u16 v, u16 spare) {
+	__shared__ u16 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN u16 suri_block_sum_u16(u16 v) { return suri_warp_sum_u16(suri_from_warps_u16(suri_warp_sum_u16(v), (u16)-0.0)); }
+
+SURI_FN i32 suri_sum_i32(i32 a, i32 b) { return (i32)((u32)a + (u32)b); }
+
+SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __reduce_add_sync); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN i32 suri_from_warps_i32(i32 v, i32 spare) {
+	__shared__ i32 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN i32 suri_block_sum_i32(i32 v) { return suri_warp_sum_i32(suri_from_warps_i32(suri_warp_sum_i32(v), (i32)-0.0)); }
+
+SURI_FN u32 suri_sum_u32(u32 a, u32 b) { return (u32)((u32)a + (u32)b); }
+
+SURI_FN u32 suri_warp_sum_u32(u32 v) { suri_reduce(u32, u32, suri_sum_u32, __reduce_add_sync); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN u32 suri_from_warps_u32(u32 v, u32 spare) {
+	__shared__ u32 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN u32 suri_block_sum_u32(u32 v) { return suri_warp_sum_u32(suri_from_warps_u32(suri_warp_sum_u32(v), (u32)-0.0)); }
+
+SURI_FN i64 suri_sum_i64(i64 a, i64 b) { return (i64)((u64)a + (u64)b); }
+
+SURI_FN i64 suri_warp_sum_i64(i64 v) { suri_reduce(i64, i64, suri_sum_i64, __reduce_add_sync); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN i64 suri_from_warps_i64(i64 v, i64 spare) {
+	__shared__ i64 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN i64 suri_block_sum_i64(i64 v) { return suri_warp_sum_i64(suri_from_warps_i64(suri_warp_sum_i64(v), (i64)-0.0)); }
+
+SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
+
+SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN f32 suri_from_warps_f32(f32 v, f32 spare) {
+	__shared__ f32 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN f32 suri_block_sum_f32(f32 v) { return suri_warp_sum_f32(suri_from_warps_f32(suri_warp_sum_f32(v), (f32)-0.0)); }
+
+SURI_FN f64 suri_sum_f64(f64 a, f64 b) { return a + b; }
+
+SURI_FN f64 suri_warp_sum_f64(f64 v) { suri_reduce(f64, f64, suri_sum_f64, __reduce_add_sync); }
+
+// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
+SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
+	__shared__ f64 values[SURI_WARPS];
+	u32 lane = threadIdx.x % 32;
+	if (lane == 31) values[threadIdx.x / 32] = v;
+	__syncthreads();
+	v = lane < SURI_WARPS ? values[lane] : spare;
+	__syncthreads();
+	return v;
+}
+
+SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps_f64(suri_warp_sum_f64(v), (f64)-0.0)); }
+
 SURI_PURE i8 suri_min_i8(i8 a, i8 b) { return a < b ? a : b; }
 
 SURI_FN i8 suri_warp_min_i8(i8 v) { suri_reduce(i8, i32, suri_min_i8, __reduce_min_sync); }
 
 SURI_FN i8 suri_block_min_i8(i8 v) { return suri_warp_min_i8(suri_from_warps_i8(suri_warp_min_i8(v), v)); }
 
+SURI_PURE u16 suri_min_u16(u16 a, u16 b) { return a < b ? a : b; }
+
+SURI_FN u16 suri_warp_min_u16(u16 v) { suri_reduce(u16, u32, suri_min_u16, __reduce_min_sync); }
+
+SURI_FN u16 suri_block_min_u16(u16 v) { return suri_warp_min_u16(suri_from_warps_u16(suri_warp_min_u16(v), v)); }
+
+SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
+
+SURI_FN i32 suri_warp_min_i32(i32 v) { suri_reduce(i32, i32, suri_min_i32, __reduce_min_sync); }
+
+SURI_FN i32 suri_block_min_i32(i32 v) { return suri_warp_min_i32(suri_from_warps_i32(suri_warp_min_i32(v), v)); }
+
+SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
+
+SURI_FN u32 suri_warp_min_u32(u32 v) { suri_reduce(u32, u32, suri_min_u32, __reduce_min_sync); }
+
+SURI_FN u32 suri_block_min_u32(u32 v) { return suri_warp_min_u32(suri_from_warps_u32(suri_warp_min_u32(v), v)); }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+SURI_FN i64 suri_warp_min_i64(i64 v) { suri_reduce(i64, i64, suri_min_i64, __reduce_min_sync); }
+
+SURI_FN i64 suri_block_min_i64(i64 v) { return suri_warp_min_i64(suri_from_warps_i64(suri_warp_min_i64(v), v)); }
+
+SURI_FN f32 suri_warp_min_f32(f32 v) { suri_reduce(f32, f32, suri_min_f32, __reduce_min_sync); }
+
+SURI_FN f32 suri_block_min_f32(f32 v) { return suri_warp_min_f32(suri_from_warps_f32(suri_warp_min_f32(v), v)); }
+
+SURI_FN f64 suri_warp_min_f64(f64 v) { suri_reduce(f64, f64, suri_min_f64, __reduce_min_sync); }
+
+SURI_FN f64 suri_block_min_f64(f64 v) { return suri_warp_min_f64(suri_from_warps_f64(suri_warp_min_f64(v), v)); }
+
 SURI_PURE i8 suri_max_i8(i8 a, i8 b) { return a > b ? a : b; }
 
 SURI_FN i8 suri_warp_max_i8(i8 v) { suri_reduce(i8, i32, suri_max_i8, __reduce_max_sync); }
 
 SURI_FN i8 suri_block_max_i8(i8 v) { return suri_warp_max_i8(suri_from_warps_i8(suri_warp_max_i8(v), v)); }
+
+SURI_PURE u16 suri_max_u16(u16 a, u16 b) { return a > b ? a : b; }
+
+SURI_FN u16 suri_warp_max_u16(u16 v) { suri_reduce(u16, u32, suri_max_u16, __reduce_max_sync); }
+
+SURI_FN u16 suri_block_max_u16(u16 v) { return suri_warp_max_u16(suri_from_warps_u16(suri_warp_max_u16(v), v)); }
+
+SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
+
+SURI_FN i32 suri_warp_max_i32(i32 v) { suri_reduce(i32, i32, suri_max_i32, __reduce_max_sync); }
+
+SURI_FN i32 suri_block_max_i32(i32 v) { return suri_warp_max_i32(suri_from_warps_i32(suri_warp_max_i32(v), v)); }
+
+SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
+
+SURI_FN u32 suri_warp_max_u32(u32 v) { suri_reduce(u32, u32, suri_max_u32, __reduce_max_sync); }
+
+SURI_FN u32 suri_block_max_u32(u32 v) { return suri_warp_max_u32(suri_from_warps_u32(suri_warp_max_u32(v), v)); }
+
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
+SURI_FN i64 suri_warp_max_i64(i64 v) { suri_reduce(i64, i64, suri_max_i64, __reduce_max_sync); }
+
+SURI_FN i64 suri_block_max_i64(i64 v) { return suri_warp_max_i64(suri_from_warps_i64(suri_warp_max_i64(v), v)); }
+
+SURI_FN f32 suri_warp_max_f32(f32 v) { suri_reduce(f32, f32, suri_max_f32, __reduce_max_sync); }
+
+SURI_FN f32 suri_block_max_f32(f32 v) { return suri_warp_max_f32(suri_from_warps_f32(suri_warp_max_f32(v), v)); }
+
+SURI_FN f64 suri_warp_max_f64(f64 v) { suri_reduce(f64, f64, suri_max_f64, __reduce_max_sync); }
+
+SURI_FN f64 suri_block_max_f64(f64 v) { return suri_warp_max_f64(suri_from_warps_f64(suri_warp_max_f64(v), v)); }
 
 // The inclusive sum over the first lanes of the warp.
 SURI_FN i8 suri_running_i8(i8 v, int lanes) {
@@ -296,61 +470,6 @@ SURI_FN i8 suri_block_scan_i8(i8 v, i8 *total) {
 	return suri_sum_i8(suri_shuffle_i8(suri_before_i8(warps, warp), threadIdx.x / 32), suri_before_i8(running, v));
 }
 
-SURI_FN i8 suri_warp_scan_i8(i8 v, i8 *total) {
-	i8 running = suri_running_i8(v, 32);
-	*total = suri_shuffle_i8(running, 31);
-	return suri_before_i8(running, v);
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_FN i64 suri_warp_min_i64(i64 v) { suri_reduce(i64, i64, suri_min_i64, __reduce_min_sync); }
-
-SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
-
-// The match instruction slows down with each distinct value, so narrow types vote on each bit.
-SURI_FN u64 suri_match_i64(i64 v) {
-	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (i64)v);
-	u32 lanes = SURI_WARP;
-	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
-		// In C++ this takes twice the instructions.
-		asm volatile(
-			"{ .reg .pred set; .reg .b32 votes; and.b32 votes, %1, %2; setp.ne.u32 set, votes, 0;"
-			"vote.sync.ballot.b32 votes, set, 0xffffffff; @!set not.b32 votes, votes; and.b32 %0, %0, votes; }"
-			: "+r"(lanes) : "r"((u32)v), "r"(1u << bit % 32));
-	}
-	return lanes;
-}
-
-SURI_FN u16 suri_sum_u16(u16 a, u16 b) { return (u16)((u16)a + (u16)b); }
-
-SURI_FN u16 suri_warp_sum_u16(u16 v) { suri_reduce(u16, u32, suri_sum_u16, __reduce_add_sync); }
-
-// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
-SURI_FN u16 suri_from_warps_u16(u16 v, u16 spare) {
-	__shared__ u16 values[SURI_WARPS];
-	u32 lane = threadIdx.x % 32;
-	if (lane == 31) values[threadIdx.x / 32] = v;
-	__syncthreads();
-	v = lane < SURI_WARPS ? values[lane] : spare;
-	__syncthreads();
-	return v;
-}
-
-SURI_FN u16 suri_block_sum_u16(u16 v) { return suri_warp_sum_u16(suri_from_warps_u16(suri_warp_sum_u16(v), (u16)-0.0)); }
-
-SURI_PURE u16 suri_min_u16(u16 a, u16 b) { return a < b ? a : b; }
-
-SURI_FN u16 suri_warp_min_u16(u16 v) { suri_reduce(u16, u32, suri_min_u16, __reduce_min_sync); }
-
-SURI_FN u16 suri_block_min_u16(u16 v) { return suri_warp_min_u16(suri_from_warps_u16(suri_warp_min_u16(v), v)); }
-
-SURI_PURE u16 suri_max_u16(u16 a, u16 b) { return a > b ? a : b; }
-
-SURI_FN u16 suri_warp_max_u16(u16 v) { suri_reduce(u16, u32, suri_max_u16, __reduce_max_sync); }
-
-SURI_FN u16 suri_block_max_u16(u16 v) { return suri_warp_max_u16(suri_from_warps_u16(suri_warp_max_u16(v), v)); }
-
 // The inclusive sum over the first lanes of the warp.
 SURI_FN u16 suri_running_u16(u16 v, int lanes) {
 	UNROLL() for (int d = 1; d < lanes; d *= 2) {
@@ -372,41 +491,6 @@ SURI_FN u16 suri_block_scan_u16(u16 v, u16 *total) {
 	*total = suri_shuffle_u16(warps, SURI_WARPS - 1);
 	return suri_sum_u16(suri_shuffle_u16(suri_before_u16(warps, warp), threadIdx.x / 32), suri_before_u16(running, v));
 }
-
-SURI_FN u16 suri_warp_scan_u16(u16 v, u16 *total) {
-	u16 running = suri_running_u16(v, 32);
-	*total = suri_shuffle_u16(running, 31);
-	return suri_before_u16(running, v);
-}
-
-SURI_FN i32 suri_sum_i32(i32 a, i32 b) { return (i32)((u32)a + (u32)b); }
-
-SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __reduce_add_sync); }
-
-// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
-SURI_FN i32 suri_from_warps_i32(i32 v, i32 spare) {
-	__shared__ i32 values[SURI_WARPS];
-	u32 lane = threadIdx.x % 32;
-	if (lane == 31) values[threadIdx.x / 32] = v;
-	__syncthreads();
-	v = lane < SURI_WARPS ? values[lane] : spare;
-	__syncthreads();
-	return v;
-}
-
-SURI_FN i32 suri_block_sum_i32(i32 v) { return suri_warp_sum_i32(suri_from_warps_i32(suri_warp_sum_i32(v), (i32)-0.0)); }
-
-SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
-
-SURI_FN i32 suri_warp_min_i32(i32 v) { suri_reduce(i32, i32, suri_min_i32, __reduce_min_sync); }
-
-SURI_FN i32 suri_block_min_i32(i32 v) { return suri_warp_min_i32(suri_from_warps_i32(suri_warp_min_i32(v), v)); }
-
-SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
-
-SURI_FN i32 suri_warp_max_i32(i32 v) { suri_reduce(i32, i32, suri_max_i32, __reduce_max_sync); }
-
-SURI_FN i32 suri_block_max_i32(i32 v) { return suri_warp_max_i32(suri_from_warps_i32(suri_warp_max_i32(v), v)); }
 
 // The inclusive sum over the first lanes of the warp.
 SURI_FN i32 suri_running_i32(i32 v, int lanes) {
@@ -430,41 +514,6 @@ SURI_FN i32 suri_block_scan_i32(i32 v, i32 *total) {
 	return suri_sum_i32(suri_shuffle_i32(suri_before_i32(warps, warp), threadIdx.x / 32), suri_before_i32(running, v));
 }
 
-SURI_FN i32 suri_warp_scan_i32(i32 v, i32 *total) {
-	i32 running = suri_running_i32(v, 32);
-	*total = suri_shuffle_i32(running, 31);
-	return suri_before_i32(running, v);
-}
-
-SURI_FN u32 suri_sum_u32(u32 a, u32 b) { return (u32)((u32)a + (u32)b); }
-
-SURI_FN u32 suri_warp_sum_u32(u32 v) { suri_reduce(u32, u32, suri_sum_u32, __reduce_add_sync); }
-
-// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
-SURI_FN u32 suri_from_warps_u32(u32 v, u32 spare) {
-	__shared__ u32 values[SURI_WARPS];
-	u32 lane = threadIdx.x % 32;
-	if (lane == 31) values[threadIdx.x / 32] = v;
-	__syncthreads();
-	v = lane < SURI_WARPS ? values[lane] : spare;
-	__syncthreads();
-	return v;
-}
-
-SURI_FN u32 suri_block_sum_u32(u32 v) { return suri_warp_sum_u32(suri_from_warps_u32(suri_warp_sum_u32(v), (u32)-0.0)); }
-
-SURI_PURE u32 suri_min_u32(u32 a, u32 b) { return a < b ? a : b; }
-
-SURI_FN u32 suri_warp_min_u32(u32 v) { suri_reduce(u32, u32, suri_min_u32, __reduce_min_sync); }
-
-SURI_FN u32 suri_block_min_u32(u32 v) { return suri_warp_min_u32(suri_from_warps_u32(suri_warp_min_u32(v), v)); }
-
-SURI_PURE u32 suri_max_u32(u32 a, u32 b) { return a > b ? a : b; }
-
-SURI_FN u32 suri_warp_max_u32(u32 v) { suri_reduce(u32, u32, suri_max_u32, __reduce_max_sync); }
-
-SURI_FN u32 suri_block_max_u32(u32 v) { return suri_warp_max_u32(suri_from_warps_u32(suri_warp_max_u32(v), v)); }
-
 // The inclusive sum over the first lanes of the warp.
 SURI_FN u32 suri_running_u32(u32 v, int lanes) {
 	UNROLL() for (int d = 1; d < lanes; d *= 2) {
@@ -487,37 +536,6 @@ SURI_FN u32 suri_block_scan_u32(u32 v, u32 *total) {
 	return suri_sum_u32(suri_shuffle_u32(suri_before_u32(warps, warp), threadIdx.x / 32), suri_before_u32(running, v));
 }
 
-SURI_FN u32 suri_warp_scan_u32(u32 v, u32 *total) {
-	u32 running = suri_running_u32(v, 32);
-	*total = suri_shuffle_u32(running, 31);
-	return suri_before_u32(running, v);
-}
-
-SURI_FN i64 suri_sum_i64(i64 a, i64 b) { return (i64)((u64)a + (u64)b); }
-
-SURI_FN i64 suri_warp_sum_i64(i64 v) { suri_reduce(i64, i64, suri_sum_i64, __reduce_add_sync); }
-
-// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
-SURI_FN i64 suri_from_warps_i64(i64 v, i64 spare) {
-	__shared__ i64 values[SURI_WARPS];
-	u32 lane = threadIdx.x % 32;
-	if (lane == 31) values[threadIdx.x / 32] = v;
-	__syncthreads();
-	v = lane < SURI_WARPS ? values[lane] : spare;
-	__syncthreads();
-	return v;
-}
-
-SURI_FN i64 suri_block_sum_i64(i64 v) { return suri_warp_sum_i64(suri_from_warps_i64(suri_warp_sum_i64(v), (i64)-0.0)); }
-
-SURI_FN i64 suri_block_min_i64(i64 v) { return suri_warp_min_i64(suri_from_warps_i64(suri_warp_min_i64(v), v)); }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_FN i64 suri_warp_max_i64(i64 v) { suri_reduce(i64, i64, suri_max_i64, __reduce_max_sync); }
-
-SURI_FN i64 suri_block_max_i64(i64 v) { return suri_warp_max_i64(suri_from_warps_i64(suri_warp_max_i64(v), v)); }
-
 // The inclusive sum over the first lanes of the warp.
 SURI_FN i64 suri_running_i64(i64 v, int lanes) {
 	UNROLL() for (int d = 1; d < lanes; d *= 2) {
@@ -539,37 +557,6 @@ SURI_FN i64 suri_block_scan_i64(i64 v, i64 *total) {
 	*total = suri_shuffle_i64(warps, SURI_WARPS - 1);
 	return suri_sum_i64(suri_shuffle_i64(suri_before_i64(warps, warp), threadIdx.x / 32), suri_before_i64(running, v));
 }
-
-SURI_FN i64 suri_warp_scan_i64(i64 v, i64 *total) {
-	i64 running = suri_running_i64(v, 32);
-	*total = suri_shuffle_i64(running, 31);
-	return suri_before_i64(running, v);
-}
-
-SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
-
-SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
-
-// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
-SURI_FN f32 suri_from_warps_f32(f32 v, f32 spare) {
-	__shared__ f32 values[SURI_WARPS];
-	u32 lane = threadIdx.x % 32;
-	if (lane == 31) values[threadIdx.x / 32] = v;
-	__syncthreads();
-	v = lane < SURI_WARPS ? values[lane] : spare;
-	__syncthreads();
-	return v;
-}
-
-SURI_FN f32 suri_block_sum_f32(f32 v) { return suri_warp_sum_f32(suri_from_warps_f32(suri_warp_sum_f32(v), (f32)-0.0)); }
-
-SURI_FN f32 suri_warp_min_f32(f32 v) { suri_reduce(f32, f32, suri_min_f32, __reduce_min_sync); }
-
-SURI_FN f32 suri_block_min_f32(f32 v) { return suri_warp_min_f32(suri_from_warps_f32(suri_warp_min_f32(v), v)); }
-
-SURI_FN f32 suri_warp_max_f32(f32 v) { suri_reduce(f32, f32, suri_max_f32, __reduce_max_sync); }
-
-SURI_FN f32 suri_block_max_f32(f32 v) { return suri_warp_max_f32(suri_from_warps_f32(suri_warp_max_f32(v), v)); }
 
 // The inclusive sum over the first lanes of the warp.
 SURI_FN f32 suri_running_f32(f32 v, int lanes) {
@@ -595,37 +582,6 @@ SURI_FN f32 suri_block_scan_f32(f32 v, f32 *total) {
 	return suri_sum_f32(suri_shuffle_f32(suri_before_f32(warps, warp), threadIdx.x / 32), suri_before_f32(running, v));
 }
 
-SURI_FN f32 suri_warp_scan_f32(f32 v, f32 *total) {
-	f32 running = suri_running_f32(v, 32);
-	*total = suri_shuffle_f32(running, 31);
-	return suri_before_f32(running, v);
-}
-
-SURI_FN f64 suri_sum_f64(f64 a, f64 b) { return a + b; }
-
-SURI_FN f64 suri_warp_sum_f64(f64 v) { suri_reduce(f64, f64, suri_sum_f64, __reduce_add_sync); }
-
-// Gives lane w of every warp the v of warp w's last lane, and the lanes beyond the last warp spare.
-SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
-	__shared__ f64 values[SURI_WARPS];
-	u32 lane = threadIdx.x % 32;
-	if (lane == 31) values[threadIdx.x / 32] = v;
-	__syncthreads();
-	v = lane < SURI_WARPS ? values[lane] : spare;
-	__syncthreads();
-	return v;
-}
-
-SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps_f64(suri_warp_sum_f64(v), (f64)-0.0)); }
-
-SURI_FN f64 suri_warp_min_f64(f64 v) { suri_reduce(f64, f64, suri_min_f64, __reduce_min_sync); }
-
-SURI_FN f64 suri_block_min_f64(f64 v) { return suri_warp_min_f64(suri_from_warps_f64(suri_warp_min_f64(v), v)); }
-
-SURI_FN f64 suri_warp_max_f64(f64 v) { suri_reduce(f64, f64, suri_max_f64, __reduce_max_sync); }
-
-SURI_FN f64 suri_block_max_f64(f64 v) { return suri_warp_max_f64(suri_from_warps_f64(suri_warp_max_f64(v), v)); }
-
 // The inclusive sum over the first lanes of the warp.
 SURI_FN f64 suri_running_f64(f64 v, int lanes) {
 	UNROLL() for (int d = 1; d < lanes; d *= 2) {
@@ -650,10 +606,62 @@ SURI_FN f64 suri_block_scan_f64(f64 v, f64 *total) {
 	return suri_sum_f64(suri_shuffle_f64(suri_before_f64(warps, warp), threadIdx.x / 32), suri_before_f64(running, v));
 }
 
+SURI_FN i8 suri_warp_scan_i8(i8 v, i8 *total) {
+	i8 running = suri_running_i8(v, 32);
+	*total = suri_shuffle_i8(running, 31);
+	return suri_before_i8(running, v);
+}
+
+SURI_FN u16 suri_warp_scan_u16(u16 v, u16 *total) {
+	u16 running = suri_running_u16(v, 32);
+	*total = suri_shuffle_u16(running, 31);
+	return suri_before_u16(running, v);
+}
+
+SURI_FN i32 suri_warp_scan_i32(i32 v, i32 *total) {
+	i32 running = suri_running_i32(v, 32);
+	*total = suri_shuffle_i32(running, 31);
+	return suri_before_i32(running, v);
+}
+
+SURI_FN u32 suri_warp_scan_u32(u32 v, u32 *total) {
+	u32 running = suri_running_u32(v, 32);
+	*total = suri_shuffle_u32(running, 31);
+	return suri_before_u32(running, v);
+}
+
+SURI_FN i64 suri_warp_scan_i64(i64 v, i64 *total) {
+	i64 running = suri_running_i64(v, 32);
+	*total = suri_shuffle_i64(running, 31);
+	return suri_before_i64(running, v);
+}
+
+SURI_FN f32 suri_warp_scan_f32(f32 v, f32 *total) {
+	f32 running = suri_running_f32(v, 32);
+	*total = suri_shuffle_f32(running, 31);
+	return suri_before_f32(running, v);
+}
+
 SURI_FN f64 suri_warp_scan_f64(f64 v, f64 *total) {
 	f64 running = suri_running_f64(v, 32);
 	*total = suri_shuffle_f64(running, 31);
 	return suri_before_f64(running, v);
+}
+
+SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
+
+// The match instruction slows down with each distinct value, so narrow types vote on each bit.
+SURI_FN u64 suri_match_i64(i64 v) {
+	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (i64)v);
+	u32 lanes = SURI_WARP;
+	UNROLL() for (int bit = 0; bit < 8 * sizeof v; bit++) {
+		// In C++ this takes twice the instructions.
+		asm volatile(
+			"{ .reg .pred set; .reg .b32 votes; and.b32 votes, %1, %2; setp.ne.u32 set, votes, 0;"
+			"vote.sync.ballot.b32 votes, set, 0xffffffff; @!set not.b32 votes, votes; and.b32 %0, %0, votes; }"
+			: "+r"(lanes) : "r"((u32)v), "r"(1u << bit % 32));
+	}
+	return lanes;
 }
 
 SURI_FN u32 suri_hide(u32 x) {
@@ -889,884 +897,279 @@ typedef struct { i64 bug_; slice_i32 out_; slice_i32 counts_; slice_u32 flags_; 
 SURI_ASSERT(sizeof(struct80_581211a8) == 80);
 
 // Kernel device_test.tally[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_f8344c4b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_f8344c4b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.added_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-		ptr_i32 p_1 = args.words_.data + 0ll;
-		i32 result_1 = suri_atomic_add_i32(p_1, 1);
-		args.added_.data[i_1] = result_1;
-		CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-		ptr_i32 p_2 = args.words_.data + 1ll;
-		i32 v_1 = (i32)ADD(i64, i_1, 5ll);
-		i32 result_2 = suri_atomic_min_i32(p_2, v_1);
-		CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-		ptr_i32 p_3 = args.words_.data + 2ll;
-		i32 v_2 = (i32)i_1;
-		i32 result_3 = suri_atomic_max_i32(p_3, v_2);
-		CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-		ptr_i32 p_4 = args.words_.data + 3ll;
-		i32 v_3 = (i32)ADD(i64, i_1, 1ll);
-		i32 result_4 = suri_atomic_swap_i32(p_4, v_3);
-		CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
-		args.swapped_.data[i_1] = result_4;
-		CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-		ptr_i32 p_5 = args.words_.data + 5ll;
-		i32 result_5 = suri_atomic_load_i32(p_5);
-		CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-		ptr_i32 p_6 = args.words_.data + 4ll;
-		suri_atomic_store_i32(p_6, result_5);
-	}
-}
+#define PICK(p0, p1, p2, p3) p0
 
 // Kernel device_test.tally[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_897f665c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_897f665c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.added_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-		ptr_u64 p_1 = args.words_.data + 0ll;
-		u64 result_1 = suri_atomic_add_u64(p_1, 1ull);
-		args.added_.data[i_1] = result_1;
-		CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-		ptr_u64 p_2 = args.words_.data + 1ll;
-		u64 v_1 = (u64)ADD(i64, i_1, 5ll);
-		u64 result_2 = suri_atomic_min_u64(p_2, v_1);
-		CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-		ptr_u64 p_3 = args.words_.data + 2ll;
-		u64 v_2 = (u64)i_1;
-		u64 result_3 = suri_atomic_max_u64(p_3, v_2);
-		CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-		ptr_u64 p_4 = args.words_.data + 3ll;
-		u64 v_3 = (u64)ADD(i64, i_1, 1ll);
-		u64 result_4 = suri_atomic_swap_u64(p_4, v_3);
-		CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
-		args.swapped_.data[i_1] = result_4;
-		CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-		ptr_u64 p_5 = args.words_.data + 5ll;
-		u64 result_5 = suri_atomic_load_u64(p_5);
-		CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-		ptr_u64 p_6 = args.words_.data + 4ll;
-		suri_atomic_store_u64(p_6, result_5);
-	}
-}
+#define PICK(p0, p1, p2, p3) p1
 
 // Kernel device_test.tally[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_ddf443e7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_ddf443e7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.added_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-		ptr_f32 p_1 = args.words_.data + 0ll;
-		f32 result_1 = suri_atomic_add_f32(p_1, 1.0f);
-		args.added_.data[i_1] = result_1;
-		CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-		ptr_f32 p_2 = args.words_.data + 1ll;
-		f32 v_1 = (f32)ADD(i64, i_1, 5ll);
-		f32 result_2 = suri_atomic_min_f32(p_2, v_1);
-		CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-		ptr_f32 p_3 = args.words_.data + 2ll;
-		f32 v_2 = (f32)i_1;
-		f32 result_3 = suri_atomic_max_f32(p_3, v_2);
-		CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-		ptr_f32 p_4 = args.words_.data + 3ll;
-		f32 v_3 = (f32)ADD(i64, i_1, 1ll);
-		f32 result_4 = suri_atomic_swap_f32(p_4, v_3);
-		CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
-		args.swapped_.data[i_1] = result_4;
-		CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-		ptr_f32 p_5 = args.words_.data + 5ll;
-		f32 result_5 = suri_atomic_load_f32(p_5);
-		CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-		ptr_f32 p_6 = args.words_.data + 4ll;
-		suri_atomic_store_f32(p_6, result_5);
-	}
-}
+#define PICK(p0, p1, p2, p3) p2
 
 // Kernel device_test.tally[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_a3068a26> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_a3068a26 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1, p2, p3) p3
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct72_f8344c4b, struct72_897f665c, struct72_ddf443e7, struct72_a3068a26)> suri_launch) {
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.added_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-		ptr_f64 p_1 = args.words_.data + 0ll;
-		f64 result_1 = suri_atomic_add_f64(p_1, 1.0);
+		CHECK_LT(0ll, args.words_.len, 0);
+		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_1 = args.words_.data + 0ll;
+		PICK(i32, u64, f32, f64) result_1 = PICK(suri_atomic_add_i32, suri_atomic_add_u64, suri_atomic_add_f32, suri_atomic_add_f64)(p_1, PICK(1, 1ull, 1.0f, 1.0));
 		args.added_.data[i_1] = result_1;
-		CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-		ptr_f64 p_2 = args.words_.data + 1ll;
-		f64 v_1 = (f64)ADD(i64, i_1, 5ll);
-		f64 result_2 = suri_atomic_min_f64(p_2, v_1);
-		CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-		ptr_f64 p_3 = args.words_.data + 2ll;
-		f64 v_2 = (f64)i_1;
-		f64 result_3 = suri_atomic_max_f64(p_3, v_2);
-		CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-		ptr_f64 p_4 = args.words_.data + 3ll;
-		f64 v_3 = (f64)ADD(i64, i_1, 1ll);
-		f64 result_4 = suri_atomic_swap_f64(p_4, v_3);
-		CHECK(((u64)i_1) < ((u64)args.swapped_.len), 4, i_1, args.swapped_.len);
+		CHECK_LT(1ll, args.words_.len, 1);
+		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_2 = args.words_.data + 1ll;
+		PICK(i32, u64, f32, f64) v_1 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 5ll);
+		PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
+		CHECK_LT(2ll, args.words_.len, 2);
+		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_3 = args.words_.data + 2ll;
+		PICK(i32, u64, f32, f64) v_2 = (PICK(i32, u64, f32, f64))i_1;
+		PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
+		CHECK_LT(3ll, args.words_.len, 3);
+		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_4 = args.words_.data + 3ll;
+		PICK(i32, u64, f32, f64) v_3 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 1ll);
+		PICK(i32, u64, f32, f64) result_4 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
+		CHECK_LT(i_1, args.swapped_.len, 4);
 		args.swapped_.data[i_1] = result_4;
-		CHECK(5ull < ((u64)args.words_.len), 5, 5ll, args.words_.len);
-		ptr_f64 p_5 = args.words_.data + 5ll;
-		f64 result_5 = suri_atomic_load_f64(p_5);
-		CHECK(4ull < ((u64)args.words_.len), 6, 4ll, args.words_.len);
-		ptr_f64 p_6 = args.words_.data + 4ll;
-		suri_atomic_store_f64(p_6, result_5);
+		CHECK_LT(5ll, args.words_.len, 5);
+		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_5 = args.words_.data + 5ll;
+		PICK(i32, u64, f32, f64) result_5 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
+		CHECK_LT(4ll, args.words_.len, 6);
+		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_6 = args.words_.data + 4ll;
+		PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_5);
 	}
 }
+// Lines: tally 0 0 1 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 5 5 5 6 6 6 6 6 6 6 0
 
 // Kernel device_test.setBits[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_8f514c8c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_8f514c8c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ SURI_ALIGNED u32 shared_1[1ll];
-	b8 result_1 = suri_thread == 0ll;
-	if (result_1) {
-		*shared_1 = 0u;
-	}
-	suri_sync();
-	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 20ll, suri_threads), 1ll), suri_threads);
-	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_1 < 20ll) {
-				u32 own_1 = 0u;
-				u32 result_2 = own_1;
-				own_1 = suri_choose_u32(result_2 == 1u, 7u, result_2);
-				u32 v_1 = suri_shl_u32(1u, (u64)i_1);
-				u32 result_3 = own_1;
-				own_1 = suri_choose_u32(result_3 == 0u, v_1, result_3);
-				ptr_u32 p_1 = shared_1 + 0ll;
-				u32 v_2 = own_1;
-				u32 result_4 = suri_atomic_or_u32(p_1, v_2);
-				ptr_u32 p_2 = args.words_.data + 0ll;
-				u32 v_3 = own_1 ^ 4294967295u;
-				u32 result_5 = suri_atomic_and_u32(p_2, v_3);
-				ptr_u32 p_3 = args.words_.data + 1ll;
-				u32 v_4 = own_1 | 1u;
-				u32 result_6 = suri_atomic_xor_u32(p_3, v_4);
-				ptr_u32 p_4 = args.words_.data + 2ll;
-				u32 result_7 = suri_atomic_compareandswap_u32(p_4, 0u, 5u);
-				if (result_7 == 0u) {
-					ptr_u32 p_5 = args.words_.data + 3ll;
-					u32 result_8 = suri_atomic_add_u32(p_5, 1u);
-				}
-			}
-		}
-	} else {
-		ROLLED
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_1 < 20ll) {
-				u32 own_1 = 0u;
-				u32 result_2 = own_1;
-				own_1 = suri_choose_u32(result_2 == 1u, 7u, result_2);
-				u32 v_1 = suri_shl_u32(1u, (u64)i_1);
-				u32 result_3 = own_1;
-				own_1 = suri_choose_u32(result_3 == 0u, v_1, result_3);
-				ptr_u32 p_1 = shared_1 + 0ll;
-				u32 v_2 = own_1;
-				u32 result_4 = suri_atomic_or_u32(p_1, v_2);
-				CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-				ptr_u32 p_2 = args.words_.data + 0ll;
-				u32 v_3 = own_1 ^ 4294967295u;
-				u32 result_5 = suri_atomic_and_u32(p_2, v_3);
-				CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-				ptr_u32 p_3 = args.words_.data + 1ll;
-				u32 v_4 = own_1 | 1u;
-				u32 result_6 = suri_atomic_xor_u32(p_3, v_4);
-				CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-				ptr_u32 p_4 = args.words_.data + 2ll;
-				u32 result_7 = suri_atomic_compareandswap_u32(p_4, 0u, 5u);
-				if (result_7 == 0u) {
-					CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-					ptr_u32 p_5 = args.words_.data + 3ll;
-					u32 result_8 = suri_atomic_add_u32(p_5, 1u);
-				}
-			}
-		}
-	}
-	suri_sync();
-	b8 result_9 = suri_thread == 0ll;
-	if (result_9) {
-		CHECK(4ull < ((u64)args.words_.len), 4, 4ll, args.words_.len);
-		ptr_u32 p_6 = args.words_.data + 4ll;
-		u32 v_5 = *shared_1;
-		u32 result_10 = suri_atomic_or_u32(p_6, v_5);
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel device_test.setBits[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_c50fc1c6> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_c50fc1c6 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	__shared__ SURI_ALIGNED i64 shared_1[1ll];
-	b8 result_1 = suri_thread == 0ll;
-	if (result_1) {
-		*shared_1 = 0ll;
-	}
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct24_8f514c8c, struct24_c50fc1c6)> suri_launch) {
+	SURI_BEGIN
+	__shared__ SURI_ALIGNED PICK(u32, i64) shared_1[1ll];
+	if (suri_thread == 0ll) { *shared_1 = PICK(0u, 0ll); }
 	suri_sync();
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 20ll, suri_threads), 1ll), suri_threads);
 	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
 		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_1 < 20ll) {
-				i64 own_1 = 0ll;
-				i64 result_2 = own_1;
-				own_1 = suri_choose_i64(result_2 == 1ll, 7ll, result_2);
-				i64 v_1 = suri_shl_i64(1ll, (u64)i_1);
-				i64 result_3 = own_1;
-				own_1 = suri_choose_i64(result_3 == 0ll, v_1, result_3);
-				ptr_i64 p_1 = shared_1 + 0ll;
-				i64 v_2 = own_1;
-				i64 result_4 = suri_atomic_or_i64(p_1, v_2);
-				ptr_i64 p_2 = args.words_.data + 0ll;
+				PICK(u32, i64) own_1 = PICK(0u, 0ll);
+				PICK(u32, i64) result_1 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_1 == PICK(1u, 1ll), PICK(7u, 7ll), result_1);
+				PICK(u32, i64) v_1 = PICK(suri_shl_u32, suri_shl_i64)(PICK(1u, 1ll), (u64)i_1);
+				PICK(u32, i64) result_2 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_2 == PICK(0u, 0ll), v_1, result_2);
+				PICK(ptr_u32, ptr_i64) p_1 = shared_1 + 0ll;
+				PICK(u32, i64) v_2 = own_1;
+				PICK(u32, i64) result_3 = PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_2);
+				PICK(ptr_u32, ptr_i64) p_2 = args.words_.data + 0ll;
+#if PICK(1, 0)
+				u32 v_3 = own_1 ^ 4294967295u;
+#endif
+#if PICK(0, 1)
 				i64 v_3 = own_1 ^ (-1ll);
-				i64 result_5 = suri_atomic_and_i64(p_2, v_3);
-				ptr_i64 p_3 = args.words_.data + 1ll;
-				i64 v_4 = own_1 | 1ll;
-				i64 result_6 = suri_atomic_xor_i64(p_3, v_4);
-				ptr_i64 p_4 = args.words_.data + 2ll;
-				i64 result_7 = suri_atomic_compareandswap_i64(p_4, 0ll, 5ll);
-				if (result_7 == 0ll) {
-					ptr_i64 p_5 = args.words_.data + 3ll;
-					i64 result_8 = suri_atomic_add_i64(p_5, 1ll);
+#endif
+				PICK(u32, i64) result_4 = PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
+				PICK(ptr_u32, ptr_i64) p_3 = args.words_.data + 1ll;
+				PICK(u32, i64) v_4 = own_1 | PICK(1u, 1ll);
+				PICK(u32, i64) result_5 = PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
+				PICK(ptr_u32, ptr_i64) p_4 = args.words_.data + 2ll;
+				PICK(u32, i64) result_6 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
+				if (result_6 == PICK(0u, 0ll)) {
+					PICK(ptr_u32, ptr_i64) p_5 = args.words_.data + 3ll;
+					PICK(u32, i64) result_7 = PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+		ROLLED for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_1 < 20ll) {
-				i64 own_1 = 0ll;
-				i64 result_2 = own_1;
-				own_1 = suri_choose_i64(result_2 == 1ll, 7ll, result_2);
-				i64 v_1 = suri_shl_i64(1ll, (u64)i_1);
-				i64 result_3 = own_1;
-				own_1 = suri_choose_i64(result_3 == 0ll, v_1, result_3);
-				ptr_i64 p_1 = shared_1 + 0ll;
-				i64 v_2 = own_1;
-				i64 result_4 = suri_atomic_or_i64(p_1, v_2);
-				CHECK(0ull < ((u64)args.words_.len), 0, 0ll, args.words_.len);
-				ptr_i64 p_2 = args.words_.data + 0ll;
+				PICK(u32, i64) own_1 = PICK(0u, 0ll);
+				PICK(u32, i64) result_1 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_1 == PICK(1u, 1ll), PICK(7u, 7ll), result_1);
+				PICK(u32, i64) v_1 = PICK(suri_shl_u32, suri_shl_i64)(PICK(1u, 1ll), (u64)i_1);
+				PICK(u32, i64) result_2 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_2 == PICK(0u, 0ll), v_1, result_2);
+				PICK(ptr_u32, ptr_i64) p_1 = shared_1 + 0ll;
+				PICK(u32, i64) v_2 = own_1;
+				PICK(u32, i64) result_3 = PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_2);
+				CHECK_LT(0ll, args.words_.len, 0);
+				PICK(ptr_u32, ptr_i64) p_2 = args.words_.data + 0ll;
+#if PICK(1, 0)
+				u32 v_3 = own_1 ^ 4294967295u;
+#endif
+#if PICK(0, 1)
 				i64 v_3 = own_1 ^ (-1ll);
-				i64 result_5 = suri_atomic_and_i64(p_2, v_3);
-				CHECK(1ull < ((u64)args.words_.len), 1, 1ll, args.words_.len);
-				ptr_i64 p_3 = args.words_.data + 1ll;
-				i64 v_4 = own_1 | 1ll;
-				i64 result_6 = suri_atomic_xor_i64(p_3, v_4);
-				CHECK(2ull < ((u64)args.words_.len), 2, 2ll, args.words_.len);
-				ptr_i64 p_4 = args.words_.data + 2ll;
-				i64 result_7 = suri_atomic_compareandswap_i64(p_4, 0ll, 5ll);
-				if (result_7 == 0ll) {
-					CHECK(3ull < ((u64)args.words_.len), 3, 3ll, args.words_.len);
-					ptr_i64 p_5 = args.words_.data + 3ll;
-					i64 result_8 = suri_atomic_add_i64(p_5, 1ll);
+#endif
+				PICK(u32, i64) result_4 = PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
+				CHECK_LT(1ll, args.words_.len, 1);
+				PICK(ptr_u32, ptr_i64) p_3 = args.words_.data + 1ll;
+				PICK(u32, i64) v_4 = own_1 | PICK(1u, 1ll);
+				PICK(u32, i64) result_5 = PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
+				CHECK_LT(2ll, args.words_.len, 2);
+				PICK(ptr_u32, ptr_i64) p_4 = args.words_.data + 2ll;
+				PICK(u32, i64) result_6 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
+				if (result_6 == PICK(0u, 0ll)) {
+					CHECK_LT(3ll, args.words_.len, 3);
+					PICK(ptr_u32, ptr_i64) p_5 = args.words_.data + 3ll;
+					PICK(u32, i64) result_7 = PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
 				}
 			}
 		}
 	}
 	suri_sync();
-	b8 result_9 = suri_thread == 0ll;
-	if (result_9) {
-		CHECK(4ull < ((u64)args.words_.len), 4, 4ll, args.words_.len);
-		ptr_i64 p_6 = args.words_.data + 4ll;
-		i64 v_5 = *shared_1;
-		i64 result_10 = suri_atomic_or_i64(p_6, v_5);
+	if (suri_thread == 0ll) {
+		CHECK_LT(4ll, args.words_.len, 4);
+		PICK(ptr_u32, ptr_i64) p_1 = args.words_.data + 4ll;
+		PICK(u32, i64) v_1 = *shared_1;
+		PICK(u32, i64) result_1 = PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_1);
 	}
 }
+// Lines: setBits 0 0 0 2 3 6 6 6 6 6 7 7 8 9 9 9 10 10 10 11 11 11 11 11 11 11 11 12 12 12 13 13 13 14 14 14 14 14 14 14 14 6 7 7 8 9 9 9 10 10 10 11 11 11 11 11 11 11 11 11 12 12 12 12 13 13 13 13 14 14 14 14 14 14 14 14 18 19 19 19 19 19 0
 
 // Kernel device_test.chain
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_0c1c1ea9> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_0c1c1ea9 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 tile_1 = suri_block; tile_1 < args.totals_.len; tile_1 += suri_blocks) {
 		i64 result_1 = suri_ticket(args.totals_.len);
 		{
-			b8 result_2 = suri_thread == 0ll;
-			if (!result_2) {
-				goto done_1;
-			}
-			if (result_1 == args.broken_) {
-				FAULT(0, result_1, args.totals_.len);
-			}
+			if (!(suri_thread == 0ll)) { goto chain_done_1; }
+			if (result_1 == args.broken_) { FAULT(0, result_1, args.totals_.len); }
 			if (0ll < result_1) {
 				i64 i_1 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.ready_.len), 1, i_1, args.ready_.len);
+				CHECK_LT(i_1, args.ready_.len, 1);
 				ptr_u32 p_1 = args.ready_.data + i_1;
-				u32 result_3;
-				if (!suri_await_u32(suri_state, p_1, 0u, &result_3)) return;
+				u32 result_2;
+				if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
 				i64 i_2 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_2) < ((u64)args.totals_.len), 2, i_2, args.totals_.len);
-				CHECK(((u64)result_1) < ((u64)args.totals_.len), 3, result_1, args.totals_.len);
+				CHECK_LT(i_2, args.totals_.len, 2);
+				CHECK_LT(result_1, args.totals_.len, 3);
 				args.totals_.data[result_1] = ADD(i64, args.totals_.data[i_2], result_1);
 			}
-			CHECK(((u64)result_1) < ((u64)args.ready_.len), 4, result_1, args.ready_.len);
-			ptr_u32 p_2 = args.ready_.data + result_1;
-			suri_atomic_publish_u32(p_2, 1u);
-		} done_1:;
+			CHECK_LT(result_1, args.ready_.len, 4);
+			ptr_u32 p_1 = args.ready_.data + result_1;
+			suri_atomic_publish_u32(p_1, 1u);
+		} chain_done_1:;
 	}
 }
+// Lines: chain 0 0 1 1 1 2 5 8 9 9 9 9 9 10 10 10 10 10 12 12 12 12 12 0
 
 // Kernel device_test.collect[int8]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c670438a> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_c670438a &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
-		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
-		i8 v_1 = args.in_.data[i_2];
-		ptr_struct48_a88ce6ba c_1 = args.out_.data + i_2;
-		i8 result_1 = suri_block_sum_i8(v_1);
-		i8 result_2 = suri_block_min_i8(v_1);
-		i8 result_3 = suri_block_max_i8(v_1);
-		(*c_1).Block_ = MAKE(struct5_47f629fb, result_1, result_2, result_3, (i8)0, (i8)0);
-		i8 total_1 = (i8)0;
-		i8 result_4 = suri_block_scan_i8(v_1, &total_1);
-		i8 result_5 = total_1;
-		(*c_1).Block_.Before_ = result_4;
-		(*c_1).Block_.Total_ = result_5;
-		i8 result_6 = suri_warp_sum_i8(v_1);
-		i8 result_7 = suri_warp_min_i8(v_1);
-		i8 result_8 = suri_warp_max_i8(v_1);
-		(*c_1).Warp_ = MAKE(struct5_47f629fb, result_6, result_7, result_8, (i8)0, (i8)0);
-		i8 total_2 = (i8)0;
-		i8 result_9 = suri_warp_scan_i8(v_1, &total_2);
-		i8 result_10 = total_2;
-		(*c_1).Warp_.Before_ = result_9;
-		(*c_1).Warp_.Total_ = result_10;
-		i64 result_11 = suri_thread & 31ll;
-		i8 result_12 = suri_shuffle_i8(v_1, ADD(i64, result_11, 1ll));
-		(*c_1).Next_ = result_12;
-		i8 result_13 = suri_warp_min_i8(v_1);
-		i64 index_1 = i_2;
-		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
-		if (!truth_1) {
-			b8 result_14 = !(result_13 == result_13);
-			b8 truth_2 = result_14;
-			if (truth_2) {
-				b8 result_15 = !(v_1 == v_1);
-				truth_2 = !result_15;
-			}
-			b8 result_16 = truth_2;
-			truth_1 = result_16;
-		}
-		b8 result_17 = truth_1;
-		if (result_17) {
-			index_1 = 9223372036854775807ll;
-		}
-		i64 result_18 = suri_warp_min_i64(index_1);
-		(*c_1).ArgMin_ = result_18;
-		i8 result_19 = suri_warp_max_i8(v_1);
-		i64 index_2 = i_2;
-		b8 truth_3 = (v_1 < result_19) || (result_19 < v_1);
-		if (!truth_3) {
-			b8 result_20 = !(result_19 == result_19);
-			b8 truth_4 = result_20;
-			if (truth_4) {
-				b8 result_21 = !(v_1 == v_1);
-				truth_4 = !result_21;
-			}
-			b8 result_22 = truth_4;
-			truth_3 = result_22;
-		}
-		b8 result_23 = truth_3;
-		if (result_23) {
-			index_2 = 9223372036854775807ll;
-		}
-		i64 result_24 = suri_warp_min_i64(index_2);
-		(*c_1).ArgMax_ = result_24;
-		u64 result_25 = suri_ballot_b8(((i8)3) < v_1);
-		u64 result_26 = suri_match_i64((i64)v_1);
-		(*c_1).Ballot_ = result_25;
-		(*c_1).Match_ = result_26;
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p0
 
 // Kernel device_test.collect[uint16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_af127681> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_af127681 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
-		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
-		u16 v_1 = args.in_.data[i_2];
-		ptr_struct56_7d90fc27 c_1 = args.out_.data + i_2;
-		u16 result_1 = suri_block_sum_u16(v_1);
-		u16 result_2 = suri_block_min_u16(v_1);
-		u16 result_3 = suri_block_max_u16(v_1);
-		(*c_1).Block_ = MAKE(struct10_b5629a16, result_1, result_2, result_3, (u16)0, (u16)0);
-		u16 total_1 = (u16)0;
-		u16 result_4 = suri_block_scan_u16(v_1, &total_1);
-		u16 result_5 = total_1;
-		(*c_1).Block_.Before_ = result_4;
-		(*c_1).Block_.Total_ = result_5;
-		u16 result_6 = suri_warp_sum_u16(v_1);
-		u16 result_7 = suri_warp_min_u16(v_1);
-		u16 result_8 = suri_warp_max_u16(v_1);
-		(*c_1).Warp_ = MAKE(struct10_b5629a16, result_6, result_7, result_8, (u16)0, (u16)0);
-		u16 total_2 = (u16)0;
-		u16 result_9 = suri_warp_scan_u16(v_1, &total_2);
-		u16 result_10 = total_2;
-		(*c_1).Warp_.Before_ = result_9;
-		(*c_1).Warp_.Total_ = result_10;
-		i64 result_11 = suri_thread & 31ll;
-		u16 result_12 = suri_shuffle_u16(v_1, ADD(i64, result_11, 1ll));
-		(*c_1).Next_ = result_12;
-		u16 result_13 = suri_warp_min_u16(v_1);
-		i64 index_1 = i_2;
-		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
-		if (!truth_1) {
-			b8 result_14 = !(result_13 == result_13);
-			b8 truth_2 = result_14;
-			if (truth_2) {
-				b8 result_15 = !(v_1 == v_1);
-				truth_2 = !result_15;
-			}
-			b8 result_16 = truth_2;
-			truth_1 = result_16;
-		}
-		b8 result_17 = truth_1;
-		if (result_17) {
-			index_1 = 9223372036854775807ll;
-		}
-		i64 result_18 = suri_warp_min_i64(index_1);
-		(*c_1).ArgMin_ = result_18;
-		u16 result_19 = suri_warp_max_u16(v_1);
-		i64 index_2 = i_2;
-		b8 truth_3 = (v_1 < result_19) || (result_19 < v_1);
-		if (!truth_3) {
-			b8 result_20 = !(result_19 == result_19);
-			b8 truth_4 = result_20;
-			if (truth_4) {
-				b8 result_21 = !(v_1 == v_1);
-				truth_4 = !result_21;
-			}
-			b8 result_22 = truth_4;
-			truth_3 = result_22;
-		}
-		b8 result_23 = truth_3;
-		if (result_23) {
-			index_2 = 9223372036854775807ll;
-		}
-		i64 result_24 = suri_warp_min_i64(index_2);
-		(*c_1).ArgMax_ = result_24;
-		u64 result_25 = suri_ballot_b8(((u16)3) < v_1);
-		u64 result_26 = suri_match_i64((i64)v_1);
-		(*c_1).Ballot_ = result_25;
-		(*c_1).Match_ = result_26;
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p1
 
 // Kernel device_test.collect[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_9e961a9f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_9e961a9f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
-		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
-		i32 v_1 = args.in_.data[i_2];
-		ptr_struct80_b448db33 c_1 = args.out_.data + i_2;
-		i32 result_1 = suri_block_sum_i32(v_1);
-		i32 result_2 = suri_block_min_i32(v_1);
-		i32 result_3 = suri_block_max_i32(v_1);
-		(*c_1).Block_ = MAKE(struct20_d9b85c5e, result_1, result_2, result_3, 0, 0);
-		i32 total_1 = 0;
-		i32 result_4 = suri_block_scan_i32(v_1, &total_1);
-		i32 result_5 = total_1;
-		(*c_1).Block_.Before_ = result_4;
-		(*c_1).Block_.Total_ = result_5;
-		i32 result_6 = suri_warp_sum_i32(v_1);
-		i32 result_7 = suri_warp_min_i32(v_1);
-		i32 result_8 = suri_warp_max_i32(v_1);
-		(*c_1).Warp_ = MAKE(struct20_d9b85c5e, result_6, result_7, result_8, 0, 0);
-		i32 total_2 = 0;
-		i32 result_9 = suri_warp_scan_i32(v_1, &total_2);
-		i32 result_10 = total_2;
-		(*c_1).Warp_.Before_ = result_9;
-		(*c_1).Warp_.Total_ = result_10;
-		i64 result_11 = suri_thread & 31ll;
-		i32 result_12 = suri_shuffle_i32(v_1, ADD(i64, result_11, 1ll));
-		(*c_1).Next_ = result_12;
-		i32 result_13 = suri_warp_min_i32(v_1);
-		i64 index_1 = i_2;
-		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
-		if (!truth_1) {
-			b8 result_14 = !(result_13 == result_13);
-			b8 truth_2 = result_14;
-			if (truth_2) {
-				b8 result_15 = !(v_1 == v_1);
-				truth_2 = !result_15;
-			}
-			b8 result_16 = truth_2;
-			truth_1 = result_16;
-		}
-		b8 result_17 = truth_1;
-		if (result_17) {
-			index_1 = 9223372036854775807ll;
-		}
-		i64 result_18 = suri_warp_min_i64(index_1);
-		(*c_1).ArgMin_ = result_18;
-		i32 result_19 = suri_warp_max_i32(v_1);
-		i64 index_2 = i_2;
-		b8 truth_3 = (v_1 < result_19) || (result_19 < v_1);
-		if (!truth_3) {
-			b8 result_20 = !(result_19 == result_19);
-			b8 truth_4 = result_20;
-			if (truth_4) {
-				b8 result_21 = !(v_1 == v_1);
-				truth_4 = !result_21;
-			}
-			b8 result_22 = truth_4;
-			truth_3 = result_22;
-		}
-		b8 result_23 = truth_3;
-		if (result_23) {
-			index_2 = 9223372036854775807ll;
-		}
-		i64 result_24 = suri_warp_min_i64(index_2);
-		(*c_1).ArgMax_ = result_24;
-		u64 result_25 = suri_ballot_b8(3 < v_1);
-		u64 result_26 = suri_match_i64((i64)v_1);
-		(*c_1).Ballot_ = result_25;
-		(*c_1).Match_ = result_26;
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p2
 
 // Kernel device_test.collect[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_aa734af1> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_aa734af1 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
-		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
-		u32 v_1 = args.in_.data[i_2];
-		ptr_struct80_912ba0d1 c_1 = args.out_.data + i_2;
-		u32 result_1 = suri_block_sum_u32(v_1);
-		u32 result_2 = suri_block_min_u32(v_1);
-		u32 result_3 = suri_block_max_u32(v_1);
-		(*c_1).Block_ = MAKE(struct20_0f40ccaf, result_1, result_2, result_3, 0u, 0u);
-		u32 total_1 = 0u;
-		u32 result_4 = suri_block_scan_u32(v_1, &total_1);
-		u32 result_5 = total_1;
-		(*c_1).Block_.Before_ = result_4;
-		(*c_1).Block_.Total_ = result_5;
-		u32 result_6 = suri_warp_sum_u32(v_1);
-		u32 result_7 = suri_warp_min_u32(v_1);
-		u32 result_8 = suri_warp_max_u32(v_1);
-		(*c_1).Warp_ = MAKE(struct20_0f40ccaf, result_6, result_7, result_8, 0u, 0u);
-		u32 total_2 = 0u;
-		u32 result_9 = suri_warp_scan_u32(v_1, &total_2);
-		u32 result_10 = total_2;
-		(*c_1).Warp_.Before_ = result_9;
-		(*c_1).Warp_.Total_ = result_10;
-		i64 result_11 = suri_thread & 31ll;
-		u32 result_12 = suri_shuffle_u32(v_1, ADD(i64, result_11, 1ll));
-		(*c_1).Next_ = result_12;
-		u32 result_13 = suri_warp_min_u32(v_1);
-		i64 index_1 = i_2;
-		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
-		if (!truth_1) {
-			b8 result_14 = !(result_13 == result_13);
-			b8 truth_2 = result_14;
-			if (truth_2) {
-				b8 result_15 = !(v_1 == v_1);
-				truth_2 = !result_15;
-			}
-			b8 result_16 = truth_2;
-			truth_1 = result_16;
-		}
-		b8 result_17 = truth_1;
-		if (result_17) {
-			index_1 = 9223372036854775807ll;
-		}
-		i64 result_18 = suri_warp_min_i64(index_1);
-		(*c_1).ArgMin_ = result_18;
-		u32 result_19 = suri_warp_max_u32(v_1);
-		i64 index_2 = i_2;
-		b8 truth_3 = (v_1 < result_19) || (result_19 < v_1);
-		if (!truth_3) {
-			b8 result_20 = !(result_19 == result_19);
-			b8 truth_4 = result_20;
-			if (truth_4) {
-				b8 result_21 = !(v_1 == v_1);
-				truth_4 = !result_21;
-			}
-			b8 result_22 = truth_4;
-			truth_3 = result_22;
-		}
-		b8 result_23 = truth_3;
-		if (result_23) {
-			index_2 = 9223372036854775807ll;
-		}
-		i64 result_24 = suri_warp_min_i64(index_2);
-		(*c_1).ArgMax_ = result_24;
-		u64 result_25 = suri_ballot_b8(3u < v_1);
-		u64 result_26 = suri_match_i64((i64)v_1);
-		(*c_1).Ballot_ = result_25;
-		(*c_1).Match_ = result_26;
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p3
 
 // Kernel device_test.collect[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_431562d1> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_431562d1 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
-		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
-		i64 v_1 = args.in_.data[i_2];
-		ptr_struct120_0faa2760 c_1 = args.out_.data + i_2;
-		i64 result_1 = suri_block_sum_i64(v_1);
-		i64 result_2 = suri_block_min_i64(v_1);
-		i64 result_3 = suri_block_max_i64(v_1);
-		(*c_1).Block_ = MAKE(struct40_db50258b, result_1, result_2, result_3, 0ll, 0ll);
-		i64 total_1 = 0ll;
-		i64 result_4 = suri_block_scan_i64(v_1, &total_1);
-		i64 result_5 = total_1;
-		(*c_1).Block_.Before_ = result_4;
-		(*c_1).Block_.Total_ = result_5;
-		i64 result_6 = suri_warp_sum_i64(v_1);
-		i64 result_7 = suri_warp_min_i64(v_1);
-		i64 result_8 = suri_warp_max_i64(v_1);
-		(*c_1).Warp_ = MAKE(struct40_db50258b, result_6, result_7, result_8, 0ll, 0ll);
-		i64 total_2 = 0ll;
-		i64 result_9 = suri_warp_scan_i64(v_1, &total_2);
-		i64 result_10 = total_2;
-		(*c_1).Warp_.Before_ = result_9;
-		(*c_1).Warp_.Total_ = result_10;
-		i64 result_11 = suri_thread & 31ll;
-		i64 result_12 = suri_shuffle_i64(v_1, ADD(i64, result_11, 1ll));
-		(*c_1).Next_ = result_12;
-		i64 result_13 = suri_warp_min_i64(v_1);
-		i64 index_1 = i_2;
-		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
-		if (!truth_1) {
-			b8 result_14 = !(result_13 == result_13);
-			b8 truth_2 = result_14;
-			if (truth_2) {
-				b8 result_15 = !(v_1 == v_1);
-				truth_2 = !result_15;
-			}
-			b8 result_16 = truth_2;
-			truth_1 = result_16;
-		}
-		b8 result_17 = truth_1;
-		if (result_17) {
-			index_1 = 9223372036854775807ll;
-		}
-		i64 result_18 = suri_warp_min_i64(index_1);
-		(*c_1).ArgMin_ = result_18;
-		i64 result_19 = suri_warp_max_i64(v_1);
-		i64 index_2 = i_2;
-		b8 truth_3 = (v_1 < result_19) || (result_19 < v_1);
-		if (!truth_3) {
-			b8 result_20 = !(result_19 == result_19);
-			b8 truth_4 = result_20;
-			if (truth_4) {
-				b8 result_21 = !(v_1 == v_1);
-				truth_4 = !result_21;
-			}
-			b8 result_22 = truth_4;
-			truth_3 = result_22;
-		}
-		b8 result_23 = truth_3;
-		if (result_23) {
-			index_2 = 9223372036854775807ll;
-		}
-		i64 result_24 = suri_warp_min_i64(index_2);
-		(*c_1).ArgMax_ = result_24;
-		u64 result_25 = suri_ballot_b8(3ll < v_1);
-		u64 result_26 = suri_match_i64(v_1);
-		(*c_1).Ballot_ = result_25;
-		(*c_1).Match_ = result_26;
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p4
 
 // Kernel device_test.collect[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_52a4ef55> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_52a4ef55 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
-		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
-		f32 v_1 = args.in_.data[i_2];
-		ptr_struct80_1b8ec690 c_1 = args.out_.data + i_2;
-		f32 result_1 = suri_block_sum_f32(v_1);
-		f32 result_2 = suri_block_min_f32(v_1);
-		f32 result_3 = suri_block_max_f32(v_1);
-		(*c_1).Block_ = MAKE(struct20_01a18149, result_1, result_2, result_3, 0.0f, 0.0f);
-		f32 total_1 = 0.0f;
-		f32 result_4 = suri_block_scan_f32(v_1, &total_1);
-		f32 result_5 = total_1;
-		(*c_1).Block_.Before_ = result_4;
-		(*c_1).Block_.Total_ = result_5;
-		f32 result_6 = suri_warp_sum_f32(v_1);
-		f32 result_7 = suri_warp_min_f32(v_1);
-		f32 result_8 = suri_warp_max_f32(v_1);
-		(*c_1).Warp_ = MAKE(struct20_01a18149, result_6, result_7, result_8, 0.0f, 0.0f);
-		f32 total_2 = 0.0f;
-		f32 result_9 = suri_warp_scan_f32(v_1, &total_2);
-		f32 result_10 = total_2;
-		(*c_1).Warp_.Before_ = result_9;
-		(*c_1).Warp_.Total_ = result_10;
-		i64 result_11 = suri_thread & 31ll;
-		f32 result_12 = suri_shuffle_f32(v_1, ADD(i64, result_11, 1ll));
-		(*c_1).Next_ = result_12;
-		f32 result_13 = suri_warp_min_f32(v_1);
-		i64 index_1 = i_2;
-		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
-		if (!truth_1) {
-			b8 result_14 = !(result_13 == result_13);
-			b8 truth_2 = result_14;
-			if (truth_2) {
-				b8 result_15 = !(v_1 == v_1);
-				truth_2 = !result_15;
-			}
-			b8 result_16 = truth_2;
-			truth_1 = result_16;
-		}
-		b8 result_17 = truth_1;
-		if (result_17) {
-			index_1 = 9223372036854775807ll;
-		}
-		i64 result_18 = suri_warp_min_i64(index_1);
-		(*c_1).ArgMin_ = result_18;
-		f32 result_19 = suri_warp_max_f32(v_1);
-		i64 index_2 = i_2;
-		b8 truth_3 = (v_1 < result_19) || (result_19 < v_1);
-		if (!truth_3) {
-			b8 result_20 = !(result_19 == result_19);
-			b8 truth_4 = result_20;
-			if (truth_4) {
-				b8 result_21 = !(v_1 == v_1);
-				truth_4 = !result_21;
-			}
-			b8 result_22 = truth_4;
-			truth_3 = result_22;
-		}
-		b8 result_23 = truth_3;
-		if (result_23) {
-			index_2 = 9223372036854775807ll;
-		}
-		i64 result_24 = suri_warp_min_i64(index_2);
-		(*c_1).ArgMax_ = result_24;
-		u64 result_25 = suri_ballot_b8(3.0f < v_1);
-		u64 result_26 = suri_match_i64((i64)v_1);
-		(*c_1).Ballot_ = result_25;
-		(*c_1).Match_ = result_26;
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p5
 
 // Kernel device_test.collect[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c5ee9656> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_c5ee9656 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p6
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct48_c670438a, struct48_af127681, struct48_9e961a9f, struct48_aa734af1, struct48_431562d1, struct48_52a4ef55, struct48_c5ee9656)> suri_launch) {
+	SURI_BEGIN
 	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
 		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
-		f64 v_1 = args.in_.data[i_2];
-		ptr_struct120_b74e1f4d c_1 = args.out_.data + i_2;
-		f64 result_1 = suri_block_sum_f64(v_1);
-		f64 result_2 = suri_block_min_f64(v_1);
-		f64 result_3 = suri_block_max_f64(v_1);
-		(*c_1).Block_ = MAKE(struct40_0349f89c, result_1, result_2, result_3, 0.0, 0.0);
-		f64 total_1 = 0.0;
-		f64 result_4 = suri_block_scan_f64(v_1, &total_1);
-		f64 result_5 = total_1;
+		CHECK_LT(i_2, args.in_.len, 1);
+		CHECK_LT(i_2, args.out_.len, 0);
+		PICK(i8, u16, i32, u32, i64, f32, f64) v_1 = args.in_.data[i_2];
+		PICK(ptr_struct48_a88ce6ba, ptr_struct56_7d90fc27, ptr_struct80_b448db33, ptr_struct80_912ba0d1, ptr_struct120_0faa2760, ptr_struct80_1b8ec690, ptr_struct120_b74e1f4d) c_1 = args.out_.data + i_2;
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_1 = PICK(suri_block_sum_i8, suri_block_sum_u16, suri_block_sum_i32, suri_block_sum_u32, suri_block_sum_i64, suri_block_sum_f32, suri_block_sum_f64)(v_1);
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_2 = PICK(suri_block_min_i8, suri_block_min_u16, suri_block_min_i32, suri_block_min_u32, suri_block_min_i64, suri_block_min_f32, suri_block_min_f64)(v_1);
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_3 = PICK(suri_block_max_i8, suri_block_max_u16, suri_block_max_i32, suri_block_max_u32, suri_block_max_i64, suri_block_max_f32, suri_block_max_f64)(v_1);
+#if PICK(1, 1, 0, 0, 0, 0, 0)
+		(*c_1).Block_ = MAKE(PICK(struct5_47f629fb, struct10_b5629a16, , , , , ), result_1, result_2, result_3, (PICK(i8, u16, , , , , ))0, (PICK(i8, u16, , , , , ))0);
+		PICK(i8, u16, , , , , ) total_1 = (PICK(i8, u16, , , , , ))0;
+#endif
+#if PICK(0, 0, 1, 1, 1, 1, 1)
+		(*c_1).Block_ = MAKE(PICK(, , struct20_d9b85c5e, struct20_0f40ccaf, struct40_db50258b, struct20_01a18149, struct40_0349f89c), result_1, result_2, result_3, PICK(, , 0, 0u, 0ll, 0.0f, 0.0), PICK(, , 0, 0u, 0ll, 0.0f, 0.0));
+		PICK(, , i32, u32, i64, f32, f64) total_1 = PICK(, , 0, 0u, 0ll, 0.0f, 0.0);
+#endif
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_4 = PICK(suri_block_scan_i8, suri_block_scan_u16, suri_block_scan_i32, suri_block_scan_u32, suri_block_scan_i64, suri_block_scan_f32, suri_block_scan_f64)(v_1, &total_1);
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_5 = total_1;
 		(*c_1).Block_.Before_ = result_4;
 		(*c_1).Block_.Total_ = result_5;
-		f64 result_6 = suri_warp_sum_f64(v_1);
-		f64 result_7 = suri_warp_min_f64(v_1);
-		f64 result_8 = suri_warp_max_f64(v_1);
-		(*c_1).Warp_ = MAKE(struct40_0349f89c, result_6, result_7, result_8, 0.0, 0.0);
-		f64 total_2 = 0.0;
-		f64 result_9 = suri_warp_scan_f64(v_1, &total_2);
-		f64 result_10 = total_2;
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_6 = PICK(suri_warp_sum_i8, suri_warp_sum_u16, suri_warp_sum_i32, suri_warp_sum_u32, suri_warp_sum_i64, suri_warp_sum_f32, suri_warp_sum_f64)(v_1);
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_7 = PICK(suri_warp_min_i8, suri_warp_min_u16, suri_warp_min_i32, suri_warp_min_u32, suri_warp_min_i64, suri_warp_min_f32, suri_warp_min_f64)(v_1);
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_8 = PICK(suri_warp_max_i8, suri_warp_max_u16, suri_warp_max_i32, suri_warp_max_u32, suri_warp_max_i64, suri_warp_max_f32, suri_warp_max_f64)(v_1);
+#if PICK(1, 1, 0, 0, 0, 0, 0)
+		(*c_1).Warp_ = MAKE(PICK(struct5_47f629fb, struct10_b5629a16, , , , , ), result_6, result_7, result_8, (PICK(i8, u16, , , , , ))0, (PICK(i8, u16, , , , , ))0);
+		PICK(i8, u16, , , , , ) total_2 = (PICK(i8, u16, , , , , ))0;
+#endif
+#if PICK(0, 0, 1, 1, 1, 1, 1)
+		(*c_1).Warp_ = MAKE(PICK(, , struct20_d9b85c5e, struct20_0f40ccaf, struct40_db50258b, struct20_01a18149, struct40_0349f89c), result_6, result_7, result_8, PICK(, , 0, 0u, 0ll, 0.0f, 0.0), PICK(, , 0, 0u, 0ll, 0.0f, 0.0));
+		PICK(, , i32, u32, i64, f32, f64) total_2 = PICK(, , 0, 0u, 0ll, 0.0f, 0.0);
+#endif
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_9 = PICK(suri_warp_scan_i8, suri_warp_scan_u16, suri_warp_scan_i32, suri_warp_scan_u32, suri_warp_scan_i64, suri_warp_scan_f32, suri_warp_scan_f64)(v_1, &total_2);
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_10 = total_2;
 		(*c_1).Warp_.Before_ = result_9;
 		(*c_1).Warp_.Total_ = result_10;
 		i64 result_11 = suri_thread & 31ll;
-		f64 result_12 = suri_shuffle_f64(v_1, ADD(i64, result_11, 1ll));
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_12 = PICK(suri_shuffle_i8, suri_shuffle_u16, suri_shuffle_i32, suri_shuffle_u32, suri_shuffle_i64, suri_shuffle_f32, suri_shuffle_f64)(v_1, ADD(i64, result_11, 1ll));
 		(*c_1).Next_ = result_12;
-		f64 result_13 = suri_warp_min_f64(v_1);
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_13 = PICK(suri_warp_min_i8, suri_warp_min_u16, suri_warp_min_i32, suri_warp_min_u32, suri_warp_min_i64, suri_warp_min_f32, suri_warp_min_f64)(v_1);
 		i64 index_1 = i_2;
 		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
 		if (!truth_1) {
-			b8 result_14 = !(result_13 == result_13);
-			b8 truth_2 = result_14;
-			if (truth_2) {
-				b8 result_15 = !(v_1 == v_1);
-				truth_2 = !result_15;
-			}
-			b8 result_16 = truth_2;
-			truth_1 = result_16;
+			b8 truth_2 = !(result_13 == result_13);
+			if (truth_2) { truth_2 = !(!(v_1 == v_1)); }
+			truth_1 = truth_2;
 		}
-		b8 result_17 = truth_1;
-		if (result_17) {
-			index_1 = 9223372036854775807ll;
-		}
-		i64 result_18 = suri_warp_min_i64(index_1);
-		(*c_1).ArgMin_ = result_18;
-		f64 result_19 = suri_warp_max_f64(v_1);
+		if (truth_1) { index_1 = 9223372036854775807ll; }
+		i64 result_14 = suri_warp_min_i64(index_1);
+		(*c_1).ArgMin_ = result_14;
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_15 = PICK(suri_warp_max_i8, suri_warp_max_u16, suri_warp_max_i32, suri_warp_max_u32, suri_warp_max_i64, suri_warp_max_f32, suri_warp_max_f64)(v_1);
 		i64 index_2 = i_2;
-		b8 truth_3 = (v_1 < result_19) || (result_19 < v_1);
-		if (!truth_3) {
-			b8 result_20 = !(result_19 == result_19);
-			b8 truth_4 = result_20;
-			if (truth_4) {
-				b8 result_21 = !(v_1 == v_1);
-				truth_4 = !result_21;
-			}
-			b8 result_22 = truth_4;
-			truth_3 = result_22;
+		b8 truth_2 = (v_1 < result_15) || (result_15 < v_1);
+		if (!truth_2) {
+			b8 truth_3 = !(result_15 == result_15);
+			if (truth_3) { truth_3 = !(!(v_1 == v_1)); }
+			truth_2 = truth_3;
 		}
-		b8 result_23 = truth_3;
-		if (result_23) {
-			index_2 = 9223372036854775807ll;
-		}
-		i64 result_24 = suri_warp_min_i64(index_2);
-		(*c_1).ArgMax_ = result_24;
-		u64 result_25 = suri_ballot_b8(3.0 < v_1);
-		u64 result_26 = suri_match_i64((i64)v_1);
-		(*c_1).Ballot_ = result_25;
-		(*c_1).Match_ = result_26;
+		if (truth_2) { index_2 = 9223372036854775807ll; }
+		i64 result_16 = suri_warp_min_i64(index_2);
+		(*c_1).ArgMax_ = result_16;
+#if PICK(1, 1, 0, 0, 0, 0, 0)
+		u64 result_17 = suri_ballot_b8(((PICK(i8, u16, , , , , ))3) < v_1);
+#endif
+#if PICK(0, 0, 1, 1, 1, 1, 1)
+		u64 result_17 = suri_ballot_b8(PICK(, , 3, 3u, 3ll, 3.0f, 3.0) < v_1);
+#endif
+#if PICK(1, 1, 1, 1, 0, 1, 1)
+		u64 result_18 = suri_match_i64((i64)v_1);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+		u64 result_18 = suri_match_i64(v_1);
+#endif
+		(*c_1).Ballot_ = result_17;
+		(*c_1).Match_ = result_18;
 	}
 }
+// Lines: collect 0 0 1 1 2 2 2 2 2 2 2 3 3 4 3 3 3 4 4 4 4 4 4 4 4 4 5 5 6 5 5 5 6 6 6 6 6 6 7 7 7 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 0
 
 // Kernel device_test.extremes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_a65eb9c6> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_a65eb9c6 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.in_.len), 0, 0ll, args.in_.len);
-	CHECK(0ull < ((u64)args.in_.len), 1, 0ll, args.in_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.in_.len, 0);
+	CHECK_LT(0ll, args.in_.len, 1);
 	f32 least_1 = *args.in_.data;
 	f32 greatest_1 = *args.in_.data;
-	OVERLAP
-	for (i64 i_1 = suri_thread; i_1 < args.in_.len; i_1 += suri_threads) {
+	OVERLAP for (i64 i_1 = suri_thread; i_1 < args.in_.len; i_1 += suri_threads) {
 		least_1 = suri_min_f32(least_1, args.in_.data[i_1]);
 		greatest_1 = suri_max_f32(greatest_1, args.in_.data[i_1]);
 	}
@@ -1774,10 +1177,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	f32 result_2 = suri_block_max_f32(greatest_1);
 	least_1 = result_1;
 	greatest_1 = result_2;
-	b8 result_3 = suri_thread == 0ll;
-	if (result_3) {
-		CHECK(0ull < ((u64)args.out_.len), 2, 0ll, args.out_.len);
-		CHECK(1ull < ((u64)args.out_.len), 3, 1ll, args.out_.len);
+	if (suri_thread == 0ll) {
+		CHECK_LT(0ll, args.out_.len, 2);
+		CHECK_LT(1ll, args.out_.len, 3);
 		f32 value_1 = least_1;
 		ptr_f32 p_1 = args.out_.data + 1ll;
 		f32 value_2 = greatest_1;
@@ -1785,15 +1187,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		*p_1 = value_2;
 	}
 }
+// Lines: extremes 0 0 1 1 1 1 2 3 4 4 4 4 6 6 7 8 8 8 8 8 8 8 8 0
 
 // Kernel device_test.Dot
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_99697043> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_99697043 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f64 sum_1 = 0.0;
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
 			f64 loaded_1 = args.x_.data[first_1];
 			f64 loaded_2 = args.y_.data[first_1];
@@ -1808,89 +1208,79 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			sum_1 = sum_1 + (loaded_5 * loaded_6);
 			sum_1 = sum_1 + (loaded_7 * loaded_8);
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.y_.len, 0);
 				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
 			}
 		}
 	}
 	f64 result_1 = suri_block_sum_f64(sum_1);
 	sum_1 = result_1;
-	b8 result_2 = suri_thread == 0ll;
-	if (result_2) {
-		CHECK(0ull < ((u64)args.out_.len), 1, 0ll, args.out_.len);
+	if (suri_thread == 0ll) {
+		CHECK_LT(0ll, args.out_.len, 1);
 		ptr_f64 p_1 = args.out_.data + 0ll;
 		f64 v_1 = sum_1;
-		f64 result_3 = suri_atomic_add_f64(p_1, v_1);
+		f64 result_2 = suri_atomic_add_f64(p_1, v_1);
 	}
 }
+// Lines: Dot 0 0 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 5 6 7 7 7 7 7 0
 
 // Kernel device_test.gather[float32, int32]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_96f6be2c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_96f6be2c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+		CHECK_LT(i_1, args.at_.len, 0);
 		i64 i_2 = (i64)args.at_.data[i_1];
-		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+		CHECK_LT(i_2, args.x_.len, 1);
 		args.out_.data[i_1] = args.x_.data[i_2];
 	}
 }
+// Lines: gather 0 0 1 2 2 2 2 2 0
 
 // Kernel device_test.gather[float64, int64]
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_25ff860b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_25ff860b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+		CHECK_LT(i_1, args.at_.len, 0);
 		i64 i_2 = args.at_.data[i_1];
-		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+		CHECK_LT(i_2, args.x_.len, 1);
 		args.out_.data[i_1] = args.x_.data[i_2];
 	}
 }
+// Lines: gather 0 0 1 2 2 2 2 2 0
 
 // Kernel device_test.roundTrip
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_920fc910> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_920fc910 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		if (args.brain_) {
 			f32 x_1 = args.x_.data[i_1];
-			u32 result_1 = suri_bits_f32(x_1);
-			u32 bits_1 = result_1;
+			u32 bits_1 = suri_bits_f32(x_1);
 			bits_1 = bits_1 + (32767u + ((bits_1 >> 16ull) & 1u));
-			b8 result_2 = !(x_1 == x_1);
-			if (result_2) {
-				bits_1 = 2147418112u;
-			}
-			u16 result_3 = suri_narrow_u16((u32)(bits_1 >> 16ull));
-			f32 result_4 = suri_from_bits_f32(((u32)result_3) << 16ull);
-			CHECK(((u64)i_1) < ((u64)args.bits_.len), 0, i_1, args.bits_.len);
+			if (!(x_1 == x_1)) { bits_1 = 2147418112u; }
+			u16 result_1 = suri_narrow_u16((u32)(bits_1 >> 16ull));
+			f32 result_2 = suri_from_bits_f32(((u32)result_1) << 16ull);
+			CHECK_LT(i_1, args.bits_.len, 0);
 			ptr_f32 p_1 = args.x_.data + i_1;
 			ptr_u16 p_2 = args.bits_.data + i_1;
-			*p_1 = result_4;
-			*p_2 = result_3;
+			*p_1 = result_2;
+			*p_2 = result_1;
 		} else {
-			u16 result_5 = suri_to_half(args.x_.data[i_1]);
-			f32 result_6 = suri_from_half(result_5);
-			CHECK(((u64)i_1) < ((u64)args.bits_.len), 1, i_1, args.bits_.len);
-			ptr_f32 p_3 = args.x_.data + i_1;
-			ptr_u16 p_4 = args.bits_.data + i_1;
-			*p_3 = result_6;
-			*p_4 = result_5;
+			u16 result_1 = suri_to_half(args.x_.data[i_1]);
+			f32 result_2 = suri_from_half(result_1);
+			CHECK_LT(i_1, args.bits_.len, 1);
+			ptr_f32 p_1 = args.x_.data + i_1;
+			ptr_u16 p_2 = args.bits_.data + i_1;
+			*p_1 = result_2;
+			*p_2 = result_1;
 		}
 	}
 }
+// Lines: roundTrip 0 0 1 2 3 3 3 3 3 4 4 4 4 4 4 4 6 7 7 7 7 7 7 7 7 0
 
 // Kernel device_test.cover
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_0a02cf1e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_0a02cf1e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 lines_1 = MUL(i64, args.planes_, args.rows_);
 	for (i64 line_1 = suri_block; line_1 < lines_1; line_1 += suri_blocks) {
 		i64 result_1 = suri_ticket(lines_1);
@@ -1907,10 +1297,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					(*v_1).Thread_ = value_2;
 				}
 			} else {
-				ROLLED
-				for (i64 col_1 = suri_thread; col_1 < args.cols_; col_1 += suri_threads) {
+				ROLLED for (i64 col_1 = suri_thread; col_1 < args.cols_; col_1 += suri_threads) {
 					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
-					CHECK(((u64)i_1) < ((u64)args.cells_.len), 0, i_1, args.cells_.len);
+					CHECK_LT(i_1, args.cells_.len, 0);
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
 					i32 result_2 = suri_atomic_add_i32(p_1, 1);
@@ -1926,242 +1315,234 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} else {
 		if (args.nesting_ == 1ll) {
 			i64 n_1 = MUL(i64, lines_1, args.cols_);
-			for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < n_1; i_2 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK(((u64)i_2) < ((u64)args.cells_.len), 1, i_2, args.cells_.len);
-				ptr_struct12_e4f5b0a2 v_2 = args.cells_.data + i_2;
-				ptr_i32 p_2 = &(*v_2).Count_;
-				i32 result_3 = suri_atomic_add_i32(p_2, 1);
-				i32 value_3 = (i32)suri_block;
-				i32 value_4 = (i32)suri_thread;
-				(*v_2).Block_ = value_3;
-				(*v_2).Thread_ = value_4;
+			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+				CHECK_LT(i_1, args.cells_.len, 1);
+				ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+				ptr_i32 p_1 = &(*v_1).Count_;
+				i32 result_1 = suri_atomic_add_i32(p_1, 1);
+				i32 value_1 = (i32)suri_block;
+				i32 value_2 = (i32)suri_thread;
+				(*v_1).Block_ = value_1;
+				(*v_1).Thread_ = value_2;
 			}
 		} else {
 			if (args.nesting_ == 2ll) {
 				i64 rows_1 = suri_max_i64(lines_1, 0ll);
 				i64 cols_1 = suri_max_i64(args.cols_, 0ll);
 				i64 cells_1 = MUL(i64, rows_1, cols_1);
-				for (i64 line_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); line_2 < cells_1; line_2 += MUL(i64, suri_blocks, suri_threads)) {
-					i64 quotient_1 = (i64)suri_div_u64((u64)line_2, (u64)cols_1);
-					i64 row_1 = quotient_1;
-					i64 col_2 = SUB(i64, line_2, MUL(i64, quotient_1, cols_1));
-					i64 i_3 = MUL(i64, row_1, args.cols_);
-					i64 i_4 = MUL(i64, ADD(i64, row_1, 1ll), args.cols_);
-					CHECK(((u64)i_4) <= ((u64)args.cells_.cap), 2, i_4, args.cells_.cap);
-					CHECK(((u64)i_3) <= ((u64)i_4), 2, i_3, i_4);
-					ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_3;
-					i64 x_len_1 = SUB(i64, i_4, i_3);
-					CHECK(((u64)col_2) < ((u64)x_len_1), 3, col_2, x_len_1);
-					ptr_struct12_e4f5b0a2 v_3 = x_data_1 + col_2;
-					ptr_i32 p_3 = &(*v_3).Count_;
-					i32 result_4 = suri_atomic_add_i32(p_3, 1);
-					i32 value_5 = (i32)suri_block;
-					i32 value_6 = (i32)suri_thread;
-					(*v_3).Block_ = value_5;
-					(*v_3).Thread_ = value_6;
+				for (i64 line_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); line_1 < cells_1; line_1 += MUL(i64, suri_blocks, suri_threads)) {
+					i64 quotient_1 = (i64)suri_div_u64((u64)line_1, (u64)cols_1);
+					i64 col_1 = SUB(i64, line_1, MUL(i64, quotient_1, cols_1));
+					i64 i_1 = MUL(i64, quotient_1, args.cols_);
+					i64 i_2 = MUL(i64, ADD(i64, quotient_1, 1ll), args.cols_);
+					CHECK_LE(i_2, args.cells_.cap, 2);
+					CHECK_LE(i_1, i_2, 2);
+					ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+					i64 x_len_1 = SUB(i64, i_2, i_1);
+					CHECK_LT(col_1, x_len_1, 3);
+					ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+					ptr_i32 p_1 = &(*v_1).Count_;
+					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					i32 value_1 = (i32)suri_block;
+					i32 value_2 = (i32)suri_thread;
+					(*v_1).Block_ = value_1;
+					(*v_1).Thread_ = value_2;
 				}
 			} else {
 				if (args.nesting_ == 3ll) {
 					i64 planes_1 = suri_max_i64(args.planes_, 0ll);
-					i64 rows_2 = suri_max_i64(args.rows_, 0ll);
-					i64 cols_2 = suri_max_i64(args.cols_, 0ll);
-					i64 cells_2 = MUL(i64, MUL(i64, planes_1, rows_2), cols_2);
-					for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_2; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-						i64 quotient_2 = (i64)suri_div_u64((u64)c_1, (u64)cols_2);
-						i64 quotient_3 = (i64)suri_div_u64((u64)quotient_2, (u64)rows_2);
-						i64 plane_1 = quotient_3;
-						i64 row_2 = SUB(i64, quotient_2, MUL(i64, quotient_3, rows_2));
-						i64 col_3 = SUB(i64, c_1, MUL(i64, quotient_2, cols_2));
-						i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_2), args.cols_), col_3);
-						CHECK(((u64)i_5) < ((u64)args.cells_.len), 4, i_5, args.cells_.len);
-						ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_5;
-						ptr_i32 p_4 = &(*v_4).Count_;
-						i32 result_5 = suri_atomic_add_i32(p_4, 1);
-						i32 value_7 = (i32)suri_block;
-						i32 value_8 = (i32)suri_thread;
-						(*v_4).Block_ = value_7;
-						(*v_4).Thread_ = value_8;
+					i64 rows_1 = suri_max_i64(args.rows_, 0ll);
+					i64 cols_1 = suri_max_i64(args.cols_, 0ll);
+					i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
+					for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
+						i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
+						i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
+						i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
+						i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
+						i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.rows_), row_1), args.cols_), col_1);
+						CHECK_LT(i_1, args.cells_.len, 4);
+						ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+						ptr_i32 p_1 = &(*v_1).Count_;
+						i32 result_1 = suri_atomic_add_i32(p_1, 1);
+						i32 value_1 = (i32)suri_block;
+						i32 value_2 = (i32)suri_thread;
+						(*v_1).Block_ = value_1;
+						(*v_1).Thread_ = value_2;
 					}
 				} else {
 					if ((args.nesting_ == 4ll) || (args.nesting_ == 5ll)) {
-						for (i64 line_3 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); line_3 < lines_1; line_3 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-							i64 i_6 = MUL(i64, line_3, args.cols_);
-							CHECK(((u64)i_6) <= ((u64)args.cells_.len), 5, i_6, args.cells_.len);
-							ptr_struct12_e4f5b0a2 x_data_2 = args.cells_.data + i_6;
-							i64 x_cap_1 = SUB(i64, args.cells_.cap, i_6);
-							CHECK(((u64)args.cols_) <= ((u64)x_cap_1), 6, args.cols_, x_cap_1);
+						for (i64 line_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); line_1 < lines_1; line_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+							i64 i_1 = MUL(i64, line_1, args.cols_);
+							CHECK_LE(i_1, args.cells_.len, 5);
+							ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+							i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
+							CHECK_LE(args.cols_, x_cap_1, 6);
 							b8 padded_1 = args.nesting_ == 5ll;
 							{
 								if (padded_1) {
-									for (i64 col_4 = 0ll; col_4 < args.cols_; col_4 += 32ll) {
-										i64 i_7 = ADD(i64, col_4, suri_thread & 31ll);
-										b8 ok_1 = i_7 < args.cols_;
+									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1 += 32ll) {
+										i64 i_2 = ADD(i64, col_1, suri_thread & 31ll);
+										b8 ok_1 = i_2 < args.cols_;
 										suri_sync_warp();
 										if (ok_1) {
-											CHECK(((u64)i_7) < ((u64)args.cols_), 13, i_7, args.cols_);
-											ptr_struct12_e4f5b0a2 v_5 = x_data_2 + i_7;
-											ptr_i32 p_5 = &(*v_5).Count_;
-											i32 result_6 = suri_atomic_add_i32(p_5, 1);
-											i32 value_9 = (i32)suri_block;
-											i32 value_10 = (i32)suri_thread;
-											(*v_5).Block_ = value_9;
-											(*v_5).Thread_ = value_10;
+											CHECK_LT(i_2, args.cols_, 13);
+											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+											ptr_i32 p_1 = &(*v_1).Count_;
+											i32 result_1 = suri_atomic_add_i32(p_1, 1);
+											i32 value_1 = (i32)suri_block;
+											i32 value_2 = (i32)suri_thread;
+											(*v_1).Block_ = value_1;
+											(*v_1).Thread_ = value_2;
 										}
 									}
-									goto done_1;
+									goto coverLine_done_1;
 								}
-								for (i64 col_5 = suri_thread & 31ll; col_5 < args.cols_; col_5 += 32ll) {
-									ptr_struct12_e4f5b0a2 v_6 = x_data_2 + col_5;
-									ptr_i32 p_6 = &(*v_6).Count_;
-									i32 result_7 = suri_atomic_add_i32(p_6, 1);
-									i32 value_11 = (i32)suri_block;
-									i32 value_12 = (i32)suri_thread;
-									(*v_6).Block_ = value_11;
-									(*v_6).Thread_ = value_12;
+								for (i64 col_1 = suri_thread & 31ll; col_1 < args.cols_; col_1 += 32ll) {
+									ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+									ptr_i32 p_1 = &(*v_1).Count_;
+									i32 result_1 = suri_atomic_add_i32(p_1, 1);
+									i32 value_1 = (i32)suri_block;
+									i32 value_2 = (i32)suri_thread;
+									(*v_1).Block_ = value_1;
+									(*v_1).Thread_ = value_2;
 								}
-							} done_1:;
+							} coverLine_done_1:;
 						}
 					} else {
 						if ((args.nesting_ == 6ll) || (args.nesting_ == 7ll)) {
-							for (i64 plane_2 = suri_block; plane_2 < args.planes_; plane_2 += suri_blocks) {
-								for (i64 row_3 = suri_thread >> 5ull; row_3 < args.rows_; row_3 += suri_threads >> 5ull) {
-									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_2, args.rows_), row_3), args.cols_);
-									CHECK(((u64)i_8) <= ((u64)args.cells_.len), 7, i_8, args.cells_.len);
-									ptr_struct12_e4f5b0a2 x_data_3 = args.cells_.data + i_8;
-									i64 x_cap_2 = SUB(i64, args.cells_.cap, i_8);
-									CHECK(((u64)args.cols_) <= ((u64)x_cap_2), 8, args.cols_, x_cap_2);
-									b8 padded_2 = args.nesting_ == 7ll;
+							for (i64 plane_1 = suri_block; plane_1 < args.planes_; plane_1 += suri_blocks) {
+								for (i64 row_1 = suri_thread >> 5ull; row_1 < args.rows_; row_1 += suri_threads >> 5ull) {
+									i64 i_1 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_1), args.cols_);
+									CHECK_LE(i_1, args.cells_.len, 7);
+									ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+									i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
+									CHECK_LE(args.cols_, x_cap_1, 8);
+									b8 padded_1 = args.nesting_ == 7ll;
 									{
-										if (padded_2) {
-											for (i64 col_6 = 0ll; col_6 < args.cols_; col_6 += 32ll) {
-												i64 i_9 = ADD(i64, col_6, suri_thread & 31ll);
-												b8 ok_2 = i_9 < args.cols_;
+										if (padded_1) {
+											for (i64 col_1 = 0ll; col_1 < args.cols_; col_1 += 32ll) {
+												i64 i_2 = ADD(i64, col_1, suri_thread & 31ll);
+												b8 ok_1 = i_2 < args.cols_;
 												suri_sync_warp();
-												if (ok_2) {
-													CHECK(((u64)i_9) < ((u64)args.cols_), 13, i_9, args.cols_);
-													ptr_struct12_e4f5b0a2 v_7 = x_data_3 + i_9;
-													ptr_i32 p_7 = &(*v_7).Count_;
-													i32 result_8 = suri_atomic_add_i32(p_7, 1);
-													i32 value_13 = (i32)suri_block;
-													i32 value_14 = (i32)suri_thread;
-													(*v_7).Block_ = value_13;
-													(*v_7).Thread_ = value_14;
+												if (ok_1) {
+													CHECK_LT(i_2, args.cols_, 13);
+													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+													ptr_i32 p_1 = &(*v_1).Count_;
+													i32 result_1 = suri_atomic_add_i32(p_1, 1);
+													i32 value_1 = (i32)suri_block;
+													i32 value_2 = (i32)suri_thread;
+													(*v_1).Block_ = value_1;
+													(*v_1).Thread_ = value_2;
 												}
 											}
-											goto done_2;
+											goto coverLine_done_2;
 										}
-										for (i64 col_7 = suri_thread & 31ll; col_7 < args.cols_; col_7 += 32ll) {
-											ptr_struct12_e4f5b0a2 v_8 = x_data_3 + col_7;
-											ptr_i32 p_8 = &(*v_8).Count_;
-											i32 result_9 = suri_atomic_add_i32(p_8, 1);
-											i32 value_15 = (i32)suri_block;
-											i32 value_16 = (i32)suri_thread;
-											(*v_8).Block_ = value_15;
-											(*v_8).Thread_ = value_16;
+										for (i64 col_1 = suri_thread & 31ll; col_1 < args.cols_; col_1 += 32ll) {
+											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+											ptr_i32 p_1 = &(*v_1).Count_;
+											i32 result_1 = suri_atomic_add_i32(p_1, 1);
+											i32 value_1 = (i32)suri_block;
+											i32 value_2 = (i32)suri_thread;
+											(*v_1).Block_ = value_1;
+											(*v_1).Thread_ = value_2;
 										}
-									} done_2:;
+									} coverLine_done_2:;
 								}
 							}
 						} else {
-							for (i64 line_4 = suri_block; line_4 < lines_1; line_4 += suri_blocks) {
-								i64 i_10 = MUL(i64, line_4, args.cols_);
-								CHECK(((u64)i_10) <= ((u64)args.cells_.len), 9, i_10, args.cells_.len);
-								ptr_struct12_e4f5b0a2 x_data_4 = args.cells_.data + i_10;
-								i64 x_cap_3 = SUB(i64, args.cells_.cap, i_10);
-								CHECK(((u64)args.cols_) <= ((u64)x_cap_3), 10, args.cols_, x_cap_3);
+							for (i64 line_1 = suri_block; line_1 < lines_1; line_1 += suri_blocks) {
+								i64 i_1 = MUL(i64, line_1, args.cols_);
+								CHECK_LE(i_1, args.cells_.len, 9);
+								ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+								i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
+								CHECK_LE(args.cols_, x_cap_1, 10);
 								i64 way_1 = SUB(i64, args.nesting_, 8ll);
 								if (way_1 == 0ll) {
-									for (i64 col_8 = 0ll; col_8 < args.cols_; col_8 += suri_threads) {
-										i64 i_11 = ADD(i64, col_8, suri_thread);
-										b8 ok_3 = i_11 < args.cols_;
+									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1 += suri_threads) {
+										i64 i_2 = ADD(i64, col_1, suri_thread);
+										b8 ok_1 = i_2 < args.cols_;
 										suri_sync();
-										if (ok_3) {
-											CHECK(((u64)i_11) < ((u64)args.cols_), 14, i_11, args.cols_);
-											ptr_struct12_e4f5b0a2 v_9 = x_data_4 + i_11;
-											ptr_i32 p_9 = &(*v_9).Count_;
-											i32 result_10 = suri_atomic_add_i32(p_9, 1);
-											i32 value_17 = (i32)suri_block;
-											i32 value_18 = (i32)suri_thread;
-											(*v_9).Block_ = value_17;
-											(*v_9).Thread_ = value_18;
+										if (ok_1) {
+											CHECK_LT(i_2, args.cols_, 14);
+											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+											ptr_i32 p_1 = &(*v_1).Count_;
+											i32 result_1 = suri_atomic_add_i32(p_1, 1);
+											i32 value_1 = (i32)suri_block;
+											i32 value_2 = (i32)suri_thread;
+											(*v_1).Block_ = value_1;
+											(*v_1).Thread_ = value_2;
 										}
 									}
 								} else {
 									if (way_1 == 1ll) {
 										i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, args.cols_, suri_threads), 1ll), suri_threads);
 										for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-											i64 i_12 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-											if (i_12 < args.cols_) {
-												CHECK(((u64)suri_threads) != 0ull, 15, suri_threads, 0ll);
-												i64 i_13 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_rem_i64(i_12, suri_threads));
-												CHECK(((u64)i_13) < ((u64)args.cols_), 16, i_13, args.cols_);
-												ptr_struct12_e4f5b0a2 v_10 = x_data_4 + i_13;
-												ptr_i32 p_10 = &(*v_10).Count_;
-												i32 result_11 = suri_atomic_add_i32(p_10, 1);
-												i32 value_19 = (i32)suri_block;
-												i32 value_20 = (i32)suri_thread;
-												(*v_10).Block_ = value_19;
-												(*v_10).Thread_ = value_20;
+											i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+											if (i_2 < args.cols_) {
+												CHECK_NE(suri_threads, 0ll, 15);
+												i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_rem_i64(i_2, suri_threads));
+												CHECK_LT(i_3, args.cols_, 16);
+												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+												ptr_i32 p_1 = &(*v_1).Count_;
+												i32 result_1 = suri_atomic_add_i32(p_1, 1);
+												i32 value_1 = (i32)suri_block;
+												i32 value_2 = (i32)suri_thread;
+												(*v_1).Block_ = value_1;
+												(*v_1).Thread_ = value_2;
 											}
 										}
 									} else {
 										if (way_1 == 2ll) {
-											i64 n_2 = suri_min_i64(args.cols_, 300ll);
-											i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
-											UNROLL()
-											for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-												i64 i_14 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-												if (i_14 < n_2) {
-													i64 i_15 = ADD(i64, MUL(i64, i_14 >> 5ull, 32ll), i_14 & 31ll);
-													CHECK(((u64)i_15) < ((u64)args.cols_), 11, i_15, args.cols_);
-													ptr_struct12_e4f5b0a2 v_11 = x_data_4 + i_15;
-													ptr_i32 p_11 = &(*v_11).Count_;
-													i32 result_12 = suri_atomic_add_i32(p_11, 1);
-													i32 value_21 = (i32)suri_block;
-													i32 value_22 = (i32)suri_thread;
-													(*v_11).Block_ = value_21;
-													(*v_11).Thread_ = value_22;
+											i64 n_1 = suri_min_i64(args.cols_, 300ll);
+											i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
+											UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+												i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+												if (i_2 < n_1) {
+													i64 i_3 = ADD(i64, MUL(i64, i_2 >> 5ull, 32ll), i_2 & 31ll);
+													CHECK_LT(i_3, args.cols_, 11);
+													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+													ptr_i32 p_1 = &(*v_1).Count_;
+													i32 result_1 = suri_atomic_add_i32(p_1, 1);
+													i32 value_1 = (i32)suri_block;
+													i32 value_2 = (i32)suri_thread;
+													(*v_1).Block_ = value_1;
+													(*v_1).Thread_ = value_2;
 												}
 											}
 										} else {
 											{
-												i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
-												if ((((((u64)SUB(i64, end_3, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_3, 1ll)), 0ll))) < ((u64)args.cols_))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_3, 1ll)), 0ll))) < ((u64)args.cols_))) {
-													for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-														i64 i_16 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-														if (i_16 < 300ll) {
-															if (args.cols_ <= i_16) {
-																goto done_3;
-															}
-															ptr_struct12_e4f5b0a2 v_12 = x_data_4 + i_16;
-															ptr_i32 p_12 = &(*v_12).Count_;
-															i32 result_13 = suri_atomic_add_i32(p_12, 1);
-															i32 value_23 = (i32)suri_block;
-															i32 value_24 = (i32)suri_thread;
-															(*v_12).Block_ = value_23;
-															(*v_12).Thread_ = value_24;
+												i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
+												if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) {
+													for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+														i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+														if (i_2 < 300ll) {
+															if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
+															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+															ptr_i32 p_1 = &(*v_1).Count_;
+															i32 result_1 = suri_atomic_add_i32(p_1, 1);
+															i32 value_1 = (i32)suri_block;
+															i32 value_2 = (i32)suri_thread;
+															(*v_1).Block_ = value_1;
+															(*v_1).Thread_ = value_2;
 														}
 													}
 												} else {
-													ROLLED
-													for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-														i64 i_16 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-														if (i_16 < 300ll) {
-															if (args.cols_ <= i_16) {
-																goto done_3;
-															}
-															CHECK(((u64)i_16) < ((u64)args.cols_), 12, i_16, args.cols_);
-															ptr_struct12_e4f5b0a2 v_12 = x_data_4 + i_16;
-															ptr_i32 p_12 = &(*v_12).Count_;
-															i32 result_13 = suri_atomic_add_i32(p_12, 1);
-															i32 value_23 = (i32)suri_block;
-															i32 value_24 = (i32)suri_thread;
-															(*v_12).Block_ = value_23;
-															(*v_12).Thread_ = value_24;
+													ROLLED for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+														i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+														if (i_2 < 300ll) {
+															if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
+															CHECK_LT(i_2, args.cols_, 12);
+															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+															ptr_i32 p_1 = &(*v_1).Count_;
+															i32 result_1 = suri_atomic_add_i32(p_1, 1);
+															i32 value_1 = (i32)suri_block;
+															i32 value_2 = (i32)suri_thread;
+															(*v_1).Block_ = value_1;
+															(*v_1).Thread_ = value_2;
 														}
 													}
 												}
-											} done_3:;
+											} coverByBlock_done_1:;
 										}
 									}
 								}
@@ -2173,50 +1554,44 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: cover 0 0 1 2 2 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 cover 4 5 5 5 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 9 9 12 12 13 13 visit.note 1 1 2 2 2 2 2 2 cover 9 16 16 16 16 16 16 17 17 17 17 17 17 17 17 visit.note 1 1 2 2 2 2 2 2 cover 9 20 20 20 20 20 20 20 20 20 21 21 21 visit.note 1 1 2 2 2 2 2 2 cover 9 24 25 25 25 25 25 25 25 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 28 29 30 30 30 30 30 30 30 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 2 cover 34 35 35 35 35 35 35 coverByBlock 1 3 3 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 9 9 9 9 10 10 10 10 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 13 13 13 13 13 14 14 14 visit.note 1 1 2 2 2 2 2 2 2 2 coverByBlock 17 17 17 17 17 17 21 visit.note 1 1 2 2 2 2 2 2 2 2 2 coverByBlock 17 18 21 21 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 cover 0
 
 // Kernel device_test.countRounds
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_bce6df8f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct40_bce6df8f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 rows_1 = suri_max_i64(args.rows_, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < cells_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(0ull < ((u64)args.rounds_.len), 0, 0ll, args.rounds_.len);
+		CHECK_LT(0ll, args.rounds_.len, 0);
 		ptr_i64 p_1 = args.rounds_.data + 0ll;
 		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 	}
-	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < args.rows_; i_2 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(0ull < ((u64)args.rounds_.len), 1, 0ll, args.rounds_.len);
-		ptr_i64 p_2 = args.rounds_.data + 0ll;
-		i64 result_2 = suri_atomic_add_i64(p_2, 1ll);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.rows_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(0ll, args.rounds_.len, 1);
+		ptr_i64 p_1 = args.rounds_.data + 0ll;
+		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 	}
-	b8 result_3 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_3) {
-		CHECK(1ull < ((u64)args.rounds_.len), 2, 1ll, args.rounds_.len);
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(1ll, args.rounds_.len, 2);
 		args.rounds_.data[1ll] = ADD(i64, args.rounds_.data[1ll], 1ll);
 	}
-	b8 result_4 = suri_thread == 0ll;
-	if (result_4) {
-		CHECK(2ull < ((u64)args.rounds_.len), 3, 2ll, args.rounds_.len);
-		ptr_i64 p_3 = args.rounds_.data + 2ll;
-		i64 result_5 = suri_atomic_add_i64(p_3, 1ll);
+	if (suri_thread == 0ll) {
+		CHECK_LT(2ll, args.rounds_.len, 3);
+		ptr_i64 p_1 = args.rounds_.data + 2ll;
+		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 	}
-	i64 result_6 = suri_thread & 31ll;
-	b8 result_7 = result_6 == 0ll;
-	if (result_7) {
-		CHECK(3ull < ((u64)args.rounds_.len), 4, 3ll, args.rounds_.len);
-		ptr_i64 p_4 = args.rounds_.data + 3ll;
-		i64 result_8 = suri_atomic_add_i64(p_4, 1ll);
+	if ((suri_thread & 31ll) == 0ll) {
+		CHECK_LT(3ll, args.rounds_.len, 4);
+		ptr_i64 p_1 = args.rounds_.data + 3ll;
+		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 	}
 }
+// Lines: countRounds 0 0 1 1 1 1 2 2 2 2 4 5 5 5 5 7 8 8 8 10 11 11 11 11 13 14 14 14 14 0
 
 // Kernel device_test.evaluate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_ea44f234> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_ea44f234 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.in_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		f64 x_1 = args.in_.data[i_1].at[0ll];
 		f64 y_1 = args.in_.data[i_1].at[1ll];
@@ -2228,68 +1603,64 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		f32 result_4 = truncf(x_2);
 		f32 result_5 = roundf(x_2);
 		f32 result_6 = sqrtf(x_2);
-		f32 result_7 = sqrtf(x_2);
-		f32 result_8 = suri_divide_f32(1.0f, result_7);
-		f32 result_9 = expf(x_2);
-		f32 result_10 = exp2f(x_2);
-		f32 result_11 = logf(x_2);
-		f32 result_12 = log2f(x_2);
-		f32 result_13 = sinf(x_2);
-		f32 result_14 = cosf(x_2);
-		f32 result_15 = tanhf(x_2);
-		f32 result_16 = erff(x_2);
-		f32 result_17 = atan2f(x_2, y_2);
-		f32 result_18 = powf(x_2, y_2);
-		array17_f32 result_19 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, result_17, result_18});
-		f64 result_20 = rint(x_1);
-		f64 result_21 = fmod(x_1, y_1);
-		f64 result_22 = remainder(x_1, y_1);
-		f64 result_23 = fma(x_1, y_1, x_1);
-		f64 result_24 = logb(x_1);
-		f64 result_25 = copysign(x_1, y_1);
-		f64 result_26 = exp(x_1);
-		f64 result_27 = exp2(x_1);
-		f64 result_28 = expm1(x_1);
-		f64 result_29 = log(x_1);
-		f64 result_30 = log2((x_1 * x_1) + 2.0);
-		f64 result_31 = log10(x_1);
-		f64 result_32 = log1p(x_1);
-		f64 result_33 = pow(x_1, y_1);
-		f64 result_34 = hypot(x_1, y_1);
-		f64 result_35 = sin(x_1);
-		f64 result_36 = cos(x_1);
-		f64 result_37 = tan(x_1);
-		f64 result_38 = asin(x_1 / 8.0);
-		f64 result_39 = acos(x_1 / 8.0);
-		f64 result_40 = atan(x_1);
-		f64 result_41 = atan2(x_1, y_1);
-		f64 result_42 = sinh(x_1);
-		f64 result_43 = cosh(x_1);
-		f64 result_44 = tanh(x_1);
-		f64 result_45 = atanh(x_1 / 4.0);
-		f64 result_46 = erf(x_1);
-		f64 result_47 = asinh(x_1);
-		f64 result_48 = acosh(x_1);
-		f64 result_49 = cbrt(x_1);
-		f64 result_50 = erfc(x_1);
-		f64 result_51 = tgamma(x_1);
-		array32_f64 result_52 = MAKE(array32_f64, {result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, result_49, result_50, result_51});
-		CHECK(((u64)i_1) < ((u64)args.narrow_.len), 0, i_1, args.narrow_.len);
-		CHECK(((u64)i_1) < ((u64)args.wide_.len), 1, i_1, args.wide_.len);
+		f32 result_7 = suri_divide_f32(1.0f, sqrtf(x_2));
+		f32 result_8 = expf(x_2);
+		f32 result_9 = exp2f(x_2);
+		f32 result_10 = logf(x_2);
+		f32 result_11 = log2f(x_2);
+		f32 result_12 = sinf(x_2);
+		f32 result_13 = cosf(x_2);
+		f32 result_14 = tanhf(x_2);
+		f32 result_15 = erff(x_2);
+		f32 result_16 = atan2f(x_2, y_2);
+		array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, powf(x_2, y_2)});
+		f64 result_18 = rint(x_1);
+		f64 result_19 = fmod(x_1, y_1);
+		f64 result_20 = remainder(x_1, y_1);
+		f64 result_21 = fma(x_1, y_1, x_1);
+		f64 result_22 = logb(x_1);
+		f64 result_23 = copysign(x_1, y_1);
+		f64 result_24 = exp(x_1);
+		f64 result_25 = exp2(x_1);
+		f64 result_26 = expm1(x_1);
+		f64 result_27 = log(x_1);
+		f64 result_28 = log2((x_1 * x_1) + 2.0);
+		f64 result_29 = log10(x_1);
+		f64 result_30 = log1p(x_1);
+		f64 result_31 = pow(x_1, y_1);
+		f64 result_32 = hypot(x_1, y_1);
+		f64 result_33 = sin(x_1);
+		f64 result_34 = cos(x_1);
+		f64 result_35 = tan(x_1);
+		f64 result_36 = asin(x_1 / 8.0);
+		f64 result_37 = acos(x_1 / 8.0);
+		f64 result_38 = atan(x_1);
+		f64 result_39 = atan2(x_1, y_1);
+		f64 result_40 = sinh(x_1);
+		f64 result_41 = cosh(x_1);
+		f64 result_42 = tanh(x_1);
+		f64 result_43 = atanh(x_1 / 4.0);
+		f64 result_44 = erf(x_1);
+		f64 result_45 = asinh(x_1);
+		f64 result_46 = acosh(x_1);
+		f64 result_47 = cbrt(x_1);
+		f64 result_48 = erfc(x_1);
+		array32_f64 result_49 = MAKE(array32_f64, {result_18, result_19, result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, tgamma(x_1)});
+		CHECK_LT(i_1, args.narrow_.len, 0);
+		CHECK_LT(i_1, args.wide_.len, 1);
 		ptr_array17_f32 p_1 = args.narrow_.data + i_1;
 		ptr_array32_f64 p_2 = args.wide_.data + i_1;
-		*p_1 = result_19;
-		*p_2 = result_52;
+		*p_1 = result_17;
+		*p_2 = result_49;
 	}
 }
+// Lines: evaluate 0 0 1 2 2 3 3 all32 1 1 1 1 1 1 2 1 1 1 1 1 1 1 1 1 1 all64 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 evaluate 3 3 3 3 3 3 3 0
 
 // Kernel device_test.draw
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_fb85c07c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_fb85c07c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.counters_.len), 0, i_1, args.counters_.len);
+		CHECK_LT(i_1, args.counters_.len, 0);
 		array4_u32 counter_1 = args.counters_.data[i_1];
 		array2_u32 key_1 = args.keys_.data[i_1];
 		u32 a_1 = counter_1.at[0ll];
@@ -2315,16 +1686,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			k1_1 = value_6;
 		}
 		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-		CHECK(((u64)i_1) < ((u64)args.counters_.len), 1, i_1, args.counters_.len);
+		CHECK_LT(i_1, args.counters_.len, 1);
 		args.counters_.data[i_1] = result_1;
 	}
 }
+// Lines: draw 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel device_test.mirrorAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_8a472baf> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_8a472baf &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	__shared__ SURI_ALIGNED i32 shared_1[100ll];
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
@@ -2339,41 +1709,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_5 = start_4 + suri_region(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 8);
 	i64 *const private_4 = (i64 *)start_5 + MUL(i64, suri_thread, suri_div_i64(SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), suri_threads), 1ll), suri_threads));
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
 	i64 n_1 = args.small_.len / 100ll;
 	for (i64 b_1 = suri_block; b_1 < n_1; b_1 += suri_blocks) {
-		i64 i_2 = MUL(i64, b_1, 100ll);
-		CHECK(((u64)i_2) <= ((u64)args.small_.len), 0, i_2, args.small_.len);
-		ptr_i32 x_data_1 = args.small_.data + i_2;
-		i64 x_cap_1 = SUB(i64, args.small_.cap, i_2);
-		CHECK(100ull <= ((u64)x_cap_1), 1, 100ll, x_cap_1);
+		i64 i_1 = MUL(i64, b_1, 100ll);
+		CHECK_LE(i_1, args.small_.len, 0);
+		ptr_i32 x_data_1 = args.small_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.small_.cap, i_1);
+		CHECK_LE(100ll, x_cap_1, 1);
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
 		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 100ll) {
-					ptr_i32 p_1 = shared_1 + i_3;
-					i32 value_1 = x_data_1[i_3];
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 100ll) {
+					ptr_i32 p_1 = shared_1 + i_2;
+					i32 value_1 = x_data_1[i_2];
 					ptr_i32 p_2 = private_1 + slot_1;
-					i32 value_2 = x_data_1[i_3];
+					i32 value_2 = x_data_1[i_2];
 					*p_1 = value_1;
 					*p_2 = value_2;
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 100ll) {
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 5, slot_1, private_len_1);
-					ptr_i32 p_1 = shared_1 + i_3;
-					i32 value_1 = x_data_1[i_3];
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 100ll) {
+					CHECK_LT(slot_1, private_len_1, 6);
+					ptr_i32 p_1 = shared_1 + i_2;
+					i32 value_1 = x_data_1[i_2];
 					ptr_i32 p_2 = private_1 + slot_1;
-					i32 value_2 = x_data_1[i_3];
+					i32 value_2 = x_data_1[i_2];
 					*p_1 = value_1;
 					*p_2 = value_2;
 				}
@@ -2382,222 +1749,212 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		suri_sync();
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
 		if (((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 99ll)) < 100ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 99ll)) < 100ull)) {
-			UNROLL()
-			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-				if (i_4 < 100ll) {
-					i64 i_5 = SUB(i64, 99ll, i_4);
-					x_data_1[i_4] = ADD(i32, private_1[slot_2], shared_1[i_5]);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 100ll) {
+					i64 i_3 = SUB(i64, 99ll, i_2);
+					x_data_1[i_2] = ADD(i32, private_1[slot_1], shared_1[i_3]);
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-				if (i_4 < 100ll) {
-					CHECK(((u64)slot_2) < ((u64)private_len_1), 6, slot_2, private_len_1);
-					i64 i_5 = SUB(i64, 99ll, i_4);
-					CHECK(((u64)i_5) < 100ull, 7, i_5, 100ll);
-					x_data_1[i_4] = ADD(i32, private_1[slot_2], shared_1[i_5]);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 100ll) {
+					CHECK_LT(slot_1, private_len_1, 7);
+					i64 i_3 = SUB(i64, 99ll, i_2);
+					CHECK_LT(i_3, 100ll, 2);
+					x_data_1[i_2] = ADD(i32, private_1[slot_1], shared_1[i_3]);
 				}
 			}
 		}
 		suri_sync();
 	}
-	CHECK(((u64)args.size_) <= 1073741824ull, 2, args.size_, 1073741824ll);
-	CHECK(((u64)args.size_) <= 1073741824ull, 3, args.size_, 1073741824ll);
+	CHECK_LE(args.size_, 1073741824ll, 3);
+	CHECK_LE(args.size_, 1073741824ll, 4);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
-	for (i64 i_6 = 0ll; i_6 < private_len_2; i_6++) {
-		private_2[i_6] = (u8)0;
+	for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_2[i_1] = (u8)0;
 	}
-	CHECK(((u64)args.size_) != 0ull, 4, args.size_, 0ll);
+	CHECK_NE(args.size_, 0ll, 5);
 	i64 n_2 = suri_div_i64(args.odd_.len, args.size_);
-	for (i64 b_2 = suri_block; b_2 < n_2; b_2 += suri_blocks) {
-		i64 i_7 = MUL(i64, b_2, args.size_);
-		CHECK(((u64)i_7) <= ((u64)args.odd_.len), 0, i_7, args.odd_.len);
-		ptr_u8 x_data_2 = args.odd_.data + i_7;
-		i64 x_cap_2 = SUB(i64, args.odd_.cap, i_7);
-		CHECK(((u64)args.size_) <= ((u64)x_cap_2), 1, args.size_, x_cap_2);
-		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-			if (i_8 < args.size_) {
-				CHECK(((u64)slot_3) < ((u64)private_len_2), 5, slot_3, private_len_2);
-				ptr_u8 p_3 = shared_2 + i_8;
-				u8 value_3 = x_data_2[i_8];
-				ptr_u8 p_4 = private_2 + slot_3;
-				u8 value_4 = x_data_2[i_8];
-				*p_3 = value_3;
-				*p_4 = value_4;
+	for (i64 b_1 = suri_block; b_1 < n_2; b_1 += suri_blocks) {
+		i64 i_1 = MUL(i64, b_1, args.size_);
+		CHECK_LE(i_1, args.odd_.len, 0);
+		ptr_u8 x_data_1 = args.odd_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.odd_.cap, i_1);
+		CHECK_LE(args.size_, x_cap_1, 1);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < args.size_) {
+				CHECK_LT(slot_1, private_len_2, 6);
+				ptr_u8 p_1 = shared_2 + i_2;
+				u8 value_1 = x_data_1[i_2];
+				ptr_u8 p_2 = private_2 + slot_1;
+				u8 value_2 = x_data_1[i_2];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		}
 		suri_sync();
-		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
-		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-			i64 i_9 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-			if (i_9 < args.size_) {
-				CHECK(((u64)slot_4) < ((u64)private_len_2), 6, slot_4, private_len_2);
-				i64 i_10 = SUB(i64, SUB(i64, args.size_, 1ll), i_9);
-				CHECK(((u64)i_10) < ((u64)args.size_), 7, i_10, args.size_);
-				x_data_2[i_9] = ADD(u8, private_2[slot_4], shared_2[i_10]);
+		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < args.size_) {
+				CHECK_LT(slot_1, private_len_2, 7);
+				i64 i_3 = SUB(i64, SUB(i64, args.size_, 1ll), i_2);
+				CHECK_LT(i_3, args.size_, 2);
+				x_data_1[i_2] = ADD(u8, private_2[slot_1], shared_2[i_3]);
 			}
 		}
 		suri_sync();
 	}
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_11 = 0ll; i_11 < private_len_3; i_11++) {
-		private_3[i_11] = 0.0;
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
+		private_3[i_1] = 0.0;
 	}
 	i64 n_3 = args.large_.len / 9000ll;
-	for (i64 b_3 = suri_block; b_3 < n_3; b_3 += suri_blocks) {
-		i64 i_12 = MUL(i64, b_3, 9000ll);
-		CHECK(((u64)i_12) <= ((u64)args.large_.len), 0, i_12, args.large_.len);
-		ptr_f64 x_data_3 = args.large_.data + i_12;
-		i64 x_cap_3 = SUB(i64, args.large_.cap, i_12);
-		CHECK(9000ull <= ((u64)x_cap_3), 1, 9000ll, x_cap_3);
-		i64 end_5 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)private_len_3))) {
-			UNROLL()
-			for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
-				i64 i_13 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-				if (i_13 < 9000ll) {
-					ptr_f64 p_5 = shared_3 + i_13;
-					f64 value_5 = x_data_3[i_13];
-					ptr_f64 p_6 = private_3 + slot_5;
-					f64 value_6 = x_data_3[i_13];
-					*p_5 = value_5;
-					*p_6 = value_6;
+	for (i64 b_1 = suri_block; b_1 < n_3; b_1 += suri_blocks) {
+		i64 i_1 = MUL(i64, b_1, 9000ll);
+		CHECK_LE(i_1, args.large_.len, 0);
+		ptr_f64 x_data_1 = args.large_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.large_.cap, i_1);
+		CHECK_LE(9000ll, x_cap_1, 1);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
+		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_3))) {
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 9000ll) {
+					ptr_f64 p_1 = shared_3 + i_2;
+					f64 value_1 = x_data_1[i_2];
+					ptr_f64 p_2 = private_3 + slot_1;
+					f64 value_2 = x_data_1[i_2];
+					*p_1 = value_1;
+					*p_2 = value_2;
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_5 = 0ll; slot_5 < end_5; slot_5++) {
-				i64 i_13 = ADD(i64, MUL(i64, slot_5, suri_threads), suri_thread);
-				if (i_13 < 9000ll) {
-					CHECK(((u64)slot_5) < ((u64)private_len_3), 5, slot_5, private_len_3);
-					ptr_f64 p_5 = shared_3 + i_13;
-					f64 value_5 = x_data_3[i_13];
-					ptr_f64 p_6 = private_3 + slot_5;
-					f64 value_6 = x_data_3[i_13];
-					*p_5 = value_5;
-					*p_6 = value_6;
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 9000ll) {
+					CHECK_LT(slot_1, private_len_3, 6);
+					ptr_f64 p_1 = shared_3 + i_2;
+					f64 value_1 = x_data_1[i_2];
+					ptr_f64 p_2 = private_3 + slot_1;
+					f64 value_2 = x_data_1[i_2];
+					*p_1 = value_1;
+					*p_2 = value_2;
 				}
 			}
 		}
 		suri_sync();
-		i64 end_6 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
-		if (((((((u64)SUB(i64, end_6, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_6, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_6, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_6, 1ll)), 0ll)), 8999ll)) < 9000ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_6, 1ll)), 0ll)), 8999ll)) < 9000ull)) {
-			UNROLL()
-			for (i64 slot_6 = 0ll; slot_6 < end_6; slot_6++) {
-				i64 i_14 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
-				if (i_14 < 9000ll) {
-					i64 i_15 = SUB(i64, 8999ll, i_14);
-					x_data_3[i_14] = private_3[slot_6] + shared_3[i_15];
+		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
+		if (((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 8999ll)) < 9000ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 8999ll)) < 9000ull)) {
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 9000ll) {
+					i64 i_3 = SUB(i64, 8999ll, i_2);
+					x_data_1[i_2] = private_3[slot_1] + shared_3[i_3];
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_6 = 0ll; slot_6 < end_6; slot_6++) {
-				i64 i_14 = ADD(i64, MUL(i64, slot_6, suri_threads), suri_thread);
-				if (i_14 < 9000ll) {
-					CHECK(((u64)slot_6) < ((u64)private_len_3), 6, slot_6, private_len_3);
-					i64 i_15 = SUB(i64, 8999ll, i_14);
-					CHECK(((u64)i_15) < 9000ull, 7, i_15, 9000ll);
-					x_data_3[i_14] = private_3[slot_6] + shared_3[i_15];
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_2 < 9000ll) {
+					CHECK_LT(slot_1, private_len_3, 7);
+					i64 i_3 = SUB(i64, 8999ll, i_2);
+					CHECK_LT(i_3, 9000ll, 2);
+					x_data_1[i_2] = private_3[slot_1] + shared_3[i_3];
 				}
 			}
 		}
 		suri_sync();
 	}
 	i64 size_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 2, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 3);
 	i64 shared_len_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 3, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 4);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), suri_threads), 1ll), suri_threads);
-	for (i64 i_16 = 0ll; i_16 < private_len_4; i_16++) {
-		private_4[i_16] = 0ll;
+	for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
+		private_4[i_1] = 0ll;
 	}
-	CHECK(((u64)size_1) != 0ull, 4, size_1, 0ll);
+	CHECK_NE(size_1, 0ll, 5);
 	i64 n_4 = suri_div_i64(args.wide_.len, size_1);
-	for (i64 b_4 = suri_block; b_4 < n_4; b_4 += suri_blocks) {
-		i64 i_17 = MUL(i64, b_4, size_1);
-		CHECK(((u64)i_17) <= ((u64)args.wide_.len), 0, i_17, args.wide_.len);
-		ptr_i64 x_data_4 = args.wide_.data + i_17;
-		i64 x_cap_4 = SUB(i64, args.wide_.cap, i_17);
-		CHECK(((u64)size_1) <= ((u64)x_cap_4), 1, size_1, x_cap_4);
-		i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_7 = 0ll; slot_7 < end_7; slot_7++) {
-			i64 i_18 = ADD(i64, MUL(i64, slot_7, suri_threads), suri_thread);
-			if (i_18 < size_1) {
-				CHECK(((u64)i_18) < ((u64)shared_len_1), 8, i_18, shared_len_1);
-				CHECK(((u64)slot_7) < ((u64)private_len_4), 5, slot_7, private_len_4);
-				ptr_i64 p_7 = shared_4 + i_18;
-				i64 value_7 = x_data_4[i_18];
-				ptr_i64 p_8 = private_4 + slot_7;
-				i64 value_8 = x_data_4[i_18];
-				*p_7 = value_7;
-				*p_8 = value_8;
+	for (i64 b_1 = suri_block; b_1 < n_4; b_1 += suri_blocks) {
+		i64 i_1 = MUL(i64, b_1, size_1);
+		CHECK_LE(i_1, args.wide_.len, 0);
+		ptr_i64 x_data_1 = args.wide_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.wide_.cap, i_1);
+		CHECK_LE(size_1, x_cap_1, 1);
+		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < size_1) {
+				CHECK_LT(i_2, shared_len_1, 8);
+				CHECK_LT(slot_1, private_len_4, 6);
+				ptr_i64 p_1 = shared_4 + i_2;
+				i64 value_1 = x_data_1[i_2];
+				ptr_i64 p_2 = private_4 + slot_1;
+				i64 value_2 = x_data_1[i_2];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		}
 		suri_sync();
-		i64 end_8 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
-		for (i64 slot_8 = 0ll; slot_8 < end_8; slot_8++) {
-			i64 i_19 = ADD(i64, MUL(i64, slot_8, suri_threads), suri_thread);
-			if (i_19 < size_1) {
-				CHECK(((u64)slot_8) < ((u64)private_len_4), 6, slot_8, private_len_4);
-				i64 i_20 = SUB(i64, SUB(i64, size_1, 1ll), i_19);
-				CHECK(((u64)i_20) < ((u64)shared_len_1), 7, i_20, shared_len_1);
-				x_data_4[i_19] = ADD(i64, private_4[slot_8], shared_4[i_20]);
+		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, size_1, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < size_1) {
+				CHECK_LT(slot_1, private_len_4, 7);
+				i64 i_3 = SUB(i64, SUB(i64, size_1, 1ll), i_2);
+				CHECK_LT(i_3, shared_len_1, 2);
+				x_data_1[i_2] = ADD(i64, private_4[slot_1], shared_4[i_3]);
 			}
 		}
 		suri_sync();
 	}
 }
+// Lines: mirrorAll 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 mirror 1 1 1 1 2 2 3 3 3 3 3 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 4 5 5 5 5 5 5 5 5 5 5 5 8 8 8 8 8 9 9 9 9 9 9 9 8 9 9 9 9 9 9 9 9 9 1 1 1 1 1 1 2 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 9 9 1 1 1 1 2 2 3 3 3 3 3 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 4 5 5 5 5 5 5 5 5 5 5 5 8 8 8 8 8 9 9 9 9 9 9 9 8 9 9 9 9 9 9 9 9 9 mirrorAll 4 mirror 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 9 9 mirrorAll 0
 
 // Kernel device_test.sumPrivate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_74fcaa67> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_74fcaa67 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	char *const start_1 = suri_scratch;
 	i32 *const private_1 = (i32 *)start_1 + MUL(i64, suri_thread, suri_div_i64(SUB(i64, ADD(i64, args.n_, suri_threads), 1ll), suri_threads));
-	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);
+	CHECK_LE(args.n_, 1073741824ll, 0);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, args.n_, suri_threads), 1ll), suri_threads);
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
 	}
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, args.n_, suri_threads), 1ll), suri_threads);
 	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-		i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-		if (i_2 < args.n_) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
+		i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+		if (i_1 < args.n_) {
+			CHECK_LT(slot_1, private_len_1, 1);
 			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
-			CHECK(0ull < ((u64)args.total_.len), 2, 0ll, args.total_.len);
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
+			CHECK_LT(0ll, args.total_.len, 2);
+			CHECK_LT(slot_1, private_len_1, 3);
 			ptr_i32 p_1 = args.total_.data + 0ll;
 			i32 v_1 = private_1[slot_1];
 			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
 		}
 	}
 }
+// Lines: sumPrivate 0 0 0 0 1 1 1 1 1 2 2 2 2 3 3 4 4 4 4 4 4 4 0
 
 // Kernel device_test.reverseAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_f35f04ba> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_f35f04ba &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	array4_f32 v_1 = ZERO(array4_f32);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		suri_prefetch(args.floats_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.floats_.len);
 		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-		CHECK(((u64)i_2) < ((u64)args.floats_.len), 0, i_2, args.floats_.len);
-		CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.floats_.len), 0, ADD(i64, i_2, 3ll), args.floats_.len);
+		CHECK_LT(i_2, args.floats_.len, 0);
+		CHECK_LT(ADD(i64, i_2, 3ll), args.floats_.len, 0);
 		ptr_f32 p_1 = args.floats_.data + i_2;
 		array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
 		v_1 = result_1;
-		UNROLL()
-		for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
 			i64 i_3 = SUB(i64, 3ll, k_1);
 			i64 i_4 = SUB(i64, 3ll, k_1);
 			f32 value_1 = v_1.at[i_3];
@@ -2606,259 +1963,225 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			v_1.at[i_4] = value_2;
 		}
 		array4_f32 v_2 = v_1;
-		i64 i_5 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-		CHECK(((u64)i_5) < ((u64)args.floats_.len), 1, i_5, args.floats_.len);
-		CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.floats_.len), 1, ADD(i64, i_5, 3ll), args.floats_.len);
-		ptr_f32 p_2 = args.floats_.data + i_5;
+		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+		CHECK_LT(i_3, args.floats_.len, 3);
+		CHECK_LT(ADD(i64, i_3, 3ll), args.floats_.len, 3);
+		ptr_f32 p_2 = args.floats_.data + i_3;
 		suri_store(p_2, v_2, suri_address(p_2));
 	}
-	array4_f64 v_3 = ZERO(array4_f64);
-	for (i64 i_6 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_6 < args.count_; i_6 += MUL(i64, suri_blocks, suri_threads)) {
-		suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_6, 40ull), 5ll), args.doubles_.len);
-		i64 i_7 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
-		CHECK(((u64)i_7) < ((u64)args.doubles_.len), 0, i_7, args.doubles_.len);
-		CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)args.doubles_.len), 0, ADD(i64, i_7, 3ll), args.doubles_.len);
-		ptr_f64 p_3 = args.doubles_.data + i_7;
-		array4_f64 result_2 = suri_load<array4_f64>(p_3, suri_address(p_3));
-		v_3 = result_2;
-		UNROLL()
-		for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
-			i64 i_8 = SUB(i64, 3ll, k_2);
-			i64 i_9 = SUB(i64, 3ll, k_2);
-			f64 value_3 = v_3.at[i_8];
-			f64 value_4 = v_3.at[k_2];
-			v_3.at[k_2] = value_3;
-			v_3.at[i_9] = value_4;
+	array4_f64 v_2 = ZERO(array4_f64);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.doubles_.len);
+		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+		CHECK_LT(i_2, args.doubles_.len, 0);
+		CHECK_LT(ADD(i64, i_2, 3ll), args.doubles_.len, 0);
+		ptr_f64 p_1 = args.doubles_.data + i_2;
+		array4_f64 result_1 = suri_load<array4_f64>(p_1, suri_address(p_1));
+		v_2 = result_1;
+		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+			i64 i_3 = SUB(i64, 3ll, k_1);
+			i64 i_4 = SUB(i64, 3ll, k_1);
+			f64 value_1 = v_2.at[i_3];
+			f64 value_2 = v_2.at[k_1];
+			v_2.at[k_1] = value_1;
+			v_2.at[i_4] = value_2;
 		}
-		array4_f64 v_4 = v_3;
-		i64 i_10 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
-		CHECK(((u64)i_10) < ((u64)args.doubles_.len), 1, i_10, args.doubles_.len);
-		CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)args.doubles_.len), 1, ADD(i64, i_10, 3ll), args.doubles_.len);
-		ptr_f64 p_4 = args.doubles_.data + i_10;
-		suri_store(p_4, v_4, suri_address(p_4));
+		array4_f64 v_3 = v_2;
+		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+		CHECK_LT(i_3, args.doubles_.len, 3);
+		CHECK_LT(ADD(i64, i_3, 3ll), args.doubles_.len, 3);
+		ptr_f64 p_2 = args.doubles_.data + i_3;
+		suri_store(p_2, v_3, suri_address(p_2));
 	}
-	array16_u8 v_5 = ZERO(array16_u8);
-	for (i64 i_11 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_11 < args.count_; i_11 += MUL(i64, suri_blocks, suri_threads)) {
-		suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_11, 40ull), 5ll), args.bytes_.len);
-		i64 i_12 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
-		CHECK(((u64)i_12) < ((u64)args.bytes_.len), 0, i_12, args.bytes_.len);
-		CHECK(((u64)ADD(i64, i_12, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_12, 15ll), args.bytes_.len);
-		ptr_u8 p_5 = args.bytes_.data + i_12;
-		array16_u8 result_3 = suri_load<array16_u8>(p_5, suri_address(p_5));
-		v_5 = result_3;
-		UNROLL()
-		for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
-			i64 i_13 = SUB(i64, 15ll, k_3);
-			i64 i_14 = SUB(i64, 15ll, k_3);
-			u8 value_5 = v_5.at[i_13];
-			u8 value_6 = v_5.at[k_3];
-			v_5.at[k_3] = value_5;
-			v_5.at[i_14] = value_6;
+	array16_u8 v_3 = ZERO(array16_u8);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.bytes_.len);
+		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
+		CHECK_LT(i_2, args.bytes_.len, 0);
+		CHECK_LT(ADD(i64, i_2, 15ll), args.bytes_.len, 0);
+		ptr_u8 p_1 = args.bytes_.data + i_2;
+		array16_u8 result_1 = suri_load<array16_u8>(p_1, suri_address(p_1));
+		v_3 = result_1;
+		UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+			i64 i_3 = SUB(i64, 15ll, k_1);
+			i64 i_4 = SUB(i64, 15ll, k_1);
+			u8 value_1 = v_3.at[i_3];
+			u8 value_2 = v_3.at[k_1];
+			v_3.at[k_1] = value_1;
+			v_3.at[i_4] = value_2;
 		}
-		array16_u8 v_6 = v_5;
-		i64 i_15 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
-		CHECK(((u64)i_15) < ((u64)args.bytes_.len), 1, i_15, args.bytes_.len);
-		CHECK(((u64)ADD(i64, i_15, 15ll)) < ((u64)args.bytes_.len), 1, ADD(i64, i_15, 15ll), args.bytes_.len);
-		ptr_u8 p_6 = args.bytes_.data + i_15;
-		suri_store(p_6, v_6, suri_address(p_6));
+		array16_u8 v_4 = v_3;
+		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
+		CHECK_LT(i_3, args.bytes_.len, 3);
+		CHECK_LT(ADD(i64, i_3, 15ll), args.bytes_.len, 3);
+		ptr_u8 p_2 = args.bytes_.data + i_3;
+		suri_store(p_2, v_4, suri_address(p_2));
 	}
-	array2_u16 v_7 = ZERO(array2_u16);
-	for (i64 i_16 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_16 < args.count_; i_16 += MUL(i64, suri_blocks, suri_threads)) {
-		suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_16, 40ull), 5ll), args.halves_.len);
-		i64 i_17 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
-		CHECK(((u64)i_17) < ((u64)args.halves_.len), 0, i_17, args.halves_.len);
-		CHECK(((u64)ADD(i64, i_17, 1ll)) < ((u64)args.halves_.len), 0, ADD(i64, i_17, 1ll), args.halves_.len);
-		ptr_u16 p_7 = args.halves_.data + i_17;
-		array2_u16 result_4 = suri_load<array2_u16>(p_7, suri_address(p_7));
-		v_7 = result_4;
-		UNROLL()
-		for (i64 k_4 = 0ll; k_4 < 1ll; k_4++) {
-			i64 i_18 = SUB(i64, 1ll, k_4);
-			i64 i_19 = SUB(i64, 1ll, k_4);
-			u16 value_7 = v_7.at[i_18];
-			u16 value_8 = v_7.at[k_4];
-			v_7.at[k_4] = value_7;
-			v_7.at[i_19] = value_8;
+	array2_u16 v_4 = ZERO(array2_u16);
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.halves_.len);
+		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
+		CHECK_LT(i_2, args.halves_.len, 0);
+		CHECK_LT(ADD(i64, i_2, 1ll), args.halves_.len, 0);
+		ptr_u16 p_1 = args.halves_.data + i_2;
+		array2_u16 result_1 = suri_load<array2_u16>(p_1, suri_address(p_1));
+		v_4 = result_1;
+		UNROLL() for (i64 k_1 = 0ll; k_1 < 1ll; k_1++) {
+			i64 i_3 = SUB(i64, 1ll, k_1);
+			i64 i_4 = SUB(i64, 1ll, k_1);
+			u16 value_1 = v_4.at[i_3];
+			u16 value_2 = v_4.at[k_1];
+			v_4.at[k_1] = value_1;
+			v_4.at[i_4] = value_2;
 		}
-		array2_u16 v_8 = v_7;
-		i64 i_20 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
-		CHECK(((u64)i_20) < ((u64)args.halves_.len), 1, i_20, args.halves_.len);
-		CHECK(((u64)ADD(i64, i_20, 1ll)) < ((u64)args.halves_.len), 1, ADD(i64, i_20, 1ll), args.halves_.len);
-		ptr_u16 p_8 = args.halves_.data + i_20;
-		suri_store(p_8, v_8, suri_address(p_8));
+		array2_u16 v_5 = v_4;
+		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
+		CHECK_LT(i_3, args.halves_.len, 3);
+		CHECK_LT(ADD(i64, i_3, 1ll), args.halves_.len, 3);
+		ptr_u16 p_2 = args.halves_.data + i_3;
+		suri_store(p_2, v_5, suri_address(p_2));
 	}
 }
+// Lines: reverseAll 0 0 reverseVectors 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 reverseAll 0
 
 // Kernel device_test.diverge
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct8_3ead48fe> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct8_3ead48fe &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (args.way_ == 0ll) && (suri_thread < 40ll);
-	if (((b8)1) == result_1) {
+	SURI_BEGIN
+	if (((b8)1) == ((args.way_ == 0ll) && (suri_thread < 40ll))) {
 		suri_sync();
 	} else {
 		b8 truth_1 = args.way_ == 1ll;
-		if (truth_1) {
-			i64 result_2 = suri_thread & 31ll;
-			truth_1 = !(result_2 == 3ll);
-		}
-		b8 result_3 = truth_1;
-		if (((b8)1) == result_3) {
-			i64 result_4 = suri_warp_sum_i64(1ll);
+		if (truth_1) { truth_1 = !((suri_thread & 31ll) == 3ll); }
+		if (((b8)1) == truth_1) {
+			i64 result_1 = suri_warp_sum_i64(1ll);
 		} else {
 			b8 truth_2 = args.way_ == 2ll;
-			if (truth_2) {
-				i64 result_5 = suri_thread >> 5ull;
-				truth_2 = result_5 == 0ll;
-			}
-			b8 result_6 = truth_2;
-			if (((b8)1) == result_6) {
+			if (truth_2) { truth_2 = (suri_thread >> 5ull) == 0ll; }
+			if (((b8)1) == truth_2) {
 				suri_sync();
 			} else {
 				if (((b8)1) == (args.way_ == 2ll)) {
 					suri_sync();
 				} else {
 					b8 truth_3 = args.way_ == 3ll;
-					if (truth_3) {
-						i64 result_7 = suri_thread & 31ll;
-						truth_3 = result_7 < 16ll;
-					}
-					b8 result_8 = truth_3;
-					if (((b8)1) == result_8) {
+					if (truth_3) { truth_3 = (suri_thread & 31ll) < 16ll; }
+					if (((b8)1) == truth_3) {
 						suri_sync_warp();
 					} else {
-						if (((b8)1) == (args.way_ == 3ll)) {
-							suri_sync();
-						}
+						if (((b8)1) == (args.way_ == 3ll)) { suri_sync(); }
 					}
 				}
 			}
 		}
 	}
 }
+// Lines: diverge 0 0 1 1 1 4 1 1 1 1 6 1 1 1 1 1 1 1 10 1 1 1 1 1 1 1 1 1 1 0
 
 // Kernel device_test.racy
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_581211a8> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_581211a8 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	__shared__ SURI_ALIGNED i32 shared_1[64ll];
 	__shared__ SURI_ALIGNED i32 shared_2[64ll];
 	for (i64 b_1 = suri_block; b_1 < args.flags_.len; b_1 += suri_blocks) {
 		i64 result_1 = suri_ticket(args.flags_.len);
-		b8 result_2 = suri_thread == 0ll;
-		if (result_2) {
-			CHECK(2ull <= ((u64)args.counts_.len), 6, 2ll, args.counts_.len);
+		if (suri_thread == 0ll) {
+			CHECK_LE(2ll, args.counts_.len, 0);
 			ptr_i32 values_data_1 = args.counts_.data + 2ll;
 			i64 values_len_1 = SUB(i64, args.counts_.len, 2ll);
 			if (0ll < result_1) {
 				i64 i_1 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.flags_.len), 0, i_1, args.flags_.len);
+				CHECK_LT(i_1, args.flags_.len, 1);
 				ptr_u32 p_1 = args.flags_.data + i_1;
-				u32 result_3;
-				if (!suri_await_u32(suri_state, p_1, 0u, &result_3)) return;
+				u32 result_2;
+				if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
 				i64 i_2 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_2) < ((u64)values_len_1), 1, i_2, values_len_1);
-				CHECK(((u64)result_1) < ((u64)values_len_1), 2, result_1, values_len_1);
+				CHECK_LT(i_2, values_len_1, 2);
+				CHECK_LT(result_1, values_len_1, 3);
 				values_data_1[result_1] = values_data_1[i_2];
 			}
-			CHECK(((u64)result_1) < ((u64)values_len_1), 3, result_1, values_len_1);
+			CHECK_LT(result_1, values_len_1, 4);
 			values_data_1[result_1] = ADD(i32, values_data_1[result_1], 1);
 			if (args.bug_ == 7ll) {
-				CHECK(((u64)result_1) < ((u64)args.flags_.len), 4, result_1, args.flags_.len);
-				ptr_u32 p_2 = args.flags_.data + result_1;
-				suri_atomic_store_u32(p_2, 1u);
+				CHECK_LT(result_1, args.flags_.len, 5);
+				ptr_u32 p_1 = args.flags_.data + result_1;
+				suri_atomic_store_u32(p_1, 1u);
 			} else {
-				CHECK(((u64)result_1) < ((u64)args.flags_.len), 5, result_1, args.flags_.len);
-				ptr_u32 p_3 = args.flags_.data + result_1;
-				suri_atomic_publish_u32(p_3, 1u);
+				CHECK_LT(result_1, args.flags_.len, 6);
+				ptr_u32 p_1 = args.flags_.data + result_1;
+				suri_atomic_publish_u32(p_1, 1u);
 			}
 		}
 	}
 	i64 n_1 = args.out_.len >> 6ull;
-	for (i64 b_2 = suri_block; b_2 < n_1; b_2 += suri_blocks) {
+	for (i64 b_1 = suri_block; b_1 < n_1; b_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 64ll, suri_threads), 1ll), suri_threads);
 		if (0ull < ((u64)args.counts_.len)) {
 			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 64ll) {
-					ptr_i32 p_4 = args.counts_.data + 0ll;
-					i32 result_4 = suri_atomic_add_i32(p_4, 1);
-					shared_1[i_3] = result_4;
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 64ll) {
+					ptr_i32 p_1 = args.counts_.data + 0ll;
+					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					shared_1[i_1] = result_1;
 				}
 			}
 		} else {
-			ROLLED
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_3 < 64ll) {
-					CHECK(0ull < ((u64)args.counts_.len), 7, 0ll, args.counts_.len);
-					ptr_i32 p_4 = args.counts_.data + 0ll;
-					i32 result_4 = suri_atomic_add_i32(p_4, 1);
-					shared_1[i_3] = result_4;
+			ROLLED for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 64ll) {
+					CHECK_LT(0ll, args.counts_.len, 7);
+					ptr_i32 p_1 = args.counts_.data + 0ll;
+					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					shared_1[i_1] = result_1;
 				}
 			}
 		}
-		if (!(args.bug_ == 1ll)) {
-			suri_sync();
-		}
+		if (!(args.bug_ == 1ll)) { suri_sync(); }
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 64ll, suri_threads), 1ll), suri_threads);
 		if ((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 63ll)) < 64ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 63ll)) < 64ull)) {
-			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-				if (i_4 < 64ll) {
-					i64 i_5 = SUB(i64, 63ll, i_4);
-					shared_2[i_4] = shared_1[i_5];
+			for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 64ll) {
+					i64 i_2 = SUB(i64, 63ll, i_1);
+					shared_2[i_1] = shared_1[i_2];
 				}
 			}
 		} else {
-			ROLLED
-			for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-				if (i_4 < 64ll) {
-					i64 i_5 = SUB(i64, 63ll, i_4);
-					CHECK(((u64)i_5) < 64ull, 11, i_5, 64ll);
-					shared_2[i_4] = shared_1[i_5];
+			ROLLED for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 64ll) {
+					i64 i_2 = SUB(i64, 63ll, i_1);
+					CHECK_LT(i_2, 64ll, 8);
+					shared_2[i_1] = shared_1[i_2];
 				}
 			}
 		}
 		if (args.bug_ == 4ll) {
-			i64 result_5 = suri_shuffle_i64(b_2, 0ll);
+			i64 result_1 = suri_shuffle_i64(b_1, 0ll);
 		} else {
-			if (!(args.bug_ == 3ll)) {
-				suri_sync_warp();
-			}
+			if (!(args.bug_ == 3ll)) { suri_sync_warp(); }
 		}
 		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 64ll, suri_threads), 1ll), suri_threads);
-		for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-			i64 i_6 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-			if (i_6 < 64ll) {
-				i64 i_7 = i_6 ^ 1ll;
-				CHECK(((u64)i_7) < 64ull, 8, i_7, 64ll);
-				i64 i_8 = ADD(i64, MUL(i64, b_2, 64ll), i_6);
-				CHECK(((u64)i_8) < ((u64)args.out_.len), 9, i_8, args.out_.len);
-				args.out_.data[i_8] = shared_2[i_7];
+		for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 64ll) {
+				i64 i_2 = i_1 ^ 1ll;
+				CHECK_LT(i_2, 64ll, 9);
+				i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
+				CHECK_LT(i_3, args.out_.len, 10);
+				args.out_.data[i_3] = shared_2[i_2];
 			}
 		}
-		if (!(args.bug_ == 2ll)) {
-			suri_sync();
-		}
+		if (!(args.bug_ == 2ll)) { suri_sync(); }
 	}
-	b8 result_6 = (args.bug_ == 5ll) && (suri_block == 0ll);
-	b8 truth_1 = result_6;
+	b8 truth_1 = (args.bug_ == 5ll) && (suri_block == 0ll);
 	if (!truth_1) {
 		b8 truth_2 = args.bug_ == 6ll;
-		if (truth_2) {
-			b8 result_7 = suri_thread == 0ll;
-			truth_2 = result_7;
-		}
-		b8 result_8 = truth_2;
-		truth_1 = result_8;
+		if (truth_2) { truth_2 = suri_thread == 0ll; }
+		truth_1 = truth_2;
 	}
-	b8 result_9 = truth_1;
-	if (result_9) {
-		CHECK(1ull < ((u64)args.counts_.len), 10, 1ll, args.counts_.len);
+	if (truth_1) {
+		CHECK_LT(1ll, args.counts_.len, 11);
 		args.counts_.data[1ll] = ADD(i32, args.counts_.data[1ll], 1);
 	}
 }
+// Lines: racy 0 0 0 0 3 3 4 5 5 5 relay 1 2 2 2 2 2 3 3 3 3 3 5 5 6 7 7 7 7 9 9 9 9 9 9 racy 8 8 9 9 9 9 9 10 10 10 10 10 10 10 10 9 10 10 10 10 10 10 10 12 15 15 15 15 15 16 16 16 16 16 16 16 15 16 16 16 16 16 16 18 18 18 20 20 23 23 23 23 24 24 24 24 24 24 24 26 26 30 30 30 30 30 30 30 31 31 31 0

@@ -2,140 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f64 suri_total_f64(const f64 *part) {
-	f64 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
-
-// Replaces *p by next, an expression in old, and returns old.
-#define suri_update(p, next) \
-	__typeof__(*p) old, wanted; \
-	__atomic_load(p, &old, __ATOMIC_RELAXED); \
-	do wanted = next; \
-	while (!__atomic_compare_exchange(p, &old, &wanted, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-	return old
-
-SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { suri_update(p, old + v); }
+#include "prelude.h"
 
 typedef struct { f64 at[16]; } array16_f64;
 typedef f64 *ptr_f64;
@@ -154,7 +21,7 @@ typedef struct { slice_f64 out_; slice_f64 x_; slice_i64 at_; } struct72_25ff860
 SURI_ASSERT(sizeof(struct72_25ff860b) == 72);
 
 // Kernel device_test.Dot
-SURI_FN void kernel15(const struct72_99697043 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__Dot, struct72_99697043) {
 	f64 sum_1 = 0.0;
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -162,81 +29,75 @@ SURI_FN void kernel15(const struct72_99697043 args, suri_control *suri_state, ch
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-			LANES
-			for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+			LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 				i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, group_1, 16ll)), lane_1);
 				sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(args.x_.data[i_1] * args.y_.data[i_1]);
 			}
 		}
-		ROLLED
-		for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+		ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 			i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
 			sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(args.x_.data[i_1] * args.y_.data[i_1]);
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.y_.len, 0);
 			sum_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = sum_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + UNFUSED(args.x_.data[i_1] * args.y_.data[i_1]);
 		}
 	}
 	sum_1 = sum_1 + suri_total_f64(&sum_parts_1.at[0ll]);
-	f64 result_1 = sum_1;
-	sum_1 = result_1;
-	CHECK(0ull < ((u64)args.out_.len), 1, 0ll, args.out_.len);
+	sum_1 = sum_1;
+	CHECK_LT(0ll, args.out_.len, 1);
 	ptr_f64 p_1 = args.out_.data + 0ll;
 	f64 v_1 = sum_1;
-	f64 result_2 = suri_atomic_add_f64(p_1, v_1);
+	f64 result_1 = suri_atomic_add_f64(p_1, v_1);
 }
-SURI_ENTRIES(kernel15, struct72_99697043)
+SURI_ENTRIES(device_test__Dot, struct72_99697043)
 
 // Kernel device_test.gather[float32, int32]
-SURI_FN void kernel16(const struct72_96f6be2c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__gather_float32_int32, struct72_96f6be2c) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.at_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.at_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			CHECK_LT(i_2, args.x_.len, 1);
 			args.out_.data[i_1] = args.x_.data[i_2];
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.at_.len, 0);
 			i64 i_2 = (i64)args.at_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			CHECK_LT(i_2, args.x_.len, 1);
 			args.out_.data[i_1] = args.x_.data[i_2];
 		}
 	}
 }
-SURI_ENTRIES(kernel16, struct72_96f6be2c)
+SURI_ENTRIES(device_test__gather_float32_int32, struct72_96f6be2c)
 
 // Kernel device_test.gather[float64, int64]
-SURI_FN void kernel17(const struct72_25ff860b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__gather_float64_int64, struct72_25ff860b) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.at_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = args.at_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			CHECK_LT(i_2, args.x_.len, 1);
 			args.out_.data[i_1] = args.x_.data[i_2];
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.at_.len), 1, i_1, args.at_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.at_.len, 0);
 			i64 i_2 = args.at_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			CHECK_LT(i_2, args.x_.len, 1);
 			args.out_.data[i_1] = args.x_.data[i_2];
 		}
 	}
 }
-SURI_ENTRIES(kernel17, struct72_25ff860b)
+SURI_ENTRIES(device_test__gather_float64_int64, struct72_25ff860b)
 
 void *suri_entry_af3bef7036b7c2ad(int kernel, int level) {
-	if (kernel == 15) return SURI_AT_LEVEL(kernel15, level);
-	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
-	if (kernel == 17) return SURI_AT_LEVEL(kernel17, level);
+	if (kernel == 15) return SURI_AT_LEVEL(device_test__Dot, level);
+	if (kernel == 16) return SURI_AT_LEVEL(device_test__gather_float32_int32, level);
+	if (kernel == 17) return SURI_AT_LEVEL(device_test__gather_float64_int64, level);
 	return 0;
 }

@@ -2,134 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-#define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
-
-SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef struct { i32 Count_; i32 Block_; i32 Thread_; } struct12_e4f5b0a2;
 SURI_ASSERT(sizeof(struct12_e4f5b0a2) == 12);
@@ -144,7 +17,7 @@ typedef struct { slice_i64 rounds_; i64 rows_; i64 cols_; } struct40_bce6df8f;
 SURI_ASSERT(sizeof(struct40_bce6df8f) == 40);
 
 // Kernel device_test.cover
-SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 	i64 lines_1 = MUL(i64, args.planes_, args.rows_);
 	i64 first_1 = suri_share(lines_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(lines_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -162,10 +35,9 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 					(*v_1).Thread_ = 0;
 				}
 			} else {
-				ROLLED
-				for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
+				ROLLED for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
-					CHECK(((u64)i_1) < ((u64)args.cells_.len), 0, i_1, args.cells_.len);
+					CHECK_LT(i_1, args.cells_.len, 0);
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
 					i32 result_2 = suri_atomic_add_i32(p_1, 1);
@@ -183,24 +55,23 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 			i64 first_2 = suri_share(n_1, suri_block, suri_blocks);
 			i64 end_2 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 			if ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.cells_.len))) {
-				for (i64 i_2 = first_2; i_2 < end_2; i_2++) {
-					ptr_struct12_e4f5b0a2 v_2 = args.cells_.data + i_2;
-					ptr_i32 p_2 = &(*v_2).Count_;
-					i32 result_3 = suri_atomic_add_i32(p_2, 1);
-					i32 value_2 = (i32)suri_block;
-					(*v_2).Block_ = value_2;
-					(*v_2).Thread_ = 0;
+				for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+					ptr_i32 p_1 = &(*v_1).Count_;
+					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					i32 value_1 = (i32)suri_block;
+					(*v_1).Block_ = value_1;
+					(*v_1).Thread_ = 0;
 				}
 			} else {
-				ROLLED
-				for (i64 i_2 = first_2; i_2 < end_2; i_2++) {
-					CHECK(((u64)i_2) < ((u64)args.cells_.len), 1, i_2, args.cells_.len);
-					ptr_struct12_e4f5b0a2 v_2 = args.cells_.data + i_2;
-					ptr_i32 p_2 = &(*v_2).Count_;
-					i32 result_3 = suri_atomic_add_i32(p_2, 1);
-					i32 value_2 = (i32)suri_block;
-					(*v_2).Block_ = value_2;
-					(*v_2).Thread_ = 0;
+				ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+					CHECK_LT(i_1, args.cells_.len, 1);
+					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+					ptr_i32 p_1 = &(*v_1).Count_;
+					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					i32 value_1 = (i32)suri_block;
+					(*v_1).Block_ = value_1;
+					(*v_1).Thread_ = 0;
 				}
 			}
 		} else {
@@ -208,241 +79,232 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 				i64 rows_1 = suri_max_i64(lines_1, 0ll);
 				i64 cols_1 = suri_max_i64(args.cols_, 0ll);
 				i64 cells_1 = MUL(i64, rows_1, cols_1);
-				i64 first_3 = suri_share(cells_1, suri_block, suri_blocks);
-				i64 end_3 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
-				i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, end_3, cols_1), 1ll), cols_1);
-				for (i64 line_2 = suri_div_i64(first_3, cols_1); line_2 < end_4; line_2++) {
-					i64 start_1 = MUL(i64, line_2, cols_1);
-					i64 from_1 = suri_max_i64(SUB(i64, first_3, start_1), 0ll);
-					i64 end_5 = suri_min_i64(SUB(i64, end_3, start_1), cols_1);
-					if ((((((u64)SUB(i64, SUB(i64, end_5, from_1), 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, ADD(i64, line_2, 1ll), args.cols_)) <= ((u64)args.cells_.cap))) && (((u64)MUL(i64, line_2, args.cols_)) <= ((u64)MUL(i64, ADD(i64, line_2, 1ll), args.cols_)))) && (((u64)ADD(i64, ADD(i64, from_1, SUB(i64, end_5, from_1)), -1ll)) < ((u64)SUB(i64, MUL(i64, ADD(i64, line_2, 1ll), args.cols_), MUL(i64, line_2, args.cols_))))) {
-						for (i64 col_2 = from_1; col_2 < end_5; col_2++) {
-							i64 i_3 = MUL(i64, line_2, args.cols_);
-							i64 i_4 = MUL(i64, ADD(i64, line_2, 1ll), args.cols_);
-							ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_3;
-							i64 x_len_1 = SUB(i64, i_4, i_3);
-							ptr_struct12_e4f5b0a2 v_3 = x_data_1 + col_2;
-							ptr_i32 p_3 = &(*v_3).Count_;
-							i32 result_4 = suri_atomic_add_i32(p_3, 1);
-							i32 value_3 = (i32)suri_block;
-							(*v_3).Block_ = value_3;
-							(*v_3).Thread_ = 0;
+				i64 first_2 = suri_share(cells_1, suri_block, suri_blocks);
+				i64 end_2 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, end_2, cols_1), 1ll), cols_1);
+				for (i64 line_1 = suri_div_i64(first_2, cols_1); line_1 < end_3; line_1++) {
+					i64 start_1 = MUL(i64, line_1, cols_1);
+					i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
+					i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
+					if ((((((u64)SUB(i64, SUB(i64, end_4, from_1), 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, ADD(i64, line_1, 1ll), args.cols_)) <= ((u64)args.cells_.cap))) && (((u64)MUL(i64, line_1, args.cols_)) <= ((u64)MUL(i64, ADD(i64, line_1, 1ll), args.cols_)))) && (((u64)ADD(i64, ADD(i64, from_1, SUB(i64, end_4, from_1)), -1ll)) < ((u64)SUB(i64, MUL(i64, ADD(i64, line_1, 1ll), args.cols_), MUL(i64, line_1, args.cols_))))) {
+						for (i64 col_1 = from_1; col_1 < end_4; col_1++) {
+							i64 i_1 = MUL(i64, line_1, args.cols_);
+							i64 i_2 = MUL(i64, ADD(i64, line_1, 1ll), args.cols_);
+							ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+							i64 x_len_1 = SUB(i64, i_2, i_1);
+							ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+							ptr_i32 p_1 = &(*v_1).Count_;
+							i32 result_1 = suri_atomic_add_i32(p_1, 1);
+							i32 value_1 = (i32)suri_block;
+							(*v_1).Block_ = value_1;
+							(*v_1).Thread_ = 0;
 						}
 					} else {
-						ROLLED
-						for (i64 col_2 = from_1; col_2 < end_5; col_2++) {
-							i64 i_3 = MUL(i64, line_2, args.cols_);
-							i64 i_4 = MUL(i64, ADD(i64, line_2, 1ll), args.cols_);
-							CHECK(((u64)i_4) <= ((u64)args.cells_.cap), 2, i_4, args.cells_.cap);
-							CHECK(((u64)i_3) <= ((u64)i_4), 2, i_3, i_4);
-							ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_3;
-							i64 x_len_1 = SUB(i64, i_4, i_3);
-							CHECK(((u64)col_2) < ((u64)x_len_1), 3, col_2, x_len_1);
-							ptr_struct12_e4f5b0a2 v_3 = x_data_1 + col_2;
-							ptr_i32 p_3 = &(*v_3).Count_;
-							i32 result_4 = suri_atomic_add_i32(p_3, 1);
-							i32 value_3 = (i32)suri_block;
-							(*v_3).Block_ = value_3;
-							(*v_3).Thread_ = 0;
+						ROLLED for (i64 col_1 = from_1; col_1 < end_4; col_1++) {
+							i64 i_1 = MUL(i64, line_1, args.cols_);
+							i64 i_2 = MUL(i64, ADD(i64, line_1, 1ll), args.cols_);
+							CHECK_LE(i_2, args.cells_.cap, 2);
+							CHECK_LE(i_1, i_2, 2);
+							ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+							i64 x_len_1 = SUB(i64, i_2, i_1);
+							CHECK_LT(col_1, x_len_1, 3);
+							ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+							ptr_i32 p_1 = &(*v_1).Count_;
+							i32 result_1 = suri_atomic_add_i32(p_1, 1);
+							i32 value_1 = (i32)suri_block;
+							(*v_1).Block_ = value_1;
+							(*v_1).Thread_ = 0;
 						}
 					}
 				}
 			} else {
 				if (args.nesting_ == 3ll) {
 					i64 planes_1 = suri_max_i64(args.planes_, 0ll);
-					i64 rows_2 = suri_max_i64(args.rows_, 0ll);
-					i64 cols_2 = suri_max_i64(args.cols_, 0ll);
-					i64 cells_2 = MUL(i64, MUL(i64, planes_1, rows_2), cols_2);
-					i64 first_4 = suri_share(cells_2, suri_block, suri_blocks);
-					i64 end_6 = suri_share(cells_2, ADD(i64, suri_block, 1ll), suri_blocks);
-					i64 end_7 = suri_div_i64(SUB(i64, ADD(i64, end_6, cols_2), 1ll), cols_2);
-					for (i64 c_1 = suri_div_i64(first_4, cols_2); c_1 < end_7; c_1++) {
-						i64 start_2 = MUL(i64, c_1, cols_2);
-						i64 from_2 = suri_max_i64(SUB(i64, first_4, start_2), 0ll);
-						i64 end_8 = suri_min_i64(SUB(i64, end_6, start_2), cols_2);
-						if (((((u64)SUB(i64, SUB(i64, end_8, from_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), rows_2))), args.cols_), from_2), SUB(i64, end_8, from_2)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_2), rows_2))), args.cols_), from_2)) < ((u64)args.cells_.len))) {
-							for (i64 i_5 = from_2; i_5 < end_8; i_5++) {
-								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_2);
-								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_2));
-								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_5);
-								ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_6;
-								ptr_i32 p_4 = &(*v_4).Count_;
-								i32 result_5 = suri_atomic_add_i32(p_4, 1);
-								i32 value_4 = (i32)suri_block;
-								(*v_4).Block_ = value_4;
-								(*v_4).Thread_ = 0;
+					i64 rows_1 = suri_max_i64(args.rows_, 0ll);
+					i64 cols_1 = suri_max_i64(args.cols_, 0ll);
+					i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
+					i64 first_2 = suri_share(cells_1, suri_block, suri_blocks);
+					i64 end_2 = suri_share(cells_1, ADD(i64, suri_block, 1ll), suri_blocks);
+					i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, end_2, cols_1), 1ll), cols_1);
+					for (i64 c_1 = suri_div_i64(first_2, cols_1); c_1 < end_3; c_1++) {
+						i64 start_1 = MUL(i64, c_1, cols_1);
+						i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
+						i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
+						if (((((u64)SUB(i64, SUB(i64, end_4, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.cols_), from_1), SUB(i64, end_4, from_1)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.cols_), from_1)) < ((u64)args.cells_.len))) {
+							for (i64 i_1 = from_1; i_1 < end_4; i_1++) {
+								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
+								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
+								i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_1);
+								ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_2;
+								ptr_i32 p_1 = &(*v_1).Count_;
+								i32 result_1 = suri_atomic_add_i32(p_1, 1);
+								i32 value_1 = (i32)suri_block;
+								(*v_1).Block_ = value_1;
+								(*v_1).Thread_ = 0;
 							}
 						} else {
-							ROLLED
-							for (i64 i_5 = from_2; i_5 < end_8; i_5++) {
-								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_2);
-								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_2));
-								i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_5);
-								CHECK(((u64)i_6) < ((u64)args.cells_.len), 4, i_6, args.cells_.len);
-								ptr_struct12_e4f5b0a2 v_4 = args.cells_.data + i_6;
-								ptr_i32 p_4 = &(*v_4).Count_;
-								i32 result_5 = suri_atomic_add_i32(p_4, 1);
-								i32 value_4 = (i32)suri_block;
-								(*v_4).Block_ = value_4;
-								(*v_4).Thread_ = 0;
+							ROLLED for (i64 i_1 = from_1; i_1 < end_4; i_1++) {
+								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
+								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
+								i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_1);
+								CHECK_LT(i_2, args.cells_.len, 4);
+								ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_2;
+								ptr_i32 p_1 = &(*v_1).Count_;
+								i32 result_1 = suri_atomic_add_i32(p_1, 1);
+								i32 value_1 = (i32)suri_block;
+								(*v_1).Block_ = value_1;
+								(*v_1).Thread_ = 0;
 							}
 						}
 					}
 				} else {
 					if ((args.nesting_ == 4ll) || (args.nesting_ == 5ll)) {
-						i64 first_5 = suri_share(lines_1, suri_block, suri_blocks);
-						i64 end_9 = suri_share(lines_1, ADD(i64, suri_block, 1ll), suri_blocks);
-						for (i64 line_3 = first_5; line_3 < end_9; line_3++) {
-							i64 i_7 = MUL(i64, line_3, args.cols_);
-							CHECK(((u64)i_7) <= ((u64)args.cells_.len), 5, i_7, args.cells_.len);
-							ptr_struct12_e4f5b0a2 x_data_2 = args.cells_.data + i_7;
-							i64 x_cap_1 = SUB(i64, args.cells_.cap, i_7);
-							CHECK(((u64)args.cols_) <= ((u64)x_cap_1), 6, args.cols_, x_cap_1);
+						i64 first_2 = suri_share(lines_1, suri_block, suri_blocks);
+						i64 end_2 = suri_share(lines_1, ADD(i64, suri_block, 1ll), suri_blocks);
+						for (i64 line_1 = first_2; line_1 < end_2; line_1++) {
+							i64 i_1 = MUL(i64, line_1, args.cols_);
+							CHECK_LE(i_1, args.cells_.len, 5);
+							ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+							i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
+							CHECK_LE(args.cols_, x_cap_1, 6);
 							b8 padded_1 = args.nesting_ == 5ll;
 							{
 								if (padded_1) {
-									for (i64 col_3 = 0ll; col_3 < args.cols_; col_3++) {
-										ptr_struct12_e4f5b0a2 v_5 = x_data_2 + col_3;
-										ptr_i32 p_5 = &(*v_5).Count_;
-										i32 result_6 = suri_atomic_add_i32(p_5, 1);
-										i32 value_5 = (i32)suri_block;
-										(*v_5).Block_ = value_5;
-										(*v_5).Thread_ = 0;
+									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
+										ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+										ptr_i32 p_1 = &(*v_1).Count_;
+										i32 result_1 = suri_atomic_add_i32(p_1, 1);
+										i32 value_1 = (i32)suri_block;
+										(*v_1).Block_ = value_1;
+										(*v_1).Thread_ = 0;
 									}
-									goto done_1;
+									goto coverLine_done_1;
 								}
-								for (i64 col_4 = 0ll; col_4 < args.cols_; col_4++) {
-									ptr_struct12_e4f5b0a2 v_6 = x_data_2 + col_4;
-									ptr_i32 p_6 = &(*v_6).Count_;
-									i32 result_7 = suri_atomic_add_i32(p_6, 1);
-									i32 value_6 = (i32)suri_block;
-									(*v_6).Block_ = value_6;
-									(*v_6).Thread_ = 0;
+								for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
+									ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+									ptr_i32 p_1 = &(*v_1).Count_;
+									i32 result_1 = suri_atomic_add_i32(p_1, 1);
+									i32 value_1 = (i32)suri_block;
+									(*v_1).Block_ = value_1;
+									(*v_1).Thread_ = 0;
 								}
-							} done_1:;
+							} coverLine_done_1:;
 						}
 					} else {
 						if ((args.nesting_ == 6ll) || (args.nesting_ == 7ll)) {
-							i64 first_6 = suri_share(args.planes_, suri_block, suri_blocks);
-							i64 end_10 = suri_share(args.planes_, ADD(i64, suri_block, 1ll), suri_blocks);
-							for (i64 plane_1 = first_6; plane_1 < end_10; plane_1++) {
+							i64 first_2 = suri_share(args.planes_, suri_block, suri_blocks);
+							i64 end_2 = suri_share(args.planes_, ADD(i64, suri_block, 1ll), suri_blocks);
+							for (i64 plane_1 = first_2; plane_1 < end_2; plane_1++) {
 								for (i64 row_1 = 0ll; row_1 < args.rows_; row_1++) {
-									i64 i_8 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_1), args.cols_);
-									CHECK(((u64)i_8) <= ((u64)args.cells_.len), 7, i_8, args.cells_.len);
-									ptr_struct12_e4f5b0a2 x_data_3 = args.cells_.data + i_8;
-									i64 x_cap_2 = SUB(i64, args.cells_.cap, i_8);
-									CHECK(((u64)args.cols_) <= ((u64)x_cap_2), 8, args.cols_, x_cap_2);
-									b8 padded_2 = args.nesting_ == 7ll;
+									i64 i_1 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_1), args.cols_);
+									CHECK_LE(i_1, args.cells_.len, 7);
+									ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+									i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
+									CHECK_LE(args.cols_, x_cap_1, 8);
+									b8 padded_1 = args.nesting_ == 7ll;
 									{
-										if (padded_2) {
-											for (i64 col_5 = 0ll; col_5 < args.cols_; col_5++) {
-												ptr_struct12_e4f5b0a2 v_7 = x_data_3 + col_5;
-												ptr_i32 p_7 = &(*v_7).Count_;
-												i32 result_8 = suri_atomic_add_i32(p_7, 1);
-												i32 value_7 = (i32)suri_block;
-												(*v_7).Block_ = value_7;
-												(*v_7).Thread_ = 0;
+										if (padded_1) {
+											for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
+												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+												ptr_i32 p_1 = &(*v_1).Count_;
+												i32 result_1 = suri_atomic_add_i32(p_1, 1);
+												i32 value_1 = (i32)suri_block;
+												(*v_1).Block_ = value_1;
+												(*v_1).Thread_ = 0;
 											}
-											goto done_2;
+											goto coverLine_done_2;
 										}
-										for (i64 col_6 = 0ll; col_6 < args.cols_; col_6++) {
-											ptr_struct12_e4f5b0a2 v_8 = x_data_3 + col_6;
-											ptr_i32 p_8 = &(*v_8).Count_;
-											i32 result_9 = suri_atomic_add_i32(p_8, 1);
-											i32 value_8 = (i32)suri_block;
-											(*v_8).Block_ = value_8;
-											(*v_8).Thread_ = 0;
+										for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
+											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+											ptr_i32 p_1 = &(*v_1).Count_;
+											i32 result_1 = suri_atomic_add_i32(p_1, 1);
+											i32 value_1 = (i32)suri_block;
+											(*v_1).Block_ = value_1;
+											(*v_1).Thread_ = 0;
 										}
-									} done_2:;
+									} coverLine_done_2:;
 								}
 							}
 						} else {
-							i64 first_7 = suri_share(lines_1, suri_block, suri_blocks);
-							i64 end_11 = suri_share(lines_1, ADD(i64, suri_block, 1ll), suri_blocks);
-							for (i64 line_4 = first_7; line_4 < end_11; line_4++) {
-								i64 i_9 = MUL(i64, line_4, args.cols_);
-								CHECK(((u64)i_9) <= ((u64)args.cells_.len), 9, i_9, args.cells_.len);
-								ptr_struct12_e4f5b0a2 x_data_4 = args.cells_.data + i_9;
-								i64 x_cap_3 = SUB(i64, args.cells_.cap, i_9);
-								CHECK(((u64)args.cols_) <= ((u64)x_cap_3), 10, args.cols_, x_cap_3);
+							i64 first_2 = suri_share(lines_1, suri_block, suri_blocks);
+							i64 end_2 = suri_share(lines_1, ADD(i64, suri_block, 1ll), suri_blocks);
+							for (i64 line_1 = first_2; line_1 < end_2; line_1++) {
+								i64 i_1 = MUL(i64, line_1, args.cols_);
+								CHECK_LE(i_1, args.cells_.len, 9);
+								ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+								i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
+								CHECK_LE(args.cols_, x_cap_1, 10);
 								i64 way_1 = SUB(i64, args.nesting_, 8ll);
 								if (way_1 == 0ll) {
-									for (i64 col_7 = 0ll; col_7 < args.cols_; col_7++) {
-										ptr_struct12_e4f5b0a2 v_9 = x_data_4 + col_7;
-										ptr_i32 p_9 = &(*v_9).Count_;
-										i32 result_10 = suri_atomic_add_i32(p_9, 1);
-										i32 value_9 = (i32)suri_block;
-										(*v_9).Block_ = value_9;
-										(*v_9).Thread_ = 0;
+									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
+										ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+										ptr_i32 p_1 = &(*v_1).Count_;
+										i32 result_1 = suri_atomic_add_i32(p_1, 1);
+										i32 value_1 = (i32)suri_block;
+										(*v_1).Block_ = value_1;
+										(*v_1).Thread_ = 0;
 									}
 								} else {
 									if (way_1 == 1ll) {
 										for (i64 slot_1 = 0ll; slot_1 < args.cols_; slot_1++) {
-											ptr_struct12_e4f5b0a2 v_10 = x_data_4 + slot_1;
-											ptr_i32 p_10 = &(*v_10).Count_;
-											i32 result_11 = suri_atomic_add_i32(p_10, 1);
-											i32 value_10 = (i32)suri_block;
-											(*v_10).Block_ = value_10;
-											(*v_10).Thread_ = 0;
+											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + slot_1;
+											ptr_i32 p_1 = &(*v_1).Count_;
+											i32 result_1 = suri_atomic_add_i32(p_1, 1);
+											i32 value_1 = (i32)suri_block;
+											(*v_1).Block_ = value_1;
+											(*v_1).Thread_ = 0;
 										}
 									} else {
 										if (way_1 == 2ll) {
-											i64 n_2 = suri_min_i64(args.cols_, 300ll);
-											for (i64 group_1 = 0ll; group_1 < (suri_max_i64(n_2, 0ll) >> 5ull); group_1++) {
-												UNROLL(32)
-												for (i64 member_1 = 0ll; member_1 < 32ll; member_1++) {
-													i64 i_10 = ADD(i64, MUL(i64, group_1, 32ll), member_1);
-													i64 i_11 = ADD(i64, MUL(i64, group_1, 32ll), member_1);
-													CHECK(((u64)i_11) < ((u64)args.cols_), 11, i_11, args.cols_);
-													ptr_struct12_e4f5b0a2 v_11 = x_data_4 + i_11;
-													ptr_i32 p_11 = &(*v_11).Count_;
-													i32 result_12 = suri_atomic_add_i32(p_11, 1);
-													i32 value_11 = (i32)suri_block;
-													(*v_11).Block_ = value_11;
-													(*v_11).Thread_ = 0;
+											i64 n_1 = suri_min_i64(args.cols_, 300ll);
+											for (i64 group_1 = 0ll; group_1 < (suri_max_i64(n_1, 0ll) >> 5ull); group_1++) {
+												UNROLL(32) for (i64 member_1 = 0ll; member_1 < 32ll; member_1++) {
+													i64 i_2 = ADD(i64, MUL(i64, group_1, 32ll), member_1);
+													i64 i_3 = ADD(i64, MUL(i64, group_1, 32ll), member_1);
+													CHECK_LT(i_3, args.cols_, 11);
+													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+													ptr_i32 p_1 = &(*v_1).Count_;
+													i32 result_1 = suri_atomic_add_i32(p_1, 1);
+													i32 value_1 = (i32)suri_block;
+													(*v_1).Block_ = value_1;
+													(*v_1).Thread_ = 0;
 												}
 											}
-											ROLLED
-											for (i64 i_10 = MUL(i64, suri_max_i64(n_2, 0ll) >> 5ull, 32ll); i_10 < n_2; i_10++) {
-												i64 i_11 = ADD(i64, MUL(i64, i_10 >> 5ull, 32ll), i_10 & 31ll);
-												CHECK(((u64)i_11) < ((u64)args.cols_), 11, i_11, args.cols_);
-												ptr_struct12_e4f5b0a2 v_11 = x_data_4 + i_11;
-												ptr_i32 p_11 = &(*v_11).Count_;
-												i32 result_12 = suri_atomic_add_i32(p_11, 1);
-												i32 value_11 = (i32)suri_block;
-												(*v_11).Block_ = value_11;
-												(*v_11).Thread_ = 0;
+											ROLLED for (i64 i_2 = MUL(i64, suri_max_i64(n_1, 0ll) >> 5ull, 32ll); i_2 < n_1; i_2++) {
+												i64 i_3 = ADD(i64, MUL(i64, i_2 >> 5ull, 32ll), i_2 & 31ll);
+												CHECK_LT(i_3, args.cols_, 11);
+												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+												ptr_i32 p_1 = &(*v_1).Count_;
+												i32 result_1 = suri_atomic_add_i32(p_1, 1);
+												i32 value_1 = (i32)suri_block;
+												(*v_1).Block_ = value_1;
+												(*v_1).Thread_ = 0;
 											}
 										} else {
 											{
 												if (299ull < ((u64)args.cols_)) {
-													for (i64 col_8 = 0ll; col_8 < 300ll; col_8++) {
-														if (args.cols_ <= col_8) {
-															goto done_3;
-														}
-														ptr_struct12_e4f5b0a2 v_12 = x_data_4 + col_8;
-														ptr_i32 p_12 = &(*v_12).Count_;
-														i32 result_13 = suri_atomic_add_i32(p_12, 1);
-														i32 value_12 = (i32)suri_block;
-														(*v_12).Block_ = value_12;
-														(*v_12).Thread_ = 0;
+													for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
+														if (args.cols_ <= col_1) { goto note_done_1; }
+														ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+														ptr_i32 p_1 = &(*v_1).Count_;
+														i32 result_1 = suri_atomic_add_i32(p_1, 1);
+														i32 value_1 = (i32)suri_block;
+														(*v_1).Block_ = value_1;
+														(*v_1).Thread_ = 0;
 													}
 												} else {
-													ROLLED
-													for (i64 col_8 = 0ll; col_8 < 300ll; col_8++) {
-														if (args.cols_ <= col_8) {
-															goto done_3;
-														}
-														CHECK(((u64)col_8) < ((u64)args.cols_), 12, col_8, args.cols_);
-														ptr_struct12_e4f5b0a2 v_12 = x_data_4 + col_8;
-														ptr_i32 p_12 = &(*v_12).Count_;
-														i32 result_13 = suri_atomic_add_i32(p_12, 1);
-														i32 value_12 = (i32)suri_block;
-														(*v_12).Block_ = value_12;
-														(*v_12).Thread_ = 0;
+													ROLLED for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
+														if (args.cols_ <= col_1) { goto note_done_1; }
+														CHECK_LT(col_1, args.cols_, 12);
+														ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+														ptr_i32 p_1 = &(*v_1).Count_;
+														i32 result_1 = suri_atomic_add_i32(p_1, 1);
+														i32 value_1 = (i32)suri_block;
+														(*v_1).Block_ = value_1;
+														(*v_1).Thread_ = 0;
 													}
 												}
-											} done_3:;
+											} note_done_1:;
 										}
 									}
 								}
@@ -454,10 +316,10 @@ SURI_FN void kernel19(const struct56_0a02cf1e args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel19, struct56_0a02cf1e)
+SURI_ENTRIES(device_test__cover, struct56_0a02cf1e)
 
 // Kernel device_test.countRounds
-SURI_FN void kernel20(const struct40_bce6df8f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__countRounds, struct40_bce6df8f) {
 	i64 rows_1 = suri_max_i64(args.rows_, 0ll);
 	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
@@ -474,45 +336,42 @@ SURI_FN void kernel20(const struct40_bce6df8f args, suri_control *suri_state, ch
 				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 			}
 		} else {
-			ROLLED
-			for (i64 i_2 = from_1; i_2 < end_3; i_2++) {
-				CHECK(0ull < ((u64)args.rounds_.len), 0, 0ll, args.rounds_.len);
+			ROLLED for (i64 i_2 = from_1; i_2 < end_3; i_2++) {
+				CHECK_LT(0ll, args.rounds_.len, 0);
 				ptr_i64 p_1 = args.rounds_.data + 0ll;
 				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 			}
 		}
 	}
 	i64 first_2 = suri_share(args.rows_, suri_block, suri_blocks);
-	i64 end_4 = suri_share(args.rows_, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 end_3 = suri_share(args.rows_, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (0ull < ((u64)args.rounds_.len)) {
-		for (i64 i_3 = first_2; i_3 < end_4; i_3++) {
-			ptr_i64 p_2 = args.rounds_.data + 0ll;
-			i64 result_2 = suri_atomic_add_i64(p_2, 1ll);
+		for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
+			ptr_i64 p_1 = args.rounds_.data + 0ll;
+			i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 		}
 	} else {
-		ROLLED
-		for (i64 i_3 = first_2; i_3 < end_4; i_3++) {
-			CHECK(0ull < ((u64)args.rounds_.len), 1, 0ll, args.rounds_.len);
-			ptr_i64 p_2 = args.rounds_.data + 0ll;
-			i64 result_2 = suri_atomic_add_i64(p_2, 1ll);
+		ROLLED for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
+			CHECK_LT(0ll, args.rounds_.len, 1);
+			ptr_i64 p_1 = args.rounds_.data + 0ll;
+			i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
 		}
 	}
-	b8 result_3 = suri_block == 0ll;
-	if (result_3) {
-		CHECK(1ull < ((u64)args.rounds_.len), 2, 1ll, args.rounds_.len);
+	if (suri_block == 0ll) {
+		CHECK_LT(1ll, args.rounds_.len, 2);
 		args.rounds_.data[1ll] = ADD(i64, args.rounds_.data[1ll], 1ll);
 	}
-	CHECK(2ull < ((u64)args.rounds_.len), 3, 2ll, args.rounds_.len);
-	ptr_i64 p_3 = args.rounds_.data + 2ll;
-	i64 result_4 = suri_atomic_add_i64(p_3, 1ll);
-	CHECK(3ull < ((u64)args.rounds_.len), 4, 3ll, args.rounds_.len);
-	ptr_i64 p_4 = args.rounds_.data + 3ll;
-	i64 result_5 = suri_atomic_add_i64(p_4, 1ll);
+	CHECK_LT(2ll, args.rounds_.len, 3);
+	ptr_i64 p_1 = args.rounds_.data + 2ll;
+	i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+	CHECK_LT(3ll, args.rounds_.len, 4);
+	ptr_i64 p_2 = args.rounds_.data + 3ll;
+	i64 result_2 = suri_atomic_add_i64(p_2, 1ll);
 }
-SURI_ENTRIES(kernel20, struct40_bce6df8f)
+SURI_ENTRIES(device_test__countRounds, struct40_bce6df8f)
 
 void *suri_entry_d99a0389b5ff2edb(int kernel, int level) {
-	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
-	if (kernel == 20) return SURI_AT_LEVEL(kernel20, level);
+	if (kernel == 19) return SURI_AT_LEVEL(device_test__cover, level);
+	if (kernel == 20) return SURI_AT_LEVEL(device_test__countRounds, level);
 	return 0;
 }

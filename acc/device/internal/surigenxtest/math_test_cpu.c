@@ -2,120 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
+#include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f64 acos(f64) __attribute__((const));
@@ -188,7 +75,7 @@ typedef struct { slice_array4_u32 counters_; slice_array2_u32 keys_; } struct48_
 SURI_ASSERT(sizeof(struct48_fb85c07c) == 48);
 
 // Kernel device_test.evaluate
-SURI_FN void kernel21(const struct72_ea44f234 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__evaluate, struct72_ea44f234) {
 	i64 first_1 = suri_share(args.in_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.in_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.narrow_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.wide_.len))) {
@@ -203,60 +90,56 @@ SURI_FN void kernel21(const struct72_ea44f234 args, suri_control *suri_state, ch
 			f32 result_4 = truncf(x_2);
 			f32 result_5 = roundf(x_2);
 			f32 result_6 = sqrtf(x_2);
-			f32 result_7 = sqrtf(x_2);
-			f32 result_8 = 1.0f / result_7;
-			f32 result_9 = expf(x_2);
-			f32 result_10 = exp2f(x_2);
-			f32 result_11 = logf(x_2);
-			f32 result_12 = log2f(x_2);
-			f32 result_13 = sinf(x_2);
-			f32 result_14 = cosf(x_2);
-			f32 result_15 = tanhf(x_2);
-			f32 result_16 = erff(x_2);
-			f32 result_17 = atan2f(x_2, y_2);
-			f32 result_18 = powf(x_2, y_2);
-			array17_f32 result_19 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, result_17, result_18});
-			f64 result_20 = rint(x_1);
-			f64 result_21 = fmod(x_1, y_1);
-			f64 result_22 = remainder(x_1, y_1);
-			f64 result_23 = fma(x_1, y_1, x_1);
-			f64 result_24 = logb(x_1);
-			f64 result_25 = copysign(x_1, y_1);
-			f64 result_26 = exp(x_1);
-			f64 result_27 = exp2(x_1);
-			f64 result_28 = expm1(x_1);
-			f64 result_29 = log(x_1);
-			f64 result_30 = log2(UNFUSED(x_1 * x_1) + 2.0);
-			f64 result_31 = log10(x_1);
-			f64 result_32 = log1p(x_1);
-			f64 result_33 = pow(x_1, y_1);
-			f64 result_34 = hypot(x_1, y_1);
-			f64 result_35 = sin(x_1);
-			f64 result_36 = cos(x_1);
-			f64 result_37 = tan(x_1);
-			f64 result_38 = asin(x_1 / 8.0);
-			f64 result_39 = acos(x_1 / 8.0);
-			f64 result_40 = atan(x_1);
-			f64 result_41 = atan2(x_1, y_1);
-			f64 result_42 = sinh(x_1);
-			f64 result_43 = cosh(x_1);
-			f64 result_44 = tanh(x_1);
-			f64 result_45 = atanh(x_1 / 4.0);
-			f64 result_46 = erf(x_1);
-			f64 result_47 = asinh(x_1);
-			f64 result_48 = acosh(x_1);
-			f64 result_49 = cbrt(x_1);
-			f64 result_50 = erfc(x_1);
-			f64 result_51 = tgamma(x_1);
-			array32_f64 result_52 = MAKE(array32_f64, {result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, result_49, result_50, result_51});
+			f32 result_7 = 1.0f / sqrtf(x_2);
+			f32 result_8 = expf(x_2);
+			f32 result_9 = exp2f(x_2);
+			f32 result_10 = logf(x_2);
+			f32 result_11 = log2f(x_2);
+			f32 result_12 = sinf(x_2);
+			f32 result_13 = cosf(x_2);
+			f32 result_14 = tanhf(x_2);
+			f32 result_15 = erff(x_2);
+			f32 result_16 = atan2f(x_2, y_2);
+			array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, powf(x_2, y_2)});
+			f64 result_18 = rint(x_1);
+			f64 result_19 = fmod(x_1, y_1);
+			f64 result_20 = remainder(x_1, y_1);
+			f64 result_21 = fma(x_1, y_1, x_1);
+			f64 result_22 = logb(x_1);
+			f64 result_23 = copysign(x_1, y_1);
+			f64 result_24 = exp(x_1);
+			f64 result_25 = exp2(x_1);
+			f64 result_26 = expm1(x_1);
+			f64 result_27 = log(x_1);
+			f64 result_28 = log2(UNFUSED(x_1 * x_1) + 2.0);
+			f64 result_29 = log10(x_1);
+			f64 result_30 = log1p(x_1);
+			f64 result_31 = pow(x_1, y_1);
+			f64 result_32 = hypot(x_1, y_1);
+			f64 result_33 = sin(x_1);
+			f64 result_34 = cos(x_1);
+			f64 result_35 = tan(x_1);
+			f64 result_36 = asin(x_1 / 8.0);
+			f64 result_37 = acos(x_1 / 8.0);
+			f64 result_38 = atan(x_1);
+			f64 result_39 = atan2(x_1, y_1);
+			f64 result_40 = sinh(x_1);
+			f64 result_41 = cosh(x_1);
+			f64 result_42 = tanh(x_1);
+			f64 result_43 = atanh(x_1 / 4.0);
+			f64 result_44 = erf(x_1);
+			f64 result_45 = asinh(x_1);
+			f64 result_46 = acosh(x_1);
+			f64 result_47 = cbrt(x_1);
+			f64 result_48 = erfc(x_1);
+			array32_f64 result_49 = MAKE(array32_f64, {result_18, result_19, result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, tgamma(x_1)});
 			ptr_array17_f32 p_1 = args.narrow_.data + i_1;
 			ptr_array32_f64 p_2 = args.wide_.data + i_1;
-			*p_1 = result_19;
-			*p_2 = result_52;
+			*p_1 = result_17;
+			*p_2 = result_49;
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			f64 x_1 = args.in_.data[i_1].at[0ll];
 			f64 y_1 = args.in_.data[i_1].at[1ll];
 			f32 x_2 = (f32)UNFUSED(x_1 * 16.0);
@@ -267,65 +150,62 @@ SURI_FN void kernel21(const struct72_ea44f234 args, suri_control *suri_state, ch
 			f32 result_4 = truncf(x_2);
 			f32 result_5 = roundf(x_2);
 			f32 result_6 = sqrtf(x_2);
-			f32 result_7 = sqrtf(x_2);
-			f32 result_8 = 1.0f / result_7;
-			f32 result_9 = expf(x_2);
-			f32 result_10 = exp2f(x_2);
-			f32 result_11 = logf(x_2);
-			f32 result_12 = log2f(x_2);
-			f32 result_13 = sinf(x_2);
-			f32 result_14 = cosf(x_2);
-			f32 result_15 = tanhf(x_2);
-			f32 result_16 = erff(x_2);
-			f32 result_17 = atan2f(x_2, y_2);
-			f32 result_18 = powf(x_2, y_2);
-			array17_f32 result_19 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, result_17, result_18});
-			f64 result_20 = rint(x_1);
-			f64 result_21 = fmod(x_1, y_1);
-			f64 result_22 = remainder(x_1, y_1);
-			f64 result_23 = fma(x_1, y_1, x_1);
-			f64 result_24 = logb(x_1);
-			f64 result_25 = copysign(x_1, y_1);
-			f64 result_26 = exp(x_1);
-			f64 result_27 = exp2(x_1);
-			f64 result_28 = expm1(x_1);
-			f64 result_29 = log(x_1);
-			f64 result_30 = log2(UNFUSED(x_1 * x_1) + 2.0);
-			f64 result_31 = log10(x_1);
-			f64 result_32 = log1p(x_1);
-			f64 result_33 = pow(x_1, y_1);
-			f64 result_34 = hypot(x_1, y_1);
-			f64 result_35 = sin(x_1);
-			f64 result_36 = cos(x_1);
-			f64 result_37 = tan(x_1);
-			f64 result_38 = asin(x_1 / 8.0);
-			f64 result_39 = acos(x_1 / 8.0);
-			f64 result_40 = atan(x_1);
-			f64 result_41 = atan2(x_1, y_1);
-			f64 result_42 = sinh(x_1);
-			f64 result_43 = cosh(x_1);
-			f64 result_44 = tanh(x_1);
-			f64 result_45 = atanh(x_1 / 4.0);
-			f64 result_46 = erf(x_1);
-			f64 result_47 = asinh(x_1);
-			f64 result_48 = acosh(x_1);
-			f64 result_49 = cbrt(x_1);
-			f64 result_50 = erfc(x_1);
-			f64 result_51 = tgamma(x_1);
-			array32_f64 result_52 = MAKE(array32_f64, {result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, result_49, result_50, result_51});
-			CHECK(((u64)i_1) < ((u64)args.narrow_.len), 0, i_1, args.narrow_.len);
-			CHECK(((u64)i_1) < ((u64)args.wide_.len), 1, i_1, args.wide_.len);
+			f32 result_7 = 1.0f / sqrtf(x_2);
+			f32 result_8 = expf(x_2);
+			f32 result_9 = exp2f(x_2);
+			f32 result_10 = logf(x_2);
+			f32 result_11 = log2f(x_2);
+			f32 result_12 = sinf(x_2);
+			f32 result_13 = cosf(x_2);
+			f32 result_14 = tanhf(x_2);
+			f32 result_15 = erff(x_2);
+			f32 result_16 = atan2f(x_2, y_2);
+			array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, powf(x_2, y_2)});
+			f64 result_18 = rint(x_1);
+			f64 result_19 = fmod(x_1, y_1);
+			f64 result_20 = remainder(x_1, y_1);
+			f64 result_21 = fma(x_1, y_1, x_1);
+			f64 result_22 = logb(x_1);
+			f64 result_23 = copysign(x_1, y_1);
+			f64 result_24 = exp(x_1);
+			f64 result_25 = exp2(x_1);
+			f64 result_26 = expm1(x_1);
+			f64 result_27 = log(x_1);
+			f64 result_28 = log2(UNFUSED(x_1 * x_1) + 2.0);
+			f64 result_29 = log10(x_1);
+			f64 result_30 = log1p(x_1);
+			f64 result_31 = pow(x_1, y_1);
+			f64 result_32 = hypot(x_1, y_1);
+			f64 result_33 = sin(x_1);
+			f64 result_34 = cos(x_1);
+			f64 result_35 = tan(x_1);
+			f64 result_36 = asin(x_1 / 8.0);
+			f64 result_37 = acos(x_1 / 8.0);
+			f64 result_38 = atan(x_1);
+			f64 result_39 = atan2(x_1, y_1);
+			f64 result_40 = sinh(x_1);
+			f64 result_41 = cosh(x_1);
+			f64 result_42 = tanh(x_1);
+			f64 result_43 = atanh(x_1 / 4.0);
+			f64 result_44 = erf(x_1);
+			f64 result_45 = asinh(x_1);
+			f64 result_46 = acosh(x_1);
+			f64 result_47 = cbrt(x_1);
+			f64 result_48 = erfc(x_1);
+			array32_f64 result_49 = MAKE(array32_f64, {result_18, result_19, result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, tgamma(x_1)});
+			CHECK_LT(i_1, args.narrow_.len, 0);
+			CHECK_LT(i_1, args.wide_.len, 1);
 			ptr_array17_f32 p_1 = args.narrow_.data + i_1;
 			ptr_array32_f64 p_2 = args.wide_.data + i_1;
-			*p_1 = result_19;
-			*p_2 = result_52;
+			*p_1 = result_17;
+			*p_2 = result_49;
 		}
 	}
 }
-SURI_ENTRIES(kernel21, struct72_ea44f234)
+SURI_ENTRIES(device_test__evaluate, struct72_ea44f234)
 
 // Kernel device_test.draw
-SURI_FN void kernel22(const struct48_fb85c07c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__draw, struct48_fb85c07c) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.counters_.len))) {
@@ -358,9 +238,8 @@ SURI_FN void kernel22(const struct48_fb85c07c args, suri_control *suri_state, ch
 			args.counters_.data[i_1] = result_1;
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.counters_.len), 0, i_1, args.counters_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.counters_.len, 0);
 			array4_u32 counter_1 = args.counters_.data[i_1];
 			array2_u32 key_1 = args.keys_.data[i_1];
 			u32 a_1 = counter_1.at[0ll];
@@ -386,15 +265,15 @@ SURI_FN void kernel22(const struct48_fb85c07c args, suri_control *suri_state, ch
 				k1_1 = value_6;
 			}
 			array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-			CHECK(((u64)i_1) < ((u64)args.counters_.len), 1, i_1, args.counters_.len);
+			CHECK_LT(i_1, args.counters_.len, 1);
 			args.counters_.data[i_1] = result_1;
 		}
 	}
 }
-SURI_ENTRIES(kernel22, struct48_fb85c07c)
+SURI_ENTRIES(device_test__draw, struct48_fb85c07c)
 
 void *suri_entry_3021558c838e479e(int kernel, int level) {
-	if (kernel == 21) return SURI_AT_LEVEL(kernel21, level);
-	if (kernel == 22) return SURI_AT_LEVEL(kernel22, level);
+	if (kernel == 21) return SURI_AT_LEVEL(device_test__evaluate, level);
+	if (kernel == 22) return SURI_AT_LEVEL(device_test__draw, level);
 	return 0;
 }

@@ -2,131 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-// The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
+#include "prelude.h"
 
 typedef i32 *ptr_i32;
 typedef u8 *ptr_u8;
@@ -152,7 +28,7 @@ typedef struct { slice_f32 floats_; slice_f64 doubles_; slice_u8 bytes_; slice_u
 SURI_ASSERT(sizeof(struct112_f35f04ba) == 112);
 
 // Kernel device_test.mirrorAll
-SURI_FN void kernel23(const struct104_8a472baf args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__mirrorAll, struct104_8a472baf) {
 	SURI_ALIGNED i32 shared_1[100ll];
 	SURI_ALIGNED i32 private_1[100ll];
 	char *const start_1 = suri_scratch;
@@ -174,11 +50,11 @@ SURI_FN void kernel23(const struct104_8a472baf args, suri_control *suri_state, c
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 b_1 = first_1; b_1 < end_1; b_1++) {
-		i64 i_2 = MUL(i64, b_1, 100ll);
-		CHECK(((u64)i_2) <= ((u64)args.small_.len), 0, i_2, args.small_.len);
-		ptr_i32 x_data_1 = args.small_.data + i_2;
-		i64 x_cap_1 = SUB(i64, args.small_.cap, i_2);
-		CHECK(100ull <= ((u64)x_cap_1), 1, 100ll, x_cap_1);
+		i64 i_1 = MUL(i64, b_1, 100ll);
+		CHECK_LE(i_1, args.small_.len, 0);
+		ptr_i32 x_data_1 = args.small_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.small_.cap, i_1);
+		CHECK_LE(100ll, x_cap_1, 1);
 		for (i64 slot_1 = 0ll; slot_1 < 100ll; slot_1++) {
 			ptr_i32 p_1 = shared_1 + slot_1;
 			i32 value_1 = x_data_1[slot_1];
@@ -187,151 +63,147 @@ SURI_FN void kernel23(const struct104_8a472baf args, suri_control *suri_state, c
 			*p_1 = value_1;
 			*p_2 = value_2;
 		}
-		for (i64 slot_2 = 0ll; slot_2 < 100ll; slot_2++) {
-			i64 i_3 = SUB(i64, 99ll, slot_2);
-			x_data_1[slot_2] = ADD(i32, private_1[slot_2], shared_1[i_3]);
+		for (i64 slot_1 = 0ll; slot_1 < 100ll; slot_1++) {
+			i64 i_2 = SUB(i64, 99ll, slot_1);
+			x_data_1[slot_1] = ADD(i32, private_1[slot_1], shared_1[i_2]);
 		}
 	}
-	CHECK(((u64)args.size_) <= 1073741824ull, 2, args.size_, 1073741824ll);
-	CHECK(((u64)args.size_) <= 1073741824ull, 3, args.size_, 1073741824ll);
+	CHECK_LE(args.size_, 1073741824ll, 3);
+	CHECK_LE(args.size_, 1073741824ll, 4);
 	i64 private_len_1 = SUB(i64, ADD(i64, args.size_, 1ll), 1ll);
-	for (i64 i_4 = 0ll; i_4 < private_len_1; i_4++) {
-		private_2[i_4] = (u8)0;
+	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_2[i_1] = (u8)0;
 	}
-	CHECK(((u64)args.size_) != 0ull, 4, args.size_, 0ll);
+	CHECK_NE(args.size_, 0ll, 5);
 	i64 n_2 = suri_div_i64(args.odd_.len, args.size_);
 	i64 first_2 = suri_share(n_2, suri_block, suri_blocks);
 	i64 end_2 = suri_share(n_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 b_2 = first_2; b_2 < end_2; b_2++) {
-		i64 i_5 = MUL(i64, b_2, args.size_);
-		CHECK(((u64)i_5) <= ((u64)args.odd_.len), 0, i_5, args.odd_.len);
-		ptr_u8 x_data_2 = args.odd_.data + i_5;
-		i64 x_cap_2 = SUB(i64, args.odd_.cap, i_5);
-		CHECK(((u64)args.size_) <= ((u64)x_cap_2), 1, args.size_, x_cap_2);
+	for (i64 b_1 = first_2; b_1 < end_2; b_1++) {
+		i64 i_1 = MUL(i64, b_1, args.size_);
+		CHECK_LE(i_1, args.odd_.len, 0);
+		ptr_u8 x_data_1 = args.odd_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.odd_.cap, i_1);
+		CHECK_LE(args.size_, x_cap_1, 1);
 		if ((((u64)SUB(i64, args.size_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.size_, -1ll)) < ((u64)private_len_1))) {
-			for (i64 slot_3 = 0ll; slot_3 < args.size_; slot_3++) {
-				ptr_u8 p_3 = shared_2 + slot_3;
-				u8 value_3 = x_data_2[slot_3];
-				ptr_u8 p_4 = private_2 + slot_3;
-				u8 value_4 = x_data_2[slot_3];
-				*p_3 = value_3;
-				*p_4 = value_4;
+			for (i64 slot_1 = 0ll; slot_1 < args.size_; slot_1++) {
+				ptr_u8 p_1 = shared_2 + slot_1;
+				u8 value_1 = x_data_1[slot_1];
+				ptr_u8 p_2 = private_2 + slot_1;
+				u8 value_2 = x_data_1[slot_1];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		} else {
-			ROLLED
-			for (i64 slot_3 = 0ll; slot_3 < args.size_; slot_3++) {
-				CHECK(((u64)slot_3) < ((u64)private_len_1), 5, slot_3, private_len_1);
-				ptr_u8 p_3 = shared_2 + slot_3;
-				u8 value_3 = x_data_2[slot_3];
-				ptr_u8 p_4 = private_2 + slot_3;
-				u8 value_4 = x_data_2[slot_3];
-				*p_3 = value_3;
-				*p_4 = value_4;
+			ROLLED for (i64 slot_1 = 0ll; slot_1 < args.size_; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 6);
+				ptr_u8 p_1 = shared_2 + slot_1;
+				u8 value_1 = x_data_1[slot_1];
+				ptr_u8 p_2 = private_2 + slot_1;
+				u8 value_2 = x_data_1[slot_1];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		}
 		if ((((((u64)SUB(i64, args.size_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.size_, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, args.size_, -1ll)) < ((u64)args.size_))) && (((u64)ADD(i64, ADD(i64, args.size_, MUL(i64, -1ll, SUB(i64, args.size_, 1ll))), -1ll)) < ((u64)args.size_))) {
-			for (i64 slot_4 = 0ll; slot_4 < args.size_; slot_4++) {
-				i64 i_6 = SUB(i64, SUB(i64, args.size_, 1ll), slot_4);
-				x_data_2[slot_4] = ADD(u8, private_2[slot_4], shared_2[i_6]);
+			for (i64 slot_1 = 0ll; slot_1 < args.size_; slot_1++) {
+				i64 i_2 = SUB(i64, SUB(i64, args.size_, 1ll), slot_1);
+				x_data_1[slot_1] = ADD(u8, private_2[slot_1], shared_2[i_2]);
 			}
 		} else {
-			ROLLED
-			for (i64 slot_4 = 0ll; slot_4 < args.size_; slot_4++) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 6, slot_4, private_len_1);
-				i64 i_6 = SUB(i64, SUB(i64, args.size_, 1ll), slot_4);
-				CHECK(((u64)i_6) < ((u64)args.size_), 7, i_6, args.size_);
-				x_data_2[slot_4] = ADD(u8, private_2[slot_4], shared_2[i_6]);
+			ROLLED for (i64 slot_1 = 0ll; slot_1 < args.size_; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 7);
+				i64 i_2 = SUB(i64, SUB(i64, args.size_, 1ll), slot_1);
+				CHECK_LT(i_2, args.size_, 2);
+				x_data_1[slot_1] = ADD(u8, private_2[slot_1], shared_2[i_2]);
 			}
 		}
 	}
-	for (i64 i_7 = 0ll; i_7 < 9000ll; i_7++) {
-		private_3[i_7] = 0.0;
+	for (i64 i_1 = 0ll; i_1 < 9000ll; i_1++) {
+		private_3[i_1] = 0.0;
 	}
 	i64 n_3 = args.large_.len / 9000ll;
 	i64 first_3 = suri_share(n_3, suri_block, suri_blocks);
 	i64 end_3 = suri_share(n_3, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 b_3 = first_3; b_3 < end_3; b_3++) {
-		i64 i_8 = MUL(i64, b_3, 9000ll);
-		CHECK(((u64)i_8) <= ((u64)args.large_.len), 0, i_8, args.large_.len);
-		ptr_f64 x_data_3 = args.large_.data + i_8;
-		i64 x_cap_3 = SUB(i64, args.large_.cap, i_8);
-		CHECK(9000ull <= ((u64)x_cap_3), 1, 9000ll, x_cap_3);
-		for (i64 slot_5 = 0ll; slot_5 < 9000ll; slot_5++) {
-			ptr_f64 p_5 = shared_3 + slot_5;
-			f64 value_5 = x_data_3[slot_5];
-			ptr_f64 p_6 = private_3 + slot_5;
-			f64 value_6 = x_data_3[slot_5];
-			*p_5 = value_5;
-			*p_6 = value_6;
+	for (i64 b_1 = first_3; b_1 < end_3; b_1++) {
+		i64 i_1 = MUL(i64, b_1, 9000ll);
+		CHECK_LE(i_1, args.large_.len, 0);
+		ptr_f64 x_data_1 = args.large_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.large_.cap, i_1);
+		CHECK_LE(9000ll, x_cap_1, 1);
+		for (i64 slot_1 = 0ll; slot_1 < 9000ll; slot_1++) {
+			ptr_f64 p_1 = shared_3 + slot_1;
+			f64 value_1 = x_data_1[slot_1];
+			ptr_f64 p_2 = private_3 + slot_1;
+			f64 value_2 = x_data_1[slot_1];
+			*p_1 = value_1;
+			*p_2 = value_2;
 		}
-		for (i64 slot_6 = 0ll; slot_6 < 9000ll; slot_6++) {
-			i64 i_9 = SUB(i64, 8999ll, slot_6);
-			x_data_3[slot_6] = private_3[slot_6] + shared_3[i_9];
+		for (i64 slot_1 = 0ll; slot_1 < 9000ll; slot_1++) {
+			i64 i_2 = SUB(i64, 8999ll, slot_1);
+			x_data_1[slot_1] = private_3[slot_1] + shared_3[i_2];
 		}
 	}
 	i64 size_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 2, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 3);
 	i64 shared_len_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK(((u64)suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len)) <= 1073741824ull, 3, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll);
+	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 4);
 	i64 private_len_2 = SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1ll), 1ll);
-	for (i64 i_10 = 0ll; i_10 < private_len_2; i_10++) {
-		private_4[i_10] = 0ll;
+	for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
+		private_4[i_1] = 0ll;
 	}
-	CHECK(((u64)size_1) != 0ull, 4, size_1, 0ll);
+	CHECK_NE(size_1, 0ll, 5);
 	i64 n_4 = suri_div_i64(args.wide_.len, size_1);
 	i64 first_4 = suri_share(n_4, suri_block, suri_blocks);
 	i64 end_4 = suri_share(n_4, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 b_4 = first_4; b_4 < end_4; b_4++) {
-		i64 i_11 = MUL(i64, b_4, size_1);
-		CHECK(((u64)i_11) <= ((u64)args.wide_.len), 0, i_11, args.wide_.len);
-		ptr_i64 x_data_4 = args.wide_.data + i_11;
-		i64 x_cap_4 = SUB(i64, args.wide_.cap, i_11);
-		CHECK(((u64)size_1) <= ((u64)x_cap_4), 1, size_1, x_cap_4);
+	for (i64 b_1 = first_4; b_1 < end_4; b_1++) {
+		i64 i_1 = MUL(i64, b_1, size_1);
+		CHECK_LE(i_1, args.wide_.len, 0);
+		ptr_i64 x_data_1 = args.wide_.data + i_1;
+		i64 x_cap_1 = SUB(i64, args.wide_.cap, i_1);
+		CHECK_LE(size_1, x_cap_1, 1);
 		if (((((u64)SUB(i64, size_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)shared_len_1))) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)private_len_2))) {
-			for (i64 slot_7 = 0ll; slot_7 < size_1; slot_7++) {
-				ptr_i64 p_7 = shared_4 + slot_7;
-				i64 value_7 = x_data_4[slot_7];
-				ptr_i64 p_8 = private_4 + slot_7;
-				i64 value_8 = x_data_4[slot_7];
-				*p_7 = value_7;
-				*p_8 = value_8;
+			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
+				ptr_i64 p_1 = shared_4 + slot_1;
+				i64 value_1 = x_data_1[slot_1];
+				ptr_i64 p_2 = private_4 + slot_1;
+				i64 value_2 = x_data_1[slot_1];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		} else {
-			ROLLED
-			for (i64 slot_7 = 0ll; slot_7 < size_1; slot_7++) {
-				CHECK(((u64)slot_7) < ((u64)shared_len_1), 8, slot_7, shared_len_1);
-				CHECK(((u64)slot_7) < ((u64)private_len_2), 5, slot_7, private_len_2);
-				ptr_i64 p_7 = shared_4 + slot_7;
-				i64 value_7 = x_data_4[slot_7];
-				ptr_i64 p_8 = private_4 + slot_7;
-				i64 value_8 = x_data_4[slot_7];
-				*p_7 = value_7;
-				*p_8 = value_8;
+			ROLLED for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
+				CHECK_LT(slot_1, shared_len_1, 8);
+				CHECK_LT(slot_1, private_len_2, 6);
+				ptr_i64 p_1 = shared_4 + slot_1;
+				i64 value_1 = x_data_1[slot_1];
+				ptr_i64 p_2 = private_4 + slot_1;
+				i64 value_2 = x_data_1[slot_1];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		}
 		if ((((((u64)SUB(i64, size_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)shared_len_1))) && (((u64)ADD(i64, ADD(i64, size_1, MUL(i64, -1ll, SUB(i64, size_1, 1ll))), -1ll)) < ((u64)shared_len_1))) {
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				i64 i_12 = SUB(i64, SUB(i64, size_1, 1ll), slot_8);
-				x_data_4[slot_8] = ADD(i64, private_4[slot_8], shared_4[i_12]);
+			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
+				i64 i_2 = SUB(i64, SUB(i64, size_1, 1ll), slot_1);
+				x_data_1[slot_1] = ADD(i64, private_4[slot_1], shared_4[i_2]);
 			}
 		} else {
-			ROLLED
-			for (i64 slot_8 = 0ll; slot_8 < size_1; slot_8++) {
-				CHECK(((u64)slot_8) < ((u64)private_len_2), 6, slot_8, private_len_2);
-				i64 i_12 = SUB(i64, SUB(i64, size_1, 1ll), slot_8);
-				CHECK(((u64)i_12) < ((u64)shared_len_1), 7, i_12, shared_len_1);
-				x_data_4[slot_8] = ADD(i64, private_4[slot_8], shared_4[i_12]);
+			ROLLED for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
+				CHECK_LT(slot_1, private_len_2, 7);
+				i64 i_2 = SUB(i64, SUB(i64, size_1, 1ll), slot_1);
+				CHECK_LT(i_2, shared_len_1, 2);
+				x_data_1[slot_1] = ADD(i64, private_4[slot_1], shared_4[i_2]);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel23, struct104_8a472baf)
+SURI_ENTRIES(device_test__mirrorAll, struct104_8a472baf)
 
 // Kernel device_test.sumPrivate
-SURI_FN void kernel24(const struct32_74fcaa67 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__sumPrivate, struct32_74fcaa67) {
 	char *const start_1 = suri_scratch;
 	i32 *const private_1 = (i32 *)start_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);
+	CHECK_LE(args.n_, 1073741824ll, 0);
 	i64 private_len_1 = SUB(i64, ADD(i64, args.n_, 1ll), 1ll);
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
@@ -344,22 +216,21 @@ SURI_FN void kernel24(const struct32_74fcaa67 args, suri_control *suri_state, ch
 			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
 		}
 	} else {
-		ROLLED
-		for (i64 slot_1 = 0ll; slot_1 < args.n_; slot_1++) {
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 1, slot_1, private_len_1);
+		ROLLED for (i64 slot_1 = 0ll; slot_1 < args.n_; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 1);
 			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
-			CHECK(0ull < ((u64)args.total_.len), 2, 0ll, args.total_.len);
-			CHECK(((u64)slot_1) < ((u64)private_len_1), 3, slot_1, private_len_1);
+			CHECK_LT(0ll, args.total_.len, 2);
+			CHECK_LT(slot_1, private_len_1, 3);
 			ptr_i32 p_1 = args.total_.data + 0ll;
 			i32 v_1 = private_1[slot_1];
 			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
 		}
 	}
 }
-SURI_ENTRIES(kernel24, struct32_74fcaa67)
+SURI_ENTRIES(device_test__sumPrivate, struct32_74fcaa67)
 
 // Kernel device_test.reverseAll
-SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 	array4_f32 v_1 = ZERO(array4_f32);
 	i64 first_1 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -379,20 +250,19 @@ SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, c
 				v_1.at[i_4] = value_2;
 			}
 			array4_f32 v_2 = v_1;
-			i64 i_5 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			ptr_f32 p_2 = args.floats_.data + i_5;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			ptr_f32 p_2 = args.floats_.data + i_3;
 			*p_2 = v_2.at[0ll];
 			p_2[1ll] = v_2.at[1ll];
 			p_2[2ll] = v_2.at[2ll];
 			p_2[3ll] = v_2.at[3ll];
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			suri_prefetch(args.floats_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.floats_.len);
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			CHECK(((u64)i_2) < ((u64)args.floats_.len), 0, i_2, args.floats_.len);
-			CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.floats_.len), 0, ADD(i64, i_2, 3ll), args.floats_.len);
+			CHECK_LT(i_2, args.floats_.len, 0);
+			CHECK_LT(ADD(i64, i_2, 3ll), args.floats_.len, 0);
 			ptr_f32 p_1 = args.floats_.data + i_2;
 			array4_f32 result_1 = MAKE(array4_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 			v_1 = result_1;
@@ -405,207 +275,204 @@ SURI_FN void kernel25(const struct112_f35f04ba args, suri_control *suri_state, c
 				v_1.at[i_4] = value_2;
 			}
 			array4_f32 v_2 = v_1;
-			i64 i_5 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			CHECK(((u64)i_5) < ((u64)args.floats_.len), 1, i_5, args.floats_.len);
-			CHECK(((u64)ADD(i64, i_5, 3ll)) < ((u64)args.floats_.len), 1, ADD(i64, i_5, 3ll), args.floats_.len);
-			ptr_f32 p_2 = args.floats_.data + i_5;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			CHECK_LT(i_3, args.floats_.len, 3);
+			CHECK_LT(ADD(i64, i_3, 3ll), args.floats_.len, 3);
+			ptr_f32 p_2 = args.floats_.data + i_3;
 			*p_2 = v_2.at[0ll];
 			p_2[1ll] = v_2.at[1ll];
 			p_2[2ll] = v_2.at[2ll];
 			p_2[3ll] = v_2.at[3ll];
 		}
 	}
-	array4_f64 v_3 = ZERO(array4_f64);
+	array4_f64 v_2 = ZERO(array4_f64);
 	i64 first_2 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll)))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll))), 3ll)) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_2, 4ll))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 3ll)) < ((u64)args.doubles_.len))) {
-		for (i64 i_6 = first_2; i_6 < end_2; i_6++) {
-			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_6, 40ull), 5ll), args.doubles_.len);
-			i64 i_7 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
-			ptr_f64 p_3 = args.doubles_.data + i_7;
-			array4_f64 result_2 = MAKE(array4_f64, {*p_3, p_3[1ll], p_3[2ll], p_3[3ll]});
-			v_3 = result_2;
-			for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
-				i64 i_8 = SUB(i64, 3ll, k_2);
-				i64 i_9 = SUB(i64, 3ll, k_2);
-				f64 value_3 = v_3.at[i_8];
-				f64 value_4 = v_3.at[k_2];
-				v_3.at[k_2] = value_3;
-				v_3.at[i_9] = value_4;
+		for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.doubles_.len);
+			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			ptr_f64 p_1 = args.doubles_.data + i_2;
+			array4_f64 result_1 = MAKE(array4_f64, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
+			v_2 = result_1;
+			for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				i64 i_3 = SUB(i64, 3ll, k_1);
+				i64 i_4 = SUB(i64, 3ll, k_1);
+				f64 value_1 = v_2.at[i_3];
+				f64 value_2 = v_2.at[k_1];
+				v_2.at[k_1] = value_1;
+				v_2.at[i_4] = value_2;
 			}
-			array4_f64 v_4 = v_3;
-			i64 i_10 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
-			ptr_f64 p_4 = args.doubles_.data + i_10;
-			*p_4 = v_4.at[0ll];
-			p_4[1ll] = v_4.at[1ll];
-			p_4[2ll] = v_4.at[2ll];
-			p_4[3ll] = v_4.at[3ll];
+			array4_f64 v_3 = v_2;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			ptr_f64 p_2 = args.doubles_.data + i_3;
+			*p_2 = v_3.at[0ll];
+			p_2[1ll] = v_3.at[1ll];
+			p_2[2ll] = v_3.at[2ll];
+			p_2[3ll] = v_3.at[3ll];
 		}
 	} else {
-		ROLLED
-		for (i64 i_6 = first_2; i_6 < end_2; i_6++) {
-			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_6, 40ull), 5ll), args.doubles_.len);
-			i64 i_7 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
-			CHECK(((u64)i_7) < ((u64)args.doubles_.len), 0, i_7, args.doubles_.len);
-			CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)args.doubles_.len), 0, ADD(i64, i_7, 3ll), args.doubles_.len);
-			ptr_f64 p_3 = args.doubles_.data + i_7;
-			array4_f64 result_2 = MAKE(array4_f64, {*p_3, p_3[1ll], p_3[2ll], p_3[3ll]});
-			v_3 = result_2;
-			for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
-				i64 i_8 = SUB(i64, 3ll, k_2);
-				i64 i_9 = SUB(i64, 3ll, k_2);
-				f64 value_3 = v_3.at[i_8];
-				f64 value_4 = v_3.at[k_2];
-				v_3.at[k_2] = value_3;
-				v_3.at[i_9] = value_4;
+		ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.doubles_.len);
+			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			CHECK_LT(i_2, args.doubles_.len, 0);
+			CHECK_LT(ADD(i64, i_2, 3ll), args.doubles_.len, 0);
+			ptr_f64 p_1 = args.doubles_.data + i_2;
+			array4_f64 result_1 = MAKE(array4_f64, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
+			v_2 = result_1;
+			for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				i64 i_3 = SUB(i64, 3ll, k_1);
+				i64 i_4 = SUB(i64, 3ll, k_1);
+				f64 value_1 = v_2.at[i_3];
+				f64 value_2 = v_2.at[k_1];
+				v_2.at[k_1] = value_1;
+				v_2.at[i_4] = value_2;
 			}
-			array4_f64 v_4 = v_3;
-			i64 i_10 = ADD(i64, args.first_, MUL(i64, i_6, 4ll));
-			CHECK(((u64)i_10) < ((u64)args.doubles_.len), 1, i_10, args.doubles_.len);
-			CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)args.doubles_.len), 1, ADD(i64, i_10, 3ll), args.doubles_.len);
-			ptr_f64 p_4 = args.doubles_.data + i_10;
-			*p_4 = v_4.at[0ll];
-			p_4[1ll] = v_4.at[1ll];
-			p_4[2ll] = v_4.at[2ll];
-			p_4[3ll] = v_4.at[3ll];
+			array4_f64 v_3 = v_2;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
+			CHECK_LT(i_3, args.doubles_.len, 3);
+			CHECK_LT(ADD(i64, i_3, 3ll), args.doubles_.len, 3);
+			ptr_f64 p_2 = args.doubles_.data + i_3;
+			*p_2 = v_3.at[0ll];
+			p_2[1ll] = v_3.at[1ll];
+			p_2[2ll] = v_3.at[2ll];
+			p_2[3ll] = v_3.at[3ll];
 		}
 	}
-	array16_u8 v_5 = ZERO(array16_u8);
+	array16_u8 v_3 = ZERO(array16_u8);
 	i64 first_3 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_3 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_3, first_3), 1ll)) < 4503599627370496ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll)))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll))), 15ll)) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_3, 16ll))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), 15ll)) < ((u64)args.bytes_.len))) {
-		for (i64 i_11 = first_3; i_11 < end_3; i_11++) {
-			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_11, 40ull), 5ll), args.bytes_.len);
-			i64 i_12 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
-			ptr_u8 p_5 = args.bytes_.data + i_12;
-			array16_u8 result_3 = MAKE(array16_u8, {*p_5, p_5[1ll], p_5[2ll], p_5[3ll], p_5[4ll], p_5[5ll], p_5[6ll], p_5[7ll], p_5[8ll], p_5[9ll], p_5[10ll], p_5[11ll], p_5[12ll], p_5[13ll], p_5[14ll], p_5[15ll]});
-			v_5 = result_3;
-			for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
-				i64 i_13 = SUB(i64, 15ll, k_3);
-				i64 i_14 = SUB(i64, 15ll, k_3);
-				u8 value_5 = v_5.at[i_13];
-				u8 value_6 = v_5.at[k_3];
-				v_5.at[k_3] = value_5;
-				v_5.at[i_14] = value_6;
+		for (i64 i_1 = first_3; i_1 < end_3; i_1++) {
+			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.bytes_.len);
+			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
+			ptr_u8 p_1 = args.bytes_.data + i_2;
+			array16_u8 result_1 = MAKE(array16_u8, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
+			v_3 = result_1;
+			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				i64 i_3 = SUB(i64, 15ll, k_1);
+				i64 i_4 = SUB(i64, 15ll, k_1);
+				u8 value_1 = v_3.at[i_3];
+				u8 value_2 = v_3.at[k_1];
+				v_3.at[k_1] = value_1;
+				v_3.at[i_4] = value_2;
 			}
-			array16_u8 v_6 = v_5;
-			i64 i_15 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
-			ptr_u8 p_6 = args.bytes_.data + i_15;
-			*p_6 = v_6.at[0ll];
-			p_6[1ll] = v_6.at[1ll];
-			p_6[2ll] = v_6.at[2ll];
-			p_6[3ll] = v_6.at[3ll];
-			p_6[4ll] = v_6.at[4ll];
-			p_6[5ll] = v_6.at[5ll];
-			p_6[6ll] = v_6.at[6ll];
-			p_6[7ll] = v_6.at[7ll];
-			p_6[8ll] = v_6.at[8ll];
-			p_6[9ll] = v_6.at[9ll];
-			p_6[10ll] = v_6.at[10ll];
-			p_6[11ll] = v_6.at[11ll];
-			p_6[12ll] = v_6.at[12ll];
-			p_6[13ll] = v_6.at[13ll];
-			p_6[14ll] = v_6.at[14ll];
-			p_6[15ll] = v_6.at[15ll];
+			array16_u8 v_4 = v_3;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
+			ptr_u8 p_2 = args.bytes_.data + i_3;
+			*p_2 = v_4.at[0ll];
+			p_2[1ll] = v_4.at[1ll];
+			p_2[2ll] = v_4.at[2ll];
+			p_2[3ll] = v_4.at[3ll];
+			p_2[4ll] = v_4.at[4ll];
+			p_2[5ll] = v_4.at[5ll];
+			p_2[6ll] = v_4.at[6ll];
+			p_2[7ll] = v_4.at[7ll];
+			p_2[8ll] = v_4.at[8ll];
+			p_2[9ll] = v_4.at[9ll];
+			p_2[10ll] = v_4.at[10ll];
+			p_2[11ll] = v_4.at[11ll];
+			p_2[12ll] = v_4.at[12ll];
+			p_2[13ll] = v_4.at[13ll];
+			p_2[14ll] = v_4.at[14ll];
+			p_2[15ll] = v_4.at[15ll];
 		}
 	} else {
-		ROLLED
-		for (i64 i_11 = first_3; i_11 < end_3; i_11++) {
-			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_11, 40ull), 5ll), args.bytes_.len);
-			i64 i_12 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
-			CHECK(((u64)i_12) < ((u64)args.bytes_.len), 0, i_12, args.bytes_.len);
-			CHECK(((u64)ADD(i64, i_12, 15ll)) < ((u64)args.bytes_.len), 0, ADD(i64, i_12, 15ll), args.bytes_.len);
-			ptr_u8 p_5 = args.bytes_.data + i_12;
-			array16_u8 result_3 = MAKE(array16_u8, {*p_5, p_5[1ll], p_5[2ll], p_5[3ll], p_5[4ll], p_5[5ll], p_5[6ll], p_5[7ll], p_5[8ll], p_5[9ll], p_5[10ll], p_5[11ll], p_5[12ll], p_5[13ll], p_5[14ll], p_5[15ll]});
-			v_5 = result_3;
-			for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
-				i64 i_13 = SUB(i64, 15ll, k_3);
-				i64 i_14 = SUB(i64, 15ll, k_3);
-				u8 value_5 = v_5.at[i_13];
-				u8 value_6 = v_5.at[k_3];
-				v_5.at[k_3] = value_5;
-				v_5.at[i_14] = value_6;
+		ROLLED for (i64 i_1 = first_3; i_1 < end_3; i_1++) {
+			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.bytes_.len);
+			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
+			CHECK_LT(i_2, args.bytes_.len, 0);
+			CHECK_LT(ADD(i64, i_2, 15ll), args.bytes_.len, 0);
+			ptr_u8 p_1 = args.bytes_.data + i_2;
+			array16_u8 result_1 = MAKE(array16_u8, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
+			v_3 = result_1;
+			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				i64 i_3 = SUB(i64, 15ll, k_1);
+				i64 i_4 = SUB(i64, 15ll, k_1);
+				u8 value_1 = v_3.at[i_3];
+				u8 value_2 = v_3.at[k_1];
+				v_3.at[k_1] = value_1;
+				v_3.at[i_4] = value_2;
 			}
-			array16_u8 v_6 = v_5;
-			i64 i_15 = ADD(i64, args.first_, MUL(i64, i_11, 16ll));
-			CHECK(((u64)i_15) < ((u64)args.bytes_.len), 1, i_15, args.bytes_.len);
-			CHECK(((u64)ADD(i64, i_15, 15ll)) < ((u64)args.bytes_.len), 1, ADD(i64, i_15, 15ll), args.bytes_.len);
-			ptr_u8 p_6 = args.bytes_.data + i_15;
-			*p_6 = v_6.at[0ll];
-			p_6[1ll] = v_6.at[1ll];
-			p_6[2ll] = v_6.at[2ll];
-			p_6[3ll] = v_6.at[3ll];
-			p_6[4ll] = v_6.at[4ll];
-			p_6[5ll] = v_6.at[5ll];
-			p_6[6ll] = v_6.at[6ll];
-			p_6[7ll] = v_6.at[7ll];
-			p_6[8ll] = v_6.at[8ll];
-			p_6[9ll] = v_6.at[9ll];
-			p_6[10ll] = v_6.at[10ll];
-			p_6[11ll] = v_6.at[11ll];
-			p_6[12ll] = v_6.at[12ll];
-			p_6[13ll] = v_6.at[13ll];
-			p_6[14ll] = v_6.at[14ll];
-			p_6[15ll] = v_6.at[15ll];
+			array16_u8 v_4 = v_3;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
+			CHECK_LT(i_3, args.bytes_.len, 3);
+			CHECK_LT(ADD(i64, i_3, 15ll), args.bytes_.len, 3);
+			ptr_u8 p_2 = args.bytes_.data + i_3;
+			*p_2 = v_4.at[0ll];
+			p_2[1ll] = v_4.at[1ll];
+			p_2[2ll] = v_4.at[2ll];
+			p_2[3ll] = v_4.at[3ll];
+			p_2[4ll] = v_4.at[4ll];
+			p_2[5ll] = v_4.at[5ll];
+			p_2[6ll] = v_4.at[6ll];
+			p_2[7ll] = v_4.at[7ll];
+			p_2[8ll] = v_4.at[8ll];
+			p_2[9ll] = v_4.at[9ll];
+			p_2[10ll] = v_4.at[10ll];
+			p_2[11ll] = v_4.at[11ll];
+			p_2[12ll] = v_4.at[12ll];
+			p_2[13ll] = v_4.at[13ll];
+			p_2[14ll] = v_4.at[14ll];
+			p_2[15ll] = v_4.at[15ll];
 		}
 	}
-	array2_u16 v_7 = ZERO(array2_u16);
+	array2_u16 v_4 = ZERO(array2_u16);
 	i64 first_4 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_4 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_4, first_4), 1ll)) < 36028797018963968ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll)))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll))), 1ll)) < ((u64)args.halves_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_4, 2ll))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 1ll)) < ((u64)args.halves_.len))) {
-		for (i64 i_16 = first_4; i_16 < end_4; i_16++) {
-			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_16, 40ull), 5ll), args.halves_.len);
-			i64 i_17 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
-			ptr_u16 p_7 = args.halves_.data + i_17;
-			array2_u16 result_4 = MAKE(array2_u16, {*p_7, p_7[1ll]});
-			v_7 = result_4;
-			for (i64 k_4 = 0ll; k_4 < 1ll; k_4++) {
-				i64 i_18 = SUB(i64, 1ll, k_4);
-				i64 i_19 = SUB(i64, 1ll, k_4);
-				u16 value_7 = v_7.at[i_18];
-				u16 value_8 = v_7.at[k_4];
-				v_7.at[k_4] = value_7;
-				v_7.at[i_19] = value_8;
+		for (i64 i_1 = first_4; i_1 < end_4; i_1++) {
+			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.halves_.len);
+			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
+			ptr_u16 p_1 = args.halves_.data + i_2;
+			array2_u16 result_1 = MAKE(array2_u16, {*p_1, p_1[1ll]});
+			v_4 = result_1;
+			for (i64 k_1 = 0ll; k_1 < 1ll; k_1++) {
+				i64 i_3 = SUB(i64, 1ll, k_1);
+				i64 i_4 = SUB(i64, 1ll, k_1);
+				u16 value_1 = v_4.at[i_3];
+				u16 value_2 = v_4.at[k_1];
+				v_4.at[k_1] = value_1;
+				v_4.at[i_4] = value_2;
 			}
-			array2_u16 v_8 = v_7;
-			i64 i_20 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
-			ptr_u16 p_8 = args.halves_.data + i_20;
-			*p_8 = v_8.at[0ll];
-			p_8[1ll] = v_8.at[1ll];
+			array2_u16 v_5 = v_4;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
+			ptr_u16 p_2 = args.halves_.data + i_3;
+			*p_2 = v_5.at[0ll];
+			p_2[1ll] = v_5.at[1ll];
 		}
 	} else {
-		ROLLED
-		for (i64 i_16 = first_4; i_16 < end_4; i_16++) {
-			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_16, 40ull), 5ll), args.halves_.len);
-			i64 i_17 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
-			CHECK(((u64)i_17) < ((u64)args.halves_.len), 0, i_17, args.halves_.len);
-			CHECK(((u64)ADD(i64, i_17, 1ll)) < ((u64)args.halves_.len), 0, ADD(i64, i_17, 1ll), args.halves_.len);
-			ptr_u16 p_7 = args.halves_.data + i_17;
-			array2_u16 result_4 = MAKE(array2_u16, {*p_7, p_7[1ll]});
-			v_7 = result_4;
-			for (i64 k_4 = 0ll; k_4 < 1ll; k_4++) {
-				i64 i_18 = SUB(i64, 1ll, k_4);
-				i64 i_19 = SUB(i64, 1ll, k_4);
-				u16 value_7 = v_7.at[i_18];
-				u16 value_8 = v_7.at[k_4];
-				v_7.at[k_4] = value_7;
-				v_7.at[i_19] = value_8;
+		ROLLED for (i64 i_1 = first_4; i_1 < end_4; i_1++) {
+			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.halves_.len);
+			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
+			CHECK_LT(i_2, args.halves_.len, 0);
+			CHECK_LT(ADD(i64, i_2, 1ll), args.halves_.len, 0);
+			ptr_u16 p_1 = args.halves_.data + i_2;
+			array2_u16 result_1 = MAKE(array2_u16, {*p_1, p_1[1ll]});
+			v_4 = result_1;
+			for (i64 k_1 = 0ll; k_1 < 1ll; k_1++) {
+				i64 i_3 = SUB(i64, 1ll, k_1);
+				i64 i_4 = SUB(i64, 1ll, k_1);
+				u16 value_1 = v_4.at[i_3];
+				u16 value_2 = v_4.at[k_1];
+				v_4.at[k_1] = value_1;
+				v_4.at[i_4] = value_2;
 			}
-			array2_u16 v_8 = v_7;
-			i64 i_20 = ADD(i64, args.first_, MUL(i64, i_16, 2ll));
-			CHECK(((u64)i_20) < ((u64)args.halves_.len), 1, i_20, args.halves_.len);
-			CHECK(((u64)ADD(i64, i_20, 1ll)) < ((u64)args.halves_.len), 1, ADD(i64, i_20, 1ll), args.halves_.len);
-			ptr_u16 p_8 = args.halves_.data + i_20;
-			*p_8 = v_8.at[0ll];
-			p_8[1ll] = v_8.at[1ll];
+			array2_u16 v_5 = v_4;
+			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
+			CHECK_LT(i_3, args.halves_.len, 3);
+			CHECK_LT(ADD(i64, i_3, 1ll), args.halves_.len, 3);
+			ptr_u16 p_2 = args.halves_.data + i_3;
+			*p_2 = v_5.at[0ll];
+			p_2[1ll] = v_5.at[1ll];
 		}
 	}
 }
-SURI_ENTRIES(kernel25, struct112_f35f04ba)
+SURI_ENTRIES(device_test__reverseAll, struct112_f35f04ba)
 
 void *suri_entry_62ec8d088c991616(int kernel, int level) {
-	if (kernel == 23) return SURI_AT_LEVEL(kernel23, level);
-	if (kernel == 24) return SURI_AT_LEVEL(kernel24, level);
-	if (kernel == 25) return SURI_AT_LEVEL(kernel25, level);
+	if (kernel == 23) return SURI_AT_LEVEL(device_test__mirrorAll, level);
+	if (kernel == 24) return SURI_AT_LEVEL(device_test__sumPrivate, level);
+	if (kernel == 25) return SURI_AT_LEVEL(device_test__reverseAll, level);
 	return 0;
 }

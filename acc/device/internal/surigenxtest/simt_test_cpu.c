@@ -2,150 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-#define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
-
-// Spins for a moment, and after that gives up the core each time round.
-SURI_FN void suri_pause(u64 spins) {
-#if defined(_WIN32)
-	extern int SwitchToThread(void);
-	if (spins > 1024) SwitchToThread();
-#else
-	extern int sched_yield(void);
-	if (spins > 1024) sched_yield();
-#endif
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#endif
-}
-
-SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
-	for (u64 spins = 0; (*v = __atomic_load_n(p, __ATOMIC_ACQUIRE)) == old; spins++) {
-		if (__atomic_load_n(&c->failed, __ATOMIC_RELAXED)) return 0;
-		suri_pause(spins);
-	}
-	return 1;
-}
-
-SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
-
-SURI_FN void suri_atomic_publish_u32(u32 *p, u32 v) { __atomic_store_n(p, v, __ATOMIC_RELEASE); }
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef struct { i64 way_; } struct8_3ead48fe;
 SURI_ASSERT(sizeof(struct8_3ead48fe) == 8);
@@ -157,39 +14,30 @@ typedef struct { i64 bug_; slice_i32 out_; slice_i32 counts_; slice_u32 flags_; 
 SURI_ASSERT(sizeof(struct80_581211a8) == 80);
 
 // Kernel device_test.diverge
-SURI_FN void kernel26(const struct8_3ead48fe args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = args.way_ == 0ll;
-	if (((b8)1) == result_1) {
+SURI_KERNEL(device_test__diverge, struct8_3ead48fe) {
+	if (((b8)1) == (args.way_ == 0ll)) {
 	} else {
 		b8 truth_1 = args.way_ == 1ll;
-		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		b8 result_2 = truth_1;
-		if (((b8)1) == result_2) {
+		if (truth_1) { truth_1 = (b8)1; }
+		if (((b8)1) == truth_1) {
 		} else {
 			b8 truth_2 = args.way_ == 2ll;
-			if (truth_2) {
-				truth_2 = (b8)1;
-			}
-			b8 result_3 = truth_2;
-			if (((b8)1) == result_3) {
+			if (truth_2) { truth_2 = (b8)1; }
+			if (((b8)1) == truth_2) {
 			} else {
 				if (((b8)1) == (args.way_ == 2ll)) {
 				} else {
 					b8 truth_3 = args.way_ == 3ll;
-					if (truth_3) {
-						truth_3 = (b8)1;
-					}
+					if (truth_3) { truth_3 = (b8)1; }
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel26, struct8_3ead48fe)
+SURI_ENTRIES(device_test__diverge, struct8_3ead48fe)
 
 // Kernel device_test.racy
-SURI_FN void kernel27(const struct80_581211a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(device_test__racy, struct80_581211a8) {
 	SURI_ALIGNED i32 shared_1[64ll];
 	SURI_ALIGNED i32 shared_2[64ll];
 	i64 first_1 = suri_share(args.flags_.len, suri_block, suri_blocks);
@@ -201,119 +49,111 @@ SURI_FN void kernel27(const struct80_581211a8 args, suri_control *suri_state, ch
 			i64 values_len_1 = SUB(i64, args.counts_.len, 2ll);
 			if (0ll < result_1) {
 				i64 i_1 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.flags_.len), 0, i_1, args.flags_.len);
+				CHECK_LT(i_1, args.flags_.len, 1);
 				ptr_u32 p_1 = args.flags_.data + i_1;
 				u32 result_2;
 				if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
 				i64 i_2 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_2) < ((u64)values_len_1), 1, i_2, values_len_1);
-				CHECK(((u64)result_1) < ((u64)values_len_1), 2, result_1, values_len_1);
+				CHECK_LT(i_2, values_len_1, 2);
+				CHECK_LT(result_1, values_len_1, 3);
 				values_data_1[result_1] = values_data_1[i_2];
 			}
-			CHECK(((u64)result_1) < ((u64)values_len_1), 3, result_1, values_len_1);
+			CHECK_LT(result_1, values_len_1, 4);
 			values_data_1[result_1] = ADD(i32, values_data_1[result_1], 1);
 			if (args.bug_ == 7ll) {
-				CHECK(((u64)result_1) < ((u64)args.flags_.len), 4, result_1, args.flags_.len);
-				ptr_u32 p_2 = args.flags_.data + result_1;
-				suri_atomic_store_u32(p_2, 1u);
+				CHECK_LT(result_1, args.flags_.len, 5);
+				ptr_u32 p_1 = args.flags_.data + result_1;
+				suri_atomic_store_u32(p_1, 1u);
 			} else {
-				CHECK(((u64)result_1) < ((u64)args.flags_.len), 5, result_1, args.flags_.len);
-				ptr_u32 p_3 = args.flags_.data + result_1;
-				suri_atomic_publish_u32(p_3, 1u);
+				CHECK_LT(result_1, args.flags_.len, 6);
+				ptr_u32 p_1 = args.flags_.data + result_1;
+				suri_atomic_publish_u32(p_1, 1u);
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 b_1 = first_1; b_1 < end_1; b_1++) {
+		ROLLED for (i64 b_1 = first_1; b_1 < end_1; b_1++) {
 			i64 result_1 = suri_ticket(args.flags_.len);
-			CHECK(2ull <= ((u64)args.counts_.len), 6, 2ll, args.counts_.len);
+			CHECK_LE(2ll, args.counts_.len, 0);
 			ptr_i32 values_data_1 = args.counts_.data + 2ll;
 			i64 values_len_1 = SUB(i64, args.counts_.len, 2ll);
 			if (0ll < result_1) {
 				i64 i_1 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.flags_.len), 0, i_1, args.flags_.len);
+				CHECK_LT(i_1, args.flags_.len, 1);
 				ptr_u32 p_1 = args.flags_.data + i_1;
 				u32 result_2;
 				if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
 				i64 i_2 = SUB(i64, result_1, 1ll);
-				CHECK(((u64)i_2) < ((u64)values_len_1), 1, i_2, values_len_1);
-				CHECK(((u64)result_1) < ((u64)values_len_1), 2, result_1, values_len_1);
+				CHECK_LT(i_2, values_len_1, 2);
+				CHECK_LT(result_1, values_len_1, 3);
 				values_data_1[result_1] = values_data_1[i_2];
 			}
-			CHECK(((u64)result_1) < ((u64)values_len_1), 3, result_1, values_len_1);
+			CHECK_LT(result_1, values_len_1, 4);
 			values_data_1[result_1] = ADD(i32, values_data_1[result_1], 1);
 			if (args.bug_ == 7ll) {
-				CHECK(((u64)result_1) < ((u64)args.flags_.len), 4, result_1, args.flags_.len);
-				ptr_u32 p_2 = args.flags_.data + result_1;
-				suri_atomic_store_u32(p_2, 1u);
+				CHECK_LT(result_1, args.flags_.len, 5);
+				ptr_u32 p_1 = args.flags_.data + result_1;
+				suri_atomic_store_u32(p_1, 1u);
 			} else {
-				CHECK(((u64)result_1) < ((u64)args.flags_.len), 5, result_1, args.flags_.len);
-				ptr_u32 p_3 = args.flags_.data + result_1;
-				suri_atomic_publish_u32(p_3, 1u);
+				CHECK_LT(result_1, args.flags_.len, 6);
+				ptr_u32 p_1 = args.flags_.data + result_1;
+				suri_atomic_publish_u32(p_1, 1u);
 			}
 		}
 	}
 	i64 n_1 = args.out_.len >> 6ull;
 	i64 first_2 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_2 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 b_2 = first_2; b_2 < end_2; b_2++) {
+	for (i64 b_1 = first_2; b_1 < end_2; b_1++) {
 		if (0ull < ((u64)args.counts_.len)) {
-			for (i64 i_3 = 0ll; i_3 < 64ll; i_3++) {
-				ptr_i32 p_4 = args.counts_.data + 0ll;
-				i32 result_3 = suri_atomic_add_i32(p_4, 1);
-				shared_1[i_3] = result_3;
+			for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
+				ptr_i32 p_1 = args.counts_.data + 0ll;
+				i32 result_1 = suri_atomic_add_i32(p_1, 1);
+				shared_1[i_1] = result_1;
 			}
 		} else {
-			ROLLED
-			for (i64 i_3 = 0ll; i_3 < 64ll; i_3++) {
-				CHECK(0ull < ((u64)args.counts_.len), 7, 0ll, args.counts_.len);
-				ptr_i32 p_4 = args.counts_.data + 0ll;
-				i32 result_3 = suri_atomic_add_i32(p_4, 1);
-				shared_1[i_3] = result_3;
+			ROLLED for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
+				CHECK_LT(0ll, args.counts_.len, 7);
+				ptr_i32 p_1 = args.counts_.data + 0ll;
+				i32 result_1 = suri_atomic_add_i32(p_1, 1);
+				shared_1[i_1] = result_1;
 			}
 		}
-		for (i64 i_4 = 0ll; i_4 < 64ll; i_4++) {
-			i64 i_5 = SUB(i64, 63ll, i_4);
-			shared_2[i_4] = shared_1[i_5];
+		for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
+			i64 i_2 = SUB(i64, 63ll, i_1);
+			shared_2[i_1] = shared_1[i_2];
 		}
-		if ((((u64)MUL(i64, b_2, 64ll)) < ((u64)args.out_.len)) && (((u64)ADD(i64, MUL(i64, b_2, 64ll), 63ll)) < ((u64)args.out_.len))) {
-			for (i64 i_6 = 0ll; i_6 < 64ll; i_6++) {
-				i64 i_7 = i_6 ^ 1ll;
-				CHECK(((u64)i_7) < 64ull, 8, i_7, 64ll);
-				i64 i_8 = ADD(i64, MUL(i64, b_2, 64ll), i_6);
-				args.out_.data[i_8] = shared_2[i_7];
+		if ((((u64)MUL(i64, b_1, 64ll)) < ((u64)args.out_.len)) && (((u64)ADD(i64, MUL(i64, b_1, 64ll), 63ll)) < ((u64)args.out_.len))) {
+			for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
+				i64 i_2 = i_1 ^ 1ll;
+				CHECK_LT(i_2, 64ll, 9);
+				i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
+				args.out_.data[i_3] = shared_2[i_2];
 			}
 		} else {
-			ROLLED
-			for (i64 i_6 = 0ll; i_6 < 64ll; i_6++) {
-				i64 i_7 = i_6 ^ 1ll;
-				CHECK(((u64)i_7) < 64ull, 8, i_7, 64ll);
-				i64 i_8 = ADD(i64, MUL(i64, b_2, 64ll), i_6);
-				CHECK(((u64)i_8) < ((u64)args.out_.len), 9, i_8, args.out_.len);
-				args.out_.data[i_8] = shared_2[i_7];
+			ROLLED for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
+				i64 i_2 = i_1 ^ 1ll;
+				CHECK_LT(i_2, 64ll, 9);
+				i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
+				CHECK_LT(i_3, args.out_.len, 10);
+				args.out_.data[i_3] = shared_2[i_2];
 			}
 		}
 	}
-	b8 result_4 = (args.bug_ == 5ll) && (suri_block == 0ll);
-	b8 truth_1 = result_4;
+	b8 truth_1 = (args.bug_ == 5ll) && (suri_block == 0ll);
 	if (!truth_1) {
 		b8 truth_2 = args.bug_ == 6ll;
-		if (truth_2) {
-			truth_2 = (b8)1;
-		}
-		b8 result_5 = truth_2;
-		truth_1 = result_5;
+		if (truth_2) { truth_2 = (b8)1; }
+		truth_1 = truth_2;
 	}
-	b8 result_6 = truth_1;
-	if (result_6) {
-		CHECK(1ull < ((u64)args.counts_.len), 10, 1ll, args.counts_.len);
+	if (truth_1) {
+		CHECK_LT(1ll, args.counts_.len, 11);
 		args.counts_.data[1ll] = ADD(i32, args.counts_.data[1ll], 1);
 	}
 }
-SURI_ENTRIES(kernel27, struct80_581211a8)
+SURI_ENTRIES(device_test__racy, struct80_581211a8)
 
 void *suri_entry_94110bb11e2e9b31(int kernel, int level) {
-	if (kernel == 26) return SURI_AT_LEVEL(kernel26, level);
-	if (kernel == 27) return SURI_AT_LEVEL(kernel27, level);
+	if (kernel == 26) return SURI_AT_LEVEL(device_test__diverge, level);
+	if (kernel == 27) return SURI_AT_LEVEL(device_test__racy, level);
 	return 0;
 }

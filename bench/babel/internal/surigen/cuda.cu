@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -108,8 +116,6 @@ SURI_FN f32 suri_from_warps_f32(f32 v, f32 spare) {
 
 SURI_FN f32 suri_block_sum_f32(f32 v) { return suri_warp_sum_f32(suri_from_warps_f32(suri_warp_sum_f32(v), (f32)-0.0)); }
 
-SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { return atomicAdd(p, v); }
-
 SURI_FN f64 suri_sum_f64(f64 a, f64 b) { return a + b; }
 
 SURI_FN f64 suri_warp_sum_f64(f64 v) { suri_reduce(f64, f64, suri_sum_f64, __reduce_add_sync); }
@@ -126,6 +132,8 @@ SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
 }
 
 SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps_f64(suri_warp_sum_f64(v), (f64)-0.0)); }
+
+SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { return atomicAdd(p, v); }
 
 SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { return atomicAdd(p, v); }
 
@@ -151,309 +159,169 @@ typedef struct { slice_f64 out_; slice_f64 x_; slice_f64 y_; f64 scalar_; } stru
 SURI_ASSERT(sizeof(struct80_b7b94664) == 80);
 
 // Kernel babel.copyTo[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
-			f32 loaded_1 = args.x_.data[first_1];
-			f32 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = loaded_1;
-			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_2;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_3;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_4;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				args.out_.data[i_1] = args.x_.data[i_1];
-			}
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel babel.copyTo[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_439ca2f7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_439ca2f7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct48_d84832a7, struct48_439ca2f7)> suri_launch) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
-			f64 loaded_1 = args.x_.data[first_1];
-			f64 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
+			PICK(f32, f64) loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			args.out_.data[first_1] = loaded_1;
 			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_2;
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_3;
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_4;
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.x_.len, 0);
 				args.out_.data[i_1] = args.x_.data[i_1];
 			}
 		}
 	}
 }
+// Lines: copyTo 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel babel.mul[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_6116a1e0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_6116a1e0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
-			f32 loaded_1 = args.x_.data[first_1];
-			f32 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = args.scalar_ * loaded_1;
-			args.out_.data[ADD(i64, first_1, suri_threads)] = args.scalar_ * loaded_2;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = args.scalar_ * loaded_3;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = args.scalar_ * loaded_4;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				args.out_.data[i_1] = args.scalar_ * args.x_.data[i_1];
-			}
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel babel.mul[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_b39329d2> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_b39329d2 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct56_6116a1e0, struct56_b39329d2)> suri_launch) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
-			f64 loaded_1 = args.x_.data[first_1];
-			f64 loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
+			PICK(f32, f64) loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			args.out_.data[first_1] = args.scalar_ * loaded_1;
 			args.out_.data[ADD(i64, first_1, suri_threads)] = args.scalar_ * loaded_2;
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = args.scalar_ * loaded_3;
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = args.scalar_ * loaded_4;
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.x_.len, 0);
 				args.out_.data[i_1] = args.scalar_ * args.x_.data[i_1];
 			}
 		}
 	}
 }
+// Lines: mul 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel babel.add[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_1f1cd0ab> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_1f1cd0ab &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			f32 loaded_1 = args.x_.data[first_1];
-			f32 loaded_2 = args.y_.data[first_1];
-			f32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = loaded_1 + loaded_2;
-			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + loaded_4;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-				args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
-			}
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel babel.add[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b4dbed4e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_b4dbed4e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct72_1f1cd0ab, struct72_b4dbed4e)> suri_launch) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			f64 loaded_1 = args.x_.data[first_1];
-			f64 loaded_2 = args.y_.data[first_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
+			PICK(f32, f64) loaded_2 = args.y_.data[first_1];
+			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			args.out_.data[first_1] = loaded_1 + loaded_2;
 			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + loaded_4;
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.x_.len, 0);
+				CHECK_LT(i_1, args.y_.len, 1);
 				args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
 			}
 		}
 	}
 }
+// Lines: add 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel babel.triad[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_07c6b03f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_07c6b03f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			f32 loaded_1 = args.x_.data[first_1];
-			f32 loaded_2 = args.y_.data[first_1];
-			f32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = loaded_1 + (args.scalar_ * loaded_2);
-			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + (args.scalar_ * loaded_4);
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (args.scalar_ * loaded_6);
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (args.scalar_ * loaded_8);
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-				args.out_.data[i_1] = args.x_.data[i_1] + (args.scalar_ * args.y_.data[i_1]);
-			}
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel babel.triad[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_b7b94664> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_b7b94664 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct80_07c6b03f, struct80_b7b94664)> suri_launch) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			f64 loaded_1 = args.x_.data[first_1];
-			f64 loaded_2 = args.y_.data[first_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
+			PICK(f32, f64) loaded_2 = args.y_.data[first_1];
+			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			args.out_.data[first_1] = loaded_1 + (args.scalar_ * loaded_2);
 			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + (args.scalar_ * loaded_4);
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (args.scalar_ * loaded_6);
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (args.scalar_ * loaded_8);
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.x_.len, 0);
+				CHECK_LT(i_1, args.y_.len, 1);
 				args.out_.data[i_1] = args.x_.data[i_1] + (args.scalar_ * args.y_.data[i_1]);
 			}
 		}
 	}
 }
+// Lines: triad 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel babel.dot[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_1f1cd0ab> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_1f1cd0ab &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f32 sum_1 = 0.0f;
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			f32 loaded_1 = args.x_.data[first_1];
-			f32 loaded_2 = args.y_.data[first_1];
-			f32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			sum_1 = sum_1 + (loaded_1 * loaded_2);
-			sum_1 = sum_1 + (loaded_3 * loaded_4);
-			sum_1 = sum_1 + (loaded_5 * loaded_6);
-			sum_1 = sum_1 + (loaded_7 * loaded_8);
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
-				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
-			}
-		}
-	}
-	f32 result_1 = suri_block_sum_f32(sum_1);
-	sum_1 = result_1;
-	b8 result_2 = suri_thread == 0ll;
-	if (result_2) {
-		CHECK(0ull < ((u64)args.out_.len), 1, 0ll, args.out_.len);
-		ptr_f32 p_1 = args.out_.data + 0ll;
-		f32 v_1 = sum_1;
-		f32 result_3 = suri_atomic_add_f32(p_1, v_1);
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel babel.dot[float64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b4dbed4e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_b4dbed4e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f64 sum_1 = 0.0;
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct72_1f1cd0ab, struct72_b4dbed4e)> suri_launch) {
+	SURI_BEGIN
+	PICK(f32, f64) sum_1 = PICK(0.0f, 0.0);
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			f64 loaded_1 = args.x_.data[first_1];
-			f64 loaded_2 = args.y_.data[first_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
+			PICK(f32, f64) loaded_2 = args.y_.data[first_1];
+			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
+			PICK(f32, f64) loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			PICK(f32, f64) loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			PICK(f32, f64) loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 			sum_1 = sum_1 + (loaded_1 * loaded_2);
 			sum_1 = sum_1 + (loaded_3 * loaded_4);
 			sum_1 = sum_1 + (loaded_5 * loaded_6);
 			sum_1 = sum_1 + (loaded_7 * loaded_8);
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.y_.len, 0);
 				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
 			}
 		}
 	}
-	f64 result_1 = suri_block_sum_f64(sum_1);
+	PICK(f32, f64) result_1 = PICK(suri_block_sum_f32, suri_block_sum_f64)(sum_1);
 	sum_1 = result_1;
-	b8 result_2 = suri_thread == 0ll;
-	if (result_2) {
-		CHECK(0ull < ((u64)args.out_.len), 1, 0ll, args.out_.len);
-		ptr_f64 p_1 = args.out_.data + 0ll;
-		f64 v_1 = sum_1;
-		f64 result_3 = suri_atomic_add_f64(p_1, v_1);
+	if (suri_thread == 0ll) {
+		CHECK_LT(0ll, args.out_.len, 1);
+		PICK(ptr_f32, ptr_f64) p_1 = args.out_.data + 0ll;
+		PICK(f32, f64) v_1 = sum_1;
+		PICK(f32, f64) result_2 = PICK(suri_atomic_add_f32, suri_atomic_add_f64)(p_1, v_1);
 	}
 }
+// Lines: dot 0 0 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 5 6 7 7 7 7 7 0

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -140,99 +148,87 @@ SURI_TABLE const array4_f64 cornerEta_400fd8ef = {{-1.0, -1.0, 1.0, 1.0}};
 
 // Kernel fields.blur
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_39b749c9> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_39b749c9 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 side_1 = ADD(i64, MUL(i64, 2ll, args.radius_), 1ll);
 	i64 rows_1 = suri_max_i64(args.in_.height_, 0ll);
 	i64 cols_1 = suri_max_i64(args.in_.width_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
 		f32 sum_1 = 0.0f;
 		i64 dy_1 = SUB(i64, 0ll, args.radius_);
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(dy_1 <= args.radius_)) {
-					goto done_1;
-				}
+				if (!(dy_1 <= args.radius_)) { goto blur_done_1; }
 				i64 dx_1 = SUB(i64, 0ll, args.radius_);
 				{
 					for (u32 spins_2 = 0;; spins_2++) {
 						if (suri_abandoned(suri_state, spins_2)) return;
-						if (!(dx_1 <= args.radius_)) {
-							goto done_2;
-						}
+						if (!(dx_1 <= args.radius_)) { goto blur_done_2; }
 						i64 x_1 = ADD(i64, col_1, dx_1);
-						i64 y_2 = ADD(i64, row_1, dy_1);
+						i64 y_2 = ADD(i64, quotient_1, dy_1);
 						x_1 = suri_min_i64(suri_max_i64(x_1, 0ll), SUB(i64, args.in_.width_, 1ll));
 						y_2 = suri_min_i64(suri_max_i64(y_2, 0ll), SUB(i64, args.in_.height_, 1ll));
 						i64 i_1 = ADD(i64, MUL(i64, y_2, args.in_.width_), x_1);
-						CHECK(((u64)i_1) < ((u64)args.in_.pixels_.len), 0, i_1, args.in_.pixels_.len);
+						CHECK_LT(i_1, args.in_.pixels_.len, 0);
 						f32 result_1 = args.in_.pixels_.data[i_1];
 						i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_1, args.radius_), side_1), dx_1), args.radius_);
-						CHECK(((u64)i_2) < ((u64)args.weights_.len), 1, i_2, args.weights_.len);
+						CHECK_LT(i_2, args.weights_.len, 1);
 						sum_1 = sum_1 + (args.weights_.data[i_2] * result_1);
 						dx_1 = ADD(i64, dx_1, 1ll);
 					}
-				} done_2:;
+				} blur_done_2:;
 				dy_1 = ADD(i64, dy_1, 1ll);
 			}
-		} done_1:;
-		i64 i_3 = ADD(i64, MUL(i64, row_1, args.in_.width_), col_1);
-		CHECK(((u64)i_3) < ((u64)args.out_.len), 2, i_3, args.out_.len);
-		args.out_.data[i_3] = sum_1;
+		} blur_done_1:;
+		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.in_.width_), col_1);
+		CHECK_LT(i_1, args.out_.len, 2);
+		args.out_.data[i_1] = sum_1;
 	}
 }
+// Lines: blur 0 0 1 2 2 2 2 2 2 3 4 4 4 4 4 5 5 5 5 5 image.at 0 0 1 2 3 3 3 blur 6 6 6 5 5 5 4 4 4 9 9 9 9 0
 
 // Kernel fields.pageRank
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_dd35d72e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct128_dd35d72e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 page_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); page_1 < args.next_.len; page_1 += MUL(i64, suri_blocks, suri_threads)) {
 		f32 sum_1 = 0.0f;
-		CHECK(((u64)page_1) < ((u64)args.first_.len), 0, page_1, args.first_.len);
+		CHECK_LT(page_1, args.first_.len, 0);
 		i64 i_1 = (i64)args.first_.data[page_1];
 		i64 i_2 = ADD(i64, page_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.first_.len), 1, i_2, args.first_.len);
+		CHECK_LT(i_2, args.first_.len, 1);
 		i64 i_3 = (i64)args.first_.data[i_2];
-		CHECK(((u64)i_3) <= ((u64)args.links_.cap), 2, i_3, args.links_.cap);
-		CHECK(((u64)i_1) <= ((u64)i_3), 2, i_1, i_3);
+		CHECK_LE(i_3, args.links_.cap, 2);
+		CHECK_LE(i_1, i_3, 2);
 		ptr_i32 x_data_1 = args.links_.data + i_1;
 		i64 x_len_1 = SUB(i64, i_3, i_1);
 		for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
 			i32 from_1 = x_data_1[i_4];
 			i64 i_5 = (i64)from_1;
-			CHECK(((u64)i_5) < ((u64)args.rank_.len), 3, i_5, args.rank_.len);
+			CHECK_LT(i_5, args.rank_.len, 3);
 			i64 i_6 = (i64)from_1;
-			CHECK(((u64)i_6) < ((u64)args.degree_.len), 4, i_6, args.degree_.len);
+			CHECK_LT(i_6, args.degree_.len, 4);
 			sum_1 = sum_1 + suri_divide_f32(args.rank_.data[i_5], (f32)args.degree_.data[i_6]);
 		}
 		args.next_.data[page_1] = (1.0f - args.damping_) + (args.damping_ * sum_1);
 	}
 }
+// Lines: pageRank 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 6 6 0
 
 // Kernel fields.rayTrace
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_8b3d3b30> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct64_8b3d3b30 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
 		f32 a_x_1 = suri_divide_f32((f32)col_1, (f32)args.n_) - 0.5f;
-		f32 a_y_1 = suri_divide_f32((f32)row_1, (f32)args.n_) - 0.5f;
-		f32 result_1 = ((a_x_1 * a_x_1) + (a_y_1 * a_y_1)) + 1.0f;
-		f32 result_2 = sqrtf(result_1);
-		f32 s_1 = suri_divide_f32(1.0f, result_2);
+		f32 a_y_1 = suri_divide_f32((f32)quotient_1, (f32)args.n_) - 0.5f;
+		f32 s_1 = suri_divide_f32(1.0f, sqrtf(((a_x_1 * a_x_1) + (a_y_1 * a_y_1)) + 1.0f));
 		f32 result_x_1 = a_x_1 * s_1;
 		f32 result_y_1 = a_y_1 * s_1;
 		f32 result_z_1 = 1.0f * s_1;
@@ -243,147 +239,129 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(bounce_1 <= args.bounces_)) {
-					goto done_1;
-				}
+				if (!(bounce_1 <= args.bounces_)) { goto rayTrace_done_1; }
 				i64 hit_1 = -1ll;
 				f32 nearest_1 = 0x1.93e594p+99f;
 				for (i64 k_1 = 0ll; k_1 < args.spheres_.len; k_1++) {
 					struct20_596b1a3d s_2 = args.spheres_.data[k_1];
 					struct24_cee3c68e r_2 = r_1;
-					f32 result_3 = 0.0f;
+					f32 result_1 = 0.0f;
 					{
 						f32 result_x_2 = s_2.centre_.x_ - r_2.origin_.x_;
 						f32 result_y_2 = s_2.centre_.y_ - r_2.origin_.y_;
 						f32 result_z_2 = s_2.centre_.z_ - r_2.origin_.z_;
-						f32 result_4 = ((result_x_2 * r_2.direction_.x_) + (result_y_2 * r_2.direction_.y_)) + (result_z_2 * r_2.direction_.z_);
-						f32 result_5 = ((result_x_2 * result_x_2) + (result_y_2 * result_y_2)) + (result_z_2 * result_z_2);
-						f32 inside_1 = ((result_4 * result_4) - result_5) + (s_2.radius_ * s_2.radius_);
+						f32 result_2 = ((result_x_2 * r_2.direction_.x_) + (result_y_2 * r_2.direction_.y_)) + (result_z_2 * r_2.direction_.z_);
+						f32 inside_1 = ((result_2 * result_2) - (((result_x_2 * result_x_2) + (result_y_2 * result_y_2)) + (result_z_2 * result_z_2))) + (s_2.radius_ * s_2.radius_);
 						if (inside_1 < 0.0f) {
-							result_3 = -1.0f;
-							goto done_2;
+							result_1 = -1.0f;
+							goto minus_done_1;
 						}
-						f32 result_6 = sqrtf(inside_1);
-						f32 result_7 = result_4 - result_6;
-						result_3 = result_7;
-						goto done_2;
-					} done_2:;
-					f32 result_8 = result_3;
-					if ((0.0f < result_8) && (result_8 < nearest_1)) {
+						result_1 = result_2 - sqrtf(inside_1);
+					} minus_done_1:;
+					f32 result_2 = result_1;
+					if ((0.0f < result_2) && (result_2 < nearest_1)) {
 						hit_1 = k_1;
-						nearest_1 = result_8;
+						nearest_1 = result_2;
 					}
 				}
 				if (hit_1 < 0ll) {
 					brightness_1 = brightness_1 + (weight_1 * (0x1.333334p-02f + (0x1.99999ap-03f * r_1.direction_.y_)));
-					goto done_1;
+					goto rayTrace_done_1;
 				}
 				struct12_9973f601 a_1 = r_1.direction_;
-				f32 s_3 = nearest_1;
-				f32 result_x_3 = a_1.x_ * s_3;
-				f32 result_y_3 = a_1.y_ * s_3;
-				f32 result_z_3 = a_1.z_ * s_3;
+				f32 s_2 = nearest_1;
+				f32 result_x_2 = a_1.x_ * s_2;
+				f32 result_y_2 = a_1.y_ * s_2;
+				f32 result_z_2 = a_1.z_ * s_2;
 				struct12_9973f601 a_2 = r_1.origin_;
-				f32 result_x_4 = a_2.x_ + result_x_3;
-				f32 result_y_4 = a_2.y_ + result_y_3;
-				f32 result_z_4 = a_2.z_ + result_z_3;
-				struct12_9973f601 point_1 = MAKE(struct12_9973f601, result_x_4, result_y_4, result_z_4);
-				CHECK(((u64)hit_1) < ((u64)args.spheres_.len), 0, hit_1, args.spheres_.len);
+				f32 result_x_3 = a_2.x_ + result_x_2;
+				f32 result_y_3 = a_2.y_ + result_y_2;
+				f32 result_z_3 = a_2.z_ + result_z_2;
+				struct12_9973f601 point_1 = MAKE(struct12_9973f601, result_x_3, result_y_3, result_z_3);
+				CHECK_LT(hit_1, args.spheres_.len, 0);
 				struct12_9973f601 a_3 = point_1;
 				struct12_9973f601 b_1 = args.spheres_.data[hit_1].centre_;
-				f32 result_x_5 = a_3.x_ - b_1.x_;
-				f32 result_y_5 = a_3.y_ - b_1.y_;
-				f32 result_z_5 = a_3.z_ - b_1.z_;
-				f32 result_9 = ((result_x_5 * result_x_5) + (result_y_5 * result_y_5)) + (result_z_5 * result_z_5);
-				f32 result_10 = sqrtf(result_9);
-				f32 s_4 = suri_divide_f32(1.0f, result_10);
-				f32 result_x_6 = result_x_5 * s_4;
-				f32 result_y_6 = result_y_5 * s_4;
-				f32 result_z_6 = result_z_5 * s_4;
-				f32 result_x_7 = result_x_6 * 0x1.0624dep-10f;
-				f32 result_y_7 = result_y_6 * 0x1.0624dep-10f;
-				f32 result_z_7 = result_z_6 * 0x1.0624dep-10f;
+				f32 result_x_4 = a_3.x_ - b_1.x_;
+				f32 result_y_4 = a_3.y_ - b_1.y_;
+				f32 result_z_4 = a_3.z_ - b_1.z_;
+				f32 s_3 = suri_divide_f32(1.0f, sqrtf(((result_x_4 * result_x_4) + (result_y_4 * result_y_4)) + (result_z_4 * result_z_4)));
+				f32 result_x_5 = result_x_4 * s_3;
+				f32 result_y_5 = result_y_4 * s_3;
+				f32 result_z_5 = result_z_4 * s_3;
+				f32 result_x_6 = result_x_5 * 0x1.0624dep-10f;
+				f32 result_y_6 = result_y_5 * 0x1.0624dep-10f;
+				f32 result_z_6 = result_z_5 * 0x1.0624dep-10f;
 				struct12_9973f601 a_4 = point_1;
-				f32 result_x_8 = a_4.x_ + result_x_7;
-				f32 result_y_8 = a_4.y_ + result_y_7;
-				f32 result_z_8 = a_4.z_ + result_z_7;
-				point_1 = MAKE(struct12_9973f601, result_x_8, result_y_8, result_z_8);
-				f32 result_11 = ((result_x_6 * 0x1.eb851ep-02f) + (result_y_6 * 0x1.47ae14p-01f)) + (result_z_6 * (-0x1.333334p-01f));
-				b8 truth_1 = 0.0f < result_11;
+				f32 result_x_7 = a_4.x_ + result_x_6;
+				f32 result_y_7 = a_4.y_ + result_y_6;
+				f32 result_z_7 = a_4.z_ + result_z_6;
+				point_1 = MAKE(struct12_9973f601, result_x_7, result_y_7, result_z_7);
+				f32 result_1 = ((result_x_5 * 0x1.eb851ep-02f) + (result_y_5 * 0x1.47ae14p-01f)) + (result_z_5 * (-0x1.333334p-01f));
+				b8 truth_1 = 0.0f < result_1;
 				if (truth_1) {
 					struct12_9973f601 r_origin_1 = point_1;
-					b8 result_12 = (b8)0;
+					b8 result_2 = (b8)0;
 					{
 						for (i64 i_1 = 0ll; i_1 < args.spheres_.len; i_1++) {
-							struct20_596b1a3d s_5 = args.spheres_.data[i_1];
-							f32 result_13 = 0.0f;
+							struct20_596b1a3d s_4 = args.spheres_.data[i_1];
+							f32 result_3 = 0.0f;
 							{
-								f32 result_x_9 = s_5.centre_.x_ - r_origin_1.x_;
-								f32 result_y_9 = s_5.centre_.y_ - r_origin_1.y_;
-								f32 result_z_9 = s_5.centre_.z_ - r_origin_1.z_;
-								f32 result_14 = ((result_x_9 * 0x1.eb851ep-02f) + (result_y_9 * 0x1.47ae14p-01f)) + (result_z_9 * (-0x1.333334p-01f));
-								f32 result_15 = ((result_x_9 * result_x_9) + (result_y_9 * result_y_9)) + (result_z_9 * result_z_9);
-								f32 inside_2 = ((result_14 * result_14) - result_15) + (s_5.radius_ * s_5.radius_);
-								if (inside_2 < 0.0f) {
-									result_13 = -1.0f;
-									goto done_4;
+								f32 result_x_8 = s_4.centre_.x_ - r_origin_1.x_;
+								f32 result_y_8 = s_4.centre_.y_ - r_origin_1.y_;
+								f32 result_z_8 = s_4.centre_.z_ - r_origin_1.z_;
+								f32 result_4 = ((result_x_8 * 0x1.eb851ep-02f) + (result_y_8 * 0x1.47ae14p-01f)) + (result_z_8 * (-0x1.333334p-01f));
+								f32 inside_1 = ((result_4 * result_4) - (((result_x_8 * result_x_8) + (result_y_8 * result_y_8)) + (result_z_8 * result_z_8))) + (s_4.radius_ * s_4.radius_);
+								if (inside_1 < 0.0f) {
+									result_3 = -1.0f;
+									goto minus_done_2;
 								}
-								f32 result_16 = sqrtf(inside_2);
-								f32 result_17 = result_14 - result_16;
-								result_13 = result_17;
-								goto done_4;
-							} done_4:;
-							f32 result_18 = result_13;
-							if (0.0f < result_18) {
-								result_12 = (b8)1;
-								goto done_3;
+								result_3 = result_4 - sqrtf(inside_1);
+							} minus_done_2:;
+							if (0.0f < result_3) {
+								result_2 = (b8)1;
+								goto shadowed_done_1;
 							}
 						}
-						result_12 = (b8)0;
-						goto done_3;
-					} done_3:;
-					b8 result_19 = result_12;
-					truth_1 = !result_19;
+						result_2 = (b8)0;
+					} shadowed_done_1:;
+					truth_1 = !result_2;
 				}
-				b8 result_20 = truth_1;
-				if (result_20) {
-					CHECK(((u64)hit_1) < ((u64)args.spheres_.len), 1, hit_1, args.spheres_.len);
-					brightness_1 = brightness_1 + ((weight_1 * args.spheres_.data[hit_1].albedo_) * result_11);
+				if (truth_1) {
+					CHECK_LT(hit_1, args.spheres_.len, 1);
+					brightness_1 = brightness_1 + ((weight_1 * args.spheres_.data[hit_1].albedo_) * result_1);
 				}
 				struct12_9973f601 b_2 = r_1.direction_;
-				f32 result_21 = ((result_x_6 * b_2.x_) + (result_y_6 * b_2.y_)) + (result_z_6 * b_2.z_);
-				f32 s_6 = 2.0f * result_21;
-				f32 result_x_10 = result_x_6 * s_6;
-				f32 result_y_10 = result_y_6 * s_6;
-				f32 result_z_10 = result_z_6 * s_6;
+				f32 s_4 = 2.0f * (((result_x_5 * b_2.x_) + (result_y_5 * b_2.y_)) + (result_z_5 * b_2.z_));
+				f32 result_x_8 = result_x_5 * s_4;
+				f32 result_y_8 = result_y_5 * s_4;
+				f32 result_z_8 = result_z_5 * s_4;
 				struct12_9973f601 a_5 = r_1.direction_;
-				f32 result_x_11 = a_5.x_ - result_x_10;
-				f32 result_y_11 = a_5.y_ - result_y_10;
-				f32 result_z_11 = a_5.z_ - result_z_10;
-				r_1 = MAKE(struct24_cee3c68e, point_1, {result_x_11, result_y_11, result_z_11});
+				f32 result_x_9 = a_5.x_ - result_x_8;
+				f32 result_y_9 = a_5.y_ - result_y_8;
+				f32 result_z_9 = a_5.z_ - result_z_8;
+				r_1 = MAKE(struct24_cee3c68e, point_1, {result_x_9, result_y_9, result_z_9});
 				weight_1 = weight_1 * 0x1.99999ap-02f;
 				bounce_1 = ADD(i64, bounce_1, 1ll);
 			}
-		} done_1:;
-		i64 i_2 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-		CHECK(((u64)i_2) < ((u64)args.out_.len), 2, i_2, args.out_.len);
-		args.out_.data[i_2] = brightness_1;
+		} rayTrace_done_1:;
+		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
+		CHECK_LT(i_1, args.out_.len, 2);
+		args.out_.data[i_1] = brightness_1;
 	}
 }
+// Lines: rayTrace 0 0 2 2 2 2 2 2 3 3 vec.unit 0 vec.times 0 0 0 rayTrace 3 4 4 5 5 5 5 5 6 6 7 7 8 sphere.distance 0 0 vec.minus 0 0 0 vec.dot 0 sphere.distance 3 3 5 5 5 7 7 rayTrace 8 8 9 9 9 9 12 13 13 13 16 16 vec.times 0 0 0 rayTrace 16 vec.plus 0 0 0 rayTrace 16 17 17 17 vec.minus 0 0 0 vec.unit 0 vec.times 0 0 0 0 0 0 rayTrace 18 vec.plus 0 0 0 rayTrace 18 vec.dot 0 rayTrace 19 19 19 shadowed 0 0 1 1 sphere.distance 0 0 vec.minus 0 0 0 vec.dot 0 sphere.distance 3 3 5 5 5 7 7 shadowed 2 3 3 3 3 6 6 rayTrace 19 19 19 20 20 20 22 22 vec.times 0 0 0 rayTrace 22 vec.minus 0 0 0 rayTrace 22 23 5 5 5 25 25 25 25 0
 
 // Kernel fields.tridiagonal
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_2e1dd439> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_2e1dd439 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 col_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); col_1 < args.cols_; col_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)col_1) < ((u64)args.k_.len), 0, col_1, args.k_.len);
-		CHECK(((u64)col_1) < ((u64)args.k_.len), 1, col_1, args.k_.len);
-		CHECK(((u64)col_1) < ((u64)args.upper_.len), 2, col_1, args.upper_.len);
+		CHECK_LT(col_1, args.k_.len, 0);
+		CHECK_LT(col_1, args.k_.len, 1);
+		CHECK_LT(col_1, args.upper_.len, 2);
 		args.upper_.data[col_1] = suri_divide_f64(-args.k_.data[col_1], 1.0 + args.k_.data[col_1]);
-		CHECK(((u64)col_1) < ((u64)args.old_.len), 3, col_1, args.old_.len);
-		CHECK(((u64)col_1) < ((u64)args.k_.len), 4, col_1, args.k_.len);
-		CHECK(((u64)col_1) < ((u64)args.u_.len), 5, col_1, args.u_.len);
+		CHECK_LT(col_1, args.old_.len, 3);
+		CHECK_LT(col_1, args.k_.len, 4);
+		CHECK_LT(col_1, args.u_.len, 5);
 		args.u_.data[col_1] = suri_divide_f64(args.old_.data[col_1], 1.0 + args.k_.data[col_1]);
 		if ((((((((((((((((((u64)SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) {
 			for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
@@ -398,51 +376,47 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.u_.data[at_1] = suri_divide_f64(args.old_.data[at_1] + (below_1 * args.u_.data[i_3]), pivot_1);
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
+			ROLLED for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
 				i64 at_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
 				i64 i_1 = SUB(i64, at_1, args.cols_);
-				CHECK(((u64)i_1) < ((u64)args.k_.len), 6, i_1, args.k_.len);
-				CHECK(((u64)at_1) < ((u64)args.k_.len), 7, at_1, args.k_.len);
+				CHECK_LT(i_1, args.k_.len, 6);
+				CHECK_LT(at_1, args.k_.len, 7);
 				f64 below_1 = args.k_.data[i_1];
 				f64 above_1 = args.k_.data[at_1];
 				i64 i_2 = SUB(i64, at_1, args.cols_);
-				CHECK(((u64)i_2) < ((u64)args.upper_.len), 8, i_2, args.upper_.len);
+				CHECK_LT(i_2, args.upper_.len, 8);
 				f64 pivot_1 = ((1.0 + below_1) + above_1) + (below_1 * args.upper_.data[i_2]);
-				CHECK(((u64)at_1) < ((u64)args.upper_.len), 9, at_1, args.upper_.len);
+				CHECK_LT(at_1, args.upper_.len, 9);
 				args.upper_.data[at_1] = suri_divide_f64(-above_1, pivot_1);
-				CHECK(((u64)at_1) < ((u64)args.old_.len), 10, at_1, args.old_.len);
+				CHECK_LT(at_1, args.old_.len, 10);
 				i64 i_3 = SUB(i64, at_1, args.cols_);
-				CHECK(((u64)i_3) < ((u64)args.u_.len), 11, i_3, args.u_.len);
-				CHECK(((u64)at_1) < ((u64)args.u_.len), 12, at_1, args.u_.len);
+				CHECK_LT(i_3, args.u_.len, 11);
+				CHECK_LT(at_1, args.u_.len, 12);
 				args.u_.data[at_1] = suri_divide_f64(args.old_.data[at_1] + (below_1 * args.u_.data[i_3]), pivot_1);
 			}
 		}
-		i64 j_2 = SUB(i64, args.rows_, 2ll);
+		i64 j_1 = SUB(i64, args.rows_, 2ll);
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(0ll <= j_2)) {
-					goto done_1;
-				}
-				i64 i_4 = ADD(i64, MUL(i64, j_2, args.cols_), col_1);
-				CHECK(((u64)i_4) < ((u64)args.u_.len), 13, i_4, args.u_.len);
-				i64 i_5 = ADD(i64, MUL(i64, j_2, args.cols_), col_1);
-				CHECK(((u64)i_5) < ((u64)args.upper_.len), 14, i_5, args.upper_.len);
-				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, j_2, 1ll), args.cols_), col_1);
-				CHECK(((u64)i_6) < ((u64)args.u_.len), 15, i_6, args.u_.len);
-				args.u_.data[i_4] = args.u_.data[i_4] - (args.upper_.data[i_5] * args.u_.data[i_6]);
-				j_2 = SUB(i64, j_2, 1ll);
+				if (!(0ll <= j_1)) { goto tridiagonal_done_1; }
+				i64 i_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
+				CHECK_LT(i_1, args.u_.len, 13);
+				i64 i_2 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
+				CHECK_LT(i_2, args.upper_.len, 14);
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, j_1, 1ll), args.cols_), col_1);
+				CHECK_LT(i_3, args.u_.len, 15);
+				args.u_.data[i_1] = args.u_.data[i_1] - (args.upper_.data[i_2] * args.u_.data[i_3]);
+				j_1 = SUB(i64, j_1, 1ll);
 			}
-		} done_1:;
+		} tridiagonal_done_1:;
 	}
 }
+// Lines: tridiagonal 0 0 1 2 2 2 2 3 3 3 3 3 4 5 6 6 6 7 7 8 9 9 9 9 4 5 6 6 6 6 6 7 7 7 8 8 9 9 9 9 9 9 9 11 11 11 11 11 12 12 12 12 12 12 12 11 11 11 11 0
 
 // Kernel fields.transport
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_6efd99e8> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_6efd99e8 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f32 thickness_1 = (f32)args.layers_.len;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.depth_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		struct8_e9ddf2a1 random_1 = MAKE(struct8_e9ddf2a1, (u64)i_1);
@@ -459,33 +433,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				random_1.state_ = random_1.state_ + 11400714819323198485ull;
 				u64 z_2 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
 				z_2 = (z_2 ^ (z_2 >> 27ull)) * 10723151780598845931ull;
-				f32 result_2 = ((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
-				f32 result_3 = logf(result_2);
-				x_1 = x_1 - ((mu_1 * args.freePath_) * result_3);
-				if ((x_1 < 0.0f) || (thickness_1 <= x_1)) {
-					goto done_1;
-				}
+				x_1 = x_1 - ((mu_1 * args.freePath_) * logf(((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f));
+				if ((x_1 < 0.0f) || (thickness_1 <= x_1)) { goto transport_done_1; }
 				random_1.state_ = random_1.state_ + 11400714819323198485ull;
 				u64 z_3 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
 				z_3 = (z_3 ^ (z_3 >> 27ull)) * 10723151780598845931ull;
-				f32 result_4 = ((f32)ADD(i32, (i32)((z_3 ^ (z_3 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
+				f32 result_2 = ((f32)ADD(i32, (i32)((z_3 ^ (z_3 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
 				i64 i_2 = (i64)x_1;
-				CHECK(((u64)i_2) < ((u64)args.layers_.len), 0, i_2, args.layers_.len);
+				CHECK_LT(i_2, args.layers_.len, 0);
 				struct8_27c155e8 here_1 = args.layers_.data[i_2];
-				if (result_4 < here_1.absorption_) {
-					goto done_1;
-				}
-				if (result_4 < here_1.total_) {
+				if (result_2 < here_1.absorption_) { goto transport_done_1; }
+				if (result_2 < here_1.total_) {
 					random_1.state_ = random_1.state_ + 11400714819323198485ull;
 					u64 z_4 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
 					z_4 = (z_4 ^ (z_4 >> 27ull)) * 10723151780598845931ull;
-					f32 result_5 = ((f32)ADD(i32, (i32)((z_4 ^ (z_4 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
-					mu_1 = (2.0f * result_5) - 1.0f;
+					mu_1 = (2.0f * (((f32)ADD(i32, (i32)((z_4 ^ (z_4 >> 31ull)) >> 40ull), 1)) / 16777216.0f)) - 1.0f;
 					count_1 = ADD(i32, count_1, 1);
 				}
 			}
-		} done_1:;
-		CHECK(((u64)i_1) < ((u64)args.scatters_.len), 1, i_1, args.scatters_.len);
+		} transport_done_1:;
+		CHECK_LT(i_1, args.scatters_.len, 1);
 		ptr_f32 p_1 = args.depth_.data + i_1;
 		f32 value_1 = x_1;
 		ptr_i32 p_2 = args.scatters_.data + i_1;
@@ -494,30 +461,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		*p_2 = value_2;
 	}
 }
+// Lines: transport 0 0 1 2 3 splitMix.next 1 2 3 4 transport 4 4 5 5 6 6 splitMix.next 1 2 3 transport 7 8 splitMix.next 1 2 3 4 transport 11 11 11 12 15 splitMix.next 1 2 3 transport 16 17 17 17 17 20 20 20 20 20 20 20 20 0
 
 // Kernel fields.assemble
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_c2dd8061> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_c2dd8061 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 e_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); e_1 < args.elements_.len; e_1 += MUL(i64, suri_blocks, suri_threads)) {
 		array4_i32 corners_1 = args.elements_.data[e_1];
 		array4_array4_f64 stiffness_1 = ZERO(array4_array4_f64);
-		UNROLL()
-		for (i64 q_1 = 0ll; q_1 < 4ll; q_1++) {
+		UNROLL() for (i64 q_1 = 0ll; q_1 < 4ll; q_1++) {
 			array4_f64 dXi_1 = ZERO(array4_f64);
 			array4_f64 dEta_1 = ZERO(array4_f64);
 			f64 xXi_1 = 0.0;
 			f64 xEta_1 = 0.0;
 			f64 yXi_1 = 0.0;
 			f64 yEta_1 = 0.0;
-			UNROLL()
-			for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
+			UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
 				i32 corner_1 = corners_1.at[a_1];
 				dXi_1.at[a_1] = (cornerXi_1a8b5764.at[a_1] * (1.0 + ((cornerEta_400fd8ef.at[a_1] * 0x1.279a74590331cp-01) * cornerEta_400fd8ef.at[q_1]))) / 4.0;
 				dEta_1.at[a_1] = (cornerEta_400fd8ef.at[a_1] * (1.0 + ((cornerXi_1a8b5764.at[a_1] * 0x1.279a74590331cp-01) * cornerXi_1a8b5764.at[q_1]))) / 4.0;
 				i64 i_1 = (i64)corner_1;
-				CHECK(((u64)i_1) < ((u64)args.nodes_.len), 0, i_1, args.nodes_.len);
+				CHECK_LT(i_1, args.nodes_.len, 0);
 				struct16_7392290d p_1 = args.nodes_.data[i_1];
 				f64 value_1 = xXi_1 + (dXi_1.at[a_1] * p_1.x_);
 				f64 value_2 = xEta_1 + (dEta_1.at[a_1] * p_1.x_);
@@ -531,35 +495,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f64 scale_1 = suri_divide_f64(1.0, (xXi_1 * yEta_1) - (xEta_1 * yXi_1));
 			array4_f64 dx_1 = ZERO(array4_f64);
 			array4_f64 dy_1 = ZERO(array4_f64);
-			UNROLL()
-			for (i64 a_2 = 0ll; a_2 < 4ll; a_2++) {
-				f64 value_5 = (yEta_1 * dXi_1.at[a_2]) - (yXi_1 * dEta_1.at[a_2]);
-				f64 value_6 = (xXi_1 * dEta_1.at[a_2]) - (xEta_1 * dXi_1.at[a_2]);
-				dx_1.at[a_2] = value_5;
-				dy_1.at[a_2] = value_6;
+			UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
+				f64 value_1 = (yEta_1 * dXi_1.at[a_1]) - (yXi_1 * dEta_1.at[a_1]);
+				f64 value_2 = (xXi_1 * dEta_1.at[a_1]) - (xEta_1 * dXi_1.at[a_1]);
+				dx_1.at[a_1] = value_1;
+				dy_1.at[a_1] = value_2;
 			}
-			UNROLL()
-			for (i64 a_3 = 0ll; a_3 < 4ll; a_3++) {
-				UNROLL()
-				for (i64 b_1 = 0ll; b_1 < 4ll; b_1++) {
-					stiffness_1.at[a_3].at[b_1] = stiffness_1.at[a_3].at[b_1] + (((dx_1.at[a_3] * dx_1.at[b_1]) + (dy_1.at[a_3] * dy_1.at[b_1])) * scale_1);
+			UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 4ll; b_1++) {
+					stiffness_1.at[a_1].at[b_1] = stiffness_1.at[a_1].at[b_1] + (((dx_1.at[a_1] * dx_1.at[b_1]) + (dy_1.at[a_1] * dy_1.at[b_1])) * scale_1);
 				}
 			}
 		}
-		UNROLL()
-		for (i64 a_4 = 0ll; a_4 < 4ll; a_4++) {
+		UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
 			f64 sum_1 = 0.0;
-			UNROLL()
-			for (i64 b_2 = 0ll; b_2 < 4ll; b_2++) {
-				i64 i_2 = (i64)corners_1.at[b_2];
-				CHECK(((u64)i_2) < ((u64)args.u_.len), 1, i_2, args.u_.len);
-				sum_1 = sum_1 + (stiffness_1.at[a_4].at[b_2] * args.u_.data[i_2]);
+			UNROLL() for (i64 b_1 = 0ll; b_1 < 4ll; b_1++) {
+				i64 i_1 = (i64)corners_1.at[b_1];
+				CHECK_LT(i_1, args.u_.len, 1);
+				sum_1 = sum_1 + (stiffness_1.at[a_1].at[b_1] * args.u_.data[i_1]);
 			}
-			i64 i_3 = (i64)corners_1.at[a_4];
-			CHECK(((u64)i_3) < ((u64)args.residual_.len), 2, i_3, args.residual_.len);
-			ptr_f64 p_2 = args.residual_.data + i_3;
+			i64 i_1 = (i64)corners_1.at[a_1];
+			CHECK_LT(i_1, args.residual_.len, 2);
+			ptr_f64 p_1 = args.residual_.data + i_1;
 			f64 v_1 = sum_1;
-			f64 result_1 = suri_atomic_add_f64(p_2, v_1);
+			f64 result_1 = suri_atomic_add_f64(p_1, v_1);
 		}
 	}
 }
+// Lines: assemble 0 0 2 3 4 5 6 6 7 7 7 7 8 8 9 10 11 11 11 12 12 12 12 13 13 13 13 13 15 16 16 17 18 18 18 18 18 20 21 22 22 22 22 26 27 28 29 29 29 29 31 31 31 31 31 31 31 0

@@ -2,136 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-// Replaces *p by next, an expression in old, and returns old.
-#define suri_update(p, next) \
-	__typeof__(*p) old, wanted; \
-	__atomic_load(p, &old, __ATOMIC_RELAXED); \
-	do wanted = next; \
-	while (!__atomic_compare_exchange(p, &old, &wanted, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-	return old
-
-SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { suri_update(p, old + v); }
+#include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f32 logf(f32) __attribute__((const));
@@ -184,7 +55,7 @@ SURI_TABLE const array4_f64 cornerXi_1a8b5764 = {{-1.0, 1.0, 1.0, -1.0}};
 SURI_TABLE const array4_f64 cornerEta_400fd8ef = {{-1.0, -1.0, 1.0, 1.0}};
 
 // Kernel fields.blur
-SURI_FN void kernel0(const struct96_39b749c9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(fields__blur, struct96_39b749c9) {
 	i64 side_1 = ADD(i64, MUL(i64, 2ll, args.radius_), 1ll);
 	i64 rows_1 = suri_max_i64(args.in_.height_, 0ll);
 	i64 cols_1 = suri_max_i64(args.in_.width_, 0ll);
@@ -201,69 +72,65 @@ SURI_FN void kernel0(const struct96_39b749c9 args, suri_control *suri_state, cha
 			i64 dy_1 = SUB(i64, 0ll, args.radius_);
 			{
 				for (;;) {
-					if (!(dy_1 <= args.radius_)) {
-						goto done_1;
-					}
+					if (!(dy_1 <= args.radius_)) { goto blur_done_1; }
 					i64 dx_1 = SUB(i64, 0ll, args.radius_);
 					{
 						for (;;) {
-							if (!(dx_1 <= args.radius_)) {
-								goto done_2;
-							}
+							if (!(dx_1 <= args.radius_)) { goto blur_done_2; }
 							i64 x_2 = ADD(i64, x_1, dx_1);
 							i64 y_2 = ADD(i64, y_1, dy_1);
 							x_2 = suri_min_i64(suri_max_i64(x_2, 0ll), SUB(i64, args.in_.width_, 1ll));
 							y_2 = suri_min_i64(suri_max_i64(y_2, 0ll), SUB(i64, args.in_.height_, 1ll));
 							i64 i_1 = ADD(i64, MUL(i64, y_2, args.in_.width_), x_2);
-							CHECK(((u64)i_1) < ((u64)args.in_.pixels_.len), 0, i_1, args.in_.pixels_.len);
+							CHECK_LT(i_1, args.in_.pixels_.len, 0);
 							f32 result_1 = args.in_.pixels_.data[i_1];
 							i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_1, args.radius_), side_1), dx_1), args.radius_);
-							CHECK(((u64)i_2) < ((u64)args.weights_.len), 1, i_2, args.weights_.len);
+							CHECK_LT(i_2, args.weights_.len, 1);
 							sum_1 = sum_1 + UNFUSED(args.weights_.data[i_2] * result_1);
 							dx_1 = ADD(i64, dx_1, 1ll);
 						}
-					} done_2:;
+					} blur_done_2:;
 					dy_1 = ADD(i64, dy_1, 1ll);
 				}
-			} done_1:;
-			i64 i_3 = ADD(i64, MUL(i64, y_1, args.in_.width_), x_1);
-			CHECK(((u64)i_3) < ((u64)args.out_.len), 2, i_3, args.out_.len);
-			args.out_.data[i_3] = sum_1;
+			} blur_done_1:;
+			i64 i_1 = ADD(i64, MUL(i64, y_1, args.in_.width_), x_1);
+			CHECK_LT(i_1, args.out_.len, 2);
+			args.out_.data[i_1] = sum_1;
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct96_39b749c9)
+SURI_ENTRIES(fields__blur, struct96_39b749c9)
 
 // Kernel fields.pageRank
-SURI_FN void kernel1(const struct128_dd35d72e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(fields__pageRank, struct128_dd35d72e) {
 	i64 first_1 = suri_share(args.next_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.next_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 page_1 = first_1; page_1 < end_1; page_1++) {
 		f32 sum_1 = 0.0f;
-		CHECK(((u64)page_1) < ((u64)args.first_.len), 0, page_1, args.first_.len);
+		CHECK_LT(page_1, args.first_.len, 0);
 		i64 i_1 = (i64)args.first_.data[page_1];
 		i64 i_2 = ADD(i64, page_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.first_.len), 1, i_2, args.first_.len);
+		CHECK_LT(i_2, args.first_.len, 1);
 		i64 i_3 = (i64)args.first_.data[i_2];
-		CHECK(((u64)i_3) <= ((u64)args.links_.cap), 2, i_3, args.links_.cap);
-		CHECK(((u64)i_1) <= ((u64)i_3), 2, i_1, i_3);
+		CHECK_LE(i_3, args.links_.cap, 2);
+		CHECK_LE(i_1, i_3, 2);
 		ptr_i32 x_data_1 = args.links_.data + i_1;
 		i64 x_len_1 = SUB(i64, i_3, i_1);
 		for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
 			i32 from_1 = x_data_1[i_4];
 			i64 i_5 = (i64)from_1;
-			CHECK(((u64)i_5) < ((u64)args.rank_.len), 3, i_5, args.rank_.len);
+			CHECK_LT(i_5, args.rank_.len, 3);
 			i64 i_6 = (i64)from_1;
-			CHECK(((u64)i_6) < ((u64)args.degree_.len), 4, i_6, args.degree_.len);
+			CHECK_LT(i_6, args.degree_.len, 4);
 			sum_1 = sum_1 + (args.rank_.data[i_5] / ((f32)args.degree_.data[i_6]));
 		}
 		args.next_.data[page_1] = (1.0f - args.damping_) + UNFUSED(args.damping_ * sum_1);
 	}
 }
-SURI_ENTRIES(kernel1, struct128_dd35d72e)
+SURI_ENTRIES(fields__pageRank, struct128_dd35d72e)
 
 // Kernel fields.rayTrace
-SURI_FN void kernel2(const struct64_8b3d3b30 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(fields__rayTrace, struct64_8b3d3b30) {
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
@@ -277,9 +144,7 @@ SURI_FN void kernel2(const struct64_8b3d3b30 args, suri_control *suri_state, cha
 		for (i64 x_1 = from_1; x_1 < end_3; x_1++) {
 			f32 a_x_1 = (((f32)x_1) / ((f32)args.n_)) - 0.5f;
 			f32 a_y_1 = (((f32)y_1) / ((f32)args.n_)) - 0.5f;
-			f32 result_1 = (UNFUSED(a_x_1 * a_x_1) + UNFUSED(a_y_1 * a_y_1)) + 1.0f;
-			f32 result_2 = sqrtf(result_1);
-			f32 s_1 = 1.0f / result_2;
+			f32 s_1 = 1.0f / sqrtf((UNFUSED(a_x_1 * a_x_1) + UNFUSED(a_y_1 * a_y_1)) + 1.0f);
 			f32 result_x_1 = UNFUSED(a_x_1 * s_1);
 			f32 result_y_1 = UNFUSED(a_y_1 * s_1);
 			f32 result_z_1 = UNFUSED(1.0f * s_1);
@@ -289,148 +154,131 @@ SURI_FN void kernel2(const struct64_8b3d3b30 args, suri_control *suri_state, cha
 			i64 bounce_1 = 0ll;
 			{
 				for (;;) {
-					if (!(bounce_1 <= args.bounces_)) {
-						goto done_1;
-					}
+					if (!(bounce_1 <= args.bounces_)) { goto rayTrace_done_1; }
 					i64 hit_1 = -1ll;
 					f32 nearest_1 = 0x1.93e594p+99f;
 					for (i64 k_1 = 0ll; k_1 < args.spheres_.len; k_1++) {
 						struct20_596b1a3d s_2 = args.spheres_.data[k_1];
 						struct24_cee3c68e r_2 = r_1;
-						f32 result_3 = 0.0f;
+						f32 result_1 = 0.0f;
 						{
 							f32 result_x_2 = s_2.centre_.x_ - r_2.origin_.x_;
 							f32 result_y_2 = s_2.centre_.y_ - r_2.origin_.y_;
 							f32 result_z_2 = s_2.centre_.z_ - r_2.origin_.z_;
-							f32 result_4 = (UNFUSED(result_x_2 * r_2.direction_.x_) + UNFUSED(result_y_2 * r_2.direction_.y_)) + UNFUSED(result_z_2 * r_2.direction_.z_);
-							f32 result_5 = (UNFUSED(result_x_2 * result_x_2) + UNFUSED(result_y_2 * result_y_2)) + UNFUSED(result_z_2 * result_z_2);
-							f32 inside_1 = (UNFUSED(result_4 * result_4) - result_5) + UNFUSED(s_2.radius_ * s_2.radius_);
+							f32 result_2 = (UNFUSED(result_x_2 * r_2.direction_.x_) + UNFUSED(result_y_2 * r_2.direction_.y_)) + UNFUSED(result_z_2 * r_2.direction_.z_);
+							f32 inside_1 = (UNFUSED(result_2 * result_2) - ((UNFUSED(result_x_2 * result_x_2) + UNFUSED(result_y_2 * result_y_2)) + UNFUSED(result_z_2 * result_z_2))) + UNFUSED(s_2.radius_ * s_2.radius_);
 							if (inside_1 < 0.0f) {
-								result_3 = -1.0f;
-								goto done_2;
+								result_1 = -1.0f;
+								goto minus_done_1;
 							}
-							f32 result_6 = sqrtf(inside_1);
-							f32 result_7 = result_4 - result_6;
-							result_3 = result_7;
-							goto done_2;
-						} done_2:;
-						f32 result_8 = result_3;
-						if ((0.0f < result_8) && (result_8 < nearest_1)) {
+							result_1 = result_2 - sqrtf(inside_1);
+						} minus_done_1:;
+						f32 result_2 = result_1;
+						if ((0.0f < result_2) && (result_2 < nearest_1)) {
 							hit_1 = k_1;
-							nearest_1 = result_8;
+							nearest_1 = result_2;
 						}
 					}
 					if (hit_1 < 0ll) {
 						brightness_1 = brightness_1 + UNFUSED(weight_1 * (0x1.333334p-02f + UNFUSED(0x1.99999ap-03f * r_1.direction_.y_)));
-						goto done_1;
+						goto rayTrace_done_1;
 					}
 					struct12_9973f601 a_1 = r_1.direction_;
-					f32 s_3 = nearest_1;
-					f32 result_x_3 = UNFUSED(a_1.x_ * s_3);
-					f32 result_y_3 = UNFUSED(a_1.y_ * s_3);
-					f32 result_z_3 = UNFUSED(a_1.z_ * s_3);
+					f32 s_2 = nearest_1;
+					f32 result_x_2 = UNFUSED(a_1.x_ * s_2);
+					f32 result_y_2 = UNFUSED(a_1.y_ * s_2);
+					f32 result_z_2 = UNFUSED(a_1.z_ * s_2);
 					struct12_9973f601 a_2 = r_1.origin_;
-					f32 result_x_4 = a_2.x_ + result_x_3;
-					f32 result_y_4 = a_2.y_ + result_y_3;
-					f32 result_z_4 = a_2.z_ + result_z_3;
-					struct12_9973f601 point_1 = MAKE(struct12_9973f601, result_x_4, result_y_4, result_z_4);
-					CHECK(((u64)hit_1) < ((u64)args.spheres_.len), 0, hit_1, args.spheres_.len);
+					f32 result_x_3 = a_2.x_ + result_x_2;
+					f32 result_y_3 = a_2.y_ + result_y_2;
+					f32 result_z_3 = a_2.z_ + result_z_2;
+					struct12_9973f601 point_1 = MAKE(struct12_9973f601, result_x_3, result_y_3, result_z_3);
+					CHECK_LT(hit_1, args.spheres_.len, 0);
 					struct12_9973f601 a_3 = point_1;
 					struct12_9973f601 b_1 = args.spheres_.data[hit_1].centre_;
-					f32 result_x_5 = a_3.x_ - b_1.x_;
-					f32 result_y_5 = a_3.y_ - b_1.y_;
-					f32 result_z_5 = a_3.z_ - b_1.z_;
-					f32 result_9 = (UNFUSED(result_x_5 * result_x_5) + UNFUSED(result_y_5 * result_y_5)) + UNFUSED(result_z_5 * result_z_5);
-					f32 result_10 = sqrtf(result_9);
-					f32 s_4 = 1.0f / result_10;
-					f32 result_x_6 = UNFUSED(result_x_5 * s_4);
-					f32 result_y_6 = UNFUSED(result_y_5 * s_4);
-					f32 result_z_6 = UNFUSED(result_z_5 * s_4);
-					f32 result_x_7 = UNFUSED(result_x_6 * 0x1.0624dep-10f);
-					f32 result_y_7 = UNFUSED(result_y_6 * 0x1.0624dep-10f);
-					f32 result_z_7 = UNFUSED(result_z_6 * 0x1.0624dep-10f);
+					f32 result_x_4 = a_3.x_ - b_1.x_;
+					f32 result_y_4 = a_3.y_ - b_1.y_;
+					f32 result_z_4 = a_3.z_ - b_1.z_;
+					f32 s_3 = 1.0f / sqrtf((UNFUSED(result_x_4 * result_x_4) + UNFUSED(result_y_4 * result_y_4)) + UNFUSED(result_z_4 * result_z_4));
+					f32 result_x_5 = UNFUSED(result_x_4 * s_3);
+					f32 result_y_5 = UNFUSED(result_y_4 * s_3);
+					f32 result_z_5 = UNFUSED(result_z_4 * s_3);
+					f32 result_x_6 = UNFUSED(result_x_5 * 0x1.0624dep-10f);
+					f32 result_y_6 = UNFUSED(result_y_5 * 0x1.0624dep-10f);
+					f32 result_z_6 = UNFUSED(result_z_5 * 0x1.0624dep-10f);
 					struct12_9973f601 a_4 = point_1;
-					f32 result_x_8 = a_4.x_ + result_x_7;
-					f32 result_y_8 = a_4.y_ + result_y_7;
-					f32 result_z_8 = a_4.z_ + result_z_7;
-					point_1 = MAKE(struct12_9973f601, result_x_8, result_y_8, result_z_8);
-					f32 result_11 = (UNFUSED(result_x_6 * 0x1.eb851ep-02f) + UNFUSED(result_y_6 * 0x1.47ae14p-01f)) + UNFUSED(result_z_6 * (-0x1.333334p-01f));
-					b8 truth_1 = 0.0f < result_11;
+					f32 result_x_7 = a_4.x_ + result_x_6;
+					f32 result_y_7 = a_4.y_ + result_y_6;
+					f32 result_z_7 = a_4.z_ + result_z_6;
+					point_1 = MAKE(struct12_9973f601, result_x_7, result_y_7, result_z_7);
+					f32 result_1 = (UNFUSED(result_x_5 * 0x1.eb851ep-02f) + UNFUSED(result_y_5 * 0x1.47ae14p-01f)) + UNFUSED(result_z_5 * (-0x1.333334p-01f));
+					b8 truth_1 = 0.0f < result_1;
 					if (truth_1) {
 						struct12_9973f601 r_origin_1 = point_1;
-						b8 result_12 = (b8)0;
+						b8 result_2 = (b8)0;
 						{
 							for (i64 i_1 = 0ll; i_1 < args.spheres_.len; i_1++) {
-								struct20_596b1a3d s_5 = args.spheres_.data[i_1];
-								f32 result_13 = 0.0f;
+								struct20_596b1a3d s_4 = args.spheres_.data[i_1];
+								f32 result_3 = 0.0f;
 								{
-									f32 result_x_9 = s_5.centre_.x_ - r_origin_1.x_;
-									f32 result_y_9 = s_5.centre_.y_ - r_origin_1.y_;
-									f32 result_z_9 = s_5.centre_.z_ - r_origin_1.z_;
-									f32 result_14 = (UNFUSED(result_x_9 * 0x1.eb851ep-02f) + UNFUSED(result_y_9 * 0x1.47ae14p-01f)) + UNFUSED(result_z_9 * (-0x1.333334p-01f));
-									f32 result_15 = (UNFUSED(result_x_9 * result_x_9) + UNFUSED(result_y_9 * result_y_9)) + UNFUSED(result_z_9 * result_z_9);
-									f32 inside_2 = (UNFUSED(result_14 * result_14) - result_15) + UNFUSED(s_5.radius_ * s_5.radius_);
-									if (inside_2 < 0.0f) {
-										result_13 = -1.0f;
-										goto done_4;
+									f32 result_x_8 = s_4.centre_.x_ - r_origin_1.x_;
+									f32 result_y_8 = s_4.centre_.y_ - r_origin_1.y_;
+									f32 result_z_8 = s_4.centre_.z_ - r_origin_1.z_;
+									f32 result_4 = (UNFUSED(result_x_8 * 0x1.eb851ep-02f) + UNFUSED(result_y_8 * 0x1.47ae14p-01f)) + UNFUSED(result_z_8 * (-0x1.333334p-01f));
+									f32 inside_1 = (UNFUSED(result_4 * result_4) - ((UNFUSED(result_x_8 * result_x_8) + UNFUSED(result_y_8 * result_y_8)) + UNFUSED(result_z_8 * result_z_8))) + UNFUSED(s_4.radius_ * s_4.radius_);
+									if (inside_1 < 0.0f) {
+										result_3 = -1.0f;
+										goto minus_done_2;
 									}
-									f32 result_16 = sqrtf(inside_2);
-									f32 result_17 = result_14 - result_16;
-									result_13 = result_17;
-									goto done_4;
-								} done_4:;
-								f32 result_18 = result_13;
-								if (0.0f < result_18) {
-									result_12 = (b8)1;
-									goto done_3;
+									result_3 = result_4 - sqrtf(inside_1);
+								} minus_done_2:;
+								if (0.0f < result_3) {
+									result_2 = (b8)1;
+									goto shadowed_done_1;
 								}
 							}
-							result_12 = (b8)0;
-							goto done_3;
-						} done_3:;
-						b8 result_19 = result_12;
-						truth_1 = !result_19;
+							result_2 = (b8)0;
+						} shadowed_done_1:;
+						truth_1 = !result_2;
 					}
-					b8 result_20 = truth_1;
-					if (result_20) {
-						CHECK(((u64)hit_1) < ((u64)args.spheres_.len), 1, hit_1, args.spheres_.len);
-						brightness_1 = brightness_1 + UNFUSED(UNFUSED(weight_1 * args.spheres_.data[hit_1].albedo_) * result_11);
+					if (truth_1) {
+						CHECK_LT(hit_1, args.spheres_.len, 1);
+						brightness_1 = brightness_1 + UNFUSED(UNFUSED(weight_1 * args.spheres_.data[hit_1].albedo_) * result_1);
 					}
 					struct12_9973f601 b_2 = r_1.direction_;
-					f32 result_21 = (UNFUSED(result_x_6 * b_2.x_) + UNFUSED(result_y_6 * b_2.y_)) + UNFUSED(result_z_6 * b_2.z_);
-					f32 s_6 = UNFUSED(2.0f * result_21);
-					f32 result_x_10 = UNFUSED(result_x_6 * s_6);
-					f32 result_y_10 = UNFUSED(result_y_6 * s_6);
-					f32 result_z_10 = UNFUSED(result_z_6 * s_6);
+					f32 s_4 = UNFUSED(2.0f * ((UNFUSED(result_x_5 * b_2.x_) + UNFUSED(result_y_5 * b_2.y_)) + UNFUSED(result_z_5 * b_2.z_)));
+					f32 result_x_8 = UNFUSED(result_x_5 * s_4);
+					f32 result_y_8 = UNFUSED(result_y_5 * s_4);
+					f32 result_z_8 = UNFUSED(result_z_5 * s_4);
 					struct12_9973f601 a_5 = r_1.direction_;
-					f32 result_x_11 = a_5.x_ - result_x_10;
-					f32 result_y_11 = a_5.y_ - result_y_10;
-					f32 result_z_11 = a_5.z_ - result_z_10;
-					r_1 = MAKE(struct24_cee3c68e, point_1, {result_x_11, result_y_11, result_z_11});
+					f32 result_x_9 = a_5.x_ - result_x_8;
+					f32 result_y_9 = a_5.y_ - result_y_8;
+					f32 result_z_9 = a_5.z_ - result_z_8;
+					r_1 = MAKE(struct24_cee3c68e, point_1, {result_x_9, result_y_9, result_z_9});
 					weight_1 = UNFUSED(weight_1 * 0x1.99999ap-02f);
 					bounce_1 = ADD(i64, bounce_1, 1ll);
 				}
-			} done_1:;
-			i64 i_2 = ADD(i64, MUL(i64, y_1, args.n_), x_1);
-			CHECK(((u64)i_2) < ((u64)args.out_.len), 2, i_2, args.out_.len);
-			args.out_.data[i_2] = brightness_1;
+			} rayTrace_done_1:;
+			i64 i_1 = ADD(i64, MUL(i64, y_1, args.n_), x_1);
+			CHECK_LT(i_1, args.out_.len, 2);
+			args.out_.data[i_1] = brightness_1;
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct64_8b3d3b30)
+SURI_ENTRIES(fields__rayTrace, struct64_8b3d3b30)
 
 // Kernel fields.tridiagonal
-SURI_FN void kernel3(const struct112_2e1dd439 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(fields__tridiagonal, struct112_2e1dd439) {
 	i64 first_1 = suri_share(args.cols_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.cols_, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 col_1 = first_1; col_1 < end_1; col_1++) {
-		CHECK(((u64)col_1) < ((u64)args.k_.len), 0, col_1, args.k_.len);
-		CHECK(((u64)col_1) < ((u64)args.k_.len), 1, col_1, args.k_.len);
-		CHECK(((u64)col_1) < ((u64)args.upper_.len), 2, col_1, args.upper_.len);
+		CHECK_LT(col_1, args.k_.len, 0);
+		CHECK_LT(col_1, args.k_.len, 1);
+		CHECK_LT(col_1, args.upper_.len, 2);
 		args.upper_.data[col_1] = (-args.k_.data[col_1]) / (1.0 + args.k_.data[col_1]);
-		CHECK(((u64)col_1) < ((u64)args.old_.len), 3, col_1, args.old_.len);
-		CHECK(((u64)col_1) < ((u64)args.k_.len), 4, col_1, args.k_.len);
-		CHECK(((u64)col_1) < ((u64)args.u_.len), 5, col_1, args.u_.len);
+		CHECK_LT(col_1, args.old_.len, 3);
+		CHECK_LT(col_1, args.k_.len, 4);
+		CHECK_LT(col_1, args.u_.len, 5);
 		args.u_.data[col_1] = args.old_.data[col_1] / (1.0 + args.k_.data[col_1]);
 		if ((((((((((((((((((u64)SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) {
 			for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
@@ -445,48 +293,45 @@ SURI_FN void kernel3(const struct112_2e1dd439 args, suri_control *suri_state, ch
 				args.u_.data[at_1] = (args.old_.data[at_1] + UNFUSED(below_1 * args.u_.data[i_3])) / pivot_1;
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
+			ROLLED for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
 				i64 at_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
 				i64 i_1 = SUB(i64, at_1, args.cols_);
-				CHECK(((u64)i_1) < ((u64)args.k_.len), 6, i_1, args.k_.len);
-				CHECK(((u64)at_1) < ((u64)args.k_.len), 7, at_1, args.k_.len);
+				CHECK_LT(i_1, args.k_.len, 6);
+				CHECK_LT(at_1, args.k_.len, 7);
 				f64 below_1 = args.k_.data[i_1];
 				f64 above_1 = args.k_.data[at_1];
 				i64 i_2 = SUB(i64, at_1, args.cols_);
-				CHECK(((u64)i_2) < ((u64)args.upper_.len), 8, i_2, args.upper_.len);
+				CHECK_LT(i_2, args.upper_.len, 8);
 				f64 pivot_1 = ((1.0 + below_1) + above_1) + UNFUSED(below_1 * args.upper_.data[i_2]);
-				CHECK(((u64)at_1) < ((u64)args.upper_.len), 9, at_1, args.upper_.len);
+				CHECK_LT(at_1, args.upper_.len, 9);
 				args.upper_.data[at_1] = (-above_1) / pivot_1;
-				CHECK(((u64)at_1) < ((u64)args.old_.len), 10, at_1, args.old_.len);
+				CHECK_LT(at_1, args.old_.len, 10);
 				i64 i_3 = SUB(i64, at_1, args.cols_);
-				CHECK(((u64)i_3) < ((u64)args.u_.len), 11, i_3, args.u_.len);
-				CHECK(((u64)at_1) < ((u64)args.u_.len), 12, at_1, args.u_.len);
+				CHECK_LT(i_3, args.u_.len, 11);
+				CHECK_LT(at_1, args.u_.len, 12);
 				args.u_.data[at_1] = (args.old_.data[at_1] + UNFUSED(below_1 * args.u_.data[i_3])) / pivot_1;
 			}
 		}
-		i64 j_2 = SUB(i64, args.rows_, 2ll);
+		i64 j_1 = SUB(i64, args.rows_, 2ll);
 		{
 			for (;;) {
-				if (!(0ll <= j_2)) {
-					goto done_1;
-				}
-				i64 i_4 = ADD(i64, MUL(i64, j_2, args.cols_), col_1);
-				CHECK(((u64)i_4) < ((u64)args.u_.len), 13, i_4, args.u_.len);
-				i64 i_5 = ADD(i64, MUL(i64, j_2, args.cols_), col_1);
-				CHECK(((u64)i_5) < ((u64)args.upper_.len), 14, i_5, args.upper_.len);
-				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, j_2, 1ll), args.cols_), col_1);
-				CHECK(((u64)i_6) < ((u64)args.u_.len), 15, i_6, args.u_.len);
-				args.u_.data[i_4] = args.u_.data[i_4] - UNFUSED(args.upper_.data[i_5] * args.u_.data[i_6]);
-				j_2 = SUB(i64, j_2, 1ll);
+				if (!(0ll <= j_1)) { goto tridiagonal_done_1; }
+				i64 i_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
+				CHECK_LT(i_1, args.u_.len, 13);
+				i64 i_2 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
+				CHECK_LT(i_2, args.upper_.len, 14);
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, j_1, 1ll), args.cols_), col_1);
+				CHECK_LT(i_3, args.u_.len, 15);
+				args.u_.data[i_1] = args.u_.data[i_1] - UNFUSED(args.upper_.data[i_2] * args.u_.data[i_3]);
+				j_1 = SUB(i64, j_1, 1ll);
 			}
-		} done_1:;
+		} tridiagonal_done_1:;
 	}
 }
-SURI_ENTRIES(kernel3, struct112_2e1dd439)
+SURI_ENTRIES(fields__tridiagonal, struct112_2e1dd439)
 
 // Kernel fields.transport
-SURI_FN void kernel4(const struct80_6efd99e8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(fields__transport, struct80_6efd99e8) {
 	f32 thickness_1 = (f32)args.layers_.len;
 	i64 first_1 = suri_share(args.depth_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.depth_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -504,33 +349,26 @@ SURI_FN void kernel4(const struct80_6efd99e8 args, suri_control *suri_state, cha
 				random_1.state_ = random_1.state_ + 11400714819323198485ull;
 				u64 z_2 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
 				z_2 = (z_2 ^ (z_2 >> 27ull)) * 10723151780598845931ull;
-				f32 result_2 = ((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
-				f32 result_3 = logf(result_2);
-				x_1 = x_1 - UNFUSED(UNFUSED(mu_1 * args.freePath_) * result_3);
-				if ((x_1 < 0.0f) || (thickness_1 <= x_1)) {
-					goto done_1;
-				}
+				x_1 = x_1 - UNFUSED(UNFUSED(mu_1 * args.freePath_) * logf(((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f));
+				if ((x_1 < 0.0f) || (thickness_1 <= x_1)) { goto transport_done_1; }
 				random_1.state_ = random_1.state_ + 11400714819323198485ull;
 				u64 z_3 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
 				z_3 = (z_3 ^ (z_3 >> 27ull)) * 10723151780598845931ull;
-				f32 result_4 = ((f32)ADD(i32, (i32)((z_3 ^ (z_3 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
+				f32 result_2 = ((f32)ADD(i32, (i32)((z_3 ^ (z_3 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
 				i64 i_2 = (i64)x_1;
-				CHECK(((u64)i_2) < ((u64)args.layers_.len), 0, i_2, args.layers_.len);
+				CHECK_LT(i_2, args.layers_.len, 0);
 				struct8_27c155e8 here_1 = args.layers_.data[i_2];
-				if (result_4 < here_1.absorption_) {
-					goto done_1;
-				}
-				if (result_4 < here_1.total_) {
+				if (result_2 < here_1.absorption_) { goto transport_done_1; }
+				if (result_2 < here_1.total_) {
 					random_1.state_ = random_1.state_ + 11400714819323198485ull;
 					u64 z_4 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
 					z_4 = (z_4 ^ (z_4 >> 27ull)) * 10723151780598845931ull;
-					f32 result_5 = ((f32)ADD(i32, (i32)((z_4 ^ (z_4 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
-					mu_1 = UNFUSED(2.0f * result_5) - 1.0f;
+					mu_1 = UNFUSED(2.0f * (((f32)ADD(i32, (i32)((z_4 ^ (z_4 >> 31ull)) >> 40ull), 1)) / 16777216.0f)) - 1.0f;
 					count_1 = ADD(i32, count_1, 1);
 				}
 			}
-		} done_1:;
-		CHECK(((u64)i_1) < ((u64)args.scatters_.len), 1, i_1, args.scatters_.len);
+		} transport_done_1:;
+		CHECK_LT(i_1, args.scatters_.len, 1);
 		ptr_f32 p_1 = args.depth_.data + i_1;
 		f32 value_1 = x_1;
 		ptr_i32 p_2 = args.scatters_.data + i_1;
@@ -539,10 +377,10 @@ SURI_FN void kernel4(const struct80_6efd99e8 args, suri_control *suri_state, cha
 		*p_2 = value_2;
 	}
 }
-SURI_ENTRIES(kernel4, struct80_6efd99e8)
+SURI_ENTRIES(fields__transport, struct80_6efd99e8)
 
 // Kernel fields.assemble
-SURI_FN void kernel5(const struct96_c2dd8061 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(fields__assemble, struct96_c2dd8061) {
 	i64 first_1 = suri_share(args.elements_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.elements_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 e_1 = first_1; e_1 < end_1; e_1++) {
@@ -635,8 +473,7 @@ SURI_FN void kernel5(const struct96_c2dd8061 args, suri_control *suri_state, cha
 				stiffness_1.at[3ll].at[3ll] = stiffness_1.at[3ll].at[3ll] + UNFUSED((UNFUSED(dx_1.at[3ll] * dx_1.at[3ll]) + UNFUSED(dy_1.at[3ll] * dy_1.at[3ll])) * scale_1);
 			}
 		} else {
-			ROLLED
-			for (i64 q_1 = 0ll; q_1 < 4ll; q_1++) {
+			ROLLED for (i64 q_1 = 0ll; q_1 < 4ll; q_1++) {
 				array4_f64 dXi_1 = ZERO(array4_f64);
 				array4_f64 dEta_1 = ZERO(array4_f64);
 				f64 xXi_1 = 0.0;
@@ -647,7 +484,7 @@ SURI_FN void kernel5(const struct96_c2dd8061 args, suri_control *suri_state, cha
 				dXi_1.at[0ll] = UNFUSED(cornerXi_1a8b5764.at[0ll] * (1.0 + UNFUSED(UNFUSED(cornerEta_400fd8ef.at[0ll] * 0x1.279a74590331cp-01) * cornerEta_400fd8ef.at[q_1]))) / 4.0;
 				dEta_1.at[0ll] = UNFUSED(cornerEta_400fd8ef.at[0ll] * (1.0 + UNFUSED(UNFUSED(cornerXi_1a8b5764.at[0ll] * 0x1.279a74590331cp-01) * cornerXi_1a8b5764.at[q_1]))) / 4.0;
 				i64 i_1 = (i64)corner_1;
-				CHECK(((u64)i_1) < ((u64)args.nodes_.len), 0, i_1, args.nodes_.len);
+				CHECK_LT(i_1, args.nodes_.len, 0);
 				struct16_7392290d p_1 = args.nodes_.data[i_1];
 				f64 value_1 = xXi_1 + UNFUSED(dXi_1.at[0ll] * p_1.x_);
 				f64 value_2 = xEta_1 + UNFUSED(dEta_1.at[0ll] * p_1.x_);
@@ -661,7 +498,7 @@ SURI_FN void kernel5(const struct96_c2dd8061 args, suri_control *suri_state, cha
 				dXi_1.at[1ll] = UNFUSED(cornerXi_1a8b5764.at[1ll] * (1.0 + UNFUSED(UNFUSED(cornerEta_400fd8ef.at[1ll] * 0x1.279a74590331cp-01) * cornerEta_400fd8ef.at[q_1]))) / 4.0;
 				dEta_1.at[1ll] = UNFUSED(cornerEta_400fd8ef.at[1ll] * (1.0 + UNFUSED(UNFUSED(cornerXi_1a8b5764.at[1ll] * 0x1.279a74590331cp-01) * cornerXi_1a8b5764.at[q_1]))) / 4.0;
 				i64 i_2 = (i64)corner_2;
-				CHECK(((u64)i_2) < ((u64)args.nodes_.len), 0, i_2, args.nodes_.len);
+				CHECK_LT(i_2, args.nodes_.len, 0);
 				struct16_7392290d p_2 = args.nodes_.data[i_2];
 				f64 value_5 = xXi_1 + UNFUSED(dXi_1.at[1ll] * p_2.x_);
 				f64 value_6 = xEta_1 + UNFUSED(dEta_1.at[1ll] * p_2.x_);
@@ -675,7 +512,7 @@ SURI_FN void kernel5(const struct96_c2dd8061 args, suri_control *suri_state, cha
 				dXi_1.at[2ll] = UNFUSED(cornerXi_1a8b5764.at[2ll] * (1.0 + UNFUSED(UNFUSED(cornerEta_400fd8ef.at[2ll] * 0x1.279a74590331cp-01) * cornerEta_400fd8ef.at[q_1]))) / 4.0;
 				dEta_1.at[2ll] = UNFUSED(cornerEta_400fd8ef.at[2ll] * (1.0 + UNFUSED(UNFUSED(cornerXi_1a8b5764.at[2ll] * 0x1.279a74590331cp-01) * cornerXi_1a8b5764.at[q_1]))) / 4.0;
 				i64 i_3 = (i64)corner_3;
-				CHECK(((u64)i_3) < ((u64)args.nodes_.len), 0, i_3, args.nodes_.len);
+				CHECK_LT(i_3, args.nodes_.len, 0);
 				struct16_7392290d p_3 = args.nodes_.data[i_3];
 				f64 value_9 = xXi_1 + UNFUSED(dXi_1.at[2ll] * p_3.x_);
 				f64 value_10 = xEta_1 + UNFUSED(dEta_1.at[2ll] * p_3.x_);
@@ -689,7 +526,7 @@ SURI_FN void kernel5(const struct96_c2dd8061 args, suri_control *suri_state, cha
 				dXi_1.at[3ll] = UNFUSED(cornerXi_1a8b5764.at[3ll] * (1.0 + UNFUSED(UNFUSED(cornerEta_400fd8ef.at[3ll] * 0x1.279a74590331cp-01) * cornerEta_400fd8ef.at[q_1]))) / 4.0;
 				dEta_1.at[3ll] = UNFUSED(cornerEta_400fd8ef.at[3ll] * (1.0 + UNFUSED(UNFUSED(cornerXi_1a8b5764.at[3ll] * 0x1.279a74590331cp-01) * cornerXi_1a8b5764.at[q_1]))) / 4.0;
 				i64 i_4 = (i64)corner_4;
-				CHECK(((u64)i_4) < ((u64)args.nodes_.len), 0, i_4, args.nodes_.len);
+				CHECK_LT(i_4, args.nodes_.len, 0);
 				struct16_7392290d p_4 = args.nodes_.data[i_4];
 				f64 value_13 = xXi_1 + UNFUSED(dXi_1.at[3ll] * p_4.x_);
 				f64 value_14 = xEta_1 + UNFUSED(dEta_1.at[3ll] * p_4.x_);
@@ -727,87 +564,87 @@ SURI_FN void kernel5(const struct96_c2dd8061 args, suri_control *suri_state, cha
 			}
 		}
 		f64 sum_1 = 0.0;
+		i64 i_1 = (i64)corners_1.at[0ll];
+		CHECK_LT(i_1, args.u_.len, 1);
+		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[0ll] * args.u_.data[i_1]);
+		i64 i_2 = (i64)corners_1.at[1ll];
+		CHECK_LT(i_2, args.u_.len, 1);
+		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[1ll] * args.u_.data[i_2]);
+		i64 i_3 = (i64)corners_1.at[2ll];
+		CHECK_LT(i_3, args.u_.len, 1);
+		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[2ll] * args.u_.data[i_3]);
+		i64 i_4 = (i64)corners_1.at[3ll];
+		CHECK_LT(i_4, args.u_.len, 1);
+		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[3ll] * args.u_.data[i_4]);
 		i64 i_5 = (i64)corners_1.at[0ll];
-		CHECK(((u64)i_5) < ((u64)args.u_.len), 1, i_5, args.u_.len);
-		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[0ll] * args.u_.data[i_5]);
-		i64 i_6 = (i64)corners_1.at[1ll];
-		CHECK(((u64)i_6) < ((u64)args.u_.len), 1, i_6, args.u_.len);
-		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[1ll] * args.u_.data[i_6]);
-		i64 i_7 = (i64)corners_1.at[2ll];
-		CHECK(((u64)i_7) < ((u64)args.u_.len), 1, i_7, args.u_.len);
-		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[2ll] * args.u_.data[i_7]);
-		i64 i_8 = (i64)corners_1.at[3ll];
-		CHECK(((u64)i_8) < ((u64)args.u_.len), 1, i_8, args.u_.len);
-		sum_1 = sum_1 + UNFUSED(stiffness_1.at[0ll].at[3ll] * args.u_.data[i_8]);
-		i64 i_9 = (i64)corners_1.at[0ll];
-		CHECK(((u64)i_9) < ((u64)args.residual_.len), 2, i_9, args.residual_.len);
-		ptr_f64 p_5 = args.residual_.data + i_9;
+		CHECK_LT(i_5, args.residual_.len, 2);
+		ptr_f64 p_1 = args.residual_.data + i_5;
 		f64 v_1 = sum_1;
-		f64 result_1 = suri_atomic_add_f64(p_5, v_1);
+		f64 result_1 = suri_atomic_add_f64(p_1, v_1);
 		f64 sum_2 = 0.0;
-		i64 i_10 = (i64)corners_1.at[0ll];
-		CHECK(((u64)i_10) < ((u64)args.u_.len), 1, i_10, args.u_.len);
-		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[0ll] * args.u_.data[i_10]);
-		i64 i_11 = (i64)corners_1.at[1ll];
-		CHECK(((u64)i_11) < ((u64)args.u_.len), 1, i_11, args.u_.len);
-		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[1ll] * args.u_.data[i_11]);
-		i64 i_12 = (i64)corners_1.at[2ll];
-		CHECK(((u64)i_12) < ((u64)args.u_.len), 1, i_12, args.u_.len);
-		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[2ll] * args.u_.data[i_12]);
-		i64 i_13 = (i64)corners_1.at[3ll];
-		CHECK(((u64)i_13) < ((u64)args.u_.len), 1, i_13, args.u_.len);
-		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[3ll] * args.u_.data[i_13]);
-		i64 i_14 = (i64)corners_1.at[1ll];
-		CHECK(((u64)i_14) < ((u64)args.residual_.len), 2, i_14, args.residual_.len);
-		ptr_f64 p_6 = args.residual_.data + i_14;
+		i64 i_6 = (i64)corners_1.at[0ll];
+		CHECK_LT(i_6, args.u_.len, 1);
+		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[0ll] * args.u_.data[i_6]);
+		i64 i_7 = (i64)corners_1.at[1ll];
+		CHECK_LT(i_7, args.u_.len, 1);
+		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[1ll] * args.u_.data[i_7]);
+		i64 i_8 = (i64)corners_1.at[2ll];
+		CHECK_LT(i_8, args.u_.len, 1);
+		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[2ll] * args.u_.data[i_8]);
+		i64 i_9 = (i64)corners_1.at[3ll];
+		CHECK_LT(i_9, args.u_.len, 1);
+		sum_2 = sum_2 + UNFUSED(stiffness_1.at[1ll].at[3ll] * args.u_.data[i_9]);
+		i64 i_10 = (i64)corners_1.at[1ll];
+		CHECK_LT(i_10, args.residual_.len, 2);
+		ptr_f64 p_2 = args.residual_.data + i_10;
 		f64 v_2 = sum_2;
-		f64 result_2 = suri_atomic_add_f64(p_6, v_2);
+		f64 result_2 = suri_atomic_add_f64(p_2, v_2);
 		f64 sum_3 = 0.0;
-		i64 i_15 = (i64)corners_1.at[0ll];
-		CHECK(((u64)i_15) < ((u64)args.u_.len), 1, i_15, args.u_.len);
-		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[0ll] * args.u_.data[i_15]);
-		i64 i_16 = (i64)corners_1.at[1ll];
-		CHECK(((u64)i_16) < ((u64)args.u_.len), 1, i_16, args.u_.len);
-		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[1ll] * args.u_.data[i_16]);
-		i64 i_17 = (i64)corners_1.at[2ll];
-		CHECK(((u64)i_17) < ((u64)args.u_.len), 1, i_17, args.u_.len);
-		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[2ll] * args.u_.data[i_17]);
-		i64 i_18 = (i64)corners_1.at[3ll];
-		CHECK(((u64)i_18) < ((u64)args.u_.len), 1, i_18, args.u_.len);
-		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[3ll] * args.u_.data[i_18]);
-		i64 i_19 = (i64)corners_1.at[2ll];
-		CHECK(((u64)i_19) < ((u64)args.residual_.len), 2, i_19, args.residual_.len);
-		ptr_f64 p_7 = args.residual_.data + i_19;
+		i64 i_11 = (i64)corners_1.at[0ll];
+		CHECK_LT(i_11, args.u_.len, 1);
+		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[0ll] * args.u_.data[i_11]);
+		i64 i_12 = (i64)corners_1.at[1ll];
+		CHECK_LT(i_12, args.u_.len, 1);
+		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[1ll] * args.u_.data[i_12]);
+		i64 i_13 = (i64)corners_1.at[2ll];
+		CHECK_LT(i_13, args.u_.len, 1);
+		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[2ll] * args.u_.data[i_13]);
+		i64 i_14 = (i64)corners_1.at[3ll];
+		CHECK_LT(i_14, args.u_.len, 1);
+		sum_3 = sum_3 + UNFUSED(stiffness_1.at[2ll].at[3ll] * args.u_.data[i_14]);
+		i64 i_15 = (i64)corners_1.at[2ll];
+		CHECK_LT(i_15, args.residual_.len, 2);
+		ptr_f64 p_3 = args.residual_.data + i_15;
 		f64 v_3 = sum_3;
-		f64 result_3 = suri_atomic_add_f64(p_7, v_3);
+		f64 result_3 = suri_atomic_add_f64(p_3, v_3);
 		f64 sum_4 = 0.0;
-		i64 i_20 = (i64)corners_1.at[0ll];
-		CHECK(((u64)i_20) < ((u64)args.u_.len), 1, i_20, args.u_.len);
-		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[0ll] * args.u_.data[i_20]);
-		i64 i_21 = (i64)corners_1.at[1ll];
-		CHECK(((u64)i_21) < ((u64)args.u_.len), 1, i_21, args.u_.len);
-		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[1ll] * args.u_.data[i_21]);
-		i64 i_22 = (i64)corners_1.at[2ll];
-		CHECK(((u64)i_22) < ((u64)args.u_.len), 1, i_22, args.u_.len);
-		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[2ll] * args.u_.data[i_22]);
-		i64 i_23 = (i64)corners_1.at[3ll];
-		CHECK(((u64)i_23) < ((u64)args.u_.len), 1, i_23, args.u_.len);
-		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[3ll] * args.u_.data[i_23]);
-		i64 i_24 = (i64)corners_1.at[3ll];
-		CHECK(((u64)i_24) < ((u64)args.residual_.len), 2, i_24, args.residual_.len);
-		ptr_f64 p_8 = args.residual_.data + i_24;
+		i64 i_16 = (i64)corners_1.at[0ll];
+		CHECK_LT(i_16, args.u_.len, 1);
+		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[0ll] * args.u_.data[i_16]);
+		i64 i_17 = (i64)corners_1.at[1ll];
+		CHECK_LT(i_17, args.u_.len, 1);
+		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[1ll] * args.u_.data[i_17]);
+		i64 i_18 = (i64)corners_1.at[2ll];
+		CHECK_LT(i_18, args.u_.len, 1);
+		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[2ll] * args.u_.data[i_18]);
+		i64 i_19 = (i64)corners_1.at[3ll];
+		CHECK_LT(i_19, args.u_.len, 1);
+		sum_4 = sum_4 + UNFUSED(stiffness_1.at[3ll].at[3ll] * args.u_.data[i_19]);
+		i64 i_20 = (i64)corners_1.at[3ll];
+		CHECK_LT(i_20, args.residual_.len, 2);
+		ptr_f64 p_4 = args.residual_.data + i_20;
 		f64 v_4 = sum_4;
-		f64 result_4 = suri_atomic_add_f64(p_8, v_4);
+		f64 result_4 = suri_atomic_add_f64(p_4, v_4);
 	}
 }
-SURI_ENTRIES(kernel5, struct96_c2dd8061)
+SURI_ENTRIES(fields__assemble, struct96_c2dd8061)
 
 void *suri_entry_e0ea06d2fcc96a63(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
+	if (kernel == 0) return SURI_AT_LEVEL(fields__blur, level);
+	if (kernel == 1) return SURI_AT_LEVEL(fields__pageRank, level);
+	if (kernel == 2) return SURI_AT_LEVEL(fields__rayTrace, level);
+	if (kernel == 3) return SURI_AT_LEVEL(fields__tridiagonal, level);
+	if (kernel == 4) return SURI_AT_LEVEL(fields__transport, level);
+	if (kernel == 5) return SURI_AT_LEVEL(fields__assemble, level);
 	return 0;
 }

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -127,26 +135,24 @@ SURI_ASSERT(sizeof(struct120_40b4f96e) == 120);
 
 // Kernel heldout.align
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_c39ade2e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_c39ade2e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.distance_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 i_2 = MUL(i64, 2ll, i_1);
-		CHECK(((u64)i_2) < ((u64)args.start_.len), 0, i_2, args.start_.len);
+		CHECK_LT(i_2, args.start_.len, 0);
 		i64 i_3 = (i64)args.start_.data[i_2];
 		i64 i_4 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_4) < ((u64)args.start_.len), 1, i_4, args.start_.len);
+		CHECK_LT(i_4, args.start_.len, 1);
 		i64 i_5 = (i64)args.start_.data[i_4];
-		CHECK(((u64)i_5) <= ((u64)args.bases_.cap), 2, i_5, args.bases_.cap);
-		CHECK(((u64)i_3) <= ((u64)i_5), 2, i_3, i_5);
+		CHECK_LE(i_5, args.bases_.cap, 2);
+		CHECK_LE(i_3, i_5, 2);
 		i64 i_6 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_6) < ((u64)args.start_.len), 3, i_6, args.start_.len);
+		CHECK_LT(i_6, args.start_.len, 3);
 		i64 i_7 = (i64)args.start_.data[i_6];
 		i64 i_8 = ADD(i64, MUL(i64, 2ll, i_1), 2ll);
-		CHECK(((u64)i_8) < ((u64)args.start_.len), 4, i_8, args.start_.len);
+		CHECK_LT(i_8, args.start_.len, 4);
 		i64 i_9 = (i64)args.start_.data[i_8];
-		CHECK(((u64)i_9) <= ((u64)args.bases_.cap), 5, i_9, args.bases_.cap);
-		CHECK(((u64)i_7) <= ((u64)i_9), 5, i_7, i_9);
+		CHECK_LE(i_9, args.bases_.cap, 5);
+		CHECK_LE(i_7, i_9, 5);
 		ptr_u8 a_data_1 = args.bases_.data + i_3;
 		i64 a_len_1 = SUB(i64, i_5, i_3);
 		ptr_u8 b_data_1 = args.bases_.data + i_7;
@@ -156,35 +162,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(j_1 <= b_len_1)) {
-					goto done_1;
-				}
-				CHECK(((u64)j_1) < 33ull, 6, j_1, 33ll);
+				if (!(j_1 <= b_len_1)) { goto align_done_1; }
+				CHECK_LT(j_1, 33ll, 6);
 				row_1.at[j_1] = (i32)j_1;
 				j_1 = ADD(i64, j_1, 1ll);
 			}
-		} done_1:;
+		} align_done_1:;
 		for (i64 k_1 = 0ll; k_1 < a_len_1; k_1++) {
 			u8 base_1 = a_data_1[k_1];
 			i32 diagonal_1 = row_1.at[0ll];
 			row_1.at[0ll] = (i32)ADD(i64, k_1, 1ll);
 			i64 j_2 = 1ll;
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
-					if (!(j_2 <= b_len_1)) {
-						goto done_2;
-					}
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(j_2 <= b_len_1)) { goto align_done_2; }
 					i64 i_10 = SUB(i64, j_2, 1ll);
-					CHECK(((u64)i_10) < ((u64)b_len_1), 7, i_10, b_len_1);
-					if (!(base_1 == b_data_1[i_10])) {
-						diagonal_1 = ADD(i32, diagonal_1, 1);
-					}
-					CHECK(((u64)j_2) < 33ull, 8, j_2, 33ll);
-					CHECK(((u64)j_2) < 33ull, 9, j_2, 33ll);
+					CHECK_LT(i_10, b_len_1, 7);
+					if (!(base_1 == b_data_1[i_10])) { diagonal_1 = ADD(i32, diagonal_1, 1); }
+					CHECK_LT(j_2, 33ll, 8);
+					CHECK_LT(j_2, 33ll, 9);
 					i64 i_11 = SUB(i64, j_2, 1ll);
-					CHECK(((u64)i_11) < 33ull, 10, i_11, 33ll);
-					CHECK(((u64)j_2) < 33ull, 11, j_2, 33ll);
+					CHECK_LT(i_11, 33ll, 10);
+					CHECK_LT(j_2, 33ll, 11);
 					i32 value_1 = row_1.at[j_2];
 					i64 i_12 = j_2;
 					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_2], 1)), ADD(i32, row_1.at[i_11], 1));
@@ -192,23 +192,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					row_1.at[i_12] = value_2;
 					j_2 = ADD(i64, j_2, 1ll);
 				}
-			} done_2:;
+			} align_done_2:;
 		}
-		CHECK(((u64)b_len_1) < 33ull, 12, b_len_1, 33ll);
+		CHECK_LT(b_len_1, 33ll, 12);
 		args.distance_.data[i_1] = row_1.at[b_len_1];
 	}
 }
+// Lines: align 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 4 4 4 4 4 5 5 4 4 4 7 7 8 9 10 10 10 10 10 11 11 11 14 14 14 14 14 14 14 14 14 14 10 10 10 10 17 17 17 0
 
 // Kernel heldout.kMeans
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_6449cf53> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_6449cf53 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.cluster_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 i_2 = MUL(i64, i_1, args.dims_);
 		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.dims_);
-		CHECK(((u64)i_3) <= ((u64)args.points_.cap), 0, i_3, args.points_.cap);
-		CHECK(((u64)i_2) <= ((u64)i_3), 0, i_2, i_3);
+		CHECK_LE(i_3, args.points_.cap, 0);
+		CHECK_LE(i_2, i_3, 0);
 		ptr_f32 point_data_1 = args.points_.data + i_2;
 		i64 point_len_1 = SUB(i64, i_3, i_2);
 		i64 best_1 = 0ll;
@@ -217,25 +216,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(at_1 < args.centres_.len)) {
-					goto done_1;
-				}
+				if (!(at_1 < args.centres_.len)) { goto kMeans_done_1; }
 				i64 i_4 = ADD(i64, at_1, args.dims_);
-				CHECK(((u64)i_4) <= ((u64)args.centres_.cap), 1, i_4, args.centres_.cap);
-				CHECK(((u64)at_1) <= ((u64)i_4), 1, at_1, i_4);
+				CHECK_LE(i_4, args.centres_.cap, 1);
+				CHECK_LE(at_1, i_4, 1);
 				ptr_f32 b_data_1 = args.centres_.data + at_1;
 				i64 b_len_1 = SUB(i64, i_4, at_1);
 				f32 sum_1 = 0.0f;
 				if ((((u64)SUB(i64, point_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, point_len_1, -1ll)) < ((u64)b_len_1))) {
-					OVERLAP
-					for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
+					OVERLAP for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
 						sum_1 = sum_1 + ((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
 					}
 				} else {
-					ROLLED
-					for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
-						CHECK(((u64)d_1) < ((u64)b_len_1), 2, d_1, b_len_1);
-						CHECK(((u64)d_1) < ((u64)b_len_1), 3, d_1, b_len_1);
+					ROLLED for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
+						CHECK_LT(d_1, b_len_1, 2);
+						CHECK_LT(d_1, b_len_1, 3);
 						sum_1 = sum_1 + ((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
 					}
 				}
@@ -247,30 +242,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				at_1 = ADD(i64, at_1, args.dims_);
 			}
-		} done_1:;
-		CHECK(((u64)args.dims_) != 0ull, 4, args.dims_, 0ll);
+		} kMeans_done_1:;
+		CHECK_NE(args.dims_, 0ll, 4);
 		args.cluster_.data[i_1] = (i32)suri_div_i64(best_1, args.dims_);
 	}
 }
+// Lines: kMeans 0 0 1 2 2 2 2 2 2 3 3 4 4 4 4 4 5 5 5 5 5 squaredDistance 0 0 1 2 2 2 1 2 2 2 2 2 4 kMeans 5 6 6 6 6 4 4 4 9 9 9 0
 
 // Kernel heldout.kinetics
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_81aeeb5d> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_81aeeb5d &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 cell_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); cell_1 < args.temperature_.len; cell_1 += MUL(i64, suri_blocks, suri_threads)) {
 		array6_f32 y_1 = ZERO(array6_f32);
 		if (((((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, cell_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, cell_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) {
-			UNROLL()
-			for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
 				y_1.at[s_1] = args.mixture_.data[i_1];
 			}
 		} else {
-			UNROLL()
-			for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
-				CHECK(((u64)i_1) < ((u64)args.mixture_.len), 0, i_1, args.mixture_.len);
+				CHECK_LT(i_1, args.mixture_.len, 0);
 				y_1.at[s_1] = args.mixture_.data[i_1];
 			}
 		}
@@ -279,65 +271,59 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(0 < left_1)) {
-					goto done_1;
-				}
+				if (!(0 < left_1)) { goto kinetics_done_1; }
 				array6_f32 change_1 = ZERO(array6_f32);
 				f32 released_1 = 0.0f;
-				for (i64 i_2 = 0ll; i_2 < args.reactions_.len; i_2++) {
-					struct24_7f161f3e r_1 = args.reactions_.data[i_2];
+				for (i64 i_1 = 0ll; i_1 < args.reactions_.len; i_1++) {
+					struct24_7f161f3e r_1 = args.reactions_.data[i_1];
 					f32 temperature_1 = hot_1;
 					f32 result_1 = expf(suri_divide_f32(-r_1.activation_, temperature_1));
-					i64 i_3 = (i64)r_1.a_;
-					CHECK(((u64)i_3) < 6ull, 1, i_3, 6ll);
-					i64 i_4 = (i64)r_1.b_;
-					CHECK(((u64)i_4) < 6ull, 2, i_4, 6ll);
-					f32 result_2 = ((r_1.factor_ * result_1) * y_1.at[i_3]) * y_1.at[i_4];
-					i64 i_5 = (i64)r_1.a_;
-					CHECK(((u64)i_5) < 6ull, 3, i_5, 6ll);
+					i64 i_2 = (i64)r_1.a_;
+					CHECK_LT(i_2, 6ll, 1);
+					i64 i_3 = (i64)r_1.b_;
+					CHECK_LT(i_3, 6ll, 2);
+					f32 result_2 = ((r_1.factor_ * result_1) * y_1.at[i_2]) * y_1.at[i_3];
+					i64 i_4 = (i64)r_1.a_;
+					CHECK_LT(i_4, 6ll, 3);
+					change_1.at[i_4] = change_1.at[i_4] - result_2;
+					i64 i_5 = (i64)r_1.b_;
+					CHECK_LT(i_5, 6ll, 4);
 					change_1.at[i_5] = change_1.at[i_5] - result_2;
-					i64 i_6 = (i64)r_1.b_;
-					CHECK(((u64)i_6) < 6ull, 4, i_6, 6ll);
-					change_1.at[i_6] = change_1.at[i_6] - result_2;
-					i64 i_7 = (i64)r_1.product_;
-					CHECK(((u64)i_7) < 6ull, 5, i_7, 6ll);
-					change_1.at[i_7] = change_1.at[i_7] + (2.0f * result_2);
+					i64 i_6 = (i64)r_1.product_;
+					CHECK_LT(i_6, 6ll, 5);
+					change_1.at[i_6] = change_1.at[i_6] + (2.0f * result_2);
 					released_1 = released_1 + (r_1.heat_ * result_2);
 				}
-				UNROLL()
-				for (i64 s_2 = 0ll; s_2 < 6ll; s_2++) {
-					y_1.at[s_2] = y_1.at[s_2] + (args.dt_ * change_1.at[s_2]);
+				UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+					y_1.at[s_1] = y_1.at[s_1] + (args.dt_ * change_1.at[s_1]);
 				}
 				hot_1 = hot_1 + (args.dt_ * released_1);
 				left_1 = SUB(i32, left_1, 1);
 			}
-		} done_1:;
+		} kinetics_done_1:;
 		array6_f32 x_1 = y_1;
 		if (((((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, cell_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, cell_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) {
-			UNROLL()
-			for (i64 s_3 = 0ll; s_3 < 6ll; s_3++) {
-				f32 amount_1 = x_1.at[s_3];
-				i64 i_8 = ADD(i64, MUL(i64, s_3, args.temperature_.len), cell_1);
-				args.mixture_.data[i_8] = amount_1;
+			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+				f32 amount_1 = x_1.at[s_1];
+				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
+				args.mixture_.data[i_1] = amount_1;
 			}
 		} else {
-			UNROLL()
-			for (i64 s_3 = 0ll; s_3 < 6ll; s_3++) {
-				f32 amount_1 = x_1.at[s_3];
-				i64 i_8 = ADD(i64, MUL(i64, s_3, args.temperature_.len), cell_1);
-				CHECK(((u64)i_8) < ((u64)args.mixture_.len), 6, i_8, args.mixture_.len);
-				args.mixture_.data[i_8] = amount_1;
+			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+				f32 amount_1 = x_1.at[s_1];
+				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
+				CHECK_LT(i_1, args.mixture_.len, 6);
+				args.mixture_.data[i_1] = amount_1;
 			}
 		}
 		args.temperature_.data[cell_1] = hot_1;
 	}
 }
+// Lines: kinetics 0 0 2 3 3 4 5 5 5 5 4 5 5 5 5 5 7 8 8 8 8 8 9 10 11 11 12 reaction.rate 1 1 1 1 1 1 kinetics 13 13 13 14 14 14 15 15 15 16 16 18 19 19 21 8 8 8 23 23 23 23 24 24 24 24 23 23 24 24 24 24 24 26 26 0
 
 // Kernel heldout.advect
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_c0c69a6d> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct136_c0c69a6d &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 planes_1 = suri_max_i64(args.in_.n_, 0ll);
 	i64 rows_1 = suri_max_i64(args.in_.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.in_.n_, 0ll);
@@ -345,93 +331,87 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
 		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 plane_1 = quotient_2;
 		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
 		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-		i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.in_.n_), row_1), args.in_.n_), col_1);
-		CHECK(((u64)i_1) < ((u64)args.u_.len), 1, i_1, args.u_.len);
+		i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.in_.n_), row_1), args.in_.n_), col_1);
+		CHECK_LT(i_1, args.u_.len, 0);
 		f32 x_1 = ((f32)col_1) - (args.dt_ * args.u_.data[i_1]);
 		i64 low_1 = 0ll;
 		f32 result_1 = floorf(x_1);
-		CHECK(((u64)args.in_.n_) != 0ull, 2, args.in_.n_, 0ll);
-		CHECK(((u64)args.in_.n_) != 0ull, 3, args.in_.n_, 0ll);
+		CHECK_NE(args.in_.n_, 0ll, 1);
+		CHECK_NE(args.in_.n_, 0ll, 2);
 		low_1 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_1, args.in_.n_), args.in_.n_), args.in_.n_);
-		CHECK(((u64)args.in_.n_) != 0ull, 4, args.in_.n_, 0ll);
+		CHECK_NE(args.in_.n_, 0ll, 3);
 		i64 result_2 = low_1;
 		i64 result_3 = suri_rem_i64(ADD(i64, low_1, 1ll), args.in_.n_);
 		f32 result_4 = x_1 - result_1;
-		CHECK(((u64)i_1) < ((u64)args.v_.len), 5, i_1, args.v_.len);
+		CHECK_LT(i_1, args.v_.len, 4);
 		f32 x_2 = ((f32)row_1) - (args.dt_ * args.v_.data[i_1]);
 		i64 low_2 = 0ll;
 		f32 result_5 = floorf(x_2);
-		CHECK(((u64)args.in_.n_) != 0ull, 2, args.in_.n_, 0ll);
-		CHECK(((u64)args.in_.n_) != 0ull, 3, args.in_.n_, 0ll);
+		CHECK_NE(args.in_.n_, 0ll, 1);
+		CHECK_NE(args.in_.n_, 0ll, 2);
 		low_2 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_5, args.in_.n_), args.in_.n_), args.in_.n_);
-		CHECK(((u64)args.in_.n_) != 0ull, 4, args.in_.n_, 0ll);
+		CHECK_NE(args.in_.n_, 0ll, 3);
 		i64 result_6 = low_2;
 		i64 result_7 = suri_rem_i64(ADD(i64, low_2, 1ll), args.in_.n_);
 		f32 result_8 = x_2 - result_5;
-		CHECK(((u64)i_1) < ((u64)args.w_.len), 6, i_1, args.w_.len);
-		f32 x_3 = ((f32)plane_1) - (args.dt_ * args.w_.data[i_1]);
+		CHECK_LT(i_1, args.w_.len, 5);
+		f32 x_3 = ((f32)quotient_2) - (args.dt_ * args.w_.data[i_1]);
 		i64 low_3 = 0ll;
 		f32 result_9 = floorf(x_3);
-		CHECK(((u64)args.in_.n_) != 0ull, 2, args.in_.n_, 0ll);
-		CHECK(((u64)args.in_.n_) != 0ull, 3, args.in_.n_, 0ll);
+		CHECK_NE(args.in_.n_, 0ll, 1);
+		CHECK_NE(args.in_.n_, 0ll, 2);
 		low_3 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_9, args.in_.n_), args.in_.n_), args.in_.n_);
-		CHECK(((u64)args.in_.n_) != 0ull, 4, args.in_.n_, 0ll);
+		CHECK_NE(args.in_.n_, 0ll, 3);
 		i64 result_10 = low_3;
 		i64 result_11 = suri_rem_i64(ADD(i64, low_3, 1ll), args.in_.n_);
 		f32 result_12 = x_3 - result_9;
 		i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_2);
-		CHECK(((u64)i_2) < ((u64)args.in_.cells_.len), 0, i_2, args.in_.cells_.len);
+		CHECK_LT(i_2, args.in_.cells_.len, 6);
 		f32 result_13 = args.in_.cells_.data[i_2];
 		i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_3);
-		CHECK(((u64)i_3) < ((u64)args.in_.cells_.len), 0, i_3, args.in_.cells_.len);
+		CHECK_LT(i_3, args.in_.cells_.len, 6);
 		f32 result_14 = args.in_.cells_.data[i_3];
 		f32 result_15 = result_13 + (result_4 * (result_14 - result_13));
 		i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_2);
-		CHECK(((u64)i_4) < ((u64)args.in_.cells_.len), 0, i_4, args.in_.cells_.len);
+		CHECK_LT(i_4, args.in_.cells_.len, 6);
 		f32 result_16 = args.in_.cells_.data[i_4];
 		i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_3);
-		CHECK(((u64)i_5) < ((u64)args.in_.cells_.len), 0, i_5, args.in_.cells_.len);
+		CHECK_LT(i_5, args.in_.cells_.len, 6);
 		f32 result_17 = args.in_.cells_.data[i_5];
-		f32 result_18 = result_16 + (result_4 * (result_17 - result_16));
-		f32 result_19 = result_15 + (result_8 * (result_18 - result_15));
+		f32 result_18 = result_15 + (result_8 * ((result_16 + (result_4 * (result_17 - result_16))) - result_15));
 		i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_2);
-		CHECK(((u64)i_6) < ((u64)args.in_.cells_.len), 0, i_6, args.in_.cells_.len);
-		f32 result_20 = args.in_.cells_.data[i_6];
+		CHECK_LT(i_6, args.in_.cells_.len, 6);
+		f32 result_19 = args.in_.cells_.data[i_6];
 		i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_3);
-		CHECK(((u64)i_7) < ((u64)args.in_.cells_.len), 0, i_7, args.in_.cells_.len);
-		f32 result_21 = args.in_.cells_.data[i_7];
-		f32 result_22 = result_20 + (result_4 * (result_21 - result_20));
+		CHECK_LT(i_7, args.in_.cells_.len, 6);
+		f32 result_20 = args.in_.cells_.data[i_7];
+		f32 result_21 = result_19 + (result_4 * (result_20 - result_19));
 		i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_2);
-		CHECK(((u64)i_8) < ((u64)args.in_.cells_.len), 0, i_8, args.in_.cells_.len);
-		f32 result_23 = args.in_.cells_.data[i_8];
+		CHECK_LT(i_8, args.in_.cells_.len, 6);
+		f32 result_22 = args.in_.cells_.data[i_8];
 		i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_3);
-		CHECK(((u64)i_9) < ((u64)args.in_.cells_.len), 0, i_9, args.in_.cells_.len);
-		f32 result_24 = args.in_.cells_.data[i_9];
-		f32 result_25 = result_23 + (result_4 * (result_24 - result_23));
-		f32 result_26 = result_22 + (result_8 * (result_25 - result_22));
-		f32 result_27 = result_19 + (result_12 * (result_26 - result_19));
-		CHECK(((u64)i_1) < ((u64)args.out_.len), 7, i_1, args.out_.len);
-		args.out_.data[i_1] = result_27;
+		CHECK_LT(i_9, args.in_.cells_.len, 6);
+		f32 result_23 = args.in_.cells_.data[i_9];
+		f32 result_24 = result_18 + (result_12 * ((result_21 + (result_8 * ((result_22 + (result_4 * (result_23 - result_22))) - result_21))) - result_18));
+		CHECK_LT(i_1, args.out_.len, 7);
+		args.out_.data[i_1] = result_24;
 	}
 }
+// Lines: advect 0 0 1 1 1 1 1 1 1 1 1 2 3 3 box.locate 0 1 2 2 2 3 3 3 3 advect 4 4 box.locate 0 1 2 2 2 3 3 3 3 advect 5 5 box.locate 0 1 2 2 2 3 3 3 3 box.at 0 0 0 0 0 0 mix 0 box.at 0 0 0 0 0 0 mix 0 box.at 0 0 0 0 0 0 mix 0 box.at 0 0 0 0 0 0 mix 0 advect 8 8 8 0
 
 // Kernel heldout.bilateral
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_10daaf1f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_10daaf1f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 rows_1 = suri_max_i64(args.height_, 0ll);
 	i64 cols_1 = suri_max_i64(args.width_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
-		i64 i_1 = ADD(i64, MUL(i64, row_1, args.width_), col_1);
-		CHECK(((u64)i_1) < ((u64)args.in_.len), 0, i_1, args.in_.len);
+		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
+		CHECK_LT(i_1, args.in_.len, 0);
 		f32 centre_1 = (f32)args.in_.data[i_1];
 		f32 sum_1 = 0.0f;
 		f32 total_1 = 0.0f;
@@ -439,31 +419,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(dy_1 <= 2ll)) {
-					goto done_1;
-				}
+				if (!(dy_1 <= 2ll)) { goto bilateral_done_1; }
 				i64 dx_1 = -2ll;
 				{
 					for (u32 spins_2 = 0;; spins_2++) {
 						if (suri_abandoned(suri_state, spins_2)) return;
-						if (!(dx_1 <= 2ll)) {
-							goto done_2;
-						}
-						i64 x_1 = ADD(i64, row_1, dy_1);
+						if (!(dx_1 <= 2ll)) { goto bilateral_done_2; }
+						i64 x_1 = ADD(i64, quotient_1, dy_1);
 						i64 high_1 = SUB(i64, args.height_, 1ll);
 						i64 result_1 = 0ll;
 						{
 							if (x_1 < 0ll) {
 								result_1 = 0ll;
-								goto done_3;
+								goto clamp_done_1;
 							}
 							if (high_1 < x_1) {
 								result_1 = high_1;
-								goto done_3;
+								goto clamp_done_1;
 							}
 							result_1 = x_1;
-							goto done_3;
-						} done_3:;
+						} clamp_done_1:;
 						i64 result_2 = result_1;
 						i64 x_2 = ADD(i64, col_1, dx_1);
 						i64 high_2 = SUB(i64, args.width_, 1ll);
@@ -471,83 +446,77 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						{
 							if (x_2 < 0ll) {
 								result_3 = 0ll;
-								goto done_4;
+								goto clamp_done_2;
 							}
 							if (high_2 < x_2) {
 								result_3 = high_2;
-								goto done_4;
+								goto clamp_done_2;
 							}
 							result_3 = x_2;
-							goto done_4;
-						} done_4:;
-						i64 result_4 = result_3;
-						i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_4);
-						CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
+						} clamp_done_2:;
+						i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_3);
+						CHECK_LT(i_2, args.in_.len, 1);
 						f32 grey_1 = (f32)args.in_.data[i_2];
-						f32 result_5 = expf(((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - ((args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
-						sum_1 = sum_1 + (result_5 * grey_1);
-						total_1 = total_1 + result_5;
+						f32 result_4 = expf(((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - ((args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
+						sum_1 = sum_1 + (result_4 * grey_1);
+						total_1 = total_1 + result_4;
 						dx_1 = ADD(i64, dx_1, 1ll);
 					}
-				} done_2:;
+				} bilateral_done_2:;
 				dy_1 = ADD(i64, dy_1, 1ll);
 			}
-		} done_1:;
-		i64 i_3 = ADD(i64, MUL(i64, row_1, args.width_), col_1);
-		CHECK(((u64)i_3) < ((u64)args.out_.len), 2, i_3, args.out_.len);
-		args.out_.data[i_3] = suri_divide_f32(sum_1, total_1);
+		} bilateral_done_1:;
+		i64 i_2 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
+		CHECK_LT(i_2, args.out_.len, 2);
+		args.out_.data[i_2] = suri_divide_f32(sum_1, total_1);
 	}
 }
+// Lines: bilateral 0 0 2 2 2 2 2 2 3 3 3 4 4 5 5 5 5 5 6 6 6 6 6 7 7 clamp 0 0 1 2 2 2 4 5 5 5 7 7 bilateral 7 7 7 clamp 0 0 1 2 2 2 4 5 5 5 7 7 bilateral 7 7 7 8 9 10 6 6 6 5 5 5 13 13 13 13 0
 
 // Kernel heldout.relax
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_40b4f96e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_40b4f96e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 v_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); v_1 < args.next_.len; v_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)v_1) < ((u64)args.distance_.len), 0, v_1, args.distance_.len);
+		CHECK_LT(v_1, args.distance_.len, 0);
 		i32 best_1 = args.distance_.data[v_1];
 		i32 via_1 = (i32)v_1;
-		CHECK(((u64)v_1) < ((u64)args.first_.len), 1, v_1, args.first_.len);
+		CHECK_LT(v_1, args.first_.len, 1);
 		i32 e_1 = args.first_.data[v_1];
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
 				i64 i_1 = ADD(i64, v_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.first_.len), 2, i_1, args.first_.len);
-				if (!(e_1 < args.first_.data[i_1])) {
-					goto done_1;
-				}
+				CHECK_LT(i_1, args.first_.len, 2);
+				if (!(e_1 < args.first_.data[i_1])) { goto relax_done_1; }
 				{
 					i64 i_2 = (i64)e_1;
-					CHECK(((u64)i_2) < ((u64)args.edges_.len), 3, i_2, args.edges_.len);
+					CHECK_LT(i_2, args.edges_.len, 3);
 					i64 i_3 = (i64)args.edges_.data[i_2].from_;
-					CHECK(((u64)i_3) < ((u64)args.distance_.len), 4, i_3, args.distance_.len);
+					CHECK_LT(i_3, args.distance_.len, 4);
 					i32 d_1 = args.distance_.data[i_3];
-					if (d_1 == (-1)) {
-						goto done_2;
-					}
+					if (d_1 == (-1)) { goto relax_done_2; }
 					i64 i_4 = (i64)e_1;
-					CHECK(((u64)i_4) < ((u64)args.edges_.len), 5, i_4, args.edges_.len);
+					CHECK_LT(i_4, args.edges_.len, 5);
 					d_1 = ADD(i32, d_1, args.edges_.data[i_4].length_);
 					if ((best_1 == (-1)) || (d_1 < best_1)) {
 						i64 i_5 = (i64)e_1;
-						CHECK(((u64)i_5) < ((u64)args.edges_.len), 6, i_5, args.edges_.len);
+						CHECK_LT(i_5, args.edges_.len, 6);
 						i32 value_1 = d_1;
 						i32 value_2 = args.edges_.data[i_5].from_;
 						best_1 = value_1;
 						via_1 = value_2;
 					}
-				} done_2:;
+				} relax_done_2:;
 				e_1 = ADD(i32, e_1, 1);
 			}
-		} done_1:;
-		CHECK(((u64)v_1) < ((u64)args.parent_.len), 7, v_1, args.parent_.len);
+		} relax_done_1:;
+		CHECK_LT(v_1, args.parent_.len, 7);
 		ptr_i32 p_1 = args.next_.data + v_1;
-		i32 value_3 = best_1;
+		i32 value_1 = best_1;
 		ptr_i32 p_2 = args.parent_.data + v_1;
-		i32 value_4 = via_1;
-		*p_1 = value_3;
-		*p_2 = value_4;
+		i32 value_2 = via_1;
+		*p_1 = value_1;
+		*p_2 = value_2;
 	}
 }
+// Lines: relax 0 0 1 2 2 2 3 3 3 3 3 3 3 3 3 4 4 4 4 4 5 8 8 8 8 9 9 9 9 9 9 9 9 3 3 3 12 12 12 12 12 12 12 12 0

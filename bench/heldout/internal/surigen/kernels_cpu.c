@@ -2,132 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
-
-SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
+#include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f32 expf(f32) __attribute__((const));
@@ -165,26 +40,26 @@ typedef struct { slice_i32 next_; slice_i32 parent_; slice_i32 distance_; slice_
 SURI_ASSERT(sizeof(struct120_40b4f96e) == 120);
 
 // Kernel heldout.align
-SURI_FN void kernel0(const struct72_c39ade2e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(heldout__align, struct72_c39ade2e) {
 	i64 first_1 = suri_share(args.distance_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.distance_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		i64 i_2 = MUL(i64, 2ll, i_1);
-		CHECK(((u64)i_2) < ((u64)args.start_.len), 0, i_2, args.start_.len);
+		CHECK_LT(i_2, args.start_.len, 0);
 		i64 i_3 = (i64)args.start_.data[i_2];
 		i64 i_4 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_4) < ((u64)args.start_.len), 1, i_4, args.start_.len);
+		CHECK_LT(i_4, args.start_.len, 1);
 		i64 i_5 = (i64)args.start_.data[i_4];
-		CHECK(((u64)i_5) <= ((u64)args.bases_.cap), 2, i_5, args.bases_.cap);
-		CHECK(((u64)i_3) <= ((u64)i_5), 2, i_3, i_5);
+		CHECK_LE(i_5, args.bases_.cap, 2);
+		CHECK_LE(i_3, i_5, 2);
 		i64 i_6 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK(((u64)i_6) < ((u64)args.start_.len), 3, i_6, args.start_.len);
+		CHECK_LT(i_6, args.start_.len, 3);
 		i64 i_7 = (i64)args.start_.data[i_6];
 		i64 i_8 = ADD(i64, MUL(i64, 2ll, i_1), 2ll);
-		CHECK(((u64)i_8) < ((u64)args.start_.len), 4, i_8, args.start_.len);
+		CHECK_LT(i_8, args.start_.len, 4);
 		i64 i_9 = (i64)args.start_.data[i_8];
-		CHECK(((u64)i_9) <= ((u64)args.bases_.cap), 5, i_9, args.bases_.cap);
-		CHECK(((u64)i_7) <= ((u64)i_9), 5, i_7, i_9);
+		CHECK_LE(i_9, args.bases_.cap, 5);
+		CHECK_LE(i_7, i_9, 5);
 		ptr_u8 a_data_1 = args.bases_.data + i_3;
 		i64 a_len_1 = SUB(i64, i_5, i_3);
 		ptr_u8 b_data_1 = args.bases_.data + i_7;
@@ -193,14 +68,12 @@ SURI_FN void kernel0(const struct72_c39ade2e args, suri_control *suri_state, cha
 		i64 j_1 = 0ll;
 		{
 			for (;;) {
-				if (!(j_1 <= b_len_1)) {
-					goto done_1;
-				}
-				CHECK(((u64)j_1) < 33ull, 6, j_1, 33ll);
+				if (!(j_1 <= b_len_1)) { goto align_done_1; }
+				CHECK_LT(j_1, 33ll, 6);
 				row_1.at[j_1] = (i32)j_1;
 				j_1 = ADD(i64, j_1, 1ll);
 			}
-		} done_1:;
+		} align_done_1:;
 		for (i64 k_1 = 0ll; k_1 < a_len_1; k_1++) {
 			u8 base_1 = a_data_1[k_1];
 			i32 diagonal_1 = row_1.at[0ll];
@@ -208,19 +81,15 @@ SURI_FN void kernel0(const struct72_c39ade2e args, suri_control *suri_state, cha
 			i64 j_2 = 1ll;
 			{
 				for (;;) {
-					if (!(j_2 <= b_len_1)) {
-						goto done_2;
-					}
+					if (!(j_2 <= b_len_1)) { goto align_done_2; }
 					i64 i_10 = SUB(i64, j_2, 1ll);
-					CHECK(((u64)i_10) < ((u64)b_len_1), 7, i_10, b_len_1);
-					if (!(base_1 == b_data_1[i_10])) {
-						diagonal_1 = ADD(i32, diagonal_1, 1);
-					}
-					CHECK(((u64)j_2) < 33ull, 8, j_2, 33ll);
-					CHECK(((u64)j_2) < 33ull, 9, j_2, 33ll);
+					CHECK_LT(i_10, b_len_1, 7);
+					if (!(base_1 == b_data_1[i_10])) { diagonal_1 = ADD(i32, diagonal_1, 1); }
+					CHECK_LT(j_2, 33ll, 8);
+					CHECK_LT(j_2, 33ll, 9);
 					i64 i_11 = SUB(i64, j_2, 1ll);
-					CHECK(((u64)i_11) < 33ull, 10, i_11, 33ll);
-					CHECK(((u64)j_2) < 33ull, 11, j_2, 33ll);
+					CHECK_LT(i_11, 33ll, 10);
+					CHECK_LT(j_2, 33ll, 11);
 					i32 value_1 = row_1.at[j_2];
 					i64 i_12 = j_2;
 					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_2], 1)), ADD(i32, row_1.at[i_11], 1));
@@ -228,23 +97,23 @@ SURI_FN void kernel0(const struct72_c39ade2e args, suri_control *suri_state, cha
 					row_1.at[i_12] = value_2;
 					j_2 = ADD(i64, j_2, 1ll);
 				}
-			} done_2:;
+			} align_done_2:;
 		}
-		CHECK(((u64)b_len_1) < 33ull, 12, b_len_1, 33ll);
+		CHECK_LT(b_len_1, 33ll, 12);
 		args.distance_.data[i_1] = row_1.at[b_len_1];
 	}
 }
-SURI_ENTRIES(kernel0, struct72_c39ade2e)
+SURI_ENTRIES(heldout__align, struct72_c39ade2e)
 
 // Kernel heldout.kMeans
-SURI_FN void kernel1(const struct80_6449cf53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(heldout__kMeans, struct80_6449cf53) {
 	i64 first_1 = suri_share(args.cluster_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.cluster_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		i64 i_2 = MUL(i64, i_1, args.dims_);
 		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.dims_);
-		CHECK(((u64)i_3) <= ((u64)args.points_.cap), 0, i_3, args.points_.cap);
-		CHECK(((u64)i_2) <= ((u64)i_3), 0, i_2, i_3);
+		CHECK_LE(i_3, args.points_.cap, 0);
+		CHECK_LE(i_2, i_3, 0);
 		ptr_f32 point_data_1 = args.points_.data + i_2;
 		i64 point_len_1 = SUB(i64, i_3, i_2);
 		i64 best_1 = 0ll;
@@ -252,12 +121,10 @@ SURI_FN void kernel1(const struct80_6449cf53 args, suri_control *suri_state, cha
 		i64 at_1 = 0ll;
 		{
 			for (;;) {
-				if (!(at_1 < args.centres_.len)) {
-					goto done_1;
-				}
+				if (!(at_1 < args.centres_.len)) { goto kMeans_done_1; }
 				i64 i_4 = ADD(i64, at_1, args.dims_);
-				CHECK(((u64)i_4) <= ((u64)args.centres_.cap), 1, i_4, args.centres_.cap);
-				CHECK(((u64)at_1) <= ((u64)i_4), 1, at_1, i_4);
+				CHECK_LE(i_4, args.centres_.cap, 1);
+				CHECK_LE(at_1, i_4, 1);
 				ptr_f32 b_data_1 = args.centres_.data + at_1;
 				i64 b_len_1 = SUB(i64, i_4, at_1);
 				f32 sum_1 = 0.0f;
@@ -266,10 +133,9 @@ SURI_FN void kernel1(const struct80_6449cf53 args, suri_control *suri_state, cha
 						sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
 					}
 				} else {
-					ROLLED
-					for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
-						CHECK(((u64)d_1) < ((u64)b_len_1), 2, d_1, b_len_1);
-						CHECK(((u64)d_1) < ((u64)b_len_1), 3, d_1, b_len_1);
+					ROLLED for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
+						CHECK_LT(d_1, b_len_1, 2);
+						CHECK_LT(d_1, b_len_1, 3);
 						sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
 					}
 				}
@@ -281,15 +147,15 @@ SURI_FN void kernel1(const struct80_6449cf53 args, suri_control *suri_state, cha
 				}
 				at_1 = ADD(i64, at_1, args.dims_);
 			}
-		} done_1:;
-		CHECK(((u64)args.dims_) != 0ull, 4, args.dims_, 0ll);
+		} kMeans_done_1:;
+		CHECK_NE(args.dims_, 0ll, 4);
 		args.cluster_.data[i_1] = (i32)suri_div_i64(best_1, args.dims_);
 	}
 }
-SURI_ENTRIES(kernel1, struct80_6449cf53)
+SURI_ENTRIES(heldout__kMeans, struct80_6449cf53)
 
 // Kernel heldout.kinetics
-SURI_FN void kernel2(const struct80_81aeeb5d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(heldout__kinetics, struct80_81aeeb5d) {
 	i64 first_1 = suri_share(args.temperature_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.temperature_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 cell_1 = first_1; cell_1 < end_1; cell_1++) {
@@ -300,10 +166,9 @@ SURI_FN void kernel2(const struct80_81aeeb5d args, suri_control *suri_state, cha
 				y_1.at[s_1] = args.mixture_.data[i_1];
 			}
 		} else {
-			ROLLED
-			for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+			ROLLED for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
-				CHECK(((u64)i_1) < ((u64)args.mixture_.len), 0, i_1, args.mixture_.len);
+				CHECK_LT(i_1, args.mixture_.len, 0);
 				y_1.at[s_1] = args.mixture_.data[i_1];
 			}
 		}
@@ -311,61 +176,58 @@ SURI_FN void kernel2(const struct80_81aeeb5d args, suri_control *suri_state, cha
 		i32 left_1 = args.steps_;
 		{
 			for (;;) {
-				if (!(0 < left_1)) {
-					goto done_1;
-				}
+				if (!(0 < left_1)) { goto kinetics_done_1; }
 				array6_f32 change_1 = ZERO(array6_f32);
 				f32 released_1 = 0.0f;
-				for (i64 i_2 = 0ll; i_2 < args.reactions_.len; i_2++) {
-					struct24_7f161f3e r_1 = args.reactions_.data[i_2];
+				for (i64 i_1 = 0ll; i_1 < args.reactions_.len; i_1++) {
+					struct24_7f161f3e r_1 = args.reactions_.data[i_1];
 					f32 temperature_1 = hot_1;
 					f32 result_1 = expf((-r_1.activation_) / temperature_1);
-					i64 i_3 = (i64)r_1.a_;
-					CHECK(((u64)i_3) < 6ull, 1, i_3, 6ll);
-					i64 i_4 = (i64)r_1.b_;
-					CHECK(((u64)i_4) < 6ull, 2, i_4, 6ll);
-					f32 result_2 = UNFUSED(UNFUSED(UNFUSED(r_1.factor_ * result_1) * y_1.at[i_3]) * y_1.at[i_4]);
-					i64 i_5 = (i64)r_1.a_;
-					CHECK(((u64)i_5) < 6ull, 3, i_5, 6ll);
+					i64 i_2 = (i64)r_1.a_;
+					CHECK_LT(i_2, 6ll, 1);
+					i64 i_3 = (i64)r_1.b_;
+					CHECK_LT(i_3, 6ll, 2);
+					f32 result_2 = UNFUSED(UNFUSED(UNFUSED(r_1.factor_ * result_1) * y_1.at[i_2]) * y_1.at[i_3]);
+					i64 i_4 = (i64)r_1.a_;
+					CHECK_LT(i_4, 6ll, 3);
+					change_1.at[i_4] = change_1.at[i_4] - result_2;
+					i64 i_5 = (i64)r_1.b_;
+					CHECK_LT(i_5, 6ll, 4);
 					change_1.at[i_5] = change_1.at[i_5] - result_2;
-					i64 i_6 = (i64)r_1.b_;
-					CHECK(((u64)i_6) < 6ull, 4, i_6, 6ll);
-					change_1.at[i_6] = change_1.at[i_6] - result_2;
-					i64 i_7 = (i64)r_1.product_;
-					CHECK(((u64)i_7) < 6ull, 5, i_7, 6ll);
-					change_1.at[i_7] = change_1.at[i_7] + UNFUSED(2.0f * result_2);
+					i64 i_6 = (i64)r_1.product_;
+					CHECK_LT(i_6, 6ll, 5);
+					change_1.at[i_6] = change_1.at[i_6] + UNFUSED(2.0f * result_2);
 					released_1 = released_1 + UNFUSED(r_1.heat_ * result_2);
 				}
-				for (i64 s_2 = 0ll; s_2 < 6ll; s_2++) {
-					y_1.at[s_2] = y_1.at[s_2] + UNFUSED(args.dt_ * change_1.at[s_2]);
+				for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+					y_1.at[s_1] = y_1.at[s_1] + UNFUSED(args.dt_ * change_1.at[s_1]);
 				}
 				hot_1 = hot_1 + UNFUSED(args.dt_ * released_1);
 				left_1 = SUB(i32, left_1, 1);
 			}
-		} done_1:;
+		} kinetics_done_1:;
 		array6_f32 x_1 = y_1;
 		if (((((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, cell_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, cell_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) {
-			for (i64 s_3 = 0ll; s_3 < 6ll; s_3++) {
-				f32 amount_1 = x_1.at[s_3];
-				i64 i_8 = ADD(i64, MUL(i64, s_3, args.temperature_.len), cell_1);
-				args.mixture_.data[i_8] = amount_1;
+			for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+				f32 amount_1 = x_1.at[s_1];
+				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
+				args.mixture_.data[i_1] = amount_1;
 			}
 		} else {
-			ROLLED
-			for (i64 s_3 = 0ll; s_3 < 6ll; s_3++) {
-				f32 amount_1 = x_1.at[s_3];
-				i64 i_8 = ADD(i64, MUL(i64, s_3, args.temperature_.len), cell_1);
-				CHECK(((u64)i_8) < ((u64)args.mixture_.len), 6, i_8, args.mixture_.len);
-				args.mixture_.data[i_8] = amount_1;
+			ROLLED for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+				f32 amount_1 = x_1.at[s_1];
+				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
+				CHECK_LT(i_1, args.mixture_.len, 6);
+				args.mixture_.data[i_1] = amount_1;
 			}
 		}
 		args.temperature_.data[cell_1] = hot_1;
 	}
 }
-SURI_ENTRIES(kernel2, struct80_81aeeb5d)
+SURI_ENTRIES(heldout__kinetics, struct80_81aeeb5d)
 
 // Kernel heldout.advect
-SURI_FN void kernel3(const struct136_c0c69a6d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(heldout__advect, struct136_c0c69a6d) {
 	i64 planes_1 = suri_max_i64(args.in_.n_, 0ll);
 	i64 rows_1 = suri_max_i64(args.in_.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.in_.n_, 0ll);
@@ -404,118 +266,110 @@ SURI_FN void kernel3(const struct136_c0c69a6d args, suri_control *suri_state, ch
 				i64 result_11 = suri_rem_i64(ADD(i64, low_3, 1ll), args.in_.n_);
 				f32 result_12 = x_3 - result_9;
 				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_2);
-				CHECK(((u64)i_3) < ((u64)args.in_.cells_.len), 0, i_3, args.in_.cells_.len);
+				CHECK_LT(i_3, args.in_.cells_.len, 6);
 				f32 result_13 = args.in_.cells_.data[i_3];
 				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_3);
-				CHECK(((u64)i_4) < ((u64)args.in_.cells_.len), 0, i_4, args.in_.cells_.len);
+				CHECK_LT(i_4, args.in_.cells_.len, 6);
 				f32 result_14 = args.in_.cells_.data[i_4];
 				f32 result_15 = result_13 + UNFUSED(result_4 * (result_14 - result_13));
 				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_2);
-				CHECK(((u64)i_5) < ((u64)args.in_.cells_.len), 0, i_5, args.in_.cells_.len);
+				CHECK_LT(i_5, args.in_.cells_.len, 6);
 				f32 result_16 = args.in_.cells_.data[i_5];
 				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_3);
-				CHECK(((u64)i_6) < ((u64)args.in_.cells_.len), 0, i_6, args.in_.cells_.len);
+				CHECK_LT(i_6, args.in_.cells_.len, 6);
 				f32 result_17 = args.in_.cells_.data[i_6];
-				f32 result_18 = result_16 + UNFUSED(result_4 * (result_17 - result_16));
-				f32 result_19 = result_15 + UNFUSED(result_8 * (result_18 - result_15));
+				f32 result_18 = result_15 + UNFUSED(result_8 * ((result_16 + UNFUSED(result_4 * (result_17 - result_16))) - result_15));
 				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_2);
-				CHECK(((u64)i_7) < ((u64)args.in_.cells_.len), 0, i_7, args.in_.cells_.len);
-				f32 result_20 = args.in_.cells_.data[i_7];
+				CHECK_LT(i_7, args.in_.cells_.len, 6);
+				f32 result_19 = args.in_.cells_.data[i_7];
 				i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_3);
-				CHECK(((u64)i_8) < ((u64)args.in_.cells_.len), 0, i_8, args.in_.cells_.len);
-				f32 result_21 = args.in_.cells_.data[i_8];
-				f32 result_22 = result_20 + UNFUSED(result_4 * (result_21 - result_20));
+				CHECK_LT(i_8, args.in_.cells_.len, 6);
+				f32 result_20 = args.in_.cells_.data[i_8];
+				f32 result_21 = result_19 + UNFUSED(result_4 * (result_20 - result_19));
 				i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_2);
-				CHECK(((u64)i_9) < ((u64)args.in_.cells_.len), 0, i_9, args.in_.cells_.len);
-				f32 result_23 = args.in_.cells_.data[i_9];
+				CHECK_LT(i_9, args.in_.cells_.len, 6);
+				f32 result_22 = args.in_.cells_.data[i_9];
 				i64 i_10 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_3);
-				CHECK(((u64)i_10) < ((u64)args.in_.cells_.len), 0, i_10, args.in_.cells_.len);
-				f32 result_24 = args.in_.cells_.data[i_10];
-				f32 result_25 = result_23 + UNFUSED(result_4 * (result_24 - result_23));
-				f32 result_26 = result_22 + UNFUSED(result_8 * (result_25 - result_22));
-				f32 result_27 = result_19 + UNFUSED(result_12 * (result_26 - result_19));
-				args.out_.data[i_2] = result_27;
+				CHECK_LT(i_10, args.in_.cells_.len, 6);
+				f32 result_23 = args.in_.cells_.data[i_10];
+				args.out_.data[i_2] = result_18 + UNFUSED(result_12 * ((result_21 + UNFUSED(result_8 * ((result_22 + UNFUSED(result_4 * (result_23 - result_22))) - result_21))) - result_18));
 			}
 		} else {
-			ROLLED
-			for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+			ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.in_.n_), c_Row_1), args.in_.n_), i_1);
-				CHECK(((u64)i_2) < ((u64)args.u_.len), 1, i_2, args.u_.len);
+				CHECK_LT(i_2, args.u_.len, 0);
 				f32 x_1 = ((f32)i_1) - UNFUSED(args.dt_ * args.u_.data[i_2]);
 				i64 low_1 = 0ll;
 				f32 result_1 = floorf(x_1);
-				CHECK(((u64)args.in_.n_) != 0ull, 2, args.in_.n_, 0ll);
-				CHECK(((u64)args.in_.n_) != 0ull, 3, args.in_.n_, 0ll);
+				CHECK_NE(args.in_.n_, 0ll, 1);
+				CHECK_NE(args.in_.n_, 0ll, 2);
 				low_1 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_1, args.in_.n_), args.in_.n_), args.in_.n_);
-				CHECK(((u64)args.in_.n_) != 0ull, 4, args.in_.n_, 0ll);
+				CHECK_NE(args.in_.n_, 0ll, 3);
 				i64 result_2 = low_1;
 				i64 result_3 = suri_rem_i64(ADD(i64, low_1, 1ll), args.in_.n_);
 				f32 result_4 = x_1 - result_1;
-				CHECK(((u64)i_2) < ((u64)args.v_.len), 5, i_2, args.v_.len);
+				CHECK_LT(i_2, args.v_.len, 4);
 				f32 x_2 = ((f32)c_Row_1) - UNFUSED(args.dt_ * args.v_.data[i_2]);
 				i64 low_2 = 0ll;
 				f32 result_5 = floorf(x_2);
-				CHECK(((u64)args.in_.n_) != 0ull, 2, args.in_.n_, 0ll);
-				CHECK(((u64)args.in_.n_) != 0ull, 3, args.in_.n_, 0ll);
+				CHECK_NE(args.in_.n_, 0ll, 1);
+				CHECK_NE(args.in_.n_, 0ll, 2);
 				low_2 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_5, args.in_.n_), args.in_.n_), args.in_.n_);
-				CHECK(((u64)args.in_.n_) != 0ull, 4, args.in_.n_, 0ll);
+				CHECK_NE(args.in_.n_, 0ll, 3);
 				i64 result_6 = low_2;
 				i64 result_7 = suri_rem_i64(ADD(i64, low_2, 1ll), args.in_.n_);
 				f32 result_8 = x_2 - result_5;
-				CHECK(((u64)i_2) < ((u64)args.w_.len), 6, i_2, args.w_.len);
+				CHECK_LT(i_2, args.w_.len, 5);
 				f32 x_3 = ((f32)quotient_1) - UNFUSED(args.dt_ * args.w_.data[i_2]);
 				i64 low_3 = 0ll;
 				f32 result_9 = floorf(x_3);
-				CHECK(((u64)args.in_.n_) != 0ull, 2, args.in_.n_, 0ll);
-				CHECK(((u64)args.in_.n_) != 0ull, 3, args.in_.n_, 0ll);
+				CHECK_NE(args.in_.n_, 0ll, 1);
+				CHECK_NE(args.in_.n_, 0ll, 2);
 				low_3 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_9, args.in_.n_), args.in_.n_), args.in_.n_);
-				CHECK(((u64)args.in_.n_) != 0ull, 4, args.in_.n_, 0ll);
+				CHECK_NE(args.in_.n_, 0ll, 3);
 				i64 result_10 = low_3;
 				i64 result_11 = suri_rem_i64(ADD(i64, low_3, 1ll), args.in_.n_);
 				f32 result_12 = x_3 - result_9;
 				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_2);
-				CHECK(((u64)i_3) < ((u64)args.in_.cells_.len), 0, i_3, args.in_.cells_.len);
+				CHECK_LT(i_3, args.in_.cells_.len, 6);
 				f32 result_13 = args.in_.cells_.data[i_3];
 				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_3);
-				CHECK(((u64)i_4) < ((u64)args.in_.cells_.len), 0, i_4, args.in_.cells_.len);
+				CHECK_LT(i_4, args.in_.cells_.len, 6);
 				f32 result_14 = args.in_.cells_.data[i_4];
 				f32 result_15 = result_13 + UNFUSED(result_4 * (result_14 - result_13));
 				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_2);
-				CHECK(((u64)i_5) < ((u64)args.in_.cells_.len), 0, i_5, args.in_.cells_.len);
+				CHECK_LT(i_5, args.in_.cells_.len, 6);
 				f32 result_16 = args.in_.cells_.data[i_5];
 				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_3);
-				CHECK(((u64)i_6) < ((u64)args.in_.cells_.len), 0, i_6, args.in_.cells_.len);
+				CHECK_LT(i_6, args.in_.cells_.len, 6);
 				f32 result_17 = args.in_.cells_.data[i_6];
-				f32 result_18 = result_16 + UNFUSED(result_4 * (result_17 - result_16));
-				f32 result_19 = result_15 + UNFUSED(result_8 * (result_18 - result_15));
+				f32 result_18 = result_15 + UNFUSED(result_8 * ((result_16 + UNFUSED(result_4 * (result_17 - result_16))) - result_15));
 				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_2);
-				CHECK(((u64)i_7) < ((u64)args.in_.cells_.len), 0, i_7, args.in_.cells_.len);
-				f32 result_20 = args.in_.cells_.data[i_7];
+				CHECK_LT(i_7, args.in_.cells_.len, 6);
+				f32 result_19 = args.in_.cells_.data[i_7];
 				i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_3);
-				CHECK(((u64)i_8) < ((u64)args.in_.cells_.len), 0, i_8, args.in_.cells_.len);
-				f32 result_21 = args.in_.cells_.data[i_8];
-				f32 result_22 = result_20 + UNFUSED(result_4 * (result_21 - result_20));
+				CHECK_LT(i_8, args.in_.cells_.len, 6);
+				f32 result_20 = args.in_.cells_.data[i_8];
+				f32 result_21 = result_19 + UNFUSED(result_4 * (result_20 - result_19));
 				i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_2);
-				CHECK(((u64)i_9) < ((u64)args.in_.cells_.len), 0, i_9, args.in_.cells_.len);
-				f32 result_23 = args.in_.cells_.data[i_9];
+				CHECK_LT(i_9, args.in_.cells_.len, 6);
+				f32 result_22 = args.in_.cells_.data[i_9];
 				i64 i_10 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_3);
-				CHECK(((u64)i_10) < ((u64)args.in_.cells_.len), 0, i_10, args.in_.cells_.len);
-				f32 result_24 = args.in_.cells_.data[i_10];
-				f32 result_25 = result_23 + UNFUSED(result_4 * (result_24 - result_23));
-				f32 result_26 = result_22 + UNFUSED(result_8 * (result_25 - result_22));
-				f32 result_27 = result_19 + UNFUSED(result_12 * (result_26 - result_19));
-				CHECK(((u64)i_2) < ((u64)args.out_.len), 7, i_2, args.out_.len);
-				args.out_.data[i_2] = result_27;
+				CHECK_LT(i_10, args.in_.cells_.len, 6);
+				f32 result_23 = args.in_.cells_.data[i_10];
+				f32 result_24 = result_18 + UNFUSED(result_12 * ((result_21 + UNFUSED(result_8 * ((result_22 + UNFUSED(result_4 * (result_23 - result_22))) - result_21))) - result_18));
+				CHECK_LT(i_2, args.out_.len, 7);
+				args.out_.data[i_2] = result_24;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct136_c0c69a6d)
+SURI_ENTRIES(heldout__advect, struct136_c0c69a6d)
 
 // Kernel heldout.bilateral
-SURI_FN void kernel4(const struct72_10daaf1f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(heldout__bilateral, struct72_10daaf1f) {
 	i64 rows_1 = suri_max_i64(args.height_, 0ll);
 	i64 cols_1 = suri_max_i64(args.width_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
@@ -528,37 +382,32 @@ SURI_FN void kernel4(const struct72_10daaf1f args, suri_control *suri_state, cha
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		for (i64 x_1 = from_1; x_1 < end_3; x_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
-			CHECK(((u64)i_1) < ((u64)args.in_.len), 0, i_1, args.in_.len);
+			CHECK_LT(i_1, args.in_.len, 0);
 			f32 centre_1 = (f32)args.in_.data[i_1];
 			f32 sum_1 = 0.0f;
 			f32 total_1 = 0.0f;
 			i64 dy_1 = -2ll;
 			{
 				for (;;) {
-					if (!(dy_1 <= 2ll)) {
-						goto done_1;
-					}
+					if (!(dy_1 <= 2ll)) { goto bilateral_done_1; }
 					i64 dx_1 = -2ll;
 					{
 						for (;;) {
-							if (!(dx_1 <= 2ll)) {
-								goto done_2;
-							}
+							if (!(dx_1 <= 2ll)) { goto bilateral_done_2; }
 							i64 x_2 = ADD(i64, y_1, dy_1);
 							i64 high_1 = SUB(i64, args.height_, 1ll);
 							i64 result_1 = 0ll;
 							{
 								if (x_2 < 0ll) {
 									result_1 = 0ll;
-									goto done_3;
+									goto clamp_done_1;
 								}
 								if (high_1 < x_2) {
 									result_1 = high_1;
-									goto done_3;
+									goto clamp_done_1;
 								}
 								result_1 = x_2;
-								goto done_3;
-							} done_3:;
+							} clamp_done_1:;
 							i64 result_2 = result_1;
 							i64 x_3 = ADD(i64, x_1, dx_1);
 							i64 high_2 = SUB(i64, args.width_, 1ll);
@@ -566,94 +415,88 @@ SURI_FN void kernel4(const struct72_10daaf1f args, suri_control *suri_state, cha
 							{
 								if (x_3 < 0ll) {
 									result_3 = 0ll;
-									goto done_4;
+									goto clamp_done_2;
 								}
 								if (high_2 < x_3) {
 									result_3 = high_2;
-									goto done_4;
+									goto clamp_done_2;
 								}
 								result_3 = x_3;
-								goto done_4;
-							} done_4:;
-							i64 result_4 = result_3;
-							i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_4);
-							CHECK(((u64)i_2) < ((u64)args.in_.len), 1, i_2, args.in_.len);
+							} clamp_done_2:;
+							i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_3);
+							CHECK_LT(i_2, args.in_.len, 1);
 							f32 grey_1 = (f32)args.in_.data[i_2];
-							f32 result_5 = expf(UNFUSED((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - UNFUSED(UNFUSED(args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
-							sum_1 = sum_1 + UNFUSED(result_5 * grey_1);
-							total_1 = total_1 + result_5;
+							f32 result_4 = expf(UNFUSED((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - UNFUSED(UNFUSED(args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
+							sum_1 = sum_1 + UNFUSED(result_4 * grey_1);
+							total_1 = total_1 + result_4;
 							dx_1 = ADD(i64, dx_1, 1ll);
 						}
-					} done_2:;
+					} bilateral_done_2:;
 					dy_1 = ADD(i64, dy_1, 1ll);
 				}
-			} done_1:;
-			i64 i_3 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
-			CHECK(((u64)i_3) < ((u64)args.out_.len), 2, i_3, args.out_.len);
-			args.out_.data[i_3] = sum_1 / total_1;
+			} bilateral_done_1:;
+			i64 i_2 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
+			CHECK_LT(i_2, args.out_.len, 2);
+			args.out_.data[i_2] = sum_1 / total_1;
 		}
 	}
 }
-SURI_ENTRIES(kernel4, struct72_10daaf1f)
+SURI_ENTRIES(heldout__bilateral, struct72_10daaf1f)
 
 // Kernel heldout.relax
-SURI_FN void kernel5(const struct120_40b4f96e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(heldout__relax, struct120_40b4f96e) {
 	i64 first_1 = suri_share(args.next_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.next_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 v_1 = first_1; v_1 < end_1; v_1++) {
-		CHECK(((u64)v_1) < ((u64)args.distance_.len), 0, v_1, args.distance_.len);
+		CHECK_LT(v_1, args.distance_.len, 0);
 		i32 best_1 = args.distance_.data[v_1];
 		i32 via_1 = (i32)v_1;
-		CHECK(((u64)v_1) < ((u64)args.first_.len), 1, v_1, args.first_.len);
+		CHECK_LT(v_1, args.first_.len, 1);
 		i32 e_1 = args.first_.data[v_1];
 		{
 			for (;;) {
 				i64 i_1 = ADD(i64, v_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.first_.len), 2, i_1, args.first_.len);
-				if (!(e_1 < args.first_.data[i_1])) {
-					goto done_1;
-				}
+				CHECK_LT(i_1, args.first_.len, 2);
+				if (!(e_1 < args.first_.data[i_1])) { goto relax_done_1; }
 				{
 					i64 i_2 = (i64)e_1;
-					CHECK(((u64)i_2) < ((u64)args.edges_.len), 3, i_2, args.edges_.len);
+					CHECK_LT(i_2, args.edges_.len, 3);
 					i64 i_3 = (i64)args.edges_.data[i_2].from_;
-					CHECK(((u64)i_3) < ((u64)args.distance_.len), 4, i_3, args.distance_.len);
+					CHECK_LT(i_3, args.distance_.len, 4);
 					i32 d_1 = args.distance_.data[i_3];
-					if (d_1 == (-1)) {
-						goto done_2;
-					}
+					if (d_1 == (-1)) { goto relax_done_2; }
 					i64 i_4 = (i64)e_1;
-					CHECK(((u64)i_4) < ((u64)args.edges_.len), 5, i_4, args.edges_.len);
+					CHECK_LT(i_4, args.edges_.len, 5);
 					d_1 = ADD(i32, d_1, args.edges_.data[i_4].length_);
 					if ((best_1 == (-1)) || (d_1 < best_1)) {
 						i64 i_5 = (i64)e_1;
-						CHECK(((u64)i_5) < ((u64)args.edges_.len), 6, i_5, args.edges_.len);
+						CHECK_LT(i_5, args.edges_.len, 6);
 						i32 value_1 = d_1;
 						i32 value_2 = args.edges_.data[i_5].from_;
 						best_1 = value_1;
 						via_1 = value_2;
 					}
-				} done_2:;
+				} relax_done_2:;
 				e_1 = ADD(i32, e_1, 1);
 			}
-		} done_1:;
-		CHECK(((u64)v_1) < ((u64)args.parent_.len), 7, v_1, args.parent_.len);
+		} relax_done_1:;
+		CHECK_LT(v_1, args.parent_.len, 7);
 		ptr_i32 p_1 = args.next_.data + v_1;
-		i32 value_3 = best_1;
+		i32 value_1 = best_1;
 		ptr_i32 p_2 = args.parent_.data + v_1;
-		i32 value_4 = via_1;
-		*p_1 = value_3;
-		*p_2 = value_4;
+		i32 value_2 = via_1;
+		*p_1 = value_1;
+		*p_2 = value_2;
 	}
 }
-SURI_ENTRIES(kernel5, struct120_40b4f96e)
+SURI_ENTRIES(heldout__relax, struct120_40b4f96e)
 
 void *suri_entry_c7a14653da56bbe8(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
+	if (kernel == 0) return SURI_AT_LEVEL(heldout__align, level);
+	if (kernel == 1) return SURI_AT_LEVEL(heldout__kMeans, level);
+	if (kernel == 2) return SURI_AT_LEVEL(heldout__kinetics, level);
+	if (kernel == 3) return SURI_AT_LEVEL(heldout__advect, level);
+	if (kernel == 4) return SURI_AT_LEVEL(heldout__bilateral, level);
+	if (kernel == 5) return SURI_AT_LEVEL(heldout__relax, level);
 	return 0;
 }

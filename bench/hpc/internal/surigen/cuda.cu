@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -191,32 +199,27 @@ SURI_ASSERT(sizeof(struct56_538b1540) == 56);
 
 // Kernel hpc.histogram
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_02c4c41b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_02c4c41b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	__shared__ SURI_ALIGNED u32 shared_1[256ll];
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 		i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-		if (i_1 < 256ll) {
-			shared_1[i_1] = 0u;
-		}
+		if (i_1 < 256ll) { shared_1[i_1] = 0u; }
 	}
 	suri_sync();
 	i64 n_1 = args.words_.len >> 2ull;
-	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < n_1; i_2 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_3 = MUL(i64, 4ll, i_2);
-		CHECK(((u64)i_3) < ((u64)args.words_.len), 0, i_3, args.words_.len);
-		CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.words_.len), 0, ADD(i64, i_3, 3ll), args.words_.len);
-		ptr_u32 p_1 = args.words_.data + i_3;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 i_2 = MUL(i64, 4ll, i_1);
+		CHECK_LT(i_2, args.words_.len, 0);
+		CHECK_LT(ADD(i64, i_2, 3ll), args.words_.len, 0);
+		ptr_u32 p_1 = args.words_.data + i_2;
 		array4_u32 result_1 = suri_load<array4_u32>(p_1, suri_address(p_1));
-		UNROLL()
-		for (i64 i_4 = 0ll; i_4 < 4ll; i_4++) {
-			u32 word_1 = result_1.at[i_4];
+		UNROLL() for (i64 i_3 = 0ll; i_3 < 4ll; i_3++) {
+			u32 word_1 = result_1.at[i_3];
 			for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				i64 count_1 = MUL(i64, 8ll, k_1);
-				i64 i_5 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
-				ptr_u32 p_2 = shared_1 + i_5;
+				i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
+				ptr_u32 p_2 = shared_1 + i_4;
 				u32 result_2 = suri_atomic_add_u32(p_2, 1u);
 			}
 		}
@@ -224,64 +227,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	suri_sync();
 	i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	if ((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.counts_.len))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.counts_.len))) {
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_6 < 256ll) {
-				ptr_u32 p_3 = args.counts_.data + i_6;
-				u32 v_1 = shared_1[i_6];
-				u32 result_3 = suri_atomic_add_u32(p_3, v_1);
+		for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 256ll) {
+				ptr_u32 p_1 = args.counts_.data + i_1;
+				u32 v_1 = shared_1[i_1];
+				u32 result_1 = suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-			i64 i_6 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-			if (i_6 < 256ll) {
-				CHECK(((u64)i_6) < ((u64)args.counts_.len), 1, i_6, args.counts_.len);
-				ptr_u32 p_3 = args.counts_.data + i_6;
-				u32 v_1 = shared_1[i_6];
-				u32 result_3 = suri_atomic_add_u32(p_3, v_1);
+		ROLLED for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 256ll) {
+				CHECK_LT(i_1, args.counts_.len, 3);
+				ptr_u32 p_1 = args.counts_.data + i_1;
+				u32 v_1 = shared_1[i_1];
+				u32 result_1 = suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	}
 }
+// Lines: histogram 0 0 0 2 2 2 2 3 3 6 6 7 7 7 7 7 7 7 8 9 9 9 9 9 9 9 9 14 14 14 14 14 15 15 15 15 15 15 15 15 14 15 15 15 15 15 15 15 0
 
 // Kernel hpc.matmul
 extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) suri_kernel(const suri_params<struct80_79751f8d> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_79751f8d &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	__shared__ SURI_ALIGNED f32 shared_1[4160ll];
 	__shared__ SURI_ALIGNED f32 shared_2[4160ll];
 	SURI_ALIGNED array8_array32_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-	UNROLL()
-	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = ZERO(array8_array32_f32);
 	}
 	i64 n_1 = MUL(i64, args.n_ / 128ll, args.n_ / 128ll);
 	for (i64 block_1 = suri_block; block_1 < n_1; block_1 += suri_blocks) {
 		i64 divisor_1 = args.n_ / 128ll;
-		CHECK(((u64)divisor_1) != 0ull, 0, divisor_1, 0ll);
+		CHECK_NE(divisor_1, 0ll, 0);
 		i64 divisor_2 = args.n_ / 128ll;
-		CHECK(((u64)divisor_2) != 0ull, 1, divisor_2, 0ll);
+		CHECK_NE(divisor_2, 0ll, 1);
 		i64 top_1 = MUL(i64, suri_div_i64(block_1, divisor_1), 128ll);
 		i64 left_1 = MUL(i64, suri_rem_i64(block_1, divisor_2), 128ll);
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 256ll) {
-					private_1[slot_1] = ZERO(array8_array32_f32);
-				}
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 256ll) { private_1[slot_1] = ZERO(array8_array32_f32); }
 			}
 		} else {
-			UNROLL()
-			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 256ll) {
-					CHECK(((u64)slot_1) < ((u64)private_len_1), 7, slot_1, private_len_1);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 256ll) {
+					CHECK_LT(slot_1, private_len_1, 16);
 					private_1[slot_1] = ZERO(array8_array32_f32);
 				}
 			}
@@ -289,139 +285,127 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 		i64 k0_1 = 0ll;
 		{
 			for (;;) {
-				if (!(k0_1 < args.n_)) {
-					goto done_1;
-				}
+				if (!(k0_1 < args.n_)) { goto matmul_done_1; }
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-				for (i64 slot_2 = 0ll; slot_2 < end_2; slot_2++) {
-					i64 i_3 = ADD(i64, MUL(i64, slot_2, suri_threads), suri_thread);
-					if (i_3 < 256ll) {
-						i64 row_1 = i_3 >> 1ull;
-						i64 l_1 = i_3 >> 3ull;
-						i64 i_4 = row_1 >> 3ull;
-						i64 i_5 = MUL(i64, i_4, 260ll);
-						CHECK(((u64)i_5) <= 4160ull, 8, i_5, 4160ll);
-						ptr_f32 x_data_1 = shared_1 + i_5;
-						i64 x_cap_1 = SUB(i64, 4160ll, i_5);
-						CHECK(256ull <= ((u64)x_cap_1), 9, 256ll, x_cap_1);
+				for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					if (i_1 < 256ll) {
+						i64 row_1 = i_1 >> 1ull;
+						i64 l_1 = i_1 >> 3ull;
+						i64 i_2 = row_1 >> 3ull;
+						i64 i_3 = MUL(i64, i_2, 260ll);
+						CHECK_LE(i_3, 4160ll, 2);
+						ptr_f32 x_data_1 = shared_1 + i_3;
+						i64 x_cap_1 = SUB(i64, 4160ll, i_3);
+						CHECK_LE(256ll, x_cap_1, 3);
 						for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
-							i64 k_1 = ADD(i64, MUL(i64, i_3 & 1ll, 16ll), MUL(i64, 16ll, part_1));
-							i64 col_1 = ADD(i64, MUL(i64, i_3 & 7ll, 16ll), MUL(i64, 16ll, part_1));
-							i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-							CHECK(((u64)i_6) < ((u64)args.a_.len), 4, i_6, args.a_.len);
-							CHECK(((u64)ADD(i64, i_6, 15ll)) < ((u64)args.a_.len), 4, ADD(i64, i_6, 15ll), args.a_.len);
-							ptr_f32 p_1 = args.a_.data + i_6;
+							i64 k_1 = ADD(i64, MUL(i64, i_1 & 1ll, 16ll), MUL(i64, 16ll, part_1));
+							i64 col_1 = ADD(i64, MUL(i64, i_1 & 7ll, 16ll), MUL(i64, 16ll, part_1));
+							i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
+							CHECK_LT(i_4, args.a_.len, 4);
+							CHECK_LT(ADD(i64, i_4, 15ll), args.a_.len, 4);
+							ptr_f32 p_1 = args.a_.data + i_4;
 							array16_f32 result_1 = suri_load<array16_f32>(p_1, suri_address(p_1));
-							i64 i_7 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
-							CHECK(((u64)i_7) < ((u64)args.b_.len), 5, i_7, args.b_.len);
-							CHECK(((u64)ADD(i64, i_7, 15ll)) < ((u64)args.b_.len), 5, ADD(i64, i_7, 15ll), args.b_.len);
-							ptr_f32 p_2 = args.b_.data + i_7;
+							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
+							CHECK_LT(i_5, args.b_.len, 5);
+							CHECK_LT(ADD(i64, i_5, 15ll), args.b_.len, 5);
+							ptr_f32 p_2 = args.b_.data + i_5;
 							array16_f32 result_2 = suri_load<array16_f32>(p_2, suri_address(p_2));
 							array16_f32 y_1 = result_2;
-							UNROLL()
-							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+							UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 								f32 v_1 = result_1.at[j_1];
-								i64 i_8 = ADD(i64, row_1 & 7ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
-								x_data_1[i_8] = v_1;
+								i64 i_6 = ADD(i64, row_1 & 7ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
+								x_data_1[i_6] = v_1;
 							}
-							i64 i_9 = col_1 / 8ll;
+							i64 i_6 = col_1 / 8ll;
+							i64 i_7 = MUL(i64, i_6, 260ll);
+							ptr_f32 x_data_2 = shared_2 + i_7;
+							array8_f32 v_1 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+							i64 i_8 = ADD(i64, MUL(i64, l_1, 8ll), col_1 % 8ll);
+							CHECK_LT(i_8, 256ll, 7);
+							CHECK_LT(ADD(i64, i_8, 7ll), 256ll, 7);
+							ptr_f32 p_3 = x_data_2 + i_8;
+							suri_store(p_3, v_1, MUL(i64, ADD(i64, i_8, i_7), 4ll));
+							i64 i_9 = ADD(i64, col_1, 8ll) / 8ll;
 							i64 i_10 = MUL(i64, i_9, 260ll);
-							ptr_f32 x_data_2 = shared_2 + i_10;
-							array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
-							i64 i_11 = ADD(i64, MUL(i64, l_1, 8ll), col_1 % 8ll);
-							CHECK(((u64)i_11) < 256ull, 2, i_11, 256ll);
-							CHECK(((u64)ADD(i64, i_11, 7ll)) < 256ull, 2, ADD(i64, i_11, 7ll), 256ll);
-							ptr_f32 p_3 = x_data_2 + i_11;
-							suri_store(p_3, v_2, MUL(i64, ADD(i64, i_11, i_10), 4ll));
-							i64 i_12 = ADD(i64, col_1, 8ll) / 8ll;
-							i64 i_13 = MUL(i64, i_12, 260ll);
-							ptr_f32 x_data_3 = shared_2 + i_13;
+							ptr_f32 x_data_3 = shared_2 + i_10;
 							ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
-							array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
-							i64 i_14 = ADD(i64, MUL(i64, l_1, 8ll), ADD(i64, col_1, 8ll) % 8ll);
-							CHECK(((u64)i_14) < 256ull, 3, i_14, 256ll);
-							CHECK(((u64)ADD(i64, i_14, 7ll)) < 256ull, 3, ADD(i64, i_14, 7ll), 256ll);
-							ptr_f32 p_4 = x_data_3 + i_14;
-							suri_store(p_4, v_3, MUL(i64, ADD(i64, i_14, i_13), 4ll));
+							array8_f32 v_2 = ((ptr_array8_f32)x_data_4)[0ll];
+							i64 i_11 = ADD(i64, MUL(i64, l_1, 8ll), ADD(i64, col_1, 8ll) % 8ll);
+							CHECK_LT(i_11, 256ll, 8);
+							CHECK_LT(ADD(i64, i_11, 7ll), 256ll, 8);
+							ptr_f32 p_4 = x_data_3 + i_11;
+							suri_store(p_4, v_2, MUL(i64, ADD(i64, i_11, i_10), 4ll));
 						}
 					}
 				}
 				suri_sync();
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-				UNROLL()
-				for (i64 slot_3 = 0ll; slot_3 < end_3; slot_3++) {
-					i64 i_15 = ADD(i64, MUL(i64, slot_3, suri_threads), suri_thread);
-					if (i_15 < 256ll) {
-						i64 i_16 = i_15 & 15ll;
-						i64 i_17 = MUL(i64, i_16, 260ll);
-						ptr_f32 x_data_5 = shared_1 + i_17;
-						i64 i_18 = i_15 >> 4ull;
-						i64 i_19 = MUL(i64, i_18, 260ll);
-						CHECK(((u64)i_19) <= 4160ull, 8, i_19, 4160ll);
-						ptr_f32 x_data_6 = shared_2 + i_19;
-						i64 x_cap_2 = SUB(i64, 4160ll, i_19);
-						CHECK(256ull <= ((u64)x_cap_2), 9, 256ll, x_cap_2);
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 10, slot_3, private_len_1);
-						array8_array32_f32 sum_1 = private_1[slot_3];
-						UNROLL()
-						for (i64 k_2 = 0ll; k_2 < 32ll; k_2++) {
-							UNROLL()
-							for (i64 i_20 = 0ll; i_20 < 8ll; i_20++) {
-								UNROLL()
-								for (i64 j_2 = 0ll; j_2 < 8ll; j_2++) {
-									i64 i_21 = ADD(i64, i_20, MUL(i64, k_2, 8ll));
-									i64 i_22 = ADD(i64, MUL(i64, k_2, 8ll), j_2);
-									sum_1.at[i_20].at[j_2] = sum_1.at[i_20].at[j_2] + (x_data_5[i_21] * x_data_6[i_22]);
+				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					if (i_1 < 256ll) {
+						i64 i_2 = i_1 & 15ll;
+						i64 i_3 = MUL(i64, i_2, 260ll);
+						ptr_f32 x_data_1 = shared_1 + i_3;
+						i64 i_4 = i_1 >> 4ull;
+						i64 i_5 = MUL(i64, i_4, 260ll);
+						CHECK_LE(i_5, 4160ll, 2);
+						ptr_f32 x_data_2 = shared_2 + i_5;
+						i64 x_cap_1 = SUB(i64, 4160ll, i_5);
+						CHECK_LE(256ll, x_cap_1, 3);
+						CHECK_LT(slot_1, private_len_1, 17);
+						array8_array32_f32 sum_1 = private_1[slot_1];
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
+							UNROLL() for (i64 i_6 = 0ll; i_6 < 8ll; i_6++) {
+								UNROLL() for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+									i64 i_7 = ADD(i64, i_6, MUL(i64, k_1, 8ll));
+									i64 i_8 = ADD(i64, MUL(i64, k_1, 8ll), j_1);
+									sum_1.at[i_6].at[j_1] = sum_1.at[i_6].at[j_1] + (x_data_1[i_7] * x_data_2[i_8]);
 								}
 							}
 						}
-						CHECK(((u64)slot_3) < ((u64)private_len_1), 11, slot_3, private_len_1);
-						private_1[slot_3] = sum_1;
+						CHECK_LT(slot_1, private_len_1, 18);
+						private_1[slot_1] = sum_1;
 					}
 				}
 				suri_sync();
 				k0_1 = ADD(i64, k0_1, 32ll);
 			}
-		} done_1:;
-		i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL()
-		for (i64 slot_4 = 0ll; slot_4 < end_4; slot_4++) {
-			i64 i_23 = ADD(i64, MUL(i64, slot_4, suri_threads), suri_thread);
-			if (i_23 < 256ll) {
-				CHECK(((u64)slot_4) < ((u64)private_len_1), 12, slot_4, private_len_1);
-				array8_array32_f32 sum_2 = private_1[slot_4];
-				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 4ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 7ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
-					UNROLL()
-					for (i64 i_24 = 0ll; i_24 < 8ll; i_24++) {
-						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), i_24), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll));
-						UNROLL()
-						for (i64 j_3 = 0ll; j_3 < 2ll; j_3++) {
-							i64 i_25 = MUL(i64, 4ll, j_3);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_24].at[i_25], sum_2.at[i_24].at[i_26], sum_2.at[i_24].at[i_27], sum_2.at[i_24].at[i_28]});
-							i64 i_29 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							ptr_f32 p_5 = args.c_.data + i_29;
-							suri_store(p_5, v_4, suri_address(p_5));
+		} matmul_done_1:;
+		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 256ll) {
+				CHECK_LT(slot_1, private_len_1, 19);
+				array8_array32_f32 sum_1 = private_1[slot_1];
+				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 4ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 7ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 8ll; i_2++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), i_2), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll));
+						UNROLL() for (i64 j_1 = 0ll; j_1 < 2ll; j_1++) {
+							i64 i_3 = MUL(i64, 4ll, j_1);
+							i64 i_4 = ADD(i64, MUL(i64, 4ll, j_1), 1ll);
+							i64 i_5 = ADD(i64, MUL(i64, 4ll, j_1), 2ll);
+							i64 i_6 = ADD(i64, MUL(i64, 4ll, j_1), 3ll);
+							array4_f32 v_1 = MAKE(array4_f32, {sum_1.at[i_2].at[i_3], sum_1.at[i_2].at[i_4], sum_1.at[i_2].at[i_5], sum_1.at[i_2].at[i_6]});
+							i64 i_7 = ADD(i64, at_1, MUL(i64, 4ll, j_1));
+							ptr_f32 p_1 = args.c_.data + i_7;
+							suri_store(p_1, v_1, suri_address(p_1));
 						}
 					}
 				} else {
-					UNROLL()
-					for (i64 i_24 = 0ll; i_24 < 8ll; i_24++) {
-						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_23 & 15ll, 8ll)), i_24), args.n_), left_1), MUL(i64, i_23 >> 4ull, 8ll));
-						UNROLL()
-						for (i64 j_3 = 0ll; j_3 < 2ll; j_3++) {
-							i64 i_25 = MUL(i64, 4ll, j_3);
-							i64 i_26 = ADD(i64, MUL(i64, 4ll, j_3), 1ll);
-							i64 i_27 = ADD(i64, MUL(i64, 4ll, j_3), 2ll);
-							i64 i_28 = ADD(i64, MUL(i64, 4ll, j_3), 3ll);
-							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_24].at[i_25], sum_2.at[i_24].at[i_26], sum_2.at[i_24].at[i_27], sum_2.at[i_24].at[i_28]});
-							i64 i_29 = ADD(i64, at_1, MUL(i64, 4ll, j_3));
-							CHECK(((u64)i_29) < ((u64)args.c_.len), 6, i_29, args.c_.len);
-							CHECK(((u64)ADD(i64, i_29, 3ll)) < ((u64)args.c_.len), 6, ADD(i64, i_29, 3ll), args.c_.len);
-							ptr_f32 p_5 = args.c_.data + i_29;
-							suri_store(p_5, v_4, suri_address(p_5));
+					UNROLL() for (i64 i_2 = 0ll; i_2 < 8ll; i_2++) {
+						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), i_2), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll));
+						UNROLL() for (i64 j_1 = 0ll; j_1 < 2ll; j_1++) {
+							i64 i_3 = MUL(i64, 4ll, j_1);
+							i64 i_4 = ADD(i64, MUL(i64, 4ll, j_1), 1ll);
+							i64 i_5 = ADD(i64, MUL(i64, 4ll, j_1), 2ll);
+							i64 i_6 = ADD(i64, MUL(i64, 4ll, j_1), 3ll);
+							array4_f32 v_1 = MAKE(array4_f32, {sum_1.at[i_2].at[i_3], sum_1.at[i_2].at[i_4], sum_1.at[i_2].at[i_5], sum_1.at[i_2].at[i_6]});
+							i64 i_7 = ADD(i64, at_1, MUL(i64, 4ll, j_1));
+							CHECK_LT(i_7, args.c_.len, 15);
+							CHECK_LT(ADD(i64, i_7, 3ll), args.c_.len, 15);
+							ptr_f32 p_1 = args.c_.data + i_7;
+							suri_store(p_1, v_1, suri_address(p_1));
 						}
 					}
 				}
@@ -429,19 +413,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 		}
 	}
 }
+// Lines: matmul 0 0 0 0 0 6 6 6 6 7 7 8 8 8 8 8 8 9 9 9 9 9 10 10 10 10 9 10 10 10 10 10 12 12 12 12 13 13 13 13 14 14 15 slab.panel 0 0 0 0 0 matmul 16 17 17 18 18 18 18 18 19 19 19 19 19 19 20 20 21 21 21 23 slab.panel 0 0 matmul 23 23 23 23 23 23 24 slab.panel 0 0 matmul 24 24 24 24 24 24 24 24 24 24 24 28 28 28 28 29 slab.panel 0 0 matmul 29 slab.panel 0 0 0 0 0 matmul 29 29 30 31 32 33 33 33 33 33 33 37 37 37 37 37 12 12 12 41 41 41 41 42 42 42 43 44 45 46 46 46 46 46 46 46 46 46 46 46 43 44 45 46 46 46 46 46 46 46 46 46 46 46 46 46 46 46 46 0
 
 // Kernel hpc.gravity
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_28b62931> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_28b62931 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = args.b_.Mass_.len >> 3ull;
 	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); group_1 < n_1; group_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
 		array8_struct12_9973f601 at_1 = ZERO(array8_struct12_9973f601);
 		array8_struct12_9973f601 pull_1 = ZERO(array8_struct12_9973f601);
 		if ((((((((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.X_.len)) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.X_.len))) && (((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.Y_.len))) && (((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.Z_.len))) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.Z_.len))) {
-			UNROLL()
-			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
 				f32 result_x_1 = args.b_.X_.data[i_1];
 				f32 result_y_1 = args.b_.Y_.data[i_1];
@@ -449,12 +431,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				at_1.at[k_1] = MAKE(struct12_9973f601, result_x_1, result_y_1, result_z_1);
 			}
 		} else {
-			UNROLL()
-			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
-				CHECK(((u64)i_1) < ((u64)args.b_.X_.len), 0, i_1, args.b_.X_.len);
-				CHECK(((u64)i_1) < ((u64)args.b_.Y_.len), 1, i_1, args.b_.Y_.len);
-				CHECK(((u64)i_1) < ((u64)args.b_.Z_.len), 2, i_1, args.b_.Z_.len);
+				CHECK_LT(i_1, args.b_.X_.len, 0);
+				CHECK_LT(i_1, args.b_.Y_.len, 1);
+				CHECK_LT(i_1, args.b_.Z_.len, 2);
 				f32 result_x_1 = args.b_.X_.data[i_1];
 				f32 result_y_1 = args.b_.Y_.data[i_1];
 				f32 result_z_1 = args.b_.Z_.data[i_1];
@@ -462,95 +443,84 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 		}
 		if ((((((u64)SUB(i64, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Z_.len))) {
-			OVERLAP
-			for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
-				f32 result_x_2 = args.b_.X_.data[j_1];
-				f32 result_y_2 = args.b_.Y_.data[j_1];
-				f32 result_z_2 = args.b_.Z_.data[j_1];
+			OVERLAP for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
+				f32 result_x_1 = args.b_.X_.data[j_1];
+				f32 result_y_1 = args.b_.Y_.data[j_1];
+				f32 result_z_1 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 8ll; k_2++) {
-					ptr_struct12_9973f601 a_1 = &pull_1.at[k_2];
-					struct12_9973f601 p_1 = at_1.at[k_2];
-					f32 dx_1 = result_x_2 - p_1.x_;
-					f32 dy_1 = result_y_2 - p_1.y_;
-					f32 dz_1 = result_z_2 - p_1.z_;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+					ptr_struct12_9973f601 a_1 = &pull_1.at[k_1];
+					struct12_9973f601 p_1 = at_1.at[k_1];
+					f32 dx_1 = result_x_1 - p_1.x_;
+					f32 dy_1 = result_y_1 - p_1.y_;
+					f32 dz_1 = result_z_1 - p_1.z_;
 					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-					f32 result_1 = sqrtf(x_1);
-					f32 result_2 = 1.0f / result_1;
-					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+					f32 result_1 = 1.0f / sqrtf(x_1);
+					f32 f_1 = ((mass_1 * result_1) * result_1) * result_1;
 					(*a_1).x_ = (*a_1).x_ + (f_1 * dx_1);
 					(*a_1).y_ = (*a_1).y_ + (f_1 * dy_1);
 					(*a_1).z_ = (*a_1).z_ + (f_1 * dz_1);
 				}
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
-				CHECK(((u64)j_1) < ((u64)args.b_.X_.len), 0, j_1, args.b_.X_.len);
-				CHECK(((u64)j_1) < ((u64)args.b_.Y_.len), 1, j_1, args.b_.Y_.len);
-				CHECK(((u64)j_1) < ((u64)args.b_.Z_.len), 2, j_1, args.b_.Z_.len);
-				f32 result_x_2 = args.b_.X_.data[j_1];
-				f32 result_y_2 = args.b_.Y_.data[j_1];
-				f32 result_z_2 = args.b_.Z_.data[j_1];
+			ROLLED for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
+				CHECK_LT(j_1, args.b_.X_.len, 0);
+				CHECK_LT(j_1, args.b_.Y_.len, 1);
+				CHECK_LT(j_1, args.b_.Z_.len, 2);
+				f32 result_x_1 = args.b_.X_.data[j_1];
+				f32 result_y_1 = args.b_.Y_.data[j_1];
+				f32 result_z_1 = args.b_.Z_.data[j_1];
 				f32 mass_1 = args.b_.Mass_.data[j_1];
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 8ll; k_2++) {
-					ptr_struct12_9973f601 a_1 = &pull_1.at[k_2];
-					struct12_9973f601 p_1 = at_1.at[k_2];
-					f32 dx_1 = result_x_2 - p_1.x_;
-					f32 dy_1 = result_y_2 - p_1.y_;
-					f32 dz_1 = result_z_2 - p_1.z_;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+					ptr_struct12_9973f601 a_1 = &pull_1.at[k_1];
+					struct12_9973f601 p_1 = at_1.at[k_1];
+					f32 dx_1 = result_x_1 - p_1.x_;
+					f32 dy_1 = result_y_1 - p_1.y_;
+					f32 dz_1 = result_z_1 - p_1.z_;
 					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-					f32 result_1 = sqrtf(x_1);
-					f32 result_2 = 1.0f / result_1;
-					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+					f32 result_1 = 1.0f / sqrtf(x_1);
+					f32 f_1 = ((mass_1 * result_1) * result_1) * result_1;
 					(*a_1).x_ = (*a_1).x_ + (f_1 * dx_1);
 					(*a_1).y_ = (*a_1).y_ + (f_1 * dy_1);
 					(*a_1).z_ = (*a_1).z_ + (f_1 * dz_1);
 				}
 			}
 		}
-		UNROLL()
-		for (i64 k_3 = 0ll; k_3 < 8ll; k_3++) {
-			ptr_struct12_9973f601 a_2 = &pull_1.at[k_3];
-			i64 i_2 = ADD(i64, MUL(i64, group_1, 8ll), k_3);
-			f32 result_3 = suri_warp_sum_f32((*a_2).x_);
-			f32 result_4 = suri_warp_sum_f32((*a_2).y_);
-			f32 result_5 = suri_warp_sum_f32((*a_2).z_);
-			i64 result_6 = suri_thread & 31ll;
-			b8 result_7 = result_6 == 0ll;
-			if (result_7) {
-				i64 i_3 = MUL(i64, 3ll, i_2);
-				CHECK(((u64)i_3) < ((u64)args.out_.len), 3, i_3, args.out_.len);
-				i64 i_4 = ADD(i64, MUL(i64, 3ll, i_2), 1ll);
-				CHECK(((u64)i_4) < ((u64)args.out_.len), 4, i_4, args.out_.len);
-				i64 i_5 = ADD(i64, MUL(i64, 3ll, i_2), 2ll);
-				CHECK(((u64)i_5) < ((u64)args.out_.len), 5, i_5, args.out_.len);
+		UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+			ptr_struct12_9973f601 a_1 = &pull_1.at[k_1];
+			i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
+			f32 result_1 = suri_warp_sum_f32((*a_1).x_);
+			f32 result_2 = suri_warp_sum_f32((*a_1).y_);
+			f32 result_3 = suri_warp_sum_f32((*a_1).z_);
+			if ((suri_thread & 31ll) == 0ll) {
+				i64 i_2 = MUL(i64, 3ll, i_1);
+				CHECK_LT(i_2, args.out_.len, 3);
+				i64 i_3 = ADD(i64, MUL(i64, 3ll, i_1), 1ll);
+				CHECK_LT(i_3, args.out_.len, 4);
+				i64 i_4 = ADD(i64, MUL(i64, 3ll, i_1), 2ll);
+				CHECK_LT(i_4, args.out_.len, 5);
+				ptr_f32 p_1 = args.out_.data + i_2;
 				ptr_f32 p_2 = args.out_.data + i_3;
 				ptr_f32 p_3 = args.out_.data + i_4;
-				ptr_f32 p_4 = args.out_.data + i_5;
-				*p_2 = result_3;
-				*p_3 = result_4;
-				*p_4 = result_5;
+				*p_1 = result_1;
+				*p_2 = result_2;
+				*p_3 = result_3;
 			}
 		}
 	}
 }
+// Lines: gravity 0 0 2 2 3 3 3 4 5 bodies.at 0 0 0 gravity 5 5 5 4 5 bodies.at 0 0 0 0 0 0 gravity 5 5 5 5 7 bodies.at 0 0 0 gravity 8 9 10 10 vector.addPull 1 1 1 2 2 3 4 5 6 6 6 6 gravity 7 bodies.at 0 0 0 0 0 0 gravity 8 9 10 10 vector.addPull 1 1 1 2 2 3 4 5 6 6 6 6 gravity 13 14 14 14 14 14 vector.store 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 gravity 0
 
 // Kernel hpc.stencil
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_538b1540> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_538b1540 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.n_, 2ll);
 	i64 n_2 = SUB(i64, args.n_, 2ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(n_2, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	if (32ll <= cols_1) {
-		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
@@ -600,41 +570,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.out_.data[i_11] = 0x1.99999ap-03f * ((((loaded_11 + loaded_12) + loaded_13) + loaded_14) + loaded_15);
 				args.out_.data[i_16] = 0x1.99999ap-03f * ((((loaded_16 + loaded_17) + loaded_18) + loaded_19) + loaded_20);
 			} else {
-				ROLLED
-				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
-					i64 i_22 = SUB(i64, i_21, args.n_);
-					CHECK(((u64)i_22) < ((u64)args.in_.len), 0, i_22, args.in_.len);
-					i64 i_23 = SUB(i64, i_21, 1ll);
-					CHECK(((u64)i_23) < ((u64)args.in_.len), 1, i_23, args.in_.len);
-					CHECK(((u64)i_21) < ((u64)args.in_.len), 2, i_21, args.in_.len);
-					i64 i_24 = ADD(i64, i_21, 1ll);
-					CHECK(((u64)i_24) < ((u64)args.in_.len), 3, i_24, args.in_.len);
-					i64 i_25 = ADD(i64, i_21, args.n_);
-					CHECK(((u64)i_25) < ((u64)args.in_.len), 4, i_25, args.in_.len);
-					CHECK(((u64)i_21) < ((u64)args.out_.len), 5, i_21, args.out_.len);
-					args.out_.data[i_21] = 0x1.99999ap-03f * ((((args.in_.data[i_22] + args.in_.data[i_23]) + args.in_.data[i_21]) + args.in_.data[i_24]) + args.in_.data[i_25]);
+				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
+					i64 i_2 = SUB(i64, i_1, args.n_);
+					CHECK_LT(i_2, args.in_.len, 0);
+					i64 i_3 = SUB(i64, i_1, 1ll);
+					CHECK_LT(i_3, args.in_.len, 1);
+					CHECK_LT(i_1, args.in_.len, 2);
+					i64 i_4 = ADD(i64, i_1, 1ll);
+					CHECK_LT(i_4, args.in_.len, 3);
+					i64 i_5 = ADD(i64, i_1, args.n_);
+					CHECK_LT(i_5, args.in_.len, 4);
+					CHECK_LT(i_1, args.out_.len, 5);
+					args.out_.data[i_1] = 0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]);
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
-			i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
-			i64 i_22 = SUB(i64, i_21, args.n_);
-			CHECK(((u64)i_22) < ((u64)args.in_.len), 0, i_22, args.in_.len);
-			i64 i_23 = SUB(i64, i_21, 1ll);
-			CHECK(((u64)i_23) < ((u64)args.in_.len), 1, i_23, args.in_.len);
-			CHECK(((u64)i_21) < ((u64)args.in_.len), 2, i_21, args.in_.len);
-			i64 i_24 = ADD(i64, i_21, 1ll);
-			CHECK(((u64)i_24) < ((u64)args.in_.len), 3, i_24, args.in_.len);
-			i64 i_25 = ADD(i64, i_21, args.n_);
-			CHECK(((u64)i_25) < ((u64)args.in_.len), 4, i_25, args.in_.len);
-			CHECK(((u64)i_21) < ((u64)args.out_.len), 5, i_21, args.out_.len);
-			args.out_.data[i_21] = 0x1.99999ap-03f * ((((args.in_.data[i_22] + args.in_.data[i_23]) + args.in_.data[i_21]) + args.in_.data[i_24]) + args.in_.data[i_25]);
+		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
+			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, quotient_1, 1ll), args.n_), col_1), 1ll);
+			i64 i_2 = SUB(i64, i_1, args.n_);
+			CHECK_LT(i_2, args.in_.len, 0);
+			i64 i_3 = SUB(i64, i_1, 1ll);
+			CHECK_LT(i_3, args.in_.len, 1);
+			CHECK_LT(i_1, args.in_.len, 2);
+			i64 i_4 = ADD(i64, i_1, 1ll);
+			CHECK_LT(i_4, args.in_.len, 3);
+			i64 i_5 = ADD(i64, i_1, args.n_);
+			CHECK_LT(i_5, args.in_.len, 4);
+			CHECK_LT(i_1, args.out_.len, 5);
+			args.out_.data[i_1] = 0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]);
 		}
 	}
 }
+// Lines: stencil 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 0

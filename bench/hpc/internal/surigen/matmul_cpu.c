@@ -2,131 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-// The bytes that n elements take in scratch memory, as abi.Region counts them.
-SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+#include "prelude.h"
 
 typedef struct { f32 at[32]; } array32_f32;
 typedef struct { array32_f32 at[8]; } array8_array32_f32;
@@ -141,7 +17,7 @@ SURI_ASSERT(sizeof(struct80_79751f8d) == 80);
 
 // Kernel hpc.matmul
 SURI_FASTMATH
-SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(hpc__matmul, struct80_79751f8d) {
 	SURI_ALIGNED f32 shared_1[16384ll];
 	char *const start_1 = suri_scratch;
 	f32 *const shared_2 = (f32 *)start_1;
@@ -155,9 +31,9 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 block_1 = first_1; block_1 < end_1; block_1++) {
 		i64 divisor_1 = args.n_ / 128ll;
-		CHECK(((u64)divisor_1) != 0ull, 0, divisor_1, 0ll);
+		CHECK_NE(divisor_1, 0ll, 0);
 		i64 divisor_2 = args.n_ / 128ll;
-		CHECK(((u64)divisor_2) != 0ull, 1, divisor_2, 0ll);
+		CHECK_NE(divisor_2, 0ll, 1);
 		i64 top_1 = MUL(i64, suri_div_i64(block_1, divisor_1), 128ll);
 		i64 left_1 = MUL(i64, suri_rem_i64(block_1, divisor_2), 128ll);
 		for (i64 slot_1 = 0ll; slot_1 < 64ll; slot_1++) {
@@ -166,410 +42,370 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 		i64 k0_1 = 0ll;
 		{
 			for (;;) {
-				if (!(k0_1 < args.n_)) {
-					goto done_1;
-				}
+				if (!(k0_1 < args.n_)) { goto matmul_done_1; }
 				if (((((((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 112ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 127ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll))) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, top_1, args.n_), k0_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll)), 15ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 112ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_max_i64(MUL(i64, args.n_, 127ll), 0ll)), 127ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll))) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, k0_1, args.n_), left_1), suri_min_i64(MUL(i64, args.n_, 127ll), 0ll)), 15ll)) < ((u64)args.b_.len))) {
 					for (i64 run_1 = 0ll; run_1 < 128ll; run_1++) {
-						i64 i_2 = run_1 >> 3ull;
-						i64 i_3 = MUL(i64, i_2, 1024ll);
-						ptr_f32 x_data_1 = shared_1 + i_3;
+						i64 i_1 = run_1 >> 3ull;
+						i64 i_2 = MUL(i64, i_1, 1024ll);
+						ptr_f32 x_data_1 = shared_1 + i_2;
 						for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
 							i64 k_1 = MUL(i64, 16ll, part_1);
 							i64 col_1 = MUL(i64, 16ll, part_1);
-							i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
-							ptr_f32 p_1 = args.a_.data + i_4;
+							i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
+							ptr_f32 p_1 = args.a_.data + i_3;
 							array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
-							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
-							ptr_f32 p_2 = args.b_.data + i_5;
+							i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
+							ptr_f32 p_2 = args.b_.data + i_4;
 							array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
 							array16_f32 y_1 = result_2;
 							for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 								f32 v_1 = result_1.at[j_1];
-								i64 i_6 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
-								x_data_1[i_6] = v_1;
+								i64 i_5 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
+								x_data_1[i_5] = v_1;
 							}
-							i64 i_7 = col_1 / 32ll;
-							i64 i_8 = MUL(i64, i_7, 4096ll);
-							ptr_f32 x_data_2 = shared_2 + i_8;
-							array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
-							i64 i_9 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
-							CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 2, ADD(i64, i_9, 7ll), 4096ll);
-							ptr_f32 p_3 = x_data_2 + i_9;
-							*p_3 = v_2.at[0ll];
-							p_3[1ll] = v_2.at[1ll];
-							p_3[2ll] = v_2.at[2ll];
-							p_3[3ll] = v_2.at[3ll];
-							p_3[4ll] = v_2.at[4ll];
-							p_3[5ll] = v_2.at[5ll];
-							p_3[6ll] = v_2.at[6ll];
-							p_3[7ll] = v_2.at[7ll];
-							i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
-							i64 i_11 = MUL(i64, i_10, 4096ll);
-							ptr_f32 x_data_3 = shared_2 + i_11;
+							i64 i_5 = col_1 / 32ll;
+							i64 i_6 = MUL(i64, i_5, 4096ll);
+							ptr_f32 x_data_2 = shared_2 + i_6;
+							array8_f32 v_1 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+							i64 i_7 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
+							CHECK_LT(ADD(i64, i_7, 7ll), 4096ll, 7);
+							ptr_f32 p_3 = x_data_2 + i_7;
+							*p_3 = v_1.at[0ll];
+							p_3[1ll] = v_1.at[1ll];
+							p_3[2ll] = v_1.at[2ll];
+							p_3[3ll] = v_1.at[3ll];
+							p_3[4ll] = v_1.at[4ll];
+							p_3[5ll] = v_1.at[5ll];
+							p_3[6ll] = v_1.at[6ll];
+							p_3[7ll] = v_1.at[7ll];
+							i64 i_8 = ADD(i64, col_1, 8ll) / 32ll;
+							i64 i_9 = MUL(i64, i_8, 4096ll);
+							ptr_f32 x_data_3 = shared_2 + i_9;
 							ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
-							array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
-							i64 i_12 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
-							CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 3, ADD(i64, i_12, 7ll), 4096ll);
-							ptr_f32 p_4 = x_data_3 + i_12;
-							*p_4 = v_3.at[0ll];
-							p_4[1ll] = v_3.at[1ll];
-							p_4[2ll] = v_3.at[2ll];
-							p_4[3ll] = v_3.at[3ll];
-							p_4[4ll] = v_3.at[4ll];
-							p_4[5ll] = v_3.at[5ll];
-							p_4[6ll] = v_3.at[6ll];
-							p_4[7ll] = v_3.at[7ll];
+							array8_f32 v_2 = ((ptr_array8_f32)x_data_4)[0ll];
+							i64 i_10 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
+							CHECK_LT(ADD(i64, i_10, 7ll), 4096ll, 8);
+							ptr_f32 p_4 = x_data_3 + i_10;
+							*p_4 = v_2.at[0ll];
+							p_4[1ll] = v_2.at[1ll];
+							p_4[2ll] = v_2.at[2ll];
+							p_4[3ll] = v_2.at[3ll];
+							p_4[4ll] = v_2.at[4ll];
+							p_4[5ll] = v_2.at[5ll];
+							p_4[6ll] = v_2.at[6ll];
+							p_4[7ll] = v_2.at[7ll];
 						}
 					}
 				} else {
-					ROLLED
-					for (i64 run_1 = 0ll; run_1 < 128ll; run_1++) {
-						i64 i_2 = run_1 >> 3ull;
-						i64 i_3 = MUL(i64, i_2, 1024ll);
-						ptr_f32 x_data_1 = shared_1 + i_3;
+					ROLLED for (i64 run_1 = 0ll; run_1 < 128ll; run_1++) {
+						i64 i_1 = run_1 >> 3ull;
+						i64 i_2 = MUL(i64, i_1, 1024ll);
+						ptr_f32 x_data_1 = shared_1 + i_2;
 						if ((((((u64)ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1)) < ((u64)args.a_.len)) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), 127ll)) < ((u64)args.a_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), 127ll)) < ((u64)args.b_.len))) {
 							for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
 								i64 k_1 = MUL(i64, 16ll, part_1);
 								i64 col_1 = MUL(i64, 16ll, part_1);
-								i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
-								ptr_f32 p_1 = args.a_.data + i_4;
+								i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
+								ptr_f32 p_1 = args.a_.data + i_3;
 								array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
-								i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
-								ptr_f32 p_2 = args.b_.data + i_5;
+								i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
+								ptr_f32 p_2 = args.b_.data + i_4;
 								array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
 								array16_f32 y_1 = result_2;
 								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 									f32 v_1 = result_1.at[j_1];
-									i64 i_6 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
-									x_data_1[i_6] = v_1;
+									i64 i_5 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
+									x_data_1[i_5] = v_1;
 								}
-								i64 i_7 = col_1 / 32ll;
-								i64 i_8 = MUL(i64, i_7, 4096ll);
-								ptr_f32 x_data_2 = shared_2 + i_8;
-								array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
-								i64 i_9 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
-								CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 2, ADD(i64, i_9, 7ll), 4096ll);
-								ptr_f32 p_3 = x_data_2 + i_9;
-								*p_3 = v_2.at[0ll];
-								p_3[1ll] = v_2.at[1ll];
-								p_3[2ll] = v_2.at[2ll];
-								p_3[3ll] = v_2.at[3ll];
-								p_3[4ll] = v_2.at[4ll];
-								p_3[5ll] = v_2.at[5ll];
-								p_3[6ll] = v_2.at[6ll];
-								p_3[7ll] = v_2.at[7ll];
-								i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
-								i64 i_11 = MUL(i64, i_10, 4096ll);
-								ptr_f32 x_data_3 = shared_2 + i_11;
+								i64 i_5 = col_1 / 32ll;
+								i64 i_6 = MUL(i64, i_5, 4096ll);
+								ptr_f32 x_data_2 = shared_2 + i_6;
+								array8_f32 v_1 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+								i64 i_7 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
+								CHECK_LT(ADD(i64, i_7, 7ll), 4096ll, 7);
+								ptr_f32 p_3 = x_data_2 + i_7;
+								*p_3 = v_1.at[0ll];
+								p_3[1ll] = v_1.at[1ll];
+								p_3[2ll] = v_1.at[2ll];
+								p_3[3ll] = v_1.at[3ll];
+								p_3[4ll] = v_1.at[4ll];
+								p_3[5ll] = v_1.at[5ll];
+								p_3[6ll] = v_1.at[6ll];
+								p_3[7ll] = v_1.at[7ll];
+								i64 i_8 = ADD(i64, col_1, 8ll) / 32ll;
+								i64 i_9 = MUL(i64, i_8, 4096ll);
+								ptr_f32 x_data_3 = shared_2 + i_9;
 								ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
-								array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
-								i64 i_12 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
-								CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 3, ADD(i64, i_12, 7ll), 4096ll);
-								ptr_f32 p_4 = x_data_3 + i_12;
-								*p_4 = v_3.at[0ll];
-								p_4[1ll] = v_3.at[1ll];
-								p_4[2ll] = v_3.at[2ll];
-								p_4[3ll] = v_3.at[3ll];
-								p_4[4ll] = v_3.at[4ll];
-								p_4[5ll] = v_3.at[5ll];
-								p_4[6ll] = v_3.at[6ll];
-								p_4[7ll] = v_3.at[7ll];
+								array8_f32 v_2 = ((ptr_array8_f32)x_data_4)[0ll];
+								i64 i_10 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
+								CHECK_LT(ADD(i64, i_10, 7ll), 4096ll, 8);
+								ptr_f32 p_4 = x_data_3 + i_10;
+								*p_4 = v_2.at[0ll];
+								p_4[1ll] = v_2.at[1ll];
+								p_4[2ll] = v_2.at[2ll];
+								p_4[3ll] = v_2.at[3ll];
+								p_4[4ll] = v_2.at[4ll];
+								p_4[5ll] = v_2.at[5ll];
+								p_4[6ll] = v_2.at[6ll];
+								p_4[7ll] = v_2.at[7ll];
 							}
 						} else {
-							ROLLED
-							for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
+							ROLLED for (i64 part_1 = 0ll; part_1 < 8ll; part_1++) {
 								i64 k_1 = MUL(i64, 16ll, part_1);
 								i64 col_1 = MUL(i64, 16ll, part_1);
-								i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
-								CHECK(((u64)i_4) < ((u64)args.a_.len), 4, i_4, args.a_.len);
-								CHECK(((u64)ADD(i64, i_4, 15ll)) < ((u64)args.a_.len), 4, ADD(i64, i_4, 15ll), args.a_.len);
-								ptr_f32 p_1 = args.a_.data + i_4;
+								i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, run_1), args.n_), k0_1), k_1);
+								CHECK_LT(i_3, args.a_.len, 4);
+								CHECK_LT(ADD(i64, i_3, 15ll), args.a_.len, 4);
+								ptr_f32 p_1 = args.a_.data + i_3;
 								array16_f32 result_1 = MAKE(array16_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll], p_1[4ll], p_1[5ll], p_1[6ll], p_1[7ll], p_1[8ll], p_1[9ll], p_1[10ll], p_1[11ll], p_1[12ll], p_1[13ll], p_1[14ll], p_1[15ll]});
-								i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
-								CHECK(((u64)i_5) < ((u64)args.b_.len), 5, i_5, args.b_.len);
-								CHECK(((u64)ADD(i64, i_5, 15ll)) < ((u64)args.b_.len), 5, ADD(i64, i_5, 15ll), args.b_.len);
-								ptr_f32 p_2 = args.b_.data + i_5;
+								i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, run_1), args.n_), left_1), col_1);
+								CHECK_LT(i_4, args.b_.len, 5);
+								CHECK_LT(ADD(i64, i_4, 15ll), args.b_.len, 5);
+								ptr_f32 p_2 = args.b_.data + i_4;
 								array16_f32 result_2 = MAKE(array16_f32, {*p_2, p_2[1ll], p_2[2ll], p_2[3ll], p_2[4ll], p_2[5ll], p_2[6ll], p_2[7ll], p_2[8ll], p_2[9ll], p_2[10ll], p_2[11ll], p_2[12ll], p_2[13ll], p_2[14ll], p_2[15ll]});
 								array16_f32 y_1 = result_2;
 								for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
 									f32 v_1 = result_1.at[j_1];
-									i64 i_6 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
-									x_data_1[i_6] = v_1;
+									i64 i_5 = ADD(i64, MUL(i64, run_1 & 7ll, 128ll), ADD(i64, k_1, j_1));
+									x_data_1[i_5] = v_1;
 								}
-								i64 i_7 = col_1 / 32ll;
-								i64 i_8 = MUL(i64, i_7, 4096ll);
-								ptr_f32 x_data_2 = shared_2 + i_8;
-								array8_f32 v_2 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
-								i64 i_9 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
-								CHECK(((u64)ADD(i64, i_9, 7ll)) < 4096ull, 2, ADD(i64, i_9, 7ll), 4096ll);
-								ptr_f32 p_3 = x_data_2 + i_9;
-								*p_3 = v_2.at[0ll];
-								p_3[1ll] = v_2.at[1ll];
-								p_3[2ll] = v_2.at[2ll];
-								p_3[3ll] = v_2.at[3ll];
-								p_3[4ll] = v_2.at[4ll];
-								p_3[5ll] = v_2.at[5ll];
-								p_3[6ll] = v_2.at[6ll];
-								p_3[7ll] = v_2.at[7ll];
-								i64 i_10 = ADD(i64, col_1, 8ll) / 32ll;
-								i64 i_11 = MUL(i64, i_10, 4096ll);
-								ptr_f32 x_data_3 = shared_2 + i_11;
+								i64 i_5 = col_1 / 32ll;
+								i64 i_6 = MUL(i64, i_5, 4096ll);
+								ptr_f32 x_data_2 = shared_2 + i_6;
+								array8_f32 v_1 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+								i64 i_7 = ADD(i64, MUL(i64, run_1, 32ll), col_1 % 32ll);
+								CHECK_LT(ADD(i64, i_7, 7ll), 4096ll, 7);
+								ptr_f32 p_3 = x_data_2 + i_7;
+								*p_3 = v_1.at[0ll];
+								p_3[1ll] = v_1.at[1ll];
+								p_3[2ll] = v_1.at[2ll];
+								p_3[3ll] = v_1.at[3ll];
+								p_3[4ll] = v_1.at[4ll];
+								p_3[5ll] = v_1.at[5ll];
+								p_3[6ll] = v_1.at[6ll];
+								p_3[7ll] = v_1.at[7ll];
+								i64 i_8 = ADD(i64, col_1, 8ll) / 32ll;
+								i64 i_9 = MUL(i64, i_8, 4096ll);
+								ptr_f32 x_data_3 = shared_2 + i_9;
 								ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
-								array8_f32 v_3 = ((ptr_array8_f32)x_data_4)[0ll];
-								i64 i_12 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
-								CHECK(((u64)ADD(i64, i_12, 7ll)) < 4096ull, 3, ADD(i64, i_12, 7ll), 4096ll);
-								ptr_f32 p_4 = x_data_3 + i_12;
-								*p_4 = v_3.at[0ll];
-								p_4[1ll] = v_3.at[1ll];
-								p_4[2ll] = v_3.at[2ll];
-								p_4[3ll] = v_3.at[3ll];
-								p_4[4ll] = v_3.at[4ll];
-								p_4[5ll] = v_3.at[5ll];
-								p_4[6ll] = v_3.at[6ll];
-								p_4[7ll] = v_3.at[7ll];
+								array8_f32 v_2 = ((ptr_array8_f32)x_data_4)[0ll];
+								i64 i_10 = ADD(i64, MUL(i64, run_1, 32ll), ADD(i64, col_1, 8ll) % 32ll);
+								CHECK_LT(ADD(i64, i_10, 7ll), 4096ll, 8);
+								ptr_f32 p_4 = x_data_3 + i_10;
+								*p_4 = v_2.at[0ll];
+								p_4[1ll] = v_2.at[1ll];
+								p_4[2ll] = v_2.at[2ll];
+								p_4[3ll] = v_2.at[3ll];
+								p_4[4ll] = v_2.at[4ll];
+								p_4[5ll] = v_2.at[5ll];
+								p_4[6ll] = v_2.at[6ll];
+								p_4[7ll] = v_2.at[7ll];
 							}
 						}
 					}
 				}
-				for (i64 slot_2 = 0ll; slot_2 < 64ll; slot_2++) {
-					i64 i_13 = slot_2 & 15ll;
-					i64 i_14 = MUL(i64, i_13, 1024ll);
-					ptr_f32 x_data_5 = shared_1 + i_14;
-					i64 i_15 = slot_2 >> 4ull;
-					i64 i_16 = MUL(i64, i_15, 4096ll);
-					ptr_f32 x_data_6 = shared_2 + i_16;
+				for (i64 slot_1 = 0ll; slot_1 < 64ll; slot_1++) {
+					i64 i_1 = slot_1 & 15ll;
+					i64 i_2 = MUL(i64, i_1, 1024ll);
+					ptr_f32 x_data_1 = shared_1 + i_2;
+					i64 i_3 = slot_1 >> 4ull;
+					i64 i_4 = MUL(i64, i_3, 4096ll);
+					ptr_f32 x_data_2 = shared_2 + i_4;
 					array8_array32_f32 sum_1 = ZERO(array8_array32_f32);
-					LANES
-					for (i64 col_2 = 0ll; col_2 < 32ll; col_2++) {
-						sum_1.at[0ll].at[col_2] = private_1[slot_2].at[0ll].at[col_2];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[0ll].at[col_1] = private_1[slot_1].at[0ll].at[col_1];
 					}
-					LANES
-					for (i64 col_3 = 0ll; col_3 < 32ll; col_3++) {
-						sum_1.at[1ll].at[col_3] = private_1[slot_2].at[1ll].at[col_3];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[1ll].at[col_1] = private_1[slot_1].at[1ll].at[col_1];
 					}
-					LANES
-					for (i64 col_4 = 0ll; col_4 < 32ll; col_4++) {
-						sum_1.at[2ll].at[col_4] = private_1[slot_2].at[2ll].at[col_4];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[2ll].at[col_1] = private_1[slot_1].at[2ll].at[col_1];
 					}
-					LANES
-					for (i64 col_5 = 0ll; col_5 < 32ll; col_5++) {
-						sum_1.at[3ll].at[col_5] = private_1[slot_2].at[3ll].at[col_5];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[3ll].at[col_1] = private_1[slot_1].at[3ll].at[col_1];
 					}
-					LANES
-					for (i64 col_6 = 0ll; col_6 < 32ll; col_6++) {
-						sum_1.at[4ll].at[col_6] = private_1[slot_2].at[4ll].at[col_6];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[4ll].at[col_1] = private_1[slot_1].at[4ll].at[col_1];
 					}
-					LANES
-					for (i64 col_7 = 0ll; col_7 < 32ll; col_7++) {
-						sum_1.at[5ll].at[col_7] = private_1[slot_2].at[5ll].at[col_7];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[5ll].at[col_1] = private_1[slot_1].at[5ll].at[col_1];
 					}
-					LANES
-					for (i64 col_8 = 0ll; col_8 < 32ll; col_8++) {
-						sum_1.at[6ll].at[col_8] = private_1[slot_2].at[6ll].at[col_8];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[6ll].at[col_1] = private_1[slot_1].at[6ll].at[col_1];
 					}
-					LANES
-					for (i64 col_9 = 0ll; col_9 < 32ll; col_9++) {
-						sum_1.at[7ll].at[col_9] = private_1[slot_2].at[7ll].at[col_9];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						sum_1.at[7ll].at[col_1] = private_1[slot_1].at[7ll].at[col_1];
 					}
 					if (suri_wide) {
-						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
-							LANES
-							for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-								i64 i_17 = k_2;
-								i64 i_18 = ADD(i64, MUL(i64, k_2, 32ll), j_2);
-								sum_1.at[0ll].at[j_2] = sum_1.at[0ll].at[j_2] + (x_data_5[i_17] * x_data_6[i_18]);
+						for (i64 k_1 = 0ll; k_1 < 128ll; k_1++) {
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[0ll].at[j_1] = sum_1.at[0ll].at[j_1] + (x_data_1[k_1] * x_data_2[i_5]);
 							}
-							LANES
-							for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
-								i64 i_19 = ADD(i64, 128ll, k_2);
-								i64 i_20 = ADD(i64, MUL(i64, k_2, 32ll), j_3);
-								sum_1.at[1ll].at[j_3] = sum_1.at[1ll].at[j_3] + (x_data_5[i_19] * x_data_6[i_20]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 128ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[1ll].at[j_1] = sum_1.at[1ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
-								i64 i_21 = ADD(i64, 256ll, k_2);
-								i64 i_22 = ADD(i64, MUL(i64, k_2, 32ll), j_4);
-								sum_1.at[2ll].at[j_4] = sum_1.at[2ll].at[j_4] + (x_data_5[i_21] * x_data_6[i_22]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 256ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[2ll].at[j_1] = sum_1.at[2ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
-								i64 i_23 = ADD(i64, 384ll, k_2);
-								i64 i_24 = ADD(i64, MUL(i64, k_2, 32ll), j_5);
-								sum_1.at[3ll].at[j_5] = sum_1.at[3ll].at[j_5] + (x_data_5[i_23] * x_data_6[i_24]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 384ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[3ll].at[j_1] = sum_1.at[3ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
-								i64 i_25 = ADD(i64, 512ll, k_2);
-								i64 i_26 = ADD(i64, MUL(i64, k_2, 32ll), j_6);
-								sum_1.at[4ll].at[j_6] = sum_1.at[4ll].at[j_6] + (x_data_5[i_25] * x_data_6[i_26]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 512ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[4ll].at[j_1] = sum_1.at[4ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
-								i64 i_27 = ADD(i64, 640ll, k_2);
-								i64 i_28 = ADD(i64, MUL(i64, k_2, 32ll), j_7);
-								sum_1.at[5ll].at[j_7] = sum_1.at[5ll].at[j_7] + (x_data_5[i_27] * x_data_6[i_28]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 640ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[5ll].at[j_1] = sum_1.at[5ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
-								i64 i_29 = ADD(i64, 768ll, k_2);
-								i64 i_30 = ADD(i64, MUL(i64, k_2, 32ll), j_8);
-								sum_1.at[6ll].at[j_8] = sum_1.at[6ll].at[j_8] + (x_data_5[i_29] * x_data_6[i_30]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 768ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[6ll].at[j_1] = sum_1.at[6ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
-								i64 i_31 = ADD(i64, 896ll, k_2);
-								i64 i_32 = ADD(i64, MUL(i64, k_2, 32ll), j_9);
-								sum_1.at[7ll].at[j_9] = sum_1.at[7ll].at[j_9] + (x_data_5[i_31] * x_data_6[i_32]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 896ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[7ll].at[j_1] = sum_1.at[7ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
 						}
 					} else {
-						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
-							LANES
-							for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-								i64 i_17 = k_2;
-								i64 i_18 = ADD(i64, MUL(i64, k_2, 32ll), j_2);
-								sum_1.at[0ll].at[j_2] = sum_1.at[0ll].at[j_2] + (x_data_5[i_17] * x_data_6[i_18]);
+						for (i64 k_1 = 0ll; k_1 < 128ll; k_1++) {
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[0ll].at[j_1] = sum_1.at[0ll].at[j_1] + (x_data_1[k_1] * x_data_2[i_5]);
 							}
-							LANES
-							for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
-								i64 i_19 = ADD(i64, 128ll, k_2);
-								i64 i_20 = ADD(i64, MUL(i64, k_2, 32ll), j_3);
-								sum_1.at[1ll].at[j_3] = sum_1.at[1ll].at[j_3] + (x_data_5[i_19] * x_data_6[i_20]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 128ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[1ll].at[j_1] = sum_1.at[1ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
 						}
-						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
-							LANES
-							for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
-								i64 i_21 = ADD(i64, 256ll, k_2);
-								i64 i_22 = ADD(i64, MUL(i64, k_2, 32ll), j_4);
-								sum_1.at[2ll].at[j_4] = sum_1.at[2ll].at[j_4] + (x_data_5[i_21] * x_data_6[i_22]);
+						for (i64 k_1 = 0ll; k_1 < 128ll; k_1++) {
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 256ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[2ll].at[j_1] = sum_1.at[2ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
-								i64 i_23 = ADD(i64, 384ll, k_2);
-								i64 i_24 = ADD(i64, MUL(i64, k_2, 32ll), j_5);
-								sum_1.at[3ll].at[j_5] = sum_1.at[3ll].at[j_5] + (x_data_5[i_23] * x_data_6[i_24]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 384ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[3ll].at[j_1] = sum_1.at[3ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
 						}
-						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
-							LANES
-							for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
-								i64 i_25 = ADD(i64, 512ll, k_2);
-								i64 i_26 = ADD(i64, MUL(i64, k_2, 32ll), j_6);
-								sum_1.at[4ll].at[j_6] = sum_1.at[4ll].at[j_6] + (x_data_5[i_25] * x_data_6[i_26]);
+						for (i64 k_1 = 0ll; k_1 < 128ll; k_1++) {
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 512ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[4ll].at[j_1] = sum_1.at[4ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
-								i64 i_27 = ADD(i64, 640ll, k_2);
-								i64 i_28 = ADD(i64, MUL(i64, k_2, 32ll), j_7);
-								sum_1.at[5ll].at[j_7] = sum_1.at[5ll].at[j_7] + (x_data_5[i_27] * x_data_6[i_28]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 640ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[5ll].at[j_1] = sum_1.at[5ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
 						}
-						for (i64 k_2 = 0ll; k_2 < 128ll; k_2++) {
-							LANES
-							for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
-								i64 i_29 = ADD(i64, 768ll, k_2);
-								i64 i_30 = ADD(i64, MUL(i64, k_2, 32ll), j_8);
-								sum_1.at[6ll].at[j_8] = sum_1.at[6ll].at[j_8] + (x_data_5[i_29] * x_data_6[i_30]);
+						for (i64 k_1 = 0ll; k_1 < 128ll; k_1++) {
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 768ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[6ll].at[j_1] = sum_1.at[6ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
-							LANES
-							for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
-								i64 i_31 = ADD(i64, 896ll, k_2);
-								i64 i_32 = ADD(i64, MUL(i64, k_2, 32ll), j_9);
-								sum_1.at[7ll].at[j_9] = sum_1.at[7ll].at[j_9] + (x_data_5[i_31] * x_data_6[i_32]);
+							LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+								i64 i_5 = ADD(i64, 896ll, k_1);
+								i64 i_6 = ADD(i64, MUL(i64, k_1, 32ll), j_1);
+								sum_1.at[7ll].at[j_1] = sum_1.at[7ll].at[j_1] + (x_data_1[i_5] * x_data_2[i_6]);
 							}
 						}
 					}
-					LANES
-					for (i64 col_10 = 0ll; col_10 < 32ll; col_10++) {
-						private_1[slot_2].at[0ll].at[col_10] = sum_1.at[0ll].at[col_10];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[0ll].at[col_1] = sum_1.at[0ll].at[col_1];
 					}
-					LANES
-					for (i64 col_11 = 0ll; col_11 < 32ll; col_11++) {
-						private_1[slot_2].at[1ll].at[col_11] = sum_1.at[1ll].at[col_11];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[1ll].at[col_1] = sum_1.at[1ll].at[col_1];
 					}
-					LANES
-					for (i64 col_12 = 0ll; col_12 < 32ll; col_12++) {
-						private_1[slot_2].at[2ll].at[col_12] = sum_1.at[2ll].at[col_12];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[2ll].at[col_1] = sum_1.at[2ll].at[col_1];
 					}
-					LANES
-					for (i64 col_13 = 0ll; col_13 < 32ll; col_13++) {
-						private_1[slot_2].at[3ll].at[col_13] = sum_1.at[3ll].at[col_13];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[3ll].at[col_1] = sum_1.at[3ll].at[col_1];
 					}
-					LANES
-					for (i64 col_14 = 0ll; col_14 < 32ll; col_14++) {
-						private_1[slot_2].at[4ll].at[col_14] = sum_1.at[4ll].at[col_14];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[4ll].at[col_1] = sum_1.at[4ll].at[col_1];
 					}
-					LANES
-					for (i64 col_15 = 0ll; col_15 < 32ll; col_15++) {
-						private_1[slot_2].at[5ll].at[col_15] = sum_1.at[5ll].at[col_15];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[5ll].at[col_1] = sum_1.at[5ll].at[col_1];
 					}
-					LANES
-					for (i64 col_16 = 0ll; col_16 < 32ll; col_16++) {
-						private_1[slot_2].at[6ll].at[col_16] = sum_1.at[6ll].at[col_16];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[6ll].at[col_1] = sum_1.at[6ll].at[col_1];
 					}
-					LANES
-					for (i64 col_17 = 0ll; col_17 < 32ll; col_17++) {
-						private_1[slot_2].at[7ll].at[col_17] = sum_1.at[7ll].at[col_17];
+					LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+						private_1[slot_1].at[7ll].at[col_1] = sum_1.at[7ll].at[col_1];
 					}
 				}
 				k0_1 = ADD(i64, k0_1, 128ll);
 			}
-		} done_1:;
-		for (i64 slot_3 = 0ll; slot_3 < 64ll; slot_3++) {
-			array8_array32_f32 sum_2 = private_1[slot_3];
-			if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 28ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 31ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
-				for (i64 i_33 = 0ll; i_33 < 8ll; i_33++) {
-					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_33), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
-					for (i64 j_10 = 0ll; j_10 < 8ll; j_10++) {
-						i64 i_34 = MUL(i64, 4ll, j_10);
-						i64 i_35 = ADD(i64, MUL(i64, 4ll, j_10), 1ll);
-						i64 i_36 = ADD(i64, MUL(i64, 4ll, j_10), 2ll);
-						i64 i_37 = ADD(i64, MUL(i64, 4ll, j_10), 3ll);
-						array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_33].at[i_34], sum_2.at[i_33].at[i_35], sum_2.at[i_33].at[i_36], sum_2.at[i_33].at[i_37]});
-						i64 i_38 = ADD(i64, at_1, MUL(i64, 4ll, j_10));
-						ptr_f32 p_5 = args.c_.data + i_38;
-						*p_5 = v_4.at[0ll];
-						p_5[1ll] = v_4.at[1ll];
-						p_5[2ll] = v_4.at[2ll];
-						p_5[3ll] = v_4.at[3ll];
+		} matmul_done_1:;
+		for (i64 slot_1 = 0ll; slot_1 < 64ll; slot_1++) {
+			array8_array32_f32 sum_1 = private_1[slot_1];
+			if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_1 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 28ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_1 >> 4ull, 32ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 31ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_1 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, slot_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, slot_1 >> 4ull, 32ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
+				for (i64 i_1 = 0ll; i_1 < 8ll; i_1++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_1 & 15ll, 8ll)), i_1), args.n_), left_1), MUL(i64, slot_1 >> 4ull, 32ll));
+					for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+						i64 i_2 = MUL(i64, 4ll, j_1);
+						i64 i_3 = ADD(i64, MUL(i64, 4ll, j_1), 1ll);
+						i64 i_4 = ADD(i64, MUL(i64, 4ll, j_1), 2ll);
+						i64 i_5 = ADD(i64, MUL(i64, 4ll, j_1), 3ll);
+						array4_f32 v_1 = MAKE(array4_f32, {sum_1.at[i_1].at[i_2], sum_1.at[i_1].at[i_3], sum_1.at[i_1].at[i_4], sum_1.at[i_1].at[i_5]});
+						i64 i_6 = ADD(i64, at_1, MUL(i64, 4ll, j_1));
+						ptr_f32 p_1 = args.c_.data + i_6;
+						*p_1 = v_1.at[0ll];
+						p_1[1ll] = v_1.at[1ll];
+						p_1[2ll] = v_1.at[2ll];
+						p_1[3ll] = v_1.at[3ll];
 					}
 				}
 			} else {
-				ROLLED
-				for (i64 i_33 = 0ll; i_33 < 8ll; i_33++) {
-					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_3 & 15ll, 8ll)), i_33), args.n_), left_1), MUL(i64, slot_3 >> 4ull, 32ll));
+				ROLLED for (i64 i_1 = 0ll; i_1 < 8ll; i_1++) {
+					i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, MUL(i64, slot_1 & 15ll, 8ll)), i_1), args.n_), left_1), MUL(i64, slot_1 >> 4ull, 32ll));
 					if ((((u64)at_1) < ((u64)args.c_.len)) && (((u64)ADD(i64, at_1, 31ll)) < ((u64)args.c_.len))) {
-						for (i64 j_10 = 0ll; j_10 < 8ll; j_10++) {
-							i64 i_34 = MUL(i64, 4ll, j_10);
-							i64 i_35 = ADD(i64, MUL(i64, 4ll, j_10), 1ll);
-							i64 i_36 = ADD(i64, MUL(i64, 4ll, j_10), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, j_10), 3ll);
-							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_33].at[i_34], sum_2.at[i_33].at[i_35], sum_2.at[i_33].at[i_36], sum_2.at[i_33].at[i_37]});
-							i64 i_38 = ADD(i64, at_1, MUL(i64, 4ll, j_10));
-							ptr_f32 p_5 = args.c_.data + i_38;
-							*p_5 = v_4.at[0ll];
-							p_5[1ll] = v_4.at[1ll];
-							p_5[2ll] = v_4.at[2ll];
-							p_5[3ll] = v_4.at[3ll];
+						for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+							i64 i_2 = MUL(i64, 4ll, j_1);
+							i64 i_3 = ADD(i64, MUL(i64, 4ll, j_1), 1ll);
+							i64 i_4 = ADD(i64, MUL(i64, 4ll, j_1), 2ll);
+							i64 i_5 = ADD(i64, MUL(i64, 4ll, j_1), 3ll);
+							array4_f32 v_1 = MAKE(array4_f32, {sum_1.at[i_1].at[i_2], sum_1.at[i_1].at[i_3], sum_1.at[i_1].at[i_4], sum_1.at[i_1].at[i_5]});
+							i64 i_6 = ADD(i64, at_1, MUL(i64, 4ll, j_1));
+							ptr_f32 p_1 = args.c_.data + i_6;
+							*p_1 = v_1.at[0ll];
+							p_1[1ll] = v_1.at[1ll];
+							p_1[2ll] = v_1.at[2ll];
+							p_1[3ll] = v_1.at[3ll];
 						}
 					} else {
-						ROLLED
-						for (i64 j_10 = 0ll; j_10 < 8ll; j_10++) {
-							i64 i_34 = MUL(i64, 4ll, j_10);
-							i64 i_35 = ADD(i64, MUL(i64, 4ll, j_10), 1ll);
-							i64 i_36 = ADD(i64, MUL(i64, 4ll, j_10), 2ll);
-							i64 i_37 = ADD(i64, MUL(i64, 4ll, j_10), 3ll);
-							array4_f32 v_4 = MAKE(array4_f32, {sum_2.at[i_33].at[i_34], sum_2.at[i_33].at[i_35], sum_2.at[i_33].at[i_36], sum_2.at[i_33].at[i_37]});
-							i64 i_38 = ADD(i64, at_1, MUL(i64, 4ll, j_10));
-							CHECK(((u64)i_38) < ((u64)args.c_.len), 6, i_38, args.c_.len);
-							CHECK(((u64)ADD(i64, i_38, 3ll)) < ((u64)args.c_.len), 6, ADD(i64, i_38, 3ll), args.c_.len);
-							ptr_f32 p_5 = args.c_.data + i_38;
-							*p_5 = v_4.at[0ll];
-							p_5[1ll] = v_4.at[1ll];
-							p_5[2ll] = v_4.at[2ll];
-							p_5[3ll] = v_4.at[3ll];
+						ROLLED for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+							i64 i_2 = MUL(i64, 4ll, j_1);
+							i64 i_3 = ADD(i64, MUL(i64, 4ll, j_1), 1ll);
+							i64 i_4 = ADD(i64, MUL(i64, 4ll, j_1), 2ll);
+							i64 i_5 = ADD(i64, MUL(i64, 4ll, j_1), 3ll);
+							array4_f32 v_1 = MAKE(array4_f32, {sum_1.at[i_1].at[i_2], sum_1.at[i_1].at[i_3], sum_1.at[i_1].at[i_4], sum_1.at[i_1].at[i_5]});
+							i64 i_6 = ADD(i64, at_1, MUL(i64, 4ll, j_1));
+							CHECK_LT(i_6, args.c_.len, 15);
+							CHECK_LT(ADD(i64, i_6, 3ll), args.c_.len, 15);
+							ptr_f32 p_1 = args.c_.data + i_6;
+							*p_1 = v_1.at[0ll];
+							p_1[1ll] = v_1.at[1ll];
+							p_1[2ll] = v_1.at[2ll];
+							p_1[3ll] = v_1.at[3ll];
 						}
 					}
 				}
@@ -577,10 +413,10 @@ SURI_FN void kernel1(const struct80_79751f8d args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel1, struct80_79751f8d)
+SURI_ENTRIES(hpc__matmul, struct80_79751f8d)
 SURI_EXACT
 
 void *suri_entry_fa048a52ea5140a3(int kernel, int level) {
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
+	if (kernel == 1) return SURI_AT_LEVEL(hpc__matmul, level);
 	return 0;
 }

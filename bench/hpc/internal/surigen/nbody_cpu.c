@@ -2,128 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f32 suri_total_f32(const f32 *part) {
-	f32 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
+#include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f32 sqrtf(f32) __attribute__((const));
@@ -141,7 +20,7 @@ SURI_ASSERT(sizeof(struct120_28b62931) == 120);
 
 // Kernel hpc.gravity
 SURI_FASTMATH_ROOTS
-SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(hpc__gravity, struct120_28b62931) {
 	i64 n_1 = args.b_.Mass_.len >> 2ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -149,33 +28,33 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 		array8_struct12_9973f601 at_1 = ZERO(array8_struct12_9973f601);
 		array8_struct12_9973f601 pull_1 = ZERO(array8_struct12_9973f601);
 		i64 i_1 = MUL(i64, group_1, 4ll);
-		CHECK(((u64)i_1) < ((u64)args.b_.X_.len), 0, i_1, args.b_.X_.len);
-		CHECK(((u64)i_1) < ((u64)args.b_.Y_.len), 1, i_1, args.b_.Y_.len);
-		CHECK(((u64)i_1) < ((u64)args.b_.Z_.len), 2, i_1, args.b_.Z_.len);
+		CHECK_LT(i_1, args.b_.X_.len, 0);
+		CHECK_LT(i_1, args.b_.Y_.len, 1);
+		CHECK_LT(i_1, args.b_.Z_.len, 2);
 		f32 result_x_1 = args.b_.X_.data[i_1];
 		f32 result_y_1 = args.b_.Y_.data[i_1];
 		f32 result_z_1 = args.b_.Z_.data[i_1];
 		at_1.at[0ll] = MAKE(struct12_9973f601, result_x_1, result_y_1, result_z_1);
 		i64 i_2 = ADD(i64, MUL(i64, group_1, 4ll), 1ll);
-		CHECK(((u64)i_2) < ((u64)args.b_.X_.len), 0, i_2, args.b_.X_.len);
-		CHECK(((u64)i_2) < ((u64)args.b_.Y_.len), 1, i_2, args.b_.Y_.len);
-		CHECK(((u64)i_2) < ((u64)args.b_.Z_.len), 2, i_2, args.b_.Z_.len);
+		CHECK_LT(i_2, args.b_.X_.len, 0);
+		CHECK_LT(i_2, args.b_.Y_.len, 1);
+		CHECK_LT(i_2, args.b_.Z_.len, 2);
 		f32 result_x_2 = args.b_.X_.data[i_2];
 		f32 result_y_2 = args.b_.Y_.data[i_2];
 		f32 result_z_2 = args.b_.Z_.data[i_2];
 		at_1.at[1ll] = MAKE(struct12_9973f601, result_x_2, result_y_2, result_z_2);
 		i64 i_3 = ADD(i64, MUL(i64, group_1, 4ll), 2ll);
-		CHECK(((u64)i_3) < ((u64)args.b_.X_.len), 0, i_3, args.b_.X_.len);
-		CHECK(((u64)i_3) < ((u64)args.b_.Y_.len), 1, i_3, args.b_.Y_.len);
-		CHECK(((u64)i_3) < ((u64)args.b_.Z_.len), 2, i_3, args.b_.Z_.len);
+		CHECK_LT(i_3, args.b_.X_.len, 0);
+		CHECK_LT(i_3, args.b_.Y_.len, 1);
+		CHECK_LT(i_3, args.b_.Z_.len, 2);
 		f32 result_x_3 = args.b_.X_.data[i_3];
 		f32 result_y_3 = args.b_.Y_.data[i_3];
 		f32 result_z_3 = args.b_.Z_.data[i_3];
 		at_1.at[2ll] = MAKE(struct12_9973f601, result_x_3, result_y_3, result_z_3);
 		i64 i_4 = ADD(i64, MUL(i64, group_1, 4ll), 3ll);
-		CHECK(((u64)i_4) < ((u64)args.b_.X_.len), 0, i_4, args.b_.X_.len);
-		CHECK(((u64)i_4) < ((u64)args.b_.Y_.len), 1, i_4, args.b_.Y_.len);
-		CHECK(((u64)i_4) < ((u64)args.b_.Z_.len), 2, i_4, args.b_.Z_.len);
+		CHECK_LT(i_4, args.b_.X_.len, 0);
+		CHECK_LT(i_4, args.b_.Y_.len, 1);
+		CHECK_LT(i_4, args.b_.Z_.len, 2);
 		f32 result_x_4 = args.b_.X_.data[i_4];
 		f32 result_y_4 = args.b_.Y_.data[i_4];
 		f32 result_z_4 = args.b_.Z_.data[i_4];
@@ -195,8 +74,7 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 		if ((((((u64)SUB(i64, args.b_.Mass_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, args.b_.Mass_.len, -1ll)) < ((u64)args.b_.Z_.len))) {
 			i64 count_1 = args.b_.Mass_.len;
 			for (i64 group_2 = 0ll; group_2 < (count_1 >> 4ull); group_2++) {
-				LANES
-				for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 					i64 j_1 = ADD(i64, MUL(i64, group_2, 16ll), lane_1);
 					f32 result_x_5 = args.b_.X_.data[j_1];
 					f32 result_y_5 = args.b_.Y_.data[j_1];
@@ -207,9 +85,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 					f32 dy_1 = result_y_5 - p_1.y_;
 					f32 dz_1 = result_z_5 - p_1.z_;
 					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-					f32 result_1 = sqrtf(x_1);
-					f32 result_2 = 1.0f / result_1;
-					f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+					f32 result_1 = 1.0f / sqrtf(x_1);
+					f32 f_1 = ((mass_1 * result_1) * result_1) * result_1;
 					pull_parts_1.at[lane_1] = pull_parts_1.at[lane_1] + (f_1 * dx_1);
 					pull_parts_2.at[lane_1] = pull_parts_2.at[lane_1] + (f_1 * dy_1);
 					pull_parts_3.at[lane_1] = pull_parts_3.at[lane_1] + (f_1 * dz_1);
@@ -218,9 +95,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 					f32 dy_2 = result_y_5 - p_2.y_;
 					f32 dz_2 = result_z_5 - p_2.z_;
 					f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-					f32 result_3 = sqrtf(x_2);
-					f32 result_4 = 1.0f / result_3;
-					f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
+					f32 result_2 = 1.0f / sqrtf(x_2);
+					f32 f_2 = ((mass_1 * result_2) * result_2) * result_2;
 					pull_parts_4.at[lane_1] = pull_parts_4.at[lane_1] + (f_2 * dx_2);
 					pull_parts_5.at[lane_1] = pull_parts_5.at[lane_1] + (f_2 * dy_2);
 					pull_parts_6.at[lane_1] = pull_parts_6.at[lane_1] + (f_2 * dz_2);
@@ -229,9 +105,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 					f32 dy_3 = result_y_5 - p_3.y_;
 					f32 dz_3 = result_z_5 - p_3.z_;
 					f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
-					f32 result_5 = sqrtf(x_3);
-					f32 result_6 = 1.0f / result_5;
-					f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
+					f32 result_3 = 1.0f / sqrtf(x_3);
+					f32 f_3 = ((mass_1 * result_3) * result_3) * result_3;
 					pull_parts_7.at[lane_1] = pull_parts_7.at[lane_1] + (f_3 * dx_3);
 					pull_parts_8.at[lane_1] = pull_parts_8.at[lane_1] + (f_3 * dy_3);
 					pull_parts_9.at[lane_1] = pull_parts_9.at[lane_1] + (f_3 * dz_3);
@@ -240,16 +115,14 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 					f32 dy_4 = result_y_5 - p_4.y_;
 					f32 dz_4 = result_z_5 - p_4.z_;
 					f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
-					f32 result_7 = sqrtf(x_4);
-					f32 result_8 = 1.0f / result_7;
-					f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
+					f32 result_4 = 1.0f / sqrtf(x_4);
+					f32 f_4 = ((mass_1 * result_4) * result_4) * result_4;
 					pull_parts_10.at[lane_1] = pull_parts_10.at[lane_1] + (f_4 * dx_4);
 					pull_parts_11.at[lane_1] = pull_parts_11.at[lane_1] + (f_4 * dy_4);
 					pull_parts_12.at[lane_1] = pull_parts_12.at[lane_1] + (f_4 * dz_4);
 				}
 			}
-			ROLLED
-			for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+			ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 				i64 j_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
 				f32 result_x_5 = args.b_.X_.data[j_1];
 				f32 result_y_5 = args.b_.Y_.data[j_1];
@@ -260,9 +133,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_1 = result_y_5 - p_1.y_;
 				f32 dz_1 = result_z_5 - p_1.z_;
 				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-				f32 result_1 = sqrtf(x_1);
-				f32 result_2 = 1.0f / result_1;
-				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+				f32 result_1 = 1.0f / sqrtf(x_1);
+				f32 f_1 = ((mass_1 * result_1) * result_1) * result_1;
 				pull_parts_1.at[lane_1] = pull_parts_1.at[lane_1] + (f_1 * dx_1);
 				pull_parts_2.at[lane_1] = pull_parts_2.at[lane_1] + (f_1 * dy_1);
 				pull_parts_3.at[lane_1] = pull_parts_3.at[lane_1] + (f_1 * dz_1);
@@ -271,9 +143,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_2 = result_y_5 - p_2.y_;
 				f32 dz_2 = result_z_5 - p_2.z_;
 				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-				f32 result_3 = sqrtf(x_2);
-				f32 result_4 = 1.0f / result_3;
-				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
+				f32 result_2 = 1.0f / sqrtf(x_2);
+				f32 f_2 = ((mass_1 * result_2) * result_2) * result_2;
 				pull_parts_4.at[lane_1] = pull_parts_4.at[lane_1] + (f_2 * dx_2);
 				pull_parts_5.at[lane_1] = pull_parts_5.at[lane_1] + (f_2 * dy_2);
 				pull_parts_6.at[lane_1] = pull_parts_6.at[lane_1] + (f_2 * dz_2);
@@ -282,9 +153,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_3 = result_y_5 - p_3.y_;
 				f32 dz_3 = result_z_5 - p_3.z_;
 				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
-				f32 result_5 = sqrtf(x_3);
-				f32 result_6 = 1.0f / result_5;
-				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
+				f32 result_3 = 1.0f / sqrtf(x_3);
+				f32 f_3 = ((mass_1 * result_3) * result_3) * result_3;
 				pull_parts_7.at[lane_1] = pull_parts_7.at[lane_1] + (f_3 * dx_3);
 				pull_parts_8.at[lane_1] = pull_parts_8.at[lane_1] + (f_3 * dy_3);
 				pull_parts_9.at[lane_1] = pull_parts_9.at[lane_1] + (f_3 * dz_3);
@@ -293,19 +163,17 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_4 = result_y_5 - p_4.y_;
 				f32 dz_4 = result_z_5 - p_4.z_;
 				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
-				f32 result_7 = sqrtf(x_4);
-				f32 result_8 = 1.0f / result_7;
-				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
+				f32 result_4 = 1.0f / sqrtf(x_4);
+				f32 f_4 = ((mass_1 * result_4) * result_4) * result_4;
 				pull_parts_10.at[lane_1] = pull_parts_10.at[lane_1] + (f_4 * dx_4);
 				pull_parts_11.at[lane_1] = pull_parts_11.at[lane_1] + (f_4 * dy_4);
 				pull_parts_12.at[lane_1] = pull_parts_12.at[lane_1] + (f_4 * dz_4);
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = 0ll; j_1 < args.b_.Mass_.len; j_1++) {
-				CHECK(((u64)j_1) < ((u64)args.b_.X_.len), 0, j_1, args.b_.X_.len);
-				CHECK(((u64)j_1) < ((u64)args.b_.Y_.len), 1, j_1, args.b_.Y_.len);
-				CHECK(((u64)j_1) < ((u64)args.b_.Z_.len), 2, j_1, args.b_.Z_.len);
+			ROLLED for (i64 j_1 = 0ll; j_1 < args.b_.Mass_.len; j_1++) {
+				CHECK_LT(j_1, args.b_.X_.len, 0);
+				CHECK_LT(j_1, args.b_.Y_.len, 1);
+				CHECK_LT(j_1, args.b_.Z_.len, 2);
 				f32 result_x_5 = args.b_.X_.data[j_1];
 				f32 result_y_5 = args.b_.Y_.data[j_1];
 				f32 result_z_5 = args.b_.Z_.data[j_1];
@@ -315,9 +183,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_1 = result_y_5 - p_1.y_;
 				f32 dz_1 = result_z_5 - p_1.z_;
 				f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-				f32 result_1 = sqrtf(x_1);
-				f32 result_2 = 1.0f / result_1;
-				f32 f_1 = ((mass_1 * result_2) * result_2) * result_2;
+				f32 result_1 = 1.0f / sqrtf(x_1);
+				f32 f_1 = ((mass_1 * result_1) * result_1) * result_1;
 				pull_parts_1.at[j_1 & 15ll] = pull_parts_1.at[j_1 & 15ll] + (f_1 * dx_1);
 				pull_parts_2.at[j_1 & 15ll] = pull_parts_2.at[j_1 & 15ll] + (f_1 * dy_1);
 				pull_parts_3.at[j_1 & 15ll] = pull_parts_3.at[j_1 & 15ll] + (f_1 * dz_1);
@@ -326,9 +193,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_2 = result_y_5 - p_2.y_;
 				f32 dz_2 = result_z_5 - p_2.z_;
 				f32 x_2 = ((0x1.0624dep-10f + (dx_2 * dx_2)) + (dy_2 * dy_2)) + (dz_2 * dz_2);
-				f32 result_3 = sqrtf(x_2);
-				f32 result_4 = 1.0f / result_3;
-				f32 f_2 = ((mass_1 * result_4) * result_4) * result_4;
+				f32 result_2 = 1.0f / sqrtf(x_2);
+				f32 f_2 = ((mass_1 * result_2) * result_2) * result_2;
 				pull_parts_4.at[j_1 & 15ll] = pull_parts_4.at[j_1 & 15ll] + (f_2 * dx_2);
 				pull_parts_5.at[j_1 & 15ll] = pull_parts_5.at[j_1 & 15ll] + (f_2 * dy_2);
 				pull_parts_6.at[j_1 & 15ll] = pull_parts_6.at[j_1 & 15ll] + (f_2 * dz_2);
@@ -337,9 +203,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_3 = result_y_5 - p_3.y_;
 				f32 dz_3 = result_z_5 - p_3.z_;
 				f32 x_3 = ((0x1.0624dep-10f + (dx_3 * dx_3)) + (dy_3 * dy_3)) + (dz_3 * dz_3);
-				f32 result_5 = sqrtf(x_3);
-				f32 result_6 = 1.0f / result_5;
-				f32 f_3 = ((mass_1 * result_6) * result_6) * result_6;
+				f32 result_3 = 1.0f / sqrtf(x_3);
+				f32 f_3 = ((mass_1 * result_3) * result_3) * result_3;
 				pull_parts_7.at[j_1 & 15ll] = pull_parts_7.at[j_1 & 15ll] + (f_3 * dx_3);
 				pull_parts_8.at[j_1 & 15ll] = pull_parts_8.at[j_1 & 15ll] + (f_3 * dy_3);
 				pull_parts_9.at[j_1 & 15ll] = pull_parts_9.at[j_1 & 15ll] + (f_3 * dz_3);
@@ -348,9 +213,8 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 				f32 dy_4 = result_y_5 - p_4.y_;
 				f32 dz_4 = result_z_5 - p_4.z_;
 				f32 x_4 = ((0x1.0624dep-10f + (dx_4 * dx_4)) + (dy_4 * dy_4)) + (dz_4 * dz_4);
-				f32 result_7 = sqrtf(x_4);
-				f32 result_8 = 1.0f / result_7;
-				f32 f_4 = ((mass_1 * result_8) * result_8) * result_8;
+				f32 result_4 = 1.0f / sqrtf(x_4);
+				f32 f_4 = ((mass_1 * result_4) * result_4) * result_4;
 				pull_parts_10.at[j_1 & 15ll] = pull_parts_10.at[j_1 & 15ll] + (f_4 * dx_4);
 				pull_parts_11.at[j_1 & 15ll] = pull_parts_11.at[j_1 & 15ll] + (f_4 * dy_4);
 				pull_parts_12.at[j_1 & 15ll] = pull_parts_12.at[j_1 & 15ll] + (f_4 * dz_4);
@@ -369,75 +233,75 @@ SURI_FN void kernel2(const struct120_28b62931 args, suri_control *suri_state, ch
 		pull_1.at[3ll].y_ = pull_1.at[3ll].y_ + suri_total_f32(&pull_parts_11.at[0ll]);
 		pull_1.at[3ll].z_ = pull_1.at[3ll].z_ + suri_total_f32(&pull_parts_12.at[0ll]);
 		i64 i_5 = MUL(i64, group_1, 4ll);
-		f32 result_9 = pull_1.at[0ll].x_;
-		f32 result_10 = pull_1.at[0ll].y_;
-		f32 result_11 = pull_1.at[0ll].z_;
+		f32 result_1 = pull_1.at[0ll].x_;
+		f32 result_2 = pull_1.at[0ll].y_;
+		f32 result_3 = pull_1.at[0ll].z_;
 		i64 i_6 = MUL(i64, 3ll, i_5);
-		CHECK(((u64)i_6) < ((u64)args.out_.len), 3, i_6, args.out_.len);
+		CHECK_LT(i_6, args.out_.len, 3);
 		i64 i_7 = ADD(i64, MUL(i64, 3ll, i_5), 1ll);
-		CHECK(((u64)i_7) < ((u64)args.out_.len), 4, i_7, args.out_.len);
+		CHECK_LT(i_7, args.out_.len, 4);
 		i64 i_8 = ADD(i64, MUL(i64, 3ll, i_5), 2ll);
-		CHECK(((u64)i_8) < ((u64)args.out_.len), 5, i_8, args.out_.len);
-		ptr_f32 p_5 = args.out_.data + i_6;
-		ptr_f32 p_6 = args.out_.data + i_7;
-		ptr_f32 p_7 = args.out_.data + i_8;
-		*p_5 = result_9;
-		*p_6 = result_10;
-		*p_7 = result_11;
+		CHECK_LT(i_8, args.out_.len, 5);
+		ptr_f32 p_1 = args.out_.data + i_6;
+		ptr_f32 p_2 = args.out_.data + i_7;
+		ptr_f32 p_3 = args.out_.data + i_8;
+		*p_1 = result_1;
+		*p_2 = result_2;
+		*p_3 = result_3;
 		i64 i_9 = ADD(i64, MUL(i64, group_1, 4ll), 1ll);
-		f32 result_12 = pull_1.at[1ll].x_;
-		f32 result_13 = pull_1.at[1ll].y_;
-		f32 result_14 = pull_1.at[1ll].z_;
+		f32 result_4 = pull_1.at[1ll].x_;
+		f32 result_5 = pull_1.at[1ll].y_;
+		f32 result_6 = pull_1.at[1ll].z_;
 		i64 i_10 = MUL(i64, 3ll, i_9);
-		CHECK(((u64)i_10) < ((u64)args.out_.len), 3, i_10, args.out_.len);
+		CHECK_LT(i_10, args.out_.len, 3);
 		i64 i_11 = ADD(i64, MUL(i64, 3ll, i_9), 1ll);
-		CHECK(((u64)i_11) < ((u64)args.out_.len), 4, i_11, args.out_.len);
+		CHECK_LT(i_11, args.out_.len, 4);
 		i64 i_12 = ADD(i64, MUL(i64, 3ll, i_9), 2ll);
-		CHECK(((u64)i_12) < ((u64)args.out_.len), 5, i_12, args.out_.len);
-		ptr_f32 p_8 = args.out_.data + i_10;
-		ptr_f32 p_9 = args.out_.data + i_11;
-		ptr_f32 p_10 = args.out_.data + i_12;
-		*p_8 = result_12;
-		*p_9 = result_13;
-		*p_10 = result_14;
+		CHECK_LT(i_12, args.out_.len, 5);
+		ptr_f32 p_4 = args.out_.data + i_10;
+		ptr_f32 p_5 = args.out_.data + i_11;
+		ptr_f32 p_6 = args.out_.data + i_12;
+		*p_4 = result_4;
+		*p_5 = result_5;
+		*p_6 = result_6;
 		i64 i_13 = ADD(i64, MUL(i64, group_1, 4ll), 2ll);
-		f32 result_15 = pull_1.at[2ll].x_;
-		f32 result_16 = pull_1.at[2ll].y_;
-		f32 result_17 = pull_1.at[2ll].z_;
+		f32 result_7 = pull_1.at[2ll].x_;
+		f32 result_8 = pull_1.at[2ll].y_;
+		f32 result_9 = pull_1.at[2ll].z_;
 		i64 i_14 = MUL(i64, 3ll, i_13);
-		CHECK(((u64)i_14) < ((u64)args.out_.len), 3, i_14, args.out_.len);
+		CHECK_LT(i_14, args.out_.len, 3);
 		i64 i_15 = ADD(i64, MUL(i64, 3ll, i_13), 1ll);
-		CHECK(((u64)i_15) < ((u64)args.out_.len), 4, i_15, args.out_.len);
+		CHECK_LT(i_15, args.out_.len, 4);
 		i64 i_16 = ADD(i64, MUL(i64, 3ll, i_13), 2ll);
-		CHECK(((u64)i_16) < ((u64)args.out_.len), 5, i_16, args.out_.len);
-		ptr_f32 p_11 = args.out_.data + i_14;
-		ptr_f32 p_12 = args.out_.data + i_15;
-		ptr_f32 p_13 = args.out_.data + i_16;
-		*p_11 = result_15;
-		*p_12 = result_16;
-		*p_13 = result_17;
+		CHECK_LT(i_16, args.out_.len, 5);
+		ptr_f32 p_7 = args.out_.data + i_14;
+		ptr_f32 p_8 = args.out_.data + i_15;
+		ptr_f32 p_9 = args.out_.data + i_16;
+		*p_7 = result_7;
+		*p_8 = result_8;
+		*p_9 = result_9;
 		i64 i_17 = ADD(i64, MUL(i64, group_1, 4ll), 3ll);
-		f32 result_18 = pull_1.at[3ll].x_;
-		f32 result_19 = pull_1.at[3ll].y_;
-		f32 result_20 = pull_1.at[3ll].z_;
+		f32 result_10 = pull_1.at[3ll].x_;
+		f32 result_11 = pull_1.at[3ll].y_;
+		f32 result_12 = pull_1.at[3ll].z_;
 		i64 i_18 = MUL(i64, 3ll, i_17);
-		CHECK(((u64)i_18) < ((u64)args.out_.len), 3, i_18, args.out_.len);
+		CHECK_LT(i_18, args.out_.len, 3);
 		i64 i_19 = ADD(i64, MUL(i64, 3ll, i_17), 1ll);
-		CHECK(((u64)i_19) < ((u64)args.out_.len), 4, i_19, args.out_.len);
+		CHECK_LT(i_19, args.out_.len, 4);
 		i64 i_20 = ADD(i64, MUL(i64, 3ll, i_17), 2ll);
-		CHECK(((u64)i_20) < ((u64)args.out_.len), 5, i_20, args.out_.len);
-		ptr_f32 p_14 = args.out_.data + i_18;
-		ptr_f32 p_15 = args.out_.data + i_19;
-		ptr_f32 p_16 = args.out_.data + i_20;
-		*p_14 = result_18;
-		*p_15 = result_19;
-		*p_16 = result_20;
+		CHECK_LT(i_20, args.out_.len, 5);
+		ptr_f32 p_10 = args.out_.data + i_18;
+		ptr_f32 p_11 = args.out_.data + i_19;
+		ptr_f32 p_12 = args.out_.data + i_20;
+		*p_10 = result_10;
+		*p_11 = result_11;
+		*p_12 = result_12;
 	}
 }
-SURI_ENTRIES(kernel2, struct120_28b62931)
+SURI_ENTRIES(hpc__gravity, struct120_28b62931)
 SURI_EXACT
 
 void *suri_entry_beaf09d6f9e988e7(int kernel, int level) {
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
+	if (kernel == 2) return SURI_AT_LEVEL(hpc__gravity, level);
 	return 0;
 }

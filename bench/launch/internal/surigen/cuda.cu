@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -88,21 +96,17 @@ SURI_ASSERT(sizeof(struct32_f992e119) == 32);
 
 // Kernel launch.count
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_77a6ff1c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_77a6ff1c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(0ull < ((u64)args.total_.len), 0, 0ll, args.total_.len);
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.total_.len, 0);
 		*args.total_.data = ADD(i64, *args.total_.data, 1ll);
 	}
 }
+// Lines: count 0 0 1 2 2 2 0
 
 // Kernel launch.churn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_f992e119> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_f992e119 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.n_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		u32 x_1 = ((u32)i_1) | 1u;
 		for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
@@ -110,8 +114,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		u32 result_1 = x_1;
 		if ((result_1 == 0u) || (i_1 == SUB(i64, args.n_, 1ll))) {
-			CHECK(0ull < ((u64)args.last_.len), 0, 0ll, args.last_.len);
+			CHECK_LT(0ll, args.last_.len, 0);
 			*args.last_.data = result_1;
 		}
 	}
 }
+// Lines: churn 0 0 1 scramble 0 1 2 2 4 churn 3 4 4 4 4 0

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -167,9 +175,7 @@ SURI_TABLE const array19_f32 wq_ade7ca28 = {{0x1.555556p-02f, 0x1.c71c72p-05f, 0
 
 // Kernel plain.LbmGhost
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_43066b63> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct64_43066b63 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 cells_1 = MUL(i64, MUL(i64, args.n_, args.n_), args.n_);
 	i64 n_1 = SUB(i64, args.n_, 2ll);
 	i64 n_2 = SUB(i64, args.n_, 2ll);
@@ -181,29 +187,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_2; c_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
 		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 plane_1 = quotient_2;
 		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
 		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-		i64 z_1 = ADD(i64, plane_1, 1ll);
+		i64 z_1 = ADD(i64, quotient_2, 1ll);
 		i64 y_1 = ADD(i64, row_1, 1ll);
 		i64 x_1 = ADD(i64, col_1, 1ll);
 		array19_f32 f_1 = ZERO(array19_f32);
-		UNROLL()
-		for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
 			i64 i_1 = SUB(i64, ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, SUB(i64, ADD(i64, MUL(i64, SUB(i64, z_1, cz_5a195166.at[q_1]), args.n_), y_1), cy_b6fe224c.at[q_1]), args.n_)), x_1), cx_fb5e9894.at[q_1]);
-			CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
+			CHECK_LT(i_1, args.src_.len, 0);
 			f_1.at[q_1] = args.src_.data[i_1];
 		}
 		f32 rho_1 = 0.0f;
 		f32 ux_1 = 0.0f;
 		f32 uy_1 = 0.0f;
 		f32 uz_1 = 0.0f;
-		UNROLL()
-		for (i64 q_2 = 0ll; q_2 < 19ll; q_2++) {
-			rho_1 = rho_1 + f_1.at[q_2];
-			ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_2]) * f_1.at[q_2]);
-			uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_2]) * f_1.at[q_2]);
-			uz_1 = uz_1 + (((f32)cz_5a195166.at[q_2]) * f_1.at[q_2]);
+		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+			rho_1 = rho_1 + f_1.at[q_1];
+			ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
+			uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
+			uz_1 = uz_1 + (((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
 		}
 		f32 value_1 = suri_divide_f32(ux_1, rho_1);
 		f32 value_2 = suri_divide_f32(uy_1, rho_1);
@@ -212,34 +215,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		uy_1 = value_2;
 		uz_1 = value_3;
 		f32 usq_1 = 1.5f * (((ux_1 * ux_1) + (uy_1 * uy_1)) + (uz_1 * uz_1));
-		UNROLL()
-		for (i64 q_3 = 0ll; q_3 < 19ll; q_3++) {
-			f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_3]) * ux_1) + (((f32)cy_b6fe224c.at[q_3]) * uy_1)) + (((f32)cz_5a195166.at[q_3]) * uz_1));
-			f32 feq_1 = (wq_ade7ca28.at[q_3] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
-			f_1.at[q_3] = f_1.at[q_3] + (args.omega_ * (feq_1 - f_1.at[q_3]));
+		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+			f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_1]) * ux_1) + (((f32)cy_b6fe224c.at[q_1]) * uy_1)) + (((f32)cz_5a195166.at[q_1]) * uz_1));
+			f32 feq_1 = (wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
+			f_1.at[q_1] = f_1.at[q_1] + (args.omega_ * (feq_1 - f_1.at[q_1]));
 		}
 		if (((((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_), x_1), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_), x_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) {
-			UNROLL()
-			for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-				i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
-				args.dst_.data[i_2] = f_1.at[q_4];
+			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
+				args.dst_.data[i_1] = f_1.at[q_1];
 			}
 		} else {
-			UNROLL()
-			for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-				i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
-				CHECK(((u64)i_2) < ((u64)args.dst_.len), 1, i_2, args.dst_.len);
-				args.dst_.data[i_2] = f_1.at[q_4];
+			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
+				CHECK_LT(i_1, args.dst_.len, 1);
+				args.dst_.data[i_1] = f_1.at[q_1];
 			}
 		}
 	}
 }
+// Lines: LbmGhost 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 4 5 6 6 6 6 collide 1 1 1 1 2 3 4 5 6 6 8 8 8 8 8 8 9 10 11 12 13 13 13 LbmGhost 9 10 10 10 10 9 10 10 10 10 10 10 0
 
 // Kernel plain.LbmPeriodic
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_43066b63> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct64_43066b63 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 cells_1 = MUL(i64, MUL(i64, args.n_, args.n_), args.n_);
 	i64 planes_1 = suri_max_i64(args.n_, 0ll);
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
@@ -248,32 +247,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_2; c_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
 		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 plane_1 = quotient_2;
 		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
 		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
 		array19_f32 f_1 = ZERO(array19_f32);
-		UNROLL()
-		for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-			CHECK(((u64)args.n_) != 0ull, 1, args.n_, 0ll);
-			CHECK(((u64)args.n_) != 0ull, 2, args.n_, 0ll);
-			CHECK(((u64)args.n_) != 0ull, 3, args.n_, 0ll);
+		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+			CHECK_NE(args.n_, 0ll, 0);
+			CHECK_NE(args.n_, 0ll, 1);
+			CHECK_NE(args.n_, 0ll, 2);
 			i64 xs_1 = suri_rem_i64(ADD(i64, SUB(i64, col_1, cx_fb5e9894.at[q_1]), args.n_), args.n_);
 			i64 ys_1 = suri_rem_i64(ADD(i64, SUB(i64, row_1, cy_b6fe224c.at[q_1]), args.n_), args.n_);
-			i64 zs_1 = suri_rem_i64(ADD(i64, SUB(i64, plane_1, cz_5a195166.at[q_1]), args.n_), args.n_);
+			i64 zs_1 = suri_rem_i64(ADD(i64, SUB(i64, quotient_2, cz_5a195166.at[q_1]), args.n_), args.n_);
 			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, zs_1, args.n_), ys_1), args.n_)), xs_1);
-			CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
+			CHECK_LT(i_1, args.src_.len, 3);
 			f_1.at[q_1] = args.src_.data[i_1];
 		}
 		f32 rho_1 = 0.0f;
 		f32 ux_1 = 0.0f;
 		f32 uy_1 = 0.0f;
 		f32 uz_1 = 0.0f;
-		UNROLL()
-		for (i64 q_2 = 0ll; q_2 < 19ll; q_2++) {
-			rho_1 = rho_1 + f_1.at[q_2];
-			ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_2]) * f_1.at[q_2]);
-			uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_2]) * f_1.at[q_2]);
-			uz_1 = uz_1 + (((f32)cz_5a195166.at[q_2]) * f_1.at[q_2]);
+		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+			rho_1 = rho_1 + f_1.at[q_1];
+			ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
+			uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
+			uz_1 = uz_1 + (((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
 		}
 		f32 value_1 = suri_divide_f32(ux_1, rho_1);
 		f32 value_2 = suri_divide_f32(uy_1, rho_1);
@@ -282,39 +278,35 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		uy_1 = value_2;
 		uz_1 = value_3;
 		f32 usq_1 = 1.5f * (((ux_1 * ux_1) + (uy_1 * uy_1)) + (uz_1 * uz_1));
-		UNROLL()
-		for (i64 q_3 = 0ll; q_3 < 19ll; q_3++) {
-			f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_3]) * ux_1) + (((f32)cy_b6fe224c.at[q_3]) * uy_1)) + (((f32)cz_5a195166.at[q_3]) * uz_1));
-			f32 feq_1 = (wq_ade7ca28.at[q_3] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
-			f_1.at[q_3] = f_1.at[q_3] + (args.omega_ * (feq_1 - f_1.at[q_3]));
+		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+			f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_1]) * ux_1) + (((f32)cy_b6fe224c.at[q_1]) * uy_1)) + (((f32)cz_5a195166.at[q_1]) * uz_1));
+			f32 feq_1 = (wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
+			f_1.at[q_1] = f_1.at[q_1] + (args.omega_ * (feq_1 - f_1.at[q_1]));
 		}
-		if (((((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.n_), row_1), args.n_), col_1), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.n_), row_1), args.n_), col_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) {
-			UNROLL()
-			for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-				i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, plane_1, args.n_), row_1), args.n_)), col_1);
-				args.dst_.data[i_2] = f_1.at[q_4];
+		if (((((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_), col_1), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_), col_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) {
+			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_)), col_1);
+				args.dst_.data[i_1] = f_1.at[q_1];
 			}
 		} else {
-			UNROLL()
-			for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-				i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, plane_1, args.n_), row_1), args.n_)), col_1);
-				CHECK(((u64)i_2) < ((u64)args.dst_.len), 4, i_2, args.dst_.len);
-				args.dst_.data[i_2] = f_1.at[q_4];
+			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_)), col_1);
+				CHECK_LT(i_1, args.dst_.len, 4);
+				args.dst_.data[i_1] = f_1.at[q_1];
 			}
 		}
 	}
 }
+// Lines: LbmPeriodic 0 0 1 2 2 2 2 2 2 2 2 2 4 5 6 6 6 6 6 6 7 7 7 7 collide 1 1 1 1 2 3 4 5 6 6 8 8 8 8 8 8 9 10 11 12 13 13 13 LbmPeriodic 10 11 11 11 11 10 11 11 11 11 11 11 0
 
 // Kernel plain.Push
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_cd6c21e2> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct208_cd6c21e2 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f32 l_1 = (f32)SUB(i64, args.g_, 1ll);
 	f32 h_1 = (0.5f * args.qm_) * args.dt_;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.p_.X_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.p_.Y_.len), 1, i_1, args.p_.Y_.len);
-		CHECK(((u64)i_1) < ((u64)args.p_.Z_.len), 2, i_1, args.p_.Z_.len);
+		CHECK_LT(i_1, args.p_.Y_.len, 0);
+		CHECK_LT(i_1, args.p_.Z_.len, 1);
 		f32 x_1 = args.p_.X_.data[i_1];
 		f32 y_1 = args.p_.Y_.data[i_1];
 		f32 z_1 = args.p_.Z_.data[i_1];
@@ -329,12 +321,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
 		struct12_dba890ff r_1 = ZERO(struct12_dba890ff);
 		if ((((((u64)ADD(i64, MUL(i64, args.g_, args.g_), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, args.g_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.e_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.e_.len))) {
-			UNROLL()
-			for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
-				UNROLL()
-				for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
-					UNROLL()
-					for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
 						i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_2), a_1);
 						struct12_dba890ff a_2 = args.e_.data[i_3];
 						f32 s_1 = (wx_1.at[a_1] * wy_1.at[b_1]) * wz_1.at[c_1];
@@ -350,14 +339,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
-				UNROLL()
-				for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
-					UNROLL()
-					for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
 						i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_2), a_1);
-						CHECK(((u64)i_3) < ((u64)args.e_.len), 0, i_3, args.e_.len);
+						CHECK_LT(i_3, args.e_.len, 2);
 						struct12_dba890ff a_2 = args.e_.data[i_3];
 						f32 s_1 = (wx_1.at[a_1] * wy_1.at[b_1]) * wz_1.at[c_1];
 						f32 result_X_1 = a_2.X_ * s_1;
@@ -373,169 +359,143 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 		}
 		struct12_dba890ff result_1 = r_1;
-		i64 i_4 = (i64)x_1;
+		i64 i_3 = (i64)x_1;
 		i64 j_2 = (i64)y_1;
 		i64 k_2 = (i64)z_1;
-		f32 fx_2 = x_1 - ((f32)i_4);
+		f32 fx_2 = x_1 - ((f32)i_3);
 		f32 fy_2 = y_1 - ((f32)j_2);
 		f32 fz_2 = z_1 - ((f32)k_2);
 		array2_f32 wx_2 = MAKE(array2_f32, {1.0f - fx_2, fx_2});
 		array2_f32 wy_2 = MAKE(array2_f32, {1.0f - fy_2, fy_2});
 		array2_f32 wz_2 = MAKE(array2_f32, {1.0f - fz_2, fz_2});
 		struct12_dba890ff r_2 = ZERO(struct12_dba890ff);
-		if ((((((u64)ADD(i64, MUL(i64, args.g_, args.g_), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, args.g_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_4), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_4), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.b_.len))) {
-			UNROLL()
-			for (i64 c_2 = 0ll; c_2 < 2ll; c_2++) {
-				UNROLL()
-				for (i64 b_2 = 0ll; b_2 < 2ll; b_2++) {
-					UNROLL()
-					for (i64 a_4 = 0ll; a_4 < 2ll; a_4++) {
-						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, c_2), args.g_), j_2), b_2), args.g_), i_4), a_4);
-						struct12_dba890ff a_5 = args.b_.data[i_5];
-						f32 s_2 = (wx_2.at[a_4] * wy_2.at[b_2]) * wz_2.at[c_2];
-						f32 result_X_3 = a_5.X_ * s_2;
-						f32 result_Y_3 = a_5.Y_ * s_2;
-						f32 result_Z_3 = a_5.Z_ * s_2;
-						struct12_dba890ff a_6 = r_2;
-						f32 result_X_4 = a_6.X_ + result_X_3;
-						f32 result_Y_4 = a_6.Y_ + result_Y_3;
-						f32 result_Z_4 = a_6.Z_ + result_Z_3;
-						r_2 = MAKE(struct12_dba890ff, result_X_4, result_Y_4, result_Z_4);
+		if ((((((u64)ADD(i64, MUL(i64, args.g_, args.g_), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, args.g_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_3), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_3), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.b_.len))) {
+			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, c_1), args.g_), j_2), b_1), args.g_), i_3), a_1);
+						struct12_dba890ff a_2 = args.b_.data[i_4];
+						f32 s_1 = (wx_2.at[a_1] * wy_2.at[b_1]) * wz_2.at[c_1];
+						f32 result_X_1 = a_2.X_ * s_1;
+						f32 result_Y_1 = a_2.Y_ * s_1;
+						f32 result_Z_1 = a_2.Z_ * s_1;
+						struct12_dba890ff a_3 = r_2;
+						f32 result_X_2 = a_3.X_ + result_X_1;
+						f32 result_Y_2 = a_3.Y_ + result_Y_1;
+						f32 result_Z_2 = a_3.Z_ + result_Z_1;
+						r_2 = MAKE(struct12_dba890ff, result_X_2, result_Y_2, result_Z_2);
 					}
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 c_2 = 0ll; c_2 < 2ll; c_2++) {
-				UNROLL()
-				for (i64 b_2 = 0ll; b_2 < 2ll; b_2++) {
-					UNROLL()
-					for (i64 a_4 = 0ll; a_4 < 2ll; a_4++) {
-						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, c_2), args.g_), j_2), b_2), args.g_), i_4), a_4);
-						CHECK(((u64)i_5) < ((u64)args.b_.len), 0, i_5, args.b_.len);
-						struct12_dba890ff a_5 = args.b_.data[i_5];
-						f32 s_2 = (wx_2.at[a_4] * wy_2.at[b_2]) * wz_2.at[c_2];
-						f32 result_X_3 = a_5.X_ * s_2;
-						f32 result_Y_3 = a_5.Y_ * s_2;
-						f32 result_Z_3 = a_5.Z_ * s_2;
-						struct12_dba890ff a_6 = r_2;
-						f32 result_X_4 = a_6.X_ + result_X_3;
-						f32 result_Y_4 = a_6.Y_ + result_Y_3;
-						f32 result_Z_4 = a_6.Z_ + result_Z_3;
-						r_2 = MAKE(struct12_dba890ff, result_X_4, result_Y_4, result_Z_4);
+			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, c_1), args.g_), j_2), b_1), args.g_), i_3), a_1);
+						CHECK_LT(i_4, args.b_.len, 2);
+						struct12_dba890ff a_2 = args.b_.data[i_4];
+						f32 s_1 = (wx_2.at[a_1] * wy_2.at[b_1]) * wz_2.at[c_1];
+						f32 result_X_1 = a_2.X_ * s_1;
+						f32 result_Y_1 = a_2.Y_ * s_1;
+						f32 result_Z_1 = a_2.Z_ * s_1;
+						struct12_dba890ff a_3 = r_2;
+						f32 result_X_2 = a_3.X_ + result_X_1;
+						f32 result_Y_2 = a_3.Y_ + result_Y_1;
+						f32 result_Z_2 = a_3.Z_ + result_Z_1;
+						r_2 = MAKE(struct12_dba890ff, result_X_2, result_Y_2, result_Z_2);
 					}
 				}
 			}
 		}
 		struct12_dba890ff result_2 = r_2;
-		f32 result_X_5 = result_1.X_ * h_1;
-		f32 result_Y_5 = result_1.Y_ * h_1;
-		f32 result_Z_5 = result_1.Z_ * h_1;
-		CHECK(((u64)i_1) < ((u64)args.p_.Ux_.len), 3, i_1, args.p_.Ux_.len);
-		CHECK(((u64)i_1) < ((u64)args.p_.Uy_.len), 4, i_1, args.p_.Uy_.len);
-		CHECK(((u64)i_1) < ((u64)args.p_.Uz_.len), 5, i_1, args.p_.Uz_.len);
+		f32 result_X_1 = result_1.X_ * h_1;
+		f32 result_Y_1 = result_1.Y_ * h_1;
+		f32 result_Z_1 = result_1.Z_ * h_1;
+		CHECK_LT(i_1, args.p_.Ux_.len, 3);
+		CHECK_LT(i_1, args.p_.Uy_.len, 4);
+		CHECK_LT(i_1, args.p_.Uz_.len, 5);
 		f32 a_X_1 = args.p_.Ux_.data[i_1];
 		f32 a_Y_1 = args.p_.Uy_.data[i_1];
 		f32 a_Z_1 = args.p_.Uz_.data[i_1];
-		f32 result_X_6 = a_X_1 + result_X_5;
-		f32 result_Y_6 = a_Y_1 + result_Y_5;
-		f32 result_Z_6 = a_Z_1 + result_Z_5;
-		f32 result_3 = ((result_X_6 * result_X_6) + (result_Y_6 * result_Y_6)) + (result_Z_6 * result_Z_6);
-		f32 result_4 = sqrtf(1.0f + result_3);
-		f32 s_3 = suri_divide_f32(h_1, result_4);
-		f32 result_X_7 = result_2.X_ * s_3;
-		f32 result_Y_7 = result_2.Y_ * s_3;
-		f32 result_Z_7 = result_2.Z_ * s_3;
-		f32 result_5 = ((result_X_7 * result_X_7) + (result_Y_7 * result_Y_7)) + (result_Z_7 * result_Z_7);
-		f32 s_4 = suri_divide_f32(2.0f, 1.0f + result_5);
-		f32 result_X_8 = result_X_7 * s_4;
-		f32 result_Y_8 = result_Y_7 * s_4;
-		f32 result_Z_8 = result_Z_7 * s_4;
-		f32 result_X_9 = (result_Y_6 * result_Z_7) - (result_Z_6 * result_Y_7);
-		f32 result_Y_9 = (result_Z_6 * result_X_7) - (result_X_6 * result_Z_7);
-		f32 result_Z_9 = (result_X_6 * result_Y_7) - (result_Y_6 * result_X_7);
-		f32 result_X_10 = result_X_6 + result_X_9;
-		f32 result_Y_10 = result_Y_6 + result_Y_9;
-		f32 result_Z_10 = result_Z_6 + result_Z_9;
-		f32 result_X_11 = (result_Y_10 * result_Z_8) - (result_Z_10 * result_Y_8);
-		f32 result_Y_11 = (result_Z_10 * result_X_8) - (result_X_10 * result_Z_8);
-		f32 result_Z_11 = (result_X_10 * result_Y_8) - (result_Y_10 * result_X_8);
-		f32 result_X_12 = result_X_6 + result_X_11;
-		f32 result_Y_12 = result_Y_6 + result_Y_11;
-		f32 result_Z_12 = result_Z_6 + result_Z_11;
-		f32 result_X_13 = result_1.X_ * h_1;
-		f32 result_Y_13 = result_1.Y_ * h_1;
-		f32 result_Z_13 = result_1.Z_ * h_1;
-		f32 result_X_14 = result_X_12 + result_X_13;
-		f32 result_Y_14 = result_Y_12 + result_Y_13;
-		f32 result_Z_14 = result_Z_12 + result_Z_13;
-		f32 result_6 = ((result_X_14 * result_X_14) + (result_Y_14 * result_Y_14)) + (result_Z_14 * result_Z_14);
-		f32 result_7 = sqrtf(1.0f + result_6);
-		f32 s_5 = suri_divide_f32(args.dt_, result_7);
-		CHECK(((u64)i_1) < ((u64)args.p_.Ux_.len), 6, i_1, args.p_.Ux_.len);
-		CHECK(((u64)i_1) < ((u64)args.p_.Uy_.len), 7, i_1, args.p_.Uy_.len);
-		CHECK(((u64)i_1) < ((u64)args.p_.Uz_.len), 8, i_1, args.p_.Uz_.len);
+		f32 result_X_2 = a_X_1 + result_X_1;
+		f32 result_Y_2 = a_Y_1 + result_Y_1;
+		f32 result_Z_2 = a_Z_1 + result_Z_1;
+		f32 s_1 = suri_divide_f32(h_1, sqrtf(1.0f + (((result_X_2 * result_X_2) + (result_Y_2 * result_Y_2)) + (result_Z_2 * result_Z_2))));
+		f32 result_X_3 = result_2.X_ * s_1;
+		f32 result_Y_3 = result_2.Y_ * s_1;
+		f32 result_Z_3 = result_2.Z_ * s_1;
+		f32 s_2 = suri_divide_f32(2.0f, 1.0f + (((result_X_3 * result_X_3) + (result_Y_3 * result_Y_3)) + (result_Z_3 * result_Z_3)));
+		f32 result_X_4 = result_X_3 * s_2;
+		f32 result_Y_4 = result_Y_3 * s_2;
+		f32 result_Z_4 = result_Z_3 * s_2;
+		f32 result_X_5 = (result_Y_2 * result_Z_3) - (result_Z_2 * result_Y_3);
+		f32 result_Y_5 = (result_Z_2 * result_X_3) - (result_X_2 * result_Z_3);
+		f32 result_Z_5 = (result_X_2 * result_Y_3) - (result_Y_2 * result_X_3);
+		f32 result_X_6 = result_X_2 + result_X_5;
+		f32 result_Y_6 = result_Y_2 + result_Y_5;
+		f32 result_Z_6 = result_Z_2 + result_Z_5;
+		f32 result_X_7 = (result_Y_6 * result_Z_4) - (result_Z_6 * result_Y_4);
+		f32 result_Y_7 = (result_Z_6 * result_X_4) - (result_X_6 * result_Z_4);
+		f32 result_Z_7 = (result_X_6 * result_Y_4) - (result_Y_6 * result_X_4);
+		f32 result_X_8 = result_X_2 + result_X_7;
+		f32 result_Y_8 = result_Y_2 + result_Y_7;
+		f32 result_Z_8 = result_Z_2 + result_Z_7;
+		f32 result_X_9 = result_1.X_ * h_1;
+		f32 result_Y_9 = result_1.Y_ * h_1;
+		f32 result_Z_9 = result_1.Z_ * h_1;
+		f32 result_X_10 = result_X_8 + result_X_9;
+		f32 result_Y_10 = result_Y_8 + result_Y_9;
+		f32 result_Z_10 = result_Z_8 + result_Z_9;
+		f32 s_3 = suri_divide_f32(args.dt_, sqrtf(1.0f + (((result_X_10 * result_X_10) + (result_Y_10 * result_Y_10)) + (result_Z_10 * result_Z_10))));
+		CHECK_LT(i_1, args.p_.Ux_.len, 6);
+		CHECK_LT(i_1, args.p_.Uy_.len, 7);
+		CHECK_LT(i_1, args.p_.Uz_.len, 8);
 		ptr_f32 p_1 = args.p_.Ux_.data + i_1;
 		ptr_f32 p_2 = args.p_.Uy_.data + i_1;
 		ptr_f32 p_3 = args.p_.Uz_.data + i_1;
-		*p_1 = result_X_14;
-		*p_2 = result_Y_14;
-		*p_3 = result_Z_14;
-		f32 x_2 = x_1 + (result_X_14 * s_5);
-		if (x_2 < 0.0f) {
-			x_2 = x_2 + l_1;
-		}
-		if (l_1 <= x_2) {
-			x_2 = x_2 - l_1;
-		}
-		f32 result_8 = x_2;
-		f32 x_3 = y_1 + (result_Y_14 * s_5);
-		if (x_3 < 0.0f) {
-			x_3 = x_3 + l_1;
-		}
-		if (l_1 <= x_3) {
-			x_3 = x_3 - l_1;
-		}
-		f32 result_9 = x_3;
-		f32 x_4 = z_1 + (result_Z_14 * s_5);
-		if (x_4 < 0.0f) {
-			x_4 = x_4 + l_1;
-		}
-		if (l_1 <= x_4) {
-			x_4 = x_4 - l_1;
-		}
-		f32 result_10 = x_4;
-		CHECK(((u64)i_1) < ((u64)args.p_.Y_.len), 9, i_1, args.p_.Y_.len);
-		CHECK(((u64)i_1) < ((u64)args.p_.Z_.len), 10, i_1, args.p_.Z_.len);
+		*p_1 = result_X_10;
+		*p_2 = result_Y_10;
+		*p_3 = result_Z_10;
+		f32 x_2 = x_1 + (result_X_10 * s_3);
+		if (x_2 < 0.0f) { x_2 = x_2 + l_1; }
+		if (l_1 <= x_2) { x_2 = x_2 - l_1; }
+		f32 result_3 = x_2;
+		f32 x_3 = y_1 + (result_Y_10 * s_3);
+		if (x_3 < 0.0f) { x_3 = x_3 + l_1; }
+		if (l_1 <= x_3) { x_3 = x_3 - l_1; }
+		f32 result_4 = x_3;
+		f32 x_4 = z_1 + (result_Z_10 * s_3);
+		if (x_4 < 0.0f) { x_4 = x_4 + l_1; }
+		if (l_1 <= x_4) { x_4 = x_4 - l_1; }
+		f32 result_5 = x_4;
+		CHECK_LT(i_1, args.p_.Y_.len, 9);
+		CHECK_LT(i_1, args.p_.Z_.len, 10);
 		ptr_f32 p_4 = args.p_.X_.data + i_1;
 		ptr_f32 p_5 = args.p_.Y_.data + i_1;
 		ptr_f32 p_6 = args.p_.Z_.data + i_1;
-		*p_4 = result_8;
-		*p_5 = result_9;
-		*p_6 = result_10;
+		*p_4 = result_3;
+		*p_5 = result_4;
+		*p_6 = result_5;
 	}
 }
+// Lines: Push 0 0 1 1 2 3 3 3 3 3 gather 1 1 1 2 2 2 3 3 3 4 4 5 6 7 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 5 6 7 8 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 12 1 1 1 2 2 2 3 3 3 4 4 5 6 7 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 5 6 7 8 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 12 Vec.Scale 0 0 0 Push 5 5 5 5 5 5 Vec.Add 0 0 0 Push 6 Vec.Scale 0 0 0 Push 7 Vec.Scale 0 0 0 Vec.Cross 1 1 1 Vec.Add 0 0 0 Vec.Cross 1 1 1 Vec.Add 0 0 0 Vec.Scale 0 0 0 Vec.Add 0 0 0 Push 9 10 10 10 10 10 10 10 10 10 wrap 0 1 4 7 0 1 4 7 0 1 4 7 Push 11 11 11 11 11 11 11 11 11 0
 
 // Kernel plain.Deposit
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_7436cdd9> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct208_7436cdd9 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 n_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); n_1 < args.p_.X_.len; n_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)n_1) < ((u64)args.p_.Y_.len), 4, n_1, args.p_.Y_.len);
-		CHECK(((u64)n_1) < ((u64)args.p_.Z_.len), 5, n_1, args.p_.Z_.len);
+		CHECK_LT(n_1, args.p_.Y_.len, 0);
+		CHECK_LT(n_1, args.p_.Z_.len, 1);
 		f32 x_1 = args.p_.X_.data[n_1];
 		f32 y_1 = args.p_.Y_.data[n_1];
 		f32 z_1 = args.p_.Z_.data[n_1];
-		CHECK(((u64)n_1) < ((u64)args.p_.Ux_.len), 6, n_1, args.p_.Ux_.len);
-		CHECK(((u64)n_1) < ((u64)args.p_.Uy_.len), 7, n_1, args.p_.Uy_.len);
-		CHECK(((u64)n_1) < ((u64)args.p_.Uz_.len), 8, n_1, args.p_.Uz_.len);
+		CHECK_LT(n_1, args.p_.Ux_.len, 2);
+		CHECK_LT(n_1, args.p_.Uy_.len, 3);
+		CHECK_LT(n_1, args.p_.Uz_.len, 4);
 		f32 u_X_1 = args.p_.Ux_.data[n_1];
 		f32 u_Y_1 = args.p_.Uy_.data[n_1];
 		f32 u_Z_1 = args.p_.Uz_.data[n_1];
-		f32 result_1 = ((u_X_1 * u_X_1) + (u_Y_1 * u_Y_1)) + (u_Z_1 * u_Z_1);
-		f32 result_2 = sqrtf(1.0f + result_1);
-		f32 s_1 = suri_divide_f32(1.0f, result_2);
+		f32 s_1 = suri_divide_f32(1.0f, sqrtf(1.0f + (((u_X_1 * u_X_1) + (u_Y_1 * u_Y_1)) + (u_Z_1 * u_Z_1))));
 		f32 result_X_1 = u_X_1 * s_1;
 		f32 result_Y_1 = u_Y_1 * s_1;
 		f32 result_Z_1 = u_Z_1 * s_1;
@@ -549,137 +509,122 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		array2_f32 wy_1 = MAKE(array2_f32, {1.0f - fy_1, fy_1});
 		array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
 		if ((((((((u64)ADD(i64, MUL(i64, args.g_, args.g_), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, args.g_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.rho_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.rho_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.cur_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.cur_.len))) {
-			UNROLL()
-			for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
-				UNROLL()
-				for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
-					UNROLL()
-					for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
 						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_1), a_1);
 						f32 w_1 = ((args.q_ * wx_1.at[a_1]) * wy_1.at[b_1]) * wz_1.at[c_1];
 						ptr_f32 p_1 = args.rho_.data + at_1;
-						f32 result_3 = suri_atomic_add_f32(p_1, w_1);
+						f32 result_1 = suri_atomic_add_f32(p_1, w_1);
 						ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 						f32 v_1 = w_1 * result_X_1;
-						f32 result_4 = suri_atomic_add_f32(p_2, v_1);
+						f32 result_2 = suri_atomic_add_f32(p_2, v_1);
 						ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 						f32 v_2 = w_1 * result_Y_1;
-						f32 result_5 = suri_atomic_add_f32(p_3, v_2);
+						f32 result_3 = suri_atomic_add_f32(p_3, v_2);
 						ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 						f32 v_3 = w_1 * result_Z_1;
-						f32 result_6 = suri_atomic_add_f32(p_4, v_3);
+						f32 result_4 = suri_atomic_add_f32(p_4, v_3);
 					}
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
-				UNROLL()
-				for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
-					UNROLL()
-					for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
 						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_1), a_1);
 						f32 w_1 = ((args.q_ * wx_1.at[a_1]) * wy_1.at[b_1]) * wz_1.at[c_1];
-						CHECK(((u64)at_1) < ((u64)args.rho_.len), 0, at_1, args.rho_.len);
+						CHECK_LT(at_1, args.rho_.len, 5);
 						ptr_f32 p_1 = args.rho_.data + at_1;
-						f32 result_3 = suri_atomic_add_f32(p_1, w_1);
-						CHECK(((u64)at_1) < ((u64)args.cur_.len), 1, at_1, args.cur_.len);
+						f32 result_1 = suri_atomic_add_f32(p_1, w_1);
+						CHECK_LT(at_1, args.cur_.len, 6);
 						ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 						f32 v_1 = w_1 * result_X_1;
-						f32 result_4 = suri_atomic_add_f32(p_2, v_1);
-						CHECK(((u64)at_1) < ((u64)args.cur_.len), 2, at_1, args.cur_.len);
+						f32 result_2 = suri_atomic_add_f32(p_2, v_1);
+						CHECK_LT(at_1, args.cur_.len, 7);
 						ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 						f32 v_2 = w_1 * result_Y_1;
-						f32 result_5 = suri_atomic_add_f32(p_3, v_2);
-						CHECK(((u64)at_1) < ((u64)args.cur_.len), 3, at_1, args.cur_.len);
+						f32 result_3 = suri_atomic_add_f32(p_3, v_2);
+						CHECK_LT(at_1, args.cur_.len, 8);
 						ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 						f32 v_3 = w_1 * result_Z_1;
-						f32 result_6 = suri_atomic_add_f32(p_4, v_3);
+						f32 result_4 = suri_atomic_add_f32(p_4, v_3);
 					}
 				}
 			}
 		}
 	}
 }
+// Lines: Deposit 0 0 1 2 2 2 2 2 3 3 3 3 3 3 4 Vec.Scale 0 0 0 Deposit 5 5 5 6 6 6 7 7 7 7 8 9 10 11 11 12 12 13 13 13 14 14 14 15 15 15 15 15 15 15 8 9 10 11 11 12 12 12 13 13 13 13 14 14 14 14 15 15 15 15 15 15 15 15 15 0
 
 // Kernel plain.Spmv
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_9fbbd7f0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_9fbbd7f0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 r_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); r_1 < args.y_.len; r_1 += MUL(i64, suri_blocks, suri_threads)) {
 		f64 sum_1 = 0.0;
-		CHECK(((u64)r_1) < ((u64)args.ptr_.len), 0, r_1, args.ptr_.len);
+		CHECK_LT(r_1, args.ptr_.len, 0);
 		i32 k_1 = args.ptr_.data[r_1];
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
 				i64 i_1 = ADD(i64, r_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.ptr_.len), 1, i_1, args.ptr_.len);
-				if (!(k_1 < args.ptr_.data[i_1])) {
-					goto done_1;
-				}
+				CHECK_LT(i_1, args.ptr_.len, 1);
+				if (!(k_1 < args.ptr_.data[i_1])) { goto Spmv_done_1; }
 				i64 i_2 = (i64)k_1;
-				CHECK(((u64)i_2) < ((u64)args.val_.len), 2, i_2, args.val_.len);
+				CHECK_LT(i_2, args.val_.len, 2);
 				i64 i_3 = (i64)k_1;
-				CHECK(((u64)i_3) < ((u64)args.col_.len), 3, i_3, args.col_.len);
+				CHECK_LT(i_3, args.col_.len, 3);
 				i64 i_4 = (i64)args.col_.data[i_3];
-				CHECK(((u64)i_4) < ((u64)args.x_.len), 4, i_4, args.x_.len);
+				CHECK_LT(i_4, args.x_.len, 4);
 				sum_1 = sum_1 + (args.val_.data[i_2] * args.x_.data[i_4]);
 				k_1 = ADD(i32, k_1, 1);
 			}
-		} done_1:;
+		} Spmv_done_1:;
 		args.y_.data[r_1] = sum_1;
 	}
 }
+// Lines: Spmv 0 0 1 2 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 3 3 3 6 6 0
 
 // Kernel plain.SpmvWarp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_9fbbd7f0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_9fbbd7f0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 r_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); r_1 < args.y_.len; r_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)r_1) < ((u64)args.ptr_.len), 0, r_1, args.ptr_.len);
+		CHECK_LT(r_1, args.ptr_.len, 0);
 		i64 i_1 = ADD(i64, r_1, 1ll);
-		CHECK(((u64)i_1) < ((u64)args.ptr_.len), 1, i_1, args.ptr_.len);
+		CHECK_LT(i_1, args.ptr_.len, 1);
 		i64 lo_1 = (i64)args.ptr_.data[r_1];
 		i64 hi_1 = (i64)args.ptr_.data[i_1];
 		f64 sum_1 = 0.0;
 		i64 n_1 = SUB(i64, hi_1, lo_1);
 		for (i64 k_1 = suri_thread & 31ll; k_1 < n_1; k_1 += 32ll) {
 			i64 i_2 = ADD(i64, lo_1, k_1);
-			CHECK(((u64)i_2) < ((u64)args.val_.len), 3, i_2, args.val_.len);
+			CHECK_LT(i_2, args.val_.len, 2);
 			i64 i_3 = ADD(i64, lo_1, k_1);
-			CHECK(((u64)i_3) < ((u64)args.col_.len), 4, i_3, args.col_.len);
+			CHECK_LT(i_3, args.col_.len, 3);
 			i64 i_4 = (i64)args.col_.data[i_3];
-			CHECK(((u64)i_4) < ((u64)args.x_.len), 2, i_4, args.x_.len);
+			CHECK_LT(i_4, args.x_.len, 4);
 			sum_1 = sum_1 + (args.val_.data[i_2] * args.x_.data[i_4]);
 		}
 		f64 result_1 = suri_warp_sum_f64(sum_1);
 		sum_1 = result_1;
-		i64 result_2 = suri_thread & 31ll;
-		b8 result_3 = result_2 == 0ll;
-		if (result_3) {
-			args.y_.data[r_1] = sum_1;
-		}
+		if ((suri_thread & 31ll) == 0ll) { args.y_.data[r_1] = sum_1; }
 	}
 }
+// Lines: SpmvWarp 0 0 1 2 2 2 2 2 3 4 4 5 5 5 5 5 5 5 5 5 7 8 9 0
 
 // Kernel plain.LJ
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_e5728935> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_e5728935 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.pos_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		struct24_cc844c67 pi_1 = args.pos_.data[i_1];
 		struct24_cc844c67 f_1 = ZERO(struct24_cc844c67);
-		CHECK(((u64)i_1) < ((u64)args.count_.len), 0, i_1, args.count_.len);
+		CHECK_LT(i_1, args.count_.len, 0);
 		i64 end_1 = (i64)args.count_.data[i_1];
 		for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, i_1, args.si_), MUL(i64, k_1, args.sk_));
-			CHECK(((u64)i_2) < ((u64)args.neigh_.len), 2, i_2, args.neigh_.len);
+			CHECK_LT(i_2, args.neigh_.len, 1);
 			i64 i_3 = (i64)args.neigh_.data[i_2];
-			CHECK(((u64)i_3) < ((u64)args.pos_.len), 1, i_3, args.pos_.len);
+			CHECK_LT(i_3, args.pos_.len, 2);
 			struct24_cc844c67 b_1 = args.pos_.data[i_3];
 			f64 result_X_1 = pi_1.X_ - b_1.X_;
 			f64 result_Y_1 = pi_1.Y_ - b_1.Y_;
@@ -699,48 +644,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f_1 = MAKE(struct24_cc844c67, result_X_3, result_Y_3, result_Z_3);
 			}
 		}
-		CHECK(((u64)i_1) < ((u64)args.force_.len), 3, i_1, args.force_.len);
+		CHECK_LT(i_1, args.force_.len, 3);
 		args.force_.data[i_1] = f_1;
 	}
 }
+// Lines: LJ 0 0 1 2 3 4 4 4 5 5 5 5 5 Vec.Sub 0 0 0 Vec.Dot 0 LJ 6 7 8 9 Vec.Scale 0 0 0 LJ 9 Vec.Add 0 0 0 LJ 9 9 9 12 12 12 0
 
 // Kernel plain.BlackScholes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_d67b8ed3> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct128_d67b8ed3 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.price_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.spot_.len), 0, i_1, args.spot_.len);
-		CHECK(((u64)i_1) < ((u64)args.strike_.len), 1, i_1, args.strike_.len);
-		CHECK(((u64)i_1) < ((u64)args.years_.len), 2, i_1, args.years_.len);
+		CHECK_LT(i_1, args.spot_.len, 0);
+		CHECK_LT(i_1, args.strike_.len, 1);
+		CHECK_LT(i_1, args.years_.len, 2);
 		f32 s_1 = args.spot_.data[i_1];
 		f32 k_1 = args.strike_.data[i_1];
 		f32 y_1 = args.years_.data[i_1];
-		f32 result_1 = sqrtf(y_1);
-		f32 vs_1 = args.v_ * result_1;
-		f32 result_2 = logf(suri_divide_f32(s_1, k_1));
-		f32 d1_1 = suri_divide_f32(result_2 + ((args.r_ + ((0.5f * args.v_) * args.v_)) * y_1), vs_1);
+		f32 vs_1 = args.v_ * sqrtf(y_1);
+		f32 d1_1 = suri_divide_f32(logf(suri_divide_f32(s_1, k_1)) + ((args.r_ + ((0.5f * args.v_) * args.v_)) * y_1), vs_1);
 		f32 d2_1 = d1_1 - vs_1;
-		f32 result_3 = expf((-args.r_) * y_1);
-		f32 ke_1 = k_1 * result_3;
-		f32 result_4 = erff(d1_1 * 0x1.6a09e6p-01f);
-		f32 result_5 = 0.5f * (1.0f + result_4);
-		f32 result_6 = erff(d2_1 * 0x1.6a09e6p-01f);
-		f32 result_7 = 0.5f * (1.0f + result_6);
-		CHECK(((u64)i_1) < ((u64)args.put_.len), 3, i_1, args.put_.len);
+		f32 ke_1 = k_1 * expf((-args.r_) * y_1);
+		f32 result_1 = 0.5f * (1.0f + erff(d1_1 * 0x1.6a09e6p-01f));
+		f32 result_2 = 0.5f * (1.0f + erff(d2_1 * 0x1.6a09e6p-01f));
+		CHECK_LT(i_1, args.put_.len, 3);
 		if (!(args.put_.data[i_1] == 0)) {
-			args.price_.data[i_1] = (ke_1 * (1.0f - result_7)) - (s_1 * (1.0f - result_5));
+			args.price_.data[i_1] = (ke_1 * (1.0f - result_2)) - (s_1 * (1.0f - result_1));
 		} else {
-			args.price_.data[i_1] = (s_1 * result_5) - (ke_1 * result_7);
+			args.price_.data[i_1] = (s_1 * result_1) - (ke_1 * result_2);
 		}
 	}
 }
+// Lines: BlackScholes 0 0 1 2 2 2 2 2 2 3 4 5 6 cnd 0 0 BlackScholes 8 8 9 9 11 11 11 0
 
 // Kernel plain.Bude
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_d0f23934> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_d0f23934 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.pose_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		struct12_dba890ff p_1 = args.pose_.data[i_1];
 		f32 e_1 = 0.0f;
@@ -750,41 +688,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 result_X_1 = p_1.X_ - b_1.X_;
 				f32 result_Y_1 = p_1.Y_ - b_1.Y_;
 				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
-				f32 result_1 = ((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1);
-				f32 result_2 = sqrtf(result_1 + 0x1.47ae14p-07f);
-				if (result_2 < 2.0f) {
-					e_1 = e_1 + (2.0f - result_2);
-				}
-				f32 result_3 = expf((-0x1.333334p-02f) * result_2);
-				e_1 = e_1 + suri_divide_f32(args.charge_.data[j_1] * result_3, result_2);
+				f32 result_1 = sqrtf((((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
+				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
+				e_1 = e_1 + suri_divide_f32(args.charge_.data[j_1] * expf((-0x1.333334p-02f) * result_1), result_1);
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = 0ll; j_1 < args.atom_.len; j_1++) {
+			ROLLED for (i64 j_1 = 0ll; j_1 < args.atom_.len; j_1++) {
 				struct12_dba890ff b_1 = args.atom_.data[j_1];
 				f32 result_X_1 = p_1.X_ - b_1.X_;
 				f32 result_Y_1 = p_1.Y_ - b_1.Y_;
 				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
-				f32 result_1 = ((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1);
-				f32 result_2 = sqrtf(result_1 + 0x1.47ae14p-07f);
-				if (result_2 < 2.0f) {
-					e_1 = e_1 + (2.0f - result_2);
-				}
-				f32 result_3 = expf((-0x1.333334p-02f) * result_2);
-				CHECK(((u64)j_1) < ((u64)args.charge_.len), 0, j_1, args.charge_.len);
-				e_1 = e_1 + suri_divide_f32(args.charge_.data[j_1] * result_3, result_2);
+				f32 result_1 = sqrtf((((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
+				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
+				f32 result_2 = expf((-0x1.333334p-02f) * result_1);
+				CHECK_LT(j_1, args.charge_.len, 0);
+				e_1 = e_1 + suri_divide_f32(args.charge_.data[j_1] * result_2, result_1);
 			}
 		}
-		CHECK(((u64)i_1) < ((u64)args.energy_.len), 1, i_1, args.energy_.len);
+		CHECK_LT(i_1, args.energy_.len, 1);
 		args.energy_.data[i_1] = e_1;
 	}
 }
+// Lines: Bude 0 0 1 2 3 3 4 5 Vec.Sub 0 0 0 Bude 6 6 10 10 10 4 5 Vec.Sub 0 0 0 Bude 6 7 10 10 10 10 10 12 12 12 0
 
 // Kernel plain.Lookup
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_75bd6f97> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct136_75bd6f97 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		u64 n_1 = 2ull * ((u64)i_1);
 		u64 a_1 = 2806196910506780709ull;
@@ -794,9 +723,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(0ull < n_1)) {
-					goto done_1;
-				}
+				if (!(0ull < n_1)) { goto skip_done_1; }
 				if (!((n_1 & 1ull) == 0ull)) {
 					an_1 = an_1 * a_1;
 					cn_1 = (cn_1 * a_1) + c_1;
@@ -805,62 +732,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				a_1 = a_1 * a_1;
 				n_1 = n_1 >> 1ull;
 			}
-		} done_1:;
+		} skip_done_1:;
 		u64 result_s_1 = ((an_1 * 1070ull) + cn_1) & 9223372036854775807ull;
 		struct8_da4d22ad rng_1 = MAKE(struct8_da4d22ad, result_s_1);
 		rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
 		f64 result_1 = ((f64)rng_1.s_) / 0x1p+63;
 		rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
-		f64 result_2 = ((f64)rng_1.s_) / 0x1p+63;
-		i64 m_1 = (i64)(result_2 * 12.0);
+		i64 m_1 = (i64)((((f64)rng_1.s_) / 0x1p+63) * 12.0);
 		array5_f64 macro_1 = ZERO(array5_f64);
-		CHECK(((u64)m_1) < ((u64)args.nnuc_.len), 0, m_1, args.nnuc_.len);
+		CHECK_LT(m_1, args.nnuc_.len, 0);
 		i64 end_1 = (i64)args.nnuc_.data[m_1];
 		for (i64 j_1 = 0ll; j_1 < end_1; j_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
-			CHECK(((u64)i_2) < ((u64)args.mats_.len), 1, i_2, args.mats_.len);
+			CHECK_LT(i_2, args.mats_.len, 1);
 			i64 nuc_1 = (i64)args.mats_.data[i_2];
 			i64 i_3 = MUL(i64, nuc_1, args.points_);
 			i64 i_4 = MUL(i64, ADD(i64, nuc_1, 1ll), args.points_);
-			CHECK(((u64)i_4) <= ((u64)args.grid_.cap), 2, i_4, args.grid_.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 2, i_3, i_4);
+			CHECK_LE(i_4, args.grid_.cap, 2);
+			CHECK_LE(i_3, i_4, 2);
 			ptr_struct48_2a7a0926 g_data_1 = args.grid_.data + i_3;
 			i64 g_len_1 = SUB(i64, i_4, i_3);
 			i64 lo_1 = 0ll;
 			i64 hi_1 = SUB(i64, g_len_1, 1ll);
 			{
-				for (u32 spins_2 = 0;; spins_2++) {
-					if (suri_abandoned(suri_state, spins_2)) return;
-					if (!(1ll < SUB(i64, hi_1, lo_1))) {
-						goto done_2;
-					}
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(1ll < SUB(i64, hi_1, lo_1))) { goto search_done_1; }
 					i64 mid_1 = ADD(i64, lo_1, SUB(i64, hi_1, lo_1) / 2ll);
-					CHECK(((u64)mid_1) < ((u64)g_len_1), 3, mid_1, g_len_1);
+					CHECK_LT(mid_1, g_len_1, 3);
 					if (result_1 < g_data_1[mid_1].Energy_) {
 						hi_1 = mid_1;
 					} else {
 						lo_1 = mid_1;
 					}
 				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)result_3) < ((u64)g_len_1), 4, result_3, g_len_1);
-			i64 i_5 = ADD(i64, result_3, 1ll);
-			CHECK(((u64)i_5) < ((u64)g_len_1), 5, i_5, g_len_1);
-			ptr_struct48_2a7a0926 lo_2 = g_data_1 + result_3;
+			} search_done_1:;
+			i64 result_2 = lo_1;
+			CHECK_LT(result_2, g_len_1, 4);
+			i64 i_5 = ADD(i64, result_2, 1ll);
+			CHECK_LT(i_5, g_len_1, 5);
+			ptr_struct48_2a7a0926 lo_2 = g_data_1 + result_2;
 			ptr_struct48_2a7a0926 hi_2 = g_data_1 + i_5;
 			f64 f_1 = suri_divide_f64((*hi_2).Energy_ - result_1, (*hi_2).Energy_ - (*lo_2).Energy_);
 			if (((u64)ADD(i64, MUL(i64, m_1, args.width_), j_1)) < ((u64)args.conc_.len)) {
-				UNROLL()
-				for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
+				UNROLL() for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
 					i64 i_6 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
 					macro_1.at[x_1] = macro_1.at[x_1] + (args.conc_.data[i_6] * ((*hi_2).XS_.at[x_1] - (f_1 * ((*hi_2).XS_.at[x_1] - (*lo_2).XS_.at[x_1]))));
 				}
 			} else {
-				UNROLL()
-				for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
+				UNROLL() for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
 					i64 i_6 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
-					CHECK(((u64)i_6) < ((u64)args.conc_.len), 6, i_6, args.conc_.len);
+					CHECK_LT(i_6, args.conc_.len, 6);
 					macro_1.at[x_1] = macro_1.at[x_1] + (args.conc_.data[i_6] * ((*hi_2).XS_.at[x_1] - (f_1 * ((*hi_2).XS_.at[x_1] - (*lo_2).XS_.at[x_1]))));
 				}
 			}
@@ -868,12 +790,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.out_.data[i_1] = (((macro_1.at[0ll] + macro_1.at[1ll]) + macro_1.at[2ll]) + macro_1.at[3ll]) + macro_1.at[4ll];
 	}
 }
+// Lines: Lookup 0 0 1 skip 0 1 1 1 1 1 2 2 2 3 4 5 5 7 8 2 2 2 10 Lookup 2 Rng.Next 1 2 1 Lookup 4 5 6 6 6 7 7 7 8 8 8 8 8 8 search 1 1 1 2 2 2 3 4 4 5 5 7 7 7 7 10 Lookup 10 10 10 10 10 11 11 12 13 13 13 13 12 13 13 13 13 13 13 16 16 0
 
 // Kernel plain.Stencil7
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_386e3130> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_386e3130 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.n_, 2ll);
 	i64 n_2 = SUB(i64, args.n_, 2ll);
 	i64 n_3 = SUB(i64, args.n_, 2ll);
@@ -882,8 +803,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 cols_1 = suri_max_i64(n_3, 0ll);
 	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
 	if (32ll <= cols_1) {
-		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 plane_1 = (i64)suri_div_u64((u64)band_1, (u64)(SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll));
@@ -950,60 +870,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.out_.data[i_15] = (args.a_ * loaded_15) + (args.b_ * (((((loaded_16 + loaded_17) + loaded_18) + loaded_19) + loaded_20) + loaded_21));
 				args.out_.data[i_22] = (args.a_ * loaded_22) + (args.b_ * (((((loaded_23 + loaded_24) + loaded_25) + loaded_26) + loaded_27) + loaded_28));
 			} else {
-				ROLLED
-				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_29 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), row_1), 1ll), args.n_), col_1), 1ll);
-					CHECK(((u64)i_29) < ((u64)args.in_.len), 0, i_29, args.in_.len);
-					i64 i_30 = SUB(i64, i_29, 1ll);
-					CHECK(((u64)i_30) < ((u64)args.in_.len), 1, i_30, args.in_.len);
-					i64 i_31 = ADD(i64, i_29, 1ll);
-					CHECK(((u64)i_31) < ((u64)args.in_.len), 2, i_31, args.in_.len);
-					i64 i_32 = SUB(i64, i_29, args.n_);
-					CHECK(((u64)i_32) < ((u64)args.in_.len), 3, i_32, args.in_.len);
-					i64 i_33 = ADD(i64, i_29, args.n_);
-					CHECK(((u64)i_33) < ((u64)args.in_.len), 4, i_33, args.in_.len);
-					i64 i_34 = SUB(i64, i_29, MUL(i64, args.n_, args.n_));
-					CHECK(((u64)i_34) < ((u64)args.in_.len), 5, i_34, args.in_.len);
-					i64 i_35 = ADD(i64, i_29, MUL(i64, args.n_, args.n_));
-					CHECK(((u64)i_35) < ((u64)args.in_.len), 6, i_35, args.in_.len);
-					CHECK(((u64)i_29) < ((u64)args.out_.len), 7, i_29, args.out_.len);
-					args.out_.data[i_29] = (args.a_ * args.in_.data[i_29]) + (args.b_ * (((((args.in_.data[i_30] + args.in_.data[i_31]) + args.in_.data[i_32]) + args.in_.data[i_33]) + args.in_.data[i_34]) + args.in_.data[i_35]));
+				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), row_1), 1ll), args.n_), col_1), 1ll);
+					CHECK_LT(i_1, args.in_.len, 0);
+					i64 i_2 = SUB(i64, i_1, 1ll);
+					CHECK_LT(i_2, args.in_.len, 1);
+					i64 i_3 = ADD(i64, i_1, 1ll);
+					CHECK_LT(i_3, args.in_.len, 2);
+					i64 i_4 = SUB(i64, i_1, args.n_);
+					CHECK_LT(i_4, args.in_.len, 3);
+					i64 i_5 = ADD(i64, i_1, args.n_);
+					CHECK_LT(i_5, args.in_.len, 4);
+					i64 i_6 = SUB(i64, i_1, MUL(i64, args.n_, args.n_));
+					CHECK_LT(i_6, args.in_.len, 5);
+					i64 i_7 = ADD(i64, i_1, MUL(i64, args.n_, args.n_));
+					CHECK_LT(i_7, args.in_.len, 6);
+					CHECK_LT(i_1, args.out_.len, 7);
+					args.out_.data[i_1] = (args.a_ * args.in_.data[i_1]) + (args.b_ * (((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_4]) + args.in_.data[i_5]) + args.in_.data[i_6]) + args.in_.data[i_7]));
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
 			i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-			i64 plane_1 = quotient_2;
 			i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
 			i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-			i64 i_29 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), row_1), 1ll), args.n_), col_1), 1ll);
-			CHECK(((u64)i_29) < ((u64)args.in_.len), 0, i_29, args.in_.len);
-			i64 i_30 = SUB(i64, i_29, 1ll);
-			CHECK(((u64)i_30) < ((u64)args.in_.len), 1, i_30, args.in_.len);
-			i64 i_31 = ADD(i64, i_29, 1ll);
-			CHECK(((u64)i_31) < ((u64)args.in_.len), 2, i_31, args.in_.len);
-			i64 i_32 = SUB(i64, i_29, args.n_);
-			CHECK(((u64)i_32) < ((u64)args.in_.len), 3, i_32, args.in_.len);
-			i64 i_33 = ADD(i64, i_29, args.n_);
-			CHECK(((u64)i_33) < ((u64)args.in_.len), 4, i_33, args.in_.len);
-			i64 i_34 = SUB(i64, i_29, MUL(i64, args.n_, args.n_));
-			CHECK(((u64)i_34) < ((u64)args.in_.len), 5, i_34, args.in_.len);
-			i64 i_35 = ADD(i64, i_29, MUL(i64, args.n_, args.n_));
-			CHECK(((u64)i_35) < ((u64)args.in_.len), 6, i_35, args.in_.len);
-			CHECK(((u64)i_29) < ((u64)args.out_.len), 7, i_29, args.out_.len);
-			args.out_.data[i_29] = (args.a_ * args.in_.data[i_29]) + (args.b_ * (((((args.in_.data[i_30] + args.in_.data[i_31]) + args.in_.data[i_32]) + args.in_.data[i_33]) + args.in_.data[i_34]) + args.in_.data[i_35]));
+			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, quotient_2, 1ll), args.n_), row_1), 1ll), args.n_), col_1), 1ll);
+			CHECK_LT(i_1, args.in_.len, 0);
+			i64 i_2 = SUB(i64, i_1, 1ll);
+			CHECK_LT(i_2, args.in_.len, 1);
+			i64 i_3 = ADD(i64, i_1, 1ll);
+			CHECK_LT(i_3, args.in_.len, 2);
+			i64 i_4 = SUB(i64, i_1, args.n_);
+			CHECK_LT(i_4, args.in_.len, 3);
+			i64 i_5 = ADD(i64, i_1, args.n_);
+			CHECK_LT(i_5, args.in_.len, 4);
+			i64 i_6 = SUB(i64, i_1, MUL(i64, args.n_, args.n_));
+			CHECK_LT(i_6, args.in_.len, 5);
+			i64 i_7 = ADD(i64, i_1, MUL(i64, args.n_, args.n_));
+			CHECK_LT(i_7, args.in_.len, 6);
+			CHECK_LT(i_1, args.out_.len, 7);
+			args.out_.data[i_1] = (args.a_ * args.in_.data[i_1]) + (args.b_ * (((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_4]) + args.in_.data[i_5]) + args.in_.data[i_6]) + args.in_.data[i_7]));
 		}
 	}
 }
+// Lines: Stencil7 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0
 
 // Kernel plain.Stencil25
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_3511cf07> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct128_3511cf07 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.n_, 8ll);
 	i64 n_2 = SUB(i64, args.n_, 8ll);
 	i64 n_3 = SUB(i64, args.n_, 8ll);
@@ -1014,92 +930,86 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
 		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 plane_1 = quotient_2;
 		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
 		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-		i64 z_1 = ADD(i64, plane_1, 4ll);
+		i64 z_1 = ADD(i64, quotient_2, 4ll);
 		i64 y_1 = ADD(i64, row_1, 4ll);
 		i64 x_1 = ADD(i64, col_1, 4ll);
 		i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-		CHECK(((u64)i_1) < ((u64)args.in_.Data_.len), 0, i_1, args.in_.Data_.len);
+		CHECK_LT(i_1, args.in_.Data_.len, 0);
 		f64 result_1 = args.in_.Data_.data[i_1];
 		f64 s_1 = args.w_.at[0ll] * result_1;
 		i64 r_1 = 1ll;
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(r_1 <= 4ll)) {
-					goto done_1;
-				}
+				if (!(r_1 <= 4ll)) { goto Stencil25_done_1; }
 				i64 x_2 = SUB(i64, x_1, r_1);
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_2);
-				CHECK(((u64)i_2) < ((u64)args.in_.Data_.len), 0, i_2, args.in_.Data_.len);
+				CHECK_LT(i_2, args.in_.Data_.len, 0);
 				f64 result_2 = args.in_.Data_.data[i_2];
 				i64 x_3 = ADD(i64, x_1, r_1);
 				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_3);
-				CHECK(((u64)i_3) < ((u64)args.in_.Data_.len), 0, i_3, args.in_.Data_.len);
+				CHECK_LT(i_3, args.in_.Data_.len, 0);
 				f64 result_3 = args.in_.Data_.data[i_3];
 				i64 y_2 = SUB(i64, y_1, r_1);
 				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_2), args.in_.Nx_), x_1);
-				CHECK(((u64)i_4) < ((u64)args.in_.Data_.len), 0, i_4, args.in_.Data_.len);
+				CHECK_LT(i_4, args.in_.Data_.len, 0);
 				f64 result_4 = args.in_.Data_.data[i_4];
 				i64 y_3 = ADD(i64, y_1, r_1);
 				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_3), args.in_.Nx_), x_1);
-				CHECK(((u64)i_5) < ((u64)args.in_.Data_.len), 0, i_5, args.in_.Data_.len);
+				CHECK_LT(i_5, args.in_.Data_.len, 0);
 				f64 result_5 = args.in_.Data_.data[i_5];
 				i64 z_2 = SUB(i64, z_1, r_1);
 				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_2, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-				CHECK(((u64)i_6) < ((u64)args.in_.Data_.len), 0, i_6, args.in_.Data_.len);
+				CHECK_LT(i_6, args.in_.Data_.len, 0);
 				f64 result_6 = args.in_.Data_.data[i_6];
 				i64 z_3 = ADD(i64, z_1, r_1);
 				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_3, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-				CHECK(((u64)i_7) < ((u64)args.in_.Data_.len), 0, i_7, args.in_.Data_.len);
+				CHECK_LT(i_7, args.in_.Data_.len, 0);
 				f64 result_7 = args.in_.Data_.data[i_7];
-				CHECK(((u64)r_1) < 5ull, 1, r_1, 5ll);
+				CHECK_LT(r_1, 5ll, 1);
 				s_1 = s_1 + (args.w_.at[r_1] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
 				r_1 = ADD(i64, r_1, 1ll);
 			}
-		} done_1:;
+		} Stencil25_done_1:;
 		f64 f_1 = s_1;
-		i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
-		CHECK(((u64)i_8) < ((u64)args.out_.Data_.len), 2, i_8, args.out_.Data_.len);
-		args.out_.Data_.data[i_8] = f_1;
+		i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
+		CHECK_LT(i_2, args.out_.Data_.len, 2);
+		args.out_.Data_.data[i_2] = f_1;
 	}
 }
+// Lines: Stencil25 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 View.At 0 0 0 Stencil25 3 4 4 4 4 4 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 5 4 4 4 7 View.Set 0 0 0 0 Stencil25 0
 
 // Kernel plain.Mandel
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_b53deeba> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct40_b53deeba &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f64 step_1 = suri_divide_f64(2.5, (f64)args.n_);
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
 		f64 cr_1 = (-2.0) + (((f64)col_1) * step_1);
-		f64 ci_1 = (-1.25) + (((f64)row_1) * step_1);
+		f64 ci_1 = (-1.25) + (((f64)quotient_1) * step_1);
 		f64 zr_1 = 0.0;
 		f64 zi_1 = 0.0;
 		i64 it_1 = 0ll;
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!((it_1 < args.limit_) && (((zr_1 * zr_1) + (zi_1 * zi_1)) <= 4.0))) {
-					goto done_1;
-				}
+				if (!((it_1 < args.limit_) && (((zr_1 * zr_1) + (zi_1 * zi_1)) <= 4.0))) { goto Mandel_done_1; }
 				f64 value_1 = ((zr_1 * zr_1) - (zi_1 * zi_1)) + cr_1;
 				f64 value_2 = ((2.0 * zr_1) * zi_1) + ci_1;
 				zr_1 = value_1;
 				zi_1 = value_2;
 				it_1 = ADD(i64, it_1, 1ll);
 			}
-		} done_1:;
-		i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-		CHECK(((u64)i_1) < ((u64)args.out_.len), 0, i_1, args.out_.len);
+		} Mandel_done_1:;
+		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
+		CHECK_LT(i_1, args.out_.len, 0);
 		args.out_.data[i_1] = (i32)it_1;
 	}
 }
+// Lines: Mandel 0 0 1 2 2 2 2 2 2 3 3 4 4 5 5 6 6 6 7 7 7 7 8 8 8 10 10 10 10 0

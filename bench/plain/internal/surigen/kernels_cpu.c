@@ -2,140 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
-
-SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
-
-// Replaces *p by next, an expression in old, and returns old.
-#define suri_update(p, next) \
-	__typeof__(*p) old, wanted; \
-	__atomic_load(p, &old, __ATOMIC_RELAXED); \
-	do wanted = next; \
-	while (!__atomic_compare_exchange(p, &old, &wanted, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-	return old
-
-SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { suri_update(p, old + v); }
+#include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f32 erff(f32) __attribute__((const));
@@ -199,7 +66,7 @@ SURI_TABLE const array19_i64 cx_fb5e9894 = {{0ll, 1ll, -1ll, 0ll, 0ll, 0ll, 0ll,
 SURI_TABLE const array19_f32 wq_ade7ca28 = {{0x1.555556p-02f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f}};
 
 // Kernel plain.LbmGhost
-SURI_FN void kernel0(const struct64_43066b63 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__LbmGhost, struct64_43066b63) {
 	i64 cells_1 = MUL(i64, MUL(i64, args.n_, args.n_), args.n_);
 	i64 n_1 = SUB(i64, args.n_, 2ll);
 	i64 n_2 = SUB(i64, args.n_, 2ll);
@@ -224,18 +91,18 @@ SURI_FN void kernel0(const struct64_43066b63 args, suri_control *suri_state, cha
 			array19_f32 f_1 = ZERO(array19_f32);
 			for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
 				i64 i_2 = SUB(i64, ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, SUB(i64, ADD(i64, MUL(i64, SUB(i64, z_1, cz_5a195166.at[q_1]), args.n_), y_1), cy_b6fe224c.at[q_1]), args.n_)), x_1), cx_fb5e9894.at[q_1]);
-				CHECK(((u64)i_2) < ((u64)args.src_.len), 0, i_2, args.src_.len);
+				CHECK_LT(i_2, args.src_.len, 0);
 				f_1.at[q_1] = args.src_.data[i_2];
 			}
 			f32 rho_1 = 0.0f;
 			f32 ux_1 = 0.0f;
 			f32 uy_1 = 0.0f;
 			f32 uz_1 = 0.0f;
-			for (i64 q_2 = 0ll; q_2 < 19ll; q_2++) {
-				rho_1 = rho_1 + f_1.at[q_2];
-				ux_1 = ux_1 + UNFUSED(((f32)cx_fb5e9894.at[q_2]) * f_1.at[q_2]);
-				uy_1 = uy_1 + UNFUSED(((f32)cy_b6fe224c.at[q_2]) * f_1.at[q_2]);
-				uz_1 = uz_1 + UNFUSED(((f32)cz_5a195166.at[q_2]) * f_1.at[q_2]);
+			for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				rho_1 = rho_1 + f_1.at[q_1];
+				ux_1 = ux_1 + UNFUSED(((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
+				uy_1 = uy_1 + UNFUSED(((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
+				uz_1 = uz_1 + UNFUSED(((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
 			}
 			f32 value_1 = ux_1 / rho_1;
 			f32 value_2 = uy_1 / rho_1;
@@ -244,31 +111,30 @@ SURI_FN void kernel0(const struct64_43066b63 args, suri_control *suri_state, cha
 			uy_1 = value_2;
 			uz_1 = value_3;
 			f32 usq_1 = UNFUSED(1.5f * ((UNFUSED(ux_1 * ux_1) + UNFUSED(uy_1 * uy_1)) + UNFUSED(uz_1 * uz_1)));
-			for (i64 q_3 = 0ll; q_3 < 19ll; q_3++) {
-				f32 cu_1 = UNFUSED(3.0f * ((UNFUSED(((f32)cx_fb5e9894.at[q_3]) * ux_1) + UNFUSED(((f32)cy_b6fe224c.at[q_3]) * uy_1)) + UNFUSED(((f32)cz_5a195166.at[q_3]) * uz_1)));
-				f32 feq_1 = UNFUSED(UNFUSED(wq_ade7ca28.at[q_3] * rho_1) * (((1.0f + cu_1) + UNFUSED(UNFUSED(0.5f * cu_1) * cu_1)) - usq_1));
-				f_1.at[q_3] = f_1.at[q_3] + UNFUSED(args.omega_ * (feq_1 - f_1.at[q_3]));
+			for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				f32 cu_1 = UNFUSED(3.0f * ((UNFUSED(((f32)cx_fb5e9894.at[q_1]) * ux_1) + UNFUSED(((f32)cy_b6fe224c.at[q_1]) * uy_1)) + UNFUSED(((f32)cz_5a195166.at[q_1]) * uz_1)));
+				f32 feq_1 = UNFUSED(UNFUSED(wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + UNFUSED(UNFUSED(0.5f * cu_1) * cu_1)) - usq_1));
+				f_1.at[q_1] = f_1.at[q_1] + UNFUSED(args.omega_ * (feq_1 - f_1.at[q_1]));
 			}
 			if (((((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_), x_1), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_), x_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) {
-				for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
-					args.dst_.data[i_3] = f_1.at[q_4];
+				for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
+					args.dst_.data[i_2] = f_1.at[q_1];
 				}
 			} else {
-				ROLLED
-				for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
-					CHECK(((u64)i_3) < ((u64)args.dst_.len), 1, i_3, args.dst_.len);
-					args.dst_.data[i_3] = f_1.at[q_4];
+				ROLLED for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
+					CHECK_LT(i_2, args.dst_.len, 1);
+					args.dst_.data[i_2] = f_1.at[q_1];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct64_43066b63)
+SURI_ENTRIES(plain__LbmGhost, struct64_43066b63)
 
 // Kernel plain.LbmPeriodic
-SURI_FN void kernel1(const struct64_43066b63 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__LbmPeriodic, struct64_43066b63) {
 	i64 cells_1 = MUL(i64, MUL(i64, args.n_, args.n_), args.n_);
 	i64 planes_1 = suri_max_i64(args.n_, 0ll);
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
@@ -291,20 +157,19 @@ SURI_FN void kernel1(const struct64_43066b63 args, suri_control *suri_state, cha
 					i64 ys_1 = suri_rem_i64(ADD(i64, SUB(i64, c_Row_1, cy_b6fe224c.at[q_1]), args.n_), args.n_);
 					i64 zs_1 = suri_rem_i64(ADD(i64, SUB(i64, quotient_1, cz_5a195166.at[q_1]), args.n_), args.n_);
 					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, zs_1, args.n_), ys_1), args.n_)), xs_1);
-					CHECK(((u64)i_2) < ((u64)args.src_.len), 0, i_2, args.src_.len);
+					CHECK_LT(i_2, args.src_.len, 3);
 					f_1.at[q_1] = args.src_.data[i_2];
 				}
 			} else {
-				ROLLED
-				for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-					CHECK(((u64)args.n_) != 0ull, 1, args.n_, 0ll);
-					CHECK(((u64)args.n_) != 0ull, 2, args.n_, 0ll);
-					CHECK(((u64)args.n_) != 0ull, 3, args.n_, 0ll);
+				ROLLED for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+					CHECK_NE(args.n_, 0ll, 0);
+					CHECK_NE(args.n_, 0ll, 1);
+					CHECK_NE(args.n_, 0ll, 2);
 					i64 xs_1 = suri_rem_i64(ADD(i64, SUB(i64, i_1, cx_fb5e9894.at[q_1]), args.n_), args.n_);
 					i64 ys_1 = suri_rem_i64(ADD(i64, SUB(i64, c_Row_1, cy_b6fe224c.at[q_1]), args.n_), args.n_);
 					i64 zs_1 = suri_rem_i64(ADD(i64, SUB(i64, quotient_1, cz_5a195166.at[q_1]), args.n_), args.n_);
 					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, zs_1, args.n_), ys_1), args.n_)), xs_1);
-					CHECK(((u64)i_2) < ((u64)args.src_.len), 0, i_2, args.src_.len);
+					CHECK_LT(i_2, args.src_.len, 3);
 					f_1.at[q_1] = args.src_.data[i_2];
 				}
 			}
@@ -312,11 +177,11 @@ SURI_FN void kernel1(const struct64_43066b63 args, suri_control *suri_state, cha
 			f32 ux_1 = 0.0f;
 			f32 uy_1 = 0.0f;
 			f32 uz_1 = 0.0f;
-			for (i64 q_2 = 0ll; q_2 < 19ll; q_2++) {
-				rho_1 = rho_1 + f_1.at[q_2];
-				ux_1 = ux_1 + UNFUSED(((f32)cx_fb5e9894.at[q_2]) * f_1.at[q_2]);
-				uy_1 = uy_1 + UNFUSED(((f32)cy_b6fe224c.at[q_2]) * f_1.at[q_2]);
-				uz_1 = uz_1 + UNFUSED(((f32)cz_5a195166.at[q_2]) * f_1.at[q_2]);
+			for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				rho_1 = rho_1 + f_1.at[q_1];
+				ux_1 = ux_1 + UNFUSED(((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
+				uy_1 = uy_1 + UNFUSED(((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
+				uz_1 = uz_1 + UNFUSED(((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
 			}
 			f32 value_1 = ux_1 / rho_1;
 			f32 value_2 = uy_1 / rho_1;
@@ -325,31 +190,30 @@ SURI_FN void kernel1(const struct64_43066b63 args, suri_control *suri_state, cha
 			uy_1 = value_2;
 			uz_1 = value_3;
 			f32 usq_1 = UNFUSED(1.5f * ((UNFUSED(ux_1 * ux_1) + UNFUSED(uy_1 * uy_1)) + UNFUSED(uz_1 * uz_1)));
-			for (i64 q_3 = 0ll; q_3 < 19ll; q_3++) {
-				f32 cu_1 = UNFUSED(3.0f * ((UNFUSED(((f32)cx_fb5e9894.at[q_3]) * ux_1) + UNFUSED(((f32)cy_b6fe224c.at[q_3]) * uy_1)) + UNFUSED(((f32)cz_5a195166.at[q_3]) * uz_1)));
-				f32 feq_1 = UNFUSED(UNFUSED(wq_ade7ca28.at[q_3] * rho_1) * (((1.0f + cu_1) + UNFUSED(UNFUSED(0.5f * cu_1) * cu_1)) - usq_1));
-				f_1.at[q_3] = f_1.at[q_3] + UNFUSED(args.omega_ * (feq_1 - f_1.at[q_3]));
+			for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+				f32 cu_1 = UNFUSED(3.0f * ((UNFUSED(((f32)cx_fb5e9894.at[q_1]) * ux_1) + UNFUSED(((f32)cy_b6fe224c.at[q_1]) * uy_1)) + UNFUSED(((f32)cz_5a195166.at[q_1]) * uz_1)));
+				f32 feq_1 = UNFUSED(UNFUSED(wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + UNFUSED(UNFUSED(0.5f * cu_1) * cu_1)) - usq_1));
+				f_1.at[q_1] = f_1.at[q_1] + UNFUSED(args.omega_ * (feq_1 - f_1.at[q_1]));
 			}
 			if (((((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.n_), c_Row_1), args.n_), i_1), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.n_), c_Row_1), args.n_), i_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) {
-				for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_1, args.n_), c_Row_1), args.n_)), i_1);
-					args.dst_.data[i_3] = f_1.at[q_4];
+				for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_1, args.n_), c_Row_1), args.n_)), i_1);
+					args.dst_.data[i_2] = f_1.at[q_1];
 				}
 			} else {
-				ROLLED
-				for (i64 q_4 = 0ll; q_4 < 19ll; q_4++) {
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, q_4, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_1, args.n_), c_Row_1), args.n_)), i_1);
-					CHECK(((u64)i_3) < ((u64)args.dst_.len), 4, i_3, args.dst_.len);
-					args.dst_.data[i_3] = f_1.at[q_4];
+				ROLLED for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_1, args.n_), c_Row_1), args.n_)), i_1);
+					CHECK_LT(i_2, args.dst_.len, 4);
+					args.dst_.data[i_2] = f_1.at[q_1];
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel1, struct64_43066b63)
+SURI_ENTRIES(plain__LbmPeriodic, struct64_43066b63)
 
 // Kernel plain.Push
-SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Push, struct208_cd6c21e2) {
 	f32 l_1 = (f32)SUB(i64, args.g_, 1ll);
 	f32 h_1 = UNFUSED(UNFUSED(0.5f * args.qm_) * args.dt_);
 	i64 first_1 = suri_share(args.p_.X_.len, suri_block, suri_blocks);
@@ -370,7 +234,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
 			struct12_dba890ff r_1 = ZERO(struct12_dba890ff);
 			i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2);
-			CHECK(((u64)i_3) < ((u64)args.e_.len), 0, i_3, args.e_.len);
+			CHECK_LT(i_3, args.e_.len, 2);
 			struct12_dba890ff a_1 = args.e_.data[i_3];
 			f32 s_1 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[0ll]) * wz_1.at[0ll]);
 			f32 result_X_1 = UNFUSED(a_1.X_ * s_1);
@@ -382,7 +246,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_2 = a_2.Z_ + result_Z_1;
 			r_1 = MAKE(struct12_dba890ff, result_X_2, result_Y_2, result_Z_2);
 			i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), 1ll);
-			CHECK(((u64)i_4) < ((u64)args.e_.len), 0, i_4, args.e_.len);
+			CHECK_LT(i_4, args.e_.len, 2);
 			struct12_dba890ff a_3 = args.e_.data[i_4];
 			f32 s_2 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[0ll]) * wz_1.at[0ll]);
 			f32 result_X_3 = UNFUSED(a_3.X_ * s_2);
@@ -394,7 +258,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_4 = a_4.Z_ + result_Z_3;
 			r_1 = MAKE(struct12_dba890ff, result_X_4, result_Y_4, result_Z_4);
 			i64 i_5 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), 1ll), args.g_), i_2);
-			CHECK(((u64)i_5) < ((u64)args.e_.len), 0, i_5, args.e_.len);
+			CHECK_LT(i_5, args.e_.len, 2);
 			struct12_dba890ff a_5 = args.e_.data[i_5];
 			f32 s_3 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[1ll]) * wz_1.at[0ll]);
 			f32 result_X_5 = UNFUSED(a_5.X_ * s_3);
@@ -406,7 +270,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_6 = a_6.Z_ + result_Z_5;
 			r_1 = MAKE(struct12_dba890ff, result_X_6, result_Y_6, result_Z_6);
 			i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), 1ll), args.g_), i_2), 1ll);
-			CHECK(((u64)i_6) < ((u64)args.e_.len), 0, i_6, args.e_.len);
+			CHECK_LT(i_6, args.e_.len, 2);
 			struct12_dba890ff a_7 = args.e_.data[i_6];
 			f32 s_4 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[1ll]) * wz_1.at[0ll]);
 			f32 result_X_7 = UNFUSED(a_7.X_ * s_4);
@@ -418,7 +282,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_8 = a_8.Z_ + result_Z_7;
 			r_1 = MAKE(struct12_dba890ff, result_X_8, result_Y_8, result_Z_8);
 			i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), args.g_), i_2);
-			CHECK(((u64)i_7) < ((u64)args.e_.len), 0, i_7, args.e_.len);
+			CHECK_LT(i_7, args.e_.len, 2);
 			struct12_dba890ff a_9 = args.e_.data[i_7];
 			f32 s_5 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[0ll]) * wz_1.at[1ll]);
 			f32 result_X_9 = UNFUSED(a_9.X_ * s_5);
@@ -430,7 +294,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_10 = a_10.Z_ + result_Z_9;
 			r_1 = MAKE(struct12_dba890ff, result_X_10, result_Y_10, result_Z_10);
 			i64 i_8 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), args.g_), i_2), 1ll);
-			CHECK(((u64)i_8) < ((u64)args.e_.len), 0, i_8, args.e_.len);
+			CHECK_LT(i_8, args.e_.len, 2);
 			struct12_dba890ff a_11 = args.e_.data[i_8];
 			f32 s_6 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[0ll]) * wz_1.at[1ll]);
 			f32 result_X_11 = UNFUSED(a_11.X_ * s_6);
@@ -442,7 +306,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_12 = a_12.Z_ + result_Z_11;
 			r_1 = MAKE(struct12_dba890ff, result_X_12, result_Y_12, result_Z_12);
 			i64 i_9 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), 1ll), args.g_), i_2);
-			CHECK(((u64)i_9) < ((u64)args.e_.len), 0, i_9, args.e_.len);
+			CHECK_LT(i_9, args.e_.len, 2);
 			struct12_dba890ff a_13 = args.e_.data[i_9];
 			f32 s_7 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[1ll]) * wz_1.at[1ll]);
 			f32 result_X_13 = UNFUSED(a_13.X_ * s_7);
@@ -454,7 +318,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_14 = a_14.Z_ + result_Z_13;
 			r_1 = MAKE(struct12_dba890ff, result_X_14, result_Y_14, result_Z_14);
 			i64 i_10 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), 1ll), args.g_), i_2), 1ll);
-			CHECK(((u64)i_10) < ((u64)args.e_.len), 0, i_10, args.e_.len);
+			CHECK_LT(i_10, args.e_.len, 2);
 			struct12_dba890ff a_15 = args.e_.data[i_10];
 			f32 s_8 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[1ll]) * wz_1.at[1ll]);
 			f32 result_X_15 = UNFUSED(a_15.X_ * s_8);
@@ -477,7 +341,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			array2_f32 wz_2 = MAKE(array2_f32, {1.0f - fz_2, fz_2});
 			struct12_dba890ff r_2 = ZERO(struct12_dba890ff);
 			i64 i_12 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_11);
-			CHECK(((u64)i_12) < ((u64)args.b_.len), 0, i_12, args.b_.len);
+			CHECK_LT(i_12, args.b_.len, 2);
 			struct12_dba890ff a_17 = args.b_.data[i_12];
 			f32 s_9 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[0ll]) * wz_2.at[0ll]);
 			f32 result_X_17 = UNFUSED(a_17.X_ * s_9);
@@ -489,7 +353,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_18 = a_18.Z_ + result_Z_17;
 			r_2 = MAKE(struct12_dba890ff, result_X_18, result_Y_18, result_Z_18);
 			i64 i_13 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_11), 1ll);
-			CHECK(((u64)i_13) < ((u64)args.b_.len), 0, i_13, args.b_.len);
+			CHECK_LT(i_13, args.b_.len, 2);
 			struct12_dba890ff a_19 = args.b_.data[i_13];
 			f32 s_10 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[0ll]) * wz_2.at[0ll]);
 			f32 result_X_19 = UNFUSED(a_19.X_ * s_10);
@@ -501,7 +365,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_20 = a_20.Z_ + result_Z_19;
 			r_2 = MAKE(struct12_dba890ff, result_X_20, result_Y_20, result_Z_20);
 			i64 i_14 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), 1ll), args.g_), i_11);
-			CHECK(((u64)i_14) < ((u64)args.b_.len), 0, i_14, args.b_.len);
+			CHECK_LT(i_14, args.b_.len, 2);
 			struct12_dba890ff a_21 = args.b_.data[i_14];
 			f32 s_11 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[1ll]) * wz_2.at[0ll]);
 			f32 result_X_21 = UNFUSED(a_21.X_ * s_11);
@@ -513,7 +377,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_22 = a_22.Z_ + result_Z_21;
 			r_2 = MAKE(struct12_dba890ff, result_X_22, result_Y_22, result_Z_22);
 			i64 i_15 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), 1ll), args.g_), i_11), 1ll);
-			CHECK(((u64)i_15) < ((u64)args.b_.len), 0, i_15, args.b_.len);
+			CHECK_LT(i_15, args.b_.len, 2);
 			struct12_dba890ff a_23 = args.b_.data[i_15];
 			f32 s_12 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[1ll]) * wz_2.at[0ll]);
 			f32 result_X_23 = UNFUSED(a_23.X_ * s_12);
@@ -525,7 +389,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_24 = a_24.Z_ + result_Z_23;
 			r_2 = MAKE(struct12_dba890ff, result_X_24, result_Y_24, result_Z_24);
 			i64 i_16 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), args.g_), i_11);
-			CHECK(((u64)i_16) < ((u64)args.b_.len), 0, i_16, args.b_.len);
+			CHECK_LT(i_16, args.b_.len, 2);
 			struct12_dba890ff a_25 = args.b_.data[i_16];
 			f32 s_13 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[0ll]) * wz_2.at[1ll]);
 			f32 result_X_25 = UNFUSED(a_25.X_ * s_13);
@@ -537,7 +401,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_26 = a_26.Z_ + result_Z_25;
 			r_2 = MAKE(struct12_dba890ff, result_X_26, result_Y_26, result_Z_26);
 			i64 i_17 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), args.g_), i_11), 1ll);
-			CHECK(((u64)i_17) < ((u64)args.b_.len), 0, i_17, args.b_.len);
+			CHECK_LT(i_17, args.b_.len, 2);
 			struct12_dba890ff a_27 = args.b_.data[i_17];
 			f32 s_14 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[0ll]) * wz_2.at[1ll]);
 			f32 result_X_27 = UNFUSED(a_27.X_ * s_14);
@@ -549,7 +413,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_28 = a_28.Z_ + result_Z_27;
 			r_2 = MAKE(struct12_dba890ff, result_X_28, result_Y_28, result_Z_28);
 			i64 i_18 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), 1ll), args.g_), i_11);
-			CHECK(((u64)i_18) < ((u64)args.b_.len), 0, i_18, args.b_.len);
+			CHECK_LT(i_18, args.b_.len, 2);
 			struct12_dba890ff a_29 = args.b_.data[i_18];
 			f32 s_15 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[1ll]) * wz_2.at[1ll]);
 			f32 result_X_29 = UNFUSED(a_29.X_ * s_15);
@@ -561,7 +425,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_30 = a_30.Z_ + result_Z_29;
 			r_2 = MAKE(struct12_dba890ff, result_X_30, result_Y_30, result_Z_30);
 			i64 i_19 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), 1ll), args.g_), i_11), 1ll);
-			CHECK(((u64)i_19) < ((u64)args.b_.len), 0, i_19, args.b_.len);
+			CHECK_LT(i_19, args.b_.len, 2);
 			struct12_dba890ff a_31 = args.b_.data[i_19];
 			f32 s_16 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[1ll]) * wz_2.at[1ll]);
 			f32 result_X_31 = UNFUSED(a_31.X_ * s_16);
@@ -582,14 +446,11 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_X_34 = a_X_1 + result_X_33;
 			f32 result_Y_34 = a_Y_1 + result_Y_33;
 			f32 result_Z_34 = a_Z_1 + result_Z_33;
-			f32 result_3 = (UNFUSED(result_X_34 * result_X_34) + UNFUSED(result_Y_34 * result_Y_34)) + UNFUSED(result_Z_34 * result_Z_34);
-			f32 result_4 = sqrtf(1.0f + result_3);
-			f32 s_17 = h_1 / result_4;
+			f32 s_17 = h_1 / sqrtf(1.0f + ((UNFUSED(result_X_34 * result_X_34) + UNFUSED(result_Y_34 * result_Y_34)) + UNFUSED(result_Z_34 * result_Z_34)));
 			f32 result_X_35 = UNFUSED(result_2.X_ * s_17);
 			f32 result_Y_35 = UNFUSED(result_2.Y_ * s_17);
 			f32 result_Z_35 = UNFUSED(result_2.Z_ * s_17);
-			f32 result_5 = (UNFUSED(result_X_35 * result_X_35) + UNFUSED(result_Y_35 * result_Y_35)) + UNFUSED(result_Z_35 * result_Z_35);
-			f32 s_18 = 2.0f / (1.0f + result_5);
+			f32 s_18 = 2.0f / (1.0f + ((UNFUSED(result_X_35 * result_X_35) + UNFUSED(result_Y_35 * result_Y_35)) + UNFUSED(result_Z_35 * result_Z_35)));
 			f32 result_X_36 = UNFUSED(result_X_35 * s_18);
 			f32 result_Y_36 = UNFUSED(result_Y_35 * s_18);
 			f32 result_Z_36 = UNFUSED(result_Z_35 * s_18);
@@ -611,9 +472,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_X_42 = result_X_40 + result_X_41;
 			f32 result_Y_42 = result_Y_40 + result_Y_41;
 			f32 result_Z_42 = result_Z_40 + result_Z_41;
-			f32 result_6 = (UNFUSED(result_X_42 * result_X_42) + UNFUSED(result_Y_42 * result_Y_42)) + UNFUSED(result_Z_42 * result_Z_42);
-			f32 result_7 = sqrtf(1.0f + result_6);
-			f32 s_19 = args.dt_ / result_7;
+			f32 s_19 = args.dt_ / sqrtf(1.0f + ((UNFUSED(result_X_42 * result_X_42) + UNFUSED(result_Y_42 * result_Y_42)) + UNFUSED(result_Z_42 * result_Z_42)));
 			ptr_f32 p_1 = args.p_.Ux_.data + i_1;
 			ptr_f32 p_2 = args.p_.Uy_.data + i_1;
 			ptr_f32 p_3 = args.p_.Uz_.data + i_1;
@@ -621,41 +480,28 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			*p_2 = result_Y_42;
 			*p_3 = result_Z_42;
 			f32 x_2 = x_1 + UNFUSED(result_X_42 * s_19);
-			if (x_2 < 0.0f) {
-				x_2 = x_2 + l_1;
-			}
-			if (l_1 <= x_2) {
-				x_2 = x_2 - l_1;
-			}
-			f32 result_8 = x_2;
+			if (x_2 < 0.0f) { x_2 = x_2 + l_1; }
+			if (l_1 <= x_2) { x_2 = x_2 - l_1; }
+			f32 result_3 = x_2;
 			f32 x_3 = y_1 + UNFUSED(result_Y_42 * s_19);
-			if (x_3 < 0.0f) {
-				x_3 = x_3 + l_1;
-			}
-			if (l_1 <= x_3) {
-				x_3 = x_3 - l_1;
-			}
-			f32 result_9 = x_3;
+			if (x_3 < 0.0f) { x_3 = x_3 + l_1; }
+			if (l_1 <= x_3) { x_3 = x_3 - l_1; }
+			f32 result_4 = x_3;
 			f32 x_4 = z_1 + UNFUSED(result_Z_42 * s_19);
-			if (x_4 < 0.0f) {
-				x_4 = x_4 + l_1;
-			}
-			if (l_1 <= x_4) {
-				x_4 = x_4 - l_1;
-			}
-			f32 result_10 = x_4;
+			if (x_4 < 0.0f) { x_4 = x_4 + l_1; }
+			if (l_1 <= x_4) { x_4 = x_4 - l_1; }
+			f32 result_5 = x_4;
 			ptr_f32 p_4 = args.p_.X_.data + i_1;
 			ptr_f32 p_5 = args.p_.Y_.data + i_1;
 			ptr_f32 p_6 = args.p_.Z_.data + i_1;
-			*p_4 = result_8;
-			*p_5 = result_9;
-			*p_6 = result_10;
+			*p_4 = result_3;
+			*p_5 = result_4;
+			*p_6 = result_5;
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.p_.Y_.len), 1, i_1, args.p_.Y_.len);
-			CHECK(((u64)i_1) < ((u64)args.p_.Z_.len), 2, i_1, args.p_.Z_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.p_.Y_.len, 0);
+			CHECK_LT(i_1, args.p_.Z_.len, 1);
 			f32 x_1 = args.p_.X_.data[i_1];
 			f32 y_1 = args.p_.Y_.data[i_1];
 			f32 z_1 = args.p_.Z_.data[i_1];
@@ -670,7 +516,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
 			struct12_dba890ff r_1 = ZERO(struct12_dba890ff);
 			i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2);
-			CHECK(((u64)i_3) < ((u64)args.e_.len), 0, i_3, args.e_.len);
+			CHECK_LT(i_3, args.e_.len, 2);
 			struct12_dba890ff a_1 = args.e_.data[i_3];
 			f32 s_1 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[0ll]) * wz_1.at[0ll]);
 			f32 result_X_1 = UNFUSED(a_1.X_ * s_1);
@@ -682,7 +528,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_2 = a_2.Z_ + result_Z_1;
 			r_1 = MAKE(struct12_dba890ff, result_X_2, result_Y_2, result_Z_2);
 			i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), 1ll);
-			CHECK(((u64)i_4) < ((u64)args.e_.len), 0, i_4, args.e_.len);
+			CHECK_LT(i_4, args.e_.len, 2);
 			struct12_dba890ff a_3 = args.e_.data[i_4];
 			f32 s_2 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[0ll]) * wz_1.at[0ll]);
 			f32 result_X_3 = UNFUSED(a_3.X_ * s_2);
@@ -694,7 +540,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_4 = a_4.Z_ + result_Z_3;
 			r_1 = MAKE(struct12_dba890ff, result_X_4, result_Y_4, result_Z_4);
 			i64 i_5 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), 1ll), args.g_), i_2);
-			CHECK(((u64)i_5) < ((u64)args.e_.len), 0, i_5, args.e_.len);
+			CHECK_LT(i_5, args.e_.len, 2);
 			struct12_dba890ff a_5 = args.e_.data[i_5];
 			f32 s_3 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[1ll]) * wz_1.at[0ll]);
 			f32 result_X_5 = UNFUSED(a_5.X_ * s_3);
@@ -706,7 +552,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_6 = a_6.Z_ + result_Z_5;
 			r_1 = MAKE(struct12_dba890ff, result_X_6, result_Y_6, result_Z_6);
 			i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), 1ll), args.g_), i_2), 1ll);
-			CHECK(((u64)i_6) < ((u64)args.e_.len), 0, i_6, args.e_.len);
+			CHECK_LT(i_6, args.e_.len, 2);
 			struct12_dba890ff a_7 = args.e_.data[i_6];
 			f32 s_4 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[1ll]) * wz_1.at[0ll]);
 			f32 result_X_7 = UNFUSED(a_7.X_ * s_4);
@@ -718,7 +564,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_8 = a_8.Z_ + result_Z_7;
 			r_1 = MAKE(struct12_dba890ff, result_X_8, result_Y_8, result_Z_8);
 			i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), args.g_), i_2);
-			CHECK(((u64)i_7) < ((u64)args.e_.len), 0, i_7, args.e_.len);
+			CHECK_LT(i_7, args.e_.len, 2);
 			struct12_dba890ff a_9 = args.e_.data[i_7];
 			f32 s_5 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[0ll]) * wz_1.at[1ll]);
 			f32 result_X_9 = UNFUSED(a_9.X_ * s_5);
@@ -730,7 +576,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_10 = a_10.Z_ + result_Z_9;
 			r_1 = MAKE(struct12_dba890ff, result_X_10, result_Y_10, result_Z_10);
 			i64 i_8 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), args.g_), i_2), 1ll);
-			CHECK(((u64)i_8) < ((u64)args.e_.len), 0, i_8, args.e_.len);
+			CHECK_LT(i_8, args.e_.len, 2);
 			struct12_dba890ff a_11 = args.e_.data[i_8];
 			f32 s_6 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[0ll]) * wz_1.at[1ll]);
 			f32 result_X_11 = UNFUSED(a_11.X_ * s_6);
@@ -742,7 +588,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_12 = a_12.Z_ + result_Z_11;
 			r_1 = MAKE(struct12_dba890ff, result_X_12, result_Y_12, result_Z_12);
 			i64 i_9 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), 1ll), args.g_), i_2);
-			CHECK(((u64)i_9) < ((u64)args.e_.len), 0, i_9, args.e_.len);
+			CHECK_LT(i_9, args.e_.len, 2);
 			struct12_dba890ff a_13 = args.e_.data[i_9];
 			f32 s_7 = UNFUSED(UNFUSED(wx_1.at[0ll] * wy_1.at[1ll]) * wz_1.at[1ll]);
 			f32 result_X_13 = UNFUSED(a_13.X_ * s_7);
@@ -754,7 +600,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_14 = a_14.Z_ + result_Z_13;
 			r_1 = MAKE(struct12_dba890ff, result_X_14, result_Y_14, result_Z_14);
 			i64 i_10 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, 1ll), args.g_), j_1), 1ll), args.g_), i_2), 1ll);
-			CHECK(((u64)i_10) < ((u64)args.e_.len), 0, i_10, args.e_.len);
+			CHECK_LT(i_10, args.e_.len, 2);
 			struct12_dba890ff a_15 = args.e_.data[i_10];
 			f32 s_8 = UNFUSED(UNFUSED(wx_1.at[1ll] * wy_1.at[1ll]) * wz_1.at[1ll]);
 			f32 result_X_15 = UNFUSED(a_15.X_ * s_8);
@@ -777,7 +623,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			array2_f32 wz_2 = MAKE(array2_f32, {1.0f - fz_2, fz_2});
 			struct12_dba890ff r_2 = ZERO(struct12_dba890ff);
 			i64 i_12 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_11);
-			CHECK(((u64)i_12) < ((u64)args.b_.len), 0, i_12, args.b_.len);
+			CHECK_LT(i_12, args.b_.len, 2);
 			struct12_dba890ff a_17 = args.b_.data[i_12];
 			f32 s_9 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[0ll]) * wz_2.at[0ll]);
 			f32 result_X_17 = UNFUSED(a_17.X_ * s_9);
@@ -789,7 +635,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_18 = a_18.Z_ + result_Z_17;
 			r_2 = MAKE(struct12_dba890ff, result_X_18, result_Y_18, result_Z_18);
 			i64 i_13 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_11), 1ll);
-			CHECK(((u64)i_13) < ((u64)args.b_.len), 0, i_13, args.b_.len);
+			CHECK_LT(i_13, args.b_.len, 2);
 			struct12_dba890ff a_19 = args.b_.data[i_13];
 			f32 s_10 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[0ll]) * wz_2.at[0ll]);
 			f32 result_X_19 = UNFUSED(a_19.X_ * s_10);
@@ -801,7 +647,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_20 = a_20.Z_ + result_Z_19;
 			r_2 = MAKE(struct12_dba890ff, result_X_20, result_Y_20, result_Z_20);
 			i64 i_14 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), 1ll), args.g_), i_11);
-			CHECK(((u64)i_14) < ((u64)args.b_.len), 0, i_14, args.b_.len);
+			CHECK_LT(i_14, args.b_.len, 2);
 			struct12_dba890ff a_21 = args.b_.data[i_14];
 			f32 s_11 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[1ll]) * wz_2.at[0ll]);
 			f32 result_X_21 = UNFUSED(a_21.X_ * s_11);
@@ -813,7 +659,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_22 = a_22.Z_ + result_Z_21;
 			r_2 = MAKE(struct12_dba890ff, result_X_22, result_Y_22, result_Z_22);
 			i64 i_15 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), 1ll), args.g_), i_11), 1ll);
-			CHECK(((u64)i_15) < ((u64)args.b_.len), 0, i_15, args.b_.len);
+			CHECK_LT(i_15, args.b_.len, 2);
 			struct12_dba890ff a_23 = args.b_.data[i_15];
 			f32 s_12 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[1ll]) * wz_2.at[0ll]);
 			f32 result_X_23 = UNFUSED(a_23.X_ * s_12);
@@ -825,7 +671,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_24 = a_24.Z_ + result_Z_23;
 			r_2 = MAKE(struct12_dba890ff, result_X_24, result_Y_24, result_Z_24);
 			i64 i_16 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), args.g_), i_11);
-			CHECK(((u64)i_16) < ((u64)args.b_.len), 0, i_16, args.b_.len);
+			CHECK_LT(i_16, args.b_.len, 2);
 			struct12_dba890ff a_25 = args.b_.data[i_16];
 			f32 s_13 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[0ll]) * wz_2.at[1ll]);
 			f32 result_X_25 = UNFUSED(a_25.X_ * s_13);
@@ -837,7 +683,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_26 = a_26.Z_ + result_Z_25;
 			r_2 = MAKE(struct12_dba890ff, result_X_26, result_Y_26, result_Z_26);
 			i64 i_17 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), args.g_), i_11), 1ll);
-			CHECK(((u64)i_17) < ((u64)args.b_.len), 0, i_17, args.b_.len);
+			CHECK_LT(i_17, args.b_.len, 2);
 			struct12_dba890ff a_27 = args.b_.data[i_17];
 			f32 s_14 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[0ll]) * wz_2.at[1ll]);
 			f32 result_X_27 = UNFUSED(a_27.X_ * s_14);
@@ -849,7 +695,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_28 = a_28.Z_ + result_Z_27;
 			r_2 = MAKE(struct12_dba890ff, result_X_28, result_Y_28, result_Z_28);
 			i64 i_18 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), 1ll), args.g_), i_11);
-			CHECK(((u64)i_18) < ((u64)args.b_.len), 0, i_18, args.b_.len);
+			CHECK_LT(i_18, args.b_.len, 2);
 			struct12_dba890ff a_29 = args.b_.data[i_18];
 			f32 s_15 = UNFUSED(UNFUSED(wx_2.at[0ll] * wy_2.at[1ll]) * wz_2.at[1ll]);
 			f32 result_X_29 = UNFUSED(a_29.X_ * s_15);
@@ -861,7 +707,7 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_Z_30 = a_30.Z_ + result_Z_29;
 			r_2 = MAKE(struct12_dba890ff, result_X_30, result_Y_30, result_Z_30);
 			i64 i_19 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, 1ll), args.g_), j_2), 1ll), args.g_), i_11), 1ll);
-			CHECK(((u64)i_19) < ((u64)args.b_.len), 0, i_19, args.b_.len);
+			CHECK_LT(i_19, args.b_.len, 2);
 			struct12_dba890ff a_31 = args.b_.data[i_19];
 			f32 s_16 = UNFUSED(UNFUSED(wx_2.at[1ll] * wy_2.at[1ll]) * wz_2.at[1ll]);
 			f32 result_X_31 = UNFUSED(a_31.X_ * s_16);
@@ -876,23 +722,20 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_X_33 = UNFUSED(result_1.X_ * h_1);
 			f32 result_Y_33 = UNFUSED(result_1.Y_ * h_1);
 			f32 result_Z_33 = UNFUSED(result_1.Z_ * h_1);
-			CHECK(((u64)i_1) < ((u64)args.p_.Ux_.len), 3, i_1, args.p_.Ux_.len);
-			CHECK(((u64)i_1) < ((u64)args.p_.Uy_.len), 4, i_1, args.p_.Uy_.len);
-			CHECK(((u64)i_1) < ((u64)args.p_.Uz_.len), 5, i_1, args.p_.Uz_.len);
+			CHECK_LT(i_1, args.p_.Ux_.len, 3);
+			CHECK_LT(i_1, args.p_.Uy_.len, 4);
+			CHECK_LT(i_1, args.p_.Uz_.len, 5);
 			f32 a_X_1 = args.p_.Ux_.data[i_1];
 			f32 a_Y_1 = args.p_.Uy_.data[i_1];
 			f32 a_Z_1 = args.p_.Uz_.data[i_1];
 			f32 result_X_34 = a_X_1 + result_X_33;
 			f32 result_Y_34 = a_Y_1 + result_Y_33;
 			f32 result_Z_34 = a_Z_1 + result_Z_33;
-			f32 result_3 = (UNFUSED(result_X_34 * result_X_34) + UNFUSED(result_Y_34 * result_Y_34)) + UNFUSED(result_Z_34 * result_Z_34);
-			f32 result_4 = sqrtf(1.0f + result_3);
-			f32 s_17 = h_1 / result_4;
+			f32 s_17 = h_1 / sqrtf(1.0f + ((UNFUSED(result_X_34 * result_X_34) + UNFUSED(result_Y_34 * result_Y_34)) + UNFUSED(result_Z_34 * result_Z_34)));
 			f32 result_X_35 = UNFUSED(result_2.X_ * s_17);
 			f32 result_Y_35 = UNFUSED(result_2.Y_ * s_17);
 			f32 result_Z_35 = UNFUSED(result_2.Z_ * s_17);
-			f32 result_5 = (UNFUSED(result_X_35 * result_X_35) + UNFUSED(result_Y_35 * result_Y_35)) + UNFUSED(result_Z_35 * result_Z_35);
-			f32 s_18 = 2.0f / (1.0f + result_5);
+			f32 s_18 = 2.0f / (1.0f + ((UNFUSED(result_X_35 * result_X_35) + UNFUSED(result_Y_35 * result_Y_35)) + UNFUSED(result_Z_35 * result_Z_35)));
 			f32 result_X_36 = UNFUSED(result_X_35 * s_18);
 			f32 result_Y_36 = UNFUSED(result_Y_35 * s_18);
 			f32 result_Z_36 = UNFUSED(result_Z_35 * s_18);
@@ -914,12 +757,10 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			f32 result_X_42 = result_X_40 + result_X_41;
 			f32 result_Y_42 = result_Y_40 + result_Y_41;
 			f32 result_Z_42 = result_Z_40 + result_Z_41;
-			f32 result_6 = (UNFUSED(result_X_42 * result_X_42) + UNFUSED(result_Y_42 * result_Y_42)) + UNFUSED(result_Z_42 * result_Z_42);
-			f32 result_7 = sqrtf(1.0f + result_6);
-			f32 s_19 = args.dt_ / result_7;
-			CHECK(((u64)i_1) < ((u64)args.p_.Ux_.len), 6, i_1, args.p_.Ux_.len);
-			CHECK(((u64)i_1) < ((u64)args.p_.Uy_.len), 7, i_1, args.p_.Uy_.len);
-			CHECK(((u64)i_1) < ((u64)args.p_.Uz_.len), 8, i_1, args.p_.Uz_.len);
+			f32 s_19 = args.dt_ / sqrtf(1.0f + ((UNFUSED(result_X_42 * result_X_42) + UNFUSED(result_Y_42 * result_Y_42)) + UNFUSED(result_Z_42 * result_Z_42)));
+			CHECK_LT(i_1, args.p_.Ux_.len, 6);
+			CHECK_LT(i_1, args.p_.Uy_.len, 7);
+			CHECK_LT(i_1, args.p_.Uz_.len, 8);
 			ptr_f32 p_1 = args.p_.Ux_.data + i_1;
 			ptr_f32 p_2 = args.p_.Uy_.data + i_1;
 			ptr_f32 p_3 = args.p_.Uz_.data + i_1;
@@ -927,44 +768,32 @@ SURI_FN void kernel2(const struct208_cd6c21e2 args, suri_control *suri_state, ch
 			*p_2 = result_Y_42;
 			*p_3 = result_Z_42;
 			f32 x_2 = x_1 + UNFUSED(result_X_42 * s_19);
-			if (x_2 < 0.0f) {
-				x_2 = x_2 + l_1;
-			}
-			if (l_1 <= x_2) {
-				x_2 = x_2 - l_1;
-			}
-			f32 result_8 = x_2;
+			if (x_2 < 0.0f) { x_2 = x_2 + l_1; }
+			if (l_1 <= x_2) { x_2 = x_2 - l_1; }
+			f32 result_3 = x_2;
 			f32 x_3 = y_1 + UNFUSED(result_Y_42 * s_19);
-			if (x_3 < 0.0f) {
-				x_3 = x_3 + l_1;
-			}
-			if (l_1 <= x_3) {
-				x_3 = x_3 - l_1;
-			}
-			f32 result_9 = x_3;
+			if (x_3 < 0.0f) { x_3 = x_3 + l_1; }
+			if (l_1 <= x_3) { x_3 = x_3 - l_1; }
+			f32 result_4 = x_3;
 			f32 x_4 = z_1 + UNFUSED(result_Z_42 * s_19);
-			if (x_4 < 0.0f) {
-				x_4 = x_4 + l_1;
-			}
-			if (l_1 <= x_4) {
-				x_4 = x_4 - l_1;
-			}
-			f32 result_10 = x_4;
-			CHECK(((u64)i_1) < ((u64)args.p_.Y_.len), 9, i_1, args.p_.Y_.len);
-			CHECK(((u64)i_1) < ((u64)args.p_.Z_.len), 10, i_1, args.p_.Z_.len);
+			if (x_4 < 0.0f) { x_4 = x_4 + l_1; }
+			if (l_1 <= x_4) { x_4 = x_4 - l_1; }
+			f32 result_5 = x_4;
+			CHECK_LT(i_1, args.p_.Y_.len, 9);
+			CHECK_LT(i_1, args.p_.Z_.len, 10);
 			ptr_f32 p_4 = args.p_.X_.data + i_1;
 			ptr_f32 p_5 = args.p_.Y_.data + i_1;
 			ptr_f32 p_6 = args.p_.Z_.data + i_1;
-			*p_4 = result_8;
-			*p_5 = result_9;
-			*p_6 = result_10;
+			*p_4 = result_3;
+			*p_5 = result_4;
+			*p_6 = result_5;
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct208_cd6c21e2)
+SURI_ENTRIES(plain__Push, struct208_cd6c21e2)
 
 // Kernel plain.Deposit
-SURI_FN void kernel3(const struct208_7436cdd9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Deposit, struct208_7436cdd9) {
 	i64 first_1 = suri_share(args.p_.X_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.p_.X_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uz_.len))) {
@@ -975,9 +804,7 @@ SURI_FN void kernel3(const struct208_7436cdd9 args, suri_control *suri_state, ch
 			f32 u_X_1 = args.p_.Ux_.data[n_1];
 			f32 u_Y_1 = args.p_.Uy_.data[n_1];
 			f32 u_Z_1 = args.p_.Uz_.data[n_1];
-			f32 result_1 = (UNFUSED(u_X_1 * u_X_1) + UNFUSED(u_Y_1 * u_Y_1)) + UNFUSED(u_Z_1 * u_Z_1);
-			f32 result_2 = sqrtf(1.0f + result_1);
-			f32 s_1 = 1.0f / result_2;
+			f32 s_1 = 1.0f / sqrtf(1.0f + ((UNFUSED(u_X_1 * u_X_1) + UNFUSED(u_Y_1 * u_Y_1)) + UNFUSED(u_Z_1 * u_Z_1)));
 			f32 result_X_1 = UNFUSED(u_X_1 * s_1);
 			f32 result_Y_1 = UNFUSED(u_Y_1 * s_1);
 			f32 result_Z_1 = UNFUSED(u_Z_1 * s_1);
@@ -995,147 +822,143 @@ SURI_FN void kernel3(const struct208_7436cdd9 args, suri_control *suri_state, ch
 					i64 at_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1);
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_3 = suri_atomic_add_f32(p_1, w_1);
+					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_4 = suri_atomic_add_f32(p_2, v_1);
+					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_5 = suri_atomic_add_f32(p_3, v_2);
+					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_6 = suri_atomic_add_f32(p_4, v_3);
+					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_7 = suri_atomic_add_f32(p_5, w_2);
+					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_8 = suri_atomic_add_f32(p_6, v_4);
+					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_9 = suri_atomic_add_f32(p_7, v_5);
+					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_10 = suri_atomic_add_f32(p_8, v_6);
+					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_11 = suri_atomic_add_f32(p_9, w_3);
+					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_12 = suri_atomic_add_f32(p_10, v_7);
+					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_13 = suri_atomic_add_f32(p_11, v_8);
+					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_14 = suri_atomic_add_f32(p_12, v_9);
+					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_15 = suri_atomic_add_f32(p_13, w_4);
+					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_16 = suri_atomic_add_f32(p_14, v_10);
+					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_17 = suri_atomic_add_f32(p_15, v_11);
+					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_18 = suri_atomic_add_f32(p_16, v_12);
+					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
 				}
 			} else {
-				ROLLED
-				for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				ROLLED for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
 					i64 at_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1);
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_1) < ((u64)args.rho_.len), 0, at_1, args.rho_.len);
+					CHECK_LT(at_1, args.rho_.len, 5);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_3 = suri_atomic_add_f32(p_1, w_1);
-					CHECK(((u64)at_1) < ((u64)args.cur_.len), 1, at_1, args.cur_.len);
+					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
+					CHECK_LT(at_1, args.cur_.len, 6);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_4 = suri_atomic_add_f32(p_2, v_1);
-					CHECK(((u64)at_1) < ((u64)args.cur_.len), 2, at_1, args.cur_.len);
+					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
+					CHECK_LT(at_1, args.cur_.len, 7);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_5 = suri_atomic_add_f32(p_3, v_2);
-					CHECK(((u64)at_1) < ((u64)args.cur_.len), 3, at_1, args.cur_.len);
+					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
+					CHECK_LT(at_1, args.cur_.len, 8);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_6 = suri_atomic_add_f32(p_4, v_3);
+					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_2) < ((u64)args.rho_.len), 0, at_2, args.rho_.len);
+					CHECK_LT(at_2, args.rho_.len, 5);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_7 = suri_atomic_add_f32(p_5, w_2);
-					CHECK(((u64)at_2) < ((u64)args.cur_.len), 1, at_2, args.cur_.len);
+					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
+					CHECK_LT(at_2, args.cur_.len, 6);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_8 = suri_atomic_add_f32(p_6, v_4);
-					CHECK(((u64)at_2) < ((u64)args.cur_.len), 2, at_2, args.cur_.len);
+					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
+					CHECK_LT(at_2, args.cur_.len, 7);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_9 = suri_atomic_add_f32(p_7, v_5);
-					CHECK(((u64)at_2) < ((u64)args.cur_.len), 3, at_2, args.cur_.len);
+					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
+					CHECK_LT(at_2, args.cur_.len, 8);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_10 = suri_atomic_add_f32(p_8, v_6);
+					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_3) < ((u64)args.rho_.len), 0, at_3, args.rho_.len);
+					CHECK_LT(at_3, args.rho_.len, 5);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_11 = suri_atomic_add_f32(p_9, w_3);
-					CHECK(((u64)at_3) < ((u64)args.cur_.len), 1, at_3, args.cur_.len);
+					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
+					CHECK_LT(at_3, args.cur_.len, 6);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_12 = suri_atomic_add_f32(p_10, v_7);
-					CHECK(((u64)at_3) < ((u64)args.cur_.len), 2, at_3, args.cur_.len);
+					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
+					CHECK_LT(at_3, args.cur_.len, 7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_13 = suri_atomic_add_f32(p_11, v_8);
-					CHECK(((u64)at_3) < ((u64)args.cur_.len), 3, at_3, args.cur_.len);
+					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
+					CHECK_LT(at_3, args.cur_.len, 8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_14 = suri_atomic_add_f32(p_12, v_9);
+					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_4) < ((u64)args.rho_.len), 0, at_4, args.rho_.len);
+					CHECK_LT(at_4, args.rho_.len, 5);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_15 = suri_atomic_add_f32(p_13, w_4);
-					CHECK(((u64)at_4) < ((u64)args.cur_.len), 1, at_4, args.cur_.len);
+					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
+					CHECK_LT(at_4, args.cur_.len, 6);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_16 = suri_atomic_add_f32(p_14, v_10);
-					CHECK(((u64)at_4) < ((u64)args.cur_.len), 2, at_4, args.cur_.len);
+					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
+					CHECK_LT(at_4, args.cur_.len, 7);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_17 = suri_atomic_add_f32(p_15, v_11);
-					CHECK(((u64)at_4) < ((u64)args.cur_.len), 3, at_4, args.cur_.len);
+					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
+					CHECK_LT(at_4, args.cur_.len, 8);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_18 = suri_atomic_add_f32(p_16, v_12);
+					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 n_1 = first_1; n_1 < end_1; n_1++) {
-			CHECK(((u64)n_1) < ((u64)args.p_.Y_.len), 4, n_1, args.p_.Y_.len);
-			CHECK(((u64)n_1) < ((u64)args.p_.Z_.len), 5, n_1, args.p_.Z_.len);
+		ROLLED for (i64 n_1 = first_1; n_1 < end_1; n_1++) {
+			CHECK_LT(n_1, args.p_.Y_.len, 0);
+			CHECK_LT(n_1, args.p_.Z_.len, 1);
 			f32 x_1 = args.p_.X_.data[n_1];
 			f32 y_1 = args.p_.Y_.data[n_1];
 			f32 z_1 = args.p_.Z_.data[n_1];
-			CHECK(((u64)n_1) < ((u64)args.p_.Ux_.len), 6, n_1, args.p_.Ux_.len);
-			CHECK(((u64)n_1) < ((u64)args.p_.Uy_.len), 7, n_1, args.p_.Uy_.len);
-			CHECK(((u64)n_1) < ((u64)args.p_.Uz_.len), 8, n_1, args.p_.Uz_.len);
+			CHECK_LT(n_1, args.p_.Ux_.len, 2);
+			CHECK_LT(n_1, args.p_.Uy_.len, 3);
+			CHECK_LT(n_1, args.p_.Uz_.len, 4);
 			f32 u_X_1 = args.p_.Ux_.data[n_1];
 			f32 u_Y_1 = args.p_.Uy_.data[n_1];
 			f32 u_Z_1 = args.p_.Uz_.data[n_1];
-			f32 result_1 = (UNFUSED(u_X_1 * u_X_1) + UNFUSED(u_Y_1 * u_Y_1)) + UNFUSED(u_Z_1 * u_Z_1);
-			f32 result_2 = sqrtf(1.0f + result_1);
-			f32 s_1 = 1.0f / result_2;
+			f32 s_1 = 1.0f / sqrtf(1.0f + ((UNFUSED(u_X_1 * u_X_1) + UNFUSED(u_Y_1 * u_Y_1)) + UNFUSED(u_Z_1 * u_Z_1)));
 			f32 result_X_1 = UNFUSED(u_X_1 * s_1);
 			f32 result_Y_1 = UNFUSED(u_Y_1 * s_1);
 			f32 result_Z_1 = UNFUSED(u_Z_1 * s_1);
@@ -1153,172 +976,169 @@ SURI_FN void kernel3(const struct208_7436cdd9 args, suri_control *suri_state, ch
 					i64 at_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1);
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_3 = suri_atomic_add_f32(p_1, w_1);
+					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_4 = suri_atomic_add_f32(p_2, v_1);
+					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_5 = suri_atomic_add_f32(p_3, v_2);
+					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_6 = suri_atomic_add_f32(p_4, v_3);
+					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_7 = suri_atomic_add_f32(p_5, w_2);
+					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_8 = suri_atomic_add_f32(p_6, v_4);
+					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_9 = suri_atomic_add_f32(p_7, v_5);
+					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_10 = suri_atomic_add_f32(p_8, v_6);
+					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_11 = suri_atomic_add_f32(p_9, w_3);
+					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_12 = suri_atomic_add_f32(p_10, v_7);
+					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_13 = suri_atomic_add_f32(p_11, v_8);
+					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_14 = suri_atomic_add_f32(p_12, v_9);
+					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_15 = suri_atomic_add_f32(p_13, w_4);
+					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_16 = suri_atomic_add_f32(p_14, v_10);
+					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_17 = suri_atomic_add_f32(p_15, v_11);
+					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_18 = suri_atomic_add_f32(p_16, v_12);
+					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
 				}
 			} else {
-				ROLLED
-				for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+				ROLLED for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
 					i64 at_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1);
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_1) < ((u64)args.rho_.len), 0, at_1, args.rho_.len);
+					CHECK_LT(at_1, args.rho_.len, 5);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_3 = suri_atomic_add_f32(p_1, w_1);
-					CHECK(((u64)at_1) < ((u64)args.cur_.len), 1, at_1, args.cur_.len);
+					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
+					CHECK_LT(at_1, args.cur_.len, 6);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_4 = suri_atomic_add_f32(p_2, v_1);
-					CHECK(((u64)at_1) < ((u64)args.cur_.len), 2, at_1, args.cur_.len);
+					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
+					CHECK_LT(at_1, args.cur_.len, 7);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_5 = suri_atomic_add_f32(p_3, v_2);
-					CHECK(((u64)at_1) < ((u64)args.cur_.len), 3, at_1, args.cur_.len);
+					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
+					CHECK_LT(at_1, args.cur_.len, 8);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_6 = suri_atomic_add_f32(p_4, v_3);
+					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_2) < ((u64)args.rho_.len), 0, at_2, args.rho_.len);
+					CHECK_LT(at_2, args.rho_.len, 5);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_7 = suri_atomic_add_f32(p_5, w_2);
-					CHECK(((u64)at_2) < ((u64)args.cur_.len), 1, at_2, args.cur_.len);
+					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
+					CHECK_LT(at_2, args.cur_.len, 6);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_8 = suri_atomic_add_f32(p_6, v_4);
-					CHECK(((u64)at_2) < ((u64)args.cur_.len), 2, at_2, args.cur_.len);
+					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
+					CHECK_LT(at_2, args.cur_.len, 7);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_9 = suri_atomic_add_f32(p_7, v_5);
-					CHECK(((u64)at_2) < ((u64)args.cur_.len), 3, at_2, args.cur_.len);
+					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
+					CHECK_LT(at_2, args.cur_.len, 8);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_10 = suri_atomic_add_f32(p_8, v_6);
+					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_3) < ((u64)args.rho_.len), 0, at_3, args.rho_.len);
+					CHECK_LT(at_3, args.rho_.len, 5);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_11 = suri_atomic_add_f32(p_9, w_3);
-					CHECK(((u64)at_3) < ((u64)args.cur_.len), 1, at_3, args.cur_.len);
+					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
+					CHECK_LT(at_3, args.cur_.len, 6);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_12 = suri_atomic_add_f32(p_10, v_7);
-					CHECK(((u64)at_3) < ((u64)args.cur_.len), 2, at_3, args.cur_.len);
+					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
+					CHECK_LT(at_3, args.cur_.len, 7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_13 = suri_atomic_add_f32(p_11, v_8);
-					CHECK(((u64)at_3) < ((u64)args.cur_.len), 3, at_3, args.cur_.len);
+					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
+					CHECK_LT(at_3, args.cur_.len, 8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_14 = suri_atomic_add_f32(p_12, v_9);
+					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
-					CHECK(((u64)at_4) < ((u64)args.rho_.len), 0, at_4, args.rho_.len);
+					CHECK_LT(at_4, args.rho_.len, 5);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_15 = suri_atomic_add_f32(p_13, w_4);
-					CHECK(((u64)at_4) < ((u64)args.cur_.len), 1, at_4, args.cur_.len);
+					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
+					CHECK_LT(at_4, args.cur_.len, 6);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_16 = suri_atomic_add_f32(p_14, v_10);
-					CHECK(((u64)at_4) < ((u64)args.cur_.len), 2, at_4, args.cur_.len);
+					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
+					CHECK_LT(at_4, args.cur_.len, 7);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_17 = suri_atomic_add_f32(p_15, v_11);
-					CHECK(((u64)at_4) < ((u64)args.cur_.len), 3, at_4, args.cur_.len);
+					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
+					CHECK_LT(at_4, args.cur_.len, 8);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_18 = suri_atomic_add_f32(p_16, v_12);
+					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
 				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct208_7436cdd9)
+SURI_ENTRIES(plain__Deposit, struct208_7436cdd9)
 
 // Kernel plain.Spmv
-SURI_FN void kernel4(const struct120_9fbbd7f0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Spmv, struct120_9fbbd7f0) {
 	i64 first_1 = suri_share(args.y_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.y_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 r_1 = first_1; r_1 < end_1; r_1++) {
 		f64 sum_1 = 0.0;
-		CHECK(((u64)r_1) < ((u64)args.ptr_.len), 0, r_1, args.ptr_.len);
+		CHECK_LT(r_1, args.ptr_.len, 0);
 		i32 k_1 = args.ptr_.data[r_1];
 		{
 			for (;;) {
 				i64 i_1 = ADD(i64, r_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.ptr_.len), 1, i_1, args.ptr_.len);
-				if (!(k_1 < args.ptr_.data[i_1])) {
-					goto done_1;
-				}
+				CHECK_LT(i_1, args.ptr_.len, 1);
+				if (!(k_1 < args.ptr_.data[i_1])) { goto Spmv_done_1; }
 				i64 i_2 = (i64)k_1;
-				CHECK(((u64)i_2) < ((u64)args.val_.len), 2, i_2, args.val_.len);
+				CHECK_LT(i_2, args.val_.len, 2);
 				i64 i_3 = (i64)k_1;
-				CHECK(((u64)i_3) < ((u64)args.col_.len), 3, i_3, args.col_.len);
+				CHECK_LT(i_3, args.col_.len, 3);
 				i64 i_4 = (i64)args.col_.data[i_3];
-				CHECK(((u64)i_4) < ((u64)args.x_.len), 4, i_4, args.x_.len);
+				CHECK_LT(i_4, args.x_.len, 4);
 				sum_1 = sum_1 + UNFUSED(args.val_.data[i_2] * args.x_.data[i_4]);
 				k_1 = ADD(i32, k_1, 1);
 			}
-		} done_1:;
+		} Spmv_done_1:;
 		args.y_.data[r_1] = sum_1;
 	}
 }
-SURI_ENTRIES(kernel4, struct120_9fbbd7f0)
+SURI_ENTRIES(plain__Spmv, struct120_9fbbd7f0)
 
 // Kernel plain.SpmvWarp
-SURI_FN void kernel5(const struct120_9fbbd7f0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__SpmvWarp, struct120_9fbbd7f0) {
 	i64 first_1 = suri_share(args.y_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.y_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 r_1 = first_1; r_1 < end_1; r_1++) {
-		CHECK(((u64)r_1) < ((u64)args.ptr_.len), 0, r_1, args.ptr_.len);
+		CHECK_LT(r_1, args.ptr_.len, 0);
 		i64 i_1 = ADD(i64, r_1, 1ll);
-		CHECK(((u64)i_1) < ((u64)args.ptr_.len), 1, i_1, args.ptr_.len);
+		CHECK_LT(i_1, args.ptr_.len, 1);
 		i64 lo_1 = (i64)args.ptr_.data[r_1];
 		i64 hi_1 = (i64)args.ptr_.data[i_1];
 		f64 sum_1 = 0.0;
@@ -1328,42 +1148,40 @@ SURI_FN void kernel5(const struct120_9fbbd7f0 args, suri_control *suri_state, ch
 				i64 i_2 = ADD(i64, lo_1, k_1);
 				i64 i_3 = ADD(i64, lo_1, k_1);
 				i64 i_4 = (i64)args.col_.data[i_3];
-				CHECK(((u64)i_4) < ((u64)args.x_.len), 2, i_4, args.x_.len);
+				CHECK_LT(i_4, args.x_.len, 4);
 				sum_1 = sum_1 + UNFUSED(args.val_.data[i_2] * args.x_.data[i_4]);
 			}
 		} else {
-			ROLLED
-			for (i64 k_1 = 0ll; k_1 < n_1; k_1++) {
+			ROLLED for (i64 k_1 = 0ll; k_1 < n_1; k_1++) {
 				i64 i_2 = ADD(i64, lo_1, k_1);
-				CHECK(((u64)i_2) < ((u64)args.val_.len), 3, i_2, args.val_.len);
+				CHECK_LT(i_2, args.val_.len, 2);
 				i64 i_3 = ADD(i64, lo_1, k_1);
-				CHECK(((u64)i_3) < ((u64)args.col_.len), 4, i_3, args.col_.len);
+				CHECK_LT(i_3, args.col_.len, 3);
 				i64 i_4 = (i64)args.col_.data[i_3];
-				CHECK(((u64)i_4) < ((u64)args.x_.len), 2, i_4, args.x_.len);
+				CHECK_LT(i_4, args.x_.len, 4);
 				sum_1 = sum_1 + UNFUSED(args.val_.data[i_2] * args.x_.data[i_4]);
 			}
 		}
-		f64 result_1 = sum_1;
-		sum_1 = result_1;
+		sum_1 = sum_1;
 		args.y_.data[r_1] = sum_1;
 	}
 }
-SURI_ENTRIES(kernel5, struct120_9fbbd7f0)
+SURI_ENTRIES(plain__SpmvWarp, struct120_9fbbd7f0)
 
 // Kernel plain.LJ
-SURI_FN void kernel6(const struct120_e5728935 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__LJ, struct120_e5728935) {
 	i64 first_1 = suri_share(args.pos_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.pos_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		struct24_cc844c67 pi_1 = args.pos_.data[i_1];
 		struct24_cc844c67 f_1 = ZERO(struct24_cc844c67);
-		CHECK(((u64)i_1) < ((u64)args.count_.len), 0, i_1, args.count_.len);
+		CHECK_LT(i_1, args.count_.len, 0);
 		i64 end_2 = (i64)args.count_.data[i_1];
 		if ((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.sk_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, i_1, args.si_), suri_max_i64(MUL(i64, args.sk_, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.neigh_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.si_), suri_min_i64(MUL(i64, args.sk_, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.neigh_.len))) {
 			for (i64 k_1 = 0ll; k_1 < end_2; k_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, i_1, args.si_), MUL(i64, k_1, args.sk_));
 				i64 i_3 = (i64)args.neigh_.data[i_2];
-				CHECK(((u64)i_3) < ((u64)args.pos_.len), 1, i_3, args.pos_.len);
+				CHECK_LT(i_3, args.pos_.len, 2);
 				struct24_cc844c67 b_1 = args.pos_.data[i_3];
 				f64 result_X_1 = pi_1.X_ - b_1.X_;
 				f64 result_Y_1 = pi_1.Y_ - b_1.Y_;
@@ -1384,12 +1202,11 @@ SURI_FN void kernel6(const struct120_e5728935 args, suri_control *suri_state, ch
 				}
 			}
 		} else {
-			ROLLED
-			for (i64 k_1 = 0ll; k_1 < end_2; k_1++) {
+			ROLLED for (i64 k_1 = 0ll; k_1 < end_2; k_1++) {
 				i64 i_2 = ADD(i64, MUL(i64, i_1, args.si_), MUL(i64, k_1, args.sk_));
-				CHECK(((u64)i_2) < ((u64)args.neigh_.len), 2, i_2, args.neigh_.len);
+				CHECK_LT(i_2, args.neigh_.len, 1);
 				i64 i_3 = (i64)args.neigh_.data[i_2];
-				CHECK(((u64)i_3) < ((u64)args.pos_.len), 1, i_3, args.pos_.len);
+				CHECK_LT(i_3, args.pos_.len, 2);
 				struct24_cc844c67 b_1 = args.pos_.data[i_3];
 				f64 result_X_1 = pi_1.X_ - b_1.X_;
 				f64 result_Y_1 = pi_1.Y_ - b_1.Y_;
@@ -1410,14 +1227,14 @@ SURI_FN void kernel6(const struct120_e5728935 args, suri_control *suri_state, ch
 				}
 			}
 		}
-		CHECK(((u64)i_1) < ((u64)args.force_.len), 3, i_1, args.force_.len);
+		CHECK_LT(i_1, args.force_.len, 3);
 		args.force_.data[i_1] = f_1;
 	}
 }
-SURI_ENTRIES(kernel6, struct120_e5728935)
+SURI_ENTRIES(plain__LJ, struct120_e5728935)
 
 // Kernel plain.BlackScholes
-SURI_FN void kernel7(const struct128_d67b8ed3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__BlackScholes, struct128_d67b8ed3) {
 	i64 first_1 = suri_share(args.price_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.price_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.put_.len))) {
@@ -1425,56 +1242,45 @@ SURI_FN void kernel7(const struct128_d67b8ed3 args, suri_control *suri_state, ch
 			f32 s_1 = args.spot_.data[i_1];
 			f32 k_1 = args.strike_.data[i_1];
 			f32 y_1 = args.years_.data[i_1];
-			f32 result_1 = sqrtf(y_1);
-			f32 vs_1 = UNFUSED(args.v_ * result_1);
-			f32 result_2 = logf(s_1 / k_1);
-			f32 d1_1 = (result_2 + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
+			f32 vs_1 = UNFUSED(args.v_ * sqrtf(y_1));
+			f32 d1_1 = (logf(s_1 / k_1) + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
 			f32 d2_1 = d1_1 - vs_1;
-			f32 result_3 = expf(UNFUSED((-args.r_) * y_1));
-			f32 ke_1 = UNFUSED(k_1 * result_3);
-			f32 result_4 = erff(UNFUSED(d1_1 * 0x1.6a09e6p-01f));
-			f32 result_5 = UNFUSED(0.5f * (1.0f + result_4));
-			f32 result_6 = erff(UNFUSED(d2_1 * 0x1.6a09e6p-01f));
-			f32 result_7 = UNFUSED(0.5f * (1.0f + result_6));
+			f32 ke_1 = UNFUSED(k_1 * expf(UNFUSED((-args.r_) * y_1)));
+			f32 result_1 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d1_1 * 0x1.6a09e6p-01f))));
+			f32 result_2 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d2_1 * 0x1.6a09e6p-01f))));
 			if (!(args.put_.data[i_1] == 0)) {
-				args.price_.data[i_1] = UNFUSED(ke_1 * (1.0f - result_7)) - UNFUSED(s_1 * (1.0f - result_5));
+				args.price_.data[i_1] = UNFUSED(ke_1 * (1.0f - result_2)) - UNFUSED(s_1 * (1.0f - result_1));
 			} else {
-				args.price_.data[i_1] = UNFUSED(s_1 * result_5) - UNFUSED(ke_1 * result_7);
+				args.price_.data[i_1] = UNFUSED(s_1 * result_1) - UNFUSED(ke_1 * result_2);
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.spot_.len), 0, i_1, args.spot_.len);
-			CHECK(((u64)i_1) < ((u64)args.strike_.len), 1, i_1, args.strike_.len);
-			CHECK(((u64)i_1) < ((u64)args.years_.len), 2, i_1, args.years_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.spot_.len, 0);
+			CHECK_LT(i_1, args.strike_.len, 1);
+			CHECK_LT(i_1, args.years_.len, 2);
 			f32 s_1 = args.spot_.data[i_1];
 			f32 k_1 = args.strike_.data[i_1];
 			f32 y_1 = args.years_.data[i_1];
-			f32 result_1 = sqrtf(y_1);
-			f32 vs_1 = UNFUSED(args.v_ * result_1);
-			f32 result_2 = logf(s_1 / k_1);
-			f32 d1_1 = (result_2 + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
+			f32 vs_1 = UNFUSED(args.v_ * sqrtf(y_1));
+			f32 d1_1 = (logf(s_1 / k_1) + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
 			f32 d2_1 = d1_1 - vs_1;
-			f32 result_3 = expf(UNFUSED((-args.r_) * y_1));
-			f32 ke_1 = UNFUSED(k_1 * result_3);
-			f32 result_4 = erff(UNFUSED(d1_1 * 0x1.6a09e6p-01f));
-			f32 result_5 = UNFUSED(0.5f * (1.0f + result_4));
-			f32 result_6 = erff(UNFUSED(d2_1 * 0x1.6a09e6p-01f));
-			f32 result_7 = UNFUSED(0.5f * (1.0f + result_6));
-			CHECK(((u64)i_1) < ((u64)args.put_.len), 3, i_1, args.put_.len);
+			f32 ke_1 = UNFUSED(k_1 * expf(UNFUSED((-args.r_) * y_1)));
+			f32 result_1 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d1_1 * 0x1.6a09e6p-01f))));
+			f32 result_2 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d2_1 * 0x1.6a09e6p-01f))));
+			CHECK_LT(i_1, args.put_.len, 3);
 			if (!(args.put_.data[i_1] == 0)) {
-				args.price_.data[i_1] = UNFUSED(ke_1 * (1.0f - result_7)) - UNFUSED(s_1 * (1.0f - result_5));
+				args.price_.data[i_1] = UNFUSED(ke_1 * (1.0f - result_2)) - UNFUSED(s_1 * (1.0f - result_1));
 			} else {
-				args.price_.data[i_1] = UNFUSED(s_1 * result_5) - UNFUSED(ke_1 * result_7);
+				args.price_.data[i_1] = UNFUSED(s_1 * result_1) - UNFUSED(ke_1 * result_2);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel7, struct128_d67b8ed3)
+SURI_ENTRIES(plain__BlackScholes, struct128_d67b8ed3)
 
 // Kernel plain.Bude
-SURI_FN void kernel8(const struct96_d0f23934 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Bude, struct96_d0f23934) {
 	i64 first_1 = suri_share(args.pose_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.pose_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -1486,39 +1292,31 @@ SURI_FN void kernel8(const struct96_d0f23934 args, suri_control *suri_state, cha
 				f32 result_X_1 = p_1.X_ - b_1.X_;
 				f32 result_Y_1 = p_1.Y_ - b_1.Y_;
 				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
-				f32 result_1 = (UNFUSED(result_X_1 * result_X_1) + UNFUSED(result_Y_1 * result_Y_1)) + UNFUSED(result_Z_1 * result_Z_1);
-				f32 result_2 = sqrtf(result_1 + 0x1.47ae14p-07f);
-				if (result_2 < 2.0f) {
-					e_1 = e_1 + (2.0f - result_2);
-				}
-				f32 result_3 = expf(UNFUSED((-0x1.333334p-02f) * result_2));
-				e_1 = e_1 + (UNFUSED(args.charge_.data[j_1] * result_3) / result_2);
+				f32 result_1 = sqrtf(((UNFUSED(result_X_1 * result_X_1) + UNFUSED(result_Y_1 * result_Y_1)) + UNFUSED(result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
+				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
+				e_1 = e_1 + (UNFUSED(args.charge_.data[j_1] * expf(UNFUSED((-0x1.333334p-02f) * result_1))) / result_1);
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = 0ll; j_1 < args.atom_.len; j_1++) {
+			ROLLED for (i64 j_1 = 0ll; j_1 < args.atom_.len; j_1++) {
 				struct12_dba890ff b_1 = args.atom_.data[j_1];
 				f32 result_X_1 = p_1.X_ - b_1.X_;
 				f32 result_Y_1 = p_1.Y_ - b_1.Y_;
 				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
-				f32 result_1 = (UNFUSED(result_X_1 * result_X_1) + UNFUSED(result_Y_1 * result_Y_1)) + UNFUSED(result_Z_1 * result_Z_1);
-				f32 result_2 = sqrtf(result_1 + 0x1.47ae14p-07f);
-				if (result_2 < 2.0f) {
-					e_1 = e_1 + (2.0f - result_2);
-				}
-				f32 result_3 = expf(UNFUSED((-0x1.333334p-02f) * result_2));
-				CHECK(((u64)j_1) < ((u64)args.charge_.len), 0, j_1, args.charge_.len);
-				e_1 = e_1 + (UNFUSED(args.charge_.data[j_1] * result_3) / result_2);
+				f32 result_1 = sqrtf(((UNFUSED(result_X_1 * result_X_1) + UNFUSED(result_Y_1 * result_Y_1)) + UNFUSED(result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
+				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
+				f32 result_2 = expf(UNFUSED((-0x1.333334p-02f) * result_1));
+				CHECK_LT(j_1, args.charge_.len, 0);
+				e_1 = e_1 + (UNFUSED(args.charge_.data[j_1] * result_2) / result_1);
 			}
 		}
-		CHECK(((u64)i_1) < ((u64)args.energy_.len), 1, i_1, args.energy_.len);
+		CHECK_LT(i_1, args.energy_.len, 1);
 		args.energy_.data[i_1] = e_1;
 	}
 }
-SURI_ENTRIES(kernel8, struct96_d0f23934)
+SURI_ENTRIES(plain__Bude, struct96_d0f23934)
 
 // Kernel plain.Lookup
-SURI_FN void kernel9(const struct136_75bd6f97 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Lookup, struct136_75bd6f97) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -1529,9 +1327,7 @@ SURI_FN void kernel9(const struct136_75bd6f97 args, suri_control *suri_state, ch
 		u64 cn_1 = 0ull;
 		{
 			for (;;) {
-				if (!(0ull < n_1)) {
-					goto done_1;
-				}
+				if (!(0ull < n_1)) { goto skip_done_1; }
 				if (!((n_1 & 1ull) == 0ull)) {
 					an_1 = an_1 * a_1;
 					cn_1 = (cn_1 * a_1) + c_1;
@@ -1540,48 +1336,45 @@ SURI_FN void kernel9(const struct136_75bd6f97 args, suri_control *suri_state, ch
 				a_1 = a_1 * a_1;
 				n_1 = n_1 >> 1ull;
 			}
-		} done_1:;
+		} skip_done_1:;
 		u64 result_s_1 = ((an_1 * 1070ull) + cn_1) & 9223372036854775807ull;
 		struct8_da4d22ad rng_1 = MAKE(struct8_da4d22ad, result_s_1);
 		rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
 		f64 result_1 = ((f64)rng_1.s_) / 0x1p+63;
 		rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
-		f64 result_2 = ((f64)rng_1.s_) / 0x1p+63;
-		i64 m_1 = (i64)UNFUSED(result_2 * 12.0);
+		i64 m_1 = (i64)UNFUSED((((f64)rng_1.s_) / 0x1p+63) * 12.0);
 		array5_f64 macro_1 = ZERO(array5_f64);
-		CHECK(((u64)m_1) < ((u64)args.nnuc_.len), 0, m_1, args.nnuc_.len);
+		CHECK_LT(m_1, args.nnuc_.len, 0);
 		i64 end_2 = (i64)args.nnuc_.data[m_1];
 		for (i64 j_1 = 0ll; j_1 < end_2; j_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
-			CHECK(((u64)i_2) < ((u64)args.mats_.len), 1, i_2, args.mats_.len);
+			CHECK_LT(i_2, args.mats_.len, 1);
 			i64 nuc_1 = (i64)args.mats_.data[i_2];
 			i64 i_3 = MUL(i64, nuc_1, args.points_);
 			i64 i_4 = MUL(i64, ADD(i64, nuc_1, 1ll), args.points_);
-			CHECK(((u64)i_4) <= ((u64)args.grid_.cap), 2, i_4, args.grid_.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 2, i_3, i_4);
+			CHECK_LE(i_4, args.grid_.cap, 2);
+			CHECK_LE(i_3, i_4, 2);
 			ptr_struct48_2a7a0926 g_data_1 = args.grid_.data + i_3;
 			i64 g_len_1 = SUB(i64, i_4, i_3);
 			i64 lo_1 = 0ll;
 			i64 hi_1 = SUB(i64, g_len_1, 1ll);
 			{
 				for (;;) {
-					if (!(1ll < SUB(i64, hi_1, lo_1))) {
-						goto done_2;
-					}
+					if (!(1ll < SUB(i64, hi_1, lo_1))) { goto search_done_1; }
 					i64 mid_1 = ADD(i64, lo_1, SUB(i64, hi_1, lo_1) / 2ll);
-					CHECK(((u64)mid_1) < ((u64)g_len_1), 3, mid_1, g_len_1);
+					CHECK_LT(mid_1, g_len_1, 3);
 					if (result_1 < g_data_1[mid_1].Energy_) {
 						hi_1 = mid_1;
 					} else {
 						lo_1 = mid_1;
 					}
 				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)result_3) < ((u64)g_len_1), 4, result_3, g_len_1);
-			i64 i_5 = ADD(i64, result_3, 1ll);
-			CHECK(((u64)i_5) < ((u64)g_len_1), 5, i_5, g_len_1);
-			ptr_struct48_2a7a0926 lo_2 = g_data_1 + result_3;
+			} search_done_1:;
+			i64 result_2 = lo_1;
+			CHECK_LT(result_2, g_len_1, 4);
+			i64 i_5 = ADD(i64, result_2, 1ll);
+			CHECK_LT(i_5, g_len_1, 5);
+			ptr_struct48_2a7a0926 lo_2 = g_data_1 + result_2;
 			ptr_struct48_2a7a0926 hi_2 = g_data_1 + i_5;
 			f64 f_1 = ((*hi_2).Energy_ - result_1) / ((*hi_2).Energy_ - (*lo_2).Energy_);
 			if (((u64)ADD(i64, MUL(i64, m_1, args.width_), j_1)) < ((u64)args.conc_.len)) {
@@ -1590,10 +1383,9 @@ SURI_FN void kernel9(const struct136_75bd6f97 args, suri_control *suri_state, ch
 					macro_1.at[x_1] = macro_1.at[x_1] + UNFUSED(args.conc_.data[i_6] * ((*hi_2).XS_.at[x_1] - UNFUSED(f_1 * ((*hi_2).XS_.at[x_1] - (*lo_2).XS_.at[x_1]))));
 				}
 			} else {
-				ROLLED
-				for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
+				ROLLED for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
 					i64 i_6 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
-					CHECK(((u64)i_6) < ((u64)args.conc_.len), 6, i_6, args.conc_.len);
+					CHECK_LT(i_6, args.conc_.len, 6);
 					macro_1.at[x_1] = macro_1.at[x_1] + UNFUSED(args.conc_.data[i_6] * ((*hi_2).XS_.at[x_1] - UNFUSED(f_1 * ((*hi_2).XS_.at[x_1] - (*lo_2).XS_.at[x_1]))));
 				}
 			}
@@ -1601,10 +1393,10 @@ SURI_FN void kernel9(const struct136_75bd6f97 args, suri_control *suri_state, ch
 		args.out_.data[i_1] = (((macro_1.at[0ll] + macro_1.at[1ll]) + macro_1.at[2ll]) + macro_1.at[3ll]) + macro_1.at[4ll];
 	}
 }
-SURI_ENTRIES(kernel9, struct136_75bd6f97)
+SURI_ENTRIES(plain__Lookup, struct136_75bd6f97)
 
 // Kernel plain.Stencil7
-SURI_FN void kernel10(const struct72_386e3130 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Stencil7, struct72_386e3130) {
 	i64 n_1 = SUB(i64, args.n_, 2ll);
 	i64 n_2 = SUB(i64, args.n_, 2ll);
 	i64 n_3 = SUB(i64, args.n_, 2ll);
@@ -1633,34 +1425,33 @@ SURI_FN void kernel10(const struct72_386e3130 args, suri_control *suri_state, ch
 				args.out_.data[i_2] = UNFUSED(args.a_ * args.in_.data[i_2]) + UNFUSED(args.b_ * (((((args.in_.data[i_3] + args.in_.data[i_4]) + args.in_.data[i_5]) + args.in_.data[i_6]) + args.in_.data[i_7]) + args.in_.data[i_8]));
 			}
 		} else {
-			ROLLED
-			for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+			ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 				i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, quotient_1, 1ll), args.n_), c_Row_1), 1ll), args.n_), i_1), 1ll);
-				CHECK(((u64)i_2) < ((u64)args.in_.len), 0, i_2, args.in_.len);
+				CHECK_LT(i_2, args.in_.len, 0);
 				i64 i_3 = SUB(i64, i_2, 1ll);
-				CHECK(((u64)i_3) < ((u64)args.in_.len), 1, i_3, args.in_.len);
+				CHECK_LT(i_3, args.in_.len, 1);
 				i64 i_4 = ADD(i64, i_2, 1ll);
-				CHECK(((u64)i_4) < ((u64)args.in_.len), 2, i_4, args.in_.len);
+				CHECK_LT(i_4, args.in_.len, 2);
 				i64 i_5 = SUB(i64, i_2, args.n_);
-				CHECK(((u64)i_5) < ((u64)args.in_.len), 3, i_5, args.in_.len);
+				CHECK_LT(i_5, args.in_.len, 3);
 				i64 i_6 = ADD(i64, i_2, args.n_);
-				CHECK(((u64)i_6) < ((u64)args.in_.len), 4, i_6, args.in_.len);
+				CHECK_LT(i_6, args.in_.len, 4);
 				i64 i_7 = SUB(i64, i_2, MUL(i64, args.n_, args.n_));
-				CHECK(((u64)i_7) < ((u64)args.in_.len), 5, i_7, args.in_.len);
+				CHECK_LT(i_7, args.in_.len, 5);
 				i64 i_8 = ADD(i64, i_2, MUL(i64, args.n_, args.n_));
-				CHECK(((u64)i_8) < ((u64)args.in_.len), 6, i_8, args.in_.len);
-				CHECK(((u64)i_2) < ((u64)args.out_.len), 7, i_2, args.out_.len);
+				CHECK_LT(i_8, args.in_.len, 6);
+				CHECK_LT(i_2, args.out_.len, 7);
 				args.out_.data[i_2] = UNFUSED(args.a_ * args.in_.data[i_2]) + UNFUSED(args.b_ * (((((args.in_.data[i_3] + args.in_.data[i_4]) + args.in_.data[i_5]) + args.in_.data[i_6]) + args.in_.data[i_7]) + args.in_.data[i_8]));
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct72_386e3130)
+SURI_ENTRIES(plain__Stencil7, struct72_386e3130)
 
 // Kernel plain.Stencil25
-SURI_FN void kernel11(const struct128_3511cf07 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Stencil25, struct128_3511cf07) {
 	i64 n_1 = SUB(i64, args.n_, 8ll);
 	i64 n_2 = SUB(i64, args.n_, 8ll);
 	i64 n_3 = SUB(i64, args.n_, 8ll);
@@ -1682,55 +1473,53 @@ SURI_FN void kernel11(const struct128_3511cf07 args, suri_control *suri_state, c
 			i64 y_1 = ADD(i64, c_Row_1, 4ll);
 			i64 x_1 = ADD(i64, i_1, 4ll);
 			i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-			CHECK(((u64)i_2) < ((u64)args.in_.Data_.len), 0, i_2, args.in_.Data_.len);
+			CHECK_LT(i_2, args.in_.Data_.len, 0);
 			f64 result_1 = args.in_.Data_.data[i_2];
 			f64 s_1 = UNFUSED(args.w_.at[0ll] * result_1);
 			i64 r_1 = 1ll;
 			{
 				for (;;) {
-					if (!(r_1 <= 4ll)) {
-						goto done_1;
-					}
+					if (!(r_1 <= 4ll)) { goto Stencil25_done_1; }
 					i64 x_2 = SUB(i64, x_1, r_1);
 					i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_2);
-					CHECK(((u64)i_3) < ((u64)args.in_.Data_.len), 0, i_3, args.in_.Data_.len);
+					CHECK_LT(i_3, args.in_.Data_.len, 0);
 					f64 result_2 = args.in_.Data_.data[i_3];
 					i64 x_3 = ADD(i64, x_1, r_1);
 					i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_3);
-					CHECK(((u64)i_4) < ((u64)args.in_.Data_.len), 0, i_4, args.in_.Data_.len);
+					CHECK_LT(i_4, args.in_.Data_.len, 0);
 					f64 result_3 = args.in_.Data_.data[i_4];
 					i64 y_2 = SUB(i64, y_1, r_1);
 					i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_2), args.in_.Nx_), x_1);
-					CHECK(((u64)i_5) < ((u64)args.in_.Data_.len), 0, i_5, args.in_.Data_.len);
+					CHECK_LT(i_5, args.in_.Data_.len, 0);
 					f64 result_4 = args.in_.Data_.data[i_5];
 					i64 y_3 = ADD(i64, y_1, r_1);
 					i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_3), args.in_.Nx_), x_1);
-					CHECK(((u64)i_6) < ((u64)args.in_.Data_.len), 0, i_6, args.in_.Data_.len);
+					CHECK_LT(i_6, args.in_.Data_.len, 0);
 					f64 result_5 = args.in_.Data_.data[i_6];
 					i64 z_2 = SUB(i64, z_1, r_1);
 					i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_2, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-					CHECK(((u64)i_7) < ((u64)args.in_.Data_.len), 0, i_7, args.in_.Data_.len);
+					CHECK_LT(i_7, args.in_.Data_.len, 0);
 					f64 result_6 = args.in_.Data_.data[i_7];
 					i64 z_3 = ADD(i64, z_1, r_1);
 					i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_3, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-					CHECK(((u64)i_8) < ((u64)args.in_.Data_.len), 0, i_8, args.in_.Data_.len);
+					CHECK_LT(i_8, args.in_.Data_.len, 0);
 					f64 result_7 = args.in_.Data_.data[i_8];
-					CHECK(((u64)r_1) < 5ull, 1, r_1, 5ll);
+					CHECK_LT(r_1, 5ll, 1);
 					s_1 = s_1 + UNFUSED(args.w_.at[r_1] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
 					r_1 = ADD(i64, r_1, 1ll);
 				}
-			} done_1:;
+			} Stencil25_done_1:;
 			f64 f_1 = s_1;
-			i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
-			CHECK(((u64)i_9) < ((u64)args.out_.Data_.len), 2, i_9, args.out_.Data_.len);
-			args.out_.Data_.data[i_9] = f_1;
+			i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
+			CHECK_LT(i_3, args.out_.Data_.len, 2);
+			args.out_.Data_.data[i_3] = f_1;
 		}
 	}
 }
-SURI_ENTRIES(kernel11, struct128_3511cf07)
+SURI_ENTRIES(plain__Stencil25, struct128_3511cf07)
 
 // Kernel plain.Mandel
-SURI_FN void kernel12(const struct40_b53deeba args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(plain__Mandel, struct40_b53deeba) {
 	f64 step_1 = 2.5 / ((f64)args.n_);
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
@@ -1750,37 +1539,35 @@ SURI_FN void kernel12(const struct40_b53deeba args, suri_control *suri_state, ch
 			i64 it_1 = 0ll;
 			{
 				for (;;) {
-					if (!((it_1 < args.limit_) && ((UNFUSED(zr_1 * zr_1) + UNFUSED(zi_1 * zi_1)) <= 4.0))) {
-						goto done_1;
-					}
+					if (!((it_1 < args.limit_) && ((UNFUSED(zr_1 * zr_1) + UNFUSED(zi_1 * zi_1)) <= 4.0))) { goto Mandel_done_1; }
 					f64 value_1 = (UNFUSED(zr_1 * zr_1) - UNFUSED(zi_1 * zi_1)) + cr_1;
 					f64 value_2 = UNFUSED(UNFUSED(2.0 * zr_1) * zi_1) + ci_1;
 					zr_1 = value_1;
 					zi_1 = value_2;
 					it_1 = ADD(i64, it_1, 1ll);
 				}
-			} done_1:;
+			} Mandel_done_1:;
 			i64 i_1 = ADD(i64, MUL(i64, y_1, args.n_), x_1);
-			CHECK(((u64)i_1) < ((u64)args.out_.len), 0, i_1, args.out_.len);
+			CHECK_LT(i_1, args.out_.len, 0);
 			args.out_.data[i_1] = (i32)it_1;
 		}
 	}
 }
-SURI_ENTRIES(kernel12, struct40_b53deeba)
+SURI_ENTRIES(plain__Mandel, struct40_b53deeba)
 
 void *suri_entry_fe81a2c597f1405c(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
-	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
-	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
-	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
-	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
-	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
-	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
+	if (kernel == 0) return SURI_AT_LEVEL(plain__LbmGhost, level);
+	if (kernel == 1) return SURI_AT_LEVEL(plain__LbmPeriodic, level);
+	if (kernel == 2) return SURI_AT_LEVEL(plain__Push, level);
+	if (kernel == 3) return SURI_AT_LEVEL(plain__Deposit, level);
+	if (kernel == 4) return SURI_AT_LEVEL(plain__Spmv, level);
+	if (kernel == 5) return SURI_AT_LEVEL(plain__SpmvWarp, level);
+	if (kernel == 6) return SURI_AT_LEVEL(plain__LJ, level);
+	if (kernel == 7) return SURI_AT_LEVEL(plain__BlackScholes, level);
+	if (kernel == 8) return SURI_AT_LEVEL(plain__Bude, level);
+	if (kernel == 9) return SURI_AT_LEVEL(plain__Lookup, level);
+	if (kernel == 10) return SURI_AT_LEVEL(plain__Stencil7, level);
+	if (kernel == 11) return SURI_AT_LEVEL(plain__Stencil25, level);
+	if (kernel == 12) return SURI_AT_LEVEL(plain__Mandel, level);
 	return 0;
 }

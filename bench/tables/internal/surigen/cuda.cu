@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -151,58 +159,51 @@ SURI_ASSERT(sizeof(struct40_aac5dbcb) == 40);
 
 // Kernel tables.count
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_d291e2c0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_d291e2c0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		args.x_.data[i_1] = i_1;
 	}
 }
+// Lines: count 0 0 1 2 2 0
 
 // Kernel tables.double
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_da6397fb> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_da6397fb &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = args.x_.len >> 2ull;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 i_2 = MUL(i64, 4ll, i_1);
-		CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
-		CHECK(((u64)ADD(i64, i_2, 3ll)) < ((u64)args.x_.len), 0, ADD(i64, i_2, 3ll), args.x_.len);
+		CHECK_LT(i_2, args.x_.len, 0);
+		CHECK_LT(ADD(i64, i_2, 3ll), args.x_.len, 0);
 		ptr_f32 p_1 = args.x_.data + i_2;
 		array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
 		array4_f32 v_1 = MAKE(array4_f32, {2.0f * result_1.at[0ll], 2.0f * result_1.at[1ll], 2.0f * result_1.at[2ll], 2.0f * result_1.at[3ll]});
 		i64 i_3 = MUL(i64, 4ll, i_1);
-		CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-		CHECK(((u64)ADD(i64, i_3, 3ll)) < ((u64)args.x_.len), 1, ADD(i64, i_3, 3ll), args.x_.len);
+		CHECK_LT(i_3, args.x_.len, 1);
+		CHECK_LT(ADD(i64, i_3, 3ll), args.x_.len, 1);
 		ptr_f32 p_2 = args.x_.data + i_3;
 		suri_store(p_2, v_1, suri_address(p_2));
 	}
 }
+// Lines: double 0 0 1 1 2 2 2 2 2 3 3 3 3 3 3 3 0
 
 // Kernel tables.dense
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_c5bf404b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_c5bf404b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		f32 x_1 = args.out_.data[i_1];
-		OVERLAP
-		for (i64 i_2 = 0ll; i_2 < args.rounds_; i_2++) {
+		OVERLAP for (i64 i_2 = 0ll; i_2 < args.rounds_; i_2++) {
 			x_1 = (0.5f * x_1) + args.out_.data[i_1];
 		}
-		CHECK(((u64)i_1) < ((u64)args.grad_.len), 0, i_1, args.grad_.len);
+		CHECK_LT(i_1, args.grad_.len, 0);
 		args.grad_.data[i_1] = x_1;
 	}
 }
+// Lines: dense 0 0 1 2 3 4 4 6 6 6 0
 
 // Kernel tables.draw
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_aac5dbcb> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct40_aac5dbcb &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	f64 result_1 = pow((f64)args.rows_, -0x1.999999999999ap-05);
-	f64 span_1 = result_1 - 1.0;
+	SURI_BEGIN
+	f64 span_1 = pow((f64)args.rows_, -0x1.999999999999ap-05) - 1.0;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.ids_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, (u32)args.step_, 0u, 0u});
 		array2_u32 key_1 = MAKE(array2_u32, {1u, 0u});
@@ -228,18 +229,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			k0_1 = value_5;
 			k1_1 = value_6;
 		}
-		array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-		f64 x_1 = ((f64)result_2.at[0ll]) * 0x1p-32;
-		f64 result_3 = pow((x_1 * span_1) + 1.0, -20.0);
-		args.ids_.data[i_1] = suri_min_i64((i64)result_3, SUB(i64, args.rows_, 1ll));
+		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+		f64 x_1 = ((f64)result_1.at[0ll]) * 0x1p-32;
+		args.ids_.data[i_1] = suri_min_i64((i64)pow((x_1 * span_1) + 1.0, -20.0), SUB(i64, args.rows_, 1ll));
 	}
 }
+// Lines: draw 0 0 2 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 0
 
 // Kernel tables.noise
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_da6397fb> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_da6397fb &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, 0u, 0u, 0u});
 		u32 a_1 = counter_1.at[0ll];
@@ -266,7 +265,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 		f32 result_2 = ((f32)((i32)(result_1.at[0ll] >> 8ull))) * 0x1p-24f;
-		f32 result_3 = result_2 - 0.5f;
-		args.x_.data[i_1] = result_3;
+		args.x_.data[i_1] = result_2 - 0.5f;
 	}
 }
+// Lines: noise 0 0 1 noiseAt 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 noise 2 2 0

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -131,80 +139,69 @@ SURI_ASSERT(sizeof(struct72_814c44a8) == 72);
 
 // Kernel main.multiply
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_7d1347b7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct144_7d1347b7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 c_1 = suri_block; c_1 < args.partials_.len; c_1 += suri_blocks) {
 		f64 sum_1 = 0.0;
 		i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.q_.len, MUL(i64, c_1, 2048ll)));
 		for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
 			i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
 			f64 row_1 = 0.0;
-			CHECK(((u64)i_1) < ((u64)args.a_.Starts_.len), 0, i_1, args.a_.Starts_.len);
+			CHECK_LT(i_1, args.a_.Starts_.len, 0);
 			i64 i_2 = ADD(i64, i_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.a_.Starts_.len), 1, i_2, args.a_.Starts_.len);
+			CHECK_LT(i_2, args.a_.Starts_.len, 1);
 			i32 first_1 = args.a_.Starts_.data[i_1];
 			i32 end_1 = args.a_.Starts_.data[i_2];
 			for (i32 k_1 = first_1; k_1 < end_1; k_1++) {
 				i64 i_3 = (i64)k_1;
-				CHECK(((u64)i_3) < ((u64)args.a_.Values_.len), 3, i_3, args.a_.Values_.len);
+				CHECK_LT(i_3, args.a_.Values_.len, 2);
 				i64 i_4 = (i64)k_1;
-				CHECK(((u64)i_4) < ((u64)args.a_.Columns_.len), 4, i_4, args.a_.Columns_.len);
+				CHECK_LT(i_4, args.a_.Columns_.len, 3);
 				i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-				CHECK(((u64)i_5) < ((u64)args.p_.len), 2, i_5, args.p_.len);
+				CHECK_LT(i_5, args.p_.len, 4);
 				row_1 = row_1 + (args.a_.Values_.data[i_3] * args.p_.data[i_5]);
 			}
-			CHECK(((u64)i_1) < ((u64)args.q_.len), 5, i_1, args.q_.len);
+			CHECK_LT(i_1, args.q_.len, 5);
 			args.q_.data[i_1] = row_1;
-			CHECK(((u64)i_1) < ((u64)args.p_.len), 6, i_1, args.p_.len);
+			CHECK_LT(i_1, args.p_.len, 6);
 			sum_1 = sum_1 + (args.p_.data[i_1] * row_1);
 		}
 		f64 value_1 = sum_1;
 		f64 result_1 = suri_block_sum_f64(value_1);
-		b8 result_2 = suri_thread == 0ll;
-		if (result_2) {
-			args.partials_.data[c_1] = result_1;
-		}
+		if (suri_thread == 0ll) { args.partials_.data[c_1] = result_1; }
 	}
 }
+// Lines: multiply 0 0 1 2 3 3 4 5 6 6 6 6 6 7 8 8 8 8 8 8 8 8 10 10 11 11 11 13 13 keep 1 2 multiply 0
 
 // Kernel main.chooseStep
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_6c824f18> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_6c824f18 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f64 sum_1 = 0.0;
-	OVERLAP
-	for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
+	OVERLAP for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
 		sum_1 = sum_1 + args.partials_.data[i_1];
 	}
 	f64 result_1 = suri_block_sum_f64(sum_1);
-	b8 result_2 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_2) {
-		CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.s_.len, 0);
 		f64 a_1 = (*args.s_.data).Residual_;
-		f64 result_3 = 0.0;
+		f64 result_2 = 0.0;
 		{
 			if (result_1 == 0.0) {
-				result_3 = 0.0;
-				goto done_1;
+				result_2 = 0.0;
+				goto quotient_done_1;
 			}
-			f64 result_4 = suri_divide_f64(a_1, result_1);
-			result_3 = result_4;
-			goto done_1;
-		} done_1:;
-		f64 result_5 = result_3;
-		CHECK(0ull < ((u64)args.s_.len), 1, 0ll, args.s_.len);
-		(*args.s_.data).Alpha_ = result_5;
+			result_2 = suri_divide_f64(a_1, result_1);
+		} quotient_done_1:;
+		f64 result_3 = result_2;
+		CHECK_LT(0ll, args.s_.len, 1);
+		(*args.s_.data).Alpha_ = result_3;
 	}
 }
+// Lines: chooseStep 0 0 total 1 2 3 3 3 chooseStep 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseStep 2 2 2 2 0
 
 // Kernel main.descend
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_adbd6186> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct144_adbd6186 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.s_.len, 0);
 	f64 alpha_1 = (*args.s_.data).Alpha_;
 	for (i64 c_1 = suri_block; c_1 < args.partials_.len; c_1 += suri_blocks) {
 		f64 sum_1 = 0.0;
@@ -217,71 +214,60 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
+			ROLLED for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
 				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.p_.len), 2, i_1, args.p_.len);
+				CHECK_LT(i_1, args.x_.len, 1);
+				CHECK_LT(i_1, args.p_.len, 2);
 				args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * args.p_.data[i_1]);
-				CHECK(((u64)i_1) < ((u64)args.r_.len), 3, i_1, args.r_.len);
-				CHECK(((u64)i_1) < ((u64)args.q_.len), 4, i_1, args.q_.len);
+				CHECK_LT(i_1, args.r_.len, 3);
+				CHECK_LT(i_1, args.q_.len, 4);
 				args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * args.q_.data[i_1]);
-				CHECK(((u64)i_1) < ((u64)args.r_.len), 5, i_1, args.r_.len);
-				CHECK(((u64)i_1) < ((u64)args.r_.len), 6, i_1, args.r_.len);
+				CHECK_LT(i_1, args.r_.len, 5);
+				CHECK_LT(i_1, args.r_.len, 6);
 				sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
 			}
 		}
 		f64 value_1 = sum_1;
 		f64 result_1 = suri_block_sum_f64(value_1);
-		b8 result_2 = suri_thread == 0ll;
-		if (result_2) {
-			args.partials_.data[c_1] = result_1;
-		}
+		if (suri_thread == 0ll) { args.partials_.data[c_1] = result_1; }
 	}
 }
+// Lines: descend 0 0 1 1 2 3 4 4 4 5 6 7 8 8 8 4 5 6 6 6 7 7 7 8 8 8 8 8 10 10 keep 1 2 descend 0
 
 // Kernel main.chooseTurn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_6c824f18> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_6c824f18 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f64 sum_1 = 0.0;
-	OVERLAP
-	for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
+	OVERLAP for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
 		sum_1 = sum_1 + args.partials_.data[i_1];
 	}
 	f64 result_1 = suri_block_sum_f64(sum_1);
-	b8 result_2 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_2) {
-		CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.s_.len, 0);
 		f64 b_1 = (*args.s_.data).Residual_;
-		f64 result_3 = 0.0;
+		f64 result_2 = 0.0;
 		{
 			if (b_1 == 0.0) {
-				result_3 = 0.0;
-				goto done_1;
+				result_2 = 0.0;
+				goto quotient_done_1;
 			}
-			f64 result_4 = suri_divide_f64(result_1, b_1);
-			result_3 = result_4;
-			goto done_1;
-		} done_1:;
-		f64 result_5 = result_3;
-		CHECK(0ull < ((u64)args.s_.len), 1, 0ll, args.s_.len);
-		CHECK(0ull < ((u64)args.s_.len), 2, 0ll, args.s_.len);
-		(*args.s_.data).Beta_ = result_5;
+			result_2 = suri_divide_f64(result_1, b_1);
+		} quotient_done_1:;
+		f64 result_3 = result_2;
+		CHECK_LT(0ll, args.s_.len, 1);
+		CHECK_LT(0ll, args.s_.len, 2);
+		(*args.s_.data).Beta_ = result_3;
 		(*args.s_.data).Residual_ = result_1;
 	}
 }
+// Lines: chooseTurn 0 0 total 1 2 3 3 3 chooseTurn 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseTurn 2 2 2 2 2 2 0
 
 // Kernel main.turn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_814c44a8> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_814c44a8 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.s_.len, 0);
 	f64 beta_1 = (*args.s_.data).Beta_;
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.p_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.p_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.p_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.r_.len)))) {
 			f64 loaded_1 = args.r_.data[first_1];
 			f64 loaded_2 = args.p_.data[first_1];
@@ -296,11 +282,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (beta_1 * loaded_6);
 			args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (beta_1 * loaded_8);
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.p_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.r_.len), 1, i_1, args.r_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.p_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.r_.len, 1);
 				args.p_.data[i_1] = args.r_.data[i_1] + (beta_1 * args.p_.data[i_1]);
 			}
 		}
 	}
 }
+// Lines: turn 0 0 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 0

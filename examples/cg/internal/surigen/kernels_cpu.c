@@ -2,132 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f64 suri_total_f64(const f64 *part) {
-	f64 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+#include "prelude.h"
 
 typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
@@ -150,7 +25,7 @@ typedef struct { slice_f64 p_; slice_f64 r_; slice_struct24_dc91f878 s_; } struc
 SURI_ASSERT(sizeof(struct72_814c44a8) == 72);
 
 // Kernel main.multiply
-SURI_FN void kernel0(const struct144_7d1347b7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(main__multiply, struct144_7d1347b7) {
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.partials_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 c_1 = first_1; c_1 < end_1; c_1++) {
@@ -159,9 +34,9 @@ SURI_FN void kernel0(const struct144_7d1347b7 args, suri_control *suri_state, ch
 		for (i64 j_1 = 0ll; j_1 < n_1; j_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
 			f64 row_1 = 0.0;
-			CHECK(((u64)i_1) < ((u64)args.a_.Starts_.len), 0, i_1, args.a_.Starts_.len);
+			CHECK_LT(i_1, args.a_.Starts_.len, 0);
 			i64 i_2 = ADD(i64, i_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.a_.Starts_.len), 1, i_2, args.a_.Starts_.len);
+			CHECK_LT(i_2, args.a_.Starts_.len, 1);
 			i32 first_2 = args.a_.Starts_.data[i_1];
 			i32 end_2 = args.a_.Starts_.data[i_2];
 			if (((((((u64)SUB(i64, SUB(i64, (i64)end_2, (i64)first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, (i64)first_2, SUB(i64, (i64)end_2, (i64)first_2)), -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)first_2) < ((u64)args.a_.Values_.len))) && (((u64)ADD(i64, ADD(i64, (i64)first_2, SUB(i64, (i64)end_2, (i64)first_2)), -1ll)) < ((u64)args.a_.Columns_.len))) && (((u64)first_2) < ((u64)args.a_.Columns_.len))) {
@@ -169,75 +44,69 @@ SURI_FN void kernel0(const struct144_7d1347b7 args, suri_control *suri_state, ch
 					i64 i_3 = (i64)k_1;
 					i64 i_4 = (i64)k_1;
 					i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-					CHECK(((u64)i_5) < ((u64)args.p_.len), 2, i_5, args.p_.len);
+					CHECK_LT(i_5, args.p_.len, 4);
 					row_1 = row_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
 				}
 			} else {
-				ROLLED
-				for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
+				ROLLED for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
 					i64 i_3 = (i64)k_1;
-					CHECK(((u64)i_3) < ((u64)args.a_.Values_.len), 3, i_3, args.a_.Values_.len);
+					CHECK_LT(i_3, args.a_.Values_.len, 2);
 					i64 i_4 = (i64)k_1;
-					CHECK(((u64)i_4) < ((u64)args.a_.Columns_.len), 4, i_4, args.a_.Columns_.len);
+					CHECK_LT(i_4, args.a_.Columns_.len, 3);
 					i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-					CHECK(((u64)i_5) < ((u64)args.p_.len), 2, i_5, args.p_.len);
+					CHECK_LT(i_5, args.p_.len, 4);
 					row_1 = row_1 + UNFUSED(args.a_.Values_.data[i_3] * args.p_.data[i_5]);
 				}
 			}
-			CHECK(((u64)i_1) < ((u64)args.q_.len), 5, i_1, args.q_.len);
+			CHECK_LT(i_1, args.q_.len, 5);
 			args.q_.data[i_1] = row_1;
-			CHECK(((u64)i_1) < ((u64)args.p_.len), 6, i_1, args.p_.len);
+			CHECK_LT(i_1, args.p_.len, 6);
 			sum_1 = sum_1 + UNFUSED(args.p_.data[i_1] * row_1);
 		}
 		f64 value_1 = sum_1;
 		args.partials_.data[c_1] = value_1;
 	}
 }
-SURI_ENTRIES(kernel0, struct144_7d1347b7)
+SURI_ENTRIES(main__multiply, struct144_7d1347b7)
 
 // Kernel main.chooseStep
-SURI_FN void kernel1(const struct48_6c824f18 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(main__chooseStep, struct48_6c824f18) {
 	f64 sum_1 = 0.0;
 	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
 	i64 count_1 = args.partials_.len;
 	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-		LANES
-		for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+		LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
 			sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
 		}
 	}
-	ROLLED
-	for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+	ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 		i64 i_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
 		sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
 	}
 	sum_1 = sum_1 + suri_total_f64(&sum_parts_1.at[0ll]);
 	f64 result_1 = sum_1;
-	b8 result_2 = suri_block == 0ll;
-	if (result_2) {
-		CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+	if (suri_block == 0ll) {
+		CHECK_LT(0ll, args.s_.len, 0);
 		f64 a_1 = (*args.s_.data).Residual_;
-		f64 result_3 = 0.0;
+		f64 result_2 = 0.0;
 		{
 			if (result_1 == 0.0) {
-				result_3 = 0.0;
-				goto done_1;
+				result_2 = 0.0;
+				goto quotient_done_1;
 			}
-			f64 result_4 = a_1 / result_1;
-			result_3 = result_4;
-			goto done_1;
-		} done_1:;
-		f64 result_5 = result_3;
-		CHECK(0ull < ((u64)args.s_.len), 1, 0ll, args.s_.len);
-		(*args.s_.data).Alpha_ = result_5;
+			result_2 = a_1 / result_1;
+		} quotient_done_1:;
+		f64 result_3 = result_2;
+		CHECK_LT(0ll, args.s_.len, 1);
+		(*args.s_.data).Alpha_ = result_3;
 	}
 }
-SURI_ENTRIES(kernel1, struct48_6c824f18)
+SURI_ENTRIES(main__chooseStep, struct48_6c824f18)
 
 // Kernel main.descend
-SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+SURI_KERNEL(main__descend, struct144_adbd6186) {
+	CHECK_LT(0ll, args.s_.len, 0);
 	f64 alpha_1 = (*args.s_.data).Alpha_;
 	i64 first_1 = suri_share(args.partials_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.partials_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -248,8 +117,7 @@ SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, ch
 		if (((((((((((u64)SUB(i64, n_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.p_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.p_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.r_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.r_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), n_1), -1ll)) < ((u64)args.q_.len))) && (((u64)MUL(i64, c_1, 2048ll)) < ((u64)args.q_.len))) {
 			i64 count_1 = suri_max_i64(n_1, 0ll);
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-				LANES
-				for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 					i64 j_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
 					i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
 					args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
@@ -257,8 +125,7 @@ SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, ch
 					sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
 				}
 			}
-			ROLLED
-			for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+			ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 				i64 j_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
 				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
 				args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
@@ -266,17 +133,16 @@ SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, ch
 				sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
 			}
 		} else {
-			ROLLED
-			for (i64 j_1 = 0ll; j_1 < n_1; j_1++) {
+			ROLLED for (i64 j_1 = 0ll; j_1 < n_1; j_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.p_.len), 2, i_1, args.p_.len);
+				CHECK_LT(i_1, args.x_.len, 1);
+				CHECK_LT(i_1, args.p_.len, 2);
 				args.x_.data[i_1] = args.x_.data[i_1] + UNFUSED(alpha_1 * args.p_.data[i_1]);
-				CHECK(((u64)i_1) < ((u64)args.r_.len), 3, i_1, args.r_.len);
-				CHECK(((u64)i_1) < ((u64)args.q_.len), 4, i_1, args.q_.len);
+				CHECK_LT(i_1, args.r_.len, 3);
+				CHECK_LT(i_1, args.q_.len, 4);
 				args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
-				CHECK(((u64)i_1) < ((u64)args.r_.len), 5, i_1, args.r_.len);
-				CHECK(((u64)i_1) < ((u64)args.r_.len), 6, i_1, args.r_.len);
+				CHECK_LT(i_1, args.r_.len, 5);
+				CHECK_LT(i_1, args.r_.len, 6);
 				sum_parts_1.at[j_1 & 15ll] = sum_parts_1.at[j_1 & 15ll] + UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
 			}
 		}
@@ -285,53 +151,48 @@ SURI_FN void kernel2(const struct144_adbd6186 args, suri_control *suri_state, ch
 		args.partials_.data[c_1] = value_1;
 	}
 }
-SURI_ENTRIES(kernel2, struct144_adbd6186)
+SURI_ENTRIES(main__descend, struct144_adbd6186)
 
 // Kernel main.chooseTurn
-SURI_FN void kernel3(const struct48_6c824f18 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(main__chooseTurn, struct48_6c824f18) {
 	f64 sum_1 = 0.0;
 	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
 	i64 count_1 = args.partials_.len;
 	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-		LANES
-		for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+		LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
 			sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
 		}
 	}
-	ROLLED
-	for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+	ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 		i64 i_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
 		sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + args.partials_.data[i_1];
 	}
 	sum_1 = sum_1 + suri_total_f64(&sum_parts_1.at[0ll]);
 	f64 result_1 = sum_1;
-	b8 result_2 = suri_block == 0ll;
-	if (result_2) {
-		CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+	if (suri_block == 0ll) {
+		CHECK_LT(0ll, args.s_.len, 0);
 		f64 b_1 = (*args.s_.data).Residual_;
-		f64 result_3 = 0.0;
+		f64 result_2 = 0.0;
 		{
 			if (b_1 == 0.0) {
-				result_3 = 0.0;
-				goto done_1;
+				result_2 = 0.0;
+				goto quotient_done_1;
 			}
-			f64 result_4 = result_1 / b_1;
-			result_3 = result_4;
-			goto done_1;
-		} done_1:;
-		f64 result_5 = result_3;
-		CHECK(0ull < ((u64)args.s_.len), 1, 0ll, args.s_.len);
-		CHECK(0ull < ((u64)args.s_.len), 2, 0ll, args.s_.len);
-		(*args.s_.data).Beta_ = result_5;
+			result_2 = result_1 / b_1;
+		} quotient_done_1:;
+		f64 result_3 = result_2;
+		CHECK_LT(0ll, args.s_.len, 1);
+		CHECK_LT(0ll, args.s_.len, 2);
+		(*args.s_.data).Beta_ = result_3;
 		(*args.s_.data).Residual_ = result_1;
 	}
 }
-SURI_ENTRIES(kernel3, struct48_6c824f18)
+SURI_ENTRIES(main__chooseTurn, struct48_6c824f18)
 
 // Kernel main.turn
-SURI_FN void kernel4(const struct72_814c44a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(0ull < ((u64)args.s_.len), 0, 0ll, args.s_.len);
+SURI_KERNEL(main__turn, struct72_814c44a8) {
+	CHECK_LT(0ll, args.s_.len, 0);
 	f64 beta_1 = (*args.s_.data).Beta_;
 	i64 first_1 = suri_share(args.p_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.p_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -340,20 +201,19 @@ SURI_FN void kernel4(const struct72_814c44a8 args, suri_control *suri_state, cha
 			args.p_.data[i_1] = args.r_.data[i_1] + UNFUSED(beta_1 * args.p_.data[i_1]);
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.r_.len), 1, i_1, args.r_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.r_.len, 1);
 			args.p_.data[i_1] = args.r_.data[i_1] + UNFUSED(beta_1 * args.p_.data[i_1]);
 		}
 	}
 }
-SURI_ENTRIES(kernel4, struct72_814c44a8)
+SURI_ENTRIES(main__turn, struct72_814c44a8)
 
 void *suri_entry_bfa4d46b39ee1f25(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
+	if (kernel == 0) return SURI_AT_LEVEL(main__multiply, level);
+	if (kernel == 1) return SURI_AT_LEVEL(main__chooseStep, level);
+	if (kernel == 2) return SURI_AT_LEVEL(main__descend, level);
+	if (kernel == 3) return SURI_AT_LEVEL(main__chooseTurn, level);
+	if (kernel == 4) return SURI_AT_LEVEL(main__turn, level);
 	return 0;
 }

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -92,18 +100,15 @@ SURI_ASSERT(sizeof(struct64_d076b797) == 64);
 
 // Kernel main.diffuse
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_d076b797> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct64_d076b797 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(((u64)args.width_) != 0ull, 0, args.width_, 0ll);
+	SURI_BEGIN
+	CHECK_NE(args.width_, 0ll, 0);
 	i64 n_1 = SUB(i64, suri_div_i64(args.now_.len, args.width_), 2ll);
 	i64 n_2 = SUB(i64, args.width_, 2ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(n_2, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	if (32ll <= cols_1) {
-		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
@@ -157,43 +162,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.next_.data[i_11] = loaded_13 + (args.ratio_ * ((((loaded_14 + loaded_15) + loaded_16) + loaded_17) - (4.0 * loaded_18)));
 				args.next_.data[i_16] = loaded_19 + (args.ratio_ * ((((loaded_20 + loaded_21) + loaded_22) + loaded_23) - (4.0 * loaded_24)));
 			} else {
-				ROLLED
-				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
-					CHECK(((u64)i_21) < ((u64)args.now_.len), 1, i_21, args.now_.len);
-					i64 i_22 = SUB(i64, i_21, args.width_);
-					CHECK(((u64)i_22) < ((u64)args.now_.len), 2, i_22, args.now_.len);
-					i64 i_23 = SUB(i64, i_21, 1ll);
-					CHECK(((u64)i_23) < ((u64)args.now_.len), 3, i_23, args.now_.len);
-					i64 i_24 = ADD(i64, i_21, 1ll);
-					CHECK(((u64)i_24) < ((u64)args.now_.len), 4, i_24, args.now_.len);
-					i64 i_25 = ADD(i64, i_21, args.width_);
-					CHECK(((u64)i_25) < ((u64)args.now_.len), 5, i_25, args.now_.len);
-					CHECK(((u64)i_21) < ((u64)args.now_.len), 6, i_21, args.now_.len);
-					CHECK(((u64)i_21) < ((u64)args.next_.len), 7, i_21, args.next_.len);
-					args.next_.data[i_21] = args.now_.data[i_21] + (args.ratio_ * ((((args.now_.data[i_22] + args.now_.data[i_23]) + args.now_.data[i_24]) + args.now_.data[i_25]) - (4.0 * args.now_.data[i_21])));
+				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
+					CHECK_LT(i_1, args.now_.len, 1);
+					i64 i_2 = SUB(i64, i_1, args.width_);
+					CHECK_LT(i_2, args.now_.len, 2);
+					i64 i_3 = SUB(i64, i_1, 1ll);
+					CHECK_LT(i_3, args.now_.len, 3);
+					i64 i_4 = ADD(i64, i_1, 1ll);
+					CHECK_LT(i_4, args.now_.len, 4);
+					i64 i_5 = ADD(i64, i_1, args.width_);
+					CHECK_LT(i_5, args.now_.len, 5);
+					CHECK_LT(i_1, args.now_.len, 6);
+					CHECK_LT(i_1, args.next_.len, 7);
+					args.next_.data[i_1] = args.now_.data[i_1] + (args.ratio_ * ((((args.now_.data[i_2] + args.now_.data[i_3]) + args.now_.data[i_4]) + args.now_.data[i_5]) - (4.0 * args.now_.data[i_1])));
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
-			i64 i_21 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
-			CHECK(((u64)i_21) < ((u64)args.now_.len), 1, i_21, args.now_.len);
-			i64 i_22 = SUB(i64, i_21, args.width_);
-			CHECK(((u64)i_22) < ((u64)args.now_.len), 2, i_22, args.now_.len);
-			i64 i_23 = SUB(i64, i_21, 1ll);
-			CHECK(((u64)i_23) < ((u64)args.now_.len), 3, i_23, args.now_.len);
-			i64 i_24 = ADD(i64, i_21, 1ll);
-			CHECK(((u64)i_24) < ((u64)args.now_.len), 4, i_24, args.now_.len);
-			i64 i_25 = ADD(i64, i_21, args.width_);
-			CHECK(((u64)i_25) < ((u64)args.now_.len), 5, i_25, args.now_.len);
-			CHECK(((u64)i_21) < ((u64)args.now_.len), 6, i_21, args.now_.len);
-			CHECK(((u64)i_21) < ((u64)args.next_.len), 7, i_21, args.next_.len);
-			args.next_.data[i_21] = args.now_.data[i_21] + (args.ratio_ * ((((args.now_.data[i_22] + args.now_.data[i_23]) + args.now_.data[i_24]) + args.now_.data[i_25]) - (4.0 * args.now_.data[i_21])));
+		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
+			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, quotient_1, 1ll), args.width_), col_1), 1ll);
+			CHECK_LT(i_1, args.now_.len, 1);
+			i64 i_2 = SUB(i64, i_1, args.width_);
+			CHECK_LT(i_2, args.now_.len, 2);
+			i64 i_3 = SUB(i64, i_1, 1ll);
+			CHECK_LT(i_3, args.now_.len, 3);
+			i64 i_4 = ADD(i64, i_1, 1ll);
+			CHECK_LT(i_4, args.now_.len, 4);
+			i64 i_5 = ADD(i64, i_1, args.width_);
+			CHECK_LT(i_5, args.now_.len, 5);
+			CHECK_LT(i_1, args.now_.len, 6);
+			CHECK_LT(i_1, args.next_.len, 7);
+			args.next_.data[i_1] = args.now_.data[i_1] + (args.ratio_ * ((((args.now_.data[i_2] + args.now_.data[i_3]) + args.now_.data[i_4]) + args.now_.data[i_5]) - (4.0 * args.now_.data[i_1])));
 		}
 	}
 }
+// Lines: diffuse 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -142,16 +150,13 @@ SURI_ASSERT(sizeof(struct56_e270fb0f) == 56);
 
 // Kernel main.basis
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_becf753b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_becf753b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f64 step_1 = suri_divide_f64(0x1.921fb54442d18p+01, (f64)ADD(i64, args.n_, 1ll));
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	if (32ll <= cols_1) {
-		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
@@ -173,60 +178,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.q_.data[i_3] = result_5 * result_6;
 				args.q_.data[i_4] = result_7 * result_8;
 			} else {
-				ROLLED
-				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					f64 result_9 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-					f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
-					i64 i_5 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-					CHECK(((u64)i_5) < ((u64)args.q_.len), 0, i_5, args.q_.len);
-					args.q_.data[i_5] = result_9 * result_10;
+				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+					f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
+					i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
+					CHECK_LT(i_1, args.q_.len, 0);
+					args.q_.data[i_1] = result_1 * result_2;
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
-			f64 result_9 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-			f64 result_10 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
-			i64 i_5 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-			CHECK(((u64)i_5) < ((u64)args.q_.len), 0, i_5, args.q_.len);
-			args.q_.data[i_5] = result_9 * result_10;
+		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
+			f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
+			f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, quotient_1, 1ll), ADD(i64, col_1, 1ll))));
+			i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
+			CHECK_LT(i_1, args.q_.len, 0);
+			args.q_.data[i_1] = result_1 * result_2;
 		}
 	}
 }
+// Lines: basis 0 0 1 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 2 2 3 3 3 3 3 3 3 0
 
 // Kernel main.distance
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_e270fb0f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_e270fb0f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f64 mine_1 = 0.0;
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-		i64 row_2 = quotient_1;
 		i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
-		i64 i_1 = ADD(i64, MUL(i64, row_2, args.n_), col_1);
-		CHECK(((u64)i_1) < ((u64)args.m_.len), 0, i_1, args.m_.len);
+		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
+		CHECK_LT(i_1, args.m_.len, 0);
 		f64 value_1 = args.m_.data[i_1];
-		if (row_2 == col_1) {
-			value_1 = value_1 - 1.0;
-		}
-		f64 result_1 = fabs(value_1);
-		mine_1 = suri_max_f64(mine_1, result_1);
+		if (quotient_1 == col_1) { value_1 = value_1 - 1.0; }
+		mine_1 = suri_max_f64(mine_1, fabs(value_1));
 	}
-	f64 result_2 = suri_block_max_f64(mine_1);
-	mine_1 = result_2;
-	b8 result_3 = suri_thread == 0ll;
-	if (result_3) {
-		CHECK(0ull < ((u64)args.largest_.len), 1, 0ll, args.largest_.len);
+	f64 result_1 = suri_block_max_f64(mine_1);
+	mine_1 = result_1;
+	if (suri_thread == 0ll) {
+		CHECK_LT(0ll, args.largest_.len, 1);
 		ptr_f64 p_1 = args.largest_.data + 0ll;
 		f64 v_1 = mine_1;
-		f64 result_4 = suri_atomic_max_f64(p_1, v_1);
+		f64 result_2 = suri_atomic_max_f64(p_1, v_1);
 	}
 }
+// Lines: distance 0 0 1 2 2 2 2 2 2 3 3 3 4 7 7 7 9 9 10 10 10 10 10 0

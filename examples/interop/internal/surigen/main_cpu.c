@@ -2,146 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
-
-SURI_FN f64 suri_max_f64(f64 a, f64 b) {
-	f64 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
-	return a != a ? a : greatest;
-}
-
-// Replaces *p by next, an expression in old, and returns old.
-#define suri_update(p, next) \
-	__typeof__(*p) old, wanted; \
-	__atomic_load(p, &old, __ATOMIC_RELAXED); \
-	do wanted = next; \
-	while (!__atomic_compare_exchange(p, &old, &wanted, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-	return old
-
-SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old, v)); }
+#include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f64 fabs(f64) __attribute__((const));
@@ -157,7 +18,7 @@ typedef struct { slice_f64 largest_; slice_f64 m_; i64 n_; } struct56_e270fb0f;
 SURI_ASSERT(sizeof(struct56_e270fb0f) == 56);
 
 // Kernel main.basis
-SURI_FN void kernel0(const struct32_becf753b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(main__basis, struct32_becf753b) {
 	f64 step_1 = 0x1.921fb54442d18p+01 / ((f64)ADD(i64, args.n_, 1ll));
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
@@ -177,21 +38,20 @@ SURI_FN void kernel0(const struct32_becf753b args, suri_control *suri_state, cha
 				args.q_.data[i_1] = UNFUSED(result_1 * result_2);
 			}
 		} else {
-			ROLLED
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+			ROLLED for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
 				f64 result_2 = sin(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-				CHECK(((u64)i_1) < ((u64)args.q_.len), 0, i_1, args.q_.len);
+				CHECK_LT(i_1, args.q_.len, 0);
 				args.q_.data[i_1] = UNFUSED(result_1 * result_2);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct32_becf753b)
+SURI_ENTRIES(main__basis, struct32_becf753b)
 
 // Kernel main.distance
-SURI_FN void kernel1(const struct56_e270fb0f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(main__distance, struct56_e270fb0f) {
 	f64 mine_1 = 0.0;
 	i64 rows_1 = suri_max_i64(args.n_, 0ll);
 	i64 cols_1 = suri_max_i64(args.n_, 0ll);
@@ -207,57 +67,44 @@ SURI_FN void kernel1(const struct56_e270fb0f args, suri_control *suri_state, cha
 		if (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.m_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.m_.len))) {
 			i64 count_1 = SUB(i64, suri_max_i64(end_3, from_1), from_1);
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-				LANES
-				for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 					i64 col_1 = ADD(i64, ADD(i64, from_1, MUL(i64, group_1, 16ll)), lane_1);
 					i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 					f64 value_1 = args.m_.data[i_1];
-					if (row_1 == col_1) {
-						value_1 = value_1 - 1.0;
-					}
-					f64 result_1 = fabs(value_1);
-					mine_parts_1.at[lane_1] = suri_max_f64(mine_parts_1.at[lane_1], result_1);
+					if (row_1 == col_1) { value_1 = value_1 - 1.0; }
+					mine_parts_1.at[lane_1] = suri_max_f64(mine_parts_1.at[lane_1], fabs(value_1));
 				}
 			}
-			ROLLED
-			for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+			ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 				i64 col_1 = ADD(i64, ADD(i64, from_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 				f64 value_1 = args.m_.data[i_1];
-				if (row_1 == col_1) {
-					value_1 = value_1 - 1.0;
-				}
-				f64 result_1 = fabs(value_1);
-				mine_parts_1.at[lane_1] = suri_max_f64(mine_parts_1.at[lane_1], result_1);
+				if (row_1 == col_1) { value_1 = value_1 - 1.0; }
+				mine_parts_1.at[lane_1] = suri_max_f64(mine_parts_1.at[lane_1], fabs(value_1));
 			}
 		} else {
-			ROLLED
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+			ROLLED for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-				CHECK(((u64)i_1) < ((u64)args.m_.len), 0, i_1, args.m_.len);
+				CHECK_LT(i_1, args.m_.len, 0);
 				f64 value_1 = args.m_.data[i_1];
-				if (row_1 == col_1) {
-					value_1 = value_1 - 1.0;
-				}
-				f64 result_1 = fabs(value_1);
-				mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll] = suri_max_f64(mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll], result_1);
+				if (row_1 == col_1) { value_1 = value_1 - 1.0; }
+				mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll] = suri_max_f64(mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll], fabs(value_1));
 			}
 		}
-		for (i64 lane_2 = 0ll; lane_2 < 16ll; lane_2++) {
-			mine_1 = suri_max_f64(mine_1, mine_parts_1.at[lane_2]);
+		for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+			mine_1 = suri_max_f64(mine_1, mine_parts_1.at[lane_1]);
 		}
 	}
-	f64 result_2 = mine_1;
-	mine_1 = result_2;
-	CHECK(0ull < ((u64)args.largest_.len), 1, 0ll, args.largest_.len);
+	mine_1 = mine_1;
+	CHECK_LT(0ll, args.largest_.len, 1);
 	ptr_f64 p_1 = args.largest_.data + 0ll;
 	f64 v_1 = mine_1;
-	f64 result_3 = suri_atomic_max_f64(p_1, v_1);
+	f64 result_1 = suri_atomic_max_f64(p_1, v_1);
 }
-SURI_ENTRIES(kernel1, struct56_e270fb0f)
+SURI_ENTRIES(main__distance, struct56_e270fb0f)
 
 void *suri_entry_bcfe3da29412e5d4(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
+	if (kernel == 0) return SURI_AT_LEVEL(main__basis, level);
+	if (kernel == 1) return SURI_AT_LEVEL(main__distance, level);
 	return 0;
 }

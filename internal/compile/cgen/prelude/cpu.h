@@ -50,6 +50,8 @@ typedef _Bool b8;
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
 // wide says that there are 2 KiB of vector registers.
+#define SURI_KERNEL(body, Args) \
+	SURI_FN void body(const Args args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide)
 #define SURI_ENTRY(name, body, Args, wide, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \

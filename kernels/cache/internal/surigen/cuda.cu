@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -213,110 +221,91 @@ SURI_ASSERT(sizeof(struct312_08ae295f) == 312);
 
 // Kernel cache.find
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct248_c9634d53> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct248_c9634d53 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i32 hits_1 = 0;
 	i32 misses_1 = 0;
 	i64 result_1 = 0ll;
 	{
 		if (args.r_.count_.len == 0ll) {
 			result_1 = args.r_.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.r_.count_.len), 0, 0ll, args.r_.count_.len);
+		CHECK_LT(0ll, args.r_.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_3; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+	} live_done_1:;
+	i64 result_2 = result_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		{
-			CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 1, i_1, args.r_.keys_.len);
+			CHECK_LT(i_1, args.r_.keys_.len, 1);
 			i64 key_1 = args.r_.keys_.data[i_1];
-			CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 2, i_1, args.r_.lines_.len);
-			CHECK(((u64)i_1) < ((u64)args.r_.victims_.len), 3, i_1, args.r_.victims_.len);
+			CHECK_LT(i_1, args.r_.lines_.len, 2);
+			CHECK_LT(i_1, args.r_.victims_.len, 3);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
 			ptr_i64 p_2 = args.r_.victims_.data + i_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			if (key_1 < 0ll) {
-				goto done_2;
-			}
-			i64 result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-			i64 first_1 = MUL(i64, result_4, args.d_.ways_);
+			if (key_1 < 0ll) { goto find_done_1; }
+			i64 first_1 = MUL(i64, (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull), args.d_.ways_);
 			i64 i_2 = ADD(i64, first_1, args.d_.ways_);
-			CHECK(((u64)i_2) <= ((u64)args.d_.keys_.cap), 4, i_2, args.d_.keys_.cap);
-			CHECK(((u64)first_1) <= ((u64)i_2), 4, first_1, i_2);
+			CHECK_LE(i_2, args.d_.keys_.cap, 4);
+			CHECK_LE(first_1, i_2, 4);
 			ptr_i64 set_data_1 = args.d_.keys_.data + first_1;
 			i64 found_1 = 0ll;
 			for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
-				if (set_data_1[way_1] == key_1) {
-					found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll));
-				}
+				if (set_data_1[way_1] == key_1) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
 			}
-			i64 result_5 = SUB(i64, found_1, 1ll);
-			if (result_5 < 0ll) {
+			i64 result_3 = SUB(i64, found_1, 1ll);
+			if (result_3 < 0ll) {
 				misses_1 = ADD(i32, misses_1, 1);
-				goto done_2;
+				goto find_done_1;
 			}
 			hits_1 = ADD(i32, hits_1, 1);
-			i64 line_1 = ADD(i64, first_1, result_5);
-			CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 5, i_1, args.r_.keys_.len);
-			CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 6, i_1, args.r_.lines_.len);
+			i64 line_1 = ADD(i64, first_1, result_3);
+			CHECK_LT(i_1, args.r_.keys_.len, 5);
+			CHECK_LT(i_1, args.r_.lines_.len, 6);
 			ptr_i64 p_3 = args.r_.keys_.data + i_1;
 			ptr_i64 p_4 = args.r_.lines_.data + i_1;
 			*p_3 = -1ll;
 			*p_4 = line_1;
-			CHECK(((u64)line_1) < ((u64)args.d_.stamps_.len), 7, line_1, args.d_.stamps_.len);
+			CHECK_LT(line_1, args.d_.stamps_.len, 7);
 			args.d_.stamps_.data[line_1] = args.d_.round_;
 			if (args.r_.write_) {
-				CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 8, line_1, args.d_.modified_.len);
+				CHECK_LT(line_1, args.d_.modified_.len, 8);
 				args.d_.modified_.data[line_1] = (b8)1;
 			}
-		} done_2:;
+		} find_done_1:;
 	}
 	if (!args.r_.write_) {
-		CHECK(0ull < ((u64)args.d_.counters_.len), 9, 0ll, args.d_.counters_.len);
+		CHECK_LT(0ll, args.d_.counters_.len, 9);
 		ptr_i64 total_1 = &(*args.d_.counters_.data).Hits_;
 		i32 n_1 = hits_1;
-		i32 result_6 = suri_warp_sum_i32(n_1);
-		n_1 = result_6;
+		i32 result_3 = suri_warp_sum_i32(n_1);
+		n_1 = result_3;
 		b8 truth_1 = !(n_1 == 0);
+		if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
 		if (truth_1) {
-			i64 result_7 = suri_thread & 31ll;
-			b8 result_8 = result_7 == 0ll;
-			truth_1 = result_8;
-		}
-		b8 result_9 = truth_1;
-		if (result_9) {
 			i64 v_1 = (i64)n_1;
-			i64 result_10 = suri_atomic_add_i64(total_1, v_1);
+			i64 result_4 = suri_atomic_add_i64(total_1, v_1);
 		}
-		CHECK(0ull < ((u64)args.d_.counters_.len), 10, 0ll, args.d_.counters_.len);
+		CHECK_LT(0ll, args.d_.counters_.len, 10);
 		ptr_i64 total_2 = &(*args.d_.counters_.data).Misses_;
 		i32 n_2 = misses_1;
-		i32 result_11 = suri_warp_sum_i32(n_2);
-		n_2 = result_11;
+		i32 result_4 = suri_warp_sum_i32(n_2);
+		n_2 = result_4;
 		b8 truth_2 = !(n_2 == 0);
+		if (truth_2) { truth_2 = (suri_thread & 31ll) == 0ll; }
 		if (truth_2) {
-			i64 result_12 = suri_thread & 31ll;
-			b8 result_13 = result_12 == 0ll;
-			truth_2 = result_13;
-		}
-		b8 result_14 = truth_2;
-		if (result_14) {
-			i64 v_2 = (i64)n_2;
-			i64 result_15 = suri_atomic_add_i64(total_2, v_2);
+			i64 v_1 = (i64)n_2;
+			i64 result_5 = suri_atomic_add_i64(total_2, v_1);
 		}
 	}
 }
+// Lines: find 0 0 1 1 live 0 0 1 2 2 2 4 4 4 4 find 2 3 3 4 4 5 5 5 5 5 5 6 9 10 10 10 10 index 1 2 2 4 7 find 11 12 12 12 15 16 17 17 17 17 17 17 18 18 19 20 20 20 20 20 23 24 24 tally 0 0 1 1 1 1 2 2 2 find 25 25 tally 0 0 1 1 1 1 2 2 2 2 find 0
 
 // Kernel cache.claim
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct248_c9634d53> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct248_c9634d53 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i32 conflicts_1 = 0;
 	i32 spared_1 = 0;
 	i32 evictions_1 = 0;
@@ -326,29 +315,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	{
 		if (args.r_.count_.len == 0ll) {
 			result_1 = args.r_.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.r_.count_.len), 0, 0ll, args.r_.count_.len);
+		CHECK_LT(0ll, args.r_.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_3; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+	} live_done_1:;
+	i64 result_2 = result_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		{
-			CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 1, i_1, args.r_.keys_.len);
+			CHECK_LT(i_1, args.r_.keys_.len, 1);
 			i64 key_1 = args.r_.keys_.data[i_1];
-			if (key_1 < 0ll) {
-				goto done_2;
-			}
-			i64 result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-			i64 result_5 = 0ll;
-			b8 result_6 = (b8)0;
+			if (key_1 < 0ll) { goto claim_done_1; }
+			i64 result_3 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+			i64 result_4 = 0ll;
+			b8 result_5 = (b8)0;
 			{
-				i64 i_2 = MUL(i64, result_4, args.d_.ways_);
-				i64 i_3 = MUL(i64, ADD(i64, result_4, 1ll), args.d_.ways_);
-				CHECK(((u64)i_3) <= ((u64)args.d_.stamps_.cap), 2, i_3, args.d_.stamps_.cap);
-				CHECK(((u64)i_2) <= ((u64)i_3), 2, i_2, i_3);
+				i64 i_2 = MUL(i64, result_3, args.d_.ways_);
+				i64 i_3 = MUL(i64, ADD(i64, result_3, 1ll), args.d_.ways_);
+				CHECK_LE(i_3, args.d_.stamps_.cap, 2);
+				CHECK_LE(i_2, i_3, 2);
 				ptr_u32 stamps_data_1 = args.d_.stamps_.data + i_2;
 				i64 stamps_len_1 = SUB(i64, i_3, i_2);
 				for (u32 spins_1 = 0;; spins_1++) {
@@ -357,193 +343,162 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					u32 age_1 = 0u;
 					for (i64 way_1 = 0ll; way_1 < stamps_len_1; way_1++) {
 						ptr_u32 p_1 = stamps_data_1 + way_1;
-						u32 result_7 = suri_atomic_load_u32(p_1);
-						u32 a_1 = args.d_.round_ - result_7;
+						u32 result_6 = suri_atomic_load_u32(p_1);
+						u32 a_1 = args.d_.round_ - result_6;
 						if (age_1 < a_1) {
 							oldest_1 = way_1;
 							age_1 = a_1;
 						}
 					}
 					if (age_1 < args.d_.hold_) {
-						b8 result_8 = 0u < age_1;
-						result_5 = -1ll;
-						result_6 = result_8;
-						goto done_3;
+						b8 result_6 = 0u < age_1;
+						result_4 = -1ll;
+						result_5 = result_6;
+						goto takeOldest_done_1;
 					}
 					u32 stamp_1 = args.d_.round_ - age_1;
-					CHECK(((u64)oldest_1) < ((u64)stamps_len_1), 3, oldest_1, stamps_len_1);
-					ptr_u32 p_2 = stamps_data_1 + oldest_1;
-					u32 result_9 = suri_atomic_compareandswap_u32(p_2, stamp_1, args.d_.round_);
-					if (result_9 == stamp_1) {
-						i64 result_10 = ADD(i64, MUL(i64, result_4, args.d_.ways_), oldest_1);
-						result_5 = result_10;
-						result_6 = (b8)0;
-						goto done_3;
+					CHECK_LT(oldest_1, stamps_len_1, 3);
+					ptr_u32 p_1 = stamps_data_1 + oldest_1;
+					u32 result_6 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
+					if (result_6 == stamp_1) {
+						result_4 = ADD(i64, MUL(i64, result_3, args.d_.ways_), oldest_1);
+						result_5 = (b8)0;
+						goto takeOldest_done_1;
 					}
 				}
-			} done_3:;
-			i64 result_11 = result_5;
-			b8 result_12 = result_6;
-			if (result_11 < 0ll) {
+			} takeOldest_done_1:;
+			i64 result_6 = result_4;
+			b8 result_7 = result_5;
+			if (result_6 < 0ll) {
 				conflicts_1 = ADD(i32, conflicts_1, 1);
-				if (result_12) {
-					spared_1 = ADD(i32, spared_1, 1);
-				}
+				if (result_7) { spared_1 = ADD(i32, spared_1, 1); }
 				if (args.r_.pad_) {
-					CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 4, i_1, args.r_.lines_.len);
+					CHECK_LT(i_1, args.r_.lines_.len, 4);
 					args.r_.lines_.data[i_1] = ADD(i64, args.d_.keys_.len, i_1);
 				}
-				goto done_2;
+				goto claim_done_1;
 			}
-			CHECK(((u64)result_11) < ((u64)args.d_.keys_.len), 5, result_11, args.d_.keys_.len);
-			if (args.d_.keys_.data[result_11] < 0ll) {
+			CHECK_LT(result_6, args.d_.keys_.len, 5);
+			if (args.d_.keys_.data[result_6] < 0ll) {
 				filled_1 = ADD(i32, filled_1, 1);
 			} else {
 				evictions_1 = ADD(i32, evictions_1, 1);
 			}
-			CHECK(((u64)result_11) < ((u64)args.d_.modified_.len), 6, result_11, args.d_.modified_.len);
-			if (args.d_.modified_.data[result_11]) {
+			CHECK_LT(result_6, args.d_.modified_.len, 6);
+			if (args.d_.modified_.data[result_6]) {
 				writeBacks_1 = ADD(i32, writeBacks_1, 1);
-				CHECK(((u64)result_11) < ((u64)args.d_.keys_.len), 7, result_11, args.d_.keys_.len);
-				CHECK(((u64)i_1) < ((u64)args.r_.victims_.len), 8, i_1, args.r_.victims_.len);
-				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_11];
+				CHECK_LT(result_6, args.d_.keys_.len, 7);
+				CHECK_LT(i_1, args.r_.victims_.len, 8);
+				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_6];
 			}
-			CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 9, i_1, args.r_.lines_.len);
-			CHECK(((u64)result_11) < ((u64)args.d_.keys_.len), 10, result_11, args.d_.keys_.len);
-			CHECK(((u64)result_11) < ((u64)args.d_.modified_.len), 11, result_11, args.d_.modified_.len);
-			ptr_i64 p_3 = args.r_.lines_.data + i_1;
-			ptr_i64 p_4 = args.d_.keys_.data + result_11;
-			ptr_b8 p_5 = args.d_.modified_.data + result_11;
-			*p_3 = result_11;
-			*p_4 = key_1;
-			*p_5 = args.r_.write_;
-		} done_2:;
+			CHECK_LT(i_1, args.r_.lines_.len, 9);
+			CHECK_LT(result_6, args.d_.keys_.len, 10);
+			CHECK_LT(result_6, args.d_.modified_.len, 11);
+			ptr_i64 p_1 = args.r_.lines_.data + i_1;
+			ptr_i64 p_2 = args.d_.keys_.data + result_6;
+			ptr_b8 p_3 = args.d_.modified_.data + result_6;
+			*p_1 = result_6;
+			*p_2 = key_1;
+			*p_3 = args.r_.write_;
+		} claim_done_1:;
 	}
-	CHECK(0ull < ((u64)args.d_.counters_.len), 12, 0ll, args.d_.counters_.len);
+	CHECK_LT(0ll, args.d_.counters_.len, 12);
 	ptr_struct56_2e99183c totals_1 = args.d_.counters_.data + 0ll;
 	ptr_i64 total_1 = &(*totals_1).Conflicts_;
 	i32 n_1 = conflicts_1;
-	i32 result_13 = suri_warp_sum_i32(n_1);
-	n_1 = result_13;
+	i32 result_3 = suri_warp_sum_i32(n_1);
+	n_1 = result_3;
 	b8 truth_1 = !(n_1 == 0);
+	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
 	if (truth_1) {
-		i64 result_14 = suri_thread & 31ll;
-		b8 result_15 = result_14 == 0ll;
-		truth_1 = result_15;
-	}
-	b8 result_16 = truth_1;
-	if (result_16) {
 		i64 v_1 = (i64)n_1;
-		i64 result_17 = suri_atomic_add_i64(total_1, v_1);
+		i64 result_4 = suri_atomic_add_i64(total_1, v_1);
 	}
 	ptr_i64 total_2 = &(*totals_1).Spared_;
 	i32 n_2 = spared_1;
-	i32 result_18 = suri_warp_sum_i32(n_2);
-	n_2 = result_18;
+	i32 result_4 = suri_warp_sum_i32(n_2);
+	n_2 = result_4;
 	b8 truth_2 = !(n_2 == 0);
+	if (truth_2) { truth_2 = (suri_thread & 31ll) == 0ll; }
 	if (truth_2) {
-		i64 result_19 = suri_thread & 31ll;
-		b8 result_20 = result_19 == 0ll;
-		truth_2 = result_20;
-	}
-	b8 result_21 = truth_2;
-	if (result_21) {
-		i64 v_2 = (i64)n_2;
-		i64 result_22 = suri_atomic_add_i64(total_2, v_2);
+		i64 v_1 = (i64)n_2;
+		i64 result_5 = suri_atomic_add_i64(total_2, v_1);
 	}
 	ptr_i64 total_3 = &(*totals_1).Evictions_;
 	i32 n_3 = evictions_1;
-	i32 result_23 = suri_warp_sum_i32(n_3);
-	n_3 = result_23;
+	i32 result_5 = suri_warp_sum_i32(n_3);
+	n_3 = result_5;
 	b8 truth_3 = !(n_3 == 0);
+	if (truth_3) { truth_3 = (suri_thread & 31ll) == 0ll; }
 	if (truth_3) {
-		i64 result_24 = suri_thread & 31ll;
-		b8 result_25 = result_24 == 0ll;
-		truth_3 = result_25;
-	}
-	b8 result_26 = truth_3;
-	if (result_26) {
-		i64 v_3 = (i64)n_3;
-		i64 result_27 = suri_atomic_add_i64(total_3, v_3);
+		i64 v_1 = (i64)n_3;
+		i64 result_6 = suri_atomic_add_i64(total_3, v_1);
 	}
 	ptr_i64 total_4 = &(*totals_1).WriteBacks_;
 	i32 n_4 = writeBacks_1;
-	i32 result_28 = suri_warp_sum_i32(n_4);
-	n_4 = result_28;
+	i32 result_6 = suri_warp_sum_i32(n_4);
+	n_4 = result_6;
 	b8 truth_4 = !(n_4 == 0);
+	if (truth_4) { truth_4 = (suri_thread & 31ll) == 0ll; }
 	if (truth_4) {
-		i64 result_29 = suri_thread & 31ll;
-		b8 result_30 = result_29 == 0ll;
-		truth_4 = result_30;
-	}
-	b8 result_31 = truth_4;
-	if (result_31) {
-		i64 v_4 = (i64)n_4;
-		i64 result_32 = suri_atomic_add_i64(total_4, v_4);
+		i64 v_1 = (i64)n_4;
+		i64 result_7 = suri_atomic_add_i64(total_4, v_1);
 	}
 	ptr_i64 total_5 = &(*totals_1).Occupied_;
 	i32 n_5 = filled_1;
-	i32 result_33 = suri_warp_sum_i32(n_5);
-	n_5 = result_33;
+	i32 result_7 = suri_warp_sum_i32(n_5);
+	n_5 = result_7;
 	b8 truth_5 = !(n_5 == 0);
+	if (truth_5) { truth_5 = (suri_thread & 31ll) == 0ll; }
 	if (truth_5) {
-		i64 result_34 = suri_thread & 31ll;
-		b8 result_35 = result_34 == 0ll;
-		truth_5 = result_35;
-	}
-	b8 result_36 = truth_5;
-	if (result_36) {
-		i64 v_5 = (i64)n_5;
-		i64 result_37 = suri_atomic_add_i64(total_5, v_5);
+		i64 v_1 = (i64)n_5;
+		i64 result_8 = suri_atomic_add_i64(total_5, v_1);
 	}
 }
+// Lines: claim 0 0 1 1 1 1 1 live 0 0 1 2 2 2 4 4 4 4 claim 2 2 2 3 3 4 Hash.set 1 directory.takeOldest 0 0 0 1 1 1 1 1 1 2 2 3 3 4 5 5 5 5 6 6 6 6 9 10 10 10 10 10 12 12 12 12 12 13 13 13 13 13 13 claim 7 7 8 9 10 13 14 14 14 14 14 18 18 19 19 21 21 23 23 24 25 25 25 25 27 27 27 27 27 27 27 27 27 27 27 29 29 30 tally 0 0 1 1 1 1 2 2 2 claim 31 tally 0 0 1 1 1 1 2 2 2 claim 32 tally 0 0 1 1 1 1 2 2 2 claim 33 tally 0 0 1 1 1 1 2 2 2 claim 34 tally 0 0 1 1 1 1 2 2 2 claim 0
 
 // Kernel cache.modify
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b7632329> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_b7632329 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.lines_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.lines_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_3; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.lines_.len), 2, i_1, args.lines_.len);
+	} live_done_1:;
+	i64 result_2 = result_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(i_1, args.lines_.len, 1);
 		i64 line_1 = args.lines_.data[i_1];
 		if ((0ll <= line_1) && (line_1 < args.modified_.len)) {
-			CHECK(((u64)line_1) < ((u64)args.modified_.len), 1, line_1, args.modified_.len);
+			CHECK_LT(line_1, args.modified_.len, 2);
 			args.modified_.data[line_1] = (b8)1;
 		}
 	}
 }
+// Lines: modify 0 0 live 0 0 1 2 2 2 4 4 4 4 modify 1 1 2 2 2 3 3 3 3 0
 
 // Kernel cache.clean
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_ea1c886f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct256_ea1c886f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 line_1 = ADD(i64, args.first_, i_1);
-		CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 2, line_1, args.d_.modified_.len);
+		CHECK_LT(line_1, args.d_.modified_.len, 0);
 		if (args.d_.modified_.data[line_1]) {
-			CHECK(0ull < ((u64)args.r_.count_.len), 3, 0ll, args.r_.count_.len);
+			CHECK_LT(0ll, args.r_.count_.len, 1);
 			ptr_i32 p_1 = args.r_.count_.data + 0ll;
 			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			CHECK(((u64)line_1) < ((u64)args.d_.keys_.len), 4, line_1, args.d_.keys_.len);
+			CHECK_LT(line_1, args.d_.keys_.len, 2);
 			i64 i_2 = (i64)result_1;
-			CHECK(((u64)i_2) < ((u64)args.r_.keys_.len), 0, i_2, args.r_.keys_.len);
+			CHECK_LT(i_2, args.r_.keys_.len, 3);
 			i64 i_3 = (i64)result_1;
-			CHECK(((u64)i_3) < ((u64)args.r_.lines_.len), 1, i_3, args.r_.lines_.len);
-			CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 5, line_1, args.d_.modified_.len);
+			CHECK_LT(i_3, args.r_.lines_.len, 4);
+			CHECK_LT(line_1, args.d_.modified_.len, 5);
 			ptr_i64 p_2 = args.r_.keys_.data + i_2;
 			i64 value_1 = args.d_.keys_.data[line_1];
 			ptr_i64 p_3 = args.r_.lines_.data + i_3;
@@ -554,14 +509,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: clean 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 0
 
 // Kernel cache.clearLines
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_5ccee812> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct144_5ccee812 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.d_.keys_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.d_.keys_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.d_.keys_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.modified_.len)))) {
 			ptr_i64 p_1 = args.d_.keys_.data + first_1;
 			ptr_u32 p_2 = args.d_.stamps_.data + first_1;
@@ -592,127 +545,116 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			*p_11 = value_4;
 			*p_12 = (b8)0;
 		} else {
-			ROLLED
-			for (i64 line_1 = first_1; line_1 < suri_min_i64(args.d_.keys_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); line_1 += suri_threads) {
-				CHECK(((u64)line_1) < ((u64)args.d_.stamps_.len), 0, line_1, args.d_.stamps_.len);
-				CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 1, line_1, args.d_.modified_.len);
-				ptr_i64 p_13 = args.d_.keys_.data + line_1;
-				ptr_u32 p_14 = args.d_.stamps_.data + line_1;
-				u32 value_5 = args.d_.round_ - 2147483648u;
-				ptr_b8 p_15 = args.d_.modified_.data + line_1;
-				*p_13 = -1ll;
-				*p_14 = value_5;
-				*p_15 = (b8)0;
+			ROLLED for (i64 line_1 = first_1; line_1 < suri_min_i64(args.d_.keys_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); line_1 += suri_threads) {
+				CHECK_LT(line_1, args.d_.stamps_.len, 0);
+				CHECK_LT(line_1, args.d_.modified_.len, 1);
+				ptr_i64 p_1 = args.d_.keys_.data + line_1;
+				ptr_u32 p_2 = args.d_.stamps_.data + line_1;
+				u32 value_1 = args.d_.round_ - 2147483648u;
+				ptr_b8 p_3 = args.d_.modified_.data + line_1;
+				*p_1 = -1ll;
+				*p_2 = value_1;
+				*p_3 = (b8)0;
 			}
 		}
 	}
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(0ull < ((u64)args.d_.counters_.len), 2, 0ll, args.d_.counters_.len);
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.d_.counters_.len, 2);
 		(*args.d_.counters_.data).Occupied_ = 0ll;
 	}
 }
+// Lines: clearLines 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 4 5 5 5 0
 
 // Kernel cache.copyRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_5007f711> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct184_5007f711 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.from_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.from_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 result_4 = MUL(i64, suri_blocks, suri_threads) / 32ll;
-	i64 divisor_1 = MUL(i64, 32ll, result_4);
-	CHECK(((u64)divisor_1) != 0ull, 8, divisor_1, 0ll);
-	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_3, MUL(i64, 32ll, result_4)), 1ll), divisor_1), result_4);
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
+	i64 divisor_1 = MUL(i64, 32ll, result_3);
+	CHECK_NE(divisor_1, 0ll, 8);
+	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)result_4) != 0ull, 9, result_4, 0ll);
-		CHECK(((u64)result_4) != 0ull, 10, result_4, 0ll);
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_4), result_4), 32ll), suri_rem_i64(g_1, result_4));
+		CHECK_NE(result_3, 0ll, 9);
+		CHECK_NE(result_3, 0ll, 10);
+		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
 			b8 ok_1 = i_1 < 32ll;
-			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_4));
-			b8 truth_1 = ok_1 && (i_2 < result_3);
+			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_3));
+			b8 truth_1 = ok_1 && (i_2 < result_2);
 			if (truth_1) {
-				CHECK(((u64)i_2) < ((u64)args.from_.len), 1, i_2, args.from_.len);
+				CHECK_LT(i_2, args.from_.len, 1);
 				b8 truth_2 = 0ll <= args.from_.data[i_2];
 				if (truth_2) {
-					i64 result_5 = 0ll;
+					i64 result_4 = 0ll;
 					{
 						if (args.to_.len == 0ll) {
-							result_5 = i_2;
-							goto done_2;
+							result_4 = i_2;
+							goto copyRows_done_1;
 						}
-						CHECK(((u64)i_2) < ((u64)args.to_.len), 2, i_2, args.to_.len);
-						i64 result_6 = args.to_.data[i_2];
-						result_5 = result_6;
-						goto done_2;
-					} done_2:;
-					i64 result_7 = result_5;
-					truth_2 = 0ll <= result_7;
+						CHECK_LT(i_2, args.to_.len, 2);
+						i64 result_5 = args.to_.data[i_2];
+						result_4 = result_5;
+					} copyRows_done_1:;
+					truth_2 = 0ll <= result_4;
 				}
-				b8 result_8 = truth_2;
-				truth_1 = result_8;
+				truth_1 = truth_2;
 			}
-			b8 result_9 = truth_1;
-			u64 result_10 = suri_ballot_b8(result_9);
-			u64 mask_1 = result_10;
+			b8 result_4 = truth_1;
+			u64 result_5 = suri_ballot_b8(result_4);
+			u64 mask_1 = result_5;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) {
-						goto done_3;
-					}
-					i64 result_11 = suri_trailing_zeros64(mask_1);
-					i64 result_12 = suri_thread & 31ll;
-					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_11, result_12), result_4));
-					CHECK(((u64)result_3) <= ((u64)args.from_.cap), 3, result_3, args.from_.cap);
-					i64 result_13 = 0ll;
+					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					i64 result_6 = suri_trailing_zeros64(mask_1);
+					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
+					CHECK_LE(result_2, args.from_.cap, 3);
+					i64 result_7 = 0ll;
 					{
 						if (args.to_.len == 0ll) {
-							result_13 = i_3;
-							goto done_4;
+							result_7 = i_3;
+							goto copyRows_done_2;
 						}
-						CHECK(((u64)i_3) < ((u64)args.to_.len), 2, i_3, args.to_.len);
-						i64 result_14 = args.to_.data[i_3];
-						result_13 = result_14;
-						goto done_4;
-					} done_4:;
-					i64 result_15 = result_13;
+						CHECK_LT(i_3, args.to_.len, 2);
+						i64 result_8 = args.to_.data[i_3];
+						result_7 = result_8;
+					} copyRows_done_2:;
+					i64 result_8 = result_7;
 					slice_f32 words_1 = args.dst_.lines_;
-					i64 first_2 = MUL(i64, result_15, args.dst_.stride_);
+					i64 first_2 = MUL(i64, result_8, args.dst_.stride_);
 					if (words_1.len <= first_2) {
 						i64 value_1 = SUB(i64, first_2, words_1.len);
 						words_1 = args.dst_.pad_;
 						first_2 = value_1;
 					}
 					i64 i_4 = ADD(i64, first_2, args.dst_.stride_);
-					CHECK(((u64)i_4) <= ((u64)words_1.cap), 6, i_4, words_1.cap);
-					CHECK(((u64)first_2) <= ((u64)i_4), 6, first_2, i_4);
+					CHECK_LE(i_4, words_1.cap, 6);
+					CHECK_LE(first_2, i_4, 6);
 					ptr_f32 result_data_1 = words_1.data + first_2;
 					i64 result_len_1 = SUB(i64, i_4, first_2);
-					CHECK(((u64)i_3) < ((u64)args.from_.len), 7, i_3, args.from_.len);
+					CHECK_LT(i_3, args.from_.len, 7);
 					i64 slot_1 = args.from_.data[i_3];
 					slice_f32 words_2 = args.src_.lines_;
 					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
 					if (words_2.len <= first_3) {
-						i64 value_2 = SUB(i64, first_3, words_2.len);
+						i64 value_1 = SUB(i64, first_3, words_2.len);
 						words_2 = args.src_.pad_;
-						first_3 = value_2;
+						first_3 = value_1;
 					}
 					i64 i_5 = ADD(i64, first_3, args.src_.stride_);
-					CHECK(((u64)i_5) <= ((u64)words_2.cap), 6, i_5, words_2.cap);
-					CHECK(((u64)first_3) <= ((u64)i_5), 6, first_3, i_5);
+					CHECK_LE(i_5, words_2.cap, 6);
+					CHECK_LE(first_3, i_5, 6);
 					ptr_f32 result_data_2 = words_2.data + first_3;
 					i64 result_len_2 = SUB(i64, i_5, first_3);
 					i64 n_2 = result_len_2 / 4ll;
@@ -720,81 +662,75 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 							i64 i_6 = MUL(i64, q_1, 4ll);
 							ptr_f32 p_1 = result_data_2 + i_6;
-							array4_f32 result_16 = suri_load<array4_f32>(p_1, suri_address(p_1));
+							array4_f32 result_9 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
 							ptr_f32 p_2 = result_data_1 + i_7;
-							suri_store(p_2, result_16, suri_address(p_2));
+							suri_store(p_2, result_9, suri_address(p_2));
 						}
 					} else {
-						ROLLED
-						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+						ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 							i64 i_6 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_6) < ((u64)result_len_2), 11, i_6, result_len_2);
-							CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_2), 11, ADD(i64, i_6, 3ll), result_len_2);
+							CHECK_LT(i_6, result_len_2, 11);
+							CHECK_LT(ADD(i64, i_6, 3ll), result_len_2, 11);
 							ptr_f32 p_1 = result_data_2 + i_6;
-							array4_f32 result_16 = suri_load<array4_f32>(p_1, suri_address(p_1));
+							array4_f32 result_9 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_7) < ((u64)result_len_1), 12, i_7, result_len_1);
-							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_7, 3ll), result_len_1);
+							CHECK_LT(i_7, result_len_1, 12);
+							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 12);
 							ptr_f32 p_2 = result_data_1 + i_7;
-							suri_store(p_2, result_16, suri_address(p_2));
+							suri_store(p_2, result_9, suri_address(p_2));
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} done_3:;
+			} eachWanted_done_1:;
 		}
 	}
 }
+// Lines: copyRows 0 0 live 0 0 1 2 2 2 4 4 4 4 copyRows 7 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 copyRows 8 8 8 1 1 2 3 3 3 5 5 5 5 8 8 eachWanted 7 7 7 7 7 7 7 7 7 8 8 copyRows 9 1 1 2 3 3 3 5 5 5 5 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRows 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 copyRows 0
 
 // Kernel cache.export
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_a7f41e81> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct200_a7f41e81 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 result_4 = MUL(i64, suri_blocks, suri_threads) / 32ll;
-	i64 divisor_1 = MUL(i64, 32ll, result_4);
-	CHECK(((u64)divisor_1) != 0ull, 8, divisor_1, 0ll);
-	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_3, MUL(i64, 32ll, result_4)), 1ll), divisor_1), result_4);
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
+	i64 divisor_1 = MUL(i64, 32ll, result_3);
+	CHECK_NE(divisor_1, 0ll, 8);
+	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)result_4) != 0ull, 9, result_4, 0ll);
-		CHECK(((u64)result_4) != 0ull, 10, result_4, 0ll);
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_4), result_4), 32ll), suri_rem_i64(g_1, result_4));
+		CHECK_NE(result_3, 0ll, 9);
+		CHECK_NE(result_3, 0ll, 10);
+		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
 			b8 ok_1 = i_1 < 32ll;
-			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_4));
-			b8 truth_1 = ok_1 && (i_2 < result_3);
+			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_3));
+			b8 truth_1 = ok_1 && (i_2 < result_2);
 			if (truth_1) {
-				CHECK(((u64)i_2) < ((u64)args.keys_.len), 1, i_2, args.keys_.len);
-				b8 result_5 = 0ll <= args.keys_.data[i_2];
-				truth_1 = result_5;
+				CHECK_LT(i_2, args.keys_.len, 1);
+				b8 result_4 = 0ll <= args.keys_.data[i_2];
+				truth_1 = result_4;
 			}
-			b8 result_6 = truth_1;
-			u64 result_7 = suri_ballot_b8(result_6);
-			u64 mask_1 = result_7;
+			b8 result_4 = truth_1;
+			u64 result_5 = suri_ballot_b8(result_4);
+			u64 mask_1 = result_5;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) {
-						goto done_2;
-					}
-					i64 result_8 = suri_trailing_zeros64(mask_1);
-					i64 result_9 = suri_thread & 31ll;
-					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_8, result_9), result_4));
-					CHECK(((u64)i_3) < ((u64)args.slots_.len), 2, i_3, args.slots_.len);
+					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					i64 result_6 = suri_trailing_zeros64(mask_1);
+					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
+					CHECK_LT(i_3, args.slots_.len, 2);
 					i64 slot_1 = args.slots_.data[i_3];
 					slice_f32 words_1 = args.src_.lines_;
 					i64 first_2 = MUL(i64, slot_1, args.src_.stride_);
@@ -804,115 +740,106 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						first_2 = value_1;
 					}
 					i64 i_4 = ADD(i64, first_2, args.src_.stride_);
-					CHECK(((u64)i_4) <= ((u64)words_1.cap), 3, i_4, words_1.cap);
-					CHECK(((u64)first_2) <= ((u64)i_4), 3, first_2, i_4);
+					CHECK_LE(i_4, words_1.cap, 3);
+					CHECK_LE(first_2, i_4, 3);
 					ptr_f32 result_data_1 = words_1.data + first_2;
 					i64 result_len_1 = SUB(i64, i_4, first_2);
-					CHECK(((u64)i_3) < ((u64)args.keys_.len), 4, i_3, args.keys_.len);
+					CHECK_LT(i_3, args.keys_.len, 4);
 					i64 key_1 = args.keys_.data[i_3];
 					i32 at_1 = 0;
-					i64 result_10 = suri_thread & 31ll;
-					b8 result_11 = result_10 == 0ll;
-					if (result_11) {
-						CHECK(0ull < ((u64)args.out_.count_.len), 5, 0ll, args.out_.count_.len);
+					if ((suri_thread & 31ll) == 0ll) {
+						CHECK_LT(0ll, args.out_.count_.len, 5);
 						ptr_i32 p_1 = args.out_.count_.data + 0ll;
-						i32 result_12 = suri_atomic_add_i32(p_1, 1);
-						at_1 = result_12;
+						i32 result_7 = suri_atomic_add_i32(p_1, 1);
+						at_1 = result_7;
 						i64 i_5 = (i64)at_1;
-						CHECK(((u64)i_5) < ((u64)args.out_.keys_.len), 6, i_5, args.out_.keys_.len);
+						CHECK_LT(i_5, args.out_.keys_.len, 6);
 						args.out_.keys_.data[i_5] = key_1;
 					}
-					i32 result_13 = suri_shuffle_i32(at_1, 0ll);
-					i64 first_3 = MUL(i64, (i64)result_13, result_len_1);
-					i64 i_6 = ADD(i64, first_3, result_len_1);
-					CHECK(((u64)i_6) <= ((u64)args.out_.rows_.cap), 7, i_6, args.out_.rows_.cap);
-					CHECK(((u64)first_3) <= ((u64)i_6), 7, first_3, i_6);
+					i32 result_7 = suri_shuffle_i32(at_1, 0ll);
+					i64 first_3 = MUL(i64, (i64)result_7, result_len_1);
+					i64 i_5 = ADD(i64, first_3, result_len_1);
+					CHECK_LE(i_5, args.out_.rows_.cap, 7);
+					CHECK_LE(first_3, i_5, 7);
 					ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
 					i64 n_2 = result_len_1 / 4ll;
 					if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
 						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+							i64 i_6 = MUL(i64, q_1, 4ll);
+							ptr_f32 p_1 = result_data_1 + i_6;
+							array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							ptr_f32 p_2 = result_data_1 + i_7;
-							array4_f32 result_14 = suri_load<array4_f32>(p_2, suri_address(p_2));
-							i64 i_8 = MUL(i64, q_1, 4ll);
-							ptr_f32 p_3 = dst_data_1 + i_8;
-							suri_store(p_3, result_14, suri_address(p_3));
+							ptr_f32 p_2 = dst_data_1 + i_7;
+							suri_store(p_2, result_8, suri_address(p_2));
 						}
 					} else {
-						ROLLED
-						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+						ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+							i64 i_6 = MUL(i64, q_1, 4ll);
+							CHECK_LT(i_6, result_len_1, 11);
+							CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 11);
+							ptr_f32 p_1 = result_data_1 + i_6;
+							array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_7) < ((u64)result_len_1), 11, i_7, result_len_1);
-							CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_1), 11, ADD(i64, i_7, 3ll), result_len_1);
-							ptr_f32 p_2 = result_data_1 + i_7;
-							array4_f32 result_14 = suri_load<array4_f32>(p_2, suri_address(p_2));
-							i64 i_8 = MUL(i64, q_1, 4ll);
-							CHECK(((u64)i_8) < ((u64)result_len_1), 12, i_8, result_len_1);
-							CHECK(((u64)ADD(i64, i_8, 3ll)) < ((u64)result_len_1), 12, ADD(i64, i_8, 3ll), result_len_1);
-							ptr_f32 p_3 = dst_data_1 + i_8;
-							suri_store(p_3, result_14, suri_address(p_3));
+							CHECK_LT(i_7, result_len_1, 12);
+							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 12);
+							ptr_f32 p_2 = dst_data_1 + i_7;
+							suri_store(p_2, result_8, suri_address(p_2));
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} done_2:;
+			} eachWanted_done_1:;
 		}
 	}
 }
+// Lines: export 0 0 live 0 0 1 2 2 2 4 4 4 4 export 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 export 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 export 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 export 2 2 outbox.add 1 2 3 3 3 3 4 4 4 4 4 6 7 7 7 7 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 export 0
 
 // Kernel cache.put
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct312_08ae295f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct312_08ae295f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
 		if (args.r_.count_.len == 0ll) {
 			result_1 = args.r_.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.r_.count_.len), 0, 0ll, args.r_.count_.len);
+		CHECK_LT(0ll, args.r_.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 result_4 = MUL(i64, suri_blocks, suri_threads) / 32ll;
-	i64 divisor_1 = MUL(i64, 32ll, result_4);
-	CHECK(((u64)divisor_1) != 0ull, 11, divisor_1, 0ll);
-	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_3, MUL(i64, 32ll, result_4)), 1ll), divisor_1), result_4);
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
+	i64 divisor_1 = MUL(i64, 32ll, result_3);
+	CHECK_NE(divisor_1, 0ll, 11);
+	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)result_4) != 0ull, 12, result_4, 0ll);
-		CHECK(((u64)result_4) != 0ull, 13, result_4, 0ll);
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_4), result_4), 32ll), suri_rem_i64(g_1, result_4));
+		CHECK_NE(result_3, 0ll, 12);
+		CHECK_NE(result_3, 0ll, 13);
+		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
 			b8 ok_1 = i_1 < 32ll;
-			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_4));
-			b8 truth_1 = ok_1 && (i_2 < result_3);
+			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_3));
+			b8 truth_1 = ok_1 && (i_2 < result_2);
 			if (truth_1) {
-				CHECK(((u64)i_2) < ((u64)args.r_.lines_.len), 1, i_2, args.r_.lines_.len);
+				CHECK_LT(i_2, args.r_.lines_.len, 1);
 				b8 truth_2 = 0ll <= args.r_.lines_.data[i_2];
 				if (!truth_2) {
-					CHECK(((u64)i_2) < ((u64)args.r_.keys_.len), 2, i_2, args.r_.keys_.len);
+					CHECK_LT(i_2, args.r_.keys_.len, 2);
 					truth_2 = 0ll <= args.r_.keys_.data[i_2];
 				}
-				b8 result_5 = truth_2;
-				truth_1 = result_5;
+				truth_1 = truth_2;
 			}
-			b8 result_6 = truth_1;
-			u64 result_7 = suri_ballot_b8(result_6);
-			u64 mask_1 = result_7;
+			b8 result_4 = truth_1;
+			u64 result_5 = suri_ballot_b8(result_4);
+			u64 mask_1 = result_5;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) {
-						goto done_2;
-					}
-					i64 result_8 = suri_trailing_zeros64(mask_1);
-					i64 result_9 = suri_thread & 31ll;
-					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_8, result_9), result_4));
-					CHECK(((u64)i_3) < ((u64)args.slots_.len), 3, i_3, args.slots_.len);
+					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					i64 result_6 = suri_trailing_zeros64(mask_1);
+					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
+					CHECK_LT(i_3, args.slots_.len, 3);
 					i64 slot_1 = args.slots_.data[i_3];
 					slice_f32 words_1 = args.src_.lines_;
 					i64 first_2 = MUL(i64, slot_1, args.src_.stride_);
@@ -922,24 +849,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						first_2 = value_1;
 					}
 					i64 i_4 = ADD(i64, first_2, args.src_.stride_);
-					CHECK(((u64)i_4) <= ((u64)words_1.cap), 4, i_4, words_1.cap);
-					CHECK(((u64)first_2) <= ((u64)i_4), 4, first_2, i_4);
+					CHECK_LE(i_4, words_1.cap, 4);
+					CHECK_LE(first_2, i_4, 4);
 					ptr_f32 result_data_1 = words_1.data + first_2;
 					i64 result_len_1 = SUB(i64, i_4, first_2);
-					CHECK(((u64)i_3) < ((u64)args.r_.lines_.len), 5, i_3, args.r_.lines_.len);
+					CHECK_LT(i_3, args.r_.lines_.len, 5);
 					if (0ll <= args.r_.lines_.data[i_3]) {
-						CHECK(((u64)i_3) < ((u64)args.r_.lines_.len), 6, i_3, args.r_.lines_.len);
+						CHECK_LT(i_3, args.r_.lines_.len, 6);
 						i64 slot_2 = args.r_.lines_.data[i_3];
 						slice_f32 words_2 = args.dst_.lines_;
 						i64 first_3 = MUL(i64, slot_2, args.dst_.stride_);
 						if (words_2.len <= first_3) {
-							i64 value_2 = SUB(i64, first_3, words_2.len);
+							i64 value_1 = SUB(i64, first_3, words_2.len);
 							words_2 = args.dst_.pad_;
-							first_3 = value_2;
+							first_3 = value_1;
 						}
 						i64 i_5 = ADD(i64, first_3, args.dst_.stride_);
-						CHECK(((u64)i_5) <= ((u64)words_2.cap), 4, i_5, words_2.cap);
-						CHECK(((u64)first_3) <= ((u64)i_5), 4, first_3, i_5);
+						CHECK_LE(i_5, words_2.cap, 4);
+						CHECK_LE(first_3, i_5, 4);
 						ptr_f32 result_data_2 = words_2.data + first_3;
 						i64 result_len_2 = SUB(i64, i_5, first_3);
 						i64 n_2 = result_len_1 / 4ll;
@@ -947,76 +874,73 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 								i64 i_6 = MUL(i64, q_1, 4ll);
 								ptr_f32 p_1 = result_data_1 + i_6;
-								array4_f32 result_10 = suri_load<array4_f32>(p_1, suri_address(p_1));
+								array4_f32 result_7 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
 								ptr_f32 p_2 = result_data_2 + i_7;
-								suri_store(p_2, result_10, suri_address(p_2));
+								suri_store(p_2, result_7, suri_address(p_2));
 							}
 						} else {
-							ROLLED
-							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 								i64 i_6 = MUL(i64, q_1, 4ll);
-								CHECK(((u64)i_6) < ((u64)result_len_1), 14, i_6, result_len_1);
-								CHECK(((u64)ADD(i64, i_6, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_6, 3ll), result_len_1);
+								CHECK_LT(i_6, result_len_1, 14);
+								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
 								ptr_f32 p_1 = result_data_1 + i_6;
-								array4_f32 result_10 = suri_load<array4_f32>(p_1, suri_address(p_1));
+								array4_f32 result_7 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
-								CHECK(((u64)i_7) < ((u64)result_len_2), 15, i_7, result_len_2);
-								CHECK(((u64)ADD(i64, i_7, 3ll)) < ((u64)result_len_2), 15, ADD(i64, i_7, 3ll), result_len_2);
+								CHECK_LT(i_7, result_len_2, 15);
+								CHECK_LT(ADD(i64, i_7, 3ll), result_len_2, 15);
 								ptr_f32 p_2 = result_data_2 + i_7;
-								suri_store(p_2, result_10, suri_address(p_2));
+								suri_store(p_2, result_7, suri_address(p_2));
 							}
 						}
 					} else {
-						CHECK(((u64)i_3) < ((u64)args.r_.keys_.len), 7, i_3, args.r_.keys_.len);
+						CHECK_LT(i_3, args.r_.keys_.len, 7);
 						i64 key_1 = args.r_.keys_.data[i_3];
 						i32 at_1 = 0;
-						i64 result_11 = suri_thread & 31ll;
-						b8 result_12 = result_11 == 0ll;
-						if (result_12) {
-							CHECK(0ull < ((u64)args.out_.count_.len), 8, 0ll, args.out_.count_.len);
-							ptr_i32 p_3 = args.out_.count_.data + 0ll;
-							i32 result_13 = suri_atomic_add_i32(p_3, 1);
-							at_1 = result_13;
-							i64 i_8 = (i64)at_1;
-							CHECK(((u64)i_8) < ((u64)args.out_.keys_.len), 9, i_8, args.out_.keys_.len);
-							args.out_.keys_.data[i_8] = key_1;
+						if ((suri_thread & 31ll) == 0ll) {
+							CHECK_LT(0ll, args.out_.count_.len, 8);
+							ptr_i32 p_1 = args.out_.count_.data + 0ll;
+							i32 result_7 = suri_atomic_add_i32(p_1, 1);
+							at_1 = result_7;
+							i64 i_5 = (i64)at_1;
+							CHECK_LT(i_5, args.out_.keys_.len, 9);
+							args.out_.keys_.data[i_5] = key_1;
 						}
-						i32 result_14 = suri_shuffle_i32(at_1, 0ll);
-						i64 first_4 = MUL(i64, (i64)result_14, result_len_1);
-						i64 i_9 = ADD(i64, first_4, result_len_1);
-						CHECK(((u64)i_9) <= ((u64)args.out_.rows_.cap), 10, i_9, args.out_.rows_.cap);
-						CHECK(((u64)first_4) <= ((u64)i_9), 10, first_4, i_9);
-						ptr_f32 dst_data_1 = args.out_.rows_.data + first_4;
-						i64 n_3 = result_len_1 / 4ll;
-						if (((((((u64)SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_3, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
-							for (i64 q_2 = suri_thread & 31ll; q_2 < n_3; q_2 += 32ll) {
-								i64 i_10 = MUL(i64, q_2, 4ll);
-								ptr_f32 p_4 = result_data_1 + i_10;
-								array4_f32 result_15 = suri_load<array4_f32>(p_4, suri_address(p_4));
-								i64 i_11 = MUL(i64, q_2, 4ll);
-								ptr_f32 p_5 = dst_data_1 + i_11;
-								suri_store(p_5, result_15, suri_address(p_5));
+						i32 result_7 = suri_shuffle_i32(at_1, 0ll);
+						i64 first_3 = MUL(i64, (i64)result_7, result_len_1);
+						i64 i_5 = ADD(i64, first_3, result_len_1);
+						CHECK_LE(i_5, args.out_.rows_.cap, 10);
+						CHECK_LE(first_3, i_5, 10);
+						ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
+						i64 n_2 = result_len_1 / 4ll;
+						if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
+							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+								i64 i_6 = MUL(i64, q_1, 4ll);
+								ptr_f32 p_1 = result_data_1 + i_6;
+								array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
+								i64 i_7 = MUL(i64, q_1, 4ll);
+								ptr_f32 p_2 = dst_data_1 + i_7;
+								suri_store(p_2, result_8, suri_address(p_2));
 							}
 						} else {
-							ROLLED
-							for (i64 q_2 = suri_thread & 31ll; q_2 < n_3; q_2 += 32ll) {
-								i64 i_10 = MUL(i64, q_2, 4ll);
-								CHECK(((u64)i_10) < ((u64)result_len_1), 14, i_10, result_len_1);
-								CHECK(((u64)ADD(i64, i_10, 3ll)) < ((u64)result_len_1), 14, ADD(i64, i_10, 3ll), result_len_1);
-								ptr_f32 p_4 = result_data_1 + i_10;
-								array4_f32 result_15 = suri_load<array4_f32>(p_4, suri_address(p_4));
-								i64 i_11 = MUL(i64, q_2, 4ll);
-								CHECK(((u64)i_11) < ((u64)result_len_1), 15, i_11, result_len_1);
-								CHECK(((u64)ADD(i64, i_11, 3ll)) < ((u64)result_len_1), 15, ADD(i64, i_11, 3ll), result_len_1);
-								ptr_f32 p_5 = dst_data_1 + i_11;
-								suri_store(p_5, result_15, suri_address(p_5));
+							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
+								i64 i_6 = MUL(i64, q_1, 4ll);
+								CHECK_LT(i_6, result_len_1, 14);
+								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
+								ptr_f32 p_1 = result_data_1 + i_6;
+								array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
+								i64 i_7 = MUL(i64, q_1, 4ll);
+								CHECK_LT(i_7, result_len_1, 15);
+								CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 15);
+								ptr_f32 p_2 = dst_data_1 + i_7;
+								suri_store(p_2, result_8, suri_address(p_2));
 							}
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} done_2:;
+			} eachWanted_done_1:;
 		}
 	}
 }
+// Lines: put 0 0 live 0 0 1 2 2 2 4 4 4 4 put 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 put 1 1 1 1 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 put 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 put 2 2 3 3 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 put 5 5 outbox.add 1 2 3 3 3 3 4 4 4 4 4 6 7 7 7 7 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 put 0

@@ -2,139 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
-
-SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN u32 suri_atomic_load_u32(u32 *p) {
-	u32 v;
-	__atomic_load(p, &v, __ATOMIC_RELAXED);
-	return v;
-}
-
-SURI_FN u32 suri_atomic_compareandswap_u32(u32 *p, u32 old, u32 v) {
-	__atomic_compare_exchange_n(p, &old, v, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-	return old;
-}
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
@@ -164,104 +32,90 @@ typedef struct { struct144_e2336e52 d_; } struct144_5ccee812;
 SURI_ASSERT(sizeof(struct144_5ccee812) == 144);
 
 // Kernel cache.find
-SURI_FN void kernel0(const struct248_c9634d53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__find, struct248_c9634d53) {
 	i32 hits_1 = 0;
 	i32 misses_1 = 0;
 	i64 result_1 = 0ll;
 	{
 		if (args.r_.count_.len == 0ll) {
 			result_1 = args.r_.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.r_.count_.len), 0, 0ll, args.r_.count_.len);
+		CHECK_LT(0ll, args.r_.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		{
-			CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 1, i_1, args.r_.keys_.len);
+			CHECK_LT(i_1, args.r_.keys_.len, 1);
 			i64 key_1 = args.r_.keys_.data[i_1];
-			CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 2, i_1, args.r_.lines_.len);
-			CHECK(((u64)i_1) < ((u64)args.r_.victims_.len), 3, i_1, args.r_.victims_.len);
+			CHECK_LT(i_1, args.r_.lines_.len, 2);
+			CHECK_LT(i_1, args.r_.victims_.len, 3);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
 			ptr_i64 p_2 = args.r_.victims_.data + i_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			if (key_1 < 0ll) {
-				goto done_2;
-			}
-			i64 result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-			i64 first_2 = MUL(i64, result_4, args.d_.ways_);
+			if (key_1 < 0ll) { goto find_done_1; }
+			i64 first_2 = MUL(i64, (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull), args.d_.ways_);
 			i64 i_2 = ADD(i64, first_2, args.d_.ways_);
-			CHECK(((u64)i_2) <= ((u64)args.d_.keys_.cap), 4, i_2, args.d_.keys_.cap);
-			CHECK(((u64)first_2) <= ((u64)i_2), 4, first_2, i_2);
+			CHECK_LE(i_2, args.d_.keys_.cap, 4);
+			CHECK_LE(first_2, i_2, 4);
 			ptr_i64 set_data_1 = args.d_.keys_.data + first_2;
 			i64 found_1 = 0ll;
 			for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
-				if (set_data_1[way_1] == key_1) {
-					found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll));
-				}
+				if (set_data_1[way_1] == key_1) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
 			}
-			i64 result_5 = SUB(i64, found_1, 1ll);
-			if (result_5 < 0ll) {
+			i64 result_3 = SUB(i64, found_1, 1ll);
+			if (result_3 < 0ll) {
 				misses_1 = ADD(i32, misses_1, 1);
-				goto done_2;
+				goto find_done_1;
 			}
 			hits_1 = ADD(i32, hits_1, 1);
-			i64 line_1 = ADD(i64, first_2, result_5);
-			CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 5, i_1, args.r_.keys_.len);
-			CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 6, i_1, args.r_.lines_.len);
+			i64 line_1 = ADD(i64, first_2, result_3);
+			CHECK_LT(i_1, args.r_.keys_.len, 5);
+			CHECK_LT(i_1, args.r_.lines_.len, 6);
 			ptr_i64 p_3 = args.r_.keys_.data + i_1;
 			ptr_i64 p_4 = args.r_.lines_.data + i_1;
 			*p_3 = -1ll;
 			*p_4 = line_1;
-			CHECK(((u64)line_1) < ((u64)args.d_.stamps_.len), 7, line_1, args.d_.stamps_.len);
+			CHECK_LT(line_1, args.d_.stamps_.len, 7);
 			args.d_.stamps_.data[line_1] = args.d_.round_;
 			if (args.r_.write_) {
-				CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 8, line_1, args.d_.modified_.len);
+				CHECK_LT(line_1, args.d_.modified_.len, 8);
 				args.d_.modified_.data[line_1] = (b8)1;
 			}
-		} done_2:;
+		} find_done_1:;
 	}
 	if (!args.r_.write_) {
-		CHECK(0ull < ((u64)args.d_.counters_.len), 9, 0ll, args.d_.counters_.len);
+		CHECK_LT(0ll, args.d_.counters_.len, 9);
 		ptr_i64 total_1 = &(*args.d_.counters_.data).Hits_;
 		i32 n_1 = hits_1;
-		i32 result_6 = n_1;
-		n_1 = result_6;
+		n_1 = n_1;
 		b8 truth_1 = !(n_1 == 0);
+		if (truth_1) { truth_1 = (b8)1; }
 		if (truth_1) {
-			truth_1 = (b8)1;
-		}
-		b8 result_7 = truth_1;
-		if (result_7) {
 			i64 v_1 = (i64)n_1;
-			i64 result_8 = suri_atomic_add_i64(total_1, v_1);
+			i64 result_3 = suri_atomic_add_i64(total_1, v_1);
 		}
-		CHECK(0ull < ((u64)args.d_.counters_.len), 10, 0ll, args.d_.counters_.len);
+		CHECK_LT(0ll, args.d_.counters_.len, 10);
 		ptr_i64 total_2 = &(*args.d_.counters_.data).Misses_;
 		i32 n_2 = misses_1;
-		i32 result_9 = n_2;
-		n_2 = result_9;
+		n_2 = n_2;
 		b8 truth_2 = !(n_2 == 0);
+		if (truth_2) { truth_2 = (b8)1; }
 		if (truth_2) {
-			truth_2 = (b8)1;
-		}
-		b8 result_10 = truth_2;
-		if (result_10) {
-			i64 v_2 = (i64)n_2;
-			i64 result_11 = suri_atomic_add_i64(total_2, v_2);
+			i64 v_1 = (i64)n_2;
+			i64 result_3 = suri_atomic_add_i64(total_2, v_1);
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct248_c9634d53)
+SURI_ENTRIES(cache__find, struct248_c9634d53)
 
 // Kernel cache.claim
-SURI_FN void kernel1(const struct248_c9634d53 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__claim, struct248_c9634d53) {
 	i32 conflicts_1 = 0;
 	i32 spared_1 = 0;
 	i32 evictions_1 = 0;
@@ -271,31 +125,28 @@ SURI_FN void kernel1(const struct248_c9634d53 args, suri_control *suri_state, ch
 	{
 		if (args.r_.count_.len == 0ll) {
 			result_1 = args.r_.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.r_.count_.len), 0, 0ll, args.r_.count_.len);
+		CHECK_LT(0ll, args.r_.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		{
-			CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 1, i_1, args.r_.keys_.len);
+			CHECK_LT(i_1, args.r_.keys_.len, 1);
 			i64 key_1 = args.r_.keys_.data[i_1];
-			if (key_1 < 0ll) {
-				goto done_2;
-			}
-			i64 result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-			i64 result_5 = 0ll;
-			b8 result_6 = (b8)0;
+			if (key_1 < 0ll) { goto claim_done_1; }
+			i64 result_3 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+			i64 result_4 = 0ll;
+			b8 result_5 = (b8)0;
 			{
-				i64 i_2 = MUL(i64, result_4, args.d_.ways_);
-				i64 i_3 = MUL(i64, ADD(i64, result_4, 1ll), args.d_.ways_);
-				CHECK(((u64)i_3) <= ((u64)args.d_.stamps_.cap), 2, i_3, args.d_.stamps_.cap);
-				CHECK(((u64)i_2) <= ((u64)i_3), 2, i_2, i_3);
+				i64 i_2 = MUL(i64, result_3, args.d_.ways_);
+				i64 i_3 = MUL(i64, ADD(i64, result_3, 1ll), args.d_.ways_);
+				CHECK_LE(i_3, args.d_.stamps_.cap, 2);
+				CHECK_LE(i_2, i_3, 2);
 				ptr_u32 stamps_data_1 = args.d_.stamps_.data + i_2;
 				i64 stamps_len_1 = SUB(i64, i_3, i_2);
 				for (;;) {
@@ -303,178 +154,153 @@ SURI_FN void kernel1(const struct248_c9634d53 args, suri_control *suri_state, ch
 					u32 age_1 = 0u;
 					for (i64 way_1 = 0ll; way_1 < stamps_len_1; way_1++) {
 						ptr_u32 p_1 = stamps_data_1 + way_1;
-						u32 result_7 = suri_atomic_load_u32(p_1);
-						u32 a_1 = args.d_.round_ - result_7;
+						u32 result_6 = suri_atomic_load_u32(p_1);
+						u32 a_1 = args.d_.round_ - result_6;
 						if (age_1 < a_1) {
 							oldest_1 = way_1;
 							age_1 = a_1;
 						}
 					}
 					if (age_1 < args.d_.hold_) {
-						b8 result_8 = 0u < age_1;
-						result_5 = -1ll;
-						result_6 = result_8;
-						goto done_3;
+						b8 result_6 = 0u < age_1;
+						result_4 = -1ll;
+						result_5 = result_6;
+						goto takeOldest_done_1;
 					}
 					u32 stamp_1 = args.d_.round_ - age_1;
-					CHECK(((u64)oldest_1) < ((u64)stamps_len_1), 3, oldest_1, stamps_len_1);
-					ptr_u32 p_2 = stamps_data_1 + oldest_1;
-					u32 result_9 = suri_atomic_compareandswap_u32(p_2, stamp_1, args.d_.round_);
-					if (result_9 == stamp_1) {
-						i64 result_10 = ADD(i64, MUL(i64, result_4, args.d_.ways_), oldest_1);
-						result_5 = result_10;
-						result_6 = (b8)0;
-						goto done_3;
+					CHECK_LT(oldest_1, stamps_len_1, 3);
+					ptr_u32 p_1 = stamps_data_1 + oldest_1;
+					u32 result_6 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
+					if (result_6 == stamp_1) {
+						result_4 = ADD(i64, MUL(i64, result_3, args.d_.ways_), oldest_1);
+						result_5 = (b8)0;
+						goto takeOldest_done_1;
 					}
 				}
-			} done_3:;
-			i64 result_11 = result_5;
-			b8 result_12 = result_6;
-			if (result_11 < 0ll) {
+			} takeOldest_done_1:;
+			i64 result_6 = result_4;
+			b8 result_7 = result_5;
+			if (result_6 < 0ll) {
 				conflicts_1 = ADD(i32, conflicts_1, 1);
-				if (result_12) {
-					spared_1 = ADD(i32, spared_1, 1);
-				}
+				if (result_7) { spared_1 = ADD(i32, spared_1, 1); }
 				if (args.r_.pad_) {
-					CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 4, i_1, args.r_.lines_.len);
+					CHECK_LT(i_1, args.r_.lines_.len, 4);
 					args.r_.lines_.data[i_1] = ADD(i64, args.d_.keys_.len, i_1);
 				}
-				goto done_2;
+				goto claim_done_1;
 			}
-			CHECK(((u64)result_11) < ((u64)args.d_.keys_.len), 5, result_11, args.d_.keys_.len);
-			if (args.d_.keys_.data[result_11] < 0ll) {
+			CHECK_LT(result_6, args.d_.keys_.len, 5);
+			if (args.d_.keys_.data[result_6] < 0ll) {
 				filled_1 = ADD(i32, filled_1, 1);
 			} else {
 				evictions_1 = ADD(i32, evictions_1, 1);
 			}
-			CHECK(((u64)result_11) < ((u64)args.d_.modified_.len), 6, result_11, args.d_.modified_.len);
-			if (args.d_.modified_.data[result_11]) {
+			CHECK_LT(result_6, args.d_.modified_.len, 6);
+			if (args.d_.modified_.data[result_6]) {
 				writeBacks_1 = ADD(i32, writeBacks_1, 1);
-				CHECK(((u64)result_11) < ((u64)args.d_.keys_.len), 7, result_11, args.d_.keys_.len);
-				CHECK(((u64)i_1) < ((u64)args.r_.victims_.len), 8, i_1, args.r_.victims_.len);
-				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_11];
+				CHECK_LT(result_6, args.d_.keys_.len, 7);
+				CHECK_LT(i_1, args.r_.victims_.len, 8);
+				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_6];
 			}
-			CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 9, i_1, args.r_.lines_.len);
-			CHECK(((u64)result_11) < ((u64)args.d_.keys_.len), 10, result_11, args.d_.keys_.len);
-			CHECK(((u64)result_11) < ((u64)args.d_.modified_.len), 11, result_11, args.d_.modified_.len);
-			ptr_i64 p_3 = args.r_.lines_.data + i_1;
-			ptr_i64 p_4 = args.d_.keys_.data + result_11;
-			ptr_b8 p_5 = args.d_.modified_.data + result_11;
-			*p_3 = result_11;
-			*p_4 = key_1;
-			*p_5 = args.r_.write_;
-		} done_2:;
+			CHECK_LT(i_1, args.r_.lines_.len, 9);
+			CHECK_LT(result_6, args.d_.keys_.len, 10);
+			CHECK_LT(result_6, args.d_.modified_.len, 11);
+			ptr_i64 p_1 = args.r_.lines_.data + i_1;
+			ptr_i64 p_2 = args.d_.keys_.data + result_6;
+			ptr_b8 p_3 = args.d_.modified_.data + result_6;
+			*p_1 = result_6;
+			*p_2 = key_1;
+			*p_3 = args.r_.write_;
+		} claim_done_1:;
 	}
-	CHECK(0ull < ((u64)args.d_.counters_.len), 12, 0ll, args.d_.counters_.len);
+	CHECK_LT(0ll, args.d_.counters_.len, 12);
 	ptr_struct56_2e99183c totals_1 = args.d_.counters_.data + 0ll;
 	ptr_i64 total_1 = &(*totals_1).Conflicts_;
 	i32 n_1 = conflicts_1;
-	i32 result_13 = n_1;
-	n_1 = result_13;
+	n_1 = n_1;
 	b8 truth_1 = !(n_1 == 0);
+	if (truth_1) { truth_1 = (b8)1; }
 	if (truth_1) {
-		truth_1 = (b8)1;
-	}
-	b8 result_14 = truth_1;
-	if (result_14) {
 		i64 v_1 = (i64)n_1;
-		i64 result_15 = suri_atomic_add_i64(total_1, v_1);
+		i64 result_3 = suri_atomic_add_i64(total_1, v_1);
 	}
 	ptr_i64 total_2 = &(*totals_1).Spared_;
 	i32 n_2 = spared_1;
-	i32 result_16 = n_2;
-	n_2 = result_16;
+	n_2 = n_2;
 	b8 truth_2 = !(n_2 == 0);
+	if (truth_2) { truth_2 = (b8)1; }
 	if (truth_2) {
-		truth_2 = (b8)1;
-	}
-	b8 result_17 = truth_2;
-	if (result_17) {
-		i64 v_2 = (i64)n_2;
-		i64 result_18 = suri_atomic_add_i64(total_2, v_2);
+		i64 v_1 = (i64)n_2;
+		i64 result_3 = suri_atomic_add_i64(total_2, v_1);
 	}
 	ptr_i64 total_3 = &(*totals_1).Evictions_;
 	i32 n_3 = evictions_1;
-	i32 result_19 = n_3;
-	n_3 = result_19;
+	n_3 = n_3;
 	b8 truth_3 = !(n_3 == 0);
+	if (truth_3) { truth_3 = (b8)1; }
 	if (truth_3) {
-		truth_3 = (b8)1;
-	}
-	b8 result_20 = truth_3;
-	if (result_20) {
-		i64 v_3 = (i64)n_3;
-		i64 result_21 = suri_atomic_add_i64(total_3, v_3);
+		i64 v_1 = (i64)n_3;
+		i64 result_3 = suri_atomic_add_i64(total_3, v_1);
 	}
 	ptr_i64 total_4 = &(*totals_1).WriteBacks_;
 	i32 n_4 = writeBacks_1;
-	i32 result_22 = n_4;
-	n_4 = result_22;
+	n_4 = n_4;
 	b8 truth_4 = !(n_4 == 0);
+	if (truth_4) { truth_4 = (b8)1; }
 	if (truth_4) {
-		truth_4 = (b8)1;
-	}
-	b8 result_23 = truth_4;
-	if (result_23) {
-		i64 v_4 = (i64)n_4;
-		i64 result_24 = suri_atomic_add_i64(total_4, v_4);
+		i64 v_1 = (i64)n_4;
+		i64 result_3 = suri_atomic_add_i64(total_4, v_1);
 	}
 	ptr_i64 total_5 = &(*totals_1).Occupied_;
 	i32 n_5 = filled_1;
-	i32 result_25 = n_5;
-	n_5 = result_25;
+	n_5 = n_5;
 	b8 truth_5 = !(n_5 == 0);
+	if (truth_5) { truth_5 = (b8)1; }
 	if (truth_5) {
-		truth_5 = (b8)1;
-	}
-	b8 result_26 = truth_5;
-	if (result_26) {
-		i64 v_5 = (i64)n_5;
-		i64 result_27 = suri_atomic_add_i64(total_5, v_5);
+		i64 v_1 = (i64)n_5;
+		i64 result_3 = suri_atomic_add_i64(total_5, v_1);
 	}
 }
-SURI_ENTRIES(kernel1, struct248_c9634d53)
+SURI_ENTRIES(cache__claim, struct248_c9634d53)
 
 // Kernel cache.modify
-SURI_FN void kernel2(const struct72_b7632329 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__modify, struct72_b7632329) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.lines_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.lines_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 first_1 = suri_share(result_3, suri_block, suri_blocks);
-	i64 end_1 = suri_share(result_3, ADD(i64, suri_block, 1ll), suri_blocks);
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = args.lines_.data[i_1];
 			if ((0ll <= line_1) && (line_1 < args.modified_.len)) {
-				CHECK(((u64)line_1) < ((u64)args.modified_.len), 1, line_1, args.modified_.len);
+				CHECK_LT(line_1, args.modified_.len, 2);
 				args.modified_.data[line_1] = (b8)1;
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.lines_.len), 2, i_1, args.lines_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.lines_.len, 1);
 			i64 line_1 = args.lines_.data[i_1];
 			if ((0ll <= line_1) && (line_1 < args.modified_.len)) {
-				CHECK(((u64)line_1) < ((u64)args.modified_.len), 1, line_1, args.modified_.len);
+				CHECK_LT(line_1, args.modified_.len, 2);
 				args.modified_.data[line_1] = (b8)1;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct72_b7632329)
+SURI_ENTRIES(cache__modify, struct72_b7632329)
 
 // Kernel cache.clean
-SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__clean, struct256_ea1c886f) {
 	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -485,9 +311,9 @@ SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, ch
 				ptr_i32 p_1 = args.r_.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
 				i64 i_2 = (i64)result_1;
-				CHECK(((u64)i_2) < ((u64)args.r_.keys_.len), 0, i_2, args.r_.keys_.len);
+				CHECK_LT(i_2, args.r_.keys_.len, 3);
 				i64 i_3 = (i64)result_1;
-				CHECK(((u64)i_3) < ((u64)args.r_.lines_.len), 1, i_3, args.r_.lines_.len);
+				CHECK_LT(i_3, args.r_.lines_.len, 4);
 				ptr_i64 p_2 = args.r_.keys_.data + i_2;
 				i64 value_1 = args.d_.keys_.data[line_1];
 				ptr_i64 p_3 = args.r_.lines_.data + i_3;
@@ -498,20 +324,19 @@ SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, ch
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = ADD(i64, args.first_, i_1);
-			CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 2, line_1, args.d_.modified_.len);
+			CHECK_LT(line_1, args.d_.modified_.len, 0);
 			if (args.d_.modified_.data[line_1]) {
-				CHECK(0ull < ((u64)args.r_.count_.len), 3, 0ll, args.r_.count_.len);
+				CHECK_LT(0ll, args.r_.count_.len, 1);
 				ptr_i32 p_1 = args.r_.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
-				CHECK(((u64)line_1) < ((u64)args.d_.keys_.len), 4, line_1, args.d_.keys_.len);
+				CHECK_LT(line_1, args.d_.keys_.len, 2);
 				i64 i_2 = (i64)result_1;
-				CHECK(((u64)i_2) < ((u64)args.r_.keys_.len), 0, i_2, args.r_.keys_.len);
+				CHECK_LT(i_2, args.r_.keys_.len, 3);
 				i64 i_3 = (i64)result_1;
-				CHECK(((u64)i_3) < ((u64)args.r_.lines_.len), 1, i_3, args.r_.lines_.len);
-				CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 5, line_1, args.d_.modified_.len);
+				CHECK_LT(i_3, args.r_.lines_.len, 4);
+				CHECK_LT(line_1, args.d_.modified_.len, 5);
 				ptr_i64 p_2 = args.r_.keys_.data + i_2;
 				i64 value_1 = args.d_.keys_.data[line_1];
 				ptr_i64 p_3 = args.r_.lines_.data + i_3;
@@ -523,10 +348,10 @@ SURI_FN void kernel3(const struct256_ea1c886f args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct256_ea1c886f)
+SURI_ENTRIES(cache__clean, struct256_ea1c886f)
 
 // Kernel cache.clearLines
-SURI_FN void kernel4(const struct144_5ccee812 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__clearLines, struct144_5ccee812) {
 	i64 first_1 = suri_share(args.d_.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.d_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) {
@@ -540,10 +365,9 @@ SURI_FN void kernel4(const struct144_5ccee812 args, suri_control *suri_state, ch
 			*p_3 = (b8)0;
 		}
 	} else {
-		ROLLED
-		for (i64 line_1 = first_1; line_1 < end_1; line_1++) {
-			CHECK(((u64)line_1) < ((u64)args.d_.stamps_.len), 0, line_1, args.d_.stamps_.len);
-			CHECK(((u64)line_1) < ((u64)args.d_.modified_.len), 1, line_1, args.d_.modified_.len);
+		ROLLED for (i64 line_1 = first_1; line_1 < end_1; line_1++) {
+			CHECK_LT(line_1, args.d_.stamps_.len, 0);
+			CHECK_LT(line_1, args.d_.modified_.len, 1);
 			ptr_i64 p_1 = args.d_.keys_.data + line_1;
 			ptr_u32 p_2 = args.d_.stamps_.data + line_1;
 			u32 value_1 = args.d_.round_ - 2147483648u;
@@ -553,19 +377,18 @@ SURI_FN void kernel4(const struct144_5ccee812 args, suri_control *suri_state, ch
 			*p_3 = (b8)0;
 		}
 	}
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.d_.counters_.len), 2, 0ll, args.d_.counters_.len);
+	if (suri_block == 0ll) {
+		CHECK_LT(0ll, args.d_.counters_.len, 2);
 		(*args.d_.counters_.data).Occupied_ = 0ll;
 	}
 }
-SURI_ENTRIES(kernel4, struct144_5ccee812)
+SURI_ENTRIES(cache__clearLines, struct144_5ccee812)
 
 void *suri_entry_693629882c611c76(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
+	if (kernel == 0) return SURI_AT_LEVEL(cache__find, level);
+	if (kernel == 1) return SURI_AT_LEVEL(cache__claim, level);
+	if (kernel == 2) return SURI_AT_LEVEL(cache__modify, level);
+	if (kernel == 3) return SURI_AT_LEVEL(cache__clean, level);
+	if (kernel == 4) return SURI_AT_LEVEL(cache__clearLines, level);
 	return 0;
 }

@@ -2,130 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_FN i64 suri_trailing_zeros64(u64 x) { return x ? __builtin_ctzll(x) : 64; }
-
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
-
-#define suri_copy(dst, src, n) ((n) > 0 ? (void)__builtin_memmove(dst, src, (n) * sizeof *(dst)) : (void)0)
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -147,166 +24,148 @@ typedef struct { struct56_9d794e23 dst_; struct72_16ca6137 out_; struct104_4c59f
 SURI_ASSERT(sizeof(struct312_08ae295f) == 312);
 
 // Kernel cache.copyRows
-SURI_FN void kernel5(const struct184_5007f711 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__copyRows, struct184_5007f711) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.from_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.from_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 n_1 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 n_1 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 		i64 first_2 = MUL(i64, g_1, 32ll);
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
 			i64 i_1 = ADD(i64, first_2, k_1);
-			b8 truth_1 = i_1 < result_3;
+			b8 truth_1 = i_1 < result_2;
 			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.from_.len), 1, i_1, args.from_.len);
+				CHECK_LT(i_1, args.from_.len, 1);
 				b8 truth_2 = 0ll <= args.from_.data[i_1];
 				if (truth_2) {
-					i64 result_4 = 0ll;
+					i64 result_3 = 0ll;
 					{
 						if (args.to_.len == 0ll) {
-							result_4 = i_1;
-							goto done_2;
+							result_3 = i_1;
+							goto copyRows_done_1;
 						}
-						CHECK(((u64)i_1) < ((u64)args.to_.len), 2, i_1, args.to_.len);
-						i64 result_5 = args.to_.data[i_1];
-						result_4 = result_5;
-						goto done_2;
-					} done_2:;
-					i64 result_6 = result_4;
-					truth_2 = 0ll <= result_6;
+						CHECK_LT(i_1, args.to_.len, 2);
+						i64 result_4 = args.to_.data[i_1];
+						result_3 = result_4;
+					} copyRows_done_1:;
+					truth_2 = 0ll <= result_3;
 				}
-				b8 result_7 = truth_2;
-				truth_1 = result_7;
+				truth_1 = truth_2;
 			}
-			b8 result_8 = truth_1;
-			u64 result_9 = (u64)result_8;
-			u64 mask_1 = result_9;
+			u64 mask_1 = (u64)truth_1;
 			{
 				for (;;) {
-					if (mask_1 == 0ull) {
-						goto done_3;
-					}
-					i64 result_10 = suri_trailing_zeros64(mask_1);
-					i64 i_2 = ADD(i64, i_1, result_10);
-					CHECK(((u64)result_3) <= ((u64)args.from_.cap), 3, result_3, args.from_.cap);
-					b8 truth_3 = ADD(i64, i_2, 8ll) < result_3;
-					if (truth_3) {
+					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					i64 i_2 = ADD(i64, i_1, suri_trailing_zeros64(mask_1));
+					CHECK_LE(result_2, args.from_.cap, 3);
+					b8 truth_2 = ADD(i64, i_2, 8ll) < result_2;
+					if (truth_2) {
 						i64 i_3 = ADD(i64, i_2, 8ll);
-						CHECK(((u64)i_3) < ((u64)result_3), 4, i_3, result_3);
-						truth_3 = 0ll <= args.from_.data[i_3];
+						CHECK_LT(i_3, result_2, 4);
+						truth_2 = 0ll <= args.from_.data[i_3];
 					}
-					if (truth_3) {
-						i64 i_4 = ADD(i64, i_2, 8ll);
-						CHECK(((u64)i_4) < ((u64)result_3), 5, i_4, result_3);
-						i64 first_3 = MUL(i64, args.from_.data[i_4], args.src_.stride_);
+					if (truth_2) {
+						i64 i_3 = ADD(i64, i_2, 8ll);
+						CHECK_LT(i_3, result_2, 5);
+						i64 first_3 = MUL(i64, args.from_.data[i_3], args.src_.stride_);
 						i64 word_1 = 0ll;
 						{
 							for (;;) {
-								if (!(word_1 < suri_min_i64(args.src_.stride_, 256ll))) {
-									goto done_4;
-								}
+								if (!(word_1 < suri_min_i64(args.src_.stride_, 256ll))) { goto prefetch_done_1; }
 								suri_prefetch(args.src_.lines_.data, ADD(i64, first_3, word_1), args.src_.lines_.len);
 								word_1 = ADD(i64, word_1, 16ll);
 							}
-						} done_4:;
+						} prefetch_done_1:;
 					}
-					i64 result_11 = 0ll;
+					i64 result_3 = 0ll;
 					{
 						if (args.to_.len == 0ll) {
-							result_11 = i_2;
-							goto done_5;
+							result_3 = i_2;
+							goto copyRows_done_2;
 						}
-						CHECK(((u64)i_2) < ((u64)args.to_.len), 2, i_2, args.to_.len);
-						i64 result_12 = args.to_.data[i_2];
-						result_11 = result_12;
-						goto done_5;
-					} done_5:;
-					i64 result_13 = result_11;
+						CHECK_LT(i_2, args.to_.len, 2);
+						i64 result_4 = args.to_.data[i_2];
+						result_3 = result_4;
+					} copyRows_done_2:;
+					i64 result_4 = result_3;
 					slice_f32 words_1 = args.dst_.lines_;
-					i64 first_4 = MUL(i64, result_13, args.dst_.stride_);
-					if (words_1.len <= first_4) {
-						i64 value_1 = SUB(i64, first_4, words_1.len);
+					i64 first_3 = MUL(i64, result_4, args.dst_.stride_);
+					if (words_1.len <= first_3) {
+						i64 value_1 = SUB(i64, first_3, words_1.len);
 						words_1 = args.dst_.pad_;
-						first_4 = value_1;
+						first_3 = value_1;
 					}
-					i64 i_5 = ADD(i64, first_4, args.dst_.stride_);
-					CHECK(((u64)i_5) <= ((u64)words_1.cap), 6, i_5, words_1.cap);
-					CHECK(((u64)first_4) <= ((u64)i_5), 6, first_4, i_5);
-					ptr_f32 result_data_1 = words_1.data + first_4;
-					i64 result_len_1 = SUB(i64, i_5, first_4);
-					CHECK(((u64)i_2) < ((u64)args.from_.len), 7, i_2, args.from_.len);
+					i64 i_3 = ADD(i64, first_3, args.dst_.stride_);
+					CHECK_LE(i_3, words_1.cap, 6);
+					CHECK_LE(first_3, i_3, 6);
+					ptr_f32 result_data_1 = words_1.data + first_3;
+					i64 result_len_1 = SUB(i64, i_3, first_3);
+					CHECK_LT(i_2, args.from_.len, 7);
 					i64 slot_1 = args.from_.data[i_2];
 					slice_f32 words_2 = args.src_.lines_;
-					i64 first_5 = MUL(i64, slot_1, args.src_.stride_);
-					if (words_2.len <= first_5) {
-						i64 value_2 = SUB(i64, first_5, words_2.len);
+					i64 first_4 = MUL(i64, slot_1, args.src_.stride_);
+					if (words_2.len <= first_4) {
+						i64 value_1 = SUB(i64, first_4, words_2.len);
 						words_2 = args.src_.pad_;
-						first_5 = value_2;
+						first_4 = value_1;
 					}
-					i64 i_6 = ADD(i64, first_5, args.src_.stride_);
-					CHECK(((u64)i_6) <= ((u64)words_2.cap), 6, i_6, words_2.cap);
-					CHECK(((u64)first_5) <= ((u64)i_6), 6, first_5, i_6);
-					ptr_f32 result_data_2 = words_2.data + first_5;
-					i64 result_len_2 = SUB(i64, i_6, first_5);
+					i64 i_4 = ADD(i64, first_4, args.src_.stride_);
+					CHECK_LE(i_4, words_2.cap, 6);
+					CHECK_LE(first_4, i_4, 6);
+					ptr_f32 result_data_2 = words_2.data + first_4;
+					i64 result_len_2 = SUB(i64, i_4, first_4);
 					i64 count_1 = suri_min_i64(result_len_1, result_len_2);
 					suri_copy(result_data_1, result_data_2, count_1);
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} done_3:;
+			} eachWanted_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel5, struct184_5007f711)
+SURI_ENTRIES(cache__copyRows, struct184_5007f711)
 
 // Kernel cache.export
-SURI_FN void kernel6(const struct200_a7f41e81 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__export, struct200_a7f41e81) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
 			result_1 = args.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 n_1 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 n_1 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 		i64 first_2 = MUL(i64, g_1, 32ll);
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
 			i64 i_1 = ADD(i64, first_2, k_1);
-			b8 truth_1 = i_1 < result_3;
+			b8 truth_1 = i_1 < result_2;
 			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.keys_.len), 1, i_1, args.keys_.len);
-				b8 result_4 = 0ll <= args.keys_.data[i_1];
-				truth_1 = result_4;
+				CHECK_LT(i_1, args.keys_.len, 1);
+				b8 result_3 = 0ll <= args.keys_.data[i_1];
+				truth_1 = result_3;
 			}
-			b8 result_5 = truth_1;
-			u64 result_6 = (u64)result_5;
-			u64 mask_1 = result_6;
+			u64 mask_1 = (u64)truth_1;
 			{
 				for (;;) {
-					if (mask_1 == 0ull) {
-						goto done_2;
-					}
-					i64 result_7 = suri_trailing_zeros64(mask_1);
-					i64 i_2 = ADD(i64, i_1, result_7);
-					CHECK(((u64)i_2) < ((u64)args.slots_.len), 2, i_2, args.slots_.len);
+					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					i64 i_2 = ADD(i64, i_1, suri_trailing_zeros64(mask_1));
+					CHECK_LT(i_2, args.slots_.len, 2);
 					i64 slot_1 = args.slots_.data[i_2];
 					slice_f32 words_1 = args.src_.lines_;
 					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
@@ -316,79 +175,71 @@ SURI_FN void kernel6(const struct200_a7f41e81 args, suri_control *suri_state, ch
 						first_3 = value_1;
 					}
 					i64 i_3 = ADD(i64, first_3, args.src_.stride_);
-					CHECK(((u64)i_3) <= ((u64)words_1.cap), 3, i_3, words_1.cap);
-					CHECK(((u64)first_3) <= ((u64)i_3), 3, first_3, i_3);
+					CHECK_LE(i_3, words_1.cap, 3);
+					CHECK_LE(first_3, i_3, 3);
 					ptr_f32 result_data_1 = words_1.data + first_3;
 					i64 result_len_1 = SUB(i64, i_3, first_3);
-					CHECK(((u64)i_2) < ((u64)args.keys_.len), 4, i_2, args.keys_.len);
+					CHECK_LT(i_2, args.keys_.len, 4);
 					i64 key_1 = args.keys_.data[i_2];
 					i32 at_1 = 0;
-					CHECK(0ull < ((u64)args.out_.count_.len), 5, 0ll, args.out_.count_.len);
+					CHECK_LT(0ll, args.out_.count_.len, 5);
 					ptr_i32 p_1 = args.out_.count_.data + 0ll;
-					i32 result_8 = suri_atomic_add_i32(p_1, 1);
-					at_1 = result_8;
+					i32 result_3 = suri_atomic_add_i32(p_1, 1);
+					at_1 = result_3;
 					i64 i_4 = (i64)at_1;
-					CHECK(((u64)i_4) < ((u64)args.out_.keys_.len), 6, i_4, args.out_.keys_.len);
+					CHECK_LT(i_4, args.out_.keys_.len, 6);
 					args.out_.keys_.data[i_4] = key_1;
-					i32 result_9 = at_1;
-					i64 first_4 = MUL(i64, (i64)result_9, result_len_1);
+					i64 first_4 = MUL(i64, (i64)at_1, result_len_1);
 					i64 i_5 = ADD(i64, first_4, result_len_1);
-					CHECK(((u64)i_5) <= ((u64)args.out_.rows_.cap), 7, i_5, args.out_.rows_.cap);
-					CHECK(((u64)first_4) <= ((u64)i_5), 7, first_4, i_5);
+					CHECK_LE(i_5, args.out_.rows_.cap, 7);
+					CHECK_LE(first_4, i_5, 7);
 					ptr_f32 dst_data_1 = args.out_.rows_.data + first_4;
 					i64 count_1 = suri_min_i64(result_len_1, result_len_1);
 					suri_copy(dst_data_1, result_data_1, count_1);
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} done_2:;
+			} eachWanted_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel6, struct200_a7f41e81)
+SURI_ENTRIES(cache__export, struct200_a7f41e81)
 
 // Kernel cache.put
-SURI_FN void kernel7(const struct312_08ae295f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(cache__put, struct312_08ae295f) {
 	i64 result_1 = 0ll;
 	{
 		if (args.r_.count_.len == 0ll) {
 			result_1 = args.r_.keys_.len;
-			goto done_1;
+			goto live_done_1;
 		}
-		CHECK(0ull < ((u64)args.r_.count_.len), 0, 0ll, args.r_.count_.len);
+		CHECK_LT(0ll, args.r_.count_.len, 0);
 		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
 		result_1 = result_2;
-		goto done_1;
-	} done_1:;
-	i64 result_3 = result_1;
-	i64 n_1 = SUB(i64, ADD(i64, result_3, 32ll), 1ll) / 32ll;
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 n_1 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 		i64 first_2 = MUL(i64, g_1, 32ll);
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
 			i64 i_1 = ADD(i64, first_2, k_1);
-			b8 truth_1 = i_1 < result_3;
+			b8 truth_1 = i_1 < result_2;
 			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.r_.lines_.len), 1, i_1, args.r_.lines_.len);
+				CHECK_LT(i_1, args.r_.lines_.len, 1);
 				b8 truth_2 = 0ll <= args.r_.lines_.data[i_1];
 				if (!truth_2) {
-					CHECK(((u64)i_1) < ((u64)args.r_.keys_.len), 2, i_1, args.r_.keys_.len);
+					CHECK_LT(i_1, args.r_.keys_.len, 2);
 					truth_2 = 0ll <= args.r_.keys_.data[i_1];
 				}
-				b8 result_4 = truth_2;
-				truth_1 = result_4;
+				truth_1 = truth_2;
 			}
-			b8 result_5 = truth_1;
-			u64 result_6 = (u64)result_5;
-			u64 mask_1 = result_6;
+			u64 mask_1 = (u64)truth_1;
 			{
 				for (;;) {
-					if (mask_1 == 0ull) {
-						goto done_2;
-					}
-					i64 result_7 = suri_trailing_zeros64(mask_1);
-					i64 i_2 = ADD(i64, i_1, result_7);
-					CHECK(((u64)i_2) < ((u64)args.slots_.len), 3, i_2, args.slots_.len);
+					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					i64 i_2 = ADD(i64, i_1, suri_trailing_zeros64(mask_1));
+					CHECK_LT(i_2, args.slots_.len, 3);
 					i64 slot_1 = args.slots_.data[i_2];
 					slice_f32 words_1 = args.src_.lines_;
 					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
@@ -398,59 +249,58 @@ SURI_FN void kernel7(const struct312_08ae295f args, suri_control *suri_state, ch
 						first_3 = value_1;
 					}
 					i64 i_3 = ADD(i64, first_3, args.src_.stride_);
-					CHECK(((u64)i_3) <= ((u64)words_1.cap), 4, i_3, words_1.cap);
-					CHECK(((u64)first_3) <= ((u64)i_3), 4, first_3, i_3);
+					CHECK_LE(i_3, words_1.cap, 4);
+					CHECK_LE(first_3, i_3, 4);
 					ptr_f32 result_data_1 = words_1.data + first_3;
 					i64 result_len_1 = SUB(i64, i_3, first_3);
-					CHECK(((u64)i_2) < ((u64)args.r_.lines_.len), 5, i_2, args.r_.lines_.len);
+					CHECK_LT(i_2, args.r_.lines_.len, 5);
 					if (0ll <= args.r_.lines_.data[i_2]) {
-						CHECK(((u64)i_2) < ((u64)args.r_.lines_.len), 6, i_2, args.r_.lines_.len);
+						CHECK_LT(i_2, args.r_.lines_.len, 6);
 						i64 slot_2 = args.r_.lines_.data[i_2];
 						slice_f32 words_2 = args.dst_.lines_;
 						i64 first_4 = MUL(i64, slot_2, args.dst_.stride_);
 						if (words_2.len <= first_4) {
-							i64 value_2 = SUB(i64, first_4, words_2.len);
+							i64 value_1 = SUB(i64, first_4, words_2.len);
 							words_2 = args.dst_.pad_;
-							first_4 = value_2;
+							first_4 = value_1;
 						}
 						i64 i_4 = ADD(i64, first_4, args.dst_.stride_);
-						CHECK(((u64)i_4) <= ((u64)words_2.cap), 4, i_4, words_2.cap);
-						CHECK(((u64)first_4) <= ((u64)i_4), 4, first_4, i_4);
+						CHECK_LE(i_4, words_2.cap, 4);
+						CHECK_LE(first_4, i_4, 4);
 						ptr_f32 result_data_2 = words_2.data + first_4;
 						i64 result_len_2 = SUB(i64, i_4, first_4);
 						i64 count_1 = suri_min_i64(result_len_2, result_len_1);
 						suri_copy(result_data_2, result_data_1, count_1);
 					} else {
-						CHECK(((u64)i_2) < ((u64)args.r_.keys_.len), 7, i_2, args.r_.keys_.len);
+						CHECK_LT(i_2, args.r_.keys_.len, 7);
 						i64 key_1 = args.r_.keys_.data[i_2];
 						i32 at_1 = 0;
-						CHECK(0ull < ((u64)args.out_.count_.len), 8, 0ll, args.out_.count_.len);
+						CHECK_LT(0ll, args.out_.count_.len, 8);
 						ptr_i32 p_1 = args.out_.count_.data + 0ll;
-						i32 result_8 = suri_atomic_add_i32(p_1, 1);
-						at_1 = result_8;
-						i64 i_5 = (i64)at_1;
-						CHECK(((u64)i_5) < ((u64)args.out_.keys_.len), 9, i_5, args.out_.keys_.len);
-						args.out_.keys_.data[i_5] = key_1;
-						i32 result_9 = at_1;
-						i64 first_5 = MUL(i64, (i64)result_9, result_len_1);
-						i64 i_6 = ADD(i64, first_5, result_len_1);
-						CHECK(((u64)i_6) <= ((u64)args.out_.rows_.cap), 10, i_6, args.out_.rows_.cap);
-						CHECK(((u64)first_5) <= ((u64)i_6), 10, first_5, i_6);
-						ptr_f32 dst_data_1 = args.out_.rows_.data + first_5;
-						i64 count_2 = suri_min_i64(result_len_1, result_len_1);
-						suri_copy(dst_data_1, result_data_1, count_2);
+						i32 result_3 = suri_atomic_add_i32(p_1, 1);
+						at_1 = result_3;
+						i64 i_4 = (i64)at_1;
+						CHECK_LT(i_4, args.out_.keys_.len, 9);
+						args.out_.keys_.data[i_4] = key_1;
+						i64 first_4 = MUL(i64, (i64)at_1, result_len_1);
+						i64 i_5 = ADD(i64, first_4, result_len_1);
+						CHECK_LE(i_5, args.out_.rows_.cap, 10);
+						CHECK_LE(first_4, i_5, 10);
+						ptr_f32 dst_data_1 = args.out_.rows_.data + first_4;
+						i64 count_1 = suri_min_i64(result_len_1, result_len_1);
+						suri_copy(dst_data_1, result_data_1, count_1);
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} done_2:;
+			} eachWanted_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel7, struct312_08ae295f)
+SURI_ENTRIES(cache__put, struct312_08ae295f)
 
 void *suri_entry_3ff7d6cbc8f79f60(int kernel, int level) {
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
-	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
+	if (kernel == 5) return SURI_AT_LEVEL(cache__copyRows, level);
+	if (kernel == 6) return SURI_AT_LEVEL(cache__export, level);
+	if (kernel == 7) return SURI_AT_LEVEL(cache__put, level);
 	return 0;
 }

@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -113,6 +121,12 @@ template <class V, class T> SURI_FN V suri_load(const T *p, u64 where) {
 	return v;
 }
 
+SURI_FN f32 suri_from_half(u16 h) {
+	f32 x;
+	asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h));
+	return x;
+}
+
 // Left to itself, the compiler often splits a wide store to global memory into narrow ones.
 template <class Chunk> SURI_FN void suri_put(Chunk *p, Chunk chunk) {
 	u32 w[4] = {};
@@ -137,12 +151,6 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	} else {
 		UNROLL() for (int i = 0; i < sizeof(V) / sizeof(T); i++) ((volatile T *)p)[i] = v.at[i];
 	}
-}
-
-SURI_FN f32 suri_from_half(u16 h) {
-	f32 x;
-	asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(h));
-	return x;
 }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
@@ -267,259 +275,14 @@ typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struc
 SURI_ASSERT(sizeof(struct432_afc4b44c) == 432);
 
 // Kernel pooling.sumBags[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_69788077> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct200_69788077 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 sum_1 = ZERO(array128_f32);
-	array128_f32 old_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 4ll), 1ll) / 4ll;
-	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)bag_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, cols_1));
-		{
-			i64 result_2 = 0ll;
-			i64 result_3 = 0ll;
-			{
-				if (args.b_.offsets_.len == 0ll) {
-					i64 result_4 = ADD(i64, row_1, 1ll);
-					result_2 = row_1;
-					result_3 = result_4;
-					goto done_2;
-				}
-				CHECK(((u64)row_1) < ((u64)args.b_.offsets_.len), 0, row_1, args.b_.offsets_.len);
-				i64 i_1 = ADD(i64, row_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
-				i64 result_5 = (i64)args.b_.offsets_.data[row_1];
-				i64 result_6 = (i64)args.b_.offsets_.data[i_1];
-				result_2 = result_5;
-				result_3 = result_6;
-				goto done_2;
-			} done_2:;
-			i64 result_7 = result_2;
-			i64 result_8 = result_3;
-			i64 n_1 = args.b_.features_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_1)) {
-						goto done_3;
-					}
-					i64 i_2 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_2) < ((u64)args.b_.features_.len), 2, i_2, args.b_.features_.len);
-					b8 result_9 = args.b_.features_.data[i_2].FirstBag_ <= row_1;
-					if (result_9) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-					}
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
-				}
-			} done_3:;
-			i64 result_10 = lo_1;
-			CHECK(((u64)result_10) < ((u64)args.b_.features_.len), 3, result_10, args.b_.features_.len);
-			struct32_7dd143dc f_1 = args.b_.features_.data[result_10];
-			i64 result_11 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, row_1, f_1.FirstBag_), f_1.Stride_));
-			i64 result_12 = MUL(i64, col_1, 4ll);
-			i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, col_1, 4ll)));
-			if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
-				goto done_1;
-			}
-			UNROLL()
-			for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				sum_1.at[k_1] = 0.0f;
-			}
-			i64 j_1 = result_7;
-			{
-				for (;;) {
-					if (!(j_1 < result_8)) {
-						goto done_4;
-					}
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_8) {
-							i64 j_2 = ADD(i64, j_1, u_1);
-							f32 result_14 = 0.0f;
-							slice_f32 result_15 = ZERO(slice_f32);
-							{
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 5, j_2, args.b_.slots_.len);
-								if (args.b_.slots_.data[j_2] < 0ll) {
-									result_14 = 0.0f;
-									result_15 = ZERO(slice_f32);
-									goto done_5;
-								}
-								f32 result_16 = 0.0f;
-								{
-									if (args.b_.factors_.len == 0ll) {
-										result_16 = 1.0f;
-										goto done_6;
-									}
-									CHECK(((u64)j_2) < ((u64)args.b_.factors_.len), 6, j_2, args.b_.factors_.len);
-									f32 result_17 = args.b_.factors_.data[j_2];
-									result_16 = result_17;
-									goto done_6;
-								} done_6:;
-								f32 result_18 = result_16;
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 7, j_2, args.b_.slots_.len);
-								i64 slot_1 = args.b_.slots_.data[j_2];
-								slice_f32 elements_1 = args.r_.lines_;
-								i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
-								if (elements_1.len <= first_1) {
-									i64 value_1 = SUB(i64, first_1, elements_1.len);
-									elements_1 = args.r_.pad_;
-									first_1 = value_1;
-								}
-								i64 i_3 = ADD(i64, first_1, result_12);
-								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 8, i_4, elements_1.cap);
-								CHECK(((u64)i_3) <= ((u64)i_4), 8, i_3, i_4);
-								ptr_f32 result_data_1 = elements_1.data + i_3;
-								i64 result_len_1 = SUB(i64, i_4, i_3);
-								i64 result_cap_1 = SUB(i64, elements_1.cap, i_3);
-								result_14 = result_18;
-								result_15 = MAKE(slice_f32, result_data_1, result_len_1, result_cap_1);
-								goto done_5;
-							} done_5:;
-							f32 result_19 = result_14;
-							slice_f32 result_20 = result_15;
-							array4_f32 q_1 = ZERO(array4_f32);
-							array4_f32 result_21 = ZERO(array4_f32);
-							{
-								if (result_20.len == 4ll) {
-									CHECK(0ull < ((u64)result_20.len), 11, 0ll, result_20.len);
-									CHECK(3ull < ((u64)result_20.len), 11, 3ll, result_20.len);
-									array4_f32 result_22 = suri_load<array4_f32>(result_20.data, suri_address(result_20.data));
-									result_21 = result_22;
-									goto done_7;
-								}
-								if (2ull < ((u64)result_20.len)) {
-									UNROLL()
-									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-										if (k_2 < result_20.len) {
-											q_1.at[k_2] = result_20.data[k_2];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-										if (k_2 < result_20.len) {
-											CHECK(((u64)k_2) < ((u64)result_20.len), 12, k_2, result_20.len);
-											q_1.at[k_2] = result_20.data[k_2];
-										}
-									}
-								}
-								array4_f32 result_23 = q_1;
-								result_21 = result_23;
-								goto done_7;
-							} done_7:;
-							array4_f32 result_24 = result_21;
-							factors_1.at[u_1] = result_19;
-							loaded_1.at[u_1] = result_24;
-						}
-					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-						UNROLL()
-						for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-							f32 w_1 = loaded_1.at[u_2].at[k_3];
-							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * w_1);
-						}
-					}
-					j_1 = ADD(i64, j_1, 4ll);
-				}
-			} done_4:;
-			i64 i_5 = ADD(i64, result_11, result_12);
-			i64 i_6 = ADD(i64, ADD(i64, result_11, result_12), result_13);
-			CHECK(((u64)i_6) <= ((u64)args.out_.cap), 10, i_6, args.out_.cap);
-			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-			ptr_f32 dst_data_1 = args.out_.data + i_5;
-			if (args.add_) {
-				array4_f32 q_2 = ZERO(array4_f32);
-				array4_f32 result_25 = ZERO(array4_f32);
-				{
-					if (result_13 == 4ll) {
-						CHECK(0ull < ((u64)result_13), 11, 0ll, result_13);
-						CHECK(3ull < ((u64)result_13), 11, 3ll, result_13);
-						array4_f32 result_26 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
-						result_25 = result_26;
-						goto done_8;
-					}
-					if (2ull < ((u64)result_13)) {
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-							if (k_4 < result_13) {
-								q_2.at[k_4] = dst_data_1[k_4];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-							if (k_4 < result_13) {
-								CHECK(((u64)k_4) < ((u64)result_13), 12, k_4, result_13);
-								q_2.at[k_4] = dst_data_1[k_4];
-							}
-						}
-					}
-					array4_f32 result_27 = q_2;
-					result_25 = result_27;
-					goto done_8;
-				} done_8:;
-				array4_f32 result_28 = result_25;
-				UNROLL()
-				for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-					f32 w_2 = result_28.at[k_5];
-					old_1.at[k_5] = w_2;
-				}
-				UNROLL()
-				for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-					sum_1.at[k_6] = sum_1.at[k_6] + old_1.at[k_6];
-				}
-			}
-			{
-				array4_f32 q_3 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-					f32 result_29 = sum_1.at[k_7];
-					q_3.at[k_7] = result_29;
-				}
-				if (result_13 == 4ll) {
-					array4_f32 v_1 = q_3;
-					CHECK(0ull < ((u64)result_13), 13, 0ll, result_13);
-					CHECK(3ull < ((u64)result_13), 13, 3ll, result_13);
-					suri_store(dst_data_1, v_1, suri_address(dst_data_1));
-					goto done_9;
-				}
-				if (2ull < ((u64)result_13)) {
-					UNROLL()
-					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-						if (k_8 < result_13) {
-							dst_data_1[k_8] = q_3.at[k_8];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-						if (k_8 < result_13) {
-							CHECK(((u64)k_8) < ((u64)result_13), 14, k_8, result_13);
-							dst_data_1[k_8] = q_3.at[k_8];
-						}
-					}
-				}
-			} done_9:;
-		} done_1:;
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel pooling.sumBags[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_b48e14b5> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct200_b48e14b5 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct200_69788077, struct200_b48e14b5)> suri_launch) {
+	SURI_BEGIN
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 4ll), 1ll) / 4ll;
@@ -528,401 +291,224 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)bag_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, cols_1));
 		{
 			i64 result_2 = 0ll;
 			i64 result_3 = 0ll;
 			{
 				if (args.b_.offsets_.len == 0ll) {
-					i64 result_4 = ADD(i64, row_1, 1ll);
-					result_2 = row_1;
+					i64 result_4 = ADD(i64, quotient_1, 1ll);
+					result_2 = quotient_1;
 					result_3 = result_4;
-					goto done_2;
+					goto positions_done_2;
 				}
-				CHECK(((u64)row_1) < ((u64)args.b_.offsets_.len), 0, row_1, args.b_.offsets_.len);
-				i64 i_1 = ADD(i64, row_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
-				i64 result_5 = (i64)args.b_.offsets_.data[row_1];
-				i64 result_6 = (i64)args.b_.offsets_.data[i_1];
-				result_2 = result_5;
-				result_3 = result_6;
-				goto done_2;
-			} done_2:;
-			i64 result_7 = result_2;
-			i64 result_8 = result_3;
+				CHECK_LT(quotient_1, args.b_.offsets_.len, 0);
+				i64 i_1 = ADD(i64, quotient_1, 1ll);
+				CHECK_LT(i_1, args.b_.offsets_.len, 1);
+				i64 result_4 = (i64)args.b_.offsets_.data[quotient_1];
+				i64 result_5 = (i64)args.b_.offsets_.data[i_1];
+				result_2 = result_4;
+				result_3 = result_5;
+			} positions_done_2:;
+			i64 result_4 = result_2;
+			i64 result_5 = result_3;
 			i64 n_1 = args.b_.features_.len;
 			i64 lo_1 = 0ll;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_1)) {
-						goto done_3;
-					}
-					i64 i_2 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_2) < ((u64)args.b_.features_.len), 2, i_2, args.b_.features_.len);
-					b8 result_9 = args.b_.features_.data[i_2].FirstBag_ <= row_1;
-					if (result_9) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-					}
+					if (!(1ll < n_1)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
+					CHECK_LT(i_1, args.b_.features_.len, 2);
+					b8 result_6 = args.b_.features_.data[i_1].FirstBag_ <= quotient_1;
+					if (result_6) { lo_1 = ADD(i64, lo_1, n_1 / 2ll); }
 					n_1 = SUB(i64, n_1, n_1 / 2ll);
 				}
-			} done_3:;
-			i64 result_10 = lo_1;
-			CHECK(((u64)result_10) < ((u64)args.b_.features_.len), 3, result_10, args.b_.features_.len);
-			struct32_7dd143dc f_1 = args.b_.features_.data[result_10];
-			i64 result_11 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, row_1, f_1.FirstBag_), f_1.Stride_));
-			i64 result_12 = MUL(i64, col_1, 4ll);
-			i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, col_1, 4ll)));
-			if ((result_13 <= 0ll) || (args.add_ && (result_7 == result_8))) {
-				goto done_1;
-			}
-			UNROLL()
-			for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+			} lastAtMost_done_1:;
+			i64 result_6 = lo_1;
+			CHECK_LT(result_6, args.b_.features_.len, 3);
+			struct32_7dd143dc f_1 = args.b_.features_.data[result_6];
+			i64 result_7 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, quotient_1, f_1.FirstBag_), f_1.Stride_));
+			i64 result_8 = MUL(i64, col_1, 4ll);
+			i64 result_9 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, col_1, 4ll)));
+			if ((result_9 <= 0ll) || (args.add_ && (result_4 == result_5))) { goto positions_done_1; }
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				sum_1.at[k_1] = 0.0f;
 			}
-			i64 j_1 = result_7;
+			i64 j_1 = result_4;
 			{
 				for (;;) {
-					if (!(j_1 < result_8)) {
-						goto done_4;
-					}
+					if (!(j_1 < result_5)) { goto addTerms_done_1; }
 					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_u16 loaded_1 = ZERO(array4_array4_u16);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_8) {
+					PICK(array4_array4_f32, array4_array4_u16) loaded_1 = ZERO(PICK(array4_array4_f32, array4_array4_u16));
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < result_5) {
 							i64 j_2 = ADD(i64, j_1, u_1);
-							f32 result_14 = 0.0f;
-							slice_u16 result_15 = ZERO(slice_u16);
+							f32 result_10 = 0.0f;
+							PICK(slice_f32, slice_u16) result_11 = ZERO(PICK(slice_f32, slice_u16));
 							{
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 5, j_2, args.b_.slots_.len);
+								CHECK_LT(j_2, args.b_.slots_.len, 6);
 								if (args.b_.slots_.data[j_2] < 0ll) {
-									result_14 = 0.0f;
-									result_15 = ZERO(slice_u16);
-									goto done_5;
+									result_10 = 0.0f;
+									result_11 = ZERO(PICK(slice_f32, slice_u16));
+									goto sumBags_done_1;
 								}
-								f32 result_16 = 0.0f;
+								f32 result_12 = 0.0f;
 								{
 									if (args.b_.factors_.len == 0ll) {
-										result_16 = 1.0f;
-										goto done_6;
+										result_12 = 1.0f;
+										goto factorAt_done_1;
 									}
-									CHECK(((u64)j_2) < ((u64)args.b_.factors_.len), 6, j_2, args.b_.factors_.len);
-									f32 result_17 = args.b_.factors_.data[j_2];
-									result_16 = result_17;
-									goto done_6;
-								} done_6:;
-								f32 result_18 = result_16;
-								CHECK(((u64)j_2) < ((u64)args.b_.slots_.len), 7, j_2, args.b_.slots_.len);
+									CHECK_LT(j_2, args.b_.factors_.len, 7);
+									f32 result_13 = args.b_.factors_.data[j_2];
+									result_12 = result_13;
+								} factorAt_done_1:;
+								f32 result_13 = result_12;
+								CHECK_LT(j_2, args.b_.slots_.len, 8);
 								i64 slot_1 = args.b_.slots_.data[j_2];
-								slice_u16 elements_1 = args.r_.lines_;
+								PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
 								i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
 								if (elements_1.len <= first_1) {
 									i64 value_1 = SUB(i64, first_1, elements_1.len);
 									elements_1 = args.r_.pad_;
 									first_1 = value_1;
 								}
-								i64 i_3 = ADD(i64, first_1, result_12);
-								i64 i_4 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-								CHECK(((u64)i_4) <= ((u64)elements_1.cap), 8, i_4, elements_1.cap);
-								CHECK(((u64)i_3) <= ((u64)i_4), 8, i_3, i_4);
-								ptr_u16 result_data_1 = elements_1.data + i_3;
-								i64 result_len_1 = SUB(i64, i_4, i_3);
-								i64 result_cap_1 = SUB(i64, elements_1.cap, i_3);
-								result_14 = result_18;
-								result_15 = MAKE(slice_u16, result_data_1, result_len_1, result_cap_1);
-								goto done_5;
-							} done_5:;
-							f32 result_19 = result_14;
-							slice_u16 result_20 = result_15;
-							array4_u16 q_1 = ZERO(array4_u16);
-							array4_u16 result_21 = ZERO(array4_u16);
+								i64 i_1 = ADD(i64, first_1, result_8);
+								i64 i_2 = ADD(i64, ADD(i64, first_1, result_8), 4ll);
+								CHECK_LE(i_2, elements_1.cap, 9);
+								CHECK_LE(i_1, i_2, 9);
+								PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_1;
+								i64 result_len_1 = SUB(i64, i_2, i_1);
+								i64 result_cap_1 = SUB(i64, elements_1.cap, i_1);
+								result_10 = result_13;
+								result_11 = MAKE(PICK(slice_f32, slice_u16), result_data_1, result_len_1, result_cap_1);
+							} sumBags_done_1:;
+							f32 result_12 = result_10;
+							PICK(slice_f32, slice_u16) result_13 = result_11;
+							PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+							PICK(array4_f32, array4_u16) result_14 = ZERO(PICK(array4_f32, array4_u16));
 							{
-								if (result_20.len == 4ll) {
-									CHECK(0ull < ((u64)result_20.len), 11, 0ll, result_20.len);
-									CHECK(3ull < ((u64)result_20.len), 11, 3ll, result_20.len);
-									array4_u16 result_22 = suri_load<array4_u16>(result_20.data, suri_address(result_20.data));
-									result_21 = result_22;
-									goto done_7;
+								if (result_13.len == 4ll) {
+									CHECK_LT(0ll, result_13.len, 16);
+									CHECK_LT(3ll, result_13.len, 16);
+									PICK(array4_f32, array4_u16) result_15 = suri_load<PICK(array4_f32, array4_u16)>(result_13.data, suri_address(result_13.data));
+									result_14 = result_15;
+									goto loadQuad_done_1;
 								}
-								if (2ull < ((u64)result_20.len)) {
-									UNROLL()
-									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-										if (k_2 < result_20.len) {
-											q_1.at[k_2] = result_20.data[k_2];
-										}
+								if (2ull < ((u64)result_13.len)) {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_13.len) { q_1.at[k_1] = result_13.data[k_1]; }
 									}
 								} else {
-									UNROLL()
-									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-										if (k_2 < result_20.len) {
-											CHECK(((u64)k_2) < ((u64)result_20.len), 12, k_2, result_20.len);
-											q_1.at[k_2] = result_20.data[k_2];
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_13.len) {
+											CHECK_LT(k_1, result_13.len, 17);
+											q_1.at[k_1] = result_13.data[k_1];
 										}
 									}
 								}
-								array4_u16 result_23 = q_1;
-								result_21 = result_23;
-								goto done_7;
-							} done_7:;
-							array4_u16 result_24 = result_21;
-							factors_1.at[u_1] = result_19;
-							loaded_1.at[u_1] = result_24;
+								PICK(array4_f32, array4_u16) result_15 = q_1;
+								result_14 = result_15;
+							} loadQuad_done_1:;
+							PICK(array4_f32, array4_u16) result_15 = result_14;
+							factors_1.at[u_1] = result_12;
+							loaded_1.at[u_1] = result_15;
 						}
 					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-						UNROLL()
-						for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-							u16 w_1 = loaded_1.at[u_2].at[k_3];
-							f32 result_25 = suri_from_half(w_1);
-							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * result_25);
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							PICK(f32, u16) w_1 = loaded_1.at[u_1].at[k_1];
+#if PICK(1, 0)
+							sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * w_1);
+#endif
+#if PICK(0, 1)
+							sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * suri_from_half(w_1));
+#endif
 						}
 					}
 					j_1 = ADD(i64, j_1, 4ll);
 				}
-			} done_4:;
-			i64 i_5 = ADD(i64, result_11, result_12);
-			i64 i_6 = ADD(i64, ADD(i64, result_11, result_12), result_13);
-			CHECK(((u64)i_6) <= ((u64)args.out_.cap), 10, i_6, args.out_.cap);
-			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-			ptr_f32 dst_data_1 = args.out_.data + i_5;
+			} addTerms_done_1:;
+			i64 i_1 = ADD(i64, result_7, result_8);
+			i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), result_9);
+			CHECK_LE(i_2, args.out_.cap, 11);
+			CHECK_LE(i_1, i_2, 11);
+			ptr_f32 dst_data_1 = args.out_.data + i_1;
 			if (args.add_) {
-				array4_f32 q_2 = ZERO(array4_f32);
-				array4_f32 result_26 = ZERO(array4_f32);
+				array4_f32 q_1 = ZERO(array4_f32);
+				array4_f32 result_10 = ZERO(array4_f32);
 				{
-					if (result_13 == 4ll) {
-						CHECK(0ull < ((u64)result_13), 11, 0ll, result_13);
-						CHECK(3ull < ((u64)result_13), 11, 3ll, result_13);
-						array4_f32 result_27 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
-						result_26 = result_27;
-						goto done_8;
+					if (result_9 == 4ll) {
+						CHECK_LT(0ll, result_9, 16);
+						CHECK_LT(3ll, result_9, 16);
+						array4_f32 result_11 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
+						result_10 = result_11;
+						goto loadQuad_done_2;
 					}
-					if (2ull < ((u64)result_13)) {
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-							if (k_4 < result_13) {
-								q_2.at[k_4] = dst_data_1[k_4];
-							}
+					if (2ull < ((u64)result_9)) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_9) { q_1.at[k_1] = dst_data_1[k_1]; }
 						}
 					} else {
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-							if (k_4 < result_13) {
-								CHECK(((u64)k_4) < ((u64)result_13), 12, k_4, result_13);
-								q_2.at[k_4] = dst_data_1[k_4];
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_9) {
+								CHECK_LT(k_1, result_9, 17);
+								q_1.at[k_1] = dst_data_1[k_1];
 							}
 						}
 					}
-					array4_f32 result_28 = q_2;
-					result_26 = result_28;
-					goto done_8;
-				} done_8:;
-				array4_f32 result_29 = result_26;
-				UNROLL()
-				for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-					f32 w_2 = result_29.at[k_5];
-					old_1.at[k_5] = w_2;
+					array4_f32 result_11 = q_1;
+					result_10 = result_11;
+				} loadQuad_done_2:;
+				array4_f32 result_11 = result_10;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 w_1 = result_11.at[k_1];
+					old_1.at[k_1] = w_1;
 				}
-				UNROLL()
-				for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-					sum_1.at[k_6] = sum_1.at[k_6] + old_1.at[k_6];
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					sum_1.at[k_1] = sum_1.at[k_1] + old_1.at[k_1];
 				}
 			}
 			{
-				array4_f32 q_3 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-					f32 result_30 = sum_1.at[k_7];
-					q_3.at[k_7] = result_30;
+				array4_f32 q_1 = ZERO(array4_f32);
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 result_10 = sum_1.at[k_1];
+					q_1.at[k_1] = result_10;
 				}
-				if (result_13 == 4ll) {
-					array4_f32 v_1 = q_3;
-					CHECK(0ull < ((u64)result_13), 13, 0ll, result_13);
-					CHECK(3ull < ((u64)result_13), 13, 3ll, result_13);
+				if (result_9 == 4ll) {
+					array4_f32 v_1 = q_1;
+					CHECK_LT(0ll, result_9, 18);
+					CHECK_LT(3ll, result_9, 18);
 					suri_store(dst_data_1, v_1, suri_address(dst_data_1));
-					goto done_9;
+					goto fill_done_1;
 				}
-				if (2ull < ((u64)result_13)) {
-					UNROLL()
-					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-						if (k_8 < result_13) {
-							dst_data_1[k_8] = q_3.at[k_8];
-						}
+				if (2ull < ((u64)result_9)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_9) { dst_data_1[k_1] = q_1.at[k_1]; }
 					}
 				} else {
-					UNROLL()
-					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-						if (k_8 < result_13) {
-							CHECK(((u64)k_8) < ((u64)result_13), 14, k_8, result_13);
-							dst_data_1[k_8] = q_3.at[k_8];
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_9) {
+							CHECK_LT(k_1, result_9, 19);
+							dst_data_1[k_1] = q_1.at[k_1];
 						}
 					}
 				}
-			} done_9:;
-		} done_1:;
+			} fill_done_1:;
+		} positions_done_1:;
 	}
 }
+// Lines: sumBags 0 0 1 1 tileCount 0 sumBags 2 2 2 2 2 2 2 bags.positions 0 0 0 1 2 2 2 2 2 4 4 4 4 4 4 4 4 sumBags 3 3 lastAtMost 0 1 1 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 8 bags.output 1 1 2 tileAt 1 1 sumBags 6 zero 1 2 2 addTerms 10 10 10 10 11 12 13 14 15 sumBags 10 10 10 12 12 13 13 13 13 factorAt 0 0 1 2 2 2 4 4 4 4 sumBags 15 15 15 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 sumBags 15 15 15 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 21 21 21 10 10 10 sumBags 17 17 17 17 17 18 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 sumBags 20 21 21 21 21 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 sumBags 0
 
 // Kernel pooling.gatherRows[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_245c4ca9> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_245c4ca9 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.width_, 4ll), 1ll) / 4ll;
-	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 4ll), 1ll) / 4ll;
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, cols_1));
-		i64 result_2 = MUL(i64, col_1, 4ll);
-		i64 result_3 = suri_min_i64(4ll, SUB(i64, args.width_, MUL(i64, col_1, 4ll)));
-		UNROLL()
-		for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, row_1, 4ll), u_1);
-			b8 truth_1 = i_1 < args.slots_.len;
-			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.slots_.len), 0, i_1, args.slots_.len);
-				truth_1 = 0ll <= args.slots_.data[i_1];
-			}
-			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.slots_.len), 2, i_1, args.slots_.len);
-				i64 slot_1 = args.slots_.data[i_1];
-				slice_f32 elements_1 = args.r_.lines_;
-				i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
-				if (elements_1.len <= first_1) {
-					i64 value_1 = SUB(i64, first_1, elements_1.len);
-					elements_1 = args.r_.pad_;
-					first_1 = value_1;
-				}
-				i64 i_2 = ADD(i64, first_1, result_2);
-				i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
-				CHECK(((u64)i_3) <= ((u64)elements_1.cap), 3, i_3, elements_1.cap);
-				CHECK(((u64)i_2) <= ((u64)i_3), 3, i_2, i_3);
-				ptr_f32 result_data_1 = elements_1.data + i_2;
-				i64 result_len_1 = SUB(i64, i_3, i_2);
-				ptr_array128_f32 v_1 = &loaded_1.at[u_1];
-				array4_f32 q_1 = ZERO(array4_f32);
-				array4_f32 result_4 = ZERO(array4_f32);
-				{
-					if (result_len_1 == 4ll) {
-						CHECK(0ull < ((u64)result_len_1), 6, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 6, 3ll, result_len_1);
-						array4_f32 result_5 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-						result_4 = result_5;
-						goto done_1;
-					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								q_1.at[k_1] = result_data_1[k_1];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								CHECK(((u64)k_1) < ((u64)result_len_1), 7, k_1, result_len_1);
-								q_1.at[k_1] = result_data_1[k_1];
-							}
-						}
-					}
-					array4_f32 result_6 = q_1;
-					result_4 = result_6;
-					goto done_1;
-				} done_1:;
-				array4_f32 result_7 = result_4;
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-					f32 w_1 = result_7.at[k_2];
-					(*v_1).at[k_2] = w_1;
-				}
-			} else {
-				ptr_array128_f32 v_2 = &loaded_1.at[u_1];
-				UNROLL()
-				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-					(*v_2).at[k_3] = 0.0f;
-				}
-			}
-		}
-		if (((((((((((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_3) <= 2305843009213693952ull)) && ((!(result_3 == 4ll)) || (0ull < ((u64)result_3)))) && ((!(result_3 == 4ll)) || (3ull < ((u64)result_3)))) && ((result_3 == 4ll) || (2ull < ((u64)result_3)))) {
-			UNROLL()
-			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
-				if (i_4 < args.slots_.len) {
-					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-					ptr_f32 x_data_1 = args.out_.data + i_5;
-					{
-						array4_f32 q_2 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-							f32 result_8 = loaded_1.at[u_2].at[k_4] + 0.0f;
-							q_2.at[k_4] = result_8;
-						}
-						if (result_3 == 4ll) {
-							array4_f32 v_3 = q_2;
-							suri_store(x_data_1, v_3, suri_address(x_data_1));
-							goto done_2;
-						}
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-							if (k_5 < result_3) {
-								x_data_1[k_5] = q_2.at[k_5];
-							}
-						}
-					} done_2:;
-				}
-			}
-		} else {
-			UNROLL()
-			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
-				if (i_4 < args.slots_.len) {
-					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 5, i_6, args.out_.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 5, i_5, i_6);
-					ptr_f32 x_data_1 = args.out_.data + i_5;
-					{
-						array4_f32 q_2 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-							f32 result_8 = loaded_1.at[u_2].at[k_4] + 0.0f;
-							q_2.at[k_4] = result_8;
-						}
-						if (result_3 == 4ll) {
-							array4_f32 v_3 = q_2;
-							CHECK(0ull < ((u64)result_3), 8, 0ll, result_3);
-							CHECK(3ull < ((u64)result_3), 8, 3ll, result_3);
-							suri_store(x_data_1, v_3, suri_address(x_data_1));
-							goto done_3;
-						}
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-							if (k_5 < result_3) {
-								CHECK(((u64)k_5) < ((u64)result_3), 9, k_5, result_3);
-								x_data_1[k_5] = q_2.at[k_5];
-							}
-						}
-					} done_3:;
-				}
-			}
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel pooling.gatherRows[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_181b46f6> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct112_181b46f6 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct112_245c4ca9, struct112_181b46f6)> suri_launch) {
+	SURI_BEGIN
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.width_, 4ll), 1ll) / 4ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 4ll), 1ll) / 4ll;
@@ -931,22 +517,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, cols_1));
 		i64 result_2 = MUL(i64, col_1, 4ll);
 		i64 result_3 = suri_min_i64(4ll, SUB(i64, args.width_, MUL(i64, col_1, 4ll)));
-		UNROLL()
-		for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, row_1, 4ll), u_1);
+		UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, quotient_1, 4ll), u_1);
 			b8 truth_1 = i_1 < args.slots_.len;
 			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.slots_.len), 0, i_1, args.slots_.len);
+				CHECK_LT(i_1, args.slots_.len, 0);
 				truth_1 = 0ll <= args.slots_.data[i_1];
 			}
 			if (truth_1) {
-				CHECK(((u64)i_1) < ((u64)args.slots_.len), 2, i_1, args.slots_.len);
+				CHECK_LT(i_1, args.slots_.len, 2);
 				i64 slot_1 = args.slots_.data[i_1];
-				slice_u16 elements_1 = args.r_.lines_;
+				PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
 				i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
 				if (elements_1.len <= first_1) {
 					i64 value_1 = SUB(i64, first_1, elements_1.len);
@@ -955,308 +539,122 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				i64 i_2 = ADD(i64, first_1, result_2);
 				i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
-				CHECK(((u64)i_3) <= ((u64)elements_1.cap), 3, i_3, elements_1.cap);
-				CHECK(((u64)i_2) <= ((u64)i_3), 3, i_2, i_3);
-				ptr_u16 result_data_1 = elements_1.data + i_2;
+				CHECK_LE(i_3, elements_1.cap, 3);
+				CHECK_LE(i_2, i_3, 3);
+				PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
 				i64 result_len_1 = SUB(i64, i_3, i_2);
 				ptr_array128_f32 v_1 = &loaded_1.at[u_1];
-				array4_u16 q_1 = ZERO(array4_u16);
-				array4_u16 result_4 = ZERO(array4_u16);
+				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+				PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
 				{
 					if (result_len_1 == 4ll) {
-						CHECK(0ull < ((u64)result_len_1), 6, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 6, 3ll, result_len_1);
-						array4_u16 result_5 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
+						CHECK_LT(0ll, result_len_1, 8);
+						CHECK_LT(3ll, result_len_1, 8);
+						PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
 						result_4 = result_5;
-						goto done_1;
+						goto loadQuad_done_1;
 					}
 					if (2ull < ((u64)result_len_1)) {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								q_1.at[k_1] = result_data_1[k_1];
-							}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
 						}
 					} else {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK(((u64)k_1) < ((u64)result_len_1), 7, k_1, result_len_1);
+								CHECK_LT(k_1, result_len_1, 9);
 								q_1.at[k_1] = result_data_1[k_1];
 							}
 						}
 					}
-					array4_u16 result_6 = q_1;
-					result_4 = result_6;
-					goto done_1;
-				} done_1:;
-				array4_u16 result_7 = result_4;
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-					u16 w_1 = result_7.at[k_2];
-					f32 result_8 = suri_from_half(w_1);
-					(*v_1).at[k_2] = result_8;
+					PICK(array4_f32, array4_u16) result_5 = q_1;
+					result_4 = result_5;
+				} loadQuad_done_1:;
+				PICK(array4_f32, array4_u16) result_5 = result_4;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					PICK(f32, u16) w_1 = result_5.at[k_1];
+#if PICK(1, 0)
+					(*v_1).at[k_1] = w_1;
+#endif
+#if PICK(0, 1)
+					(*v_1).at[k_1] = suri_from_half(w_1);
+#endif
 				}
 			} else {
-				ptr_array128_f32 v_2 = &loaded_1.at[u_1];
-				UNROLL()
-				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-					(*v_2).at[k_3] = 0.0f;
+				ptr_array128_f32 v_1 = &loaded_1.at[u_1];
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					(*v_1).at[k_1] = 0.0f;
 				}
 			}
 		}
-		if (((((((((((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), result_3), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, row_1, 4ll), args.width_), result_2), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_3) <= 2305843009213693952ull)) && ((!(result_3 == 4ll)) || (0ull < ((u64)result_3)))) && ((!(result_3 == 4ll)) || (3ull < ((u64)result_3)))) && ((result_3 == 4ll) || (2ull < ((u64)result_3)))) {
-			UNROLL()
-			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
-				if (i_4 < args.slots_.len) {
-					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-					ptr_f32 x_data_1 = args.out_.data + i_5;
+		if (((((((((((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), result_3), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), result_3), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_3) <= 2305843009213693952ull)) && ((!(result_3 == 4ll)) || (0ull < ((u64)result_3)))) && ((!(result_3 == 4ll)) || (3ull < ((u64)result_3)))) && ((result_3 == 4ll) || (2ull < ((u64)result_3)))) {
+			UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, quotient_1, 4ll), u_1);
+				if (i_1 < args.slots_.len) {
+					i64 i_2 = ADD(i64, MUL(i64, i_1, args.width_), result_2);
+					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), result_2), result_3);
+					ptr_f32 x_data_1 = args.out_.data + i_2;
 					{
-						array4_f32 q_2 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-							f32 result_9 = loaded_1.at[u_2].at[k_4] + 0.0f;
-							q_2.at[k_4] = result_9;
+						array4_f32 q_1 = ZERO(array4_f32);
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 result_4 = loaded_1.at[u_1].at[k_1] + 0.0f;
+							q_1.at[k_1] = result_4;
 						}
 						if (result_3 == 4ll) {
-							array4_f32 v_3 = q_2;
-							suri_store(x_data_1, v_3, suri_address(x_data_1));
-							goto done_2;
+							array4_f32 v_1 = q_1;
+							suri_store(x_data_1, v_1, suri_address(x_data_1));
+							goto fill_done_1;
 						}
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-							if (k_5 < result_3) {
-								x_data_1[k_5] = q_2.at[k_5];
-							}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_3) { x_data_1[k_1] = q_1.at[k_1]; }
 						}
-					} done_2:;
+					} fill_done_1:;
 				}
 			}
 		} else {
-			UNROLL()
-			for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-				i64 i_4 = ADD(i64, MUL(i64, row_1, 4ll), u_2);
-				if (i_4 < args.slots_.len) {
-					i64 i_5 = ADD(i64, MUL(i64, i_4, args.width_), result_2);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, i_4, args.width_), result_2), result_3);
-					CHECK(((u64)i_6) <= ((u64)args.out_.cap), 5, i_6, args.out_.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 5, i_5, i_6);
-					ptr_f32 x_data_1 = args.out_.data + i_5;
+			UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, quotient_1, 4ll), u_1);
+				if (i_1 < args.slots_.len) {
+					i64 i_2 = ADD(i64, MUL(i64, i_1, args.width_), result_2);
+					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), result_2), result_3);
+					CHECK_LE(i_3, args.out_.cap, 6);
+					CHECK_LE(i_2, i_3, 6);
+					ptr_f32 x_data_1 = args.out_.data + i_2;
 					{
-						array4_f32 q_2 = ZERO(array4_f32);
-						UNROLL()
-						for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-							f32 result_9 = loaded_1.at[u_2].at[k_4] + 0.0f;
-							q_2.at[k_4] = result_9;
+						array4_f32 q_1 = ZERO(array4_f32);
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 result_4 = loaded_1.at[u_1].at[k_1] + 0.0f;
+							q_1.at[k_1] = result_4;
 						}
 						if (result_3 == 4ll) {
-							array4_f32 v_3 = q_2;
-							CHECK(0ull < ((u64)result_3), 8, 0ll, result_3);
-							CHECK(3ull < ((u64)result_3), 8, 3ll, result_3);
-							suri_store(x_data_1, v_3, suri_address(x_data_1));
-							goto done_3;
+							array4_f32 v_1 = q_1;
+							CHECK_LT(0ll, result_3, 10);
+							CHECK_LT(3ll, result_3, 10);
+							suri_store(x_data_1, v_1, suri_address(x_data_1));
+							goto fill_done_2;
 						}
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-							if (k_5 < result_3) {
-								CHECK(((u64)k_5) < ((u64)result_3), 9, k_5, result_3);
-								x_data_1[k_5] = q_2.at[k_5];
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_3) {
+								CHECK_LT(k_1, result_3, 11);
+								x_data_1[k_1] = q_1.at[k_1];
 							}
 						}
-					} done_3:;
+					} fill_done_2:;
 				}
 			}
 		}
 	}
 }
+// Lines: gatherRows 0 0 1 tileCount 0 gatherRows 3 3 3 3 3 3 3 tileAt 1 1 gatherRows 5 6 6 6 6 6 6 6 8 8 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 gatherRows 8 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gatherRows 10 zero 1 2 2 2 2 2 gatherRows 13 14 14 16 16 16 16 fill 7 8 gatherRows 16 fill 9 9 9 12 12 12 12 15 15 17 17 17 17 17 gatherRows 13 14 14 16 16 16 16 16 16 fill 7 8 gatherRows 16 fill 9 9 11 12 12 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 gatherRows 0
 
 // Kernel pooling.dotBags[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_6a1b102d> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct216_6a1b102d &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
-	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); bag_1 < args.b_.count_; bag_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		i64 result_1 = 0ll;
-		i64 result_2 = 0ll;
-		{
-			if (args.b_.offsets_.len == 0ll) {
-				i64 result_3 = ADD(i64, bag_1, 1ll);
-				result_1 = bag_1;
-				result_2 = result_3;
-				goto done_1;
-			}
-			CHECK(((u64)bag_1) < ((u64)args.b_.offsets_.len), 0, bag_1, args.b_.offsets_.len);
-			i64 i_1 = ADD(i64, bag_1, 1ll);
-			CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
-			i64 result_4 = (i64)args.b_.offsets_.data[bag_1];
-			i64 result_5 = (i64)args.b_.offsets_.data[i_1];
-			result_1 = result_4;
-			result_2 = result_5;
-			goto done_1;
-		} done_1:;
-		i64 result_6 = result_1;
-		i64 result_7 = result_2;
-		i64 n_1 = args.b_.features_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_1)) {
-					goto done_2;
-				}
-				i64 i_2 = ADD(i64, lo_1, n_1 / 2ll);
-				CHECK(((u64)i_2) < ((u64)args.b_.features_.len), 2, i_2, args.b_.features_.len);
-				b8 result_8 = args.b_.features_.data[i_2].FirstBag_ <= bag_1;
-				if (result_8) {
-					lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-				}
-				n_1 = SUB(i64, n_1, n_1 / 2ll);
-			}
-		} done_2:;
-		i64 result_9 = lo_1;
-		CHECK(((u64)result_9) < ((u64)args.b_.features_.len), 3, result_9, args.b_.features_.len);
-		struct32_7dd143dc f_1 = args.b_.features_.data[result_9];
-		i64 result_10 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, bag_1, f_1.FirstBag_), f_1.Stride_));
-		for (i64 j_1 = result_6; j_1 < result_7; j_1++) {
-			f32 sum_1 = 0.0f;
-			i64 result_11 = SUB(i64, ADD(i64, f_1.Width_, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_11; c_1 += 32ll) {
-				i64 result_12 = MUL(i64, c_1, 4ll);
-				i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, c_1, 4ll)));
-				CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 4, j_1, args.b_.slots_.len);
-				if (0ll <= args.b_.slots_.data[j_1]) {
-					i64 i_3 = ADD(i64, result_10, result_12);
-					i64 i_4 = ADD(i64, ADD(i64, result_10, result_12), result_13);
-					CHECK(((u64)i_4) <= ((u64)args.grad_.cap), 5, i_4, args.grad_.cap);
-					CHECK(((u64)i_3) <= ((u64)i_4), 5, i_3, i_4);
-					ptr_f32 x_data_1 = args.grad_.data + i_3;
-					array4_f32 q_1 = ZERO(array4_f32);
-					array4_f32 result_14 = ZERO(array4_f32);
-					{
-						if (result_13 == 4ll) {
-							CHECK(0ull < ((u64)result_13), 12, 0ll, result_13);
-							CHECK(3ull < ((u64)result_13), 12, 3ll, result_13);
-							array4_f32 result_15 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
-							result_14 = result_15;
-							goto done_3;
-						}
-						if (2ull < ((u64)result_13)) {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_13) {
-									q_1.at[k_1] = x_data_1[k_1];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_13) {
-									CHECK(((u64)k_1) < ((u64)result_13), 13, k_1, result_13);
-									q_1.at[k_1] = x_data_1[k_1];
-								}
-							}
-						}
-						array4_f32 result_16 = q_1;
-						result_14 = result_16;
-						goto done_3;
-					} done_3:;
-					array4_f32 result_17 = result_14;
-					UNROLL()
-					for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-						f32 w_2 = result_17.at[k_2];
-						g_1.at[k_2] = w_2;
-					}
-					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
-					i64 slot_1 = args.b_.slots_.data[j_1];
-					slice_f32 elements_1 = args.r_.lines_;
-					i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
-					if (elements_1.len <= first_1) {
-						i64 value_1 = SUB(i64, first_1, elements_1.len);
-						elements_1 = args.r_.pad_;
-						first_1 = value_1;
-					}
-					i64 i_5 = ADD(i64, first_1, result_12);
-					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 7, i_6, elements_1.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 7, i_5, i_6);
-					ptr_f32 result_data_1 = elements_1.data + i_5;
-					i64 result_len_1 = SUB(i64, i_6, i_5);
-					array4_f32 q_2 = ZERO(array4_f32);
-					array4_f32 result_18 = ZERO(array4_f32);
-					{
-						if (result_len_1 == 4ll) {
-							CHECK(0ull < ((u64)result_len_1), 12, 0ll, result_len_1);
-							CHECK(3ull < ((u64)result_len_1), 12, 3ll, result_len_1);
-							array4_f32 result_19 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-							result_18 = result_19;
-							goto done_4;
-						}
-						if (2ull < ((u64)result_len_1)) {
-							UNROLL()
-							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-								if (k_3 < result_len_1) {
-									q_2.at[k_3] = result_data_1[k_3];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-								if (k_3 < result_len_1) {
-									CHECK(((u64)k_3) < ((u64)result_len_1), 13, k_3, result_len_1);
-									q_2.at[k_3] = result_data_1[k_3];
-								}
-							}
-						}
-						array4_f32 result_20 = q_2;
-						result_18 = result_20;
-						goto done_4;
-					} done_4:;
-					array4_f32 result_21 = result_18;
-					UNROLL()
-					for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-						f32 w_3 = result_21.at[k_4];
-						w_1.at[k_4] = w_3;
-					}
-					array4_f32 sums_1 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							i64 k_6 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							f32 result_22 = g_1.at[k_6] * w_1.at[k_6];
-							sums_1.at[k_5] = sums_1.at[k_5] + result_22;
-						}
-					}
-					UNROLL()
-					for (i64 k_7 = 4ll; k_7 < 4ll; k_7++) {
-						f32 result_23 = g_1.at[k_7] * w_1.at[k_7];
-						sums_1.at[0ll] = sums_1.at[0ll] + result_23;
-					}
-					f32 result_24 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					sum_1 = sum_1 + result_24;
-				}
-			}
-			f32 result_25 = suri_warp_sum_f32(sum_1);
-			sum_1 = result_25;
-			i64 result_26 = suri_thread & 31ll;
-			b8 result_27 = result_26 == 0ll;
-			if (result_27) {
-				CHECK(((u64)j_1) < ((u64)args.dst_.len), 11, j_1, args.dst_.len);
-				args.dst_.data[j_1] = sum_1;
-			}
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel pooling.dotBags[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_7278c599> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct216_7278c599 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct216_6a1b102d, struct216_7278c599)> suri_launch) {
+	SURI_BEGIN
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); bag_1 < args.b_.count_; bag_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
@@ -1267,177 +665,158 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_3 = ADD(i64, bag_1, 1ll);
 				result_1 = bag_1;
 				result_2 = result_3;
-				goto done_1;
+				goto positions_done_1;
 			}
-			CHECK(((u64)bag_1) < ((u64)args.b_.offsets_.len), 0, bag_1, args.b_.offsets_.len);
+			CHECK_LT(bag_1, args.b_.offsets_.len, 0);
 			i64 i_1 = ADD(i64, bag_1, 1ll);
-			CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
-			i64 result_4 = (i64)args.b_.offsets_.data[bag_1];
-			i64 result_5 = (i64)args.b_.offsets_.data[i_1];
-			result_1 = result_4;
-			result_2 = result_5;
-			goto done_1;
-		} done_1:;
-		i64 result_6 = result_1;
-		i64 result_7 = result_2;
+			CHECK_LT(i_1, args.b_.offsets_.len, 1);
+			i64 result_3 = (i64)args.b_.offsets_.data[bag_1];
+			i64 result_4 = (i64)args.b_.offsets_.data[i_1];
+			result_1 = result_3;
+			result_2 = result_4;
+		} positions_done_1:;
+		i64 result_3 = result_1;
+		i64 result_4 = result_2;
 		i64 n_1 = args.b_.features_.len;
 		i64 lo_1 = 0ll;
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_1)) {
-					goto done_2;
-				}
-				i64 i_2 = ADD(i64, lo_1, n_1 / 2ll);
-				CHECK(((u64)i_2) < ((u64)args.b_.features_.len), 2, i_2, args.b_.features_.len);
-				b8 result_8 = args.b_.features_.data[i_2].FirstBag_ <= bag_1;
-				if (result_8) {
-					lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-				}
+				if (!(1ll < n_1)) { goto lastAtMost_done_1; }
+				i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
+				CHECK_LT(i_1, args.b_.features_.len, 2);
+				b8 result_5 = args.b_.features_.data[i_1].FirstBag_ <= bag_1;
+				if (result_5) { lo_1 = ADD(i64, lo_1, n_1 / 2ll); }
 				n_1 = SUB(i64, n_1, n_1 / 2ll);
 			}
-		} done_2:;
-		i64 result_9 = lo_1;
-		CHECK(((u64)result_9) < ((u64)args.b_.features_.len), 3, result_9, args.b_.features_.len);
-		struct32_7dd143dc f_1 = args.b_.features_.data[result_9];
-		i64 result_10 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, bag_1, f_1.FirstBag_), f_1.Stride_));
-		for (i64 j_1 = result_6; j_1 < result_7; j_1++) {
+		} lastAtMost_done_1:;
+		i64 result_5 = lo_1;
+		CHECK_LT(result_5, args.b_.features_.len, 3);
+		struct32_7dd143dc f_1 = args.b_.features_.data[result_5];
+		i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, bag_1, f_1.FirstBag_), f_1.Stride_));
+		for (i64 j_1 = result_3; j_1 < result_4; j_1++) {
 			f32 sum_1 = 0.0f;
-			i64 result_11 = SUB(i64, ADD(i64, f_1.Width_, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_11; c_1 += 32ll) {
-				i64 result_12 = MUL(i64, c_1, 4ll);
-				i64 result_13 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, c_1, 4ll)));
-				CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 4, j_1, args.b_.slots_.len);
+			i64 result_7 = SUB(i64, ADD(i64, f_1.Width_, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_7; c_1 += 32ll) {
+				i64 result_8 = MUL(i64, c_1, 4ll);
+				i64 result_9 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, c_1, 4ll)));
+				CHECK_LT(j_1, args.b_.slots_.len, 4);
 				if (0ll <= args.b_.slots_.data[j_1]) {
-					i64 i_3 = ADD(i64, result_10, result_12);
-					i64 i_4 = ADD(i64, ADD(i64, result_10, result_12), result_13);
-					CHECK(((u64)i_4) <= ((u64)args.grad_.cap), 5, i_4, args.grad_.cap);
-					CHECK(((u64)i_3) <= ((u64)i_4), 5, i_3, i_4);
-					ptr_f32 x_data_1 = args.grad_.data + i_3;
+					i64 i_1 = ADD(i64, result_6, result_8);
+					i64 i_2 = ADD(i64, ADD(i64, result_6, result_8), result_9);
+					CHECK_LE(i_2, args.grad_.cap, 5);
+					CHECK_LE(i_1, i_2, 5);
+					ptr_f32 x_data_1 = args.grad_.data + i_1;
 					array4_f32 q_1 = ZERO(array4_f32);
-					array4_f32 result_14 = ZERO(array4_f32);
+					array4_f32 result_10 = ZERO(array4_f32);
 					{
-						if (result_13 == 4ll) {
-							CHECK(0ull < ((u64)result_13), 12, 0ll, result_13);
-							CHECK(3ull < ((u64)result_13), 12, 3ll, result_13);
-							array4_f32 result_15 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
-							result_14 = result_15;
-							goto done_3;
+						if (result_9 == 4ll) {
+							CHECK_LT(0ll, result_9, 12);
+							CHECK_LT(3ll, result_9, 12);
+							array4_f32 result_11 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
+							result_10 = result_11;
+							goto loadQuad_done_1;
 						}
-						if (2ull < ((u64)result_13)) {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_13) {
-									q_1.at[k_1] = x_data_1[k_1];
-								}
+						if (2ull < ((u64)result_9)) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_9) { q_1.at[k_1] = x_data_1[k_1]; }
 							}
 						} else {
-							UNROLL()
-							for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_13) {
-									CHECK(((u64)k_1) < ((u64)result_13), 13, k_1, result_13);
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_9) {
+									CHECK_LT(k_1, result_9, 13);
 									q_1.at[k_1] = x_data_1[k_1];
 								}
 							}
 						}
-						array4_f32 result_16 = q_1;
-						result_14 = result_16;
-						goto done_3;
-					} done_3:;
-					array4_f32 result_17 = result_14;
-					UNROLL()
-					for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-						f32 w_2 = result_17.at[k_2];
-						g_1.at[k_2] = w_2;
+						array4_f32 result_11 = q_1;
+						result_10 = result_11;
+					} loadQuad_done_1:;
+					array4_f32 result_11 = result_10;
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 w_2 = result_11.at[k_1];
+						g_1.at[k_1] = w_2;
 					}
-					CHECK(((u64)j_1) < ((u64)args.b_.slots_.len), 6, j_1, args.b_.slots_.len);
+					CHECK_LT(j_1, args.b_.slots_.len, 7);
 					i64 slot_1 = args.b_.slots_.data[j_1];
-					slice_u16 elements_1 = args.r_.lines_;
+					PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
 					i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
 					if (elements_1.len <= first_1) {
 						i64 value_1 = SUB(i64, first_1, elements_1.len);
 						elements_1 = args.r_.pad_;
 						first_1 = value_1;
 					}
-					i64 i_5 = ADD(i64, first_1, result_12);
-					i64 i_6 = ADD(i64, ADD(i64, first_1, result_12), 4ll);
-					CHECK(((u64)i_6) <= ((u64)elements_1.cap), 7, i_6, elements_1.cap);
-					CHECK(((u64)i_5) <= ((u64)i_6), 7, i_5, i_6);
-					ptr_u16 result_data_1 = elements_1.data + i_5;
-					i64 result_len_1 = SUB(i64, i_6, i_5);
-					array4_u16 q_2 = ZERO(array4_u16);
-					array4_u16 result_18 = ZERO(array4_u16);
+					i64 i_3 = ADD(i64, first_1, result_8);
+					i64 i_4 = ADD(i64, ADD(i64, first_1, result_8), 4ll);
+					CHECK_LE(i_4, elements_1.cap, 8);
+					CHECK_LE(i_3, i_4, 8);
+					PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_3;
+					i64 result_len_1 = SUB(i64, i_4, i_3);
+					PICK(array4_f32, array4_u16) q_2 = ZERO(PICK(array4_f32, array4_u16));
+					PICK(array4_f32, array4_u16) result_12 = ZERO(PICK(array4_f32, array4_u16));
 					{
 						if (result_len_1 == 4ll) {
-							CHECK(0ull < ((u64)result_len_1), 12, 0ll, result_len_1);
-							CHECK(3ull < ((u64)result_len_1), 12, 3ll, result_len_1);
-							array4_u16 result_19 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
-							result_18 = result_19;
-							goto done_4;
+							CHECK_LT(0ll, result_len_1, 12);
+							CHECK_LT(3ll, result_len_1, 12);
+							PICK(array4_f32, array4_u16) result_13 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+							result_12 = result_13;
+							goto loadQuad_done_2;
 						}
 						if (2ull < ((u64)result_len_1)) {
-							UNROLL()
-							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-								if (k_3 < result_len_1) {
-									q_2.at[k_3] = result_data_1[k_3];
-								}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_1) { q_2.at[k_1] = result_data_1[k_1]; }
 							}
 						} else {
-							UNROLL()
-							for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-								if (k_3 < result_len_1) {
-									CHECK(((u64)k_3) < ((u64)result_len_1), 13, k_3, result_len_1);
-									q_2.at[k_3] = result_data_1[k_3];
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_1) {
+									CHECK_LT(k_1, result_len_1, 13);
+									q_2.at[k_1] = result_data_1[k_1];
 								}
 							}
 						}
-						array4_u16 result_20 = q_2;
-						result_18 = result_20;
-						goto done_4;
-					} done_4:;
-					array4_u16 result_21 = result_18;
-					UNROLL()
-					for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-						u16 w_3 = result_21.at[k_4];
-						f32 result_22 = suri_from_half(w_3);
-						w_1.at[k_4] = result_22;
+						PICK(array4_f32, array4_u16) result_13 = q_2;
+						result_12 = result_13;
+					} loadQuad_done_2:;
+					PICK(array4_f32, array4_u16) result_13 = result_12;
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						PICK(f32, u16) w_2 = result_13.at[k_1];
+#if PICK(1, 0)
+						w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+						w_1.at[k_1] = suri_from_half(w_2);
+#endif
 					}
 					array4_f32 sums_1 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							i64 k_6 = ADD(i64, MUL(i64, q_3, 4ll), k_5);
-							f32 result_23 = g_1.at[k_6] * w_1.at[k_6];
-							sums_1.at[k_5] = sums_1.at[k_5] + result_23;
+					UNROLL() for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							i64 k_2 = ADD(i64, MUL(i64, q_3, 4ll), k_1);
+							f32 result_14 = g_1.at[k_2] * w_1.at[k_2];
+							sums_1.at[k_1] = sums_1.at[k_1] + result_14;
 						}
 					}
-					UNROLL()
-					for (i64 k_7 = 4ll; k_7 < 4ll; k_7++) {
-						f32 result_24 = g_1.at[k_7] * w_1.at[k_7];
-						sums_1.at[0ll] = sums_1.at[0ll] + result_24;
+					UNROLL() for (i64 k_1 = 4ll; k_1 < 4ll; k_1++) {
+						f32 result_14 = g_1.at[k_1] * w_1.at[k_1];
+						sums_1.at[0ll] = sums_1.at[0ll] + result_14;
 					}
-					f32 result_25 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					sum_1 = sum_1 + result_25;
+					f32 result_14 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+					sum_1 = sum_1 + result_14;
 				}
 			}
-			f32 result_26 = suri_warp_sum_f32(sum_1);
-			sum_1 = result_26;
-			i64 result_27 = suri_thread & 31ll;
-			b8 result_28 = result_27 == 0ll;
-			if (result_28) {
-				CHECK(((u64)j_1) < ((u64)args.dst_.len), 11, j_1, args.dst_.len);
+			f32 result_8 = suri_warp_sum_f32(sum_1);
+			sum_1 = result_8;
+			if ((suri_thread & 31ll) == 0ll) {
+				CHECK_LT(j_1, args.dst_.len, 11);
 				args.dst_.data[j_1] = sum_1;
 			}
 		}
 	}
 }
+// Lines: dotBags 0 0 1 1 2 bags.positions 0 0 0 1 2 2 2 2 2 4 4 4 4 4 4 4 4 dotBags 3 3 lastAtMost 0 1 1 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 8 bags.output 1 1 2 dotBags 5 6 tileCount 0 dotBags 7 tileAt 1 1 dotBags 8 8 9 9 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 dotBags 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 sumOf 1 3 4 5 dotBags 11 sumOf 5 5 5 8 dotBags 11 sumOf 9 9 11 dotBags 11 11 11 11 14 14 15 15 15 15 15 0
 
 // Kernel pooling.sumChunks
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct288_f5f55ccc> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct288_f5f55ccc &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) / 4ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
@@ -1446,258 +825,219 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
-			i64 i_1 = MUL(i64, row_1, 64ll);
-			CHECK(((u64)i_1) < ((u64)args.g_.order_.len), 0, i_1, args.g_.order_.len);
+			i64 i_1 = MUL(i64, quotient_1, 64ll);
+			CHECK_LT(i_1, args.g_.order_.len, 0);
 			i64 i_2 = (i64)args.g_.order_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.g_.inverse_.len), 1, i_2, args.g_.inverse_.len);
+			CHECK_LT(i_2, args.g_.inverse_.len, 1);
 			i64 index_2 = (i64)args.g_.inverse_.data[i_2];
-			CHECK(((u64)index_2) < ((u64)args.g_.keys_.len), 2, index_2, args.g_.keys_.len);
+			CHECK_LT(index_2, args.g_.keys_.len, 2);
 			i64 key_1 = ADD(i64, MUL(i64, args.g_.keys_.data[index_2], args.g_.keyStep_), args.g_.firstKey_);
 			i64 n_2 = args.g_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) {
-						goto done_2;
-					}
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
 					i64 i_3 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK(((u64)i_3) < ((u64)args.g_.tables_.len), 3, i_3, args.g_.tables_.len);
+					CHECK_LT(i_3, args.g_.tables_.len, 3);
 					b8 result_2 = args.g_.tables_.data[i_3].FirstKey_ <= key_1;
-					if (result_2) {
-						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-					}
+					if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
 					n_2 = SUB(i64, n_2, n_2 / 2ll);
 				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)index_2) < ((u64)args.g_.slots_.len), 4, index_2, args.g_.slots_.len);
-			CHECK(((u64)index_2) < ((u64)args.g_.offsets_.len), 5, index_2, args.g_.offsets_.len);
-			i64 i_4 = ADD(i64, index_2, 1ll);
-			CHECK(((u64)i_4) < ((u64)args.g_.offsets_.len), 6, i_4, args.g_.offsets_.len);
-			CHECK(((u64)result_3) < ((u64)args.g_.tables_.len), 7, result_3, args.g_.tables_.len);
+			} lastAtMost_done_1:;
+			i64 result_2 = lo_1;
+			CHECK_LT(index_2, args.g_.slots_.len, 4);
+			CHECK_LT(index_2, args.g_.offsets_.len, 5);
+			i64 i_3 = ADD(i64, index_2, 1ll);
+			CHECK_LT(i_3, args.g_.offsets_.len, 6);
+			CHECK_LT(result_2, args.g_.tables_.len, 7);
 			i64 result_slot_1 = args.g_.slots_.data[index_2];
 			i64 result_lo_1 = (i64)args.g_.offsets_.data[index_2];
-			i64 result_hi_1 = (i64)args.g_.offsets_.data[i_4];
-			i64 result_width_1 = args.g_.tables_.data[result_3].Width_;
-			i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, row_1, 64ll), result_lo_1) / 64ll, 64ll));
-			i64 result_4 = MUL(i64, col_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_5 <= 0ll)) {
-				goto done_1;
-			}
-			UNROLL()
-			for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+			i64 result_hi_1 = (i64)args.g_.offsets_.data[i_3];
+			i64 result_width_1 = args.g_.tables_.data[result_2].Width_;
+			i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, quotient_1, 64ll), result_lo_1) / 64ll, 64ll));
+			i64 result_3 = MUL(i64, col_1, 4ll);
+			i64 result_4 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
+			if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_4 <= 0ll)) { goto sumChunks_done_1; }
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				sum_1.at[k_1] = 0.0f;
 			}
 			i64 hi_1 = ADD(i64, lo_2, 64ll);
 			i64 j_1 = lo_2;
 			{
 				for (;;) {
-					if (!(j_1 < hi_1)) {
-						goto done_3;
-					}
+					if (!(j_1 < hi_1)) { goto addTerms_done_1; }
 					array4_f32 factors_1 = ZERO(array4_f32);
 					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
 						if (ADD(i64, j_1, u_1) < hi_1) {
-							i64 i_5 = ADD(i64, j_1, u_1);
-							CHECK(((u64)i_5) < ((u64)args.g_.order_.len), 11, i_5, args.g_.order_.len);
-							i64 position_1 = (i64)args.g_.order_.data[i_5];
-							i64 result_6 = 0ll;
+							i64 i_4 = ADD(i64, j_1, u_1);
+							CHECK_LT(i_4, args.g_.order_.len, 12);
+							i64 position_1 = (i64)args.g_.order_.data[i_4];
+							i64 result_5 = 0ll;
 							{
 								if (args.g_.sources_.len == 0ll) {
-									i64 result_7 = MUL(i64, position_1, args.g_.maxWidth_);
-									result_6 = result_7;
-									goto done_4;
+									result_5 = MUL(i64, position_1, args.g_.maxWidth_);
+									goto source_done_1;
 								}
-								CHECK(((u64)position_1) < ((u64)args.g_.sources_.len), 10, position_1, args.g_.sources_.len);
-								i64 result_8 = args.g_.sources_.data[position_1];
-								result_6 = result_8;
-								goto done_4;
-							} done_4:;
-							i64 result_9 = result_6;
-							i64 first_1 = ADD(i64, result_9, result_4);
-							f32 result_10 = 0.0f;
+								CHECK_LT(position_1, args.g_.sources_.len, 11);
+								i64 result_6 = args.g_.sources_.data[position_1];
+								result_5 = result_6;
+							} source_done_1:;
+							i64 first_1 = ADD(i64, result_5, result_3);
+							f32 result_6 = 0.0f;
 							{
 								if (args.g_.factors_.len == 0ll) {
-									result_10 = 1.0f;
-									goto done_5;
+									result_6 = 1.0f;
+									goto factorAt_done_1;
 								}
-								CHECK(((u64)position_1) < ((u64)args.g_.factors_.len), 12, position_1, args.g_.factors_.len);
-								f32 result_11 = args.g_.factors_.data[position_1];
-								result_10 = result_11;
-								goto done_5;
-							} done_5:;
-							f32 result_12 = result_10;
-							i64 i_6 = ADD(i64, first_1, result_5);
-							CHECK(((u64)i_6) <= ((u64)args.g_.grad_.cap), 13, i_6, args.g_.grad_.cap);
-							CHECK(((u64)first_1) <= ((u64)i_6), 13, first_1, i_6);
+								CHECK_LT(position_1, args.g_.factors_.len, 13);
+								f32 result_7 = args.g_.factors_.data[position_1];
+								result_6 = result_7;
+							} factorAt_done_1:;
+							f32 result_7 = result_6;
+							i64 i_5 = ADD(i64, first_1, result_4);
+							CHECK_LE(i_5, args.g_.grad_.cap, 14);
+							CHECK_LE(first_1, i_5, 14);
 							ptr_f32 result_data_1 = args.g_.grad_.data + first_1;
 							array4_f32 q_1 = ZERO(array4_f32);
-							array4_f32 result_13 = ZERO(array4_f32);
+							array4_f32 result_8 = ZERO(array4_f32);
 							{
-								if (result_5 == 4ll) {
-									CHECK(0ull < ((u64)result_5), 15, 0ll, result_5);
-									CHECK(3ull < ((u64)result_5), 15, 3ll, result_5);
-									array4_f32 result_14 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-									result_13 = result_14;
-									goto done_6;
+								if (result_4 == 4ll) {
+									CHECK_LT(0ll, result_4, 18);
+									CHECK_LT(3ll, result_4, 18);
+									array4_f32 result_9 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
+									result_8 = result_9;
+									goto loadQuad_done_1;
 								}
-								if (2ull < ((u64)result_5)) {
-									UNROLL()
-									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-										if (k_2 < result_5) {
-											q_1.at[k_2] = result_data_1[k_2];
-										}
+								if (2ull < ((u64)result_4)) {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_4) { q_1.at[k_1] = result_data_1[k_1]; }
 									}
 								} else {
-									UNROLL()
-									for (i64 k_2 = 0ll; k_2 < 3ll; k_2++) {
-										if (k_2 < result_5) {
-											CHECK(((u64)k_2) < ((u64)result_5), 16, k_2, result_5);
-											q_1.at[k_2] = result_data_1[k_2];
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_4) {
+											CHECK_LT(k_1, result_4, 19);
+											q_1.at[k_1] = result_data_1[k_1];
 										}
 									}
 								}
-								array4_f32 result_15 = q_1;
-								result_13 = result_15;
-								goto done_6;
-							} done_6:;
-							array4_f32 result_16 = result_13;
-							factors_1.at[u_1] = result_12;
-							loaded_1.at[u_1] = result_16;
+								array4_f32 result_9 = q_1;
+								result_8 = result_9;
+							} loadQuad_done_1:;
+							array4_f32 result_9 = result_8;
+							factors_1.at[u_1] = result_7;
+							loaded_1.at[u_1] = result_9;
 						}
 					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 4ll; u_2++) {
-						UNROLL()
-						for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-							f32 w_1 = loaded_1.at[u_2].at[k_3];
-							sum_1.at[k_3] = sum_1.at[k_3] + (factors_1.at[u_2] * w_1);
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 w_1 = loaded_1.at[u_1].at[k_1];
+							sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * w_1);
 						}
 					}
 					j_1 = ADD(i64, j_1, 4ll);
 				}
-			} done_3:;
-			i64 result_17 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
-			i64 first_2 = ADD(i64, MUL(i64, row_1, result_17), result_4);
-			i64 i_7 = ADD(i64, first_2, result_5);
-			CHECK(((u64)i_7) <= ((u64)args.g_.partials_.cap), 14, i_7, args.g_.partials_.cap);
-			CHECK(((u64)first_2) <= ((u64)i_7), 14, first_2, i_7);
-			ptr_f32 result_data_2 = args.g_.partials_.data + first_2;
+			} addTerms_done_1:;
+			i64 first_1 = ADD(i64, MUL(i64, quotient_1, SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
+			i64 i_4 = ADD(i64, first_1, result_4);
+			CHECK_LE(i_4, args.g_.partials_.cap, 16);
+			CHECK_LE(first_1, i_4, 16);
+			ptr_f32 result_data_1 = args.g_.partials_.data + first_1;
 			{
-				array4_f32 q_2 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-					f32 result_18 = sum_1.at[k_4];
-					q_2.at[k_4] = result_18;
+				array4_f32 q_1 = ZERO(array4_f32);
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 result_5 = sum_1.at[k_1];
+					q_1.at[k_1] = result_5;
 				}
-				if (result_5 == 4ll) {
-					array4_f32 v_1 = q_2;
-					CHECK(0ull < ((u64)result_5), 17, 0ll, result_5);
-					CHECK(3ull < ((u64)result_5), 17, 3ll, result_5);
-					suri_store(result_data_2, v_1, suri_address(result_data_2));
-					goto done_7;
+				if (result_4 == 4ll) {
+					array4_f32 v_1 = q_1;
+					CHECK_LT(0ll, result_4, 20);
+					CHECK_LT(3ll, result_4, 20);
+					suri_store(result_data_1, v_1, suri_address(result_data_1));
+					goto fill_done_1;
 				}
-				if (2ull < ((u64)result_5)) {
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_5) {
-							result_data_2[k_5] = q_2.at[k_5];
-						}
+				if (2ull < ((u64)result_4)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_4) { result_data_1[k_1] = q_1.at[k_1]; }
 					}
 				} else {
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_5) {
-							CHECK(((u64)k_5) < ((u64)result_5), 18, k_5, result_5);
-							result_data_2[k_5] = q_2.at[k_5];
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_4) {
+							CHECK_LT(k_1, result_4, 21);
+							result_data_1[k_1] = q_1.at[k_1];
 						}
 					}
 				}
-			} done_7:;
-		} done_1:;
+			} fill_done_1:;
+		} sumChunks_done_1:;
 	}
 }
+// Lines: sumChunks 0 0 1 tileCount 0 sumChunks 2 2 2 2 2 2 2 2 3 3 3 3 3 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 sumChunks 4 tileAt 1 1 sumChunks 6 zero 1 2 2 sumChunks 10 addTerms 10 10 10 10 11 12 13 14 15 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 gradients.partial 1 2 2 2 2 2 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 sumChunks 0
 
 // Kernel pooling.findSources
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_669e255f> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct136_669e255f &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, 8ll);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)(((u64)bag_1) >> 3ull);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, 8ll));
 		i64 result_1 = 0ll;
 		i64 result_2 = 0ll;
 		{
 			if (args.b_.offsets_.len == 0ll) {
-				i64 result_3 = ADD(i64, row_1, 1ll);
-				result_1 = row_1;
+				i64 result_3 = ADD(i64, quotient_1, 1ll);
+				result_1 = quotient_1;
 				result_2 = result_3;
-				goto done_1;
+				goto positions_done_1;
 			}
-			CHECK(((u64)row_1) < ((u64)args.b_.offsets_.len), 0, row_1, args.b_.offsets_.len);
-			i64 i_1 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
-			i64 result_4 = (i64)args.b_.offsets_.data[row_1];
-			i64 result_5 = (i64)args.b_.offsets_.data[i_1];
-			result_1 = result_4;
-			result_2 = result_5;
-			goto done_1;
-		} done_1:;
-		i64 result_6 = result_1;
-		i64 result_7 = result_2;
+			CHECK_LT(quotient_1, args.b_.offsets_.len, 0);
+			i64 i_1 = ADD(i64, quotient_1, 1ll);
+			CHECK_LT(i_1, args.b_.offsets_.len, 1);
+			i64 result_3 = (i64)args.b_.offsets_.data[quotient_1];
+			i64 result_4 = (i64)args.b_.offsets_.data[i_1];
+			result_1 = result_3;
+			result_2 = result_4;
+		} positions_done_1:;
+		i64 result_3 = result_1;
+		i64 result_4 = result_2;
 		i64 n_1 = args.b_.features_.len;
 		i64 lo_1 = 0ll;
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_1)) {
-					goto done_2;
-				}
-				i64 i_2 = ADD(i64, lo_1, n_1 / 2ll);
-				CHECK(((u64)i_2) < ((u64)args.b_.features_.len), 2, i_2, args.b_.features_.len);
-				b8 result_8 = args.b_.features_.data[i_2].FirstBag_ <= row_1;
-				if (result_8) {
-					lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-				}
+				if (!(1ll < n_1)) { goto lastAtMost_done_1; }
+				i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
+				CHECK_LT(i_1, args.b_.features_.len, 2);
+				b8 result_5 = args.b_.features_.data[i_1].FirstBag_ <= quotient_1;
+				if (result_5) { lo_1 = ADD(i64, lo_1, n_1 / 2ll); }
 				n_1 = SUB(i64, n_1, n_1 / 2ll);
 			}
-		} done_2:;
-		i64 result_9 = lo_1;
-		CHECK(((u64)result_9) < ((u64)args.b_.features_.len), 3, result_9, args.b_.features_.len);
-		struct32_7dd143dc f_1 = args.b_.features_.data[result_9];
-		i64 result_10 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, row_1, f_1.FirstBag_), f_1.Stride_));
-		i64 j_1 = ADD(i64, result_6, col_1);
+		} lastAtMost_done_1:;
+		i64 result_5 = lo_1;
+		CHECK_LT(result_5, args.b_.features_.len, 3);
+		struct32_7dd143dc f_1 = args.b_.features_.data[result_5];
+		i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, quotient_1, f_1.FirstBag_), f_1.Stride_));
+		i64 j_1 = ADD(i64, result_3, col_1);
 		{
 			for (;;) {
-				if (!(j_1 < result_7)) {
-					goto done_3;
-				}
-				CHECK(((u64)j_1) < ((u64)args.sources_.len), 4, j_1, args.sources_.len);
-				args.sources_.data[j_1] = result_10;
+				if (!(j_1 < result_4)) { goto findSources_done_1; }
+				CHECK_LT(j_1, args.sources_.len, 4);
+				args.sources_.data[j_1] = result_6;
 				j_1 = ADD(i64, j_1, 8ll);
 			}
-		} done_3:;
+		} findSources_done_1:;
 	}
 }
+// Lines: findSources 0 0 2 2 2 2 2 bags.positions 0 0 0 1 2 2 2 2 2 4 4 4 4 4 4 4 4 findSources 3 3 lastAtMost 0 1 1 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 8 bags.output 1 1 2 findSources 5 5 5 5 6 6 5 5 5 5 0
 
 // Kernel pooling.clamp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_a6a2f74a> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_a6a2f74a &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.src_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.src_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.src_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.dst_.len)))) {
 			f32 loaded_1 = args.src_.data[first_1];
 			f32 loaded_2 = args.src_.data[ADD(i64, first_1, suri_threads)];
@@ -1708,20 +1048,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = suri_min_f32(suri_max_f32(loaded_3, -args.limit_), args.limit_);
 			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = suri_min_f32(suri_max_f32(loaded_4, -args.limit_), args.limit_);
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.src_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.dst_.len), 0, i_1, args.dst_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.src_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.dst_.len, 0);
 				args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
 			}
 		}
 	}
 }
+// Lines: clamp 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel pooling.applyAdagrad[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p0
+
+// Kernel pooling.applyAdagrad[device.Float16]
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+	SURI_BEGIN
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	f32 coupled_1 = 0.0f;
@@ -1729,48 +1073,46 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	if (args.u_.step_.Decay_ == 1) {
 		coupled_1 = args.u_.step_.WeightDecay_;
 	} else {
-		if (args.u_.step_.Decay_ == 2) {
-			decoupled_1 = args.u_.step_.WeightDecay_;
-		}
+		if (args.u_.step_.Decay_ == 2) { decoupled_1 = args.u_.step_.WeightDecay_; }
 	}
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
 	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
+		CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
 		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
 		i64 n_2 = args.u_.sums_.tables_.len;
 		i64 lo_1 = 0ll;
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) {
-					goto done_1;
-				}
+				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
 				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+				CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
 				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) {
-					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-				}
+				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
 				n_2 = SUB(i64, n_2, n_2 / 2ll);
 			}
-		} done_1:;
-		i64 result_2 = lo_1;
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
-		i64 i_2 = ADD(i64, index_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
+		} lastAtMost_done_1:;
+		i64 result_1 = lo_1;
+		CHECK_LT(index_1, args.u_.sums_.slots_.len, 3);
+		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 4);
+		i64 i_1 = ADD(i64, index_1, 1ll);
+		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
+		CHECK_LT(result_1, args.u_.sums_.tables_.len, 6);
 		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
 		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
-		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_1].Width_;
 		if (0ll <= result_slot_1) {
-			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
+#if PICK(1, 0)
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+#endif
+#if PICK(0, 1)
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+#endif
 			l_1.RowMoment_ = l_1.Words_;
 			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			struct40_0fdfaa96 result_4 = l_1;
+			struct40_0fdfaa96 result_2 = l_1;
 			f32 decay_1 = coupled_1;
 			f32 moment_1 = 0.0f;
 			f32 squares_1 = 0.0f;
@@ -1781,3141 +1123,2141 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				elements_1 = args.u_.state_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_3 = ADD(i64, first_1, result_4.RowMoment_);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4.RowMoment_), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-			i64 result_5 = suri_thread & 31ll;
-			b8 result_6 = result_5 == 0ll;
-			if (result_6) {
-				moment_1 = *result_data_1;
-			}
-			i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_7; c_1 += 32ll) {
-				i64 result_8 = MUL(i64, c_1, 4ll);
-				i64 result_9 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
-				slice_f32 elements_2 = args.u_.weights_.lines_;
+			i64 i_2 = ADD(i64, first_1, result_2.RowMoment_);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2.RowMoment_), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 10);
+			CHECK_LE(i_2, i_3, 10);
+			ptr_f32 result_data_1 = elements_1.data + i_2;
+			i64 result_len_1 = SUB(i64, i_3, i_2);
+			CHECK_LT(0ll, result_len_1, 11);
+			if ((suri_thread & 31ll) == 0ll) { moment_1 = *result_data_1; }
+			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_3; c_1 += 32ll) {
+				i64 result_4 = MUL(i64, c_1, 4ll);
+				i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
-					i64 value_2 = SUB(i64, first_2, elements_2.len);
+					i64 value_1 = SUB(i64, first_2, elements_2.len);
 					elements_2 = args.u_.weights_.pad_;
-					first_2 = value_2;
+					first_2 = value_1;
 				}
-				i64 i_5 = ADD(i64, first_2, result_8);
-				i64 i_6 = ADD(i64, ADD(i64, first_2, result_8), 4ll);
-				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
-				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-				ptr_f32 result_data_2 = elements_2.data + i_5;
-				i64 result_len_2 = SUB(i64, i_6, i_5);
-				array4_f32 q_1 = ZERO(array4_f32);
-				array4_f32 result_10 = ZERO(array4_f32);
+				i64 i_4 = ADD(i64, first_2, result_4);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_4), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 10);
+				CHECK_LE(i_4, i_5, 10);
+				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
+				i64 result_len_2 = SUB(i64, i_5, i_4);
+				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+				PICK(array4_f32, array4_u16) result_6 = ZERO(PICK(array4_f32, array4_u16));
 				{
 					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 26, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 26, 3ll, result_len_2);
-						array4_f32 result_11 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-						result_10 = result_11;
-						goto done_2;
+						CHECK_LT(0ll, result_len_2, PICK(31, 32));
+						CHECK_LT(3ll, result_len_2, PICK(31, 32));
+						PICK(array4_f32, array4_u16) result_7 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+						result_6 = result_7;
+						goto loadQuad_done_1;
 					}
 					if (2ull < ((u64)result_len_2)) {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
+						}
+					} else {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
+								CHECK_LT(k_1, result_len_2, PICK(32, 33));
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
+					}
+					PICK(array4_f32, array4_u16) result_7 = q_1;
+					result_6 = result_7;
+				} loadQuad_done_1:;
+				PICK(array4_f32, array4_u16) result_7 = result_6;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					PICK(f32, u16) w_2 = result_7.at[k_1];
+#if PICK(1, 0)
+					w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+					w_1.at[k_1] = suri_from_half(w_2);
+#endif
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					g_1.at[k_1] = 0.0f;
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_2;
+				{
+					for (;;) {
+						if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < result_hi_1) {
+								i64 i_6 = ADD(i64, j_1, u_1);
+								f32 result_8 = 0.0f;
+								slice_f32 result_9 = ZERO(slice_f32);
+								{
+									if (i_6 < rest_1) {
+										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
+										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4);
+										i64 i_7 = ADD(i64, first_3, result_5);
+										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
+										CHECK_LE(first_3, i_7, 14);
+										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+										result_8 = 1.0f;
+										result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+										goto sum_done_1;
+									}
+									CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+									i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
+									i64 result_10 = 0ll;
+									{
+										if (args.u_.sums_.sources_.len == 0ll) {
+											result_10 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											goto source_done_1;
+										}
+										CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+										i64 result_11 = args.u_.sums_.sources_.data[position_1];
+										result_10 = result_11;
+									} source_done_1:;
+									i64 first_3 = ADD(i64, result_10, result_4);
+									f32 result_11 = 0.0f;
+									{
+										if (args.u_.sums_.factors_.len == 0ll) {
+											result_11 = 1.0f;
+											goto factorAt_done_1;
+										}
+										CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
+										f32 result_12 = args.u_.sums_.factors_.data[position_1];
+										result_11 = result_12;
+									} factorAt_done_1:;
+									f32 result_12 = result_11;
+									i64 i_7 = ADD(i64, first_3, result_5);
+									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
+									CHECK_LE(first_3, i_7, 20);
+									ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
+									i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
+									result_8 = result_12;
+									result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+								} sum_done_1:;
+								f32 result_10 = result_8;
+								slice_f32 result_11 = result_9;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_12 = ZERO(array4_f32);
+								{
+									if (result_11.len == 4ll) {
+										CHECK_LT(0ll, result_11.len, PICK(31, 32));
+										CHECK_LT(3ll, result_11.len, PICK(31, 32));
+										array4_f32 result_13 = suri_load<array4_f32>(result_11.data, suri_address(result_11.data));
+										result_12 = result_13;
+										goto loadQuad_done_2;
+									}
+									if (2ull < ((u64)result_11.len)) {
+										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+											if (k_1 < result_11.len) { q_2.at[k_1] = result_11.data[k_1]; }
+										}
+									} else {
+										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+											if (k_1 < result_11.len) {
+												CHECK_LT(k_1, result_11.len, PICK(32, 33));
+												q_2.at[k_1] = result_11.data[k_1];
+											}
+										}
+									}
+									array4_f32 result_13 = q_2;
+									result_12 = result_13;
+								} loadQuad_done_2:;
+								array4_f32 result_13 = result_12;
+								factors_1.at[u_1] = result_10;
+								loaded_1.at[u_1] = result_13;
+							}
+						}
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 w_2 = loaded_1.at[u_1].at[k_1];
+								g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+							}
+						}
+						j_1 = ADD(i64, j_1, 1ll);
+					}
+				} addTerms_done_1:;
+				array4_f32 sums_1 = ZERO(array4_f32);
+				UNROLL() for (i64 q_2 = 0ll; q_2 < 1ll; q_2++) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						i64 k_2 = ADD(i64, MUL(i64, q_2, 4ll), k_1);
+						f32 h_1 = g_1.at[k_2] + (decay_1 * w_1.at[k_2]);
+						sums_1.at[k_1] = sums_1.at[k_1] + (h_1 * h_1);
+					}
+				}
+				UNROLL() for (i64 k_1 = 4ll; k_1 < 4ll; k_1++) {
+					f32 h_1 = g_1.at[k_1] + (decay_1 * w_1.at[k_1]);
+					sums_1.at[0ll] = sums_1.at[0ll] + (h_1 * h_1);
+				}
+				f32 result_8 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_8;
+			}
+			f32 result_4 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = suri_divide_f32(result_4, (f32)result_width_1);
+			if ((suri_thread & 31ll) == 0ll) {
+				moment_1 = (1.0f * moment_1) + (1.0f * mean_1);
+				*result_data_1 = moment_1;
+			}
+			f32 result_5 = suri_shuffle_f32(moment_1, 0ll);
+			f32 rate_1 = suri_divide_f32(args.u_.step_.LearningRate_, sqrtf(result_5) + args.u_.step_.Epsilon_);
+			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
+			f32 squares_2 = 0.0f;
+			i64 result_6 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_6; c_1 += 32ll) {
+				i64 result_7 = MUL(i64, c_1, 4ll);
+				i64 result_8 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_2) {
+					i64 value_1 = SUB(i64, first_2, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_2 = value_1;
+				}
+				i64 i_4 = ADD(i64, first_2, result_7);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_7), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 10);
+				CHECK_LE(i_4, i_5, 10);
+				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
+				i64 result_len_2 = SUB(i64, i_5, i_4);
+				if (32ll < result_6) {
+					PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+					PICK(array4_f32, array4_u16) result_9 = ZERO(PICK(array4_f32, array4_u16));
+					{
+						if (result_len_2 == 4ll) {
+							CHECK_LT(0ll, result_len_2, PICK(31, 32));
+							CHECK_LT(3ll, result_len_2, PICK(31, 32));
+							PICK(array4_f32, array4_u16) result_10 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+							result_9 = result_10;
+							goto loadQuad_done_3;
+						}
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
+							}
+						} else {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK_LT(k_1, result_len_2, PICK(32, 33));
+									q_1.at[k_1] = result_data_2[k_1];
+								}
+							}
+						}
+						PICK(array4_f32, array4_u16) result_10 = q_1;
+						result_9 = result_10;
+					} loadQuad_done_3:;
+					PICK(array4_f32, array4_u16) result_10 = result_9;
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						PICK(f32, u16) w_2 = result_10.at[k_1];
+#if PICK(1, 0)
+						w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+						w_1.at[k_1] = suri_from_half(w_2);
+#endif
+					}
+					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						g_1.at[k_1] = 0.0f;
+					}
+					i64 lo_2 = SUB(i64, rest_1, chunks_1);
+					i64 j_1 = lo_2;
+					{
+						for (;;) {
+							if (!(j_1 < result_hi_1)) { goto addTerms_done_2; }
+							array4_f32 factors_1 = ZERO(array4_f32);
+							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+								if (ADD(i64, j_1, u_1) < result_hi_1) {
+									i64 i_6 = ADD(i64, j_1, u_1);
+									f32 result_11 = 0.0f;
+									slice_f32 result_12 = ZERO(slice_f32);
+									{
+										if (i_6 < rest_1) {
+											i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
+											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_7);
+											i64 i_7 = ADD(i64, first_3, result_8);
+											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
+											CHECK_LE(first_3, i_7, 14);
+											ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+											i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+											result_11 = 1.0f;
+											result_12 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
+											goto sum_done_2;
+										}
+										CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+										i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
+										i64 result_13 = 0ll;
+										{
+											if (args.u_.sums_.sources_.len == 0ll) {
+												result_13 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+												goto source_done_2;
+											}
+											CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+											i64 result_14 = args.u_.sums_.sources_.data[position_1];
+											result_13 = result_14;
+										} source_done_2:;
+										i64 first_3 = ADD(i64, result_13, result_7);
+										f32 result_14 = 0.0f;
+										{
+											if (args.u_.sums_.factors_.len == 0ll) {
+												result_14 = 1.0f;
+												goto factorAt_done_2;
+											}
+											CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
+											f32 result_15 = args.u_.sums_.factors_.data[position_1];
+											result_14 = result_15;
+										} factorAt_done_2:;
+										f32 result_15 = result_14;
+										i64 i_7 = ADD(i64, first_3, result_8);
+										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
+										CHECK_LE(first_3, i_7, 20);
+										ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
+										result_11 = result_15;
+										result_12 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
+									} sum_done_2:;
+									f32 result_13 = result_11;
+									slice_f32 result_14 = result_12;
+									array4_f32 q_2 = ZERO(array4_f32);
+									array4_f32 result_15 = ZERO(array4_f32);
+									{
+										if (result_14.len == 4ll) {
+											CHECK_LT(0ll, result_14.len, PICK(31, 32));
+											CHECK_LT(3ll, result_14.len, PICK(31, 32));
+											array4_f32 result_16 = suri_load<array4_f32>(result_14.data, suri_address(result_14.data));
+											result_15 = result_16;
+											goto loadQuad_done_4;
+										}
+										if (2ull < ((u64)result_14.len)) {
+											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+												if (k_1 < result_14.len) { q_2.at[k_1] = result_14.data[k_1]; }
+											}
+										} else {
+											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+												if (k_1 < result_14.len) {
+													CHECK_LT(k_1, result_14.len, PICK(32, 33));
+													q_2.at[k_1] = result_14.data[k_1];
+												}
+											}
+										}
+										array4_f32 result_16 = q_2;
+										result_15 = result_16;
+									} loadQuad_done_4:;
+									array4_f32 result_16 = result_15;
+									factors_1.at[u_1] = result_13;
+									loaded_1.at[u_1] = result_16;
+								}
+							}
+							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+									f32 w_2 = loaded_1.at[u_1].at[k_1];
+									g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+								}
+							}
+							j_1 = ADD(i64, j_1, 1ll);
+						}
+					} addTerms_done_2:;
+				}
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					w_1.at[k_1] = (keep_1 * w_1.at[k_1]) - (rate_1 * g_1.at[k_1]);
+				}
+				if (0.0f < args.u_.step_.MaxNorm_) {
+					array4_f32 sums_1 = ZERO(array4_f32);
+					UNROLL() for (i64 q_1 = 0ll; q_1 < 1ll; q_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), k_1);
+							f32 result_9 = w_1.at[k_2] * w_1.at[k_2];
+							sums_1.at[k_1] = sums_1.at[k_1] + result_9;
+						}
+					}
+					UNROLL() for (i64 k_1 = 4ll; k_1 < 4ll; k_1++) {
+						f32 result_9 = w_1.at[k_1] * w_1.at[k_1];
+						sums_1.at[0ll] = sums_1.at[0ll] + result_9;
+					}
+					f32 result_9 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+					squares_2 = squares_2 + result_9;
+				}
+#if PICK(1, 0)
+				{
+					array4_f32 q_1 = ZERO(array4_f32);
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 result_9 = w_1.at[k_1];
+						q_1.at[k_1] = result_9;
+					}
+					if (result_len_2 == 4ll) {
+						array4_f32 v_1 = q_1;
+						CHECK_LT(0ll, result_len_2, 33);
+						CHECK_LT(3ll, result_len_2, 33);
+						suri_store(result_data_2, v_1, suri_address(result_data_2));
+						goto fill_done_1;
+					}
+					if (2ull < ((u64)result_len_2)) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) { result_data_2[k_1] = q_1.at[k_1]; }
+#endif
+#if PICK(0, 1)
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
+					{
+						array4_u16 q_1 = ZERO(array4_u16);
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							u16 result_9 = suri_to_half(w_1.at[k_1]);
+							q_1.at[k_1] = result_9;
+						}
+						if (result_len_2 == 4ll) {
+							array4_u16 v_1 = q_1;
+							CHECK_LT(0ll, result_len_2, 34);
+							CHECK_LT(3ll, result_len_2, 34);
+							suri_store(result_data_2, v_1, suri_address(result_data_2));
+							goto fill_done_1;
+						}
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) { result_data_2[k_1] = q_1.at[k_1]; }
+							}
+						} else {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK_LT(k_1, result_len_2, 35);
+									result_data_2[k_1] = q_1.at[k_1];
+								}
+							}
+#endif
+						}
+#if PICK(1, 0)
 					} else {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 27, k_1, result_len_2);
+								CHECK_LT(k_1, result_len_2, 34);
+								result_data_2[k_1] = q_1.at[k_1];
+#endif
+#if PICK(0, 1)
+					} fill_done_1:;
+				} else {
+					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+					u32 a_1 = counter_1.at[0ll];
+					u32 b_1 = counter_1.at[1ll];
+					u32 c_2 = counter_1.at[2ll];
+					u32 d_1 = counter_1.at[3ll];
+					u32 k0_1 = key_2.at[0ll];
+					u32 k1_1 = key_2.at[1ll];
+					for (i64 i_6 = 0ll; i_6 < 10ll; i_6++) {
+						u64 p_1 = ((u64)a_1) * 3528531795ull;
+						u64 q_1 = ((u64)c_2) * 3449720151ull;
+						u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_2 = (u32)q_1;
+						u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_4 = (u32)p_1;
+						a_1 = value_1;
+						b_1 = value_2;
+						c_2 = value_3;
+						d_1 = value_4;
+						u32 value_5 = k0_1 + 2654435769u;
+						u32 value_6 = k1_1 + 3144134277u;
+						k0_1 = value_5;
+						k1_1 = value_6;
+					}
+					array4_u32 result_9 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+					{
+						array4_u16 q_1 = ZERO(array4_u16);
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							u32 x_1 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
+							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+							f32 result_10 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+							f32 x_2 = w_1.at[k_1];
+							u16 result_11 = (u16)0;
+							{
+								u16 result_12 = suri_to_half(x_2);
+								f32 result_13 = fabsf(x_2);
+								f32 miss_1 = result_13 - fabsf(suri_from_half(result_12));
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_12, 1));
+								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_12, 1)); }
+								f32 result_14 = suri_from_half(far_1);
+								f32 result_15 = fabsf(result_14 - suri_from_half(result_12));
+								if ((result_10 * result_15) < fabsf(miss_1)) {
+									result_11 = far_1;
+									goto roundStochastic_done_1;
+								}
+								result_11 = result_12;
+							} roundStochastic_done_1:;
+							q_1.at[k_1] = result_11;
+						}
+						if (result_len_2 == 4ll) {
+							array4_u16 v_1 = q_1;
+							CHECK_LT(0ll, result_len_2, 34);
+							CHECK_LT(3ll, result_len_2, 34);
+							suri_store(result_data_2, v_1, suri_address(result_data_2));
+							goto fill_done_2;
+						}
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) { result_data_2[k_1] = q_1.at[k_1]; }
+#endif
+							}
+#if PICK(0, 1)
+						} else {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK_LT(k_1, result_len_2, 35);
+									result_data_2[k_1] = q_1.at[k_1];
+								}
+							}
+#endif
+						}
+#if PICK(1, 0)
+					}
+				} fill_done_1:;
+#endif
+#if PICK(0, 1)
+					} fill_done_2:;
+				}
+#endif
+			}
+			if (0.0f < args.u_.step_.MaxNorm_) {
+				f32 result_7 = suri_warp_sum_f32(squares_2);
+				f32 result_8 = sqrtf(result_7);
+				{
+					if (result_8 <= args.u_.step_.MaxNorm_) { goto limitNorm_done_1; }
+					i64 result_9 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+					for (i64 c_1 = suri_thread & 31ll; c_1 < result_9; c_1 += 32ll) {
+						i64 result_10 = MUL(i64, c_1, 4ll);
+						PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+						i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+						if (elements_2.len <= first_2) {
+							i64 value_1 = SUB(i64, first_2, elements_2.len);
+							elements_2 = args.u_.weights_.pad_;
+							first_2 = value_1;
+						}
+						i64 i_4 = ADD(i64, first_2, result_10);
+						i64 i_5 = ADD(i64, ADD(i64, first_2, result_10), 4ll);
+						CHECK_LE(i_5, elements_2.cap, 10);
+						CHECK_LE(i_4, i_5, 10);
+						PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
+						i64 result_len_2 = SUB(i64, i_5, i_4);
+						PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+						PICK(array4_f32, array4_u16) result_11 = ZERO(PICK(array4_f32, array4_u16));
+						{
+							if (result_len_2 == 4ll) {
+								CHECK_LT(0ll, result_len_2, PICK(31, 32));
+								CHECK_LT(3ll, result_len_2, PICK(31, 32));
+								PICK(array4_f32, array4_u16) result_12 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+								result_11 = result_12;
+								goto loadQuad_done_5;
+							}
+							if (2ull < ((u64)result_len_2)) {
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
+								}
+							} else {
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (k_1 < result_len_2) {
+										CHECK_LT(k_1, result_len_2, PICK(32, 33));
+										q_1.at[k_1] = result_data_2[k_1];
+									}
+								}
+							}
+							PICK(array4_f32, array4_u16) result_12 = q_1;
+							result_11 = result_12;
+						} loadQuad_done_5:;
+						PICK(array4_f32, array4_u16) result_12 = result_11;
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							PICK(f32, u16) w_2 = result_12.at[k_1];
+#if PICK(1, 0)
+							w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+							w_1.at[k_1] = suri_from_half(w_2);
+#endif
+						}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							w_1.at[k_1] = w_1.at[k_1] * suri_divide_f32(args.u_.step_.MaxNorm_, result_8);
+						}
+#if PICK(1, 0)
+						{
+							array4_f32 q_2 = ZERO(array4_f32);
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 result_13 = w_1.at[k_1];
+								q_2.at[k_1] = result_13;
+							}
+							if (result_len_2 == 4ll) {
+								array4_f32 v_1 = q_2;
+								CHECK_LT(0ll, result_len_2, 33);
+								CHECK_LT(3ll, result_len_2, 33);
+								suri_store(result_data_2, v_1, suri_address(result_data_2));
+								goto fill_done_2;
+							}
+							if (2ull < ((u64)result_len_2)) {
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
+#endif
+#if PICK(0, 1)
+						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
+						if (((b8)1) == args.u_.step_.RoundToNearest_) {
+							{
+								array4_u16 q_2 = ZERO(array4_u16);
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+									u16 result_13 = suri_to_half(w_1.at[k_1]);
+									q_2.at[k_1] = result_13;
+								}
+								if (result_len_2 == 4ll) {
+									array4_u16 v_1 = q_2;
+									CHECK_LT(0ll, result_len_2, 34);
+									CHECK_LT(3ll, result_len_2, 34);
+									suri_store(result_data_2, v_1, suri_address(result_data_2));
+									goto fill_done_3;
+								}
+								if (2ull < ((u64)result_len_2)) {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
+									}
+								} else {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_len_2) {
+											CHECK_LT(k_1, result_len_2, 35);
+											result_data_2[k_1] = q_2.at[k_1];
+										}
+									}
+#endif
+								}
+#if PICK(1, 0)
+							} else {
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (k_1 < result_len_2) {
+										CHECK_LT(k_1, result_len_2, 34);
+										result_data_2[k_1] = q_2.at[k_1];
+#endif
+#if PICK(0, 1)
+							} fill_done_3:;
+						} else {
+							array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+							array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+							u32 a_1 = counter_1.at[0ll];
+							u32 b_1 = counter_1.at[1ll];
+							u32 c_2 = counter_1.at[2ll];
+							u32 d_1 = counter_1.at[3ll];
+							u32 k0_1 = key_2.at[0ll];
+							u32 k1_1 = key_2.at[1ll];
+							for (i64 i_6 = 0ll; i_6 < 10ll; i_6++) {
+								u64 p_1 = ((u64)a_1) * 3528531795ull;
+								u64 q_2 = ((u64)c_2) * 3449720151ull;
+								u32 value_1 = (((u32)(q_2 >> 32ull)) ^ b_1) ^ k0_1;
+								u32 value_2 = (u32)q_2;
+								u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+								u32 value_4 = (u32)p_1;
+								a_1 = value_1;
+								b_1 = value_2;
+								c_2 = value_3;
+								d_1 = value_4;
+								u32 value_5 = k0_1 + 2654435769u;
+								u32 value_6 = k1_1 + 3144134277u;
+								k0_1 = value_5;
+								k1_1 = value_6;
+							}
+							array4_u32 result_13 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+							{
+								array4_u16 q_2 = ZERO(array4_u16);
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+									u32 x_1 = result_13.at[0ll] + (((u32)ADD(i64, result_10, k_1)) * (result_13.at[1ll] | 1u));
+									x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+									x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+									f32 result_14 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+									f32 x_2 = w_1.at[k_1];
+									u16 result_15 = (u16)0;
+									{
+										u16 result_16 = suri_to_half(x_2);
+										f32 result_17 = fabsf(x_2);
+										f32 miss_1 = result_17 - fabsf(suri_from_half(result_16));
+										u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_16, 1));
+										if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_16, 1)); }
+										f32 result_18 = suri_from_half(far_1);
+										f32 result_19 = fabsf(result_18 - suri_from_half(result_16));
+										if ((result_14 * result_19) < fabsf(miss_1)) {
+											result_15 = far_1;
+											goto roundStochastic_done_2;
+										}
+										result_15 = result_16;
+									} roundStochastic_done_2:;
+									q_2.at[k_1] = result_15;
+								}
+								if (result_len_2 == 4ll) {
+									array4_u16 v_1 = q_2;
+									CHECK_LT(0ll, result_len_2, 34);
+									CHECK_LT(3ll, result_len_2, 34);
+									suri_store(result_data_2, v_1, suri_address(result_data_2));
+									goto fill_done_4;
+								}
+								if (2ull < ((u64)result_len_2)) {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
+#endif
+									}
+#if PICK(0, 1)
+								} else {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_len_2) {
+											CHECK_LT(k_1, result_len_2, 35);
+											result_data_2[k_1] = q_2.at[k_1];
+										}
+									}
+#endif
+								}
+#if PICK(1, 0)
+							}
+						} fill_done_2:;
+#endif
+#if PICK(0, 1)
+							} fill_done_4:;
+						}
+#endif
+					}
+				} limitNorm_done_1:;
+			}
+		}
+	}
+}
+// Lines: applyAdagrad 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 applyAdagrad 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 18 18 applyAdagrad 10 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyAdagrad 14 15 15 17 sumOf 1 3 4 5 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 18 18 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 0
+
+// Kernel pooling.applyPartialAdam[float32]
+#define PICK(p0, p1) p0
+
+// Kernel pooling.applyPartialAdam[device.Float16]
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+	SURI_BEGIN
+	array128_f32 w_1 = ZERO(array128_f32);
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
+		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 n_2 = args.u_.sums_.tables_.len;
+		i64 lo_1 = 0ll;
+		{
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
+				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+				CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
+				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+				n_2 = SUB(i64, n_2, n_2 / 2ll);
+			}
+		} lastAtMost_done_1:;
+		i64 result_1 = lo_1;
+		CHECK_LT(index_1, args.u_.sums_.slots_.len, 3);
+		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 4);
+		i64 i_1 = ADD(i64, index_1, 1ll);
+		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
+		CHECK_LT(result_1, args.u_.sums_.tables_.len, 6);
+		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
+		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
+		i64 result_width_1 = args.u_.sums_.tables_.data[result_1].Width_;
+		if (0ll <= result_slot_1) {
+#if PICK(1, 0)
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+#endif
+#if PICK(0, 1)
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+#endif
+			l_1.RowMoment_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
+			l_1.First_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 result_2 = l_1;
+			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
+			f32 moment_1 = 0.0f;
+			f32 squares_1 = 0.0f;
+			slice_f32 elements_1 = args.u_.state_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.state_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_2 = ADD(i64, first_1, result_2.RowMoment_);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2.RowMoment_), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 10);
+			CHECK_LE(i_2, i_3, 10);
+			ptr_f32 result_data_1 = elements_1.data + i_2;
+			i64 result_len_1 = SUB(i64, i_3, i_2);
+			CHECK_LT(0ll, result_len_1, 11);
+			if ((suri_thread & 31ll) == 0ll) { moment_1 = *result_data_1; }
+			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_3; c_1 += 32ll) {
+				i64 result_4 = MUL(i64, c_1, 4ll);
+				i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_2) {
+					i64 value_1 = SUB(i64, first_2, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_2 = value_1;
+				}
+				i64 i_4 = ADD(i64, first_2, result_4);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_4), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 10);
+				CHECK_LE(i_4, i_5, 10);
+				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
+				i64 result_len_2 = SUB(i64, i_5, i_4);
+				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+				PICK(array4_f32, array4_u16) result_6 = ZERO(PICK(array4_f32, array4_u16));
+				{
+					if (result_len_2 == 4ll) {
+						CHECK_LT(0ll, result_len_2, PICK(32, 33));
+						CHECK_LT(3ll, result_len_2, PICK(32, 33));
+						PICK(array4_f32, array4_u16) result_7 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+						result_6 = result_7;
+						goto loadQuad_done_1;
+					}
+					if (2ull < ((u64)result_len_2)) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
+						}
+					} else {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								CHECK_LT(k_1, result_len_2, PICK(33, 34));
 								q_1.at[k_1] = result_data_2[k_1];
+							}
+						}
+					}
+					PICK(array4_f32, array4_u16) result_7 = q_1;
+					result_6 = result_7;
+				} loadQuad_done_1:;
+				PICK(array4_f32, array4_u16) result_7 = result_6;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					PICK(f32, u16) w_2 = result_7.at[k_1];
+#if PICK(1, 0)
+					w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+					w_1.at[k_1] = suri_from_half(w_2);
+#endif
+				}
+				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					g_1.at[k_1] = 0.0f;
+				}
+				i64 lo_2 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_2;
+				{
+					for (;;) {
+						if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < result_hi_1) {
+								i64 i_6 = ADD(i64, j_1, u_1);
+								f32 result_8 = 0.0f;
+								slice_f32 result_9 = ZERO(slice_f32);
+								{
+									if (i_6 < rest_1) {
+										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
+										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4);
+										i64 i_7 = ADD(i64, first_3, result_5);
+										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
+										CHECK_LE(first_3, i_7, 14);
+										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+										result_8 = 1.0f;
+										result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+										goto sum_done_1;
+									}
+									CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+									i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
+									i64 result_10 = 0ll;
+									{
+										if (args.u_.sums_.sources_.len == 0ll) {
+											result_10 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											goto source_done_1;
+										}
+										CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+										i64 result_11 = args.u_.sums_.sources_.data[position_1];
+										result_10 = result_11;
+									} source_done_1:;
+									i64 first_3 = ADD(i64, result_10, result_4);
+									f32 result_11 = 0.0f;
+									{
+										if (args.u_.sums_.factors_.len == 0ll) {
+											result_11 = 1.0f;
+											goto factorAt_done_1;
+										}
+										CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
+										f32 result_12 = args.u_.sums_.factors_.data[position_1];
+										result_11 = result_12;
+									} factorAt_done_1:;
+									f32 result_12 = result_11;
+									i64 i_7 = ADD(i64, first_3, result_5);
+									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
+									CHECK_LE(first_3, i_7, 20);
+									ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
+									i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
+									result_8 = result_12;
+									result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+								} sum_done_1:;
+								f32 result_10 = result_8;
+								slice_f32 result_11 = result_9;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_12 = ZERO(array4_f32);
+								{
+									if (result_11.len == 4ll) {
+										CHECK_LT(0ll, result_11.len, PICK(32, 33));
+										CHECK_LT(3ll, result_11.len, PICK(32, 33));
+										array4_f32 result_13 = suri_load<array4_f32>(result_11.data, suri_address(result_11.data));
+										result_12 = result_13;
+										goto loadQuad_done_2;
+									}
+									if (2ull < ((u64)result_11.len)) {
+										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+											if (k_1 < result_11.len) { q_2.at[k_1] = result_11.data[k_1]; }
+										}
+									} else {
+										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+											if (k_1 < result_11.len) {
+												CHECK_LT(k_1, result_11.len, PICK(33, 34));
+												q_2.at[k_1] = result_11.data[k_1];
+											}
+										}
+									}
+									array4_f32 result_13 = q_2;
+									result_12 = result_13;
+								} loadQuad_done_2:;
+								array4_f32 result_13 = result_12;
+								factors_1.at[u_1] = result_10;
+								loaded_1.at[u_1] = result_13;
+							}
+						}
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 w_2 = loaded_1.at[u_1].at[k_1];
+								g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+							}
+						}
+						j_1 = ADD(i64, j_1, 1ll);
+					}
+				} addTerms_done_1:;
+				array4_f32 sums_1 = ZERO(array4_f32);
+				UNROLL() for (i64 q_2 = 0ll; q_2 < 1ll; q_2++) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						i64 k_2 = ADD(i64, MUL(i64, q_2, 4ll), k_1);
+						f32 h_1 = g_1.at[k_2] + (0.0f * w_1.at[k_2]);
+						sums_1.at[k_1] = sums_1.at[k_1] + (h_1 * h_1);
+					}
+				}
+				UNROLL() for (i64 k_1 = 4ll; k_1 < 4ll; k_1++) {
+					f32 h_1 = g_1.at[k_1] + (0.0f * w_1.at[k_1]);
+					sums_1.at[0ll] = sums_1.at[0ll] + (h_1 * h_1);
+				}
+				f32 result_8 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_8;
+			}
+			f32 result_4 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = suri_divide_f32(result_4, (f32)result_width_1);
+			if ((suri_thread & 31ll) == 0ll) {
+				moment_1 = (args.u_.step_.Beta2_ * moment_1) + (gain_1 * mean_1);
+				*result_data_1 = moment_1;
+			}
+			f32 result_5 = suri_shuffle_f32(moment_1, 0ll);
+			struct8_961d66e3 result_6 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_6 = args.u_.unbias_;
+					goto correction_done_1;
+				}
+				CHECK_LT(index_1, args.u_.rowUnbias_.len, 24);
+				struct8_961d66e3 result_7 = args.u_.rowUnbias_.data[index_1];
+				result_6 = result_7;
+			} correction_done_1:;
+			struct8_961d66e3 result_7 = result_6;
+			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
+				i64 result_9 = MUL(i64, c_1, 4ll);
+				i64 result_10 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+				if (elements_2.len <= first_2) {
+					i64 value_1 = SUB(i64, first_2, elements_2.len);
+					elements_2 = args.u_.weights_.pad_;
+					first_2 = value_1;
+				}
+				i64 i_4 = ADD(i64, first_2, result_9);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 10);
+				CHECK_LE(i_4, i_5, 10);
+				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
+				i64 result_len_2 = SUB(i64, i_5, i_4);
+				if (32ll < result_8) {
+					PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+					PICK(array4_f32, array4_u16) result_11 = ZERO(PICK(array4_f32, array4_u16));
+					{
+						if (result_len_2 == 4ll) {
+							CHECK_LT(0ll, result_len_2, PICK(32, 33));
+							CHECK_LT(3ll, result_len_2, PICK(32, 33));
+							PICK(array4_f32, array4_u16) result_12 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+							result_11 = result_12;
+							goto loadQuad_done_3;
+						}
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
+							}
+						} else {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK_LT(k_1, result_len_2, PICK(33, 34));
+									q_1.at[k_1] = result_data_2[k_1];
+								}
+							}
+						}
+						PICK(array4_f32, array4_u16) result_12 = q_1;
+						result_11 = result_12;
+					} loadQuad_done_3:;
+					PICK(array4_f32, array4_u16) result_12 = result_11;
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						PICK(f32, u16) w_2 = result_12.at[k_1];
+#if PICK(1, 0)
+						w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+						w_1.at[k_1] = suri_from_half(w_2);
+#endif
+					}
+					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+					i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						g_1.at[k_1] = 0.0f;
+					}
+					i64 lo_2 = SUB(i64, rest_1, chunks_1);
+					i64 j_1 = lo_2;
+					{
+						for (;;) {
+							if (!(j_1 < result_hi_1)) { goto addTerms_done_2; }
+							array4_f32 factors_1 = ZERO(array4_f32);
+							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+								if (ADD(i64, j_1, u_1) < result_hi_1) {
+									i64 i_6 = ADD(i64, j_1, u_1);
+									f32 result_13 = 0.0f;
+									slice_f32 result_14 = ZERO(slice_f32);
+									{
+										if (i_6 < rest_1) {
+											i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
+											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_9);
+											i64 i_7 = ADD(i64, first_3, result_10);
+											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
+											CHECK_LE(first_3, i_7, 14);
+											ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
+											i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
+											result_13 = 1.0f;
+											result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
+											goto sum_done_2;
+										}
+										CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+										i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
+										i64 result_15 = 0ll;
+										{
+											if (args.u_.sums_.sources_.len == 0ll) {
+												result_15 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+												goto source_done_2;
+											}
+											CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+											i64 result_16 = args.u_.sums_.sources_.data[position_1];
+											result_15 = result_16;
+										} source_done_2:;
+										i64 first_3 = ADD(i64, result_15, result_9);
+										f32 result_16 = 0.0f;
+										{
+											if (args.u_.sums_.factors_.len == 0ll) {
+												result_16 = 1.0f;
+												goto factorAt_done_2;
+											}
+											CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
+											f32 result_17 = args.u_.sums_.factors_.data[position_1];
+											result_16 = result_17;
+										} factorAt_done_2:;
+										f32 result_17 = result_16;
+										i64 i_7 = ADD(i64, first_3, result_10);
+										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
+										CHECK_LE(first_3, i_7, 20);
+										ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
+										i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
+										result_13 = result_17;
+										result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
+									} sum_done_2:;
+									f32 result_15 = result_13;
+									slice_f32 result_16 = result_14;
+									array4_f32 q_2 = ZERO(array4_f32);
+									array4_f32 result_17 = ZERO(array4_f32);
+									{
+										if (result_16.len == 4ll) {
+											CHECK_LT(0ll, result_16.len, PICK(32, 33));
+											CHECK_LT(3ll, result_16.len, PICK(32, 33));
+											array4_f32 result_18 = suri_load<array4_f32>(result_16.data, suri_address(result_16.data));
+											result_17 = result_18;
+											goto loadQuad_done_4;
+										}
+										if (2ull < ((u64)result_16.len)) {
+											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+												if (k_1 < result_16.len) { q_2.at[k_1] = result_16.data[k_1]; }
+											}
+										} else {
+											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+												if (k_1 < result_16.len) {
+													CHECK_LT(k_1, result_16.len, PICK(33, 34));
+													q_2.at[k_1] = result_16.data[k_1];
+												}
+											}
+										}
+										array4_f32 result_18 = q_2;
+										result_17 = result_18;
+									} loadQuad_done_4:;
+									array4_f32 result_18 = result_17;
+									factors_1.at[u_1] = result_15;
+									loaded_1.at[u_1] = result_18;
+								}
+							}
+							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+									f32 w_2 = loaded_1.at[u_1].at[k_1];
+									g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+								}
+							}
+							j_1 = ADD(i64, j_1, 1ll);
+						}
+					} addTerms_done_2:;
+				}
+				i64 column_1 = ADD(i64, result_2.First_, result_9);
+				slice_f32 elements_3 = args.u_.state_.lines_;
+				i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+				if (elements_3.len <= first_3) {
+					i64 value_1 = SUB(i64, first_3, elements_3.len);
+					elements_3 = args.u_.state_.pad_;
+					first_3 = value_1;
+				}
+				i64 i_6 = ADD(i64, first_3, column_1);
+				i64 i_7 = ADD(i64, ADD(i64, first_3, column_1), 4ll);
+				CHECK_LE(i_7, elements_3.cap, 10);
+				CHECK_LE(i_6, i_7, 10);
+				ptr_f32 result_data_3 = elements_3.data + i_6;
+				i64 result_len_3 = SUB(i64, i_7, i_6);
+				array4_f32 q_1 = ZERO(array4_f32);
+				array4_f32 result_11 = ZERO(array4_f32);
+				{
+					if (result_len_3 == 4ll) {
+						CHECK_LT(0ll, result_len_3, PICK(32, 33));
+						CHECK_LT(3ll, result_len_3, PICK(32, 33));
+						array4_f32 result_12 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+						result_11 = result_12;
+						goto loadQuad_done_5;
+					}
+					if (2ull < ((u64)result_len_3)) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_3) { q_1.at[k_1] = result_data_3[k_1]; }
+						}
+					} else {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_3) {
+								CHECK_LT(k_1, result_len_3, PICK(33, 34));
+								q_1.at[k_1] = result_data_3[k_1];
 							}
 						}
 					}
 					array4_f32 result_12 = q_1;
-					result_10 = result_12;
-					goto done_2;
-				} done_2:;
-				array4_f32 result_13 = result_10;
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-					f32 w_2 = result_13.at[k_2];
-					w_1.at[k_2] = w_2;
+					result_11 = result_12;
+				} loadQuad_done_5:;
+				array4_f32 result_12 = result_11;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 w_2 = result_12.at[k_1];
+					m_1.at[k_1] = w_2;
 				}
-				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				UNROLL()
-				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-					g_1.at[k_3] = 0.0f;
-				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_2;
-				{
-					for (;;) {
-						if (!(j_1 < result_hi_1)) {
-							goto done_3;
-						}
-						array4_f32 factors_1 = ZERO(array4_f32);
-						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < result_hi_1) {
-								i64 i_7 = ADD(i64, j_1, u_1);
-								f32 result_14 = 0.0f;
-								slice_f32 result_15 = ZERO(slice_f32);
-								{
-									if (i_7 < rest_1) {
-										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
-										i64 result_16 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_3 = ADD(i64, MUL(i64, index_2, result_16), result_8);
-										i64 i_8 = ADD(i64, first_3, result_9);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
-										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_14 = 1.0f;
-										result_15 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
-										goto done_4;
-									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
-									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
-									i64 result_17 = 0ll;
-									{
-										if (args.u_.sums_.sources_.len == 0ll) {
-											i64 result_18 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-											result_17 = result_18;
-											goto done_5;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
-										i64 result_19 = args.u_.sums_.sources_.data[position_1];
-										result_17 = result_19;
-										goto done_5;
-									} done_5:;
-									i64 result_20 = result_17;
-									i64 first_4 = ADD(i64, result_20, result_8);
-									f32 result_21 = 0.0f;
-									{
-										if (args.u_.sums_.factors_.len == 0ll) {
-											result_21 = 1.0f;
-											goto done_6;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
-										f32 result_22 = args.u_.sums_.factors_.data[position_1];
-										result_21 = result_22;
-										goto done_6;
-									} done_6:;
-									f32 result_23 = result_21;
-									i64 i_9 = ADD(i64, first_4, result_9);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
-									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
-									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-									result_14 = result_23;
-									result_15 = MAKE(slice_f32, result_data_4, result_9, result_cap_2);
-									goto done_4;
-								} done_4:;
-								f32 result_24 = result_14;
-								slice_f32 result_25 = result_15;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_26 = ZERO(array4_f32);
-								{
-									if (result_25.len == 4ll) {
-										CHECK(0ull < ((u64)result_25.len), 26, 0ll, result_25.len);
-										CHECK(3ull < ((u64)result_25.len), 26, 3ll, result_25.len);
-										array4_f32 result_27 = suri_load<array4_f32>(result_25.data, suri_address(result_25.data));
-										result_26 = result_27;
-										goto done_7;
-									}
-									if (2ull < ((u64)result_25.len)) {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_25.len) {
-												q_2.at[k_4] = result_25.data[k_4];
-											}
-										}
-									} else {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_25.len) {
-												CHECK(((u64)k_4) < ((u64)result_25.len), 27, k_4, result_25.len);
-												q_2.at[k_4] = result_25.data[k_4];
-											}
-										}
-									}
-									array4_f32 result_28 = q_2;
-									result_26 = result_28;
-									goto done_7;
-								} done_7:;
-								array4_f32 result_29 = result_26;
-								factors_1.at[u_1] = result_24;
-								loaded_1.at[u_1] = result_29;
-							}
-						}
-						UNROLL()
-						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-							UNROLL()
-							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-								f32 w_3 = loaded_1.at[u_2].at[k_5];
-								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
-							}
-						}
-						j_1 = ADD(i64, j_1, 1ll);
-					}
-				} done_3:;
-				array4_f32 sums_1 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
-					UNROLL()
-					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
-						f32 h_1 = g_1.at[k_7] + (decay_1 * w_1.at[k_7]);
-						f32 result_30 = h_1 * h_1;
-						sums_1.at[k_6] = sums_1.at[k_6] + result_30;
-					}
-				}
-				UNROLL()
-				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
-					f32 h_2 = g_1.at[k_8] + (decay_1 * w_1.at[k_8]);
-					f32 result_31 = h_2 * h_2;
-					sums_1.at[0ll] = sums_1.at[0ll] + result_31;
-				}
-				f32 result_32 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-				squares_1 = squares_1 + result_32;
-			}
-			f32 result_33 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = suri_divide_f32(result_33, (f32)result_width_1);
-			i64 result_34 = suri_thread & 31ll;
-			b8 result_35 = result_34 == 0ll;
-			if (result_35) {
-				moment_1 = (1.0f * moment_1) + (1.0f * mean_1);
-				*result_data_1 = moment_1;
-			}
-			f32 result_36 = suri_shuffle_f32(moment_1, 0ll);
-			f32 result_37 = sqrtf(result_36);
-			f32 rate_1 = suri_divide_f32(args.u_.step_.LearningRate_, result_37 + args.u_.step_.Epsilon_);
-			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
-			f32 squares_2 = 0.0f;
-			i64 result_38 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_2 = suri_thread & 31ll; c_2 < result_38; c_2 += 32ll) {
-				i64 result_39 = MUL(i64, c_2, 4ll);
-				i64 result_40 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
-				slice_f32 elements_3 = args.u_.weights_.lines_;
-				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-				if (elements_3.len <= first_5) {
-					i64 value_3 = SUB(i64, first_5, elements_3.len);
-					elements_3 = args.u_.weights_.pad_;
-					first_5 = value_3;
-				}
-				i64 i_10 = ADD(i64, first_5, result_39);
-				i64 i_11 = ADD(i64, ADD(i64, first_5, result_39), 4ll);
-				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
-				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
-				ptr_f32 result_data_5 = elements_3.data + i_10;
-				i64 result_len_3 = SUB(i64, i_11, i_10);
-				if (32ll < result_38) {
-					array4_f32 q_4 = ZERO(array4_f32);
-					array4_f32 result_41 = ZERO(array4_f32);
-					{
-						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 26, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 26, 3ll, result_len_3);
-							array4_f32 result_42 = suri_load<array4_f32>(result_data_5, suri_address(result_data_5));
-							result_41 = result_42;
-							goto done_8;
-						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 27, k_9, result_len_3);
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						}
-						array4_f32 result_43 = q_4;
-						result_41 = result_43;
-						goto done_8;
-					} done_8:;
-					array4_f32 result_44 = result_41;
-					UNROLL()
-					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-						f32 w_4 = result_44.at[k_10];
-						w_1.at[k_10] = w_4;
-					}
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					UNROLL()
-					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-						g_1.at[k_11] = 0.0f;
-					}
-					i64 lo_3 = SUB(i64, rest_2, chunks_2);
-					i64 j_2 = lo_3;
-					{
-						for (;;) {
-							if (!(j_2 < result_hi_1)) {
-								goto done_9;
-							}
-							array4_f32 factors_2 = ZERO(array4_f32);
-							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
-								if (ADD(i64, j_2, u_3) < result_hi_1) {
-									i64 i_12 = ADD(i64, j_2, u_3);
-									f32 result_45 = 0.0f;
-									slice_f32 result_46 = ZERO(slice_f32);
-									{
-										if (i_12 < rest_2) {
-											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
-											i64 result_47 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-											i64 first_6 = ADD(i64, MUL(i64, index_3, result_47), result_39);
-											i64 i_13 = ADD(i64, first_6, result_40);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
-											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
-											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
-											result_45 = 1.0f;
-											result_46 = MAKE(slice_f32, result_data_6, result_40, result_cap_3);
-											goto done_10;
-										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
-										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
-										i64 result_48 = 0ll;
-										{
-											if (args.u_.sums_.sources_.len == 0ll) {
-												i64 result_49 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
-												result_48 = result_49;
-												goto done_11;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
-											i64 result_50 = args.u_.sums_.sources_.data[position_2];
-											result_48 = result_50;
-											goto done_11;
-										} done_11:;
-										i64 result_51 = result_48;
-										i64 first_7 = ADD(i64, result_51, result_39);
-										f32 result_52 = 0.0f;
-										{
-											if (args.u_.sums_.factors_.len == 0ll) {
-												result_52 = 1.0f;
-												goto done_12;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
-											f32 result_53 = args.u_.sums_.factors_.data[position_2];
-											result_52 = result_53;
-											goto done_12;
-										} done_12:;
-										f32 result_54 = result_52;
-										i64 i_14 = ADD(i64, first_7, result_40);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
-										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
-										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
-										result_45 = result_54;
-										result_46 = MAKE(slice_f32, result_data_7, result_40, result_cap_4);
-										goto done_10;
-									} done_10:;
-									f32 result_55 = result_45;
-									slice_f32 result_56 = result_46;
-									array4_f32 q_5 = ZERO(array4_f32);
-									array4_f32 result_57 = ZERO(array4_f32);
-									{
-										if (result_56.len == 4ll) {
-											CHECK(0ull < ((u64)result_56.len), 26, 0ll, result_56.len);
-											CHECK(3ull < ((u64)result_56.len), 26, 3ll, result_56.len);
-											array4_f32 result_58 = suri_load<array4_f32>(result_56.data, suri_address(result_56.data));
-											result_57 = result_58;
-											goto done_13;
-										}
-										if (2ull < ((u64)result_56.len)) {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_56.len) {
-													q_5.at[k_12] = result_56.data[k_12];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_56.len) {
-													CHECK(((u64)k_12) < ((u64)result_56.len), 27, k_12, result_56.len);
-													q_5.at[k_12] = result_56.data[k_12];
-												}
-											}
-										}
-										array4_f32 result_59 = q_5;
-										result_57 = result_59;
-										goto done_13;
-									} done_13:;
-									array4_f32 result_60 = result_57;
-									factors_2.at[u_3] = result_55;
-									loaded_2.at[u_3] = result_60;
-								}
-							}
-							UNROLL()
-							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
-								UNROLL()
-								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
-									f32 w_5 = loaded_2.at[u_4].at[k_13];
-									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
-								}
-							}
-							j_2 = ADD(i64, j_2, 1ll);
-						}
-					} done_9:;
-				}
-				UNROLL()
-				for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
-					w_1.at[k_14] = (keep_1 * w_1.at[k_14]) - (rate_1 * g_1.at[k_14]);
-				}
-				if (0.0f < args.u_.step_.MaxNorm_) {
-					array4_f32 sums_2 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 q_6 = 0ll; q_6 < 1ll; q_6++) {
-						UNROLL()
-						for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
-							i64 k_16 = ADD(i64, MUL(i64, q_6, 4ll), k_15);
-							f32 result_61 = w_1.at[k_16] * w_1.at[k_16];
-							sums_2.at[k_15] = sums_2.at[k_15] + result_61;
-						}
-					}
-					UNROLL()
-					for (i64 k_17 = 4ll; k_17 < 4ll; k_17++) {
-						f32 result_62 = w_1.at[k_17] * w_1.at[k_17];
-						sums_2.at[0ll] = sums_2.at[0ll] + result_62;
-					}
-					f32 result_63 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
-					squares_2 = squares_2 + result_63;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 w_2 = w_1.at[k_1];
+					f32 m_2 = m_1.at[k_1];
+					f32 g_2 = g_1.at[k_1];
+					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
+					f32 direction_1 = suri_divide_f32(m_2 * result_7.first_, sqrtf(result_5 * result_7.second_) + args.u_.step_.Epsilon_);
+					f32 result_13 = w_2 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_2)));
+					f32 result_14 = m_2;
+					w_1.at[k_1] = result_13;
+					m_1.at[k_1] = result_14;
 				}
 				{
-					array4_f32 q_7 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
-						f32 result_64 = w_1.at[k_18];
-						q_7.at[k_18] = result_64;
+					array4_f32 q_2 = ZERO(array4_f32);
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 result_13 = m_1.at[k_1];
+						q_2.at[k_1] = result_13;
 					}
 					if (result_len_3 == 4ll) {
-						array4_f32 v_1 = q_7;
-						CHECK(0ull < ((u64)result_len_3), 28, 0ll, result_len_3);
-						CHECK(3ull < ((u64)result_len_3), 28, 3ll, result_len_3);
-						suri_store(result_data_5, v_1, suri_address(result_data_5));
-						goto done_14;
+						array4_f32 v_1 = q_2;
+						CHECK_LT(0ll, result_len_3, PICK(34, 35));
+						CHECK_LT(3ll, result_len_3, PICK(34, 35));
+						suri_store(result_data_3, v_1, suri_address(result_data_3));
+						goto fill_done_1;
 					}
 					if (2ull < ((u64)result_len_3)) {
-						UNROLL()
-						for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
-							if (k_19 < result_len_3) {
-								result_data_5[k_19] = q_7.at[k_19];
-							}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_3) { result_data_3[k_1] = q_2.at[k_1]; }
 						}
 					} else {
-						UNROLL()
-						for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
-							if (k_19 < result_len_3) {
-								CHECK(((u64)k_19) < ((u64)result_len_3), 29, k_19, result_len_3);
-								result_data_5[k_19] = q_7.at[k_19];
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_3) {
+								CHECK_LT(k_1, result_len_3, PICK(35, 36));
+								result_data_3[k_1] = q_2.at[k_1];
 							}
 						}
 					}
-				} done_14:;
-			}
-			if (0.0f < args.u_.step_.MaxNorm_) {
-				f32 result_65 = suri_warp_sum_f32(squares_2);
-				f32 result_66 = sqrtf(result_65);
+				} fill_done_1:;
+#if PICK(1, 0)
 				{
-					if (result_66 <= args.u_.step_.MaxNorm_) {
-						goto done_15;
+					array4_f32 q_2 = ZERO(array4_f32);
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 result_13 = w_1.at[k_1];
+						q_2.at[k_1] = result_13;
 					}
-					i64 result_67 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-					for (i64 c_3 = suri_thread & 31ll; c_3 < result_67; c_3 += 32ll) {
-						i64 result_68 = MUL(i64, c_3, 4ll);
-						slice_f32 elements_4 = args.u_.weights_.lines_;
-						i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-						if (elements_4.len <= first_8) {
-							i64 value_4 = SUB(i64, first_8, elements_4.len);
-							elements_4 = args.u_.weights_.pad_;
-							first_8 = value_4;
-						}
-						i64 i_15 = ADD(i64, first_8, result_68);
-						i64 i_16 = ADD(i64, ADD(i64, first_8, result_68), 4ll);
-						CHECK(((u64)i_16) <= ((u64)elements_4.cap), 10, i_16, elements_4.cap);
-						CHECK(((u64)i_15) <= ((u64)i_16), 10, i_15, i_16);
-						ptr_f32 result_data_8 = elements_4.data + i_15;
-						i64 result_len_4 = SUB(i64, i_16, i_15);
-						array4_f32 q_8 = ZERO(array4_f32);
-						array4_f32 result_69 = ZERO(array4_f32);
-						{
-							if (result_len_4 == 4ll) {
-								CHECK(0ull < ((u64)result_len_4), 26, 0ll, result_len_4);
-								CHECK(3ull < ((u64)result_len_4), 26, 3ll, result_len_4);
-								array4_f32 result_70 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
-								result_69 = result_70;
-								goto done_16;
-							}
-							if (2ull < ((u64)result_len_4)) {
-								UNROLL()
-								for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-									if (k_20 < result_len_4) {
-										q_8.at[k_20] = result_data_8[k_20];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-									if (k_20 < result_len_4) {
-										CHECK(((u64)k_20) < ((u64)result_len_4), 27, k_20, result_len_4);
-										q_8.at[k_20] = result_data_8[k_20];
-									}
-								}
-							}
-							array4_f32 result_71 = q_8;
-							result_69 = result_71;
-							goto done_16;
-						} done_16:;
-						array4_f32 result_72 = result_69;
-						UNROLL()
-						for (i64 k_21 = 0ll; k_21 < 4ll; k_21++) {
-							f32 w_6 = result_72.at[k_21];
-							w_1.at[k_21] = w_6;
-						}
-						UNROLL()
-						for (i64 k_22 = 0ll; k_22 < 4ll; k_22++) {
-							w_1.at[k_22] = w_1.at[k_22] * suri_divide_f32(args.u_.step_.MaxNorm_, result_66);
-						}
-						{
-							array4_f32 q_9 = ZERO(array4_f32);
-							UNROLL()
-							for (i64 k_23 = 0ll; k_23 < 4ll; k_23++) {
-								f32 result_73 = w_1.at[k_23];
-								q_9.at[k_23] = result_73;
-							}
-							if (result_len_4 == 4ll) {
-								array4_f32 v_2 = q_9;
-								CHECK(0ull < ((u64)result_len_4), 28, 0ll, result_len_4);
-								CHECK(3ull < ((u64)result_len_4), 28, 3ll, result_len_4);
-								suri_store(result_data_8, v_2, suri_address(result_data_8));
-								goto done_17;
-							}
-							if (2ull < ((u64)result_len_4)) {
-								UNROLL()
-								for (i64 k_24 = 0ll; k_24 < 3ll; k_24++) {
-									if (k_24 < result_len_4) {
-										result_data_8[k_24] = q_9.at[k_24];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_24 = 0ll; k_24 < 3ll; k_24++) {
-									if (k_24 < result_len_4) {
-										CHECK(((u64)k_24) < ((u64)result_len_4), 29, k_24, result_len_4);
-										result_data_8[k_24] = q_9.at[k_24];
-									}
-								}
-							}
-						} done_17:;
-					}
-				} done_15:;
-			}
-		}
-	}
-}
-
-// Kernel pooling.applyAdagrad[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 w_1 = ZERO(array128_f32);
-	array128_f32 g_1 = ZERO(array128_f32);
-	f32 coupled_1 = 0.0f;
-	f32 decoupled_1 = 0.0f;
-	if (args.u_.step_.Decay_ == 1) {
-		coupled_1 = args.u_.step_.WeightDecay_;
-	} else {
-		if (args.u_.step_.Decay_ == 2) {
-			decoupled_1 = args.u_.step_.WeightDecay_;
-		}
-	}
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
-		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 n_2 = args.u_.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) {
-					goto done_1;
-				}
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
-				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) {
-					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-				}
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} done_1:;
-		i64 result_2 = lo_1;
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
-		i64 i_2 = ADD(i64, index_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
-		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
-		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
-		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
-		if (0ll <= result_slot_1) {
-			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
-			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
-			l_1.RowMoment_ = l_1.Words_;
-			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			struct40_0fdfaa96 result_5 = l_1;
-			f32 decay_1 = coupled_1;
-			f32 moment_1 = 0.0f;
-			f32 squares_1 = 0.0f;
-			slice_f32 elements_1 = args.u_.state_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-			if (elements_1.len <= first_1) {
-				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.state_.pad_;
-				first_1 = value_1;
-			}
-			i64 i_3 = ADD(i64, first_1, result_5.RowMoment_);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_5.RowMoment_), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-			i64 result_6 = suri_thread & 31ll;
-			b8 result_7 = result_6 == 0ll;
-			if (result_7) {
-				moment_1 = *result_data_1;
-			}
-			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
-				i64 result_9 = MUL(i64, c_1, 4ll);
-				i64 result_10 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
-				slice_u16 elements_2 = args.u_.weights_.lines_;
-				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-				if (elements_2.len <= first_2) {
-					i64 value_2 = SUB(i64, first_2, elements_2.len);
-					elements_2 = args.u_.weights_.pad_;
-					first_2 = value_2;
-				}
-				i64 i_5 = ADD(i64, first_2, result_9);
-				i64 i_6 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
-				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
-				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-				ptr_u16 result_data_2 = elements_2.data + i_5;
-				i64 result_len_2 = SUB(i64, i_6, i_5);
-				array4_u16 q_1 = ZERO(array4_u16);
-				array4_u16 result_11 = ZERO(array4_u16);
-				{
 					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 27, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 27, 3ll, result_len_2);
-						array4_u16 result_12 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
-						result_11 = result_12;
-						goto done_2;
+						array4_f32 v_1 = q_2;
+						CHECK_LT(0ll, result_len_2, 34);
+						CHECK_LT(3ll, result_len_2, 34);
+						suri_store(result_data_2, v_1, suri_address(result_data_2));
+						goto fill_done_2;
 					}
 					if (2ull < ((u64)result_len_2)) {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 28, k_1, result_len_2);
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
-					}
-					array4_u16 result_13 = q_1;
-					result_11 = result_13;
-					goto done_2;
-				} done_2:;
-				array4_u16 result_14 = result_11;
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-					u16 w_2 = result_14.at[k_2];
-					f32 result_15 = suri_from_half(w_2);
-					w_1.at[k_2] = result_15;
-				}
-				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				UNROLL()
-				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-					g_1.at[k_3] = 0.0f;
-				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_2;
-				{
-					for (;;) {
-						if (!(j_1 < result_hi_1)) {
-							goto done_3;
-						}
-						array4_f32 factors_1 = ZERO(array4_f32);
-						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < result_hi_1) {
-								i64 i_7 = ADD(i64, j_1, u_1);
-								f32 result_16 = 0.0f;
-								slice_f32 result_17 = ZERO(slice_f32);
-								{
-									if (i_7 < rest_1) {
-										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
-										i64 result_18 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_3 = ADD(i64, MUL(i64, index_2, result_18), result_9);
-										i64 i_8 = ADD(i64, first_3, result_10);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
-										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_16 = 1.0f;
-										result_17 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
-										goto done_4;
-									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
-									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
-									i64 result_19 = 0ll;
-									{
-										if (args.u_.sums_.sources_.len == 0ll) {
-											i64 result_20 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-											result_19 = result_20;
-											goto done_5;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
-										i64 result_21 = args.u_.sums_.sources_.data[position_1];
-										result_19 = result_21;
-										goto done_5;
-									} done_5:;
-									i64 result_22 = result_19;
-									i64 first_4 = ADD(i64, result_22, result_9);
-									f32 result_23 = 0.0f;
-									{
-										if (args.u_.sums_.factors_.len == 0ll) {
-											result_23 = 1.0f;
-											goto done_6;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
-										f32 result_24 = args.u_.sums_.factors_.data[position_1];
-										result_23 = result_24;
-										goto done_6;
-									} done_6:;
-									f32 result_25 = result_23;
-									i64 i_9 = ADD(i64, first_4, result_10);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
-									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
-									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-									result_16 = result_25;
-									result_17 = MAKE(slice_f32, result_data_4, result_10, result_cap_2);
-									goto done_4;
-								} done_4:;
-								f32 result_26 = result_16;
-								slice_f32 result_27 = result_17;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_28 = ZERO(array4_f32);
-								{
-									if (result_27.len == 4ll) {
-										CHECK(0ull < ((u64)result_27.len), 27, 0ll, result_27.len);
-										CHECK(3ull < ((u64)result_27.len), 27, 3ll, result_27.len);
-										array4_f32 result_29 = suri_load<array4_f32>(result_27.data, suri_address(result_27.data));
-										result_28 = result_29;
-										goto done_7;
-									}
-									if (2ull < ((u64)result_27.len)) {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_27.len) {
-												q_2.at[k_4] = result_27.data[k_4];
-											}
-										}
-									} else {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_27.len) {
-												CHECK(((u64)k_4) < ((u64)result_27.len), 28, k_4, result_27.len);
-												q_2.at[k_4] = result_27.data[k_4];
-											}
-										}
-									}
-									array4_f32 result_30 = q_2;
-									result_28 = result_30;
-									goto done_7;
-								} done_7:;
-								array4_f32 result_31 = result_28;
-								factors_1.at[u_1] = result_26;
-								loaded_1.at[u_1] = result_31;
-							}
-						}
-						UNROLL()
-						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-							UNROLL()
-							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-								f32 w_3 = loaded_1.at[u_2].at[k_5];
-								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
-							}
-						}
-						j_1 = ADD(i64, j_1, 1ll);
-					}
-				} done_3:;
-				array4_f32 sums_1 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
-					UNROLL()
-					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
-						f32 h_1 = g_1.at[k_7] + (decay_1 * w_1.at[k_7]);
-						f32 result_32 = h_1 * h_1;
-						sums_1.at[k_6] = sums_1.at[k_6] + result_32;
-					}
-				}
-				UNROLL()
-				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
-					f32 h_2 = g_1.at[k_8] + (decay_1 * w_1.at[k_8]);
-					f32 result_33 = h_2 * h_2;
-					sums_1.at[0ll] = sums_1.at[0ll] + result_33;
-				}
-				f32 result_34 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-				squares_1 = squares_1 + result_34;
-			}
-			f32 result_35 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = suri_divide_f32(result_35, (f32)result_width_1);
-			i64 result_36 = suri_thread & 31ll;
-			b8 result_37 = result_36 == 0ll;
-			if (result_37) {
-				moment_1 = (1.0f * moment_1) + (1.0f * mean_1);
-				*result_data_1 = moment_1;
-			}
-			f32 result_38 = suri_shuffle_f32(moment_1, 0ll);
-			f32 result_39 = sqrtf(result_38);
-			f32 rate_1 = suri_divide_f32(args.u_.step_.LearningRate_, result_39 + args.u_.step_.Epsilon_);
-			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
-			f32 squares_2 = 0.0f;
-			i64 result_40 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_2 = suri_thread & 31ll; c_2 < result_40; c_2 += 32ll) {
-				i64 result_41 = MUL(i64, c_2, 4ll);
-				i64 result_42 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
-				slice_u16 elements_3 = args.u_.weights_.lines_;
-				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-				if (elements_3.len <= first_5) {
-					i64 value_3 = SUB(i64, first_5, elements_3.len);
-					elements_3 = args.u_.weights_.pad_;
-					first_5 = value_3;
-				}
-				i64 i_10 = ADD(i64, first_5, result_41);
-				i64 i_11 = ADD(i64, ADD(i64, first_5, result_41), 4ll);
-				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
-				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
-				ptr_u16 result_data_5 = elements_3.data + i_10;
-				i64 result_len_3 = SUB(i64, i_11, i_10);
-				if (32ll < result_40) {
-					array4_u16 q_4 = ZERO(array4_u16);
-					array4_u16 result_43 = ZERO(array4_u16);
-					{
-						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 27, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 27, 3ll, result_len_3);
-							array4_u16 result_44 = suri_load<array4_u16>(result_data_5, suri_address(result_data_5));
-							result_43 = result_44;
-							goto done_8;
-						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 28, k_9, result_len_3);
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						}
-						array4_u16 result_45 = q_4;
-						result_43 = result_45;
-						goto done_8;
-					} done_8:;
-					array4_u16 result_46 = result_43;
-					UNROLL()
-					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-						u16 w_4 = result_46.at[k_10];
-						f32 result_47 = suri_from_half(w_4);
-						w_1.at[k_10] = result_47;
-					}
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					UNROLL()
-					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-						g_1.at[k_11] = 0.0f;
-					}
-					i64 lo_3 = SUB(i64, rest_2, chunks_2);
-					i64 j_2 = lo_3;
-					{
-						for (;;) {
-							if (!(j_2 < result_hi_1)) {
-								goto done_9;
-							}
-							array4_f32 factors_2 = ZERO(array4_f32);
-							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
-								if (ADD(i64, j_2, u_3) < result_hi_1) {
-									i64 i_12 = ADD(i64, j_2, u_3);
-									f32 result_48 = 0.0f;
-									slice_f32 result_49 = ZERO(slice_f32);
-									{
-										if (i_12 < rest_2) {
-											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
-											i64 result_50 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-											i64 first_6 = ADD(i64, MUL(i64, index_3, result_50), result_41);
-											i64 i_13 = ADD(i64, first_6, result_42);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
-											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
-											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
-											result_48 = 1.0f;
-											result_49 = MAKE(slice_f32, result_data_6, result_42, result_cap_3);
-											goto done_10;
-										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
-										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
-										i64 result_51 = 0ll;
-										{
-											if (args.u_.sums_.sources_.len == 0ll) {
-												i64 result_52 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
-												result_51 = result_52;
-												goto done_11;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
-											i64 result_53 = args.u_.sums_.sources_.data[position_2];
-											result_51 = result_53;
-											goto done_11;
-										} done_11:;
-										i64 result_54 = result_51;
-										i64 first_7 = ADD(i64, result_54, result_41);
-										f32 result_55 = 0.0f;
-										{
-											if (args.u_.sums_.factors_.len == 0ll) {
-												result_55 = 1.0f;
-												goto done_12;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
-											f32 result_56 = args.u_.sums_.factors_.data[position_2];
-											result_55 = result_56;
-											goto done_12;
-										} done_12:;
-										f32 result_57 = result_55;
-										i64 i_14 = ADD(i64, first_7, result_42);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
-										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
-										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
-										result_48 = result_57;
-										result_49 = MAKE(slice_f32, result_data_7, result_42, result_cap_4);
-										goto done_10;
-									} done_10:;
-									f32 result_58 = result_48;
-									slice_f32 result_59 = result_49;
-									array4_f32 q_5 = ZERO(array4_f32);
-									array4_f32 result_60 = ZERO(array4_f32);
-									{
-										if (result_59.len == 4ll) {
-											CHECK(0ull < ((u64)result_59.len), 27, 0ll, result_59.len);
-											CHECK(3ull < ((u64)result_59.len), 27, 3ll, result_59.len);
-											array4_f32 result_61 = suri_load<array4_f32>(result_59.data, suri_address(result_59.data));
-											result_60 = result_61;
-											goto done_13;
-										}
-										if (2ull < ((u64)result_59.len)) {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_59.len) {
-													q_5.at[k_12] = result_59.data[k_12];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_59.len) {
-													CHECK(((u64)k_12) < ((u64)result_59.len), 28, k_12, result_59.len);
-													q_5.at[k_12] = result_59.data[k_12];
-												}
-											}
-										}
-										array4_f32 result_62 = q_5;
-										result_60 = result_62;
-										goto done_13;
-									} done_13:;
-									array4_f32 result_63 = result_60;
-									factors_2.at[u_3] = result_58;
-									loaded_2.at[u_3] = result_63;
-								}
-							}
-							UNROLL()
-							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
-								UNROLL()
-								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
-									f32 w_5 = loaded_2.at[u_4].at[k_13];
-									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
-								}
-							}
-							j_2 = ADD(i64, j_2, 1ll);
-						}
-					} done_9:;
-				}
-				UNROLL()
-				for (i64 k_14 = 0ll; k_14 < 4ll; k_14++) {
-					w_1.at[k_14] = (keep_1 * w_1.at[k_14]) - (rate_1 * g_1.at[k_14]);
-				}
-				if (0.0f < args.u_.step_.MaxNorm_) {
-					array4_f32 sums_2 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 q_6 = 0ll; q_6 < 1ll; q_6++) {
-						UNROLL()
-						for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
-							i64 k_16 = ADD(i64, MUL(i64, q_6, 4ll), k_15);
-							f32 result_64 = w_1.at[k_16] * w_1.at[k_16];
-							sums_2.at[k_15] = sums_2.at[k_15] + result_64;
-						}
-					}
-					UNROLL()
-					for (i64 k_17 = 4ll; k_17 < 4ll; k_17++) {
-						f32 result_65 = w_1.at[k_17] * w_1.at[k_17];
-						sums_2.at[0ll] = sums_2.at[0ll] + result_65;
-					}
-					f32 result_66 = (sums_2.at[0ll] + sums_2.at[1ll]) + (sums_2.at[2ll] + sums_2.at[3ll]);
-					squares_2 = squares_2 + result_66;
-				}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
+#endif
+#if PICK(0, 1)
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					{
-						array4_u16 q_7 = ZERO(array4_u16);
-						UNROLL()
-						for (i64 k_18 = 0ll; k_18 < 4ll; k_18++) {
-							u16 result_67 = suri_to_half(w_1.at[k_18]);
-							q_7.at[k_18] = result_67;
+						array4_u16 q_2 = ZERO(array4_u16);
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							u16 result_13 = suri_to_half(w_1.at[k_1]);
+							q_2.at[k_1] = result_13;
 						}
-						if (result_len_3 == 4ll) {
-							array4_u16 v_1 = q_7;
-							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
-							suri_store(result_data_5, v_1, suri_address(result_data_5));
-							goto done_14;
+						if (result_len_2 == 4ll) {
+							array4_u16 v_1 = q_2;
+							CHECK_LT(0ll, result_len_2, 35);
+							CHECK_LT(3ll, result_len_2, 35);
+							suri_store(result_data_2, v_1, suri_address(result_data_2));
+							goto fill_done_2;
 						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
-								if (k_19 < result_len_3) {
-									result_data_5[k_19] = q_7.at[k_19];
-								}
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
 							}
 						} else {
-							UNROLL()
-							for (i64 k_19 = 0ll; k_19 < 3ll; k_19++) {
-								if (k_19 < result_len_3) {
-									CHECK(((u64)k_19) < ((u64)result_len_3), 30, k_19, result_len_3);
-									result_data_5[k_19] = q_7.at[k_19];
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK_LT(k_1, result_len_2, 36);
+									result_data_2[k_1] = q_2.at[k_1];
 								}
 							}
+#endif
 						}
-					} done_14:;
+#if PICK(1, 0)
+					} else {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_2) {
+								CHECK_LT(k_1, result_len_2, 35);
+								result_data_2[k_1] = q_2.at[k_1];
+#endif
+#if PICK(0, 1)
+					} fill_done_2:;
 				} else {
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
 					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 					u32 a_1 = counter_1.at[0ll];
 					u32 b_1 = counter_1.at[1ll];
-					u32 c_3 = counter_1.at[2ll];
+					u32 c_2 = counter_1.at[2ll];
 					u32 d_1 = counter_1.at[3ll];
 					u32 k0_1 = key_2.at[0ll];
 					u32 k1_1 = key_2.at[1ll];
-					for (i64 i_15 = 0ll; i_15 < 10ll; i_15++) {
+					for (i64 i_8 = 0ll; i_8 < 10ll; i_8++) {
 						u64 p_1 = ((u64)a_1) * 3528531795ull;
-						u64 q_8 = ((u64)c_3) * 3449720151ull;
-						u32 value_4 = (((u32)(q_8 >> 32ull)) ^ b_1) ^ k0_1;
-						u32 value_5 = (u32)q_8;
-						u32 value_6 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-						u32 value_7 = (u32)p_1;
-						a_1 = value_4;
-						b_1 = value_5;
-						c_3 = value_6;
-						d_1 = value_7;
-						u32 value_8 = k0_1 + 2654435769u;
-						u32 value_9 = k1_1 + 3144134277u;
-						k0_1 = value_8;
-						k1_1 = value_9;
+						u64 q_2 = ((u64)c_2) * 3449720151ull;
+						u32 value_1 = (((u32)(q_2 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_2 = (u32)q_2;
+						u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_4 = (u32)p_1;
+						a_1 = value_1;
+						b_1 = value_2;
+						c_2 = value_3;
+						d_1 = value_4;
+						u32 value_5 = k0_1 + 2654435769u;
+						u32 value_6 = k1_1 + 3144134277u;
+						k0_1 = value_5;
+						k1_1 = value_6;
 					}
-					array4_u32 result_68 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
+					array4_u32 result_13 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 					{
-						array4_u16 q_9 = ZERO(array4_u16);
-						UNROLL()
-						for (i64 k_20 = 0ll; k_20 < 4ll; k_20++) {
-							u32 x_1 = result_68.at[0ll] + (((u32)ADD(i64, result_41, k_20)) * (result_68.at[1ll] | 1u));
+						array4_u16 q_2 = ZERO(array4_u16);
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							u32 x_1 = result_13.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_13.at[1ll] | 1u));
 							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							u32 result_69 = x_1 ^ (x_1 >> 16ull);
-							f32 result_70 = ((f32)((i32)(result_69 >> 8ull))) * 0x1p-24f;
-							f32 x_2 = w_1.at[k_20];
-							u16 result_71 = (u16)0;
+							f32 result_14 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+							f32 x_2 = w_1.at[k_1];
+							u16 result_15 = (u16)0;
 							{
-								u16 result_72 = suri_to_half(x_2);
-								f32 result_73 = fabsf(x_2);
-								f32 result_74 = suri_from_half(result_72);
-								f32 result_75 = fabsf(result_74);
-								f32 miss_1 = result_73 - result_75;
-								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_72, 1));
-								if (miss_1 < 0.0f) {
-									far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_72, 1));
+								u16 result_16 = suri_to_half(x_2);
+								f32 result_17 = fabsf(x_2);
+								f32 miss_1 = result_17 - fabsf(suri_from_half(result_16));
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_16, 1));
+								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_16, 1)); }
+								f32 result_18 = suri_from_half(far_1);
+								f32 result_19 = fabsf(result_18 - suri_from_half(result_16));
+								if ((result_14 * result_19) < fabsf(miss_1)) {
+									result_15 = far_1;
+									goto roundStochastic_done_1;
 								}
-								f32 result_76 = suri_from_half(far_1);
-								f32 result_77 = suri_from_half(result_72);
-								f32 result_78 = fabsf(result_76 - result_77);
-								f32 result_79 = fabsf(miss_1);
-								if ((result_70 * result_78) < result_79) {
-									u16 result_80 = far_1;
-									result_71 = result_80;
-									goto done_16;
-								}
-								result_71 = result_72;
-								goto done_16;
-							} done_16:;
-							u16 result_81 = result_71;
-							q_9.at[k_20] = result_81;
+								result_15 = result_16;
+							} roundStochastic_done_1:;
+							q_2.at[k_1] = result_15;
 						}
-						if (result_len_3 == 4ll) {
-							array4_u16 v_2 = q_9;
-							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
-							suri_store(result_data_5, v_2, suri_address(result_data_5));
-							goto done_15;
+						if (result_len_2 == 4ll) {
+							array4_u16 v_1 = q_2;
+							CHECK_LT(0ll, result_len_2, 35);
+							CHECK_LT(3ll, result_len_2, 35);
+							suri_store(result_data_2, v_1, suri_address(result_data_2));
+							goto fill_done_3;
 						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_21 = 0ll; k_21 < 3ll; k_21++) {
-								if (k_21 < result_len_3) {
-									result_data_5[k_21] = q_9.at[k_21];
-								}
+						if (2ull < ((u64)result_len_2)) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
+#endif
 							}
+#if PICK(0, 1)
 						} else {
-							UNROLL()
-							for (i64 k_21 = 0ll; k_21 < 3ll; k_21++) {
-								if (k_21 < result_len_3) {
-									CHECK(((u64)k_21) < ((u64)result_len_3), 30, k_21, result_len_3);
-									result_data_5[k_21] = q_9.at[k_21];
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_len_2) {
+									CHECK_LT(k_1, result_len_2, 36);
+									result_data_2[k_1] = q_2.at[k_1];
 								}
 							}
+#endif
 						}
-					} done_15:;
+#if PICK(1, 0)
+					}
+				} fill_done_2:;
+#endif
+#if PICK(0, 1)
+					} fill_done_3:;
 				}
-			}
-			if (0.0f < args.u_.step_.MaxNorm_) {
-				f32 result_82 = suri_warp_sum_f32(squares_2);
-				f32 result_83 = sqrtf(result_82);
-				{
-					if (result_83 <= args.u_.step_.MaxNorm_) {
-						goto done_17;
-					}
-					i64 result_84 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-					for (i64 c_4 = suri_thread & 31ll; c_4 < result_84; c_4 += 32ll) {
-						i64 result_85 = MUL(i64, c_4, 4ll);
-						slice_u16 elements_4 = args.u_.weights_.lines_;
-						i64 first_8 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-						if (elements_4.len <= first_8) {
-							i64 value_10 = SUB(i64, first_8, elements_4.len);
-							elements_4 = args.u_.weights_.pad_;
-							first_8 = value_10;
-						}
-						i64 i_16 = ADD(i64, first_8, result_85);
-						i64 i_17 = ADD(i64, ADD(i64, first_8, result_85), 4ll);
-						CHECK(((u64)i_17) <= ((u64)elements_4.cap), 10, i_17, elements_4.cap);
-						CHECK(((u64)i_16) <= ((u64)i_17), 10, i_16, i_17);
-						ptr_u16 result_data_8 = elements_4.data + i_16;
-						i64 result_len_4 = SUB(i64, i_17, i_16);
-						array4_u16 q_10 = ZERO(array4_u16);
-						array4_u16 result_86 = ZERO(array4_u16);
-						{
-							if (result_len_4 == 4ll) {
-								CHECK(0ull < ((u64)result_len_4), 27, 0ll, result_len_4);
-								CHECK(3ull < ((u64)result_len_4), 27, 3ll, result_len_4);
-								array4_u16 result_87 = suri_load<array4_u16>(result_data_8, suri_address(result_data_8));
-								result_86 = result_87;
-								goto done_18;
-							}
-							if (2ull < ((u64)result_len_4)) {
-								UNROLL()
-								for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-									if (k_22 < result_len_4) {
-										q_10.at[k_22] = result_data_8[k_22];
-									}
-								}
-							} else {
-								UNROLL()
-								for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-									if (k_22 < result_len_4) {
-										CHECK(((u64)k_22) < ((u64)result_len_4), 28, k_22, result_len_4);
-										q_10.at[k_22] = result_data_8[k_22];
-									}
-								}
-							}
-							array4_u16 result_88 = q_10;
-							result_86 = result_88;
-							goto done_18;
-						} done_18:;
-						array4_u16 result_89 = result_86;
-						UNROLL()
-						for (i64 k_23 = 0ll; k_23 < 4ll; k_23++) {
-							u16 w_6 = result_89.at[k_23];
-							f32 result_90 = suri_from_half(w_6);
-							w_1.at[k_23] = result_90;
-						}
-						UNROLL()
-						for (i64 k_24 = 0ll; k_24 < 4ll; k_24++) {
-							w_1.at[k_24] = w_1.at[k_24] * suri_divide_f32(args.u_.step_.MaxNorm_, result_83);
-						}
-						i64 result_step_2 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
-						if (((b8)1) == args.u_.step_.RoundToNearest_) {
-							{
-								array4_u16 q_11 = ZERO(array4_u16);
-								UNROLL()
-								for (i64 k_25 = 0ll; k_25 < 4ll; k_25++) {
-									u16 result_91 = suri_to_half(w_1.at[k_25]);
-									q_11.at[k_25] = result_91;
-								}
-								if (result_len_4 == 4ll) {
-									array4_u16 v_3 = q_11;
-									CHECK(0ull < ((u64)result_len_4), 29, 0ll, result_len_4);
-									CHECK(3ull < ((u64)result_len_4), 29, 3ll, result_len_4);
-									suri_store(result_data_8, v_3, suri_address(result_data_8));
-									goto done_19;
-								}
-								if (2ull < ((u64)result_len_4)) {
-									UNROLL()
-									for (i64 k_26 = 0ll; k_26 < 3ll; k_26++) {
-										if (k_26 < result_len_4) {
-											result_data_8[k_26] = q_11.at[k_26];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_26 = 0ll; k_26 < 3ll; k_26++) {
-										if (k_26 < result_len_4) {
-											CHECK(((u64)k_26) < ((u64)result_len_4), 30, k_26, result_len_4);
-											result_data_8[k_26] = q_11.at[k_26];
-										}
-									}
-								}
-							} done_19:;
-						} else {
-							array4_u32 counter_2 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_2, (u32)(result_step_2 >> 32ull)});
-							array2_u32 key_3 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
-							u32 a_2 = counter_2.at[0ll];
-							u32 b_2 = counter_2.at[1ll];
-							u32 c_5 = counter_2.at[2ll];
-							u32 d_2 = counter_2.at[3ll];
-							u32 k0_2 = key_3.at[0ll];
-							u32 k1_2 = key_3.at[1ll];
-							for (i64 i_18 = 0ll; i_18 < 10ll; i_18++) {
-								u64 p_2 = ((u64)a_2) * 3528531795ull;
-								u64 q_12 = ((u64)c_5) * 3449720151ull;
-								u32 value_11 = (((u32)(q_12 >> 32ull)) ^ b_2) ^ k0_2;
-								u32 value_12 = (u32)q_12;
-								u32 value_13 = (((u32)(p_2 >> 32ull)) ^ d_2) ^ k1_2;
-								u32 value_14 = (u32)p_2;
-								a_2 = value_11;
-								b_2 = value_12;
-								c_5 = value_13;
-								d_2 = value_14;
-								u32 value_15 = k0_2 + 2654435769u;
-								u32 value_16 = k1_2 + 3144134277u;
-								k0_2 = value_15;
-								k1_2 = value_16;
-							}
-							array4_u32 result_92 = MAKE(array4_u32, {a_2, b_2, c_5, d_2});
-							{
-								array4_u16 q_13 = ZERO(array4_u16);
-								UNROLL()
-								for (i64 k_27 = 0ll; k_27 < 4ll; k_27++) {
-									u32 x_3 = result_92.at[0ll] + (((u32)ADD(i64, result_85, k_27)) * (result_92.at[1ll] | 1u));
-									x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
-									x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
-									u32 result_93 = x_3 ^ (x_3 >> 16ull);
-									f32 result_94 = ((f32)((i32)(result_93 >> 8ull))) * 0x1p-24f;
-									f32 x_4 = w_1.at[k_27];
-									u16 result_95 = (u16)0;
-									{
-										u16 result_96 = suri_to_half(x_4);
-										f32 result_97 = fabsf(x_4);
-										f32 result_98 = suri_from_half(result_96);
-										f32 result_99 = fabsf(result_98);
-										f32 miss_2 = result_97 - result_99;
-										u16 far_2 = suri_narrow_u16((u32)ADD(i32, (i32)result_96, 1));
-										if (miss_2 < 0.0f) {
-											far_2 = suri_narrow_u16((u32)SUB(i32, (i32)result_96, 1));
-										}
-										f32 result_100 = suri_from_half(far_2);
-										f32 result_101 = suri_from_half(result_96);
-										f32 result_102 = fabsf(result_100 - result_101);
-										f32 result_103 = fabsf(miss_2);
-										if ((result_94 * result_102) < result_103) {
-											u16 result_104 = far_2;
-											result_95 = result_104;
-											goto done_21;
-										}
-										result_95 = result_96;
-										goto done_21;
-									} done_21:;
-									u16 result_105 = result_95;
-									q_13.at[k_27] = result_105;
-								}
-								if (result_len_4 == 4ll) {
-									array4_u16 v_4 = q_13;
-									CHECK(0ull < ((u64)result_len_4), 29, 0ll, result_len_4);
-									CHECK(3ull < ((u64)result_len_4), 29, 3ll, result_len_4);
-									suri_store(result_data_8, v_4, suri_address(result_data_8));
-									goto done_20;
-								}
-								if (2ull < ((u64)result_len_4)) {
-									UNROLL()
-									for (i64 k_28 = 0ll; k_28 < 3ll; k_28++) {
-										if (k_28 < result_len_4) {
-											result_data_8[k_28] = q_13.at[k_28];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_28 = 0ll; k_28 < 3ll; k_28++) {
-										if (k_28 < result_len_4) {
-											CHECK(((u64)k_28) < ((u64)result_len_4), 30, k_28, result_len_4);
-											result_data_8[k_28] = q_13.at[k_28];
-										}
-									}
-								}
-							} done_20:;
-						}
-					}
-				} done_17:;
+#endif
 			}
 		}
 	}
 }
-
-// Kernel pooling.applyPartialAdam[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 w_1 = ZERO(array128_f32);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 m_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
-		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 n_2 = args.u_.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) {
-					goto done_1;
-				}
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
-				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) {
-					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-				}
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} done_1:;
-		i64 result_2 = lo_1;
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
-		i64 i_2 = ADD(i64, index_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
-		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
-		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
-		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
-		if (0ll <= result_slot_1) {
-			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_3);
-			l_1.RowMoment_ = l_1.Words_;
-			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			l_1.First_ = l_1.Words_;
-			i64 result_4 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			l_1.Words_ = ADD(i64, l_1.Words_, result_4);
-			struct40_0fdfaa96 result_5 = l_1;
-			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
-			f32 moment_1 = 0.0f;
-			f32 squares_1 = 0.0f;
-			slice_f32 elements_1 = args.u_.state_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-			if (elements_1.len <= first_1) {
-				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.state_.pad_;
-				first_1 = value_1;
-			}
-			i64 i_3 = ADD(i64, first_1, result_5.RowMoment_);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_5.RowMoment_), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-			i64 result_6 = suri_thread & 31ll;
-			b8 result_7 = result_6 == 0ll;
-			if (result_7) {
-				moment_1 = *result_data_1;
-			}
-			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
-				i64 result_9 = MUL(i64, c_1, 4ll);
-				i64 result_10 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
-				slice_f32 elements_2 = args.u_.weights_.lines_;
-				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-				if (elements_2.len <= first_2) {
-					i64 value_2 = SUB(i64, first_2, elements_2.len);
-					elements_2 = args.u_.weights_.pad_;
-					first_2 = value_2;
-				}
-				i64 i_5 = ADD(i64, first_2, result_9);
-				i64 i_6 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
-				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
-				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-				ptr_f32 result_data_2 = elements_2.data + i_5;
-				i64 result_len_2 = SUB(i64, i_6, i_5);
-				array4_f32 q_1 = ZERO(array4_f32);
-				array4_f32 result_11 = ZERO(array4_f32);
-				{
-					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 26, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 26, 3ll, result_len_2);
-						array4_f32 result_12 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-						result_11 = result_12;
-						goto done_2;
-					}
-					if (2ull < ((u64)result_len_2)) {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 27, k_1, result_len_2);
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
-					}
-					array4_f32 result_13 = q_1;
-					result_11 = result_13;
-					goto done_2;
-				} done_2:;
-				array4_f32 result_14 = result_11;
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-					f32 w_2 = result_14.at[k_2];
-					w_1.at[k_2] = w_2;
-				}
-				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				UNROLL()
-				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-					g_1.at[k_3] = 0.0f;
-				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_2;
-				{
-					for (;;) {
-						if (!(j_1 < result_hi_1)) {
-							goto done_3;
-						}
-						array4_f32 factors_1 = ZERO(array4_f32);
-						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < result_hi_1) {
-								i64 i_7 = ADD(i64, j_1, u_1);
-								f32 result_15 = 0.0f;
-								slice_f32 result_16 = ZERO(slice_f32);
-								{
-									if (i_7 < rest_1) {
-										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
-										i64 result_17 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_3 = ADD(i64, MUL(i64, index_2, result_17), result_9);
-										i64 i_8 = ADD(i64, first_3, result_10);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
-										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_15 = 1.0f;
-										result_16 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
-										goto done_4;
-									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
-									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
-									i64 result_18 = 0ll;
-									{
-										if (args.u_.sums_.sources_.len == 0ll) {
-											i64 result_19 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-											result_18 = result_19;
-											goto done_5;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
-										i64 result_20 = args.u_.sums_.sources_.data[position_1];
-										result_18 = result_20;
-										goto done_5;
-									} done_5:;
-									i64 result_21 = result_18;
-									i64 first_4 = ADD(i64, result_21, result_9);
-									f32 result_22 = 0.0f;
-									{
-										if (args.u_.sums_.factors_.len == 0ll) {
-											result_22 = 1.0f;
-											goto done_6;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
-										f32 result_23 = args.u_.sums_.factors_.data[position_1];
-										result_22 = result_23;
-										goto done_6;
-									} done_6:;
-									f32 result_24 = result_22;
-									i64 i_9 = ADD(i64, first_4, result_10);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
-									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
-									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-									result_15 = result_24;
-									result_16 = MAKE(slice_f32, result_data_4, result_10, result_cap_2);
-									goto done_4;
-								} done_4:;
-								f32 result_25 = result_15;
-								slice_f32 result_26 = result_16;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_27 = ZERO(array4_f32);
-								{
-									if (result_26.len == 4ll) {
-										CHECK(0ull < ((u64)result_26.len), 26, 0ll, result_26.len);
-										CHECK(3ull < ((u64)result_26.len), 26, 3ll, result_26.len);
-										array4_f32 result_28 = suri_load<array4_f32>(result_26.data, suri_address(result_26.data));
-										result_27 = result_28;
-										goto done_7;
-									}
-									if (2ull < ((u64)result_26.len)) {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_26.len) {
-												q_2.at[k_4] = result_26.data[k_4];
-											}
-										}
-									} else {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_26.len) {
-												CHECK(((u64)k_4) < ((u64)result_26.len), 27, k_4, result_26.len);
-												q_2.at[k_4] = result_26.data[k_4];
-											}
-										}
-									}
-									array4_f32 result_29 = q_2;
-									result_27 = result_29;
-									goto done_7;
-								} done_7:;
-								array4_f32 result_30 = result_27;
-								factors_1.at[u_1] = result_25;
-								loaded_1.at[u_1] = result_30;
-							}
-						}
-						UNROLL()
-						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-							UNROLL()
-							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-								f32 w_3 = loaded_1.at[u_2].at[k_5];
-								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
-							}
-						}
-						j_1 = ADD(i64, j_1, 1ll);
-					}
-				} done_3:;
-				array4_f32 sums_1 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
-					UNROLL()
-					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
-						f32 h_1 = g_1.at[k_7] + (0.0f * w_1.at[k_7]);
-						f32 result_31 = h_1 * h_1;
-						sums_1.at[k_6] = sums_1.at[k_6] + result_31;
-					}
-				}
-				UNROLL()
-				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
-					f32 h_2 = g_1.at[k_8] + (0.0f * w_1.at[k_8]);
-					f32 result_32 = h_2 * h_2;
-					sums_1.at[0ll] = sums_1.at[0ll] + result_32;
-				}
-				f32 result_33 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-				squares_1 = squares_1 + result_33;
-			}
-			f32 result_34 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = suri_divide_f32(result_34, (f32)result_width_1);
-			i64 result_35 = suri_thread & 31ll;
-			b8 result_36 = result_35 == 0ll;
-			if (result_36) {
-				moment_1 = (args.u_.step_.Beta2_ * moment_1) + (gain_1 * mean_1);
-				*result_data_1 = moment_1;
-			}
-			f32 result_37 = suri_shuffle_f32(moment_1, 0ll);
-			struct8_961d66e3 result_38 = ZERO(struct8_961d66e3);
-			{
-				if (args.u_.rowUnbias_.len == 0ll) {
-					result_38 = args.u_.unbias_;
-					goto done_8;
-				}
-				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 23, index_1, args.u_.rowUnbias_.len);
-				struct8_961d66e3 result_39 = args.u_.rowUnbias_.data[index_1];
-				result_38 = result_39;
-				goto done_8;
-			} done_8:;
-			struct8_961d66e3 result_40 = result_38;
-			i64 result_41 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_2 = suri_thread & 31ll; c_2 < result_41; c_2 += 32ll) {
-				i64 result_42 = MUL(i64, c_2, 4ll);
-				i64 result_43 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
-				slice_f32 elements_3 = args.u_.weights_.lines_;
-				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-				if (elements_3.len <= first_5) {
-					i64 value_3 = SUB(i64, first_5, elements_3.len);
-					elements_3 = args.u_.weights_.pad_;
-					first_5 = value_3;
-				}
-				i64 i_10 = ADD(i64, first_5, result_42);
-				i64 i_11 = ADD(i64, ADD(i64, first_5, result_42), 4ll);
-				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
-				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
-				ptr_f32 result_data_5 = elements_3.data + i_10;
-				i64 result_len_3 = SUB(i64, i_11, i_10);
-				if (32ll < result_41) {
-					array4_f32 q_4 = ZERO(array4_f32);
-					array4_f32 result_44 = ZERO(array4_f32);
-					{
-						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 26, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 26, 3ll, result_len_3);
-							array4_f32 result_45 = suri_load<array4_f32>(result_data_5, suri_address(result_data_5));
-							result_44 = result_45;
-							goto done_9;
-						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 27, k_9, result_len_3);
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						}
-						array4_f32 result_46 = q_4;
-						result_44 = result_46;
-						goto done_9;
-					} done_9:;
-					array4_f32 result_47 = result_44;
-					UNROLL()
-					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-						f32 w_4 = result_47.at[k_10];
-						w_1.at[k_10] = w_4;
-					}
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					UNROLL()
-					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-						g_1.at[k_11] = 0.0f;
-					}
-					i64 lo_3 = SUB(i64, rest_2, chunks_2);
-					i64 j_2 = lo_3;
-					{
-						for (;;) {
-							if (!(j_2 < result_hi_1)) {
-								goto done_10;
-							}
-							array4_f32 factors_2 = ZERO(array4_f32);
-							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
-								if (ADD(i64, j_2, u_3) < result_hi_1) {
-									i64 i_12 = ADD(i64, j_2, u_3);
-									f32 result_48 = 0.0f;
-									slice_f32 result_49 = ZERO(slice_f32);
-									{
-										if (i_12 < rest_2) {
-											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
-											i64 result_50 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-											i64 first_6 = ADD(i64, MUL(i64, index_3, result_50), result_42);
-											i64 i_13 = ADD(i64, first_6, result_43);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
-											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
-											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
-											result_48 = 1.0f;
-											result_49 = MAKE(slice_f32, result_data_6, result_43, result_cap_3);
-											goto done_11;
-										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
-										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
-										i64 result_51 = 0ll;
-										{
-											if (args.u_.sums_.sources_.len == 0ll) {
-												i64 result_52 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
-												result_51 = result_52;
-												goto done_12;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
-											i64 result_53 = args.u_.sums_.sources_.data[position_2];
-											result_51 = result_53;
-											goto done_12;
-										} done_12:;
-										i64 result_54 = result_51;
-										i64 first_7 = ADD(i64, result_54, result_42);
-										f32 result_55 = 0.0f;
-										{
-											if (args.u_.sums_.factors_.len == 0ll) {
-												result_55 = 1.0f;
-												goto done_13;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
-											f32 result_56 = args.u_.sums_.factors_.data[position_2];
-											result_55 = result_56;
-											goto done_13;
-										} done_13:;
-										f32 result_57 = result_55;
-										i64 i_14 = ADD(i64, first_7, result_43);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
-										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
-										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
-										result_48 = result_57;
-										result_49 = MAKE(slice_f32, result_data_7, result_43, result_cap_4);
-										goto done_11;
-									} done_11:;
-									f32 result_58 = result_48;
-									slice_f32 result_59 = result_49;
-									array4_f32 q_5 = ZERO(array4_f32);
-									array4_f32 result_60 = ZERO(array4_f32);
-									{
-										if (result_59.len == 4ll) {
-											CHECK(0ull < ((u64)result_59.len), 26, 0ll, result_59.len);
-											CHECK(3ull < ((u64)result_59.len), 26, 3ll, result_59.len);
-											array4_f32 result_61 = suri_load<array4_f32>(result_59.data, suri_address(result_59.data));
-											result_60 = result_61;
-											goto done_14;
-										}
-										if (2ull < ((u64)result_59.len)) {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_59.len) {
-													q_5.at[k_12] = result_59.data[k_12];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_59.len) {
-													CHECK(((u64)k_12) < ((u64)result_59.len), 27, k_12, result_59.len);
-													q_5.at[k_12] = result_59.data[k_12];
-												}
-											}
-										}
-										array4_f32 result_62 = q_5;
-										result_60 = result_62;
-										goto done_14;
-									} done_14:;
-									array4_f32 result_63 = result_60;
-									factors_2.at[u_3] = result_58;
-									loaded_2.at[u_3] = result_63;
-								}
-							}
-							UNROLL()
-							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
-								UNROLL()
-								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
-									f32 w_5 = loaded_2.at[u_4].at[k_13];
-									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
-								}
-							}
-							j_2 = ADD(i64, j_2, 1ll);
-						}
-					} done_10:;
-				}
-				i64 column_1 = ADD(i64, result_5.First_, result_42);
-				slice_f32 elements_4 = args.u_.state_.lines_;
-				i64 first_8 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-				if (elements_4.len <= first_8) {
-					i64 value_4 = SUB(i64, first_8, elements_4.len);
-					elements_4 = args.u_.state_.pad_;
-					first_8 = value_4;
-				}
-				i64 i_15 = ADD(i64, first_8, column_1);
-				i64 i_16 = ADD(i64, ADD(i64, first_8, column_1), 4ll);
-				CHECK(((u64)i_16) <= ((u64)elements_4.cap), 10, i_16, elements_4.cap);
-				CHECK(((u64)i_15) <= ((u64)i_16), 10, i_15, i_16);
-				ptr_f32 result_data_8 = elements_4.data + i_15;
-				i64 result_len_4 = SUB(i64, i_16, i_15);
-				array4_f32 q_6 = ZERO(array4_f32);
-				array4_f32 result_64 = ZERO(array4_f32);
-				{
-					if (result_len_4 == 4ll) {
-						CHECK(0ull < ((u64)result_len_4), 26, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 26, 3ll, result_len_4);
-						array4_f32 result_65 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
-						result_64 = result_65;
-						goto done_15;
-					}
-					if (2ull < ((u64)result_len_4)) {
-						UNROLL()
-						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-							if (k_14 < result_len_4) {
-								q_6.at[k_14] = result_data_8[k_14];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-							if (k_14 < result_len_4) {
-								CHECK(((u64)k_14) < ((u64)result_len_4), 27, k_14, result_len_4);
-								q_6.at[k_14] = result_data_8[k_14];
-							}
-						}
-					}
-					array4_f32 result_66 = q_6;
-					result_64 = result_66;
-					goto done_15;
-				} done_15:;
-				array4_f32 result_67 = result_64;
-				UNROLL()
-				for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
-					f32 w_6 = result_67.at[k_15];
-					m_1.at[k_15] = w_6;
-				}
-				UNROLL()
-				for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
-					f32 w_7 = w_1.at[k_16];
-					f32 m_2 = m_1.at[k_16];
-					f32 g_2 = g_1.at[k_16];
-					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
-					f32 result_68 = sqrtf(result_37 * result_40.second_);
-					f32 direction_1 = suri_divide_f32(m_2 * result_40.first_, result_68 + args.u_.step_.Epsilon_);
-					f32 result_69 = w_7 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_7)));
-					f32 result_70 = m_2;
-					w_1.at[k_16] = result_69;
-					m_1.at[k_16] = result_70;
-				}
-				{
-					array4_f32 q_7 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 k_17 = 0ll; k_17 < 4ll; k_17++) {
-						f32 result_71 = m_1.at[k_17];
-						q_7.at[k_17] = result_71;
-					}
-					if (result_len_4 == 4ll) {
-						array4_f32 v_1 = q_7;
-						CHECK(0ull < ((u64)result_len_4), 28, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 28, 3ll, result_len_4);
-						suri_store(result_data_8, v_1, suri_address(result_data_8));
-						goto done_16;
-					}
-					if (2ull < ((u64)result_len_4)) {
-						UNROLL()
-						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
-							if (k_18 < result_len_4) {
-								result_data_8[k_18] = q_7.at[k_18];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
-							if (k_18 < result_len_4) {
-								CHECK(((u64)k_18) < ((u64)result_len_4), 29, k_18, result_len_4);
-								result_data_8[k_18] = q_7.at[k_18];
-							}
-						}
-					}
-				} done_16:;
-				{
-					array4_f32 q_8 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 k_19 = 0ll; k_19 < 4ll; k_19++) {
-						f32 result_72 = w_1.at[k_19];
-						q_8.at[k_19] = result_72;
-					}
-					if (result_len_3 == 4ll) {
-						array4_f32 v_2 = q_8;
-						CHECK(0ull < ((u64)result_len_3), 28, 0ll, result_len_3);
-						CHECK(3ull < ((u64)result_len_3), 28, 3ll, result_len_3);
-						suri_store(result_data_5, v_2, suri_address(result_data_5));
-						goto done_17;
-					}
-					if (2ull < ((u64)result_len_3)) {
-						UNROLL()
-						for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-							if (k_20 < result_len_3) {
-								result_data_5[k_20] = q_8.at[k_20];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-							if (k_20 < result_len_3) {
-								CHECK(((u64)k_20) < ((u64)result_len_3), 29, k_20, result_len_3);
-								result_data_5[k_20] = q_8.at[k_20];
-							}
-						}
-					}
-				} done_17:;
-			}
-		}
-	}
-}
-
-// Kernel pooling.applyPartialAdam[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 w_1 = ZERO(array128_f32);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 m_1 = ZERO(array128_f32);
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.keys_.len), 1, index_1, args.u_.sums_.keys_.len);
-		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 n_2 = args.u_.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) {
-					goto done_1;
-				}
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
-				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) {
-					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-				}
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} done_1:;
-		i64 result_2 = lo_1;
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.slots_.len), 3, index_1, args.u_.sums_.slots_.len);
-		CHECK(((u64)index_1) < ((u64)args.u_.sums_.offsets_.len), 4, index_1, args.u_.sums_.offsets_.len);
-		i64 i_2 = ADD(i64, index_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-		CHECK(((u64)result_2) < ((u64)args.u_.sums_.tables_.len), 6, result_2, args.u_.sums_.tables_.len);
-		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
-		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
-		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-		i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
-		if (0ll <= result_slot_1) {
-			i64 result_3 = ADD(i64, result_width_1, 1ll) / 2ll;
-			i64 result_4 = SUB(i64, ADD(i64, result_3, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_4);
-			l_1.RowMoment_ = l_1.Words_;
-			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			l_1.First_ = l_1.Words_;
-			i64 result_5 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			l_1.Words_ = ADD(i64, l_1.Words_, result_5);
-			struct40_0fdfaa96 result_6 = l_1;
-			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
-			f32 moment_1 = 0.0f;
-			f32 squares_1 = 0.0f;
-			slice_f32 elements_1 = args.u_.state_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-			if (elements_1.len <= first_1) {
-				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.state_.pad_;
-				first_1 = value_1;
-			}
-			i64 i_3 = ADD(i64, first_1, result_6.RowMoment_);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_6.RowMoment_), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			CHECK(0ull < ((u64)result_len_1), 11, 0ll, result_len_1);
-			i64 result_7 = suri_thread & 31ll;
-			b8 result_8 = result_7 == 0ll;
-			if (result_8) {
-				moment_1 = *result_data_1;
-			}
-			i64 result_9 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_9; c_1 += 32ll) {
-				i64 result_10 = MUL(i64, c_1, 4ll);
-				i64 result_11 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
-				slice_u16 elements_2 = args.u_.weights_.lines_;
-				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-				if (elements_2.len <= first_2) {
-					i64 value_2 = SUB(i64, first_2, elements_2.len);
-					elements_2 = args.u_.weights_.pad_;
-					first_2 = value_2;
-				}
-				i64 i_5 = ADD(i64, first_2, result_10);
-				i64 i_6 = ADD(i64, ADD(i64, first_2, result_10), 4ll);
-				CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
-				CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-				ptr_u16 result_data_2 = elements_2.data + i_5;
-				i64 result_len_2 = SUB(i64, i_6, i_5);
-				array4_u16 q_1 = ZERO(array4_u16);
-				array4_u16 result_12 = ZERO(array4_u16);
-				{
-					if (result_len_2 == 4ll) {
-						CHECK(0ull < ((u64)result_len_2), 27, 0ll, result_len_2);
-						CHECK(3ull < ((u64)result_len_2), 27, 3ll, result_len_2);
-						array4_u16 result_13 = suri_load<array4_u16>(result_data_2, suri_address(result_data_2));
-						result_12 = result_13;
-						goto done_2;
-					}
-					if (2ull < ((u64)result_len_2)) {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK(((u64)k_1) < ((u64)result_len_2), 28, k_1, result_len_2);
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
-					}
-					array4_u16 result_14 = q_1;
-					result_12 = result_14;
-					goto done_2;
-				} done_2:;
-				array4_u16 result_15 = result_12;
-				UNROLL()
-				for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-					u16 w_2 = result_15.at[k_2];
-					f32 result_16 = suri_from_half(w_2);
-					w_1.at[k_2] = result_16;
-				}
-				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				UNROLL()
-				for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-					g_1.at[k_3] = 0.0f;
-				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_2;
-				{
-					for (;;) {
-						if (!(j_1 < result_hi_1)) {
-							goto done_3;
-						}
-						array4_f32 factors_1 = ZERO(array4_f32);
-						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-						UNROLL()
-						for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < result_hi_1) {
-								i64 i_7 = ADD(i64, j_1, u_1);
-								f32 result_17 = 0.0f;
-								slice_f32 result_18 = ZERO(slice_f32);
-								{
-									if (i_7 < rest_1) {
-										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_7));
-										i64 result_19 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-										i64 first_3 = ADD(i64, MUL(i64, index_2, result_19), result_10);
-										i64 i_8 = ADD(i64, first_3, result_11);
-										CHECK(((u64)i_8) <= ((u64)args.u_.sums_.partials_.cap), 13, i_8, args.u_.sums_.partials_.cap);
-										CHECK(((u64)first_3) <= ((u64)i_8), 13, first_3, i_8);
-										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_17 = 1.0f;
-										result_18 = MAKE(slice_f32, result_data_3, result_11, result_cap_1);
-										goto done_4;
-									}
-									CHECK(((u64)i_7) < ((u64)args.u_.sums_.order_.len), 17, i_7, args.u_.sums_.order_.len);
-									i64 position_1 = (i64)args.u_.sums_.order_.data[i_7];
-									i64 result_20 = 0ll;
-									{
-										if (args.u_.sums_.sources_.len == 0ll) {
-											i64 result_21 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-											result_20 = result_21;
-											goto done_5;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 16, position_1, args.u_.sums_.sources_.len);
-										i64 result_22 = args.u_.sums_.sources_.data[position_1];
-										result_20 = result_22;
-										goto done_5;
-									} done_5:;
-									i64 result_23 = result_20;
-									i64 first_4 = ADD(i64, result_23, result_10);
-									f32 result_24 = 0.0f;
-									{
-										if (args.u_.sums_.factors_.len == 0ll) {
-											result_24 = 1.0f;
-											goto done_6;
-										}
-										CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 18, position_1, args.u_.sums_.factors_.len);
-										f32 result_25 = args.u_.sums_.factors_.data[position_1];
-										result_24 = result_25;
-										goto done_6;
-									} done_6:;
-									f32 result_26 = result_24;
-									i64 i_9 = ADD(i64, first_4, result_11);
-									CHECK(((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap), 19, i_9, args.u_.sums_.grad_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_9), 19, first_4, i_9);
-									ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
-									i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-									result_17 = result_26;
-									result_18 = MAKE(slice_f32, result_data_4, result_11, result_cap_2);
-									goto done_4;
-								} done_4:;
-								f32 result_27 = result_17;
-								slice_f32 result_28 = result_18;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_29 = ZERO(array4_f32);
-								{
-									if (result_28.len == 4ll) {
-										CHECK(0ull < ((u64)result_28.len), 27, 0ll, result_28.len);
-										CHECK(3ull < ((u64)result_28.len), 27, 3ll, result_28.len);
-										array4_f32 result_30 = suri_load<array4_f32>(result_28.data, suri_address(result_28.data));
-										result_29 = result_30;
-										goto done_7;
-									}
-									if (2ull < ((u64)result_28.len)) {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_28.len) {
-												q_2.at[k_4] = result_28.data[k_4];
-											}
-										}
-									} else {
-										UNROLL()
-										for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-											if (k_4 < result_28.len) {
-												CHECK(((u64)k_4) < ((u64)result_28.len), 28, k_4, result_28.len);
-												q_2.at[k_4] = result_28.data[k_4];
-											}
-										}
-									}
-									array4_f32 result_31 = q_2;
-									result_29 = result_31;
-									goto done_7;
-								} done_7:;
-								array4_f32 result_32 = result_29;
-								factors_1.at[u_1] = result_27;
-								loaded_1.at[u_1] = result_32;
-							}
-						}
-						UNROLL()
-						for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-							UNROLL()
-							for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-								f32 w_3 = loaded_1.at[u_2].at[k_5];
-								g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
-							}
-						}
-						j_1 = ADD(i64, j_1, 1ll);
-					}
-				} done_3:;
-				array4_f32 sums_1 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
-					UNROLL()
-					for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-						i64 k_7 = ADD(i64, MUL(i64, q_3, 4ll), k_6);
-						f32 h_1 = g_1.at[k_7] + (0.0f * w_1.at[k_7]);
-						f32 result_33 = h_1 * h_1;
-						sums_1.at[k_6] = sums_1.at[k_6] + result_33;
-					}
-				}
-				UNROLL()
-				for (i64 k_8 = 4ll; k_8 < 4ll; k_8++) {
-					f32 h_2 = g_1.at[k_8] + (0.0f * w_1.at[k_8]);
-					f32 result_34 = h_2 * h_2;
-					sums_1.at[0ll] = sums_1.at[0ll] + result_34;
-				}
-				f32 result_35 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-				squares_1 = squares_1 + result_35;
-			}
-			f32 result_36 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = suri_divide_f32(result_36, (f32)result_width_1);
-			i64 result_37 = suri_thread & 31ll;
-			b8 result_38 = result_37 == 0ll;
-			if (result_38) {
-				moment_1 = (args.u_.step_.Beta2_ * moment_1) + (gain_1 * mean_1);
-				*result_data_1 = moment_1;
-			}
-			f32 result_39 = suri_shuffle_f32(moment_1, 0ll);
-			struct8_961d66e3 result_40 = ZERO(struct8_961d66e3);
-			{
-				if (args.u_.rowUnbias_.len == 0ll) {
-					result_40 = args.u_.unbias_;
-					goto done_8;
-				}
-				CHECK(((u64)index_1) < ((u64)args.u_.rowUnbias_.len), 23, index_1, args.u_.rowUnbias_.len);
-				struct8_961d66e3 result_41 = args.u_.rowUnbias_.data[index_1];
-				result_40 = result_41;
-				goto done_8;
-			} done_8:;
-			struct8_961d66e3 result_42 = result_40;
-			i64 result_43 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_2 = suri_thread & 31ll; c_2 < result_43; c_2 += 32ll) {
-				i64 result_44 = MUL(i64, c_2, 4ll);
-				i64 result_45 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_2, 4ll)));
-				slice_u16 elements_3 = args.u_.weights_.lines_;
-				i64 first_5 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-				if (elements_3.len <= first_5) {
-					i64 value_3 = SUB(i64, first_5, elements_3.len);
-					elements_3 = args.u_.weights_.pad_;
-					first_5 = value_3;
-				}
-				i64 i_10 = ADD(i64, first_5, result_44);
-				i64 i_11 = ADD(i64, ADD(i64, first_5, result_44), 4ll);
-				CHECK(((u64)i_11) <= ((u64)elements_3.cap), 10, i_11, elements_3.cap);
-				CHECK(((u64)i_10) <= ((u64)i_11), 10, i_10, i_11);
-				ptr_u16 result_data_5 = elements_3.data + i_10;
-				i64 result_len_3 = SUB(i64, i_11, i_10);
-				if (32ll < result_43) {
-					array4_u16 q_4 = ZERO(array4_u16);
-					array4_u16 result_46 = ZERO(array4_u16);
-					{
-						if (result_len_3 == 4ll) {
-							CHECK(0ull < ((u64)result_len_3), 27, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 27, 3ll, result_len_3);
-							array4_u16 result_47 = suri_load<array4_u16>(result_data_5, suri_address(result_data_5));
-							result_46 = result_47;
-							goto done_9;
-						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_9 = 0ll; k_9 < 3ll; k_9++) {
-								if (k_9 < result_len_3) {
-									CHECK(((u64)k_9) < ((u64)result_len_3), 28, k_9, result_len_3);
-									q_4.at[k_9] = result_data_5[k_9];
-								}
-							}
-						}
-						array4_u16 result_48 = q_4;
-						result_46 = result_48;
-						goto done_9;
-					} done_9:;
-					array4_u16 result_49 = result_46;
-					UNROLL()
-					for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-						u16 w_4 = result_49.at[k_10];
-						f32 result_50 = suri_from_half(w_4);
-						w_1.at[k_10] = result_50;
-					}
-					i64 chunks_2 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 rest_2 = ADD(i64, result_lo_1, MUL(i64, chunks_2, 64ll));
-					UNROLL()
-					for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-						g_1.at[k_11] = 0.0f;
-					}
-					i64 lo_3 = SUB(i64, rest_2, chunks_2);
-					i64 j_2 = lo_3;
-					{
-						for (;;) {
-							if (!(j_2 < result_hi_1)) {
-								goto done_10;
-							}
-							array4_f32 factors_2 = ZERO(array4_f32);
-							array4_array4_f32 loaded_2 = ZERO(array4_array4_f32);
-							UNROLL()
-							for (i64 u_3 = 0ll; u_3 < 1ll; u_3++) {
-								if (ADD(i64, j_2, u_3) < result_hi_1) {
-									i64 i_12 = ADD(i64, j_2, u_3);
-									f32 result_51 = 0.0f;
-									slice_f32 result_52 = ZERO(slice_f32);
-									{
-										if (i_12 < rest_2) {
-											i64 index_3 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_2), SUB(i64, rest_2, i_12));
-											i64 result_53 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-											i64 first_6 = ADD(i64, MUL(i64, index_3, result_53), result_44);
-											i64 i_13 = ADD(i64, first_6, result_45);
-											CHECK(((u64)i_13) <= ((u64)args.u_.sums_.partials_.cap), 13, i_13, args.u_.sums_.partials_.cap);
-											CHECK(((u64)first_6) <= ((u64)i_13), 13, first_6, i_13);
-											ptr_f32 result_data_6 = args.u_.sums_.partials_.data + first_6;
-											i64 result_cap_3 = SUB(i64, args.u_.sums_.partials_.cap, first_6);
-											result_51 = 1.0f;
-											result_52 = MAKE(slice_f32, result_data_6, result_45, result_cap_3);
-											goto done_11;
-										}
-										CHECK(((u64)i_12) < ((u64)args.u_.sums_.order_.len), 17, i_12, args.u_.sums_.order_.len);
-										i64 position_2 = (i64)args.u_.sums_.order_.data[i_12];
-										i64 result_54 = 0ll;
-										{
-											if (args.u_.sums_.sources_.len == 0ll) {
-												i64 result_55 = MUL(i64, position_2, args.u_.sums_.maxWidth_);
-												result_54 = result_55;
-												goto done_12;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.sources_.len), 16, position_2, args.u_.sums_.sources_.len);
-											i64 result_56 = args.u_.sums_.sources_.data[position_2];
-											result_54 = result_56;
-											goto done_12;
-										} done_12:;
-										i64 result_57 = result_54;
-										i64 first_7 = ADD(i64, result_57, result_44);
-										f32 result_58 = 0.0f;
-										{
-											if (args.u_.sums_.factors_.len == 0ll) {
-												result_58 = 1.0f;
-												goto done_13;
-											}
-											CHECK(((u64)position_2) < ((u64)args.u_.sums_.factors_.len), 18, position_2, args.u_.sums_.factors_.len);
-											f32 result_59 = args.u_.sums_.factors_.data[position_2];
-											result_58 = result_59;
-											goto done_13;
-										} done_13:;
-										f32 result_60 = result_58;
-										i64 i_14 = ADD(i64, first_7, result_45);
-										CHECK(((u64)i_14) <= ((u64)args.u_.sums_.grad_.cap), 19, i_14, args.u_.sums_.grad_.cap);
-										CHECK(((u64)first_7) <= ((u64)i_14), 19, first_7, i_14);
-										ptr_f32 result_data_7 = args.u_.sums_.grad_.data + first_7;
-										i64 result_cap_4 = SUB(i64, args.u_.sums_.grad_.cap, first_7);
-										result_51 = result_60;
-										result_52 = MAKE(slice_f32, result_data_7, result_45, result_cap_4);
-										goto done_11;
-									} done_11:;
-									f32 result_61 = result_51;
-									slice_f32 result_62 = result_52;
-									array4_f32 q_5 = ZERO(array4_f32);
-									array4_f32 result_63 = ZERO(array4_f32);
-									{
-										if (result_62.len == 4ll) {
-											CHECK(0ull < ((u64)result_62.len), 27, 0ll, result_62.len);
-											CHECK(3ull < ((u64)result_62.len), 27, 3ll, result_62.len);
-											array4_f32 result_64 = suri_load<array4_f32>(result_62.data, suri_address(result_62.data));
-											result_63 = result_64;
-											goto done_14;
-										}
-										if (2ull < ((u64)result_62.len)) {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_62.len) {
-													q_5.at[k_12] = result_62.data[k_12];
-												}
-											}
-										} else {
-											UNROLL()
-											for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-												if (k_12 < result_62.len) {
-													CHECK(((u64)k_12) < ((u64)result_62.len), 28, k_12, result_62.len);
-													q_5.at[k_12] = result_62.data[k_12];
-												}
-											}
-										}
-										array4_f32 result_65 = q_5;
-										result_63 = result_65;
-										goto done_14;
-									} done_14:;
-									array4_f32 result_66 = result_63;
-									factors_2.at[u_3] = result_61;
-									loaded_2.at[u_3] = result_66;
-								}
-							}
-							UNROLL()
-							for (i64 u_4 = 0ll; u_4 < 1ll; u_4++) {
-								UNROLL()
-								for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
-									f32 w_5 = loaded_2.at[u_4].at[k_13];
-									g_1.at[k_13] = g_1.at[k_13] + (factors_2.at[u_4] * w_5);
-								}
-							}
-							j_2 = ADD(i64, j_2, 1ll);
-						}
-					} done_10:;
-				}
-				i64 column_1 = ADD(i64, result_6.First_, result_44);
-				slice_f32 elements_4 = args.u_.state_.lines_;
-				i64 first_8 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-				if (elements_4.len <= first_8) {
-					i64 value_4 = SUB(i64, first_8, elements_4.len);
-					elements_4 = args.u_.state_.pad_;
-					first_8 = value_4;
-				}
-				i64 i_15 = ADD(i64, first_8, column_1);
-				i64 i_16 = ADD(i64, ADD(i64, first_8, column_1), 4ll);
-				CHECK(((u64)i_16) <= ((u64)elements_4.cap), 10, i_16, elements_4.cap);
-				CHECK(((u64)i_15) <= ((u64)i_16), 10, i_15, i_16);
-				ptr_f32 result_data_8 = elements_4.data + i_15;
-				i64 result_len_4 = SUB(i64, i_16, i_15);
-				array4_f32 q_6 = ZERO(array4_f32);
-				array4_f32 result_67 = ZERO(array4_f32);
-				{
-					if (result_len_4 == 4ll) {
-						CHECK(0ull < ((u64)result_len_4), 27, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 27, 3ll, result_len_4);
-						array4_f32 result_68 = suri_load<array4_f32>(result_data_8, suri_address(result_data_8));
-						result_67 = result_68;
-						goto done_15;
-					}
-					if (2ull < ((u64)result_len_4)) {
-						UNROLL()
-						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-							if (k_14 < result_len_4) {
-								q_6.at[k_14] = result_data_8[k_14];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-							if (k_14 < result_len_4) {
-								CHECK(((u64)k_14) < ((u64)result_len_4), 28, k_14, result_len_4);
-								q_6.at[k_14] = result_data_8[k_14];
-							}
-						}
-					}
-					array4_f32 result_69 = q_6;
-					result_67 = result_69;
-					goto done_15;
-				} done_15:;
-				array4_f32 result_70 = result_67;
-				UNROLL()
-				for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
-					f32 w_6 = result_70.at[k_15];
-					m_1.at[k_15] = w_6;
-				}
-				UNROLL()
-				for (i64 k_16 = 0ll; k_16 < 4ll; k_16++) {
-					f32 w_7 = w_1.at[k_16];
-					f32 m_2 = m_1.at[k_16];
-					f32 g_2 = g_1.at[k_16];
-					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
-					f32 result_71 = sqrtf(result_39 * result_42.second_);
-					f32 direction_1 = suri_divide_f32(m_2 * result_42.first_, result_71 + args.u_.step_.Epsilon_);
-					f32 result_72 = w_7 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_7)));
-					f32 result_73 = m_2;
-					w_1.at[k_16] = result_72;
-					m_1.at[k_16] = result_73;
-				}
-				{
-					array4_f32 q_7 = ZERO(array4_f32);
-					UNROLL()
-					for (i64 k_17 = 0ll; k_17 < 4ll; k_17++) {
-						f32 result_74 = m_1.at[k_17];
-						q_7.at[k_17] = result_74;
-					}
-					if (result_len_4 == 4ll) {
-						array4_f32 v_1 = q_7;
-						CHECK(0ull < ((u64)result_len_4), 29, 0ll, result_len_4);
-						CHECK(3ull < ((u64)result_len_4), 29, 3ll, result_len_4);
-						suri_store(result_data_8, v_1, suri_address(result_data_8));
-						goto done_16;
-					}
-					if (2ull < ((u64)result_len_4)) {
-						UNROLL()
-						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
-							if (k_18 < result_len_4) {
-								result_data_8[k_18] = q_7.at[k_18];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
-							if (k_18 < result_len_4) {
-								CHECK(((u64)k_18) < ((u64)result_len_4), 30, k_18, result_len_4);
-								result_data_8[k_18] = q_7.at[k_18];
-							}
-						}
-					}
-				} done_16:;
-				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-				if (((b8)1) == args.u_.step_.RoundToNearest_) {
-					{
-						array4_u16 q_8 = ZERO(array4_u16);
-						UNROLL()
-						for (i64 k_19 = 0ll; k_19 < 4ll; k_19++) {
-							u16 result_75 = suri_to_half(w_1.at[k_19]);
-							q_8.at[k_19] = result_75;
-						}
-						if (result_len_3 == 4ll) {
-							array4_u16 v_2 = q_8;
-							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
-							suri_store(result_data_5, v_2, suri_address(result_data_5));
-							goto done_17;
-						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-								if (k_20 < result_len_3) {
-									result_data_5[k_20] = q_8.at[k_20];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_20 = 0ll; k_20 < 3ll; k_20++) {
-								if (k_20 < result_len_3) {
-									CHECK(((u64)k_20) < ((u64)result_len_3), 30, k_20, result_len_3);
-									result_data_5[k_20] = q_8.at[k_20];
-								}
-							}
-						}
-					} done_17:;
-				} else {
-					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
-					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
-					u32 a_1 = counter_1.at[0ll];
-					u32 b_1 = counter_1.at[1ll];
-					u32 c_3 = counter_1.at[2ll];
-					u32 d_1 = counter_1.at[3ll];
-					u32 k0_1 = key_2.at[0ll];
-					u32 k1_1 = key_2.at[1ll];
-					for (i64 i_17 = 0ll; i_17 < 10ll; i_17++) {
-						u64 p_1 = ((u64)a_1) * 3528531795ull;
-						u64 q_9 = ((u64)c_3) * 3449720151ull;
-						u32 value_5 = (((u32)(q_9 >> 32ull)) ^ b_1) ^ k0_1;
-						u32 value_6 = (u32)q_9;
-						u32 value_7 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-						u32 value_8 = (u32)p_1;
-						a_1 = value_5;
-						b_1 = value_6;
-						c_3 = value_7;
-						d_1 = value_8;
-						u32 value_9 = k0_1 + 2654435769u;
-						u32 value_10 = k1_1 + 3144134277u;
-						k0_1 = value_9;
-						k1_1 = value_10;
-					}
-					array4_u32 result_76 = MAKE(array4_u32, {a_1, b_1, c_3, d_1});
-					{
-						array4_u16 q_10 = ZERO(array4_u16);
-						UNROLL()
-						for (i64 k_21 = 0ll; k_21 < 4ll; k_21++) {
-							u32 x_1 = result_76.at[0ll] + (((u32)ADD(i64, result_44, k_21)) * (result_76.at[1ll] | 1u));
-							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							u32 result_77 = x_1 ^ (x_1 >> 16ull);
-							f32 result_78 = ((f32)((i32)(result_77 >> 8ull))) * 0x1p-24f;
-							f32 x_2 = w_1.at[k_21];
-							u16 result_79 = (u16)0;
-							{
-								u16 result_80 = suri_to_half(x_2);
-								f32 result_81 = fabsf(x_2);
-								f32 result_82 = suri_from_half(result_80);
-								f32 result_83 = fabsf(result_82);
-								f32 miss_1 = result_81 - result_83;
-								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_80, 1));
-								if (miss_1 < 0.0f) {
-									far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_80, 1));
-								}
-								f32 result_84 = suri_from_half(far_1);
-								f32 result_85 = suri_from_half(result_80);
-								f32 result_86 = fabsf(result_84 - result_85);
-								f32 result_87 = fabsf(miss_1);
-								if ((result_78 * result_86) < result_87) {
-									u16 result_88 = far_1;
-									result_79 = result_88;
-									goto done_19;
-								}
-								result_79 = result_80;
-								goto done_19;
-							} done_19:;
-							u16 result_89 = result_79;
-							q_10.at[k_21] = result_89;
-						}
-						if (result_len_3 == 4ll) {
-							array4_u16 v_3 = q_10;
-							CHECK(0ull < ((u64)result_len_3), 29, 0ll, result_len_3);
-							CHECK(3ull < ((u64)result_len_3), 29, 3ll, result_len_3);
-							suri_store(result_data_5, v_3, suri_address(result_data_5));
-							goto done_18;
-						}
-						if (2ull < ((u64)result_len_3)) {
-							UNROLL()
-							for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-								if (k_22 < result_len_3) {
-									result_data_5[k_22] = q_10.at[k_22];
-								}
-							}
-						} else {
-							UNROLL()
-							for (i64 k_22 = 0ll; k_22 < 3ll; k_22++) {
-								if (k_22 < result_len_3) {
-									CHECK(((u64)k_22) < ((u64)result_len_3), 30, k_22, result_len_3);
-									result_data_5[k_22] = q_10.at[k_22];
-								}
-							}
-						}
-					} done_18:;
-				}
-			}
-		}
-	}
-}
+// Lines: applyPartialAdam 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 18 18 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 applyPartialAdam 7 8 adam 0 applyPartialAdam 8 adam 1 2 3 3 applyPartialAdam 8 8 8 8 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyPartialAdam 0
 
 // Kernel pooling.applySGD[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
-		{
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-			i64 n_2 = args.u_.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) {
-						goto done_2;
-					}
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
-					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_2) {
-						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-					}
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
-				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
-			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
-			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
-			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
-			i64 result_4 = MUL(i64, col_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
-				goto done_1;
-			}
-			slice_f32 elements_1 = args.u_.weights_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-			if (elements_1.len <= first_1) {
-				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.weights_.pad_;
-				first_1 = value_1;
-			}
-			i64 i_3 = ADD(i64, first_1, result_4);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			array4_f32 q_1 = ZERO(array4_f32);
-			array4_f32 result_6 = ZERO(array4_f32);
-			{
-				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 21, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 21, 3ll, result_len_1);
-					array4_f32 result_7 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-					result_6 = result_7;
-					goto done_3;
-				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 22, k_1, result_len_1);
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				}
-				array4_f32 result_8 = q_1;
-				result_6 = result_8;
-				goto done_3;
-			} done_3:;
-			array4_f32 result_9 = result_6;
-			UNROLL()
-			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-				f32 w_2 = result_9.at[k_2];
-				w_1.at[k_2] = w_2;
-			}
-			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-			UNROLL()
-			for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-				g_1.at[k_3] = 0.0f;
-			}
-			i64 lo_2 = SUB(i64, rest_1, chunks_1);
-			i64 j_1 = lo_2;
-			{
-				for (;;) {
-					if (!(j_1 < result_hi_1)) {
-						goto done_4;
-					}
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_hi_1) {
-							i64 i_5 = ADD(i64, j_1, u_1);
-							f32 result_10 = 0.0f;
-							slice_f32 result_11 = ZERO(slice_f32);
-							{
-								if (i_5 < rest_1) {
-									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_5));
-									i64 result_12 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_2 = ADD(i64, MUL(i64, index_2, result_12), result_4);
-									i64 i_6 = ADD(i64, first_2, result_5);
-									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 12, i_6, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_2) <= ((u64)i_6), 12, first_2, i_6);
-									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
-									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
-									result_10 = 1.0f;
-									result_11 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
-									goto done_5;
-								}
-								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 16, i_5, args.u_.sums_.order_.len);
-								i64 position_1 = (i64)args.u_.sums_.order_.data[i_5];
-								i64 result_13 = 0ll;
-								{
-									if (args.u_.sums_.sources_.len == 0ll) {
-										i64 result_14 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-										result_13 = result_14;
-										goto done_6;
-									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
-									i64 result_15 = args.u_.sums_.sources_.data[position_1];
-									result_13 = result_15;
-									goto done_6;
-								} done_6:;
-								i64 result_16 = result_13;
-								i64 first_3 = ADD(i64, result_16, result_4);
-								f32 result_17 = 0.0f;
-								{
-									if (args.u_.sums_.factors_.len == 0ll) {
-										result_17 = 1.0f;
-										goto done_7;
-									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
-									f32 result_18 = args.u_.sums_.factors_.data[position_1];
-									result_17 = result_18;
-									goto done_7;
-								} done_7:;
-								f32 result_19 = result_17;
-								i64 i_7 = ADD(i64, first_3, result_5);
-								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 18, i_7, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_3) <= ((u64)i_7), 18, first_3, i_7);
-								ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
-								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-								result_10 = result_19;
-								result_11 = MAKE(slice_f32, result_data_3, result_5, result_cap_2);
-								goto done_5;
-							} done_5:;
-							f32 result_20 = result_10;
-							slice_f32 result_21 = result_11;
-							array4_f32 q_2 = ZERO(array4_f32);
-							array4_f32 result_22 = ZERO(array4_f32);
-							{
-								if (result_21.len == 4ll) {
-									CHECK(0ull < ((u64)result_21.len), 21, 0ll, result_21.len);
-									CHECK(3ull < ((u64)result_21.len), 21, 3ll, result_21.len);
-									array4_f32 result_23 = suri_load<array4_f32>(result_21.data, suri_address(result_21.data));
-									result_22 = result_23;
-									goto done_8;
-								}
-								if (2ull < ((u64)result_21.len)) {
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_21.len) {
-											q_2.at[k_4] = result_21.data[k_4];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_21.len) {
-											CHECK(((u64)k_4) < ((u64)result_21.len), 22, k_4, result_21.len);
-											q_2.at[k_4] = result_21.data[k_4];
-										}
-									}
-								}
-								array4_f32 result_24 = q_2;
-								result_22 = result_24;
-								goto done_8;
-							} done_8:;
-							array4_f32 result_25 = result_22;
-							factors_1.at[u_1] = result_20;
-							loaded_1.at[u_1] = result_25;
-						}
-					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							f32 w_3 = loaded_1.at[u_2].at[k_5];
-							g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
-						}
-					}
-					j_1 = ADD(i64, j_1, 1ll);
-				}
-			} done_4:;
-			UNROLL()
-			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-				w_1.at[k_6] = w_1.at[k_6] - (args.u_.step_.LearningRate_ * g_1.at[k_6]);
-			}
-			{
-				array4_f32 q_3 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-					f32 result_26 = w_1.at[k_7];
-					q_3.at[k_7] = result_26;
-				}
-				if (result_len_1 == 4ll) {
-					array4_f32 v_1 = q_3;
-					CHECK(0ull < ((u64)result_len_1), 23, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 23, 3ll, result_len_1);
-					suri_store(result_data_1, v_1, suri_address(result_data_1));
-					goto done_9;
-				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-						if (k_8 < result_len_1) {
-							result_data_1[k_8] = q_3.at[k_8];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-						if (k_8 < result_len_1) {
-							CHECK(((u64)k_8) < ((u64)result_len_1), 24, k_8, result_len_1);
-							result_data_1[k_8] = q_3.at[k_8];
-						}
-					}
-				}
-			} done_9:;
-		} done_1:;
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel pooling.applySGD[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+	SURI_BEGIN
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
+	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
 	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(result_1, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			CHECK_LT(quotient_1, args.u_.sums_.keys_.len, 1);
+			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
 			i64 n_2 = args.u_.sums_.tables_.len;
 			i64 lo_1 = 0ll;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) {
-						goto done_2;
-					}
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
 					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
+					CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
 					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_2) {
-						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-					}
+					if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
 					n_2 = SUB(i64, n_2, n_2 / 2ll);
 				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
-			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
-			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
-			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
-			i64 result_4 = MUL(i64, col_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
-				goto done_1;
-			}
-			slice_u16 elements_1 = args.u_.weights_.lines_;
+			} lastAtMost_done_1:;
+			i64 result_2 = lo_1;
+			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 3);
+			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 4);
+			i64 i_1 = ADD(i64, quotient_1, 1ll);
+			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
+			CHECK_LT(result_2, args.u_.sums_.tables_.len, 6);
+			i64 result_slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[quotient_1];
+			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
+			i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+			i64 result_3 = MUL(i64, col_1, 4ll);
+			i64 result_4 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
+			if ((result_slot_1 < 0ll) || (result_4 <= 0ll)) { goto group_done_1; }
+			PICK(slice_f32, slice_u16) elements_1 = args.u_.weights_.lines_;
 			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 			if (elements_1.len <= first_1) {
 				i64 value_1 = SUB(i64, first_1, elements_1.len);
 				elements_1 = args.u_.weights_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_3 = ADD(i64, first_1, result_4);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_u16 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			array4_u16 q_1 = ZERO(array4_u16);
-			array4_u16 result_6 = ZERO(array4_u16);
+			i64 i_2 = ADD(i64, first_1, result_3);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_3), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 10);
+			CHECK_LE(i_2, i_3, 10);
+			PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
+			i64 result_len_1 = SUB(i64, i_3, i_2);
+			PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+			PICK(array4_f32, array4_u16) result_5 = ZERO(PICK(array4_f32, array4_u16));
 			{
 				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 22, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 22, 3ll, result_len_1);
-					array4_u16 result_7 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
-					result_6 = result_7;
-					goto done_3;
+					CHECK_LT(0ll, result_len_1, PICK(24, 25));
+					CHECK_LT(3ll, result_len_1, PICK(24, 25));
+					PICK(array4_f32, array4_u16) result_6 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+					result_5 = result_6;
+					goto loadQuad_done_1;
 				}
 				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							q_1.at[k_1] = result_data_1[k_1];
-						}
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
 					}
 				} else {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 23, k_1, result_len_1);
+							CHECK_LT(k_1, result_len_1, PICK(25, 26));
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
 				}
-				array4_u16 result_8 = q_1;
-				result_6 = result_8;
-				goto done_3;
-			} done_3:;
-			array4_u16 result_9 = result_6;
-			UNROLL()
-			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-				u16 w_2 = result_9.at[k_2];
-				f32 result_10 = suri_from_half(w_2);
-				w_1.at[k_2] = result_10;
+				PICK(array4_f32, array4_u16) result_6 = q_1;
+				result_5 = result_6;
+			} loadQuad_done_1:;
+			PICK(array4_f32, array4_u16) result_6 = result_5;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				PICK(f32, u16) w_2 = result_6.at[k_1];
+#if PICK(1, 0)
+				w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+				w_1.at[k_1] = suri_from_half(w_2);
+#endif
 			}
 			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-			UNROLL()
-			for (i64 k_3 = 0ll; k_3 < 4ll; k_3++) {
-				g_1.at[k_3] = 0.0f;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				g_1.at[k_1] = 0.0f;
 			}
 			i64 lo_2 = SUB(i64, rest_1, chunks_1);
 			i64 j_1 = lo_2;
 			{
 				for (;;) {
-					if (!(j_1 < result_hi_1)) {
-						goto done_4;
-					}
+					if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
 					array4_f32 factors_1 = ZERO(array4_f32);
 					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
 						if (ADD(i64, j_1, u_1) < result_hi_1) {
-							i64 i_5 = ADD(i64, j_1, u_1);
-							f32 result_11 = 0.0f;
-							slice_f32 result_12 = ZERO(slice_f32);
+							i64 i_4 = ADD(i64, j_1, u_1);
+							f32 result_7 = 0.0f;
+							slice_f32 result_8 = ZERO(slice_f32);
 							{
-								if (i_5 < rest_1) {
-									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_5));
-									i64 result_13 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_2 = ADD(i64, MUL(i64, index_2, result_13), result_4);
-									i64 i_6 = ADD(i64, first_2, result_5);
-									CHECK(((u64)i_6) <= ((u64)args.u_.sums_.partials_.cap), 12, i_6, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_2) <= ((u64)i_6), 12, first_2, i_6);
+								if (i_4 < rest_1) {
+									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_4));
+									i64 first_2 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
+									i64 i_5 = ADD(i64, first_2, result_4);
+									CHECK_LE(i_5, args.u_.sums_.partials_.cap, 13);
+									CHECK_LE(first_2, i_5, 13);
 									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
-									result_11 = 1.0f;
-									result_12 = MAKE(slice_f32, result_data_2, result_5, result_cap_1);
-									goto done_5;
+									result_7 = 1.0f;
+									result_8 = MAKE(slice_f32, result_data_2, result_4, result_cap_1);
+									goto sum_done_1;
 								}
-								CHECK(((u64)i_5) < ((u64)args.u_.sums_.order_.len), 16, i_5, args.u_.sums_.order_.len);
-								i64 position_1 = (i64)args.u_.sums_.order_.data[i_5];
-								i64 result_14 = 0ll;
+								CHECK_LT(i_4, args.u_.sums_.order_.len, 17);
+								i64 position_1 = (i64)args.u_.sums_.order_.data[i_4];
+								i64 result_9 = 0ll;
 								{
 									if (args.u_.sums_.sources_.len == 0ll) {
-										i64 result_15 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-										result_14 = result_15;
-										goto done_6;
+										result_9 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										goto source_done_1;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
-									i64 result_16 = args.u_.sums_.sources_.data[position_1];
-									result_14 = result_16;
-									goto done_6;
-								} done_6:;
-								i64 result_17 = result_14;
-								i64 first_3 = ADD(i64, result_17, result_4);
-								f32 result_18 = 0.0f;
+									CHECK_LT(position_1, args.u_.sums_.sources_.len, 16);
+									i64 result_10 = args.u_.sums_.sources_.data[position_1];
+									result_9 = result_10;
+								} source_done_1:;
+								i64 first_2 = ADD(i64, result_9, result_3);
+								f32 result_10 = 0.0f;
 								{
 									if (args.u_.sums_.factors_.len == 0ll) {
-										result_18 = 1.0f;
-										goto done_7;
+										result_10 = 1.0f;
+										goto factorAt_done_1;
 									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
-									f32 result_19 = args.u_.sums_.factors_.data[position_1];
-									result_18 = result_19;
-									goto done_7;
-								} done_7:;
-								f32 result_20 = result_18;
-								i64 i_7 = ADD(i64, first_3, result_5);
-								CHECK(((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap), 18, i_7, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_3) <= ((u64)i_7), 18, first_3, i_7);
-								ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
-								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-								result_11 = result_20;
-								result_12 = MAKE(slice_f32, result_data_3, result_5, result_cap_2);
-								goto done_5;
-							} done_5:;
-							f32 result_21 = result_11;
-							slice_f32 result_22 = result_12;
+									CHECK_LT(position_1, args.u_.sums_.factors_.len, 18);
+									f32 result_11 = args.u_.sums_.factors_.data[position_1];
+									result_10 = result_11;
+								} factorAt_done_1:;
+								f32 result_11 = result_10;
+								i64 i_5 = ADD(i64, first_2, result_4);
+								CHECK_LE(i_5, args.u_.sums_.grad_.cap, 19);
+								CHECK_LE(first_2, i_5, 19);
+								ptr_f32 result_data_2 = args.u_.sums_.grad_.data + first_2;
+								i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_2);
+								result_7 = result_11;
+								result_8 = MAKE(slice_f32, result_data_2, result_4, result_cap_1);
+							} sum_done_1:;
+							f32 result_9 = result_7;
+							slice_f32 result_10 = result_8;
 							array4_f32 q_2 = ZERO(array4_f32);
-							array4_f32 result_23 = ZERO(array4_f32);
+							array4_f32 result_11 = ZERO(array4_f32);
 							{
-								if (result_22.len == 4ll) {
-									CHECK(0ull < ((u64)result_22.len), 22, 0ll, result_22.len);
-									CHECK(3ull < ((u64)result_22.len), 22, 3ll, result_22.len);
-									array4_f32 result_24 = suri_load<array4_f32>(result_22.data, suri_address(result_22.data));
-									result_23 = result_24;
-									goto done_8;
+								if (result_10.len == 4ll) {
+									CHECK_LT(0ll, result_10.len, PICK(24, 25));
+									CHECK_LT(3ll, result_10.len, PICK(24, 25));
+									array4_f32 result_12 = suri_load<array4_f32>(result_10.data, suri_address(result_10.data));
+									result_11 = result_12;
+									goto loadQuad_done_2;
 								}
-								if (2ull < ((u64)result_22.len)) {
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_22.len) {
-											q_2.at[k_4] = result_22.data[k_4];
-										}
+								if (2ull < ((u64)result_10.len)) {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_10.len) { q_2.at[k_1] = result_10.data[k_1]; }
 									}
 								} else {
-									UNROLL()
-									for (i64 k_4 = 0ll; k_4 < 3ll; k_4++) {
-										if (k_4 < result_22.len) {
-											CHECK(((u64)k_4) < ((u64)result_22.len), 23, k_4, result_22.len);
-											q_2.at[k_4] = result_22.data[k_4];
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_10.len) {
+											CHECK_LT(k_1, result_10.len, PICK(25, 26));
+											q_2.at[k_1] = result_10.data[k_1];
 										}
 									}
 								}
-								array4_f32 result_25 = q_2;
-								result_23 = result_25;
-								goto done_8;
-							} done_8:;
-							array4_f32 result_26 = result_23;
-							factors_1.at[u_1] = result_21;
-							loaded_1.at[u_1] = result_26;
+								array4_f32 result_12 = q_2;
+								result_11 = result_12;
+							} loadQuad_done_2:;
+							array4_f32 result_12 = result_11;
+							factors_1.at[u_1] = result_9;
+							loaded_1.at[u_1] = result_12;
 						}
 					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-						UNROLL()
-						for (i64 k_5 = 0ll; k_5 < 4ll; k_5++) {
-							f32 w_3 = loaded_1.at[u_2].at[k_5];
-							g_1.at[k_5] = g_1.at[k_5] + (factors_1.at[u_2] * w_3);
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 w_2 = loaded_1.at[u_1].at[k_1];
+							g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
 						}
 					}
 					j_1 = ADD(i64, j_1, 1ll);
 				}
-			} done_4:;
-			UNROLL()
-			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-				w_1.at[k_6] = w_1.at[k_6] - (args.u_.step_.LearningRate_ * g_1.at[k_6]);
+			} addTerms_done_1:;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				w_1.at[k_1] = w_1.at[k_1] - (args.u_.step_.LearningRate_ * g_1.at[k_1]);
 			}
+#if PICK(1, 0)
+			{
+				array4_f32 q_2 = ZERO(array4_f32);
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 result_7 = w_1.at[k_1];
+					q_2.at[k_1] = result_7;
+				}
+				if (result_len_1 == 4ll) {
+					array4_f32 v_1 = q_2;
+					CHECK_LT(0ll, result_len_1, 26);
+					CHECK_LT(3ll, result_len_1, 26);
+					suri_store(result_data_1, v_1, suri_address(result_data_1));
+					goto fill_done_1;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
+#endif
+#if PICK(0, 1)
 			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 			if (((b8)1) == args.u_.step_.RoundToNearest_) {
 				{
-					array4_u16 q_3 = ZERO(array4_u16);
-					UNROLL()
-					for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-						u16 result_27 = suri_to_half(w_1.at[k_7]);
-						q_3.at[k_7] = result_27;
+					array4_u16 q_2 = ZERO(array4_u16);
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						u16 result_7 = suri_to_half(w_1.at[k_1]);
+						q_2.at[k_1] = result_7;
 					}
 					if (result_len_1 == 4ll) {
-						array4_u16 v_1 = q_3;
-						CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
+						array4_u16 v_1 = q_2;
+						CHECK_LT(0ll, result_len_1, 27);
+						CHECK_LT(3ll, result_len_1, 27);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
-						goto done_9;
+						goto fill_done_1;
 					}
 					if (2ull < ((u64)result_len_1)) {
-						UNROLL()
-						for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-							if (k_8 < result_len_1) {
-								result_data_1[k_8] = q_3.at[k_8];
-							}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
 						}
 					} else {
-						UNROLL()
-						for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-							if (k_8 < result_len_1) {
-								CHECK(((u64)k_8) < ((u64)result_len_1), 25, k_8, result_len_1);
-								result_data_1[k_8] = q_3.at[k_8];
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								CHECK_LT(k_1, result_len_1, 28);
+								result_data_1[k_1] = q_2.at[k_1];
 							}
 						}
+#endif
 					}
-				} done_9:;
+#if PICK(1, 0)
+				} else {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK_LT(k_1, result_len_1, 27);
+							result_data_1[k_1] = q_2.at[k_1];
+#endif
+#if PICK(0, 1)
+				} fill_done_1:;
+			} else {
+				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
+				u32 a_1 = counter_1.at[0ll];
+				u32 b_1 = counter_1.at[1ll];
+				u32 c_1 = counter_1.at[2ll];
+				u32 d_1 = counter_1.at[3ll];
+				u32 k0_1 = key_2.at[0ll];
+				u32 k1_1 = key_2.at[1ll];
+				for (i64 i_4 = 0ll; i_4 < 10ll; i_4++) {
+					u64 p_1 = ((u64)a_1) * 3528531795ull;
+					u64 q_2 = ((u64)c_1) * 3449720151ull;
+					u32 value_1 = (((u32)(q_2 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_2 = (u32)q_2;
+					u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_4 = (u32)p_1;
+					a_1 = value_1;
+					b_1 = value_2;
+					c_1 = value_3;
+					d_1 = value_4;
+					u32 value_5 = k0_1 + 2654435769u;
+					u32 value_6 = k1_1 + 3144134277u;
+					k0_1 = value_5;
+					k1_1 = value_6;
+				}
+				array4_u32 result_7 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				{
+					array4_u16 q_2 = ZERO(array4_u16);
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						u32 x_1 = result_7.at[0ll] + (((u32)ADD(i64, result_3, k_1)) * (result_7.at[1ll] | 1u));
+						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+						f32 result_8 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+						f32 x_2 = w_1.at[k_1];
+						u16 result_9 = (u16)0;
+						{
+							u16 result_10 = suri_to_half(x_2);
+							f32 result_11 = fabsf(x_2);
+							f32 miss_1 = result_11 - fabsf(suri_from_half(result_10));
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_10, 1));
+							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_10, 1)); }
+							f32 result_12 = suri_from_half(far_1);
+							f32 result_13 = fabsf(result_12 - suri_from_half(result_10));
+							if ((result_8 * result_13) < fabsf(miss_1)) {
+								result_9 = far_1;
+								goto roundStochastic_done_1;
+							}
+							result_9 = result_10;
+						} roundStochastic_done_1:;
+						q_2.at[k_1] = result_9;
+					}
+					if (result_len_1 == 4ll) {
+						array4_u16 v_1 = q_2;
+						CHECK_LT(0ll, result_len_1, 27);
+						CHECK_LT(3ll, result_len_1, 27);
+						suri_store(result_data_1, v_1, suri_address(result_data_1));
+						goto fill_done_2;
+					}
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
+#endif
+						}
+#if PICK(0, 1)
+					} else {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								CHECK_LT(k_1, result_len_1, 28);
+								result_data_1[k_1] = q_2.at[k_1];
+							}
+						}
+#endif
+					}
+#if PICK(1, 0)
+				}
+			} fill_done_1:;
+#endif
+#if PICK(0, 1)
+				} fill_done_2:;
+			}
+#endif
+		} group_done_1:;
+	}
+}
+// Lines: applySGD 0 0 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 tileAt 1 1 update.eachTile 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 applySGD 4 5 5 5 5 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applySGD 0
+
+// Kernel pooling.applyAdam[float32]
+#define PICK(p0, p1) p0
+
+// Kernel pooling.applyAdam[device.Float16]
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+	SURI_BEGIN
+	array128_f32 g_1 = ZERO(array128_f32);
+	array128_f32 m_1 = ZERO(array128_f32);
+	array128_f32 v_1 = ZERO(array128_f32);
+	array128_f32 w_1 = ZERO(array128_f32);
+	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
+	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
+	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
+	i64 rows_1 = suri_max_i64(n_1, 0ll);
+	i64 cols_1 = suri_max_i64(result_1, 0ll);
+	i64 cells_1 = MUL(i64, rows_1, cols_1);
+	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
+		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
+		{
+			CHECK_LT(quotient_1, args.u_.sums_.keys_.len, 1);
+			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			i64 n_2 = args.u_.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
+					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} lastAtMost_done_1:;
+			i64 result_2 = lo_1;
+			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 3);
+			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 4);
+			i64 i_1 = ADD(i64, quotient_1, 1ll);
+			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
+			CHECK_LT(result_2, args.u_.sums_.tables_.len, 6);
+			i64 result_slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[quotient_1];
+			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
+			i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
+			i64 result_3 = MUL(i64, col_1, 4ll);
+			i64 result_4 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
+			if ((result_slot_1 < 0ll) || (result_4 <= 0ll)) { goto group_done_1; }
+			if (col_1 == 0ll) {
+#if PICK(1, 0)
+				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+#endif
+#if PICK(0, 1)
+				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+#endif
+				l_1.First_ = l_1.Words_;
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				l_1.Second_ = l_1.Words_;
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			}
+			PICK(slice_f32, slice_u16) elements_1 = args.u_.weights_.lines_;
+			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
+			if (elements_1.len <= first_1) {
+				i64 value_1 = SUB(i64, first_1, elements_1.len);
+				elements_1 = args.u_.weights_.pad_;
+				first_1 = value_1;
+			}
+			i64 i_2 = ADD(i64, first_1, result_3);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_3), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 10);
+			CHECK_LE(i_2, i_3, 10);
+			PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
+			i64 result_len_1 = SUB(i64, i_3, i_2);
+			PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+			PICK(array4_f32, array4_u16) result_5 = ZERO(PICK(array4_f32, array4_u16));
+			{
+				if (result_len_1 == 4ll) {
+					CHECK_LT(0ll, result_len_1, PICK(34, 35));
+					CHECK_LT(3ll, result_len_1, PICK(34, 35));
+					PICK(array4_f32, array4_u16) result_6 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+					result_5 = result_6;
+					goto loadQuad_done_1;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
+					}
+				} else {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK_LT(k_1, result_len_1, PICK(35, 36));
+							q_1.at[k_1] = result_data_1[k_1];
+						}
+					}
+				}
+				PICK(array4_f32, array4_u16) result_6 = q_1;
+				result_5 = result_6;
+			} loadQuad_done_1:;
+			PICK(array4_f32, array4_u16) result_6 = result_5;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				PICK(f32, u16) w_2 = result_6.at[k_1];
+#if PICK(1, 0)
+				w_1.at[k_1] = w_2;
+#endif
+#if PICK(0, 1)
+				w_1.at[k_1] = suri_from_half(w_2);
+#endif
+			}
+#if PICK(1, 0)
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+#endif
+#if PICK(0, 1)
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+#endif
+			l_1.First_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			l_1.Second_ = l_1.Words_;
+			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 result_7 = l_1;
+			i64 column_1 = ADD(i64, result_7.First_, result_3);
+			slice_f32 elements_2 = args.u_.state_.lines_;
+			i64 first_2 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_2.len <= first_2) {
+				i64 value_1 = SUB(i64, first_2, elements_2.len);
+				elements_2 = args.u_.state_.pad_;
+				first_2 = value_1;
+			}
+			i64 i_4 = ADD(i64, first_2, column_1);
+			i64 i_5 = ADD(i64, ADD(i64, first_2, column_1), 4ll);
+			CHECK_LE(i_5, elements_2.cap, 10);
+			CHECK_LE(i_4, i_5, 10);
+			ptr_f32 result_data_2 = elements_2.data + i_4;
+			i64 result_len_2 = SUB(i64, i_5, i_4);
+			i64 column_2 = ADD(i64, result_7.Second_, result_3);
+			slice_f32 elements_3 = args.u_.state_.lines_;
+			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
+			if (elements_3.len <= first_3) {
+				i64 value_1 = SUB(i64, first_3, elements_3.len);
+				elements_3 = args.u_.state_.pad_;
+				first_3 = value_1;
+			}
+			i64 i_6 = ADD(i64, first_3, column_2);
+			i64 i_7 = ADD(i64, ADD(i64, first_3, column_2), 4ll);
+			CHECK_LE(i_7, elements_3.cap, 10);
+			CHECK_LE(i_6, i_7, 10);
+			ptr_f32 result_data_3 = elements_3.data + i_6;
+			i64 result_len_3 = SUB(i64, i_7, i_6);
+			array4_f32 q_2 = ZERO(array4_f32);
+			array4_f32 result_8 = ZERO(array4_f32);
+			{
+				if (result_len_2 == 4ll) {
+					CHECK_LT(0ll, result_len_2, PICK(34, 35));
+					CHECK_LT(3ll, result_len_2, PICK(34, 35));
+					array4_f32 result_9 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+					result_8 = result_9;
+					goto loadQuad_done_2;
+				}
+				if (2ull < ((u64)result_len_2)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_2) { q_2.at[k_1] = result_data_2[k_1]; }
+					}
+				} else {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_2) {
+							CHECK_LT(k_1, result_len_2, PICK(35, 36));
+							q_2.at[k_1] = result_data_2[k_1];
+						}
+					}
+				}
+				array4_f32 result_9 = q_2;
+				result_8 = result_9;
+			} loadQuad_done_2:;
+			array4_f32 result_9 = result_8;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				f32 w_2 = result_9.at[k_1];
+				m_1.at[k_1] = w_2;
+			}
+			array4_f32 q_3 = ZERO(array4_f32);
+			array4_f32 result_10 = ZERO(array4_f32);
+			{
+				if (result_len_3 == 4ll) {
+					CHECK_LT(0ll, result_len_3, PICK(34, 35));
+					CHECK_LT(3ll, result_len_3, PICK(34, 35));
+					array4_f32 result_11 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+					result_10 = result_11;
+					goto loadQuad_done_3;
+				}
+				if (2ull < ((u64)result_len_3)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_3) { q_3.at[k_1] = result_data_3[k_1]; }
+					}
+				} else {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_3) {
+							CHECK_LT(k_1, result_len_3, PICK(35, 36));
+							q_3.at[k_1] = result_data_3[k_1];
+						}
+					}
+				}
+				array4_f32 result_11 = q_3;
+				result_10 = result_11;
+			} loadQuad_done_3:;
+			array4_f32 result_11 = result_10;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				f32 w_2 = result_11.at[k_1];
+				v_1.at[k_1] = w_2;
+			}
+			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
+			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				g_1.at[k_1] = 0.0f;
+			}
+			i64 lo_2 = SUB(i64, rest_1, chunks_1);
+			i64 j_1 = lo_2;
+			{
+				for (;;) {
+					if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
+					array4_f32 factors_1 = ZERO(array4_f32);
+					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < result_hi_1) {
+							i64 i_8 = ADD(i64, j_1, u_1);
+							f32 result_12 = 0.0f;
+							slice_f32 result_13 = ZERO(slice_f32);
+							{
+								if (i_8 < rest_1) {
+									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_8));
+									i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
+									i64 i_9 = ADD(i64, first_4, result_4);
+									CHECK_LE(i_9, args.u_.sums_.partials_.cap, 13);
+									CHECK_LE(first_4, i_9, 13);
+									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
+									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
+									result_12 = 1.0f;
+									result_13 = MAKE(slice_f32, result_data_4, result_4, result_cap_1);
+									goto sum_done_1;
+								}
+								CHECK_LT(i_8, args.u_.sums_.order_.len, 17);
+								i64 position_1 = (i64)args.u_.sums_.order_.data[i_8];
+								i64 result_14 = 0ll;
+								{
+									if (args.u_.sums_.sources_.len == 0ll) {
+										result_14 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										goto source_done_1;
+									}
+									CHECK_LT(position_1, args.u_.sums_.sources_.len, 16);
+									i64 result_15 = args.u_.sums_.sources_.data[position_1];
+									result_14 = result_15;
+								} source_done_1:;
+								i64 first_4 = ADD(i64, result_14, result_3);
+								f32 result_15 = 0.0f;
+								{
+									if (args.u_.sums_.factors_.len == 0ll) {
+										result_15 = 1.0f;
+										goto factorAt_done_1;
+									}
+									CHECK_LT(position_1, args.u_.sums_.factors_.len, 18);
+									f32 result_16 = args.u_.sums_.factors_.data[position_1];
+									result_15 = result_16;
+								} factorAt_done_1:;
+								f32 result_16 = result_15;
+								i64 i_9 = ADD(i64, first_4, result_4);
+								CHECK_LE(i_9, args.u_.sums_.grad_.cap, 19);
+								CHECK_LE(first_4, i_9, 19);
+								ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
+								i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
+								result_12 = result_16;
+								result_13 = MAKE(slice_f32, result_data_4, result_4, result_cap_1);
+							} sum_done_1:;
+							f32 result_14 = result_12;
+							slice_f32 result_15 = result_13;
+							array4_f32 q_4 = ZERO(array4_f32);
+							array4_f32 result_16 = ZERO(array4_f32);
+							{
+								if (result_15.len == 4ll) {
+									CHECK_LT(0ll, result_15.len, PICK(34, 35));
+									CHECK_LT(3ll, result_15.len, PICK(34, 35));
+									array4_f32 result_17 = suri_load<array4_f32>(result_15.data, suri_address(result_15.data));
+									result_16 = result_17;
+									goto loadQuad_done_4;
+								}
+								if (2ull < ((u64)result_15.len)) {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_15.len) { q_4.at[k_1] = result_15.data[k_1]; }
+									}
+								} else {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_15.len) {
+											CHECK_LT(k_1, result_15.len, PICK(35, 36));
+											q_4.at[k_1] = result_15.data[k_1];
+										}
+									}
+								}
+								array4_f32 result_17 = q_4;
+								result_16 = result_17;
+							} loadQuad_done_4:;
+							array4_f32 result_17 = result_16;
+							factors_1.at[u_1] = result_14;
+							loaded_1.at[u_1] = result_17;
+						}
+					}
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 w_2 = loaded_1.at[u_1].at[k_1];
+							g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+						}
+					}
+					j_1 = ADD(i64, j_1, 1ll);
+				}
+			} addTerms_done_1:;
+			struct8_961d66e3 result_12 = ZERO(struct8_961d66e3);
+			{
+				if (args.u_.rowUnbias_.len == 0ll) {
+					result_12 = args.u_.unbias_;
+					goto correction_done_1;
+				}
+				CHECK_LT(quotient_1, args.u_.rowUnbias_.len, 21);
+				struct8_961d66e3 result_13 = args.u_.rowUnbias_.data[quotient_1];
+				result_12 = result_13;
+			} correction_done_1:;
+			struct8_961d66e3 result_13 = result_12;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				v_1.at[k_1] = (args.u_.step_.Beta2_ * v_1.at[k_1]) + (((1.0f - args.u_.step_.Beta2_) * g_1.at[k_1]) * g_1.at[k_1]);
+				f32 w_2 = w_1.at[k_1];
+				f32 m_2 = m_1.at[k_1];
+				f32 v_2 = v_1.at[k_1];
+				f32 g_2 = g_1.at[k_1];
+				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
+				f32 direction_1 = suri_divide_f32(m_2 * result_13.first_, sqrtf(v_2 * result_13.second_) + args.u_.step_.Epsilon_);
+				f32 result_14 = w_2 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_2)));
+				f32 result_15 = m_2;
+				w_1.at[k_1] = result_14;
+				m_1.at[k_1] = result_15;
+			}
+			{
+				array4_f32 q_4 = ZERO(array4_f32);
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 result_14 = m_1.at[k_1];
+					q_4.at[k_1] = result_14;
+				}
+				if (result_len_2 == 4ll) {
+					array4_f32 v_2 = q_4;
+					CHECK_LT(0ll, result_len_2, PICK(36, 37));
+					CHECK_LT(3ll, result_len_2, PICK(36, 37));
+					suri_store(result_data_2, v_2, suri_address(result_data_2));
+					goto fill_done_1;
+				}
+				if (2ull < ((u64)result_len_2)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_2) { result_data_2[k_1] = q_4.at[k_1]; }
+					}
+				} else {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_2) {
+							CHECK_LT(k_1, result_len_2, PICK(37, 38));
+							result_data_2[k_1] = q_4.at[k_1];
+						}
+					}
+				}
+			} fill_done_1:;
+			{
+				array4_f32 q_4 = ZERO(array4_f32);
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 result_14 = v_1.at[k_1];
+					q_4.at[k_1] = result_14;
+				}
+				if (result_len_3 == 4ll) {
+					array4_f32 v_2 = q_4;
+					CHECK_LT(0ll, result_len_3, PICK(36, 37));
+					CHECK_LT(3ll, result_len_3, PICK(36, 37));
+					suri_store(result_data_3, v_2, suri_address(result_data_3));
+					goto fill_done_2;
+				}
+				if (2ull < ((u64)result_len_3)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_3) { result_data_3[k_1] = q_4.at[k_1]; }
+					}
+				} else {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_3) {
+							CHECK_LT(k_1, result_len_3, PICK(37, 38));
+							result_data_3[k_1] = q_4.at[k_1];
+						}
+					}
+				}
+			} fill_done_2:;
+#if PICK(1, 0)
+			{
+				array4_f32 q_4 = ZERO(array4_f32);
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 result_14 = w_1.at[k_1];
+					q_4.at[k_1] = result_14;
+				}
+				if (result_len_1 == 4ll) {
+					array4_f32 v_2 = q_4;
+					CHECK_LT(0ll, result_len_1, 36);
+					CHECK_LT(3ll, result_len_1, 36);
+					suri_store(result_data_1, v_2, suri_address(result_data_1));
+					goto fill_done_3;
+				}
+				if (2ull < ((u64)result_len_1)) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
+#endif
+#if PICK(0, 1)
+			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+			if (((b8)1) == args.u_.step_.RoundToNearest_) {
+				{
+					array4_u16 q_4 = ZERO(array4_u16);
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						u16 result_14 = suri_to_half(w_1.at[k_1]);
+						q_4.at[k_1] = result_14;
+					}
+					if (result_len_1 == 4ll) {
+						array4_u16 v_2 = q_4;
+						CHECK_LT(0ll, result_len_1, 37);
+						CHECK_LT(3ll, result_len_1, 37);
+						suri_store(result_data_1, v_2, suri_address(result_data_1));
+						goto fill_done_3;
+					}
+					if (2ull < ((u64)result_len_1)) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
+						}
+					} else {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								CHECK_LT(k_1, result_len_1, 38);
+								result_data_1[k_1] = q_4.at[k_1];
+							}
+						}
+#endif
+					}
+#if PICK(1, 0)
+				} else {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (k_1 < result_len_1) {
+							CHECK_LT(k_1, result_len_1, 37);
+							result_data_1[k_1] = q_4.at[k_1];
+#endif
+#if PICK(0, 1)
+				} fill_done_3:;
 			} else {
 				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
 				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
@@ -4928,1177 +3270,136 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				for (i64 i_8 = 0ll; i_8 < 10ll; i_8++) {
 					u64 p_1 = ((u64)a_1) * 3528531795ull;
 					u64 q_4 = ((u64)c_1) * 3449720151ull;
-					u32 value_2 = (((u32)(q_4 >> 32ull)) ^ b_1) ^ k0_1;
-					u32 value_3 = (u32)q_4;
-					u32 value_4 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-					u32 value_5 = (u32)p_1;
-					a_1 = value_2;
-					b_1 = value_3;
-					c_1 = value_4;
-					d_1 = value_5;
-					u32 value_6 = k0_1 + 2654435769u;
-					u32 value_7 = k1_1 + 3144134277u;
-					k0_1 = value_6;
-					k1_1 = value_7;
+					u32 value_1 = (((u32)(q_4 >> 32ull)) ^ b_1) ^ k0_1;
+					u32 value_2 = (u32)q_4;
+					u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+					u32 value_4 = (u32)p_1;
+					a_1 = value_1;
+					b_1 = value_2;
+					c_1 = value_3;
+					d_1 = value_4;
+					u32 value_5 = k0_1 + 2654435769u;
+					u32 value_6 = k1_1 + 3144134277u;
+					k0_1 = value_5;
+					k1_1 = value_6;
 				}
-				array4_u32 result_28 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				array4_u32 result_14 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 				{
-					array4_u16 q_5 = ZERO(array4_u16);
-					UNROLL()
-					for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
-						u32 x_1 = result_28.at[0ll] + (((u32)ADD(i64, result_4, k_9)) * (result_28.at[1ll] | 1u));
+					array4_u16 q_4 = ZERO(array4_u16);
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						u32 x_1 = result_14.at[0ll] + (((u32)ADD(i64, result_3, k_1)) * (result_14.at[1ll] | 1u));
 						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-						u32 result_29 = x_1 ^ (x_1 >> 16ull);
-						f32 result_30 = ((f32)((i32)(result_29 >> 8ull))) * 0x1p-24f;
-						f32 x_2 = w_1.at[k_9];
-						u16 result_31 = (u16)0;
+						f32 result_15 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+						f32 x_2 = w_1.at[k_1];
+						u16 result_16 = (u16)0;
 						{
-							u16 result_32 = suri_to_half(x_2);
-							f32 result_33 = fabsf(x_2);
-							f32 result_34 = suri_from_half(result_32);
-							f32 result_35 = fabsf(result_34);
-							f32 miss_1 = result_33 - result_35;
-							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_32, 1));
-							if (miss_1 < 0.0f) {
-								far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_32, 1));
+							u16 result_17 = suri_to_half(x_2);
+							f32 result_18 = fabsf(x_2);
+							f32 miss_1 = result_18 - fabsf(suri_from_half(result_17));
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_17, 1));
+							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_17, 1)); }
+							f32 result_19 = suri_from_half(far_1);
+							f32 result_20 = fabsf(result_19 - suri_from_half(result_17));
+							if ((result_15 * result_20) < fabsf(miss_1)) {
+								result_16 = far_1;
+								goto roundStochastic_done_1;
 							}
-							f32 result_36 = suri_from_half(far_1);
-							f32 result_37 = suri_from_half(result_32);
-							f32 result_38 = fabsf(result_36 - result_37);
-							f32 result_39 = fabsf(miss_1);
-							if ((result_30 * result_38) < result_39) {
-								u16 result_40 = far_1;
-								result_31 = result_40;
-								goto done_11;
-							}
-							result_31 = result_32;
-							goto done_11;
-						} done_11:;
-						u16 result_41 = result_31;
-						q_5.at[k_9] = result_41;
+							result_16 = result_17;
+						} roundStochastic_done_1:;
+						q_4.at[k_1] = result_16;
 					}
 					if (result_len_1 == 4ll) {
-						array4_u16 v_2 = q_5;
-						CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
+						array4_u16 v_2 = q_4;
+						CHECK_LT(0ll, result_len_1, 37);
+						CHECK_LT(3ll, result_len_1, 37);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
-						goto done_10;
+						goto fill_done_4;
 					}
 					if (2ull < ((u64)result_len_1)) {
-						UNROLL()
-						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-							if (k_10 < result_len_1) {
-								result_data_1[k_10] = q_5.at[k_10];
-							}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
+#endif
 						}
+#if PICK(0, 1)
 					} else {
-						UNROLL()
-						for (i64 k_10 = 0ll; k_10 < 3ll; k_10++) {
-							if (k_10 < result_len_1) {
-								CHECK(((u64)k_10) < ((u64)result_len_1), 25, k_10, result_len_1);
-								result_data_1[k_10] = q_5.at[k_10];
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (k_1 < result_len_1) {
+								CHECK_LT(k_1, result_len_1, 38);
+								result_data_1[k_1] = q_4.at[k_1];
 							}
 						}
+#endif
 					}
-				} done_10:;
+#if PICK(1, 0)
+				}
+			} fill_done_3:;
+#endif
+#if PICK(0, 1)
+				} fill_done_4:;
 			}
-		} done_1:;
+#endif
+		} group_done_1:;
 	}
 }
-
-// Kernel pooling.applyAdam[float32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_e990e3b7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_e990e3b7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 m_1 = ZERO(array128_f32);
-	array128_f32 v_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
-		{
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-			i64 n_2 = args.u_.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) {
-						goto done_2;
-					}
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
-					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_2) {
-						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-					}
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
-				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
-			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
-			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
-			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
-			i64 result_4 = MUL(i64, col_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
-				goto done_1;
-			}
-			if (col_1 == 0ll) {
-				i64 result_6 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_6);
-				l_1.First_ = l_1.Words_;
-				i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_7);
-				l_1.Second_ = l_1.Words_;
-				i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_8);
-			}
-			slice_f32 elements_1 = args.u_.weights_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-			if (elements_1.len <= first_1) {
-				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.weights_.pad_;
-				first_1 = value_1;
-			}
-			i64 i_3 = ADD(i64, first_1, result_4);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			array4_f32 q_1 = ZERO(array4_f32);
-			array4_f32 result_9 = ZERO(array4_f32);
-			{
-				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 23, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 23, 3ll, result_len_1);
-					array4_f32 result_10 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-					result_9 = result_10;
-					goto done_3;
-				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 24, k_1, result_len_1);
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				}
-				array4_f32 result_11 = q_1;
-				result_9 = result_11;
-				goto done_3;
-			} done_3:;
-			array4_f32 result_12 = result_9;
-			UNROLL()
-			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-				f32 w_2 = result_12.at[k_2];
-				w_1.at[k_2] = w_2;
-			}
-			i64 result_13 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_2 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_13);
-			l_2.First_ = l_2.Words_;
-			i64 result_14 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			l_2.Words_ = ADD(i64, l_2.Words_, result_14);
-			l_2.Second_ = l_2.Words_;
-			i64 result_15 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			l_2.Words_ = ADD(i64, l_2.Words_, result_15);
-			struct40_0fdfaa96 result_16 = l_2;
-			i64 column_1 = ADD(i64, result_16.First_, result_4);
-			slice_f32 elements_2 = args.u_.state_.lines_;
-			i64 first_2 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-			if (elements_2.len <= first_2) {
-				i64 value_2 = SUB(i64, first_2, elements_2.len);
-				elements_2 = args.u_.state_.pad_;
-				first_2 = value_2;
-			}
-			i64 i_5 = ADD(i64, first_2, column_1);
-			i64 i_6 = ADD(i64, ADD(i64, first_2, column_1), 4ll);
-			CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
-			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-			ptr_f32 result_data_2 = elements_2.data + i_5;
-			i64 result_len_2 = SUB(i64, i_6, i_5);
-			i64 column_2 = ADD(i64, result_16.Second_, result_4);
-			slice_f32 elements_3 = args.u_.state_.lines_;
-			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-			if (elements_3.len <= first_3) {
-				i64 value_3 = SUB(i64, first_3, elements_3.len);
-				elements_3 = args.u_.state_.pad_;
-				first_3 = value_3;
-			}
-			i64 i_7 = ADD(i64, first_3, column_2);
-			i64 i_8 = ADD(i64, ADD(i64, first_3, column_2), 4ll);
-			CHECK(((u64)i_8) <= ((u64)elements_3.cap), 10, i_8, elements_3.cap);
-			CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
-			ptr_f32 result_data_3 = elements_3.data + i_7;
-			i64 result_len_3 = SUB(i64, i_8, i_7);
-			array4_f32 q_2 = ZERO(array4_f32);
-			array4_f32 result_17 = ZERO(array4_f32);
-			{
-				if (result_len_2 == 4ll) {
-					CHECK(0ull < ((u64)result_len_2), 23, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 23, 3ll, result_len_2);
-					array4_f32 result_18 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-					result_17 = result_18;
-					goto done_4;
-				}
-				if (2ull < ((u64)result_len_2)) {
-					UNROLL()
-					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-						if (k_3 < result_len_2) {
-							q_2.at[k_3] = result_data_2[k_3];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-						if (k_3 < result_len_2) {
-							CHECK(((u64)k_3) < ((u64)result_len_2), 24, k_3, result_len_2);
-							q_2.at[k_3] = result_data_2[k_3];
-						}
-					}
-				}
-				array4_f32 result_19 = q_2;
-				result_17 = result_19;
-				goto done_4;
-			} done_4:;
-			array4_f32 result_20 = result_17;
-			UNROLL()
-			for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-				f32 w_3 = result_20.at[k_4];
-				m_1.at[k_4] = w_3;
-			}
-			array4_f32 q_3 = ZERO(array4_f32);
-			array4_f32 result_21 = ZERO(array4_f32);
-			{
-				if (result_len_3 == 4ll) {
-					CHECK(0ull < ((u64)result_len_3), 23, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 23, 3ll, result_len_3);
-					array4_f32 result_22 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-					result_21 = result_22;
-					goto done_5;
-				}
-				if (2ull < ((u64)result_len_3)) {
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_len_3) {
-							q_3.at[k_5] = result_data_3[k_5];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_len_3) {
-							CHECK(((u64)k_5) < ((u64)result_len_3), 24, k_5, result_len_3);
-							q_3.at[k_5] = result_data_3[k_5];
-						}
-					}
-				}
-				array4_f32 result_23 = q_3;
-				result_21 = result_23;
-				goto done_5;
-			} done_5:;
-			array4_f32 result_24 = result_21;
-			UNROLL()
-			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-				f32 w_4 = result_24.at[k_6];
-				v_1.at[k_6] = w_4;
-			}
-			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-			UNROLL()
-			for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-				g_1.at[k_7] = 0.0f;
-			}
-			i64 lo_2 = SUB(i64, rest_1, chunks_1);
-			i64 j_1 = lo_2;
-			{
-				for (;;) {
-					if (!(j_1 < result_hi_1)) {
-						goto done_6;
-					}
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_hi_1) {
-							i64 i_9 = ADD(i64, j_1, u_1);
-							f32 result_25 = 0.0f;
-							slice_f32 result_26 = ZERO(slice_f32);
-							{
-								if (i_9 < rest_1) {
-									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_9));
-									i64 result_27 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_4 = ADD(i64, MUL(i64, index_2, result_27), result_4);
-									i64 i_10 = ADD(i64, first_4, result_5);
-									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 12, i_10, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_10), 12, first_4, i_10);
-									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
-									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
-									result_25 = 1.0f;
-									result_26 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
-									goto done_7;
-								}
-								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 16, i_9, args.u_.sums_.order_.len);
-								i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
-								i64 result_28 = 0ll;
-								{
-									if (args.u_.sums_.sources_.len == 0ll) {
-										i64 result_29 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-										result_28 = result_29;
-										goto done_8;
-									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
-									i64 result_30 = args.u_.sums_.sources_.data[position_1];
-									result_28 = result_30;
-									goto done_8;
-								} done_8:;
-								i64 result_31 = result_28;
-								i64 first_5 = ADD(i64, result_31, result_4);
-								f32 result_32 = 0.0f;
-								{
-									if (args.u_.sums_.factors_.len == 0ll) {
-										result_32 = 1.0f;
-										goto done_9;
-									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
-									f32 result_33 = args.u_.sums_.factors_.data[position_1];
-									result_32 = result_33;
-									goto done_9;
-								} done_9:;
-								f32 result_34 = result_32;
-								i64 i_11 = ADD(i64, first_5, result_5);
-								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 18, i_11, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_5) <= ((u64)i_11), 18, first_5, i_11);
-								ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_5;
-								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_5);
-								result_25 = result_34;
-								result_26 = MAKE(slice_f32, result_data_5, result_5, result_cap_2);
-								goto done_7;
-							} done_7:;
-							f32 result_35 = result_25;
-							slice_f32 result_36 = result_26;
-							array4_f32 q_4 = ZERO(array4_f32);
-							array4_f32 result_37 = ZERO(array4_f32);
-							{
-								if (result_36.len == 4ll) {
-									CHECK(0ull < ((u64)result_36.len), 23, 0ll, result_36.len);
-									CHECK(3ull < ((u64)result_36.len), 23, 3ll, result_36.len);
-									array4_f32 result_38 = suri_load<array4_f32>(result_36.data, suri_address(result_36.data));
-									result_37 = result_38;
-									goto done_10;
-								}
-								if (2ull < ((u64)result_36.len)) {
-									UNROLL()
-									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-										if (k_8 < result_36.len) {
-											q_4.at[k_8] = result_36.data[k_8];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-										if (k_8 < result_36.len) {
-											CHECK(((u64)k_8) < ((u64)result_36.len), 24, k_8, result_36.len);
-											q_4.at[k_8] = result_36.data[k_8];
-										}
-									}
-								}
-								array4_f32 result_39 = q_4;
-								result_37 = result_39;
-								goto done_10;
-							} done_10:;
-							array4_f32 result_40 = result_37;
-							factors_1.at[u_1] = result_35;
-							loaded_1.at[u_1] = result_40;
-						}
-					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-						UNROLL()
-						for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
-							f32 w_5 = loaded_1.at[u_2].at[k_9];
-							g_1.at[k_9] = g_1.at[k_9] + (factors_1.at[u_2] * w_5);
-						}
-					}
-					j_1 = ADD(i64, j_1, 1ll);
-				}
-			} done_6:;
-			struct8_961d66e3 result_41 = ZERO(struct8_961d66e3);
-			{
-				if (args.u_.rowUnbias_.len == 0ll) {
-					result_41 = args.u_.unbias_;
-					goto done_11;
-				}
-				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 20, row_1, args.u_.rowUnbias_.len);
-				struct8_961d66e3 result_42 = args.u_.rowUnbias_.data[row_1];
-				result_41 = result_42;
-				goto done_11;
-			} done_11:;
-			struct8_961d66e3 result_43 = result_41;
-			UNROLL()
-			for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-				v_1.at[k_10] = (args.u_.step_.Beta2_ * v_1.at[k_10]) + (((1.0f - args.u_.step_.Beta2_) * g_1.at[k_10]) * g_1.at[k_10]);
-				f32 w_6 = w_1.at[k_10];
-				f32 m_2 = m_1.at[k_10];
-				f32 v_2 = v_1.at[k_10];
-				f32 g_2 = g_1.at[k_10];
-				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
-				f32 result_44 = sqrtf(v_2 * result_43.second_);
-				f32 direction_1 = suri_divide_f32(m_2 * result_43.first_, result_44 + args.u_.step_.Epsilon_);
-				f32 result_45 = w_6 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_6)));
-				f32 result_46 = m_2;
-				w_1.at[k_10] = result_45;
-				m_1.at[k_10] = result_46;
-			}
-			{
-				array4_f32 q_5 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-					f32 result_47 = m_1.at[k_11];
-					q_5.at[k_11] = result_47;
-				}
-				if (result_len_2 == 4ll) {
-					array4_f32 v_3 = q_5;
-					CHECK(0ull < ((u64)result_len_2), 25, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 25, 3ll, result_len_2);
-					suri_store(result_data_2, v_3, suri_address(result_data_2));
-					goto done_12;
-				}
-				if (2ull < ((u64)result_len_2)) {
-					UNROLL()
-					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-						if (k_12 < result_len_2) {
-							result_data_2[k_12] = q_5.at[k_12];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-						if (k_12 < result_len_2) {
-							CHECK(((u64)k_12) < ((u64)result_len_2), 26, k_12, result_len_2);
-							result_data_2[k_12] = q_5.at[k_12];
-						}
-					}
-				}
-			} done_12:;
-			{
-				array4_f32 q_6 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
-					f32 result_48 = v_1.at[k_13];
-					q_6.at[k_13] = result_48;
-				}
-				if (result_len_3 == 4ll) {
-					array4_f32 v_4 = q_6;
-					CHECK(0ull < ((u64)result_len_3), 25, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 25, 3ll, result_len_3);
-					suri_store(result_data_3, v_4, suri_address(result_data_3));
-					goto done_13;
-				}
-				if (2ull < ((u64)result_len_3)) {
-					UNROLL()
-					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-						if (k_14 < result_len_3) {
-							result_data_3[k_14] = q_6.at[k_14];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-						if (k_14 < result_len_3) {
-							CHECK(((u64)k_14) < ((u64)result_len_3), 26, k_14, result_len_3);
-							result_data_3[k_14] = q_6.at[k_14];
-						}
-					}
-				}
-			} done_13:;
-			{
-				array4_f32 q_7 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
-					f32 result_49 = w_1.at[k_15];
-					q_7.at[k_15] = result_49;
-				}
-				if (result_len_1 == 4ll) {
-					array4_f32 v_5 = q_7;
-					CHECK(0ull < ((u64)result_len_1), 25, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 25, 3ll, result_len_1);
-					suri_store(result_data_1, v_5, suri_address(result_data_1));
-					goto done_14;
-				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
-						if (k_16 < result_len_1) {
-							result_data_1[k_16] = q_7.at[k_16];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
-						if (k_16 < result_len_1) {
-							CHECK(((u64)k_16) < ((u64)result_len_1), 26, k_16, result_len_1);
-							result_data_1[k_16] = q_7.at[k_16];
-						}
-					}
-				}
-			} done_14:;
-		} done_1:;
-	}
-}
-
-// Kernel pooling.applyAdam[device.Float16]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_9096ca56> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct488_9096ca56 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	array128_f32 g_1 = ZERO(array128_f32);
-	array128_f32 m_1 = ZERO(array128_f32);
-	array128_f32 v_1 = ZERO(array128_f32);
-	array128_f32 w_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	CHECK(0ull < ((u64)args.u_.sums_.count_.len), 0, 0ll, args.u_.sums_.count_.len);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 row_1 = quotient_1;
-		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
-		{
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.keys_.len), 1, row_1, args.u_.sums_.keys_.len);
-			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[row_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-			i64 n_2 = args.u_.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) {
-						goto done_2;
-					}
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK(((u64)i_1) < ((u64)args.u_.sums_.tables_.len), 2, i_1, args.u_.sums_.tables_.len);
-					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_2) {
-						lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-					}
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
-				}
-			} done_2:;
-			i64 result_3 = lo_1;
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.slots_.len), 3, row_1, args.u_.sums_.slots_.len);
-			CHECK(((u64)row_1) < ((u64)args.u_.sums_.offsets_.len), 4, row_1, args.u_.sums_.offsets_.len);
-			i64 i_2 = ADD(i64, row_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.u_.sums_.offsets_.len), 5, i_2, args.u_.sums_.offsets_.len);
-			CHECK(((u64)result_3) < ((u64)args.u_.sums_.tables_.len), 6, result_3, args.u_.sums_.tables_.len);
-			i64 result_slot_1 = args.u_.sums_.slots_.data[row_1];
-			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[row_1];
-			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_2];
-			i64 result_width_1 = args.u_.sums_.tables_.data[result_3].Width_;
-			i64 result_4 = MUL(i64, col_1, 4ll);
-			i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if ((result_slot_1 < 0ll) || (result_5 <= 0ll)) {
-				goto done_1;
-			}
-			if (col_1 == 0ll) {
-				i64 result_6 = ADD(i64, result_width_1, 1ll) / 2ll;
-				i64 result_7 = SUB(i64, ADD(i64, result_6, 4ll), 1ll) & (-4ll);
-				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_7);
-				l_1.First_ = l_1.Words_;
-				i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_8);
-				l_1.Second_ = l_1.Words_;
-				i64 result_9 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_9);
-			}
-			slice_u16 elements_1 = args.u_.weights_.lines_;
-			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
-			if (elements_1.len <= first_1) {
-				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.weights_.pad_;
-				first_1 = value_1;
-			}
-			i64 i_3 = ADD(i64, first_1, result_4);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_4), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 10, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 10, i_3, i_4);
-			ptr_u16 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			array4_u16 q_1 = ZERO(array4_u16);
-			array4_u16 result_10 = ZERO(array4_u16);
-			{
-				if (result_len_1 == 4ll) {
-					CHECK(0ull < ((u64)result_len_1), 24, 0ll, result_len_1);
-					CHECK(3ull < ((u64)result_len_1), 24, 3ll, result_len_1);
-					array4_u16 result_11 = suri_load<array4_u16>(result_data_1, suri_address(result_data_1));
-					result_10 = result_11;
-					goto done_3;
-				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK(((u64)k_1) < ((u64)result_len_1), 25, k_1, result_len_1);
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
-				}
-				array4_u16 result_12 = q_1;
-				result_10 = result_12;
-				goto done_3;
-			} done_3:;
-			array4_u16 result_13 = result_10;
-			UNROLL()
-			for (i64 k_2 = 0ll; k_2 < 4ll; k_2++) {
-				u16 w_2 = result_13.at[k_2];
-				f32 result_14 = suri_from_half(w_2);
-				w_1.at[k_2] = result_14;
-			}
-			i64 result_15 = ADD(i64, result_width_1, 1ll) / 2ll;
-			i64 result_16 = SUB(i64, ADD(i64, result_15, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_2 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_16);
-			l_2.First_ = l_2.Words_;
-			i64 result_17 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			l_2.Words_ = ADD(i64, l_2.Words_, result_17);
-			l_2.Second_ = l_2.Words_;
-			i64 result_18 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-			l_2.Words_ = ADD(i64, l_2.Words_, result_18);
-			struct40_0fdfaa96 result_19 = l_2;
-			i64 column_1 = ADD(i64, result_19.First_, result_4);
-			slice_f32 elements_2 = args.u_.state_.lines_;
-			i64 first_2 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-			if (elements_2.len <= first_2) {
-				i64 value_2 = SUB(i64, first_2, elements_2.len);
-				elements_2 = args.u_.state_.pad_;
-				first_2 = value_2;
-			}
-			i64 i_5 = ADD(i64, first_2, column_1);
-			i64 i_6 = ADD(i64, ADD(i64, first_2, column_1), 4ll);
-			CHECK(((u64)i_6) <= ((u64)elements_2.cap), 10, i_6, elements_2.cap);
-			CHECK(((u64)i_5) <= ((u64)i_6), 10, i_5, i_6);
-			ptr_f32 result_data_2 = elements_2.data + i_5;
-			i64 result_len_2 = SUB(i64, i_6, i_5);
-			i64 column_2 = ADD(i64, result_19.Second_, result_4);
-			slice_f32 elements_3 = args.u_.state_.lines_;
-			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
-			if (elements_3.len <= first_3) {
-				i64 value_3 = SUB(i64, first_3, elements_3.len);
-				elements_3 = args.u_.state_.pad_;
-				first_3 = value_3;
-			}
-			i64 i_7 = ADD(i64, first_3, column_2);
-			i64 i_8 = ADD(i64, ADD(i64, first_3, column_2), 4ll);
-			CHECK(((u64)i_8) <= ((u64)elements_3.cap), 10, i_8, elements_3.cap);
-			CHECK(((u64)i_7) <= ((u64)i_8), 10, i_7, i_8);
-			ptr_f32 result_data_3 = elements_3.data + i_7;
-			i64 result_len_3 = SUB(i64, i_8, i_7);
-			array4_f32 q_2 = ZERO(array4_f32);
-			array4_f32 result_20 = ZERO(array4_f32);
-			{
-				if (result_len_2 == 4ll) {
-					CHECK(0ull < ((u64)result_len_2), 24, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 24, 3ll, result_len_2);
-					array4_f32 result_21 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-					result_20 = result_21;
-					goto done_4;
-				}
-				if (2ull < ((u64)result_len_2)) {
-					UNROLL()
-					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-						if (k_3 < result_len_2) {
-							q_2.at[k_3] = result_data_2[k_3];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_3 = 0ll; k_3 < 3ll; k_3++) {
-						if (k_3 < result_len_2) {
-							CHECK(((u64)k_3) < ((u64)result_len_2), 25, k_3, result_len_2);
-							q_2.at[k_3] = result_data_2[k_3];
-						}
-					}
-				}
-				array4_f32 result_22 = q_2;
-				result_20 = result_22;
-				goto done_4;
-			} done_4:;
-			array4_f32 result_23 = result_20;
-			UNROLL()
-			for (i64 k_4 = 0ll; k_4 < 4ll; k_4++) {
-				f32 w_3 = result_23.at[k_4];
-				m_1.at[k_4] = w_3;
-			}
-			array4_f32 q_3 = ZERO(array4_f32);
-			array4_f32 result_24 = ZERO(array4_f32);
-			{
-				if (result_len_3 == 4ll) {
-					CHECK(0ull < ((u64)result_len_3), 24, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 24, 3ll, result_len_3);
-					array4_f32 result_25 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-					result_24 = result_25;
-					goto done_5;
-				}
-				if (2ull < ((u64)result_len_3)) {
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_len_3) {
-							q_3.at[k_5] = result_data_3[k_5];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_5 = 0ll; k_5 < 3ll; k_5++) {
-						if (k_5 < result_len_3) {
-							CHECK(((u64)k_5) < ((u64)result_len_3), 25, k_5, result_len_3);
-							q_3.at[k_5] = result_data_3[k_5];
-						}
-					}
-				}
-				array4_f32 result_26 = q_3;
-				result_24 = result_26;
-				goto done_5;
-			} done_5:;
-			array4_f32 result_27 = result_24;
-			UNROLL()
-			for (i64 k_6 = 0ll; k_6 < 4ll; k_6++) {
-				f32 w_4 = result_27.at[k_6];
-				v_1.at[k_6] = w_4;
-			}
-			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-			UNROLL()
-			for (i64 k_7 = 0ll; k_7 < 4ll; k_7++) {
-				g_1.at[k_7] = 0.0f;
-			}
-			i64 lo_2 = SUB(i64, rest_1, chunks_1);
-			i64 j_1 = lo_2;
-			{
-				for (;;) {
-					if (!(j_1 < result_hi_1)) {
-						goto done_6;
-					}
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL()
-					for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_hi_1) {
-							i64 i_9 = ADD(i64, j_1, u_1);
-							f32 result_28 = 0.0f;
-							slice_f32 result_29 = ZERO(slice_f32);
-							{
-								if (i_9 < rest_1) {
-									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_9));
-									i64 result_30 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll);
-									i64 first_4 = ADD(i64, MUL(i64, index_2, result_30), result_4);
-									i64 i_10 = ADD(i64, first_4, result_5);
-									CHECK(((u64)i_10) <= ((u64)args.u_.sums_.partials_.cap), 12, i_10, args.u_.sums_.partials_.cap);
-									CHECK(((u64)first_4) <= ((u64)i_10), 12, first_4, i_10);
-									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
-									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
-									result_28 = 1.0f;
-									result_29 = MAKE(slice_f32, result_data_4, result_5, result_cap_1);
-									goto done_7;
-								}
-								CHECK(((u64)i_9) < ((u64)args.u_.sums_.order_.len), 16, i_9, args.u_.sums_.order_.len);
-								i64 position_1 = (i64)args.u_.sums_.order_.data[i_9];
-								i64 result_31 = 0ll;
-								{
-									if (args.u_.sums_.sources_.len == 0ll) {
-										i64 result_32 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-										result_31 = result_32;
-										goto done_8;
-									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.sources_.len), 15, position_1, args.u_.sums_.sources_.len);
-									i64 result_33 = args.u_.sums_.sources_.data[position_1];
-									result_31 = result_33;
-									goto done_8;
-								} done_8:;
-								i64 result_34 = result_31;
-								i64 first_5 = ADD(i64, result_34, result_4);
-								f32 result_35 = 0.0f;
-								{
-									if (args.u_.sums_.factors_.len == 0ll) {
-										result_35 = 1.0f;
-										goto done_9;
-									}
-									CHECK(((u64)position_1) < ((u64)args.u_.sums_.factors_.len), 17, position_1, args.u_.sums_.factors_.len);
-									f32 result_36 = args.u_.sums_.factors_.data[position_1];
-									result_35 = result_36;
-									goto done_9;
-								} done_9:;
-								f32 result_37 = result_35;
-								i64 i_11 = ADD(i64, first_5, result_5);
-								CHECK(((u64)i_11) <= ((u64)args.u_.sums_.grad_.cap), 18, i_11, args.u_.sums_.grad_.cap);
-								CHECK(((u64)first_5) <= ((u64)i_11), 18, first_5, i_11);
-								ptr_f32 result_data_5 = args.u_.sums_.grad_.data + first_5;
-								i64 result_cap_2 = SUB(i64, args.u_.sums_.grad_.cap, first_5);
-								result_28 = result_37;
-								result_29 = MAKE(slice_f32, result_data_5, result_5, result_cap_2);
-								goto done_7;
-							} done_7:;
-							f32 result_38 = result_28;
-							slice_f32 result_39 = result_29;
-							array4_f32 q_4 = ZERO(array4_f32);
-							array4_f32 result_40 = ZERO(array4_f32);
-							{
-								if (result_39.len == 4ll) {
-									CHECK(0ull < ((u64)result_39.len), 24, 0ll, result_39.len);
-									CHECK(3ull < ((u64)result_39.len), 24, 3ll, result_39.len);
-									array4_f32 result_41 = suri_load<array4_f32>(result_39.data, suri_address(result_39.data));
-									result_40 = result_41;
-									goto done_10;
-								}
-								if (2ull < ((u64)result_39.len)) {
-									UNROLL()
-									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-										if (k_8 < result_39.len) {
-											q_4.at[k_8] = result_39.data[k_8];
-										}
-									}
-								} else {
-									UNROLL()
-									for (i64 k_8 = 0ll; k_8 < 3ll; k_8++) {
-										if (k_8 < result_39.len) {
-											CHECK(((u64)k_8) < ((u64)result_39.len), 25, k_8, result_39.len);
-											q_4.at[k_8] = result_39.data[k_8];
-										}
-									}
-								}
-								array4_f32 result_42 = q_4;
-								result_40 = result_42;
-								goto done_10;
-							} done_10:;
-							array4_f32 result_43 = result_40;
-							factors_1.at[u_1] = result_38;
-							loaded_1.at[u_1] = result_43;
-						}
-					}
-					UNROLL()
-					for (i64 u_2 = 0ll; u_2 < 1ll; u_2++) {
-						UNROLL()
-						for (i64 k_9 = 0ll; k_9 < 4ll; k_9++) {
-							f32 w_5 = loaded_1.at[u_2].at[k_9];
-							g_1.at[k_9] = g_1.at[k_9] + (factors_1.at[u_2] * w_5);
-						}
-					}
-					j_1 = ADD(i64, j_1, 1ll);
-				}
-			} done_6:;
-			struct8_961d66e3 result_44 = ZERO(struct8_961d66e3);
-			{
-				if (args.u_.rowUnbias_.len == 0ll) {
-					result_44 = args.u_.unbias_;
-					goto done_11;
-				}
-				CHECK(((u64)row_1) < ((u64)args.u_.rowUnbias_.len), 20, row_1, args.u_.rowUnbias_.len);
-				struct8_961d66e3 result_45 = args.u_.rowUnbias_.data[row_1];
-				result_44 = result_45;
-				goto done_11;
-			} done_11:;
-			struct8_961d66e3 result_46 = result_44;
-			UNROLL()
-			for (i64 k_10 = 0ll; k_10 < 4ll; k_10++) {
-				v_1.at[k_10] = (args.u_.step_.Beta2_ * v_1.at[k_10]) + (((1.0f - args.u_.step_.Beta2_) * g_1.at[k_10]) * g_1.at[k_10]);
-				f32 w_6 = w_1.at[k_10];
-				f32 m_2 = m_1.at[k_10];
-				f32 v_2 = v_1.at[k_10];
-				f32 g_2 = g_1.at[k_10];
-				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
-				f32 result_47 = sqrtf(v_2 * result_46.second_);
-				f32 direction_1 = suri_divide_f32(m_2 * result_46.first_, result_47 + args.u_.step_.Epsilon_);
-				f32 result_48 = w_6 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_6)));
-				f32 result_49 = m_2;
-				w_1.at[k_10] = result_48;
-				m_1.at[k_10] = result_49;
-			}
-			{
-				array4_f32 q_5 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_11 = 0ll; k_11 < 4ll; k_11++) {
-					f32 result_50 = m_1.at[k_11];
-					q_5.at[k_11] = result_50;
-				}
-				if (result_len_2 == 4ll) {
-					array4_f32 v_3 = q_5;
-					CHECK(0ull < ((u64)result_len_2), 26, 0ll, result_len_2);
-					CHECK(3ull < ((u64)result_len_2), 26, 3ll, result_len_2);
-					suri_store(result_data_2, v_3, suri_address(result_data_2));
-					goto done_12;
-				}
-				if (2ull < ((u64)result_len_2)) {
-					UNROLL()
-					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-						if (k_12 < result_len_2) {
-							result_data_2[k_12] = q_5.at[k_12];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_12 = 0ll; k_12 < 3ll; k_12++) {
-						if (k_12 < result_len_2) {
-							CHECK(((u64)k_12) < ((u64)result_len_2), 27, k_12, result_len_2);
-							result_data_2[k_12] = q_5.at[k_12];
-						}
-					}
-				}
-			} done_12:;
-			{
-				array4_f32 q_6 = ZERO(array4_f32);
-				UNROLL()
-				for (i64 k_13 = 0ll; k_13 < 4ll; k_13++) {
-					f32 result_51 = v_1.at[k_13];
-					q_6.at[k_13] = result_51;
-				}
-				if (result_len_3 == 4ll) {
-					array4_f32 v_4 = q_6;
-					CHECK(0ull < ((u64)result_len_3), 26, 0ll, result_len_3);
-					CHECK(3ull < ((u64)result_len_3), 26, 3ll, result_len_3);
-					suri_store(result_data_3, v_4, suri_address(result_data_3));
-					goto done_13;
-				}
-				if (2ull < ((u64)result_len_3)) {
-					UNROLL()
-					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-						if (k_14 < result_len_3) {
-							result_data_3[k_14] = q_6.at[k_14];
-						}
-					}
-				} else {
-					UNROLL()
-					for (i64 k_14 = 0ll; k_14 < 3ll; k_14++) {
-						if (k_14 < result_len_3) {
-							CHECK(((u64)k_14) < ((u64)result_len_3), 27, k_14, result_len_3);
-							result_data_3[k_14] = q_6.at[k_14];
-						}
-					}
-				}
-			} done_13:;
-			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
-			if (((b8)1) == args.u_.step_.RoundToNearest_) {
-				{
-					array4_u16 q_7 = ZERO(array4_u16);
-					UNROLL()
-					for (i64 k_15 = 0ll; k_15 < 4ll; k_15++) {
-						u16 result_52 = suri_to_half(w_1.at[k_15]);
-						q_7.at[k_15] = result_52;
-					}
-					if (result_len_1 == 4ll) {
-						array4_u16 v_5 = q_7;
-						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
-						suri_store(result_data_1, v_5, suri_address(result_data_1));
-						goto done_14;
-					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL()
-						for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
-							if (k_16 < result_len_1) {
-								result_data_1[k_16] = q_7.at[k_16];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_16 = 0ll; k_16 < 3ll; k_16++) {
-							if (k_16 < result_len_1) {
-								CHECK(((u64)k_16) < ((u64)result_len_1), 27, k_16, result_len_1);
-								result_data_1[k_16] = q_7.at[k_16];
-							}
-						}
-					}
-				} done_14:;
-			} else {
-				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
-				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
-				u32 a_1 = counter_1.at[0ll];
-				u32 b_1 = counter_1.at[1ll];
-				u32 c_1 = counter_1.at[2ll];
-				u32 d_1 = counter_1.at[3ll];
-				u32 k0_1 = key_2.at[0ll];
-				u32 k1_1 = key_2.at[1ll];
-				for (i64 i_12 = 0ll; i_12 < 10ll; i_12++) {
-					u64 p_1 = ((u64)a_1) * 3528531795ull;
-					u64 q_8 = ((u64)c_1) * 3449720151ull;
-					u32 value_4 = (((u32)(q_8 >> 32ull)) ^ b_1) ^ k0_1;
-					u32 value_5 = (u32)q_8;
-					u32 value_6 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-					u32 value_7 = (u32)p_1;
-					a_1 = value_4;
-					b_1 = value_5;
-					c_1 = value_6;
-					d_1 = value_7;
-					u32 value_8 = k0_1 + 2654435769u;
-					u32 value_9 = k1_1 + 3144134277u;
-					k0_1 = value_8;
-					k1_1 = value_9;
-				}
-				array4_u32 result_53 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-				{
-					array4_u16 q_9 = ZERO(array4_u16);
-					UNROLL()
-					for (i64 k_17 = 0ll; k_17 < 4ll; k_17++) {
-						u32 x_1 = result_53.at[0ll] + (((u32)ADD(i64, result_4, k_17)) * (result_53.at[1ll] | 1u));
-						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-						u32 result_54 = x_1 ^ (x_1 >> 16ull);
-						f32 result_55 = ((f32)((i32)(result_54 >> 8ull))) * 0x1p-24f;
-						f32 x_2 = w_1.at[k_17];
-						u16 result_56 = (u16)0;
-						{
-							u16 result_57 = suri_to_half(x_2);
-							f32 result_58 = fabsf(x_2);
-							f32 result_59 = suri_from_half(result_57);
-							f32 result_60 = fabsf(result_59);
-							f32 miss_1 = result_58 - result_60;
-							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_57, 1));
-							if (miss_1 < 0.0f) {
-								far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_57, 1));
-							}
-							f32 result_61 = suri_from_half(far_1);
-							f32 result_62 = suri_from_half(result_57);
-							f32 result_63 = fabsf(result_61 - result_62);
-							f32 result_64 = fabsf(miss_1);
-							if ((result_55 * result_63) < result_64) {
-								u16 result_65 = far_1;
-								result_56 = result_65;
-								goto done_16;
-							}
-							result_56 = result_57;
-							goto done_16;
-						} done_16:;
-						u16 result_66 = result_56;
-						q_9.at[k_17] = result_66;
-					}
-					if (result_len_1 == 4ll) {
-						array4_u16 v_6 = q_9;
-						CHECK(0ull < ((u64)result_len_1), 26, 0ll, result_len_1);
-						CHECK(3ull < ((u64)result_len_1), 26, 3ll, result_len_1);
-						suri_store(result_data_1, v_6, suri_address(result_data_1));
-						goto done_15;
-					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL()
-						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
-							if (k_18 < result_len_1) {
-								result_data_1[k_18] = q_9.at[k_18];
-							}
-						}
-					} else {
-						UNROLL()
-						for (i64 k_18 = 0ll; k_18 < 3ll; k_18++) {
-							if (k_18 < result_len_1) {
-								CHECK(((u64)k_18) < ((u64)result_len_1), 27, k_18, result_len_1);
-								result_data_1[k_18] = q_9.at[k_18];
-							}
-						}
-					}
-				} done_15:;
-			}
-		} done_1:;
-	}
-}
+// Lines: applyAdam 0 0 1 1 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 tileAt 1 1 update.eachTile 5 8 newLayout 1 1 1 1 1 7 7 8 11 12 12 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 newLayout 1 1 1 1 1 7 7 8 11 12 18 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.correction 0 0 1 2 2 2 4 4 4 4 applyAdam 8 9 10 11 adam 0 applyAdam 11 11 adam 1 2 3 3 applyAdam 11 11 11 11 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdam 0
 
 // Kernel pooling.countSteps
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct432_afc4b44c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct432_afc4b44c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.sums_.count_.len), 0, 0ll, args.sums_.count_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.sums_.count_.len, 0);
 	i64 n_1 = (i64)(*args.sums_.count_.data);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)index_1) < ((u64)args.sums_.keys_.len), 1, index_1, args.sums_.keys_.len);
+		CHECK_LT(index_1, args.sums_.keys_.len, 1);
 		i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
 		i64 n_2 = args.sums_.tables_.len;
 		i64 lo_1 = 0ll;
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) {
-					goto done_1;
-				}
+				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
 				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK(((u64)i_1) < ((u64)args.sums_.tables_.len), 2, i_1, args.sums_.tables_.len);
+				CHECK_LT(i_1, args.sums_.tables_.len, 2);
 				b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) {
-					lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-				}
+				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
 				n_2 = SUB(i64, n_2, n_2 / 2ll);
 			}
-		} done_1:;
-		i64 result_2 = lo_1;
-		CHECK(((u64)index_1) < ((u64)args.sums_.slots_.len), 3, index_1, args.sums_.slots_.len);
-		CHECK(((u64)index_1) < ((u64)args.sums_.offsets_.len), 4, index_1, args.sums_.offsets_.len);
-		i64 i_2 = ADD(i64, index_1, 1ll);
-		CHECK(((u64)i_2) < ((u64)args.sums_.offsets_.len), 5, i_2, args.sums_.offsets_.len);
-		CHECK(((u64)result_2) < ((u64)args.sums_.tables_.len), 6, result_2, args.sums_.tables_.len);
+		} lastAtMost_done_1:;
+		i64 result_1 = lo_1;
+		CHECK_LT(index_1, args.sums_.slots_.len, 3);
+		CHECK_LT(index_1, args.sums_.offsets_.len, 4);
+		i64 i_1 = ADD(i64, index_1, 1ll);
+		CHECK_LT(i_1, args.sums_.offsets_.len, 5);
+		CHECK_LT(result_1, args.sums_.tables_.len, 6);
 		i64 result_slot_1 = args.sums_.slots_.data[index_1];
-		i64 result_width_1 = args.sums_.tables_.data[result_2].Width_;
+		i64 result_width_1 = args.sums_.tables_.data[result_1].Width_;
 		if (0ll <= result_slot_1) {
-			i64 result_3 = 0ll;
+			i64 result_2 = 0ll;
 			{
 				if (args.half_) {
-					i64 result_4 = ADD(i64, result_width_1, 1ll) / 2ll;
-					result_3 = result_4;
-					goto done_2;
+					result_2 = ADD(i64, result_width_1, 1ll) / 2ll;
+					goto weightWords_done_1;
 				}
-				result_3 = result_width_1;
-				goto done_2;
-			} done_2:;
-			i64 result_5 = result_3;
-			i64 result_6 = SUB(i64, ADD(i64, result_5, 4ll), 1ll) & (-4ll);
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, result_6);
+				result_2 = result_width_1;
+			} weightWords_done_1:;
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_2, 4ll), 1ll) & (-4ll));
 			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
 				l_1.RowMoment_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
 			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
 				l_1.First_ = l_1.Words_;
-				i64 result_7 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_7);
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
 			}
 			if (args.step_.Method_ == 2) {
 				l_1.Second_ = l_1.Words_;
-				i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll);
-				l_1.Words_ = ADD(i64, l_1.Words_, result_8);
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
 			}
 			if (0ll <= l_1.First_) {
 				l_1.Steps_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
-			struct40_0fdfaa96 result_9 = l_1;
+			struct40_0fdfaa96 result_3 = l_1;
 			slice_f32 elements_1 = args.state_.lines_;
 			i64 first_1 = MUL(i64, result_slot_1, args.state_.stride_);
 			if (elements_1.len <= first_1) {
@@ -6106,18 +3407,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				elements_1 = args.state_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_3 = ADD(i64, first_1, result_9.Steps_);
-			i64 i_4 = ADD(i64, ADD(i64, first_1, result_9.Steps_), 4ll);
-			CHECK(((u64)i_4) <= ((u64)elements_1.cap), 7, i_4, elements_1.cap);
-			CHECK(((u64)i_3) <= ((u64)i_4), 7, i_3, i_4);
-			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			CHECK(0ull < ((u64)result_len_1), 8, 0ll, result_len_1);
+			i64 i_2 = ADD(i64, first_1, result_3.Steps_);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_3.Steps_), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 7);
+			CHECK_LE(i_2, i_3, 7);
+			ptr_f32 result_data_1 = elements_1.data + i_2;
+			i64 result_len_1 = SUB(i64, i_3, i_2);
+			CHECK_LT(0ll, result_len_1, 8);
 			*result_data_1 = (*result_data_1) + 1.0f;
-			f32 result_10 = powf(args.step_.Beta1_, *result_data_1);
-			f32 result_11 = powf(args.step_.Beta2_, *result_data_1);
-			CHECK(((u64)index_1) < ((u64)args.unbias_.len), 9, index_1, args.unbias_.len);
-			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, suri_divide_f32(1.0f, 1.0f - result_10), suri_divide_f32(1.0f, 1.0f - result_11));
+			f32 result_4 = powf(args.step_.Beta1_, *result_data_1);
+			f32 result_5 = powf(args.step_.Beta2_, *result_data_1);
+			CHECK_LT(index_1, args.unbias_.len, 9);
+			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, suri_divide_f32(1.0f, 1.0f - result_4), suri_divide_f32(1.0f, 1.0f - result_5));
 		}
 	}
 }
+// Lines: countSteps 0 0 1 1 1 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 countSteps 2 weightWords 0 0 1 2 2 2 4 4 newLayout 1 2 3 4 4 6 7 8 8 10 11 12 12 14 15 16 16 18 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 countSteps 3 4 5 5 5 5 5 5 0

@@ -2,144 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-#define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
-
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
-
-SURI_FN f32 suri_min_f32(f32 a, f32 b) {
-	f32 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
-	return a != a ? a : least;
-}
-
-SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
-}
+#include "prelude.h"
 
 typedef struct { f32 at[128]; } array128_f32;
 typedef f32 *ptr_f32;
@@ -168,7 +31,7 @@ typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a
 SURI_ASSERT(sizeof(struct56_a6a2f74a) == 56);
 
 // Kernel pooling.sumChunks
-SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(pooling__sumChunks, struct288_f5f55ccc) {
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
@@ -185,130 +48,116 @@ SURI_FN void kernel6(const struct288_f5f55ccc args, suri_control *suri_state, ch
 		for (i64 c_1 = from_1; c_1 < end_3; c_1++) {
 			{
 				i64 i_1 = MUL(i64, index_1, 64ll);
-				CHECK(((u64)i_1) < ((u64)args.g_.order_.len), 0, i_1, args.g_.order_.len);
+				CHECK_LT(i_1, args.g_.order_.len, 0);
 				i64 i_2 = (i64)args.g_.order_.data[i_1];
-				CHECK(((u64)i_2) < ((u64)args.g_.inverse_.len), 1, i_2, args.g_.inverse_.len);
+				CHECK_LT(i_2, args.g_.inverse_.len, 1);
 				i64 index_2 = (i64)args.g_.inverse_.data[i_2];
-				CHECK(((u64)index_2) < ((u64)args.g_.keys_.len), 2, index_2, args.g_.keys_.len);
+				CHECK_LT(index_2, args.g_.keys_.len, 2);
 				i64 key_1 = ADD(i64, MUL(i64, args.g_.keys_.data[index_2], args.g_.keyStep_), args.g_.firstKey_);
 				i64 n_2 = args.g_.tables_.len;
 				i64 lo_1 = 0ll;
 				{
 					for (;;) {
-						if (!(1ll < n_2)) {
-							goto done_2;
-						}
+						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
 						i64 i_3 = ADD(i64, lo_1, n_2 / 2ll);
-						CHECK(((u64)i_3) < ((u64)args.g_.tables_.len), 3, i_3, args.g_.tables_.len);
+						CHECK_LT(i_3, args.g_.tables_.len, 3);
 						b8 result_2 = args.g_.tables_.data[i_3].FirstKey_ <= key_1;
-						if (result_2) {
-							lo_1 = ADD(i64, lo_1, n_2 / 2ll);
-						}
+						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
 						n_2 = SUB(i64, n_2, n_2 / 2ll);
 					}
-				} done_2:;
-				i64 result_3 = lo_1;
-				CHECK(((u64)index_2) < ((u64)args.g_.slots_.len), 4, index_2, args.g_.slots_.len);
-				CHECK(((u64)index_2) < ((u64)args.g_.offsets_.len), 5, index_2, args.g_.offsets_.len);
-				i64 i_4 = ADD(i64, index_2, 1ll);
-				CHECK(((u64)i_4) < ((u64)args.g_.offsets_.len), 6, i_4, args.g_.offsets_.len);
-				CHECK(((u64)result_3) < ((u64)args.g_.tables_.len), 7, result_3, args.g_.tables_.len);
+				} lastAtMost_done_1:;
+				i64 result_2 = lo_1;
+				CHECK_LT(index_2, args.g_.slots_.len, 4);
+				CHECK_LT(index_2, args.g_.offsets_.len, 5);
+				i64 i_3 = ADD(i64, index_2, 1ll);
+				CHECK_LT(i_3, args.g_.offsets_.len, 6);
+				CHECK_LT(result_2, args.g_.tables_.len, 7);
 				i64 result_slot_1 = args.g_.slots_.data[index_2];
 				i64 result_lo_1 = (i64)args.g_.offsets_.data[index_2];
-				i64 result_hi_1 = (i64)args.g_.offsets_.data[i_4];
-				i64 result_width_1 = args.g_.tables_.data[result_3].Width_;
+				i64 result_hi_1 = (i64)args.g_.offsets_.data[i_3];
+				i64 result_width_1 = args.g_.tables_.data[result_2].Width_;
 				i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, index_1, 64ll), result_lo_1) / 64ll, 64ll));
-				i64 result_4 = MUL(i64, c_1, 128ll);
-				i64 result_5 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
-				if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_5 <= 0ll)) {
-					goto done_1;
-				}
-				for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
+				i64 result_3 = MUL(i64, c_1, 128ll);
+				i64 result_4 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+				if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_4 <= 0ll)) { goto sumChunks_done_1; }
+				for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
 					sum_1.at[k_1] = 0.0f;
 				}
 				i64 hi_1 = ADD(i64, lo_2, 64ll);
 				for (i64 j_1 = lo_2; j_1 < hi_1; j_1++) {
 					if (ADD(i64, j_1, 16ll) < args.g_.order_.len) {
-						i64 i_5 = ADD(i64, j_1, 16ll);
-						CHECK(((u64)i_5) < ((u64)args.g_.order_.len), 8, i_5, args.g_.order_.len);
-						suri_prefetch(args.g_.sources_.data, (i64)args.g_.order_.data[i_5], args.g_.sources_.len);
-						i64 i_6 = ADD(i64, j_1, 8ll);
-						CHECK(((u64)i_6) < ((u64)args.g_.order_.len), 9, i_6, args.g_.order_.len);
-						i64 position_1 = (i64)args.g_.order_.data[i_6];
-						i64 result_6 = 0ll;
+						i64 i_4 = ADD(i64, j_1, 16ll);
+						CHECK_LT(i_4, args.g_.order_.len, 9);
+						suri_prefetch(args.g_.sources_.data, (i64)args.g_.order_.data[i_4], args.g_.sources_.len);
+						i64 i_5 = ADD(i64, j_1, 8ll);
+						CHECK_LT(i_5, args.g_.order_.len, 10);
+						i64 position_1 = (i64)args.g_.order_.data[i_5];
+						i64 result_5 = 0ll;
 						{
 							if (args.g_.sources_.len == 0ll) {
-								i64 result_7 = MUL(i64, position_1, args.g_.maxWidth_);
-								result_6 = result_7;
-								goto done_3;
+								result_5 = MUL(i64, position_1, args.g_.maxWidth_);
+								goto source_done_1;
 							}
-							CHECK(((u64)position_1) < ((u64)args.g_.sources_.len), 10, position_1, args.g_.sources_.len);
-							i64 result_8 = args.g_.sources_.data[position_1];
-							result_6 = result_8;
-							goto done_3;
-						} done_3:;
-						i64 result_9 = result_6;
-						i64 first_2 = ADD(i64, result_9, result_4);
-						i64 end_4 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
+							CHECK_LT(position_1, args.g_.sources_.len, 11);
+							i64 result_6 = args.g_.sources_.data[position_1];
+							result_5 = result_6;
+						} source_done_1:;
+						i64 first_2 = ADD(i64, result_5, result_3);
+						i64 end_4 = SUB(i64, ADD(i64, result_4, 16ll), 1ll) / 16ll;
 						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
 							suri_prefetch(args.g_.grad_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.g_.grad_.len);
 						}
 					}
-					CHECK(((u64)j_1) < ((u64)args.g_.order_.len), 11, j_1, args.g_.order_.len);
-					i64 position_2 = (i64)args.g_.order_.data[j_1];
-					i64 result_10 = 0ll;
+					CHECK_LT(j_1, args.g_.order_.len, 12);
+					i64 position_1 = (i64)args.g_.order_.data[j_1];
+					i64 result_5 = 0ll;
 					{
 						if (args.g_.sources_.len == 0ll) {
-							i64 result_11 = MUL(i64, position_2, args.g_.maxWidth_);
-							result_10 = result_11;
-							goto done_4;
+							result_5 = MUL(i64, position_1, args.g_.maxWidth_);
+							goto source_done_2;
 						}
-						CHECK(((u64)position_2) < ((u64)args.g_.sources_.len), 10, position_2, args.g_.sources_.len);
-						i64 result_12 = args.g_.sources_.data[position_2];
-						result_10 = result_12;
-						goto done_4;
-					} done_4:;
-					i64 result_13 = result_10;
-					i64 first_3 = ADD(i64, result_13, result_4);
-					f32 result_14 = 0.0f;
+						CHECK_LT(position_1, args.g_.sources_.len, 11);
+						i64 result_6 = args.g_.sources_.data[position_1];
+						result_5 = result_6;
+					} source_done_2:;
+					i64 first_2 = ADD(i64, result_5, result_3);
+					f32 result_6 = 0.0f;
 					{
 						if (args.g_.factors_.len == 0ll) {
-							result_14 = 1.0f;
-							goto done_5;
+							result_6 = 1.0f;
+							goto factorAt_done_1;
 						}
-						CHECK(((u64)position_2) < ((u64)args.g_.factors_.len), 12, position_2, args.g_.factors_.len);
-						f32 result_15 = args.g_.factors_.data[position_2];
-						result_14 = result_15;
-						goto done_5;
-					} done_5:;
-					f32 result_16 = result_14;
-					i64 i_7 = ADD(i64, first_3, result_5);
-					CHECK(((u64)i_7) <= ((u64)args.g_.grad_.cap), 13, i_7, args.g_.grad_.cap);
-					CHECK(((u64)first_3) <= ((u64)i_7), 13, first_3, i_7);
-					ptr_f32 result_data_1 = args.g_.grad_.data + first_3;
-					for (i64 k_2 = 0ll; k_2 < result_5; k_2++) {
-						f32 w_1 = result_data_1[k_2];
-						sum_1.at[k_2] = sum_1.at[k_2] + UNFUSED(result_16 * w_1);
+						CHECK_LT(position_1, args.g_.factors_.len, 13);
+						f32 result_7 = args.g_.factors_.data[position_1];
+						result_6 = result_7;
+					} factorAt_done_1:;
+					f32 result_7 = result_6;
+					i64 i_4 = ADD(i64, first_2, result_4);
+					CHECK_LE(i_4, args.g_.grad_.cap, 14);
+					CHECK_LE(first_2, i_4, 14);
+					ptr_f32 result_data_1 = args.g_.grad_.data + first_2;
+					for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
+						f32 w_1 = result_data_1[k_1];
+						sum_1.at[k_1] = sum_1.at[k_1] + UNFUSED(result_7 * w_1);
 					}
 				}
-				i64 result_17 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll);
-				i64 first_4 = ADD(i64, MUL(i64, index_1, result_17), result_4);
-				i64 i_8 = ADD(i64, first_4, result_5);
-				CHECK(((u64)i_8) <= ((u64)args.g_.partials_.cap), 14, i_8, args.g_.partials_.cap);
-				CHECK(((u64)first_4) <= ((u64)i_8), 14, first_4, i_8);
-				ptr_f32 result_data_2 = args.g_.partials_.data + first_4;
-				for (i64 k_3 = 0ll; k_3 < result_5; k_3++) {
-					f32 result_18 = sum_1.at[k_3];
-					result_data_2[k_3] = result_18;
+				i64 first_2 = ADD(i64, MUL(i64, index_1, SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
+				i64 i_4 = ADD(i64, first_2, result_4);
+				CHECK_LE(i_4, args.g_.partials_.cap, 16);
+				CHECK_LE(first_2, i_4, 16);
+				ptr_f32 result_data_1 = args.g_.partials_.data + first_2;
+				for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
+					f32 result_5 = sum_1.at[k_1];
+					result_data_1[k_1] = result_5;
 				}
-			} done_1:;
+			} sumChunks_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel6, struct288_f5f55ccc)
+SURI_ENTRIES(pooling__sumChunks, struct288_f5f55ccc)
 
 // Kernel pooling.findSources
-SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(pooling__findSources, struct136_669e255f) {
 	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
 	i64 first_1 = suri_share(rows_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(rows_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -324,57 +173,50 @@ SURI_FN void kernel7(const struct136_669e255f args, suri_control *suri_state, ch
 					i64 result_3 = ADD(i64, bag_1, 1ll);
 					result_1 = bag_1;
 					result_2 = result_3;
-					goto done_1;
+					goto positions_done_1;
 				}
-				CHECK(((u64)bag_1) < ((u64)args.b_.offsets_.len), 0, bag_1, args.b_.offsets_.len);
+				CHECK_LT(bag_1, args.b_.offsets_.len, 0);
 				i64 i_1 = ADD(i64, bag_1, 1ll);
-				CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
-				i64 result_4 = (i64)args.b_.offsets_.data[bag_1];
-				i64 result_5 = (i64)args.b_.offsets_.data[i_1];
-				result_1 = result_4;
-				result_2 = result_5;
-				goto done_1;
-			} done_1:;
-			i64 result_6 = result_1;
-			i64 result_7 = result_2;
+				CHECK_LT(i_1, args.b_.offsets_.len, 1);
+				i64 result_3 = (i64)args.b_.offsets_.data[bag_1];
+				i64 result_4 = (i64)args.b_.offsets_.data[i_1];
+				result_1 = result_3;
+				result_2 = result_4;
+			} positions_done_1:;
+			i64 result_3 = result_1;
+			i64 result_4 = result_2;
 			i64 n_1 = args.b_.features_.len;
 			i64 lo_1 = 0ll;
 			{
 				for (;;) {
-					if (!(1ll < n_1)) {
-						goto done_2;
-					}
-					i64 i_2 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK(((u64)i_2) < ((u64)args.b_.features_.len), 2, i_2, args.b_.features_.len);
-					b8 result_8 = args.b_.features_.data[i_2].FirstBag_ <= bag_1;
-					if (result_8) {
-						lo_1 = ADD(i64, lo_1, n_1 / 2ll);
-					}
+					if (!(1ll < n_1)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
+					CHECK_LT(i_1, args.b_.features_.len, 2);
+					b8 result_5 = args.b_.features_.data[i_1].FirstBag_ <= bag_1;
+					if (result_5) { lo_1 = ADD(i64, lo_1, n_1 / 2ll); }
 					n_1 = SUB(i64, n_1, n_1 / 2ll);
 				}
-			} done_2:;
-			i64 result_9 = lo_1;
-			CHECK(((u64)result_9) < ((u64)args.b_.features_.len), 3, result_9, args.b_.features_.len);
-			struct32_7dd143dc f_1 = args.b_.features_.data[result_9];
-			i64 result_10 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, bag_1, f_1.FirstBag_), f_1.Stride_));
-			i64 j_1 = ADD(i64, result_6, member_1);
+			} lastAtMost_done_1:;
+			i64 result_5 = lo_1;
+			CHECK_LT(result_5, args.b_.features_.len, 3);
+			struct32_7dd143dc f_1 = args.b_.features_.data[result_5];
+			i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, bag_1, f_1.FirstBag_), f_1.Stride_));
+			i64 j_1 = ADD(i64, result_3, member_1);
 			{
 				for (;;) {
-					if (!(j_1 < result_7)) {
-						goto done_3;
-					}
-					CHECK(((u64)j_1) < ((u64)args.sources_.len), 4, j_1, args.sources_.len);
-					args.sources_.data[j_1] = result_10;
+					if (!(j_1 < result_4)) { goto findSources_done_1; }
+					CHECK_LT(j_1, args.sources_.len, 4);
+					args.sources_.data[j_1] = result_6;
 					j_1 = ADD(i64, j_1, 1ll);
 				}
-			} done_3:;
+			} findSources_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel7, struct136_669e255f)
+SURI_ENTRIES(pooling__findSources, struct136_669e255f)
 
 // Kernel pooling.clamp
-SURI_FN void kernel8(const struct56_a6a2f74a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(pooling__clamp, struct56_a6a2f74a) {
 	i64 first_1 = suri_share(args.src_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.src_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.dst_.len))) {
@@ -382,18 +224,17 @@ SURI_FN void kernel8(const struct56_a6a2f74a args, suri_control *suri_state, cha
 			args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.dst_.len), 0, i_1, args.dst_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.dst_.len, 0);
 			args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
 		}
 	}
 }
-SURI_ENTRIES(kernel8, struct56_a6a2f74a)
+SURI_ENTRIES(pooling__clamp, struct56_a6a2f74a)
 
 void *suri_entry_5e8ef6945c28943b(int kernel, int level) {
-	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
-	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
+	if (kernel == 6) return SURI_AT_LEVEL(pooling__sumChunks, level);
+	if (kernel == 7) return SURI_AT_LEVEL(pooling__findSources, level);
+	if (kernel == 8) return SURI_AT_LEVEL(pooling__clamp, level);
 	return 0;
 }

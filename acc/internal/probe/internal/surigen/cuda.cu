@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -130,11 +138,8 @@ SURI_ASSERT(sizeof(struct32_8a55573d) == 32);
 
 // Kernel probe.Mix
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_2b9f8c30> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_2b9f8c30 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) {
 			u64 state_1 = args.x_.data[first_1];
 			u64 result_1 = ((state_1 * 1000003ull) + args.value_) + 1ull;
@@ -149,23 +154,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = result_3;
 			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = result_4;
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				u64 state_5 = args.x_.data[i_1];
-				u64 result_5 = ((state_5 * 1000003ull) + args.value_) + 1ull;
-				args.x_.data[i_1] = result_5;
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				u64 state_1 = args.x_.data[i_1];
+				args.x_.data[i_1] = ((state_1 * 1000003ull) + args.value_) + 1ull;
 			}
 		}
 	}
 }
+// Lines: Mix 0 0 0 0 2 Next 0 Mix 2 Next 0 Mix 2 Next 0 Mix 2 Next 0 Mix 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel probe.Absorb
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_299be3c0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_299be3c0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
 			u64 state_1 = args.x_.data[first_1];
 			u64 value_1 = args.y_.data[first_1];
@@ -184,137 +185,117 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = result_3;
 			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = result_4;
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
-				u64 state_5 = args.x_.data[i_1];
-				u64 value_5 = args.y_.data[i_1];
-				u64 result_5 = ((state_5 * 1000003ull) + value_5) + 1ull;
-				args.x_.data[i_1] = result_5;
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.y_.len, 0);
+				u64 state_1 = args.x_.data[i_1];
+				u64 value_1 = args.y_.data[i_1];
+				args.x_.data[i_1] = ((state_1 * 1000003ull) + value_1) + 1ull;
 			}
 		}
 	}
 }
+// Lines: Absorb 0 0 0 0 2 2 Next 0 Absorb 2 2 Next 0 Absorb 2 2 Next 0 Absorb 2 2 Next 0 Absorb 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel probe.Poke
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_604c6e90> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct40_604c6e90 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(((u64)args.i_) < ((u64)args.x_.len), 0, args.i_, args.x_.len);
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(args.i_, args.x_.len, 0);
 		args.x_.data[args.i_] = args.value_;
 	}
 }
+// Lines: Poke 0 0 1 2 2 2 0
 
 // Kernel probe.Follow
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_c85e0ae7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_c85e0ae7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.x_.len, 0);
 		i64 i_1 = (i64)(*args.x_.data);
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
-		CHECK(0ull < ((u64)args.x_.len), 2, 0ll, args.x_.len);
+		CHECK_LT(i_1, args.x_.len, 1);
+		CHECK_LT(0ll, args.x_.len, 2);
 		*args.x_.data = args.x_.data[i_1];
 	}
 }
+// Lines: Follow 0 0 1 2 2 2 2 2 2 0
 
 // Kernel probe.Collide
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_c85e0ae7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_c85e0ae7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = suri_thread == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
+	SURI_BEGIN
+	if (suri_thread == 0ll) {
+		CHECK_LT(0ll, args.x_.len, 0);
 		*args.x_.data = 1ull;
 	}
 }
+// Lines: Collide 0 0 1 2 2 2 0
 
 // Kernel probe.Hold
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_5fcc5441> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_5fcc5441 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(0ull < ((u64)args.flag_.len), 0, 0ll, args.flag_.len);
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.flag_.len, 0);
 		ptr_u32 p_1 = args.flag_.data + 0ll;
-		u32 result_2;
-		if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_2)) return;
+		u32 result_1;
+		if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_1)) return;
 	}
 }
+// Lines: Hold 0 0 1 2 2 2 2 2 0
 
 // Kernel probe.Linger
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_6336b27b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct40_6336b27b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = suri_block; i_1 < args.n_; i_1 += suri_blocks) {
-		b8 result_1 = suri_thread == 0ll;
-		b8 truth_1 = result_1;
+		b8 truth_1 = suri_thread == 0ll;
 		if (truth_1) {
-			CHECK(1ull < ((u64)args.state_.len), 0, 1ll, args.state_.len);
+			CHECK_LT(1ll, args.state_.len, 0);
 			ptr_u32 p_1 = args.state_.data + 1ll;
-			u32 result_2 = suri_atomic_load_u32(p_1);
-			truth_1 = result_2 == 0u;
+			u32 result_1 = suri_atomic_load_u32(p_1);
+			truth_1 = result_1 == 0u;
 		}
-		b8 result_3 = truth_1;
-		if (result_3) {
-			CHECK(0ull < ((u64)args.state_.len), 1, 0ll, args.state_.len);
-			ptr_u32 p_2 = args.state_.data + 0ll;
-			u32 result_4 = suri_atomic_add_u32(p_2, 1u);
+		if (truth_1) {
+			CHECK_LT(0ll, args.state_.len, 1);
+			ptr_u32 p_1 = args.state_.data + 0ll;
+			u32 result_1 = suri_atomic_add_u32(p_1, 1u);
 			i64 round_1 = 0ll;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
 					b8 truth_2 = round_1 < args.rounds_;
 					if (truth_2) {
-						CHECK(1ull < ((u64)args.state_.len), 2, 1ll, args.state_.len);
-						ptr_u32 p_3 = args.state_.data + 1ll;
-						u32 result_5 = suri_atomic_load_u32(p_3);
-						truth_2 = result_5 == 0u;
+						CHECK_LT(1ll, args.state_.len, 2);
+						ptr_u32 p_2 = args.state_.data + 1ll;
+						u32 result_2 = suri_atomic_load_u32(p_2);
+						truth_2 = result_2 == 0u;
 					}
-					b8 result_6 = truth_2;
-					if (!result_6) {
-						goto done_1;
-					}
+					if (!truth_2) { goto Linger_done_1; }
 					round_1 = ADD(i64, round_1, 1ll);
 				}
-			} done_1:;
+			} Linger_done_1:;
 		}
 		suri_sync();
 	}
 }
+// Lines: Linger 0 0 1 2 2 2 2 2 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 0
 
 // Kernel probe.Overtake
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_8c07cecb> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_8c07cecb &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(0ull < ((u64)args.state_.len), 0, 0ll, args.state_.len);
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.state_.len, 0);
 		ptr_u32 p_1 = args.state_.data + 0ll;
-		u32 result_2;
-		if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_2)) return;
-		CHECK(1ull < ((u64)args.state_.len), 1, 1ll, args.state_.len);
+		u32 result_1;
+		if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_1)) return;
+		CHECK_LT(1ll, args.state_.len, 1);
 		ptr_u32 p_2 = args.state_.data + 1ll;
 		suri_atomic_store_u32(p_2, 1u);
 	}
 }
+// Lines: Overtake 0 0 1 2 2 2 2 3 3 3 3 0
 
 // Kernel probe.Drift
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_5d63e5a8> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_5d63e5a8 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.particles_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.particles_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.particles_.len) {
 			ptr_struct24_223995e7 p_1 = args.particles_.data + first_1;
 			f32 loaded_1 = (*p_1).Position_.at[2ll];
@@ -337,48 +318,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			(*p_3).Position_.at[2ll] = loaded_7 + ((f32)suri_divide_f64((f64)loaded_8, loaded_9));
 			(*p_4).Position_.at[2ll] = loaded_10 + ((f32)suri_divide_f64((f64)loaded_11, loaded_12));
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.particles_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				ptr_struct24_223995e7 p_5 = args.particles_.data + i_1;
-				(*p_5).Position_.at[2ll] = (*p_5).Position_.at[2ll] + ((f32)suri_divide_f64((f64)(*p_5).Charge_, (*p_5).Mass_));
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.particles_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				ptr_struct24_223995e7 p_1 = args.particles_.data + i_1;
+				(*p_1).Position_.at[2ll] = (*p_1).Position_.at[2ll] + ((f32)suri_divide_f64((f64)(*p_1).Charge_, (*p_1).Mass_));
 			}
 		}
 	}
 }
+// Lines: Drift 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 2 3 3 3 3 0
 
 // Kernel probe.Reverse
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_8a55573d> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_8a55573d &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	char *const start_1 = suri_scratch;
 	u64 *const shared_1 = (u64 *)start_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);
+	CHECK_LE(args.n_, 1073741824ll, 0);
 	for (i64 i_1 = suri_block; i_1 < 1ll; i_1 += suri_blocks) {
 		if ((((u64)SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.x_.len, suri_thread)), -1ll)) < ((u64)args.n_))) {
 			for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
 				shared_1[i_2] = args.x_.data[i_2];
 			}
 		} else {
-			ROLLED
-			for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
-				CHECK(((u64)i_2) < ((u64)args.n_), 1, i_2, args.n_);
+			ROLLED for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
+				CHECK_LT(i_2, args.n_, 1);
 				shared_1[i_2] = args.x_.data[i_2];
 			}
 		}
 		suri_sync();
 		if (((((u64)SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, args.x_.len, suri_thread), -1ll)) < ((u64)args.n_))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.x_.len, suri_thread), MUL(i64, -1ll, SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll))), -1ll)) < ((u64)args.n_))) {
-			for (i64 i_3 = suri_thread; i_3 < args.x_.len; i_3 += suri_threads) {
-				i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
-				args.x_.data[i_3] = shared_1[i_4];
+			for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
+				i64 i_3 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_2);
+				args.x_.data[i_2] = shared_1[i_3];
 			}
 		} else {
-			ROLLED
-			for (i64 i_3 = suri_thread; i_3 < args.x_.len; i_3 += suri_threads) {
-				i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
-				CHECK(((u64)i_4) < ((u64)args.n_), 2, i_4, args.n_);
-				args.x_.data[i_3] = shared_1[i_4];
+			ROLLED for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
+				i64 i_3 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_2);
+				CHECK_LT(i_3, args.n_, 2);
+				args.x_.data[i_2] = shared_1[i_3];
 			}
 		}
 	}
 }
+// Lines: Reverse 0 0 0 0 1 2 2 3 4 4 4 3 4 4 4 4 4 4 7 8 8 8 8 7 8 8 8 8 8 8 0

@@ -2,152 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-// Spins for a moment, and after that gives up the core each time round.
-SURI_FN void suri_pause(u64 spins) {
-#if defined(_WIN32)
-	extern int SwitchToThread(void);
-	if (spins > 1024) SwitchToThread();
-#else
-	extern int sched_yield(void);
-	if (spins > 1024) sched_yield();
-#endif
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#endif
-}
-
-SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
-	for (u64 spins = 0; (*v = __atomic_load_n(p, __ATOMIC_ACQUIRE)) == old; spins++) {
-		if (__atomic_load_n(&c->failed, __ATOMIC_RELAXED)) return 0;
-		suri_pause(spins);
-	}
-	return 1;
-}
-
-SURI_FN u32 suri_atomic_load_u32(u32 *p) {
-	u32 v;
-	__atomic_load(p, &v, __ATOMIC_RELAXED);
-	return v;
-}
-
-SURI_FN u32 suri_atomic_add_u32(u32 *p, u32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
@@ -180,135 +35,123 @@ typedef struct { slice_u64 x_; i64 n_; } struct32_8a55573d;
 SURI_ASSERT(sizeof(struct32_8a55573d) == 32);
 
 // Kernel probe.Mix
-SURI_FN void kernel0(const struct32_2b9f8c30 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(probe__Mix, struct32_2b9f8c30) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		u64 state_1 = args.x_.data[i_1];
-		u64 result_1 = ((state_1 * 1000003ull) + args.value_) + 1ull;
-		args.x_.data[i_1] = result_1;
+		args.x_.data[i_1] = ((state_1 * 1000003ull) + args.value_) + 1ull;
 	}
 }
-SURI_ENTRIES(kernel0, struct32_2b9f8c30)
+SURI_ENTRIES(probe__Mix, struct32_2b9f8c30)
 
 // Kernel probe.Absorb
-SURI_FN void kernel1(const struct48_299be3c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(probe__Absorb, struct48_299be3c0) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			u64 state_1 = args.x_.data[i_1];
 			u64 value_1 = args.y_.data[i_1];
-			u64 result_1 = ((state_1 * 1000003ull) + value_1) + 1ull;
-			args.x_.data[i_1] = result_1;
+			args.x_.data[i_1] = ((state_1 * 1000003ull) + value_1) + 1ull;
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.y_.len), 0, i_1, args.y_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.y_.len, 0);
 			u64 state_1 = args.x_.data[i_1];
 			u64 value_1 = args.y_.data[i_1];
-			u64 result_1 = ((state_1 * 1000003ull) + value_1) + 1ull;
-			args.x_.data[i_1] = result_1;
+			args.x_.data[i_1] = ((state_1 * 1000003ull) + value_1) + 1ull;
 		}
 	}
 }
-SURI_ENTRIES(kernel1, struct48_299be3c0)
+SURI_ENTRIES(probe__Absorb, struct48_299be3c0)
 
 // Kernel probe.Poke
-SURI_FN void kernel2(const struct40_604c6e90 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
-		CHECK(((u64)args.i_) < ((u64)args.x_.len), 0, args.i_, args.x_.len);
+SURI_KERNEL(probe__Poke, struct40_604c6e90) {
+	if (suri_block == 0ll) {
+		CHECK_LT(args.i_, args.x_.len, 0);
 		args.x_.data[args.i_] = args.value_;
 	}
 }
-SURI_ENTRIES(kernel2, struct40_604c6e90)
+SURI_ENTRIES(probe__Poke, struct40_604c6e90)
 
 // Kernel probe.Follow
-SURI_FN void kernel3(const struct24_c85e0ae7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
+SURI_KERNEL(probe__Follow, struct24_c85e0ae7) {
+	if (suri_block == 0ll) {
+		CHECK_LT(0ll, args.x_.len, 0);
 		i64 i_1 = (i64)(*args.x_.data);
-		CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
-		CHECK(0ull < ((u64)args.x_.len), 2, 0ll, args.x_.len);
+		CHECK_LT(i_1, args.x_.len, 1);
+		CHECK_LT(0ll, args.x_.len, 2);
 		*args.x_.data = args.x_.data[i_1];
 	}
 }
-SURI_ENTRIES(kernel3, struct24_c85e0ae7)
+SURI_ENTRIES(probe__Follow, struct24_c85e0ae7)
 
 // Kernel probe.Collide
-SURI_FN void kernel4(const struct24_c85e0ae7 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
+SURI_KERNEL(probe__Collide, struct24_c85e0ae7) {
+	CHECK_LT(0ll, args.x_.len, 0);
 	*args.x_.data = 1ull;
 }
-SURI_ENTRIES(kernel4, struct24_c85e0ae7)
+SURI_ENTRIES(probe__Collide, struct24_c85e0ae7)
 
 // Kernel probe.Hold
-SURI_FN void kernel5(const struct24_5fcc5441 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.flag_.len), 0, 0ll, args.flag_.len);
+SURI_KERNEL(probe__Hold, struct24_5fcc5441) {
+	if (suri_block == 0ll) {
+		CHECK_LT(0ll, args.flag_.len, 0);
 		ptr_u32 p_1 = args.flag_.data + 0ll;
-		u32 result_2;
-		if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
+		u32 result_1;
+		if (!suri_await_u32(suri_state, p_1, 0u, &result_1)) return;
 	}
 }
-SURI_ENTRIES(kernel5, struct24_5fcc5441)
+SURI_ENTRIES(probe__Hold, struct24_5fcc5441)
 
 // Kernel probe.Linger
-SURI_FN void kernel6(const struct40_6336b27b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(probe__Linger, struct40_6336b27b) {
 	i64 first_1 = suri_share(args.n_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.n_, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-		CHECK(1ull < ((u64)args.state_.len), 0, 1ll, args.state_.len);
+		CHECK_LT(1ll, args.state_.len, 0);
 		ptr_u32 p_1 = args.state_.data + 1ll;
 		u32 result_1 = suri_atomic_load_u32(p_1);
-		b8 result_2 = result_1 == 0u;
-		if (result_2) {
-			CHECK(0ull < ((u64)args.state_.len), 1, 0ll, args.state_.len);
+		if (result_1 == 0u) {
+			CHECK_LT(0ll, args.state_.len, 1);
 			ptr_u32 p_2 = args.state_.data + 0ll;
-			u32 result_3 = suri_atomic_add_u32(p_2, 1u);
+			u32 result_2 = suri_atomic_add_u32(p_2, 1u);
 			i64 round_1 = 0ll;
 			{
 				for (;;) {
 					b8 truth_1 = round_1 < args.rounds_;
 					if (truth_1) {
-						CHECK(1ull < ((u64)args.state_.len), 2, 1ll, args.state_.len);
+						CHECK_LT(1ll, args.state_.len, 2);
 						ptr_u32 p_3 = args.state_.data + 1ll;
-						u32 result_4 = suri_atomic_load_u32(p_3);
-						truth_1 = result_4 == 0u;
+						u32 result_3 = suri_atomic_load_u32(p_3);
+						truth_1 = result_3 == 0u;
 					}
-					b8 result_5 = truth_1;
-					if (!result_5) {
-						goto done_1;
-					}
+					if (!truth_1) { goto Linger_done_1; }
 					round_1 = ADD(i64, round_1, 1ll);
 				}
-			} done_1:;
+			} Linger_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel6, struct40_6336b27b)
+SURI_ENTRIES(probe__Linger, struct40_6336b27b)
 
 // Kernel probe.Overtake
-SURI_FN void kernel7(const struct24_8c07cecb args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.state_.len), 0, 0ll, args.state_.len);
+SURI_KERNEL(probe__Overtake, struct24_8c07cecb) {
+	if (suri_block == 0ll) {
+		CHECK_LT(0ll, args.state_.len, 0);
 		ptr_u32 p_1 = args.state_.data + 0ll;
-		u32 result_2;
-		if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
-		CHECK(1ull < ((u64)args.state_.len), 1, 1ll, args.state_.len);
+		u32 result_1;
+		if (!suri_await_u32(suri_state, p_1, 0u, &result_1)) return;
+		CHECK_LT(1ll, args.state_.len, 1);
 		ptr_u32 p_2 = args.state_.data + 1ll;
 		suri_atomic_store_u32(p_2, 1u);
 	}
 }
-SURI_ENTRIES(kernel7, struct24_8c07cecb)
+SURI_ENTRIES(probe__Overtake, struct24_8c07cecb)
 
 // Kernel probe.Drift
-SURI_FN void kernel8(const struct24_5d63e5a8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(probe__Drift, struct24_5d63e5a8) {
 	i64 first_1 = suri_share(args.particles_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.particles_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -316,13 +159,13 @@ SURI_FN void kernel8(const struct24_5d63e5a8 args, suri_control *suri_state, cha
 		(*p_1).Position_.at[2ll] = (*p_1).Position_.at[2ll] + ((f32)(((f64)(*p_1).Charge_) / (*p_1).Mass_));
 	}
 }
-SURI_ENTRIES(kernel8, struct24_5d63e5a8)
+SURI_ENTRIES(probe__Drift, struct24_5d63e5a8)
 
 // Kernel probe.Reverse
-SURI_FN void kernel9(const struct32_8a55573d args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(probe__Reverse, struct32_8a55573d) {
 	char *const start_1 = suri_scratch;
 	u64 *const shared_1 = (u64 *)start_1;
-	CHECK(((u64)args.n_) <= 1073741824ull, 0, args.n_, 1073741824ll);
+	CHECK_LE(args.n_, 1073741824ll, 0);
 	i64 first_1 = suri_share(1ll, suri_block, suri_blocks);
 	i64 end_1 = suri_share(1ll, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -331,39 +174,37 @@ SURI_FN void kernel9(const struct32_8a55573d args, suri_control *suri_state, cha
 				shared_1[i_2] = args.x_.data[i_2];
 			}
 		} else {
-			ROLLED
-			for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
-				CHECK(((u64)i_2) < ((u64)args.n_), 1, i_2, args.n_);
+			ROLLED for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
+				CHECK_LT(i_2, args.n_, 1);
 				shared_1[i_2] = args.x_.data[i_2];
 			}
 		}
 		if (((((u64)SUB(i64, args.x_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.x_.len, -1ll)) < ((u64)args.n_))) && (((u64)ADD(i64, ADD(i64, args.x_.len, MUL(i64, -1ll, SUB(i64, args.x_.len, 1ll))), -1ll)) < ((u64)args.n_))) {
-			for (i64 i_3 = 0ll; i_3 < args.x_.len; i_3++) {
-				i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
-				args.x_.data[i_3] = shared_1[i_4];
+			for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
+				i64 i_3 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_2);
+				args.x_.data[i_2] = shared_1[i_3];
 			}
 		} else {
-			ROLLED
-			for (i64 i_3 = 0ll; i_3 < args.x_.len; i_3++) {
-				i64 i_4 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_3);
-				CHECK(((u64)i_4) < ((u64)args.n_), 2, i_4, args.n_);
-				args.x_.data[i_3] = shared_1[i_4];
+			ROLLED for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
+				i64 i_3 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_2);
+				CHECK_LT(i_3, args.n_, 2);
+				args.x_.data[i_2] = shared_1[i_3];
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct32_8a55573d)
+SURI_ENTRIES(probe__Reverse, struct32_8a55573d)
 
 void *suri_entry_3b5d8968abf88d30(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
-	if (kernel == 6) return SURI_AT_LEVEL(kernel6, level);
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
-	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
-	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
+	if (kernel == 0) return SURI_AT_LEVEL(probe__Mix, level);
+	if (kernel == 1) return SURI_AT_LEVEL(probe__Absorb, level);
+	if (kernel == 2) return SURI_AT_LEVEL(probe__Poke, level);
+	if (kernel == 3) return SURI_AT_LEVEL(probe__Follow, level);
+	if (kernel == 4) return SURI_AT_LEVEL(probe__Collide, level);
+	if (kernel == 5) return SURI_AT_LEVEL(probe__Hold, level);
+	if (kernel == 6) return SURI_AT_LEVEL(probe__Linger, level);
+	if (kernel == 7) return SURI_AT_LEVEL(probe__Overtake, level);
+	if (kernel == 8) return SURI_AT_LEVEL(probe__Drift, level);
+	if (kernel == 9) return SURI_AT_LEVEL(probe__Reverse, level);
 	return 0;
 }

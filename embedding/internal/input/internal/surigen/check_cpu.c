@@ -2,140 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
-
-// Replaces *p by next, an expression in old, and returns old.
-#define suri_update(p, next) \
-	__typeof__(*p) old, wanted; \
-	__atomic_load(p, &old, __ATOMIC_RELAXED); \
-	do wanted = next; \
-	while (!__atomic_compare_exchange(p, &old, &wanted, 1, __ATOMIC_RELAXED, __ATOMIC_RELAXED)); \
-	return old
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_FN i64 suri_atomic_min_i64(i64 *p, i64 v) { suri_update(p, suri_min_i64(old, v)); }
-
-SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
-
-SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+#include "prelude.h"
 
 typedef struct { i64 batch_; i64 value_; i64 limit_; i64 position_; i64 feature_; b8 offset_; } struct48_c01a13dd;
 SURI_ASSERT(sizeof(struct48_c01a13dd) == 48);
@@ -167,21 +34,20 @@ typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; } s
 SURI_ASSERT(sizeof(struct72_4bda7059) == 72);
 
 // Kernel input.resetStatus
-SURI_FN void kernel0(const struct24_f7fbbdbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.status_.len), 0, 0ll, args.status_.len);
-		CHECK(0ull < ((u64)args.status_.len), 1, 0ll, args.status_.len);
-		CHECK(0ull < ((u64)args.status_.len), 2, 0ll, args.status_.len);
+SURI_KERNEL(input__resetStatus, struct24_f7fbbdbd) {
+	if (suri_block == 0ll) {
+		CHECK_LT(0ll, args.status_.len, 0);
+		CHECK_LT(0ll, args.status_.len, 1);
+		CHECK_LT(0ll, args.status_.len, 2);
 		(*args.status_.data).badID_ = 9223372036854775807ll;
 		(*args.status_.data).badOffset_ = 9223372036854775807ll;
 		(*args.status_.data).first_ = MAKE(struct48_c01a13dd, 0ll, 0ll, 0ll, 0ll, 0ll, (b8)0);
 	}
 }
-SURI_ENTRIES(kernel0, struct24_f7fbbdbd)
+SURI_ENTRIES(input__resetStatus, struct24_f7fbbdbd)
 
 // Kernel input.checkOffsets
-SURI_FN void kernel1(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(input__checkOffsets, struct160_0c76f117) {
 	i64 first_1 = suri_share(args.b_.offsets_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -2ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, first_1, -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (0ull < ((u64)args.b_.status_.len))) {
@@ -195,9 +61,7 @@ SURI_FN void kernel1(const struct160_0c76f117 args, suri_control *suri_state, ch
 				least_1 = value_1;
 				most_1 = value_2;
 			}
-			if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) {
-				least_1 = (i32)args.b_.ids_.len;
-			}
+			if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) { least_1 = (i32)args.b_.ids_.len; }
 			args.b_.offsets_.data[i_1] = args.b_.rawOffsets_.data[i_1];
 			if ((args.b_.offsets_.data[i_1] < least_1) || (most_1 < args.b_.offsets_.data[i_1])) {
 				ptr_i64 p_1 = &(*args.b_.status_.data).badOffset_;
@@ -205,70 +69,62 @@ SURI_FN void kernel1(const struct160_0c76f117 args, suri_control *suri_state, ch
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i32 least_1 = 0;
 			i32 most_1 = 0;
 			if (0ll < i_1) {
 				i64 i_2 = SUB(i64, i_1, 1ll);
-				CHECK(((u64)i_2) < ((u64)args.b_.rawOffsets_.len), 0, i_2, args.b_.rawOffsets_.len);
+				CHECK_LT(i_2, args.b_.rawOffsets_.len, 0);
 				i32 value_1 = suri_max_i32(args.b_.rawOffsets_.data[i_2], 0);
 				i32 value_2 = (i32)args.b_.ids_.len;
 				least_1 = value_1;
 				most_1 = value_2;
 			}
-			if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) {
-				least_1 = (i32)args.b_.ids_.len;
-			}
-			CHECK(((u64)i_1) < ((u64)args.b_.rawOffsets_.len), 1, i_1, args.b_.rawOffsets_.len);
+			if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) { least_1 = (i32)args.b_.ids_.len; }
+			CHECK_LT(i_1, args.b_.rawOffsets_.len, 1);
 			args.b_.offsets_.data[i_1] = args.b_.rawOffsets_.data[i_1];
 			if ((args.b_.offsets_.data[i_1] < least_1) || (most_1 < args.b_.offsets_.data[i_1])) {
-				CHECK(0ull < ((u64)args.b_.status_.len), 2, 0ll, args.b_.status_.len);
+				CHECK_LT(0ll, args.b_.status_.len, 2);
 				ptr_i64 p_1 = &(*args.b_.status_.data).badOffset_;
 				i64 result_1 = suri_atomic_min_i64(p_1, i_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel1, struct160_0c76f117)
+SURI_ENTRIES(input__checkOffsets, struct160_0c76f117)
 
 // Kernel input.repairOffsets
-SURI_FN void kernel2(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(input__repairOffsets, struct160_0c76f117) {
 	{
-		CHECK(0ull < ((u64)args.b_.status_.len), 0, 0ll, args.b_.status_.len);
+		CHECK_LT(0ll, args.b_.status_.len, 0);
 		ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
-		b8 result_1 = suri_block == 0ll;
-		b8 result_2 = (!result_1) || ((*status_1).badOffset_ == 9223372036854775807ll);
-		if (result_2) {
-			goto done_1;
-		}
+		b8 result_1 = (!(suri_block == 0ll)) || ((*status_1).badOffset_ == 9223372036854775807ll);
+		if (result_1) { goto repairOffsets_done_1; }
 		if ((*status_1).first_.batch_ == 0ll) {
 			i64 i_1 = (*status_1).badOffset_;
-			CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
+			CHECK_LT(i_1, args.b_.offsets_.len, 1);
 			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, (i64)args.b_.offsets_.data[i_1], args.b_.ids_.len, i_1, 0ll, (b8)1);
 		}
 		(*status_1).badOffset_ = 9223372036854775807ll;
 		i32 repaired_1 = 0;
-		for (i64 i_2 = 0ll; i_2 < args.b_.offsets_.len; i_2++) {
-			i32 raw_1 = args.b_.offsets_.data[i_2];
-			if (i_2 == SUB(i64, args.b_.offsets_.len, 1ll)) {
+		for (i64 i_1 = 0ll; i_1 < args.b_.offsets_.len; i_1++) {
+			i32 raw_1 = args.b_.offsets_.data[i_1];
+			if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) {
 				repaired_1 = (i32)args.b_.ids_.len;
 			} else {
-				if (0ll < i_2) {
-					repaired_1 = suri_min_i32(suri_max_i32(raw_1, repaired_1), (i32)args.b_.ids_.len);
-				}
+				if (0ll < i_1) { repaired_1 = suri_min_i32(suri_max_i32(raw_1, repaired_1), (i32)args.b_.ids_.len); }
 			}
 			if (!(raw_1 == repaired_1)) {
-				args.b_.offsets_.data[i_2] = repaired_1;
+				args.b_.offsets_.data[i_1] = repaired_1;
 				(*status_1).BadOffsets_ = ADD(i64, (*status_1).BadOffsets_, 1ll);
 			}
 		}
-	} done_1:;
+	} repairOffsets_done_1:;
 }
-SURI_ENTRIES(kernel2, struct160_0c76f117)
+SURI_ENTRIES(input__repairOffsets, struct160_0c76f117)
 
 // Kernel input.linearize
-SURI_FN void kernel3(const struct160_0c76f117 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(input__linearize, struct160_0c76f117) {
 	struct24_c84d35a3 feature_1 = ZERO(struct24_c84d35a3);
 	i64 lo_1 = 0ll;
 	i64 hi_1 = 0ll;
@@ -280,174 +136,163 @@ SURI_FN void kernel3(const struct160_0c76f117 args, suri_control *suri_state, ch
 			i64 hi_2 = args.b_.features_.len;
 			{
 				for (;;) {
-					if (!(1ll < SUB(i64, hi_2, lo_2))) {
-						goto done_1;
-					}
+					if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
 					i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
 					i64 result_1 = 0ll;
 					{
 						if (mid_1 == args.b_.features_.len) {
 							result_1 = args.b_.ids_.len;
-							goto done_2;
+							goto start_done_1;
 						}
 						if (args.b_.offsets_.len == 0ll) {
-							CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 0, mid_1, args.b_.features_.len);
+							CHECK_LT(mid_1, args.b_.features_.len, 0);
 							i64 result_2 = args.b_.features_.data[mid_1].FirstBag_;
 							result_1 = result_2;
-							goto done_2;
+							goto start_done_1;
 						}
-						CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 1, mid_1, args.b_.features_.len);
+						CHECK_LT(mid_1, args.b_.features_.len, 1);
 						i64 i_2 = args.b_.features_.data[mid_1].FirstBag_;
-						CHECK(((u64)i_2) < ((u64)args.b_.offsets_.len), 2, i_2, args.b_.offsets_.len);
-						i64 result_3 = (i64)args.b_.offsets_.data[i_2];
-						result_1 = result_3;
-						goto done_2;
-					} done_2:;
-					i64 result_4 = result_1;
-					if (result_4 <= i_1) {
+						CHECK_LT(i_2, args.b_.offsets_.len, 2);
+						i64 result_2 = (i64)args.b_.offsets_.data[i_2];
+						result_1 = result_2;
+					} start_done_1:;
+					if (result_1 <= i_1) {
 						lo_2 = mid_1;
 					} else {
 						hi_2 = mid_1;
 					}
 				}
-			} done_1:;
-			i64 result_5 = lo_2;
-			i64 result_6 = 0ll;
+			} featureAt_done_1:;
+			i64 result_1 = lo_2;
+			i64 result_2 = 0ll;
 			{
-				if (result_5 == args.b_.features_.len) {
-					result_6 = args.b_.ids_.len;
-					goto done_3;
+				if (result_1 == args.b_.features_.len) {
+					result_2 = args.b_.ids_.len;
+					goto start_done_2;
 				}
 				if (args.b_.offsets_.len == 0ll) {
-					CHECK(((u64)result_5) < ((u64)args.b_.features_.len), 0, result_5, args.b_.features_.len);
-					i64 result_7 = args.b_.features_.data[result_5].FirstBag_;
-					result_6 = result_7;
-					goto done_3;
+					CHECK_LT(result_1, args.b_.features_.len, 0);
+					i64 result_3 = args.b_.features_.data[result_1].FirstBag_;
+					result_2 = result_3;
+					goto start_done_2;
 				}
-				CHECK(((u64)result_5) < ((u64)args.b_.features_.len), 1, result_5, args.b_.features_.len);
-				i64 i_3 = args.b_.features_.data[result_5].FirstBag_;
-				CHECK(((u64)i_3) < ((u64)args.b_.offsets_.len), 2, i_3, args.b_.offsets_.len);
-				i64 result_8 = (i64)args.b_.offsets_.data[i_3];
-				result_6 = result_8;
-				goto done_3;
-			} done_3:;
-			i64 result_9 = result_6;
-			i64 feature_2 = ADD(i64, result_5, 1ll);
-			i64 result_10 = 0ll;
+				CHECK_LT(result_1, args.b_.features_.len, 1);
+				i64 i_2 = args.b_.features_.data[result_1].FirstBag_;
+				CHECK_LT(i_2, args.b_.offsets_.len, 2);
+				i64 result_3 = (i64)args.b_.offsets_.data[i_2];
+				result_2 = result_3;
+			} start_done_2:;
+			i64 result_3 = result_2;
+			i64 feature_2 = ADD(i64, result_1, 1ll);
+			i64 result_4 = 0ll;
 			{
 				if (feature_2 == args.b_.features_.len) {
-					result_10 = args.b_.ids_.len;
-					goto done_4;
+					result_4 = args.b_.ids_.len;
+					goto start_done_3;
 				}
 				if (args.b_.offsets_.len == 0ll) {
-					CHECK(((u64)feature_2) < ((u64)args.b_.features_.len), 0, feature_2, args.b_.features_.len);
-					i64 result_11 = args.b_.features_.data[feature_2].FirstBag_;
-					result_10 = result_11;
-					goto done_4;
+					CHECK_LT(feature_2, args.b_.features_.len, 0);
+					i64 result_5 = args.b_.features_.data[feature_2].FirstBag_;
+					result_4 = result_5;
+					goto start_done_3;
 				}
-				CHECK(((u64)feature_2) < ((u64)args.b_.features_.len), 1, feature_2, args.b_.features_.len);
-				i64 i_4 = args.b_.features_.data[feature_2].FirstBag_;
-				CHECK(((u64)i_4) < ((u64)args.b_.offsets_.len), 2, i_4, args.b_.offsets_.len);
-				i64 result_12 = (i64)args.b_.offsets_.data[i_4];
-				result_10 = result_12;
-				goto done_4;
-			} done_4:;
-			i64 result_13 = result_10;
-			CHECK(((u64)result_5) < ((u64)args.b_.features_.len), 3, result_5, args.b_.features_.len);
-			struct24_c84d35a3 value_1 = args.b_.features_.data[result_5];
+				CHECK_LT(feature_2, args.b_.features_.len, 1);
+				i64 i_2 = args.b_.features_.data[feature_2].FirstBag_;
+				CHECK_LT(i_2, args.b_.offsets_.len, 2);
+				i64 result_5 = (i64)args.b_.offsets_.data[i_2];
+				result_4 = result_5;
+			} start_done_3:;
+			i64 result_5 = result_4;
+			CHECK_LT(result_1, args.b_.features_.len, 3);
+			struct24_c84d35a3 value_1 = args.b_.features_.data[result_1];
 			feature_1 = value_1;
-			lo_1 = result_9;
-			hi_1 = result_13;
+			lo_1 = result_3;
+			hi_1 = result_5;
 		}
 		i64 id_1 = args.b_.ids_.data[i_1];
 		if (((b8)1) == ((0ll <= id_1) && (id_1 < feature_1.Rows_))) {
-			CHECK(((u64)i_1) < ((u64)args.b_.keys_.len), 4, i_1, args.b_.keys_.len);
+			CHECK_LT(i_1, args.b_.keys_.len, 4);
 			args.b_.keys_.data[i_1] = ADD(i64, feature_1.FirstKey_, id_1);
 		} else {
 			if (((b8)1) == (id_1 == (-1ll))) {
-				CHECK(((u64)i_1) < ((u64)args.b_.keys_.len), 5, i_1, args.b_.keys_.len);
+				CHECK_LT(i_1, args.b_.keys_.len, 5);
 				args.b_.keys_.data[i_1] = args.b_.pruned_;
 			} else {
-				CHECK(((u64)i_1) < ((u64)args.b_.keys_.len), 6, i_1, args.b_.keys_.len);
+				CHECK_LT(i_1, args.b_.keys_.len, 6);
 				args.b_.keys_.data[i_1] = feature_1.FirstKey_;
-				CHECK(0ull < ((u64)args.b_.status_.len), 7, 0ll, args.b_.status_.len);
+				CHECK_LT(0ll, args.b_.status_.len, 7);
 				ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
-				i64 result_14 = suri_atomic_add_i64(p_1, 1ll);
-				CHECK(0ull < ((u64)args.b_.status_.len), 8, 0ll, args.b_.status_.len);
+				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+				CHECK_LT(0ll, args.b_.status_.len, 8);
 				ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
-				i64 result_15 = suri_atomic_min_i64(p_2, i_1);
+				i64 result_2 = suri_atomic_min_i64(p_2, i_1);
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct160_0c76f117)
+SURI_ENTRIES(input__linearize, struct160_0c76f117)
 
 // Kernel input.judge
-SURI_FN void kernel4(const struct192_596c7056 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(0ull < ((u64)args.b_.status_.len), 0, 0ll, args.b_.status_.len);
+SURI_KERNEL(input__judge, struct192_596c7056) {
+	CHECK_LT(0ll, args.b_.status_.len, 0);
 	ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
+	if (suri_block == 0ll) {
 		if (((*status_1).first_.batch_ == 0ll) && (!((*status_1).badID_ == 9223372036854775807ll))) {
 			i64 position_1 = (*status_1).badID_;
 			i64 lo_1 = 0ll;
 			i64 hi_1 = args.b_.features_.len;
 			{
 				for (;;) {
-					if (!(1ll < SUB(i64, hi_1, lo_1))) {
-						goto done_1;
-					}
+					if (!(1ll < SUB(i64, hi_1, lo_1))) { goto featureAt_done_1; }
 					i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-					i64 result_2 = 0ll;
+					i64 result_1 = 0ll;
 					{
 						if (mid_1 == args.b_.features_.len) {
-							result_2 = args.b_.ids_.len;
-							goto done_2;
+							result_1 = args.b_.ids_.len;
+							goto start_done_1;
 						}
 						if (args.b_.offsets_.len == 0ll) {
-							CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 1, mid_1, args.b_.features_.len);
-							i64 result_3 = args.b_.features_.data[mid_1].FirstBag_;
-							result_2 = result_3;
-							goto done_2;
+							CHECK_LT(mid_1, args.b_.features_.len, 1);
+							i64 result_2 = args.b_.features_.data[mid_1].FirstBag_;
+							result_1 = result_2;
+							goto start_done_1;
 						}
-						CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 2, mid_1, args.b_.features_.len);
+						CHECK_LT(mid_1, args.b_.features_.len, 2);
 						i64 i_1 = args.b_.features_.data[mid_1].FirstBag_;
-						CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 3, i_1, args.b_.offsets_.len);
-						i64 result_4 = (i64)args.b_.offsets_.data[i_1];
-						result_2 = result_4;
-						goto done_2;
-					} done_2:;
-					i64 result_5 = result_2;
-					if (result_5 <= position_1) {
+						CHECK_LT(i_1, args.b_.offsets_.len, 3);
+						i64 result_2 = (i64)args.b_.offsets_.data[i_1];
+						result_1 = result_2;
+					} start_done_1:;
+					if (result_1 <= position_1) {
 						lo_1 = mid_1;
 					} else {
 						hi_1 = mid_1;
 					}
 				}
-			} done_1:;
-			i64 result_6 = lo_1;
-			i64 i_2 = (*status_1).badID_;
-			CHECK(((u64)i_2) < ((u64)args.b_.ids_.len), 4, i_2, args.b_.ids_.len);
-			CHECK(((u64)result_6) < ((u64)args.b_.features_.len), 5, result_6, args.b_.features_.len);
-			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, args.b_.ids_.data[i_2], args.b_.features_.data[result_6].Rows_, i_2, result_6, (b8)0);
+			} featureAt_done_1:;
+			i64 result_1 = lo_1;
+			i64 i_1 = (*status_1).badID_;
+			CHECK_LT(i_1, args.b_.ids_.len, 4);
+			CHECK_LT(result_1, args.b_.features_.len, 5);
+			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, args.b_.ids_.data[i_1], args.b_.features_.data[result_1].Rows_, i_1, result_1, (b8)0);
 		}
 		if (0ll < args.out_.len) {
-			CHECK(0ull < ((u64)args.out_.len), 6, 0ll, args.out_.len);
+			CHECK_LT(0ll, args.out_.len, 6);
 			*args.out_.data = (*status_1).first_;
 		}
 	}
 	if (args.halt_ && ((!((*status_1).badID_ == 9223372036854775807ll)) || (!((*status_1).first_.batch_ == 0ll)))) {
 		i64 first_1 = suri_share(args.b_.keys_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.b_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-		for (i64 i_3 = first_1; i_3 < end_1; i_3++) {
-			args.b_.keys_.data[i_3] = args.b_.pruned_;
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			args.b_.keys_.data[i_1] = args.b_.pruned_;
 		}
 	}
 }
-SURI_ENTRIES(kernel4, struct192_596c7056)
+SURI_ENTRIES(input__judge, struct192_596c7056)
 
 // Kernel input.meanFactors
-SURI_FN void kernel5(const struct72_4bda7059 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(input__meanFactors, struct72_4bda7059) {
 	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 first_1 = suri_share(rows_1, suri_block, suri_blocks);
@@ -457,38 +302,36 @@ SURI_FN void kernel5(const struct72_4bda7059 args, suri_control *suri_state, cha
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, bag_1), 1ll);
 		for (i64 member_1 = from_1; member_1 < end_3; member_1++) {
-			CHECK(((u64)bag_1) < ((u64)args.offsets_.len), 0, bag_1, args.offsets_.len);
+			CHECK_LT(bag_1, args.offsets_.len, 0);
 			i64 i_1 = ADD(i64, bag_1, 1ll);
-			CHECK(((u64)i_1) < ((u64)args.offsets_.len), 1, i_1, args.offsets_.len);
+			CHECK_LT(i_1, args.offsets_.len, 1);
 			i64 lo_1 = (i64)args.offsets_.data[bag_1];
 			i64 hi_1 = (i64)args.offsets_.data[i_1];
 			i64 i_2 = ADD(i64, lo_1, member_1);
 			{
 				for (;;) {
-					if (!(i_2 < hi_1)) {
-						goto done_1;
-					}
+					if (!(i_2 < hi_1)) { goto meanFactors_done_1; }
 					f32 weight_1 = 1.0f;
 					if (0ll < args.weights_.len) {
-						CHECK(((u64)i_2) < ((u64)args.weights_.len), 2, i_2, args.weights_.len);
+						CHECK_LT(i_2, args.weights_.len, 2);
 						weight_1 = args.weights_.data[i_2];
 					}
-					CHECK(((u64)i_2) < ((u64)args.factors_.len), 3, i_2, args.factors_.len);
+					CHECK_LT(i_2, args.factors_.len, 3);
 					args.factors_.data[i_2] = weight_1 / ((f32)SUB(i64, hi_1, lo_1));
 					i_2 = ADD(i64, i_2, 1ll);
 				}
-			} done_1:;
+			} meanFactors_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(kernel5, struct72_4bda7059)
+SURI_ENTRIES(input__meanFactors, struct72_4bda7059)
 
 void *suri_entry_11ec9e52e744bb7a(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
+	if (kernel == 0) return SURI_AT_LEVEL(input__resetStatus, level);
+	if (kernel == 1) return SURI_AT_LEVEL(input__checkOffsets, level);
+	if (kernel == 2) return SURI_AT_LEVEL(input__repairOffsets, level);
+	if (kernel == 3) return SURI_AT_LEVEL(input__linearize, level);
+	if (kernel == 4) return SURI_AT_LEVEL(input__judge, level);
+	if (kernel == 5) return SURI_AT_LEVEL(input__meanFactors, level);
 	return 0;
 }

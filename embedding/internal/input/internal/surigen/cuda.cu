@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -131,91 +139,78 @@ SURI_ASSERT(sizeof(struct48_42bbcbec) == 48);
 
 // Kernel input.resetStatus
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_f7fbbdbd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_f7fbbdbd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
-		CHECK(0ull < ((u64)args.status_.len), 0, 0ll, args.status_.len);
-		CHECK(0ull < ((u64)args.status_.len), 1, 0ll, args.status_.len);
-		CHECK(0ull < ((u64)args.status_.len), 2, 0ll, args.status_.len);
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.status_.len, 0);
+		CHECK_LT(0ll, args.status_.len, 1);
+		CHECK_LT(0ll, args.status_.len, 2);
 		(*args.status_.data).badID_ = 9223372036854775807ll;
 		(*args.status_.data).badOffset_ = 9223372036854775807ll;
 		(*args.status_.data).first_ = MAKE(struct48_c01a13dd, 0ll, 0ll, 0ll, 0ll, 0ll, (b8)0);
 	}
 }
+// Lines: resetStatus 0 0 1 2 2 2 2 2 2 2 0
 
 // Kernel input.checkOffsets
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_0c76f117> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct160_0c76f117 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.offsets_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i32 least_1 = 0;
 		i32 most_1 = 0;
 		if (0ll < i_1) {
 			i64 i_2 = SUB(i64, i_1, 1ll);
-			CHECK(((u64)i_2) < ((u64)args.b_.rawOffsets_.len), 0, i_2, args.b_.rawOffsets_.len);
+			CHECK_LT(i_2, args.b_.rawOffsets_.len, 0);
 			i32 value_1 = suri_max_i32(args.b_.rawOffsets_.data[i_2], 0);
 			i32 value_2 = (i32)args.b_.ids_.len;
 			least_1 = value_1;
 			most_1 = value_2;
 		}
-		if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) {
-			least_1 = (i32)args.b_.ids_.len;
-		}
-		CHECK(((u64)i_1) < ((u64)args.b_.rawOffsets_.len), 1, i_1, args.b_.rawOffsets_.len);
+		if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) { least_1 = (i32)args.b_.ids_.len; }
+		CHECK_LT(i_1, args.b_.rawOffsets_.len, 1);
 		args.b_.offsets_.data[i_1] = args.b_.rawOffsets_.data[i_1];
 		if ((args.b_.offsets_.data[i_1] < least_1) || (most_1 < args.b_.offsets_.data[i_1])) {
-			CHECK(0ull < ((u64)args.b_.status_.len), 2, 0ll, args.b_.status_.len);
+			CHECK_LT(0ll, args.b_.status_.len, 2);
 			ptr_i64 p_1 = &(*args.b_.status_.data).badOffset_;
 			i64 result_1 = suri_atomic_min_i64(p_1, i_1);
 		}
 	}
 }
+// Lines: checkOffsets 0 0 1 2 2 3 4 4 4 4 4 4 4 6 9 9 10 11 11 11 11 11 0
 
 // Kernel input.repairOffsets
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_0c76f117> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct160_0c76f117 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	{
-		CHECK(0ull < ((u64)args.b_.status_.len), 0, 0ll, args.b_.status_.len);
+		CHECK_LT(0ll, args.b_.status_.len, 0);
 		ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
-		b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-		b8 result_2 = (!result_1) || ((*status_1).badOffset_ == 9223372036854775807ll);
-		if (result_2) {
-			goto done_1;
-		}
+		b8 result_1 = (!((suri_block == 0ll) && (suri_thread == 0ll))) || ((*status_1).badOffset_ == 9223372036854775807ll);
+		if (result_1) { goto repairOffsets_done_1; }
 		if ((*status_1).first_.batch_ == 0ll) {
 			i64 i_1 = (*status_1).badOffset_;
-			CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 1, i_1, args.b_.offsets_.len);
+			CHECK_LT(i_1, args.b_.offsets_.len, 1);
 			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, (i64)args.b_.offsets_.data[i_1], args.b_.ids_.len, i_1, 0ll, (b8)1);
 		}
 		(*status_1).badOffset_ = 9223372036854775807ll;
 		i32 repaired_1 = 0;
-		for (i64 i_2 = 0ll; i_2 < args.b_.offsets_.len; i_2++) {
-			i32 raw_1 = args.b_.offsets_.data[i_2];
-			if (i_2 == SUB(i64, args.b_.offsets_.len, 1ll)) {
+		for (i64 i_1 = 0ll; i_1 < args.b_.offsets_.len; i_1++) {
+			i32 raw_1 = args.b_.offsets_.data[i_1];
+			if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) {
 				repaired_1 = (i32)args.b_.ids_.len;
 			} else {
-				if (0ll < i_2) {
-					repaired_1 = suri_min_i32(suri_max_i32(raw_1, repaired_1), (i32)args.b_.ids_.len);
-				}
+				if (0ll < i_1) { repaired_1 = suri_min_i32(suri_max_i32(raw_1, repaired_1), (i32)args.b_.ids_.len); }
 			}
 			if (!(raw_1 == repaired_1)) {
-				args.b_.offsets_.data[i_2] = repaired_1;
+				args.b_.offsets_.data[i_1] = repaired_1;
 				(*status_1).BadOffsets_ = ADD(i64, (*status_1).BadOffsets_, 1ll);
 			}
 		}
-	} done_1:;
+	} repairOffsets_done_1:;
 }
+// Lines: repairOffsets 0 0 0 1 1 2 2 5 6 7 7 7 9 10 11 11 11 13 13 13 15 15 18 19 19 19 19 0
 
 // Kernel input.linearize
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_0c76f117> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct160_0c76f117 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	struct24_c84d35a3 feature_1 = ZERO(struct24_c84d35a3);
 	i64 lo_1 = 0ll;
 	i64 hi_1 = 0ll;
@@ -226,116 +221,108 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < SUB(i64, hi_2, lo_2))) {
-						goto done_1;
-					}
+					if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
 					i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
 					i64 result_1 = 0ll;
 					{
 						if (mid_1 == args.b_.features_.len) {
 							result_1 = args.b_.ids_.len;
-							goto done_2;
+							goto start_done_1;
 						}
 						if (args.b_.offsets_.len == 0ll) {
-							CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 0, mid_1, args.b_.features_.len);
+							CHECK_LT(mid_1, args.b_.features_.len, 0);
 							i64 result_2 = args.b_.features_.data[mid_1].FirstBag_;
 							result_1 = result_2;
-							goto done_2;
+							goto start_done_1;
 						}
-						CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 1, mid_1, args.b_.features_.len);
+						CHECK_LT(mid_1, args.b_.features_.len, 1);
 						i64 i_2 = args.b_.features_.data[mid_1].FirstBag_;
-						CHECK(((u64)i_2) < ((u64)args.b_.offsets_.len), 2, i_2, args.b_.offsets_.len);
-						i64 result_3 = (i64)args.b_.offsets_.data[i_2];
-						result_1 = result_3;
-						goto done_2;
-					} done_2:;
-					i64 result_4 = result_1;
-					if (result_4 <= i_1) {
+						CHECK_LT(i_2, args.b_.offsets_.len, 2);
+						i64 result_2 = (i64)args.b_.offsets_.data[i_2];
+						result_1 = result_2;
+					} start_done_1:;
+					if (result_1 <= i_1) {
 						lo_2 = mid_1;
 					} else {
 						hi_2 = mid_1;
 					}
 				}
-			} done_1:;
-			i64 result_5 = lo_2;
-			i64 result_6 = 0ll;
+			} featureAt_done_1:;
+			i64 result_1 = lo_2;
+			i64 result_2 = 0ll;
 			{
-				if (result_5 == args.b_.features_.len) {
-					result_6 = args.b_.ids_.len;
-					goto done_3;
+				if (result_1 == args.b_.features_.len) {
+					result_2 = args.b_.ids_.len;
+					goto start_done_2;
 				}
 				if (args.b_.offsets_.len == 0ll) {
-					CHECK(((u64)result_5) < ((u64)args.b_.features_.len), 0, result_5, args.b_.features_.len);
-					i64 result_7 = args.b_.features_.data[result_5].FirstBag_;
-					result_6 = result_7;
-					goto done_3;
+					CHECK_LT(result_1, args.b_.features_.len, 0);
+					i64 result_3 = args.b_.features_.data[result_1].FirstBag_;
+					result_2 = result_3;
+					goto start_done_2;
 				}
-				CHECK(((u64)result_5) < ((u64)args.b_.features_.len), 1, result_5, args.b_.features_.len);
-				i64 i_3 = args.b_.features_.data[result_5].FirstBag_;
-				CHECK(((u64)i_3) < ((u64)args.b_.offsets_.len), 2, i_3, args.b_.offsets_.len);
-				i64 result_8 = (i64)args.b_.offsets_.data[i_3];
-				result_6 = result_8;
-				goto done_3;
-			} done_3:;
-			i64 result_9 = result_6;
-			i64 feature_2 = ADD(i64, result_5, 1ll);
-			i64 result_10 = 0ll;
+				CHECK_LT(result_1, args.b_.features_.len, 1);
+				i64 i_2 = args.b_.features_.data[result_1].FirstBag_;
+				CHECK_LT(i_2, args.b_.offsets_.len, 2);
+				i64 result_3 = (i64)args.b_.offsets_.data[i_2];
+				result_2 = result_3;
+			} start_done_2:;
+			i64 result_3 = result_2;
+			i64 feature_2 = ADD(i64, result_1, 1ll);
+			i64 result_4 = 0ll;
 			{
 				if (feature_2 == args.b_.features_.len) {
-					result_10 = args.b_.ids_.len;
-					goto done_4;
+					result_4 = args.b_.ids_.len;
+					goto start_done_3;
 				}
 				if (args.b_.offsets_.len == 0ll) {
-					CHECK(((u64)feature_2) < ((u64)args.b_.features_.len), 0, feature_2, args.b_.features_.len);
-					i64 result_11 = args.b_.features_.data[feature_2].FirstBag_;
-					result_10 = result_11;
-					goto done_4;
+					CHECK_LT(feature_2, args.b_.features_.len, 0);
+					i64 result_5 = args.b_.features_.data[feature_2].FirstBag_;
+					result_4 = result_5;
+					goto start_done_3;
 				}
-				CHECK(((u64)feature_2) < ((u64)args.b_.features_.len), 1, feature_2, args.b_.features_.len);
-				i64 i_4 = args.b_.features_.data[feature_2].FirstBag_;
-				CHECK(((u64)i_4) < ((u64)args.b_.offsets_.len), 2, i_4, args.b_.offsets_.len);
-				i64 result_12 = (i64)args.b_.offsets_.data[i_4];
-				result_10 = result_12;
-				goto done_4;
-			} done_4:;
-			i64 result_13 = result_10;
-			CHECK(((u64)result_5) < ((u64)args.b_.features_.len), 3, result_5, args.b_.features_.len);
-			struct24_c84d35a3 value_1 = args.b_.features_.data[result_5];
+				CHECK_LT(feature_2, args.b_.features_.len, 1);
+				i64 i_2 = args.b_.features_.data[feature_2].FirstBag_;
+				CHECK_LT(i_2, args.b_.offsets_.len, 2);
+				i64 result_5 = (i64)args.b_.offsets_.data[i_2];
+				result_4 = result_5;
+			} start_done_3:;
+			i64 result_5 = result_4;
+			CHECK_LT(result_1, args.b_.features_.len, 3);
+			struct24_c84d35a3 value_1 = args.b_.features_.data[result_1];
 			feature_1 = value_1;
-			lo_1 = result_9;
-			hi_1 = result_13;
+			lo_1 = result_3;
+			hi_1 = result_5;
 		}
 		i64 id_1 = args.b_.ids_.data[i_1];
 		if (((b8)1) == ((0ll <= id_1) && (id_1 < feature_1.Rows_))) {
-			CHECK(((u64)i_1) < ((u64)args.b_.keys_.len), 4, i_1, args.b_.keys_.len);
+			CHECK_LT(i_1, args.b_.keys_.len, 4);
 			args.b_.keys_.data[i_1] = ADD(i64, feature_1.FirstKey_, id_1);
 		} else {
 			if (((b8)1) == (id_1 == (-1ll))) {
-				CHECK(((u64)i_1) < ((u64)args.b_.keys_.len), 5, i_1, args.b_.keys_.len);
+				CHECK_LT(i_1, args.b_.keys_.len, 5);
 				args.b_.keys_.data[i_1] = args.b_.pruned_;
 			} else {
-				CHECK(((u64)i_1) < ((u64)args.b_.keys_.len), 6, i_1, args.b_.keys_.len);
+				CHECK_LT(i_1, args.b_.keys_.len, 6);
 				args.b_.keys_.data[i_1] = feature_1.FirstKey_;
-				CHECK(0ull < ((u64)args.b_.status_.len), 7, 0ll, args.b_.status_.len);
+				CHECK_LT(0ll, args.b_.status_.len, 7);
 				ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
-				i64 result_14 = suri_atomic_add_i64(p_1, 1ll);
-				CHECK(0ull < ((u64)args.b_.status_.len), 8, 0ll, args.b_.status_.len);
+				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+				CHECK_LT(0ll, args.b_.status_.len, 8);
 				ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
-				i64 result_15 = suri_atomic_min_i64(p_2, i_1);
+				i64 result_2 = suri_atomic_min_i64(p_2, i_1);
 			}
 		}
 	}
 }
+// Lines: linearize 0 0 1 2 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 6 6 6 6 6 8 8 10 10 10 8 12 12 12 14 14 15 15 15 16 16 16 16 16 16 0
 
 // Kernel input.judge
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct192_596c7056> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct192_596c7056 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.b_.status_.len), 0, 0ll, args.b_.status_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.b_.status_.len, 0);
 	ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
 		if (((*status_1).first_.batch_ == 0ll) && (!((*status_1).badID_ == 9223372036854775807ll))) {
 			i64 position_1 = (*status_1).badID_;
 			i64 lo_1 = 0ll;
@@ -343,134 +330,122 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < SUB(i64, hi_1, lo_1))) {
-						goto done_1;
-					}
+					if (!(1ll < SUB(i64, hi_1, lo_1))) { goto featureAt_done_1; }
 					i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-					i64 result_2 = 0ll;
+					i64 result_1 = 0ll;
 					{
 						if (mid_1 == args.b_.features_.len) {
-							result_2 = args.b_.ids_.len;
-							goto done_2;
+							result_1 = args.b_.ids_.len;
+							goto start_done_1;
 						}
 						if (args.b_.offsets_.len == 0ll) {
-							CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 1, mid_1, args.b_.features_.len);
-							i64 result_3 = args.b_.features_.data[mid_1].FirstBag_;
-							result_2 = result_3;
-							goto done_2;
+							CHECK_LT(mid_1, args.b_.features_.len, 1);
+							i64 result_2 = args.b_.features_.data[mid_1].FirstBag_;
+							result_1 = result_2;
+							goto start_done_1;
 						}
-						CHECK(((u64)mid_1) < ((u64)args.b_.features_.len), 2, mid_1, args.b_.features_.len);
+						CHECK_LT(mid_1, args.b_.features_.len, 2);
 						i64 i_1 = args.b_.features_.data[mid_1].FirstBag_;
-						CHECK(((u64)i_1) < ((u64)args.b_.offsets_.len), 3, i_1, args.b_.offsets_.len);
-						i64 result_4 = (i64)args.b_.offsets_.data[i_1];
-						result_2 = result_4;
-						goto done_2;
-					} done_2:;
-					i64 result_5 = result_2;
-					if (result_5 <= position_1) {
+						CHECK_LT(i_1, args.b_.offsets_.len, 3);
+						i64 result_2 = (i64)args.b_.offsets_.data[i_1];
+						result_1 = result_2;
+					} start_done_1:;
+					if (result_1 <= position_1) {
 						lo_1 = mid_1;
 					} else {
 						hi_1 = mid_1;
 					}
 				}
-			} done_1:;
-			i64 result_6 = lo_1;
-			i64 i_2 = (*status_1).badID_;
-			CHECK(((u64)i_2) < ((u64)args.b_.ids_.len), 4, i_2, args.b_.ids_.len);
-			CHECK(((u64)result_6) < ((u64)args.b_.features_.len), 5, result_6, args.b_.features_.len);
-			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, args.b_.ids_.data[i_2], args.b_.features_.data[result_6].Rows_, i_2, result_6, (b8)0);
+			} featureAt_done_1:;
+			i64 result_1 = lo_1;
+			i64 i_1 = (*status_1).badID_;
+			CHECK_LT(i_1, args.b_.ids_.len, 4);
+			CHECK_LT(result_1, args.b_.features_.len, 5);
+			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, args.b_.ids_.data[i_1], args.b_.features_.data[result_1].Rows_, i_1, result_1, (b8)0);
 		}
 		if (0ll < args.out_.len) {
-			CHECK(0ull < ((u64)args.out_.len), 6, 0ll, args.out_.len);
+			CHECK_LT(0ll, args.out_.len, 6);
 			*args.out_.data = (*status_1).first_;
 		}
 	}
 	if (args.halt_ && ((!((*status_1).badID_ == 9223372036854775807ll)) || (!((*status_1).first_.batch_ == 0ll)))) {
-		for (i64 i_3 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_3 < args.b_.keys_.len; i_3 += MUL(i64, suri_blocks, suri_threads)) {
-			args.b_.keys_.data[i_3] = args.b_.pruned_;
+		for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+			args.b_.keys_.data[i_1] = args.b_.pruned_;
 		}
 	}
 }
+// Lines: judge 0 0 1 1 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 judge 4 5 5 5 5 7 8 8 8 8 12 13 14 14 14 0
 
 // Kernel input.meanFactors
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_4bda7059> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_4bda7059 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cells_1 = MUL(i64, rows_1, 8ll);
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)(((u64)bag_1) >> 3ull);
-		i64 row_1 = quotient_1;
 		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, 8ll));
-		CHECK(((u64)row_1) < ((u64)args.offsets_.len), 0, row_1, args.offsets_.len);
-		i64 i_1 = ADD(i64, row_1, 1ll);
-		CHECK(((u64)i_1) < ((u64)args.offsets_.len), 1, i_1, args.offsets_.len);
-		i64 lo_1 = (i64)args.offsets_.data[row_1];
+		CHECK_LT(quotient_1, args.offsets_.len, 0);
+		i64 i_1 = ADD(i64, quotient_1, 1ll);
+		CHECK_LT(i_1, args.offsets_.len, 1);
+		i64 lo_1 = (i64)args.offsets_.data[quotient_1];
 		i64 hi_1 = (i64)args.offsets_.data[i_1];
 		i64 i_2 = ADD(i64, lo_1, col_1);
 		{
 			for (;;) {
-				if (!(i_2 < hi_1)) {
-					goto done_1;
-				}
+				if (!(i_2 < hi_1)) { goto meanFactors_done_1; }
 				f32 weight_1 = 1.0f;
 				if (0ll < args.weights_.len) {
-					CHECK(((u64)i_2) < ((u64)args.weights_.len), 2, i_2, args.weights_.len);
+					CHECK_LT(i_2, args.weights_.len, 2);
 					weight_1 = args.weights_.data[i_2];
 				}
-				CHECK(((u64)i_2) < ((u64)args.factors_.len), 3, i_2, args.factors_.len);
+				CHECK_LT(i_2, args.factors_.len, 3);
 				args.factors_.data[i_2] = suri_divide_f32(weight_1, (f32)SUB(i64, hi_1, lo_1));
 				i_2 = ADD(i64, i_2, 8ll);
 			}
-		} done_1:;
+		} meanFactors_done_1:;
 	}
 }
+// Lines: meanFactors 0 0 2 2 2 2 2 2 3 3 3 3 3 4 4 4 4 5 6 7 7 7 9 9 4 4 4 4 0
 
 // Kernel input.bagLengths
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_8d0a1d71> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_8d0a1d71 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < args.lengths_.len; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
 		args.lengths_.data[bag_1] = 1;
 		if (0ll < args.offsets_.len) {
 			i64 i_1 = ADD(i64, bag_1, 1ll);
-			CHECK(((u64)i_1) < ((u64)args.offsets_.len), 0, i_1, args.offsets_.len);
-			CHECK(((u64)bag_1) < ((u64)args.offsets_.len), 1, bag_1, args.offsets_.len);
+			CHECK_LT(i_1, args.offsets_.len, 0);
+			CHECK_LT(bag_1, args.offsets_.len, 1);
 			args.lengths_.data[bag_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[bag_1]);
 		}
 	}
 }
+// Lines: bagLengths 0 0 1 2 3 4 4 4 4 4 4 0
 
 // Kernel input.ownKeys
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_22683fdf> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_22683fdf &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.offsets_.len), 0, 0ll, args.offsets_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.offsets_.len, 0);
 	i64 i_1 = SUB(i64, args.offsets_.len, 1ll);
-	CHECK(((u64)i_1) < ((u64)args.offsets_.len), 1, i_1, args.offsets_.len);
+	CHECK_LT(i_1, args.offsets_.len, 1);
 	i64 lo_1 = (i64)(*args.offsets_.data);
 	i64 hi_1 = (i64)args.offsets_.data[i_1];
 	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < args.keys_.len; i_2 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_2) < ((u64)args.own_.len), 2, i_2, args.own_.len);
+		CHECK_LT(i_2, args.own_.len, 2);
 		args.own_.data[i_2] = -1ll;
 		if (((lo_1 <= i_2) && (i_2 < hi_1)) && (args.keys_.data[i_2] < args.rows_)) {
-			CHECK(((u64)i_2) < ((u64)args.own_.len), 3, i_2, args.own_.len);
+			CHECK_LT(i_2, args.own_.len, 3);
 			args.own_.data[i_2] = args.keys_.data[i_2];
 		}
 	}
 }
+// Lines: ownKeys 0 0 1 1 1 1 1 2 3 3 4 5 5 5 5 0
 
 // Kernel input.add
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_42bbcbec> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_42bbcbec &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.dst_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.dst_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.dst_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.src_.len)))) {
 			f32 loaded_1 = args.dst_.data[first_1];
 			f32 loaded_2 = args.src_.data[first_1];
@@ -485,11 +460,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
 			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.dst_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.dst_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.src_.len, 0);
 				args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
 			}
 		}
 	}
 }
+// Lines: add 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0

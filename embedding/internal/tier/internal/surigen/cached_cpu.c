@@ -2,126 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
-
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+#include "prelude.h"
 
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
@@ -145,160 +26,141 @@ typedef struct { struct80_4a41ef3a list_; struct72_1fe954b4 batch_; struct72_1fe
 SURI_ASSERT(sizeof(struct280_bc90f5b0) == 280);
 
 // Kernel tier.address
-SURI_FN void kernel2(const struct104_526d33c0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(tier__address, struct104_526d33c0) {
 	i32 padded_1 = 0;
 	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.inverse_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.inverse_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.groupSlots_.len), 0, i_2, args.groupSlots_.len);
+			CHECK_LT(i_2, args.groupSlots_.len, 1);
 			args.slots_.data[i_1] = args.groupSlots_.data[i_2];
-			if (args.lines_ <= args.slots_.data[i_1]) {
-				padded_1 = ADD(i32, padded_1, 1);
-			}
+			if (args.lines_ <= args.slots_.data[i_1]) { padded_1 = ADD(i32, padded_1, 1); }
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.inverse_.len), 1, i_1, args.inverse_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.inverse_.len, 0);
 			i64 i_2 = (i64)args.inverse_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.groupSlots_.len), 0, i_2, args.groupSlots_.len);
+			CHECK_LT(i_2, args.groupSlots_.len, 1);
 			args.slots_.data[i_1] = args.groupSlots_.data[i_2];
-			if (args.lines_ <= args.slots_.data[i_1]) {
-				padded_1 = ADD(i32, padded_1, 1);
-			}
+			if (args.lines_ <= args.slots_.data[i_1]) { padded_1 = ADD(i32, padded_1, 1); }
 		}
 	}
-	i32 result_1 = padded_1;
-	padded_1 = result_1;
+	padded_1 = padded_1;
 	b8 truth_1 = 0 < padded_1;
+	if (truth_1) { truth_1 = (b8)1; }
 	if (truth_1) {
-		truth_1 = (b8)1;
-	}
-	b8 result_2 = truth_1;
-	if (result_2) {
-		CHECK(0ull < ((u64)args.counters_.len), 2, 0ll, args.counters_.len);
+		CHECK_LT(0ll, args.counters_.len, 2);
 		ptr_i64 p_1 = &(*args.counters_.data).Positions_;
 		i64 v_1 = (i64)padded_1;
-		i64 result_3 = suri_atomic_add_i64(p_1, v_1);
+		i64 result_1 = suri_atomic_add_i64(p_1, v_1);
 	}
 }
-SURI_ENTRIES(kernel2, struct104_526d33c0)
+SURI_ENTRIES(tier__address, struct104_526d33c0)
 
 // Kernel tier.listPad
-SURI_FN void kernel3(const struct280_bc90f5b0 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(0ull < ((u64)args.batch_.count_.len), 0, 0ll, args.batch_.count_.len);
+SURI_KERNEL(tier__listPad, struct280_bc90f5b0) {
+	CHECK_LT(0ll, args.batch_.count_.len, 0);
 	i64 n_1 = (i64)(*args.batch_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 		{
-			CHECK(((u64)g_1) < ((u64)args.list_.keys_.len), 1, g_1, args.list_.keys_.len);
-			CHECK(((u64)g_1) < ((u64)args.list_.heirs_.len), 2, g_1, args.list_.heirs_.len);
+			CHECK_LT(g_1, args.list_.keys_.len, 1);
+			CHECK_LT(g_1, args.list_.heirs_.len, 2);
 			ptr_i64 p_1 = args.list_.keys_.data + g_1;
 			ptr_i64 p_2 = args.list_.heirs_.data + g_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			CHECK(((u64)g_1) < ((u64)args.batch_.slots_.len), 3, g_1, args.batch_.slots_.len);
-			if (args.batch_.slots_.data[g_1] < args.list_.lines_) {
-				goto done_1;
-			}
-			CHECK(((u64)g_1) < ((u64)args.batch_.keys_.len), 4, g_1, args.batch_.keys_.len);
+			CHECK_LT(g_1, args.batch_.slots_.len, 3);
+			if (args.batch_.slots_.data[g_1] < args.list_.lines_) { goto listPad_done_1; }
+			CHECK_LT(g_1, args.batch_.keys_.len, 4);
 			i64 key_1 = args.batch_.keys_.data[g_1];
 			i64 result_1 = 0ll;
 			{
 				if (args.next_.count_.len == 0ll) {
 					result_1 = -1ll;
-					goto done_2;
+					goto slotOf_done_1;
 				}
-				CHECK(0ull < ((u64)args.next_.count_.len), 5, 0ll, args.next_.count_.len);
+				CHECK_LT(0ll, args.next_.count_.len, 5);
 				i64 lo_1 = 0ll;
 				i64 hi_1 = (i64)(*args.next_.count_.data);
 				{
 					for (;;) {
-						if (!(lo_1 < hi_1)) {
-							goto done_3;
-						}
+						if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
 						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-						CHECK(((u64)mid_1) < ((u64)args.next_.keys_.len), 6, mid_1, args.next_.keys_.len);
+						CHECK_LT(mid_1, args.next_.keys_.len, 6);
 						if (((b8)1) == (args.next_.keys_.data[mid_1] == key_1)) {
-							CHECK(((u64)mid_1) < ((u64)args.next_.slots_.len), 7, mid_1, args.next_.slots_.len);
+							CHECK_LT(mid_1, args.next_.slots_.len, 7);
 							i64 result_2 = args.next_.slots_.data[mid_1];
 							result_1 = result_2;
-							goto done_2;
+							goto slotOf_done_1;
 						} else {
-							CHECK(((u64)mid_1) < ((u64)args.next_.keys_.len), 8, mid_1, args.next_.keys_.len);
+							CHECK_LT(mid_1, args.next_.keys_.len, 8);
 							i64 key_2 = args.next_.keys_.data[mid_1];
-							u64 result_3 = 0ull;
+							u64 result_2 = 0ull;
 							{
 								if (((b8)1) == (key_2 < 0ll)) {
-									result_3 = args.o_.skipped_;
-									goto done_4;
+									result_2 = args.o_.skipped_;
+									goto rank_done_1;
 								} else {
 									if (((b8)1) == args.o_.hashed_) {
-										u64 result_4 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-										result_3 = result_4;
-										goto done_4;
+										result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										goto rank_done_1;
 									} else {
-										u64 result_5 = (u64)key_2;
-										result_3 = result_5;
-										goto done_4;
+										result_2 = (u64)key_2;
+										goto rank_done_1;
 									}
 								}
-							} done_4:;
-							u64 result_6 = result_3;
-							u64 result_7 = 0ull;
+							} rank_done_1:;
+							u64 result_3 = result_2;
+							u64 result_4 = 0ull;
 							{
 								if (((b8)1) == (key_1 < 0ll)) {
-									result_7 = args.o_.skipped_;
-									goto done_5;
+									result_4 = args.o_.skipped_;
+									goto rank_done_2;
 								} else {
 									if (((b8)1) == args.o_.hashed_) {
-										u64 result_8 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-										result_7 = result_8;
-										goto done_5;
+										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										goto rank_done_2;
 									} else {
-										u64 result_9 = (u64)key_1;
-										result_7 = result_9;
-										goto done_5;
+										result_4 = (u64)key_1;
+										goto rank_done_2;
 									}
 								}
-							} done_5:;
-							u64 result_10 = result_7;
-							if (((b8)1) == (result_6 < result_10)) {
+							} rank_done_2:;
+							if (((b8)1) == (result_3 < result_4)) {
 								lo_1 = ADD(i64, mid_1, 1ll);
 							} else {
 								hi_1 = mid_1;
 							}
 						}
 					}
-				} done_3:;
+				} slotOf_done_2:;
 				result_1 = -1ll;
-				goto done_2;
-			} done_2:;
-			i64 result_11 = result_1;
-			CHECK(((u64)g_1) < ((u64)args.batch_.keys_.len), 9, g_1, args.batch_.keys_.len);
-			CHECK(((u64)g_1) < ((u64)args.list_.keys_.len), 10, g_1, args.list_.keys_.len);
-			CHECK(((u64)g_1) < ((u64)args.list_.heirs_.len), 11, g_1, args.list_.heirs_.len);
+			} slotOf_done_1:;
+			i64 result_2 = result_1;
+			CHECK_LT(g_1, args.batch_.keys_.len, 9);
+			CHECK_LT(g_1, args.list_.keys_.len, 10);
+			CHECK_LT(g_1, args.list_.heirs_.len, 11);
 			ptr_i64 p_3 = args.list_.keys_.data + g_1;
 			i64 value_1 = args.batch_.keys_.data[g_1];
 			ptr_i64 p_4 = args.list_.heirs_.data + g_1;
 			*p_3 = value_1;
-			*p_4 = result_11;
-			CHECK(((u64)g_1) < ((u64)args.list_.heirs_.len), 12, g_1, args.list_.heirs_.len);
+			*p_4 = result_2;
+			CHECK_LT(g_1, args.list_.heirs_.len, 12);
 			if (0ll <= args.list_.heirs_.data[g_1]) {
-				CHECK(0ull < ((u64)args.list_.counters_.len), 13, 0ll, args.list_.counters_.len);
+				CHECK_LT(0ll, args.list_.counters_.len, 13);
 				ptr_i64 p_5 = &(*args.list_.counters_.data).Forwarded_;
-				i64 result_12 = suri_atomic_add_i64(p_5, 1ll);
+				i64 result_3 = suri_atomic_add_i64(p_5, 1ll);
 			}
-		} done_1:;
+		} listPad_done_1:;
 	}
 }
-SURI_ENTRIES(kernel3, struct280_bc90f5b0)
+SURI_ENTRIES(tier__listPad, struct280_bc90f5b0)
 
 void *suri_entry_7e3aa553e81eaf30(int kernel, int level) {
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	if (kernel == 2) return SURI_AT_LEVEL(tier__address, level);
+	if (kernel == 3) return SURI_AT_LEVEL(tier__listPad, level);
 	return 0;
 }

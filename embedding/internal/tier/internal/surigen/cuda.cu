@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -172,342 +180,257 @@ SURI_ASSERT(sizeof(struct104_18c96c34) == 104);
 
 // Kernel tier.findLast
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8279c4d6> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_8279c4d6 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)g_1) < ((u64)args.last_.len), 1, g_1, args.last_.len);
+		CHECK_LT(g_1, args.last_.len, 0);
 		args.last_.data[g_1] = -1ll;
 		if (0ll <= args.keys_.data[g_1]) {
 			i64 i_1 = ADD(i64, g_1, 1ll);
-			CHECK(((u64)i_1) < ((u64)args.offsets_.len), 2, i_1, args.offsets_.len);
+			CHECK_LT(i_1, args.offsets_.len, 1);
 			i64 i_2 = (i64)SUB(i32, args.offsets_.data[i_1], 1);
-			CHECK(((u64)i_2) < ((u64)args.order_.len), 0, i_2, args.order_.len);
-			CHECK(((u64)g_1) < ((u64)args.last_.len), 3, g_1, args.last_.len);
+			CHECK_LT(i_2, args.order_.len, 2);
+			CHECK_LT(g_1, args.last_.len, 3);
 			args.last_.data[g_1] = (i64)args.order_.data[i_2];
 		}
 	}
 }
+// Lines: findLast 0 0 1 2 2 3 4 4 4 4 4 4 4 4 0
 
 // Kernel tier.findRepeats
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_59e46b40> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_59e46b40 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.sources_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.inverse_.len), 1, i_1, args.inverse_.len);
+		CHECK_LT(i_1, args.inverse_.len, 0);
 		i64 i_2 = (i64)args.inverse_.data[i_1];
-		CHECK(((u64)i_2) < ((u64)args.last_.len), 0, i_2, args.last_.len);
+		CHECK_LT(i_2, args.last_.len, 1);
 		args.sources_.data[i_1] = args.last_.data[i_2];
-		if (args.sources_.data[i_1] == i_1) {
-			args.sources_.data[i_1] = -1ll;
-		}
+		if (args.sources_.data[i_1] == i_1) { args.sources_.data[i_1] = -1ll; }
 	}
 }
+// Lines: findRepeats 0 0 1 2 2 2 2 2 3 0
 
 // Kernel tier.address
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_526d33c0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_526d33c0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i32 padded_1 = 0;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.inverse_.len), 1, i_1, args.inverse_.len);
+		CHECK_LT(i_1, args.inverse_.len, 0);
 		i64 i_2 = (i64)args.inverse_.data[i_1];
-		CHECK(((u64)i_2) < ((u64)args.groupSlots_.len), 0, i_2, args.groupSlots_.len);
+		CHECK_LT(i_2, args.groupSlots_.len, 1);
 		args.slots_.data[i_1] = args.groupSlots_.data[i_2];
-		if (args.lines_ <= args.slots_.data[i_1]) {
-			padded_1 = ADD(i32, padded_1, 1);
-		}
+		if (args.lines_ <= args.slots_.data[i_1]) { padded_1 = ADD(i32, padded_1, 1); }
 	}
 	i32 result_1 = suri_warp_sum_i32(padded_1);
 	padded_1 = result_1;
 	b8 truth_1 = 0 < padded_1;
+	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
 	if (truth_1) {
-		i64 result_2 = suri_thread & 31ll;
-		b8 result_3 = result_2 == 0ll;
-		truth_1 = result_3;
-	}
-	b8 result_4 = truth_1;
-	if (result_4) {
-		CHECK(0ull < ((u64)args.counters_.len), 2, 0ll, args.counters_.len);
+		CHECK_LT(0ll, args.counters_.len, 2);
 		ptr_i64 p_1 = &(*args.counters_.data).Positions_;
 		i64 v_1 = (i64)padded_1;
-		i64 result_5 = suri_atomic_add_i64(p_1, v_1);
+		i64 result_2 = suri_atomic_add_i64(p_1, v_1);
 	}
 }
+// Lines: address 0 0 1 2 3 3 3 3 4 5 5 8 8 8 8 9 9 9 9 9 0
 
 // Kernel tier.listPad
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct280_bc90f5b0> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct280_bc90f5b0 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.batch_.count_.len), 0, 0ll, args.batch_.count_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.batch_.count_.len, 0);
 	i64 n_1 = (i64)(*args.batch_.count_.data);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
 		{
-			CHECK(((u64)g_1) < ((u64)args.list_.keys_.len), 1, g_1, args.list_.keys_.len);
-			CHECK(((u64)g_1) < ((u64)args.list_.heirs_.len), 2, g_1, args.list_.heirs_.len);
+			CHECK_LT(g_1, args.list_.keys_.len, 1);
+			CHECK_LT(g_1, args.list_.heirs_.len, 2);
 			ptr_i64 p_1 = args.list_.keys_.data + g_1;
 			ptr_i64 p_2 = args.list_.heirs_.data + g_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			CHECK(((u64)g_1) < ((u64)args.batch_.slots_.len), 3, g_1, args.batch_.slots_.len);
-			if (args.batch_.slots_.data[g_1] < args.list_.lines_) {
-				goto done_1;
-			}
-			CHECK(((u64)g_1) < ((u64)args.batch_.keys_.len), 4, g_1, args.batch_.keys_.len);
+			CHECK_LT(g_1, args.batch_.slots_.len, 3);
+			if (args.batch_.slots_.data[g_1] < args.list_.lines_) { goto listPad_done_1; }
+			CHECK_LT(g_1, args.batch_.keys_.len, 4);
 			i64 key_1 = args.batch_.keys_.data[g_1];
 			i64 result_1 = 0ll;
 			{
 				if (args.next_.count_.len == 0ll) {
 					result_1 = -1ll;
-					goto done_2;
+					goto slotOf_done_1;
 				}
-				CHECK(0ull < ((u64)args.next_.count_.len), 5, 0ll, args.next_.count_.len);
+				CHECK_LT(0ll, args.next_.count_.len, 5);
 				i64 lo_1 = 0ll;
 				i64 hi_1 = (i64)(*args.next_.count_.data);
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(lo_1 < hi_1)) {
-							goto done_3;
-						}
+						if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
 						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-						CHECK(((u64)mid_1) < ((u64)args.next_.keys_.len), 6, mid_1, args.next_.keys_.len);
+						CHECK_LT(mid_1, args.next_.keys_.len, 6);
 						if (((b8)1) == (args.next_.keys_.data[mid_1] == key_1)) {
-							CHECK(((u64)mid_1) < ((u64)args.next_.slots_.len), 7, mid_1, args.next_.slots_.len);
+							CHECK_LT(mid_1, args.next_.slots_.len, 7);
 							i64 result_2 = args.next_.slots_.data[mid_1];
 							result_1 = result_2;
-							goto done_2;
+							goto slotOf_done_1;
 						} else {
-							CHECK(((u64)mid_1) < ((u64)args.next_.keys_.len), 8, mid_1, args.next_.keys_.len);
+							CHECK_LT(mid_1, args.next_.keys_.len, 8);
 							i64 key_2 = args.next_.keys_.data[mid_1];
-							u64 result_3 = 0ull;
+							u64 result_2 = 0ull;
 							{
 								if (((b8)1) == (key_2 < 0ll)) {
-									result_3 = args.o_.skipped_;
-									goto done_4;
+									result_2 = args.o_.skipped_;
+									goto rank_done_1;
 								} else {
 									if (((b8)1) == args.o_.hashed_) {
-										u64 result_4 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-										result_3 = result_4;
-										goto done_4;
+										result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										goto rank_done_1;
 									} else {
-										u64 result_5 = (u64)key_2;
-										result_3 = result_5;
-										goto done_4;
+										result_2 = (u64)key_2;
+										goto rank_done_1;
 									}
 								}
-							} done_4:;
-							u64 result_6 = result_3;
-							u64 result_7 = 0ull;
+							} rank_done_1:;
+							u64 result_3 = result_2;
+							u64 result_4 = 0ull;
 							{
 								if (((b8)1) == (key_1 < 0ll)) {
-									result_7 = args.o_.skipped_;
-									goto done_5;
+									result_4 = args.o_.skipped_;
+									goto rank_done_2;
 								} else {
 									if (((b8)1) == args.o_.hashed_) {
-										u64 result_8 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-										result_7 = result_8;
-										goto done_5;
+										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+										goto rank_done_2;
 									} else {
-										u64 result_9 = (u64)key_1;
-										result_7 = result_9;
-										goto done_5;
+										result_4 = (u64)key_1;
+										goto rank_done_2;
 									}
 								}
-							} done_5:;
-							u64 result_10 = result_7;
-							if (((b8)1) == (result_6 < result_10)) {
+							} rank_done_2:;
+							if (((b8)1) == (result_3 < result_4)) {
 								lo_1 = ADD(i64, mid_1, 1ll);
 							} else {
 								hi_1 = mid_1;
 							}
 						}
 					}
-				} done_3:;
+				} slotOf_done_2:;
 				result_1 = -1ll;
-				goto done_2;
-			} done_2:;
-			i64 result_11 = result_1;
-			CHECK(((u64)g_1) < ((u64)args.batch_.keys_.len), 9, g_1, args.batch_.keys_.len);
-			CHECK(((u64)g_1) < ((u64)args.list_.keys_.len), 10, g_1, args.list_.keys_.len);
-			CHECK(((u64)g_1) < ((u64)args.list_.heirs_.len), 11, g_1, args.list_.heirs_.len);
+			} slotOf_done_1:;
+			i64 result_2 = result_1;
+			CHECK_LT(g_1, args.batch_.keys_.len, 9);
+			CHECK_LT(g_1, args.list_.keys_.len, 10);
+			CHECK_LT(g_1, args.list_.heirs_.len, 11);
 			ptr_i64 p_3 = args.list_.keys_.data + g_1;
 			i64 value_1 = args.batch_.keys_.data[g_1];
 			ptr_i64 p_4 = args.list_.heirs_.data + g_1;
 			*p_3 = value_1;
-			*p_4 = result_11;
-			CHECK(((u64)g_1) < ((u64)args.list_.heirs_.len), 12, g_1, args.list_.heirs_.len);
+			*p_4 = result_2;
+			CHECK_LT(g_1, args.list_.heirs_.len, 12);
 			if (0ll <= args.list_.heirs_.data[g_1]) {
-				CHECK(0ull < ((u64)args.list_.counters_.len), 13, 0ll, args.list_.counters_.len);
+				CHECK_LT(0ll, args.list_.counters_.len, 13);
 				ptr_i64 p_5 = &(*args.list_.counters_.data).Forwarded_;
-				i64 result_12 = suri_atomic_add_i64(p_5, 1ll);
+				i64 result_3 = suri_atomic_add_i64(p_5, 1ll);
 			}
-		} done_1:;
+		} listPad_done_1:;
 	}
 }
+// Lines: listPad 0 0 1 1 1 1 2 2 2 2 2 2 3 3 6 6 groups.slotOf 0 0 1 2 2 2 4 4 4 4 5 5 5 6 7 6 8 8 8 8 8 9 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 groups.slotOf 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 groups.slotOf 6 10 10 12 12 12 12 12 15 15 listPad 6 6 6 6 6 6 6 6 6 7 7 8 8 8 8 8 8 0
 
 // Kernel tier.rankKeys[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_a948f6da> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct128_a948f6da &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 key_1 = args.keys_.data[i_1];
-		b8 truth_1 = 0ll < args.count_.len;
-		if (truth_1) {
-			CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-			truth_1 = ((i64)(*args.count_.data)) <= i_1;
-		}
-		if (truth_1) {
-			key_1 = -1ll;
-		}
-		i64 key_2 = key_1;
-		u64 result_1 = 0ull;
-		{
-			if (((b8)1) == (key_2 < 0ll)) {
-				result_1 = args.o_.skipped_;
-				goto done_1;
-			} else {
-				if (((b8)1) == args.o_.hashed_) {
-					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					result_1 = result_2;
-					goto done_1;
-				} else {
-					u64 result_3 = (u64)key_2;
-					result_1 = result_3;
-					goto done_1;
-				}
-			}
-		} done_1:;
-		u64 result_4 = result_1;
-		CHECK(((u64)i_1) < ((u64)args.ranks_.len), 1, i_1, args.ranks_.len);
-		args.ranks_.data[i_1] = (u32)result_4;
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel tier.rankKeys[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_73d95e73> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct128_73d95e73 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct128_a948f6da, struct128_73d95e73)> suri_launch) {
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 key_1 = args.keys_.data[i_1];
 		b8 truth_1 = 0ll < args.count_.len;
 		if (truth_1) {
-			CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+			CHECK_LT(0ll, args.count_.len, 0);
 			truth_1 = ((i64)(*args.count_.data)) <= i_1;
 		}
-		if (truth_1) {
-			key_1 = -1ll;
-		}
+		if (truth_1) { key_1 = -1ll; }
 		i64 key_2 = key_1;
 		u64 result_1 = 0ull;
 		{
 			if (((b8)1) == (key_2 < 0ll)) {
 				result_1 = args.o_.skipped_;
-				goto done_1;
+				goto rank_done_1;
 			} else {
 				if (((b8)1) == args.o_.hashed_) {
-					u64 result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					result_1 = result_2;
-					goto done_1;
+					result_1 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+					goto rank_done_1;
 				} else {
-					u64 result_3 = (u64)key_2;
-					result_1 = result_3;
-					goto done_1;
+					result_1 = (u64)key_2;
+					goto rank_done_1;
 				}
 			}
-		} done_1:;
-		u64 result_4 = result_1;
-		CHECK(((u64)i_1) < ((u64)args.ranks_.len), 1, i_1, args.ranks_.len);
-		args.ranks_.data[i_1] = result_4;
+		} rank_done_1:;
+		u64 result_2 = result_1;
+		CHECK_LT(i_1, args.ranks_.len, 1);
+#if PICK(1, 0)
+		args.ranks_.data[i_1] = (u32)result_2;
+#endif
+#if PICK(0, 1)
+		args.ranks_.data[i_1] = result_2;
+#endif
 	}
 }
+// Lines: rankKeys 0 0 1 2 3 3 3 3 3 3 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 rankKeys 6 6 6 6 6 6 6 6 6 0
 
 // Kernel tier.unrankKeys[uint32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_c8dae967> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct128_c8dae967 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		args.keys_.data[g_1] = -1ll;
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
-		if (g_1 < ((i64)(*args.count_.data))) {
-			CHECK(((u64)g_1) < ((u64)args.ranks_.len), 1, g_1, args.ranks_.len);
-			u64 rank_1 = (u64)args.ranks_.data[g_1];
-			i64 result_1 = 0ll;
-			{
-				if (((b8)1) == (rank_1 == args.o_.skipped_)) {
-					result_1 = -1ll;
-					goto done_1;
-				} else {
-					if (((b8)1) == args.o_.hashed_) {
-						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-						result_1 = result_2;
-						goto done_1;
-					} else {
-						i64 result_3 = (i64)rank_1;
-						result_1 = result_3;
-						goto done_1;
-					}
-				}
-			} done_1:;
-			i64 result_4 = result_1;
-			args.keys_.data[g_1] = result_4;
-		}
-	}
-}
+#define PICK(p0, p1) p0
 
 // Kernel tier.unrankKeys[uint64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_fcd6cae5> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct128_fcd6cae5 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct128_c8dae967, struct128_fcd6cae5)> suri_launch) {
+	SURI_BEGIN
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
 		args.keys_.data[g_1] = -1ll;
-		CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+		CHECK_LT(0ll, args.count_.len, 0);
 		if (g_1 < ((i64)(*args.count_.data))) {
-			CHECK(((u64)g_1) < ((u64)args.ranks_.len), 1, g_1, args.ranks_.len);
+			CHECK_LT(g_1, args.ranks_.len, 1);
+#if PICK(1, 0)
+			u64 rank_1 = (u64)args.ranks_.data[g_1];
+#endif
+#if PICK(0, 1)
 			u64 rank_1 = args.ranks_.data[g_1];
+#endif
 			i64 result_1 = 0ll;
 			{
 				if (((b8)1) == (rank_1 == args.o_.skipped_)) {
 					result_1 = -1ll;
-					goto done_1;
+					goto key_done_1;
 				} else {
 					if (((b8)1) == args.o_.hashed_) {
-						i64 result_2 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-						result_1 = result_2;
-						goto done_1;
+						result_1 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+						goto key_done_1;
 					} else {
-						i64 result_3 = (i64)rank_1;
-						result_1 = result_3;
-						goto done_1;
+						result_1 = (i64)rank_1;
+						goto key_done_1;
 					}
 				}
-			} done_1:;
-			i64 result_4 = result_1;
-			args.keys_.data[g_1] = result_4;
+			} key_done_1:;
+			args.keys_.data[g_1] = result_1;
 		}
 	}
 }
+// Lines: unrankKeys 0 0 1 2 3 3 4 4 4 4 4 4 order.key 0 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 unrankKeys 4 4 4 0
 
 // Kernel tier.initialize
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct88_d2c61225> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct88_d2c61225 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(((u64)args.stride_) != 0ull, 0, args.stride_, 0ll);
+	SURI_BEGIN
+	CHECK_NE(args.stride_, 0ll, 0);
 	i64 n_1 = suri_div_i64(args.rows_.len, args.stride_);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
 		i64 result_1 = suri_thread & 31ll;
 		i64 i_2 = MUL(i64, i_1, args.stride_);
 		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.stride_);
-		CHECK(((u64)i_3) <= ((u64)args.rows_.cap), 1, i_3, args.rows_.cap);
-		CHECK(((u64)i_2) <= ((u64)i_3), 1, i_2, i_3);
+		CHECK_LE(i_3, args.rows_.cap, 1);
+		CHECK_LE(i_2, i_3, 1);
 		i64 key_1 = ADD(i64, MUL(i64, i_1, args.keyStep_), args.firstKey_);
 		ptr_f32 row_data_1 = args.rows_.data + i_2;
 		i64 row_len_1 = SUB(i64, i_3, i_2);
@@ -516,18 +439,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) {
-					goto done_1;
-				}
+				if (!(1ll < n_2)) { goto fill_done_1; }
 				i64 i_4 = ADD(i64, table_1, n_2 / 2ll);
-				CHECK(((u64)i_4) < ((u64)args.origins_.len), 2, i_4, args.origins_.len);
-				if (args.origins_.data[i_4].FirstKey_ <= key_1) {
-					table_1 = ADD(i64, table_1, n_2 / 2ll);
-				}
+				CHECK_LT(i_4, args.origins_.len, 2);
+				if (args.origins_.data[i_4].FirstKey_ <= key_1) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
 				n_2 = SUB(i64, n_2, n_2 / 2ll);
 			}
-		} done_1:;
-		CHECK(((u64)table_1) < ((u64)args.origins_.len), 3, table_1, args.origins_.len);
+		} fill_done_1:;
+		CHECK_LT(table_1, args.origins_.len, 3);
 		struct24_ff968561 o_1 = args.origins_.data[table_1];
 		i64 id_1 = SUB(i64, key_1, o_1.FirstKey_);
 		array4_u32 counter_1 = MAKE(array4_u32, {(u32)id_1, (u32)(id_1 >> 32ull), (u32)table_1, 4294967295u});
@@ -538,7 +457,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		u32 d_1 = counter_1.at[3ll];
 		u32 k0_1 = key_2.at[0ll];
 		u32 k1_1 = key_2.at[1ll];
-		for (i64 i_5 = 0ll; i_5 < 10ll; i_5++) {
+		for (i64 i_4 = 0ll; i_4 < 10ll; i_4++) {
 			u64 p_1 = ((u64)a_1) * 3528531795ull;
 			u64 q_1 = ((u64)c_1) * 3449720151ull;
 			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
@@ -557,69 +476,60 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 		i64 pair_1 = result_1;
 		{
-			for (u32 spins_2 = 0;; spins_2++) {
-				if (suri_abandoned(suri_state, spins_2)) return;
-				if (!(MUL(i64, 2ll, pair_1) < o_1.Random_)) {
-					goto done_2;
-				}
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
+				if (!(MUL(i64, 2ll, pair_1) < o_1.Random_)) { goto fill_done_2; }
 				u64 seed_1 = (((u64)result_2.at[0ll]) << 32ull) | ((u64)result_2.at[1ll]);
-				i64 i_6 = pair_1;
-				u64 z_1 = seed_1 + (((u64)ADD(i64, i_6, 1ll)) * 11400714819323198485ull);
+				i64 i_4 = pair_1;
+				u64 z_1 = seed_1 + (((u64)ADD(i64, i_4, 1ll)) * 11400714819323198485ull);
 				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
 				z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
 				u64 result_3 = z_1 ^ (z_1 >> 31ull);
 				u32 bits_1 = (u32)result_3;
-				f32 result_4 = ((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f;
-				f32 result_5 = o_1.Low_ + (o_1.Span_ * result_4);
+				f32 result_4 = o_1.Low_ + (o_1.Span_ * (((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
 				u32 bits_2 = (u32)(result_3 >> 32ull);
-				f32 result_6 = ((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f;
-				f32 result_7 = o_1.Low_ + (o_1.Span_ * result_6);
-				f32 odd_1 = result_7;
-				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == o_1.Random_) {
-					odd_1 = 0.0f;
-				}
+				f32 odd_1 = o_1.Low_ + (o_1.Span_ * (((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
+				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == o_1.Random_) { odd_1 = 0.0f; }
 				if (args.half_) {
-					u16 result_8 = suri_to_half(result_5);
-					u16 result_9 = suri_to_half(odd_1);
-					f32 result_10 = suri_from_bits_f32(((u32)result_8) | (((u32)result_9) << 16ull));
-					CHECK(((u64)pair_1) < ((u64)row_len_1), 4, pair_1, row_len_1);
-					row_data_1[pair_1] = result_10;
+					u16 result_5 = suri_to_half(result_4);
+					f32 result_6 = suri_from_bits_f32(((u32)result_5) | (((u32)suri_to_half(odd_1)) << 16ull));
+					CHECK_LT(pair_1, row_len_1, 4);
+					row_data_1[pair_1] = result_6;
 				} else {
-					i64 i_7 = MUL(i64, 2ll, pair_1);
-					CHECK(((u64)i_7) < ((u64)row_len_1), 5, i_7, row_len_1);
-					i64 i_8 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-					CHECK(((u64)i_8) < ((u64)row_len_1), 6, i_8, row_len_1);
-					ptr_f32 p_2 = row_data_1 + i_7;
-					ptr_f32 p_3 = row_data_1 + i_8;
-					f32 value_7 = odd_1;
-					*p_2 = result_5;
-					*p_3 = value_7;
+					i64 i_5 = MUL(i64, 2ll, pair_1);
+					CHECK_LT(i_5, row_len_1, 5);
+					i64 i_6 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
+					CHECK_LT(i_6, row_len_1, 6);
+					ptr_f32 p_1 = row_data_1 + i_5;
+					ptr_f32 p_2 = row_data_1 + i_6;
+					f32 value_1 = odd_1;
+					*p_1 = result_4;
+					*p_2 = value_1;
 				}
 				pair_1 = ADD(i64, pair_1, 32ll);
 			}
-		} done_2:;
+		} fill_done_2:;
 	}
 }
+// Lines: initialize 0 0 2 2 2 3 3 3 3 3 3 3 3 Initializer.fill 1 2 2 2 2 2 3 3 3 2 2 2 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 12 12 12 12 12 13 13 splitMix 1 2 3 4 Initializer.fill 14 Origin.weight 0 Initializer.fill 14 14 15 18 19 19 19 19 19 21 21 21 21 21 21 21 21 21 21 12 12 12 12 initialize 0
 
 // Kernel tier.listMisses
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_adb31621> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct120_adb31621 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_1) < ((u64)args.tickets_.len), 2, i_1, args.tickets_.len);
+		CHECK_LT(i_1, args.tickets_.len, 1);
 		args.tickets_.data[i_1] = -1ll;
-		CHECK(((u64)i_1) < ((u64)args.keys_.len), 3, i_1, args.keys_.len);
+		CHECK_LT(i_1, args.keys_.len, 2);
 		if (0ll <= args.keys_.data[i_1]) {
-			CHECK(0ull < ((u64)args.listed_.len), 4, 0ll, args.listed_.len);
+			CHECK_LT(0ll, args.listed_.len, 3);
 			ptr_i32 p_1 = args.listed_.data + 0ll;
 			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			CHECK(((u64)i_1) < ((u64)args.keys_.len), 5, i_1, args.keys_.len);
+			CHECK_LT(i_1, args.keys_.len, 4);
 			i64 i_2 = (i64)result_1;
-			CHECK(((u64)i_2) < ((u64)args.list_.len), 1, i_2, args.list_.len);
-			CHECK(((u64)i_1) < ((u64)args.tickets_.len), 6, i_1, args.tickets_.len);
+			CHECK_LT(i_2, args.list_.len, 5);
+			CHECK_LT(i_1, args.tickets_.len, 6);
 			ptr_i64 p_2 = args.list_.data + i_2;
 			i64 value_1 = args.keys_.data[i_1];
 			ptr_i64 p_3 = args.tickets_.data + i_1;
@@ -629,39 +539,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: listMisses 0 0 1 1 1 2 2 3 3 4 4 4 5 5 5 5 5 5 5 5 5 5 5 5 0
 
 // Kernel tier.markRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_932c0a7e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_932c0a7e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
 		if (0ll <= args.keys_.data[g_1]) {
 			i64 i_1 = args.keys_.data[g_1];
-			CHECK(((u64)i_1) < ((u64)args.modified_.len), 0, i_1, args.modified_.len);
+			CHECK_LT(i_1, args.modified_.len, 0);
 			args.modified_.data[i_1] = (b8)1;
 		}
 	}
 }
+// Lines: markRows 0 0 1 2 3 3 3 3 3 0
 
 // Kernel tier.cleanRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_18c96c34> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_18c96c34 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = suri_min_i64(args.keys_.len, SUB(i64, args.modified_.len, args.first_));
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 key_1 = ADD(i64, args.first_, i_1);
-		CHECK(((u64)key_1) < ((u64)args.modified_.len), 2, key_1, args.modified_.len);
+		CHECK_LT(key_1, args.modified_.len, 0);
 		if (args.modified_.data[key_1]) {
-			CHECK(0ull < ((u64)args.count_.len), 3, 0ll, args.count_.len);
+			CHECK_LT(0ll, args.count_.len, 1);
 			ptr_i32 p_1 = args.count_.data + 0ll;
 			i32 result_1 = suri_atomic_add_i32(p_1, 1);
 			i64 i_2 = (i64)result_1;
-			CHECK(((u64)i_2) < ((u64)args.keys_.len), 0, i_2, args.keys_.len);
+			CHECK_LT(i_2, args.keys_.len, 2);
 			i64 i_3 = (i64)result_1;
-			CHECK(((u64)i_3) < ((u64)args.slots_.len), 1, i_3, args.slots_.len);
-			CHECK(((u64)key_1) < ((u64)args.modified_.len), 4, key_1, args.modified_.len);
+			CHECK_LT(i_3, args.slots_.len, 3);
+			CHECK_LT(key_1, args.modified_.len, 4);
 			ptr_i64 p_2 = args.keys_.data + i_2;
 			ptr_i64 p_3 = args.slots_.data + i_3;
 			ptr_b8 p_4 = args.modified_.data + key_1;
@@ -671,3 +579,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: cleanRows 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 0

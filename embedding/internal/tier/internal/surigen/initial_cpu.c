@@ -2,126 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
-
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
+#include "prelude.h"
 
 typedef f32 *ptr_f32;
 typedef struct { i64 FirstKey_; i64 Random_; f32 Low_; f32 Span_; } struct24_ff968561;
@@ -135,16 +16,16 @@ typedef struct { slice_f32 rows_; i64 stride_; slice_struct24_ff968561 origins_;
 SURI_ASSERT(sizeof(struct88_d2c61225) == 88);
 
 // Kernel tier.initialize
-SURI_FN void kernel8(const struct88_d2c61225 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(((u64)args.stride_) != 0ull, 0, args.stride_, 0ll);
+SURI_KERNEL(tier__initialize, struct88_d2c61225) {
+	CHECK_NE(args.stride_, 0ll, 0);
 	i64 n_1 = suri_div_i64(args.rows_.len, args.stride_);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		i64 i_2 = MUL(i64, i_1, args.stride_);
 		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.stride_);
-		CHECK(((u64)i_3) <= ((u64)args.rows_.cap), 1, i_3, args.rows_.cap);
-		CHECK(((u64)i_2) <= ((u64)i_3), 1, i_2, i_3);
+		CHECK_LE(i_3, args.rows_.cap, 1);
+		CHECK_LE(i_2, i_3, 1);
 		i64 key_1 = ADD(i64, MUL(i64, i_1, args.keyStep_), args.firstKey_);
 		ptr_f32 row_data_1 = args.rows_.data + i_2;
 		i64 row_len_1 = SUB(i64, i_3, i_2);
@@ -152,18 +33,14 @@ SURI_FN void kernel8(const struct88_d2c61225 args, suri_control *suri_state, cha
 		i64 n_2 = args.origins_.len;
 		{
 			for (;;) {
-				if (!(1ll < n_2)) {
-					goto done_1;
-				}
+				if (!(1ll < n_2)) { goto fill_done_1; }
 				i64 i_4 = ADD(i64, table_1, n_2 / 2ll);
-				CHECK(((u64)i_4) < ((u64)args.origins_.len), 2, i_4, args.origins_.len);
-				if (args.origins_.data[i_4].FirstKey_ <= key_1) {
-					table_1 = ADD(i64, table_1, n_2 / 2ll);
-				}
+				CHECK_LT(i_4, args.origins_.len, 2);
+				if (args.origins_.data[i_4].FirstKey_ <= key_1) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
 				n_2 = SUB(i64, n_2, n_2 / 2ll);
 			}
-		} done_1:;
-		CHECK(((u64)table_1) < ((u64)args.origins_.len), 3, table_1, args.origins_.len);
+		} fill_done_1:;
+		CHECK_LT(table_1, args.origins_.len, 3);
 		struct24_ff968561 o_1 = args.origins_.data[table_1];
 		i64 id_1 = SUB(i64, key_1, o_1.FirstKey_);
 		array4_u32 counter_1 = MAKE(array4_u32, {(u32)id_1, (u32)(id_1 >> 32ull), (u32)table_1, 4294967295u});
@@ -174,7 +51,7 @@ SURI_FN void kernel8(const struct88_d2c61225 args, suri_control *suri_state, cha
 		u32 d_1 = counter_1.at[3ll];
 		u32 k0_1 = key_2.at[0ll];
 		u32 k1_1 = key_2.at[1ll];
-		for (i64 i_5 = 0ll; i_5 < 10ll; i_5++) {
+		for (i64 i_4 = 0ll; i_4 < 10ll; i_4++) {
 			u64 p_1 = ((u64)a_1) * 3528531795ull;
 			u64 q_1 = ((u64)c_1) * 3449720151ull;
 			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
@@ -194,79 +71,55 @@ SURI_FN void kernel8(const struct88_d2c61225 args, suri_control *suri_state, cha
 		i64 pair_1 = 0ll;
 		{
 			for (;;) {
-				if (!(MUL(i64, 2ll, pair_1) < o_1.Random_)) {
-					goto done_2;
-				}
+				if (!(MUL(i64, 2ll, pair_1) < o_1.Random_)) { goto fill_done_2; }
 				u64 seed_1 = (((u64)result_1.at[0ll]) << 32ull) | ((u64)result_1.at[1ll]);
-				i64 i_6 = pair_1;
-				u64 z_1 = seed_1 + (((u64)ADD(i64, i_6, 1ll)) * 11400714819323198485ull);
+				i64 i_4 = pair_1;
+				u64 z_1 = seed_1 + (((u64)ADD(i64, i_4, 1ll)) * 11400714819323198485ull);
 				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
 				z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
 				u64 result_2 = z_1 ^ (z_1 >> 31ull);
 				u32 bits_1 = (u32)result_2;
-				f32 result_3 = UNFUSED(((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f);
-				f32 result_4 = o_1.Low_ + UNFUSED(o_1.Span_ * result_3);
+				f32 result_3 = o_1.Low_ + UNFUSED(o_1.Span_ * UNFUSED(((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
 				u32 bits_2 = (u32)(result_2 >> 32ull);
-				f32 result_5 = UNFUSED(((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f);
-				f32 result_6 = o_1.Low_ + UNFUSED(o_1.Span_ * result_5);
-				f32 odd_1 = result_6;
-				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == o_1.Random_) {
-					odd_1 = 0.0f;
-				}
+				f32 odd_1 = o_1.Low_ + UNFUSED(o_1.Span_ * UNFUSED(((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
+				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == o_1.Random_) { odd_1 = 0.0f; }
 				if (args.half_) {
-					u32 result_7 = suri_bits_f32(result_4);
-					u32 magnitude_1 = result_7 & 2147483647u;
+					u32 result_4 = suri_bits_f32(result_3);
+					u32 magnitude_1 = result_4 & 2147483647u;
 					u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-					if (magnitude_1 < 947912704u) {
-						f32 result_8 = suri_from_bits_f32(magnitude_1);
-						u32 result_9 = suri_bits_f32(result_8 + 0.5f);
-						half_1 = result_9 - 1056964608u;
-					}
-					if (1199570944u <= magnitude_1) {
-						half_1 = 31744u;
-					}
-					if (2139095040u < magnitude_1) {
-						half_1 = 32767u;
-					}
-					u16 result_10 = (u16)(half_1 | ((result_7 >> 16ull) & 32768u));
+					if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
+					if (1199570944u <= magnitude_1) { half_1 = 31744u; }
+					if (2139095040u < magnitude_1) { half_1 = 32767u; }
+					u16 result_5 = (u16)(half_1 | ((result_4 >> 16ull) & 32768u));
 					f32 x_1 = odd_1;
-					u32 result_11 = suri_bits_f32(x_1);
-					u32 magnitude_2 = result_11 & 2147483647u;
+					u32 result_6 = suri_bits_f32(x_1);
+					u32 magnitude_2 = result_6 & 2147483647u;
 					u32 half_2 = (((magnitude_2 - 939524096u) + 4095u) + ((magnitude_2 >> 13ull) & 1u)) >> 13ull;
-					if (magnitude_2 < 947912704u) {
-						f32 result_12 = suri_from_bits_f32(magnitude_2);
-						u32 result_13 = suri_bits_f32(result_12 + 0.5f);
-						half_2 = result_13 - 1056964608u;
-					}
-					if (1199570944u <= magnitude_2) {
-						half_2 = 31744u;
-					}
-					if (2139095040u < magnitude_2) {
-						half_2 = 32767u;
-					}
-					u16 result_14 = (u16)(half_2 | ((result_11 >> 16ull) & 32768u));
-					f32 result_15 = suri_from_bits_f32(((u32)result_10) | (((u32)result_14) << 16ull));
-					CHECK(((u64)pair_1) < ((u64)row_len_1), 4, pair_1, row_len_1);
-					row_data_1[pair_1] = result_15;
+					if (magnitude_2 < 947912704u) { half_2 = suri_bits_f32(suri_from_bits_f32(magnitude_2) + 0.5f) - 1056964608u; }
+					if (1199570944u <= magnitude_2) { half_2 = 31744u; }
+					if (2139095040u < magnitude_2) { half_2 = 32767u; }
+					f32 result_7 = suri_from_bits_f32(((u32)result_5) | (((u32)((u16)(half_2 | ((result_6 >> 16ull) & 32768u)))) << 16ull));
+					CHECK_LT(pair_1, row_len_1, 4);
+					row_data_1[pair_1] = result_7;
 				} else {
-					i64 i_7 = MUL(i64, 2ll, pair_1);
-					CHECK(((u64)i_7) < ((u64)row_len_1), 5, i_7, row_len_1);
-					i64 i_8 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-					CHECK(((u64)i_8) < ((u64)row_len_1), 6, i_8, row_len_1);
-					ptr_f32 p_2 = row_data_1 + i_7;
-					ptr_f32 p_3 = row_data_1 + i_8;
-					f32 value_7 = odd_1;
-					*p_2 = result_4;
-					*p_3 = value_7;
+					i64 i_5 = MUL(i64, 2ll, pair_1);
+					CHECK_LT(i_5, row_len_1, 5);
+					i64 i_6 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
+					CHECK_LT(i_6, row_len_1, 6);
+					ptr_f32 p_1 = row_data_1 + i_5;
+					ptr_f32 p_2 = row_data_1 + i_6;
+					f32 value_1 = odd_1;
+					*p_1 = result_3;
+					*p_2 = value_1;
 				}
 				pair_1 = ADD(i64, pair_1, 1ll);
 			}
-		} done_2:;
+		} fill_done_2:;
 	}
 }
-SURI_ENTRIES(kernel8, struct88_d2c61225)
+SURI_ENTRIES(tier__initialize, struct88_d2c61225)
 
 void *suri_entry_a3996db1a2b55803(int kernel, int level) {
-	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
+	if (kernel == 8) return SURI_AT_LEVEL(tier__initialize, level);
 	return 0;
 }

@@ -2,122 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef i32 *ptr_i32;
 typedef i64 *ptr_i64;
@@ -127,8 +12,8 @@ typedef struct { slice_i64 list_; slice_i32 listed_; slice_i64 tickets_; slice_i
 SURI_ASSERT(sizeof(struct120_adb31621) == 120);
 
 // Kernel tier.listMisses
-SURI_FN void kernel9(const struct120_adb31621 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(0ull < ((u64)args.count_.len), 0, 0ll, args.count_.len);
+SURI_KERNEL(tier__listMisses, struct120_adb31621) {
+	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -139,7 +24,7 @@ SURI_FN void kernel9(const struct120_adb31621 args, suri_control *suri_state, ch
 				ptr_i32 p_1 = args.listed_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
 				i64 i_2 = (i64)result_1;
-				CHECK(((u64)i_2) < ((u64)args.list_.len), 1, i_2, args.list_.len);
+				CHECK_LT(i_2, args.list_.len, 5);
 				ptr_i64 p_2 = args.list_.data + i_2;
 				i64 value_1 = args.keys_.data[i_1];
 				ptr_i64 p_3 = args.tickets_.data + i_1;
@@ -149,19 +34,18 @@ SURI_FN void kernel9(const struct120_adb31621 args, suri_control *suri_state, ch
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.tickets_.len), 2, i_1, args.tickets_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.tickets_.len, 1);
 			args.tickets_.data[i_1] = -1ll;
-			CHECK(((u64)i_1) < ((u64)args.keys_.len), 3, i_1, args.keys_.len);
+			CHECK_LT(i_1, args.keys_.len, 2);
 			if (0ll <= args.keys_.data[i_1]) {
-				CHECK(0ull < ((u64)args.listed_.len), 4, 0ll, args.listed_.len);
+				CHECK_LT(0ll, args.listed_.len, 3);
 				ptr_i32 p_1 = args.listed_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
-				CHECK(((u64)i_1) < ((u64)args.keys_.len), 5, i_1, args.keys_.len);
+				CHECK_LT(i_1, args.keys_.len, 4);
 				i64 i_2 = (i64)result_1;
-				CHECK(((u64)i_2) < ((u64)args.list_.len), 1, i_2, args.list_.len);
-				CHECK(((u64)i_1) < ((u64)args.tickets_.len), 6, i_1, args.tickets_.len);
+				CHECK_LT(i_2, args.list_.len, 5);
+				CHECK_LT(i_1, args.tickets_.len, 6);
 				ptr_i64 p_2 = args.list_.data + i_2;
 				i64 value_1 = args.keys_.data[i_1];
 				ptr_i64 p_3 = args.tickets_.data + i_1;
@@ -172,9 +56,9 @@ SURI_FN void kernel9(const struct120_adb31621 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel9, struct120_adb31621)
+SURI_ENTRIES(tier__listMisses, struct120_adb31621)
 
 void *suri_entry_4b319879ee052d60(int kernel, int level) {
-	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
+	if (kernel == 9) return SURI_AT_LEVEL(tier__listMisses, level);
 	return 0;
 }

@@ -2,124 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef b8 *ptr_b8;
 typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
@@ -133,21 +16,21 @@ typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; slice_b8 m
 SURI_ASSERT(sizeof(struct104_18c96c34) == 104);
 
 // Kernel tier.markRows
-SURI_FN void kernel10(const struct48_932c0a7e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(tier__markRows, struct48_932c0a7e) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 		if (0ll <= args.keys_.data[g_1]) {
 			i64 i_1 = args.keys_.data[g_1];
-			CHECK(((u64)i_1) < ((u64)args.modified_.len), 0, i_1, args.modified_.len);
+			CHECK_LT(i_1, args.modified_.len, 0);
 			args.modified_.data[i_1] = (b8)1;
 		}
 	}
 }
-SURI_ENTRIES(kernel10, struct48_932c0a7e)
+SURI_ENTRIES(tier__markRows, struct48_932c0a7e)
 
 // Kernel tier.cleanRows
-SURI_FN void kernel11(const struct104_18c96c34 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(tier__cleanRows, struct104_18c96c34) {
 	i64 n_1 = suri_min_i64(args.keys_.len, SUB(i64, args.modified_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -158,9 +41,9 @@ SURI_FN void kernel11(const struct104_18c96c34 args, suri_control *suri_state, c
 				ptr_i32 p_1 = args.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
 				i64 i_2 = (i64)result_1;
-				CHECK(((u64)i_2) < ((u64)args.keys_.len), 0, i_2, args.keys_.len);
+				CHECK_LT(i_2, args.keys_.len, 2);
 				i64 i_3 = (i64)result_1;
-				CHECK(((u64)i_3) < ((u64)args.slots_.len), 1, i_3, args.slots_.len);
+				CHECK_LT(i_3, args.slots_.len, 3);
 				ptr_i64 p_2 = args.keys_.data + i_2;
 				ptr_i64 p_3 = args.slots_.data + i_3;
 				ptr_b8 p_4 = args.modified_.data + key_1;
@@ -170,19 +53,18 @@ SURI_FN void kernel11(const struct104_18c96c34 args, suri_control *suri_state, c
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 key_1 = ADD(i64, args.first_, i_1);
-			CHECK(((u64)key_1) < ((u64)args.modified_.len), 2, key_1, args.modified_.len);
+			CHECK_LT(key_1, args.modified_.len, 0);
 			if (args.modified_.data[key_1]) {
-				CHECK(0ull < ((u64)args.count_.len), 3, 0ll, args.count_.len);
+				CHECK_LT(0ll, args.count_.len, 1);
 				ptr_i32 p_1 = args.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
 				i64 i_2 = (i64)result_1;
-				CHECK(((u64)i_2) < ((u64)args.keys_.len), 0, i_2, args.keys_.len);
+				CHECK_LT(i_2, args.keys_.len, 2);
 				i64 i_3 = (i64)result_1;
-				CHECK(((u64)i_3) < ((u64)args.slots_.len), 1, i_3, args.slots_.len);
-				CHECK(((u64)key_1) < ((u64)args.modified_.len), 4, key_1, args.modified_.len);
+				CHECK_LT(i_3, args.slots_.len, 3);
+				CHECK_LT(key_1, args.modified_.len, 4);
 				ptr_i64 p_2 = args.keys_.data + i_2;
 				ptr_i64 p_3 = args.slots_.data + i_3;
 				ptr_b8 p_4 = args.modified_.data + key_1;
@@ -193,10 +75,10 @@ SURI_FN void kernel11(const struct104_18c96c34 args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel11, struct104_18c96c34)
+SURI_ENTRIES(tier__cleanRows, struct104_18c96c34)
 
 void *suri_entry_7c31d6c2f37c9888(int kernel, int level) {
-	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
-	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
+	if (kernel == 10) return SURI_AT_LEVEL(tier__markRows, level);
+	if (kernel == 11) return SURI_AT_LEVEL(tier__cleanRows, level);
 	return 0;
 }

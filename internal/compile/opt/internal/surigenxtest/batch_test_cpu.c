@@ -2,130 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+#include "prelude.h"
 
 typedef i64 *ptr_i64;
 typedef i32 *ptr_i32;
@@ -145,7 +22,7 @@ typedef struct { slice_i64 first_; slice_i64 second_; } struct48_7fba4c33;
 SURI_ASSERT(sizeof(struct48_7fba4c33) == 48);
 
 // Kernel opt_test.accumulate
-SURI_FN void kernel0(const struct96_0267b290 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__accumulate, struct96_0267b290) {
 	i64 sum_1 = 0ll;
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -156,25 +33,24 @@ SURI_FN void kernel0(const struct96_0267b290 args, suri_control *suri_state, cha
 			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_1]);
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.x_.len, 0);
 			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.y_.len), 1, i_2, args.y_.len);
+			CHECK_LT(i_2, args.y_.len, 1);
 			args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
-			CHECK(((u64)i_1) < ((u64)args.x_.len), 2, i_1, args.x_.len);
+			CHECK_LT(i_1, args.x_.len, 2);
 			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_1]);
 		}
 	}
-	CHECK(0ull < ((u64)args.total_.len), 3, 0ll, args.total_.len);
+	CHECK_LT(0ll, args.total_.len, 3);
 	ptr_i64 p_1 = args.total_.data + 0ll;
 	i64 v_1 = sum_1;
 	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
 }
-SURI_ENTRIES(kernel0, struct96_0267b290)
+SURI_ENTRIES(opt_test__accumulate, struct96_0267b290)
 
 // Kernel opt_test.markLast
-SURI_FN void kernel1(const struct24_80fa305a args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__markLast, struct24_80fa305a) {
 	ptr_i32 last_1 = ZERO(ptr_i32);
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -182,14 +58,14 @@ SURI_FN void kernel1(const struct24_80fa305a args, suri_control *suri_state, cha
 		last_1 = &args.x_.data[i_1].at[1ll];
 	}
 	if (!(last_1 == ZERO(ptr_i32))) {
-		CHECK(((u64)suri_address(last_1)) != 0ull, 0, suri_address(last_1), 0ll);
+		CHECK_NE(suri_address(last_1), 0ll, 0);
 		*last_1 = 1;
 	}
 }
-SURI_ENTRIES(kernel1, struct24_80fa305a)
+SURI_ENTRIES(opt_test__markLast, struct24_80fa305a)
 
 // Kernel opt_test.slope1
-SURI_FN void kernel2(const struct72_88722e1b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__slope1, struct72_88722e1b) {
 	i64 n_1 = MUL(i64, MUL(i64, args.b_.at[0ll], args.b_.at[1ll]), args.b_.at[2ll]);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
@@ -199,20 +75,19 @@ SURI_FN void kernel2(const struct72_88722e1b args, suri_control *suri_state, cha
 			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			CHECK(((u64)i_1) < ((u64)args.out_.len), 0, i_1, args.out_.len);
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.out_.len, 0);
 			i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 1, i_2, args.x_.len);
-			CHECK(((u64)i_1) < ((u64)args.x_.len), 2, i_1, args.x_.len);
+			CHECK_LT(i_2, args.x_.len, 1);
+			CHECK_LT(i_1, args.x_.len, 2);
 			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct72_88722e1b)
+SURI_ENTRIES(opt_test__slope1, struct72_88722e1b)
 
 // Kernel opt_test.slope2
-SURI_FN void kernel3(const struct72_88722e1b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__slope2, struct72_88722e1b) {
 	i64 n_1 = MUL(i64, args.b_.at[0ll], args.b_.at[1ll]);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
@@ -232,23 +107,22 @@ SURI_FN void kernel3(const struct72_88722e1b args, suri_control *suri_state, cha
 				args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_3]));
 			}
 		} else {
-			ROLLED
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+			ROLLED for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-				CHECK(((u64)i_1) < ((u64)args.out_.len), 0, i_1, args.out_.len);
+				CHECK_LT(i_1, args.out_.len, 0);
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
-				CHECK(((u64)i_2) < ((u64)args.x_.len), 1, i_2, args.x_.len);
+				CHECK_LT(i_2, args.x_.len, 1);
 				i64 i_3 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-				CHECK(((u64)i_3) < ((u64)args.x_.len), 2, i_3, args.x_.len);
+				CHECK_LT(i_3, args.x_.len, 2);
 				args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_3]));
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel3, struct72_88722e1b)
+SURI_ENTRIES(opt_test__slope2, struct72_88722e1b)
 
 // Kernel opt_test.slope3
-SURI_FN void kernel4(const struct72_88722e1b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__slope3, struct72_88722e1b) {
 	i64 planes_1 = suri_max_i64(args.b_.at[0ll], 0ll);
 	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
 	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
@@ -269,24 +143,23 @@ SURI_FN void kernel4(const struct72_88722e1b args, suri_control *suri_state, cha
 				args.out_.data[i_2] = ADD(i32, args.out_.data[i_2], SUB(i32, args.x_.data[i_3], args.x_.data[i_2]));
 			}
 		} else {
-			ROLLED
-			for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+			ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.b_.at[1ll]), c_Row_1), args.b_.at[2ll]), i_1);
-				CHECK(((u64)i_2) < ((u64)args.out_.len), 0, i_2, args.out_.len);
+				CHECK_LT(i_2, args.out_.len, 0);
 				i64 i_3 = ADD(i64, i_2, args.b_.at[2ll]);
-				CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-				CHECK(((u64)i_2) < ((u64)args.x_.len), 2, i_2, args.x_.len);
+				CHECK_LT(i_3, args.x_.len, 1);
+				CHECK_LT(i_2, args.x_.len, 2);
 				args.out_.data[i_2] = ADD(i32, args.out_.data[i_2], SUB(i32, args.x_.data[i_3], args.x_.data[i_2]));
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel4, struct72_88722e1b)
+SURI_ENTRIES(opt_test__slope3, struct72_88722e1b)
 
 // Kernel opt_test.owners
-SURI_FN void kernel5(const struct48_7fba4c33 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__owners, struct48_7fba4c33) {
 	i64 first_1 = suri_share(args.first_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.first_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -295,30 +168,27 @@ SURI_FN void kernel5(const struct48_7fba4c33 args, suri_control *suri_state, cha
 	i64 first_2 = suri_share(args.first_.len, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.first_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.second_.len))) {
-		for (i64 i_2 = first_2; i_2 < end_2; i_2++) {
-			if (args.second_.data[i_2] == 0ll) {
-				args.second_.data[i_2] = suri_block;
-			}
+		for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+			if (args.second_.data[i_1] == 0ll) { args.second_.data[i_1] = suri_block; }
 		}
 	} else {
-		ROLLED
-		for (i64 i_2 = first_2; i_2 < end_2; i_2++) {
-			CHECK(((u64)i_2) < ((u64)args.second_.len), 0, i_2, args.second_.len);
-			if (args.second_.data[i_2] == 0ll) {
-				CHECK(((u64)i_2) < ((u64)args.second_.len), 1, i_2, args.second_.len);
-				args.second_.data[i_2] = suri_block;
+		ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+			CHECK_LT(i_1, args.second_.len, 0);
+			if (args.second_.data[i_1] == 0ll) {
+				CHECK_LT(i_1, args.second_.len, 1);
+				args.second_.data[i_1] = suri_block;
 			}
 		}
 	}
 }
-SURI_ENTRIES(kernel5, struct48_7fba4c33)
+SURI_ENTRIES(opt_test__owners, struct48_7fba4c33)
 
 void *suri_entry_0212c2cbefc0c72f(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
-	if (kernel == 4) return SURI_AT_LEVEL(kernel4, level);
-	if (kernel == 5) return SURI_AT_LEVEL(kernel5, level);
+	if (kernel == 0) return SURI_AT_LEVEL(opt_test__accumulate, level);
+	if (kernel == 1) return SURI_AT_LEVEL(opt_test__markLast, level);
+	if (kernel == 2) return SURI_AT_LEVEL(opt_test__slope1, level);
+	if (kernel == 3) return SURI_AT_LEVEL(opt_test__slope2, level);
+	if (kernel == 4) return SURI_AT_LEVEL(opt_test__slope3, level);
+	if (kernel == 5) return SURI_AT_LEVEL(opt_test__owners, level);
 	return 0;
 }

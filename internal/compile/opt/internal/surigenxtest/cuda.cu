@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -156,12 +164,9 @@ SURI_ASSERT(sizeof(struct32_3b3f7a93) == 32);
 
 // Kernel opt_test.accumulate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_0267b290> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct96_0267b290 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 sum_1 = 0ll;
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)MUL(i64, suri_threads, 3ll)) < 36028797018963968ull)) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, first_1), MUL(i64, 2ll, MUL(i64, suri_threads, 3ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len)))) {
 			i64 i_1 = MUL(i64, 2ll, first_1);
 			i32 loaded_1 = args.x_.data[first_1];
@@ -184,46 +189,42 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = ADD(i32, loaded_7, loaded_8);
 			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))]);
 		} else {
-			ROLLED
-			for (i64 i_5 = first_1; i_5 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_5 += suri_threads) {
-				CHECK(((u64)i_5) < ((u64)args.x_.len), 0, i_5, args.x_.len);
-				i64 i_6 = MUL(i64, 2ll, i_5);
-				CHECK(((u64)i_6) < ((u64)args.y_.len), 1, i_6, args.y_.len);
-				args.out_.data[i_5] = ADD(i32, args.x_.data[i_5], args.y_.data[i_6]);
-				CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
-				sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_5]);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.x_.len, 0);
+				i64 i_2 = MUL(i64, 2ll, i_1);
+				CHECK_LT(i_2, args.y_.len, 1);
+				args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
+				CHECK_LT(i_1, args.x_.len, 2);
+				sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_1]);
 			}
 		}
 	}
-	CHECK(0ull < ((u64)args.total_.len), 3, 0ll, args.total_.len);
+	CHECK_LT(0ll, args.total_.len, 3);
 	ptr_i64 p_1 = args.total_.data + 0ll;
 	i64 v_1 = sum_1;
 	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
 }
+// Lines: accumulate 0 0 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 4 3 4 3 4 3 4 4 4 3 3 3 3 4 4 4 4 4 6 6 6 6 0
 
 // Kernel opt_test.markLast
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_80fa305a> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_80fa305a &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	ptr_i32 last_1 = ZERO(ptr_i32);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		last_1 = &args.x_.data[i_1].at[1ll];
 	}
 	if (!(last_1 == ZERO(ptr_i32))) {
-		CHECK(((u64)suri_address(last_1)) != 0ull, 0, suri_address(last_1), 0ll);
+		CHECK_NE(suri_address(last_1), 0ll, 0);
 		*last_1 = 1;
 	}
 }
+// Lines: markLast 0 0 1 2 3 3 5 6 6 6 0
 
 // Kernel opt_test.slope1
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = MUL(i64, MUL(i64, args.b_.at[0ll], args.b_.at[1ll]), args.b_.at[2ll]);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < n_1) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, first_1, args.b_.at[2ll]), MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, args.b_.at[2ll])) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
 			i64 i_1 = ADD(i64, first_1, args.b_.at[2ll]);
 			i32 loaded_1 = args.out_.data[first_1];
@@ -246,30 +247,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
 			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
 		} else {
-			ROLLED
-			for (i64 i_5 = first_1; i_5 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_5 += suri_threads) {
-				CHECK(((u64)i_5) < ((u64)args.out_.len), 0, i_5, args.out_.len);
-				i64 i_6 = ADD(i64, i_5, args.b_.at[2ll]);
-				CHECK(((u64)i_6) < ((u64)args.x_.len), 1, i_6, args.x_.len);
-				CHECK(((u64)i_5) < ((u64)args.x_.len), 2, i_5, args.x_.len);
-				args.out_.data[i_5] = ADD(i32, args.out_.data[i_5], SUB(i32, args.x_.data[i_6], args.x_.data[i_5]));
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.out_.len, 0);
+				i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
+				CHECK_LT(i_2, args.x_.len, 1);
+				CHECK_LT(i_1, args.x_.len, 2);
+				args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
 			}
 		}
 	}
 }
+// Lines: slope1 0 0 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel opt_test.slope2
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 n_1 = MUL(i64, args.b_.at[0ll], args.b_.at[1ll]);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	if (32ll <= cols_1) {
-		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
@@ -303,47 +301,42 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.out_.data[i_7] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
 				args.out_.data[i_10] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
 			} else {
-				ROLLED
-				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_13 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-					CHECK(((u64)i_13) < ((u64)args.out_.len), 0, i_13, args.out_.len);
-					i64 i_14 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
-					CHECK(((u64)i_14) < ((u64)args.x_.len), 1, i_14, args.x_.len);
-					i64 i_15 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-					CHECK(((u64)i_15) < ((u64)args.x_.len), 2, i_15, args.x_.len);
-					args.out_.data[i_13] = ADD(i32, args.out_.data[i_13], SUB(i32, args.x_.data[i_14], args.x_.data[i_15]));
+				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					CHECK_LT(i_1, args.out_.len, 0);
+					i64 i_2 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
+					CHECK_LT(i_2, args.x_.len, 1);
+					i64 i_3 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					CHECK_LT(i_3, args.x_.len, 2);
+					args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_3]));
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
-			i64 i_13 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-			CHECK(((u64)i_13) < ((u64)args.out_.len), 0, i_13, args.out_.len);
-			i64 i_14 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
-			CHECK(((u64)i_14) < ((u64)args.x_.len), 1, i_14, args.x_.len);
-			i64 i_15 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-			CHECK(((u64)i_15) < ((u64)args.x_.len), 2, i_15, args.x_.len);
-			args.out_.data[i_13] = ADD(i32, args.out_.data[i_13], SUB(i32, args.x_.data[i_14], args.x_.data[i_15]));
+		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
+			i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.b_.at[2ll]), col_1);
+			CHECK_LT(i_1, args.out_.len, 0);
+			i64 i_2 = ADD(i64, MUL(i64, ADD(i64, quotient_1, 1ll), args.b_.at[2ll]), col_1);
+			CHECK_LT(i_2, args.x_.len, 1);
+			i64 i_3 = ADD(i64, MUL(i64, quotient_1, args.b_.at[2ll]), col_1);
+			CHECK_LT(i_3, args.x_.len, 2);
+			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_3]));
 		}
 	}
 }
+// Lines: slope2 0 0 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 2 2 2 2 2 2 2 2 2 0
 
 // Kernel opt_test.slope3
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 planes_1 = suri_max_i64(args.b_.at[0ll], 0ll);
 	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
 	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
 	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
 	if (32ll <= cols_1) {
-		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 plane_1 = (i64)suri_div_u64((u64)band_1, (u64)(SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll));
@@ -374,43 +367,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.out_.data[i_5] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
 				args.out_.data[i_7] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
 			} else {
-				ROLLED
-				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
-					CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
-					i64 i_10 = ADD(i64, i_9, args.b_.at[2ll]);
-					CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
-					CHECK(((u64)i_9) < ((u64)args.x_.len), 2, i_9, args.x_.len);
-					args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], SUB(i32, args.x_.data[i_10], args.x_.data[i_9]));
+				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
+					CHECK_LT(i_1, args.out_.len, 0);
+					i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
+					CHECK_LT(i_2, args.x_.len, 1);
+					CHECK_LT(i_1, args.x_.len, 2);
+					args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
 			i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-			i64 plane_1 = quotient_2;
 			i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
 			i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-			i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
-			CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
-			i64 i_10 = ADD(i64, i_9, args.b_.at[2ll]);
-			CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
-			CHECK(((u64)i_9) < ((u64)args.x_.len), 2, i_9, args.x_.len);
-			args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], SUB(i32, args.x_.data[i_10], args.x_.data[i_9]));
+			i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
+			CHECK_LT(i_1, args.out_.len, 0);
+			i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
+			CHECK_LT(i_2, args.x_.len, 1);
+			CHECK_LT(i_1, args.x_.len, 2);
+			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
 		}
 	}
 }
+// Lines: slope3 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 2 3 3 3 3 2 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 1 1 1 1 1 2 3 3 3 3 3 3 3 0
 
 // Kernel opt_test.owners
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_7fba4c33> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_7fba4c33 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 me_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); first_1 < args.first_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); first_1 < args.first_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if (ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.first_.len) {
 			i64 loaded_1 = args.first_.data[first_1];
 			i64 loaded_2 = args.first_.data[ADD(i64, first_1, MUL(i64, suri_blocks, suri_threads))];
@@ -421,32 +409,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = ADD(i64, loaded_3, me_1);
 			args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = ADD(i64, loaded_4, me_1);
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.first_.len, ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll))); i_1 += MUL(i64, suri_blocks, suri_threads)) {
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.first_.len, ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll))); i_1 += MUL(i64, suri_blocks, suri_threads)) {
 				args.first_.data[i_1] = ADD(i64, args.first_.data[i_1], me_1);
 			}
 		}
 	}
-	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < args.first_.len; i_2 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK(((u64)i_2) < ((u64)args.second_.len), 0, i_2, args.second_.len);
-		if (args.second_.data[i_2] == 0ll) {
-			CHECK(((u64)i_2) < ((u64)args.second_.len), 1, i_2, args.second_.len);
-			args.second_.data[i_2] = me_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.first_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(i_1, args.second_.len, 0);
+		if (args.second_.data[i_1] == 0ll) {
+			CHECK_LT(i_1, args.second_.len, 1);
+			args.second_.data[i_1] = me_1;
 		}
 	}
 }
+// Lines: owners 0 0 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 5 6 6 7 7 7 7 0
 
 // Kernel opt_test.skewed
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
 	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
 	i64 cells_1 = MUL(i64, rows_1, cols_1);
 	if (32ll <= cols_1) {
-		ROLLED
-		for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
+		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
 			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
 			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
 			i64 top_1 = MUL(i64, band_1, 4ll);
@@ -472,98 +457,87 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				args.out_.data[i_5] = ADD(i32, loaded_5, ADD(i32, suri_min_i32(loaded_6, 0), 1));
 				args.out_.data[i_7] = ADD(i32, loaded_7, ADD(i32, suri_min_i32(loaded_8, 0), 1));
 			} else {
-				ROLLED
-				for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_9 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-					CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
-					i64 i_10 = SUB(i64, row_1, suri_block);
-					CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
-					args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], ADD(i32, suri_min_i32(args.x_.data[i_10], 0), 1));
+				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
+					CHECK_LT(i_1, args.out_.len, 0);
+					i64 i_2 = SUB(i64, row_1, suri_block);
+					CHECK_LT(i_2, args.x_.len, 1);
+					args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], ADD(i32, suri_min_i32(args.x_.data[i_2], 0), 1));
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 row_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_2 < cells_1; row_2 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_2, (u64)cols_1);
-			i64 row_1 = quotient_1;
-			i64 col_1 = SUB(i64, row_2, MUL(i64, quotient_1, cols_1));
-			i64 i_9 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-			CHECK(((u64)i_9) < ((u64)args.out_.len), 0, i_9, args.out_.len);
-			i64 i_10 = SUB(i64, row_1, suri_block);
-			CHECK(((u64)i_10) < ((u64)args.x_.len), 1, i_10, args.x_.len);
-			args.out_.data[i_9] = ADD(i32, args.out_.data[i_9], ADD(i32, suri_min_i32(args.x_.data[i_10], 0), 1));
+		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
+			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
+			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
+			i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.b_.at[2ll]), col_1);
+			CHECK_LT(i_1, args.out_.len, 0);
+			i64 i_2 = SUB(i64, quotient_1, suri_block);
+			CHECK_LT(i_2, args.x_.len, 1);
+			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], ADD(i32, suri_min_i32(args.x_.data[i_2], 0), 1));
 		}
 	}
 }
+// Lines: skewed 0 0 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 2 2 3 3 3 3 3 3 3 0
 
 // Kernel opt_test.noColumns
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_88722e1b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < 0ll; row_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 quotient_1 = (i64)suri_div_u64((u64)row_1, 0ull);
-		i64 row_2 = quotient_1;
-		i64 col_1 = row_1;
-		CHECK(((u64)row_2) < ((u64)args.x_.len), 0, row_2, args.x_.len);
-		i64 i_1 = ADD(i64, row_2, col_1);
-		CHECK(((u64)i_1) < ((u64)args.out_.len), 1, i_1, args.out_.len);
-		args.out_.data[i_1] = args.x_.data[row_2];
+		CHECK_LT(quotient_1, args.x_.len, 0);
+		i64 i_1 = ADD(i64, quotient_1, row_1);
+		CHECK_LT(i_1, args.out_.len, 1);
+		args.out_.data[i_1] = args.x_.data[quotient_1];
 	}
 }
+// Lines: noColumns 0 0 1 1 2 2 2 2 2 0
 
 // Kernel opt_test.sums
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b72bda74> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_b72bda74 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	f32 spread_1 = 0.0f;
 	f32 serial_1 = 0.0f;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		spread_1 = spread_1 + args.x_.data[i_1];
 		if (i_1 == 0ll) {
-			CHECK(((u64)i_1) < ((u64)args.spare_.len), 0, i_1, args.spare_.len);
+			CHECK_LT(i_1, args.spare_.len, 0);
 			args.spare_.data[i_1] = 1.0f;
 		}
 	}
-	OVERLAP
-	for (i64 i_2 = 0ll; i_2 < args.x_.len; i_2++) {
-		f32 v_1 = args.x_.data[i_2];
+	OVERLAP for (i64 i_1 = 0ll; i_1 < args.x_.len; i_1++) {
+		f32 v_1 = args.x_.data[i_1];
 		serial_1 = serial_1 + v_1;
 	}
-	CHECK(0ull < ((u64)args.out_.len), 1, 0ll, args.out_.len);
-	CHECK(1ull < ((u64)args.out_.len), 2, 1ll, args.out_.len);
+	CHECK_LT(0ll, args.out_.len, 1);
+	CHECK_LT(1ll, args.out_.len, 2);
 	f32 value_1 = spread_1;
 	ptr_f32 p_1 = args.out_.data + 1ll;
 	f32 value_2 = serial_1;
 	*args.out_.data = value_1;
 	*p_1 = value_2;
 }
+// Lines: sums 0 0 1 1 2 3 4 5 5 5 5 8 8 9 9 11 11 11 11 11 11 11 0
 
 // Kernel opt_test.moments
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	array2_struct4_b9c3cb6f each_1 = ZERO(array2_struct4_b9c3cb6f);
 	array2_f32 plain_1 = ZERO(array2_f32);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		UNROLL()
-		for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
 			ptr_struct4_b9c3cb6f m_1 = &each_1.at[k_1];
 			f32 x_1 = args.x_.data[i_1] * ((f32)ADD(i64, k_1, 1ll));
 			(*m_1).sum_ = (*m_1).sum_ + x_1;
 		}
-		UNROLL()
-		for (i64 k_2 = 0ll; k_2 < 2ll; k_2++) {
-			plain_1.at[k_2] = plain_1.at[k_2] + (args.x_.data[i_1] * ((f32)ADD(i64, k_2, 1ll)));
+		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+			plain_1.at[k_1] = plain_1.at[k_1] + (args.x_.data[i_1] * ((f32)ADD(i64, k_1, 1ll)));
 		}
 	}
-	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
-	CHECK(1ull < ((u64)args.out_.len), 1, 1ll, args.out_.len);
-	CHECK(2ull < ((u64)args.out_.len), 2, 2ll, args.out_.len);
-	CHECK(3ull < ((u64)args.out_.len), 3, 3ll, args.out_.len);
+	CHECK_LT(0ll, args.out_.len, 0);
+	CHECK_LT(1ll, args.out_.len, 1);
+	CHECK_LT(2ll, args.out_.len, 2);
+	CHECK_LT(3ll, args.out_.len, 3);
 	f32 value_1 = each_1.at[0ll].sum_;
 	ptr_f32 p_1 = args.out_.data + 1ll;
 	f32 value_2 = each_1.at[1ll].sum_;
@@ -576,12 +550,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	*p_2 = value_3;
 	*p_3 = value_4;
 }
+// Lines: moments 0 0 1 2 3 4 5 5 moment.add 0 0 moments 7 8 8 8 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 0
 
 // Kernel opt_test.exact
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 end_1 = args.x_.len >> 1ull;
 	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
@@ -599,18 +572,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			*p_2 = value_2;
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			CHECK_LT(i_2, args.x_.len, 0);
 			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
+			CHECK_LT(i_3, args.x_.len, 1);
 			f32 a_1 = args.x_.data[i_2];
 			f32 b_1 = args.x_.data[i_3];
 			i64 i_4 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
+			CHECK_LT(i_4, args.out_.len, 2);
 			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
+			CHECK_LT(i_5, args.out_.len, 3);
 			ptr_f32 p_1 = args.out_.data + i_4;
 			f32 value_1 = (a_1 * a_1) - b_1;
 			ptr_f32 p_2 = args.out_.data + i_5;
@@ -620,12 +592,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: exact 0 0 butterfly 1 1 1 2 2 2 2 3 3 3 3 3 3 3 3 3 3 1 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 exact 0
 
 // Kernel opt_test.fast
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_d84832a7 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 end_1 = args.x_.len >> 1ull;
 	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
@@ -643,18 +614,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			*p_2 = value_2;
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_2) < ((u64)args.x_.len), 0, i_2, args.x_.len);
+			CHECK_LT(i_2, args.x_.len, 0);
 			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
+			CHECK_LT(i_3, args.x_.len, 1);
 			f32 a_1 = args.x_.data[i_2];
 			f32 b_1 = args.x_.data[i_3];
 			i64 i_4 = MUL(i64, 2ll, i_1);
-			CHECK(((u64)i_4) < ((u64)args.out_.len), 2, i_4, args.out_.len);
+			CHECK_LT(i_4, args.out_.len, 2);
 			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK(((u64)i_5) < ((u64)args.out_.len), 3, i_5, args.out_.len);
+			CHECK_LT(i_5, args.out_.len, 3);
 			ptr_f32 p_1 = args.out_.data + i_4;
 			f32 value_1 = (a_1 * a_1) - b_1;
 			ptr_f32 p_2 = args.out_.data + i_5;
@@ -664,14 +634,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: fast 0 0 butterfly 1 1 1 2 2 2 2 3 3 3 3 3 3 3 3 3 3 1 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 fast 0
 
 // Kernel opt_test.walker
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_45ae1b23> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_45ae1b23 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
 		slice_i32 x_1 = args.x_;
 		struct24_7487ace5 l_1 = args.l_;
 		if (args.way_ == 0ll) {
@@ -682,146 +650,138 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 				}
 			} else {
-				ROLLED
-				for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+				ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 					i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
-					CHECK(((u64)i_2) < ((u64)x_1.len), 0, i_2, x_1.len);
+					CHECK_LT(i_2, x_1.len, 0);
 					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 				}
 			}
 		} else {
 			if (args.way_ == 1ll) {
-				i64 i_3 = l_1.First_;
+				i64 i_1 = l_1.First_;
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(i_3 < ADD(i64, l_1.First_, l_1.Count_))) {
-							goto done_1;
-						}
-						CHECK(((u64)i_3) < ((u64)x_1.len), 1, i_3, x_1.len);
-						x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
-						i_3 = ADD(i64, i_3, 1ll);
+						if (!(i_1 < ADD(i64, l_1.First_, l_1.Count_))) { goto walk_done_1; }
+						CHECK_LT(i_1, x_1.len, 1);
+						x_1.data[i_1] = ADD(i32, x_1.data[i_1], 1);
+						i_1 = ADD(i64, i_1, 1ll);
 					}
-				} done_1:;
+				} walk_done_1:;
 			} else {
 				if (args.way_ == 2ll) {
-					i64 end_2 = l_1.Count_;
-					if ((((((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull))) && (((u64)l_1.First_) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, MUL(i64, -1ll, SUB(i64, end_2, 1ll)))) < ((u64)x_1.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) && (((u64)suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) {
-						for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
-							i64 i_5 = SUB(i64, l_1.First_, i_4);
-							i64 i_6 = MUL(i64, i_4, l_1.Slope_);
-							i64 i_7 = ADD(i64, MUL(i64, i_4, l_1.Slope_), 2ll);
-							x_1.data[i_5] = ADD(i32, x_1.data[i_5], (i32)SUB(i64, i_7, i_6));
+					i64 end_1 = l_1.Count_;
+					if ((((((((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull))) && (((u64)l_1.First_) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, MUL(i64, -1ll, SUB(i64, end_1, 1ll)))) < ((u64)x_1.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)) <= 2305843009213693952ull)) && (((u64)suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)) <= 2305843009213693952ull)) {
+						for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+							i64 i_2 = SUB(i64, l_1.First_, i_1);
+							i64 i_3 = MUL(i64, i_1, l_1.Slope_);
+							i64 i_4 = ADD(i64, MUL(i64, i_1, l_1.Slope_), 2ll);
+							x_1.data[i_2] = ADD(i32, x_1.data[i_2], (i32)SUB(i64, i_4, i_3));
 						}
 					} else {
-						ROLLED
-						for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
-							i64 i_5 = SUB(i64, l_1.First_, i_4);
-							CHECK(((u64)i_5) < ((u64)x_1.len), 2, i_5, x_1.len);
-							i64 i_6 = MUL(i64, i_4, l_1.Slope_);
-							i64 i_7 = ADD(i64, MUL(i64, i_4, l_1.Slope_), 2ll);
-							CHECK(((u64)i_7) <= ((u64)x_1.cap), 3, i_7, x_1.cap);
-							CHECK(((u64)i_6) <= ((u64)i_7), 3, i_6, i_7);
-							x_1.data[i_5] = ADD(i32, x_1.data[i_5], (i32)SUB(i64, i_7, i_6));
+						ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+							i64 i_2 = SUB(i64, l_1.First_, i_1);
+							CHECK_LT(i_2, x_1.len, 2);
+							i64 i_3 = MUL(i64, i_1, l_1.Slope_);
+							i64 i_4 = ADD(i64, MUL(i64, i_1, l_1.Slope_), 2ll);
+							CHECK_LE(i_4, x_1.cap, 3);
+							CHECK_LE(i_3, i_4, 3);
+							x_1.data[i_2] = ADD(i32, x_1.data[i_2], (i32)SUB(i64, i_4, i_3));
 						}
 					}
 				} else {
 					if (args.way_ == 3ll) {
-						i8 end_3 = (i8)l_1.Count_;
-						if ((((((!(0ll < args.absent_.len)) || (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && ((!(0ll < args.absent_.len)) || (((u64)ADD(i64, (i64)end_3, -1ll)) < ((u64)args.absent_.len)))) && (((u64)ADD(i64, ADD(i64, l_1.First_, (i64)end_3), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, -1ll)) < ((u64)x_1.len))) {
-							for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
+						i8 end_1 = (i8)l_1.Count_;
+						if ((((((!(0ll < args.absent_.len)) || (((u64)SUB(i64, (i64)end_1, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, (i64)end_1, 1ll)) < 72057594037927936ull)) && ((!(0ll < args.absent_.len)) || (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)args.absent_.len)))) && (((u64)ADD(i64, ADD(i64, l_1.First_, (i64)end_1), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, -1ll)) < ((u64)x_1.len))) {
+							for (i8 i_1 = (i8)0; i_1 < end_1; i_1++) {
 								if (0ll < args.absent_.len) {
-									i64 i_9 = (i64)i_8;
-									args.absent_.data[i_9] = ADD(i32, args.absent_.data[i_9], 1);
+									i64 i_2 = (i64)i_1;
+									args.absent_.data[i_2] = ADD(i32, args.absent_.data[i_2], 1);
 								}
-								if (((i8)0) < i_8) {
-									i64 i_10 = SUB(i64, ADD(i64, (i64)i_8, l_1.First_), 1ll);
-									x_1.data[i_10] = ADD(i32, x_1.data[i_10], 1);
+								if (((i8)0) < i_1) {
+									i64 i_2 = SUB(i64, ADD(i64, (i64)i_1, l_1.First_), 1ll);
+									x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 								}
 							}
 						} else {
-							ROLLED
-							for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
+							ROLLED for (i8 i_1 = (i8)0; i_1 < end_1; i_1++) {
 								if (0ll < args.absent_.len) {
-									i64 i_9 = (i64)i_8;
-									CHECK(((u64)i_9) < ((u64)args.absent_.len), 4, i_9, args.absent_.len);
-									args.absent_.data[i_9] = ADD(i32, args.absent_.data[i_9], 1);
+									i64 i_2 = (i64)i_1;
+									CHECK_LT(i_2, args.absent_.len, 4);
+									args.absent_.data[i_2] = ADD(i32, args.absent_.data[i_2], 1);
 								}
-								if (((i8)0) < i_8) {
-									i64 i_10 = SUB(i64, ADD(i64, (i64)i_8, l_1.First_), 1ll);
-									CHECK(((u64)i_10) < ((u64)x_1.len), 5, i_10, x_1.len);
-									x_1.data[i_10] = ADD(i32, x_1.data[i_10], 1);
+								if (((i8)0) < i_1) {
+									i64 i_2 = SUB(i64, ADD(i64, (i64)i_1, l_1.First_), 1ll);
+									CHECK_LT(i_2, x_1.len, 5);
+									x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 								}
 							}
 						}
 					} else {
 						if (args.way_ == 4ll) {
-							i64 end_4 = l_1.Count_;
-							for (i64 i_11 = 0ll; i_11 < end_4; i_11++) {
-								i64 i_12 = suri_shl_i64(i_11, (u64)l_1.Slope_);
-								CHECK(((u64)i_12) < ((u64)x_1.len), 6, i_12, x_1.len);
-								x_1.data[i_12] = ADD(i32, x_1.data[i_12], 1);
-								i64 i_13 = SUB(i64, x_1.len, l_1.First_ & 1ll);
-								CHECK(((u64)i_13) <= ((u64)x_1.cap), 7, i_13, x_1.cap);
-								x_1 = MAKE(slice_i32, x_1.data, i_13, x_1.cap);
+							i64 end_1 = l_1.Count_;
+							for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+								i64 i_2 = suri_shl_i64(i_1, (u64)l_1.Slope_);
+								CHECK_LT(i_2, x_1.len, 6);
+								x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+								i64 i_3 = SUB(i64, x_1.len, l_1.First_ & 1ll);
+								CHECK_LE(i_3, x_1.cap, 7);
+								x_1 = MAKE(slice_i32, x_1.data, i_3, x_1.cap);
 							}
 						} else {
 							if (args.way_ == 5ll) {
-								i64 end_5 = l_1.Count_;
-								if ((((((u64)SUB(i64, end_5, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) {
-									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
+								i64 end_1 = l_1.Count_;
+								if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) {
+									for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 										for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
-											i64 i_15 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), j_1);
-											x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+											i64 i_2 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), j_1);
+											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 										}
 									}
 								} else {
-									ROLLED
-									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
+									ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 										for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
-											i64 i_15 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), j_1);
-											CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
-											x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
+											i64 i_2 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), j_1);
+											CHECK_LT(i_2, x_1.len, 8);
+											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 										}
 									}
 								}
 							} else {
 								if (args.way_ == 6ll) {
-									for (i64 j_2 = 0ll; j_2 < 3ll; j_2++) {
-										i64 i_16 = l_1.First_;
+									for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
+										i64 i_1 = l_1.First_;
 										{
-											for (u32 spins_2 = 0;; spins_2++) {
-												if (suri_abandoned(suri_state, spins_2)) return;
-												if (!(i_16 < l_1.Count_)) {
-													goto done_2;
-												}
-												i64 i_17 = ADD(i64, i_16, j_2);
-												CHECK(((u64)i_17) < ((u64)x_1.len), 9, i_17, x_1.len);
-												x_1.data[i_17] = ADD(i32, x_1.data[i_17], 1);
-												i_16 = ADD(i64, i_16, 4ll);
+											for (u32 spins_1 = 0;; spins_1++) {
+												if (suri_abandoned(suri_state, spins_1)) return;
+												if (!(i_1 < l_1.Count_)) { goto walk_done_2; }
+												i64 i_2 = ADD(i64, i_1, j_1);
+												CHECK_LT(i_2, x_1.len, 9);
+												x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+												i_1 = ADD(i64, i_1, 4ll);
 											}
-										} done_2:;
-										CHECK(((u64)j_2) < ((u64)x_1.len), 10, j_2, x_1.len);
-										x_1.data[j_2] = ADD(i32, x_1.data[j_2], 1);
+										} walk_done_2:;
+										CHECK_LT(j_1, x_1.len, 10);
+										x_1.data[j_1] = ADD(i32, x_1.data[j_1], 1);
 									}
 								} else {
 									if (args.way_ == 7ll) {
-										for (i64 i_18 = 0ll; i_18 < 2ll; i_18++) {
+										for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
 											array2_i64 at_1 = MAKE(array2_i64, {l_1.First_, 0ll});
-											i64 end_6 = l_1.Count_;
-											for (i64 i_19 = 0ll; i_19 < end_6; i_19++) {
-												CHECK(((u64)at_1.at[0ll]) < ((u64)x_1.len), 11, at_1.at[0ll], x_1.len);
+											i64 end_1 = l_1.Count_;
+											for (i64 i_2 = 0ll; i_2 < end_1; i_2++) {
+												CHECK_LT(at_1.at[0ll], x_1.len, 11);
 												x_1.data[at_1.at[0ll]] = ADD(i32, x_1.data[at_1.at[0ll]], 1);
-												i64 i_20 = i_19 & 1ll;
-												(&at_1.at[0ll])[i_20] = ADD(i64, (&at_1.at[0ll])[i_20], l_1.Slope_);
+												i64 i_3 = i_2 & 1ll;
+												(&at_1.at[0ll])[i_3] = ADD(i64, (&at_1.at[0ll])[i_3], l_1.Slope_);
 											}
 										}
 									} else {
-										i64 end_7 = l_1.Count_;
-										for (i64 i_21 = 0ll; i_21 < end_7; i_21++) {
-											i64 i_22 = ADD(i64, l_1.First_, i_21);
-											CHECK(((u64)i_22) < ((u64)x_1.len), 12, i_22, x_1.len);
-											x_1.data[i_22] = ADD(i32, x_1.data[i_22], 1);
+										i64 end_1 = l_1.Count_;
+										for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+											i64 i_2 = ADD(i64, l_1.First_, i_1);
+											CHECK_LT(i_2, x_1.len, 13);
+											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 											l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
 										}
 									}
@@ -834,44 +794,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: walker 0 0 1 walk 0 0 1 3 3 3 4 4 4 4 3 4 4 4 4 4 4 1 7 7 7 7 7 8 8 7 7 7 7 1 11 11 11 12 12 12 12 12 12 11 12 12 12 12 12 12 12 12 12 12 1 15 15 15 15 17 17 17 17 20 20 20 20 20 15 16 17 17 17 17 19 20 20 20 20 20 20 20 1 24 24 25 25 25 26 26 26 26 26 1 29 29 29 30 31 31 31 31 31 29 30 31 31 31 31 31 31 31 1 35 36 36 36 36 36 37 37 37 36 36 36 39 39 39 39 1 42 43 45 45 46 46 47 47 47 47 47 52 52 53 53 53 54 54 54 54 54 54 54 54 54 54 54 walker 0
 
 // Kernel opt_test.shiftAndCount
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d39f1986> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d39f1986 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	{
-		b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-		if (!result_1) {
-			goto done_1;
-		}
+		if (!((suri_block == 0ll) && (suri_thread == 0ll))) { goto shiftAndCount_done_1; }
 		if ((((u64)SUB(i64, args.dst_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dst_.len, -1ll)) < ((u64)args.src_.len))) {
 			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
 				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
 			}
 		} else {
-			ROLLED
-			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
-				CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
+			ROLLED for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
+				CHECK_LT(i_1, args.src_.len, 0);
 				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
 			}
 		}
-		for (i64 i_2 = 0ll; i_2 < args.dst_.len; i_2++) {
-			i32 v_1 = args.dst_.data[i_2];
-			i64 i_3 = (i64)(v_1 & 3);
-			CHECK(((u64)i_3) < ((u64)args.counts_.len), 1, i_3, args.counts_.len);
-			args.counts_.data[i_3] = ADD(i32, args.counts_.data[i_3], 1);
+		for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
+			i32 v_1 = args.dst_.data[i_1];
+			i64 i_2 = (i64)(v_1 & 3);
+			CHECK_LT(i_2, args.counts_.len, 1);
+			args.counts_.data[i_2] = ADD(i32, args.counts_.data[i_2], 1);
 		}
-	} done_1:;
+	} shiftAndCount_done_1:;
 }
+// Lines: shiftAndCount 0 0 0 1 1 4 5 5 5 4 5 5 5 5 7 7 8 8 8 8 8 0
 
 // Kernel opt_test.rotator
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_b59aadbd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct144_b59aadbd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = (suri_block == 0ll) && (suri_thread == 0ll);
-	if (result_1) {
+	SURI_BEGIN
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
 		if ((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) {
 			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
 				ptr_i32 p_1 = args.a_.data + i_1;
@@ -888,17 +841,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				*p_4 = value_4;
 			}
 		} else {
-			ROLLED
-			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 2, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 3, i_1, args.y_.len);
-				CHECK(((u64)i_1) < ((u64)args.d_.len), 4, i_1, args.d_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 5, i_1, args.y_.len);
-				CHECK(((u64)i_1) < ((u64)args.b_.len), 6, i_1, args.b_.len);
-				CHECK(((u64)i_1) < ((u64)args.c_.len), 7, i_1, args.c_.len);
-				CHECK(((u64)i_1) < ((u64)args.d_.len), 8, i_1, args.d_.len);
+			ROLLED for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
+				CHECK_LT(i_1, args.x_.len, 0);
+				CHECK_LT(i_1, args.y_.len, 1);
+				CHECK_LT(i_1, args.x_.len, 2);
+				CHECK_LT(i_1, args.y_.len, 3);
+				CHECK_LT(i_1, args.d_.len, 4);
+				CHECK_LT(i_1, args.y_.len, 5);
+				CHECK_LT(i_1, args.b_.len, 6);
+				CHECK_LT(i_1, args.c_.len, 7);
+				CHECK_LT(i_1, args.d_.len, 8);
 				ptr_i32 p_1 = args.a_.data + i_1;
 				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
 				ptr_i32 p_2 = args.b_.data + i_1;
@@ -915,79 +867,68 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
+// Lines: rotator 0 0 1 1 rotate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 rotator 0
 
 // Kernel opt_test.countFromBeyond
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_fa5cae3e> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_fa5cae3e &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	if (0ull < ((u64)args.rounds_.len)) {
 		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
 			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
 		}
 	} else {
-		ROLLED
-		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
-			CHECK(0ull < ((u64)args.rounds_.len), 0, 0ll, args.rounds_.len);
+		ROLLED for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
+			CHECK_LT(0ll, args.rounds_.len, 0);
 			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
 		}
 	}
 }
+// Lines: countFromBeyond 0 0 0 2 3 3 3 2 3 3 3 3 0
 
 // Kernel opt_test.drain
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_6ca98ef9> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_6ca98ef9 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	i64 i_1 = 0ll;
 	{
 		for (u32 spins_1 = 0;; spins_1++) {
 			if (suri_abandoned(suri_state, spins_1)) return;
-			b8 result_1 = suri_thread == 0ll;
-			if (result_1) {
-				CHECK(((u64)i_1) < ((u64)args.queue_.len), 0, i_1, args.queue_.len);
+			if (suri_thread == 0ll) {
+				CHECK_LT(i_1, args.queue_.len, 0);
 				*shared_1 = args.queue_.data[i_1];
 			}
 			suri_sync();
-			if ((*shared_1) < 0) {
-				goto done_1;
-			}
+			if ((*shared_1) < 0) { goto drain_done_1; }
 			suri_sync();
 			i_1 = ADD(i64, i_1, 1ll);
 		}
-	} done_1:;
+	} drain_done_1:;
 }
+// Lines: drain 0 0 0 2 2 2 2 3 4 4 4 4 7 7 2 2 2 0
 
 // Kernel opt_test.nested
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_bca0d3bd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_bca0d3bd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	array40_i64 own_1 = ZERO(array40_i64);
-	UNROLL()
-	for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
+	UNROLL() for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
 		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
-		ROLLED
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			UNROLL()
-			for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
+		ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+			UNROLL() for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
 				i64 i_2 = ADD(i64, i_1, j_1);
 				own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
 			}
 		}
 	}
-	i64 i_3 = (i64)((u8)(args.n_ % ((u8)32)));
-	CHECK(0ull < ((u64)args.out_.len), 0, 0ll, args.out_.len);
-	*args.out_.data = own_1.at[i_3];
+	i64 i_1 = (i64)((u8)(args.n_ % ((u8)32)));
+	CHECK_LT(0ll, args.out_.len, 2);
+	*args.out_.data = own_1.at[i_1];
 }
+// Lines: nested 0 0 1 2 3 3 4 5 5 5 5 5 9 9 9 0
 
 // Kernel opt_test.tally
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_0db82441> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_0db82441 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.counts_.len), 0, 0ll, args.counts_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.counts_.len, 0);
 	ptr_array256_i32 own_1 = args.counts_.data + 0ll;
 	for (i64 i_1 = 0ll; i_1 < args.bytes_.len; i_1++) {
 		u8 b_1 = args.bytes_.data[i_1];
@@ -995,108 +936,93 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
 	}
 }
+// Lines: tally 0 0 1 1 2 2 3 3 3 0
 
 // Kernel opt_test.patches
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_cc4015df> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_cc4015df &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
-	CHECK(2ull < ((u64)args.out_.len), 0, 2ll, args.out_.len);
+	CHECK_LT(2ll, args.out_.len, 0);
 	array6_array32_f32 apart_1 = args.out_.data[2ll];
 	i64 end_1 = args.x_.len / 38ll;
 	for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
-		UNROLL()
-		for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
 			if (((((u64)ADD(i64, MUL(i64, 38ll, k_1), i_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 6ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				UNROLL()
-				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, 38ll, k_1), i_1);
 					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
 					apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (args.x_.data[i_2] * args.x_.data[i_3]);
 				}
 			} else {
-				UNROLL()
-				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, 38ll, k_1), i_1);
-					CHECK(((u64)i_2) < ((u64)args.x_.len), 1, i_2, args.x_.len);
+					CHECK_LT(i_2, args.x_.len, 1);
 					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
-					CHECK(((u64)i_3) < ((u64)args.x_.len), 2, i_3, args.x_.len);
+					CHECK_LT(i_3, args.x_.len, 2);
 					apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (args.x_.data[i_2] * args.x_.data[i_3]);
 				}
 			}
 		}
 	}
 	i64 end_2 = args.x_.len >> 5ull;
-	for (i64 k_2 = 0ll; k_2 < end_2; k_2++) {
-		UNROLL()
-		for (i64 i_4 = 0ll; i_4 < 6ll; i_4++) {
-			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
-				UNROLL()
-				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-					i64 i_5 = ADD(i64, MUL(i64, 32ll, k_2), j_2);
-					i64 i_6 = SUB(i64, 5ll, i_4);
-					chained_1.at[i_4].at[j_2] = chained_1.at[i_4].at[j_2] + (args.x_.data[i_5] - chained_1.at[i_6].at[j_2]);
+	for (i64 k_1 = 0ll; k_1 < end_2; k_1++) {
+		UNROLL() for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
+			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
+				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_2 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					i64 i_3 = SUB(i64, 5ll, i_1);
+					chained_1.at[i_1].at[j_1] = chained_1.at[i_1].at[j_1] + (args.x_.data[i_2] - chained_1.at[i_3].at[j_1]);
 				}
 			} else {
-				UNROLL()
-				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-					i64 i_5 = ADD(i64, MUL(i64, 32ll, k_2), j_2);
-					CHECK(((u64)i_5) < ((u64)args.x_.len), 3, i_5, args.x_.len);
-					i64 i_6 = SUB(i64, 5ll, i_4);
-					chained_1.at[i_4].at[j_2] = chained_1.at[i_4].at[j_2] + (args.x_.data[i_5] - chained_1.at[i_6].at[j_2]);
+				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_2 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					CHECK_LT(i_2, args.x_.len, 3);
+					i64 i_3 = SUB(i64, 5ll, i_1);
+					chained_1.at[i_1].at[j_1] = chained_1.at[i_1].at[j_1] + (args.x_.data[i_2] - chained_1.at[i_3].at[j_1]);
 				}
 			}
 		}
 	}
-	CHECK(0ull < ((u64)args.out_.len), 4, 0ll, args.out_.len);
+	CHECK_LT(0ll, args.out_.len, 5);
 	*args.out_.data = apart_1;
-	CHECK(1ull < ((u64)args.out_.len), 5, 1ll, args.out_.len);
+	CHECK_LT(1ll, args.out_.len, 6);
 	args.out_.data[1ll] = chained_1;
 }
+// Lines: patches 0 0 products 1 2 2 3 3 4 4 5 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 10 10 11 11 12 13 13 13 13 13 12 13 13 13 13 13 13 13 13 17 17 18 18 patches 0
 
 // Kernel opt_test.hop
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_fdc060a3> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_fdc060a3 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i32 n_1 = 0;
 	i64 at_1 = 0ll;
 	{
 		for (u32 spins_1 = 0;; spins_1++) {
 			if (suri_abandoned(suri_state, spins_1)) return;
-			if (!(at_1 < args.records_.len)) {
-				goto done_1;
-			}
+			if (!(at_1 < args.records_.len)) { goto hop_done_1; }
 			n_1 = ADD(i32, n_1, 1);
-			CHECK(((u64)at_1) < ((u64)args.records_.len), 0, at_1, args.records_.len);
+			CHECK_LT(at_1, args.records_.len, 0);
 			at_1 = ADD(i64, at_1, (i64)args.records_.data[at_1]);
 		}
-	} done_1:;
-	b8 result_1 = suri_thread == 0ll;
-	if (result_1) {
-		CHECK(0ull < ((u64)args.count_.len), 1, 0ll, args.count_.len);
+	} hop_done_1:;
+	if (suri_thread == 0ll) {
+		CHECK_LT(0ll, args.count_.len, 1);
 		*args.count_.data = n_1;
 	}
 }
+// Lines: hop 0 0 1 2 2 2 2 2 3 2 2 2 2 5 6 6 6 0
 
 // Kernel opt_test.setOnes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_3b3f7a93> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct32_3b3f7a93 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	if (args.x_.len < args.n_) {
-		FAULT(0, 0ll, 0ll);
-	}
+	SURI_BEGIN
+	if (args.x_.len < args.n_) { FAULT(0, 0ll, 0ll); }
 	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!(i_1 < args.n_)) {
-				goto done_1;
-			}
-			CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
+			if (!(i_1 < args.n_)) { goto setOnes_done_1; }
+			CHECK_LT(i_1, args.x_.len, 1);
 			args.x_.data[i_1] = 1;
 			i_1 = ADD(i64, i_1, MUL(i64, suri_blocks, suri_threads));
 		}
-	} done_1:;
+	} setOnes_done_1:;
 }
+// Lines: setOnes 0 0 1 4 4 4 4 5 5 4 4 4 0

@@ -2,116 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+#include "prelude.h"
 
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
@@ -130,9 +21,8 @@ typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
 
 // Kernel opt_test.walker
-SURI_FN void kernel12(const struct80_45ae1b23 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
+SURI_KERNEL(opt_test__walker, struct80_45ae1b23) {
+	if (suri_block == 0ll) {
 		slice_i32 x_1 = args.x_;
 		struct24_7487ace5 l_1 = args.l_;
 		if (args.way_ == 0ll) {
@@ -143,182 +33,170 @@ SURI_FN void kernel12(const struct80_45ae1b23 args, suri_control *suri_state, ch
 					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 				}
 			} else {
-				ROLLED
-				for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+				ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
 					i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
-					CHECK(((u64)i_2) < ((u64)x_1.len), 0, i_2, x_1.len);
+					CHECK_LT(i_2, x_1.len, 0);
 					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 				}
 			}
 		} else {
 			if (args.way_ == 1ll) {
-				i64 i_3 = l_1.First_;
+				i64 i_1 = l_1.First_;
 				{
 					for (;;) {
-						if (!(i_3 < ADD(i64, l_1.First_, l_1.Count_))) {
-							goto done_1;
-						}
-						CHECK(((u64)i_3) < ((u64)x_1.len), 1, i_3, x_1.len);
-						x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
-						i_3 = ADD(i64, i_3, 1ll);
+						if (!(i_1 < ADD(i64, l_1.First_, l_1.Count_))) { goto walk_done_1; }
+						CHECK_LT(i_1, x_1.len, 1);
+						x_1.data[i_1] = ADD(i32, x_1.data[i_1], 1);
+						i_1 = ADD(i64, i_1, 1ll);
 					}
-				} done_1:;
+				} walk_done_1:;
 			} else {
 				if (args.way_ == 2ll) {
-					i64 end_2 = l_1.Count_;
-					if ((((((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull))) && (((u64)l_1.First_) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, MUL(i64, -1ll, SUB(i64, end_2, 1ll)))) < ((u64)x_1.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) && (((u64)suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_2, 1ll)), 0ll)) <= 2305843009213693952ull)) {
-						for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
-							i64 i_5 = SUB(i64, l_1.First_, i_4);
-							i64 i_6 = MUL(i64, i_4, l_1.Slope_);
-							i64 i_7 = ADD(i64, MUL(i64, i_4, l_1.Slope_), 2ll);
-							x_1.data[i_5] = ADD(i32, x_1.data[i_5], (i32)SUB(i64, i_7, i_6));
+					i64 end_1 = l_1.Count_;
+					if ((((((((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull))) && (((u64)l_1.First_) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, MUL(i64, -1ll, SUB(i64, end_1, 1ll)))) < ((u64)x_1.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)) <= 2305843009213693952ull)) && (((u64)suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)) <= 2305843009213693952ull)) {
+						for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+							i64 i_2 = SUB(i64, l_1.First_, i_1);
+							i64 i_3 = MUL(i64, i_1, l_1.Slope_);
+							i64 i_4 = ADD(i64, MUL(i64, i_1, l_1.Slope_), 2ll);
+							x_1.data[i_2] = ADD(i32, x_1.data[i_2], (i32)SUB(i64, i_4, i_3));
 						}
 					} else {
-						ROLLED
-						for (i64 i_4 = 0ll; i_4 < end_2; i_4++) {
-							i64 i_5 = SUB(i64, l_1.First_, i_4);
-							CHECK(((u64)i_5) < ((u64)x_1.len), 2, i_5, x_1.len);
-							i64 i_6 = MUL(i64, i_4, l_1.Slope_);
-							i64 i_7 = ADD(i64, MUL(i64, i_4, l_1.Slope_), 2ll);
-							CHECK(((u64)i_7) <= ((u64)x_1.cap), 3, i_7, x_1.cap);
-							CHECK(((u64)i_6) <= ((u64)i_7), 3, i_6, i_7);
-							x_1.data[i_5] = ADD(i32, x_1.data[i_5], (i32)SUB(i64, i_7, i_6));
+						ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+							i64 i_2 = SUB(i64, l_1.First_, i_1);
+							CHECK_LT(i_2, x_1.len, 2);
+							i64 i_3 = MUL(i64, i_1, l_1.Slope_);
+							i64 i_4 = ADD(i64, MUL(i64, i_1, l_1.Slope_), 2ll);
+							CHECK_LE(i_4, x_1.cap, 3);
+							CHECK_LE(i_3, i_4, 3);
+							x_1.data[i_2] = ADD(i32, x_1.data[i_2], (i32)SUB(i64, i_4, i_3));
 						}
 					}
 				} else {
 					if (args.way_ == 3ll) {
-						i8 end_3 = (i8)l_1.Count_;
-						if ((((((!(0ll < args.absent_.len)) || (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, (i64)end_3, 1ll)) < 72057594037927936ull)) && ((!(0ll < args.absent_.len)) || (((u64)ADD(i64, (i64)end_3, -1ll)) < ((u64)args.absent_.len)))) && (((u64)ADD(i64, ADD(i64, l_1.First_, (i64)end_3), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, -1ll)) < ((u64)x_1.len))) {
-							for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
+						i8 end_1 = (i8)l_1.Count_;
+						if ((((((!(0ll < args.absent_.len)) || (((u64)SUB(i64, (i64)end_1, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, (i64)end_1, 1ll)) < 72057594037927936ull)) && ((!(0ll < args.absent_.len)) || (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)args.absent_.len)))) && (((u64)ADD(i64, ADD(i64, l_1.First_, (i64)end_1), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, -1ll)) < ((u64)x_1.len))) {
+							for (i8 i_1 = (i8)0; i_1 < end_1; i_1++) {
 								if (0ll < args.absent_.len) {
-									i64 i_9 = (i64)i_8;
-									args.absent_.data[i_9] = ADD(i32, args.absent_.data[i_9], 1);
+									i64 i_2 = (i64)i_1;
+									args.absent_.data[i_2] = ADD(i32, args.absent_.data[i_2], 1);
 								}
-								if (((i8)0) < i_8) {
-									i64 i_10 = SUB(i64, ADD(i64, (i64)i_8, l_1.First_), 1ll);
-									x_1.data[i_10] = ADD(i32, x_1.data[i_10], 1);
+								if (((i8)0) < i_1) {
+									i64 i_2 = SUB(i64, ADD(i64, (i64)i_1, l_1.First_), 1ll);
+									x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 								}
 							}
 						} else {
-							ROLLED
-							for (i8 i_8 = (i8)0; i_8 < end_3; i_8++) {
+							ROLLED for (i8 i_1 = (i8)0; i_1 < end_1; i_1++) {
 								if (0ll < args.absent_.len) {
-									i64 i_9 = (i64)i_8;
-									CHECK(((u64)i_9) < ((u64)args.absent_.len), 4, i_9, args.absent_.len);
-									args.absent_.data[i_9] = ADD(i32, args.absent_.data[i_9], 1);
+									i64 i_2 = (i64)i_1;
+									CHECK_LT(i_2, args.absent_.len, 4);
+									args.absent_.data[i_2] = ADD(i32, args.absent_.data[i_2], 1);
 								}
-								if (((i8)0) < i_8) {
-									i64 i_10 = SUB(i64, ADD(i64, (i64)i_8, l_1.First_), 1ll);
-									CHECK(((u64)i_10) < ((u64)x_1.len), 5, i_10, x_1.len);
-									x_1.data[i_10] = ADD(i32, x_1.data[i_10], 1);
+								if (((i8)0) < i_1) {
+									i64 i_2 = SUB(i64, ADD(i64, (i64)i_1, l_1.First_), 1ll);
+									CHECK_LT(i_2, x_1.len, 5);
+									x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 								}
 							}
 						}
 					} else {
 						if (args.way_ == 4ll) {
-							i64 end_4 = l_1.Count_;
-							for (i64 i_11 = 0ll; i_11 < end_4; i_11++) {
-								i64 i_12 = suri_shl_i64(i_11, (u64)l_1.Slope_);
-								CHECK(((u64)i_12) < ((u64)x_1.len), 6, i_12, x_1.len);
-								x_1.data[i_12] = ADD(i32, x_1.data[i_12], 1);
-								i64 i_13 = SUB(i64, x_1.len, l_1.First_ & 1ll);
-								CHECK(((u64)i_13) <= ((u64)x_1.cap), 7, i_13, x_1.cap);
-								x_1 = MAKE(slice_i32, x_1.data, i_13, x_1.cap);
+							i64 end_1 = l_1.Count_;
+							for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+								i64 i_2 = suri_shl_i64(i_1, (u64)l_1.Slope_);
+								CHECK_LT(i_2, x_1.len, 6);
+								x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+								i64 i_3 = SUB(i64, x_1.len, l_1.First_ & 1ll);
+								CHECK_LE(i_3, x_1.cap, 7);
+								x_1 = MAKE(slice_i32, x_1.data, i_3, x_1.cap);
 							}
 						} else {
 							if (args.way_ == 5ll) {
-								i64 end_5 = l_1.Count_;
-								if ((((((((u64)SUB(i64, end_5, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_5, 1ll)), 0ll))) < ((u64)x_1.len))) {
-									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
-										i64 i_15 = ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_));
-										x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
-										i64 i_16 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 1ll);
-										x_1.data[i_16] = ADD(i32, x_1.data[i_16], 1);
-										i64 i_17 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 2ll);
-										x_1.data[i_17] = ADD(i32, x_1.data[i_17], 1);
+								i64 end_1 = l_1.Count_;
+								if ((((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) {
+									for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+										i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
+										x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+										i64 i_3 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), 1ll);
+										x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
+										i64 i_4 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), 2ll);
+										x_1.data[i_4] = ADD(i32, x_1.data[i_4], 1);
 									}
 								} else {
-									ROLLED
-									for (i64 i_14 = 0ll; i_14 < end_5; i_14++) {
-										i64 i_15 = ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_));
-										CHECK(((u64)i_15) < ((u64)x_1.len), 8, i_15, x_1.len);
-										x_1.data[i_15] = ADD(i32, x_1.data[i_15], 1);
-										i64 i_16 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 1ll);
-										CHECK(((u64)i_16) < ((u64)x_1.len), 8, i_16, x_1.len);
-										x_1.data[i_16] = ADD(i32, x_1.data[i_16], 1);
-										i64 i_17 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_14, l_1.Slope_)), 2ll);
-										CHECK(((u64)i_17) < ((u64)x_1.len), 8, i_17, x_1.len);
-										x_1.data[i_17] = ADD(i32, x_1.data[i_17], 1);
+									ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+										i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
+										CHECK_LT(i_2, x_1.len, 8);
+										x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+										i64 i_3 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), 1ll);
+										CHECK_LT(i_3, x_1.len, 8);
+										x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
+										i64 i_4 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), 2ll);
+										CHECK_LT(i_4, x_1.len, 8);
+										x_1.data[i_4] = ADD(i32, x_1.data[i_4], 1);
 									}
 								}
 							} else {
 								if (args.way_ == 6ll) {
-									i64 i_18 = l_1.First_;
+									i64 i_1 = l_1.First_;
 									{
 										for (;;) {
-											if (!(i_18 < l_1.Count_)) {
-												goto done_2;
-											}
-											i64 i_19 = i_18;
-											CHECK(((u64)i_19) < ((u64)x_1.len), 9, i_19, x_1.len);
-											x_1.data[i_19] = ADD(i32, x_1.data[i_19], 1);
-											i_18 = ADD(i64, i_18, 4ll);
+											if (!(i_1 < l_1.Count_)) { goto walk_done_2; }
+											i64 i_2 = i_1;
+											CHECK_LT(i_2, x_1.len, 9);
+											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+											i_1 = ADD(i64, i_1, 4ll);
 										}
-									} done_2:;
-									CHECK(0ull < ((u64)x_1.len), 10, 0ll, x_1.len);
+									} walk_done_2:;
+									CHECK_LT(0ll, x_1.len, 10);
 									x_1.data[0ll] = ADD(i32, x_1.data[0ll], 1);
-									i64 i_20 = l_1.First_;
+									i64 i_2 = l_1.First_;
 									{
 										for (;;) {
-											if (!(i_20 < l_1.Count_)) {
-												goto done_3;
-											}
-											i64 i_21 = ADD(i64, i_20, 1ll);
-											CHECK(((u64)i_21) < ((u64)x_1.len), 9, i_21, x_1.len);
-											x_1.data[i_21] = ADD(i32, x_1.data[i_21], 1);
-											i_20 = ADD(i64, i_20, 4ll);
+											if (!(i_2 < l_1.Count_)) { goto walk_done_3; }
+											i64 i_3 = ADD(i64, i_2, 1ll);
+											CHECK_LT(i_3, x_1.len, 9);
+											x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
+											i_2 = ADD(i64, i_2, 4ll);
 										}
-									} done_3:;
-									CHECK(1ull < ((u64)x_1.len), 10, 1ll, x_1.len);
+									} walk_done_3:;
+									CHECK_LT(1ll, x_1.len, 10);
 									x_1.data[1ll] = ADD(i32, x_1.data[1ll], 1);
-									i64 i_22 = l_1.First_;
+									i64 i_3 = l_1.First_;
 									{
 										for (;;) {
-											if (!(i_22 < l_1.Count_)) {
-												goto done_4;
-											}
-											i64 i_23 = ADD(i64, i_22, 2ll);
-											CHECK(((u64)i_23) < ((u64)x_1.len), 9, i_23, x_1.len);
-											x_1.data[i_23] = ADD(i32, x_1.data[i_23], 1);
-											i_22 = ADD(i64, i_22, 4ll);
+											if (!(i_3 < l_1.Count_)) { goto walk_done_4; }
+											i64 i_4 = ADD(i64, i_3, 2ll);
+											CHECK_LT(i_4, x_1.len, 9);
+											x_1.data[i_4] = ADD(i32, x_1.data[i_4], 1);
+											i_3 = ADD(i64, i_3, 4ll);
 										}
-									} done_4:;
-									CHECK(2ull < ((u64)x_1.len), 10, 2ll, x_1.len);
+									} walk_done_4:;
+									CHECK_LT(2ll, x_1.len, 10);
 									x_1.data[2ll] = ADD(i32, x_1.data[2ll], 1);
 								} else {
 									if (args.way_ == 7ll) {
 										array2_i64 at_1 = MAKE(array2_i64, {l_1.First_, 0ll});
-										i64 end_6 = l_1.Count_;
-										for (i64 i_24 = 0ll; i_24 < end_6; i_24++) {
-											CHECK(((u64)at_1.at[0ll]) < ((u64)x_1.len), 11, at_1.at[0ll], x_1.len);
+										i64 end_1 = l_1.Count_;
+										for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+											CHECK_LT(at_1.at[0ll], x_1.len, 11);
 											x_1.data[at_1.at[0ll]] = ADD(i32, x_1.data[at_1.at[0ll]], 1);
-											i64 i_25 = i_24 & 1ll;
-											(&at_1.at[0ll])[i_25] = ADD(i64, (&at_1.at[0ll])[i_25], l_1.Slope_);
+											i64 i_2 = i_1 & 1ll;
+											(&at_1.at[0ll])[i_2] = ADD(i64, (&at_1.at[0ll])[i_2], l_1.Slope_);
 										}
 										array2_i64 at_2 = MAKE(array2_i64, {l_1.First_, 0ll});
-										i64 end_7 = l_1.Count_;
-										for (i64 i_26 = 0ll; i_26 < end_7; i_26++) {
-											CHECK(((u64)at_2.at[0ll]) < ((u64)x_1.len), 11, at_2.at[0ll], x_1.len);
+										i64 end_2 = l_1.Count_;
+										for (i64 i_1 = 0ll; i_1 < end_2; i_1++) {
+											CHECK_LT(at_2.at[0ll], x_1.len, 11);
 											x_1.data[at_2.at[0ll]] = ADD(i32, x_1.data[at_2.at[0ll]], 1);
-											i64 i_27 = i_26 & 1ll;
-											(&at_2.at[0ll])[i_27] = ADD(i64, (&at_2.at[0ll])[i_27], l_1.Slope_);
+											i64 i_2 = i_1 & 1ll;
+											(&at_2.at[0ll])[i_2] = ADD(i64, (&at_2.at[0ll])[i_2], l_1.Slope_);
 										}
 									} else {
-										i64 end_8 = l_1.Count_;
-										for (i64 i_28 = 0ll; i_28 < end_8; i_28++) {
-											i64 i_29 = ADD(i64, l_1.First_, i_28);
-											CHECK(((u64)i_29) < ((u64)x_1.len), 12, i_29, x_1.len);
-											x_1.data[i_29] = ADD(i32, x_1.data[i_29], 1);
+										i64 end_1 = l_1.Count_;
+										for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+											i64 i_2 = ADD(i64, l_1.First_, i_1);
+											CHECK_LT(i_2, x_1.len, 13);
+											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 											l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
 										}
 									}
@@ -331,43 +209,37 @@ SURI_FN void kernel12(const struct80_45ae1b23 args, suri_control *suri_state, ch
 		}
 	}
 }
-SURI_ENTRIES(kernel12, struct80_45ae1b23)
+SURI_ENTRIES(opt_test__walker, struct80_45ae1b23)
 
 // Kernel opt_test.shiftAndCount
-SURI_FN void kernel13(const struct72_d39f1986 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__shiftAndCount, struct72_d39f1986) {
 	{
-		b8 result_1 = suri_block == 0ll;
-		if (!result_1) {
-			goto done_1;
-		}
+		if (!(suri_block == 0ll)) { goto shiftAndCount_done_1; }
 		if ((((u64)SUB(i64, args.dst_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dst_.len, -1ll)) < ((u64)args.src_.len))) {
 			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
 				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
 			}
 		} else {
-			ROLLED
-			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
-				CHECK(((u64)i_1) < ((u64)args.src_.len), 0, i_1, args.src_.len);
+			ROLLED for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
+				CHECK_LT(i_1, args.src_.len, 0);
 				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
 			}
 		}
-		for (i64 i_2 = 0ll; i_2 < args.dst_.len; i_2++) {
-			i32 v_1 = args.dst_.data[i_2];
-			i64 i_3 = (i64)(v_1 & 3);
-			CHECK(((u64)i_3) < ((u64)args.counts_.len), 1, i_3, args.counts_.len);
-			args.counts_.data[i_3] = ADD(i32, args.counts_.data[i_3], 1);
+		for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
+			i32 v_1 = args.dst_.data[i_1];
+			i64 i_2 = (i64)(v_1 & 3);
+			CHECK_LT(i_2, args.counts_.len, 1);
+			args.counts_.data[i_2] = ADD(i32, args.counts_.data[i_2], 1);
 		}
-	} done_1:;
+	} shiftAndCount_done_1:;
 }
-SURI_ENTRIES(kernel13, struct72_d39f1986)
+SURI_ENTRIES(opt_test__shiftAndCount, struct72_d39f1986)
 
 // Kernel opt_test.rotator
-SURI_FN void kernel14(const struct144_b59aadbd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	b8 result_1 = suri_block == 0ll;
-	if (result_1) {
+SURI_KERNEL(opt_test__rotator, struct144_b59aadbd) {
+	if (suri_block == 0ll) {
 		if (((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) && (((((((((((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && ((ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.x_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.x_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.a_.data)) || (ADD(i64, suri_address(args.a_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.b_.data)) || (ADD(i64, suri_address(args.b_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.c_.data)) || (ADD(i64, suri_address(args.c_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data)))) && ((ADD(i64, suri_address(args.y_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.d_.data)) || (ADD(i64, suri_address(args.d_.data), MUL(i64, ADD(i64, SUB(i64, args.a_.len, 1ll), 1ll), 4ll)) <= suri_address(args.y_.data))))) {
-			INDEPENDENT
-			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
+			INDEPENDENT for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
 				ptr_i32 p_1 = args.a_.data + i_1;
 				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
 				ptr_i32 p_2 = args.b_.data + i_1;
@@ -382,17 +254,16 @@ SURI_FN void kernel14(const struct144_b59aadbd args, suri_control *suri_state, c
 				*p_4 = value_4;
 			}
 		} else {
-			ROLLED
-			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 0, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 1, i_1, args.y_.len);
-				CHECK(((u64)i_1) < ((u64)args.x_.len), 2, i_1, args.x_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 3, i_1, args.y_.len);
-				CHECK(((u64)i_1) < ((u64)args.d_.len), 4, i_1, args.d_.len);
-				CHECK(((u64)i_1) < ((u64)args.y_.len), 5, i_1, args.y_.len);
-				CHECK(((u64)i_1) < ((u64)args.b_.len), 6, i_1, args.b_.len);
-				CHECK(((u64)i_1) < ((u64)args.c_.len), 7, i_1, args.c_.len);
-				CHECK(((u64)i_1) < ((u64)args.d_.len), 8, i_1, args.d_.len);
+			ROLLED for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
+				CHECK_LT(i_1, args.x_.len, 0);
+				CHECK_LT(i_1, args.y_.len, 1);
+				CHECK_LT(i_1, args.x_.len, 2);
+				CHECK_LT(i_1, args.y_.len, 3);
+				CHECK_LT(i_1, args.d_.len, 4);
+				CHECK_LT(i_1, args.y_.len, 5);
+				CHECK_LT(i_1, args.b_.len, 6);
+				CHECK_LT(i_1, args.c_.len, 7);
+				CHECK_LT(i_1, args.d_.len, 8);
 				ptr_i32 p_1 = args.a_.data + i_1;
 				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
 				ptr_i32 p_2 = args.b_.data + i_1;
@@ -409,46 +280,43 @@ SURI_FN void kernel14(const struct144_b59aadbd args, suri_control *suri_state, c
 		}
 	}
 }
-SURI_ENTRIES(kernel14, struct144_b59aadbd)
+SURI_ENTRIES(opt_test__rotator, struct144_b59aadbd)
 
 // Kernel opt_test.countFromBeyond
-SURI_FN void kernel15(const struct24_fa5cae3e args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__countFromBeyond, struct24_fa5cae3e) {
 	if (0ull < ((u64)args.rounds_.len)) {
 		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
 			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
 		}
 	} else {
-		ROLLED
-		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
-			CHECK(0ull < ((u64)args.rounds_.len), 0, 0ll, args.rounds_.len);
+		ROLLED for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
+			CHECK_LT(0ll, args.rounds_.len, 0);
 			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
 		}
 	}
 }
-SURI_ENTRIES(kernel15, struct24_fa5cae3e)
+SURI_ENTRIES(opt_test__countFromBeyond, struct24_fa5cae3e)
 
 // Kernel opt_test.drain
-SURI_FN void kernel16(const struct24_6ca98ef9 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__drain, struct24_6ca98ef9) {
 	SURI_ALIGNED i32 shared_1[1ll];
 	i64 i_1 = 0ll;
 	{
 		for (;;) {
-			CHECK(((u64)i_1) < ((u64)args.queue_.len), 0, i_1, args.queue_.len);
+			CHECK_LT(i_1, args.queue_.len, 0);
 			*shared_1 = args.queue_.data[i_1];
-			if ((*shared_1) < 0) {
-				goto done_1;
-			}
+			if ((*shared_1) < 0) { goto drain_done_1; }
 			i_1 = ADD(i64, i_1, 1ll);
 		}
-	} done_1:;
+	} drain_done_1:;
 }
-SURI_ENTRIES(kernel16, struct24_6ca98ef9)
+SURI_ENTRIES(opt_test__drain, struct24_6ca98ef9)
 
 void *suri_entry_759e39e7d437ee28(int kernel, int level) {
-	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
-	if (kernel == 13) return SURI_AT_LEVEL(kernel13, level);
-	if (kernel == 14) return SURI_AT_LEVEL(kernel14, level);
-	if (kernel == 15) return SURI_AT_LEVEL(kernel15, level);
-	if (kernel == 16) return SURI_AT_LEVEL(kernel16, level);
+	if (kernel == 12) return SURI_AT_LEVEL(opt_test__walker, level);
+	if (kernel == 13) return SURI_AT_LEVEL(opt_test__shiftAndCount, level);
+	if (kernel == 14) return SURI_AT_LEVEL(opt_test__rotator, level);
+	if (kernel == 15) return SURI_AT_LEVEL(opt_test__countFromBeyond, level);
+	if (kernel == 16) return SURI_AT_LEVEL(opt_test__drain, level);
 	return 0;
 }

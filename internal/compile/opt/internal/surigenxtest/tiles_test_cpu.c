@@ -2,110 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
+#include "prelude.h"
 
 typedef struct { f32 at[32]; } array32_f32;
 typedef struct { array32_f32 at[6]; } array6_array32_f32;
@@ -117,421 +14,359 @@ typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015d
 SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 
 // Kernel opt_test.patches
-SURI_FN void kernel19(const struct48_cc4015df args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(opt_test__patches, struct48_cc4015df) {
 	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
-	CHECK(2ull < ((u64)args.out_.len), 0, 2ll, args.out_.len);
+	CHECK_LT(2ll, args.out_.len, 0);
 	array6_array32_f32 apart_1 = ZERO(array6_array32_f32);
-	LANES
-	for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
 		apart_1.at[0ll].at[col_1] = args.out_.data[2ll].at[0ll].at[col_1];
 	}
-	LANES
-	for (i64 col_2 = 0ll; col_2 < 32ll; col_2++) {
-		apart_1.at[1ll].at[col_2] = args.out_.data[2ll].at[1ll].at[col_2];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		apart_1.at[1ll].at[col_1] = args.out_.data[2ll].at[1ll].at[col_1];
 	}
-	LANES
-	for (i64 col_3 = 0ll; col_3 < 32ll; col_3++) {
-		apart_1.at[2ll].at[col_3] = args.out_.data[2ll].at[2ll].at[col_3];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		apart_1.at[2ll].at[col_1] = args.out_.data[2ll].at[2ll].at[col_1];
 	}
-	LANES
-	for (i64 col_4 = 0ll; col_4 < 32ll; col_4++) {
-		apart_1.at[3ll].at[col_4] = args.out_.data[2ll].at[3ll].at[col_4];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		apart_1.at[3ll].at[col_1] = args.out_.data[2ll].at[3ll].at[col_1];
 	}
-	LANES
-	for (i64 col_5 = 0ll; col_5 < 32ll; col_5++) {
-		apart_1.at[4ll].at[col_5] = args.out_.data[2ll].at[4ll].at[col_5];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		apart_1.at[4ll].at[col_1] = args.out_.data[2ll].at[4ll].at[col_1];
 	}
-	LANES
-	for (i64 col_6 = 0ll; col_6 < 32ll; col_6++) {
-		apart_1.at[5ll].at[col_6] = args.out_.data[2ll].at[5ll].at[col_6];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		apart_1.at[5ll].at[col_1] = args.out_.data[2ll].at[5ll].at[col_1];
 	}
 	i64 end_1 = args.x_.len / 38ll;
 	if (((((u64)SUB(i64, end_1, 1ll)) < 1896252474682314ull) && (((u64)MUL(i64, 38ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 38ll, SUB(i64, end_1, 1ll)), 37ll)) < ((u64)args.x_.len))) {
 		if (suri_wide) {
 			for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
-				LANES
-				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_1 = MUL(i64, 38ll, k_1);
 					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
 					apart_1.at[0ll].at[j_1] = apart_1.at[0ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-					i64 i_3 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
-					i64 i_4 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_2);
-					apart_1.at[1ll].at[j_2] = apart_1.at[1ll].at[j_2] + UNFUSED(args.x_.data[i_3] * args.x_.data[i_4]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[1ll].at[j_1] = apart_1.at[1ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
-					i64 i_5 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_3);
-					apart_1.at[2ll].at[j_3] = apart_1.at[2ll].at[j_3] + UNFUSED(args.x_.data[i_5] * args.x_.data[i_6]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[2ll].at[j_1] = apart_1.at[2ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
-					i64 i_8 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_4);
-					apart_1.at[3ll].at[j_4] = apart_1.at[3ll].at[j_4] + UNFUSED(args.x_.data[i_7] * args.x_.data[i_8]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[3ll].at[j_1] = apart_1.at[3ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
-					i64 i_9 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
-					i64 i_10 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_5);
-					apart_1.at[4ll].at[j_5] = apart_1.at[4ll].at[j_5] + UNFUSED(args.x_.data[i_9] * args.x_.data[i_10]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[4ll].at[j_1] = apart_1.at[4ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
-					i64 i_11 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
-					i64 i_12 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_6);
-					apart_1.at[5ll].at[j_6] = apart_1.at[5ll].at[j_6] + UNFUSED(args.x_.data[i_11] * args.x_.data[i_12]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[5ll].at[j_1] = apart_1.at[5ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 		} else {
 			for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
-				LANES
-				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_1 = MUL(i64, 38ll, k_1);
 					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
 					apart_1.at[0ll].at[j_1] = apart_1.at[0ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-					i64 i_3 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
-					i64 i_4 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_2);
-					apart_1.at[1ll].at[j_2] = apart_1.at[1ll].at[j_2] + UNFUSED(args.x_.data[i_3] * args.x_.data[i_4]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[1ll].at[j_1] = apart_1.at[1ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 			for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
-				LANES
-				for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
-					i64 i_5 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_3);
-					apart_1.at[2ll].at[j_3] = apart_1.at[2ll].at[j_3] + UNFUSED(args.x_.data[i_5] * args.x_.data[i_6]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[2ll].at[j_1] = apart_1.at[2ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
-					i64 i_8 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_4);
-					apart_1.at[3ll].at[j_4] = apart_1.at[3ll].at[j_4] + UNFUSED(args.x_.data[i_7] * args.x_.data[i_8]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[3ll].at[j_1] = apart_1.at[3ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 			for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
-				LANES
-				for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
-					i64 i_9 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
-					i64 i_10 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_5);
-					apart_1.at[4ll].at[j_5] = apart_1.at[4ll].at[j_5] + UNFUSED(args.x_.data[i_9] * args.x_.data[i_10]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[4ll].at[j_1] = apart_1.at[4ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
-				LANES
-				for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
-					i64 i_11 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
-					i64 i_12 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_6);
-					apart_1.at[5ll].at[j_6] = apart_1.at[5ll].at[j_6] + UNFUSED(args.x_.data[i_11] * args.x_.data[i_12]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[5ll].at[j_1] = apart_1.at[5ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
+		ROLLED for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
 			if ((((u64)MUL(i64, 38ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_1 = MUL(i64, 38ll, k_1);
 					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
 					apart_1.at[0ll].at[j_1] = apart_1.at[0ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
 					i64 i_1 = MUL(i64, 38ll, k_1);
-					CHECK(((u64)i_1) < ((u64)args.x_.len), 1, i_1, args.x_.len);
+					CHECK_LT(i_1, args.x_.len, 1);
 					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
-					CHECK(((u64)i_2) < ((u64)args.x_.len), 2, i_2, args.x_.len);
+					CHECK_LT(i_2, args.x_.len, 2);
 					apart_1.at[0ll].at[j_1] = apart_1.at[0ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 			if ((((u64)ADD(i64, MUL(i64, 38ll, k_1), 1ll)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-					i64 i_3 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
-					i64 i_4 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_2);
-					apart_1.at[1ll].at[j_2] = apart_1.at[1ll].at[j_2] + UNFUSED(args.x_.data[i_3] * args.x_.data[i_4]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[1ll].at[j_1] = apart_1.at[1ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_2 = 0ll; j_2 < 32ll; j_2++) {
-					i64 i_3 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
-					CHECK(((u64)i_3) < ((u64)args.x_.len), 1, i_3, args.x_.len);
-					i64 i_4 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_2);
-					CHECK(((u64)i_4) < ((u64)args.x_.len), 2, i_4, args.x_.len);
-					apart_1.at[1ll].at[j_2] = apart_1.at[1ll].at[j_2] + UNFUSED(args.x_.data[i_3] * args.x_.data[i_4]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 1ll);
+					CHECK_LT(i_1, args.x_.len, 1);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					CHECK_LT(i_2, args.x_.len, 2);
+					apart_1.at[1ll].at[j_1] = apart_1.at[1ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 			if ((((u64)ADD(i64, MUL(i64, 38ll, k_1), 2ll)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
-					i64 i_5 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_3);
-					apart_1.at[2ll].at[j_3] = apart_1.at[2ll].at[j_3] + UNFUSED(args.x_.data[i_5] * args.x_.data[i_6]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[2ll].at[j_1] = apart_1.at[2ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_3 = 0ll; j_3 < 32ll; j_3++) {
-					i64 i_5 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
-					CHECK(((u64)i_5) < ((u64)args.x_.len), 1, i_5, args.x_.len);
-					i64 i_6 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_3);
-					CHECK(((u64)i_6) < ((u64)args.x_.len), 2, i_6, args.x_.len);
-					apart_1.at[2ll].at[j_3] = apart_1.at[2ll].at[j_3] + UNFUSED(args.x_.data[i_5] * args.x_.data[i_6]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 2ll);
+					CHECK_LT(i_1, args.x_.len, 1);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					CHECK_LT(i_2, args.x_.len, 2);
+					apart_1.at[2ll].at[j_1] = apart_1.at[2ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 			if ((((u64)ADD(i64, MUL(i64, 38ll, k_1), 3ll)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
-					i64 i_8 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_4);
-					apart_1.at[3ll].at[j_4] = apart_1.at[3ll].at[j_4] + UNFUSED(args.x_.data[i_7] * args.x_.data[i_8]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[3ll].at[j_1] = apart_1.at[3ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_4 = 0ll; j_4 < 32ll; j_4++) {
-					i64 i_7 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
-					CHECK(((u64)i_7) < ((u64)args.x_.len), 1, i_7, args.x_.len);
-					i64 i_8 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_4);
-					CHECK(((u64)i_8) < ((u64)args.x_.len), 2, i_8, args.x_.len);
-					apart_1.at[3ll].at[j_4] = apart_1.at[3ll].at[j_4] + UNFUSED(args.x_.data[i_7] * args.x_.data[i_8]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 3ll);
+					CHECK_LT(i_1, args.x_.len, 1);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					CHECK_LT(i_2, args.x_.len, 2);
+					apart_1.at[3ll].at[j_1] = apart_1.at[3ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 			if ((((u64)ADD(i64, MUL(i64, 38ll, k_1), 4ll)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
-					i64 i_9 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
-					i64 i_10 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_5);
-					apart_1.at[4ll].at[j_5] = apart_1.at[4ll].at[j_5] + UNFUSED(args.x_.data[i_9] * args.x_.data[i_10]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[4ll].at[j_1] = apart_1.at[4ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_5 = 0ll; j_5 < 32ll; j_5++) {
-					i64 i_9 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
-					CHECK(((u64)i_9) < ((u64)args.x_.len), 1, i_9, args.x_.len);
-					i64 i_10 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_5);
-					CHECK(((u64)i_10) < ((u64)args.x_.len), 2, i_10, args.x_.len);
-					apart_1.at[4ll].at[j_5] = apart_1.at[4ll].at[j_5] + UNFUSED(args.x_.data[i_9] * args.x_.data[i_10]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 4ll);
+					CHECK_LT(i_1, args.x_.len, 1);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					CHECK_LT(i_2, args.x_.len, 2);
+					apart_1.at[4ll].at[j_1] = apart_1.at[4ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 			if ((((u64)ADD(i64, MUL(i64, 38ll, k_1), 5ll)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
-					i64 i_11 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
-					i64 i_12 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_6);
-					apart_1.at[5ll].at[j_6] = apart_1.at[5ll].at[j_6] + UNFUSED(args.x_.data[i_11] * args.x_.data[i_12]);
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					apart_1.at[5ll].at[j_1] = apart_1.at[5ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_6 = 0ll; j_6 < 32ll; j_6++) {
-					i64 i_11 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
-					CHECK(((u64)i_11) < ((u64)args.x_.len), 1, i_11, args.x_.len);
-					i64 i_12 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_6);
-					CHECK(((u64)i_12) < ((u64)args.x_.len), 2, i_12, args.x_.len);
-					apart_1.at[5ll].at[j_6] = apart_1.at[5ll].at[j_6] + UNFUSED(args.x_.data[i_11] * args.x_.data[i_12]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 38ll, k_1), 5ll);
+					CHECK_LT(i_1, args.x_.len, 1);
+					i64 i_2 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
+					CHECK_LT(i_2, args.x_.len, 2);
+					apart_1.at[5ll].at[j_1] = apart_1.at[5ll].at[j_1] + UNFUSED(args.x_.data[i_1] * args.x_.data[i_2]);
 				}
 			}
 		}
 	}
 	i64 end_2 = args.x_.len >> 5ull;
 	if ((((u64)SUB(i64, end_2, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, MUL(i64, 32ll, SUB(i64, end_2, 1ll)), 31ll)) < ((u64)args.x_.len))) {
-		for (i64 k_2 = 0ll; k_2 < end_2; k_2++) {
-			LANES
-			for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
-				i64 i_13 = ADD(i64, MUL(i64, 32ll, k_2), j_7);
-				i64 i_14 = 5ll;
-				chained_1.at[0ll].at[j_7] = chained_1.at[0ll].at[j_7] + (args.x_.data[i_13] - chained_1.at[i_14].at[j_7]);
+		for (i64 k_1 = 0ll; k_1 < end_2; k_1++) {
+			LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+				i64 i_2 = 5ll;
+				chained_1.at[0ll].at[j_1] = chained_1.at[0ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 			}
-			LANES
-			for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
-				i64 i_15 = ADD(i64, MUL(i64, 32ll, k_2), j_8);
-				i64 i_16 = 4ll;
-				chained_1.at[1ll].at[j_8] = chained_1.at[1ll].at[j_8] + (args.x_.data[i_15] - chained_1.at[i_16].at[j_8]);
+			LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+				i64 i_2 = 4ll;
+				chained_1.at[1ll].at[j_1] = chained_1.at[1ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 			}
-			LANES
-			for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
-				i64 i_17 = ADD(i64, MUL(i64, 32ll, k_2), j_9);
-				i64 i_18 = 3ll;
-				chained_1.at[2ll].at[j_9] = chained_1.at[2ll].at[j_9] + (args.x_.data[i_17] - chained_1.at[i_18].at[j_9]);
+			LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+				i64 i_2 = 3ll;
+				chained_1.at[2ll].at[j_1] = chained_1.at[2ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 			}
-			LANES
-			for (i64 j_10 = 0ll; j_10 < 32ll; j_10++) {
-				i64 i_19 = ADD(i64, MUL(i64, 32ll, k_2), j_10);
-				i64 i_20 = 2ll;
-				chained_1.at[3ll].at[j_10] = chained_1.at[3ll].at[j_10] + (args.x_.data[i_19] - chained_1.at[i_20].at[j_10]);
+			LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+				i64 i_2 = 2ll;
+				chained_1.at[3ll].at[j_1] = chained_1.at[3ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 			}
-			LANES
-			for (i64 j_11 = 0ll; j_11 < 32ll; j_11++) {
-				i64 i_21 = ADD(i64, MUL(i64, 32ll, k_2), j_11);
-				i64 i_22 = 1ll;
-				chained_1.at[4ll].at[j_11] = chained_1.at[4ll].at[j_11] + (args.x_.data[i_21] - chained_1.at[i_22].at[j_11]);
+			LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+				i64 i_2 = 1ll;
+				chained_1.at[4ll].at[j_1] = chained_1.at[4ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 			}
-			LANES
-			for (i64 j_12 = 0ll; j_12 < 32ll; j_12++) {
-				i64 i_23 = ADD(i64, MUL(i64, 32ll, k_2), j_12);
-				i64 i_24 = 0ll;
-				chained_1.at[5ll].at[j_12] = chained_1.at[5ll].at[j_12] + (args.x_.data[i_23] - chained_1.at[i_24].at[j_12]);
+			LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+				i64 i_2 = 0ll;
+				chained_1.at[5ll].at[j_1] = chained_1.at[5ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 			}
 		}
 	} else {
-		ROLLED
-		for (i64 k_2 = 0ll; k_2 < end_2; k_2++) {
-			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
-					i64 i_13 = ADD(i64, MUL(i64, 32ll, k_2), j_7);
-					i64 i_14 = 5ll;
-					chained_1.at[0ll].at[j_7] = chained_1.at[0ll].at[j_7] + (args.x_.data[i_13] - chained_1.at[i_14].at[j_7]);
+		ROLLED for (i64 k_1 = 0ll; k_1 < end_2; k_1++) {
+			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					i64 i_2 = 5ll;
+					chained_1.at[0ll].at[j_1] = chained_1.at[0ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_7 = 0ll; j_7 < 32ll; j_7++) {
-					i64 i_13 = ADD(i64, MUL(i64, 32ll, k_2), j_7);
-					CHECK(((u64)i_13) < ((u64)args.x_.len), 3, i_13, args.x_.len);
-					i64 i_14 = 5ll;
-					chained_1.at[0ll].at[j_7] = chained_1.at[0ll].at[j_7] + (args.x_.data[i_13] - chained_1.at[i_14].at[j_7]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					CHECK_LT(i_1, args.x_.len, 3);
+					i64 i_2 = 5ll;
+					chained_1.at[0ll].at[j_1] = chained_1.at[0ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			}
-			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
-					i64 i_15 = ADD(i64, MUL(i64, 32ll, k_2), j_8);
-					i64 i_16 = 4ll;
-					chained_1.at[1ll].at[j_8] = chained_1.at[1ll].at[j_8] + (args.x_.data[i_15] - chained_1.at[i_16].at[j_8]);
+			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					i64 i_2 = 4ll;
+					chained_1.at[1ll].at[j_1] = chained_1.at[1ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_8 = 0ll; j_8 < 32ll; j_8++) {
-					i64 i_15 = ADD(i64, MUL(i64, 32ll, k_2), j_8);
-					CHECK(((u64)i_15) < ((u64)args.x_.len), 3, i_15, args.x_.len);
-					i64 i_16 = 4ll;
-					chained_1.at[1ll].at[j_8] = chained_1.at[1ll].at[j_8] + (args.x_.data[i_15] - chained_1.at[i_16].at[j_8]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					CHECK_LT(i_1, args.x_.len, 3);
+					i64 i_2 = 4ll;
+					chained_1.at[1ll].at[j_1] = chained_1.at[1ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			}
-			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
-					i64 i_17 = ADD(i64, MUL(i64, 32ll, k_2), j_9);
-					i64 i_18 = 3ll;
-					chained_1.at[2ll].at[j_9] = chained_1.at[2ll].at[j_9] + (args.x_.data[i_17] - chained_1.at[i_18].at[j_9]);
+			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					i64 i_2 = 3ll;
+					chained_1.at[2ll].at[j_1] = chained_1.at[2ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_9 = 0ll; j_9 < 32ll; j_9++) {
-					i64 i_17 = ADD(i64, MUL(i64, 32ll, k_2), j_9);
-					CHECK(((u64)i_17) < ((u64)args.x_.len), 3, i_17, args.x_.len);
-					i64 i_18 = 3ll;
-					chained_1.at[2ll].at[j_9] = chained_1.at[2ll].at[j_9] + (args.x_.data[i_17] - chained_1.at[i_18].at[j_9]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					CHECK_LT(i_1, args.x_.len, 3);
+					i64 i_2 = 3ll;
+					chained_1.at[2ll].at[j_1] = chained_1.at[2ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			}
-			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_10 = 0ll; j_10 < 32ll; j_10++) {
-					i64 i_19 = ADD(i64, MUL(i64, 32ll, k_2), j_10);
-					i64 i_20 = 2ll;
-					chained_1.at[3ll].at[j_10] = chained_1.at[3ll].at[j_10] + (args.x_.data[i_19] - chained_1.at[i_20].at[j_10]);
+			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					i64 i_2 = 2ll;
+					chained_1.at[3ll].at[j_1] = chained_1.at[3ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_10 = 0ll; j_10 < 32ll; j_10++) {
-					i64 i_19 = ADD(i64, MUL(i64, 32ll, k_2), j_10);
-					CHECK(((u64)i_19) < ((u64)args.x_.len), 3, i_19, args.x_.len);
-					i64 i_20 = 2ll;
-					chained_1.at[3ll].at[j_10] = chained_1.at[3ll].at[j_10] + (args.x_.data[i_19] - chained_1.at[i_20].at[j_10]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					CHECK_LT(i_1, args.x_.len, 3);
+					i64 i_2 = 2ll;
+					chained_1.at[3ll].at[j_1] = chained_1.at[3ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			}
-			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_11 = 0ll; j_11 < 32ll; j_11++) {
-					i64 i_21 = ADD(i64, MUL(i64, 32ll, k_2), j_11);
-					i64 i_22 = 1ll;
-					chained_1.at[4ll].at[j_11] = chained_1.at[4ll].at[j_11] + (args.x_.data[i_21] - chained_1.at[i_22].at[j_11]);
+			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					i64 i_2 = 1ll;
+					chained_1.at[4ll].at[j_1] = chained_1.at[4ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_11 = 0ll; j_11 < 32ll; j_11++) {
-					i64 i_21 = ADD(i64, MUL(i64, 32ll, k_2), j_11);
-					CHECK(((u64)i_21) < ((u64)args.x_.len), 3, i_21, args.x_.len);
-					i64 i_22 = 1ll;
-					chained_1.at[4ll].at[j_11] = chained_1.at[4ll].at[j_11] + (args.x_.data[i_21] - chained_1.at[i_22].at[j_11]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					CHECK_LT(i_1, args.x_.len, 3);
+					i64 i_2 = 1ll;
+					chained_1.at[4ll].at[j_1] = chained_1.at[4ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			}
-			if ((((u64)MUL(i64, 32ll, k_2)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_2), 31ll)) < ((u64)args.x_.len))) {
-				LANES
-				for (i64 j_12 = 0ll; j_12 < 32ll; j_12++) {
-					i64 i_23 = ADD(i64, MUL(i64, 32ll, k_2), j_12);
-					i64 i_24 = 0ll;
-					chained_1.at[5ll].at[j_12] = chained_1.at[5ll].at[j_12] + (args.x_.data[i_23] - chained_1.at[i_24].at[j_12]);
+			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
+				LANES for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					i64 i_2 = 0ll;
+					chained_1.at[5ll].at[j_1] = chained_1.at[5ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			} else {
-				ROLLED
-				for (i64 j_12 = 0ll; j_12 < 32ll; j_12++) {
-					i64 i_23 = ADD(i64, MUL(i64, 32ll, k_2), j_12);
-					CHECK(((u64)i_23) < ((u64)args.x_.len), 3, i_23, args.x_.len);
-					i64 i_24 = 0ll;
-					chained_1.at[5ll].at[j_12] = chained_1.at[5ll].at[j_12] + (args.x_.data[i_23] - chained_1.at[i_24].at[j_12]);
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
+					CHECK_LT(i_1, args.x_.len, 3);
+					i64 i_2 = 0ll;
+					chained_1.at[5ll].at[j_1] = chained_1.at[5ll].at[j_1] + (args.x_.data[i_1] - chained_1.at[i_2].at[j_1]);
 				}
 			}
 		}
 	}
-	CHECK(0ull < ((u64)args.out_.len), 4, 0ll, args.out_.len);
-	LANES
-	for (i64 col_7 = 0ll; col_7 < 32ll; col_7++) {
-		(*args.out_.data).at[0ll].at[col_7] = apart_1.at[0ll].at[col_7];
+	CHECK_LT(0ll, args.out_.len, 5);
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		(*args.out_.data).at[0ll].at[col_1] = apart_1.at[0ll].at[col_1];
 	}
-	LANES
-	for (i64 col_8 = 0ll; col_8 < 32ll; col_8++) {
-		(*args.out_.data).at[1ll].at[col_8] = apart_1.at[1ll].at[col_8];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		(*args.out_.data).at[1ll].at[col_1] = apart_1.at[1ll].at[col_1];
 	}
-	LANES
-	for (i64 col_9 = 0ll; col_9 < 32ll; col_9++) {
-		(*args.out_.data).at[2ll].at[col_9] = apart_1.at[2ll].at[col_9];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		(*args.out_.data).at[2ll].at[col_1] = apart_1.at[2ll].at[col_1];
 	}
-	LANES
-	for (i64 col_10 = 0ll; col_10 < 32ll; col_10++) {
-		(*args.out_.data).at[3ll].at[col_10] = apart_1.at[3ll].at[col_10];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		(*args.out_.data).at[3ll].at[col_1] = apart_1.at[3ll].at[col_1];
 	}
-	LANES
-	for (i64 col_11 = 0ll; col_11 < 32ll; col_11++) {
-		(*args.out_.data).at[4ll].at[col_11] = apart_1.at[4ll].at[col_11];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		(*args.out_.data).at[4ll].at[col_1] = apart_1.at[4ll].at[col_1];
 	}
-	LANES
-	for (i64 col_12 = 0ll; col_12 < 32ll; col_12++) {
-		(*args.out_.data).at[5ll].at[col_12] = apart_1.at[5ll].at[col_12];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		(*args.out_.data).at[5ll].at[col_1] = apart_1.at[5ll].at[col_1];
 	}
-	CHECK(1ull < ((u64)args.out_.len), 5, 1ll, args.out_.len);
-	LANES
-	for (i64 col_13 = 0ll; col_13 < 32ll; col_13++) {
-		args.out_.data[1ll].at[0ll].at[col_13] = chained_1.at[0ll].at[col_13];
+	CHECK_LT(1ll, args.out_.len, 6);
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		args.out_.data[1ll].at[0ll].at[col_1] = chained_1.at[0ll].at[col_1];
 	}
-	LANES
-	for (i64 col_14 = 0ll; col_14 < 32ll; col_14++) {
-		args.out_.data[1ll].at[1ll].at[col_14] = chained_1.at[1ll].at[col_14];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		args.out_.data[1ll].at[1ll].at[col_1] = chained_1.at[1ll].at[col_1];
 	}
-	LANES
-	for (i64 col_15 = 0ll; col_15 < 32ll; col_15++) {
-		args.out_.data[1ll].at[2ll].at[col_15] = chained_1.at[2ll].at[col_15];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		args.out_.data[1ll].at[2ll].at[col_1] = chained_1.at[2ll].at[col_1];
 	}
-	LANES
-	for (i64 col_16 = 0ll; col_16 < 32ll; col_16++) {
-		args.out_.data[1ll].at[3ll].at[col_16] = chained_1.at[3ll].at[col_16];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		args.out_.data[1ll].at[3ll].at[col_1] = chained_1.at[3ll].at[col_1];
 	}
-	LANES
-	for (i64 col_17 = 0ll; col_17 < 32ll; col_17++) {
-		args.out_.data[1ll].at[4ll].at[col_17] = chained_1.at[4ll].at[col_17];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		args.out_.data[1ll].at[4ll].at[col_1] = chained_1.at[4ll].at[col_1];
 	}
-	LANES
-	for (i64 col_18 = 0ll; col_18 < 32ll; col_18++) {
-		args.out_.data[1ll].at[5ll].at[col_18] = chained_1.at[5ll].at[col_18];
+	LANES for (i64 col_1 = 0ll; col_1 < 32ll; col_1++) {
+		args.out_.data[1ll].at[5ll].at[col_1] = chained_1.at[5ll].at[col_1];
 	}
 }
-SURI_ENTRIES(kernel19, struct48_cc4015df)
+SURI_ENTRIES(opt_test__patches, struct48_cc4015df)
 
 void *suri_entry_1acff0bbf68a9b66(int kernel, int level) {
-	if (kernel == 19) return SURI_AT_LEVEL(kernel19, level);
+	if (kernel == 19) return SURI_AT_LEVEL(opt_test__patches, level);
 	return 0;
 }

@@ -9,6 +9,7 @@ package surigentest
 // void *suri_entry_87b6a5097d2ece65(int kernel, int level);
 // void *suri_entry_66efeca5b1e7af72(int kernel, int level);
 // void *suri_entry_4070b9e36b6f9db0(int kernel, int level);
+// void *suri_entry_f756de9007aa1cb6(int kernel, int level);
 // void *suri_entry_0b24eefd118b1443(int kernel, int level);
 // void *suri_entry_ac9dfaa23f556095(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
@@ -16,6 +17,7 @@ package surigentest
 // 	if (!entry) entry = suri_entry_87b6a5097d2ece65(kernel, level);
 // 	if (!entry) entry = suri_entry_66efeca5b1e7af72(kernel, level);
 // 	if (!entry) entry = suri_entry_4070b9e36b6f9db0(kernel, level);
+// 	if (!entry) entry = suri_entry_f756de9007aa1cb6(kernel, level);
 // 	if (!entry) entry = suri_entry_0b24eefd118b1443(kernel, level);
 // 	if (!entry) entry = suri_entry_ac9dfaa23f556095(kernel, level);
 // 	return entry;

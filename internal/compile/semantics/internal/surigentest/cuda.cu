@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -77,11 +85,11 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
 SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
 
@@ -136,6 +144,10 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 out_; slice_i64 x_; } struct48_9515d59b;
 SURI_ASSERT(sizeof(struct48_9515d59b) == 48);
+typedef struct { slice_i32 x_; } struct24_820087ad;
+SURI_ASSERT(sizeof(struct24_820087ad) == 24);
+typedef struct { slice_i64 x_; } struct24_d291e2c0;
+SURI_ASSERT(sizeof(struct24_d291e2c0) == 24);
 typedef struct { f64 real_; f64 imag_; } struct16_8c72c3cb;
 SURI_ASSERT(sizeof(struct16_8c72c3cb) == 16);
 typedef struct16_8c72c3cb *ptr_struct16_8c72c3cb;
@@ -167,688 +179,440 @@ typedef struct { slice_struct128_95b604bd out_; i64 one_; i16 least_; } struct40
 SURI_ASSERT(sizeof(struct40_a69ec8a3) == 40);
 
 // Kernel semantics.screen[isNaN]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
-			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = __fdividef(1.0f, result_1);
-			f32 x_2 = args.x_.data[first_1];
-			b8 result_3 = !(x_2 == x_2);
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
-			f32 x_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 result_4 = sqrtf(x_3);
-			f32 result_5 = __fdividef(1.0f, result_4);
-			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			b8 result_6 = !(x_4 == x_4);
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-			f32 x_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 result_7 = sqrtf(x_5);
-			f32 result_8 = __fdividef(1.0f, result_7);
-			f32 x_6 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			b8 result_9 = !(x_6 == x_6);
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 result_10 = sqrtf(x_7);
-			f32 result_11 = __fdividef(1.0f, result_10);
-			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			b8 result_12 = !(x_8 == x_8);
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			*p_1 = result_2;
-			*p_2 = result_3;
-			*p_3 = result_5;
-			*p_4 = result_6;
-			*p_5 = result_8;
-			*p_6 = result_9;
-			*p_7 = result_11;
-			*p_8 = result_12;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_9 = args.x_.data[i_1];
-				f32 result_13 = sqrtf(x_9);
-				f32 result_14 = __fdividef(1.0f, result_13);
-				f32 x_10 = args.x_.data[i_1];
-				b8 result_15 = !(x_10 == x_10);
-				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
-				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
-				ptr_f32 p_9 = args.roots_.data + i_1;
-				ptr_b8 p_10 = args.odd_.data + i_1;
-				*p_9 = result_14;
-				*p_10 = result_15;
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p0
 
 // Kernel semantics.screen[mathIsNaN]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
-			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = __fdividef(1.0f, result_1);
-			f32 x_2 = args.x_.data[first_1];
-			f64 x_3 = (f64)x_2;
-			u64 result_3 = suri_bits_f64(x_3);
-			b8 result_4 = 9218868437227405312ull < (result_3 & 9223372036854775807ull);
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
-			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 result_5 = sqrtf(x_4);
-			f32 result_6 = __fdividef(1.0f, result_5);
-			f32 x_5 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 x_6 = (f64)x_5;
-			u64 result_7 = suri_bits_f64(x_6);
-			b8 result_8 = 9218868437227405312ull < (result_7 & 9223372036854775807ull);
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 result_9 = sqrtf(x_7);
-			f32 result_10 = __fdividef(1.0f, result_9);
-			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 x_9 = (f64)x_8;
-			u64 result_11 = suri_bits_f64(x_9);
-			b8 result_12 = 9218868437227405312ull < (result_11 & 9223372036854775807ull);
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			f32 x_10 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 result_13 = sqrtf(x_10);
-			f32 result_14 = __fdividef(1.0f, result_13);
-			f32 x_11 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f64 x_12 = (f64)x_11;
-			u64 result_15 = suri_bits_f64(x_12);
-			b8 result_16 = 9218868437227405312ull < (result_15 & 9223372036854775807ull);
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			*p_1 = result_2;
-			*p_2 = result_4;
-			*p_3 = result_6;
-			*p_4 = result_8;
-			*p_5 = result_10;
-			*p_6 = result_12;
-			*p_7 = result_14;
-			*p_8 = result_16;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_13 = args.x_.data[i_1];
-				f32 result_17 = sqrtf(x_13);
-				f32 result_18 = __fdividef(1.0f, result_17);
-				f32 x_14 = args.x_.data[i_1];
-				f64 x_15 = (f64)x_14;
-				u64 result_19 = suri_bits_f64(x_15);
-				b8 result_20 = 9218868437227405312ull < (result_19 & 9223372036854775807ull);
-				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
-				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
-				ptr_f32 p_9 = args.roots_.data + i_1;
-				ptr_b8 p_10 = args.odd_.data + i_1;
-				*p_9 = result_18;
-				*p_10 = result_20;
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p1
 
 // Kernel semantics.screen[mathIsInf]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
-			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = __fdividef(1.0f, result_1);
-			f32 x_2 = args.x_.data[first_1];
-			f64 x_3 = (f64)x_2;
-			f64 result_3 = fabs(x_3);
-			b8 result_4 = 0x1.fffffffffffffp+1023 < result_3;
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
-			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 result_5 = sqrtf(x_4);
-			f32 result_6 = __fdividef(1.0f, result_5);
-			f32 x_5 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 x_6 = (f64)x_5;
-			f64 result_7 = fabs(x_6);
-			b8 result_8 = 0x1.fffffffffffffp+1023 < result_7;
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 result_9 = sqrtf(x_7);
-			f32 result_10 = __fdividef(1.0f, result_9);
-			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 x_9 = (f64)x_8;
-			f64 result_11 = fabs(x_9);
-			b8 result_12 = 0x1.fffffffffffffp+1023 < result_11;
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			f32 x_10 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 result_13 = sqrtf(x_10);
-			f32 result_14 = __fdividef(1.0f, result_13);
-			f32 x_11 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f64 x_12 = (f64)x_11;
-			f64 result_15 = fabs(x_12);
-			b8 result_16 = 0x1.fffffffffffffp+1023 < result_15;
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			*p_1 = result_2;
-			*p_2 = result_4;
-			*p_3 = result_6;
-			*p_4 = result_8;
-			*p_5 = result_10;
-			*p_6 = result_12;
-			*p_7 = result_14;
-			*p_8 = result_16;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_13 = args.x_.data[i_1];
-				f32 result_17 = sqrtf(x_13);
-				f32 result_18 = __fdividef(1.0f, result_17);
-				f32 x_14 = args.x_.data[i_1];
-				f64 x_15 = (f64)x_14;
-				f64 result_19 = fabs(x_15);
-				b8 result_20 = 0x1.fffffffffffffp+1023 < result_19;
-				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
-				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
-				ptr_f32 p_9 = args.roots_.data + i_1;
-				ptr_b8 p_10 = args.odd_.data + i_1;
-				*p_9 = result_18;
-				*p_10 = result_20;
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p2
 
 // Kernel semantics.screen[aboveMax]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
-			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = __fdividef(1.0f, result_1);
-			f32 x_2 = args.x_.data[first_1];
-			b8 result_3 = 0x1.fffffep+127f < x_2;
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
-			f32 x_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 result_4 = sqrtf(x_3);
-			f32 result_5 = __fdividef(1.0f, result_4);
-			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			b8 result_6 = 0x1.fffffep+127f < x_4;
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-			f32 x_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 result_7 = sqrtf(x_5);
-			f32 result_8 = __fdividef(1.0f, result_7);
-			f32 x_6 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			b8 result_9 = 0x1.fffffep+127f < x_6;
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 result_10 = sqrtf(x_7);
-			f32 result_11 = __fdividef(1.0f, result_10);
-			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			b8 result_12 = 0x1.fffffep+127f < x_8;
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			*p_1 = result_2;
-			*p_2 = result_3;
-			*p_3 = result_5;
-			*p_4 = result_6;
-			*p_5 = result_8;
-			*p_6 = result_9;
-			*p_7 = result_11;
-			*p_8 = result_12;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_9 = args.x_.data[i_1];
-				f32 result_13 = sqrtf(x_9);
-				f32 result_14 = __fdividef(1.0f, result_13);
-				f32 x_10 = args.x_.data[i_1];
-				b8 result_15 = 0x1.fffffep+127f < x_10;
-				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
-				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
-				ptr_f32 p_9 = args.roots_.data + i_1;
-				ptr_b8 p_10 = args.odd_.data + i_1;
-				*p_9 = result_14;
-				*p_10 = result_15;
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p3
 
 // Kernel semantics.screen[notOrdered]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
-			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = __fdividef(1.0f, result_1);
-			f32 x_2 = args.x_.data[first_1];
-			b8 result_3 = !(0.0f <= x_2);
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
-			f32 x_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 result_4 = sqrtf(x_3);
-			f32 result_5 = __fdividef(1.0f, result_4);
-			f32 x_4 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			b8 result_6 = !(0.0f <= x_4);
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-			f32 x_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 result_7 = sqrtf(x_5);
-			f32 result_8 = __fdividef(1.0f, result_7);
-			f32 x_6 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			b8 result_9 = !(0.0f <= x_6);
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			f32 x_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 result_10 = sqrtf(x_7);
-			f32 result_11 = __fdividef(1.0f, result_10);
-			f32 x_8 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			b8 result_12 = !(0.0f <= x_8);
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			*p_1 = result_2;
-			*p_2 = result_3;
-			*p_3 = result_5;
-			*p_4 = result_6;
-			*p_5 = result_8;
-			*p_6 = result_9;
-			*p_7 = result_11;
-			*p_8 = result_12;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_9 = args.x_.data[i_1];
-				f32 result_13 = sqrtf(x_9);
-				f32 result_14 = __fdividef(1.0f, result_13);
-				f32 x_10 = args.x_.data[i_1];
-				b8 result_15 = !(0.0f <= x_10);
-				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
-				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
-				ptr_f32 p_9 = args.roots_.data + i_1;
-				ptr_b8 p_10 = args.odd_.data + i_1;
-				*p_9 = result_14;
-				*p_10 = result_15;
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p4
 
 // Kernel semantics.screen[rootIsInf]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
-			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = __fdividef(1.0f, result_1);
-			f64 result_3 = suri_from_bits_f64(9218868437227405312ull);
-			b8 result_4 = result_2 == ((f32)result_3);
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
-			f32 x_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 result_5 = sqrtf(x_2);
-			f32 result_6 = __fdividef(1.0f, result_5);
-			f64 result_7 = suri_from_bits_f64(9218868437227405312ull);
-			b8 result_8 = result_6 == ((f32)result_7);
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-			f32 x_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 result_9 = sqrtf(x_3);
-			f32 result_10 = __fdividef(1.0f, result_9);
-			f64 result_11 = suri_from_bits_f64(9218868437227405312ull);
-			b8 result_12 = result_10 == ((f32)result_11);
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			f32 x_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 result_13 = sqrtf(x_4);
-			f32 result_14 = __fdividef(1.0f, result_13);
-			f64 result_15 = suri_from_bits_f64(9218868437227405312ull);
-			b8 result_16 = result_14 == ((f32)result_15);
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			*p_1 = result_2;
-			*p_2 = result_4;
-			*p_3 = result_6;
-			*p_4 = result_8;
-			*p_5 = result_10;
-			*p_6 = result_12;
-			*p_7 = result_14;
-			*p_8 = result_16;
-		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_5 = args.x_.data[i_1];
-				f32 result_17 = sqrtf(x_5);
-				f32 result_18 = __fdividef(1.0f, result_17);
-				f64 result_19 = suri_from_bits_f64(9218868437227405312ull);
-				b8 result_20 = result_18 == ((f32)result_19);
-				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
-				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
-				ptr_f32 p_9 = args.roots_.data + i_1;
-				ptr_b8 p_10 = args.odd_.data + i_1;
-				*p_9 = result_18;
-				*p_10 = result_20;
-			}
-		}
-	}
-}
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p5
 
 // Kernel semantics.screen[zeroByZero]
+#define PICK(p0, p1, p2, p3, p4, p5, p6) p6
+
+// The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_d29de562 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
 			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = sqrtf(x_1);
-			f32 result_2 = __fdividef(1.0f, result_1);
+			f32 result_1 = __fdividef(1.0f, sqrtf(x_1));
+#if PICK(1, 1, 1, 1, 1, 0, 0)
+			f32 x_2 = args.x_.data[first_1];
+#endif
+#if PICK(1, 0, 0, 0, 0, 0, 0)
+			b8 result_2 = !(x_2 == x_2);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0)
+			f64 x_3 = (f64)x_2;
+			b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0)
+			f64 x_3 = (f64)x_2;
+			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs(x_3);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+			b8 result_2 = 0x1.fffffep+127f < x_2;
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+			b8 result_2 = !(0.0f <= x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+			b8 result_2 = result_1 == ((f32)suri_from_bits_f64(9218868437227405312ull));
+#endif
+#if PICK(1, 1, 1, 1, 1, 1, 0)
+			ptr_f32 p_1 = args.roots_.data + first_1;
+			ptr_b8 p_2 = args.odd_.data + first_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			f32 zero_1 = 0.0f;
-			f32 x_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 result_3 = sqrtf(x_2);
-			f32 result_4 = __fdividef(1.0f, result_3);
+#endif
+			f32 PICK(x_3, x_4, x_4, x_3, x_3, x_2, x_2) = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_2) = __fdividef(1.0f, sqrtf(PICK(x_3, x_4, x_4, x_3, x_3, x_2, x_2)));
+#if PICK(1, 1, 1, 1, 1, 0, 0)
+			f32 PICK(x_4, x_5, x_5, x_4, x_4, , ) = args.x_.data[ADD(i64, first_1, suri_threads)];
+#endif
+#if PICK(1, 0, 0, 0, 0, 0, 0)
+			b8 result_4 = !(x_4 == x_4);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0)
+			f64 x_6 = (f64)x_5;
+			b8 result_4 = 9218868437227405312ull < (suri_bits_f64(x_6) & 9223372036854775807ull);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0)
+			f64 x_6 = (f64)x_5;
+			b8 result_4 = 0x1.fffffffffffffp+1023 < fabs(x_6);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+			b8 result_4 = 0x1.fffffep+127f < x_4;
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+			b8 result_4 = !(0.0f <= x_4);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+			b8 result_4 = result_3 == ((f32)suri_from_bits_f64(9218868437227405312ull));
+#endif
+#if PICK(1, 1, 1, 1, 1, 1, 0)
+			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
+			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			f32 zero_2 = 0.0f;
-			f32 x_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 result_5 = sqrtf(x_3);
-			f32 result_6 = __fdividef(1.0f, result_5);
+#endif
+			f32 PICK(x_5, x_7, x_7, x_5, x_5, x_3, x_3) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 PICK(result_5, result_5, result_5, result_5, result_5, result_5, result_3) = __fdividef(1.0f, sqrtf(PICK(x_5, x_7, x_7, x_5, x_5, x_3, x_3)));
+#if PICK(1, 1, 1, 1, 1, 0, 0)
+			f32 PICK(x_6, x_8, x_8, x_6, x_6, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+#endif
+#if PICK(1, 0, 0, 0, 0, 0, 0)
+			b8 result_6 = !(x_6 == x_6);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0)
+			f64 x_9 = (f64)x_8;
+			b8 result_6 = 9218868437227405312ull < (suri_bits_f64(x_9) & 9223372036854775807ull);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0)
+			f64 x_9 = (f64)x_8;
+			b8 result_6 = 0x1.fffffffffffffp+1023 < fabs(x_9);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+			b8 result_6 = 0x1.fffffep+127f < x_6;
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+			b8 result_6 = !(0.0f <= x_6);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+			b8 result_6 = result_5 == ((f32)suri_from_bits_f64(9218868437227405312ull));
+#endif
+#if PICK(1, 1, 1, 1, 1, 1, 0)
+			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			f32 zero_3 = 0.0f;
-			f32 x_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 result_7 = sqrtf(x_4);
-			f32 result_8 = __fdividef(1.0f, result_7);
+#endif
+			f32 PICK(x_7, x_10, x_10, x_7, x_7, x_4, x_4) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 PICK(result_7, result_7, result_7, result_7, result_7, result_7, result_4) = __fdividef(1.0f, sqrtf(PICK(x_7, x_10, x_10, x_7, x_7, x_4, x_4)));
+#if PICK(1, 1, 1, 1, 1, 0, 0)
+			f32 PICK(x_8, x_11, x_11, x_8, x_8, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+#endif
+#if PICK(1, 0, 0, 0, 0, 0, 0)
+			b8 result_8 = !(x_8 == x_8);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0)
+			f64 x_12 = (f64)x_11;
+			b8 result_8 = 9218868437227405312ull < (suri_bits_f64(x_12) & 9223372036854775807ull);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0)
+			f64 x_12 = (f64)x_11;
+			b8 result_8 = 0x1.fffffffffffffp+1023 < fabs(x_12);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+			b8 result_8 = 0x1.fffffep+127f < x_8;
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+			b8 result_8 = !(0.0f <= x_8);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+			b8 result_8 = result_7 == ((f32)suri_from_bits_f64(9218868437227405312ull));
+#endif
+#if PICK(1, 1, 1, 1, 1, 1, 0)
+			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			f32 zero_4 = 0.0f;
 			zero_1 = zero_1 * 2.0f;
 			f32 x_5 = __fdividef(zero_1, zero_1);
-			b8 result_9 = !(x_5 == x_5);
+			b8 result_5 = !(x_5 == x_5);
 			ptr_f32 p_1 = args.roots_.data + first_1;
 			ptr_b8 p_2 = args.odd_.data + first_1;
-			*p_1 = result_2;
-			*p_2 = result_9;
+#endif
+			*p_1 = result_1;
+			*p_2 = PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_5);
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			zero_2 = zero_2 * 2.0f;
 			f32 x_6 = __fdividef(zero_2, zero_2);
-			b8 result_10 = !(x_6 == x_6);
+			b8 result_6 = !(x_6 == x_6);
 			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
 			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-			*p_3 = result_4;
-			*p_4 = result_10;
+#endif
+			*p_3 = PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_2);
+			*p_4 = PICK(result_4, result_4, result_4, result_4, result_4, result_4, result_6);
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			zero_3 = zero_3 * 2.0f;
 			f32 x_7 = __fdividef(zero_3, zero_3);
-			b8 result_11 = !(x_7 == x_7);
+			b8 result_7 = !(x_7 == x_7);
 			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
 			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			*p_5 = result_6;
-			*p_6 = result_11;
+#endif
+			*p_5 = PICK(result_5, result_5, result_5, result_5, result_5, result_5, result_3);
+			*p_6 = PICK(result_6, result_6, result_6, result_6, result_6, result_6, result_7);
+#if PICK(0, 0, 0, 0, 0, 0, 1)
 			zero_4 = zero_4 * 2.0f;
 			f32 x_8 = __fdividef(zero_4, zero_4);
-			b8 result_12 = !(x_8 == x_8);
+			b8 result_8 = !(x_8 == x_8);
 			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
 			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			*p_7 = result_8;
-			*p_8 = result_12;
+#endif
+			*p_7 = PICK(result_7, result_7, result_7, result_7, result_7, result_7, result_4);
+			*p_8 = result_8;
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_9 = args.x_.data[i_1];
-				f32 result_13 = sqrtf(x_9);
-				f32 result_14 = __fdividef(1.0f, result_13);
-				f32 zero_5 = 0.0f;
-				zero_5 = zero_5 * 2.0f;
-				f32 x_10 = __fdividef(zero_5, zero_5);
-				b8 result_15 = !(x_10 == x_10);
-				CHECK(((u64)i_1) < ((u64)args.roots_.len), 0, i_1, args.roots_.len);
-				CHECK(((u64)i_1) < ((u64)args.odd_.len), 1, i_1, args.odd_.len);
-				ptr_f32 p_9 = args.roots_.data + i_1;
-				ptr_b8 p_10 = args.odd_.data + i_1;
-				*p_9 = result_14;
-				*p_10 = result_15;
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				f32 x_1 = args.x_.data[i_1];
+				f32 result_1 = __fdividef(1.0f, sqrtf(x_1));
+#if PICK(1, 1, 1, 1, 1, 0, 0)
+				f32 x_2 = args.x_.data[i_1];
+#endif
+#if PICK(1, 0, 0, 0, 0, 0, 0)
+				b8 result_2 = !(x_2 == x_2);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0)
+				f64 x_3 = (f64)x_2;
+				b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0)
+				f64 x_3 = (f64)x_2;
+				b8 result_2 = 0x1.fffffffffffffp+1023 < fabs(x_3);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+				b8 result_2 = 0x1.fffffep+127f < x_2;
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+				b8 result_2 = !(0.0f <= x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+				b8 result_2 = result_1 == ((f32)suri_from_bits_f64(9218868437227405312ull));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1)
+				f32 zero_1 = 0.0f;
+				zero_1 = zero_1 * 2.0f;
+				f32 x_2 = __fdividef(zero_1, zero_1);
+				b8 result_2 = !(x_2 == x_2);
+#endif
+				CHECK_LT(i_1, args.roots_.len, 0);
+				CHECK_LT(i_1, args.odd_.len, 1);
+				ptr_f32 p_1 = args.roots_.data + i_1;
+				ptr_b8 p_2 = args.odd_.data + i_1;
+				*p_1 = result_1;
+				*p_2 = result_2;
 			}
 		}
 	}
 }
+// Lines: screen 0 0 0 0 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 4 4 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 0
 
 // Kernel semantics.byThread
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	if (i_1 < args.visits_.len) {
-		CHECK(((u64)i_1) < ((u64)args.visits_.len), 0, i_1, args.visits_.len);
+		CHECK_LT(i_1, args.visits_.len, 0);
 		args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
 	}
 }
+// Lines: byThread 0 0 1 1 2 2 2 0
 
 // Kernel semantics.byWarp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	i64 result_1 = suri_thread >> 5ull;
-	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), result_1);
+	SURI_BEGIN
+	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull);
 	b8 truth_1 = i_1 < args.visits_.len;
+	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
 	if (truth_1) {
-		i64 result_2 = suri_thread & 31ll;
-		b8 result_3 = result_2 == 0ll;
-		truth_1 = result_3;
-	}
-	b8 result_4 = truth_1;
-	if (result_4) {
-		CHECK(((u64)i_1) < ((u64)args.visits_.len), 0, i_1, args.visits_.len);
+		CHECK_LT(i_1, args.visits_.len, 0);
 		args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
 	}
 }
+// Lines: byWarp 0 0 1 1 1 1 2 2 2 0
 
 // Kernel semantics.byBlock
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	b8 result_1 = suri_thread == 0ll;
-	if (result_1) {
-		CHECK(((u64)suri_block) < ((u64)args.visits_.len), 0, suri_block, args.visits_.len);
+	SURI_BEGIN
+	if (suri_thread == 0ll) {
+		CHECK_LT(suri_block, args.visits_.len, 0);
 		args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
 	}
 }
+// Lines: byBlock 0 0 1 2 2 2 0
 
 // Kernel semantics.byStride
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_29f538fd &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
 	{
 		for (;;) {
-			if (!(i_1 < args.visits_.len)) {
-				goto done_1;
-			}
-			CHECK(((u64)i_1) < ((u64)args.visits_.len), 0, i_1, args.visits_.len);
+			if (!(i_1 < args.visits_.len)) { goto byStride_done_1; }
+			CHECK_LT(i_1, args.visits_.len, 0);
 			args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
 			i_1 = ADD(i64, i_1, MUL(i64, suri_blocks, suri_threads));
 		}
-	} done_1:;
+	} byStride_done_1:;
 }
+// Lines: byStride 0 0 1 1 1 1 2 2 1 1 1 0
 
 // Kernel semantics.byQueue
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c2bb15ef> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_c2bb15ef &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	CHECK(0ull < ((u64)args.next_.len), 0, 0ll, args.next_.len);
+	SURI_BEGIN
+	CHECK_LT(0ll, args.next_.len, 0);
 	ptr_i32 p_1 = args.next_.data + 0ll;
 	i32 result_1 = suri_atomic_add_i32(p_1, 1);
 	i32 i_1 = result_1;
 	{
 		for (u32 spins_1 = 0;; spins_1++) {
 			if (suri_abandoned(suri_state, spins_1)) return;
-			if (!(((i64)i_1) < args.visits_.len)) {
-				goto done_1;
-			}
+			if (!(((i64)i_1) < args.visits_.len)) { goto byQueue_done_1; }
 			i64 i_2 = (i64)i_1;
-			CHECK(((u64)i_2) < ((u64)args.visits_.len), 1, i_2, args.visits_.len);
+			CHECK_LT(i_2, args.visits_.len, 1);
 			args.visits_.data[i_2] = ADD(i32, args.visits_.data[i_2], 1);
-			CHECK(0ull < ((u64)args.next_.len), 2, 0ll, args.next_.len);
+			CHECK_LT(0ll, args.next_.len, 2);
 			ptr_i32 p_2 = args.next_.data + 0ll;
 			i32 result_2 = suri_atomic_add_i32(p_2, 1);
 			i_1 = result_2;
 		}
-	} done_1:;
+	} byQueue_done_1:;
 }
+// Lines: byQueue 0 0 1 1 1 1 1 1 1 1 2 2 2 1 1 1 1 1 1 0
 
 // Kernel semantics.bulkyOnce
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_9515d59b> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct48_9515d59b &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	SURI_ALIGNED u64 frame_1[42500ll];
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 sum_1 = 0ll;
 		*((ptr_array20000_i32)(frame_1 + 12500ll)) = ZERO(array20000_i32);
-		CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
+		CHECK_LT(0ll, args.x_.len, 0);
 		i64 i_2 = *args.x_.data;
-		CHECK(((u64)i_2) < 20000ull, 1, i_2, 20000ll);
+		CHECK_LT(i_2, 20000ll, 1);
 		(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[i_2] = 5;
 		struct24_f46c1521 literal_1 = MAKE(struct24_f46c1521, {&(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[0ll], 20000ll, 20000ll});
 		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
 		for (i64 i_3 = 0ll; i_3 < args.x_.len; i_3++) {
 			i64 v_1 = args.x_.data[i_3];
-			CHECK(((u64)v_1) < 25000ull, 2, v_1, 25000ll);
+			CHECK_LT(v_1, 25000ll, 2);
 			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
 		}
-		CHECK(0ull < ((u64)args.x_.len), 3, 0ll, args.x_.len);
-		i64 i_4 = *args.x_.data;
-		CHECK(((u64)i_4) < 25000ull, 4, i_4, 25000ll);
-		i64 result_1 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_4];
+		CHECK_LT(0ll, args.x_.len, 3);
+		i64 i_3 = *args.x_.data;
+		CHECK_LT(i_3, 25000ll, 4);
+		i64 result_1 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_3];
 		*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-		for (i64 i_5 = 0ll; i_5 < args.x_.len; i_5++) {
-			i64 v_2 = args.x_.data[i_5];
-			CHECK(((u64)v_2) < 25000ull, 2, v_2, 25000ll);
-			(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
+		for (i64 i_4 = 0ll; i_4 < args.x_.len; i_4++) {
+			i64 v_1 = args.x_.data[i_4];
+			CHECK_LT(v_1, 25000ll, 2);
+			(*((ptr_array25000_f32)frame_1)).at[v_1] = (*((ptr_array25000_f32)frame_1)).at[v_1] + 1.0f;
 		}
-		CHECK(1ull < ((u64)args.x_.len), 3, 1ll, args.x_.len);
-		i64 i_6 = args.x_.data[1ll];
-		CHECK(((u64)i_6) < 25000ull, 4, i_6, 25000ll);
-		i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_6];
+		CHECK_LT(1ll, args.x_.len, 3);
+		i64 i_4 = args.x_.data[1ll];
+		CHECK_LT(i_4, 25000ll, 4);
+		i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_4];
 		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-		for (i64 i_7 = 0ll; i_7 < args.x_.len; i_7++) {
-			i64 v_3 = args.x_.data[i_7];
-			CHECK(((u64)v_3) < 25000ull, 2, v_3, 25000ll);
-			(*((ptr_array25000_i32)frame_1)).at[v_3] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_3], 1);
+		for (i64 i_5 = 0ll; i_5 < args.x_.len; i_5++) {
+			i64 v_1 = args.x_.data[i_5];
+			CHECK_LT(v_1, 25000ll, 2);
+			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
 		}
-		CHECK(2ull < ((u64)args.x_.len), 3, 2ll, args.x_.len);
-		i64 i_8 = args.x_.data[2ll];
-		CHECK(((u64)i_8) < 25000ull, 4, i_8, 25000ll);
-		i64 result_3 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_8];
+		CHECK_LT(2ll, args.x_.len, 3);
+		i64 i_5 = args.x_.data[2ll];
+		CHECK_LT(i_5, 25000ll, 4);
+		i64 result_3 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_5];
 		array3_i64 literal_2 = MAKE(array3_i64, {result_1, result_2, result_3});
 		i64 n_1 = 0ll;
-		UNROLL()
-		for (i64 i_9 = 0ll; i_9 < 3ll; i_9++) {
-			i64 d_1 = (&literal_2.at[0ll])[i_9];
+		UNROLL() for (i64 i_6 = 0ll; i_6 < 3ll; i_6++) {
+			i64 d_1 = (&literal_2.at[0ll])[i_6];
 			n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
 		}
-		i64 result_4 = n_1;
-		sum_1 = result_4;
+		sum_1 = n_1;
 		*((ptr_array20000_i32)frame_1) = ZERO(array20000_i32);
-		CHECK(1ull < ((u64)args.x_.len), 5, 1ll, args.x_.len);
-		i64 i_10 = args.x_.data[1ll];
-		CHECK(((u64)i_10) < 20000ull, 6, i_10, 20000ll);
-		(*((ptr_array20000_i32)frame_1)).at[i_10] = 1;
+		CHECK_LT(1ll, args.x_.len, 5);
+		i64 i_6 = args.x_.data[1ll];
+		CHECK_LT(i_6, 20000ll, 6);
+		(*((ptr_array20000_i32)frame_1)).at[i_6] = 1;
 		*((ptr_array20000_i32)(frame_1 + 22500ll)) = *((ptr_array20000_i32)frame_1);
-		CHECK(1ull < ((u64)args.x_.len), 7, 1ll, args.x_.len);
-		i64 i_11 = args.x_.data[1ll];
-		CHECK(((u64)i_11) < 20000ull, 8, i_11, 20000ll);
-		(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_11] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_11], 1);
+		CHECK_LT(1ll, args.x_.len, 7);
+		i64 i_7 = args.x_.data[1ll];
+		CHECK_LT(i_7, 20000ll, 8);
+		(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7], 1);
 		*((ptr_array20000_i32)(frame_1 + 32500ll)) = *((ptr_array20000_i32)(frame_1 + 22500ll));
-		CHECK(1ull < ((u64)args.x_.len), 9, 1ll, args.x_.len);
-		i64 i_12 = args.x_.data[1ll];
-		CHECK(((u64)i_12) < 20000ull, 10, i_12, 20000ll);
-		(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_12] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_12], 1);
-		for (i64 i_13 = 0ll; i_13 < args.x_.len; i_13++) {
-			i64 v_4 = args.x_.data[i_13];
-			CHECK(((u64)v_4) < 20000ull, 11, v_4, 20000ll);
-			array2_i64 literal_3 = MAKE(array2_i64, {sum_1, (i64)(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[v_4]});
+		CHECK_LT(1ll, args.x_.len, 9);
+		i64 i_8 = args.x_.data[1ll];
+		CHECK_LT(i_8, 20000ll, 10);
+		(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8], 1);
+		for (i64 i_9 = 0ll; i_9 < args.x_.len; i_9++) {
+			i64 v_1 = args.x_.data[i_9];
+			CHECK_LT(v_1, 20000ll, 11);
+			array2_i64 literal_3 = MAKE(array2_i64, {sum_1, (i64)(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[v_1]});
 			i64 n_2 = 0ll;
-			UNROLL()
-			for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
-				i64 d_2 = (&literal_3.at[0ll])[i_14];
-				n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_2);
+			UNROLL() for (i64 i_10 = 0ll; i_10 < 2ll; i_10++) {
+				i64 d_1 = (&literal_3.at[0ll])[i_10];
+				n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
 			}
-			i64 result_5 = n_2;
-			sum_1 = result_5;
+			sum_1 = n_2;
 			*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-			for (i64 i_15 = 0ll; i_15 < args.x_.len; i_15++) {
-				i64 v_5 = args.x_.data[i_15];
-				CHECK(((u64)v_5) < 25000ull, 2, v_5, 25000ll);
-				(*((ptr_array25000_f32)frame_1)).at[v_5] = (*((ptr_array25000_f32)frame_1)).at[v_5] + 1.0f;
+			for (i64 i_10 = 0ll; i_10 < args.x_.len; i_10++) {
+				i64 v_2 = args.x_.data[i_10];
+				CHECK_LT(v_2, 25000ll, 2);
+				(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
 			}
-			CHECK(0ull < ((u64)args.x_.len), 3, 0ll, args.x_.len);
-			i64 i_16 = *args.x_.data;
-			CHECK(((u64)i_16) < 25000ull, 4, i_16, 25000ll);
-			i64 result_6 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_16];
-			sum_1 = ADD(i64, sum_1, result_6);
+			CHECK_LT(0ll, args.x_.len, 3);
+			i64 i_10 = *args.x_.data;
+			CHECK_LT(i_10, 25000ll, 4);
+			i64 result_4 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_10];
+			sum_1 = ADD(i64, sum_1, result_4);
 		}
 		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-		for (i64 i_17 = 0ll; i_17 < args.x_.len; i_17++) {
-			i64 v_6 = args.x_.data[i_17];
-			CHECK(((u64)v_6) < 25000ull, 2, v_6, 25000ll);
-			(*((ptr_array25000_i32)frame_1)).at[v_6] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_6], 1);
+		for (i64 i_9 = 0ll; i_9 < args.x_.len; i_9++) {
+			i64 v_1 = args.x_.data[i_9];
+			CHECK_LT(v_1, 25000ll, 2);
+			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
 		}
-		CHECK(3ull < ((u64)args.x_.len), 3, 3ll, args.x_.len);
-		i64 i_18 = args.x_.data[3ll];
-		CHECK(((u64)i_18) < 25000ull, 4, i_18, 25000ll);
-		i64 result_7 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_18];
-		CHECK(0ull < ((u64)args.x_.len), 12, 0ll, args.x_.len);
-		i64 i_19 = *args.x_.data;
-		CHECK(((u64)i_19) < ((u64)literal_1.to_.len), 13, i_19, literal_1.to_.len);
-		array3_i64 literal_4 = MAKE(array3_i64, {sum_1, result_7, (i64)literal_1.to_.data[i_19]});
-		i64 n_3 = 0ll;
-		UNROLL()
-		for (i64 i_20 = 0ll; i_20 < 3ll; i_20++) {
-			i64 d_3 = (&literal_4.at[0ll])[i_20];
-			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_3);
+		CHECK_LT(3ll, args.x_.len, 3);
+		i64 i_9 = args.x_.data[3ll];
+		CHECK_LT(i_9, 25000ll, 4);
+		i64 result_4 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_9];
+		CHECK_LT(0ll, args.x_.len, 12);
+		i64 i_10 = *args.x_.data;
+		CHECK_LT(i_10, literal_1.to_.len, 13);
+		array3_i64 literal_3 = MAKE(array3_i64, {sum_1, result_4, (i64)literal_1.to_.data[i_10]});
+		i64 n_2 = 0ll;
+		UNROLL() for (i64 i_11 = 0ll; i_11 < 3ll; i_11++) {
+			i64 d_1 = (&literal_3.at[0ll])[i_11];
+			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
 		}
-		i64 result_8 = n_3;
-		args.out_.data[i_1] = result_8;
+		args.out_.data[i_1] = n_2;
 	}
 }
+// Lines: bulkyOnce 0 0 0 1 bulky 0 0 2 2 2 2 3 3 occurrences 2 2 3 3 3 5 5 5 5 5 2 2 3 3 3 5 5 5 5 5 2 2 3 3 3 5 5 5 5 bulky 4 digits 0 1 1 2 2 bulky 4 4 7 7 7 7 7 9 9 9 9 9 11 11 11 11 12 12 13 13 digits 0 1 1 2 2 bulky 13 13 occurrences 2 2 3 3 3 5 5 5 5 bulky 14 14 14 occurrences 2 2 3 3 3 5 5 5 5 bulky 16 16 16 16 digits 0 1 1 2 2 bulkyOnce 2 2 0
+
+// Kernel semantics.profiled[int32]
+#define PICK(p0, p1) p0
+
+// Kernel semantics.profiled[int64]
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct24_820087ad, struct24_d291e2c0)> suri_launch) {
+	SURI_BEGIN
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		args.x_.data[i_1] = PICK(77, 77ll);
+		args.x_.data[i_1] = ADD(PICK(i32, i64), args.x_.data[i_1], PICK(88, 88ll));
+	}
+}
+// Lines: profiled 0 0 1 put77 1 profiled 3 3 0
 
 // Kernel semantics.roundAndWiden
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_5115b852> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct24_5115b852 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
-	ROLLED
-	for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < 1ll; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
+	SURI_BEGIN
+	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < 1ll; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < 1ll) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.z_.len)))) {
 			struct16_8c72c3cb z_1 = args.z_.data[first_1];
 			f32 z_real_1 = (f32)z_1.real_;
@@ -867,31 +631,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = MAKE(struct16_8c72c3cb, (f64)z_real_3, (f64)z_imag_3);
 			args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = MAKE(struct16_8c72c3cb, (f64)z_real_4, (f64)z_imag_4);
 		} else {
-			ROLLED
-			for (i64 i_1 = first_1; i_1 < suri_min_i64(1ll, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK(((u64)i_1) < ((u64)args.z_.len), 0, i_1, args.z_.len);
-				struct16_8c72c3cb z_5 = args.z_.data[i_1];
-				f32 z_real_5 = (f32)z_5.real_;
-				f32 z_imag_5 = (f32)z_5.imag_;
-				CHECK(((u64)i_1) < ((u64)args.z_.len), 1, i_1, args.z_.len);
-				args.z_.data[i_1] = MAKE(struct16_8c72c3cb, (f64)z_real_5, (f64)z_imag_5);
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(1ll, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.z_.len, 0);
+				struct16_8c72c3cb z_1 = args.z_.data[i_1];
+				f32 z_real_1 = (f32)z_1.real_;
+				f32 z_imag_1 = (f32)z_1.imag_;
+				CHECK_LT(i_1, args.z_.len, 1);
+				args.z_.data[i_1] = MAKE(struct16_8c72c3cb, (f64)z_real_1, (f64)z_imag_1);
 			}
 		}
 	}
 }
+// Lines: roundAndWiden 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel semantics.answerOnce
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_a69ec8a3> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct40_a69ec8a3 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 one_1 = args.one_;
 		array3_i64 literal_1 = MAKE(array3_i64, {1ll, 2ll, 3ll});
 		slice_i64 s_1 = MAKE(slice_i64, &literal_1.at[0ll], 3ll, 3ll);
 		i64 result_1 = s_1.len;
 		i64 result_2 = suri_min_i64(one_1, 9ll);
-		CHECK(1ull <= ((u64)s_1.len), 0, 1ll, s_1.len);
+		CHECK_LE(1ll, s_1.len, 0);
 		ptr_i64 value_data_1 = s_1.data + 1ll;
 		i64 value_len_1 = SUB(i64, s_1.len, 1ll);
 		i64 value_cap_1 = SUB(i64, s_1.cap, 1ll);
@@ -900,8 +662,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		one_1 = value_1;
 		array4_i64 literal_2 = MAKE(array4_i64, {result_1, result_2, 0ll, s_1.len});
 		i64 n_1 = 0ll;
-		UNROLL()
-		for (i64 i_2 = 0ll; i_2 < 4ll; i_2++) {
+		UNROLL() for (i64 i_2 = 0ll; i_2 < 4ll; i_2++) {
 			i64 d_1 = (&literal_2.at[0ll])[i_2];
 			n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
 		}
@@ -913,85 +674,80 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			one_2 = ADD(i64, one_2, 1ll);
 			if (result_5) {
 				result_4 = 1ll;
-				goto done_1;
+				goto logicBeforeCall_done_1;
 			}
 			result_4 = 2ll;
-			goto done_1;
-		} done_1:;
-		i64 result_6 = result_4;
+		} logicBeforeCall_done_1:;
+		i64 result_5 = result_4;
 		i64 one_3 = args.one_;
 		array3_i64 a_1 = ZERO(array3_i64);
-		i64 result_7 = suri_min_i64(one_3, 2ll);
+		i64 result_6 = suri_min_i64(one_3, 2ll);
 		one_3 = ADD(i64, one_3, 1ll);
-		CHECK(((u64)result_7) < 3ull, 1, result_7, 3ll);
-		a_1.at[result_7] = 7ll;
+		CHECK_LT(result_6, 3ll, 1);
+		a_1.at[result_6] = 7ll;
 		i64 n_2 = 0ll;
-		UNROLL()
-		for (i64 i_3 = 0ll; i_3 < 3ll; i_3++) {
-			i64 d_2 = (&a_1.at[0ll])[i_3];
-			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_2);
+		UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+			i64 d_1 = (&a_1.at[0ll])[i_2];
+			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
 		}
-		i64 result_8 = n_2;
+		i64 result_7 = n_2;
 		i64 sum_1 = 0ll;
 		array50_i64 a_2 = ZERO(array50_i64);
-		UNROLL()
-		for (i64 i_4 = 0ll; i_4 < 50ll; i_4++) {
-			a_2.at[i_4] = MUL(i64, i_4, args.one_);
+		UNROLL() for (i64 i_2 = 0ll; i_2 < 50ll; i_2++) {
+			a_2.at[i_2] = MUL(i64, i_2, args.one_);
 		}
-		i64 i_5 = SUB(i64, args.one_, 1ll);
-		CHECK(((u64)i_5) <= 50ull, 2, i_5, 50ll);
-		ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_5;
-		i64 x_len_1 = SUB(i64, 50ll, i_5);
-		CHECK(40ull <= ((u64)x_len_1), 3, 40ll, x_len_1);
-		i64 i_6 = ADD(i64, args.one_, 2ll);
-		CHECK(((u64)i_6) <= 50ull, 4, i_6, 50ll);
-		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_6;
-		i64 x_len_2 = SUB(i64, 50ll, i_6);
-		CHECK(40ull <= ((u64)x_len_2), 5, 40ll, x_len_2);
+		i64 i_2 = SUB(i64, args.one_, 1ll);
+		CHECK_LE(i_2, 50ll, 2);
+		ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_2;
+		i64 x_len_1 = SUB(i64, 50ll, i_2);
+		CHECK_LE(40ll, x_len_1, 3);
+		i64 i_3 = ADD(i64, args.one_, 2ll);
+		CHECK_LE(i_3, 50ll, 4);
+		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_3;
+		i64 x_len_2 = SUB(i64, 50ll, i_3);
+		CHECK_LE(40ll, x_len_2, 5);
 		suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
-		CHECK(((u64)args.one_) <= 50ull, 6, args.one_, 50ll);
+		CHECK_LE(args.one_, 50ll, 6);
 		ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
 		i64 x_len_3 = SUB(i64, 50ll, args.one_);
-		CHECK(40ull <= ((u64)x_len_3), 7, 40ll, x_len_3);
+		CHECK_LE(40ll, x_len_3, 7);
 		array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
-		i64 i_7 = ADD(i64, args.one_, 1ll);
-		CHECK(((u64)i_7) <= 50ull, 8, i_7, 50ll);
-		ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_7;
-		i64 x_len_4 = SUB(i64, 50ll, i_7);
-		CHECK(40ull <= ((u64)x_len_4), 9, 40ll, x_len_4);
+		i64 i_4 = ADD(i64, args.one_, 1ll);
+		CHECK_LE(i_4, 50ll, 8);
+		ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_4;
+		i64 x_len_4 = SUB(i64, 50ll, i_4);
+		CHECK_LE(40ll, x_len_4, 9);
 		suri_copy(&((ptr_array40_i64)x_data_4)[0ll].at[0ll], &between_1.at[0ll], 40ll);
 		array50_i64 x_1 = a_2;
-		UNROLL()
-		for (i64 i_8 = 0ll; i_8 < 50ll; i_8++) {
-			i64 x_2 = x_1.at[i_8];
-			sum_1 = ADD(i64, sum_1, MUL(i64, i_8, x_2));
+		UNROLL() for (i64 i_5 = 0ll; i_5 < 50ll; i_5++) {
+			i64 x_2 = x_1.at[i_5];
+			sum_1 = ADD(i64, sum_1, MUL(i64, i_5, x_2));
 		}
-		i64 result_9 = sum_1;
+		i64 result_8 = sum_1;
 		i64 sum_2 = 0ll;
 		array40_i64 a_3 = ZERO(array40_i64);
-		UNROLL()
-		for (i64 i_9 = 0ll; i_9 < 40ll; i_9++) {
-			a_3.at[i_9] = MUL(i64, i_9, args.one_);
+		UNROLL() for (i64 i_5 = 0ll; i_5 < 40ll; i_5++) {
+			a_3.at[i_5] = MUL(i64, i_5, args.one_);
 		}
-		array11_i64 x_3 = ZERO(array11_i64);
+		array11_i64 x_2 = ZERO(array11_i64);
 		array11_i64 y_1 = ZERO(array11_i64);
-		ptr_array11_i64 dst_1 = &x_3;
+		ptr_array11_i64 dst_1 = &x_2;
 		ptr_array11_i64 src_1 = &y_1;
 		i64 end_1 = ADD(i64, 1ll, args.one_);
-		for (i64 i_10 = 0ll; i_10 < end_1; i_10++) {
-			CHECK(((u64)suri_address(src_1)) != 0ull, 10, suri_address(src_1), 0ll);
-			CHECK(((u64)suri_address(dst_1)) != 0ull, 11, suri_address(dst_1), 0ll);
+		for (i64 i_5 = 0ll; i_5 < end_1; i_5++) {
+			CHECK_NE(suri_address(src_1), 0ll, 10);
+			CHECK_NE(suri_address(dst_1), 0ll, 11);
 			suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
-			i64 i_11 = ADD(i64, i_10, args.one_);
-			CHECK(((u64)i_11) <= 40ull, 12, i_11, 40ll);
-			ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_11;
-			i64 x_len_5 = SUB(i64, 40ll, i_11);
-			CHECK(11ull <= ((u64)x_len_5), 13, 11ll, x_len_5);
-			i64 i_12 = SUB(i64, args.one_, 1ll);
-			CHECK(((u64)i_12) <= 40ull, 14, i_12, 40ll);
-			ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_12;
-			i64 x_len_6 = SUB(i64, 40ll, i_12);
-			CHECK(11ull <= ((u64)x_len_6), 15, 11ll, x_len_6);
+			i64 i_6 = ADD(i64, i_5, args.one_);
+			CHECK_LE(i_6, 40ll, 12);
+			ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_6;
+			i64 x_len_5 = SUB(i64, 40ll, i_6);
+			CHECK_LE(11ll, x_len_5, 13);
+			i64 i_7 = SUB(i64, args.one_, 1ll);
+			CHECK_LE(i_7, 40ll, 14);
+			ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_7;
+			i64 x_len_6 = SUB(i64, 40ll, i_7);
+			CHECK_LE(11ll, x_len_6, 15);
 			ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
 			ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
 			dst_1 = value_2;
@@ -999,201 +755,167 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		struct8_a7bf591d to_1 = ZERO(struct8_a7bf591d);
 		struct8_a7bf591d from_1 = ZERO(struct8_a7bf591d);
-		i64 i_13 = ADD(i64, 13ll, args.one_);
-		CHECK(((u64)i_13) <= 40ull, 16, i_13, 40ll);
-		ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_13;
-		i64 x_len_7 = SUB(i64, 40ll, i_13);
-		CHECK(9ull <= ((u64)x_len_7), 17, 9ll, x_len_7);
-		i64 i_14 = ADD(i64, 12ll, args.one_);
-		CHECK(((u64)i_14) <= 40ull, 18, i_14, 40ll);
-		ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_14;
-		i64 x_len_8 = SUB(i64, 40ll, i_14);
-		CHECK(9ull <= ((u64)x_len_8), 19, 9ll, x_len_8);
-		ptr_array9_i64 value_4 = ((ptr_array9_i64)x_data_7) + 0ll;
-		ptr_array9_i64 value_5 = ((ptr_array9_i64)x_data_8) + 0ll;
-		to_1.p_ = value_4;
-		from_1.p_ = value_5;
+		i64 i_5 = ADD(i64, 13ll, args.one_);
+		CHECK_LE(i_5, 40ll, 16);
+		ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_5;
+		i64 x_len_5 = SUB(i64, 40ll, i_5);
+		CHECK_LE(9ll, x_len_5, 17);
+		i64 i_6 = ADD(i64, 12ll, args.one_);
+		CHECK_LE(i_6, 40ll, 18);
+		ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_6;
+		i64 x_len_6 = SUB(i64, 40ll, i_6);
+		CHECK_LE(9ll, x_len_6, 19);
+		ptr_array9_i64 value_2 = ((ptr_array9_i64)x_data_5) + 0ll;
+		ptr_array9_i64 value_3 = ((ptr_array9_i64)x_data_6) + 0ll;
+		to_1.p_ = value_2;
+		from_1.p_ = value_3;
 		struct8_a7bf591d dst_2 = to_1;
 		struct8_a7bf591d src_2 = from_1;
-		CHECK(((u64)suri_address(src_2.p_)) != 0ull, 20, suri_address(src_2.p_), 0ll);
-		CHECK(((u64)suri_address(dst_2.p_)) != 0ull, 21, suri_address(dst_2.p_), 0ll);
+		CHECK_NE(suri_address(src_2.p_), 0ll, 20);
+		CHECK_NE(suri_address(dst_2.p_), 0ll, 21);
 		suri_copy(&(*dst_2.p_).at[0ll], &(*src_2.p_).at[0ll], 9ll);
 		struct72_1ac2be11 held_1 = ZERO(struct72_1ac2be11);
-		i64 i_15 = ADD(i64, 25ll, args.one_);
-		CHECK(((u64)i_15) <= 40ull, 22, i_15, 40ll);
-		ptr_i64 x_data_9 = (&a_3.at[0ll]) + i_15;
-		i64 x_len_9 = SUB(i64, 40ll, i_15);
-		CHECK(9ull <= ((u64)x_len_9), 23, 9ll, x_len_9);
-		held_1.between_ = ((ptr_array9_i64)x_data_9)[0ll];
-		i64 i_16 = ADD(i64, 26ll, args.one_);
-		CHECK(((u64)i_16) <= 40ull, 24, i_16, 40ll);
-		ptr_i64 x_data_10 = (&a_3.at[0ll]) + i_16;
-		i64 x_len_10 = SUB(i64, 40ll, i_16);
-		CHECK(9ull <= ((u64)x_len_10), 25, 9ll, x_len_10);
-		suri_copy(&((ptr_array9_i64)x_data_10)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
-		array40_i64 x_4 = a_3;
-		UNROLL()
-		for (i64 i_17 = 0ll; i_17 < 40ll; i_17++) {
-			i64 x_5 = x_4.at[i_17];
-			sum_2 = ADD(i64, sum_2, MUL(i64, i_17, x_5));
+		i64 i_7 = ADD(i64, 25ll, args.one_);
+		CHECK_LE(i_7, 40ll, 22);
+		ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_7;
+		i64 x_len_7 = SUB(i64, 40ll, i_7);
+		CHECK_LE(9ll, x_len_7, 23);
+		held_1.between_ = ((ptr_array9_i64)x_data_7)[0ll];
+		i64 i_8 = ADD(i64, 26ll, args.one_);
+		CHECK_LE(i_8, 40ll, 24);
+		ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_8;
+		i64 x_len_8 = SUB(i64, 40ll, i_8);
+		CHECK_LE(9ll, x_len_8, 25);
+		suri_copy(&((ptr_array9_i64)x_data_8)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
+		array40_i64 x_3 = a_3;
+		UNROLL() for (i64 i_9 = 0ll; i_9 < 40ll; i_9++) {
+			i64 x_4 = x_3.at[i_9];
+			sum_2 = ADD(i64, sum_2, MUL(i64, i_9, x_4));
 		}
-		i64 result_10 = sum_2;
+		i64 result_9 = sum_2;
 		i64 calls_1 = 0ll;
 		array2_i64 literal_3 = MAKE(array2_i64, {2ll, calls_1});
 		i64 n_3 = 0ll;
-		UNROLL()
-		for (i64 i_18 = 0ll; i_18 < 2ll; i_18++) {
-			i64 d_3 = (&literal_3.at[0ll])[i_18];
-			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_3);
+		UNROLL() for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
+			i64 d_1 = (&literal_3.at[0ll])[i_9];
+			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_1);
 		}
-		i64 result_11 = n_3;
-		i64 result_12 = MUL(i64, 2ll, args.one_);
-		i64 result_13 = MUL(i64, 2ll, result_12);
-		i64 result_14 = MUL(i64, 2ll, result_13);
-		i64 result_15 = MUL(i64, 2ll, result_14);
+		i64 result_10 = n_3;
+		i64 result_11 = MUL(i64, 2ll, MUL(i64, 2ll, MUL(i64, 2ll, MUL(i64, 2ll, args.one_))));
 		struct16_89ad4cfb w_1 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		struct8_7fcadbcf receiver_1 = w_1.counter_;
 		w_1.counter_.n_ = 2ll;
-		i64 result_16 = ADD(i64, receiver_1.n_, receiver_1.n_);
+		i64 result_12 = ADD(i64, receiver_1.n_, receiver_1.n_);
 		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, 1ll);
-		i64 result_17 = w_1.counter_.n_;
-		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, result_17);
-		i64 result_18 = w_1.counter_.n_;
-		array3_i64 literal_4 = MAKE(array3_i64, {result_16, result_18, receiver_1.n_});
+		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, w_1.counter_.n_);
+		array3_i64 literal_4 = MAKE(array3_i64, {result_12, w_1.counter_.n_, receiver_1.n_});
 		i64 n_4 = 0ll;
-		UNROLL()
-		for (i64 i_19 = 0ll; i_19 < 3ll; i_19++) {
-			i64 d_4 = (&literal_4.at[0ll])[i_19];
-			n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_4);
+		UNROLL() for (i64 i_9 = 0ll; i_9 < 3ll; i_9++) {
+			i64 d_1 = (&literal_4.at[0ll])[i_9];
+			n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_1);
 		}
-		i64 result_19 = n_4;
+		i64 result_13 = n_4;
 		struct16_89ad4cfb w_2 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		w_2.counter_.n_ = ADD(i64, w_2.counter_.n_, 2ll);
 		struct8_7fcadbcf c_1 = w_2.counter_;
-		i64 result_20 = ADD(i64, c_1.n_, 1ll);
+		i64 result_14 = ADD(i64, c_1.n_, 1ll);
 		struct8_7fcadbcf c_2 = w_2.counter_;
-		i64 result_21 = ADD(i64, c_2.n_, 2ll);
-		array2_i64 literal_5 = MAKE(array2_i64, {result_20, result_21});
+		array2_i64 literal_5 = MAKE(array2_i64, {result_14, ADD(i64, c_2.n_, 2ll)});
 		i64 n_5 = 0ll;
-		UNROLL()
-		for (i64 i_20 = 0ll; i_20 < 2ll; i_20++) {
-			i64 d_5 = (&literal_5.at[0ll])[i_20];
-			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_5);
+		UNROLL() for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
+			i64 d_1 = (&literal_5.at[0ll])[i_9];
+			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_1);
 		}
-		i64 result_22 = n_5;
+		i64 result_15 = n_5;
 		i64 rounds_1 = 0ll;
 		if (((u64)args.one_) < 2ull) {
-			for (u64 i_21 = 18446744073709551615ull; i_21 < 2ull; i_21++) {
+			for (u64 i_9 = 18446744073709551615ull; i_9 < 2ull; i_9++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		} else {
-			ROLLED
-			for (u64 i_21 = 18446744073709551615ull; i_21 < 2ull; i_21++) {
-				CHECK(((u64)args.one_) < 2ull, 26, args.one_, 2ll);
+			ROLLED for (u64 i_9 = 18446744073709551615ull; i_9 < 2ull; i_9++) {
+				CHECK_LT(args.one_, 2ll, 26);
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		}
-		i64 result_23 = rounds_1;
+		i64 result_16 = rounds_1;
 		i64 sum_3 = 0ll;
-		i64 i_22 = 1ll;
+		i64 i_9 = 1ll;
 		{
 			b8 started_1 = (b8)0;
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				i64 i_23 = i_22;
-				if (started_1) {
-					i_23 = ADD(i64, i_23, 1ll);
-				}
+				i64 i_10 = i_9;
+				if (started_1) { i_10 = ADD(i64, i_10, 1ll); }
 				started_1 = (b8)1;
-				if (!(i_23 < 7ll)) {
-					goto done_2;
-				}
-				i_23 = ADD(i64, i_23, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_23});
+				if (!(i_10 < 7ll)) { goto loopVariablePerRound_done_1; }
+				i_10 = ADD(i64, i_10, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_10});
 				i64 n_6 = 0ll;
-				UNROLL()
-				for (i64 i_24 = 0ll; i_24 < 2ll; i_24++) {
-					i64 d_6 = (&literal_6.at[0ll])[i_24];
-					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_6);
+				UNROLL() for (i64 i_11 = 0ll; i_11 < 2ll; i_11++) {
+					i64 d_1 = (&literal_6.at[0ll])[i_11];
+					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_1);
 				}
-				i64 result_24 = n_6;
-				sum_3 = result_24;
-				i_22 = i_23;
+				sum_3 = n_6;
+				i_9 = i_10;
 			}
-		} done_2:;
-		i64 result_25 = sum_3;
-		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
-		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_25 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_25) < ((u64)s_2.len), 27, i_25, s_2.len);
-		i64 top_1 = s_2.data[i_25];
-		i64 i_26 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_26) <= ((u64)s_2.cap), 28, i_26, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_26, s_2.cap);
-		i64 i_27 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_27) < ((u64)s_2.len), 27, i_27, s_2.len);
-		i64 top_2 = s_2.data[i_27];
-		i64 i_28 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_28) <= ((u64)s_2.cap), 28, i_28, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_28, s_2.cap);
-		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
-		i64 n_7 = 0ll;
-		UNROLL()
-		for (i64 i_29 = 0ll; i_29 < 3ll; i_29++) {
-			i64 d_7 = (&literal_8.at[0ll])[i_29];
-			n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_7);
+		} loopVariablePerRound_done_1:;
+		i64 result_17 = sum_3;
+		array3_i64 literal_6 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
+		slice_i64 s_2 = MAKE(slice_i64, &literal_6.at[0ll], 3ll, 3ll);
+		i64 i_10 = SUB(i64, s_2.len, 1ll);
+		CHECK_LT(i_10, s_2.len, 27);
+		i64 top_1 = s_2.data[i_10];
+		i64 i_11 = SUB(i64, s_2.len, 1ll);
+		CHECK_LE(i_11, s_2.cap, 28);
+		s_2 = MAKE(slice_i64, s_2.data, i_11, s_2.cap);
+		i64 i_12 = SUB(i64, s_2.len, 1ll);
+		CHECK_LT(i_12, s_2.len, 27);
+		i64 top_2 = s_2.data[i_12];
+		i64 i_13 = SUB(i64, s_2.len, 1ll);
+		CHECK_LE(i_13, s_2.cap, 28);
+		s_2 = MAKE(slice_i64, s_2.data, i_13, s_2.cap);
+		array3_i64 literal_7 = MAKE(array3_i64, {top_1, top_2, s_2.len});
+		i64 n_6 = 0ll;
+		UNROLL() for (i64 i_14 = 0ll; i_14 < 3ll; i_14++) {
+			i64 d_1 = (&literal_7.at[0ll])[i_14];
+			n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_1);
 		}
-		i64 result_26 = n_7;
+		i64 result_18 = n_6;
 		f64 zero_1 = (f64)SUB(i64, args.one_, 1ll);
 		f64 y_2 = -zero_1;
-		f64 result_27 = 0.0;
+		f64 result_19 = 0.0;
 		{
 			if (zero_1 == y_2) {
-				result_27 = zero_1;
-				goto done_3;
+				result_19 = zero_1;
+				goto nextafterZero_done_1;
 			}
-			f64 result_28 = nextafter(zero_1, y_2);
-			result_27 = result_28;
-			goto done_3;
-		} done_3:;
-		f64 result_29 = result_27;
-		u64 result_30 = suri_bits_f64(result_29);
-		f32 x_6 = (f32)(-zero_1);
-		f32 result_31 = 0.0f;
+			result_19 = nextafter(zero_1, y_2);
+		} nextafterZero_done_1:;
+		u64 result_20 = suri_bits_f64(result_19);
+		f32 x_4 = (f32)(-zero_1);
+		f32 result_21 = 0.0f;
 		{
-			if (x_6 == 0.0f) {
-				result_31 = x_6;
-				goto done_4;
+			if (x_4 == 0.0f) {
+				result_21 = x_4;
+				goto nextafterZero_done_2;
 			}
-			f32 result_32 = nextafterf(x_6, 0.0f);
-			result_31 = result_32;
-			goto done_4;
-		} done_4:;
-		f32 result_33 = result_31;
-		u32 result_34 = suri_bits_f32(result_33);
-		i64 result_35 = ADD(i64, (i64)(result_30 >> 63ull), (i64)(result_34 >> 30ull));
-		i64 result_36 = ADD(i64, ADD(i64, (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)), (i64)suri_narrow_i16((u32)suri_div_i32((i32)args.least_, -1))), (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)));
+			result_21 = nextafterf(x_4, 0.0f);
+		} nextafterZero_done_2:;
+		i64 result_22 = ADD(i64, (i64)(result_20 >> 63ull), (i64)(suri_bits_f32(result_21) >> 30ull));
+		i64 result_23 = ADD(i64, ADD(i64, (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)), (i64)suri_narrow_i16((u32)suri_div_i32((i32)args.least_, -1))), (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)));
 		i64 nans_1 = 0ll;
 		f32 zero_2 = 0.0f;
 		zero_2 = zero_2 * 2.0f;
-		array2_f32 x_7 = MAKE(array2_f32, {suri_divide_f32(zero_2, zero_2), suri_divide_f32(1.0f, zero_2) - suri_divide_f32(1.0f, zero_2)});
-		UNROLL()
-		for (i64 i_30 = 0ll; i_30 < 2ll; i_30++) {
-			f32 x_8 = x_7.at[i_30];
-			f64 x_9 = (f64)x_8;
-			u64 result_37 = suri_bits_f64(x_9);
-			b8 result_38 = 9218868437227405312ull < (result_37 & 9223372036854775807ull);
-			b8 truth_1 = result_38;
-			if (truth_1) {
-				b8 result_39 = !(x_8 == x_8);
-				truth_1 = result_39;
-			}
-			b8 result_40 = truth_1;
-			if (result_40) {
-				nans_1 = ADD(i64, nans_1, args.one_);
-			}
+		array2_f32 x_5 = MAKE(array2_f32, {suri_divide_f32(zero_2, zero_2), suri_divide_f32(1.0f, zero_2) - suri_divide_f32(1.0f, zero_2)});
+		UNROLL() for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
+			f32 x_6 = x_5.at[i_14];
+			f64 x_7 = (f64)x_6;
+			b8 truth_1 = 9218868437227405312ull < (suri_bits_f64(x_7) & 9223372036854775807ull);
+			if (truth_1) { truth_1 = !(x_6 == x_6); }
+			if (truth_1) { nans_1 = ADD(i64, nans_1, args.one_); }
 		}
-		i64 result_41 = nans_1;
-		args.out_.data[i_1] = MAKE(struct128_95b604bd, result_3, result_6, result_8, result_9, result_10, result_11, args.one_, result_15, result_19, result_22, result_23, result_25, result_26, result_35, result_36, result_41);
+		args.out_.data[i_1] = MAKE(struct128_95b604bd, result_3, result_5, result_7, result_8, result_9, result_10, args.one_, result_11, result_13, result_15, result_16, result_17, result_18, result_22, result_23, nans_1);
 	}
 }
+// Lines: answerOnce 0 0 1 builtinBeforeCall 0 1 1 3 3 2 2 2 2 2 2 2 3 digits 0 1 1 2 2 4 logicBeforeCall 0 0 0 2 1 2 3 3 3 5 5 answer 1 indexBeforeCall 0 1 3 2 3 3 digits 0 1 1 2 2 4 overlappingArrays 0 1 2 3 3 5 5 5 5 5 5 5 5 5 5 5 6 6 6 6 6 7 7 7 7 7 7 8 8 8 9 9 11 hiddenOverlaps 0 1 2 3 3 5 5 6 6 7 7 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 11 11 12 12 12 12 12 12 12 12 12 12 12 12 12 12 13 13 move 0 0 0 hiddenOverlaps 14 15 15 15 15 15 15 16 16 16 16 16 16 17 17 17 18 18 20 sizeofCallsNothing 0 3 digits 0 1 1 2 2 4 double 0 methodValue 1 2 3 counter.plus 0 counter.add 0 0 methodValue 4 digits 0 1 1 2 2 4 methodExpression 1 counter.add 0 methodExpression 4 counter.plus 0 methodExpression 4 4 digits 0 1 1 2 2 4 emptyLoops 0 0 2 3 3 3 2 3 3 3 3 5 loopVariablePerRound 0 1 1 1 1 1 1 1 1 1 3 4 digits 0 1 1 2 2 loopVariablePerRound 4 1 1 1 6 pointerMethodOfSlice 1 1 stack.pop 1 1 1 2 2 2 1 1 1 2 2 2 pointerMethodOfSlice 2 digits 0 1 1 2 2 4 nextafterZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 negatedInt16 0 dividedByConstantZero 0 1 2 3 3 3 4 4 4 4 5 answerOnce 2 2 0

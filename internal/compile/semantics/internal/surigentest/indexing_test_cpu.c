@@ -2,112 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+#include "prelude.h"
 
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
@@ -117,79 +12,72 @@ typedef struct { slice_i32 visits_; slice_i32 next_; } struct48_c2bb15ef;
 SURI_ASSERT(sizeof(struct48_c2bb15ef) == 48);
 
 // Kernel semantics.byThread
-SURI_FN void kernel7(const struct24_29f538fd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(semantics__byThread, struct24_29f538fd) {
 	if (suri_block < args.visits_.len) {
-		CHECK(((u64)suri_block) < ((u64)args.visits_.len), 0, suri_block, args.visits_.len);
+		CHECK_LT(suri_block, args.visits_.len, 0);
 		args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
 	}
 }
-SURI_ENTRIES(kernel7, struct24_29f538fd)
+SURI_ENTRIES(semantics__byThread, struct24_29f538fd)
 
 // Kernel semantics.byWarp
-SURI_FN void kernel8(const struct24_29f538fd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(semantics__byWarp, struct24_29f538fd) {
 	b8 truth_1 = suri_block < args.visits_.len;
+	if (truth_1) { truth_1 = (b8)1; }
 	if (truth_1) {
-		truth_1 = (b8)1;
-	}
-	b8 result_1 = truth_1;
-	if (result_1) {
-		CHECK(((u64)suri_block) < ((u64)args.visits_.len), 0, suri_block, args.visits_.len);
+		CHECK_LT(suri_block, args.visits_.len, 0);
 		args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
 	}
 }
-SURI_ENTRIES(kernel8, struct24_29f538fd)
+SURI_ENTRIES(semantics__byWarp, struct24_29f538fd)
 
 // Kernel semantics.byBlock
-SURI_FN void kernel9(const struct24_29f538fd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(((u64)suri_block) < ((u64)args.visits_.len), 0, suri_block, args.visits_.len);
+SURI_KERNEL(semantics__byBlock, struct24_29f538fd) {
+	CHECK_LT(suri_block, args.visits_.len, 0);
 	args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
 }
-SURI_ENTRIES(kernel9, struct24_29f538fd)
+SURI_ENTRIES(semantics__byBlock, struct24_29f538fd)
 
 // Kernel semantics.byStride
-SURI_FN void kernel10(const struct24_29f538fd args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(semantics__byStride, struct24_29f538fd) {
 	i64 i_1 = suri_block;
 	{
 		for (;;) {
-			if (!(i_1 < args.visits_.len)) {
-				goto done_1;
-			}
-			CHECK(((u64)i_1) < ((u64)args.visits_.len), 0, i_1, args.visits_.len);
+			if (!(i_1 < args.visits_.len)) { goto byStride_done_1; }
+			CHECK_LT(i_1, args.visits_.len, 0);
 			args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
 			i_1 = ADD(i64, i_1, suri_blocks);
 		}
-	} done_1:;
+	} byStride_done_1:;
 }
-SURI_ENTRIES(kernel10, struct24_29f538fd)
+SURI_ENTRIES(semantics__byStride, struct24_29f538fd)
 
 // Kernel semantics.byQueue
-SURI_FN void kernel11(const struct48_c2bb15ef args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
-	CHECK(0ull < ((u64)args.next_.len), 0, 0ll, args.next_.len);
+SURI_KERNEL(semantics__byQueue, struct48_c2bb15ef) {
+	CHECK_LT(0ll, args.next_.len, 0);
 	ptr_i32 p_1 = args.next_.data + 0ll;
 	i32 result_1 = suri_atomic_add_i32(p_1, 1);
 	i32 i_1 = result_1;
 	{
 		for (;;) {
-			if (!(((i64)i_1) < args.visits_.len)) {
-				goto done_1;
-			}
+			if (!(((i64)i_1) < args.visits_.len)) { goto byQueue_done_1; }
 			i64 i_2 = (i64)i_1;
-			CHECK(((u64)i_2) < ((u64)args.visits_.len), 1, i_2, args.visits_.len);
+			CHECK_LT(i_2, args.visits_.len, 1);
 			args.visits_.data[i_2] = ADD(i32, args.visits_.data[i_2], 1);
-			CHECK(0ull < ((u64)args.next_.len), 2, 0ll, args.next_.len);
+			CHECK_LT(0ll, args.next_.len, 2);
 			ptr_i32 p_2 = args.next_.data + 0ll;
 			i32 result_2 = suri_atomic_add_i32(p_2, 1);
 			i_1 = result_2;
 		}
-	} done_1:;
+	} byQueue_done_1:;
 }
-SURI_ENTRIES(kernel11, struct48_c2bb15ef)
+SURI_ENTRIES(semantics__byQueue, struct48_c2bb15ef)
 
 void *suri_entry_66efeca5b1e7af72(int kernel, int level) {
-	if (kernel == 7) return SURI_AT_LEVEL(kernel7, level);
-	if (kernel == 8) return SURI_AT_LEVEL(kernel8, level);
-	if (kernel == 9) return SURI_AT_LEVEL(kernel9, level);
-	if (kernel == 10) return SURI_AT_LEVEL(kernel10, level);
-	if (kernel == 11) return SURI_AT_LEVEL(kernel11, level);
+	if (kernel == 7) return SURI_AT_LEVEL(semantics__byThread, level);
+	if (kernel == 8) return SURI_AT_LEVEL(semantics__byWarp, level);
+	if (kernel == 9) return SURI_AT_LEVEL(semantics__byBlock, level);
+	if (kernel == 10) return SURI_AT_LEVEL(semantics__byStride, level);
+	if (kernel == 11) return SURI_AT_LEVEL(semantics__byQueue, level);
 	return 0;
 }

@@ -2,120 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
+#include "prelude.h"
 
 typedef struct { i32 at[20000]; } array20000_i32;
 typedef array20000_i32 *ptr_array20000_i32;
@@ -135,48 +22,48 @@ typedef struct { slice_i64 out_; slice_i64 x_; } struct48_9515d59b;
 SURI_ASSERT(sizeof(struct48_9515d59b) == 48);
 
 // Kernel semantics.bulkyOnce
-SURI_FN void kernel12(const struct48_9515d59b args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(semantics__bulkyOnce, struct48_9515d59b) {
 	SURI_ALIGNED u64 frame_1[42500ll];
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		i64 sum_1 = 0ll;
 		*((ptr_array20000_i32)(frame_1 + 12500ll)) = ZERO(array20000_i32);
-		CHECK(0ull < ((u64)args.x_.len), 0, 0ll, args.x_.len);
+		CHECK_LT(0ll, args.x_.len, 0);
 		i64 i_2 = *args.x_.data;
-		CHECK(((u64)i_2) < 20000ull, 1, i_2, 20000ll);
+		CHECK_LT(i_2, 20000ll, 1);
 		(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[i_2] = 5;
 		struct24_f46c1521 literal_1 = MAKE(struct24_f46c1521, {&(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[0ll], 20000ll, 20000ll});
 		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
 		for (i64 i_3 = 0ll; i_3 < args.x_.len; i_3++) {
 			i64 v_1 = args.x_.data[i_3];
-			CHECK(((u64)v_1) < 25000ull, 2, v_1, 25000ll);
+			CHECK_LT(v_1, 25000ll, 2);
 			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
 		}
-		CHECK(0ull < ((u64)args.x_.len), 3, 0ll, args.x_.len);
-		i64 i_4 = *args.x_.data;
-		CHECK(((u64)i_4) < 25000ull, 4, i_4, 25000ll);
-		i64 result_1 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_4];
+		CHECK_LT(0ll, args.x_.len, 3);
+		i64 i_3 = *args.x_.data;
+		CHECK_LT(i_3, 25000ll, 4);
+		i64 result_1 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_3];
 		*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-		for (i64 i_5 = 0ll; i_5 < args.x_.len; i_5++) {
-			i64 v_2 = args.x_.data[i_5];
-			CHECK(((u64)v_2) < 25000ull, 2, v_2, 25000ll);
-			(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
+		for (i64 i_4 = 0ll; i_4 < args.x_.len; i_4++) {
+			i64 v_1 = args.x_.data[i_4];
+			CHECK_LT(v_1, 25000ll, 2);
+			(*((ptr_array25000_f32)frame_1)).at[v_1] = (*((ptr_array25000_f32)frame_1)).at[v_1] + 1.0f;
 		}
-		CHECK(1ull < ((u64)args.x_.len), 3, 1ll, args.x_.len);
-		i64 i_6 = args.x_.data[1ll];
-		CHECK(((u64)i_6) < 25000ull, 4, i_6, 25000ll);
-		i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_6];
+		CHECK_LT(1ll, args.x_.len, 3);
+		i64 i_4 = args.x_.data[1ll];
+		CHECK_LT(i_4, 25000ll, 4);
+		i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_4];
 		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-		for (i64 i_7 = 0ll; i_7 < args.x_.len; i_7++) {
-			i64 v_3 = args.x_.data[i_7];
-			CHECK(((u64)v_3) < 25000ull, 2, v_3, 25000ll);
-			(*((ptr_array25000_i32)frame_1)).at[v_3] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_3], 1);
+		for (i64 i_5 = 0ll; i_5 < args.x_.len; i_5++) {
+			i64 v_1 = args.x_.data[i_5];
+			CHECK_LT(v_1, 25000ll, 2);
+			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
 		}
-		CHECK(2ull < ((u64)args.x_.len), 3, 2ll, args.x_.len);
-		i64 i_8 = args.x_.data[2ll];
-		CHECK(((u64)i_8) < 25000ull, 4, i_8, 25000ll);
-		i64 result_3 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_8];
+		CHECK_LT(2ll, args.x_.len, 3);
+		i64 i_5 = args.x_.data[2ll];
+		CHECK_LT(i_5, 25000ll, 4);
+		i64 result_3 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_5];
 		array3_i64 literal_2 = MAKE(array3_i64, {result_1, result_2, result_3});
 		i64 n_1 = 0ll;
 		i64 d_1 = (&literal_2.at[0ll])[0ll];
@@ -185,74 +72,71 @@ SURI_FN void kernel12(const struct48_9515d59b args, suri_control *suri_state, ch
 		n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_2);
 		i64 d_3 = (&literal_2.at[0ll])[2ll];
 		n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_3);
-		i64 result_4 = n_1;
-		sum_1 = result_4;
+		sum_1 = n_1;
 		*((ptr_array20000_i32)frame_1) = ZERO(array20000_i32);
-		CHECK(1ull < ((u64)args.x_.len), 5, 1ll, args.x_.len);
-		i64 i_9 = args.x_.data[1ll];
-		CHECK(((u64)i_9) < 20000ull, 6, i_9, 20000ll);
-		(*((ptr_array20000_i32)frame_1)).at[i_9] = 1;
+		CHECK_LT(1ll, args.x_.len, 5);
+		i64 i_6 = args.x_.data[1ll];
+		CHECK_LT(i_6, 20000ll, 6);
+		(*((ptr_array20000_i32)frame_1)).at[i_6] = 1;
 		*((ptr_array20000_i32)(frame_1 + 22500ll)) = *((ptr_array20000_i32)frame_1);
-		CHECK(1ull < ((u64)args.x_.len), 7, 1ll, args.x_.len);
-		i64 i_10 = args.x_.data[1ll];
-		CHECK(((u64)i_10) < 20000ull, 8, i_10, 20000ll);
-		(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_10] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_10], 1);
+		CHECK_LT(1ll, args.x_.len, 7);
+		i64 i_7 = args.x_.data[1ll];
+		CHECK_LT(i_7, 20000ll, 8);
+		(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7], 1);
 		*((ptr_array20000_i32)(frame_1 + 32500ll)) = *((ptr_array20000_i32)(frame_1 + 22500ll));
-		CHECK(1ull < ((u64)args.x_.len), 9, 1ll, args.x_.len);
-		i64 i_11 = args.x_.data[1ll];
-		CHECK(((u64)i_11) < 20000ull, 10, i_11, 20000ll);
-		(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_11] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_11], 1);
-		for (i64 i_12 = 0ll; i_12 < args.x_.len; i_12++) {
-			i64 v_4 = args.x_.data[i_12];
-			CHECK(((u64)v_4) < 20000ull, 11, v_4, 20000ll);
-			array2_i64 literal_3 = MAKE(array2_i64, {sum_1, (i64)(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[v_4]});
+		CHECK_LT(1ll, args.x_.len, 9);
+		i64 i_8 = args.x_.data[1ll];
+		CHECK_LT(i_8, 20000ll, 10);
+		(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8], 1);
+		for (i64 i_9 = 0ll; i_9 < args.x_.len; i_9++) {
+			i64 v_1 = args.x_.data[i_9];
+			CHECK_LT(v_1, 20000ll, 11);
+			array2_i64 literal_3 = MAKE(array2_i64, {sum_1, (i64)(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[v_1]});
 			i64 n_2 = 0ll;
 			i64 d_4 = (&literal_3.at[0ll])[0ll];
 			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_4);
 			i64 d_5 = (&literal_3.at[0ll])[1ll];
 			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_5);
-			i64 result_5 = n_2;
-			sum_1 = result_5;
+			sum_1 = n_2;
 			*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-			for (i64 i_13 = 0ll; i_13 < args.x_.len; i_13++) {
-				i64 v_5 = args.x_.data[i_13];
-				CHECK(((u64)v_5) < 25000ull, 2, v_5, 25000ll);
-				(*((ptr_array25000_f32)frame_1)).at[v_5] = (*((ptr_array25000_f32)frame_1)).at[v_5] + 1.0f;
+			for (i64 i_10 = 0ll; i_10 < args.x_.len; i_10++) {
+				i64 v_2 = args.x_.data[i_10];
+				CHECK_LT(v_2, 25000ll, 2);
+				(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
 			}
-			CHECK(0ull < ((u64)args.x_.len), 3, 0ll, args.x_.len);
-			i64 i_14 = *args.x_.data;
-			CHECK(((u64)i_14) < 25000ull, 4, i_14, 25000ll);
-			i64 result_6 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_14];
-			sum_1 = ADD(i64, sum_1, result_6);
+			CHECK_LT(0ll, args.x_.len, 3);
+			i64 i_10 = *args.x_.data;
+			CHECK_LT(i_10, 25000ll, 4);
+			i64 result_4 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_10];
+			sum_1 = ADD(i64, sum_1, result_4);
 		}
 		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-		for (i64 i_15 = 0ll; i_15 < args.x_.len; i_15++) {
-			i64 v_6 = args.x_.data[i_15];
-			CHECK(((u64)v_6) < 25000ull, 2, v_6, 25000ll);
-			(*((ptr_array25000_i32)frame_1)).at[v_6] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_6], 1);
+		for (i64 i_9 = 0ll; i_9 < args.x_.len; i_9++) {
+			i64 v_1 = args.x_.data[i_9];
+			CHECK_LT(v_1, 25000ll, 2);
+			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
 		}
-		CHECK(3ull < ((u64)args.x_.len), 3, 3ll, args.x_.len);
-		i64 i_16 = args.x_.data[3ll];
-		CHECK(((u64)i_16) < 25000ull, 4, i_16, 25000ll);
-		i64 result_7 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_16];
-		CHECK(0ull < ((u64)args.x_.len), 12, 0ll, args.x_.len);
-		i64 i_17 = *args.x_.data;
-		CHECK(((u64)i_17) < ((u64)literal_1.to_.len), 13, i_17, literal_1.to_.len);
-		array3_i64 literal_4 = MAKE(array3_i64, {sum_1, result_7, (i64)literal_1.to_.data[i_17]});
-		i64 n_3 = 0ll;
-		i64 d_6 = (&literal_4.at[0ll])[0ll];
-		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_6);
-		i64 d_7 = (&literal_4.at[0ll])[1ll];
-		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_7);
-		i64 d_8 = (&literal_4.at[0ll])[2ll];
-		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_8);
-		i64 result_8 = n_3;
-		args.out_.data[i_1] = result_8;
+		CHECK_LT(3ll, args.x_.len, 3);
+		i64 i_9 = args.x_.data[3ll];
+		CHECK_LT(i_9, 25000ll, 4);
+		i64 result_4 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_9];
+		CHECK_LT(0ll, args.x_.len, 12);
+		i64 i_10 = *args.x_.data;
+		CHECK_LT(i_10, literal_1.to_.len, 13);
+		array3_i64 literal_3 = MAKE(array3_i64, {sum_1, result_4, (i64)literal_1.to_.data[i_10]});
+		i64 n_2 = 0ll;
+		i64 d_4 = (&literal_3.at[0ll])[0ll];
+		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_4);
+		i64 d_5 = (&literal_3.at[0ll])[1ll];
+		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_5);
+		i64 d_6 = (&literal_3.at[0ll])[2ll];
+		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_6);
+		args.out_.data[i_1] = n_2;
 	}
 }
-SURI_ENTRIES(kernel12, struct48_9515d59b)
+SURI_ENTRIES(semantics__bulkyOnce, struct48_9515d59b)
 
 void *suri_entry_4070b9e36b6f9db0(int kernel, int level) {
-	if (kernel == 12) return SURI_AT_LEVEL(kernel12, level);
+	if (kernel == 12) return SURI_AT_LEVEL(semantics__bulkyOnce, level);
 	return 0;
 }

@@ -2,130 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-#define suri_copy(dst, src, n) ((n) > 0 ? (void)__builtin_memmove(dst, src, (n) * sizeof *(dst)) : (void)0)
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
-
-SURI_PURE i16 suri_div_i16(i16 a, i16 b) { return b == 0 ? 0 : b == -1 ? SUB(i16, 0, a) : (i16)(a / b); }
+#include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
 f64 nextafter(f64, f64) __attribute__((const));
@@ -160,7 +37,7 @@ typedef struct { slice_struct128_95b604bd out_; i64 one_; i16 least_; } struct40
 SURI_ASSERT(sizeof(struct40_a69ec8a3) == 40);
 
 // Kernel semantics.answerOnce
-SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(semantics__answerOnce, struct40_a69ec8a3) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -169,7 +46,7 @@ SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, ch
 		slice_i64 s_1 = MAKE(slice_i64, &literal_1.at[0ll], 3ll, 3ll);
 		i64 result_1 = s_1.len;
 		i64 result_2 = suri_min_i64(one_1, 9ll);
-		CHECK(1ull <= ((u64)s_1.len), 0, 1ll, s_1.len);
+		CHECK_LE(1ll, s_1.len, 0);
 		ptr_i64 value_data_1 = s_1.data + 1ll;
 		i64 value_len_1 = SUB(i64, s_1.len, 1ll);
 		i64 value_cap_1 = SUB(i64, s_1.cap, 1ll);
@@ -194,18 +71,17 @@ SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, ch
 			one_2 = ADD(i64, one_2, 1ll);
 			if (result_5) {
 				result_4 = 1ll;
-				goto done_1;
+				goto logicBeforeCall_done_1;
 			}
 			result_4 = 2ll;
-			goto done_1;
-		} done_1:;
-		i64 result_6 = result_4;
+		} logicBeforeCall_done_1:;
+		i64 result_5 = result_4;
 		i64 one_3 = args.one_;
 		array3_i64 a_1 = ZERO(array3_i64);
-		i64 result_7 = suri_min_i64(one_3, 2ll);
+		i64 result_6 = suri_min_i64(one_3, 2ll);
 		one_3 = ADD(i64, one_3, 1ll);
-		CHECK(((u64)result_7) < 3ull, 1, result_7, 3ll);
-		a_1.at[result_7] = 7ll;
+		CHECK_LT(result_6, 3ll, 1);
+		a_1.at[result_6] = 7ll;
 		i64 n_2 = 0ll;
 		i64 d_5 = (&a_1.at[0ll])[0ll];
 		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_5);
@@ -213,82 +89,81 @@ SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, ch
 		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_6);
 		i64 d_7 = (&a_1.at[0ll])[2ll];
 		n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_7);
-		i64 result_8 = n_2;
+		i64 result_7 = n_2;
 		i64 sum_1 = 0ll;
 		array50_i64 a_2 = ZERO(array50_i64);
 		for (i64 i_2 = 0ll; i_2 < 50ll; i_2++) {
 			a_2.at[i_2] = MUL(i64, i_2, args.one_);
 		}
-		i64 i_3 = SUB(i64, args.one_, 1ll);
-		CHECK(((u64)i_3) <= 50ull, 2, i_3, 50ll);
-		ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_3;
-		i64 x_len_1 = SUB(i64, 50ll, i_3);
-		CHECK(40ull <= ((u64)x_len_1), 3, 40ll, x_len_1);
-		i64 i_4 = ADD(i64, args.one_, 2ll);
-		CHECK(((u64)i_4) <= 50ull, 4, i_4, 50ll);
-		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_4;
-		i64 x_len_2 = SUB(i64, 50ll, i_4);
-		CHECK(40ull <= ((u64)x_len_2), 5, 40ll, x_len_2);
+		i64 i_2 = SUB(i64, args.one_, 1ll);
+		CHECK_LE(i_2, 50ll, 2);
+		ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_2;
+		i64 x_len_1 = SUB(i64, 50ll, i_2);
+		CHECK_LE(40ll, x_len_1, 3);
+		i64 i_3 = ADD(i64, args.one_, 2ll);
+		CHECK_LE(i_3, 50ll, 4);
+		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_3;
+		i64 x_len_2 = SUB(i64, 50ll, i_3);
+		CHECK_LE(40ll, x_len_2, 5);
 		suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
-		CHECK(((u64)args.one_) <= 50ull, 6, args.one_, 50ll);
+		CHECK_LE(args.one_, 50ll, 6);
 		ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
 		i64 x_len_3 = SUB(i64, 50ll, args.one_);
-		CHECK(40ull <= ((u64)x_len_3), 7, 40ll, x_len_3);
+		CHECK_LE(40ll, x_len_3, 7);
 		array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
-		i64 i_5 = ADD(i64, args.one_, 1ll);
-		CHECK(((u64)i_5) <= 50ull, 8, i_5, 50ll);
-		ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_5;
-		i64 x_len_4 = SUB(i64, 50ll, i_5);
-		CHECK(40ull <= ((u64)x_len_4), 9, 40ll, x_len_4);
+		i64 i_4 = ADD(i64, args.one_, 1ll);
+		CHECK_LE(i_4, 50ll, 8);
+		ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_4;
+		i64 x_len_4 = SUB(i64, 50ll, i_4);
+		CHECK_LE(40ll, x_len_4, 9);
 		suri_copy(&((ptr_array40_i64)x_data_4)[0ll].at[0ll], &between_1.at[0ll], 40ll);
 		array50_i64 x_1 = a_2;
-		for (i64 i_6 = 0ll; i_6 < 50ll; i_6++) {
-			i64 x_2 = x_1.at[i_6];
-			sum_1 = ADD(i64, sum_1, MUL(i64, i_6, x_2));
+		for (i64 i_5 = 0ll; i_5 < 50ll; i_5++) {
+			i64 x_2 = x_1.at[i_5];
+			sum_1 = ADD(i64, sum_1, MUL(i64, i_5, x_2));
 		}
-		i64 result_9 = sum_1;
+		i64 result_8 = sum_1;
 		i64 sum_2 = 0ll;
 		array40_i64 a_3 = ZERO(array40_i64);
-		for (i64 i_7 = 0ll; i_7 < 40ll; i_7++) {
-			a_3.at[i_7] = MUL(i64, i_7, args.one_);
+		for (i64 i_5 = 0ll; i_5 < 40ll; i_5++) {
+			a_3.at[i_5] = MUL(i64, i_5, args.one_);
 		}
-		array11_i64 x_3 = ZERO(array11_i64);
+		array11_i64 x_2 = ZERO(array11_i64);
 		array11_i64 y_1 = ZERO(array11_i64);
-		ptr_array11_i64 dst_1 = &x_3;
+		ptr_array11_i64 dst_1 = &x_2;
 		ptr_array11_i64 src_1 = &y_1;
 		i64 end_2 = ADD(i64, 1ll, args.one_);
 		if (((((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, args.one_, end_2), -1ll)) <= 40ull)) && (((u64)ADD(i64, args.one_, -1ll)) <= 40ull)) && (((u64)args.one_) <= 40ull)) && (((u64)ADD(i64, SUB(i64, 0ll, args.one_), 29ll)) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, args.one_), MUL(i64, -1ll, SUB(i64, end_2, 1ll))), 29ll)) <= 2305843009213693952ull)) && (11ull <= ((u64)SUB(i64, 40ll, SUB(i64, args.one_, 1ll))))) {
-			for (i64 i_8 = 0ll; i_8 < end_2; i_8++) {
-				CHECK(((u64)suri_address(src_1)) != 0ull, 10, suri_address(src_1), 0ll);
-				CHECK(((u64)suri_address(dst_1)) != 0ull, 11, suri_address(dst_1), 0ll);
+			for (i64 i_5 = 0ll; i_5 < end_2; i_5++) {
+				CHECK_NE(suri_address(src_1), 0ll, 10);
+				CHECK_NE(suri_address(dst_1), 0ll, 11);
 				suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
-				i64 i_9 = ADD(i64, i_8, args.one_);
-				ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_9;
-				i64 x_len_5 = SUB(i64, 40ll, i_9);
-				i64 i_10 = SUB(i64, args.one_, 1ll);
-				ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_10;
-				i64 x_len_6 = SUB(i64, 40ll, i_10);
+				i64 i_6 = ADD(i64, i_5, args.one_);
+				ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_6;
+				i64 x_len_5 = SUB(i64, 40ll, i_6);
+				i64 i_7 = SUB(i64, args.one_, 1ll);
+				ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_7;
+				i64 x_len_6 = SUB(i64, 40ll, i_7);
 				ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
 				ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
 				dst_1 = value_2;
 				src_1 = value_3;
 			}
 		} else {
-			ROLLED
-			for (i64 i_8 = 0ll; i_8 < end_2; i_8++) {
-				CHECK(((u64)suri_address(src_1)) != 0ull, 10, suri_address(src_1), 0ll);
-				CHECK(((u64)suri_address(dst_1)) != 0ull, 11, suri_address(dst_1), 0ll);
+			ROLLED for (i64 i_5 = 0ll; i_5 < end_2; i_5++) {
+				CHECK_NE(suri_address(src_1), 0ll, 10);
+				CHECK_NE(suri_address(dst_1), 0ll, 11);
 				suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
-				i64 i_9 = ADD(i64, i_8, args.one_);
-				CHECK(((u64)i_9) <= 40ull, 12, i_9, 40ll);
-				ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_9;
-				i64 x_len_5 = SUB(i64, 40ll, i_9);
-				CHECK(11ull <= ((u64)x_len_5), 13, 11ll, x_len_5);
-				i64 i_10 = SUB(i64, args.one_, 1ll);
-				CHECK(((u64)i_10) <= 40ull, 14, i_10, 40ll);
-				ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_10;
-				i64 x_len_6 = SUB(i64, 40ll, i_10);
-				CHECK(11ull <= ((u64)x_len_6), 15, 11ll, x_len_6);
+				i64 i_6 = ADD(i64, i_5, args.one_);
+				CHECK_LE(i_6, 40ll, 12);
+				ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_6;
+				i64 x_len_5 = SUB(i64, 40ll, i_6);
+				CHECK_LE(11ll, x_len_5, 13);
+				i64 i_7 = SUB(i64, args.one_, 1ll);
+				CHECK_LE(i_7, 40ll, 14);
+				ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_7;
+				i64 x_len_6 = SUB(i64, 40ll, i_7);
+				CHECK_LE(11ll, x_len_6, 15);
 				ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
 				ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
 				dst_1 = value_2;
@@ -297,44 +172,44 @@ SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, ch
 		}
 		struct8_a7bf591d to_1 = ZERO(struct8_a7bf591d);
 		struct8_a7bf591d from_1 = ZERO(struct8_a7bf591d);
-		i64 i_11 = ADD(i64, 13ll, args.one_);
-		CHECK(((u64)i_11) <= 40ull, 16, i_11, 40ll);
-		ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_11;
-		i64 x_len_7 = SUB(i64, 40ll, i_11);
-		CHECK(9ull <= ((u64)x_len_7), 17, 9ll, x_len_7);
-		i64 i_12 = ADD(i64, 12ll, args.one_);
-		CHECK(((u64)i_12) <= 40ull, 18, i_12, 40ll);
-		ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_12;
-		i64 x_len_8 = SUB(i64, 40ll, i_12);
-		CHECK(9ull <= ((u64)x_len_8), 19, 9ll, x_len_8);
-		ptr_array9_i64 value_4 = ((ptr_array9_i64)x_data_7) + 0ll;
-		ptr_array9_i64 value_5 = ((ptr_array9_i64)x_data_8) + 0ll;
-		to_1.p_ = value_4;
-		from_1.p_ = value_5;
+		i64 i_5 = ADD(i64, 13ll, args.one_);
+		CHECK_LE(i_5, 40ll, 16);
+		ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_5;
+		i64 x_len_5 = SUB(i64, 40ll, i_5);
+		CHECK_LE(9ll, x_len_5, 17);
+		i64 i_6 = ADD(i64, 12ll, args.one_);
+		CHECK_LE(i_6, 40ll, 18);
+		ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_6;
+		i64 x_len_6 = SUB(i64, 40ll, i_6);
+		CHECK_LE(9ll, x_len_6, 19);
+		ptr_array9_i64 value_2 = ((ptr_array9_i64)x_data_5) + 0ll;
+		ptr_array9_i64 value_3 = ((ptr_array9_i64)x_data_6) + 0ll;
+		to_1.p_ = value_2;
+		from_1.p_ = value_3;
 		struct8_a7bf591d dst_2 = to_1;
 		struct8_a7bf591d src_2 = from_1;
-		CHECK(((u64)suri_address(src_2.p_)) != 0ull, 20, suri_address(src_2.p_), 0ll);
-		CHECK(((u64)suri_address(dst_2.p_)) != 0ull, 21, suri_address(dst_2.p_), 0ll);
+		CHECK_NE(suri_address(src_2.p_), 0ll, 20);
+		CHECK_NE(suri_address(dst_2.p_), 0ll, 21);
 		suri_copy(&(*dst_2.p_).at[0ll], &(*src_2.p_).at[0ll], 9ll);
 		struct72_1ac2be11 held_1 = ZERO(struct72_1ac2be11);
-		i64 i_13 = ADD(i64, 25ll, args.one_);
-		CHECK(((u64)i_13) <= 40ull, 22, i_13, 40ll);
-		ptr_i64 x_data_9 = (&a_3.at[0ll]) + i_13;
-		i64 x_len_9 = SUB(i64, 40ll, i_13);
-		CHECK(9ull <= ((u64)x_len_9), 23, 9ll, x_len_9);
-		held_1.between_ = ((ptr_array9_i64)x_data_9)[0ll];
-		i64 i_14 = ADD(i64, 26ll, args.one_);
-		CHECK(((u64)i_14) <= 40ull, 24, i_14, 40ll);
-		ptr_i64 x_data_10 = (&a_3.at[0ll]) + i_14;
-		i64 x_len_10 = SUB(i64, 40ll, i_14);
-		CHECK(9ull <= ((u64)x_len_10), 25, 9ll, x_len_10);
-		suri_copy(&((ptr_array9_i64)x_data_10)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
-		array40_i64 x_4 = a_3;
-		for (i64 i_15 = 0ll; i_15 < 40ll; i_15++) {
-			i64 x_5 = x_4.at[i_15];
-			sum_2 = ADD(i64, sum_2, MUL(i64, i_15, x_5));
+		i64 i_7 = ADD(i64, 25ll, args.one_);
+		CHECK_LE(i_7, 40ll, 22);
+		ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_7;
+		i64 x_len_7 = SUB(i64, 40ll, i_7);
+		CHECK_LE(9ll, x_len_7, 23);
+		held_1.between_ = ((ptr_array9_i64)x_data_7)[0ll];
+		i64 i_8 = ADD(i64, 26ll, args.one_);
+		CHECK_LE(i_8, 40ll, 24);
+		ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_8;
+		i64 x_len_8 = SUB(i64, 40ll, i_8);
+		CHECK_LE(9ll, x_len_8, 25);
+		suri_copy(&((ptr_array9_i64)x_data_8)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
+		array40_i64 x_3 = a_3;
+		for (i64 i_9 = 0ll; i_9 < 40ll; i_9++) {
+			i64 x_4 = x_3.at[i_9];
+			sum_2 = ADD(i64, sum_2, MUL(i64, i_9, x_4));
 		}
-		i64 result_10 = sum_2;
+		i64 result_9 = sum_2;
 		i64 calls_1 = 0ll;
 		array2_i64 literal_3 = MAKE(array2_i64, {2ll, calls_1});
 		i64 n_3 = 0ll;
@@ -342,20 +217,15 @@ SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, ch
 		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_8);
 		i64 d_9 = (&literal_3.at[0ll])[1ll];
 		n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_9);
-		i64 result_11 = n_3;
-		i64 result_12 = MUL(i64, 2ll, args.one_);
-		i64 result_13 = MUL(i64, 2ll, result_12);
-		i64 result_14 = MUL(i64, 2ll, result_13);
-		i64 result_15 = MUL(i64, 2ll, result_14);
+		i64 result_10 = n_3;
+		i64 result_11 = MUL(i64, 2ll, MUL(i64, 2ll, MUL(i64, 2ll, MUL(i64, 2ll, args.one_))));
 		struct16_89ad4cfb w_1 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		struct8_7fcadbcf receiver_1 = w_1.counter_;
 		w_1.counter_.n_ = 2ll;
-		i64 result_16 = ADD(i64, receiver_1.n_, receiver_1.n_);
+		i64 result_12 = ADD(i64, receiver_1.n_, receiver_1.n_);
 		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, 1ll);
-		i64 result_17 = w_1.counter_.n_;
-		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, result_17);
-		i64 result_18 = w_1.counter_.n_;
-		array3_i64 literal_4 = MAKE(array3_i64, {result_16, result_18, receiver_1.n_});
+		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, w_1.counter_.n_);
+		array3_i64 literal_4 = MAKE(array3_i64, {result_12, w_1.counter_.n_, receiver_1.n_});
 		i64 n_4 = 0ll;
 		i64 d_10 = (&literal_4.at[0ll])[0ll];
 		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_10);
@@ -363,137 +233,114 @@ SURI_FN void kernel14(const struct40_a69ec8a3 args, suri_control *suri_state, ch
 		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_11);
 		i64 d_12 = (&literal_4.at[0ll])[2ll];
 		n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_12);
-		i64 result_19 = n_4;
+		i64 result_13 = n_4;
 		struct16_89ad4cfb w_2 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
 		w_2.counter_.n_ = ADD(i64, w_2.counter_.n_, 2ll);
 		struct8_7fcadbcf c_1 = w_2.counter_;
-		i64 result_20 = ADD(i64, c_1.n_, 1ll);
+		i64 result_14 = ADD(i64, c_1.n_, 1ll);
 		struct8_7fcadbcf c_2 = w_2.counter_;
-		i64 result_21 = ADD(i64, c_2.n_, 2ll);
-		array2_i64 literal_5 = MAKE(array2_i64, {result_20, result_21});
+		array2_i64 literal_5 = MAKE(array2_i64, {result_14, ADD(i64, c_2.n_, 2ll)});
 		i64 n_5 = 0ll;
 		i64 d_13 = (&literal_5.at[0ll])[0ll];
 		n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_13);
 		i64 d_14 = (&literal_5.at[0ll])[1ll];
 		n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_14);
-		i64 result_22 = n_5;
+		i64 result_15 = n_5;
 		i64 rounds_1 = 0ll;
 		if (((u64)args.one_) < 2ull) {
-			for (u64 i_16 = 18446744073709551615ull; i_16 < 2ull; i_16++) {
+			for (u64 i_9 = 18446744073709551615ull; i_9 < 2ull; i_9++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		} else {
-			ROLLED
-			for (u64 i_16 = 18446744073709551615ull; i_16 < 2ull; i_16++) {
-				CHECK(((u64)args.one_) < 2ull, 26, args.one_, 2ll);
+			ROLLED for (u64 i_9 = 18446744073709551615ull; i_9 < 2ull; i_9++) {
+				CHECK_LT(args.one_, 2ll, 26);
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
 		}
-		i64 result_23 = rounds_1;
+		i64 result_16 = rounds_1;
 		i64 sum_3 = 0ll;
-		i64 i_17 = 1ll;
+		i64 i_9 = 1ll;
 		{
 			b8 started_1 = (b8)0;
 			for (;;) {
-				i64 i_18 = i_17;
-				if (started_1) {
-					i_18 = ADD(i64, i_18, 1ll);
-				}
+				i64 i_10 = i_9;
+				if (started_1) { i_10 = ADD(i64, i_10, 1ll); }
 				started_1 = (b8)1;
-				if (!(i_18 < 7ll)) {
-					goto done_2;
-				}
-				i_18 = ADD(i64, i_18, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_18});
+				if (!(i_10 < 7ll)) { goto loopVariablePerRound_done_1; }
+				i_10 = ADD(i64, i_10, args.one_);
+				array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_10});
 				i64 n_6 = 0ll;
 				i64 d_15 = (&literal_6.at[0ll])[0ll];
 				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_15);
 				i64 d_16 = (&literal_6.at[0ll])[1ll];
 				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_16);
-				i64 result_24 = n_6;
-				sum_3 = result_24;
-				i_17 = i_18;
+				sum_3 = n_6;
+				i_9 = i_10;
 			}
-		} done_2:;
-		i64 result_25 = sum_3;
-		array3_i64 literal_7 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
-		slice_i64 s_2 = MAKE(slice_i64, &literal_7.at[0ll], 3ll, 3ll);
-		i64 i_19 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_19) < ((u64)s_2.len), 27, i_19, s_2.len);
-		i64 top_1 = s_2.data[i_19];
-		i64 i_20 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_20) <= ((u64)s_2.cap), 28, i_20, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_20, s_2.cap);
-		i64 i_21 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_21) < ((u64)s_2.len), 27, i_21, s_2.len);
-		i64 top_2 = s_2.data[i_21];
-		i64 i_22 = SUB(i64, s_2.len, 1ll);
-		CHECK(((u64)i_22) <= ((u64)s_2.cap), 28, i_22, s_2.cap);
-		s_2 = MAKE(slice_i64, s_2.data, i_22, s_2.cap);
-		array3_i64 literal_8 = MAKE(array3_i64, {top_1, top_2, s_2.len});
-		i64 n_7 = 0ll;
-		i64 d_17 = (&literal_8.at[0ll])[0ll];
-		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_17);
-		i64 d_18 = (&literal_8.at[0ll])[1ll];
-		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_18);
-		i64 d_19 = (&literal_8.at[0ll])[2ll];
-		n_7 = ADD(i64, MUL(i64, 10ll, n_7), d_19);
-		i64 result_26 = n_7;
+		} loopVariablePerRound_done_1:;
+		i64 result_17 = sum_3;
+		array3_i64 literal_6 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
+		slice_i64 s_2 = MAKE(slice_i64, &literal_6.at[0ll], 3ll, 3ll);
+		i64 i_10 = SUB(i64, s_2.len, 1ll);
+		CHECK_LT(i_10, s_2.len, 27);
+		i64 top_1 = s_2.data[i_10];
+		i64 i_11 = SUB(i64, s_2.len, 1ll);
+		CHECK_LE(i_11, s_2.cap, 28);
+		s_2 = MAKE(slice_i64, s_2.data, i_11, s_2.cap);
+		i64 i_12 = SUB(i64, s_2.len, 1ll);
+		CHECK_LT(i_12, s_2.len, 27);
+		i64 top_2 = s_2.data[i_12];
+		i64 i_13 = SUB(i64, s_2.len, 1ll);
+		CHECK_LE(i_13, s_2.cap, 28);
+		s_2 = MAKE(slice_i64, s_2.data, i_13, s_2.cap);
+		array3_i64 literal_7 = MAKE(array3_i64, {top_1, top_2, s_2.len});
+		i64 n_6 = 0ll;
+		i64 d_15 = (&literal_7.at[0ll])[0ll];
+		n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_15);
+		i64 d_16 = (&literal_7.at[0ll])[1ll];
+		n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_16);
+		i64 d_17 = (&literal_7.at[0ll])[2ll];
+		n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_17);
+		i64 result_18 = n_6;
 		f64 zero_1 = (f64)SUB(i64, args.one_, 1ll);
 		f64 y_2 = -zero_1;
-		f64 result_27 = 0.0;
+		f64 result_19 = 0.0;
 		{
 			if (zero_1 == y_2) {
-				result_27 = zero_1;
-				goto done_3;
+				result_19 = zero_1;
+				goto nextafterZero_done_1;
 			}
-			f64 result_28 = nextafter(zero_1, y_2);
-			result_27 = result_28;
-			goto done_3;
-		} done_3:;
-		f64 result_29 = result_27;
-		u64 result_30 = suri_bits_f64(result_29);
-		f32 x_6 = ((f32)(-zero_1)) + suri_minus_zero;
-		f32 result_31 = 0.0f;
+			result_19 = nextafter(zero_1, y_2);
+		} nextafterZero_done_1:;
+		u64 result_20 = suri_bits_f64(result_19);
+		f32 x_4 = ((f32)(-zero_1)) + suri_minus_zero;
+		f32 result_21 = 0.0f;
 		{
-			if (x_6 == 0.0f) {
-				result_31 = x_6;
-				goto done_4;
+			if (x_4 == 0.0f) {
+				result_21 = x_4;
+				goto nextafterZero_done_2;
 			}
-			f32 result_32 = nextafterf(x_6, 0.0f);
-			result_31 = result_32;
-			goto done_4;
-		} done_4:;
-		f32 result_33 = result_31;
-		u32 result_34 = suri_bits_f32(result_33);
-		i64 result_35 = ADD(i64, (i64)(result_30 >> 63ull), (i64)(result_34 >> 30ull));
-		i64 result_36 = ADD(i64, ADD(i64, (i64)SUB(i16, (i16)0, args.least_), (i64)suri_div_i16(args.least_, (i16)-1)), (i64)((i16)SUB(i32, 0, (i32)args.least_)));
+			result_21 = nextafterf(x_4, 0.0f);
+		} nextafterZero_done_2:;
+		i64 result_22 = ADD(i64, (i64)(result_20 >> 63ull), (i64)(suri_bits_f32(result_21) >> 30ull));
+		i64 result_23 = ADD(i64, ADD(i64, (i64)SUB(i16, (i16)0, args.least_), (i64)suri_div_i16(args.least_, (i16)-1)), (i64)((i16)SUB(i32, 0, (i32)args.least_)));
 		i64 nans_1 = 0ll;
 		f32 zero_2 = 0.0f;
 		zero_2 = UNFUSED(zero_2 * 2.0f);
-		array2_f32 x_7 = MAKE(array2_f32, {zero_2 / zero_2, (1.0f / zero_2) - (1.0f / zero_2)});
-		for (i64 i_23 = 0ll; i_23 < 2ll; i_23++) {
-			f32 x_8 = x_7.at[i_23];
-			f64 x_9 = (f64)x_8;
-			u64 result_37 = suri_bits_f64(x_9);
-			b8 result_38 = 9218868437227405312ull < (result_37 & 9223372036854775807ull);
-			b8 truth_1 = result_38;
-			if (truth_1) {
-				b8 result_39 = !(x_8 == x_8);
-				truth_1 = result_39;
-			}
-			b8 result_40 = truth_1;
-			if (result_40) {
-				nans_1 = ADD(i64, nans_1, args.one_);
-			}
+		array2_f32 x_5 = MAKE(array2_f32, {zero_2 / zero_2, (1.0f / zero_2) - (1.0f / zero_2)});
+		for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
+			f32 x_6 = x_5.at[i_14];
+			f64 x_7 = (f64)x_6;
+			b8 truth_1 = 9218868437227405312ull < (suri_bits_f64(x_7) & 9223372036854775807ull);
+			if (truth_1) { truth_1 = !(x_6 == x_6); }
+			if (truth_1) { nans_1 = ADD(i64, nans_1, args.one_); }
 		}
-		i64 result_41 = nans_1;
-		args.out_.data[i_1] = MAKE(struct128_95b604bd, result_3, result_6, result_8, result_9, result_10, result_11, args.one_, result_15, result_19, result_22, result_23, result_25, result_26, result_35, result_36, result_41);
+		args.out_.data[i_1] = MAKE(struct128_95b604bd, result_3, result_5, result_7, result_8, result_9, result_10, args.one_, result_11, result_13, result_15, result_16, result_17, result_18, result_22, result_23, nans_1);
 	}
 }
-SURI_ENTRIES(kernel14, struct40_a69ec8a3)
+SURI_ENTRIES(semantics__answerOnce, struct40_a69ec8a3)
 
 void *suri_entry_ac9dfaa23f556095(int kernel, int level) {
-	if (kernel == 14) return SURI_AT_LEVEL(kernel14, level);
+	if (kernel == 16) return SURI_AT_LEVEL(semantics__answerOnce, level);
 	return 0;
 }

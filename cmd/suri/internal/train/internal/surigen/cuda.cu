@@ -12,6 +12,10 @@ typedef bool b8;
 #define OVERLAP _Pragma("unroll 4")
 #define ROLLED _Pragma("unroll 1")
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
+#define SURI_BEGIN \
+	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
+	[[maybe_unused]] const auto &args = suri_launch.args; \
+	__builtin_assume(threadIdx.x < SURI_THREADS);
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
@@ -41,10 +45,11 @@ typedef double f64;
 // Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
 typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
 typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
+#define WRAP(T) wrap_##T
+#define ADD(T, a, b) ((T)((WRAP(T))(a) + (WRAP(T))(b)))
+#define SUB(T, a, b) ((T)((WRAP(T))(a) - (WRAP(T))(b)))
+#define MUL(T, a, b) ((T)((WRAP(T))(a) * (WRAP(T))(b)))
+#define SHL(T, a, n) ((T)((WRAP(T))(a) << (n)))
 
 typedef struct {
 	u32 failed, site;
@@ -55,6 +60,9 @@ typedef struct {
 } suri_control;
 
 #define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
+#define CHECK_LT(a, b, site) CHECK((u64)(a) < (u64)(b), site, a, b)
+#define CHECK_LE(a, b, site) CHECK((u64)(a) <= (u64)(b), site, a, b)
+#define CHECK_NE(a, b, site) CHECK((u64)(a) != (u64)(b), site, a, b)
 #define suri_address(p) ((i64)(p))
 #define suri_nothing ((u8 *)8)
 
@@ -137,16 +145,14 @@ SURI_ASSERT(sizeof(struct56_caaf4564) == 56);
 
 // Kernel train.gatherIDs
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_6a3f6d09> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct72_6a3f6d09 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.Picks_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i64 i_2 = (i64)args.b_.Picks_.data[i_1];
-		CHECK(((u64)i_2) < ((u64)args.b_.Examples_.len), 0, i_2, args.b_.Examples_.len);
+		CHECK_LT(i_2, args.b_.Examples_.len, 0);
 		struct12_aa3b4522 e_1 = args.b_.Examples_.data[i_2];
-		CHECK(((u64)i_1) < ((u64)args.ids_.len), 1, i_1, args.ids_.len);
+		CHECK_LT(i_1, args.ids_.len, 1);
 		i64 i_3 = ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), i_1);
-		CHECK(((u64)i_3) < ((u64)args.ids_.len), 2, i_3, args.ids_.len);
+		CHECK_LT(i_3, args.ids_.len, 2);
 		ptr_i64 p_1 = args.ids_.data + i_1;
 		i64 value_1 = (i64)e_1.user_;
 		ptr_i64 p_2 = args.ids_.data + i_3;
@@ -154,9 +160,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		*p_1 = value_1;
 		*p_2 = value_2;
 		i64 i_4 = ADD(i64, args.b_.Picks_.len, i_1);
-		CHECK(((u64)i_4) < ((u64)args.ids_.len), 3, i_4, args.ids_.len);
+		CHECK_LT(i_4, args.ids_.len, 3);
 		i64 i_5 = ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), i_1);
-		CHECK(((u64)i_5) < ((u64)args.ids_.len), 4, i_5, args.ids_.len);
+		CHECK_LT(i_5, args.ids_.len, 4);
 		ptr_i64 p_3 = args.ids_.data + i_4;
 		i64 value_3 = (i64)e_1.item_;
 		ptr_i64 p_4 = args.ids_.data + i_5;
@@ -165,90 +171,84 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		*p_4 = value_4;
 	}
 }
+// Lines: gatherIDs 0 0 2 3 3 3 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 0
 
 // Kernel train.predict
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_40bcc28c> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct104_40bcc28c &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < args.b_.Picks_.len; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
 		i64 result_1 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 result_2 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 i_2 = MUL(i64, i_1, result_1);
-		CHECK(((u64)i_2) <= ((u64)args.rows_.len), 0, i_2, args.rows_.len);
+		CHECK_LE(i_2, args.rows_.len, 0);
 		ptr_f32 x_data_1 = args.rows_.data + i_2;
 		i64 x_cap_1 = SUB(i64, args.rows_.cap, i_2);
-		CHECK(((u64)result_2) <= ((u64)x_cap_1), 1, result_2, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)x_cap_1), 2, args.dim_, x_cap_1);
+		CHECK_LE(result_2, x_cap_1, 1);
+		CHECK_LE(args.dim_, x_cap_1, 2);
 		i64 i_3 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_3) <= ((u64)x_cap_1), 3, i_3, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)i_3), 3, args.dim_, i_3);
+		CHECK_LE(i_3, x_cap_1, 3);
+		CHECK_LE(args.dim_, i_3, 3);
 		i64 i_4 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_4) <= ((u64)result_2), 4, i_4, result_2);
+		CHECK_LE(i_4, result_2, 4);
 		ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
 		i64 result_item_len_1 = SUB(i64, i_3, args.dim_);
 		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
 		f32 dot_1 = 0.0f;
 		if ((((u64)SUB(i64, SUB(i64, args.dim_, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_1))) {
-			OVERLAP
-			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+			OVERLAP for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
 				dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
 			}
 		} else {
-			ROLLED
-			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
-				CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
+			ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+				CHECK_LT(d_1, result_item_len_1, 5);
 				dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
 			}
 		}
 		f32 result_3 = suri_warp_sum_f32(dot_1);
 		dot_1 = result_3;
-		i64 result_4 = suri_thread & 31ll;
-		b8 result_5 = result_4 == 0ll;
-		if (result_5) {
+		if ((suri_thread & 31ll) == 0ll) {
 			i64 i_5 = (i64)args.b_.Picks_.data[i_1];
-			CHECK(((u64)i_5) < ((u64)args.b_.Examples_.len), 6, i_5, args.b_.Examples_.len);
-			CHECK(((u64)i_1) < ((u64)args.residuals_.len), 7, i_1, args.residuals_.len);
+			CHECK_LT(i_5, args.b_.Examples_.len, 6);
+			CHECK_LT(i_1, args.residuals_.len, 7);
 			args.residuals_.data[i_1] = (((*result_biases_data_1) + result_biases_data_1[1ll]) + dot_1) - args.b_.Examples_.data[i_5].target_;
 		}
 	}
 }
+// Lines: predict 0 0 1 factorsWidth 0 0 factorsOf 1 1 1 1 1 2 2 2 2 2 2 2 2 2 predict 3 3 4 5 5 5 4 5 5 5 5 5 7 8 9 9 9 9 9 9 0
 
 // Kernel train.differentiate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_6f7750b8> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct80_6f7750b8 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < args.residuals_.len; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
 		i64 result_1 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 result_2 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 i_2 = MUL(i64, i_1, result_1);
-		CHECK(((u64)i_2) <= ((u64)args.rows_.len), 0, i_2, args.rows_.len);
+		CHECK_LE(i_2, args.rows_.len, 0);
 		ptr_f32 x_data_1 = args.rows_.data + i_2;
 		i64 x_cap_1 = SUB(i64, args.rows_.cap, i_2);
-		CHECK(((u64)result_2) <= ((u64)x_cap_1), 1, result_2, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)x_cap_1), 2, args.dim_, x_cap_1);
+		CHECK_LE(result_2, x_cap_1, 1);
+		CHECK_LE(args.dim_, x_cap_1, 2);
 		i64 i_3 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_3) <= ((u64)x_cap_1), 3, i_3, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)i_3), 3, args.dim_, i_3);
+		CHECK_LE(i_3, x_cap_1, 3);
+		CHECK_LE(args.dim_, i_3, 3);
 		i64 i_4 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_4) <= ((u64)result_2), 4, i_4, result_2);
+		CHECK_LE(i_4, result_2, 4);
 		ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
 		i64 result_item_len_1 = SUB(i64, i_3, args.dim_);
 		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
 		i64 result_3 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 result_4 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 i_5 = MUL(i64, i_1, result_3);
-		CHECK(((u64)i_5) <= ((u64)args.gradients_.len), 0, i_5, args.gradients_.len);
+		CHECK_LE(i_5, args.gradients_.len, 0);
 		ptr_f32 x_data_2 = args.gradients_.data + i_5;
 		i64 x_cap_2 = SUB(i64, args.gradients_.cap, i_5);
-		CHECK(((u64)result_4) <= ((u64)x_cap_2), 1, result_4, x_cap_2);
-		CHECK(((u64)args.dim_) <= ((u64)x_cap_2), 2, args.dim_, x_cap_2);
+		CHECK_LE(result_4, x_cap_2, 1);
+		CHECK_LE(args.dim_, x_cap_2, 2);
 		i64 i_6 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_6) <= ((u64)x_cap_2), 3, i_6, x_cap_2);
-		CHECK(((u64)args.dim_) <= ((u64)i_6), 3, args.dim_, i_6);
+		CHECK_LE(i_6, x_cap_2, 3);
+		CHECK_LE(args.dim_, i_6, 3);
 		i64 i_7 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_7) <= ((u64)result_4), 4, i_7, result_4);
+		CHECK_LE(i_7, result_4, 4);
 		ptr_f32 result_item_data_2 = x_data_2 + args.dim_;
 		i64 result_item_len_2 = SUB(i64, i_6, args.dim_);
 		ptr_f32 result_biases_data_2 = x_data_2 + i_7;
@@ -259,46 +259,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				result_item_data_2[d_1] = (residual_1 * x_data_1[d_1]) + (0x1.99999ap-04f * result_item_data_1[d_1]);
 			}
 		} else {
-			ROLLED
-			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
-				CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
+			ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+				CHECK_LT(d_1, result_item_len_1, 5);
 				x_data_2[d_1] = (residual_1 * result_item_data_1[d_1]) + (0x1.99999ap-04f * x_data_1[d_1]);
-				CHECK(((u64)d_1) < ((u64)result_item_len_1), 6, d_1, result_item_len_1);
-				CHECK(((u64)d_1) < ((u64)result_item_len_2), 7, d_1, result_item_len_2);
+				CHECK_LT(d_1, result_item_len_1, 6);
+				CHECK_LT(d_1, result_item_len_2, 7);
 				result_item_data_2[d_1] = (residual_1 * x_data_1[d_1]) + (0x1.99999ap-04f * result_item_data_1[d_1]);
 			}
 		}
 		for (i64 slot_1 = 0ll; slot_1 < 1ll; slot_1++) {
 			i64 i_8 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-			if (i_8 < 2ll) {
-				result_biases_data_2[i_8] = residual_1 + (0x1.99999ap-04f * result_biases_data_1[i_8]);
-			}
+			if (i_8 < 2ll) { result_biases_data_2[i_8] = residual_1 + (0x1.99999ap-04f * result_biases_data_1[i_8]); }
 		}
 	}
 }
+// Lines: differentiate 0 0 1 factorsWidth 0 0 factorsOf 1 1 1 1 1 2 2 2 2 2 2 2 2 2 factorsWidth 0 0 factorsOf 1 1 1 1 1 2 2 2 2 2 2 2 2 2 differentiate 2 2 3 4 5 5 5 3 4 4 5 5 5 5 5 5 5 5 8 8 0
 
 // Kernel train.sumSquares
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_caaf4564> suri_launch) {
-	[[maybe_unused]] suri_control *const suri_state = suri_launch.control;
-	[[maybe_unused]] const struct56_caaf4564 &args = suri_launch.args;
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	SURI_BEGIN
 	for (i64 k_1 = suri_block; k_1 < args.sums_.len; k_1 += suri_blocks) {
 		i64 i_1 = MUL(i64, k_1, args.run_);
 		i64 i_2 = suri_min_i64(MUL(i64, ADD(i64, k_1, 1ll), args.run_), args.values_.len);
-		CHECK(((u64)i_2) <= ((u64)args.values_.cap), 0, i_2, args.values_.cap);
-		CHECK(((u64)i_1) <= ((u64)i_2), 0, i_1, i_2);
+		CHECK_LE(i_2, args.values_.cap, 0);
+		CHECK_LE(i_1, i_2, 0);
 		ptr_f32 part_data_1 = args.values_.data + i_1;
 		i64 part_len_1 = SUB(i64, i_2, i_1);
 		f64 sum_1 = 0.0;
-		OVERLAP
-		for (i64 i_3 = suri_thread; i_3 < part_len_1; i_3 += suri_threads) {
+		OVERLAP for (i64 i_3 = suri_thread; i_3 < part_len_1; i_3 += suri_threads) {
 			sum_1 = sum_1 + (((f64)part_data_1[i_3]) * ((f64)part_data_1[i_3]));
 		}
 		f64 result_1 = suri_block_sum_f64(sum_1);
 		sum_1 = result_1;
-		b8 result_2 = suri_thread == 0ll;
-		if (result_2) {
-			args.sums_.data[k_1] = sum_1;
-		}
+		if (suri_thread == 0ll) { args.sums_.data[k_1] = sum_1; }
 	}
 }
+// Lines: sumSquares 0 0 1 2 2 2 2 2 2 3 4 5 5 5 7 8 9 0

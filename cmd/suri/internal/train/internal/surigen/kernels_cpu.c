@@ -2,140 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-// Floating point must round as Go's does, so nothing is fused unless a kernel asks for it.
-#if defined(__clang__)
-#pragma clang fp contract(off)
-#define SURI_FASTMATH _Pragma("clang fp contract(fast)")
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH
-#define SURI_EXACT _Pragma("clang fp contract(off)")
-#define UNROLL(n) _Pragma("unroll")
-#define ROLLED _Pragma("nounroll")
-#define LANES _Pragma("nounroll")
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#define SURI_BRIEFLY
-#define suri_minus_zero (-0.0f)
-#else
-#pragma GCC optimize("O3", "no-strict-aliasing", "no-trapping-math", "no-tree-loop-distribute-patterns", "fp-contract=off")
-#define SURI_FASTMATH _Pragma("GCC push_options") _Pragma("GCC optimize(\"fp-contract=fast\")")
-// GCC approximates 1/sqrt only if it may also assume that there are no infinities or NaNs.
-#define SURI_FASTMATH_ROOTS SURI_FASTMATH \
-	_Pragma("GCC optimize(\"unsafe-math-optimizations\", \"finite-math-only\", \"no-associative-math\")")
-#define SURI_EXACT _Pragma("GCC pop_options")
-#define SURI_PRAGMA(text) _Pragma(#text)
-#define UNROLL(n) SURI_PRAGMA(GCC unroll n)
-#define ROLLED UNROLL(1)
-#define LANES UNROLL(8) // fewer than its rounds, so that it is vectorised first and unrolled after
-#define INDEPENDENT _Pragma("GCC ivdep")
-// Few machines lack AVX2, so the code for them gets a fraction of the compiler's time.
-#define SURI_BRIEFLY __attribute__((optimize("O1", "tree-vectorize", "no-trapping-math")))
-#define suri_minus_zero (-(f32)(i32)(suri_blocks >> 63))
-#endif
-
-// GCC 12.1 and 12.2 fuse a product into neighbouring sums and differences whatever they are told.
-#if !defined(__clang__) && __GNUC__ == 12 && __GNUC_MINOR__ < 3
-#define UNFUSED(product) __builtin_assoc_barrier(product)
-#else
-#define UNFUSED(product) (product)
-#endif
-
-typedef _Bool b8;
-#define SURI_FN static inline __attribute__((always_inline))
-#define SURI_PURE SURI_FN
-#define SURI_TABLE static
-#define SURI_ALIGNED __attribute__((aligned(64)))
-#define SURI_ASSERT(claim) _Static_assert(claim, #claim)
-#define MAKE(T, ...) ((T){__VA_ARGS__})
-#define ZERO(T) ((T){0})
-#define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
-
-// A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
-#define SURI_ENTRY(name, body, Args, wide, ...) \
-	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
-		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
-	}
-#if defined(__x86_64__)
-#define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
-#define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
-#define SURI_ENTRIES(body, Args) \
-	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
-#define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
-#else
-#define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
-#define SURI_AT_LEVEL(body, level) body##_baseline
-#endif
-
-typedef signed char i8;
-typedef short i16;
-typedef int i32;
-typedef long long i64;
-typedef unsigned char u8;
-typedef unsigned short u16;
-typedef unsigned int u32;
-typedef unsigned long long u64;
-typedef float f32;
-typedef double f64;
-
-// Go's integers wrap. In C only unsigned ones do, and only those that are not promoted to int.
-typedef u32 wrap_i8, wrap_i16, wrap_i32, wrap_u8, wrap_u16;
-typedef u64 wrap_i64;
-#define ADD(T, a, b) ((T)((wrap_##T)(a) + (wrap_##T)(b)))
-#define SUB(T, a, b) ((T)((wrap_##T)(a) - (wrap_##T)(b)))
-#define MUL(T, a, b) ((T)((wrap_##T)(a) * (wrap_##T)(b)))
-#define SHL(T, a, n) ((T)((wrap_##T)(a) << (n)))
-
-typedef struct {
-	u32 failed, site;
-	u64 kernel;
-	i64 a, b;
-	u64 ticket;
-	void *report;
-} suri_control;
-
-#define CHECK(ok, site, a, b) do { if (__builtin_expect(!(ok), 0)) FAULT(site, a, b); } while (0)
-#define suri_address(p) ((i64)(p))
-#define suri_nothing ((u8 *)8)
-
-__attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, u32 site, i64 a, i64 b) {
-	if (__atomic_exchange_n(&c->failed, 1, __ATOMIC_RELAXED) == 0) {
-		c->site = site;
-		c->a = a;
-		c->b = b;
-	}
-}
-
-SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
-
-// Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
-SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
-	if (n <= 0) return 0;
-	u64 run = (u64)(n - 1) / blocks + 1;
-	if (run > 256) run = (run + 15) & -16;
-	return suri_min_u64(block * run, n);
-}
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f32 suri_total_f32(const f32 *part) {
-	f32 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-// The total of 16 partial sums, as a tree.
-SURI_FN f64 suri_total_f64(const f64 *part) {
-	f64 half[8], quarter[4];
-	for (int i = 0; i < 8; i++) half[i] = part[i] + part[i + 8];
-	for (int i = 0; i < 4; i++) quarter[i] = half[i] + half[i + 4];
-	return (quarter[0] + quarter[2]) + (quarter[1] + quarter[3]);
-}
+#include "prelude.h"
 
 typedef struct { i32 user_; i32 item_; f32 target_; } struct12_aa3b4522;
 SURI_ASSERT(sizeof(struct12_aa3b4522) == 12);
@@ -163,13 +30,13 @@ typedef struct { slice_f64 sums_; slice_f32 values_; i64 run_; } struct56_caaf45
 SURI_ASSERT(sizeof(struct56_caaf4564) == 56);
 
 // Kernel train.gatherIDs
-SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(train__gatherIDs, struct72_6a3f6d09) {
 	i64 first_1 = suri_share(args.b_.Picks_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.Picks_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.Picks_.len, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, args.b_.Picks_.len, first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.b_.Picks_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.b_.Examples_.len), 0, i_2, args.b_.Examples_.len);
+			CHECK_LT(i_2, args.b_.Examples_.len, 0);
 			struct12_aa3b4522 e_1 = args.b_.Examples_.data[i_2];
 			i64 i_3 = ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), i_1);
 			ptr_i64 p_1 = args.ids_.data + i_1;
@@ -188,14 +55,13 @@ SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, cha
 			*p_4 = value_4;
 		}
 	} else {
-		ROLLED
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.b_.Picks_.data[i_1];
-			CHECK(((u64)i_2) < ((u64)args.b_.Examples_.len), 0, i_2, args.b_.Examples_.len);
+			CHECK_LT(i_2, args.b_.Examples_.len, 0);
 			struct12_aa3b4522 e_1 = args.b_.Examples_.data[i_2];
-			CHECK(((u64)i_1) < ((u64)args.ids_.len), 1, i_1, args.ids_.len);
+			CHECK_LT(i_1, args.ids_.len, 1);
 			i64 i_3 = ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), i_1);
-			CHECK(((u64)i_3) < ((u64)args.ids_.len), 2, i_3, args.ids_.len);
+			CHECK_LT(i_3, args.ids_.len, 2);
 			ptr_i64 p_1 = args.ids_.data + i_1;
 			i64 value_1 = (i64)e_1.user_;
 			ptr_i64 p_2 = args.ids_.data + i_3;
@@ -203,9 +69,9 @@ SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, cha
 			*p_1 = value_1;
 			*p_2 = value_2;
 			i64 i_4 = ADD(i64, args.b_.Picks_.len, i_1);
-			CHECK(((u64)i_4) < ((u64)args.ids_.len), 3, i_4, args.ids_.len);
+			CHECK_LT(i_4, args.ids_.len, 3);
 			i64 i_5 = ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), i_1);
-			CHECK(((u64)i_5) < ((u64)args.ids_.len), 4, i_5, args.ids_.len);
+			CHECK_LT(i_5, args.ids_.len, 4);
 			ptr_i64 p_3 = args.ids_.data + i_4;
 			i64 value_3 = (i64)e_1.item_;
 			ptr_i64 p_4 = args.ids_.data + i_5;
@@ -215,26 +81,26 @@ SURI_FN void kernel0(const struct72_6a3f6d09 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel0, struct72_6a3f6d09)
+SURI_ENTRIES(train__gatherIDs, struct72_6a3f6d09)
 
 // Kernel train.predict
-SURI_FN void kernel1(const struct104_40bcc28c args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(train__predict, struct104_40bcc28c) {
 	i64 first_1 = suri_share(args.b_.Picks_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.Picks_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		i64 result_1 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 result_2 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 i_2 = MUL(i64, i_1, result_1);
-		CHECK(((u64)i_2) <= ((u64)args.rows_.len), 0, i_2, args.rows_.len);
+		CHECK_LE(i_2, args.rows_.len, 0);
 		ptr_f32 x_data_1 = args.rows_.data + i_2;
 		i64 x_cap_1 = SUB(i64, args.rows_.cap, i_2);
-		CHECK(((u64)result_2) <= ((u64)x_cap_1), 1, result_2, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)x_cap_1), 2, args.dim_, x_cap_1);
+		CHECK_LE(result_2, x_cap_1, 1);
+		CHECK_LE(args.dim_, x_cap_1, 2);
 		i64 i_3 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_3) <= ((u64)x_cap_1), 3, i_3, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)i_3), 3, args.dim_, i_3);
+		CHECK_LE(i_3, x_cap_1, 3);
+		CHECK_LE(args.dim_, i_3, 3);
 		i64 i_4 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_4) <= ((u64)result_2), 4, i_4, result_2);
+		CHECK_LE(i_4, result_2, 4);
 		ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
 		i64 result_item_len_1 = SUB(i64, i_3, args.dim_);
 		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
@@ -243,69 +109,65 @@ SURI_FN void kernel1(const struct104_40bcc28c args, suri_control *suri_state, ch
 		if ((((u64)SUB(i64, args.dim_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dim_, -1ll)) < ((u64)result_item_len_1))) {
 			i64 count_1 = suri_max_i64(args.dim_, 0ll);
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-				LANES
-				for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 					i64 d_1 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
 					dot_parts_1.at[lane_1] = dot_parts_1.at[lane_1] + UNFUSED(x_data_1[d_1] * result_item_data_1[d_1]);
 				}
 			}
-			ROLLED
-			for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+			ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 				i64 d_1 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
 				dot_parts_1.at[lane_1] = dot_parts_1.at[lane_1] + UNFUSED(x_data_1[d_1] * result_item_data_1[d_1]);
 			}
 		} else {
-			ROLLED
-			for (i64 d_1 = 0ll; d_1 < args.dim_; d_1++) {
-				CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
+			ROLLED for (i64 d_1 = 0ll; d_1 < args.dim_; d_1++) {
+				CHECK_LT(d_1, result_item_len_1, 5);
 				dot_parts_1.at[d_1 & 15ll] = dot_parts_1.at[d_1 & 15ll] + UNFUSED(x_data_1[d_1] * result_item_data_1[d_1]);
 			}
 		}
 		dot_1 = dot_1 + suri_total_f32(&dot_parts_1.at[0ll]);
-		f32 result_3 = dot_1;
-		dot_1 = result_3;
+		dot_1 = dot_1;
 		i64 i_5 = (i64)args.b_.Picks_.data[i_1];
-		CHECK(((u64)i_5) < ((u64)args.b_.Examples_.len), 6, i_5, args.b_.Examples_.len);
-		CHECK(((u64)i_1) < ((u64)args.residuals_.len), 7, i_1, args.residuals_.len);
+		CHECK_LT(i_5, args.b_.Examples_.len, 6);
+		CHECK_LT(i_1, args.residuals_.len, 7);
 		args.residuals_.data[i_1] = (((*result_biases_data_1) + result_biases_data_1[1ll]) + dot_1) - args.b_.Examples_.data[i_5].target_;
 	}
 }
-SURI_ENTRIES(kernel1, struct104_40bcc28c)
+SURI_ENTRIES(train__predict, struct104_40bcc28c)
 
 // Kernel train.differentiate
-SURI_FN void kernel2(const struct80_6f7750b8 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(train__differentiate, struct80_6f7750b8) {
 	i64 first_1 = suri_share(args.residuals_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.residuals_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		i64 result_1 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 result_2 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 i_2 = MUL(i64, i_1, result_1);
-		CHECK(((u64)i_2) <= ((u64)args.rows_.len), 0, i_2, args.rows_.len);
+		CHECK_LE(i_2, args.rows_.len, 0);
 		ptr_f32 x_data_1 = args.rows_.data + i_2;
 		i64 x_cap_1 = SUB(i64, args.rows_.cap, i_2);
-		CHECK(((u64)result_2) <= ((u64)x_cap_1), 1, result_2, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)x_cap_1), 2, args.dim_, x_cap_1);
+		CHECK_LE(result_2, x_cap_1, 1);
+		CHECK_LE(args.dim_, x_cap_1, 2);
 		i64 i_3 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_3) <= ((u64)x_cap_1), 3, i_3, x_cap_1);
-		CHECK(((u64)args.dim_) <= ((u64)i_3), 3, args.dim_, i_3);
+		CHECK_LE(i_3, x_cap_1, 3);
+		CHECK_LE(args.dim_, i_3, 3);
 		i64 i_4 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_4) <= ((u64)result_2), 4, i_4, result_2);
+		CHECK_LE(i_4, result_2, 4);
 		ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
 		i64 result_item_len_1 = SUB(i64, i_3, args.dim_);
 		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
 		i64 result_3 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 result_4 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
 		i64 i_5 = MUL(i64, i_1, result_3);
-		CHECK(((u64)i_5) <= ((u64)args.gradients_.len), 0, i_5, args.gradients_.len);
+		CHECK_LE(i_5, args.gradients_.len, 0);
 		ptr_f32 x_data_2 = args.gradients_.data + i_5;
 		i64 x_cap_2 = SUB(i64, args.gradients_.cap, i_5);
-		CHECK(((u64)result_4) <= ((u64)x_cap_2), 1, result_4, x_cap_2);
-		CHECK(((u64)args.dim_) <= ((u64)x_cap_2), 2, args.dim_, x_cap_2);
+		CHECK_LE(result_4, x_cap_2, 1);
+		CHECK_LE(args.dim_, x_cap_2, 2);
 		i64 i_6 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_6) <= ((u64)x_cap_2), 3, i_6, x_cap_2);
-		CHECK(((u64)args.dim_) <= ((u64)i_6), 3, args.dim_, i_6);
+		CHECK_LE(i_6, x_cap_2, 3);
+		CHECK_LE(args.dim_, i_6, 3);
 		i64 i_7 = MUL(i64, 2ll, args.dim_);
-		CHECK(((u64)i_7) <= ((u64)result_4), 4, i_7, result_4);
+		CHECK_LE(i_7, result_4, 4);
 		ptr_f32 result_item_data_2 = x_data_2 + args.dim_;
 		i64 result_item_len_2 = SUB(i64, i_6, args.dim_);
 		ptr_f32 result_biases_data_2 = x_data_2 + i_7;
@@ -316,12 +178,11 @@ SURI_FN void kernel2(const struct80_6f7750b8 args, suri_control *suri_state, cha
 				result_item_data_2[d_1] = UNFUSED(residual_1 * x_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * result_item_data_1[d_1]);
 			}
 		} else {
-			ROLLED
-			for (i64 d_1 = 0ll; d_1 < args.dim_; d_1++) {
-				CHECK(((u64)d_1) < ((u64)result_item_len_1), 5, d_1, result_item_len_1);
+			ROLLED for (i64 d_1 = 0ll; d_1 < args.dim_; d_1++) {
+				CHECK_LT(d_1, result_item_len_1, 5);
 				x_data_2[d_1] = UNFUSED(residual_1 * result_item_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * x_data_1[d_1]);
-				CHECK(((u64)d_1) < ((u64)result_item_len_1), 6, d_1, result_item_len_1);
-				CHECK(((u64)d_1) < ((u64)result_item_len_2), 7, d_1, result_item_len_2);
+				CHECK_LT(d_1, result_item_len_1, 6);
+				CHECK_LT(d_1, result_item_len_2, 7);
 				result_item_data_2[d_1] = UNFUSED(residual_1 * x_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * result_item_data_1[d_1]);
 			}
 		}
@@ -330,46 +191,43 @@ SURI_FN void kernel2(const struct80_6f7750b8 args, suri_control *suri_state, cha
 		}
 	}
 }
-SURI_ENTRIES(kernel2, struct80_6f7750b8)
+SURI_ENTRIES(train__differentiate, struct80_6f7750b8)
 
 // Kernel train.sumSquares
-SURI_FN void kernel3(const struct56_caaf4564 args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide) {
+SURI_KERNEL(train__sumSquares, struct56_caaf4564) {
 	i64 first_1 = suri_share(args.sums_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.sums_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 k_1 = first_1; k_1 < end_1; k_1++) {
 		i64 i_1 = MUL(i64, k_1, args.run_);
 		i64 i_2 = suri_min_i64(MUL(i64, ADD(i64, k_1, 1ll), args.run_), args.values_.len);
-		CHECK(((u64)i_2) <= ((u64)args.values_.cap), 0, i_2, args.values_.cap);
-		CHECK(((u64)i_1) <= ((u64)i_2), 0, i_1, i_2);
+		CHECK_LE(i_2, args.values_.cap, 0);
+		CHECK_LE(i_1, i_2, 0);
 		ptr_f32 part_data_1 = args.values_.data + i_1;
 		i64 part_len_1 = SUB(i64, i_2, i_1);
 		f64 sum_1 = 0.0;
 		array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
 		i64 count_1 = suri_max_i64(part_len_1, 0ll);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-			LANES
-			for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
+			LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
 				i64 i_3 = ADD(i64, MUL(i64, group_1, 16ll), lane_1);
 				sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(((f64)part_data_1[i_3]) * ((f64)part_data_1[i_3]));
 			}
 		}
-		ROLLED
-		for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
+		ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
 			i64 i_3 = ADD(i64, MUL(i64, count_1 >> 4ull, 16ll), lane_1);
 			sum_parts_1.at[lane_1] = sum_parts_1.at[lane_1] + UNFUSED(((f64)part_data_1[i_3]) * ((f64)part_data_1[i_3]));
 		}
 		sum_1 = sum_1 + suri_total_f64(&sum_parts_1.at[0ll]);
-		f64 result_1 = sum_1;
-		sum_1 = result_1;
+		sum_1 = sum_1;
 		args.sums_.data[k_1] = sum_1;
 	}
 }
-SURI_ENTRIES(kernel3, struct56_caaf4564)
+SURI_ENTRIES(train__sumSquares, struct56_caaf4564)
 
 void *suri_entry_658ec9aca77ef80e(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(kernel0, level);
-	if (kernel == 1) return SURI_AT_LEVEL(kernel1, level);
-	if (kernel == 2) return SURI_AT_LEVEL(kernel2, level);
-	if (kernel == 3) return SURI_AT_LEVEL(kernel3, level);
+	if (kernel == 0) return SURI_AT_LEVEL(train__gatherIDs, level);
+	if (kernel == 1) return SURI_AT_LEVEL(train__predict, level);
+	if (kernel == 2) return SURI_AT_LEVEL(train__differentiate, level);
+	if (kernel == 3) return SURI_AT_LEVEL(train__sumSquares, level);
 	return 0;
 }
