@@ -35,16 +35,17 @@ func AllocPinned[T any](a Accelerator, n int) (Buffer[T], error) {
 // makes room for the next AllocOn on s, of any size, so a loop that allocates,
 // enqueues and frees needs the memory of its largest iteration.
 //
-// If the allocation fails, so does s, and the result is a freed buffer of
-// length n, or an empty one if n itself is at fault. A request that needs the
-// room of queued work can fail only when s reaches it.
+// If the allocation fails, so does s, and the result is a buffer of length n
+// that fails any stream with the same error, or an empty one if n itself is at
+// fault. A request that needs the room of queued work can fail only when s
+// reaches it.
 func AllocOn[T any](s stream.Stream, n int) Buffer[T] {
 	inner := engine.StreamOf(s)
 	b, err := alloc[T]("acc.AllocOn", n, inner.Alloc)
 	if err != nil {
 		s.Fail(err)
 		size, _ := bytesOf[T](n)
-		return bufferIn[T](inner.Device().Placeholder(size))
+		return bufferIn[T](inner.Device().Placeholder(size, err))
 	}
 	return b
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"runtime"
 	"sync/atomic"
@@ -16,6 +17,7 @@ type Memory struct {
 	block   *block
 	cleanup runtime.Cleanup
 	freed   atomic.Bool
+	cause   error // of a placeholder: why there is no memory
 
 	home   *Stream     // of a stream-ordered allocation
 	shared atomic.Bool // a stream other than home has used it
@@ -53,7 +55,7 @@ func (m *Memory) free() {
 // use keeps m alive until op retires.
 func (op *Op) use(m *Memory) error {
 	if m.freed.Load() {
-		return ErrFreed
+		return cmp.Or(m.cause, ErrFreed)
 	}
 	if !m.block.retain() {
 		return fmt.Errorf("%w when its %w", ErrFreed, errDeviceClosed)
@@ -130,7 +132,7 @@ func (r Region) Check(d *Device) error {
 	case r.memory.block.device != d:
 		return r.foreign(d)
 	case r.memory.freed.Load():
-		return ErrFreed
+		return cmp.Or(r.memory.cause, ErrFreed)
 	}
 	return nil
 }
@@ -193,8 +195,9 @@ func (d *Device) Wrap(p unsafe.Pointer, size int) (Region, error) {
 
 // Placeholder returns a region of the given size that has been freed. It stands
 // in for an allocation that failed, so that the caller's slicing still works.
-func (d *Device) Placeholder(size int) Region {
-	m := &Memory{block: &block{device: d}}
+// Work on it fails with the cause, on whichever stream.
+func (d *Device) Placeholder(size int, cause error) Region {
+	m := &Memory{block: &block{device: d}, cause: cause}
 	m.freed.Store(true)
 	return Region{m, 0, size}
 }
