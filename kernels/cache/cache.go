@@ -20,6 +20,11 @@ type Config struct {
 	Stride int  // four-byte words in a row, a multiple of 4
 	Hash   Hash // from NewHash
 	Pinned bool // keep the rows in pinned host memory
+	Tagged bool // requests have tags, and rows are the same only if their keys and tags are
+
+	// Memory, if not empty, has room for the rows, and is used in place of a buffer of the cache's
+	// own. The caller frees it.
+	Memory acc.Buffer[float32]
 }
 
 // Counters are a cache's totals since it was made.
@@ -36,11 +41,13 @@ type Counters struct {
 type Cache struct {
 	dir  directoryBuffers
 	rows Rows
+	own  acc.Buffer[float32] // the rows, unless they are the caller's
 }
 
 // directory says what each line holds. Set s is the lines from s*ways on.
 type directory struct {
 	keys     []int64  // -1 in an empty line
+	tags     []int32  // empty unless the cache is tagged
 	stamps   []uint32 // the round of the last use; only differences count, so it may wrap
 	modified []bool
 	counters []Counters // one
@@ -62,6 +69,9 @@ func New(s stream.Stream, cfg Config) (*Cache, error) {
 	if cfg.Hash == (Hash{}) {
 		return nil, badArgument("the configuration needs a Hash from NewHash")
 	}
+	if n := cfg.Memory.Len(); n > 0 && n < cfg.Lines*cfg.Stride {
+		return nil, badArgument("memory of %d words, but %d lines need %d each", n, cfg.Lines, cfg.Stride)
+	}
 	sets := (cfg.Lines + maxWays - 1) / maxWays
 	c := &Cache{
 		dir:  directoryBuffers{hash: cfg.Hash, sets: sets, ways: cfg.Lines / sets, hold: 1},
@@ -72,8 +82,16 @@ func New(s stream.Stream, cfg Config) (*Cache, error) {
 		allocRows = acc.AllocPinned[float32]
 	}
 	a, n := acc.Of(s), c.Lines()
-	var errs [5]error
-	c.rows.Lines, errs[0] = allocRows(a, n*cfg.Stride)
+	var errs [6]error
+	if cfg.Memory.Len() > 0 {
+		c.rows.Lines = cfg.Memory.Slice(0, n*cfg.Stride)
+	} else {
+		c.own, errs[0] = allocRows(a, n*cfg.Stride)
+		c.rows.Lines = c.own
+	}
+	if errs[0] == nil && cfg.Tagged {
+		c.dir.tags, errs[5] = acc.Alloc[int32](a, n)
+	}
 	if errs[0] == nil {
 		c.dir.keys, errs[1] = acc.Alloc[int64](a, n)
 		c.dir.stamps, errs[2] = acc.Alloc[uint32](a, n)
@@ -112,7 +130,8 @@ func (c *Cache) Clear(s stream.Stream) { launchClearLines(s, acc.Over(c.Lines())
 
 // Free releases the cache's memory once the work queued on it is done.
 func (c *Cache) Free() {
-	c.rows.Lines.Free()
+	c.own.Free()
+	c.dir.tags.Free()
 	c.dir.keys.Free()
 	c.dir.stamps.Free()
 	c.dir.modified.Free()

@@ -9,6 +9,8 @@
 // that those lines held, and [Copy] or [Cache.Put] moves the new rows in. A line that a round has
 // found or claimed is not given away in that round.
 //
+// A key has 63 bits. Where that is too few, a tagged cache knows a row by a key and a 32-bit tag.
+//
 // Use one cache from one stream. A bad argument fails the stream with [acc.ErrArgument].
 package cache
 

@@ -1,6 +1,7 @@
 package cache
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/suri/suri/acc"
@@ -23,17 +24,24 @@ const (
 type Rows struct {
 	Lines, Pad acc.Buffer[float32]
 	Stride     int // words in a row, a multiple of 4
+
+	// Unit, if not zero, is the words from one slot to the next, a multiple of 4. A row then takes
+	// several slots, and rows of different lengths can share a buffer.
+	Unit int
 }
 
 type rows struct {
 	lines, pad []float32
 	stride     int
+	unit       int
 }
 
-func (r Rows) bind() rowsBuffers { return rowsBuffers{lines: r.Lines, pad: r.Pad, stride: r.Stride} }
+func (r Rows) bind() rowsBuffers {
+	return rowsBuffers{lines: r.Lines, pad: r.Pad, stride: r.Stride, unit: cmp.Or(r.Unit, r.Stride)}
+}
 
 func (r rows) at(slot int64) []float32 {
-	words, first := r.lines, int(slot)*r.stride
+	words, first := r.lines, int(slot)*r.unit
 	if first >= len(words) {
 		words, first = r.pad, first-len(words)
 	}
@@ -45,24 +53,29 @@ type Outbox struct {
 	Keys  acc.Buffer[int64]
 	Rows  acc.Buffer[float32]
 	Count acc.Buffer[int32] // one element, in device memory; kernels add to it
+	Tags  acc.Buffer[int32] // if the keys have tags
 }
 
 type outbox struct {
 	keys  []int64
 	rows  []float32
 	count []int32
+	tags  []int32
 }
 
 func (o Outbox) bind() outboxBuffers {
-	return outboxBuffers{keys: o.Keys, rows: o.Rows, count: o.Count}
+	return outboxBuffers{keys: o.Keys, rows: o.Rows, count: o.Count, tags: o.Tags}
 }
 
-// add appends a row. A whole warp calls it.
-func (o outbox) add(t *device.Thread, key int64, row []float32) {
+// add appends a row under key i and its tag, if it has one. A whole warp calls it.
+func (o outbox) add(t *device.Thread, keys []int64, tags []int32, i int, row []float32) {
 	var at int32
 	if t.FirstInWarp() {
 		at = device.AtomicAdd(&o.count[0], 1)
-		o.keys[at] = key
+		o.keys[at] = keys[i]
+		if len(tags) > 0 {
+			o.tags[at] = tags[i]
+		}
 	}
 	first := int(device.Shuffle(t, at, 0)) * len(row)
 	copyRow(t, o.rows[first:first+len(row)], row)
@@ -83,20 +96,25 @@ func Copy(s stream.Stream, dst Rows, to acc.Buffer[int64], src Rows, from acc.Bu
 
 // Evict adds to out the victims that Claim chose for r. It must come before their lines are written.
 func (c *Cache) Evict(s stream.Stream, out Outbox, r Request) {
-	Export(s, out, r.Victims, c.rows, r.Lines, r.Count)
+	ExportTagged(s, out, r.Victims, r.VictimTags, c.rows, r.Lines, r.Count)
 }
 
 // Export adds row slots[i] of src to out for each keys[i] that is not negative. The count is optional.
 func Export(s stream.Stream, out Outbox, keys acc.Buffer[int64], src Rows, slots acc.Buffer[int64], count acc.Buffer[int32]) {
+	ExportTagged(s, out, keys, acc.Buffer[int32]{}, src, slots, count)
+}
+
+// ExportTagged is [Export] for keys that may have tags.
+func ExportTagged(s stream.Stream, out Outbox, keys acc.Buffer[int64], tags acc.Buffer[int32], src Rows, slots acc.Buffer[int64], count acc.Buffer[int32]) {
 	if sameStride(s, src, src) {
-		launchExport(s, moveGrid(s, keys.Len(), src.Stride, out.Rows, src.Lines), out.bind(), keys, src.bind(), slots, count)
+		launchExport(s, moveGrid(s, keys.Len(), src.Stride, out.Rows, src.Lines), out.bind(), keys, tags, src.bind(), slots, count)
 	}
 }
 
 // Put copies row slots[i] of src to the line that Find or Claim gave position i of r, or adds it
 // to out if there was none to be had.
 func (c *Cache) Put(s stream.Stream, out Outbox, r Request, src Rows, slots acc.Buffer[int64]) {
-	if args, ok := r.bind(s); ok && sameStride(s, c.rows, src) {
+	if args, ok := c.bind(s, r); ok && sameStride(s, c.rows, src) {
 		dst := c.rows.Lines
 		if dst.Host() == nil {
 			dst = out.Rows // which may yet lie across the bus
@@ -110,6 +128,10 @@ func (c *Cache) Put(s stream.Stream, out Outbox, r Request, src Rows, slots acc.
 func sameStride(s stream.Stream, a, b Rows) bool {
 	if a.Stride != b.Stride || a.Stride < quad || a.Stride%quad != 0 {
 		s.Fail(badArgument("strides %d and %d, but they must be one positive multiple of %d", a.Stride, b.Stride, quad))
+		return false
+	}
+	if min(a.Unit, b.Unit) < 0 || a.Unit%quad != 0 || b.Unit%quad != 0 {
+		s.Fail(badArgument("units %d and %d, but each must be a multiple of %d and not negative", a.Unit, b.Unit, quad))
 		return false
 	}
 	return true
@@ -147,9 +169,9 @@ func copyRows(t *device.Thread, dst rows, to []int64, src rows, from []int64, co
 }
 
 //suri:kernel
-func export(t *device.Thread, out outbox, keys []int64, src rows, slots []int64, count []int32) {
+func export(t *device.Thread, out outbox, keys []int64, tags []int32, src rows, slots []int64, count []int32) {
 	eachWanted(t, live(count, len(keys)), func(i int) bool { return keys[i] >= 0 }, func(i int) {
-		out.add(t, keys[i], src.at(slots[i]))
+		out.add(t, keys, tags, i, src.at(slots[i]))
 	})
 }
 
@@ -159,7 +181,7 @@ func put(t *device.Thread, dst rows, out outbox, r request, src rows, slots []in
 		if row := src.at(slots[i]); r.lines[i] >= 0 {
 			copyRow(t, dst.at(r.lines[i]), row)
 		} else {
-			out.add(t, r.keys[i], row)
+			out.add(t, r.keys, r.tags, i, row)
 		}
 	})
 }
@@ -184,7 +206,7 @@ func eachWanted(t *device.Thread, n int, wanted func(i int) bool, visit func(i i
 // prefetch has the CPU start loading the row that it will need some positions after i.
 func (r rows) prefetch(t *device.Thread, slots []int64, i int) {
 	if ahead := t.Tune(8, 0); ahead > 0 && i+ahead < len(slots) && slots[i+ahead] >= 0 {
-		first := int(slots[i+ahead]) * r.stride
+		first := int(slots[i+ahead]) * r.unit
 		for word := 0; word < min(r.stride, 16*lineWords); word += lineWords {
 			device.Prefetch(r.lines, first+word)
 		}

@@ -5,10 +5,12 @@ import (
 	"github.com/suri/suri/acc/device"
 )
 
-// A Table is a run of keys whose rows have one width.
+// A Table is a run of keys whose rows have one width, and are updated alike.
 type Table struct {
-	FirstKey int64
-	Width    int
+	FirstKey     int64
+	Width        int
+	LearningRate float32 // if not zero, it replaces that of the [Step]
+	Frozen       bool    // its rows are skipped
 }
 
 // Groups are the positions of a batch, grouped by row.
@@ -24,6 +26,12 @@ type Groups struct {
 	Keys              acc.Buffer[int64]
 	KeyStep, FirstKey int64             // KeyStep is at least 1
 	Tables            acc.Buffer[Table] // in order of FirstKey, from 0
+
+	// Owners, if not empty, has each group's index in Tables, whose FirstKey is then ignored.
+	Owners acc.Buffer[int32]
+
+	// NonFinite, if not empty, is one element that the update adds to.
+	NonFinite acc.Buffer[NonFinite]
 }
 
 // chunk is the most terms that one thread sums from the output's gradient. A group's full chunks,
@@ -37,6 +45,7 @@ type gradients struct {
 	slots, keys                    []int64
 	keyStep, firstKey              int64
 	tables                         []Table
+	owners                         []int32
 
 	grad, factors []float32
 	sources       []int64   // where in grad each position's term starts; if empty, position*maxWidth
@@ -50,12 +59,22 @@ type group struct {
 	key, slot int64
 	lo, hi    int
 	width     int
+	rate      float32 // or zero for that of the step
 }
 
 func (g gradients) group(index int) group {
-	key := g.keys[index]*g.keyStep + g.firstKey
-	table := lastAtMost(len(g.tables), func(i int) bool { return g.tables[i].FirstKey <= key })
-	return group{index, key, g.slots[index], int(g.offsets[index]), int(g.offsets[index+1]), g.tables[table].Width}
+	key, slot := g.keys[index]*g.keyStep+g.firstKey, g.slots[index]
+	var owner int
+	if len(g.owners) > 0 {
+		owner = int(g.owners[index])
+	} else {
+		owner = lastAtMost(len(g.tables), func(i int) bool { return g.tables[i].FirstKey <= key })
+	}
+	table := g.tables[owner]
+	if table.Frozen {
+		slot = -1
+	}
+	return group{index, key, slot, int(g.offsets[index]), int(g.offsets[index+1]), table.Width, table.LearningRate}
 }
 
 func (g gradients) source(position int) int {

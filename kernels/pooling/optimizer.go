@@ -58,11 +58,12 @@ type Updater struct {
 	sources           acc.Buffer[int64]
 	partials, clamped acc.Buffer[float32]
 	unbias            acc.Buffer[correction]
+	marks             acc.Buffer[int64]
 }
 
 // Free releases the scratch memory once the work queued on it is done.
 func (u *Updater) Free() {
-	scratch.Free(&u.sources)
+	scratch.Free(&u.sources, &u.marks)
 	scratch.Free(&u.partials, &u.clamped)
 	scratch.Free(&u.unbias)
 }
@@ -81,7 +82,7 @@ func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buf
 	chunks := (n + chunk - 1) / chunk
 	sums := gradientsBuffers{
 		count: g.Count, offsets: g.Offsets, order: g.Order, inverse: g.Inverse,
-		slots: g.Slots, keys: g.Keys, keyStep: g.KeyStep, firstKey: g.FirstKey, tables: g.Tables,
+		slots: g.Slots, keys: g.Keys, keyStep: g.KeyStep, firstKey: g.FirstKey, tables: g.Tables, owners: g.Owners,
 		grad: grad, factors: b.Weights, maxWidth: b.MaxWidth,
 		partials: scratch.Grow(s, &u.partials, chunks*align(b.MaxWidth)),
 	}
@@ -100,18 +101,18 @@ func (u *Updater) Update(s stream.Stream, r Rows, b Bags, g Groups, grad acc.Buf
 		rowUnbias = scratch.Grow(s, &u.unbias, n)
 		launchCountSteps(s, acc.Over(n), rowUnbias, view[float32](r), sums, r.half(), step)
 	}
-	if r.half() {
-		apply[device.Float16](s, r, sums, step, rowUnbias)
+	if alarm := u.arm(s, g); r.half() {
+		apply[device.Float16](s, r, sums, step, rowUnbias, alarm)
 	} else {
-		apply[float32](s, r, sums, step, rowUnbias)
+		apply[float32](s, r, sums, step, rowUnbias, alarm)
 	}
 }
 
-func apply[W element](s stream.Stream, r Rows, sums gradientsBuffers, step Step, rowUnbias acc.Buffer[correction]) {
+func apply[W element](s stream.Stream, r Rows, sums gradientsBuffers, step Step, rowUnbias acc.Buffer[correction], alarm alarmBuffers) {
 	unbias := func(beta float32) float32 { return float32(1 / (1 - math.Pow(float64(beta), float64(step.Number)))) }
 	u := updateBuffers[W]{
 		weights: view[W](r), state: view[float32](r), sums: sums, step: step,
-		unbias: correction{unbias(step.Beta1), unbias(step.Beta2)}, rowUnbias: rowUnbias,
+		unbias: correction{unbias(step.Beta1), unbias(step.Beta2)}, rowUnbias: rowUnbias, alarm: alarm,
 	}
 	// Only the device knows how many groups there are. In a large batch a thread takes several, so
 	// that few are launched for nothing.

@@ -1,6 +1,7 @@
 package pooling
 
 import (
+	"cmp"
 	"fmt"
 	"unsafe"
 
@@ -25,6 +26,10 @@ type Rows struct {
 	Lines, Pad acc.Buffer[float32]
 	Stride     int // four-byte words in a row, a multiple of 4
 	Precision  Precision
+
+	// Unit, if not zero, is the words from one slot to the next, a multiple of 4. A row then takes
+	// several slots, as many as its own width needs, and Stride is the length of the longest.
+	Unit int
 }
 
 func (r Rows) half() bool { return r.Precision == Float16 }
@@ -36,6 +41,8 @@ func (r Rows) check(s stream.Stream, words int) bool {
 		fail(s, "precision %d is not Float32 or Float16", r.Precision)
 	case words < 1 || r.Stride < words || r.Stride%quad != 0:
 		fail(s, "rows need %d words, but the stride is %d; it must be a multiple of 4 that holds them", words, r.Stride)
+	case r.Unit < 0 || r.Unit%quad != 0:
+		fail(s, "the unit is %d, but must be a multiple of 4 and not negative", r.Unit)
 	default:
 		return true
 	}
@@ -53,12 +60,12 @@ type element interface{ float32 | device.Float16 }
 // rows is Rows seen as elements of type W.
 type rows[W element] struct {
 	lines, pad []W
-	stride     int
+	stride     int // from one slot to the next
 }
 
 func view[W element](r Rows) rowsBuffers[W] {
 	var w W
-	return rowsBuffers[W]{lines: acc.Cast[W](r.Lines), pad: acc.Cast[W](r.Pad), stride: r.Stride * 4 / int(unsafe.Sizeof(w))}
+	return rowsBuffers[W]{lines: acc.Cast[W](r.Lines), pad: acc.Cast[W](r.Pad), stride: cmp.Or(r.Unit, r.Stride) * 4 / int(unsafe.Sizeof(w))}
 }
 
 // at returns a tile of n elements of a row, from the given column on. On a GPU it is always a whole

@@ -37,6 +37,9 @@ func (u update[W]) measure(t *device.Thread, w, g *tile, row group, layout Layou
 	if t.FirstInWarp() {
 		moment = float32(keep*moment) + float32(gain*mean)
 		*word = moment
+		if magnitude(moment) >= infinity {
+			u.alarm.raise(row, u.step)
+		}
 	}
 	return device.Shuffle(t, moment, 0)
 }
@@ -52,7 +55,7 @@ func (u update[W]) move(t *device.Thread, w, g *tile, row group, change func(col
 			u.sums.sum(t, g, row, column, n)
 		}
 		change(column, n)
-		storeWeights(t, x, w, newDice(u.step, row.key, 0), column)
+		u.store(t, x, w, row, column)
 	}
 }
 
@@ -67,8 +70,8 @@ func applyAdagrad[W element](t *device.Thread, u update[W]) {
 		decoupled = u.step.WeightDecay
 	}
 	u.eachRow(t, RowwiseAdagrad, func(row group, layout Layout) {
-		rate := u.step.LearningRate / (device.Sqrt(u.measure(t, &w, &g, row, layout, 1, 1, coupled)) + u.step.Epsilon)
-		keep := 1 - float32(rate*coupled) - float32(u.step.LearningRate*decoupled)
+		rate := u.rate(row) / (device.Sqrt(u.measure(t, &w, &g, row, layout, 1, 1, coupled)) + u.step.Epsilon)
+		keep := 1 - float32(rate*coupled) - float32(u.rate(row)*decoupled)
 		var squares float32
 		u.move(t, &w, &g, row, func(_, n int) {
 			for k := range used(t, n) {
@@ -108,8 +111,9 @@ func applyPartialAdam[W element](t *device.Thread, u update[W]) {
 		u.move(t, &w, &g, row, func(column, n int) {
 			first := u.state.at(t, row.slot, layout.First+column, n)
 			load(t, &m, first)
+			rate := u.rate(row)
 			for k := range used(t, n) {
-				w[k], m[k] = adam(w[k], m[k], v, g[k], unbias, u.step)
+				w[k], m[k] = adam(w[k], m[k], v, g[k], rate, unbias, u.step)
 			}
 			store(t, first, &m)
 		})

@@ -16,6 +16,7 @@ type update[W element] struct {
 
 	unbias    correction
 	rowUnbias []correction // by group; if not empty, it replaces unbias
+	alarm     alarm
 }
 
 // A correction undoes the bias of Adam's moments: 1/(1 - βᵗ) for each.
@@ -26,6 +27,22 @@ func (u update[W]) correction(index int) correction {
 		return u.unbias
 	}
 	return u.rowUnbias[index]
+}
+
+// rate returns a row's learning rate.
+func (u update[W]) rate(row group) float32 {
+	if row.rate != 0 {
+		return row.rate
+	}
+	return u.step.LearningRate
+}
+
+// store writes a tile of a row's weights to x, which starts at the given column.
+func (u update[W]) store(t *device.Thread, x []W, w *tile, row group, column int) {
+	if overflows[W](t, w, len(x)) {
+		u.alarm.raise(row, u.step)
+	}
+	storeWeights(t, x, w, newDice(u.step, row.key, 0), column)
 }
 
 func (u update[W]) layout(row group, method Method) Layout {
@@ -55,7 +72,7 @@ func (u update[W]) eachTile(t *device.Thread, method Method, move func(w *tile, 
 		x := u.weights.at(t, row.slot, column, n)
 		load(t, &w, x)
 		move(&w, row, column, n)
-		storeWeights(t, x, &w, newDice(u.step, row.key, 0), column)
+		u.store(t, x, &w, row, column)
 	}
 }
 
@@ -64,8 +81,9 @@ func applySGD[W element](t *device.Thread, u update[W]) {
 	var g tile
 	u.eachTile(t, SGD, func(w *tile, row group, column, n int) {
 		u.sums.sum(t, &g, row, column, n)
+		rate := u.rate(row)
 		for k := range used(t, n) {
-			w[k] -= float32(u.step.LearningRate * g[k])
+			w[k] -= float32(rate * g[k])
 		}
 	})
 }
@@ -79,10 +97,13 @@ func applyAdam[W element](t *device.Thread, u update[W]) {
 		load(t, &m, first)
 		load(t, &v, second)
 		u.sums.sum(t, &g, row, column, n)
-		unbias := u.correction(row.index)
+		rate, unbias := u.rate(row), u.correction(row.index)
 		for k := range used(t, n) {
 			v[k] = float32(u.step.Beta2*v[k]) + float32((1-u.step.Beta2)*g[k]*g[k])
-			w[k], m[k] = adam(w[k], m[k], v[k], g[k], unbias, u.step)
+			w[k], m[k] = adam(w[k], m[k], v[k], g[k], rate, unbias, u.step)
+		}
+		if overflows[float32](t, &v, n) {
+			u.alarm.raise(row, u.step)
 		}
 		store(t, first, &m)
 		store(t, second, &v)
@@ -90,10 +111,10 @@ func applyAdam[W element](t *device.Thread, u update[W]) {
 }
 
 // adam returns a weight and its first moment after a step, given the second moment after it.
-func adam(w, m, v, g float32, unbias correction, step Step) (weight, moment float32) {
+func adam(w, m, v, g, rate float32, unbias correction, step Step) (weight, moment float32) {
 	m = float32(step.Beta1*m) + float32((1-step.Beta1)*g)
 	direction := m * unbias.first / (device.Sqrt(v*unbias.second) + step.Epsilon)
-	return w - float32(step.LearningRate*(direction+float32(step.WeightDecay*w))), m
+	return w - float32(rate*(direction+float32(step.WeightDecay*w))), m
 }
 
 // countSteps adds one to each row's number of updates, and sets the correction for that number.
