@@ -39,12 +39,30 @@ type shape struct {
 
 // set makes sh the shape of b, or says what is wrong with b.
 func (sh *shape) set(a acc.Accelerator, b Batch, c *Config, f *format) error {
+	return cmp.Or(sh.measure(b.lengths(), c, f), b.usable(a))
+}
+
+func (b Batch) usable(a acc.Accelerator) error {
+	return cmp.Or(usable(a, "IDs", b.IDs), usable(a, "Offsets", b.Offsets), usable(a, "Weights", b.Weights))
+}
+
+// lengths are all that a shape depends on.
+type lengths struct {
+	ids, offsets, weights int
+	sizes                 []int
+}
+
+func (b Batch) lengths() lengths {
+	return lengths{b.IDs.Len(), b.Offsets.Len(), b.Weights.Len(), b.Sizes}
+}
+
+// measure is set for a batch's lengths alone.
+func (sh *shape) measure(b lengths, c *Config, f *format) error {
 	bags, err := countBags(b, c)
-	err = cmp.Or(err, usable(a, "IDs", b.IDs), usable(a, "Offsets", b.Offsets), usable(a, "Weights", b.Weights))
 	if err != nil {
 		return err
 	}
-	*sh = shape{sources: sh.sources[:0], places: sh.places[:0], ids: b.IDs.Len(), weighted: b.Weights.Len() > 0}
+	*sh = shape{sources: sh.sources[:0], places: sh.places[:0], ids: b.ids, weighted: b.weights > 0}
 	var side, column, bag int
 	for _, table := range c.Features {
 		side += c.Tables[table].Width
@@ -52,10 +70,13 @@ func (sh *shape) set(a acc.Accelerator, b Batch, c *Config, f *format) error {
 	for feature, table := range c.Features {
 		width, samples := c.Tables[table].Width, bags/len(c.Features)
 		place := pooling.Feature{FirstBag: bag, Width: width, Base: column, Stride: side}
-		if b.Sizes != nil {
-			samples, place.Base, place.Stride = b.Sizes[feature], sh.output, width
+		if b.sizes != nil {
+			samples, place.Base, place.Stride = b.sizes[feature], sh.output, width
 		}
-		sh.sources = append(sh.sources, input.Feature{FirstBag: bag, FirstKey: f.firstKeys[table], Rows: c.Tables[table].Rows})
+		sh.sources = append(sh.sources, input.Feature{
+			FirstBag: bag, FirstKey: f.firstKey(table), Rows: c.Tables[table].Rows,
+			Table: int32(table), Hashed: c.Tables[table].Hashed, Mean: c.pooling(table) == Mean,
+		})
 		sh.places = append(sh.places, place)
 		bag, column, sh.output = bag+samples, column+width, sh.output+samples*width
 	}
@@ -67,8 +88,8 @@ func (sh *shape) set(a acc.Accelerator, b Batch, c *Config, f *format) error {
 }
 
 // countBags returns the number of bags in b, if its lengths agree.
-func countBags(b Batch, c *Config) (int, error) {
-	ids, bags, features := b.IDs.Len(), b.Offsets.Len()-1, len(c.Features)
+func countBags(b lengths, c *Config) (int, error) {
+	ids, bags, features := b.ids, b.offsets-1, len(c.Features)
 	if bags < 0 {
 		bags = ids
 	}
@@ -77,19 +98,19 @@ func countBags(b Batch, c *Config) (int, error) {
 		return 0, invalid("a batch of %d ids in %d bags, but with %d shards neither may exceed %d", ids, bags, c.Shards, most)
 	case bags == 0 && ids > 0:
 		return 0, invalid("a batch of %d ids has one offset, and so no bag", ids)
-	case b.Weights.Len() > 0 && c.Pooling == None:
+	case b.weights > 0 && c.Pooling == None:
 		return 0, invalid("a batch has weights, which need Sum or Mean pooling")
-	case b.Weights.Len() > 0 && b.Weights.Len() != ids:
-		return 0, invalid("a batch has %d weights, but %d ids", b.Weights.Len(), ids)
-	case b.Sizes == nil && bags%features != 0:
+	case b.weights > 0 && b.weights != ids:
+		return 0, invalid("a batch has %d weights, but %d ids", b.weights, ids)
+	case b.sizes == nil && bags%features != 0:
 		return 0, invalid("a batch has %d bags, which do not divide among %d features; there is one more offset than bags", bags, features)
-	case b.Sizes == nil:
+	case b.sizes == nil:
 		return bags, nil
-	case len(b.Sizes) != features:
-		return 0, invalid("a batch has %d sizes, but there are %d features", len(b.Sizes), features)
+	case len(b.sizes) != features:
+		return 0, invalid("a batch has %d sizes, but there are %d features", len(b.sizes), features)
 	}
 	total := 0
-	for feature, size := range b.Sizes {
+	for feature, size := range b.sizes {
 		if size < 0 || size > bags {
 			return 0, invalid("feature %d has %d samples, but the batch has %d bags", feature, size, bags)
 		}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/embedding/internal/tier"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/event"
@@ -30,11 +31,12 @@ type CacheConfig struct {
 // A bad argument fails only the caller's stream. A failure of the store, or of earlier work on a
 // stream that the cache is used on, fails the cache.
 type Cache struct {
-	mu       sync.Mutex
-	cfg      CacheConfig
-	a        acc.Accelerator
-	tiers    *tier.Alone // nil once closed
-	counters tier.StoreCounters
+	mu      sync.Mutex // never held across a wait
+	closing sync.Once
+	cfg     CacheConfig
+	a       acc.Accelerator
+	tiers   *tier.Alone // nil once closed
+	queue   *backing.Queue
 }
 
 // OpenCache returns an empty cache whose kernels run on a.
@@ -47,10 +49,16 @@ func OpenCache(a acc.Accelerator, cfg CacheConfig) (*Cache, error) {
 	case cfg.Rows < 0:
 		return nil, invalid("a cache of %d rows, but that may not be negative", cfg.Rows)
 	}
-	c := &Cache{cfg: cfg, a: a}
-	backing := tier.Backing{Store: cfg.Store, KeyStep: 1, Init: func(_ int64, row []float32) { clear(row) }, Counters: &c.counters}
+	c := &Cache{cfg: cfg, a: a, queue: backing.NewQueue(backing.Flat(cfg.Store, cfg.Width), 0)}
 	var err error
-	c.tiers, err = tier.NewAlone(tier.Config{Accelerator: a, Name: "cache ", Rows: tier.AnyKey, Stride: cfg.Width, L2: cfg.Rows, Backing: backing})
+	c.tiers, err = tier.NewAlone(tier.Config{
+		Accelerator: a, Name: "cache ", Rows: tier.AnyKey, Classes: []tier.Class{{Stride: cfg.Width, L2: cfg.Rows}},
+		Backing: tier.Backing{
+			Queue: c.queue, KeyStep: 1,
+			Name: func(key int64, _ int32) store.Key { return store.Key{ID: key} },
+			Init: func(_ store.Key, row []float32) { clear(row) },
+		},
+	})
 	if err != nil {
 		return nil, fmt.Errorf("embedding: opening a cache: %w", err)
 	}
@@ -136,39 +144,44 @@ func (c *Cache) block(ctx context.Context, keys []int64, rows []float32, call st
 // Flush waits for the calls so far, and writes every modified row to the store. The rows stay cached.
 func (c *Cache) Flush(ctx context.Context) error {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.tiers == nil {
+		c.mu.Unlock()
 		return ErrClosed
 	}
-	return c.tiers.Flush(ctx)
+	j := newJob(ctx)
+	j.hold(c.tiers)
+	c.mu.Unlock()
+	return j.run(func() error { return j.do(j.flush) })
 }
 
 // Stats returns the counters of L2 and the store as they are after the calls so far.
 func (c *Cache) Stats(ctx context.Context) (Stats, error) {
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	if c.tiers == nil {
+		c.mu.Unlock()
 		return Stats{}, ErrClosed
 	}
 	total := new(tier.Totals)
-	if err := c.tiers.Stats(total).Wait(ctx); err != nil {
+	counted := c.tiers.Stats(total)
+	c.mu.Unlock()
+	if err := counted.Wait(ctx); err != nil {
 		return Stats{}, err
 	}
-	stats := Stats{Store: storeStats(c.cfg.Store, &c.counters)}
-	stats.add(total, c.cfg.Width)
+	stats := Stats{Store: storeStats(c.cfg.Store, c.queue)}
+	stats.add(total)
 	return stats, nil
 }
 
 // Close waits for the calls so far and releases the cache. It does not flush. It returns the error
 // that has failed the cache, if any. Closing again does nothing.
-func (c *Cache) Close() error {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.tiers == nil {
-		return nil
-	}
-	err := c.tiers.Sync(context.Background())
-	c.tiers.Close()
-	c.tiers = nil
+func (c *Cache) Close() (err error) {
+	c.closing.Do(func() {
+		c.mu.Lock()
+		tiers := c.tiers
+		c.tiers = nil
+		c.mu.Unlock()
+		err = event.All(context.Background(), tiers.Idle()...)
+		tiers.Close()
+	})
 	return err
 }

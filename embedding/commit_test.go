@@ -109,7 +109,7 @@ func TestOtherTablesAreRefused(t *testing.T) {
 	for message, change := range map[string]func(c *embedding.Config){
 		"it has 2 tables, not 1":             func(c *embedding.Config) { c.Tables = c.Tables[:1] },
 		"its table 1 has width 2, not 3":     func(c *embedding.Config) { c.Tables[1].Width = 3 },
-		"its table 0 has 20 rows, not 21":    func(c *embedding.Config) { c.Tables[0].Rows = 21 },
+		"its table 0 has 20 rows, not 19":    func(c *embedding.Config) { c.Tables[0].Rows = 19 },
 		"its table 0 has the initial values": func(c *embedding.Config) { c.Tables[0].Init.High = 1 },
 		"float32, not float16":               func(c *embedding.Config) { c.Precision = embedding.Float16 },
 		"its optimizer is SGD, not Adam":     func(c *embedding.Config) { c.Optimizer.Method = embedding.Adam },
@@ -124,7 +124,7 @@ func TestOtherTablesAreRefused(t *testing.T) {
 	}
 	for metadata, want := range map[string]error{
 		`another program's`:                    store.ErrMismatch,
-		`{"embedding_version":2,"tables":"?"}`: store.ErrNewerFormat,
+		`{"embedding_version":3,"tables":"?"}`: store.ErrNewerFormat,
 		`{"embedding_version":1,"tables":[]}`:  store.ErrCorrupt,
 	} {
 		require.NoError(t, memory.Commit(t.Context(), []byte(metadata)))

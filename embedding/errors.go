@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/finite"
 	"github.com/suri/suri/embedding/internal/input"
 )
 
@@ -15,6 +16,8 @@ var (
 	ErrOrder = errors.New("call out of order")
 	// ErrBounds is wrapped by the error with which a bad id or offset fails a stream under [Fatal].
 	ErrBounds = input.ErrBounds
+	// ErrNonFinite is wrapped by the errors that [NonFinite] describes.
+	ErrNonFinite = finite.ErrNonFinite
 	// ErrClosed is the error of a call after Close.
 	ErrClosed = errors.New("embedding: closed")
 )

@@ -31,7 +31,7 @@ func twoTables() embedding.Config {
 }
 
 func TestBadConfiguration(t *testing.T) {
-	a, nan := anyTarget(t), float32(math.NaN())
+	a := anyTarget(t)
 	for message, spoil := range map[string]func(c *embedding.Config){
 		"at least one table":      func(c *embedding.Config) { c.Tables = nil },
 		"table 1 has 0 rows":      func(c *embedding.Config) { c.Tables[1].Rows = 0 },

@@ -1,49 +1,136 @@
 package embedding
 
 import (
+	"math"
 	"slices"
+	"sort"
 	"unsafe"
 
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/embedding/internal/backing"
+	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/internal/tier"
+	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/kernels/pooling"
 )
 
-// A format numbers the rows of all tables by keys, table after table, and lays out their bytes.
-// Stores depend on it.
+// A format names the rows of all tables and lays out their bytes. Stores depend on it.
+//
+// Keys number the rows of the tables that are not hashed, table after table. A flat format stores
+// rows under those keys, all as long as the longest. Any other stores table i as table i+1 of a
+// [store.Database], by id, and each row at its own length.
 type format struct {
 	tables    []Table
 	layouts   []pooling.Layout
-	firstKeys []int64
-	rows      int64 // of all tables
-	stride    int   // words in every row: those of the widest
+	strides   []int // words in a row of each table
+	origins   []tier.Origin
+	rows      int64 // that have keys
 	maxWidth  int
 	precision Precision
-	initial   tier.Initializer
+	flat      bool
+	tagged    bool // a table is hashed; see [input.Bags]
 }
 
-func newFormat(c Config) *format {
-	f := &format{tables: c.Tables, precision: c.Precision}
-	f.initial = tier.Initializer{Seed: c.Seed, Half: f.precision == Float16}
-	for _, t := range c.Tables {
+func newFormat(c Config, flat bool) *format {
+	f := &format{tables: c.Tables, precision: c.Precision, flat: flat, tagged: slices.ContainsFunc(c.Tables, isHashed)}
+	for i, t := range c.Tables {
 		layout := c.Optimizer.step(0, 0).Layout(t.Width, f.precision)
-		f.layouts, f.firstKeys = append(f.layouts, layout), append(f.firstKeys, f.rows)
-		origin := tier.Origin{FirstKey: f.rows, Random: t.Width - t.Init.Zeros, Low: t.Init.Low, Span: t.Init.High - t.Init.Low}
-		f.initial.Origins = append(f.initial.Origins, origin)
-		f.rows += t.Rows
-		f.stride, f.maxWidth = max(f.stride, layout.Words), max(f.maxWidth, t.Width)
+		stride := layout.Words
+		if t.Tracked && max(layout.RowMoment, layout.Steps) != stride-quad {
+			stride += quad // else the stamp fits behind the last word of state
+		}
+		f.layouts, f.strides = append(f.layouts, layout), append(f.strides, stride)
+		f.origins = append(f.origins, tier.Origin{
+			Seed: c.Seed, Table: uint32(i), FirstKey: f.rows, Half: f.precision == Float16,
+			Random: t.Width - t.Init.Zeros, Low: t.Init.Low, Span: t.Init.High - t.Init.Low,
+		})
+		f.rows, f.maxWidth = f.rows+t.Rows, max(f.maxWidth, t.Width)
 	}
 	return f
 }
 
-// widths returns the runs of keys that have one width.
-func (f *format) widths() (runs []pooling.Table) {
-	for i, t := range f.tables {
-		if i == 0 || t.Width != f.tables[i-1].Width {
-			runs = append(runs, pooling.Table{FirstKey: f.firstKeys[i], Width: t.Width})
-		}
+// quad is the words to which the parts of a row are padded.
+const quad = 4
+
+// over returns a store as the format uses it.
+func (f *format) over(st store.Store) backing.Store {
+	if f.flat {
+		return backing.Flat(st, slices.Max(f.strides))
 	}
-	return runs
+	return backing.Packed(st.(store.Database))
+}
+
+// key returns the key and the tag that the tiers know a row by.
+func (f *format) key(table int, id int64) (key int64, tag int32) {
+	return input.Split(int32(table), id+f.firstKey(table))
+}
+
+// firstKey returns what is added to a table's ids.
+func (f *format) firstKey(table int) int64 {
+	if f.tables[table].Hashed {
+		return 0
+	}
+	return f.origins[table].FirstKey
+}
+
+// row is the inverse of key. The tag is ignored unless the format has tags.
+func (f *format) row(key int64, tag int32) (table int, id int64) {
+	if f.tagged {
+		table, key = input.Join(key, tag)
+	} else {
+		table = sort.Search(len(f.origins), func(i int) bool { return f.origins[i].FirstKey > key }) - 1
+	}
+	return table, key - f.firstKey(table)
+}
+
+// name returns the key of a row in the store.
+func (f *format) name(table int, id int64) store.Key {
+	if f.flat {
+		return store.Key{ID: f.firstKey(table) + id}
+	}
+	return store.Key{Table: uint32(table) + 1, ID: id}
+}
+
+func (f *format) names(table int, ids []int64) []store.Key {
+	keys := make([]store.Key, len(ids))
+	for i, id := range ids {
+		keys[i] = f.name(table, id)
+	}
+	return keys
+}
+
+// named is the inverse of name.
+func (f *format) named(key store.Key) (table int, id int64) {
+	if f.flat {
+		return f.row(key.ID, 0)
+	}
+	return int(key.Table) - 1, key.ID
+}
+
+// ids returns the least and the greatest id of a table.
+func (f *format) ids(table int) (first, last int64) {
+	if f.tables[table].Hashed {
+		return math.MinInt64, math.MaxInt64
+	}
+	return 0, f.tables[table].Rows - 1
+}
+
+// has reports whether a table has a row for an id.
+func (f *format) has(table int, id int64) bool {
+	first, last := f.ids(table)
+	return id >= first && id <= last && id != -1
+}
+
+// initialize gives the rows of some ids their first values, except where found is true.
+func (f *format) initialize(table int, ids []int64, rows []float32, found []bool) {
+	stride := f.strides[table]
+	backing.EachPart(len(ids), stride, func(lo, hi int) {
+		for i := lo; i < hi; i++ {
+			if found == nil || !found[i] {
+				f.origins[table].Row(ids[i], rows[i*stride:(i+1)*stride])
+			}
+		}
+	})
 }
 
 func halves(row []float32) []device.Float16 {
@@ -83,7 +170,7 @@ func (f *format) state(table int) (parts []span, width int) {
 func (f *format) unpack(table int, weights, state, rows []float32) {
 	width := f.tables[table].Width
 	parts, _ := f.state(table)
-	for row := range slices.Chunk(rows, f.stride) {
+	for row := range slices.Chunk(rows, f.strides[table]) {
 		for column := range width {
 			weights[column] = f.weight(row, column)
 		}
@@ -94,12 +181,12 @@ func (f *format) unpack(table int, weights, state, rows []float32) {
 	}
 }
 
-// pack is the reverse of unpack. A nil state stands for zeros.
-func (f *format) pack(table int, rows, weights, state []float32) {
+// pack is the reverse of unpack. A nil state stands for zeros. Rows that are tracked get the stamp.
+func (f *format) pack(table int, rows, weights, state []float32, stamp tier.Stamp) {
 	width := f.tables[table].Width
 	parts, _ := f.state(table)
 	clear(rows)
-	for row := range slices.Chunk(rows, f.stride) {
+	for row := range slices.Chunk(rows, f.strides[table]) {
 		for column, w := range weights[:width] {
 			f.setWeight(row, column, w)
 		}
@@ -107,5 +194,16 @@ func (f *format) pack(table int, rows, weights, state []float32) {
 		for _, part := range parts {
 			state = state[copy(row[part.first:part.first+part.n], state):]
 		}
+		if f.tables[table].Tracked {
+			stamp.Put(row)
+		}
 	}
+}
+
+// checkTable says whether there is such a table.
+func (f *format) checkTable(table int) error {
+	if table < 0 || table >= len(f.tables) {
+		return invalid("there is no table %d among %d", table, len(f.tables))
+	}
+	return nil
 }

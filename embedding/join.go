@@ -48,8 +48,8 @@ func (t *Tables) WeightGradients(s stream.Stream, dst, grad acc.Buffer[float32])
 	switch err := cmp.Or(t.checkGradient("WeightGradients", grad), usable(t.a, "dst", dst)); {
 	case err != nil:
 		return err
-	case t.cfg.Pooling != Sum || !f.weighted && f.ids > 0:
-		return invalid("WeightGradients needs Sum pooling and a batch with weights")
+	case t.cfg.Pooling == None || t.cfg.hasMean() || !f.weighted && f.ids > 0:
+		return invalid("WeightGradients needs Sum pooling in every feature, and a batch with weights")
 	case dst.Len() != f.ids:
 		return invalid("dst has %d elements, but the batch has %d weights", dst.Len(), f.ids)
 	}

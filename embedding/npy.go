@@ -17,10 +17,10 @@ const npyChunk = 1 << 20
 // another goroutine takes meanwhile shows in part: to export while training goes on, open a
 // checkpoint.
 func (t *Tables) ExportNPY(ctx context.Context, w io.Writer, table int, first, count int64) error {
-	width, err := t.checkRows(table, first, count)
-	if err != nil {
+	if err := t.format.checkRange(table, first, count); err != nil {
 		return err
 	}
+	width := t.format.tables[table].Width
 	data := npy.AppendHeader(nil, count, width)
 	write := func() error {
 		if _, err := w.Write(data); err != nil {
@@ -52,10 +52,10 @@ func (t *Tables) ImportNPY(ctx context.Context, r io.Reader, table int, first in
 	if err != nil {
 		return 0, importError(table, err)
 	}
-	width, err := t.checkRows(table, first, matrix.Rows)
-	if err != nil {
+	if err := t.format.checkRange(table, first, matrix.Rows); err != nil {
 		return 0, err
 	}
+	width := t.format.tables[table].Width
 	if matrix.Columns != int64(width) {
 		return 0, invalid("the matrix has %d columns, but table %d has width %d", matrix.Columns, table, width)
 	}
@@ -77,18 +77,6 @@ func importError(table int, err error) error {
 		return fmt.Errorf("embedding: %w: %w", ErrArgument, err)
 	}
 	return fmt.Errorf("embedding: importing table %d: %w", table, err)
-}
-
-// checkRows returns the width of a table, if it has the rows from first to first+count-1.
-func (t *Tables) checkRows(table int, first, count int64) (width int, err error) {
-	if table < 0 || table >= len(t.cfg.Tables) {
-		return 0, invalid("there is no table %d among %d", table, len(t.cfg.Tables))
-	}
-	spec := t.cfg.Tables[table]
-	if first < 0 || count < 0 || first > spec.Rows-count {
-		return 0, invalid("%d rows from id %d are not all in table %d, which has %d", count, first, table, spec.Rows)
-	}
-	return spec.Width, nil
 }
 
 // eachNPYChunk calls do for successive parts of a range of rows, with room for their weights.

@@ -90,7 +90,7 @@ func (o Optimizer) check() error {
 }
 
 func checkSetting(name string, value float32) error {
-	if value < 0 || !finite(value) {
+	if value < 0 || !isFinite(value) {
 		return invalid("%s is %g, but must be finite and not negative", name, value)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/suri/suri/embedding/internal/input"
+	"github.com/suri/suri/event"
 	"github.com/suri/suri/stream"
 )
 
@@ -21,32 +22,33 @@ func (h *history) note(batch, step int64, c *input.Checker) {
 	*h = append(slices.DeleteFunc(*h, func(b beginning) bool { return b.batch <= passed }), beginning{batch, step})
 }
 
-// Recover makes the tables usable again after a batch has been refused under [Fatal]. They are
-// then as they were before that batch, step count included, with nothing in flight. Go on with a
-// new stream. If the tables have failed for another reason, Recover returns that error; if they
-// have not failed, it does nothing.
+// Recover makes the tables usable again after a batch has been refused under [Fatal], or a step
+// under [FailNonFinite]. They are then as they were before that step, its count included, with
+// nothing in flight. Go on with a new stream. If the tables have failed for another reason, Recover
+// returns that error; if they have not failed, it does nothing.
 func (t *Tables) Recover(ctx context.Context) error {
-	if err := t.enter(); err != nil {
-		return err
-	}
-	defer t.mu.Unlock()
-	if err := t.sync(ctx); !t.checker.IsRefusal(err) {
-		return err
-	}
-	// The refusal reached each shard's streams between two batches. Any other error came sooner.
-	err := t.eachShard(func(sh *shard) error {
-		if err := sh.memory.Sync(ctx); !t.checker.IsRefusal(err) {
-			return err
-		}
-		return nil
-	})
+	idle, err := t.enterWhenIdle(ctx)
 	if err != nil {
 		return err
 	}
-	passed := t.checker.Passed()
-	refused := slices.IndexFunc(t.history, func(b beginning) bool { return b.batch > passed })
-	t.step, t.history = t.history[refused].step, nil
-	t.stop()
+	defer t.mu.Unlock()
+	// A refusal reaches each shard's streams between two batches. Any other error came sooner.
+	for _, e := range idle {
+		if err := e.Err(); err != nil && !t.checker.IsRefusal(err) && t.refusedStep(err) == 0 {
+			return err
+		}
+	}
+	if t.lost != nil || t.stepped.event == nil || t.stepped.event.Err() == nil {
+		return t.lost
+	}
+	if step := t.refusedStep(t.stepped.event.Err()); step > 0 {
+		t.step = step - 1
+	} else {
+		passed := t.checker.Passed()
+		t.step = t.history[slices.IndexFunc(t.history, func(b beginning) bool { return b.batch > passed })].step
+	}
+	t.history = nil
+	t.stop() // all is done, so this does not wait
 	if err := t.restart(); err != nil {
 		t.closed = true
 		t.release()
@@ -55,9 +57,45 @@ func (t *Tables) Recover(ctx context.Context) error {
 	return nil
 }
 
+// enterWhenIdle locks the tables once all their work is done, and returns the events of that.
+func (t *Tables) enterWhenIdle(ctx context.Context) ([]event.Event, error) {
+	if err := t.enter(); err != nil {
+		return nil, err
+	}
+	for {
+		entries, idle := t.entries, t.pending()
+		for _, sh := range t.shards {
+			idle = append(idle, sh.memory.Idle()...)
+		}
+		t.mu.Unlock()
+		for _, e := range idle {
+			if err := e.Wait(ctx); err != nil && e.Err() == nil {
+				return nil, err
+			}
+		}
+		if err := t.enter(); err != nil {
+			return nil, err
+		}
+		if t.entries == entries+1 { // nobody came between
+			return idle, nil
+		}
+	}
+}
+
+// refusedStep returns the step whose gradient err is about, or 0.
+func (t *Tables) refusedStep(err error) int64 {
+	if t.screen == nil {
+		return 0
+	}
+	return t.screen.Refused(err)
+}
+
 func (t *Tables) restart() (err error) {
 	t.admin, err = t.a.NewStream(stream.WithName("tables"))
 	err = errors.Join(err, t.checker.Start())
+	if t.screen != nil {
+		err = errors.Join(err, t.screen.Start())
+	}
 	for _, sh := range t.shards {
 		err = errors.Join(err, sh.start(), sh.memory.Start())
 	}

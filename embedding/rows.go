@@ -2,14 +2,12 @@ package embedding
 
 import (
 	"context"
-	"fmt"
+	"errors"
 
+	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/embedding/internal/tier"
 	"github.com/suri/suri/embedding/store"
 )
-
-// chunkWords bounds the host memory that reading or writing a range of rows takes.
-const chunkWords = 1 << 22
 
 // StateWidth returns how many numbers of optimizer state a row of the table has. In order, and
 // where the method keeps them, they are the row's accumulator or second moment, a first moment for
@@ -23,206 +21,220 @@ func (t *Tables) StateWidth(table int) int {
 // ReadRows waits for the steps enqueued so far, and fills weights with the rows of a table from
 // the id first on. It also fills state, unless that is empty. Tables with tiers are flushed first.
 func (t *Tables) ReadRows(ctx context.Context, table int, first int64, weights, state []float32) error {
-	if err := t.enter(); err != nil {
-		return err
-	}
-	defer t.mu.Unlock()
-	r, err := t.newRange(table, first, weights, state)
+	v, err := t.newRange(table, first, weights, state)
 	if err != nil {
 		return err
 	}
-	settle, read := t.sync, t.readResident
-	if t.cached() {
-		settle, read = t.flush, t.readStored
-	}
-	if err := settle(ctx); err != nil {
-		return err
-	}
-	return t.eachChunk(ctx, r.key, r.n, func(key int64, rows []float32) error {
-		if err := read(ctx, key, rows); err != nil {
-			return err
+	return t.inTurn(ctx, func(j *job) error {
+		read := func(ids []int64, rows []float32) error {
+			return j.do(func() error { return t.readResident(j, table, ids, rows) })
 		}
-		weights, state := r.from(key)
-		t.format.unpack(table, weights, state, rows)
+		if t.cached() {
+			if err := j.do(func() error { return t.settle(j) }); err != nil {
+				return err
+			}
+			read = func(ids []int64, rows []float32) error { return t.archive(j).readRun(table, ids, rows) }
+		}
+		return v.eachChunk(func(part values, rows []float32) error {
+			if err := read(part.ids, rows); err != nil {
+				return err
+			}
+			t.format.unpack(table, part.weights, part.state, rows)
+			return nil
+		})
+	})
+}
+
+// readRun fills the rows of consecutive ids with those of the store, and the rest with initial values.
+func (a archive) readRun(table int, ids []int64, rows []float32) error {
+	found, stride := make([]bool, len(ids)), a.format.strides[table]
+	err := a.eachBetween(table, ids[0], ids[len(ids)-1], func(stored []int64, words []float32) error {
+		for i, id := range stored {
+			copy(rows[int(id-ids[0])*stride:], words[i*stride:][:stride])
+			found[id-ids[0]] = true
+		}
 		return nil
 	})
+	if err == nil {
+		a.format.initialize(table, ids, rows, found)
+	}
+	return err
 }
 
 // WriteRows replaces the rows of a table from the id first on. An empty state stands for zeros.
-// No batch may be in flight. It is for loading many rows, as it empties the caches. After an error
-// other than [ErrArgument] or [ErrOrder], some of the rows may have been replaced.
+// No batch may be in flight. After an error other than [ErrArgument] or [ErrOrder], some of the
+// rows may have been replaced.
 func (t *Tables) WriteRows(ctx context.Context, table int, first int64, weights, state []float32) error {
-	if err := t.enter(); err != nil {
-		return err
-	}
-	defer t.mu.Unlock()
-	r, err := t.newRange(table, first, weights, state)
+	v, err := t.newRange(table, first, weights, state)
 	if err != nil {
 		return err
 	}
-	if t.inFlight > 0 {
-		return outOfOrder("WriteRows needs no batch to be in flight")
-	}
-	if err := t.flush(ctx); err != nil {
-		return err
-	}
-	for _, sh := range t.shards {
-		if cached, ok := sh.memory.(*tier.Cached); ok {
-			cached.Clear()
-		}
-	}
-	return t.eachChunk(ctx, r.key, r.n, func(key int64, rows []float32) error {
-		weights, state := r.from(key)
-		t.format.pack(table, rows, weights, state)
-		if t.cached() {
-			return t.writeStored(ctx, key, rows)
-		}
-		whole := context.WithoutCancel(ctx) // the store and the device must not come to differ
-		if t.torn = t.writeStored(whole, key, rows); t.torn == nil {
-			t.torn = t.writeResident(whole, key, rows)
-		}
-		return t.torn
-	})
+	return t.change(ctx, "WriteRows", func(j *job) error { return t.write(j, v) })
 }
 
-// A rowRange is a caller's slices for n rows from key on.
-type rowRange struct {
-	key, n         int64
+// values are a caller's slices for n rows of a table. Any may be empty.
+type values struct {
+	format         *format
+	table, n       int
+	first          int64 // with no ids, they count up from this
+	ids            []int64
 	weights, state []float32
+	found          []bool
 }
 
-func (t *Tables) newRange(table int, first int64, weights, state []float32) (rowRange, error) {
-	if table < 0 || table >= len(t.cfg.Tables) {
-		return rowRange{}, invalid("there is no table %d among %d", table, len(t.cfg.Tables))
+func (t *Tables) newRange(table int, first int64, weights, state []float32) (values, error) {
+	if err := t.format.checkTable(table); err != nil {
+		return values{}, err
 	}
-	spec := t.cfg.Tables[table]
-	n := len(weights) / spec.Width
-	switch {
-	case len(weights)%spec.Width != 0:
-		return rowRange{}, invalid("%d weights do not make whole rows of %d", len(weights), spec.Width)
-	case len(state) > 0 && len(state) != n*t.StateWidth(table):
-		return rowRange{}, invalid("%d numbers of state, but %d rows have %d each", len(state), n, t.StateWidth(table))
-	case first < 0 || first > spec.Rows-int64(n):
-		return rowRange{}, invalid("%d rows from id %d are not all in table %d, which has %d", n, first, table, spec.Rows)
+	width := t.format.tables[table].Width
+	v := values{format: t.format, table: table, n: len(weights) / width, first: first, weights: weights, state: state}
+	if len(weights)%width != 0 {
+		return v, invalid("%d weights do not make whole rows of %d", len(weights), width)
 	}
-	return rowRange{t.format.firstKeys[table] + first, int64(n), weights, state}, nil
+	if err := v.checkState(); err != nil {
+		return v, err
+	}
+	return v, t.format.checkRange(table, first, int64(v.n))
 }
 
-// from returns the slices from key's row on.
-func (r rowRange) from(key int64) (weights, state []float32) {
-	skip := func(x []float32) []float32 { return x[(key-r.key)*(int64(len(x))/r.n):] }
-	return skip(r.weights), skip(r.state)
+func (v values) checkState() error {
+	if _, width := v.format.state(v.table); len(v.state) > 0 && len(v.state) != v.n*width {
+		return invalid("%d numbers of state, but %d rows have %d each", len(v.state), v.n, width)
+	}
+	return nil
 }
 
-// eachChunk calls do for successive parts of the n rows from first on, with room for their words.
-func (t *Tables) eachChunk(ctx context.Context, first, n int64, do func(key int64, rows []float32) error) error {
-	stride := int64(t.format.stride)
-	chunk := min(n, max(chunkWords/stride, 1))
-	rows := make([]float32, chunk*stride)
-	for done := int64(0); done < n; done += chunk {
-		if err := ctx.Err(); err != nil {
-			return err
+// checkRange says whether there is a table with the rows from first to first+count-1.
+func (f *format) checkRange(table int, first, count int64) error {
+	if err := f.checkTable(table); err != nil {
+		return err
+	}
+	switch spec := f.tables[table]; {
+	case spec.Hashed:
+		return invalid("table %d is Hashed, so its rows are read and written by key, not by range", table)
+	case first < 0 || count < 0 || first > spec.Rows-count:
+		return invalid("%d rows from id %d are not all in table %d, which has %d", count, first, table, spec.Rows)
+	}
+	return nil
+}
+
+// eachChunk calls do for successive parts of v, with room for their rows. A part has ids, and they
+// are a copy.
+func (v values) eachChunk(do func(part values, rows []float32) error) error {
+	chunk, stride := min(v.n, v.format.chunkRows(v.table)), v.format.strides[v.table]
+	ids, rows := make([]int64, chunk), make([]float32, chunk*stride)
+	for lo := 0; lo < v.n; lo += chunk {
+		hi, part := min(lo+chunk, v.n), v
+		part.n, part.ids = hi-lo, ids[:hi-lo]
+		for i := range part.ids {
+			part.ids[i] = v.first + int64(lo+i)
 		}
-		if err := do(first+done, rows[:min(chunk, n-done)*stride]); err != nil {
+		copy(part.ids, cut(v.ids, v.n, lo, hi))
+		part.weights, part.state, part.found = cut(v.weights, v.n, lo, hi), cut(v.state, v.n, lo, hi), cut(v.found, v.n, lo, hi)
+		if err := do(part, rows[:part.n*stride]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// load gives tables in device memory their rows.
-func (t *Tables) load(ctx context.Context) error {
-	if t.committed == nil {
-		for _, sh := range t.shards {
-			sh.memory.(*tier.Resident).Initialize(t.format.initial)
+// cut returns the elements of rows lo to hi, among those of n rows.
+func cut[T any](x []T, n, lo, hi int) []T { return x[len(x)/n*lo : len(x)/n*hi] }
+
+// write replaces rows by the caller's.
+func (t *Tables) write(j *job, v values) error {
+	return v.eachChunk(func(part values, rows []float32) error {
+		t.format.pack(v.table, rows, part.weights, part.state, j.stamp)
+		ids := part.ids
+		if v.ids != nil {
+			ids, rows = distinct(ids, rows)
 		}
-		return t.sync(ctx)
-	}
-	return t.eachChunk(ctx, 0, t.format.rows, func(key int64, rows []float32) error {
-		if err := t.readStored(ctx, key, rows); err != nil {
-			return err
+		return t.rewrite(j, v.table, ids, rows, func(ctx context.Context) error {
+			return t.queue.Write(ctx, t.format.names(v.table, ids), rows, backing.ForCaller, 0)
+		})
+	})
+}
+
+// rewrite has update change the rows of distinct ids in the store, if there is one, and then gives
+// the shards the new rows. The two must not come to differ, so it cannot be stopped, and a failure
+// fails the tables.
+func (t *Tables) rewrite(j *job, table int, ids []int64, rows []float32, update func(context.Context) error) error {
+	return j.doWithin(writeGrace, func() error {
+		if t.queue != nil {
+			if err := update(context.WithoutCancel(j.ctx)); err != nil {
+				if !errors.Is(err, store.ErrReadOnly) {
+					j.lost = err
+				}
+				return err
+			}
 		}
-		return t.writeResident(ctx, key, rows)
+		j.lost = t.replace(j, table, ids, rows)
+		return j.lost
 	})
 }
 
-// readStored fills rows from key first on with those of the store, and the rest with initial values.
-func (t *Tables) readStored(ctx context.Context, first int64, rows []float32) error {
-	stride := t.format.stride
-	tier.EachPart(len(rows)/stride, stride, func(lo, hi int) {
-		for i := lo; i < hi; i++ {
-			t.format.initial.Row(first+int64(i), rows[i*stride:(i+1)*stride])
+// distinct drops, in place, each id that occurs again later, and its row.
+func distinct(ids []int64, rows []float32) ([]int64, []float32) {
+	last, stride, n := make(map[int64]int, len(ids)), len(rows)/len(ids), 0
+	for i, id := range ids {
+		last[id] = i
+	}
+	for i, id := range ids {
+		if last[id] == i {
+			copy(rows[n*stride:], rows[i*stride:][:stride])
+			ids[n], n = id, n+1
 		}
-	})
-	if t.cfg.Store == nil {
-		return nil
 	}
-	err := t.cfg.Store.Scan(ctx, first, first+int64(len(rows)/stride)-1, func(key int64, row []byte) error {
-		return store.CopyRow(tier.Bytes(rows[int(key-first)*stride:][:stride]), key, row)
-	})
-	if err != nil {
-		return fmt.Errorf("embedding: reading rows: %w", err)
-	}
-	return nil
+	return ids[:n], rows[:n*stride]
 }
 
-func (t *Tables) writeStored(ctx context.Context, first int64, rows []float32) error {
-	if t.cfg.Store == nil {
-		return nil
-	}
-	keys := make([]int64, len(rows)/t.format.stride)
-	for i := range keys {
-		keys[i] = first + int64(i)
-	}
-	if err := t.cfg.Store.Set(ctx, keys, tier.Bytes(rows)); err != nil {
-		return fmt.Errorf("embedding: writing rows: %w", err)
-	}
-	return nil
-}
-
-func (t *Tables) readResident(ctx context.Context, first int64, rows []float32) error {
-	return t.eachShard(func(sh *shard) error {
-		d := t.deal(sh, first, rows)
-		if err := sh.memory.(*tier.Resident).Read(ctx, d.local, d.packed); err != nil {
-			return err
-		}
-		d.each(func(all, own []float32) { copy(all, own) })
-		return nil
-	})
-}
-
-func (t *Tables) writeResident(ctx context.Context, first int64, rows []float32) error {
-	return t.eachShard(func(sh *shard) error {
-		d := t.deal(sh, first, rows)
-		d.each(func(all, own []float32) { copy(own, all) })
-		return sh.memory.(*tier.Resident).Write(ctx, d.local, d.packed)
-	})
-}
-
-// A deal is a shard's rows among a run of all the shards'.
+// A deal is a shard's share of a list of ids.
 type deal struct {
-	local          int64     // the shard's key for its first
-	rows           []float32 // from its first on
-	packed         []float32 // room for its own, side by side
-	stride, shards int
+	tier.Selection
+	positions []int // in the list
 }
 
-func (t *Tables) deal(sh *shard, first int64, rows []float32) deal {
-	stride, shards := t.format.stride, len(t.shards)
-	skip := (sh.index + shards - int(first%int64(shards))) % shards
-	switch n := len(rows)/stride - skip; {
-	case shards == 1:
-		return deal{local: first, packed: rows}
-	case n <= 0:
-		return deal{}
-	default:
-		return deal{(first + int64(skip)) / int64(shards), rows[skip*stride:], make([]float32, (n+shards-1)/shards*stride), stride, shards}
+func (t *Tables) deal(table int, ids []int64) []deal {
+	deals, shards := make([]deal, len(t.shards)), int64(len(t.shards))
+	for i, id := range ids {
+		key, tag := t.format.key(table, id)
+		d := &deals[key%shards]
+		d.Table, d.Keys, d.positions = table, append(d.Keys, key/shards), append(d.positions, i)
+		if t.format.tagged {
+			d.Tags = append(d.Tags, tag)
+		}
 	}
+	return deals
 }
 
-// each visits the two places of each row that has two.
-func (d deal) each(visit func(all, own []float32)) {
-	for i := 0; i*d.shards < len(d.rows); i += d.stride {
-		visit(d.rows[i*d.shards:][:d.stride], d.packed[i:][:d.stride])
-	}
+// replace is a piece that calls [tier.Keeper.Replace] for distinct ids.
+func (t *Tables) replace(j *job, table int, ids []int64, rows []float32) error {
+	deals, stride := t.deal(table, ids), t.format.strides[table]
+	return j.eachShard(func(shard int, k *tier.Keeper) error {
+		d, own := deals[shard], rows
+		if t.routed() && !t.cached() {
+			own = make([]float32, 0, len(d.Keys)*stride)
+			for _, i := range d.positions {
+				own = append(own, rows[i*stride:][:stride]...)
+			}
+		}
+		return k.Replace(d.Selection, own)
+	})
+}
+
+// readResident is a piece that reads rows of tables in device memory.
+func (t *Tables) readResident(j *job, table int, ids []int64, rows []float32) error {
+	deals, stride := t.deal(table, ids), t.format.strides[table]
+	return j.eachShard(func(shard int, k *tier.Keeper) error {
+		d := deals[shard]
+		if !t.routed() {
+			return k.Read(d.Selection, rows)
+		}
+		own := make([]float32, len(d.Keys)*stride)
+		err := k.Read(d.Selection, own)
+		for n, i := range d.positions {
+			copy(rows[i*stride:], own[n*stride:][:stride])
+		}
+		return err
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/finite"
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/internal/tier"
 	"github.com/suri/suri/event"
@@ -25,33 +26,30 @@ type shard struct {
 	memory tier.Memory
 	parts  [2]part // of the tables' flights
 
-	widths        []pooling.Table
 	tables        scratch.Mirror[pooling.Table]
 	updater       pooling.Updater
+	spoiled       *finite.Meter       // rows that an update left not finite
 	result, given acc.Buffer[float32] // if remote: its output, and its copy of a gradient
+	refused       acc.Buffer[int64]   // if remote: its copy of the screen's last step
 }
 
 // A part is a shard's share of a batch.
 type part struct {
 	tier.Batch
-	keys     acc.Buffer[int64]
+	keys     tier.Keys
 	bags     pooling.Bags
 	copied   input.Bags // if the shard is remote
 	features scratch.Mirror[pooling.Feature]
+
+	trained  acc.Buffer[int32] // the number of groups that were updated; empty before Backward
+	admitted acc.Buffer[int32] // memory for that, under a screen
 }
 
 func (t *Tables) newShard(index int) (*shard, error) {
-	sh := &shard{index: index, a: t.cfg.Accelerators[index%len(t.cfg.Accelerators)], widths: t.format.widths()}
+	sh := &shard{index: index, a: t.cfg.Accelerators[index%len(t.cfg.Accelerators)]}
 	sh.name, sh.remote = fmt.Sprintf("shard %d ", index), sh.a != t.a
-	rows := t.router.Rows(index)
-	cfg := tier.Config{
-		Accelerator: sh.a, Name: sh.name, Rows: rows, Stride: t.format.stride,
-		L1: t.share(t.cfg.L1Rows, rows), L2: t.share(t.cfg.L2Rows, rows),
-		Backing: tier.Backing{
-			Store: t.cfg.Store, KeyStep: int64(t.cfg.Shards), FirstKey: int64(index),
-			Init: t.format.initial.Row, Counters: &t.store,
-		},
-	}
+	cfg := t.plan(index)
+	cfg.Accelerator, cfg.Name = sh.a, sh.name
 	var err error
 	if t.cached() {
 		sh.memory, err = tier.NewCached(cfg)
@@ -61,20 +59,20 @@ func (t *Tables) newShard(index int) (*shard, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := sh.start(); err != nil {
+	if sh.spoiled, err = finite.NewMeter(sh.a, t.warnOfSpoiledRows); err == nil {
+		err = sh.start()
+	}
+	if err != nil {
 		sh.stop()
-		sh.memory.Free()
+		sh.free()
 		return nil, err
 	}
 	return sh, nil
 }
 
-// share returns a shard's lines of a cache. Twice its rows are more than it can use.
-func (t *Tables) share(lines int, rows int64) int {
-	if lines == 0 {
-		return 0
-	}
-	return max(min(lines/t.cfg.Shards, 2*int(min(rows, int64(lines)/2+1))), 1)
+func (sh *shard) free() {
+	sh.memory.Free()
+	sh.spoiled.Free()
 }
 
 func (sh *shard) start() (err error) {
@@ -95,10 +93,12 @@ func (sh *shard) stop() {
 		p.Free()
 		p.copied.Free()
 		p.features.Free()
+		scratch.Free(&p.admitted)
 	}
 	sh.tables.Free()
 	sh.updater.Free()
 	scratch.Free(&sh.result, &sh.given)
+	scratch.Free(&sh.refused)
 }
 
 // on returns the stream that computes for a caller's stream s.
@@ -115,11 +115,12 @@ func (sh *shard) receive(s stream.Stream, p *part, in input.Bags, places []pooli
 	if sh.remote {
 		there := p.copied.Resize(own, in)
 		transfer(own, there.Keys, s, in.Keys)
+		transfer(own, there.Tags, s, in.Tags)
 		transfer(own, there.Offsets, s, in.Offsets)
 		transfer(own, there.Factors, s, in.Factors)
 		in = there
 	}
-	p.keys = in.Keys
+	p.keys, p.trained = tier.Keys{Keys: in.Keys, Tags: in.Tags}, acc.Buffer[int32]{}
 	p.bags = pooling.Bags{Weights: in.Factors, Offsets: in.Offsets, Features: p.features.Set(own, places), MaxWidth: maxWidth}
 }
 
@@ -133,7 +134,7 @@ func (sh *shard) after(e event.Event) event.Event {
 }
 
 func (p *part) rows(precision Precision) pooling.Rows {
-	return pooling.Rows{Lines: p.Rows.Lines, Pad: p.Rows.Pad, Stride: p.Rows.Stride, Precision: precision}
+	return pooling.Rows{Lines: p.Rows.Lines, Pad: p.Rows.Pad, Stride: p.Rows.Stride, Unit: p.Rows.Unit, Precision: precision}
 }
 
 // gradient returns the shard's view of a gradient that is ready on s.
@@ -146,15 +147,39 @@ func (sh *shard) gradient(s stream.Stream, grad acc.Buffer[float32]) acc.Buffer[
 	return there
 }
 
+// An update is what all shards need for one Backward.
+type update struct {
+	pooling.Step
+	grad      acc.Buffer[float32]
+	tables    []pooling.Table
+	precision Precision
+	shards    int
+	screen    *finite.Screen // optional
+	stamp     tier.Stamp     // zero if no table is tracked
+}
+
 // update applies the optimizer to the rows of a part.
-func (sh *shard) update(s stream.Stream, p *part, grad acc.Buffer[float32], precision Precision, shards int, step pooling.Step) {
-	grad, own, g := sh.gradient(s, grad), sh.on(s), &p.Groups
+func (sh *shard) update(s stream.Stream, p *part, u update) {
+	grad, own, g := sh.gradient(s, u.grad), sh.on(s), &p.Groups
 	wait(own, p.Grouped)
-	groups := pooling.Groups{
-		Count: g.Count, Slots: g.Slots, Offsets: g.Offsets, Order: g.Order, Inverse: g.Inverse,
-		Keys: g.Keys, KeyStep: int64(shards), FirstKey: int64(sh.index), Tables: sh.tables.Set(own, sh.widths),
+	if p.trained = g.Count; u.screen != nil {
+		refused := u.screen.Last
+		if sh.remote {
+			refused = scratch.Grow(own, &sh.refused, 1)
+			transfer(own, refused, s, u.screen.Last)
+		}
+		p.trained = scratch.Grow(own, &p.admitted, 1)
+		u.screen.Admit(own, p.trained, g.Count, refused, u.Number)
 	}
-	sh.updater.Update(own, p.rows(precision), p.bags, groups, grad, step)
+	groups := pooling.Groups{
+		Count: p.trained, Slots: g.Slots, Offsets: g.Offsets, Order: g.Order, Inverse: g.Inverse,
+		Keys: g.Keys.Keys, KeyStep: int64(u.shards), FirstKey: int64(sh.index),
+		Tables: sh.tables.Set(own, u.tables), Owners: g.Keys.Tags, NonFinite: sh.spoiled.Total,
+	}
+	sh.updater.Update(own, p.rows(u.precision), p.bags, groups, grad, u.Step)
+	if u.stamp != (tier.Stamp{}) {
+		p.Stamp(own, p.trained, u.stamp)
+	}
 }
 
 // transfer copies between two accelerators, in the order of a stream of each.

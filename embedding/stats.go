@@ -5,6 +5,7 @@ import (
 	"expvar"
 	"time"
 
+	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/embedding/internal/input"
 	"github.com/suri/suri/embedding/internal/tier"
 	"github.com/suri/suri/embedding/store"
@@ -19,6 +20,9 @@ type Stats struct {
 
 	Batches, IDs       int64
 	BadIDs, BadOffsets int64
+
+	NonFiniteRows  int64 // updates of a row that left a NaN or an infinity in it
+	NonFiniteSteps int64 // steps that changed no row because of [Config.NonFinite]
 
 	L1    L1Stats
 	L2    L2Stats
@@ -72,7 +76,8 @@ type StoreStats struct {
 	ForPads    Traffic // a batch's pad was emptied, or a [Cache] was given rows
 	ForFlushes Traffic // a flush or a commit
 
-	Engine store.Stats // as of now
+	QueuedBytes int64       // of rows that wait in memory for the store, after [Tables.StartCommit]
+	Engine      store.Stats // as of now
 }
 
 // Traffic is a number of rows and the time that the store took over them.
@@ -82,13 +87,15 @@ type Traffic struct {
 }
 
 // add adds a shard's totals.
-func (s *Stats) add(total *tier.Totals, stride int) {
-	s.L1.add(total.L1, total.L1Lines, stride)
+func (s *Stats) add(total *tier.Totals) {
+	for _, class := range total.Classes {
+		s.L1.add(class.InL1, class.L1, class.Stride)
+		s.L1.Spared += class.InL1.Spared
+		s.L2.add(class.InL2, class.L2, class.Stride)
+	}
 	s.L1.ConflictIDs += total.Pad.Positions
-	s.L1.Spared += total.L1.Spared
 	s.L1.Forwarded += total.Pad.Forwarded
 
-	s.L2.add(total.L2, total.L2Lines, stride)
 	s.L2.LookupTime += total.Times[tier.Lookup]
 	s.L2.CopyTime += total.Times[tier.Copy]
 	s.L2.FillTime += total.Times[tier.Fill]
@@ -108,19 +115,20 @@ func (s *TierStats) add(n cache.Counters, lines, stride int) {
 }
 
 // storeStats reads the counters of the calls to st, which may be nil.
-func storeStats(st store.Store, c *tier.StoreCounters) StoreStats {
-	load := func(t *tier.Traffic) Traffic { return Traffic{t.Rows.Load(), time.Duration(t.Nanoseconds.Load())} }
-	reads := load(&c.Reads)
+func storeStats(st store.Store, q *backing.Queue) StoreStats {
+	if st == nil {
+		return StoreStats{}
+	}
+	load := func(t *backing.Traffic) Traffic { return Traffic{t.Rows.Load(), time.Duration(t.Nanoseconds.Load())} }
+	reads := load(&q.Reads)
 	s := StoreStats{
-		Reads: reads.Rows, ReadTime: reads.Time, Unseen: c.Unseen.Load(),
-		ForFills: load(&c.Writes[tier.ForFills]), ForVictims: load(&c.Writes[tier.ForVictims]),
-		ForPads: load(&c.Writes[tier.ForPads]), ForFlushes: load(&c.Writes[tier.ForFlushes]),
+		Reads: reads.Rows, ReadTime: reads.Time, Unseen: q.Unseen.Load(),
+		ForFills: load(&q.Writes[backing.ForFills]), ForVictims: load(&q.Writes[backing.ForVictims]),
+		ForPads: load(&q.Writes[backing.ForPads]), ForFlushes: load(&q.Writes[backing.ForFlushes]),
+		QueuedBytes: int64(q.Bytes()), Engine: st.Stats(),
 	}
 	for _, t := range []Traffic{s.ForFills, s.ForVictims, s.ForPads, s.ForFlushes} {
 		s.Writes, s.WriteTime = s.Writes+t.Rows, s.WriteTime+t.Time
-	}
-	if st != nil {
-		s.Engine = st.Stats()
 	}
 	return s
 }
@@ -136,18 +144,20 @@ func (t *Tables) Stats(ctx context.Context) (Stats, error) {
 	t.checked.order(t.admin)
 	t.checker.Status(t.admin, status)
 	t.checked = markOf(t.admin) // the next checks write the status
+	meters := t.readMeters()
 	events := []event.Event{t.checked.event}
 	for i, sh := range t.shards {
 		events = append(events, sh.memory.Stats(&totals[i]))
 	}
 	t.mu.Unlock()
 
-	if err := event.All(ctx, events...); err != nil {
+	if err := event.All(ctx, append(events, meters.events...)...); err != nil {
 		return Stats{}, err
 	}
-	stats.BadIDs, stats.BadOffsets, stats.Store = status.BadIDs, status.BadOffsets, storeStats(t.cfg.Store, &t.store)
+	stats.BadIDs, stats.BadOffsets, stats.Store = status.BadIDs, status.BadOffsets, storeStats(t.cfg.Store, t.queue)
+	stats.NonFiniteRows, stats.NonFiniteSteps = meters.rows().Count, meters.steps.Count
 	for i := range totals {
-		stats.add(&totals[i], t.format.stride)
+		stats.add(&totals[i])
 	}
 	return stats, nil
 }

@@ -2,6 +2,7 @@ package embedding
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/embedding/internal/input"
@@ -78,6 +79,7 @@ func (t *Tables) Forward(s stream.Stream, out acc.Buffer[float32]) error {
 	if err := t.flights[t.oldest].checkOutput(t.a, "out", out); err != nil {
 		return err
 	}
+	t.await(s)
 	t.forward(s, out)
 	t.stepped = markOf(s)
 	for _, sh := range t.shards {
@@ -98,12 +100,26 @@ func (t *Tables) Backward(s stream.Stream, grad acc.Buffer[float32]) error {
 	}
 	t.stepped.order(s)
 	t.step++
-	t.unflushed = true
-	step := t.cfg.Optimizer.step(t.step, t.cfg.Seed)
-	for _, sh := range t.shards {
-		sh.update(s, &sh.parts[t.oldest], grad, t.format.precision, len(t.shards), step)
+	t.updates++
+	u := update{
+		Step: t.cfg.Optimizer.step(t.step, t.cfg.Seed), grad: grad, tables: t.rules,
+		precision: t.format.precision, shards: len(t.shards), screen: t.screen,
 	}
-	t.end(s, true)
+	if slices.ContainsFunc(t.cfg.Tables, isTracked) {
+		u.stamp = t.stamp()
+	}
+	var verdict event.Event
+	if t.screen != nil {
+		verdict = t.screen.Check(s, grad, t.flights[t.oldest].input.Factors, u.MaxGradient > 0, t.step)
+	}
+	for _, sh := range t.shards {
+		sh.update(s, &sh.parts[t.oldest], u)
+	}
+	wait(s, verdict) // last, so that the host gives it while the update runs
+	t.end(s)
+	if input.WorthReporting(t.updates) {
+		t.readMeters()
+	}
 	return nil
 }
 
@@ -124,7 +140,7 @@ func (t *Tables) Release(s stream.Stream) error {
 	for _, sh := range t.shards {
 		wait(sh.on(s), sh.parts[t.oldest].Grouped)
 	}
-	t.end(s, false)
+	t.end(s)
 	return nil
 }
 
@@ -143,8 +159,14 @@ func (t *Tables) Lookup(s stream.Stream, out acc.Buffer[float32], b Batch) error
 		return err
 	}
 	t.prefetch(s, t.oldest, b)
+	t.await(s)
+	if slices.ContainsFunc(t.cfg.Tables, func(table Table) bool { return table.ZeroUnseen }) {
+		for _, sh := range t.shards {
+			sh.parts[t.oldest].HideUnseen(sh.on(s))
+		}
+	}
 	t.forward(s, out)
-	t.end(s, false)
+	t.end(s)
 	return nil
 }
 
@@ -159,10 +181,10 @@ func (t *Tables) enterOn(s stream.Stream) error {
 	if err := t.enter(); err != nil {
 		return err
 	}
-	if t.torn != nil {
+	if t.lost != nil {
 		defer t.mu.Unlock()
 	}
-	return t.torn
+	return t.lost
 }
 
 // turn returns the index of the flight that comes the given number after the oldest.
@@ -223,10 +245,9 @@ func (t *Tables) await(s stream.Stream) {
 	}
 }
 
-// forward pools the oldest batch. The shards' sums are added in the order of the shards, wherever
-// they were computed.
+// forward pools the oldest batch, which has been awaited. The shards' sums are added in the order of
+// the shards, wherever they were computed.
 func (t *Tables) forward(s stream.Stream, out acc.Buffer[float32]) {
-	t.await(s)
 	t.forwarded = true
 	pool := func(sh *shard, s stream.Stream, out acc.Buffer[float32], add bool) {
 		switch p := &sh.parts[t.oldest]; {
@@ -242,14 +263,15 @@ func (t *Tables) forward(s stream.Stream, out acc.Buffer[float32]) {
 }
 
 // end retires the oldest batch from every shard.
-func (t *Tables) end(s stream.Stream, trained bool) {
+func (t *Tables) end(s stream.Stream) {
 	t.stepped = markOf(s)
 	for _, sh := range t.shards {
 		var next *tier.Batch
 		if t.inFlight > 1 {
 			next = &sh.parts[t.turn(1)].Batch
 		}
-		sh.memory.Retire(&sh.parts[t.oldest].Batch, next, sh.after(t.stepped.event), trained)
+		p := &sh.parts[t.oldest]
+		sh.memory.Retire(&p.Batch, next, sh.after(t.stepped.event), p.trained)
 	}
 	t.flights[t.oldest].ended = t.stepped
 	t.oldest, t.inFlight, t.forwarded = t.turn(1), t.inFlight-1, false

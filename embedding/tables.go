@@ -1,56 +1,80 @@
 package embedding
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"math"
+	"slices"
 	"sync"
 
 	"github.com/suri/suri/acc"
+	"github.com/suri/suri/embedding/internal/backing"
+	"github.com/suri/suri/embedding/internal/finite"
 	"github.com/suri/suri/embedding/internal/input"
-	"github.com/suri/suri/embedding/internal/tier"
+	"github.com/suri/suri/event"
 	"github.com/suri/suri/internal/runtime/scratch"
+	"github.com/suri/suri/kernels/pooling"
 	"github.com/suri/suri/stream"
 )
 
 // Tables are embedding tables with their optimizer. They are safe for concurrent use, though the
 // calls of a step must come in order.
 //
+// A call that takes a context has its turn after the steps enqueued so far, and later steps wait
+// for it on their streams. It returns when the context ends, though what it has begun may go on.
+// No other call but Close ever waits, so a host function may make them.
+//
 // A failure of the store, or of a stream in the middle of a step, fails the tables: later calls
 // return the error or fail their stream with it, and the store keeps its last commit.
 type Tables struct {
-	mu      sync.Mutex
-	closed  bool
+	// These do not change after Open.
 	a       acc.Accelerator
-	cfg     Config
 	format  *format
 	checker *input.Checker
+	screen  *finite.Screen // nil under ApplyNonFinite
 	router  *input.Router
 	shards  []*shard
-	admin   stream.Stream // for the tables' own waits
+	queue   *backing.Queue // nil with no store
+
+	// The lock is held only to enqueue. What waits is a [job].
+	mu      sync.Mutex
+	entries int64 // how often it has been taken by enter
+	closed  bool
+	lost    error // of a job that lost rows
+	cfg     Config
+	rules   []pooling.Table // how each table is updated
+	admin   stream.Stream   // for the tables' own waits
 
 	flights   [2]flight // used in turn
 	oldest    int       // index of the flight that is consumed next
 	inFlight  int
 	forwarded bool // the oldest flight has had its Forward
 	checked   mark // the last batch has been copied
-	stepped   mark // the last Forward, Backward or Release is done
+	stepped   mark // the last Forward, Backward, Release or job is done
 	history   history
 
 	step      int64
+	commits   int64 // the number of the last commit that was asked for
 	committed []byte
-	torn      error // of a write that left the store and the device at odds
-	unflushed bool  // a row may have changed since the last flush
+	updates   int64 // calls of Backward since Open
 	ids       int64
-	store     tier.StoreCounters
 
 	partial, sorted acc.Buffer[float32] // scratch for joining the shards' results
+
+	// These belong to the job whose turn it is.
+	flushed    int64 // updates that the store has
+	tombstones int64 // records written since Open
+
+	closing, warnedOfRows, warnedOfSteps sync.Once
 }
 
 // Open returns tables whose batches and outputs are on a. If the store has a commit, they go on
-// from there. The rows, widths, initial values, seed, precision and method must then be those that
-// were committed, or the error wraps [store.ErrMismatch]; all else may differ.
+// from there. Its tables must then come first, with the same widths and initial values and no
+// fewer rows, and the seed, precision and method must be the same, or the error wraps
+// [store.ErrMismatch]. All else may differ, and each setting that does is logged.
+//
+// If a model has grown, or has become Tracked, so that its stored rows need other keys or more
+// room, Open moves them, and commits that. After a crash the store is as it was, or wholly moved.
 //
 // The store must be freshly opened or committed, and not used by other tables.
 func Open(ctx context.Context, a acc.Accelerator, cfg Config) (*Tables, error) {
@@ -61,28 +85,43 @@ func Open(ctx context.Context, a acc.Accelerator, cfg Config) (*Tables, error) {
 	if err := t.cfg.check(); err != nil {
 		return nil, err
 	}
-	if err := t.resume(cfg.Optimizer); err != nil {
+	if err := t.resume(ctx, cfg.Optimizer); err != nil {
 		return nil, err
 	}
-	t.format = newFormat(t.cfg)
-	t.router = input.NewRouter(t.cfg.Shards, t.format.rows)
-	if err := t.allocate(ctx); err != nil {
-		t.release()
-		return nil, fmt.Errorf("embedding: opening tables: %w", err)
+	if t.cfg.Store != nil {
+		t.queue = backing.NewQueue(t.format.over(t.cfg.Store), int(min(t.cfg.CommitMemory, math.MaxInt)))
 	}
-	return t, nil
+	t.router, t.rules = input.NewRouter(t.cfg.Shards, t.format.rows), t.format.rules(t.cfg.Tables)
+	err := t.allocate()
+	if err == nil {
+		err = t.load(ctx)
+	}
+	if err == nil {
+		return t, nil
+	}
+	if ctx.Err() == nil {
+		t.release()
+	} else {
+		go t.release() // the load may still be under way
+	}
+	return nil, fmt.Errorf("embedding: opening tables: %w", err)
 }
 
-func (t *Tables) allocate(ctx context.Context) (err error) {
+func (t *Tables) allocate() (err error) {
 	if t.admin, err = t.a.NewStream(stream.WithName("tables")); err != nil {
 		return err
 	}
-	checks := input.Config{Accelerator: t.a, Mode: inputModes[t.cfg.Bounds], Mean: t.cfg.Pooling == Mean, Pruned: -1}
+	checks := input.Config{Accelerator: t.a, Mode: inputModes[t.cfg.Bounds], Mean: t.cfg.hasMean(), Tagged: t.format.tagged, Pruned: -1}
 	if t.routed() {
 		checks.Pruned = t.format.rows // bucketize would take -1 for a row
 	}
 	if t.checker, err = input.NewChecker(checks); err != nil {
 		return err
+	}
+	if t.cfg.NonFinite != ApplyNonFinite {
+		if t.screen, err = finite.NewScreen(t.a, t.cfg.NonFinite == FailNonFinite, t.warnOfSkippedSteps); err != nil {
+			return err
+		}
 	}
 	for i := range t.cfg.Shards {
 		sh, err := t.newShard(i)
@@ -91,10 +130,7 @@ func (t *Tables) allocate(ctx context.Context) (err error) {
 		}
 		t.shards = append(t.shards, sh)
 	}
-	if t.cached() {
-		return t.sync(ctx)
-	}
-	return t.load(ctx)
+	return nil
 }
 
 func (t *Tables) cached() bool { return t.cfg.L1Rows > 0 }
@@ -107,6 +143,7 @@ func (t *Tables) enter() error {
 		t.mu.Unlock()
 		return ErrClosed
 	}
+	t.entries++
 	return nil
 }
 
@@ -117,7 +154,8 @@ func (t *Tables) Step() int64 {
 	return t.step
 }
 
-// SetLearningRate sets the rate of later calls of Backward. It may be zero.
+// SetLearningRate sets the rate of later calls of Backward, for the tables that have none of their
+// own. It may be zero.
 func (t *Tables) SetLearningRate(rate float32) error {
 	if err := checkSetting("the learning rate", rate); err != nil {
 		return err
@@ -130,43 +168,49 @@ func (t *Tables) SetLearningRate(rate float32) error {
 	return nil
 }
 
-// sync waits for the steps enqueued so far, and returns the tables' error.
-func (t *Tables) sync(ctx context.Context) error {
-	if t.torn != nil {
-		return t.torn
+// SetTableLearningRate sets a table's own LearningRate for later calls of Backward.
+func (t *Tables) SetTableLearningRate(table int, rate float32) error {
+	if err := t.format.checkTable(table); err != nil {
+		return err
 	}
-	for _, m := range []mark{t.checked, t.stepped} {
-		if m.event != nil {
-			if err := m.event.Wait(ctx); err != nil {
-				return err
-			}
-		}
+	if err := checkSetting("the learning rate", rate); err != nil {
+		return err
 	}
-	return t.eachShard(func(sh *shard) error { return sh.memory.Sync(ctx) })
-}
-
-// eachShard calls do for all shards at once, and returns the first shard's error.
-func (t *Tables) eachShard(do func(*shard) error) error {
-	errs := make([]error, len(t.shards))
-	var all sync.WaitGroup
-	for i, sh := range t.shards {
-		all.Go(func() { errs[i] = do(sh) })
-	}
-	all.Wait()
-	return cmp.Or(errs...)
-}
-
-// Close waits for the work enqueued so far and releases the tables. It does not commit, and it
-// leaves failures to the streams and to Commit. Closing again does nothing.
-func (t *Tables) Close() error {
-	if errors.Is(t.enter(), ErrClosed) {
-		return nil
+	if err := t.enter(); err != nil {
+		return err
 	}
 	defer t.mu.Unlock()
-	t.closed = true
-	t.checked.order(t.admin)
-	t.checker.Status(t.admin, new(input.Status)) // logs a last repair
-	t.release()
+	t.cfg.Tables = slices.Clone(t.cfg.Tables) // the format has the old slice
+	t.cfg.Tables[table].LearningRate = rate
+	t.rules = t.format.rules(t.cfg.Tables)
+	return nil
+}
+
+// pending returns the events of the work so far on the callers' streams.
+func (t *Tables) pending() (events []event.Event) {
+	for _, m := range []mark{t.checked, t.stepped} {
+		if m.event != nil {
+			events = append(events, m.event)
+		}
+	}
+	return events
+}
+
+// Close waits for the work enqueued so far, commits in the background included, and releases the
+// tables. It does not commit, and it leaves failures to the streams and to Commit. Closing again
+// does nothing.
+func (t *Tables) Close() error {
+	t.closing.Do(func() {
+		if t.enter() != nil {
+			return
+		}
+		t.closed = true
+		t.checked.order(t.admin)
+		t.checker.Status(t.admin, new(input.Status)) // these two log what has not been logged
+		t.readMeters()
+		t.mu.Unlock()
+		t.release()
+	})
 	return nil
 }
 
@@ -179,6 +223,9 @@ func (t *Tables) stop() {
 	}
 	if t.checker != nil {
 		t.checker.Stop()
+	}
+	if t.screen != nil {
+		t.screen.Stop()
 	}
 	for _, sh := range t.shards {
 		sh.stop()
@@ -193,10 +240,16 @@ func (t *Tables) stop() {
 
 func (t *Tables) release() {
 	t.stop()
+	if t.queue != nil {
+		_ = t.queue.Drain(context.Background()) // a failure has gone to the commit's event
+	}
 	if t.checker != nil {
 		t.checker.Free()
 	}
+	if t.screen != nil {
+		t.screen.Free()
+	}
 	for _, sh := range t.shards {
-		sh.memory.Free()
+		sh.free()
 	}
 }

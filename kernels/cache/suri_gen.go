@@ -16,6 +16,7 @@ import (
 func launchFind(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffers) {
 	l, a := abi.Begin[suriArgs_find](s, g, suriKernel_find)
 	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
 	abi.Bind(l, &a.d.stamps, d.stamps)
 	abi.Bind(l, &a.d.modified, d.modified)
 	abi.Bind(l, &a.d.counters, d.counters)
@@ -27,6 +28,8 @@ func launchFind(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffer
 	abi.Bind(l, &a.r.keys, r.keys)
 	abi.Bind(l, &a.r.lines, r.lines)
 	abi.Bind(l, &a.r.victims, r.victims)
+	abi.Bind(l, &a.r.tags, r.tags)
+	abi.Bind(l, &a.r.victimTags, r.victimTags)
 	abi.Bind(l, &a.r.count, r.count)
 	a.r.write = r.write
 	a.r.pad = r.pad
@@ -37,6 +40,7 @@ func launchFind(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffer
 func launchClaim(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffers) {
 	l, a := abi.Begin[suriArgs_claim](s, g, suriKernel_claim)
 	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
 	abi.Bind(l, &a.d.stamps, d.stamps)
 	abi.Bind(l, &a.d.modified, d.modified)
 	abi.Bind(l, &a.d.counters, d.counters)
@@ -48,6 +52,8 @@ func launchClaim(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffe
 	abi.Bind(l, &a.r.keys, r.keys)
 	abi.Bind(l, &a.r.lines, r.lines)
 	abi.Bind(l, &a.r.victims, r.victims)
+	abi.Bind(l, &a.r.tags, r.tags)
+	abi.Bind(l, &a.r.victimTags, r.victimTags)
 	abi.Bind(l, &a.r.count, r.count)
 	a.r.write = r.write
 	a.r.pad = r.pad
@@ -67,6 +73,7 @@ func launchModify(s stream.Stream, g acc.Grid, modified acc.Buffer[bool], lines 
 func launchClean(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffers, first int) {
 	l, a := abi.Begin[suriArgs_clean](s, g, suriKernel_clean)
 	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
 	abi.Bind(l, &a.d.stamps, d.stamps)
 	abi.Bind(l, &a.d.modified, d.modified)
 	abi.Bind(l, &a.d.counters, d.counters)
@@ -78,6 +85,8 @@ func launchClean(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffe
 	abi.Bind(l, &a.r.keys, r.keys)
 	abi.Bind(l, &a.r.lines, r.lines)
 	abi.Bind(l, &a.r.victims, r.victims)
+	abi.Bind(l, &a.r.tags, r.tags)
+	abi.Bind(l, &a.r.victimTags, r.victimTags)
 	abi.Bind(l, &a.r.count, r.count)
 	a.r.write = r.write
 	a.r.pad = r.pad
@@ -85,10 +94,53 @@ func launchClean(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffe
 	l.Enqueue(a)
 }
 
+// launchCleanKeys enqueues the kernel [cleanKeys] on s, with the size g.
+func launchCleanKeys(s stream.Stream, g acc.Grid, d directoryBuffers, r requestBuffers) {
+	l, a := abi.Begin[suriArgs_cleanKeys](s, g, suriKernel_cleanKeys)
+	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
+	abi.Bind(l, &a.d.stamps, d.stamps)
+	abi.Bind(l, &a.d.modified, d.modified)
+	abi.Bind(l, &a.d.counters, d.counters)
+	a.d.hash = d.hash
+	a.d.sets = d.sets
+	a.d.ways = d.ways
+	a.d.round = d.round
+	a.d.hold = d.hold
+	abi.Bind(l, &a.r.keys, r.keys)
+	abi.Bind(l, &a.r.lines, r.lines)
+	abi.Bind(l, &a.r.victims, r.victims)
+	abi.Bind(l, &a.r.tags, r.tags)
+	abi.Bind(l, &a.r.victimTags, r.victimTags)
+	abi.Bind(l, &a.r.count, r.count)
+	a.r.write = r.write
+	a.r.pad = r.pad
+	l.Enqueue(a)
+}
+
+// launchEmptyLines enqueues the kernel [emptyLines] on s, with the size g.
+func launchEmptyLines(s stream.Stream, g acc.Grid, d directoryBuffers, lines acc.Buffer[int64], count acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_emptyLines](s, g, suriKernel_emptyLines)
+	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
+	abi.Bind(l, &a.d.stamps, d.stamps)
+	abi.Bind(l, &a.d.modified, d.modified)
+	abi.Bind(l, &a.d.counters, d.counters)
+	a.d.hash = d.hash
+	a.d.sets = d.sets
+	a.d.ways = d.ways
+	a.d.round = d.round
+	a.d.hold = d.hold
+	abi.Bind(l, &a.lines, lines)
+	abi.Bind(l, &a.count, count)
+	l.Enqueue(a)
+}
+
 // launchClearLines enqueues the kernel [clearLines] on s, with the size g.
 func launchClearLines(s stream.Stream, g acc.Grid, d directoryBuffers) {
 	l, a := abi.Begin[suriArgs_clearLines](s, g, suriKernel_clearLines)
 	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
 	abi.Bind(l, &a.d.stamps, d.stamps)
 	abi.Bind(l, &a.d.modified, d.modified)
 	abi.Bind(l, &a.d.counters, d.counters)
@@ -106,25 +158,30 @@ func launchCopyRows(s stream.Stream, g acc.Grid, dst rowsBuffers, to acc.Buffer[
 	abi.Bind(l, &a.dst.lines, dst.lines)
 	abi.Bind(l, &a.dst.pad, dst.pad)
 	a.dst.stride = dst.stride
+	a.dst.unit = dst.unit
 	abi.Bind(l, &a.to, to)
 	abi.Bind(l, &a.src.lines, src.lines)
 	abi.Bind(l, &a.src.pad, src.pad)
 	a.src.stride = src.stride
+	a.src.unit = src.unit
 	abi.Bind(l, &a.from, from)
 	abi.Bind(l, &a.count, count)
 	l.Enqueue(a)
 }
 
 // launchExport enqueues the kernel [export] on s, with the size g.
-func launchExport(s stream.Stream, g acc.Grid, out outboxBuffers, keys acc.Buffer[int64], src rowsBuffers, slots acc.Buffer[int64], count acc.Buffer[int32]) {
+func launchExport(s stream.Stream, g acc.Grid, out outboxBuffers, keys acc.Buffer[int64], tags acc.Buffer[int32], src rowsBuffers, slots acc.Buffer[int64], count acc.Buffer[int32]) {
 	l, a := abi.Begin[suriArgs_export](s, g, suriKernel_export)
 	abi.Bind(l, &a.out.keys, out.keys)
 	abi.Bind(l, &a.out.rows, out.rows)
 	abi.Bind(l, &a.out.count, out.count)
+	abi.Bind(l, &a.out.tags, out.tags)
 	abi.Bind(l, &a.keys, keys)
+	abi.Bind(l, &a.tags, tags)
 	abi.Bind(l, &a.src.lines, src.lines)
 	abi.Bind(l, &a.src.pad, src.pad)
 	a.src.stride = src.stride
+	a.src.unit = src.unit
 	abi.Bind(l, &a.slots, slots)
 	abi.Bind(l, &a.count, count)
 	l.Enqueue(a)
@@ -136,18 +193,23 @@ func launchPut(s stream.Stream, g acc.Grid, dst rowsBuffers, out outboxBuffers, 
 	abi.Bind(l, &a.dst.lines, dst.lines)
 	abi.Bind(l, &a.dst.pad, dst.pad)
 	a.dst.stride = dst.stride
+	a.dst.unit = dst.unit
 	abi.Bind(l, &a.out.keys, out.keys)
 	abi.Bind(l, &a.out.rows, out.rows)
 	abi.Bind(l, &a.out.count, out.count)
+	abi.Bind(l, &a.out.tags, out.tags)
 	abi.Bind(l, &a.r.keys, r.keys)
 	abi.Bind(l, &a.r.lines, r.lines)
 	abi.Bind(l, &a.r.victims, r.victims)
+	abi.Bind(l, &a.r.tags, r.tags)
+	abi.Bind(l, &a.r.victimTags, r.victimTags)
 	abi.Bind(l, &a.r.count, r.count)
 	a.r.write = r.write
 	a.r.pad = r.pad
 	abi.Bind(l, &a.src.lines, src.lines)
 	abi.Bind(l, &a.src.pad, src.pad)
 	a.src.stride = src.stride
+	a.src.unit = src.unit
 	abi.Bind(l, &a.slots, slots)
 	l.Enqueue(a)
 }
@@ -155,6 +217,7 @@ func launchPut(s stream.Stream, g acc.Grid, dst rowsBuffers, out outboxBuffers, 
 // directoryBuffers is how the host passes a [directory] to a kernel: with buffers for its slices.
 type directoryBuffers struct {
 	keys     acc.Buffer[int64]
+	tags     acc.Buffer[int32]
 	stamps   acc.Buffer[uint32]
 	modified acc.Buffer[bool]
 	counters acc.Buffer[Counters]
@@ -167,12 +230,14 @@ type directoryBuffers struct {
 
 // requestBuffers is how the host passes a [request] to a kernel: with buffers for its slices.
 type requestBuffers struct {
-	keys    acc.Buffer[int64]
-	lines   acc.Buffer[int64]
-	victims acc.Buffer[int64]
-	count   acc.Buffer[int32]
-	write   bool
-	pad     bool
+	keys       acc.Buffer[int64]
+	lines      acc.Buffer[int64]
+	victims    acc.Buffer[int64]
+	tags       acc.Buffer[int32]
+	victimTags acc.Buffer[int32]
+	count      acc.Buffer[int32]
+	write      bool
+	pad        bool
 }
 
 // rowsBuffers is how the host passes a [rows] to a kernel: with buffers for its slices.
@@ -180,6 +245,7 @@ type rowsBuffers struct {
 	lines  acc.Buffer[float32]
 	pad    acc.Buffer[float32]
 	stride int
+	unit   int
 }
 
 // outboxBuffers is how the host passes a [outbox] to a kernel: with buffers for its slices.
@@ -187,6 +253,7 @@ type outboxBuffers struct {
 	keys  acc.Buffer[int64]
 	rows  acc.Buffer[float32]
 	count acc.Buffer[int32]
+	tags  acc.Buffer[int32]
 }
 
 type suriArgs_find struct {
@@ -199,9 +266,9 @@ func (a *suriArgs_find) Run(thread *device.Thread) {
 }
 
 var suriKernel_find = suriPackage.Add(&abi.Kernel{
-	Name: "cache.find", Index: 0, Cost: 532,
-	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8},
-	Sites: []abi.Site{{5, 4, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 10, 1}, {0, 17, 0}, {0, 17, 0}, {0, 18, 0}, {0, 20, 0}, {0, 24, 0}, {0, 25, 0}},
+	Name: "cache.find", Index: 0, Cost: 1327,
+	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+	Sites: []abi.Site{{5, 4, 0}, {0, 4, 0}, {0, 4, 0}, {0, 5, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {6, 1, 0}, {6, 2, 1}, {6, 6, 0}, {6, 6, 1}, {6, 7, 0}, {6, 7, 0}, {0, 14, 0}, {0, 14, 0}, {0, 15, 0}, {0, 17, 0}, {0, 21, 0}, {0, 22, 0}},
 })
 
 type suriArgs_claim struct {
@@ -214,9 +281,9 @@ func (a *suriArgs_claim) Run(thread *device.Thread) {
 }
 
 var suriKernel_claim = suriPackage.Add(&abi.Kernel{
-	Name: "cache.claim", Index: 1, Cost: 165659,
-	Decls: []int{9, 1, 2, 3, 4, 5, 10, 6, 8},
-	Sites: []abi.Site{{5, 4, 0}, {9, 3, 0}, {10, 1, 1}, {10, 12, 0}, {9, 14, 0}, {9, 18, 0}, {9, 23, 0}, {9, 25, 0}, {9, 25, 0}, {9, 27, 0}, {9, 27, 0}, {9, 27, 0}, {9, 29, 0}},
+	Name: "cache.claim", Index: 1, Cost: 165679,
+	Decls: []int{13, 1, 2, 3, 4, 5, 14, 7, 8, 9, 10, 12},
+	Sites: []abi.Site{{5, 4, 0}, {13, 3, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {14, 1, 1}, {14, 12, 0}, {13, 14, 0}, {13, 18, 0}, {13, 23, 0}, {13, 25, 0}, {13, 25, 0}, {13, 27, 0}, {13, 27, 0}, {13, 27, 0}, {13, 29, 0}, {13, 29, 0}, {13, 29, 0}, {13, 29, 0}, {13, 32, 0}},
 })
 
 type suriArgs_modify struct {
@@ -231,8 +298,8 @@ func (a *suriArgs_modify) Run(thread *device.Thread) {
 
 var suriKernel_modify = suriPackage.Add(&abi.Kernel{
 	Name: "cache.modify", Index: 2, Cost: 4,
-	Decls: []int{11, 5},
-	Sites: []abi.Site{{5, 4, 0}, {11, 2, 0}, {11, 3, 0}},
+	Decls: []int{15, 5},
+	Sites: []abi.Site{{5, 4, 0}, {15, 2, 0}, {15, 3, 0}},
 })
 
 type suriArgs_clean struct {
@@ -246,9 +313,40 @@ func (a *suriArgs_clean) Run(thread *device.Thread) {
 }
 
 var suriKernel_clean = suriPackage.Add(&abi.Kernel{
-	Name: "cache.clean", Index: 3, Cost: 14,
-	Decls: []int{12, 1, 2, 3, 4},
-	Sites: []abi.Site{{12, 2, 0}, {12, 3, 0}, {12, 4, 0}, {12, 4, 0}, {12, 4, 0}, {12, 4, 0}},
+	Name: "cache.clean", Index: 3, Cost: 17,
+	Decls: []int{16, 1, 2, 3, 4},
+	Sites: []abi.Site{{16, 2, 0}, {16, 3, 0}, {16, 4, 0}, {16, 4, 0}, {16, 4, 0}, {16, 4, 0}, {16, 6, 0}, {16, 6, 0}},
+})
+
+type suriArgs_cleanKeys struct {
+	d directory
+	r request
+}
+
+func (a *suriArgs_cleanKeys) Run(thread *device.Thread) {
+	cleanKeys(thread, a.d, a.r)
+}
+
+var suriKernel_cleanKeys = suriPackage.Add(&abi.Kernel{
+	Name: "cache.cleanKeys", Index: 4, Cost: 1329,
+	Decls: []int{17, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+	Sites: []abi.Site{{5, 4, 0}, {17, 2, 0}, {17, 2, 0}, {17, 3, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {6, 1, 0}, {6, 2, 1}, {6, 6, 0}, {6, 6, 1}, {6, 7, 0}, {6, 7, 0}, {17, 7, 0}, {17, 7, 0}, {17, 8, 0}, {17, 8, 0}, {17, 8, 0}, {17, 10, 0}, {17, 10, 0}},
+})
+
+type suriArgs_emptyLines struct {
+	d     directory
+	lines []int64
+	count []int32
+}
+
+func (a *suriArgs_emptyLines) Run(thread *device.Thread) {
+	emptyLines(thread, a.d, a.lines, a.count)
+}
+
+var suriKernel_emptyLines = suriPackage.Add(&abi.Kernel{
+	Name: "cache.emptyLines", Index: 5, Cost: 6,
+	Decls: []int{18, 1, 2, 3, 5, 19, 12},
+	Sites: []abi.Site{{5, 4, 0}, {18, 3, 0}, {18, 4, 0}, {18, 4, 0}, {18, 8, 0}},
 })
 
 type suriArgs_clearLines struct {
@@ -260,9 +358,9 @@ func (a *suriArgs_clearLines) Run(thread *device.Thread) {
 }
 
 var suriKernel_clearLines = suriPackage.Add(&abi.Kernel{
-	Name: "cache.clearLines", Index: 4, Cost: 4, Unroll: 4,
-	Decls: []int{13, 1, 2, 3, 14},
-	Sites: []abi.Site{{13, 2, 0}, {13, 2, 0}, {13, 5, 0}},
+	Name: "cache.clearLines", Index: 6, Cost: 4, Unroll: 4,
+	Decls: []int{20, 1, 2, 3, 19},
+	Sites: []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 5, 0}},
 })
 
 type suriArgs_copyRows struct {
@@ -278,27 +376,28 @@ func (a *suriArgs_copyRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_copyRows = suriPackage.Add(&abi.Kernel{
-	Name: "cache.copyRows", Index: 5, Cost: 6463713,
-	Decls: []int{15, 16, 5, 17, 18, 19, 20, 21, 22},
-	Sites: []abi.Site{{5, 4, 0}, {15, 8, 0}, {15, 5, 0}, {15, 9, 1}, {19, 1, 0}, {19, 2, 0}, {22, 5, 1}, {15, 10, 0}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {21, 6, 0}, {21, 6, 0}},
+	Name: "cache.copyRows", Index: 7, Cost: 6463713,
+	Decls: []int{21, 22, 5, 23, 24, 25, 26, 27, 28},
+	Sites: []abi.Site{{5, 4, 0}, {21, 8, 0}, {21, 5, 0}, {21, 9, 1}, {25, 1, 0}, {25, 2, 0}, {28, 5, 1}, {21, 10, 0}, {23, 3, 2}, {23, 4, 2}, {23, 4, 2}, {27, 6, 0}, {27, 6, 0}},
 })
 
 type suriArgs_export struct {
 	out   outbox
 	keys  []int64
+	tags  []int32
 	src   rows
 	slots []int64
 	count []int32
 }
 
 func (a *suriArgs_export) Run(thread *device.Thread) {
-	export(thread, a.out, a.keys, a.src, a.slots, a.count)
+	export(thread, a.out, a.keys, a.tags, a.src, a.slots, a.count)
 }
 
 var suriKernel_export = suriPackage.Add(&abi.Kernel{
-	Name: "cache.export", Index: 6, Cost: 159873,
-	Decls: []int{23, 24, 16, 17, 18, 5, 25, 21, 20, 22},
-	Sites: []abi.Site{{5, 4, 0}, {23, 1, 0}, {23, 2, 0}, {22, 5, 1}, {23, 2, 0}, {25, 3, 0}, {25, 4, 0}, {25, 7, 1}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {21, 6, 0}, {21, 6, 0}},
+	Name: "cache.export", Index: 8, Cost: 172161,
+	Decls: []int{29, 30, 22, 23, 24, 5, 31, 27, 26, 28},
+	Sites: []abi.Site{{5, 4, 0}, {29, 1, 0}, {29, 2, 0}, {28, 5, 1}, {31, 3, 0}, {31, 4, 0}, {31, 4, 0}, {31, 6, 0}, {31, 6, 0}, {31, 10, 1}, {23, 3, 2}, {23, 4, 2}, {23, 4, 2}, {27, 6, 0}, {27, 6, 0}},
 })
 
 type suriArgs_put struct {
@@ -314,9 +413,9 @@ func (a *suriArgs_put) Run(thread *device.Thread) {
 }
 
 var suriKernel_put = suriPackage.Add(&abi.Kernel{
-	Name: "cache.put", Index: 7, Cost: 229569,
-	Decls: []int{26, 16, 24, 4, 17, 18, 5, 22, 21, 20, 25},
-	Sites: []abi.Site{{5, 4, 0}, {26, 1, 0}, {26, 1, 0}, {26, 2, 0}, {22, 5, 1}, {26, 2, 0}, {26, 3, 0}, {26, 5, 0}, {25, 3, 0}, {25, 4, 0}, {25, 7, 1}, {17, 3, 2}, {17, 4, 2}, {17, 4, 2}, {21, 6, 0}, {21, 6, 0}},
+	Name: "cache.put", Index: 9, Cost: 241857,
+	Decls: []int{32, 22, 30, 4, 23, 24, 5, 28, 27, 26, 31},
+	Sites: []abi.Site{{5, 4, 0}, {32, 1, 0}, {32, 1, 0}, {32, 2, 0}, {28, 5, 1}, {32, 2, 0}, {32, 3, 0}, {31, 3, 0}, {31, 4, 0}, {31, 4, 0}, {31, 6, 0}, {31, 6, 0}, {31, 10, 1}, {23, 3, 2}, {23, 4, 2}, {23, 4, 2}, {27, 6, 0}, {27, 6, 0}},
 })
 
 const _ = abi.Version2
@@ -329,32 +428,38 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels/cache", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "find", File: "directory.go", Line: 79, Hash: 0xbfd07372c99a23b1},
-		{Name: "directory", File: "cache.go", Line: 42, Hash: 0x936cc83a6cc5e80f},
-		{Name: "Counters", File: "cache.go", Line: 26, Hash: 0x44148e885e38b854},
+		{Name: "find", File: "directory.go", Line: 134, Hash: 0x32e5127ccfe57026},
+		{Name: "directory", File: "cache.go", Line: 48, Hash: 0x949e6d67d13e193b},
+		{Name: "Counters", File: "cache.go", Line: 31, Hash: 0x44148e885e38b854},
 		{Name: "Hash", File: "hash.go", Line: 12, Hash: 0x86d4ad2802cf7101},
-		{Name: "request", File: "directory.go", Line: 23, Hash: 0x57b67b426c4fcd5a},
-		{Name: "live", File: "directory.go", Line: 40, Hash: 0x27bf12347964b23d},
+		{Name: "request", File: "directory.go", Line: 26, Hash: 0x7781d188ad36dd6e},
+		{Name: "live", File: "directory.go", Line: 54, Hash: 0x27bf12347964b23d},
+		{Name: "directory.line", File: "directory.go", Line: 116, Hash: 0xe138dbd280dfa301},
+		{Name: "directory.set", File: "directory.go", Line: 108, Hash: 0x3a16c642ebd2d0e5},
+		{Name: "Mix", File: "hash.go", Line: 44, Hash: 0x6ddf92aa5391d138},
+		{Name: "golden", File: "hash.go", Line: 7, Hash: 0x9b21ce63eba29fb7},
 		{Name: "Hash.set", File: "hash.go", Line: 38, Hash: 0x774885c8d7afc794},
-		{Name: "index", File: "directory.go", Line: 110, Hash: 0xfb3854b4e6524c84},
-		{Name: "tally", File: "directory.go", Line: 182, Hash: 0x31734212ddc4353b},
-		{Name: "claim", File: "directory.go", Line: 121, Hash: 0xc066809776f24e96},
-		{Name: "directory.takeOldest", File: "directory.go", Line: 163, Hash: 0xf8905fa57b558ad0},
-		{Name: "modify", File: "directory.go", Line: 189, Hash: 0xfe5e05c8f4094d26},
-		{Name: "clean", File: "directory.go", Line: 198, Hash: 0xc51c6b0a26286e66},
-		{Name: "clearLines", File: "directory.go", Line: 211, Hash: 0x72e193b516b5645a},
-		{Name: "emptyAge", File: "directory.go", Line: 208, Hash: 0xe4d970fa9b3fb404},
-		{Name: "copyRows", File: "move.go", Line: 135, Hash: 0xa090e872c2aa5b94},
-		{Name: "rows", File: "move.go", Line: 28, Hash: 0xd10b9bbc4a667d86},
-		{Name: "eachWanted", File: "move.go", Line: 170, Hash: 0x0831d6b4bfe621e2},
-		{Name: "the import of math/bits", File: "move.go", Line: 4, Hash: 0xa613c169e4252424},
-		{Name: "rows.prefetch", File: "move.go", Line: 185, Hash: 0x3feaf2f281481d32},
-		{Name: "quad", File: "move.go", Line: 11, Hash: 0xc286391dfab47ded},
-		{Name: "copyRow", File: "move.go", Line: 195, Hash: 0xbe6ef6330d374fe4},
-		{Name: "rows.at", File: "move.go", Line: 35, Hash: 0x846d50306b109606},
-		{Name: "export", File: "move.go", Line: 150, Hash: 0x342038b8c09a71a3},
-		{Name: "outbox", File: "move.go", Line: 50, Hash: 0x25c46afe2d6f4d7c},
-		{Name: "outbox.add", File: "move.go", Line: 61, Hash: 0xe9dcadd9b3f3ab79},
-		{Name: "put", File: "move.go", Line: 157, Hash: 0x2137ad579f82a6f0},
+		{Name: "index", File: "directory.go", Line: 162, Hash: 0x8a41b8ea177eeb03},
+		{Name: "tally", File: "directory.go", Line: 237, Hash: 0x31734212ddc4353b},
+		{Name: "claim", File: "directory.go", Line: 173, Hash: 0xc68ac629ab405319},
+		{Name: "directory.takeOldest", File: "directory.go", Line: 218, Hash: 0xf8905fa57b558ad0},
+		{Name: "modify", File: "directory.go", Line: 244, Hash: 0xfe5e05c8f4094d26},
+		{Name: "clean", File: "directory.go", Line: 253, Hash: 0x850372aabe8140ca},
+		{Name: "cleanKeys", File: "directory.go", Line: 266, Hash: 0x51fab18afb910a88},
+		{Name: "emptyLines", File: "directory.go", Line: 283, Hash: 0x2f2336ebdea82934},
+		{Name: "emptyAge", File: "directory.go", Line: 295, Hash: 0xe4d970fa9b3fb404},
+		{Name: "clearLines", File: "directory.go", Line: 298, Hash: 0x72e193b516b5645a},
+		{Name: "copyRows", File: "move.go", Line: 157, Hash: 0xa090e872c2aa5b94},
+		{Name: "rows", File: "move.go", Line: 33, Hash: 0xf34e58c8bed7aed8},
+		{Name: "eachWanted", File: "move.go", Line: 192, Hash: 0x0831d6b4bfe621e2},
+		{Name: "the import of math/bits", File: "move.go", Line: 5, Hash: 0xa613c169e4252424},
+		{Name: "rows.prefetch", File: "move.go", Line: 207, Hash: 0x3ab4370e4ce533eb},
+		{Name: "quad", File: "move.go", Line: 12, Hash: 0xc286391dfab47ded},
+		{Name: "copyRow", File: "move.go", Line: 217, Hash: 0xbe6ef6330d374fe4},
+		{Name: "rows.at", File: "move.go", Line: 43, Hash: 0xe24973b2dc65c0ab},
+		{Name: "export", File: "move.go", Line: 172, Hash: 0x559dfdb22c17cb29},
+		{Name: "outbox", File: "move.go", Line: 59, Hash: 0x01d8c5b300acadb7},
+		{Name: "outbox.add", File: "move.go", Line: 71, Hash: 0x0f5e006a8535d75e},
+		{Name: "put", File: "move.go", Line: 179, Hash: 0xd3b914fe14afae20},
 	},
 }

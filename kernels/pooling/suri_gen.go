@@ -71,6 +71,7 @@ func launchSumChunks(s stream.Stream, g_ acc.Grid, g gradientsBuffers) {
 	a.g.keyStep = g.keyStep
 	a.g.firstKey = g.firstKey
 	abi.Bind(l, &a.g.tables, g.tables)
+	abi.Bind(l, &a.g.owners, g.owners)
 	abi.Bind(l, &a.g.grad, g.grad)
 	abi.Bind(l, &a.g.factors, g.factors)
 	abi.Bind(l, &a.g.sources, g.sources)
@@ -119,6 +120,7 @@ func launchApplyAdagrad[W element](s stream.Stream, g acc.Grid, u updateBuffers[
 	a.u.sums.keyStep = u.sums.keyStep
 	a.u.sums.firstKey = u.sums.firstKey
 	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.owners, u.sums.owners)
 	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
 	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
 	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
@@ -127,6 +129,8 @@ func launchApplyAdagrad[W element](s stream.Stream, g acc.Grid, u updateBuffers[
 	a.u.step = u.step
 	a.u.unbias = u.unbias
 	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	abi.Bind(l, &a.u.alarm.total, u.alarm.total)
+	abi.Bind(l, &a.u.alarm.marks, u.alarm.marks)
 	l.Enqueue(a)
 }
 
@@ -148,6 +152,7 @@ func launchApplyPartialAdam[W element](s stream.Stream, g acc.Grid, u updateBuff
 	a.u.sums.keyStep = u.sums.keyStep
 	a.u.sums.firstKey = u.sums.firstKey
 	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.owners, u.sums.owners)
 	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
 	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
 	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
@@ -156,6 +161,8 @@ func launchApplyPartialAdam[W element](s stream.Stream, g acc.Grid, u updateBuff
 	a.u.step = u.step
 	a.u.unbias = u.unbias
 	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	abi.Bind(l, &a.u.alarm.total, u.alarm.total)
+	abi.Bind(l, &a.u.alarm.marks, u.alarm.marks)
 	l.Enqueue(a)
 }
 
@@ -177,6 +184,7 @@ func launchApplySGD[W element](s stream.Stream, g acc.Grid, u updateBuffers[W]) 
 	a.u.sums.keyStep = u.sums.keyStep
 	a.u.sums.firstKey = u.sums.firstKey
 	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.owners, u.sums.owners)
 	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
 	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
 	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
@@ -185,6 +193,8 @@ func launchApplySGD[W element](s stream.Stream, g acc.Grid, u updateBuffers[W]) 
 	a.u.step = u.step
 	a.u.unbias = u.unbias
 	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	abi.Bind(l, &a.u.alarm.total, u.alarm.total)
+	abi.Bind(l, &a.u.alarm.marks, u.alarm.marks)
 	l.Enqueue(a)
 }
 
@@ -206,6 +216,7 @@ func launchApplyAdam[W element](s stream.Stream, g acc.Grid, u updateBuffers[W])
 	a.u.sums.keyStep = u.sums.keyStep
 	a.u.sums.firstKey = u.sums.firstKey
 	abi.Bind(l, &a.u.sums.tables, u.sums.tables)
+	abi.Bind(l, &a.u.sums.owners, u.sums.owners)
 	abi.Bind(l, &a.u.sums.grad, u.sums.grad)
 	abi.Bind(l, &a.u.sums.factors, u.sums.factors)
 	abi.Bind(l, &a.u.sums.sources, u.sums.sources)
@@ -214,6 +225,8 @@ func launchApplyAdam[W element](s stream.Stream, g acc.Grid, u updateBuffers[W])
 	a.u.step = u.step
 	a.u.unbias = u.unbias
 	abi.Bind(l, &a.u.rowUnbias, u.rowUnbias)
+	abi.Bind(l, &a.u.alarm.total, u.alarm.total)
+	abi.Bind(l, &a.u.alarm.marks, u.alarm.marks)
 	l.Enqueue(a)
 }
 
@@ -233,6 +246,7 @@ func launchCountSteps(s stream.Stream, g acc.Grid, unbias acc.Buffer[correction]
 	a.sums.keyStep = sums.keyStep
 	a.sums.firstKey = sums.firstKey
 	abi.Bind(l, &a.sums.tables, sums.tables)
+	abi.Bind(l, &a.sums.owners, sums.owners)
 	abi.Bind(l, &a.sums.grad, sums.grad)
 	abi.Bind(l, &a.sums.factors, sums.factors)
 	abi.Bind(l, &a.sums.sources, sums.sources)
@@ -271,6 +285,7 @@ type gradientsBuffers struct {
 	keyStep  int64
 	firstKey int64
 	tables   acc.Buffer[Table]
+	owners   acc.Buffer[int32]
 	grad     acc.Buffer[float32]
 	factors  acc.Buffer[float32]
 	sources  acc.Buffer[int64]
@@ -286,6 +301,13 @@ type updateBuffers[W element] struct {
 	step      Step
 	unbias    correction
 	rowUnbias acc.Buffer[correction]
+	alarm     alarmBuffers
+}
+
+// alarmBuffers is how the host passes a [alarm] to a kernel: with buffers for its slices.
+type alarmBuffers struct {
+	total acc.Buffer[NonFinite]
+	marks acc.Buffer[int64]
 }
 
 type suriArgs_sumBags[W element] struct {
@@ -375,9 +397,9 @@ func (a *suriArgs_sumChunks) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumChunks = suriPackage.Add(&abi.Kernel{
-	Name: "pooling.sumChunks", Index: 6, Cost: 221619,
+	Name: "pooling.sumChunks", Index: 6, Cost: 221621,
 	Decls: []int{30, 31, 32, 5, 6, 33, 7, 8, 34, 35, 11, 12, 13, 14, 15, 1, 16, 17, 18, 36, 20, 21, 37, 22, 25, 26, 38, 39},
-	Sites: []abi.Site{{30, 3, 0}, {30, 3, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {13, 2, 0}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {38, 2, 1}, {25, 1, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+	Sites: []abi.Site{{30, 3, 0}, {30, 3, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {13, 2, 0}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {38, 2, 1}, {25, 1, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 })
 
 type suriArgs_findSources struct {
@@ -423,14 +445,14 @@ var suriKernel_applyAdagrad = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.applyAdagrad[float32]", Index: 9, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{43, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 49, 50, 35, 51, 34, 11, 52, 53, 39, 54, 55, 56, 57, 19, 20, 21, 58, 23, 14, 7, 8, 12, 24, 16, 17, 18, 59, 33, 13, 15, 38, 36, 37, 22, 29, 60, 61, 62, 63, 26, 64, 65, 66, 67},
-		Sites:    []abi.Site{{50, 1, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {58, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {58, 11, 0}, {58, 11, 0}, {43, 15, 0}, {43, 15, 0}, {43, 15, 0}, {43, 18, 0}, {43, 18, 0}, {61, 4, 0}, {67, 9, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{43, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 51, 52, 35, 53, 34, 11, 54, 55, 39, 56, 57, 58, 59, 19, 20, 21, 60, 61, 23, 14, 7, 8, 12, 24, 16, 17, 18, 62, 33, 13, 15, 38, 36, 37, 22, 29, 63, 64, 65, 66, 67, 68, 69, 70, 71, 72, 26, 73, 74, 75, 76},
+		Sites:    []abi.Site{{52, 1, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {61, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {61, 11, 0}, {61, 11, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {43, 15, 0}, {43, 15, 0}, {43, 15, 0}, {43, 18, 0}, {43, 18, 0}, {68, 3, 0}, {70, 4, 0}, {76, 9, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.applyAdagrad[device.Float16]", Index: 10, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{43, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 49, 50, 35, 51, 34, 11, 52, 53, 39, 54, 55, 56, 57, 19, 20, 21, 58, 23, 14, 7, 8, 12, 24, 16, 17, 18, 59, 33, 13, 15, 38, 36, 37, 22, 29, 60, 61, 62, 63, 26, 64, 65, 66, 67},
-		Sites:    []abi.Site{{50, 1, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {58, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {58, 11, 0}, {58, 11, 0}, {43, 15, 0}, {43, 15, 0}, {43, 15, 0}, {43, 18, 0}, {43, 18, 0}, {61, 6, 0}, {61, 12, 0}, {67, 9, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{43, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 51, 52, 35, 53, 34, 11, 54, 55, 39, 56, 57, 58, 59, 19, 20, 21, 60, 61, 23, 14, 7, 8, 12, 24, 16, 17, 18, 62, 33, 13, 15, 38, 36, 37, 22, 29, 63, 64, 65, 66, 67, 68, 69, 70, 71, 72, 26, 73, 74, 75, 76},
+		Sites:    []abi.Site{{52, 1, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {61, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {61, 11, 0}, {61, 11, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {43, 15, 0}, {43, 15, 0}, {43, 15, 0}, {43, 18, 0}, {43, 18, 0}, {68, 3, 0}, {70, 6, 0}, {70, 12, 0}, {76, 9, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 }
 
@@ -446,14 +468,14 @@ var suriKernel_applyPartialAdam = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.applyPartialAdam[float32]", Index: 11, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{68, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 50, 35, 51, 34, 11, 52, 53, 39, 54, 55, 56, 57, 19, 20, 21, 58, 23, 14, 7, 8, 12, 24, 16, 17, 18, 59, 33, 13, 15, 38, 36, 37, 22, 29, 69, 60, 61, 62, 63, 26, 64, 65, 66, 70, 25},
-		Sites:    []abi.Site{{50, 1, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {58, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {58, 11, 0}, {58, 11, 0}, {69, 4, 0}, {68, 8, 0}, {68, 8, 0}, {68, 8, 0}, {68, 8, 0}, {68, 8, 0}, {25, 1, 0}, {61, 4, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{77, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 52, 35, 53, 34, 11, 54, 55, 39, 56, 57, 58, 59, 19, 20, 21, 61, 23, 14, 7, 8, 12, 24, 16, 17, 18, 62, 33, 13, 15, 38, 36, 37, 22, 29, 63, 64, 65, 78, 66, 67, 68, 69, 70, 71, 72, 26, 73, 74, 75, 60, 79, 25},
+		Sites:    []abi.Site{{52, 1, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {61, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {61, 11, 0}, {61, 11, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {78, 4, 0}, {77, 9, 0}, {77, 9, 0}, {77, 9, 0}, {77, 9, 0}, {77, 9, 0}, {25, 1, 0}, {68, 3, 0}, {70, 4, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "pooling.applyPartialAdam[device.Float16]", Index: 12, Cost: 16777216,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{68, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 50, 35, 51, 34, 11, 52, 53, 39, 54, 55, 56, 57, 19, 20, 21, 58, 23, 14, 7, 8, 12, 24, 16, 17, 18, 59, 33, 13, 15, 38, 36, 37, 22, 29, 69, 60, 61, 62, 63, 26, 64, 65, 66, 70, 25},
-		Sites:    []abi.Site{{50, 1, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {58, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {58, 11, 0}, {58, 11, 0}, {69, 4, 0}, {68, 8, 0}, {68, 8, 0}, {68, 8, 0}, {68, 8, 0}, {68, 8, 0}, {25, 1, 0}, {61, 6, 0}, {61, 12, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{77, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 52, 35, 53, 34, 11, 54, 55, 39, 56, 57, 58, 59, 19, 20, 21, 61, 23, 14, 7, 8, 12, 24, 16, 17, 18, 62, 33, 13, 15, 38, 36, 37, 22, 29, 63, 64, 65, 78, 66, 67, 68, 69, 70, 71, 72, 26, 73, 74, 75, 60, 79, 25},
+		Sites:    []abi.Site{{52, 1, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {61, 2, 0}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {61, 11, 0}, {61, 11, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {78, 4, 0}, {77, 9, 0}, {77, 9, 0}, {77, 9, 0}, {77, 9, 0}, {77, 9, 0}, {25, 1, 0}, {68, 3, 0}, {70, 6, 0}, {70, 12, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 }
 
@@ -467,16 +489,16 @@ func (a *suriArgs_applySGD[W]) Run(thread *device.Thread) {
 
 var suriKernel_applySGD = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.applySGD[float32]", Index: 13, Cost: 226115,
+		Name: "pooling.applySGD[float32]", Index: 13, Cost: 227427,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{71, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 72, 35, 7, 8, 34, 11, 12, 57, 19, 20, 21, 52, 51, 53, 39, 54, 55, 56, 23, 14, 24, 16, 17, 18, 61, 62, 63, 26, 64, 65, 66, 59, 33, 13, 15, 38, 36, 37, 22},
-		Sites:    []abi.Site{{72, 2, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {71, 5, 0}, {71, 5, 0}, {61, 4, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{80, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 81, 35, 7, 8, 34, 11, 12, 59, 19, 20, 21, 54, 53, 55, 39, 56, 57, 58, 23, 14, 24, 16, 17, 18, 67, 68, 63, 64, 69, 65, 70, 71, 72, 26, 73, 74, 75, 62, 33, 13, 15, 38, 36, 37, 22, 60},
+		Sites:    []abi.Site{{81, 2, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {80, 6, 0}, {80, 6, 0}, {68, 3, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {70, 4, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.applySGD[device.Float16]", Index: 14, Cost: 261557,
+		Name: "pooling.applySGD[device.Float16]", Index: 14, Cost: 262870,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{71, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 72, 35, 7, 8, 34, 11, 12, 57, 19, 20, 21, 52, 51, 53, 39, 54, 55, 56, 23, 14, 24, 16, 17, 18, 61, 62, 63, 26, 64, 65, 66, 59, 33, 13, 15, 38, 36, 37, 22},
-		Sites:    []abi.Site{{72, 2, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {71, 5, 0}, {71, 5, 0}, {61, 6, 0}, {61, 12, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{80, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 81, 35, 7, 8, 34, 11, 12, 59, 19, 20, 21, 54, 53, 55, 39, 56, 57, 58, 23, 14, 24, 16, 17, 18, 67, 68, 63, 64, 69, 65, 70, 71, 72, 26, 73, 74, 75, 62, 33, 13, 15, 38, 36, 37, 22, 60},
+		Sites:    []abi.Site{{81, 2, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {80, 6, 0}, {80, 6, 0}, {68, 3, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {70, 6, 0}, {70, 12, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 }
 
@@ -490,16 +512,16 @@ func (a *suriArgs_applyAdam[W]) Run(thread *device.Thread) {
 
 var suriKernel_applyAdam = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.applyAdam[float32]", Index: 15, Cost: 230504,
+		Name: "pooling.applyAdam[float32]", Index: 15, Cost: 233125,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{73, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 72, 35, 7, 8, 34, 11, 12, 57, 19, 20, 21, 52, 51, 53, 39, 54, 55, 56, 23, 14, 24, 16, 17, 18, 61, 62, 63, 26, 64, 65, 66, 59, 33, 13, 15, 38, 36, 37, 22, 69, 70, 25},
-		Sites:    []abi.Site{{72, 2, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {69, 4, 0}, {73, 10, 0}, {73, 10, 0}, {73, 10, 0}, {73, 10, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {25, 1, 0}, {61, 4, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{82, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 81, 35, 7, 8, 34, 11, 12, 59, 19, 20, 21, 54, 53, 55, 39, 56, 57, 58, 23, 14, 24, 16, 17, 18, 67, 68, 63, 64, 69, 65, 70, 71, 72, 26, 73, 74, 75, 62, 33, 13, 15, 38, 36, 37, 22, 60, 78, 79, 25},
+		Sites:    []abi.Site{{81, 2, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {78, 4, 0}, {82, 10, 0}, {82, 10, 0}, {82, 10, 0}, {82, 10, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {68, 3, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {25, 1, 0}, {70, 4, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "pooling.applyAdam[device.Float16]", Index: 16, Cost: 265955,
+		Name: "pooling.applyAdam[device.Float16]", Index: 16, Cost: 268577,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[device.Float16](), Loose: false}},
-		Decls:    []int{73, 1, 44, 2, 31, 32, 45, 46, 47, 48, 5, 6, 72, 35, 7, 8, 34, 11, 12, 57, 19, 20, 21, 52, 51, 53, 39, 54, 55, 56, 23, 14, 24, 16, 17, 18, 61, 62, 63, 26, 64, 65, 66, 59, 33, 13, 15, 38, 36, 37, 22, 69, 70, 25},
-		Sites:    []abi.Site{{72, 2, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {57, 2, 0}, {57, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {69, 4, 0}, {73, 10, 0}, {73, 10, 0}, {73, 10, 0}, {73, 10, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {73, 11, 0}, {25, 1, 0}, {61, 6, 0}, {61, 12, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
+		Decls:    []int{82, 1, 44, 2, 31, 32, 45, 46, 47, 48, 49, 50, 5, 6, 81, 35, 7, 8, 34, 11, 12, 59, 19, 20, 21, 54, 53, 55, 39, 56, 57, 58, 23, 14, 24, 16, 17, 18, 67, 68, 63, 64, 69, 65, 70, 71, 72, 26, 73, 74, 75, 62, 33, 13, 15, 38, 36, 37, 22, 60, 78, 79, 25},
+		Sites:    []abi.Site{{81, 2, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {59, 2, 0}, {59, 2, 1}, {19, 2, 0}, {23, 5, 1}, {24, 3, 0}, {13, 2, 0}, {38, 2, 1}, {36, 2, 0}, {36, 3, 0}, {37, 4, 0}, {36, 5, 0}, {22, 4, 0}, {36, 7, 1}, {15, 5, 0}, {78, 4, 0}, {82, 10, 0}, {82, 10, 0}, {82, 10, 0}, {82, 10, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {82, 11, 0}, {68, 3, 0}, {65, 1, 0}, {65, 2, 0}, {65, 3, 0}, {25, 1, 0}, {70, 6, 0}, {70, 12, 0}, {18, 2, 0}, {18, 6, 0}, {26, 12, 0}, {26, 17, 0}},
 	}),
 }
 
@@ -516,24 +538,24 @@ func (a *suriArgs_countSteps) Run(thread *device.Thread) {
 }
 
 var suriKernel_countSteps = suriPackage.Add(&abi.Kernel{
-	Name: "pooling.countSteps", Index: 17, Cost: 3922,
-	Decls: []int{74, 48, 2, 1, 31, 32, 45, 46, 47, 34, 35, 11, 23, 14, 6, 53, 51, 39, 54, 55},
-	Sites: []abi.Site{{74, 1, 0}, {34, 1, 0}, {34, 2, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {34, 3, 0}, {23, 5, 1}, {74, 3, 0}, {74, 5, 0}},
+	Name: "pooling.countSteps", Index: 17, Cost: 3924,
+	Decls: []int{83, 48, 2, 1, 31, 32, 45, 46, 47, 34, 35, 11, 23, 14, 6, 55, 53, 39, 56, 57},
+	Sites: []abi.Site{{83, 1, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {23, 5, 1}, {83, 3, 0}, {83, 5, 0}},
 })
 
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "forward.go" "gradient.go" "layout.go" "optimizer.go" "round.go" "rows.go" "rowwise.go" "tile.go" "update.go"
+//go:embed "forward.go" "gradient.go" "layout.go" "nonfinite.go" "optimizer.go" "round.go" "rows.go" "rowwise.go" "tile.go" "update.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/kernels/pooling", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
 		{Name: "sumBags", File: "forward.go", Line: 100, Hash: 0xb7142e7cb0ffc417},
-		{Name: "element", File: "rows.go", Line: 51, Hash: 0xa8208629cd29b4da},
-		{Name: "rows", File: "rows.go", Line: 54, Hash: 0x83935014feafa79d},
+		{Name: "element", File: "rows.go", Line: 58, Hash: 0xa8208629cd29b4da},
+		{Name: "rows", File: "rows.go", Line: 61, Hash: 0x83935014feafa79d},
 		{Name: "bags", File: "forward.go", Line: 26, Hash: 0xea26eb89c7b9ee3c},
 		{Name: "Feature", File: "forward.go", Line: 10, Hash: 0x28d7fa3878e251c7},
 		{Name: "tile", File: "tile.go", Line: 20, Hash: 0xb102e9a7896bf1a0},
@@ -550,61 +572,70 @@ var suriPackage = &abi.Package{
 		{Name: "widen", File: "tile.go", Line: 41, Hash: 0x5b2944507fc4499a},
 		{Name: "the import of unsafe", File: "tile.go", Line: 4, Hash: 0xd5a5667e3f4e2f07},
 		{Name: "loadQuad", File: "tile.go", Line: 48, Hash: 0x7f6902472d27378e},
-		{Name: "rows.prefetch", File: "rows.go", Line: 75, Hash: 0x295e4a10cf932711},
-		{Name: "prefetch", File: "rows.go", Line: 82, Hash: 0xbf077162699329a2},
-		{Name: "the import of unsafe", File: "rows.go", Line: 5, Hash: 0xd5a5667e3f4e2f07},
+		{Name: "rows.prefetch", File: "rows.go", Line: 82, Hash: 0x295e4a10cf932711},
+		{Name: "prefetch", File: "rows.go", Line: 89, Hash: 0xbf077162699329a2},
+		{Name: "the import of unsafe", File: "rows.go", Line: 6, Hash: 0xd5a5667e3f4e2f07},
 		{Name: "factorAt", File: "forward.go", Line: 73, Hash: 0xaa0801fe9d54b587},
-		{Name: "rows.at", File: "rows.go", Line: 66, Hash: 0xafcf9fdf5003a632},
+		{Name: "rows.at", File: "rows.go", Line: 73, Hash: 0xafcf9fdf5003a632},
 		{Name: "load", File: "tile.go", Line: 61, Hash: 0x650caee3c6bbb59c},
 		{Name: "store", File: "tile.go", Line: 97, Hash: 0xa200c2444a600e4b},
 		{Name: "fill", File: "tile.go", Line: 75, Hash: 0xe0d51913cc07e569},
 		{Name: "gatherRows", File: "forward.go", Line: 147, Hash: 0x1f784b5f11fc6062},
 		{Name: "dotBags", File: "forward.go", Line: 185, Hash: 0xbd7c127ff3881584},
 		{Name: "sumOf", File: "tile.go", Line: 137, Hash: 0x03a688ebbae811b8},
-		{Name: "sumChunks", File: "gradient.go", Line: 102, Hash: 0x5cc0f46ed9f78bcf},
-		{Name: "gradients", File: "gradient.go", Line: 35, Hash: 0x9b20520d709de485},
-		{Name: "Table", File: "gradient.go", Line: 9, Hash: 0xdf2c13cce8464357},
-		{Name: "chunk", File: "gradient.go", Line: 32, Hash: 0x8722074a69c48f74},
-		{Name: "gradients.group", File: "gradient.go", Line: 55, Hash: 0xc20356b2a20a9103},
-		{Name: "group", File: "gradient.go", Line: 48, Hash: 0x56bbdbf2b5eb4c3b},
-		{Name: "gradients.term", File: "gradient.go", Line: 69, Hash: 0x5c02db7136c7cb09},
-		{Name: "gradients.source", File: "gradient.go", Line: 61, Hash: 0x85278d7bd876420f},
-		{Name: "gradients.partial", File: "gradient.go", Line: 79, Hash: 0x572b9eca03953439},
+		{Name: "sumChunks", File: "gradient.go", Line: 121, Hash: 0x5cc0f46ed9f78bcf},
+		{Name: "gradients", File: "gradient.go", Line: 43, Hash: 0xf086b08137aa8e45},
+		{Name: "Table", File: "gradient.go", Line: 9, Hash: 0xba93565492cdf0d9},
+		{Name: "chunk", File: "gradient.go", Line: 40, Hash: 0x8722074a69c48f74},
+		{Name: "gradients.group", File: "gradient.go", Line: 65, Hash: 0x0a15cca999b28163},
+		{Name: "group", File: "gradient.go", Line: 57, Hash: 0xdfd7e143eac334db},
+		{Name: "gradients.term", File: "gradient.go", Line: 88, Hash: 0x5c02db7136c7cb09},
+		{Name: "gradients.source", File: "gradient.go", Line: 80, Hash: 0x85278d7bd876420f},
+		{Name: "gradients.partial", File: "gradient.go", Line: 98, Hash: 0x572b9eca03953439},
 		{Name: "align", File: "layout.go", Line: 47, Hash: 0x6adb1bcca7b7bd06},
-		{Name: "findSources", File: "gradient.go", Line: 121, Hash: 0x818680f18090fd96},
-		{Name: "sourceTeam", File: "gradient.go", Line: 132, Hash: 0xc54b4ed6a720a8c1},
-		{Name: "clamp", File: "gradient.go", Line: 137, Hash: 0xc9fa536f469d4175},
-		{Name: "applyAdagrad", File: "rowwise.go", Line: 60, Hash: 0x37cf2c3c00cc9a7a},
-		{Name: "update", File: "update.go", Line: 11, Hash: 0x08eb59f9f0237fd7},
+		{Name: "findSources", File: "gradient.go", Line: 140, Hash: 0x818680f18090fd96},
+		{Name: "sourceTeam", File: "gradient.go", Line: 151, Hash: 0xc54b4ed6a720a8c1},
+		{Name: "clamp", File: "gradient.go", Line: 156, Hash: 0xc9fa536f469d4175},
+		{Name: "applyAdagrad", File: "rowwise.go", Line: 63, Hash: 0xbe179155a3b0100d},
+		{Name: "update", File: "update.go", Line: 11, Hash: 0x5a65b113c07e6b47},
 		{Name: "Step", File: "optimizer.go", Line: 39, Hash: 0x8955f59a3bf11086},
 		{Name: "Method", File: "optimizer.go", Line: 13, Hash: 0x19d353b73294fcd8},
 		{Name: "Decay", File: "optimizer.go", Line: 27, Hash: 0xc7b74fd792b8d7e7},
-		{Name: "correction", File: "update.go", Line: 22, Hash: 0xf3b4b73ae2c23e95},
+		{Name: "correction", File: "update.go", Line: 23, Hash: 0xf3b4b73ae2c23e95},
+		{Name: "alarm", File: "nonfinite.go", Line: 20, Hash: 0xe0589437d3706cba},
+		{Name: "NonFinite", File: "nonfinite.go", Line: 14, Hash: 0xe03ee13ea03654cb},
 		{Name: "NoDecay", File: "optimizer.go", Line: 29, Hash: 0x18df7a95d0955f35},
 		{Name: "update.eachRow", File: "rowwise.go", Line: 9, Hash: 0x3527b756997f666c},
 		{Name: "Layout", File: "layout.go", Line: 5, Hash: 0xd0ef559fa22ccecd},
-		{Name: "update.layout", File: "update.go", Line: 31, Hash: 0xc19f1bdc299a4b94},
+		{Name: "update.layout", File: "update.go", Line: 48, Hash: 0xc19f1bdc299a4b94},
 		{Name: "newLayout", File: "layout.go", Line: 19, Hash: 0xdc58ea5cc8e2c91e},
 		{Name: "weightWords", File: "layout.go", Line: 40, Hash: 0x59d4fd98bd52c6af},
 		{Name: "SGD", File: "optimizer.go", Line: 15, Hash: 0xeb122ec80d028d52},
 		{Name: "the import of unsafe", File: "update.go", Line: 4, Hash: 0xd5a5667e3f4e2f07},
-		{Name: "update.prefetch", File: "update.go", Line: 37, Hash: 0x882e363faaa12b10},
-		{Name: "update.measure", File: "rowwise.go", Line: 21, Hash: 0xea1753559bc7aade},
-		{Name: "gradients.sum", File: "gradient.go", Line: 86, Hash: 0xf298e9f3dc965b7b},
-		{Name: "update.move", File: "rowwise.go", Line: 45, Hash: 0x382f475f13ff4232},
+		{Name: "update.prefetch", File: "update.go", Line: 54, Hash: 0x882e363faaa12b10},
+		{Name: "update.rate", File: "update.go", Line: 33, Hash: 0xf979943def99c759},
+		{Name: "update.measure", File: "rowwise.go", Line: 21, Hash: 0x603994ade96eb2ec},
+		{Name: "gradients.sum", File: "gradient.go", Line: 105, Hash: 0xf298e9f3dc965b7b},
+		{Name: "magnitude", File: "nonfinite.go", Line: 48, Hash: 0xe38f4a536a6f643d},
+		{Name: "infinity", File: "nonfinite.go", Line: 42, Hash: 0x7bbac543ff150a16},
+		{Name: "alarm.raise", File: "nonfinite.go", Line: 34, Hash: 0x6caa85408459991f},
+		{Name: "update.move", File: "rowwise.go", Line: 48, Hash: 0xec9d8dbab33ffc83},
+		{Name: "update.store", File: "update.go", Line: 41, Hash: 0x515ec327d82e4570},
+		{Name: "overflows", File: "nonfinite.go", Line: 51, Hash: 0x2809036d3ee47ede},
+		{Name: "the import of unsafe", File: "nonfinite.go", Line: 4, Hash: 0xd5a5667e3f4e2f07},
 		{Name: "storeWeights", File: "round.go", Line: 22, Hash: 0x2429c34d2c8cb7d2},
 		{Name: "dice", File: "round.go", Line: 10, Hash: 0x49a3e83bcead8b69},
 		{Name: "the import of unsafe", File: "round.go", Line: 4, Hash: 0xd5a5667e3f4e2f07},
 		{Name: "roundStochastic", File: "round.go", Line: 48, Hash: 0x2843c23fe4db0f1b},
 		{Name: "scramble", File: "round.go", Line: 40, Hash: 0x3435c4cf35f4d122},
 		{Name: "newDice", File: "round.go", Line: 17, Hash: 0x469e9f068425062f},
-		{Name: "update.limitNorm", File: "rowwise.go", Line: 88, Hash: 0x8b74b613c6bebaaf},
-		{Name: "applyPartialAdam", File: "rowwise.go", Line: 104, Hash: 0x9c45d902e60314f2},
-		{Name: "update.correction", File: "update.go", Line: 24, Hash: 0xfc9cb639457bb265},
-		{Name: "adam", File: "update.go", Line: 93, Hash: 0xbc5b921d915eb073},
-		{Name: "applySGD", File: "update.go", Line: 63, Hash: 0x0eeff2f28ccae4ea},
-		{Name: "update.eachTile", File: "update.go", Line: 44, Hash: 0x4d81fb9096cc7dde},
-		{Name: "applyAdam", File: "update.go", Line: 74, Hash: 0x134caca1be4bbf74},
-		{Name: "countSteps", File: "update.go", Line: 102, Hash: 0x06e30c4b9bbeca11},
+		{Name: "update.limitNorm", File: "rowwise.go", Line: 91, Hash: 0x8b74b613c6bebaaf},
+		{Name: "applyPartialAdam", File: "rowwise.go", Line: 107, Hash: 0x94b8b5ed9e8e6183},
+		{Name: "update.correction", File: "update.go", Line: 25, Hash: 0xfc9cb639457bb265},
+		{Name: "adam", File: "update.go", Line: 114, Hash: 0x2f465f64a7e01cf5},
+		{Name: "applySGD", File: "update.go", Line: 80, Hash: 0xab78410e899b4981},
+		{Name: "update.eachTile", File: "update.go", Line: 61, Hash: 0x3576840320b72c51},
+		{Name: "applyAdam", File: "update.go", Line: 92, Hash: 0xfbc76e3927362a77},
+		{Name: "countSteps", File: "update.go", Line: 123, Hash: 0x06e30c4b9bbeca11},
 	},
 }

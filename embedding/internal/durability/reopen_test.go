@@ -70,7 +70,7 @@ func TestOtherSettingsAreRefused(t *testing.T) {
 	require.NoError(t, train(t.Context(), a, mustOpen(t, a, model(st)), commitEvery, nothing))
 	for want, change := range map[string]func(*embedding.Config){
 		"width 6, not 8": func(c *embedding.Config) { c.Tables[0].Width, c.Tables[1].Width = 8, 8 },
-		"300 rows":       func(c *embedding.Config) { c.Tables[1].Rows++ },
+		"300 rows":       func(c *embedding.Config) { c.Tables[1].Rows-- },
 		"2 tables":       func(c *embedding.Config) { c.Tables = c.Tables[:1] },
 		"optimizer":      func(c *embedding.Config) { c.Optimizer.Method = embedding.SGD },
 		"float16":        func(c *embedding.Config) { c.Precision = embedding.Float32 },

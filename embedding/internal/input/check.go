@@ -27,6 +27,7 @@ type report struct {
 // A batch is the arguments of the checks.
 type batch struct {
 	ids, keys           []int64
+	tags                []int32 // optional
 	rawOffsets, offsets []int32
 	features            []Feature
 	status              []Status
@@ -110,7 +111,23 @@ func (b batch) featureAt(position int) int {
 	return lo
 }
 
-// linearize turns ids into keys, which number the rows of all tables. A bad id becomes row 0.
+// set gives a position a key, and its tag if there are tags.
+func (b batch) set(position int, key int64, tag int32) {
+	if b.keys[position] = key; len(b.tags) > 0 {
+		b.tags[position] = tag
+	}
+}
+
+// Split returns the key and the tag of an id of a hashed table.
+func Split(table int32, id int64) (key int64, tag int32) {
+	return id & math.MaxInt64, table<<1 | int32(uint64(id)>>63)
+}
+
+// Join is the inverse of Split.
+func Join(key int64, tag int32) (table int, id int64) { return int(tag >> 1), key | int64(tag&1)<<63 }
+
+// linearize turns ids into keys, which number the rows of all tables that are not hashed.
+// A bad id becomes row 0.
 //
 //suri:kernel
 func linearize(t *device.Thread, b batch) {
@@ -123,11 +140,14 @@ func linearize(t *device.Thread, b batch) {
 		}
 		switch id := b.ids[i]; {
 		case id >= 0 && id < feature.Rows:
-			b.keys[i] = feature.FirstKey + id
+			b.set(i, feature.FirstKey+id, feature.Table<<1)
 		case id == -1:
-			b.keys[i] = b.pruned
+			b.set(i, b.pruned, -1)
+		case feature.Hashed:
+			key, tag := Split(feature.Table, id)
+			b.set(i, key, tag)
 		default:
-			b.keys[i] = feature.FirstKey
+			b.set(i, feature.FirstKey, feature.Table<<1)
 			device.AtomicAdd(&b.status[0].BadIDs, 1)
 			device.AtomicMin(&b.status[0].badID, i)
 		}
@@ -153,7 +173,7 @@ func judge(t *device.Thread, b batch, out []report, halt bool) {
 	// The report is read only when no thread writes it.
 	if halt && (status.badID != none || status.first.batch != 0) {
 		for i := range t.Grid(len(b.keys)) {
-			b.keys[i] = b.pruned
+			b.set(i, b.pruned, -1)
 		}
 	}
 }
@@ -161,19 +181,30 @@ func judge(t *device.Thread, b batch, out []report, halt bool) {
 // bagTeam is how many of a GPU's threads share a bag. Most bags are much shorter than a warp.
 const bagTeam = 8
 
-// meanFactors divides each position's weight, or 1, by the length of its bag.
+// meanFactors divides each position's weight, or 1, by the length of its bag, if its feature has
+// Mean. With no features, all do.
 //
 //suri:kernel
-func meanFactors(t *device.Thread, factors, weights []float32, offsets []int32) {
+func meanFactors(t *device.Thread, factors, weights []float32, offsets []int32, features []Feature) {
 	team := t.Tune(1, bagTeam)
 	for bag, member := range t.Grid2(len(offsets)-1, team) {
 		lo, hi := int(offsets[bag]), int(offsets[bag+1])
+		length := float32(hi - lo)
+		if len(features) > 0 && !features[featureOfBag(features, bag)].Mean {
+			length = 1
+		}
 		for i := lo + member; i < hi; i += team {
 			weight := float32(1)
 			if len(weights) > 0 {
 				weight = weights[i]
 			}
-			factors[i] = weight / float32(hi-lo)
+			factors[i] = weight / length
 		}
 	}
+}
+
+// featureOfBag returns the feature that a bag belongs to.
+func featureOfBag(features []Feature, bag int) int {
+	// Without offsets, a feature starts at its first bag.
+	return batch{features: features}.featureAt(bag)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -34,6 +35,9 @@ const (
 type Feature struct {
 	FirstBag       int
 	FirstKey, Rows int64
+	Table          int32
+	Hashed         bool // every id but -1 is allowed
+	Mean           bool // each factor is divided by the length of its bag
 }
 
 // Raw is a batch as the caller gave it, of consistent lengths.
@@ -44,9 +48,12 @@ type Raw struct {
 	Features []Feature
 }
 
-// Bags are checked bags of keys.
+// Bags are checked bags of keys. An id of a hashed table is too long for a key, which keeps only its
+// low 63 bits. So if there is such a table, each key has a tag: twice the index of its table, plus
+// the top bit of the id. The tag of a position to skip is -1.
 type Bags struct {
 	Keys    acc.Buffer[int64]
+	Tags    acc.Buffer[int32]
 	Offsets acc.Buffer[int32]   // if empty, each key is a bag
 	Factors acc.Buffer[float32] // optional
 }
@@ -70,7 +77,7 @@ func (b *Batch) Free() {
 // Free releases the buffers and leaves them empty.
 func (b *Bags) Free() {
 	scratch.Free(&b.Keys)
-	scratch.Free(&b.Offsets)
+	scratch.Free(&b.Tags, &b.Offsets)
 	scratch.Free(&b.Factors)
 }
 
@@ -78,6 +85,7 @@ func (b *Bags) Free() {
 func (b *Bags) Resize(s stream.Stream, like Bags) Bags {
 	return Bags{
 		Keys:    scratch.Grow(s, &b.Keys, like.Keys.Len()),
+		Tags:    scratch.Grow(s, &b.Tags, like.Tags.Len()),
 		Offsets: scratch.Grow(s, &b.Offsets, like.Offsets.Len()),
 		Factors: scratch.Grow(s, &b.Factors, like.Factors.Len()),
 	}
@@ -87,7 +95,8 @@ func (b *Bags) Resize(s stream.Stream, like Bags) Bags {
 type Config struct {
 	Accelerator acc.Accelerator
 	Mode        Mode
-	Mean        bool  // divide each factor by the length of its bag
+	Mean        bool  // a feature has Mean
+	Tagged      bool  // a table is hashed
 	Pruned      int64 // the key of a position to skip
 }
 
@@ -155,8 +164,11 @@ func (c *Checker) Check(s stream.Stream, b *Batch, raw Raw) {
 	c.batches++
 	like := Bags{Keys: raw.IDs, Offsets: raw.Offsets, Factors: raw.Weights}
 	b.Bags = b.memory.Resize(s, like)
+	if c.cfg.Tagged {
+		b.Tags = scratch.Grow(s, &b.memory.Tags, raw.IDs.Len())
+	}
 	args := batchBuffers{
-		ids: raw.IDs, rawOffsets: raw.Offsets, keys: b.Keys, offsets: b.Offsets,
+		ids: raw.IDs, rawOffsets: raw.Offsets, keys: b.Keys, tags: b.Tags, offsets: b.Offsets,
 		features: b.features.Set(s, raw.Features), status: c.status, number: c.batches, pruned: c.cfg.Pruned,
 	}
 	if c.cfg.Mode == Unchecked {
@@ -171,7 +183,10 @@ func (c *Checker) Check(s stream.Stream, b *Batch, raw Raw) {
 	if bags := b.Offsets.Len() - 1; c.cfg.Mean && bags >= 0 {
 		b.Factors = scratch.Grow(s, &b.memory.Factors, raw.IDs.Len())
 		grid := acc.Over(bags * acc.Tune(c.cfg.Accelerator, 1, bagTeam)).Cost(raw.IDs.Len()/max(bags, 1) + 1)
-		launchMeanFactors(s, grid, b.Factors, raw.Weights, b.Offsets)
+		if !slices.ContainsFunc(raw.Features, func(f Feature) bool { return !f.Mean }) {
+			args.features = acc.Buffer[Feature]{}
+		}
+		launchMeanFactors(s, grid, b.Factors, raw.Weights, b.Offsets, args.features)
 	} else if raw.Weights.Len() > 0 {
 		acc.Copy(s, b.Factors, raw.Weights)
 	}
@@ -186,7 +201,7 @@ func (c *Checker) judge(s stream.Stream, args batchBuffers) event.Event {
 	turn, threads := int(c.batches%2), 1
 	if mode == Fatal {
 		threads += args.keys.Len() / 16
-	} else if !worthReporting(c.batches) || c.reading.Swap(true) {
+	} else if !WorthReporting(c.batches) || c.reading.Swap(true) {
 		launchJudge(s, acc.Over(1), args, acc.Buffer[report]{}, false)
 		return nil // a later batch, or Status, will report it
 	}
@@ -211,9 +226,9 @@ func (c *Checker) judge(s stream.Stream, args batchBuffers) event.Event {
 	return c.watch.Record()
 }
 
-// worthReporting picks the batches after which the host looks for something to warn of: a few early
+// WorthReporting picks the batches after which the host looks for something to warn of: a few early
 // ones, and then so few that it costs nothing.
-func worthReporting(batch int64) bool { return batch&(batch-1) == 0 || batch%64 == 0 }
+func WorthReporting(batch int64) bool { return batch&(batch-1) == 0 || batch%64 == 0 }
 
 func (c *Checker) log(first report) {
 	if c.cfg.Mode == Warn && first.batch != 0 && !c.logged.Swap(true) {

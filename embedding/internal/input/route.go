@@ -15,7 +15,7 @@ import (
 // Each call must be ordered after the one before.
 type Router struct {
 	shards int
-	rows   int64 // of all shards, and so the key that stands for a pruned id
+	rows   int64 // of all shards, and so the key that stands for a pruned id, unless there are tags
 
 	router           *kernels.Router[int64]
 	scratch          kernels.Scratch
@@ -26,13 +26,8 @@ type Router struct {
 // NewRouter returns a router of keys up to rows, of which rows itself is to be skipped.
 func NewRouter(shards int, rows int64) *Router { return &Router{shards: shards, rows: rows} }
 
-// Rows returns the number of local keys of a shard.
-func (r *Router) Rows(shard int) int64 {
-	if r.rows <= int64(shard) {
-		return 0
-	}
-	return (r.rows-int64(shard)-1)/int64(r.shards) + 1
-}
+// own returns the number of local keys of a shard.
+func (r *Router) own(shard int) int64 { return (r.rows + int64(r.shards-1-shard)) / int64(r.shards) }
 
 // Free releases the router's memory. It can still be used.
 func (r *Router) Free() {
@@ -49,7 +44,7 @@ func (r *Router) Free() {
 type Routed struct {
 	// Each shard has all the bags, and all the positions. Those outside its bags have the key -1.
 	Shards []Bags
-	// Places, for a batch with factors, is where each of its positions went.
+	// Places, for a batch with factors or tags, is where each of its positions went.
 	Places acc.Buffer[int64]
 
 	memory Bags
@@ -79,7 +74,7 @@ func (r *Router) Route(s stream.Stream, out *Routed, in Bags) {
 		bags = n
 	}
 	jagged := kernels.Jagged[int64, int32]{Lengths: scratch.Grow(s, &r.lengths, bags), IDs: in.Keys, Weights: in.Factors}
-	out.Places = scratch.Grow(s, &out.places, in.Factors.Len())
+	out.Places = scratch.Grow(s, &out.places, max(in.Factors.Len(), in.Tags.Len()))
 	sorted := kernels.Bucketized[int64, int32]{
 		Lengths: scratch.Grow(s, &r.resized, r.shards*bags), IDs: scratch.Grow(s, &r.keys, n),
 		Weights: scratch.Grow(s, &out.memory.Factors, in.Factors.Len()), Permute: out.Places,
@@ -92,9 +87,11 @@ func (r *Router) Route(s stream.Stream, out *Routed, in Bags) {
 	launchBagLengths(s, acc.Over(bags), jagged.Lengths, in.Offsets)
 	kernels.Bucketize(s, &r.scratch, r.router, sorted, jagged)
 	kernels.ExclusiveScan(s, &r.scratch, offsets, sorted.Lengths)
+	tags := scratch.Grow(s, &out.memory.Tags, in.Tags.Len())
+	launchScatterTags(s, acc.Over(tags.Len()), tags, in.Tags, out.Places)
 	for i := range out.Shards {
-		own := Bags{Keys: keys.Slice(i*n, (i+1)*n), Offsets: offsets.Slice(i*bags, (i+1)*bags+1), Factors: sorted.Weights}
-		launchOwnKeys(s, acc.Over(n), own.Keys, sorted.IDs, own.Offsets, r.Rows(i))
+		own := Bags{Keys: keys.Slice(i*n, (i+1)*n), Tags: tags, Offsets: offsets.Slice(i*bags, (i+1)*bags+1), Factors: sorted.Weights}
+		launchOwnKeys(s, acc.Over(n), own.Keys, sorted.IDs, tags, own.Offsets, r.own(i))
 		out.Shards[i] = own
 	}
 }
@@ -109,14 +106,21 @@ func bagLengths(t *device.Thread, lengths, offsets []int32) {
 	}
 }
 
+//suri:kernel
+func scatterTags(t *device.Thread, dst, src []int32, places []int64) {
+	for i := range t.Grid(len(src)) {
+		dst[places[i]] = src[i]
+	}
+}
+
 // ownKeys copies the keys that lie in a shard's bags and name one of its rows, and makes the rest -1.
 //
 //suri:kernel
-func ownKeys(t *device.Thread, own, keys []int64, offsets []int32, rows int64) {
+func ownKeys(t *device.Thread, own, keys []int64, tags, offsets []int32, rows int64) {
 	lo, hi := int(offsets[0]), int(offsets[len(offsets)-1])
 	for i := range t.Grid(len(keys)) {
 		own[i] = -1
-		if i >= lo && i < hi && keys[i] < rows {
+		if i >= lo && i < hi && (len(tags) == 0 && keys[i] < rows || len(tags) > 0 && tags[i] >= 0) {
 			own[i] = keys[i]
 		}
 	}

@@ -24,6 +24,7 @@ func launchCheckOffsets(s stream.Stream, g acc.Grid, b batchBuffers) {
 	l, a := abi.Begin[suriArgs_checkOffsets](s, g, suriKernel_checkOffsets)
 	abi.Bind(l, &a.b.ids, b.ids)
 	abi.Bind(l, &a.b.keys, b.keys)
+	abi.Bind(l, &a.b.tags, b.tags)
 	abi.Bind(l, &a.b.rawOffsets, b.rawOffsets)
 	abi.Bind(l, &a.b.offsets, b.offsets)
 	abi.Bind(l, &a.b.features, b.features)
@@ -38,6 +39,7 @@ func launchRepairOffsets(s stream.Stream, g acc.Grid, b batchBuffers) {
 	l, a := abi.Begin[suriArgs_repairOffsets](s, g, suriKernel_repairOffsets)
 	abi.Bind(l, &a.b.ids, b.ids)
 	abi.Bind(l, &a.b.keys, b.keys)
+	abi.Bind(l, &a.b.tags, b.tags)
 	abi.Bind(l, &a.b.rawOffsets, b.rawOffsets)
 	abi.Bind(l, &a.b.offsets, b.offsets)
 	abi.Bind(l, &a.b.features, b.features)
@@ -52,6 +54,7 @@ func launchLinearize(s stream.Stream, g acc.Grid, b batchBuffers) {
 	l, a := abi.Begin[suriArgs_linearize](s, g, suriKernel_linearize)
 	abi.Bind(l, &a.b.ids, b.ids)
 	abi.Bind(l, &a.b.keys, b.keys)
+	abi.Bind(l, &a.b.tags, b.tags)
 	abi.Bind(l, &a.b.rawOffsets, b.rawOffsets)
 	abi.Bind(l, &a.b.offsets, b.offsets)
 	abi.Bind(l, &a.b.features, b.features)
@@ -66,6 +69,7 @@ func launchJudge(s stream.Stream, g acc.Grid, b batchBuffers, out acc.Buffer[rep
 	l, a := abi.Begin[suriArgs_judge](s, g, suriKernel_judge)
 	abi.Bind(l, &a.b.ids, b.ids)
 	abi.Bind(l, &a.b.keys, b.keys)
+	abi.Bind(l, &a.b.tags, b.tags)
 	abi.Bind(l, &a.b.rawOffsets, b.rawOffsets)
 	abi.Bind(l, &a.b.offsets, b.offsets)
 	abi.Bind(l, &a.b.features, b.features)
@@ -78,11 +82,12 @@ func launchJudge(s stream.Stream, g acc.Grid, b batchBuffers, out acc.Buffer[rep
 }
 
 // launchMeanFactors enqueues the kernel [meanFactors] on s, with the size g.
-func launchMeanFactors(s stream.Stream, g acc.Grid, factors acc.Buffer[float32], weights acc.Buffer[float32], offsets acc.Buffer[int32]) {
+func launchMeanFactors(s stream.Stream, g acc.Grid, factors acc.Buffer[float32], weights acc.Buffer[float32], offsets acc.Buffer[int32], features acc.Buffer[Feature]) {
 	l, a := abi.Begin[suriArgs_meanFactors](s, g, suriKernel_meanFactors)
 	abi.Bind(l, &a.factors, factors)
 	abi.Bind(l, &a.weights, weights)
 	abi.Bind(l, &a.offsets, offsets)
+	abi.Bind(l, &a.features, features)
 	l.Enqueue(a)
 }
 
@@ -94,11 +99,21 @@ func launchBagLengths(s stream.Stream, g acc.Grid, lengths acc.Buffer[int32], of
 	l.Enqueue(a)
 }
 
+// launchScatterTags enqueues the kernel [scatterTags] on s, with the size g.
+func launchScatterTags(s stream.Stream, g acc.Grid, dst acc.Buffer[int32], src acc.Buffer[int32], places acc.Buffer[int64]) {
+	l, a := abi.Begin[suriArgs_scatterTags](s, g, suriKernel_scatterTags)
+	abi.Bind(l, &a.dst, dst)
+	abi.Bind(l, &a.src, src)
+	abi.Bind(l, &a.places, places)
+	l.Enqueue(a)
+}
+
 // launchOwnKeys enqueues the kernel [ownKeys] on s, with the size g.
-func launchOwnKeys(s stream.Stream, g acc.Grid, own acc.Buffer[int64], keys acc.Buffer[int64], offsets acc.Buffer[int32], rows int64) {
+func launchOwnKeys(s stream.Stream, g acc.Grid, own acc.Buffer[int64], keys acc.Buffer[int64], tags acc.Buffer[int32], offsets acc.Buffer[int32], rows int64) {
 	l, a := abi.Begin[suriArgs_ownKeys](s, g, suriKernel_ownKeys)
 	abi.Bind(l, &a.own, own)
 	abi.Bind(l, &a.keys, keys)
+	abi.Bind(l, &a.tags, tags)
 	abi.Bind(l, &a.offsets, offsets)
 	a.rows = rows
 	l.Enqueue(a)
@@ -116,6 +131,7 @@ func launchAdd(s stream.Stream, g acc.Grid, dst acc.Buffer[float32], src acc.Buf
 type batchBuffers struct {
 	ids        acc.Buffer[int64]
 	keys       acc.Buffer[int64]
+	tags       acc.Buffer[int32]
 	rawOffsets acc.Buffer[int32]
 	offsets    acc.Buffer[int32]
 	features   acc.Buffer[Feature]
@@ -175,9 +191,9 @@ func (a *suriArgs_linearize) Run(thread *device.Thread) {
 }
 
 var suriKernel_linearize = suriPackage.Add(&abi.Kernel{
-	Name: "input.linearize", Index: 3, Cost: 2218,
-	Decls: []int{9, 6, 7, 1, 2, 10, 11},
-	Sites: []abi.Site{{11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {9, 6, 0}, {9, 10, 0}, {9, 12, 0}, {9, 14, 0}, {9, 15, 0}, {9, 16, 0}},
+	Name: "input.linearize", Index: 3, Cost: 2234,
+	Decls: []int{9, 6, 7, 1, 2, 10, 11, 12, 13, 4},
+	Sites: []abi.Site{{11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {9, 6, 0}, {12, 1, 0}, {12, 2, 0}, {9, 18, 0}, {9, 19, 0}},
 })
 
 type suriArgs_judge struct {
@@ -191,25 +207,26 @@ func (a *suriArgs_judge) Run(thread *device.Thread) {
 }
 
 var suriKernel_judge = suriPackage.Add(&abi.Kernel{
-	Name: "input.judge", Index: 4, Cost: 1,
-	Decls: []int{12, 6, 7, 1, 2, 3, 4, 10, 11},
-	Sites: []abi.Site{{12, 1, 0}, {11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {12, 5, 0}, {12, 5, 0}, {12, 8, 0}},
+	Name: "input.judge", Index: 4, Cost: 3,
+	Decls: []int{14, 6, 7, 1, 2, 3, 4, 10, 11, 12},
+	Sites: []abi.Site{{14, 1, 0}, {11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {14, 5, 0}, {14, 5, 0}, {14, 8, 0}, {12, 2, 0}},
 })
 
 type suriArgs_meanFactors struct {
-	factors []float32
-	weights []float32
-	offsets []int32
+	factors  []float32
+	weights  []float32
+	offsets  []int32
+	features []Feature
 }
 
 func (a *suriArgs_meanFactors) Run(thread *device.Thread) {
-	meanFactors(thread, a.factors, a.weights, a.offsets)
+	meanFactors(thread, a.factors, a.weights, a.offsets, a.features)
 }
 
 var suriKernel_meanFactors = suriPackage.Add(&abi.Kernel{
-	Name: "input.meanFactors", Index: 5, Cost: 1800,
-	Decls: []int{13, 14},
-	Sites: []abi.Site{{13, 3, 0}, {13, 3, 0}, {13, 7, 0}, {13, 9, 0}},
+	Name: "input.meanFactors", Index: 5, Cost: 3467,
+	Decls: []int{15, 7, 16, 17, 6, 1, 2, 10, 11},
+	Sites: []abi.Site{{15, 3, 0}, {15, 3, 0}, {11, 5, 0}, {15, 5, 0}, {15, 11, 0}, {15, 13, 0}},
 })
 
 type suriArgs_bagLengths struct {
@@ -223,25 +240,42 @@ func (a *suriArgs_bagLengths) Run(thread *device.Thread) {
 
 var suriKernel_bagLengths = suriPackage.Add(&abi.Kernel{
 	Name: "input.bagLengths", Index: 6, Cost: 7,
-	Decls: []int{15},
-	Sites: []abi.Site{{15, 4, 0}, {15, 4, 0}},
+	Decls: []int{18},
+	Sites: []abi.Site{{18, 4, 0}, {18, 4, 0}},
+})
+
+type suriArgs_scatterTags struct {
+	dst    []int32
+	src    []int32
+	places []int64
+}
+
+func (a *suriArgs_scatterTags) Run(thread *device.Thread) {
+	scatterTags(thread, a.dst, a.src, a.places)
+}
+
+var suriKernel_scatterTags = suriPackage.Add(&abi.Kernel{
+	Name: "input.scatterTags", Index: 7, Cost: 3,
+	Decls: []int{19},
+	Sites: []abi.Site{{19, 2, 0}, {19, 2, 0}},
 })
 
 type suriArgs_ownKeys struct {
 	own     []int64
 	keys    []int64
+	tags    []int32
 	offsets []int32
 	rows    int64
 }
 
 func (a *suriArgs_ownKeys) Run(thread *device.Thread) {
-	ownKeys(thread, a.own, a.keys, a.offsets, a.rows)
+	ownKeys(thread, a.own, a.keys, a.tags, a.offsets, a.rows)
 }
 
 var suriKernel_ownKeys = suriPackage.Add(&abi.Kernel{
-	Name: "input.ownKeys", Index: 7, Cost: 7,
-	Decls: []int{16},
-	Sites: []abi.Site{{16, 1, 0}, {16, 1, 0}, {16, 3, 0}, {16, 5, 0}},
+	Name: "input.ownKeys", Index: 8, Cost: 11,
+	Decls: []int{20},
+	Sites: []abi.Site{{20, 1, 0}, {20, 1, 0}, {20, 3, 0}, {20, 4, 0}, {20, 5, 0}},
 })
 
 type suriArgs_add struct {
@@ -254,9 +288,9 @@ func (a *suriArgs_add) Run(thread *device.Thread) {
 }
 
 var suriKernel_add = suriPackage.Add(&abi.Kernel{
-	Name: "input.add", Index: 8, Cost: 4, Unroll: 4,
-	Decls: []int{17},
-	Sites: []abi.Site{{17, 2, 0}},
+	Name: "input.add", Index: 9, Cost: 4, Unroll: 4,
+	Decls: []int{21},
+	Sites: []abi.Site{{21, 2, 0}},
 })
 
 const _ = abi.Version2
@@ -269,23 +303,27 @@ var suriSource embed.FS
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/embedding/internal/input", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "resetStatus", File: "check.go", Line: 37, Hash: 0x07a127deaa22e38e},
+		{Name: "resetStatus", File: "check.go", Line: 38, Hash: 0x07a127deaa22e38e},
 		{Name: "Status", File: "check.go", Line: 10, Hash: 0x44c3a6069e21affa},
 		{Name: "report", File: "check.go", Line: 20, Hash: 0x3e1ea9dbaa106618},
 		{Name: "none", File: "check.go", Line: 17, Hash: 0x6df7823972e091c6},
 		{Name: "the import of math", File: "check.go", Line: 4, Hash: 0x432a8b04c9ec329f},
-		{Name: "checkOffsets", File: "check.go", Line: 46, Hash: 0x05f337f8cea8989e},
-		{Name: "batch", File: "check.go", Line: 28, Hash: 0x47172d1111350c6e},
-		{Name: "Feature", File: "input.go", Line: 34, Hash: 0x81e295c175c47370},
-		{Name: "repairOffsets", File: "check.go", Line: 65, Hash: 0xc56554f0163f6397},
-		{Name: "linearize", File: "check.go", Line: 116, Hash: 0xa3c3d5e9c6b7b2d3},
-		{Name: "batch.featureAt", File: "check.go", Line: 101, Hash: 0xc5e28fce016d9d9f},
-		{Name: "batch.start", File: "check.go", Line: 90, Hash: 0x94278da1066e30cb},
-		{Name: "judge", File: "check.go", Line: 142, Hash: 0x80beeb7d39e8c434},
-		{Name: "meanFactors", File: "check.go", Line: 167, Hash: 0x3b1dd073e3a6616c},
-		{Name: "bagTeam", File: "check.go", Line: 162, Hash: 0xd8aee935e0e181c8},
-		{Name: "bagLengths", File: "route.go", Line: 103, Hash: 0xaf35aeb00b340cdd},
-		{Name: "ownKeys", File: "route.go", Line: 115, Hash: 0x959771ad49fdda32},
-		{Name: "add", File: "route.go", Line: 129, Hash: 0x38af664b0f098fa4},
+		{Name: "checkOffsets", File: "check.go", Line: 47, Hash: 0x05f337f8cea8989e},
+		{Name: "batch", File: "check.go", Line: 28, Hash: 0xb63a57c7a180d885},
+		{Name: "Feature", File: "input.go", Line: 35, Hash: 0xe4e9b2f40a6cf2c0},
+		{Name: "repairOffsets", File: "check.go", Line: 66, Hash: 0xc56554f0163f6397},
+		{Name: "linearize", File: "check.go", Line: 133, Hash: 0xa5365004ec6b827a},
+		{Name: "batch.featureAt", File: "check.go", Line: 102, Hash: 0xc5e28fce016d9d9f},
+		{Name: "batch.start", File: "check.go", Line: 91, Hash: 0x94278da1066e30cb},
+		{Name: "batch.set", File: "check.go", Line: 115, Hash: 0x2449011e4af17dd1},
+		{Name: "Split", File: "check.go", Line: 122, Hash: 0xfce20e7d8cb2acf6},
+		{Name: "judge", File: "check.go", Line: 162, Hash: 0xc92c8c8fcbb91315},
+		{Name: "meanFactors", File: "check.go", Line: 188, Hash: 0x2b290351fe910c5b},
+		{Name: "bagTeam", File: "check.go", Line: 182, Hash: 0xd8aee935e0e181c8},
+		{Name: "featureOfBag", File: "check.go", Line: 207, Hash: 0xaba0cbe1a9e5675c},
+		{Name: "bagLengths", File: "route.go", Line: 100, Hash: 0xaf35aeb00b340cdd},
+		{Name: "scatterTags", File: "route.go", Line: 110, Hash: 0x5687b4259fa65f64},
+		{Name: "ownKeys", File: "route.go", Line: 119, Hash: 0x1dbed38dbcd232c5},
+		{Name: "add", File: "route.go", Line: 133, Hash: 0x38af664b0f098fa4},
 	},
 }

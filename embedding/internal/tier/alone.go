@@ -1,17 +1,17 @@
 package tier
 
 import (
-	"context"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/internal/runtime/scratch"
 	"github.com/suri/suri/kernels/cache"
 	"github.com/suri/suri/stream"
 )
 
-// Alone is the lower tiers with nothing above them. It takes keys in any order, and repeated.
+// Alone is the lower tiers with nothing above them. It has one class, and takes keys in any
+// order, and repeated.
 type Alone struct {
 	lower
 	grouper        grouper
@@ -31,10 +31,10 @@ func NewAlone(cfg Config) (*Alone, error) {
 
 // Get copies the row of each key to its position in rows, in the order of s.
 func (a *Alone) Get(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
-	t, dst := a.begin(s, keys, count), cache.Rows{Lines: rows, Stride: a.cfg.Stride}
+	t, dst := a.begin(s, keys, count), cache.Rows{Lines: rows, Stride: a.cfg.widest()}
 	sources := scratch.Grow(a.s, &a.sources, keys.Len())
 	launchFindRepeats(a.s, acc.Over(keys.Len()), sources, t.slots, a.groups.Inverse)
-	a.exchange(dst, t, transfer{}, ForVictims)
+	a.exchange(a.levels[0], dst, t, transfer{}, backing.ForVictims)
 	cache.Copy(a.s, dst, acc.Buffer[int64]{}, dst, sources, acc.Buffer[int32]{})
 	s.Wait(a.s.Record())
 }
@@ -42,24 +42,27 @@ func (a *Alone) Get(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[flo
 // Set takes a copy of the row of each key, in the order of s. The last row of a key wins.
 func (a *Alone) Set(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
 	t := a.begin(s, keys, count)
-	s.Wait(a.exchange(cache.Rows{Lines: rows, Stride: a.cfg.Stride}, transfer{}, t, ForPads))
+	s.Wait(a.exchange(a.levels[0], cache.Rows{Lines: rows, Stride: a.cfg.widest()}, transfer{}, t, backing.ForPads))
 }
 
 // begin returns the distinct keys, each with its last position.
 func (a *Alone) begin(s stream.Stream, keys acc.Buffer[int64], count acc.Buffer[int32]) transfer {
 	g := &a.groups
 	a.s.Wait(s.Record())
-	a.grouper.group(a.s, g, keys, count)
-	slots := scratch.Grow(a.s, &a.slots, g.Keys.Len())
-	launchFindLast(a.s, acc.Over(slots.Len()), slots, g.Keys, g.Offsets, g.Order)
+	a.grouper.group(a.s, g, Keys{Keys: keys}, count)
+	slots := scratch.Grow(a.s, &a.slots, g.Keys.Keys.Len())
+	launchFindLast(a.s, acc.Over(slots.Len()), slots, g.Keys.Keys, g.Offsets, g.Order)
 	return transfer{g.Keys, slots, g.Count}
 }
 
-// Flush writes every modified row to the store, and waits.
-func (a *Alone) Flush(ctx context.Context) error { return a.flush(ctx) }
+// Hold is that of [Memory].
+func (a *Alone) Hold(gate event.Event) *Keeper { return a.holdCaches(gate, nil) }
 
 // Stats sets total to the counters by the time the event completes.
-func (a *Alone) Stats(total *Totals) event.Event { return a.stats(total) }
+func (a *Alone) Stats(total *Totals) event.Event {
+	total.Classes = make([]ClassTotals, 1)
+	return a.stats(total)
+}
 
 // Close waits for the streams and releases everything.
 func (a *Alone) Close() {

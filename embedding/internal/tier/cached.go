@@ -1,16 +1,15 @@
 package tier
 
 import (
-	"context"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/internal/runtime/scratch"
 	"github.com/suri/suri/kernels/cache"
 )
 
-// Cached is a [Memory] with a cache on the device, above the lower tiers.
+// Cached is a [Memory] with a cache on the device for each class, above the lower tiers.
 //
 // All its kernels run on one stream, in the order stage(n+1), retire(n), stage(n+2), while the
 // caller's stream trains batch n and then n+1. Three rules keep every row current:
@@ -24,12 +23,24 @@ import (
 // Hence, whenever the stream is idle, pads hold nothing that the tiers lack.
 type Cached struct {
 	lower
-	l1      *cache.Cache
+	l1      []*cache.Cache // by class
+	regions []region       // by class
+	rows    cache.Rows     // of all classes
 	grouper grouper
 	staged  int // batches not yet retired
 
-	keys, spare acc.Buffer[int64]
-	counters    acc.Buffer[PadCounters]
+	keys     acc.Buffer[int64]
+	work     requestMemory
+	counters acc.Buffer[PadCounters]
+}
+
+// A region is where the rows of a class lie among the slots of a batch. The classes share the
+// pad, in which each group has room for the longest row.
+type region struct {
+	class             int32
+	lines             int64
+	first, step       int64 // the slot of line 0, and how many a line takes
+	firstPad, padStep int64 // the same for the pad
 }
 
 // NewCached returns a Cached that has been started.
@@ -37,10 +48,7 @@ func NewCached(cfg Config) (*Cached, error) {
 	c := &Cached{grouper: grouper{order: newOrder(cfg.Rows, true)}}
 	err := c.open(cfg)
 	if err == nil {
-		c.l1, err = cache.New(c.s, cache.Config{Lines: cfg.L1, Stride: cfg.Stride, Hash: c.grouper.order.hash})
-	}
-	if err == nil {
-		c.counters, err = acc.Alloc[PadCounters](cfg.Accelerator, 1)
+		err = c.allocate()
 	}
 	if err != nil {
 		c.Stop()
@@ -50,74 +58,122 @@ func NewCached(cfg Config) (*Cached, error) {
 	return c, nil
 }
 
+// mixed reports whether there are several classes. With one, a line is a slot.
+func (c *Cached) mixed() bool { return len(c.cfg.Classes) > 1 }
+
+// allocate makes the caches on the device. Their rows share a buffer, so that one launch pools them all.
+func (c *Cached) allocate() (err error) {
+	c.rows = cache.Rows{Stride: c.cfg.widest(), Unit: c.cfg.unit()}
+	if words := 0; c.mixed() {
+		for _, class := range c.cfg.Classes {
+			words += min(class.L1, 1<<31) * class.Stride // the cache refuses more lines
+		}
+		if c.rows.Lines, err = acc.Alloc[float32](c.cfg.Accelerator, words); err != nil {
+			return err
+		}
+	}
+	first, unit := 0, c.rows.Unit
+	for i, class := range c.cfg.Classes {
+		l1, err := cache.New(c.s, cache.Config{
+			Lines: class.L1, Stride: class.Stride, Hash: c.grouper.order.hash, Tagged: c.cfg.Tagged,
+			Memory: c.rows.Lines.Slice(first, c.rows.Lines.Len()),
+		})
+		if err != nil {
+			return err
+		}
+		if c.l1 = append(c.l1, l1); !c.mixed() {
+			c.rows.Lines = l1.Rows().Lines
+		}
+		c.regions = append(c.regions, region{
+			class: int32(i), lines: int64(l1.Lines()), first: int64(first / unit), step: int64(class.Stride / unit),
+			firstPad: int64(c.rows.Lines.Len() / unit), padStep: int64(c.rows.Stride / unit),
+		})
+		first += class.L1 * class.Stride
+	}
+	c.counters, err = acc.Alloc[PadCounters](c.cfg.Accelerator, 1)
+	return err
+}
+
 // Stage implements [Memory].
-func (c *Cached) Stage(b *Batch, keys acc.Buffer[int64], after event.Event) {
+func (c *Cached) Stage(b *Batch, keys Keys, after event.Event) {
 	s, g := c.s, &b.Groups
 	s.Wait(after)
 	c.grouper.group(s, g, keys, acc.Buffer[int32]{})
-	n := g.Keys.Len()
-	g.Slots, b.Slots = scratch.Grow(s, &b.groupSlots, n), scratch.Grow(s, &b.slots, keys.Len())
-	b.Rows = c.l1.Rows()
-	b.Rows.Pad = scratch.Grow(s, &b.pad, n*c.cfg.Stride)
+	n := g.Keys.Keys.Len()
+	g.Slots, b.Slots = scratch.Grow(s, &b.groupSlots, n), scratch.Grow(s, &b.slots, keys.Keys.Len())
+	b.keys, b.tables, b.Rows = keys, c.tables, c.rows
+	b.Rows.Pad = scratch.Grow(s, &b.pad, n*c.rows.Stride)
 
-	r := cache.Request{Keys: scratch.Grow(s, &c.keys, n), Lines: g.Slots, Victims: scratch.Grow(s, &c.spare, n), Count: g.Count, Pad: true}
-	acc.Copy(s, r.Keys, g.Keys)
-	c.l1.Advance(c.staged)
-	c.l1.Find(s, r)
-	c.l1.Claim(s, r)
-	launchAddress(s, acc.Over(keys.Len()), b.Slots, g.Slots, g.Inverse, int64(c.l1.Lines()), c.counters)
-
-	misses, victims := transfer{r.Keys, g.Slots, g.Count}, transfer{r.Victims, g.Slots, g.Count}
-	b.Ready = c.exchange(b.Rows, misses, victims, ForVictims)
+	for class, level := range c.levels {
+		r := c.claim(b, class)
+		if class == len(c.levels)-1 {
+			launchAddress(s, acc.Over(b.Slots.Len()), b.Slots, g.Slots, g.Inverse, c.regions[class].firstPad, c.counters)
+		}
+		misses, victims := transfer{Keys{r.Keys, r.Tags}, g.Slots, g.Count}, transfer{Keys{r.Victims, r.VictimTags}, g.Slots, g.Count}
+		b.Ready = c.exchange(level, b.rowsOf(level), misses, victims, backing.ForVictims)
+	}
 	c.staged++
+}
+
+// claim gives a slot to each group of a class, and returns the misses and victims.
+func (c *Cached) claim(b *Batch, class int) cache.Request {
+	s, g, l1 := c.s, &b.Groups, c.l1[class]
+	n := g.Slots.Len()
+	r := c.work.request(s, transfer{keys: Keys{scratch.Grow(s, &c.keys, n), g.Keys.Tags}, count: g.Count}, false)
+	if r.Pad = true; c.mixed() {
+		launchPickClass(s, acc.Over(n), r.Keys, g.Slots, g.Count, b.catalogOf(g.Keys), int32(class))
+	} else {
+		acc.Copy(s, r.Keys, g.Keys.Keys)
+		r.Lines = g.Slots
+	}
+	l1.Advance(c.staged)
+	l1.Find(s, r)
+	l1.Claim(s, r)
+	if c.mixed() {
+		launchPlaceLines(s, acc.Over(n), g.Slots, r.Lines, g.Count, c.regions[class])
+	}
+	return r
 }
 
 // Group implements [Memory].
 func (c *Cached) Group(*Batch) {}
 
 // Retire implements [Memory].
-func (c *Cached) Retire(b, next *Batch, after event.Event, trained bool) {
+func (c *Cached) Retire(b, next *Batch, after event.Event, trained acc.Buffer[int32]) {
 	s, g := c.s, &b.Groups
 	s.Wait(after)
 	c.staged--
-	if !trained {
+	if trained.Len() == 0 {
 		return
 	}
-	n := g.Keys.Len()
-	padded, heirs := scratch.Grow(s, &c.keys, n), scratch.Grow(s, &c.spare, n)
-	args := padListBuffers{keys: padded, heirs: heirs, counters: c.counters, lines: int64(c.l1.Lines())}
-	if next == nil {
-		launchListPad(s, acc.Over(n), args, g.bind(), groupsBuffers{}, c.grouper.order)
-	} else {
-		launchListPad(s, acc.Over(n), args, g.bind(), next.Groups.bind(), c.grouper.order)
-		cache.Copy(s, next.Rows, heirs, b.Rows, g.Slots, g.Count)
-		next.Ready = s.Record()
+	n := g.Slots.Len()
+	list := padListBuffers{
+		keys: scratch.Grow(s, &c.keys, n), heirs: scratch.Grow(s, &c.work.victims, n),
+		lines: scratch.Grow(s, &c.work.lines, n), counters: c.counters,
 	}
-	c.l1.Modify(s, g.Slots, g.Count)
-	c.exchange(b.Rows, transfer{}, transfer{padded, g.Slots, g.Count}, ForPads)
+	for class, level := range c.levels {
+		launchListPad(s, acc.Over(n), list, g.Slots, trained, b.catalogOf(g.Keys), c.regions[class], c.grouper.finder(next))
+		if next != nil {
+			cache.Copy(s, next.rowsOf(level), list.heirs, b.rowsOf(level), g.Slots, trained)
+		}
+		if next != nil && class == len(c.levels)-1 {
+			next.Ready = s.Record()
+		}
+		c.l1[class].Modify(s, list.lines, trained)
+		c.exchange(level, b.rowsOf(level), transfer{}, transfer{Keys{list.keys, g.Keys.Tags}, g.Slots, trained}, backing.ForPads)
+	}
 }
 
-// Flush implements [Memory]. Rows go down through the second cache, which must not keep an old copy.
-func (c *Cached) Flush(ctx context.Context) error {
-	down := func(t transfer) { c.exchange(c.l1.Rows(), transfer{}, t, ForFlushes) }
-	if err := c.drain(ctx, c.l1.Lines(), c.l1.Clean, down); err != nil {
-		return err
-	}
-	return c.flush(ctx)
-}
-
-// Clear empties the caches. It is for after a flush, with no batch staged.
-func (c *Cached) Clear() {
-	c.l1.Clear(c.s)
-	if c.l2 != nil {
-		c.l2.Clear(c.s)
-	}
-}
+// Hold implements [Memory].
+func (c *Cached) Hold(gate event.Event) *Keeper { return c.holdCaches(gate, c.l1) }
 
 // Stats implements [Memory].
 func (c *Cached) Stats(total *Totals) event.Event {
-	total.L1Lines = c.l1.Lines()
-	download(c.s, &total.L1, c.l1.Counters())
+	total.Classes = make([]ClassTotals, len(c.l1))
+	for i, l1 := range c.l1 {
+		total.Classes[i].Class = Class{Stride: l1.Rows().Stride, L1: l1.Lines()}
+		download(c.s, &total.Classes[i].InL1, l1.Counters())
+	}
 	download(c.s, &total.Pad, c.counters)
 	return c.stats(total)
 }
@@ -126,27 +182,56 @@ func (c *Cached) Stats(total *Totals) event.Event {
 func (c *Cached) Stop() {
 	c.stop()
 	c.grouper.free()
-	scratch.Free(&c.keys, &c.spare)
+	c.work.free()
+	scratch.Free(&c.keys)
 	c.staged = 0
 }
 
 // Free implements [Memory].
 func (c *Cached) Free() {
-	if c.l1 != nil {
-		c.l1.Free()
+	for _, l1 := range c.l1 {
+		l1.Free()
 	}
+	c.rows.Lines.Free()
 	c.counters.Free()
 	c.free()
+}
+
+// pickClass copies the keys of a class, and skips the others. A group with no key gets no slot.
+//
+//suri:kernel
+func pickClass(t *device.Thread, keys, slots []int64, count []int32, c catalog, class int32) {
+	for g := range t.Grid(int(count[0])) {
+		keys[g] = -1
+		if c.keys[g] < 0 {
+			slots[g] = -1
+		} else if c.table(g).Class == class {
+			keys[g] = c.keys[g]
+		}
+	}
+}
+
+// placeLines turns the lines that a cache gave, and its places in the pad, into slots.
+//
+//suri:kernel
+func placeLines(t *device.Thread, slots, lines []int64, count []int32, r region) {
+	for g := range t.Grid(int(count[0])) {
+		if line := lines[g]; line >= r.lines {
+			slots[g] = r.firstPad + int64(g)*r.padStep
+		} else if line >= 0 {
+			slots[g] = r.first + line*r.step
+		}
+	}
 }
 
 // address gives each position the slot of its group.
 //
 //suri:kernel
-func address(t *device.Thread, slots, groupSlots []int64, inverse []int32, lines int64, counters []PadCounters) {
+func address(t *device.Thread, slots, groupSlots []int64, inverse []int32, firstPad int64, counters []PadCounters) {
 	var padded int32
 	for i := range t.Grid(len(slots)) {
 		slots[i] = groupSlots[inverse[i]]
-		if slots[i] >= lines {
+		if slots[i] >= firstPad {
 			padded++
 		}
 	}
@@ -155,51 +240,30 @@ func address(t *device.Thread, slots, groupSlots []int64, inverse []int32, lines
 	}
 }
 
-// groups is what listPad needs of Groups.
-type groups struct {
-	keys, slots []int64
-	count       []int32
-}
-
-func (g *Groups) bind() groupsBuffers {
-	return groupsBuffers{keys: g.Keys, slots: g.Slots, count: g.Count}
-}
-
-// slotOf returns the slot of key, or -1 if it is in no group.
-func (g groups) slotOf(key int64, o order) int64 {
-	if len(g.count) == 0 {
-		return -1
-	}
-	lo, hi := 0, int(g.count[0])
-	for lo < hi {
-		switch mid := (lo + hi) / 2; {
-		case g.keys[mid] == key:
-			return g.slots[mid]
-		case o.rank(g.keys[mid]) < o.rank(key):
-			lo = mid + 1
-		default:
-			hi = mid
-		}
-	}
-	return -1
-}
-
-// A padList says, for each group of a batch, what becomes of its row if that is in the pad.
+// A padList says, for each group of a batch, what becomes of its row if that is of one class and
+// has been trained. Each is -1 where it does not apply.
 type padList struct {
-	keys     []int64 // its key, else -1
-	heirs    []int64 // the slot in which the next batch has the same key, else -1
+	lines    []int64 // its line, if it is in the cache
+	keys     []int64 // its key, if it is in the pad
+	heirs    []int64 // and then the slot in which the next batch has the same key
 	counters []PadCounters
-	lines    int64 // the first slot of the pad
 }
 
 //suri:kernel
-func listPad(t *device.Thread, list padList, batch, next groups, o order) {
-	for g := range t.Grid(int(batch.count[0])) {
-		list.keys[g], list.heirs[g] = -1, -1
-		if batch.slots[g] < list.lines {
+func listPad(t *device.Thread, list padList, slots []int64, count []int32, c catalog, r region, next finder) {
+	for g := range t.Grid(int(count[0])) {
+		list.lines[g], list.keys[g], list.heirs[g] = -1, -1, -1
+		if slots[g] < 0 {
 			continue
 		}
-		list.keys[g], list.heirs[g] = batch.keys[g], next.slotOf(batch.keys[g], o)
+		if table := c.table(g); table.Class != r.class || table.Frozen {
+			continue
+		}
+		if slots[g] < r.firstPad {
+			list.lines[g] = (slots[g] - r.first) / r.step
+			continue
+		}
+		list.keys[g], list.heirs[g] = c.keys[g], next.slotOf(c, g)
 		if list.heirs[g] >= 0 {
 			device.AtomicAdd(&list.counters[0].Forwarded, 1)
 		}

@@ -3,61 +3,91 @@ package tier
 import (
 	"context"
 	"errors"
-	"slices"
 	"unsafe"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/internal/runtime/scratch"
 	"github.com/suri/suri/kernels/cache"
 	"github.com/suri/suri/stream"
 )
 
-// lower is the tiers below the device: an optional cache in pinned memory, and the store.
+// lower is the tiers below the device: optional caches in pinned memory, and the store.
 //
-// Every kernel that touches the cache runs on s, so nothing needs a lock. Store reads and writes
-// are host functions on a stream each. A read waits for the writes of all earlier exchanges, and so
-// is never stale. It need not wait for those of its own, which are of other keys: the caller's
-// writes are disjoint from its reads, and a row that the cache evicts was not a miss.
+// Every kernel that touches a cache runs on s, or while s is held, so nothing needs a lock. Store
+// reads and writes are host functions on a stream each. A read waits for the writes of all earlier
+// exchanges, and so is never stale. It need not wait for those of its own, which are of other keys:
+// the caller's writes are disjoint from its reads, and a row that the cache evicts was not a miss.
 type lower struct {
 	cfg     Config
 	s       stream.Stream
-	l2      *cache.Cache // nil if there is none
+	tables  acc.Buffer[Table]
+	levels  []level // by class
 	in, out mailbox
-	found   []bool // used only by in's stream
+	tray    mailbox // the keepers', one after another
 	watch   stopwatch
 
 	reads, writes requestMemory
 	tickets       acc.Buffer[int64] // for each read that missed, its row of the inbox
 }
 
+// A level is the lower tiers of one class.
+type level struct {
+	stride int
+	l2     *cache.Cache // nil if there is none
+}
+
 // A transfer names rows to move between the lower tiers and slots on the device. Negative keys are
 // skipped, the others are distinct, and all may be overwritten.
 type transfer struct {
-	keys, slots acc.Buffer[int64]
-	count       acc.Buffer[int32] // optional
+	keys  Keys
+	slots acc.Buffer[int64]
+	count acc.Buffer[int32] // optional
 }
 
 // requestMemory is the scratch memory of a cache request.
-type requestMemory struct{ lines, victims acc.Buffer[int64] }
+type requestMemory struct {
+	lines, victims acc.Buffer[int64]
+	victimTags     acc.Buffer[int32]
+}
 
 func (m *requestMemory) request(s stream.Stream, t transfer, write bool) cache.Request {
-	n := t.keys.Len()
+	n := t.keys.Keys.Len()
 	return cache.Request{
-		Keys: t.keys, Count: t.count, Write: write,
-		Lines: scratch.Grow(s, &m.lines, n), Victims: scratch.Grow(s, &m.victims, n),
+		Keys: t.keys.Keys, Tags: t.keys.Tags, Count: t.count, Write: write, Lines: scratch.Grow(s, &m.lines, n),
+		Victims: scratch.Grow(s, &m.victims, n), VictimTags: scratch.Grow(s, &m.victimTags, t.keys.Tags.Len()),
 	}
 }
 
-// open starts l and makes its cache.
-func (l *lower) open(cfg Config) error {
+func (m *requestMemory) free() {
+	scratch.Free(&m.lines, &m.victims)
+	scratch.Free(&m.victimTags)
+}
+
+// open starts l and makes its caches.
+func (l *lower) open(cfg Config) (err error) {
 	l.cfg = cfg
-	err := l.Start()
-	if err == nil && cfg.L2 > 0 {
-		l.l2, err = cache.New(l.s, cache.Config{Lines: cfg.L2, Stride: cfg.Stride, Hash: cache.NewHash(cfg.Rows), Pinned: true})
+	l.in.clerk, l.out.clerk, l.tray.clerk = &clerk{Backing: cfg.Backing}, &clerk{Backing: cfg.Backing}, &clerk{Backing: cfg.Backing}
+	if err = l.Start(); err != nil {
+		return err
 	}
-	return err
+	if l.tables, err = acc.Alloc[Table](cfg.Accelerator, len(cfg.Tables)); err != nil {
+		return err
+	}
+	acc.Upload(l.s, l.tables, cfg.Tables)
+	for _, class := range cfg.Classes {
+		level := level{stride: class.Stride}
+		if class.L2 > 0 {
+			spec := cache.Config{Lines: class.L2, Stride: class.Stride, Hash: cache.NewHash(cfg.Rows), Tagged: cfg.Tagged, Pinned: true}
+			if level.l2, err = cache.New(l.s, spec); err != nil {
+				return err
+			}
+		}
+		l.levels = append(l.levels, level)
+	}
+	return nil
 }
 
 // Start makes the streams.
@@ -69,47 +99,51 @@ func (l *lower) Start() error {
 	return errors.Join(errs[:]...)
 }
 
-// Sync waits for the streams. A failed write comes first, as s may have failed since for another cause.
-func (l *lower) Sync(ctx context.Context) error {
-	if err := l.out.stream.Sync(ctx); err != nil {
-		return err
-	}
-	return l.s.Sync(ctx)
-}
+// Stream returns the stream of the kernels.
+func (l *lower) Stream() stream.Stream { return l.s }
+
+// Idle marks the streams. A failed write comes first, as s may have failed since for another cause.
+func (l *lower) Idle() []event.Event { return []event.Event{l.out.stream.Record(), l.s.Record()} }
 
 func (l *lower) stop() {
 	closeStreams(&l.s, &l.in.stream, &l.out.stream)
 	l.in.free()
 	l.out.free()
-	scratch.Free(&l.tickets, &l.reads.lines, &l.reads.victims, &l.writes.lines, &l.writes.victims)
+	l.tray.free()
+	l.reads.free()
+	l.writes.free()
+	scratch.Free(&l.tickets)
 }
 
 func (l *lower) free() {
-	if l.l2 != nil {
-		l.l2.Free()
+	l.tables.Free()
+	for _, level := range l.levels {
+		if level.l2 != nil {
+			level.l2.Free()
+		}
 	}
 }
 
 // exchange takes the writes out of rows and then puts the reads in, so the two may share slots.
 // The event completes when that is done; the store may still be writing.
-func (l *lower) exchange(rows cache.Rows, reads, writes transfer, cause Cause) event.Event {
-	if l.l2 == nil {
+func (l *lower) exchange(level level, rows cache.Rows, reads, writes transfer, cause backing.Cause) event.Event {
+	if level.l2 == nil {
 		return l.exchangeWithStore(rows, reads, writes, cause)
 	}
-	s, l2 := l.s, l.l2
+	s, l2 := l.s, level.l2
 	r, w := l.reads.request(s, reads, false), l.writes.request(s, writes, true)
 	laps := l.watch.start(s, cause)
 
 	// Both lookups come before any claim, so that no row is evicted just ahead of its use.
 	l2.Advance(0)
 	l2.Find(s, r)
-	tickets := l.fetch(reads)
+	tickets, inbox := l.fetch(reads, level.stride)
 	l2.Find(s, w)
 	l2.Claim(s, w)
 	laps.end(Lookup)
 
 	// While the store reads, save the writes and copy the hits.
-	if !l.out.open(s, w.Keys.Len()+min(r.Keys.Len(), l2.Lines()), l.cfg.Stride) {
+	if !l.out.open(s, w.Keys.Len()+min(r.Keys.Len(), l2.Lines()), level.stride, l.cfg.Tagged) {
 		return s.Record()
 	}
 	laps.end(Wait)
@@ -118,7 +152,7 @@ func (l *lower) exchange(rows cache.Rows, reads, writes transfer, cause Cause) e
 	cache.Copy(s, rows, reads.slots, l2.Rows(), r.Lines, reads.count)
 	laps.end(Copy)
 	if tickets.Len() == 0 {
-		l.store(cause)
+		l.store(level.stride, cause)
 		return s.Record()
 	}
 
@@ -126,84 +160,87 @@ func (l *lower) exchange(rows cache.Rows, reads, writes transfer, cause Cause) e
 	l.out.mark(s)
 	l2.Claim(s, r)
 	l2.Evict(s, l.out.Outbox, r)
-	l.store(cause)
+	l.store(level.stride, cause)
 	laps.end(Fill)
 
 	s.Wait(l.in.done)
 	laps.end(Wait)
-	cache.Copy(s, rows, reads.slots, l.inbox(), tickets, reads.count)
+	cache.Copy(s, rows, reads.slots, inbox, tickets, reads.count)
 	ready := s.Record()
 	laps.end(Copy)
-	cache.Copy(s, l2.Rows(), r.Lines, l.inbox(), tickets, reads.count)
+	cache.Copy(s, l2.Rows(), r.Lines, inbox, tickets, reads.count)
 	laps.end(Fill)
 	return ready
 }
 
 // exchangeWithStore is exchange with no cache.
-func (l *lower) exchangeWithStore(rows cache.Rows, reads, writes transfer, cause Cause) event.Event {
-	tickets := l.fetch(reads)
-	l.export(rows, writes, cause)
+func (l *lower) exchangeWithStore(rows cache.Rows, reads, writes transfer, cause backing.Cause) event.Event {
+	tickets, inbox := l.fetch(reads, rows.Stride)
+	if n := writes.keys.Keys.Len(); n > 0 && l.out.open(l.s, n, rows.Stride, l.cfg.Tagged) {
+		cache.ExportTagged(l.s, l.out.Outbox, writes.keys.Keys, writes.keys.Tags, rows, writes.slots, writes.count)
+		l.store(rows.Stride, cause)
+	}
 	if tickets.Len() > 0 {
 		l.s.Wait(l.in.done)
-		cache.Copy(l.s, rows, reads.slots, l.inbox(), tickets, reads.count)
+		cache.Copy(l.s, rows, reads.slots, inbox, tickets, reads.count)
 	}
 	return l.s.Record()
 }
 
-// export writes rows straight to the store.
-func (l *lower) export(rows cache.Rows, writes transfer, cause Cause) {
-	if n := writes.keys.Len(); n > 0 && l.out.open(l.s, n, l.cfg.Stride) {
-		cache.Export(l.s, l.out.Outbox, writes.keys, rows, writes.slots, writes.count)
-		l.store(cause)
-	}
-}
-
 // store has the store write the outbox.
-func (l *lower) store(cause Cause) {
-	l.out.post(l.s, l.cfg.Stride, func(ctx context.Context, keys []int64, rows []float32, fills int) error {
-		return l.cfg.Backing.write(ctx, keys, rows, cause, fills)
+func (l *lower) store(stride int, cause backing.Cause) {
+	l.out.post(l.s, stride, func(ctx context.Context, c *clerk, p parcel, fills int) error {
+		return c.write(ctx, p, cause, fills)
 	})
 }
 
 // fetch has the store read the keys that are left into the inbox. It returns each one's row there.
-func (l *lower) fetch(reads transfer) (tickets acc.Buffer[int64]) {
-	n := reads.keys.Len()
-	if n == 0 || !l.in.open(l.s, n, l.cfg.Stride) {
-		return tickets
+func (l *lower) fetch(reads transfer, stride int) (tickets acc.Buffer[int64], inbox cache.Rows) {
+	n := reads.keys.Keys.Len()
+	if n == 0 || !l.in.open(l.s, n, stride, l.cfg.Tagged) {
+		return tickets, inbox
 	}
 	tickets = scratch.Grow(l.s, &l.tickets, n)
-	launchListMisses(l.s, acc.Over(n), l.in.Keys, l.in.Count, tickets, reads.keys, reads.count)
+	launchListMisses(l.s, acc.Over(n), tickets,
+		keyListBuffers{keys: l.in.Keys, tags: l.in.Tags, count: l.in.Count},
+		keyListBuffers{keys: reads.keys.Keys, tags: reads.keys.Tags, count: reads.count})
 	if l.out.done != nil {
 		l.in.stream.Wait(l.out.done)
 	}
-	l.in.post(l.s, l.cfg.Stride, func(ctx context.Context, keys []int64, rows []float32, _ int) error {
-		l.found = slices.Grow(l.found[:0], len(keys))
-		return l.cfg.Backing.read(ctx, keys, rows, l.found[:len(keys)])
-	})
-	return tickets
+	l.in.post(l.s, stride, func(ctx context.Context, c *clerk, p parcel, _ int) error { return c.read(ctx, p) })
+	return tickets, cache.Rows{Lines: l.in.Rows, Stride: stride}
 }
 
-func (l *lower) inbox() cache.Rows { return cache.Rows{Lines: l.in.Rows, Stride: l.cfg.Stride} }
+// A keyList is count[0] keys, with their tags if they have any.
+type keyList struct {
+	keys        []int64
+	tags, count []int32
+}
 
-// listMisses appends the keys that are not negative to list, and gives each its place there.
+// listMisses appends the keys that are not negative to misses, and gives each its place there.
 //
 //suri:kernel
-func listMisses(t *device.Thread, list []int64, listed []int32, tickets, keys []int64, count []int32) {
-	for i := range t.Grid(int(count[0])) {
+func listMisses(t *device.Thread, tickets []int64, misses, all keyList) {
+	for i := range t.Grid(int(all.count[0])) {
 		tickets[i] = -1
-		if keys[i] >= 0 {
-			at := device.AtomicAdd(&listed[0], 1)
-			list[at], tickets[i] = keys[i], int64(at)
+		if all.keys[i] >= 0 {
+			at := device.AtomicAdd(&misses.count[0], 1)
+			misses.keys[at], tickets[i] = all.keys[i], int64(at)
+			if len(all.tags) > 0 {
+				misses.tags[at] = all.tags[i]
+			}
 		}
 	}
 }
 
-// stats reads the cache's counters into total. The event also waits for the store's writes, so that
+// stats reads the counters of L2 into total. The event also waits for the store's writes, so that
 // its counters are those of the same moment.
 func (l *lower) stats(total *Totals) event.Event {
-	if l.l2 != nil {
-		total.L2Lines = l.l2.Lines()
-		download(l.s, &total.L2, l.l2.Counters())
+	for i, level := range l.levels {
+		if class := &total.Classes[i]; level.l2 != nil {
+			class.Stride, class.L2 = level.stride, level.l2.Lines()
+			download(l.s, &class.InL2, level.l2.Counters())
+		}
 	}
 	l.out.stream.Wait(l.s.Record())
 	l.out.stream.HostFunc(func(context.Context) error {

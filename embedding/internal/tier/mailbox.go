@@ -19,16 +19,18 @@ type mailbox struct {
 	counts, hostCounts acc.Buffer[int32] // Count, and what it was at the mark
 	marked             bool
 	stream             stream.Stream // runs the mailbox's store calls
+	clerk              *clerk        // belongs to that stream
 	done               event.Event   // the last of those has returned
 }
 
 // open readies m for up to n rows, on s. It reports whether there was memory, and fails s if not.
-func (m *mailbox) open(s stream.Stream, n, stride int) bool {
+func (m *mailbox) open(s stream.Stream, n, stride int, tagged bool) bool {
 	if m.done != nil {
 		s.Wait(m.done)
 	}
-	if n = max(n, 1); m.Keys.Len() < n {
-		if err := m.grow(scratch.Capacity(m.Keys.Len(), n), stride); err != nil {
+	if n = max(n, 1); m.Keys.Len() < n || m.Rows.Len() < n*stride {
+		room := scratch.Capacity(m.Keys.Len(), n)
+		if err := m.grow(max(room, m.Keys.Len()), max(room*stride, m.Rows.Len()), tagged); err != nil {
 			s.Fail(fmt.Errorf("embedding: staging %d rows for the store: %w", n, err))
 			return false
 		}
@@ -44,7 +46,7 @@ func (m *mailbox) mark(s stream.Stream) {
 	m.marked = true
 }
 
-func (m *mailbox) grow(n, stride int) error {
+func (m *mailbox) grow(keys, words int, tagged bool) error {
 	// A stream keeps buffers alive for its kernels, but not for its host functions.
 	if old := *m; m.done != nil {
 		event.AfterFunc(m.done, func(error) { old.free() })
@@ -52,11 +54,14 @@ func (m *mailbox) grow(n, stride int) error {
 		m.free()
 	}
 	a := acc.Of(m.stream)
-	var errs [4]error
-	m.Keys, errs[0] = acc.AllocPinned[int64](a, n)
-	m.Rows, errs[1] = acc.AllocPinned[float32](a, n*stride)
+	var errs [5]error
+	m.Keys, errs[0] = acc.AllocPinned[int64](a, keys)
+	m.Rows, errs[1] = acc.AllocPinned[float32](a, words)
 	m.counts, errs[2] = acc.Alloc[int32](a, 2)
 	m.hostCounts, errs[3] = acc.AllocPinned[int32](a, 2)
+	if tagged {
+		m.Tags, errs[4] = acc.AllocPinned[int32](a, keys)
+	}
 	if err := errors.Join(errs[:]...); err != nil {
 		m.free()
 		return err
@@ -67,7 +72,8 @@ func (m *mailbox) grow(n, stride int) error {
 
 // post has the mailbox's stream call deliver with what the work so far on s has put in it.
 func (m *mailbox) post(s stream.Stream, stride int, deliver delivery) {
-	counts, keys, rows, marked := m.hostCounts.Host(), m.Keys.Host(), m.Rows.Host(), m.marked
+	counts, keys, tags, rows := m.hostCounts.Host(), m.Keys.Host(), m.Tags.Host(), m.Rows.Host()
+	clerk, marked := m.clerk, m.marked
 	m.stream.Wait(s.Record())
 	acc.Copy(m.stream, m.hostCounts, m.counts)
 	m.stream.HostFunc(func(ctx context.Context) error {
@@ -75,17 +81,18 @@ func (m *mailbox) post(s stream.Stream, stride int, deliver delivery) {
 		if marked {
 			sinceMark = n - int(counts[1])
 		}
-		return deliver(ctx, keys[:n], rows[:n*stride], sinceMark)
+		return deliver(ctx, clerk, parcel{keys[:n], tags, rows[:n*stride]}, sinceMark)
 	})
 	m.done = m.stream.Record()
 }
 
-type delivery func(ctx context.Context, keys []int64, rows []float32, sinceMark int) error
+type delivery func(ctx context.Context, c *clerk, p parcel, sinceMark int) error
 
 func (m *mailbox) free() {
 	m.Keys.Free()
+	m.Tags.Free()
 	m.Rows.Free()
 	m.counts.Free()
 	m.hostCounts.Free()
-	*m = mailbox{stream: m.stream}
+	*m = mailbox{stream: m.stream, clerk: m.clerk}
 }

@@ -1,37 +1,53 @@
 package tier
 
 import (
-	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/event"
+	"github.com/suri/suri/internal/runtime/scratch"
 	"github.com/suri/suri/kernels/cache"
 	"github.com/suri/suri/stream"
 )
 
-// Resident is a [Memory] that has every row on the device, at the slot of its key. The store, if
-// there is one, is written only by Flush.
+// Resident is a [Memory] that has every row on the device, in the order of their keys, which have
+// no tags. The store, if there is one, is written only by a [Keeper].
 type Resident struct {
 	lower
 	rows     cache.Rows
-	modified acc.Buffer[bool] // empty with no store
+	modified acc.Buffer[bool] // by key; empty with no store
+	runs     []run
+	runOf    []int // by table
 	grouper  grouper
+}
+
+// A run is the rows of neighbouring tables of one class. Its lines are its keys, less the first.
+type run struct {
+	firstKey int64
+	rows     cache.Rows
+	modified acc.Buffer[bool]
 }
 
 // NewResident returns a Resident of zeros that has been started.
 func NewResident(cfg Config) (*Resident, error) {
-	if cfg.Rows > math.MaxInt/4/int64(cfg.Stride) {
-		return nil, fmt.Errorf("%w: %d rows of %d bytes", acc.ErrOutOfMemory, cfg.Rows, 4*cfg.Stride)
+	if cfg.Rows > math.MaxInt/4/int64(cfg.widest()) {
+		return nil, fmt.Errorf("%w: %d rows of up to %d bytes", acc.ErrOutOfMemory, cfg.Rows, 4*cfg.widest())
 	}
-	r := &Resident{rows: cache.Rows{Stride: cfg.Stride}, grouper: grouper{order: newOrder(cfg.Rows, false)}}
+	r := &Resident{rows: cache.Rows{Stride: cfg.widest(), Unit: cfg.unit()}, grouper: grouper{order: newOrder(cfg.Rows, false)}}
+	cfg.Tables = slices.Clone(cfg.Tables)
+	words := 0
+	for i, table := range cfg.Tables {
+		cfg.Tables[i].firstSlot = int64(words / r.rows.Unit)
+		words += int(cfg.endKey(i)-table.FirstKey) * int(table.Stride)
+	}
 	err := r.open(cfg)
 	if err == nil {
-		r.rows.Lines, err = acc.Alloc[float32](cfg.Accelerator, int(cfg.Rows)*cfg.Stride)
+		r.rows.Lines, err = acc.Alloc[float32](cfg.Accelerator, words)
 	}
-	if err == nil && cfg.Backing.Store != nil {
+	if err == nil && cfg.Backing.Queue != nil {
 		r.modified, err = acc.Alloc[bool](cfg.Accelerator, int(cfg.Rows))
 	}
 	if err != nil {
@@ -39,56 +55,85 @@ func NewResident(cfg Config) (*Resident, error) {
 		r.Free()
 		return nil, err
 	}
+	r.findRuns()
 	return r, nil
 }
 
-// Stage implements [Memory].
-func (r *Resident) Stage(b *Batch, keys acc.Buffer[int64], after event.Event) {
-	b.Rows, b.Slots, b.staged, b.Grouped = r.rows, keys, after, nil
+// endKey returns the key that follows those of a table.
+func (c Config) endKey(table int) int64 {
+	if table+1 == len(c.Tables) {
+		return c.Rows
+	}
+	return c.Tables[table+1].FirstKey
+}
+
+func (r *Resident) findRuns() {
+	tables, first := r.cfg.Tables, 0
+	for last := range tables {
+		if r.runOf = append(r.runOf, len(r.runs)); last+1 < len(tables) && tables[last+1].Class == tables[last].Class {
+			continue
+		}
+		from, to, stride := int(tables[first].FirstKey), int(r.cfg.endKey(last)), int(tables[first].Stride)
+		word := int(tables[first].firstSlot) * r.rows.Unit
+		run := run{firstKey: int64(from), rows: cache.Rows{Lines: r.rows.Lines.Slice(word, word+(to-from)*stride), Stride: stride}}
+		if r.modified.Len() > 0 {
+			run.modified = r.modified.Slice(from, to)
+		}
+		r.runs, first = append(r.runs, run), last+1
+	}
+}
+
+// Stage implements [Memory]. With one class, a key is a slot.
+func (r *Resident) Stage(b *Batch, keys Keys, after event.Event) {
+	b.Rows, b.keys, b.tables, b.staged, b.Grouped = r.rows, keys, r.tables, after, nil
+	if b.Slots = keys.Keys; len(r.runs) > 1 {
+		r.s.Wait(after)
+		b.Slots = r.locate(b, &b.slots, keys)
+		b.Ready = r.s.Record()
+	}
 }
 
 // Group implements [Memory]. Only the update needs the groups, so the sort overlaps the forward pass.
 func (r *Resident) Group(b *Batch) {
+	g := &b.Groups
 	r.s.Wait(b.staged)
-	r.grouper.group(r.s, &b.Groups, b.Slots, acc.Buffer[int32]{})
-	b.Groups.Slots, b.Grouped = b.Groups.Keys, r.s.Record()
+	r.grouper.group(r.s, g, b.keys, acc.Buffer[int32]{})
+	if g.Slots = g.Keys.Keys; len(r.runs) > 1 {
+		g.Slots = r.locate(b, &b.groupSlots, g.Keys)
+	}
+	b.Grouped = r.s.Record()
+}
+
+// locate returns the slots of keys, in the given memory.
+func (r *Resident) locate(b *Batch, memory *acc.Buffer[int64], keys Keys) acc.Buffer[int64] {
+	slots := scratch.Grow(r.s, memory, keys.Keys.Len())
+	launchLocate(r.s, acc.Over(slots.Len()), slots, b.catalogOf(keys))
+	return slots
 }
 
 // Retire implements [Memory].
-func (r *Resident) Retire(b, _ *Batch, after event.Event, trained bool) {
+func (r *Resident) Retire(b, _ *Batch, after event.Event, trained acc.Buffer[int32]) {
 	r.s.Wait(after)
-	if trained && r.modified.Len() > 0 {
-		launchMarkRows(r.s, acc.Over(b.Groups.Keys.Len()), r.modified, b.Groups.Keys)
+	if trained.Len() > 0 && r.modified.Len() > 0 {
+		launchMarkRows(r.s, acc.Over(b.Groups.Slots.Len()), r.modified, trained, b.catalogOf(b.Groups.Keys))
 	}
 }
 
-// Flush implements [Memory].
-func (r *Resident) Flush(ctx context.Context) error {
-	clean := func(s stream.Stream, list cache.Request, first int) {
-		acc.Fill(s, list.Count, 0)
-		launchCleanRows(s, acc.Over(list.Keys.Len()), list.Keys, list.Lines, list.Count, r.modified, first)
+// Hold implements [Memory].
+func (r *Resident) Hold(gate event.Event) *Keeper {
+	k := r.hold(gate)
+	for _, run := range r.runs {
+		k.stacks = append(k.stacks, stack{run})
 	}
-	return r.drain(ctx, r.modified.Len(), clean, func(t transfer) { r.export(r.rows, t, ForFlushes) })
-}
-
-// Read copies whole rows from the local key first on, and waits.
-func (r *Resident) Read(ctx context.Context, first int64, rows []float32) error {
-	acc.Download(r.s, rows, r.span(first, len(rows)))
-	return r.s.Sync(ctx)
-}
-
-// Write is the reverse of Read. The rows do not count as modified.
-func (r *Resident) Write(ctx context.Context, first int64, rows []float32) error {
-	acc.Upload(r.s, r.span(first, len(rows)), rows)
-	return r.s.Sync(ctx)
-}
-
-func (r *Resident) span(first int64, words int) acc.Buffer[float32] {
-	return r.rows.Lines.Slice(int(first)*r.cfg.Stride, int(first)*r.cfg.Stride+words)
+	k.stackOf = func(table int) int { return r.runOf[table] }
+	return k
 }
 
 // Stats implements [Memory].
-func (r *Resident) Stats(total *Totals) event.Event { return r.stats(total) }
+func (r *Resident) Stats(total *Totals) event.Event {
+	total.Classes = make([]ClassTotals, len(r.levels))
+	return r.stats(total)
+}
 
 // Stop implements [Memory].
 func (r *Resident) Stop() {
@@ -100,23 +145,63 @@ func (r *Resident) Stop() {
 func (r *Resident) Free() {
 	r.rows.Lines.Free()
 	r.modified.Free()
+	r.free()
+}
+
+// Lines implements [holder].
+func (r run) Lines() int { return r.rows.Lines.Len() / r.rows.Stride }
+
+// Rows implements [holder].
+func (r run) Rows() cache.Rows { return r.rows }
+
+// Clean implements [holder].
+func (r run) Clean(s stream.Stream, list cache.Request, first int) {
+	acc.Fill(s, list.Count, 0)
+	launchCleanRows(s, acc.Over(list.Keys.Len()), list.Keys, list.Lines, list.Count, r.modified, first, r.firstKey)
+}
+
+// CleanKeys implements [holder].
+func (r run) CleanKeys(s stream.Stream, list cache.Request) {
+	launchCleanRowsOf(s, acc.Over(list.Keys.Len()), list.Keys, list.Lines, list.Victims, r.modified, r.firstKey)
 }
 
 //suri:kernel
-func markRows(t *device.Thread, modified []bool, keys []int64) {
-	for g := range t.Grid(len(keys)) {
-		if keys[g] >= 0 {
-			modified[keys[g]] = true
+func locate(t *device.Thread, slots []int64, c catalog) {
+	const unit = 4
+	for i := range t.Grid(len(slots)) {
+		slots[i] = -1
+		if c.keys[i] >= 0 {
+			table := c.table(i)
+			slots[i] = table.firstSlot + (c.keys[i]-table.FirstKey)*int64(table.Stride/unit)
 		}
 	}
 }
 
 //suri:kernel
-func cleanRows(t *device.Thread, keys, slots []int64, count []int32, modified []bool, first int) {
+func markRows(t *device.Thread, modified []bool, count []int32, c catalog) {
+	for g := range t.Grid(int(count[0])) {
+		if c.keys[g] >= 0 && !c.table(g).Frozen {
+			modified[c.keys[g]] = true
+		}
+	}
+}
+
+//suri:kernel
+func cleanRows(t *device.Thread, keys, lines []int64, count []int32, modified []bool, first int, firstKey int64) {
 	for i := range t.Grid(min(len(keys), len(modified)-first)) {
-		if key := int64(first + i); modified[key] {
+		if line := int64(first + i); modified[line] {
 			at := device.AtomicAdd(&count[0], 1)
-			keys[at], slots[at], modified[key] = key, key, false
+			keys[at], lines[at], modified[line] = firstKey+line, line, false
+		}
+	}
+}
+
+//suri:kernel
+func cleanRowsOf(t *device.Thread, keys, lines, victims []int64, modified []bool, firstKey int64) {
+	for i := range t.Grid(len(keys)) {
+		line := keys[i] - firstKey
+		if lines[i], victims[i] = line, -1; len(modified) > 0 && modified[line] {
+			victims[i], modified[line] = keys[i], false
 		}
 	}
 }

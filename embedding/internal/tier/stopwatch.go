@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/suri/suri/embedding/internal/backing"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/stream"
 )
@@ -32,7 +33,7 @@ const period = 17
 // A stopwatch estimates [Times] from timed events, and never waits for one. It times the first
 // exchanges of each cause, and later only a sample.
 type stopwatch struct {
-	exchanges [causes]int64 // belongs to whoever enqueues
+	exchanges [backing.Causes]int64 // belongs to whoever enqueues
 
 	mu      sync.Mutex
 	pending []lap // in the order of their stream
@@ -53,7 +54,7 @@ type laps struct {
 }
 
 // start begins an exchange on s.
-func (w *stopwatch) start(s stream.Stream, cause Cause) laps {
+func (w *stopwatch) start(s stream.Stream, cause backing.Cause) laps {
 	l := laps{watch: w, s: s}
 	switch w.exchanges[cause]++; {
 	case w.exchanges[cause] <= period:

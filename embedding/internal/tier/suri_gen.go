@@ -32,31 +32,61 @@ func launchFindRepeats(s stream.Stream, g acc.Grid, sources acc.Buffer[int64], l
 	l.Enqueue(a)
 }
 
+// launchPickClass enqueues the kernel [pickClass] on s, with the size g.
+func launchPickClass(s stream.Stream, g acc.Grid, keys acc.Buffer[int64], slots acc.Buffer[int64], count acc.Buffer[int32], c catalogBuffers, class int32) {
+	l, a := abi.Begin[suriArgs_pickClass](s, g, suriKernel_pickClass)
+	abi.Bind(l, &a.keys, keys)
+	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.count, count)
+	abi.Bind(l, &a.c.tables, c.tables)
+	abi.Bind(l, &a.c.keys, c.keys)
+	abi.Bind(l, &a.c.tags, c.tags)
+	a.class = class
+	l.Enqueue(a)
+}
+
+// launchPlaceLines enqueues the kernel [placeLines] on s, with the size g.
+func launchPlaceLines(s stream.Stream, g acc.Grid, slots acc.Buffer[int64], lines acc.Buffer[int64], count acc.Buffer[int32], r region) {
+	l, a := abi.Begin[suriArgs_placeLines](s, g, suriKernel_placeLines)
+	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.lines, lines)
+	abi.Bind(l, &a.count, count)
+	a.r = r
+	l.Enqueue(a)
+}
+
 // launchAddress enqueues the kernel [address] on s, with the size g.
-func launchAddress(s stream.Stream, g acc.Grid, slots acc.Buffer[int64], groupSlots acc.Buffer[int64], inverse acc.Buffer[int32], lines int64, counters acc.Buffer[PadCounters]) {
+func launchAddress(s stream.Stream, g acc.Grid, slots acc.Buffer[int64], groupSlots acc.Buffer[int64], inverse acc.Buffer[int32], firstPad int64, counters acc.Buffer[PadCounters]) {
 	l, a := abi.Begin[suriArgs_address](s, g, suriKernel_address)
 	abi.Bind(l, &a.slots, slots)
 	abi.Bind(l, &a.groupSlots, groupSlots)
 	abi.Bind(l, &a.inverse, inverse)
-	a.lines = lines
+	a.firstPad = firstPad
 	abi.Bind(l, &a.counters, counters)
 	l.Enqueue(a)
 }
 
 // launchListPad enqueues the kernel [listPad] on s, with the size g.
-func launchListPad(s stream.Stream, g acc.Grid, list padListBuffers, batch groupsBuffers, next groupsBuffers, o order) {
+func launchListPad(s stream.Stream, g acc.Grid, list padListBuffers, slots acc.Buffer[int64], count acc.Buffer[int32], c catalogBuffers, r region, next finderBuffers) {
 	l, a := abi.Begin[suriArgs_listPad](s, g, suriKernel_listPad)
+	abi.Bind(l, &a.list.lines, list.lines)
 	abi.Bind(l, &a.list.keys, list.keys)
 	abi.Bind(l, &a.list.heirs, list.heirs)
 	abi.Bind(l, &a.list.counters, list.counters)
-	a.list.lines = list.lines
-	abi.Bind(l, &a.batch.keys, batch.keys)
-	abi.Bind(l, &a.batch.slots, batch.slots)
-	abi.Bind(l, &a.batch.count, batch.count)
+	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.count, count)
+	abi.Bind(l, &a.c.tables, c.tables)
+	abi.Bind(l, &a.c.keys, c.keys)
+	abi.Bind(l, &a.c.tags, c.tags)
+	a.r = r
+	a.next.order = next.order
 	abi.Bind(l, &a.next.keys, next.keys)
-	abi.Bind(l, &a.next.slots, next.slots)
+	abi.Bind(l, &a.next.groupSlots, next.groupSlots)
 	abi.Bind(l, &a.next.count, next.count)
-	a.o = o
+	abi.Bind(l, &a.next.table.cells, next.table.cells)
+	abi.Bind(l, &a.next.table.keys, next.table.keys)
+	abi.Bind(l, &a.next.table.tags, next.table.tags)
+	abi.Bind(l, &a.next.slots, next.slots)
 	l.Enqueue(a)
 }
 
@@ -81,61 +111,168 @@ func launchUnrankKeys[R rank](s stream.Stream, g acc.Grid, keys acc.Buffer[int64
 }
 
 // launchInitialize enqueues the kernel [initialize] on s, with the size g.
-func launchInitialize(s stream.Stream, g acc.Grid, rows acc.Buffer[float32], stride int, origins acc.Buffer[Origin], seed uint64, half bool, keyStep int64, firstKey int64) {
+func launchInitialize(s stream.Stream, g acc.Grid, rows acc.Buffer[float32], stride int, o Origin, firstID int64, idStep int64) {
 	l, a := abi.Begin[suriArgs_initialize](s, g, suriKernel_initialize)
 	abi.Bind(l, &a.rows, rows)
 	a.stride = stride
-	abi.Bind(l, &a.origins, origins)
-	a.seed = seed
-	a.half = half
-	a.keyStep = keyStep
-	a.firstKey = firstKey
+	a.o = o
+	a.firstID = firstID
+	a.idStep = idStep
 	l.Enqueue(a)
 }
 
 // launchListMisses enqueues the kernel [listMisses] on s, with the size g.
-func launchListMisses(s stream.Stream, g acc.Grid, list acc.Buffer[int64], listed acc.Buffer[int32], tickets acc.Buffer[int64], keys acc.Buffer[int64], count acc.Buffer[int32]) {
+func launchListMisses(s stream.Stream, g acc.Grid, tickets acc.Buffer[int64], misses keyListBuffers, all keyListBuffers) {
 	l, a := abi.Begin[suriArgs_listMisses](s, g, suriKernel_listMisses)
-	abi.Bind(l, &a.list, list)
-	abi.Bind(l, &a.listed, listed)
 	abi.Bind(l, &a.tickets, tickets)
-	abi.Bind(l, &a.keys, keys)
-	abi.Bind(l, &a.count, count)
+	abi.Bind(l, &a.misses.keys, misses.keys)
+	abi.Bind(l, &a.misses.tags, misses.tags)
+	abi.Bind(l, &a.misses.count, misses.count)
+	abi.Bind(l, &a.all.keys, all.keys)
+	abi.Bind(l, &a.all.tags, all.tags)
+	abi.Bind(l, &a.all.count, all.count)
+	l.Enqueue(a)
+}
+
+// launchLocate enqueues the kernel [locate] on s, with the size g.
+func launchLocate(s stream.Stream, g acc.Grid, slots acc.Buffer[int64], c catalogBuffers) {
+	l, a := abi.Begin[suriArgs_locate](s, g, suriKernel_locate)
+	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.c.tables, c.tables)
+	abi.Bind(l, &a.c.keys, c.keys)
+	abi.Bind(l, &a.c.tags, c.tags)
 	l.Enqueue(a)
 }
 
 // launchMarkRows enqueues the kernel [markRows] on s, with the size g.
-func launchMarkRows(s stream.Stream, g acc.Grid, modified acc.Buffer[bool], keys acc.Buffer[int64]) {
+func launchMarkRows(s stream.Stream, g acc.Grid, modified acc.Buffer[bool], count acc.Buffer[int32], c catalogBuffers) {
 	l, a := abi.Begin[suriArgs_markRows](s, g, suriKernel_markRows)
 	abi.Bind(l, &a.modified, modified)
-	abi.Bind(l, &a.keys, keys)
+	abi.Bind(l, &a.count, count)
+	abi.Bind(l, &a.c.tables, c.tables)
+	abi.Bind(l, &a.c.keys, c.keys)
+	abi.Bind(l, &a.c.tags, c.tags)
 	l.Enqueue(a)
 }
 
 // launchCleanRows enqueues the kernel [cleanRows] on s, with the size g.
-func launchCleanRows(s stream.Stream, g acc.Grid, keys acc.Buffer[int64], slots acc.Buffer[int64], count acc.Buffer[int32], modified acc.Buffer[bool], first int) {
+func launchCleanRows(s stream.Stream, g acc.Grid, keys acc.Buffer[int64], lines acc.Buffer[int64], count acc.Buffer[int32], modified acc.Buffer[bool], first int, firstKey int64) {
 	l, a := abi.Begin[suriArgs_cleanRows](s, g, suriKernel_cleanRows)
 	abi.Bind(l, &a.keys, keys)
-	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.lines, lines)
 	abi.Bind(l, &a.count, count)
 	abi.Bind(l, &a.modified, modified)
 	a.first = first
+	a.firstKey = firstKey
 	l.Enqueue(a)
+}
+
+// launchCleanRowsOf enqueues the kernel [cleanRowsOf] on s, with the size g.
+func launchCleanRowsOf(s stream.Stream, g acc.Grid, keys acc.Buffer[int64], lines acc.Buffer[int64], victims acc.Buffer[int64], modified acc.Buffer[bool], firstKey int64) {
+	l, a := abi.Begin[suriArgs_cleanRowsOf](s, g, suriKernel_cleanRowsOf)
+	abi.Bind(l, &a.keys, keys)
+	abi.Bind(l, &a.lines, lines)
+	abi.Bind(l, &a.victims, victims)
+	abi.Bind(l, &a.modified, modified)
+	a.firstKey = firstKey
+	l.Enqueue(a)
+}
+
+// launchStampRows enqueues the kernel [stampRows] on s, with the size g.
+func launchStampRows(s stream.Stream, g acc.Grid, rows slottedBuffers, slots acc.Buffer[int64], count acc.Buffer[int32], c catalogBuffers, stamp Stamp) {
+	l, a := abi.Begin[suriArgs_stampRows](s, g, suriKernel_stampRows)
+	abi.Bind(l, &a.rows.lines, rows.lines)
+	abi.Bind(l, &a.rows.pad, rows.pad)
+	a.rows.unit = rows.unit
+	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.count, count)
+	abi.Bind(l, &a.c.tables, c.tables)
+	abi.Bind(l, &a.c.keys, c.keys)
+	abi.Bind(l, &a.c.tags, c.tags)
+	a.stamp = stamp
+	l.Enqueue(a)
+}
+
+// launchHideUnseen enqueues the kernel [hideUnseen] on s, with the size g.
+func launchHideUnseen(s stream.Stream, g acc.Grid, rows slottedBuffers, slots acc.Buffer[int64], c catalogBuffers) {
+	l, a := abi.Begin[suriArgs_hideUnseen](s, g, suriKernel_hideUnseen)
+	abi.Bind(l, &a.rows.lines, rows.lines)
+	abi.Bind(l, &a.rows.pad, rows.pad)
+	a.rows.unit = rows.unit
+	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.c.tables, c.tables)
+	abi.Bind(l, &a.c.keys, c.keys)
+	abi.Bind(l, &a.c.tags, c.tags)
+	l.Enqueue(a)
+}
+
+// launchFindCells enqueues the kernel [findCells] on s, with the size g.
+func launchFindCells(s stream.Stream, g acc.Grid, ranks acc.Buffer[uint32], h hashTableBuffers) {
+	l, a := abi.Begin[suriArgs_findCells](s, g, suriKernel_findCells)
+	abi.Bind(l, &a.ranks, ranks)
+	abi.Bind(l, &a.h.cells, h.cells)
+	abi.Bind(l, &a.h.keys, h.keys)
+	abi.Bind(l, &a.h.tags, h.tags)
+	l.Enqueue(a)
+}
+
+// launchNameGroups enqueues the kernel [nameGroups] on s, with the size g.
+func launchNameGroups(s stream.Stream, g acc.Grid, groups keyListBuffers, cells acc.Buffer[uint32], h hashTableBuffers) {
+	l, a := abi.Begin[suriArgs_nameGroups](s, g, suriKernel_nameGroups)
+	abi.Bind(l, &a.groups.keys, groups.keys)
+	abi.Bind(l, &a.groups.tags, groups.tags)
+	abi.Bind(l, &a.groups.count, groups.count)
+	abi.Bind(l, &a.cells, cells)
+	abi.Bind(l, &a.h.cells, h.cells)
+	abi.Bind(l, &a.h.keys, h.keys)
+	abi.Bind(l, &a.h.tags, h.tags)
+	l.Enqueue(a)
+}
+
+// catalogBuffers is how the host passes a [catalog] to a kernel: with buffers for its slices.
+type catalogBuffers struct {
+	tables acc.Buffer[Table]
+	keys   acc.Buffer[int64]
+	tags   acc.Buffer[int32]
 }
 
 // padListBuffers is how the host passes a [padList] to a kernel: with buffers for its slices.
 type padListBuffers struct {
+	lines    acc.Buffer[int64]
 	keys     acc.Buffer[int64]
 	heirs    acc.Buffer[int64]
 	counters acc.Buffer[PadCounters]
-	lines    int64
 }
 
-// groupsBuffers is how the host passes a [groups] to a kernel: with buffers for its slices.
-type groupsBuffers struct {
+// finderBuffers is how the host passes a [finder] to a kernel: with buffers for its slices.
+type finderBuffers struct {
+	order      order
+	keys       acc.Buffer[int64]
+	groupSlots acc.Buffer[int64]
+	count      acc.Buffer[int32]
+	table      hashTableBuffers
+	slots      acc.Buffer[int64]
+}
+
+// keyListBuffers is how the host passes a [keyList] to a kernel: with buffers for its slices.
+type keyListBuffers struct {
 	keys  acc.Buffer[int64]
-	slots acc.Buffer[int64]
+	tags  acc.Buffer[int32]
 	count acc.Buffer[int32]
+}
+
+// slottedBuffers is how the host passes a [slotted] to a kernel: with buffers for its slices.
+type slottedBuffers struct {
+	lines acc.Buffer[float32]
+	pad   acc.Buffer[float32]
+	unit  int
+}
+
+// hashTableBuffers is how the host passes a [hashTable] to a kernel: with buffers for its slices.
+type hashTableBuffers struct {
+	cells acc.Buffer[int32]
+	keys  acc.Buffer[int64]
+	tags  acc.Buffer[int32]
 }
 
 type suriArgs_findLast struct {
@@ -171,41 +308,78 @@ var suriKernel_findRepeats = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{1, 2, 0}, {1, 2, 0}},
 })
 
+type suriArgs_pickClass struct {
+	keys  []int64
+	slots []int64
+	count []int32
+	c     catalog
+	class int32
+}
+
+func (a *suriArgs_pickClass) Run(thread *device.Thread) {
+	pickClass(thread, a.keys, a.slots, a.count, a.c, a.class)
+}
+
+var suriKernel_pickClass = suriPackage.Add(&abi.Kernel{
+	Name: "tier.pickClass", Index: 2, Cost: 3980,
+	Decls: []int{2, 3, 4, 5},
+	Sites: []abi.Site{{2, 1, 0}, {2, 2, 0}, {2, 3, 0}, {2, 4, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {2, 6, 0}, {2, 6, 0}},
+})
+
+type suriArgs_placeLines struct {
+	slots []int64
+	lines []int64
+	count []int32
+	r     region
+}
+
+func (a *suriArgs_placeLines) Run(thread *device.Thread) {
+	placeLines(thread, a.slots, a.lines, a.count, a.r)
+}
+
+var suriKernel_placeLines = suriPackage.Add(&abi.Kernel{
+	Name: "tier.placeLines", Index: 3, Cost: 9,
+	Decls: []int{6, 7},
+	Sites: []abi.Site{{6, 1, 0}, {6, 2, 0}, {6, 3, 0}, {6, 5, 0}},
+})
+
 type suriArgs_address struct {
 	slots      []int64
 	groupSlots []int64
 	inverse    []int32
-	lines      int64
+	firstPad   int64
 	counters   []PadCounters
 }
 
 func (a *suriArgs_address) Run(thread *device.Thread) {
-	address(thread, a.slots, a.groupSlots, a.inverse, a.lines, a.counters)
+	address(thread, a.slots, a.groupSlots, a.inverse, a.firstPad, a.counters)
 }
 
 var suriKernel_address = suriPackage.Add(&abi.Kernel{
-	Name: "tier.address", Index: 2, Cost: 6,
-	Decls: []int{2, 3},
-	Sites: []abi.Site{{2, 3, 0}, {2, 3, 0}, {2, 9, 0}},
+	Name: "tier.address", Index: 4, Cost: 6,
+	Decls: []int{8, 9},
+	Sites: []abi.Site{{8, 3, 0}, {8, 3, 0}, {8, 9, 0}},
 })
 
 type suriArgs_listPad struct {
 	list  padList
-	batch groups
-	next  groups
-	o     order
+	slots []int64
+	count []int32
+	c     catalog
+	r     region
+	next  finder
 }
 
 func (a *suriArgs_listPad) Run(thread *device.Thread) {
-	listPad(thread, a.list, a.batch, a.next, a.o)
+	listPad(thread, a.list, a.slots, a.count, a.c, a.r, a.next)
 }
 
 var suriKernel_listPad = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listPad", Index: 3, Cost: 3861,
-	Decls: []int{4, 5, 3, 6, 7, 8, 9, 10, 11, 12},
-	Sites: []abi.Site{{4, 1, 0}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}, {4, 6, 0}, {10, 4, 0}, {10, 7, 0}, {10, 8, 0}, {10, 9, 0}, {4, 6, 0}, {4, 6, 0}, {4, 6, 0}, {4, 7, 0}, {4, 8, 0}},
+	Name: "tier.listPad", Index: 5, Cost: 9144,
+	Decls: []int{10, 11, 9, 3, 4, 7, 12, 13, 14, 15, 16, 5, 17, 18, 19, 20, 21, 22, 23, 24, 25},
+	Sites: []abi.Site{{10, 1, 0}, {10, 2, 0}, {10, 2, 0}, {10, 2, 0}, {10, 3, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {10, 9, 0}, {10, 10, 0}, {10, 10, 2}, {10, 10, 0}, {17, 1, 0}, {17, 3, 0}, {18, 2, 0}, {18, 3, 0}, {18, 3, 0}, {17, 4, 0}, {17, 10, 0}, {17, 13, 0}, {17, 14, 0}, {17, 15, 0}, {10, 13, 0}, {10, 13, 0}, {10, 13, 0}, {10, 14, 0}, {10, 15, 0}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_listPad]() == 0x4c8b870e96f6459d},
+		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_listPad]() == 0xe27081517e427e6f},
 	},
 })
 
@@ -222,19 +396,19 @@ func (a *suriArgs_rankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_rankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint32]", Index: 4, Cost: 11,
+		Name: "tier.rankKeys[uint32]", Index: 6, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{13, 14, 7, 8, 9, 11, 12},
-		Sites:    []abi.Site{{13, 3, 0}, {13, 6, 0}},
+		Decls:    []int{26, 27, 13, 14, 15, 24, 25},
+		Sites:    []abi.Site{{26, 3, 0}, {26, 6, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint32]]() == 0x89645cd68b34ee12},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint64]", Index: 5, Cost: 11,
+		Name: "tier.rankKeys[uint64]", Index: 7, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{13, 14, 7, 8, 9, 11, 12},
-		Sites:    []abi.Site{{13, 3, 0}, {13, 6, 0}},
+		Decls:    []int{26, 27, 13, 14, 15, 24, 25},
+		Sites:    []abi.Site{{26, 3, 0}, {26, 6, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint64]]() == 0x398ccf3369fdcb19},
 		},
@@ -254,19 +428,19 @@ func (a *suriArgs_unrankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_unrankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint32]", Index: 6, Cost: 11,
+		Name: "tier.unrankKeys[uint32]", Index: 8, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{15, 14, 7, 8, 9, 16, 17},
-		Sites:    []abi.Site{{15, 3, 0}, {15, 4, 0}},
+		Decls:    []int{28, 27, 13, 14, 15, 29, 30},
+		Sites:    []abi.Site{{28, 3, 0}, {28, 4, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint32]]() == 0xb55069a392e98630},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint64]", Index: 7, Cost: 11,
+		Name: "tier.unrankKeys[uint64]", Index: 9, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{15, 14, 7, 8, 9, 16, 17},
-		Sites:    []abi.Site{{15, 3, 0}, {15, 4, 0}},
+		Decls:    []int{28, 27, 13, 14, 15, 29, 30},
+		Sites:    []abi.Site{{28, 3, 0}, {28, 4, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint64]]() == 0x3ccd4695726b71c9},
 		},
@@ -274,112 +448,234 @@ var suriKernel_unrankKeys = abi.Generic{
 }
 
 type suriArgs_initialize struct {
-	rows     []float32
-	stride   int
-	origins  []Origin
-	seed     uint64
-	half     bool
-	keyStep  int64
-	firstKey int64
+	rows    []float32
+	stride  int
+	o       Origin
+	firstID int64
+	idStep  int64
 }
 
 func (a *suriArgs_initialize) Run(thread *device.Thread) {
-	initialize(thread, a.rows, a.stride, a.origins, a.seed, a.half, a.keyStep, a.firstKey)
+	initialize(thread, a.rows, a.stride, a.o, a.firstID, a.idStep)
 }
 
 var suriKernel_initialize = suriPackage.Add(&abi.Kernel{
-	Name: "tier.initialize", Index: 8, Cost: 19566,
-	Decls: []int{18, 19, 20, 21, 22, 23},
-	Sites: []abi.Site{{18, 2, 2}, {18, 3, 1}, {21, 3, 0}, {21, 7, 0}, {21, 19, 0}, {21, 21, 0}, {21, 21, 0}},
+	Name: "tier.initialize", Index: 10, Cost: 15724,
+	Decls: []int{31, 32, 33, 34, 35},
+	Sites: []abi.Site{{31, 1, 2}, {31, 2, 1}, {33, 11, 0}, {33, 13, 0}, {33, 13, 0}},
 })
 
 type suriArgs_listMisses struct {
-	list    []int64
-	listed  []int32
 	tickets []int64
-	keys    []int64
-	count   []int32
+	misses  keyList
+	all     keyList
 }
 
 func (a *suriArgs_listMisses) Run(thread *device.Thread) {
-	listMisses(thread, a.list, a.listed, a.tickets, a.keys, a.count)
+	listMisses(thread, a.tickets, a.misses, a.all)
 }
 
 var suriKernel_listMisses = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listMisses", Index: 9, Cost: 14,
-	Decls: []int{24},
-	Sites: []abi.Site{{24, 1, 0}, {24, 2, 0}, {24, 3, 0}, {24, 4, 0}, {24, 5, 0}, {24, 5, 0}, {24, 5, 0}},
+	Name: "tier.listMisses", Index: 11, Cost: 17,
+	Decls: []int{36, 37},
+	Sites: []abi.Site{{36, 1, 0}, {36, 2, 0}, {36, 3, 0}, {36, 4, 0}, {36, 5, 0}, {36, 5, 0}, {36, 5, 0}, {36, 7, 0}, {36, 7, 0}},
+})
+
+type suriArgs_locate struct {
+	slots []int64
+	c     catalog
+}
+
+func (a *suriArgs_locate) Run(thread *device.Thread) {
+	locate(thread, a.slots, a.c)
+}
+
+var suriKernel_locate = suriPackage.Add(&abi.Kernel{
+	Name: "tier.locate", Index: 12, Cost: 3989,
+	Decls: []int{38, 3, 4, 5},
+	Sites: []abi.Site{{38, 4, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {38, 6, 0}},
 })
 
 type suriArgs_markRows struct {
 	modified []bool
-	keys     []int64
+	count    []int32
+	c        catalog
 }
 
 func (a *suriArgs_markRows) Run(thread *device.Thread) {
-	markRows(thread, a.modified, a.keys)
+	markRows(thread, a.modified, a.count, a.c)
 }
 
 var suriKernel_markRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.markRows", Index: 10, Cost: 4,
-	Decls: []int{25},
-	Sites: []abi.Site{{25, 3, 0}},
+	Name: "tier.markRows", Index: 13, Cost: 3977,
+	Decls: []int{39, 3, 4, 5},
+	Sites: []abi.Site{{39, 1, 0}, {39, 2, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {39, 3, 0}, {39, 3, 0}},
 })
 
 type suriArgs_cleanRows struct {
 	keys     []int64
-	slots    []int64
+	lines    []int64
 	count    []int32
 	modified []bool
 	first    int
+	firstKey int64
 }
 
 func (a *suriArgs_cleanRows) Run(thread *device.Thread) {
-	cleanRows(thread, a.keys, a.slots, a.count, a.modified, a.first)
+	cleanRows(thread, a.keys, a.lines, a.count, a.modified, a.first, a.firstKey)
 }
 
 var suriKernel_cleanRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.cleanRows", Index: 11, Cost: 13,
-	Decls: []int{26},
-	Sites: []abi.Site{{26, 2, 0}, {26, 3, 0}, {26, 4, 0}, {26, 4, 0}, {26, 4, 0}},
+	Name: "tier.cleanRows", Index: 14, Cost: 14,
+	Decls: []int{40},
+	Sites: []abi.Site{{40, 2, 0}, {40, 3, 0}, {40, 4, 0}, {40, 4, 0}, {40, 4, 0}},
+})
+
+type suriArgs_cleanRowsOf struct {
+	keys     []int64
+	lines    []int64
+	victims  []int64
+	modified []bool
+	firstKey int64
+}
+
+func (a *suriArgs_cleanRowsOf) Run(thread *device.Thread) {
+	cleanRowsOf(thread, a.keys, a.lines, a.victims, a.modified, a.firstKey)
+}
+
+var suriKernel_cleanRowsOf = suriPackage.Add(&abi.Kernel{
+	Name: "tier.cleanRowsOf", Index: 15, Cost: 9,
+	Decls: []int{41},
+	Sites: []abi.Site{{41, 3, 0}, {41, 3, 0}, {41, 3, 0}, {41, 4, 0}, {41, 4, 0}},
+})
+
+type suriArgs_stampRows struct {
+	rows  slotted
+	slots []int64
+	count []int32
+	c     catalog
+	stamp Stamp
+}
+
+func (a *suriArgs_stampRows) Run(thread *device.Thread) {
+	stampRows(thread, a.rows, a.slots, a.count, a.c, a.stamp)
+}
+
+var suriKernel_stampRows = suriPackage.Add(&abi.Kernel{
+	Name: "tier.stampRows", Index: 16, Cost: 4011,
+	Decls: []int{42, 43, 3, 4, 44, 5, 45, 46, 47},
+	Sites: []abi.Site{{42, 1, 0}, {42, 2, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {42, 6, 0}, {47, 5, 1}, {45, 1, 1}, {45, 2, 0}, {45, 3, 0}, {45, 3, 0}},
+})
+
+type suriArgs_hideUnseen struct {
+	rows  slotted
+	slots []int64
+	c     catalog
+}
+
+func (a *suriArgs_hideUnseen) Run(thread *device.Thread) {
+	hideUnseen(thread, a.rows, a.slots, a.c)
+}
+
+var suriKernel_hideUnseen = suriPackage.Add(&abi.Kernel{
+	Name: "tier.hideUnseen", Index: 17, Cost: 3997,
+	Decls: []int{48, 43, 3, 4, 5, 49, 44, 46, 47},
+	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {47, 5, 1}, {49, 1, 0}},
+})
+
+type suriArgs_findCells struct {
+	ranks []uint32
+	h     hashTable
+}
+
+func (a *suriArgs_findCells) Run(thread *device.Thread) {
+	findCells(thread, a.ranks, a.h)
+}
+
+var suriKernel_findCells = suriPackage.Add(&abi.Kernel{
+	Name: "tier.findCells", Index: 18, Cost: 3600,
+	Decls: []int{50, 16, 51, 19, 20, 21, 22, 23},
+	Sites: []abi.Site{{51, 1, 0}, {51, 3, 0}, {51, 5, 0}, {51, 7, 0}, {51, 7, 0}, {50, 6, 0}},
+})
+
+type suriArgs_nameGroups struct {
+	groups keyList
+	cells  []uint32
+	h      hashTable
+}
+
+func (a *suriArgs_nameGroups) Run(thread *device.Thread) {
+	nameGroups(thread, a.groups, a.cells, a.h)
+}
+
+var suriKernel_nameGroups = suriPackage.Add(&abi.Kernel{
+	Name: "tier.nameGroups", Index: 19, Cost: 12,
+	Decls: []int{52, 37, 16},
+	Sites: []abi.Site{{52, 1, 0}, {52, 2, 0}, {52, 2, 0}, {52, 3, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}},
 })
 
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "alone.go" "cached.go" "group.go" "initial.go" "lower.go" "resident.go" "tier.go"
+//go:embed "alone.go" "cached.go" "group.go" "initial.go" "lower.go" "resident.go" "table.go" "tagged.go" "tier.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/embedding/internal/tier", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "findLast", File: "alone.go", Line: 76, Hash: 0x367b4c34e8d17430},
-		{Name: "findRepeats", File: "alone.go", Line: 88, Hash: 0xb2b6e79e6f790113},
-		{Name: "address", File: "cached.go", Line: 145, Hash: 0x52b34af6a0ad1bb5},
-		{Name: "PadCounters", File: "tier.go", Line: 63, Hash: 0xaa55642cd7510806},
-		{Name: "listPad", File: "cached.go", Line: 196, Hash: 0x4a57c434868ecc10},
-		{Name: "padList", File: "cached.go", Line: 188, Hash: 0x73fe0383586c08cc},
-		{Name: "groups", File: "cached.go", Line: 159, Hash: 0x76d042faf576a53b},
-		{Name: "order", File: "group.go", Line: 32, Hash: 0xfa59e14f602465aa},
+		{Name: "findLast", File: "alone.go", Line: 79, Hash: 0x367b4c34e8d17430},
+		{Name: "findRepeats", File: "alone.go", Line: 91, Hash: 0xb2b6e79e6f790113},
+		{Name: "pickClass", File: "cached.go", Line: 203, Hash: 0xa9643266e6ae2bc4},
+		{Name: "catalog", File: "table.go", Line: 22, Hash: 0x6b76dafaf2996f83},
+		{Name: "Table", File: "table.go", Line: 10, Hash: 0xe6416571ca6ed625},
+		{Name: "catalog.table", File: "table.go", Line: 34, Hash: 0xc6ad1457d4dd3c24},
+		{Name: "placeLines", File: "cached.go", Line: 217, Hash: 0x053190723e7481f3},
+		{Name: "region", File: "cached.go", Line: 39, Hash: 0xf3dc4e13d7469929},
+		{Name: "address", File: "cached.go", Line: 230, Hash: 0x1cff8ac3edc129d1},
+		{Name: "PadCounters", File: "tier.go", Line: 100, Hash: 0xaa55642cd7510806},
+		{Name: "listPad", File: "cached.go", Line: 253, Hash: 0x42aedcb8baf9e9f4},
+		{Name: "padList", File: "cached.go", Line: 245, Hash: 0x4a4c49879b3c5a16},
+		{Name: "finder", File: "group.go", Line: 159, Hash: 0x7641ce946bdee371},
+		{Name: "order", File: "group.go", Line: 35, Hash: 0xfa59e14f602465aa},
 		{Name: "the import of github.com/suri/suri/kernels/cache", File: "group.go", Line: 10, Hash: 0x99dc8eb4bc5c0553},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash", File: "hash.go", Line: 12, Hash: 0x86d4ad2802cf7101},
-		{Name: "groups.slotOf", File: "cached.go", Line: 169, Hash: 0xa680cadd01698469},
-		{Name: "order.rank", File: "group.go", Line: 51, Hash: 0x2c829b7085391e1c},
+		{Name: "hashTable", File: "tagged.go", Line: 20, Hash: 0xe226882bea107f9e},
+		{Name: "finder.slotOf", File: "group.go", Line: 181, Hash: 0xceb0931870ca8bd9},
+		{Name: "hashTable.find", File: "tagged.go", Line: 52, Hash: 0x5befe1b7964147e7},
+		{Name: "hashTable.home", File: "tagged.go", Line: 26, Hash: 0xfcf7e13d4ace3ec1},
+		{Name: "the import of github.com/suri/suri/kernels/cache", File: "tagged.go", Line: 10, Hash: 0x99dc8eb4bc5c0553},
+		{Import: "github.com/suri/suri/kernels/cache", Name: "Mix", File: "hash.go", Line: 44, Hash: 0x6ddf92aa5391d138},
+		{Import: "github.com/suri/suri/kernels/cache", Name: "golden", File: "hash.go", Line: 7, Hash: 0x9b21ce63eba29fb7},
+		{Name: "hashTable.next", File: "tagged.go", Line: 30, Hash: 0x0ec4655c95bf40de},
+		{Name: "order.rank", File: "group.go", Line: 54, Hash: 0x2c829b7085391e1c},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash.Rank", File: "hash.go", Line: 32, Hash: 0x1b6ff29529e44c4e},
-		{Name: "rankKeys", File: "group.go", Line: 121, Hash: 0x9af3fb809cad1d35},
-		{Name: "rank", File: "group.go", Line: 104, Hash: 0x43843b9633676e2f},
-		{Name: "unrankKeys", File: "group.go", Line: 134, Hash: 0xfeaf80ac9ef42e2b},
-		{Name: "order.key", File: "group.go", Line: 62, Hash: 0x9c22eca9f6b8856e},
+		{Name: "rankKeys", File: "group.go", Line: 136, Hash: 0x9af3fb809cad1d35},
+		{Name: "rank", File: "group.go", Line: 111, Hash: 0x43843b9633676e2f},
+		{Name: "unrankKeys", File: "group.go", Line: 149, Hash: 0xfeaf80ac9ef42e2b},
+		{Name: "order.key", File: "group.go", Line: 65, Hash: 0x9c22eca9f6b8856e},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash.Key", File: "hash.go", Line: 35, Hash: 0x98d0ee04b331584b},
-		{Name: "initialize", File: "initial.go", Line: 76, Hash: 0x64cdf9ffa967b95e},
-		{Name: "Origin", File: "initial.go", Line: 9, Hash: 0x116f4673001aaea0},
-		{Name: "Initializer", File: "initial.go", Line: 17, Hash: 0xaeb8214998e0906e},
-		{Name: "Initializer.fill", File: "initial.go", Line: 30, Hash: 0x51871514d86f370d},
-		{Name: "splitMix", File: "initial.go", Line: 59, Hash: 0x725193317bf579a4},
-		{Name: "Origin.weight", File: "initial.go", Line: 56, Hash: 0xbc7b67ade87440f4},
-		{Name: "listMisses", File: "lower.go", Line: 191, Hash: 0x154b64b757d54bae},
-		{Name: "markRows", File: "resident.go", Line: 106, Hash: 0x078a9d2a15d608f6},
-		{Name: "cleanRows", File: "resident.go", Line: 115, Hash: 0x794f97d579c3c371},
+		{Name: "initialize", File: "initial.go", Line: 65, Hash: 0x010e052554ebcd05},
+		{Name: "Origin", File: "initial.go", Line: 10, Hash: 0x6b4a66a59ba59400},
+		{Name: "Origin.fill", File: "initial.go", Line: 26, Hash: 0xc9de81525916343a},
+		{Name: "splitMix", File: "initial.go", Line: 47, Hash: 0x725193317bf579a4},
+		{Name: "Origin.weight", File: "initial.go", Line: 44, Hash: 0xbc7b67ade87440f4},
+		{Name: "listMisses", File: "lower.go", Line: 223, Hash: 0xda7cf8f104cb755b},
+		{Name: "keyList", File: "lower.go", Line: 215, Hash: 0x51c540396b8887c2},
+		{Name: "locate", File: "resident.go", Line: 169, Hash: 0x0048cc85d76c9883},
+		{Name: "markRows", File: "resident.go", Line: 181, Hash: 0xcf51352d210b023a},
+		{Name: "cleanRows", File: "resident.go", Line: 190, Hash: 0x776a0f843c4cc91a},
+		{Name: "cleanRowsOf", File: "resident.go", Line: 200, Hash: 0x5166561942b7c390},
+		{Name: "stampRows", File: "table.go", Line: 95, Hash: 0xeb00dcb28e14cadd},
+		{Name: "slotted", File: "table.go", Line: 71, Hash: 0x3105624e4d77d66d},
+		{Name: "Stamp", File: "table.go", Line: 48, Hash: 0x47e9e96f6af92c62},
+		{Name: "Stamp.Put", File: "table.go", Line: 64, Hash: 0x23e0090cbfd39a51},
+		{Name: "StampWords", File: "table.go", Line: 55, Hash: 0xcca5850fe90607de},
+		{Name: "slotted.row", File: "table.go", Line: 80, Hash: 0xa43f1128716b5d97},
+		{Name: "hideUnseen", File: "table.go", Line: 113, Hash: 0xc7fb0714797a5584},
+		{Name: "StampOf", File: "table.go", Line: 58, Hash: 0x022fa5848215ee33},
+		{Name: "findCells", File: "tagged.go", Line: 79, Hash: 0x889311e6177c7788},
+		{Name: "hashTable.insert", File: "tagged.go", Line: 38, Hash: 0x1cb1ae864640df8c},
+		{Name: "nameGroups", File: "tagged.go", Line: 92, Hash: 0xe0097964dba6a04f},
 	},
 }

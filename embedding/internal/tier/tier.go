@@ -3,8 +3,6 @@ package tier
 //go:generate go tool surigen
 
 import (
-	"context"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/event"
 	"github.com/suri/suri/kernels/cache"
@@ -12,24 +10,28 @@ import (
 )
 
 // Memory is where a shard's rows live. Batches are retired in the order they were staged, and at
-// most two are between the two calls. Neither call waits.
+// most two are between the two calls. Only Stop waits.
 type Memory interface {
-	// Stage starts to bring in the rows of keys, once after has completed. Negative keys are
-	// skipped.
-	Stage(b *Batch, keys acc.Buffer[int64], after event.Event)
+	// Stage starts to bring in the rows of keys, once after has completed.
+	Stage(b *Batch, keys Keys, after event.Event)
 
 	// Group starts to fill in the groups of a staged batch, if Stage has not.
 	Group(b *Batch)
 
 	// Retire ends b, whose rows are no longer in use once after has completed. Next is the batch
-	// staged since, or nil; its Ready event may be replaced.
-	Retire(b, next *Batch, after event.Event, trained bool)
+	// staged since, or nil; its Ready event may be replaced. Trained is the number of b's groups,
+	// or 0 if the update was called off, or empty if there was none.
+	Retire(b, next *Batch, after event.Event, trained acc.Buffer[int32])
 
-	// Flush writes every modified row to the store, and waits.
-	Flush(ctx context.Context) error
+	// Idle returns events that complete with the work enqueued so far, first causes of failure first.
+	Idle() []event.Event
 
-	// Sync waits for the work enqueued so far.
-	Sync(ctx context.Context) error
+	// Hold holds later work until gate completes. The keeper may be used from the time that the
+	// work so far is done until then.
+	Hold(gate event.Event) *Keeper
+
+	// Stream returns the stream on which batches are retired.
+	Stream() stream.Stream
 
 	// Stats sets total to the shard's counters by the time the event completes.
 	Stats(total *Totals) event.Event
@@ -41,22 +43,57 @@ type Memory interface {
 	Free()
 }
 
+// Keys name rows. A negative key is skipped. In a tagged shard each has a tag: twice the index
+// of its table, plus a bit that extends the key.
+type Keys struct {
+	Keys acc.Buffer[int64]
+	Tags acc.Buffer[int32]
+}
+
 // Config describes a shard.
 type Config struct {
 	Accelerator acc.Accelerator
 	Name        string // a prefix for the names of its streams
-	Rows        int64  // local keys are below this
-	Stride      int
-	L1, L2      int // lines
+	Rows        int64  // local keys are below this, unless it is AnyKey
+	Tagged      bool
+	Tables      []Table
+	Classes     []Class
 	Backing     Backing
+}
+
+// A Class is the rows of one length. Each has caches of its own.
+type Class struct {
+	Stride int // words in a row
+	L1, L2 int // lines
+}
+
+// widest returns the longest stride.
+func (c Config) widest() (stride int) {
+	for _, class := range c.Classes {
+		stride = max(stride, class.Stride)
+	}
+	return stride
+}
+
+// unit returns the words from one slot to the next. With one class, a row takes one slot.
+func (c Config) unit() int {
+	if len(c.Classes) == 1 {
+		return c.Classes[0].Stride
+	}
+	return 4
 }
 
 // Totals are a shard's counters.
 type Totals struct {
-	L1, L2           cache.Counters
-	L1Lines, L2Lines int
-	Pad              PadCounters
-	Times            Times // of L2
+	Classes []ClassTotals
+	Pad     PadCounters
+	Times   Times // of L2
+}
+
+// ClassTotals are the counters of the caches of a class, and their actual sizes.
+type ClassTotals struct {
+	Class
+	InL1, InL2 cache.Counters
 }
 
 // PadCounters count what happens to rows that are trained in a pad.
@@ -67,15 +104,24 @@ type PadCounters struct {
 
 // A Batch is a shard's part of one batch. Its memory is reused by the batch after next.
 type Batch struct {
-	Rows    cache.Rows
+	Rows    cache.Rows        // of all classes; Stride is the longest
 	Slots   acc.Buffer[int64] // the row at each position
 	Ready   event.Event       // the rows and Slots can be used; nil if they can as soon as the keys can
 	Groups  Groups
 	Grouped event.Event // Groups can be used; nil if Ready says so
 
+	keys              Keys
+	tables            acc.Buffer[Table]
 	staged            event.Event
 	slots, groupSlots acc.Buffer[int64]
 	pad               acc.Buffer[float32]
+}
+
+// rowsOf returns the batch's rows as those of one class.
+func (b *Batch) rowsOf(l level) cache.Rows {
+	rows := b.Rows
+	rows.Stride = l.stride
+	return rows
 }
 
 // Free releases the batch's memory.
@@ -93,7 +139,7 @@ func newStream(cfg Config, job string, priority stream.Priority) (stream.Stream,
 	return cfg.Accelerator.NewStream(stream.WithPriority(priority), stream.WithName(cfg.Name+job))
 }
 
-// closeStreams closes those of the streams that were made. Their errors are for Sync to report.
+// closeStreams closes those of the streams that were made. Their errors are for Idle to report.
 func closeStreams(streams ...*stream.Stream) {
 	for _, s := range streams {
 		if *s != nil {

@@ -180,7 +180,9 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 SURI_FN i32 suri_shuffle_i32(i32 v, i64 lane) { return (i32)__shfl_sync(SURI_WARP, (i32)v, (i32)lane & 31); }
 
 typedef i64 *ptr_i64;
+typedef i32 *ptr_i32;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef b8 *ptr_b8;
@@ -191,36 +193,36 @@ typedef struct56_2e99183c *ptr_struct56_2e99183c;
 typedef struct { ptr_struct56_2e99183c data; i64 len; i64 cap; } slice_struct56_2e99183c;
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
-typedef struct { slice_i64 keys_; slice_u32 stamps_; slice_b8 modified_; slice_struct56_2e99183c counters_; struct24_e440ce16 hash_; i64 sets_; i64 ways_; u32 round_; u32 hold_; } struct144_e2336e52;
-SURI_ASSERT(sizeof(struct144_e2336e52) == 144);
-typedef i32 *ptr_i32;
-typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_i32 count_; b8 write_; b8 pad_; } struct104_4c59f605;
-SURI_ASSERT(sizeof(struct104_4c59f605) == 104);
-typedef struct { struct144_e2336e52 d_; struct104_4c59f605 r_; } struct248_c9634d53;
-SURI_ASSERT(sizeof(struct248_c9634d53) == 248);
+typedef struct { slice_i64 keys_; slice_i32 tags_; slice_u32 stamps_; slice_b8 modified_; slice_struct56_2e99183c counters_; struct24_e440ce16 hash_; i64 sets_; i64 ways_; u32 round_; u32 hold_; } struct168_369ebb51;
+SURI_ASSERT(sizeof(struct168_369ebb51) == 168);
+typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_i32 tags_; slice_i32 victimTags_; slice_i32 count_; b8 write_; b8 pad_; } struct152_eff5cdc7;
+SURI_ASSERT(sizeof(struct152_eff5cdc7) == 152);
+typedef struct { struct168_369ebb51 d_; struct152_eff5cdc7 r_; } struct320_fff2ef45;
+SURI_ASSERT(sizeof(struct320_fff2ef45) == 320);
 typedef struct { slice_b8 modified_; slice_i64 lines_; slice_i32 count_; } struct72_b7632329;
 SURI_ASSERT(sizeof(struct72_b7632329) == 72);
-typedef struct { struct144_e2336e52 d_; struct104_4c59f605 r_; i64 first_; } struct256_ea1c886f;
-SURI_ASSERT(sizeof(struct256_ea1c886f) == 256);
-typedef struct { struct144_e2336e52 d_; } struct144_5ccee812;
-SURI_ASSERT(sizeof(struct144_5ccee812) == 144);
+typedef struct { struct168_369ebb51 d_; struct152_eff5cdc7 r_; i64 first_; } struct328_2267f7ad;
+SURI_ASSERT(sizeof(struct328_2267f7ad) == 328);
+typedef struct { struct168_369ebb51 d_; slice_i64 lines_; slice_i32 count_; } struct216_468221a5;
+SURI_ASSERT(sizeof(struct216_468221a5) == 216);
+typedef struct { struct168_369ebb51 d_; } struct168_3a236499;
+SURI_ASSERT(sizeof(struct168_3a236499) == 168);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { f32 at[4]; } array4_f32;
-typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; } struct56_9d794e23;
-SURI_ASSERT(sizeof(struct56_9d794e23) == 56);
-typedef struct { struct56_9d794e23 dst_; slice_i64 to_; struct56_9d794e23 src_; slice_i64 from_; slice_i32 count_; } struct184_5007f711;
-SURI_ASSERT(sizeof(struct184_5007f711) == 184);
-typedef struct { slice_i64 keys_; slice_f32 rows_; slice_i32 count_; } struct72_16ca6137;
-SURI_ASSERT(sizeof(struct72_16ca6137) == 72);
-typedef struct { struct72_16ca6137 out_; slice_i64 keys_; struct56_9d794e23 src_; slice_i64 slots_; slice_i32 count_; } struct200_a7f41e81;
-SURI_ASSERT(sizeof(struct200_a7f41e81) == 200);
-typedef struct { struct56_9d794e23 dst_; struct72_16ca6137 out_; struct104_4c59f605 r_; struct56_9d794e23 src_; slice_i64 slots_; } struct312_08ae295f;
-SURI_ASSERT(sizeof(struct312_08ae295f) == 312);
+typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; i64 unit_; } struct64_b4548cc6;
+SURI_ASSERT(sizeof(struct64_b4548cc6) == 64);
+typedef struct { struct64_b4548cc6 dst_; slice_i64 to_; struct64_b4548cc6 src_; slice_i64 from_; slice_i32 count_; } struct200_41e625ea;
+SURI_ASSERT(sizeof(struct200_41e625ea) == 200);
+typedef struct { slice_i64 keys_; slice_f32 rows_; slice_i32 count_; slice_i32 tags_; } struct96_330fb1af;
+SURI_ASSERT(sizeof(struct96_330fb1af) == 96);
+typedef struct { struct96_330fb1af out_; slice_i64 keys_; slice_i32 tags_; struct64_b4548cc6 src_; slice_i64 slots_; slice_i32 count_; } struct256_556bcfdd;
+SURI_ASSERT(sizeof(struct256_556bcfdd) == 256);
+typedef struct { struct64_b4548cc6 dst_; struct96_330fb1af out_; struct152_eff5cdc7 r_; struct64_b4548cc6 src_; slice_i64 slots_; } struct400_d2283dc0;
+SURI_ASSERT(sizeof(struct400_d2283dc0) == 400);
 
 // Kernel cache.find
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct248_c9634d53> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
 	SURI_BEGIN
 	i32 hits_1 = 0;
 	i32 misses_1 = 0;
@@ -237,47 +239,100 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_2 = result_1;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		{
-			CHECK_LT(i_1, args.r_.keys_.len, 1);
-			i64 key_1 = args.r_.keys_.data[i_1];
-			CHECK_LT(i_1, args.r_.lines_.len, 2);
-			CHECK_LT(i_1, args.r_.victims_.len, 3);
+			CHECK_LT(i_1, args.r_.lines_.len, 1);
+			CHECK_LT(i_1, args.r_.victims_.len, 2);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
 			ptr_i64 p_2 = args.r_.victims_.data + i_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			if (key_1 < 0ll) { goto find_done_1; }
-			i64 first_1 = MUL(i64, (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull), args.d_.ways_);
-			i64 i_2 = ADD(i64, first_1, args.d_.ways_);
-			CHECK_LE(i_2, args.d_.keys_.cap, 4);
-			CHECK_LE(first_1, i_2, 4);
-			ptr_i64 set_data_1 = args.d_.keys_.data + first_1;
-			i64 found_1 = 0ll;
-			for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
-				if (set_data_1[way_1] == key_1) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
-			}
-			i64 result_3 = SUB(i64, found_1, 1ll);
-			if (result_3 < 0ll) {
+			CHECK_LT(i_1, args.r_.keys_.len, 3);
+			if (args.r_.keys_.data[i_1] < 0ll) { goto find_done_1; }
+			i64 result_3 = 0ll;
+			{
+				i64 result_4 = 0ll;
+				{
+					if (0ll < args.d_.tags_.len) {
+						CHECK_LT(i_1, args.r_.keys_.len, 4);
+						CHECK_LT(i_1, args.r_.tags_.len, 5);
+						i64 key_1 = args.r_.keys_.data[i_1];
+						i32 tag_1 = args.r_.tags_.data[i_1];
+						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+						goto set_done_2;
+					}
+					CHECK_LT(i_1, args.r_.keys_.len, 6);
+					i64 key_1 = args.r_.keys_.data[i_1];
+					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+				} set_done_2:;
+				i64 result_5 = result_4;
+				CHECK_LT(i_1, args.r_.keys_.len, 7);
+				i64 key_1 = args.r_.keys_.data[i_1];
+				i64 first_1 = MUL(i64, result_5, args.d_.ways_);
+				i64 i_2 = ADD(i64, first_1, args.d_.ways_);
+				CHECK_LE(i_2, args.d_.keys_.cap, 8);
+				CHECK_LE(first_1, i_2, 8);
+				ptr_i64 keys_data_1 = args.d_.keys_.data + first_1;
+				i64 found_1 = 0ll;
+				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					b8 result_6 = keys_data_1[way_1] == key_1;
+					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+				}
+				i64 way_1 = SUB(i64, found_1, 1ll);
+				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
+					CHECK_LT(i_1, args.r_.tags_.len, 9);
+					i64 i_3 = ADD(i64, first_1, args.d_.ways_);
+					CHECK_LE(i_3, args.d_.tags_.cap, 10);
+					CHECK_LE(first_1, i_3, 10);
+					i32 tag_1 = args.r_.tags_.data[i_1];
+					ptr_i32 tags_data_1 = args.d_.tags_.data + first_1;
+					b8 truth_1 = args.d_.ways_ <= way_1;
+					if (!truth_1) {
+						CHECK_LT(way_1, args.d_.ways_, 11);
+						truth_1 = !(keys_data_1[way_1] == key_1);
+					}
+					b8 truth_2 = truth_1;
+					if (!truth_2) {
+						CHECK_LT(way_1, args.d_.ways_, 12);
+						truth_2 = !(tags_data_1[way_1] == tag_1);
+					}
+					if (truth_2) {
+						i64 found_2 = 0ll;
+						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
+							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+						}
+						way_1 = SUB(i64, found_2, 1ll);
+					}
+				}
+				if (way_1 < 0ll) {
+					result_3 = -1ll;
+					goto set_done_1;
+				}
+				result_3 = ADD(i64, first_1, way_1);
+			} set_done_1:;
+			i64 result_4 = result_3;
+			if (result_4 < 0ll) {
 				misses_1 = ADD(i32, misses_1, 1);
 				goto find_done_1;
 			}
 			hits_1 = ADD(i32, hits_1, 1);
-			i64 line_1 = ADD(i64, first_1, result_3);
-			CHECK_LT(i_1, args.r_.keys_.len, 5);
-			CHECK_LT(i_1, args.r_.lines_.len, 6);
+			CHECK_LT(i_1, args.r_.keys_.len, 13);
+			CHECK_LT(i_1, args.r_.lines_.len, 14);
 			ptr_i64 p_3 = args.r_.keys_.data + i_1;
 			ptr_i64 p_4 = args.r_.lines_.data + i_1;
 			*p_3 = -1ll;
-			*p_4 = line_1;
-			CHECK_LT(line_1, args.d_.stamps_.len, 7);
-			args.d_.stamps_.data[line_1] = args.d_.round_;
+			*p_4 = result_4;
+			CHECK_LT(result_4, args.d_.stamps_.len, 15);
+			args.d_.stamps_.data[result_4] = args.d_.round_;
 			if (args.r_.write_) {
-				CHECK_LT(line_1, args.d_.modified_.len, 8);
-				args.d_.modified_.data[line_1] = (b8)1;
+				CHECK_LT(result_4, args.d_.modified_.len, 16);
+				args.d_.modified_.data[result_4] = (b8)1;
 			}
 		} find_done_1:;
 	}
 	if (!args.r_.write_) {
-		CHECK_LT(0ll, args.d_.counters_.len, 9);
+		CHECK_LT(0ll, args.d_.counters_.len, 17);
 		ptr_i64 total_1 = &(*args.d_.counters_.data).Hits_;
 		i32 n_1 = hits_1;
 		i32 result_3 = suri_warp_sum_i32(n_1);
@@ -288,7 +343,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 v_1 = (i64)n_1;
 			i64 result_4 = suri_atomic_add_i64(total_1, v_1);
 		}
-		CHECK_LT(0ll, args.d_.counters_.len, 10);
+		CHECK_LT(0ll, args.d_.counters_.len, 18);
 		ptr_i64 total_2 = &(*args.d_.counters_.data).Misses_;
 		i32 n_2 = misses_1;
 		i32 result_4 = suri_warp_sum_i32(n_2);
@@ -301,10 +356,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: find 0 0 1 1 live 0 0 1 2 2 2 4 4 4 4 find 2 3 3 4 4 5 5 5 5 5 5 6 9 10 10 10 10 index 1 2 2 4 7 find 11 12 12 12 15 16 17 17 17 17 17 17 18 18 19 20 20 20 20 20 23 24 24 tally 0 0 1 1 1 1 2 2 2 find 25 25 tally 0 0 1 1 1 1 2 2 2 2 find 0
+// Lines: find 0 0 1 1 live 0 0 1 2 2 2 4 4 4 4 find 2 3 3 4 4 4 4 4 4 5 5 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 directory.line 3 3 index 4 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 directory.line 8 8 index 4 directory.line 8 8 8 11 12 12 12 14 14 find 8 9 10 10 10 13 14 14 14 14 14 14 15 15 16 17 17 17 17 17 20 21 21 tally 0 0 1 1 1 1 2 2 2 find 22 22 tally 0 0 1 1 1 1 2 2 2 2 find 0
 
 // Kernel cache.claim
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct248_c9634d53> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
 	SURI_BEGIN
 	i32 conflicts_1 = 0;
 	i32 spared_1 = 0;
@@ -327,14 +382,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LT(i_1, args.r_.keys_.len, 1);
 			i64 key_1 = args.r_.keys_.data[i_1];
 			if (key_1 < 0ll) { goto claim_done_1; }
-			i64 result_3 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-			i64 result_4 = 0ll;
-			b8 result_5 = (b8)0;
+			i64 result_3 = 0ll;
 			{
-				i64 i_2 = MUL(i64, result_3, args.d_.ways_);
-				i64 i_3 = MUL(i64, ADD(i64, result_3, 1ll), args.d_.ways_);
-				CHECK_LE(i_3, args.d_.stamps_.cap, 2);
-				CHECK_LE(i_2, i_3, 2);
+				if (0ll < args.d_.tags_.len) {
+					CHECK_LT(i_1, args.r_.keys_.len, 2);
+					CHECK_LT(i_1, args.r_.tags_.len, 3);
+					i64 key_2 = args.r_.keys_.data[i_1];
+					i32 tag_1 = args.r_.tags_.data[i_1];
+					u64 z_1 = ((u64)key_2) + (((u64)tag_1) * 11400714819323198485ull);
+					z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+					result_3 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+					goto set_done_1;
+				}
+				CHECK_LT(i_1, args.r_.keys_.len, 4);
+				i64 key_2 = args.r_.keys_.data[i_1];
+				result_3 = (i64)(((suri_shl_u64(((u64)key_2) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+			} set_done_1:;
+			i64 result_4 = result_3;
+			i64 result_5 = 0ll;
+			b8 result_6 = (b8)0;
+			{
+				i64 i_2 = MUL(i64, result_4, args.d_.ways_);
+				i64 i_3 = MUL(i64, ADD(i64, result_4, 1ll), args.d_.ways_);
+				CHECK_LE(i_3, args.d_.stamps_.cap, 5);
+				CHECK_LE(i_2, i_3, 5);
 				ptr_u32 stamps_data_1 = args.d_.stamps_.data + i_2;
 				i64 stamps_len_1 = SUB(i64, i_3, i_2);
 				for (u32 spins_1 = 0;; spins_1++) {
@@ -343,66 +414,78 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					u32 age_1 = 0u;
 					for (i64 way_1 = 0ll; way_1 < stamps_len_1; way_1++) {
 						ptr_u32 p_1 = stamps_data_1 + way_1;
-						u32 result_6 = suri_atomic_load_u32(p_1);
-						u32 a_1 = args.d_.round_ - result_6;
+						u32 result_7 = suri_atomic_load_u32(p_1);
+						u32 a_1 = args.d_.round_ - result_7;
 						if (age_1 < a_1) {
 							oldest_1 = way_1;
 							age_1 = a_1;
 						}
 					}
 					if (age_1 < args.d_.hold_) {
-						b8 result_6 = 0u < age_1;
-						result_4 = -1ll;
-						result_5 = result_6;
+						b8 result_7 = 0u < age_1;
+						result_5 = -1ll;
+						result_6 = result_7;
 						goto takeOldest_done_1;
 					}
 					u32 stamp_1 = args.d_.round_ - age_1;
-					CHECK_LT(oldest_1, stamps_len_1, 3);
+					CHECK_LT(oldest_1, stamps_len_1, 6);
 					ptr_u32 p_1 = stamps_data_1 + oldest_1;
-					u32 result_6 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
-					if (result_6 == stamp_1) {
-						result_4 = ADD(i64, MUL(i64, result_3, args.d_.ways_), oldest_1);
-						result_5 = (b8)0;
+					u32 result_7 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
+					if (result_7 == stamp_1) {
+						result_5 = ADD(i64, MUL(i64, result_4, args.d_.ways_), oldest_1);
+						result_6 = (b8)0;
 						goto takeOldest_done_1;
 					}
 				}
 			} takeOldest_done_1:;
-			i64 result_6 = result_4;
-			b8 result_7 = result_5;
-			if (result_6 < 0ll) {
+			i64 result_7 = result_5;
+			b8 result_8 = result_6;
+			if (result_7 < 0ll) {
 				conflicts_1 = ADD(i32, conflicts_1, 1);
-				if (result_7) { spared_1 = ADD(i32, spared_1, 1); }
+				if (result_8) { spared_1 = ADD(i32, spared_1, 1); }
 				if (args.r_.pad_) {
-					CHECK_LT(i_1, args.r_.lines_.len, 4);
+					CHECK_LT(i_1, args.r_.lines_.len, 7);
 					args.r_.lines_.data[i_1] = ADD(i64, args.d_.keys_.len, i_1);
 				}
 				goto claim_done_1;
 			}
-			CHECK_LT(result_6, args.d_.keys_.len, 5);
-			if (args.d_.keys_.data[result_6] < 0ll) {
+			CHECK_LT(result_7, args.d_.keys_.len, 8);
+			if (args.d_.keys_.data[result_7] < 0ll) {
 				filled_1 = ADD(i32, filled_1, 1);
 			} else {
 				evictions_1 = ADD(i32, evictions_1, 1);
 			}
-			CHECK_LT(result_6, args.d_.modified_.len, 6);
-			if (args.d_.modified_.data[result_6]) {
+			CHECK_LT(result_7, args.d_.modified_.len, 9);
+			if (args.d_.modified_.data[result_7]) {
 				writeBacks_1 = ADD(i32, writeBacks_1, 1);
-				CHECK_LT(result_6, args.d_.keys_.len, 7);
-				CHECK_LT(i_1, args.r_.victims_.len, 8);
-				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_6];
+				CHECK_LT(result_7, args.d_.keys_.len, 10);
+				CHECK_LT(i_1, args.r_.victims_.len, 11);
+				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_7];
 			}
-			CHECK_LT(i_1, args.r_.lines_.len, 9);
-			CHECK_LT(result_6, args.d_.keys_.len, 10);
-			CHECK_LT(result_6, args.d_.modified_.len, 11);
+			CHECK_LT(i_1, args.r_.lines_.len, 12);
+			CHECK_LT(result_7, args.d_.keys_.len, 13);
+			CHECK_LT(result_7, args.d_.modified_.len, 14);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
-			ptr_i64 p_2 = args.d_.keys_.data + result_6;
-			ptr_b8 p_3 = args.d_.modified_.data + result_6;
-			*p_1 = result_6;
+			ptr_i64 p_2 = args.d_.keys_.data + result_7;
+			ptr_b8 p_3 = args.d_.modified_.data + result_7;
+			*p_1 = result_7;
 			*p_2 = key_1;
 			*p_3 = args.r_.write_;
+			if (0ll < args.d_.tags_.len) {
+				CHECK_LT(result_7, args.d_.tags_.len, 15);
+				CHECK_LT(i_1, args.r_.tags_.len, 16);
+				CHECK_LT(i_1, args.r_.victimTags_.len, 17);
+				CHECK_LT(result_7, args.d_.tags_.len, 18);
+				ptr_i32 p_4 = args.r_.victimTags_.data + i_1;
+				i32 value_1 = args.d_.tags_.data[result_7];
+				ptr_i32 p_5 = args.d_.tags_.data + result_7;
+				i32 value_2 = args.r_.tags_.data[i_1];
+				*p_4 = value_1;
+				*p_5 = value_2;
+			}
 		} claim_done_1:;
 	}
-	CHECK_LT(0ll, args.d_.counters_.len, 12);
+	CHECK_LT(0ll, args.d_.counters_.len, 19);
 	ptr_struct56_2e99183c totals_1 = args.d_.counters_.data + 0ll;
 	ptr_i64 total_1 = &(*totals_1).Conflicts_;
 	i32 n_1 = conflicts_1;
@@ -455,7 +538,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 result_8 = suri_atomic_add_i64(total_5, v_1);
 	}
 }
-// Lines: claim 0 0 1 1 1 1 1 live 0 0 1 2 2 2 4 4 4 4 claim 2 2 2 3 3 4 Hash.set 1 directory.takeOldest 0 0 0 1 1 1 1 1 1 2 2 3 3 4 5 5 5 5 6 6 6 6 9 10 10 10 10 10 12 12 12 12 12 13 13 13 13 13 13 claim 7 7 8 9 10 13 14 14 14 14 14 18 18 19 19 21 21 23 23 24 25 25 25 25 27 27 27 27 27 27 27 27 27 27 27 29 29 30 tally 0 0 1 1 1 1 2 2 2 claim 31 tally 0 0 1 1 1 1 2 2 2 claim 32 tally 0 0 1 1 1 1 2 2 2 claim 33 tally 0 0 1 1 1 1 2 2 2 claim 34 tally 0 0 1 1 1 1 2 2 2 claim 0
+// Lines: claim 0 0 1 1 1 1 1 live 0 0 1 2 2 2 4 4 4 4 claim 2 2 2 3 3 4 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 claim 7 directory.takeOldest 0 0 0 1 1 1 1 1 1 2 2 3 3 4 5 5 5 5 6 6 6 6 9 10 10 10 10 10 12 12 12 12 12 13 13 13 13 13 13 claim 7 7 8 9 10 13 14 14 14 14 14 18 18 19 19 21 21 23 23 24 25 25 25 25 27 27 27 27 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 29 29 29 29 32 32 33 tally 0 0 1 1 1 1 2 2 2 claim 34 tally 0 0 1 1 1 1 2 2 2 claim 35 tally 0 0 1 1 1 1 2 2 2 claim 36 tally 0 0 1 1 1 1 2 2 2 claim 37 tally 0 0 1 1 1 1 2 2 2 claim 0
 
 // Kernel cache.modify
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b7632329> suri_launch) {
@@ -483,7 +566,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: modify 0 0 live 0 0 1 2 2 2 4 4 4 4 modify 1 1 2 2 2 3 3 3 3 0
 
 // Kernel cache.clean
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_ea1c886f> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct328_2267f7ad> suri_launch) {
 	SURI_BEGIN
 	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
@@ -506,13 +589,178 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			*p_2 = value_1;
 			*p_3 = line_1;
 			*p_4 = (b8)0;
+			if (0ll < args.d_.tags_.len) {
+				CHECK_LT(line_1, args.d_.tags_.len, 6);
+				i64 i_4 = (i64)result_1;
+				CHECK_LT(i_4, args.r_.tags_.len, 7);
+				args.r_.tags_.data[i_4] = args.d_.tags_.data[line_1];
+			}
 		}
 	}
 }
-// Lines: clean 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 0
+// Lines: clean 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 5 6 6 6 6 6 6 6 0
+
+// Kernel cache.cleanKeys
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
+	SURI_BEGIN
+	i64 result_1 = 0ll;
+	{
+		if (args.r_.count_.len == 0ll) {
+			result_1 = args.r_.keys_.len;
+			goto live_done_1;
+		}
+		CHECK_LT(0ll, args.r_.count_.len, 0);
+		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
+		result_1 = result_2;
+	} live_done_1:;
+	i64 result_2 = result_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		{
+			CHECK_LT(i_1, args.r_.lines_.len, 1);
+			CHECK_LT(i_1, args.r_.victims_.len, 2);
+			ptr_i64 p_1 = args.r_.lines_.data + i_1;
+			ptr_i64 p_2 = args.r_.victims_.data + i_1;
+			*p_1 = -1ll;
+			*p_2 = -1ll;
+			CHECK_LT(i_1, args.r_.keys_.len, 3);
+			if (args.r_.keys_.data[i_1] < 0ll) { goto cleanKeys_done_1; }
+			i64 result_3 = 0ll;
+			{
+				i64 result_4 = 0ll;
+				{
+					if (0ll < args.d_.tags_.len) {
+						CHECK_LT(i_1, args.r_.keys_.len, 4);
+						CHECK_LT(i_1, args.r_.tags_.len, 5);
+						i64 key_1 = args.r_.keys_.data[i_1];
+						i32 tag_1 = args.r_.tags_.data[i_1];
+						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+						goto set_done_2;
+					}
+					CHECK_LT(i_1, args.r_.keys_.len, 6);
+					i64 key_1 = args.r_.keys_.data[i_1];
+					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+				} set_done_2:;
+				i64 result_5 = result_4;
+				CHECK_LT(i_1, args.r_.keys_.len, 7);
+				i64 key_1 = args.r_.keys_.data[i_1];
+				i64 first_1 = MUL(i64, result_5, args.d_.ways_);
+				i64 i_2 = ADD(i64, first_1, args.d_.ways_);
+				CHECK_LE(i_2, args.d_.keys_.cap, 8);
+				CHECK_LE(first_1, i_2, 8);
+				ptr_i64 keys_data_1 = args.d_.keys_.data + first_1;
+				i64 found_1 = 0ll;
+				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					b8 result_6 = keys_data_1[way_1] == key_1;
+					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+				}
+				i64 way_1 = SUB(i64, found_1, 1ll);
+				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
+					CHECK_LT(i_1, args.r_.tags_.len, 9);
+					i64 i_3 = ADD(i64, first_1, args.d_.ways_);
+					CHECK_LE(i_3, args.d_.tags_.cap, 10);
+					CHECK_LE(first_1, i_3, 10);
+					i32 tag_1 = args.r_.tags_.data[i_1];
+					ptr_i32 tags_data_1 = args.d_.tags_.data + first_1;
+					b8 truth_1 = args.d_.ways_ <= way_1;
+					if (!truth_1) {
+						CHECK_LT(way_1, args.d_.ways_, 11);
+						truth_1 = !(keys_data_1[way_1] == key_1);
+					}
+					b8 truth_2 = truth_1;
+					if (!truth_2) {
+						CHECK_LT(way_1, args.d_.ways_, 12);
+						truth_2 = !(tags_data_1[way_1] == tag_1);
+					}
+					if (truth_2) {
+						i64 found_2 = 0ll;
+						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
+							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+						}
+						way_1 = SUB(i64, found_2, 1ll);
+					}
+				}
+				if (way_1 < 0ll) {
+					result_3 = -1ll;
+					goto set_done_1;
+				}
+				result_3 = ADD(i64, first_1, way_1);
+			} set_done_1:;
+			i64 result_4 = result_3;
+			CHECK_LT(i_1, args.r_.lines_.len, 13);
+			args.r_.lines_.data[i_1] = result_4;
+			b8 truth_1 = 0ll <= result_4;
+			if (truth_1) {
+				CHECK_LT(result_4, args.d_.modified_.len, 14);
+				truth_1 = args.d_.modified_.data[result_4];
+			}
+			if (truth_1) {
+				CHECK_LT(i_1, args.r_.keys_.len, 15);
+				CHECK_LT(i_1, args.r_.victims_.len, 16);
+				CHECK_LT(result_4, args.d_.modified_.len, 17);
+				ptr_i64 p_3 = args.r_.victims_.data + i_1;
+				i64 value_1 = args.r_.keys_.data[i_1];
+				ptr_b8 p_4 = args.d_.modified_.data + result_4;
+				*p_3 = value_1;
+				*p_4 = (b8)0;
+				if (0ll < args.d_.tags_.len) {
+					CHECK_LT(i_1, args.r_.tags_.len, 18);
+					CHECK_LT(i_1, args.r_.victimTags_.len, 19);
+					args.r_.victimTags_.data[i_1] = args.r_.tags_.data[i_1];
+				}
+			}
+		} cleanKeys_done_1:;
+	}
+}
+// Lines: cleanKeys 0 0 live 0 0 1 2 2 2 4 4 4 4 cleanKeys 1 1 1 2 2 2 2 2 2 3 3 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 directory.line 3 3 index 4 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 directory.line 8 8 index 4 directory.line 8 8 8 11 12 12 12 14 14 cleanKeys 6 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 0
+
+// Kernel cache.emptyLines
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_468221a5> suri_launch) {
+	SURI_BEGIN
+	i32 emptied_1 = 0;
+	i64 result_1 = 0ll;
+	{
+		if (args.count_.len == 0ll) {
+			result_1 = args.lines_.len;
+			goto live_done_1;
+		}
+		CHECK_LT(0ll, args.count_.len, 0);
+		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.lines_.len);
+		result_1 = result_2;
+	} live_done_1:;
+	i64 result_2 = result_1;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(i_1, args.lines_.len, 1);
+		i64 line_1 = args.lines_.data[i_1];
+		if (0ll <= line_1) {
+			CHECK_LT(line_1, args.d_.keys_.len, 2);
+			CHECK_LT(line_1, args.d_.stamps_.len, 3);
+			ptr_i64 p_1 = args.d_.keys_.data + line_1;
+			ptr_u32 p_2 = args.d_.stamps_.data + line_1;
+			u32 value_1 = args.d_.round_ - 2147483648u;
+			*p_1 = -1ll;
+			*p_2 = value_1;
+			emptied_1 = ADD(i32, emptied_1, 1);
+		}
+	}
+	CHECK_LT(0ll, args.d_.counters_.len, 4);
+	ptr_i64 total_1 = &(*args.d_.counters_.data).Occupied_;
+	i32 n_1 = SUB(i32, 0, emptied_1);
+	i32 result_3 = suri_warp_sum_i32(n_1);
+	n_1 = result_3;
+	b8 truth_1 = !(n_1 == 0);
+	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
+	if (truth_1) {
+		i64 v_1 = (i64)n_1;
+		i64 result_4 = suri_atomic_add_i64(total_1, v_1);
+	}
+}
+// Lines: emptyLines 0 0 1 live 0 0 1 2 2 2 4 4 4 4 emptyLines 2 2 3 3 3 4 4 4 4 4 4 4 5 5 5 8 8 tally 0 0 1 1 1 1 2 2 2 emptyLines 0
 
 // Kernel cache.clearLines
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_5ccee812> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_3a236499> suri_launch) {
 	SURI_BEGIN
 	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.d_.keys_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
 		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.d_.keys_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.modified_.len)))) {
@@ -566,7 +814,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: clearLines 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 4 5 5 5 0
 
 // Kernel cache.copyRows
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_5007f711> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_41e625ea> suri_launch) {
 	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
@@ -632,7 +880,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} copyRows_done_2:;
 					i64 result_8 = result_7;
 					slice_f32 words_1 = args.dst_.lines_;
-					i64 first_2 = MUL(i64, result_8, args.dst_.stride_);
+					i64 first_2 = MUL(i64, result_8, args.dst_.unit_);
 					if (words_1.len <= first_2) {
 						i64 value_1 = SUB(i64, first_2, words_1.len);
 						words_1 = args.dst_.pad_;
@@ -646,7 +894,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK_LT(i_3, args.from_.len, 7);
 					i64 slot_1 = args.from_.data[i_3];
 					slice_f32 words_2 = args.src_.lines_;
-					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
+					i64 first_3 = MUL(i64, slot_1, args.src_.unit_);
 					if (words_2.len <= first_3) {
 						i64 value_1 = SUB(i64, first_3, words_2.len);
 						words_2 = args.src_.pad_;
@@ -690,7 +938,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: copyRows 0 0 live 0 0 1 2 2 2 4 4 4 4 copyRows 7 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 copyRows 8 8 8 1 1 2 3 3 3 5 5 5 5 8 8 eachWanted 7 7 7 7 7 7 7 7 7 8 8 copyRows 9 1 1 2 3 3 3 5 5 5 5 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRows 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 copyRows 0
 
 // Kernel cache.export
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_a7f41e81> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_556bcfdd> suri_launch) {
 	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
@@ -705,11 +953,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_2 = result_1;
 	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
 	i64 divisor_1 = MUL(i64, 32ll, result_3);
-	CHECK_NE(divisor_1, 0ll, 8);
+	CHECK_NE(divisor_1, 0ll, 10);
 	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 9);
-		CHECK_NE(result_3, 0ll, 10);
+		CHECK_NE(result_3, 0ll, 11);
+		CHECK_NE(result_3, 0ll, 12);
 		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
@@ -733,7 +981,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK_LT(i_3, args.slots_.len, 2);
 					i64 slot_1 = args.slots_.data[i_3];
 					slice_f32 words_1 = args.src_.lines_;
-					i64 first_2 = MUL(i64, slot_1, args.src_.stride_);
+					i64 first_2 = MUL(i64, slot_1, args.src_.unit_);
 					if (words_1.len <= first_2) {
 						i64 value_1 = SUB(i64, first_2, words_1.len);
 						words_1 = args.src_.pad_;
@@ -744,23 +992,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK_LE(first_2, i_4, 3);
 					ptr_f32 result_data_1 = words_1.data + first_2;
 					i64 result_len_1 = SUB(i64, i_4, first_2);
-					CHECK_LT(i_3, args.keys_.len, 4);
-					i64 key_1 = args.keys_.data[i_3];
 					i32 at_1 = 0;
 					if ((suri_thread & 31ll) == 0ll) {
-						CHECK_LT(0ll, args.out_.count_.len, 5);
+						CHECK_LT(0ll, args.out_.count_.len, 4);
 						ptr_i32 p_1 = args.out_.count_.data + 0ll;
 						i32 result_7 = suri_atomic_add_i32(p_1, 1);
 						at_1 = result_7;
+						CHECK_LT(i_3, args.keys_.len, 5);
 						i64 i_5 = (i64)at_1;
 						CHECK_LT(i_5, args.out_.keys_.len, 6);
-						args.out_.keys_.data[i_5] = key_1;
+						args.out_.keys_.data[i_5] = args.keys_.data[i_3];
+						if (0ll < args.tags_.len) {
+							CHECK_LT(i_3, args.tags_.len, 7);
+							i64 i_6 = (i64)at_1;
+							CHECK_LT(i_6, args.out_.tags_.len, 8);
+							args.out_.tags_.data[i_6] = args.tags_.data[i_3];
+						}
 					}
 					i32 result_7 = suri_shuffle_i32(at_1, 0ll);
 					i64 first_3 = MUL(i64, (i64)result_7, result_len_1);
 					i64 i_5 = ADD(i64, first_3, result_len_1);
-					CHECK_LE(i_5, args.out_.rows_.cap, 7);
-					CHECK_LE(first_3, i_5, 7);
+					CHECK_LE(i_5, args.out_.rows_.cap, 9);
+					CHECK_LE(first_3, i_5, 9);
 					ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
 					i64 n_2 = result_len_1 / 4ll;
 					if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
@@ -775,13 +1028,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 							i64 i_6 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_6, result_len_1, 11);
-							CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 11);
+							CHECK_LT(i_6, result_len_1, 13);
+							CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 13);
 							ptr_f32 p_1 = result_data_1 + i_6;
 							array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_7, result_len_1, 12);
-							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 12);
+							CHECK_LT(i_7, result_len_1, 14);
+							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 14);
 							ptr_f32 p_2 = dst_data_1 + i_7;
 							suri_store(p_2, result_8, suri_address(p_2));
 						}
@@ -792,10 +1045,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: export 0 0 live 0 0 1 2 2 2 4 4 4 4 export 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 export 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 export 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 export 2 2 outbox.add 1 2 3 3 3 3 4 4 4 4 4 6 7 7 7 7 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 export 0
+// Lines: export 0 0 live 0 0 1 2 2 2 4 4 4 4 export 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 export 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 export 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 export 0
 
 // Kernel cache.put
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct312_08ae295f> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct400_d2283dc0> suri_launch) {
 	SURI_BEGIN
 	i64 result_1 = 0ll;
 	{
@@ -810,11 +1063,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 result_2 = result_1;
 	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
 	i64 divisor_1 = MUL(i64, 32ll, result_3);
-	CHECK_NE(divisor_1, 0ll, 11);
+	CHECK_NE(divisor_1, 0ll, 13);
 	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 12);
-		CHECK_NE(result_3, 0ll, 13);
+		CHECK_NE(result_3, 0ll, 14);
+		CHECK_NE(result_3, 0ll, 15);
 		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
@@ -842,7 +1095,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK_LT(i_3, args.slots_.len, 3);
 					i64 slot_1 = args.slots_.data[i_3];
 					slice_f32 words_1 = args.src_.lines_;
-					i64 first_2 = MUL(i64, slot_1, args.src_.stride_);
+					i64 first_2 = MUL(i64, slot_1, args.src_.unit_);
 					if (words_1.len <= first_2) {
 						i64 value_1 = SUB(i64, first_2, words_1.len);
 						words_1 = args.src_.pad_;
@@ -858,7 +1111,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK_LT(i_3, args.r_.lines_.len, 6);
 						i64 slot_2 = args.r_.lines_.data[i_3];
 						slice_f32 words_2 = args.dst_.lines_;
-						i64 first_3 = MUL(i64, slot_2, args.dst_.stride_);
+						i64 first_3 = MUL(i64, slot_2, args.dst_.unit_);
 						if (words_2.len <= first_3) {
 							i64 value_1 = SUB(i64, first_3, words_2.len);
 							words_2 = args.dst_.pad_;
@@ -882,35 +1135,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 								i64 i_6 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_6, result_len_1, 14);
-								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
+								CHECK_LT(i_6, result_len_1, 16);
+								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 16);
 								ptr_f32 p_1 = result_data_1 + i_6;
 								array4_f32 result_7 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_7, result_len_2, 15);
-								CHECK_LT(ADD(i64, i_7, 3ll), result_len_2, 15);
+								CHECK_LT(i_7, result_len_2, 17);
+								CHECK_LT(ADD(i64, i_7, 3ll), result_len_2, 17);
 								ptr_f32 p_2 = result_data_2 + i_7;
 								suri_store(p_2, result_7, suri_address(p_2));
 							}
 						}
 					} else {
-						CHECK_LT(i_3, args.r_.keys_.len, 7);
-						i64 key_1 = args.r_.keys_.data[i_3];
 						i32 at_1 = 0;
 						if ((suri_thread & 31ll) == 0ll) {
-							CHECK_LT(0ll, args.out_.count_.len, 8);
+							CHECK_LT(0ll, args.out_.count_.len, 7);
 							ptr_i32 p_1 = args.out_.count_.data + 0ll;
 							i32 result_7 = suri_atomic_add_i32(p_1, 1);
 							at_1 = result_7;
+							CHECK_LT(i_3, args.r_.keys_.len, 8);
 							i64 i_5 = (i64)at_1;
 							CHECK_LT(i_5, args.out_.keys_.len, 9);
-							args.out_.keys_.data[i_5] = key_1;
+							args.out_.keys_.data[i_5] = args.r_.keys_.data[i_3];
+							if (0ll < args.r_.tags_.len) {
+								CHECK_LT(i_3, args.r_.tags_.len, 10);
+								i64 i_6 = (i64)at_1;
+								CHECK_LT(i_6, args.out_.tags_.len, 11);
+								args.out_.tags_.data[i_6] = args.r_.tags_.data[i_3];
+							}
 						}
 						i32 result_7 = suri_shuffle_i32(at_1, 0ll);
 						i64 first_3 = MUL(i64, (i64)result_7, result_len_1);
 						i64 i_5 = ADD(i64, first_3, result_len_1);
-						CHECK_LE(i_5, args.out_.rows_.cap, 10);
-						CHECK_LE(first_3, i_5, 10);
+						CHECK_LE(i_5, args.out_.rows_.cap, 12);
+						CHECK_LE(first_3, i_5, 12);
 						ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
 						i64 n_2 = result_len_1 / 4ll;
 						if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
@@ -925,13 +1183,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 								i64 i_6 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_6, result_len_1, 14);
-								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
+								CHECK_LT(i_6, result_len_1, 16);
+								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 16);
 								ptr_f32 p_1 = result_data_1 + i_6;
 								array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_7, result_len_1, 15);
-								CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 15);
+								CHECK_LT(i_7, result_len_1, 17);
+								CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 17);
 								ptr_f32 p_2 = dst_data_1 + i_7;
 								suri_store(p_2, result_8, suri_address(p_2));
 							}
@@ -943,4 +1201,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: put 0 0 live 0 0 1 2 2 2 4 4 4 4 put 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 put 1 1 1 1 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 put 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 put 2 2 3 3 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 put 5 5 outbox.add 1 2 3 3 3 3 4 4 4 4 4 6 7 7 7 7 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 put 0
+// Lines: put 0 0 live 0 0 1 2 2 2 4 4 4 4 put 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 put 1 1 1 1 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 put 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 put 2 2 3 3 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 put 0

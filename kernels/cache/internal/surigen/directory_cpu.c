@@ -5,7 +5,9 @@
 #include "prelude.h"
 
 typedef i64 *ptr_i64;
+typedef i32 *ptr_i32;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef b8 *ptr_b8;
@@ -16,23 +18,23 @@ typedef struct56_2e99183c *ptr_struct56_2e99183c;
 typedef struct { ptr_struct56_2e99183c data; i64 len; i64 cap; } slice_struct56_2e99183c;
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
-typedef struct { slice_i64 keys_; slice_u32 stamps_; slice_b8 modified_; slice_struct56_2e99183c counters_; struct24_e440ce16 hash_; i64 sets_; i64 ways_; u32 round_; u32 hold_; } struct144_e2336e52;
-SURI_ASSERT(sizeof(struct144_e2336e52) == 144);
-typedef i32 *ptr_i32;
-typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_i32 count_; b8 write_; b8 pad_; } struct104_4c59f605;
-SURI_ASSERT(sizeof(struct104_4c59f605) == 104);
-typedef struct { struct144_e2336e52 d_; struct104_4c59f605 r_; } struct248_c9634d53;
-SURI_ASSERT(sizeof(struct248_c9634d53) == 248);
+typedef struct { slice_i64 keys_; slice_i32 tags_; slice_u32 stamps_; slice_b8 modified_; slice_struct56_2e99183c counters_; struct24_e440ce16 hash_; i64 sets_; i64 ways_; u32 round_; u32 hold_; } struct168_369ebb51;
+SURI_ASSERT(sizeof(struct168_369ebb51) == 168);
+typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_i32 tags_; slice_i32 victimTags_; slice_i32 count_; b8 write_; b8 pad_; } struct152_eff5cdc7;
+SURI_ASSERT(sizeof(struct152_eff5cdc7) == 152);
+typedef struct { struct168_369ebb51 d_; struct152_eff5cdc7 r_; } struct320_fff2ef45;
+SURI_ASSERT(sizeof(struct320_fff2ef45) == 320);
 typedef struct { slice_b8 modified_; slice_i64 lines_; slice_i32 count_; } struct72_b7632329;
 SURI_ASSERT(sizeof(struct72_b7632329) == 72);
-typedef struct { struct144_e2336e52 d_; struct104_4c59f605 r_; i64 first_; } struct256_ea1c886f;
-SURI_ASSERT(sizeof(struct256_ea1c886f) == 256);
-typedef struct { struct144_e2336e52 d_; } struct144_5ccee812;
-SURI_ASSERT(sizeof(struct144_5ccee812) == 144);
+typedef struct { struct168_369ebb51 d_; struct152_eff5cdc7 r_; i64 first_; } struct328_2267f7ad;
+SURI_ASSERT(sizeof(struct328_2267f7ad) == 328);
+typedef struct { struct168_369ebb51 d_; slice_i64 lines_; slice_i32 count_; } struct216_468221a5;
+SURI_ASSERT(sizeof(struct216_468221a5) == 216);
+typedef struct { struct168_369ebb51 d_; } struct168_3a236499;
+SURI_ASSERT(sizeof(struct168_3a236499) == 168);
 
 // Kernel cache.find
-SURI_KERNEL(cache__find, struct248_c9634d53) {
+SURI_KERNEL(cache__find, struct320_fff2ef45) {
 	i32 hits_1 = 0;
 	i32 misses_1 = 0;
 	i64 result_1 = 0ll;
@@ -50,47 +52,100 @@ SURI_KERNEL(cache__find, struct248_c9634d53) {
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 		{
-			CHECK_LT(i_1, args.r_.keys_.len, 1);
-			i64 key_1 = args.r_.keys_.data[i_1];
-			CHECK_LT(i_1, args.r_.lines_.len, 2);
-			CHECK_LT(i_1, args.r_.victims_.len, 3);
+			CHECK_LT(i_1, args.r_.lines_.len, 1);
+			CHECK_LT(i_1, args.r_.victims_.len, 2);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
 			ptr_i64 p_2 = args.r_.victims_.data + i_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			if (key_1 < 0ll) { goto find_done_1; }
-			i64 first_2 = MUL(i64, (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull), args.d_.ways_);
-			i64 i_2 = ADD(i64, first_2, args.d_.ways_);
-			CHECK_LE(i_2, args.d_.keys_.cap, 4);
-			CHECK_LE(first_2, i_2, 4);
-			ptr_i64 set_data_1 = args.d_.keys_.data + first_2;
-			i64 found_1 = 0ll;
-			for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
-				if (set_data_1[way_1] == key_1) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
-			}
-			i64 result_3 = SUB(i64, found_1, 1ll);
-			if (result_3 < 0ll) {
+			CHECK_LT(i_1, args.r_.keys_.len, 3);
+			if (args.r_.keys_.data[i_1] < 0ll) { goto find_done_1; }
+			i64 result_3 = 0ll;
+			{
+				i64 result_4 = 0ll;
+				{
+					if (0ll < args.d_.tags_.len) {
+						CHECK_LT(i_1, args.r_.keys_.len, 4);
+						CHECK_LT(i_1, args.r_.tags_.len, 5);
+						i64 key_1 = args.r_.keys_.data[i_1];
+						i32 tag_1 = args.r_.tags_.data[i_1];
+						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+						goto set_done_2;
+					}
+					CHECK_LT(i_1, args.r_.keys_.len, 6);
+					i64 key_1 = args.r_.keys_.data[i_1];
+					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+				} set_done_2:;
+				i64 result_5 = result_4;
+				CHECK_LT(i_1, args.r_.keys_.len, 7);
+				i64 key_1 = args.r_.keys_.data[i_1];
+				i64 first_2 = MUL(i64, result_5, args.d_.ways_);
+				i64 i_2 = ADD(i64, first_2, args.d_.ways_);
+				CHECK_LE(i_2, args.d_.keys_.cap, 8);
+				CHECK_LE(first_2, i_2, 8);
+				ptr_i64 keys_data_1 = args.d_.keys_.data + first_2;
+				i64 found_1 = 0ll;
+				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					b8 result_6 = keys_data_1[way_1] == key_1;
+					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+				}
+				i64 way_1 = SUB(i64, found_1, 1ll);
+				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
+					CHECK_LT(i_1, args.r_.tags_.len, 9);
+					i64 i_3 = ADD(i64, first_2, args.d_.ways_);
+					CHECK_LE(i_3, args.d_.tags_.cap, 10);
+					CHECK_LE(first_2, i_3, 10);
+					i32 tag_1 = args.r_.tags_.data[i_1];
+					ptr_i32 tags_data_1 = args.d_.tags_.data + first_2;
+					b8 truth_1 = args.d_.ways_ <= way_1;
+					if (!truth_1) {
+						CHECK_LT(way_1, args.d_.ways_, 11);
+						truth_1 = !(keys_data_1[way_1] == key_1);
+					}
+					b8 truth_2 = truth_1;
+					if (!truth_2) {
+						CHECK_LT(way_1, args.d_.ways_, 12);
+						truth_2 = !(tags_data_1[way_1] == tag_1);
+					}
+					if (truth_2) {
+						i64 found_2 = 0ll;
+						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
+							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+						}
+						way_1 = SUB(i64, found_2, 1ll);
+					}
+				}
+				if (way_1 < 0ll) {
+					result_3 = -1ll;
+					goto set_done_1;
+				}
+				result_3 = ADD(i64, first_2, way_1);
+			} set_done_1:;
+			i64 result_4 = result_3;
+			if (result_4 < 0ll) {
 				misses_1 = ADD(i32, misses_1, 1);
 				goto find_done_1;
 			}
 			hits_1 = ADD(i32, hits_1, 1);
-			i64 line_1 = ADD(i64, first_2, result_3);
-			CHECK_LT(i_1, args.r_.keys_.len, 5);
-			CHECK_LT(i_1, args.r_.lines_.len, 6);
+			CHECK_LT(i_1, args.r_.keys_.len, 13);
+			CHECK_LT(i_1, args.r_.lines_.len, 14);
 			ptr_i64 p_3 = args.r_.keys_.data + i_1;
 			ptr_i64 p_4 = args.r_.lines_.data + i_1;
 			*p_3 = -1ll;
-			*p_4 = line_1;
-			CHECK_LT(line_1, args.d_.stamps_.len, 7);
-			args.d_.stamps_.data[line_1] = args.d_.round_;
+			*p_4 = result_4;
+			CHECK_LT(result_4, args.d_.stamps_.len, 15);
+			args.d_.stamps_.data[result_4] = args.d_.round_;
 			if (args.r_.write_) {
-				CHECK_LT(line_1, args.d_.modified_.len, 8);
-				args.d_.modified_.data[line_1] = (b8)1;
+				CHECK_LT(result_4, args.d_.modified_.len, 16);
+				args.d_.modified_.data[result_4] = (b8)1;
 			}
 		} find_done_1:;
 	}
 	if (!args.r_.write_) {
-		CHECK_LT(0ll, args.d_.counters_.len, 9);
+		CHECK_LT(0ll, args.d_.counters_.len, 17);
 		ptr_i64 total_1 = &(*args.d_.counters_.data).Hits_;
 		i32 n_1 = hits_1;
 		n_1 = n_1;
@@ -100,7 +155,7 @@ SURI_KERNEL(cache__find, struct248_c9634d53) {
 			i64 v_1 = (i64)n_1;
 			i64 result_3 = suri_atomic_add_i64(total_1, v_1);
 		}
-		CHECK_LT(0ll, args.d_.counters_.len, 10);
+		CHECK_LT(0ll, args.d_.counters_.len, 18);
 		ptr_i64 total_2 = &(*args.d_.counters_.data).Misses_;
 		i32 n_2 = misses_1;
 		n_2 = n_2;
@@ -112,10 +167,10 @@ SURI_KERNEL(cache__find, struct248_c9634d53) {
 		}
 	}
 }
-SURI_ENTRIES(cache__find, struct248_c9634d53)
+SURI_ENTRIES(cache__find, struct320_fff2ef45)
 
 // Kernel cache.claim
-SURI_KERNEL(cache__claim, struct248_c9634d53) {
+SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 	i32 conflicts_1 = 0;
 	i32 spared_1 = 0;
 	i32 evictions_1 = 0;
@@ -139,14 +194,30 @@ SURI_KERNEL(cache__claim, struct248_c9634d53) {
 			CHECK_LT(i_1, args.r_.keys_.len, 1);
 			i64 key_1 = args.r_.keys_.data[i_1];
 			if (key_1 < 0ll) { goto claim_done_1; }
-			i64 result_3 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-			i64 result_4 = 0ll;
-			b8 result_5 = (b8)0;
+			i64 result_3 = 0ll;
 			{
-				i64 i_2 = MUL(i64, result_3, args.d_.ways_);
-				i64 i_3 = MUL(i64, ADD(i64, result_3, 1ll), args.d_.ways_);
-				CHECK_LE(i_3, args.d_.stamps_.cap, 2);
-				CHECK_LE(i_2, i_3, 2);
+				if (0ll < args.d_.tags_.len) {
+					CHECK_LT(i_1, args.r_.keys_.len, 2);
+					CHECK_LT(i_1, args.r_.tags_.len, 3);
+					i64 key_2 = args.r_.keys_.data[i_1];
+					i32 tag_1 = args.r_.tags_.data[i_1];
+					u64 z_1 = ((u64)key_2) + (((u64)tag_1) * 11400714819323198485ull);
+					z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+					result_3 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+					goto set_done_1;
+				}
+				CHECK_LT(i_1, args.r_.keys_.len, 4);
+				i64 key_2 = args.r_.keys_.data[i_1];
+				result_3 = (i64)(((suri_shl_u64(((u64)key_2) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+			} set_done_1:;
+			i64 result_4 = result_3;
+			i64 result_5 = 0ll;
+			b8 result_6 = (b8)0;
+			{
+				i64 i_2 = MUL(i64, result_4, args.d_.ways_);
+				i64 i_3 = MUL(i64, ADD(i64, result_4, 1ll), args.d_.ways_);
+				CHECK_LE(i_3, args.d_.stamps_.cap, 5);
+				CHECK_LE(i_2, i_3, 5);
 				ptr_u32 stamps_data_1 = args.d_.stamps_.data + i_2;
 				i64 stamps_len_1 = SUB(i64, i_3, i_2);
 				for (;;) {
@@ -154,66 +225,78 @@ SURI_KERNEL(cache__claim, struct248_c9634d53) {
 					u32 age_1 = 0u;
 					for (i64 way_1 = 0ll; way_1 < stamps_len_1; way_1++) {
 						ptr_u32 p_1 = stamps_data_1 + way_1;
-						u32 result_6 = suri_atomic_load_u32(p_1);
-						u32 a_1 = args.d_.round_ - result_6;
+						u32 result_7 = suri_atomic_load_u32(p_1);
+						u32 a_1 = args.d_.round_ - result_7;
 						if (age_1 < a_1) {
 							oldest_1 = way_1;
 							age_1 = a_1;
 						}
 					}
 					if (age_1 < args.d_.hold_) {
-						b8 result_6 = 0u < age_1;
-						result_4 = -1ll;
-						result_5 = result_6;
+						b8 result_7 = 0u < age_1;
+						result_5 = -1ll;
+						result_6 = result_7;
 						goto takeOldest_done_1;
 					}
 					u32 stamp_1 = args.d_.round_ - age_1;
-					CHECK_LT(oldest_1, stamps_len_1, 3);
+					CHECK_LT(oldest_1, stamps_len_1, 6);
 					ptr_u32 p_1 = stamps_data_1 + oldest_1;
-					u32 result_6 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
-					if (result_6 == stamp_1) {
-						result_4 = ADD(i64, MUL(i64, result_3, args.d_.ways_), oldest_1);
-						result_5 = (b8)0;
+					u32 result_7 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
+					if (result_7 == stamp_1) {
+						result_5 = ADD(i64, MUL(i64, result_4, args.d_.ways_), oldest_1);
+						result_6 = (b8)0;
 						goto takeOldest_done_1;
 					}
 				}
 			} takeOldest_done_1:;
-			i64 result_6 = result_4;
-			b8 result_7 = result_5;
-			if (result_6 < 0ll) {
+			i64 result_7 = result_5;
+			b8 result_8 = result_6;
+			if (result_7 < 0ll) {
 				conflicts_1 = ADD(i32, conflicts_1, 1);
-				if (result_7) { spared_1 = ADD(i32, spared_1, 1); }
+				if (result_8) { spared_1 = ADD(i32, spared_1, 1); }
 				if (args.r_.pad_) {
-					CHECK_LT(i_1, args.r_.lines_.len, 4);
+					CHECK_LT(i_1, args.r_.lines_.len, 7);
 					args.r_.lines_.data[i_1] = ADD(i64, args.d_.keys_.len, i_1);
 				}
 				goto claim_done_1;
 			}
-			CHECK_LT(result_6, args.d_.keys_.len, 5);
-			if (args.d_.keys_.data[result_6] < 0ll) {
+			CHECK_LT(result_7, args.d_.keys_.len, 8);
+			if (args.d_.keys_.data[result_7] < 0ll) {
 				filled_1 = ADD(i32, filled_1, 1);
 			} else {
 				evictions_1 = ADD(i32, evictions_1, 1);
 			}
-			CHECK_LT(result_6, args.d_.modified_.len, 6);
-			if (args.d_.modified_.data[result_6]) {
+			CHECK_LT(result_7, args.d_.modified_.len, 9);
+			if (args.d_.modified_.data[result_7]) {
 				writeBacks_1 = ADD(i32, writeBacks_1, 1);
-				CHECK_LT(result_6, args.d_.keys_.len, 7);
-				CHECK_LT(i_1, args.r_.victims_.len, 8);
-				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_6];
+				CHECK_LT(result_7, args.d_.keys_.len, 10);
+				CHECK_LT(i_1, args.r_.victims_.len, 11);
+				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_7];
 			}
-			CHECK_LT(i_1, args.r_.lines_.len, 9);
-			CHECK_LT(result_6, args.d_.keys_.len, 10);
-			CHECK_LT(result_6, args.d_.modified_.len, 11);
+			CHECK_LT(i_1, args.r_.lines_.len, 12);
+			CHECK_LT(result_7, args.d_.keys_.len, 13);
+			CHECK_LT(result_7, args.d_.modified_.len, 14);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
-			ptr_i64 p_2 = args.d_.keys_.data + result_6;
-			ptr_b8 p_3 = args.d_.modified_.data + result_6;
-			*p_1 = result_6;
+			ptr_i64 p_2 = args.d_.keys_.data + result_7;
+			ptr_b8 p_3 = args.d_.modified_.data + result_7;
+			*p_1 = result_7;
 			*p_2 = key_1;
 			*p_3 = args.r_.write_;
+			if (0ll < args.d_.tags_.len) {
+				CHECK_LT(result_7, args.d_.tags_.len, 15);
+				CHECK_LT(i_1, args.r_.tags_.len, 16);
+				CHECK_LT(i_1, args.r_.victimTags_.len, 17);
+				CHECK_LT(result_7, args.d_.tags_.len, 18);
+				ptr_i32 p_4 = args.r_.victimTags_.data + i_1;
+				i32 value_1 = args.d_.tags_.data[result_7];
+				ptr_i32 p_5 = args.d_.tags_.data + result_7;
+				i32 value_2 = args.r_.tags_.data[i_1];
+				*p_4 = value_1;
+				*p_5 = value_2;
+			}
 		} claim_done_1:;
 	}
-	CHECK_LT(0ll, args.d_.counters_.len, 12);
+	CHECK_LT(0ll, args.d_.counters_.len, 19);
 	ptr_struct56_2e99183c totals_1 = args.d_.counters_.data + 0ll;
 	ptr_i64 total_1 = &(*totals_1).Conflicts_;
 	i32 n_1 = conflicts_1;
@@ -261,7 +344,7 @@ SURI_KERNEL(cache__claim, struct248_c9634d53) {
 		i64 result_3 = suri_atomic_add_i64(total_5, v_1);
 	}
 }
-SURI_ENTRIES(cache__claim, struct248_c9634d53)
+SURI_ENTRIES(cache__claim, struct320_fff2ef45)
 
 // Kernel cache.modify
 SURI_KERNEL(cache__modify, struct72_b7632329) {
@@ -300,11 +383,11 @@ SURI_KERNEL(cache__modify, struct72_b7632329) {
 SURI_ENTRIES(cache__modify, struct72_b7632329)
 
 // Kernel cache.clean
-SURI_KERNEL(cache__clean, struct256_ea1c886f) {
+SURI_KERNEL(cache__clean, struct328_2267f7ad) {
 	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.modified_.len))) && (0ull < ((u64)args.r_.count_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.keys_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.keys_.len))) {
+	if (((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && ((!(0ll < args.d_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.modified_.len))) && (0ull < ((u64)args.r_.count_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.keys_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.keys_.len))) && ((!(0ll < args.d_.tags_.len)) || (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.tags_.len)))) && ((!(0ll < args.d_.tags_.len)) || (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.tags_.len)))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = ADD(i64, args.first_, i_1);
 			if (args.d_.modified_.data[line_1]) {
@@ -321,6 +404,11 @@ SURI_KERNEL(cache__clean, struct256_ea1c886f) {
 				*p_2 = value_1;
 				*p_3 = line_1;
 				*p_4 = (b8)0;
+				if (0ll < args.d_.tags_.len) {
+					i64 i_4 = (i64)result_1;
+					CHECK_LT(i_4, args.r_.tags_.len, 7);
+					args.r_.tags_.data[i_4] = args.d_.tags_.data[line_1];
+				}
 			}
 		}
 	} else {
@@ -344,14 +432,196 @@ SURI_KERNEL(cache__clean, struct256_ea1c886f) {
 				*p_2 = value_1;
 				*p_3 = line_1;
 				*p_4 = (b8)0;
+				if (0ll < args.d_.tags_.len) {
+					CHECK_LT(line_1, args.d_.tags_.len, 6);
+					i64 i_4 = (i64)result_1;
+					CHECK_LT(i_4, args.r_.tags_.len, 7);
+					args.r_.tags_.data[i_4] = args.d_.tags_.data[line_1];
+				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(cache__clean, struct256_ea1c886f)
+SURI_ENTRIES(cache__clean, struct328_2267f7ad)
+
+// Kernel cache.cleanKeys
+SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
+	i64 result_1 = 0ll;
+	{
+		if (args.r_.count_.len == 0ll) {
+			result_1 = args.r_.keys_.len;
+			goto live_done_1;
+		}
+		CHECK_LT(0ll, args.r_.count_.len, 0);
+		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
+		result_1 = result_2;
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		{
+			CHECK_LT(i_1, args.r_.lines_.len, 1);
+			CHECK_LT(i_1, args.r_.victims_.len, 2);
+			ptr_i64 p_1 = args.r_.lines_.data + i_1;
+			ptr_i64 p_2 = args.r_.victims_.data + i_1;
+			*p_1 = -1ll;
+			*p_2 = -1ll;
+			CHECK_LT(i_1, args.r_.keys_.len, 3);
+			if (args.r_.keys_.data[i_1] < 0ll) { goto cleanKeys_done_1; }
+			i64 result_3 = 0ll;
+			{
+				i64 result_4 = 0ll;
+				{
+					if (0ll < args.d_.tags_.len) {
+						CHECK_LT(i_1, args.r_.keys_.len, 4);
+						CHECK_LT(i_1, args.r_.tags_.len, 5);
+						i64 key_1 = args.r_.keys_.data[i_1];
+						i32 tag_1 = args.r_.tags_.data[i_1];
+						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+						goto set_done_2;
+					}
+					CHECK_LT(i_1, args.r_.keys_.len, 6);
+					i64 key_1 = args.r_.keys_.data[i_1];
+					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+				} set_done_2:;
+				i64 result_5 = result_4;
+				CHECK_LT(i_1, args.r_.keys_.len, 7);
+				i64 key_1 = args.r_.keys_.data[i_1];
+				i64 first_2 = MUL(i64, result_5, args.d_.ways_);
+				i64 i_2 = ADD(i64, first_2, args.d_.ways_);
+				CHECK_LE(i_2, args.d_.keys_.cap, 8);
+				CHECK_LE(first_2, i_2, 8);
+				ptr_i64 keys_data_1 = args.d_.keys_.data + first_2;
+				i64 found_1 = 0ll;
+				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					b8 result_6 = keys_data_1[way_1] == key_1;
+					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+				}
+				i64 way_1 = SUB(i64, found_1, 1ll);
+				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
+					CHECK_LT(i_1, args.r_.tags_.len, 9);
+					i64 i_3 = ADD(i64, first_2, args.d_.ways_);
+					CHECK_LE(i_3, args.d_.tags_.cap, 10);
+					CHECK_LE(first_2, i_3, 10);
+					i32 tag_1 = args.r_.tags_.data[i_1];
+					ptr_i32 tags_data_1 = args.d_.tags_.data + first_2;
+					b8 truth_1 = args.d_.ways_ <= way_1;
+					if (!truth_1) {
+						CHECK_LT(way_1, args.d_.ways_, 11);
+						truth_1 = !(keys_data_1[way_1] == key_1);
+					}
+					b8 truth_2 = truth_1;
+					if (!truth_2) {
+						CHECK_LT(way_1, args.d_.ways_, 12);
+						truth_2 = !(tags_data_1[way_1] == tag_1);
+					}
+					if (truth_2) {
+						i64 found_2 = 0ll;
+						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
+							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+						}
+						way_1 = SUB(i64, found_2, 1ll);
+					}
+				}
+				if (way_1 < 0ll) {
+					result_3 = -1ll;
+					goto set_done_1;
+				}
+				result_3 = ADD(i64, first_2, way_1);
+			} set_done_1:;
+			i64 result_4 = result_3;
+			CHECK_LT(i_1, args.r_.lines_.len, 13);
+			args.r_.lines_.data[i_1] = result_4;
+			b8 truth_1 = 0ll <= result_4;
+			if (truth_1) {
+				CHECK_LT(result_4, args.d_.modified_.len, 14);
+				truth_1 = args.d_.modified_.data[result_4];
+			}
+			if (truth_1) {
+				CHECK_LT(i_1, args.r_.keys_.len, 15);
+				CHECK_LT(i_1, args.r_.victims_.len, 16);
+				CHECK_LT(result_4, args.d_.modified_.len, 17);
+				ptr_i64 p_3 = args.r_.victims_.data + i_1;
+				i64 value_1 = args.r_.keys_.data[i_1];
+				ptr_b8 p_4 = args.d_.modified_.data + result_4;
+				*p_3 = value_1;
+				*p_4 = (b8)0;
+				if (0ll < args.d_.tags_.len) {
+					CHECK_LT(i_1, args.r_.tags_.len, 18);
+					CHECK_LT(i_1, args.r_.victimTags_.len, 19);
+					args.r_.victimTags_.data[i_1] = args.r_.tags_.data[i_1];
+				}
+			}
+		} cleanKeys_done_1:;
+	}
+}
+SURI_ENTRIES(cache__cleanKeys, struct320_fff2ef45)
+
+// Kernel cache.emptyLines
+SURI_KERNEL(cache__emptyLines, struct216_468221a5) {
+	i32 emptied_1 = 0;
+	i64 result_1 = 0ll;
+	{
+		if (args.count_.len == 0ll) {
+			result_1 = args.lines_.len;
+			goto live_done_1;
+		}
+		CHECK_LT(0ll, args.count_.len, 0);
+		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.lines_.len);
+		result_1 = result_2;
+	} live_done_1:;
+	i64 result_2 = result_1;
+	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
+	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 line_1 = args.lines_.data[i_1];
+			if (0ll <= line_1) {
+				CHECK_LT(line_1, args.d_.keys_.len, 2);
+				CHECK_LT(line_1, args.d_.stamps_.len, 3);
+				ptr_i64 p_1 = args.d_.keys_.data + line_1;
+				ptr_u32 p_2 = args.d_.stamps_.data + line_1;
+				u32 value_1 = args.d_.round_ - 2147483648u;
+				*p_1 = -1ll;
+				*p_2 = value_1;
+				emptied_1 = ADD(i32, emptied_1, 1);
+			}
+		}
+	} else {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.lines_.len, 1);
+			i64 line_1 = args.lines_.data[i_1];
+			if (0ll <= line_1) {
+				CHECK_LT(line_1, args.d_.keys_.len, 2);
+				CHECK_LT(line_1, args.d_.stamps_.len, 3);
+				ptr_i64 p_1 = args.d_.keys_.data + line_1;
+				ptr_u32 p_2 = args.d_.stamps_.data + line_1;
+				u32 value_1 = args.d_.round_ - 2147483648u;
+				*p_1 = -1ll;
+				*p_2 = value_1;
+				emptied_1 = ADD(i32, emptied_1, 1);
+			}
+		}
+	}
+	CHECK_LT(0ll, args.d_.counters_.len, 4);
+	ptr_i64 total_1 = &(*args.d_.counters_.data).Occupied_;
+	i32 n_1 = SUB(i32, 0, emptied_1);
+	n_1 = n_1;
+	b8 truth_1 = !(n_1 == 0);
+	if (truth_1) { truth_1 = (b8)1; }
+	if (truth_1) {
+		i64 v_1 = (i64)n_1;
+		i64 result_3 = suri_atomic_add_i64(total_1, v_1);
+	}
+}
+SURI_ENTRIES(cache__emptyLines, struct216_468221a5)
 
 // Kernel cache.clearLines
-SURI_KERNEL(cache__clearLines, struct144_5ccee812) {
+SURI_KERNEL(cache__clearLines, struct168_3a236499) {
 	i64 first_1 = suri_share(args.d_.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.d_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) {
@@ -382,13 +652,15 @@ SURI_KERNEL(cache__clearLines, struct144_5ccee812) {
 		(*args.d_.counters_.data).Occupied_ = 0ll;
 	}
 }
-SURI_ENTRIES(cache__clearLines, struct144_5ccee812)
+SURI_ENTRIES(cache__clearLines, struct168_3a236499)
 
 void *suri_entry_693629882c611c76(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(cache__find, level);
 	if (kernel == 1) return SURI_AT_LEVEL(cache__claim, level);
 	if (kernel == 2) return SURI_AT_LEVEL(cache__modify, level);
 	if (kernel == 3) return SURI_AT_LEVEL(cache__clean, level);
-	if (kernel == 4) return SURI_AT_LEVEL(cache__clearLines, level);
+	if (kernel == 4) return SURI_AT_LEVEL(cache__cleanKeys, level);
+	if (kernel == 5) return SURI_AT_LEVEL(cache__emptyLines, level);
+	if (kernel == 6) return SURI_AT_LEVEL(cache__clearLines, level);
 	return 0;
 }

@@ -6,25 +6,25 @@
 
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; } struct56_9d794e23;
-SURI_ASSERT(sizeof(struct56_9d794e23) == 56);
+typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; i64 unit_; } struct64_b4548cc6;
+SURI_ASSERT(sizeof(struct64_b4548cc6) == 64);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { struct56_9d794e23 dst_; slice_i64 to_; struct56_9d794e23 src_; slice_i64 from_; slice_i32 count_; } struct184_5007f711;
-SURI_ASSERT(sizeof(struct184_5007f711) == 184);
-typedef struct { slice_i64 keys_; slice_f32 rows_; slice_i32 count_; } struct72_16ca6137;
-SURI_ASSERT(sizeof(struct72_16ca6137) == 72);
-typedef struct { struct72_16ca6137 out_; slice_i64 keys_; struct56_9d794e23 src_; slice_i64 slots_; slice_i32 count_; } struct200_a7f41e81;
-SURI_ASSERT(sizeof(struct200_a7f41e81) == 200);
-typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_i32 count_; b8 write_; b8 pad_; } struct104_4c59f605;
-SURI_ASSERT(sizeof(struct104_4c59f605) == 104);
-typedef struct { struct56_9d794e23 dst_; struct72_16ca6137 out_; struct104_4c59f605 r_; struct56_9d794e23 src_; slice_i64 slots_; } struct312_08ae295f;
-SURI_ASSERT(sizeof(struct312_08ae295f) == 312);
+typedef struct { struct64_b4548cc6 dst_; slice_i64 to_; struct64_b4548cc6 src_; slice_i64 from_; slice_i32 count_; } struct200_41e625ea;
+SURI_ASSERT(sizeof(struct200_41e625ea) == 200);
+typedef struct { slice_i64 keys_; slice_f32 rows_; slice_i32 count_; slice_i32 tags_; } struct96_330fb1af;
+SURI_ASSERT(sizeof(struct96_330fb1af) == 96);
+typedef struct { struct96_330fb1af out_; slice_i64 keys_; slice_i32 tags_; struct64_b4548cc6 src_; slice_i64 slots_; slice_i32 count_; } struct256_556bcfdd;
+SURI_ASSERT(sizeof(struct256_556bcfdd) == 256);
+typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_i32 tags_; slice_i32 victimTags_; slice_i32 count_; b8 write_; b8 pad_; } struct152_eff5cdc7;
+SURI_ASSERT(sizeof(struct152_eff5cdc7) == 152);
+typedef struct { struct64_b4548cc6 dst_; struct96_330fb1af out_; struct152_eff5cdc7 r_; struct64_b4548cc6 src_; slice_i64 slots_; } struct400_d2283dc0;
+SURI_ASSERT(sizeof(struct400_d2283dc0) == 400);
 
 // Kernel cache.copyRows
-SURI_KERNEL(cache__copyRows, struct184_5007f711) {
+SURI_KERNEL(cache__copyRows, struct200_41e625ea) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -77,7 +77,7 @@ SURI_KERNEL(cache__copyRows, struct184_5007f711) {
 					if (truth_2) {
 						i64 i_3 = ADD(i64, i_2, 8ll);
 						CHECK_LT(i_3, result_2, 5);
-						i64 first_3 = MUL(i64, args.from_.data[i_3], args.src_.stride_);
+						i64 first_3 = MUL(i64, args.from_.data[i_3], args.src_.unit_);
 						i64 word_1 = 0ll;
 						{
 							for (;;) {
@@ -99,7 +99,7 @@ SURI_KERNEL(cache__copyRows, struct184_5007f711) {
 					} copyRows_done_2:;
 					i64 result_4 = result_3;
 					slice_f32 words_1 = args.dst_.lines_;
-					i64 first_3 = MUL(i64, result_4, args.dst_.stride_);
+					i64 first_3 = MUL(i64, result_4, args.dst_.unit_);
 					if (words_1.len <= first_3) {
 						i64 value_1 = SUB(i64, first_3, words_1.len);
 						words_1 = args.dst_.pad_;
@@ -113,7 +113,7 @@ SURI_KERNEL(cache__copyRows, struct184_5007f711) {
 					CHECK_LT(i_2, args.from_.len, 7);
 					i64 slot_1 = args.from_.data[i_2];
 					slice_f32 words_2 = args.src_.lines_;
-					i64 first_4 = MUL(i64, slot_1, args.src_.stride_);
+					i64 first_4 = MUL(i64, slot_1, args.src_.unit_);
 					if (words_2.len <= first_4) {
 						i64 value_1 = SUB(i64, first_4, words_2.len);
 						words_2 = args.src_.pad_;
@@ -132,10 +132,10 @@ SURI_KERNEL(cache__copyRows, struct184_5007f711) {
 		}
 	}
 }
-SURI_ENTRIES(cache__copyRows, struct184_5007f711)
+SURI_ENTRIES(cache__copyRows, struct200_41e625ea)
 
 // Kernel cache.export
-SURI_KERNEL(cache__export, struct200_a7f41e81) {
+SURI_KERNEL(cache__export, struct256_556bcfdd) {
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -168,7 +168,7 @@ SURI_KERNEL(cache__export, struct200_a7f41e81) {
 					CHECK_LT(i_2, args.slots_.len, 2);
 					i64 slot_1 = args.slots_.data[i_2];
 					slice_f32 words_1 = args.src_.lines_;
-					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
+					i64 first_3 = MUL(i64, slot_1, args.src_.unit_);
 					if (words_1.len <= first_3) {
 						i64 value_1 = SUB(i64, first_3, words_1.len);
 						words_1 = args.src_.pad_;
@@ -179,20 +179,25 @@ SURI_KERNEL(cache__export, struct200_a7f41e81) {
 					CHECK_LE(first_3, i_3, 3);
 					ptr_f32 result_data_1 = words_1.data + first_3;
 					i64 result_len_1 = SUB(i64, i_3, first_3);
-					CHECK_LT(i_2, args.keys_.len, 4);
-					i64 key_1 = args.keys_.data[i_2];
 					i32 at_1 = 0;
-					CHECK_LT(0ll, args.out_.count_.len, 5);
+					CHECK_LT(0ll, args.out_.count_.len, 4);
 					ptr_i32 p_1 = args.out_.count_.data + 0ll;
 					i32 result_3 = suri_atomic_add_i32(p_1, 1);
 					at_1 = result_3;
+					CHECK_LT(i_2, args.keys_.len, 5);
 					i64 i_4 = (i64)at_1;
 					CHECK_LT(i_4, args.out_.keys_.len, 6);
-					args.out_.keys_.data[i_4] = key_1;
+					args.out_.keys_.data[i_4] = args.keys_.data[i_2];
+					if (0ll < args.tags_.len) {
+						CHECK_LT(i_2, args.tags_.len, 7);
+						i64 i_5 = (i64)at_1;
+						CHECK_LT(i_5, args.out_.tags_.len, 8);
+						args.out_.tags_.data[i_5] = args.tags_.data[i_2];
+					}
 					i64 first_4 = MUL(i64, (i64)at_1, result_len_1);
 					i64 i_5 = ADD(i64, first_4, result_len_1);
-					CHECK_LE(i_5, args.out_.rows_.cap, 7);
-					CHECK_LE(first_4, i_5, 7);
+					CHECK_LE(i_5, args.out_.rows_.cap, 9);
+					CHECK_LE(first_4, i_5, 9);
 					ptr_f32 dst_data_1 = args.out_.rows_.data + first_4;
 					i64 count_1 = suri_min_i64(result_len_1, result_len_1);
 					suri_copy(dst_data_1, result_data_1, count_1);
@@ -202,10 +207,10 @@ SURI_KERNEL(cache__export, struct200_a7f41e81) {
 		}
 	}
 }
-SURI_ENTRIES(cache__export, struct200_a7f41e81)
+SURI_ENTRIES(cache__export, struct256_556bcfdd)
 
 // Kernel cache.put
-SURI_KERNEL(cache__put, struct312_08ae295f) {
+SURI_KERNEL(cache__put, struct400_d2283dc0) {
 	i64 result_1 = 0ll;
 	{
 		if (args.r_.count_.len == 0ll) {
@@ -242,7 +247,7 @@ SURI_KERNEL(cache__put, struct312_08ae295f) {
 					CHECK_LT(i_2, args.slots_.len, 3);
 					i64 slot_1 = args.slots_.data[i_2];
 					slice_f32 words_1 = args.src_.lines_;
-					i64 first_3 = MUL(i64, slot_1, args.src_.stride_);
+					i64 first_3 = MUL(i64, slot_1, args.src_.unit_);
 					if (words_1.len <= first_3) {
 						i64 value_1 = SUB(i64, first_3, words_1.len);
 						words_1 = args.src_.pad_;
@@ -258,7 +263,7 @@ SURI_KERNEL(cache__put, struct312_08ae295f) {
 						CHECK_LT(i_2, args.r_.lines_.len, 6);
 						i64 slot_2 = args.r_.lines_.data[i_2];
 						slice_f32 words_2 = args.dst_.lines_;
-						i64 first_4 = MUL(i64, slot_2, args.dst_.stride_);
+						i64 first_4 = MUL(i64, slot_2, args.dst_.unit_);
 						if (words_2.len <= first_4) {
 							i64 value_1 = SUB(i64, first_4, words_2.len);
 							words_2 = args.dst_.pad_;
@@ -272,20 +277,25 @@ SURI_KERNEL(cache__put, struct312_08ae295f) {
 						i64 count_1 = suri_min_i64(result_len_2, result_len_1);
 						suri_copy(result_data_2, result_data_1, count_1);
 					} else {
-						CHECK_LT(i_2, args.r_.keys_.len, 7);
-						i64 key_1 = args.r_.keys_.data[i_2];
 						i32 at_1 = 0;
-						CHECK_LT(0ll, args.out_.count_.len, 8);
+						CHECK_LT(0ll, args.out_.count_.len, 7);
 						ptr_i32 p_1 = args.out_.count_.data + 0ll;
 						i32 result_3 = suri_atomic_add_i32(p_1, 1);
 						at_1 = result_3;
+						CHECK_LT(i_2, args.r_.keys_.len, 8);
 						i64 i_4 = (i64)at_1;
 						CHECK_LT(i_4, args.out_.keys_.len, 9);
-						args.out_.keys_.data[i_4] = key_1;
+						args.out_.keys_.data[i_4] = args.r_.keys_.data[i_2];
+						if (0ll < args.r_.tags_.len) {
+							CHECK_LT(i_2, args.r_.tags_.len, 10);
+							i64 i_5 = (i64)at_1;
+							CHECK_LT(i_5, args.out_.tags_.len, 11);
+							args.out_.tags_.data[i_5] = args.r_.tags_.data[i_2];
+						}
 						i64 first_4 = MUL(i64, (i64)at_1, result_len_1);
 						i64 i_5 = ADD(i64, first_4, result_len_1);
-						CHECK_LE(i_5, args.out_.rows_.cap, 10);
-						CHECK_LE(first_4, i_5, 10);
+						CHECK_LE(i_5, args.out_.rows_.cap, 12);
+						CHECK_LE(first_4, i_5, 12);
 						ptr_f32 dst_data_1 = args.out_.rows_.data + first_4;
 						i64 count_1 = suri_min_i64(result_len_1, result_len_1);
 						suri_copy(dst_data_1, result_data_1, count_1);
@@ -296,11 +306,11 @@ SURI_KERNEL(cache__put, struct312_08ae295f) {
 		}
 	}
 }
-SURI_ENTRIES(cache__put, struct312_08ae295f)
+SURI_ENTRIES(cache__put, struct400_d2283dc0)
 
 void *suri_entry_3ff7d6cbc8f79f60(int kernel, int level) {
-	if (kernel == 5) return SURI_AT_LEVEL(cache__copyRows, level);
-	if (kernel == 6) return SURI_AT_LEVEL(cache__export, level);
-	if (kernel == 7) return SURI_AT_LEVEL(cache__put, level);
+	if (kernel == 7) return SURI_AT_LEVEL(cache__copyRows, level);
+	if (kernel == 8) return SURI_AT_LEVEL(cache__export, level);
+	if (kernel == 9) return SURI_AT_LEVEL(cache__put, level);
 	return 0;
 }

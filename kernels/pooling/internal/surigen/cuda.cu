@@ -188,7 +188,15 @@ SURI_FN f32 suri_max_f32(f32 a, f32 b) {
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
+SURI_FN i64 suri_atomic_swap_i64(i64 *p, i64 v) { return (i64)atomicExch((u64 *)p, (u64)v); }
+
+SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
+
+SURI_FN i64 suri_atomic_compareandswap_i64(i64 *p, i64 old, i64 v) { return (i64)atomicCAS((u64 *)p, (u64)old, (u64)v); }
+
 SURI_FN f32 suri_shuffle_f32(f32 v, i64 lane) { return (f32)__shfl_sync(SURI_WARP, (f32)v, (i32)lane & 31); }
+
+SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
 SURI_FN u16 suri_to_half(f32 x) {
 	u16 h;
@@ -241,14 +249,14 @@ typedef struct { slice_f32 dst_; slice_f32 grad_; struct56_9d794e23 r_; struct11
 SURI_ASSERT(sizeof(struct216_6a1b102d) == 216);
 typedef struct { slice_f32 dst_; slice_f32 grad_; struct56_a85b6238 r_; struct112_e42634b9 b_; } struct216_7278c599;
 SURI_ASSERT(sizeof(struct216_7278c599) == 216);
-typedef struct { i64 FirstKey_; i64 Width_; } struct16_8e5f3823;
-SURI_ASSERT(sizeof(struct16_8e5f3823) == 16);
-typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
-typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
-typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
-SURI_ASSERT(sizeof(struct288_bf545610) == 288);
-typedef struct { struct288_bf545610 g_; } struct288_f5f55ccc;
-SURI_ASSERT(sizeof(struct288_f5f55ccc) == 288);
+typedef struct { i64 FirstKey_; i64 Width_; f32 LearningRate_; b8 Frozen_; } struct24_2010cf75;
+SURI_ASSERT(sizeof(struct24_2010cf75) == 24);
+typedef struct24_2010cf75 *ptr_struct24_2010cf75;
+typedef struct { ptr_struct24_2010cf75 data; i64 len; i64 cap; } slice_struct24_2010cf75;
+typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct24_2010cf75 tables_; slice_i32 owners_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct312_67c74aa9;
+SURI_ASSERT(sizeof(struct312_67c74aa9) == 312);
+typedef struct { struct312_67c74aa9 g_; } struct312_f102210f;
+SURI_ASSERT(sizeof(struct312_f102210f) == 312);
 typedef struct { slice_i64 sources_; struct112_e42634b9 b_; } struct136_669e255f;
 SURI_ASSERT(sizeof(struct136_669e255f) == 136);
 typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a;
@@ -261,18 +269,24 @@ typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
 typedef struct8_961d66e3 *ptr_struct8_961d66e3;
 typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_05743b8e;
-SURI_ASSERT(sizeof(struct488_05743b8e) == 488);
-typedef struct { struct488_05743b8e u_; } struct488_e990e3b7;
-SURI_ASSERT(sizeof(struct488_e990e3b7) == 488);
+typedef struct { i64 Count_; i64 FirstStep_; } struct16_f577bb22;
+SURI_ASSERT(sizeof(struct16_f577bb22) == 16);
+typedef struct16_f577bb22 *ptr_struct16_f577bb22;
+typedef struct { ptr_struct16_f577bb22 data; i64 len; i64 cap; } slice_struct16_f577bb22;
+typedef struct { slice_struct16_f577bb22 total_; slice_i64 marks_; } struct48_0cf6508d;
+SURI_ASSERT(sizeof(struct48_0cf6508d) == 48);
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; struct48_0cf6508d alarm_; } struct560_55b3956e;
+SURI_ASSERT(sizeof(struct560_55b3956e) == 560);
+typedef struct { struct560_55b3956e u_; } struct560_577fb93e;
+SURI_ASSERT(sizeof(struct560_577fb93e) == 560);
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_7f2f7c46;
-SURI_ASSERT(sizeof(struct488_7f2f7c46) == 488);
-typedef struct { struct488_7f2f7c46 u_; } struct488_9096ca56;
-SURI_ASSERT(sizeof(struct488_9096ca56) == 488);
-typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_bfd6cd53 step_; } struct432_afc4b44c;
-SURI_ASSERT(sizeof(struct432_afc4b44c) == 432);
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; struct48_0cf6508d alarm_; } struct560_95d1b799;
+SURI_ASSERT(sizeof(struct560_95d1b799) == 560);
+typedef struct { struct560_95d1b799 u_; } struct560_67cbbd2f;
+SURI_ASSERT(sizeof(struct560_67cbbd2f) == 560);
+typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; b8 half_; struct56_bfd6cd53 step_; } struct456_eeee28e1;
+SURI_ASSERT(sizeof(struct456_eeee28e1) == 456);
 
 // Kernel pooling.sumBags[float32]
 #define PICK(p0, p1) p0
@@ -815,7 +829,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: dotBags 0 0 1 1 2 bags.positions 0 0 0 1 2 2 2 2 2 4 4 4 4 4 4 4 4 dotBags 3 3 lastAtMost 0 1 1 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 8 bags.output 1 1 2 dotBags 5 6 tileCount 0 dotBags 7 tileAt 1 1 dotBags 8 8 9 9 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 dotBags 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 sumOf 1 3 4 5 dotBags 11 sumOf 5 5 5 8 dotBags 11 sumOf 9 9 11 dotBags 11 11 11 11 14 14 15 15 15 15 15 0
 
 // Kernel pooling.sumChunks
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct288_f5f55ccc> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct312_f102210f> suri_launch) {
 	SURI_BEGIN
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) / 4ll;
@@ -833,39 +847,47 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LT(i_2, args.g_.inverse_.len, 1);
 			i64 index_2 = (i64)args.g_.inverse_.data[i_2];
 			CHECK_LT(index_2, args.g_.keys_.len, 2);
+			CHECK_LT(index_2, args.g_.slots_.len, 3);
 			i64 key_1 = ADD(i64, MUL(i64, args.g_.keys_.data[index_2], args.g_.keyStep_), args.g_.firstKey_);
-			i64 n_2 = args.g_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-					i64 i_3 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK_LT(i_3, args.g_.tables_.len, 3);
-					b8 result_2 = args.g_.tables_.data[i_3].FirstKey_ <= key_1;
-					if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
-				}
-			} lastAtMost_done_1:;
-			i64 result_2 = lo_1;
-			CHECK_LT(index_2, args.g_.slots_.len, 4);
-			CHECK_LT(index_2, args.g_.offsets_.len, 5);
+			i64 slot_1 = args.g_.slots_.data[index_2];
+			i64 owner_1 = 0ll;
+			if (0ll < args.g_.owners_.len) {
+				CHECK_LT(index_2, args.g_.owners_.len, 4);
+				owner_1 = (i64)args.g_.owners_.data[index_2];
+			} else {
+				i64 n_2 = args.g_.tables_.len;
+				i64 lo_1 = 0ll;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+						i64 i_3 = ADD(i64, lo_1, n_2 / 2ll);
+						CHECK_LT(i_3, args.g_.tables_.len, 5);
+						b8 result_2 = args.g_.tables_.data[i_3].FirstKey_ <= key_1;
+						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} lastAtMost_done_1:;
+				owner_1 = lo_1;
+			}
+			CHECK_LT(owner_1, args.g_.tables_.len, 6);
+			struct24_2010cf75 table_1 = args.g_.tables_.data[owner_1];
+			if (table_1.Frozen_) { slot_1 = -1ll; }
+			CHECK_LT(index_2, args.g_.offsets_.len, 7);
 			i64 i_3 = ADD(i64, index_2, 1ll);
-			CHECK_LT(i_3, args.g_.offsets_.len, 6);
-			CHECK_LT(result_2, args.g_.tables_.len, 7);
-			i64 result_slot_1 = args.g_.slots_.data[index_2];
+			CHECK_LT(i_3, args.g_.offsets_.len, 8);
+			i64 result_slot_1 = slot_1;
 			i64 result_lo_1 = (i64)args.g_.offsets_.data[index_2];
 			i64 result_hi_1 = (i64)args.g_.offsets_.data[i_3];
-			i64 result_width_1 = args.g_.tables_.data[result_2].Width_;
-			i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, quotient_1, 64ll), result_lo_1) / 64ll, 64ll));
-			i64 result_3 = MUL(i64, col_1, 4ll);
-			i64 result_4 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_4 <= 0ll)) { goto sumChunks_done_1; }
+			i64 lo_1 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, quotient_1, 64ll), result_lo_1) / 64ll, 64ll));
+			i64 result_2 = MUL(i64, col_1, 4ll);
+			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, col_1, 4ll)));
+			if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_1, 64ll))) || (result_3 <= 0ll)) { goto sumChunks_done_1; }
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				sum_1.at[k_1] = 0.0f;
 			}
-			i64 hi_1 = ADD(i64, lo_2, 64ll);
-			i64 j_1 = lo_2;
+			i64 hi_1 = ADD(i64, lo_1, 64ll);
+			i64 j_1 = lo_1;
 			{
 				for (;;) {
 					if (!(j_1 < hi_1)) { goto addTerms_done_1; }
@@ -874,62 +896,62 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
 						if (ADD(i64, j_1, u_1) < hi_1) {
 							i64 i_4 = ADD(i64, j_1, u_1);
-							CHECK_LT(i_4, args.g_.order_.len, 12);
+							CHECK_LT(i_4, args.g_.order_.len, 13);
 							i64 position_1 = (i64)args.g_.order_.data[i_4];
-							i64 result_5 = 0ll;
+							i64 result_4 = 0ll;
 							{
 								if (args.g_.sources_.len == 0ll) {
-									result_5 = MUL(i64, position_1, args.g_.maxWidth_);
+									result_4 = MUL(i64, position_1, args.g_.maxWidth_);
 									goto source_done_1;
 								}
-								CHECK_LT(position_1, args.g_.sources_.len, 11);
-								i64 result_6 = args.g_.sources_.data[position_1];
-								result_5 = result_6;
+								CHECK_LT(position_1, args.g_.sources_.len, 12);
+								i64 result_5 = args.g_.sources_.data[position_1];
+								result_4 = result_5;
 							} source_done_1:;
-							i64 first_1 = ADD(i64, result_5, result_3);
-							f32 result_6 = 0.0f;
+							i64 first_1 = ADD(i64, result_4, result_2);
+							f32 result_5 = 0.0f;
 							{
 								if (args.g_.factors_.len == 0ll) {
-									result_6 = 1.0f;
+									result_5 = 1.0f;
 									goto factorAt_done_1;
 								}
-								CHECK_LT(position_1, args.g_.factors_.len, 13);
-								f32 result_7 = args.g_.factors_.data[position_1];
-								result_6 = result_7;
+								CHECK_LT(position_1, args.g_.factors_.len, 14);
+								f32 result_6 = args.g_.factors_.data[position_1];
+								result_5 = result_6;
 							} factorAt_done_1:;
-							f32 result_7 = result_6;
-							i64 i_5 = ADD(i64, first_1, result_4);
-							CHECK_LE(i_5, args.g_.grad_.cap, 14);
-							CHECK_LE(first_1, i_5, 14);
+							f32 result_6 = result_5;
+							i64 i_5 = ADD(i64, first_1, result_3);
+							CHECK_LE(i_5, args.g_.grad_.cap, 15);
+							CHECK_LE(first_1, i_5, 15);
 							ptr_f32 result_data_1 = args.g_.grad_.data + first_1;
 							array4_f32 q_1 = ZERO(array4_f32);
-							array4_f32 result_8 = ZERO(array4_f32);
+							array4_f32 result_7 = ZERO(array4_f32);
 							{
-								if (result_4 == 4ll) {
-									CHECK_LT(0ll, result_4, 18);
-									CHECK_LT(3ll, result_4, 18);
-									array4_f32 result_9 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-									result_8 = result_9;
+								if (result_3 == 4ll) {
+									CHECK_LT(0ll, result_3, 19);
+									CHECK_LT(3ll, result_3, 19);
+									array4_f32 result_8 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
+									result_7 = result_8;
 									goto loadQuad_done_1;
 								}
-								if (2ull < ((u64)result_4)) {
+								if (2ull < ((u64)result_3)) {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_4) { q_1.at[k_1] = result_data_1[k_1]; }
+										if (k_1 < result_3) { q_1.at[k_1] = result_data_1[k_1]; }
 									}
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_4) {
-											CHECK_LT(k_1, result_4, 19);
+										if (k_1 < result_3) {
+											CHECK_LT(k_1, result_3, 20);
 											q_1.at[k_1] = result_data_1[k_1];
 										}
 									}
 								}
-								array4_f32 result_9 = q_1;
-								result_8 = result_9;
+								array4_f32 result_8 = q_1;
+								result_7 = result_8;
 							} loadQuad_done_1:;
-							array4_f32 result_9 = result_8;
-							factors_1.at[u_1] = result_7;
-							loaded_1.at[u_1] = result_9;
+							array4_f32 result_8 = result_7;
+							factors_1.at[u_1] = result_6;
+							loaded_1.at[u_1] = result_8;
 						}
 					}
 					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
@@ -941,32 +963,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					j_1 = ADD(i64, j_1, 4ll);
 				}
 			} addTerms_done_1:;
-			i64 first_1 = ADD(i64, MUL(i64, quotient_1, SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
-			i64 i_4 = ADD(i64, first_1, result_4);
-			CHECK_LE(i_4, args.g_.partials_.cap, 16);
-			CHECK_LE(first_1, i_4, 16);
+			i64 first_1 = ADD(i64, MUL(i64, quotient_1, SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
+			i64 i_4 = ADD(i64, first_1, result_3);
+			CHECK_LE(i_4, args.g_.partials_.cap, 17);
+			CHECK_LE(first_1, i_4, 17);
 			ptr_f32 result_data_1 = args.g_.partials_.data + first_1;
 			{
 				array4_f32 q_1 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 result_5 = sum_1.at[k_1];
-					q_1.at[k_1] = result_5;
+					f32 result_4 = sum_1.at[k_1];
+					q_1.at[k_1] = result_4;
 				}
-				if (result_4 == 4ll) {
+				if (result_3 == 4ll) {
 					array4_f32 v_1 = q_1;
-					CHECK_LT(0ll, result_4, 20);
-					CHECK_LT(3ll, result_4, 20);
+					CHECK_LT(0ll, result_3, 21);
+					CHECK_LT(3ll, result_3, 21);
 					suri_store(result_data_1, v_1, suri_address(result_data_1));
 					goto fill_done_1;
 				}
-				if (2ull < ((u64)result_4)) {
+				if (2ull < ((u64)result_3)) {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_4) { result_data_1[k_1] = q_1.at[k_1]; }
+						if (k_1 < result_3) { result_data_1[k_1] = q_1.at[k_1]; }
 					}
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_4) {
-							CHECK_LT(k_1, result_4, 21);
+						if (k_1 < result_3) {
+							CHECK_LT(k_1, result_3, 22);
 							result_data_1[k_1] = q_1.at[k_1];
 						}
 					}
@@ -975,7 +997,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} sumChunks_done_1:;
 	}
 }
-// Lines: sumChunks 0 0 1 tileCount 0 sumChunks 2 2 2 2 2 2 2 2 3 3 3 3 3 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 sumChunks 4 tileAt 1 1 sumChunks 6 zero 1 2 2 sumChunks 10 addTerms 10 10 10 10 11 12 13 14 15 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 gradients.partial 1 2 2 2 2 2 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 sumChunks 0
+// Lines: sumChunks 0 0 1 tileCount 0 sumChunks 2 2 2 2 2 2 2 2 3 3 3 3 3 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 sumChunks 4 tileAt 1 1 sumChunks 6 zero 1 2 2 sumChunks 10 addTerms 10 10 10 10 11 12 13 14 15 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 gradients.partial 1 2 2 2 2 2 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 sumChunks 0
 
 // Kernel pooling.findSources
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_669e255f> suri_launch) {
@@ -1064,7 +1086,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #define PICK(p0, p1) p1
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
@@ -1079,40 +1101,57 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
 		CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
+		CHECK_LT(index_1, args.u_.sums_.slots_.len, 2);
 		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 n_2 = args.u_.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
-				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} lastAtMost_done_1:;
-		i64 result_1 = lo_1;
-		CHECK_LT(index_1, args.u_.sums_.slots_.len, 3);
-		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 4);
+		i64 slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 owner_1 = 0ll;
+		if (0ll < args.u_.sums_.owners_.len) {
+			CHECK_LT(index_1, args.u_.sums_.owners_.len, 3);
+			owner_1 = (i64)args.u_.sums_.owners_.data[index_1];
+		} else {
+			i64 n_2 = args.u_.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+					b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} lastAtMost_done_1:;
+			owner_1 = lo_1;
+		}
+		CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+		struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+		if (table_1.Frozen_) { slot_1 = -1ll; }
+		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 6);
 		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
-		CHECK_LT(result_1, args.u_.sums_.tables_.len, 6);
-		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+		i64 result_slot_1 = slot_1;
 		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
 		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-		i64 result_width_1 = args.u_.sums_.tables_.data[result_1].Width_;
 		if (0ll <= result_slot_1) {
 #if PICK(1, 0)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 #endif
 #if PICK(0, 1)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, table_1.Width_, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
 #endif
 			l_1.RowMoment_ = l_1.Words_;
 			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
-			struct40_0fdfaa96 result_2 = l_1;
+			struct40_0fdfaa96 result_1 = l_1;
+			f32 result_2 = 0.0f;
+			{
+				if (!(table_1.LearningRate_ == 0.0f)) {
+					result_2 = table_1.LearningRate_;
+					goto rate_done_1;
+				}
+				result_2 = args.u_.step_.LearningRate_;
+			} rate_done_1:;
+			f32 result_3 = result_2;
 			f32 decay_1 = coupled_1;
 			f32 moment_1 = 0.0f;
 			f32 squares_1 = 0.0f;
@@ -1123,18 +1162,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				elements_1 = args.u_.state_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_1, result_2.RowMoment_);
-			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2.RowMoment_), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 10);
-			CHECK_LE(i_2, i_3, 10);
+			i64 i_2 = ADD(i64, first_1, result_1.RowMoment_);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_1.RowMoment_), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 11);
+			CHECK_LE(i_2, i_3, 11);
 			ptr_f32 result_data_1 = elements_1.data + i_2;
 			i64 result_len_1 = SUB(i64, i_3, i_2);
-			CHECK_LT(0ll, result_len_1, 11);
+			CHECK_LT(0ll, result_len_1, 12);
 			if ((suri_thread & 31ll) == 0ll) { moment_1 = *result_data_1; }
-			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_3; c_1 += 32ll) {
-				i64 result_4 = MUL(i64, c_1, 4ll);
-				i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+			i64 result_4 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_4; c_1 += 32ll) {
+				i64 result_5 = MUL(i64, c_1, 4ll);
+				i64 result_6 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
 				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
@@ -1142,20 +1181,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					elements_2 = args.u_.weights_.pad_;
 					first_2 = value_1;
 				}
-				i64 i_4 = ADD(i64, first_2, result_4);
-				i64 i_5 = ADD(i64, ADD(i64, first_2, result_4), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 10);
-				CHECK_LE(i_4, i_5, 10);
+				i64 i_4 = ADD(i64, first_2, result_5);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_5), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 11);
+				CHECK_LE(i_4, i_5, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
 				i64 result_len_2 = SUB(i64, i_5, i_4);
 				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-				PICK(array4_f32, array4_u16) result_6 = ZERO(PICK(array4_f32, array4_u16));
+				PICK(array4_f32, array4_u16) result_7 = ZERO(PICK(array4_f32, array4_u16));
 				{
 					if (result_len_2 == 4ll) {
-						CHECK_LT(0ll, result_len_2, PICK(31, 32));
-						CHECK_LT(3ll, result_len_2, PICK(31, 32));
-						PICK(array4_f32, array4_u16) result_7 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
-						result_6 = result_7;
+						CHECK_LT(0ll, result_len_2, PICK(36, 37));
+						CHECK_LT(3ll, result_len_2, PICK(36, 37));
+						PICK(array4_f32, array4_u16) result_8 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+						result_7 = result_8;
 						goto loadQuad_done_1;
 					}
 					if (2ull < ((u64)result_len_2)) {
@@ -1165,17 +1204,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, PICK(32, 33));
+								CHECK_LT(k_1, result_len_2, PICK(37, 38));
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
 					}
-					PICK(array4_f32, array4_u16) result_7 = q_1;
-					result_6 = result_7;
+					PICK(array4_f32, array4_u16) result_8 = q_1;
+					result_7 = result_8;
 				} loadQuad_done_1:;
-				PICK(array4_f32, array4_u16) result_7 = result_6;
+				PICK(array4_f32, array4_u16) result_8 = result_7;
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					PICK(f32, u16) w_2 = result_7.at[k_1];
+					PICK(f32, u16) w_2 = result_8.at[k_1];
 #if PICK(1, 0)
 					w_1.at[k_1] = w_2;
 #endif
@@ -1188,8 +1227,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 					g_1.at[k_1] = 0.0f;
 				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_2;
+				i64 lo_1 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_1;
 				{
 					for (;;) {
 						if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
@@ -1198,83 +1237,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
 							if (ADD(i64, j_1, u_1) < result_hi_1) {
 								i64 i_6 = ADD(i64, j_1, u_1);
-								f32 result_8 = 0.0f;
-								slice_f32 result_9 = ZERO(slice_f32);
+								f32 result_9 = 0.0f;
+								slice_f32 result_10 = ZERO(slice_f32);
 								{
 									if (i_6 < rest_1) {
 										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4);
-										i64 i_7 = ADD(i64, first_3, result_5);
-										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
-										CHECK_LE(first_3, i_7, 14);
+										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_5);
+										i64 i_7 = ADD(i64, first_3, result_6);
+										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+										CHECK_LE(first_3, i_7, 15);
 										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_8 = 1.0f;
-										result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+										result_9 = 1.0f;
+										result_10 = MAKE(slice_f32, result_data_3, result_6, result_cap_1);
 										goto sum_done_1;
 									}
-									CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+									CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
 									i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-									i64 result_10 = 0ll;
+									i64 result_11 = 0ll;
 									{
 										if (args.u_.sums_.sources_.len == 0ll) {
-											result_10 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											result_11 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 											goto source_done_1;
 										}
-										CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-										i64 result_11 = args.u_.sums_.sources_.data[position_1];
-										result_10 = result_11;
+										CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+										i64 result_12 = args.u_.sums_.sources_.data[position_1];
+										result_11 = result_12;
 									} source_done_1:;
-									i64 first_3 = ADD(i64, result_10, result_4);
-									f32 result_11 = 0.0f;
+									i64 first_3 = ADD(i64, result_11, result_5);
+									f32 result_12 = 0.0f;
 									{
 										if (args.u_.sums_.factors_.len == 0ll) {
-											result_11 = 1.0f;
+											result_12 = 1.0f;
 											goto factorAt_done_1;
 										}
-										CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-										f32 result_12 = args.u_.sums_.factors_.data[position_1];
-										result_11 = result_12;
+										CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
+										f32 result_13 = args.u_.sums_.factors_.data[position_1];
+										result_12 = result_13;
 									} factorAt_done_1:;
-									f32 result_12 = result_11;
-									i64 i_7 = ADD(i64, first_3, result_5);
-									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
-									CHECK_LE(first_3, i_7, 20);
+									f32 result_13 = result_12;
+									i64 i_7 = ADD(i64, first_3, result_6);
+									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+									CHECK_LE(first_3, i_7, 21);
 									ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-									result_8 = result_12;
-									result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+									result_9 = result_13;
+									result_10 = MAKE(slice_f32, result_data_3, result_6, result_cap_1);
 								} sum_done_1:;
-								f32 result_10 = result_8;
-								slice_f32 result_11 = result_9;
+								f32 result_11 = result_9;
+								slice_f32 result_12 = result_10;
 								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_12 = ZERO(array4_f32);
+								array4_f32 result_13 = ZERO(array4_f32);
 								{
-									if (result_11.len == 4ll) {
-										CHECK_LT(0ll, result_11.len, PICK(31, 32));
-										CHECK_LT(3ll, result_11.len, PICK(31, 32));
-										array4_f32 result_13 = suri_load<array4_f32>(result_11.data, suri_address(result_11.data));
-										result_12 = result_13;
+									if (result_12.len == 4ll) {
+										CHECK_LT(0ll, result_12.len, PICK(36, 37));
+										CHECK_LT(3ll, result_12.len, PICK(36, 37));
+										array4_f32 result_14 = suri_load<array4_f32>(result_12.data, suri_address(result_12.data));
+										result_13 = result_14;
 										goto loadQuad_done_2;
 									}
-									if (2ull < ((u64)result_11.len)) {
+									if (2ull < ((u64)result_12.len)) {
 										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_11.len) { q_2.at[k_1] = result_11.data[k_1]; }
+											if (k_1 < result_12.len) { q_2.at[k_1] = result_12.data[k_1]; }
 										}
 									} else {
 										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_11.len) {
-												CHECK_LT(k_1, result_11.len, PICK(32, 33));
-												q_2.at[k_1] = result_11.data[k_1];
+											if (k_1 < result_12.len) {
+												CHECK_LT(k_1, result_12.len, PICK(37, 38));
+												q_2.at[k_1] = result_12.data[k_1];
 											}
 										}
 									}
-									array4_f32 result_13 = q_2;
-									result_12 = result_13;
+									array4_f32 result_14 = q_2;
+									result_13 = result_14;
 								} loadQuad_done_2:;
-								array4_f32 result_13 = result_12;
-								factors_1.at[u_1] = result_10;
-								loaded_1.at[u_1] = result_13;
+								array4_f32 result_14 = result_13;
+								factors_1.at[u_1] = result_11;
+								loaded_1.at[u_1] = result_14;
 							}
 						}
 						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
@@ -1298,23 +1337,49 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 h_1 = g_1.at[k_1] + (decay_1 * w_1.at[k_1]);
 					sums_1.at[0ll] = sums_1.at[0ll] + (h_1 * h_1);
 				}
-				f32 result_8 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-				squares_1 = squares_1 + result_8;
+				f32 result_9 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_9;
 			}
-			f32 result_4 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = suri_divide_f32(result_4, (f32)result_width_1);
+			f32 result_5 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = suri_divide_f32(result_5, (f32)table_1.Width_);
 			if ((suri_thread & 31ll) == 0ll) {
 				moment_1 = (1.0f * moment_1) + (1.0f * mean_1);
 				*result_data_1 = moment_1;
+				f32 x_1 = moment_1;
+				if (2139095040 <= (((i32)suri_bits_f32(x_1)) & 2147483647)) {
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_6 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_6 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_6 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_7 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					}
+				}
 			}
-			f32 result_5 = suri_shuffle_f32(moment_1, 0ll);
-			f32 rate_1 = suri_divide_f32(args.u_.step_.LearningRate_, sqrtf(result_5) + args.u_.step_.Epsilon_);
-			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (args.u_.step_.LearningRate_ * decoupled_1);
+			f32 result_6 = suri_shuffle_f32(moment_1, 0ll);
+			f32 rate_1 = suri_divide_f32(result_3, sqrtf(result_6) + args.u_.step_.Epsilon_);
+			f32 result_7 = 0.0f;
+			{
+				if (!(table_1.LearningRate_ == 0.0f)) {
+					result_7 = table_1.LearningRate_;
+					goto rate_done_2;
+				}
+				result_7 = args.u_.step_.LearningRate_;
+			} rate_done_2:;
+			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (result_7 * decoupled_1);
 			f32 squares_2 = 0.0f;
-			i64 result_6 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_6; c_1 += 32ll) {
-				i64 result_7 = MUL(i64, c_1, 4ll);
-				i64 result_8 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+			i64 result_8 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
+				i64 result_9 = MUL(i64, c_1, 4ll);
+				i64 result_10 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
 				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
@@ -1322,21 +1387,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					elements_2 = args.u_.weights_.pad_;
 					first_2 = value_1;
 				}
-				i64 i_4 = ADD(i64, first_2, result_7);
-				i64 i_5 = ADD(i64, ADD(i64, first_2, result_7), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 10);
-				CHECK_LE(i_4, i_5, 10);
+				i64 i_4 = ADD(i64, first_2, result_9);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 11);
+				CHECK_LE(i_4, i_5, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
 				i64 result_len_2 = SUB(i64, i_5, i_4);
-				if (32ll < result_6) {
+				if (32ll < result_8) {
 					PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-					PICK(array4_f32, array4_u16) result_9 = ZERO(PICK(array4_f32, array4_u16));
+					PICK(array4_f32, array4_u16) result_11 = ZERO(PICK(array4_f32, array4_u16));
 					{
 						if (result_len_2 == 4ll) {
-							CHECK_LT(0ll, result_len_2, PICK(31, 32));
-							CHECK_LT(3ll, result_len_2, PICK(31, 32));
-							PICK(array4_f32, array4_u16) result_10 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
-							result_9 = result_10;
+							CHECK_LT(0ll, result_len_2, PICK(36, 37));
+							CHECK_LT(3ll, result_len_2, PICK(36, 37));
+							PICK(array4_f32, array4_u16) result_12 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+							result_11 = result_12;
 							goto loadQuad_done_3;
 						}
 						if (2ull < ((u64)result_len_2)) {
@@ -1346,17 +1411,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, PICK(32, 33));
+									CHECK_LT(k_1, result_len_2, PICK(37, 38));
 									q_1.at[k_1] = result_data_2[k_1];
 								}
 							}
 						}
-						PICK(array4_f32, array4_u16) result_10 = q_1;
-						result_9 = result_10;
+						PICK(array4_f32, array4_u16) result_12 = q_1;
+						result_11 = result_12;
 					} loadQuad_done_3:;
-					PICK(array4_f32, array4_u16) result_10 = result_9;
+					PICK(array4_f32, array4_u16) result_12 = result_11;
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						PICK(f32, u16) w_2 = result_10.at[k_1];
+						PICK(f32, u16) w_2 = result_12.at[k_1];
 #if PICK(1, 0)
 						w_1.at[k_1] = w_2;
 #endif
@@ -1369,8 +1434,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 						g_1.at[k_1] = 0.0f;
 					}
-					i64 lo_2 = SUB(i64, rest_1, chunks_1);
-					i64 j_1 = lo_2;
+					i64 lo_1 = SUB(i64, rest_1, chunks_1);
+					i64 j_1 = lo_1;
 					{
 						for (;;) {
 							if (!(j_1 < result_hi_1)) { goto addTerms_done_2; }
@@ -1379,83 +1444,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
 								if (ADD(i64, j_1, u_1) < result_hi_1) {
 									i64 i_6 = ADD(i64, j_1, u_1);
-									f32 result_11 = 0.0f;
-									slice_f32 result_12 = ZERO(slice_f32);
+									f32 result_13 = 0.0f;
+									slice_f32 result_14 = ZERO(slice_f32);
 									{
 										if (i_6 < rest_1) {
 											i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_7);
-											i64 i_7 = ADD(i64, first_3, result_8);
-											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
-											CHECK_LE(first_3, i_7, 14);
+											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_9);
+											i64 i_7 = ADD(i64, first_3, result_10);
+											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+											CHECK_LE(first_3, i_7, 15);
 											ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 											i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-											result_11 = 1.0f;
-											result_12 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
+											result_13 = 1.0f;
+											result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
 											goto sum_done_2;
 										}
-										CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+										CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
 										i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-										i64 result_13 = 0ll;
+										i64 result_15 = 0ll;
 										{
 											if (args.u_.sums_.sources_.len == 0ll) {
-												result_13 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+												result_15 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 												goto source_done_2;
 											}
-											CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-											i64 result_14 = args.u_.sums_.sources_.data[position_1];
-											result_13 = result_14;
+											CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+											i64 result_16 = args.u_.sums_.sources_.data[position_1];
+											result_15 = result_16;
 										} source_done_2:;
-										i64 first_3 = ADD(i64, result_13, result_7);
-										f32 result_14 = 0.0f;
+										i64 first_3 = ADD(i64, result_15, result_9);
+										f32 result_16 = 0.0f;
 										{
 											if (args.u_.sums_.factors_.len == 0ll) {
-												result_14 = 1.0f;
+												result_16 = 1.0f;
 												goto factorAt_done_2;
 											}
-											CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-											f32 result_15 = args.u_.sums_.factors_.data[position_1];
-											result_14 = result_15;
+											CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
+											f32 result_17 = args.u_.sums_.factors_.data[position_1];
+											result_16 = result_17;
 										} factorAt_done_2:;
-										f32 result_15 = result_14;
-										i64 i_7 = ADD(i64, first_3, result_8);
-										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
-										CHECK_LE(first_3, i_7, 20);
+										f32 result_17 = result_16;
+										i64 i_7 = ADD(i64, first_3, result_10);
+										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+										CHECK_LE(first_3, i_7, 21);
 										ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-										result_11 = result_15;
-										result_12 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
+										result_13 = result_17;
+										result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
 									} sum_done_2:;
-									f32 result_13 = result_11;
-									slice_f32 result_14 = result_12;
+									f32 result_15 = result_13;
+									slice_f32 result_16 = result_14;
 									array4_f32 q_2 = ZERO(array4_f32);
-									array4_f32 result_15 = ZERO(array4_f32);
+									array4_f32 result_17 = ZERO(array4_f32);
 									{
-										if (result_14.len == 4ll) {
-											CHECK_LT(0ll, result_14.len, PICK(31, 32));
-											CHECK_LT(3ll, result_14.len, PICK(31, 32));
-											array4_f32 result_16 = suri_load<array4_f32>(result_14.data, suri_address(result_14.data));
-											result_15 = result_16;
+										if (result_16.len == 4ll) {
+											CHECK_LT(0ll, result_16.len, PICK(36, 37));
+											CHECK_LT(3ll, result_16.len, PICK(36, 37));
+											array4_f32 result_18 = suri_load<array4_f32>(result_16.data, suri_address(result_16.data));
+											result_17 = result_18;
 											goto loadQuad_done_4;
 										}
-										if (2ull < ((u64)result_14.len)) {
+										if (2ull < ((u64)result_16.len)) {
 											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_14.len) { q_2.at[k_1] = result_14.data[k_1]; }
+												if (k_1 < result_16.len) { q_2.at[k_1] = result_16.data[k_1]; }
 											}
 										} else {
 											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_14.len) {
-													CHECK_LT(k_1, result_14.len, PICK(32, 33));
-													q_2.at[k_1] = result_14.data[k_1];
+												if (k_1 < result_16.len) {
+													CHECK_LT(k_1, result_16.len, PICK(37, 38));
+													q_2.at[k_1] = result_16.data[k_1];
 												}
 											}
 										}
-										array4_f32 result_16 = q_2;
-										result_15 = result_16;
+										array4_f32 result_18 = q_2;
+										result_17 = result_18;
 									} loadQuad_done_4:;
-									array4_f32 result_16 = result_15;
-									factors_1.at[u_1] = result_13;
-									loaded_1.at[u_1] = result_16;
+									array4_f32 result_18 = result_17;
+									factors_1.at[u_1] = result_15;
+									loaded_1.at[u_1] = result_18;
 								}
 							}
 							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
@@ -1476,28 +1541,55 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL() for (i64 q_1 = 0ll; q_1 < 1ll; q_1++) {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 							i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), k_1);
-							f32 result_9 = w_1.at[k_2] * w_1.at[k_2];
-							sums_1.at[k_1] = sums_1.at[k_1] + result_9;
+							f32 result_11 = w_1.at[k_2] * w_1.at[k_2];
+							sums_1.at[k_1] = sums_1.at[k_1] + result_11;
 						}
 					}
 					UNROLL() for (i64 k_1 = 4ll; k_1 < 4ll; k_1++) {
-						f32 result_9 = w_1.at[k_1] * w_1.at[k_1];
-						sums_1.at[0ll] = sums_1.at[0ll] + result_9;
+						f32 result_11 = w_1.at[k_1] * w_1.at[k_1];
+						sums_1.at[0ll] = sums_1.at[0ll] + result_11;
 					}
-					f32 result_9 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					squares_2 = squares_2 + result_9;
+					f32 result_11 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+					squares_2 = squares_2 + result_11;
+				}
+				i32 most_1 = 0;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 x_1 = w_1.at[k_1];
+					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+				}
+#if PICK(1, 0)
+				if (2139095040 <= most_1) {
+#endif
+#if PICK(0, 1)
+				if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+#endif
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_11 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_11 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_11 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_12 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					}
 				}
 #if PICK(1, 0)
 				{
 					array4_f32 q_1 = ZERO(array4_f32);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						f32 result_9 = w_1.at[k_1];
-						q_1.at[k_1] = result_9;
+						f32 result_11 = w_1.at[k_1];
+						q_1.at[k_1] = result_11;
 					}
 					if (result_len_2 == 4ll) {
 						array4_f32 v_1 = q_1;
-						CHECK_LT(0ll, result_len_2, 33);
-						CHECK_LT(3ll, result_len_2, 33);
+						CHECK_LT(0ll, result_len_2, 38);
+						CHECK_LT(3ll, result_len_2, 38);
 						suri_store(result_data_2, v_1, suri_address(result_data_2));
 						goto fill_done_1;
 					}
@@ -1511,13 +1603,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						array4_u16 q_1 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u16 result_9 = suri_to_half(w_1.at[k_1]);
-							q_1.at[k_1] = result_9;
+							u16 result_11 = suri_to_half(w_1.at[k_1]);
+							q_1.at[k_1] = result_11;
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_1;
-							CHECK_LT(0ll, result_len_2, 34);
-							CHECK_LT(3ll, result_len_2, 34);
+							CHECK_LT(0ll, result_len_2, 39);
+							CHECK_LT(3ll, result_len_2, 39);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_1;
 						}
@@ -1528,7 +1620,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 35);
+									CHECK_LT(k_1, result_len_2, 40);
 									result_data_2[k_1] = q_1.at[k_1];
 								}
 							}
@@ -1538,7 +1630,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, 34);
+								CHECK_LT(k_1, result_len_2, 39);
 								result_data_2[k_1] = q_1.at[k_1];
 #endif
 #if PICK(0, 1)
@@ -1568,36 +1660,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						k0_1 = value_5;
 						k1_1 = value_6;
 					}
-					array4_u32 result_9 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+					array4_u32 result_11 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 					{
 						array4_u16 q_1 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u32 x_1 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
+							u32 x_1 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
 							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_10 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+							f32 result_12 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
 							f32 x_2 = w_1.at[k_1];
-							u16 result_11 = (u16)0;
+							u16 result_13 = (u16)0;
 							{
-								u16 result_12 = suri_to_half(x_2);
-								f32 result_13 = fabsf(x_2);
-								f32 miss_1 = result_13 - fabsf(suri_from_half(result_12));
-								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_12, 1));
-								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_12, 1)); }
-								f32 result_14 = suri_from_half(far_1);
-								f32 result_15 = fabsf(result_14 - suri_from_half(result_12));
-								if ((result_10 * result_15) < fabsf(miss_1)) {
-									result_11 = far_1;
+								u16 result_14 = suri_to_half(x_2);
+								f32 result_15 = fabsf(x_2);
+								f32 miss_1 = result_15 - fabsf(suri_from_half(result_14));
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_14, 1));
+								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_14, 1)); }
+								f32 result_16 = suri_from_half(far_1);
+								f32 result_17 = fabsf(result_16 - suri_from_half(result_14));
+								if ((result_12 * result_17) < fabsf(miss_1)) {
+									result_13 = far_1;
 									goto roundStochastic_done_1;
 								}
-								result_11 = result_12;
+								result_13 = result_14;
 							} roundStochastic_done_1:;
-							q_1.at[k_1] = result_11;
+							q_1.at[k_1] = result_13;
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_1;
-							CHECK_LT(0ll, result_len_2, 34);
-							CHECK_LT(3ll, result_len_2, 34);
+							CHECK_LT(0ll, result_len_2, 39);
+							CHECK_LT(3ll, result_len_2, 39);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_2;
 						}
@@ -1610,7 +1702,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 35);
+									CHECK_LT(k_1, result_len_2, 40);
 									result_data_2[k_1] = q_1.at[k_1];
 								}
 							}
@@ -1626,13 +1718,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 			}
 			if (0.0f < args.u_.step_.MaxNorm_) {
-				f32 result_7 = suri_warp_sum_f32(squares_2);
-				f32 result_8 = sqrtf(result_7);
+				f32 result_9 = suri_warp_sum_f32(squares_2);
+				f32 result_10 = sqrtf(result_9);
 				{
-					if (result_8 <= args.u_.step_.MaxNorm_) { goto limitNorm_done_1; }
-					i64 result_9 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-					for (i64 c_1 = suri_thread & 31ll; c_1 < result_9; c_1 += 32ll) {
-						i64 result_10 = MUL(i64, c_1, 4ll);
+					if (result_10 <= args.u_.step_.MaxNorm_) { goto limitNorm_done_1; }
+					i64 result_11 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
+					for (i64 c_1 = suri_thread & 31ll; c_1 < result_11; c_1 += 32ll) {
+						i64 result_12 = MUL(i64, c_1, 4ll);
 						PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 						i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 						if (elements_2.len <= first_2) {
@@ -1640,20 +1732,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							elements_2 = args.u_.weights_.pad_;
 							first_2 = value_1;
 						}
-						i64 i_4 = ADD(i64, first_2, result_10);
-						i64 i_5 = ADD(i64, ADD(i64, first_2, result_10), 4ll);
-						CHECK_LE(i_5, elements_2.cap, 10);
-						CHECK_LE(i_4, i_5, 10);
+						i64 i_4 = ADD(i64, first_2, result_12);
+						i64 i_5 = ADD(i64, ADD(i64, first_2, result_12), 4ll);
+						CHECK_LE(i_5, elements_2.cap, 11);
+						CHECK_LE(i_4, i_5, 11);
 						PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
 						i64 result_len_2 = SUB(i64, i_5, i_4);
 						PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-						PICK(array4_f32, array4_u16) result_11 = ZERO(PICK(array4_f32, array4_u16));
+						PICK(array4_f32, array4_u16) result_13 = ZERO(PICK(array4_f32, array4_u16));
 						{
 							if (result_len_2 == 4ll) {
-								CHECK_LT(0ll, result_len_2, PICK(31, 32));
-								CHECK_LT(3ll, result_len_2, PICK(31, 32));
-								PICK(array4_f32, array4_u16) result_12 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
-								result_11 = result_12;
+								CHECK_LT(0ll, result_len_2, PICK(36, 37));
+								CHECK_LT(3ll, result_len_2, PICK(36, 37));
+								PICK(array4_f32, array4_u16) result_14 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+								result_13 = result_14;
 								goto loadQuad_done_5;
 							}
 							if (2ull < ((u64)result_len_2)) {
@@ -1663,17 +1755,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							} else {
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 									if (k_1 < result_len_2) {
-										CHECK_LT(k_1, result_len_2, PICK(32, 33));
+										CHECK_LT(k_1, result_len_2, PICK(37, 38));
 										q_1.at[k_1] = result_data_2[k_1];
 									}
 								}
 							}
-							PICK(array4_f32, array4_u16) result_12 = q_1;
-							result_11 = result_12;
+							PICK(array4_f32, array4_u16) result_14 = q_1;
+							result_13 = result_14;
 						} loadQuad_done_5:;
-						PICK(array4_f32, array4_u16) result_12 = result_11;
+						PICK(array4_f32, array4_u16) result_14 = result_13;
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							PICK(f32, u16) w_2 = result_12.at[k_1];
+							PICK(f32, u16) w_2 = result_14.at[k_1];
 #if PICK(1, 0)
 							w_1.at[k_1] = w_2;
 #endif
@@ -1682,19 +1774,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 						}
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							w_1.at[k_1] = w_1.at[k_1] * suri_divide_f32(args.u_.step_.MaxNorm_, result_8);
+							w_1.at[k_1] = w_1.at[k_1] * suri_divide_f32(args.u_.step_.MaxNorm_, result_10);
 						}
 #if PICK(1, 0)
 						{
 							array4_f32 q_2 = ZERO(array4_f32);
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-								f32 result_13 = w_1.at[k_1];
-								q_2.at[k_1] = result_13;
+								f32 result_15 = w_1.at[k_1];
+								q_2.at[k_1] = result_15;
 							}
 							if (result_len_2 == 4ll) {
 								array4_f32 v_1 = q_2;
-								CHECK_LT(0ll, result_len_2, 33);
-								CHECK_LT(3ll, result_len_2, 33);
+								CHECK_LT(0ll, result_len_2, 38);
+								CHECK_LT(3ll, result_len_2, 38);
 								suri_store(result_data_2, v_1, suri_address(result_data_2));
 								goto fill_done_2;
 							}
@@ -1708,13 +1800,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							{
 								array4_u16 q_2 = ZERO(array4_u16);
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									u16 result_13 = suri_to_half(w_1.at[k_1]);
-									q_2.at[k_1] = result_13;
+									u16 result_15 = suri_to_half(w_1.at[k_1]);
+									q_2.at[k_1] = result_15;
 								}
 								if (result_len_2 == 4ll) {
 									array4_u16 v_1 = q_2;
-									CHECK_LT(0ll, result_len_2, 34);
-									CHECK_LT(3ll, result_len_2, 34);
+									CHECK_LT(0ll, result_len_2, 39);
+									CHECK_LT(3ll, result_len_2, 39);
 									suri_store(result_data_2, v_1, suri_address(result_data_2));
 									goto fill_done_3;
 								}
@@ -1725,7 +1817,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 										if (k_1 < result_len_2) {
-											CHECK_LT(k_1, result_len_2, 35);
+											CHECK_LT(k_1, result_len_2, 40);
 											result_data_2[k_1] = q_2.at[k_1];
 										}
 									}
@@ -1735,7 +1827,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							} else {
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 									if (k_1 < result_len_2) {
-										CHECK_LT(k_1, result_len_2, 34);
+										CHECK_LT(k_1, result_len_2, 39);
 										result_data_2[k_1] = q_2.at[k_1];
 #endif
 #if PICK(0, 1)
@@ -1765,36 +1857,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								k0_1 = value_5;
 								k1_1 = value_6;
 							}
-							array4_u32 result_13 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+							array4_u32 result_15 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 							{
 								array4_u16 q_2 = ZERO(array4_u16);
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									u32 x_1 = result_13.at[0ll] + (((u32)ADD(i64, result_10, k_1)) * (result_13.at[1ll] | 1u));
+									u32 x_1 = result_15.at[0ll] + (((u32)ADD(i64, result_12, k_1)) * (result_15.at[1ll] | 1u));
 									x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 									x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-									f32 result_14 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+									f32 result_16 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
 									f32 x_2 = w_1.at[k_1];
-									u16 result_15 = (u16)0;
+									u16 result_17 = (u16)0;
 									{
-										u16 result_16 = suri_to_half(x_2);
-										f32 result_17 = fabsf(x_2);
-										f32 miss_1 = result_17 - fabsf(suri_from_half(result_16));
-										u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_16, 1));
-										if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_16, 1)); }
-										f32 result_18 = suri_from_half(far_1);
-										f32 result_19 = fabsf(result_18 - suri_from_half(result_16));
-										if ((result_14 * result_19) < fabsf(miss_1)) {
-											result_15 = far_1;
+										u16 result_18 = suri_to_half(x_2);
+										f32 result_19 = fabsf(x_2);
+										f32 miss_1 = result_19 - fabsf(suri_from_half(result_18));
+										u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_18, 1));
+										if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_18, 1)); }
+										f32 result_20 = suri_from_half(far_1);
+										f32 result_21 = fabsf(result_20 - suri_from_half(result_18));
+										if ((result_16 * result_21) < fabsf(miss_1)) {
+											result_17 = far_1;
 											goto roundStochastic_done_2;
 										}
-										result_15 = result_16;
+										result_17 = result_18;
 									} roundStochastic_done_2:;
-									q_2.at[k_1] = result_15;
+									q_2.at[k_1] = result_17;
 								}
 								if (result_len_2 == 4ll) {
 									array4_u16 v_1 = q_2;
-									CHECK_LT(0ll, result_len_2, 34);
-									CHECK_LT(3ll, result_len_2, 34);
+									CHECK_LT(0ll, result_len_2, 39);
+									CHECK_LT(3ll, result_len_2, 39);
 									suri_store(result_data_2, v_1, suri_address(result_data_2));
 									goto fill_done_4;
 								}
@@ -1807,7 +1899,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 										if (k_1 < result_len_2) {
-											CHECK_LT(k_1, result_len_2, 35);
+											CHECK_LT(k_1, result_len_2, 40);
 											result_data_2[k_1] = q_2.at[k_1];
 										}
 									}
@@ -1827,7 +1919,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: applyAdagrad 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 applyAdagrad 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 18 18 applyAdagrad 10 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyAdagrad 14 15 15 17 sumOf 1 3 4 5 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 18 18 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 0
+// Lines: applyAdagrad 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyAdagrad 14 15 15 17 sumOf 1 3 4 5 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 0
 
 // Kernel pooling.applyPartialAdam[float32]
 #define PICK(p0, p1) p0
@@ -1836,7 +1928,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #define PICK(p0, p1) p1
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
@@ -1845,42 +1937,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
 		CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
+		CHECK_LT(index_1, args.u_.sums_.slots_.len, 2);
 		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 n_2 = args.u_.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
-				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} lastAtMost_done_1:;
-		i64 result_1 = lo_1;
-		CHECK_LT(index_1, args.u_.sums_.slots_.len, 3);
-		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 4);
+		i64 slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 owner_1 = 0ll;
+		if (0ll < args.u_.sums_.owners_.len) {
+			CHECK_LT(index_1, args.u_.sums_.owners_.len, 3);
+			owner_1 = (i64)args.u_.sums_.owners_.data[index_1];
+		} else {
+			i64 n_2 = args.u_.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+					b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} lastAtMost_done_1:;
+			owner_1 = lo_1;
+		}
+		CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+		struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+		if (table_1.Frozen_) { slot_1 = -1ll; }
+		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 6);
 		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
-		CHECK_LT(result_1, args.u_.sums_.tables_.len, 6);
-		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+		i64 result_slot_1 = slot_1;
 		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
 		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-		i64 result_width_1 = args.u_.sums_.tables_.data[result_1].Width_;
 		if (0ll <= result_slot_1) {
 #if PICK(1, 0)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 #endif
 #if PICK(0, 1)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, table_1.Width_, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
 #endif
 			l_1.RowMoment_ = l_1.Words_;
 			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			l_1.First_ = l_1.Words_;
-			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
-			struct40_0fdfaa96 result_2 = l_1;
+			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 result_1 = l_1;
 			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
 			f32 moment_1 = 0.0f;
 			f32 squares_1 = 0.0f;
@@ -1891,18 +1991,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				elements_1 = args.u_.state_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_1, result_2.RowMoment_);
-			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2.RowMoment_), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 10);
-			CHECK_LE(i_2, i_3, 10);
+			i64 i_2 = ADD(i64, first_1, result_1.RowMoment_);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_1.RowMoment_), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 11);
+			CHECK_LE(i_2, i_3, 11);
 			ptr_f32 result_data_1 = elements_1.data + i_2;
 			i64 result_len_1 = SUB(i64, i_3, i_2);
-			CHECK_LT(0ll, result_len_1, 11);
+			CHECK_LT(0ll, result_len_1, 12);
 			if ((suri_thread & 31ll) == 0ll) { moment_1 = *result_data_1; }
-			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_3; c_1 += 32ll) {
-				i64 result_4 = MUL(i64, c_1, 4ll);
-				i64 result_5 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+			i64 result_2 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_2; c_1 += 32ll) {
+				i64 result_3 = MUL(i64, c_1, 4ll);
+				i64 result_4 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
 				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
@@ -1910,20 +2010,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					elements_2 = args.u_.weights_.pad_;
 					first_2 = value_1;
 				}
-				i64 i_4 = ADD(i64, first_2, result_4);
-				i64 i_5 = ADD(i64, ADD(i64, first_2, result_4), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 10);
-				CHECK_LE(i_4, i_5, 10);
+				i64 i_4 = ADD(i64, first_2, result_3);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_3), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 11);
+				CHECK_LE(i_4, i_5, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
 				i64 result_len_2 = SUB(i64, i_5, i_4);
 				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-				PICK(array4_f32, array4_u16) result_6 = ZERO(PICK(array4_f32, array4_u16));
+				PICK(array4_f32, array4_u16) result_5 = ZERO(PICK(array4_f32, array4_u16));
 				{
 					if (result_len_2 == 4ll) {
-						CHECK_LT(0ll, result_len_2, PICK(32, 33));
-						CHECK_LT(3ll, result_len_2, PICK(32, 33));
-						PICK(array4_f32, array4_u16) result_7 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
-						result_6 = result_7;
+						CHECK_LT(0ll, result_len_2, PICK(37, 38));
+						CHECK_LT(3ll, result_len_2, PICK(37, 38));
+						PICK(array4_f32, array4_u16) result_6 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+						result_5 = result_6;
 						goto loadQuad_done_1;
 					}
 					if (2ull < ((u64)result_len_2)) {
@@ -1933,17 +2033,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, PICK(33, 34));
+								CHECK_LT(k_1, result_len_2, PICK(38, 39));
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
 					}
-					PICK(array4_f32, array4_u16) result_7 = q_1;
-					result_6 = result_7;
+					PICK(array4_f32, array4_u16) result_6 = q_1;
+					result_5 = result_6;
 				} loadQuad_done_1:;
-				PICK(array4_f32, array4_u16) result_7 = result_6;
+				PICK(array4_f32, array4_u16) result_6 = result_5;
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					PICK(f32, u16) w_2 = result_7.at[k_1];
+					PICK(f32, u16) w_2 = result_6.at[k_1];
 #if PICK(1, 0)
 					w_1.at[k_1] = w_2;
 #endif
@@ -1956,8 +2056,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 					g_1.at[k_1] = 0.0f;
 				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_2;
+				i64 lo_1 = SUB(i64, rest_1, chunks_1);
+				i64 j_1 = lo_1;
 				{
 					for (;;) {
 						if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
@@ -1966,83 +2066,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
 							if (ADD(i64, j_1, u_1) < result_hi_1) {
 								i64 i_6 = ADD(i64, j_1, u_1);
-								f32 result_8 = 0.0f;
-								slice_f32 result_9 = ZERO(slice_f32);
+								f32 result_7 = 0.0f;
+								slice_f32 result_8 = ZERO(slice_f32);
 								{
 									if (i_6 < rest_1) {
 										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4);
-										i64 i_7 = ADD(i64, first_3, result_5);
-										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
-										CHECK_LE(first_3, i_7, 14);
+										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
+										i64 i_7 = ADD(i64, first_3, result_4);
+										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+										CHECK_LE(first_3, i_7, 15);
 										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_8 = 1.0f;
-										result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+										result_7 = 1.0f;
+										result_8 = MAKE(slice_f32, result_data_3, result_4, result_cap_1);
 										goto sum_done_1;
 									}
-									CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+									CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
 									i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-									i64 result_10 = 0ll;
+									i64 result_9 = 0ll;
 									{
 										if (args.u_.sums_.sources_.len == 0ll) {
-											result_10 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+											result_9 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 											goto source_done_1;
 										}
-										CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-										i64 result_11 = args.u_.sums_.sources_.data[position_1];
-										result_10 = result_11;
+										CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+										i64 result_10 = args.u_.sums_.sources_.data[position_1];
+										result_9 = result_10;
 									} source_done_1:;
-									i64 first_3 = ADD(i64, result_10, result_4);
-									f32 result_11 = 0.0f;
+									i64 first_3 = ADD(i64, result_9, result_3);
+									f32 result_10 = 0.0f;
 									{
 										if (args.u_.sums_.factors_.len == 0ll) {
-											result_11 = 1.0f;
+											result_10 = 1.0f;
 											goto factorAt_done_1;
 										}
-										CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-										f32 result_12 = args.u_.sums_.factors_.data[position_1];
-										result_11 = result_12;
+										CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
+										f32 result_11 = args.u_.sums_.factors_.data[position_1];
+										result_10 = result_11;
 									} factorAt_done_1:;
-									f32 result_12 = result_11;
-									i64 i_7 = ADD(i64, first_3, result_5);
-									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
-									CHECK_LE(first_3, i_7, 20);
+									f32 result_11 = result_10;
+									i64 i_7 = ADD(i64, first_3, result_4);
+									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+									CHECK_LE(first_3, i_7, 21);
 									ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-									result_8 = result_12;
-									result_9 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+									result_7 = result_11;
+									result_8 = MAKE(slice_f32, result_data_3, result_4, result_cap_1);
 								} sum_done_1:;
-								f32 result_10 = result_8;
-								slice_f32 result_11 = result_9;
+								f32 result_9 = result_7;
+								slice_f32 result_10 = result_8;
 								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_12 = ZERO(array4_f32);
+								array4_f32 result_11 = ZERO(array4_f32);
 								{
-									if (result_11.len == 4ll) {
-										CHECK_LT(0ll, result_11.len, PICK(32, 33));
-										CHECK_LT(3ll, result_11.len, PICK(32, 33));
-										array4_f32 result_13 = suri_load<array4_f32>(result_11.data, suri_address(result_11.data));
-										result_12 = result_13;
+									if (result_10.len == 4ll) {
+										CHECK_LT(0ll, result_10.len, PICK(37, 38));
+										CHECK_LT(3ll, result_10.len, PICK(37, 38));
+										array4_f32 result_12 = suri_load<array4_f32>(result_10.data, suri_address(result_10.data));
+										result_11 = result_12;
 										goto loadQuad_done_2;
 									}
-									if (2ull < ((u64)result_11.len)) {
+									if (2ull < ((u64)result_10.len)) {
 										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_11.len) { q_2.at[k_1] = result_11.data[k_1]; }
+											if (k_1 < result_10.len) { q_2.at[k_1] = result_10.data[k_1]; }
 										}
 									} else {
 										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_11.len) {
-												CHECK_LT(k_1, result_11.len, PICK(33, 34));
-												q_2.at[k_1] = result_11.data[k_1];
+											if (k_1 < result_10.len) {
+												CHECK_LT(k_1, result_10.len, PICK(38, 39));
+												q_2.at[k_1] = result_10.data[k_1];
 											}
 										}
 									}
-									array4_f32 result_13 = q_2;
-									result_12 = result_13;
+									array4_f32 result_12 = q_2;
+									result_11 = result_12;
 								} loadQuad_done_2:;
-								array4_f32 result_13 = result_12;
-								factors_1.at[u_1] = result_10;
-								loaded_1.at[u_1] = result_13;
+								array4_f32 result_12 = result_11;
+								factors_1.at[u_1] = result_9;
+								loaded_1.at[u_1] = result_12;
 							}
 						}
 						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
@@ -2066,31 +2166,49 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 h_1 = g_1.at[k_1] + (0.0f * w_1.at[k_1]);
 					sums_1.at[0ll] = sums_1.at[0ll] + (h_1 * h_1);
 				}
-				f32 result_8 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-				squares_1 = squares_1 + result_8;
+				f32 result_7 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_7;
 			}
-			f32 result_4 = suri_warp_sum_f32(squares_1);
-			f32 mean_1 = suri_divide_f32(result_4, (f32)result_width_1);
+			f32 result_3 = suri_warp_sum_f32(squares_1);
+			f32 mean_1 = suri_divide_f32(result_3, (f32)table_1.Width_);
 			if ((suri_thread & 31ll) == 0ll) {
 				moment_1 = (args.u_.step_.Beta2_ * moment_1) + (gain_1 * mean_1);
 				*result_data_1 = moment_1;
+				f32 x_1 = moment_1;
+				if (2139095040 <= (((i32)suri_bits_f32(x_1)) & 2147483647)) {
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_4 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_4 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_4 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_5 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					}
+				}
 			}
-			f32 result_5 = suri_shuffle_f32(moment_1, 0ll);
-			struct8_961d66e3 result_6 = ZERO(struct8_961d66e3);
+			f32 result_4 = suri_shuffle_f32(moment_1, 0ll);
+			struct8_961d66e3 result_5 = ZERO(struct8_961d66e3);
 			{
 				if (args.u_.rowUnbias_.len == 0ll) {
-					result_6 = args.u_.unbias_;
+					result_5 = args.u_.unbias_;
 					goto correction_done_1;
 				}
-				CHECK_LT(index_1, args.u_.rowUnbias_.len, 24);
-				struct8_961d66e3 result_7 = args.u_.rowUnbias_.data[index_1];
-				result_6 = result_7;
+				CHECK_LT(index_1, args.u_.rowUnbias_.len, 28);
+				struct8_961d66e3 result_6 = args.u_.rowUnbias_.data[index_1];
+				result_5 = result_6;
 			} correction_done_1:;
-			struct8_961d66e3 result_7 = result_6;
-			i64 result_8 = SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
-				i64 result_9 = MUL(i64, c_1, 4ll);
-				i64 result_10 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, c_1, 4ll)));
+			struct8_961d66e3 result_6 = result_5;
+			i64 result_7 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
+			for (i64 c_1 = suri_thread & 31ll; c_1 < result_7; c_1 += 32ll) {
+				i64 result_8 = MUL(i64, c_1, 4ll);
+				i64 result_9 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
 				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
@@ -2098,21 +2216,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					elements_2 = args.u_.weights_.pad_;
 					first_2 = value_1;
 				}
-				i64 i_4 = ADD(i64, first_2, result_9);
-				i64 i_5 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 10);
-				CHECK_LE(i_4, i_5, 10);
+				i64 i_4 = ADD(i64, first_2, result_8);
+				i64 i_5 = ADD(i64, ADD(i64, first_2, result_8), 4ll);
+				CHECK_LE(i_5, elements_2.cap, 11);
+				CHECK_LE(i_4, i_5, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
 				i64 result_len_2 = SUB(i64, i_5, i_4);
-				if (32ll < result_8) {
+				if (32ll < result_7) {
 					PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-					PICK(array4_f32, array4_u16) result_11 = ZERO(PICK(array4_f32, array4_u16));
+					PICK(array4_f32, array4_u16) result_10 = ZERO(PICK(array4_f32, array4_u16));
 					{
 						if (result_len_2 == 4ll) {
-							CHECK_LT(0ll, result_len_2, PICK(32, 33));
-							CHECK_LT(3ll, result_len_2, PICK(32, 33));
-							PICK(array4_f32, array4_u16) result_12 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
-							result_11 = result_12;
+							CHECK_LT(0ll, result_len_2, PICK(37, 38));
+							CHECK_LT(3ll, result_len_2, PICK(37, 38));
+							PICK(array4_f32, array4_u16) result_11 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
+							result_10 = result_11;
 							goto loadQuad_done_3;
 						}
 						if (2ull < ((u64)result_len_2)) {
@@ -2122,17 +2240,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, PICK(33, 34));
+									CHECK_LT(k_1, result_len_2, PICK(38, 39));
 									q_1.at[k_1] = result_data_2[k_1];
 								}
 							}
 						}
-						PICK(array4_f32, array4_u16) result_12 = q_1;
-						result_11 = result_12;
+						PICK(array4_f32, array4_u16) result_11 = q_1;
+						result_10 = result_11;
 					} loadQuad_done_3:;
-					PICK(array4_f32, array4_u16) result_12 = result_11;
+					PICK(array4_f32, array4_u16) result_11 = result_10;
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						PICK(f32, u16) w_2 = result_12.at[k_1];
+						PICK(f32, u16) w_2 = result_11.at[k_1];
 #if PICK(1, 0)
 						w_1.at[k_1] = w_2;
 #endif
@@ -2145,8 +2263,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 						g_1.at[k_1] = 0.0f;
 					}
-					i64 lo_2 = SUB(i64, rest_1, chunks_1);
-					i64 j_1 = lo_2;
+					i64 lo_1 = SUB(i64, rest_1, chunks_1);
+					i64 j_1 = lo_1;
 					{
 						for (;;) {
 							if (!(j_1 < result_hi_1)) { goto addTerms_done_2; }
@@ -2155,83 +2273,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
 								if (ADD(i64, j_1, u_1) < result_hi_1) {
 									i64 i_6 = ADD(i64, j_1, u_1);
-									f32 result_13 = 0.0f;
-									slice_f32 result_14 = ZERO(slice_f32);
+									f32 result_12 = 0.0f;
+									slice_f32 result_13 = ZERO(slice_f32);
 									{
 										if (i_6 < rest_1) {
 											i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_9);
-											i64 i_7 = ADD(i64, first_3, result_10);
-											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
-											CHECK_LE(first_3, i_7, 14);
+											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_8);
+											i64 i_7 = ADD(i64, first_3, result_9);
+											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+											CHECK_LE(first_3, i_7, 15);
 											ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
 											i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-											result_13 = 1.0f;
-											result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
+											result_12 = 1.0f;
+											result_13 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
 											goto sum_done_2;
 										}
-										CHECK_LT(i_6, args.u_.sums_.order_.len, 18);
+										CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
 										i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-										i64 result_15 = 0ll;
+										i64 result_14 = 0ll;
 										{
 											if (args.u_.sums_.sources_.len == 0ll) {
-												result_15 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+												result_14 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 												goto source_done_2;
 											}
-											CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-											i64 result_16 = args.u_.sums_.sources_.data[position_1];
-											result_15 = result_16;
+											CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+											i64 result_15 = args.u_.sums_.sources_.data[position_1];
+											result_14 = result_15;
 										} source_done_2:;
-										i64 first_3 = ADD(i64, result_15, result_9);
-										f32 result_16 = 0.0f;
+										i64 first_3 = ADD(i64, result_14, result_8);
+										f32 result_15 = 0.0f;
 										{
 											if (args.u_.sums_.factors_.len == 0ll) {
-												result_16 = 1.0f;
+												result_15 = 1.0f;
 												goto factorAt_done_2;
 											}
-											CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-											f32 result_17 = args.u_.sums_.factors_.data[position_1];
-											result_16 = result_17;
+											CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
+											f32 result_16 = args.u_.sums_.factors_.data[position_1];
+											result_15 = result_16;
 										} factorAt_done_2:;
-										f32 result_17 = result_16;
-										i64 i_7 = ADD(i64, first_3, result_10);
-										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
-										CHECK_LE(first_3, i_7, 20);
+										f32 result_16 = result_15;
+										i64 i_7 = ADD(i64, first_3, result_9);
+										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+										CHECK_LE(first_3, i_7, 21);
 										ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
 										i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-										result_13 = result_17;
-										result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
+										result_12 = result_16;
+										result_13 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
 									} sum_done_2:;
-									f32 result_15 = result_13;
-									slice_f32 result_16 = result_14;
+									f32 result_14 = result_12;
+									slice_f32 result_15 = result_13;
 									array4_f32 q_2 = ZERO(array4_f32);
-									array4_f32 result_17 = ZERO(array4_f32);
+									array4_f32 result_16 = ZERO(array4_f32);
 									{
-										if (result_16.len == 4ll) {
-											CHECK_LT(0ll, result_16.len, PICK(32, 33));
-											CHECK_LT(3ll, result_16.len, PICK(32, 33));
-											array4_f32 result_18 = suri_load<array4_f32>(result_16.data, suri_address(result_16.data));
-											result_17 = result_18;
+										if (result_15.len == 4ll) {
+											CHECK_LT(0ll, result_15.len, PICK(37, 38));
+											CHECK_LT(3ll, result_15.len, PICK(37, 38));
+											array4_f32 result_17 = suri_load<array4_f32>(result_15.data, suri_address(result_15.data));
+											result_16 = result_17;
 											goto loadQuad_done_4;
 										}
-										if (2ull < ((u64)result_16.len)) {
+										if (2ull < ((u64)result_15.len)) {
 											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_16.len) { q_2.at[k_1] = result_16.data[k_1]; }
+												if (k_1 < result_15.len) { q_2.at[k_1] = result_15.data[k_1]; }
 											}
 										} else {
 											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_16.len) {
-													CHECK_LT(k_1, result_16.len, PICK(33, 34));
-													q_2.at[k_1] = result_16.data[k_1];
+												if (k_1 < result_15.len) {
+													CHECK_LT(k_1, result_15.len, PICK(38, 39));
+													q_2.at[k_1] = result_15.data[k_1];
 												}
 											}
 										}
-										array4_f32 result_18 = q_2;
-										result_17 = result_18;
+										array4_f32 result_17 = q_2;
+										result_16 = result_17;
 									} loadQuad_done_4:;
-									array4_f32 result_18 = result_17;
-									factors_1.at[u_1] = result_15;
-									loaded_1.at[u_1] = result_18;
+									array4_f32 result_17 = result_16;
+									factors_1.at[u_1] = result_14;
+									loaded_1.at[u_1] = result_17;
 								}
 							}
 							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
@@ -2244,7 +2362,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					} addTerms_done_2:;
 				}
-				i64 column_1 = ADD(i64, result_2.First_, result_9);
+				i64 column_1 = ADD(i64, result_1.First_, result_8);
 				slice_f32 elements_3 = args.u_.state_.lines_;
 				i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 				if (elements_3.len <= first_3) {
@@ -2254,18 +2372,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				i64 i_6 = ADD(i64, first_3, column_1);
 				i64 i_7 = ADD(i64, ADD(i64, first_3, column_1), 4ll);
-				CHECK_LE(i_7, elements_3.cap, 10);
-				CHECK_LE(i_6, i_7, 10);
+				CHECK_LE(i_7, elements_3.cap, 11);
+				CHECK_LE(i_6, i_7, 11);
 				ptr_f32 result_data_3 = elements_3.data + i_6;
 				i64 result_len_3 = SUB(i64, i_7, i_6);
 				array4_f32 q_1 = ZERO(array4_f32);
-				array4_f32 result_11 = ZERO(array4_f32);
+				array4_f32 result_10 = ZERO(array4_f32);
 				{
 					if (result_len_3 == 4ll) {
-						CHECK_LT(0ll, result_len_3, PICK(32, 33));
-						CHECK_LT(3ll, result_len_3, PICK(32, 33));
-						array4_f32 result_12 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-						result_11 = result_12;
+						CHECK_LT(0ll, result_len_3, PICK(37, 38));
+						CHECK_LT(3ll, result_len_3, PICK(37, 38));
+						array4_f32 result_11 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+						result_10 = result_11;
 						goto loadQuad_done_5;
 					}
 					if (2ull < ((u64)result_len_3)) {
@@ -2275,40 +2393,49 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_3) {
-								CHECK_LT(k_1, result_len_3, PICK(33, 34));
+								CHECK_LT(k_1, result_len_3, PICK(38, 39));
 								q_1.at[k_1] = result_data_3[k_1];
 							}
 						}
 					}
-					array4_f32 result_12 = q_1;
-					result_11 = result_12;
+					array4_f32 result_11 = q_1;
+					result_10 = result_11;
 				} loadQuad_done_5:;
-				array4_f32 result_12 = result_11;
+				array4_f32 result_11 = result_10;
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 w_2 = result_12.at[k_1];
+					f32 w_2 = result_11.at[k_1];
 					m_1.at[k_1] = w_2;
 				}
+				f32 result_12 = 0.0f;
+				{
+					if (!(table_1.LearningRate_ == 0.0f)) {
+						result_12 = table_1.LearningRate_;
+						goto rate_done_1;
+					}
+					result_12 = args.u_.step_.LearningRate_;
+				} rate_done_1:;
+				f32 result_13 = result_12;
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 					f32 w_2 = w_1.at[k_1];
 					f32 m_2 = m_1.at[k_1];
 					f32 g_2 = g_1.at[k_1];
 					m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
-					f32 direction_1 = suri_divide_f32(m_2 * result_7.first_, sqrtf(result_5 * result_7.second_) + args.u_.step_.Epsilon_);
-					f32 result_13 = w_2 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_2)));
-					f32 result_14 = m_2;
-					w_1.at[k_1] = result_13;
-					m_1.at[k_1] = result_14;
+					f32 direction_1 = suri_divide_f32(m_2 * result_6.first_, sqrtf(result_4 * result_6.second_) + args.u_.step_.Epsilon_);
+					f32 result_14 = w_2 - (result_13 * (direction_1 + (args.u_.step_.WeightDecay_ * w_2)));
+					f32 result_15 = m_2;
+					w_1.at[k_1] = result_14;
+					m_1.at[k_1] = result_15;
 				}
 				{
 					array4_f32 q_2 = ZERO(array4_f32);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						f32 result_13 = m_1.at[k_1];
-						q_2.at[k_1] = result_13;
+						f32 result_14 = m_1.at[k_1];
+						q_2.at[k_1] = result_14;
 					}
 					if (result_len_3 == 4ll) {
 						array4_f32 v_1 = q_2;
-						CHECK_LT(0ll, result_len_3, PICK(34, 35));
-						CHECK_LT(3ll, result_len_3, PICK(34, 35));
+						CHECK_LT(0ll, result_len_3, PICK(39, 40));
+						CHECK_LT(3ll, result_len_3, PICK(39, 40));
 						suri_store(result_data_3, v_1, suri_address(result_data_3));
 						goto fill_done_1;
 					}
@@ -2319,23 +2446,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_3) {
-								CHECK_LT(k_1, result_len_3, PICK(35, 36));
+								CHECK_LT(k_1, result_len_3, PICK(40, 41));
 								result_data_3[k_1] = q_2.at[k_1];
 							}
 						}
 					}
 				} fill_done_1:;
+				i32 most_1 = 0;
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 x_1 = w_1.at[k_1];
+					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+				}
+#if PICK(1, 0)
+				if (2139095040 <= most_1) {
+#endif
+#if PICK(0, 1)
+				if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+#endif
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_14 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_14 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_14 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_15 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					}
+				}
 #if PICK(1, 0)
 				{
 					array4_f32 q_2 = ZERO(array4_f32);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						f32 result_13 = w_1.at[k_1];
-						q_2.at[k_1] = result_13;
+						f32 result_14 = w_1.at[k_1];
+						q_2.at[k_1] = result_14;
 					}
 					if (result_len_2 == 4ll) {
 						array4_f32 v_1 = q_2;
-						CHECK_LT(0ll, result_len_2, 34);
-						CHECK_LT(3ll, result_len_2, 34);
+						CHECK_LT(0ll, result_len_2, 39);
+						CHECK_LT(3ll, result_len_2, 39);
 						suri_store(result_data_2, v_1, suri_address(result_data_2));
 						goto fill_done_2;
 					}
@@ -2349,13 +2503,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						array4_u16 q_2 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u16 result_13 = suri_to_half(w_1.at[k_1]);
-							q_2.at[k_1] = result_13;
+							u16 result_14 = suri_to_half(w_1.at[k_1]);
+							q_2.at[k_1] = result_14;
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_2;
-							CHECK_LT(0ll, result_len_2, 35);
-							CHECK_LT(3ll, result_len_2, 35);
+							CHECK_LT(0ll, result_len_2, 40);
+							CHECK_LT(3ll, result_len_2, 40);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_2;
 						}
@@ -2366,7 +2520,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 36);
+									CHECK_LT(k_1, result_len_2, 41);
 									result_data_2[k_1] = q_2.at[k_1];
 								}
 							}
@@ -2376,7 +2530,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, 35);
+								CHECK_LT(k_1, result_len_2, 40);
 								result_data_2[k_1] = q_2.at[k_1];
 #endif
 #if PICK(0, 1)
@@ -2406,36 +2560,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						k0_1 = value_5;
 						k1_1 = value_6;
 					}
-					array4_u32 result_13 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+					array4_u32 result_14 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 					{
 						array4_u16 q_2 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u32 x_1 = result_13.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_13.at[1ll] | 1u));
+							u32 x_1 = result_14.at[0ll] + (((u32)ADD(i64, result_8, k_1)) * (result_14.at[1ll] | 1u));
 							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_14 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+							f32 result_15 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
 							f32 x_2 = w_1.at[k_1];
-							u16 result_15 = (u16)0;
+							u16 result_16 = (u16)0;
 							{
-								u16 result_16 = suri_to_half(x_2);
-								f32 result_17 = fabsf(x_2);
-								f32 miss_1 = result_17 - fabsf(suri_from_half(result_16));
-								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_16, 1));
-								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_16, 1)); }
-								f32 result_18 = suri_from_half(far_1);
-								f32 result_19 = fabsf(result_18 - suri_from_half(result_16));
-								if ((result_14 * result_19) < fabsf(miss_1)) {
-									result_15 = far_1;
+								u16 result_17 = suri_to_half(x_2);
+								f32 result_18 = fabsf(x_2);
+								f32 miss_1 = result_18 - fabsf(suri_from_half(result_17));
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_17, 1));
+								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_17, 1)); }
+								f32 result_19 = suri_from_half(far_1);
+								f32 result_20 = fabsf(result_19 - suri_from_half(result_17));
+								if ((result_15 * result_20) < fabsf(miss_1)) {
+									result_16 = far_1;
 									goto roundStochastic_done_1;
 								}
-								result_15 = result_16;
+								result_16 = result_17;
 							} roundStochastic_done_1:;
-							q_2.at[k_1] = result_15;
+							q_2.at[k_1] = result_16;
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_2;
-							CHECK_LT(0ll, result_len_2, 35);
-							CHECK_LT(3ll, result_len_2, 35);
+							CHECK_LT(0ll, result_len_2, 40);
+							CHECK_LT(3ll, result_len_2, 40);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_3;
 						}
@@ -2448,7 +2602,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 36);
+									CHECK_LT(k_1, result_len_2, 41);
 									result_data_2[k_1] = q_2.at[k_1];
 								}
 							}
@@ -2466,7 +2620,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: applyPartialAdam 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 18 18 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 applyPartialAdam 7 8 adam 0 applyPartialAdam 8 adam 1 2 3 3 applyPartialAdam 8 8 8 8 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyPartialAdam 0
+// Lines: applyPartialAdam 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 update.rate 0 0 1 2 2 2 4 4 applyPartialAdam 7 8 9 adam 0 applyPartialAdam 9 adam 1 2 3 3 applyPartialAdam 9 9 9 9 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyPartialAdam 0
 
 // Kernel pooling.applySGD[float32]
 #define PICK(p0, p1) p0
@@ -2475,7 +2629,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #define PICK(p0, p1) p1
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
@@ -2490,33 +2644,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
 			CHECK_LT(quotient_1, args.u_.sums_.keys_.len, 1);
+			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 2);
 			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-			i64 n_2 = args.u_.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
-					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
-				}
-			} lastAtMost_done_1:;
-			i64 result_2 = lo_1;
-			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 3);
-			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 4);
+			i64 slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			i64 owner_1 = 0ll;
+			if (0ll < args.u_.sums_.owners_.len) {
+				CHECK_LT(quotient_1, args.u_.sums_.owners_.len, 3);
+				owner_1 = (i64)args.u_.sums_.owners_.data[quotient_1];
+			} else {
+				i64 n_2 = args.u_.sums_.tables_.len;
+				i64 lo_1 = 0ll;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} lastAtMost_done_1:;
+				owner_1 = lo_1;
+			}
+			CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+			struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+			if (table_1.Frozen_) { slot_1 = -1ll; }
+			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 6);
 			i64 i_1 = ADD(i64, quotient_1, 1ll);
-			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
-			CHECK_LT(result_2, args.u_.sums_.tables_.len, 6);
-			i64 result_slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+			i64 result_slot_1 = slot_1;
 			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[quotient_1];
 			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-			i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
-			i64 result_3 = MUL(i64, col_1, 4ll);
-			i64 result_4 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if ((result_slot_1 < 0ll) || (result_4 <= 0ll)) { goto group_done_1; }
+			i64 result_2 = MUL(i64, col_1, 4ll);
+			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, col_1, 4ll)));
+			if ((result_slot_1 < 0ll) || (result_3 <= 0ll)) { goto group_done_1; }
 			PICK(slice_f32, slice_u16) elements_1 = args.u_.weights_.lines_;
 			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 			if (elements_1.len <= first_1) {
@@ -2524,20 +2686,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				elements_1 = args.u_.weights_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_1, result_3);
-			i64 i_3 = ADD(i64, ADD(i64, first_1, result_3), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 10);
-			CHECK_LE(i_2, i_3, 10);
+			i64 i_2 = ADD(i64, first_1, result_2);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 11);
+			CHECK_LE(i_2, i_3, 11);
 			PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
 			i64 result_len_1 = SUB(i64, i_3, i_2);
 			PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-			PICK(array4_f32, array4_u16) result_5 = ZERO(PICK(array4_f32, array4_u16));
+			PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
 			{
 				if (result_len_1 == 4ll) {
-					CHECK_LT(0ll, result_len_1, PICK(24, 25));
-					CHECK_LT(3ll, result_len_1, PICK(24, 25));
-					PICK(array4_f32, array4_u16) result_6 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
-					result_5 = result_6;
+					CHECK_LT(0ll, result_len_1, PICK(29, 30));
+					CHECK_LT(3ll, result_len_1, PICK(29, 30));
+					PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+					result_4 = result_5;
 					goto loadQuad_done_1;
 				}
 				if (2ull < ((u64)result_len_1)) {
@@ -2547,17 +2709,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, PICK(25, 26));
+							CHECK_LT(k_1, result_len_1, PICK(30, 31));
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
 				}
-				PICK(array4_f32, array4_u16) result_6 = q_1;
-				result_5 = result_6;
+				PICK(array4_f32, array4_u16) result_5 = q_1;
+				result_4 = result_5;
 			} loadQuad_done_1:;
-			PICK(array4_f32, array4_u16) result_6 = result_5;
+			PICK(array4_f32, array4_u16) result_5 = result_4;
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				PICK(f32, u16) w_2 = result_6.at[k_1];
+				PICK(f32, u16) w_2 = result_5.at[k_1];
 #if PICK(1, 0)
 				w_1.at[k_1] = w_2;
 #endif
@@ -2570,8 +2732,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				g_1.at[k_1] = 0.0f;
 			}
-			i64 lo_2 = SUB(i64, rest_1, chunks_1);
-			i64 j_1 = lo_2;
+			i64 lo_1 = SUB(i64, rest_1, chunks_1);
+			i64 j_1 = lo_1;
 			{
 				for (;;) {
 					if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
@@ -2580,83 +2742,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
 						if (ADD(i64, j_1, u_1) < result_hi_1) {
 							i64 i_4 = ADD(i64, j_1, u_1);
-							f32 result_7 = 0.0f;
-							slice_f32 result_8 = ZERO(slice_f32);
+							f32 result_6 = 0.0f;
+							slice_f32 result_7 = ZERO(slice_f32);
 							{
 								if (i_4 < rest_1) {
 									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_4));
-									i64 first_2 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
-									i64 i_5 = ADD(i64, first_2, result_4);
-									CHECK_LE(i_5, args.u_.sums_.partials_.cap, 13);
-									CHECK_LE(first_2, i_5, 13);
+									i64 first_2 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
+									i64 i_5 = ADD(i64, first_2, result_3);
+									CHECK_LE(i_5, args.u_.sums_.partials_.cap, 14);
+									CHECK_LE(first_2, i_5, 14);
 									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
-									result_7 = 1.0f;
-									result_8 = MAKE(slice_f32, result_data_2, result_4, result_cap_1);
+									result_6 = 1.0f;
+									result_7 = MAKE(slice_f32, result_data_2, result_3, result_cap_1);
 									goto sum_done_1;
 								}
-								CHECK_LT(i_4, args.u_.sums_.order_.len, 17);
+								CHECK_LT(i_4, args.u_.sums_.order_.len, 18);
 								i64 position_1 = (i64)args.u_.sums_.order_.data[i_4];
-								i64 result_9 = 0ll;
+								i64 result_8 = 0ll;
 								{
 									if (args.u_.sums_.sources_.len == 0ll) {
-										result_9 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										result_8 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 										goto source_done_1;
 									}
-									CHECK_LT(position_1, args.u_.sums_.sources_.len, 16);
-									i64 result_10 = args.u_.sums_.sources_.data[position_1];
-									result_9 = result_10;
+									CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+									i64 result_9 = args.u_.sums_.sources_.data[position_1];
+									result_8 = result_9;
 								} source_done_1:;
-								i64 first_2 = ADD(i64, result_9, result_3);
-								f32 result_10 = 0.0f;
+								i64 first_2 = ADD(i64, result_8, result_2);
+								f32 result_9 = 0.0f;
 								{
 									if (args.u_.sums_.factors_.len == 0ll) {
-										result_10 = 1.0f;
+										result_9 = 1.0f;
 										goto factorAt_done_1;
 									}
-									CHECK_LT(position_1, args.u_.sums_.factors_.len, 18);
-									f32 result_11 = args.u_.sums_.factors_.data[position_1];
-									result_10 = result_11;
+									CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
+									f32 result_10 = args.u_.sums_.factors_.data[position_1];
+									result_9 = result_10;
 								} factorAt_done_1:;
-								f32 result_11 = result_10;
-								i64 i_5 = ADD(i64, first_2, result_4);
-								CHECK_LE(i_5, args.u_.sums_.grad_.cap, 19);
-								CHECK_LE(first_2, i_5, 19);
+								f32 result_10 = result_9;
+								i64 i_5 = ADD(i64, first_2, result_3);
+								CHECK_LE(i_5, args.u_.sums_.grad_.cap, 20);
+								CHECK_LE(first_2, i_5, 20);
 								ptr_f32 result_data_2 = args.u_.sums_.grad_.data + first_2;
 								i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_2);
-								result_7 = result_11;
-								result_8 = MAKE(slice_f32, result_data_2, result_4, result_cap_1);
+								result_6 = result_10;
+								result_7 = MAKE(slice_f32, result_data_2, result_3, result_cap_1);
 							} sum_done_1:;
-							f32 result_9 = result_7;
-							slice_f32 result_10 = result_8;
+							f32 result_8 = result_6;
+							slice_f32 result_9 = result_7;
 							array4_f32 q_2 = ZERO(array4_f32);
-							array4_f32 result_11 = ZERO(array4_f32);
+							array4_f32 result_10 = ZERO(array4_f32);
 							{
-								if (result_10.len == 4ll) {
-									CHECK_LT(0ll, result_10.len, PICK(24, 25));
-									CHECK_LT(3ll, result_10.len, PICK(24, 25));
-									array4_f32 result_12 = suri_load<array4_f32>(result_10.data, suri_address(result_10.data));
-									result_11 = result_12;
+								if (result_9.len == 4ll) {
+									CHECK_LT(0ll, result_9.len, PICK(29, 30));
+									CHECK_LT(3ll, result_9.len, PICK(29, 30));
+									array4_f32 result_11 = suri_load<array4_f32>(result_9.data, suri_address(result_9.data));
+									result_10 = result_11;
 									goto loadQuad_done_2;
 								}
-								if (2ull < ((u64)result_10.len)) {
+								if (2ull < ((u64)result_9.len)) {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_10.len) { q_2.at[k_1] = result_10.data[k_1]; }
+										if (k_1 < result_9.len) { q_2.at[k_1] = result_9.data[k_1]; }
 									}
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_10.len) {
-											CHECK_LT(k_1, result_10.len, PICK(25, 26));
-											q_2.at[k_1] = result_10.data[k_1];
+										if (k_1 < result_9.len) {
+											CHECK_LT(k_1, result_9.len, PICK(30, 31));
+											q_2.at[k_1] = result_9.data[k_1];
 										}
 									}
 								}
-								array4_f32 result_12 = q_2;
-								result_11 = result_12;
+								array4_f32 result_11 = q_2;
+								result_10 = result_11;
 							} loadQuad_done_2:;
-							array4_f32 result_12 = result_11;
-							factors_1.at[u_1] = result_9;
-							loaded_1.at[u_1] = result_12;
+							array4_f32 result_11 = result_10;
+							factors_1.at[u_1] = result_8;
+							loaded_1.at[u_1] = result_11;
 						}
 					}
 					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
@@ -2668,20 +2830,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					j_1 = ADD(i64, j_1, 1ll);
 				}
 			} addTerms_done_1:;
+			f32 result_6 = 0.0f;
+			{
+				if (!(table_1.LearningRate_ == 0.0f)) {
+					result_6 = table_1.LearningRate_;
+					goto rate_done_1;
+				}
+				result_6 = args.u_.step_.LearningRate_;
+			} rate_done_1:;
+			f32 result_7 = result_6;
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				w_1.at[k_1] = w_1.at[k_1] - (args.u_.step_.LearningRate_ * g_1.at[k_1]);
+				w_1.at[k_1] = w_1.at[k_1] - (result_7 * g_1.at[k_1]);
+			}
+			i32 most_1 = 0;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				f32 x_1 = w_1.at[k_1];
+				most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+			}
+#if PICK(1, 0)
+			if (2139095040 <= most_1) {
+#endif
+#if PICK(0, 1)
+			if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+#endif
+				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				if (truth_1) {
+					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 25);
+					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
+					i64 result_8 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+					truth_1 = !(result_8 == args.u_.step_.Number_);
+				}
+				if (truth_1) {
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+					i64 result_8 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+					i64 result_9 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+				}
 			}
 #if PICK(1, 0)
 			{
 				array4_f32 q_2 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 result_7 = w_1.at[k_1];
-					q_2.at[k_1] = result_7;
+					f32 result_8 = w_1.at[k_1];
+					q_2.at[k_1] = result_8;
 				}
 				if (result_len_1 == 4ll) {
 					array4_f32 v_1 = q_2;
-					CHECK_LT(0ll, result_len_1, 26);
-					CHECK_LT(3ll, result_len_1, 26);
+					CHECK_LT(0ll, result_len_1, 31);
+					CHECK_LT(3ll, result_len_1, 31);
 					suri_store(result_data_1, v_1, suri_address(result_data_1));
 					goto fill_done_1;
 				}
@@ -2695,13 +2893,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				{
 					array4_u16 q_2 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u16 result_7 = suri_to_half(w_1.at[k_1]);
-						q_2.at[k_1] = result_7;
+						u16 result_8 = suri_to_half(w_1.at[k_1]);
+						q_2.at[k_1] = result_8;
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_1 = q_2;
-						CHECK_LT(0ll, result_len_1, 27);
-						CHECK_LT(3ll, result_len_1, 27);
+						CHECK_LT(0ll, result_len_1, 32);
+						CHECK_LT(3ll, result_len_1, 32);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
 						goto fill_done_1;
 					}
@@ -2712,7 +2910,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 28);
+								CHECK_LT(k_1, result_len_1, 33);
 								result_data_1[k_1] = q_2.at[k_1];
 							}
 						}
@@ -2722,7 +2920,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, 27);
+							CHECK_LT(k_1, result_len_1, 32);
 							result_data_1[k_1] = q_2.at[k_1];
 #endif
 #if PICK(0, 1)
@@ -2752,36 +2950,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					k0_1 = value_5;
 					k1_1 = value_6;
 				}
-				array4_u32 result_7 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				array4_u32 result_8 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 				{
 					array4_u16 q_2 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u32 x_1 = result_7.at[0ll] + (((u32)ADD(i64, result_3, k_1)) * (result_7.at[1ll] | 1u));
+						u32 x_1 = result_8.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_8.at[1ll] | 1u));
 						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-						f32 result_8 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+						f32 result_9 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
 						f32 x_2 = w_1.at[k_1];
-						u16 result_9 = (u16)0;
+						u16 result_10 = (u16)0;
 						{
-							u16 result_10 = suri_to_half(x_2);
-							f32 result_11 = fabsf(x_2);
-							f32 miss_1 = result_11 - fabsf(suri_from_half(result_10));
-							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_10, 1));
-							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_10, 1)); }
-							f32 result_12 = suri_from_half(far_1);
-							f32 result_13 = fabsf(result_12 - suri_from_half(result_10));
-							if ((result_8 * result_13) < fabsf(miss_1)) {
-								result_9 = far_1;
+							u16 result_11 = suri_to_half(x_2);
+							f32 result_12 = fabsf(x_2);
+							f32 miss_1 = result_12 - fabsf(suri_from_half(result_11));
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_11, 1));
+							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_11, 1)); }
+							f32 result_13 = suri_from_half(far_1);
+							f32 result_14 = fabsf(result_13 - suri_from_half(result_11));
+							if ((result_9 * result_14) < fabsf(miss_1)) {
+								result_10 = far_1;
 								goto roundStochastic_done_1;
 							}
-							result_9 = result_10;
+							result_10 = result_11;
 						} roundStochastic_done_1:;
-						q_2.at[k_1] = result_9;
+						q_2.at[k_1] = result_10;
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_1 = q_2;
-						CHECK_LT(0ll, result_len_1, 27);
-						CHECK_LT(3ll, result_len_1, 27);
+						CHECK_LT(0ll, result_len_1, 32);
+						CHECK_LT(3ll, result_len_1, 32);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
 						goto fill_done_2;
 					}
@@ -2794,7 +2992,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 28);
+								CHECK_LT(k_1, result_len_1, 33);
 								result_data_1[k_1] = q_2.at[k_1];
 							}
 						}
@@ -2811,7 +3009,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 		} group_done_1:;
 	}
 }
-// Lines: applySGD 0 0 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 tileAt 1 1 update.eachTile 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 applySGD 4 5 5 5 5 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applySGD 0
+// Lines: applySGD 0 0 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applySGD 4 5 6 6 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applySGD 0
 
 // Kernel pooling.applyAdam[float32]
 #define PICK(p0, p1) p0
@@ -2820,7 +3018,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 #define PICK(p0, p1) p1
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct488_e990e3b7, struct488_9096ca56)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -2837,44 +3035,52 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
 		{
 			CHECK_LT(quotient_1, args.u_.sums_.keys_.len, 1);
+			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 2);
 			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-			i64 n_2 = args.u_.sums_.tables_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
-					b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
-				}
-			} lastAtMost_done_1:;
-			i64 result_2 = lo_1;
-			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 3);
-			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 4);
+			i64 slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			i64 owner_1 = 0ll;
+			if (0ll < args.u_.sums_.owners_.len) {
+				CHECK_LT(quotient_1, args.u_.sums_.owners_.len, 3);
+				owner_1 = (i64)args.u_.sums_.owners_.data[quotient_1];
+			} else {
+				i64 n_2 = args.u_.sums_.tables_.len;
+				i64 lo_1 = 0ll;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} lastAtMost_done_1:;
+				owner_1 = lo_1;
+			}
+			CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+			struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+			if (table_1.Frozen_) { slot_1 = -1ll; }
+			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 6);
 			i64 i_1 = ADD(i64, quotient_1, 1ll);
-			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
-			CHECK_LT(result_2, args.u_.sums_.tables_.len, 6);
-			i64 result_slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+			i64 result_slot_1 = slot_1;
 			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[quotient_1];
 			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-			i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
-			i64 result_3 = MUL(i64, col_1, 4ll);
-			i64 result_4 = suri_min_i64(4ll, SUB(i64, result_width_1, MUL(i64, col_1, 4ll)));
-			if ((result_slot_1 < 0ll) || (result_4 <= 0ll)) { goto group_done_1; }
+			i64 result_2 = MUL(i64, col_1, 4ll);
+			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, col_1, 4ll)));
+			if ((result_slot_1 < 0ll) || (result_3 <= 0ll)) { goto group_done_1; }
 			if (col_1 == 0ll) {
 #if PICK(1, 0)
-				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 #endif
 #if PICK(0, 1)
-				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, table_1.Width_, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
 #endif
 				l_1.First_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 				l_1.Second_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			}
 			PICK(slice_f32, slice_u16) elements_1 = args.u_.weights_.lines_;
 			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
@@ -2883,20 +3089,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				elements_1 = args.u_.weights_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_1, result_3);
-			i64 i_3 = ADD(i64, ADD(i64, first_1, result_3), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 10);
-			CHECK_LE(i_2, i_3, 10);
+			i64 i_2 = ADD(i64, first_1, result_2);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 11);
+			CHECK_LE(i_2, i_3, 11);
 			PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
 			i64 result_len_1 = SUB(i64, i_3, i_2);
 			PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-			PICK(array4_f32, array4_u16) result_5 = ZERO(PICK(array4_f32, array4_u16));
+			PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
 			{
 				if (result_len_1 == 4ll) {
-					CHECK_LT(0ll, result_len_1, PICK(34, 35));
-					CHECK_LT(3ll, result_len_1, PICK(34, 35));
-					PICK(array4_f32, array4_u16) result_6 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
-					result_5 = result_6;
+					CHECK_LT(0ll, result_len_1, PICK(39, 40));
+					CHECK_LT(3ll, result_len_1, PICK(39, 40));
+					PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+					result_4 = result_5;
 					goto loadQuad_done_1;
 				}
 				if (2ull < ((u64)result_len_1)) {
@@ -2906,17 +3112,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, PICK(35, 36));
+							CHECK_LT(k_1, result_len_1, PICK(40, 41));
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
 				}
-				PICK(array4_f32, array4_u16) result_6 = q_1;
-				result_5 = result_6;
+				PICK(array4_f32, array4_u16) result_5 = q_1;
+				result_4 = result_5;
 			} loadQuad_done_1:;
-			PICK(array4_f32, array4_u16) result_6 = result_5;
+			PICK(array4_f32, array4_u16) result_5 = result_4;
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				PICK(f32, u16) w_2 = result_6.at[k_1];
+				PICK(f32, u16) w_2 = result_5.at[k_1];
 #if PICK(1, 0)
 				w_1.at[k_1] = w_2;
 #endif
@@ -2925,17 +3131,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 			}
 #if PICK(1, 0)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 #endif
 #if PICK(0, 1)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, table_1.Width_, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
 #endif
 			l_1.First_ = l_1.Words_;
-			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			l_1.Second_ = l_1.Words_;
-			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
-			struct40_0fdfaa96 result_7 = l_1;
-			i64 column_1 = ADD(i64, result_7.First_, result_3);
+			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 result_6 = l_1;
+			i64 column_1 = ADD(i64, result_6.First_, result_2);
 			slice_f32 elements_2 = args.u_.state_.lines_;
 			i64 first_2 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 			if (elements_2.len <= first_2) {
@@ -2945,11 +3151,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			i64 i_4 = ADD(i64, first_2, column_1);
 			i64 i_5 = ADD(i64, ADD(i64, first_2, column_1), 4ll);
-			CHECK_LE(i_5, elements_2.cap, 10);
-			CHECK_LE(i_4, i_5, 10);
+			CHECK_LE(i_5, elements_2.cap, 11);
+			CHECK_LE(i_4, i_5, 11);
 			ptr_f32 result_data_2 = elements_2.data + i_4;
 			i64 result_len_2 = SUB(i64, i_5, i_4);
-			i64 column_2 = ADD(i64, result_7.Second_, result_3);
+			i64 column_2 = ADD(i64, result_6.Second_, result_2);
 			slice_f32 elements_3 = args.u_.state_.lines_;
 			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 			if (elements_3.len <= first_3) {
@@ -2959,18 +3165,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			i64 i_6 = ADD(i64, first_3, column_2);
 			i64 i_7 = ADD(i64, ADD(i64, first_3, column_2), 4ll);
-			CHECK_LE(i_7, elements_3.cap, 10);
-			CHECK_LE(i_6, i_7, 10);
+			CHECK_LE(i_7, elements_3.cap, 11);
+			CHECK_LE(i_6, i_7, 11);
 			ptr_f32 result_data_3 = elements_3.data + i_6;
 			i64 result_len_3 = SUB(i64, i_7, i_6);
 			array4_f32 q_2 = ZERO(array4_f32);
-			array4_f32 result_8 = ZERO(array4_f32);
+			array4_f32 result_7 = ZERO(array4_f32);
 			{
 				if (result_len_2 == 4ll) {
-					CHECK_LT(0ll, result_len_2, PICK(34, 35));
-					CHECK_LT(3ll, result_len_2, PICK(34, 35));
-					array4_f32 result_9 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
-					result_8 = result_9;
+					CHECK_LT(0ll, result_len_2, PICK(39, 40));
+					CHECK_LT(3ll, result_len_2, PICK(39, 40));
+					array4_f32 result_8 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
+					result_7 = result_8;
 					goto loadQuad_done_2;
 				}
 				if (2ull < ((u64)result_len_2)) {
@@ -2980,27 +3186,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_2) {
-							CHECK_LT(k_1, result_len_2, PICK(35, 36));
+							CHECK_LT(k_1, result_len_2, PICK(40, 41));
 							q_2.at[k_1] = result_data_2[k_1];
 						}
 					}
 				}
-				array4_f32 result_9 = q_2;
-				result_8 = result_9;
+				array4_f32 result_8 = q_2;
+				result_7 = result_8;
 			} loadQuad_done_2:;
-			array4_f32 result_9 = result_8;
+			array4_f32 result_8 = result_7;
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				f32 w_2 = result_9.at[k_1];
+				f32 w_2 = result_8.at[k_1];
 				m_1.at[k_1] = w_2;
 			}
 			array4_f32 q_3 = ZERO(array4_f32);
-			array4_f32 result_10 = ZERO(array4_f32);
+			array4_f32 result_9 = ZERO(array4_f32);
 			{
 				if (result_len_3 == 4ll) {
-					CHECK_LT(0ll, result_len_3, PICK(34, 35));
-					CHECK_LT(3ll, result_len_3, PICK(34, 35));
-					array4_f32 result_11 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
-					result_10 = result_11;
+					CHECK_LT(0ll, result_len_3, PICK(39, 40));
+					CHECK_LT(3ll, result_len_3, PICK(39, 40));
+					array4_f32 result_10 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
+					result_9 = result_10;
 					goto loadQuad_done_3;
 				}
 				if (2ull < ((u64)result_len_3)) {
@@ -3010,17 +3216,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_3) {
-							CHECK_LT(k_1, result_len_3, PICK(35, 36));
+							CHECK_LT(k_1, result_len_3, PICK(40, 41));
 							q_3.at[k_1] = result_data_3[k_1];
 						}
 					}
 				}
-				array4_f32 result_11 = q_3;
-				result_10 = result_11;
+				array4_f32 result_10 = q_3;
+				result_9 = result_10;
 			} loadQuad_done_3:;
-			array4_f32 result_11 = result_10;
+			array4_f32 result_10 = result_9;
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				f32 w_2 = result_11.at[k_1];
+				f32 w_2 = result_10.at[k_1];
 				v_1.at[k_1] = w_2;
 			}
 			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
@@ -3028,8 +3234,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				g_1.at[k_1] = 0.0f;
 			}
-			i64 lo_2 = SUB(i64, rest_1, chunks_1);
-			i64 j_1 = lo_2;
+			i64 lo_1 = SUB(i64, rest_1, chunks_1);
+			i64 j_1 = lo_1;
 			{
 				for (;;) {
 					if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
@@ -3038,83 +3244,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
 						if (ADD(i64, j_1, u_1) < result_hi_1) {
 							i64 i_8 = ADD(i64, j_1, u_1);
-							f32 result_12 = 0.0f;
-							slice_f32 result_13 = ZERO(slice_f32);
+							f32 result_11 = 0.0f;
+							slice_f32 result_12 = ZERO(slice_f32);
 							{
 								if (i_8 < rest_1) {
 									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_8));
-									i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
-									i64 i_9 = ADD(i64, first_4, result_4);
-									CHECK_LE(i_9, args.u_.sums_.partials_.cap, 13);
-									CHECK_LE(first_4, i_9, 13);
+									i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
+									i64 i_9 = ADD(i64, first_4, result_3);
+									CHECK_LE(i_9, args.u_.sums_.partials_.cap, 14);
+									CHECK_LE(first_4, i_9, 14);
 									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
 									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
-									result_12 = 1.0f;
-									result_13 = MAKE(slice_f32, result_data_4, result_4, result_cap_1);
+									result_11 = 1.0f;
+									result_12 = MAKE(slice_f32, result_data_4, result_3, result_cap_1);
 									goto sum_done_1;
 								}
-								CHECK_LT(i_8, args.u_.sums_.order_.len, 17);
+								CHECK_LT(i_8, args.u_.sums_.order_.len, 18);
 								i64 position_1 = (i64)args.u_.sums_.order_.data[i_8];
-								i64 result_14 = 0ll;
+								i64 result_13 = 0ll;
 								{
 									if (args.u_.sums_.sources_.len == 0ll) {
-										result_14 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										result_13 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 										goto source_done_1;
 									}
-									CHECK_LT(position_1, args.u_.sums_.sources_.len, 16);
-									i64 result_15 = args.u_.sums_.sources_.data[position_1];
-									result_14 = result_15;
+									CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+									i64 result_14 = args.u_.sums_.sources_.data[position_1];
+									result_13 = result_14;
 								} source_done_1:;
-								i64 first_4 = ADD(i64, result_14, result_3);
-								f32 result_15 = 0.0f;
+								i64 first_4 = ADD(i64, result_13, result_2);
+								f32 result_14 = 0.0f;
 								{
 									if (args.u_.sums_.factors_.len == 0ll) {
-										result_15 = 1.0f;
+										result_14 = 1.0f;
 										goto factorAt_done_1;
 									}
-									CHECK_LT(position_1, args.u_.sums_.factors_.len, 18);
-									f32 result_16 = args.u_.sums_.factors_.data[position_1];
-									result_15 = result_16;
+									CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
+									f32 result_15 = args.u_.sums_.factors_.data[position_1];
+									result_14 = result_15;
 								} factorAt_done_1:;
-								f32 result_16 = result_15;
-								i64 i_9 = ADD(i64, first_4, result_4);
-								CHECK_LE(i_9, args.u_.sums_.grad_.cap, 19);
-								CHECK_LE(first_4, i_9, 19);
+								f32 result_15 = result_14;
+								i64 i_9 = ADD(i64, first_4, result_3);
+								CHECK_LE(i_9, args.u_.sums_.grad_.cap, 20);
+								CHECK_LE(first_4, i_9, 20);
 								ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
 								i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-								result_12 = result_16;
-								result_13 = MAKE(slice_f32, result_data_4, result_4, result_cap_1);
+								result_11 = result_15;
+								result_12 = MAKE(slice_f32, result_data_4, result_3, result_cap_1);
 							} sum_done_1:;
-							f32 result_14 = result_12;
-							slice_f32 result_15 = result_13;
+							f32 result_13 = result_11;
+							slice_f32 result_14 = result_12;
 							array4_f32 q_4 = ZERO(array4_f32);
-							array4_f32 result_16 = ZERO(array4_f32);
+							array4_f32 result_15 = ZERO(array4_f32);
 							{
-								if (result_15.len == 4ll) {
-									CHECK_LT(0ll, result_15.len, PICK(34, 35));
-									CHECK_LT(3ll, result_15.len, PICK(34, 35));
-									array4_f32 result_17 = suri_load<array4_f32>(result_15.data, suri_address(result_15.data));
-									result_16 = result_17;
+								if (result_14.len == 4ll) {
+									CHECK_LT(0ll, result_14.len, PICK(39, 40));
+									CHECK_LT(3ll, result_14.len, PICK(39, 40));
+									array4_f32 result_16 = suri_load<array4_f32>(result_14.data, suri_address(result_14.data));
+									result_15 = result_16;
 									goto loadQuad_done_4;
 								}
-								if (2ull < ((u64)result_15.len)) {
+								if (2ull < ((u64)result_14.len)) {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_15.len) { q_4.at[k_1] = result_15.data[k_1]; }
+										if (k_1 < result_14.len) { q_4.at[k_1] = result_14.data[k_1]; }
 									}
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_15.len) {
-											CHECK_LT(k_1, result_15.len, PICK(35, 36));
-											q_4.at[k_1] = result_15.data[k_1];
+										if (k_1 < result_14.len) {
+											CHECK_LT(k_1, result_14.len, PICK(40, 41));
+											q_4.at[k_1] = result_14.data[k_1];
 										}
 									}
 								}
-								array4_f32 result_17 = q_4;
-								result_16 = result_17;
+								array4_f32 result_16 = q_4;
+								result_15 = result_16;
 							} loadQuad_done_4:;
-							array4_f32 result_17 = result_16;
-							factors_1.at[u_1] = result_14;
-							loaded_1.at[u_1] = result_17;
+							array4_f32 result_16 = result_15;
+							factors_1.at[u_1] = result_13;
+							loaded_1.at[u_1] = result_16;
 						}
 					}
 					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
@@ -3126,17 +3332,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					j_1 = ADD(i64, j_1, 1ll);
 				}
 			} addTerms_done_1:;
-			struct8_961d66e3 result_12 = ZERO(struct8_961d66e3);
+			f32 result_11 = 0.0f;
+			{
+				if (!(table_1.LearningRate_ == 0.0f)) {
+					result_11 = table_1.LearningRate_;
+					goto rate_done_1;
+				}
+				result_11 = args.u_.step_.LearningRate_;
+			} rate_done_1:;
+			f32 result_12 = result_11;
+			struct8_961d66e3 result_13 = ZERO(struct8_961d66e3);
 			{
 				if (args.u_.rowUnbias_.len == 0ll) {
-					result_12 = args.u_.unbias_;
+					result_13 = args.u_.unbias_;
 					goto correction_done_1;
 				}
-				CHECK_LT(quotient_1, args.u_.rowUnbias_.len, 21);
-				struct8_961d66e3 result_13 = args.u_.rowUnbias_.data[quotient_1];
-				result_12 = result_13;
+				CHECK_LT(quotient_1, args.u_.rowUnbias_.len, 22);
+				struct8_961d66e3 result_14 = args.u_.rowUnbias_.data[quotient_1];
+				result_13 = result_14;
 			} correction_done_1:;
-			struct8_961d66e3 result_13 = result_12;
+			struct8_961d66e3 result_14 = result_13;
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				v_1.at[k_1] = (args.u_.step_.Beta2_ * v_1.at[k_1]) + (((1.0f - args.u_.step_.Beta2_) * g_1.at[k_1]) * g_1.at[k_1]);
 				f32 w_2 = w_1.at[k_1];
@@ -3144,22 +3359,44 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 v_2 = v_1.at[k_1];
 				f32 g_2 = g_1.at[k_1];
 				m_2 = (args.u_.step_.Beta1_ * m_2) + ((1.0f - args.u_.step_.Beta1_) * g_2);
-				f32 direction_1 = suri_divide_f32(m_2 * result_13.first_, sqrtf(v_2 * result_13.second_) + args.u_.step_.Epsilon_);
-				f32 result_14 = w_2 - (args.u_.step_.LearningRate_ * (direction_1 + (args.u_.step_.WeightDecay_ * w_2)));
-				f32 result_15 = m_2;
-				w_1.at[k_1] = result_14;
-				m_1.at[k_1] = result_15;
+				f32 direction_1 = suri_divide_f32(m_2 * result_14.first_, sqrtf(v_2 * result_14.second_) + args.u_.step_.Epsilon_);
+				f32 result_15 = w_2 - (result_12 * (direction_1 + (args.u_.step_.WeightDecay_ * w_2)));
+				f32 result_16 = m_2;
+				w_1.at[k_1] = result_15;
+				m_1.at[k_1] = result_16;
+			}
+			i32 most_1 = 0;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				f32 x_1 = v_1.at[k_1];
+				most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+			}
+			if (2139095040 <= most_1) {
+				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				if (truth_1) {
+					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 34);
+					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
+					i64 result_15 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+					truth_1 = !(result_15 == args.u_.step_.Number_);
+				}
+				if (truth_1) {
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 35);
+					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+					i64 result_15 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 36);
+					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+					i64 result_16 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+				}
 			}
 			{
 				array4_f32 q_4 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 result_14 = m_1.at[k_1];
-					q_4.at[k_1] = result_14;
+					f32 result_15 = m_1.at[k_1];
+					q_4.at[k_1] = result_15;
 				}
 				if (result_len_2 == 4ll) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_2, PICK(36, 37));
-					CHECK_LT(3ll, result_len_2, PICK(36, 37));
+					CHECK_LT(0ll, result_len_2, PICK(41, 42));
+					CHECK_LT(3ll, result_len_2, PICK(41, 42));
 					suri_store(result_data_2, v_2, suri_address(result_data_2));
 					goto fill_done_1;
 				}
@@ -3170,7 +3407,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_2) {
-							CHECK_LT(k_1, result_len_2, PICK(37, 38));
+							CHECK_LT(k_1, result_len_2, PICK(42, 43));
 							result_data_2[k_1] = q_4.at[k_1];
 						}
 					}
@@ -3179,13 +3416,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				array4_f32 q_4 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 result_14 = v_1.at[k_1];
-					q_4.at[k_1] = result_14;
+					f32 result_15 = v_1.at[k_1];
+					q_4.at[k_1] = result_15;
 				}
 				if (result_len_3 == 4ll) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_3, PICK(36, 37));
-					CHECK_LT(3ll, result_len_3, PICK(36, 37));
+					CHECK_LT(0ll, result_len_3, PICK(41, 42));
+					CHECK_LT(3ll, result_len_3, PICK(41, 42));
 					suri_store(result_data_3, v_2, suri_address(result_data_3));
 					goto fill_done_2;
 				}
@@ -3196,23 +3433,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_3) {
-							CHECK_LT(k_1, result_len_3, PICK(37, 38));
+							CHECK_LT(k_1, result_len_3, PICK(42, 43));
 							result_data_3[k_1] = q_4.at[k_1];
 						}
 					}
 				}
 			} fill_done_2:;
+			i32 most_2 = 0;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+				f32 x_1 = w_1.at[k_1];
+				most_2 = suri_max_i32(most_2, ((i32)suri_bits_f32(x_1)) & 2147483647);
+			}
+#if PICK(1, 0)
+			if (2139095040 <= most_2) {
+#endif
+#if PICK(0, 1)
+			if ((2139095040 <= most_2) || (1199566848 <= most_2)) {
+#endif
+				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				if (truth_1) {
+					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 34);
+					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
+					i64 result_15 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+					truth_1 = !(result_15 == args.u_.step_.Number_);
+				}
+				if (truth_1) {
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 35);
+					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+					i64 result_15 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 36);
+					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+					i64 result_16 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+				}
+			}
 #if PICK(1, 0)
 			{
 				array4_f32 q_4 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 result_14 = w_1.at[k_1];
-					q_4.at[k_1] = result_14;
+					f32 result_15 = w_1.at[k_1];
+					q_4.at[k_1] = result_15;
 				}
 				if (result_len_1 == 4ll) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_1, 36);
-					CHECK_LT(3ll, result_len_1, 36);
+					CHECK_LT(0ll, result_len_1, 41);
+					CHECK_LT(3ll, result_len_1, 41);
 					suri_store(result_data_1, v_2, suri_address(result_data_1));
 					goto fill_done_3;
 				}
@@ -3226,13 +3490,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				{
 					array4_u16 q_4 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u16 result_14 = suri_to_half(w_1.at[k_1]);
-						q_4.at[k_1] = result_14;
+						u16 result_15 = suri_to_half(w_1.at[k_1]);
+						q_4.at[k_1] = result_15;
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_2 = q_4;
-						CHECK_LT(0ll, result_len_1, 37);
-						CHECK_LT(3ll, result_len_1, 37);
+						CHECK_LT(0ll, result_len_1, 42);
+						CHECK_LT(3ll, result_len_1, 42);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
 						goto fill_done_3;
 					}
@@ -3243,7 +3507,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 38);
+								CHECK_LT(k_1, result_len_1, 43);
 								result_data_1[k_1] = q_4.at[k_1];
 							}
 						}
@@ -3253,7 +3517,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, 37);
+							CHECK_LT(k_1, result_len_1, 42);
 							result_data_1[k_1] = q_4.at[k_1];
 #endif
 #if PICK(0, 1)
@@ -3283,36 +3547,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					k0_1 = value_5;
 					k1_1 = value_6;
 				}
-				array4_u32 result_14 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+				array4_u32 result_15 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 				{
 					array4_u16 q_4 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u32 x_1 = result_14.at[0ll] + (((u32)ADD(i64, result_3, k_1)) * (result_14.at[1ll] | 1u));
+						u32 x_1 = result_15.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_15.at[1ll] | 1u));
 						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-						f32 result_15 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
+						f32 result_16 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
 						f32 x_2 = w_1.at[k_1];
-						u16 result_16 = (u16)0;
+						u16 result_17 = (u16)0;
 						{
-							u16 result_17 = suri_to_half(x_2);
-							f32 result_18 = fabsf(x_2);
-							f32 miss_1 = result_18 - fabsf(suri_from_half(result_17));
-							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_17, 1));
-							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_17, 1)); }
-							f32 result_19 = suri_from_half(far_1);
-							f32 result_20 = fabsf(result_19 - suri_from_half(result_17));
-							if ((result_15 * result_20) < fabsf(miss_1)) {
-								result_16 = far_1;
+							u16 result_18 = suri_to_half(x_2);
+							f32 result_19 = fabsf(x_2);
+							f32 miss_1 = result_19 - fabsf(suri_from_half(result_18));
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_18, 1));
+							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_18, 1)); }
+							f32 result_20 = suri_from_half(far_1);
+							f32 result_21 = fabsf(result_20 - suri_from_half(result_18));
+							if ((result_16 * result_21) < fabsf(miss_1)) {
+								result_17 = far_1;
 								goto roundStochastic_done_1;
 							}
-							result_16 = result_17;
+							result_17 = result_18;
 						} roundStochastic_done_1:;
-						q_4.at[k_1] = result_16;
+						q_4.at[k_1] = result_17;
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_2 = q_4;
-						CHECK_LT(0ll, result_len_1, 37);
-						CHECK_LT(3ll, result_len_1, 37);
+						CHECK_LT(0ll, result_len_1, 42);
+						CHECK_LT(3ll, result_len_1, 42);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
 						goto fill_done_4;
 					}
@@ -3325,7 +3589,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 38);
+								CHECK_LT(k_1, result_len_1, 43);
 								result_data_1[k_1] = q_4.at[k_1];
 							}
 						}
@@ -3342,64 +3606,72 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} group_done_1:;
 	}
 }
-// Lines: applyAdam 0 0 1 1 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 3 3 tileAt 1 1 update.eachTile 5 8 newLayout 1 1 1 1 1 7 7 8 11 12 12 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 newLayout 1 1 1 1 1 7 7 8 11 12 18 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.correction 0 0 1 2 2 2 4 4 4 4 applyAdam 8 9 10 11 adam 0 applyAdam 11 11 adam 1 2 3 3 applyAdam 11 11 11 11 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdam 0
+// Lines: applyAdam 0 0 1 1 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 8 newLayout 1 1 1 1 1 7 7 8 11 12 12 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 newLayout 1 1 1 1 1 7 7 8 11 12 18 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applyAdam 8 update.correction 0 0 1 2 2 2 4 4 4 4 applyAdam 8 9 10 11 adam 0 applyAdam 11 11 adam 1 2 3 3 applyAdam 11 11 11 overflows 1 2 3 3 3 applyAdam 13 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdam 0
 
 // Kernel pooling.countSteps
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct432_afc4b44c> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct456_eeee28e1> suri_launch) {
 	SURI_BEGIN
 	CHECK_LT(0ll, args.sums_.count_.len, 0);
 	i64 n_1 = (i64)(*args.sums_.count_.data);
 	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
 		CHECK_LT(index_1, args.sums_.keys_.len, 1);
+		CHECK_LT(index_1, args.sums_.slots_.len, 2);
 		i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-		i64 n_2 = args.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK_LT(i_1, args.sums_.tables_.len, 2);
-				b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} lastAtMost_done_1:;
-		i64 result_1 = lo_1;
-		CHECK_LT(index_1, args.sums_.slots_.len, 3);
-		CHECK_LT(index_1, args.sums_.offsets_.len, 4);
+		i64 slot_1 = args.sums_.slots_.data[index_1];
+		i64 owner_1 = 0ll;
+		if (0ll < args.sums_.owners_.len) {
+			CHECK_LT(index_1, args.sums_.owners_.len, 3);
+			owner_1 = (i64)args.sums_.owners_.data[index_1];
+		} else {
+			i64 n_2 = args.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK_LT(i_1, args.sums_.tables_.len, 4);
+					b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} lastAtMost_done_1:;
+			owner_1 = lo_1;
+		}
+		CHECK_LT(owner_1, args.sums_.tables_.len, 5);
+		struct24_2010cf75 table_1 = args.sums_.tables_.data[owner_1];
+		if (table_1.Frozen_) { slot_1 = -1ll; }
+		CHECK_LT(index_1, args.sums_.offsets_.len, 6);
 		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.sums_.offsets_.len, 5);
-		CHECK_LT(result_1, args.sums_.tables_.len, 6);
-		i64 result_slot_1 = args.sums_.slots_.data[index_1];
-		i64 result_width_1 = args.sums_.tables_.data[result_1].Width_;
+		CHECK_LT(i_1, args.sums_.offsets_.len, 7);
+		i64 result_slot_1 = slot_1;
 		if (0ll <= result_slot_1) {
-			i64 result_2 = 0ll;
+			i64 result_1 = 0ll;
 			{
 				if (args.half_) {
-					result_2 = ADD(i64, result_width_1, 1ll) / 2ll;
+					result_1 = ADD(i64, table_1.Width_, 1ll) / 2ll;
 					goto weightWords_done_1;
 				}
-				result_2 = result_width_1;
+				result_1 = table_1.Width_;
 			} weightWords_done_1:;
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_2, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_1, 4ll), 1ll) & (-4ll));
 			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
 				l_1.RowMoment_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
 			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
 				l_1.First_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			}
 			if (args.step_.Method_ == 2) {
 				l_1.Second_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			}
 			if (0ll <= l_1.First_) {
 				l_1.Steps_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
-			struct40_0fdfaa96 result_3 = l_1;
+			struct40_0fdfaa96 result_2 = l_1;
 			slice_f32 elements_1 = args.state_.lines_;
 			i64 first_1 = MUL(i64, result_slot_1, args.state_.stride_);
 			if (elements_1.len <= first_1) {
@@ -3407,19 +3679,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				elements_1 = args.state_.pad_;
 				first_1 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_1, result_3.Steps_);
-			i64 i_3 = ADD(i64, ADD(i64, first_1, result_3.Steps_), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 7);
-			CHECK_LE(i_2, i_3, 7);
+			i64 i_2 = ADD(i64, first_1, result_2.Steps_);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2.Steps_), 4ll);
+			CHECK_LE(i_3, elements_1.cap, 8);
+			CHECK_LE(i_2, i_3, 8);
 			ptr_f32 result_data_1 = elements_1.data + i_2;
 			i64 result_len_1 = SUB(i64, i_3, i_2);
-			CHECK_LT(0ll, result_len_1, 8);
+			CHECK_LT(0ll, result_len_1, 9);
 			*result_data_1 = (*result_data_1) + 1.0f;
-			f32 result_4 = powf(args.step_.Beta1_, *result_data_1);
-			f32 result_5 = powf(args.step_.Beta2_, *result_data_1);
-			CHECK_LT(index_1, args.unbias_.len, 9);
-			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, suri_divide_f32(1.0f, 1.0f - result_4), suri_divide_f32(1.0f, 1.0f - result_5));
+			f32 result_3 = powf(args.step_.Beta1_, *result_data_1);
+			f32 result_4 = powf(args.step_.Beta2_, *result_data_1);
+			CHECK_LT(index_1, args.unbias_.len, 10);
+			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, suri_divide_f32(1.0f, 1.0f - result_3), suri_divide_f32(1.0f, 1.0f - result_4));
 		}
 	}
 }
-// Lines: countSteps 0 0 1 1 1 gradients.group 1 1 lastAtMost 0 1 1 2 2 2 3 gradients.group 2 2 lastAtMost 3 6 6 6 8 gradients.group 3 3 3 3 3 3 3 countSteps 2 weightWords 0 0 1 2 2 2 4 4 newLayout 1 2 3 4 4 6 7 8 8 10 11 12 12 14 15 16 16 18 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 countSteps 3 4 5 5 5 5 5 5 0
+// Lines: countSteps 0 0 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 countSteps 2 weightWords 0 0 1 2 2 2 4 4 newLayout 1 2 3 4 4 6 7 8 8 10 11 12 12 14 15 16 16 18 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 countSteps 3 4 5 5 5 5 5 5 0

@@ -5,20 +5,20 @@
 #include "prelude.h"
 
 typedef struct { f32 at[128]; } array128_f32;
+typedef struct { i64 FirstKey_; i64 Width_; f32 LearningRate_; b8 Frozen_; } struct24_2010cf75;
+SURI_ASSERT(sizeof(struct24_2010cf75) == 24);
 typedef f32 *ptr_f32;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { i64 FirstKey_; i64 Width_; } struct16_8e5f3823;
-SURI_ASSERT(sizeof(struct16_8e5f3823) == 16);
-typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
-typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
+typedef struct24_2010cf75 *ptr_struct24_2010cf75;
+typedef struct { ptr_struct24_2010cf75 data; i64 len; i64 cap; } slice_struct24_2010cf75;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
-SURI_ASSERT(sizeof(struct288_bf545610) == 288);
-typedef struct { struct288_bf545610 g_; } struct288_f5f55ccc;
-SURI_ASSERT(sizeof(struct288_f5f55ccc) == 288);
+typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct24_2010cf75 tables_; slice_i32 owners_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct312_67c74aa9;
+SURI_ASSERT(sizeof(struct312_67c74aa9) == 312);
+typedef struct { struct312_67c74aa9 g_; } struct312_f102210f;
+SURI_ASSERT(sizeof(struct312_f102210f) == 312);
 typedef struct { i64 FirstBag_; i64 Width_; i64 Base_; i64 Stride_; } struct32_7dd143dc;
 SURI_ASSERT(sizeof(struct32_7dd143dc) == 32);
 typedef struct32_7dd143dc *ptr_struct32_7dd143dc;
@@ -31,7 +31,7 @@ typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a
 SURI_ASSERT(sizeof(struct56_a6a2f74a) == 56);
 
 // Kernel pooling.sumChunks
-SURI_KERNEL(pooling__sumChunks, struct288_f5f55ccc) {
+SURI_KERNEL(pooling__sumChunks, struct312_f102210f) {
 	array128_f32 sum_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 128ll), 1ll) / 128ll;
 	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
@@ -53,108 +53,116 @@ SURI_KERNEL(pooling__sumChunks, struct288_f5f55ccc) {
 				CHECK_LT(i_2, args.g_.inverse_.len, 1);
 				i64 index_2 = (i64)args.g_.inverse_.data[i_2];
 				CHECK_LT(index_2, args.g_.keys_.len, 2);
+				CHECK_LT(index_2, args.g_.slots_.len, 3);
 				i64 key_1 = ADD(i64, MUL(i64, args.g_.keys_.data[index_2], args.g_.keyStep_), args.g_.firstKey_);
-				i64 n_2 = args.g_.tables_.len;
-				i64 lo_1 = 0ll;
-				{
-					for (;;) {
-						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-						i64 i_3 = ADD(i64, lo_1, n_2 / 2ll);
-						CHECK_LT(i_3, args.g_.tables_.len, 3);
-						b8 result_2 = args.g_.tables_.data[i_3].FirstKey_ <= key_1;
-						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
-					}
-				} lastAtMost_done_1:;
-				i64 result_2 = lo_1;
-				CHECK_LT(index_2, args.g_.slots_.len, 4);
-				CHECK_LT(index_2, args.g_.offsets_.len, 5);
+				i64 slot_1 = args.g_.slots_.data[index_2];
+				i64 owner_1 = 0ll;
+				if (0ll < args.g_.owners_.len) {
+					CHECK_LT(index_2, args.g_.owners_.len, 4);
+					owner_1 = (i64)args.g_.owners_.data[index_2];
+				} else {
+					i64 n_2 = args.g_.tables_.len;
+					i64 lo_1 = 0ll;
+					{
+						for (;;) {
+							if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+							i64 i_3 = ADD(i64, lo_1, n_2 / 2ll);
+							CHECK_LT(i_3, args.g_.tables_.len, 5);
+							b8 result_2 = args.g_.tables_.data[i_3].FirstKey_ <= key_1;
+							if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
+					} lastAtMost_done_1:;
+					owner_1 = lo_1;
+				}
+				CHECK_LT(owner_1, args.g_.tables_.len, 6);
+				struct24_2010cf75 table_1 = args.g_.tables_.data[owner_1];
+				if (table_1.Frozen_) { slot_1 = -1ll; }
+				CHECK_LT(index_2, args.g_.offsets_.len, 7);
 				i64 i_3 = ADD(i64, index_2, 1ll);
-				CHECK_LT(i_3, args.g_.offsets_.len, 6);
-				CHECK_LT(result_2, args.g_.tables_.len, 7);
-				i64 result_slot_1 = args.g_.slots_.data[index_2];
+				CHECK_LT(i_3, args.g_.offsets_.len, 8);
+				i64 result_slot_1 = slot_1;
 				i64 result_lo_1 = (i64)args.g_.offsets_.data[index_2];
 				i64 result_hi_1 = (i64)args.g_.offsets_.data[i_3];
-				i64 result_width_1 = args.g_.tables_.data[result_2].Width_;
-				i64 lo_2 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, index_1, 64ll), result_lo_1) / 64ll, 64ll));
-				i64 result_3 = MUL(i64, c_1, 128ll);
-				i64 result_4 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
-				if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_2, 64ll))) || (result_4 <= 0ll)) { goto sumChunks_done_1; }
-				for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
+				i64 lo_1 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, index_1, 64ll), result_lo_1) / 64ll, 64ll));
+				i64 result_2 = MUL(i64, c_1, 128ll);
+				i64 result_3 = suri_min_i64(128ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 128ll)));
+				if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_1, 64ll))) || (result_3 <= 0ll)) { goto sumChunks_done_1; }
+				for (i64 k_1 = 0ll; k_1 < result_3; k_1++) {
 					sum_1.at[k_1] = 0.0f;
 				}
-				i64 hi_1 = ADD(i64, lo_2, 64ll);
-				for (i64 j_1 = lo_2; j_1 < hi_1; j_1++) {
+				i64 hi_1 = ADD(i64, lo_1, 64ll);
+				for (i64 j_1 = lo_1; j_1 < hi_1; j_1++) {
 					if (ADD(i64, j_1, 16ll) < args.g_.order_.len) {
 						i64 i_4 = ADD(i64, j_1, 16ll);
-						CHECK_LT(i_4, args.g_.order_.len, 9);
+						CHECK_LT(i_4, args.g_.order_.len, 10);
 						suri_prefetch(args.g_.sources_.data, (i64)args.g_.order_.data[i_4], args.g_.sources_.len);
 						i64 i_5 = ADD(i64, j_1, 8ll);
-						CHECK_LT(i_5, args.g_.order_.len, 10);
+						CHECK_LT(i_5, args.g_.order_.len, 11);
 						i64 position_1 = (i64)args.g_.order_.data[i_5];
-						i64 result_5 = 0ll;
+						i64 result_4 = 0ll;
 						{
 							if (args.g_.sources_.len == 0ll) {
-								result_5 = MUL(i64, position_1, args.g_.maxWidth_);
+								result_4 = MUL(i64, position_1, args.g_.maxWidth_);
 								goto source_done_1;
 							}
-							CHECK_LT(position_1, args.g_.sources_.len, 11);
-							i64 result_6 = args.g_.sources_.data[position_1];
-							result_5 = result_6;
+							CHECK_LT(position_1, args.g_.sources_.len, 12);
+							i64 result_5 = args.g_.sources_.data[position_1];
+							result_4 = result_5;
 						} source_done_1:;
-						i64 first_2 = ADD(i64, result_5, result_3);
-						i64 end_4 = SUB(i64, ADD(i64, result_4, 16ll), 1ll) / 16ll;
+						i64 first_2 = ADD(i64, result_4, result_2);
+						i64 end_4 = SUB(i64, ADD(i64, result_3, 16ll), 1ll) / 16ll;
 						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
 							suri_prefetch(args.g_.grad_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.g_.grad_.len);
 						}
 					}
-					CHECK_LT(j_1, args.g_.order_.len, 12);
+					CHECK_LT(j_1, args.g_.order_.len, 13);
 					i64 position_1 = (i64)args.g_.order_.data[j_1];
-					i64 result_5 = 0ll;
+					i64 result_4 = 0ll;
 					{
 						if (args.g_.sources_.len == 0ll) {
-							result_5 = MUL(i64, position_1, args.g_.maxWidth_);
+							result_4 = MUL(i64, position_1, args.g_.maxWidth_);
 							goto source_done_2;
 						}
-						CHECK_LT(position_1, args.g_.sources_.len, 11);
-						i64 result_6 = args.g_.sources_.data[position_1];
-						result_5 = result_6;
+						CHECK_LT(position_1, args.g_.sources_.len, 12);
+						i64 result_5 = args.g_.sources_.data[position_1];
+						result_4 = result_5;
 					} source_done_2:;
-					i64 first_2 = ADD(i64, result_5, result_3);
-					f32 result_6 = 0.0f;
+					i64 first_2 = ADD(i64, result_4, result_2);
+					f32 result_5 = 0.0f;
 					{
 						if (args.g_.factors_.len == 0ll) {
-							result_6 = 1.0f;
+							result_5 = 1.0f;
 							goto factorAt_done_1;
 						}
-						CHECK_LT(position_1, args.g_.factors_.len, 13);
-						f32 result_7 = args.g_.factors_.data[position_1];
-						result_6 = result_7;
+						CHECK_LT(position_1, args.g_.factors_.len, 14);
+						f32 result_6 = args.g_.factors_.data[position_1];
+						result_5 = result_6;
 					} factorAt_done_1:;
-					f32 result_7 = result_6;
-					i64 i_4 = ADD(i64, first_2, result_4);
-					CHECK_LE(i_4, args.g_.grad_.cap, 14);
-					CHECK_LE(first_2, i_4, 14);
+					f32 result_6 = result_5;
+					i64 i_4 = ADD(i64, first_2, result_3);
+					CHECK_LE(i_4, args.g_.grad_.cap, 15);
+					CHECK_LE(first_2, i_4, 15);
 					ptr_f32 result_data_1 = args.g_.grad_.data + first_2;
-					for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
+					for (i64 k_1 = 0ll; k_1 < result_3; k_1++) {
 						f32 w_1 = result_data_1[k_1];
-						sum_1.at[k_1] = sum_1.at[k_1] + UNFUSED(result_7 * w_1);
+						sum_1.at[k_1] = sum_1.at[k_1] + UNFUSED(result_6 * w_1);
 					}
 				}
-				i64 first_2 = ADD(i64, MUL(i64, index_1, SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
-				i64 i_4 = ADD(i64, first_2, result_4);
-				CHECK_LE(i_4, args.g_.partials_.cap, 16);
-				CHECK_LE(first_2, i_4, 16);
+				i64 first_2 = ADD(i64, MUL(i64, index_1, SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
+				i64 i_4 = ADD(i64, first_2, result_3);
+				CHECK_LE(i_4, args.g_.partials_.cap, 17);
+				CHECK_LE(first_2, i_4, 17);
 				ptr_f32 result_data_1 = args.g_.partials_.data + first_2;
-				for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
-					f32 result_5 = sum_1.at[k_1];
-					result_data_1[k_1] = result_5;
+				for (i64 k_1 = 0ll; k_1 < result_3; k_1++) {
+					f32 result_4 = sum_1.at[k_1];
+					result_data_1[k_1] = result_4;
 				}
 			} sumChunks_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(pooling__sumChunks, struct288_f5f55ccc)
+SURI_ENTRIES(pooling__sumChunks, struct312_f102210f)
 
 // Kernel pooling.findSources
 SURI_KERNEL(pooling__findSources, struct136_669e255f) {

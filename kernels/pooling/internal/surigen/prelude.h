@@ -146,3 +146,18 @@ SURI_FN f32 suri_max_f32(f32 a, f32 b) {
 	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
 	return a != a ? a : greatest;
 }
+
+SURI_FN i64 suri_atomic_swap_i64(i64 *p, i64 v) {
+	i64 old;
+	__atomic_exchange(p, &v, &old, __ATOMIC_RELAXED);
+	return old;
+}
+
+SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
+
+SURI_FN i64 suri_atomic_compareandswap_i64(i64 *p, i64 old, i64 v) {
+	__atomic_compare_exchange_n(p, &old, v, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+	return old;
+}
+
+SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }

@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_device_Float16), PICK(struct488_e990e3b7, struct488_9096ca56)) {
+SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_device_Float16), PICK(struct560_577fb93e, struct560_67cbbd2f)) {
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
@@ -12,50 +12,58 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
 		CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
+		CHECK_LT(index_1, args.u_.sums_.slots_.len, 2);
 		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 n_2 = args.u_.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (;;) {
-				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
-				b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} lastAtMost_done_1:;
-		i64 result_1 = lo_1;
-		CHECK_LT(index_1, args.u_.sums_.slots_.len, 3);
-		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 4);
+		i64 slot_1 = args.u_.sums_.slots_.data[index_1];
+		i64 owner_1 = 0ll;
+		if (0ll < args.u_.sums_.owners_.len) {
+			CHECK_LT(index_1, args.u_.sums_.owners_.len, 3);
+			owner_1 = (i64)args.u_.sums_.owners_.data[index_1];
+		} else {
+			i64 n_2 = args.u_.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (;;) {
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+					b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} lastAtMost_done_1:;
+			owner_1 = lo_1;
+		}
+		CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+		struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+		if (table_1.Frozen_) { slot_1 = -1ll; }
+		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 6);
 		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
-		CHECK_LT(result_1, args.u_.sums_.tables_.len, 6);
-		i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+		i64 result_slot_1 = slot_1;
 		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
 		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-		i64 result_width_1 = args.u_.sums_.tables_.data[result_1].Width_;
 		if (0ll <= result_slot_1) {
 #if PICK(1, 0)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 #endif
 #if PICK(0, 1)
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, table_1.Width_, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
 #endif
 			l_1.RowMoment_ = l_1.Words_;
 			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			l_1.First_ = l_1.Words_;
-			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
-			struct40_0fdfaa96 result_2 = l_1;
-			CHECK_LT(0ll, args.u_.sums_.count_.len, 7);
+			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 result_1 = l_1;
+			CHECK_LT(0ll, args.u_.sums_.count_.len, 8);
 			i64 i_2 = (i64)(*args.u_.sums_.count_.data);
-			CHECK_LE(i_2, args.u_.sums_.slots_.cap, 8);
-			i64 n_3 = suri_min_i64(result_2.Words_, 512ll);
+			CHECK_LE(i_2, args.u_.sums_.slots_.cap, 9);
+			i64 n_2 = suri_min_i64(result_1.Words_, 512ll);
 			if (ADD(i64, index_1, 16ll) < i_2) {
 				i64 i_3 = ADD(i64, index_1, 16ll);
-				CHECK_LT(i_3, i_2, 9);
+				CHECK_LT(i_3, i_2, 10);
 				i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_3], args.u_.state_.stride_);
-				i64 end_2 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+				i64 end_2 = SUB(i64, ADD(i64, n_2, 16ll), 1ll) / 16ll;
 				for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
 					suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
 				}
@@ -70,18 +78,18 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 				elements_1 = args.u_.state_.pad_;
 				first_2 = value_1;
 			}
-			i64 i_3 = ADD(i64, first_2, result_2.RowMoment_);
-			i64 i_4 = ADD(i64, ADD(i64, first_2, result_2.RowMoment_), 1ll);
-			CHECK_LE(i_4, elements_1.cap, 10);
-			CHECK_LE(i_3, i_4, 10);
+			i64 i_3 = ADD(i64, first_2, result_1.RowMoment_);
+			i64 i_4 = ADD(i64, ADD(i64, first_2, result_1.RowMoment_), 1ll);
+			CHECK_LE(i_4, elements_1.cap, 11);
+			CHECK_LE(i_3, i_4, 11);
 			ptr_f32 result_data_1 = elements_1.data + i_3;
 			i64 result_len_1 = SUB(i64, i_4, i_3);
-			CHECK_LT(0ll, result_len_1, 11);
+			CHECK_LT(0ll, result_len_1, 12);
 			moment_1 = *result_data_1;
-			i64 result_3 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
-			for (i64 c_1 = 0ll; c_1 < result_3; c_1++) {
-				i64 result_4 = MUL(i64, c_1, 128ll);
-				i64 result_5 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+			i64 result_2 = SUB(i64, ADD(i64, table_1.Width_, 128ll), 1ll) / 128ll;
+			for (i64 c_1 = 0ll; c_1 < result_2; c_1++) {
+				i64 result_3 = MUL(i64, c_1, 128ll);
+				i64 result_4 = suri_min_i64(128ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 128ll)));
 				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 				i64 first_3 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_3) {
@@ -89,10 +97,10 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 					elements_2 = args.u_.weights_.pad_;
 					first_3 = value_1;
 				}
-				i64 i_5 = ADD(i64, first_3, result_4);
-				i64 i_6 = ADD(i64, ADD(i64, first_3, result_4), result_5);
-				CHECK_LE(i_6, elements_2.cap, 10);
-				CHECK_LE(i_5, i_6, 10);
+				i64 i_5 = ADD(i64, first_3, result_3);
+				i64 i_6 = ADD(i64, ADD(i64, first_3, result_3), result_4);
+				CHECK_LE(i_6, elements_2.cap, 11);
+				CHECK_LE(i_5, i_6, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_5;
 				i64 result_len_2 = SUB(i64, i_6, i_5);
 				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
@@ -117,106 +125,106 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
 						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						f32 result_6 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						f32 result_5 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-						CHECK_LT(k_1, 128ll, 12);
-						w_1.at[k_1] = PICK(w_2, result_6);
+						CHECK_LT(k_1, 128ll, 13);
+						w_1.at[k_1] = PICK(w_2, result_5);
 					}
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
+				for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
 					g_1.at[k_1] = 0.0f;
 				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
-					f32 result_6 = 0.0f;
-					slice_f32 result_7 = ZERO(slice_f32);
+				i64 lo_1 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_1; j_1 < result_hi_1; j_1++) {
+					f32 result_5 = 0.0f;
+					slice_f32 result_6 = ZERO(slice_f32);
 					{
 						if (j_1 < rest_1) {
 							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
-							i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_4);
-							i64 i_7 = ADD(i64, first_4, result_5);
-							CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
-							CHECK_LE(first_4, i_7, 14);
+							i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
+							i64 i_7 = ADD(i64, first_4, result_4);
+							CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+							CHECK_LE(first_4, i_7, 15);
 							ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_4;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
-							result_6 = 1.0f;
-							result_7 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+							result_5 = 1.0f;
+							result_6 = MAKE(slice_f32, result_data_3, result_4, result_cap_1);
 							goto sum_done_1;
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_7 = ADD(i64, j_1, 16ll);
-							CHECK_LT(i_7, args.u_.sums_.order_.len, 15);
+							CHECK_LT(i_7, args.u_.sums_.order_.len, 16);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_7], args.u_.sums_.sources_.len);
 							i64 i_8 = ADD(i64, j_1, 8ll);
-							CHECK_LT(i_8, args.u_.sums_.order_.len, 16);
+							CHECK_LT(i_8, args.u_.sums_.order_.len, 17);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_8];
-							i64 result_8 = 0ll;
+							i64 result_7 = 0ll;
 							{
 								if (args.u_.sums_.sources_.len == 0ll) {
-									result_8 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_7 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 									goto source_done_1;
 								}
-								CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-								i64 result_9 = args.u_.sums_.sources_.data[position_1];
-								result_8 = result_9;
+								CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+								i64 result_8 = args.u_.sums_.sources_.data[position_1];
+								result_7 = result_8;
 							} source_done_1:;
-							i64 first_4 = ADD(i64, result_8, result_4);
-							i64 end_2 = SUB(i64, ADD(i64, result_5, 16ll), 1ll) / 16ll;
+							i64 first_4 = ADD(i64, result_7, result_3);
+							i64 end_2 = SUB(i64, ADD(i64, result_4, 16ll), 1ll) / 16ll;
 							for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_4, MUL(i64, line_1, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK_LT(j_1, args.u_.sums_.order_.len, 18);
+						CHECK_LT(j_1, args.u_.sums_.order_.len, 19);
 						i64 position_1 = (i64)args.u_.sums_.order_.data[j_1];
-						i64 result_8 = 0ll;
+						i64 result_7 = 0ll;
 						{
 							if (args.u_.sums_.sources_.len == 0ll) {
-								result_8 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+								result_7 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 								goto source_done_2;
 							}
-							CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-							i64 result_9 = args.u_.sums_.sources_.data[position_1];
-							result_8 = result_9;
+							CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+							i64 result_8 = args.u_.sums_.sources_.data[position_1];
+							result_7 = result_8;
 						} source_done_2:;
-						i64 first_4 = ADD(i64, result_8, result_4);
-						f32 result_9 = 0.0f;
+						i64 first_4 = ADD(i64, result_7, result_3);
+						f32 result_8 = 0.0f;
 						{
 							if (args.u_.sums_.factors_.len == 0ll) {
-								result_9 = 1.0f;
+								result_8 = 1.0f;
 								goto factorAt_done_1;
 							}
-							CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-							f32 result_10 = args.u_.sums_.factors_.data[position_1];
-							result_9 = result_10;
+							CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
+							f32 result_9 = args.u_.sums_.factors_.data[position_1];
+							result_8 = result_9;
 						} factorAt_done_1:;
-						f32 result_10 = result_9;
-						i64 i_7 = ADD(i64, first_4, result_5);
-						CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
-						CHECK_LE(first_4, i_7, 20);
+						f32 result_9 = result_8;
+						i64 i_7 = ADD(i64, first_4, result_4);
+						CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+						CHECK_LE(first_4, i_7, 21);
 						ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_4;
 						i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-						result_6 = result_10;
-						result_7 = MAKE(slice_f32, result_data_3, result_5, result_cap_1);
+						result_5 = result_9;
+						result_6 = MAKE(slice_f32, result_data_3, result_4, result_cap_1);
 					} sum_done_1:;
-					f32 result_8 = result_6;
-					slice_f32 result_9 = result_7;
-					if ((((u64)SUB(i64, result_9.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_9.len, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_9.len; k_1++) {
-							f32 w_2 = result_9.data[k_1];
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_8 * w_2);
+					f32 result_7 = result_5;
+					slice_f32 result_8 = result_6;
+					if ((((u64)SUB(i64, result_8.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8.len, -1ll)) < 128ull)) {
+						for (i64 k_1 = 0ll; k_1 < result_8.len; k_1++) {
+							f32 w_2 = result_8.data[k_1];
+							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_7 * w_2);
 						}
 					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_9.len; k_1++) {
-							f32 w_2 = result_9.data[k_1];
-							CHECK_LT(k_1, 128ll, 21);
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_8 * w_2);
+						ROLLED for (i64 k_1 = 0ll; k_1 < result_8.len; k_1++) {
+							f32 w_2 = result_8.data[k_1];
+							CHECK_LT(k_1, 128ll, 22);
+							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_7 * w_2);
 						}
 					}
 				}
 				array4_f32 sums_1 = ZERO(array4_f32);
-				i64 whole_1 = result_5 / 4ll;
+				i64 whole_1 = result_4 / 4ll;
 				if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
 					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 						i64 k_1 = MUL(i64, q_1, 4ll);
@@ -235,63 +243,81 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 				} else {
 					ROLLED for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
 						i64 k_1 = MUL(i64, q_1, 4ll);
-						CHECK_LT(k_1, 128ll, 22);
 						CHECK_LT(k_1, 128ll, 23);
+						CHECK_LT(k_1, 128ll, 24);
 						f32 h_1 = g_1.at[k_1] + UNFUSED(0.0f * w_1.at[k_1]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 						i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-						CHECK_LT(k_2, 128ll, 22);
 						CHECK_LT(k_2, 128ll, 23);
+						CHECK_LT(k_2, 128ll, 24);
 						f32 h_2 = g_1.at[k_2] + UNFUSED(0.0f * w_1.at[k_2]);
 						sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(h_2 * h_2);
 						i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-						CHECK_LT(k_3, 128ll, 22);
 						CHECK_LT(k_3, 128ll, 23);
+						CHECK_LT(k_3, 128ll, 24);
 						f32 h_3 = g_1.at[k_3] + UNFUSED(0.0f * w_1.at[k_3]);
 						sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(h_3 * h_3);
 						i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-						CHECK_LT(k_4, 128ll, 22);
 						CHECK_LT(k_4, 128ll, 23);
+						CHECK_LT(k_4, 128ll, 24);
 						f32 h_4 = g_1.at[k_4] + UNFUSED(0.0f * w_1.at[k_4]);
 						sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(h_4 * h_4);
 					}
 				}
 				i64 k_1 = MUL(i64, whole_1, 4ll);
-				if (((((u64)SUB(i64, SUB(i64, result_5, k_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_1, SUB(i64, result_5, k_1)), -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
-					for (i64 k_2 = k_1; k_2 < result_5; k_2++) {
+				if (((((u64)SUB(i64, SUB(i64, result_4, k_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_1, SUB(i64, result_4, k_1)), -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
+					for (i64 k_2 = k_1; k_2 < result_4; k_2++) {
 						f32 h_1 = g_1.at[k_2] + UNFUSED(0.0f * w_1.at[k_2]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 					}
 				} else {
-					ROLLED for (i64 k_2 = k_1; k_2 < result_5; k_2++) {
-						CHECK_LT(k_2, 128ll, 22);
+					ROLLED for (i64 k_2 = k_1; k_2 < result_4; k_2++) {
 						CHECK_LT(k_2, 128ll, 23);
+						CHECK_LT(k_2, 128ll, 24);
 						f32 h_1 = g_1.at[k_2] + UNFUSED(0.0f * w_1.at[k_2]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 					}
 				}
-				f32 result_6 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-				squares_1 = squares_1 + result_6;
+				f32 result_5 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+				squares_1 = squares_1 + result_5;
 			}
-			f32 mean_1 = squares_1 / ((f32)result_width_1);
+			f32 mean_1 = squares_1 / ((f32)table_1.Width_);
 			moment_1 = UNFUSED(args.u_.step_.Beta2_ * moment_1) + UNFUSED(gain_1 * mean_1);
 			*result_data_1 = moment_1;
-			f32 result_4 = moment_1;
-			struct8_961d66e3 result_5 = ZERO(struct8_961d66e3);
+			f32 x_1 = moment_1;
+			if (2139095040 <= (((i32)suri_bits_f32(x_1)) & 2147483647)) {
+				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				if (truth_1) {
+					CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+					ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+					i64 result_3 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+					truth_1 = !(result_3 == args.u_.step_.Number_);
+				}
+				if (truth_1) {
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+					i64 result_3 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+					i64 result_4 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+				}
+			}
+			f32 result_3 = moment_1;
+			struct8_961d66e3 result_4 = ZERO(struct8_961d66e3);
 			{
 				if (args.u_.rowUnbias_.len == 0ll) {
-					result_5 = args.u_.unbias_;
+					result_4 = args.u_.unbias_;
 					goto correction_done_1;
 				}
-				CHECK_LT(index_1, args.u_.rowUnbias_.len, 24);
-				struct8_961d66e3 result_6 = args.u_.rowUnbias_.data[index_1];
-				result_5 = result_6;
+				CHECK_LT(index_1, args.u_.rowUnbias_.len, 28);
+				struct8_961d66e3 result_5 = args.u_.rowUnbias_.data[index_1];
+				result_4 = result_5;
 			} correction_done_1:;
-			struct8_961d66e3 result_6 = result_5;
-			i64 result_7 = SUB(i64, ADD(i64, result_width_1, 128ll), 1ll) / 128ll;
-			for (i64 c_1 = 0ll; c_1 < result_7; c_1++) {
-				i64 result_8 = MUL(i64, c_1, 128ll);
-				i64 result_9 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
+			struct8_961d66e3 result_5 = result_4;
+			i64 result_6 = SUB(i64, ADD(i64, table_1.Width_, 128ll), 1ll) / 128ll;
+			for (i64 c_1 = 0ll; c_1 < result_6; c_1++) {
+				i64 result_7 = MUL(i64, c_1, 128ll);
+				i64 result_8 = suri_min_i64(128ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 128ll)));
 				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
 				i64 first_3 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_3) {
@@ -299,13 +325,13 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 					elements_2 = args.u_.weights_.pad_;
 					first_3 = value_1;
 				}
-				i64 i_5 = ADD(i64, first_3, result_8);
-				i64 i_6 = ADD(i64, ADD(i64, first_3, result_8), result_9);
-				CHECK_LE(i_6, elements_2.cap, 10);
-				CHECK_LE(i_5, i_6, 10);
+				i64 i_5 = ADD(i64, first_3, result_7);
+				i64 i_6 = ADD(i64, ADD(i64, first_3, result_7), result_8);
+				CHECK_LE(i_6, elements_2.cap, 11);
+				CHECK_LE(i_5, i_6, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_5;
 				i64 result_len_2 = SUB(i64, i_6, i_5);
-				if (1ll < result_7) {
+				if (1ll < result_6) {
 					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
 							PICK(f32, u16) w_2 = result_data_2[k_1];
@@ -328,106 +354,106 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
 							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-							f32 result_10 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+							f32 result_9 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-							CHECK_LT(k_1, 128ll, 12);
-							w_1.at[k_1] = PICK(w_2, result_10);
+							CHECK_LT(k_1, 128ll, 13);
+							w_1.at[k_1] = PICK(w_2, result_9);
 						}
 					}
 					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 					i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-					for (i64 k_1 = 0ll; k_1 < result_9; k_1++) {
+					for (i64 k_1 = 0ll; k_1 < result_8; k_1++) {
 						g_1.at[k_1] = 0.0f;
 					}
-					i64 lo_2 = SUB(i64, rest_1, chunks_1);
-					for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
-						f32 result_10 = 0.0f;
-						slice_f32 result_11 = ZERO(slice_f32);
+					i64 lo_1 = SUB(i64, rest_1, chunks_1);
+					for (i64 j_1 = lo_1; j_1 < result_hi_1; j_1++) {
+						f32 result_9 = 0.0f;
+						slice_f32 result_10 = ZERO(slice_f32);
 						{
 							if (j_1 < rest_1) {
 								i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
-								i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_8);
-								i64 i_7 = ADD(i64, first_4, result_9);
-								CHECK_LE(i_7, args.u_.sums_.partials_.cap, 14);
-								CHECK_LE(first_4, i_7, 14);
+								i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_7);
+								i64 i_7 = ADD(i64, first_4, result_8);
+								CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+								CHECK_LE(first_4, i_7, 15);
 								ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_4;
 								i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
-								result_10 = 1.0f;
-								result_11 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
+								result_9 = 1.0f;
+								result_10 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
 								goto sum_done_2;
 							}
 							if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 								i64 i_7 = ADD(i64, j_1, 16ll);
-								CHECK_LT(i_7, args.u_.sums_.order_.len, 15);
+								CHECK_LT(i_7, args.u_.sums_.order_.len, 16);
 								suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_7], args.u_.sums_.sources_.len);
 								i64 i_8 = ADD(i64, j_1, 8ll);
-								CHECK_LT(i_8, args.u_.sums_.order_.len, 16);
+								CHECK_LT(i_8, args.u_.sums_.order_.len, 17);
 								i64 position_1 = (i64)args.u_.sums_.order_.data[i_8];
-								i64 result_12 = 0ll;
+								i64 result_11 = 0ll;
 								{
 									if (args.u_.sums_.sources_.len == 0ll) {
-										result_12 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+										result_11 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 										goto source_done_3;
 									}
-									CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-									i64 result_13 = args.u_.sums_.sources_.data[position_1];
-									result_12 = result_13;
+									CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+									i64 result_12 = args.u_.sums_.sources_.data[position_1];
+									result_11 = result_12;
 								} source_done_3:;
-								i64 first_4 = ADD(i64, result_12, result_8);
-								i64 end_2 = SUB(i64, ADD(i64, result_9, 16ll), 1ll) / 16ll;
+								i64 first_4 = ADD(i64, result_11, result_7);
+								i64 end_2 = SUB(i64, ADD(i64, result_8, 16ll), 1ll) / 16ll;
 								for (i64 line_1 = 0ll; line_1 < end_2; line_1++) {
 									suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_4, MUL(i64, line_1, 16ll)), args.u_.sums_.grad_.len);
 								}
 							}
-							CHECK_LT(j_1, args.u_.sums_.order_.len, 18);
+							CHECK_LT(j_1, args.u_.sums_.order_.len, 19);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[j_1];
-							i64 result_12 = 0ll;
+							i64 result_11 = 0ll;
 							{
 								if (args.u_.sums_.sources_.len == 0ll) {
-									result_12 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_11 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 									goto source_done_4;
 								}
-								CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-								i64 result_13 = args.u_.sums_.sources_.data[position_1];
-								result_12 = result_13;
+								CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
+								i64 result_12 = args.u_.sums_.sources_.data[position_1];
+								result_11 = result_12;
 							} source_done_4:;
-							i64 first_4 = ADD(i64, result_12, result_8);
-							f32 result_13 = 0.0f;
+							i64 first_4 = ADD(i64, result_11, result_7);
+							f32 result_12 = 0.0f;
 							{
 								if (args.u_.sums_.factors_.len == 0ll) {
-									result_13 = 1.0f;
+									result_12 = 1.0f;
 									goto factorAt_done_2;
 								}
-								CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-								f32 result_14 = args.u_.sums_.factors_.data[position_1];
-								result_13 = result_14;
+								CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
+								f32 result_13 = args.u_.sums_.factors_.data[position_1];
+								result_12 = result_13;
 							} factorAt_done_2:;
-							f32 result_14 = result_13;
-							i64 i_7 = ADD(i64, first_4, result_9);
-							CHECK_LE(i_7, args.u_.sums_.grad_.cap, 20);
-							CHECK_LE(first_4, i_7, 20);
+							f32 result_13 = result_12;
+							i64 i_7 = ADD(i64, first_4, result_8);
+							CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+							CHECK_LE(first_4, i_7, 21);
 							ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_4;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-							result_10 = result_14;
-							result_11 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
+							result_9 = result_13;
+							result_10 = MAKE(slice_f32, result_data_3, result_8, result_cap_1);
 						} sum_done_2:;
-						f32 result_12 = result_10;
-						slice_f32 result_13 = result_11;
-						if ((((u64)SUB(i64, result_13.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_13.len, -1ll)) < 128ull)) {
-							for (i64 k_1 = 0ll; k_1 < result_13.len; k_1++) {
-								f32 w_2 = result_13.data[k_1];
-								g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_12 * w_2);
+						f32 result_11 = result_9;
+						slice_f32 result_12 = result_10;
+						if ((((u64)SUB(i64, result_12.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12.len, -1ll)) < 128ull)) {
+							for (i64 k_1 = 0ll; k_1 < result_12.len; k_1++) {
+								f32 w_2 = result_12.data[k_1];
+								g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_11 * w_2);
 							}
 						} else {
-							ROLLED for (i64 k_1 = 0ll; k_1 < result_13.len; k_1++) {
-								f32 w_2 = result_13.data[k_1];
-								CHECK_LT(k_1, 128ll, 21);
-								g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_12 * w_2);
+							ROLLED for (i64 k_1 = 0ll; k_1 < result_12.len; k_1++) {
+								f32 w_2 = result_12.data[k_1];
+								CHECK_LT(k_1, 128ll, 22);
+								g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_11 * w_2);
 							}
 						}
 					}
 				}
-				i64 column_1 = ADD(i64, result_2.First_, result_8);
+				i64 column_1 = ADD(i64, result_1.First_, result_7);
 				slice_f32 elements_3 = args.u_.state_.lines_;
 				i64 first_4 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 				if (elements_3.len <= first_4) {
@@ -436,9 +462,9 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 					first_4 = value_1;
 				}
 				i64 i_7 = ADD(i64, first_4, column_1);
-				i64 i_8 = ADD(i64, ADD(i64, first_4, column_1), result_9);
-				CHECK_LE(i_8, elements_3.cap, 10);
-				CHECK_LE(i_7, i_8, 10);
+				i64 i_8 = ADD(i64, ADD(i64, first_4, column_1), result_8);
+				CHECK_LE(i_8, elements_3.cap, 11);
+				CHECK_LE(i_7, i_8, 11);
 				ptr_f32 result_data_3 = elements_3.data + i_7;
 				i64 result_len_3 = SUB(i64, i_8, i_7);
 				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
@@ -449,73 +475,117 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 				} else {
 					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_3; k_1++) {
 						f32 w_2 = result_data_3[k_1];
-						CHECK_LT(k_1, 128ll, 12);
+						CHECK_LT(k_1, 128ll, 13);
 						m_1.at[k_1] = w_2;
 					}
 				}
-				for (i64 k_1 = 0ll; k_1 < result_9; k_1++) {
+				f32 result_9 = 0.0f;
+				{
+					if (!(table_1.LearningRate_ == 0.0f)) {
+						result_9 = table_1.LearningRate_;
+						goto rate_done_1;
+					}
+					result_9 = args.u_.step_.LearningRate_;
+				} rate_done_1:;
+				f32 result_10 = result_9;
+				for (i64 k_1 = 0ll; k_1 < result_8; k_1++) {
 					f32 w_2 = w_1.at[k_1];
 					f32 m_2 = m_1.at[k_1];
 					f32 g_2 = g_1.at[k_1];
 					m_2 = UNFUSED(args.u_.step_.Beta1_ * m_2) + UNFUSED((1.0f - args.u_.step_.Beta1_) * g_2);
-					f32 direction_1 = UNFUSED(m_2 * result_6.first_) / (sqrtf(UNFUSED(result_4 * result_6.second_)) + args.u_.step_.Epsilon_);
-					f32 result_10 = w_2 - UNFUSED(args.u_.step_.LearningRate_ * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_2)));
-					f32 result_11 = m_2;
-					w_1.at[k_1] = result_10;
-					m_1.at[k_1] = result_11;
+					f32 direction_1 = UNFUSED(m_2 * result_5.first_) / (sqrtf(UNFUSED(result_3 * result_5.second_)) + args.u_.step_.Epsilon_);
+					f32 result_11 = w_2 - UNFUSED(result_10 * (direction_1 + UNFUSED(args.u_.step_.WeightDecay_ * w_2)));
+					f32 result_12 = m_2;
+					w_1.at[k_1] = result_11;
+					m_1.at[k_1] = result_12;
 				}
 				if ((((u64)SUB(i64, result_len_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_3, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_3; k_1++) {
-						f32 result_10 = m_1.at[k_1];
-						result_data_3[k_1] = result_10;
+						f32 result_11 = m_1.at[k_1];
+						result_data_3[k_1] = result_11;
 					}
 				} else {
 					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_3; k_1++) {
-						CHECK_LT(k_1, 128ll, 30);
-						f32 result_10 = m_1.at[k_1];
-						result_data_3[k_1] = result_10;
+						CHECK_LT(k_1, 128ll, 34);
+						f32 result_11 = m_1.at[k_1];
+						result_data_3[k_1] = result_11;
+					}
+				}
+				i32 most_1 = 0;
+				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						f32 x_2 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+					}
+				} else {
+					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						CHECK_LT(k_1, 128ll, 35);
+						f32 x_2 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+					}
+				}
+#if PICK(1, 0)
+				if (2139095040 <= most_1) {
+#endif
+#if PICK(0, 1)
+				if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+#endif
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_11 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_11 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_11 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_12 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 #if PICK(1, 0)
 				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						f32 result_10 = w_1.at[k_1];
-						result_data_2[k_1] = result_10;
+						f32 result_11 = w_1.at[k_1];
+						result_data_2[k_1] = result_11;
 #endif
 #if PICK(0, 1)
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							f32 x_1 = w_1.at[k_1];
-							u32 result_10 = suri_bits_f32(x_1);
-							u32 magnitude_1 = result_10 & 2147483647u;
+							f32 x_2 = w_1.at[k_1];
+							u32 result_11 = suri_bits_f32(x_2);
+							u32 magnitude_1 = result_11 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_2[k_1] = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
+							result_data_2[k_1] = (u16)(half_1 | ((result_11 >> 16ull) & 32768u));
 						}
 					} else {
 						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							CHECK_LT(k_1, 128ll, 31);
-							f32 x_1 = w_1.at[k_1];
-							u32 result_10 = suri_bits_f32(x_1);
-							u32 magnitude_1 = result_10 & 2147483647u;
+							CHECK_LT(k_1, 128ll, 36);
+							f32 x_2 = w_1.at[k_1];
+							u32 result_11 = suri_bits_f32(x_2);
+							u32 magnitude_1 = result_11 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_2[k_1] = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
+							result_data_2[k_1] = (u16)(half_1 | ((result_11 >> 16ull) & 32768u));
 						}
 #endif
 					}
 				} else {
 #if PICK(1, 0)
 					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						CHECK_LT(k_1, 128ll, 31);
-						f32 result_10 = w_1.at[k_1];
-						result_data_2[k_1] = result_10;
+						CHECK_LT(k_1, 128ll, 36);
+						f32 result_11 = w_1.at[k_1];
+						result_data_2[k_1] = result_11;
 #endif
 #if PICK(0, 1)
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
@@ -542,93 +612,93 @@ SURI_KERNEL(PICK(pooling__applyPartialAdam_float32, pooling__applyPartialAdam_de
 						k0_1 = value_5;
 						k1_1 = value_6;
 					}
-					array4_u32 result_10 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+					array4_u32 result_11 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							u32 x_1 = result_10.at[0ll] + (((u32)ADD(i64, result_8, k_1)) * (result_10.at[1ll] | 1u));
-							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_11 = UNFUSED(((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							f32 x_2 = w_1.at[k_1];
-							u16 result_12 = (u16)0;
+							u32 x_2 = result_11.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_11.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							f32 result_12 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
+							f32 x_3 = w_1.at[k_1];
+							u16 result_13 = (u16)0;
 							{
-								u32 result_13 = suri_bits_f32(x_2);
-								u32 magnitude_1 = result_13 & 2147483647u;
+								u32 result_14 = suri_bits_f32(x_3);
+								u32 magnitude_1 = result_14 & 2147483647u;
 								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_14 = (u16)(half_1 | ((result_13 >> 16ull) & 32768u));
-								f32 result_15 = fabsf(x_2);
-								u32 exponent_1 = ((u32)result_14) & 31744u;
-								u32 bits_1 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
+								u16 result_15 = (u16)(half_1 | ((result_14 >> 16ull) & 32768u));
+								f32 result_16 = fabsf(x_3);
+								u32 exponent_1 = ((u32)result_15) & 31744u;
+								u32 bits_1 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
 								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_15 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_14) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_14, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_14, (u16)1); }
+								f32 miss_1 = result_16 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_15) & 32768u) << 16ull)));
+								u16 far_1 = ADD(u16, result_15, (u16)1);
+								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_15, (u16)1); }
 								u16 h_1 = far_1;
 								u32 exponent_2 = ((u32)h_1) & 31744u;
 								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_16 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_14) & 31744u;
-								u32 bits_3 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
+								f32 result_17 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_3 = ((u32)result_15) & 31744u;
+								u32 bits_3 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_17 = fabsf(result_16 - suri_from_bits_f32(bits_3 | ((((u32)result_14) & 32768u) << 16ull)));
-								if (UNFUSED(result_11 * result_17) < fabsf(miss_1)) {
-									result_12 = far_1;
+								f32 result_18 = fabsf(result_17 - suri_from_bits_f32(bits_3 | ((((u32)result_15) & 32768u) << 16ull)));
+								if (UNFUSED(result_12 * result_18) < fabsf(miss_1)) {
+									result_13 = far_1;
 									goto roundStochastic_done_1;
 								}
-								result_12 = result_14;
+								result_13 = result_15;
 							} roundStochastic_done_1:;
-							result_data_2[k_1] = result_12;
+							result_data_2[k_1] = result_13;
 						}
 					} else {
 						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							u32 x_1 = result_10.at[0ll] + (((u32)ADD(i64, result_8, k_1)) * (result_10.at[1ll] | 1u));
-							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_11 = UNFUSED(((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							CHECK_LT(k_1, 128ll, 32);
-							f32 x_2 = w_1.at[k_1];
-							u16 result_12 = (u16)0;
+							u32 x_2 = result_11.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_11.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							f32 result_12 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
+							CHECK_LT(k_1, 128ll, 37);
+							f32 x_3 = w_1.at[k_1];
+							u16 result_13 = (u16)0;
 							{
-								u32 result_13 = suri_bits_f32(x_2);
-								u32 magnitude_1 = result_13 & 2147483647u;
+								u32 result_14 = suri_bits_f32(x_3);
+								u32 magnitude_1 = result_14 & 2147483647u;
 								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_14 = (u16)(half_1 | ((result_13 >> 16ull) & 32768u));
-								f32 result_15 = fabsf(x_2);
-								u32 exponent_1 = ((u32)result_14) & 31744u;
-								u32 bits_1 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
+								u16 result_15 = (u16)(half_1 | ((result_14 >> 16ull) & 32768u));
+								f32 result_16 = fabsf(x_3);
+								u32 exponent_1 = ((u32)result_15) & 31744u;
+								u32 bits_1 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
 								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_15 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_14) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_14, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_14, (u16)1); }
+								f32 miss_1 = result_16 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_15) & 32768u) << 16ull)));
+								u16 far_1 = ADD(u16, result_15, (u16)1);
+								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_15, (u16)1); }
 								u16 h_1 = far_1;
 								u32 exponent_2 = ((u32)h_1) & 31744u;
 								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_16 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_14) & 31744u;
-								u32 bits_3 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
+								f32 result_17 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_3 = ((u32)result_15) & 31744u;
+								u32 bits_3 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_17 = fabsf(result_16 - suri_from_bits_f32(bits_3 | ((((u32)result_14) & 32768u) << 16ull)));
-								if (UNFUSED(result_11 * result_17) < fabsf(miss_1)) {
-									result_12 = far_1;
+								f32 result_18 = fabsf(result_17 - suri_from_bits_f32(bits_3 | ((((u32)result_15) & 32768u) << 16ull)));
+								if (UNFUSED(result_12 * result_18) < fabsf(miss_1)) {
+									result_13 = far_1;
 									goto roundStochastic_done_2;
 								}
-								result_12 = result_14;
+								result_13 = result_15;
 							} roundStochastic_done_2:;
-							result_data_2[k_1] = result_12;
+							result_data_2[k_1] = result_13;
 						}
 #endif
 					}

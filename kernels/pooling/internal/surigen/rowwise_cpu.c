@@ -9,63 +9,69 @@ f32 fabsf(f32) __attribute__((const));
 f32 sqrtf(f32) __attribute__((const));
 
 typedef struct { f32 at[128]; } array128_f32;
+typedef struct { i64 FirstKey_; i64 Width_; f32 LearningRate_; b8 Frozen_; } struct24_2010cf75;
+SURI_ASSERT(sizeof(struct24_2010cf75) == 24);
 typedef struct { i64 RowMoment_; i64 First_; i64 Second_; i64 Steps_; i64 Words_; } struct40_0fdfaa96;
 SURI_ASSERT(sizeof(struct40_0fdfaa96) == 40);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { f32 at[4]; } array4_f32;
+typedef i64 *ptr_i64;
 typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; } struct56_9d794e23;
 SURI_ASSERT(sizeof(struct56_9d794e23) == 56);
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { i64 FirstKey_; i64 Width_; } struct16_8e5f3823;
-SURI_ASSERT(sizeof(struct16_8e5f3823) == 16);
-typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
-typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
-typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
-SURI_ASSERT(sizeof(struct288_bf545610) == 288);
+typedef struct24_2010cf75 *ptr_struct24_2010cf75;
+typedef struct { ptr_struct24_2010cf75 data; i64 len; i64 cap; } slice_struct24_2010cf75;
+typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct24_2010cf75 tables_; slice_i32 owners_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct312_67c74aa9;
+SURI_ASSERT(sizeof(struct312_67c74aa9) == 312);
 typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 RoundToNearest_; } struct56_bfd6cd53;
 SURI_ASSERT(sizeof(struct56_bfd6cd53) == 56);
 typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
 typedef struct8_961d66e3 *ptr_struct8_961d66e3;
 typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_05743b8e;
-SURI_ASSERT(sizeof(struct488_05743b8e) == 488);
-typedef struct { struct488_05743b8e u_; } struct488_e990e3b7;
-SURI_ASSERT(sizeof(struct488_e990e3b7) == 488);
+typedef struct { i64 Count_; i64 FirstStep_; } struct16_f577bb22;
+SURI_ASSERT(sizeof(struct16_f577bb22) == 16);
+typedef struct16_f577bb22 *ptr_struct16_f577bb22;
+typedef struct { ptr_struct16_f577bb22 data; i64 len; i64 cap; } slice_struct16_f577bb22;
+typedef struct { slice_struct16_f577bb22 total_; slice_i64 marks_; } struct48_0cf6508d;
+SURI_ASSERT(sizeof(struct48_0cf6508d) == 48);
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; struct48_0cf6508d alarm_; } struct560_55b3956e;
+SURI_ASSERT(sizeof(struct560_55b3956e) == 560);
+typedef struct { struct560_55b3956e u_; } struct560_577fb93e;
+SURI_ASSERT(sizeof(struct560_577fb93e) == 560);
 typedef u16 *ptr_u16;
 typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
 typedef struct { slice_u16 lines_; slice_u16 pad_; i64 stride_; } struct56_a85b6238;
 SURI_ASSERT(sizeof(struct56_a85b6238) == 56);
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_7f2f7c46;
-SURI_ASSERT(sizeof(struct488_7f2f7c46) == 488);
-typedef struct { struct488_7f2f7c46 u_; } struct488_9096ca56;
-SURI_ASSERT(sizeof(struct488_9096ca56) == 488);
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; struct48_0cf6508d alarm_; } struct560_95d1b799;
+SURI_ASSERT(sizeof(struct560_95d1b799) == 560);
+typedef struct { struct560_95d1b799 u_; } struct560_67cbbd2f;
+SURI_ASSERT(sizeof(struct560_67cbbd2f) == 560);
 
 // Kernel pooling.applyAdagrad[float32]
 #define PICK(p0, p1) p0
 #include "rowwise.applyadagrad_cpu.h"
-SURI_ENTRIES(pooling__applyAdagrad_float32, struct488_e990e3b7)
+SURI_ENTRIES(pooling__applyAdagrad_float32, struct560_577fb93e)
 
 // Kernel pooling.applyAdagrad[device.Float16]
 #define PICK(p0, p1) p1
 #include "rowwise.applyadagrad_cpu.h"
-SURI_ENTRIES(pooling__applyAdagrad_device_Float16, struct488_9096ca56)
+SURI_ENTRIES(pooling__applyAdagrad_device_Float16, struct560_67cbbd2f)
 
 // Kernel pooling.applyPartialAdam[float32]
 #define PICK(p0, p1) p0
 #include "rowwise.applypartialadam_cpu.h"
-SURI_ENTRIES(pooling__applyPartialAdam_float32, struct488_e990e3b7)
+SURI_ENTRIES(pooling__applyPartialAdam_float32, struct560_577fb93e)
 
 // Kernel pooling.applyPartialAdam[device.Float16]
 #define PICK(p0, p1) p1
 #include "rowwise.applypartialadam_cpu.h"
-SURI_ENTRIES(pooling__applyPartialAdam_device_Float16, struct488_9096ca56)
+SURI_ENTRIES(pooling__applyPartialAdam_device_Float16, struct560_67cbbd2f)
 
 void *suri_entry_01ff960cb6c026b1(int kernel, int level) {
 	if (kernel == 9) return SURI_AT_LEVEL(pooling__applyAdagrad_float32, level);

@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), PICK(struct488_e990e3b7, struct488_9096ca56)) {
+SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), PICK(struct560_577fb93e, struct560_67cbbd2f)) {
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
 	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 128ll), 1ll) / 128ll;
@@ -21,49 +21,57 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 		for (i64 c_1 = from_1; c_1 < end_3; c_1++) {
 			{
 				CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
+				CHECK_LT(index_1, args.u_.sums_.slots_.len, 2);
 				i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-				i64 n_2 = args.u_.sums_.tables_.len;
-				i64 lo_1 = 0ll;
-				{
-					for (;;) {
-						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.u_.sums_.tables_.len, 2);
-						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
-					}
-				} lastAtMost_done_1:;
-				i64 result_2 = lo_1;
-				CHECK_LT(index_1, args.u_.sums_.slots_.len, 3);
-				CHECK_LT(index_1, args.u_.sums_.offsets_.len, 4);
+				i64 slot_1 = args.u_.sums_.slots_.data[index_1];
+				i64 owner_1 = 0ll;
+				if (0ll < args.u_.sums_.owners_.len) {
+					CHECK_LT(index_1, args.u_.sums_.owners_.len, 3);
+					owner_1 = (i64)args.u_.sums_.owners_.data[index_1];
+				} else {
+					i64 n_2 = args.u_.sums_.tables_.len;
+					i64 lo_1 = 0ll;
+					{
+						for (;;) {
+							if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+							i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+							CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+							b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+							if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
+					} lastAtMost_done_1:;
+					owner_1 = lo_1;
+				}
+				CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+				struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+				if (table_1.Frozen_) { slot_1 = -1ll; }
+				CHECK_LT(index_1, args.u_.sums_.offsets_.len, 6);
 				i64 i_1 = ADD(i64, index_1, 1ll);
-				CHECK_LT(i_1, args.u_.sums_.offsets_.len, 5);
-				CHECK_LT(result_2, args.u_.sums_.tables_.len, 6);
-				i64 result_slot_1 = args.u_.sums_.slots_.data[index_1];
+				CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+				i64 result_slot_1 = slot_1;
 				i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
 				i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-				i64 result_width_1 = args.u_.sums_.tables_.data[result_2].Width_;
-				i64 result_3 = MUL(i64, c_1, 128ll);
-				i64 result_4 = suri_min_i64(128ll, SUB(i64, result_width_1, MUL(i64, c_1, 128ll)));
-				if ((result_slot_1 < 0ll) || (result_4 <= 0ll)) { goto group_done_1; }
+				i64 result_2 = MUL(i64, c_1, 128ll);
+				i64 result_3 = suri_min_i64(128ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 128ll)));
+				if ((result_slot_1 < 0ll) || (result_3 <= 0ll)) { goto group_done_1; }
 				if (c_1 == 0ll) {
 #if PICK(1, 0)
-					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 #endif
 #if PICK(0, 1)
-					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, result_width_1, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
+					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, table_1.Width_, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
 #endif
-					struct40_0fdfaa96 result_5 = l_1;
-					CHECK_LT(0ll, args.u_.sums_.count_.len, 7);
+					struct40_0fdfaa96 result_4 = l_1;
+					CHECK_LT(0ll, args.u_.sums_.count_.len, 8);
 					i64 i_2 = (i64)(*args.u_.sums_.count_.data);
-					CHECK_LE(i_2, args.u_.sums_.slots_.cap, 8);
-					i64 n_3 = suri_min_i64(result_5.Words_, 512ll);
+					CHECK_LE(i_2, args.u_.sums_.slots_.cap, 9);
+					i64 n_2 = suri_min_i64(result_4.Words_, 512ll);
 					if (ADD(i64, index_1, 16ll) < i_2) {
 						i64 i_3 = ADD(i64, index_1, 16ll);
-						CHECK_LT(i_3, i_2, 9);
+						CHECK_LT(i_3, i_2, 10);
 						i64 first_2 = MUL(i64, args.u_.sums_.slots_.data[i_3], args.u_.state_.stride_);
-						i64 end_4 = SUB(i64, ADD(i64, n_3, 16ll), 1ll) / 16ll;
+						i64 end_4 = SUB(i64, ADD(i64, n_2, 16ll), 1ll) / 16ll;
 						for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
 							suri_prefetch(args.u_.state_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, 16ll)), args.u_.state_.lines_.len);
 						}
@@ -76,10 +84,10 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 					elements_1 = args.u_.weights_.pad_;
 					first_2 = value_1;
 				}
-				i64 i_2 = ADD(i64, first_2, result_3);
-				i64 i_3 = ADD(i64, ADD(i64, first_2, result_3), result_4);
-				CHECK_LE(i_3, elements_1.cap, 10);
-				CHECK_LE(i_2, i_3, 10);
+				i64 i_2 = ADD(i64, first_2, result_2);
+				i64 i_3 = ADD(i64, ADD(i64, first_2, result_2), result_3);
+				CHECK_LE(i_3, elements_1.cap, 11);
+				CHECK_LE(i_2, i_3, 11);
 				PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
 				i64 result_len_1 = SUB(i64, i_3, i_2);
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
@@ -104,112 +112,156 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
 						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						f32 result_5 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						f32 result_4 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-						CHECK_LT(k_1, 128ll, 11);
-						w_1.at[k_1] = PICK(w_2, result_5);
+						CHECK_LT(k_1, 128ll, 12);
+						w_1.at[k_1] = PICK(w_2, result_4);
 					}
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
-				for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
+				for (i64 k_1 = 0ll; k_1 < result_3; k_1++) {
 					g_1.at[k_1] = 0.0f;
 				}
-				i64 lo_2 = SUB(i64, rest_1, chunks_1);
-				for (i64 j_1 = lo_2; j_1 < result_hi_1; j_1++) {
-					f32 result_5 = 0.0f;
-					slice_f32 result_6 = ZERO(slice_f32);
+				i64 lo_1 = SUB(i64, rest_1, chunks_1);
+				for (i64 j_1 = lo_1; j_1 < result_hi_1; j_1++) {
+					f32 result_4 = 0.0f;
+					slice_f32 result_5 = ZERO(slice_f32);
 					{
 						if (j_1 < rest_1) {
 							i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, j_1));
-							i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
-							i64 i_4 = ADD(i64, first_3, result_4);
-							CHECK_LE(i_4, args.u_.sums_.partials_.cap, 13);
-							CHECK_LE(first_3, i_4, 13);
+							i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
+							i64 i_4 = ADD(i64, first_3, result_3);
+							CHECK_LE(i_4, args.u_.sums_.partials_.cap, 14);
+							CHECK_LE(first_3, i_4, 14);
 							ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_3;
 							i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-							result_5 = 1.0f;
-							result_6 = MAKE(slice_f32, result_data_2, result_4, result_cap_1);
+							result_4 = 1.0f;
+							result_5 = MAKE(slice_f32, result_data_2, result_3, result_cap_1);
 							goto sum_done_1;
 						}
 						if (ADD(i64, j_1, 16ll) < args.u_.sums_.order_.len) {
 							i64 i_4 = ADD(i64, j_1, 16ll);
-							CHECK_LT(i_4, args.u_.sums_.order_.len, 14);
+							CHECK_LT(i_4, args.u_.sums_.order_.len, 15);
 							suri_prefetch(args.u_.sums_.sources_.data, (i64)args.u_.sums_.order_.data[i_4], args.u_.sums_.sources_.len);
 							i64 i_5 = ADD(i64, j_1, 8ll);
-							CHECK_LT(i_5, args.u_.sums_.order_.len, 15);
+							CHECK_LT(i_5, args.u_.sums_.order_.len, 16);
 							i64 position_1 = (i64)args.u_.sums_.order_.data[i_5];
-							i64 result_7 = 0ll;
+							i64 result_6 = 0ll;
 							{
 								if (args.u_.sums_.sources_.len == 0ll) {
-									result_7 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+									result_6 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 									goto source_done_1;
 								}
-								CHECK_LT(position_1, args.u_.sums_.sources_.len, 16);
-								i64 result_8 = args.u_.sums_.sources_.data[position_1];
-								result_7 = result_8;
+								CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+								i64 result_7 = args.u_.sums_.sources_.data[position_1];
+								result_6 = result_7;
 							} source_done_1:;
-							i64 first_3 = ADD(i64, result_7, result_3);
-							i64 end_4 = SUB(i64, ADD(i64, result_4, 16ll), 1ll) / 16ll;
+							i64 first_3 = ADD(i64, result_6, result_2);
+							i64 end_4 = SUB(i64, ADD(i64, result_3, 16ll), 1ll) / 16ll;
 							for (i64 line_1 = 0ll; line_1 < end_4; line_1++) {
 								suri_prefetch(args.u_.sums_.grad_.data, ADD(i64, first_3, MUL(i64, line_1, 16ll)), args.u_.sums_.grad_.len);
 							}
 						}
-						CHECK_LT(j_1, args.u_.sums_.order_.len, 17);
+						CHECK_LT(j_1, args.u_.sums_.order_.len, 18);
 						i64 position_1 = (i64)args.u_.sums_.order_.data[j_1];
-						i64 result_7 = 0ll;
+						i64 result_6 = 0ll;
 						{
 							if (args.u_.sums_.sources_.len == 0ll) {
-								result_7 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
+								result_6 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
 								goto source_done_2;
 							}
-							CHECK_LT(position_1, args.u_.sums_.sources_.len, 16);
-							i64 result_8 = args.u_.sums_.sources_.data[position_1];
-							result_7 = result_8;
+							CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
+							i64 result_7 = args.u_.sums_.sources_.data[position_1];
+							result_6 = result_7;
 						} source_done_2:;
-						i64 first_3 = ADD(i64, result_7, result_3);
-						f32 result_8 = 0.0f;
+						i64 first_3 = ADD(i64, result_6, result_2);
+						f32 result_7 = 0.0f;
 						{
 							if (args.u_.sums_.factors_.len == 0ll) {
-								result_8 = 1.0f;
+								result_7 = 1.0f;
 								goto factorAt_done_1;
 							}
-							CHECK_LT(position_1, args.u_.sums_.factors_.len, 18);
-							f32 result_9 = args.u_.sums_.factors_.data[position_1];
-							result_8 = result_9;
+							CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
+							f32 result_8 = args.u_.sums_.factors_.data[position_1];
+							result_7 = result_8;
 						} factorAt_done_1:;
-						f32 result_9 = result_8;
-						i64 i_4 = ADD(i64, first_3, result_4);
-						CHECK_LE(i_4, args.u_.sums_.grad_.cap, 19);
-						CHECK_LE(first_3, i_4, 19);
+						f32 result_8 = result_7;
+						i64 i_4 = ADD(i64, first_3, result_3);
+						CHECK_LE(i_4, args.u_.sums_.grad_.cap, 20);
+						CHECK_LE(first_3, i_4, 20);
 						ptr_f32 result_data_2 = args.u_.sums_.grad_.data + first_3;
 						i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-						result_5 = result_9;
-						result_6 = MAKE(slice_f32, result_data_2, result_4, result_cap_1);
+						result_4 = result_8;
+						result_5 = MAKE(slice_f32, result_data_2, result_3, result_cap_1);
 					} sum_done_1:;
-					f32 result_7 = result_5;
-					slice_f32 result_8 = result_6;
-					if ((((u64)SUB(i64, result_8.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_8.len, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_8.len; k_1++) {
-							f32 w_2 = result_8.data[k_1];
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_7 * w_2);
+					f32 result_6 = result_4;
+					slice_f32 result_7 = result_5;
+					if ((((u64)SUB(i64, result_7.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_7.len, -1ll)) < 128ull)) {
+						for (i64 k_1 = 0ll; k_1 < result_7.len; k_1++) {
+							f32 w_2 = result_7.data[k_1];
+							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_6 * w_2);
 						}
 					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_8.len; k_1++) {
-							f32 w_2 = result_8.data[k_1];
-							CHECK_LT(k_1, 128ll, 20);
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_7 * w_2);
+						ROLLED for (i64 k_1 = 0ll; k_1 < result_7.len; k_1++) {
+							f32 w_2 = result_7.data[k_1];
+							CHECK_LT(k_1, 128ll, 21);
+							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_6 * w_2);
 						}
 					}
 				}
-				for (i64 k_1 = 0ll; k_1 < result_4; k_1++) {
-					w_1.at[k_1] = w_1.at[k_1] - UNFUSED(args.u_.step_.LearningRate_ * g_1.at[k_1]);
+				f32 result_4 = 0.0f;
+				{
+					if (!(table_1.LearningRate_ == 0.0f)) {
+						result_4 = table_1.LearningRate_;
+						goto rate_done_1;
+					}
+					result_4 = args.u_.step_.LearningRate_;
+				} rate_done_1:;
+				f32 result_5 = result_4;
+				for (i64 k_1 = 0ll; k_1 < result_3; k_1++) {
+					w_1.at[k_1] = w_1.at[k_1] - UNFUSED(result_5 * g_1.at[k_1]);
+				}
+				i32 most_1 = 0;
+				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						f32 x_1 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+					}
+				} else {
+					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						CHECK_LT(k_1, 128ll, 24);
+						f32 x_1 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+					}
+				}
+#if PICK(1, 0)
+				if (2139095040 <= most_1) {
+#endif
+#if PICK(0, 1)
+				if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+#endif
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_6 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_6 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_6 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_7 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					}
 				}
 #if PICK(1, 0)
 				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-						f32 result_5 = w_1.at[k_1];
-						result_data_1[k_1] = result_5;
+						f32 result_6 = w_1.at[k_1];
+						result_data_1[k_1] = result_6;
 #endif
 #if PICK(0, 1)
 				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
@@ -217,34 +269,34 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 							f32 x_1 = w_1.at[k_1];
-							u32 result_5 = suri_bits_f32(x_1);
-							u32 magnitude_1 = result_5 & 2147483647u;
+							u32 result_6 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_6 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_1[k_1] = (u16)(half_1 | ((result_5 >> 16ull) & 32768u));
+							result_data_1[k_1] = (u16)(half_1 | ((result_6 >> 16ull) & 32768u));
 						}
 					} else {
 						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							CHECK_LT(k_1, 128ll, 23);
+							CHECK_LT(k_1, 128ll, 28);
 							f32 x_1 = w_1.at[k_1];
-							u32 result_5 = suri_bits_f32(x_1);
-							u32 magnitude_1 = result_5 & 2147483647u;
+							u32 result_6 = suri_bits_f32(x_1);
+							u32 magnitude_1 = result_6 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_1[k_1] = (u16)(half_1 | ((result_5 >> 16ull) & 32768u));
+							result_data_1[k_1] = (u16)(half_1 | ((result_6 >> 16ull) & 32768u));
 						}
 #endif
 					}
 				} else {
 #if PICK(1, 0)
 					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-						CHECK_LT(k_1, 128ll, 23);
-						f32 result_5 = w_1.at[k_1];
-						result_data_1[k_1] = result_5;
+						CHECK_LT(k_1, 128ll, 28);
+						f32 result_6 = w_1.at[k_1];
+						result_data_1[k_1] = result_6;
 #endif
 #if PICK(0, 1)
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
@@ -271,93 +323,93 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 						k0_1 = value_5;
 						k1_1 = value_6;
 					}
-					array4_u32 result_5 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
+					array4_u32 result_6 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							u32 x_1 = result_5.at[0ll] + (((u32)ADD(i64, result_3, k_1)) * (result_5.at[1ll] | 1u));
+							u32 x_1 = result_6.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_6.at[1ll] | 1u));
 							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_6 = UNFUSED(((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f);
+							f32 result_7 = UNFUSED(((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f);
 							f32 x_2 = w_1.at[k_1];
-							u16 result_7 = (u16)0;
+							u16 result_8 = (u16)0;
 							{
-								u32 result_8 = suri_bits_f32(x_2);
-								u32 magnitude_1 = result_8 & 2147483647u;
+								u32 result_9 = suri_bits_f32(x_2);
+								u32 magnitude_1 = result_9 & 2147483647u;
 								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_9 = (u16)(half_1 | ((result_8 >> 16ull) & 32768u));
-								f32 result_10 = fabsf(x_2);
-								u32 exponent_1 = ((u32)result_9) & 31744u;
-								u32 bits_1 = ((((u32)result_9) & 32767u) << 13ull) + 939524096u;
+								u16 result_10 = (u16)(half_1 | ((result_9 >> 16ull) & 32768u));
+								f32 result_11 = fabsf(x_2);
+								u32 exponent_1 = ((u32)result_10) & 31744u;
+								u32 bits_1 = ((((u32)result_10) & 32767u) << 13ull) + 939524096u;
 								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_10 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_9) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_9, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_9, (u16)1); }
+								f32 miss_1 = result_11 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_10) & 32768u) << 16ull)));
+								u16 far_1 = ADD(u16, result_10, (u16)1);
+								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_10, (u16)1); }
 								u16 h_1 = far_1;
 								u32 exponent_2 = ((u32)h_1) & 31744u;
 								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_11 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_9) & 31744u;
-								u32 bits_3 = ((((u32)result_9) & 32767u) << 13ull) + 939524096u;
+								f32 result_12 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_3 = ((u32)result_10) & 31744u;
+								u32 bits_3 = ((((u32)result_10) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_12 = fabsf(result_11 - suri_from_bits_f32(bits_3 | ((((u32)result_9) & 32768u) << 16ull)));
-								if (UNFUSED(result_6 * result_12) < fabsf(miss_1)) {
-									result_7 = far_1;
+								f32 result_13 = fabsf(result_12 - suri_from_bits_f32(bits_3 | ((((u32)result_10) & 32768u) << 16ull)));
+								if (UNFUSED(result_7 * result_13) < fabsf(miss_1)) {
+									result_8 = far_1;
 									goto roundStochastic_done_1;
 								}
-								result_7 = result_9;
+								result_8 = result_10;
 							} roundStochastic_done_1:;
-							result_data_1[k_1] = result_7;
+							result_data_1[k_1] = result_8;
 						}
 					} else {
 						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							u32 x_1 = result_5.at[0ll] + (((u32)ADD(i64, result_3, k_1)) * (result_5.at[1ll] | 1u));
+							u32 x_1 = result_6.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_6.at[1ll] | 1u));
 							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
 							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_6 = UNFUSED(((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							CHECK_LT(k_1, 128ll, 24);
+							f32 result_7 = UNFUSED(((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f);
+							CHECK_LT(k_1, 128ll, 29);
 							f32 x_2 = w_1.at[k_1];
-							u16 result_7 = (u16)0;
+							u16 result_8 = (u16)0;
 							{
-								u32 result_8 = suri_bits_f32(x_2);
-								u32 magnitude_1 = result_8 & 2147483647u;
+								u32 result_9 = suri_bits_f32(x_2);
+								u32 magnitude_1 = result_9 & 2147483647u;
 								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_9 = (u16)(half_1 | ((result_8 >> 16ull) & 32768u));
-								f32 result_10 = fabsf(x_2);
-								u32 exponent_1 = ((u32)result_9) & 31744u;
-								u32 bits_1 = ((((u32)result_9) & 32767u) << 13ull) + 939524096u;
+								u16 result_10 = (u16)(half_1 | ((result_9 >> 16ull) & 32768u));
+								f32 result_11 = fabsf(x_2);
+								u32 exponent_1 = ((u32)result_10) & 31744u;
+								u32 bits_1 = ((((u32)result_10) & 32767u) << 13ull) + 939524096u;
 								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_10 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_9) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_9, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_9, (u16)1); }
+								f32 miss_1 = result_11 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_10) & 32768u) << 16ull)));
+								u16 far_1 = ADD(u16, result_10, (u16)1);
+								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_10, (u16)1); }
 								u16 h_1 = far_1;
 								u32 exponent_2 = ((u32)h_1) & 31744u;
 								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_11 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_9) & 31744u;
-								u32 bits_3 = ((((u32)result_9) & 32767u) << 13ull) + 939524096u;
+								f32 result_12 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_3 = ((u32)result_10) & 31744u;
+								u32 bits_3 = ((((u32)result_10) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_12 = fabsf(result_11 - suri_from_bits_f32(bits_3 | ((((u32)result_9) & 32768u) << 16ull)));
-								if (UNFUSED(result_6 * result_12) < fabsf(miss_1)) {
-									result_7 = far_1;
+								f32 result_13 = fabsf(result_12 - suri_from_bits_f32(bits_3 | ((((u32)result_10) & 32768u) << 16ull)));
+								if (UNFUSED(result_7 * result_13) < fabsf(miss_1)) {
+									result_8 = far_1;
 									goto roundStochastic_done_2;
 								}
-								result_7 = result_9;
+								result_8 = result_10;
 							} roundStochastic_done_2:;
-							result_data_1[k_1] = result_7;
+							result_data_1[k_1] = result_8;
 						}
 #endif
 					}

@@ -10,121 +10,135 @@ f32 powf(f32, f32) __attribute__((const));
 f32 sqrtf(f32) __attribute__((const));
 
 typedef struct { f32 at[128]; } array128_f32;
+typedef struct { i64 FirstKey_; i64 Width_; f32 LearningRate_; b8 Frozen_; } struct24_2010cf75;
+SURI_ASSERT(sizeof(struct24_2010cf75) == 24);
 typedef struct { i64 RowMoment_; i64 First_; i64 Second_; i64 Steps_; i64 Words_; } struct40_0fdfaa96;
 SURI_ASSERT(sizeof(struct40_0fdfaa96) == 40);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
+typedef i64 *ptr_i64;
 typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; } struct56_9d794e23;
 SURI_ASSERT(sizeof(struct56_9d794e23) == 56);
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { i64 FirstKey_; i64 Width_; } struct16_8e5f3823;
-SURI_ASSERT(sizeof(struct16_8e5f3823) == 16);
-typedef struct16_8e5f3823 *ptr_struct16_8e5f3823;
-typedef struct { ptr_struct16_8e5f3823 data; i64 len; i64 cap; } slice_struct16_8e5f3823;
-typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct16_8e5f3823 tables_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct288_bf545610;
-SURI_ASSERT(sizeof(struct288_bf545610) == 288);
+typedef struct24_2010cf75 *ptr_struct24_2010cf75;
+typedef struct { ptr_struct24_2010cf75 data; i64 len; i64 cap; } slice_struct24_2010cf75;
+typedef struct { slice_i32 count_; slice_i32 offsets_; slice_i32 order_; slice_i32 inverse_; slice_i64 slots_; slice_i64 keys_; i64 keyStep_; i64 firstKey_; slice_struct24_2010cf75 tables_; slice_i32 owners_; slice_f32 grad_; slice_f32 factors_; slice_i64 sources_; slice_f32 partials_; i64 maxWidth_; } struct312_67c74aa9;
+SURI_ASSERT(sizeof(struct312_67c74aa9) == 312);
 typedef struct { i64 Number_; u64 Seed_; i32 Method_; i32 Decay_; f32 LearningRate_; f32 Epsilon_; f32 Beta1_; f32 Beta2_; f32 WeightDecay_; f32 MaxGradient_; f32 MaxNorm_; b8 RowSteps_; b8 RoundToNearest_; } struct56_bfd6cd53;
 SURI_ASSERT(sizeof(struct56_bfd6cd53) == 56);
 typedef struct { f32 first_; f32 second_; } struct8_961d66e3;
 SURI_ASSERT(sizeof(struct8_961d66e3) == 8);
 typedef struct8_961d66e3 *ptr_struct8_961d66e3;
 typedef struct { ptr_struct8_961d66e3 data; i64 len; i64 cap; } slice_struct8_961d66e3;
-typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_05743b8e;
-SURI_ASSERT(sizeof(struct488_05743b8e) == 488);
-typedef struct { struct488_05743b8e u_; } struct488_e990e3b7;
-SURI_ASSERT(sizeof(struct488_e990e3b7) == 488);
+typedef struct { i64 Count_; i64 FirstStep_; } struct16_f577bb22;
+SURI_ASSERT(sizeof(struct16_f577bb22) == 16);
+typedef struct16_f577bb22 *ptr_struct16_f577bb22;
+typedef struct { ptr_struct16_f577bb22 data; i64 len; i64 cap; } slice_struct16_f577bb22;
+typedef struct { slice_struct16_f577bb22 total_; slice_i64 marks_; } struct48_0cf6508d;
+SURI_ASSERT(sizeof(struct48_0cf6508d) == 48);
+typedef struct { struct56_9d794e23 weights_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; struct48_0cf6508d alarm_; } struct560_55b3956e;
+SURI_ASSERT(sizeof(struct560_55b3956e) == 560);
+typedef struct { struct560_55b3956e u_; } struct560_577fb93e;
+SURI_ASSERT(sizeof(struct560_577fb93e) == 560);
 typedef u16 *ptr_u16;
 typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
 typedef struct { slice_u16 lines_; slice_u16 pad_; i64 stride_; } struct56_a85b6238;
 SURI_ASSERT(sizeof(struct56_a85b6238) == 56);
-typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct288_bf545610 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; } struct488_7f2f7c46;
-SURI_ASSERT(sizeof(struct488_7f2f7c46) == 488);
-typedef struct { struct488_7f2f7c46 u_; } struct488_9096ca56;
-SURI_ASSERT(sizeof(struct488_9096ca56) == 488);
-typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct288_bf545610 sums_; b8 half_; struct56_bfd6cd53 step_; } struct432_afc4b44c;
-SURI_ASSERT(sizeof(struct432_afc4b44c) == 432);
+typedef struct { struct56_a85b6238 weights_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; struct56_bfd6cd53 step_; struct8_961d66e3 unbias_; slice_struct8_961d66e3 rowUnbias_; struct48_0cf6508d alarm_; } struct560_95d1b799;
+SURI_ASSERT(sizeof(struct560_95d1b799) == 560);
+typedef struct { struct560_95d1b799 u_; } struct560_67cbbd2f;
+SURI_ASSERT(sizeof(struct560_67cbbd2f) == 560);
+typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; b8 half_; struct56_bfd6cd53 step_; } struct456_eeee28e1;
+SURI_ASSERT(sizeof(struct456_eeee28e1) == 456);
 
 // Kernel pooling.applySGD[float32]
 #define PICK(p0, p1) p0
 #include "update.applysgd_cpu.h"
-SURI_ENTRIES(pooling__applySGD_float32, struct488_e990e3b7)
+SURI_ENTRIES(pooling__applySGD_float32, struct560_577fb93e)
 
 // Kernel pooling.applySGD[device.Float16]
 #define PICK(p0, p1) p1
 #include "update.applysgd_cpu.h"
-SURI_ENTRIES(pooling__applySGD_device_Float16, struct488_9096ca56)
+SURI_ENTRIES(pooling__applySGD_device_Float16, struct560_67cbbd2f)
 
 // Kernel pooling.applyAdam[float32]
 #define PICK(p0, p1) p0
 #include "update.applyadam_cpu.h"
-SURI_ENTRIES(pooling__applyAdam_float32, struct488_e990e3b7)
+SURI_ENTRIES(pooling__applyAdam_float32, struct560_577fb93e)
 
 // Kernel pooling.applyAdam[device.Float16]
 #define PICK(p0, p1) p1
 #include "update.applyadam_cpu.h"
-SURI_ENTRIES(pooling__applyAdam_device_Float16, struct488_9096ca56)
+SURI_ENTRIES(pooling__applyAdam_device_Float16, struct560_67cbbd2f)
 
 // Kernel pooling.countSteps
-SURI_KERNEL(pooling__countSteps, struct432_afc4b44c) {
+SURI_KERNEL(pooling__countSteps, struct456_eeee28e1) {
 	CHECK_LT(0ll, args.sums_.count_.len, 0);
 	i64 n_1 = (i64)(*args.sums_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
 		CHECK_LT(index_1, args.sums_.keys_.len, 1);
+		CHECK_LT(index_1, args.sums_.slots_.len, 2);
 		i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-		i64 n_2 = args.sums_.tables_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (;;) {
-				if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-				i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-				CHECK_LT(i_1, args.sums_.tables_.len, 2);
-				b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-				if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} lastAtMost_done_1:;
-		i64 result_1 = lo_1;
-		CHECK_LT(index_1, args.sums_.slots_.len, 3);
-		CHECK_LT(index_1, args.sums_.offsets_.len, 4);
+		i64 slot_1 = args.sums_.slots_.data[index_1];
+		i64 owner_1 = 0ll;
+		if (0ll < args.sums_.owners_.len) {
+			CHECK_LT(index_1, args.sums_.owners_.len, 3);
+			owner_1 = (i64)args.sums_.owners_.data[index_1];
+		} else {
+			i64 n_2 = args.sums_.tables_.len;
+			i64 lo_1 = 0ll;
+			{
+				for (;;) {
+					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
+					CHECK_LT(i_1, args.sums_.tables_.len, 4);
+					b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
+					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
+					n_2 = SUB(i64, n_2, n_2 / 2ll);
+				}
+			} lastAtMost_done_1:;
+			owner_1 = lo_1;
+		}
+		CHECK_LT(owner_1, args.sums_.tables_.len, 5);
+		struct24_2010cf75 table_1 = args.sums_.tables_.data[owner_1];
+		if (table_1.Frozen_) { slot_1 = -1ll; }
+		CHECK_LT(index_1, args.sums_.offsets_.len, 6);
 		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.sums_.offsets_.len, 5);
-		CHECK_LT(result_1, args.sums_.tables_.len, 6);
-		i64 result_slot_1 = args.sums_.slots_.data[index_1];
-		i64 result_width_1 = args.sums_.tables_.data[result_1].Width_;
+		CHECK_LT(i_1, args.sums_.offsets_.len, 7);
+		i64 result_slot_1 = slot_1;
 		if (0ll <= result_slot_1) {
-			i64 result_2 = 0ll;
+			i64 result_1 = 0ll;
 			{
 				if (args.half_) {
-					result_2 = ADD(i64, result_width_1, 1ll) / 2ll;
+					result_1 = ADD(i64, table_1.Width_, 1ll) / 2ll;
 					goto weightWords_done_1;
 				}
-				result_2 = result_width_1;
+				result_1 = table_1.Width_;
 			} weightWords_done_1:;
-			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_2, 4ll), 1ll) & (-4ll));
+			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, result_1, 4ll), 1ll) & (-4ll));
 			if ((args.step_.Method_ == 1) || (args.step_.Method_ == 3)) {
 				l_1.RowMoment_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
 			if ((args.step_.Method_ == 2) || (args.step_.Method_ == 3)) {
 				l_1.First_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			}
 			if (args.step_.Method_ == 2) {
 				l_1.Second_ = l_1.Words_;
-				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, result_width_1, 4ll), 1ll) & (-4ll));
+				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			}
 			if (0ll <= l_1.First_) {
 				l_1.Steps_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
-			struct40_0fdfaa96 result_3 = l_1;
+			struct40_0fdfaa96 result_2 = l_1;
 			slice_f32 elements_1 = args.state_.lines_;
 			i64 first_2 = MUL(i64, result_slot_1, args.state_.stride_);
 			if (elements_1.len <= first_2) {
@@ -132,22 +146,22 @@ SURI_KERNEL(pooling__countSteps, struct432_afc4b44c) {
 				elements_1 = args.state_.pad_;
 				first_2 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_2, result_3.Steps_);
-			i64 i_3 = ADD(i64, ADD(i64, first_2, result_3.Steps_), 1ll);
-			CHECK_LE(i_3, elements_1.cap, 7);
-			CHECK_LE(i_2, i_3, 7);
+			i64 i_2 = ADD(i64, first_2, result_2.Steps_);
+			i64 i_3 = ADD(i64, ADD(i64, first_2, result_2.Steps_), 1ll);
+			CHECK_LE(i_3, elements_1.cap, 8);
+			CHECK_LE(i_2, i_3, 8);
 			ptr_f32 result_data_1 = elements_1.data + i_2;
 			i64 result_len_1 = SUB(i64, i_3, i_2);
-			CHECK_LT(0ll, result_len_1, 8);
+			CHECK_LT(0ll, result_len_1, 9);
 			*result_data_1 = (*result_data_1) + 1.0f;
-			f32 result_4 = powf(args.step_.Beta1_, *result_data_1);
-			f32 result_5 = powf(args.step_.Beta2_, *result_data_1);
-			CHECK_LT(index_1, args.unbias_.len, 9);
-			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_4), 1.0f / (1.0f - result_5));
+			f32 result_3 = powf(args.step_.Beta1_, *result_data_1);
+			f32 result_4 = powf(args.step_.Beta2_, *result_data_1);
+			CHECK_LT(index_1, args.unbias_.len, 10);
+			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_3), 1.0f / (1.0f - result_4));
 		}
 	}
 }
-SURI_ENTRIES(pooling__countSteps, struct432_afc4b44c)
+SURI_ENTRIES(pooling__countSteps, struct456_eeee28e1)
 
 void *suri_entry_3dfcd7c006b3c4c4(int kernel, int level) {
 	if (kernel == 13) return SURI_AT_LEVEL(pooling__applySGD_float32, level);

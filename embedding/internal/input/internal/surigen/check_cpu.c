@@ -16,22 +16,22 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { i64 FirstBag_; i64 FirstKey_; i64 Rows_; } struct24_c84d35a3;
-SURI_ASSERT(sizeof(struct24_c84d35a3) == 24);
-typedef struct24_c84d35a3 *ptr_struct24_c84d35a3;
-typedef struct { ptr_struct24_c84d35a3 data; i64 len; i64 cap; } slice_struct24_c84d35a3;
-typedef struct { slice_i64 ids_; slice_i64 keys_; slice_i32 rawOffsets_; slice_i32 offsets_; slice_struct24_c84d35a3 features_; slice_struct80_2f92f3f3 status_; i64 number_; i64 pruned_; } struct160_77b3ae69;
-SURI_ASSERT(sizeof(struct160_77b3ae69) == 160);
-typedef struct { struct160_77b3ae69 b_; } struct160_0c76f117;
-SURI_ASSERT(sizeof(struct160_0c76f117) == 160);
+typedef struct { i64 FirstBag_; i64 FirstKey_; i64 Rows_; i32 Table_; b8 Hashed_; b8 Mean_; } struct32_db0bc113;
+SURI_ASSERT(sizeof(struct32_db0bc113) == 32);
+typedef struct32_db0bc113 *ptr_struct32_db0bc113;
+typedef struct { ptr_struct32_db0bc113 data; i64 len; i64 cap; } slice_struct32_db0bc113;
+typedef struct { slice_i64 ids_; slice_i64 keys_; slice_i32 tags_; slice_i32 rawOffsets_; slice_i32 offsets_; slice_struct32_db0bc113 features_; slice_struct80_2f92f3f3 status_; i64 number_; i64 pruned_; } struct184_887d6537;
+SURI_ASSERT(sizeof(struct184_887d6537) == 184);
+typedef struct { struct184_887d6537 b_; } struct184_ea1781b5;
+SURI_ASSERT(sizeof(struct184_ea1781b5) == 184);
 typedef struct48_c01a13dd *ptr_struct48_c01a13dd;
 typedef struct { ptr_struct48_c01a13dd data; i64 len; i64 cap; } slice_struct48_c01a13dd;
-typedef struct { struct160_77b3ae69 b_; slice_struct48_c01a13dd out_; b8 halt_; } struct192_596c7056;
-SURI_ASSERT(sizeof(struct192_596c7056) == 192);
+typedef struct { struct184_887d6537 b_; slice_struct48_c01a13dd out_; b8 halt_; } struct216_6c8baafc;
+SURI_ASSERT(sizeof(struct216_6c8baafc) == 216);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; } struct72_4bda7059;
-SURI_ASSERT(sizeof(struct72_4bda7059) == 72);
+typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; slice_struct32_db0bc113 features_; } struct96_920cba0c;
+SURI_ASSERT(sizeof(struct96_920cba0c) == 96);
 
 // Kernel input.resetStatus
 SURI_KERNEL(input__resetStatus, struct24_f7fbbdbd) {
@@ -47,7 +47,7 @@ SURI_KERNEL(input__resetStatus, struct24_f7fbbdbd) {
 SURI_ENTRIES(input__resetStatus, struct24_f7fbbdbd)
 
 // Kernel input.checkOffsets
-SURI_KERNEL(input__checkOffsets, struct160_0c76f117) {
+SURI_KERNEL(input__checkOffsets, struct184_ea1781b5) {
 	i64 first_1 = suri_share(args.b_.offsets_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -2ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, first_1, -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (0ull < ((u64)args.b_.status_.len))) {
@@ -91,10 +91,10 @@ SURI_KERNEL(input__checkOffsets, struct160_0c76f117) {
 		}
 	}
 }
-SURI_ENTRIES(input__checkOffsets, struct160_0c76f117)
+SURI_ENTRIES(input__checkOffsets, struct184_ea1781b5)
 
 // Kernel input.repairOffsets
-SURI_KERNEL(input__repairOffsets, struct160_0c76f117) {
+SURI_KERNEL(input__repairOffsets, struct184_ea1781b5) {
 	{
 		CHECK_LT(0ll, args.b_.status_.len, 0);
 		ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
@@ -121,11 +121,11 @@ SURI_KERNEL(input__repairOffsets, struct160_0c76f117) {
 		}
 	} repairOffsets_done_1:;
 }
-SURI_ENTRIES(input__repairOffsets, struct160_0c76f117)
+SURI_ENTRIES(input__repairOffsets, struct184_ea1781b5)
 
 // Kernel input.linearize
-SURI_KERNEL(input__linearize, struct160_0c76f117) {
-	struct24_c84d35a3 feature_1 = ZERO(struct24_c84d35a3);
+SURI_KERNEL(input__linearize, struct184_ea1781b5) {
+	struct32_db0bc113 feature_1 = ZERO(struct32_db0bc113);
 	i64 lo_1 = 0ll;
 	i64 hi_1 = 0ll;
 	i64 first_1 = suri_share(args.b_.ids_.len, suri_block, suri_blocks);
@@ -204,36 +204,64 @@ SURI_KERNEL(input__linearize, struct160_0c76f117) {
 			} start_done_3:;
 			i64 result_5 = result_4;
 			CHECK_LT(result_1, args.b_.features_.len, 3);
-			struct24_c84d35a3 value_1 = args.b_.features_.data[result_1];
+			struct32_db0bc113 value_1 = args.b_.features_.data[result_1];
 			feature_1 = value_1;
 			lo_1 = result_3;
 			hi_1 = result_5;
 		}
 		i64 id_1 = args.b_.ids_.data[i_1];
 		if (((b8)1) == ((0ll <= id_1) && (id_1 < feature_1.Rows_))) {
+			i64 key_1 = ADD(i64, feature_1.FirstKey_, id_1);
+			i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
 			CHECK_LT(i_1, args.b_.keys_.len, 4);
-			args.b_.keys_.data[i_1] = ADD(i64, feature_1.FirstKey_, id_1);
+			args.b_.keys_.data[i_1] = key_1;
+			if (0ll < args.b_.tags_.len) {
+				CHECK_LT(i_1, args.b_.tags_.len, 5);
+				args.b_.tags_.data[i_1] = tag_1;
+			}
 		} else {
 			if (((b8)1) == (id_1 == (-1ll))) {
-				CHECK_LT(i_1, args.b_.keys_.len, 5);
+				CHECK_LT(i_1, args.b_.keys_.len, 4);
 				args.b_.keys_.data[i_1] = args.b_.pruned_;
+				if (0ll < args.b_.tags_.len) {
+					CHECK_LT(i_1, args.b_.tags_.len, 5);
+					args.b_.tags_.data[i_1] = -1;
+				}
 			} else {
-				CHECK_LT(i_1, args.b_.keys_.len, 6);
-				args.b_.keys_.data[i_1] = feature_1.FirstKey_;
-				CHECK_LT(0ll, args.b_.status_.len, 7);
-				ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
-				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
-				CHECK_LT(0ll, args.b_.status_.len, 8);
-				ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
-				i64 result_2 = suri_atomic_min_i64(p_2, i_1);
+				if (((b8)1) == feature_1.Hashed_) {
+					i32 table_1 = feature_1.Table_;
+					i64 result_1 = id_1 & 9223372036854775807ll;
+					i32 result_2 = SHL(i32, table_1, 1ull) | ((i32)(((u64)id_1) >> 63ull));
+					CHECK_LT(i_1, args.b_.keys_.len, 4);
+					args.b_.keys_.data[i_1] = result_1;
+					if (0ll < args.b_.tags_.len) {
+						CHECK_LT(i_1, args.b_.tags_.len, 5);
+						args.b_.tags_.data[i_1] = result_2;
+					}
+				} else {
+					i64 key_1 = feature_1.FirstKey_;
+					i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
+					CHECK_LT(i_1, args.b_.keys_.len, 4);
+					args.b_.keys_.data[i_1] = key_1;
+					if (0ll < args.b_.tags_.len) {
+						CHECK_LT(i_1, args.b_.tags_.len, 5);
+						args.b_.tags_.data[i_1] = tag_1;
+					}
+					CHECK_LT(0ll, args.b_.status_.len, 6);
+					ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
+					i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.b_.status_.len, 7);
+					ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
+					i64 result_2 = suri_atomic_min_i64(p_2, i_1);
+				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(input__linearize, struct160_0c76f117)
+SURI_ENTRIES(input__linearize, struct184_ea1781b5)
 
 // Kernel input.judge
-SURI_KERNEL(input__judge, struct192_596c7056) {
+SURI_KERNEL(input__judge, struct216_6c8baafc) {
 	CHECK_LT(0ll, args.b_.status_.len, 0);
 	ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
 	if (suri_block == 0ll) {
@@ -284,15 +312,26 @@ SURI_KERNEL(input__judge, struct192_596c7056) {
 	if (args.halt_ && ((!((*status_1).badID_ == 9223372036854775807ll)) || (!((*status_1).first_.batch_ == 0ll)))) {
 		i64 first_1 = suri_share(args.b_.keys_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.b_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			args.b_.keys_.data[i_1] = args.b_.pruned_;
+		if (((!(0ll < args.b_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && ((!(0ll < args.b_.tags_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.b_.tags_.len)))) {
+			for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+				args.b_.keys_.data[i_1] = args.b_.pruned_;
+				if (0ll < args.b_.tags_.len) { args.b_.tags_.data[i_1] = -1; }
+			}
+		} else {
+			ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+				args.b_.keys_.data[i_1] = args.b_.pruned_;
+				if (0ll < args.b_.tags_.len) {
+					CHECK_LT(i_1, args.b_.tags_.len, 7);
+					args.b_.tags_.data[i_1] = -1;
+				}
+			}
 		}
 	}
 }
-SURI_ENTRIES(input__judge, struct192_596c7056)
+SURI_ENTRIES(input__judge, struct216_6c8baafc)
 
 // Kernel input.meanFactors
-SURI_KERNEL(input__meanFactors, struct72_4bda7059) {
+SURI_KERNEL(input__meanFactors, struct96_920cba0c) {
 	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
 	i64 first_1 = suri_share(rows_1, suri_block, suri_blocks);
@@ -307,24 +346,55 @@ SURI_KERNEL(input__meanFactors, struct72_4bda7059) {
 			CHECK_LT(i_1, args.offsets_.len, 1);
 			i64 lo_1 = (i64)args.offsets_.data[bag_1];
 			i64 hi_1 = (i64)args.offsets_.data[i_1];
+			f32 length_1 = (f32)SUB(i64, hi_1, lo_1);
+			b8 truth_1 = 0ll < args.features_.len;
+			if (truth_1) {
+				i64 lo_2 = 0ll;
+				i64 hi_2 = args.features_.len;
+				{
+					for (;;) {
+						if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
+						i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
+						i64 result_1 = 0ll;
+						{
+							if (mid_1 == args.features_.len) {
+								result_1 = 0ll;
+								goto start_done_1;
+							}
+							CHECK_LT(mid_1, args.features_.len, 2);
+							i64 result_2 = args.features_.data[mid_1].FirstBag_;
+							result_1 = result_2;
+						} start_done_1:;
+						if (result_1 <= bag_1) {
+							lo_2 = mid_1;
+						} else {
+							hi_2 = mid_1;
+						}
+					}
+				} featureAt_done_1:;
+				i64 result_1 = lo_2;
+				CHECK_LT(result_1, args.features_.len, 3);
+				truth_1 = !args.features_.data[result_1].Mean_;
+			}
+			if (truth_1) { length_1 = 1.0f; }
 			i64 i_2 = ADD(i64, lo_1, member_1);
 			{
 				for (;;) {
 					if (!(i_2 < hi_1)) { goto meanFactors_done_1; }
 					f32 weight_1 = 1.0f;
 					if (0ll < args.weights_.len) {
-						CHECK_LT(i_2, args.weights_.len, 2);
+						CHECK_LT(i_2, args.weights_.len, 4);
 						weight_1 = args.weights_.data[i_2];
 					}
-					CHECK_LT(i_2, args.factors_.len, 3);
-					args.factors_.data[i_2] = weight_1 / ((f32)SUB(i64, hi_1, lo_1));
+					CHECK_LT(i_2, args.factors_.len, 5);
+					args.factors_.data[i_2] = weight_1 / length_1;
 					i_2 = ADD(i64, i_2, 1ll);
 				}
 			} meanFactors_done_1:;
 		}
 	}
 }
-SURI_ENTRIES(input__meanFactors, struct72_4bda7059)
+SURI_ENTRIES(input__meanFactors, struct96_920cba0c)
 
 void *suri_entry_11ec9e52e744bb7a(int kernel, int level) {
 	if (kernel == 0) return SURI_AT_LEVEL(input__resetStatus, level);

@@ -114,26 +114,28 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { i64 FirstBag_; i64 FirstKey_; i64 Rows_; } struct24_c84d35a3;
-SURI_ASSERT(sizeof(struct24_c84d35a3) == 24);
-typedef struct24_c84d35a3 *ptr_struct24_c84d35a3;
-typedef struct { ptr_struct24_c84d35a3 data; i64 len; i64 cap; } slice_struct24_c84d35a3;
-typedef struct { slice_i64 ids_; slice_i64 keys_; slice_i32 rawOffsets_; slice_i32 offsets_; slice_struct24_c84d35a3 features_; slice_struct80_2f92f3f3 status_; i64 number_; i64 pruned_; } struct160_77b3ae69;
-SURI_ASSERT(sizeof(struct160_77b3ae69) == 160);
-typedef struct { struct160_77b3ae69 b_; } struct160_0c76f117;
-SURI_ASSERT(sizeof(struct160_0c76f117) == 160);
+typedef struct { i64 FirstBag_; i64 FirstKey_; i64 Rows_; i32 Table_; b8 Hashed_; b8 Mean_; } struct32_db0bc113;
+SURI_ASSERT(sizeof(struct32_db0bc113) == 32);
+typedef struct32_db0bc113 *ptr_struct32_db0bc113;
+typedef struct { ptr_struct32_db0bc113 data; i64 len; i64 cap; } slice_struct32_db0bc113;
+typedef struct { slice_i64 ids_; slice_i64 keys_; slice_i32 tags_; slice_i32 rawOffsets_; slice_i32 offsets_; slice_struct32_db0bc113 features_; slice_struct80_2f92f3f3 status_; i64 number_; i64 pruned_; } struct184_887d6537;
+SURI_ASSERT(sizeof(struct184_887d6537) == 184);
+typedef struct { struct184_887d6537 b_; } struct184_ea1781b5;
+SURI_ASSERT(sizeof(struct184_ea1781b5) == 184);
 typedef struct48_c01a13dd *ptr_struct48_c01a13dd;
 typedef struct { ptr_struct48_c01a13dd data; i64 len; i64 cap; } slice_struct48_c01a13dd;
-typedef struct { struct160_77b3ae69 b_; slice_struct48_c01a13dd out_; b8 halt_; } struct192_596c7056;
-SURI_ASSERT(sizeof(struct192_596c7056) == 192);
+typedef struct { struct184_887d6537 b_; slice_struct48_c01a13dd out_; b8 halt_; } struct216_6c8baafc;
+SURI_ASSERT(sizeof(struct216_6c8baafc) == 216);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; } struct72_4bda7059;
-SURI_ASSERT(sizeof(struct72_4bda7059) == 72);
+typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; slice_struct32_db0bc113 features_; } struct96_920cba0c;
+SURI_ASSERT(sizeof(struct96_920cba0c) == 96);
 typedef struct { slice_i32 lengths_; slice_i32 offsets_; } struct48_8d0a1d71;
 SURI_ASSERT(sizeof(struct48_8d0a1d71) == 48);
-typedef struct { slice_i64 own_; slice_i64 keys_; slice_i32 offsets_; i64 rows_; } struct80_22683fdf;
-SURI_ASSERT(sizeof(struct80_22683fdf) == 80);
+typedef struct { slice_i32 dst_; slice_i32 src_; slice_i64 places_; } struct72_fe78ffc8;
+SURI_ASSERT(sizeof(struct72_fe78ffc8) == 72);
+typedef struct { slice_i64 own_; slice_i64 keys_; slice_i32 tags_; slice_i32 offsets_; i64 rows_; } struct104_2e9876db;
+SURI_ASSERT(sizeof(struct104_2e9876db) == 104);
 typedef struct { slice_f32 dst_; slice_f32 src_; } struct48_42bbcbec;
 SURI_ASSERT(sizeof(struct48_42bbcbec) == 48);
 
@@ -152,7 +154,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: resetStatus 0 0 1 2 2 2 2 2 2 2 0
 
 // Kernel input.checkOffsets
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_0c76f117> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_ea1781b5> suri_launch) {
 	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.offsets_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		i32 least_1 = 0;
@@ -178,7 +180,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: checkOffsets 0 0 1 2 2 3 4 4 4 4 4 4 4 6 9 9 10 11 11 11 11 11 0
 
 // Kernel input.repairOffsets
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_0c76f117> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_ea1781b5> suri_launch) {
 	SURI_BEGIN
 	{
 		CHECK_LT(0ll, args.b_.status_.len, 0);
@@ -209,9 +211,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: repairOffsets 0 0 0 1 1 2 2 5 6 7 7 7 9 10 11 11 11 13 13 13 15 15 18 19 19 19 19 0
 
 // Kernel input.linearize
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_0c76f117> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_ea1781b5> suri_launch) {
 	SURI_BEGIN
-	struct24_c84d35a3 feature_1 = ZERO(struct24_c84d35a3);
+	struct32_db0bc113 feature_1 = ZERO(struct32_db0bc113);
 	i64 lo_1 = 0ll;
 	i64 hi_1 = 0ll;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.ids_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
@@ -289,36 +291,64 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} start_done_3:;
 			i64 result_5 = result_4;
 			CHECK_LT(result_1, args.b_.features_.len, 3);
-			struct24_c84d35a3 value_1 = args.b_.features_.data[result_1];
+			struct32_db0bc113 value_1 = args.b_.features_.data[result_1];
 			feature_1 = value_1;
 			lo_1 = result_3;
 			hi_1 = result_5;
 		}
 		i64 id_1 = args.b_.ids_.data[i_1];
 		if (((b8)1) == ((0ll <= id_1) && (id_1 < feature_1.Rows_))) {
+			i64 key_1 = ADD(i64, feature_1.FirstKey_, id_1);
+			i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
 			CHECK_LT(i_1, args.b_.keys_.len, 4);
-			args.b_.keys_.data[i_1] = ADD(i64, feature_1.FirstKey_, id_1);
+			args.b_.keys_.data[i_1] = key_1;
+			if (0ll < args.b_.tags_.len) {
+				CHECK_LT(i_1, args.b_.tags_.len, 5);
+				args.b_.tags_.data[i_1] = tag_1;
+			}
 		} else {
 			if (((b8)1) == (id_1 == (-1ll))) {
-				CHECK_LT(i_1, args.b_.keys_.len, 5);
+				CHECK_LT(i_1, args.b_.keys_.len, 4);
 				args.b_.keys_.data[i_1] = args.b_.pruned_;
+				if (0ll < args.b_.tags_.len) {
+					CHECK_LT(i_1, args.b_.tags_.len, 5);
+					args.b_.tags_.data[i_1] = -1;
+				}
 			} else {
-				CHECK_LT(i_1, args.b_.keys_.len, 6);
-				args.b_.keys_.data[i_1] = feature_1.FirstKey_;
-				CHECK_LT(0ll, args.b_.status_.len, 7);
-				ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
-				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
-				CHECK_LT(0ll, args.b_.status_.len, 8);
-				ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
-				i64 result_2 = suri_atomic_min_i64(p_2, i_1);
+				if (((b8)1) == feature_1.Hashed_) {
+					i32 table_1 = feature_1.Table_;
+					i64 result_1 = id_1 & 9223372036854775807ll;
+					i32 result_2 = SHL(i32, table_1, 1ull) | ((i32)(((u64)id_1) >> 63ull));
+					CHECK_LT(i_1, args.b_.keys_.len, 4);
+					args.b_.keys_.data[i_1] = result_1;
+					if (0ll < args.b_.tags_.len) {
+						CHECK_LT(i_1, args.b_.tags_.len, 5);
+						args.b_.tags_.data[i_1] = result_2;
+					}
+				} else {
+					i64 key_1 = feature_1.FirstKey_;
+					i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
+					CHECK_LT(i_1, args.b_.keys_.len, 4);
+					args.b_.keys_.data[i_1] = key_1;
+					if (0ll < args.b_.tags_.len) {
+						CHECK_LT(i_1, args.b_.tags_.len, 5);
+						args.b_.tags_.data[i_1] = tag_1;
+					}
+					CHECK_LT(0ll, args.b_.status_.len, 6);
+					ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
+					i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.b_.status_.len, 7);
+					ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
+					i64 result_2 = suri_atomic_min_i64(p_2, i_1);
+				}
 			}
 		}
 	}
 }
-// Lines: linearize 0 0 1 2 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 6 6 6 6 6 8 8 10 10 10 8 12 12 12 14 14 15 15 15 16 16 16 16 16 16 0
+// Lines: linearize 0 0 1 2 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 6 6 6 6 6 8 8 10 10 batch.set 1 1 1 2 2 2 2 linearize 8 batch.set 1 1 1 2 2 2 2 linearize 8 14 Split 1 1 batch.set 1 1 1 2 2 2 2 linearize 17 17 batch.set 1 1 1 2 2 2 linearize 18 18 18 19 19 19 19 19 19 19 0
 
 // Kernel input.judge
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct192_596c7056> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_6c8baafc> suri_launch) {
 	SURI_BEGIN
 	CHECK_LT(0ll, args.b_.status_.len, 0);
 	ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
@@ -371,13 +401,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	if (args.halt_ && ((!((*status_1).badID_ == 9223372036854775807ll)) || (!((*status_1).first_.batch_ == 0ll)))) {
 		for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 			args.b_.keys_.data[i_1] = args.b_.pruned_;
+			if (0ll < args.b_.tags_.len) {
+				CHECK_LT(i_1, args.b_.tags_.len, 7);
+				args.b_.tags_.data[i_1] = -1;
+			}
 		}
 	}
 }
-// Lines: judge 0 0 1 1 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 judge 4 5 5 5 5 7 8 8 8 8 12 13 14 14 14 0
+// Lines: judge 0 0 1 1 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 judge 4 5 5 5 5 7 8 8 8 8 12 13 batch.set 1 1 2 2 2 2 2 judge 0
 
 // Kernel input.meanFactors
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_4bda7059> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_920cba0c> suri_launch) {
 	SURI_BEGIN
 	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
 	i64 rows_1 = suri_max_i64(n_1, 0ll);
@@ -390,23 +424,55 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LT(i_1, args.offsets_.len, 1);
 		i64 lo_1 = (i64)args.offsets_.data[quotient_1];
 		i64 hi_1 = (i64)args.offsets_.data[i_1];
+		f32 length_1 = (f32)SUB(i64, hi_1, lo_1);
+		b8 truth_1 = 0ll < args.features_.len;
+		if (truth_1) {
+			i64 lo_2 = 0ll;
+			i64 hi_2 = args.features_.len;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
+					i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
+					i64 result_1 = 0ll;
+					{
+						if (mid_1 == args.features_.len) {
+							result_1 = 0ll;
+							goto start_done_1;
+						}
+						CHECK_LT(mid_1, args.features_.len, 2);
+						i64 result_2 = args.features_.data[mid_1].FirstBag_;
+						result_1 = result_2;
+					} start_done_1:;
+					if (result_1 <= quotient_1) {
+						lo_2 = mid_1;
+					} else {
+						hi_2 = mid_1;
+					}
+				}
+			} featureAt_done_1:;
+			i64 result_1 = lo_2;
+			CHECK_LT(result_1, args.features_.len, 3);
+			truth_1 = !args.features_.data[result_1].Mean_;
+		}
+		if (truth_1) { length_1 = 1.0f; }
 		i64 i_2 = ADD(i64, lo_1, col_1);
 		{
 			for (;;) {
 				if (!(i_2 < hi_1)) { goto meanFactors_done_1; }
 				f32 weight_1 = 1.0f;
 				if (0ll < args.weights_.len) {
-					CHECK_LT(i_2, args.weights_.len, 2);
+					CHECK_LT(i_2, args.weights_.len, 4);
 					weight_1 = args.weights_.data[i_2];
 				}
-				CHECK_LT(i_2, args.factors_.len, 3);
-				args.factors_.data[i_2] = suri_divide_f32(weight_1, (f32)SUB(i64, hi_1, lo_1));
+				CHECK_LT(i_2, args.factors_.len, 5);
+				args.factors_.data[i_2] = suri_divide_f32(weight_1, length_1);
 				i_2 = ADD(i64, i_2, 8ll);
 			}
 		} meanFactors_done_1:;
 	}
 }
-// Lines: meanFactors 0 0 2 2 2 2 2 2 3 3 3 3 3 4 4 4 4 5 6 7 7 7 9 9 4 4 4 4 0
+// Lines: meanFactors 0 0 2 2 2 2 2 2 3 3 3 3 3 4 5 5 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 5 5 5 5 batch.featureAt 3 4 4 6 6 6 6 9 meanFactors 5 5 5 5 8 8 8 8 9 10 11 11 11 13 13 8 8 8 8 0
 
 // Kernel input.bagLengths
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_8d0a1d71> suri_launch) {
@@ -423,8 +489,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 // Lines: bagLengths 0 0 1 2 3 4 4 4 4 4 4 0
 
+// Kernel input.scatterTags
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_fe78ffc8> suri_launch) {
+	SURI_BEGIN
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.src_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(i_1, args.places_.len, 0);
+		i64 i_2 = args.places_.data[i_1];
+		CHECK_LT(i_2, args.dst_.len, 1);
+		args.dst_.data[i_2] = args.src_.data[i_1];
+	}
+}
+// Lines: scatterTags 0 0 1 2 2 2 2 2 0
+
 // Kernel input.ownKeys
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_22683fdf> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_2e9876db> suri_launch) {
 	SURI_BEGIN
 	CHECK_LT(0ll, args.offsets_.len, 0);
 	i64 i_1 = SUB(i64, args.offsets_.len, 1ll);
@@ -434,13 +512,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < args.keys_.len; i_2 += MUL(i64, suri_blocks, suri_threads)) {
 		CHECK_LT(i_2, args.own_.len, 2);
 		args.own_.data[i_2] = -1ll;
-		if (((lo_1 <= i_2) && (i_2 < hi_1)) && (args.keys_.data[i_2] < args.rows_)) {
-			CHECK_LT(i_2, args.own_.len, 3);
+		b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);
+		if (truth_1) {
+			b8 truth_2 = (args.tags_.len == 0ll) && (args.keys_.data[i_2] < args.rows_);
+			if (!truth_2) {
+				b8 truth_3 = 0ll < args.tags_.len;
+				if (truth_3) {
+					CHECK_LT(i_2, args.tags_.len, 3);
+					truth_3 = 0 <= args.tags_.data[i_2];
+				}
+				truth_2 = truth_3;
+			}
+			truth_1 = truth_2;
+		}
+		if (truth_1) {
+			CHECK_LT(i_2, args.own_.len, 4);
 			args.own_.data[i_2] = args.keys_.data[i_2];
 		}
 	}
 }
-// Lines: ownKeys 0 0 1 1 1 1 1 2 3 3 4 5 5 5 5 0
+// Lines: ownKeys 0 0 1 1 1 1 1 2 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 0
 
 // Kernel input.add
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_42bbcbec> suri_launch) {

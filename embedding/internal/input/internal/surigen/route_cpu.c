@@ -10,8 +10,10 @@ typedef struct { slice_i32 lengths_; slice_i32 offsets_; } struct48_8d0a1d71;
 SURI_ASSERT(sizeof(struct48_8d0a1d71) == 48);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { slice_i64 own_; slice_i64 keys_; slice_i32 offsets_; i64 rows_; } struct80_22683fdf;
-SURI_ASSERT(sizeof(struct80_22683fdf) == 80);
+typedef struct { slice_i32 dst_; slice_i32 src_; slice_i64 places_; } struct72_fe78ffc8;
+SURI_ASSERT(sizeof(struct72_fe78ffc8) == 72);
+typedef struct { slice_i64 own_; slice_i64 keys_; slice_i32 tags_; slice_i32 offsets_; i64 rows_; } struct104_2e9876db;
+SURI_ASSERT(sizeof(struct104_2e9876db) == 104);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 dst_; slice_f32 src_; } struct48_42bbcbec;
@@ -43,8 +45,29 @@ SURI_KERNEL(input__bagLengths, struct48_8d0a1d71) {
 }
 SURI_ENTRIES(input__bagLengths, struct48_8d0a1d71)
 
+// Kernel input.scatterTags
+SURI_KERNEL(input__scatterTags, struct72_fe78ffc8) {
+	i64 first_1 = suri_share(args.src_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.src_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.places_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 i_2 = args.places_.data[i_1];
+			CHECK_LT(i_2, args.dst_.len, 1);
+			args.dst_.data[i_2] = args.src_.data[i_1];
+		}
+	} else {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			CHECK_LT(i_1, args.places_.len, 0);
+			i64 i_2 = args.places_.data[i_1];
+			CHECK_LT(i_2, args.dst_.len, 1);
+			args.dst_.data[i_2] = args.src_.data[i_1];
+		}
+	}
+}
+SURI_ENTRIES(input__scatterTags, struct72_fe78ffc8)
+
 // Kernel input.ownKeys
-SURI_KERNEL(input__ownKeys, struct80_22683fdf) {
+SURI_KERNEL(input__ownKeys, struct104_2e9876db) {
 	CHECK_LT(0ll, args.offsets_.len, 0);
 	i64 i_1 = SUB(i64, args.offsets_.len, 1ll);
 	CHECK_LT(i_1, args.offsets_.len, 1);
@@ -52,23 +75,46 @@ SURI_KERNEL(input__ownKeys, struct80_22683fdf) {
 	i64 hi_1 = (i64)args.offsets_.data[i_1];
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.tags_.len))) {
 		for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
 			args.own_.data[i_2] = -1ll;
-			if (((lo_1 <= i_2) && (i_2 < hi_1)) && (args.keys_.data[i_2] < args.rows_)) { args.own_.data[i_2] = args.keys_.data[i_2]; }
+			b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);
+			if (truth_1) {
+				b8 truth_2 = (args.tags_.len == 0ll) && (args.keys_.data[i_2] < args.rows_);
+				if (!truth_2) {
+					b8 truth_3 = 0ll < args.tags_.len;
+					if (truth_3) { truth_3 = 0 <= args.tags_.data[i_2]; }
+					truth_2 = truth_3;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) { args.own_.data[i_2] = args.keys_.data[i_2]; }
 		}
 	} else {
 		ROLLED for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
 			CHECK_LT(i_2, args.own_.len, 2);
 			args.own_.data[i_2] = -1ll;
-			if (((lo_1 <= i_2) && (i_2 < hi_1)) && (args.keys_.data[i_2] < args.rows_)) {
-				CHECK_LT(i_2, args.own_.len, 3);
+			b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);
+			if (truth_1) {
+				b8 truth_2 = (args.tags_.len == 0ll) && (args.keys_.data[i_2] < args.rows_);
+				if (!truth_2) {
+					b8 truth_3 = 0ll < args.tags_.len;
+					if (truth_3) {
+						CHECK_LT(i_2, args.tags_.len, 3);
+						truth_3 = 0 <= args.tags_.data[i_2];
+					}
+					truth_2 = truth_3;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) {
+				CHECK_LT(i_2, args.own_.len, 4);
 				args.own_.data[i_2] = args.keys_.data[i_2];
 			}
 		}
 	}
 }
-SURI_ENTRIES(input__ownKeys, struct80_22683fdf)
+SURI_ENTRIES(input__ownKeys, struct104_2e9876db)
 
 // Kernel input.add
 SURI_KERNEL(input__add, struct48_42bbcbec) {
@@ -89,7 +135,8 @@ SURI_ENTRIES(input__add, struct48_42bbcbec)
 
 void *suri_entry_e2127f03fb511928(int kernel, int level) {
 	if (kernel == 6) return SURI_AT_LEVEL(input__bagLengths, level);
-	if (kernel == 7) return SURI_AT_LEVEL(input__ownKeys, level);
-	if (kernel == 8) return SURI_AT_LEVEL(input__add, level);
+	if (kernel == 7) return SURI_AT_LEVEL(input__scatterTags, level);
+	if (kernel == 8) return SURI_AT_LEVEL(input__ownKeys, level);
+	if (kernel == 9) return SURI_AT_LEVEL(input__add, level);
 	return 0;
 }

@@ -12,6 +12,8 @@ package surigen
 // void *suri_entry_a3996db1a2b55803(int kernel, int level);
 // void *suri_entry_4b319879ee052d60(int kernel, int level);
 // void *suri_entry_7c31d6c2f37c9888(int kernel, int level);
+// void *suri_entry_784030f67e89dc47(int kernel, int level);
+// void *suri_entry_a4d3fb57c168a5d9(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
 // 	if (!entry) entry = suri_entry_196c0bdc9089cf67(kernel, level);
@@ -20,6 +22,8 @@ package surigen
 // 	if (!entry) entry = suri_entry_a3996db1a2b55803(kernel, level);
 // 	if (!entry) entry = suri_entry_4b319879ee052d60(kernel, level);
 // 	if (!entry) entry = suri_entry_7c31d6c2f37c9888(kernel, level);
+// 	if (!entry) entry = suri_entry_784030f67e89dc47(kernel, level);
+// 	if (!entry) entry = suri_entry_a4d3fb57c168a5d9(kernel, level);
 // 	return entry;
 // }
 import "C"

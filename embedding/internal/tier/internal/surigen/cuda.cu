@@ -85,6 +85,8 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -103,13 +105,11 @@ SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __red
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 SURI_FN u16 suri_to_half(f32 x) {
 	u16 h;
@@ -123,6 +123,12 @@ SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p,
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
+
+SURI_FN i32 suri_atomic_load_i32(i32 *p) { return *(volatile i32 *)p; }
+
+SURI_FN i32 suri_atomic_compareandswap_i32(i32 *p, i32 old, i32 v) { return (i32)atomicCAS((u32 *)p, (u32)old, (u32)v); }
+
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef i32 *ptr_i32;
@@ -131,22 +137,36 @@ typedef struct { slice_i64 last_; slice_i64 keys_; slice_i32 offsets_; slice_i32
 SURI_ASSERT(sizeof(struct96_8279c4d6) == 96);
 typedef struct { slice_i64 sources_; slice_i64 last_; slice_i32 inverse_; } struct72_59e46b40;
 SURI_ASSERT(sizeof(struct72_59e46b40) == 72);
+typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 firstSlot_; } struct32_56cffc56;
+SURI_ASSERT(sizeof(struct32_56cffc56) == 32);
+typedef struct32_56cffc56 *ptr_struct32_56cffc56;
+typedef struct { ptr_struct32_56cffc56 data; i64 len; i64 cap; } slice_struct32_56cffc56;
+typedef struct { slice_struct32_56cffc56 tables_; slice_i64 keys_; slice_i32 tags_; } struct72_841c925b;
+SURI_ASSERT(sizeof(struct72_841c925b) == 72);
+typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; i32 class_; } struct152_d103bdc2;
+SURI_ASSERT(sizeof(struct152_d103bdc2) == 152);
+typedef struct { i32 class_; i64 lines_; i64 first_; i64 step_; i64 firstPad_; i64 padStep_; } struct48_1769ab2c;
+SURI_ASSERT(sizeof(struct48_1769ab2c) == 48);
+typedef struct { slice_i64 slots_; slice_i64 lines_; slice_i32 count_; struct48_1769ab2c r_; } struct120_f6f110b3;
+SURI_ASSERT(sizeof(struct120_f6f110b3) == 120);
 typedef struct { i64 Positions_; i64 Forwarded_; } struct16_1d708ceb;
 SURI_ASSERT(sizeof(struct16_1d708ceb) == 16);
 typedef struct16_1d708ceb *ptr_struct16_1d708ceb;
 typedef struct { ptr_struct16_1d708ceb data; i64 len; i64 cap; } slice_struct16_1d708ceb;
-typedef struct { slice_i64 slots_; slice_i64 groupSlots_; slice_i32 inverse_; i64 lines_; slice_struct16_1d708ceb counters_; } struct104_526d33c0;
-SURI_ASSERT(sizeof(struct104_526d33c0) == 104);
-typedef struct { slice_i64 keys_; slice_i64 heirs_; slice_struct16_1d708ceb counters_; i64 lines_; } struct80_4a41ef3a;
-SURI_ASSERT(sizeof(struct80_4a41ef3a) == 80);
-typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; } struct72_1fe954b4;
-SURI_ASSERT(sizeof(struct72_1fe954b4) == 72);
+typedef struct { slice_i64 slots_; slice_i64 groupSlots_; slice_i32 inverse_; i64 firstPad_; slice_struct16_1d708ceb counters_; } struct104_ccf10127;
+SURI_ASSERT(sizeof(struct104_ccf10127) == 104);
+typedef struct { slice_i64 lines_; slice_i64 keys_; slice_i64 heirs_; slice_struct16_1d708ceb counters_; } struct96_17fcfdec;
+SURI_ASSERT(sizeof(struct96_17fcfdec) == 96);
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
 typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; u64 skipped_; i64 bits_; } struct56_276da1f2;
 SURI_ASSERT(sizeof(struct56_276da1f2) == 56);
-typedef struct { struct80_4a41ef3a list_; struct72_1fe954b4 batch_; struct72_1fe954b4 next_; struct56_276da1f2 o_; } struct280_bc90f5b0;
-SURI_ASSERT(sizeof(struct280_bc90f5b0) == 280);
+typedef struct { slice_i32 cells_; slice_i64 keys_; slice_i32 tags_; } struct72_8b0d9a44;
+SURI_ASSERT(sizeof(struct72_8b0d9a44) == 72);
+typedef struct { struct56_276da1f2 order_; slice_i64 keys_; slice_i64 groupSlots_; slice_i32 count_; struct72_8b0d9a44 table_; slice_i64 slots_; } struct224_386ea69c;
+SURI_ASSERT(sizeof(struct224_386ea69c) == 224);
+typedef struct { struct96_17fcfdec list_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; struct48_1769ab2c r_; struct224_386ea69c next_; } struct488_0d1c31e8;
+SURI_ASSERT(sizeof(struct488_0d1c31e8) == 488);
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 ranks_; slice_i64 keys_; slice_i32 count_; struct56_276da1f2 o_; } struct128_a948f6da;
@@ -160,23 +180,39 @@ SURI_ASSERT(sizeof(struct128_c8dae967) == 128);
 typedef struct { slice_i64 keys_; slice_u64 ranks_; slice_i32 count_; struct56_276da1f2 o_; } struct128_fcd6cae5;
 SURI_ASSERT(sizeof(struct128_fcd6cae5) == 128);
 typedef f32 *ptr_f32;
-typedef struct { i64 FirstKey_; i64 Random_; f32 Low_; f32 Span_; } struct24_ff968561;
-SURI_ASSERT(sizeof(struct24_ff968561) == 24);
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct24_ff968561 *ptr_struct24_ff968561;
-typedef struct { ptr_struct24_ff968561 data; i64 len; i64 cap; } slice_struct24_ff968561;
-typedef struct { slice_f32 rows_; i64 stride_; slice_struct24_ff968561 origins_; u64 seed_; b8 half_; i64 keyStep_; i64 firstKey_; } struct88_d2c61225;
-SURI_ASSERT(sizeof(struct88_d2c61225) == 88);
-typedef struct { slice_i64 list_; slice_i32 listed_; slice_i64 tickets_; slice_i64 keys_; slice_i32 count_; } struct120_adb31621;
-SURI_ASSERT(sizeof(struct120_adb31621) == 120);
+typedef struct { u64 Seed_; u32 Table_; i64 FirstKey_; i64 Random_; f32 Low_; f32 Span_; b8 Half_; } struct48_a037f4e0;
+SURI_ASSERT(sizeof(struct48_a037f4e0) == 48);
+typedef struct { slice_f32 rows_; i64 stride_; struct48_a037f4e0 o_; i64 firstID_; i64 idStep_; } struct96_8a871b02;
+SURI_ASSERT(sizeof(struct96_8a871b02) == 96);
+typedef struct { slice_i64 keys_; slice_i32 tags_; slice_i32 count_; } struct72_7bf9bac4;
+SURI_ASSERT(sizeof(struct72_7bf9bac4) == 72);
+typedef struct { slice_i64 tickets_; struct72_7bf9bac4 misses_; struct72_7bf9bac4 all_; } struct168_b9679226;
+SURI_ASSERT(sizeof(struct168_b9679226) == 168);
+typedef struct { slice_i64 slots_; struct72_841c925b c_; } struct96_6c814683;
+SURI_ASSERT(sizeof(struct96_6c814683) == 96);
 typedef b8 *ptr_b8;
 typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
-typedef struct { slice_b8 modified_; slice_i64 keys_; } struct48_932c0a7e;
-SURI_ASSERT(sizeof(struct48_932c0a7e) == 48);
-typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; slice_b8 modified_; i64 first_; } struct104_18c96c34;
-SURI_ASSERT(sizeof(struct104_18c96c34) == 104);
+typedef struct { slice_b8 modified_; slice_i32 count_; struct72_841c925b c_; } struct120_33f8f103;
+SURI_ASSERT(sizeof(struct120_33f8f103) == 120);
+typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i32 count_; slice_b8 modified_; i64 first_; i64 firstKey_; } struct112_10f32540;
+SURI_ASSERT(sizeof(struct112_10f32540) == 112);
+typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_b8 modified_; i64 firstKey_; } struct104_8f12183a;
+SURI_ASSERT(sizeof(struct104_8f12183a) == 104);
+typedef struct { slice_f32 lines_; slice_f32 pad_; i64 unit_; } struct56_16d6f801;
+SURI_ASSERT(sizeof(struct56_16d6f801) == 56);
+typedef struct { i64 Step_; u32 Commit_; } struct16_6f407328;
+SURI_ASSERT(sizeof(struct16_6f407328) == 16);
+typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; struct16_6f407328 stamp_; } struct192_227249db;
+SURI_ASSERT(sizeof(struct192_227249db) == 192);
+typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; struct72_841c925b c_; } struct152_ac78a874;
+SURI_ASSERT(sizeof(struct152_ac78a874) == 152);
+typedef struct { slice_u32 ranks_; struct72_8b0d9a44 h_; } struct96_66adf07a;
+SURI_ASSERT(sizeof(struct96_66adf07a) == 96);
+typedef struct { struct72_7bf9bac4 groups_; slice_u32 cells_; struct72_8b0d9a44 h_; } struct168_0c1246ec;
+SURI_ASSERT(sizeof(struct168_0c1246ec) == 168);
 
 // Kernel tier.findLast
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8279c4d6> suri_launch) {
@@ -209,8 +245,80 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 // Lines: findRepeats 0 0 1 2 2 2 2 2 3 0
 
+// Kernel tier.pickClass
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct152_d103bdc2> suri_launch) {
+	SURI_BEGIN
+	CHECK_LT(0ll, args.count_.len, 0);
+	i64 n_1 = (i64)(*args.count_.data);
+	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(g_1, args.keys_.len, 1);
+		args.keys_.data[g_1] = -1ll;
+		CHECK_LT(g_1, args.c_.keys_.len, 2);
+		if (args.c_.keys_.data[g_1] < 0ll) {
+			CHECK_LT(g_1, args.slots_.len, 3);
+			args.slots_.data[g_1] = -1ll;
+		} else {
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(g_1, args.c_.tags_.len, 4);
+					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+					CHECK_LT(i_1, args.c_.tables_.len, 5);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_2 = args.c_.tables_.len;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_2)) { goto table_done_2; }
+						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.c_.tables_.len, 6);
+						CHECK_LT(g_1, args.c_.keys_.len, 7);
+						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 8);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			if (result_2.Class_ == args.class_) {
+				CHECK_LT(g_1, args.c_.keys_.len, 9);
+				CHECK_LT(g_1, args.keys_.len, 10);
+				args.keys_.data[g_1] = args.c_.keys_.data[g_1];
+			}
+		}
+	}
+}
+// Lines: pickClass 0 0 1 1 1 2 2 3 3 4 4 4 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 pickClass 5 5 6 6 6 6 6 6 0
+
+// Kernel tier.placeLines
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_f6f110b3> suri_launch) {
+	SURI_BEGIN
+	CHECK_LT(0ll, args.count_.len, 0);
+	i64 n_1 = (i64)(*args.count_.data);
+	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(g_1, args.lines_.len, 1);
+		i64 line_1 = args.lines_.data[g_1];
+		if (args.r_.lines_ <= line_1) {
+			CHECK_LT(g_1, args.slots_.len, 2);
+			args.slots_.data[g_1] = ADD(i64, args.r_.firstPad_, MUL(i64, g_1, args.r_.padStep_));
+		} else {
+			if (0ll <= line_1) {
+				CHECK_LT(g_1, args.slots_.len, 3);
+				args.slots_.data[g_1] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_));
+			}
+		}
+	}
+}
+// Lines: placeLines 0 0 1 1 1 2 2 2 3 3 3 4 5 5 5 5 5 0
+
 // Kernel tier.address
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_526d33c0> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_ccf10127> suri_launch) {
 	SURI_BEGIN
 	i32 padded_1 = 0;
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
@@ -218,7 +326,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_2 = (i64)args.inverse_.data[i_1];
 		CHECK_LT(i_2, args.groupSlots_.len, 1);
 		args.slots_.data[i_1] = args.groupSlots_.data[i_2];
-		if (args.lines_ <= args.slots_.data[i_1]) { padded_1 = ADD(i32, padded_1, 1); }
+		if (args.firstPad_ <= args.slots_.data[i_1]) { padded_1 = ADD(i32, padded_1, 1); }
 	}
 	i32 result_1 = suri_warp_sum_i32(padded_1);
 	padded_1 = result_1;
@@ -234,29 +342,115 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: address 0 0 1 2 3 3 3 3 4 5 5 8 8 8 8 9 9 9 9 9 0
 
 // Kernel tier.listPad
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct280_bc90f5b0> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_0d1c31e8> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.batch_.count_.len, 0);
-	i64 n_1 = (i64)(*args.batch_.count_.data);
+	CHECK_LT(0ll, args.count_.len, 0);
+	i64 n_1 = (i64)(*args.count_.data);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
 		{
-			CHECK_LT(g_1, args.list_.keys_.len, 1);
-			CHECK_LT(g_1, args.list_.heirs_.len, 2);
-			ptr_i64 p_1 = args.list_.keys_.data + g_1;
-			ptr_i64 p_2 = args.list_.heirs_.data + g_1;
+			CHECK_LT(g_1, args.list_.lines_.len, 1);
+			CHECK_LT(g_1, args.list_.keys_.len, 2);
+			CHECK_LT(g_1, args.list_.heirs_.len, 3);
+			ptr_i64 p_1 = args.list_.lines_.data + g_1;
+			ptr_i64 p_2 = args.list_.keys_.data + g_1;
+			ptr_i64 p_3 = args.list_.heirs_.data + g_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			CHECK_LT(g_1, args.batch_.slots_.len, 3);
-			if (args.batch_.slots_.data[g_1] < args.list_.lines_) { goto listPad_done_1; }
-			CHECK_LT(g_1, args.batch_.keys_.len, 4);
-			i64 key_1 = args.batch_.keys_.data[g_1];
-			i64 result_1 = 0ll;
+			*p_3 = -1ll;
+			CHECK_LT(g_1, args.slots_.len, 4);
+			if (args.slots_.data[g_1] < 0ll) { goto listPad_done_1; }
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
 			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(g_1, args.c_.tags_.len, 5);
+					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+					CHECK_LT(i_1, args.c_.tables_.len, 6);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_2 = args.c_.tables_.len;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_2)) { goto table_done_2; }
+						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.c_.tables_.len, 7);
+						CHECK_LT(g_1, args.c_.keys_.len, 8);
+						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 9);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			if ((!(result_2.Class_ == args.r_.class_)) || result_2.Frozen_) { goto listPad_done_1; }
+			CHECK_LT(g_1, args.slots_.len, 10);
+			if (args.slots_.data[g_1] < args.r_.firstPad_) {
+				CHECK_LT(g_1, args.slots_.len, 11);
+				CHECK_NE(args.r_.step_, 0ll, 12);
+				CHECK_LT(g_1, args.list_.lines_.len, 13);
+				args.list_.lines_.data[g_1] = suri_div_i64(SUB(i64, args.slots_.data[g_1], args.r_.first_), args.r_.step_);
+				goto listPad_done_1;
+			}
+			i64 result_3 = 0ll;
+			{
+				CHECK_LT(g_1, args.c_.keys_.len, 14);
+				i64 key_1 = args.c_.keys_.data[g_1];
+				if (0ll < args.next_.table_.cells_.len) {
+					CHECK_LT(g_1, args.c_.tags_.len, 15);
+					i32 tag_1 = args.c_.tags_.data[g_1];
+					i64 result_4 = 0ll;
+					{
+						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						i64 cell_1 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.next_.table_.cells_.len)) >> 32ull);
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
+							CHECK_LT(cell_1, args.next_.table_.cells_.len, 16);
+							i64 position_1 = SUB(i64, (i64)args.next_.table_.cells_.data[cell_1], 1ll);
+							b8 truth_1 = position_1 < 0ll;
+							if (!truth_1) {
+								CHECK_LT(position_1, args.next_.table_.keys_.len, 17);
+								b8 truth_2 = args.next_.table_.keys_.data[position_1] == key_1;
+								if (truth_2) {
+									CHECK_LT(position_1, args.next_.table_.tags_.len, 18);
+									truth_2 = args.next_.table_.tags_.data[position_1] == tag_1;
+								}
+								truth_1 = truth_2;
+							}
+							if (truth_1) {
+								result_4 = position_1;
+								goto Mix_done_1;
+							}
+							i64 cell_2 = cell_1;
+							i64 result_5 = 0ll;
+							{
+								if (ADD(i64, cell_2, 1ll) == args.next_.table_.cells_.len) {
+									result_5 = 0ll;
+									goto next_done_1;
+								}
+								result_5 = ADD(i64, cell_2, 1ll);
+							} next_done_1:;
+							cell_1 = result_5;
+						}
+					} Mix_done_1:;
+					i64 result_5 = result_4;
+					if (0ll <= result_5) {
+						CHECK_LT(result_5, args.next_.slots_.len, 19);
+						i64 result_6 = args.next_.slots_.data[result_5];
+						result_3 = result_6;
+						goto slotOf_done_1;
+					}
+				}
 				if (args.next_.count_.len == 0ll) {
-					result_1 = -1ll;
+					result_3 = -1ll;
 					goto slotOf_done_1;
 				}
-				CHECK_LT(0ll, args.next_.count_.len, 5);
+				CHECK_LT(0ll, args.next_.count_.len, 20);
 				i64 lo_1 = 0ll;
 				i64 hi_1 = (i64)(*args.next_.count_.data);
 				{
@@ -264,47 +458,47 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (suri_abandoned(suri_state, spins_1)) return;
 						if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
 						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-						CHECK_LT(mid_1, args.next_.keys_.len, 6);
+						CHECK_LT(mid_1, args.next_.keys_.len, 21);
 						if (((b8)1) == (args.next_.keys_.data[mid_1] == key_1)) {
-							CHECK_LT(mid_1, args.next_.slots_.len, 7);
-							i64 result_2 = args.next_.slots_.data[mid_1];
-							result_1 = result_2;
+							CHECK_LT(mid_1, args.next_.groupSlots_.len, 22);
+							i64 result_4 = args.next_.groupSlots_.data[mid_1];
+							result_3 = result_4;
 							goto slotOf_done_1;
 						} else {
-							CHECK_LT(mid_1, args.next_.keys_.len, 8);
+							CHECK_LT(mid_1, args.next_.keys_.len, 23);
 							i64 key_2 = args.next_.keys_.data[mid_1];
-							u64 result_2 = 0ull;
+							u64 result_4 = 0ull;
 							{
 								if (((b8)1) == (key_2 < 0ll)) {
-									result_2 = args.o_.skipped_;
+									result_4 = args.next_.order_.skipped_;
 									goto rank_done_1;
 								} else {
-									if (((b8)1) == args.o_.hashed_) {
-										result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+									if (((b8)1) == args.next_.order_.hashed_) {
+										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
 										goto rank_done_1;
 									} else {
-										result_2 = (u64)key_2;
+										result_4 = (u64)key_2;
 										goto rank_done_1;
 									}
 								}
 							} rank_done_1:;
-							u64 result_3 = result_2;
-							u64 result_4 = 0ull;
+							u64 result_5 = result_4;
+							u64 result_6 = 0ull;
 							{
 								if (((b8)1) == (key_1 < 0ll)) {
-									result_4 = args.o_.skipped_;
+									result_6 = args.next_.order_.skipped_;
 									goto rank_done_2;
 								} else {
-									if (((b8)1) == args.o_.hashed_) {
-										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+									if (((b8)1) == args.next_.order_.hashed_) {
+										result_6 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
 										goto rank_done_2;
 									} else {
-										result_4 = (u64)key_1;
+										result_6 = (u64)key_1;
 										goto rank_done_2;
 									}
 								}
 							} rank_done_2:;
-							if (((b8)1) == (result_3 < result_4)) {
+							if (((b8)1) == (result_5 < result_6)) {
 								lo_1 = ADD(i64, mid_1, 1ll);
 							} else {
 								hi_1 = mid_1;
@@ -312,27 +506,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						}
 					}
 				} slotOf_done_2:;
-				result_1 = -1ll;
+				result_3 = -1ll;
 			} slotOf_done_1:;
-			i64 result_2 = result_1;
-			CHECK_LT(g_1, args.batch_.keys_.len, 9);
-			CHECK_LT(g_1, args.list_.keys_.len, 10);
-			CHECK_LT(g_1, args.list_.heirs_.len, 11);
-			ptr_i64 p_3 = args.list_.keys_.data + g_1;
-			i64 value_1 = args.batch_.keys_.data[g_1];
-			ptr_i64 p_4 = args.list_.heirs_.data + g_1;
-			*p_3 = value_1;
-			*p_4 = result_2;
-			CHECK_LT(g_1, args.list_.heirs_.len, 12);
+			i64 result_4 = result_3;
+			CHECK_LT(g_1, args.c_.keys_.len, 24);
+			CHECK_LT(g_1, args.list_.keys_.len, 25);
+			CHECK_LT(g_1, args.list_.heirs_.len, 26);
+			ptr_i64 p_4 = args.list_.keys_.data + g_1;
+			i64 value_1 = args.c_.keys_.data[g_1];
+			ptr_i64 p_5 = args.list_.heirs_.data + g_1;
+			*p_4 = value_1;
+			*p_5 = result_4;
+			CHECK_LT(g_1, args.list_.heirs_.len, 27);
 			if (0ll <= args.list_.heirs_.data[g_1]) {
-				CHECK_LT(0ll, args.list_.counters_.len, 13);
-				ptr_i64 p_5 = &(*args.list_.counters_.data).Forwarded_;
-				i64 result_3 = suri_atomic_add_i64(p_5, 1ll);
+				CHECK_LT(0ll, args.list_.counters_.len, 28);
+				ptr_i64 p_6 = &(*args.list_.counters_.data).Forwarded_;
+				i64 result_5 = suri_atomic_add_i64(p_6, 1ll);
 			}
 		} listPad_done_1:;
 	}
 }
-// Lines: listPad 0 0 1 1 1 1 2 2 2 2 2 2 3 3 6 6 groups.slotOf 0 0 1 2 2 2 4 4 4 4 5 5 5 6 7 6 8 8 8 8 8 9 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 groups.slotOf 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 groups.slotOf 6 10 10 12 12 12 12 12 15 15 listPad 6 6 6 6 6 6 6 6 6 7 7 8 8 8 8 8 8 0
+// Lines: listPad 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 3 3 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 listPad 6 6 9 9 10 10 10 10 10 10 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 1 hashTable.next 0 0 1 2 2 2 4 4 hashTable.find 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 12 13 12 14 14 14 14 14 15 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 21 21 listPad 13 13 13 13 13 13 13 13 13 14 14 15 15 15 15 15 15 0
 
 // Kernel tier.rankKeys[uint32]
 #define PICK(p0, p1) p0
@@ -421,7 +615,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: unrankKeys 0 0 1 2 3 3 4 4 4 4 4 4 order.key 0 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 unrankKeys 4 4 4 0
 
 // Kernel tier.initialize
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct88_d2c61225> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8a871b02> suri_launch) {
 	SURI_BEGIN
 	CHECK_NE(args.stride_, 0ll, 0);
 	i64 n_1 = suri_div_i64(args.rows_.len, args.stride_);
@@ -431,32 +625,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.stride_);
 		CHECK_LE(i_3, args.rows_.cap, 1);
 		CHECK_LE(i_2, i_3, 1);
-		i64 key_1 = ADD(i64, MUL(i64, i_1, args.keyStep_), args.firstKey_);
+		i64 id_1 = ADD(i64, args.firstID_, MUL(i64, i_1, args.idStep_));
 		ptr_f32 row_data_1 = args.rows_.data + i_2;
 		i64 row_len_1 = SUB(i64, i_3, i_2);
-		i64 table_1 = 0ll;
-		i64 n_2 = args.origins_.len;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_2)) { goto fill_done_1; }
-				i64 i_4 = ADD(i64, table_1, n_2 / 2ll);
-				CHECK_LT(i_4, args.origins_.len, 2);
-				if (args.origins_.data[i_4].FirstKey_ <= key_1) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} fill_done_1:;
-		CHECK_LT(table_1, args.origins_.len, 3);
-		struct24_ff968561 o_1 = args.origins_.data[table_1];
-		i64 id_1 = SUB(i64, key_1, o_1.FirstKey_);
-		array4_u32 counter_1 = MAKE(array4_u32, {(u32)id_1, (u32)(id_1 >> 32ull), (u32)table_1, 4294967295u});
-		array2_u32 key_2 = MAKE(array2_u32, {(u32)args.seed_, (u32)(args.seed_ >> 32ull)});
+		array4_u32 counter_1 = MAKE(array4_u32, {(u32)id_1, (u32)(id_1 >> 32ull), args.o_.Table_, 4294967295u});
+		array2_u32 key_1 = MAKE(array2_u32, {(u32)args.o_.Seed_, (u32)(args.o_.Seed_ >> 32ull)});
 		u32 a_1 = counter_1.at[0ll];
 		u32 b_1 = counter_1.at[1ll];
 		u32 c_1 = counter_1.at[2ll];
 		u32 d_1 = counter_1.at[3ll];
-		u32 k0_1 = key_2.at[0ll];
-		u32 k1_1 = key_2.at[1ll];
+		u32 k0_1 = key_1.at[0ll];
+		u32 k1_1 = key_1.at[1ll];
 		for (i64 i_4 = 0ll; i_4 < 10ll; i_4++) {
 			u64 p_1 = ((u64)a_1) * 3528531795ull;
 			u64 q_1 = ((u64)c_1) * 3449720151ull;
@@ -478,7 +657,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			for (u32 spins_1 = 0;; spins_1++) {
 				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(MUL(i64, 2ll, pair_1) < o_1.Random_)) { goto fill_done_2; }
+				if (!(MUL(i64, 2ll, pair_1) < args.o_.Random_)) { goto fill_done_1; }
 				u64 seed_1 = (((u64)result_2.at[0ll]) << 32ull) | ((u64)result_2.at[1ll]);
 				i64 i_4 = pair_1;
 				u64 z_1 = seed_1 + (((u64)ADD(i64, i_4, 1ll)) * 11400714819323198485ull);
@@ -486,20 +665,20 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
 				u64 result_3 = z_1 ^ (z_1 >> 31ull);
 				u32 bits_1 = (u32)result_3;
-				f32 result_4 = o_1.Low_ + (o_1.Span_ * (((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
+				f32 result_4 = args.o_.Low_ + (args.o_.Span_ * (((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
 				u32 bits_2 = (u32)(result_3 >> 32ull);
-				f32 odd_1 = o_1.Low_ + (o_1.Span_ * (((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
-				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == o_1.Random_) { odd_1 = 0.0f; }
-				if (args.half_) {
+				f32 odd_1 = args.o_.Low_ + (args.o_.Span_ * (((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
+				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == args.o_.Random_) { odd_1 = 0.0f; }
+				if (args.o_.Half_) {
 					u16 result_5 = suri_to_half(result_4);
 					f32 result_6 = suri_from_bits_f32(((u32)result_5) | (((u32)suri_to_half(odd_1)) << 16ull));
-					CHECK_LT(pair_1, row_len_1, 4);
+					CHECK_LT(pair_1, row_len_1, 2);
 					row_data_1[pair_1] = result_6;
 				} else {
 					i64 i_5 = MUL(i64, 2ll, pair_1);
-					CHECK_LT(i_5, row_len_1, 5);
+					CHECK_LT(i_5, row_len_1, 3);
 					i64 i_6 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-					CHECK_LT(i_6, row_len_1, 6);
+					CHECK_LT(i_6, row_len_1, 4);
 					ptr_f32 p_1 = row_data_1 + i_5;
 					ptr_f32 p_2 = row_data_1 + i_6;
 					f32 value_1 = odd_1;
@@ -508,75 +687,423 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				pair_1 = ADD(i64, pair_1, 32ll);
 			}
-		} fill_done_2:;
+		} fill_done_1:;
 	}
 }
-// Lines: initialize 0 0 2 2 2 3 3 3 3 3 3 3 3 Initializer.fill 1 2 2 2 2 2 3 3 3 2 2 2 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 12 12 12 12 12 13 13 splitMix 1 2 3 4 Initializer.fill 14 Origin.weight 0 Initializer.fill 14 14 15 18 19 19 19 19 19 21 21 21 21 21 21 21 21 21 21 12 12 12 12 initialize 0
+// Lines: initialize 0 0 1 1 1 2 2 2 2 2 2 2 2 Origin.fill 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 4 4 4 4 4 5 5 splitMix 1 2 3 4 Origin.fill 6 Origin.weight 0 Origin.fill 6 6 7 10 11 11 11 11 11 13 13 13 13 13 13 13 13 13 13 4 4 4 4 initialize 0
 
 // Kernel tier.listMisses
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_adb31621> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_b9679226> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
+	CHECK_LT(0ll, args.all_.count_.len, 0);
+	i64 n_1 = (i64)(*args.all_.count_.data);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		CHECK_LT(i_1, args.tickets_.len, 1);
 		args.tickets_.data[i_1] = -1ll;
-		CHECK_LT(i_1, args.keys_.len, 2);
-		if (0ll <= args.keys_.data[i_1]) {
-			CHECK_LT(0ll, args.listed_.len, 3);
-			ptr_i32 p_1 = args.listed_.data + 0ll;
+		CHECK_LT(i_1, args.all_.keys_.len, 2);
+		if (0ll <= args.all_.keys_.data[i_1]) {
+			CHECK_LT(0ll, args.misses_.count_.len, 3);
+			ptr_i32 p_1 = args.misses_.count_.data + 0ll;
 			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			CHECK_LT(i_1, args.keys_.len, 4);
+			CHECK_LT(i_1, args.all_.keys_.len, 4);
 			i64 i_2 = (i64)result_1;
-			CHECK_LT(i_2, args.list_.len, 5);
+			CHECK_LT(i_2, args.misses_.keys_.len, 5);
 			CHECK_LT(i_1, args.tickets_.len, 6);
-			ptr_i64 p_2 = args.list_.data + i_2;
-			i64 value_1 = args.keys_.data[i_1];
+			ptr_i64 p_2 = args.misses_.keys_.data + i_2;
+			i64 value_1 = args.all_.keys_.data[i_1];
 			ptr_i64 p_3 = args.tickets_.data + i_1;
 			i64 value_2 = (i64)result_1;
 			*p_2 = value_1;
 			*p_3 = value_2;
+			if (0ll < args.all_.tags_.len) {
+				CHECK_LT(i_1, args.all_.tags_.len, 7);
+				i64 i_3 = (i64)result_1;
+				CHECK_LT(i_3, args.misses_.tags_.len, 8);
+				args.misses_.tags_.data[i_3] = args.all_.tags_.data[i_1];
+			}
 		}
 	}
 }
-// Lines: listMisses 0 0 1 1 1 2 2 3 3 4 4 4 5 5 5 5 5 5 5 5 5 5 5 5 0
+// Lines: listMisses 0 0 1 1 1 2 2 3 3 4 4 4 5 5 5 5 5 5 5 5 5 5 6 7 7 7 7 7 7 7 0
+
+// Kernel tier.locate
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_6c814683> suri_launch) {
+	SURI_BEGIN
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		args.slots_.data[i_1] = -1ll;
+		CHECK_LT(i_1, args.c_.keys_.len, 0);
+		if (0ll <= args.c_.keys_.data[i_1]) {
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(i_1, args.c_.tags_.len, 1);
+					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
+					CHECK_LT(i_2, args.c_.tables_.len, 2);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_2];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_1 = args.c_.tables_.len;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_1)) { goto table_done_2; }
+						i64 i_2 = ADD(i64, table_1, n_1 / 2ll);
+						CHECK_LT(i_2, args.c_.tables_.len, 3);
+						CHECK_LT(i_1, args.c_.keys_.len, 4);
+						if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_1 = ADD(i64, table_1, n_1 / 2ll); }
+						n_1 = SUB(i64, n_1, n_1 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 5);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			CHECK_LT(i_1, args.c_.keys_.len, 6);
+			args.slots_.data[i_1] = ADD(i64, result_2.firstSlot_, MUL(i64, SUB(i64, args.c_.keys_.data[i_1], result_2.FirstKey_), (i64)(result_2.Stride_ / 4)));
+		}
+	}
+}
+// Lines: locate 0 0 2 3 4 4 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 locate 5 6 6 6 6 0
 
 // Kernel tier.markRows
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_932c0a7e> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_33f8f103> suri_launch) {
 	SURI_BEGIN
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		if (0ll <= args.keys_.data[g_1]) {
-			i64 i_1 = args.keys_.data[g_1];
-			CHECK_LT(i_1, args.modified_.len, 0);
+	CHECK_LT(0ll, args.count_.len, 0);
+	i64 n_1 = (i64)(*args.count_.data);
+	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(g_1, args.c_.keys_.len, 1);
+		b8 truth_1 = 0ll <= args.c_.keys_.data[g_1];
+		if (truth_1) {
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(g_1, args.c_.tags_.len, 2);
+					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+					CHECK_LT(i_1, args.c_.tables_.len, 3);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_2 = args.c_.tables_.len;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_2)) { goto table_done_2; }
+						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.c_.tables_.len, 4);
+						CHECK_LT(g_1, args.c_.keys_.len, 5);
+						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 6);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			truth_1 = !result_2.Frozen_;
+		}
+		if (truth_1) {
+			CHECK_LT(g_1, args.c_.keys_.len, 7);
+			i64 i_1 = args.c_.keys_.data[g_1];
+			CHECK_LT(i_1, args.modified_.len, 8);
 			args.modified_.data[i_1] = (b8)1;
 		}
 	}
 }
-// Lines: markRows 0 0 1 2 3 3 3 3 3 0
+// Lines: markRows 0 0 1 1 1 2 2 2 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 markRows 2 2 2 2 3 3 3 3 3 3 0
 
 // Kernel tier.cleanRows
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_18c96c34> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_10f32540> suri_launch) {
 	SURI_BEGIN
 	i64 n_1 = suri_min_i64(args.keys_.len, SUB(i64, args.modified_.len, args.first_));
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 key_1 = ADD(i64, args.first_, i_1);
-		CHECK_LT(key_1, args.modified_.len, 0);
-		if (args.modified_.data[key_1]) {
+		i64 line_1 = ADD(i64, args.first_, i_1);
+		CHECK_LT(line_1, args.modified_.len, 0);
+		if (args.modified_.data[line_1]) {
 			CHECK_LT(0ll, args.count_.len, 1);
 			ptr_i32 p_1 = args.count_.data + 0ll;
 			i32 result_1 = suri_atomic_add_i32(p_1, 1);
 			i64 i_2 = (i64)result_1;
 			CHECK_LT(i_2, args.keys_.len, 2);
 			i64 i_3 = (i64)result_1;
-			CHECK_LT(i_3, args.slots_.len, 3);
-			CHECK_LT(key_1, args.modified_.len, 4);
+			CHECK_LT(i_3, args.lines_.len, 3);
+			CHECK_LT(line_1, args.modified_.len, 4);
 			ptr_i64 p_2 = args.keys_.data + i_2;
-			ptr_i64 p_3 = args.slots_.data + i_3;
-			ptr_b8 p_4 = args.modified_.data + key_1;
-			*p_2 = key_1;
-			*p_3 = key_1;
+			i64 value_1 = ADD(i64, args.firstKey_, line_1);
+			ptr_i64 p_3 = args.lines_.data + i_3;
+			ptr_b8 p_4 = args.modified_.data + line_1;
+			*p_2 = value_1;
+			*p_3 = line_1;
 			*p_4 = (b8)0;
 		}
 	}
 }
-// Lines: cleanRows 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 0
+// Lines: cleanRows 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 0
+
+// Kernel tier.cleanRowsOf
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_8f12183a> suri_launch) {
+	SURI_BEGIN
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 line_1 = SUB(i64, args.keys_.data[i_1], args.firstKey_);
+		CHECK_LT(i_1, args.lines_.len, 0);
+		CHECK_LT(i_1, args.victims_.len, 1);
+		ptr_i64 p_1 = args.lines_.data + i_1;
+		ptr_i64 p_2 = args.victims_.data + i_1;
+		*p_1 = line_1;
+		*p_2 = -1ll;
+		b8 truth_1 = 0ll < args.modified_.len;
+		if (truth_1) {
+			CHECK_LT(line_1, args.modified_.len, 2);
+			truth_1 = args.modified_.data[line_1];
+		}
+		if (truth_1) {
+			CHECK_LT(i_1, args.victims_.len, 3);
+			CHECK_LT(line_1, args.modified_.len, 4);
+			ptr_i64 p_3 = args.victims_.data + i_1;
+			i64 value_1 = args.keys_.data[i_1];
+			ptr_b8 p_4 = args.modified_.data + line_1;
+			*p_3 = value_1;
+			*p_4 = (b8)0;
+		}
+	}
+}
+// Lines: cleanRowsOf 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 0
+
+// Kernel tier.stampRows
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct192_227249db> suri_launch) {
+	SURI_BEGIN
+	CHECK_LT(0ll, args.count_.len, 0);
+	i64 n_1 = (i64)(*args.count_.data);
+	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+		{
+			CHECK_LT(g_1, args.slots_.len, 1);
+			if (args.slots_.data[g_1] < 0ll) { goto stampRows_done_1; }
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(g_1, args.c_.tags_.len, 2);
+					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+					CHECK_LT(i_1, args.c_.tables_.len, 3);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_2 = args.c_.tables_.len;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_2)) { goto table_done_2; }
+						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.c_.tables_.len, 4);
+						CHECK_LT(g_1, args.c_.keys_.len, 5);
+						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 6);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			if (result_2.Stamped_ && (!result_2.Frozen_)) {
+				CHECK_LT(g_1, args.slots_.len, 7);
+				i64 slot_1 = args.slots_.data[g_1];
+				slice_f32 words_1 = args.rows_.lines_;
+				i64 first_1 = MUL(i64, slot_1, args.rows_.unit_);
+				if (words_1.len <= first_1) {
+					i64 value_1 = SUB(i64, first_1, words_1.len);
+					words_1 = args.rows_.pad_;
+					first_1 = value_1;
+				}
+				i64 i_1 = ADD(i64, first_1, (i64)result_2.Stride_);
+				CHECK_LE(i_1, words_1.cap, 8);
+				CHECK_LE(first_1, i_1, 8);
+				ptr_f32 result_data_1 = words_1.data + first_1;
+				i64 result_len_1 = SUB(i64, i_1, first_1);
+				i64 i_2 = SUB(i64, result_len_1, 3ll);
+				CHECK_LE(i_2, result_len_1, 9);
+				ptr_f32 words_data_1 = result_data_1 + i_2;
+				i64 words_len_1 = SUB(i64, result_len_1, i_2);
+				f32 result_3 = suri_from_bits_f32(args.stamp_.Commit_);
+				CHECK_LT(0ll, words_len_1, 10);
+				*words_data_1 = result_3;
+				f32 result_4 = suri_from_bits_f32((u32)args.stamp_.Step_);
+				f32 result_5 = suri_from_bits_f32((u32)(args.stamp_.Step_ >> 32ull));
+				CHECK_LT(1ll, words_len_1, 11);
+				CHECK_LT(2ll, words_len_1, 12);
+				ptr_f32 p_1 = words_data_1 + 1ll;
+				ptr_f32 p_2 = words_data_1 + 2ll;
+				*p_1 = result_4;
+				*p_2 = result_5;
+			}
+		} stampRows_done_1:;
+	}
+}
+// Lines: stampRows 0 0 1 1 1 1 2 2 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 stampRows 5 5 6 6 slotted.row 1 1 2 3 3 3 3 5 5 5 5 5 Stamp.Put 1 1 1 1 2 2 2 3 3 3 3 3 3 3 3 3 3 3 stampRows 0
+
+// Kernel tier.hideUnseen
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct152_ac78a874> suri_launch) {
+	SURI_BEGIN
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		{
+			if (args.slots_.data[i_1] < 0ll) { goto hideUnseen_done_1; }
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(i_1, args.c_.tags_.len, 0);
+					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
+					CHECK_LT(i_2, args.c_.tables_.len, 1);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_2];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_1 = args.c_.tables_.len;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(1ll < n_1)) { goto table_done_2; }
+						i64 i_2 = ADD(i64, table_1, n_1 / 2ll);
+						CHECK_LT(i_2, args.c_.tables_.len, 2);
+						CHECK_LT(i_1, args.c_.keys_.len, 3);
+						if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_1 = ADD(i64, table_1, n_1 / 2ll); }
+						n_1 = SUB(i64, n_1, n_1 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 4);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			b8 truth_1 = result_2.Hidden_;
+			if (truth_1) {
+				i64 slot_1 = args.slots_.data[i_1];
+				slice_f32 words_1 = args.rows_.lines_;
+				i64 first_1 = MUL(i64, slot_1, args.rows_.unit_);
+				if (words_1.len <= first_1) {
+					i64 value_1 = SUB(i64, first_1, words_1.len);
+					words_1 = args.rows_.pad_;
+					first_1 = value_1;
+				}
+				i64 i_2 = ADD(i64, first_1, (i64)result_2.Stride_);
+				CHECK_LE(i_2, words_1.cap, 5);
+				CHECK_LE(first_1, i_2, 5);
+				ptr_f32 result_data_1 = words_1.data + first_1;
+				i64 result_len_1 = SUB(i64, i_2, first_1);
+				i64 i_3 = SUB(i64, result_len_1, 3ll);
+				CHECK_LT(i_3, result_len_1, 6);
+				u32 result_3 = suri_bits_f32(result_data_1[i_3]);
+				i64 i_4 = ADD(i64, SUB(i64, result_len_1, 3ll), 1ll);
+				CHECK_LT(i_4, result_len_1, 6);
+				i64 i_5 = ADD(i64, SUB(i64, result_len_1, 3ll), 2ll);
+				CHECK_LT(i_5, result_len_1, 6);
+				truth_1 = result_3 == 0u;
+			}
+			if (truth_1) { args.slots_.data[i_1] = -1ll; }
+		} hideUnseen_done_1:;
+	}
+}
+// Lines: hideUnseen 0 0 1 1 2 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 hideUnseen 5 5 5 5 slotted.row 1 1 2 3 3 3 3 5 5 5 5 5 StampOf 1 1 1 1 1 1 1 hideUnseen 5 5 5 6 6 0
+
+// Kernel tier.findCells
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_66adf07a> suri_launch) {
+	SURI_BEGIN
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.h_.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		i64 cell_1 = args.h_.cells_.len;
+		if (0ll <= args.h_.keys_.data[i_1]) {
+			i64 result_1 = 0ll;
+			{
+				CHECK_LT(i_1, args.h_.tags_.len, 0);
+				i64 key_1 = args.h_.keys_.data[i_1];
+				i32 tag_1 = args.h_.tags_.data[i_1];
+				u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+				i64 cell_2 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.h_.cells_.len)) >> 32ull);
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					CHECK_LT(cell_2, args.h_.cells_.len, 1);
+					ptr_i32 p_1 = args.h_.cells_.data + cell_2;
+					i32 result_2 = suri_atomic_load_i32(p_1);
+					i32 holder_1 = result_2;
+					if (holder_1 == 0) {
+						CHECK_LT(cell_2, args.h_.cells_.len, 2);
+						ptr_i32 p_2 = args.h_.cells_.data + cell_2;
+						i32 v_1 = (i32)ADD(i64, i_1, 1ll);
+						i32 result_3 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
+						holder_1 = result_3;
+					}
+					b8 truth_1 = holder_1 == 0;
+					if (!truth_1) {
+						i64 i_2 = (i64)SUB(i32, holder_1, 1);
+						CHECK_LT(i_2, args.h_.keys_.len, 3);
+						b8 truth_2 = args.h_.keys_.data[i_2] == key_1;
+						if (truth_2) {
+							i64 i_3 = (i64)SUB(i32, holder_1, 1);
+							CHECK_LT(i_3, args.h_.tags_.len, 4);
+							truth_2 = args.h_.tags_.data[i_3] == tag_1;
+						}
+						truth_1 = truth_2;
+					}
+					if (truth_1) {
+						result_1 = cell_2;
+						goto insert_done_1;
+					}
+					i64 cell_3 = cell_2;
+					i64 result_3 = 0ll;
+					{
+						if (ADD(i64, cell_3, 1ll) == args.h_.cells_.len) {
+							result_3 = 0ll;
+							goto next_done_1;
+						}
+						result_3 = ADD(i64, cell_3, 1ll);
+					} next_done_1:;
+					cell_2 = result_3;
+				}
+			} insert_done_1:;
+			cell_1 = result_1;
+		}
+		CHECK_LT(i_1, args.ranks_.len, 5);
+		args.ranks_.data[i_1] = (u32)cell_1;
+	}
+}
+// Lines: findCells 0 0 1 2 3 hashTable.insert 0 0 1 1 1 Mix 1 2 hashTable.insert 2 2 2 3 3 3 3 4 5 5 5 5 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 2 hashTable.next 0 0 1 2 2 2 4 4 hashTable.insert 2 2 2 findCells 4 4 6 6 6 0
+
+// Kernel tier.nameGroups
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_0c1246ec> suri_launch) {
+	SURI_BEGIN
+	CHECK_LT(0ll, args.groups_.count_.len, 0);
+	i64 n_1 = (i64)(*args.groups_.count_.data);
+	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(g_1, args.groups_.keys_.len, 1);
+		CHECK_LT(g_1, args.groups_.tags_.len, 2);
+		ptr_i64 p_1 = args.groups_.keys_.data + g_1;
+		ptr_i32 p_2 = args.groups_.tags_.data + g_1;
+		*p_1 = -1ll;
+		*p_2 = 0;
+		CHECK_LT(g_1, args.cells_.len, 3);
+		i64 cell_1 = (i64)args.cells_.data[g_1];
+		if (cell_1 < args.h_.cells_.len) {
+			CHECK_LT(cell_1, args.h_.cells_.len, 4);
+			i64 i_1 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
+			CHECK_LT(i_1, args.h_.keys_.len, 5);
+			CHECK_LT(cell_1, args.h_.cells_.len, 6);
+			i64 i_2 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
+			CHECK_LT(i_2, args.h_.tags_.len, 7);
+			CHECK_LT(g_1, args.groups_.keys_.len, 8);
+			CHECK_LT(g_1, args.groups_.tags_.len, 9);
+			ptr_i64 p_3 = args.groups_.keys_.data + g_1;
+			i64 value_1 = args.h_.keys_.data[i_1];
+			ptr_i32 p_4 = args.groups_.tags_.data + g_1;
+			i32 value_2 = args.h_.tags_.data[i_2];
+			*p_3 = value_1;
+			*p_4 = value_2;
+		}
+	}
+}
+// Lines: nameGroups 0 0 1 1 1 2 2 2 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 0

@@ -5,18 +5,16 @@
 #include "prelude.h"
 
 typedef f32 *ptr_f32;
-typedef struct { i64 FirstKey_; i64 Random_; f32 Low_; f32 Span_; } struct24_ff968561;
-SURI_ASSERT(sizeof(struct24_ff968561) == 24);
 typedef struct { u32 at[4]; } array4_u32;
 typedef struct { u32 at[2]; } array2_u32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct24_ff968561 *ptr_struct24_ff968561;
-typedef struct { ptr_struct24_ff968561 data; i64 len; i64 cap; } slice_struct24_ff968561;
-typedef struct { slice_f32 rows_; i64 stride_; slice_struct24_ff968561 origins_; u64 seed_; b8 half_; i64 keyStep_; i64 firstKey_; } struct88_d2c61225;
-SURI_ASSERT(sizeof(struct88_d2c61225) == 88);
+typedef struct { u64 Seed_; u32 Table_; i64 FirstKey_; i64 Random_; f32 Low_; f32 Span_; b8 Half_; } struct48_a037f4e0;
+SURI_ASSERT(sizeof(struct48_a037f4e0) == 48);
+typedef struct { slice_f32 rows_; i64 stride_; struct48_a037f4e0 o_; i64 firstID_; i64 idStep_; } struct96_8a871b02;
+SURI_ASSERT(sizeof(struct96_8a871b02) == 96);
 
 // Kernel tier.initialize
-SURI_KERNEL(tier__initialize, struct88_d2c61225) {
+SURI_KERNEL(tier__initialize, struct96_8a871b02) {
 	CHECK_NE(args.stride_, 0ll, 0);
 	i64 n_1 = suri_div_i64(args.rows_.len, args.stride_);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -26,31 +24,17 @@ SURI_KERNEL(tier__initialize, struct88_d2c61225) {
 		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.stride_);
 		CHECK_LE(i_3, args.rows_.cap, 1);
 		CHECK_LE(i_2, i_3, 1);
-		i64 key_1 = ADD(i64, MUL(i64, i_1, args.keyStep_), args.firstKey_);
+		i64 id_1 = ADD(i64, args.firstID_, MUL(i64, i_1, args.idStep_));
 		ptr_f32 row_data_1 = args.rows_.data + i_2;
 		i64 row_len_1 = SUB(i64, i_3, i_2);
-		i64 table_1 = 0ll;
-		i64 n_2 = args.origins_.len;
-		{
-			for (;;) {
-				if (!(1ll < n_2)) { goto fill_done_1; }
-				i64 i_4 = ADD(i64, table_1, n_2 / 2ll);
-				CHECK_LT(i_4, args.origins_.len, 2);
-				if (args.origins_.data[i_4].FirstKey_ <= key_1) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-				n_2 = SUB(i64, n_2, n_2 / 2ll);
-			}
-		} fill_done_1:;
-		CHECK_LT(table_1, args.origins_.len, 3);
-		struct24_ff968561 o_1 = args.origins_.data[table_1];
-		i64 id_1 = SUB(i64, key_1, o_1.FirstKey_);
-		array4_u32 counter_1 = MAKE(array4_u32, {(u32)id_1, (u32)(id_1 >> 32ull), (u32)table_1, 4294967295u});
-		array2_u32 key_2 = MAKE(array2_u32, {(u32)args.seed_, (u32)(args.seed_ >> 32ull)});
+		array4_u32 counter_1 = MAKE(array4_u32, {(u32)id_1, (u32)(id_1 >> 32ull), args.o_.Table_, 4294967295u});
+		array2_u32 key_1 = MAKE(array2_u32, {(u32)args.o_.Seed_, (u32)(args.o_.Seed_ >> 32ull)});
 		u32 a_1 = counter_1.at[0ll];
 		u32 b_1 = counter_1.at[1ll];
 		u32 c_1 = counter_1.at[2ll];
 		u32 d_1 = counter_1.at[3ll];
-		u32 k0_1 = key_2.at[0ll];
-		u32 k1_1 = key_2.at[1ll];
+		u32 k0_1 = key_1.at[0ll];
+		u32 k1_1 = key_1.at[1ll];
 		for (i64 i_4 = 0ll; i_4 < 10ll; i_4++) {
 			u64 p_1 = ((u64)a_1) * 3528531795ull;
 			u64 q_1 = ((u64)c_1) * 3449720151ull;
@@ -71,7 +55,7 @@ SURI_KERNEL(tier__initialize, struct88_d2c61225) {
 		i64 pair_1 = 0ll;
 		{
 			for (;;) {
-				if (!(MUL(i64, 2ll, pair_1) < o_1.Random_)) { goto fill_done_2; }
+				if (!(MUL(i64, 2ll, pair_1) < args.o_.Random_)) { goto fill_done_1; }
 				u64 seed_1 = (((u64)result_1.at[0ll]) << 32ull) | ((u64)result_1.at[1ll]);
 				i64 i_4 = pair_1;
 				u64 z_1 = seed_1 + (((u64)ADD(i64, i_4, 1ll)) * 11400714819323198485ull);
@@ -79,11 +63,11 @@ SURI_KERNEL(tier__initialize, struct88_d2c61225) {
 				z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
 				u64 result_2 = z_1 ^ (z_1 >> 31ull);
 				u32 bits_1 = (u32)result_2;
-				f32 result_3 = o_1.Low_ + UNFUSED(o_1.Span_ * UNFUSED(((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
+				f32 result_3 = args.o_.Low_ + UNFUSED(args.o_.Span_ * UNFUSED(((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
 				u32 bits_2 = (u32)(result_2 >> 32ull);
-				f32 odd_1 = o_1.Low_ + UNFUSED(o_1.Span_ * UNFUSED(((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
-				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == o_1.Random_) { odd_1 = 0.0f; }
-				if (args.half_) {
+				f32 odd_1 = args.o_.Low_ + UNFUSED(args.o_.Span_ * UNFUSED(((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
+				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == args.o_.Random_) { odd_1 = 0.0f; }
+				if (args.o_.Half_) {
 					u32 result_4 = suri_bits_f32(result_3);
 					u32 magnitude_1 = result_4 & 2147483647u;
 					u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
@@ -99,13 +83,13 @@ SURI_KERNEL(tier__initialize, struct88_d2c61225) {
 					if (1199570944u <= magnitude_2) { half_2 = 31744u; }
 					if (2139095040u < magnitude_2) { half_2 = 32767u; }
 					f32 result_7 = suri_from_bits_f32(((u32)result_5) | (((u32)((u16)(half_2 | ((result_6 >> 16ull) & 32768u)))) << 16ull));
-					CHECK_LT(pair_1, row_len_1, 4);
+					CHECK_LT(pair_1, row_len_1, 2);
 					row_data_1[pair_1] = result_7;
 				} else {
 					i64 i_5 = MUL(i64, 2ll, pair_1);
-					CHECK_LT(i_5, row_len_1, 5);
+					CHECK_LT(i_5, row_len_1, 3);
 					i64 i_6 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-					CHECK_LT(i_6, row_len_1, 6);
+					CHECK_LT(i_6, row_len_1, 4);
 					ptr_f32 p_1 = row_data_1 + i_5;
 					ptr_f32 p_2 = row_data_1 + i_6;
 					f32 value_1 = odd_1;
@@ -114,12 +98,12 @@ SURI_KERNEL(tier__initialize, struct88_d2c61225) {
 				}
 				pair_1 = ADD(i64, pair_1, 1ll);
 			}
-		} fill_done_2:;
+		} fill_done_1:;
 	}
 }
-SURI_ENTRIES(tier__initialize, struct88_d2c61225)
+SURI_ENTRIES(tier__initialize, struct96_8a871b02)
 
 void *suri_entry_a3996db1a2b55803(int kernel, int level) {
-	if (kernel == 8) return SURI_AT_LEVEL(tier__initialize, level);
+	if (kernel == 10) return SURI_AT_LEVEL(tier__initialize, level);
 	return 0;
 }

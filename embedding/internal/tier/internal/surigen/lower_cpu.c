@@ -8,57 +8,70 @@ typedef i32 *ptr_i32;
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_i64 list_; slice_i32 listed_; slice_i64 tickets_; slice_i64 keys_; slice_i32 count_; } struct120_adb31621;
-SURI_ASSERT(sizeof(struct120_adb31621) == 120);
+typedef struct { slice_i64 keys_; slice_i32 tags_; slice_i32 count_; } struct72_7bf9bac4;
+SURI_ASSERT(sizeof(struct72_7bf9bac4) == 72);
+typedef struct { slice_i64 tickets_; struct72_7bf9bac4 misses_; struct72_7bf9bac4 all_; } struct168_b9679226;
+SURI_ASSERT(sizeof(struct168_b9679226) == 168);
 
 // Kernel tier.listMisses
-SURI_KERNEL(tier__listMisses, struct120_adb31621) {
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
+SURI_KERNEL(tier__listMisses, struct168_b9679226) {
+	CHECK_LT(0ll, args.all_.count_.len, 0);
+	i64 n_1 = (i64)(*args.all_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.tickets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.keys_.len))) && (0ull < ((u64)args.listed_.len))) {
+	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && ((!(0ll < args.all_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.tickets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.all_.keys_.len))) && (0ull < ((u64)args.misses_.count_.len))) && ((!(0ll < args.all_.tags_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.all_.tags_.len)))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.tickets_.data[i_1] = -1ll;
-			if (0ll <= args.keys_.data[i_1]) {
-				ptr_i32 p_1 = args.listed_.data + 0ll;
+			if (0ll <= args.all_.keys_.data[i_1]) {
+				ptr_i32 p_1 = args.misses_.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
 				i64 i_2 = (i64)result_1;
-				CHECK_LT(i_2, args.list_.len, 5);
-				ptr_i64 p_2 = args.list_.data + i_2;
-				i64 value_1 = args.keys_.data[i_1];
+				CHECK_LT(i_2, args.misses_.keys_.len, 5);
+				ptr_i64 p_2 = args.misses_.keys_.data + i_2;
+				i64 value_1 = args.all_.keys_.data[i_1];
 				ptr_i64 p_3 = args.tickets_.data + i_1;
 				i64 value_2 = (i64)result_1;
 				*p_2 = value_1;
 				*p_3 = value_2;
+				if (0ll < args.all_.tags_.len) {
+					i64 i_3 = (i64)result_1;
+					CHECK_LT(i_3, args.misses_.tags_.len, 8);
+					args.misses_.tags_.data[i_3] = args.all_.tags_.data[i_1];
+				}
 			}
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.tickets_.len, 1);
 			args.tickets_.data[i_1] = -1ll;
-			CHECK_LT(i_1, args.keys_.len, 2);
-			if (0ll <= args.keys_.data[i_1]) {
-				CHECK_LT(0ll, args.listed_.len, 3);
-				ptr_i32 p_1 = args.listed_.data + 0ll;
+			CHECK_LT(i_1, args.all_.keys_.len, 2);
+			if (0ll <= args.all_.keys_.data[i_1]) {
+				CHECK_LT(0ll, args.misses_.count_.len, 3);
+				ptr_i32 p_1 = args.misses_.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
-				CHECK_LT(i_1, args.keys_.len, 4);
+				CHECK_LT(i_1, args.all_.keys_.len, 4);
 				i64 i_2 = (i64)result_1;
-				CHECK_LT(i_2, args.list_.len, 5);
+				CHECK_LT(i_2, args.misses_.keys_.len, 5);
 				CHECK_LT(i_1, args.tickets_.len, 6);
-				ptr_i64 p_2 = args.list_.data + i_2;
-				i64 value_1 = args.keys_.data[i_1];
+				ptr_i64 p_2 = args.misses_.keys_.data + i_2;
+				i64 value_1 = args.all_.keys_.data[i_1];
 				ptr_i64 p_3 = args.tickets_.data + i_1;
 				i64 value_2 = (i64)result_1;
 				*p_2 = value_1;
 				*p_3 = value_2;
+				if (0ll < args.all_.tags_.len) {
+					CHECK_LT(i_1, args.all_.tags_.len, 7);
+					i64 i_3 = (i64)result_1;
+					CHECK_LT(i_3, args.misses_.tags_.len, 8);
+					args.misses_.tags_.data[i_3] = args.all_.tags_.data[i_1];
+				}
 			}
 		}
 	}
 }
-SURI_ENTRIES(tier__listMisses, struct120_adb31621)
+SURI_ENTRIES(tier__listMisses, struct168_b9679226)
 
 void *suri_entry_4b319879ee052d60(int kernel, int level) {
-	if (kernel == 9) return SURI_AT_LEVEL(tier__listMisses, level);
+	if (kernel == 11) return SURI_AT_LEVEL(tier__listMisses, level);
 	return 0;
 }

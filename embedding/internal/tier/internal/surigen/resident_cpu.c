@@ -4,81 +4,225 @@
 
 #include "prelude.h"
 
-typedef b8 *ptr_b8;
-typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
+typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 firstSlot_; } struct32_56cffc56;
+SURI_ASSERT(sizeof(struct32_56cffc56) == 32);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { slice_b8 modified_; slice_i64 keys_; } struct48_932c0a7e;
-SURI_ASSERT(sizeof(struct48_932c0a7e) == 48);
+typedef struct32_56cffc56 *ptr_struct32_56cffc56;
+typedef struct { ptr_struct32_56cffc56 data; i64 len; i64 cap; } slice_struct32_56cffc56;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; slice_b8 modified_; i64 first_; } struct104_18c96c34;
-SURI_ASSERT(sizeof(struct104_18c96c34) == 104);
+typedef struct { slice_struct32_56cffc56 tables_; slice_i64 keys_; slice_i32 tags_; } struct72_841c925b;
+SURI_ASSERT(sizeof(struct72_841c925b) == 72);
+typedef struct { slice_i64 slots_; struct72_841c925b c_; } struct96_6c814683;
+SURI_ASSERT(sizeof(struct96_6c814683) == 96);
+typedef b8 *ptr_b8;
+typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
+typedef struct { slice_b8 modified_; slice_i32 count_; struct72_841c925b c_; } struct120_33f8f103;
+SURI_ASSERT(sizeof(struct120_33f8f103) == 120);
+typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i32 count_; slice_b8 modified_; i64 first_; i64 firstKey_; } struct112_10f32540;
+SURI_ASSERT(sizeof(struct112_10f32540) == 112);
+typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_b8 modified_; i64 firstKey_; } struct104_8f12183a;
+SURI_ASSERT(sizeof(struct104_8f12183a) == 104);
+
+// Kernel tier.locate
+SURI_KERNEL(tier__locate, struct96_6c814683) {
+	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		args.slots_.data[i_1] = -1ll;
+		CHECK_LT(i_1, args.c_.keys_.len, 0);
+		if (0ll <= args.c_.keys_.data[i_1]) {
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(i_1, args.c_.tags_.len, 1);
+					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
+					CHECK_LT(i_2, args.c_.tables_.len, 2);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_2];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_1 = args.c_.tables_.len;
+				{
+					for (;;) {
+						if (!(1ll < n_1)) { goto table_done_2; }
+						i64 i_2 = ADD(i64, table_1, n_1 / 2ll);
+						CHECK_LT(i_2, args.c_.tables_.len, 3);
+						CHECK_LT(i_1, args.c_.keys_.len, 4);
+						if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_1 = ADD(i64, table_1, n_1 / 2ll); }
+						n_1 = SUB(i64, n_1, n_1 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 5);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			CHECK_LT(i_1, args.c_.keys_.len, 6);
+			args.slots_.data[i_1] = ADD(i64, result_2.firstSlot_, MUL(i64, SUB(i64, args.c_.keys_.data[i_1], result_2.FirstKey_), (i64)(result_2.Stride_ / 4)));
+		}
+	}
+}
+SURI_ENTRIES(tier__locate, struct96_6c814683)
 
 // Kernel tier.markRows
-SURI_KERNEL(tier__markRows, struct48_932c0a7e) {
-	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+SURI_KERNEL(tier__markRows, struct120_33f8f103) {
+	CHECK_LT(0ll, args.count_.len, 0);
+	i64 n_1 = (i64)(*args.count_.data);
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
-		if (0ll <= args.keys_.data[g_1]) {
-			i64 i_1 = args.keys_.data[g_1];
-			CHECK_LT(i_1, args.modified_.len, 0);
+		CHECK_LT(g_1, args.c_.keys_.len, 1);
+		b8 truth_1 = 0ll <= args.c_.keys_.data[g_1];
+		if (truth_1) {
+			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			{
+				if (0ll < args.c_.tags_.len) {
+					CHECK_LT(g_1, args.c_.tags_.len, 2);
+					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+					CHECK_LT(i_1, args.c_.tables_.len, 3);
+					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					result_1 = result_2;
+					goto table_done_1;
+				}
+				i64 table_1 = 0ll;
+				i64 n_2 = args.c_.tables_.len;
+				{
+					for (;;) {
+						if (!(1ll < n_2)) { goto table_done_2; }
+						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.c_.tables_.len, 4);
+						CHECK_LT(g_1, args.c_.keys_.len, 5);
+						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
+				} table_done_2:;
+				CHECK_LT(table_1, args.c_.tables_.len, 6);
+				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				result_1 = result_2;
+			} table_done_1:;
+			struct32_56cffc56 result_2 = result_1;
+			truth_1 = !result_2.Frozen_;
+		}
+		if (truth_1) {
+			CHECK_LT(g_1, args.c_.keys_.len, 7);
+			i64 i_1 = args.c_.keys_.data[g_1];
+			CHECK_LT(i_1, args.modified_.len, 8);
 			args.modified_.data[i_1] = (b8)1;
 		}
 	}
 }
-SURI_ENTRIES(tier__markRows, struct48_932c0a7e)
+SURI_ENTRIES(tier__markRows, struct120_33f8f103)
 
 // Kernel tier.cleanRows
-SURI_KERNEL(tier__cleanRows, struct104_18c96c34) {
+SURI_KERNEL(tier__cleanRows, struct112_10f32540) {
 	i64 n_1 = suri_min_i64(args.keys_.len, SUB(i64, args.modified_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.modified_.len))) && (0ull < ((u64)args.count_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 key_1 = ADD(i64, args.first_, i_1);
-			if (args.modified_.data[key_1]) {
+			i64 line_1 = ADD(i64, args.first_, i_1);
+			if (args.modified_.data[line_1]) {
 				ptr_i32 p_1 = args.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
 				i64 i_2 = (i64)result_1;
 				CHECK_LT(i_2, args.keys_.len, 2);
 				i64 i_3 = (i64)result_1;
-				CHECK_LT(i_3, args.slots_.len, 3);
+				CHECK_LT(i_3, args.lines_.len, 3);
 				ptr_i64 p_2 = args.keys_.data + i_2;
-				ptr_i64 p_3 = args.slots_.data + i_3;
-				ptr_b8 p_4 = args.modified_.data + key_1;
-				*p_2 = key_1;
-				*p_3 = key_1;
+				i64 value_1 = ADD(i64, args.firstKey_, line_1);
+				ptr_i64 p_3 = args.lines_.data + i_3;
+				ptr_b8 p_4 = args.modified_.data + line_1;
+				*p_2 = value_1;
+				*p_3 = line_1;
 				*p_4 = (b8)0;
 			}
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			i64 key_1 = ADD(i64, args.first_, i_1);
-			CHECK_LT(key_1, args.modified_.len, 0);
-			if (args.modified_.data[key_1]) {
+			i64 line_1 = ADD(i64, args.first_, i_1);
+			CHECK_LT(line_1, args.modified_.len, 0);
+			if (args.modified_.data[line_1]) {
 				CHECK_LT(0ll, args.count_.len, 1);
 				ptr_i32 p_1 = args.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
 				i64 i_2 = (i64)result_1;
 				CHECK_LT(i_2, args.keys_.len, 2);
 				i64 i_3 = (i64)result_1;
-				CHECK_LT(i_3, args.slots_.len, 3);
-				CHECK_LT(key_1, args.modified_.len, 4);
+				CHECK_LT(i_3, args.lines_.len, 3);
+				CHECK_LT(line_1, args.modified_.len, 4);
 				ptr_i64 p_2 = args.keys_.data + i_2;
-				ptr_i64 p_3 = args.slots_.data + i_3;
-				ptr_b8 p_4 = args.modified_.data + key_1;
-				*p_2 = key_1;
-				*p_3 = key_1;
+				i64 value_1 = ADD(i64, args.firstKey_, line_1);
+				ptr_i64 p_3 = args.lines_.data + i_3;
+				ptr_b8 p_4 = args.modified_.data + line_1;
+				*p_2 = value_1;
+				*p_3 = line_1;
 				*p_4 = (b8)0;
 			}
 		}
 	}
 }
-SURI_ENTRIES(tier__cleanRows, struct104_18c96c34)
+SURI_ENTRIES(tier__cleanRows, struct112_10f32540)
+
+// Kernel tier.cleanRowsOf
+SURI_KERNEL(tier__cleanRowsOf, struct104_8f12183a) {
+	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.victims_.len))) {
+		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 line_1 = SUB(i64, args.keys_.data[i_1], args.firstKey_);
+			ptr_i64 p_1 = args.lines_.data + i_1;
+			ptr_i64 p_2 = args.victims_.data + i_1;
+			*p_1 = line_1;
+			*p_2 = -1ll;
+			b8 truth_1 = 0ll < args.modified_.len;
+			if (truth_1) {
+				CHECK_LT(line_1, args.modified_.len, 2);
+				truth_1 = args.modified_.data[line_1];
+			}
+			if (truth_1) {
+				CHECK_LT(line_1, args.modified_.len, 4);
+				ptr_i64 p_3 = args.victims_.data + i_1;
+				i64 value_1 = args.keys_.data[i_1];
+				ptr_b8 p_4 = args.modified_.data + line_1;
+				*p_3 = value_1;
+				*p_4 = (b8)0;
+			}
+		}
+	} else {
+		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+			i64 line_1 = SUB(i64, args.keys_.data[i_1], args.firstKey_);
+			CHECK_LT(i_1, args.lines_.len, 0);
+			CHECK_LT(i_1, args.victims_.len, 1);
+			ptr_i64 p_1 = args.lines_.data + i_1;
+			ptr_i64 p_2 = args.victims_.data + i_1;
+			*p_1 = line_1;
+			*p_2 = -1ll;
+			b8 truth_1 = 0ll < args.modified_.len;
+			if (truth_1) {
+				CHECK_LT(line_1, args.modified_.len, 2);
+				truth_1 = args.modified_.data[line_1];
+			}
+			if (truth_1) {
+				CHECK_LT(i_1, args.victims_.len, 3);
+				CHECK_LT(line_1, args.modified_.len, 4);
+				ptr_i64 p_3 = args.victims_.data + i_1;
+				i64 value_1 = args.keys_.data[i_1];
+				ptr_b8 p_4 = args.modified_.data + line_1;
+				*p_3 = value_1;
+				*p_4 = (b8)0;
+			}
+		}
+	}
+}
+SURI_ENTRIES(tier__cleanRowsOf, struct104_8f12183a)
 
 void *suri_entry_7c31d6c2f37c9888(int kernel, int level) {
-	if (kernel == 10) return SURI_AT_LEVEL(tier__markRows, level);
-	if (kernel == 11) return SURI_AT_LEVEL(tier__cleanRows, level);
+	if (kernel == 12) return SURI_AT_LEVEL(tier__locate, level);
+	if (kernel == 13) return SURI_AT_LEVEL(tier__markRows, level);
+	if (kernel == 14) return SURI_AT_LEVEL(tier__cleanRows, level);
+	if (kernel == 15) return SURI_AT_LEVEL(tier__cleanRowsOf, level);
 	return 0;
 }
