@@ -35,7 +35,9 @@ func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids 
 	cellOf, marks := device.Private[uint32](t, tile), device.Shared[uint16](t, tile)
 	table := rowTable{cells: device.Shared[uint32](t, int(cells)), totals: device.Shared[uint16](t, p.buckets())}
 	p.eachTile(t, -1, func(k int) {
-		eachSlot(t, tile, tile, func(_, i int) { marks[i] = 0 })
+		for _, i := range t.StripsAll(tile, tile) {
+			marks[i] = 0
+		}
 		t.Sync()
 		x := p.extent(k)
 		small := p.Routes[x.feature].small
@@ -45,13 +47,17 @@ func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids 
 		markRows(t, tile, p, x, marks)
 		routeTile(t, tile, p, x, small, own, buckets, func(int, U) {})
 		if x.ids == tile { // no row ends here
-			eachSlot(t, tile, tile, func(slot, _ int) { rows[slot] = 0 })
+			for slot := range t.StripsAll(tile, tile) {
+				rows[slot] = 0
+			}
 		} else {
 			spreadMarks(t, tile, x.ids, marks, rows)
 		}
 		if len(p.Positions) > 0 {
 			positions, starts := idsOf(x, p.Positions), p.RowStarts[x.firstRow:][:x.rows+1]
-			eachItem(t, tile, x.ids, func(slot, i int) { positions[i] = int32(x.firstID+i) - starts[rows[slot]] })
+			for slot, i := range t.Strips(tile, x.ids) {
+				positions[i] = int32(x.firstID+i) - starts[rows[slot]]
+			}
 		}
 
 		for {
@@ -64,11 +70,11 @@ func countBuckets[U word, L Integer](t *device.Thread, p plan, lengths []L, ids 
 			table.open(t, x, table.first+span, span)
 			t.Sync()
 		}
-		byThread(t, p.buckets(), func(bucket int) {
+		for bucket := range t.Threads(p.buckets()) {
 			open := table.row(uint32(bucket))[table.ended]
 			p.Open[narrow(k)*p.buckets()+bucket] = open
 			*p.start(bucket, k) = uint32(table.totals[bucket]) + open
-		})
+		}
 	})
 }
 
@@ -79,7 +85,7 @@ const noRow = math.MaxUint16
 // wherever a strip starts within it. It ends with a barrier.
 func markRows(t *device.Thread, tile int, p plan, x extent, marks []uint16) {
 	starts, strip := p.RowStarts[x.firstRow:][:x.rows+1], uint32(stripSize(t, tile))
-	byThread(t, x.rows, func(r int) {
+	for r := range t.Threads(x.rows) {
 		from, to := uint32(starts[r+1])-uint32(x.firstID), uint32(x.ids)
 		if r+1 < x.rows {
 			to = uint32(starts[r+2]) - uint32(x.firstID)
@@ -87,7 +93,7 @@ func markRows(t *device.Thread, tile int, p plan, x extent, marks []uint16) {
 		for i := from; i < to; i = (i/strip + 1) * strip {
 			marks[i] = uint16(r + 1)
 		}
-	})
+	}
 	if t.FirstInBlock() && x.ids < tile {
 		marks[x.ids] = noRow
 	}
@@ -98,16 +104,18 @@ func markRows(t *device.Thread, tile int, p plan, x extent, marks []uint16) {
 func spreadMarks(t *device.Thread, tile, n int, marks []uint16, rows []uint32) {
 	var row uint32
 	if !warpHasItems(t, tile, n) {
-		eachSlot(t, tile, n, func(slot, _ int) { rows[slot] = noRow })
+		for slot := range t.StripsAll(tile, n) {
+			rows[slot] = noRow
+		}
 		return
 	}
 	upToHere := uint64(2)<<t.Lane() - 1
-	eachSlot(t, tile, n, func(slot, i int) {
+	for slot, i := range t.StripsAll(tile, n) {
 		mark := uint32(marks[i])
 		marked := device.Ballot(t, mark != 0)&upToHere | 1
 		rows[slot] = max(row, device.Shuffle(t, mark, bits.Len64(marked)-1))
 		row = device.Shuffle(t, rows[slot], t.WarpSize()-1)
-	})
+	}
 }
 
 // A rowTable counts, by bucket, the ids in so many of a tile's rows from first on. ended of those
@@ -128,7 +136,9 @@ func (table *rowTable) open(t *device.Thread, x extent, first, span uint32) {
 	left := uint32(x.rows) - first
 	table.first, table.rows, table.ended = first, min(span, left+1), min(span, left)
 	used := table.cells[:uint32(len(table.totals))*(table.rows|1)]
-	byThread(t, len(used), func(cell int) { used[cell] = 0 })
+	for cell := range t.Threads(len(used)) {
+		used[cell] = 0
+	}
 }
 
 // count counts a tile's n ids, whose cells it works out, and calls also for each.
@@ -136,14 +146,14 @@ func (table *rowTable) open(t *device.Thread, x extent, first, span uint32) {
 func (table *rowTable) count(t *device.Thread, tile, n int, buckets, rows, cells []uint32, also func(i int)) {
 	if warpHasItems(t, tile, n) {
 		spare, first, count := uint32(len(table.cells))-1, table.first, table.rows
-		eachSlot(t, tile, n, func(slot, _ int) {
+		for slot := range t.StripsAll(tile, n) {
 			row := rows[slot] - first
 			cell := buckets[slot]*(count|1) + row
 			if row >= count {
 				cell = spare
 			}
 			cells[slot] = cell
-		})
+		}
 		eachLookup(t, tile, n, func(slot int) uint32 { return cells[slot] }, func(_, i int, cell uint32) {
 			device.AtomicAdd(&table.cells[cell], 1)
 			also(i)
@@ -163,25 +173,25 @@ func (table *rowTable) addTotal(bucket int, sum uint32) {
 func writeLengths[L Integer](t *device.Thread, p plan, lengths []L, x extent, table rowTable) {
 	ended, rows, first := int(table.ended), uint32(len(p.RowStarts)-1), uint32(x.firstRow)+table.first
 	if ended < fewRows {
-		byThread(t, p.buckets(), func(bucket int) {
+		for bucket := range t.Threads(p.buckets()) {
 			var sum uint32
 			for r, count := range table.row(uint32(bucket))[:ended] {
 				lengths[uint32(bucket)*rows+first+uint32(r)] = L(count)
 				sum += count
 			}
 			table.addTotal(bucket, sum)
-		})
+		}
 		return
 	}
-	everyNth(t, t.Warp(), t.BlockSize()/t.WarpSize(), p.buckets(), func(bucket int) {
+	for bucket := range t.BlockWarps(p.buckets()) {
 		var sum uint32
 		in, out := table.row(uint32(bucket))[:ended], lengths[uint32(bucket)*rows+first:][:ended]
-		byLane(t, ended, func(r int) {
+		for r := range t.Lanes(ended) {
 			out[r] = L(in[r])
 			sum += in[r]
-		})
+		}
 		if sum = device.WarpSum(t, sum); t.FirstInWarp() {
 			table.addTotal(bucket, sum)
 		}
-	})
+	}
 }

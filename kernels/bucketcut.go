@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/suri/suri/acc/device"
 )
@@ -40,7 +41,9 @@ func sumChunks[L Integer](t *device.Thread, rows rowChunks[L], posts []uint64) {
 	for c := range t.Blocks(len(rows.Sums)) {
 		var sum uint64
 		rows.each(t, tile, c, lengths, func(_, size int) {
-			eachSlot(t, tile, size, func(slot, _ int) { sum += min(uint64(lengths[slot]), tooLong) })
+			for slot := range t.StripsAll(tile, size) {
+				sum += min(uint64(lengths[slot]), tooLong)
+			}
 		})
 		if sum = device.BlockSum(t, sum); t.FirstInBlock() {
 			rows.Sums[c] = sum
@@ -75,15 +78,14 @@ func (f featureRows) before(row int) int {
 
 // countTrue returns for how many i in 0..n holds is true, given that those come first.
 func countTrue(n int, holds func(i int) bool) int {
-	low, high := uint32(0), uint32(n)
-	for low < high {
-		if middle := (low + high) / 2; holds(int(middle)) {
-			low = middle + 1
-		} else {
-			high = middle
+	var count uint32
+	steps := bits.Len32(uint32(n))
+	for k := range steps { // counted, so that a GPU need not watch for faults in it
+		if next := count + 1<<(uint32(steps-1-k)&31); next <= uint32(n) && holds(int(next-1)) {
+			count = next
 		}
 	}
-	return int(low)
+	return int(count)
 }
 
 // findFeatures turns batch sizes into the Starts of a featureRows, in one block. Unless they add up
@@ -150,7 +152,9 @@ func cutTiles[L Integer](t *device.Thread, p plan, rows rowChunks[L], features f
 		if total == want && total <= ids && (len(features.Starts) == 0 || features.Starts[features.Count] >= 0) {
 			end, used = edge{0, uint32(all), uint32(total)}, shiftUp(total+all, stepBits)+features.before(all)
 			rows.each(t, tile, c, lengths, func(first, size int) {
-				eachSlot(t, tile, size, func(slot, _ int) { values[slot] = uint32(lengths[slot]) })
+				for slot := range t.StripsAll(tile, size) {
+					values[slot] = uint32(lengths[slot])
+				}
 				before, sum := sumStrips(t, tile, size, values)
 				scanStrip(t, tile, size, values, uint32(next)+before, func(slot, i int, start uint32) {
 					values[slot], starts[i] = start, start
@@ -209,5 +213,5 @@ func cutRows(t *device.Thread, edges []edge, features featureRows, starts []uint
 	}
 }
 
-// shiftUp divides by 1<<bits, rounding up.
-func shiftUp(n int, bits uint32) int { return (n + 1<<(bits&31) - 1) >> (bits & 31) }
+// shiftUp divides by 1<<shift, rounding up.
+func shiftUp(n int, shift uint32) int { return (n + 1<<(shift&31) - 1) >> (shift & 31) }

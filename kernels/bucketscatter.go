@@ -62,7 +62,9 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 		small, keep := p.Routes[x.feature].small, p.Routes[x.feature].keep
 		loadTile(t, tile, own, idsOf(x, ids))
 		prefetchAhead(t, tile, ids, x.firstID, 1)
-		byThread(t, len(st.shifts), func(bucket int) { st.shifts[bucket] = *p.start(bucket, k) })
+		for bucket := range t.Threads(len(st.shifts)) {
+			st.shifts[bucket] = *p.start(bucket, k)
+		}
 		if t.FirstInBlock() {
 			st.used[0] = 0
 		}
@@ -78,7 +80,9 @@ func scatterIDs[U word, L Integer](t *device.Thread, p plan, out scattered[U], l
 		if len(st.shifts) > 0 {
 			st.move(t, tile, x.ids, r, out.IDs, own, tags)
 		} else {
-			byThread(t, r.keys, func(bucket int) { r.start(t, bucket, *p.start(bucket, k)) })
+			for bucket := range t.Threads(r.keys) {
+				r.start(t, bucket, *p.start(bucket, k))
+			}
 			t.Sync()
 			moveDirectly(t, tile, x.ids, r, out.IDs, own, tags, func(i int) {
 				if len(out.Permute) > 0 {
@@ -145,22 +149,22 @@ func (st stage[U]) move(t *device.Thread, tile, n int, r ranking, dst, ids []U, 
 	const nowhere = math.MaxUint32
 	hasItems := warpHasItems(t, tile, n)
 	if hasItems {
-		eachSlot(t, tile, n, func(slot, i int) {
+		for slot, i := range t.StripsAll(tile, n) {
 			at := r.place(t, tags[slot]) % uint32(tile)
 			tags[slot] = at + st.shifts[tags[slot]&tagMask]
 			if uint32(i) >= uint32(n) {
 				tags[slot] = nowhere
 			}
 			st.ids[at], st.places[at] = ids[slot], tags[slot]
-		})
+		}
 	}
 	t.Sync()
 	if dst = dst[:narrow(len(dst))]; hasItems {
-		eachSlot(t, tile, n, func(_, i int) {
+		for _, i := range t.StripsAll(tile, n) {
 			if at, id := st.places[i], st.ids[i]; int(at) < len(dst) {
 				dst[at] = id
 			}
-		})
+		}
 	}
 }
 

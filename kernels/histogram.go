@@ -74,7 +74,9 @@ func countBins[T Number | uint8](t *device.Thread, totals []uint32, src []T, cou
 	loaded := device.Private[T](t, tile)
 	tally(t, tile, liveItems(t, count, len(src)), totals, n, func(counts []uint32, first, size int) {
 		loadTile(t, tile, loaded, src[first:][:size])
-		eachItem(t, tile, size, func(slot, _ int) { b.count(counts, loaded[slot]) })
+		for slot := range t.Strips(tile, size) {
+			b.count(counts, loaded[slot])
+		}
 	})
 }
 

@@ -47,7 +47,9 @@ func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []in
 		loadTile(t, tile, loaded, keys[first:][:size])
 		for pass := range len(totals) / radix {
 			d, row := order.digit(pass), counts[pass*radix:][:radix]
-			eachSlot(t, tile, size, func(slot, _ int) { digits[slot] = digitOf(loaded[slot], d) })
+			for slot := range t.StripsAll(tile, size) {
+				digits[slot] = digitOf(loaded[slot], d)
+			}
 			eachLookup(t, tile, size, func(slot int) uint32 { return digits[slot] }, func(_, i int, digit uint32) {
 				if isItem(t, i, size) {
 					device.AtomicAdd(&row[digit], 1)
@@ -77,12 +79,12 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		first, size := tileAt(k, tile, n)
 		loadTile(t, tile, own.Keys, src.Keys[first:][:size])
 		r.clear(t)
-		eachSlot(t, tile, size, func(slot, i int) {
+		for slot, i := range t.StripsAll(tile, size) {
 			tags[slot] = radix - 1 // sorts a slot without an item after all the items
-			if isItem(t, i, size) {
+			if i < size {
 				tags[slot] = digitOf(own.Keys[slot], d)
 			}
-		})
+		}
 		r.rank(t, tile, size, tags, func(i int) {
 			if len(src.Values) > 0 {
 				prefetchRun(t, src.Values, first, i)

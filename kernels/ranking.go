@@ -50,7 +50,9 @@ func (r ranking) eachTeam(t *device.Thread, key int, visit func(counter *uint32)
 
 // clear readies r for a tile. It ends with a barrier.
 func (r ranking) clear(t *device.Thread) {
-	byThread(t, len(r.counters), func(k int) { r.counters[k] = 0 })
+	for k := range t.Threads(len(r.counters)) {
+		r.counters[k] = 0
+	}
 	t.Sync()
 }
 

@@ -51,7 +51,7 @@ func newRoute(f Feature, buckets, firstCut int) route {
 	return r
 }
 
-// routeTile fills buckets with the bucket of each id that eachSlot visits, and calls renumber with its
+// routeTile fills buckets with the bucket of each id that t.StripsAll visits, and calls renumber with its
 // local id. It chooses the rule once for all of them, so that the usual one is a loop without branches.
 // small is part of the tile's route, which the caller loads early to hide the wait.
 func routeTile[U word](t *device.Thread, tile int, p plan, x extent, small smallRoute, ids []U, buckets []uint32,
@@ -60,29 +60,29 @@ func routeTile[U word](t *device.Thread, tile int, p plan, x extent, small small
 	n := x.ids
 	var all U
 	var greatest uint32
-	eachSlot(t, tile, n, func(slot, _ int) {
+	for slot := range t.StripsAll(tile, n) {
 		buckets[slot] = uint32(ids[slot])
 		all, greatest = all|ids[slot], max(greatest, buckets[slot])
-	})
+	}
 	if all < smallLimit && greatest < small.limit {
-		eachSlot(t, tile, n, func(slot, _ int) {
+		for slot := range t.StripsAll(tile, n) {
 			bucket, local := small.bucketIDs.divide(buckets[slot])
 			buckets[slot] = bucket
 			renumber(slot, U(local))
-		})
+		}
 	} else if r := p.Routes[x.feature]; r.firstCut < 0 {
-		eachSlot(t, tile, n, func(slot, _ int) {
+		for slot := range t.StripsAll(tile, n) {
 			bucket, local := r.byBlocks(uint64(ids[slot]))
 			buckets[slot] = uint32(bucket)
 			renumber(slot, U(local))
-		})
+		}
 	} else {
 		cuts := p.Cuts[r.firstCut:][:p.buckets()]
-		eachSlot(t, tile, n, func(slot, _ int) {
+		for slot := range t.StripsAll(tile, n) {
 			bucket, local := byCuts(r, cuts, ids[slot])
 			buckets[slot] = uint32(bucket)
 			renumber(slot, U(local))
-		})
+		}
 	}
 }
 

@@ -58,7 +58,9 @@ func compact[T word](t *device.Thread, dst []T, kept []int32, src []T, keep []ui
 		first, size := tileAt(k, s.tile, s.n)
 		loadTile(t, s.tile, flags, keep[first:][:size])
 		loadValues(t, s.tile, values, src, first, size)
-		eachSlot(t, s.tile, size, func(slot, _ int) { s.values[slot] = int32(flags[slot]) })
+		for slot := range t.StripsAll(s.tile, size) {
+			s.values[slot] = int32(flags[slot])
+		}
 		total, last := s.visit(t, k, func(slot, _ int, before int32) {
 			if flags[slot] != 0 {
 				dst[before] = values[slot]
@@ -75,6 +77,8 @@ func loadValues[T word](t *device.Thread, tile int, slots, values []T, first, si
 	if len(values) > 0 {
 		loadTile(t, tile, slots, values[first:][:size])
 	} else {
-		eachSlot(t, tile, size, func(slot, i int) { slots[slot] = T(first + i) })
+		for slot, i := range t.StripsAll(tile, size) {
+			slots[slot] = T(first + i)
+		}
 	}
 }

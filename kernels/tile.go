@@ -2,14 +2,12 @@ package kernels
 
 import "github.com/suri/suri/acc/device"
 
-// A block works on one tile of consecutive items at a time, and keeps them in Private slices. Each
-// warp owns a strip of the tile and visits it in rounds, a lane to an item. Loads are therefore
-// coalesced, and visiting by warp, round and lane is visiting in order. On the CPU the one strip is
-// the tile and a round is an item, which leaves plain loops.
+// A block works on one tile of consecutive items at a time, and keeps them in Private slices, at the
+// slots of t.Strips. On the CPU the one strip is the tile, which leaves plain loops.
 //
-// A GPU is fastest on code without branches, so it also visits the slots past the last item, except
-// to touch global memory. That it does through slices as long as the tile, where the test for an item
-// is also the index check.
+// A GPU is fastest on code without branches, so most loops are over t.StripsAll. Those that touch
+// global memory do so through slices as long as the tile, where the test for an item is also the
+// index check.
 
 // blockThreads is the size of a block on a GPU, where every tile is a multiple of it.
 const blockThreads = 256
@@ -31,34 +29,18 @@ func stripSize(t *device.Thread, tile int) int { return tile / t.BlockSize() * t
 // stripStart returns the first item of t's warp.
 func stripStart(t *device.Thread, tile int) int { return t.Warp() * stripSize(t, tile) }
 
-// eachSlot calls visit for t's share of a tile's first n items, and on a GPU of the rest, with the
-// slot that holds item i in a Private slice of the tile's size. visit may hold warp collectives.
-func eachSlot(t *device.Thread, tile, n int, visit func(slot, i int)) {
-	first, lanes := stripStart(t, tile)+t.Lane(), t.WarpSize()
-	for slot := range t.Tune(n, tile/t.BlockSize()) {
-		visit(slot, first+slot*lanes)
-	}
-}
-
 // warpHasItems reports whether any of a tile's first n items is in t's strip.
 func warpHasItems(t *device.Thread, tile, n int) bool { return stripStart(t, tile) < n }
 
-// eachItem is eachSlot for the n items alone.
-func eachItem(t *device.Thread, tile, n int, visit func(slot, i int)) {
-	eachSlot(t, tile, n, func(slot, i int) {
-		if isItem(t, i, n) {
-			visit(slot, i)
-		}
-	})
-}
-
-// eachLookup is eachSlot for a visit that stores to a place that find works out from the data. Where
+// eachLookup is t.StripsAll for a visit that stores to a place that find works out from the data. Where
 // a CPU may not speculate past stores, as in many virtual machines, every load waits for the addresses
 // of all earlier stores. So it finds several places before it visits any.
 func eachLookup(t *device.Thread, tile, n int, find func(slot int) uint32, visit func(slot, i int, found uint32)) {
 	const batch = 4
 	if t.WarpSize() > 1 {
-		eachSlot(t, tile, n, func(slot, i int) { visit(slot, i, find(slot)) })
+		for slot, i := range t.StripsAll(tile, n) {
+			visit(slot, i, find(slot))
+		}
 		return
 	}
 	for b := range n / batch {
@@ -75,7 +57,7 @@ func eachLookup(t *device.Thread, tile, n int, find func(slot int) uint32, visit
 	}
 }
 
-// isItem reports whether an i from eachSlot is one of the n items.
+// isItem reports whether an i from eachLookup is one of the n items, at no cost on the CPU.
 func isItem(t *device.Thread, i, n int) bool { return t.WarpSize() == 1 || i < n }
 
 // withItems calls visit for each slot of t's that has one of a tile's items, with a pointer to it.
@@ -83,16 +65,22 @@ func isItem(t *device.Thread, i, n int) bool { return t.WarpSize() == 1 || i < n
 func withItems[T any](t *device.Thread, tile int, items []T, visit func(slot int, item *T)) {
 	if first, size := stripStart(t, tile), stripSize(t, tile); t.WarpSize() > 1 && first+size <= len(items) {
 		strip := items[first:][:size]
-		eachSlot(t, tile, tile, func(slot, _ int) { visit(slot, &strip[slot*t.WarpSize()+t.Lane()]) })
+		for slot := range t.StripsAll(tile, tile) {
+			visit(slot, &strip[slot*t.WarpSize()+t.Lane()])
+		}
 	} else {
-		eachItem(t, tile, len(items), func(slot, i int) { visit(slot, &items[i]) })
+		for slot, i := range t.Strips(tile, len(items)) {
+			visit(slot, &items[i])
+		}
 	}
 }
 
-// loadTile copies a tile's items to their slots, and zero to the other slots that eachSlot visits.
+// loadTile copies a tile's items to their slots, and zero to the other slots that t.StripsAll visits.
 // A loop that only loads keeps all its loads in flight.
 func loadTile[T Number | uint8](t *device.Thread, tile int, slots, items []T) {
-	eachSlot(t, tile, 0, func(slot, _ int) { slots[slot] = 0 })
+	for slot := range t.StripsAll(tile, 0) {
+		slots[slot] = 0
+	}
 	withItems(t, tile, items, func(slot int, item *T) { slots[slot] = *item })
 }
 
@@ -101,33 +89,13 @@ func storeTile[T, S Number](t *device.Thread, tile int, items []T, slots []S) {
 	withItems(t, tile, items, func(slot int, item *T) { *item = T(slots[slot]) })
 }
 
-// byThread is t.Threads, and byLane t.Lanes, for a round or two. They count in 32 bits on a GPU, whose
-// compiler then spends no instructions on unrolling them.
-func byThread(t *device.Thread, n int, visit func(i int)) {
-	everyNth(t, t.Index(), t.BlockSize(), n, visit)
-}
-
-func byLane(t *device.Thread, n int, visit func(i int)) {
-	everyNth(t, t.Lane(), t.WarpSize(), n, visit)
-}
-
-func everyNth(t *device.Thread, first, step, n int, visit func(i int)) {
-	if t.WarpSize() == 1 {
-		for i := range n {
-			visit(i)
-		}
-		return
-	}
-	for i := uint32(first); i < uint32(n); i += uint32(step) {
-		visit(int(i))
-	}
-}
-
 // sumStrips returns the sum of the values in the strips before t's, and the sum of all. Slots without
 // an item hold zero. It is a barrier.
 func sumStrips[T Number](t *device.Thread, tile, n int, values []T) (before, total T) {
 	var sum T
-	eachSlot(t, tile, n, func(slot, _ int) { sum += values[slot] })
+	for slot := range t.StripsAll(tile, n) {
+		sum += values[slot]
+	}
 	before, total = device.BlockScan(t, sum)
 	return device.Shuffle(t, before, 0), total
 }
@@ -138,9 +106,9 @@ func scanStrip[T Number](t *device.Thread, tile, n int, values []T, start T, vis
 	if !warpHasItems(t, tile, n) {
 		return
 	}
-	eachSlot(t, tile, n, func(slot, i int) {
+	for slot, i := range t.StripsAll(tile, n) {
 		before, sum := device.WarpScan(t, values[slot])
 		visit(slot, i, start+before)
 		start += sum
-	})
+	}
 }

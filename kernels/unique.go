@@ -68,15 +68,15 @@ func findRuns[K word](t *device.Thread, out runs, distinct, sorted []K, mask K, 
 		first, size := tileAt(k, s.tile, s.n)
 		loadTile(t, s.tile, keys, sorted[first:][:size])
 		loadValues(t, s.tile, order, out.Order, first, size)
-		eachSlot(t, s.tile, size, func(slot, i int) {
+		for slot, i := range t.StripsAll(s.tile, size) {
 			s.values[slot] = 0
-			if isItem(t, i, size) && (first+i == 0 || (keys[slot]^sorted[first+i-1])&mask != 0) {
+			if i < size && (first+i == 0 || (keys[slot]^sorted[first+i-1])&mask != 0) {
 				s.values[slot] = 1
 			}
-		})
+		}
 		total, last := s.visit(t, k, func(slot, i int, before int32) {
 			starts := s.values[slot]
-			if len(out.Inverse) > 0 && isItem(t, i, size) {
+			if len(out.Inverse) > 0 && i < size {
 				out.Inverse[order[slot]] = before + starts - 1
 			}
 			if starts != 0 && len(distinct) > 0 {

@@ -3,6 +3,7 @@ package device
 import (
 	"iter"
 
+	"github.com/suri/suri/internal/runtime/kernel"
 	"github.com/suri/suri/internal/runtime/thread"
 )
 
@@ -143,3 +144,35 @@ func (t *Thread) Slots(n int) iter.Seq2[int, int] {
 // SlotGroups is Slots, unrolled on the CPU in groups of 32 items, so that i%32 is a constant and
 // i/32 changes once a group. It suits loops that work on bitmaps.
 func (t *Thread) SlotGroups(n int) iter.Seq2[int, int] { return t.Slots(n) }
+
+// Strips is Slots for the first n items of a tile whose order matters, as in a scan. Each warp has
+// a strip of consecutive items, which it visits in ascending order, a lane to an item. So loads are
+// coalesced, and going by warp, round and lane is going in order. The slots are those of a
+// [Private] slice of the tile's size, but not those that Slots gives. It faults unless n is from 0 to tile.
+func (t *Thread) Strips(tile, n int) iter.Seq2[int, int] {
+	return func(yield func(slot, i int) bool) {
+		for slot, i := range t.StripsAll(tile, n) {
+			if i < n && !yield(slot, i) {
+				return
+			}
+		}
+	}
+}
+
+// StripsAll is Strips with the same number of rounds in every thread, so the loop may hold barriers
+// and collectives. Where a block has several threads, it goes on past n through all their slots,
+// without a branch.
+func (t *Thread) StripsAll(tile, n int) iter.Seq2[int, int] {
+	return func(yield func(slot, i int) bool) {
+		if uint(n) > uint(tile) {
+			panic(kernel.NewFault(kernel.SiteSlice, n, tile, nil))
+		}
+		rounds := t.Tune(n, (tile+t.BlockSize()-1)/t.BlockSize())
+		first := t.Warp()*rounds*t.WarpSize() + t.Lane()
+		for slot := range rounds {
+			if !yield(slot, first+slot*t.WarpSize()) {
+				return
+			}
+		}
+	}
+}

@@ -20,7 +20,7 @@ func (v *visit) note(t *device.Thread) {
 	v.Block, v.Thread = int32(t.Block()), int32(t.Index())
 }
 
-const nestings = 12
+const nestings = 14
 
 // cover visits each cell of a box once, with the chosen nesting of loops.
 //
@@ -94,6 +94,16 @@ func coverByBlock(t *device.Thread, way int, line []visit) {
 	case 2:
 		for _, col := range t.SlotGroups(min(len(line), 300)) {
 			line[col/32*32+col%32].note(t)
+		}
+	case 3:
+		for _, col := range t.Strips(100, len(line)) {
+			line[col].note(t)
+		}
+	case 4:
+		for _, col := range t.StripsAll(100, len(line)) {
+			if t.Sync(); col < len(line) {
+				line[col].note(t)
+			}
 		}
 	default:
 		for col := range t.Threads(300) {

@@ -167,6 +167,13 @@ func launchRacy(s stream.Stream, g acc.Grid, bug int, out acc.Buffer[int32], cou
 	l.Enqueue(a)
 }
 
+// launchScanTile enqueues the kernel [scanTile] on s, with the size g.
+func launchScanTile(s stream.Stream, g acc.Grid, x acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_scanTile](s, g, suriKernel_scanTile)
+	abi.Bind(l, &a.x, x)
+	l.Enqueue(a)
+}
+
 type suriArgs_tally[T device.Atomic] struct {
 	words   []T
 	added   []T
@@ -383,9 +390,9 @@ func (a *suriArgs_cover) Run(thread *device.Thread) {
 }
 
 var suriKernel_cover = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.cover", Index: 19, Cost: 374000,
+	Name: "device_test.cover", Index: 19, Cost: 376946,
 	Decls: []int{10, 11, 12, 13, 14},
-	Sites: []abi.Site{{10, 5, 0}, {10, 13, 0}, {10, 17, 1}, {10, 17, 0}, {10, 21, 0}, {10, 25, 1}, {10, 25, 1}, {10, 30, 1}, {10, 30, 1}, {10, 35, 1}, {10, 35, 1}, {14, 14, 0}, {14, 21, 0}, {13, 4, 0}, {14, 5, 0}, {14, 10, 2}, {14, 10, 0}},
+	Sites: []abi.Site{{10, 5, 0}, {10, 13, 0}, {10, 17, 1}, {10, 17, 0}, {10, 21, 0}, {10, 25, 1}, {10, 25, 1}, {10, 30, 1}, {10, 30, 1}, {10, 35, 1}, {10, 35, 1}, {14, 14, 0}, {14, 17, 1}, {14, 21, 1}, {14, 31, 0}, {13, 4, 0}, {14, 5, 0}, {14, 10, 2}, {14, 10, 0}, {14, 18, 0}, {14, 23, 0}},
 })
 
 type suriArgs_countRounds struct {
@@ -529,11 +536,25 @@ var suriKernel_racy = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{31, 5, 1}, {32, 2, 0}, {32, 3, 0}, {32, 3, 0}, {32, 5, 0}, {32, 7, 0}, {32, 9, 0}, {31, 10, 0}, {31, 16, 0}, {31, 24, 0}, {31, 24, 0}, {31, 31, 0}},
 })
 
+type suriArgs_scanTile struct {
+	x []int32
+}
+
+func (a *suriArgs_scanTile) Run(thread *device.Thread) {
+	scanTile(thread, a.x)
+}
+
+var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.scanTile", Index: 28, Cost: 1, Indexing: 1,
+	Decls: []int{34},
+	Sites: []abi.Site{{34, 4, 1}, {34, 5, 0}, {34, 10, 1}, {34, 11, 0}, {34, 5, 0}, {34, 6, 0}, {34, 13, 0}},
+})
+
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "atomic_test.go" "collective_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "simt_test.go"
+//go:embed "atomic_test.go" "collective_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "simt_test.go" "strips_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -553,8 +574,8 @@ var suriPackageTest = &abi.Package{
 		{Name: "visit", File: "loops_test.go", Line: 16, Hash: 0xc189dc59fc3e398b},
 		{Name: "visit.note", File: "loops_test.go", Line: 18, Hash: 0x3a8af00ebc0ca67f},
 		{Name: "coverLine", File: "loops_test.go", Line: 68, Hash: 0x32cd2ca952783c96},
-		{Name: "coverByBlock", File: "loops_test.go", Line: 82, Hash: 0xffb969f8d6960448},
-		{Name: "countRounds", File: "loops_test.go", Line: 136, Hash: 0x11f545ff0d1d9937},
+		{Name: "coverByBlock", File: "loops_test.go", Line: 82, Hash: 0x75cc71cf77267812},
+		{Name: "countRounds", File: "loops_test.go", Line: 146, Hash: 0x11f545ff0d1d9937},
 		{Name: "evaluate", File: "math_test.go", Line: 54, Hash: 0x1e2c715bca807934},
 		{Name: "bounds32", File: "math_test.go", Line: 23, Hash: 0x0e072805c149dc6f},
 		{Name: "bound", File: "math_test.go", Line: 18, Hash: 0x64ebb1cfe584b273},
@@ -573,5 +594,6 @@ var suriPackageTest = &abi.Package{
 		{Name: "racy", File: "simt_test.go", Line: 74, Hash: 0x55f01302512f5f69},
 		{Name: "relay", File: "simt_test.go", Line: 109, Hash: 0x3d1922975b3b5654},
 		{Name: "noBug", File: "simt_test.go", Line: 59, Hash: 0xafa1d6ad1aec7f80},
+		{Name: "scanTile", File: "strips_test.go", Line: 18, Hash: 0xec263c3d2cb8118e},
 	},
 }

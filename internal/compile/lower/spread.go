@@ -41,6 +41,8 @@ var spreads = map[string]spread{
 	"ThreadsAll":    {oneBlock, oneBlock, true},
 	"Slots":         {oneBlock, oneThread, true},
 	"SlotGroups":    {oneBlock, oneThread, true},
+	"Strips":        {oneBlock, oneThread, true},
+	"StripsAll":     {oneBlock, oneBlock, true},
 	"Lanes":         {oneWarp, oneThread, true},
 	"LanesAll":      {oneWarp, oneWarp, true},
 }
@@ -136,6 +138,8 @@ func (s spreader) lower(name string, sizes []*ir.Expr) {
 		s.slots(n, ir.NoHint)
 	case "SlotGroups":
 		s.slots(n, ir.Groups)
+	case "Strips", "StripsAll":
+		s.strips(sizes[0], sizes[1], name == "StripsAll")
 	}
 }
 

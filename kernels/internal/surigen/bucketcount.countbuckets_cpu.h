@@ -39,8 +39,8 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 	i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), (i64)((u32)n_2));
 	for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
 		i64 result_1 = (i64)((u32)k_2);
-		for (i64 slot_1 = 0ll; slot_1 < 2048ll; slot_1++) {
-			shared_1[slot_1] = (u16)0;
+		for (i64 i_1 = 0ll; i_1 < 2048ll; i_1++) {
+			shared_1[i_1] = (u16)0;
 		}
 		CHECK_LT(result_1, args.p_.Edges_.len, 3);
 		i64 i_1 = ADD(i64, result_1, 1ll);
@@ -61,6 +61,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 		}
+		CHECK_LE(result_ids_1, 2048ll, 8);
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
@@ -69,7 +70,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 		} else {
 			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-				CHECK_LT(slot_1, 2048ll, 8);
+				CHECK_LT(slot_1, 2048ll, 9);
 				private_1[slot_1] = *item_1;
 			}
 		}
@@ -83,43 +84,44 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 		table_1.rows_ = value_1;
 		table_1.ended_ = value_2;
 		i64 i_2 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-		CHECK_LE(i_2, table_1.cells_.cap, 9);
+		CHECK_LE(i_2, table_1.cells_.cap, 10);
 		ptr_u32 used_data_1 = table_1.cells_.data;
-		for (i64 i_3 = 0ll; i_3 < i_2; i_3++) {
-			used_data_1[i_3] = 0u;
+		for (i64 cell_1 = 0ll; cell_1 < i_2; cell_1++) {
+			used_data_1[cell_1] = 0u;
 		}
-		CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 10);
+		CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 11);
 		ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
 		i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 		i64 i_3 = ADD(i64, result_rows_1, 1ll);
-		CHECK_LE(i_3, x_cap_2, 11);
-		for (i64 i_4 = 0ll; i_4 < result_rows_1; i_4++) {
-			i64 i_5 = ADD(i64, i_4, 1ll);
-			CHECK_LT(i_5, i_3, 12);
-			u32 from_2 = ((u32)x_data_2[i_5]) - ((u32)result_firstID_1);
+		CHECK_LE(i_3, x_cap_2, 12);
+		for (i64 r_1 = 0ll; r_1 < result_rows_1; r_1++) {
+			i64 i_4 = ADD(i64, r_1, 1ll);
+			CHECK_LT(i_4, i_3, 13);
+			u32 from_2 = ((u32)x_data_2[i_4]) - ((u32)result_firstID_1);
 			u32 to_2 = (u32)result_ids_1;
-			if (ADD(i64, i_4, 1ll) < result_rows_1) {
-				i64 i_6 = ADD(i64, i_4, 2ll);
-				CHECK_LT(i_6, i_3, 13);
-				to_2 = ((u32)x_data_2[i_6]) - ((u32)result_firstID_1);
+			if (ADD(i64, r_1, 1ll) < result_rows_1) {
+				i64 i_5 = ADD(i64, r_1, 2ll);
+				CHECK_LT(i_5, i_3, 14);
+				to_2 = ((u32)x_data_2[i_5]) - ((u32)result_firstID_1);
 			}
-			u32 i_6 = from_2;
+			u32 i_5 = from_2;
 			{
 				for (;;) {
-					if (!(i_6 < to_2)) { goto markRows_done_1; }
-					i64 i_7 = (i64)i_6;
-					CHECK_LT(i_7, 2048ll, 14);
-					shared_1[i_7] = (u16)ADD(i64, i_4, 1ll);
-					i_6 = ((i_6 / 2048u) + 1u) * 2048u;
+					if (!(i_5 < to_2)) { goto markRows_done_1; }
+					i64 i_6 = (i64)i_5;
+					CHECK_LT(i_6, 2048ll, 15);
+					shared_1[i_6] = (u16)ADD(i64, r_1, 1ll);
+					i_5 = ((i_5 / 2048u) + 1u) * 2048u;
 				}
 			} markRows_done_1:;
 		}
 		if (result_ids_1 < 2048ll) {
-			CHECK_LT(result_ids_1, 2048ll, 15);
+			CHECK_LT(result_ids_1, 2048ll, 16);
 			shared_1[result_ids_1] = (u16)65535;
 		}
 		PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 		u32 greatest_1 = 0u;
+		CHECK_LE(result_ids_1, 2048ll, 17);
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
@@ -135,16 +137,16 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			}
 		} else {
 			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				CHECK_LT(slot_1, 2048ll, 16);
-				CHECK_LT(slot_1, 2048ll, 17);
+				CHECK_LT(slot_1, 2048ll, 18);
+				CHECK_LT(slot_1, 2048ll, 19);
 #if PICK(1, 1, 0, 0)
 				private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
 				private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				CHECK_LT(slot_1, 2048ll, 18);
-				CHECK_LT(slot_1, 2048ll, 19);
+				CHECK_LT(slot_1, 2048ll, 20);
+				CHECK_LT(slot_1, 2048ll, 21);
 				PICK(u32, u32, u64, u64) value_3 = all_1 | private_1[slot_1];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_3;
@@ -152,6 +154,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			}
 		}
 		if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
+			CHECK_LE(result_ids_1, 2048ll, 22);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 					u32 x_1 = private_2[slot_1];
@@ -162,20 +165,21 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 				}
 			} else {
 				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 20);
+					CHECK_LT(slot_1, 2048ll, 23);
 					u32 x_1 = private_2[slot_1];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
 					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
 					u32 result_2 = quotient_1;
-					CHECK_LT(slot_1, 2048ll, 21);
+					CHECK_LT(slot_1, 2048ll, 24);
 					private_2[slot_1] = result_2;
 				}
 			}
 		} else {
-			CHECK_LT(result_feature_1, args.p_.Routes_.len, 22);
+			CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 			if (r_1.firstCut_ < 0ll) {
+				CHECK_LE(result_ids_1, 2048ll, 26);
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
@@ -220,7 +224,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 					}
 				} else {
 					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						CHECK_LT(slot_1, 2048ll, 23);
+						CHECK_LT(slot_1, 2048ll, 27);
 #if PICK(1, 1, 0, 0)
 						u64 id_1 = (u64)private_1[slot_1];
 #endif
@@ -260,18 +264,19 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							result_3 = result_8;
 						} byBlocks_done_1:;
 						u64 result_4 = result_2;
-						CHECK_LT(slot_1, 2048ll, 24);
+						CHECK_LT(slot_1, 2048ll, 28);
 						private_2[slot_1] = (u32)result_4;
 					}
 				}
 			} else {
 				i64 result_2 = (i64)args.p_.Buckets_;
-				CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 25);
+				CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 29);
 				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-				CHECK_LE(result_2, x_cap_3, 26);
+				CHECK_LE(result_2, x_cap_3, 30);
+				CHECK_LE(result_ids_1, 2048ll, 31);
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 27);
+					CHECK_LT(slot_1, 2048ll, 32);
 					PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 					u64 bucket_1 = 0ull;
 					u64 result_3 = 0ull;
@@ -315,14 +320,14 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							for (;;) {
 								if (!(1u < n_3)) { goto byCuts_done_2; }
 								i64 i_4 = (i64)(last_1 + (n_3 / 2u));
-								CHECK_LT(i_4, result_2, 28);
+								CHECK_LT(i_4, result_2, 33);
 								if (x_data_3[i_4] <= point_1) { last_1 = last_1 + (n_3 / 2u); }
 								n_3 = n_3 - (n_3 / 2u);
 							}
 						} byCuts_done_2:;
 						if (!r_1.scaled_) {
 							i64 i_4 = (i64)last_1;
-							CHECK_LT(i_4, result_2, 29);
+							CHECK_LT(i_4, result_2, 34);
 							local_1 = point_1 - x_data_3[i_4];
 						}
 						u64 result_5 = (u64)last_1;
@@ -331,7 +336,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						result_4 = result_6;
 					} byCuts_done_1:;
 					u64 result_5 = result_3;
-					CHECK_LT(slot_1, 2048ll, 30);
+					CHECK_LT(slot_1, 2048ll, 35);
 					private_2[slot_1] = (u32)result_5;
 				}
 			}
@@ -344,18 +349,20 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			{
 				u32 row_1 = 0u;
 				if (!(0ll < result_ids_1)) {
+					CHECK_LE(result_ids_1, 2048ll, 36);
 					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 						for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 							private_3[slot_1] = 65535u;
 						}
 					} else {
 						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-							CHECK_LT(slot_1, 2048ll, 31);
+							CHECK_LT(slot_1, 2048ll, 37);
 							private_3[slot_1] = 65535u;
 						}
 					}
 					goto spreadMarks_done_1;
 				}
+				CHECK_LE(result_ids_1, 2048ll, 38);
 				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 						u32 mark_1 = (u32)shared_1[slot_1];
@@ -365,11 +372,11 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 					}
 				} else {
 					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						CHECK_LT(slot_1, 2048ll, 32);
+						CHECK_LT(slot_1, 2048ll, 39);
 						u32 mark_1 = (u32)shared_1[slot_1];
-						CHECK_LT(slot_1, 2048ll, 33);
+						CHECK_LT(slot_1, 2048ll, 40);
 						private_3[slot_1] = suri_max_u32(row_1, mark_1);
-						CHECK_LT(slot_1, 2048ll, 34);
+						CHECK_LT(slot_1, 2048ll, 41);
 						u32 result_2 = private_3[slot_1];
 						row_1 = result_2;
 					}
@@ -381,22 +388,23 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			ptr_i32 x_data_3 = args.p_.Positions_.data + result_firstID_1;
 			i64 x_cap_3 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_3, 7);
-			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 35);
+			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 42);
 			ptr_i32 x_data_4 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_4 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 			i64 i_4 = ADD(i64, result_rows_1, 1ll);
-			CHECK_LE(i_4, x_cap_4, 36);
+			CHECK_LE(i_4, x_cap_4, 43);
+			CHECK_LE(result_ids_1, 2048ll, 44);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 					i64 i_5 = (i64)private_3[slot_1];
-					CHECK_LT(i_5, i_4, 38);
+					CHECK_LT(i_5, i_4, 46);
 					x_data_3[slot_1] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_1), x_data_4[i_5]);
 				}
 			} else {
 				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 37);
+					CHECK_LT(slot_1, 2048ll, 45);
 					i64 i_5 = (i64)private_3[slot_1];
-					CHECK_LT(i_5, i_4, 38);
+					CHECK_LT(i_5, i_4, 46);
 					x_data_3[slot_1] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_1), x_data_4[i_5]);
 				}
 			}
@@ -407,6 +415,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 					u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
 					u32 first_1 = table_1.first_;
 					u32 count_1 = table_1.rows_;
+					CHECK_LE(result_ids_1, 2048ll, 47);
 					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 						for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 							u32 row_1 = private_3[slot_1] - first_1;
@@ -416,12 +425,12 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						}
 					} else {
 						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-							CHECK_LT(slot_1, 2048ll, 39);
+							CHECK_LT(slot_1, 2048ll, 48);
 							u32 row_1 = private_3[slot_1] - first_1;
-							CHECK_LT(slot_1, 2048ll, 40);
+							CHECK_LT(slot_1, 2048ll, 49);
 							u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
 							if (count_1 <= row_1) { cell_1 = spare_1; }
-							CHECK_LT(slot_1, 2048ll, 41);
+							CHECK_LT(slot_1, 2048ll, 50);
 							private_4[slot_1] = cell_1;
 						}
 					}
@@ -444,7 +453,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							i64 i_4 = MUL(i64, 4ll, b_1);
 							u32 cell_1 = found_1.at[0ll];
 							i64 i_5 = (i64)cell_1;
-							CHECK_LT(i_5, table_1.cells_.len, 43);
+							CHECK_LT(i_5, table_1.cells_.len, 52);
 							ptr_u32 p_1 = table_1.cells_.data + i_5;
 							u32 result_6 = *p_1;
 							*p_1 = result_6 + 1u;
@@ -456,7 +465,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 cell_2 = found_1.at[1ll];
 							i64 i_7 = (i64)cell_2;
-							CHECK_LT(i_7, table_1.cells_.len, 43);
+							CHECK_LT(i_7, table_1.cells_.len, 52);
 							ptr_u32 p_2 = table_1.cells_.data + i_7;
 							u32 result_7 = *p_2;
 							*p_2 = result_7 + 1u;
@@ -468,7 +477,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 cell_3 = found_1.at[2ll];
 							i64 i_9 = (i64)cell_3;
-							CHECK_LT(i_9, table_1.cells_.len, 43);
+							CHECK_LT(i_9, table_1.cells_.len, 52);
 							ptr_u32 p_3 = table_1.cells_.data + i_9;
 							u32 result_8 = *p_3;
 							*p_3 = result_8 + 1u;
@@ -480,7 +489,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 cell_4 = found_1.at[3ll];
 							i64 i_11 = (i64)cell_4;
-							CHECK_LT(i_11, table_1.cells_.len, 43);
+							CHECK_LT(i_11, table_1.cells_.len, 52);
 							ptr_u32 p_4 = table_1.cells_.data + i_11;
 							u32 result_9 = *p_4;
 							*p_4 = result_9 + 1u;
@@ -494,25 +503,25 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						ROLLED for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
 							array4_u32 found_1 = ZERO(array4_u32);
 							i64 slot_1 = MUL(i64, 4ll, b_1);
-							CHECK_LT(slot_1, 2048ll, 42);
+							CHECK_LT(slot_1, 2048ll, 51);
 							u32 result_2 = private_4[slot_1];
 							found_1.at[0ll] = result_2;
 							i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK_LT(slot_2, 2048ll, 42);
+							CHECK_LT(slot_2, 2048ll, 51);
 							u32 result_3 = private_4[slot_2];
 							found_1.at[1ll] = result_3;
 							i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK_LT(slot_3, 2048ll, 42);
+							CHECK_LT(slot_3, 2048ll, 51);
 							u32 result_4 = private_4[slot_3];
 							found_1.at[2ll] = result_4;
 							i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK_LT(slot_4, 2048ll, 42);
+							CHECK_LT(slot_4, 2048ll, 51);
 							u32 result_5 = private_4[slot_4];
 							found_1.at[3ll] = result_5;
 							i64 i_4 = MUL(i64, 4ll, b_1);
 							u32 cell_1 = found_1.at[0ll];
 							i64 i_5 = (i64)cell_1;
-							CHECK_LT(i_5, table_1.cells_.len, 43);
+							CHECK_LT(i_5, table_1.cells_.len, 52);
 							ptr_u32 p_1 = table_1.cells_.data + i_5;
 							u32 result_6 = *p_1;
 							*p_1 = result_6 + 1u;
@@ -524,7 +533,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 							u32 cell_2 = found_1.at[1ll];
 							i64 i_7 = (i64)cell_2;
-							CHECK_LT(i_7, table_1.cells_.len, 43);
+							CHECK_LT(i_7, table_1.cells_.len, 52);
 							ptr_u32 p_2 = table_1.cells_.data + i_7;
 							u32 result_7 = *p_2;
 							*p_2 = result_7 + 1u;
@@ -536,7 +545,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 							u32 cell_3 = found_1.at[2ll];
 							i64 i_9 = (i64)cell_3;
-							CHECK_LT(i_9, table_1.cells_.len, 43);
+							CHECK_LT(i_9, table_1.cells_.len, 52);
 							ptr_u32 p_3 = table_1.cells_.data + i_9;
 							u32 result_8 = *p_3;
 							*p_3 = result_8 + 1u;
@@ -548,7 +557,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 							u32 cell_4 = found_1.at[3ll];
 							i64 i_11 = (i64)cell_4;
-							CHECK_LT(i_11, table_1.cells_.len, 43);
+							CHECK_LT(i_11, table_1.cells_.len, 52);
 							ptr_u32 p_4 = table_1.cells_.data + i_11;
 							u32 result_9 = *p_4;
 							*p_4 = result_9 + 1u;
@@ -564,7 +573,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						for (i64 i_5 = i_4; i_5 < result_ids_1; i_5++) {
 							u32 result_2 = private_4[i_5];
 							i64 i_6 = (i64)result_2;
-							CHECK_LT(i_6, table_1.cells_.len, 43);
+							CHECK_LT(i_6, table_1.cells_.len, 52);
 							ptr_u32 p_1 = table_1.cells_.data + i_6;
 							u32 result_3 = *p_1;
 							*p_1 = result_3 + 1u;
@@ -576,10 +585,10 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						}
 					} else {
 						ROLLED for (i64 i_5 = i_4; i_5 < result_ids_1; i_5++) {
-							CHECK_LT(i_5, 2048ll, 42);
+							CHECK_LT(i_5, 2048ll, 51);
 							u32 result_2 = private_4[i_5];
 							i64 i_6 = (i64)result_2;
-							CHECK_LT(i_6, table_1.cells_.len, 43);
+							CHECK_LT(i_6, table_1.cells_.len, 52);
 							ptr_u32 p_1 = table_1.cells_.data + i_6;
 							u32 result_3 = *p_1;
 							*p_1 = result_3 + 1u;
@@ -598,61 +607,61 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 					u32 first_1 = ((u32)result_firstRow_1) + table_2.first_;
 					if (ended_1 < 8ll) {
 						i64 result_2 = (i64)args.p_.Buckets_;
-						for (i64 i_4 = 0ll; i_4 < result_2; i_4++) {
+						for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
 							u32 sum_1 = 0u;
-							u32 bucket_1 = (u32)i_4;
-							i64 i_5 = (i64)(bucket_1 * (table_2.rows_ | 1u));
-							CHECK_LE(i_5, table_2.cells_.len, 44);
-							ptr_u32 x_data_3 = table_2.cells_.data + i_5;
-							i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_5);
-							i64 i_6 = (i64)table_2.rows_;
-							CHECK_LE(i_6, x_cap_3, 45);
-							CHECK_LE(ended_1, x_cap_3, 46);
+							u32 bucket_2 = (u32)bucket_1;
+							i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
+							CHECK_LE(i_4, table_2.cells_.len, 53);
+							ptr_u32 x_data_3 = table_2.cells_.data + i_4;
+							i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
+							i64 i_5 = (i64)table_2.rows_;
+							CHECK_LE(i_5, x_cap_3, 54);
+							CHECK_LE(ended_1, x_cap_3, 55);
 							for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
 								u32 count_1 = x_data_3[r_1];
-								i64 i_7 = (i64)(((((u32)i_4) * rows_1) + first_1) + ((u32)r_1));
-								CHECK_LT(i_7, args.lengths_.len, 47);
-								args.lengths_.data[i_7] = (PICK(i32, i64, i32, i64))count_1;
+								i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_1) + ((u32)r_1));
+								CHECK_LT(i_6, args.lengths_.len, 56);
+								args.lengths_.data[i_6] = (PICK(i32, i64, i32, i64))count_1;
 								sum_1 = sum_1 + count_1;
 							}
 							u32 sum_2 = sum_1;
 							if (0u < table_2.first_) {
-								CHECK_LT(i_4, table_2.totals_.len, 48);
-								sum_2 = sum_2 + ((u32)table_2.totals_.data[i_4]);
+								CHECK_LT(bucket_1, table_2.totals_.len, 57);
+								sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 							}
-							CHECK_LT(i_4, table_2.totals_.len, 49);
-							table_2.totals_.data[i_4] = (u16)sum_2;
+							CHECK_LT(bucket_1, table_2.totals_.len, 58);
+							table_2.totals_.data[bucket_1] = (u16)sum_2;
 						}
 						goto writeLengths_done_1;
 					}
 					i64 result_2 = (i64)args.p_.Buckets_;
-					for (i64 i_4 = 0ll; i_4 < result_2; i_4++) {
+					for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
 						u32 sum_1 = 0u;
-						u32 bucket_1 = (u32)i_4;
-						i64 i_5 = (i64)(bucket_1 * (table_2.rows_ | 1u));
-						CHECK_LE(i_5, table_2.cells_.len, 44);
-						ptr_u32 x_data_3 = table_2.cells_.data + i_5;
-						i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_5);
-						i64 i_6 = (i64)table_2.rows_;
-						CHECK_LE(i_6, x_cap_3, 45);
-						CHECK_LE(ended_1, x_cap_3, 50);
-						i64 i_7 = (i64)((((u32)i_4) * rows_1) + first_1);
-						CHECK_LE(i_7, args.lengths_.len, 51);
-						PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_7;
-						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_7);
-						CHECK_LE(ended_1, x_cap_4, 52);
-						for (i64 i_8 = 0ll; i_8 < ended_1; i_8++) {
-							x_data_4[i_8] = (PICK(i32, i64, i32, i64))x_data_3[i_8];
-							sum_1 = sum_1 + x_data_3[i_8];
+						u32 bucket_2 = (u32)bucket_1;
+						i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
+						CHECK_LE(i_4, table_2.cells_.len, 53);
+						ptr_u32 x_data_3 = table_2.cells_.data + i_4;
+						i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
+						i64 i_5 = (i64)table_2.rows_;
+						CHECK_LE(i_5, x_cap_3, 54);
+						CHECK_LE(ended_1, x_cap_3, 59);
+						i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_1);
+						CHECK_LE(i_6, args.lengths_.len, 60);
+						PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_6;
+						i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_6);
+						CHECK_LE(ended_1, x_cap_4, 61);
+						for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
+							x_data_4[r_1] = (PICK(i32, i64, i32, i64))x_data_3[r_1];
+							sum_1 = sum_1 + x_data_3[r_1];
 						}
 						sum_1 = sum_1;
 						u32 sum_2 = sum_1;
 						if (0u < table_2.first_) {
-							CHECK_LT(i_4, table_2.totals_.len, 48);
-							sum_2 = sum_2 + ((u32)table_2.totals_.data[i_4]);
+							CHECK_LT(bucket_1, table_2.totals_.len, 57);
+							sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
 						}
-						CHECK_LT(i_4, table_2.totals_.len, 49);
-						table_2.totals_.data[i_4] = (u16)sum_2;
+						CHECK_LT(bucket_1, table_2.totals_.len, 58);
+						table_2.totals_.data[bucket_1] = (u16)sum_2;
 					}
 				} writeLengths_done_1:;
 				if (table_1.ended_ < table_1.rows_) { goto countBuckets_done_1; }
@@ -664,53 +673,53 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 				table_1.rows_ = value_3;
 				table_1.ended_ = value_4;
 				i64 i_4 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-				CHECK_LE(i_4, table_1.cells_.cap, 9);
+				CHECK_LE(i_4, table_1.cells_.cap, 10);
 				ptr_u32 used_data_2 = table_1.cells_.data;
-				for (i64 i_5 = 0ll; i_5 < i_4; i_5++) {
-					used_data_2[i_5] = 0u;
+				for (i64 cell_1 = 0ll; cell_1 < i_4; cell_1++) {
+					used_data_2[cell_1] = 0u;
 				}
 			}
 		} countBuckets_done_1:;
 		i64 result_2 = (i64)args.p_.Buckets_;
 		if (((((((u64)SUB(i64, result_2, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)result_1), (i64)args.p_.Buckets_), result_2), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)result_1), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_2, -1ll)) < ((u64)table_1.totals_.len))) {
-			for (i64 i_4 = 0ll; i_4 < result_2; i_4++) {
-				u32 bucket_1 = (u32)i_4;
-				i64 i_5 = (i64)(bucket_1 * (table_1.rows_ | 1u));
-				CHECK_LE(i_5, table_1.cells_.len, 44);
-				ptr_u32 x_data_3 = table_1.cells_.data + i_5;
-				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_5);
-				i64 i_6 = (i64)table_1.rows_;
-				CHECK_LE(i_6, x_cap_3, 45);
-				i64 i_7 = (i64)table_1.ended_;
-				u32 open_1 = x_data_3[i_7];
+			for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
+				u32 bucket_2 = (u32)bucket_1;
+				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
+				CHECK_LE(i_4, table_1.cells_.len, 53);
+				ptr_u32 x_data_3 = table_1.cells_.data + i_4;
+				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_4);
+				i64 i_5 = (i64)table_1.rows_;
+				CHECK_LE(i_5, x_cap_3, 54);
+				i64 i_6 = (i64)table_1.ended_;
+				u32 open_1 = x_data_3[i_6];
 				i64 result_3 = (i64)((u32)result_1);
-				i64 i_8 = ADD(i64, MUL(i64, result_3, (i64)args.p_.Buckets_), i_4);
-				args.p_.Open_.data[i_8] = open_1;
-				i64 i_9 = (i64)((((u32)i_4) * args.p_.BucketStride_) + (((u32)result_1) * args.p_.TileStride_));
-				CHECK_LT(i_9, args.p_.Starts_.len, 55);
-				*(args.p_.Starts_.data + i_9) = ((u32)table_1.totals_.data[i_4]) + open_1;
+				i64 i_7 = ADD(i64, MUL(i64, result_3, (i64)args.p_.Buckets_), bucket_1);
+				args.p_.Open_.data[i_7] = open_1;
+				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_1) * args.p_.TileStride_));
+				CHECK_LT(i_8, args.p_.Starts_.len, 64);
+				*(args.p_.Starts_.data + i_8) = ((u32)table_1.totals_.data[bucket_1]) + open_1;
 			}
 		} else {
-			ROLLED for (i64 i_4 = 0ll; i_4 < result_2; i_4++) {
-				u32 bucket_1 = (u32)i_4;
-				i64 i_5 = (i64)(bucket_1 * (table_1.rows_ | 1u));
-				CHECK_LE(i_5, table_1.cells_.len, 44);
-				ptr_u32 x_data_3 = table_1.cells_.data + i_5;
-				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_5);
-				i64 i_6 = (i64)table_1.rows_;
-				CHECK_LE(i_6, x_cap_3, 45);
-				i64 i_7 = (i64)table_1.ended_;
-				CHECK_LT(i_7, i_6, 53);
-				u32 open_1 = x_data_3[i_7];
+			ROLLED for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
+				u32 bucket_2 = (u32)bucket_1;
+				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
+				CHECK_LE(i_4, table_1.cells_.len, 53);
+				ptr_u32 x_data_3 = table_1.cells_.data + i_4;
+				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_4);
+				i64 i_5 = (i64)table_1.rows_;
+				CHECK_LE(i_5, x_cap_3, 54);
+				i64 i_6 = (i64)table_1.ended_;
+				CHECK_LT(i_6, i_5, 62);
+				u32 open_1 = x_data_3[i_6];
 				i64 result_3 = (i64)((u32)result_1);
-				i64 i_8 = ADD(i64, MUL(i64, result_3, (i64)args.p_.Buckets_), i_4);
-				CHECK_LT(i_8, args.p_.Open_.len, 54);
-				args.p_.Open_.data[i_8] = open_1;
-				i64 i_9 = (i64)((((u32)i_4) * args.p_.BucketStride_) + (((u32)result_1) * args.p_.TileStride_));
-				CHECK_LT(i_9, args.p_.Starts_.len, 55);
-				ptr_u32 result_4 = args.p_.Starts_.data + i_9;
-				CHECK_LT(i_4, table_1.totals_.len, 56);
-				*result_4 = ((u32)table_1.totals_.data[i_4]) + open_1;
+				i64 i_7 = ADD(i64, MUL(i64, result_3, (i64)args.p_.Buckets_), bucket_1);
+				CHECK_LT(i_7, args.p_.Open_.len, 63);
+				args.p_.Open_.data[i_7] = open_1;
+				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_1) * args.p_.TileStride_));
+				CHECK_LT(i_8, args.p_.Starts_.len, 64);
+				ptr_u32 result_4 = args.p_.Starts_.data + i_8;
+				CHECK_LT(bucket_1, table_1.totals_.len, 65);
+				*result_4 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
 			}
 		}
 	}

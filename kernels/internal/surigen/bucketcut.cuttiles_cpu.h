@@ -51,23 +51,21 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					result_4 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, args.rows_.Lengths_.len, args.features_.Each_), 1ll), divisor_1);
 					goto before_done_1;
 				}
-				u32 low_1 = 0u;
-				u32 high_1 = (u32)args.features_.Count_;
-				{
-					for (;;) {
-						if (!(low_1 < high_1)) { goto countTrue_done_1; }
-						u32 middle_1 = (low_1 + high_1) / 2u;
-						i64 feature_1 = (i64)middle_1;
+				u32 count_1 = 0u;
+				u32 x_1 = (u32)args.features_.Count_;
+				i64 result_5 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+				for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
+					u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_5, 1ll), k_1)) & 31u));
+					b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+					if (truth_2) {
+						i64 feature_1 = (i64)(next_2 - 1u);
 						CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-						b8 result_5 = ((i64)args.features_.Starts_.data[feature_1]) < args.rows_.Lengths_.len;
-						if (result_5) {
-							low_1 = middle_1 + 1u;
-						} else {
-							high_1 = middle_1;
-						}
+						b8 result_6 = ((i64)args.features_.Starts_.data[feature_1]) < args.rows_.Lengths_.len;
+						truth_2 = result_6;
 					}
-				} countTrue_done_1:;
-				result_4 = (i64)low_1;
+					if (truth_2) { count_1 = next_2; }
+				}
+				result_4 = (i64)count_1;
 			} before_done_1:;
 			i64 result_5 = result_4;
 			u32 value_row_1 = (u32)args.rows_.Lengths_.len;
@@ -89,6 +87,7 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 						private_1[slot_1] = PICK(0, 0ll);
 					}
+					CHECK_LE(result_6, 4096ll, 6);
 					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 							PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
@@ -97,32 +96,34 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					} else {
 						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 							PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-							CHECK_LT(slot_1, 4096ll, 6);
+							CHECK_LT(slot_1, 4096ll, 7);
 							private_1[slot_1] = *item_1;
 						}
 					}
 					i64 first_3 = first_2;
+					CHECK_LE(result_6, 4096ll, 8);
 					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 							private_2[slot_1] = (u32)private_1[slot_1];
 						}
 					} else {
 						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							CHECK_LT(slot_1, 4096ll, 7);
-							CHECK_LT(slot_1, 4096ll, 8);
+							CHECK_LT(slot_1, 4096ll, 9);
+							CHECK_LT(slot_1, 4096ll, 10);
 							private_2[slot_1] = (u32)private_1[slot_1];
 						}
 					}
 					u32 before_2 = 0u;
 					u32 total_2 = 0u;
 					u32 sum_1 = 0u;
+					CHECK_LE(result_6, 4096ll, 11);
 					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 							sum_1 = sum_1 + private_2[slot_1];
 						}
 					} else {
 						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							CHECK_LT(slot_1, 4096ll, 9);
+							CHECK_LT(slot_1, 4096ll, 12);
 							sum_1 = sum_1 + private_2[slot_1];
 						}
 					}
@@ -134,6 +135,7 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					u32 start_1 = ((u32)next_1) + result_8;
 					{
 						if (!(0ll < result_6)) { goto warpHasItems_done_1; }
+						CHECK_LE(result_6, 4096ll, 13);
 						if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 							for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 								u32 result_10 = private_2[slot_1];
@@ -146,11 +148,11 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 							}
 						} else {
 							ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-								CHECK_LT(slot_1, 4096ll, 10);
+								CHECK_LT(slot_1, 4096ll, 14);
 								u32 result_10 = private_2[slot_1];
 								u32 start_2 = start_1;
-								CHECK_LT(slot_1, 4096ll, 11);
-								CHECK_LT(slot_1, 4096ll, 12);
+								CHECK_LT(slot_1, 4096ll, 15);
+								CHECK_LT(slot_1, 4096ll, 16);
 								ptr_u32 p_1 = private_2 + slot_1;
 								ptr_u32 p_2 = shared_1 + slot_1;
 								*p_1 = start_2;
@@ -159,10 +161,11 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 							}
 						}
 					} warpHasItems_done_1:;
-					CHECK_LE(first_3, args.p_.RowStarts_.len, 13);
+					CHECK_LE(first_3, args.p_.RowStarts_.len, 17);
 					ptr_i32 x_data_2 = args.p_.RowStarts_.data + first_3;
 					i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, first_3);
-					CHECK_LE(result_6, x_cap_2, 14);
+					CHECK_LE(result_6, x_cap_2, 18);
+					CHECK_LE(result_6, 4096ll, 6);
 					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
 						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 							ptr_i32 item_1 = x_data_2 + slot_1;
@@ -171,66 +174,62 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					} else {
 						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 							ptr_i32 item_1 = x_data_2 + slot_1;
-							CHECK_LT(slot_1, 4096ll, 15);
+							CHECK_LT(slot_1, 4096ll, 19);
 							*item_1 = (i32)private_2[slot_1];
 						}
 					}
-					CHECK_LE(result_6, 4096ll, 16);
+					CHECK_LE(result_6, 4096ll, 20);
 					i64 end_4 = ADD(i64, next_1, (i64)result_9);
-					CHECK_LT(0ll, result_6, 17);
+					CHECK_LT(0ll, result_6, 21);
 					i64 n_3 = ADD(i64, (i64)(*shared_1), first_3);
 					i64 result_10 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
 					i64 n_4 = ADD(i64, ADD(i64, end_4, first_3), result_6);
 					i64 n_5 = SUB(i64, suri_shr_i64(SUB(i64, ADD(i64, n_4, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)), result_10);
 					for (i64 j_1 = 0ll; j_1 < n_5; j_1++) {
 						i64 step_1 = suri_shl_i64(ADD(i64, result_10, j_1), (u64)args.stepBits_);
-						u32 low_1 = 0u;
-						u32 high_1 = (u32)result_6;
-						{
-							for (;;) {
-								if (!(low_1 < high_1)) { goto countTrue_done_2; }
-								u32 middle_1 = (low_1 + high_1) / 2u;
-								i64 r_1 = (i64)middle_1;
-								CHECK_LT(r_1, result_6, 18);
-								b8 result_11 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_3), r_1) <= step_1;
-								if (result_11) {
-									low_1 = middle_1 + 1u;
-								} else {
-									high_1 = middle_1;
-								}
+						u32 count_1 = 0u;
+						u32 x_1 = (u32)result_6;
+						i64 result_11 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+						for (i64 k_1 = 0ll; k_1 < result_11; k_1++) {
+							u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_11, 1ll), k_1)) & 31u));
+							b8 truth_2 = next_2 <= ((u32)result_6);
+							if (truth_2) {
+								i64 r_1 = (i64)(next_2 - 1u);
+								CHECK_LT(r_1, result_6, 22);
+								b8 result_12 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_3), r_1) <= step_1;
+								truth_2 = result_12;
 							}
-						} countTrue_done_2:;
-						i64 row_1 = SUB(i64, ADD(i64, first_3, (i64)low_1), 1ll);
+							if (truth_2) { count_1 = next_2; }
+						}
+						i64 row_1 = SUB(i64, ADD(i64, first_3, (i64)count_1), 1ll);
 						i64 row_2 = ADD(i64, row_1, 1ll);
-						i64 result_11 = 0ll;
+						i64 result_12 = 0ll;
 						{
 							if (args.features_.Starts_.len == 0ll) {
 								u32 divisor_1 = (u32)args.features_.Each_;
 								CHECK_NE((i64)divisor_1, 0ll, 2);
-								result_11 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_2, args.features_.Each_), 1ll), divisor_1);
+								result_12 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_2, args.features_.Each_), 1ll), divisor_1);
 								goto before_done_2;
 							}
-							u32 low_2 = 0u;
-							u32 high_2 = (u32)args.features_.Count_;
-							{
-								for (;;) {
-									if (!(low_2 < high_2)) { goto countTrue_done_3; }
-									u32 middle_1 = (low_2 + high_2) / 2u;
-									i64 feature_1 = (i64)middle_1;
+							u32 count_2 = 0u;
+							u32 x_2 = (u32)args.features_.Count_;
+							i64 result_13 = SUB(i64, 32ll, suri_leading_zeros32(x_2));
+							for (i64 k_1 = 0ll; k_1 < result_13; k_1++) {
+								u32 next_2 = count_2 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_13, 1ll), k_1)) & 31u));
+								b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+								if (truth_2) {
+									i64 feature_1 = (i64)(next_2 - 1u);
 									CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-									b8 result_12 = ((i64)args.features_.Starts_.data[feature_1]) < row_2;
-									if (result_12) {
-										low_2 = middle_1 + 1u;
-									} else {
-										high_2 = middle_1;
-									}
+									b8 result_14 = ((i64)args.features_.Starts_.data[feature_1]) < row_2;
+									truth_2 = result_14;
 								}
-							} countTrue_done_3:;
-							result_11 = (i64)low_2;
+								if (truth_2) { count_2 = next_2; }
+							}
+							result_12 = (i64)count_2;
 						} before_done_2:;
-						i64 f_1 = SUB(i64, result_11, 1ll);
+						i64 f_1 = SUB(i64, result_12, 1ll);
 						i64 i_1 = ADD(i64, ADD(i64, ADD(i64, f_1, result_10), j_1), 1ll);
-						CHECK_LT(i_1, args.p_.Edges_.len, 19);
+						CHECK_LT(i_1, args.p_.Edges_.len, 23);
 						args.p_.Edges_.data[i_1] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)row_1, (u32)SUB(i64, step_1, row_1));
 					}
 					i64 result_11 = 0ll;
@@ -241,23 +240,21 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 							result_11 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, first_3, args.features_.Each_), 1ll), divisor_1);
 							goto before_done_3;
 						}
-						u32 low_1 = 0u;
-						u32 high_1 = (u32)args.features_.Count_;
-						{
-							for (;;) {
-								if (!(low_1 < high_1)) { goto countTrue_done_4; }
-								u32 middle_1 = (low_1 + high_1) / 2u;
-								i64 feature_1 = (i64)middle_1;
+						u32 count_1 = 0u;
+						u32 x_1 = (u32)args.features_.Count_;
+						i64 result_12 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+						for (i64 k_1 = 0ll; k_1 < result_12; k_1++) {
+							u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_12, 1ll), k_1)) & 31u));
+							b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+							if (truth_2) {
+								i64 feature_1 = (i64)(next_2 - 1u);
 								CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-								b8 result_12 = ((i64)args.features_.Starts_.data[feature_1]) < first_3;
-								if (result_12) {
-									low_1 = middle_1 + 1u;
-								} else {
-									high_1 = middle_1;
-								}
+								b8 result_13 = ((i64)args.features_.Starts_.data[feature_1]) < first_3;
+								truth_2 = result_13;
 							}
-						} countTrue_done_4:;
-						result_11 = (i64)low_1;
+							if (truth_2) { count_1 = next_2; }
+						}
+						result_11 = (i64)count_1;
 					} before_done_3:;
 					i64 result_12 = result_11;
 					i64 row_1 = ADD(i64, first_3, result_6);
@@ -269,23 +266,21 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 							result_13 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_1, args.features_.Each_), 1ll), divisor_1);
 							goto before_done_4;
 						}
-						u32 low_1 = 0u;
-						u32 high_1 = (u32)args.features_.Count_;
-						{
-							for (;;) {
-								if (!(low_1 < high_1)) { goto countTrue_done_5; }
-								u32 middle_1 = (low_1 + high_1) / 2u;
-								i64 feature_1 = (i64)middle_1;
+						u32 count_1 = 0u;
+						u32 x_1 = (u32)args.features_.Count_;
+						i64 result_14 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+						for (i64 k_1 = 0ll; k_1 < result_14; k_1++) {
+							u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_14, 1ll), k_1)) & 31u));
+							b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+							if (truth_2) {
+								i64 feature_1 = (i64)(next_2 - 1u);
 								CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-								b8 result_14 = ((i64)args.features_.Starts_.data[feature_1]) < row_1;
-								if (result_14) {
-									low_1 = middle_1 + 1u;
-								} else {
-									high_1 = middle_1;
-								}
+								b8 result_15 = ((i64)args.features_.Starts_.data[feature_1]) < row_1;
+								truth_2 = result_15;
 							}
-						} countTrue_done_5:;
-						result_13 = (i64)low_1;
+							if (truth_2) { count_1 = next_2; }
+						}
+						result_13 = (i64)count_1;
 					} before_done_4:;
 					i64 n_6 = SUB(i64, result_13, result_12);
 					if ((((args.features_.Starts_.len == 0ll) || (((u64)SUB(i64, n_6, 1ll)) < 72057594037927936ull)) && ((args.features_.Starts_.len == 0ll) || (((u64)ADD(i64, ADD(i64, result_12, n_6), -1ll)) < ((u64)args.features_.Starts_.len)))) && ((args.features_.Starts_.len == 0ll) || (((u64)result_12) < ((u64)args.features_.Starts_.len)))) {
@@ -302,11 +297,11 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 							} first_done_1:;
 							i64 result_15 = result_14;
 							i64 i_1 = SUB(i64, result_15, first_3);
-							CHECK_LT(i_1, result_6, 21);
+							CHECK_LT(i_1, result_6, 25);
 							u32 id_1 = shared_1[i_1];
 							i64 n_7 = ADD(i64, (i64)id_1, result_15);
 							i64 i_2 = ADD(i64, f_1, suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)));
-							CHECK_LT(i_2, args.p_.Edges_.len, 22);
+							CHECK_LT(i_2, args.p_.Edges_.len, 26);
 							args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_15, id_1);
 						}
 					} else {
@@ -318,17 +313,17 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 									result_14 = MUL(i64, f_1, args.features_.Each_);
 									goto first_done_2;
 								}
-								CHECK_LT(f_1, args.features_.Starts_.len, 20);
+								CHECK_LT(f_1, args.features_.Starts_.len, 24);
 								i64 result_15 = (i64)args.features_.Starts_.data[f_1];
 								result_14 = result_15;
 							} first_done_2:;
 							i64 result_15 = result_14;
 							i64 i_1 = SUB(i64, result_15, first_3);
-							CHECK_LT(i_1, result_6, 21);
+							CHECK_LT(i_1, result_6, 25);
 							u32 id_1 = shared_1[i_1];
 							i64 n_7 = ADD(i64, (i64)id_1, result_15);
 							i64 i_2 = ADD(i64, f_1, suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)));
-							CHECK_LT(i_2, args.p_.Edges_.len, 22);
+							CHECK_LT(i_2, args.p_.Edges_.len, 26);
 							args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_15, id_1);
 						}
 					}
@@ -347,11 +342,11 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 			} else {
 				ROLLED for (i64 k_1 = 0ll; k_1 < n_1; k_1++) {
 					i64 i_1 = ADD(i64, used_1, k_1);
-					CHECK_LT(i_1, args.p_.Edges_.len, 23);
+					CHECK_LT(i_1, args.p_.Edges_.len, 27);
 					args.p_.Edges_.data[i_1] = end_2;
 				}
 			}
-			CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 24);
+			CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 28);
 			args.p_.RowStarts_.data[args.rows_.Lengths_.len] = (i32)result_2;
 		}
 		b8 truth_2 = c_1 == 0ll;
@@ -364,9 +359,9 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					result_3 = args.ids_;
 					goto liveItems_done_1;
 				}
-				CHECK_LT(0ll, args.count_.len, 25);
+				CHECK_LT(0ll, args.count_.len, 29);
 				i64 live_1 = (i64)(*args.count_.data);
-				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(26, live_1, args.ids_); }
+				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(30, live_1, args.ids_); }
 				result_3 = live_1;
 			} liveItems_done_1:;
 			truth_3 = !(result_2 == result_3);
@@ -404,8 +399,8 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 			} diagnose_done_1:;
 			i64 result_5 = result_3;
 			i64 result_6 = result_4;
-			if (0ll <= result_5) { FAULT(27, result_5, result_6); }
-			FAULT(28, result_6, want_1);
+			if (0ll <= result_5) { FAULT(31, result_5, result_6); }
+			FAULT(32, result_6, want_1);
 		}
 	}
 }

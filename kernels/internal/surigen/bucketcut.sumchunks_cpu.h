@@ -25,6 +25,7 @@ SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struc
 				for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 					private_1[slot_1] = PICK(0, 0ll);
 				}
+				CHECK_LE(result_1, 4096ll, 2);
 				if ((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < 4096ull)) {
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
@@ -33,17 +34,18 @@ SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struc
 				} else {
 					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-						CHECK_LT(slot_1, 4096ll, 2);
+						CHECK_LT(slot_1, 4096ll, 3);
 						private_1[slot_1] = *item_1;
 					}
 				}
+				CHECK_LE(result_1, 4096ll, 4);
 				if ((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < 4096ull)) {
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
 					}
 				} else {
 					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
-						CHECK_LT(slot_1, 4096ll, 3);
+						CHECK_LT(slot_1, 4096ll, 5);
 						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
 					}
 				}

@@ -77,7 +77,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		total_1 = result_6;
 		u32 result_7 = before_1;
 		u32 result_8 = total_1;
-		CHECK_LT(result_2, args.posts_.len, 4);
+		CHECK_LT(result_2, args.posts_.len, 6);
 		ptr_u64 p_1 = args.posts_.data + result_2;
 		u64 v_1 = 4294967296ull | ((u64)result_8);
 		suri_atomic_store_u64(p_1, v_1);
@@ -97,7 +97,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 						result_10 = (b8)1;
 						goto awaitPost_done_1;
 					}
-					CHECK_LT(k_2, args.posts_.len, 5);
+					CHECK_LT(k_2, args.posts_.len, 7);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_11;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_11)) return;
@@ -116,7 +116,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		} lookBack_done_1:;
 		u32 result_9 = total_2;
 		u32 sum_2 = result_9 + result_8;
-		CHECK_LT(result_2, args.posts_.len, 4);
+		CHECK_LT(result_2, args.posts_.len, 6);
 		ptr_u64 p_2 = args.posts_.data + result_2;
 		u64 v_2 = 8589934592ull | ((u64)sum_2);
 		suri_atomic_store_u64(p_2, v_2);
@@ -134,10 +134,10 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		} warpHasItems_done_1:;
 		b8 truth_1 = result_2 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll, 1ll), 1ll);
 		if (truth_1) { truth_1 = (b8)1; }
-		CHECK_LE(result_3, args.counts_.len, 8);
+		CHECK_LE(result_3, args.counts_.len, 11);
 		ptr_u32 x_data_2 = args.counts_.data + result_3;
 		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_3);
-		CHECK_LE(result_4, x_cap_2, 9);
+		CHECK_LE(result_4, x_cap_2, 12);
 		for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
 			ptr_u32 item_1 = x_data_2 + slot_1;
 			*item_1 = private_1[slot_1];

@@ -148,8 +148,8 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 	i64 end_3 = suri_min_i64(MUL(i64, ADD(i64, block_1, 1ll), 16ll), (i64)((u32)n_3));
 	for (i64 k_2 = k_1; k_2 < end_3; k_2++) {
 		i64 result_4 = (i64)((u32)k_2);
-		for (i64 i_1 = 0ll; i_1 < shared_len_1; i_1++) {
-			shared_1[i_1] = 0u;
+		for (i64 k_3 = 0ll; k_3 < shared_len_1; k_3++) {
+			shared_1[k_3] = 0u;
 		}
 		CHECK_LT(result_4, args.p_.Edges_.len, 3);
 		i64 i_1 = ADD(i64, result_4, 1ll);
@@ -170,6 +170,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 			private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 		}
+		CHECK_LE(result_ids_1, 2048ll, 14);
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
@@ -178,16 +179,22 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		} else {
 			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-				CHECK_LT(slot_1, 2048ll, 14);
+				CHECK_LT(slot_1, 2048ll, 15);
 				private_1[slot_1] = *item_1;
 			}
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 		}
+		for (i64 bucket_1 = 0ll; bucket_1 < 0ll; bucket_1++) {
+			i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+			CHECK_LT(i_2, args.p_.Starts_.len, 2);
+			shared_5[bucket_1] = *(args.p_.Starts_.data + i_2);
+		}
 		*shared_4 = 0u;
 		PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 		u32 greatest_1 = 0u;
+		CHECK_LE(result_ids_1, 2048ll, 16);
 		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
@@ -203,16 +210,16 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			}
 		} else {
 			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				CHECK_LT(slot_1, 2048ll, 15);
-				CHECK_LT(slot_1, 2048ll, 16);
+				CHECK_LT(slot_1, 2048ll, 17);
+				CHECK_LT(slot_1, 2048ll, 18);
 #if PICK(1, 1, 0, 0)
 				private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
 				private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				CHECK_LT(slot_1, 2048ll, 17);
-				CHECK_LT(slot_1, 2048ll, 18);
+				CHECK_LT(slot_1, 2048ll, 19);
+				CHECK_LT(slot_1, 2048ll, 20);
 				PICK(u32, u32, u64, u64) value_1 = all_1 | private_1[slot_1];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_1;
@@ -220,6 +227,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			}
 		}
 		if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
+			CHECK_LE(result_ids_1, 2048ll, 21);
 			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 					u32 x_1 = private_2[slot_1];
@@ -239,28 +247,29 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				}
 			} else {
 				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 19);
+					CHECK_LT(slot_1, 2048ll, 22);
 					u32 x_1 = private_2[slot_1];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
 					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
 					u32 result_5 = quotient_1;
 					u32 result_6 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK_LT(slot_1, 2048ll, 20);
+					CHECK_LT(slot_1, 2048ll, 23);
 					private_2[slot_1] = result_5;
 #if PICK(0, 0, 1, 1)
 					u64 local_1 = (u64)result_6;
 #endif
 					if (!keep_1) {
-						CHECK_LT(slot_1, 2048ll, 21);
+						CHECK_LT(slot_1, 2048ll, 24);
 						private_1[slot_1] = PICK(result_6, result_6, local_1, local_1);
 					}
 				}
 			}
 		} else {
-			CHECK_LT(result_feature_1, args.p_.Routes_.len, 22);
+			CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 			if (r_1.firstCut_ < 0ll) {
+				CHECK_LE(result_ids_1, 2048ll, 26);
 				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
 					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
@@ -314,7 +323,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					}
 				} else {
 					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						CHECK_LT(slot_1, 2048ll, 23);
+						CHECK_LT(slot_1, 2048ll, 27);
 #if PICK(1, 1, 0, 0)
 						u64 id_1 = (u64)private_1[slot_1];
 #endif
@@ -355,25 +364,26 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						} byBlocks_done_1:;
 						u64 result_7 = result_5;
 						u64 result_8 = result_6;
-						CHECK_LT(slot_1, 2048ll, 24);
+						CHECK_LT(slot_1, 2048ll, 28);
 						private_2[slot_1] = (u32)result_7;
 #if PICK(1, 1, 0, 0)
 						u32 local_2 = (u32)result_8;
 #endif
 						if (!keep_1) {
-							CHECK_LT(slot_1, 2048ll, 21);
+							CHECK_LT(slot_1, 2048ll, 24);
 							private_1[slot_1] = PICK(local_2, local_2, result_8, result_8);
 						}
 					}
 				}
 			} else {
 				i64 result_5 = (i64)args.p_.Buckets_;
-				CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 25);
+				CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 29);
 				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-				CHECK_LE(result_5, x_cap_2, 26);
+				CHECK_LE(result_5, x_cap_2, 30);
+				CHECK_LE(result_ids_1, 2048ll, 31);
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 27);
+					CHECK_LT(slot_1, 2048ll, 32);
 					PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 					u64 bucket_1 = 0ull;
 					u64 result_6 = 0ull;
@@ -417,14 +427,14 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 							for (;;) {
 								if (!(1u < n_4)) { goto byCuts_done_2; }
 								i64 i_2 = (i64)(last_1 + (n_4 / 2u));
-								CHECK_LT(i_2, result_5, 28);
+								CHECK_LT(i_2, result_5, 33);
 								if (x_data_2[i_2] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
 								n_4 = n_4 - (n_4 / 2u);
 							}
 						} byCuts_done_2:;
 						if (!r_1.scaled_) {
 							i64 i_2 = (i64)last_1;
-							CHECK_LT(i_2, result_5, 29);
+							CHECK_LT(i_2, result_5, 34);
 							local_1 = point_1 - x_data_2[i_2];
 						}
 						u64 result_8 = (u64)last_1;
@@ -434,13 +444,13 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					} byCuts_done_1:;
 					u64 result_8 = result_6;
 					u64 result_9 = result_7;
-					CHECK_LT(slot_1, 2048ll, 30);
+					CHECK_LT(slot_1, 2048ll, 35);
 					private_2[slot_1] = (u32)result_8;
 #if PICK(1, 1, 0, 0)
 					u32 local_2 = (u32)result_9;
 #endif
 					if (!keep_1) {
-						CHECK_LT(slot_1, 2048ll, 21);
+						CHECK_LT(slot_1, 2048ll, 24);
 						private_1[slot_1] = PICK(local_2, local_2, result_9, result_9);
 					}
 				}
@@ -451,6 +461,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Buckets_.data + result_firstID_1;
 			i64 x_cap_2 = SUB(i64, args.out_.Buckets_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_2, 13);
+			CHECK_LE(result_ids_1, 2048ll, 14);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
@@ -464,7 +475,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			} else {
 				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
-					CHECK_LT(slot_1, 2048ll, 31);
+					CHECK_LT(slot_1, 2048ll, 36);
 #if PICK(1, 1, 0, 0)
 					*item_1 = private_2[slot_1];
 #endif
@@ -500,7 +511,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						i64 i_2 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
 						i64 i_3 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_3, shared_len_1, 33);
+						CHECK_LT(i_3, shared_len_1, 38);
 						ptr_u32 result_9 = shared_1 + i_3;
 						u32 rank_1 = (*result_9) + ((u32)suri_ones64(0ull));
 						*result_9 = rank_1 + 1u;
@@ -514,7 +525,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						i64 i_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
 						i64 i_5 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_5, shared_len_1, 33);
+						CHECK_LT(i_5, shared_len_1, 38);
 						ptr_u32 result_10 = shared_1 + i_5;
 						u32 rank_2 = (*result_10) + ((u32)suri_ones64(0ull));
 						*result_10 = rank_2 + 1u;
@@ -528,7 +539,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
 						i64 i_7 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_7, shared_len_1, 33);
+						CHECK_LT(i_7, shared_len_1, 38);
 						ptr_u32 result_11 = shared_1 + i_7;
 						u32 rank_3 = (*result_11) + ((u32)suri_ones64(0ull));
 						*result_11 = rank_3 + 1u;
@@ -542,7 +553,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
 						i64 i_9 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_9, shared_len_1, 33);
+						CHECK_LT(i_9, shared_len_1, 38);
 						ptr_u32 result_12 = shared_1 + i_9;
 						u32 rank_4 = (*result_12) + ((u32)suri_ones64(0ull));
 						*result_12 = rank_4 + 1u;
@@ -557,30 +568,30 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					ROLLED for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
 						array4_u32 found_1 = ZERO(array4_u32);
 						i64 slot_1 = MUL(i64, 4ll, b_1);
-						CHECK_LT(slot_1, 2048ll, 32);
+						CHECK_LT(slot_1, 2048ll, 37);
 						u32 result_5 = private_2[slot_1];
 						found_1.at[0ll] = result_5;
 						i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK_LT(slot_2, 2048ll, 32);
+						CHECK_LT(slot_2, 2048ll, 37);
 						u32 result_6 = private_2[slot_2];
 						found_1.at[1ll] = result_6;
 						i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK_LT(slot_3, 2048ll, 32);
+						CHECK_LT(slot_3, 2048ll, 37);
 						u32 result_7 = private_2[slot_3];
 						found_1.at[2ll] = result_7;
 						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK_LT(slot_4, 2048ll, 32);
+						CHECK_LT(slot_4, 2048ll, 37);
 						u32 result_8 = private_2[slot_4];
 						found_1.at[3ll] = result_8;
 						i64 slot_5 = MUL(i64, 4ll, b_1);
 						i64 i_2 = MUL(i64, 4ll, b_1);
 						u32 key_1 = found_1.at[0ll];
 						i64 i_3 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_3, shared_len_1, 33);
+						CHECK_LT(i_3, shared_len_1, 38);
 						ptr_u32 result_9 = shared_1 + i_3;
 						u32 rank_1 = (*result_9) + ((u32)suri_ones64(0ull));
 						*result_9 = rank_1 + 1u;
-						CHECK_LT(slot_5, 2048ll, 34);
+						CHECK_LT(slot_5, 2048ll, 39);
 						private_2[slot_5] = key_1 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_2 & 3ll) == 0ll) {
@@ -591,11 +602,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						i64 i_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 						u32 key_2 = found_1.at[1ll];
 						i64 i_5 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_5, shared_len_1, 33);
+						CHECK_LT(i_5, shared_len_1, 38);
 						ptr_u32 result_10 = shared_1 + i_5;
 						u32 rank_2 = (*result_10) + ((u32)suri_ones64(0ull));
 						*result_10 = rank_2 + 1u;
-						CHECK_LT(slot_6, 2048ll, 34);
+						CHECK_LT(slot_6, 2048ll, 39);
 						private_2[slot_6] = key_2 | (rank_2 << 16ull);
 						i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_4 & 3ll) == 0ll) {
@@ -606,11 +617,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 						u32 key_3 = found_1.at[2ll];
 						i64 i_7 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_7, shared_len_1, 33);
+						CHECK_LT(i_7, shared_len_1, 38);
 						ptr_u32 result_11 = shared_1 + i_7;
 						u32 rank_3 = (*result_11) + ((u32)suri_ones64(0ull));
 						*result_11 = rank_3 + 1u;
-						CHECK_LT(slot_7, 2048ll, 34);
+						CHECK_LT(slot_7, 2048ll, 39);
 						private_2[slot_7] = key_3 | (rank_3 << 16ull);
 						i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_6 & 3ll) == 0ll) {
@@ -621,11 +632,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 						u32 key_4 = found_1.at[3ll];
 						i64 i_9 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_9, shared_len_1, 33);
+						CHECK_LT(i_9, shared_len_1, 38);
 						ptr_u32 result_12 = shared_1 + i_9;
 						u32 rank_4 = (*result_12) + ((u32)suri_ones64(0ull));
 						*result_12 = rank_4 + 1u;
-						CHECK_LT(slot_8, 2048ll, 34);
+						CHECK_LT(slot_8, 2048ll, 39);
 						private_2[slot_8] = key_4 | (rank_4 << 16ull);
 						i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_8 & 3ll) == 0ll) {
@@ -639,7 +650,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
 						u32 result_5 = private_2[i_3];
 						i64 i_4 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_4, shared_len_1, 33);
+						CHECK_LT(i_4, shared_len_1, 38);
 						ptr_u32 result_6 = shared_1 + i_4;
 						u32 rank_1 = (*result_6) + ((u32)suri_ones64(0ull));
 						*result_6 = rank_1 + 1u;
@@ -652,14 +663,14 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					}
 				} else {
 					ROLLED for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-						CHECK_LT(i_3, 2048ll, 32);
+						CHECK_LT(i_3, 2048ll, 37);
 						u32 result_5 = private_2[i_3];
 						i64 i_4 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_4, shared_len_1, 33);
+						CHECK_LT(i_4, shared_len_1, 38);
 						ptr_u32 result_6 = shared_1 + i_4;
 						u32 rank_1 = (*result_6) + ((u32)suri_ones64(0ull));
 						*result_6 = rank_1 + 1u;
-						CHECK_LT(i_3, 2048ll, 34);
+						CHECK_LT(i_3, 2048ll, 39);
 						private_2[i_3] = result_5 | (rank_1 << 16ull);
 						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
 						if ((i_3 & 3ll) == 0ll) {
@@ -671,17 +682,17 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			}
 		}
 		if ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1)))) {
-			for (i64 i_2 = 0ll; i_2 < result_1; i_2++) {
-				i64 i_3 = (i64)((((u32)i_2) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
-				CHECK_LT(i_3, args.p_.Starts_.len, 2);
-				u32 place_1 = *(args.p_.Starts_.data + i_3);
+			for (i64 bucket_1 = 0ll; bucket_1 < result_1; bucket_1++) {
+				i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK_LT(i_2, args.p_.Starts_.len, 2);
+				u32 place_1 = *(args.p_.Starts_.data + i_2);
 				i64 result_5 = ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll;
 				i64 result_6 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_4 = (i64)((u32)MUL(i64, i_2, result_5));
-				CHECK_LE(i_4, shared_len_1, 35);
-				ptr_u32 x_data_2 = shared_1 + i_4;
-				i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
-				CHECK_LE(result_6, x_cap_2, 36);
+				i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_5));
+				CHECK_LE(i_3, shared_len_1, 40);
+				ptr_u32 x_data_2 = shared_1 + i_3;
+				i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
+				CHECK_LE(result_6, x_cap_2, 41);
 				if (0ll < result_6) {
 					ptr_u32 counter_1 = x_data_2 + 0ll;
 					u32 value_1 = place_1;
@@ -691,19 +702,19 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				}
 			}
 		} else {
-			ROLLED for (i64 i_2 = 0ll; i_2 < result_1; i_2++) {
-				i64 i_3 = (i64)((((u32)i_2) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
-				CHECK_LT(i_3, args.p_.Starts_.len, 2);
-				u32 place_1 = *(args.p_.Starts_.data + i_3);
+			ROLLED for (i64 bucket_1 = 0ll; bucket_1 < result_1; bucket_1++) {
+				i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+				CHECK_LT(i_2, args.p_.Starts_.len, 2);
+				u32 place_1 = *(args.p_.Starts_.data + i_2);
 				i64 result_5 = ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll;
 				i64 result_6 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_4 = (i64)((u32)MUL(i64, i_2, result_5));
-				CHECK_LE(i_4, shared_len_1, 35);
-				ptr_u32 x_data_2 = shared_1 + i_4;
-				i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
-				CHECK_LE(result_6, x_cap_2, 36);
+				i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_5));
+				CHECK_LE(i_3, shared_len_1, 40);
+				ptr_u32 x_data_2 = shared_1 + i_3;
+				i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
+				CHECK_LE(result_6, x_cap_2, 41);
 				if (0ll < result_6) {
-					CHECK_LT(0ll, result_6, 37);
+					CHECK_LT(0ll, result_6, 42);
 					ptr_u32 counter_1 = x_data_2 + 0ll;
 					u32 value_1 = place_1;
 					u32 value_2 = place_1 + (*counter_1);
@@ -715,7 +726,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
 		i64 n_4 = dst_1.len;
 		i64 result_5 = (i64)((u32)n_4);
-		CHECK_LE(result_5, dst_1.cap, 38);
+		CHECK_LE(result_5, dst_1.cap, 43);
 		dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_5, dst_1.cap);
 		i64 end_5 = result_ids_1 >> 2ull;
 		if (((((u64)SUB(i64, end_5, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_5, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_5, 1ll)), 3ll)) < 2048ull)) {
@@ -725,35 +736,35 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				u32 tag_1 = private_2[slot_1];
 				u32 key_1 = tag_1 & 65535u;
 				i64 i_2 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_2, shared_len_1, 33);
+				CHECK_LT(i_2, shared_len_1, 38);
 				u32 result_6 = (*(shared_1 + i_2)) + (tag_1 >> 16ull);
 				found_1.at[0ll] = result_6;
 				i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 				u32 tag_2 = private_2[slot_2];
 				u32 key_2 = tag_2 & 65535u;
 				i64 i_3 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_3, shared_len_1, 33);
+				CHECK_LT(i_3, shared_len_1, 38);
 				u32 result_7 = (*(shared_1 + i_3)) + (tag_2 >> 16ull);
 				found_1.at[1ll] = result_7;
 				i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 				u32 tag_3 = private_2[slot_3];
 				u32 key_3 = tag_3 & 65535u;
 				i64 i_4 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 33);
+				CHECK_LT(i_4, shared_len_1, 38);
 				u32 result_8 = (*(shared_1 + i_4)) + (tag_3 >> 16ull);
 				found_1.at[2ll] = result_8;
 				i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 				u32 tag_4 = private_2[slot_4];
 				u32 key_4 = tag_4 & 65535u;
 				i64 i_5 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_5, shared_len_1, 33);
+				CHECK_LT(i_5, shared_len_1, 38);
 				u32 result_9 = (*(shared_1 + i_5)) + (tag_4 >> 16ull);
 				found_1.at[3ll] = result_9;
 				i64 slot_5 = MUL(i64, 4ll, b_1);
 				i64 i_6 = MUL(i64, 4ll, b_1);
 				u32 at_1 = found_1.at[0ll];
 				i64 i_7 = (i64)at_1;
-				CHECK_LT(i_7, dst_1.len, 41);
+				CHECK_LT(i_7, dst_1.len, 46);
 				dst_1.data[i_7] = private_1[slot_5];
 				private_2[slot_5] = at_1;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
@@ -769,7 +780,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 				u32 at_2 = found_1.at[1ll];
 				i64 i_10 = (i64)at_2;
-				CHECK_LT(i_10, dst_1.len, 41);
+				CHECK_LT(i_10, dst_1.len, 46);
 				dst_1.data[i_10] = private_1[slot_6];
 				private_2[slot_6] = at_2;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_2 = dst_1;
@@ -785,7 +796,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				i64 i_12 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 				u32 at_3 = found_1.at[2ll];
 				i64 i_13 = (i64)at_3;
-				CHECK_LT(i_13, dst_1.len, 41);
+				CHECK_LT(i_13, dst_1.len, 46);
 				dst_1.data[i_13] = private_1[slot_7];
 				private_2[slot_7] = at_3;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_3 = dst_1;
@@ -801,7 +812,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 				u32 at_4 = found_1.at[3ll];
 				i64 i_16 = (i64)at_4;
-				CHECK_LT(i_16, dst_1.len, 41);
+				CHECK_LT(i_16, dst_1.len, 46);
 				dst_1.data[i_16] = private_1[slot_8];
 				private_2[slot_8] = at_4;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_4 = dst_1;
@@ -818,45 +829,45 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			ROLLED for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
 				array4_u32 found_1 = ZERO(array4_u32);
 				i64 slot_1 = MUL(i64, 4ll, b_1);
-				CHECK_LT(slot_1, 2048ll, 39);
+				CHECK_LT(slot_1, 2048ll, 44);
 				u32 tag_1 = private_2[slot_1];
 				u32 key_1 = tag_1 & 65535u;
 				i64 i_2 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_2, shared_len_1, 33);
+				CHECK_LT(i_2, shared_len_1, 38);
 				u32 result_6 = (*(shared_1 + i_2)) + (tag_1 >> 16ull);
 				found_1.at[0ll] = result_6;
 				i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-				CHECK_LT(slot_2, 2048ll, 39);
+				CHECK_LT(slot_2, 2048ll, 44);
 				u32 tag_2 = private_2[slot_2];
 				u32 key_2 = tag_2 & 65535u;
 				i64 i_3 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_3, shared_len_1, 33);
+				CHECK_LT(i_3, shared_len_1, 38);
 				u32 result_7 = (*(shared_1 + i_3)) + (tag_2 >> 16ull);
 				found_1.at[1ll] = result_7;
 				i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-				CHECK_LT(slot_3, 2048ll, 39);
+				CHECK_LT(slot_3, 2048ll, 44);
 				u32 tag_3 = private_2[slot_3];
 				u32 key_3 = tag_3 & 65535u;
 				i64 i_4 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 33);
+				CHECK_LT(i_4, shared_len_1, 38);
 				u32 result_8 = (*(shared_1 + i_4)) + (tag_3 >> 16ull);
 				found_1.at[2ll] = result_8;
 				i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-				CHECK_LT(slot_4, 2048ll, 39);
+				CHECK_LT(slot_4, 2048ll, 44);
 				u32 tag_4 = private_2[slot_4];
 				u32 key_4 = tag_4 & 65535u;
 				i64 i_5 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_5, shared_len_1, 33);
+				CHECK_LT(i_5, shared_len_1, 38);
 				u32 result_9 = (*(shared_1 + i_5)) + (tag_4 >> 16ull);
 				found_1.at[3ll] = result_9;
 				i64 slot_5 = MUL(i64, 4ll, b_1);
 				i64 i_6 = MUL(i64, 4ll, b_1);
 				u32 at_1 = found_1.at[0ll];
-				CHECK_LT(slot_5, 2048ll, 40);
+				CHECK_LT(slot_5, 2048ll, 45);
 				i64 i_7 = (i64)at_1;
-				CHECK_LT(i_7, dst_1.len, 41);
+				CHECK_LT(i_7, dst_1.len, 46);
 				dst_1.data[i_7] = private_1[slot_5];
-				CHECK_LT(slot_5, 2048ll, 42);
+				CHECK_LT(slot_5, 2048ll, 47);
 				private_2[slot_5] = at_1;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
 				i64 i_8 = ADD(i64, (i64)at_1, PICK(32ll, 32ll, 16ll, 16ll));
@@ -870,11 +881,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 				i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
 				u32 at_2 = found_1.at[1ll];
-				CHECK_LT(slot_6, 2048ll, 40);
+				CHECK_LT(slot_6, 2048ll, 45);
 				i64 i_10 = (i64)at_2;
-				CHECK_LT(i_10, dst_1.len, 41);
+				CHECK_LT(i_10, dst_1.len, 46);
 				dst_1.data[i_10] = private_1[slot_6];
-				CHECK_LT(slot_6, 2048ll, 42);
+				CHECK_LT(slot_6, 2048ll, 47);
 				private_2[slot_6] = at_2;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_2 = dst_1;
 				i64 i_11 = ADD(i64, (i64)at_2, PICK(32ll, 32ll, 16ll, 16ll));
@@ -888,11 +899,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 				i64 i_12 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
 				u32 at_3 = found_1.at[2ll];
-				CHECK_LT(slot_7, 2048ll, 40);
+				CHECK_LT(slot_7, 2048ll, 45);
 				i64 i_13 = (i64)at_3;
-				CHECK_LT(i_13, dst_1.len, 41);
+				CHECK_LT(i_13, dst_1.len, 46);
 				dst_1.data[i_13] = private_1[slot_7];
-				CHECK_LT(slot_7, 2048ll, 42);
+				CHECK_LT(slot_7, 2048ll, 47);
 				private_2[slot_7] = at_3;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_3 = dst_1;
 				i64 i_14 = ADD(i64, (i64)at_3, PICK(32ll, 32ll, 16ll, 16ll));
@@ -906,11 +917,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 				i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
 				u32 at_4 = found_1.at[3ll];
-				CHECK_LT(slot_8, 2048ll, 40);
+				CHECK_LT(slot_8, 2048ll, 45);
 				i64 i_16 = (i64)at_4;
-				CHECK_LT(i_16, dst_1.len, 41);
+				CHECK_LT(i_16, dst_1.len, 46);
 				dst_1.data[i_16] = private_1[slot_8];
-				CHECK_LT(slot_8, 2048ll, 42);
+				CHECK_LT(slot_8, 2048ll, 47);
 				private_2[slot_8] = at_4;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_4 = dst_1;
 				i64 i_17 = ADD(i64, (i64)at_4, PICK(32ll, 32ll, 16ll, 16ll));
@@ -929,10 +940,10 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				u32 tag_1 = private_2[i_3];
 				u32 key_1 = tag_1 & 65535u;
 				i64 i_4 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 33);
+				CHECK_LT(i_4, shared_len_1, 38);
 				u32 result_6 = (*(shared_1 + i_4)) + (tag_1 >> 16ull);
 				i64 i_5 = (i64)result_6;
-				CHECK_LT(i_5, dst_1.len, 41);
+				CHECK_LT(i_5, dst_1.len, 46);
 				dst_1.data[i_5] = private_1[i_3];
 				private_2[i_3] = result_6;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
@@ -947,17 +958,17 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			}
 		} else {
 			ROLLED for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-				CHECK_LT(i_3, 2048ll, 39);
+				CHECK_LT(i_3, 2048ll, 44);
 				u32 tag_1 = private_2[i_3];
 				u32 key_1 = tag_1 & 65535u;
 				i64 i_4 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 33);
+				CHECK_LT(i_4, shared_len_1, 38);
 				u32 result_6 = (*(shared_1 + i_4)) + (tag_1 >> 16ull);
-				CHECK_LT(i_3, 2048ll, 40);
+				CHECK_LT(i_3, 2048ll, 45);
 				i64 i_5 = (i64)result_6;
-				CHECK_LT(i_5, dst_1.len, 41);
+				CHECK_LT(i_5, dst_1.len, 46);
 				dst_1.data[i_5] = private_1[i_3];
-				CHECK_LT(i_3, 2048ll, 42);
+				CHECK_LT(i_3, 2048ll, 47);
 				private_2[i_3] = result_6;
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
 				i64 i_6 = ADD(i64, (i64)result_6, PICK(32ll, 32ll, 16ll, 16ll));
@@ -975,6 +986,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Permute_.data + result_firstID_1;
 			i64 x_cap_2 = SUB(i64, args.out_.Permute_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_2, 13);
+			CHECK_LE(result_ids_1, 2048ll, 14);
 			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
@@ -988,7 +1000,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			} else {
 				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
-					CHECK_LT(slot_1, 2048ll, 31);
+					CHECK_LT(slot_1, 2048ll, 36);
 #if PICK(1, 1, 0, 0)
 					*item_1 = private_2[slot_1];
 #endif

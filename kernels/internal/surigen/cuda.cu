@@ -223,6 +223,10 @@ SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
+SURI_FN i64 suri_leading_zeros32(u32 x) { return __clz((i32)x); }
+
+SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
+
 // The inclusive sum over the first lanes of the warp.
 SURI_FN u32 suri_running_u32(u32 v, int lanes) {
 	UNROLL() for (int d = 1; d < lanes; d *= 2) {
@@ -271,8 +275,6 @@ SURI_FN b8 suri_await_relaxed_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
 }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
-
-SURI_PURE u32 suri_shl_u32(u32 a, u64 n) { return n < 32 ? (u32)((u32)a * 1u << n) : 0; }
 
 // The match instruction slows down with each distinct value, so narrow types vote on each bit.
 SURI_FN u64 suri_match_u32(u32 v) {
@@ -844,27 +846,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
 	u16 *const shared_3 = (u16 *)start_3;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 57);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 66);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 58);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 67);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 59);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 68);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
 		private_3[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 60);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 69);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
 		private_4[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 61);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 70);
 	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
 	CHECK_LE((i64)args.cells_, 1073741824ll, 0);
 	i64 shared_len_2 = (i64)args.cells_;
@@ -885,22 +887,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_2);
 		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
 			i64 result_3 = (i64)((u32)k_2);
-			i64 result_4 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 62);
-			i64 result_5 = MUL(i64, result_4, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			i64 first_1 = ADD(i64, result_5, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 63);
-			i64 result_6 = suri_div_i64(result_1, suri_threads);
-			if (((((u64)SUB(i64, result_6, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, result_6, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
-				for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-					i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					shared_1[i_1] = (u16)0;
+			i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+			i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
+			if (((((u64)SUB(i64, rounds_1, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, rounds_1, 1ll)))) < ((u64)shared_len_1))) && (((u64)first_1) < ((u64)shared_len_1))) {
+				for (i64 i_1 = 0ll; i_1 < rounds_1; i_1++) {
+					i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, 32ll));
+					shared_1[i_2] = (u16)0;
 				}
 			} else {
-				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-					i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					CHECK_LT(i_1, shared_len_1, 64);
-					shared_1[i_1] = (u16)0;
+				ROLLED for (i64 i_1 = 0ll; i_1 < rounds_1; i_1++) {
+					i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, 32ll));
+					CHECK_LT(i_2, shared_len_1, 71);
+					shared_1[i_2] = (u16)0;
 				}
 			}
 			suri_sync();
@@ -920,53 +918,46 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_1 = args.ids_.data + result_firstID_1;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_1, 7);
-			CHECK_NE(suri_threads, 0ll, 62);
-			CHECK_NE(suri_threads, 0ll, 63);
-			i64 result_7 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 65);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 72);
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_8 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 62);
-			i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 62);
-			i64 result_10 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			if (ADD(i64, result_9, result_10) <= result_ids_1) {
-				CHECK_LE(result_9, result_ids_1, 66);
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_9;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
-				CHECK_LE(result_10, x_cap_2, 67);
-				CHECK_NE(suri_threads, 0ll, 62);
-				CHECK_NE(suri_threads, 0ll, 63);
-				i64 result_11 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+			i64 result_4 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 73);
+			i64 result_5 = MUL(i64, result_4, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 73);
+			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_5, result_6) <= result_ids_1) {
+				CHECK_LE(result_5, result_ids_1, 74);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_5;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_5);
+				CHECK_LE(result_6, x_cap_2, 75);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_2, result_10, 68);
+					CHECK_LT(i_2, result_6, 76);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
-					CHECK_LT(slot_1, private_len_1, 8);
+					CHECK_LT(slot_1, private_len_1, 9);
 					private_1[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_11 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 62);
-				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 63);
-				i64 result_13 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+				CHECK_LE(result_ids_1, result_1, 8);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_2 < result_ids_1) {
-						CHECK_LT(i_2, result_ids_1, 69);
+						CHECK_LT(i_2, result_ids_1, 77);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_2;
-						CHECK_LT(slot_1, private_len_1, 8);
+						CHECK_LT(slot_1, private_len_1, 9);
 						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			CHECK_NE(suri_threads, 0ll, 70);
-			i64 result_11 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_11; round_1++) {
+			CHECK_NE(suri_threads, 0ll, 78);
+			i64 result_7 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_7; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 			}
 			u32 left_1 = (u32)result_rows_1;
@@ -976,104 +967,88 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			table_1.rows_ = value_1;
 			table_1.ended_ = value_2;
 			i64 i_2 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-			CHECK_LE(i_2, table_1.cells_.cap, 9);
+			CHECK_LE(i_2, table_1.cells_.cap, 10);
 			ptr_u32 used_data_1 = table_1.cells_.data;
-			u32 i_3 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_3 < ((u32)i_2))) { goto everyNth_done_1; }
-					i64 cell_1 = (i64)i_3;
-					CHECK_LT(cell_1, i_2, 71);
-					used_data_1[cell_1] = 0u;
-					i_3 = i_3 + ((u32)suri_threads);
-				}
-			} everyNth_done_1:;
-			CHECK_NE(suri_threads, 0ll, 62);
-			i64 result_12 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 10);
+			for (i64 cell_1 = suri_thread; cell_1 < i_2; cell_1 += suri_threads) {
+				used_data_1[cell_1] = 0u;
+			}
+			CHECK_NE(suri_threads, 0ll, 73);
+			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 11);
 			ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
 			i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-			i64 i_4 = ADD(i64, result_rows_1, 1ll);
-			CHECK_LE(i_4, x_cap_2, 11);
-			u32 strip_1 = (u32)result_12;
-			u32 i_5 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_5 < ((u32)result_rows_1))) { goto everyNth_done_2; }
-					i64 r_1 = (i64)i_5;
-					i64 i_6 = ADD(i64, r_1, 1ll);
-					CHECK_LT(i_6, i_4, 12);
-					u32 from_2 = ((u32)x_data_2[i_6]) - ((u32)result_firstID_1);
-					u32 to_2 = (u32)result_ids_1;
-					if (ADD(i64, r_1, 1ll) < result_rows_1) {
-						i64 i_7 = ADD(i64, r_1, 2ll);
-						CHECK_LT(i_7, i_4, 13);
-						to_2 = ((u32)x_data_2[i_7]) - ((u32)result_firstID_1);
-					}
-					u32 i_7 = from_2;
-					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(i_7 < to_2)) { goto markRows_done_1; }
-							i64 i_8 = (i64)i_7;
-							CHECK_LT(i_8, shared_len_1, 14);
-							shared_1[i_8] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
-							CHECK_NE((i64)strip_1, 0ll, 72);
-							i_7 = (suri_div_u32(i_7, strip_1) + 1u) * strip_1;
-						}
-					} markRows_done_1:;
-					i_5 = i_5 + ((u32)suri_threads);
+			i64 i_3 = ADD(i64, result_rows_1, 1ll);
+			CHECK_LE(i_3, x_cap_2, 12);
+			u32 strip_1 = (u32)result_8;
+			for (i64 r_1 = suri_thread; r_1 < result_rows_1; r_1 += suri_threads) {
+				i64 i_4 = ADD(i64, r_1, 1ll);
+				CHECK_LT(i_4, i_3, 13);
+				u32 from_2 = ((u32)x_data_2[i_4]) - ((u32)result_firstID_1);
+				u32 to_2 = (u32)result_ids_1;
+				if (ADD(i64, r_1, 1ll) < result_rows_1) {
+					i64 i_5 = ADD(i64, r_1, 2ll);
+					CHECK_LT(i_5, i_3, 14);
+					to_2 = ((u32)x_data_2[i_5]) - ((u32)result_firstID_1);
 				}
-			} everyNth_done_2:;
+				u32 i_5 = from_2;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(i_5 < to_2)) { goto markRows_done_1; }
+						i64 i_6 = (i64)i_5;
+						CHECK_LT(i_6, shared_len_1, 15);
+						shared_1[i_6] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
+						CHECK_NE((i64)strip_1, 0ll, 79);
+						i_5 = (suri_div_u32(i_5, strip_1) + 1u) * strip_1;
+					}
+				} markRows_done_1:;
+			}
 			if ((suri_thread == 0ll) && (result_ids_1 < result_1)) {
-				CHECK_LT(result_ids_1, shared_len_1, 15);
+				CHECK_LT(result_ids_1, shared_len_1, 16);
 				shared_1[result_ids_1] = (u16)65535;
 			}
 			suri_sync();
 			PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 			u32 greatest_1 = 0u;
-			CHECK_NE(suri_threads, 0ll, 62);
-			CHECK_NE(suri_threads, 0ll, 63);
-			i64 result_13 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 16);
-				CHECK_LT(slot_1, private_len_2, 17);
+			CHECK_LE(result_ids_1, result_1, 17);
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 18);
+				CHECK_LT(slot_1, private_len_2, 19);
 #if PICK(1, 1, 0, 0)
 				private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
 				private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				CHECK_LT(slot_1, private_len_1, 18);
-				CHECK_LT(slot_1, private_len_2, 19);
+				CHECK_LT(slot_1, private_len_1, 20);
+				CHECK_LT(slot_1, private_len_2, 21);
 				PICK(u32, u32, u64, u64) value_3 = all_1 | private_1[slot_1];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
 			if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
-				CHECK_NE(suri_threads, 0ll, 62);
-				CHECK_NE(suri_threads, 0ll, 63);
-				i64 result_14 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					CHECK_LT(slot_1, private_len_2, 20);
+				CHECK_LE(result_ids_1, result_1, 22);
+				i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+					CHECK_LT(slot_1, private_len_2, 23);
 					u32 x_1 = private_2[slot_1];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
 					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_15 = quotient_1;
-					CHECK_LT(slot_1, private_len_2, 21);
-					private_2[slot_1] = result_15;
+					u32 result_9 = quotient_1;
+					CHECK_LT(slot_1, private_len_2, 24);
+					private_2[slot_1] = result_9;
 				}
 			} else {
-				CHECK_LT(result_feature_1, args.p_.Routes_.len, 22);
+				CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK_NE(suri_threads, 0ll, 62);
-					CHECK_NE(suri_threads, 0ll, 63);
-					i64 result_14 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 23);
+					CHECK_LE(result_ids_1, result_1, 26);
+					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 27);
 #if PICK(1, 1, 0, 0)
 						u64 id_1 = (u64)private_1[slot_1];
 #endif
@@ -1081,57 +1056,56 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 id_1 = private_1[slot_1];
 #endif
 						u64 bucket_1 = 0ull;
-						u64 result_15 = 0ull;
+						u64 result_9 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_16 = 0ull;
+						u64 result_10 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_1 = 0ull;
-								u64 result_17 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_17 + suri_shr_u64(id_1 - result_17, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_18 = quotient_1;
-								u64 result_19 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
-								result_15 = result_18;
-								result_16 = result_19;
+								u64 result_11 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								quotient_1 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								u64 result_12 = quotient_1;
+								u64 result_13 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
+								result_9 = result_12;
+								result_10 = result_13;
 								goto byBlocks_done_1;
 							}
 							u64 quotient_1 = 0ull;
-							u64 result_17 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_17 + suri_shr_u64(id_1 - result_17, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_18 = quotient_1;
-							u64 result_19 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_18;
-							bucket_1 = result_19;
+							u64 result_11 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_12 = quotient_1;
+							u64 result_13 = id_1 - (quotient_1 * r_1.blocks_.value_);
+							local_1 = result_12;
+							bucket_1 = result_13;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_1 = bucket_1;
-								u64 result_20 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_20 + suri_shr_u64(x_1 - result_20, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								u64 result_14 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+								bucket_1 = suri_shr_u64(result_14 + suri_shr_u64(x_1 - result_14, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
 							}
-							u64 result_20 = bucket_1;
-							u64 result_21 = local_1;
-							result_15 = result_20;
-							result_16 = result_21;
+							u64 result_14 = bucket_1;
+							u64 result_15 = local_1;
+							result_9 = result_14;
+							result_10 = result_15;
 						} byBlocks_done_1:;
-						u64 result_17 = result_15;
-						CHECK_LT(slot_1, private_len_2, 24);
-						private_2[slot_1] = (u32)result_17;
+						u64 result_11 = result_9;
+						CHECK_LT(slot_1, private_len_2, 28);
+						private_2[slot_1] = (u32)result_11;
 					}
 				} else {
-					i64 result_14 = (i64)args.p_.Buckets_;
-					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 25);
+					i64 result_9 = (i64)args.p_.Buckets_;
+					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 29);
 					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK_LE(result_14, x_cap_3, 26);
-					CHECK_NE(suri_threads, 0ll, 62);
-					CHECK_NE(suri_threads, 0ll, 63);
-					i64 result_15 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 27);
+					CHECK_LE(result_9, x_cap_3, 30);
+					CHECK_LE(result_ids_1, result_1, 31);
+					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 32);
 						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 						u64 bucket_1 = 0ull;
-						u64 result_16 = 0ull;
+						u64 result_10 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_17 = 0ull;
+						u64 result_11 = 0ull;
 						{
 #if PICK(1, 1, 0, 0)
 							u64 point_1 = (u64)id_1;
@@ -1142,17 +1116,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_1 = point_1;
 								u64 quotient_1 = 0ull;
-								u64 result_18 = suri_mul_high(x_1, r_1.blocks_.magic_);
-								quotient_1 = suri_shr_u64(result_18 + suri_shr_u64(x_1 - result_18, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								u64 result_19 = quotient_1;
-								u64 result_20 = x_1 - (quotient_1 * r_1.blocks_.value_);
-								local_1 = result_19;
-								bucket_1 = result_20;
+								u64 result_12 = suri_mul_high(x_1, r_1.blocks_.magic_);
+								quotient_1 = suri_shr_u64(result_12 + suri_shr_u64(x_1 - result_12, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_13 = quotient_1;
+								u64 result_14 = x_1 - (quotient_1 * r_1.blocks_.value_);
+								local_1 = result_13;
+								bucket_1 = result_14;
 								if (!r_1.scaled_) {
-									u64 result_21 = bucket_1;
-									u64 result_22 = local_1;
-									result_16 = result_21;
-									result_17 = result_22;
+									u64 result_15 = bucket_1;
+									u64 result_16 = local_1;
+									result_10 = result_15;
+									result_11 = result_16;
 									goto byCuts_done_1;
 								}
 #if PICK(1, 1, 0, 0)
@@ -1161,80 +1135,74 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 1, 1)
 								u64 x_2 = bucket_1 * r_1.limit_;
 #endif
-								u64 result_21 = suri_mul_high(x_2, r_1.blocks_.magic_);
-								point_1 = suri_shr_u64(result_21 + suri_shr_u64(x_2 - result_21, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_15 = suri_mul_high(x_2, r_1.blocks_.magic_);
+								point_1 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							}
 							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_14;
+							u32 n_4 = (u32)result_9;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_4)) { goto byCuts_done_2; }
-									i64 i_6 = (i64)(last_1 + (n_4 / 2u));
-									CHECK_LT(i_6, result_14, 28);
-									if (x_data_3[i_6] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
+									i64 i_4 = (i64)(last_1 + (n_4 / 2u));
+									CHECK_LT(i_4, result_9, 33);
+									if (x_data_3[i_4] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
 									n_4 = n_4 - (n_4 / 2u);
 								}
 							} byCuts_done_2:;
 							if (!r_1.scaled_) {
-								i64 i_6 = (i64)last_1;
-								CHECK_LT(i_6, result_14, 29);
-								local_1 = point_1 - x_data_3[i_6];
+								i64 i_4 = (i64)last_1;
+								CHECK_LT(i_4, result_9, 34);
+								local_1 = point_1 - x_data_3[i_4];
 							}
-							u64 result_18 = (u64)last_1;
-							u64 result_19 = local_1;
-							result_16 = result_18;
-							result_17 = result_19;
+							u64 result_12 = (u64)last_1;
+							u64 result_13 = local_1;
+							result_10 = result_12;
+							result_11 = result_13;
 						} byCuts_done_1:;
-						u64 result_18 = result_16;
-						CHECK_LT(slot_1, private_len_2, 30);
-						private_2[slot_1] = (u32)result_18;
+						u64 result_12 = result_10;
+						CHECK_LT(slot_1, private_len_2, 35);
+						private_2[slot_1] = (u32)result_12;
 					}
 				}
 			}
 			if (result_ids_1 == result_1) {
-				CHECK_NE(suri_threads, 0ll, 62);
-				CHECK_NE(suri_threads, 0ll, 63);
-				i64 result_14 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-					CHECK_LT(slot_1, private_len_3, 73);
+				i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+					CHECK_LT(slot_1, private_len_3, 80);
 					private_3[slot_1] = 0u;
 				}
 			} else {
 				{
 					u32 row_1 = 0u;
-					i64 result_14 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 62);
-					if (!(MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1)) {
-						CHECK_NE(suri_threads, 0ll, 62);
-						CHECK_NE(suri_threads, 0ll, 63);
-						i64 result_15 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
-							CHECK_LT(slot_1, private_len_3, 31);
+					i64 result_9 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 73);
+					if (!(MUL(i64, result_9, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1)) {
+						CHECK_LE(result_ids_1, result_1, 36);
+						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+							CHECK_LT(slot_1, private_len_3, 37);
 							private_3[slot_1] = 65535u;
 						}
 						goto spreadMarks_done_1;
 					}
 					u64 upToHere_1 = suri_shl_u64(2ull, (u64)(suri_thread & 31ll)) - 1ull;
-					i64 result_15 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 62);
-					i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-					i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
-					CHECK_NE(suri_threads, 0ll, 63);
-					i64 result_17 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-						i64 i_6 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-						CHECK_LT(i_6, shared_len_1, 32);
-						u32 mark_1 = (u32)shared_1[i_6];
-						u64 result_18 = suri_ballot_b8(!(mark_1 == 0u));
-						u64 marked_1 = (result_18 & upToHere_1) | 1ull;
-						i64 result_19 = SUB(i64, 64ll, suri_leading_zeros64(marked_1));
-						u32 result_20 = suri_shuffle_u32(mark_1, SUB(i64, result_19, 1ll));
-						CHECK_LT(slot_1, private_len_3, 33);
-						private_3[slot_1] = suri_max_u32(row_1, result_20);
-						CHECK_LT(slot_1, private_len_3, 34);
-						u32 result_21 = suri_shuffle_u32(private_3[slot_1], 31ll);
-						row_1 = result_21;
+					CHECK_LE(result_ids_1, result_1, 38);
+					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+						i64 i_4 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+						CHECK_LT(i_4, shared_len_1, 39);
+						u32 mark_1 = (u32)shared_1[i_4];
+						u64 result_10 = suri_ballot_b8(!(mark_1 == 0u));
+						u64 marked_1 = (result_10 & upToHere_1) | 1ull;
+						i64 result_11 = SUB(i64, 64ll, suri_leading_zeros64(marked_1));
+						u32 result_12 = suri_shuffle_u32(mark_1, SUB(i64, result_11, 1ll));
+						CHECK_LT(slot_1, private_len_3, 40);
+						private_3[slot_1] = suri_max_u32(row_1, result_12);
+						CHECK_LT(slot_1, private_len_3, 41);
+						u32 result_13 = suri_shuffle_u32(private_3[slot_1], 31ll);
+						row_1 = result_13;
 					}
 				} spreadMarks_done_1:;
 			}
@@ -1243,59 +1211,54 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ptr_i32 x_data_3 = args.p_.Positions_.data + result_firstID_1;
 				i64 x_cap_3 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_3, 7);
-				CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 35);
+				CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 42);
 				ptr_i32 x_data_4 = args.p_.RowStarts_.data + result_firstRow_1;
 				i64 x_cap_4 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
-				i64 i_6 = ADD(i64, result_rows_1, 1ll);
-				CHECK_LE(i_6, x_cap_4, 36);
-				i64 result_14 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 62);
-				i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 first_2 = ADD(i64, result_15, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 63);
-				i64 result_16 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
-					i64 i_7 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-					if (i_7 < result_ids_1) {
-						CHECK_LT(slot_1, private_len_3, 37);
-						i64 i_8 = (i64)private_3[slot_1];
-						CHECK_LT(i_8, i_6, 38);
-						CHECK_LT(i_7, result_ids_1, 74);
-						x_data_3[i_7] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_7), x_data_4[i_8]);
+				i64 i_4 = ADD(i64, result_rows_1, 1ll);
+				CHECK_LE(i_4, x_cap_4, 43);
+				CHECK_LE(result_ids_1, result_1, 44);
+				i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+					if (i_5 < result_ids_1) {
+						CHECK_LT(slot_1, private_len_3, 45);
+						i64 i_6 = (i64)private_3[slot_1];
+						CHECK_LT(i_6, i_4, 46);
+						CHECK_LT(i_5, result_ids_1, 81);
+						x_data_3[i_5] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_5), x_data_4[i_6]);
 					}
 				}
 			}
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					i64 result_14 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 62);
-					if (MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1) {
+					i64 result_9 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 73);
+					if (MUL(i64, result_9, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1) {
 						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
 						u32 first_2 = table_1.first_;
 						u32 count_1 = table_1.rows_;
-						CHECK_NE(suri_threads, 0ll, 62);
-						CHECK_NE(suri_threads, 0ll, 63);
-						i64 result_15 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
-							CHECK_LT(slot_1, private_len_3, 39);
+						CHECK_LE(result_ids_1, result_1, 47);
+						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+							CHECK_LT(slot_1, private_len_3, 48);
 							u32 row_1 = private_3[slot_1] - first_2;
-							CHECK_LT(slot_1, private_len_2, 40);
+							CHECK_LT(slot_1, private_len_2, 49);
 							u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
 							if (count_1 <= row_1) { cell_1 = spare_1; }
-							CHECK_LT(slot_1, private_len_4, 41);
+							CHECK_LT(slot_1, private_len_4, 50);
 							private_4[slot_1] = cell_1;
 						}
-						CHECK_NE(suri_threads, 0ll, 62);
-						CHECK_NE(suri_threads, 0ll, 63);
-						i64 result_16 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
-							CHECK_LT(slot_1, private_len_4, 42);
-							u32 result_17 = private_4[slot_1];
-							i64 i_6 = (i64)result_17;
-							CHECK_LT(i_6, table_1.cells_.len, 43);
-							ptr_u32 p_1 = table_1.cells_.data + i_6;
-							u32 result_18 = suri_atomic_add_u32(p_1, 1u);
+						CHECK_LE(result_ids_1, result_1, 82);
+						i64 rounds_5 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_5; slot_1++) {
+							CHECK_LT(slot_1, private_len_4, 51);
+							u32 result_10 = private_4[slot_1];
+							i64 i_4 = (i64)result_10;
+							CHECK_LT(i_4, table_1.cells_.len, 52);
+							ptr_u32 p_1 = table_1.cells_.data + i_4;
+							u32 result_11 = suri_atomic_add_u32(p_1, 1u);
 						}
 					}
 					suri_sync();
@@ -1305,89 +1268,66 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u32 rows_1 = (u32)SUB(i64, args.p_.RowStarts_.len, 1ll);
 						u32 first_2 = ((u32)result_firstRow_1) + table_2.first_;
 						if (ended_1 < 8ll) {
-							i64 result_15 = (i64)args.p_.Buckets_;
-							u32 i_6 = (u32)suri_thread;
-							{
-								for (;;) {
-									if (!(i_6 < ((u32)result_15))) { goto everyNth_done_3; }
-									i64 bucket_1 = (i64)i_6;
-									u32 sum_1 = 0u;
-									u32 bucket_2 = (u32)bucket_1;
-									i64 i_7 = (i64)(bucket_2 * (table_2.rows_ | 1u));
-									CHECK_LE(i_7, table_2.cells_.len, 44);
-									ptr_u32 x_data_3 = table_2.cells_.data + i_7;
-									i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_7);
-									i64 i_8 = (i64)table_2.rows_;
-									CHECK_LE(i_8, x_cap_3, 45);
-									CHECK_LE(ended_1, x_cap_3, 46);
-									for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
-										u32 count_1 = x_data_3[r_1];
-										i64 i_9 = (i64)(((((u32)bucket_1) * rows_1) + first_2) + ((u32)r_1));
-										CHECK_LT(i_9, args.lengths_.len, 47);
-										args.lengths_.data[i_9] = (PICK(i32, i64, i32, i64))count_1;
-										sum_1 = sum_1 + count_1;
-									}
-									u32 sum_2 = sum_1;
-									if (0u < table_2.first_) {
-										CHECK_LT(bucket_1, table_2.totals_.len, 48);
-										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
-									}
-									CHECK_LT(bucket_1, table_2.totals_.len, 49);
-									table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
-									i_6 = i_6 + ((u32)suri_threads);
-								}
-							} everyNth_done_3:;
-							goto writeLengths_done_1;
-						}
-						i64 result_15 = suri_thread >> 5ull;
-						i64 result_16 = (i64)args.p_.Buckets_;
-						i64 step_1 = suri_threads >> 5ull;
-						u32 i_6 = (u32)result_15;
-						{
-							for (;;) {
-								if (!(i_6 < ((u32)result_16))) { goto everyNth_done_4; }
-								i64 bucket_1 = (i64)i_6;
+							i64 result_10 = (i64)args.p_.Buckets_;
+							for (i64 bucket_1 = suri_thread; bucket_1 < result_10; bucket_1 += suri_threads) {
 								u32 sum_1 = 0u;
 								u32 bucket_2 = (u32)bucket_1;
-								i64 i_7 = (i64)(bucket_2 * (table_2.rows_ | 1u));
-								CHECK_LE(i_7, table_2.cells_.len, 44);
-								ptr_u32 x_data_3 = table_2.cells_.data + i_7;
-								i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_7);
-								i64 i_8 = (i64)table_2.rows_;
-								CHECK_LE(i_8, x_cap_3, 45);
-								CHECK_LE(ended_1, x_cap_3, 50);
-								i64 i_9 = (i64)((((u32)bucket_1) * rows_1) + first_2);
-								CHECK_LE(i_9, args.lengths_.len, 51);
-								PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_9;
-								i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_9);
-								CHECK_LE(ended_1, x_cap_4, 52);
-								u32 i_10 = (u32)(suri_thread & 31ll);
-								{
-									for (;;) {
-										if (!(i_10 < ((u32)ended_1))) { goto everyNth_done_5; }
-										i64 r_1 = (i64)i_10;
-										CHECK_LT(r_1, ended_1, 75);
-										CHECK_LT(r_1, ended_1, 76);
-										x_data_4[r_1] = (PICK(i32, i64, i32, i64))x_data_3[r_1];
-										CHECK_LT(r_1, ended_1, 77);
-										sum_1 = sum_1 + x_data_3[r_1];
-										i_10 = i_10 + 32u;
-									}
-								} everyNth_done_5:;
-								u32 result_17 = suri_warp_sum_u32(sum_1);
-								sum_1 = result_17;
-								if ((suri_thread & 31ll) == 0ll) {
-									u32 sum_2 = sum_1;
-									if (0u < table_2.first_) {
-										CHECK_LT(bucket_1, table_2.totals_.len, 48);
-										sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
-									}
-									CHECK_LT(bucket_1, table_2.totals_.len, 49);
-									table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
+								i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
+								CHECK_LE(i_4, table_2.cells_.len, 53);
+								ptr_u32 x_data_3 = table_2.cells_.data + i_4;
+								i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
+								i64 i_5 = (i64)table_2.rows_;
+								CHECK_LE(i_5, x_cap_3, 54);
+								CHECK_LE(ended_1, x_cap_3, 55);
+								for (i64 r_1 = 0ll; r_1 < ended_1; r_1++) {
+									u32 count_1 = x_data_3[r_1];
+									i64 i_6 = (i64)(((((u32)bucket_1) * rows_1) + first_2) + ((u32)r_1));
+									CHECK_LT(i_6, args.lengths_.len, 56);
+									args.lengths_.data[i_6] = (PICK(i32, i64, i32, i64))count_1;
+									sum_1 = sum_1 + count_1;
 								}
-								i_6 = i_6 + ((u32)step_1);
+								u32 sum_2 = sum_1;
+								if (0u < table_2.first_) {
+									CHECK_LT(bucket_1, table_2.totals_.len, 57);
+									sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
+								}
+								CHECK_LT(bucket_1, table_2.totals_.len, 58);
+								table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
 							}
-						} everyNth_done_4:;
+							goto writeLengths_done_1;
+						}
+						i64 result_10 = (i64)args.p_.Buckets_;
+						for (i64 bucket_1 = suri_thread >> 5ull; bucket_1 < result_10; bucket_1 += suri_threads >> 5ull) {
+							u32 sum_1 = 0u;
+							u32 bucket_2 = (u32)bucket_1;
+							i64 i_4 = (i64)(bucket_2 * (table_2.rows_ | 1u));
+							CHECK_LE(i_4, table_2.cells_.len, 53);
+							ptr_u32 x_data_3 = table_2.cells_.data + i_4;
+							i64 x_cap_3 = SUB(i64, table_2.cells_.cap, i_4);
+							i64 i_5 = (i64)table_2.rows_;
+							CHECK_LE(i_5, x_cap_3, 54);
+							CHECK_LE(ended_1, x_cap_3, 59);
+							i64 i_6 = (i64)((((u32)bucket_1) * rows_1) + first_2);
+							CHECK_LE(i_6, args.lengths_.len, 60);
+							PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) x_data_4 = args.lengths_.data + i_6;
+							i64 x_cap_4 = SUB(i64, args.lengths_.cap, i_6);
+							CHECK_LE(ended_1, x_cap_4, 61);
+							for (i64 r_1 = suri_thread & 31ll; r_1 < ended_1; r_1 += 32ll) {
+								x_data_4[r_1] = (PICK(i32, i64, i32, i64))x_data_3[r_1];
+								sum_1 = sum_1 + x_data_3[r_1];
+							}
+							u32 result_11 = suri_warp_sum_u32(sum_1);
+							sum_1 = result_11;
+							if ((suri_thread & 31ll) == 0ll) {
+								u32 sum_2 = sum_1;
+								if (0u < table_2.first_) {
+									CHECK_LT(bucket_1, table_2.totals_.len, 57);
+									sum_2 = sum_2 + ((u32)table_2.totals_.data[bucket_1]);
+								}
+								CHECK_LT(bucket_1, table_2.totals_.len, 58);
+								table_2.totals_.data[bucket_1] = suri_narrow_u16((u32)sum_2);
+							}
+						}
 					} writeLengths_done_1:;
 					suri_sync();
 					if (table_1.ended_ < table_1.rows_) { goto countBuckets_done_1; }
@@ -1398,55 +1338,42 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					table_1.first_ = first_2;
 					table_1.rows_ = value_3;
 					table_1.ended_ = value_4;
-					i64 i_6 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
-					CHECK_LE(i_6, table_1.cells_.cap, 9);
+					i64 i_4 = (i64)(((u32)table_1.totals_.len) * (table_1.rows_ | 1u));
+					CHECK_LE(i_4, table_1.cells_.cap, 10);
 					ptr_u32 used_data_2 = table_1.cells_.data;
-					u32 i_7 = (u32)suri_thread;
-					{
-						for (;;) {
-							if (!(i_7 < ((u32)i_6))) { goto everyNth_done_6; }
-							i64 cell_1 = (i64)i_7;
-							CHECK_LT(cell_1, i_6, 71);
-							used_data_2[cell_1] = 0u;
-							i_7 = i_7 + ((u32)suri_threads);
-						}
-					} everyNth_done_6:;
+					for (i64 cell_1 = suri_thread; cell_1 < i_4; cell_1 += suri_threads) {
+						used_data_2[cell_1] = 0u;
+					}
 					suri_sync();
 				}
 			} countBuckets_done_1:;
-			i64 result_14 = (i64)args.p_.Buckets_;
-			u32 i_6 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_6 < ((u32)result_14))) { goto everyNth_done_7; }
-					i64 bucket_1 = (i64)i_6;
-					u32 bucket_2 = (u32)bucket_1;
-					i64 i_7 = (i64)(bucket_2 * (table_1.rows_ | 1u));
-					CHECK_LE(i_7, table_1.cells_.len, 44);
-					ptr_u32 x_data_3 = table_1.cells_.data + i_7;
-					i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_7);
-					i64 i_8 = (i64)table_1.rows_;
-					CHECK_LE(i_8, x_cap_3, 45);
-					i64 i_9 = (i64)table_1.ended_;
-					CHECK_LT(i_9, i_8, 53);
-					u32 open_1 = x_data_3[i_9];
-					i64 result_15 = (i64)((u32)result_3);
-					i64 i_10 = ADD(i64, MUL(i64, result_15, (i64)args.p_.Buckets_), bucket_1);
-					CHECK_LT(i_10, args.p_.Open_.len, 54);
-					args.p_.Open_.data[i_10] = open_1;
-					i64 i_11 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_3) * args.p_.TileStride_));
-					CHECK_LT(i_11, args.p_.Starts_.len, 55);
-					ptr_u32 result_16 = args.p_.Starts_.data + i_11;
-					CHECK_LT(bucket_1, table_1.totals_.len, 56);
-					*result_16 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
-					i_6 = i_6 + ((u32)suri_threads);
-				}
-			} everyNth_done_7:;
+			i64 result_9 = (i64)args.p_.Buckets_;
+			for (i64 bucket_1 = suri_thread; bucket_1 < result_9; bucket_1 += suri_threads) {
+				u32 bucket_2 = (u32)bucket_1;
+				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
+				CHECK_LE(i_4, table_1.cells_.len, 53);
+				ptr_u32 x_data_3 = table_1.cells_.data + i_4;
+				i64 x_cap_3 = SUB(i64, table_1.cells_.cap, i_4);
+				i64 i_5 = (i64)table_1.rows_;
+				CHECK_LE(i_5, x_cap_3, 54);
+				i64 i_6 = (i64)table_1.ended_;
+				CHECK_LT(i_6, i_5, 62);
+				u32 open_1 = x_data_3[i_6];
+				i64 result_10 = (i64)((u32)result_3);
+				i64 i_7 = ADD(i64, MUL(i64, result_10, (i64)args.p_.Buckets_), bucket_1);
+				CHECK_LT(i_7, args.p_.Open_.len, 63);
+				args.p_.Open_.data[i_7] = open_1;
+				i64 i_8 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_3) * args.p_.TileStride_));
+				CHECK_LT(i_8, args.p_.Starts_.len, 64);
+				ptr_u32 result_11 = args.p_.Starts_.data + i_8;
+				CHECK_LT(bucket_1, table_1.totals_.len, 65);
+				*result_11 = ((u32)table_1.totals_.data[bucket_1]) + open_1;
+			}
 			goto eachTile_done_1;
 		}
 	} eachTile_done_1:;
 }
-// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 2 3 countBuckets 6 6 6 eachSlot 2 3 countBuckets 6 6 6 6 6 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 9 9 idsOf 0 0 0 0 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 prefetchAhead 1 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 everyNth 7 7 7 7 8 rowTable.open 4 4 everyNth 7 7 7 stripSize 0 0 markRows 1 1 1 1 1 1 everyNth 7 7 7 7 8 markRows 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 everyNth 7 7 7 markRows 11 12 12 12 12 routeTile 4 5 stripSize 0 eachSlot 2 2 2 routeTile 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 stripSize 0 eachSlot 2 2 2 routeTile 12 12 smallDivisor.divide 0 1 2 3 routeTile 13 13 13 13 16 16 16 stripSize 0 eachSlot 2 2 2 routeTile 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 19 19 19 19 plan.buckets 0 routeTile 23 23 23 23 stripSize 0 eachSlot 2 2 2 routeTile 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 26 26 26 26 26 countBuckets 15 stripSize 0 eachSlot 2 2 2 countBuckets 16 16 16 16 16 spreadMarks 1 stripStart 0 stripSize 0 spreadMarks 2 stripSize 0 eachSlot 2 2 2 spreadMarks 3 3 3 3 3 6 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 spreadMarks 8 8 8 9 10 10 10 10 11 11 11 11 11 11 countBuckets 20 idsOf 0 0 0 0 countBuckets 21 21 21 21 21 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 countBuckets 22 22 22 22 22 22 22 22 22 25 25 stripStart 0 stripSize 0 rowTable.count 1 2 2 2 stripSize 0 eachSlot 2 2 2 rowTable.count 4 4 5 5 6 9 9 9 stripSize 0 eachSlot 2 2 2 rowTable.count 11 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 everyNth 7 7 7 7 8 writeLengths 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 everyNth 7 7 7 7 7 writeLengths 13 plan.buckets 0 writeLengths 13 everyNth 7 7 7 7 8 writeLengths 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 everyNth 7 7 7 7 8 writeLengths 17 17 17 18 18 everyNth 7 7 7 7 writeLengths 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 everyNth 7 7 7 7 7 countBuckets 29 32 rowTable.open 1 2 2 2 2 2 3 3 3 everyNth 7 7 7 7 8 rowTable.open 4 4 everyNth 7 7 7 7 7 7 plan.buckets 0 everyNth 7 7 7 7 8 countBuckets 36 rowTable.row 1 1 1 1 1 1 countBuckets 36 36 36 narrow 0 countBuckets 37 37 37 plan.start 1 1 1 countBuckets 38 38 everyNth 7 7 7 7 7 7 countBuckets 0
+// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 countBuckets 6 6 6 6 6 7 7 7 6 6 7 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 11 11 idsOf 0 0 0 0 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 prefetchAhead 1 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 stripSize 0 0 markRows 1 1 1 1 1 1 2 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 7 11 12 12 12 12 routeTile 4 5 6 6 6 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 11 11 11 12 12 smallDivisor.divide 0 1 2 3 routeTile 13 13 13 13 16 16 16 17 17 17 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 19 19 19 19 plan.buckets 0 routeTile 23 23 23 23 24 24 24 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 26 26 26 26 26 countBuckets 17 18 18 19 19 19 19 19 spreadMarks 1 stripStart 0 stripSize 0 spreadMarks 2 3 3 3 4 4 4 4 4 8 9 9 9 9 9 10 10 10 11 12 12 12 12 13 13 13 13 13 13 countBuckets 24 idsOf 0 0 0 0 countBuckets 25 25 25 25 25 26 26 26 26 26 26 27 27 27 27 27 27 27 27 27 31 31 stripStart 0 stripSize 0 rowTable.count 1 2 2 2 3 3 3 4 4 5 5 6 9 9 9 eachLookup 3 3 3 rowTable.count 11 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 writeLengths 3 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 plan.buckets 0 writeLengths 13 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 16 17 18 18 18 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 4 countBuckets 35 38 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 5 5 5 plan.buckets 0 countBuckets 41 42 rowTable.row 1 1 1 1 1 1 countBuckets 42 42 42 narrow 0 countBuckets 43 43 43 plan.start 1 1 1 countBuckets 44 44 44 44 44 44 0
 
 // Kernel kernels.sumChunks[int32]
 #define PICK(p0, p1) p0
@@ -1475,55 +1402,47 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_1;
 				i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
 				CHECK_LE(result_1, x_cap_1, 1);
-				CHECK_NE(suri_threads, 0ll, 4);
-				CHECK_NE(suri_threads, 0ll, 5);
-				i64 result_2 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_2; slot_1++) {
+				i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
 					CHECK_LT(slot_1, private_len_1, 6);
 					private_1[slot_1] = PICK(0, 0ll);
 				}
-				i64 result_3 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 4);
-				i64 result_4 = MUL(i64, result_3, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 4);
-				i64 result_5 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				if (ADD(i64, result_4, result_5) <= result_1) {
-					CHECK_LE(result_4, result_1, 7);
-					PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_4;
-					i64 x_cap_2 = SUB(i64, x_cap_1, result_4);
-					CHECK_LE(result_5, x_cap_2, 8);
-					CHECK_NE(suri_threads, 0ll, 4);
-					CHECK_NE(suri_threads, 0ll, 5);
-					i64 result_6 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+				i64 result_2 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 7);
+				i64 result_3 = MUL(i64, result_2, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 7);
+				i64 result_4 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+				if (ADD(i64, result_3, result_4) <= result_1) {
+					CHECK_LE(result_3, result_1, 8);
+					PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_3;
+					i64 x_cap_2 = SUB(i64, x_cap_1, result_3);
+					CHECK_LE(result_4, x_cap_2, 9);
+					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 						i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_1, result_5, 9);
+						CHECK_LT(i_1, result_4, 10);
 						PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
-						CHECK_LT(slot_1, private_len_1, 2);
+						CHECK_LT(slot_1, private_len_1, 3);
 						private_1[slot_1] = *item_1;
 					}
 				} else {
-					i64 result_6 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 4);
-					i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-					i64 first_2 = ADD(i64, result_7, suri_thread & 31ll);
-					CHECK_NE(suri_threads, 0ll, 5);
-					i64 result_8 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_8; slot_1++) {
+					CHECK_LE(result_1, 2048ll, 2);
+					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 						i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 						if (i_1 < result_1) {
-							CHECK_LT(i_1, result_1, 10);
+							CHECK_LT(i_1, result_1, 11);
 							PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
-							CHECK_LT(slot_1, private_len_1, 2);
+							CHECK_LT(slot_1, private_len_1, 3);
 							private_1[slot_1] = *item_1;
 						}
 					}
 				}
-				CHECK_NE(suri_threads, 0ll, 4);
-				CHECK_NE(suri_threads, 0ll, 5);
-				i64 result_6 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-					CHECK_LT(slot_1, private_len_1, 3);
+				CHECK_LE(result_1, 2048ll, 4);
+				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+					CHECK_LT(slot_1, private_len_1, 5);
 					sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
 				}
 				first_1 = ADD(i64, first_1, 2048ll);
@@ -1537,7 +1456,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.posts_.data[i_1] = 0ull;
 	}
 }
-// Lines: sumChunks 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 stripSize 0 eachSlot 2 2 2 sumChunks 6 6 6 rowChunks.each 2 2 2 2 sumChunks 8 8 9 12 13 13 0
+// Lines: sumChunks 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 sumChunks 6 6 6 7 7 7 rowChunks.each 2 2 2 2 sumChunks 10 10 11 14 15 15 0
 
 // Kernel kernels.findFeatures[int32]
 #define PICK(p0, p1) p0
@@ -1669,24 +1588,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					result_4 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, args.rows_.Lengths_.len, args.features_.Each_), 1ll), divisor_1);
 					goto before_done_1;
 				}
-				u32 low_1 = 0u;
-				u32 high_1 = (u32)args.features_.Count_;
-				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(low_1 < high_1)) { goto countTrue_done_1; }
-						u32 middle_1 = (low_1 + high_1) / 2u;
-						i64 feature_1 = (i64)middle_1;
+				u32 count_1 = 0u;
+				u32 x_1 = (u32)args.features_.Count_;
+				i64 result_5 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+				for (i64 k_1 = 0ll; k_1 < result_5; k_1++) {
+					u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_5, 1ll), k_1)) & 31u));
+					b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+					if (truth_2) {
+						i64 feature_1 = (i64)(next_2 - 1u);
 						CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-						b8 result_5 = ((i64)args.features_.Starts_.data[feature_1]) < args.rows_.Lengths_.len;
-						if (result_5) {
-							low_1 = middle_1 + 1u;
-						} else {
-							high_1 = middle_1;
-						}
+						b8 result_6 = ((i64)args.features_.Starts_.data[feature_1]) < args.rows_.Lengths_.len;
+						truth_2 = result_6;
 					}
-				} countTrue_done_1:;
-				result_4 = (i64)low_1;
+					if (truth_2) { count_1 = next_2; }
+				}
+				result_4 = (i64)count_1;
 			} before_done_1:;
 			i64 result_5 = result_4;
 			u32 value_row_1 = (u32)args.rows_.Lengths_.len;
@@ -1705,284 +1621,255 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_1;
 					i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
 					CHECK_LE(result_6, x_cap_1, 5);
-					CHECK_NE(suri_threads, 0ll, 29);
-					CHECK_NE(suri_threads, 0ll, 30);
-					i64 result_7 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 31);
+					i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 33);
 						private_1[slot_1] = PICK(0, 0ll);
 					}
-					i64 result_8 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 29);
-					i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-					CHECK_NE(suri_threads, 0ll, 29);
-					i64 result_10 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					if (ADD(i64, result_9, result_10) <= result_6) {
-						CHECK_LE(result_9, result_6, 32);
-						PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_9;
-						i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
-						CHECK_LE(result_10, x_cap_2, 33);
-						CHECK_NE(suri_threads, 0ll, 29);
-						CHECK_NE(suri_threads, 0ll, 30);
-						i64 result_11 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+					i64 result_7 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 34);
+					i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+					CHECK_NE(suri_threads, 0ll, 34);
+					i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+					if (ADD(i64, result_8, result_9) <= result_6) {
+						CHECK_LE(result_8, result_6, 35);
+						PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_8;
+						i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
+						CHECK_LE(result_9, x_cap_2, 36);
+						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-							CHECK_LT(i_1, result_10, 34);
+							CHECK_LT(i_1, result_9, 37);
 							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
-							CHECK_LT(slot_1, private_len_1, 6);
+							CHECK_LT(slot_1, private_len_1, 7);
 							private_1[slot_1] = *item_1;
 						}
 					} else {
-						i64 result_11 = suri_thread >> 5ull;
-						CHECK_NE(suri_threads, 0ll, 29);
-						i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-						i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-						CHECK_NE(suri_threads, 0ll, 30);
-						i64 result_13 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+						CHECK_LE(result_6, 2048ll, 6);
+						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 							if (i_1 < result_6) {
-								CHECK_LT(i_1, result_6, 35);
+								CHECK_LT(i_1, result_6, 38);
 								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
-								CHECK_LT(slot_1, private_len_1, 6);
+								CHECK_LT(slot_1, private_len_1, 7);
 								private_1[slot_1] = *item_1;
 							}
 						}
 					}
 					i64 first_2 = first_1;
-					CHECK_NE(suri_threads, 0ll, 29);
-					CHECK_NE(suri_threads, 0ll, 30);
-					i64 result_11 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 7);
-						CHECK_LT(slot_1, private_len_2, 8);
+					CHECK_LE(result_6, 2048ll, 8);
+					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 9);
+						CHECK_LT(slot_1, private_len_2, 10);
 						private_2[slot_1] = (u32)private_1[slot_1];
 					}
 					u32 before_2 = 0u;
 					u32 total_2 = 0u;
 					u32 sum_1 = 0u;
-					CHECK_NE(suri_threads, 0ll, 29);
-					CHECK_NE(suri_threads, 0ll, 30);
-					i64 result_12 = suri_div_i64(2048ll, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-						CHECK_LT(slot_1, private_len_2, 9);
+					CHECK_LE(result_6, 2048ll, 11);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						CHECK_LT(slot_1, private_len_2, 12);
 						sum_1 = sum_1 + private_2[slot_1];
 					}
 					u32 total_3 = 0u;
-					u32 result_13 = suri_block_scan_u32(sum_1, &total_3);
-					u32 result_14 = total_3;
-					before_2 = result_13;
-					total_2 = result_14;
-					u32 result_15 = suri_shuffle_u32(before_2, 0ll);
-					u32 result_16 = total_2;
-					u32 start_1 = ((u32)next_1) + result_15;
+					u32 result_10 = suri_block_scan_u32(sum_1, &total_3);
+					u32 result_11 = total_3;
+					before_2 = result_10;
+					total_2 = result_11;
+					u32 result_12 = suri_shuffle_u32(before_2, 0ll);
+					u32 result_13 = total_2;
+					u32 start_1 = ((u32)next_1) + result_12;
 					{
-						i64 result_17 = suri_thread >> 5ull;
-						CHECK_NE(suri_threads, 0ll, 29);
-						if (!(MUL(i64, result_17, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_6)) { goto stripStart_done_1; }
-						i64 result_18 = suri_thread >> 5ull;
-						CHECK_NE(suri_threads, 0ll, 29);
-						i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-						i64 first_3 = ADD(i64, result_19, suri_thread & 31ll);
-						CHECK_NE(suri_threads, 0ll, 30);
-						i64 result_20 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
+						i64 result_14 = suri_thread >> 5ull;
+						CHECK_NE(suri_threads, 0ll, 34);
+						if (!(MUL(i64, result_14, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_6)) { goto stripStart_done_1; }
+						CHECK_LE(result_6, 2048ll, 13);
+						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-							CHECK_LT(slot_1, private_len_2, 10);
+							CHECK_LT(slot_1, private_len_2, 14);
 							u32 total_4 = 0u;
-							u32 result_21 = suri_warp_scan_u32(private_2[slot_1], &total_4);
-							u32 result_22 = total_4;
-							u32 start_2 = start_1 + result_21;
-							CHECK_LT(slot_1, private_len_2, 11);
-							CHECK_LT(i_1, 2048ll, 12);
+							u32 result_15 = suri_warp_scan_u32(private_2[slot_1], &total_4);
+							u32 result_16 = total_4;
+							u32 start_2 = start_1 + result_15;
+							CHECK_LT(slot_1, private_len_2, 15);
+							CHECK_LT(i_1, 2048ll, 16);
 							ptr_u32 p_1 = private_2 + slot_1;
 							ptr_u32 p_2 = shared_1 + i_1;
 							*p_1 = start_2;
 							*p_2 = start_2;
-							start_1 = start_1 + result_22;
+							start_1 = start_1 + result_16;
 						}
 					} stripStart_done_1:;
-					CHECK_LE(first_2, args.p_.RowStarts_.len, 13);
+					CHECK_LE(first_2, args.p_.RowStarts_.len, 17);
 					ptr_i32 x_data_2 = args.p_.RowStarts_.data + first_2;
 					i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, first_2);
-					CHECK_LE(result_6, x_cap_2, 14);
-					i64 result_17 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 29);
-					i64 result_18 = MUL(i64, result_17, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-					CHECK_NE(suri_threads, 0ll, 29);
-					i64 result_19 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-					if (ADD(i64, result_18, result_19) <= result_6) {
-						CHECK_LE(result_18, result_6, 32);
-						ptr_i32 x_data_3 = x_data_2 + result_18;
-						i64 x_cap_3 = SUB(i64, x_cap_2, result_18);
-						CHECK_LE(result_19, x_cap_3, 33);
-						CHECK_NE(suri_threads, 0ll, 29);
-						CHECK_NE(suri_threads, 0ll, 30);
-						i64 result_20 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
+					CHECK_LE(result_6, x_cap_2, 18);
+					i64 result_14 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 34);
+					i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+					CHECK_NE(suri_threads, 0ll, 34);
+					i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+					if (ADD(i64, result_15, result_16) <= result_6) {
+						CHECK_LE(result_15, result_6, 35);
+						ptr_i32 x_data_3 = x_data_2 + result_15;
+						i64 x_cap_3 = SUB(i64, x_cap_2, result_15);
+						CHECK_LE(result_16, x_cap_3, 36);
+						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-							CHECK_LT(i_1, result_19, 34);
+							CHECK_LT(i_1, result_16, 37);
 							ptr_i32 item_1 = x_data_3 + i_1;
-							CHECK_LT(slot_1, private_len_2, 15);
+							CHECK_LT(slot_1, private_len_2, 19);
 							*item_1 = (i32)private_2[slot_1];
 						}
 					} else {
-						i64 result_20 = suri_thread >> 5ull;
-						CHECK_NE(suri_threads, 0ll, 29);
-						i64 result_21 = MUL(i64, result_20, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-						i64 first_3 = ADD(i64, result_21, suri_thread & 31ll);
-						CHECK_NE(suri_threads, 0ll, 30);
-						i64 result_22 = suri_div_i64(2048ll, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_22; slot_1++) {
+						CHECK_LE(result_6, 2048ll, 6);
+						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 							if (i_1 < result_6) {
-								CHECK_LT(i_1, result_6, 35);
+								CHECK_LT(i_1, result_6, 38);
 								ptr_i32 item_1 = x_data_2 + i_1;
-								CHECK_LT(slot_1, private_len_2, 15);
+								CHECK_LT(slot_1, private_len_2, 19);
 								*item_1 = (i32)private_2[slot_1];
 							}
 						}
 					}
 					suri_sync();
-					CHECK_LE(result_6, 2048ll, 16);
-					i64 end_3 = ADD(i64, next_1, (i64)result_16);
-					CHECK_LT(0ll, result_6, 17);
+					CHECK_LE(result_6, 2048ll, 20);
+					i64 end_3 = ADD(i64, next_1, (i64)result_13);
+					CHECK_LT(0ll, result_6, 21);
 					i64 n_3 = ADD(i64, (i64)(*shared_1), first_2);
-					i64 result_20 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
+					i64 result_17 = suri_shr_i64(SUB(i64, ADD(i64, n_3, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u));
 					i64 n_4 = ADD(i64, ADD(i64, end_3, first_2), result_6);
-					i64 n_5 = SUB(i64, suri_shr_i64(SUB(i64, ADD(i64, n_4, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)), result_20);
+					i64 n_5 = SUB(i64, suri_shr_i64(SUB(i64, ADD(i64, n_4, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)), result_17);
 					for (i64 j_1 = suri_thread; j_1 < n_5; j_1 += suri_threads) {
-						i64 step_1 = suri_shl_i64(ADD(i64, result_20, j_1), (u64)args.stepBits_);
-						u32 low_1 = 0u;
-						u32 high_1 = (u32)result_6;
-						{
-							for (u32 spins_1 = 0;; spins_1++) {
-								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(low_1 < high_1)) { goto countTrue_done_2; }
-								u32 middle_1 = (low_1 + high_1) / 2u;
-								i64 r_1 = (i64)middle_1;
-								CHECK_LT(r_1, result_6, 18);
-								b8 result_21 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_2), r_1) <= step_1;
-								if (result_21) {
-									low_1 = middle_1 + 1u;
-								} else {
-									high_1 = middle_1;
-								}
+						i64 step_1 = suri_shl_i64(ADD(i64, result_17, j_1), (u64)args.stepBits_);
+						u32 count_1 = 0u;
+						u32 x_1 = (u32)result_6;
+						i64 result_18 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+						for (i64 k_1 = 0ll; k_1 < result_18; k_1++) {
+							u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_18, 1ll), k_1)) & 31u));
+							b8 truth_2 = next_2 <= ((u32)result_6);
+							if (truth_2) {
+								i64 r_1 = (i64)(next_2 - 1u);
+								CHECK_LT(r_1, result_6, 22);
+								b8 result_19 = ADD(i64, ADD(i64, (i64)shared_1[r_1], first_2), r_1) <= step_1;
+								truth_2 = result_19;
 							}
-						} countTrue_done_2:;
-						i64 row_1 = SUB(i64, ADD(i64, first_2, (i64)low_1), 1ll);
+							if (truth_2) { count_1 = next_2; }
+						}
+						i64 row_1 = SUB(i64, ADD(i64, first_2, (i64)count_1), 1ll);
 						i64 row_2 = ADD(i64, row_1, 1ll);
-						i64 result_21 = 0ll;
+						i64 result_19 = 0ll;
 						{
 							if (args.features_.Starts_.len == 0ll) {
 								u32 divisor_1 = (u32)args.features_.Each_;
 								CHECK_NE((i64)divisor_1, 0ll, 2);
-								result_21 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_2, args.features_.Each_), 1ll), divisor_1);
+								result_19 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_2, args.features_.Each_), 1ll), divisor_1);
 								goto before_done_2;
 							}
-							u32 low_2 = 0u;
-							u32 high_2 = (u32)args.features_.Count_;
-							{
-								for (u32 spins_1 = 0;; spins_1++) {
-									if (suri_abandoned(suri_state, spins_1)) return;
-									if (!(low_2 < high_2)) { goto countTrue_done_3; }
-									u32 middle_1 = (low_2 + high_2) / 2u;
-									i64 feature_1 = (i64)middle_1;
+							u32 count_2 = 0u;
+							u32 x_2 = (u32)args.features_.Count_;
+							i64 result_20 = SUB(i64, 32ll, suri_leading_zeros32(x_2));
+							for (i64 k_1 = 0ll; k_1 < result_20; k_1++) {
+								u32 next_2 = count_2 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_20, 1ll), k_1)) & 31u));
+								b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+								if (truth_2) {
+									i64 feature_1 = (i64)(next_2 - 1u);
 									CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-									b8 result_22 = ((i64)args.features_.Starts_.data[feature_1]) < row_2;
-									if (result_22) {
-										low_2 = middle_1 + 1u;
-									} else {
-										high_2 = middle_1;
-									}
+									b8 result_21 = ((i64)args.features_.Starts_.data[feature_1]) < row_2;
+									truth_2 = result_21;
 								}
-							} countTrue_done_3:;
-							result_21 = (i64)low_2;
+								if (truth_2) { count_2 = next_2; }
+							}
+							result_19 = (i64)count_2;
 						} before_done_2:;
-						i64 f_1 = SUB(i64, result_21, 1ll);
-						i64 i_1 = ADD(i64, ADD(i64, ADD(i64, f_1, result_20), j_1), 1ll);
-						CHECK_LT(i_1, args.p_.Edges_.len, 19);
+						i64 f_1 = SUB(i64, result_19, 1ll);
+						i64 i_1 = ADD(i64, ADD(i64, ADD(i64, f_1, result_17), j_1), 1ll);
+						CHECK_LT(i_1, args.p_.Edges_.len, 23);
 						args.p_.Edges_.data[i_1] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)row_1, (u32)SUB(i64, step_1, row_1));
 					}
-					i64 result_21 = 0ll;
+					i64 result_18 = 0ll;
 					{
 						if (args.features_.Starts_.len == 0ll) {
 							u32 divisor_1 = (u32)args.features_.Each_;
 							CHECK_NE((i64)divisor_1, 0ll, 2);
-							result_21 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, first_2, args.features_.Each_), 1ll), divisor_1);
+							result_18 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, first_2, args.features_.Each_), 1ll), divisor_1);
 							goto before_done_3;
 						}
-						u32 low_1 = 0u;
-						u32 high_1 = (u32)args.features_.Count_;
-						{
-							for (u32 spins_1 = 0;; spins_1++) {
-								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(low_1 < high_1)) { goto countTrue_done_4; }
-								u32 middle_1 = (low_1 + high_1) / 2u;
-								i64 feature_1 = (i64)middle_1;
+						u32 count_1 = 0u;
+						u32 x_1 = (u32)args.features_.Count_;
+						i64 result_19 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+						for (i64 k_1 = 0ll; k_1 < result_19; k_1++) {
+							u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_19, 1ll), k_1)) & 31u));
+							b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+							if (truth_2) {
+								i64 feature_1 = (i64)(next_2 - 1u);
 								CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-								b8 result_22 = ((i64)args.features_.Starts_.data[feature_1]) < first_2;
-								if (result_22) {
-									low_1 = middle_1 + 1u;
-								} else {
-									high_1 = middle_1;
-								}
+								b8 result_20 = ((i64)args.features_.Starts_.data[feature_1]) < first_2;
+								truth_2 = result_20;
 							}
-						} countTrue_done_4:;
-						result_21 = (i64)low_1;
+							if (truth_2) { count_1 = next_2; }
+						}
+						result_18 = (i64)count_1;
 					} before_done_3:;
-					i64 result_22 = result_21;
+					i64 result_19 = result_18;
 					i64 row_1 = ADD(i64, first_2, result_6);
-					i64 result_23 = 0ll;
+					i64 result_20 = 0ll;
 					{
 						if (args.features_.Starts_.len == 0ll) {
 							u32 divisor_1 = (u32)args.features_.Each_;
 							CHECK_NE((i64)divisor_1, 0ll, 2);
-							result_23 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_1, args.features_.Each_), 1ll), divisor_1);
+							result_20 = (i64)suri_div_u32((u32)SUB(i64, ADD(i64, row_1, args.features_.Each_), 1ll), divisor_1);
 							goto before_done_4;
 						}
-						u32 low_1 = 0u;
-						u32 high_1 = (u32)args.features_.Count_;
-						{
-							for (u32 spins_1 = 0;; spins_1++) {
-								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(low_1 < high_1)) { goto countTrue_done_5; }
-								u32 middle_1 = (low_1 + high_1) / 2u;
-								i64 feature_1 = (i64)middle_1;
+						u32 count_1 = 0u;
+						u32 x_1 = (u32)args.features_.Count_;
+						i64 result_21 = SUB(i64, 32ll, suri_leading_zeros32(x_1));
+						for (i64 k_1 = 0ll; k_1 < result_21; k_1++) {
+							u32 next_2 = count_1 + suri_shl_u32(1u, (u64)(((u32)SUB(i64, SUB(i64, result_21, 1ll), k_1)) & 31u));
+							b8 truth_2 = next_2 <= ((u32)args.features_.Count_);
+							if (truth_2) {
+								i64 feature_1 = (i64)(next_2 - 1u);
 								CHECK_LT(feature_1, args.features_.Starts_.len, 3);
-								b8 result_24 = ((i64)args.features_.Starts_.data[feature_1]) < row_1;
-								if (result_24) {
-									low_1 = middle_1 + 1u;
-								} else {
-									high_1 = middle_1;
-								}
+								b8 result_22 = ((i64)args.features_.Starts_.data[feature_1]) < row_1;
+								truth_2 = result_22;
 							}
-						} countTrue_done_5:;
-						result_23 = (i64)low_1;
+							if (truth_2) { count_1 = next_2; }
+						}
+						result_20 = (i64)count_1;
 					} before_done_4:;
-					i64 n_6 = SUB(i64, result_23, result_22);
+					i64 n_6 = SUB(i64, result_20, result_19);
 					for (i64 j_1 = suri_thread; j_1 < n_6; j_1 += suri_threads) {
-						i64 f_1 = ADD(i64, result_22, j_1);
-						i64 result_24 = 0ll;
+						i64 f_1 = ADD(i64, result_19, j_1);
+						i64 result_21 = 0ll;
 						{
 							if (args.features_.Starts_.len == 0ll) {
-								result_24 = MUL(i64, f_1, args.features_.Each_);
+								result_21 = MUL(i64, f_1, args.features_.Each_);
 								goto first_done_1;
 							}
-							CHECK_LT(f_1, args.features_.Starts_.len, 20);
-							i64 result_25 = (i64)args.features_.Starts_.data[f_1];
-							result_24 = result_25;
+							CHECK_LT(f_1, args.features_.Starts_.len, 24);
+							i64 result_22 = (i64)args.features_.Starts_.data[f_1];
+							result_21 = result_22;
 						} first_done_1:;
-						i64 result_25 = result_24;
-						i64 i_1 = SUB(i64, result_25, first_2);
-						CHECK_LT(i_1, result_6, 21);
+						i64 result_22 = result_21;
+						i64 i_1 = SUB(i64, result_22, first_2);
+						CHECK_LT(i_1, result_6, 25);
 						u32 id_1 = shared_1[i_1];
-						i64 n_7 = ADD(i64, (i64)id_1, result_25);
+						i64 n_7 = ADD(i64, (i64)id_1, result_22);
 						i64 i_2 = ADD(i64, f_1, suri_shr_i64(SUB(i64, ADD(i64, n_7, suri_shl_i64(1ll, (u64)(args.stepBits_ & 31u))), 1ll), (u64)(args.stepBits_ & 31u)));
-						CHECK_LT(i_2, args.p_.Edges_.len, 22);
-						args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_25, id_1);
+						CHECK_LT(i_2, args.p_.Edges_.len, 26);
+						args.p_.Edges_.data[i_2] = MAKE(struct12_39d86bfb, (u32)f_1, (u32)result_22, id_1);
 					}
-					next_1 = ADD(i64, next_1, (i64)result_16);
+					next_1 = ADD(i64, next_1, (i64)result_13);
 					first_1 = ADD(i64, first_1, 2048ll);
 				}
 			} each_done_1:;
@@ -1997,12 +1884,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				ROLLED for (i64 k_1 = suri_thread; k_1 < n_1; k_1 += suri_threads) {
 					i64 i_1 = ADD(i64, used_1, k_1);
-					CHECK_LT(i_1, args.p_.Edges_.len, 23);
+					CHECK_LT(i_1, args.p_.Edges_.len, 27);
 					args.p_.Edges_.data[i_1] = end_1;
 				}
 			}
 			if (suri_thread == 0ll) {
-				CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 24);
+				CHECK_LT(args.rows_.Lengths_.len, args.p_.RowStarts_.len, 28);
 				args.p_.RowStarts_.data[args.rows_.Lengths_.len] = (i32)result_2;
 			}
 		}
@@ -2017,9 +1904,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					result_3 = args.ids_;
 					goto liveItems_done_1;
 				}
-				CHECK_LT(0ll, args.count_.len, 25);
+				CHECK_LT(0ll, args.count_.len, 29);
 				i64 live_1 = (i64)(*args.count_.data);
-				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(26, live_1, args.ids_); }
+				if ((live_1 < 0ll) || (args.ids_ < live_1)) { FAULT(30, live_1, args.ids_); }
 				result_3 = live_1;
 			} liveItems_done_1:;
 			truth_3 = !(result_2 == result_3);
@@ -2057,12 +1944,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} diagnose_done_1:;
 			i64 result_5 = result_3;
 			i64 result_6 = result_4;
-			if (0ll <= result_5) { FAULT(27, result_5, result_6); }
-			FAULT(28, result_6, want_1);
+			if (0ll <= result_5) { FAULT(31, result_5, result_6); }
+			FAULT(32, result_6, want_1);
 		}
 	}
 }
-// Lines: cutTiles 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 6 6 6 8 sumsAround 0 0 1 2 2 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 rowChunks.each 5 stripSize 0 eachSlot 2 2 2 cutTiles 14 14 14 14 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 scanStrip 5 5 5 5 6 cutTiles 17 17 17 17 17 17 scanStrip 7 7 7 cutTiles 19 19 19 19 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 cutTiles 21 21 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 1 1 2 2 2 3 3 cutRows 4 4 countTrue 3 4 4 6 6 6 6 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 1 1 2 2 2 3 3 featureRows.before 4 4 countTrue 3 4 4 6 6 6 6 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 22 rowChunks.each 2 2 2 2 cutTiles 25 26 26 26 27 27 27 27 26 27 27 27 27 27 29 30 30 30 30 30 33 33 33 33 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 33 33 33 diagnose 0 0 0 0 1 2 2 2 2 4 4 4 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 34 34 35 38 38 38 0
+// Lines: cutTiles 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 6 6 6 8 sumsAround 0 0 1 2 2 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 rowChunks.each 5 cutTiles 14 14 14 15 15 15 15 sumStrips 0 0 1 2 2 2 3 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 4 4 4 5 5 5 5 6 cutTiles 19 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 withItems 7 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 cutTiles 23 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 4 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
 
 // Kernel kernels.scanCounts
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_86a41eaf> suri_launch) {
@@ -2085,46 +1972,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u32 x_data_1 = args.counts_.data + result_3;
 		i64 x_cap_1 = SUB(i64, args.counts_.cap, result_3);
 		CHECK_LE(result_4, x_cap_1, 1);
-		CHECK_NE(suri_threads, 0ll, 11);
-		CHECK_NE(suri_threads, 0ll, 12);
-		i64 result_5 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_5; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 13);
+		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 14);
 			private_1[slot_1] = 0u;
 		}
-		i64 result_6 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 11);
-		i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 11);
-		i64 result_8 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		if (ADD(i64, result_7, result_8) <= result_4) {
-			CHECK_LE(result_7, result_4, 14);
-			ptr_u32 x_data_2 = x_data_1 + result_7;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-			CHECK_LE(result_8, x_cap_2, 15);
-			CHECK_NE(suri_threads, 0ll, 11);
-			CHECK_NE(suri_threads, 0ll, 12);
-			i64 result_9 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_9; slot_1++) {
+		i64 result_5 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 15);
+		i64 result_6 = MUL(i64, result_5, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 15);
+		i64 result_7 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_6, result_7) <= result_4) {
+			CHECK_LE(result_6, result_4, 16);
+			ptr_u32 x_data_2 = x_data_1 + result_6;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_6);
+			CHECK_LE(result_7, x_cap_2, 17);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_8, 16);
+				CHECK_LT(i_1, result_7, 18);
 				ptr_u32 item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 2);
+				CHECK_LT(slot_1, private_len_1, 3);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_9 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 11);
-			i64 result_10 = MUL(i64, result_9, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_10, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 12);
-			i64 result_11 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_4) {
-					CHECK_LT(i_1, result_4, 17);
+					CHECK_LT(i_1, result_4, 19);
 					ptr_u32 item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 2);
+					CHECK_LT(slot_1, private_len_1, 3);
 					private_1[slot_1] = *item_1;
 				}
 			}
@@ -2132,30 +2011,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_2 = 0ll;
 		i64 n_2 = MUL(i64, result_2, 2048ll);
 		first_2 = (i64)((u32)n_2);
-		i64 result_9 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_2));
+		i64 result_8 = (i64)suri_min_u32(2048u, (u32)SUB(i64, args.counts_.len, first_2));
 		u32 before_1 = 0u;
 		u32 total_1 = 0u;
 		u32 sum_1 = 0u;
-		CHECK_NE(suri_threads, 0ll, 11);
-		CHECK_NE(suri_threads, 0ll, 12);
-		i64 result_10 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 3);
+		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 5);
 			sum_1 = sum_1 + private_1[slot_1];
 		}
 		u32 total_2 = 0u;
-		u32 result_11 = suri_block_scan_u32(sum_1, &total_2);
-		u32 result_12 = total_2;
-		before_1 = result_11;
-		total_1 = result_12;
-		u32 result_13 = suri_shuffle_u32(before_1, 0ll);
-		u32 result_14 = total_1;
+		u32 result_9 = suri_block_scan_u32(sum_1, &total_2);
+		u32 result_10 = total_2;
+		before_1 = result_9;
+		total_1 = result_10;
+		u32 result_11 = suri_shuffle_u32(before_1, 0ll);
+		u32 result_12 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
-				CHECK_LT(result_2, args.posts_.len, 4);
+				CHECK_LT(result_2, args.posts_.len, 6);
 				ptr_u64 p_1 = args.posts_.data + result_2;
-				u64 v_1 = 4294967296ull | ((u64)result_14);
+				u64 v_1 = 4294967296ull | ((u64)result_12);
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_1:;
 			u32 total_3 = 0u;
@@ -2167,111 +2044,103 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
 					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
-					u32 result_15 = 0u;
-					b8 result_16 = (b8)0;
+					u32 result_13 = 0u;
+					b8 result_14 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_15 = 0u;
-							result_16 = (b8)1;
+							result_13 = 0u;
+							result_14 = (b8)1;
 							goto awaitPost_done_1;
 						}
-						CHECK_LT(k_2, args.posts_.len, 5);
+						CHECK_LT(k_2, args.posts_.len, 7);
 						ptr_u64 p_1 = args.posts_.data + k_2;
-						u64 result_17;
-						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_17)) return;
-						u32 result_18 = (u32)result_17;
-						b8 result_19 = 8589934592ull <= result_17;
-						result_15 = result_18;
-						result_16 = result_19;
+						u64 result_15;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_15)) return;
+						u32 result_16 = (u32)result_15;
+						b8 result_17 = 8589934592ull <= result_15;
+						result_13 = result_16;
+						result_14 = result_17;
 					} awaitPost_done_1:;
-					u32 result_17 = result_15;
-					b8 result_18 = result_16;
-					u32 sum_2 = result_17;
-					u64 result_19 = suri_ballot_b8(result_18);
-					running_1 = result_19;
+					u32 result_15 = result_13;
+					b8 result_16 = result_14;
+					u32 sum_2 = result_15;
+					u64 result_17 = suri_ballot_b8(result_16);
+					running_1 = result_17;
 					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = 0u; }
-					u32 result_20 = suri_warp_sum_u32(sum_2);
-					total_3 = total_3 + result_20;
+					u32 result_18 = suri_warp_sum_u32(sum_2);
+					total_3 = total_3 + result_18;
 				}
 			} lookBack_done_1:;
-			u32 result_15 = total_3;
-			u32 sum_2 = result_15 + result_14;
+			u32 result_13 = total_3;
+			u32 sum_2 = result_13 + result_12;
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
-				CHECK_LT(result_2, args.posts_.len, 4);
+				CHECK_LT(result_2, args.posts_.len, 6);
 				ptr_u64 p_1 = args.posts_.data + result_2;
 				u64 v_1 = 8589934592ull | ((u64)sum_2);
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_2:;
-			if (suri_thread == 0ll) { *shared_1 = result_15; }
+			if (suri_thread == 0ll) { *shared_1 = result_13; }
 		}
 		suri_sync();
 		u32 earlier_1 = *shared_1;
-		u32 start_1 = earlier_1 + result_13;
+		u32 start_1 = earlier_1 + result_11;
 		{
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 11);
-			if (!(MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_9)) { goto stripStart_done_1; }
-			CHECK_NE(suri_threads, 0ll, 11);
-			CHECK_NE(suri_threads, 0ll, 12);
-			i64 result_16 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 6);
+			i64 result_13 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 15);
+			if (!(MUL(i64, result_13, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_8)) { goto stripStart_done_1; }
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 9);
 				u32 total_3 = 0u;
-				u32 result_17 = suri_warp_scan_u32(private_1[slot_1], &total_3);
-				u32 result_18 = total_3;
-				u32 before_2 = start_1 + result_17;
-				CHECK_LT(slot_1, private_len_1, 7);
+				u32 result_14 = suri_warp_scan_u32(private_1[slot_1], &total_3);
+				u32 result_15 = total_3;
+				u32 before_2 = start_1 + result_14;
+				CHECK_LT(slot_1, private_len_1, 10);
 				private_1[slot_1] = before_2;
-				start_1 = start_1 + result_18;
+				start_1 = start_1 + result_15;
 			}
 		} stripStart_done_1:;
 		b8 truth_1 = result_2 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll, 1ll), 1ll);
 		if (truth_1) { truth_1 = suri_thread == 0ll; }
-		CHECK_LE(result_3, args.counts_.len, 8);
+		CHECK_LE(result_3, args.counts_.len, 11);
 		ptr_u32 x_data_2 = args.counts_.data + result_3;
 		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_3);
-		CHECK_LE(result_4, x_cap_2, 9);
-		i64 result_15 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 11);
-		i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 11);
-		i64 result_17 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		if (ADD(i64, result_16, result_17) <= result_4) {
-			CHECK_LE(result_16, result_4, 14);
-			ptr_u32 x_data_3 = x_data_2 + result_16;
-			i64 x_cap_3 = SUB(i64, x_cap_2, result_16);
-			CHECK_LE(result_17, x_cap_3, 15);
-			CHECK_NE(suri_threads, 0ll, 11);
-			CHECK_NE(suri_threads, 0ll, 12);
-			i64 result_18 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
+		CHECK_LE(result_4, x_cap_2, 12);
+		i64 result_13 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 15);
+		i64 result_14 = MUL(i64, result_13, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 15);
+		i64 result_15 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_14, result_15) <= result_4) {
+			CHECK_LE(result_14, result_4, 16);
+			ptr_u32 x_data_3 = x_data_2 + result_14;
+			i64 x_cap_3 = SUB(i64, x_cap_2, result_14);
+			CHECK_LE(result_15, x_cap_3, 17);
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_17, 16);
+				CHECK_LT(i_1, result_15, 18);
 				ptr_u32 item_1 = x_data_3 + i_1;
-				CHECK_LT(slot_1, private_len_1, 10);
+				CHECK_LT(slot_1, private_len_1, 13);
 				*item_1 = private_1[slot_1];
 			}
 		} else {
-			i64 result_18 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 11);
-			i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_3 = ADD(i64, result_19, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 12);
-			i64 result_20 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_4) {
-					CHECK_LT(i_1, result_4, 17);
+					CHECK_LT(i_1, result_4, 19);
 					ptr_u32 item_1 = x_data_2 + i_1;
-					CHECK_LT(slot_1, private_len_1, 10);
+					CHECK_LT(slot_1, private_len_1, 13);
 					*item_1 = private_1[slot_1];
 				}
 			}
 		}
 	}
 }
-// Lines: scanCounts 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripSize 0 eachSlot 2 2 2 scanStrip 5 5 5 5 6 scanCounts 5 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 6 6 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 scanCounts 0
+// Lines: scanCounts 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 5 5 5 5 6 scanCounts 5 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 6 6 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 withItems 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 scanCounts 0
 
 // Kernel kernels.sumGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_00a1b4c1> suri_launch) {
@@ -2374,12 +2243,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
 	u32 *const shared_5 = (u32 *)start_4;
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 43);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 48);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 44);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 49);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = 0u;
@@ -2389,11 +2258,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_2 = (i64)args.p_.Buckets_;
 	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 45);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 50);
 	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 46);
+	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 51);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE((i64)args.shape_.shifts_, 1073741824ll, 47);
+	CHECK_LE((i64)args.shape_.shifts_, 1073741824ll, 52);
 	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
@@ -2435,7 +2304,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			CHECK_LT(result_firstRow_1, args.p_.RowStarts_.len, 6);
 			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
 			i64 result_6 = MUL(i64, 8ll, suri_threads);
-			CHECK_NE(result_6, 0ll, 48);
+			CHECK_NE(result_6, 0ll, 53);
 			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_5, result_6)), 1ll);
 			i64 i_2 = ADD(i64, MUL(i64, began_1, (i64)args.p_.Buckets_), col_1);
 			CHECK_LT(i_2, args.p_.Open_.len, 7);
@@ -2466,22 +2335,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 end_1 = suri_min_i64(ADD(i64, block_1, 1ll), result_5);
 		for (i64 k_2 = k_1; k_2 < end_1; k_2++) {
 			i64 result_6 = (i64)((u32)k_2);
-			u32 i_1 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_1 < ((u32)shared_len_1))) { goto everyNth_done_1; }
-					i64 k_3 = (i64)i_1;
-					CHECK_LT(k_3, shared_len_1, 49);
-					shared_1[k_3] = 0u;
-					i_1 = i_1 + ((u32)suri_threads);
-				}
-			} everyNth_done_1:;
+			for (i64 k_3 = suri_thread; k_3 < shared_len_1; k_3 += suri_threads) {
+				shared_1[k_3] = 0u;
+			}
 			suri_sync();
 			CHECK_LT(result_6, args.p_.Edges_.len, 3);
-			i64 i_2 = ADD(i64, result_6, 1ll);
-			CHECK_LT(i_2, args.p_.Edges_.len, 4);
+			i64 i_1 = ADD(i64, result_6, 1ll);
+			CHECK_LT(i_1, args.p_.Edges_.len, 4);
 			struct12_39d86bfb from_1 = args.p_.Edges_.data[result_6];
-			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_2];
+			struct12_39d86bfb to_1 = args.p_.Edges_.data[i_1];
 			i64 result_feature_1 = (i64)from_1.feature_;
 			i64 result_firstID_1 = (i64)from_1.id_;
 			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
@@ -2493,121 +2355,103 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_1 = args.ids_.data + result_firstID_1;
 			i64 x_cap_1 = SUB(i64, args.ids_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_1, 13);
-			CHECK_NE(suri_threads, 0ll, 50);
-			CHECK_NE(suri_threads, 0ll, 51);
-			i64 result_7 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 52);
+			i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 54);
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_8 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 50);
-			i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 50);
-			i64 result_10 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			if (ADD(i64, result_9, result_10) <= result_ids_1) {
-				CHECK_LE(result_9, result_ids_1, 53);
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_9;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
-				CHECK_LE(result_10, x_cap_2, 54);
-				CHECK_NE(suri_threads, 0ll, 50);
-				CHECK_NE(suri_threads, 0ll, 51);
-				i64 result_11 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-					i64 i_3 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_3, result_10, 55);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_3;
-					CHECK_LT(slot_1, private_len_1, 14);
+			i64 result_7 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 55);
+			i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 55);
+			i64 result_9 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_8, result_9) <= result_ids_1) {
+				CHECK_LE(result_8, result_ids_1, 56);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_8;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
+				CHECK_LE(result_9, x_cap_2, 57);
+				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+					CHECK_LT(i_2, result_9, 58);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
+					CHECK_LT(slot_1, private_len_1, 15);
 					private_1[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_11 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 50);
-				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 first_1 = ADD(i64, result_12, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 51);
-				i64 result_13 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-					i64 i_3 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					if (i_3 < result_ids_1) {
-						CHECK_LT(i_3, result_ids_1, 56);
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_3;
-						CHECK_LT(slot_1, private_len_1, 14);
+				CHECK_LE(result_ids_1, result_1, 14);
+				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+					i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					if (i_2 < result_ids_1) {
+						CHECK_LT(i_2, result_ids_1, 59);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_2;
+						CHECK_LT(slot_1, private_len_1, 15);
 						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			CHECK_NE(suri_threads, 0ll, 57);
-			i64 result_11 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
-			for (i64 round_1 = 0ll; round_1 < result_11; round_1++) {
+			CHECK_NE(suri_threads, 0ll, 60);
+			i64 result_10 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
+			for (i64 round_1 = 0ll; round_1 < result_10; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 			}
-			u32 i_3 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_3 < ((u32)shared_len_4))) { goto everyNth_done_2; }
-					i64 bucket_1 = (i64)i_3;
-					i64 i_4 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
-					CHECK_LT(i_4, args.p_.Starts_.len, 2);
-					ptr_u32 result_12 = args.p_.Starts_.data + i_4;
-					CHECK_LT(bucket_1, shared_len_4, 58);
-					shared_5[bucket_1] = *result_12;
-					i_3 = i_3 + ((u32)suri_threads);
-				}
-			} everyNth_done_2:;
+			for (i64 bucket_1 = suri_thread; bucket_1 < shared_len_4; bucket_1 += suri_threads) {
+				i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+				CHECK_LT(i_2, args.p_.Starts_.len, 2);
+				shared_5[bucket_1] = *(args.p_.Starts_.data + i_2);
+			}
 			if (suri_thread == 0ll) { *shared_4 = 0u; }
 			PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 			u32 greatest_1 = 0u;
-			CHECK_NE(suri_threads, 0ll, 50);
-			CHECK_NE(suri_threads, 0ll, 51);
-			i64 result_12 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 15);
-				CHECK_LT(slot_1, private_len_2, 16);
+			CHECK_LE(result_ids_1, result_1, 16);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 17);
+				CHECK_LT(slot_1, private_len_2, 18);
 #if PICK(1, 1, 0, 0)
 				private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
 				private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				CHECK_LT(slot_1, private_len_1, 17);
-				CHECK_LT(slot_1, private_len_2, 18);
+				CHECK_LT(slot_1, private_len_1, 19);
+				CHECK_LT(slot_1, private_len_2, 20);
 				PICK(u32, u32, u64, u64) value_1 = all_1 | private_1[slot_1];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 			if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
-				CHECK_NE(suri_threads, 0ll, 50);
-				CHECK_NE(suri_threads, 0ll, 51);
-				i64 result_13 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-					CHECK_LT(slot_1, private_len_2, 19);
+				CHECK_LE(result_ids_1, result_1, 21);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+					CHECK_LT(slot_1, private_len_2, 22);
 					u32 x_1 = private_2[slot_1];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
 					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_14 = quotient_1;
-					u32 result_15 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK_LT(slot_1, private_len_2, 20);
-					private_2[slot_1] = result_14;
+					u32 result_11 = quotient_1;
+					u32 result_12 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+					CHECK_LT(slot_1, private_len_2, 23);
+					private_2[slot_1] = result_11;
 #if PICK(0, 0, 1, 1)
-					u64 local_1 = (u64)result_15;
+					u64 local_1 = (u64)result_12;
 #endif
 					if (!keep_1) {
-						CHECK_LT(slot_1, private_len_1, 21);
-						private_1[slot_1] = PICK(result_15, result_15, local_1, local_1);
+						CHECK_LT(slot_1, private_len_1, 24);
+						private_1[slot_1] = PICK(result_12, result_12, local_1, local_1);
 					}
 				}
 			} else {
-				CHECK_LT(result_feature_1, args.p_.Routes_.len, 22);
+				CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK_NE(suri_threads, 0ll, 50);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_13 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 23);
+					CHECK_LE(result_ids_1, result_1, 26);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 27);
 #if PICK(1, 1, 0, 0)
 						u64 id_1 = (u64)private_1[slot_1];
 #endif
@@ -2615,65 +2459,64 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 id_1 = private_1[slot_1];
 #endif
 						u64 bucket_1 = 0ull;
-						u64 result_14 = 0ull;
+						u64 result_11 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_15 = 0ull;
+						u64 result_12 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_1 = 0ull;
-								u64 result_16 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_16 + suri_shr_u64(id_1 - result_16, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_17 = quotient_1;
-								u64 result_18 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
-								result_14 = result_17;
-								result_15 = result_18;
+								u64 result_13 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								quotient_1 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								u64 result_14 = quotient_1;
+								u64 result_15 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
+								result_11 = result_14;
+								result_12 = result_15;
 								goto byBlocks_done_1;
 							}
 							u64 quotient_1 = 0ull;
-							u64 result_16 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_16 + suri_shr_u64(id_1 - result_16, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_17 = quotient_1;
-							u64 result_18 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_17;
-							bucket_1 = result_18;
+							u64 result_13 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_13 + suri_shr_u64(id_1 - result_13, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_14 = quotient_1;
+							u64 result_15 = id_1 - (quotient_1 * r_1.blocks_.value_);
+							local_1 = result_14;
+							bucket_1 = result_15;
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_1 = bucket_1;
-								u64 result_19 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_19 + suri_shr_u64(x_1 - result_19, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								u64 result_16 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+								bucket_1 = suri_shr_u64(result_16 + suri_shr_u64(x_1 - result_16, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
 							}
-							u64 result_19 = bucket_1;
-							u64 result_20 = local_1;
-							result_14 = result_19;
-							result_15 = result_20;
+							u64 result_16 = bucket_1;
+							u64 result_17 = local_1;
+							result_11 = result_16;
+							result_12 = result_17;
 						} byBlocks_done_1:;
-						u64 result_16 = result_14;
-						u64 result_17 = result_15;
-						CHECK_LT(slot_1, private_len_2, 24);
-						private_2[slot_1] = (u32)result_16;
+						u64 result_13 = result_11;
+						u64 result_14 = result_12;
+						CHECK_LT(slot_1, private_len_2, 28);
+						private_2[slot_1] = (u32)result_13;
 #if PICK(1, 1, 0, 0)
-						u32 local_2 = (u32)result_17;
+						u32 local_2 = (u32)result_14;
 #endif
 						if (!keep_1) {
-							CHECK_LT(slot_1, private_len_1, 21);
-							private_1[slot_1] = PICK(local_2, local_2, result_17, result_17);
+							CHECK_LT(slot_1, private_len_1, 24);
+							private_1[slot_1] = PICK(local_2, local_2, result_14, result_14);
 						}
 					}
 				} else {
-					i64 result_13 = (i64)args.p_.Buckets_;
-					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 25);
+					i64 result_11 = (i64)args.p_.Buckets_;
+					CHECK_LE(r_1.firstCut_, args.p_.Cuts_.len, 29);
 					ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
-					CHECK_LE(result_13, x_cap_2, 26);
-					CHECK_NE(suri_threads, 0ll, 50);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_14 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_14; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 27);
+					CHECK_LE(result_11, x_cap_2, 30);
+					CHECK_LE(result_ids_1, result_1, 31);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						CHECK_LT(slot_1, private_len_1, 32);
 						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 						u64 bucket_1 = 0ull;
-						u64 result_15 = 0ull;
+						u64 result_12 = 0ull;
 						u64 local_1 = 0ull;
-						u64 result_16 = 0ull;
+						u64 result_13 = 0ull;
 						{
 #if PICK(1, 1, 0, 0)
 							u64 point_1 = (u64)id_1;
@@ -2684,17 +2527,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_1 = point_1;
 								u64 quotient_1 = 0ull;
-								u64 result_17 = suri_mul_high(x_1, r_1.blocks_.magic_);
-								quotient_1 = suri_shr_u64(result_17 + suri_shr_u64(x_1 - result_17, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								u64 result_18 = quotient_1;
-								u64 result_19 = x_1 - (quotient_1 * r_1.blocks_.value_);
-								local_1 = result_18;
-								bucket_1 = result_19;
+								u64 result_14 = suri_mul_high(x_1, r_1.blocks_.magic_);
+								quotient_1 = suri_shr_u64(result_14 + suri_shr_u64(x_1 - result_14, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_15 = quotient_1;
+								u64 result_16 = x_1 - (quotient_1 * r_1.blocks_.value_);
+								local_1 = result_15;
+								bucket_1 = result_16;
 								if (!r_1.scaled_) {
-									u64 result_20 = bucket_1;
-									u64 result_21 = local_1;
-									result_15 = result_20;
-									result_16 = result_21;
+									u64 result_17 = bucket_1;
+									u64 result_18 = local_1;
+									result_12 = result_17;
+									result_13 = result_18;
 									goto byCuts_done_1;
 								}
 #if PICK(1, 1, 0, 0)
@@ -2703,41 +2546,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #if PICK(0, 0, 1, 1)
 								u64 x_2 = bucket_1 * r_1.limit_;
 #endif
-								u64 result_20 = suri_mul_high(x_2, r_1.blocks_.magic_);
-								point_1 = suri_shr_u64(result_20 + suri_shr_u64(x_2 - result_20, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_17 = suri_mul_high(x_2, r_1.blocks_.magic_);
+								point_1 = suri_shr_u64(result_17 + suri_shr_u64(x_2 - result_17, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							}
 							u32 last_1 = 0u;
-							u32 n_4 = (u32)result_13;
+							u32 n_4 = (u32)result_11;
 							{
 								for (u32 spins_1 = 0;; spins_1++) {
 									if (suri_abandoned(suri_state, spins_1)) return;
 									if (!(1u < n_4)) { goto byCuts_done_2; }
-									i64 i_4 = (i64)(last_1 + (n_4 / 2u));
-									CHECK_LT(i_4, result_13, 28);
-									if (x_data_2[i_4] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
+									i64 i_2 = (i64)(last_1 + (n_4 / 2u));
+									CHECK_LT(i_2, result_11, 33);
+									if (x_data_2[i_2] <= point_1) { last_1 = last_1 + (n_4 / 2u); }
 									n_4 = n_4 - (n_4 / 2u);
 								}
 							} byCuts_done_2:;
 							if (!r_1.scaled_) {
-								i64 i_4 = (i64)last_1;
-								CHECK_LT(i_4, result_13, 29);
-								local_1 = point_1 - x_data_2[i_4];
+								i64 i_2 = (i64)last_1;
+								CHECK_LT(i_2, result_11, 34);
+								local_1 = point_1 - x_data_2[i_2];
 							}
-							u64 result_17 = (u64)last_1;
-							u64 result_18 = local_1;
-							result_15 = result_17;
-							result_16 = result_18;
+							u64 result_14 = (u64)last_1;
+							u64 result_15 = local_1;
+							result_12 = result_14;
+							result_13 = result_15;
 						} byCuts_done_1:;
-						u64 result_17 = result_15;
-						u64 result_18 = result_16;
-						CHECK_LT(slot_1, private_len_2, 30);
-						private_2[slot_1] = (u32)result_17;
+						u64 result_14 = result_12;
+						u64 result_15 = result_13;
+						CHECK_LT(slot_1, private_len_2, 35);
+						private_2[slot_1] = (u32)result_14;
 #if PICK(1, 1, 0, 0)
-						u32 local_2 = (u32)result_18;
+						u32 local_2 = (u32)result_15;
 #endif
 						if (!keep_1) {
-							CHECK_LT(slot_1, private_len_1, 21);
-							private_1[slot_1] = PICK(local_2, local_2, result_18, result_18);
+							CHECK_LT(slot_1, private_len_1, 24);
+							private_1[slot_1] = PICK(local_2, local_2, result_15, result_15);
 						}
 					}
 				}
@@ -2747,24 +2590,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Buckets_.data + result_firstID_1;
 				i64 x_cap_2 = SUB(i64, args.out_.Buckets_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_2, 13);
-				i64 result_13 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 50);
-				i64 result_14 = MUL(i64, result_13, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 50);
-				i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				if (ADD(i64, result_14, result_15) <= result_ids_1) {
-					CHECK_LE(result_14, result_ids_1, 53);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_14;
-					i64 x_cap_3 = SUB(i64, x_cap_2, result_14);
-					CHECK_LE(result_15, x_cap_3, 54);
-					CHECK_NE(suri_threads, 0ll, 50);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_16 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_4, result_15, 55);
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_4;
-						CHECK_LT(slot_1, private_len_2, 31);
+				i64 result_11 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 55);
+				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 55);
+				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_12, result_13) <= result_ids_1) {
+					CHECK_LE(result_12, result_ids_1, 56);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
+					CHECK_LE(result_13, x_cap_3, 57);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+						CHECK_LT(i_2, result_13, 58);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_2;
+						CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 						*item_1 = private_2[slot_1];
 #endif
@@ -2773,18 +2614,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #endif
 					}
 				} else {
-					i64 result_16 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 50);
-					i64 result_17 = MUL(i64, result_16, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-					i64 first_1 = ADD(i64, result_17, suri_thread & 31ll);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_18 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-						if (i_4 < result_ids_1) {
-							CHECK_LT(i_4, result_ids_1, 56);
-							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_4;
-							CHECK_LT(slot_1, private_len_2, 31);
+					CHECK_LE(result_ids_1, result_1, 14);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						if (i_2 < result_ids_1) {
+							CHECK_LT(i_2, result_ids_1, 59);
+							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
+							CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 							*item_1 = private_2[slot_1];
 #endif
@@ -2799,57 +2637,55 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			for (u32 turn_1 = 0u; turn_1 < end_2; turn_1++) {
 				b8 truth_1 = !((((u32)(suri_thread >> 5ull)) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_1) {
-					i64 result_13 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 50);
-					truth_1 = !(MUL(i64, result_13, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1);
+					i64 result_11 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 55);
+					truth_1 = !(MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1);
 				}
 				if (((b8)1) == truth_1) {
 				} else {
 					if (((b8)1) == (result_2 <= 16ll)) {
 						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
-						CHECK_NE(suri_threads, 0ll, 50);
-						CHECK_NE(suri_threads, 0ll, 51);
-						i64 result_13 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-							CHECK_LT(slot_1, private_len_2, 32);
-							u32 result_14 = private_2[slot_1];
-							u64 result_15 = suri_match_u32(result_14);
-							i64 result_16 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-							i64 i_4 = (i64)((result_14 * ((u32)result_16)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-							CHECK_LT(i_4, shared_len_1, 33);
-							ptr_u32 result_17 = shared_1 + i_4;
-							u32 rank_1 = (*result_17) + ((u32)suri_ones64(result_15 & lower_1));
+						CHECK_LE(result_ids_1, result_1, 61);
+						i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+							CHECK_LT(slot_1, private_len_2, 37);
+							u32 result_11 = private_2[slot_1];
+							u64 result_12 = suri_match_u32(result_11);
+							i64 result_13 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+							i64 i_2 = (i64)((result_11 * ((u32)result_13)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+							CHECK_LT(i_2, shared_len_1, 38);
+							ptr_u32 result_14 = shared_1 + i_2;
+							u32 rank_1 = (*result_14) + ((u32)suri_ones64(result_12 & lower_1));
 							suri_sync_warp();
-							if (suri_shr_u64(result_15, (u64)(suri_thread & 31ll)) == 1ull) { *result_17 = rank_1 + 1u; }
+							if (suri_shr_u64(result_12, (u64)(suri_thread & 31ll)) == 1ull) { *result_14 = rank_1 + 1u; }
 							suri_sync_warp();
-							CHECK_LT(slot_1, private_len_2, 34);
-							private_2[slot_1] = result_14 | (rank_1 << 16ull);
+							CHECK_LT(slot_1, private_len_2, 39);
+							private_2[slot_1] = result_11 | (rank_1 << 16ull);
 						}
 					} else {
 						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
-						CHECK_NE(suri_threads, 0ll, 50);
-						CHECK_NE(suri_threads, 0ll, 51);
-						i64 result_13 = suri_div_i64(result_1, suri_threads);
-						for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-							CHECK_LT(slot_1, private_len_2, 32);
-							u32 result_14 = private_2[slot_1];
-							u64 result_15 = suri_match_u8((u8)result_14);
-							u64 lanes_1 = result_15;
+						CHECK_LE(result_ids_1, result_1, 61);
+						i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+							CHECK_LT(slot_1, private_len_2, 37);
+							u32 result_11 = private_2[slot_1];
+							u64 result_12 = suri_match_u8((u8)result_11);
+							u64 lanes_1 = result_12;
 							if (256ll < result_2) {
-								u64 result_16 = suri_match_u32(result_14 >> 8ull);
-								lanes_1 = lanes_1 & result_16;
+								u64 result_13 = suri_match_u32(result_11 >> 8ull);
+								lanes_1 = lanes_1 & result_13;
 							}
-							u64 result_16 = lanes_1;
-							i64 result_17 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-							i64 i_4 = (i64)((result_14 * ((u32)result_17)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-							CHECK_LT(i_4, shared_len_1, 33);
-							ptr_u32 result_18 = shared_1 + i_4;
-							u32 rank_1 = (*result_18) + ((u32)suri_ones64(result_16 & lower_1));
+							u64 result_13 = lanes_1;
+							i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+							i64 i_2 = (i64)((result_11 * ((u32)result_14)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+							CHECK_LT(i_2, shared_len_1, 38);
+							ptr_u32 result_15 = shared_1 + i_2;
+							u32 rank_1 = (*result_15) + ((u32)suri_ones64(result_13 & lower_1));
 							suri_sync_warp();
-							if (suri_shr_u64(result_16, (u64)(suri_thread & 31ll)) == 1ull) { *result_18 = rank_1 + 1u; }
+							if (suri_shr_u64(result_13, (u64)(suri_thread & 31ll)) == 1ull) { *result_15 = rank_1 + 1u; }
 							suri_sync_warp();
-							CHECK_LT(slot_1, private_len_2, 34);
-							private_2[slot_1] = result_14 | (rank_1 << 16ull);
+							CHECK_LT(slot_1, private_len_2, 39);
+							private_2[slot_1] = result_11 | (rank_1 << 16ull);
 						}
 					}
 				}
@@ -2857,32 +2693,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			}
 			if (0ll < shared_len_4) {
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
-				i64 result_13 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
-				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_13; group_1 += suri_threads >> 5ull) {
+				i64 result_11 = SUB(i64, ADD(i64, result_2, 32ll), 1ll) / 32ll;
+				for (i64 group_1 = suri_thread >> 5ull; group_1 < result_11; group_1 += suri_threads >> 5ull) {
 					i64 bucket_1 = ADD(i64, MUL(i64, group_1, 32ll), suri_thread & 31ll);
 					u32 size_1 = 0u;
 					u32 room_1 = 0u;
 					if (bucket_1 < result_2) {
 						u32 items_1 = 0u;
-						i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-						i64 result_15 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_4 = (i64)((u32)MUL(i64, bucket_1, result_14));
-						CHECK_LE(i_4, shared_len_1, 35);
-						ptr_u32 x_data_2 = shared_1 + i_4;
-						i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
-						CHECK_LE(result_15, x_cap_2, 36);
+						i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 result_13 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_12));
+						CHECK_LE(i_2, shared_len_1, 40);
+						ptr_u32 x_data_2 = shared_1 + i_2;
+						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
+						CHECK_LE(result_13, x_cap_2, 41);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_15))) {
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_13))) {
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_15) {
+								if (team_1 < result_13) {
 									ptr_u32 counter_1 = x_data_2 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
 							}
 						} else {
 							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_15) {
-									CHECK_LT(team_1, result_15, 37);
+								if (team_1 < result_13) {
+									CHECK_LT(team_1, result_13, 42);
 									ptr_u32 counter_1 = x_data_2 + team_1;
 									items_1 = items_1 + (*counter_1);
 								}
@@ -2891,29 +2727,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						size_1 = items_1;
 					}
 					u32 total_1 = 0u;
-					u32 result_14 = suri_warp_scan_u32(size_1, &total_1);
-					u32 result_15 = total_1;
-					u32 before_1 = result_14;
+					u32 result_12 = suri_warp_scan_u32(size_1, &total_1);
+					u32 result_13 = total_1;
+					u32 before_1 = result_12;
 					if ((suri_thread & 31ll) == 0ll) {
 						ptr_u32 p_1 = shared_4 + 0ll;
-						u32 result_16 = suri_atomic_add_u32(p_1, result_15);
-						room_1 = result_16;
+						u32 result_14 = suri_atomic_add_u32(p_1, result_13);
+						room_1 = result_14;
 					}
-					u32 result_16 = suri_shuffle_u32(room_1, 0ll);
-					before_1 = before_1 + result_16;
+					u32 result_14 = suri_shuffle_u32(room_1, 0ll);
+					before_1 = before_1 + result_14;
 					if (bucket_1 < result_2) {
 						u32 place_1 = before_1;
-						i64 result_17 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-						i64 result_18 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_4 = (i64)((u32)MUL(i64, bucket_1, result_17));
-						CHECK_LE(i_4, shared_len_1, 35);
-						ptr_u32 x_data_2 = shared_1 + i_4;
-						i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
-						CHECK_LE(result_18, x_cap_2, 36);
+						i64 result_15 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 result_16 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+						i64 i_2 = (i64)((u32)MUL(i64, bucket_1, result_15));
+						CHECK_LE(i_2, shared_len_1, 40);
+						ptr_u32 x_data_2 = shared_1 + i_2;
+						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
+						CHECK_LE(result_16, x_cap_2, 41);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_18))) {
+						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_16))) {
 							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_18) {
+								if (team_1 < result_16) {
 									ptr_u32 counter_1 = x_data_2 + team_1;
 									u32 value_1 = place_1;
 									u32 value_2 = place_1 + (*counter_1);
@@ -2923,8 +2759,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							}
 						} else {
 							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_18) {
-									CHECK_LT(team_1, result_18, 37);
+								if (team_1 < result_16) {
+									CHECK_LT(team_1, result_16, 42);
 									ptr_u32 counter_1 = x_data_2 + team_1;
 									u32 value_1 = place_1;
 									u32 value_2 = place_1 + (*counter_1);
@@ -2933,51 +2769,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 								}
 							}
 						}
-						CHECK_LT(bucket_1, shared_len_4, 59);
+						CHECK_LT(bucket_1, shared_len_4, 62);
 						shared_5[bucket_1] = shared_5[bucket_1] - before_1;
 					}
 				}
 				suri_sync();
-				i64 result_14 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 50);
-				b8 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1;
-				if (result_15) {
-					i64 result_16 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 50);
-					i64 result_17 = MUL(i64, result_16, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-					i64 first_1 = ADD(i64, result_17, suri_thread & 31ll);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_18 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-						CHECK_LT(slot_1, private_len_2, 60);
+				i64 result_12 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 55);
+				b8 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1;
+				if (result_13) {
+					CHECK_LE(result_ids_1, result_1, 63);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						CHECK_LT(slot_1, private_len_2, 64);
 						u32 tag_1 = private_2[slot_1];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_19 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-						i64 i_5 = (i64)((key_1 * ((u32)result_19)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-						CHECK_LT(i_5, shared_len_1, 33);
-						u32 result_20 = (*(shared_1 + i_5)) + (tag_1 >> 16ull);
+						i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+						i64 i_3 = (i64)((key_1 * ((u32)result_14)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+						CHECK_LT(i_3, shared_len_1, 38);
+						u32 result_15 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK_NE((i64)divisor_1, 0ll, 61);
-						u32 at_1 = suri_rem_u32(result_20, divisor_1);
-						CHECK_LT(slot_1, private_len_2, 62);
-						i64 i_6 = (i64)(private_2[slot_1] & 65535u);
-						CHECK_LT(i_6, shared_len_4, 63);
-						CHECK_LT(slot_1, private_len_2, 64);
-						private_2[slot_1] = at_1 + shared_5[i_6];
-						if (((u32)result_ids_1) <= ((u32)i_4)) {
-							CHECK_LT(slot_1, private_len_2, 65);
+						CHECK_NE((i64)divisor_1, 0ll, 65);
+						u32 at_1 = suri_rem_u32(result_15, divisor_1);
+						CHECK_LT(slot_1, private_len_2, 66);
+						i64 i_4 = (i64)(private_2[slot_1] & 65535u);
+						CHECK_LT(i_4, shared_len_4, 67);
+						CHECK_LT(slot_1, private_len_2, 68);
+						private_2[slot_1] = at_1 + shared_5[i_4];
+						if (((u32)result_ids_1) <= ((u32)i_2)) {
+							CHECK_LT(slot_1, private_len_2, 69);
 							private_2[slot_1] = 4294967295u;
 						}
-						CHECK_LT(slot_1, private_len_1, 66);
-						CHECK_LT(slot_1, private_len_2, 67);
-						i64 i_7 = (i64)at_1;
-						CHECK_LT(i_7, shared_len_2, 68);
-						i64 i_8 = (i64)at_1;
-						CHECK_LT(i_8, shared_len_3, 69);
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) p_1 = shared_2 + i_7;
+						CHECK_LT(slot_1, private_len_1, 70);
+						CHECK_LT(slot_1, private_len_2, 71);
+						i64 i_5 = (i64)at_1;
+						CHECK_LT(i_5, shared_len_2, 72);
+						i64 i_6 = (i64)at_1;
+						CHECK_LT(i_6, shared_len_3, 73);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) p_1 = shared_2 + i_5;
 						PICK(u32, u32, u64, u64) value_1 = private_1[slot_1];
-						ptr_u32 p_2 = shared_3 + i_8;
+						ptr_u32 p_2 = shared_3 + i_6;
 						u32 value_2 = private_2[slot_1];
 						*p_1 = value_1;
 						*p_2 = value_2;
@@ -2985,100 +2818,88 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				}
 				suri_sync();
 				i64 n_4 = dst_1.len;
-				i64 result_16 = (i64)((u32)n_4);
-				CHECK_LE(result_16, dst_1.cap, 70);
-				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_16, dst_1.cap);
-				if (result_15) {
-					i64 result_17 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 50);
-					i64 result_18 = MUL(i64, result_17, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-					i64 first_1 = ADD(i64, result_18, suri_thread & 31ll);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_19 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
-						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-						CHECK_LT(i_4, shared_len_3, 71);
-						CHECK_LT(i_4, shared_len_2, 72);
-						u32 at_1 = shared_3[i_4];
-						PICK(u32, u32, u64, u64) id_1 = shared_2[i_4];
+				i64 result_14 = (i64)((u32)n_4);
+				CHECK_LE(result_14, dst_1.cap, 74);
+				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_14, dst_1.cap);
+				if (result_13) {
+					CHECK_LE(result_ids_1, result_1, 75);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					for (i64 i_2 = 0ll; i_2 < rounds_3; i_2++) {
+						i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+						CHECK_LT(i_3, shared_len_3, 76);
+						CHECK_LT(i_3, shared_len_2, 77);
+						u32 at_1 = shared_3[i_3];
+						PICK(u32, u32, u64, u64) id_1 = shared_2[i_3];
 						if (((i64)at_1) < dst_1.len) {
-							i64 i_5 = (i64)at_1;
-							CHECK_LT(i_5, dst_1.len, 73);
-							dst_1.data[i_5] = id_1;
+							i64 i_4 = (i64)at_1;
+							CHECK_LT(i_4, dst_1.len, 78);
+							dst_1.data[i_4] = id_1;
 						}
 					}
 				}
 			} else {
-				u32 i_4 = (u32)suri_thread;
-				{
-					for (;;) {
-						if (!(i_4 < ((u32)result_2))) { goto everyNth_done_3; }
-						i64 bucket_1 = (i64)i_4;
-						i64 i_5 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
-						CHECK_LT(i_5, args.p_.Starts_.len, 2);
-						u32 place_1 = *(args.p_.Starts_.data + i_5);
-						i64 result_13 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-						i64 result_14 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
-						i64 i_6 = (i64)((u32)MUL(i64, bucket_1, result_13));
-						CHECK_LE(i_6, shared_len_1, 35);
-						ptr_u32 x_data_2 = shared_1 + i_6;
-						i64 x_cap_2 = SUB(i64, shared_cap_1, i_6);
-						CHECK_LE(result_14, x_cap_2, 36);
-						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_14))) {
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_14) {
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									u32 value_1 = place_1;
-									u32 value_2 = place_1 + (*counter_1);
-									*counter_1 = value_1;
-									place_1 = value_2;
-								}
-							}
-						} else {
-							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_14) {
-									CHECK_LT(team_1, result_14, 37);
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									u32 value_1 = place_1;
-									u32 value_2 = place_1 + (*counter_1);
-									*counter_1 = value_1;
-									place_1 = value_2;
-								}
+				for (i64 bucket_1 = suri_thread; bucket_1 < result_2; bucket_1 += suri_threads) {
+					i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_6) * args.p_.TileStride_));
+					CHECK_LT(i_2, args.p_.Starts_.len, 2);
+					u32 place_1 = *(args.p_.Starts_.data + i_2);
+					i64 result_11 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+					i64 result_12 = (i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1);
+					i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_11));
+					CHECK_LE(i_3, shared_len_1, 40);
+					ptr_u32 x_data_2 = shared_1 + i_3;
+					i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
+					CHECK_LE(result_12, x_cap_2, 41);
+					i64 end_3 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_12))) {
+						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_12) {
+								ptr_u32 counter_1 = x_data_2 + team_1;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_1);
+								*counter_1 = value_1;
+								place_1 = value_2;
 							}
 						}
-						i_4 = i_4 + ((u32)suri_threads);
+					} else {
+						ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_12) {
+								CHECK_LT(team_1, result_12, 42);
+								ptr_u32 counter_1 = x_data_2 + team_1;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_1);
+								*counter_1 = value_1;
+								place_1 = value_2;
+							}
+						}
 					}
-				} everyNth_done_3:;
+				}
 				suri_sync();
 				PICK(slice_u32, slice_u32, slice_u64, slice_u64) dst_1 = args.out_.IDs_;
 				i64 n_4 = dst_1.len;
-				i64 result_13 = (i64)((u32)n_4);
-				CHECK_LE(result_13, dst_1.cap, 38);
-				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_13, dst_1.cap);
-				i64 result_14 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 50);
-				i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 first_1 = ADD(i64, result_15, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 51);
-				i64 result_16 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
-					i64 i_5 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					CHECK_LT(slot_1, private_len_2, 39);
+				i64 result_11 = (i64)((u32)n_4);
+				CHECK_LE(result_11, dst_1.cap, 43);
+				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_11, dst_1.cap);
+				CHECK_LE(result_ids_1, result_1, 61);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+					i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+					CHECK_LT(slot_1, private_len_2, 44);
 					u32 tag_1 = private_2[slot_1];
 					u32 key_1 = tag_1 & 65535u;
-					i64 result_17 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
-					i64 i_6 = (i64)((key_1 * ((u32)result_17)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
-					CHECK_LT(i_6, shared_len_1, 33);
-					u32 result_18 = (*(shared_1 + i_6)) + (tag_1 >> 16ull);
-					if (i_5 < result_ids_1) {
-						CHECK_LT(slot_1, private_len_1, 40);
-						i64 i_7 = (i64)result_18;
-						CHECK_LT(i_7, dst_1.len, 41);
-						dst_1.data[i_7] = private_1[slot_1];
+					i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
+					i64 i_3 = (i64)((key_1 * ((u32)result_12)) + suri_shr_u32((u32)(suri_thread >> 5ull), (u64)r_turnBits_1));
+					CHECK_LT(i_3, shared_len_1, 38);
+					u32 result_13 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
+					if (i_2 < result_ids_1) {
+						CHECK_LT(slot_1, private_len_1, 45);
+						i64 i_4 = (i64)result_13;
+						CHECK_LT(i_4, dst_1.len, 46);
+						dst_1.data[i_4] = private_1[slot_1];
 					}
-					CHECK_LT(slot_1, private_len_2, 42);
-					private_2[slot_1] = result_18;
+					CHECK_LT(slot_1, private_len_2, 47);
+					private_2[slot_1] = result_13;
 				}
 			}
 			if (0ll < args.out_.Permute_.len) {
@@ -3086,24 +2907,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Permute_.data + result_firstID_1;
 				i64 x_cap_2 = SUB(i64, args.out_.Permute_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_2, 13);
-				i64 result_13 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 50);
-				i64 result_14 = MUL(i64, result_13, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 50);
-				i64 result_15 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				if (ADD(i64, result_14, result_15) <= result_ids_1) {
-					CHECK_LE(result_14, result_ids_1, 53);
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_14;
-					i64 x_cap_3 = SUB(i64, x_cap_2, result_14);
-					CHECK_LE(result_15, x_cap_3, 54);
-					CHECK_NE(suri_threads, 0ll, 50);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_16 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_16; slot_1++) {
-						i64 i_4 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_4, result_15, 55);
-						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_4;
-						CHECK_LT(slot_1, private_len_2, 31);
+				i64 result_11 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 55);
+				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 55);
+				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_12, result_13) <= result_ids_1) {
+					CHECK_LE(result_12, result_ids_1, 56);
+					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
+					CHECK_LE(result_13, x_cap_3, 57);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+						CHECK_LT(i_2, result_13, 58);
+						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_2;
+						CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 						*item_1 = private_2[slot_1];
 #endif
@@ -3112,18 +2931,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #endif
 					}
 				} else {
-					i64 result_16 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 50);
-					i64 result_17 = MUL(i64, result_16, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-					i64 first_1 = ADD(i64, result_17, suri_thread & 31ll);
-					CHECK_NE(suri_threads, 0ll, 51);
-					i64 result_18 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-						i64 i_4 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-						if (i_4 < result_ids_1) {
-							CHECK_LT(i_4, result_ids_1, 56);
-							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_4;
-							CHECK_LT(slot_1, private_len_2, 31);
+					CHECK_LE(result_ids_1, result_1, 14);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+						if (i_2 < result_ids_1) {
+							CHECK_LT(i_2, result_ids_1, 59);
+							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
+							CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 							*item_1 = private_2[slot_1];
 #endif
@@ -3138,7 +2954,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	} eachTile_done_1:;
 }
-// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 bucketTile 0 addEarlierTiles 5 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 11 11 11 11 11 11 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 everyNth 7 7 7 7 8 ranking.clear 1 1 everyNth 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 19 idsOf 0 0 0 0 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 prefetchAhead 1 1 1 1 1 everyNth 7 7 7 7 8 plan.start 1 1 1 scatterIDs 22 22 everyNth 7 7 7 scatterIDs 23 routeTile 4 5 stripSize 0 eachSlot 2 2 2 routeTile 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 stripSize 0 eachSlot 2 2 2 routeTile 12 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 13 14 14 scatterIDs 27 27 28 28 28 28 28 routeTile 16 16 16 stripSize 0 eachSlot 2 2 2 routeTile 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 19 20 20 scatterIDs 27 27 28 28 28 28 28 plan.buckets 0 routeTile 23 23 23 23 stripSize 0 eachSlot 2 2 2 routeTile 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 26 27 27 scatterIDs 27 27 28 28 28 28 28 28 31 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 1 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 stripSize 0 eachSlot 2 2 2 ranking.rankStrip 2 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 1 stripSize 0 eachSlot 2 2 2 ranking.rankStrip 2 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 10 scatterIDs 35 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 stripSize 0 warpHasItems 0 stage.move 21 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 stage.move 23 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 23 24 24 24 24 24 25 26 26 26 28 28 28 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 stage.move 34 34 34 34 34 35 35 35 35 35 35 35 everyNth 7 7 7 7 8 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 everyNth 7 7 7 7 moveDirectly 0 1 narrow 0 moveDirectly 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 moveDirectly 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 4 6 6 6 6 scatterIDs 46 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 1 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
+// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 bucketTile 0 addEarlierTiles 5 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 11 11 11 11 11 11 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 prefetchAhead 1 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 11 11 11 12 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 13 14 14 scatterIDs 29 29 30 30 30 30 30 routeTile 16 16 16 17 17 17 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 19 20 20 scatterIDs 29 29 30 30 30 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 24 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 26 27 27 scatterIDs 29 29 30 30 30 30 30 30 33 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 eachLookup 3 3 3 ranking.rankStrip 2 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 1 eachLookup 3 3 3 ranking.rankStrip 2 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 stripSize 0 warpHasItems 0 stage.move 21 22 22 22 22 22 23 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 23 24 24 24 24 24 25 26 26 26 28 28 28 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 eachLookup 3 3 3 3 3 moveDirectly 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 4 6 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
 
 // Kernel kernels.scatterPositions[uint32]
 #define PICK(p0, p1) p0
@@ -3482,10 +3298,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) x_data_1 = args.src_.data + result_4;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_4);
 		CHECK_LE(result_5, x_cap_1, 4);
-		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
-		CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
-		i64 result_6 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
 			CHECK_LT(slot_1, private_len_1, PICK(12, 12, 12, 12, 11, 11, 12));
 #if PICK(1, 1, 1, 1, 1, 1, 0)
 			private_1[slot_1] = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0, );
@@ -3494,53 +3308,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			private_1[slot_1] = (u8)0;
 #endif
 		}
-		i64 result_7 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
-		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		if (ADD(i64, result_8, result_9) <= result_5) {
-			CHECK_LE(result_8, result_5, PICK(13, 13, 13, 13, 12, 12, 13));
-			PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) x_data_2 = x_data_1 + result_8;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-			CHECK_LE(result_9, x_cap_2, PICK(14, 14, 14, 14, 13, 13, 14));
-			CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
-			CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
-			i64 result_10 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
+		i64 result_6 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, PICK(13, 13, 13, 13, 12, 12, 13));
+		i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, PICK(13, 13, 13, 13, 12, 12, 13));
+		i64 result_8 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_7, result_8) <= result_5) {
+			CHECK_LE(result_7, result_5, PICK(14, 14, 14, 14, 13, 13, 14));
+			PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) x_data_2 = x_data_1 + result_7;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
+			CHECK_LE(result_8, x_cap_2, PICK(15, 15, 15, 15, 14, 14, 15));
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_9, PICK(15, 15, 15, 15, 14, 14, 15));
+				CHECK_LT(i_1, result_8, PICK(16, 16, 16, 16, 15, 15, 16));
 				PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 5);
+				CHECK_LT(slot_1, private_len_1, 6);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_10 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
-			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_11, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
-			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_5) {
-					CHECK_LT(i_1, result_5, PICK(16, 16, 16, 16, 15, 15, 16));
+					CHECK_LT(i_1, result_5, PICK(17, 17, 17, 17, 16, 16, 17));
 					PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 5);
+					CHECK_LT(slot_1, private_len_1, 6);
 					private_1[slot_1] = *item_1;
 				}
 			}
 		}
-		i64 result_10 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, PICK(10, 10, 10, 10, 9, 9, 10));
-		i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		i64 first_2 = ADD(i64, result_11, suri_thread & 31ll);
-		CHECK_NE(suri_threads, 0ll, PICK(11, 11, 11, 11, 10, 10, 11));
-		i64 result_12 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 			i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 			if (i_1 < result_5) {
-				CHECK_LT(slot_1, private_len_1, 6);
+				CHECK_LT(slot_1, private_len_1, 8);
 				PICK(i32, u32, i64, u64, f32, f64, u8) x_1 = private_1[slot_1];
 				u64 bin_1 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -3552,17 +3356,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 					u64 x_2 = x_1 - args.b_.low_;
 #endif
-					u64 result_13 = suri_mul_high(x_2, args.b_.exact_.magic_);
-					bin_1 = suri_shr_u64(result_13 + suri_shr_u64(x_2 - result_13, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					u64 result_9 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					bin_1 = suri_shr_u64(result_9 + suri_shr_u64(x_2 - result_9, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
 				} else {
 #if PICK(1, 1, 1, 1, 0, 0, 1)
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 #endif
 #if PICK(1, 1, 0, 1, 0, 0, 1)
-						CHECK_NE((i64)args.b_.width_, 0ll, 7);
+						CHECK_NE((i64)args.b_.width_, 0ll, 9);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-						CHECK_NE(args.b_.width_, 0ll, 7);
+						CHECK_NE(args.b_.width_, 0ll, 9);
 #endif
 #if PICK(1, 0, 1, 0, 0, 0, 1)
 						bin_1 = (u64)suri_min_f64((f64)PICK(suri_div_i32, , suri_div_i64, , , , suri_div_u8)(SUB(PICK(i32, , i64, , , , u8), x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
@@ -3582,9 +3386,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (bin_1 < ((u64)args.n_)) {
 					i64 i_2 = (i64)bin_1;
-					CHECK_LT(i_2, args.n_, PICK(8, 8, 8, 8, 7, 7, 8));
+					CHECK_LT(i_2, args.n_, PICK(10, 10, 10, 10, 9, 9, 10));
 					ptr_u32 p_1 = shared_1 + i_2;
-					u32 result_13 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_9 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -3601,7 +3405,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} else {
 		ROLLED for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
 			if (!(shared_1[bin_1] == 0u)) {
-				CHECK_LT(bin_1, args.totals_.len, PICK(9, 9, 9, 9, 8, 8, 9));
+				CHECK_LT(bin_1, args.totals_.len, PICK(11, 11, 11, 11, 10, 10, 11));
 				ptr_u32 p_1 = args.totals_.data + bin_1;
 				u32 v_1 = shared_1[bin_1];
 				u32 result_4 = suri_atomic_add_u32(p_1, v_1);
@@ -3609,7 +3413,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: countBins 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 1 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 countBins 5 5 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 11 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
+// Lines: countBins 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 loadTile 1 1 2 2 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 countBins 5 5 5 5 5 6 6 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 11 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
 
 // Kernel kernels.countManyBins[int32]
 #define PICK(p0, p1, p2, p3, p4, p5, p6) p0
@@ -3801,46 +3605,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		PICK(ptr_u32, ptr_u64) x_data_1 = args.keys_.data + result_4;
 		i64 x_cap_1 = SUB(i64, args.keys_.cap, result_4);
 		CHECK_LE(result_5, x_cap_1, 4);
-		CHECK_NE(suri_threads, 0ll, 12);
-		CHECK_NE(suri_threads, 0ll, 13);
-		i64 result_6 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
 			CHECK_LT(slot_1, private_len_1, 14);
 			private_1[slot_1] = PICK(0u, 0ull);
 		}
-		i64 result_7 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 12);
-		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 12);
-		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		if (ADD(i64, result_8, result_9) <= result_5) {
-			CHECK_LE(result_8, result_5, 15);
-			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_8;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-			CHECK_LE(result_9, x_cap_2, 16);
-			CHECK_NE(suri_threads, 0ll, 12);
-			CHECK_NE(suri_threads, 0ll, 13);
-			i64 result_10 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
+		i64 result_6 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 15);
+		i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 15);
+		i64 result_8 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_7, result_8) <= result_5) {
+			CHECK_LE(result_7, result_5, 16);
+			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_7;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
+			CHECK_LE(result_8, x_cap_2, 17);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_9, 17);
+				CHECK_LT(i_1, result_8, 18);
 				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 5);
+				CHECK_LT(slot_1, private_len_1, 6);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_10 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 12);
-			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_11, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 13);
-			i64 result_12 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_12; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_5) {
-					CHECK_LT(i_1, result_5, 18);
+					CHECK_LT(i_1, result_5, 19);
 					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 5);
+					CHECK_LT(slot_1, private_len_1, 6);
 					private_1[slot_1] = *item_1;
 				}
 			}
@@ -3852,40 +3648,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_1 = MUL(i64, pass_1, 256ll);
-			CHECK_LE(i_1, args.totals_.len, 6);
+			CHECK_LE(i_1, args.totals_.len, 7);
 			ptr_u32 x_data_2 = shared_1 + i_1;
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_1);
-			CHECK_LE(256ll, x_cap_2, 7);
-			CHECK_NE(suri_threads, 0ll, 12);
-			CHECK_NE(suri_threads, 0ll, 13);
-			i64 result_10 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_10; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 8);
+			CHECK_LE(256ll, x_cap_2, 8);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 10);
 				PICK(u32, u64) key_1 = private_1[slot_1];
 #if PICK(1, 0)
-				u32 result_11 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+				u32 result_9 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
 #endif
 #if PICK(0, 1)
-				u32 result_11 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
 #endif
-				CHECK_LT(slot_1, private_len_2, 9);
-				private_2[slot_1] = result_11;
+				CHECK_LT(slot_1, private_len_2, 11);
+				private_2[slot_1] = result_9;
 			}
-			i64 result_11 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 12);
-			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 13);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_2, 10);
-				u32 result_14 = private_2[slot_1];
+				CHECK_LT(slot_1, private_len_2, 12);
+				u32 result_9 = private_2[slot_1];
 				if (i_2 < result_5) {
-					i64 i_3 = (i64)result_14;
-					CHECK_LT(i_3, 256ll, 11);
+					i64 i_3 = (i64)result_9;
+					CHECK_LT(i_3, 256ll, 13);
 					ptr_u32 p_1 = x_data_2 + i_3;
-					u32 result_15 = suri_atomic_add_u32(p_1, 1u);
+					u32 result_10 = suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -3899,7 +3689,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: countDigits 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 stripSize 0 eachSlot 2 2 2 countDigits 7 7 digitOf 2 2 2 2 2 countDigits 7 7 7 7 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 countDigits 8 8 9 10 10 10 10 10 10 10 10 10 tally 11 11 13 13 13 13 13 countDigits 0
+// Lines: countDigits 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 7 7 8 8 digitOf 2 2 2 2 2 countDigits 8 8 8 8 eachLookup 3 3 3 3 countDigits 10 10 11 12 12 12 12 12 12 12 12 12 tally 11 11 13 13 13 13 13 countDigits 0
 
 // Kernel kernels.sortByDigit[uint32, uint32]
 #define PICK(p0, p1, p2, p3) p0
@@ -3930,30 +3720,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) dst_1 = args.dst_;
 	i64 result_1 = MUL(i64, 16ll, suri_threads);
 	i64 result_2 = MUL(i64, 16ll, suri_threads);
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 27);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 30);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 28);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 31);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = PICK(0u, 0ull, 0u, 0ull);
 	}
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 29);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 32);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
 		private_3[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 30);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 33);
 	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 31);
+	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 34);
 	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
 		private_4[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll, 32);
+	CHECK_LE(MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll, 35);
 	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
@@ -3975,7 +3765,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		result_5 = live_1;
 	} liveItems_done_1:;
 	i64 result_6 = result_5;
-	CHECK_NE(result_1, 0ll, 33);
+	CHECK_NE(result_1, 0ll, 36);
 	i64 result_7 = suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1), 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_7; k_1 += suri_blocks) {
 		i64 result_8 = suri_ticket(result_7);
@@ -3989,219 +3779,193 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_1 = args.src_.Keys_.data + result_9;
 			i64 x_cap_1 = SUB(i64, args.src_.Keys_.cap, result_9);
 			CHECK_LE(result_10, x_cap_1, 5);
-			CHECK_NE(suri_threads, 0ll, 34);
-			CHECK_NE(suri_threads, 0ll, 35);
-			i64 result_11 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 36);
+			i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 37);
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
-			i64 result_12 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 34);
-			i64 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 34);
-			i64 result_14 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-			if (ADD(i64, result_13, result_14) <= result_10) {
-				CHECK_LE(result_13, result_10, 37);
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_13;
-				i64 x_cap_2 = SUB(i64, x_cap_1, result_13);
-				CHECK_LE(result_14, x_cap_2, 38);
-				CHECK_NE(suri_threads, 0ll, 34);
-				CHECK_NE(suri_threads, 0ll, 35);
-				i64 result_15 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+			i64 result_11 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 38);
+			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 38);
+			i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+			if (ADD(i64, result_12, result_13) <= result_10) {
+				CHECK_LE(result_12, result_10, 39);
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_12;
+				i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
+				CHECK_LE(result_13, x_cap_2, 40);
+				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_1, result_14, 39);
+					CHECK_LT(i_1, result_13, 41);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_1;
-					CHECK_LT(slot_1, private_len_1, 6);
+					CHECK_LT(slot_1, private_len_1, 7);
 					private_1[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_15 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 34);
-				i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 35);
-				i64 result_17 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+				CHECK_LE(result_10, result_1, 6);
+				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_1 < result_10) {
-						CHECK_LT(i_1, result_10, 40);
+						CHECK_LT(i_1, result_10, 42);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_1;
-						CHECK_LT(slot_1, private_len_1, 6);
+						CHECK_LT(slot_1, private_len_1, 7);
 						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			u32 i_1 = (u32)suri_thread;
-			{
-				for (;;) {
-					if (!(i_1 < ((u32)shared_len_3))) { goto everyNth_done_1; }
-					i64 k_2 = (i64)i_1;
-					CHECK_LT(k_2, shared_len_3, 41);
-					shared_4[k_2] = 0u;
-					i_1 = i_1 + ((u32)suri_threads);
-				}
-			} everyNth_done_1:;
+			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, shared_len_3, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < shared_len_3) { shared_4[i_1] = 0u; }
+			}
 			suri_sync();
-			i64 result_15 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 34);
-			i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 35);
-			i64 result_17 = suri_div_i64(result_1, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
-				i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_3, 7);
+			CHECK_LE(result_10, result_1, 8);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+				CHECK_LT(slot_1, private_len_3, 9);
 				private_3[slot_1] = 255u;
-				if (i_2 < result_10) {
-					CHECK_LT(slot_1, private_len_1, 8);
+				if (i_1 < result_10) {
+					CHECK_LT(slot_1, private_len_1, 10);
 					PICK(u32, u32, u64, u64) key_1 = private_1[slot_1];
 #if PICK(1, 1, 0, 0)
-					u32 result_18 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					u32 result_14 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 #endif
 #if PICK(0, 0, 1, 1)
-					u32 result_18 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					u32 result_14 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 #endif
-					CHECK_LT(slot_1, private_len_3, 9);
-					private_3[slot_1] = result_18;
+					CHECK_LT(slot_1, private_len_3, 11);
+					private_3[slot_1] = result_14;
 				}
 			}
 			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 				b8 truth_1 = !(0u == turn_1);
 				if (!truth_1) {
-					i64 result_18 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 34);
-					truth_1 = !(MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10);
+					i64 result_14 = suri_thread >> 5ull;
+					CHECK_NE(suri_threads, 0ll, 38);
+					truth_1 = !(MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10);
 				}
 				if (((b8)1) == truth_1) {
 				} else {
 					u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
-					CHECK_NE(suri_threads, 0ll, 34);
-					CHECK_NE(suri_threads, 0ll, 35);
-					i64 result_18 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-						CHECK_LT(slot_1, private_len_3, 10);
-						u32 result_19 = private_3[slot_1];
-						u64 result_20 = suri_match_u8((u8)result_19);
-						u64 lanes_1 = result_20;
-						u64 result_21 = lanes_1;
-						i64 result_22 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
-						i64 i_2 = (i64)((result_19 * ((u32)result_22)) + ((u32)(suri_thread >> 5ull)));
-						CHECK_LT(i_2, shared_len_3, 11);
-						ptr_u32 result_23 = shared_4 + i_2;
-						u32 rank_1 = (*result_23) + ((u32)suri_ones64(result_21 & lower_1));
-						suri_sync_warp();
-						if (suri_shr_u64(result_21, (u64)(suri_thread & 31ll)) == 1ull) { *result_23 = rank_1 + 1u; }
-						suri_sync_warp();
+					CHECK_LE(result_10, result_1, 43);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						CHECK_LT(slot_1, private_len_3, 12);
-						private_3[slot_1] = result_19 | (rank_1 << 16ull);
+						u32 result_14 = private_3[slot_1];
+						u64 result_15 = suri_match_u8((u8)result_14);
+						u64 lanes_1 = result_15;
+						u64 result_16 = lanes_1;
+						i64 result_17 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 i_1 = (i64)((result_14 * ((u32)result_17)) + ((u32)(suri_thread >> 5ull)));
+						CHECK_LT(i_1, shared_len_3, 13);
+						ptr_u32 result_18 = shared_4 + i_1;
+						u32 rank_1 = (*result_18) + ((u32)suri_ones64(result_16 & lower_1));
+						suri_sync_warp();
+						if (suri_shr_u64(result_16, (u64)(suri_thread & 31ll)) == 1ull) { *result_18 = rank_1 + 1u; }
+						suri_sync_warp();
+						CHECK_LT(slot_1, private_len_3, 14);
+						private_3[slot_1] = result_14 | (rank_1 << 16ull);
 					}
 				}
 				suri_sync();
 			}
 			if (0ll < args.src_.Values_.len) {
-				CHECK_LE(result_9, args.src_.Values_.len, 13);
+				CHECK_LE(result_9, args.src_.Values_.len, 15);
 				PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_2 = args.src_.Values_.data + result_9;
 				i64 x_cap_2 = SUB(i64, args.src_.Values_.cap, result_9);
-				CHECK_LE(result_10, x_cap_2, 14);
-				CHECK_NE(suri_threads, 0ll, 34);
-				CHECK_NE(suri_threads, 0ll, 35);
-				i64 result_18 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_18; slot_1++) {
-					CHECK_LT(slot_1, private_len_2, 36);
+				CHECK_LE(result_10, x_cap_2, 16);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+					CHECK_LT(slot_1, private_len_2, 37);
 					private_2[slot_1] = PICK(0u, 0ull, 0u, 0ull);
 				}
-				i64 result_19 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 34);
-				i64 result_20 = MUL(i64, result_19, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 34);
-				i64 result_21 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
-				if (ADD(i64, result_20, result_21) <= result_10) {
-					CHECK_LE(result_20, result_10, 37);
-					PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_20;
-					i64 x_cap_3 = SUB(i64, x_cap_2, result_20);
-					CHECK_LE(result_21, x_cap_3, 38);
-					CHECK_NE(suri_threads, 0ll, 34);
-					CHECK_NE(suri_threads, 0ll, 35);
-					i64 result_22 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_22; slot_1++) {
-						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_2, result_21, 39);
-						PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_3 + i_2;
-						CHECK_LT(slot_1, private_len_2, 6);
+				i64 result_14 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 38);
+				i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
+				CHECK_NE(suri_threads, 0ll, 38);
+				i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
+				if (ADD(i64, result_15, result_16) <= result_10) {
+					CHECK_LE(result_15, result_10, 39);
+					PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_15;
+					i64 x_cap_3 = SUB(i64, x_cap_2, result_15);
+					CHECK_LE(result_16, x_cap_3, 40);
+					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+						i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+						CHECK_LT(i_1, result_16, 41);
+						PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_3 + i_1;
+						CHECK_LT(slot_1, private_len_2, 7);
 						private_2[slot_1] = *item_1;
 					}
 				} else {
-					i64 result_22 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 34);
-					i64 result_23 = MUL(i64, result_22, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-					i64 first_3 = ADD(i64, result_23, suri_thread & 31ll);
-					CHECK_NE(suri_threads, 0ll, 35);
-					i64 result_24 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_24; slot_1++) {
-						i64 i_2 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-						if (i_2 < result_10) {
-							CHECK_LT(i_2, result_10, 40);
-							PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_2 + i_2;
-							CHECK_LT(slot_1, private_len_2, 6);
+					CHECK_LE(result_10, result_1, 6);
+					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+						i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+						if (i_1 < result_10) {
+							CHECK_LT(i_1, result_10, 42);
+							PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
+							CHECK_LT(slot_1, private_len_2, 7);
 							private_2[slot_1] = *item_1;
 						}
 					}
 				}
 			} else {
-				i64 result_18 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 34);
-				i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				i64 first_3 = ADD(i64, result_19, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 35);
-				i64 result_20 = suri_div_i64(result_1, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_20; slot_1++) {
-					i64 i_2 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-					CHECK_LT(slot_1, private_len_2, 15);
-					private_2[slot_1] = (PICK(u32, u64, u32, u64))ADD(i64, result_9, i_2);
+				CHECK_LE(result_10, result_1, 17);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+				i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+					i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
+					CHECK_LT(slot_1, private_len_2, 18);
+					private_2[slot_1] = (PICK(u32, u64, u32, u64))ADD(i64, result_9, i_1);
 				}
 			}
-			i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 256ll) {
+			i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 256ll) {
 					u32 items_1 = 0u;
-					i64 result_18 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
-					i64 result_19 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_3 = (i64)((u32)MUL(i64, i_2, result_18));
-					CHECK_LE(i_3, shared_len_3, 16);
-					ptr_u32 x_data_2 = shared_4 + i_3;
-					i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
-					CHECK_LE(result_19, x_cap_2, 17);
-					i64 end_2 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)result_19))) {
-						for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_19) {
+					i64 result_14 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+					i64 result_15 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_2 = (i64)((u32)MUL(i64, i_1, result_14));
+					CHECK_LE(i_2, shared_len_3, 19);
+					ptr_u32 x_data_2 = shared_4 + i_2;
+					i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
+					CHECK_LE(result_15, x_cap_2, 20);
+					i64 end_3 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_15))) {
+						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_15) {
 								ptr_u32 counter_1 = x_data_2 + team_1;
 								items_1 = items_1 + (*counter_1);
 							}
 						}
 					} else {
-						ROLLED for (i64 team_1 = 0ll; team_1 < end_2; team_1++) {
-							if (team_1 < result_19) {
-								CHECK_LT(team_1, result_19, 42);
+						ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_15) {
+								CHECK_LT(team_1, result_15, 44);
 								ptr_u32 counter_1 = x_data_2 + team_1;
 								items_1 = items_1 + (*counter_1);
 							}
 						}
 					}
-					u32 result_20 = items_1;
-					CHECK_LT(slot_1, private_len_4, 43);
+					u32 result_16 = items_1;
+					CHECK_LT(slot_1, private_len_4, 45);
 					ptr_u32 p_1 = private_4 + slot_1;
-					ptr_u32 p_2 = shared_3 + i_2;
-					*p_1 = result_20;
+					ptr_u32 p_2 = shared_3 + i_1;
+					*p_1 = result_16;
 					*p_2 = 0u;
 					if (0ll < result_8) {
-						i64 i_4 = ADD(i64, MUL(i64, result_8, 256ll), i_2);
-						CHECK_LT(i_4, args.posts_.len, 18);
-						CHECK_LT(slot_1, private_len_4, 44);
-						ptr_u32 p_3 = args.posts_.data + i_4;
+						i64 i_3 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
+						CHECK_LT(i_3, args.posts_.len, 21);
+						CHECK_LT(slot_1, private_len_4, 46);
+						ptr_u32 p_3 = args.posts_.data + i_3;
 						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
@@ -4209,45 +3973,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			if (result_8 == 0ll) {
 				u32 earlier_1 = 0u;
-				CHECK_NE(suri_threads, 0ll, 45);
-				i64 end_2 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				CHECK_NE(suri_threads, 0ll, 47);
+				i64 end_3 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					CHECK_LT(key_1, args.totals_.len, 19);
-					u32 result_18 = args.totals_.data[key_1];
+					CHECK_LT(key_1, args.totals_.len, 22);
+					u32 result_14 = args.totals_.data[key_1];
 					u32 total_1 = 0u;
-					u32 result_19 = suri_block_scan_u32(result_18, &total_1);
-					u32 result_20 = total_1;
-					u32 before_1 = earlier_1 + result_19;
-					CHECK_LT(key_1, 256ll, 46);
+					u32 result_15 = suri_block_scan_u32(result_14, &total_1);
+					u32 result_16 = total_1;
+					u32 before_1 = earlier_1 + result_15;
+					CHECK_LT(key_1, 256ll, 48);
 					shared_3[key_1] = before_1;
-					earlier_1 = earlier_1 + result_20;
+					earlier_1 = earlier_1 + result_16;
 				}
 			}
 			if (0ll < result_2) {
 				u32 earlier_1 = 0u;
-				CHECK_NE(suri_threads, 0ll, 45);
-				i64 end_2 = suri_div_i64(256ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				CHECK_NE(suri_threads, 0ll, 47);
+				i64 end_3 = suri_div_i64(256ll, suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					CHECK_LT(slot_1, private_len_4, 47);
-					u32 result_18 = private_4[slot_1];
+					CHECK_LT(slot_1, private_len_4, 49);
+					u32 result_14 = private_4[slot_1];
 					u32 total_1 = 0u;
-					u32 result_19 = suri_block_scan_u32(result_18, &total_1);
-					u32 result_20 = total_1;
-					u32 before_1 = earlier_1 + result_19;
+					u32 result_15 = suri_block_scan_u32(result_14, &total_1);
+					u32 result_16 = total_1;
+					u32 before_1 = earlier_1 + result_15;
 					u32 place_1 = before_1;
-					i64 result_21 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
-					i64 result_22 = (i64)((u32)(suri_threads >> 5ull));
-					i64 i_2 = (i64)((u32)MUL(i64, key_1, result_21));
-					CHECK_LE(i_2, shared_len_3, 16);
-					ptr_u32 x_data_2 = shared_4 + i_2;
-					i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
-					CHECK_LE(result_22, x_cap_2, 17);
-					i64 end_3 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_22))) {
-						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_22) {
+					i64 result_17 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+					i64 result_18 = (i64)((u32)(suri_threads >> 5ull));
+					i64 i_1 = (i64)((u32)MUL(i64, key_1, result_17));
+					CHECK_LE(i_1, shared_len_3, 19);
+					ptr_u32 x_data_2 = shared_4 + i_1;
+					i64 x_cap_2 = SUB(i64, shared_cap_1, i_1);
+					CHECK_LE(result_18, x_cap_2, 20);
+					i64 end_4 = suri_threads >> 5ull;
+					if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_18))) {
+						for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
+							if (team_1 < result_18) {
 								ptr_u32 counter_1 = x_data_2 + team_1;
 								u32 value_1 = place_1;
 								u32 value_2 = place_1 + (*counter_1);
@@ -4256,9 +4020,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 					} else {
-						ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_22) {
-								CHECK_LT(team_1, result_22, 42);
+						ROLLED for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
+							if (team_1 < result_18) {
+								CHECK_LT(team_1, result_18, 44);
 								ptr_u32 counter_1 = x_data_2 + team_1;
 								u32 value_1 = place_1;
 								u32 value_2 = place_1 + (*counter_1);
@@ -4267,90 +4031,89 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							}
 						}
 					}
-					earlier_1 = earlier_1 + result_20;
+					earlier_1 = earlier_1 + result_16;
 				}
 				suri_sync();
-				i64 result_18 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 34);
-				if (MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
-					CHECK_NE(suri_threads, 0ll, 34);
-					CHECK_NE(suri_threads, 0ll, 35);
-					i64 result_19 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
-						CHECK_LT(slot_1, private_len_3, 22);
+				i64 result_14 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 38);
+				if (MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
+					CHECK_LE(result_10, result_1, 43);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						CHECK_LT(slot_1, private_len_3, 25);
 						u32 tag_1 = private_3[slot_1];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_20 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
-						i64 i_2 = (i64)((key_1 * ((u32)result_20)) + ((u32)(suri_thread >> 5ull)));
-						CHECK_LT(i_2, shared_len_3, 11);
-						u32 result_21 = (*(shared_4 + i_2)) + (tag_1 >> 16ull);
-						CHECK_LT(slot_1, private_len_1, 23);
-						CHECK_LT(slot_1, private_len_2, 24);
+						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 i_1 = (i64)((key_1 * ((u32)result_15)) + ((u32)(suri_thread >> 5ull)));
+						CHECK_LT(i_1, shared_len_3, 13);
+						u32 result_16 = (*(shared_4 + i_1)) + (tag_1 >> 16ull);
+						CHECK_LT(slot_1, private_len_1, 26);
+						CHECK_LT(slot_1, private_len_2, 27);
 						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
 						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
-						i64 i_3 = (i64)result_21;
-						CHECK_LT(i_3, shared_len_1, 25);
-						shared_1[i_3] = key_2;
+						i64 i_2 = (i64)result_16;
+						CHECK_LT(i_2, shared_len_1, 28);
+						shared_1[i_2] = key_2;
 						if (0ll < shared_len_2) {
-							i64 i_4 = (i64)result_21;
-							CHECK_LT(i_4, shared_len_2, 26);
-							shared_2[i_4] = value_1;
+							i64 i_3 = (i64)result_16;
+							CHECK_LT(i_3, shared_len_2, 29);
+							shared_2[i_3] = value_1;
 						}
 					}
 				}
 			}
-			i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 256ll) {
+			i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 256ll) {
 					i64 k_2 = result_8;
-					u32 end_3 = 0u;
-					u32 result_18 = 0u;
+					u32 end_4 = 0u;
+					u32 result_14 = 0u;
 					{
 						k_2 = SUB(i64, k_2, 1ll);
 						{
 							for (u32 spins_1 = 0;; spins_1++) {
 								if (suri_abandoned(suri_state, spins_1)) return;
 								if (!(0ll <= k_2)) { goto lookBackDigit_done_2; }
-								i64 i_3 = ADD(i64, MUL(i64, k_2, 256ll), i_2);
-								CHECK_LT(i_3, args.posts_.len, 20);
-								ptr_u32 p_1 = args.posts_.data + i_3;
-								u32 result_19;
-								if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_19)) return;
-								if (2147483648u <= result_19) {
-									result_18 = (end_3 + result_19) - 2147483648u;
+								i64 i_2 = ADD(i64, MUL(i64, k_2, 256ll), i_1);
+								CHECK_LT(i_2, args.posts_.len, 23);
+								ptr_u32 p_1 = args.posts_.data + i_2;
+								u32 result_15;
+								if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_15)) return;
+								if (2147483648u <= result_15) {
+									result_14 = (end_4 + result_15) - 2147483648u;
 									goto lookBackDigit_done_1;
 								}
-								end_3 = end_3 + (result_19 - 1u);
+								end_4 = end_4 + (result_15 - 1u);
 								k_2 = SUB(i64, k_2, 1ll);
 							}
 						} lookBackDigit_done_2:;
-						result_18 = end_3;
+						result_14 = end_4;
 					} lookBackDigit_done_1:;
-					shared_3[i_2] = shared_3[i_2] + result_18;
-					i64 i_3 = ADD(i64, MUL(i64, result_8, 256ll), i_2);
-					CHECK_LT(i_3, args.posts_.len, 21);
-					CHECK_LT(slot_1, private_len_4, 48);
-					ptr_u32 p_1 = args.posts_.data + i_3;
-					u32 v_1 = 2147483648u | (shared_3[i_2] + private_4[slot_1]);
+					shared_3[i_1] = shared_3[i_1] + result_14;
+					i64 i_2 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
+					CHECK_LT(i_2, args.posts_.len, 24);
+					CHECK_LT(slot_1, private_len_4, 50);
+					ptr_u32 p_1 = args.posts_.data + i_2;
+					u32 v_1 = 2147483648u | (shared_3[i_1] + private_4[slot_1]);
 					suri_atomic_store_u32(p_1, v_1);
 					if (0ll < result_2) {
-						i64 i_4 = MUL(i64, i_2, ((i64)((u32)(suri_threads >> 5ull))) | 1ll);
-						CHECK_LT(i_4, shared_len_3, 49);
-						shared_3[i_2] = shared_3[i_2] - shared_4[i_4];
+						i64 i_3 = MUL(i64, i_1, ((i64)((u32)(suri_threads >> 5ull))) | 1ll);
+						CHECK_LT(i_3, shared_len_3, 51);
+						shared_3[i_1] = shared_3[i_1] - shared_4[i_3];
 					} else {
-						u32 place_1 = shared_3[i_2];
-						i64 result_19 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
-						i64 result_20 = (i64)((u32)(suri_threads >> 5ull));
-						i64 i_4 = (i64)((u32)MUL(i64, i_2, result_19));
-						CHECK_LE(i_4, shared_len_3, 16);
-						ptr_u32 x_data_2 = shared_4 + i_4;
-						i64 x_cap_2 = SUB(i64, shared_cap_1, i_4);
-						CHECK_LE(result_20, x_cap_2, 17);
-						i64 end_4 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_20))) {
-							for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
-								if (team_1 < result_20) {
+						u32 place_1 = shared_3[i_1];
+						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 result_16 = (i64)((u32)(suri_threads >> 5ull));
+						i64 i_3 = (i64)((u32)MUL(i64, i_1, result_15));
+						CHECK_LE(i_3, shared_len_3, 19);
+						ptr_u32 x_data_2 = shared_4 + i_3;
+						i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
+						CHECK_LE(result_16, x_cap_2, 20);
+						i64 end_5 = suri_threads >> 5ull;
+						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_16))) {
+							for (i64 team_1 = 0ll; team_1 < end_5; team_1++) {
+								if (team_1 < result_16) {
 									ptr_u32 counter_1 = x_data_2 + team_1;
 									u32 value_1 = place_1;
 									u32 value_2 = place_1 + (*counter_1);
@@ -4359,9 +4122,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 							}
 						} else {
-							ROLLED for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
-								if (team_1 < result_20) {
-									CHECK_LT(team_1, result_20, 42);
+							ROLLED for (i64 team_1 = 0ll; team_1 < end_5; team_1++) {
+								if (team_1 < result_16) {
+									CHECK_LT(team_1, result_16, 44);
 									ptr_u32 counter_1 = x_data_2 + team_1;
 									u32 value_1 = place_1;
 									u32 value_2 = place_1 + (*counter_1);
@@ -4376,69 +4139,68 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			suri_sync();
 			if (result_2 == 0ll) {
 				PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) dst_2 = dst_1;
-				i64 result_18 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 34);
-				if (MUL(i64, result_18, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
-					CHECK_NE(suri_threads, 0ll, 34);
-					CHECK_NE(suri_threads, 0ll, 35);
-					i64 result_19 = suri_div_i64(result_1, suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
-						CHECK_LT(slot_1, private_len_3, 22);
+				i64 result_14 = suri_thread >> 5ull;
+				CHECK_NE(suri_threads, 0ll, 38);
+				if (MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
+					CHECK_LE(result_10, result_1, 43);
+					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+						CHECK_LT(slot_1, private_len_3, 25);
 						u32 tag_1 = private_3[slot_1];
 						u32 key_1 = tag_1 & 65535u;
-						i64 result_20 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
-						i64 i_2 = (i64)((key_1 * ((u32)result_20)) + ((u32)(suri_thread >> 5ull)));
-						CHECK_LT(i_2, shared_len_3, 11);
-						u32 result_21 = (*(shared_4 + i_2)) + (tag_1 >> 16ull);
-						CHECK_LT(slot_1, private_len_1, 23);
-						CHECK_LT(slot_1, private_len_2, 24);
+						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
+						i64 i_1 = (i64)((key_1 * ((u32)result_15)) + ((u32)(suri_thread >> 5ull)));
+						CHECK_LT(i_1, shared_len_3, 13);
+						u32 result_16 = (*(shared_4 + i_1)) + (tag_1 >> 16ull);
+						CHECK_LT(slot_1, private_len_1, 26);
+						CHECK_LT(slot_1, private_len_2, 27);
 						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
 						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
-						i64 i_3 = (i64)result_21;
-						CHECK_LT(i_3, dst_2.Keys_.len, 25);
-						dst_2.Keys_.data[i_3] = key_2;
+						i64 i_2 = (i64)result_16;
+						CHECK_LT(i_2, dst_2.Keys_.len, 28);
+						dst_2.Keys_.data[i_2] = key_2;
 						if (0ll < dst_2.Values_.len) {
-							i64 i_4 = (i64)result_21;
-							CHECK_LT(i_4, dst_2.Values_.len, 26);
-							dst_2.Values_.data[i_4] = value_1;
+							i64 i_3 = (i64)result_16;
+							CHECK_LT(i_3, dst_2.Values_.len, 29);
+							dst_2.Values_.data[i_3] = value_1;
 						}
 					}
 				}
 				goto tileAt_done_1;
 			}
 			i64 n_4 = suri_min_i64(result_1, result_10);
-			i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < n_4) {
-					CHECK_LT(i_2, shared_len_1, 50);
-					PICK(u32, u32, u64, u64) key_1 = shared_1[i_2];
+			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_4; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < n_4) {
+					CHECK_LT(i_1, shared_len_1, 52);
+					PICK(u32, u32, u64, u64) key_1 = shared_1[i_1];
 #if PICK(1, 1, 0, 0)
-					i64 i_3 = (i64)((((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
+					i64 i_2 = (i64)((((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
 #endif
 #if PICK(0, 0, 1, 1)
-					i64 i_3 = (i64)((((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
+					i64 i_2 = (i64)((((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
 #endif
-					CHECK_LT(i_2, shared_len_1, 51);
-					CHECK_LT(i_2, shared_len_2, 52);
+					CHECK_LT(i_1, shared_len_1, 53);
+					CHECK_LT(i_1, shared_len_2, 54);
 					PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) p_1 = dst_1;
-					u32 i_4 = ((u32)i_2) + shared_3[i_3];
-					PICK(u32, u32, u64, u64) key_2 = shared_1[i_2];
-					PICK(u32, u64, u32, u64) value_1 = shared_2[i_2];
-					i64 i_5 = (i64)i_4;
-					CHECK_LT(i_5, p_1.Keys_.len, 25);
-					p_1.Keys_.data[i_5] = key_2;
+					u32 i_3 = ((u32)i_1) + shared_3[i_2];
+					PICK(u32, u32, u64, u64) key_2 = shared_1[i_1];
+					PICK(u32, u64, u32, u64) value_1 = shared_2[i_1];
+					i64 i_4 = (i64)i_3;
+					CHECK_LT(i_4, p_1.Keys_.len, 28);
+					p_1.Keys_.data[i_4] = key_2;
 					if (0ll < p_1.Values_.len) {
-						i64 i_6 = (i64)i_4;
-						CHECK_LT(i_6, p_1.Values_.len, 26);
-						p_1.Values_.data[i_6] = value_1;
+						i64 i_5 = (i64)i_3;
+						CHECK_LT(i_5, p_1.Values_.len, 29);
+						p_1.Values_.data[i_5] = value_1;
 					}
 				}
 			}
 		} tileAt_done_1:;
 	}
 }
-// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 ceilDiv 0 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 everyNth 7 7 7 7 8 ranking.clear 1 1 everyNth 7 7 7 7 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 sortByDigit 14 14 15 16 16 digitOf 2 2 2 2 2 sortByDigit 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 stripSize 0 eachSlot 2 2 2 ranking.rankStrip 2 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 loadValues 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 loadValues 4 4 4 4 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 2 sortByDigit 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 stripSize 0 pairs.move 1 stripSize 0 eachSlot 2 2 2 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 1 1 2 2 2 2 2 3 4 4 4 6 1 1 1 8 8 sortByDigit 42 43 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 stripSize 0 pairs.move 1 stripSize 0 eachSlot 2 2 2 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
+// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 ceilDiv 0 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 ranking.clear 1 1 1 1 2 2 sortByDigit 13 13 13 13 13 14 14 15 16 16 digitOf 2 2 2 2 2 sortByDigit 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 eachLookup 3 3 3 ranking.rankStrip 2 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 loadValues 1 2 2 2 2 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 4 loadValues 4 4 4 4 4 5 5 5 5 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 2 sortByDigit 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 stripSize 0 pairs.move 1 eachLookup 3 3 3 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 1 1 2 2 2 2 2 3 4 4 4 6 1 1 1 8 8 sortByDigit 42 43 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 stripSize 0 pairs.move 1 eachLookup 3 3 3 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
 
 // Kernel kernels.reduceParts[int32]
 #define PICK(p0, p1, p2, p3, p4, p5) p0
@@ -4822,102 +4584,92 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_1 = args.src_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.src_.cap, result_5);
 		CHECK_LE(result_6, x_cap_1, 3);
-		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-		CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
-		i64 result_7 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, PICK(17, 21, 17, 21));
+		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, PICK(18, 22, 18, 22));
 			private_1[slot_1] = PICK(0u, 0ull, 0.0f, 0.0);
 		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-		i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-		i64 result_10 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
-		if (ADD(i64, result_9, result_10) <= result_6) {
-			CHECK_LE(result_9, result_6, PICK(18, 22, 18, 22));
-			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = x_data_1 + result_9;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
-			CHECK_LE(result_10, x_cap_2, PICK(19, 23, 19, 23));
-			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
-			i64 result_11 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+		i64 result_7 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
+		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
+		i64 result_9 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
+		if (ADD(i64, result_8, result_9) <= result_6) {
+			CHECK_LE(result_8, result_6, PICK(20, 24, 20, 24));
+			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = x_data_1 + result_8;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
+			CHECK_LE(result_9, x_cap_2, PICK(21, 25, 21, 25));
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_10, PICK(20, 24, 20, 24));
+				CHECK_LT(i_1, result_9, PICK(22, 26, 22, 26));
 				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 4);
+				CHECK_LT(slot_1, private_len_1, 5);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_11 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
-			i64 result_13 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, PICK(21, 25, 21, 25));
+					CHECK_LT(i_1, result_6, PICK(23, 27, 23, 27));
 					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 4);
+					CHECK_LT(slot_1, private_len_1, 5);
 					private_1[slot_1] = *item_1;
 				}
 			}
 		}
-		CHECK_NE(suri_threads, 0ll, PICK(22, 26, 22, 26));
-		i64 result_11 = suri_div_i64(1024ll, suri_threads);
-		for (i64 round_1 = 0ll; round_1 < result_11; round_1++) {
+		CHECK_NE(suri_threads, 0ll, PICK(24, 28, 24, 28));
+		i64 result_10 = suri_div_i64(1024ll, suri_threads);
+		for (i64 round_1 = 0ll; round_1 < result_10; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_5, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 8ll, 4ll, 8ll)), args.src_.len);
 		}
 		i64 first_2 = 0ll;
 		i64 n_2 = MUL(i64, result_4, PICK(8192ll, 4096ll, 8192ll, 4096ll));
 		first_2 = (i64)((u32)n_2);
-		i64 result_12 = (i64)suri_min_u32(PICK(8192u, 4096u, 8192u, 4096u), (u32)SUB(i64, result_2, first_2));
+		i64 result_11 = (i64)suri_min_u32(PICK(8192u, 4096u, 8192u, 4096u), (u32)SUB(i64, result_2, first_2));
 		PICK(u32, u64, f32, f64) before_1 = PICK(0u, 0ull, 0.0f, 0.0);
 		PICK(u32, u64, f32, f64) total_1 = PICK(0u, 0ull, 0.0f, 0.0);
 		PICK(u32, u64, f32, f64) sum_1 = PICK(0u, 0ull, 0.0f, 0.0);
-		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-		CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
-		i64 result_13 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 5);
+		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 7);
 			sum_1 = sum_1 + private_1[slot_1];
 		}
 		PICK(u32, u64, f32, f64) total_2 = PICK(0u, 0ull, 0.0f, 0.0);
-		PICK(u32, u64, f32, f64) result_14 = PICK(suri_block_scan_u32, suri_block_scan_u64, suri_block_scan_f32, suri_block_scan_f64)(sum_1, &total_2);
-		PICK(u32, u64, f32, f64) result_15 = total_2;
-		before_1 = result_14;
-		total_1 = result_15;
-		PICK(u32, u64, f32, f64) result_16 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(before_1, 0ll);
-		PICK(u32, u64, f32, f64) result_17 = total_1;
+		PICK(u32, u64, f32, f64) result_12 = PICK(suri_block_scan_u32, suri_block_scan_u64, suri_block_scan_f32, suri_block_scan_f64)(sum_1, &total_2);
+		PICK(u32, u64, f32, f64) result_13 = total_2;
+		before_1 = result_12;
+		total_1 = result_13;
+		PICK(u32, u64, f32, f64) result_14 = PICK(suri_shuffle_u32, suri_shuffle_u64, suri_shuffle_f32, suri_shuffle_f64)(before_1, 0ll);
+		PICK(u32, u64, f32, f64) result_15 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
 #if PICK(0, 0, 1, 0)
-				u32 result_18 = suri_bits_f32(result_17);
+				u32 result_16 = suri_bits_f32(result_15);
 #endif
 #if PICK(1, 0, 1, 0)
-				CHECK_LT(result_4, args.posts_.len, 6);
+				CHECK_LT(result_4, args.posts_.len, 8);
 				ptr_u64 p_1 = args.posts_.data + result_4;
-				u64 v_1 = 4294967296ull | ((u64)PICK(result_17, , result_18, ));
+				u64 v_1 = 4294967296ull | ((u64)PICK(result_15, , result_16, ));
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_1:;
 #endif
 #if PICK(0, 0, 0, 1)
-				u64 result_18 = suri_bits_f64(result_17);
+				u64 result_16 = suri_bits_f64(result_15);
 #endif
 #if PICK(0, 1, 0, 1)
 				i64 i_1 = MUL(i64, 2ll, result_4);
-				CHECK_LT(i_1, args.posts_.len, 6);
+				CHECK_LT(i_1, args.posts_.len, 8);
 				ptr_u64 p_1 = args.posts_.data + i_1;
-				u64 v_1 = 4294967296ull | ((u64)((u32)PICK(, result_17, , result_18)));
+				u64 v_1 = 4294967296ull | ((u64)((u32)PICK(, result_15, , result_16)));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-				CHECK_LT(i_2, args.posts_.len, 7);
+				CHECK_LT(i_2, args.posts_.len, 9);
 				ptr_u64 p_2 = args.posts_.data + i_2;
-				u64 v_2 = 4294967296ull | (PICK(, result_17, , result_18) >> 32ull);
+				u64 v_2 = 4294967296ull | (PICK(, result_15, , result_16) >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
 			} post_done_1:;
 #endif
@@ -4930,276 +4682,268 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
 					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
-					PICK(u32, u64, f32, f64) result_18 = PICK(0u, 0ull, 0.0f, 0.0);
-					b8 result_19 = (b8)0;
+					PICK(u32, u64, f32, f64) result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+					b8 result_17 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_18 = PICK(0u, 0ull, 0.0f, 0.0);
-							result_19 = (b8)1;
+							result_16 = PICK(0u, 0ull, 0.0f, 0.0);
+							result_17 = (b8)1;
 							goto awaitPost_done_1;
 						}
 #if PICK(1, 0, 1, 0)
-						CHECK_LT(k_2, args.posts_.len, 7);
+						CHECK_LT(k_2, args.posts_.len, 9);
 						ptr_u64 p_1 = args.posts_.data + k_2;
-						u64 result_20;
-						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+						u64 result_18;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
 #endif
 #if PICK(1, 0, 0, 0)
-						u32 result_21 = (u32)result_20;
+						u32 result_19 = (u32)result_18;
 #endif
 #if PICK(0, 0, 1, 0)
-						f32 result_21 = suri_from_bits_f32((u32)result_20);
+						f32 result_19 = suri_from_bits_f32((u32)result_18);
 #endif
 #if PICK(1, 0, 1, 0)
-						b8 result_22 = 8589934592ull <= result_20;
-						result_18 = result_21;
-						result_19 = result_22;
+						b8 result_20 = 8589934592ull <= result_18;
+						result_16 = result_19;
+						result_17 = result_20;
 					} awaitPost_done_1:;
 #endif
 #if PICK(0, 1, 0, 1)
 						i64 i_1 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_1, args.posts_.len, 8);
+						CHECK_LT(i_1, args.posts_.len, 10);
 						ptr_u64 p_1 = args.posts_.data + i_1;
-						u64 result_20;
-						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+						u64 result_18;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
 						i64 i_2 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK_LT(i_2, args.posts_.len, 9);
+						CHECK_LT(i_2, args.posts_.len, 11);
 						ptr_u64 p_2 = args.posts_.data + i_2;
-						u64 result_21;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_21)) return;
-						u64 low_1 = result_20;
-						u64 high_1 = result_21;
+						u64 result_19;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_19)) return;
+						u64 low_1 = result_18;
+						u64 high_1 = result_19;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_3 = MUL(i64, 2ll, k_2);
-							CHECK_LT(i_3, args.posts_.len, 10);
+							CHECK_LT(i_3, args.posts_.len, 12);
 							ptr_u64 p_3 = args.posts_.data + i_3;
-							u64 result_22;
-							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_22)) return;
-							low_1 = result_22;
+							u64 result_20;
+							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_20)) return;
+							low_1 = result_20;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK_LT(i_3, args.posts_.len, 11);
+								CHECK_LT(i_3, args.posts_.len, 13);
 								ptr_u64 p_3 = args.posts_.data + i_3;
-								u64 result_22;
-								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_22)) return;
-								high_1 = result_22;
+								u64 result_20;
+								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_20)) return;
+								high_1 = result_20;
 							}
 						}
 #endif
 #if PICK(0, 1, 0, 0)
-						u64 result_22 = (high_1 << 32ull) | ((u64)((u32)low_1));
+						u64 result_20 = (high_1 << 32ull) | ((u64)((u32)low_1));
 #endif
 #if PICK(0, 0, 0, 1)
-						f64 result_22 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+						f64 result_20 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
 #endif
 #if PICK(0, 1, 0, 1)
-						b8 result_23 = 8589934592ull <= low_1;
-						result_18 = result_22;
-						result_19 = result_23;
+						b8 result_21 = 8589934592ull <= low_1;
+						result_16 = result_20;
+						result_17 = result_21;
 					} awaitPost_done_1:;
 #endif
-					PICK(u32, u64, f32, f64) result_20 = result_18;
-					b8 result_21 = result_19;
-					PICK(u32, u64, f32, f64) sum_2 = result_20;
-					u64 result_22 = suri_ballot_b8(result_21);
-					running_1 = result_22;
+					PICK(u32, u64, f32, f64) result_18 = result_16;
+					b8 result_19 = result_17;
+					PICK(u32, u64, f32, f64) sum_2 = result_18;
+					u64 result_20 = suri_ballot_b8(result_19);
+					running_1 = result_20;
 					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = PICK(0u, 0ull, 0.0f, 0.0); }
-					PICK(u32, u64, f32, f64) result_23 = PICK(suri_warp_sum_u32, suri_warp_sum_u64, suri_warp_sum_f32, suri_warp_sum_f64)(sum_2);
-					total_3 = total_3 + result_23;
+					PICK(u32, u64, f32, f64) result_21 = PICK(suri_warp_sum_u32, suri_warp_sum_u64, suri_warp_sum_f32, suri_warp_sum_f64)(sum_2);
+					total_3 = total_3 + result_21;
 				}
 			} lookBack_done_1:;
 #if PICK(1, 1, 0, 0)
-			PICK(u32, u64, , ) result_18 = total_3;
+			PICK(u32, u64, , ) result_16 = total_3;
 #endif
 #if PICK(0, 0, 1, 1)
 			{
 				for (;;) {
 					if (!(window_1 < result_4)) { goto lookBack_done_2; }
 					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
-					PICK(, , f32, f64) result_18 = PICK(, , 0.0f, 0.0);
-					b8 result_19 = (b8)0;
+					PICK(, , f32, f64) result_16 = PICK(, , 0.0f, 0.0);
+					b8 result_17 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_18 = PICK(, , 0.0f, 0.0);
-							result_19 = (b8)1;
+							result_16 = PICK(, , 0.0f, 0.0);
+							result_17 = (b8)1;
 							goto awaitPost_done_2;
 						}
 #endif
 #if PICK(0, 0, 1, 0)
-						CHECK_LT(k_2, args.posts_.len, 7);
+						CHECK_LT(k_2, args.posts_.len, 9);
 						ptr_u64 p_1 = args.posts_.data + k_2;
-						u64 result_20;
-						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
-						f32 result_21 = suri_from_bits_f32((u32)result_20);
-						b8 result_22 = 8589934592ull <= result_20;
-						result_18 = result_21;
-						result_19 = result_22;
+						u64 result_18;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
+						f32 result_19 = suri_from_bits_f32((u32)result_18);
+						b8 result_20 = 8589934592ull <= result_18;
+						result_16 = result_19;
+						result_17 = result_20;
 					} awaitPost_done_2:;
 #endif
 #if PICK(0, 0, 0, 1)
 						i64 i_1 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_1, args.posts_.len, 8);
+						CHECK_LT(i_1, args.posts_.len, 10);
 						ptr_u64 p_1 = args.posts_.data + i_1;
-						u64 result_20;
-						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
+						u64 result_18;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
 						i64 i_2 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK_LT(i_2, args.posts_.len, 9);
+						CHECK_LT(i_2, args.posts_.len, 11);
 						ptr_u64 p_2 = args.posts_.data + i_2;
-						u64 result_21;
-						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_21)) return;
-						u64 low_1 = result_20;
-						u64 high_1 = result_21;
+						u64 result_19;
+						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_19)) return;
+						u64 low_1 = result_18;
+						u64 high_1 = result_19;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_3 = MUL(i64, 2ll, k_2);
-							CHECK_LT(i_3, args.posts_.len, 10);
+							CHECK_LT(i_3, args.posts_.len, 12);
 							ptr_u64 p_3 = args.posts_.data + i_3;
-							u64 result_22;
-							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_22)) return;
-							low_1 = result_22;
+							u64 result_20;
+							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_20)) return;
+							low_1 = result_20;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK_LT(i_3, args.posts_.len, 11);
+								CHECK_LT(i_3, args.posts_.len, 13);
 								ptr_u64 p_3 = args.posts_.data + i_3;
-								u64 result_22;
-								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_22)) return;
-								high_1 = result_22;
+								u64 result_20;
+								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_20)) return;
+								high_1 = result_20;
 							}
 						}
-						f64 result_22 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
-						b8 result_23 = 8589934592ull <= low_1;
-						result_18 = result_22;
-						result_19 = result_23;
+						f64 result_20 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+						b8 result_21 = 8589934592ull <= low_1;
+						result_16 = result_20;
+						result_17 = result_21;
 					} awaitPost_done_2:;
 #endif
 #if PICK(0, 0, 1, 1)
-					PICK(, , f32, f64) result_20 = result_18;
-					b8 result_21 = result_19;
-					u64 result_22 = suri_ballot_b8(result_21);
-					i64 last_1 = SUB(i64, SUB(i64, 64ll, suri_leading_zeros64(result_22)), 1ll);
+					PICK(, , f32, f64) result_18 = result_16;
+					b8 result_19 = result_17;
+					u64 result_20 = suri_ballot_b8(result_19);
+					i64 last_1 = SUB(i64, SUB(i64, 64ll, suri_leading_zeros64(result_20)), 1ll);
 					i64 lane_1 = suri_max_i64(last_1, 0ll);
 					for (i64 lane_2 = lane_1; lane_2 < 32ll; lane_2++) {
-						PICK(, , f32, f64) result_23 = PICK(, , suri_shuffle_f32, suri_shuffle_f64)(result_20, lane_2);
+						PICK(, , f32, f64) result_21 = PICK(, , suri_shuffle_f32, suri_shuffle_f64)(result_18, lane_2);
 						if (lane_2 == last_1) {
-							total_3 = result_23;
+							total_3 = result_21;
 						} else {
-							total_3 = total_3 + result_23;
+							total_3 = total_3 + result_21;
 						}
 					}
 					window_1 = ADD(i64, window_1, 32ll);
 				}
 			} lookBack_done_2:;
-			PICK(, , f32, f64) result_18 = total_3;
+			PICK(, , f32, f64) result_16 = total_3;
 #endif
-			PICK(u32, u64, f32, f64) sum_2 = result_18 + result_17;
+			PICK(u32, u64, f32, f64) sum_2 = result_16 + result_15;
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
 #if PICK(0, 0, 1, 0)
-				u32 result_19 = suri_bits_f32(sum_2);
+				u32 result_17 = suri_bits_f32(sum_2);
 #endif
 #if PICK(1, 0, 1, 0)
-				CHECK_LT(result_4, args.posts_.len, 6);
+				CHECK_LT(result_4, args.posts_.len, 8);
 				ptr_u64 p_1 = args.posts_.data + result_4;
-				u64 v_1 = 8589934592ull | ((u64)PICK(sum_2, , result_19, ));
+				u64 v_1 = 8589934592ull | ((u64)PICK(sum_2, , result_17, ));
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_2:;
 #endif
 #if PICK(0, 0, 0, 1)
-				u64 result_19 = suri_bits_f64(sum_2);
+				u64 result_17 = suri_bits_f64(sum_2);
 #endif
 #if PICK(0, 1, 0, 1)
 				i64 i_1 = MUL(i64, 2ll, result_4);
-				CHECK_LT(i_1, args.posts_.len, 6);
+				CHECK_LT(i_1, args.posts_.len, 8);
 				ptr_u64 p_1 = args.posts_.data + i_1;
-				u64 v_1 = 8589934592ull | ((u64)((u32)PICK(, sum_2, , result_19)));
+				u64 v_1 = 8589934592ull | ((u64)((u32)PICK(, sum_2, , result_17)));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-				CHECK_LT(i_2, args.posts_.len, 7);
+				CHECK_LT(i_2, args.posts_.len, 9);
 				ptr_u64 p_2 = args.posts_.data + i_2;
-				u64 v_2 = 8589934592ull | (PICK(, sum_2, , result_19) >> 32ull);
+				u64 v_2 = 8589934592ull | (PICK(, sum_2, , result_17) >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
 			} post_done_2:;
 #endif
-			if (suri_thread == 0ll) { *shared_1 = result_18; }
+			if (suri_thread == 0ll) { *shared_1 = result_16; }
 		}
 		suri_sync();
 		PICK(u32, u64, f32, f64) earlier_1 = *shared_1;
-		PICK(u32, u64, f32, f64) start_1 = earlier_1 + result_16;
+		PICK(u32, u64, f32, f64) start_1 = earlier_1 + result_14;
 		{
-			i64 result_18 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-			if (!(MUL(i64, result_18, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll)) < result_12)) { goto stripStart_done_1; }
-			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
-			i64 result_19 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, PICK(8, 12, 8, 12));
+			i64 result_16 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
+			if (!(MUL(i64, result_16, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll)) < result_11)) { goto stripStart_done_1; }
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, PICK(11, 15, 11, 15));
 				PICK(u32, u64, f32, f64) total_3 = PICK(0u, 0ull, 0.0f, 0.0);
-				PICK(u32, u64, f32, f64) result_20 = PICK(suri_warp_scan_u32, suri_warp_scan_u64, suri_warp_scan_f32, suri_warp_scan_f64)(private_1[slot_1], &total_3);
-				PICK(u32, u64, f32, f64) result_21 = total_3;
-				PICK(u32, u64, f32, f64) before_2 = start_1 + result_20;
+				PICK(u32, u64, f32, f64) result_17 = PICK(suri_warp_scan_u32, suri_warp_scan_u64, suri_warp_scan_f32, suri_warp_scan_f64)(private_1[slot_1], &total_3);
+				PICK(u32, u64, f32, f64) result_18 = total_3;
+				PICK(u32, u64, f32, f64) before_2 = start_1 + result_17;
 				if (args.inclusive_) {
-					CHECK_LT(slot_1, private_len_1, PICK(9, 13, 9, 13));
+					CHECK_LT(slot_1, private_len_1, PICK(12, 16, 12, 16));
 					before_2 = before_2 + private_1[slot_1];
 				}
-				CHECK_LT(slot_1, private_len_1, PICK(10, 14, 10, 14));
+				CHECK_LT(slot_1, private_len_1, PICK(13, 17, 13, 17));
 				private_1[slot_1] = before_2;
-				start_1 = start_1 + result_21;
+				start_1 = start_1 + result_18;
 			}
 		} stripStart_done_1:;
 		b8 truth_1 = result_4 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, result_2, PICK(8192ll, 4096ll, 8192ll, 4096ll)), 1ll) / PICK(8192ll, 4096ll, 8192ll, 4096ll), 1ll), 1ll);
 		if (truth_1) { truth_1 = suri_thread == 0ll; }
-		b8 result_18 = truth_1;
-		PICK(u32, u64, f32, f64) result_19 = earlier_1 + result_17;
-		CHECK_LE(result_5, args.dst_.len, PICK(11, 15, 11, 15));
+		b8 result_16 = truth_1;
+		PICK(u32, u64, f32, f64) result_17 = earlier_1 + result_15;
+		CHECK_LE(result_5, args.dst_.len, PICK(14, 18, 14, 18));
 		PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = args.dst_.data + result_5;
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_5);
-		CHECK_LE(result_6, x_cap_2, PICK(12, 16, 12, 16));
-		i64 result_20 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-		i64 result_21 = MUL(i64, result_20, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-		i64 result_22 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
-		if (ADD(i64, result_21, result_22) <= result_6) {
-			CHECK_LE(result_21, result_6, PICK(18, 22, 18, 22));
-			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_3 = x_data_2 + result_21;
-			i64 x_cap_3 = SUB(i64, x_cap_2, result_21);
-			CHECK_LE(result_22, x_cap_3, PICK(19, 23, 19, 23));
-			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
-			i64 result_23 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_23; slot_1++) {
+		CHECK_LE(result_6, x_cap_2, PICK(15, 19, 15, 19));
+		i64 result_18 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
+		i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
+		i64 result_20 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
+		if (ADD(i64, result_19, result_20) <= result_6) {
+			CHECK_LE(result_19, result_6, PICK(20, 24, 20, 24));
+			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_3 = x_data_2 + result_19;
+			i64 x_cap_3 = SUB(i64, x_cap_2, result_19);
+			CHECK_LE(result_20, x_cap_3, PICK(21, 25, 21, 25));
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_22, PICK(20, 24, 20, 24));
+				CHECK_LT(i_1, result_20, PICK(22, 26, 22, 26));
 				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_3 + i_1;
-				CHECK_LT(slot_1, private_len_1, PICK(13, 17, 13, 17));
+				CHECK_LT(slot_1, private_len_1, PICK(16, 20, 16, 20));
 				*item_1 = private_1[slot_1];
 			}
 		} else {
-			i64 result_23 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, PICK(15, 19, 15, 19));
-			i64 result_24 = MUL(i64, result_23, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
-			i64 first_3 = ADD(i64, result_24, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, PICK(16, 20, 16, 20));
-			i64 result_25 = suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_25; slot_1++) {
+			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
+			i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, PICK(21, 25, 21, 25));
+					CHECK_LT(i_1, result_6, PICK(23, 27, 23, 27));
 					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
-					CHECK_LT(slot_1, private_len_1, PICK(13, 17, 13, 17));
+					CHECK_LT(slot_1, private_len_1, PICK(16, 20, 16, 20));
 					*item_1 = private_1[slot_1];
 				}
 			}
 		}
-		if (result_18 && (args.src_.len < args.dst_.len)) {
-			CHECK_LT(result_2, args.dst_.len, PICK(14, 18, 14, 18));
-			args.dst_.data[result_2] = result_19;
+		if (result_16 && (args.src_.len < args.dst_.len)) {
+			CHECK_LT(result_2, args.dst_.len, PICK(17, 21, 17, 21));
+			args.dst_.data[result_2] = result_17;
 		}
 	}
 }
-// Lines: prefixSums 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 prefetchAhead 1 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripSize 0 eachSlot 2 2 2 scanStrip 5 5 5 5 prefixSums 6 7 8 8 8 10 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 storeTile 1 1 1 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 storeTile 1 1 1 1 1 prefixSums 15 16 16 16 16 0
+// Lines: prefixSums 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 prefetchAhead 1 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 5 5 5 5 prefixSums 6 7 8 8 8 10 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 withItems 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 prefixSums 15 16 16 16 16 0
 
 // Kernel kernels.compact[uint32]
 #define PICK(p0, p1) p0
@@ -5250,148 +4994,124 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		ptr_u8 x_data_1 = args.keep_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.keep_.cap, result_5);
 		CHECK_LE(result_6, x_cap_1, 3);
-		CHECK_NE(suri_threads, 0ll, 18);
-		CHECK_NE(suri_threads, 0ll, 19);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK_LT(slot_1, private_len_2, 20);
+		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+			CHECK_LT(slot_1, private_len_2, 23);
 			private_2[slot_1] = (u8)0;
 		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 18);
-		i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 18);
-		i64 result_10 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		if (ADD(i64, result_9, result_10) <= result_6) {
-			CHECK_LE(result_9, result_6, 21);
-			ptr_u8 x_data_2 = x_data_1 + result_9;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
-			CHECK_LE(result_10, x_cap_2, 22);
-			CHECK_NE(suri_threads, 0ll, 18);
-			CHECK_NE(suri_threads, 0ll, 19);
-			i64 result_11 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+		i64 result_7 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 24);
+		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 24);
+		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_8, result_9) <= result_6) {
+			CHECK_LE(result_8, result_6, 25);
+			ptr_u8 x_data_2 = x_data_1 + result_8;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
+			CHECK_LE(result_9, x_cap_2, 26);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_10, 23);
+				CHECK_LT(i_1, result_9, 27);
 				ptr_u8 item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_2, 4);
+				CHECK_LT(slot_1, private_len_2, 5);
 				private_2[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_11 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 18);
-			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 19);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, 24);
+					CHECK_LT(i_1, result_6, 28);
 					ptr_u8 item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_2, 4);
+					CHECK_LT(slot_1, private_len_2, 5);
 					private_2[slot_1] = *item_1;
 				}
 			}
 		}
 		if (0ll < args.src_.len) {
-			CHECK_LE(result_5, args.src_.len, 5);
+			CHECK_LE(result_5, args.src_.len, 6);
 			PICK(ptr_u32, ptr_u64) x_data_2 = args.src_.data + result_5;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_5);
-			CHECK_LE(result_6, x_cap_2, 6);
-			CHECK_NE(suri_threads, 0ll, 18);
-			CHECK_NE(suri_threads, 0ll, 19);
-			i64 result_11 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-				CHECK_LT(slot_1, private_len_3, 20);
+			CHECK_LE(result_6, x_cap_2, 7);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+				CHECK_LT(slot_1, private_len_3, 23);
 				private_3[slot_1] = PICK(0u, 0ull);
 			}
-			i64 result_12 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 18);
-			i64 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 18);
-			i64 result_14 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			if (ADD(i64, result_13, result_14) <= result_6) {
-				CHECK_LE(result_13, result_6, 21);
-				PICK(ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_13;
-				i64 x_cap_3 = SUB(i64, x_cap_2, result_13);
-				CHECK_LE(result_14, x_cap_3, 22);
-				CHECK_NE(suri_threads, 0ll, 18);
-				CHECK_NE(suri_threads, 0ll, 19);
-				i64 result_15 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+			i64 result_10 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 24);
+			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 24);
+			i64 result_12 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			if (ADD(i64, result_11, result_12) <= result_6) {
+				CHECK_LE(result_11, result_6, 25);
+				PICK(ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_11;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_11);
+				CHECK_LE(result_12, x_cap_3, 26);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_1, result_14, 23);
+					CHECK_LT(i_1, result_12, 27);
 					PICK(ptr_u32, ptr_u64) item_1 = x_data_3 + i_1;
-					CHECK_LT(slot_1, private_len_3, 4);
+					CHECK_LT(slot_1, private_len_3, 5);
 					private_3[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_15 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 18);
-				i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-				i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 19);
-				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_1 < result_6) {
-						CHECK_LT(i_1, result_6, 24);
+						CHECK_LT(i_1, result_6, 28);
 						PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-						CHECK_LT(slot_1, private_len_3, 4);
+						CHECK_LT(slot_1, private_len_3, 5);
 						private_3[slot_1] = *item_1;
 					}
 				}
 			}
 		} else {
-			i64 result_11 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 18);
-			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 19);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_3, 7);
+				CHECK_LT(slot_1, private_len_3, 9);
 				private_3[slot_1] = (PICK(u32, u64))ADD(i64, result_5, i_1);
 			}
 		}
-		CHECK_NE(suri_threads, 0ll, 18);
-		CHECK_NE(suri_threads, 0ll, 19);
-		i64 result_11 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-			CHECK_LT(slot_1, private_len_2, 8);
-			CHECK_LT(slot_1, private_len_1, 9);
+		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+			CHECK_LT(slot_1, private_len_2, 11);
+			CHECK_LT(slot_1, private_len_1, 12);
 			private_1[slot_1] = (i32)private_2[slot_1];
 		}
 		i64 first_2 = 0ll;
 		i64 n_2 = MUL(i64, result_4, 2048ll);
 		first_2 = (i64)((u32)n_2);
-		i64 result_12 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_2));
+		i64 result_10 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_2));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK_NE(suri_threads, 0ll, 18);
-		CHECK_NE(suri_threads, 0ll, 19);
-		i64 result_13 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 10);
+		i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 14);
 			sum_1 = ADD(i32, sum_1, private_1[slot_1]);
 		}
 		i32 total_2 = 0;
-		i32 result_14 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_15 = total_2;
-		before_1 = result_14;
-		total_1 = result_15;
-		i32 result_16 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_17 = total_1;
+		i32 result_11 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_12 = total_2;
+		before_1 = result_11;
+		total_1 = result_12;
+		i32 result_13 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_14 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
-				u32 result_18 = (u32)result_17;
-				CHECK_LT(result_4, args.posts_.len, 11);
+				u32 result_15 = (u32)result_14;
+				CHECK_LT(result_4, args.posts_.len, 15);
 				ptr_u64 p_1 = args.posts_.data + result_4;
-				u64 v_1 = 4294967296ull | ((u64)result_18);
+				u64 v_1 = 4294967296ull | ((u64)result_15);
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_1:;
 			i32 total_3 = 0;
@@ -5403,82 +5123,80 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
 					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
-					i32 result_18 = 0;
-					b8 result_19 = (b8)0;
+					i32 result_15 = 0;
+					b8 result_16 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_18 = 0;
-							result_19 = (b8)1;
+							result_15 = 0;
+							result_16 = (b8)1;
 							goto awaitPost_done_1;
 						}
-						CHECK_LT(k_2, args.posts_.len, 12);
+						CHECK_LT(k_2, args.posts_.len, 16);
 						ptr_u64 p_1 = args.posts_.data + k_2;
-						u64 result_20;
-						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_20)) return;
-						i32 result_21 = (i32)result_20;
-						b8 result_22 = 8589934592ull <= result_20;
-						result_18 = result_21;
-						result_19 = result_22;
+						u64 result_17;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_17)) return;
+						i32 result_18 = (i32)result_17;
+						b8 result_19 = 8589934592ull <= result_17;
+						result_15 = result_18;
+						result_16 = result_19;
 					} awaitPost_done_1:;
-					i32 result_20 = result_18;
-					b8 result_21 = result_19;
-					i32 sum_2 = result_20;
-					u64 result_22 = suri_ballot_b8(result_21);
-					running_1 = result_22;
+					i32 result_17 = result_15;
+					b8 result_18 = result_16;
+					i32 sum_2 = result_17;
+					u64 result_19 = suri_ballot_b8(result_18);
+					running_1 = result_19;
 					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = 0; }
-					i32 result_23 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_23);
+					i32 result_20 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_20);
 				}
 			} lookBack_done_1:;
-			i32 result_18 = total_3;
-			i32 sum_2 = ADD(i32, result_18, result_17);
+			i32 result_15 = total_3;
+			i32 sum_2 = ADD(i32, result_15, result_14);
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
-				u32 result_19 = (u32)sum_2;
-				CHECK_LT(result_4, args.posts_.len, 11);
+				u32 result_16 = (u32)sum_2;
+				CHECK_LT(result_4, args.posts_.len, 15);
 				ptr_u64 p_1 = args.posts_.data + result_4;
-				u64 v_1 = 8589934592ull | ((u64)result_19);
+				u64 v_1 = 8589934592ull | ((u64)result_16);
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_2:;
-			if (suri_thread == 0ll) { *shared_1 = result_18; }
+			if (suri_thread == 0ll) { *shared_1 = result_15; }
 		}
 		suri_sync();
 		i32 earlier_1 = *shared_1;
-		i32 start_1 = ADD(i32, earlier_1, result_16);
+		i32 start_1 = ADD(i32, earlier_1, result_13);
 		{
-			i64 result_18 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 18);
-			if (!(MUL(i64, result_18, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_12)) { goto stripStart_done_1; }
-			CHECK_NE(suri_threads, 0ll, 18);
-			CHECK_NE(suri_threads, 0ll, 19);
-			i64 result_19 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_19; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 13);
+			i64 result_15 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 24);
+			if (!(MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_10)) { goto stripStart_done_1; }
+			i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
+				CHECK_LT(slot_1, private_len_1, 18);
 				i32 total_3 = 0;
-				i32 result_20 = suri_warp_scan_i32(private_1[slot_1], &total_3);
-				i32 result_21 = total_3;
-				i32 before_2 = ADD(i32, start_1, result_20);
-				CHECK_LT(slot_1, private_len_2, 14);
+				i32 result_16 = suri_warp_scan_i32(private_1[slot_1], &total_3);
+				i32 result_17 = total_3;
+				i32 before_2 = ADD(i32, start_1, result_16);
+				CHECK_LT(slot_1, private_len_2, 19);
 				if (!(private_2[slot_1] == ((u8)0))) {
-					CHECK_LT(slot_1, private_len_3, 15);
+					CHECK_LT(slot_1, private_len_3, 20);
 					i64 i_1 = (i64)before_2;
-					CHECK_LT(i_1, args.dst_.len, 16);
+					CHECK_LT(i_1, args.dst_.len, 21);
 					args.dst_.data[i_1] = private_3[slot_1];
 				}
-				start_1 = ADD(i32, start_1, result_21);
+				start_1 = ADD(i32, start_1, result_17);
 			}
 		} stripStart_done_1:;
 		b8 truth_1 = result_4 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll, 1ll), 1ll);
 		if (truth_1) { truth_1 = suri_thread == 0ll; }
-		b8 result_18 = truth_1;
-		i32 result_19 = ADD(i32, earlier_1, result_17);
-		if (result_18) {
-			CHECK_LT(0ll, args.kept_.len, 17);
-			*args.kept_.data = result_19;
+		b8 result_15 = truth_1;
+		i32 result_16 = ADD(i32, earlier_1, result_14);
+		if (result_15) {
+			CHECK_LT(0ll, args.kept_.len, 22);
+			*args.kept_.data = result_16;
 		}
 	}
 }
-// Lines: compact 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 loadValues 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 loadValues 4 4 4 4 stripSize 0 eachSlot 2 2 2 compact 7 7 7 7 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripSize 0 eachSlot 2 2 2 scanStrip 5 5 5 5 6 compact 9 9 10 10 10 10 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 13 14 14 14 14 0
+// Lines: compact 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 5 compact 7 7 8 8 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 5 5 5 5 6 compact 11 11 12 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
 
 // Kernel kernels.findRuns[uint32]
 #define PICK(p0, p1) p0
@@ -5529,166 +5247,140 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		PICK(ptr_u32, ptr_u64) x_data_1 = args.sorted_.data + result_5;
 		i64 x_cap_1 = SUB(i64, args.sorted_.cap, result_5);
 		CHECK_LE(result_6, x_cap_1, 3);
-		CHECK_NE(suri_threads, 0ll, 24);
-		CHECK_NE(suri_threads, 0ll, 25);
-		i64 result_7 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_7; slot_1++) {
-			CHECK_LT(slot_1, private_len_2, 26);
+		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+			CHECK_LT(slot_1, private_len_2, 29);
 			private_2[slot_1] = PICK(0u, 0ull);
 		}
-		i64 result_8 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 24);
-		i64 result_9 = MUL(i64, result_8, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 24);
-		i64 result_10 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-		if (ADD(i64, result_9, result_10) <= result_6) {
-			CHECK_LE(result_9, result_6, 27);
-			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_9;
-			i64 x_cap_2 = SUB(i64, x_cap_1, result_9);
-			CHECK_LE(result_10, x_cap_2, 28);
-			CHECK_NE(suri_threads, 0ll, 24);
-			CHECK_NE(suri_threads, 0ll, 25);
-			i64 result_11 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
+		i64 result_7 = suri_thread >> 5ull;
+		CHECK_NE(suri_threads, 0ll, 30);
+		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+		CHECK_NE(suri_threads, 0ll, 30);
+		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+		if (ADD(i64, result_8, result_9) <= result_6) {
+			CHECK_LE(result_8, result_6, 31);
+			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_8;
+			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
+			CHECK_LE(result_9, x_cap_2, 32);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_10, 29);
+				CHECK_LT(i_1, result_9, 33);
 				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_2, 4);
+				CHECK_LT(slot_1, private_len_2, 5);
 				private_2[slot_1] = *item_1;
 			}
 		} else {
-			i64 result_11 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 24);
-			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 25);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, 30);
+					CHECK_LT(i_1, result_6, 34);
 					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_2, 4);
+					CHECK_LT(slot_1, private_len_2, 5);
 					private_2[slot_1] = *item_1;
 				}
 			}
 		}
 		if (0ll < args.out_.Order_.len) {
-			CHECK_LE(result_5, args.out_.Order_.len, 5);
+			CHECK_LE(result_5, args.out_.Order_.len, 6);
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_5;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_5);
-			CHECK_LE(result_6, x_cap_2, 6);
-			CHECK_NE(suri_threads, 0ll, 24);
-			CHECK_NE(suri_threads, 0ll, 25);
-			i64 result_11 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_11; slot_1++) {
-				CHECK_LT(slot_1, private_len_3, 26);
+			CHECK_LE(result_6, x_cap_2, 7);
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+				CHECK_LT(slot_1, private_len_3, 29);
 				private_3[slot_1] = 0u;
 			}
-			i64 result_12 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 24);
-			i64 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 24);
-			i64 result_14 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-			if (ADD(i64, result_13, result_14) <= result_6) {
-				CHECK_LE(result_13, result_6, 27);
-				ptr_u32 x_data_3 = x_data_2 + result_13;
-				i64 x_cap_3 = SUB(i64, x_cap_2, result_13);
-				CHECK_LE(result_14, x_cap_3, 28);
-				CHECK_NE(suri_threads, 0ll, 24);
-				CHECK_NE(suri_threads, 0ll, 25);
-				i64 result_15 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
+			i64 result_10 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 30);
+			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+			CHECK_NE(suri_threads, 0ll, 30);
+			i64 result_12 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+			if (ADD(i64, result_11, result_12) <= result_6) {
+				CHECK_LE(result_11, result_6, 31);
+				ptr_u32 x_data_3 = x_data_2 + result_11;
+				i64 x_cap_3 = SUB(i64, x_cap_2, result_11);
+				CHECK_LE(result_12, x_cap_3, 32);
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_1, result_14, 29);
+					CHECK_LT(i_1, result_12, 33);
 					ptr_u32 item_1 = x_data_3 + i_1;
-					CHECK_LT(slot_1, private_len_3, 4);
+					CHECK_LT(slot_1, private_len_3, 5);
 					private_3[slot_1] = *item_1;
 				}
 			} else {
-				i64 result_15 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 24);
-				i64 result_16 = MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-				i64 first_2 = ADD(i64, result_16, suri_thread & 31ll);
-				CHECK_NE(suri_threads, 0ll, 25);
-				i64 result_17 = suri_div_i64(2048ll, suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < result_17; slot_1++) {
+				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
+				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_1 < result_6) {
-						CHECK_LT(i_1, result_6, 30);
+						CHECK_LT(i_1, result_6, 34);
 						ptr_u32 item_1 = x_data_2 + i_1;
-						CHECK_LT(slot_1, private_len_3, 4);
+						CHECK_LT(slot_1, private_len_3, 5);
 						private_3[slot_1] = *item_1;
 					}
 				}
 			}
 		} else {
-			i64 result_11 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 24);
-			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 25);
-			i64 result_13 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_3, 7);
+				CHECK_LT(slot_1, private_len_3, 9);
 				private_3[slot_1] = (u32)ADD(i64, result_5, i_1);
 			}
 		}
-		i64 result_11 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 24);
-		i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		i64 first_2 = ADD(i64, result_12, suri_thread & 31ll);
-		CHECK_NE(suri_threads, 0ll, 25);
-		i64 result_13 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_13; slot_1++) {
+		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 			i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			CHECK_LT(slot_1, private_len_1, 8);
+			CHECK_LT(slot_1, private_len_1, 11);
 			private_1[slot_1] = 0;
 			b8 truth_1 = i_1 < result_6;
 			if (truth_1) {
 				b8 truth_2 = ADD(i64, result_5, i_1) == 0ll;
 				if (!truth_2) {
-					CHECK_LT(slot_1, private_len_2, 9);
+					CHECK_LT(slot_1, private_len_2, 12);
 					i64 i_2 = SUB(i64, ADD(i64, result_5, i_1), 1ll);
-					CHECK_LT(i_2, args.sorted_.len, 10);
+					CHECK_LT(i_2, args.sorted_.len, 13);
 					truth_2 = !(((private_2[slot_1] ^ args.sorted_.data[i_2]) & args.mask_) == PICK(0u, 0ull));
 				}
 				truth_1 = truth_2;
 			}
 			if (truth_1) {
-				CHECK_LT(slot_1, private_len_1, 11);
+				CHECK_LT(slot_1, private_len_1, 14);
 				private_1[slot_1] = 1;
 			}
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_4, 2048ll);
 		first_3 = (i64)((u32)n_2);
-		i64 result_14 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_3));
+		i64 result_10 = (i64)suri_min_u32(2048u, (u32)SUB(i64, result_2, first_3));
 		i32 before_1 = 0;
 		i32 total_1 = 0;
 		i32 sum_1 = 0;
-		CHECK_NE(suri_threads, 0ll, 24);
-		CHECK_NE(suri_threads, 0ll, 25);
-		i64 result_15 = suri_div_i64(2048ll, suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < result_15; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 12);
+		i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+		for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
+			CHECK_LT(slot_1, private_len_1, 16);
 			sum_1 = ADD(i32, sum_1, private_1[slot_1]);
 		}
 		i32 total_2 = 0;
-		i32 result_16 = suri_block_scan_i32(sum_1, &total_2);
-		i32 result_17 = total_2;
-		before_1 = result_16;
-		total_1 = result_17;
-		i32 result_18 = suri_shuffle_i32(before_1, 0ll);
-		i32 result_19 = total_1;
+		i32 result_11 = suri_block_scan_i32(sum_1, &total_2);
+		i32 result_12 = total_2;
+		before_1 = result_11;
+		total_1 = result_12;
+		i32 result_13 = suri_shuffle_i32(before_1, 0ll);
+		i32 result_14 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
-				u32 result_20 = (u32)result_19;
-				CHECK_LT(result_4, args.posts_.len, 13);
+				u32 result_15 = (u32)result_14;
+				CHECK_LT(result_4, args.posts_.len, 17);
 				ptr_u64 p_1 = args.posts_.data + result_4;
-				u64 v_1 = 4294967296ull | ((u64)result_20);
+				u64 v_1 = 4294967296ull | ((u64)result_15);
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_1:;
 			i32 total_3 = 0;
@@ -5700,105 +5392,99 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (!(running_1 == 0ull)) { goto lookBack_done_1; }
 					window_1 = SUB(i64, window_1, 32ll);
 					i64 k_2 = ADD(i64, window_1, suri_thread & 31ll);
-					i32 result_20 = 0;
-					b8 result_21 = (b8)0;
+					i32 result_15 = 0;
+					b8 result_16 = (b8)0;
 					{
 						if (k_2 < 0ll) {
-							result_20 = 0;
-							result_21 = (b8)1;
+							result_15 = 0;
+							result_16 = (b8)1;
 							goto awaitPost_done_1;
 						}
-						CHECK_LT(k_2, args.posts_.len, 14);
+						CHECK_LT(k_2, args.posts_.len, 18);
 						ptr_u64 p_1 = args.posts_.data + k_2;
-						u64 result_22;
-						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_22)) return;
-						i32 result_23 = (i32)result_22;
-						b8 result_24 = 8589934592ull <= result_22;
-						result_20 = result_23;
-						result_21 = result_24;
+						u64 result_17;
+						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_17)) return;
+						i32 result_18 = (i32)result_17;
+						b8 result_19 = 8589934592ull <= result_17;
+						result_15 = result_18;
+						result_16 = result_19;
 					} awaitPost_done_1:;
-					i32 result_22 = result_20;
-					b8 result_23 = result_21;
-					i32 sum_2 = result_22;
-					u64 result_24 = suri_ballot_b8(result_23);
-					running_1 = result_24;
+					i32 result_17 = result_15;
+					b8 result_18 = result_16;
+					i32 sum_2 = result_17;
+					u64 result_19 = suri_ballot_b8(result_18);
+					running_1 = result_19;
 					if (1ull < suri_shr_u64(running_1, (u64)(suri_thread & 31ll))) { sum_2 = 0; }
-					i32 result_25 = suri_warp_sum_i32(sum_2);
-					total_3 = ADD(i32, total_3, result_25);
+					i32 result_20 = suri_warp_sum_i32(sum_2);
+					total_3 = ADD(i32, total_3, result_20);
 				}
 			} lookBack_done_1:;
-			i32 result_20 = total_3;
-			i32 sum_2 = ADD(i32, result_20, result_19);
+			i32 result_15 = total_3;
+			i32 sum_2 = ADD(i32, result_15, result_14);
 			{
 				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
-				u32 result_21 = (u32)sum_2;
-				CHECK_LT(result_4, args.posts_.len, 13);
+				u32 result_16 = (u32)sum_2;
+				CHECK_LT(result_4, args.posts_.len, 17);
 				ptr_u64 p_1 = args.posts_.data + result_4;
-				u64 v_1 = 8589934592ull | ((u64)result_21);
+				u64 v_1 = 8589934592ull | ((u64)result_16);
 				suri_atomic_store_u64(p_1, v_1);
 			} post_done_2:;
-			if (suri_thread == 0ll) { *shared_1 = result_20; }
+			if (suri_thread == 0ll) { *shared_1 = result_15; }
 		}
 		suri_sync();
 		i32 earlier_1 = *shared_1;
-		i32 start_1 = ADD(i32, earlier_1, result_18);
+		i32 start_1 = ADD(i32, earlier_1, result_13);
 		{
-			i64 result_20 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 24);
-			if (!(MUL(i64, result_20, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_14)) { goto stripStart_done_1; }
-			i64 result_21 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 24);
-			i64 result_22 = MUL(i64, result_21, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			i64 first_4 = ADD(i64, result_22, suri_thread & 31ll);
-			CHECK_NE(suri_threads, 0ll, 25);
-			i64 result_23 = suri_div_i64(2048ll, suri_threads);
-			for (i64 slot_1 = 0ll; slot_1 < result_23; slot_1++) {
+			i64 result_15 = suri_thread >> 5ull;
+			CHECK_NE(suri_threads, 0ll, 30);
+			if (!(MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_10)) { goto stripStart_done_1; }
+			i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+			i64 first_4 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
+			for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 				i64 i_1 = ADD(i64, first_4, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_1, 15);
+				CHECK_LT(slot_1, private_len_1, 20);
 				i32 total_3 = 0;
-				i32 result_24 = suri_warp_scan_i32(private_1[slot_1], &total_3);
-				i32 result_25 = total_3;
-				i32 before_2 = ADD(i32, start_1, result_24);
-				CHECK_LT(slot_1, private_len_1, 16);
+				i32 result_16 = suri_warp_scan_i32(private_1[slot_1], &total_3);
+				i32 result_17 = total_3;
+				i32 before_2 = ADD(i32, start_1, result_16);
+				CHECK_LT(slot_1, private_len_1, 21);
 				i32 starts_1 = private_1[slot_1];
-				b8 truth_1 = 0ll < args.out_.Inverse_.len;
-				if (truth_1) { truth_1 = i_1 < result_6; }
-				if (truth_1) {
-					CHECK_LT(slot_1, private_len_3, 17);
+				if ((0ll < args.out_.Inverse_.len) && (i_1 < result_6)) {
+					CHECK_LT(slot_1, private_len_3, 22);
 					i64 i_2 = (i64)private_3[slot_1];
-					CHECK_LT(i_2, args.out_.Inverse_.len, 18);
+					CHECK_LT(i_2, args.out_.Inverse_.len, 23);
 					args.out_.Inverse_.data[i_2] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK_LT(slot_1, private_len_2, 19);
+					CHECK_LT(slot_1, private_len_2, 24);
 					i64 i_2 = (i64)before_2;
-					CHECK_LT(i_2, args.distinct_.len, 20);
+					CHECK_LT(i_2, args.distinct_.len, 25);
 					args.distinct_.data[i_2] = private_2[slot_1];
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 					i64 i_2 = (i64)before_2;
-					CHECK_LT(i_2, args.out_.Offsets_.len, 21);
+					CHECK_LT(i_2, args.out_.Offsets_.len, 26);
 					args.out_.Offsets_.data[i_2] = (i32)ADD(i64, result_5, i_1);
 				}
-				start_1 = ADD(i32, start_1, result_25);
+				start_1 = ADD(i32, start_1, result_17);
 			}
 		} stripStart_done_1:;
 		b8 truth_1 = result_4 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, result_2, 2048ll), 1ll) / 2048ll, 1ll), 1ll);
 		if (truth_1) { truth_1 = suri_thread == 0ll; }
-		b8 result_20 = truth_1;
-		i32 result_21 = ADD(i32, earlier_1, result_19);
-		if (result_20) {
-			CHECK_LT(0ll, args.out_.Count_.len, 22);
-			*args.out_.Count_.data = result_21;
+		b8 result_15 = truth_1;
+		i32 result_16 = ADD(i32, earlier_1, result_14);
+		if (result_15) {
+			CHECK_LT(0ll, args.out_.Count_.len, 27);
+			*args.out_.Count_.data = result_16;
 		}
-		if (result_20 && (0ll < args.out_.Offsets_.len)) {
-			i64 i_1 = (i64)result_21;
-			CHECK_LT(i_1, args.out_.Offsets_.len, 23);
+		if (result_15 && (0ll < args.out_.Offsets_.len)) {
+			i64 i_1 = (i64)result_16;
+			CHECK_LT(i_1, args.out_.Offsets_.len, 28);
 			args.out_.Offsets_.data[i_1] = (i32)result_2;
 		}
 	}
 }
-// Lines: findRuns 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 loadValues 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 loadTile 1 1 1 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 stripSize 0 eachSlot 2 2 2 withItems 3 3 3 loadTile 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 eachItem 2 withItems 5 5 loadTile 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 loadValues 4 4 4 4 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 findRuns 8 8 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 tileAt 0 1 1 2 sumStrips 0 0 1 stripSize 0 eachSlot 2 2 2 sumStrips 2 2 2 3 3 3 3 3 3 4 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 stripStart 0 stripSize 0 stripStart 0 eachSlot 1 2 2 2 3 scanStrip 5 5 5 5 6 findRuns 14 14 15 15 15 16 16 16 16 16 18 19 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
+// Lines: findRuns 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 5 findRuns 7 7 7 7 8 8 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 4 4 5 5 5 5 6 findRuns 14 14 15 16 16 16 16 16 18 19 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
 
 // Kernel kernels.groupSizes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_e2117a41> suri_launch) {

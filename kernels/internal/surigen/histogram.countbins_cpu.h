@@ -90,7 +90,7 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 				}
 				if (bin_1 < ((u64)args.n_)) {
 					i64 i_1 = (i64)bin_1;
-					CHECK_LT(i_1, args.n_, 8);
+					CHECK_LT(i_1, args.n_, 10);
 					ptr_u32 p_1 = shared_1 + i_1;
 					u32 result_6 = *p_1;
 					*p_1 = result_6 + 1u;
@@ -117,10 +117,10 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 					if (((b8)1) == (args.b_.low_ <= x_1)) {
 #endif
 #if PICK(1, 1, 0, 1, 0, 0, 1)
-						CHECK_NE((i64)args.b_.width_, 0ll, 7);
+						CHECK_NE((i64)args.b_.width_, 0ll, 9);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-						CHECK_NE(args.b_.width_, 0ll, 7);
+						CHECK_NE(args.b_.width_, 0ll, 9);
 #endif
 #if PICK(1, 0, 1, 0, 0, 0, 1)
 						bin_1 = (u64)suri_min_f64((f64)PICK(suri_div_i32, , suri_div_i64, , , , suri_div_u8)(SUB(PICK(i32, , i64, , , , u8), x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
@@ -133,7 +133,7 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 				}
 				if (bin_1 < ((u64)args.n_)) {
 					i64 i_1 = (i64)bin_1;
-					CHECK_LT(i_1, args.n_, 8);
+					CHECK_LT(i_1, args.n_, 10);
 					ptr_u32 p_1 = shared_1 + i_1;
 					u32 result_6 = *p_1;
 					*p_1 = result_6 + 1u;
@@ -161,7 +161,7 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 			}
 			if (bin_1 < ((u64)args.n_)) {
 				i64 i_1 = (i64)bin_1;
-				CHECK_LT(i_1, args.n_, 7);
+				CHECK_LT(i_1, args.n_, 9);
 				ptr_u32 p_1 = shared_1 + i_1;
 				u32 result_6 = *p_1;
 				*p_1 = result_6 + 1u;
@@ -180,7 +180,7 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 	} else {
 		ROLLED for (i64 bin_1 = 0ll; bin_1 < args.n_; bin_1++) {
 			if (!(shared_1[bin_1] == 0u)) {
-				CHECK_LT(bin_1, args.totals_.len, PICK(9, 9, 9, 9, 8, 8, 9));
+				CHECK_LT(bin_1, args.totals_.len, PICK(11, 11, 11, 11, 10, 10, 11));
 				ptr_u32 p_1 = args.totals_.data + bin_1;
 				u32 v_1 = shared_1[bin_1];
 				u32 result_4 = suri_atomic_add_u32(p_1, v_1);

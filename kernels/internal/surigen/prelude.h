@@ -196,6 +196,8 @@ SURI_PURE i64 suri_shr_i64(i64 a, u64 n) { return (i64)(a >> (n < 64 ? n : 64 - 
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
+SURI_FN i64 suri_leading_zeros32(u32 x) { return x ? __builtin_clz(x) : 32; }
+
 SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
 
 SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }

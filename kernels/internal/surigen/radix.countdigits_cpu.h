@@ -56,10 +56,10 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 			u32 result_flip_1 = (u32)suri_shr_u64(args.order_.flip_, (u64)shift_1);
 			u32 result_flipNegative_1 = (u32)suri_shr_u64(args.order_.flipNegative_, (u64)shift_1);
 			i64 i_1 = MUL(i64, pass_1, 256ll);
-			CHECK_LE(i_1, args.totals_.len, 6);
+			CHECK_LE(i_1, args.totals_.len, 7);
 			ptr_u32 x_data_2 = shared_1 + i_1;
 			i64 x_cap_2 = SUB(i64, args.totals_.len, i_1);
-			CHECK_LE(256ll, x_cap_2, 7);
+			CHECK_LE(256ll, x_cap_2, 8);
 			for (i64 slot_1 = 0ll; slot_1 < result_5; slot_1++) {
 				PICK(u32, u64) key_1 = private_1[slot_1];
 #if PICK(1, 0)
@@ -79,25 +79,25 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 				}
 				u32 digit_1 = found_1.at[0ll];
 				i64 i_2 = (i64)digit_1;
-				CHECK_LT(i_2, 256ll, 11);
+				CHECK_LT(i_2, 256ll, 13);
 				ptr_u32 p_1 = x_data_2 + i_2;
 				u32 result_6 = *p_1;
 				*p_1 = result_6 + 1u;
 				u32 digit_2 = found_1.at[1ll];
 				i64 i_3 = (i64)digit_2;
-				CHECK_LT(i_3, 256ll, 11);
+				CHECK_LT(i_3, 256ll, 13);
 				ptr_u32 p_2 = x_data_2 + i_3;
 				u32 result_7 = *p_2;
 				*p_2 = result_7 + 1u;
 				u32 digit_3 = found_1.at[2ll];
 				i64 i_4 = (i64)digit_3;
-				CHECK_LT(i_4, 256ll, 11);
+				CHECK_LT(i_4, 256ll, 13);
 				ptr_u32 p_3 = x_data_2 + i_4;
 				u32 result_8 = *p_3;
 				*p_3 = result_8 + 1u;
 				u32 digit_4 = found_1.at[3ll];
 				i64 i_5 = (i64)digit_4;
-				CHECK_LT(i_5, 256ll, 11);
+				CHECK_LT(i_5, 256ll, 13);
 				ptr_u32 p_4 = x_data_2 + i_5;
 				u32 result_9 = *p_4;
 				*p_4 = result_9 + 1u;
@@ -106,7 +106,7 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 			for (i64 i_3 = i_2; i_3 < result_5; i_3++) {
 				u32 result_6 = private_2[i_3];
 				i64 i_4 = (i64)result_6;
-				CHECK_LT(i_4, 256ll, 11);
+				CHECK_LT(i_4, 256ll, 13);
 				ptr_u32 p_1 = x_data_2 + i_4;
 				u32 result_7 = *p_1;
 				*p_1 = result_7 + 1u;

@@ -63,7 +63,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		u32 result_11 = suri_bits_f32(result_10);
 #endif
 #if PICK(1, 0, 1, 0)
-		CHECK_LT(result_4, args.posts_.len, 6);
+		CHECK_LT(result_4, args.posts_.len, 8);
 		ptr_u64 p_1 = args.posts_.data + result_4;
 		u64 v_1 = 4294967296ull | ((u64)PICK(result_10, , result_11, ));
 		suri_atomic_store_u64(p_1, v_1);
@@ -73,12 +73,12 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #endif
 #if PICK(0, 1, 0, 1)
 		i64 i_1 = MUL(i64, 2ll, result_4);
-		CHECK_LT(i_1, args.posts_.len, 6);
+		CHECK_LT(i_1, args.posts_.len, 8);
 		ptr_u64 p_1 = args.posts_.data + i_1;
 		u64 v_1 = 4294967296ull | ((u64)((u32)PICK(, result_10, , result_11)));
 		suri_atomic_store_u64(p_1, v_1);
 		i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-		CHECK_LT(i_2, args.posts_.len, 7);
+		CHECK_LT(i_2, args.posts_.len, 9);
 		ptr_u64 p_2 = args.posts_.data + i_2;
 		u64 v_2 = 4294967296ull | (PICK(, result_10, , result_11) >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
@@ -100,7 +100,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 						goto awaitPost_done_1;
 					}
 #if PICK(1, 0, 1, 0)
-					CHECK_LT(k_2, args.posts_.len, 7);
+					CHECK_LT(k_2, args.posts_.len, 9);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 PICK(result_13, , result_14, );
 					if (!suri_await_u64(suri_state, p_2, 0ull, &PICK(result_13, , result_14, ))) return;
@@ -119,12 +119,12 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #endif
 #if PICK(0, 1, 0, 1)
 					i64 i_3 = MUL(i64, 2ll, k_2);
-					CHECK_LT(i_3, args.posts_.len, 8);
+					CHECK_LT(i_3, args.posts_.len, 10);
 					ptr_u64 p_3 = args.posts_.data + i_3;
 					u64 PICK(, result_13, , result_14);
 					if (!suri_await_u64(suri_state, p_3, 0ull, &PICK(, result_13, , result_14))) return;
 					i64 i_4 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK_LT(i_4, args.posts_.len, 9);
+					CHECK_LT(i_4, args.posts_.len, 11);
 					ptr_u64 p_4 = args.posts_.data + i_4;
 					u64 PICK(, result_14, , result_15);
 					if (!suri_await_u64(suri_state, p_4, 0ull, &PICK(, result_14, , result_15))) return;
@@ -132,7 +132,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					u64 high_1 = PICK(, result_14, , result_15);
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_5 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_5, args.posts_.len, 10);
+						CHECK_LT(i_5, args.posts_.len, 12);
 						ptr_u64 p_5 = args.posts_.data + i_5;
 						u64 PICK(, result_15, , result_16);
 						if (!suri_await_u64(suri_state, p_5, low_1, &PICK(, result_15, , result_16))) return;
@@ -140,7 +140,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK_LT(i_5, args.posts_.len, 11);
+							CHECK_LT(i_5, args.posts_.len, 13);
 							ptr_u64 p_5 = args.posts_.data + i_5;
 							u64 PICK(, result_15, , result_16);
 							if (!suri_await_u64(suri_state, p_5, high_1, &PICK(, result_15, , result_16))) return;
@@ -186,7 +186,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					}
 #endif
 #if PICK(0, 0, 1, 0)
-					CHECK_LT(k_2, args.posts_.len, 7);
+					CHECK_LT(k_2, args.posts_.len, 9);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_14;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
@@ -198,12 +198,12 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #endif
 #if PICK(0, 0, 0, 1)
 					i64 i_3 = MUL(i64, 2ll, k_2);
-					CHECK_LT(i_3, args.posts_.len, 8);
+					CHECK_LT(i_3, args.posts_.len, 10);
 					ptr_u64 p_3 = args.posts_.data + i_3;
 					u64 result_14;
 					if (!suri_await_u64(suri_state, p_3, 0ull, &result_14)) return;
 					i64 i_4 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK_LT(i_4, args.posts_.len, 9);
+					CHECK_LT(i_4, args.posts_.len, 11);
 					ptr_u64 p_4 = args.posts_.data + i_4;
 					u64 result_15;
 					if (!suri_await_u64(suri_state, p_4, 0ull, &result_15)) return;
@@ -211,7 +211,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					u64 high_1 = result_15;
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_5 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_5, args.posts_.len, 10);
+						CHECK_LT(i_5, args.posts_.len, 12);
 						ptr_u64 p_5 = args.posts_.data + i_5;
 						u64 result_16;
 						if (!suri_await_u64(suri_state, p_5, low_1, &result_16)) return;
@@ -219,7 +219,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK_LT(i_5, args.posts_.len, 11);
+							CHECK_LT(i_5, args.posts_.len, 13);
 							ptr_u64 p_5 = args.posts_.data + i_5;
 							u64 result_16;
 							if (!suri_await_u64(suri_state, p_5, high_1, &result_16)) return;
@@ -253,7 +253,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		u32 result_13 = suri_bits_f32(sum_2);
 #endif
 #if PICK(1, 0, 1, 0)
-		CHECK_LT(result_4, args.posts_.len, 6);
+		CHECK_LT(result_4, args.posts_.len, 8);
 		ptr_u64 p_2 = args.posts_.data + result_4;
 		u64 v_2 = 8589934592ull | ((u64)PICK(sum_2, , result_13, ));
 		suri_atomic_store_u64(p_2, v_2);
@@ -263,12 +263,12 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #endif
 #if PICK(0, 1, 0, 1)
 		i64 i_3 = MUL(i64, 2ll, result_4);
-		CHECK_LT(i_3, args.posts_.len, 6);
+		CHECK_LT(i_3, args.posts_.len, 8);
 		ptr_u64 p_3 = args.posts_.data + i_3;
 		u64 v_3 = 8589934592ull | ((u64)((u32)PICK(, sum_2, , result_13)));
 		suri_atomic_store_u64(p_3, v_3);
 		i64 i_4 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-		CHECK_LT(i_4, args.posts_.len, 7);
+		CHECK_LT(i_4, args.posts_.len, 9);
 		ptr_u64 p_4 = args.posts_.data + i_4;
 		u64 v_4 = 8589934592ull | (PICK(, sum_2, , result_13) >> 32ull);
 		suri_atomic_store_u64(p_4, v_4);
@@ -299,16 +299,16 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		if (truth_1) { truth_1 = (b8)1; }
 		b8 PICK(result_12, result_12, result_14, result_14) = truth_1;
 		PICK(u32, u64, f32, f64) PICK(result_13, result_13, result_15, result_15) = earlier_1 + result_10;
-		CHECK_LE(result_5, args.dst_.len, PICK(11, 15, 11, 15));
+		CHECK_LE(result_5, args.dst_.len, PICK(14, 18, 14, 18));
 		PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = args.dst_.data + result_5;
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_5);
-		CHECK_LE(result_6, x_cap_2, PICK(12, 16, 12, 16));
+		CHECK_LE(result_6, x_cap_2, PICK(15, 19, 15, 19));
 		for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + slot_1;
 			*item_1 = private_1[slot_1];
 		}
 		if (PICK(result_12, result_12, result_14, result_14) && (args.src_.len < args.dst_.len)) {
-			CHECK_LT(result_2, args.dst_.len, PICK(14, 18, 14, 18));
+			CHECK_LT(result_2, args.dst_.len, PICK(17, 21, 17, 21));
 			args.dst_.data[result_2] = PICK(result_13, result_13, result_15, result_15);
 		}
 	}

@@ -50,10 +50,10 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 			private_2[slot_1] = *item_1;
 		}
 		if (0ll < args.src_.len) {
-			CHECK_LE(result_5, args.src_.len, 5);
+			CHECK_LE(result_5, args.src_.len, 6);
 			PICK(ptr_u32, ptr_u64) x_data_2 = args.src_.data + result_5;
 			i64 x_cap_2 = SUB(i64, args.src_.cap, result_5);
-			CHECK_LE(result_6, x_cap_2, 6);
+			CHECK_LE(result_6, x_cap_2, 7);
 			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 				private_3[slot_1] = PICK(0u, 0ull);
 			}
@@ -85,7 +85,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 		i32 result_9 = before_1;
 		i32 result_10 = total_1;
 		u32 result_11 = (u32)result_10;
-		CHECK_LT(result_4, args.posts_.len, 11);
+		CHECK_LT(result_4, args.posts_.len, 15);
 		ptr_u64 p_1 = args.posts_.data + result_4;
 		u64 v_1 = 4294967296ull | ((u64)result_11);
 		suri_atomic_store_u64(p_1, v_1);
@@ -105,7 +105,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 						result_13 = (b8)1;
 						goto awaitPost_done_1;
 					}
-					CHECK_LT(k_2, args.posts_.len, 12);
+					CHECK_LT(k_2, args.posts_.len, 16);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_14;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
@@ -125,7 +125,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 		i32 result_12 = total_2;
 		i32 sum_2 = ADD(i32, result_12, result_10);
 		u32 result_13 = (u32)sum_2;
-		CHECK_LT(result_4, args.posts_.len, 11);
+		CHECK_LT(result_4, args.posts_.len, 15);
 		ptr_u64 p_2 = args.posts_.data + result_4;
 		u64 v_2 = 8589934592ull | ((u64)result_13);
 		suri_atomic_store_u64(p_2, v_2);
@@ -139,7 +139,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 				i32 before_2 = start_1;
 				if (!(private_2[slot_1] == ((u8)0))) {
 					i64 i_1 = (i64)before_2;
-					CHECK_LT(i_1, args.dst_.len, 16);
+					CHECK_LT(i_1, args.dst_.len, 21);
 					args.dst_.data[i_1] = private_3[slot_1];
 				}
 				start_1 = ADD(i32, start_1, result_14);
@@ -150,7 +150,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 		b8 result_14 = truth_1;
 		i32 result_15 = ADD(i32, earlier_1, result_10);
 		if (result_14) {
-			CHECK_LT(0ll, args.kept_.len, 17);
+			CHECK_LT(0ll, args.kept_.len, 22);
 			*args.kept_.data = result_15;
 		}
 	}

@@ -56,10 +56,10 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 			private_2[slot_1] = *item_1;
 		}
 		if (0ll < args.out_.Order_.len) {
-			CHECK_LE(result_5, args.out_.Order_.len, 5);
+			CHECK_LE(result_5, args.out_.Order_.len, 6);
 			ptr_u32 x_data_2 = args.out_.Order_.data + result_5;
 			i64 x_cap_2 = SUB(i64, args.out_.Order_.cap, result_5);
-			CHECK_LE(result_6, x_cap_2, 6);
+			CHECK_LE(result_6, x_cap_2, 7);
 			for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
 				private_3[slot_1] = 0u;
 			}
@@ -75,21 +75,29 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 		if (((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, result_5, result_6), -2ll)) < ((u64)args.sorted_.len))) && (((u64)ADD(i64, result_5, -1ll)) < ((u64)args.sorted_.len))) {
 			for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				private_1[slot_1] = 0;
-				b8 truth_1 = ADD(i64, result_5, slot_1) == 0ll;
-				if (!truth_1) {
-					i64 i_1 = SUB(i64, ADD(i64, result_5, slot_1), 1ll);
-					truth_1 = !(((private_2[slot_1] ^ args.sorted_.data[i_1]) & args.mask_) == PICK(0u, 0ull));
+				b8 truth_1 = slot_1 < result_6;
+				if (truth_1) {
+					b8 truth_2 = ADD(i64, result_5, slot_1) == 0ll;
+					if (!truth_2) {
+						i64 i_1 = SUB(i64, ADD(i64, result_5, slot_1), 1ll);
+						truth_2 = !(((private_2[slot_1] ^ args.sorted_.data[i_1]) & args.mask_) == PICK(0u, 0ull));
+					}
+					truth_1 = truth_2;
 				}
 				if (truth_1) { private_1[slot_1] = 1; }
 			}
 		} else {
 			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
 				private_1[slot_1] = 0;
-				b8 truth_1 = ADD(i64, result_5, slot_1) == 0ll;
-				if (!truth_1) {
-					i64 i_1 = SUB(i64, ADD(i64, result_5, slot_1), 1ll);
-					CHECK_LT(i_1, args.sorted_.len, 10);
-					truth_1 = !(((private_2[slot_1] ^ args.sorted_.data[i_1]) & args.mask_) == PICK(0u, 0ull));
+				b8 truth_1 = slot_1 < result_6;
+				if (truth_1) {
+					b8 truth_2 = ADD(i64, result_5, slot_1) == 0ll;
+					if (!truth_2) {
+						i64 i_1 = SUB(i64, ADD(i64, result_5, slot_1), 1ll);
+						CHECK_LT(i_1, args.sorted_.len, 13);
+						truth_2 = !(((private_2[slot_1] ^ args.sorted_.data[i_1]) & args.mask_) == PICK(0u, 0ull));
+					}
+					truth_1 = truth_2;
 				}
 				if (truth_1) { private_1[slot_1] = 1; }
 			}
@@ -110,7 +118,7 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 		i32 result_9 = before_1;
 		i32 result_10 = total_1;
 		u32 result_11 = (u32)result_10;
-		CHECK_LT(result_4, args.posts_.len, 13);
+		CHECK_LT(result_4, args.posts_.len, 17);
 		ptr_u64 p_1 = args.posts_.data + result_4;
 		u64 v_1 = 4294967296ull | ((u64)result_11);
 		suri_atomic_store_u64(p_1, v_1);
@@ -130,7 +138,7 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 						result_13 = (b8)1;
 						goto awaitPost_done_1;
 					}
-					CHECK_LT(k_2, args.posts_.len, 14);
+					CHECK_LT(k_2, args.posts_.len, 18);
 					ptr_u64 p_2 = args.posts_.data + k_2;
 					u64 result_14;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
@@ -150,7 +158,7 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 		i32 result_12 = total_2;
 		i32 sum_2 = ADD(i32, result_12, result_10);
 		u32 result_13 = (u32)sum_2;
-		CHECK_LT(result_4, args.posts_.len, 13);
+		CHECK_LT(result_4, args.posts_.len, 17);
 		ptr_u64 p_2 = args.posts_.data + result_4;
 		u64 v_2 = 8589934592ull | ((u64)result_13);
 		suri_atomic_store_u64(p_2, v_2);
@@ -163,21 +171,19 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 				i32 result_14 = private_1[slot_1];
 				i32 before_2 = PICK(start_1, start_2);
 				i32 starts_1 = private_1[slot_1];
-				b8 truth_1 = 0ll < args.out_.Inverse_.len;
-				if (truth_1) { truth_1 = (b8)1; }
-				if (truth_1) {
+				if ((0ll < args.out_.Inverse_.len) && (slot_1 < result_6)) {
 					i64 i_1 = (i64)private_3[slot_1];
-					CHECK_LT(i_1, args.out_.Inverse_.len, 18);
+					CHECK_LT(i_1, args.out_.Inverse_.len, 23);
 					args.out_.Inverse_.data[i_1] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
 					i64 i_1 = (i64)before_2;
-					CHECK_LT(i_1, args.distinct_.len, 20);
+					CHECK_LT(i_1, args.distinct_.len, 25);
 					args.distinct_.data[i_1] = private_2[slot_1];
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.out_.Offsets_.len)) {
 					i64 i_1 = (i64)before_2;
-					CHECK_LT(i_1, args.out_.Offsets_.len, 21);
+					CHECK_LT(i_1, args.out_.Offsets_.len, 26);
 					args.out_.Offsets_.data[i_1] = (i32)ADD(i64, result_5, slot_1);
 				}
 				PICK(start_1, start_2) = ADD(i32, PICK(start_1, start_2), result_14);
@@ -188,12 +194,12 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 		b8 result_14 = truth_1;
 		i32 result_15 = ADD(i32, earlier_1, result_10);
 		if (result_14) {
-			CHECK_LT(0ll, args.out_.Count_.len, 22);
+			CHECK_LT(0ll, args.out_.Count_.len, 27);
 			*args.out_.Count_.data = result_15;
 		}
 		if (result_14 && (0ll < args.out_.Offsets_.len)) {
 			i64 i_1 = (i64)result_15;
-			CHECK_LT(i_1, args.out_.Offsets_.len, 23);
+			CHECK_LT(i_1, args.out_.Offsets_.len, 28);
 			args.out_.Offsets_.data[i_1] = (i32)result_2;
 		}
 	}

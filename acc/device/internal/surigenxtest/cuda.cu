@@ -895,6 +895,8 @@ typedef struct { i64 way_; } struct8_3ead48fe;
 SURI_ASSERT(sizeof(struct8_3ead48fe) == 8);
 typedef struct { i64 bug_; slice_i32 out_; slice_i32 counts_; slice_u32 flags_; } struct80_581211a8;
 SURI_ASSERT(sizeof(struct80_581211a8) == 80);
+typedef struct { slice_i32 x_; } struct24_820087ad;
+SURI_ASSERT(sizeof(struct24_820087ad) == 24);
 
 // Kernel device_test.tally[int32]
 #define PICK(p0, p1, p2, p3) p0
@@ -1385,7 +1387,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										b8 ok_1 = i_2 < args.cols_;
 										suri_sync_warp();
 										if (ok_1) {
-											CHECK_LT(i_2, args.cols_, 13);
+											CHECK_LT(i_2, args.cols_, 15);
 											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
 											ptr_i32 p_1 = &(*v_1).Count_;
 											i32 result_1 = suri_atomic_add_i32(p_1, 1);
@@ -1425,7 +1427,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												b8 ok_1 = i_2 < args.cols_;
 												suri_sync_warp();
 												if (ok_1) {
-													CHECK_LT(i_2, args.cols_, 13);
+													CHECK_LT(i_2, args.cols_, 15);
 													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
 													ptr_i32 p_1 = &(*v_1).Count_;
 													i32 result_1 = suri_atomic_add_i32(p_1, 1);
@@ -1463,7 +1465,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										b8 ok_1 = i_2 < args.cols_;
 										suri_sync();
 										if (ok_1) {
-											CHECK_LT(i_2, args.cols_, 14);
+											CHECK_LT(i_2, args.cols_, 16);
 											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
 											ptr_i32 p_1 = &(*v_1).Count_;
 											i32 result_1 = suri_atomic_add_i32(p_1, 1);
@@ -1479,9 +1481,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 											i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 											if (i_2 < args.cols_) {
-												CHECK_NE(suri_threads, 0ll, 15);
+												CHECK_NE(suri_threads, 0ll, 17);
 												i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_rem_i64(i_2, suri_threads));
-												CHECK_LT(i_3, args.cols_, 16);
+												CHECK_LT(i_3, args.cols_, 18);
 												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
 												ptr_i32 p_1 = &(*v_1).Count_;
 												i32 result_1 = suri_atomic_add_i32(p_1, 1);
@@ -1510,14 +1512,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												}
 											}
 										} else {
-											{
-												i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
-												if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) {
-													for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-														i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-														if (i_2 < 300ll) {
-															if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
-															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+											if (way_1 == 3ll) {
+												CHECK_LE(args.cols_, 100ll, 12);
+												i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
+												i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
+												if (((((u64)SUB(i64, rounds_1, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, rounds_1, 1ll)))) < ((u64)args.cols_))) && (((u64)first_1) < ((u64)args.cols_))) {
+													for (i64 i_2 = 0ll; i_2 < rounds_1; i_2++) {
+														i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+														if (i_3 < args.cols_) {
+															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
 															ptr_i32 p_1 = &(*v_1).Count_;
 															i32 result_1 = suri_atomic_add_i32(p_1, 1);
 															i32 value_1 = (i32)suri_block;
@@ -1527,12 +1530,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 														}
 													}
 												} else {
-													ROLLED for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-														i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-														if (i_2 < 300ll) {
-															if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
-															CHECK_LT(i_2, args.cols_, 12);
-															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+													ROLLED for (i64 i_2 = 0ll; i_2 < rounds_1; i_2++) {
+														i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+														if (i_3 < args.cols_) {
+															CHECK_LT(i_3, args.cols_, 19);
+															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
 															ptr_i32 p_1 = &(*v_1).Count_;
 															i32 result_1 = suri_atomic_add_i32(p_1, 1);
 															i32 value_1 = (i32)suri_block;
@@ -1542,7 +1544,61 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 														}
 													}
 												}
-											} coverByBlock_done_1:;
+											} else {
+												if (way_1 == 4ll) {
+													CHECK_LE(args.cols_, 100ll, 13);
+													i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
+													i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
+													for (i64 i_2 = 0ll; i_2 < rounds_1; i_2++) {
+														i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+														suri_sync();
+														if (i_3 < args.cols_) {
+															CHECK_LT(i_3, args.cols_, 20);
+															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+															ptr_i32 p_1 = &(*v_1).Count_;
+															i32 result_1 = suri_atomic_add_i32(p_1, 1);
+															i32 value_1 = (i32)suri_block;
+															i32 value_2 = (i32)suri_thread;
+															(*v_1).Block_ = value_1;
+															(*v_1).Thread_ = value_2;
+														}
+													}
+												} else {
+													{
+														i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
+														if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) {
+															for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+																i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+																if (i_2 < 300ll) {
+																	if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
+																	ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+																	ptr_i32 p_1 = &(*v_1).Count_;
+																	i32 result_1 = suri_atomic_add_i32(p_1, 1);
+																	i32 value_1 = (i32)suri_block;
+																	i32 value_2 = (i32)suri_thread;
+																	(*v_1).Block_ = value_1;
+																	(*v_1).Thread_ = value_2;
+																}
+															}
+														} else {
+															ROLLED for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+																i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+																if (i_2 < 300ll) {
+																	if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
+																	CHECK_LT(i_2, args.cols_, 14);
+																	ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+																	ptr_i32 p_1 = &(*v_1).Count_;
+																	i32 result_1 = suri_atomic_add_i32(p_1, 1);
+																	i32 value_1 = (i32)suri_block;
+																	i32 value_2 = (i32)suri_thread;
+																	(*v_1).Block_ = value_1;
+																	(*v_1).Thread_ = value_2;
+																}
+															}
+														}
+													} coverByBlock_done_1:;
+												}
+											}
 										}
 									}
 								}
@@ -1554,7 +1610,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: cover 0 0 1 2 2 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 cover 4 5 5 5 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 9 9 12 12 13 13 visit.note 1 1 2 2 2 2 2 2 cover 9 16 16 16 16 16 16 17 17 17 17 17 17 17 17 visit.note 1 1 2 2 2 2 2 2 cover 9 20 20 20 20 20 20 20 20 20 21 21 21 visit.note 1 1 2 2 2 2 2 2 cover 9 24 25 25 25 25 25 25 25 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 28 29 30 30 30 30 30 30 30 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 2 cover 34 35 35 35 35 35 35 coverByBlock 1 3 3 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 9 9 9 9 10 10 10 10 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 13 13 13 13 13 14 14 14 visit.note 1 1 2 2 2 2 2 2 2 2 coverByBlock 17 17 17 17 17 17 21 visit.note 1 1 2 2 2 2 2 2 2 2 2 coverByBlock 17 18 21 21 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 cover 0
+// Lines: cover 0 0 1 2 2 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 cover 4 5 5 5 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 9 9 12 12 13 13 visit.note 1 1 2 2 2 2 2 2 cover 9 16 16 16 16 16 16 17 17 17 17 17 17 17 17 visit.note 1 1 2 2 2 2 2 2 cover 9 20 20 20 20 20 20 20 20 20 21 21 21 visit.note 1 1 2 2 2 2 2 2 cover 9 24 25 25 25 25 25 25 25 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 28 29 30 30 30 30 30 30 30 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 2 cover 34 35 35 35 35 35 35 coverByBlock 1 3 3 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 9 9 9 9 10 10 10 10 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 13 13 13 13 13 14 14 14 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 17 17 17 17 17 17 17 18 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 17 17 17 18 18 visit.note 1 1 2 2 2 2 2 2 2 2 coverByBlock 1 21 21 21 21 21 21 22 23 23 visit.note 1 1 2 2 2 2 2 2 2 2 coverByBlock 27 27 27 27 27 27 31 visit.note 1 1 2 2 2 2 2 2 2 2 2 coverByBlock 27 28 31 31 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 cover 0
 
 // Kernel device_test.countRounds
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_bce6df8f> suri_launch) {
@@ -2185,3 +2241,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: racy 0 0 0 0 3 3 4 5 5 5 relay 1 2 2 2 2 2 3 3 3 3 3 5 5 6 7 7 7 7 9 9 9 9 9 9 racy 8 8 9 9 9 9 9 10 10 10 10 10 10 10 10 9 10 10 10 10 10 10 10 12 15 15 15 15 15 16 16 16 16 16 16 16 15 16 16 16 16 16 16 18 18 18 20 20 23 23 23 23 24 24 24 24 24 24 24 26 26 30 30 30 30 30 30 30 31 31 31 0
+
+// Kernel device_test.scanTile
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_820087ad> suri_launch) {
+	SURI_BEGIN
+	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads), 1ll)];
+	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
+	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
+		private_1[i_1] = 0;
+	}
+	i32 sum_1 = 0;
+	CHECK_LE(args.x_.len, 500ll, 0);
+	i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
+	i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
+	for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+		i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
+		if (i_1 < args.x_.len) {
+			CHECK_LT(i_1, args.x_.len, 4);
+			CHECK_LT(slot_1, private_len_1, 1);
+			private_1[slot_1] = args.x_.data[i_1];
+			CHECK_LT(i_1, args.x_.len, 5);
+			sum_1 = ADD(i32, sum_1, args.x_.data[i_1]);
+		}
+	}
+	i32 total_1 = 0;
+	i32 result_1 = suri_block_scan_i32(sum_1, &total_1);
+	i32 start_1 = result_1;
+	i32 result_2 = suri_shuffle_i32(start_1, 0ll);
+	start_1 = result_2;
+	CHECK_LE(args.x_.len, 500ll, 2);
+	i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
+	i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+	for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+		i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+		CHECK_LT(slot_1, private_len_1, 3);
+		i32 total_2 = 0;
+		i32 result_3 = suri_warp_scan_i32(private_1[slot_1], &total_2);
+		i32 result_4 = total_2;
+		if (i_1 < args.x_.len) {
+			CHECK_LT(i_1, args.x_.len, 6);
+			args.x_.data[i_1] = ADD(i32, start_1, result_3);
+		}
+		start_1 = ADD(i32, start_1, result_4);
+	}
+}
+// Lines: scanTile 0 0 0 2 2 2 2 3 4 4 4 4 4 4 5 5 5 6 6 6 6 8 8 8 8 9 10 10 10 10 10 11 11 11 11 12 13 13 13 15 15 0

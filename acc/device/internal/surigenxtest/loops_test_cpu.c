@@ -281,30 +281,56 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 												(*v_1).Thread_ = 0;
 											}
 										} else {
-											{
-												if (299ull < ((u64)args.cols_)) {
-													for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
-														if (args.cols_ <= col_1) { goto note_done_1; }
-														ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
-														ptr_i32 p_1 = &(*v_1).Count_;
-														i32 result_1 = suri_atomic_add_i32(p_1, 1);
-														i32 value_1 = (i32)suri_block;
-														(*v_1).Block_ = value_1;
-														(*v_1).Thread_ = 0;
+											if (way_1 == 3ll) {
+												CHECK_LE(args.cols_, 100ll, 12);
+												for (i64 i_2 = 0ll; i_2 < args.cols_; i_2++) {
+													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+													ptr_i32 p_1 = &(*v_1).Count_;
+													i32 result_1 = suri_atomic_add_i32(p_1, 1);
+													i32 value_1 = (i32)suri_block;
+													(*v_1).Block_ = value_1;
+													(*v_1).Thread_ = 0;
+												}
+											} else {
+												if (way_1 == 4ll) {
+													CHECK_LE(args.cols_, 100ll, 13);
+													for (i64 i_2 = 0ll; i_2 < args.cols_; i_2++) {
+														if (i_2 < args.cols_) {
+															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+															ptr_i32 p_1 = &(*v_1).Count_;
+															i32 result_1 = suri_atomic_add_i32(p_1, 1);
+															i32 value_1 = (i32)suri_block;
+															(*v_1).Block_ = value_1;
+															(*v_1).Thread_ = 0;
+														}
 													}
 												} else {
-													ROLLED for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
-														if (args.cols_ <= col_1) { goto note_done_1; }
-														CHECK_LT(col_1, args.cols_, 12);
-														ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
-														ptr_i32 p_1 = &(*v_1).Count_;
-														i32 result_1 = suri_atomic_add_i32(p_1, 1);
-														i32 value_1 = (i32)suri_block;
-														(*v_1).Block_ = value_1;
-														(*v_1).Thread_ = 0;
-													}
+													{
+														if (299ull < ((u64)args.cols_)) {
+															for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
+																if (args.cols_ <= col_1) { goto note_done_1; }
+																ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+																ptr_i32 p_1 = &(*v_1).Count_;
+																i32 result_1 = suri_atomic_add_i32(p_1, 1);
+																i32 value_1 = (i32)suri_block;
+																(*v_1).Block_ = value_1;
+																(*v_1).Thread_ = 0;
+															}
+														} else {
+															ROLLED for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
+																if (args.cols_ <= col_1) { goto note_done_1; }
+																CHECK_LT(col_1, args.cols_, 14);
+																ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+																ptr_i32 p_1 = &(*v_1).Count_;
+																i32 result_1 = suri_atomic_add_i32(p_1, 1);
+																i32 value_1 = (i32)suri_block;
+																(*v_1).Block_ = value_1;
+																(*v_1).Thread_ = 0;
+															}
+														}
+													} note_done_1:;
 												}
-											} note_done_1:;
+											}
 										}
 									}
 								}

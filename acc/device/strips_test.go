@@ -1,0 +1,49 @@
+package device_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/testing/simulated"
+	"github.com/suri/suri/stream"
+)
+
+// scanTile replaces each element of x by the sum of those before it, in one block.
+//
+//suri:kernel
+func scanTile(t *device.Thread, x []int32) {
+	const tile = 500
+	own := device.Private[int32](t, tile)
+	var sum int32
+	for slot, i := range t.Strips(tile, len(x)) {
+		own[slot] = x[i]
+		sum += x[i]
+	}
+	start, _ := device.BlockScan(t, sum)
+	start = device.Shuffle(t, start, 0)
+	for slot, i := range t.StripsAll(tile, len(x)) {
+		before, round := device.WarpScan(t, own[slot])
+		if i < len(x) {
+			x[i] = start + before
+		}
+		start += round
+	}
+}
+
+func TestStripsGoInOrder(t *testing.T) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
+		s, grid := acctest.Stream(t, a), acc.Blocks(1).Threads(192)
+		for _, n := range []int{0, 70, 500} {
+			x := acctest.Upload(t, s, generate(n, func(i int) int32 { return int32(i) }))
+			launchScanTile(s, grid, x)
+			require.Equal(t, generate(n, func(i int) int32 { return int32(i * (i - 1) / 2) }), acctest.Download(t, s, x))
+		}
+		fault := faultOf(t, a, func(s stream.Stream) { launchScanTile(s, grid, acctest.Alloc[int32](t, a, 501)) })
+		require.ErrorIs(t, fault, acc.ErrOutOfRange)
+		require.Equal(t, [2]int{501, 500}, [2]int{fault.Index, fault.Length})
+	})
+}
