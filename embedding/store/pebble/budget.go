@@ -37,6 +37,11 @@ func newBudget(o options) *budget {
 	return b
 }
 
+// share returns a budget for another engine, with the same cache.
+func (b *budget) share() *budget {
+	return &budget{total: b.total, cache: b.cache, heaps: b.heaps, refund: func() {}}
+}
+
 // buffer returns the size of a write buffer. Two are in use, and at times three.
 func (b *budget) buffer() int64 { return min(b.total/8, 1<<30) }
 

@@ -106,12 +106,12 @@ func TestNewerFormat(t *testing.T) {
 	disk := vfs.NewMem()
 	storeAt(t, disk, "store", 1)
 	files := contents(t, disk, "store")
-	files["suri.commit"] = []byte("suri-store 2\nanything at all")
+	files["suri.commit"] = []byte("suri-store 3\nanything at all")
 	disk = diskWith(t, files)
 
 	_, err := open(disk, "store")
 	require.ErrorIs(t, err, store.ErrNewerFormat)
-	require.ErrorContains(t, err, "it has version 2, and this release reads up to 1")
+	require.ErrorContains(t, err, "it has version 3, and this release reads up to 2")
 	require.Equal(t, files, contents(t, disk, "store"))
 }
 

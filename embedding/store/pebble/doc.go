@@ -1,4 +1,4 @@
-// Package pebble keeps a [store.Store] in a folder on a local disk, using the
+// Package pebble keeps a [store.Database] in a folder on a local disk, using the
 // Pebble storage engine. There is no server to start.
 //
 // Reads and writes go straight to the engine, with no log, no versions and no

@@ -24,40 +24,43 @@ type engine struct {
 	files   *engineFS
 	failure sticky.Error
 	budget  *budget
+	reading *record // the commit of a read-only engine
 
 	progress   chan struct{} // holds a token if a flush or compaction has ended
 	turn       chan struct{} // held by the writer in admit; guards backlogged and the budget's charge
 	backlogged bool
 }
 
-func startEngine(disk folder, last *record, o options) (*engine, error) {
-	e := &engine{failure: sticky.New(), progress: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
+func startEngine(disk folder, last *record, b *budget, readOnly bool) (*engine, error) {
+	e := &engine{failure: sticky.New(), budget: b, progress: make(chan struct{}, 1), turn: make(chan struct{}, 1)}
+	if readOnly {
+		e.reading = last
+	}
 	var err error
 	if e.files, err = newEngineFS(disk, last, e.failure); err != nil {
 		return nil, diskError(disk.dir, err)
 	}
-	e.budget = newBudget(o)
-	defer e.budget.cache.Unref() // an open engine has a reference of its own
-	if e.db, err = pebble.Open(liveDir, e.options(o, last)); err != nil {
+	if e.db, err = pebble.Open(liveDir, e.options()); err != nil {
 		return nil, e.fail(err)
 	}
 	e.budget.chargeTables(e.db.Metrics())
 	e.stop = sync.OnceValue(func() error {
 		e.files.deleting.Wait()
+		e.budget.refund()
 		return e.db.Close()
 	})
 	return e, nil
 }
 
-func (e *engine) options(o options, last *record) *pebble.Options {
+func (e *engine) options() *pebble.Options {
 	buffer := e.budget.buffer()
 	opts := &pebble.Options{
 		FS:       e.files,
-		ReadOnly: o.ReadOnly && len(last.Catalogue) > 0, // the engine cannot create read-only
+		ReadOnly: e.reading != nil && len(e.reading.Catalogue) > 0, // the engine cannot create read-only
 		// Part of the store's format. The first with checksums on table footers.
 		FormatMajorVersion:          pebble.FormatTableFormatV6,
 		DisableWAL:                  true,
-		DisableTableStats:           true, // they only steer the compaction of deletions
+		DisableTableStats:           e.reading != nil, // they only steer the compaction of deletions
 		Cache:                       e.budget.cache,
 		MemTableSize:                uint64(buffer),
 		MemTableStopWritesThreshold: 3,
@@ -90,6 +93,9 @@ func (e *engine) options(o options, last *record) *pebble.Options {
 
 // fail stops the engine if err is not nil, and returns the first failure.
 func (e *engine) fail(err error) error {
+	if err != nil && e.reading != nil {
+		_ = e.failure.Set(e.files.disk.expired(e.reading)) // returned below
+	}
 	return e.failure.Set(diskError(e.files.disk.dir, err))
 }
 

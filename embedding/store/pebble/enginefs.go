@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
+	"slices"
 	"sync"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -141,15 +142,15 @@ func (e *engineFS) takeSnapshot(last *record) (*record, error) {
 	return r, e.RemoveAll(snapshotDir)
 }
 
-// unpinAllBut releases the tables that r, now durable, does not name. It deletes
+// unpinAllBut releases the tables that none of the commits names. It deletes
 // the unused ones in the background, since their number follows the compactions
 // and not the commit.
-func (e *engineFS) unpinAllBut(r *record) {
+func (e *engineFS) unpinAllBut(commits []*record) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	var unused []string
 	for name, used := range e.pinned {
-		if _, keep := r.Tables[name]; !keep {
+		if !slices.ContainsFunc(commits, func(r *record) bool { _, named := r.Tables[name]; return named }) {
 			delete(e.pinned, name)
 			if !used {
 				unused = append(unused, name)

@@ -1,6 +1,7 @@
 package pebble
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -133,8 +134,7 @@ func (f folder) lock() (io.Closer, error) {
 	return lock, diskError(f.dir, err)
 }
 
-// load reads the last commit and checks that its tables are there.
-func (f folder) load() (*record, error) {
+func (f folder) readRecord() (*record, error) {
 	data, err := readFile(f.fs, f.path(commitFile))
 	if err != nil {
 		return nil, diskError(f.dir, err)
@@ -143,11 +143,38 @@ func (f folder) load() (*record, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", f.dir, err)
 	}
+	return r, nil
+}
+
+// expired returns an error if r has lost a table because a later commit has
+// replaced it, and otherwise nil.
+func (f folder) expired(r *record) error {
+	now, err := f.readRecord()
+	if err != nil {
+		return nil //nolint:nilerr // the caller's own error says more
+	}
+	for name := range r.Tables {
+		if _, kept := now.Tables[name]; kept {
+			continue
+		}
+		if _, err := f.fs.Stat(f.path(name)); errors.Is(err, fs.ErrNotExist) {
+			return f.errorf(store.ErrExpired, "a later commit has deleted table %s", name)
+		}
+	}
+	return nil
+}
+
+// load reads the last commit and checks that its tables are there.
+func (f folder) load() (*record, error) {
+	r, err := f.readRecord()
+	if err != nil {
+		return nil, err
+	}
 	for name, size := range r.Tables {
 		info, err := f.fs.Stat(f.path(name))
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
-			return nil, f.errorf(store.ErrCorrupt, "table %s is missing", name)
+			return nil, cmp.Or(f.expired(r), f.errorf(store.ErrCorrupt, "table %s is missing", name))
 		case err != nil:
 			return nil, diskError(f.dir, err)
 		case info.Size() != size:

@@ -15,7 +15,8 @@ type options = pebbleopt.Options
 // ReadOnly opens an existing store without locking or changing it, as any
 // number of processes may do at once. It is meant for checkpoints and for
 // stores at rest. A reader of a store that is being written sees the commit
-// that it opened, and starts to fail once a later commit deletes its tables.
+// that it opened, and fails with [store.ErrExpired] once it needs a table that
+// a later commit has deleted. [Store.Snapshot] then gives it the newest.
 func ReadOnly() Option {
 	return Option(pebbleopt.New(func(o *options) { o.ReadOnly = true }))
 }

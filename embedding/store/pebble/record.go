@@ -11,9 +11,9 @@ import (
 	"github.com/suri/suri/embedding/store"
 )
 
-// formatVersion is the version of the folder's format that this release writes,
-// and the newest that it reads.
-const formatVersion = 1
+// formatVersion is the newest version of the folder's format. It adds long keys to
+// version 1, which a store keeps until it has one.
+const formatVersion = 2
 
 const recordMagic = "suri-store "
 
@@ -24,6 +24,8 @@ type record struct {
 	Metadata  []byte            `json:"metadata"`  // nil before the first commit
 	Tables    map[string]int64  `json:"tables"`    // size by file name
 	Catalogue map[string][]byte `json:"catalogue"` // the engine's other files
+
+	longKeys bool // whether it has version 2
 }
 
 func (r *record) encode() ([]byte, error) {
@@ -31,7 +33,11 @@ func (r *record) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data := signedLines(body)
+	version := 1
+	if r.longKeys {
+		version = formatVersion
+	}
+	data := signedLines(version, body)
 	return append(data, checksumLine(data)...), nil
 }
 
@@ -44,15 +50,17 @@ func decodeRecord(data []byte) (*record, error) {
 	}
 	body, sum, _ := bytes.Cut(rest, []byte("\n"))
 	if version > formatVersion {
-		if string(sum) == checksumLine(signedLines(body)) {
-			return nil, fmt.Errorf("%w: %s claims the newer format version %d, but its checksum is that of version %d", store.ErrCorrupt, commitFile, version, formatVersion)
+		for known := 1; known <= formatVersion; known++ {
+			if string(sum) == checksumLine(signedLines(known, body)) {
+				return nil, fmt.Errorf("%w: %s claims the newer format version %d, but its checksum is that of version %d", store.ErrCorrupt, commitFile, version, known)
+			}
 		}
 		return nil, fmt.Errorf("%w: it has version %d, and this release reads up to %d", store.ErrNewerFormat, version, formatVersion)
 	}
 	if string(sum) != checksumLine(data[:len(data)-len(sum)]) {
 		return nil, fmt.Errorf("%w: %s fails its checksum", store.ErrCorrupt, commitFile)
 	}
-	r := new(record)
+	r := &record{longKeys: version > 1}
 	if err := json.Unmarshal(body, r); err != nil {
 		return nil, fmt.Errorf("%w: %s: %w", store.ErrCorrupt, commitFile, err)
 	}
@@ -65,8 +73,8 @@ func decodeRecord(data []byte) (*record, error) {
 }
 
 // signedLines returns the two lines that the checksum covers.
-func signedLines(body []byte) []byte {
-	return fmt.Appendf(nil, "%s%d\n%s\n", recordMagic, formatVersion, body)
+func signedLines(version int, body []byte) []byte {
+	return fmt.Appendf(nil, "%s%d\n%s\n", recordMagic, version, body)
 }
 
 func checksumLine(data []byte) string {

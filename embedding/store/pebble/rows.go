@@ -3,7 +3,6 @@ package pebble
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
 	"runtime"
 	"slices"
@@ -15,7 +14,6 @@ import (
 )
 
 const (
-	keySize = 8 // big-endian, so that the engine's order is numeric order
 	// readRun is how many keys one goroutine reads at a time.
 	readRun = 256
 	// writeRun is about how many bytes go into one batch of the engine, which
@@ -23,47 +21,31 @@ const (
 	writeRun = 120 << 10
 )
 
-// entry is a key and its position in the caller's batch.
-type entry struct {
-	key      int64
-	position int
-}
-
-// sorted returns the non-negative keys in order, equal keys by position. In key
-// order, reads share blocks and writes share their search of the write buffer.
-func sorted(keys []int64) []entry {
-	entries := make([]entry, 0, len(keys))
-	for i, key := range keys {
-		if key >= 0 {
-			entries = append(entries, entry{key, i})
-		}
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.key != b.key {
-			return cmp.Compare(a.key, b.key)
-		}
-		return a.position - b.position
-	})
-	return entries
-}
-
-func appendKey(dst []byte, key int64) []byte {
-	return binary.BigEndian.AppendUint64(dst, uint64(key))
-}
-
 // Get implements [store.Store]. It reads a large batch in parallel.
 func (s *Store) Get(ctx context.Context, keys []int64, rows []byte, found []bool) error {
 	width, err := store.CheckGet(keys, rows, found)
 	if err != nil {
 		return err
 	}
+	return s.get(ctx, entriesOfIDs(keys), rows, width, found)
+}
+
+// GetRows implements [store.Database].
+func (s *Store) GetRows(ctx context.Context, keys []store.Key, rows []byte, found []bool) error {
+	width, err := store.CheckGetRows(keys, rows, found)
+	if err != nil {
+		return err
+	}
+	return s.get(ctx, entriesOf(keys), rows, width, found)
+}
+
+func (s *Store) get(ctx context.Context, entries []entry, rows []byte, width int, found []bool) error {
 	s.calls.RLock()
 	defer s.calls.RUnlock()
 	if err := s.ready(ctx); err != nil {
 		return err
 	}
 	clear(found)
-	entries := sorted(keys)
 	defer s.engine.budget.noteReads(len(entries), width)
 	if len(entries) <= readRun {
 		return s.read(entries, rows, width, found)
@@ -82,7 +64,7 @@ func (s *Store) Get(ctx context.Context, keys []int64, rows []byte, found []bool
 }
 
 func (s *Store) read(entries []entry, rows []byte, width int, found []bool) error {
-	key := make([]byte, 0, keySize)
+	key := make([]byte, 0, longKey)
 	for _, e := range entries {
 		row, held, err := s.engine.db.Get(appendKey(key, e.key))
 		if errors.Is(err, pebble.ErrNotFound) {
@@ -91,7 +73,7 @@ func (s *Store) read(entries []entry, rows []byte, width int, found []bool) erro
 		if err != nil {
 			return s.engine.fail(err)
 		}
-		mismatch := store.CopyRow(rows[e.position*width:][:width], e.key, row)
+		mismatch := store.CopyRow(rows[e.position*width:][:width], e.key.ID, row)
 		if err := cmp.Or(s.engine.fail(held.Close()), mismatch); err != nil {
 			return err
 		}
@@ -106,12 +88,34 @@ func (s *Store) Set(ctx context.Context, keys []int64, rows []byte) error {
 	if err != nil {
 		return err
 	}
+	return s.set(ctx, entriesOfIDs(keys), rows, width)
+}
+
+// SetRows implements [store.Database].
+func (s *Store) SetRows(ctx context.Context, keys []store.Key, rows []byte) error {
+	width, err := store.CheckSetRows(keys, rows)
+	if err != nil {
+		return err
+	}
+	return s.set(ctx, entriesOf(keys), rows, width)
+}
+
+// DeleteRows implements [store.Database].
+func (s *Store) DeleteRows(ctx context.Context, keys []store.Key) error {
+	return s.set(ctx, entriesOf(keys), nil, 0)
+}
+
+// set writes rows, or deletes them if their width is 0.
+func (s *Store) set(ctx context.Context, entries []entry, rows []byte, width int) error {
 	s.calls.RLock()
 	defer s.calls.RUnlock()
 	if err := s.readyToWrite(ctx); err != nil {
 		return err
 	}
-	for run := range slices.Chunk(sorted(keys), max(1, writeRun/(keySize+width))) {
+	if width > 0 && slices.ContainsFunc(entries, func(e entry) bool { return !isShort(e.key) }) {
+		s.longKeys.Store(true)
+	}
+	for run := range slices.Chunk(entries, max(1, writeRun/(longKey+width))) {
 		if err := s.engine.admit(ctx); err != nil {
 			return err
 		}
@@ -124,9 +128,15 @@ func (s *Store) Set(ctx context.Context, keys []int64, rows []byte) error {
 
 func (s *Store) write(entries []entry, rows []byte, width int) error {
 	batch := s.engine.db.NewBatch()
-	key := make([]byte, 0, keySize)
+	key := make([]byte, 0, longKey)
 	for _, e := range entries {
-		if err := batch.Set(appendKey(key, e.key), rows[e.position*width:][:width], nil); err != nil {
+		var err error
+		if width == 0 {
+			err = batch.Delete(appendKey(key, e.key), nil)
+		} else {
+			err = batch.Set(appendKey(key, e.key), rows[e.position*width:][:width], nil)
+		}
+		if err != nil {
 			return errors.Join(err, batch.Close())
 		}
 	}
@@ -134,18 +144,31 @@ func (s *Store) write(entries []entry, rows []byte, width int) error {
 }
 
 // Scan implements [store.Store].
-func (s *Store) Scan(ctx context.Context, first, last int64, visit func(key int64, row []byte) error) (err error) {
+func (s *Store) Scan(ctx context.Context, first, last int64, visit func(key int64, row []byte) error) error {
+	return s.ScanRows(ctx, store.Key{ID: max(first, 0)}, store.Key{ID: last}, func(key store.Key, row []byte) error {
+		return visit(key.ID, row)
+	})
+}
+
+// ScanRows implements [store.Database].
+func (s *Store) ScanRows(ctx context.Context, first, last store.Key, visit func(key store.Key, row []byte) error) error {
 	s.calls.RLock()
 	defer s.calls.RUnlock()
 	if err := s.ready(ctx); err != nil {
 		return err
 	}
-	if first = max(first, 0); first > last {
-		return nil
+	for _, part := range spans(first, last) {
+		if err := s.scan(ctx, part, visit); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+func (s *Store) scan(ctx context.Context, keys span, visit func(key store.Key, row []byte) error) (err error) {
 	rows, err := s.engine.db.NewIter(&pebble.IterOptions{
-		LowerBound: appendKey(nil, first),
-		UpperBound: append(appendKey(nil, last), 0), // the first key after last
+		LowerBound: appendKey(nil, keys.first),
+		UpperBound: append(appendKey(nil, keys.last), 0), // the first key after last
 	})
 	if err != nil {
 		return s.engine.fail(err)
@@ -159,7 +182,7 @@ func (s *Store) Scan(ctx context.Context, first, last int64, visit func(key int6
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := visit(int64(binary.BigEndian.Uint64(rows.Key())), row); err != nil {
+		if err := visit(parseKey(rows.Key()), row); err != nil {
 			return err
 		}
 	}

@@ -17,12 +17,13 @@ import (
 	"github.com/suri/suri/embedding/store/internal/osdir"
 )
 
-// Store is a [store.Store] in a folder. After a failed read or write,
+// Store is a [store.Database] in a folder. After a failed read or write,
 // or on finding damage, it returns that error from every call.
 type Store struct {
 	disk    folder
 	lock    io.Closer // nil if read-only
 	engine  *engine
+	family  *family
 	unwatch func() bool // cancels the call of halt
 
 	calls  sync.RWMutex // shared by calls in progress; guards closed
@@ -30,9 +31,10 @@ type Store struct {
 
 	committing sync.Mutex // held to replace last, or to rely on its tables
 	last       atomic.Pointer[record]
+	longKeys   atomic.Bool // whether one has ever been set
 }
 
-var _ store.Store = (*Store)(nil)
+var _ store.Database = (*Store)(nil)
 
 // Open opens the store in dir at its last commit. If dir is missing or empty,
 // it creates a store there. It changes nothing in a folder that it refuses.
@@ -54,20 +56,25 @@ func Open(dir string, opts ...Option) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{disk: disk}
-	recoverLast := s.recoverForWriting
+	s.family = &family{opened: s, budget: newBudget(o), snapshots: map[*Store]bool{}}
+	start := s.startWriting
 	if o.ReadOnly {
-		recoverLast = s.recoverForReading
+		start = s.startReading
 	}
-	last, err := recoverLast()
-	if err == nil {
-		s.last.Store(last)
-		s.engine, err = startEngine(s.disk, last, o)
-	}
-	if err != nil {
+	if err := start(); err != nil {
 		return nil, errors.Join(err, s.release())
 	}
-	s.unwatch = s.engine.failure.AfterFunc(s.halt)
 	return s, nil
+}
+
+// start starts the engine at a commit.
+func (s *Store) start(last *record) (err error) {
+	s.last.Store(last)
+	s.longKeys.Store(last.longKeys)
+	if s.engine, err = startEngine(s.disk, last, s.family.budget.share(), s.lock == nil); err == nil {
+		s.unwatch = s.engine.failure.AfterFunc(s.halt)
+	}
+	return err
 }
 
 // halt stops a failed engine, which would retry its compactions without end.
@@ -77,15 +84,23 @@ func (s *Store) halt() {
 	_ = s.engine.stop() // Close reports the result
 }
 
-func (s *Store) recoverForReading() (*record, error) {
+func (s *Store) startReading() error {
 	exists, err := s.disk.holdsStore()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if !exists {
-		return nil, s.disk.errorf(store.ErrNotStore, "the folder is missing or empty")
+		return s.disk.errorf(store.ErrNotStore, "the folder is missing or empty")
 	}
-	return s.disk.load()
+	return s.startAtNewest(context.Background())
+}
+
+func (s *Store) startWriting() error {
+	last, err := s.recoverForWriting()
+	if err != nil {
+		return err
+	}
+	return s.start(last)
 }
 
 func (s *Store) recoverForWriting() (*record, error) {
@@ -126,12 +141,11 @@ func (s *Store) Commit(ctx context.Context, metadata []byte) error {
 	if err != nil {
 		return err
 	}
-	next.Metadata = append([]byte{}, metadata...)
+	next.Metadata, next.longKeys = append([]byte{}, metadata...), s.longKeys.Load()
 	if err := s.disk.save(next); err != nil {
 		return s.engine.fail(err)
 	}
-	s.last.Store(next)
-	s.engine.files.unpinAllBut(next)
+	s.family.advance(next)
 	return nil
 }
 
@@ -184,8 +198,16 @@ func (s *Store) Checkpoint(ctx context.Context, dir string) error {
 	return diskError(dir, dst.close())
 }
 
-// Close implements [store.Store].
+// Close implements [store.Store]. On the store that [Open] returned, it closes
+// the snapshots too.
 func (s *Store) Close() error {
+	if s != s.family.opened {
+		return s.close()
+	}
+	return errors.Join(s.family.closeSnapshots(), s.close())
+}
+
+func (s *Store) close() error {
 	s.calls.Lock()
 	defer s.calls.Unlock()
 	if s.closed {
@@ -203,8 +225,13 @@ func (s *Store) Close() error {
 	return errors.Join(diskError(s.disk.dir, err), s.release())
 }
 
-// release gives up the lock and the folder.
+// release gives up the cache, the lock and the folder, or a snapshot's share in them.
 func (s *Store) release() (err error) {
+	if s != s.family.opened {
+		s.family.remove(s)
+		return nil
+	}
+	s.family.budget.cache.Unref()
 	if s.lock != nil {
 		err = s.lock.Close()
 	}
