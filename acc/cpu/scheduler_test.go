@@ -134,3 +134,20 @@ func TestAFastWorkerTakesOverFromSlowOnes(t *testing.T) {
 	}
 	require.InDeltaSlice(t, []int{9000, 1000, 1000, 1000}, shares[:], 100)
 }
+
+func TestUrgentWorkCutsIntoALongRun(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, err := newScheduler(3)
+		require.NoError(t, err)
+		defer s.close()
+		var low sync.WaitGroup
+		defer low.Wait()
+		low.Go(func() {
+			s.run(testJob(driver.Low, 3000, func(lo, hi int) { time.Sleep(time.Duration(hi-lo) * claimTime / 10) }))
+		})
+		time.Sleep(20 * claimTime) // on the test's own clock: a fifth of the way
+		arrived := time.Now()
+		s.run(testJob(driver.High, 1, func(int, int) {}))
+		require.LessOrEqual(t, time.Since(arrived), claimTime)
+	})
+}

@@ -174,6 +174,13 @@ func launchScanTile(s stream.Stream, g acc.Grid, x acc.Buffer[int32]) {
 	l.Enqueue(a)
 }
 
+// launchCountWanted enqueues the kernel [countWanted] on s, with the size g.
+func launchCountWanted(s stream.Stream, g acc.Grid, counts acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_countWanted](s, g, suriKernel_countWanted)
+	abi.Bind(l, &a.counts, counts)
+	l.Enqueue(a)
+}
+
 type suriArgs_tally[T device.Atomic] struct {
 	words   []T
 	added   []T
@@ -550,11 +557,25 @@ var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
 	Sites: []abi.Site{{34, 4, 1}, {34, 5, 0}, {34, 10, 1}, {34, 11, 0}, {34, 5, 0}, {34, 6, 0}, {34, 13, 0}},
 })
 
+type suriArgs_countWanted struct {
+	counts []int32
+}
+
+func (a *suriArgs_countWanted) Run(thread *device.Thread) {
+	countWanted(thread, a.counts)
+}
+
+var suriKernel_countWanted = suriPackageTest.Add(&abi.Kernel{
+	Name: "device_test.countWanted", Index: 29, Cost: 61793,
+	Decls: []int{35},
+	Sites: []abi.Site{{35, 3, 0}, {35, 1, 2}},
+})
+
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "atomic_test.go" "collective_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "simt_test.go" "strips_test.go"
+//go:embed "atomic_test.go" "collective_test.go" "example_test.go" "half_test.go" "loops_test.go" "math_test.go" "memory_test.go" "simt_test.go" "warps_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
@@ -594,6 +615,7 @@ var suriPackageTest = &abi.Package{
 		{Name: "racy", File: "simt_test.go", Line: 74, Hash: 0x55f01302512f5f69},
 		{Name: "relay", File: "simt_test.go", Line: 109, Hash: 0x3d1922975b3b5654},
 		{Name: "noBug", File: "simt_test.go", Line: 59, Hash: 0xafa1d6ad1aec7f80},
-		{Name: "scanTile", File: "strips_test.go", Line: 18, Hash: 0xec263c3d2cb8118e},
+		{Name: "scanTile", File: "warps_test.go", Line: 18, Hash: 0xec263c3d2cb8118e},
+		{Name: "countWanted", File: "warps_test.go", Line: 54, Hash: 0x4700be34d17ac987},
 	},
 }

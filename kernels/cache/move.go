@@ -2,7 +2,6 @@ package cache
 
 import (
 	"cmp"
-	"math/bits"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
@@ -162,7 +161,7 @@ func copyRows(t *device.Thread, dst rows, to []int64, src rows, from []int64, co
 		return to[i]
 	}
 	n := live(count, len(from))
-	eachWanted(t, n, func(i int) bool { return from[i] >= 0 && target(i) >= 0 }, func(i int) {
+	device.WarpsWhere(t, n, func(i int) bool { return from[i] >= 0 && target(i) >= 0 }, func(i int) {
 		src.prefetch(t, from[:n], i)
 		copyRow(t, dst.at(target(i)), src.at(from[i]))
 	})
@@ -170,37 +169,20 @@ func copyRows(t *device.Thread, dst rows, to []int64, src rows, from []int64, co
 
 //suri:kernel
 func export(t *device.Thread, out outbox, keys []int64, tags []int32, src rows, slots []int64, count []int32) {
-	eachWanted(t, live(count, len(keys)), func(i int) bool { return keys[i] >= 0 }, func(i int) {
+	device.WarpsWhere(t, live(count, len(keys)), func(i int) bool { return keys[i] >= 0 }, func(i int) {
 		out.add(t, keys, tags, i, src.at(slots[i]))
 	})
 }
 
 //suri:kernel
 func put(t *device.Thread, dst rows, out outbox, r request, src rows, slots []int64) {
-	eachWanted(t, live(r.count, len(r.keys)), func(i int) bool { return r.lines[i] >= 0 || r.keys[i] >= 0 }, func(i int) {
+	device.WarpsWhere(t, live(r.count, len(r.keys)), func(i int) bool { return r.lines[i] >= 0 || r.keys[i] >= 0 }, func(i int) {
 		if row := src.at(slots[i]); r.lines[i] >= 0 {
 			copyRow(t, dst.at(r.lines[i]), row)
 		} else {
 			out.add(t, r.keys, r.tags, i, row)
 		}
 	})
-}
-
-// eachWanted has a whole warp call visit for each position below n that is wanted. A warp tests
-// 32 positions at once, so a sparse list costs little. Its positions are as far apart as the
-// launch has warps, so that at any moment the warps work on neighbours, and hence on nearby pages.
-func eachWanted(t *device.Thread, n int, wanted func(i int) bool, visit func(i int)) {
-	const group = 32
-	gap := t.Tune(1, t.NumBlocks()*t.BlockSize()/t.WarpSize())
-	for g := range t.Warps((n + group*gap - 1) / (group * gap) * gap) {
-		first := g/gap*gap*group + g%gap
-		for k, ok := range t.LanesAll(group) {
-			i := first + k*gap
-			for mask := device.Ballot(t, ok && i < n && wanted(i)); mask != 0; mask &= mask - 1 {
-				visit(i + (bits.TrailingZeros64(mask)-t.Lane())*gap)
-			}
-		}
-	}
 }
 
 // prefetch has the CPU start loading the row that it will need some positions after i.

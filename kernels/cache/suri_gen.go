@@ -377,8 +377,8 @@ func (a *suriArgs_copyRows) Run(thread *device.Thread) {
 
 var suriKernel_copyRows = suriPackage.Add(&abi.Kernel{
 	Name: "cache.copyRows", Index: 7, Cost: 6463713,
-	Decls: []int{21, 22, 5, 23, 24, 25, 26, 27, 28},
-	Sites: []abi.Site{{5, 4, 0}, {21, 8, 0}, {21, 5, 0}, {21, 9, 1}, {25, 1, 0}, {25, 2, 0}, {28, 5, 1}, {21, 10, 0}, {23, 3, 2}, {23, 4, 2}, {23, 4, 2}, {27, 6, 0}, {27, 6, 0}},
+	Decls: []int{21, 22, 5, 23, 24, 25, 26},
+	Sites: []abi.Site{{5, 4, 0}, {21, 8, 0}, {21, 5, 0}, {21, 9, 1}, {23, 1, 0}, {23, 2, 0}, {26, 5, 1}, {21, 10, 0}, {21, 8, 2}, {25, 6, 0}, {25, 6, 0}},
 })
 
 type suriArgs_export struct {
@@ -396,8 +396,8 @@ func (a *suriArgs_export) Run(thread *device.Thread) {
 
 var suriKernel_export = suriPackage.Add(&abi.Kernel{
 	Name: "cache.export", Index: 8, Cost: 172161,
-	Decls: []int{29, 30, 22, 23, 24, 5, 31, 27, 26, 28},
-	Sites: []abi.Site{{5, 4, 0}, {29, 1, 0}, {29, 2, 0}, {28, 5, 1}, {31, 3, 0}, {31, 4, 0}, {31, 4, 0}, {31, 6, 0}, {31, 6, 0}, {31, 10, 1}, {23, 3, 2}, {23, 4, 2}, {23, 4, 2}, {27, 6, 0}, {27, 6, 0}},
+	Decls: []int{27, 28, 22, 5, 29, 25, 24, 26},
+	Sites: []abi.Site{{5, 4, 0}, {27, 1, 0}, {27, 2, 0}, {26, 5, 1}, {29, 3, 0}, {29, 4, 0}, {29, 4, 0}, {29, 6, 0}, {29, 6, 0}, {29, 10, 1}, {27, 1, 2}, {25, 6, 0}, {25, 6, 0}},
 })
 
 type suriArgs_put struct {
@@ -414,8 +414,8 @@ func (a *suriArgs_put) Run(thread *device.Thread) {
 
 var suriKernel_put = suriPackage.Add(&abi.Kernel{
 	Name: "cache.put", Index: 9, Cost: 241857,
-	Decls: []int{32, 22, 30, 4, 23, 24, 5, 28, 27, 26, 31},
-	Sites: []abi.Site{{5, 4, 0}, {32, 1, 0}, {32, 1, 0}, {32, 2, 0}, {28, 5, 1}, {32, 2, 0}, {32, 3, 0}, {31, 3, 0}, {31, 4, 0}, {31, 4, 0}, {31, 6, 0}, {31, 6, 0}, {31, 10, 1}, {23, 3, 2}, {23, 4, 2}, {23, 4, 2}, {27, 6, 0}, {27, 6, 0}},
+	Decls: []int{30, 22, 28, 4, 5, 26, 25, 24, 29},
+	Sites: []abi.Site{{5, 4, 0}, {30, 1, 0}, {30, 1, 0}, {30, 2, 0}, {26, 5, 1}, {30, 2, 0}, {30, 3, 0}, {29, 3, 0}, {29, 4, 0}, {29, 4, 0}, {29, 6, 0}, {29, 6, 0}, {29, 10, 1}, {30, 1, 2}, {25, 6, 0}, {25, 6, 0}},
 })
 
 const _ = abi.Version2
@@ -449,17 +449,15 @@ var suriPackage = &abi.Package{
 		{Name: "emptyLines", File: "directory.go", Line: 283, Hash: 0x2f2336ebdea82934},
 		{Name: "emptyAge", File: "directory.go", Line: 295, Hash: 0xe4d970fa9b3fb404},
 		{Name: "clearLines", File: "directory.go", Line: 298, Hash: 0x72e193b516b5645a},
-		{Name: "copyRows", File: "move.go", Line: 157, Hash: 0xa090e872c2aa5b94},
-		{Name: "rows", File: "move.go", Line: 33, Hash: 0xf34e58c8bed7aed8},
-		{Name: "eachWanted", File: "move.go", Line: 192, Hash: 0x0831d6b4bfe621e2},
-		{Name: "the import of math/bits", File: "move.go", Line: 5, Hash: 0xa613c169e4252424},
-		{Name: "rows.prefetch", File: "move.go", Line: 207, Hash: 0x3ab4370e4ce533eb},
-		{Name: "quad", File: "move.go", Line: 12, Hash: 0xc286391dfab47ded},
-		{Name: "copyRow", File: "move.go", Line: 217, Hash: 0xbe6ef6330d374fe4},
-		{Name: "rows.at", File: "move.go", Line: 43, Hash: 0xe24973b2dc65c0ab},
-		{Name: "export", File: "move.go", Line: 172, Hash: 0x559dfdb22c17cb29},
-		{Name: "outbox", File: "move.go", Line: 59, Hash: 0x01d8c5b300acadb7},
-		{Name: "outbox.add", File: "move.go", Line: 71, Hash: 0x0f5e006a8535d75e},
-		{Name: "put", File: "move.go", Line: 179, Hash: 0xd3b914fe14afae20},
+		{Name: "copyRows", File: "move.go", Line: 156, Hash: 0x7ca9a3b3dc8fd150},
+		{Name: "rows", File: "move.go", Line: 32, Hash: 0xf34e58c8bed7aed8},
+		{Name: "rows.prefetch", File: "move.go", Line: 189, Hash: 0x3ab4370e4ce533eb},
+		{Name: "quad", File: "move.go", Line: 11, Hash: 0xc286391dfab47ded},
+		{Name: "copyRow", File: "move.go", Line: 199, Hash: 0xbe6ef6330d374fe4},
+		{Name: "rows.at", File: "move.go", Line: 42, Hash: 0xe24973b2dc65c0ab},
+		{Name: "export", File: "move.go", Line: 171, Hash: 0x277b22869333f09b},
+		{Name: "outbox", File: "move.go", Line: 58, Hash: 0x01d8c5b300acadb7},
+		{Name: "outbox.add", File: "move.go", Line: 70, Hash: 0x0f5e006a8535d75e},
+		{Name: "put", File: "move.go", Line: 178, Hash: 0x485f48a58a9a3070},
 	},
 }

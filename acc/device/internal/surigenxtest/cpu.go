@@ -14,7 +14,7 @@ package surigenxtest
 // void *suri_entry_3021558c838e479e(int kernel, int level);
 // void *suri_entry_62ec8d088c991616(int kernel, int level);
 // void *suri_entry_94110bb11e2e9b31(int kernel, int level);
-// void *suri_entry_86b78a262ee077cc(int kernel, int level);
+// void *suri_entry_039a7fcb3599bb44(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
 // 	if (!entry) entry = suri_entry_40434aa340615c96(kernel, level);
@@ -25,7 +25,7 @@ package surigenxtest
 // 	if (!entry) entry = suri_entry_3021558c838e479e(kernel, level);
 // 	if (!entry) entry = suri_entry_62ec8d088c991616(kernel, level);
 // 	if (!entry) entry = suri_entry_94110bb11e2e9b31(kernel, level);
-// 	if (!entry) entry = suri_entry_86b78a262ee077cc(kernel, level);
+// 	if (!entry) entry = suri_entry_039a7fcb3599bb44(kernel, level);
 // 	return entry;
 // }
 import "C"

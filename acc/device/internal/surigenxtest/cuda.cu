@@ -756,6 +756,8 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { *(volatile u32 *)p = v; }
 
+SURI_FN i64 suri_trailing_zeros64(u64 x) { return __clzll((i64)__brevll(x)); }
+
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 words_; slice_i32 added_; slice_i32 swapped_; } struct72_f8344c4b;
@@ -897,6 +899,8 @@ typedef struct { i64 bug_; slice_i32 out_; slice_i32 counts_; slice_u32 flags_; 
 SURI_ASSERT(sizeof(struct80_581211a8) == 80);
 typedef struct { slice_i32 x_; } struct24_820087ad;
 SURI_ASSERT(sizeof(struct24_820087ad) == 24);
+typedef struct { slice_i32 counts_; } struct24_deac5ada;
+SURI_ASSERT(sizeof(struct24_deac5ada) == 24);
 
 // Kernel device_test.tally[int32]
 #define PICK(p0, p1, p2, p3) p0
@@ -2286,3 +2290,42 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	}
 }
 // Lines: scanTile 0 0 0 2 2 2 2 3 4 4 4 4 4 4 5 5 5 6 6 6 6 8 8 8 8 9 10 10 10 10 10 11 11 11 11 12 13 13 13 15 15 0
+
+// Kernel device_test.countWanted
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_deac5ada> suri_launch) {
+	SURI_BEGIN
+	i64 result_1 = MUL(i64, suri_blocks, suri_threads) / 32ll;
+	i64 divisor_1 = MUL(i64, 32ll, result_1);
+	CHECK_NE(divisor_1, 0ll, 1);
+	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, args.counts_.len, MUL(i64, 32ll, result_1)), 1ll), divisor_1), result_1);
+	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		CHECK_NE(result_1, 0ll, 1);
+		CHECK_NE(result_1, 0ll, 1);
+		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_1), result_1), 32ll), suri_rem_i64(g_1, result_1));
+		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
+			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
+			b8 ok_1 = i_1 < 32ll;
+			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_1));
+			b8 truth_1 = ok_1 && (i_2 < args.counts_.len);
+			if (truth_1) { truth_1 = (i_2 % 7ll) < 2ll; }
+			b8 result_2 = truth_1;
+			u64 result_3 = suri_ballot_b8(result_2);
+			u64 mask_1 = result_3;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					if (mask_1 == 0ull) { goto countWanted_done_1; }
+					i64 result_4 = suri_trailing_zeros64(mask_1);
+					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_4, suri_thread & 31ll), result_1));
+					i32 result_5 = suri_warp_sum_i32(1);
+					if ((suri_thread & 31ll) == 0ll) {
+						CHECK_LT(i_3, args.counts_.len, 0);
+						args.counts_.data[i_3] = ADD(i32, args.counts_.data[i_3], result_5);
+					}
+					mask_1 = mask_1 & (mask_1 - 1ull);
+				}
+			} countWanted_done_1:;
+		}
+	}
+}
+// Lines: countWanted 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 17 countWanted 2 3 3 3 1 1 1 1 1 0

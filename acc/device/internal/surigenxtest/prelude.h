@@ -153,6 +153,8 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 
 SURI_FN void suri_atomic_publish_u32(u32 *p, u32 v) { __atomic_store_n(p, v, __ATOMIC_RELEASE); }
 
+SURI_FN i64 suri_trailing_zeros64(u64 x) { return x ? __builtin_ctzll(x) : 64; }
+
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
 

@@ -832,8 +832,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK_NE(divisor_1, 0ll, 8);
 	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 9);
-		CHECK_NE(result_3, 0ll, 10);
+		CHECK_NE(result_3, 0ll, 8);
+		CHECK_NE(result_3, 0ll, 8);
 		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
@@ -864,7 +864,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					if (mask_1 == 0ull) { goto copyRows_done_2; }
 					i64 result_6 = suri_trailing_zeros64(mask_1);
 					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
 					CHECK_LE(result_2, args.from_.cap, 3);
@@ -872,12 +872,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						if (args.to_.len == 0ll) {
 							result_7 = i_3;
-							goto copyRows_done_2;
+							goto copyRows_done_3;
 						}
 						CHECK_LT(i_3, args.to_.len, 2);
 						i64 result_8 = args.to_.data[i_3];
 						result_7 = result_8;
-					} copyRows_done_2:;
+					} copyRows_done_3:;
 					i64 result_8 = result_7;
 					slice_f32 words_1 = args.dst_.lines_;
 					i64 first_2 = MUL(i64, result_8, args.dst_.unit_);
@@ -918,24 +918,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 							i64 i_6 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_6, result_len_2, 11);
-							CHECK_LT(ADD(i64, i_6, 3ll), result_len_2, 11);
+							CHECK_LT(i_6, result_len_2, 9);
+							CHECK_LT(ADD(i64, i_6, 3ll), result_len_2, 9);
 							ptr_f32 p_1 = result_data_2 + i_6;
 							array4_f32 result_9 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_7, result_len_1, 12);
-							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 12);
+							CHECK_LT(i_7, result_len_1, 10);
+							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 10);
 							ptr_f32 p_2 = result_data_1 + i_7;
 							suri_store(p_2, result_9, suri_address(p_2));
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} eachWanted_done_1:;
+			} copyRows_done_2:;
 		}
 	}
 }
-// Lines: copyRows 0 0 live 0 0 1 2 2 2 4 4 4 4 copyRows 7 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 copyRows 8 8 8 1 1 2 3 3 3 5 5 5 5 8 8 eachWanted 7 7 7 7 7 7 7 7 7 8 8 copyRows 9 1 1 2 3 3 3 5 5 5 5 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRows 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 copyRows 0
+// Lines: copyRows 0 0 live 0 0 1 2 2 2 4 4 4 4 copyRows 7 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 1 1 2 3 3 3 5 5 5 5 8 8 8 8 8 8 8 8 8 8 8 8 WarpsWhere 17 copyRows 9 1 1 2 3 3 3 5 5 5 5 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRows 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 copyRows 8 8 8 8 8 0
 
 // Kernel cache.export
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_556bcfdd> suri_launch) {
@@ -956,8 +956,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK_NE(divisor_1, 0ll, 10);
 	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 11);
-		CHECK_NE(result_3, 0ll, 12);
+		CHECK_NE(result_3, 0ll, 10);
+		CHECK_NE(result_3, 0ll, 10);
 		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
@@ -975,7 +975,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					if (mask_1 == 0ull) { goto export_done_1; }
 					i64 result_6 = suri_trailing_zeros64(mask_1);
 					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
 					CHECK_LT(i_3, args.slots_.len, 2);
@@ -1028,24 +1028,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 							i64 i_6 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_6, result_len_1, 13);
-							CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 13);
+							CHECK_LT(i_6, result_len_1, 11);
+							CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 11);
 							ptr_f32 p_1 = result_data_1 + i_6;
 							array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
 							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_7, result_len_1, 14);
-							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 14);
+							CHECK_LT(i_7, result_len_1, 12);
+							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 12);
 							ptr_f32 p_2 = dst_data_1 + i_7;
 							suri_store(p_2, result_8, suri_address(p_2));
 						}
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} eachWanted_done_1:;
+			} export_done_1:;
 		}
 	}
 }
-// Lines: export 0 0 live 0 0 1 2 2 2 4 4 4 4 export 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 export 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 export 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 export 0
+// Lines: export 0 0 live 0 0 1 2 2 2 4 4 4 4 export 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 export 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 export 1 1 1 1 1 0
 
 // Kernel cache.put
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct400_d2283dc0> suri_launch) {
@@ -1066,8 +1066,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	CHECK_NE(divisor_1, 0ll, 13);
 	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
 	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 14);
-		CHECK_NE(result_3, 0ll, 15);
+		CHECK_NE(result_3, 0ll, 13);
+		CHECK_NE(result_3, 0ll, 13);
 		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
 		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
 			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
@@ -1089,7 +1089,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					if (mask_1 == 0ull) { goto put_done_1; }
 					i64 result_6 = suri_trailing_zeros64(mask_1);
 					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
 					CHECK_LT(i_3, args.slots_.len, 3);
@@ -1135,13 +1135,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 								i64 i_6 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_6, result_len_1, 16);
-								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 16);
+								CHECK_LT(i_6, result_len_1, 14);
+								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
 								ptr_f32 p_1 = result_data_1 + i_6;
 								array4_f32 result_7 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_7, result_len_2, 17);
-								CHECK_LT(ADD(i64, i_7, 3ll), result_len_2, 17);
+								CHECK_LT(i_7, result_len_2, 15);
+								CHECK_LT(ADD(i64, i_7, 3ll), result_len_2, 15);
 								ptr_f32 p_2 = result_data_2 + i_7;
 								suri_store(p_2, result_7, suri_address(p_2));
 							}
@@ -1183,13 +1183,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
 								i64 i_6 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_6, result_len_1, 16);
-								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 16);
+								CHECK_LT(i_6, result_len_1, 14);
+								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
 								ptr_f32 p_1 = result_data_1 + i_6;
 								array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
 								i64 i_7 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_7, result_len_1, 17);
-								CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 17);
+								CHECK_LT(i_7, result_len_1, 15);
+								CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 15);
 								ptr_f32 p_2 = dst_data_1 + i_7;
 								suri_store(p_2, result_8, suri_address(p_2));
 							}
@@ -1197,8 +1197,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} eachWanted_done_1:;
+			} put_done_1:;
 		}
 	}
 }
-// Lines: put 0 0 live 0 0 1 2 2 2 4 4 4 4 put 1 eachWanted 2 3 3 3 3 4 4 4 5 5 5 6 7 7 put 1 1 1 1 1 1 eachWanted 7 7 7 7 7 7 7 7 7 8 8 put 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 put 2 2 3 3 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 eachWanted 7 7 7 7 7 put 0
+// Lines: put 0 0 live 0 0 1 2 2 2 4 4 4 4 put 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 put 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 put 2 2 3 3 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 put 1 1 1 1 1 0

@@ -65,7 +65,7 @@ SURI_KERNEL(cache__copyRows, struct200_41e625ea) {
 			u64 mask_1 = (u64)truth_1;
 			{
 				for (;;) {
-					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					if (mask_1 == 0ull) { goto copyRows_done_2; }
 					i64 i_2 = ADD(i64, i_1, suri_trailing_zeros64(mask_1));
 					CHECK_LE(result_2, args.from_.cap, 3);
 					b8 truth_2 = ADD(i64, i_2, 8ll) < result_2;
@@ -91,12 +91,12 @@ SURI_KERNEL(cache__copyRows, struct200_41e625ea) {
 					{
 						if (args.to_.len == 0ll) {
 							result_3 = i_2;
-							goto copyRows_done_2;
+							goto copyRows_done_3;
 						}
 						CHECK_LT(i_2, args.to_.len, 2);
 						i64 result_4 = args.to_.data[i_2];
 						result_3 = result_4;
-					} copyRows_done_2:;
+					} copyRows_done_3:;
 					i64 result_4 = result_3;
 					slice_f32 words_1 = args.dst_.lines_;
 					i64 first_3 = MUL(i64, result_4, args.dst_.unit_);
@@ -128,7 +128,7 @@ SURI_KERNEL(cache__copyRows, struct200_41e625ea) {
 					suri_copy(result_data_1, result_data_2, count_1);
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} eachWanted_done_1:;
+			} copyRows_done_2:;
 		}
 	}
 }
@@ -163,7 +163,7 @@ SURI_KERNEL(cache__export, struct256_556bcfdd) {
 			u64 mask_1 = (u64)truth_1;
 			{
 				for (;;) {
-					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					if (mask_1 == 0ull) { goto export_done_1; }
 					i64 i_2 = ADD(i64, i_1, suri_trailing_zeros64(mask_1));
 					CHECK_LT(i_2, args.slots_.len, 2);
 					i64 slot_1 = args.slots_.data[i_2];
@@ -203,7 +203,7 @@ SURI_KERNEL(cache__export, struct256_556bcfdd) {
 					suri_copy(dst_data_1, result_data_1, count_1);
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} eachWanted_done_1:;
+			} export_done_1:;
 		}
 	}
 }
@@ -242,7 +242,7 @@ SURI_KERNEL(cache__put, struct400_d2283dc0) {
 			u64 mask_1 = (u64)truth_1;
 			{
 				for (;;) {
-					if (mask_1 == 0ull) { goto eachWanted_done_1; }
+					if (mask_1 == 0ull) { goto put_done_1; }
 					i64 i_2 = ADD(i64, i_1, suri_trailing_zeros64(mask_1));
 					CHECK_LT(i_2, args.slots_.len, 3);
 					i64 slot_1 = args.slots_.data[i_2];
@@ -302,7 +302,7 @@ SURI_KERNEL(cache__put, struct400_d2283dc0) {
 					}
 					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
-			} eachWanted_done_1:;
+			} put_done_1:;
 		}
 	}
 }

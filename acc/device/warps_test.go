@@ -47,3 +47,30 @@ func TestStripsGoInOrder(t *testing.T) {
 		require.Equal(t, [2]int{501, 500}, [2]int{fault.Index, fault.Length})
 	})
 }
+
+// countWanted has each lane add 1 to the wanted counts.
+//
+//suri:kernel
+func countWanted(t *device.Thread, counts []int32) {
+	device.WarpsWhere(t, len(counts), func(i int) bool { return i%7 < 2 }, func(i int) {
+		if lanes := device.WarpSum(t, int32(1)); t.FirstInWarp() {
+			counts[i] += lanes
+		}
+	})
+}
+
+func TestWarpsWhereGivesEachWantedIndexToOneWholeWarp(t *testing.T) {
+	simulated.RunWithWide(t, func(t *testing.T, a acc.Accelerator) {
+		s := acctest.Stream(t, a)
+		for _, n := range []int{0, 1, 450} {
+			counts, want := acctest.Alloc[int32](t, a, n), make([]int32, n)
+			launchCountWanted(s, acc.Blocks(3).Threads(128), counts)
+			for i := range want {
+				if i%7 < 2 {
+					want[i] = int32(a.Info().WarpSize)
+				}
+			}
+			require.Equal(t, want, acctest.Download(t, s, counts))
+		}
+	})
+}

@@ -8,6 +8,8 @@ typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 x_; } struct24_820087ad;
 SURI_ASSERT(sizeof(struct24_820087ad) == 24);
+typedef struct { slice_i32 counts_; } struct24_deac5ada;
+SURI_ASSERT(sizeof(struct24_deac5ada) == 24);
 
 // Kernel device_test.scanTile
 SURI_KERNEL(device_test__scanTile, struct24_820087ad) {
@@ -49,7 +51,34 @@ SURI_KERNEL(device_test__scanTile, struct24_820087ad) {
 }
 SURI_ENTRIES(device_test__scanTile, struct24_820087ad)
 
-void *suri_entry_86b78a262ee077cc(int kernel, int level) {
+// Kernel device_test.countWanted
+SURI_KERNEL(device_test__countWanted, struct24_deac5ada) {
+	i64 n_1 = SUB(i64, ADD(i64, args.counts_.len, 32ll), 1ll) / 32ll;
+	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
+	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
+	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
+		i64 first_2 = MUL(i64, g_1, 32ll);
+		for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
+			i64 i_1 = ADD(i64, first_2, k_1);
+			b8 truth_1 = i_1 < args.counts_.len;
+			if (truth_1) { truth_1 = (i_1 % 7ll) < 2ll; }
+			u64 mask_1 = (u64)truth_1;
+			{
+				for (;;) {
+					if (mask_1 == 0ull) { goto countWanted_done_1; }
+					i64 i_2 = ADD(i64, i_1, suri_trailing_zeros64(mask_1));
+					CHECK_LT(i_2, args.counts_.len, 0);
+					args.counts_.data[i_2] = ADD(i32, args.counts_.data[i_2], 1);
+					mask_1 = mask_1 & (mask_1 - 1ull);
+				}
+			} countWanted_done_1:;
+		}
+	}
+}
+SURI_ENTRIES(device_test__countWanted, struct24_deac5ada)
+
+void *suri_entry_039a7fcb3599bb44(int kernel, int level) {
 	if (kernel == 28) return SURI_AT_LEVEL(device_test__scanTile, level);
+	if (kernel == 29) return SURI_AT_LEVEL(device_test__countWanted, level);
 	return 0;
 }
