@@ -25,7 +25,7 @@ valkey://HOST:PORT. SRC is only read. DST gets all of the commit, or none.`,
 suri copy model valkey://localhost:6379
 suri copy old-model model`,
 		define: func(flags *pflag.FlagSet) action {
-			asPebble := flags.Bool("pebble", false, "make the folder DST in Pebble's format, which the first release reads")
+			asPebble := flags.Bool("pebble", false, "make the folder DST in Pebble's format")
 			return func(ctx context.Context, con console, args []string) error {
 				if len(args) < 2 || args[0] == "" || args[1] == "" {
 					return usageErrorf("name two stores, SRC and DST")

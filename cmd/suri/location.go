@@ -98,7 +98,7 @@ func explainDenial(err error) error {
 
 // A temporaryStore deletes its folder when it is closed.
 type temporaryStore struct {
-	store.Store
+	store.Database
 	dir string
 }
 
@@ -114,4 +114,4 @@ func openTemporaryStore() (store.Store, error) {
 	return temporaryStore{st, dir}, nil
 }
 
-func (t temporaryStore) Close() error { return cmp.Or(t.Store.Close(), os.RemoveAll(t.dir)) }
+func (t temporaryStore) Close() error { return cmp.Or(t.Database.Close(), os.RemoveAll(t.dir)) }

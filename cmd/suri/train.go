@@ -109,7 +109,7 @@ func (j *trainJob) run(ctx context.Context, con console, args []string) error {
 	case ctx.Err() != nil && j.store == "":
 		return errors.New("interrupted; nothing was kept. With --store DIR, a run can be resumed")
 	case ctx.Err() != nil:
-		return fmt.Errorf("interrupted; %s keeps every finished epoch. To continue, repeat the command with --resume", j.store)
+		return fmt.Errorf("interrupted; %s keeps every epoch that was reported. To continue, repeat the command with --resume", j.store)
 	case errors.Is(err, train.ErrDiverged):
 		return fmt.Errorf("%w: try a smaller --lr than %g", err, j.config.LearningRate)
 	case errors.Is(err, store.ErrMismatch):

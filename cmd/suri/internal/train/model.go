@@ -32,12 +32,16 @@ type model struct {
 	rows, gradients acc.Buffer[float32]
 }
 
-func openModel(ctx context.Context, a acc.Accelerator, data *dataset, cfg Config) (m *model, err error) {
-	m = &model{data: data, shapes: tableShapes(data, cfg.Dim), dim: cfg.Dim, batchSize: min(cfg.Batch, len(data.training))}
+func openModel(ctx context.Context, a acc.Accelerator, data *dataset, cfg Config) (*model, error) {
+	return newModel(ctx, a, data, tableConfig(tableShapes(data, cfg.Dim), cfg), cfg.Batch)
+}
+
+func newModel(ctx context.Context, a acc.Accelerator, data *dataset, tables embedding.Config, batchSize int) (m *model, err error) {
+	m = &model{data: data, shapes: tables.Tables, dim: tables.Tables[userVectors].Width, batchSize: min(batchSize, len(data.training))}
 	if m.s, err = a.NewStream(stream.WithName("train")); err != nil {
 		return nil, err
 	}
-	if m.tables, err = embedding.Open(ctx, a, tableConfig(m.shapes, cfg)); err != nil {
+	if m.tables, err = embedding.Open(ctx, a, tables); err != nil {
 		return nil, errors.Join(err, m.s.Close())
 	}
 	m.examples = acc.AllocOn[example](m.s, len(data.examples))
@@ -75,6 +79,7 @@ func tableConfig(shapes []embedding.Table, cfg Config) embedding.Config {
 		Tables:    shapes,
 		Optimizer: embedding.Optimizer{Method: embedding.RowwiseAdagrad, LearningRate: float32(cfg.LearningRate)},
 		Bounds:    embedding.Fatal,
+		NonFinite: embedding.FailNonFinite,
 		Seed:      cfg.Seed,
 		L1Rows:    min(cfg.L1Rows, ample),
 		L2Rows:    min(cfg.L2Rows, ample),

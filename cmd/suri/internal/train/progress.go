@@ -1,7 +1,6 @@
 package train
 
 import (
-	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -23,15 +22,12 @@ type progress struct {
 	Settings
 	Epoch int `json:"epoch"`
 
-	users, items int // the rows of the committed tables
+	tables embedding.Config // as committed
 }
 
-func (p progress) commit(ctx context.Context, tables *embedding.Tables) error {
-	value, err := json.Marshal(p)
-	if err != nil {
-		return err
-	}
-	return tables.Commit(ctx, value)
+func (p progress) encode() []byte {
+	value, _ := json.Marshal(p) // fails only for a rate that is not finite, which the tables have refused
+	return value
 }
 
 // StoredEpochs returns the number of epochs that [Run] would find done, or the
@@ -49,7 +45,7 @@ func readProgress(st store.Store) (p progress, err error) {
 	if json.Unmarshal(commit.Value, &p) != nil || p.Model != modelName || len(commit.Config.Tables) != tableCount {
 		return progress{}, mismatchf("another program wrote it")
 	}
-	p.users, p.items = int(commit.Config.Tables[userVectors].Rows), int(commit.Config.Tables[itemVectors].Rows)
+	p.tables = commit.Config
 	return p, nil
 }
 
@@ -71,11 +67,11 @@ func resume(cfg Config, set *ratings.Set) (progress, error) {
 }
 
 func (p progress) otherRatings(set *ratings.Set) error {
-	switch {
+	switch users, items := int(p.tables.Tables[userVectors].Rows), int(p.tables.Tables[itemVectors].Rows); {
 	case p.Rows != len(set.Rows):
 		return mismatchf("it was trained on other ratings (%d rows, and these are %d)", p.Rows, len(set.Rows))
-	case p.users != set.Users || p.items != set.Items:
-		return mismatchf("it was trained on other ratings (%d users and %d items, and these spell %d and %d)", p.users, p.items, set.Users, set.Items)
+	case users != set.Users || items != set.Items:
+		return mismatchf("it was trained on other ratings (%d users and %d items, and these spell %d and %d)", users, items, set.Users, set.Items)
 	}
 	return mismatchf("it was trained on other ratings, or on these in another order")
 }

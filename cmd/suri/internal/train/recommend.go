@@ -8,6 +8,7 @@ import (
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
+	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/kernels"
 )
@@ -20,8 +21,8 @@ var ErrNoModel = errors.New("no epoch has been committed")
 
 // A Recommender predicts ratings from the last commit of a store, which it only reads.
 type Recommender struct {
-	set *ratings.Set
-	cfg Config
+	set    *ratings.Set
+	tables embedding.Config
 }
 
 // NewRecommender checks that st holds a model that [Run] trained on set.
@@ -35,9 +36,9 @@ func NewRecommender(set *ratings.Set, st store.Store) (*Recommender, error) {
 	case stored.Ratings != set.Digest():
 		return nil, stored.otherRatings(set)
 	}
-	cfg := Config{Settings: stored.Settings, Shards: 1, L1Rows: 4 * scoringBatch, Store: st}
-	cfg.Batch = scoringBatch
-	return &Recommender{set, cfg}, nil
+	tables := stored.tables
+	tables.Store, tables.L1Rows = st, tableCount*scoringBatch
+	return &Recommender{set, tables}, nil
 }
 
 // A Prediction is the rating that a user would give an item, in the units of the ratings.
@@ -53,7 +54,7 @@ func (r *Recommender) Best(ctx context.Context, a acc.Accelerator, user int32, n
 	if count == 0 {
 		return nil, nil
 	}
-	m, err := openModel(ctx, a, data, r.cfg)
+	m, err := newModel(ctx, a, data, r.tables, scoringBatch)
 	if err != nil {
 		return nil, err
 	}

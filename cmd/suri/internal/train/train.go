@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/cmd/suri/internal/ratings"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/event"
 )
 
 // Settings are the choices that shape the result. A resumed run must keep them.
@@ -31,15 +34,15 @@ type Config struct {
 	Store          store.Store // a run continues from its last commit, if it has one
 	Commit         bool        // commit each epoch
 
-	Progress func(Epoch) // if not nil, called after each epoch and its commit
+	Progress func(Epoch) // if not nil, called for each epoch in turn once it is committed, on another goroutine
 }
 
 // An Epoch reports one pass over the training ratings.
 type Epoch struct {
 	Number    int
-	TrainRMSE float64 // of each rating just before it was learned
-	TestRMSE  float64 // NaN if there are too few ratings to hold one out
-	Elapsed   time.Duration
+	TrainRMSE float64       // of each rating just before it was learned
+	TestRMSE  float64       // NaN if there are too few ratings to hold one out
+	Elapsed   time.Duration // without the commit
 }
 
 // A Result describes the trained model.
@@ -51,7 +54,7 @@ type Result struct {
 	Stats        embedding.Stats
 }
 
-// ErrDiverged reports a model whose error is no longer finite.
+// ErrDiverged reports a model whose error, gradients or rows are no longer finite. It is not committed.
 var ErrDiverged = errors.New("training diverged")
 
 // Run trains on set until cfg.Epochs are done or ctx ends.
@@ -69,15 +72,10 @@ func Run(ctx context.Context, a acc.Accelerator, set *ratings.Set, cfg Config) (
 	}
 	defer func() { err = cmp.Or(err, m.close()) }()
 
-	for state.Epoch < cfg.Epochs {
-		state.Epoch++
-		epoch, err := runEpoch(ctx, m, state, cfg.Commit)
-		if err != nil {
-			return result, fmt.Errorf("epoch %d: %w", state.Epoch, err)
-		}
-		if result.TestRMSE = epoch.TestRMSE; cfg.Progress != nil {
-			cfg.Progress(epoch)
-		}
+	if result.TestRMSE, err = runEpochs(ctx, m, state, cfg); errors.Is(err, embedding.ErrNonFinite) {
+		return result, fmt.Errorf("%w: %w", ErrDiverged, err)
+	} else if err != nil {
+		return result, err
 	}
 	if result.ResumedEpoch == cfg.Epochs {
 		if result.TestRMSE, err = m.evaluate(ctx); err != nil {
@@ -92,18 +90,50 @@ func Run(ctx context.Context, a acc.Accelerator, set *ratings.Set, cfg Config) (
 	return result, err
 }
 
-func runEpoch(ctx context.Context, m *model, state progress, commit bool) (e Epoch, err error) {
+// runEpochs trains from state on, and returns the last test RMSE. Each epoch is
+// committed while the next is trained, and reported once it is durable.
+func runEpochs(ctx context.Context, m *model, state progress, cfg Config) (testRMSE float64, err error) {
+	var previous errgroup.Group
+	for state.Epoch < cfg.Epochs {
+		state.Epoch++
+		epoch, err := runEpoch(ctx, m, state)
+		if err := previous.Wait(); err != nil {
+			return 0, err
+		}
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return 0, fmt.Errorf("epoch %d: %w", epoch.Number, err)
+		}
+		var durable event.Event
+		if cfg.Commit {
+			durable = m.tables.StartCommit(state.encode())
+		}
+		previous.Go(func() error { return report(epoch, durable, cfg.Progress) })
+		testRMSE = epoch.TestRMSE
+	}
+	return testRMSE, previous.Wait()
+}
+
+func runEpoch(ctx context.Context, m *model, state progress) (e Epoch, err error) {
 	start := time.Now()
 	e.Number = state.Epoch
 	if e.TrainRMSE, err = m.learn(ctx, shuffled(m.data.training, state.Seed, state.Epoch)); err != nil {
 		return e, err
 	}
-	if e.TestRMSE, err = m.evaluate(ctx); err != nil {
-		return e, err
-	}
-	if commit {
-		err = state.commit(ctx, m.tables)
-	}
+	e.TestRMSE, err = m.evaluate(ctx)
 	e.Elapsed = time.Since(start)
 	return e, err
+}
+
+// report waits for an epoch's commit, if it has one. It does so after an interrupt
+// too, so that the last epoch reported is the one that the store holds.
+func report(e Epoch, durable event.Event, progress func(Epoch)) error {
+	if durable != nil {
+		if err := durable.Wait(context.Background()); err != nil {
+			return fmt.Errorf("epoch %d: %w", e.Number, err)
+		}
+	}
+	if progress != nil {
+		progress(e)
+	}
+	return nil
 }

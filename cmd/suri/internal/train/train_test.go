@@ -1,6 +1,7 @@
 package train
 
 import (
+	"context"
 	"math"
 	"slices"
 	"testing"
@@ -172,6 +173,86 @@ func TestDivergenceIsAnErrorAndIsNotCommitted(t *testing.T) {
 	_, err := Run(t.Context(), acctest.Open(t, acctest.Target{Open: auto.Open}), ratings.Generate(1, 500, 20, 50), cfg)
 	require.ErrorIs(t, err, ErrDiverged)
 	assert.Nil(t, cfg.Store.Metadata())
+}
+
+// A gradient that is not finite in one column, or a row that overflows, may leave the error finite.
+func TestABadEpochIsNotCommittedOverAGoodOne(t *testing.T) {
+	a := acctest.Open(t, acctest.Target{Open: auto.Open})
+	for _, bad := range []float64{math.NaN(), math.Inf(1), 1e30} {
+		cfg, set := smallConfig(), ratings.Generate(1, 9, 3, 5) // none is held out
+		cfg.Commit, cfg.Epochs = true, 1
+		_, err := Run(t.Context(), a, set, cfg)
+		require.NoError(t, err)
+		good := cfg.Store.Metadata()
+
+		cfg.Epochs = 2
+		state, err := resume(cfg, set)
+		require.NoError(t, err)
+		data := split(set)
+		data.examples[0].target = float32(bad)
+		m, err := openModel(t.Context(), a, data, cfg)
+		require.NoError(t, err)
+		_, err = runEpochs(t.Context(), m, state, cfg)
+		assert.ErrorIs(t, err, embedding.ErrNonFinite, bad)
+		_ = m.close() // repeats the failure
+		assert.Equal(t, good, cfg.Store.Metadata(), bad)
+	}
+}
+
+// A gatedStore holds each commit up until it is sent its result.
+type gatedStore struct {
+	store.Store
+	results chan error
+}
+
+func (g gatedStore) Commit(ctx context.Context, metadata []byte) error {
+	if err := <-g.results; err != nil {
+		return err
+	}
+	return g.Store.Commit(ctx, metadata)
+}
+
+// A watchedContext calls check each time that it is asked whether it has ended.
+type watchedContext struct {
+	context.Context
+	check func()
+}
+
+func (c watchedContext) Done() <-chan struct{} { c.check(); return c.Context.Done() }
+func (c watchedContext) Err() error            { c.check(); return c.Context.Err() }
+
+func TestTrainingGoesOnDuringACommit(t *testing.T) {
+	cfg, set, memory := smallConfig(), ratings.Generate(1, 500, 20, 50), store.NewMemory()
+	results, reported, done := make(chan error), make(chan int, 2), make(chan error)
+	cfg.Commit, cfg.Store, cfg.Progress = true, gatedStore{memory, results}, func(e Epoch) { reported <- e.Number }
+	state, err := resume(cfg, set)
+	require.NoError(t, err)
+	m, err := openModel(t.Context(), acctest.Open(t, acctest.Target{Open: auto.Open}), split(set), cfg)
+	require.NoError(t, err)
+	defer m.close()
+
+	const stepsInAnEpoch = 5
+	bothLearned, learned := context.WithCancel(t.Context())
+	defer learned()
+	ctx := watchedContext{t.Context(), func() {
+		if m.tables.Step() == 2*stepsInAnEpoch {
+			learned()
+		}
+	}}
+	go func() { _, err := runEpochs(ctx, m, state, cfg); done <- err }()
+	<-bothLearned.Done()
+	assert.Empty(t, reported, "an epoch is reported only once it is durable")
+	results <- nil
+	assert.Equal(t, 1, <-reported)
+
+	results <- store.ErrFull
+	err = <-done
+	assert.ErrorIs(t, err, store.ErrFull)
+	assert.ErrorContains(t, err, "epoch 2")
+	assert.Empty(t, reported)
+	commit, err := embedding.ReadCommit(memory)
+	require.NoError(t, err)
+	assert.EqualValues(t, stepsInAnEpoch, commit.Step)
 }
 
 // Stores hold this value, so a later release must write the same for the same run, or none could be resumed.
