@@ -115,7 +115,9 @@ func (p *printer) call(e *ir.Expr) string {
 	if len(e.Args) == 0 {
 		return e.Name
 	}
-	if !strings.HasPrefix(e.Name, "suri_") {
+	if e.Helper != nil {
+		p.helper(e.Helper)
+	} else if !strings.HasPrefix(e.Name, "suri_") {
 		params := make([]string, len(e.Args))
 		for i, arg := range e.Args {
 			params[i] = arg.Type.Name

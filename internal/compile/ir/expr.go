@@ -57,6 +57,8 @@ type Expr struct {
 	Var   *Var
 	Field int
 	Name  string
+
+	Helper *Helper // what a Call computes, if that is not left to the prelude or the C library
 }
 
 // A Space says where a Var lives.

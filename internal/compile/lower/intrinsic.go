@@ -13,7 +13,7 @@ import (
 // intrinsic lowers a call of a function whose Go body is not compiled, and reports whether fn is one.
 func (l *lowerer) intrinsic(call ast.Node, fn *function, values []value) ([]*ir.Expr, bool) {
 	if l.isPrimitive(fn) {
-		return one(l.primitive(fn, data(values))), true
+		return one(l.primitive(call, fn, data(values))), true
 	}
 	if fn.path() != load.DevicePath {
 		return nil, false

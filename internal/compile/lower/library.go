@@ -9,17 +9,6 @@ import (
 	"github.com/suri/suri/internal/compile/load"
 )
 
-// libm maps the functions of package math, and their namesakes in package device, to C's.
-var libm = map[string]string{
-	"Abs": "fabs", "Acos": "acos", "Acosh": "acosh", "Asin": "asin", "Asinh": "asinh", "Atan": "atan",
-	"Atan2": "atan2", "Atanh": "atanh", "Cbrt": "cbrt", "Ceil": "ceil", "Copysign": "copysign", "Cos": "cos",
-	"Cosh": "cosh", "Erf": "erf", "Erfc": "erfc", "Exp": "exp", "Exp2": "exp2", "Expm1": "expm1", "FMA": "fma",
-	"Floor": "floor", "Gamma": "tgamma", "Hypot": "hypot", "Log": "log", "Log10": "log10", "Log1p": "log1p",
-	"Log2": "log2", "Logb": "logb", "Mod": "fmod", "Pow": "pow",
-	"Remainder": "remainder", "Round": "round", "RoundToEven": "rint", "Sin": "sin", "Sinh": "sinh", "Sqrt": "sqrt",
-	"Tan": "tan", "Tanh": "tanh", "Trunc": "trunc",
-}
-
 // A primitive is a pure function of the preludes.
 type primitive struct {
 	name    string
@@ -110,18 +99,14 @@ func (l *lowerer) isPrimitive(fn *function) bool {
 }
 
 // primitive lowers a call for which isPrimitive is true.
-func (l *lowerer) primitive(fn *function, args []*ir.Expr) *ir.Expr {
+func (l *lowerer) primitive(call ast.Node, fn *function, args []*ir.Expr) *ir.Expr {
 	if p, ok := primitives[fn.fullName()]; ok {
 		return ir.Prelude(p.name, p.result, args...)
 	}
 	if to := bitCasts[fn.fullName()]; to != nil {
 		return bitCast(to, args[0])
 	}
-	name := libm[fn.object.Name()]
-	if args[0].Type == ir.F32 {
-		name += "f"
-	}
-	return ir.Prelude(name, args[0].Type, args...)
+	return l.mathCall(call, fn.object.Name(), args)
 }
 
 // bitCast returns the number of type to that has the bits of x, which is of the same size.

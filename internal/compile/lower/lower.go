@@ -25,11 +25,12 @@ type Context struct {
 	tables    map[*types.Var]*ir.Expr
 	mutations map[*load.Decl]mutations
 	entered   map[*load.Decl]*frame // the first call of each helper
+	helpers   map[string]*ir.Helper
 }
 
 // NewContext returns a Context that reports to errs.
 func NewContext(prog *load.Program, errs *diag.List) *Context {
-	return &Context{prog, errs, make(map[*types.Var]*ir.Expr), make(map[*load.Decl]mutations), nil}
+	return &Context{prog, errs, make(map[*types.Var]*ir.Expr), make(map[*load.Decl]mutations), nil, make(map[string]*ir.Helper)}
 }
 
 // A lowerer holds the state of lowering one kernel for one target.
@@ -47,6 +48,7 @@ type lowerer struct {
 	failed bool
 
 	views      map[string]bool // the array types to which a slice has been converted
+	inHelper   bool            // package math is the C library
 	hasTickets bool
 	broken     bool // one of uses is not valid Go
 	guessed    bool // a variable whose declaration was refused has been used

@@ -179,6 +179,8 @@ func (l *lowerer) conversion(call *ast.CallExpr) *ir.Expr {
 	switch {
 	case isComplex(l.goType(call)):
 		return l.resize(to, x)
+	case to == ir.F32 && x.Type == ir.F64:
+		return l.narrow(x)
 	case to.IsScalar() && x.Type.IsScalar():
 		return ir.Cast(to, x)
 	case x.Type.Kind == ir.Slice && to.Kind == ir.Array:

@@ -8,19 +8,31 @@ func keepRounding(u *unit) {
 	converts := func(e *ir.Expr, from, to *ir.Type) bool {
 		return e.Op == ir.Convert && e.Type == to && e.Args[0].Type == from
 	}
+	rounds := func(e *ir.Expr) (found bool) {
+		if e.Helper != nil && e.Type == ir.F32 {
+			ir.Visit(e.Helper.Body, func(e *ir.Expr) { found = found || converts(e, ir.F64, ir.F32) })
+		}
+		return found || converts(e, ir.F64, ir.F32)
+	}
 	var narrows, widens bool
 	ir.Visit(u.Body, func(e *ir.Expr) {
-		narrows, widens = narrows || converts(e, ir.F64, ir.F32), widens || converts(e, ir.F32, ir.F64)
+		narrows, widens = narrows || rounds(e), widens || converts(e, ir.F32, ir.F64)
 	})
 	if !narrows || !widens || u.FastMath {
 		return
 	}
 	var guard func(e *ir.Expr) *ir.Expr
 	guard = func(e *ir.Expr) *ir.Expr {
-		if !converts(e, ir.F64, ir.F32) {
+		if !rounds(e) {
 			return nil
 		}
-		return ir.Cast(ir.F32, e.Args[0].Rewrite(guard)).Plus(ir.Prelude("suri_minus_zero", ir.F32))
+		inner := e.Rewrite(func(part *ir.Expr) *ir.Expr {
+			if part == e {
+				return nil
+			}
+			return guard(part)
+		})
+		return inner.Plus(ir.Prelude("suri_minus_zero", ir.F32))
 	}
 	u.Body = ir.Substitute(u.Body, guard)
 }

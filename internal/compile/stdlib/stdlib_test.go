@@ -113,6 +113,9 @@ func TestEveryFunctionIsCompared(t *testing.T) {
 	for _, pair := range pairs {
 		compared[nameOf(pair[0])] = true
 	}
+	for _, f := range elementary {
+		compared[f.name] = true
+	}
 	names, err := fs.Glob(Source, "*.go")
 	require.NoError(t, err)
 	require.NotEmpty(t, names)

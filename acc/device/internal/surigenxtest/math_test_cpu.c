@@ -5,28 +5,17 @@
 #include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
-f64 acos(f64) __attribute__((const));
 f64 acosh(f64) __attribute__((const));
-f64 asin(f64) __attribute__((const));
 f64 asinh(f64) __attribute__((const));
-f64 atan(f64) __attribute__((const));
 f64 atan2(f64, f64) __attribute__((const));
-f32 atan2f(f32, f32) __attribute__((const));
 f64 atanh(f64) __attribute__((const));
 f64 cbrt(f64) __attribute__((const));
 f32 ceilf(f32) __attribute__((const));
 f64 copysign(f64, f64) __attribute__((const));
 f64 cos(f64) __attribute__((const));
-f32 cosf(f32) __attribute__((const));
 f64 cosh(f64) __attribute__((const));
-f64 erf(f64) __attribute__((const));
-f64 erfc(f64) __attribute__((const));
-f32 erff(f32) __attribute__((const));
-f64 exp(f64) __attribute__((const));
-f64 exp2(f64) __attribute__((const));
-f32 exp2f(f32) __attribute__((const));
-f32 expf(f32) __attribute__((const));
 f64 expm1(f64) __attribute__((const));
+f64 fabs(f64) __attribute__((const));
 f32 fabsf(f32) __attribute__((const));
 f32 floorf(f32) __attribute__((const));
 f64 fma(f64, f64, f64) __attribute__((const));
@@ -36,21 +25,16 @@ f64 log(f64) __attribute__((const));
 f64 log10(f64) __attribute__((const));
 f64 log1p(f64) __attribute__((const));
 f64 log2(f64) __attribute__((const));
-f32 log2f(f32) __attribute__((const));
 f64 logb(f64) __attribute__((const));
-f32 logf(f32) __attribute__((const));
 f64 pow(f64, f64) __attribute__((const));
-f32 powf(f32, f32) __attribute__((const));
 f64 remainder(f64, f64) __attribute__((const));
 f64 rint(f64) __attribute__((const));
 f32 roundf(f32) __attribute__((const));
 f64 sin(f64) __attribute__((const));
-f32 sinf(f32) __attribute__((const));
 f64 sinh(f64) __attribute__((const));
+f64 sqrt(f64) __attribute__((const));
 f32 sqrtf(f32) __attribute__((const));
 f64 tan(f64) __attribute__((const));
-f64 tanh(f64) __attribute__((const));
-f32 tanhf(f32) __attribute__((const));
 f64 tgamma(f64) __attribute__((const));
 f32 truncf(f32) __attribute__((const));
 
@@ -74,6 +58,982 @@ typedef struct { ptr_array2_u32 data; i64 len; i64 cap; } slice_array2_u32;
 typedef struct { slice_array4_u32 counters_; slice_array2_u32 keys_; } struct48_fb85c07c;
 SURI_ASSERT(sizeof(struct48_fb85c07c) == 48);
 
+SURI_FN f32 suri_exp_f32(f32 x_1) {
+	f32 x_2 = UNFUSED(x_1 * 0x1.715476p+00f);
+	f32 sum_1 = x_2 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f32 result_1 = x_1 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
+	f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
+	f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
+	f32 x_3 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
+	u32 result_3 = suri_bits_f32(x_3);
+	f32 y_1 = suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull));
+	if (!(fabsf(result_n_1) < 125.0f)) {
+		f32 step_1 = 0x1p+64f;
+		if (result_n_1 < 0.0f) { step_1 = 0x1p-64f; }
+		u32 result_4 = suri_bits_f32(64.0f);
+		f32 x_4 = result_n_1 - suri_from_bits_f32(result_4 ^ (suri_bits_f32(result_n_1) & 2147483648u));
+		f32 sum_2 = x_4 + 12582912.0f;
+		u32 result_5 = suri_bits_f32(x_3);
+		y_1 = UNFUSED(suri_from_bits_f32(result_5 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
+		if (!(result_n_1 < 185.0f)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffep+127f); }
+		if (result_n_1 < (-185.0f)) { y_1 = 0.0f; }
+	}
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_exp2_f32(f32 x_1) {
+	f32 sum_1 = x_1 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f32 r_1 = x_1 - result_n_1;
+	f32 result_1 = 0x1.ebfbdep-03f + UNFUSED(0x1.c6af78p-05f * r_1);
+	f32 x_2 = 1.0f + UNFUSED(r_1 * (0x1.62e43p-01f + UNFUSED(r_1 * ((result_1 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.3b2c3ap-07f + UNFUSED(0x1.5f0b4ep-10f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.429482p-13f)))));
+	u32 result_2 = suri_bits_f32(x_2);
+	f32 y_1 = suri_from_bits_f32(result_2 + (suri_bits_f32(sum_1) << 23ull));
+	if (!(fabsf(result_n_1) < 125.0f)) {
+		f32 step_1 = 0x1p+64f;
+		if (result_n_1 < 0.0f) { step_1 = 0x1p-64f; }
+		u32 result_3 = suri_bits_f32(64.0f);
+		f32 x_3 = result_n_1 - suri_from_bits_f32(result_3 ^ (suri_bits_f32(result_n_1) & 2147483648u));
+		f32 sum_2 = x_3 + 12582912.0f;
+		u32 result_4 = suri_bits_f32(x_2);
+		y_1 = UNFUSED(suri_from_bits_f32(result_4 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
+		if (!(result_n_1 < 185.0f)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffep+127f); }
+		if (result_n_1 < (-185.0f)) { y_1 = 0.0f; }
+	}
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_log_f32(f32 x_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f32 f_1 = result_1 - 1.0f;
+	f32 s_1 = f_1 / (2.0f + f_1);
+	f32 z_1 = UNFUSED(s_1 * s_1);
+	f32 y_1 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - UNFUSED(result_2 * 0x1.7f7d1cp-20f));
+	b8 truth_1 = 0x1p-126f <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
+	if (!truth_1) { y_1 = (f32)log((f64)x_1); }
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_log2_f32(f32 x_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f32 f_1 = result_1 - 1.0f;
+	f32 result_3 = suri_from_bits_f32(suri_bits_f32(f_1) & 4294963200u);
+	f32 s_1 = f_1 / (2.0f + f_1);
+	f32 z_1 = UNFUSED(s_1 * s_1);
+	f32 result_4 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f)))));
+	f32 result_5 = UNFUSED(result_3 * 0x1.716p+00f);
+	f32 y_1 = (result_2 + result_5) + (UNFUSED(((f_1 - result_3) - result_4) * 0x1.715476p+00f) + UNFUSED(result_3 * (-0x1.7135a8p-13f)));
+	b8 truth_1 = 0x1p-126f <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
+	if (!truth_1) { y_1 = (f32)log2((f64)x_1); }
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_sin_f32(f32 x_1) {
+	f32 result_1 = fabsf(x_1);
+	f32 x_2 = UNFUSED(result_1 * 0x1.45f306p-01f);
+	f32 sum_1 = x_2 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f64 n_1 = (f64)result_n_1;
+	f64 r_1 = (((f64)result_1) - UNFUSED(n_1 * 0x1.921fb544p+00)) - UNFUSED(n_1 * 0x1.0b4611a626331p-34);
+	f32 result_2 = (f32)r_1;
+	f32 z_1 = UNFUSED(result_2 * result_2);
+	f32 result_3 = 0x1.1106a8p-07f + UNFUSED((-0x1.990c08p-13f) * z_1);
+	f32 result_4 = (0x1.55554ap-05f + UNFUSED((-0x1.6c0bfep-10f) * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.99d384p-16f);
+	f32 result_5 = UNFUSED(UNFUSED(result_2 * z_1) * ((-0x1.555544p-03f) + UNFUSED(z_1 * result_3)));
+	f32 result_6 = UNFUSED(z_1 * (UNFUSED(z_1 * result_4) - 0.5f));
+	f32 even_1 = result_2 + result_5;
+	f32 odd_1 = 1.0f + result_6;
+	u32 result_7 = suri_bits_f32(even_1);
+	u32 result_8 = suri_bits_f32(odd_1);
+	f32 result_9 = suri_from_bits_f32(result_7 ^ ((result_7 ^ result_8) & (0u - (suri_bits_f32(sum_1) & 1u))));
+	f32 result_10 = suri_from_bits_f32(suri_bits_f32(sum_1) << 30ull);
+	u32 result_11 = suri_bits_f32(result_9);
+	u32 result_12 = suri_bits_f32(suri_from_bits_f32(result_11 ^ (suri_bits_f32(result_10) & 2147483648u)));
+	f32 y_1 = suri_from_bits_f32(result_12 ^ (suri_bits_f32(x_1) & 2147483648u));
+	if (!(fabsf(x_1) < 131072.0f)) { y_1 = (f32)sin((f64)x_1); }
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_cos_f32(f32 x_1) {
+	f32 result_1 = fabsf(x_1);
+	f32 x_2 = UNFUSED(result_1 * 0x1.45f306p-01f);
+	f32 sum_1 = x_2 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f64 n_1 = (f64)result_n_1;
+	f64 r_1 = (((f64)result_1) - UNFUSED(n_1 * 0x1.921fb544p+00)) - UNFUSED(n_1 * 0x1.0b4611a626331p-34);
+	f32 result_2 = (f32)r_1;
+	f32 z_1 = UNFUSED(result_2 * result_2);
+	f32 result_3 = 0x1.1106a8p-07f + UNFUSED((-0x1.990c08p-13f) * z_1);
+	f32 result_4 = (0x1.55554ap-05f + UNFUSED((-0x1.6c0bfep-10f) * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.99d384p-16f);
+	f32 result_5 = UNFUSED(UNFUSED(result_2 * z_1) * ((-0x1.555544p-03f) + UNFUSED(z_1 * result_3)));
+	f32 even_1 = 1.0f + UNFUSED(z_1 * (UNFUSED(z_1 * result_4) - 0.5f));
+	f32 odd_1 = -(result_2 + result_5);
+	u32 result_6 = suri_bits_f32(even_1);
+	u32 result_7 = suri_bits_f32(odd_1);
+	f32 result_8 = suri_from_bits_f32(result_6 ^ ((result_6 ^ result_7) & (0u - (suri_bits_f32(sum_1) & 1u))));
+	f32 result_9 = suri_from_bits_f32(suri_bits_f32(sum_1) << 30ull);
+	u32 result_10 = suri_bits_f32(result_8);
+	f32 y_1 = suri_from_bits_f32(result_10 ^ (suri_bits_f32(result_9) & 2147483648u));
+	if (!(fabsf(x_1) < 131072.0f)) { y_1 = (f32)cos((f64)x_1); }
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_tanh_f32(f32 x_1) {
+	f32 a_1 = fabsf(x_1);
+	if (20.0f < a_1) { a_1 = 20.0f; }
+	f32 y_1 = 0.0f;
+	f32 z_1 = UNFUSED(a_1 * a_1);
+	if (((b8)1) == (0.625f < a_1)) {
+		f32 x_2 = a_1 + a_1;
+		f32 x_3 = UNFUSED(x_2 * 0x1.715476p+00f);
+		f32 sum_1 = x_3 + 12582912.0f;
+		f32 result_n_1 = sum_1 - 12582912.0f;
+		f32 result_1 = x_2 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
+		f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
+		f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
+		f32 x_4 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
+		u32 result_3 = suri_bits_f32(x_4);
+		y_1 = 1.0f - (2.0f / (suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull)) + 1.0f));
+	} else {
+		f32 result_1 = (-0x1.555534p-02f) + UNFUSED(0x1.11075ep-03f * z_1);
+		y_1 = a_1 + UNFUSED(UNFUSED(a_1 * z_1) * ((result_1 + UNFUSED(UNFUSED(z_1 * z_1) * ((-0x1.b842e8p-05f) + UNFUSED(0x1.524e52p-06f * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * (-0x1.768886p-08f))));
+	}
+	f32 x_2 = y_1;
+	u32 result_1 = suri_bits_f32(x_2);
+	f32 value_1 = suri_from_bits_f32(result_1 ^ (suri_bits_f32(x_1) & 2147483648u));
+	return value_1;
+}
+
+SURI_FN f32 suri_erf_f32(f32 x_1) {
+	f32 a_1 = fabsf(x_1);
+	if (4.0f < a_1) { a_1 = 4.0f; }
+	f32 y_1 = 0.0f;
+	if (((b8)1) == (!(1.0f < a_1))) {
+		f32 x_2 = a_1;
+		f32 z_1 = UNFUSED(x_2 * x_2);
+		f32 result_1 = 0x1.ce2d5p-04f + UNFUSED((-0x1.b7fe9p-06f) * z_1);
+		y_1 = x_2 + UNFUSED(x_2 * (0x1.06eba8p-03f + UNFUSED(z_1 * ((-0x1.81274p-02f) + UNFUSED(z_1 * ((result_1 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.542e0ep-08f + UNFUSED((-0x1.a50af2p-11f) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.4c33ccp-14f)))))));
+	} else {
+		f32 t_1 = a_1 - 1.0f;
+		f32 result_1 = (-0x1.397964p-09f) + UNFUSED(0x1.a66796p-13f * t_1);
+		f32 result_2 = (-0x1.e75308p+01f) + UNFUSED((-0x1.376614p+00f) * t_1);
+		f32 exponent_1 = (-0x1.558eaep+01f) + UNFUSED(t_1 * ((result_2 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.e91554p-05f) + UNFUSED(0x1.c9627p-07f * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_1)));
+		f32 sum_1 = exponent_1 + 12582912.0f;
+		f32 result_n_1 = sum_1 - 12582912.0f;
+		f32 r_1 = exponent_1 - result_n_1;
+		f32 result_3 = 0x1.62e42ap-01f + UNFUSED(0x1.ebf9bep-03f * r_1);
+		f32 x_2 = 1.0f + UNFUSED(r_1 * ((result_3 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.c6b63p-05f + UNFUSED(0x1.3cea76p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.5c31dap-10f)));
+		u32 result_4 = suri_bits_f32(x_2);
+		y_1 = 1.0f - suri_from_bits_f32(result_4 + (suri_bits_f32(sum_1) << 23ull));
+	}
+	f32 x_2 = y_1;
+	u32 result_1 = suri_bits_f32(x_2);
+	f32 value_1 = suri_from_bits_f32(result_1 ^ (suri_bits_f32(x_1) & 2147483648u));
+	return value_1;
+}
+
+SURI_FN f32 suri_atan2_f32(f32 y_1, f32 x_1) {
+	f32 result_1 = fabsf(y_1);
+	f32 result_2 = fabsf(x_1);
+	f32 top_1 = result_1;
+	f32 bottom_1 = result_2;
+	f32 eighths_1 = 0.0f;
+	if ((bottom_1 + bottom_1) < top_1) {
+		f32 value_1 = -bottom_1;
+		f32 value_2 = top_1;
+		top_1 = value_1;
+		bottom_1 = value_2;
+		eighths_1 = 2.0f;
+	} else {
+		if (bottom_1 < (top_1 + top_1)) {
+			f32 value_1 = top_1 - bottom_1;
+			f32 value_2 = top_1 + bottom_1;
+			top_1 = value_1;
+			bottom_1 = value_2;
+			eighths_1 = 1.0f;
+		}
+	}
+	f32 x_2 = top_1 / bottom_1;
+	u32 result_3 = suri_bits_f32(x_2);
+	f32 result_4 = suri_from_bits_f32(result_3 ^ (suri_bits_f32(x_1) & 2147483648u));
+	f32 x_3 = eighths_1 - 2.0f;
+	u32 result_5 = suri_bits_f32(x_3);
+	eighths_1 = 2.0f + suri_from_bits_f32(result_5 ^ (suri_bits_f32(x_1) & 2147483648u));
+	f32 tail_1 = 0.0f;
+	f32 z_1 = UNFUSED(result_4 * result_4);
+	f32 result_6 = 0x1.997ba2p-03f + UNFUSED((-0x1.225116p-03f) * z_1);
+	tail_1 = UNFUSED(UNFUSED(result_4 * z_1) * ((-0x1.555514p-02f) + UNFUSED(z_1 * (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a04202p-04f + UNFUSED((-0x1.a4c0a6p-05f) * z_1)))))));
+	f32 x_4 = UNFUSED(eighths_1 * 0x1.921fbp-01f) + (result_4 + (tail_1 + UNFUSED(eighths_1 * 0x1.5110b4p-23f)));
+	u32 result_7 = suri_bits_f32(x_4);
+	f32 angle_1 = suri_from_bits_f32(result_7 ^ (suri_bits_f32(y_1) & 2147483648u));
+	f32 result_8 = fabsf(x_1);
+	f32 sum_1 = result_8 + fabsf(y_1);
+	b8 truth_1 = 0.0f < sum_1;
+	if (truth_1) { truth_1 = sum_1 < 0x1p+126f; }
+	if (!truth_1) { angle_1 = (f32)atan2((f64)y_1, (f64)x_1); }
+	f32 value_1 = angle_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_pow_f32(f32 x_1, f32 y_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f64 power_1 = 0.0;
+	f64 n_1 = 0.0;
+	f64 e_1 = (f64)result_2;
+	f64 f_1 = (f64)(result_1 - 1.0f);
+	f64 y_2 = (f64)y_1;
+	f64 s_1 = f_1 / (2.0 + f_1);
+	f64 z_1 = UNFUSED(s_1 * s_1);
+	f64 result_3 = 0x1.71547652bed74p+01 + UNFUSED(0x1.ec709d12b0a4ep-01 * z_1);
+	f64 x_2 = UNFUSED(y_2 * e_1) + UNFUSED(UNFUSED(y_2 * s_1) * ((result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.2777801199162p-01 + UNFUSED(0x1.a58d73cdce211p-02 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5ce9d860ab1cep-02)));
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = x_2 - result_n_1;
+	f64 result_4 = (0x1.3b2db82a2011ap-07 + UNFUSED(0x1.5f455c5e39b63p-10 * r_1)) + UNFUSED(UNFUSED(r_1 * r_1) * 0x1.41d5a1561f1bep-13);
+	f64 result_5 = 0x1.00000002610cdp+00 + UNFUSED(0x1.62e430c7c6747p-01 * r_1);
+	u64 result_6 = suri_bits_f64((result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdae144c77p-03 + UNFUSED(0x1.c6aed4da158b3p-05 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_4));
+	power_1 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
+	n_1 = result_n_1;
+	b8 truth_1 = 0x1p-126f <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
+	b8 truth_2 = truth_1;
+	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
+	if (!truth_2) { power_1 = pow((f64)x_1, (f64)y_1); }
+	f32 value_1 = (f32)power_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_exp_f64(f64 x_1) {
+	f64 x_2 = UNFUSED(x_1 * 0x1.71547652b82fep+00);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 result_1 = x_1 - UNFUSED(result_n_1 * 0x1.62e42fefa4p-01);
+	f64 r_1 = result_1 - UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
+	f64 x4_1 = UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1));
+	f64 result_2 = 0x1.a01a017154479p-13 + UNFUSED(0x1.a019b38abcf1fp-16 * r_1);
+	f64 result_3 = result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.71de98852a139p-19 + UNFUSED(0x1.2897790a4df41p-22 * r_1)));
+	f64 result_4 = 0x1.555555555553ep-03 + UNFUSED(0x1.5555555553afcp-05 * r_1);
+	f64 x_3 = 1.0 + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * (0.5 + UNFUSED(r_1 * (((result_4 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.1111111118d97p-07 + UNFUSED(0x1.6c16c17a043bdp-10 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * 0x1.ae46ffcc1b1d6p-26))))));
+	u64 result_5 = suri_bits_f64(x_3);
+	f64 y_1 = suri_from_bits_f64(result_5 + (suri_bits_f64(sum_1) << 52ull));
+	if (!(fabs(result_n_1) < 1021.0)) {
+		f64 step_1 = 0x1p+64;
+		if (result_n_1 < 0.0) { step_1 = 0x1p-64; }
+		u64 result_6 = suri_bits_f64(64.0);
+		f64 x_4 = result_n_1 - suri_from_bits_f64(result_6 ^ (suri_bits_f64(result_n_1) & 9223372036854775808ull));
+		f64 sum_2 = x_4 + 0x1.8p+52;
+		u64 result_7 = suri_bits_f64(x_3);
+		y_1 = UNFUSED(suri_from_bits_f64(result_7 + (suri_bits_f64(sum_2) << 52ull)) * step_1);
+		if (!(result_n_1 < 1081.0)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffffffffffp+1023); }
+		if (result_n_1 < (-1081.0)) { y_1 = 0.0; }
+	}
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_exp2_f64(f64 x_1) {
+	f64 sum_1 = x_1 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = x_1 - result_n_1;
+	f64 result_1 = 0x1.e9f00f98937a9p-32 + UNFUSED(0x1.c3010eccf69c2p-36 * r_1);
+	f64 x4_1 = UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1));
+	f64 result_2 = 0x1.ffcbfc6e5975ap-17 + UNFUSED(0x1.62c021f84119bp-20 * r_1);
+	f64 result_3 = result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.b524e9b7e6f7cp-24 + UNFUSED(0x1.e4d0356bbcfffp-28 * r_1)));
+	f64 result_4 = 0x1.c6b08d704a0c6p-05 + UNFUSED(0x1.3b2ab6fba4e4fp-07 * r_1);
+	f64 x_2 = 1.0 + (UNFUSED(r_1 * 0x1.62e42fefa39efp-01) + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdff82c58fp-03 + UNFUSED(r_1 * (((result_4 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5d87fe78a3eap-10 + UNFUSED(0x1.430912f87bc98p-13 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_1))))));
+	u64 result_5 = suri_bits_f64(x_2);
+	f64 y_1 = suri_from_bits_f64(result_5 + (suri_bits_f64(sum_1) << 52ull));
+	if (!(fabs(result_n_1) < 1021.0)) {
+		f64 step_1 = 0x1p+64;
+		if (result_n_1 < 0.0) { step_1 = 0x1p-64; }
+		u64 result_6 = suri_bits_f64(64.0);
+		f64 x_3 = result_n_1 - suri_from_bits_f64(result_6 ^ (suri_bits_f64(result_n_1) & 9223372036854775808ull));
+		f64 sum_2 = x_3 + 0x1.8p+52;
+		u64 result_7 = suri_bits_f64(x_2);
+		y_1 = UNFUSED(suri_from_bits_f64(result_7 + (suri_bits_f64(sum_2) << 52ull)) * step_1);
+		if (!(result_n_1 < 1081.0)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffffffffffp+1023); }
+		if (result_n_1 < (-1081.0)) { y_1 = 0.0; }
+	}
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_expm1_f64(f64 x_1) {
+	f64 bounded_1 = x_1;
+	if (x_1 < (-40.0)) { bounded_1 = -40.0; }
+	f64 x_2 = bounded_1;
+	f64 x_3 = UNFUSED(x_2 * 0x1.71547652b82fep+00);
+	f64 sum_1 = x_3 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 result_1 = x_2 - UNFUSED(result_n_1 * 0x1.62e42fefa4p-01);
+	f64 result_2 = UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
+	u64 result_3 = suri_bits_f64(1.0);
+	f64 result_4 = suri_from_bits_f64(result_3 + (suri_bits_f64(sum_1) << 52ull));
+	f64 r_1 = result_1 - result_2;
+	f64 x4_1 = UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1));
+	f64 result_5 = 0x1.a01a017154479p-13 + UNFUSED(0x1.a019b38abcf1fp-16 * r_1);
+	f64 result_6 = result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.71de98852a139p-19 + UNFUSED(0x1.2897790a4df41p-22 * r_1)));
+	f64 result_7 = 0x1.555555555553ep-03 + UNFUSED(0x1.5555555553afcp-05 * r_1);
+	f64 x_4 = ((result_4 - 1.0) + UNFUSED(result_4 * result_1)) + UNFUSED(result_4 * (UNFUSED(UNFUSED(r_1 * r_1) * (0.5 + UNFUSED(r_1 * (((result_7 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.1111111118d97p-07 + UNFUSED(0x1.6c16c17a043bdp-10 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_6)) + UNFUSED(UNFUSED(x4_1 * x4_1) * 0x1.ae46ffcc1b1d6p-26))))) - result_2));
+	u64 result_8 = suri_bits_f64(fabs(x_4));
+	f64 y_1 = suri_from_bits_f64(result_8 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	if (!(x_1 < 709.0)) { y_1 = expm1(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_log_f64(f64 x_1) {
+	u64 bits_1 = suri_bits_f64(x_1) + 2638147582215219ull;
+	f64 result_1 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
+	f64 result_2 = suri_from_bits_f64((bits_1 & 4503599627370495ull) + 4604544271217802189ull);
+	f64 result_3 = result_1 - 0x1.00000000003ffp+52;
+	f64 f_1 = result_2 - 1.0;
+	f64 s_1 = f_1 / (2.0 + f_1);
+	f64 z_1 = UNFUSED(s_1 * s_1);
+	f64 result_4 = (0x1.74663da9a8dc8p-03 + UNFUSED(0x1.39a1d48f07a0cp-03 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.2f048fa8a818p-03);
+	f64 result_5 = 0x1.5555555555592p-01 + UNFUSED(0x1.999999997fef2p-02 * z_1);
+	f64 y_1 = (UNFUSED(result_3 * 0x1.62e42fefa4p-01) + (result_2 - 1.0)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_4))))) - UNFUSED(result_3 * (-0x1.8432a1b0e2634p-43)));
+	b8 truth_1 = 0x1p-1022 <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
+	if (!truth_1) { y_1 = log(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_log2_f64(f64 x_1) {
+	u64 bits_1 = suri_bits_f64(x_1) + 2638147582215219ull;
+	f64 result_1 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
+	f64 result_2 = suri_from_bits_f64((bits_1 & 4503599627370495ull) + 4604544271217802189ull);
+	f64 result_3 = result_1 - 0x1.00000000003ffp+52;
+	f64 f_1 = result_2 - 1.0;
+	f64 result_4 = suri_from_bits_f64(suri_bits_f64(f_1) & 18446744073575333888ull);
+	f64 s_1 = f_1 / (2.0 + f_1);
+	f64 z_1 = UNFUSED(s_1 * s_1);
+	f64 result_5 = (0x1.74663da9a8dc8p-03 + UNFUSED(0x1.39a1d48f07a0cp-03 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.2f048fa8a818p-03);
+	f64 result_6 = 0x1.5555555555592p-01 + UNFUSED(0x1.999999997fef2p-02 * z_1);
+	f64 result_7 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_5)))));
+	f64 result_8 = UNFUSED(result_4 * 0x1.7154768p+00);
+	f64 y_1 = (result_3 + result_8) + (UNFUSED(((f_1 - result_4) - result_7) * 0x1.71547652b82fep+00) + UNFUSED(result_4 * (-0x1.6a3e80f444178p-27)));
+	b8 truth_1 = 0x1p-1022 <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
+	if (!truth_1) { y_1 = log2(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_log10_f64(f64 x_1) {
+	u64 bits_1 = suri_bits_f64(x_1) + 2638147582215219ull;
+	f64 result_1 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
+	f64 result_2 = suri_from_bits_f64((bits_1 & 4503599627370495ull) + 4604544271217802189ull);
+	f64 result_3 = result_1 - 0x1.00000000003ffp+52;
+	f64 f_1 = result_2 - 1.0;
+	f64 result_4 = suri_from_bits_f64(suri_bits_f64(f_1) & 18446744073575333888ull);
+	f64 s_1 = f_1 / (2.0 + f_1);
+	f64 z_1 = UNFUSED(s_1 * s_1);
+	f64 result_5 = (0x1.74663da9a8dc8p-03 + UNFUSED(0x1.39a1d48f07a0cp-03 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.2f048fa8a818p-03);
+	f64 result_6 = 0x1.5555555555592p-01 + UNFUSED(0x1.999999997fef2p-02 * z_1);
+	f64 result_7 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_5)))));
+	f64 result_8 = UNFUSED(result_4 * 0x1.bcb7b18p-02);
+	f64 result_9 = UNFUSED(((f_1 - result_4) - result_7) * 0x1.bcb7b1526e50ep-02) + UNFUSED(result_4 * (-0x1.6c8d78e6acaa4p-29));
+	f64 first_1 = UNFUSED(result_3 * 0x1.34413509f8p-02);
+	f64 sum_1 = first_1 + result_8;
+	f64 y_1 = sum_1 + (((first_1 - sum_1) + result_8) + (result_9 + UNFUSED(result_3 * (-0x1.80433b83b532ap-44))));
+	b8 truth_1 = 0x1p-1022 <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
+	if (!truth_1) { y_1 = log10(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_log1p_f64(f64 x_1) {
+	f64 sum_1 = 1.0 + x_1;
+	u64 bits_1 = suri_bits_f64(sum_1) + 2638147582215219ull;
+	f64 result_1 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
+	f64 result_2 = suri_from_bits_f64((bits_1 & 4503599627370495ull) + 4604544271217802189ull);
+	f64 result_3 = result_1 - 0x1.00000000003ffp+52;
+	f64 lost_1 = (x_1 - (sum_1 - 1.0)) / sum_1;
+	f64 f_1 = result_2 - 1.0;
+	f64 s_1 = f_1 / (2.0 + f_1);
+	f64 z_1 = UNFUSED(s_1 * s_1);
+	f64 result_4 = (0x1.74663da9a8dc8p-03 + UNFUSED(0x1.39a1d48f07a0cp-03 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.2f048fa8a818p-03);
+	f64 result_5 = 0x1.5555555555592p-01 + UNFUSED(0x1.999999997fef2p-02 * z_1);
+	f64 x_2 = (UNFUSED(result_3 * 0x1.62e42fefa4p-01) + (result_2 - 1.0)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_4))))) - (UNFUSED(result_3 * (-0x1.8432a1b0e2634p-43)) + lost_1));
+	u64 result_6 = suri_bits_f64(fabs(x_2));
+	f64 y_1 = suri_from_bits_f64(result_6 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	b8 truth_1 = 0x1p-1022 <= sum_1;
+	if (truth_1) { truth_1 = sum_1 <= 0x1.fffffffffffffp+1023; }
+	if (!truth_1) { y_1 = log1p(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
+	u64 bits_1 = suri_bits_f64(x_1) + 2638147582215219ull;
+	f64 result_1 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
+	f64 result_2 = suri_from_bits_f64((bits_1 & 4503599627370495ull) + 4604544271217802189ull);
+	f64 result_3 = result_1 - 0x1.00000000003ffp+52;
+	f64 power_1 = 0.0;
+	f64 n_1 = 0.0;
+	f64 f_1 = result_2 - 1.0;
+	f64 hi_1 = 0.0;
+	f64 x_2 = f_1 / (2.0 + f_1);
+	f64 result_4 = suri_from_bits_f64(suri_bits_f64(x_2) & 18446744004990074880ull);
+	f64 result_5 = suri_from_bits_f64(suri_bits_f64(f_1) & 18446744073575333888ull);
+	f64 d_1 = (((f_1 - (result_4 + result_4)) - UNFUSED(result_4 * result_5)) - UNFUSED(result_4 * (f_1 - result_5))) / ((2.0 + f_1) - UNFUSED(result_4 * f_1));
+	f64 z_1 = UNFUSED(result_4 * result_4);
+	f64 cube_1 = UNFUSED(result_4 * z_1);
+	f64 result_6 = (0x1.d8ae62a62be0dp-03 + UNFUSED(0x1.973fce96543dap-03 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.9564a76b72d32p-03);
+	f64 result_7 = 0x1.3333333333464p-01 + UNFUSED(0x1.b6db6db683befp-02 * z_1);
+	f64 tail_1 = UNFUSED(UNFUSED(cube_1 * z_1) * ((result_7 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.555555a20f7acp-02 + UNFUSED(0x1.1745af69349e8p-02 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_6))) + UNFUSED(d_1 * (3.0 + UNFUSED(d_1 * d_1)));
+	f64 x_3 = (UNFUSED(3.0 * result_4) + cube_1) + tail_1;
+	f64 result_8 = suri_from_bits_f64(suri_bits_f64(x_3) & 18446744073575333888ull);
+	f64 thriceLo_1 = ((UNFUSED(3.0 * result_4) - result_8) + cube_1) + tail_1;
+	f64 first_1 = UNFUSED(result_8 * 0x1.ec709ep-01);
+	f64 rest_1 = UNFUSED(result_8 * (-0x1.e2fe0145b01f5p-28)) + UNFUSED(thriceLo_1 * 0x1.ec709dc3a03fdp-01);
+	f64 x_4 = (result_3 + first_1) + rest_1;
+	hi_1 = suri_from_bits_f64(suri_bits_f64(x_4) & 18446744073575333888ull);
+	f64 result_9 = hi_1;
+	f64 result_10 = ((result_3 - hi_1) + first_1) + rest_1;
+	f64 result_11 = suri_from_bits_f64(suri_bits_f64(y_1) & 18446744073575333888ull);
+	f64 hi_2 = UNFUSED(result_11 * result_9);
+	f64 lo_1 = UNFUSED((y_1 - result_11) * result_9) + UNFUSED(y_1 * result_10);
+	f64 x_5 = hi_2 + lo_1;
+	f64 sum_1 = x_5 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = hi_2 - result_n_1;
+	f64 result_12 = suri_from_bits_f64(suri_bits_f64(r_1) & 18446744073575333888ull);
+	f64 linear_1 = UNFUSED(result_12 * 0x1.62e43p-01);
+	f64 sum_2 = 1.0 + linear_1;
+	f64 r_2 = r_1 + lo_1;
+	f64 result_13 = 0x1.e9f00f98937a9p-32 + UNFUSED(0x1.c3010eccf69c2p-36 * r_2);
+	f64 x4_1 = UNFUSED(UNFUSED(r_2 * r_2) * UNFUSED(r_2 * r_2));
+	f64 result_14 = 0x1.ffcbfc6e5975ap-17 + UNFUSED(0x1.62c021f84119bp-20 * r_2);
+	f64 result_15 = result_14 + UNFUSED(UNFUSED(r_2 * r_2) * (0x1.b524e9b7e6f7cp-24 + UNFUSED(0x1.e4d0356bbcfffp-28 * r_2)));
+	f64 result_16 = 0x1.c6b08d704a0c6p-05 + UNFUSED(0x1.3b2ab6fba4e4fp-07 * r_2);
+	f64 x_6 = sum_2 + ((((1.0 - sum_2) + linear_1) + (UNFUSED(result_12 * (-0x1.05c610ca86c39p-29)) + UNFUSED(((r_1 - result_12) + lo_1) * 0x1.62e42fefa39efp-01))) + UNFUSED(UNFUSED(r_2 * r_2) * (0x1.ebfbdff82c58fp-03 + UNFUSED(r_2 * (((result_16 + UNFUSED(UNFUSED(r_2 * r_2) * (0x1.5d87fe78a3eap-10 + UNFUSED(0x1.430912f87bc98p-13 * r_2)))) + UNFUSED(UNFUSED(UNFUSED(r_2 * r_2) * UNFUSED(r_2 * r_2)) * result_15)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_13))))));
+	u64 result_17 = suri_bits_f64(x_6);
+	power_1 = suri_from_bits_f64(result_17 + (suri_bits_f64(sum_1) << 52ull));
+	n_1 = result_n_1;
+	b8 truth_1 = 0x1p-1022 <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
+	b8 truth_2 = truth_1;
+	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
+	if (!truth_2) { power_1 = pow(x_1, y_1); }
+	f64 value_1 = power_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_hypot_f64(f64 x_1, f64 y_1) {
+	f64 sum_1 = UNFUSED(x_1 * x_1) + UNFUSED(y_1 * y_1);
+	f64 length_1 = sqrt(sum_1);
+	b8 truth_1 = 0x1p-960 <= sum_1;
+	if (truth_1) { truth_1 = sum_1 <= 0x1.fffffffffffffp+1023; }
+	if (!truth_1) { length_1 = hypot(x_1, y_1); }
+	f64 value_1 = length_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_sin_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 x_2 = UNFUSED(result_1 * 0x1.45f306dc9c883p-01);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = (result_1 - UNFUSED(result_n_1 * 0x1.921fb544p+00)) - UNFUSED(result_n_1 * 0x1.0b46p-34);
+	f64 rounded_1 = r_1 - UNFUSED(result_n_1 * 0x1.1a626331p-54);
+	f64 result_2 = ((r_1 - rounded_1) - UNFUSED(result_n_1 * 0x1.1a626331p-54)) - UNFUSED(result_n_1 * 0x1.1701b839a252p-88);
+	f64 z_1 = UNFUSED(rounded_1 * rounded_1);
+	f64 result_3 = 0x1.111111110f8a4p-07 + UNFUSED((-0x1.a01a019c15ccp-13) * z_1);
+	f64 result_4 = (result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.71de357ad6b9cp-19 + UNFUSED((-0x1.ae5e68695d326p-26) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5d9395196ac48p-33);
+	f64 result_5 = 0x1.1ee9f14f6c7d6p-29 + UNFUSED((-0x1.8fb12edc248d6p-37) * z_1);
+	f64 result_6 = 0x1.555555555554cp-05 + UNFUSED((-0x1.6c16c16c1521fp-10) * z_1);
+	f64 result_7 = (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a019cbf608p-16 + UNFUSED((-0x1.27e4f812b3541p-22) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_5);
+	f64 result_8 = result_2 + UNFUSED(UNFUSED(rounded_1 * z_1) * ((-0x1.5555555555549p-03) + UNFUSED(z_1 * result_4)));
+	f64 result_9 = UNFUSED(z_1 * (UNFUSED(z_1 * result_7) - 0.5));
+	f64 even_1 = rounded_1 + result_8;
+	f64 odd_1 = 1.0 + result_9;
+	u64 result_10 = suri_bits_f64(even_1);
+	u64 result_11 = suri_bits_f64(odd_1);
+	f64 result_12 = suri_from_bits_f64(result_10 ^ ((result_10 ^ result_11) & (0ull - (suri_bits_f64(sum_1) & 1ull))));
+	f64 result_13 = suri_from_bits_f64(suri_bits_f64(sum_1) << 62ull);
+	u64 result_14 = suri_bits_f64(result_12);
+	u64 result_15 = suri_bits_f64(suri_from_bits_f64(result_14 ^ (suri_bits_f64(result_13) & 9223372036854775808ull)));
+	f64 y_1 = suri_from_bits_f64(result_15 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	if (!(fabs(x_1) < 1048576.0)) { y_1 = sin(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_cos_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 x_2 = UNFUSED(result_1 * 0x1.45f306dc9c883p-01);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = (result_1 - UNFUSED(result_n_1 * 0x1.921fb544p+00)) - UNFUSED(result_n_1 * 0x1.0b46p-34);
+	f64 rounded_1 = r_1 - UNFUSED(result_n_1 * 0x1.1a626331p-54);
+	f64 result_2 = ((r_1 - rounded_1) - UNFUSED(result_n_1 * 0x1.1a626331p-54)) - UNFUSED(result_n_1 * 0x1.1701b839a252p-88);
+	f64 z_1 = UNFUSED(rounded_1 * rounded_1);
+	f64 result_3 = 0x1.111111110f8a4p-07 + UNFUSED((-0x1.a01a019c15ccp-13) * z_1);
+	f64 result_4 = (result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.71de357ad6b9cp-19 + UNFUSED((-0x1.ae5e68695d326p-26) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5d9395196ac48p-33);
+	f64 result_5 = 0x1.1ee9f14f6c7d6p-29 + UNFUSED((-0x1.8fb12edc248d6p-37) * z_1);
+	f64 result_6 = 0x1.555555555554cp-05 + UNFUSED((-0x1.6c16c16c1521fp-10) * z_1);
+	f64 result_7 = (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a019cbf608p-16 + UNFUSED((-0x1.27e4f812b3541p-22) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_5);
+	f64 result_8 = result_2 + UNFUSED(UNFUSED(rounded_1 * z_1) * ((-0x1.5555555555549p-03) + UNFUSED(z_1 * result_4)));
+	f64 even_1 = 1.0 + UNFUSED(z_1 * (UNFUSED(z_1 * result_7) - 0.5));
+	f64 odd_1 = -(rounded_1 + result_8);
+	u64 result_9 = suri_bits_f64(even_1);
+	u64 result_10 = suri_bits_f64(odd_1);
+	f64 result_11 = suri_from_bits_f64(result_9 ^ ((result_9 ^ result_10) & (0ull - (suri_bits_f64(sum_1) & 1ull))));
+	f64 result_12 = suri_from_bits_f64(suri_bits_f64(sum_1) << 62ull);
+	u64 result_13 = suri_bits_f64(result_11);
+	f64 y_1 = suri_from_bits_f64(result_13 ^ (suri_bits_f64(result_12) & 9223372036854775808ull));
+	if (!(fabs(x_1) < 1048576.0)) { y_1 = cos(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_tan_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 x_2 = UNFUSED(result_1 * 0x1.45f306dc9c883p-01);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = (result_1 - UNFUSED(result_n_1 * 0x1.921fb544p+00)) - UNFUSED(result_n_1 * 0x1.0b46p-34);
+	f64 rounded_1 = r_1 - UNFUSED(result_n_1 * 0x1.1a626331p-54);
+	f64 result_2 = ((r_1 - rounded_1) - UNFUSED(result_n_1 * 0x1.1a626331p-54)) - UNFUSED(result_n_1 * 0x1.1701b839a252p-88);
+	f64 z_1 = UNFUSED(rounded_1 * rounded_1);
+	f64 result_3 = 0x1.111111110f8a4p-07 + UNFUSED((-0x1.a01a019c15ccp-13) * z_1);
+	f64 result_4 = (result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.71de357ad6b9cp-19 + UNFUSED((-0x1.ae5e68695d326p-26) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5d9395196ac48p-33);
+	f64 result_5 = 0x1.1ee9f14f6c7d6p-29 + UNFUSED((-0x1.8fb12edc248d6p-37) * z_1);
+	f64 result_6 = 0x1.555555555554cp-05 + UNFUSED((-0x1.6c16c16c1521fp-10) * z_1);
+	f64 result_7 = (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a019cbf608p-16 + UNFUSED((-0x1.27e4f812b3541p-22) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_5);
+	f64 result_8 = result_2 + UNFUSED(UNFUSED(rounded_1 * z_1) * ((-0x1.5555555555549p-03) + UNFUSED(z_1 * result_4)));
+	f64 result_9 = UNFUSED(z_1 * (UNFUSED(z_1 * result_7) - 0.5));
+	f64 sin_1 = result_8;
+	f64 cos_1 = result_9;
+	f64 value_1 = sin_1 - UNFUSED(UNFUSED(UNFUSED(0.5 * rounded_1) * rounded_1) * result_2);
+	f64 value_2 = cos_1 - UNFUSED(rounded_1 * result_2);
+	sin_1 = value_1;
+	cos_1 = value_2;
+	u64 result_10 = suri_bits_f64(rounded_1);
+	u64 result_11 = suri_bits_f64(-1.0);
+	f64 result_12 = suri_from_bits_f64(result_10 ^ ((result_10 ^ result_11) & (0ull - (suri_bits_f64(sum_1) & 1ull))));
+	f64 even_1 = sin_1;
+	f64 odd_1 = -cos_1;
+	u64 result_13 = suri_bits_f64(even_1);
+	u64 result_14 = suri_bits_f64(odd_1);
+	f64 result_15 = suri_from_bits_f64(result_13 ^ ((result_13 ^ result_14) & (0ull - (suri_bits_f64(sum_1) & 1ull))));
+	u64 result_16 = suri_bits_f64(1.0);
+	u64 result_17 = suri_bits_f64(rounded_1);
+	f64 result_18 = suri_from_bits_f64(result_16 ^ ((result_16 ^ result_17) & (0ull - (suri_bits_f64(sum_1) & 1ull))));
+	f64 even_2 = cos_1;
+	f64 odd_2 = sin_1;
+	u64 result_19 = suri_bits_f64(even_2);
+	u64 result_20 = suri_bits_f64(odd_2);
+	f64 result_21 = suri_from_bits_f64(result_19 ^ ((result_19 ^ result_20) & (0ull - (suri_bits_f64(sum_1) & 1ull))));
+	f64 inverse_1 = 1.0 / (result_18 + result_21);
+	f64 x_3 = UNFUSED((result_12 + result_15) * inverse_1);
+	f64 result_22 = suri_from_bits_f64(suri_bits_f64(x_3) & 18446744073575333888ull);
+	f64 x_4 = result_18 + result_21;
+	f64 result_23 = suri_from_bits_f64(suri_bits_f64(x_4) & 18446744073575333888ull);
+	f64 x_5 = result_22 + UNFUSED((((result_12 - UNFUSED(result_22 * result_23)) + result_15) - UNFUSED(result_22 * ((result_18 - result_23) + result_21))) * inverse_1);
+	u64 result_24 = suri_bits_f64(x_5);
+	f64 y_1 = suri_from_bits_f64(result_24 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	if (!(fabs(x_1) < 1048576.0)) { y_1 = tan(x_1); }
+	f64 value_3 = y_1;
+	return value_3;
+}
+
+SURI_FN f64 suri_asin_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 s_1 = 0.0;
+	f64 z_1 = UNFUSED(result_1 * result_1);
+	s_1 = result_1;
+	if (0.5 < result_1) {
+		z_1 = 0.5 - UNFUSED(0.5 * result_1);
+		f64 x_2 = z_1;
+		s_1 = sqrt(x_2);
+	}
+	f64 x_2 = z_1;
+	f64 result_2 = (0x1.409db6b45d069p-06 + UNFUSED((-0x1.0ad5a0872e6c5p-06) * x_2)) + UNFUSED(UNFUSED(x_2 * x_2) * 0x1.05c3c70bf3ff1p-05);
+	f64 x_3 = z_1;
+	f64 x4_1 = UNFUSED(UNFUSED(x_3 * x_3) * UNFUSED(x_3 * x_3));
+	f64 result_3 = 0x1.1c6c204aec64bp-06 + UNFUSED(0x1.c6f90bde8d10fp-07 * x_3);
+	f64 result_4 = result_3 + UNFUSED(UNFUSED(x_3 * x_3) * (0x1.8ee11afa60584p-07 + UNFUSED(0x1.aad1ab5d2dffbp-08 * x_3)));
+	f64 result_5 = 0x1.333333336f699p-04 + UNFUSED(0x1.6db6db41e6e02p-05 * x_3);
+	f64 result_6 = ((result_5 + UNFUSED(UNFUSED(x_3 * x_3) * (0x1.f1c72c6783077p-06 + UNFUSED(0x1.6e89effde8e87p-06 * x_3)))) + UNFUSED(UNFUSED(UNFUSED(x_3 * x_3) * UNFUSED(x_3 * x_3)) * result_4)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_2);
+	f64 result_7 = s_1;
+	f64 result_8 = UNFUSED(UNFUSED(s_1 * z_1) * (0x1.5555555555388p-03 + UNFUSED(z_1 * result_6)));
+	f64 y_1 = result_7 + result_8;
+	if (0.5 < fabs(x_1)) {
+		f64 half_1 = 0x1.921fb54442d18p-01 - result_7;
+		y_1 = UNFUSED(2.0 * (half_1 + (((0x1.921fb54442d18p-01 - half_1) - result_7) - (result_8 - 0x1.1a62633145c07p-55))));
+	}
+	f64 x_4 = y_1;
+	u64 result_9 = suri_bits_f64(x_4);
+	f64 value_1 = suri_from_bits_f64(result_9 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	return value_1;
+}
+
+SURI_FN f64 suri_acos_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 s_1 = 0.0;
+	f64 z_1 = UNFUSED(result_1 * result_1);
+	s_1 = result_1;
+	if (0.5 < result_1) {
+		z_1 = 0.5 - UNFUSED(0.5 * result_1);
+		f64 x_2 = z_1;
+		s_1 = sqrt(x_2);
+	}
+	f64 x_2 = z_1;
+	f64 result_2 = (0x1.409db6b45d069p-06 + UNFUSED((-0x1.0ad5a0872e6c5p-06) * x_2)) + UNFUSED(UNFUSED(x_2 * x_2) * 0x1.05c3c70bf3ff1p-05);
+	f64 x_3 = z_1;
+	f64 x4_1 = UNFUSED(UNFUSED(x_3 * x_3) * UNFUSED(x_3 * x_3));
+	f64 result_3 = 0x1.1c6c204aec64bp-06 + UNFUSED(0x1.c6f90bde8d10fp-07 * x_3);
+	f64 result_4 = result_3 + UNFUSED(UNFUSED(x_3 * x_3) * (0x1.8ee11afa60584p-07 + UNFUSED(0x1.aad1ab5d2dffbp-08 * x_3)));
+	f64 result_5 = 0x1.333333336f699p-04 + UNFUSED(0x1.6db6db41e6e02p-05 * x_3);
+	f64 result_6 = ((result_5 + UNFUSED(UNFUSED(x_3 * x_3) * (0x1.f1c72c6783077p-06 + UNFUSED(0x1.6e89effde8e87p-06 * x_3)))) + UNFUSED(UNFUSED(UNFUSED(x_3 * x_3) * UNFUSED(x_3 * x_3)) * result_4)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_2);
+	f64 result_7 = s_1;
+	f64 result_8 = UNFUSED(UNFUSED(s_1 * z_1) * (0x1.5555555555388p-03 + UNFUSED(z_1 * result_6)));
+	u64 result_9 = suri_bits_f64(-1.0);
+	f64 result_10 = suri_from_bits_f64(result_9 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	f64 eighths_1 = 2.0;
+	f64 factor_1 = result_10;
+	if (0.5 < fabs(x_1)) {
+		f64 value_1 = 2.0 + UNFUSED(2.0 * factor_1);
+		f64 value_2 = UNFUSED((-2.0) * factor_1);
+		eighths_1 = value_1;
+		factor_1 = value_2;
+	}
+	f64 value_1 = UNFUSED(eighths_1 * 0x1.921fb54442d18p-01) + (UNFUSED(factor_1 * result_7) + (UNFUSED(factor_1 * result_8) + UNFUSED(eighths_1 * 0x1.1a62633145c07p-55)));
+	return value_1;
+}
+
+SURI_FN f64 suri_atan_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 result_2 = fabs(1.0);
+	f64 top_1 = result_1;
+	f64 bottom_1 = result_2;
+	f64 eighths_1 = 0.0;
+	if ((bottom_1 + bottom_1) < top_1) {
+		f64 value_1 = -bottom_1;
+		f64 value_2 = top_1;
+		top_1 = value_1;
+		bottom_1 = value_2;
+		eighths_1 = 2.0;
+	} else {
+		if (bottom_1 < (top_1 + top_1)) {
+			f64 value_1 = top_1 - bottom_1;
+			f64 value_2 = top_1 + bottom_1;
+			top_1 = value_1;
+			bottom_1 = value_2;
+			eighths_1 = 1.0;
+		}
+	}
+	f64 x_2 = top_1 / bottom_1;
+	u64 result_3 = suri_bits_f64(x_2);
+	f64 result_4 = suri_from_bits_f64(result_3 ^ (suri_bits_f64(1.0) & 9223372036854775808ull));
+	f64 x_3 = eighths_1 - 2.0;
+	u64 result_5 = suri_bits_f64(x_3);
+	eighths_1 = 2.0 + suri_from_bits_f64(result_5 ^ (suri_bits_f64(1.0) & 9223372036854775808ull));
+	f64 tail_1 = 0.0;
+	f64 z_1 = UNFUSED(result_4 * result_4);
+	f64 result_6 = (0x1.571f34bdd1b12p-05 + UNFUSED((-0x1.c1fea4bc93d4dp-06) * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.4c2dc3cff6b1fp-07);
+	f64 x4_1 = UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1));
+	f64 result_7 = 0x1.3b1145715b2e1p-04 + UNFUSED((-0x1.10f368ff61993p-04) * z_1);
+	f64 result_8 = result_7 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.dfed2822449cp-05 + UNFUSED((-0x1.a3a7ef195bdfp-05) * z_1)));
+	f64 result_9 = 0x1.99999999914ep-03 + UNFUSED((-0x1.249249217029cp-03) * z_1);
+	tail_1 = UNFUSED(UNFUSED(result_4 * z_1) * ((-0x1.5555555555518p-02) + UNFUSED(z_1 * (((result_9 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.c71c7096a78a1p-04 + UNFUSED((-0x1.745cf5515a4ap-04) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_8)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_6)))));
+	f64 x_4 = UNFUSED(eighths_1 * 0x1.921fb54442d18p-01) + (result_4 + (tail_1 + UNFUSED(eighths_1 * 0x1.1a62633145c07p-55)));
+	u64 result_10 = suri_bits_f64(x_4);
+	f64 angle_1 = suri_from_bits_f64(result_10 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	f64 result_11 = fabs(1.0);
+	f64 sum_1 = result_11 + fabs(x_1);
+	b8 truth_1 = 0.0 < sum_1;
+	if (truth_1) { truth_1 = sum_1 < 0x1p+1022; }
+	if (!truth_1) { angle_1 = atan2(x_1, 1.0); }
+	f64 value_1 = angle_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_atan2_f64(f64 y_1, f64 x_1) {
+	f64 result_1 = fabs(y_1);
+	f64 result_2 = fabs(x_1);
+	f64 top_1 = result_1;
+	f64 bottom_1 = result_2;
+	f64 eighths_1 = 0.0;
+	if ((bottom_1 + bottom_1) < top_1) {
+		f64 value_1 = -bottom_1;
+		f64 value_2 = top_1;
+		top_1 = value_1;
+		bottom_1 = value_2;
+		eighths_1 = 2.0;
+	} else {
+		if (bottom_1 < (top_1 + top_1)) {
+			f64 value_1 = top_1 - bottom_1;
+			f64 value_2 = top_1 + bottom_1;
+			top_1 = value_1;
+			bottom_1 = value_2;
+			eighths_1 = 1.0;
+		}
+	}
+	f64 x_2 = top_1 / bottom_1;
+	u64 result_3 = suri_bits_f64(x_2);
+	f64 result_4 = suri_from_bits_f64(result_3 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	f64 x_3 = eighths_1 - 2.0;
+	u64 result_5 = suri_bits_f64(x_3);
+	eighths_1 = 2.0 + suri_from_bits_f64(result_5 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	f64 tail_1 = 0.0;
+	f64 z_1 = UNFUSED(result_4 * result_4);
+	f64 result_6 = (0x1.571f34bdd1b12p-05 + UNFUSED((-0x1.c1fea4bc93d4dp-06) * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.4c2dc3cff6b1fp-07);
+	f64 x4_1 = UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1));
+	f64 result_7 = 0x1.3b1145715b2e1p-04 + UNFUSED((-0x1.10f368ff61993p-04) * z_1);
+	f64 result_8 = result_7 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.dfed2822449cp-05 + UNFUSED((-0x1.a3a7ef195bdfp-05) * z_1)));
+	f64 result_9 = 0x1.99999999914ep-03 + UNFUSED((-0x1.249249217029cp-03) * z_1);
+	tail_1 = UNFUSED(UNFUSED(result_4 * z_1) * ((-0x1.5555555555518p-02) + UNFUSED(z_1 * (((result_9 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.c71c7096a78a1p-04 + UNFUSED((-0x1.745cf5515a4ap-04) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_8)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_6)))));
+	f64 x_4 = UNFUSED(eighths_1 * 0x1.921fb54442d18p-01) + (result_4 + (tail_1 + UNFUSED(eighths_1 * 0x1.1a62633145c07p-55)));
+	u64 result_10 = suri_bits_f64(x_4);
+	f64 angle_1 = suri_from_bits_f64(result_10 ^ (suri_bits_f64(y_1) & 9223372036854775808ull));
+	f64 result_11 = fabs(x_1);
+	f64 sum_1 = result_11 + fabs(y_1);
+	b8 truth_1 = 0.0 < sum_1;
+	if (truth_1) { truth_1 = sum_1 < 0x1p+1022; }
+	if (!truth_1) { angle_1 = atan2(y_1, x_1); }
+	f64 value_1 = angle_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_sinh_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 x_2 = UNFUSED(result_1 * 0x1.71547652b82fep+00);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 result_2 = result_1 - UNFUSED(result_n_1 * 0x1.62e42fefa4p-01);
+	f64 result_3 = UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
+	f64 r_1 = result_2 - result_3;
+	f64 z_1 = UNFUSED(r_1 * r_1);
+	f64 odd_1 = 0.0;
+	f64 even_1 = 0.0;
+	f64 result_4 = 0x1.5555555555559p-03 + UNFUSED(0x1.111111110f624p-07 * z_1);
+	odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a01b0248p-13 + UNFUSED(0x1.71ddf7a15d08ep-19 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.af6013226ceafp-26))) - result_3;
+	f64 result_5 = 0x1.555555555313dp-05 + UNFUSED(0x1.6c16c17d051c2p-10 * z_1);
+	even_1 = UNFUSED(z_1 * (0.5 + UNFUSED(z_1 * (result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a019aa598e15ep-16 + UNFUSED(0x1.28a060820ac0cp-22 * z_1)))))));
+	u64 result_6 = suri_bits_f64(0.5);
+	f64 result_7 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
+	f64 down_1 = UNFUSED(0.5 * suri_from_bits_f64(4607182418800017408ull - (suri_bits_f64(sum_1) << 52ull)));
+	f64 y_1 = ((result_7 - down_1) + UNFUSED((result_7 + down_1) * result_2)) + (UNFUSED((result_7 - down_1) * even_1) + UNFUSED((result_7 + down_1) * odd_1));
+	f64 x_3 = y_1;
+	u64 result_8 = suri_bits_f64(x_3);
+	y_1 = suri_from_bits_f64(result_8 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	if (!(fabs(x_1) < 707.0)) { y_1 = sinh(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_cosh_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 x_2 = UNFUSED(result_1 * 0x1.71547652b82fep+00);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 result_2 = result_1 - UNFUSED(result_n_1 * 0x1.62e42fefa4p-01);
+	f64 result_3 = UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
+	f64 r_1 = result_2 - result_3;
+	f64 z_1 = UNFUSED(r_1 * r_1);
+	f64 odd_1 = 0.0;
+	f64 even_1 = 0.0;
+	f64 result_4 = 0x1.5555555555559p-03 + UNFUSED(0x1.111111110f624p-07 * z_1);
+	odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a01b0248p-13 + UNFUSED(0x1.71ddf7a15d08ep-19 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.af6013226ceafp-26))) - result_3;
+	f64 result_5 = 0x1.555555555313dp-05 + UNFUSED(0x1.6c16c17d051c2p-10 * z_1);
+	even_1 = UNFUSED(z_1 * (0.5 + UNFUSED(z_1 * (result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a019aa598e15ep-16 + UNFUSED(0x1.28a060820ac0cp-22 * z_1)))))));
+	u64 result_6 = suri_bits_f64(0.5);
+	f64 result_7 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
+	f64 down_1 = UNFUSED(0.5 * suri_from_bits_f64(4607182418800017408ull - (suri_bits_f64(sum_1) << 52ull)));
+	f64 y_1 = result_7 + (down_1 + (UNFUSED((result_7 - down_1) * result_2) + (UNFUSED((result_7 + down_1) * even_1) + UNFUSED((result_7 - down_1) * odd_1))));
+	if (!(fabs(x_1) < 707.0)) { y_1 = cosh(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_tanh_f64(f64 x_1) {
+	f64 a_1 = fabs(x_1);
+	if (20.0 < a_1) { a_1 = 20.0; }
+	f64 y_1 = 0.0;
+	f64 z_1 = UNFUSED(a_1 * a_1);
+	if (((b8)1) == (0.625 < a_1)) {
+		f64 x_2 = a_1 + a_1;
+		f64 x_3 = UNFUSED(x_2 * 0x1.71547652b82fep+00);
+		f64 sum_1 = x_3 + 0x1.8p+52;
+		f64 result_n_1 = sum_1 - 0x1.8p+52;
+		f64 result_1 = x_2 - UNFUSED(result_n_1 * 0x1.62e42fefa4p-01);
+		f64 r_1 = result_1 - UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
+		f64 x4_1 = UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1));
+		f64 result_2 = 0x1.a01a017154479p-13 + UNFUSED(0x1.a019b38abcf1fp-16 * r_1);
+		f64 result_3 = result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.71de98852a139p-19 + UNFUSED(0x1.2897790a4df41p-22 * r_1)));
+		f64 result_4 = 0x1.555555555553ep-03 + UNFUSED(0x1.5555555553afcp-05 * r_1);
+		f64 x_4 = 1.0 + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * (0.5 + UNFUSED(r_1 * (((result_4 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.1111111118d97p-07 + UNFUSED(0x1.6c16c17a043bdp-10 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * 0x1.ae46ffcc1b1d6p-26))))));
+		u64 result_5 = suri_bits_f64(x_4);
+		y_1 = 1.0 - (2.0 / (suri_from_bits_f64(result_5 + (suri_bits_f64(sum_1) << 52ull)) + 1.0));
+	} else {
+		f64 result_1 = ((-0x1.df74ba43cf8c6p-13) + UNFUSED(0x1.43d41fff0bbb4p-14 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * (-0x1.0e230f65bf6ebp-16));
+		f64 x4_1 = UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1));
+		f64 result_2 = (-0x1.226e16c57a314p-07) + UNFUSED(0x1.d6cf3a029c63fp-09 * z_1);
+		f64 result_3 = result_2 + UNFUSED(UNFUSED(z_1 * z_1) * ((-0x1.7d694efc8825bp-10) + UNFUSED(0x1.336a2ff76b8e2p-11 * z_1)));
+		f64 result_4 = (-0x1.5555555555503p-02) + UNFUSED(0x1.111111110b06fp-03 * z_1);
+		y_1 = a_1 + UNFUSED(UNFUSED(a_1 * z_1) * (((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * ((-0x1.ba1ba1b52cde1p-05) + UNFUSED(0x1.664f478132d1bp-06 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_1)));
+	}
+	f64 x_2 = y_1;
+	u64 result_1 = suri_bits_f64(x_2);
+	f64 value_1 = suri_from_bits_f64(result_1 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	return value_1;
+}
+
+SURI_FN f64 suri_erf_f64(f64 x_1) {
+	f64 a_1 = fabs(x_1);
+	if (6.0 < a_1) { a_1 = 6.0; }
+	f64 y_1 = 0.0;
+	if (((b8)1) == (!(1.0 < a_1))) {
+		f64 x_2 = a_1;
+		f64 z_1 = UNFUSED(x_2 * x_2);
+		f64 result_1 = 0x1.d5e2c9a54f42dp-27 + UNFUSED((-0x1.a8231bfc6b09ap-31) * z_1);
+		f64 x4_1 = UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1));
+		f64 result_2 = 0x1.f9a2ac3d248fdp-14 + UNFUSED((-0x1.f4c9798697055p-17) * z_1);
+		f64 result_3 = result_2 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.b977f7f65708cp-20 + UNFUSED((-0x1.5bd8a0634f0bep-23) * z_1)));
+		f64 result_4 = 0x1.ce2f21a040273p-04 + UNFUSED((-0x1.b82ce311d4631p-06) * z_1);
+		y_1 = x_2 + UNFUSED(x_2 * (0x1.06eba8214db68p-03 + UNFUSED(z_1 * ((-0x1.812746b0379a9p-02) + UNFUSED(z_1 * (((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.565bccf4a5cc2p-08 + UNFUSED((-0x1.c02daf9b2b517p-11) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_1)))))));
+	} else {
+		f64 t_1 = (a_1 - 1.0) / (a_1 + 3.0);
+		f64 x_2 = UNFUSED((-a_1) * a_1);
+		f64 x_3 = UNFUSED(x_2 * 0x1.71547652b82fep+00);
+		f64 sum_1 = x_3 + 0x1.8p+52;
+		f64 result_n_1 = sum_1 - 0x1.8p+52;
+		f64 result_1 = x_2 - UNFUSED(result_n_1 * 0x1.62e42fefa4p-01);
+		f64 r_1 = result_1 - UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43));
+		f64 x4_1 = UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1));
+		f64 result_2 = 0x1.a01a017154479p-13 + UNFUSED(0x1.a019b38abcf1fp-16 * r_1);
+		f64 result_3 = result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.71de98852a139p-19 + UNFUSED(0x1.2897790a4df41p-22 * r_1)));
+		f64 result_4 = 0x1.555555555553ep-03 + UNFUSED(0x1.5555555553afcp-05 * r_1);
+		f64 x_4 = 1.0 + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * (0.5 + UNFUSED(r_1 * (((result_4 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.1111111118d97p-07 + UNFUSED(0x1.6c16c17a043bdp-10 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * 0x1.ae46ffcc1b1d6p-26))))));
+		u64 result_5 = suri_bits_f64(x_4);
+		f64 result_6 = suri_from_bits_f64(result_5 + (suri_bits_f64(sum_1) << 52ull));
+		f64 result_7 = ((-0x1.208942bd43819p-07) + UNFUSED(0x1.208fc6517551ap-10 * t_1)) + UNFUSED(UNFUSED(t_1 * t_1) * 0x1.5ae039110d039p-10);
+		f64 x4_2 = UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1));
+		f64 result_8 = (-0x1.caa4bbcbcbe4ap-03) + UNFUSED((-0x1.6e7e9c80d7c52p-06) * t_1);
+		f64 result_9 = result_8 + UNFUSED(UNFUSED(t_1 * t_1) * (0x1.5d247698a31f6p-05 + UNFUSED((-0x1.0e0ec6fb312bdp-09) * t_1)));
+		f64 result_10 = (-0x1.17c4e3f17c082p+00) + UNFUSED(0x1.60896c86ecab8p+00 * t_1);
+		y_1 = 1.0 - UNFUSED(result_6 * (0x1.b5d8780f956b2p-02 + UNFUSED(t_1 * (((result_10 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.39364125c5669p+00) + UNFUSED(0x1.72a5355750315p-01 * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_9)) + UNFUSED(UNFUSED(x4_2 * x4_2) * result_7)))));
+	}
+	f64 x_2 = y_1;
+	u64 result_1 = suri_bits_f64(x_2);
+	f64 value_1 = suri_from_bits_f64(result_1 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	return value_1;
+}
+
+SURI_FN f64 suri_cbrt_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	u64 bits_1 = suri_bits_f64(result_1) + 2638147582215219ull;
+	f64 result_2 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
+	f64 result_3 = suri_from_bits_f64((bits_1 & 4503599627370495ull) + 4604544271217802189ull);
+	f64 result_4 = result_2 - 0x1.00000000003ffp+52;
+	f64 m_1 = result_3;
+	f64 x_2 = UNFUSED(result_4 * 0x1.5555555555555p-02);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 x_3 = result_4 - UNFUSED(3.0 * result_n_1);
+	f64 sum_2 = x_3 + 0x1.8p+52;
+	f64 result_n_2 = sum_2 - 0x1.8p+52;
+	f64 result_5 = (1.0 + UNFUSED(0x1.dd68e9bd37476p-03 * result_n_2)) + UNFUSED(UNFUSED(result_n_2 * result_n_2) * 0x1.b744984d78b5ap-06);
+	f64 x_4 = m_1;
+	f64 result_6 = 0x1.ce833fbb00f27p-02 + UNFUSED(0x1.cf4173e8b0024p-01 * x_4);
+	f64 root_1 = UNFUSED(result_5 * ((result_6 + UNFUSED(UNFUSED(x_4 * x_4) * ((-0x1.1239d93fa1d68p-01) + UNFUSED(0x1.bc3e7a0e38fddp-03 * x_4)))) + UNFUSED(UNFUSED(UNFUSED(x_4 * x_4) * UNFUSED(x_4 * x_4)) * (-0x1.3584a18fdd2d4p-05))));
+	f64 x_5 = m_1;
+	u64 result_7 = suri_bits_f64(x_5);
+	m_1 = suri_from_bits_f64(result_7 + (suri_bits_f64(sum_2) << 52ull));
+	f64 cube_1 = UNFUSED(UNFUSED(root_1 * root_1) * root_1);
+	root_1 = UNFUSED(root_1 * (((cube_1 + m_1) + m_1) / ((cube_1 + cube_1) + m_1)));
+	f64 x_6 = root_1 - UNFUSED((root_1 - (m_1 / UNFUSED(root_1 * root_1))) * 0x1.5555555555555p-02);
+	u64 result_8 = suri_bits_f64(x_6);
+	u64 result_9 = suri_bits_f64(suri_from_bits_f64(result_8 + (suri_bits_f64(sum_1) << 52ull)));
+	f64 y_1 = suri_from_bits_f64(result_9 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	b8 truth_1 = 0x1p-1022 <= result_1;
+	if (truth_1) { truth_1 = result_1 <= 0x1.fffffffffffffp+1023; }
+	if (!truth_1) { y_1 = cbrt(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f64 suri_erfc_f64(f64 x_1) {
+	f64 a_1 = fabs(x_1);
+	if (28.0 < a_1) { a_1 = 28.0; }
+	f64 y_1 = 0.0;
+	if (((b8)1) == (0.5 < a_1)) {
+		f64 a_2 = a_1;
+		f64 t_1 = (a_2 - 4.0) / (a_2 + 4.0);
+		f64 result_1 = (0x1.c68352b530088p-24 + UNFUSED((-0x1.c64c52e2edc4cp-27) * t_1)) + UNFUSED(UNFUSED(t_1 * t_1) * (-0x1.6ba9545e97ad5p-27));
+		f64 x4_1 = UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1));
+		f64 result_2 = 0x1.7f164d30d82bap-18 + UNFUSED(0x1.3db76f7c94c21p-22 * t_1);
+		f64 result_3 = result_2 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.b99582323bff4p-21) + UNFUSED(0x1.2c712b344eadp-24 * t_1)));
+		f64 result_4 = (-0x1.a1df2b351eaa9p-13) + UNFUSED(0x1.3be042cc577bbp-13 * t_1);
+		f64 result_5 = ((result_4 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.995823f7e55e9p-16) + UNFUSED((-0x1.788dde43662p-17) * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_1);
+		f64 x4_2 = UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1));
+		f64 result_6 = 0x1.3079edf674d36p-05 + UNFUSED((-0x1.0962388a0d1a4p-06) * t_1);
+		f64 result_7 = result_6 + UNFUSED(UNFUSED(t_1 * t_1) * (0x1.49c6728b540b4p-08 + UNFUSED((-0x1.8d4a97ca93652p-11) * t_1)));
+		f64 result_8 = 0x1.16ecefcfa535ep-04 + UNFUSED((-0x1.9ddb23c3eb4d8p-04) * t_1);
+		f64 p_1 = 0x1.dd2c8b74febf6p-03 + UNFUSED(t_1 * ((-0x1.1df1ad154a28ep-03) + UNFUSED(t_1 * (0x1.f7f5df66fddcfp-07 + UNFUSED(t_1 * (((result_8 + UNFUSED(UNFUSED(t_1 * t_1) * (0x1.7fee004e12bedp-04 + UNFUSED((-0x1.0fb06dfe21ac7p-04) * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_7)) + UNFUSED(UNFUSED(x4_2 * x4_2) * result_5)))))));
+		f64 result_9 = suri_from_bits_f64(suri_bits_f64(a_2) & 18446744073575333888ull);
+		f64 x_2 = UNFUSED((-result_9) * result_9);
+		f64 x_3 = UNFUSED(x_2 * 0x1.71547652b82fep+00);
+		f64 sum_1 = x_3 + 0x1.8p+52;
+		f64 result_n_1 = sum_1 - 0x1.8p+52;
+		f64 result_10 = x_2 - UNFUSED(result_n_1 * 0x1.62e42fefa4p-01);
+		f64 r_1 = result_10 - (UNFUSED(result_n_1 * (-0x1.8432a1b0e2634p-43)) + UNFUSED((a_2 - result_9) * (a_2 + result_9)));
+		f64 x4_3 = UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1));
+		f64 result_11 = 0x1.a01a017154479p-13 + UNFUSED(0x1.a019b38abcf1fp-16 * r_1);
+		f64 result_12 = result_11 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.71de98852a139p-19 + UNFUSED(0x1.2897790a4df41p-22 * r_1)));
+		f64 result_13 = 0x1.555555555553ep-03 + UNFUSED(0x1.5555555553afcp-05 * r_1);
+		f64 q_1 = r_1 + UNFUSED(UNFUSED(r_1 * r_1) * (0.5 + UNFUSED(r_1 * (((result_13 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.1111111118d97p-07 + UNFUSED(0x1.6c16c17a043bdp-10 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_12)) + UNFUSED(UNFUSED(x4_3 * x4_3) * 0x1.ae46ffcc1b1d6p-26)))));
+		f64 x_4 = 1.0 + ((p_1 + q_1) + UNFUSED(p_1 * q_1));
+		u64 result_14 = suri_bits_f64(x_4);
+		f64 y_2 = suri_from_bits_f64(result_14 + (suri_bits_f64(sum_1) << 52ull));
+		if (!(fabs(result_n_1) < 1021.0)) {
+			f64 step_1 = 0x1p+64;
+			if (result_n_1 < 0.0) { step_1 = 0x1p-64; }
+			u64 result_15 = suri_bits_f64(64.0);
+			f64 x_5 = result_n_1 - suri_from_bits_f64(result_15 ^ (suri_bits_f64(result_n_1) & 9223372036854775808ull));
+			f64 sum_2 = x_5 + 0x1.8p+52;
+			u64 result_16 = suri_bits_f64(x_4);
+			y_2 = UNFUSED(suri_from_bits_f64(result_16 + (suri_bits_f64(sum_2) << 52ull)) * step_1);
+			if (!(result_n_1 < 1081.0)) { y_2 = UNFUSED(result_n_1 * 0x1.fffffffffffffp+1023); }
+			if (result_n_1 < (-1081.0)) { y_2 = 0.0; }
+		}
+		y_1 = y_2 / (1.0 + UNFUSED(2.0 * a_2));
+	} else {
+		f64 x_2 = a_1;
+		f64 z_1 = UNFUSED(x_2 * x_2);
+		f64 result_1 = 0x1.d5e2c9a54f42dp-27 + UNFUSED((-0x1.a8231bfc6b09ap-31) * z_1);
+		f64 x4_1 = UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1));
+		f64 result_2 = 0x1.f9a2ac3d248fdp-14 + UNFUSED((-0x1.f4c9798697055p-17) * z_1);
+		f64 result_3 = result_2 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.b977f7f65708cp-20 + UNFUSED((-0x1.5bd8a0634f0bep-23) * z_1)));
+		f64 result_4 = 0x1.ce2f21a040273p-04 + UNFUSED((-0x1.b82ce311d4631p-06) * z_1);
+		y_1 = 1.0 - (x_2 + UNFUSED(x_2 * (0x1.06eba8214db68p-03 + UNFUSED(z_1 * ((-0x1.812746b0379a9p-02) + UNFUSED(z_1 * (((result_4 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.565bccf4a5cc2p-08 + UNFUSED((-0x1.c02daf9b2b517p-11) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_3)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_1))))))));
+	}
+	if (x_1 < 0.0) { y_1 = 2.0 - y_1; }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
 // Kernel device_test.evaluate
 SURI_KERNEL(device_test__evaluate, struct72_ea44f234) {
 	i64 first_1 = suri_share(args.in_.len, suri_block, suri_blocks);
@@ -91,47 +1051,47 @@ SURI_KERNEL(device_test__evaluate, struct72_ea44f234) {
 			f32 result_5 = roundf(x_2);
 			f32 result_6 = sqrtf(x_2);
 			f32 result_7 = 1.0f / sqrtf(x_2);
-			f32 result_8 = expf(x_2);
-			f32 result_9 = exp2f(x_2);
-			f32 result_10 = logf(x_2);
-			f32 result_11 = log2f(x_2);
-			f32 result_12 = sinf(x_2);
-			f32 result_13 = cosf(x_2);
-			f32 result_14 = tanhf(x_2);
-			f32 result_15 = erff(x_2);
-			f32 result_16 = atan2f(x_2, y_2);
-			array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, powf(x_2, y_2)});
+			f32 result_8 = suri_exp_f32(x_2);
+			f32 result_9 = suri_exp2_f32(x_2);
+			f32 result_10 = suri_log_f32(x_2);
+			f32 result_11 = suri_log2_f32(x_2);
+			f32 result_12 = suri_sin_f32(x_2);
+			f32 result_13 = suri_cos_f32(x_2);
+			f32 result_14 = suri_tanh_f32(x_2);
+			f32 result_15 = suri_erf_f32(x_2);
+			f32 result_16 = suri_atan2_f32(x_2, y_2);
+			array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, suri_pow_f32(x_2, y_2)});
 			f64 result_18 = rint(x_1);
 			f64 result_19 = fmod(x_1, y_1);
 			f64 result_20 = remainder(x_1, y_1);
 			f64 result_21 = fma(x_1, y_1, x_1);
 			f64 result_22 = logb(x_1);
 			f64 result_23 = copysign(x_1, y_1);
-			f64 result_24 = exp(x_1);
-			f64 result_25 = exp2(x_1);
-			f64 result_26 = expm1(x_1);
-			f64 result_27 = log(x_1);
-			f64 result_28 = log2(UNFUSED(x_1 * x_1) + 2.0);
-			f64 result_29 = log10(x_1);
-			f64 result_30 = log1p(x_1);
-			f64 result_31 = pow(x_1, y_1);
-			f64 result_32 = hypot(x_1, y_1);
-			f64 result_33 = sin(x_1);
-			f64 result_34 = cos(x_1);
-			f64 result_35 = tan(x_1);
-			f64 result_36 = asin(x_1 / 8.0);
-			f64 result_37 = acos(x_1 / 8.0);
-			f64 result_38 = atan(x_1);
-			f64 result_39 = atan2(x_1, y_1);
-			f64 result_40 = sinh(x_1);
-			f64 result_41 = cosh(x_1);
-			f64 result_42 = tanh(x_1);
+			f64 result_24 = suri_exp_f64(x_1);
+			f64 result_25 = suri_exp2_f64(x_1);
+			f64 result_26 = suri_expm1_f64(x_1);
+			f64 result_27 = suri_log_f64(x_1);
+			f64 result_28 = suri_log2_f64(UNFUSED(x_1 * x_1) + 2.0);
+			f64 result_29 = suri_log10_f64(x_1);
+			f64 result_30 = suri_log1p_f64(x_1);
+			f64 result_31 = suri_pow_f64(x_1, y_1);
+			f64 result_32 = suri_hypot_f64(x_1, y_1);
+			f64 result_33 = suri_sin_f64(x_1);
+			f64 result_34 = suri_cos_f64(x_1);
+			f64 result_35 = suri_tan_f64(x_1);
+			f64 result_36 = suri_asin_f64(x_1 / 8.0);
+			f64 result_37 = suri_acos_f64(x_1 / 8.0);
+			f64 result_38 = suri_atan_f64(x_1);
+			f64 result_39 = suri_atan2_f64(x_1, y_1);
+			f64 result_40 = suri_sinh_f64(x_1);
+			f64 result_41 = suri_cosh_f64(x_1);
+			f64 result_42 = suri_tanh_f64(x_1);
 			f64 result_43 = atanh(x_1 / 4.0);
-			f64 result_44 = erf(x_1);
+			f64 result_44 = suri_erf_f64(x_1);
 			f64 result_45 = asinh(x_1);
 			f64 result_46 = acosh(x_1);
-			f64 result_47 = cbrt(x_1);
-			f64 result_48 = erfc(x_1);
+			f64 result_47 = suri_cbrt_f64(x_1);
+			f64 result_48 = suri_erfc_f64(x_1);
 			array32_f64 result_49 = MAKE(array32_f64, {result_18, result_19, result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, tgamma(x_1)});
 			ptr_array17_f32 p_1 = args.narrow_.data + i_1;
 			ptr_array32_f64 p_2 = args.wide_.data + i_1;
@@ -151,47 +1111,47 @@ SURI_KERNEL(device_test__evaluate, struct72_ea44f234) {
 			f32 result_5 = roundf(x_2);
 			f32 result_6 = sqrtf(x_2);
 			f32 result_7 = 1.0f / sqrtf(x_2);
-			f32 result_8 = expf(x_2);
-			f32 result_9 = exp2f(x_2);
-			f32 result_10 = logf(x_2);
-			f32 result_11 = log2f(x_2);
-			f32 result_12 = sinf(x_2);
-			f32 result_13 = cosf(x_2);
-			f32 result_14 = tanhf(x_2);
-			f32 result_15 = erff(x_2);
-			f32 result_16 = atan2f(x_2, y_2);
-			array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, powf(x_2, y_2)});
+			f32 result_8 = suri_exp_f32(x_2);
+			f32 result_9 = suri_exp2_f32(x_2);
+			f32 result_10 = suri_log_f32(x_2);
+			f32 result_11 = suri_log2_f32(x_2);
+			f32 result_12 = suri_sin_f32(x_2);
+			f32 result_13 = suri_cos_f32(x_2);
+			f32 result_14 = suri_tanh_f32(x_2);
+			f32 result_15 = suri_erf_f32(x_2);
+			f32 result_16 = suri_atan2_f32(x_2, y_2);
+			array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, suri_pow_f32(x_2, y_2)});
 			f64 result_18 = rint(x_1);
 			f64 result_19 = fmod(x_1, y_1);
 			f64 result_20 = remainder(x_1, y_1);
 			f64 result_21 = fma(x_1, y_1, x_1);
 			f64 result_22 = logb(x_1);
 			f64 result_23 = copysign(x_1, y_1);
-			f64 result_24 = exp(x_1);
-			f64 result_25 = exp2(x_1);
-			f64 result_26 = expm1(x_1);
-			f64 result_27 = log(x_1);
-			f64 result_28 = log2(UNFUSED(x_1 * x_1) + 2.0);
-			f64 result_29 = log10(x_1);
-			f64 result_30 = log1p(x_1);
-			f64 result_31 = pow(x_1, y_1);
-			f64 result_32 = hypot(x_1, y_1);
-			f64 result_33 = sin(x_1);
-			f64 result_34 = cos(x_1);
-			f64 result_35 = tan(x_1);
-			f64 result_36 = asin(x_1 / 8.0);
-			f64 result_37 = acos(x_1 / 8.0);
-			f64 result_38 = atan(x_1);
-			f64 result_39 = atan2(x_1, y_1);
-			f64 result_40 = sinh(x_1);
-			f64 result_41 = cosh(x_1);
-			f64 result_42 = tanh(x_1);
+			f64 result_24 = suri_exp_f64(x_1);
+			f64 result_25 = suri_exp2_f64(x_1);
+			f64 result_26 = suri_expm1_f64(x_1);
+			f64 result_27 = suri_log_f64(x_1);
+			f64 result_28 = suri_log2_f64(UNFUSED(x_1 * x_1) + 2.0);
+			f64 result_29 = suri_log10_f64(x_1);
+			f64 result_30 = suri_log1p_f64(x_1);
+			f64 result_31 = suri_pow_f64(x_1, y_1);
+			f64 result_32 = suri_hypot_f64(x_1, y_1);
+			f64 result_33 = suri_sin_f64(x_1);
+			f64 result_34 = suri_cos_f64(x_1);
+			f64 result_35 = suri_tan_f64(x_1);
+			f64 result_36 = suri_asin_f64(x_1 / 8.0);
+			f64 result_37 = suri_acos_f64(x_1 / 8.0);
+			f64 result_38 = suri_atan_f64(x_1);
+			f64 result_39 = suri_atan2_f64(x_1, y_1);
+			f64 result_40 = suri_sinh_f64(x_1);
+			f64 result_41 = suri_cosh_f64(x_1);
+			f64 result_42 = suri_tanh_f64(x_1);
 			f64 result_43 = atanh(x_1 / 4.0);
-			f64 result_44 = erf(x_1);
+			f64 result_44 = suri_erf_f64(x_1);
 			f64 result_45 = asinh(x_1);
 			f64 result_46 = acosh(x_1);
-			f64 result_47 = cbrt(x_1);
-			f64 result_48 = erfc(x_1);
+			f64 result_47 = suri_cbrt_f64(x_1);
+			f64 result_48 = suri_erfc_f64(x_1);
 			array32_f64 result_49 = MAKE(array32_f64, {result_18, result_19, result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, tgamma(x_1)});
 			CHECK_LT(i_1, args.narrow_.len, 0);
 			CHECK_LT(i_1, args.wide_.len, 1);

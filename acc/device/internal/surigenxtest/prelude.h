@@ -113,6 +113,14 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
+
+SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
+
+SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
+
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -122,10 +130,6 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	if (run > 256) run = (run + 15) & -16;
 	return suri_min_u64(block * run, n);
 }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
-
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
 
 #define suri_ticket(n) ((i64)__atomic_fetch_add(&suri_state->ticket, 1, __ATOMIC_RELAXED))
 
@@ -247,10 +251,6 @@ SURI_FN i32 suri_atomic_min_i32(i32 *p, i32 v) { suri_update(p, suri_min_i32(old
 SURI_FN u64 suri_atomic_min_u64(u64 *p, u64 v) { suri_update(p, suri_min_u64(old, v)); }
 
 SURI_FN f32 suri_atomic_min_f32(f32 *p, f32 v) { suri_update(p, suri_min_f32(old, v)); }
-
-SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
 
 SURI_FN f64 suri_min_f64(f64 a, f64 b) {
 	f64 least = a < b ? a : b; // a NaN in b comes through

@@ -5,7 +5,7 @@
 #include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
-f32 logf(f32) __attribute__((const));
+f64 log(f64) __attribute__((const));
 f32 sqrtf(f32) __attribute__((const));
 
 typedef f32 *ptr_f32;
@@ -51,6 +51,21 @@ typedef array4_i32 *ptr_array4_i32;
 typedef struct { ptr_array4_i32 data; i64 len; i64 cap; } slice_array4_i32;
 typedef struct { slice_f64 residual_; slice_f64 u_; slice_struct16_7392290d nodes_; slice_array4_i32 elements_; } struct96_c2dd8061;
 SURI_ASSERT(sizeof(struct96_c2dd8061) == 96);
+
+SURI_FN f32 suri_log_f32(f32 x_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f32 f_1 = result_1 - 1.0f;
+	f32 s_1 = f_1 / (2.0f + f_1);
+	f32 z_1 = UNFUSED(s_1 * s_1);
+	f32 y_1 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - UNFUSED(result_2 * 0x1.7f7d1cp-20f));
+	b8 truth_1 = 0x1p-126f <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
+	if (!truth_1) { y_1 = (f32)log((f64)x_1); }
+	f32 value_1 = y_1;
+	return value_1;
+}
 SURI_TABLE const array4_f64 cornerXi_1a8b5764 = {{-1.0, 1.0, 1.0, -1.0}};
 SURI_TABLE const array4_f64 cornerEta_400fd8ef = {{-1.0, -1.0, 1.0, 1.0}};
 
@@ -349,7 +364,7 @@ SURI_KERNEL(fields__transport, struct80_6efd99e8) {
 				random_1.state_ = random_1.state_ + 11400714819323198485ull;
 				u64 z_2 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
 				z_2 = (z_2 ^ (z_2 >> 27ull)) * 10723151780598845931ull;
-				x_1 = x_1 - UNFUSED(UNFUSED(mu_1 * args.freePath_) * logf(((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f));
+				x_1 = x_1 - UNFUSED(UNFUSED(mu_1 * args.freePath_) * suri_log_f32(((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f));
 				if ((x_1 < 0.0f) || (thickness_1 <= x_1)) { goto transport_done_1; }
 				random_1.state_ = random_1.state_ + 11400714819323198485ull;
 				u64 z_3 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;

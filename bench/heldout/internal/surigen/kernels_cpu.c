@@ -5,7 +5,7 @@
 #include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
-f32 expf(f32) __attribute__((const));
+f32 fabsf(f32) __attribute__((const));
 f32 floorf(f32) __attribute__((const));
 
 typedef u8 *ptr_u8;
@@ -38,6 +38,31 @@ typedef struct8_d2d90146 *ptr_struct8_d2d90146;
 typedef struct { ptr_struct8_d2d90146 data; i64 len; i64 cap; } slice_struct8_d2d90146;
 typedef struct { slice_i32 next_; slice_i32 parent_; slice_i32 distance_; slice_i32 first_; slice_struct8_d2d90146 edges_; } struct120_40b4f96e;
 SURI_ASSERT(sizeof(struct120_40b4f96e) == 120);
+
+SURI_FN f32 suri_exp_f32(f32 x_1) {
+	f32 x_2 = UNFUSED(x_1 * 0x1.715476p+00f);
+	f32 sum_1 = x_2 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f32 result_1 = x_1 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
+	f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
+	f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
+	f32 x_3 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
+	u32 result_3 = suri_bits_f32(x_3);
+	f32 y_1 = suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull));
+	if (!(fabsf(result_n_1) < 125.0f)) {
+		f32 step_1 = 0x1p+64f;
+		if (result_n_1 < 0.0f) { step_1 = 0x1p-64f; }
+		u32 result_4 = suri_bits_f32(64.0f);
+		f32 x_4 = result_n_1 - suri_from_bits_f32(result_4 ^ (suri_bits_f32(result_n_1) & 2147483648u));
+		f32 sum_2 = x_4 + 12582912.0f;
+		u32 result_5 = suri_bits_f32(x_3);
+		y_1 = UNFUSED(suri_from_bits_f32(result_5 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
+		if (!(result_n_1 < 185.0f)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffep+127f); }
+		if (result_n_1 < (-185.0f)) { y_1 = 0.0f; }
+	}
+	f32 value_1 = y_1;
+	return value_1;
+}
 
 // Kernel heldout.align
 SURI_KERNEL(heldout__align, struct72_c39ade2e) {
@@ -182,7 +207,7 @@ SURI_KERNEL(heldout__kinetics, struct80_81aeeb5d) {
 				for (i64 i_1 = 0ll; i_1 < args.reactions_.len; i_1++) {
 					struct24_7f161f3e r_1 = args.reactions_.data[i_1];
 					f32 temperature_1 = hot_1;
-					f32 result_1 = expf((-r_1.activation_) / temperature_1);
+					f32 result_1 = suri_exp_f32((-r_1.activation_) / temperature_1);
 					i64 i_2 = (i64)r_1.a_;
 					CHECK_LT(i_2, 6ll, 1);
 					i64 i_3 = (i64)r_1.b_;
@@ -426,7 +451,7 @@ SURI_KERNEL(heldout__bilateral, struct72_10daaf1f) {
 							i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_3);
 							CHECK_LT(i_2, args.in_.len, 1);
 							f32 grey_1 = (f32)args.in_.data[i_2];
-							f32 result_4 = expf(UNFUSED((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - UNFUSED(UNFUSED(args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
+							f32 result_4 = suri_exp_f32(UNFUSED((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - UNFUSED(UNFUSED(args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
 							sum_1 = sum_1 + UNFUSED(result_4 * grey_1);
 							total_1 = total_1 + result_4;
 							dx_1 = ADD(i64, dx_1, 1ll);

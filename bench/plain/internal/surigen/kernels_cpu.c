@@ -5,9 +5,8 @@
 #include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
-f32 erff(f32) __attribute__((const));
-f32 expf(f32) __attribute__((const));
-f32 logf(f32) __attribute__((const));
+f32 fabsf(f32) __attribute__((const));
+f64 log(f64) __attribute__((const));
 f32 sqrtf(f32) __attribute__((const));
 
 typedef struct { f32 at[19]; } array19_f32;
@@ -64,6 +63,74 @@ SURI_TABLE const array19_i64 cz_5a195166 = {{0ll, 0ll, 0ll, 0ll, 0ll, 1ll, -1ll,
 SURI_TABLE const array19_i64 cy_b6fe224c = {{0ll, 0ll, 0ll, 1ll, -1ll, 0ll, 0ll, 1ll, -1ll, -1ll, 1ll, 0ll, 0ll, 0ll, 0ll, 1ll, -1ll, 1ll, -1ll}};
 SURI_TABLE const array19_i64 cx_fb5e9894 = {{0ll, 1ll, -1ll, 0ll, 0ll, 0ll, 0ll, 1ll, -1ll, 1ll, -1ll, 1ll, -1ll, 1ll, -1ll, 0ll, 0ll, 0ll, 0ll}};
 SURI_TABLE const array19_f32 wq_ade7ca28 = {{0x1.555556p-02f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-05f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f, 0x1.c71c72p-06f}};
+
+SURI_FN f32 suri_log_f32(f32 x_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f32 f_1 = result_1 - 1.0f;
+	f32 s_1 = f_1 / (2.0f + f_1);
+	f32 z_1 = UNFUSED(s_1 * s_1);
+	f32 y_1 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - UNFUSED(result_2 * 0x1.7f7d1cp-20f));
+	b8 truth_1 = 0x1p-126f <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
+	if (!truth_1) { y_1 = (f32)log((f64)x_1); }
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_exp_f32(f32 x_1) {
+	f32 x_2 = UNFUSED(x_1 * 0x1.715476p+00f);
+	f32 sum_1 = x_2 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f32 result_1 = x_1 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
+	f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
+	f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
+	f32 x_3 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
+	u32 result_3 = suri_bits_f32(x_3);
+	f32 y_1 = suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull));
+	if (!(fabsf(result_n_1) < 125.0f)) {
+		f32 step_1 = 0x1p+64f;
+		if (result_n_1 < 0.0f) { step_1 = 0x1p-64f; }
+		u32 result_4 = suri_bits_f32(64.0f);
+		f32 x_4 = result_n_1 - suri_from_bits_f32(result_4 ^ (suri_bits_f32(result_n_1) & 2147483648u));
+		f32 sum_2 = x_4 + 12582912.0f;
+		u32 result_5 = suri_bits_f32(x_3);
+		y_1 = UNFUSED(suri_from_bits_f32(result_5 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
+		if (!(result_n_1 < 185.0f)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffep+127f); }
+		if (result_n_1 < (-185.0f)) { y_1 = 0.0f; }
+	}
+	f32 value_1 = y_1;
+	return value_1;
+}
+
+SURI_FN f32 suri_erf_f32(f32 x_1) {
+	f32 a_1 = fabsf(x_1);
+	if (4.0f < a_1) { a_1 = 4.0f; }
+	f32 y_1 = 0.0f;
+	if (((b8)1) == (!(1.0f < a_1))) {
+		f32 x_2 = a_1;
+		f32 z_1 = UNFUSED(x_2 * x_2);
+		f32 result_1 = 0x1.ce2d5p-04f + UNFUSED((-0x1.b7fe9p-06f) * z_1);
+		y_1 = x_2 + UNFUSED(x_2 * (0x1.06eba8p-03f + UNFUSED(z_1 * ((-0x1.81274p-02f) + UNFUSED(z_1 * ((result_1 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.542e0ep-08f + UNFUSED((-0x1.a50af2p-11f) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.4c33ccp-14f)))))));
+	} else {
+		f32 t_1 = a_1 - 1.0f;
+		f32 result_1 = (-0x1.397964p-09f) + UNFUSED(0x1.a66796p-13f * t_1);
+		f32 result_2 = (-0x1.e75308p+01f) + UNFUSED((-0x1.376614p+00f) * t_1);
+		f32 exponent_1 = (-0x1.558eaep+01f) + UNFUSED(t_1 * ((result_2 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.e91554p-05f) + UNFUSED(0x1.c9627p-07f * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_1)));
+		f32 sum_1 = exponent_1 + 12582912.0f;
+		f32 result_n_1 = sum_1 - 12582912.0f;
+		f32 r_1 = exponent_1 - result_n_1;
+		f32 result_3 = 0x1.62e42ap-01f + UNFUSED(0x1.ebf9bep-03f * r_1);
+		f32 x_2 = 1.0f + UNFUSED(r_1 * ((result_3 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.c6b63p-05f + UNFUSED(0x1.3cea76p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.5c31dap-10f)));
+		u32 result_4 = suri_bits_f32(x_2);
+		y_1 = 1.0f - suri_from_bits_f32(result_4 + (suri_bits_f32(sum_1) << 23ull));
+	}
+	f32 x_2 = y_1;
+	u32 result_1 = suri_bits_f32(x_2);
+	f32 value_1 = suri_from_bits_f32(result_1 ^ (suri_bits_f32(x_1) & 2147483648u));
+	return value_1;
+}
 
 // Kernel plain.LbmGhost
 SURI_KERNEL(plain__LbmGhost, struct64_43066b63) {
@@ -1243,11 +1310,11 @@ SURI_KERNEL(plain__BlackScholes, struct128_d67b8ed3) {
 			f32 k_1 = args.strike_.data[i_1];
 			f32 y_1 = args.years_.data[i_1];
 			f32 vs_1 = UNFUSED(args.v_ * sqrtf(y_1));
-			f32 d1_1 = (logf(s_1 / k_1) + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
+			f32 d1_1 = (suri_log_f32(s_1 / k_1) + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
 			f32 d2_1 = d1_1 - vs_1;
-			f32 ke_1 = UNFUSED(k_1 * expf(UNFUSED((-args.r_) * y_1)));
-			f32 result_1 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d1_1 * 0x1.6a09e6p-01f))));
-			f32 result_2 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d2_1 * 0x1.6a09e6p-01f))));
+			f32 ke_1 = UNFUSED(k_1 * suri_exp_f32(UNFUSED((-args.r_) * y_1)));
+			f32 result_1 = UNFUSED(0.5f * (1.0f + suri_erf_f32(UNFUSED(d1_1 * 0x1.6a09e6p-01f))));
+			f32 result_2 = UNFUSED(0.5f * (1.0f + suri_erf_f32(UNFUSED(d2_1 * 0x1.6a09e6p-01f))));
 			if (!(args.put_.data[i_1] == 0)) {
 				args.price_.data[i_1] = UNFUSED(ke_1 * (1.0f - result_2)) - UNFUSED(s_1 * (1.0f - result_1));
 			} else {
@@ -1263,11 +1330,11 @@ SURI_KERNEL(plain__BlackScholes, struct128_d67b8ed3) {
 			f32 k_1 = args.strike_.data[i_1];
 			f32 y_1 = args.years_.data[i_1];
 			f32 vs_1 = UNFUSED(args.v_ * sqrtf(y_1));
-			f32 d1_1 = (logf(s_1 / k_1) + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
+			f32 d1_1 = (suri_log_f32(s_1 / k_1) + UNFUSED((args.r_ + UNFUSED(UNFUSED(0.5f * args.v_) * args.v_)) * y_1)) / vs_1;
 			f32 d2_1 = d1_1 - vs_1;
-			f32 ke_1 = UNFUSED(k_1 * expf(UNFUSED((-args.r_) * y_1)));
-			f32 result_1 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d1_1 * 0x1.6a09e6p-01f))));
-			f32 result_2 = UNFUSED(0.5f * (1.0f + erff(UNFUSED(d2_1 * 0x1.6a09e6p-01f))));
+			f32 ke_1 = UNFUSED(k_1 * suri_exp_f32(UNFUSED((-args.r_) * y_1)));
+			f32 result_1 = UNFUSED(0.5f * (1.0f + suri_erf_f32(UNFUSED(d1_1 * 0x1.6a09e6p-01f))));
+			f32 result_2 = UNFUSED(0.5f * (1.0f + suri_erf_f32(UNFUSED(d2_1 * 0x1.6a09e6p-01f))));
 			CHECK_LT(i_1, args.put_.len, 3);
 			if (!(args.put_.data[i_1] == 0)) {
 				args.price_.data[i_1] = UNFUSED(ke_1 * (1.0f - result_2)) - UNFUSED(s_1 * (1.0f - result_1));
@@ -1294,7 +1361,7 @@ SURI_KERNEL(plain__Bude, struct96_d0f23934) {
 				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
 				f32 result_1 = sqrtf(((UNFUSED(result_X_1 * result_X_1) + UNFUSED(result_Y_1 * result_Y_1)) + UNFUSED(result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
 				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
-				e_1 = e_1 + (UNFUSED(args.charge_.data[j_1] * expf(UNFUSED((-0x1.333334p-02f) * result_1))) / result_1);
+				e_1 = e_1 + (UNFUSED(args.charge_.data[j_1] * suri_exp_f32(UNFUSED((-0x1.333334p-02f) * result_1))) / result_1);
 			}
 		} else {
 			ROLLED for (i64 j_1 = 0ll; j_1 < args.atom_.len; j_1++) {
@@ -1304,7 +1371,7 @@ SURI_KERNEL(plain__Bude, struct96_d0f23934) {
 				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
 				f32 result_1 = sqrtf(((UNFUSED(result_X_1 * result_X_1) + UNFUSED(result_Y_1 * result_Y_1)) + UNFUSED(result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
 				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
-				f32 result_2 = expf(UNFUSED((-0x1.333334p-02f) * result_1));
+				f32 result_2 = suri_exp_f32(UNFUSED((-0x1.333334p-02f) * result_1));
 				CHECK_LT(j_1, args.charge_.len, 0);
 				e_1 = e_1 + (UNFUSED(args.charge_.data[j_1] * result_2) / result_1);
 			}

@@ -113,6 +113,10 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
+
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.

@@ -5,6 +5,7 @@
 #include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
+f64 fabs(f64) __attribute__((const));
 f64 pow(f64, f64) __attribute__((const));
 
 typedef struct { u32 at[4]; } array4_u32;
@@ -18,9 +19,65 @@ typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 x_; } struct24_da6397fb;
 SURI_ASSERT(sizeof(struct24_da6397fb) == 24);
 
+SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
+	u64 bits_1 = suri_bits_f64(x_1) + 2638147582215219ull;
+	f64 result_1 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
+	f64 result_2 = suri_from_bits_f64((bits_1 & 4503599627370495ull) + 4604544271217802189ull);
+	f64 result_3 = result_1 - 0x1.00000000003ffp+52;
+	f64 power_1 = 0.0;
+	f64 n_1 = 0.0;
+	f64 f_1 = result_2 - 1.0;
+	f64 hi_1 = 0.0;
+	f64 x_2 = f_1 / (2.0 + f_1);
+	f64 result_4 = suri_from_bits_f64(suri_bits_f64(x_2) & 18446744004990074880ull);
+	f64 result_5 = suri_from_bits_f64(suri_bits_f64(f_1) & 18446744073575333888ull);
+	f64 d_1 = (((f_1 - (result_4 + result_4)) - UNFUSED(result_4 * result_5)) - UNFUSED(result_4 * (f_1 - result_5))) / ((2.0 + f_1) - UNFUSED(result_4 * f_1));
+	f64 z_1 = UNFUSED(result_4 * result_4);
+	f64 cube_1 = UNFUSED(result_4 * z_1);
+	f64 result_6 = (0x1.d8ae62a62be0dp-03 + UNFUSED(0x1.973fce96543dap-03 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.9564a76b72d32p-03);
+	f64 result_7 = 0x1.3333333333464p-01 + UNFUSED(0x1.b6db6db683befp-02 * z_1);
+	f64 tail_1 = UNFUSED(UNFUSED(cube_1 * z_1) * ((result_7 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.555555a20f7acp-02 + UNFUSED(0x1.1745af69349e8p-02 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_6))) + UNFUSED(d_1 * (3.0 + UNFUSED(d_1 * d_1)));
+	f64 x_3 = (UNFUSED(3.0 * result_4) + cube_1) + tail_1;
+	f64 result_8 = suri_from_bits_f64(suri_bits_f64(x_3) & 18446744073575333888ull);
+	f64 thriceLo_1 = ((UNFUSED(3.0 * result_4) - result_8) + cube_1) + tail_1;
+	f64 first_1 = UNFUSED(result_8 * 0x1.ec709ep-01);
+	f64 rest_1 = UNFUSED(result_8 * (-0x1.e2fe0145b01f5p-28)) + UNFUSED(thriceLo_1 * 0x1.ec709dc3a03fdp-01);
+	f64 x_4 = (result_3 + first_1) + rest_1;
+	hi_1 = suri_from_bits_f64(suri_bits_f64(x_4) & 18446744073575333888ull);
+	f64 result_9 = hi_1;
+	f64 result_10 = ((result_3 - hi_1) + first_1) + rest_1;
+	f64 result_11 = suri_from_bits_f64(suri_bits_f64(y_1) & 18446744073575333888ull);
+	f64 hi_2 = UNFUSED(result_11 * result_9);
+	f64 lo_1 = UNFUSED((y_1 - result_11) * result_9) + UNFUSED(y_1 * result_10);
+	f64 x_5 = hi_2 + lo_1;
+	f64 sum_1 = x_5 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = hi_2 - result_n_1;
+	f64 result_12 = suri_from_bits_f64(suri_bits_f64(r_1) & 18446744073575333888ull);
+	f64 linear_1 = UNFUSED(result_12 * 0x1.62e43p-01);
+	f64 sum_2 = 1.0 + linear_1;
+	f64 r_2 = r_1 + lo_1;
+	f64 result_13 = 0x1.e9f00f98937a9p-32 + UNFUSED(0x1.c3010eccf69c2p-36 * r_2);
+	f64 x4_1 = UNFUSED(UNFUSED(r_2 * r_2) * UNFUSED(r_2 * r_2));
+	f64 result_14 = 0x1.ffcbfc6e5975ap-17 + UNFUSED(0x1.62c021f84119bp-20 * r_2);
+	f64 result_15 = result_14 + UNFUSED(UNFUSED(r_2 * r_2) * (0x1.b524e9b7e6f7cp-24 + UNFUSED(0x1.e4d0356bbcfffp-28 * r_2)));
+	f64 result_16 = 0x1.c6b08d704a0c6p-05 + UNFUSED(0x1.3b2ab6fba4e4fp-07 * r_2);
+	f64 x_6 = sum_2 + ((((1.0 - sum_2) + linear_1) + (UNFUSED(result_12 * (-0x1.05c610ca86c39p-29)) + UNFUSED(((r_1 - result_12) + lo_1) * 0x1.62e42fefa39efp-01))) + UNFUSED(UNFUSED(r_2 * r_2) * (0x1.ebfbdff82c58fp-03 + UNFUSED(r_2 * (((result_16 + UNFUSED(UNFUSED(r_2 * r_2) * (0x1.5d87fe78a3eap-10 + UNFUSED(0x1.430912f87bc98p-13 * r_2)))) + UNFUSED(UNFUSED(UNFUSED(r_2 * r_2) * UNFUSED(r_2 * r_2)) * result_15)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_13))))));
+	u64 result_17 = suri_bits_f64(x_6);
+	power_1 = suri_from_bits_f64(result_17 + (suri_bits_f64(sum_1) << 52ull));
+	n_1 = result_n_1;
+	b8 truth_1 = 0x1p-1022 <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
+	b8 truth_2 = truth_1;
+	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
+	if (!truth_2) { power_1 = pow(x_1, y_1); }
+	f64 value_1 = power_1;
+	return value_1;
+}
+
 // Kernel tables.draw
 SURI_KERNEL(tables__draw, struct40_aac5dbcb) {
-	f64 span_1 = pow((f64)args.rows_, -0x1.999999999999ap-05) - 1.0;
+	f64 span_1 = suri_pow_f64((f64)args.rows_, -0x1.999999999999ap-05) - 1.0;
 	i64 first_1 = suri_share(args.ids_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.ids_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -50,7 +107,7 @@ SURI_KERNEL(tables__draw, struct40_aac5dbcb) {
 		}
 		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
 		f64 x_1 = UNFUSED(((f64)result_1.at[0ll]) * 0x1p-32);
-		args.ids_.data[i_1] = suri_min_i64((i64)pow(UNFUSED(x_1 * span_1) + 1.0, -20.0), SUB(i64, args.rows_, 1ll));
+		args.ids_.data[i_1] = suri_min_i64((i64)suri_pow_f64(UNFUSED(x_1 * span_1) + 1.0, -20.0), SUB(i64, args.rows_, 1ll));
 	}
 }
 SURI_ENTRIES(tables__draw, struct40_aac5dbcb)

@@ -17,6 +17,36 @@ typedef struct { f64 at[16]; } array16_f64;
 typedef struct { slice_f64 largest_; slice_f64 m_; i64 n_; } struct56_e270fb0f;
 SURI_ASSERT(sizeof(struct56_e270fb0f) == 56);
 
+SURI_FN f64 suri_sin_f64(f64 x_1) {
+	f64 result_1 = fabs(x_1);
+	f64 x_2 = UNFUSED(result_1 * 0x1.45f306dc9c883p-01);
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = (result_1 - UNFUSED(result_n_1 * 0x1.921fb544p+00)) - UNFUSED(result_n_1 * 0x1.0b46p-34);
+	f64 rounded_1 = r_1 - UNFUSED(result_n_1 * 0x1.1a626331p-54);
+	f64 result_2 = ((r_1 - rounded_1) - UNFUSED(result_n_1 * 0x1.1a626331p-54)) - UNFUSED(result_n_1 * 0x1.1701b839a252p-88);
+	f64 z_1 = UNFUSED(rounded_1 * rounded_1);
+	f64 result_3 = 0x1.111111110f8a4p-07 + UNFUSED((-0x1.a01a019c15ccp-13) * z_1);
+	f64 result_4 = (result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.71de357ad6b9cp-19 + UNFUSED((-0x1.ae5e68695d326p-26) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5d9395196ac48p-33);
+	f64 result_5 = 0x1.1ee9f14f6c7d6p-29 + UNFUSED((-0x1.8fb12edc248d6p-37) * z_1);
+	f64 result_6 = 0x1.555555555554cp-05 + UNFUSED((-0x1.6c16c16c1521fp-10) * z_1);
+	f64 result_7 = (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a01a019cbf608p-16 + UNFUSED((-0x1.27e4f812b3541p-22) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_5);
+	f64 result_8 = result_2 + UNFUSED(UNFUSED(rounded_1 * z_1) * ((-0x1.5555555555549p-03) + UNFUSED(z_1 * result_4)));
+	f64 result_9 = UNFUSED(z_1 * (UNFUSED(z_1 * result_7) - 0.5));
+	f64 even_1 = rounded_1 + result_8;
+	f64 odd_1 = 1.0 + result_9;
+	u64 result_10 = suri_bits_f64(even_1);
+	u64 result_11 = suri_bits_f64(odd_1);
+	f64 result_12 = suri_from_bits_f64(result_10 ^ ((result_10 ^ result_11) & (0ull - (suri_bits_f64(sum_1) & 1ull))));
+	f64 result_13 = suri_from_bits_f64(suri_bits_f64(sum_1) << 62ull);
+	u64 result_14 = suri_bits_f64(result_12);
+	u64 result_15 = suri_bits_f64(suri_from_bits_f64(result_14 ^ (suri_bits_f64(result_13) & 9223372036854775808ull)));
+	f64 y_1 = suri_from_bits_f64(result_15 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
+	if (!(fabs(x_1) < 1048576.0)) { y_1 = sin(x_1); }
+	f64 value_1 = y_1;
+	return value_1;
+}
+
 // Kernel main.basis
 SURI_KERNEL(main__basis, struct32_becf753b) {
 	f64 step_1 = 0x1.921fb54442d18p+01 / ((f64)ADD(i64, args.n_, 1ll));
@@ -33,14 +63,14 @@ SURI_KERNEL(main__basis, struct32_becf753b) {
 		if (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len))) {
 			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
-				f64 result_2 = sin(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
+				f64 result_2 = suri_sin_f64(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 				args.q_.data[i_1] = UNFUSED(result_1 * result_2);
 			}
 		} else {
 			ROLLED for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
-				f64 result_2 = sin(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
+				f64 result_2 = suri_sin_f64(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 				CHECK_LT(i_1, args.q_.len, 0);
 				args.q_.data[i_1] = UNFUSED(result_1 * result_2);

@@ -113,6 +113,10 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
+
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
@@ -128,10 +132,6 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
-SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
-
-SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
 
 SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 	f64 greatest = a > b ? a : b;

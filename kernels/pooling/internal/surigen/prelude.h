@@ -113,6 +113,14 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
+SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
+
+SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
+
+SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
+
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
 // Where a block's run of 0..n begins. Thread.share in package device cuts the same runs.
@@ -130,10 +138,6 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 #define suri_prefetch(p, i, n) __builtin_prefetch((void *)((u64)(p) + (u64)(i) * sizeof *(p)))
-
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
 
 SURI_FN f32 suri_min_f32(f32 a, f32 b) {
 	f32 least = a < b ? a : b; // a NaN in b comes through

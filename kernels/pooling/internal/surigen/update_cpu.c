@@ -5,8 +5,9 @@
 #include "prelude.h"
 
 // Kernels never read errno, and saying so lets these be inlined and vectorised.
+f64 fabs(f64) __attribute__((const));
 f32 fabsf(f32) __attribute__((const));
-f32 powf(f32, f32) __attribute__((const));
+f64 pow(f64, f64) __attribute__((const));
 f32 sqrtf(f32) __attribute__((const));
 
 typedef struct { f32 at[128]; } array128_f32;
@@ -54,6 +55,36 @@ typedef struct { struct560_95d1b799 u_; } struct560_67cbbd2f;
 SURI_ASSERT(sizeof(struct560_67cbbd2f) == 560);
 typedef struct { slice_struct8_961d66e3 unbias_; struct56_9d794e23 state_; struct312_67c74aa9 sums_; b8 half_; struct56_bfd6cd53 step_; } struct456_eeee28e1;
 SURI_ASSERT(sizeof(struct456_eeee28e1) == 456);
+
+SURI_FN f32 suri_pow_f32(f32 x_1, f32 y_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f64 power_1 = 0.0;
+	f64 n_1 = 0.0;
+	f64 e_1 = (f64)result_2;
+	f64 f_1 = (f64)(result_1 - 1.0f);
+	f64 y_2 = (f64)y_1;
+	f64 s_1 = f_1 / (2.0 + f_1);
+	f64 z_1 = UNFUSED(s_1 * s_1);
+	f64 result_3 = 0x1.71547652bed74p+01 + UNFUSED(0x1.ec709d12b0a4ep-01 * z_1);
+	f64 x_2 = UNFUSED(y_2 * e_1) + UNFUSED(UNFUSED(y_2 * s_1) * ((result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.2777801199162p-01 + UNFUSED(0x1.a58d73cdce211p-02 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5ce9d860ab1cep-02)));
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = x_2 - result_n_1;
+	f64 result_4 = (0x1.3b2db82a2011ap-07 + UNFUSED(0x1.5f455c5e39b63p-10 * r_1)) + UNFUSED(UNFUSED(r_1 * r_1) * 0x1.41d5a1561f1bep-13);
+	f64 result_5 = 0x1.00000002610cdp+00 + UNFUSED(0x1.62e430c7c6747p-01 * r_1);
+	u64 result_6 = suri_bits_f64((result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdae144c77p-03 + UNFUSED(0x1.c6aed4da158b3p-05 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_4));
+	power_1 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
+	n_1 = result_n_1;
+	b8 truth_1 = 0x1p-126f <= x_1;
+	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
+	b8 truth_2 = truth_1;
+	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
+	if (!truth_2) { power_1 = pow((f64)x_1, (f64)y_1); }
+	f32 value_1 = (f32)power_1;
+	return value_1;
+}
 
 // Kernel pooling.applySGD[float32]
 #define PICK(p0, p1) p0
@@ -154,8 +185,8 @@ SURI_KERNEL(pooling__countSteps, struct456_eeee28e1) {
 			i64 result_len_1 = SUB(i64, i_3, i_2);
 			CHECK_LT(0ll, result_len_1, 9);
 			*result_data_1 = (*result_data_1) + 1.0f;
-			f32 result_3 = powf(args.step_.Beta1_, *result_data_1);
-			f32 result_4 = powf(args.step_.Beta2_, *result_data_1);
+			f32 result_3 = suri_pow_f32(args.step_.Beta1_, *result_data_1);
+			f32 result_4 = suri_pow_f32(args.step_.Beta2_, *result_data_1);
 			CHECK_LT(index_1, args.unbias_.len, 10);
 			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, 1.0f / (1.0f - result_3), 1.0f / (1.0f - result_4));
 		}

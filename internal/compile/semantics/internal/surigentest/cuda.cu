@@ -217,8 +217,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			f64 x_3 = (f64)x_2;
-			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs(x_3);
+			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 			b8 result_2 = 0x1.fffffep+127f < x_2;
@@ -236,10 +235,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 0, 0, 0, 0, 1)
 			f32 zero_1 = 0.0f;
 #endif
-			f32 PICK(x_3, x_4, x_4, x_3, x_3, x_2, x_2) = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_2) = __fdividef(1.0f, sqrtf(PICK(x_3, x_4, x_4, x_3, x_3, x_2, x_2)));
+			f32 PICK(x_3, x_4, x_3, x_3, x_3, x_2, x_2) = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_2) = __fdividef(1.0f, sqrtf(PICK(x_3, x_4, x_3, x_3, x_3, x_2, x_2)));
 #if PICK(1, 1, 1, 1, 1, 0, 0)
-			f32 PICK(x_4, x_5, x_5, x_4, x_4, , ) = args.x_.data[ADD(i64, first_1, suri_threads)];
+			f32 PICK(x_4, x_5, x_4, x_4, x_4, , ) = args.x_.data[ADD(i64, first_1, suri_threads)];
 #endif
 #if PICK(1, 0, 0, 0, 0, 0, 0)
 			b8 result_4 = !(x_4 == x_4);
@@ -249,8 +248,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_4 = 9218868437227405312ull < (suri_bits_f64(x_6) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			f64 x_6 = (f64)x_5;
-			b8 result_4 = 0x1.fffffffffffffp+1023 < fabs(x_6);
+			b8 result_4 = 0x1.fffffffffffffp+1023 < fabs((f64)x_4);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 			b8 result_4 = 0x1.fffffep+127f < x_4;
@@ -268,10 +266,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 0, 0, 0, 0, 1)
 			f32 zero_2 = 0.0f;
 #endif
-			f32 PICK(x_5, x_7, x_7, x_5, x_5, x_3, x_3) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 PICK(result_5, result_5, result_5, result_5, result_5, result_5, result_3) = __fdividef(1.0f, sqrtf(PICK(x_5, x_7, x_7, x_5, x_5, x_3, x_3)));
+			f32 PICK(x_5, x_7, x_5, x_5, x_5, x_3, x_3) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 PICK(result_5, result_5, result_5, result_5, result_5, result_5, result_3) = __fdividef(1.0f, sqrtf(PICK(x_5, x_7, x_5, x_5, x_5, x_3, x_3)));
 #if PICK(1, 1, 1, 1, 1, 0, 0)
-			f32 PICK(x_6, x_8, x_8, x_6, x_6, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+			f32 PICK(x_6, x_8, x_6, x_6, x_6, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
 #endif
 #if PICK(1, 0, 0, 0, 0, 0, 0)
 			b8 result_6 = !(x_6 == x_6);
@@ -281,8 +279,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_6 = 9218868437227405312ull < (suri_bits_f64(x_9) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			f64 x_9 = (f64)x_8;
-			b8 result_6 = 0x1.fffffffffffffp+1023 < fabs(x_9);
+			b8 result_6 = 0x1.fffffffffffffp+1023 < fabs((f64)x_6);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 			b8 result_6 = 0x1.fffffep+127f < x_6;
@@ -300,10 +297,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 0, 0, 0, 0, 1)
 			f32 zero_3 = 0.0f;
 #endif
-			f32 PICK(x_7, x_10, x_10, x_7, x_7, x_4, x_4) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 PICK(result_7, result_7, result_7, result_7, result_7, result_7, result_4) = __fdividef(1.0f, sqrtf(PICK(x_7, x_10, x_10, x_7, x_7, x_4, x_4)));
+			f32 PICK(x_7, x_10, x_7, x_7, x_7, x_4, x_4) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 PICK(result_7, result_7, result_7, result_7, result_7, result_7, result_4) = __fdividef(1.0f, sqrtf(PICK(x_7, x_10, x_7, x_7, x_7, x_4, x_4)));
 #if PICK(1, 1, 1, 1, 1, 0, 0)
-			f32 PICK(x_8, x_11, x_11, x_8, x_8, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
+			f32 PICK(x_8, x_11, x_8, x_8, x_8, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
 #endif
 #if PICK(1, 0, 0, 0, 0, 0, 0)
 			b8 result_8 = !(x_8 == x_8);
@@ -313,8 +310,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			b8 result_8 = 9218868437227405312ull < (suri_bits_f64(x_12) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			f64 x_12 = (f64)x_11;
-			b8 result_8 = 0x1.fffffffffffffp+1023 < fabs(x_12);
+			b8 result_8 = 0x1.fffffffffffffp+1023 < fabs((f64)x_8);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 			b8 result_8 = 0x1.fffffep+127f < x_8;
@@ -381,8 +377,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-				f64 x_3 = (f64)x_2;
-				b8 result_2 = 0x1.fffffffffffffp+1023 < fabs(x_3);
+				b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 				b8 result_2 = 0x1.fffffep+127f < x_2;
@@ -409,7 +404,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: screen 0 0 0 0 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 4 4 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 0
+// Lines: screen 0 0 0 0 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 4 4 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 0
 
 // Kernel semantics.byThread
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {

@@ -20,8 +20,7 @@ SURI_KERNEL(PICK(semantics__screen_isNaN, semantics__screen_mathIsNaN, semantics
 			b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			f64 x_3 = (f64)x_2;
-			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs(x_3);
+			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 			b8 result_2 = 0x1.fffffep+127f < x_2;
@@ -58,8 +57,7 @@ SURI_KERNEL(PICK(semantics__screen_isNaN, semantics__screen_mathIsNaN, semantics
 			b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			f64 x_3 = (f64)x_2;
-			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs(x_3);
+			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
 			b8 result_2 = 0x1.fffffep+127f < x_2;

@@ -1,0 +1,184 @@
+package accuracy
+
+import (
+	"flag"
+	"math"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
+	"github.com/suri/suri/acc/cpu"
+	"github.com/suri/suri/internal/compile/stdlib"
+	"github.com/suri/suri/internal/runtime/executor"
+	"github.com/suri/suri/internal/runtime/kernel"
+	"github.com/suri/suri/internal/runtime/race"
+	"github.com/suri/suri/kernels"
+	"github.com/suri/suri/stream"
+)
+
+var every = flag.Bool("every", false, "try every float32")
+
+func TestMain(m *testing.M) { acctest.Main(m) }
+
+func unary[T any](f func(T) T) func(x, y T) T { return func(x, _ T) T { return f(x) } }
+
+// functions has the order of the instances of evaluate.
+var functions = []struct {
+	name         string
+	single       func(x, y float32) float32
+	double, inGo func(x, y float64) float64
+	sweep        func(s stream.Stream, g acc.Grid, errors acc.Buffer[float32], first, stride uint32)
+}{
+	{"Exp", unary(stdlib.CPUExp[float32]), unary(stdlib.CPUExp[float64]), unary(math.Exp), launchSweep[expOf]},
+	{"Exp2", unary(stdlib.CPUExp2[float32]), unary(stdlib.CPUExp2[float64]), unary(math.Exp2), launchSweep[exp2Of]},
+	{"Expm1", unary(stdlib.CPUExpm1[float32]), unary(stdlib.CPUExpm1[float64]), unary(math.Expm1), launchSweep[expm1Of]},
+	{"Sinh", unary(stdlib.CPUSinh[float32]), unary(stdlib.CPUSinh[float64]), unary(math.Sinh), launchSweep[sinhOf]},
+	{"Cosh", unary(stdlib.CPUCosh[float32]), unary(stdlib.CPUCosh[float64]), unary(math.Cosh), launchSweep[coshOf]},
+	{"Tanh", unary(stdlib.CPUTanh[float32]), unary(stdlib.CPUTanh[float64]), unary(math.Tanh), launchSweep[tanhOf]},
+	{"Log", unary(stdlib.CPULog[float32]), unary(stdlib.CPULog[float64]), unary(math.Log), launchSweep[logOf]},
+	{"Log1p", unary(stdlib.CPULog1p[float32]), unary(stdlib.CPULog1p[float64]), unary(math.Log1p), launchSweep[log1pOf]},
+	{"Log2", unary(stdlib.CPULog2[float32]), unary(stdlib.CPULog2[float64]), unary(math.Log2), launchSweep[log2Of]},
+	{"Log10", unary(stdlib.CPULog10[float32]), unary(stdlib.CPULog10[float64]), unary(math.Log10), launchSweep[log10Of]},
+	{"Cbrt", unary(stdlib.CPUCbrt[float32]), unary(stdlib.CPUCbrt[float64]), unary(math.Cbrt), launchSweep[cbrtOf]},
+	{"Atan", unary(stdlib.CPUAtan[float32]), unary(stdlib.CPUAtan[float64]), unary(math.Atan), launchSweep[atanOf]},
+	{"Asin", unary(stdlib.CPUAsin[float32]), unary(stdlib.CPUAsin[float64]), unary(math.Asin), launchSweep[asinOf]},
+	{"Acos", unary(stdlib.CPUAcos[float32]), unary(stdlib.CPUAcos[float64]), unary(math.Acos), launchSweep[acosOf]},
+	{"Erf", unary(stdlib.CPUErf[float32]), unary(stdlib.CPUErf[float64]), unary(math.Erf), launchSweep[erfOf]},
+	{"Erfc", unary(stdlib.CPUErfc[float32]), unary(stdlib.CPUErfc[float64]), unary(math.Erfc), launchSweep[erfcOf]},
+	{"Sin", unary(stdlib.CPUSin[float32]), unary(stdlib.CPUSin[float64]), unary(math.Sin), launchSweep[sinOf]},
+	{"Cos", unary(stdlib.CPUCos[float32]), unary(stdlib.CPUCos[float64]), unary(math.Cos), launchSweep[cosOf]},
+	{"Tan", unary(func(x float32) float32 { return float32(stdlib.CPUTan(float64(x))) }), unary(stdlib.CPUTan), unary(math.Tan), nil},
+	{"Pow", stdlib.CPUPow[float32], stdlib.CPUPow[float64], math.Pow, nil},
+	{"Atan2", stdlib.CPUAtan2[float32], stdlib.CPUAtan2[float64], math.Atan2, nil},
+	{"Hypot", stdlib.CPUHypot[float32], stdlib.CPUHypot[float64], math.Hypot, nil},
+}
+
+func needNative(t *testing.T) {
+	t.Helper()
+	if !executor.HasNative || race.Enabled {
+		t.Skip("only native code has these functions")
+	}
+}
+
+// The float64 functions are the judge here. Package stdlib tests those.
+func TestSinglePrecisionKeepsItsErrorBounds(t *testing.T) {
+	needNative(t)
+	a, err := cpu.Open(cpu.WithExecutor(cpu.Native))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, a.Close()) })
+	batch, stride := 1<<18, 1<<14-3
+	if *every {
+		batch, stride = 1<<24, 1
+	}
+	errors, scratch := make([]float32, batch), new(kernels.Scratch)
+	buffer, err := acc.Wrap(a, errors)
+	require.NoError(t, err)
+	for _, f := range functions {
+		if f.sweep == nil {
+			continue
+		}
+		t.Run(f.name, func(t *testing.T) {
+			s, most, worst := acctest.Stream(t, a), acctest.Alloc[float32](t, a, 1), float32(0)
+			for first := 0; first+batch*stride <= 1<<32; first += batch * stride {
+				f.sweep(s, acc.Over(batch), buffer, uint32(first), uint32(stride))
+				kernels.Reduce(s, scratch, most, buffer, kernels.Max)
+				if worst = max(worst, acctest.Download(t, s, most)[0]); worst > 2 {
+					t.Fatalf("the error at %g is %g", math.Float32frombits(uint32(first+slices.Index(errors, worst)*stride)), worst)
+				}
+			}
+			assert.Greater(t, worst, float32(0.4), "rounding alone must show")
+			t.Logf("the largest error is %.3f", worst)
+		})
+	}
+}
+
+var special = []float64{0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), math.NaN(), 1, -1, 0.5, -0.5, 2, -2, 3, -3}
+
+// atEachLevel returns what instance i of evaluate gives at each vector level of this processor.
+func atEachLevel(t *testing.T, i int, x, y []float64) (results []suriArgs_evaluate[expOf]) {
+	t.Helper()
+	all := kernel.All()
+	k := all[slices.IndexFunc(all, func(k *kernel.Kernel) bool { return k.Name == suriKernel_evaluate[i].Name })]
+	require.NoError(t, k.Ready())
+	for level := range executor.BestLevel() + 1 {
+		args := suriArgs_evaluate[expOf]{make([]float32, len(x)), make([]float64, len(x)), x, y}
+		results = append(results, args)
+		l := &kernel.Launch{Kernel: k, Grid: kernel.NewGrid(kernel.PerBlock, 1), Params: make([]uint64, 32)}
+		*(*suriArgs_evaluate[expOf])(l.Args()) = args
+		var run executor.Run
+		require.NoError(t, run.Start(executor.Target{Kind: executor.Native, Level: level}, l))
+		run.Exec(0, 1)
+		require.NoError(t, run.Err())
+	}
+	return results
+}
+
+func same(a, b float64) bool {
+	return math.Float64bits(a) == math.Float64bits(b) || math.IsNaN(a) && math.IsNaN(b)
+}
+
+func near(got, want, tolerance float64) bool {
+	return same(got, want) || math.Abs(got-want) < tolerance*math.Abs(want)
+}
+
+func TestEveryLevelGivesTheBitsOfTheSource(t *testing.T) {
+	needNative(t)
+	if runtime.GOARCH != "amd64" {
+		t.Skip("Go fuses multiplication and addition here")
+	}
+	random, x, y := rand.New(rand.NewPCG(1, 2)), make([]float64, 3001), make([]float64, 3001)
+	for i := range x {
+		x[i], y[i] = math.Ldexp(random.Float64()*2-1, random.IntN(10)-3), random.NormFloat64()
+	}
+	for i, f := range functions {
+		for level, got := range atEachLevel(t, i, x, y) {
+			for k := range x {
+				if f.name == "Pow" && x[k] < 0 {
+					continue // the C library's
+				}
+				single, double := f.single(float32(x[k]), float32(y[k])), f.double(x[k], y[k])
+				if !same(float64(got.single[k]), float64(single)) || !same(got.double[k], double) {
+					t.Fatalf("%s(%v, %v) at level %d is %v and %v, not %v and %v", f.name, x[k], y[k], level, got.single[k], got.double[k], single, double)
+				}
+			}
+		}
+	}
+}
+
+func TestSpecialValuesGiveWhatTheyDoInGo(t *testing.T) {
+	needNative(t)
+	var x, y []float64
+	for _, a := range slices.Concat(special, []float64{0x1p-140, -0x1p-140, 0x1p127, -0x1p127, 2000, -2000}) {
+		for _, b := range special {
+			x, y = append(x, a), append(y, b)
+		}
+	}
+	for i, f := range functions {
+		for level, got := range atEachLevel(t, i, x, y) {
+			for k := range x {
+				want := f.inGo(x[k], y[k])
+				if !near(got.double[k], want, 1e-13) || !near(float64(got.single[k]), float64(float32(want)), 3e-7) {
+					t.Errorf("%s(%v, %v) at level %d is %v and %v, not %v", f.name, x[k], y[k], level, got.single[k], got.double[k], want)
+				}
+			}
+		}
+	}
+}
+
+func TestConstantExponentsGiveWhatTheyDoInGo(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s, out := acctest.Stream(t, a), acctest.Alloc[[6]float64](t, a, len(special))
+		launchPowers(s, acc.Over(len(special)), out, acctest.Upload(t, s, special))
+		for i, got := range acctest.Download(t, s, out) {
+			for k, y := range []float64{-1, 0.5, 1, 1.5, 2, 3} {
+				assert.True(t, near(got[k], math.Pow(special[i], y), 1e-15), "%v to the power %v is %v", special[i], y, got[k])
+			}
+		}
+	})
+}
