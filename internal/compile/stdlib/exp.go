@@ -36,7 +36,7 @@ func (k whole[T]) scaleAny(x T) T {
 		}
 		y = nearest(k.n-timesSign(64, k.n)).scale(x) * step
 		if !(k.n < limit+60) {
-			y = k.n * by[T](math.MaxFloat32, math.MaxFloat64) // infinity, or NaN
+			y = k.n * largest[T]() // infinity, or NaN
 		}
 		if k.n < -limit-60 {
 			y = 0

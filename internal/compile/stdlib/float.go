@@ -30,6 +30,11 @@ func by[T Float](single float32, double float64) T {
 	return T(single)
 }
 
+func largest[T Float]() T { return by[T](math.MaxFloat32, math.MaxFloat64) }
+
+// within takes its bounds as arguments, since a call on the right of && would make that a branch.
+func within[T Float](x, lo, hi T) bool { return lo <= x && x <= hi }
+
 func abs[T Float](x T) T { return T(math.Abs(float64(x))) }
 
 func sqrt[T Float](x T) T { return T(math.Sqrt(float64(x))) }

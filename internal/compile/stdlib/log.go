@@ -4,7 +4,7 @@ import "math"
 
 // isNormal reports whether x is positive, finite and not subnormal.
 func isNormal[T Float](x T) bool {
-	return x >= by[T](0x1p-126, 0x1p-1022) && x <= by[T](math.MaxFloat32, math.MaxFloat64)
+	return within(x, by[T](0x1p-126, 0x1p-1022), largest[T]())
 }
 
 // reduceLog returns a normal x as 2ᵉ·m, where m lies between √½ and √2.

@@ -11,7 +11,7 @@ func CPUPow[T Float](x, y T) T {
 	} else {
 		power, n = powSingle(float64(e), float64(m-1), float64(y))
 	}
-	if !(isNormal(x) && math.Abs(n) < 1021) {
+	if inRange := math.Abs(n) < 1021; !isNormal(x) || !inRange {
 		power = math.Pow(float64(x), float64(y))
 	}
 	return T(power)
@@ -95,7 +95,7 @@ func CPUCbrt[T Float](x T) T {
 func CPUHypot[T Float](x, y T) T {
 	sum := x*x + y*y
 	length := sqrt(sum)
-	if !(sum >= by[T](0x1p-100, 0x1p-960) && sum <= by[T](math.MaxFloat32, math.MaxFloat64)) {
+	if !within(sum, by[T](0x1p-100, 0x1p-960), largest[T]()) {
 		length = T(math.Hypot(float64(x), float64(y)))
 	}
 	return length
@@ -103,7 +103,7 @@ func CPUHypot[T Float](x, y T) T {
 
 // PowHalf is math.Pow(x, 0.5), which differs from the square root at -0 and -∞.
 func PowHalf[T Float](x T) T {
-	if x < -by[T](math.MaxFloat32, math.MaxFloat64) {
+	if x < -largest[T]() {
 		x = -x
 	}
 	return abs(sqrt(x))

@@ -102,7 +102,7 @@ func CPUAtan2[T Float](y, x T) T {
 	}
 	hi, lo := quarterPi[T]()
 	angle := timesSign(eighths*hi+(t+(tail+eighths*lo)), y)
-	if sum := abs(x) + abs(y); !(sum > 0 && sum < by[T](0x1p126, 0x1p1022)) {
+	if !within(abs(x)+abs(y), by[T](0x1p-126, 0x1p-1022), by[T](0x1p126, 0x1p1022)) {
 		angle = T(math.Atan2(float64(y), float64(x)))
 	}
 	return angle

@@ -114,9 +114,7 @@ SURI_FN f32 suri_log_f32(f32 x_1) {
 	f32 s_1 = f_1 / (2.0f + f_1);
 	f32 z_1 = UNFUSED(s_1 * s_1);
 	f32 y_1 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - UNFUSED(result_2 * 0x1.7f7d1cp-20f));
-	b8 truth_1 = 0x1p-126f <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
-	if (!truth_1) { y_1 = (f32)log((f64)x_1); }
+	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log((f64)x_1); }
 	f32 value_1 = y_1;
 	return value_1;
 }
@@ -132,9 +130,7 @@ SURI_FN f32 suri_log2_f32(f32 x_1) {
 	f32 result_4 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f)))));
 	f32 result_5 = UNFUSED(result_3 * 0x1.716p+00f);
 	f32 y_1 = (result_2 + result_5) + (UNFUSED(((f_1 - result_3) - result_4) * 0x1.715476p+00f) + UNFUSED(result_3 * (-0x1.7135a8p-13f)));
-	b8 truth_1 = 0x1p-126f <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
-	if (!truth_1) { y_1 = (f32)log2((f64)x_1); }
+	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log2((f64)x_1); }
 	f32 value_1 = y_1;
 	return value_1;
 }
@@ -280,10 +276,8 @@ SURI_FN f32 suri_atan2_f32(f32 y_1, f32 x_1) {
 	u32 result_7 = suri_bits_f32(x_4);
 	f32 angle_1 = suri_from_bits_f32(result_7 ^ (suri_bits_f32(y_1) & 2147483648u));
 	f32 result_8 = fabsf(x_1);
-	f32 sum_1 = result_8 + fabsf(y_1);
-	b8 truth_1 = 0.0f < sum_1;
-	if (truth_1) { truth_1 = sum_1 < 0x1p+126f; }
-	if (!truth_1) { angle_1 = (f32)atan2((f64)y_1, (f64)x_1); }
+	f32 x_5 = result_8 + fabsf(y_1);
+	if (!((0x1p-126f <= x_5) && (x_5 <= 0x1p+126f))) { angle_1 = (f32)atan2((f64)y_1, (f64)x_1); }
 	f32 value_1 = angle_1;
 	return value_1;
 }
@@ -309,11 +303,8 @@ SURI_FN f32 suri_pow_f32(f32 x_1, f32 y_1) {
 	u64 result_6 = suri_bits_f64((result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdae144c77p-03 + UNFUSED(0x1.c6aed4da158b3p-05 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_4));
 	power_1 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
 	n_1 = result_n_1;
-	b8 truth_1 = 0x1p-126f <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
-	b8 truth_2 = truth_1;
-	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
-	if (!truth_2) { power_1 = pow((f64)x_1, (f64)y_1); }
+	b8 inRange_1 = fabs(n_1) < 1021.0;
+	if ((!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) || (!inRange_1)) { power_1 = pow((f64)x_1, (f64)y_1); }
 	f32 value_1 = (f32)power_1;
 	return value_1;
 }
@@ -408,9 +399,7 @@ SURI_FN f64 suri_log_f64(f64 x_1) {
 	f64 result_4 = (0x1.74663da9a8dc8p-03 + UNFUSED(0x1.39a1d48f07a0cp-03 * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.2f048fa8a818p-03);
 	f64 result_5 = 0x1.5555555555592p-01 + UNFUSED(0x1.999999997fef2p-02 * z_1);
 	f64 y_1 = (UNFUSED(result_3 * 0x1.62e42fefa4p-01) + (result_2 - 1.0)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_4))))) - UNFUSED(result_3 * (-0x1.8432a1b0e2634p-43)));
-	b8 truth_1 = 0x1p-1022 <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
-	if (!truth_1) { y_1 = log(x_1); }
+	if (!((0x1p-1022 <= x_1) && (x_1 <= 0x1.fffffffffffffp+1023))) { y_1 = log(x_1); }
 	f64 value_1 = y_1;
 	return value_1;
 }
@@ -429,9 +418,7 @@ SURI_FN f64 suri_log2_f64(f64 x_1) {
 	f64 result_7 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_5)))));
 	f64 result_8 = UNFUSED(result_4 * 0x1.7154768p+00);
 	f64 y_1 = (result_3 + result_8) + (UNFUSED(((f_1 - result_4) - result_7) * 0x1.71547652b82fep+00) + UNFUSED(result_4 * (-0x1.6a3e80f444178p-27)));
-	b8 truth_1 = 0x1p-1022 <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
-	if (!truth_1) { y_1 = log2(x_1); }
+	if (!((0x1p-1022 <= x_1) && (x_1 <= 0x1.fffffffffffffp+1023))) { y_1 = log2(x_1); }
 	f64 value_1 = y_1;
 	return value_1;
 }
@@ -453,9 +440,7 @@ SURI_FN f64 suri_log10_f64(f64 x_1) {
 	f64 first_1 = UNFUSED(result_3 * 0x1.34413509f8p-02);
 	f64 sum_1 = first_1 + result_8;
 	f64 y_1 = sum_1 + (((first_1 - sum_1) + result_8) + (result_9 + UNFUSED(result_3 * (-0x1.80433b83b532ap-44))));
-	b8 truth_1 = 0x1p-1022 <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
-	if (!truth_1) { y_1 = log10(x_1); }
+	if (!((0x1p-1022 <= x_1) && (x_1 <= 0x1.fffffffffffffp+1023))) { y_1 = log10(x_1); }
 	f64 value_1 = y_1;
 	return value_1;
 }
@@ -475,9 +460,7 @@ SURI_FN f64 suri_log1p_f64(f64 x_1) {
 	f64 x_2 = (UNFUSED(result_3 * 0x1.62e42fefa4p-01) + (result_2 - 1.0)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_4))))) - (UNFUSED(result_3 * (-0x1.8432a1b0e2634p-43)) + lost_1));
 	u64 result_6 = suri_bits_f64(fabs(x_2));
 	f64 y_1 = suri_from_bits_f64(result_6 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
-	b8 truth_1 = 0x1p-1022 <= sum_1;
-	if (truth_1) { truth_1 = sum_1 <= 0x1.fffffffffffffp+1023; }
-	if (!truth_1) { y_1 = log1p(x_1); }
+	if (!((0x1p-1022 <= sum_1) && (sum_1 <= 0x1.fffffffffffffp+1023))) { y_1 = log1p(x_1); }
 	f64 value_1 = y_1;
 	return value_1;
 }
@@ -529,11 +512,8 @@ SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
 	u64 result_17 = suri_bits_f64(x_6);
 	power_1 = suri_from_bits_f64(result_17 + (suri_bits_f64(sum_1) << 52ull));
 	n_1 = result_n_1;
-	b8 truth_1 = 0x1p-1022 <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
-	b8 truth_2 = truth_1;
-	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
-	if (!truth_2) { power_1 = pow(x_1, y_1); }
+	b8 inRange_1 = fabs(n_1) < 1021.0;
+	if ((!((0x1p-1022 <= x_1) && (x_1 <= 0x1.fffffffffffffp+1023))) || (!inRange_1)) { power_1 = pow(x_1, y_1); }
 	f64 value_1 = power_1;
 	return value_1;
 }
@@ -541,9 +521,7 @@ SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
 SURI_FN f64 suri_hypot_f64(f64 x_1, f64 y_1) {
 	f64 sum_1 = UNFUSED(x_1 * x_1) + UNFUSED(y_1 * y_1);
 	f64 length_1 = sqrt(sum_1);
-	b8 truth_1 = 0x1p-960 <= sum_1;
-	if (truth_1) { truth_1 = sum_1 <= 0x1.fffffffffffffp+1023; }
-	if (!truth_1) { length_1 = hypot(x_1, y_1); }
+	if (!((0x1p-960 <= sum_1) && (sum_1 <= 0x1.fffffffffffffp+1023))) { length_1 = hypot(x_1, y_1); }
 	f64 value_1 = length_1;
 	return value_1;
 }
@@ -761,10 +739,8 @@ SURI_FN f64 suri_atan_f64(f64 x_1) {
 	u64 result_10 = suri_bits_f64(x_4);
 	f64 angle_1 = suri_from_bits_f64(result_10 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
 	f64 result_11 = fabs(1.0);
-	f64 sum_1 = result_11 + fabs(x_1);
-	b8 truth_1 = 0.0 < sum_1;
-	if (truth_1) { truth_1 = sum_1 < 0x1p+1022; }
-	if (!truth_1) { angle_1 = atan2(x_1, 1.0); }
+	f64 x_5 = result_11 + fabs(x_1);
+	if (!((0x1p-1022 <= x_5) && (x_5 <= 0x1p+1022))) { angle_1 = atan2(x_1, 1.0); }
 	f64 value_1 = angle_1;
 	return value_1;
 }
@@ -808,10 +784,8 @@ SURI_FN f64 suri_atan2_f64(f64 y_1, f64 x_1) {
 	u64 result_10 = suri_bits_f64(x_4);
 	f64 angle_1 = suri_from_bits_f64(result_10 ^ (suri_bits_f64(y_1) & 9223372036854775808ull));
 	f64 result_11 = fabs(x_1);
-	f64 sum_1 = result_11 + fabs(y_1);
-	b8 truth_1 = 0.0 < sum_1;
-	if (truth_1) { truth_1 = sum_1 < 0x1p+1022; }
-	if (!truth_1) { angle_1 = atan2(y_1, x_1); }
+	f64 x_5 = result_11 + fabs(y_1);
+	if (!((0x1p-1022 <= x_5) && (x_5 <= 0x1p+1022))) { angle_1 = atan2(y_1, x_1); }
 	f64 value_1 = angle_1;
 	return value_1;
 }
@@ -967,9 +941,7 @@ SURI_FN f64 suri_cbrt_f64(f64 x_1) {
 	u64 result_8 = suri_bits_f64(x_6);
 	u64 result_9 = suri_bits_f64(suri_from_bits_f64(result_8 + (suri_bits_f64(sum_1) << 52ull)));
 	f64 y_1 = suri_from_bits_f64(result_9 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
-	b8 truth_1 = 0x1p-1022 <= result_1;
-	if (truth_1) { truth_1 = result_1 <= 0x1.fffffffffffffp+1023; }
-	if (!truth_1) { y_1 = cbrt(x_1); }
+	if (!((0x1p-1022 <= result_1) && (result_1 <= 0x1.fffffffffffffp+1023))) { y_1 = cbrt(x_1); }
 	f64 value_1 = y_1;
 	return value_1;
 }

@@ -60,9 +60,7 @@ SURI_FN f32 suri_log_f32(f32 x_1) {
 	f32 s_1 = f_1 / (2.0f + f_1);
 	f32 z_1 = UNFUSED(s_1 * s_1);
 	f32 y_1 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - UNFUSED(result_2 * 0x1.7f7d1cp-20f));
-	b8 truth_1 = 0x1p-126f <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
-	if (!truth_1) { y_1 = (f32)log((f64)x_1); }
+	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log((f64)x_1); }
 	f32 value_1 = y_1;
 	return value_1;
 }

@@ -66,11 +66,8 @@ SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
 	u64 result_17 = suri_bits_f64(x_6);
 	power_1 = suri_from_bits_f64(result_17 + (suri_bits_f64(sum_1) << 52ull));
 	n_1 = result_n_1;
-	b8 truth_1 = 0x1p-1022 <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffffffffffp+1023; }
-	b8 truth_2 = truth_1;
-	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
-	if (!truth_2) { power_1 = pow(x_1, y_1); }
+	b8 inRange_1 = fabs(n_1) < 1021.0;
+	if ((!((0x1p-1022 <= x_1) && (x_1 <= 0x1.fffffffffffffp+1023))) || (!inRange_1)) { power_1 = pow(x_1, y_1); }
 	f64 value_1 = power_1;
 	return value_1;
 }

@@ -77,11 +77,8 @@ SURI_FN f32 suri_pow_f32(f32 x_1, f32 y_1) {
 	u64 result_6 = suri_bits_f64((result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdae144c77p-03 + UNFUSED(0x1.c6aed4da158b3p-05 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_4));
 	power_1 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
 	n_1 = result_n_1;
-	b8 truth_1 = 0x1p-126f <= x_1;
-	if (truth_1) { truth_1 = x_1 <= 0x1.fffffep+127f; }
-	b8 truth_2 = truth_1;
-	if (truth_2) { truth_2 = fabs(n_1) < 1021.0; }
-	if (!truth_2) { power_1 = pow((f64)x_1, (f64)y_1); }
+	b8 inRange_1 = fabs(n_1) < 1021.0;
+	if ((!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) || (!inRange_1)) { power_1 = pow((f64)x_1, (f64)y_1); }
 	f32 value_1 = (f32)power_1;
 	return value_1;
 }
