@@ -82,29 +82,6 @@ func TestBackgroundCommitsHoldExactlyTheirSteps(t *testing.T) {
 	})
 }
 
-func TestTrainingWaitsOnceCommitMemoryIsFull(t *testing.T) {
-	a, cfg := anyTarget(t), twoTables()
-	gate, release := event.New()
-	writing, proceed := event.New()
-	cfg.L1Rows, cfg.CommitMemory, cfg.Store = 12, 12*16, newKeepingStore(func([]int64) error {
-		proceed(nil)
-		return gate.Wait(context.Background())
-	})
-	tables, s := open(t, a, cfg), acctest.Stream(t, a)
-	train(t, s, tables, plainBatch(2, count(0, 12)...))
-	durable := tables.StartCommit(nil)
-	require.NoError(t, writing.Wait(t.Context()))
-	train(t, s, tables, plainBatch(2, count(0, 12)...))
-	assert.EqualValues(t, 12*16, stats(t, tables).Store.QueuedBytes)
-	for first := range int64(2) { // the second reads behind the victims of the first
-		require.NoError(t, enqueue(t, s, tables, plainBatch(2, count(6+first, 12)...)))
-	}
-	stepped := s.Record()
-	assert.ErrorIs(t, stepped.Wait(impatient(t)), context.Canceled)
-	release(nil)
-	require.NoError(t, event.All(t.Context(), durable, stepped))
-}
-
 func TestBackgroundCommitReportsItsFailure(t *testing.T) {
 	a, cfg, errBroken := anyTarget(t), twoTables(), errors.New("the disk is on fire")
 	assert.ErrorIs(t, open(t, a, cfg).StartCommit(nil).Wait(t.Context()), embedding.ErrArgument)

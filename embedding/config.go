@@ -42,8 +42,8 @@ type Config struct {
 	Accelerators []acc.Accelerator
 }
 
-// A Table has a row of weights for each id from 0 to Rows-1. With tiers, a row costs nothing until
-// it is used, so Rows may be vast.
+// A Table has a row of weights for each id from 0 to Rows-1, or for any id if it is Hashed. With
+// tiers, a row costs nothing until it is used, so Rows may be vast.
 type Table struct {
 	_ [0]func() // leaves room for fields that cannot be compared
 

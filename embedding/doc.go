@@ -6,7 +6,10 @@
 //
 // A training step is [Tables.Prefetch], [Tables.Forward] and [Tables.Backward]. They only enqueue
 // work, and prefetching one batch ahead hides the store behind the step before.
-// [Tables.Commit] makes a step durable.
+// [Tables.Commit] makes a step durable, and [Tables.StartCommit] does so while training goes on.
+//
+// A [Table] may take any 64-bit id. Its rows can be read, written, deleted, expired and exported by id,
+// as docs/rows.md describes. A [Reader] serves a commit to many clients at once.
 //
 // [Cache] is L2 and the store on their own. docs/embedding.md explains how to size the caches.
 package embedding

@@ -166,15 +166,16 @@ func (f *format) state(table int) (parts []span, width int) {
 	return parts, width
 }
 
-// unpack copies the weights of a table's rows out of them, and their state unless that is nil.
+// unpack copies the weights of a table's rows out of them, and their state. Either may be empty.
 func (f *format) unpack(table int, weights, state, rows []float32) {
 	width := f.tables[table].Width
 	parts, _ := f.state(table)
 	for row := range slices.Chunk(rows, f.strides[table]) {
-		for column := range width {
+		n := min(width, len(weights))
+		for column := range n {
 			weights[column] = f.weight(row, column)
 		}
-		weights = weights[width:]
+		weights = weights[n:]
 		for _, part := range parts {
 			state = state[copy(state, row[part.first:part.first+part.n]):]
 		}
@@ -204,6 +205,14 @@ func (f *format) pack(table int, rows, weights, state []float32, stamp tier.Stam
 func (f *format) checkTable(table int) error {
 	if table < 0 || table >= len(f.tables) {
 		return invalid("there is no table %d among %d", table, len(f.tables))
+	}
+	return nil
+}
+
+// checkStore says whether a store that has a commit in this format can be read.
+func (f *format) checkStore(st store.Store) error {
+	if _, ok := st.(store.Database); !ok && !f.flat {
+		return invalid("the Store, a %T, must be a store.Database, since it holds tables that were stored by id", st)
 	}
 	return nil
 }

@@ -85,7 +85,8 @@ func TestNoCallOutlastsItsContext(t *testing.T) {
 		for i, err := range []error{
 			err, tables.Commit(impatient(t), nil), tables.Flush(impatient(t)), tables.Recover(impatient(t)),
 			tables.ReadRows(impatient(t), 0, 0, row, nil), tables.WriteRows(impatient(t), 0, 0, row, nil),
-			tables.ExportNPY(impatient(t), io.Discard, 0, 0, 1),
+			tables.ExportNPY(impatient(t), io.Discard, 0, 0, 1), tables.ExportNPZ(impatient(t), io.Discard, 0, 0),
+			tables.ReadKeys(impatient(t), 0, []int64{1}, row, nil, nil), tables.WriteKeys(impatient(t), 0, []int64{1}, row, nil),
 		} {
 			assert.ErrorIs(t, err, context.Canceled, "call %d with a stuck %s", i, stuck)
 		}

@@ -93,5 +93,8 @@ func readCommit(st store.Store) (*Commit, *format, error) {
 		return nil, nil, fmt.Errorf("embedding: %w: the settings of its last commit: %s", store.ErrCorrupt, err.Error())
 	}
 	f := newFormat(cfg, m.Flat || m.Version == firstVersion)
+	if slices.ContainsFunc(cfg.Tables, func(t Table) bool { return t.Tracked && f.flat || !t.Tracked && (t.Hashed || t.ZeroUnseen) }) {
+		return nil, nil, fmt.Errorf("embedding: %w: the settings of its last commit contradict each other", store.ErrCorrupt)
+	}
 	return &Commit{Number: max(m.Number, 1), Step: m.Step, Value: m.Value, Config: cfg}, f, nil
 }

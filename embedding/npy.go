@@ -1,6 +1,8 @@
 package embedding
 
 import (
+	"archive/zip"
+	"compress/flate"
 	"context"
 	"errors"
 	"fmt"
@@ -23,11 +25,9 @@ func (t *Tables) ExportNPY(ctx context.Context, w io.Writer, table int, first, c
 	width := t.format.tables[table].Width
 	data := npy.AppendHeader(nil, count, width)
 	write := func() error {
-		if _, err := w.Write(data); err != nil {
-			return fmt.Errorf("embedding: exporting table %d: %w", table, err)
-		}
+		_, err := w.Write(data)
 		data = data[:0]
-		return nil
+		return exportError(table, err)
 	}
 	if count == 0 {
 		return write()
@@ -72,11 +72,25 @@ func (t *Tables) ImportNPY(ctx context.Context, r io.Reader, table int, first in
 	return rows, err
 }
 
+// importError describes an error of reading, if there is one. Bad data is a bad argument.
 func importError(table int, err error) error {
-	if errors.Is(err, npy.ErrFormat) {
+	var corrupt flate.CorruptInputError
+	is := func(kind error) bool { return errors.Is(err, kind) }
+	switch {
+	case err == nil:
+		return nil
+	case is(npy.ErrFormat), is(zip.ErrFormat), is(zip.ErrChecksum), is(zip.ErrAlgorithm), errors.As(err, &corrupt):
 		return fmt.Errorf("embedding: %w: %w", ErrArgument, err)
 	}
 	return fmt.Errorf("embedding: importing table %d: %w", table, err)
+}
+
+// exportError describes an error of writing, if there is one.
+func exportError(table int, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("embedding: exporting table %d: %w", table, err)
 }
 
 // eachNPYChunk calls do for successive parts of a range of rows, with room for their weights.

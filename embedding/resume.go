@@ -48,7 +48,8 @@ func chooseFormat(c Config, old *format) (*format, error) {
 	var why string
 	switch {
 	case old != nil && !old.flat:
-		why = "it holds tables that were stored by id"
+		f.flat = false
+		return f, old.checkStore(c.Store)
 	case slices.ContainsFunc(c.Tables, isTracked):
 		why = "a table is Hashed or Tracked, or has ZeroUnseen"
 	case old != nil && !f.extends(old):

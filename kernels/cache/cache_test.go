@@ -131,3 +131,40 @@ func TestBadArguments(t *testing.T) {
 		assert.ErrorContains(t, b.s.Sync(t.Context()), message)
 	}
 }
+
+// One set holds the same key under three tags.
+func TestTagsTellRowsApart(t *testing.T) {
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		s := acctest.Stream(t, a)
+		c, err := New(s, Config{Lines: 3, Stride: 4, Hash: NewHash(9), Tagged: true})
+		require.NoError(t, err)
+		request := func(write bool, tags ...int32) Request {
+			n := len(tags)
+			return Request{
+				Keys: acctest.Upload(t, s, slices.Repeat([]int64{5}, n)), Tags: acctest.Upload(t, s, tags), Write: write,
+				Lines: acctest.Alloc[int64](t, a, n), Victims: acctest.Alloc[int64](t, a, n), VictimTags: acctest.Alloc[int32](t, a, n),
+			}
+		}
+		use := func(r Request) Request {
+			c.Advance(0)
+			c.Find(s, r)
+			c.Claim(s, r)
+			return r
+		}
+		lines := acctest.Download(t, s, use(request(true, 1, 2, 3)).Lines)
+		require.ElementsMatch(t, []int64{0, 1, 2}, lines)
+		assert.Equal(t, []int64{lines[2], lines[0]}, acctest.Download(t, s, use(request(false, 3, 1)).Lines))
+		assert.Equal(t, []int32{2}, acctest.Download(t, s, use(request(false, 4)).VictimTags))
+
+		c.Remove(s, request(false, 3, 9))
+		r := request(false, 1, 2, 3, 4)
+		c.CleanKeys(s, r)
+		assert.Equal(t, []int64{lines[0], -1, -1, lines[1]}, acctest.Download(t, s, r.Lines))
+		assert.Equal(t, []int64{5, -1, -1, -1}, acctest.Download(t, s, r.Victims), "only the first was modified")
+		assert.EqualValues(t, 2, acctest.Download(t, s, c.Counters())[0].Occupied)
+
+		r.Tags = acc.Buffer[int32]{}
+		c.Find(s, r)
+		assert.ErrorIs(t, s.Sync(t.Context()), acc.ErrArgument)
+	})
+}

@@ -1,6 +1,7 @@
 package npy
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -19,12 +20,21 @@ const (
 	maxHeader = 1 << 16 // far more than a matrix needs
 )
 
-// ErrFormat reports input that is not a whole matrix of floats in row order.
+// ErrFormat reports input that is not a whole array of the kind that was wanted.
 var ErrFormat = errors.New("bad .npy data")
 
 // AppendHeader appends the header of a float32 matrix in row order.
 func AppendHeader(dst []byte, rows int64, columns int) []byte {
-	text := fmt.Sprintf("{'descr': '<f4', 'fortran_order': False, 'shape': (%d, %d), }", rows, columns)
+	return appendHeader(dst, "<f4", fmt.Sprintf("(%d, %d)", rows, columns))
+}
+
+// AppendIDHeader appends the header of a vector of int64.
+func AppendIDHeader(dst []byte, n int64) []byte {
+	return appendHeader(dst, "<i8", fmt.Sprintf("(%d,)", n))
+}
+
+func appendHeader(dst []byte, descr, shape string) []byte {
+	text := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': %s, }", descr, shape)
 	const version, lengthSize = "\x01\x00", 2
 	used := len(magic) + len(version) + lengthSize + len(text) + len("\n")
 	text += strings.Repeat(" ", (alignment-used%alignment)%alignment) + "\n"
@@ -40,32 +50,62 @@ func AppendValues(dst []byte, values []float32) []byte {
 	return dst
 }
 
-// Reader reads a matrix of float16, float32 or float64, of either byte order.
+// AppendIDs appends ids as the data that follows [AppendIDHeader].
+func AppendIDs(dst []byte, ids []int64) []byte {
+	for _, id := range ids {
+		dst = binary.LittleEndian.AppendUint64(dst, uint64(id))
+	}
+	return dst
+}
+
+// Reader reads a matrix of floats or a vector of integers, of either byte order.
 type Reader struct {
 	Rows, Columns int64
 
 	r      io.Reader
 	order  binary.ByteOrder
 	size   int // of a value
+	signed bool
 	buffer []byte
 }
 
 var (
 	descrField = regexp.MustCompile(`['"]descr['"]\s*:\s*(\S[^,}]*)`)
-	floatDescr = regexp.MustCompile(`^['"]([<>])f([248])['"]\s*$`)
 	orderField = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
 	shapeField = regexp.MustCompile(`['"]shape['"]\s*:\s*(\([^)]*\))`)
-	shapeOf2D  = regexp.MustCompile(`^\(\s*(\d+)\s*,\s*(\d+)\s*,?\s*\)$`)
 )
 
-// NewReader reads the header. If r can seek, it also checks that the data is all there.
-func NewReader(r io.Reader) (*Reader, error) {
+// A kind is the types and shapes that a Reader takes.
+type kind struct {
+	descr, shape         *regexp.Regexp
+	descrName, shapeName string
+}
+
+var (
+	floatMatrix = kind{
+		regexp.MustCompile(`^['"]([<>])(f)([248])['"]\s*$`), regexp.MustCompile(`^\(\s*(\d+)\s*,\s*(\d+)\s*,?\s*\)$`),
+		"float16, float32 or float64", "(rows, columns)",
+	}
+	idVector = kind{
+		regexp.MustCompile(`^['"]([<>])([iu])([48])['"]\s*$`), regexp.MustCompile(`^\(\s*(\d+)\s*,\s*()\)$`),
+		"an integer of 32 or 64 bits", "(ids,)",
+	}
+)
+
+// NewReader reads the header of a matrix of floats in row order. If r can seek, it also checks that
+// the data is all there.
+func NewReader(r io.Reader) (*Reader, error) { return newReader(r, floatMatrix) }
+
+// NewIDReader is NewReader for a vector of integers, which has one column.
+func NewIDReader(r io.Reader) (*Reader, error) { return newReader(r, idVector) }
+
+func newReader(r io.Reader, k kind) (*Reader, error) {
 	text, err := readHeader(r)
 	if err != nil {
 		return nil, err
 	}
 	m := &Reader{r: r}
-	if err := m.parse(text); err != nil {
+	if err := m.parse(text, k); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrFormat, err)
 	}
 	return m, m.checkLength()
@@ -100,29 +140,29 @@ func readHeader(r io.Reader) (string, error) {
 	return string(text), err
 }
 
-func (m *Reader) parse(header string) error {
+func (m *Reader) parse(header string, k kind) error {
 	descr, order, shape := descrField.FindStringSubmatch(header), orderField.FindStringSubmatch(header), shapeField.FindStringSubmatch(header)
 	if descr == nil || order == nil || shape == nil {
 		return errors.New("its header lacks descr, fortran_order or shape")
 	}
-	float := floatDescr.FindStringSubmatch(descr[1])
-	if float == nil {
-		return fmt.Errorf("its type is %s, not float16, float32 or float64", descr[1])
+	element := k.descr.FindStringSubmatch(descr[1])
+	if element == nil {
+		return fmt.Errorf("its type is %s, not %s", descr[1], k.descrName)
 	}
-	m.order, m.size = binary.LittleEndian, int(float[2][0]-'0')
-	if float[1] == ">" {
+	m.order, m.size, m.signed = binary.LittleEndian, int(element[3][0]-'0'), element[2] == "i"
+	if element[1] == ">" {
 		m.order = binary.BigEndian
 	}
 	if order[1] == "True" {
 		return errors.New("it is in column order; save numpy.ascontiguousarray of it")
 	}
-	sizes := shapeOf2D.FindStringSubmatch(shape[1])
+	sizes := k.shape.FindStringSubmatch(shape[1])
 	if sizes == nil {
-		return fmt.Errorf("its shape is %s, not (rows, columns)", shape[1])
+		return fmt.Errorf("its shape is %s, not %s", shape[1], k.shapeName)
 	}
 	var rowsErr, columnsErr error
 	m.Rows, rowsErr = strconv.ParseInt(sizes[1], 10, 64)
-	m.Columns, columnsErr = strconv.ParseInt(sizes[2], 10, 64)
+	m.Columns, columnsErr = strconv.ParseInt(cmp.Or(sizes[2], "1"), 10, 64)
 	if rowsErr != nil || columnsErr != nil || m.Rows > math.MaxInt64/int64(m.size)/max(m.Columns, 1) {
 		return fmt.Errorf("its shape %s is too large", shape[1])
 	}
@@ -153,10 +193,7 @@ func (m *Reader) checkLength() error {
 
 // Read fills values with the next values of the matrix.
 func (m *Reader) Read(values []float32) error {
-	if n := len(values) * m.size; n > len(m.buffer) {
-		m.buffer = make([]byte, n)
-	}
-	if err := readFull(m.r, m.buffer[:len(values)*m.size]); err != nil {
+	if err := m.fill(len(values)); err != nil {
 		return err
 	}
 	for i := range values {
@@ -170,6 +207,44 @@ func (m *Reader) Read(values []float32) error {
 		}
 	}
 	return nil
+}
+
+// ReadIDs fills ids with the next values of the vector. A uint64 keeps its bits.
+func (m *Reader) ReadIDs(ids []int64) error {
+	if err := m.fill(len(ids)); err != nil {
+		return err
+	}
+	for i := range ids {
+		switch data := m.buffer[i*m.size:]; {
+		case m.size == 8:
+			ids[i] = int64(m.order.Uint64(data))
+		case m.signed:
+			ids[i] = int64(int32(m.order.Uint32(data)))
+		default:
+			ids[i] = int64(m.order.Uint32(data))
+		}
+	}
+	return nil
+}
+
+// End checks that nothing follows the values that were read. A zip file then checks its sum.
+func (m *Reader) End() error {
+	switch _, err := io.ReadFull(m.r, make([]byte, 1)); {
+	case err == nil:
+		return fmt.Errorf("%w: it has more data than its shape needs", ErrFormat)
+	case errors.Is(err, io.EOF):
+		return nil
+	default:
+		return err
+	}
+}
+
+// fill reads the bytes of n values into the buffer.
+func (m *Reader) fill(n int) error {
+	if n*m.size > len(m.buffer) {
+		m.buffer = make([]byte, n*m.size)
+	}
+	return readFull(m.r, m.buffer[:n*m.size])
 }
 
 func readFull(r io.Reader, buffer []byte) error {
