@@ -554,7 +554,7 @@ func (a *suriArgs_sumGroups) Run(thread *device.Thread) {
 }
 
 var suriKernel_sumGroups = suriPackage.Add(&abi.Kernel{
-	Name: "kernels.sumGroups", Index: 11, Cost: 160,
+	Name: "kernels.sumGroups", Index: 11, Cost: 64,
 	Decls: []int{91, 3, 4, 5, 6, 7, 8, 15, 16, 17, 92, 12, 93, 53},
 	Sites: []abi.Site{{53, 1, 0}, {91, 7, 0}},
 })
@@ -588,7 +588,7 @@ func (a *suriArgs_scatterIDs[U, L]) Run(thread *device.Thread) {
 
 var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int32]", Index: 13, Cost: 55,
+		Name: "kernels.scatterIDs[uint32, int32]", Index: 13, Cost: 16,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
 		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {95, 2, 1}, {95, 2, 1}, {99, 1, 1}, {99, 1, 1}, {99, 1, 1}, {102, 5, 2}, {20, 2, 0}, {24, 0, 2}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {22, 8, 0}, {26, 1, 2}, {46, 3, 1}, {112, 14, 0}, {112, 22, 1}, {112, 23, 0}, {112, 23, 2}, {112, 24, 0}, {112, 24, 0}, {112, 24, 0}, {112, 26, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 32, 1}, {112, 33, 1}, {112, 34, 0}, {112, 34, 0}, {112, 35, 0}},
@@ -601,7 +601,7 @@ var suriKernel_scatterIDs = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int64]", Index: 14, Cost: 55,
+		Name: "kernels.scatterIDs[uint32, int64]", Index: 14, Cost: 16,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
 		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {95, 2, 1}, {95, 2, 1}, {99, 1, 1}, {99, 1, 1}, {99, 1, 1}, {102, 5, 2}, {20, 2, 0}, {24, 0, 2}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {22, 8, 0}, {26, 1, 2}, {46, 3, 1}, {112, 14, 0}, {112, 22, 1}, {112, 23, 0}, {112, 23, 2}, {112, 24, 0}, {112, 24, 0}, {112, 24, 0}, {112, 26, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 32, 1}, {112, 33, 1}, {112, 34, 0}, {112, 34, 0}, {112, 35, 0}},
@@ -614,7 +614,7 @@ var suriKernel_scatterIDs = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int32]", Index: 15, Cost: 55,
+		Name: "kernels.scatterIDs[uint64, int32]", Index: 15, Cost: 16,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
 		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {95, 2, 1}, {95, 2, 1}, {99, 1, 1}, {99, 1, 1}, {99, 1, 1}, {102, 5, 2}, {20, 2, 0}, {24, 0, 2}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {22, 8, 0}, {26, 1, 2}, {46, 3, 1}, {112, 14, 0}, {112, 22, 1}, {112, 23, 0}, {112, 23, 2}, {112, 24, 0}, {112, 24, 0}, {112, 24, 0}, {112, 26, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 32, 1}, {112, 33, 1}, {112, 34, 0}, {112, 34, 0}, {112, 35, 0}},
@@ -627,7 +627,7 @@ var suriKernel_scatterIDs = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int64]", Index: 16, Cost: 55,
+		Name: "kernels.scatterIDs[uint64, int64]", Index: 16, Cost: 16,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
 		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {95, 2, 1}, {95, 2, 1}, {99, 1, 1}, {99, 1, 1}, {99, 1, 1}, {102, 5, 2}, {20, 2, 0}, {24, 0, 2}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {22, 8, 0}, {26, 1, 2}, {46, 3, 1}, {112, 14, 0}, {112, 22, 1}, {112, 23, 0}, {112, 23, 2}, {112, 24, 0}, {112, 24, 0}, {112, 24, 0}, {112, 26, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 28, 0}, {112, 32, 1}, {112, 33, 1}, {112, 34, 0}, {112, 34, 0}, {112, 35, 0}},
@@ -680,13 +680,13 @@ func (a *suriArgs_scatterWeights[U]) Run(thread *device.Thread) {
 
 var suriKernel_scatterWeights = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 23,
+		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:    []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
 		Sites:    []abi.Site{{101, 0, 0}, {121, 3, 0}, {121, 3, 0}, {121, 3, 0}, {121, 8, 0}, {121, 8, 0}, {121, 8, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 23,
+		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 4,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:    []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
 		Sites:    []abi.Site{{101, 0, 0}, {121, 3, 0}, {121, 3, 0}, {121, 3, 0}, {121, 8, 0}, {121, 8, 0}, {121, 8, 0}},
@@ -927,14 +927,14 @@ func (a *suriArgs_checkMapping[ID]) Run(thread *device.Thread) {
 
 var suriKernel_checkMapping = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int32]", Index: 40, Cost: 3,
+		Name: "kernels.checkMapping[int32]", Index: 40, Cost: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{133, 2},
 		Sites:    []abi.Site{{133, 3, 6, 0}},
 		Errors:   func() []error { return []error{ErrBucket} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.checkMapping[int64]", Index: 41, Cost: 3,
+		Name: "kernels.checkMapping[int64]", Index: 41, Cost: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{133, 2},
 		Sites:    []abi.Site{{133, 3, 6, 0}},
@@ -953,14 +953,14 @@ func (a *suriArgs_compareLengths[L]) Run(thread *device.Thread) {
 
 var suriKernel_compareLengths = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int32]", Index: 42, Cost: 4,
+		Name: "kernels.compareLengths[int32]", Index: 42, Cost: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{134, 2},
 		Sites:    []abi.Site{{134, 2, 0}, {134, 3, 0}, {134, 3, 6, 0}},
 		Errors:   func() []error { return []error{ErrBucketizedLengths} },
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.compareLengths[int64]", Index: 43, Cost: 4,
+		Name: "kernels.compareLengths[int64]", Index: 43, Cost: 1,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{134, 2},
 		Sites:    []abi.Site{{134, 2, 0}, {134, 3, 0}, {134, 3, 6, 0}},

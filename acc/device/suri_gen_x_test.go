@@ -379,7 +379,7 @@ func (a *suriArgs_roundTrip) Run(thread *device.Thread) {
 }
 
 var suriKernel_roundTrip = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.roundTrip", Index: 18, Cost: 104,
+	Name: "device_test.roundTrip", Index: 18, Cost: 16,
 	Decls: []int{9},
 	Sites: []abi.Site{{9, 4, 0}, {9, 7, 0}},
 })

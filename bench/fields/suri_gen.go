@@ -97,7 +97,7 @@ func (a *suriArgs_blur) Run(thread *device.Thread) {
 }
 
 var suriKernel_blur = suriPackage.Add(&abi.Kernel{
-	Name: "fields.blur", Index: 0, Cost: 328081,
+	Name: "fields.blur", Index: 0, Cost: 1024,
 	Decls: []int{0, 1, 2},
 	Sites: []abi.Site{{2, 3, 0}, {0, 6, 0}, {0, 9, 0}},
 })
@@ -133,7 +133,7 @@ func (a *suriArgs_rayTrace) Run(thread *device.Thread) {
 }
 
 var suriKernel_rayTrace = suriPackage.Add(&abi.Kernel{
-	Name: "fields.rayTrace", Index: 2, Cost: 975673,
+	Name: "fields.rayTrace", Index: 2, Cost: 4096,
 	Decls: []int{4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14},
 	Sites: []abi.Site{{4, 17, 0}, {4, 20, 0}, {4, 25, 0}},
 })
@@ -152,7 +152,7 @@ func (a *suriArgs_tridiagonal) Run(thread *device.Thread) {
 }
 
 var suriKernel_tridiagonal = suriPackage.Add(&abi.Kernel{
-	Name: "fields.tridiagonal", Index: 3, Cost: 6297,
+	Name: "fields.tridiagonal", Index: 3, Cost: 2048,
 	Decls: []int{15},
 	Sites: []abi.Site{{15, 2, 0}, {15, 2, 0}, {15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 6, 0}, {15, 6, 0}, {15, 7, 0}, {15, 8, 0}, {15, 9, 0}, {15, 9, 0}, {15, 9, 0}, {15, 12, 0}, {15, 12, 0}, {15, 12, 0}},
 })
@@ -169,7 +169,7 @@ func (a *suriArgs_transport) Run(thread *device.Thread) {
 }
 
 var suriKernel_transport = suriPackage.Add(&abi.Kernel{
-	Name: "fields.transport", Index: 4, Cost: 9759,
+	Name: "fields.transport", Index: 4, Cost: 4096,
 	Decls: []int{16, 17, 18, 19},
 	Sites: []abi.Site{{16, 11, 0}, {16, 20, 0}},
 })
@@ -186,7 +186,7 @@ func (a *suriArgs_assemble) Run(thread *device.Thread) {
 }
 
 var suriKernel_assemble = suriPackage.Add(&abi.Kernel{
-	Name: "fields.assemble", Index: 5, Cost: 1069,
+	Name: "fields.assemble", Index: 5, Cost: 512,
 	Decls: []int{20, 21, 22},
 	Sites: []abi.Site{{20, 11, 0}, {20, 29, 0}, {20, 31, 0}},
 })

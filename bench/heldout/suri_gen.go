@@ -130,7 +130,7 @@ func (a *suriArgs_kinetics) Run(thread *device.Thread) {
 }
 
 var suriKernel_kinetics = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.kinetics", Index: 2, Cost: 428070,
+	Name: "heldout.kinetics", Index: 2, Cost: 2048,
 	Decls: []int{4, 5, 6, 7},
 	Sites: []abi.Site{{4, 5, 0}, {7, 1, 0}, {7, 1, 0}, {4, 13, 0}, {4, 14, 0}, {4, 15, 0}, {4, 24, 0}},
 })
@@ -149,7 +149,7 @@ func (a *suriArgs_advect) Run(thread *device.Thread) {
 }
 
 var suriKernel_advect = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.advect", Index: 3, Cost: 203,
+	Name: "heldout.advect", Index: 3, Cost: 64,
 	Decls: []int{8, 9, 10, 11, 12},
 	Sites: []abi.Site{{8, 3, 0}, {10, 2, 2}, {10, 2, 2}, {10, 3, 2}, {8, 4, 0}, {8, 5, 0}, {12, 0, 0}, {8, 8, 0}},
 })
@@ -168,7 +168,7 @@ func (a *suriArgs_bilateral) Run(thread *device.Thread) {
 }
 
 var suriKernel_bilateral = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.bilateral", Index: 4, Cost: 540955,
+	Name: "heldout.bilateral", Index: 4, Cost: 2048,
 	Decls: []int{13, 14},
 	Sites: []abi.Site{{13, 3, 0}, {13, 7, 0}, {13, 13, 0}},
 })

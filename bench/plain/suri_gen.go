@@ -199,7 +199,7 @@ func (a *suriArgs_LbmGhost) Run(thread *device.Thread) {
 }
 
 var suriKernel_LbmGhost = suriPackage.Add(&abi.Kernel{
-	Name: "plain.LbmGhost", Index: 0, Cost: 816,
+	Name: "plain.LbmGhost", Index: 0, Cost: 64,
 	Decls: []int{0, 1, 2, 3, 4, 5},
 	Sites: []abi.Site{{0, 6, 0}, {0, 10, 0}},
 })
@@ -216,7 +216,7 @@ func (a *suriArgs_LbmPeriodic) Run(thread *device.Thread) {
 }
 
 var suriKernel_LbmPeriodic = suriPackage.Add(&abi.Kernel{
-	Name: "plain.LbmPeriodic", Index: 1, Cost: 1326,
+	Name: "plain.LbmPeriodic", Index: 1, Cost: 256,
 	Decls: []int{6, 3, 2, 1, 4, 5},
 	Sites: []abi.Site{{6, 6, 2}, {6, 6, 2}, {6, 6, 2}, {6, 7, 0}, {6, 11, 0}},
 })
@@ -235,7 +235,7 @@ func (a *suriArgs_Push) Run(thread *device.Thread) {
 }
 
 var suriKernel_Push = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Push", Index: 2, Cost: 398,
+	Name: "plain.Push", Index: 2, Cost: 128,
 	Decls: []int{7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
 	Sites: []abi.Site{{7, 3, 0}, {7, 3, 0}, {11, 8, 0}, {7, 5, 0}, {7, 5, 0}, {7, 5, 0}, {7, 10, 0}, {7, 10, 0}, {7, 10, 0}, {7, 11, 0}, {7, 11, 0}},
 })
@@ -329,7 +329,7 @@ func (a *suriArgs_BlackScholes) Run(thread *device.Thread) {
 }
 
 var suriKernel_BlackScholes = suriPackage.Add(&abi.Kernel{
-	Name: "plain.BlackScholes", Index: 7, Cost: 86,
+	Name: "plain.BlackScholes", Index: 7, Cost: 32,
 	Decls: []int{23, 24},
 	Sites: []abi.Site{{23, 2, 0}, {23, 2, 0}, {23, 2, 0}, {23, 8, 0}},
 })
@@ -346,7 +346,7 @@ func (a *suriArgs_Bude) Run(thread *device.Thread) {
 }
 
 var suriKernel_Bude = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Bude", Index: 8, Cost: 5250,
+	Name: "plain.Bude", Index: 8, Cost: 1024,
 	Decls: []int{25, 9, 10, 22, 14},
 	Sites: []abi.Site{{25, 10, 0}, {25, 12, 0}},
 })
@@ -366,7 +366,7 @@ func (a *suriArgs_Lookup) Run(thread *device.Thread) {
 }
 
 var suriKernel_Lookup = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Lookup", Index: 9, Cost: 240545,
+	Name: "plain.Lookup", Index: 9, Cost: 4096,
 	Decls: []int{26, 27, 28, 29, 30, 31},
 	Sites: []abi.Site{{26, 6, 0}, {26, 7, 0}, {26, 8, 1}, {31, 4, 0}, {26, 10, 0}, {26, 10, 0}, {26, 13, 0}},
 })
@@ -401,7 +401,7 @@ func (a *suriArgs_Stencil25) Run(thread *device.Thread) {
 }
 
 var suriKernel_Stencil25 = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Stencil25", Index: 11, Cost: 5797,
+	Name: "plain.Stencil25", Index: 11, Cost: 512,
 	Decls: []int{33, 34, 35, 36},
 	Sites: []abi.Site{{35, 0, 0}, {33, 5, 0}, {36, 0, 0}},
 })
@@ -417,7 +417,7 @@ func (a *suriArgs_Mandel) Run(thread *device.Thread) {
 }
 
 var suriKernel_Mandel = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Mandel", Index: 12, Cost: 1684,
+	Name: "plain.Mandel", Index: 12, Cost: 256,
 	Decls: []int{37},
 	Sites: []abi.Site{{37, 10, 0}},
 })

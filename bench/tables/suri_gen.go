@@ -89,7 +89,7 @@ func (a *suriArgs_dense) Run(thread *device.Thread) {
 }
 
 var suriKernel_dense = suriPackage.Add(&abi.Kernel{
-	Name: "tables.dense", Index: 2, Cost: 386,
+	Name: "tables.dense", Index: 2, Cost: 8,
 	Decls: []int{2},
 	Sites: []abi.Site{{2, 6, 0}},
 })

@@ -32,7 +32,7 @@ func (a *suriArgs_advance) Run(thread *device.Thread) {
 }
 
 var suriKernel_advance = suriPackage.Add(&abi.Kernel{
-	Name: "main.advance", Index: 0, Cost: 9,
+	Name: "main.advance", Index: 0, Cost: 2,
 	Decls: []int{0, 1},
 	Sites: []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}},
 })

@@ -412,7 +412,7 @@ func (a *suriArgs_findSources) Run(thread *device.Thread) {
 }
 
 var suriKernel_findSources = suriPackage.Add(&abi.Kernel{
-	Name: "pooling.findSources", Index: 7, Cost: 4238,
+	Name: "pooling.findSources", Index: 7, Cost: 512,
 	Decls: []int{40, 3, 4, 41, 9, 10, 11},
 	Sites: []abi.Site{{9, 4, 0}, {9, 4, 0}, {10, 1, 0}, {10, 1, 0}, {40, 6, 0}},
 })
@@ -538,7 +538,7 @@ func (a *suriArgs_countSteps) Run(thread *device.Thread) {
 }
 
 var suriKernel_countSteps = suriPackage.Add(&abi.Kernel{
-	Name: "pooling.countSteps", Index: 17, Cost: 3924,
+	Name: "pooling.countSteps", Index: 17, Cost: 1024,
 	Decls: []int{83, 48, 2, 1, 31, 32, 45, 46, 47, 34, 35, 11, 23, 14, 6, 55, 53, 39, 56, 57},
 	Sites: []abi.Site{{83, 1, 0}, {34, 1, 0}, {34, 1, 0}, {34, 4, 0}, {34, 6, 0}, {34, 8, 0}, {34, 12, 0}, {34, 12, 0}, {23, 5, 1}, {83, 3, 0}, {83, 5, 0}},
 })

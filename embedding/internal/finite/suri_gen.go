@@ -93,7 +93,7 @@ func (a *suriArgs_admit) Run(thread *device.Thread) {
 }
 
 var suriKernel_admit = suriPackage.Add(&abi.Kernel{
-	Name: "finite.admit", Index: 2, Cost: 5,
+	Name: "finite.admit", Index: 2, Cost: 1,
 	Decls: []int{5},
 	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}},
 })

@@ -224,7 +224,7 @@ func (a *suriArgs_meanFactors) Run(thread *device.Thread) {
 }
 
 var suriKernel_meanFactors = suriPackage.Add(&abi.Kernel{
-	Name: "input.meanFactors", Index: 5, Cost: 3467,
+	Name: "input.meanFactors", Index: 5, Cost: 512,
 	Decls: []int{15, 7, 16, 17, 6, 1, 2, 10, 11},
 	Sites: []abi.Site{{15, 3, 0}, {15, 3, 0}, {11, 5, 0}, {15, 5, 0}, {15, 11, 0}, {15, 13, 0}},
 })
@@ -273,7 +273,7 @@ func (a *suriArgs_ownKeys) Run(thread *device.Thread) {
 }
 
 var suriKernel_ownKeys = suriPackage.Add(&abi.Kernel{
-	Name: "input.ownKeys", Index: 8, Cost: 11,
+	Name: "input.ownKeys", Index: 8, Cost: 4,
 	Decls: []int{20},
 	Sites: []abi.Site{{20, 1, 0}, {20, 1, 0}, {20, 3, 0}, {20, 4, 0}, {20, 5, 0}},
 })

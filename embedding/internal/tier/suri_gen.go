@@ -321,7 +321,7 @@ func (a *suriArgs_pickClass) Run(thread *device.Thread) {
 }
 
 var suriKernel_pickClass = suriPackage.Add(&abi.Kernel{
-	Name: "tier.pickClass", Index: 2, Cost: 3980,
+	Name: "tier.pickClass", Index: 2, Cost: 2048,
 	Decls: []int{2, 3, 4, 5},
 	Sites: []abi.Site{{2, 1, 0}, {2, 2, 0}, {2, 3, 0}, {2, 4, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {2, 6, 0}, {2, 6, 0}},
 })
@@ -460,7 +460,7 @@ func (a *suriArgs_initialize) Run(thread *device.Thread) {
 }
 
 var suriKernel_initialize = suriPackage.Add(&abi.Kernel{
-	Name: "tier.initialize", Index: 10, Cost: 15724,
+	Name: "tier.initialize", Index: 10, Cost: 4096,
 	Decls: []int{31, 32, 33, 34, 35},
 	Sites: []abi.Site{{31, 1, 2}, {31, 2, 1}, {33, 11, 0}, {33, 13, 0}, {33, 13, 0}},
 })
@@ -491,7 +491,7 @@ func (a *suriArgs_locate) Run(thread *device.Thread) {
 }
 
 var suriKernel_locate = suriPackage.Add(&abi.Kernel{
-	Name: "tier.locate", Index: 12, Cost: 3989,
+	Name: "tier.locate", Index: 12, Cost: 2048,
 	Decls: []int{38, 3, 4, 5},
 	Sites: []abi.Site{{38, 4, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {38, 6, 0}},
 })
@@ -507,7 +507,7 @@ func (a *suriArgs_markRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_markRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.markRows", Index: 13, Cost: 3977,
+	Name: "tier.markRows", Index: 13, Cost: 1024,
 	Decls: []int{39, 3, 4, 5},
 	Sites: []abi.Site{{39, 1, 0}, {39, 2, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {39, 3, 0}, {39, 3, 0}},
 })
@@ -562,7 +562,7 @@ func (a *suriArgs_stampRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_stampRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.stampRows", Index: 16, Cost: 4011,
+	Name: "tier.stampRows", Index: 16, Cost: 1024,
 	Decls: []int{42, 43, 3, 4, 44, 5, 45, 46, 47},
 	Sites: []abi.Site{{42, 1, 0}, {42, 2, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {42, 6, 0}, {47, 5, 1}, {45, 1, 1}, {45, 2, 0}, {45, 3, 0}, {45, 3, 0}},
 })
@@ -578,7 +578,7 @@ func (a *suriArgs_hideUnseen) Run(thread *device.Thread) {
 }
 
 var suriKernel_hideUnseen = suriPackage.Add(&abi.Kernel{
-	Name: "tier.hideUnseen", Index: 17, Cost: 3997,
+	Name: "tier.hideUnseen", Index: 17, Cost: 1024,
 	Decls: []int{48, 43, 3, 4, 5, 49, 44, 46, 47},
 	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {47, 5, 1}, {49, 1, 0}},
 })

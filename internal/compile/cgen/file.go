@@ -19,7 +19,8 @@ type File struct {
 	declared map[string]bool
 	tables   strings.Builder
 	libm     map[string]string // declarations, by name
-	kernels  [][]Kernel        // each with its other instances
+	routines []routine
+	kernels  [][]Kernel // each with its other instances
 }
 
 // A Kernel is a printed kernel.
@@ -100,6 +101,10 @@ func (f *File) C(stem, symbol string) (main string, included map[string]string) 
 	}
 	code.WriteString("\n" + f.types.String() + f.tables.String())
 	included = make(map[string]string)
+	if name := stem + "_lanes.h"; len(f.routines) > 0 {
+		included[name] = f.routinesText()
+		code.WriteString(atEachLevel(name))
+	}
 	for _, instances := range f.kernels {
 		shared, name := merge(instances, f.cpu), stem+"."+strings.ToLower(identifier(f.place(instances[0].fn.Pos).Decl))
 		for included[name+"_cpu.h"] != "" {

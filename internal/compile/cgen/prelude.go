@@ -14,6 +14,8 @@ var (
 	commonText string
 	//go:embed prelude/cpu.h
 	cpuText string
+	//go:embed prelude/lanes.h
+	lanesText string
 	//go:embed prelude/cuda.h
 	cudaText string
 )
@@ -25,7 +27,7 @@ type prelude struct {
 	literal    map[string]bool   // see literalMacro
 }
 
-var preludes = map[ir.Target]*prelude{ir.CPU: parsePrelude(cpuText, commonText), ir.GPU: parsePrelude(cudaText, commonText)}
+var preludes = map[ir.Target]*prelude{ir.CPU: parsePrelude(cpuText, commonText, lanesText), ir.GPU: parsePrelude(cudaText, commonText)}
 
 var (
 	definedName = regexp.MustCompile(`(suri_\w+(?:\$[TISF])?)(?:\(| \{)`)

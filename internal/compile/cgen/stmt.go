@@ -176,6 +176,8 @@ func (p *printer) block(s *ir.Block) {
 
 func (p *printer) effect(e *ir.Effect) {
 	switch {
+	case e.Routine != nil:
+		p.callRoutine(e)
 	case e.Kind == ir.Await:
 		p.line("%s %s;", p.typeName(e.Result.Type), p.declare(e.Result))
 		p.line("if (!%s(suri_state, %s, &%s)) return;", e.Name, p.list(e.Args), p.name(e.Result))

@@ -21,6 +21,7 @@ var (
 	seed     = flag.Uint64("seed", 1, "the seed of the first package of programs; each further one takes the next")
 	programs = flag.Int("programs", defaultPrograms, "how many programs to try")
 	dir      = flag.String("dir", "", "keep the programs, and the command that compares them, in this `folder`")
+	eager    = flag.Bool("lanes", false, "run every loop in vector lanes that can be, whatever it costs")
 	build    = flag.Bool("build", false, "only build that command")
 )
 
@@ -46,17 +47,25 @@ func sources(first uint64, programs int, counts randgo.Counts) map[string]string
 // generate writes the programs and a main package, and compiles the kernels.
 func generate(t *testing.T, imports, targets string) (*testmod.Module, *compile.Result) {
 	t.Helper()
+	return generateFrom(t, sources(*seed, *programs, make(randgo.Counts)), *eager, imports, targets)
+}
+
+func generateFrom(t *testing.T, packages map[string]string, alwaysLanes bool, imports, targets string) (*testmod.Module, *compile.Result) {
+	t.Helper()
 	testmod.OncePerSuite(t)
 	if runtime.GOARCH != "amd64" {
 		t.Skip("Go is the reference only on amd64, where it does not fuse multiplication and addition")
 	}
 	m := testmod.New(t, cmp.Or(*dir, t.TempDir()), module)
-	for name, source := range sources(*seed, *programs, make(randgo.Counts)) {
+	for name, source := range packages {
 		m.Write(name+"/"+name+".go", source)
 		imports += fmt.Sprintf("import _ %q\n", module+"/"+name)
 	}
 	m.Write("main.go", fmt.Sprintf("package main\n\nimport %q\n%s\nfunc main() { differential.Main(%s) }\n",
 		load.Module+"/internal/compile/differential", imports, targets))
+	if alwaysLanes {
+		return m, m.GenerateWithout([]string{"rivals"}, "./...")
+	}
 	return m, m.Generate("./...")
 }
 

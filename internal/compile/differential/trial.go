@@ -20,6 +20,9 @@ const manyItems = 300
 type Program struct {
 	Package, Name string
 	Fuses         int // how many it reads
+
+	// InOrder asks for a single block. Many of its items may fault, and the first must be the one reported.
+	InOrder bool
 }
 
 // A Launcher launches a kernel whose records are of type R.
@@ -49,6 +52,7 @@ func Register[R any](launch Launcher[R], programs []Program) {
 // A trial is the arguments of one launch.
 type trial[R any] struct {
 	program int
+	blocks  int
 	fuse    probe.Fuses
 	input   []uint64
 	records []R
@@ -61,7 +65,10 @@ func compare[R any](runners []*runner[R], index int, p Program, found *tally) er
 	random := rand.New(rand.NewPCG(uint64(crc32.ChecksumIEEE([]byte(p.Name))), 0))
 	found.programs++
 	for k, known := 0, len(found.differences); k <= 2*p.Fuses && len(found.differences) == known; k++ {
-		t, items := trial[R]{program: index}, manyItems
+		t, items := trial[R]{program: index, blocks: 2}, manyItems
+		if p.InOrder {
+			t.blocks = 1
+		}
 		if k > 0 {
 			values := []int{1, 1, 1, 1, -1, -1, 2, 5, -7, 41, 1 << 32, 1<<60 + 1, 1 << 62, math.MinInt, math.MaxInt}
 			t.fuse[(k-1)/2] = values[random.IntN(len(values))]
@@ -96,6 +103,7 @@ type outcome[R any] struct {
 	out     []probe.Hash
 	records []R
 	fault   *acc.Fault
+	inOrder bool
 }
 
 func (o outcome[R]) differenceFrom(want outcome[R]) string {
@@ -118,7 +126,7 @@ func (o outcome[R]) failure() string {
 	switch {
 	case o.fault == nil:
 		return "no fault"
-	case len(o.out) > 1:
+	case !o.inOrder:
 		return fmt.Sprintf("%s:%d: %v", o.fault.File, o.fault.Line, o.fault.Err)
 	default:
 		return o.fault.Error()
@@ -143,7 +151,7 @@ func newRunner[R any](a acc.Accelerator, launch Launcher[R]) (*runner[R], error)
 
 func (r *runner[R]) run(t trial[R]) (outcome[R], error) {
 	n := len(t.records)
-	o := outcome[R]{out: make([]probe.Hash, n), records: make([]R, n)}
+	o := outcome[R]{out: make([]probe.Hash, n), records: make([]R, n), inOrder: n == 1 || t.blocks == 1}
 	s, err := r.a.NewStream()
 	if err != nil {
 		return o, err
@@ -153,7 +161,7 @@ func (r *runner[R]) run(t trial[R]) (outcome[R], error) {
 	acc.Upload(s, input, t.input)
 	acc.Upload(s, records, t.records)
 	acc.Fill(s, out, 0)
-	r.launch(s, acc.Over(n).Threads(32).MaxBlocks(2), t.fuse, input, out, records, t.first, t.program)
+	r.launch(s, acc.Over(n).Threads(32).MaxBlocks(t.blocks), t.fuse, input, out, records, t.first, t.program)
 	acc.Download(s, o.out, out)
 	acc.Download(s, o.records, records)
 	if err := s.Sync(context.Background()); !errors.As(err, &o.fault) {

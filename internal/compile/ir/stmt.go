@@ -78,6 +78,8 @@ type (
 		// It returns the operation's new value, given the old and the other Args.
 		Atomic func(old *Expr, operands []*Expr) *Expr
 		Writes bool // through Args[0]
+
+		Routine *Routine // if not nil, what it calls instead
 	}
 
 	// If chooses between two lists.

@@ -2,10 +2,12 @@ package opt
 
 import (
 	"fmt"
+	"go/token"
 	"slices"
 
 	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/lanes"
 )
 
 // passes lists every pass, in the order in which they run. One may stand twice.
@@ -16,6 +18,8 @@ var passes = []pass{
 	{name: "dead-code", run: removeDeadCode, required: true},
 
 	{name: "cost", run: estimateCost, on: cpu, required: true},
+	{name: "rivals", run: findRivals, on: cpu, after: []string{"cost"}},
+	{name: "lanes", run: spreadOverLanes, on: cpu, after: []string{"cost", "rivals"}},
 	{name: "keep-rounding", run: keepRounding, on: cpu, required: true},
 	{name: "unroll", run: unrollShortLoops, on: cpu},
 
@@ -56,6 +60,9 @@ type unit struct {
 	*ir.Func
 	Options
 	Tuning Tuning
+
+	rivals   map[*ir.Var]lanes.Rivals // of each spreading loop, by its counter
+	verdicts map[token.Pos]verdict    // of the pass lanes, on each loop
 }
 
 // Tuning is what the compiler has learnt about how to size a kernel's launches.

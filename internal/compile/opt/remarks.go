@@ -3,6 +3,9 @@ package opt
 import (
 	"fmt"
 	"go/token"
+	"math/bits"
+	"slices"
+	"strings"
 
 	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
@@ -52,6 +55,35 @@ func ownChecks(list []ir.Stmt) (n int) {
 	return n
 }
 
+// hindrance returns what keeps the C compiler from vectorising f, though f has been readied for it, or "".
+func (v vectoriser) hindrance(f *ir.For, facts *analysis.Loop) string {
+	found := v.scatter(f, facts)
+	ir.Visit(f.Body, func(e *ir.Expr) {
+		switch {
+		case found != "" || e.Op != ir.Call && e.Op != ir.Div && e.Op != ir.Rem && e.Op != ir.Offset && e.Op != ir.Element:
+		case facts.Invariant(facts.Expand(e)):
+		case e.Op == ir.Call && !slices.ContainsFunc(vectorFunctions, func(name string) bool { return strings.HasPrefix(e.Name, name) }):
+			found = "it calls " + strings.TrimPrefix(e.Name, "suri_") + ", which no instruction does for a vector"
+		case (e.Op == ir.Div || e.Op == ir.Rem) && e.Type.IsInteger() && (e.Args[1].Op != ir.Const || e.Type.Size == 8 && bits.OnesCount64(e.Args[1].Bits) != 1):
+			found = "it divides integers"
+		case e.Op == ir.Offset || e.Op == ir.Element:
+			if facts.Expand(e.Args[1]).Any(func(e *ir.Expr) bool { return e.Op == ir.Deref && dependsOn(e, f.Var) }) {
+				found = "where it reads depends on data"
+			} else if slope := facts.Slope(facts.Expand(e.Args[1]), f.Var); slope != nil && slope.Op != ir.Const {
+				found = "its elements do not adjoin from round to round"
+			}
+		}
+	})
+	return found
+}
+
+// vectorFunctions has the beginnings of the names of the functions that a C compiler can vectorise.
+var vectorFunctions = []string{
+	"sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "rint", "round", "fma", "suri_bits", "suri_from_bits", "suri_choose", "suri_address",
+}
+
+func dependsOn(e *ir.Expr, v *ir.Var) bool { return e.Any(func(e *ir.Expr) bool { return e.Var == v }) }
+
 // scatter says where f stores to places that may coincide, if it does. The C compiler then keeps its order.
 func (v vectoriser) scatter(f *ir.For, h *analysis.Loop) string {
 	for s := range ir.All(f.Body) {
@@ -70,12 +102,16 @@ func (v vectoriser) scatter(f *ir.For, h *analysis.Loop) string {
 func (v vectoriser) line(pos token.Pos) int { return v.remarks.Fset.Position(pos).Line }
 
 func (v vectoriser) remark(pos token.Pos, checks, kept int, obstacle string) {
-	if !pos.IsValid() {
+	lanes := v.verdicts[pos]
+	if !pos.IsValid() || lanes.inLanes {
 		return
 	}
 	verdict := "ready to vectorise"
 	if obstacle != "" {
 		verdict = "not vectorised: " + obstacle
+	}
+	if obstacle != "" && lanes.obstacle != "" {
+		verdict += "; not in lanes: " + lanes.obstacle
 	}
 	v.remarks.Addf(pos, "loop: %d of %d checks hoisted; %s", checks-kept, checks, verdict)
 }

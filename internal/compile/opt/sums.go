@@ -8,11 +8,11 @@ import (
 	"github.com/suri/suri/internal/compile/ir"
 )
 
-// lanes is the number of partial sums. It is the same at every vector level and in the checked
+// parts is the number of partial sums. It is the same at every vector level and in the checked
 // loop, and so is the order in which they are added up, so the result is too.
-const lanes = 16
+const parts = 16
 
-// A partialSum splits a float variable to which a loop only adds: round k adds to part k mod lanes.
+// A partialSum splits a float variable to which a loop only adds: round k adds to part k mod parts.
 // A minimum or maximum is split likewise.
 type partialSum struct {
 	op    ir.Op    // Add, Min or Max
@@ -44,7 +44,7 @@ func (v vectoriser) findSums(f *ir.For, h *analysis.Loop) (sums partialSums, obs
 			updates[root]++
 		}
 		if i < 0 {
-			sums = append(sums, partialSum{op, a.Dst, &ir.Var{Name: root.Name + "_parts", Type: ir.ArrayOf(lanes, a.Dst.Type), Mutable: true}})
+			sums = append(sums, partialSum{op, a.Dst, &ir.Var{Name: root.Name + "_parts", Type: ir.ArrayOf(parts, a.Dst.Type), Mutable: true}})
 		}
 	}
 	for _, s := range sums {
@@ -85,7 +85,7 @@ func (sums partialSums) into(body []ir.Stmt, part *ir.Expr) []ir.Stmt {
 
 // inLanes returns f as a loop over groups of rounds, with a round for each part, and a last short group.
 func (sums partialSums) inLanes(f *ir.For) []ir.Stmt {
-	lo, width := ir.Cast(ir.I64, f.Lo), ir.Index(lanes)
+	lo, width := ir.Cast(ir.I64, f.Lo), ir.Index(parts)
 	count := counter("count")
 	group, lane := counter("group"), counter("lane")
 	rounds := func(group, n *ir.Expr) *ir.For {
@@ -102,7 +102,7 @@ func (sums partialSums) inLanes(f *ir.For) []ir.Stmt {
 // oneByOne returns the body of f, adding to the same parts as inLanes does.
 func (sums partialSums) oneByOne(f *ir.For) []ir.Stmt {
 	round := ir.Cast(ir.I64, f.Var.Expr()).Minus(ir.Cast(ir.I64, f.Lo))
-	return sums.into(f.Body, ir.Binary(ir.And, round, ir.Index(lanes-1)))
+	return sums.into(f.Body, ir.Binary(ir.And, round, ir.Index(parts-1)))
 }
 
 // around puts loop between setting up the parts and adding them to their totals.
@@ -116,9 +116,9 @@ func (sums partialSums) around(loop []ir.Stmt) []ir.Stmt {
 		if s.op != ir.Add {
 			lane := counter("lane")
 			start = s.total
-			finish = upTo(lane, ir.Index(lanes), []ir.Stmt{&ir.Assign{Dst: s.total, Src: ir.Binary(s.op, s.total, s.parts.Expr().At(lane.Expr()))}})
+			finish = upTo(lane, ir.Index(parts), []ir.Stmt{&ir.Assign{Dst: s.total, Src: ir.Binary(s.op, s.total, s.parts.Expr().At(lane.Expr()))}})
 		}
-		before = append(before, &ir.Decl{Var: s.parts, Init: ir.ComposeOf(s.parts.Type, slices.Repeat([]*ir.Expr{start}, lanes)...)})
+		before = append(before, &ir.Decl{Var: s.parts, Init: ir.ComposeOf(s.parts.Type, slices.Repeat([]*ir.Expr{start}, parts)...)})
 		after = append(after, finish)
 	}
 	return slices.Concat(before, loop, after)

@@ -289,7 +289,7 @@ func (a *suriArgs_owners) Run(thread *device.Thread) {
 }
 
 var suriKernel_owners = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.owners", Index: 5, Cost: 6, Unroll: 4,
+	Name: "opt_test.owners", Index: 5, Cost: 2, Unroll: 4,
 	Decls: []int{6},
 	Sites: []abi.Site{{6, 6, 0}, {6, 7, 0}},
 })
@@ -337,7 +337,7 @@ func (a *suriArgs_sums) Run(thread *device.Thread) {
 }
 
 var suriKernel_sums = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.sums", Index: 8, Cost: 4,
+	Name: "opt_test.sums", Index: 8, Cost: 1,
 	Decls: []int{9},
 	Sites: []abi.Site{{9, 5, 0}, {9, 11, 0}, {9, 11, 0}},
 })

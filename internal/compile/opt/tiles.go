@@ -19,7 +19,7 @@ func tileRow(s ir.Stmt) *ir.Assign {
 	}
 	trips, constant := f.Trips()
 	a, ok := f.Body[len(f.Body)-1].(*ir.Assign)
-	if ok && constant && trips%lanes == 0 && trips <= 4*lanes &&
+	if ok && constant && trips%parts == 0 && trips <= 4*parts &&
 		a.Dst.Op == ir.Element && a.Dst.Root().Op == ir.Ref && a.Dst.Args[1].Var == f.Var {
 		return a
 	}

@@ -3,6 +3,7 @@ package opt
 import (
 	"cmp"
 	"fmt"
+	"go/token"
 	"slices"
 
 	"github.com/suri/suri/internal/compile/analysis"
@@ -16,12 +17,13 @@ type vectoriser struct {
 	fastMath  bool
 	addressed analysis.VarSet
 	remarks   *diag.List
+	verdicts  map[token.Pos]verdict
 }
 
 // vectorise splits the sums of each innermost loop that nothing else keeps from being vectorised,
 // and says what became of every loop.
 func vectorise(u *unit) {
-	v := vectoriser{u.FastMath, analysis.Addressed(u.Body), u.Remarks}
+	v := vectoriser{u.FastMath, analysis.Addressed(u.Body), u.Remarks, u.verdicts}
 	v.remarkOnOuterLoops(u.Body)
 	u.Body = mapVersions(u.Body, v.loop)
 }
@@ -38,7 +40,7 @@ func (v vectoriser) loop(loop versions) []ir.Stmt {
 	if obstacle == "" {
 		sums, obstacle = v.findSums(fast, facts)
 	}
-	v.remark(fast.Pos, len(checksOf(slow.Body)), len(kept), cmp.Or(obstacle, v.scatter(fast, facts)))
+	v.remark(fast.Pos, len(checksOf(slow.Body)), len(kept), cmp.Or(obstacle, v.hindrance(fast, facts)))
 
 	// That remark covers the short loops inside, unless they were left checks to hoist.
 	quiet := v

@@ -89,7 +89,13 @@ func (m *Module) Edit(name, old, replacement string) {
 // Generate does what surigen does, which must succeed.
 func (m *Module) Generate(patterns ...string) *compile.Result {
 	m.t.Helper()
-	result, err := compile.Generate(m.Dir, patterns...)
+	return m.GenerateWithout(nil, patterns...)
+}
+
+// GenerateWithout is Generate with some passes disabled.
+func (m *Module) GenerateWithout(passes []string, patterns ...string) *compile.Result {
+	m.t.Helper()
+	result, err := compile.Options{Verify: true, Disable: passes}.Generate(m.Dir, patterns...)
 	require.NoError(m.t, err)
 	for _, message := range result.Errors {
 		m.t.Error(message.Format(filepath.ToSlash))

@@ -41,15 +41,27 @@ SURI_KERNEL(PICK(kernels__scatterWeights_uint32, kernels__scatterWeights_uint64)
 			i64 start_1 = MUL(i64, i_1, cols_1);
 			i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 			i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-			if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.width_), from_1)) < ((u64)args.src_.len))) && (((u64)i_1) < ((u64)args.permute_.len))) {
-				for (i64 d_1 = from_1; d_1 < end_3; d_1++) {
+			i64 next_1 = from_1;
+			if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.permute_.data), MUL(i64, args.permute_.cap, PICK(4ll, 8ll)), (b8)0) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.width_), from_1)) < ((u64)args.src_.len))) && (((u64)i_1) < ((u64)args.permute_.len)))) {
+#if PICK(1, 0)
+				i64 reached_1 = SURI_AT_LEVEL(scatterWeights_lanes1, suri_level)(suri_state, from_1, end_3, i_1, args.width_, suri_address(args.permute_.data), args.dst_.len, suri_address(args.dst_.data), suri_address(args.src_.data));
+#endif
+#if PICK(0, 1)
+				i64 reached_1 = SURI_AT_LEVEL(scatterWeights_lanes2, suri_level)(suri_state, from_1, end_3, i_1, args.width_, suri_address(args.permute_.data), args.dst_.len, suri_address(args.dst_.data), suri_address(args.src_.data));
+#endif
+				if (reached_1 < 0) return;
+				next_1 = reached_1;
+			}
+			i64 first_2 = next_1;
+			if ((((((u64)SUB(i64, SUB(i64, end_3, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.width_), first_2)) < ((u64)args.src_.len))) && (((u64)i_1) < ((u64)args.permute_.len))) {
+				for (i64 d_1 = first_2; d_1 < end_3; d_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, i_1, args.width_), d_1);
 					i64 i_3 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_1], args.width_), d_1);
 					CHECK_LT(i_3, args.dst_.len, 6);
 					args.dst_.data[i_3] = args.src_.data[i_2];
 				}
 			} else {
-				ROLLED for (i64 d_1 = from_1; d_1 < end_3; d_1++) {
+				ROLLED for (i64 d_1 = first_2; d_1 < end_3; d_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, i_1, args.width_), d_1);
 					CHECK_LT(i_2, args.src_.len, 4);
 					CHECK_LT(i_1, args.permute_.len, 5);

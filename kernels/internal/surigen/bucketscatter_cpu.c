@@ -52,6 +52,15 @@ SURI_ASSERT(sizeof(struct264_b034dd81) == 264);
 typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct264_4226cb72;
 SURI_ASSERT(sizeof(struct264_4226cb72) == 264);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "bucketscatter_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "bucketscatter_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "bucketscatter_lanes.h"
+#endif
+
 // Kernel kernels.scatterIDs[uint32, int32]
 #define PICK(p0, p1, p2, p3) p0
 #include "bucketscatter.scatterids_cpu.h"

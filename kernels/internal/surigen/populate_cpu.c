@@ -29,6 +29,15 @@ SURI_ASSERT(sizeof(struct48_b12494f7) == 48);
 typedef struct { slice_i64 got_; slice_i64 want_; } struct48_a27b2775;
 SURI_ASSERT(sizeof(struct48_a27b2775) == 48);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "populate_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "populate_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "populate_lanes.h"
+#endif
+
 // Kernel kernels.setRoute
 SURI_KERNEL(kernels__setRoute, struct136_5f5d4264) {
 	if (suri_block == 0ll) {
@@ -42,7 +51,14 @@ SURI_ENTRIES(kernels__setRoute, struct136_5f5d4264)
 SURI_KERNEL(kernels__checkMapping_int32, struct32_904b7744) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 3ll, suri_choose_i64(suri_level == 1ll, 2ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.buckets_, -2147483648ll)) <= 4294967295ull)) {
+		i64 reached_1 = SURI_AT_LEVEL(checkMapping_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.mapping_.data), args.buckets_);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		i64 bucket_1 = (i64)args.mapping_.data[i_1];
 		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) { FAULT(0, i_1, bucket_1); }
 	}
@@ -53,7 +69,14 @@ SURI_ENTRIES(kernels__checkMapping_int32, struct32_904b7744)
 SURI_KERNEL(kernels__checkMapping_int64, struct32_5b0e8279) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) {
+		i64 reached_1 = SURI_AT_LEVEL(checkMapping_lanes2, suri_level)(suri_state, first_1, end_1, suri_address(args.mapping_.data), args.buckets_);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		i64 bucket_1 = args.mapping_.data[i_1];
 		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) { FAULT(0, i_1, bucket_1); }
 	}
@@ -64,12 +87,19 @@ SURI_ENTRIES(kernels__checkMapping_int64, struct32_5b0e8279)
 SURI_KERNEL(kernels__compareLengths_int32, struct48_b12494f7) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(compareLengths_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.got_.data), suri_address(args.want_.data), args.want_.len);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.want_.len))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) { FAULT(2, i_1, (i64)args.want_.data[i_1]); }
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.want_.len, 0);
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
 				CHECK_LT(i_1, args.want_.len, 1);
@@ -84,12 +114,19 @@ SURI_ENTRIES(kernels__compareLengths_int32, struct48_b12494f7)
 SURI_KERNEL(kernels__compareLengths_int64, struct48_a27b2775) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 4ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(compareLengths_lanes2, suri_level)(suri_state, first_1, end_1, suri_address(args.got_.data), suri_address(args.want_.data), args.want_.len);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.want_.len))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) { FAULT(2, i_1, args.want_.data[i_1]); }
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.want_.len, 0);
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
 				CHECK_LT(i_1, args.want_.len, 1);

@@ -11,12 +11,28 @@ typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { slice_f32 x_; slice_u16 bits_; b8 brain_; } struct56_920fc910;
 SURI_ASSERT(sizeof(struct56_920fc910) == 56);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "half_test_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "half_test_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "half_test_lanes.h"
+#endif
+
 // Kernel device_test.roundTrip
 SURI_KERNEL(device_test__roundTrip, struct56_920fc910) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((!args.brain_) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && (args.brain_ || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && ((!args.brain_) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.bits_.len)))) && (args.brain_ || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.bits_.len)))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.x_.data), MUL(i64, args.x_.cap, 4ll), suri_address(args.bits_.data), MUL(i64, args.bits_.cap, 2ll), (b8)0)) {
+		i64 reached_1 = SURI_AT_LEVEL(roundTrip_lanes1, suri_level)(suri_state, first_1, end_1, args.brain_, suri_address(args.x_.data), args.bits_.len, suri_address(args.bits_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if (((((!args.brain_) || (((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull)) && (args.brain_ || (((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull))) && ((!args.brain_) || (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.bits_.len)))) && (args.brain_ || (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.bits_.len)))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			if (args.brain_) {
 				f32 x_1 = args.x_.data[i_1];
 				u32 bits_1 = suri_bits_f32(x_1);
@@ -49,7 +65,7 @@ SURI_KERNEL(device_test__roundTrip, struct56_920fc910) {
 			}
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			if (args.brain_) {
 				f32 x_1 = args.x_.data[i_1];
 				u32 bits_1 = suri_bits_f32(x_1);

@@ -67,6 +67,15 @@ SURI_FN f32 suri_log_f32(f32 x_1) {
 SURI_TABLE const array4_f64 cornerXi_1a8b5764 = {{-1.0, 1.0, 1.0, -1.0}};
 SURI_TABLE const array4_f64 cornerEta_400fd8ef = {{-1.0, -1.0, 1.0, 1.0}};
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "kernels_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "kernels_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "kernels_lanes.h"
+#endif
+
 // Kernel fields.blur
 SURI_KERNEL(fields__blur, struct96_39b749c9) {
 	i64 side_1 = ADD(i64, MUL(i64, 2ll, args.radius_), 1ll);
@@ -80,7 +89,14 @@ SURI_KERNEL(fields__blur, struct96_39b749c9) {
 		i64 start_1 = MUL(i64, y_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		for (i64 x_1 = from_1; x_1 < end_3; x_1++) {
+		i64 next_1 = from_1;
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 8ll, suri_choose_i64(suri_level == 0ll, 10ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.in_.width_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.pixels_.len, -536870912ll)) <= 1073741823ull))) && (suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.pixels_.data), MUL(i64, args.in_.pixels_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.weights_.data), MUL(i64, args.weights_.cap, 4ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.in_.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.in_.width_), from_1)) < ((u64)args.out_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(blur_lanes1, suri_level)(suri_state, from_1, end_3, args.radius_, y_1, args.in_.width_, args.in_.height_, args.in_.pixels_.len, suri_address(args.in_.pixels_.data), side_1, args.weights_.len, suri_address(args.weights_.data), suri_address(args.out_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 x_1 = first_2; x_1 < end_3; x_1++) {
 			f32 sum_1 = 0.0f;
 			i64 dy_1 = SUB(i64, 0ll, args.radius_);
 			{
@@ -154,7 +170,14 @@ SURI_KERNEL(fields__rayTrace, struct64_8b3d3b30) {
 		i64 start_1 = MUL(i64, y_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		for (i64 x_1 = from_1; x_1 < end_3; x_1++) {
+		i64 next_1 = from_1;
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 15ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.spheres_.len, -536870912ll)) <= 1073741823ull))) && ((MUL(i64, args.spheres_.cap, 20ll) <= 8581545984ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.spheres_.data), MUL(i64, args.spheres_.cap, 20ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.n_), from_1)) < ((u64)args.out_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(rayTrace_lanes1, suri_level)(suri_state, from_1, end_3, args.n_, y_1, args.bounces_, args.spheres_.len, suri_address(args.spheres_.data), suri_address(args.out_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 x_1 = first_2; x_1 < end_3; x_1++) {
 			f32 a_x_1 = (((f32)x_1) / ((f32)args.n_)) - 0.5f;
 			f32 a_y_1 = (((f32)y_1) / ((f32)args.n_)) - 0.5f;
 			f32 s_1 = 1.0f / sqrtf((UNFUSED(a_x_1 * a_x_1) + UNFUSED(a_y_1 * a_y_1)) + 1.0f);
@@ -284,7 +307,14 @@ SURI_ENTRIES(fields__rayTrace, struct64_8b3d3b30)
 SURI_KERNEL(fields__tridiagonal, struct112_2e1dd439) {
 	i64 first_1 = suri_share(args.cols_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.cols_, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 col_1 = first_1; col_1 < end_1; col_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((((((suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)0))) && (((((((((((((((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && ((!(1ll < args.rows_)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && ((!(1ll < args.rows_)) || ((((u64)SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull)))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.old_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.u_.len))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.old_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))))) {
+		i64 reached_1 = SURI_AT_LEVEL(tridiagonal_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.upper_.data), suri_address(args.k_.data), suri_address(args.u_.data), suri_address(args.old_.data), args.rows_, args.cols_, args.u_.len, args.upper_.len);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 col_1 = first_2; col_1 < end_1; col_1++) {
 		CHECK_LT(col_1, args.k_.len, 0);
 		CHECK_LT(col_1, args.k_.len, 1);
 		CHECK_LT(col_1, args.upper_.len, 2);
@@ -348,7 +378,14 @@ SURI_KERNEL(fields__transport, struct80_6efd99e8) {
 	f32 thickness_1 = (f32)args.layers_.len;
 	i64 first_1 = suri_share(args.depth_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.depth_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 6ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.layers_.len, -536870912ll)) <= 1073741823ull)) && ((suri_apart(suri_address(args.depth_.data), MUL(i64, args.depth_.cap, 4ll), suri_address(args.layers_.data), MUL(i64, args.layers_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.depth_.data), MUL(i64, args.depth_.cap, 4ll), suri_address(args.scatters_.data), MUL(i64, args.scatters_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.scatters_.data), MUL(i64, args.scatters_.cap, 4ll), suri_address(args.layers_.data), MUL(i64, args.layers_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.scatters_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(transport_lanes1, suri_level)(suri_state, first_1, end_1, thickness_1, args.freePath_, args.layers_.len, suri_address(args.layers_.data), suri_address(args.depth_.data), suri_address(args.scatters_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		struct8_e9ddf2a1 random_1 = MAKE(struct8_e9ddf2a1, (u64)i_1);
 		random_1.state_ = random_1.state_ + 11400714819323198485ull;
 		u64 z_1 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
@@ -396,7 +433,14 @@ SURI_ENTRIES(fields__transport, struct80_6efd99e8)
 SURI_KERNEL(fields__assemble, struct96_c2dd8061) {
 	i64 first_1 = suri_share(args.elements_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.elements_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 e_1 = first_1; e_1 < end_1; e_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 13ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.nodes_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.u_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.residual_.len, -536870912ll)) <= 1073741823ull))) && (((((((MUL(i64, args.elements_.cap, 16ll) <= 17163091968ll) && (MUL(i64, args.nodes_.cap, 16ll) <= 17163091968ll)) && (MUL(i64, args.u_.cap, 8ll) <= 17163091968ll)) && suri_apart(suri_address(args.residual_.data), MUL(i64, args.residual_.cap, 8ll), suri_address(args.elements_.data), MUL(i64, args.elements_.cap, 16ll), (b8)0)) && suri_apart(suri_address(args.residual_.data), MUL(i64, args.residual_.cap, 8ll), suri_address(args.nodes_.data), MUL(i64, args.nodes_.cap, 16ll), (b8)0)) && suri_apart(suri_address(args.residual_.data), MUL(i64, args.residual_.cap, 8ll), suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.residual_.data), MUL(i64, args.residual_.cap, 8ll), suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), (b8)0))) {
+		i64 reached_1 = SURI_AT_LEVEL(assemble_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.elements_.data), args.nodes_.len, suri_address(args.nodes_.data), args.u_.len, suri_address(args.u_.data), args.residual_.len, suri_address(args.residual_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 e_1 = first_2; e_1 < end_1; e_1++) {
 		array4_i32 corners_1 = args.elements_.data[e_1];
 		array4_array4_f64 stiffness_1 = ZERO(array4_array4_f64);
 		if ((((((u64)corners_1.at[0ll]) < ((u64)args.nodes_.len)) && (((u64)corners_1.at[1ll]) < ((u64)args.nodes_.len))) && (((u64)corners_1.at[2ll]) < ((u64)args.nodes_.len))) && (((u64)corners_1.at[3ll]) < ((u64)args.nodes_.len))) {

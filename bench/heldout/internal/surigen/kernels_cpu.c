@@ -64,6 +64,15 @@ SURI_FN f32 suri_exp_f32(f32 x_1) {
 	return value_1;
 }
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "kernels_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "kernels_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "kernels_lanes.h"
+#endif
+
 // Kernel heldout.align
 SURI_KERNEL(heldout__align, struct72_c39ade2e) {
 	i64 first_1 = suri_share(args.distance_.len, suri_block, suri_blocks);
@@ -183,7 +192,14 @@ SURI_ENTRIES(heldout__kMeans, struct80_6449cf53)
 SURI_KERNEL(heldout__kinetics, struct80_81aeeb5d) {
 	i64 first_1 = suri_share(args.temperature_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.temperature_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 cell_1 = first_1; cell_1 < end_1; cell_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 10ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 5ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.reactions_.data), MUL(i64, args.reactions_.cap, 24ll), (b8)0)) && suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), suri_address(args.reactions_.data), MUL(i64, args.reactions_.cap, 24ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll)), -1ll)) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(kinetics_lanes1, suri_level)(suri_state, first_1, end_1, args.temperature_.len, suri_address(args.mixture_.data), suri_address(args.temperature_.data), args.steps_, args.reactions_.len, suri_address(args.reactions_.data), args.dt_);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 cell_1 = first_2; cell_1 < end_1; cell_1++) {
 		array6_f32 y_1 = ZERO(array6_f32);
 		if (((((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, cell_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, cell_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) {
 			for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
@@ -264,8 +280,15 @@ SURI_KERNEL(heldout__advect, struct136_c0c69a6d) {
 		i64 start_1 = MUL(i64, c_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if ((((((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (args.in_.n_ != 0ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.u_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.v_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.v_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.w_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.w_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.out_.len))) {
-			for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+		i64 next_1 = from_1;
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 10ll, suri_choose_i64(suri_level == 1ll, 6ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.in_.n_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.cells_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.in_.cells_.cap, 4ll) <= 8581545984ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.u_.data), MUL(i64, args.u_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.v_.data), MUL(i64, args.v_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.w_.data), MUL(i64, args.w_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.cells_.data), MUL(i64, args.in_.cells_.cap, 4ll), (b8)0))) && ((((((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (args.in_.n_ != 0ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.u_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.v_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.v_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.w_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.w_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.out_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(advect_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, args.in_.n_, args.dt_, suri_address(args.u_.data), suri_address(args.v_.data), suri_address(args.w_.data), args.in_.cells_.len, suri_address(args.in_.cells_.data), suri_address(args.out_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		if ((((((((((((u64)SUB(i64, SUB(i64, end_3, first_2), 1ll)) < 72057594037927936ull) && (args.in_.n_ != 0ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.u_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.v_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.v_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.w_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.w_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.out_.len))) {
+			for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.in_.n_), c_Row_1), args.in_.n_), i_1);
@@ -320,7 +343,7 @@ SURI_KERNEL(heldout__advect, struct136_c0c69a6d) {
 				args.out_.data[i_2] = result_18 + UNFUSED(result_12 * ((result_21 + UNFUSED(result_8 * ((result_22 + UNFUSED(result_4 * (result_23 - result_22))) - result_21))) - result_18));
 			}
 		} else {
-			ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+			ROLLED for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.in_.n_), c_Row_1), args.in_.n_), i_1);
@@ -405,7 +428,14 @@ SURI_KERNEL(heldout__bilateral, struct72_10daaf1f) {
 		i64 start_1 = MUL(i64, y_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		for (i64 x_1 = from_1; x_1 < end_3; x_1++) {
+		i64 next_1 = from_1;
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 10ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.width_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.len, -536870912ll)) <= 1073741823ull))) && ((args.in_.cap <= 2145386496ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.data), args.in_.cap, (b8)0))) && (((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), from_1)) < ((u64)args.out_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(bilateral_lanes1, suri_level)(suri_state, from_1, end_3, y_1, args.width_, suri_address(args.in_.data), args.height_, args.in_.len, args.space_, args.tone_, suri_address(args.out_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 x_1 = first_2; x_1 < end_3; x_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
 			CHECK_LT(i_1, args.in_.len, 0);
 			f32 centre_1 = (f32)args.in_.data[i_1];

@@ -13,6 +13,15 @@ typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 last_; i64 n_; } struct32_f992e119;
 SURI_ASSERT(sizeof(struct32_f992e119) == 32);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "kernels_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "kernels_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "kernels_lanes.h"
+#endif
+
 // Kernel launch.count
 SURI_KERNEL(launch__count, struct24_77a6ff1c) {
 	if (suri_block == 0ll) {
@@ -26,7 +35,14 @@ SURI_ENTRIES(launch__count, struct24_77a6ff1c)
 SURI_KERNEL(launch__churn, struct32_f992e119) {
 	i64 first_1 = suri_share(args.n_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.n_, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 52ll, suri_choose_i64(suri_level == 1ll, 19ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.n_, -536870912ll)) <= 1073741823ull))) && (MUL(i64, args.last_.cap, 4ll) <= 2145386496ll)) {
+		i64 reached_1 = SURI_AT_LEVEL(churn_lanes1, suri_level)(suri_state, first_1, end_1, args.n_, args.last_.len, suri_address(args.last_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		u32 x_1 = ((u32)i_1) | 1u;
 		for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
 			x_1 = (x_1 ^ (x_1 >> 15ull)) * 739982445u;

@@ -130,6 +130,15 @@ SURI_FN f32 suri_erf_f32(f32 x_1) {
 	return value_1;
 }
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "kernels_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "kernels_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "kernels_lanes.h"
+#endif
+
 // Kernel plain.LbmGhost
 SURI_KERNEL(plain__LbmGhost, struct64_43066b63) {
 	i64 cells_1 = MUL(i64, MUL(i64, args.n_, args.n_), args.n_);
@@ -147,7 +156,14 @@ SURI_KERNEL(plain__LbmGhost, struct64_43066b63) {
 		i64 start_1 = MUL(i64, c_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+		i64 next_1 = from_1;
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 3ll, suri_choose_i64(suri_level == 1ll, 2ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 1ll)), args.n_), from_1), SUB(i64, end_3, from_1)), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 1ll)), args.n_), from_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll)), 1ll)) < ((u64)args.dst_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(LbmGhost_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, cells_1, args.n_, args.src_.len, suri_address(args.src_.data), args.omega_, suri_address(args.dst_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 			i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 			i64 z_1 = ADD(i64, quotient_1, 1ll);
@@ -212,7 +228,14 @@ SURI_KERNEL(plain__LbmPeriodic, struct64_43066b63) {
 		i64 start_1 = MUL(i64, c_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+		i64 next_1 = from_1;
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.n_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.src_.len, -536870912ll)) <= 1073741823ull))) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0)) && (((((args.n_ != 0ll) && (((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.n_), from_1), SUB(i64, end_3, from_1)), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll)), -1ll)) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.n_), from_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(LbmPeriodic_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, args.n_, cells_1, args.src_.len, suri_address(args.src_.data), args.omega_, suri_address(args.dst_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 			i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 			array19_f32 f_1 = ZERO(array19_f32);
@@ -283,8 +306,15 @@ SURI_KERNEL(plain__Push, struct208_cd6c21e2) {
 	f32 h_1 = UNFUSED(UNFUSED(0.5f * args.qm_) * args.dt_);
 	i64 first_1 = suri_share(args.p_.X_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.p_.X_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uz_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 12ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.g_, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.e_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.b_.len, -536870912ll)) <= 1073741823ull))) && (((((((((((((((((((((((((((((MUL(i64, args.e_.cap, 12ll) <= 8581545984ll) && (MUL(i64, args.b_.cap, 12ll) <= 8581545984ll)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0))) && ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uz_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(Push_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.p_.X_.data), suri_address(args.p_.Y_.data), suri_address(args.p_.Z_.data), args.g_, args.e_.len, suri_address(args.e_.data), args.b_.len, suri_address(args.b_.data), h_1, suri_address(args.p_.Ux_.data), suri_address(args.p_.Uy_.data), suri_address(args.p_.Uz_.data), args.dt_, l_1);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Uz_.len))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f32 x_1 = args.p_.X_.data[i_1];
 			f32 y_1 = args.p_.Y_.data[i_1];
 			f32 z_1 = args.p_.Z_.data[i_1];
@@ -564,7 +594,7 @@ SURI_KERNEL(plain__Push, struct208_cd6c21e2) {
 			*p_6 = result_5;
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.p_.Y_.len, 0);
 			CHECK_LT(i_1, args.p_.Z_.len, 1);
 			f32 x_1 = args.p_.X_.data[i_1];
@@ -1302,8 +1332,15 @@ SURI_ENTRIES(plain__LJ, struct120_e5728935)
 SURI_KERNEL(plain__BlackScholes, struct128_d67b8ed3) {
 	i64 first_1 = suri_share(args.price_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.price_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.put_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 13ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.spot_.data), MUL(i64, args.spot_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.strike_.data), MUL(i64, args.strike_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.years_.data), MUL(i64, args.years_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.put_.data), MUL(i64, args.put_.cap, 4ll), (b8)1))) && (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.put_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(BlackScholes_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.spot_.data), suri_address(args.strike_.data), suri_address(args.years_.data), args.v_, args.r_, suri_address(args.put_.data), suri_address(args.price_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if (((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.put_.len))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f32 s_1 = args.spot_.data[i_1];
 			f32 k_1 = args.strike_.data[i_1];
 			f32 y_1 = args.years_.data[i_1];
@@ -1320,7 +1357,7 @@ SURI_KERNEL(plain__BlackScholes, struct128_d67b8ed3) {
 			}
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.spot_.len, 0);
 			CHECK_LT(i_1, args.strike_.len, 1);
 			CHECK_LT(i_1, args.years_.len, 2);
@@ -1348,7 +1385,14 @@ SURI_ENTRIES(plain__BlackScholes, struct128_d67b8ed3)
 SURI_KERNEL(plain__Bude, struct96_d0f23934) {
 	i64 first_1 = suri_share(args.pose_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.pose_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((MUL(i64, args.pose_.cap, 12ll) <= 8581545984ll) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.pose_.data), MUL(i64, args.pose_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.atom_.data), MUL(i64, args.atom_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.charge_.data), MUL(i64, args.charge_.cap, 4ll), (b8)0))) && (((((!(0ll < args.atom_.len)) || (((u64)SUB(i64, args.atom_.len, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && ((!(0ll < args.atom_.len)) || (((u64)ADD(i64, args.atom_.len, -1ll)) < ((u64)args.charge_.len)))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.energy_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(Bude_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.pose_.data), args.atom_.len, suri_address(args.atom_.data), suri_address(args.charge_.data), suri_address(args.energy_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		struct12_dba890ff p_1 = args.pose_.data[i_1];
 		f32 e_1 = 0.0f;
 		if ((((u64)SUB(i64, args.atom_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.atom_.len, -1ll)) < ((u64)args.charge_.len))) {
@@ -1384,7 +1428,14 @@ SURI_ENTRIES(plain__Bude, struct96_d0f23934)
 SURI_KERNEL(plain__Lookup, struct136_75bd6f97) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((((((u64)SUB(i64, args.nnuc_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.width_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.mats_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.points_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.grid_.cap, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.conc_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.grid_.cap, 48ll) <= 2145386496ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.nnuc_.data), MUL(i64, args.nnuc_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.mats_.data), MUL(i64, args.mats_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.grid_.data), MUL(i64, args.grid_.cap, 48ll), (b8)0)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 8ll), suri_address(args.conc_.data), MUL(i64, args.conc_.cap, 8ll), (b8)0))) {
+		i64 reached_1 = SURI_AT_LEVEL(Lookup_lanes1, suri_level)(suri_state, first_1, end_1, args.nnuc_.len, suri_address(args.nnuc_.data), args.width_, args.mats_.len, suri_address(args.mats_.data), args.points_, args.grid_.cap, suri_address(args.grid_.data), args.conc_.len, suri_address(args.conc_.data), suri_address(args.out_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		u64 n_1 = 2ull * ((u64)i_1);
 		u64 a_1 = 2806196910506780709ull;
 		u64 c_1 = 1ull;
@@ -1531,7 +1582,14 @@ SURI_KERNEL(plain__Stencil25, struct128_3511cf07) {
 		i64 start_1 = MUL(i64, c_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+		i64 next_1 = from_1;
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 10ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 9ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && suri_apart(suri_address(args.out_.Data_.data), MUL(i64, args.out_.Data_.cap, 8ll), suri_address(args.in_.Data_.data), MUL(i64, args.in_.Data_.cap, 8ll), (b8)0)) && (((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.out_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), from_1), 4ll)) < ((u64)args.out_.Data_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(Stencil25_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, args.in_.Ny_, args.in_.Nx_, suri_address(args.in_.Data_.data), args.w_.at[0ll], args.in_.Data_.len, suri_address(&args), args.out_.Ny_, args.out_.Nx_, suri_address(args.out_.Data_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 			i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 			i64 z_1 = ADD(i64, quotient_1, 4ll);
@@ -1596,7 +1654,14 @@ SURI_KERNEL(plain__Mandel, struct40_b53deeba) {
 		i64 start_1 = MUL(i64, y_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		for (i64 x_1 = from_1; x_1 < end_3; x_1++) {
+		i64 next_1 = from_1;
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.limit_, -2147483648ll)) <= 4294967295ull))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.n_), from_1)) < ((u64)args.out_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(Mandel_lanes1, suri_level)(suri_state, from_1, end_3, step_1, y_1, args.limit_, args.n_, suri_address(args.out_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 x_1 = first_2; x_1 < end_3; x_1++) {
 			f64 cr_1 = (-2.0) + UNFUSED(((f64)x_1) * step_1);
 			f64 ci_1 = (-1.25) + UNFUSED(((f64)y_1) * step_1);
 			f64 zr_1 = 0.0;

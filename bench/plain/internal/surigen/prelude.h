@@ -49,21 +49,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
+// suri_wide says that there are 2 KiB of vector registers.
+#define suri_wide (suri_level == 2)
 #define SURI_KERNEL(body, Args) \
-	SURI_FN void body(const Args args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide)
-#define SURI_ENTRY(name, body, Args, wide, ...) \
+	SURI_FN void body(const Args args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, int suri_level)
+#define SURI_ENTRY(name, body, Args, level, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, level); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
 	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 2, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
@@ -133,6 +134,13 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
+// Whether two buffers have no byte in common or, if that may pass, begin together.
+SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
+	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
+}
+
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
@@ -146,3 +154,403 @@ SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i6
 	return old
 
 SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { suri_update(p, old + v); }
+
+// Declares the types of registers, and the space that the routine has for each lane.
+#define suri_enter_lanes(packs, space) \
+	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
+	VECTOR(i32); VECTOR(u32); VECTOR(i64); VECTOR(u64); VECTOR(f32); VECTOR(f64); \
+	typedef BY_LEVEL(vi32, vi32, u16) vm32; \
+	typedef BY_LEVEL(vi64, vi64, u16) vm64; \
+	SURI_ALIGNED u8 suri_room[space * suri_lanes + 1]; \
+	SURI_ALIGNED u8 suri_spare[2][64]; \
+	const i64 suri_space = (i64)suri_room; \
+	volatile i64 suri_values[2]; \
+	i32 suri_site = -1
+#define VECTOR(T) typedef T v##T __attribute__((vector_size(suri_bytes))), loose_##T __attribute__((vector_size(suri_bytes), aligned(1)))
+#define suri_vfaulted (suri_site >= 0)
+#define VOP(T, code, ...) ({ T r_; __asm__(code : "=v"(r_) : __VA_ARGS__); r_; })
+#define KOP(code, ...) ({ u16 r_; __asm__(code : "=k"(r_) : __VA_ARGS__); r_; })
+#define ELEMENTS(T, element) ({ v##T r_; for (int i_ = 0; i_ < suri_bytes / sizeof(T); i_++) r_[i_] = element; r_; })
+#define FOR_f32(single, double) single
+#define FOR_f64(single, double) double
+#define FOR_u32 FOR_f32
+#define FOR_i32 FOR_f32
+#define FOR_u64 FOR_f64
+#define FOR_i64 FOR_f64
+#if defined(__x86_64__)
+#define BY_MACHINE(sse2, neon, other) sse2
+#elif defined(__aarch64__)
+#define BY_MACHINE(sse2, neon, other) neon
+#else
+#define BY_MACHINE(sse2, neon, other) other
+#endif
+#define SSE(T, code, a, b) ({ T r_ = a; __asm__(code " %1, %0" : "+x"(r_) : "x"(b)); r_; })
+#define NEON(T, code, ...) ({ T r_; __asm__(code : "=w"(r_) : __VA_ARGS__); r_; })
+#if defined(__clang__)
+#define OR_MEMORY "v" // given the choice, clang always takes memory
+#define SURI_LIGHTLY(contract)
+#else
+#define OR_MEMORY "vm"
+// A routine needs little but its registers allocated.
+#define SURI_LIGHTLY(contract) __attribute__((optimize("O1", "expensive-optimizations", "fp-contract=" contract)))
+#endif
+#define SURI_ROUTINE(name, contract) SURI_LIGHTLY(contract) __attribute__((noinline)) \
+	BY_LEVEL(, __attribute__((target(SURI_AVX2))), __attribute__((target(SURI_AVX512)))) \
+	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
+#define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
+
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
+#define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
+	KOP(COMPARE_i32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
+
+#define suri_vget_f32(p) (*(loose_f32 *)(p))
+
+// Whether bits has one for each element of a register of T.
+#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
+
+// Where a whole vector can be read that has the active lanes' elements at p. m is a mask for a T.
+#define suri_whole(T, bits, copy, p) (suri_full(T, bits) ? (p) : copy((i64)suri_spare[0], p, bits))
+
+#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
+#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u32 *)to)[__builtin_ctzll(lanes)] = ((u32 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vload_f32(p, m) BY_LEVEL(suri_vget_f32(suri_whole(f32, suri_vbits_m32(m), suri_copy_lanes_u32, p)), \
+	VOP(vf32, "vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0", "m"(suri_vget_f32(p)), "v"(m)), \
+	VOP(vf32, "vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f32(p)), "Yk"(m)))
+
+#define suri_vadd(a, b) ((a) + (b))
+
+#define suri_vmul(a, b) ((a) * (b))
+
+#define suri_vdiv_f32(a, b) ((a) / (b))
+
+#define suri_vsub(a, b) ((a) - (b))
+
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_f32(p, a, m) do { BY_LEVEL( \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u32(p, (i64)suri_spare[0], suri_vbits_m32(m))), \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f32(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f32(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_leave_lanes(next) \
+	if (suri_site < 0) return next; \
+	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
+	return -1
+
+#define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
+
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+
+#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
+
+#define suri_vf64_from_i32(a) suri_widen(f64, i32, "vcvtdq2pd", "sxtl %0.2d, %1.2s\n\tscvtf %0.2d, %0.2d", a)
+
+#define suri_vdiv_f64(a, b) ((a) / (b))
+
+SURI_FN i32 suri_saturate(f64 x) { return x > -0x1p31 && x < 0x1p31 ? (i32)x : -0x7fffffff - 1; }
+
+// Converts a and then b to elements of half the size.
+#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
+	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
+	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
+
+// A number that is too large gives the least or the greatest integer. C does not promise that.
+#define suri_vi32_from_f64(a, b) ((vu32)BY_LEVEL(BY_MACHINE( \
+	SSE(vf64, "unpcklpd", SSE(vf64, "cvttpd2dq", a, a), SSE(vf64, "cvttpd2dq", b, b)), \
+	NEON(vu32, "sqxtn2 %0.4s, %1.2d", "w"(NEON(vi64, "fcvtzs %0.2d, %1.2d", "w"(b))), "0"(NEON(vu32, "fcvtzs %0.2d, %1.2d\n\tsqxtn %0.2s, %0.2d", "w"(a)))), \
+	((vi32){suri_saturate(a[0]), suri_saturate(a[1]), suri_saturate(b[0]), suri_saturate(b[1])})), \
+	suri_halve(i32, "vcvttpd2dq", a, b), suri_halve(i32, "vcvttpd2dq", a, b)))
+
+#define suri_vmul_low(a, b) ((a) * (b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
+	KOP(COMPARE_u64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+
+#define suri_vlowest(a) ((i32)(a)[0])
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
+	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_veq_u32(a, b) ((vm32)(suri_compare_u32(==, "0", a, b)))
+
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
+
+// A gather of 16 bytes.
+typedef u32 row_u32 __attribute__((vector_size(16)));
+typedef i32 indices_u32 __attribute__((vector_size(16)));
+__attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indices_u32 index, i64 scale, row_u32 m) {
+	static const u32 nothing;
+	row_u32 r;
+	UNROLL(4) for (int i = 0; i < 16 / sizeof(u32); i++) r[i] = *(m[i] ? (u32 *)(base + index[i] * scale) : &nothing);
+	return r;
+}
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
+#define suri_vgather_f32(base, index, scale, m) BY_LEVEL((vf32)suri_gather_u32(base, (vi32)(index), scale, (vu32)(m)), \
+	GATHER(f32, FOR_f32("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
+	GATHER(f32, FOR_f32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
+#define GATHER(T, code, mask, base, index, scale, m) ({ \
+	v##T r_ = {0}; \
+	__typeof__(m) m_ = m; \
+	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; })
+
+#define suri_vi32_from_f32(a) ((vu32)BY_LEVEL( \
+	BY_MACHINE(SSE(vf32, "cvttps2dq", a, a), NEON(vu32, "fcvtzs %0.4s, %1.4s", "w"(a)), ELEMENTS(i32, suri_saturate(a[i_]))), \
+	VOP(vu32, "vcvttps2dq %1, %0", "v"(a)), VOP(vu32, "vcvttps2dq %1, %0", "v"(a))))
+
+#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
+
+#define suri_vas_u32(a) ((vu32)(a))
+
+#define suri_vand(a, b) ((a) & (b))
+
+#define suri_vas_f32(a) ((vf32)(a))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
+	KOP(COMPARE_f32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
+
+#define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
+
+// An instruction of NEON on one float or, on any other machine, a function of C's.
+#define suri_neon_f32(code, function, a) BY_MACHINE(ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])), \
+	NEON(vf32, code FOR_f32(" %0.4s, %1.4s", " %0.2d, %1.2d"), "w"(a)), ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])))
+
+#define suri_vsqrt_f32(a) BY_LEVEL( \
+	BY_MACHINE(SSE(vf32, "sqrt" FOR_f32("ps", "pd"), a, a), suri_neon_f32("fsqrt", __builtin_sqrt, a), suri_neon_f32("fsqrt", __builtin_sqrt, a)), \
+	VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)), VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)))
+
+#define suri_vblend_f32(m, a, b) BY_LEVEL((vf32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vf32, "vblendv" FOR_f32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf32, "vblendm" FOR_f32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vle_f32(a, b) ((vm32)(suri_compare_f32(<=, "2", a, b)))
+
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+
+#define suri_at_f32(base, offset) ((f32 *)ADD(i64, base, offset))
+
+#define suri_vget_u32(p) (*(loose_u32 *)(p))
+
+#define suri_vload_u32(p, m) BY_LEVEL(suri_vget_u32(suri_whole(u32, suri_vbits_m32(m), suri_copy_lanes_u32, p)), \
+	VOP(vu32, "vmaskmov" FOR_u32("ps", "pd") " %1, %2, %0", "m"(suri_vget_u32(p)), "v"(m)), \
+	VOP(vu32, "vmovu" FOR_u32("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_u32(p)), "Yk"(m)))
+
+#define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
+
+#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
+
+#define suri_vlt_u64(a, b) ((vm64)(suri_compare_u64(<, "1", a, b)))
+
+// The low halves of the elements of a, and then those of b.
+#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
+	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
+	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
+
+#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vmul_wide(a, b) ((a) * (b))
+
+#define suri_vblend_u64(m, a, b) BY_LEVEL((vu64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vu64, "vblendv" FOR_u64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu64, "vblendm" FOR_u64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
+
+// Each half of an integer is put in a float64 exactly, so only their sum is rounded.
+#define suri_from_halves(a, sign, bias) \
+	(((vf64)((a) >> 32 ^ (0x4530000000000000ull | sign)) - (0x1p84 + 0x1p52 + bias)) + (vf64)((a) & 0xffffffffull | 0x4330000000000000ull))
+
+#define suri_vf64_from_i64(a) \
+	BY_LEVEL(suri_from_halves(a, 1u << 31, 0x1p63), suri_from_halves(a, 1u << 31, 0x1p63), __builtin_convertvector((vi64)(a), vf64))
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
+#define suri_vgather_u32(base, index, scale, m) BY_LEVEL((vu32)suri_gather_u32(base, (vi32)(index), scale, (vu32)(m)), \
+	GATHER(u32, FOR_u32("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
+	GATHER(u32, FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
+#define GATHER(T, code, mask, base, index, scale, m) ({ \
+	v##T r_ = {0}; \
+	__typeof__(m) m_ = m; \
+	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; })
+
+#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
+
+#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
+
+// A gather of 16 bytes.
+typedef u64 row_u64 __attribute__((vector_size(16)));
+typedef i32 indices_u64 __attribute__((vector_size(16)));
+__attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indices_u64 index, i64 scale, row_u64 m) {
+	static const u64 nothing;
+	row_u64 r;
+	UNROLL(4) for (int i = 0; i < 16 / sizeof(u64); i++) r[i] = *(m[i] ? (u64 *)(base + index[i] * scale) : &nothing);
+	return r;
+}
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
+#define suri_vgather_f64(base, index, scale, m) BY_LEVEL((vf64)suri_gather_u64(base, (vi32)(index), scale, (vu64)(m)), \
+	GATHER(f64, FOR_f64("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
+	GATHER(f64, FOR_f64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
+#define GATHER(T, code, mask, base, index, scale, m) ({ \
+	v##T r_ = {0}; \
+	__typeof__(m) m_ = m; \
+	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; })
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
+	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
+
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u64 *)to)[__builtin_ctzll(lanes)] = ((u64 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_f64(p, a, m) do { BY_LEVEL( \
+	if (suri_full(f64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
+	if (suri_full(f64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f64(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f64(p)) : "v"(a), "Yk"(m))); } while (0)
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
+	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+
+#define suri_vload_f64(p, m) BY_LEVEL(suri_vget_f64(suri_whole(f64, suri_vbits_m64(m), suri_copy_lanes_u64, p)), \
+	VOP(vf64, "vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0", "m"(suri_vget_f64(p)), "v"(m)), \
+	VOP(vf64, "vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f64(p)), "Yk"(m)))
+
+#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+
+#define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_u32(p, a, m) do { BY_LEVEL( \
+	if (suri_full(u32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u32(p, (i64)suri_spare[0], suri_vbits_m32(m))), \
+	if (suri_full(u32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_u32("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_u32(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_u32("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_u32(p)) : "v"(a), "Yk"(m))); } while (0)

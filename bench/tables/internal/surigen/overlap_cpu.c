@@ -9,11 +9,27 @@ typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 grad_; slice_f32 out_; i64 rounds_; } struct56_c5bf404b;
 SURI_ASSERT(sizeof(struct56_c5bf404b) == 56);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "overlap_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "overlap_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "overlap_lanes.h"
+#endif
+
 // Kernel tables.dense
 SURI_KERNEL(tables__dense, struct56_c5bf404b) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 3ll, suri_choose_i64(suri_level == 1ll, 2ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)1)) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.grad_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(dense_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.out_.data), args.rounds_, suri_address(args.grad_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		f32 x_1 = args.out_.data[i_1];
 		for (i64 i_2 = 0ll; i_2 < args.rounds_; i_2++) {
 			x_1 = UNFUSED(0.5f * x_1) + args.out_.data[i_1];

@@ -49,21 +49,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
+// suri_wide says that there are 2 KiB of vector registers.
+#define suri_wide (suri_level == 2)
 #define SURI_KERNEL(body, Args) \
-	SURI_FN void body(const Args args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide)
-#define SURI_ENTRY(name, body, Args, wide, ...) \
+	SURI_FN void body(const Args args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, int suri_level)
+#define SURI_ENTRY(name, body, Args, level, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, level); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
 	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 2, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
@@ -128,3 +129,120 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 }
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
+// Whether two buffers have no byte in common or, if that may pass, begin together.
+SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
+	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
+}
+
+// Declares the types of registers, and the space that the routine has for each lane.
+#define suri_enter_lanes(packs, space) \
+	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
+	VECTOR(i32); VECTOR(u32); VECTOR(i64); VECTOR(u64); VECTOR(f32); VECTOR(f64); \
+	typedef BY_LEVEL(vi32, vi32, u16) vm32; \
+	typedef BY_LEVEL(vi64, vi64, u16) vm64; \
+	SURI_ALIGNED u8 suri_room[space * suri_lanes + 1]; \
+	SURI_ALIGNED u8 suri_spare[2][64]; \
+	const i64 suri_space = (i64)suri_room; \
+	volatile i64 suri_values[2]; \
+	i32 suri_site = -1
+#define VECTOR(T) typedef T v##T __attribute__((vector_size(suri_bytes))), loose_##T __attribute__((vector_size(suri_bytes), aligned(1)))
+#define suri_vfaulted (suri_site >= 0)
+#define VOP(T, code, ...) ({ T r_; __asm__(code : "=v"(r_) : __VA_ARGS__); r_; })
+#define KOP(code, ...) ({ u16 r_; __asm__(code : "=k"(r_) : __VA_ARGS__); r_; })
+#define ELEMENTS(T, element) ({ v##T r_; for (int i_ = 0; i_ < suri_bytes / sizeof(T); i_++) r_[i_] = element; r_; })
+#define FOR_f32(single, double) single
+#define FOR_f64(single, double) double
+#define FOR_u32 FOR_f32
+#define FOR_i32 FOR_f32
+#define FOR_u64 FOR_f64
+#define FOR_i64 FOR_f64
+#if defined(__x86_64__)
+#define BY_MACHINE(sse2, neon, other) sse2
+#elif defined(__aarch64__)
+#define BY_MACHINE(sse2, neon, other) neon
+#else
+#define BY_MACHINE(sse2, neon, other) other
+#endif
+#define SSE(T, code, a, b) ({ T r_ = a; __asm__(code " %1, %0" : "+x"(r_) : "x"(b)); r_; })
+#define NEON(T, code, ...) ({ T r_; __asm__(code : "=w"(r_) : __VA_ARGS__); r_; })
+#if defined(__clang__)
+#define OR_MEMORY "v" // given the choice, clang always takes memory
+#define SURI_LIGHTLY(contract)
+#else
+#define OR_MEMORY "vm"
+// A routine needs little but its registers allocated.
+#define SURI_LIGHTLY(contract) __attribute__((optimize("O1", "expensive-optimizations", "fp-contract=" contract)))
+#endif
+#define SURI_ROUTINE(name, contract) SURI_LIGHTLY(contract) __attribute__((noinline)) \
+	BY_LEVEL(, __attribute__((target(SURI_AVX2))), __attribute__((target(SURI_AVX512)))) \
+	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
+#define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
+
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
+#define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
+	KOP(COMPARE_i32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
+
+#define suri_vget_f32(p) (*(loose_f32 *)(p))
+
+// Whether bits has one for each element of a register of T.
+#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
+
+// Where a whole vector can be read that has the active lanes' elements at p. m is a mask for a T.
+#define suri_whole(T, bits, copy, p) (suri_full(T, bits) ? (p) : copy((i64)suri_spare[0], p, bits))
+
+#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
+#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u32 *)to)[__builtin_ctzll(lanes)] = ((u32 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vload_f32(p, m) BY_LEVEL(suri_vget_f32(suri_whole(f32, suri_vbits_m32(m), suri_copy_lanes_u32, p)), \
+	VOP(vf32, "vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0", "m"(suri_vget_f32(p)), "v"(m)), \
+	VOP(vf32, "vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f32(p)), "Yk"(m)))
+
+#define suri_vmul(a, b) ((a) * (b))
+
+#define suri_vadd(a, b) ((a) + (b))
+
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_f32(p, a, m) do { BY_LEVEL( \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u32(p, (i64)suri_spare[0], suri_vbits_m32(m))), \
+	if (suri_full(f32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_f32("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f32(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_f32("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f32(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_leave_lanes(next) \
+	if (suri_site < 0) return next; \
+	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
+	return -1

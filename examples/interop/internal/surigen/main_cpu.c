@@ -47,6 +47,15 @@ SURI_FN f64 suri_sin_f64(f64 x_1) {
 	return value_1;
 }
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "main_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "main_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "main_lanes.h"
+#endif
+
 // Kernel main.basis
 SURI_KERNEL(main__basis, struct32_becf753b) {
 	f64 step_1 = 0x1.921fb54442d18p+01 / ((f64)ADD(i64, args.n_, 1ll));
@@ -60,15 +69,22 @@ SURI_KERNEL(main__basis, struct32_becf753b) {
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len))) {
-			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+		i64 next_1 = from_1;
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, row_1, -536870912ll)) <= 1073741823ull))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(basis_lanes1, suri_level)(suri_state, from_1, end_3, args.n_, step_1, row_1, suri_address(args.q_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		if (((((u64)SUB(i64, SUB(i64, end_3, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), first_2)) < ((u64)args.q_.len))) {
+			for (i64 col_1 = first_2; col_1 < end_3; col_1++) {
 				f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
 				f64 result_2 = suri_sin_f64(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
 				args.q_.data[i_1] = UNFUSED(result_1 * result_2);
 			}
 		} else {
-			ROLLED for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
+			ROLLED for (i64 col_1 = first_2; col_1 < end_3; col_1++) {
 				f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
 				f64 result_2 = suri_sin_f64(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);

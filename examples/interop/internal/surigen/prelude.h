@@ -49,21 +49,22 @@ typedef _Bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, site, a, b); return; } while (0)
 
 // A kernel's body is compiled once for each vector level, inside a loop over blocks.
-// wide says that there are 2 KiB of vector registers.
+// suri_wide says that there are 2 KiB of vector registers.
+#define suri_wide (suri_level == 2)
 #define SURI_KERNEL(body, Args) \
-	SURI_FN void body(const Args args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, b8 suri_wide)
-#define SURI_ENTRY(name, body, Args, wide, ...) \
+	SURI_FN void body(const Args args, suri_control *suri_state, char *suri_scratch, i64 suri_block, i64 suri_blocks, int suri_level)
+#define SURI_ENTRY(name, body, Args, level, ...) \
 	__VA_ARGS__ static void name(const void *p, suri_control *c, char *scratch, i64 lo, i64 hi, i64 blocks) { \
 		const Args args = *(const Args *)p; \
-		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, wide); \
+		for (; lo < hi && !__atomic_load_n(&c->failed, __ATOMIC_RELAXED); lo++) body(args, c, scratch, lo, blocks, level); \
 	}
 #if defined(__x86_64__)
 #define SURI_AVX2 "avx2,fma,bmi,bmi2,popcnt"
 #define SURI_AVX512 "avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512cd,avx512dq,avx512vl"
 #define SURI_ENTRIES(body, Args) \
 	SURI_ENTRY(body##_baseline, body, Args, 0, SURI_BRIEFLY) \
-	SURI_ENTRY(body##_avx2, body, Args, 0, __attribute__((target(SURI_AVX2)))) \
-	SURI_ENTRY(body##_avx512, body, Args, 1, __attribute__((target(SURI_AVX512))))
+	SURI_ENTRY(body##_avx2, body, Args, 1, __attribute__((target(SURI_AVX2)))) \
+	SURI_ENTRY(body##_avx512, body, Args, 2, __attribute__((target(SURI_AVX512))))
 #define SURI_AT_LEVEL(body, level) (level == 2 ? body##_avx512 : level == 1 ? body##_avx2 : body##_baseline)
 #else
 #define SURI_ENTRIES(body, Args) SURI_ENTRY(body##_baseline, body, Args, 0, )
@@ -133,6 +134,8 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
+SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
 SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 	f64 greatest = a > b ? a : b;
 	greatest = a == b ? suri_from_bits_f64(suri_bits_f64(a) & suri_bits_f64(b)) : greatest;
@@ -148,3 +151,123 @@ SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 	return old
 
 SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old, v)); }
+
+// Declares the types of registers, and the space that the routine has for each lane.
+#define suri_enter_lanes(packs, space) \
+	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
+	VECTOR(i32); VECTOR(u32); VECTOR(i64); VECTOR(u64); VECTOR(f32); VECTOR(f64); \
+	typedef BY_LEVEL(vi32, vi32, u16) vm32; \
+	typedef BY_LEVEL(vi64, vi64, u16) vm64; \
+	SURI_ALIGNED u8 suri_room[space * suri_lanes + 1]; \
+	SURI_ALIGNED u8 suri_spare[2][64]; \
+	const i64 suri_space = (i64)suri_room; \
+	volatile i64 suri_values[2]; \
+	i32 suri_site = -1
+#define VECTOR(T) typedef T v##T __attribute__((vector_size(suri_bytes))), loose_##T __attribute__((vector_size(suri_bytes), aligned(1)))
+#define suri_vfaulted (suri_site >= 0)
+#define VOP(T, code, ...) ({ T r_; __asm__(code : "=v"(r_) : __VA_ARGS__); r_; })
+#define KOP(code, ...) ({ u16 r_; __asm__(code : "=k"(r_) : __VA_ARGS__); r_; })
+#define ELEMENTS(T, element) ({ v##T r_; for (int i_ = 0; i_ < suri_bytes / sizeof(T); i_++) r_[i_] = element; r_; })
+#define FOR_f32(single, double) single
+#define FOR_f64(single, double) double
+#define FOR_u32 FOR_f32
+#define FOR_i32 FOR_f32
+#define FOR_u64 FOR_f64
+#define FOR_i64 FOR_f64
+#if defined(__x86_64__)
+#define BY_MACHINE(sse2, neon, other) sse2
+#elif defined(__aarch64__)
+#define BY_MACHINE(sse2, neon, other) neon
+#else
+#define BY_MACHINE(sse2, neon, other) other
+#endif
+#define SSE(T, code, a, b) ({ T r_ = a; __asm__(code " %1, %0" : "+x"(r_) : "x"(b)); r_; })
+#define NEON(T, code, ...) ({ T r_; __asm__(code : "=w"(r_) : __VA_ARGS__); r_; })
+#if defined(__clang__)
+#define OR_MEMORY "v" // given the choice, clang always takes memory
+#define SURI_LIGHTLY(contract)
+#else
+#define OR_MEMORY "vm"
+// A routine needs little but its registers allocated.
+#define SURI_LIGHTLY(contract) __attribute__((optimize("O1", "expensive-optimizations", "fp-contract=" contract)))
+#endif
+#define SURI_ROUTINE(name, contract) SURI_LIGHTLY(contract) __attribute__((noinline)) \
+	BY_LEVEL(, __attribute__((target(SURI_AVX2))), __attribute__((target(SURI_AVX512)))) \
+	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
+
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
+#define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
+	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+
+#define suri_vadd(a, b) ((a) + (b))
+
+// Products of 64-bit integers that fit 32 bits.
+#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), (a) * (b), (a) * (b)), \
+	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+
+// Each half of an integer is put in a float64 exactly, so only their sum is rounded.
+#define suri_from_halves(a, sign, bias) \
+	(((vf64)((a) >> 32 ^ (0x4530000000000000ull | sign)) - (0x1p84 + 0x1p52 + bias)) + (vf64)((a) & 0xffffffffull | 0x4330000000000000ull))
+
+#define suri_vf64_from_i64(a) \
+	BY_LEVEL(suri_from_halves(a, 1u << 31, 0x1p63), suri_from_halves(a, 1u << 31, 0x1p63), __builtin_convertvector((vi64)(a), vf64))
+
+#define suri_vmul(a, b) ((a) * (b))
+
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
+
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+
+#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+// Whether bits has one for each element of a register of T.
+#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u64 *)to)[__builtin_ctzll(lanes)] = ((u64 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_f64(p, a, m) do { BY_LEVEL( \
+	if (suri_full(f64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
+	if (suri_full(f64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f64(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f64(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_leave_lanes(next) \
+	if (suri_site < 0) return next; \
+	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
+	return -1

@@ -9,19 +9,35 @@ typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 cells_; slice_u32 edge_; slice_u32 halo_; } struct72_a54538ef;
 SURI_ASSERT(sizeof(struct72_a54538ef) == 72);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "simulation_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "simulation_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "simulation_lanes.h"
+#endif
+
 // Kernel main.advance
 SURI_KERNEL(main__advance, struct72_a54538ef) {
 	i64 first_1 = suri_share(args.cells_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.cells_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull)) && (((suri_apart(suri_address(args.cells_.data), MUL(i64, args.cells_.cap, 4ll), suri_address(args.halo_.data), MUL(i64, args.halo_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.cells_.data), MUL(i64, args.cells_.cap, 4ll), suri_address(args.edge_.data), MUL(i64, args.edge_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.edge_.data), MUL(i64, args.edge_.cap, 4ll), suri_address(args.halo_.data), MUL(i64, args.halo_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.cells_.data), MUL(i64, args.cells_.cap, 4ll), suri_address(args.edge_.data), MUL(i64, args.edge_.cap, 4ll), (b8)1))) && (0ull < ((u64)args.halo_.len))) {
+		i64 reached_1 = SURI_AT_LEVEL(advance_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.cells_.data), suri_address(args.halo_.data), args.cells_.len, args.edge_.len, suri_address(args.edge_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
 	if (((0ull < ((u64)args.halo_.len)) && (0ull < ((u64)args.cells_.len))) && (0ull < ((u64)args.edge_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			u32 cell_1 = args.cells_.data[i_1];
 			u32 halo_1 = *args.halo_.data;
 			args.cells_.data[i_1] = ((cell_1 * 31u) + halo_1) + 1u;
 			if (i_1 == 0ll) { *args.edge_.data = *args.cells_.data; }
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(0ll, args.halo_.len, 0);
 			u32 cell_1 = args.cells_.data[i_1];
 			u32 halo_1 = *args.halo_.data;

@@ -30,6 +30,15 @@ SURI_ASSERT(sizeof(struct136_669e255f) == 136);
 typedef struct { slice_f32 dst_; slice_f32 src_; f32 limit_; } struct56_a6a2f74a;
 SURI_ASSERT(sizeof(struct56_a6a2f74a) == 56);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "gradient_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "gradient_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "gradient_lanes.h"
+#endif
+
 // Kernel pooling.sumChunks
 SURI_KERNEL(pooling__sumChunks, struct312_f102210f) {
 	array128_f32 sum_1 = ZERO(array128_f32);
@@ -173,7 +182,14 @@ SURI_KERNEL(pooling__findSources, struct136_669e255f) {
 	for (i64 bag_1 = first_1; bag_1 < end_2; bag_1++) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, bag_1), 1ll);
-		for (i64 member_1 = from_1; member_1 < end_3; member_1++) {
+		i64 next_1 = from_1;
+		if (((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 12ll, suri_choose_i64(suri_level == 1ll, 10ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.offsets_.data), MUL(i64, args.b_.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.features_.data), MUL(i64, args.b_.features_.cap, 32ll), (b8)0))) {
+			i64 reached_1 = SURI_AT_LEVEL(findSources_lanes1, suri_level)(suri_state, from_1, end_3, args.b_.offsets_.len, bag_1, suri_address(args.b_.offsets_.data), args.b_.features_.len, suri_address(args.b_.features_.data), args.sources_.len, suri_address(args.sources_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 member_1 = first_2; member_1 < end_3; member_1++) {
 			i64 result_1 = 0ll;
 			i64 result_2 = 0ll;
 			{

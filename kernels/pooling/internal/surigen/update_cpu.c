@@ -83,6 +83,15 @@ SURI_FN f32 suri_pow_f32(f32 x_1, f32 y_1) {
 	return value_1;
 }
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "update_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "update_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "update_lanes.h"
+#endif
+
 // Kernel pooling.applySGD[float32]
 #define PICK(p0, p1) p0
 #include "update.applysgd_cpu.h"
@@ -109,7 +118,14 @@ SURI_KERNEL(pooling__countSteps, struct456_eeee28e1) {
 	i64 n_1 = (i64)(*args.sums_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 index_1 = first_1; index_1 < end_1; index_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.sums_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.state_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.state_.stride_, -536870912ll)) <= 1073741823ull))) && (((((((((((((((((MUL(i64, args.sums_.tables_.cap, 24ll) <= 17163091968ll) && suri_apart(suri_address(args.state_.lines_.data), MUL(i64, args.state_.lines_.cap, 4ll), suri_address(args.sums_.keys_.data), MUL(i64, args.sums_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.state_.lines_.data), MUL(i64, args.state_.lines_.cap, 4ll), suri_address(args.sums_.slots_.data), MUL(i64, args.sums_.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.state_.lines_.data), MUL(i64, args.state_.lines_.cap, 4ll), suri_address(args.sums_.owners_.data), MUL(i64, args.sums_.owners_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.state_.lines_.data), MUL(i64, args.state_.lines_.cap, 4ll), suri_address(args.sums_.tables_.data), MUL(i64, args.sums_.tables_.cap, 24ll), (b8)0)) && suri_apart(suri_address(args.state_.lines_.data), MUL(i64, args.state_.lines_.cap, 4ll), suri_address(args.state_.pad_.data), MUL(i64, args.state_.pad_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.unbias_.data), MUL(i64, args.unbias_.cap, 8ll), suri_address(args.state_.lines_.data), MUL(i64, args.state_.lines_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.state_.pad_.data), MUL(i64, args.state_.pad_.cap, 4ll), suri_address(args.sums_.keys_.data), MUL(i64, args.sums_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.state_.pad_.data), MUL(i64, args.state_.pad_.cap, 4ll), suri_address(args.sums_.slots_.data), MUL(i64, args.sums_.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.state_.pad_.data), MUL(i64, args.state_.pad_.cap, 4ll), suri_address(args.sums_.owners_.data), MUL(i64, args.sums_.owners_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.state_.pad_.data), MUL(i64, args.state_.pad_.cap, 4ll), suri_address(args.sums_.tables_.data), MUL(i64, args.sums_.tables_.cap, 24ll), (b8)0)) && suri_apart(suri_address(args.unbias_.data), MUL(i64, args.unbias_.cap, 8ll), suri_address(args.state_.pad_.data), MUL(i64, args.state_.pad_.cap, 4ll), (b8)0)) && (MUL(i64, args.unbias_.cap, 8ll) <= 17163091968ll)) && suri_apart(suri_address(args.unbias_.data), MUL(i64, args.unbias_.cap, 8ll), suri_address(args.sums_.keys_.data), MUL(i64, args.sums_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.unbias_.data), MUL(i64, args.unbias_.cap, 8ll), suri_address(args.sums_.slots_.data), MUL(i64, args.sums_.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.unbias_.data), MUL(i64, args.unbias_.cap, 8ll), suri_address(args.sums_.owners_.data), MUL(i64, args.sums_.owners_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.unbias_.data), MUL(i64, args.unbias_.cap, 8ll), suri_address(args.sums_.tables_.data), MUL(i64, args.sums_.tables_.cap, 24ll), (b8)0))) && ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.sums_.keys_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.sums_.slots_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.sums_.offsets_.len))) && (((u64)ADD(i64, first_1, SUB(i64, end_1, first_1))) < ((u64)args.sums_.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.sums_.offsets_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(countSteps_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.sums_.keys_.data), args.sums_.keyStep_, args.sums_.firstKey_, suri_address(args.sums_.slots_.data), args.sums_.owners_.len, suri_address(args.sums_.owners_.data), args.sums_.tables_.len, suri_address(args.sums_.tables_.data), args.half_, args.step_.Method_, suri_address(args.state_.lines_.data), args.state_.lines_.len, args.state_.lines_.cap, args.state_.stride_, suri_address(args.state_.pad_.data), args.state_.pad_.len, args.state_.pad_.cap, args.step_.Beta1_, args.step_.Beta2_, args.unbias_.len, suri_address(args.unbias_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 index_1 = first_2; index_1 < end_1; index_1++) {
 		CHECK_LT(index_1, args.sums_.keys_.len, 1);
 		CHECK_LT(index_1, args.sums_.slots_.len, 2);
 		i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
@@ -168,14 +184,14 @@ SURI_KERNEL(pooling__countSteps, struct456_eeee28e1) {
 			}
 			struct40_0fdfaa96 result_2 = l_1;
 			slice_f32 elements_1 = args.state_.lines_;
-			i64 first_2 = MUL(i64, result_slot_1, args.state_.stride_);
-			if (elements_1.len <= first_2) {
-				i64 value_1 = SUB(i64, first_2, elements_1.len);
+			i64 first_3 = MUL(i64, result_slot_1, args.state_.stride_);
+			if (elements_1.len <= first_3) {
+				i64 value_1 = SUB(i64, first_3, elements_1.len);
 				elements_1 = args.state_.pad_;
-				first_2 = value_1;
+				first_3 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_2, result_2.Steps_);
-			i64 i_3 = ADD(i64, ADD(i64, first_2, result_2.Steps_), 1ll);
+			i64 i_2 = ADD(i64, first_3, result_2.Steps_);
+			i64 i_3 = ADD(i64, ADD(i64, first_3, result_2.Steps_), 1ll);
 			CHECK_LE(i_3, elements_1.cap, 8);
 			CHECK_LE(i_2, i_3, 8);
 			ptr_f32 result_data_1 = elements_1.data + i_2;

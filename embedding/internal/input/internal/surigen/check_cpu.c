@@ -33,6 +33,15 @@ typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; slice_struct32_db0bc113 features_; } struct96_920cba0c;
 SURI_ASSERT(sizeof(struct96_920cba0c) == 96);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "check_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "check_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "check_lanes.h"
+#endif
+
 // Kernel input.resetStatus
 SURI_KERNEL(input__resetStatus, struct24_f7fbbdbd) {
 	if (suri_block == 0ll) {
@@ -340,7 +349,14 @@ SURI_KERNEL(input__meanFactors, struct96_920cba0c) {
 	for (i64 bag_1 = first_1; bag_1 < end_2; bag_1++) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, bag_1), 1ll);
-		for (i64 member_1 = from_1; member_1 < end_3; member_1++) {
+		i64 next_1 = from_1;
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 10ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && ((suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.offsets_.data), MUL(i64, args.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.features_.data), MUL(i64, args.features_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.weights_.data), MUL(i64, args.weights_.cap, 4ll), (b8)0))) && ((((u64)bag_1) < ((u64)args.offsets_.len)) && (((u64)ADD(i64, bag_1, 1ll)) < ((u64)args.offsets_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(meanFactors_lanes1, suri_level)(suri_state, from_1, end_3, bag_1, suri_address(args.offsets_.data), args.features_.len, suri_address(args.features_.data), args.weights_.len, suri_address(args.weights_.data), args.factors_.len, suri_address(args.factors_.data));
+			if (reached_1 < 0) return;
+			next_1 = reached_1;
+		}
+		i64 first_2 = next_1;
+		for (i64 member_1 = first_2; member_1 < end_3; member_1++) {
 			CHECK_LT(bag_1, args.offsets_.len, 0);
 			i64 i_1 = ADD(i64, bag_1, 1ll);
 			CHECK_LT(i_1, args.offsets_.len, 1);

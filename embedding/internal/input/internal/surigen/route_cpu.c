@@ -19,6 +19,15 @@ typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 dst_; slice_f32 src_; } struct48_42bbcbec;
 SURI_ASSERT(sizeof(struct48_42bbcbec) == 48);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "route_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "route_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "route_lanes.h"
+#endif
+
 // Kernel input.bagLengths
 SURI_KERNEL(input__bagLengths, struct48_8d0a1d71) {
 	i64 first_1 = suri_share(args.lengths_.len, suri_block, suri_blocks);
@@ -75,8 +84,15 @@ SURI_KERNEL(input__ownKeys, struct104_2e9876db) {
 	i64 hi_1 = (i64)args.offsets_.data[i_1];
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.tags_.len))) {
-		for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, lo_1, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, hi_1, -2147483648ll)) <= 4294967295ull))) && (suri_apart(suri_address(args.own_.data), MUL(i64, args.own_.cap, 8ll), suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.own_.data), MUL(i64, args.own_.cap, 8ll), suri_address(args.tags_.data), MUL(i64, args.tags_.cap, 4ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(ownKeys_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.own_.data), lo_1, hi_1, args.tags_.len, suri_address(args.keys_.data), args.rows_, suri_address(args.tags_.data), args.own_.len);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if (((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.own_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.tags_.len))) {
+		for (i64 i_2 = first_2; i_2 < end_1; i_2++) {
 			args.own_.data[i_2] = -1ll;
 			b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);
 			if (truth_1) {
@@ -91,7 +107,7 @@ SURI_KERNEL(input__ownKeys, struct104_2e9876db) {
 			if (truth_1) { args.own_.data[i_2] = args.keys_.data[i_2]; }
 		}
 	} else {
-		ROLLED for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
+		ROLLED for (i64 i_2 = first_2; i_2 < end_1; i_2++) {
 			CHECK_LT(i_2, args.own_.len, 2);
 			args.own_.data[i_2] = -1ll;
 			b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);

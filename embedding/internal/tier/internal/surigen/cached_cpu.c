@@ -39,13 +39,29 @@ SURI_ASSERT(sizeof(struct224_386ea69c) == 224);
 typedef struct { struct96_17fcfdec list_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; struct48_1769ab2c r_; struct224_386ea69c next_; } struct488_0d1c31e8;
 SURI_ASSERT(sizeof(struct488_0d1c31e8) == 488);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "cached_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "cached_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "cached_lanes.h"
+#endif
+
 // Kernel tier.pickClass
 SURI_KERNEL(tier__pickClass, struct152_d103bdc2) {
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull)) && (((((((suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && (MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll))) && (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.keys_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(pickClass_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.keys_.data), suri_address(args.c_.keys_.data), args.slots_.len, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, args.class_, args.keys_.len);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 g_1 = first_2; g_1 < end_1; g_1++) {
 		CHECK_LT(g_1, args.keys_.len, 1);
 		args.keys_.data[g_1] = -1ll;
 		CHECK_LT(g_1, args.c_.keys_.len, 2);

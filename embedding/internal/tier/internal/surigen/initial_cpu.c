@@ -13,13 +13,29 @@ SURI_ASSERT(sizeof(struct48_a037f4e0) == 48);
 typedef struct { slice_f32 rows_; i64 stride_; struct48_a037f4e0 o_; i64 firstID_; i64 idStep_; } struct96_8a871b02;
 SURI_ASSERT(sizeof(struct96_8a871b02) == 96);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "initial_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "initial_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "initial_lanes.h"
+#endif
+
 // Kernel tier.initialize
 SURI_KERNEL(tier__initialize, struct96_8a871b02) {
 	CHECK_NE(args.stride_, 0ll, 0);
 	i64 n_1 = suri_div_i64(args.rows_.len, args.stride_);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, end_1, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.stride_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.idStep_, -536870912ll)) <= 1073741823ull))) && (MUL(i64, args.rows_.cap, 4ll) <= 2145386496ll)) && (((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.stride_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), args.stride_), suri_max_i64(MUL(i64, args.stride_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= ((u64)args.rows_.cap))) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), args.stride_), suri_min_i64(MUL(i64, args.stride_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= ((u64)args.rows_.cap))) && (((u64)ADD(i64, MUL(i64, first_1, args.stride_), suri_max_i64(MUL(i64, args.stride_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, first_1, args.stride_), suri_min_i64(MUL(i64, args.stride_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), args.stride_), MUL(i64, first_1, args.stride_))) <= 2305843009213693952ull))) {
+		i64 reached_1 = SURI_AT_LEVEL(initialize_lanes1, suri_level)(suri_state, first_1, end_1, args.stride_, args.firstID_, args.idStep_, suri_address(args.rows_.data), args.o_.Table_, args.o_.Seed_, args.o_.Random_, args.o_.Low_, args.o_.Span_, args.o_.Half_);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		i64 i_2 = MUL(i64, i_1, args.stride_);
 		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.stride_);
 		CHECK_LE(i_3, args.rows_.cap, 1);

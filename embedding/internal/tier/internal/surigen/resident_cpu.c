@@ -25,11 +25,27 @@ SURI_ASSERT(sizeof(struct112_10f32540) == 112);
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_b8 modified_; i64 firstKey_; } struct104_8f12183a;
 SURI_ASSERT(sizeof(struct104_8f12183a) == 104);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "resident_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "resident_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "resident_lanes.h"
+#endif
+
 // Kernel tier.locate
 SURI_KERNEL(tier__locate, struct96_6c814683) {
 	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull)) && (((suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && (MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(locate_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), suri_address(args.c_.keys_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		args.slots_.data[i_1] = -1ll;
 		CHECK_LT(i_1, args.c_.keys_.len, 0);
 		if (0ll <= args.c_.keys_.data[i_1]) {
@@ -73,7 +89,14 @@ SURI_KERNEL(tier__markRows, struct120_33f8f103) {
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 15ll, suri_choose_i64(suri_level == 1ll, 11ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.modified_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll) && (args.modified_.cap <= 2145386496ll)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(markRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.c_.keys_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, args.modified_.len, suri_address(args.modified_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 g_1 = first_2; g_1 < end_1; g_1++) {
 		CHECK_LT(g_1, args.c_.keys_.len, 1);
 		b8 truth_1 = 0ll <= args.c_.keys_.data[g_1];
 		if (truth_1) {

@@ -25,13 +25,29 @@ SURI_ASSERT(sizeof(struct192_227249db) == 192);
 typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; struct72_841c925b c_; } struct152_ac78a874;
 SURI_ASSERT(sizeof(struct152_ac78a874) == 152);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "table_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "table_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "table_lanes.h"
+#endif
+
 // Kernel tier.stampRows
 SURI_KERNEL(tier__stampRows, struct192_227249db) {
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
+	i64 next_1 = first_1;
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && (((((((((((MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.slots_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(stampRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, suri_address(args.c_.keys_.data), args.slots_.len, suri_address(args.rows_.lines_.data), args.rows_.lines_.len, args.rows_.lines_.cap, args.rows_.unit_, suri_address(args.rows_.pad_.data), args.rows_.pad_.len, args.rows_.pad_.cap, args.stamp_.Commit_, args.stamp_.Step_);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 g_1 = first_2; g_1 < end_1; g_1++) {
 		{
 			CHECK_LT(g_1, args.slots_.len, 1);
 			if (args.slots_.data[g_1] < 0ll) { goto stampRows_done_1; }
@@ -66,17 +82,17 @@ SURI_KERNEL(tier__stampRows, struct192_227249db) {
 				CHECK_LT(g_1, args.slots_.len, 7);
 				i64 slot_1 = args.slots_.data[g_1];
 				slice_f32 words_1 = args.rows_.lines_;
-				i64 first_2 = MUL(i64, slot_1, args.rows_.unit_);
-				if (words_1.len <= first_2) {
-					i64 value_1 = SUB(i64, first_2, words_1.len);
+				i64 first_3 = MUL(i64, slot_1, args.rows_.unit_);
+				if (words_1.len <= first_3) {
+					i64 value_1 = SUB(i64, first_3, words_1.len);
 					words_1 = args.rows_.pad_;
-					first_2 = value_1;
+					first_3 = value_1;
 				}
-				i64 i_1 = ADD(i64, first_2, (i64)result_2.Stride_);
+				i64 i_1 = ADD(i64, first_3, (i64)result_2.Stride_);
 				CHECK_LE(i_1, words_1.cap, 8);
-				CHECK_LE(first_2, i_1, 8);
-				ptr_f32 result_data_1 = words_1.data + first_2;
-				i64 result_len_1 = SUB(i64, i_1, first_2);
+				CHECK_LE(first_3, i_1, 8);
+				ptr_f32 result_data_1 = words_1.data + first_3;
+				i64 result_len_1 = SUB(i64, i_1, first_3);
 				i64 i_2 = SUB(i64, result_len_1, 3ll);
 				CHECK_LE(i_2, result_len_1, 9);
 				ptr_f32 words_data_1 = result_data_1 + i_2;
@@ -102,7 +118,14 @@ SURI_ENTRIES(tier__stampRows, struct192_227249db)
 SURI_KERNEL(tier__hideUnseen, struct152_ac78a874) {
 	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && ((((((MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0))) {
+		i64 reached_1 = SURI_AT_LEVEL(hideUnseen_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, suri_address(args.c_.keys_.data), suri_address(args.rows_.lines_.data), args.rows_.lines_.len, args.rows_.lines_.cap, args.rows_.unit_, suri_address(args.rows_.pad_.data), args.rows_.pad_.len, args.rows_.pad_.cap);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		{
 			if (args.slots_.data[i_1] < 0ll) { goto hideUnseen_done_1; }
 			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
@@ -136,17 +159,17 @@ SURI_KERNEL(tier__hideUnseen, struct152_ac78a874) {
 			if (truth_1) {
 				i64 slot_1 = args.slots_.data[i_1];
 				slice_f32 words_1 = args.rows_.lines_;
-				i64 first_2 = MUL(i64, slot_1, args.rows_.unit_);
-				if (words_1.len <= first_2) {
-					i64 value_1 = SUB(i64, first_2, words_1.len);
+				i64 first_3 = MUL(i64, slot_1, args.rows_.unit_);
+				if (words_1.len <= first_3) {
+					i64 value_1 = SUB(i64, first_3, words_1.len);
 					words_1 = args.rows_.pad_;
-					first_2 = value_1;
+					first_3 = value_1;
 				}
-				i64 i_2 = ADD(i64, first_2, (i64)result_2.Stride_);
+				i64 i_2 = ADD(i64, first_3, (i64)result_2.Stride_);
 				CHECK_LE(i_2, words_1.cap, 5);
-				CHECK_LE(first_2, i_2, 5);
-				ptr_f32 result_data_1 = words_1.data + first_2;
-				i64 result_len_1 = SUB(i64, i_2, first_2);
+				CHECK_LE(first_3, i_2, 5);
+				ptr_f32 result_data_1 = words_1.data + first_3;
+				i64 result_len_1 = SUB(i64, i_2, first_3);
 				i64 i_3 = SUB(i64, result_len_1, 3ll);
 				CHECK_LT(i_3, result_len_1, 6);
 				u32 result_3 = suri_bits_f32(result_data_1[i_3]);

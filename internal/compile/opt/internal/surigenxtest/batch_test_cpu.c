@@ -21,6 +21,15 @@ SURI_ASSERT(sizeof(struct72_88722e1b) == 72);
 typedef struct { slice_i64 first_; slice_i64 second_; } struct48_7fba4c33;
 SURI_ASSERT(sizeof(struct48_7fba4c33) == 48);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "batch_test_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "batch_test_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "batch_test_lanes.h"
+#endif
+
 // Kernel opt_test.accumulate
 SURI_KERNEL(opt_test__accumulate, struct96_0267b290) {
 	i64 sum_1 = 0ll;
@@ -167,12 +176,19 @@ SURI_KERNEL(opt_test__owners, struct48_7fba4c33) {
 	}
 	i64 first_2 = suri_share(args.first_.len, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.first_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.second_.len))) {
-		for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+	i64 next_1 = first_2;
+	if (((first_2 < end_2) && (suri_choose_i64(suri_level == 2ll, 6ll, 9223372036854775807ll) <= SUB(i64, end_2, first_2))) && ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.second_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(owners_lanes1, suri_level)(suri_state, first_2, end_2, suri_address(args.second_.data), args.second_.len, suri_block);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_3 = next_1;
+	if ((((u64)SUB(i64, SUB(i64, end_2, first_3), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_3, SUB(i64, end_2, first_3)), -1ll)) < ((u64)args.second_.len))) {
+		for (i64 i_1 = first_3; i_1 < end_2; i_1++) {
 			if (args.second_.data[i_1] == 0ll) { args.second_.data[i_1] = suri_block; }
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
+		ROLLED for (i64 i_1 = first_3; i_1 < end_2; i_1++) {
 			CHECK_LT(i_1, args.second_.len, 0);
 			if (args.second_.data[i_1] == 0ll) {
 				CHECK_LT(i_1, args.second_.len, 1);

@@ -16,6 +16,15 @@ typedef struct { f32 at[2]; } array2_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "levels_test_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "levels_test_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "levels_test_lanes.h"
+#endif
+
 // Kernel opt_test.sums
 SURI_KERNEL(opt_test__sums, struct72_b72bda74) {
 	f32 spread_1 = 0.0f;
@@ -23,27 +32,29 @@ SURI_KERNEL(opt_test__sums, struct72_b72bda74) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f32 spread_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.spare_.len))) {
-		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
-		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-			LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, group_1, 16ll)), lane_1);
-				spread_parts_1.at[lane_1] = spread_parts_1.at[lane_1] + args.x_.data[i_1];
-				if (i_1 == 0ll) { args.spare_.data[i_1] = 1.0f; }
-			}
-		}
-		ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
-			i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
-			spread_parts_1.at[lane_1] = spread_parts_1.at[lane_1] + args.x_.data[i_1];
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull)) && suri_apart(suri_address(args.x_.data), MUL(i64, args.x_.cap, 4ll), suri_address(args.spare_.data), MUL(i64, args.spare_.cap, 4ll), (b8)1)) {
+		i64 reached_1 = SURI_AT_LEVEL(sums_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), args.spare_.len, suri_address(args.spare_.data), suri_address(&spread_parts_1));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if ((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.spare_.len))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
+			f32 spread_2 = -0.0f;
+			spread_2 = spread_2 + args.x_.data[i_1];
 			if (i_1 == 0ll) { args.spare_.data[i_1] = 1.0f; }
+			spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + spread_2;
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
-			spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + args.x_.data[i_1];
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
+			f32 spread_2 = -0.0f;
+			spread_2 = spread_2 + args.x_.data[i_1];
 			if (i_1 == 0ll) {
 				CHECK_LT(i_1, args.spare_.len, 0);
 				args.spare_.data[i_1] = 1.0f;
 			}
+			spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = spread_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + spread_2;
 		}
 	}
 	spread_1 = spread_1 + suri_total_f32(&spread_parts_1.at[0ll]);

@@ -1,0 +1,238 @@
+package lanes
+
+import (
+	"go/token"
+	"strings"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// Costs are times, in units of a simple scalar instruction, of which a core runs about four in a cycle.
+// They are rough figures for the slower of recent Intel and AMD cores.
+const (
+	branchCost   = 1.2
+	mispredicted = 5 // on average, for a branch on data
+	atomicCost   = 70
+	laneLoopCost = 4
+	reloadCost   = 20 // of a vector that was stored in pieces
+	cycleCost    = 3  // of waiting for a result, when some other work overlaps it
+	loadCycles   = 5
+	gatherCycles = 26
+
+	unknownTrips = 24
+	wrongGuesses = 0.1 // how often an index that is usually linear is not
+)
+
+// An estimate is a cost at each level.
+type estimate [ir.Levels]float64
+
+// vectorCosts has the operations of the prelude that cost more or less than most, by a prefix of their name.
+var vectorCosts = []struct {
+	prefix string
+	cost   estimate
+}{
+	{"as_", estimate{}},
+	{"lesser", estimate{1.5, 1.5, 2}},
+	{"gather_u32", estimate{28, 38, 60}}, {"gather_f32", estimate{28, 38, 60}}, {"gather", estimate{18, 22, 34}},
+	{"scatter_u32", estimate{30, 55, 80}}, {"scatter_f32", estimate{30, 55, 80}}, {"scatter", estimate{20, 32, 45}},
+	{"load", estimate{3, 2, 3}}, {"store", estimate{4, 4, 5}},
+	{"div_f32", estimate{12, 18, 42}}, {"div", estimate{16, 28, 64}},
+	{"sqrt_f32", estimate{16, 24, 70}}, {"sqrt", estimate{28, 40, 100}},
+	{"floor", estimate{30, 3, 4}}, {"ceil", estimate{30, 3, 4}}, {"trunc", estimate{30, 3, 4}}, {"rint", estimate{30, 3, 4}}, {"fma", estimate{60, 2, 2}},
+	{"mul_low", estimate{8, 3, 4}}, {"mul_wide", estimate{10, 10, 8}}, {"product_i32", estimate{10, 2, 2}}, {"quotient", estimate{14, 10, 14}},
+	{"blend", estimate{4, 3, 2}}, {"min", estimate{5, 1.3, 2}}, {"max", estimate{5, 1.3, 2}},
+	{"lt_i64", estimate{10, 2, 3}}, {"le_i64", estimate{10, 3, 3}}, {"lt_u64", estimate{10, 4, 3}}, {"le_u64", estimate{10, 5, 3}},
+	{"eq_i64", estimate{6, 1.3, 3}}, {"eq_u64", estimate{6, 1.3, 3}}, {"lt_u32", estimate{4, 3, 3}}, {"le_u32", estimate{4, 3, 3}},
+	{"shr_i64", estimate{6, 5, 2}},
+	{"i64_from", estimate{8, 18, 2}}, {"u64_from", estimate{16, 32, 2}},
+	{"f64_from_i64", estimate{7, 7, 2}}, {"f64_from_u64", estimate{7, 7, 2}}, {"f32_from_u32", estimate{7, 7, 2}},
+	{"f32_from_f64", estimate{6, 9, 12}}, {"i32_from_f64", estimate{6, 9, 12}}, {"f64_from", estimate{3, 3, 4}},
+	{"pack", estimate{1.5, 4, 3}}, {"extend_mask", estimate{1.5, 3, 0}}, {"extend", estimate{3, 3, 3}},
+	{"splat", estimate{2, 1.5, 2}}, {"any", estimate{2, 2, 3}},
+}
+
+func costOf(operation string) estimate {
+	for _, c := range vectorCosts {
+		if strings.HasPrefix(strings.TrimPrefix(operation, "suri_v"), c.prefix) {
+			return c.cost
+		}
+	}
+	return estimate{1.3, 1.3, 2}
+}
+
+// scalarCost returns that of one operation on atoms.
+func scalarCost(e *ir.Expr) float64 {
+	isFloat, wide := e.Type.Kind == ir.Float, float64(e.Type.Size)/8
+	switch name := strings.TrimSuffix(e.Name, "f"); {
+	case len(e.Args) == 0, e.Op == ir.Not, e.Op == ir.Convert && !isFloat && e.Args[0].Type.Kind != ir.Float:
+		return 0
+	case e.Op == ir.Mul && !isFloat && e.Args[1].Op == ir.Const && e.Args[1].Bits <= 8: // a part of an address
+		return 0
+	case e.Op == ir.Div && isFloat:
+		return 8 + 8*wide
+	case (e.Op == ir.Div || e.Op == ir.Rem) && e.Args[1].Op == ir.Const:
+		return 4
+	case e.Op == ir.Div || e.Op == ir.Rem:
+		return 28
+	case (e.Op == ir.Min || e.Op == ir.Max) && isFloat:
+		return 5
+	case name == "sqrt":
+		return 8 + 20*wide
+	case e.Op == ir.Call && !strings.HasPrefix(name, "suri_") && instructions[name] == "" && name != "fabs" && name != "copysign":
+		return 60
+	case isFloat || e.Op == ir.Min || e.Op == ir.Max || e.Op == ir.Convert:
+		return 1.5
+	}
+	return 1
+}
+
+// charge adds the cost of a scalar instruction, or of an estimate, at the code in hand.
+func (e *emitter) charge(cost float64) { e.chargeLevels(estimate{cost, cost, cost}) }
+
+func (e *emitter) chargeLevels(cost estimate) {
+	for level := range e.cost {
+		e.cost[level] += e.out.weight * cost[level]
+	}
+}
+
+// chargeLanes adds a cost for each lane.
+func (e *emitter) chargeLanes(cost float64) {
+	for level := range ir.Levels {
+		e.cost[level] += e.out.weight * cost * float64(e.packs*level.VectorBytes()/4)
+	}
+}
+
+func (r *round) tripsOf(label *ir.Label) float64 {
+	if trips, ok := r.trips[label]; ok {
+		return float64(trips)
+	}
+	return unknownTrips
+}
+
+// idle returns how many times the average lane's rounds a loop runs, when it waits for the slowest.
+func (e *emitter) idle() float64 { return 1.2 + 0.1*float64(e.packs) }
+
+// likelihood returns how often list, a side of the branch s, runs for one round.
+func likelihood(s *ir.If, list []ir.Stmt) float64 {
+	switch {
+	case len(list) == 1 && finalExit(list) != nil:
+		return 0
+	case len(s.Then) == 1 && finalExit(s.Then) != nil:
+		return 1
+	case isSlowPath(list):
+		return 0.01
+	}
+	return 0.5
+}
+
+// someLane returns how often some lane of a gang takes list, which is a side of a branch.
+func someLane(list []ir.Stmt) float64 {
+	if isSlowPath(list) {
+		return 0.05
+	}
+	return 0.75
+}
+
+// isSlowPath reports whether list ends in a fault, or leaves a rare case to the C library.
+func isSlowPath(list []ir.Stmt) bool {
+	calls := false
+	for s := range ir.All(list) {
+		d, ok := s.(*ir.Decl)
+		calls = calls || ok && d.Init.Op == ir.Call && scalarCost(d.Init) >= 60
+	}
+	return ir.Count[*ir.Fault](list) > 0 && len(list) < 8 || calls && ir.Count[ir.Stmt](list) < 8
+}
+
+// scalarTime estimates the cost of list as scalar code. speedUp gives what the C compiler makes of a loop.
+func (n *narrowing) scalarTime(list []ir.Stmt, trips float64, speedUp func(token.Pos) float64) (total float64) {
+	for _, s := range list {
+		switch s := s.(type) {
+		case *ir.Decl:
+			total += scalarCost(s.Init)
+		case *ir.Assign:
+			if s.Dst.Op == ir.Deref {
+				total += 2
+			}
+		case *ir.Check:
+			if n.shapes.Of(s.A).Varying && !n.passes(s) { // others are often hoisted
+				total += branchCost
+			}
+		case *ir.Effect:
+			total += map[bool]float64{true: atomicCost, false: 2}[s.Name != accumulate && s.Name != clearSpace]
+		case *ir.If:
+			if total += branchCost; n.shapes.Of(s.Cond).Varying && finalExit(s.Then) == nil && needsLanes(append(s.Then[:len(s.Then):len(s.Then)], s.Else...)) {
+				total += mispredicted
+			}
+			total += likelihood(s, s.Then)*n.scalarTime(s.Then, trips, speedUp) + likelihood(s, s.Else)*n.scalarTime(s.Else, trips, speedUp)
+		case *ir.Block:
+			total += n.scalarTime(s.Body, n.tripsOf(s.Label), speedUp)
+		case *ir.Loop:
+			round := max(n.scalarTime(s.Body, unknownTrips, speedUp), cycleCost*recurrence(s, loadCycles))
+			total += trips * round / speedUp(s.Pos)
+		}
+	}
+	return total
+}
+
+// recurrence returns the cycles that a round of loop must wait for the one before, if a load takes those given.
+func recurrence(loop *ir.Loop, load float64) (longest float64) {
+	for v := range carriedBy(loop) {
+		ready := map[*ir.Var]float64{v: 0}
+		after := func(e *ir.Expr) (cycles float64, depends bool) {
+			e.Any(func(e *ir.Expr) bool {
+				if at, ok := ready[e.Var]; ok {
+					cycles, depends = max(cycles, at), true
+				}
+				return false
+			})
+			return cycles, depends
+		}
+		var walk func(list []ir.Stmt, decided float64)
+		walk = func(list []ir.Stmt, decided float64) {
+			for _, s := range list {
+				if branch, ok := s.(*ir.If); ok {
+					at, _ := after(branch.Cond)
+					walk(branch.Then, max(decided, at))
+					walk(branch.Else, max(decided, at))
+				} else if block, ok := s.(*ir.Block); ok {
+					walk(block.Body, decided)
+				} else if to, value := defines(s); to != nil {
+					at, depends := after(value)
+					if at += latency(value, load); to.Mutable && decided > 0 {
+						at, depends = max(at, decided)+1, true
+					}
+					if to == v {
+						longest = max(longest, at)
+					} else if depends {
+						ready[to] = max(ready[to], at)
+					}
+				}
+			}
+		}
+		walk(loop.Body, 0)
+	}
+	return longest
+}
+
+// carriedBy returns the variables that loop assigns and does not declare.
+func carriedBy(loop *ir.Loop) map[*ir.Var]bool {
+	inside, carried := make(map[*ir.Var]bool), make(map[*ir.Var]bool)
+	for s := range ir.All(loop.Body) {
+		inside[ir.Declares(s)] = true
+		if v, _ := defines(s); v != nil && !inside[v] {
+			carried[v] = true
+		}
+	}
+	return carried
+}
+
+func latency(e *ir.Expr, load float64) float64 {
+	switch cost := scalarCost(e); {
+	case e.Op == ir.Deref:
+		return load
+	case cost > 1 && cost <= 5, e.Op == ir.Mul && cost > 0:
+		return 3.5
+	default:
+		return cost
+	}
+}

@@ -1,0 +1,114 @@
+package lanes
+
+import (
+	"slices"
+
+	"github.com/suri/suri/internal/compile/analysis"
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// pointers returns the at of each access that a round makes outside its own objects, in order.
+func (r *round) pointers() (list []*ir.Expr) {
+	ir.Visit(r.body, func(e *ir.Expr) {
+		if a := r.accesses[e]; a != nil && !a.own {
+			list = append(list, e)
+		}
+	})
+	return list
+}
+
+// requireIndependence refuses a round that may touch what another writes. The rule that none does is
+// for memory that threads share. A thread's own is its to use as it likes, and an atomic operation on a
+// block's has become a plain one.
+func (r *round) requireIndependence(shapes *analysis.Uniformity) {
+	pointers := r.pointers()
+	for _, p := range pointers {
+		a := r.accesses[p]
+		if !a.writes {
+			continue
+		}
+		if a.local {
+			refuse(a.pos, "writes through a pointer to a variable that outlives the round")
+		}
+		shape := shapes.Of(p.Args[0].Plus(p.Args[1]))
+		for _, q := range pointers {
+			b := r.accesses[q]
+			shares := slices.ContainsFunc(a.regions, func(v *ir.Var) bool { return slices.Contains(b.regions, v) })
+			if shares && (shape.Varying || shape.Uniform() || !ir.Equal(p, q)) {
+				refuse(a.pos, "writes to Shared or Private memory that another round may use")
+			}
+			if shape.Uniform() && !a.atomic && !b.writes && ir.Equal(p, q) {
+				refuse(a.pos, "updates the same element in every round; sum in a variable, or use an atomic operation")
+			}
+		}
+	}
+}
+
+// A guard is a list of conditions, to be tested before the loop.
+type guard []*ir.Expr
+
+func (g *guard) require(cond *ir.Expr) {
+	if !cond.Is(1) && !slices.ContainsFunc(*g, func(other *ir.Expr) bool { return ir.Equal(other, cond) }) {
+		*g = append(*g, cond)
+	}
+}
+
+func (g guard) all() *ir.Expr {
+	all := ir.Truth(true)
+	for _, cond := range g {
+		all = ir.Binary(ir.AndAlso, all, cond)
+	}
+	return all
+}
+
+func start(buffer *ir.Expr) *ir.Expr {
+	return ir.Prelude(addressOf, ir.I64, buffer.Member(ir.SliceData))
+}
+
+func bytes(buffer *ir.Expr) *ir.Expr {
+	return buffer.Member(ir.SliceCap).Times(ir.Index(buffer.Type.Elem.Size))
+}
+
+// onBuffers returns what the routine needs of the kernel's buffers: that its gathers reach all of
+// theirs, and that what it writes overlaps no other argument. Two that are the same may pass, if it
+// uses them at one index. So a loop whose arguments overlap keeps its order.
+func (e *emitter) onBuffers() *ir.Expr {
+	var g guard
+	pointers := e.pointers()
+	for _, p := range pointers {
+		a := e.accesses[p]
+		for _, x := range a.buffers {
+			if reach, ok := e.reach[p]; ok {
+				g.require(ir.Binary(ir.Le, bytes(x), ir.Index(reach)))
+			}
+			for _, q := range pointers {
+				for _, y := range e.accesses[q].buffers {
+					if a.writes && !ir.Equal(x, y) {
+						g.require(apart(x, y, ir.Equal(p.Args[1], q.Args[1]) && p.Type.Elem.Size == q.Type.Elem.Size))
+					}
+				}
+			}
+		}
+	}
+	return g.all()
+}
+
+func apart(x, y *ir.Expr, maySame bool) *ir.Expr {
+	first, _ := x.ArgOffset()
+	if second, _ := y.ArgOffset(); second < first {
+		x, y = y, x
+	}
+	return ir.Prelude("suri_apart", ir.Bool, start(x), bytes(x), start(y), bytes(y), ir.Truth(maySame))
+}
+
+// assumed returns what has been assumed of the parameters, and of the bound hi.
+func (n *narrowing) assumed(hi *ir.Expr) *ir.Expr {
+	var g guard
+	values := append([]*ir.Expr{hi}, n.args...)
+	for i, v := range append([]*ir.Var{n.index}, n.params...) {
+		if limit, ok := n.onEntry[v]; ok {
+			g.require(ir.Binary(ir.Le, ir.Cast(ir.U64, values[i].Minus(ir.Index(limit.lo))), ir.Int(ir.U64, limit.hi-limit.lo)))
+		}
+	}
+	return g.all()
+}

@@ -1,0 +1,370 @@
+package lanes
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/suri/suri/internal/compile/analysis"
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+// narrowing knows the interval of each integer of a round, in the active lanes.
+//
+// Go's int has 64 bits, which halves the lanes of a register and lacks some instructions, but an index
+// is nearly always small. Where checks and conditions do not show that, it is assumed, and the routine
+// gives up if a test finds otherwise.
+type narrowing struct {
+	*round
+	shapes  *analysis.Uniformity
+	late    map[ir.Stmt]bool // it may run after the gang has changed memory
+	indices map[*ir.Var]bool // what goes into a checked index
+
+	declared map[*ir.Var]interval // wherever the variable is in scope
+	operands map[use]interval
+	onEntry  map[*ir.Var]interval     // assumed of parameters and the index
+	before   map[ir.Stmt][]assumption // of a statement's operands
+	guarded  map[*ir.Var]bool         // a product or a conversion from a float that is assumed to be small
+
+	refined scoped[*ir.Var, *interval]
+	growths map[*ir.Var]int
+	changed bool
+}
+
+// A use is an operand of a statement.
+type use struct {
+	stmt ir.Stmt
+	v    *ir.Var
+}
+
+// An assumption says that an atom, which is known to lie in from, lies in limit.
+type assumption struct {
+	atom        *ir.Expr
+	from, limit interval
+}
+
+func narrow(r *round, shapes *analysis.Uniformity) *narrowing {
+	n := &narrowing{
+		round: r, shapes: shapes, late: make(map[ir.Stmt]bool), indices: findIndices(r.body),
+		declared: make(map[*ir.Var]interval), onEntry: make(map[*ir.Var]interval), growths: make(map[*ir.Var]int),
+	}
+	n.findLate(r.body, false)
+	for n.changed = true; n.changed; {
+		n.operands, n.before, n.guarded = make(map[use]interval), make(map[ir.Stmt][]assumption), make(map[*ir.Var]bool)
+		n.changed = false
+		n.list(r.body)
+	}
+	return n
+}
+
+// changesMemory reports whether s itself does what cannot be done twice.
+func (r *round) changesMemory(s ir.Stmt) bool {
+	switch s := s.(type) {
+	case *ir.Assign:
+		return s.Dst.Op == ir.Deref && !r.accesses[s.Dst.Args[0]].own
+	case *ir.Effect:
+		return s.Name != clearSpace
+	}
+	return false
+}
+
+func (n *narrowing) findLate(list []ir.Stmt, late bool) bool {
+	for _, s := range list {
+		if loop, ok := s.(*ir.Loop); ok {
+			late = late || slices.ContainsFunc(slices.Collect(ir.All(loop.Body)), n.changesMemory)
+		}
+		n.late[s] = late
+		for _, inner := range ir.Lists(s) {
+			late = n.findLate(inner, late)
+		}
+		late = late || n.changesMemory(s)
+	}
+	return late
+}
+
+// findIndices returns the variables that go into checked indices by arithmetic that keeps a large
+// number large. If one of them were, the check would most likely fail.
+func findIndices(body []ir.Stmt) map[*ir.Var]bool {
+	indices, sources := make(map[*ir.Var]bool), sourcesOf(body)
+	var mark func(e *ir.Expr)
+	mark = func(e *ir.Expr) {
+		switch {
+		case e.Type != ir.I64:
+		case e.Op == ir.Ref && !indices[e.Var]:
+			indices[e.Var] = true
+			for _, source := range sources[e.Var] {
+				mark(source)
+			}
+		case e.Op >= ir.Add && e.Op <= ir.Mul, e.Op == ir.Min, e.Op == ir.Max, e.Op == ir.Shl, isChoice(e), halves(e):
+			for _, arg := range e.Args {
+				mark(arg)
+			}
+		}
+	}
+	for s := range ir.All(body) {
+		if c, ok := s.(*ir.Check); ok && c.Op != ir.Ne && !c.B.Is(math.MaxInt64) {
+			mark(c.A)
+		}
+	}
+	return indices
+}
+
+func isChoice(e *ir.Expr) bool { return strings.HasPrefix(e.Name, "suri_choose_") }
+
+func halves(e *ir.Expr) bool {
+	return e.Op == ir.Div && e.Args[1].Is(2) || e.Op == ir.Shr && e.Args[1].Is(1)
+}
+
+// everywhere returns the interval of an atom wherever it is in scope.
+func (n *narrowing) everywhere(x *ir.Expr) interval {
+	if r, ok := n.declared[x.Var]; ok {
+		return r
+	}
+	r := intervalOf(x.Type)
+	switch {
+	case x.Op == ir.Const:
+		return interval{x.Int64(), x.Int64()}
+	case x.Var == n.lane || x.Name == ir.LaneCount:
+		return interval{0, maxLanes}
+	case x.Var == n.index:
+		r = interval{0, math.MaxInt64 - 1}
+	case x.Op == ir.Ref && x.Var.NonNegative:
+		r.lo = 0
+	}
+	if limit, ok := n.onEntry[x.Var]; ok {
+		return r.meet(limit)
+	}
+	return r
+}
+
+// in returns the interval of an operand of s.
+func (n *narrowing) in(s ir.Stmt, x *ir.Expr) interval {
+	if r, ok := n.operands[use{s, x.Var}]; ok {
+		return r
+	}
+	return n.everywhere(x)
+}
+
+// now returns the interval of an atom at the statement in hand.
+func (n *narrowing) now(x *ir.Expr) interval {
+	if r := n.refined.get(x.Var); r != nil {
+		return r.meet(n.everywhere(x))
+	}
+	return n.everywhere(x)
+}
+
+func (n *narrowing) refine(x *ir.Expr, to interval) {
+	if x.Op == ir.Ref {
+		n.refined.set(x.Var, new(n.now(x).meet(to)))
+	}
+}
+
+// learn notes that the atom cond has the given truth.
+func (n *narrowing) learn(cond *ir.Expr, truth bool) {
+	if cond.Op != ir.Ref || cond.Var.Def == nil {
+		return
+	}
+	switch def := cond.Var.Def; {
+	case def.Op == ir.Not:
+		n.learn(def.Args[0], !truth)
+	case def.Op == ir.AndAlso && truth, def.Op == ir.OrElse && !truth:
+		n.learn(def.Args[0], truth)
+		n.learn(def.Args[1], truth)
+	case def.Op != ir.Lt && def.Op != ir.Le || def.Args[0].Type.Kind != ir.Signed:
+	case truth:
+		n.order(def.Args[0], def.Args[1], def.Op == ir.Lt)
+	default:
+		n.order(def.Args[1], def.Args[0], def.Op == ir.Le)
+	}
+}
+
+// order notes that a is at most b or, if strict, less.
+func (n *narrowing) order(a, b *ir.Expr, strict bool) {
+	lo, hi := n.now(a).lo, n.now(b).hi
+	if strict && lo < hi {
+		lo, hi = lo+1, hi-1
+	}
+	n.refine(a, interval{math.MinInt64, hi})
+	n.refine(b, interval{lo, math.MaxInt64})
+}
+
+func (n *narrowing) list(list []ir.Stmt) {
+	defer n.refined.restore(n.refined.mark())
+	for _, s := range list {
+		n.stmt(s)
+	}
+}
+
+func (n *narrowing) stmt(s ir.Stmt) {
+	switch s := s.(type) {
+	case *ir.Decl:
+		if s.Var.Mutable {
+			n.widen(s.Var, n.now(s.Init))
+			break
+		}
+		n.speculate(s)
+		n.record(s, s.Init.Args...)
+		if n.declared[s.Var] = n.result(s.Init); n.guarded[s.Var] {
+			n.declared[s.Var] = n.declared[s.Var].meet(small)
+		}
+	case *ir.Assign:
+		if s.Dst.Op == ir.Ref {
+			n.widen(s.Dst.Var, n.now(s.Src))
+		}
+	case *ir.Check:
+		if s.Op != ir.Ne && n.shapes.Of(s.A).Varying {
+			n.wish(s.B, small)
+		}
+		if n.record(s, s.A, s.B); s.Op != ir.Ne && n.now(s.B).lo >= 0 {
+			n.refine(s.A, interval{0, math.MaxInt64})
+			n.order(s.A, s.B, s.Op == ir.Lt)
+		} else if s.Op == ir.Ne && s.B.Is(0) && n.now(s.A).lo == 0 {
+			n.refine(s.A, interval{1, math.MaxInt64})
+		}
+	case *ir.If:
+		for i, side := range ir.Lists(s) {
+			mark := n.refined.mark()
+			n.learn(s.Cond, i == 0)
+			n.list(side)
+			n.refined.restore(mark)
+		}
+		if finalExit(s.Then) != nil {
+			n.learn(s.Cond, false)
+		}
+	default:
+		for _, inner := range ir.Lists(s) {
+			n.list(inner)
+		}
+	}
+}
+
+func finalExit(list []ir.Stmt) *ir.Exit {
+	if len(list) == 0 {
+		return nil
+	}
+	exit, _ := list[len(list)-1].(*ir.Exit)
+	return exit
+}
+
+func (n *narrowing) record(s ir.Stmt, operands ...*ir.Expr) {
+	for _, x := range operands {
+		if x.Op == ir.Ref {
+			n.operands[use{s, x.Var}] = n.now(x)
+		}
+	}
+}
+
+// widen adds r to the interval of the Mutable v. One that keeps growing jumps ahead, so that the analysis ends.
+func (n *narrowing) widen(v *ir.Var, r interval) {
+	old, known := n.declared[v]
+	if !known {
+		n.declared[v] = r
+		return
+	}
+	if r.in(old) || !v.Type.IsInteger() {
+		return
+	}
+	r, n.changed = r.union(old), true
+	if n.growths[v]++; n.growths[v] > 4 {
+		for _, step := range []interval{anything, int32s, {2 * small.lo, -2 * small.lo}, {small.lo, -small.lo}} {
+			step = step.meet(intervalOf(v.Type))
+			if r.lo < old.lo && r.lo >= step.lo {
+				n.declared[v] = interval{step.lo, n.declared[v].hi}
+			}
+			if r.hi > old.hi && r.hi <= step.hi {
+				n.declared[v] = interval{n.declared[v].lo, step.hi}
+			}
+		}
+	}
+	n.declared[v] = n.declared[v].union(r)
+}
+
+// result returns the interval of an operation on atoms.
+func (n *narrowing) result(e *ir.Expr) interval {
+	switch {
+	case !e.Type.IsInteger():
+	case len(e.Args) == 0:
+		return n.now(e)
+	case e.Op >= ir.Add && e.Op <= ir.Max:
+		return apply(e.Op, e.Type, n.now(e.Args[0]), n.now(e.Args[1]))
+	case e.Op == ir.Convert && e.Args[0].Type == ir.Bool:
+		return interval{0, 1}
+	case e.Op == ir.Convert && e.Args[0].Type.IsInteger() && n.now(e.Args[0]).in(intervalOf(e.Type)):
+		return n.now(e.Args[0])
+	case isChoice(e):
+		return n.now(e.Args[1]).union(n.now(e.Args[2]))
+	case strings.Contains(e.Name, "_zeros") || strings.HasPrefix(e.Name, "suri_ones"):
+		return interval{0, 64}
+	}
+	return intervalOf(e.Type)
+}
+
+// speculate assumes what lets d be worked out in 32 bits, where that is likely to hold.
+func (n *narrowing) speculate(d *ir.Decl) {
+	e := d.Init
+	if !n.shapes.Of(e).Varying || len(e.Args) == 0 || e.Op == ir.Deref {
+		return
+	}
+	a, b := e.Args[0], e.Args[len(e.Args)-1]
+	switch {
+	case e.Op == ir.Convert && a.Type.Kind == ir.Float:
+		n.guarded[d.Var] = e.Type == ir.I64 && !n.late[d] && (n.indices[d.Var] || a.Type == ir.F32)
+	case a.Type != ir.I64:
+	case n.indices[d.Var] && e.Op <= ir.Mul && !n.result(e).in(int32s):
+		// Narrowing a wide operand would cost more than it saves, except in a product.
+		if e.Op != ir.Mul && !(n.likelySmall(a) && n.likelySmall(b)) {
+			break
+		}
+		if n.assume(d, a, small) && n.assume(d, b, small) && !n.late[d] {
+			n.guarded[d.Var] = !n.result(e).in(int32s)
+		}
+	case e.Op == ir.Convert && e.Type.Kind != ir.Float, e.Op >= ir.And && e.Op <= ir.Shl:
+	case n.likelySmall(a) && n.likelySmall(b):
+		limit := int32s
+		if e.Op <= ir.Mul || n.indices[d.Var] {
+			limit = small
+		}
+		for _, x := range e.Args {
+			if x.Type == ir.I64 && !n.shapes.Of(x).Varying && (e.Op > ir.Mul || !n.result(e).in(int32s)) {
+				n.assume(d, x, limit)
+			}
+		}
+	}
+}
+
+// likelySmall reports whether the atom x fits in 32 bits, or is a scalar that may well.
+func (n *narrowing) likelySmall(x *ir.Expr) bool {
+	return n.now(x).in(int32s) || x.Op == ir.Ref && !n.shapes.Of(x).Varying && !hashes(x)
+}
+
+// hashes reports whether a large constant, or an unsigned number, goes into x.
+func hashes(x *ir.Expr) bool {
+	return expand(x).Any(func(e *ir.Expr) bool {
+		return e.Op == ir.Mul && slices.ContainsFunc(e.Args, func(e *ir.Expr) bool { return e.Op == ir.Const && e.Int64() > 1<<12 }) ||
+			e.Op == ir.Convert && e.Args[0].Type == ir.U64
+	})
+}
+
+// assume arranges, if it can, for the operand x of s to lie in limit.
+func (n *narrowing) assume(s ir.Stmt, x *ir.Expr, limit interval) bool {
+	if n.now(x).in(limit) || x.Op != ir.Ref {
+		return n.now(x).in(limit)
+	}
+	if n.wish(x, limit); !n.now(x).in(limit) && !n.late[s] {
+		n.before[s] = append(n.before[s], assumption{x, n.now(x), limit})
+		n.refine(x, limit)
+	}
+	return n.now(x).in(limit)
+}
+
+// wish assumes that the parameters of which x is a sum lie in limit. That takes one test for the whole loop.
+func (n *narrowing) wish(x *ir.Expr, limit interval) {
+	switch v := x.Var; {
+	case v == nil || v.Type != ir.I64 || n.everywhere(x).in(limit):
+	case v == n.index || slices.Contains(n.params, v):
+		n.onEntry[v], n.changed = limit, true
+	case v.Def != nil && (v.Def.Op == ir.Add || v.Def.Op == ir.Sub || v.Def.Op == ir.Min || v.Def.Op == ir.Max):
+		n.wish(v.Def.Args[0], small)
+		n.wish(v.Def.Args[1], small)
+	}
+}

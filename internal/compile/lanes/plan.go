@@ -1,0 +1,174 @@
+package lanes
+
+import (
+	"fmt"
+	"go/token"
+	"math"
+	"slices"
+
+	"github.com/suri/suri/internal/compile/analysis"
+	"github.com/suri/suri/internal/compile/ir"
+)
+
+const (
+	maxCarried     = 10  // registers, of the 16 that AVX2 has
+	maxInterleaved = 500 // statements in a routine of several packs
+)
+
+// A Loop is a spreading loop that holds no other.
+type Loop struct {
+	Checked *ir.For
+	Fast    *ir.For  // the same without some checks
+	Guard   *ir.Expr // holds if those would pass
+}
+
+// Rivals says what else could become of a loop.
+type Rivals struct {
+	// Gain is how many times as fast as scalar code lanes must be, at each level.
+	// If it is nil, lanes are used at every level and for any number of rounds.
+	Gain []float64
+	// Vectorised has the inner loops that the C compiler would vectorise.
+	Vectorised map[token.Pos]bool
+}
+
+// An Obstacle is what keeps a loop out of lanes.
+type Obstacle struct {
+	Pos    token.Pos // of the line that does it, or none if Reason speaks of the loop
+	Reason string
+}
+
+func refuse(pos token.Pos, format string, args ...any) {
+	panic(&Obstacle{pos, fmt.Sprintf(format, args...)})
+}
+
+// A Result is a loop that runs in lanes.
+type Result struct {
+	Stmts   []ir.Stmt // to stand in its place
+	Routine *ir.Routine
+	Gain    [ir.Levels]float64 // an estimate
+}
+
+// Plan puts loop in lanes at the levels where that is the fastest way, or says why there are none.
+func Plan(fn *ir.Func, loop Loop, rivals Rivals) (result *Result, obstacle *Obstacle) {
+	defer func() {
+		if r := recover(); r != nil {
+			var ok bool
+			if obstacle, ok = r.(*Obstacle); !ok {
+				panic(r)
+			}
+		}
+	}()
+	sums := findReductions(loop.Checked)
+	r := flatten(sums.inLanes(loop.Fast), findOrigins(fn))
+	shapes := analysis.FindUniformity(r.body, func(e *ir.Expr) analysis.Shape {
+		if e.Var == r.index || e.Var == r.lane {
+			return analysis.Shape{Stride: 1}
+		}
+		return analysis.Shape{Varying: e.Op == ir.Ref && e.Var.Name == maskName}
+	})
+	r.requireIndependence(shapes)
+	n := narrow(r, shapes)
+	routine, e := cheapest(n)
+
+	result = &Result{Routine: routine}
+	for level := range ir.Levels {
+		scalar := branchCost + n.scalarTime(r.body, unknownTrips, func(pos token.Pos) float64 {
+			if rivals.Vectorised[pos] {
+				return float64(level.VectorBytes()) / 4
+			}
+			return 1
+		})
+		result.Gain[level] = scalar * float64(routine.Lanes(level)) / e.cost[level]
+		if rivals.Gain == nil {
+			result.Gain[level] = math.Inf(1)
+		}
+		routine.At[level] = rivals.Gain == nil || result.Gain[level] >= rivals.Gain[level]
+	}
+	if !routine.At[ir.AVX2] && result.Gain[ir.AVX512] < 2.5 { // it would rest on gathers, which some Xeons do slowly
+		routine.At[ir.AVX512] = false
+	}
+	if !slices.Contains(routine.At[:], true) {
+		e.explain()
+	}
+	result.Stmts = sums.around(e.call(result, loop.Guard, sums.oneByOne(loop.Checked, loop.Checked.Lo)))
+	return result, nil
+}
+
+// cheapest tries masks of both sizes, and more packs for as long as that hides latency or shares scalar work.
+func cheapest(n *narrowing) (*ir.Routine, *emitter) {
+	perLane := func(e *emitter) float64 { return (2*e.cost[ir.AVX2] + e.cost[ir.AVX512]) / float64(e.packs) }
+	routine, best := emit(n, 1, 4)
+	if r, e := emit(n, 1, 8); perLane(e) < perLane(best) {
+		routine, best = r, e
+	}
+	for packs := 2; packs*ir.AVX512.VectorBytes()/4 <= maxLanes && ir.Count[*ir.Loop](n.body) > 0; packs *= 2 {
+		r, e := emit(n, packs, best.maskSize)
+		if perLane(e) > 0.88*perLane(best) || e.carried > maxCarried || ir.Count[ir.Stmt](r.Body) > maxInterleaved {
+			break
+		}
+		routine, best = r, e
+	}
+	return routine, best
+}
+
+// call returns statements that call the routine, and leave the rest to the scalar loop.
+func (e *emitter) call(result *Result, checks *ir.Expr, scalar *ir.For) []ir.Stmt {
+	routine := result.Routine
+	fewest := ir.Index(math.MaxInt64) // rounds that pay for a gang
+	for level := range ir.Levels {
+		if rounds := math.Ceil(1.5 * float64(routine.Lanes(level)) / result.Gain[level]); routine.At[level] {
+			here := ir.Binary(ir.Eq, ir.Prelude(ir.VectorLevel, ir.I64), ir.Index(int64(level)))
+			fewest = ir.Prelude("suri_choose_i64", ir.I64, here, ir.Index(int64(rounds)), fewest)
+		}
+	}
+	g := guard{scalar.Lo.Less(scalar.Hi), ir.Binary(ir.Le, fewest, scalar.Hi.Minus(scalar.Lo)), e.assumed(scalar.Hi), e.onBuffers(), checks}
+
+	next := &ir.Var{Name: "next", Type: ir.I64, Mutable: true}
+	reached := &ir.Var{Name: "reached", Type: ir.I64}
+	first := &ir.Var{Name: "first", Type: ir.I64, NonNegative: true}
+	rest := *scalar
+	rest.Lo = first.Expr()
+	return []ir.Stmt{
+		&ir.Decl{Var: next, Init: scalar.Lo},
+		&ir.If{Cond: g.all(), Then: []ir.Stmt{
+			&ir.Effect{Result: reached, Name: "lanes", Args: append([]*ir.Expr{scalar.Lo, scalar.Hi}, e.args...), Routine: routine, Pos: scalar.Pos},
+			&ir.Assign{Dst: next.Expr(), Src: reached.Expr()},
+		}},
+		&ir.Decl{Var: first, Init: next.Expr()},
+		&rest,
+	}
+}
+
+// explain refuses a loop that would gain too little, and names the line that costs most.
+func (e *emitter) explain() {
+	var worst expense
+	for _, x := range e.expenses {
+		if x.cost > worst.cost {
+			worst = x
+		}
+	}
+	if worst.cost == 0 {
+		refuse(token.NoPos, "they would be no faster")
+	}
+	refuse(worst.pos, "%s, so they would be no faster", worst.what)
+}
+
+// An expense is something that lanes do badly.
+type expense struct {
+	pos  token.Pos
+	what string
+	cost float64
+}
+
+// blame runs body, which reads or writes at pointer, and notes its cost if it is a gather or the like.
+func (e *emitter) blame(pointer *ir.Expr, verb string, body func()) {
+	before, a := e.cost[ir.AVX512], e.accesses[pointer]
+	body()
+	what := verb + " elements that do not adjoin from round to round"
+	if a.atomic {
+		what = "is an atomic operation, which each lane does in turn"
+	}
+	if a.atomic || e.contiguous(pointer) == nil {
+		e.expenses = append(e.expenses, expense{a.pos, what, e.cost[ir.AVX512] - before})
+	}
+}

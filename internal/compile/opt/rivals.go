@@ -1,0 +1,102 @@
+package opt
+
+import (
+	"go/token"
+	"slices"
+
+	"github.com/suri/suri/internal/compile/analysis"
+	"github.com/suri/suri/internal/compile/diag"
+	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/lanes"
+)
+
+// findRivals works out what lanes must beat in each spreading loop: scalar code, or the C compiler's
+// vectoriser. Without this pass every loop runs in lanes that can, which is how they are tested.
+func findRivals(u *unit) {
+	u.rivals = make(map[*ir.Var]lanes.Rivals)
+	mapSpreadingLoops(u.Body, func(f *ir.For) []ir.Stmt {
+		rivals := lanes.Rivals{Vectorised: make(map[token.Pos]bool)}
+		switch chance := u.compilersChance(f); {
+		case chance == sure:
+		case 8*cost([]ir.Stmt{f}) < u.Tuning.Cost:
+			rivals.Gain = []float64{20, 20, 20} // too small a part of the kernel to be worth compiling thrice more
+		case chance == likely:
+			rivals.Gain = []float64{2.5, 3, 4}
+		case f.Spread == ir.OverGroup: // such loops are often short
+			rivals.Gain = []float64{3, 3, 3}
+		default:
+			rivals.Gain = []float64{2, 1.35, 1.5}
+		}
+		for s := range ir.All(f.Body) {
+			if inner, ok := s.(*ir.For); ok && u.compilersChance(inner) != none {
+				rivals.Vectorised[inner.Pos] = true
+			}
+		}
+		u.rivals[f.Var] = rivals
+		return nil
+	})
+}
+
+// A chance says whether the C compiler vectorises a loop.
+type chance uint8
+
+const (
+	none chance = iota
+	likely
+	sure
+)
+
+// compilersChance takes a copy of f through the passes that would ready it for the C compiler.
+func (u *unit) compilersChance(f *ir.For) chance {
+	trial := &unit{Func: new(*u.Func), Options: Options{Remarks: &diag.List{Fset: u.Remarks.Fset}}}
+	trial.Body = f.Body
+	unrollShortLoops(trial)
+	loop := *f
+	if loop.Body = trial.Body; !analysis.Innermost(&loop) {
+		return none
+	}
+	v := vectoriser{fastMath: u.FastMath, addressed: analysis.Addressed(append([]ir.Stmt{&loop}, without(u.Body, f)...)), remarks: trial.Remarks}
+	h := newHoister(&loop, v.addressed, analysis.AxisOf(&loop))
+	loop.Body = h.hoist(loop.Body, ir.Truth(true))
+	facts := analysis.NewLoop(&loop, v.addressed, analysis.AxisOf(&loop))
+	if v.obstacle(&loop, checksOf(loop.Body)) != "" || v.hindrance(&loop, facts) != "" {
+		return none
+	}
+	if _, obstacle := v.findSums(&loop, facts); obstacle != "" {
+		return none
+	}
+	if doubtful(&loop, facts) {
+		return likely
+	}
+	return sure
+}
+
+// without returns list less the loops at the position of f.
+func without(list []ir.Stmt, f *ir.For) []ir.Stmt {
+	return ir.Map(list, func(s ir.Stmt) []ir.Stmt {
+		if other, ok := s.(*ir.For); ok && other.Var == f.Var {
+			return nil
+		}
+		return []ir.Stmt{s}
+	})
+}
+
+// doubtful reports whether f holds what C compilers vectorise only at some levels, or only at times.
+func doubtful(f *ir.For, facts *analysis.Loop) (found bool) {
+	const fewBranches = 2
+	branches := 0
+	for s := range ir.All(f.Body) {
+		if branch, ok := s.(*ir.If); ok && !facts.Invariant(facts.Expand(branch.Cond)) {
+			branches++
+			ir.Visit(slices.Concat(branch.Then, branch.Else), func(e *ir.Expr) { found = found || e.Op == ir.Deref })
+			found = found || ir.Count[*ir.Exit](branch.Then) > 0 && ir.Count[*ir.Assign](branch.Then) == 0
+		}
+	}
+	ir.Visit(f.Body, func(e *ir.Expr) {
+		if e.Op == ir.Convert && !facts.Invariant(facts.Expand(e)) {
+			from, to := e.Args[0].Type, e.Type
+			found = found || from.Kind == ir.Float && to.IsInteger() && to.Size == 8 || to.Kind == ir.Float && from.IsInteger() && from.Size == 8
+		}
+	})
+	return found || branches > fewBranches || ir.Count[*ir.For](f.Body) > 0
+}
