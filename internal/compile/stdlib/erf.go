@@ -22,7 +22,7 @@ func CPUErf[T Float](x T) T {
 	}
 	var y T
 	switch {
-	case !(a > 1):
+	case !below(1, a):
 		y = erfNear(a)
 	case wide[T](): // the polynomial is erfc(a)·exp(a²)
 		t := (a - 1) / (a + 3)

@@ -29,13 +29,13 @@ func expTail[T Float](r T) T {
 // scaleAny returns x·2ⁿ for an x near 1, whatever k is. x does not matter if the result is out of range.
 func (k whole[T]) scaleAny(x T) T {
 	y := k.scale(x)
-	if limit := by[T](125, 1021); !(abs(k.n) < limit) {
+	if limit := by[T](125, 1021); !below(abs(k.n), limit) {
 		step := T(0x1p64)
 		if k.n < 0 {
 			step = 0x1p-64
 		}
 		y = nearest(k.n-timesSign(64, k.n)).scale(x) * step
-		if !(k.n < limit+60) {
+		if !below(k.n, limit+60) {
 			y = k.n * largest[T]() // infinity, or NaN
 		}
 		if k.n < -limit-60 {
@@ -79,7 +79,7 @@ func CPUExpm1[T Float](x T) T {
 	k, hi, lo := reduceExp(bounded)
 	power := k.scale(1)
 	y := timesSign(abs((power-1+power*hi)+power*(expTail(hi-lo)-lo)), x)
-	if !(x < by[T](88, 709)) {
+	if !below(x, by[T](88, 709)) {
 		y = T(math.Expm1(float64(x)))
 	}
 	return y
@@ -108,7 +108,7 @@ func hyperbolic[T Float](x T) (sinh, cosh T) {
 func CPUSinh[T Float](x T) T {
 	y, _ := hyperbolic(abs(x))
 	y = timesSign(y, x)
-	if !(abs(x) < by[T](86, 707)) {
+	if !below(abs(x), by[T](86, 707)) {
 		y = T(math.Sinh(float64(x)))
 	}
 	return y
@@ -117,7 +117,7 @@ func CPUSinh[T Float](x T) T {
 // CPUCosh is math.Cosh.
 func CPUCosh[T Float](x T) T {
 	_, y := hyperbolic(abs(x))
-	if !(abs(x) < by[T](86, 707)) {
+	if !below(abs(x), by[T](86, 707)) {
 		y = T(math.Cosh(float64(x)))
 	}
 	return y

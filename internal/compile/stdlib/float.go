@@ -32,6 +32,9 @@ func by[T Float](single float32, double float64) T {
 
 func largest[T Float]() T { return by[T](math.MaxFloat32, math.MaxFloat64) }
 
+// below is for negating: unlike x >= limit, !below(x, limit) is true of NaN.
+func below[T Float](x, limit T) bool { return x < limit }
+
 // within takes its bounds as arguments, since a call on the right of && would make that a branch.
 func within[T Float](x, lo, hi T) bool { return lo <= x && x <= hi }
 

@@ -39,7 +39,7 @@ func CPUSin[T Float](x T) T {
 	k, hi, lo := reduceAngle(abs(x))
 	sin, cos := sinCosTails(hi, lo)
 	y := timesSign(timesSign(k.choose(hi+sin, 1+cos), k.sign(1)), x)
-	if !(abs(x) < maxAngle[T]()) {
+	if !below(abs(x), maxAngle[T]()) {
 		y = T(math.Sin(float64(x)))
 	}
 	return y
@@ -50,7 +50,7 @@ func CPUCos[T Float](x T) T {
 	k, hi, lo := reduceAngle(abs(x))
 	sin, cos := sinCosTails(hi, lo)
 	y := timesSign(k.choose(1+cos, -(hi+sin)), k.sign(1))
-	if !(abs(x) < maxAngle[T]()) {
+	if !below(abs(x), maxAngle[T]()) {
 		y = T(math.Cos(float64(x)))
 	}
 	return y
@@ -67,7 +67,7 @@ func CPUTan(x float64) float64 {
 	inverse := 1 / (bottom + bottomTail)
 	quotient, bottomHi := high((top+topTail)*inverse), high(bottom+bottomTail)
 	y := timesSign(quotient+(top-quotient*bottomHi+topTail-quotient*(bottom-bottomHi+bottomTail))*inverse, x)
-	if !(abs(x) < maxAngle[float64]()) {
+	if !below(abs(x), maxAngle[float64]()) {
 		y = math.Tan(x)
 	}
 	return y

@@ -217,7 +217,8 @@ SURI_FN f32 suri_erf_f32(f32 x_1) {
 	f32 a_1 = fabsf(x_1);
 	if (4.0f < a_1) { a_1 = 4.0f; }
 	f32 y_1 = 0.0f;
-	if (((b8)1) == (!(1.0f < a_1))) {
+	f32 limit_1 = a_1;
+	if (((b8)1) == (!(1.0f < limit_1))) {
 		f32 x_2 = a_1;
 		f32 z_1 = UNFUSED(x_2 * x_2);
 		f32 result_1 = 0x1.ce2d5p-04f + UNFUSED((-0x1.b7fe9p-06f) * z_1);
@@ -878,7 +879,8 @@ SURI_FN f64 suri_erf_f64(f64 x_1) {
 	f64 a_1 = fabs(x_1);
 	if (6.0 < a_1) { a_1 = 6.0; }
 	f64 y_1 = 0.0;
-	if (((b8)1) == (!(1.0 < a_1))) {
+	f64 limit_1 = a_1;
+	if (((b8)1) == (!(1.0 < limit_1))) {
 		f64 x_2 = a_1;
 		f64 z_1 = UNFUSED(x_2 * x_2);
 		f64 result_1 = 0x1.d5e2c9a54f42dp-27 + UNFUSED((-0x1.a8231bfc6b09ap-31) * z_1);

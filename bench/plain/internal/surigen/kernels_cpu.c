@@ -106,7 +106,8 @@ SURI_FN f32 suri_erf_f32(f32 x_1) {
 	f32 a_1 = fabsf(x_1);
 	if (4.0f < a_1) { a_1 = 4.0f; }
 	f32 y_1 = 0.0f;
-	if (((b8)1) == (!(1.0f < a_1))) {
+	f32 limit_1 = a_1;
+	if (((b8)1) == (!(1.0f < limit_1))) {
 		f32 x_2 = a_1;
 		f32 z_1 = UNFUSED(x_2 * x_2);
 		f32 result_1 = 0x1.ce2d5p-04f + UNFUSED((-0x1.b7fe9p-06f) * z_1);

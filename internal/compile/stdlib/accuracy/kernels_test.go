@@ -143,6 +143,6 @@ func ulps(got float32, want float64) float32 {
 //suri:kernel
 func powers(t *device.Thread, out [][6]float64, x []float64) {
 	for i := range t.Grid(len(x)) {
-		out[i] = [6]float64{math.Pow(x[i], -1), math.Pow(x[i], 0.5), math.Pow(x[i], 1), math.Pow(x[i], 1.5), math.Pow(x[i], 2), math.Pow(x[i], 3)}
+		out[i] = [6]float64{math.Pow(x[i], -1), math.Pow(x[i], 0.5), math.Pow(x[i], 1), math.Pow(x[i], 1.5), math.Pow(x[i], 2), math.Pow(x[i], 3)} //nolint:staticcheck // the compiler must expand them
 	}
 }
