@@ -12,20 +12,32 @@ import (
 // fields holds the members of an object that have not been read yet, and the
 // first error in those that have. A null member counts as absent.
 type fields struct {
-	left map[string]json.RawMessage
+	left map[string][]byte
 	err  error
 }
 
-func (f *fields) has(name string) bool {
-	value, ok := f.left[name]
-	return ok && string(value) != "null"
+// fieldsOf splits a well-formed object, without copying it. It keeps far more
+// members than a request has, but not so many that their names fill memory.
+func fieldsOf(object []byte) fields {
+	f := fields{left: map[string][]byte{}}
+	for rest := bytes.TrimSpace(object[1 : len(object)-1]); len(rest) > 0 && len(f.left) < 1000; {
+		var key, value []byte
+		key, rest = cutAt(':', rest)
+		value, rest = cutAt(',', rest)
+		var name string
+		_ = json.Unmarshal(key, &name) // it is well-formed
+		if f.left[name] = value; string(value) == "null" {
+			delete(f.left, name)
+		}
+	}
+	return f
 }
 
+func (f *fields) has(name string) bool { return f.left[name] != nil }
+
 func (f *fields) finish(op string) error {
-	for _, name := range slices.Sorted(maps.Keys(f.left)) {
-		if f.has(name) && (f.err == nil || refusalName(f.err) == "missing_field") { // a misspelling explains both
-			return refuse("unknown_field", "op %s has no field %q", op, excerpt([]byte(name)))
-		}
+	if len(f.left) > 0 && (f.err == nil || refusalName(f.err) == "missing_field") { // a misspelling explains both
+		return refuse("unknown_field", "op %s has no field %q", op, excerpt([]byte(slices.Sorted(maps.Keys(f.left))[0])))
 	}
 	return f.err
 }
@@ -132,7 +144,7 @@ func listOf[T any](parse parser[T]) parser[list[T]] {
 		l := list[T]{rest: bytes.TrimSpace(value[1 : len(value)-1]), parse: parse}
 		for rest := l.rest; len(rest) > 0; l.len++ {
 			var element []byte
-			element, rest = cutElement(rest)
+			element, rest = cutAt(',', rest)
 			if _, err := parse(element); err != nil {
 				return l, fmt.Errorf("[%d]%w", l.len, err)
 			}
@@ -146,13 +158,13 @@ func (l *list[T]) given() bool { return l.parse != nil }
 // take removes the first element and returns it.
 func (l *list[T]) take() T {
 	var element []byte
-	element, l.rest = cutElement(l.rest)
+	element, l.rest = cutAt(',', l.rest)
 	x, _ := l.parse(element) // listOf has checked it
 	return x
 }
 
-// cutElement splits the inside of a well-formed array around its first comma.
-func cutElement(text []byte) (first, rest []byte) {
+// cutAt splits the inside of a well-formed array or object around its first comma or colon.
+func cutAt(mark byte, text []byte) (first, rest []byte) {
 	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
@@ -165,7 +177,7 @@ func cutElement(text []byte) (first, rest []byte) {
 			depth++
 		case c == ']' || c == '}':
 			depth--
-		case c == ',' && depth == 0:
+		case c == mark && depth == 0:
 			return bytes.TrimSpace(text[:i]), text[i+1:]
 		}
 	}

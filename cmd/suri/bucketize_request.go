@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 
 	"github.com/suri/suri/kernels"
 )
@@ -36,13 +35,12 @@ type request struct {
 // parseRequest decodes a line, and checks what package kernels cannot: that the
 // fields are known, belong together and fit their types.
 func parseRequest(line []byte) (*request, error) {
-	f := fields{}
-	if err := json.Unmarshal(line, &f.left); err != nil || f.left == nil {
-		if _, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, refuse("invalid_json", "%v", err)
-		}
+	if !json.Valid(line) {
+		return nil, refuse("invalid_json", "%v", json.Unmarshal(line, new(any)))
+	} else if line[0] != '{' {
 		return nil, refuse("invalid_json", "want an object, got %s", excerpt(line))
 	}
+	f := fieldsOf(line)
 	for _, label := range []string{"name", "note", "expect", "expect_error"} {
 		delete(f.left, label)
 	}

@@ -43,8 +43,9 @@ var answeredRequests = map[string]string{
 		"lengths":[1,0],"ids":[2147483647],"weights":[0.1]}`,
 	`{"op":"cyclic","num_buckets":1,"lengths":[1],"ids":[0],"weight_type":"float32","weights":[0.10000000149011612]}`: `{
 		"lengths":[1],"ids":[0],"weights":[0.10000000149011612]}`,
-	`{"op":"cyclic","num_buckets":2.0,"lengths":[1.0],"ids":[9007199254740995.0]}`: `{"lengths":[0,1],"ids":[4503599627370497]}`,
-	`{"op":"cyclic","num_buckets":1,"lengths":[],"ids":[],"weights":[]}`:           `{"lengths":[],"ids":[],"weights":[]}`,
+	`{ "o\u0070" : "cyclic", "a:,\"": null, "note": {"ids": [":"]}, "num_buckets":1, "lengths":[1], "ids":[4] }`: `{"lengths":[1],"ids":[4]}`,
+	`{"op":"cyclic","num_buckets":2.0,"lengths":[1.0],"ids":[9007199254740995.0]}`:                               `{"lengths":[0,1],"ids":[4503599627370497]}`,
+	`{"op":"cyclic","num_buckets":1,"lengths":[],"ids":[],"weights":[]}`:                                         `{"lengths":[],"ids":[],"weights":[]}`,
 	`{"op":"populate_permute","num_buckets":2,"lengths":[3],"bucketized_lengths":[1,2],"bucket_mapping":[1,0,1]}`: `{
 		"unbucketize_permute":[1,0,2]}`,
 }

@@ -138,10 +138,11 @@ func (r *recordReader) splitLoosely(rec record) (fields []string, err error) {
 	padding := strings.Replace(" \t", r.sep.text, "", 1)
 	for rest, more := r.withCommas(rec.line), true; more && len(fields) <= maxColumns; {
 		rest = strings.TrimLeft(rest, padding)
-		quoted, after := quotedText.FindString(rest), ""
+		quoted := quotedText.FindString(rest)
 		if r.asked > 1 || quoted == "" && strings.HasPrefix(rest, `"`) {
 			return nil, rec.errorf("a quote is never closed at the end of a field")
 		}
+		var after string
 		if after, rest, more = strings.Cut(rest[len(quoted):], r.sep.comma); quoted != "" && strings.TrimSpace(after) == "" {
 			quoted = unescapeQuotes.Replace(quoted[1 : len(quoted)-1])
 		}
