@@ -141,7 +141,7 @@ func (v *view) scriptArgs(seg *segment) []string {
 
 // advance turns the view of a commit that has settled into the writer's.
 func (s *Store) advance(v *view) {
-	s.view, v.dirty = v, &s.writer.dirty
+	s.view, v.dirty = v, s.writer.dirty
 	v.dirty.reset()
 	for _, seg := range v.segments {
 		seg.pending = s.keys.pending(seg.Tag, s.writer.name, v.Commit+1)

@@ -115,8 +115,24 @@ func (h handover) String() string { return h.call + " after " + strings.Join(h.a
 
 func rootOf(name string) string { return "suri:{" + strings.TrimPrefix(name, "?name=") + "}:root" }
 
-func TestFailover(t *testing.T) {
+// These mostly wait for their clusters, so they all run at once, however few the cores.
+func TestSlotsChangeHands(t *testing.T) {
 	t.Parallel()
+	var running sync.WaitGroup
+	for name, test := range map[string]func(*testing.T){
+		"Failover":                       testFailover,
+		"Reshard":                        testReshard,
+		"KilledPrimary":                  testKilledPrimary,
+		"KilledPrimaryLosesPendingRows":  testKilledPrimaryLosesPendingRows,
+		"CommitAwaitsTheNewOwnersLog":    testCommitAwaitsTheNewOwnersLog,
+		"CommitLeavesAHungReplicaBehind": testCommitLeavesAHungReplicaBehind,
+	} {
+		running.Go(func() { t.Run(name, test) })
+	}
+	running.Wait()
+}
+
+func testFailover(t *testing.T) {
 	o := startReplicated(t)
 	for _, h := range handovers {
 		t.Run(h.String(), func(t *testing.T) {
@@ -136,8 +152,7 @@ func TestFailover(t *testing.T) {
 }
 
 // The slots are half moved for one request, and then wholly.
-func TestReshard(t *testing.T) {
-	t.Parallel()
+func testReshard(t *testing.T) {
 	o := operate(t, startCluster(t))
 	for _, h := range handovers {
 		t.Run(h.String(), func(t *testing.T) {
@@ -174,8 +189,7 @@ func nameInShard(o *operator, shard int) string {
 
 // Each shard loses its primary in turn, with the root of a store on it. A commit
 // has waited for the replica at each stage, so the next stage finds all it needs.
-func TestKilledPrimary(t *testing.T) {
-	t.Parallel()
+func testKilledPrimary(t *testing.T) {
 	o := startReplicated(t)
 	for shard, h := range []handover{
 		{"Commit", []string{"locate", "locate"}},
@@ -183,14 +197,18 @@ func TestKilledPrimary(t *testing.T) {
 		{"Copy", []string{"HKEYS"}},
 	} {
 		t.Run(h.String(), func(t *testing.T) {
-			h.survive(t, o.primaries[(shard+1)%3].URL()+nameInShard(o, shard)+patient, instant(func() { o.kill(shard) }))
+			h.survive(t, o.primaries[(shard+1)%3].URL()+nameInShard(o, shard)+patient, instant(func() {
+				if h.call != "Commit" {
+					o.awaitReplica(shard)
+				}
+				o.kill(shard)
+			}))
 		})
 	}
 }
 
 // A replica that has fallen behind is promoted, so that acknowledged rows are lost.
-func TestKilledPrimaryLosesPendingRows(t *testing.T) {
-	t.Parallel()
+func testKilledPrimaryLosesPendingRows(t *testing.T) {
 	o := startReplicated(t)
 	for shard, call := range []string{"Get", "Set", "Commit"} {
 		url := o.primaries[(shard+1)%3].URL() + newName() + patient
@@ -212,8 +230,7 @@ func TestKilledPrimaryLosesPendingRows(t *testing.T) {
 
 // Only the node that gets the slots has a lazy log, and it gets them when the
 // client has just learnt where they were.
-func TestCommitAwaitsTheNewOwnersLog(t *testing.T) {
-	t.Parallel()
+func testCommitAwaitsTheNewOwnersLog(t *testing.T) {
 	o := startReplicated(t, "--appendonly", "yes", "--appendfsync", "no")
 	for _, c := range []struct {
 		owner *valkeytest.Server
@@ -233,4 +250,14 @@ func TestCommitAwaitsTheNewOwnersLog(t *testing.T) {
 		require.Contains(t, atCommit, "cmdstat_wait:")
 		o.do(c.owner, "CONFIG", "SET", "appendfsync", "no")
 	}
+}
+
+func testCommitLeavesAHungReplicaBehind(t *testing.T) {
+	o := startReplicated(t)
+	s := midStep(t, o.url()+nameInShard(o, 1)+"&timeout=4s")
+	o.awaitReplica(0)
+	o.do(o.replicas[0], "CLIENT", "PAUSE", "600000", "WRITE")
+	require.NoError(t, setStep(t.Context(), s, 2))
+	require.NoError(t, s.Commit(t.Context(), []byte("2")))
+	require.NotEmpty(t, o.list(o.replicas[0], "KEYS", "*pending*"), "the replica has not applied the commit")
 }

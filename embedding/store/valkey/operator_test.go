@@ -69,7 +69,13 @@ func (o *operator) list(node *valkeytest.Server, words ...string) []string {
 	return s
 }
 
-func (o *operator) awaitReplica(shard int) { o.do(o.primaries[shard], "WAIT", "1", "0") }
+// awaitReplica waits until a shard's replica has every write so far.
+func (o *operator) awaitReplica(shard int) {
+	c := o.clients[o.primaries[shard]]
+	for _, reply := range c.DoMulti(o.t.Context(), c.B().FunctionFlush().Build(), c.B().Wait().Numreplicas(1).Timeout(0).Build()) {
+		o.check(reply.Error())
+	}
+}
 
 // shardOf returns the shard that has a key.
 func (o *operator) shardOf(key string) int {

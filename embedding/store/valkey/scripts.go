@@ -98,24 +98,22 @@ for i = 3, #KEYS do
 end
 
 local function move(entries, first, last)
-	local taken, changed, deleted, moved = {}, {}, {}, {}
+	local taken, moved, deleted, nTaken, nMoved = {}, {}, {}, 0, 0
 	for i = first, last, 2 do
 		local field, value = entries[i], entries[i + 1]
-		taken[#taken + 1] = field
-		if #field >= 8 then -- no marker
-			changed[#changed + 1] = field
-			if #value == 4 then
-				deleted[#deleted + 1] = field
-			else
-				moved[#moved + 1] = field
-				moved[#moved + 1] = value
-			end
+		nTaken = nTaken + 1
+		taken[nTaken] = field
+		if #field < 8 then -- a marker
+		elseif #value == 4 then
+			deleted[#deleted + 1] = field
+		else
+			moved[nMoved + 1], moved[nMoved + 2], nMoved = field, value, nMoved + 2
 		end
 	end
-	if next(undos) and #changed > 0 then
-		for i, old in ipairs(redis.call('HMGET', rows, unpack(changed))) do
+	if next(undos) then
+		for i, old in ipairs(redis.call('HMGET', rows, unpack(taken))) do
 			for undo, saved in pairs(undos) do
-				undos[undo] = saved + redis.call('HSETNX', undo, changed[i], old or '')
+				undos[undo] = saved + (#taken[i] < 8 and 0 or redis.call('HSETNX', undo, taken[i], old or ''))
 			end
 		end
 	end

@@ -75,6 +75,9 @@ func (p *parcel) requests() int64 { return int64((len(p.entries)/p.size-1)/reque
 func (s *Store) write(ctx context.Context, segments []*segment, groups grouped, keys []store.Key, rows []byte, width int) error {
 	w, size := s.writer, keySize+width+checksumSize
 	w.sealed = slices.Grow(w.sealed[:0], len(groups.positions)*size)
+	for _, key := range keys { // apart from the copying below, which each would wait for
+		w.dirty.add(key)
+	}
 	var repeated atomic.Bool
 	err := inLanes(len(segments), len(groups.positions), func(first, end int) error {
 		// Each lane fills its own part of the buffer, a segment at a time.
@@ -83,7 +86,6 @@ func (s *Store) write(ctx context.Context, segments []*segment, groups grouped, 
 		for n := first; n < end; n++ {
 			seg, start := segments[n], len(lane)
 			for _, i := range groups.group(n) {
-				w.dirty.add(keys[i])
 				if keys[i].Compare(seg.Top) > 0 {
 					seg.Top = keys[i]
 				}

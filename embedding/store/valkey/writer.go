@@ -28,7 +28,7 @@ const releaseTimeout = time.Second
 type writer struct {
 	name    string
 	failure sticky.Error
-	dirty   filter
+	dirty   *filter
 
 	inDoubt  bool     // whether the pending rows may belong to a commit
 	upgraded bool     // whether no segment is uncut
@@ -39,7 +39,7 @@ type writer struct {
 
 // takeOver makes this the store's writer, and clears up after those before.
 func (s *Store) takeOver(ctx context.Context) error {
-	s.writer = &writer{name: rand.Text(), failure: sticky.New()}
+	s.writer = &writer{name: rand.Text(), failure: sticky.New(), dirty: new(filter)}
 	writers, err := s.acquire(ctx)
 	if err != nil {
 		return err
