@@ -108,8 +108,8 @@ func TestTheLeastRecentlyUsedEntriesMakeRoom(t *testing.T) {
 	t.Setenv("SURI_CACHE", t.TempDir())
 	get(t, "k")
 	path := entries(t, diskcache.Dir())[0]
-	age := func(path string, hours time.Duration) {
-		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-hours*time.Hour)))
+	age := func(path string, hours int) {
+		require.NoError(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Duration(hours)*time.Hour)))
 	}
 	age(path, 9)
 	get(t, "k")
@@ -118,7 +118,7 @@ func TestTheLeastRecentlyUsedEntriesMakeRoom(t *testing.T) {
 	require.WithinDuration(t, time.Now(), info.ModTime(), time.Hour, "reading an entry counts as a use")
 
 	// Two of these fit in a folder's share beside the entry, and three do not.
-	plant := func(name string, hours time.Duration) string {
+	plant := func(name string, hours int) string {
 		planted := filepath.Join(filepath.Dir(path), name)
 		require.NoError(t, os.WriteFile(planted, make([]byte, diskcache.MaxBytes/256/3), 0o644))
 		age(planted, hours)
