@@ -19,7 +19,7 @@ func describe(dir string, err error) error {
 	if err == nil {
 		return nil
 	}
-	for _, kind := range []error{store.ErrCorrupt, store.ErrFull, store.ErrLocked, store.ErrNotStore, store.ErrNewerFormat} {
+	for _, kind := range []error{store.ErrCorrupt, store.ErrFull, store.ErrIO, store.ErrLocked, store.ErrNotStore, store.ErrNewerFormat} {
 		if errors.Is(err, kind) {
 			return fmt.Errorf("%s: %w", dir, err)
 		}

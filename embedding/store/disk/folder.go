@@ -65,6 +65,14 @@ func holdsStore(folder files.Folder) (bool, error) {
 	return false, nil
 }
 
+func checkManifest(folder files.Folder) error {
+	data, err := files.Read(folder, manifestFile)
+	if err == nil {
+		_, err = decodeManifest(data)
+	}
+	return err
+}
+
 // A commit is a manifest with its index and segments open. It never changes.
 type commit struct {
 	*manifest

@@ -3,6 +3,7 @@ package disk
 const (
 	defaultMemory = 1 << 30
 	minMemory     = 1 << 20
+	defaultUnit   = 1 << 20
 )
 
 // An Option changes how [Open] opens a store. The zero Option changes nothing.
@@ -11,6 +12,8 @@ type Option struct{ set func(*options) }
 type options struct {
 	memory   int64
 	readOnly bool
+	// unit is the size of a small store's segments. Tests lower it, to reclaim after a few rows.
+	unit int64
 }
 
 // ReadOnly opens an existing store without locking or changing it, as any number of processes may

@@ -102,11 +102,7 @@ func (s *Store) getRun(b batch, rows []byte, width int, found []bool) error {
 	} else {
 		tree, layout = s.fixed.tree, s.fixed.layout
 	}
-	for i, key := range l.keys[:n] {
-		if l.inTree[i] {
-			l.leaves[i] = tree.Leaf(key)
-		}
-	}
+	tree.Leaves(l.keys[:n], l.inTree[:n], l.leaves[:n])
 	if err := index.Find(layout, l.keys[:n], l.leaves[:n], l.rows[:n]); err != nil {
 		return err
 	}

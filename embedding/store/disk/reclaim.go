@@ -7,26 +7,24 @@ import (
 	"github.com/suri/suri/embedding/store/disk/internal/records"
 )
 
-// minSpare keeps a small store from reclaiming all the time.
-const minSpare = 8 << 20
+// minSpare is the units of garbage that a store may always hold, lest a small one reclaim all the time.
+const minSpare = 8
 
 // space is the sizes of the folder at which the writer acts. They follow from the bytes of the
 // present rows and their index, live, and from those that the last commit needs as well, needed.
 type space struct {
 	live, needed int64
+	spare        int64 // the garbage that the folder may hold; with less, more is copied to free as much
 	trigger      int64 // reclaiming begins
 	limit        int64 // changes wait for it
 }
 
-// spare returns how much garbage the folder may hold. With less, more is copied to free as much.
-func (s space) spare() int64 { return max(s.live*195/100-s.needed, s.live/4, minSpare) }
-
 // setSpace needs mu. The limit falls only as fast as the folder shrinks, so that training does not
 // stop while the space of many deleted rows is reclaimed.
 func (w *writer) setSpace(live, needed int64) {
-	s := space{live: live, needed: needed}
-	s.trigger = needed + s.spare()*75/100
-	s.limit = max(needed+s.spare(), min(w.space.limit, w.logs.Bytes()+s.spare()/4))
+	s := space{live: live, needed: needed, spare: max(live*195/100-needed, live/4, minSpare*w.unit)}
+	s.trigger = needed + s.spare*75/100
+	s.limit = max(needed+s.spare, min(w.space.limit, w.logs.Bytes()+s.spare/4))
 	w.space = s
 	w.noteProgress()
 }
@@ -48,7 +46,7 @@ func (w *writer) reclaimIfDue(ctx context.Context) error {
 	}
 	w.mu.Lock()
 	w.setSpace(live, census.Needed())
-	spare := w.space.spare()
+	spare := w.space.spare
 	w.mu.Unlock()
 
 	// A wave of merges shares one save. It is small, since its old and new segments exist side by side.
@@ -87,7 +85,8 @@ func (w *writer) mark(ctx context.Context) (census records.Census, live int64, e
 			return nil, 0, err
 		}
 	}
-	return marks.Count(), trees[0].DiskBytes(), nil
+	census, err = marks.Count()
+	return census, trees[0].DiskBytes(), err
 }
 
 func (w *writer) seal(ctx context.Context) (sealed records.Sealed, trees []index.Tree, err error) {

@@ -39,7 +39,7 @@ var _ store.Database = (*Store)(nil)
 //
 // The store holds the folder itself, whatever later becomes of its path.
 func Open(dir string, opts ...Option) (*Store, error) {
-	o := options{memory: defaultMemory}
+	o := options{memory: defaultMemory, unit: defaultUnit}
 	for _, opt := range opts {
 		if opt.set != nil {
 			opt.set(&o)
@@ -61,12 +61,15 @@ func Open(dir string, opts ...Option) (*Store, error) {
 func openIn(folder files.Folder, dir string, o options) (*Store, error) {
 	s := &Store{dir: dir, folder: folder, failure: sticky.New()}
 	s.opened = s
-	// A writer looks before it locks, so as to leave no lock file among other people's files.
+	// A writer looks before it locks, so as to leave no lock file in a folder that it refuses.
 	exists, err := holdsStore(folder)
+	if exists && !o.readOnly {
+		err = checkManifest(folder)
+	}
 	switch {
 	case err != nil:
 	case !o.readOnly:
-		s.writer, err = openWriter(folder, o.memory, s.failure, s.fail)
+		s.writer, err = openWriter(folder, o, s.failure, s.fail)
 	case exists:
 		s.fixed, err = loadCommit(folder, nil)
 	default:

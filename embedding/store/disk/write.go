@@ -3,6 +3,7 @@ package disk
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	"github.com/suri/suri/embedding/store"
 	"github.com/suri/suri/embedding/store/disk/internal/parallel"
@@ -16,7 +17,7 @@ const (
 	// minWriteRun is the fewest bytes that are worth a goroutine and a log of their own.
 	minWriteRun = 192 << 10
 	// publishRun is how many keys enter the memtable while readers wait.
-	publishRun = 1024
+	publishRun = 2048
 )
 
 // Set implements [store.Store]. It writes a large batch in parallel.
@@ -88,39 +89,50 @@ func (w *writer) admit(ctx context.Context) (room int, err error) {
 	}
 }
 
+// A piece is the keys of some changes, and the addresses of their rows.
+type piece struct {
+	keys      []store.Key
+	positions []int32 // in the batch
+	addresses []records.Address
+}
+
+var pieces = sync.Pool{New: func() any { return new(piece) }}
+
 func (w *writer) change(b batch, rows []byte, width int) error {
+	p := pieces.Get().(*piece)
+	defer pieces.Put(p)
+	p.keys, p.positions, p.addresses = p.keys[:0], p.positions[:0], p.addresses[:0]
+	for i := range b.len() {
+		if key, ok := b.at(i); ok {
+			p.keys, p.positions, p.addresses = append(p.keys, key), append(p.positions, int32(i)), append(p.addresses, 0)
+		}
+	}
+
 	w.changing.RLock()
 	defer w.changing.RUnlock()
-	addresses := make([]records.Address, b.len())
 	if width > 0 {
-		if err := w.appendRows(b, rows, width, addresses); err != nil {
+		if err := w.appendRows(p, rows, width); err != nil {
 			return w.fail(err) // before a commit can begin
 		}
 	}
-	for first := 0; first < b.len(); first += publishRun {
+	for first := 0; first < len(p.keys); first += publishRun {
 		w.mu.Lock()
-		for i := first; i < min(first+publishRun, b.len()); i++ {
-			if key, ok := b.at(i); ok {
-				w.active.Put(key, addresses[i])
-			}
-		}
+		w.active.Put(p.keys[first:min(first+publishRun, len(p.keys))], p.addresses[first:])
 		w.mu.Unlock()
 	}
 	w.askForWork()
 	return nil
 }
 
-func (w *writer) appendRows(b batch, rows []byte, width int, addresses []records.Address) error {
-	run := max((b.len()+w.lanes-1)/w.lanes, minWriteRun/width, 1)
-	return parallel.Runs(b.len(), run, w.lanes, func(first, end int) error {
+func (w *writer) appendRows(p *piece, rows []byte, width int) error {
+	run := max((len(p.keys)+w.lanes-1)/w.lanes, minWriteRun/width, 1)
+	return parallel.Runs(len(p.keys), run, w.lanes, func(first, end int) error {
 		log, err := w.logs.Append(records.Kind{Width: width})
 		if err != nil {
 			return err
 		}
 		for i := first; i < end; i++ {
-			if _, ok := b.at(i); ok {
-				addresses[i] = log.Add(rows[i*width:][:width])
-			}
+			p.addresses[i] = log.Add(rows[int(p.positions[i])*width:][:width])
 		}
 		return log.Close()
 	})

@@ -29,10 +29,10 @@ const (
 // flush freezes the active memtable, and merges it into a new tree while calls go on. A commit is a
 // flush whose tree is then saved. Locks are taken in the order in which they are declared.
 type writer struct {
+	options
 	folder  files.Folder
 	lock    io.Closer
 	logs    *records.Logs
-	memory  int64
 	lanes   int
 	failure sticky.Error
 	fail    func(error) error
@@ -71,7 +71,7 @@ func (t turn) take(ctx context.Context) error {
 
 func (t turn) release() { <-t }
 
-func openWriter(folder files.Folder, memory int64, failure sticky.Error, fail func(error) error) (*writer, error) {
+func openWriter(folder files.Folder, o options, failure sticky.Error, fail func(error) error) (*writer, error) {
 	lock, err := folder.Lock(lockFile)
 	if err != nil {
 		return nil, err
@@ -81,14 +81,16 @@ func openWriter(folder files.Folder, memory int64, failure sticky.Error, fail fu
 		return nil, errors.Join(err, lock.Close())
 	}
 	w := &writer{
-		folder: folder, lock: lock, memory: memory, lanes: min(runtime.GOMAXPROCS(0), maxLanes), failure: failure, fail: fail,
+		folder: folder, lock: lock, options: o, lanes: min(runtime.GOMAXPROCS(0), maxLanes), failure: failure, fail: fail,
 		wantFlush: make(chan struct{}, 1), wantReclaim: make(chan struct{}, 1), saving: make(turn, 1), flushing: make(turn, 1),
 		active: index.NewMemtable(), tree: last.tree, last: last, progress: make(chan struct{}),
 	}
-	w.logs = records.NewLogs(folder, last.layout, last.Catalogue, w.lanes)
+	w.logs = records.NewLogs(folder, last.layout, last.Catalogue, w.lanes, o.unit)
 	w.setSpace(last.tree.DiskBytes(), last.tree.DiskBytes())
-	if w.logs.Fragmented() {
-		w.space.trigger = 0
+	if plan := w.logs.PlanTidying(); plan != nil { // now, since a use may be too short for the background
+		if err := w.compact(failure.Context(), plan); err != nil {
+			return nil, errors.Join(err, w.close())
+		}
 	}
 	w.askForWork()
 	return w, nil
@@ -198,17 +200,8 @@ func (w *writer) metadata() []byte {
 func (w *writer) findChanges(keys []store.Key, wanted []bool, addresses []records.Address) (index.Tree, *records.Layout) {
 	w.mu.RLock()
 	defer w.mu.RUnlock()
-	for _, changes := range []*index.Memtable{w.active, w.frozen} {
-		if changes.Len() == 0 {
-			continue
-		}
-		for i, key := range keys {
-			if wanted[i] {
-				a, changed := changes.Get(key)
-				addresses[i], wanted[i] = a, !changed
-			}
-		}
-	}
+	w.active.Get(keys, wanted, addresses)
+	w.frozen.Get(keys, wanted, addresses)
 	return w.tree, w.logs.Layout()
 }
 

@@ -1,11 +1,18 @@
 package index
 
 import (
+	"cmp"
 	"context"
+	"sync"
 
 	"github.com/suri/suri/embedding/store/disk/internal/parallel"
 	"github.com/suri/suri/embedding/store/disk/internal/records"
 )
+
+// leavesInRun is how many leaves one goroutine marks at a time.
+const leavesInRun = 256
+
+var buffers = sync.Pool{New: func() any { return new([leavesInRun * maxEntries]records.Address) }}
 
 // Mark marks the tree's pages and rows. It passes over what is under a page that is marked already,
 // so a second tree costs only as much as it differs from the first.
@@ -17,7 +24,7 @@ func (t Tree) Mark(ctx context.Context, layout *records.Layout, marks *records.M
 	var descend func(children []child) error
 	descend = func(children []child) error {
 		pages := pagesOf(children)
-		err := marks.Mark(pages)
+		err := marks.MarkNew(pages)
 		for i := 0; i < len(pages) && err == nil; i++ {
 			switch {
 			case pages[i] == 0:
@@ -32,21 +39,20 @@ func (t Tree) Mark(ctx context.Context, layout *records.Layout, marks *records.M
 	if err := descend([]child{t.root}); err != nil {
 		return err
 	}
-	return parallel.Runs(len(leaves), 256, workers, func(first, end int) error {
+	return parallel.Runs(len(leaves), leavesInRun, workers, func(first, end int) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		rows := make([]records.Address, 0, leafCapacity(0))
-		return layout.Read(leaves[first:end], func(_ int, page []byte) error {
+		buffer := buffers.Get().(*[leavesInRun * maxEntries]records.Address)
+		defer buffers.Put(buffer)
+		rows := buffer[:0]
+		err := layout.Read(leaves[first:end], func(_ int, page []byte) error {
 			l, err := parseLeaf(page)
-			if err != nil {
-				return err
+			for i := range l.count {
+				rows = append(rows, l.address(i))
 			}
-			rows = rows[:l.count]
-			for i := range rows {
-				rows[i] = l.address(i)
-			}
-			return marks.Mark(rows)
+			return err
 		})
+		return cmp.Or(err, marks.Mark(rows))
 	})
 }

@@ -3,6 +3,7 @@ package index
 import (
 	"math/bits"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"unsafe"
 
@@ -71,33 +72,55 @@ func (p *part) slot(key store.Key, hash uint64) *Entry {
 	}
 }
 
-// Get returns the change to a key, if there is one.
-func (m *Memtable) Get(key store.Key) (a records.Address, changed bool) {
-	if m.Len() == 0 {
-		return 0, false
+// touch hashes a group of keys, and loads the first slot of each, so that their cache misses overlap.
+func (m *Memtable) touch(group []store.Key, hashes *[groupSize]uint64) {
+	var touched uint32
+	for i, key := range group {
+		hashes[i] = m.hash(key)
+		if slots := m.part(hashes[i]).slots; len(slots) > 0 {
+			touched += slots[hashes[i]&uint64(len(slots)-1)].table
+		}
 	}
-	hash := m.hash(key)
-	p := &m.parts[hash>>(64-partBits)]
-	if p.count == 0 {
-		return 0, false
-	}
-	e := p.slot(key, hash)
-	return e.Address, e.used
+	runtime.KeepAlive(touched)
 }
 
-// Put records a change, in place of any earlier one to the key.
-func (m *Memtable) Put(key store.Key, a records.Address) {
-	hash := m.hash(key)
-	p := &m.parts[hash>>(64-partBits)]
-	if 4*p.count >= 3*len(p.slots) {
-		m.grow(p)
+func (m *Memtable) part(hash uint64) *part { return &m.parts[hash>>(64-partBits)] }
+
+// Get looks for each key that is wanted. For one that has changed, it sets the address and clears wanted.
+func (m *Memtable) Get(keys []store.Key, wanted []bool, addresses []records.Address) {
+	if m.Len() == 0 {
+		return
 	}
-	e := p.slot(key, hash)
-	if !e.used {
-		p.count++
-		m.count++
+	var hashes [groupSize]uint64
+	for i, key := range keys {
+		if i%groupSize == 0 {
+			m.touch(keys[i:min(i+groupSize, len(keys))], &hashes)
+		}
+		if hash := hashes[i%groupSize]; wanted[i] && m.part(hash).count > 0 {
+			e := m.part(hash).slot(key, hash)
+			addresses[i], wanted[i] = e.Address, !e.used
+		}
 	}
-	*e = Entry{key.ID, a, key.Table, true}
+}
+
+// Put records changes, each in place of any earlier one to its key.
+func (m *Memtable) Put(keys []store.Key, addresses []records.Address) {
+	var hashes [groupSize]uint64
+	for i, key := range keys {
+		if i%groupSize == 0 {
+			m.touch(keys[i:min(i+groupSize, len(keys))], &hashes)
+		}
+		p := m.part(hashes[i%groupSize])
+		if 4*p.count >= 3*len(p.slots) {
+			m.grow(p)
+		}
+		e := p.slot(key, hashes[i%groupSize])
+		if !e.used {
+			p.count++
+			m.count++
+		}
+		*e = Entry{key.ID, addresses[i], key.Table, true}
+	}
 }
 
 func (m *Memtable) grow(p *part) {

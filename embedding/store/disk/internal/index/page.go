@@ -18,6 +18,7 @@ const (
 	leafHeader  = headerSize + keySize
 	keySize     = 12
 	addressSize = 8
+	maxEntries  = (pageSize - leafHeader) / addressSize
 	maxChildren = (pageSize - headerSize) / (keySize + addressSize)
 	// fewEntries is so few that a leaf that is being rewritten takes in its neighbour.
 	fewEntries = 24
@@ -94,7 +95,7 @@ func idSize(entries []Entry) int {
 
 // fitLeaf returns how many of the entries, which are of one table, a leaf can take.
 func fitLeaf(entries []Entry) int {
-	n := min(len(entries), leafCapacity(0))
+	n := min(len(entries), maxEntries)
 	for n > leafCapacity(idSize(entries[:n])) {
 		n--
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/suri/suri/embedding/store/disk/internal/records"
 )
 
+// groupSize is how many keys wait for memory together.
+const groupSize = 32
+
 // A Tree is one version of the index. The zero Tree is empty.
 type Tree struct {
 	root     child
@@ -38,16 +41,18 @@ func (b *branch) count() {
 	}
 }
 
+// halve takes a step of a binary search for the child that has a key: it returns the half of the
+// children to go on in. Like [packed.Array.Find], it has no branch on the key.
+func halve(children []child, key store.Key) []child {
+	half := len(children) / 2
+	_, below := bits.Sub64(ordered(key.ID), ordered(children[half].first.ID), 0)
+	_, below = bits.Sub64(uint64(key.Table), uint64(children[half].first.Table), below)
+	return children[half&int(below-1):][:len(children)-half]
+}
+
 // route returns the child that has a key, if any has.
-func (b *branch) route(key store.Key) (i int) {
-	id := ordered(key.ID)
-	for n := len(b.children); n > 1; n -= n / 2 { // as in [packed.Array.Find]
-		middle := &b.children[i+n/2].first
-		_, below := bits.Sub64(id, ordered(middle.ID), 0)
-		_, below = bits.Sub64(uint64(key.Table), uint64(middle.Table), below)
-		i += n / 2 & int(below-1)
-	}
-	return i
+func (b *branch) route(key store.Key) int {
+	return sort.Search(len(b.children)-1, func(i int) bool { return b.children[i+1].first.Compare(key) > 0 })
 }
 
 // A Root describes a tree, as a commit stores it.
@@ -120,16 +125,45 @@ func Load(layout *records.Layout, root Root) (Tree, error) {
 	return t, nil
 }
 
-// Leaf returns the address of the leaf that has a key if any has, or zero.
-func (t Tree) Leaf(key store.Key) records.Address {
-	c := &t.root
-	for c.branch != nil {
-		c = &c.branch.children[c.branch.route(key)]
+// Leaves sets, for each key that is wanted, the address of the leaf that has it if any has.
+func (t Tree) Leaves(keys []store.Key, wanted []bool, leaves []records.Address) {
+	if t.root.branch == nil {
+		return
 	}
-	return c.page
+	// A group takes each step of its searches together, so that their cache misses overlap.
+	type search struct {
+		i        int
+		children []child
+	}
+	group := make([]search, 0, groupSize)
+	for next := 0; next < len(keys); {
+		for group = group[:0]; next < len(keys) && len(group) < groupSize; next++ {
+			if wanted[next] {
+				group = append(group, search{i: next})
+			}
+		}
+		for level := t.root.branch.level; level > 0; level-- {
+			most := 0
+			for j := range group {
+				b := t.root.branch
+				if group[j].children != nil {
+					b = group[j].children[0].branch
+				}
+				group[j].children, most = b.children, max(most, len(b.children))
+			}
+			for ; most > 1; most -= most / 2 {
+				for j := range group {
+					group[j].children = halve(group[j].children, keys[group[j].i])
+				}
+			}
+		}
+		for _, s := range group {
+			leaves[s.i] = s.children[0].page
+		}
+	}
 }
 
-// Find looks up each key in the leaf that [Tree.Leaf] gave for it, and sets its address, to zero if
+// Find looks up each key in the leaf that [Tree.Leaves] gave for it, and sets its address, to zero if
 // it has none. It skips the keys whose leaves are zero.
 func Find(layout *records.Layout, keys []store.Key, leaves, addresses []records.Address) error {
 	return layout.Read(leaves, func(i int, page []byte) error {

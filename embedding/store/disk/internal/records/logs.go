@@ -15,7 +15,6 @@ const (
 	// A full segment is this part of the store, within bounds. Compaction frees space, and takes
 	// some for a while, a few segments at a time.
 	segmentsInStore = 128
-	minSegment      = 1 << 20
 	maxSegment      = 1 << 30
 )
 
@@ -23,6 +22,7 @@ const (
 type Logs struct {
 	folder files.Folder
 	lanes  int
+	least  int64        // the size of a small store's segments
 	bytes  atomic.Int64 // of all the files
 
 	mu     sync.Mutex
@@ -42,8 +42,8 @@ type log struct {
 
 // NewLogs continues the logs of layout, whose catalogue is c, in new segments. Each kind of record
 // gets up to lanes logs, since a file system lets only one thread at a time extend a file.
-func NewLogs(folder files.Folder, layout *Layout, c Catalogue, lanes int) *Logs {
-	l := &Logs{folder: folder, lanes: lanes, layout: layout.Hold(), byKind: map[Kind][]*log{}}
+func NewLogs(folder files.Folder, layout *Layout, c Catalogue, lanes int, least int64) *Logs {
+	l := &Logs{folder: folder, lanes: lanes, least: least, layout: layout.Hold(), byKind: map[Kind][]*log{}}
 	for _, described := range c.Logs {
 		l.addLog(described)
 	}
@@ -68,7 +68,7 @@ func (l *Logs) Bytes() int64 { return l.bytes.Load() }
 
 // SegmentSize returns the size at which a segment is full.
 func (l *Logs) SegmentSize() int64 {
-	return min(max(l.Bytes()/segmentsInStore, minSegment), maxSegment)
+	return min(max(l.Bytes()/segmentsInStore, l.least), maxSegment)
 }
 
 // Layout returns the present segments. Release it.

@@ -2,6 +2,7 @@ package records
 
 import (
 	"encoding/binary"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -25,9 +26,8 @@ type place struct {
 
 // scratch is the memory of one Read.
 type scratch struct {
-	places  []place
-	record  []byte // from a file that is not mapped
-	touched byte   // keeps the compiler from dropping the loads
+	places []place
+	record []byte // from a file that is not mapped
 }
 
 var scratches = sync.Pool{New: func() any { return new(scratch) }}
@@ -65,7 +65,7 @@ func (s *scratch) read(addresses []Address, visit func(i int, payload []byte) er
 	)
 	for first, size := 0, 1; first < len(addresses); first, size = first+size, min(2*size, groupSize) {
 		end := min(first+size, len(addresses))
-		if !prefetched && s.touch(s.places[first:end]) > diskWait {
+		if !prefetched && touch(s.places[first:end]) > diskWait {
 			prefetch(s.places[end:])
 			prefetched = true
 		}
@@ -88,8 +88,8 @@ func (s *scratch) read(addresses []Address, visit func(i int, payload []byte) er
 }
 
 // touch brings records into the processor's cache, and returns how long that took.
-func (s *scratch) touch(group []place) time.Duration {
-	start, touched := time.Now(), s.touched
+func touch(group []place) time.Duration {
+	start, touched := time.Now(), byte(0)
 	for _, p := range group {
 		if p.segment == nil || p.segment.view == nil {
 			continue
@@ -100,7 +100,7 @@ func (s *scratch) touch(group []place) time.Duration {
 		}
 		touched += record[len(record)-1]
 	}
-	s.touched = touched
+	runtime.KeepAlive(touched)
 	return time.Since(start)
 }
 
