@@ -1,3 +1,6 @@
 package main
 
-import _ "github.com/suri/suri/bench/stores"
+import (
+	_ "github.com/suri/suri/bench/ssd"
+	_ "github.com/suri/suri/bench/stores"
+)

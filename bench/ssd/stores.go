@@ -1,0 +1,88 @@
+package ssd
+
+import (
+	"context"
+	"os"
+	"runtime"
+
+	"github.com/suri/suri/bench/internal/harness"
+	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/disk"
+	"github.com/suri/suri/embedding/store/pebble"
+)
+
+// An opener opens a kind of store with its default settings.
+type opener func(dir string) (store.Store, error)
+
+func openDisk(dir string) (store.Store, error)   { return disk.Open(dir) }
+func openPebble(dir string) (store.Store, error) { return pebble.Open(dir) }
+
+// A folder is a store that is closed and deleted after the workload, if not before.
+type folder struct {
+	store.Store
+	dir  string
+	open opener
+}
+
+func newFolder(env *harness.Env, open opener) (*folder, error) {
+	dir, err := env.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	f := &folder{dir: dir, open: open}
+	if f.Store, err = open(dir); err != nil {
+		return nil, err
+	}
+	env.Cleanup(f.discard)
+	return f, nil
+}
+
+func (f *folder) discard() {
+	f.Close()
+	os.RemoveAll(f.dir)
+}
+
+// reopen closes the store, calls between, and opens it again.
+func (f *folder) reopen(between func() error) error {
+	if err := f.Close(); err != nil {
+		return err
+	}
+	if err := between(); err != nil {
+		return err
+	}
+	opened, err := f.open(f.dir)
+	if err == nil {
+		f.Store = opened
+	}
+	return err
+}
+
+func (f *folder) bytes() (total int64) {
+	entries, _ := os.ReadDir(f.dir)
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil { // or it has just been deleted
+			total += info.Size()
+		}
+	}
+	return total
+}
+
+// free is a store that costs nothing: it claims to have every row, and keeps none.
+type free struct{ store.Store }
+
+func (free) Get(_ context.Context, _ []int64, _ []byte, found []bool) error {
+	for i := range found {
+		found[i] = true
+	}
+	return nil
+}
+
+func (free) Set(context.Context, []int64, []byte) error { return nil }
+
+// size is like [harness.Env.Size], and gives a tenth on a small machine.
+func size(env *harness.Env, full, quick int) int {
+	if runtime.NumCPU() < 8 {
+		full /= 10
+	}
+	return env.Size(full, quick)
+}
