@@ -21,7 +21,7 @@ func setLock(file *os.File, on bool) error {
 // SyncData makes a file's contents and size durable, but perhaps not its times.
 func SyncData(file *os.File) error {
 	for {
-		switch err := unix.Fdatasync(int(file.Fd())); err { //nolint:errorlint // a bare errno
+		switch err := unix.Fdatasync(int(file.Fd())); err {
 		case nil:
 			return nil
 		case unix.EINTR:
