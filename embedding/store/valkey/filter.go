@@ -19,8 +19,10 @@ func (f *filter) locate(key store.Key) (word *atomic.Uint64, mask uint64) {
 }
 
 func (f *filter) add(key store.Key) {
-	word, mask := f.locate(key)
-	word.Or(mask)
+	// The processor overlaps the cache misses of loads, but not of atomic updates.
+	if word, mask := f.locate(key); word.Load()&mask != mask {
+		word.Or(mask)
+	}
 }
 
 func (f *filter) mayHold(key store.Key) bool {

@@ -2,8 +2,8 @@ package valkey
 
 import (
 	"math"
+	"math/bits"
 	"slices"
-	"sort"
 	"sync/atomic"
 
 	"github.com/suri/suri/embedding/store"
@@ -62,10 +62,17 @@ func (v *view) extents() [][]extent {
 
 func (v *view) partitions() int { return len(v.starts) - 1 }
 
-// find returns the index of the segment of partition p whose range has key.
+// find returns the index of the segment of partition p whose range has key. It
+// runs for every key of a batch, so it bisects with no branch to mispredict.
 func (v *view) find(p int, key store.Key) int {
-	later := v.segments[v.starts[p]+1 : v.starts[p+1]]
-	return v.starts[p] + sort.Search(len(later), func(i int) bool { return later[i].First.Compare(key) > 0 })
+	i := v.starts[p]
+	for n := v.starts[p+1] - i; n > 1; n -= n / 2 {
+		first := v.segments[i+n/2].First
+		_, below := bits.Sub64(uint64(key.ID^math.MinInt64), uint64(first.ID^math.MinInt64), 0)
+		_, below = bits.Sub64(uint64(key.Table), uint64(first.Table), below)
+		i += n / 2 * int(1-below)
+	}
+	return i
 }
 
 // route returns the index of each key's segment, or -1 for a key to skip.
