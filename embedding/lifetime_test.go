@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -42,7 +43,7 @@ func TestTiersChangeNothingOverALifetime(t *testing.T) {
 		}
 		t.Log(met)
 		if scaled(a, 1, 0) == 1 {
-			require.Len(t, met, 12)
+			require.Len(t, met, 13)
 			for what, n := range met {
 				assert.Positive(t, n, what)
 			}
@@ -66,6 +67,7 @@ type plainTable struct {
 	weights, state, initial []float32
 	written                 map[int64]written // by index, for the rows that exist
 	deleted                 map[int64]int64   // the commit that last deleted an index
+	untracked               int64             // the last commit in which it was not tracked
 }
 
 type written struct{ step, commit int64 }
@@ -80,7 +82,7 @@ type snapshot struct {
 func (s snapshot) clone() snapshot {
 	s.cfg.Tables, s.cfg.Features, s.tables = slices.Clone(s.cfg.Tables), slices.Clone(s.cfg.Features), slices.Clone(s.tables)
 	for i, p := range s.tables {
-		s.tables[i] = plainTable{slices.Clone(p.weights), slices.Clone(p.state), p.initial, maps.Clone(p.written), maps.Clone(p.deleted)}
+		s.tables[i] = plainTable{slices.Clone(p.weights), slices.Clone(p.state), p.initial, maps.Clone(p.written), maps.Clone(p.deleted), p.untracked}
 	}
 	return s
 }
@@ -191,7 +193,7 @@ func (l *life) crash() {
 			for index := range l.tables[i].written {
 				l.tables[i].written[index] = written{l.step, l.snapshot.commit + 1}
 			}
-			clear(l.tables[i].deleted)
+			l.tables[i].untracked = l.snapshot.commit
 		}
 	}
 	if len(l.tables) < 4 {
@@ -410,7 +412,12 @@ func (l *life) export() {
 	for table, p := range l.tables {
 		var since int64
 		if l.cfg.Tables[table].Tracked {
-			since = max(l.snapshot.commit-l.rand.Int64N(3), 0)
+			since = max(l.snapshot.commit-l.rand.Int64N(4), 0)
+		}
+		if since > 0 && since < p.untracked {
+			require.ErrorContains(l.t, l.tiered.ExportNPZ(l.t.Context(), io.Discard, table, since), "not known")
+			l.met["an export reached back too far"]++
+			since = p.untracked
 		}
 		rows, deleted := map[int64][]float32{}, []int64{}
 		for index, id := range l.ids(table, count(0, l.rows(table))) {

@@ -26,7 +26,8 @@ const (
 //
 // If since is not 0, it is the Number of an earlier [Commit], and the table must be Tracked. Then
 // only the rows that have been written after that commit are exported, and the array "deleted" has
-// the ids that have been deleted after it and have no row now. Any of the last 256 commits will do.
+// the ids that have been deleted after it and have no row now. Any of the last 256 commits
+// will do, but none from before the table was reopened as Tracked.
 //
 // It needs a Store, reads the table there twice, and holds the ids in memory. Later steps wait for
 // it; [Reader.ExportNPZ] exports a commit while they go on.

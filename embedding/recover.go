@@ -33,12 +33,15 @@ func (t *Tables) Recover(ctx context.Context) error {
 	}
 	defer t.mu.Unlock()
 	// A refusal reaches each shard's streams between two batches. Any other error came sooner.
+	failed := false
 	for _, e := range idle {
-		if err := e.Err(); err != nil && !t.checker.IsRefusal(err) && t.refusedStep(err) == 0 {
+		err := e.Err()
+		if err != nil && !t.checker.IsRefusal(err) && t.refusedStep(err) == 0 {
 			return err
 		}
+		failed = failed || err != nil
 	}
-	if t.lost != nil || t.stepped.event == nil || t.stepped.event.Err() == nil {
+	if t.lost != nil || !failed {
 		return t.lost
 	}
 	if step := t.refusedStep(t.stepped.event.Err()); step > 0 {
@@ -57,7 +60,8 @@ func (t *Tables) Recover(ctx context.Context) error {
 	return nil
 }
 
-// enterWhenIdle locks the tables once all their work is done, and returns the events of that.
+// enterWhenIdle waits for the work so far, locks the tables, and returns the events of that work. If
+// any has failed, no work has been added since.
 func (t *Tables) enterWhenIdle(ctx context.Context) ([]event.Event, error) {
 	if err := t.enter(); err != nil {
 		return nil, err
@@ -76,7 +80,7 @@ func (t *Tables) enterWhenIdle(ctx context.Context) ([]event.Event, error) {
 		if err := t.enter(); err != nil {
 			return nil, err
 		}
-		if t.entries == entries+1 { // nobody came between
+		if t.entries == entries+1 || !slices.ContainsFunc(idle, func(e event.Event) bool { return e.Err() != nil }) {
 			return idle, nil
 		}
 	}

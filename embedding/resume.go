@@ -176,6 +176,11 @@ func (t *Tables) migrate(j *job, old *format) error {
 
 func (t *Tables) migrateTable(j *job, old *format, table int) error {
 	f, from := t.format, archive{j.ctx, old, t.cfg.Store, j}
+	if f.tables[table].Tracked {
+		if err := j.do(func() error { return tombstonesOf(t.cfg.Store, table).setHorizon(j.ctx, t.commits) }); err != nil {
+			return err
+		}
+	}
 	return from.each(table, func(ids []int64, stored []float32) error {
 		stride, words := f.strides[table], f.layouts[table].Words
 		rows := make([]float32, len(ids)*stride)

@@ -14,8 +14,8 @@ import (
 // They are table 2³¹ + i of the store, and so are committed with the deletions.
 //
 // A record is tombstoneIDs ids, little-endian and padded with -1. Its key has the number of the
-// commit above a serial number of 32 bits. Key -1 has, in 8 bytes, the last commit whose records
-// have been dropped.
+// commit above a serial number of 32 bits. Key -1 has, in 8 bytes, the last commit whose deletions
+// are not known: its records have been dropped, or the table was not yet tracked.
 type tombstones struct {
 	db    store.Database
 	table uint32
@@ -69,11 +69,14 @@ func (ts tombstones) dropBefore(ctx context.Context, commit int64) error {
 	if err != nil || len(old) == 0 {
 		return err
 	}
-	horizon := binary.LittleEndian.AppendUint64(nil, uint64(old[len(old)-1].ID>>32))
-	if err := ts.db.SetRows(ctx, []store.Key{ts.key(horizonKey)}, horizon); err != nil {
+	if err := ts.setHorizon(ctx, old[len(old)-1].ID>>32); err != nil {
 		return err
 	}
 	return ts.db.DeleteRows(ctx, old)
+}
+
+func (ts tombstones) setHorizon(ctx context.Context, commit int64) error {
+	return ts.db.SetRows(ctx, []store.Key{ts.key(horizonKey)}, binary.LittleEndian.AppendUint64(nil, uint64(commit)))
 }
 
 // since returns the distinct ids that were deleted after a commit, in order.
@@ -83,7 +86,7 @@ func (ts tombstones) since(ctx context.Context, commit int64) (ids []int64, err 
 		return nil, fmt.Errorf("embedding: reading deletions: %w", err)
 	}
 	if oldest := int64(binary.LittleEndian.Uint64(horizon)); commit < oldest {
-		return nil, invalid("changes since commit %d are no longer known, only those since commit %d; export all rows", commit, oldest)
+		return nil, invalid("changes since commit %d are not known, only those since commit %d; export all rows", commit, oldest)
 	}
 	record := make([]byte, 8*tombstoneIDs)
 	err = ts.db.ScanRows(ctx, ts.key((commit+1)<<32), ts.key(math.MaxInt64), func(key store.Key, stored []byte) error {

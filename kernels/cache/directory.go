@@ -158,13 +158,16 @@ func find(t *device.Thread, d directory, r request) {
 }
 
 // index returns the way of a set that matches, or -1 if none does. If several do, the result is
-// only sure not to be negative. It has no early exit, so that its loads do not wait for one another.
+// only sure not to be negative. It has no early exit, so that its loads do not wait for one another,
+// and the CPU compares a vector at a time.
 func index(set []int64, matches func(way int) bool) int {
 	var found int
 	for way := range set {
+		var match int
 		if matches(way) {
-			found += way + 1
+			match = way + 1
 		}
+		found |= match
 	}
 	return found - 1
 }

@@ -1,8 +1,6 @@
 package pooling
 
 import (
-	"unsafe"
-
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/internal/runtime/scratch"
@@ -46,13 +44,3 @@ const (
 
 // magnitude returns a number that orders floats by their size, with NaN above infinity.
 func magnitude(x float32) int32 { return device.BitCast[int32](x) & 0x7fffffff }
-
-// overflows reports whether any of a tile's n columns would not be finite as a W.
-func overflows[W element](t *device.Thread, v *tile, n int) bool {
-	var most int32
-	for k := range used(t, n) {
-		most = max(most, magnitude(v[k]))
-	}
-	var w W
-	return most >= infinity || unsafe.Sizeof(w) == 2 && most >= halfOverflow
-}

@@ -18,22 +18,29 @@ func newDice(step Step, key, pass int64) dice {
 	return dice{step.Seed, 2*step.Number + pass, key, step.RoundToNearest}
 }
 
-// storeWeights writes w, which starts at the given column of its row, to x.
-func storeWeights[W element](t *device.Thread, x []W, w *tile, d dice, column int) {
+// storeWeights writes w, which starts at the given column of its row, to x. It reports whether
+// all are finite there. Finding that out in the same pass costs next to nothing.
+func storeWeights[W element](t *device.Thread, x []W, w *tile, d dice, column int) (finite bool) {
 	var element W
+	var most int32
+	weight := func(k int) float32 {
+		most = max(most, magnitude(w[k]))
+		return w[k]
+	}
 	switch {
 	case unsafe.Sizeof(element) == 4:
-		fill(t, x, func(k int) W { return W(w[k]) })
+		fill(t, x, func(k int) W { return W(weight(k)) })
 	case d.nearest:
-		fill(t, x, func(k int) W { return W(device.ToFloat16(w[k])) })
+		fill(t, x, func(k int) W { return W(device.ToFloat16(weight(k))) })
 	default:
 		row := device.Philox(
 			[4]uint32{uint32(d.key), uint32(d.key >> 32), uint32(d.step), uint32(d.step >> 32)},
 			[2]uint32{uint32(d.seed), uint32(d.seed >> 32)})
 		fill(t, x, func(k int) W {
-			return W(roundStochastic(w[k], device.Uniform(scramble(row[0]+uint32(column+k)*(row[1]|1)))))
+			return W(roundStochastic(weight(k), device.Uniform(scramble(row[0]+uint32(column+k)*(row[1]|1)))))
 		})
 	}
+	return most < halfOverflow || unsafe.Sizeof(element) == 4 && most < infinity
 }
 
 // scramble is MurmurHash3's 32-bit finalizer, which is cheap enough to run for every weight.

@@ -39,10 +39,9 @@ func (u update[W]) rate(row group) float32 {
 
 // store writes a tile of a row's weights to x, which starts at the given column.
 func (u update[W]) store(t *device.Thread, x []W, w *tile, row group, column int) {
-	if overflows[W](t, w, len(x)) {
+	if !storeWeights(t, x, w, newDice(u.step, row.key, 0), column) {
 		u.alarm.raise(row, u.step)
 	}
-	storeWeights(t, x, w, newDice(u.step, row.key, 0), column)
 }
 
 func (u update[W]) layout(row group, method Method) Layout {
@@ -102,11 +101,10 @@ func applyAdam[W element](t *device.Thread, u update[W]) {
 			v[k] = float32(u.step.Beta2*v[k]) + float32((1-u.step.Beta2)*g[k]*g[k])
 			w[k], m[k] = adam(w[k], m[k], v[k], g[k], rate, unbias, u.step)
 		}
-		if overflows[float32](t, &v, n) {
+		store(t, first, &m)
+		if !storeWeights(t, second, &v, dice{}, column) { // as float32 it is not rounded
 			u.alarm.raise(row, u.step)
 		}
-		store(t, first, &m)
-		store(t, second, &v)
 	})
 }
 

@@ -45,7 +45,7 @@ type entry struct {
 
 // entryWords bounds the rows of an entry, so that a large write is copied by many cores, and its
 // memory comes back bit by bit.
-const entryWords = 1 << 19
+const entryWords = 1 << 18
 
 // NewQueue returns a queue in which writers wait while it holds budget bytes.
 func NewQueue(st Store, budget int) *Queue {

@@ -110,7 +110,7 @@ var suriPackage = &abi.Package{
 	Decls: []abi.Decl{
 		{Name: "copyTotal", File: "meter.go", Line: 54, Hash: 0xc692a80b48a7b113},
 		{Name: "the import of github.com/suri/suri/kernels/pooling", File: "meter.go", Line: 9, Hash: 0xc10649e1cac6f31b},
-		{Import: "github.com/suri/suri/kernels/pooling", Name: "NonFinite", File: "nonfinite.go", Line: 14, Hash: 0xe03ee13ea03654cb},
+		{Import: "github.com/suri/suri/kernels/pooling", Name: "NonFinite", File: "nonfinite.go", Line: 12, Hash: 0xe03ee13ea03654cb},
 		{Name: "screen", File: "screen.go", Line: 140, Hash: 0xe1e705d2078f3e98},
 		{Name: "the import of github.com/suri/suri/kernels/pooling", File: "screen.go", Line: 12, Hash: 0xc10649e1cac6f31b},
 		{Name: "admit", File: "screen.go", Line: 154, Hash: 0x5381793e49700506},

@@ -31,16 +31,8 @@ type Cached struct {
 
 	keys     acc.Buffer[int64]
 	work     requestMemory
+	splitter splitter
 	counters acc.Buffer[PadCounters]
-}
-
-// A region is where the rows of a class lie among the slots of a batch. The classes share the
-// pad, in which each group has room for the longest row.
-type region struct {
-	class             int32
-	lines             int64
-	first, step       int64 // the slot of line 0, and how many a line takes
-	firstPad, padStep int64 // the same for the pad
 }
 
 // NewCached returns a Cached that has been started.
@@ -73,7 +65,7 @@ func (c *Cached) allocate() (err error) {
 		}
 	}
 	first, unit := 0, c.rows.Unit
-	for i, class := range c.cfg.Classes {
+	for _, class := range c.cfg.Classes {
 		l1, err := cache.New(c.s, cache.Config{
 			Lines: class.L1, Stride: class.Stride, Hash: c.grouper.order.hash, Tagged: c.cfg.Tagged,
 			Memory: c.rows.Lines.Slice(first, c.rows.Lines.Len()),
@@ -85,7 +77,7 @@ func (c *Cached) allocate() (err error) {
 			c.rows.Lines = l1.Rows().Lines
 		}
 		c.regions = append(c.regions, region{
-			class: int32(i), lines: int64(l1.Lines()), first: int64(first / unit), step: int64(class.Stride / unit),
+			lines: int64(l1.Lines()), first: int64(first / unit), step: int64(class.Stride / unit),
 			firstPad: int64(c.rows.Lines.Len() / unit), padStep: int64(c.rows.Stride / unit),
 		})
 		first += class.L1 * class.Stride
@@ -104,35 +96,35 @@ func (c *Cached) Stage(b *Batch, keys Keys, after event.Event) {
 	b.keys, b.tables, b.Rows = keys, c.tables, c.rows
 	b.Rows.Pad = scratch.Grow(s, &b.pad, n*c.rows.Stride)
 
+	if c.mixed() {
+		c.partition(b)
+	}
 	for class, level := range c.levels {
-		r := c.claim(b, class)
+		misses, victims := c.claim(b, class)
 		if class == len(c.levels)-1 {
 			launchAddress(s, acc.Over(b.Slots.Len()), b.Slots, g.Slots, g.Inverse, c.regions[class].firstPad, c.counters)
 		}
-		misses, victims := transfer{Keys{r.Keys, r.Tags}, g.Slots, g.Count}, transfer{Keys{r.Victims, r.VictimTags}, g.Slots, g.Count}
 		b.Ready = c.exchange(level, b.rowsOf(level), misses, victims, backing.ForVictims)
 	}
 	c.staged++
 }
 
-// claim gives a slot to each group of a class, and returns the misses and victims.
-func (c *Cached) claim(b *Batch, class int) cache.Request {
-	s, g, l1 := c.s, &b.Groups, c.l1[class]
-	n := g.Slots.Len()
-	r := c.work.request(s, transfer{keys: Keys{scratch.Grow(s, &c.keys, n), g.Keys.Tags}, count: g.Count}, false)
-	if r.Pad = true; c.mixed() {
-		launchPickClass(s, acc.Over(n), r.Keys, g.Slots, g.Count, b.catalogOf(g.Keys), int32(class))
-	} else {
-		acc.Copy(s, r.Keys, g.Keys.Keys)
-		r.Lines = g.Slots
+// claim gives a slot to each group of a class.
+func (c *Cached) claim(b *Batch, class int) (misses, victims transfer) {
+	s, l1, own := c.s, c.l1[class], c.groupsOf(b, class, b.Groups.Count)
+	if !c.mixed() { // the cache overwrites keys
+		own.keys.Keys = scratch.Grow(s, &c.keys, own.slots.Len())
+		acc.Copy(s, own.keys.Keys, b.Groups.Keys.Keys)
 	}
+	r := c.work.request(s, own, false)
+	r.Lines, r.Pad = own.slots, true
 	l1.Advance(c.staged)
 	l1.Find(s, r)
 	l1.Claim(s, r)
 	if c.mixed() {
-		launchPlaceLines(s, acc.Over(n), g.Slots, r.Lines, g.Count, c.regions[class])
+		launchPlaceLines(s, acc.Over(own.slots.Len()), own.slots, b.Groups.Slots, b.partition, class, c.regions[class])
 	}
-	return r
+	return own, transfer{Keys{r.Victims, r.VictimTags}, own.slots, own.count}
 }
 
 // Group implements [Memory].
@@ -152,15 +144,16 @@ func (c *Cached) Retire(b, next *Batch, after event.Event, trained acc.Buffer[in
 		lines: scratch.Grow(s, &c.work.lines, n), counters: c.counters,
 	}
 	for class, level := range c.levels {
-		launchListPad(s, acc.Over(n), list, g.Slots, trained, b.catalogOf(g.Keys), c.regions[class], c.grouper.finder(next))
+		own := c.groupsOf(b, class, trained)
+		launchListPad(s, acc.Over(n), list, own.slots, own.count, c.frozenAmong(own.keys), c.regions[class], c.grouper.finder(next))
 		if next != nil {
-			cache.Copy(s, next.rowsOf(level), list.heirs, b.rowsOf(level), g.Slots, trained)
+			cache.Copy(s, next.rowsOf(level), list.heirs, b.rowsOf(level), own.slots, own.count)
 		}
 		if next != nil && class == len(c.levels)-1 {
 			next.Ready = s.Record()
 		}
-		c.l1[class].Modify(s, list.lines, trained)
-		c.exchange(level, b.rowsOf(level), transfer{}, transfer{Keys{list.keys, g.Keys.Tags}, g.Slots, trained}, backing.ForPads)
+		c.l1[class].Modify(s, list.lines, own.count)
+		c.exchange(level, b.rowsOf(level), transfer{}, transfer{Keys{list.keys, own.keys.Tags}, own.slots, own.count}, backing.ForPads)
 	}
 }
 
@@ -183,6 +176,7 @@ func (c *Cached) Stop() {
 	c.stop()
 	c.grouper.free()
 	c.work.free()
+	c.splitter.free()
 	scratch.Free(&c.keys)
 	c.staged = 0
 }
@@ -195,33 +189,6 @@ func (c *Cached) Free() {
 	c.rows.Lines.Free()
 	c.counters.Free()
 	c.free()
-}
-
-// pickClass copies the keys of a class, and skips the others. A group with no key gets no slot.
-//
-//suri:kernel
-func pickClass(t *device.Thread, keys, slots []int64, count []int32, c catalog, class int32) {
-	for g := range t.Grid(int(count[0])) {
-		keys[g] = -1
-		if c.keys[g] < 0 {
-			slots[g] = -1
-		} else if c.table(g).Class == class {
-			keys[g] = c.keys[g]
-		}
-	}
-}
-
-// placeLines turns the lines that a cache gave, and its places in the pad, into slots.
-//
-//suri:kernel
-func placeLines(t *device.Thread, slots, lines []int64, count []int32, r region) {
-	for g := range t.Grid(int(count[0])) {
-		if line := lines[g]; line >= r.lines {
-			slots[g] = r.firstPad + int64(g)*r.padStep
-		} else if line >= 0 {
-			slots[g] = r.first + line*r.step
-		}
-	}
 }
 
 // address gives each position the slot of its group.
@@ -240,8 +207,8 @@ func address(t *device.Thread, slots, groupSlots []int64, inverse []int32, first
 	}
 }
 
-// A padList says, for each group of a batch, what becomes of its row if that is of one class and
-// has been trained. Each is -1 where it does not apply.
+// A padList says, for each group of a class, what becomes of its row if that has been trained.
+// Each is -1 where it does not apply.
 type padList struct {
 	lines    []int64 // its line, if it is in the cache
 	keys     []int64 // its key, if it is in the pad
@@ -253,14 +220,13 @@ type padList struct {
 func listPad(t *device.Thread, list padList, slots []int64, count []int32, c catalog, r region, next finder) {
 	for g := range t.Grid(int(count[0])) {
 		list.lines[g], list.keys[g], list.heirs[g] = -1, -1, -1
-		if slots[g] < 0 {
-			continue
-		}
-		if table := c.table(g); table.Class != r.class || table.Frozen {
+		if slots[g] < 0 || c.frozen(g) {
 			continue
 		}
 		if slots[g] < r.firstPad {
-			list.lines[g] = (slots[g] - r.first) / r.step
+			if list.lines[g] = slots[g] - r.first; r.step > 1 {
+				list.lines[g] /= r.step
+			}
 			continue
 		}
 		list.keys[g], list.heirs[g] = c.keys[g], next.slotOf(c, g)

@@ -55,7 +55,7 @@ func splitMix(seed uint64, i int) uint64 {
 func (r *Resident) Initialize(origins []Origin) {
 	b := r.cfg.Backing
 	for i, table := range r.cfg.Tables {
-		n, stride, first := int(r.cfg.endKey(i)-table.FirstKey), int(table.Stride), int(table.firstSlot)*r.rows.Unit
+		n, stride, first := int(table.endKey-table.FirstKey), int(table.Stride), int(table.firstSlot)*r.rows.Unit
 		firstID := table.FirstKey*b.KeyStep + b.FirstKey - origins[i].FirstKey
 		launchInitialize(r.s, acc.Warps(n).Cost(8*stride), r.rows.Lines.Slice(first, first+n*stride), stride, origins[i], firstID, b.KeyStep)
 	}

@@ -16,7 +16,7 @@ import (
 // These bound a flush's memory.
 const (
 	flushLines = 1 << 20 // lines searched at once
-	flushWords = 1 << 23 // words written at once
+	flushWords = 1 << 22 // words written at once
 )
 
 // A Keeper moves rows between a [Memory] that is being held, the host and the store. It has a

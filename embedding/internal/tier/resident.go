@@ -40,7 +40,7 @@ func NewResident(cfg Config) (*Resident, error) {
 	cfg.Tables = slices.Clone(cfg.Tables)
 	words := 0
 	for i, table := range cfg.Tables {
-		cfg.Tables[i].firstSlot = int64(words / r.rows.Unit)
+		cfg.Tables[i].endKey, cfg.Tables[i].firstSlot = cfg.endKey(i), int64(words/r.rows.Unit)
 		words += int(cfg.endKey(i)-table.FirstKey) * int(table.Stride)
 	}
 	err := r.open(cfg)
@@ -73,7 +73,7 @@ func (r *Resident) findRuns() {
 		if r.runOf = append(r.runOf, len(r.runs)); last+1 < len(tables) && tables[last+1].Class == tables[last].Class {
 			continue
 		}
-		from, to, stride := int(tables[first].FirstKey), int(r.cfg.endKey(last)), int(tables[first].Stride)
+		from, to, stride := int(tables[first].FirstKey), int(tables[last].endKey), int(tables[first].Stride)
 		word := int(tables[first].firstSlot) * r.rows.Unit
 		run := run{firstKey: int64(from), rows: cache.Rows{Lines: r.rows.Lines.Slice(word, word+(to-from)*stride), Stride: stride}}
 		if r.modified.Len() > 0 {
@@ -115,7 +115,7 @@ func (r *Resident) locate(b *Batch, memory *acc.Buffer[int64], keys Keys) acc.Bu
 func (r *Resident) Retire(b, _ *Batch, after event.Event, trained acc.Buffer[int32]) {
 	r.s.Wait(after)
 	if trained.Len() > 0 && r.modified.Len() > 0 {
-		launchMarkRows(r.s, acc.Over(b.Groups.Slots.Len()), r.modified, trained, b.catalogOf(b.Groups.Keys))
+		launchMarkRows(r.s, acc.Over(b.Groups.Slots.Len()), r.modified, trained, r.frozenAmong(b.Groups.Keys))
 	}
 }
 
@@ -165,22 +165,28 @@ func (r run) CleanKeys(s stream.Stream, list cache.Request) {
 	launchCleanRowsOf(s, acc.Over(list.Keys.Len()), list.Keys, list.Lines, list.Victims, r.modified, r.firstKey)
 }
 
+// locate seldom searches, as neighbouring keys are mostly of one table.
+//
 //suri:kernel
 func locate(t *device.Thread, slots []int64, c catalog) {
 	const unit = 4
+	var table Table
 	for i := range t.Grid(len(slots)) {
-		slots[i] = -1
-		if c.keys[i] >= 0 {
-			table := c.table(i)
-			slots[i] = table.firstSlot + (c.keys[i]-table.FirstKey)*int64(table.Stride/unit)
+		key := c.keys[i]
+		if slots[i] = -1; key < 0 {
+			continue
 		}
+		if key < table.FirstKey || key >= table.endKey {
+			table = c.table(i)
+		}
+		slots[i] = table.firstSlot + (key-table.FirstKey)*int64(table.Stride/unit)
 	}
 }
 
 //suri:kernel
 func markRows(t *device.Thread, modified []bool, count []int32, c catalog) {
 	for g := range t.Grid(int(count[0])) {
-		if c.keys[g] >= 0 && !c.table(g).Frozen {
+		if c.keys[g] >= 0 && !c.frozen(g) {
 			modified[c.keys[g]] = true
 		}
 	}

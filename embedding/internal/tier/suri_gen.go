@@ -32,29 +32,6 @@ func launchFindRepeats(s stream.Stream, g acc.Grid, sources acc.Buffer[int64], l
 	l.Enqueue(a)
 }
 
-// launchPickClass enqueues the kernel [pickClass] on s, with the size g.
-func launchPickClass(s stream.Stream, g acc.Grid, keys acc.Buffer[int64], slots acc.Buffer[int64], count acc.Buffer[int32], c catalogBuffers, class int32) {
-	l, a := abi.Begin[suriArgs_pickClass](s, g, suriKernel_pickClass)
-	abi.Bind(l, &a.keys, keys)
-	abi.Bind(l, &a.slots, slots)
-	abi.Bind(l, &a.count, count)
-	abi.Bind(l, &a.c.tables, c.tables)
-	abi.Bind(l, &a.c.keys, c.keys)
-	abi.Bind(l, &a.c.tags, c.tags)
-	a.class = class
-	l.Enqueue(a)
-}
-
-// launchPlaceLines enqueues the kernel [placeLines] on s, with the size g.
-func launchPlaceLines(s stream.Stream, g acc.Grid, slots acc.Buffer[int64], lines acc.Buffer[int64], count acc.Buffer[int32], r region) {
-	l, a := abi.Begin[suriArgs_placeLines](s, g, suriKernel_placeLines)
-	abi.Bind(l, &a.slots, slots)
-	abi.Bind(l, &a.lines, lines)
-	abi.Bind(l, &a.count, count)
-	a.r = r
-	l.Enqueue(a)
-}
-
 // launchAddress enqueues the kernel [address] on s, with the size g.
 func launchAddress(s stream.Stream, g acc.Grid, slots acc.Buffer[int64], groupSlots acc.Buffer[int64], inverse acc.Buffer[int32], firstPad int64, counters acc.Buffer[PadCounters]) {
 	l, a := abi.Begin[suriArgs_address](s, g, suriKernel_address)
@@ -87,6 +64,56 @@ func launchListPad(s stream.Stream, g acc.Grid, list padListBuffers, slots acc.B
 	abi.Bind(l, &a.next.table.keys, next.table.keys)
 	abi.Bind(l, &a.next.table.tags, next.table.tags)
 	abi.Bind(l, &a.next.slots, next.slots)
+	l.Enqueue(a)
+}
+
+// launchClassify enqueues the kernel [classify] on s, with the size g.
+func launchClassify(s stream.Stream, g acc.Grid, classes acc.Buffer[int32], groups acc.Buffer[int32], count acc.Buffer[int32], c catalogBuffers) {
+	l, a := abi.Begin[suriArgs_classify](s, g, suriKernel_classify)
+	abi.Bind(l, &a.classes, classes)
+	abi.Bind(l, &a.groups, groups)
+	abi.Bind(l, &a.count, count)
+	abi.Bind(l, &a.c.tables, c.tables)
+	abi.Bind(l, &a.c.keys, c.keys)
+	abi.Bind(l, &a.c.tags, c.tags)
+	l.Enqueue(a)
+}
+
+// launchFindStarts enqueues the kernel [findStarts] on s, with the size g.
+func launchFindStarts(s stream.Stream, g acc.Grid, starts acc.Buffer[int32], sorted acc.Buffer[int32], count acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_findStarts](s, g, suriKernel_findStarts)
+	abi.Bind(l, &a.starts, starts)
+	abi.Bind(l, &a.sorted, sorted)
+	abi.Bind(l, &a.count, count)
+	l.Enqueue(a)
+}
+
+// launchGatherClass enqueues the kernel [gatherClass] on s, with the size g.
+func launchGatherClass(s stream.Stream, g acc.Grid, own groupListBuffers, all groupListBuffers, p partitionBuffers, class int) {
+	l, a := abi.Begin[suriArgs_gatherClass](s, g, suriKernel_gatherClass)
+	abi.Bind(l, &a.own.keys, own.keys)
+	abi.Bind(l, &a.own.slots, own.slots)
+	abi.Bind(l, &a.own.tags, own.tags)
+	abi.Bind(l, &a.own.count, own.count)
+	abi.Bind(l, &a.all.keys, all.keys)
+	abi.Bind(l, &a.all.slots, all.slots)
+	abi.Bind(l, &a.all.tags, all.tags)
+	abi.Bind(l, &a.all.count, all.count)
+	abi.Bind(l, &a.p.order, p.order)
+	abi.Bind(l, &a.p.starts, p.starts)
+	a.class = class
+	l.Enqueue(a)
+}
+
+// launchPlaceLines enqueues the kernel [placeLines] on s, with the size g.
+func launchPlaceLines(s stream.Stream, g acc.Grid, lines acc.Buffer[int64], groupSlots acc.Buffer[int64], p partitionBuffers, class int, r region) {
+	l, a := abi.Begin[suriArgs_placeLines](s, g, suriKernel_placeLines)
+	abi.Bind(l, &a.lines, lines)
+	abi.Bind(l, &a.groupSlots, groupSlots)
+	abi.Bind(l, &a.p.order, p.order)
+	abi.Bind(l, &a.p.starts, p.starts)
+	a.class = class
+	a.r = r
 	l.Enqueue(a)
 }
 
@@ -229,19 +256,19 @@ func launchNameGroups(s stream.Stream, g acc.Grid, groups keyListBuffers, cells 
 	l.Enqueue(a)
 }
 
-// catalogBuffers is how the host passes a [catalog] to a kernel: with buffers for its slices.
-type catalogBuffers struct {
-	tables acc.Buffer[Table]
-	keys   acc.Buffer[int64]
-	tags   acc.Buffer[int32]
-}
-
 // padListBuffers is how the host passes a [padList] to a kernel: with buffers for its slices.
 type padListBuffers struct {
 	lines    acc.Buffer[int64]
 	keys     acc.Buffer[int64]
 	heirs    acc.Buffer[int64]
 	counters acc.Buffer[PadCounters]
+}
+
+// catalogBuffers is how the host passes a [catalog] to a kernel: with buffers for its slices.
+type catalogBuffers struct {
+	tables acc.Buffer[Table]
+	keys   acc.Buffer[int64]
+	tags   acc.Buffer[int32]
 }
 
 // finderBuffers is how the host passes a [finder] to a kernel: with buffers for its slices.
@@ -252,6 +279,20 @@ type finderBuffers struct {
 	count      acc.Buffer[int32]
 	table      hashTableBuffers
 	slots      acc.Buffer[int64]
+}
+
+// groupListBuffers is how the host passes a [groupList] to a kernel: with buffers for its slices.
+type groupListBuffers struct {
+	keys  acc.Buffer[int64]
+	slots acc.Buffer[int64]
+	tags  acc.Buffer[int32]
+	count acc.Buffer[int32]
+}
+
+// partitionBuffers is how the host passes a [partition] to a kernel: with buffers for its slices.
+type partitionBuffers struct {
+	order  acc.Buffer[int32]
+	starts acc.Buffer[int32]
 }
 
 // keyListBuffers is how the host passes a [keyList] to a kernel: with buffers for its slices.
@@ -308,41 +349,6 @@ var suriKernel_findRepeats = suriPackage.Add(&abi.Kernel{
 	Sites: []abi.Site{{1, 2, 0}, {1, 2, 0}},
 })
 
-type suriArgs_pickClass struct {
-	keys  []int64
-	slots []int64
-	count []int32
-	c     catalog
-	class int32
-}
-
-func (a *suriArgs_pickClass) Run(thread *device.Thread) {
-	pickClass(thread, a.keys, a.slots, a.count, a.c, a.class)
-}
-
-var suriKernel_pickClass = suriPackage.Add(&abi.Kernel{
-	Name: "tier.pickClass", Index: 2, Cost: 2048,
-	Decls: []int{2, 3, 4, 5},
-	Sites: []abi.Site{{2, 1, 0}, {2, 2, 0}, {2, 3, 0}, {2, 4, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {2, 6, 0}, {2, 6, 0}},
-})
-
-type suriArgs_placeLines struct {
-	slots []int64
-	lines []int64
-	count []int32
-	r     region
-}
-
-func (a *suriArgs_placeLines) Run(thread *device.Thread) {
-	placeLines(thread, a.slots, a.lines, a.count, a.r)
-}
-
-var suriKernel_placeLines = suriPackage.Add(&abi.Kernel{
-	Name: "tier.placeLines", Index: 3, Cost: 9,
-	Decls: []int{6, 7},
-	Sites: []abi.Site{{6, 1, 0}, {6, 2, 0}, {6, 3, 0}, {6, 5, 0}},
-})
-
 type suriArgs_address struct {
 	slots      []int64
 	groupSlots []int64
@@ -356,9 +362,9 @@ func (a *suriArgs_address) Run(thread *device.Thread) {
 }
 
 var suriKernel_address = suriPackage.Add(&abi.Kernel{
-	Name: "tier.address", Index: 4, Cost: 6,
-	Decls: []int{8, 9},
-	Sites: []abi.Site{{8, 3, 0}, {8, 3, 0}, {8, 9, 0}},
+	Name: "tier.address", Index: 2, Cost: 6,
+	Decls: []int{2, 3},
+	Sites: []abi.Site{{2, 3, 0}, {2, 3, 0}, {2, 9, 0}},
 })
 
 type suriArgs_listPad struct {
@@ -375,12 +381,80 @@ func (a *suriArgs_listPad) Run(thread *device.Thread) {
 }
 
 var suriKernel_listPad = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listPad", Index: 5, Cost: 9144,
-	Decls: []int{10, 11, 9, 3, 4, 7, 12, 13, 14, 15, 16, 5, 17, 18, 19, 20, 21, 22, 23, 24, 25},
-	Sites: []abi.Site{{10, 1, 0}, {10, 2, 0}, {10, 2, 0}, {10, 2, 0}, {10, 3, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {10, 9, 0}, {10, 10, 0}, {10, 10, 2}, {10, 10, 0}, {17, 1, 0}, {17, 3, 0}, {18, 2, 0}, {18, 3, 0}, {18, 3, 0}, {17, 4, 0}, {17, 10, 0}, {17, 13, 0}, {17, 14, 0}, {17, 15, 0}, {10, 13, 0}, {10, 13, 0}, {10, 13, 0}, {10, 14, 0}, {10, 15, 0}},
+	Name: "tier.listPad", Index: 3, Cost: 9147,
+	Decls: []int{4, 5, 3, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24},
+	Sites: []abi.Site{{4, 1, 0}, {4, 2, 0}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {4, 6, 0}, {4, 7, 0}, {4, 7, 0}, {4, 8, 0}, {4, 8, 2}, {16, 1, 0}, {16, 3, 0}, {17, 2, 0}, {17, 3, 0}, {17, 3, 0}, {16, 4, 0}, {16, 10, 0}, {16, 13, 0}, {16, 14, 0}, {16, 15, 0}, {4, 12, 0}, {4, 12, 0}, {4, 12, 0}, {4, 13, 0}, {4, 14, 0}},
 	Facts: []abi.Fact{
-		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_listPad]() == 0xe27081517e427e6f},
+		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_listPad]() == 0x6130e40354fe8078},
 	},
+})
+
+type suriArgs_classify struct {
+	classes []int32
+	groups  []int32
+	count   []int32
+	c       catalog
+}
+
+func (a *suriArgs_classify) Run(thread *device.Thread) {
+	classify(thread, a.classes, a.groups, a.count, a.c)
+}
+
+var suriKernel_classify = suriPackage.Add(&abi.Kernel{
+	Name: "tier.classify", Index: 4, Cost: 2048,
+	Decls: []int{25, 6, 7, 15},
+	Sites: []abi.Site{{25, 1, 0}, {25, 2, 0}, {25, 2, 0}, {25, 3, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {25, 4, 0}},
+})
+
+type suriArgs_findStarts struct {
+	starts []int32
+	sorted []int32
+	count  []int32
+}
+
+func (a *suriArgs_findStarts) Run(thread *device.Thread) {
+	findStarts(thread, a.starts, a.sorted, a.count)
+}
+
+var suriKernel_findStarts = suriPackage.Add(&abi.Kernel{
+	Name: "tier.findStarts", Index: 5, Cost: 512,
+	Decls: []int{26},
+	Sites: []abi.Site{{26, 2, 0}, {26, 4, 0}},
+})
+
+type suriArgs_gatherClass struct {
+	own   groupList
+	all   groupList
+	p     partition
+	class int
+}
+
+func (a *suriArgs_gatherClass) Run(thread *device.Thread) {
+	gatherClass(thread, a.own, a.all, a.p, a.class)
+}
+
+var suriKernel_gatherClass = suriPackage.Add(&abi.Kernel{
+	Name: "tier.gatherClass", Index: 6, Cost: 8,
+	Decls: []int{27, 28, 29},
+	Sites: []abi.Site{{27, 1, 0}, {27, 1, 0}, {27, 1, 1}, {27, 2, 0}, {27, 4, 0}, {27, 7, 0}, {27, 8, 0}, {27, 8, 0}, {27, 8, 0}, {27, 8, 0}, {27, 9, 0}, {27, 9, 0}},
+})
+
+type suriArgs_placeLines struct {
+	lines      []int64
+	groupSlots []int64
+	p          partition
+	class      int
+	r          region
+}
+
+func (a *suriArgs_placeLines) Run(thread *device.Thread) {
+	placeLines(thread, a.lines, a.groupSlots, a.p, a.class, a.r)
+}
+
+var suriKernel_placeLines = suriPackage.Add(&abi.Kernel{
+	Name: "tier.placeLines", Index: 7, Cost: 13,
+	Decls: []int{30, 29, 8},
+	Sites: []abi.Site{{30, 1, 0}, {30, 1, 0}, {30, 1, 1}, {30, 3, 0}, {30, 4, 0}, {30, 6, 0}, {30, 8, 0}, {30, 8, 0}},
 })
 
 type suriArgs_rankKeys[R rank] struct {
@@ -396,19 +470,19 @@ func (a *suriArgs_rankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_rankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint32]", Index: 6, Cost: 11,
+		Name: "tier.rankKeys[uint32]", Index: 8, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{26, 27, 13, 14, 15, 24, 25},
-		Sites:    []abi.Site{{26, 3, 0}, {26, 6, 0}},
+		Decls:    []int{31, 32, 10, 11, 12, 23, 24},
+		Sites:    []abi.Site{{31, 3, 0}, {31, 6, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint32]]() == 0x89645cd68b34ee12},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint64]", Index: 7, Cost: 11,
+		Name: "tier.rankKeys[uint64]", Index: 9, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{26, 27, 13, 14, 15, 24, 25},
-		Sites:    []abi.Site{{26, 3, 0}, {26, 6, 0}},
+		Decls:    []int{31, 32, 10, 11, 12, 23, 24},
+		Sites:    []abi.Site{{31, 3, 0}, {31, 6, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint64]]() == 0x398ccf3369fdcb19},
 		},
@@ -428,19 +502,19 @@ func (a *suriArgs_unrankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_unrankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint32]", Index: 8, Cost: 11,
+		Name: "tier.unrankKeys[uint32]", Index: 10, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{28, 27, 13, 14, 15, 29, 30},
-		Sites:    []abi.Site{{28, 3, 0}, {28, 4, 0}},
+		Decls:    []int{33, 32, 10, 11, 12, 34, 35},
+		Sites:    []abi.Site{{33, 3, 0}, {33, 4, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint32]]() == 0xb55069a392e98630},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint64]", Index: 9, Cost: 11,
+		Name: "tier.unrankKeys[uint64]", Index: 11, Cost: 11,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{28, 27, 13, 14, 15, 29, 30},
-		Sites:    []abi.Site{{28, 3, 0}, {28, 4, 0}},
+		Decls:    []int{33, 32, 10, 11, 12, 34, 35},
+		Sites:    []abi.Site{{33, 3, 0}, {33, 4, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint64]]() == 0x3ccd4695726b71c9},
 		},
@@ -460,9 +534,9 @@ func (a *suriArgs_initialize) Run(thread *device.Thread) {
 }
 
 var suriKernel_initialize = suriPackage.Add(&abi.Kernel{
-	Name: "tier.initialize", Index: 10, Cost: 4096,
-	Decls: []int{31, 32, 33, 34, 35},
-	Sites: []abi.Site{{31, 1, 2}, {31, 2, 1}, {33, 11, 0}, {33, 13, 0}, {33, 13, 0}},
+	Name: "tier.initialize", Index: 12, Cost: 4096,
+	Decls: []int{36, 37, 38, 39, 40},
+	Sites: []abi.Site{{36, 1, 2}, {36, 2, 1}, {38, 11, 0}, {38, 13, 0}, {38, 13, 0}},
 })
 
 type suriArgs_listMisses struct {
@@ -476,9 +550,9 @@ func (a *suriArgs_listMisses) Run(thread *device.Thread) {
 }
 
 var suriKernel_listMisses = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listMisses", Index: 11, Cost: 17,
-	Decls: []int{36, 37},
-	Sites: []abi.Site{{36, 1, 0}, {36, 2, 0}, {36, 3, 0}, {36, 4, 0}, {36, 5, 0}, {36, 5, 0}, {36, 5, 0}, {36, 7, 0}, {36, 7, 0}},
+	Name: "tier.listMisses", Index: 13, Cost: 17,
+	Decls: []int{41, 42},
+	Sites: []abi.Site{{41, 1, 0}, {41, 2, 0}, {41, 3, 0}, {41, 4, 0}, {41, 5, 0}, {41, 5, 0}, {41, 5, 0}, {41, 7, 0}, {41, 7, 0}},
 })
 
 type suriArgs_locate struct {
@@ -491,9 +565,9 @@ func (a *suriArgs_locate) Run(thread *device.Thread) {
 }
 
 var suriKernel_locate = suriPackage.Add(&abi.Kernel{
-	Name: "tier.locate", Index: 12, Cost: 2048,
-	Decls: []int{38, 3, 4, 5},
-	Sites: []abi.Site{{38, 4, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {38, 6, 0}},
+	Name: "tier.locate", Index: 14, Cost: 3990,
+	Decls: []int{43, 6, 7, 15},
+	Sites: []abi.Site{{43, 4, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}},
 })
 
 type suriArgs_markRows struct {
@@ -507,9 +581,9 @@ func (a *suriArgs_markRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_markRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.markRows", Index: 13, Cost: 1024,
-	Decls: []int{39, 3, 4, 5},
-	Sites: []abi.Site{{39, 1, 0}, {39, 2, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {39, 3, 0}, {39, 3, 0}},
+	Name: "tier.markRows", Index: 15, Cost: 1024,
+	Decls: []int{44, 6, 7, 14, 15},
+	Sites: []abi.Site{{44, 1, 0}, {44, 2, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {44, 3, 0}, {44, 3, 0}},
 })
 
 type suriArgs_cleanRows struct {
@@ -526,9 +600,9 @@ func (a *suriArgs_cleanRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_cleanRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.cleanRows", Index: 14, Cost: 14,
-	Decls: []int{40},
-	Sites: []abi.Site{{40, 2, 0}, {40, 3, 0}, {40, 4, 0}, {40, 4, 0}, {40, 4, 0}},
+	Name: "tier.cleanRows", Index: 16, Cost: 14,
+	Decls: []int{45},
+	Sites: []abi.Site{{45, 2, 0}, {45, 3, 0}, {45, 4, 0}, {45, 4, 0}, {45, 4, 0}},
 })
 
 type suriArgs_cleanRowsOf struct {
@@ -544,9 +618,9 @@ func (a *suriArgs_cleanRowsOf) Run(thread *device.Thread) {
 }
 
 var suriKernel_cleanRowsOf = suriPackage.Add(&abi.Kernel{
-	Name: "tier.cleanRowsOf", Index: 15, Cost: 9,
-	Decls: []int{41},
-	Sites: []abi.Site{{41, 3, 0}, {41, 3, 0}, {41, 3, 0}, {41, 4, 0}, {41, 4, 0}},
+	Name: "tier.cleanRowsOf", Index: 17, Cost: 9,
+	Decls: []int{46},
+	Sites: []abi.Site{{46, 3, 0}, {46, 3, 0}, {46, 3, 0}, {46, 4, 0}, {46, 4, 0}},
 })
 
 type suriArgs_stampRows struct {
@@ -562,9 +636,9 @@ func (a *suriArgs_stampRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_stampRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.stampRows", Index: 16, Cost: 1024,
-	Decls: []int{42, 43, 3, 4, 44, 5, 45, 46, 47},
-	Sites: []abi.Site{{42, 1, 0}, {42, 2, 0}, {5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {42, 6, 0}, {47, 5, 1}, {45, 1, 1}, {45, 2, 0}, {45, 3, 0}, {45, 3, 0}},
+	Name: "tier.stampRows", Index: 18, Cost: 1024,
+	Decls: []int{47, 48, 6, 7, 49, 15, 50, 51, 52},
+	Sites: []abi.Site{{47, 1, 0}, {47, 2, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {47, 6, 0}, {52, 5, 1}, {50, 1, 1}, {50, 2, 0}, {50, 3, 0}, {50, 3, 0}},
 })
 
 type suriArgs_hideUnseen struct {
@@ -578,9 +652,9 @@ func (a *suriArgs_hideUnseen) Run(thread *device.Thread) {
 }
 
 var suriKernel_hideUnseen = suriPackage.Add(&abi.Kernel{
-	Name: "tier.hideUnseen", Index: 17, Cost: 1024,
-	Decls: []int{48, 43, 3, 4, 5, 49, 44, 46, 47},
-	Sites: []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 6, 0}, {5, 6, 0}, {5, 10, 0}, {47, 5, 1}, {49, 1, 0}},
+	Name: "tier.hideUnseen", Index: 19, Cost: 1024,
+	Decls: []int{53, 48, 6, 7, 15, 54, 49, 51, 52},
+	Sites: []abi.Site{{15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {52, 5, 1}, {54, 1, 0}},
 })
 
 type suriArgs_findCells struct {
@@ -593,9 +667,9 @@ func (a *suriArgs_findCells) Run(thread *device.Thread) {
 }
 
 var suriKernel_findCells = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findCells", Index: 18, Cost: 3600,
-	Decls: []int{50, 16, 51, 19, 20, 21, 22, 23},
-	Sites: []abi.Site{{51, 1, 0}, {51, 3, 0}, {51, 5, 0}, {51, 7, 0}, {51, 7, 0}, {50, 6, 0}},
+	Name: "tier.findCells", Index: 20, Cost: 3600,
+	Decls: []int{55, 13, 56, 18, 19, 20, 21, 22},
+	Sites: []abi.Site{{56, 1, 0}, {56, 3, 0}, {56, 5, 0}, {56, 7, 0}, {56, 7, 0}, {55, 6, 0}},
 })
 
 type suriArgs_nameGroups struct {
@@ -609,16 +683,16 @@ func (a *suriArgs_nameGroups) Run(thread *device.Thread) {
 }
 
 var suriKernel_nameGroups = suriPackage.Add(&abi.Kernel{
-	Name: "tier.nameGroups", Index: 19, Cost: 12,
-	Decls: []int{52, 37, 16},
-	Sites: []abi.Site{{52, 1, 0}, {52, 2, 0}, {52, 2, 0}, {52, 3, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}, {52, 4, 0}},
+	Name: "tier.nameGroups", Index: 21, Cost: 12,
+	Decls: []int{57, 42, 13},
+	Sites: []abi.Site{{57, 1, 0}, {57, 2, 0}, {57, 2, 0}, {57, 3, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}},
 })
 
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "alone.go" "cached.go" "group.go" "initial.go" "lower.go" "resident.go" "table.go" "tagged.go" "tier.go"
+//go:embed "alone.go" "cached.go" "class.go" "group.go" "initial.go" "lower.go" "resident.go" "table.go" "tagged.go" "tier.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
@@ -626,21 +700,20 @@ var suriPackage = &abi.Package{
 	Decls: []abi.Decl{
 		{Name: "findLast", File: "alone.go", Line: 79, Hash: 0x367b4c34e8d17430},
 		{Name: "findRepeats", File: "alone.go", Line: 91, Hash: 0xb2b6e79e6f790113},
-		{Name: "pickClass", File: "cached.go", Line: 203, Hash: 0xa9643266e6ae2bc4},
-		{Name: "catalog", File: "table.go", Line: 22, Hash: 0x6b76dafaf2996f83},
-		{Name: "Table", File: "table.go", Line: 10, Hash: 0xe6416571ca6ed625},
-		{Name: "catalog.table", File: "table.go", Line: 34, Hash: 0xc6ad1457d4dd3c24},
-		{Name: "placeLines", File: "cached.go", Line: 217, Hash: 0x053190723e7481f3},
-		{Name: "region", File: "cached.go", Line: 39, Hash: 0xf3dc4e13d7469929},
-		{Name: "address", File: "cached.go", Line: 230, Hash: 0x1cff8ac3edc129d1},
+		{Name: "address", File: "cached.go", Line: 197, Hash: 0x1cff8ac3edc129d1},
 		{Name: "PadCounters", File: "tier.go", Line: 100, Hash: 0xaa55642cd7510806},
-		{Name: "listPad", File: "cached.go", Line: 253, Hash: 0x42aedcb8baf9e9f4},
-		{Name: "padList", File: "cached.go", Line: 245, Hash: 0x4a4c49879b3c5a16},
+		{Name: "listPad", File: "cached.go", Line: 220, Hash: 0x97b5cdd53fbd6c46},
+		{Name: "padList", File: "cached.go", Line: 212, Hash: 0x4a4c49879b3c5a16},
+		{Name: "catalog", File: "table.go", Line: 24, Hash: 0x6b76dafaf2996f83},
+		{Name: "Table", File: "table.go", Line: 12, Hash: 0xa707ec2e923c0e4f},
+		{Name: "region", File: "class.go", Line: 18, Hash: 0xcede97375e27cdb7},
 		{Name: "finder", File: "group.go", Line: 159, Hash: 0x7641ce946bdee371},
 		{Name: "order", File: "group.go", Line: 35, Hash: 0xfa59e14f602465aa},
 		{Name: "the import of github.com/suri/suri/kernels/cache", File: "group.go", Line: 10, Hash: 0x99dc8eb4bc5c0553},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash", File: "hash.go", Line: 12, Hash: 0x86d4ad2802cf7101},
 		{Name: "hashTable", File: "tagged.go", Line: 20, Hash: 0xe226882bea107f9e},
+		{Name: "catalog.frozen", File: "table.go", Line: 44, Hash: 0xb41eb63de64a3fc0},
+		{Name: "catalog.table", File: "table.go", Line: 47, Hash: 0xc6ad1457d4dd3c24},
 		{Name: "finder.slotOf", File: "group.go", Line: 181, Hash: 0xceb0931870ca8bd9},
 		{Name: "hashTable.find", File: "tagged.go", Line: 52, Hash: 0x5befe1b7964147e7},
 		{Name: "hashTable.home", File: "tagged.go", Line: 26, Hash: 0xfcf7e13d4ace3ec1},
@@ -650,6 +723,12 @@ var suriPackage = &abi.Package{
 		{Name: "hashTable.next", File: "tagged.go", Line: 30, Hash: 0x0ec4655c95bf40de},
 		{Name: "order.rank", File: "group.go", Line: 54, Hash: 0x2c829b7085391e1c},
 		{Import: "github.com/suri/suri/kernels/cache", Name: "Hash.Rank", File: "hash.go", Line: 32, Hash: 0x1b6ff29529e44c4e},
+		{Name: "classify", File: "class.go", Line: 80, Hash: 0xb6f4630940aa5233},
+		{Name: "findStarts", File: "class.go", Line: 90, Hash: 0xbc66a92114b78833},
+		{Name: "gatherClass", File: "class.go", Line: 105, Hash: 0x3f28a0e90fc93d78},
+		{Name: "groupList", File: "class.go", Line: 28, Hash: 0x004c933a21db45bf},
+		{Name: "partition", File: "class.go", Line: 25, Hash: 0xc0d0fb9c028fb557},
+		{Name: "placeLines", File: "class.go", Line: 123, Hash: 0x71a141ab0e232543},
 		{Name: "rankKeys", File: "group.go", Line: 136, Hash: 0x9af3fb809cad1d35},
 		{Name: "rank", File: "group.go", Line: 111, Hash: 0x43843b9633676e2f},
 		{Name: "unrankKeys", File: "group.go", Line: 149, Hash: 0xfeaf80ac9ef42e2b},
@@ -662,18 +741,18 @@ var suriPackage = &abi.Package{
 		{Name: "Origin.weight", File: "initial.go", Line: 44, Hash: 0xbc7b67ade87440f4},
 		{Name: "listMisses", File: "lower.go", Line: 223, Hash: 0xda7cf8f104cb755b},
 		{Name: "keyList", File: "lower.go", Line: 215, Hash: 0x51c540396b8887c2},
-		{Name: "locate", File: "resident.go", Line: 169, Hash: 0x0048cc85d76c9883},
-		{Name: "markRows", File: "resident.go", Line: 181, Hash: 0xcf51352d210b023a},
-		{Name: "cleanRows", File: "resident.go", Line: 190, Hash: 0x776a0f843c4cc91a},
-		{Name: "cleanRowsOf", File: "resident.go", Line: 200, Hash: 0x5166561942b7c390},
-		{Name: "stampRows", File: "table.go", Line: 95, Hash: 0xeb00dcb28e14cadd},
-		{Name: "slotted", File: "table.go", Line: 71, Hash: 0x3105624e4d77d66d},
-		{Name: "Stamp", File: "table.go", Line: 48, Hash: 0x47e9e96f6af92c62},
-		{Name: "Stamp.Put", File: "table.go", Line: 64, Hash: 0x23e0090cbfd39a51},
-		{Name: "StampWords", File: "table.go", Line: 55, Hash: 0xcca5850fe90607de},
-		{Name: "slotted.row", File: "table.go", Line: 80, Hash: 0xa43f1128716b5d97},
-		{Name: "hideUnseen", File: "table.go", Line: 113, Hash: 0xc7fb0714797a5584},
-		{Name: "StampOf", File: "table.go", Line: 58, Hash: 0x022fa5848215ee33},
+		{Name: "locate", File: "resident.go", Line: 171, Hash: 0x4f1ef36999718ea5},
+		{Name: "markRows", File: "resident.go", Line: 187, Hash: 0x1997621af8c2aeb8},
+		{Name: "cleanRows", File: "resident.go", Line: 196, Hash: 0x776a0f843c4cc91a},
+		{Name: "cleanRowsOf", File: "resident.go", Line: 206, Hash: 0x5166561942b7c390},
+		{Name: "stampRows", File: "table.go", Line: 108, Hash: 0xeb00dcb28e14cadd},
+		{Name: "slotted", File: "table.go", Line: 84, Hash: 0x3105624e4d77d66d},
+		{Name: "Stamp", File: "table.go", Line: 61, Hash: 0x47e9e96f6af92c62},
+		{Name: "Stamp.Put", File: "table.go", Line: 77, Hash: 0x23e0090cbfd39a51},
+		{Name: "StampWords", File: "table.go", Line: 68, Hash: 0xcca5850fe90607de},
+		{Name: "slotted.row", File: "table.go", Line: 93, Hash: 0xa43f1128716b5d97},
+		{Name: "hideUnseen", File: "table.go", Line: 126, Hash: 0xc7fb0714797a5584},
+		{Name: "StampOf", File: "table.go", Line: 71, Hash: 0x022fa5848215ee33},
 		{Name: "findCells", File: "tagged.go", Line: 79, Hash: 0x889311e6177c7788},
 		{Name: "hashTable.insert", File: "tagged.go", Line: 38, Hash: 0x1cb1ae864640df8c},
 		{Name: "nameGroups", File: "tagged.go", Line: 92, Hash: 0xe0097964dba6a04f},

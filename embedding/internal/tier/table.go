@@ -1,6 +1,8 @@
 package tier
 
 import (
+	"slices"
+
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/stream"
@@ -15,7 +17,7 @@ type Table struct {
 	Stamped  bool // its rows end in a Stamp
 	Hidden   bool // HideUnseen applies to it
 
-	firstSlot int64 // in a Resident
+	endKey, firstSlot int64 // in a Resident
 }
 
 // A catalog finds the tables of a list of keys.
@@ -29,6 +31,17 @@ type catalog struct {
 func (b *Batch) catalogOf(k Keys) catalogBuffers {
 	return catalogBuffers{tables: b.tables, keys: k.Keys, tags: k.Tags}
 }
+
+// frozenAmong returns a catalog of keys that is good only for asking whether they are frozen.
+func (l *lower) frozenAmong(k Keys) catalogBuffers {
+	c := catalogBuffers{keys: k.Keys, tags: k.Tags}
+	if slices.ContainsFunc(l.cfg.Tables, func(t Table) bool { return t.Frozen }) {
+		c.tables = l.tables
+	}
+	return c
+}
+
+func (c catalog) frozen(i int) bool { return len(c.tables) > 0 && c.table(i).Frozen }
 
 // table returns the table of key i, which is not skipped.
 func (c catalog) table(i int) Table {

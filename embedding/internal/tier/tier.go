@@ -113,6 +113,8 @@ type Batch struct {
 	keys              Keys
 	tables            acc.Buffer[Table]
 	staged            event.Event
+	partition         partitionBuffers // with several classes
+	order, starts     acc.Buffer[int32]
 	slots, groupSlots acc.Buffer[int64]
 	pad               acc.Buffer[float32]
 }
@@ -130,6 +132,8 @@ func (b *Batch) Free() {
 	b.slots.Free()
 	b.groupSlots.Free()
 	b.pad.Free()
+	b.order.Free()
+	b.starts.Free()
 	*b = Batch{}
 }
 

@@ -275,8 +275,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ptr_i64 keys_data_1 = args.d_.keys_.data + first_1;
 				i64 found_1 = 0ll;
 				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					i64 match_1 = 0ll;
 					b8 result_6 = keys_data_1[way_1] == key_1;
-					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+					if (result_6) { match_1 = ADD(i64, way_1, 1ll); }
+					found_1 = found_1 | match_1;
 				}
 				i64 way_1 = SUB(i64, found_1, 1ll);
 				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
@@ -299,8 +301,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (truth_2) {
 						i64 found_2 = 0ll;
 						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							i64 match_1 = 0ll;
 							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
-							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+							if (result_6) { match_1 = ADD(i64, way_2, 1ll); }
+							found_2 = found_2 | match_1;
 						}
 						way_1 = SUB(i64, found_2, 1ll);
 					}
@@ -356,7 +360,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: find 0 0 1 1 live 0 0 1 2 2 2 4 4 4 4 find 2 3 3 4 4 4 4 4 4 5 5 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 directory.line 3 3 index 4 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 directory.line 8 8 index 4 directory.line 8 8 8 11 12 12 12 14 14 find 8 9 10 10 10 13 14 14 14 14 14 14 15 15 16 17 17 17 17 17 20 21 21 tally 0 0 1 1 1 1 2 2 2 find 22 22 tally 0 0 1 1 1 1 2 2 2 2 find 0
+// Lines: find 0 0 1 1 live 0 0 1 2 2 2 4 4 4 4 find 2 3 3 4 4 4 4 4 4 5 5 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 3 directory.line 3 3 index 7 7 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 3 directory.line 8 8 index 7 7 directory.line 8 8 8 11 12 12 12 14 14 find 8 9 10 10 10 13 14 14 14 14 14 14 15 15 16 17 17 17 17 17 20 21 21 tally 0 0 1 1 1 1 2 2 2 find 22 22 tally 0 0 1 1 1 1 2 2 2 2 find 0
 
 // Kernel cache.claim
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
@@ -652,8 +656,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ptr_i64 keys_data_1 = args.d_.keys_.data + first_1;
 				i64 found_1 = 0ll;
 				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					i64 match_1 = 0ll;
 					b8 result_6 = keys_data_1[way_1] == key_1;
-					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+					if (result_6) { match_1 = ADD(i64, way_1, 1ll); }
+					found_1 = found_1 | match_1;
 				}
 				i64 way_1 = SUB(i64, found_1, 1ll);
 				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
@@ -676,8 +682,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (truth_2) {
 						i64 found_2 = 0ll;
 						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							i64 match_1 = 0ll;
 							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
-							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+							if (result_6) { match_1 = ADD(i64, way_2, 1ll); }
+							found_2 = found_2 | match_1;
 						}
 						way_1 = SUB(i64, found_2, 1ll);
 					}
@@ -714,7 +722,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} cleanKeys_done_1:;
 	}
 }
-// Lines: cleanKeys 0 0 live 0 0 1 2 2 2 4 4 4 4 cleanKeys 1 1 1 2 2 2 2 2 2 3 3 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 directory.line 3 3 index 4 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 directory.line 8 8 index 4 directory.line 8 8 8 11 12 12 12 14 14 cleanKeys 6 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 0
+// Lines: cleanKeys 0 0 live 0 0 1 2 2 2 4 4 4 4 cleanKeys 1 1 1 2 2 2 2 2 2 3 3 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 3 directory.line 3 3 index 7 7 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 3 directory.line 8 8 index 7 7 directory.line 8 8 8 11 12 12 12 14 14 cleanKeys 6 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 0
 
 // Kernel cache.emptyLines
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_468221a5> suri_launch) {

@@ -88,8 +88,10 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 				ptr_i64 keys_data_1 = args.d_.keys_.data + first_2;
 				i64 found_1 = 0ll;
 				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					i64 match_1 = 0ll;
 					b8 result_6 = keys_data_1[way_1] == key_1;
-					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+					if (result_6) { match_1 = ADD(i64, way_1, 1ll); }
+					found_1 = found_1 | match_1;
 				}
 				i64 way_1 = SUB(i64, found_1, 1ll);
 				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
@@ -112,8 +114,10 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 					if (truth_2) {
 						i64 found_2 = 0ll;
 						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							i64 match_1 = 0ll;
 							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
-							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+							if (result_6) { match_1 = ADD(i64, way_2, 1ll); }
+							found_2 = found_2 | match_1;
 						}
 						way_1 = SUB(i64, found_2, 1ll);
 					}
@@ -497,8 +501,10 @@ SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
 				ptr_i64 keys_data_1 = args.d_.keys_.data + first_2;
 				i64 found_1 = 0ll;
 				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
+					i64 match_1 = 0ll;
 					b8 result_6 = keys_data_1[way_1] == key_1;
-					if (result_6) { found_1 = ADD(i64, found_1, ADD(i64, way_1, 1ll)); }
+					if (result_6) { match_1 = ADD(i64, way_1, 1ll); }
+					found_1 = found_1 | match_1;
 				}
 				i64 way_1 = SUB(i64, found_1, 1ll);
 				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
@@ -521,8 +527,10 @@ SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
 					if (truth_2) {
 						i64 found_2 = 0ll;
 						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
+							i64 match_1 = 0ll;
 							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
-							if (result_6) { found_2 = ADD(i64, found_2, ADD(i64, way_2, 1ll)); }
+							if (result_6) { match_1 = ADD(i64, way_2, 1ll); }
+							found_2 = found_2 | match_1;
 						}
 						way_1 = SUB(i64, found_2, 1ll);
 					}

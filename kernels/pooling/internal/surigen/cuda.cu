@@ -1191,8 +1191,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				PICK(array4_f32, array4_u16) result_7 = ZERO(PICK(array4_f32, array4_u16));
 				{
 					if (result_len_2 == 4ll) {
-						CHECK_LT(0ll, result_len_2, PICK(36, 37));
-						CHECK_LT(3ll, result_len_2, PICK(36, 37));
+						CHECK_LT(0ll, result_len_2, 36);
+						CHECK_LT(3ll, result_len_2, 36);
 						PICK(array4_f32, array4_u16) result_8 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 						result_7 = result_8;
 						goto loadQuad_done_1;
@@ -1204,7 +1204,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, PICK(37, 38));
+								CHECK_LT(k_1, result_len_2, 37);
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
@@ -1290,8 +1290,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 result_13 = ZERO(array4_f32);
 								{
 									if (result_12.len == 4ll) {
-										CHECK_LT(0ll, result_12.len, PICK(36, 37));
-										CHECK_LT(3ll, result_12.len, PICK(36, 37));
+										CHECK_LT(0ll, result_12.len, 36);
+										CHECK_LT(3ll, result_12.len, 36);
 										array4_f32 result_14 = suri_load<array4_f32>(result_12.data, suri_address(result_12.data));
 										result_13 = result_14;
 										goto loadQuad_done_2;
@@ -1303,7 +1303,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									} else {
 										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 											if (k_1 < result_12.len) {
-												CHECK_LT(k_1, result_12.len, PICK(37, 38));
+												CHECK_LT(k_1, result_12.len, 37);
 												q_2.at[k_1] = result_12.data[k_1];
 											}
 										}
@@ -1398,8 +1398,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					PICK(array4_f32, array4_u16) result_11 = ZERO(PICK(array4_f32, array4_u16));
 					{
 						if (result_len_2 == 4ll) {
-							CHECK_LT(0ll, result_len_2, PICK(36, 37));
-							CHECK_LT(3ll, result_len_2, PICK(36, 37));
+							CHECK_LT(0ll, result_len_2, 36);
+							CHECK_LT(3ll, result_len_2, 36);
 							PICK(array4_f32, array4_u16) result_12 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 							result_11 = result_12;
 							goto loadQuad_done_3;
@@ -1411,7 +1411,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, PICK(37, 38));
+									CHECK_LT(k_1, result_len_2, 37);
 									q_1.at[k_1] = result_data_2[k_1];
 								}
 							}
@@ -1497,8 +1497,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_f32 result_17 = ZERO(array4_f32);
 									{
 										if (result_16.len == 4ll) {
-											CHECK_LT(0ll, result_16.len, PICK(36, 37));
-											CHECK_LT(3ll, result_16.len, PICK(36, 37));
+											CHECK_LT(0ll, result_16.len, 36);
+											CHECK_LT(3ll, result_16.len, 36);
 											array4_f32 result_18 = suri_load<array4_f32>(result_16.data, suri_address(result_16.data));
 											result_17 = result_18;
 											goto loadQuad_done_4;
@@ -1510,7 +1510,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										} else {
 											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 												if (k_1 < result_16.len) {
-													CHECK_LT(k_1, result_16.len, PICK(37, 38));
+													CHECK_LT(k_1, result_16.len, 37);
 													q_2.at[k_1] = result_16.data[k_1];
 												}
 											}
@@ -1552,37 +1552,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 result_11 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
 					squares_2 = squares_2 + result_11;
 				}
-				i32 most_1 = 0;
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 x_1 = w_1.at[k_1];
-					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-				}
-#if PICK(1, 0)
-				if (2139095040 <= most_1) {
-#endif
 #if PICK(0, 1)
-				if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 #endif
-					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
-					if (truth_1) {
-						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
-						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
-						i64 result_11 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
-						truth_1 = !(result_11 == args.u_.step_.Number_);
-					}
-					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
-						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_11 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
-						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_12 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
-					}
-				}
+				i32 most_1 = 0;
 #if PICK(1, 0)
 				{
 					array4_f32 q_1 = ZERO(array4_f32);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 x_1 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 						f32 result_11 = w_1.at[k_1];
 						q_1.at[k_1] = result_11;
 					}
@@ -1598,18 +1577,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (k_1 < result_len_2) { result_data_2[k_1] = q_1.at[k_1]; }
 #endif
 #if PICK(0, 1)
-				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					{
 						array4_u16 q_1 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u16 result_11 = suri_to_half(w_1.at[k_1]);
-							q_1.at[k_1] = result_11;
+							f32 x_1 = w_1.at[k_1];
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+							f32 result_11 = w_1.at[k_1];
+							q_1.at[k_1] = suri_to_half(result_11);
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_1;
-							CHECK_LT(0ll, result_len_2, 39);
-							CHECK_LT(3ll, result_len_2, 39);
+							CHECK_LT(0ll, result_len_2, 38);
+							CHECK_LT(3ll, result_len_2, 38);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_1;
 						}
@@ -1620,7 +1600,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 40);
+									CHECK_LT(k_1, result_len_2, 39);
 									result_data_2[k_1] = q_1.at[k_1];
 								}
 							}
@@ -1664,32 +1644,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						array4_u16 q_1 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u32 x_1 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
-							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_12 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
-							f32 x_2 = w_1.at[k_1];
-							u16 result_13 = (u16)0;
+							f32 x_1 = w_1.at[k_1];
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+							f32 result_12 = w_1.at[k_1];
+							u32 x_2 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							f32 result_13 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
+							u16 result_14 = (u16)0;
 							{
-								u16 result_14 = suri_to_half(x_2);
-								f32 result_15 = fabsf(x_2);
-								f32 miss_1 = result_15 - fabsf(suri_from_half(result_14));
-								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_14, 1));
-								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_14, 1)); }
-								f32 result_16 = suri_from_half(far_1);
-								f32 result_17 = fabsf(result_16 - suri_from_half(result_14));
-								if ((result_12 * result_17) < fabsf(miss_1)) {
-									result_13 = far_1;
+								u16 result_15 = suri_to_half(result_12);
+								f32 result_16 = fabsf(result_12);
+								f32 miss_1 = result_16 - fabsf(suri_from_half(result_15));
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_15, 1));
+								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_15, 1)); }
+								f32 result_17 = suri_from_half(far_1);
+								f32 result_18 = fabsf(result_17 - suri_from_half(result_15));
+								if ((result_13 * result_18) < fabsf(miss_1)) {
+									result_14 = far_1;
 									goto roundStochastic_done_1;
 								}
-								result_13 = result_14;
+								result_14 = result_15;
 							} roundStochastic_done_1:;
-							q_1.at[k_1] = result_13;
+							q_1.at[k_1] = result_14;
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_1;
-							CHECK_LT(0ll, result_len_2, 39);
-							CHECK_LT(3ll, result_len_2, 39);
+							CHECK_LT(0ll, result_len_2, 38);
+							CHECK_LT(3ll, result_len_2, 38);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_2;
 						}
@@ -1702,7 +1684,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 40);
+									CHECK_LT(k_1, result_len_2, 39);
 									result_data_2[k_1] = q_1.at[k_1];
 								}
 							}
@@ -1711,11 +1693,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(1, 0)
 					}
 				} fill_done_1:;
+				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 					} fill_done_2:;
 				}
+				if (!(most_1 < 1199566848)) {
 #endif
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_11 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_11 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_11 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_12 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					}
+				}
 			}
 			if (0.0f < args.u_.step_.MaxNorm_) {
 				f32 result_9 = suri_warp_sum_f32(squares_2);
@@ -1742,8 +1742,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						PICK(array4_f32, array4_u16) result_13 = ZERO(PICK(array4_f32, array4_u16));
 						{
 							if (result_len_2 == 4ll) {
-								CHECK_LT(0ll, result_len_2, PICK(36, 37));
-								CHECK_LT(3ll, result_len_2, PICK(36, 37));
+								CHECK_LT(0ll, result_len_2, 36);
+								CHECK_LT(3ll, result_len_2, 36);
 								PICK(array4_f32, array4_u16) result_14 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 								result_13 = result_14;
 								goto loadQuad_done_5;
@@ -1755,7 +1755,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							} else {
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 									if (k_1 < result_len_2) {
-										CHECK_LT(k_1, result_len_2, PICK(37, 38));
+										CHECK_LT(k_1, result_len_2, 37);
 										q_1.at[k_1] = result_data_2[k_1];
 									}
 								}
@@ -1776,10 +1776,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 							w_1.at[k_1] = w_1.at[k_1] * suri_divide_f32(args.u_.step_.MaxNorm_, result_10);
 						}
+#if PICK(0, 1)
+						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
+#endif
+						i32 most_1 = 0;
 #if PICK(1, 0)
 						{
 							array4_f32 q_2 = ZERO(array4_f32);
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 x_1 = w_1.at[k_1];
+								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 								f32 result_15 = w_1.at[k_1];
 								q_2.at[k_1] = result_15;
 							}
@@ -1795,18 +1801,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
 #endif
 #if PICK(0, 1)
-						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
 						if (((b8)1) == args.u_.step_.RoundToNearest_) {
 							{
 								array4_u16 q_2 = ZERO(array4_u16);
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									u16 result_15 = suri_to_half(w_1.at[k_1]);
-									q_2.at[k_1] = result_15;
+									f32 x_1 = w_1.at[k_1];
+									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+									f32 result_15 = w_1.at[k_1];
+									q_2.at[k_1] = suri_to_half(result_15);
 								}
 								if (result_len_2 == 4ll) {
 									array4_u16 v_1 = q_2;
-									CHECK_LT(0ll, result_len_2, 39);
-									CHECK_LT(3ll, result_len_2, 39);
+									CHECK_LT(0ll, result_len_2, 38);
+									CHECK_LT(3ll, result_len_2, 38);
 									suri_store(result_data_2, v_1, suri_address(result_data_2));
 									goto fill_done_3;
 								}
@@ -1817,7 +1824,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 										if (k_1 < result_len_2) {
-											CHECK_LT(k_1, result_len_2, 40);
+											CHECK_LT(k_1, result_len_2, 39);
 											result_data_2[k_1] = q_2.at[k_1];
 										}
 									}
@@ -1861,32 +1868,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							{
 								array4_u16 q_2 = ZERO(array4_u16);
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									u32 x_1 = result_15.at[0ll] + (((u32)ADD(i64, result_12, k_1)) * (result_15.at[1ll] | 1u));
-									x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-									x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-									f32 result_16 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
-									f32 x_2 = w_1.at[k_1];
-									u16 result_17 = (u16)0;
+									f32 x_1 = w_1.at[k_1];
+									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+									f32 result_16 = w_1.at[k_1];
+									u32 x_2 = result_15.at[0ll] + (((u32)ADD(i64, result_12, k_1)) * (result_15.at[1ll] | 1u));
+									x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+									x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+									f32 result_17 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
+									u16 result_18 = (u16)0;
 									{
-										u16 result_18 = suri_to_half(x_2);
-										f32 result_19 = fabsf(x_2);
-										f32 miss_1 = result_19 - fabsf(suri_from_half(result_18));
-										u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_18, 1));
-										if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_18, 1)); }
-										f32 result_20 = suri_from_half(far_1);
-										f32 result_21 = fabsf(result_20 - suri_from_half(result_18));
-										if ((result_16 * result_21) < fabsf(miss_1)) {
-											result_17 = far_1;
+										u16 result_19 = suri_to_half(result_16);
+										f32 result_20 = fabsf(result_16);
+										f32 miss_1 = result_20 - fabsf(suri_from_half(result_19));
+										u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_19, 1));
+										if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_19, 1)); }
+										f32 result_21 = suri_from_half(far_1);
+										f32 result_22 = fabsf(result_21 - suri_from_half(result_19));
+										if ((result_17 * result_22) < fabsf(miss_1)) {
+											result_18 = far_1;
 											goto roundStochastic_done_2;
 										}
-										result_17 = result_18;
+										result_18 = result_19;
 									} roundStochastic_done_2:;
-									q_2.at[k_1] = result_17;
+									q_2.at[k_1] = result_18;
 								}
 								if (result_len_2 == 4ll) {
 									array4_u16 v_1 = q_2;
-									CHECK_LT(0ll, result_len_2, 39);
-									CHECK_LT(3ll, result_len_2, 39);
+									CHECK_LT(0ll, result_len_2, 38);
+									CHECK_LT(3ll, result_len_2, 38);
 									suri_store(result_data_2, v_1, suri_address(result_data_2));
 									goto fill_done_4;
 								}
@@ -1899,7 +1908,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 										if (k_1 < result_len_2) {
-											CHECK_LT(k_1, result_len_2, 40);
+											CHECK_LT(k_1, result_len_2, 39);
 											result_data_2[k_1] = q_2.at[k_1];
 										}
 									}
@@ -1919,7 +1928,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: applyAdagrad 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyAdagrad 14 15 15 17 sumOf 1 3 4 5 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 0
+// Lines: applyAdagrad 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyAdagrad 14 15 15 17 sumOf 1 3 4 5 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 0
 
 // Kernel pooling.applyPartialAdam[float32]
 #define PICK(p0, p1) p0
@@ -2020,8 +2029,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				PICK(array4_f32, array4_u16) result_5 = ZERO(PICK(array4_f32, array4_u16));
 				{
 					if (result_len_2 == 4ll) {
-						CHECK_LT(0ll, result_len_2, PICK(37, 38));
-						CHECK_LT(3ll, result_len_2, PICK(37, 38));
+						CHECK_LT(0ll, result_len_2, 37);
+						CHECK_LT(3ll, result_len_2, 37);
 						PICK(array4_f32, array4_u16) result_6 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 						result_5 = result_6;
 						goto loadQuad_done_1;
@@ -2033,7 +2042,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, PICK(38, 39));
+								CHECK_LT(k_1, result_len_2, 38);
 								q_1.at[k_1] = result_data_2[k_1];
 							}
 						}
@@ -2119,8 +2128,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								array4_f32 result_11 = ZERO(array4_f32);
 								{
 									if (result_10.len == 4ll) {
-										CHECK_LT(0ll, result_10.len, PICK(37, 38));
-										CHECK_LT(3ll, result_10.len, PICK(37, 38));
+										CHECK_LT(0ll, result_10.len, 37);
+										CHECK_LT(3ll, result_10.len, 37);
 										array4_f32 result_12 = suri_load<array4_f32>(result_10.data, suri_address(result_10.data));
 										result_11 = result_12;
 										goto loadQuad_done_2;
@@ -2132,7 +2141,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									} else {
 										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 											if (k_1 < result_10.len) {
-												CHECK_LT(k_1, result_10.len, PICK(38, 39));
+												CHECK_LT(k_1, result_10.len, 38);
 												q_2.at[k_1] = result_10.data[k_1];
 											}
 										}
@@ -2227,8 +2236,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					PICK(array4_f32, array4_u16) result_10 = ZERO(PICK(array4_f32, array4_u16));
 					{
 						if (result_len_2 == 4ll) {
-							CHECK_LT(0ll, result_len_2, PICK(37, 38));
-							CHECK_LT(3ll, result_len_2, PICK(37, 38));
+							CHECK_LT(0ll, result_len_2, 37);
+							CHECK_LT(3ll, result_len_2, 37);
 							PICK(array4_f32, array4_u16) result_11 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 							result_10 = result_11;
 							goto loadQuad_done_3;
@@ -2240,7 +2249,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, PICK(38, 39));
+									CHECK_LT(k_1, result_len_2, 38);
 									q_1.at[k_1] = result_data_2[k_1];
 								}
 							}
@@ -2326,8 +2335,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									array4_f32 result_16 = ZERO(array4_f32);
 									{
 										if (result_15.len == 4ll) {
-											CHECK_LT(0ll, result_15.len, PICK(37, 38));
-											CHECK_LT(3ll, result_15.len, PICK(37, 38));
+											CHECK_LT(0ll, result_15.len, 37);
+											CHECK_LT(3ll, result_15.len, 37);
 											array4_f32 result_17 = suri_load<array4_f32>(result_15.data, suri_address(result_15.data));
 											result_16 = result_17;
 											goto loadQuad_done_4;
@@ -2339,7 +2348,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 										} else {
 											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 												if (k_1 < result_15.len) {
-													CHECK_LT(k_1, result_15.len, PICK(38, 39));
+													CHECK_LT(k_1, result_15.len, 38);
 													q_2.at[k_1] = result_15.data[k_1];
 												}
 											}
@@ -2380,8 +2389,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				array4_f32 result_10 = ZERO(array4_f32);
 				{
 					if (result_len_3 == 4ll) {
-						CHECK_LT(0ll, result_len_3, PICK(37, 38));
-						CHECK_LT(3ll, result_len_3, PICK(37, 38));
+						CHECK_LT(0ll, result_len_3, 37);
+						CHECK_LT(3ll, result_len_3, 37);
 						array4_f32 result_11 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 						result_10 = result_11;
 						goto loadQuad_done_5;
@@ -2393,7 +2402,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_3) {
-								CHECK_LT(k_1, result_len_3, PICK(38, 39));
+								CHECK_LT(k_1, result_len_3, 38);
 								q_1.at[k_1] = result_data_3[k_1];
 							}
 						}
@@ -2434,8 +2443,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (result_len_3 == 4ll) {
 						array4_f32 v_1 = q_2;
-						CHECK_LT(0ll, result_len_3, PICK(39, 40));
-						CHECK_LT(3ll, result_len_3, PICK(39, 40));
+						CHECK_LT(0ll, result_len_3, 39);
+						CHECK_LT(3ll, result_len_3, 39);
 						suri_store(result_data_3, v_1, suri_address(result_data_3));
 						goto fill_done_1;
 					}
@@ -2446,43 +2455,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_3) {
-								CHECK_LT(k_1, result_len_3, PICK(40, 41));
+								CHECK_LT(k_1, result_len_3, 40);
 								result_data_3[k_1] = q_2.at[k_1];
 							}
 						}
 					}
 				} fill_done_1:;
-				i32 most_1 = 0;
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 x_1 = w_1.at[k_1];
-					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-				}
-#if PICK(1, 0)
-				if (2139095040 <= most_1) {
-#endif
 #if PICK(0, 1)
-				if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 #endif
-					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
-					if (truth_1) {
-						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
-						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
-						i64 result_14 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
-						truth_1 = !(result_14 == args.u_.step_.Number_);
-					}
-					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
-						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_14 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
-						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_15 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
-					}
-				}
+				i32 most_1 = 0;
 #if PICK(1, 0)
 				{
 					array4_f32 q_2 = ZERO(array4_f32);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 x_1 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 						f32 result_14 = w_1.at[k_1];
 						q_2.at[k_1] = result_14;
 					}
@@ -2498,18 +2486,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
 #endif
 #if PICK(0, 1)
-				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					{
 						array4_u16 q_2 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u16 result_14 = suri_to_half(w_1.at[k_1]);
-							q_2.at[k_1] = result_14;
+							f32 x_1 = w_1.at[k_1];
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+							f32 result_14 = w_1.at[k_1];
+							q_2.at[k_1] = suri_to_half(result_14);
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_2;
-							CHECK_LT(0ll, result_len_2, 40);
-							CHECK_LT(3ll, result_len_2, 40);
+							CHECK_LT(0ll, result_len_2, 39);
+							CHECK_LT(3ll, result_len_2, 39);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_2;
 						}
@@ -2520,7 +2509,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 41);
+									CHECK_LT(k_1, result_len_2, 40);
 									result_data_2[k_1] = q_2.at[k_1];
 								}
 							}
@@ -2564,32 +2553,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					{
 						array4_u16 q_2 = ZERO(array4_u16);
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							u32 x_1 = result_14.at[0ll] + (((u32)ADD(i64, result_8, k_1)) * (result_14.at[1ll] | 1u));
-							x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-							x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-							f32 result_15 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
-							f32 x_2 = w_1.at[k_1];
-							u16 result_16 = (u16)0;
+							f32 x_1 = w_1.at[k_1];
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+							f32 result_15 = w_1.at[k_1];
+							u32 x_2 = result_14.at[0ll] + (((u32)ADD(i64, result_8, k_1)) * (result_14.at[1ll] | 1u));
+							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+							f32 result_16 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
+							u16 result_17 = (u16)0;
 							{
-								u16 result_17 = suri_to_half(x_2);
-								f32 result_18 = fabsf(x_2);
-								f32 miss_1 = result_18 - fabsf(suri_from_half(result_17));
-								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_17, 1));
-								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_17, 1)); }
-								f32 result_19 = suri_from_half(far_1);
-								f32 result_20 = fabsf(result_19 - suri_from_half(result_17));
-								if ((result_15 * result_20) < fabsf(miss_1)) {
-									result_16 = far_1;
+								u16 result_18 = suri_to_half(result_15);
+								f32 result_19 = fabsf(result_15);
+								f32 miss_1 = result_19 - fabsf(suri_from_half(result_18));
+								u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_18, 1));
+								if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_18, 1)); }
+								f32 result_20 = suri_from_half(far_1);
+								f32 result_21 = fabsf(result_20 - suri_from_half(result_18));
+								if ((result_16 * result_21) < fabsf(miss_1)) {
+									result_17 = far_1;
 									goto roundStochastic_done_1;
 								}
-								result_16 = result_17;
+								result_17 = result_18;
 							} roundStochastic_done_1:;
-							q_2.at[k_1] = result_16;
+							q_2.at[k_1] = result_17;
 						}
 						if (result_len_2 == 4ll) {
 							array4_u16 v_1 = q_2;
-							CHECK_LT(0ll, result_len_2, 40);
-							CHECK_LT(3ll, result_len_2, 40);
+							CHECK_LT(0ll, result_len_2, 39);
+							CHECK_LT(3ll, result_len_2, 39);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_3;
 						}
@@ -2602,7 +2593,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} else {
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 41);
+									CHECK_LT(k_1, result_len_2, 40);
 									result_data_2[k_1] = q_2.at[k_1];
 								}
 							}
@@ -2611,16 +2602,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(1, 0)
 					}
 				} fill_done_2:;
+				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 					} fill_done_3:;
 				}
+				if (!(most_1 < 1199566848)) {
 #endif
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_14 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_14 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_14 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_15 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					}
+				}
 			}
 		}
 	}
 }
-// Lines: applyPartialAdam 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 update.rate 0 0 1 2 2 2 4 4 applyPartialAdam 7 8 9 adam 0 applyPartialAdam 9 adam 1 2 3 3 applyPartialAdam 9 9 9 9 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyPartialAdam 0
+// Lines: applyPartialAdam 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 update.rate 0 0 1 2 2 2 4 4 applyPartialAdam 7 8 9 adam 0 applyPartialAdam 9 adam 1 2 3 3 applyPartialAdam 9 9 9 9 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 3 applyPartialAdam 0
 
 // Kernel pooling.applySGD[float32]
 #define PICK(p0, p1) p0
@@ -2696,8 +2705,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 			PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
 			{
 				if (result_len_1 == 4ll) {
-					CHECK_LT(0ll, result_len_1, PICK(29, 30));
-					CHECK_LT(3ll, result_len_1, PICK(29, 30));
+					CHECK_LT(0ll, result_len_1, 29);
+					CHECK_LT(3ll, result_len_1, 29);
 					PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
 					result_4 = result_5;
 					goto loadQuad_done_1;
@@ -2709,7 +2718,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, PICK(30, 31));
+							CHECK_LT(k_1, result_len_1, 30);
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
@@ -2795,8 +2804,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 							array4_f32 result_10 = ZERO(array4_f32);
 							{
 								if (result_9.len == 4ll) {
-									CHECK_LT(0ll, result_9.len, PICK(29, 30));
-									CHECK_LT(3ll, result_9.len, PICK(29, 30));
+									CHECK_LT(0ll, result_9.len, 29);
+									CHECK_LT(3ll, result_9.len, 29);
 									array4_f32 result_11 = suri_load<array4_f32>(result_9.data, suri_address(result_9.data));
 									result_10 = result_11;
 									goto loadQuad_done_2;
@@ -2808,7 +2817,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 										if (k_1 < result_9.len) {
-											CHECK_LT(k_1, result_9.len, PICK(30, 31));
+											CHECK_LT(k_1, result_9.len, 30);
 											q_2.at[k_1] = result_9.data[k_1];
 										}
 									}
@@ -2842,37 +2851,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				w_1.at[k_1] = w_1.at[k_1] - (result_7 * g_1.at[k_1]);
 			}
-			i32 most_1 = 0;
-			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				f32 x_1 = w_1.at[k_1];
-				most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-			}
-#if PICK(1, 0)
-			if (2139095040 <= most_1) {
-#endif
 #if PICK(0, 1)
-			if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 #endif
-				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
-				if (truth_1) {
-					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 25);
-					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
-					i64 result_8 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
-					truth_1 = !(result_8 == args.u_.step_.Number_);
-				}
-				if (truth_1) {
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
-					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-					i64 result_8 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
-					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-					i64 result_9 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
-				}
-			}
+			i32 most_1 = 0;
 #if PICK(1, 0)
 			{
 				array4_f32 q_2 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 x_1 = w_1.at[k_1];
+					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 					f32 result_8 = w_1.at[k_1];
 					q_2.at[k_1] = result_8;
 				}
@@ -2888,18 +2876,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 						if (k_1 < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
 #endif
 #if PICK(0, 1)
-			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 			if (((b8)1) == args.u_.step_.RoundToNearest_) {
 				{
 					array4_u16 q_2 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u16 result_8 = suri_to_half(w_1.at[k_1]);
-						q_2.at[k_1] = result_8;
+						f32 x_1 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+						f32 result_8 = w_1.at[k_1];
+						q_2.at[k_1] = suri_to_half(result_8);
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_1 = q_2;
-						CHECK_LT(0ll, result_len_1, 32);
-						CHECK_LT(3ll, result_len_1, 32);
+						CHECK_LT(0ll, result_len_1, 31);
+						CHECK_LT(3ll, result_len_1, 31);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
 						goto fill_done_1;
 					}
@@ -2910,7 +2899,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 33);
+								CHECK_LT(k_1, result_len_1, 32);
 								result_data_1[k_1] = q_2.at[k_1];
 							}
 						}
@@ -2954,32 +2943,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				{
 					array4_u16 q_2 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u32 x_1 = result_8.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_8.at[1ll] | 1u));
-						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-						f32 result_9 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
-						f32 x_2 = w_1.at[k_1];
-						u16 result_10 = (u16)0;
+						f32 x_1 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+						f32 result_9 = w_1.at[k_1];
+						u32 x_2 = result_8.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_8.at[1ll] | 1u));
+						x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+						x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+						f32 result_10 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
+						u16 result_11 = (u16)0;
 						{
-							u16 result_11 = suri_to_half(x_2);
-							f32 result_12 = fabsf(x_2);
-							f32 miss_1 = result_12 - fabsf(suri_from_half(result_11));
-							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_11, 1));
-							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_11, 1)); }
-							f32 result_13 = suri_from_half(far_1);
-							f32 result_14 = fabsf(result_13 - suri_from_half(result_11));
-							if ((result_9 * result_14) < fabsf(miss_1)) {
-								result_10 = far_1;
+							u16 result_12 = suri_to_half(result_9);
+							f32 result_13 = fabsf(result_9);
+							f32 miss_1 = result_13 - fabsf(suri_from_half(result_12));
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_12, 1));
+							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_12, 1)); }
+							f32 result_14 = suri_from_half(far_1);
+							f32 result_15 = fabsf(result_14 - suri_from_half(result_12));
+							if ((result_10 * result_15) < fabsf(miss_1)) {
+								result_11 = far_1;
 								goto roundStochastic_done_1;
 							}
-							result_10 = result_11;
+							result_11 = result_12;
 						} roundStochastic_done_1:;
-						q_2.at[k_1] = result_10;
+						q_2.at[k_1] = result_11;
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_1 = q_2;
-						CHECK_LT(0ll, result_len_1, 32);
-						CHECK_LT(3ll, result_len_1, 32);
+						CHECK_LT(0ll, result_len_1, 31);
+						CHECK_LT(3ll, result_len_1, 31);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
 						goto fill_done_2;
 					}
@@ -2992,7 +2983,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 33);
+								CHECK_LT(k_1, result_len_1, 32);
 								result_data_1[k_1] = q_2.at[k_1];
 							}
 						}
@@ -3001,15 +2992,33 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 #if PICK(1, 0)
 				}
 			} fill_done_1:;
+			if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 				} fill_done_2:;
 			}
+			if (!(most_1 < 1199566848)) {
 #endif
+				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				if (truth_1) {
+					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 26);
+					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
+					i64 result_8 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+					truth_1 = !(result_8 == args.u_.step_.Number_);
+				}
+				if (truth_1) {
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+					i64 result_8 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 28);
+					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+					i64 result_9 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+				}
+			}
 		} group_done_1:;
 	}
 }
-// Lines: applySGD 0 0 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applySGD 4 5 6 6 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applySGD 0
+// Lines: applySGD 0 0 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applySGD 4 5 6 6 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applySGD 0
 
 // Kernel pooling.applyAdam[float32]
 #define PICK(p0, p1) p0
@@ -3099,8 +3108,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
 			{
 				if (result_len_1 == 4ll) {
-					CHECK_LT(0ll, result_len_1, PICK(39, 40));
-					CHECK_LT(3ll, result_len_1, PICK(39, 40));
+					CHECK_LT(0ll, result_len_1, 39);
+					CHECK_LT(3ll, result_len_1, 39);
 					PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
 					result_4 = result_5;
 					goto loadQuad_done_1;
@@ -3112,7 +3121,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, PICK(40, 41));
+							CHECK_LT(k_1, result_len_1, 40);
 							q_1.at[k_1] = result_data_1[k_1];
 						}
 					}
@@ -3173,8 +3182,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 result_7 = ZERO(array4_f32);
 			{
 				if (result_len_2 == 4ll) {
-					CHECK_LT(0ll, result_len_2, PICK(39, 40));
-					CHECK_LT(3ll, result_len_2, PICK(39, 40));
+					CHECK_LT(0ll, result_len_2, 39);
+					CHECK_LT(3ll, result_len_2, 39);
 					array4_f32 result_8 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
 					result_7 = result_8;
 					goto loadQuad_done_2;
@@ -3186,7 +3195,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_2) {
-							CHECK_LT(k_1, result_len_2, PICK(40, 41));
+							CHECK_LT(k_1, result_len_2, 40);
 							q_2.at[k_1] = result_data_2[k_1];
 						}
 					}
@@ -3203,8 +3212,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 result_9 = ZERO(array4_f32);
 			{
 				if (result_len_3 == 4ll) {
-					CHECK_LT(0ll, result_len_3, PICK(39, 40));
-					CHECK_LT(3ll, result_len_3, PICK(39, 40));
+					CHECK_LT(0ll, result_len_3, 39);
+					CHECK_LT(3ll, result_len_3, 39);
 					array4_f32 result_10 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 					result_9 = result_10;
 					goto loadQuad_done_3;
@@ -3216,7 +3225,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_3) {
-							CHECK_LT(k_1, result_len_3, PICK(40, 41));
+							CHECK_LT(k_1, result_len_3, 40);
 							q_3.at[k_1] = result_data_3[k_1];
 						}
 					}
@@ -3297,8 +3306,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							array4_f32 result_15 = ZERO(array4_f32);
 							{
 								if (result_14.len == 4ll) {
-									CHECK_LT(0ll, result_14.len, PICK(39, 40));
-									CHECK_LT(3ll, result_14.len, PICK(39, 40));
+									CHECK_LT(0ll, result_14.len, 39);
+									CHECK_LT(3ll, result_14.len, 39);
 									array4_f32 result_16 = suri_load<array4_f32>(result_14.data, suri_address(result_14.data));
 									result_15 = result_16;
 									goto loadQuad_done_4;
@@ -3310,7 +3319,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								} else {
 									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 										if (k_1 < result_14.len) {
-											CHECK_LT(k_1, result_14.len, PICK(40, 41));
+											CHECK_LT(k_1, result_14.len, 40);
 											q_4.at[k_1] = result_14.data[k_1];
 										}
 									}
@@ -3365,28 +3374,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				w_1.at[k_1] = result_15;
 				m_1.at[k_1] = result_16;
 			}
-			i32 most_1 = 0;
-			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				f32 x_1 = v_1.at[k_1];
-				most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-			}
-			if (2139095040 <= most_1) {
-				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
-				if (truth_1) {
-					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 34);
-					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
-					i64 result_15 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
-					truth_1 = !(result_15 == args.u_.step_.Number_);
-				}
-				if (truth_1) {
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 35);
-					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-					i64 result_15 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 36);
-					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-					i64 result_16 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
-				}
-			}
 			{
 				array4_f32 q_4 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
@@ -3395,8 +3382,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				if (result_len_2 == 4ll) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_2, PICK(41, 42));
-					CHECK_LT(3ll, result_len_2, PICK(41, 42));
+					CHECK_LT(0ll, result_len_2, 41);
+					CHECK_LT(3ll, result_len_2, 41);
 					suri_store(result_data_2, v_2, suri_address(result_data_2));
 					goto fill_done_1;
 				}
@@ -3407,22 +3394,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_2) {
-							CHECK_LT(k_1, result_len_2, PICK(42, 43));
+							CHECK_LT(k_1, result_len_2, 42);
 							result_data_2[k_1] = q_4.at[k_1];
 						}
 					}
 				}
 			} fill_done_1:;
+			i32 most_1 = 0;
 			{
 				array4_f32 q_4 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 x_1 = v_1.at[k_1];
+					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 					f32 result_15 = v_1.at[k_1];
 					q_4.at[k_1] = result_15;
 				}
 				if (result_len_3 == 4ll) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_3, PICK(41, 42));
-					CHECK_LT(3ll, result_len_3, PICK(41, 42));
+					CHECK_LT(0ll, result_len_3, 41);
+					CHECK_LT(3ll, result_len_3, 41);
 					suri_store(result_data_3, v_2, suri_address(result_data_3));
 					goto fill_done_2;
 				}
@@ -3433,43 +3423,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 						if (k_1 < result_len_3) {
-							CHECK_LT(k_1, result_len_3, PICK(42, 43));
+							CHECK_LT(k_1, result_len_3, 42);
 							result_data_3[k_1] = q_4.at[k_1];
 						}
 					}
 				}
 			} fill_done_2:;
-			i32 most_2 = 0;
-			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				f32 x_1 = w_1.at[k_1];
-				most_2 = suri_max_i32(most_2, ((i32)suri_bits_f32(x_1)) & 2147483647);
-			}
-#if PICK(1, 0)
-			if (2139095040 <= most_2) {
-#endif
-#if PICK(0, 1)
-			if ((2139095040 <= most_2) || (1199566848 <= most_2)) {
-#endif
+			if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
 				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
 				if (truth_1) {
-					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 34);
+					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 36);
 					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
 					i64 result_15 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 					truth_1 = !(result_15 == args.u_.step_.Number_);
 				}
 				if (truth_1) {
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 35);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 37);
 					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
 					i64 result_15 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 36);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 38);
 					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
 					i64 result_16 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 				}
 			}
+#if PICK(0, 1)
+			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+#endif
+			i32 most_2 = 0;
 #if PICK(1, 0)
 			{
 				array4_f32 q_4 = ZERO(array4_f32);
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+					f32 x_1 = w_1.at[k_1];
+					most_2 = suri_max_i32(most_2, ((i32)suri_bits_f32(x_1)) & 2147483647);
 					f32 result_15 = w_1.at[k_1];
 					q_4.at[k_1] = result_15;
 				}
@@ -3485,18 +3471,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (k_1 < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
 #endif
 #if PICK(0, 1)
-			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 			if (((b8)1) == args.u_.step_.RoundToNearest_) {
 				{
 					array4_u16 q_4 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u16 result_15 = suri_to_half(w_1.at[k_1]);
-						q_4.at[k_1] = result_15;
+						f32 x_1 = w_1.at[k_1];
+						most_2 = suri_max_i32(most_2, ((i32)suri_bits_f32(x_1)) & 2147483647);
+						f32 result_15 = w_1.at[k_1];
+						q_4.at[k_1] = suri_to_half(result_15);
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_2 = q_4;
-						CHECK_LT(0ll, result_len_1, 42);
-						CHECK_LT(3ll, result_len_1, 42);
+						CHECK_LT(0ll, result_len_1, 41);
+						CHECK_LT(3ll, result_len_1, 41);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
 						goto fill_done_3;
 					}
@@ -3507,7 +3494,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 43);
+								CHECK_LT(k_1, result_len_1, 42);
 								result_data_1[k_1] = q_4.at[k_1];
 							}
 						}
@@ -3551,32 +3538,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				{
 					array4_u16 q_4 = ZERO(array4_u16);
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						u32 x_1 = result_15.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_15.at[1ll] | 1u));
-						x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
-						x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
-						f32 result_16 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
-						f32 x_2 = w_1.at[k_1];
-						u16 result_17 = (u16)0;
+						f32 x_1 = w_1.at[k_1];
+						most_2 = suri_max_i32(most_2, ((i32)suri_bits_f32(x_1)) & 2147483647);
+						f32 result_16 = w_1.at[k_1];
+						u32 x_2 = result_15.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_15.at[1ll] | 1u));
+						x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+						x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+						f32 result_17 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
+						u16 result_18 = (u16)0;
 						{
-							u16 result_18 = suri_to_half(x_2);
-							f32 result_19 = fabsf(x_2);
-							f32 miss_1 = result_19 - fabsf(suri_from_half(result_18));
-							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_18, 1));
-							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_18, 1)); }
-							f32 result_20 = suri_from_half(far_1);
-							f32 result_21 = fabsf(result_20 - suri_from_half(result_18));
-							if ((result_16 * result_21) < fabsf(miss_1)) {
-								result_17 = far_1;
+							u16 result_19 = suri_to_half(result_16);
+							f32 result_20 = fabsf(result_16);
+							f32 miss_1 = result_20 - fabsf(suri_from_half(result_19));
+							u16 far_1 = suri_narrow_u16((u32)ADD(i32, (i32)result_19, 1));
+							if (miss_1 < 0.0f) { far_1 = suri_narrow_u16((u32)SUB(i32, (i32)result_19, 1)); }
+							f32 result_21 = suri_from_half(far_1);
+							f32 result_22 = fabsf(result_21 - suri_from_half(result_19));
+							if ((result_17 * result_22) < fabsf(miss_1)) {
+								result_18 = far_1;
 								goto roundStochastic_done_1;
 							}
-							result_17 = result_18;
+							result_18 = result_19;
 						} roundStochastic_done_1:;
-						q_4.at[k_1] = result_17;
+						q_4.at[k_1] = result_18;
 					}
 					if (result_len_1 == 4ll) {
 						array4_u16 v_2 = q_4;
-						CHECK_LT(0ll, result_len_1, 42);
-						CHECK_LT(3ll, result_len_1, 42);
+						CHECK_LT(0ll, result_len_1, 41);
+						CHECK_LT(3ll, result_len_1, 41);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
 						goto fill_done_4;
 					}
@@ -3589,7 +3578,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 43);
+								CHECK_LT(k_1, result_len_1, 42);
 								result_data_1[k_1] = q_4.at[k_1];
 							}
 						}
@@ -3598,15 +3587,33 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(1, 0)
 				}
 			} fill_done_3:;
+			if (!((most_2 < 1199566848) || (most_2 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 				} fill_done_4:;
 			}
+			if (!(most_2 < 1199566848)) {
 #endif
+				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				if (truth_1) {
+					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 36);
+					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
+					i64 result_15 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+					truth_1 = !(result_15 == args.u_.step_.Number_);
+				}
+				if (truth_1) {
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 37);
+					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+					i64 result_15 = suri_atomic_add_i64(p_1, 1ll);
+					CHECK_LT(0ll, args.u_.alarm_.total_.len, 38);
+					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+					i64 result_16 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+				}
+			}
 		} group_done_1:;
 	}
 }
-// Lines: applyAdam 0 0 1 1 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 8 newLayout 1 1 1 1 1 7 7 8 11 12 12 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 newLayout 1 1 1 1 1 7 7 8 11 12 18 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applyAdam 8 update.correction 0 0 1 2 2 2 4 4 4 4 applyAdam 8 9 10 11 adam 0 applyAdam 11 11 adam 1 2 3 3 applyAdam 11 11 11 overflows 1 2 3 3 3 applyAdam 13 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 overflows 1 2 3 3 3 update.store 1 1 1 1 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 fill 7 8 storeWeights 4 fill 9 9 11 12 12 12 12 12 12 12 15 15 newDice 1 1 1 storeWeights 2 2 fill 7 8 storeWeights 6 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 fill 7 8 scramble 0 1 2 storeWeights 12 12 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdam 0
+// Lines: applyAdam 0 0 1 1 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 8 newLayout 1 1 1 1 1 7 7 8 11 12 12 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 newLayout 1 1 1 1 1 7 7 8 11 12 18 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applyAdam 8 update.correction 0 0 1 2 2 2 4 4 4 4 applyAdam 8 9 10 11 adam 0 applyAdam 11 11 adam 1 2 3 3 applyAdam 11 11 11 11 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 storeWeights 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 applyAdam 14 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applyAdam 0
 
 // Kernel pooling.countSteps
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct456_eeee28e1> suri_launch) {

@@ -527,78 +527,56 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 					f32 result_9 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
 					squares_2 = squares_2 + result_9;
 				}
-				i32 most_1 = 0;
-				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						f32 x_2 = w_1.at[k_1];
-						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-					}
-				} else {
-					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						CHECK_LT(k_1, 128ll, 33);
-						f32 x_2 = w_1.at[k_1];
-						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-					}
-				}
-#if PICK(1, 0)
-				if (2139095040 <= most_1) {
-#endif
 #if PICK(0, 1)
-				if ((2139095040 <= most_1) || (1199566848 <= most_1)) {
+				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 #endif
-					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
-					if (truth_1) {
-						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
-						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
-						i64 result_9 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
-						truth_1 = !(result_9 == args.u_.step_.Number_);
-					}
-					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
-						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_9 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
-						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_10 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
-					}
-				}
+				i32 most_1 = 0;
 #if PICK(1, 0)
 				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						f32 x_2 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
 						f32 result_9 = w_1.at[k_1];
 						result_data_2[k_1] = result_9;
 #endif
 #if PICK(0, 1)
-				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
 							f32 x_2 = w_1.at[k_1];
-							u32 result_9 = suri_bits_f32(x_2);
-							u32 magnitude_1 = result_9 & 2147483647u;
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+							f32 result_9 = w_1.at[k_1];
+							u32 result_10 = suri_bits_f32(result_9);
+							u32 magnitude_1 = result_10 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_2[k_1] = (u16)(half_1 | ((result_9 >> 16ull) & 32768u));
+							result_data_2[k_1] = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
 						}
 					} else {
 						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							CHECK_LT(k_1, 128ll, 34);
+							CHECK_LT(k_1, 128ll, 33);
 							f32 x_2 = w_1.at[k_1];
-							u32 result_9 = suri_bits_f32(x_2);
-							u32 magnitude_1 = result_9 & 2147483647u;
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+							CHECK_LT(k_1, 128ll, 34);
+							f32 result_9 = w_1.at[k_1];
+							u32 result_10 = suri_bits_f32(result_9);
+							u32 magnitude_1 = result_10 & 2147483647u;
 							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_2[k_1] = (u16)(half_1 | ((result_9 >> 16ull) & 32768u));
+							result_data_2[k_1] = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
 						}
 #endif
 					}
 				} else {
 #if PICK(1, 0)
 					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+						CHECK_LT(k_1, 128ll, 33);
+						f32 x_2 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
 						CHECK_LT(k_1, 128ll, 34);
 						f32 result_9 = w_1.at[k_1];
 						result_data_2[k_1] = result_9;
@@ -631,92 +609,119 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 					array4_u32 result_9 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							u32 x_2 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
-							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
-							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
-							f32 result_10 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							f32 x_3 = w_1.at[k_1];
-							u16 result_11 = (u16)0;
+							f32 x_2 = w_1.at[k_1];
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+							f32 result_10 = w_1.at[k_1];
+							u32 x_3 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
+							x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
+							x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
+							f32 result_11 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
+							u16 result_12 = (u16)0;
 							{
-								u32 result_12 = suri_bits_f32(x_3);
-								u32 magnitude_1 = result_12 & 2147483647u;
+								u32 result_13 = suri_bits_f32(result_10);
+								u32 magnitude_1 = result_13 & 2147483647u;
 								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_13 = (u16)(half_1 | ((result_12 >> 16ull) & 32768u));
-								f32 result_14 = fabsf(x_3);
-								u32 exponent_1 = ((u32)result_13) & 31744u;
-								u32 bits_1 = ((((u32)result_13) & 32767u) << 13ull) + 939524096u;
+								u16 result_14 = (u16)(half_1 | ((result_13 >> 16ull) & 32768u));
+								f32 result_15 = fabsf(result_10);
+								u32 exponent_1 = ((u32)result_14) & 31744u;
+								u32 bits_1 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
 								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_14 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_13) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_13, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_13, (u16)1); }
+								f32 miss_1 = result_15 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_14) & 32768u) << 16ull)));
+								u16 far_1 = ADD(u16, result_14, (u16)1);
+								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_14, (u16)1); }
 								u16 h_1 = far_1;
 								u32 exponent_2 = ((u32)h_1) & 31744u;
 								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_15 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_13) & 31744u;
-								u32 bits_3 = ((((u32)result_13) & 32767u) << 13ull) + 939524096u;
+								f32 result_16 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_3 = ((u32)result_14) & 31744u;
+								u32 bits_3 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_16 = fabsf(result_15 - suri_from_bits_f32(bits_3 | ((((u32)result_13) & 32768u) << 16ull)));
-								if (UNFUSED(result_10 * result_16) < fabsf(miss_1)) {
-									result_11 = far_1;
+								f32 result_17 = fabsf(result_16 - suri_from_bits_f32(bits_3 | ((((u32)result_14) & 32768u) << 16ull)));
+								if (UNFUSED(result_11 * result_17) < fabsf(miss_1)) {
+									result_12 = far_1;
 									goto roundStochastic_done_1;
 								}
-								result_11 = result_13;
+								result_12 = result_14;
 							} roundStochastic_done_1:;
-							result_data_2[k_1] = result_11;
+							result_data_2[k_1] = result_12;
 						}
 					} else {
 						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							u32 x_2 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
-							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
-							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
-							f32 result_10 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							CHECK_LT(k_1, 128ll, 35);
-							f32 x_3 = w_1.at[k_1];
-							u16 result_11 = (u16)0;
+							CHECK_LT(k_1, 128ll, 33);
+							f32 x_2 = w_1.at[k_1];
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+							CHECK_LT(k_1, 128ll, 34);
+							f32 result_10 = w_1.at[k_1];
+							u32 x_3 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
+							x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
+							x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
+							f32 result_11 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
+							u16 result_12 = (u16)0;
 							{
-								u32 result_12 = suri_bits_f32(x_3);
-								u32 magnitude_1 = result_12 & 2147483647u;
+								u32 result_13 = suri_bits_f32(result_10);
+								u32 magnitude_1 = result_13 & 2147483647u;
 								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_13 = (u16)(half_1 | ((result_12 >> 16ull) & 32768u));
-								f32 result_14 = fabsf(x_3);
-								u32 exponent_1 = ((u32)result_13) & 31744u;
-								u32 bits_1 = ((((u32)result_13) & 32767u) << 13ull) + 939524096u;
+								u16 result_14 = (u16)(half_1 | ((result_13 >> 16ull) & 32768u));
+								f32 result_15 = fabsf(result_10);
+								u32 exponent_1 = ((u32)result_14) & 31744u;
+								u32 bits_1 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
 								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_14 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_13) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_13, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_13, (u16)1); }
+								f32 miss_1 = result_15 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_14) & 32768u) << 16ull)));
+								u16 far_1 = ADD(u16, result_14, (u16)1);
+								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_14, (u16)1); }
 								u16 h_1 = far_1;
 								u32 exponent_2 = ((u32)h_1) & 31744u;
 								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_15 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_13) & 31744u;
-								u32 bits_3 = ((((u32)result_13) & 32767u) << 13ull) + 939524096u;
+								f32 result_16 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+								u32 exponent_3 = ((u32)result_14) & 31744u;
+								u32 bits_3 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
 								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_16 = fabsf(result_15 - suri_from_bits_f32(bits_3 | ((((u32)result_13) & 32768u) << 16ull)));
-								if (UNFUSED(result_10 * result_16) < fabsf(miss_1)) {
-									result_11 = far_1;
+								f32 result_17 = fabsf(result_16 - suri_from_bits_f32(bits_3 | ((((u32)result_14) & 32768u) << 16ull)));
+								if (UNFUSED(result_11 * result_17) < fabsf(miss_1)) {
+									result_12 = far_1;
 									goto roundStochastic_done_2;
 								}
-								result_11 = result_13;
+								result_12 = result_14;
 							} roundStochastic_done_2:;
-							result_data_2[k_1] = result_11;
+							result_data_2[k_1] = result_12;
 						}
 #endif
+					}
+				}
+#if PICK(1, 0)
+				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
+#endif
+#if PICK(0, 1)
+				if (!(most_1 < 1199566848)) {
+#endif
+					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					if (truth_1) {
+						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
+						i64 result_9 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
+						truth_1 = !(result_9 == args.u_.step_.Number_);
+					}
+					if (truth_1) {
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
+						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
+						i64 result_9 = suri_atomic_add_i64(p_1, 1ll);
+						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
+						i64 result_10 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 			}
@@ -772,43 +777,56 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 						for (i64 k_1 = 0ll; k_1 < result_10; k_1++) {
 							w_1.at[k_1] = UNFUSED(w_1.at[k_1] * (args.u_.step_.MaxNorm_ / result_7));
 						}
+#if PICK(0, 1)
+						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
+#endif
+						i32 most_1 = 0;
 #if PICK(1, 0)
 						if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 							for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+								f32 x_2 = w_1.at[k_1];
+								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
 								f32 result_11 = w_1.at[k_1];
 								result_data_2[k_1] = result_11;
 #endif
 #if PICK(0, 1)
-						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
 						if (((b8)1) == args.u_.step_.RoundToNearest_) {
 							if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 								for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
 									f32 x_2 = w_1.at[k_1];
-									u32 result_11 = suri_bits_f32(x_2);
-									u32 magnitude_1 = result_11 & 2147483647u;
+									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+									f32 result_11 = w_1.at[k_1];
+									u32 result_12 = suri_bits_f32(result_11);
+									u32 magnitude_1 = result_12 & 2147483647u;
 									u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 									if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 									if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 									if (2139095040u < magnitude_1) { half_1 = 32767u; }
-									result_data_2[k_1] = (u16)(half_1 | ((result_11 >> 16ull) & 32768u));
+									result_data_2[k_1] = (u16)(half_1 | ((result_12 >> 16ull) & 32768u));
 								}
 							} else {
 								ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-									CHECK_LT(k_1, 128ll, 34);
+									CHECK_LT(k_1, 128ll, 33);
 									f32 x_2 = w_1.at[k_1];
-									u32 result_11 = suri_bits_f32(x_2);
-									u32 magnitude_1 = result_11 & 2147483647u;
+									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+									CHECK_LT(k_1, 128ll, 34);
+									f32 result_11 = w_1.at[k_1];
+									u32 result_12 = suri_bits_f32(result_11);
+									u32 magnitude_1 = result_12 & 2147483647u;
 									u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 									if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 									if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 									if (2139095040u < magnitude_1) { half_1 = 32767u; }
-									result_data_2[k_1] = (u16)(half_1 | ((result_11 >> 16ull) & 32768u));
+									result_data_2[k_1] = (u16)(half_1 | ((result_12 >> 16ull) & 32768u));
 								}
 #endif
 							}
 						} else {
 #if PICK(1, 0)
 							ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
+								CHECK_LT(k_1, 128ll, 33);
+								f32 x_2 = w_1.at[k_1];
+								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
 								CHECK_LT(k_1, 128ll, 34);
 								f32 result_11 = w_1.at[k_1];
 								result_data_2[k_1] = result_11;
@@ -841,90 +859,95 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 							array4_u32 result_11 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 							if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
 								for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-									u32 x_2 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
-									x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
-									x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
-									f32 result_12 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
-									f32 x_3 = w_1.at[k_1];
-									u16 result_13 = (u16)0;
+									f32 x_2 = w_1.at[k_1];
+									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+									f32 result_12 = w_1.at[k_1];
+									u32 x_3 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
+									x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
+									x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
+									f32 result_13 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
+									u16 result_14 = (u16)0;
 									{
-										u32 result_14 = suri_bits_f32(x_3);
-										u32 magnitude_1 = result_14 & 2147483647u;
+										u32 result_15 = suri_bits_f32(result_12);
+										u32 magnitude_1 = result_15 & 2147483647u;
 										u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 										if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 										if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 										if (2139095040u < magnitude_1) { half_1 = 32767u; }
-										u16 result_15 = (u16)(half_1 | ((result_14 >> 16ull) & 32768u));
-										f32 result_16 = fabsf(x_3);
-										u32 exponent_1 = ((u32)result_15) & 31744u;
-										u32 bits_1 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
+										u16 result_16 = (u16)(half_1 | ((result_15 >> 16ull) & 32768u));
+										f32 result_17 = fabsf(result_12);
+										u32 exponent_1 = ((u32)result_16) & 31744u;
+										u32 bits_1 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
 										if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 										if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-										f32 miss_1 = result_16 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_15) & 32768u) << 16ull)));
-										u16 far_1 = ADD(u16, result_15, (u16)1);
-										if (miss_1 < 0.0f) { far_1 = SUB(u16, result_15, (u16)1); }
+										f32 miss_1 = result_17 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_16) & 32768u) << 16ull)));
+										u16 far_1 = ADD(u16, result_16, (u16)1);
+										if (miss_1 < 0.0f) { far_1 = SUB(u16, result_16, (u16)1); }
 										u16 h_1 = far_1;
 										u32 exponent_2 = ((u32)h_1) & 31744u;
 										u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 										if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 										if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-										f32 result_17 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-										u32 exponent_3 = ((u32)result_15) & 31744u;
-										u32 bits_3 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
+										f32 result_18 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+										u32 exponent_3 = ((u32)result_16) & 31744u;
+										u32 bits_3 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
 										if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 										if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-										f32 result_18 = fabsf(result_17 - suri_from_bits_f32(bits_3 | ((((u32)result_15) & 32768u) << 16ull)));
-										if (UNFUSED(result_12 * result_18) < fabsf(miss_1)) {
-											result_13 = far_1;
+										f32 result_19 = fabsf(result_18 - suri_from_bits_f32(bits_3 | ((((u32)result_16) & 32768u) << 16ull)));
+										if (UNFUSED(result_13 * result_19) < fabsf(miss_1)) {
+											result_14 = far_1;
 											goto roundStochastic_done_3;
 										}
-										result_13 = result_15;
+										result_14 = result_16;
 									} roundStochastic_done_3:;
-									result_data_2[k_1] = result_13;
+									result_data_2[k_1] = result_14;
 								}
 							} else {
 								ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-									u32 x_2 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
-									x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
-									x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
-									f32 result_12 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
-									CHECK_LT(k_1, 128ll, 35);
-									f32 x_3 = w_1.at[k_1];
-									u16 result_13 = (u16)0;
+									CHECK_LT(k_1, 128ll, 33);
+									f32 x_2 = w_1.at[k_1];
+									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+									CHECK_LT(k_1, 128ll, 34);
+									f32 result_12 = w_1.at[k_1];
+									u32 x_3 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
+									x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
+									x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
+									f32 result_13 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
+									u16 result_14 = (u16)0;
 									{
-										u32 result_14 = suri_bits_f32(x_3);
-										u32 magnitude_1 = result_14 & 2147483647u;
+										u32 result_15 = suri_bits_f32(result_12);
+										u32 magnitude_1 = result_15 & 2147483647u;
 										u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
 										if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
 										if (1199570944u <= magnitude_1) { half_1 = 31744u; }
 										if (2139095040u < magnitude_1) { half_1 = 32767u; }
-										u16 result_15 = (u16)(half_1 | ((result_14 >> 16ull) & 32768u));
-										f32 result_16 = fabsf(x_3);
-										u32 exponent_1 = ((u32)result_15) & 31744u;
-										u32 bits_1 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
+										u16 result_16 = (u16)(half_1 | ((result_15 >> 16ull) & 32768u));
+										f32 result_17 = fabsf(result_12);
+										u32 exponent_1 = ((u32)result_16) & 31744u;
+										u32 bits_1 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
 										if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
 										if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-										f32 miss_1 = result_16 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_15) & 32768u) << 16ull)));
-										u16 far_1 = ADD(u16, result_15, (u16)1);
-										if (miss_1 < 0.0f) { far_1 = SUB(u16, result_15, (u16)1); }
+										f32 miss_1 = result_17 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_16) & 32768u) << 16ull)));
+										u16 far_1 = ADD(u16, result_16, (u16)1);
+										if (miss_1 < 0.0f) { far_1 = SUB(u16, result_16, (u16)1); }
 										u16 h_1 = far_1;
 										u32 exponent_2 = ((u32)h_1) & 31744u;
 										u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
 										if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
 										if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-										f32 result_17 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-										u32 exponent_3 = ((u32)result_15) & 31744u;
-										u32 bits_3 = ((((u32)result_15) & 32767u) << 13ull) + 939524096u;
+										f32 result_18 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+										u32 exponent_3 = ((u32)result_16) & 31744u;
+										u32 bits_3 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
 										if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
 										if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-										f32 result_18 = fabsf(result_17 - suri_from_bits_f32(bits_3 | ((((u32)result_15) & 32768u) << 16ull)));
-										if (UNFUSED(result_12 * result_18) < fabsf(miss_1)) {
-											result_13 = far_1;
+										f32 result_19 = fabsf(result_18 - suri_from_bits_f32(bits_3 | ((((u32)result_16) & 32768u) << 16ull)));
+										if (UNFUSED(result_13 * result_19) < fabsf(miss_1)) {
+											result_14 = far_1;
 											goto roundStochastic_done_4;
 										}
-										result_13 = result_15;
+										result_14 = result_16;
 									} roundStochastic_done_4:;
-									result_data_2[k_1] = result_13;
+									result_data_2[k_1] = result_14;
 								}
 #endif
 							}

@@ -4,30 +4,26 @@
 
 #include "prelude.h"
 
-typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 firstSlot_; } struct32_56cffc56;
-SURI_ASSERT(sizeof(struct32_56cffc56) == 32);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct32_56cffc56 *ptr_struct32_56cffc56;
-typedef struct { ptr_struct32_56cffc56 data; i64 len; i64 cap; } slice_struct32_56cffc56;
-typedef struct { slice_struct32_56cffc56 tables_; slice_i64 keys_; slice_i32 tags_; } struct72_841c925b;
-SURI_ASSERT(sizeof(struct72_841c925b) == 72);
-typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; i32 class_; } struct152_d103bdc2;
-SURI_ASSERT(sizeof(struct152_d103bdc2) == 152);
-typedef struct { i32 class_; i64 lines_; i64 first_; i64 step_; i64 firstPad_; i64 padStep_; } struct48_1769ab2c;
-SURI_ASSERT(sizeof(struct48_1769ab2c) == 48);
-typedef struct { slice_i64 slots_; slice_i64 lines_; slice_i32 count_; struct48_1769ab2c r_; } struct120_f6f110b3;
-SURI_ASSERT(sizeof(struct120_f6f110b3) == 120);
 typedef struct { i64 Positions_; i64 Forwarded_; } struct16_1d708ceb;
 SURI_ASSERT(sizeof(struct16_1d708ceb) == 16);
 typedef struct16_1d708ceb *ptr_struct16_1d708ceb;
 typedef struct { ptr_struct16_1d708ceb data; i64 len; i64 cap; } slice_struct16_1d708ceb;
 typedef struct { slice_i64 slots_; slice_i64 groupSlots_; slice_i32 inverse_; i64 firstPad_; slice_struct16_1d708ceb counters_; } struct104_ccf10127;
 SURI_ASSERT(sizeof(struct104_ccf10127) == 104);
+typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 endKey_; i64 firstSlot_; } struct40_a9412bbb;
+SURI_ASSERT(sizeof(struct40_a9412bbb) == 40);
 typedef struct { slice_i64 lines_; slice_i64 keys_; slice_i64 heirs_; slice_struct16_1d708ceb counters_; } struct96_17fcfdec;
 SURI_ASSERT(sizeof(struct96_17fcfdec) == 96);
+typedef struct40_a9412bbb *ptr_struct40_a9412bbb;
+typedef struct { ptr_struct40_a9412bbb data; i64 len; i64 cap; } slice_struct40_a9412bbb;
+typedef struct { slice_struct40_a9412bbb tables_; slice_i64 keys_; slice_i32 tags_; } struct72_fe80f3a5;
+SURI_ASSERT(sizeof(struct72_fe80f3a5) == 72);
+typedef struct { i64 lines_; i64 first_; i64 step_; i64 firstPad_; i64 padStep_; } struct40_6f37b4df;
+SURI_ASSERT(sizeof(struct40_6f37b4df) == 40);
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
 typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; u64 skipped_; i64 bits_; } struct56_276da1f2;
@@ -36,108 +32,8 @@ typedef struct { slice_i32 cells_; slice_i64 keys_; slice_i32 tags_; } struct72_
 SURI_ASSERT(sizeof(struct72_8b0d9a44) == 72);
 typedef struct { struct56_276da1f2 order_; slice_i64 keys_; slice_i64 groupSlots_; slice_i32 count_; struct72_8b0d9a44 table_; slice_i64 slots_; } struct224_386ea69c;
 SURI_ASSERT(sizeof(struct224_386ea69c) == 224);
-typedef struct { struct96_17fcfdec list_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; struct48_1769ab2c r_; struct224_386ea69c next_; } struct488_0d1c31e8;
-SURI_ASSERT(sizeof(struct488_0d1c31e8) == 488);
-
-#define BY_LEVEL(baseline, avx2, avx512) baseline
-#include "cached_lanes.h"
-#if defined(__x86_64__)
-#define BY_LEVEL(baseline, avx2, avx512) avx2
-#include "cached_lanes.h"
-#define BY_LEVEL(baseline, avx2, avx512) avx512
-#include "cached_lanes.h"
-#endif
-
-// Kernel tier.pickClass
-SURI_KERNEL(tier__pickClass, struct152_d103bdc2) {
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull)) && (((((((suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && (MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll))) && (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.keys_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(pickClass_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.keys_.data), suri_address(args.c_.keys_.data), args.slots_.len, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, args.class_, args.keys_.len);
-		if (reached_1 < 0) return;
-		next_1 = reached_1;
-	}
-	i64 first_2 = next_1;
-	for (i64 g_1 = first_2; g_1 < end_1; g_1++) {
-		CHECK_LT(g_1, args.keys_.len, 1);
-		args.keys_.data[g_1] = -1ll;
-		CHECK_LT(g_1, args.c_.keys_.len, 2);
-		if (args.c_.keys_.data[g_1] < 0ll) {
-			CHECK_LT(g_1, args.slots_.len, 3);
-			args.slots_.data[g_1] = -1ll;
-		} else {
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
-			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 4);
-					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 5);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
-					result_1 = result_2;
-					goto table_done_1;
-				}
-				i64 table_1 = 0ll;
-				i64 n_2 = args.c_.tables_.len;
-				{
-					for (;;) {
-						if (!(1ll < n_2)) { goto table_done_2; }
-						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 6);
-						CHECK_LT(g_1, args.c_.keys_.len, 7);
-						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
-					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 8);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			if (result_2.Class_ == args.class_) {
-				CHECK_LT(g_1, args.c_.keys_.len, 9);
-				CHECK_LT(g_1, args.keys_.len, 10);
-				args.keys_.data[g_1] = args.c_.keys_.data[g_1];
-			}
-		}
-	}
-}
-SURI_ENTRIES(tier__pickClass, struct152_d103bdc2)
-
-// Kernel tier.placeLines
-SURI_KERNEL(tier__placeLines, struct120_f6f110b3) {
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
-	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.slots_.len))) {
-		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
-			i64 line_1 = args.lines_.data[g_1];
-			if (args.r_.lines_ <= line_1) {
-				args.slots_.data[g_1] = ADD(i64, args.r_.firstPad_, MUL(i64, g_1, args.r_.padStep_));
-			} else {
-				if (0ll <= line_1) { args.slots_.data[g_1] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_)); }
-			}
-		}
-	} else {
-		ROLLED for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
-			CHECK_LT(g_1, args.lines_.len, 1);
-			i64 line_1 = args.lines_.data[g_1];
-			if (args.r_.lines_ <= line_1) {
-				CHECK_LT(g_1, args.slots_.len, 2);
-				args.slots_.data[g_1] = ADD(i64, args.r_.firstPad_, MUL(i64, g_1, args.r_.padStep_));
-			} else {
-				if (0ll <= line_1) {
-					CHECK_LT(g_1, args.slots_.len, 3);
-					args.slots_.data[g_1] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_));
-				}
-			}
-		}
-	}
-}
-SURI_ENTRIES(tier__placeLines, struct120_f6f110b3)
+typedef struct { struct96_17fcfdec list_; slice_i64 slots_; slice_i32 count_; struct72_fe80f3a5 c_; struct40_6f37b4df r_; struct224_386ea69c next_; } struct480_a1392c40;
+SURI_ASSERT(sizeof(struct480_a1392c40) == 480);
 
 // Kernel tier.address
 SURI_KERNEL(tier__address, struct104_ccf10127) {
@@ -173,7 +69,7 @@ SURI_KERNEL(tier__address, struct104_ccf10127) {
 SURI_ENTRIES(tier__address, struct104_ccf10127)
 
 // Kernel tier.listPad
-SURI_KERNEL(tier__listPad, struct488_0d1c31e8) {
+SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
@@ -190,144 +86,155 @@ SURI_KERNEL(tier__listPad, struct488_0d1c31e8) {
 			*p_2 = -1ll;
 			*p_3 = -1ll;
 			CHECK_LT(g_1, args.slots_.len, 4);
-			if (args.slots_.data[g_1] < 0ll) { goto listPad_done_1; }
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
-			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 5);
-					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 6);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
-					result_1 = result_2;
-					goto table_done_1;
+			b8 truth_1 = args.slots_.data[g_1] < 0ll;
+			if (!truth_1) {
+				b8 truth_2 = 0ll < args.c_.tables_.len;
+				if (truth_2) {
+					struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
+					{
+						if (0ll < args.c_.tags_.len) {
+							CHECK_LT(g_1, args.c_.tags_.len, 5);
+							i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+							CHECK_LT(i_1, args.c_.tables_.len, 6);
+							struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+							result_1 = result_2;
+							goto table_done_1;
+						}
+						i64 table_1 = 0ll;
+						i64 n_2 = args.c_.tables_.len;
+						{
+							for (;;) {
+								if (!(1ll < n_2)) { goto table_done_2; }
+								i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+								CHECK_LT(i_1, args.c_.tables_.len, 7);
+								CHECK_LT(g_1, args.c_.keys_.len, 8);
+								if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+								n_2 = SUB(i64, n_2, n_2 / 2ll);
+							}
+						} table_done_2:;
+						CHECK_LT(table_1, args.c_.tables_.len, 9);
+						struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+						result_1 = result_2;
+					} table_done_1:;
+					struct40_a9412bbb result_2 = result_1;
+					truth_2 = result_2.Frozen_;
 				}
-				i64 table_1 = 0ll;
-				i64 n_2 = args.c_.tables_.len;
-				{
-					for (;;) {
-						if (!(1ll < n_2)) { goto table_done_2; }
-						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 7);
-						CHECK_LT(g_1, args.c_.keys_.len, 8);
-						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
-					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 9);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			if ((!(result_2.Class_ == args.r_.class_)) || result_2.Frozen_) { goto listPad_done_1; }
+				truth_1 = truth_2;
+			}
+			if (truth_1) { goto listPad_done_1; }
 			CHECK_LT(g_1, args.slots_.len, 10);
 			if (args.slots_.data[g_1] < args.r_.firstPad_) {
 				CHECK_LT(g_1, args.slots_.len, 11);
-				CHECK_NE(args.r_.step_, 0ll, 12);
-				CHECK_LT(g_1, args.list_.lines_.len, 13);
-				args.list_.lines_.data[g_1] = suri_div_i64(SUB(i64, args.slots_.data[g_1], args.r_.first_), args.r_.step_);
+				CHECK_LT(g_1, args.list_.lines_.len, 12);
+				args.list_.lines_.data[g_1] = SUB(i64, args.slots_.data[g_1], args.r_.first_);
+				if (1ll < args.r_.step_) {
+					CHECK_LT(g_1, args.list_.lines_.len, 13);
+					CHECK_NE(args.r_.step_, 0ll, 14);
+					args.list_.lines_.data[g_1] = suri_div_i64(args.list_.lines_.data[g_1], args.r_.step_);
+				}
 				goto listPad_done_1;
 			}
-			i64 result_3 = 0ll;
+			i64 result_1 = 0ll;
 			{
-				CHECK_LT(g_1, args.c_.keys_.len, 14);
+				CHECK_LT(g_1, args.c_.keys_.len, 15);
 				i64 key_1 = args.c_.keys_.data[g_1];
 				if (0ll < args.next_.table_.cells_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 15);
+					CHECK_LT(g_1, args.c_.tags_.len, 16);
 					i32 tag_1 = args.c_.tags_.data[g_1];
-					i64 result_4 = 0ll;
+					i64 result_2 = 0ll;
 					{
 						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
 						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
 						i64 cell_1 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.next_.table_.cells_.len)) >> 32ull);
 						for (;;) {
-							CHECK_LT(cell_1, args.next_.table_.cells_.len, 16);
+							CHECK_LT(cell_1, args.next_.table_.cells_.len, 17);
 							i64 position_1 = SUB(i64, (i64)args.next_.table_.cells_.data[cell_1], 1ll);
-							b8 truth_1 = position_1 < 0ll;
-							if (!truth_1) {
-								CHECK_LT(position_1, args.next_.table_.keys_.len, 17);
-								b8 truth_2 = args.next_.table_.keys_.data[position_1] == key_1;
-								if (truth_2) {
-									CHECK_LT(position_1, args.next_.table_.tags_.len, 18);
-									truth_2 = args.next_.table_.tags_.data[position_1] == tag_1;
+							b8 truth_2 = position_1 < 0ll;
+							if (!truth_2) {
+								CHECK_LT(position_1, args.next_.table_.keys_.len, 18);
+								b8 truth_3 = args.next_.table_.keys_.data[position_1] == key_1;
+								if (truth_3) {
+									CHECK_LT(position_1, args.next_.table_.tags_.len, 19);
+									truth_3 = args.next_.table_.tags_.data[position_1] == tag_1;
 								}
-								truth_1 = truth_2;
+								truth_2 = truth_3;
 							}
-							if (truth_1) {
-								result_4 = position_1;
+							if (truth_2) {
+								result_2 = position_1;
 								goto Mix_done_1;
 							}
 							i64 cell_2 = cell_1;
-							i64 result_5 = 0ll;
+							i64 result_3 = 0ll;
 							{
 								if (ADD(i64, cell_2, 1ll) == args.next_.table_.cells_.len) {
-									result_5 = 0ll;
+									result_3 = 0ll;
 									goto next_done_1;
 								}
-								result_5 = ADD(i64, cell_2, 1ll);
+								result_3 = ADD(i64, cell_2, 1ll);
 							} next_done_1:;
-							cell_1 = result_5;
+							cell_1 = result_3;
 						}
 					} Mix_done_1:;
-					i64 result_5 = result_4;
-					if (0ll <= result_5) {
-						CHECK_LT(result_5, args.next_.slots_.len, 19);
-						i64 result_6 = args.next_.slots_.data[result_5];
-						result_3 = result_6;
+					i64 result_3 = result_2;
+					if (0ll <= result_3) {
+						CHECK_LT(result_3, args.next_.slots_.len, 20);
+						i64 result_4 = args.next_.slots_.data[result_3];
+						result_1 = result_4;
 						goto slotOf_done_1;
 					}
 				}
 				if (args.next_.count_.len == 0ll) {
-					result_3 = -1ll;
+					result_1 = -1ll;
 					goto slotOf_done_1;
 				}
-				CHECK_LT(0ll, args.next_.count_.len, 20);
+				CHECK_LT(0ll, args.next_.count_.len, 21);
 				i64 lo_1 = 0ll;
 				i64 hi_1 = (i64)(*args.next_.count_.data);
 				{
 					for (;;) {
 						if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
 						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-						CHECK_LT(mid_1, args.next_.keys_.len, 21);
+						CHECK_LT(mid_1, args.next_.keys_.len, 22);
 						if (((b8)1) == (args.next_.keys_.data[mid_1] == key_1)) {
-							CHECK_LT(mid_1, args.next_.groupSlots_.len, 22);
-							i64 result_4 = args.next_.groupSlots_.data[mid_1];
-							result_3 = result_4;
+							CHECK_LT(mid_1, args.next_.groupSlots_.len, 23);
+							i64 result_2 = args.next_.groupSlots_.data[mid_1];
+							result_1 = result_2;
 							goto slotOf_done_1;
 						} else {
-							CHECK_LT(mid_1, args.next_.keys_.len, 23);
+							CHECK_LT(mid_1, args.next_.keys_.len, 24);
 							i64 key_2 = args.next_.keys_.data[mid_1];
-							u64 result_4 = 0ull;
+							u64 result_2 = 0ull;
 							{
 								if (((b8)1) == (key_2 < 0ll)) {
-									result_4 = args.next_.order_.skipped_;
+									result_2 = args.next_.order_.skipped_;
 									goto rank_done_1;
 								} else {
 									if (((b8)1) == args.next_.order_.hashed_) {
-										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
+										result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
 										goto rank_done_1;
 									} else {
-										result_4 = (u64)key_2;
+										result_2 = (u64)key_2;
 										goto rank_done_1;
 									}
 								}
 							} rank_done_1:;
-							u64 result_5 = result_4;
-							u64 result_6 = 0ull;
+							u64 result_3 = result_2;
+							u64 result_4 = 0ull;
 							{
 								if (((b8)1) == (key_1 < 0ll)) {
-									result_6 = args.next_.order_.skipped_;
+									result_4 = args.next_.order_.skipped_;
 									goto rank_done_2;
 								} else {
 									if (((b8)1) == args.next_.order_.hashed_) {
-										result_6 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
+										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
 										goto rank_done_2;
 									} else {
-										result_6 = (u64)key_1;
+										result_4 = (u64)key_1;
 										goto rank_done_2;
 									}
 								}
 							} rank_done_2:;
-							if (((b8)1) == (result_5 < result_6)) {
+							if (((b8)1) == (result_3 < result_4)) {
 								lo_1 = ADD(i64, mid_1, 1ll);
 							} else {
 								hi_1 = mid_1;
@@ -335,32 +242,30 @@ SURI_KERNEL(tier__listPad, struct488_0d1c31e8) {
 						}
 					}
 				} slotOf_done_2:;
-				result_3 = -1ll;
+				result_1 = -1ll;
 			} slotOf_done_1:;
-			i64 result_4 = result_3;
-			CHECK_LT(g_1, args.c_.keys_.len, 24);
-			CHECK_LT(g_1, args.list_.keys_.len, 25);
-			CHECK_LT(g_1, args.list_.heirs_.len, 26);
+			i64 result_2 = result_1;
+			CHECK_LT(g_1, args.c_.keys_.len, 25);
+			CHECK_LT(g_1, args.list_.keys_.len, 26);
+			CHECK_LT(g_1, args.list_.heirs_.len, 27);
 			ptr_i64 p_4 = args.list_.keys_.data + g_1;
 			i64 value_1 = args.c_.keys_.data[g_1];
 			ptr_i64 p_5 = args.list_.heirs_.data + g_1;
 			*p_4 = value_1;
-			*p_5 = result_4;
-			CHECK_LT(g_1, args.list_.heirs_.len, 27);
+			*p_5 = result_2;
+			CHECK_LT(g_1, args.list_.heirs_.len, 28);
 			if (0ll <= args.list_.heirs_.data[g_1]) {
-				CHECK_LT(0ll, args.list_.counters_.len, 28);
+				CHECK_LT(0ll, args.list_.counters_.len, 29);
 				ptr_i64 p_6 = &(*args.list_.counters_.data).Forwarded_;
-				i64 result_5 = suri_atomic_add_i64(p_6, 1ll);
+				i64 result_3 = suri_atomic_add_i64(p_6, 1ll);
 			}
 		} listPad_done_1:;
 	}
 }
-SURI_ENTRIES(tier__listPad, struct488_0d1c31e8)
+SURI_ENTRIES(tier__listPad, struct480_a1392c40)
 
 void *suri_entry_7e3aa553e81eaf30(int kernel, int level) {
-	if (kernel == 2) return SURI_AT_LEVEL(tier__pickClass, level);
-	if (kernel == 3) return SURI_AT_LEVEL(tier__placeLines, level);
-	if (kernel == 4) return SURI_AT_LEVEL(tier__address, level);
-	if (kernel == 5) return SURI_AT_LEVEL(tier__listPad, level);
+	if (kernel == 2) return SURI_AT_LEVEL(tier__address, level);
+	if (kernel == 3) return SURI_AT_LEVEL(tier__listPad, level);
 	return 0;
 }

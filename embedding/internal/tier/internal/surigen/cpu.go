@@ -8,6 +8,7 @@ package surigen
 // #cgo LDFLAGS: -lm
 // void *suri_entry_196c0bdc9089cf67(int kernel, int level);
 // void *suri_entry_7e3aa553e81eaf30(int kernel, int level);
+// void *suri_entry_2617518ce1206909(int kernel, int level);
 // void *suri_entry_705b432c24f1702c(int kernel, int level);
 // void *suri_entry_a3996db1a2b55803(int kernel, int level);
 // void *suri_entry_4b319879ee052d60(int kernel, int level);
@@ -18,6 +19,7 @@ package surigen
 // 	void *entry = 0;
 // 	if (!entry) entry = suri_entry_196c0bdc9089cf67(kernel, level);
 // 	if (!entry) entry = suri_entry_7e3aa553e81eaf30(kernel, level);
+// 	if (!entry) entry = suri_entry_2617518ce1206909(kernel, level);
 // 	if (!entry) entry = suri_entry_705b432c24f1702c(kernel, level);
 // 	if (!entry) entry = suri_entry_a3996db1a2b55803(kernel, level);
 // 	if (!entry) entry = suri_entry_4b319879ee052d60(kernel, level);

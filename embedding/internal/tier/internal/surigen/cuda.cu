@@ -85,8 +85,6 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
-
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -105,11 +103,15 @@ SURI_FN i32 suri_warp_sum_i32(i32 v) { suri_reduce(i32, i32, suri_sum_i32, __red
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_FN u16 suri_to_half(f32 x) {
 	u16 h;
@@ -120,8 +122,6 @@ SURI_FN u16 suri_to_half(f32 x) {
 SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
 
@@ -137,26 +137,22 @@ typedef struct { slice_i64 last_; slice_i64 keys_; slice_i32 offsets_; slice_i32
 SURI_ASSERT(sizeof(struct96_8279c4d6) == 96);
 typedef struct { slice_i64 sources_; slice_i64 last_; slice_i32 inverse_; } struct72_59e46b40;
 SURI_ASSERT(sizeof(struct72_59e46b40) == 72);
-typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 firstSlot_; } struct32_56cffc56;
-SURI_ASSERT(sizeof(struct32_56cffc56) == 32);
-typedef struct32_56cffc56 *ptr_struct32_56cffc56;
-typedef struct { ptr_struct32_56cffc56 data; i64 len; i64 cap; } slice_struct32_56cffc56;
-typedef struct { slice_struct32_56cffc56 tables_; slice_i64 keys_; slice_i32 tags_; } struct72_841c925b;
-SURI_ASSERT(sizeof(struct72_841c925b) == 72);
-typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; i32 class_; } struct152_d103bdc2;
-SURI_ASSERT(sizeof(struct152_d103bdc2) == 152);
-typedef struct { i32 class_; i64 lines_; i64 first_; i64 step_; i64 firstPad_; i64 padStep_; } struct48_1769ab2c;
-SURI_ASSERT(sizeof(struct48_1769ab2c) == 48);
-typedef struct { slice_i64 slots_; slice_i64 lines_; slice_i32 count_; struct48_1769ab2c r_; } struct120_f6f110b3;
-SURI_ASSERT(sizeof(struct120_f6f110b3) == 120);
 typedef struct { i64 Positions_; i64 Forwarded_; } struct16_1d708ceb;
 SURI_ASSERT(sizeof(struct16_1d708ceb) == 16);
 typedef struct16_1d708ceb *ptr_struct16_1d708ceb;
 typedef struct { ptr_struct16_1d708ceb data; i64 len; i64 cap; } slice_struct16_1d708ceb;
 typedef struct { slice_i64 slots_; slice_i64 groupSlots_; slice_i32 inverse_; i64 firstPad_; slice_struct16_1d708ceb counters_; } struct104_ccf10127;
 SURI_ASSERT(sizeof(struct104_ccf10127) == 104);
+typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 endKey_; i64 firstSlot_; } struct40_a9412bbb;
+SURI_ASSERT(sizeof(struct40_a9412bbb) == 40);
 typedef struct { slice_i64 lines_; slice_i64 keys_; slice_i64 heirs_; slice_struct16_1d708ceb counters_; } struct96_17fcfdec;
 SURI_ASSERT(sizeof(struct96_17fcfdec) == 96);
+typedef struct40_a9412bbb *ptr_struct40_a9412bbb;
+typedef struct { ptr_struct40_a9412bbb data; i64 len; i64 cap; } slice_struct40_a9412bbb;
+typedef struct { slice_struct40_a9412bbb tables_; slice_i64 keys_; slice_i32 tags_; } struct72_fe80f3a5;
+SURI_ASSERT(sizeof(struct72_fe80f3a5) == 72);
+typedef struct { i64 lines_; i64 first_; i64 step_; i64 firstPad_; i64 padStep_; } struct40_6f37b4df;
+SURI_ASSERT(sizeof(struct40_6f37b4df) == 40);
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
 typedef struct { struct24_e440ce16 hash_; b8 hashed_; i64 limit_; u64 skipped_; i64 bits_; } struct56_276da1f2;
@@ -165,8 +161,20 @@ typedef struct { slice_i32 cells_; slice_i64 keys_; slice_i32 tags_; } struct72_
 SURI_ASSERT(sizeof(struct72_8b0d9a44) == 72);
 typedef struct { struct56_276da1f2 order_; slice_i64 keys_; slice_i64 groupSlots_; slice_i32 count_; struct72_8b0d9a44 table_; slice_i64 slots_; } struct224_386ea69c;
 SURI_ASSERT(sizeof(struct224_386ea69c) == 224);
-typedef struct { struct96_17fcfdec list_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; struct48_1769ab2c r_; struct224_386ea69c next_; } struct488_0d1c31e8;
-SURI_ASSERT(sizeof(struct488_0d1c31e8) == 488);
+typedef struct { struct96_17fcfdec list_; slice_i64 slots_; slice_i32 count_; struct72_fe80f3a5 c_; struct40_6f37b4df r_; struct224_386ea69c next_; } struct480_a1392c40;
+SURI_ASSERT(sizeof(struct480_a1392c40) == 480);
+typedef struct { slice_i32 classes_; slice_i32 groups_; slice_i32 count_; struct72_fe80f3a5 c_; } struct144_82a8498d;
+SURI_ASSERT(sizeof(struct144_82a8498d) == 144);
+typedef struct { slice_i32 starts_; slice_i32 sorted_; slice_i32 count_; } struct72_1296807b;
+SURI_ASSERT(sizeof(struct72_1296807b) == 72);
+typedef struct { slice_i64 keys_; slice_i64 slots_; slice_i32 tags_; slice_i32 count_; } struct96_b89ebe66;
+SURI_ASSERT(sizeof(struct96_b89ebe66) == 96);
+typedef struct { slice_i32 order_; slice_i32 starts_; } struct48_93807e01;
+SURI_ASSERT(sizeof(struct48_93807e01) == 48);
+typedef struct { struct96_b89ebe66 own_; struct96_b89ebe66 all_; struct48_93807e01 p_; i64 class_; } struct248_abda7ee4;
+SURI_ASSERT(sizeof(struct248_abda7ee4) == 248);
+typedef struct { slice_i64 lines_; slice_i64 groupSlots_; struct48_93807e01 p_; i64 class_; struct40_6f37b4df r_; } struct144_fa13d840;
+SURI_ASSERT(sizeof(struct144_fa13d840) == 144);
 typedef u32 *ptr_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 ranks_; slice_i64 keys_; slice_i32 count_; struct56_276da1f2 o_; } struct128_a948f6da;
@@ -191,12 +199,12 @@ typedef struct { slice_i64 keys_; slice_i32 tags_; slice_i32 count_; } struct72_
 SURI_ASSERT(sizeof(struct72_7bf9bac4) == 72);
 typedef struct { slice_i64 tickets_; struct72_7bf9bac4 misses_; struct72_7bf9bac4 all_; } struct168_b9679226;
 SURI_ASSERT(sizeof(struct168_b9679226) == 168);
-typedef struct { slice_i64 slots_; struct72_841c925b c_; } struct96_6c814683;
-SURI_ASSERT(sizeof(struct96_6c814683) == 96);
+typedef struct { slice_i64 slots_; struct72_fe80f3a5 c_; } struct96_ccaf6235;
+SURI_ASSERT(sizeof(struct96_ccaf6235) == 96);
 typedef b8 *ptr_b8;
 typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
-typedef struct { slice_b8 modified_; slice_i32 count_; struct72_841c925b c_; } struct120_33f8f103;
-SURI_ASSERT(sizeof(struct120_33f8f103) == 120);
+typedef struct { slice_b8 modified_; slice_i32 count_; struct72_fe80f3a5 c_; } struct120_93d6d5b5;
+SURI_ASSERT(sizeof(struct120_93d6d5b5) == 120);
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i32 count_; slice_b8 modified_; i64 first_; i64 firstKey_; } struct112_10f32540;
 SURI_ASSERT(sizeof(struct112_10f32540) == 112);
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_b8 modified_; i64 firstKey_; } struct104_8f12183a;
@@ -205,10 +213,10 @@ typedef struct { slice_f32 lines_; slice_f32 pad_; i64 unit_; } struct56_16d6f80
 SURI_ASSERT(sizeof(struct56_16d6f801) == 56);
 typedef struct { i64 Step_; u32 Commit_; } struct16_6f407328;
 SURI_ASSERT(sizeof(struct16_6f407328) == 16);
-typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; struct16_6f407328 stamp_; } struct192_227249db;
-SURI_ASSERT(sizeof(struct192_227249db) == 192);
-typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; struct72_841c925b c_; } struct152_ac78a874;
-SURI_ASSERT(sizeof(struct152_ac78a874) == 152);
+typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; slice_i32 count_; struct72_fe80f3a5 c_; struct16_6f407328 stamp_; } struct192_baa49495;
+SURI_ASSERT(sizeof(struct192_baa49495) == 192);
+typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; struct72_fe80f3a5 c_; } struct152_0c568cc2;
+SURI_ASSERT(sizeof(struct152_0c568cc2) == 152);
 typedef struct { slice_u32 ranks_; struct72_8b0d9a44 h_; } struct96_66adf07a;
 SURI_ASSERT(sizeof(struct96_66adf07a) == 96);
 typedef struct { struct72_7bf9bac4 groups_; slice_u32 cells_; struct72_8b0d9a44 h_; } struct168_0c1246ec;
@@ -245,78 +253,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 // Lines: findRepeats 0 0 1 2 2 2 2 2 3 0
 
-// Kernel tier.pickClass
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct152_d103bdc2> suri_launch) {
-	SURI_BEGIN
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(g_1, args.keys_.len, 1);
-		args.keys_.data[g_1] = -1ll;
-		CHECK_LT(g_1, args.c_.keys_.len, 2);
-		if (args.c_.keys_.data[g_1] < 0ll) {
-			CHECK_LT(g_1, args.slots_.len, 3);
-			args.slots_.data[g_1] = -1ll;
-		} else {
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
-			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 4);
-					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 5);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
-					result_1 = result_2;
-					goto table_done_1;
-				}
-				i64 table_1 = 0ll;
-				i64 n_2 = args.c_.tables_.len;
-				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_2)) { goto table_done_2; }
-						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 6);
-						CHECK_LT(g_1, args.c_.keys_.len, 7);
-						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
-					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 8);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			if (result_2.Class_ == args.class_) {
-				CHECK_LT(g_1, args.c_.keys_.len, 9);
-				CHECK_LT(g_1, args.keys_.len, 10);
-				args.keys_.data[g_1] = args.c_.keys_.data[g_1];
-			}
-		}
-	}
-}
-// Lines: pickClass 0 0 1 1 1 2 2 3 3 4 4 4 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 pickClass 5 5 6 6 6 6 6 6 0
-
-// Kernel tier.placeLines
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_f6f110b3> suri_launch) {
-	SURI_BEGIN
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(g_1, args.lines_.len, 1);
-		i64 line_1 = args.lines_.data[g_1];
-		if (args.r_.lines_ <= line_1) {
-			CHECK_LT(g_1, args.slots_.len, 2);
-			args.slots_.data[g_1] = ADD(i64, args.r_.firstPad_, MUL(i64, g_1, args.r_.padStep_));
-		} else {
-			if (0ll <= line_1) {
-				CHECK_LT(g_1, args.slots_.len, 3);
-				args.slots_.data[g_1] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_));
-			}
-		}
-	}
-}
-// Lines: placeLines 0 0 1 1 1 2 2 2 3 3 3 4 5 5 5 5 5 0
-
 // Kernel tier.address
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_ccf10127> suri_launch) {
 	SURI_BEGIN
@@ -342,7 +278,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: address 0 0 1 2 3 3 3 3 4 5 5 8 8 8 8 9 9 9 9 9 0
 
 // Kernel tier.listPad
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct488_0d1c31e8> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct480_a1392c40> suri_launch) {
 	SURI_BEGIN
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
@@ -358,14 +294,209 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			*p_2 = -1ll;
 			*p_3 = -1ll;
 			CHECK_LT(g_1, args.slots_.len, 4);
-			if (args.slots_.data[g_1] < 0ll) { goto listPad_done_1; }
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			b8 truth_1 = args.slots_.data[g_1] < 0ll;
+			if (!truth_1) {
+				b8 truth_2 = 0ll < args.c_.tables_.len;
+				if (truth_2) {
+					struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
+					{
+						if (0ll < args.c_.tags_.len) {
+							CHECK_LT(g_1, args.c_.tags_.len, 5);
+							i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+							CHECK_LT(i_1, args.c_.tables_.len, 6);
+							struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+							result_1 = result_2;
+							goto table_done_1;
+						}
+						i64 table_1 = 0ll;
+						i64 n_2 = args.c_.tables_.len;
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								if (!(1ll < n_2)) { goto table_done_2; }
+								i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+								CHECK_LT(i_1, args.c_.tables_.len, 7);
+								CHECK_LT(g_1, args.c_.keys_.len, 8);
+								if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+								n_2 = SUB(i64, n_2, n_2 / 2ll);
+							}
+						} table_done_2:;
+						CHECK_LT(table_1, args.c_.tables_.len, 9);
+						struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+						result_1 = result_2;
+					} table_done_1:;
+					struct40_a9412bbb result_2 = result_1;
+					truth_2 = result_2.Frozen_;
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) { goto listPad_done_1; }
+			CHECK_LT(g_1, args.slots_.len, 10);
+			if (args.slots_.data[g_1] < args.r_.firstPad_) {
+				CHECK_LT(g_1, args.slots_.len, 11);
+				CHECK_LT(g_1, args.list_.lines_.len, 12);
+				args.list_.lines_.data[g_1] = SUB(i64, args.slots_.data[g_1], args.r_.first_);
+				if (1ll < args.r_.step_) {
+					CHECK_LT(g_1, args.list_.lines_.len, 13);
+					CHECK_NE(args.r_.step_, 0ll, 14);
+					args.list_.lines_.data[g_1] = suri_div_i64(args.list_.lines_.data[g_1], args.r_.step_);
+				}
+				goto listPad_done_1;
+			}
+			i64 result_1 = 0ll;
+			{
+				CHECK_LT(g_1, args.c_.keys_.len, 15);
+				i64 key_1 = args.c_.keys_.data[g_1];
+				if (0ll < args.next_.table_.cells_.len) {
+					CHECK_LT(g_1, args.c_.tags_.len, 16);
+					i32 tag_1 = args.c_.tags_.data[g_1];
+					i64 result_2 = 0ll;
+					{
+						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						i64 cell_1 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.next_.table_.cells_.len)) >> 32ull);
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
+							CHECK_LT(cell_1, args.next_.table_.cells_.len, 17);
+							i64 position_1 = SUB(i64, (i64)args.next_.table_.cells_.data[cell_1], 1ll);
+							b8 truth_2 = position_1 < 0ll;
+							if (!truth_2) {
+								CHECK_LT(position_1, args.next_.table_.keys_.len, 18);
+								b8 truth_3 = args.next_.table_.keys_.data[position_1] == key_1;
+								if (truth_3) {
+									CHECK_LT(position_1, args.next_.table_.tags_.len, 19);
+									truth_3 = args.next_.table_.tags_.data[position_1] == tag_1;
+								}
+								truth_2 = truth_3;
+							}
+							if (truth_2) {
+								result_2 = position_1;
+								goto Mix_done_1;
+							}
+							i64 cell_2 = cell_1;
+							i64 result_3 = 0ll;
+							{
+								if (ADD(i64, cell_2, 1ll) == args.next_.table_.cells_.len) {
+									result_3 = 0ll;
+									goto next_done_1;
+								}
+								result_3 = ADD(i64, cell_2, 1ll);
+							} next_done_1:;
+							cell_1 = result_3;
+						}
+					} Mix_done_1:;
+					i64 result_3 = result_2;
+					if (0ll <= result_3) {
+						CHECK_LT(result_3, args.next_.slots_.len, 20);
+						i64 result_4 = args.next_.slots_.data[result_3];
+						result_1 = result_4;
+						goto slotOf_done_1;
+					}
+				}
+				if (args.next_.count_.len == 0ll) {
+					result_1 = -1ll;
+					goto slotOf_done_1;
+				}
+				CHECK_LT(0ll, args.next_.count_.len, 21);
+				i64 lo_1 = 0ll;
+				i64 hi_1 = (i64)(*args.next_.count_.data);
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
+						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
+						CHECK_LT(mid_1, args.next_.keys_.len, 22);
+						if (((b8)1) == (args.next_.keys_.data[mid_1] == key_1)) {
+							CHECK_LT(mid_1, args.next_.groupSlots_.len, 23);
+							i64 result_2 = args.next_.groupSlots_.data[mid_1];
+							result_1 = result_2;
+							goto slotOf_done_1;
+						} else {
+							CHECK_LT(mid_1, args.next_.keys_.len, 24);
+							i64 key_2 = args.next_.keys_.data[mid_1];
+							u64 result_2 = 0ull;
+							{
+								if (((b8)1) == (key_2 < 0ll)) {
+									result_2 = args.next_.order_.skipped_;
+									goto rank_done_1;
+								} else {
+									if (((b8)1) == args.next_.order_.hashed_) {
+										result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
+										goto rank_done_1;
+									} else {
+										result_2 = (u64)key_2;
+										goto rank_done_1;
+									}
+								}
+							} rank_done_1:;
+							u64 result_3 = result_2;
+							u64 result_4 = 0ull;
+							{
+								if (((b8)1) == (key_1 < 0ll)) {
+									result_4 = args.next_.order_.skipped_;
+									goto rank_done_2;
+								} else {
+									if (((b8)1) == args.next_.order_.hashed_) {
+										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
+										goto rank_done_2;
+									} else {
+										result_4 = (u64)key_1;
+										goto rank_done_2;
+									}
+								}
+							} rank_done_2:;
+							if (((b8)1) == (result_3 < result_4)) {
+								lo_1 = ADD(i64, mid_1, 1ll);
+							} else {
+								hi_1 = mid_1;
+							}
+						}
+					}
+				} slotOf_done_2:;
+				result_1 = -1ll;
+			} slotOf_done_1:;
+			i64 result_2 = result_1;
+			CHECK_LT(g_1, args.c_.keys_.len, 25);
+			CHECK_LT(g_1, args.list_.keys_.len, 26);
+			CHECK_LT(g_1, args.list_.heirs_.len, 27);
+			ptr_i64 p_4 = args.list_.keys_.data + g_1;
+			i64 value_1 = args.c_.keys_.data[g_1];
+			ptr_i64 p_5 = args.list_.heirs_.data + g_1;
+			*p_4 = value_1;
+			*p_5 = result_2;
+			CHECK_LT(g_1, args.list_.heirs_.len, 28);
+			if (0ll <= args.list_.heirs_.data[g_1]) {
+				CHECK_LT(0ll, args.list_.counters_.len, 29);
+				ptr_i64 p_6 = &(*args.list_.counters_.data).Forwarded_;
+				i64 result_3 = suri_atomic_add_i64(p_6, 1ll);
+			}
+		} listPad_done_1:;
+	}
+}
+// Lines: listPad 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 3 3 3 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 catalog.frozen 0 0 0 listPad 3 3 3 6 6 7 7 7 7 8 8 8 8 8 8 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 1 hashTable.next 0 0 1 2 2 2 4 4 hashTable.find 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 12 13 12 14 14 14 14 14 15 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 21 21 listPad 12 12 12 12 12 12 12 12 12 13 13 14 14 14 14 14 14 0
+
+// Kernel tier.classify
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_82a8498d> suri_launch) {
+	SURI_BEGIN
+	CHECK_LT(0ll, args.count_.len, 0);
+	i64 n_1 = (i64)(*args.count_.data);
+	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(g_1, args.classes_.len, 1);
+		CHECK_LT(g_1, args.groups_.len, 2);
+		ptr_i32 p_1 = args.classes_.data + g_1;
+		ptr_i32 p_2 = args.groups_.data + g_1;
+		i32 value_1 = (i32)g_1;
+		*p_1 = 0;
+		*p_2 = value_1;
+		CHECK_LT(g_1, args.c_.keys_.len, 3);
+		if (0ll <= args.c_.keys_.data[g_1]) {
+			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
 				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 5);
+					CHECK_LT(g_1, args.c_.tags_.len, 4);
 					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 6);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					CHECK_LT(i_1, args.c_.tables_.len, 5);
+					struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
 					result_1 = result_2;
 					goto table_done_1;
 				}
@@ -376,157 +507,124 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (suri_abandoned(suri_state, spins_1)) return;
 						if (!(1ll < n_2)) { goto table_done_2; }
 						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 7);
-						CHECK_LT(g_1, args.c_.keys_.len, 8);
+						CHECK_LT(i_1, args.c_.tables_.len, 6);
+						CHECK_LT(g_1, args.c_.keys_.len, 7);
 						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
 						n_2 = SUB(i64, n_2, n_2 / 2ll);
 					}
 				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 9);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				CHECK_LT(table_1, args.c_.tables_.len, 8);
+				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
 				result_1 = result_2;
 			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			if ((!(result_2.Class_ == args.r_.class_)) || result_2.Frozen_) { goto listPad_done_1; }
-			CHECK_LT(g_1, args.slots_.len, 10);
-			if (args.slots_.data[g_1] < args.r_.firstPad_) {
-				CHECK_LT(g_1, args.slots_.len, 11);
-				CHECK_NE(args.r_.step_, 0ll, 12);
-				CHECK_LT(g_1, args.list_.lines_.len, 13);
-				args.list_.lines_.data[g_1] = suri_div_i64(SUB(i64, args.slots_.data[g_1], args.r_.first_), args.r_.step_);
-				goto listPad_done_1;
-			}
-			i64 result_3 = 0ll;
-			{
-				CHECK_LT(g_1, args.c_.keys_.len, 14);
-				i64 key_1 = args.c_.keys_.data[g_1];
-				if (0ll < args.next_.table_.cells_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 15);
-					i32 tag_1 = args.c_.tags_.data[g_1];
-					i64 result_4 = 0ll;
-					{
-						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
-						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
-						i64 cell_1 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.next_.table_.cells_.len)) >> 32ull);
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							CHECK_LT(cell_1, args.next_.table_.cells_.len, 16);
-							i64 position_1 = SUB(i64, (i64)args.next_.table_.cells_.data[cell_1], 1ll);
-							b8 truth_1 = position_1 < 0ll;
-							if (!truth_1) {
-								CHECK_LT(position_1, args.next_.table_.keys_.len, 17);
-								b8 truth_2 = args.next_.table_.keys_.data[position_1] == key_1;
-								if (truth_2) {
-									CHECK_LT(position_1, args.next_.table_.tags_.len, 18);
-									truth_2 = args.next_.table_.tags_.data[position_1] == tag_1;
-								}
-								truth_1 = truth_2;
-							}
-							if (truth_1) {
-								result_4 = position_1;
-								goto Mix_done_1;
-							}
-							i64 cell_2 = cell_1;
-							i64 result_5 = 0ll;
-							{
-								if (ADD(i64, cell_2, 1ll) == args.next_.table_.cells_.len) {
-									result_5 = 0ll;
-									goto next_done_1;
-								}
-								result_5 = ADD(i64, cell_2, 1ll);
-							} next_done_1:;
-							cell_1 = result_5;
-						}
-					} Mix_done_1:;
-					i64 result_5 = result_4;
-					if (0ll <= result_5) {
-						CHECK_LT(result_5, args.next_.slots_.len, 19);
-						i64 result_6 = args.next_.slots_.data[result_5];
-						result_3 = result_6;
-						goto slotOf_done_1;
-					}
-				}
-				if (args.next_.count_.len == 0ll) {
-					result_3 = -1ll;
-					goto slotOf_done_1;
-				}
-				CHECK_LT(0ll, args.next_.count_.len, 20);
-				i64 lo_1 = 0ll;
-				i64 hi_1 = (i64)(*args.next_.count_.data);
-				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
-						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-						CHECK_LT(mid_1, args.next_.keys_.len, 21);
-						if (((b8)1) == (args.next_.keys_.data[mid_1] == key_1)) {
-							CHECK_LT(mid_1, args.next_.groupSlots_.len, 22);
-							i64 result_4 = args.next_.groupSlots_.data[mid_1];
-							result_3 = result_4;
-							goto slotOf_done_1;
-						} else {
-							CHECK_LT(mid_1, args.next_.keys_.len, 23);
-							i64 key_2 = args.next_.keys_.data[mid_1];
-							u64 result_4 = 0ull;
-							{
-								if (((b8)1) == (key_2 < 0ll)) {
-									result_4 = args.next_.order_.skipped_;
-									goto rank_done_1;
-								} else {
-									if (((b8)1) == args.next_.order_.hashed_) {
-										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
-										goto rank_done_1;
-									} else {
-										result_4 = (u64)key_2;
-										goto rank_done_1;
-									}
-								}
-							} rank_done_1:;
-							u64 result_5 = result_4;
-							u64 result_6 = 0ull;
-							{
-								if (((b8)1) == (key_1 < 0ll)) {
-									result_6 = args.next_.order_.skipped_;
-									goto rank_done_2;
-								} else {
-									if (((b8)1) == args.next_.order_.hashed_) {
-										result_6 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
-										goto rank_done_2;
-									} else {
-										result_6 = (u64)key_1;
-										goto rank_done_2;
-									}
-								}
-							} rank_done_2:;
-							if (((b8)1) == (result_5 < result_6)) {
-								lo_1 = ADD(i64, mid_1, 1ll);
-							} else {
-								hi_1 = mid_1;
-							}
-						}
-					}
-				} slotOf_done_2:;
-				result_3 = -1ll;
-			} slotOf_done_1:;
-			i64 result_4 = result_3;
-			CHECK_LT(g_1, args.c_.keys_.len, 24);
-			CHECK_LT(g_1, args.list_.keys_.len, 25);
-			CHECK_LT(g_1, args.list_.heirs_.len, 26);
-			ptr_i64 p_4 = args.list_.keys_.data + g_1;
-			i64 value_1 = args.c_.keys_.data[g_1];
-			ptr_i64 p_5 = args.list_.heirs_.data + g_1;
-			*p_4 = value_1;
-			*p_5 = result_4;
-			CHECK_LT(g_1, args.list_.heirs_.len, 27);
-			if (0ll <= args.list_.heirs_.data[g_1]) {
-				CHECK_LT(0ll, args.list_.counters_.len, 28);
-				ptr_i64 p_6 = &(*args.list_.counters_.data).Forwarded_;
-				i64 result_5 = suri_atomic_add_i64(p_6, 1ll);
-			}
-		} listPad_done_1:;
+			struct40_a9412bbb result_2 = result_1;
+			CHECK_LT(g_1, args.classes_.len, 9);
+			args.classes_.data[g_1] = result_2.Class_;
+		}
 	}
 }
-// Lines: listPad 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 3 3 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 listPad 6 6 9 9 10 10 10 10 10 10 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 1 hashTable.next 0 0 1 2 2 2 4 4 hashTable.find 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 12 13 12 14 14 14 14 14 15 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 21 21 listPad 13 13 13 13 13 13 13 13 13 14 14 15 15 15 15 15 15 0
+// Lines: classify 0 0 1 1 1 2 2 2 2 2 2 2 3 3 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 classify 4 4 4 4 4 0
+
+// Kernel tier.findStarts
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_1296807b> suri_launch) {
+	SURI_BEGIN
+	for (i64 class_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); class_1 < args.starts_.len; class_1 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(0ll, args.count_.len, 0);
+		i32 lo_1 = 0;
+		i32 hi_1 = *args.count_.data;
+		{
+			for (u32 spins_1 = 0;; spins_1++) {
+				if (suri_abandoned(suri_state, spins_1)) return;
+				if (!(lo_1 < hi_1)) { goto findStarts_done_1; }
+				i32 mid_1 = ADD(i32, lo_1, SUB(i32, hi_1, lo_1) / 2);
+				i64 i_1 = (i64)mid_1;
+				CHECK_LT(i_1, args.sorted_.len, 1);
+				if (((i64)args.sorted_.data[i_1]) < class_1) {
+					lo_1 = ADD(i32, mid_1, 1);
+				} else {
+					hi_1 = mid_1;
+				}
+			}
+		} findStarts_done_1:;
+		args.starts_.data[class_1] = lo_1;
+	}
+}
+// Lines: findStarts 0 0 1 2 2 2 2 3 3 3 4 4 4 4 5 5 7 7 7 7 10 10 0
+
+// Kernel tier.gatherClass
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct248_abda7ee4> suri_launch) {
+	SURI_BEGIN
+	CHECK_LT(args.class_, args.p_.starts_.len, 0);
+	i64 i_1 = (i64)args.p_.starts_.data[args.class_];
+	i64 i_2 = ADD(i64, args.class_, 1ll);
+	CHECK_LT(i_2, args.p_.starts_.len, 1);
+	i64 i_3 = (i64)args.p_.starts_.data[i_2];
+	CHECK_LE(i_3, args.p_.order_.cap, 2);
+	CHECK_LE(i_1, i_3, 2);
+	ptr_i32 order_data_1 = args.p_.order_.data + i_1;
+	i64 order_len_1 = SUB(i64, i_3, i_1);
+	CHECK_LT(0ll, args.all_.count_.len, 3);
+	i64 n_1 = suri_min_i64(order_len_1, (i64)(*args.all_.count_.data));
+	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+		CHECK_LT(0ll, args.own_.count_.len, 4);
+		*args.own_.count_.data = (i32)n_1;
+	}
+	for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_4 < n_1; i_4 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(i_4, order_len_1, 5);
+		i32 g_1 = order_data_1[i_4];
+		i64 i_5 = (i64)g_1;
+		CHECK_LT(i_5, args.all_.keys_.len, 6);
+		i64 i_6 = (i64)g_1;
+		CHECK_LT(i_6, args.all_.slots_.len, 7);
+		CHECK_LT(i_4, args.own_.keys_.len, 8);
+		CHECK_LT(i_4, args.own_.slots_.len, 9);
+		ptr_i64 p_1 = args.own_.keys_.data + i_4;
+		i64 value_1 = args.all_.keys_.data[i_5];
+		ptr_i64 p_2 = args.own_.slots_.data + i_4;
+		i64 value_2 = args.all_.slots_.data[i_6];
+		*p_1 = value_1;
+		*p_2 = value_2;
+		if (0ll < args.all_.tags_.len) {
+			i64 i_7 = (i64)g_1;
+			CHECK_LT(i_7, args.all_.tags_.len, 10);
+			CHECK_LT(i_4, args.own_.tags_.len, 11);
+			args.own_.tags_.data[i_4] = args.all_.tags_.data[i_7];
+		}
+	}
+}
+// Lines: gatherClass 0 0 1 1 1 1 1 1 1 1 1 2 2 3 4 4 4 6 7 7 8 8 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 0
+
+// Kernel tier.placeLines
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_fa13d840> suri_launch) {
+	SURI_BEGIN
+	CHECK_LT(args.class_, args.p_.starts_.len, 0);
+	i64 i_1 = (i64)args.p_.starts_.data[args.class_];
+	i64 i_2 = ADD(i64, args.class_, 1ll);
+	CHECK_LT(i_2, args.p_.starts_.len, 1);
+	i64 i_3 = (i64)args.p_.starts_.data[i_2];
+	CHECK_LE(i_3, args.p_.order_.cap, 2);
+	CHECK_LE(i_1, i_3, 2);
+	ptr_i32 order_data_1 = args.p_.order_.data + i_1;
+	i64 order_len_1 = SUB(i64, i_3, i_1);
+	for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_4 < order_len_1; i_4 += MUL(i64, suri_blocks, suri_threads)) {
+		CHECK_LT(i_4, args.lines_.len, 3);
+		i64 line_1 = args.lines_.data[i_4];
+		if (args.r_.lines_ <= line_1) {
+			CHECK_LT(i_4, args.lines_.len, 4);
+			args.lines_.data[i_4] = ADD(i64, args.r_.firstPad_, MUL(i64, (i64)order_data_1[i_4], args.r_.padStep_));
+		} else {
+			if (0ll <= line_1) {
+				CHECK_LT(i_4, args.lines_.len, 5);
+				args.lines_.data[i_4] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_));
+			}
+		}
+		CHECK_LT(i_4, args.lines_.len, 6);
+		i64 i_5 = (i64)order_data_1[i_4];
+		CHECK_LT(i_5, args.groupSlots_.len, 7);
+		args.groupSlots_.data[i_5] = args.lines_.data[i_4];
+	}
+}
+// Lines: placeLines 0 0 1 1 1 1 1 1 1 1 1 2 3 3 3 4 4 4 5 6 6 6 6 8 8 8 8 8 0
 
 // Kernel tier.rankKeys[uint32]
 #define PICK(p0, p1) p0
@@ -727,49 +825,54 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: listMisses 0 0 1 1 1 2 2 3 3 4 4 4 5 5 5 5 5 5 5 5 5 5 6 7 7 7 7 7 7 7 0
 
 // Kernel tier.locate
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_6c814683> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_ccaf6235> suri_launch) {
 	SURI_BEGIN
+	struct40_a9412bbb table_1 = ZERO(struct40_a9412bbb);
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		args.slots_.data[i_1] = -1ll;
-		CHECK_LT(i_1, args.c_.keys_.len, 0);
-		if (0ll <= args.c_.keys_.data[i_1]) {
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
-			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(i_1, args.c_.tags_.len, 1);
-					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
-					CHECK_LT(i_2, args.c_.tables_.len, 2);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_2];
-					result_1 = result_2;
-					goto table_done_1;
-				}
-				i64 table_1 = 0ll;
-				i64 n_1 = args.c_.tables_.len;
+		{
+			CHECK_LT(i_1, args.c_.keys_.len, 0);
+			i64 key_1 = args.c_.keys_.data[i_1];
+			args.slots_.data[i_1] = -1ll;
+			if (key_1 < 0ll) { goto locate_done_1; }
+			if ((key_1 < table_1.FirstKey_) || (table_1.endKey_ <= key_1)) {
+				struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_1)) { goto table_done_2; }
-						i64 i_2 = ADD(i64, table_1, n_1 / 2ll);
-						CHECK_LT(i_2, args.c_.tables_.len, 3);
-						CHECK_LT(i_1, args.c_.keys_.len, 4);
-						if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_1 = ADD(i64, table_1, n_1 / 2ll); }
-						n_1 = SUB(i64, n_1, n_1 / 2ll);
+					if (0ll < args.c_.tags_.len) {
+						CHECK_LT(i_1, args.c_.tags_.len, 1);
+						i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
+						CHECK_LT(i_2, args.c_.tables_.len, 2);
+						struct40_a9412bbb result_2 = args.c_.tables_.data[i_2];
+						result_1 = result_2;
+						goto table_done_1;
 					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 5);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			CHECK_LT(i_1, args.c_.keys_.len, 6);
-			args.slots_.data[i_1] = ADD(i64, result_2.firstSlot_, MUL(i64, SUB(i64, args.c_.keys_.data[i_1], result_2.FirstKey_), (i64)(result_2.Stride_ / 4)));
-		}
+					i64 table_2 = 0ll;
+					i64 n_1 = args.c_.tables_.len;
+					{
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
+							if (!(1ll < n_1)) { goto table_done_2; }
+							i64 i_2 = ADD(i64, table_2, n_1 / 2ll);
+							CHECK_LT(i_2, args.c_.tables_.len, 3);
+							CHECK_LT(i_1, args.c_.keys_.len, 4);
+							if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_2 = ADD(i64, table_2, n_1 / 2ll); }
+							n_1 = SUB(i64, n_1, n_1 / 2ll);
+						}
+					} table_done_2:;
+					CHECK_LT(table_2, args.c_.tables_.len, 5);
+					struct40_a9412bbb result_2 = args.c_.tables_.data[table_2];
+					result_1 = result_2;
+				} table_done_1:;
+				struct40_a9412bbb result_2 = result_1;
+				table_1 = result_2;
+			}
+			args.slots_.data[i_1] = ADD(i64, table_1.firstSlot_, MUL(i64, SUB(i64, key_1, table_1.FirstKey_), (i64)(table_1.Stride_ / 4)));
+		} locate_done_1:;
 	}
 }
-// Lines: locate 0 0 2 3 4 4 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 locate 5 6 6 6 6 0
+// Lines: locate 0 0 2 3 3 4 4 5 5 8 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 locate 9 9 9 11 11 11 0
 
 // Kernel tier.markRows
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_33f8f103> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_93d6d5b5> suri_launch) {
 	SURI_BEGIN
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
@@ -777,35 +880,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LT(g_1, args.c_.keys_.len, 1);
 		b8 truth_1 = 0ll <= args.c_.keys_.data[g_1];
 		if (truth_1) {
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
-			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 2);
-					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 3);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
-					result_1 = result_2;
-					goto table_done_1;
-				}
-				i64 table_1 = 0ll;
-				i64 n_2 = args.c_.tables_.len;
+			b8 truth_2 = 0ll < args.c_.tables_.len;
+			if (truth_2) {
+				struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_2)) { goto table_done_2; }
-						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 4);
-						CHECK_LT(g_1, args.c_.keys_.len, 5);
-						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					if (0ll < args.c_.tags_.len) {
+						CHECK_LT(g_1, args.c_.tags_.len, 2);
+						i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+						CHECK_LT(i_1, args.c_.tables_.len, 3);
+						struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+						result_1 = result_2;
+						goto table_done_1;
 					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 6);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			truth_1 = !result_2.Frozen_;
+					i64 table_1 = 0ll;
+					i64 n_2 = args.c_.tables_.len;
+					{
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
+							if (!(1ll < n_2)) { goto table_done_2; }
+							i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+							CHECK_LT(i_1, args.c_.tables_.len, 4);
+							CHECK_LT(g_1, args.c_.keys_.len, 5);
+							if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
+					} table_done_2:;
+					CHECK_LT(table_1, args.c_.tables_.len, 6);
+					struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+					result_1 = result_2;
+				} table_done_1:;
+				struct40_a9412bbb result_2 = result_1;
+				truth_2 = result_2.Frozen_;
+			}
+			truth_1 = !truth_2;
 		}
 		if (truth_1) {
 			CHECK_LT(g_1, args.c_.keys_.len, 7);
@@ -815,7 +922,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: markRows 0 0 1 1 1 2 2 2 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 markRows 2 2 2 2 3 3 3 3 3 3 0
+// Lines: markRows 0 0 1 1 1 2 2 2 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 catalog.frozen 0 0 0 markRows 2 2 2 3 3 3 3 3 3 0
 
 // Kernel tier.cleanRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_10f32540> suri_launch) {
@@ -875,7 +982,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: cleanRowsOf 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 0
 
 // Kernel tier.stampRows
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct192_227249db> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct192_baa49495> suri_launch) {
 	SURI_BEGIN
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
@@ -883,13 +990,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		{
 			CHECK_LT(g_1, args.slots_.len, 1);
 			if (args.slots_.data[g_1] < 0ll) { goto stampRows_done_1; }
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
 				if (0ll < args.c_.tags_.len) {
 					CHECK_LT(g_1, args.c_.tags_.len, 2);
 					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
 					CHECK_LT(i_1, args.c_.tables_.len, 3);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
 					result_1 = result_2;
 					goto table_done_1;
 				}
@@ -907,10 +1014,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 				} table_done_2:;
 				CHECK_LT(table_1, args.c_.tables_.len, 6);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
 				result_1 = result_2;
 			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
+			struct40_a9412bbb result_2 = result_1;
 			if (result_2.Stamped_ && (!result_2.Frozen_)) {
 				CHECK_LT(g_1, args.slots_.len, 7);
 				i64 slot_1 = args.slots_.data[g_1];
@@ -948,18 +1055,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: stampRows 0 0 1 1 1 1 2 2 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 stampRows 5 5 6 6 slotted.row 1 1 2 3 3 3 3 5 5 5 5 5 Stamp.Put 1 1 1 1 2 2 2 3 3 3 3 3 3 3 3 3 3 3 stampRows 0
 
 // Kernel tier.hideUnseen
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct152_ac78a874> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct152_0c568cc2> suri_launch) {
 	SURI_BEGIN
 	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
 		{
 			if (args.slots_.data[i_1] < 0ll) { goto hideUnseen_done_1; }
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
 				if (0ll < args.c_.tags_.len) {
 					CHECK_LT(i_1, args.c_.tags_.len, 0);
 					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
 					CHECK_LT(i_2, args.c_.tables_.len, 1);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_2];
+					struct40_a9412bbb result_2 = args.c_.tables_.data[i_2];
 					result_1 = result_2;
 					goto table_done_1;
 				}
@@ -977,10 +1084,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 				} table_done_2:;
 				CHECK_LT(table_1, args.c_.tables_.len, 4);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
 				result_1 = result_2;
 			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
+			struct40_a9412bbb result_2 = result_1;
 			b8 truth_1 = result_2.Hidden_;
 			if (truth_1) {
 				i64 slot_1 = args.slots_.data[i_1];

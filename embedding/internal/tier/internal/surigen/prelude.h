@@ -138,6 +138,11 @@ SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
 
+// Whether two buffers have no byte in common or, if that may pass, begin together.
+SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
+	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
+}
+
 SURI_FN i32 suri_atomic_load_i32(i32 *p) {
 	i32 v;
 	__atomic_load(p, &v, __ATOMIC_RELAXED);
@@ -147,11 +152,6 @@ SURI_FN i32 suri_atomic_load_i32(i32 *p) {
 SURI_FN i32 suri_atomic_compareandswap_i32(i32 *p, i32 old, i32 v) {
 	__atomic_compare_exchange_n(p, &old, v, 0, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
 	return old;
-}
-
-// Whether two buffers have no byte in common or, if that may pass, begin together.
-SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
-	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
 }
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v, __ATOMIC_RELAXED); }
@@ -215,16 +215,6 @@ SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << 
 
 #define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
 
-// Stride times the numbers of the lanes in register i.
-#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
-#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
-#define TO_2() 0, 1
-#define TO_4() TO_2(), 2, 3
-#define TO_8() TO_4(), 4, 5, 6, 7
-#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
-
-#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
-
 #define suri_unlikely(x) __builtin_expect(x, 0)
 
 #define suri_vadd(a, b) ((a) + (b))
@@ -241,157 +231,60 @@ SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << 
 
 #define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
 
-#define suri_vproduct_i32(a, b) \
-	BY_LEVEL((a) * (b), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)))
-
-#define suri_vmul_low(a, b) ((a) * (b))
-
-#define suri_vsub(a, b) ((a) - (b))
-
-#define suri_vshr_i64(a, n) ((vu64)((vi64)(a) >> (n)))
-
-// The low halves of the elements of a, and then those of b.
-#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
-	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
-	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
-
 // The upper half of a, in the lower half of the result.
 #define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
 	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
 
 // Converts the lower half of a to elements of twice the size.
 #define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
 	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
 	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
 
-#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
-
-// Products of 64-bit integers that fit 32 bits.
-#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), (a) * (b), (a) * (b)), \
-	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
-
-#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
-
-#define suri_vxor(a, b) ((a) ^ (b))
-
-#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
-
 #define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
 
 #define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
 
-#define suri_vshl(a, n) ((a) << (n))
-
-#define suri_vor(a, b) ((a) | (b))
-
-#define suri_vmul_wide(a, b) ((a) * (b))
-
-#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
-
-#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
-
-#define suri_vmul(a, b) ((a) * (b))
-
-#define suri_vas_u32(a) ((vu32)(a))
-
-#define suri_vand(a, b) ((a) & (b))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
-	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
-
-#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
-
-#define suri_vas_f32(a) ((vf32)(a))
-
-#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-#define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
-	KOP(COMPARE_u64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
-
-#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+// Whether bits has one for each element of a register of T.
+#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
 
 #define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
 	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
 #define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
 
-// Whether a mask of 16 bytes holds anywhere.
-#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u32 *)to)[__builtin_ctzll(lanes)] = ((u32 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vget_u32(p) (*(loose_u32 *)(p))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_u32(p, a, m) do { BY_LEVEL( \
+	if (suri_full(u32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u32(p, (i64)suri_spare[0], suri_vbits_m32(m))), \
+	if (suri_full(u32, suri_vbits_m32(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_u32("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_u32(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_u32("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_u32(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_vget_u64(p) (*(loose_u64 *)(p))
+
+// Where a whole vector can be read that has the active lanes' elements at p. m is a mask for a T.
+#define suri_whole(T, bits, copy, p) (suri_full(T, bits) ? (p) : copy((i64)suri_spare[0], p, bits))
 
 #define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
 	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
 #define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
-
-#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
-
-#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
-
-#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
-
-#define suri_vfault(site, a, b) (suri_site = site, suri_values[0] = a, suri_values[1] = b)
-
-#define suri_at_i64(base, offset) ((i64 *)ADD(i64, base, offset))
-
-#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
-
-__attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
-	for (; lanes; lanes &= lanes - 1) *(u32 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
-}
-
-#define suri_vscatter_f32(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f32(base, index, scale, a, m), SCATTER_f32(base, index, scale, a, m), \
-	u16 m_ = m; \
-	__asm__ volatile(FOR_f32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
-		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_f32(base, index, scale, a, m) (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-	suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
-
-#define suri_leave_lanes(next) \
-	if (suri_site < 0) return next; \
-	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
-	return -1
-
-// Whether bits has one for each element of a register of T.
-#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
 
 // Copies the elements of the given lanes, and returns to.
 __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {
 	for (; lanes; lanes &= lanes - 1) ((u64 *)to)[__builtin_ctzll(lanes)] = ((u64 *)from)[__builtin_ctzll(lanes)];
 	return to;
 }
-
-#define suri_vget_u64(p) (*(loose_u64 *)(p))
-
-// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
-#define suri_vstore_u64(p, a, m) do { BY_LEVEL( \
-	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
-	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
-	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
-	else __asm__("vmaskmov" FOR_u64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_u64(p)) : "v"(a), "v"(m)), \
-	__asm__("vmovu" FOR_u64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_u64(p)) : "v"(a), "Yk"(m))); } while (0)
-
-// Where a whole vector can be read that has the active lanes' elements at p. m is a mask for a T.
-#define suri_whole(T, bits, copy, p) (suri_full(T, bits) ? (p) : copy((i64)suri_spare[0], p, bits))
 
 #define suri_vload_u64(p, m) BY_LEVEL(suri_vget_u64(suri_whole(u64, suri_vbits_m64(m), suri_copy_lanes_u64, p)), \
 	VOP(vu64, "vmaskmov" FOR_u64("ps", "pd") " %1, %2, %0", "m"(suri_vget_u64(p)), "v"(m)), \
@@ -409,7 +302,19 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_vle_i64(a, b) ((vm64)(suri_compare_i64(<=, "2", a, b)))
 
+// The low halves of the elements of a, and then those of b.
+#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
+	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
+	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
+
 #define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
 
 // Those of the given lanes in which first + stride * lane is not below limit.
 __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
@@ -419,13 +324,9 @@ __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, 
 	return found;
 }
 
-#define suri_vget_u32(p) (*(loose_u32 *)(p))
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
 
-// Copies the elements of the given lanes, and returns to.
-__attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 from, u64 lanes) {
-	for (; lanes; lanes &= lanes - 1) ((u32 *)to)[__builtin_ctzll(lanes)] = ((u32 *)from)[__builtin_ctzll(lanes)];
-	return to;
-}
+#define suri_vfault(site, a, b) (suri_site = site, suri_values[0] = a, suri_values[1] = b)
 
 #define suri_vload_u32(p, m) BY_LEVEL(suri_vget_u32(suri_whole(u32, suri_vbits_m32(m), suri_copy_lanes_u32, p)), \
 	VOP(vu32, "vmaskmov" FOR_u32("ps", "pd") " %1, %2, %0", "m"(suri_vget_u32(p)), "v"(m)), \
@@ -433,27 +334,21 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 
 #define suri_vshr_i32(a, n) ((vu32)((vi32)(a) >> (n)))
 
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
+	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
+
 #define suri_at_i32(base, offset) ((i32 *)ADD(i64, base, offset))
 
-// A gather of 16 bytes.
-typedef u64 row_u64 __attribute__((vector_size(16)));
-typedef i32 indices_u64 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indices_u64 index, i64 scale, row_u64 m) {
-	static const u64 nothing;
-	row_u64 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u64); i++) r[i] = *(m[i] ? (u64 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u64(base, index, scale, m) BY_LEVEL((vu64)suri_gather_u64(base, (vi32)(index), scale, (vu64)(m)), \
-	GATHER(u64, FOR_u64("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u64, FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+#define suri_vmul(a, b) ((a) * (b))
 
 // A gather of 16 bytes.
 typedef u32 row_u32 __attribute__((vector_size(16)));
@@ -475,17 +370,122 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
 	r_; })
 
+// A gather of 16 bytes.
+typedef u64 row_u64 __attribute__((vector_size(16)));
+typedef i32 indices_u64 __attribute__((vector_size(16)));
+__attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indices_u64 index, i64 scale, row_u64 m) {
+	static const u64 nothing;
+	row_u64 r;
+	UNROLL(4) for (int i = 0; i < 16 / sizeof(u64); i++) r[i] = *(m[i] ? (u64 *)(base + index[i] * scale) : &nothing);
+	return r;
+}
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
+#define suri_vgather_u64(base, index, scale, m) BY_LEVEL((vu64)suri_gather_u64(base, (vi32)(index), scale, (vu64)(m)), \
+	GATHER(u64, FOR_u64("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
+	GATHER(u64, FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
+#define GATHER(T, code, mask, base, index, scale, m) ({ \
+	v##T r_ = {0}; \
+	__typeof__(m) m_ = m; \
+	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; })
+
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_leave_lanes(next) \
+	if (suri_site < 0) return next; \
+	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
+	return -1
+
+#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
+
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vsub(a, b) ((a) - (b))
+
 #define suri_vquotient_i32(a, constant) ((vu32)((vi32)(a) / (constant)))
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
+
+#define suri_vproduct_i32(a, b) \
+	BY_LEVEL((a) * (b), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+
+#define suri_vmul_low(a, b) ((a) * (b))
+
+#define suri_vshr_i64(a, n) ((vu64)((vi64)(a) >> (n)))
+
+#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
+
+// Products of 64-bit integers that fit 32 bits.
+#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), (a) * (b), (a) * (b)), \
+	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+
+#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
+
+#define suri_vxor(a, b) ((a) ^ (b))
+
+#define suri_vshl(a, n) ((a) << (n))
+
+#define suri_vor(a, b) ((a) | (b))
+
+#define suri_vmul_wide(a, b) ((a) * (b))
+
+#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
+
+#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
+
+#define suri_vas_u32(a) ((vu32)(a))
+
+#define suri_vand(a, b) ((a) & (b))
+
+#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
+
+#define suri_vas_f32(a) ((vf32)(a))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
+	KOP(COMPARE_u64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
+
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+
+#define suri_at_i64(base, offset) ((i64 *)ADD(i64, base, offset))
+
+__attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) *(u32 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
+}
+
+#define suri_vscatter_f32(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f32(base, index, scale, a, m), SCATTER_f32(base, index, scale, a, m), \
+	u16 m_ = m; \
+	__asm__ volatile(FOR_f32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
+		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
+#define SCATTER_f32(base, index, scale, a, m) (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+	suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
 
 #define suri_vsplat_i32(x) ((i32)(x) - (vi32){0})
 
 #define suri_vsplat_m32(x) BY_LEVEL(suri_vsplat_i32(-(x)), suri_vsplat_i32(-(x)), (u16)-(x))
 
 #define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
-
-#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
-
-#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
 
 #define suri_at_u8(base, offset) ((u8 *)ADD(i64, base, offset))
 
@@ -516,3 +516,11 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 #define suri_vget_f32(p) (*(loose_f32 *)(p))
 
 #define suri_veq_u32(a, b) ((vm32)(suri_compare_u32(==, "0", a, b)))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_u64(p, a, m) do { BY_LEVEL( \
+	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
+	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_u64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_u64(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_u64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_u64(p)) : "v"(a), "Yk"(m))); } while (0)

@@ -4,22 +4,22 @@
 
 #include "prelude.h"
 
-typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 firstSlot_; } struct32_56cffc56;
-SURI_ASSERT(sizeof(struct32_56cffc56) == 32);
+typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 endKey_; i64 firstSlot_; } struct40_a9412bbb;
+SURI_ASSERT(sizeof(struct40_a9412bbb) == 40);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct32_56cffc56 *ptr_struct32_56cffc56;
-typedef struct { ptr_struct32_56cffc56 data; i64 len; i64 cap; } slice_struct32_56cffc56;
+typedef struct40_a9412bbb *ptr_struct40_a9412bbb;
+typedef struct { ptr_struct40_a9412bbb data; i64 len; i64 cap; } slice_struct40_a9412bbb;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_struct32_56cffc56 tables_; slice_i64 keys_; slice_i32 tags_; } struct72_841c925b;
-SURI_ASSERT(sizeof(struct72_841c925b) == 72);
-typedef struct { slice_i64 slots_; struct72_841c925b c_; } struct96_6c814683;
-SURI_ASSERT(sizeof(struct96_6c814683) == 96);
+typedef struct { slice_struct40_a9412bbb tables_; slice_i64 keys_; slice_i32 tags_; } struct72_fe80f3a5;
+SURI_ASSERT(sizeof(struct72_fe80f3a5) == 72);
+typedef struct { slice_i64 slots_; struct72_fe80f3a5 c_; } struct96_ccaf6235;
+SURI_ASSERT(sizeof(struct96_ccaf6235) == 96);
 typedef b8 *ptr_b8;
 typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
-typedef struct { slice_b8 modified_; slice_i32 count_; struct72_841c925b c_; } struct120_33f8f103;
-SURI_ASSERT(sizeof(struct120_33f8f103) == 120);
+typedef struct { slice_b8 modified_; slice_i32 count_; struct72_fe80f3a5 c_; } struct120_93d6d5b5;
+SURI_ASSERT(sizeof(struct120_93d6d5b5) == 120);
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i32 count_; slice_b8 modified_; i64 first_; i64 firstKey_; } struct112_10f32540;
 SURI_ASSERT(sizeof(struct112_10f32540) == 112);
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_b8 modified_; i64 firstKey_; } struct104_8f12183a;
@@ -35,63 +35,61 @@ SURI_ASSERT(sizeof(struct104_8f12183a) == 104);
 #endif
 
 // Kernel tier.locate
-SURI_KERNEL(tier__locate, struct96_6c814683) {
+SURI_KERNEL(tier__locate, struct96_ccaf6235) {
+	struct40_a9412bbb table_1 = ZERO(struct40_a9412bbb);
 	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull)) && (((suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && (MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(locate_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), suri_address(args.c_.keys_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len);
-		if (reached_1 < 0) return;
-		next_1 = reached_1;
-	}
-	i64 first_2 = next_1;
-	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
-		args.slots_.data[i_1] = -1ll;
-		CHECK_LT(i_1, args.c_.keys_.len, 0);
-		if (0ll <= args.c_.keys_.data[i_1]) {
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
-			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(i_1, args.c_.tags_.len, 1);
-					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
-					CHECK_LT(i_2, args.c_.tables_.len, 2);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_2];
-					result_1 = result_2;
-					goto table_done_1;
-				}
-				i64 table_1 = 0ll;
-				i64 n_1 = args.c_.tables_.len;
+	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		{
+			CHECK_LT(i_1, args.c_.keys_.len, 0);
+			i64 key_1 = args.c_.keys_.data[i_1];
+			args.slots_.data[i_1] = -1ll;
+			if (key_1 < 0ll) { goto locate_done_1; }
+			if ((key_1 < table_1.FirstKey_) || (table_1.endKey_ <= key_1)) {
+				struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 				{
-					for (;;) {
-						if (!(1ll < n_1)) { goto table_done_2; }
-						i64 i_2 = ADD(i64, table_1, n_1 / 2ll);
-						CHECK_LT(i_2, args.c_.tables_.len, 3);
-						CHECK_LT(i_1, args.c_.keys_.len, 4);
-						if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_1 = ADD(i64, table_1, n_1 / 2ll); }
-						n_1 = SUB(i64, n_1, n_1 / 2ll);
+					if (0ll < args.c_.tags_.len) {
+						CHECK_LT(i_1, args.c_.tags_.len, 1);
+						i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
+						CHECK_LT(i_2, args.c_.tables_.len, 2);
+						struct40_a9412bbb result_2 = args.c_.tables_.data[i_2];
+						result_1 = result_2;
+						goto table_done_1;
 					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 5);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			CHECK_LT(i_1, args.c_.keys_.len, 6);
-			args.slots_.data[i_1] = ADD(i64, result_2.firstSlot_, MUL(i64, SUB(i64, args.c_.keys_.data[i_1], result_2.FirstKey_), (i64)(result_2.Stride_ / 4)));
-		}
+					i64 table_2 = 0ll;
+					i64 n_1 = args.c_.tables_.len;
+					{
+						for (;;) {
+							if (!(1ll < n_1)) { goto table_done_2; }
+							i64 i_2 = ADD(i64, table_2, n_1 / 2ll);
+							CHECK_LT(i_2, args.c_.tables_.len, 3);
+							CHECK_LT(i_1, args.c_.keys_.len, 4);
+							if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_2 = ADD(i64, table_2, n_1 / 2ll); }
+							n_1 = SUB(i64, n_1, n_1 / 2ll);
+						}
+					} table_done_2:;
+					CHECK_LT(table_2, args.c_.tables_.len, 5);
+					struct40_a9412bbb result_2 = args.c_.tables_.data[table_2];
+					result_1 = result_2;
+				} table_done_1:;
+				struct40_a9412bbb result_2 = result_1;
+				table_1 = result_2;
+			}
+			args.slots_.data[i_1] = ADD(i64, table_1.firstSlot_, MUL(i64, SUB(i64, key_1, table_1.FirstKey_), (i64)(table_1.Stride_ / 4)));
+		} locate_done_1:;
 	}
 }
-SURI_ENTRIES(tier__locate, struct96_6c814683)
+SURI_ENTRIES(tier__locate, struct96_ccaf6235)
 
 // Kernel tier.markRows
-SURI_KERNEL(tier__markRows, struct120_33f8f103) {
+SURI_KERNEL(tier__markRows, struct120_93d6d5b5) {
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 15ll, suri_choose_i64(suri_level == 1ll, 11ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.modified_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll) && (args.modified_.cap <= 2145386496ll)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(markRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.c_.keys_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, args.modified_.len, suri_address(args.modified_.data));
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 12ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.modified_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll) && (args.modified_.cap <= 2145386496ll)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(markRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.c_.keys_.data), args.c_.tables_.len, args.c_.tags_.len, suri_address(args.c_.tags_.data), suri_address(args.c_.tables_.data), args.c_.keys_.len, args.modified_.len, suri_address(args.modified_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
@@ -100,34 +98,38 @@ SURI_KERNEL(tier__markRows, struct120_33f8f103) {
 		CHECK_LT(g_1, args.c_.keys_.len, 1);
 		b8 truth_1 = 0ll <= args.c_.keys_.data[g_1];
 		if (truth_1) {
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
-			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 2);
-					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 3);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
-					result_1 = result_2;
-					goto table_done_1;
-				}
-				i64 table_1 = 0ll;
-				i64 n_2 = args.c_.tables_.len;
+			b8 truth_2 = 0ll < args.c_.tables_.len;
+			if (truth_2) {
+				struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 				{
-					for (;;) {
-						if (!(1ll < n_2)) { goto table_done_2; }
-						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 4);
-						CHECK_LT(g_1, args.c_.keys_.len, 5);
-						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					if (0ll < args.c_.tags_.len) {
+						CHECK_LT(g_1, args.c_.tags_.len, 2);
+						i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
+						CHECK_LT(i_1, args.c_.tables_.len, 3);
+						struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+						result_1 = result_2;
+						goto table_done_1;
 					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 6);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
-			truth_1 = !result_2.Frozen_;
+					i64 table_1 = 0ll;
+					i64 n_2 = args.c_.tables_.len;
+					{
+						for (;;) {
+							if (!(1ll < n_2)) { goto table_done_2; }
+							i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
+							CHECK_LT(i_1, args.c_.tables_.len, 4);
+							CHECK_LT(g_1, args.c_.keys_.len, 5);
+							if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
+					} table_done_2:;
+					CHECK_LT(table_1, args.c_.tables_.len, 6);
+					struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+					result_1 = result_2;
+				} table_done_1:;
+				struct40_a9412bbb result_2 = result_1;
+				truth_2 = result_2.Frozen_;
+			}
+			truth_1 = !truth_2;
 		}
 		if (truth_1) {
 			CHECK_LT(g_1, args.c_.keys_.len, 7);
@@ -137,7 +139,7 @@ SURI_KERNEL(tier__markRows, struct120_33f8f103) {
 		}
 	}
 }
-SURI_ENTRIES(tier__markRows, struct120_33f8f103)
+SURI_ENTRIES(tier__markRows, struct120_93d6d5b5)
 
 // Kernel tier.cleanRows
 SURI_KERNEL(tier__cleanRows, struct112_10f32540) {
@@ -243,9 +245,9 @@ SURI_KERNEL(tier__cleanRowsOf, struct104_8f12183a) {
 SURI_ENTRIES(tier__cleanRowsOf, struct104_8f12183a)
 
 void *suri_entry_7c31d6c2f37c9888(int kernel, int level) {
-	if (kernel == 12) return SURI_AT_LEVEL(tier__locate, level);
-	if (kernel == 13) return SURI_AT_LEVEL(tier__markRows, level);
-	if (kernel == 14) return SURI_AT_LEVEL(tier__cleanRows, level);
-	if (kernel == 15) return SURI_AT_LEVEL(tier__cleanRowsOf, level);
+	if (kernel == 14) return SURI_AT_LEVEL(tier__locate, level);
+	if (kernel == 15) return SURI_AT_LEVEL(tier__markRows, level);
+	if (kernel == 16) return SURI_AT_LEVEL(tier__cleanRows, level);
+	if (kernel == 17) return SURI_AT_LEVEL(tier__cleanRowsOf, level);
 	return 0;
 }

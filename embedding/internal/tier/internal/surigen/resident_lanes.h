@@ -2,260 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(locate_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 slots_1, i64 keys_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1) {
-#if BY_LEVEL(0, 1, 1)
-	suri_enter_lanes(1, 8);
-	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
-	vu64 v_2 = suri_vsplat_u64(18446744073709551615ull);
-	vu64 v_3 = suri_vsplat_u64(0ull);
-	vu32 v_4 = suri_vsplat_u32(0u);
-	vu32 v_5 = suri_vsplat_u32((u32)tables_len_1);
-	vu32 v_6 = suri_vsplat_u32(4u);
-	vu32 v_7 = suri_vsplat_u32(0u);
-	i64 next_1 = lo_1;
-	{
-		for (;;) {
-			i64 i_1 = next_1;
-			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
-			if (suri_unlikely(count_1 < 1ll)) { goto locate_done_1; }
-			vu32 v_8 = suri_vsplat_u32((u32)count_1);
-			vm32 v_9 = suri_vlt_i32(v_1, v_8);
-			vm32 v_10 = suri_vupper_mask(v_9);
-			vm64 v_11 = suri_vextend_mask(v_9);
-			vm64 v_12 = suri_vextend_mask(v_10);
-			i64 t_1 = MUL(i64, i_1, 8ll);
-			suri_vstore_u64(ADD(i64, slots_1, t_1), v_2, v_11);
-			suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_2, v_12);
-			vu64 v_13 = suri_vload_u64(ADD(i64, keys_1, t_1), v_11);
-			vu64 v_14 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_12);
-			vm64 v_15 = suri_vle_i64(v_3, v_13);
-			vm64 v_16 = suri_vle_i64(v_3, v_14);
-			vm32 v_17 = suri_vpack_masks(v_15, v_16);
-			vm32 v_18 = suri_vboth(v_9, v_17);
-			b8 v_19 = suri_vany_m32(v_18);
-			if (v_19) {
-				{
-					vm32 active_1 = v_18;
-					vu64 result_1 = v_3;
-					vu64 result_2 = v_3;
-					vu32 result_3 = v_4;
-					vu64 result_4 = v_3;
-					vu64 result_5 = v_3;
-					{
-						b8 t_2 = 0ll < tags_len_1;
-						if (t_2) {
-							if (suri_unlikely(!((((u64)i_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-								u64 v_20 = suri_vbits_m32(v_18);
-								u64 bad_1 = suri_vbeyond(v_20, i_1, 1ll, (u64)tags_len_1);
-								if (suri_unlikely(bad_1 != 0ull)) {
-									i64 lane_1 = suri_vfirst(bad_1);
-									suri_vfault(1, ADD(i64, i_1, lane_1), tags_len_1);
-									vu32 v_21 = suri_vsplat_u32((u32)lane_1);
-									vm32 v_22 = suri_vlt_i32(v_1, v_21);
-									vm32 v_23 = suri_vboth(active_1, v_22);
-									active_1 = v_23;
-									b8 v_24 = suri_vany_m32(active_1);
-									if (suri_unlikely(!v_24)) { goto locate_done_2; }
-								}
-							}
-							vm32 active_2 = active_1;
-							i64 t_3 = MUL(i64, i_1, 4ll);
-							vu32 v_20 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
-							vu32 v_21 = suri_vshr_i32(v_20, 1);
-							vm32 v_22 = suri_vle_u32(v_5, v_21);
-							vm32 v_23 = suri_vboth(v_22, active_2);
-							b8 v_24 = suri_vany_m32(v_23);
-							if (suri_unlikely(v_24)) {
-								u64 v_25 = suri_vbits_m32(v_23);
-								i64 lane_1 = suri_vfirst(v_25);
-								suri_vput(suri_space, v_21);
-								suri_vfault(2, (i64)(*suri_at_i32(suri_space, MUL(i64, lane_1, 4ll))), tables_len_1);
-								vu32 v_26 = suri_vsplat_u32((u32)lane_1);
-								vm32 v_27 = suri_vlt_i32(v_1, v_26);
-								vm32 v_28 = suri_vboth(active_1, v_27);
-								active_1 = v_28;
-								b8 v_29 = suri_vany_m32(active_1);
-								if (suri_unlikely(!v_29)) { goto locate_done_2; }
-							}
-							vm32 active_3 = active_1;
-							vm32 v_25 = suri_vupper_mask(active_3);
-							vm64 v_26 = suri_vextend_mask(active_3);
-							vm64 v_27 = suri_vextend_mask(v_25);
-							vu32 v_28 = suri_vmul(v_21, v_6);
-							vu32 v_29 = suri_vupper(v_28);
-							vu64 v_30 = suri_vgather_u64(tables_1, v_28, 8, v_26);
-							vu64 v_31 = suri_vgather_u64(tables_1, v_29, 8, v_27);
-							i64 base_1 = ADD(i64, tables_1, 12ll);
-							vu32 v_32 = suri_vgather_u32(base_1, v_28, 8, active_3);
-							i64 base_2 = ADD(i64, tables_1, 24ll);
-							vu32 v_33 = suri_vupper(v_28);
-							vu64 v_34 = suri_vgather_u64(base_2, v_28, 8, v_26);
-							vu64 v_35 = suri_vgather_u64(base_2, v_33, 8, v_27);
-							result_1 = v_30;
-							result_2 = v_31;
-							result_3 = v_32;
-							result_4 = v_34;
-							result_5 = v_35;
-							goto locate_done_3;
-						}
-						vm32 active_2 = active_1;
-						b8 v_20 = suri_vany_m32(active_2);
-						if (!v_20) { goto locate_done_2; }
-						vu32 table_1 = v_7;
-						i64 n_1 = tables_len_1;
-						{
-							for (;;) {
-								vm32 active_3 = active_1;
-								i64 n_2 = n_1;
-								b8 t_3 = 1ll < n_2;
-								b8 t_4 = !t_3;
-								if (t_4) { goto locate_done_4; }
-								vu32 table_2 = table_1;
-								i64 t_5 = n_2 / 2ll;
-								vu32 v_21 = suri_vsplat_u32((u32)t_5);
-								vu32 v_22 = suri_vadd(table_2, v_21);
-								vm32 v_23 = suri_vle_u32(v_5, v_22);
-								vm32 v_24 = suri_vboth(v_23, active_3);
-								b8 v_25 = suri_vany_m32(v_24);
-								if (suri_unlikely(v_25)) {
-									u64 v_26 = suri_vbits_m32(v_24);
-									i64 lane_1 = suri_vfirst(v_26);
-									suri_vput(suri_space, v_22);
-									suri_vfault(3, (i64)(*suri_at_i32(suri_space, MUL(i64, lane_1, 4ll))), tables_len_1);
-									vu32 v_27 = suri_vsplat_u32((u32)lane_1);
-									vm32 v_28 = suri_vlt_i32(v_1, v_27);
-									vm32 v_29 = suri_vboth(active_1, v_28);
-									active_1 = v_29;
-									b8 v_30 = suri_vany_m32(active_1);
-									if (suri_unlikely(!v_30)) { goto locate_done_2; }
-								}
-								vm32 active_4 = active_1;
-								if (suri_unlikely(!((((u64)i_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-									u64 v_26 = suri_vbits_m32(active_4);
-									u64 bad_1 = suri_vbeyond(v_26, i_1, 1ll, (u64)keys_len_1);
-									if (suri_unlikely(bad_1 != 0ull)) {
-										i64 lane_1 = suri_vfirst(bad_1);
-										suri_vfault(4, ADD(i64, i_1, lane_1), keys_len_1);
-										vu32 v_27 = suri_vsplat_u32((u32)lane_1);
-										vm32 v_28 = suri_vlt_i32(v_1, v_27);
-										vm32 v_29 = suri_vboth(active_1, v_28);
-										active_1 = v_29;
-										b8 v_30 = suri_vany_m32(active_1);
-										if (suri_unlikely(!v_30)) { goto locate_done_2; }
-									}
-								}
-								vm32 active_5 = active_1;
-								vm32 v_26 = suri_vupper_mask(active_5);
-								vm64 v_27 = suri_vextend_mask(active_5);
-								vm64 v_28 = suri_vextend_mask(v_26);
-								vu32 v_29 = suri_vmul(v_22, v_6);
-								vu32 v_30 = suri_vupper(v_29);
-								vu64 v_31 = suri_vgather_u64(tables_1, v_29, 8, v_27);
-								vu64 v_32 = suri_vgather_u64(tables_1, v_30, 8, v_28);
-								vu64 v_33 = suri_vload_u64(ADD(i64, keys_1, t_1), v_27);
-								vu64 v_34 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_28);
-								vm64 v_35 = suri_vle_i64(v_31, v_33);
-								vm64 v_36 = suri_vle_i64(v_32, v_34);
-								vm32 v_37 = suri_vpack_masks(v_35, v_36);
-								vm32 v_38 = suri_vboth(active_5, v_37);
-								vu32 v_39 = suri_vblend_u32(v_38, v_22, table_1);
-								table_1 = v_39;
-								i64 t_6 = SUB(i64, n_2, t_5);
-								n_1 = t_6;
-							}
-						} locate_done_4:;
-						vm32 active_3 = active_1;
-						b8 v_21 = suri_vany_m32(active_3);
-						if (!v_21) { goto locate_done_2; }
-						vu32 table_2 = table_1;
-						vm32 v_22 = suri_vle_u32(v_5, table_2);
-						vm32 v_23 = suri_vboth(v_22, active_3);
-						b8 v_24 = suri_vany_m32(v_23);
-						if (suri_unlikely(v_24)) {
-							u64 v_25 = suri_vbits_m32(v_23);
-							i64 lane_1 = suri_vfirst(v_25);
-							suri_vput(suri_space, table_2);
-							suri_vfault(5, (i64)(*suri_at_i32(suri_space, MUL(i64, lane_1, 4ll))), tables_len_1);
-							vu32 v_26 = suri_vsplat_u32((u32)lane_1);
-							vm32 v_27 = suri_vlt_i32(v_1, v_26);
-							vm32 v_28 = suri_vboth(active_1, v_27);
-							active_1 = v_28;
-							b8 v_29 = suri_vany_m32(active_1);
-							if (suri_unlikely(!v_29)) { goto locate_done_2; }
-						}
-						vm32 active_4 = active_1;
-						vm32 v_25 = suri_vupper_mask(active_4);
-						vm64 v_26 = suri_vextend_mask(active_4);
-						vm64 v_27 = suri_vextend_mask(v_25);
-						vu32 v_28 = suri_vmul(table_2, v_6);
-						vu32 v_29 = suri_vupper(v_28);
-						vu64 v_30 = suri_vgather_u64(tables_1, v_28, 8, v_26);
-						vu64 v_31 = suri_vgather_u64(tables_1, v_29, 8, v_27);
-						i64 base_1 = ADD(i64, tables_1, 12ll);
-						vu32 v_32 = suri_vgather_u32(base_1, v_28, 8, active_4);
-						i64 base_2 = ADD(i64, tables_1, 24ll);
-						vu32 v_33 = suri_vupper(v_28);
-						vu64 v_34 = suri_vgather_u64(base_2, v_28, 8, v_26);
-						vu64 v_35 = suri_vgather_u64(base_2, v_33, 8, v_27);
-						result_1 = v_30;
-						result_2 = v_31;
-						result_3 = v_32;
-						result_4 = v_34;
-						result_5 = v_35;
-					} locate_done_3:;
-					vm32 active_2 = active_1;
-					b8 v_20 = suri_vany_m32(active_2);
-					if (!v_20) { goto locate_done_2; }
-					vu64 result_6 = result_1;
-					vu64 result_7 = result_2;
-					vu32 result_8 = result_3;
-					vu64 result_9 = result_4;
-					vu64 result_10 = result_5;
-					if (suri_unlikely(!((((u64)i_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-						u64 v_21 = suri_vbits_m32(active_2);
-						u64 bad_1 = suri_vbeyond(v_21, i_1, 1ll, (u64)keys_len_1);
-						if (suri_unlikely(bad_1 != 0ull)) {
-							i64 lane_1 = suri_vfirst(bad_1);
-							suri_vfault(6, ADD(i64, i_1, lane_1), keys_len_1);
-							vu32 v_22 = suri_vsplat_u32((u32)lane_1);
-							vm32 v_23 = suri_vlt_i32(v_1, v_22);
-							vm32 v_24 = suri_vboth(active_1, v_23);
-							active_1 = v_24;
-							b8 v_25 = suri_vany_m32(active_1);
-							if (suri_unlikely(!v_25)) { goto locate_done_2; }
-						}
-					}
-					vm32 active_3 = active_1;
-					vm32 v_21 = suri_vupper_mask(active_3);
-					vm64 v_22 = suri_vextend_mask(active_3);
-					vm64 v_23 = suri_vextend_mask(v_21);
-					vu64 v_24 = suri_vload_u64(ADD(i64, keys_1, t_1), v_22);
-					vu64 v_25 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_23);
-					vu64 v_26 = suri_vsub(v_24, result_6);
-					vu64 v_27 = suri_vsub(v_25, result_7);
-					vu32 v_28 = suri_vquotient_i32(result_8, 4);
-					vu32 v_29 = suri_vupper(v_28);
-					vu64 v_30 = suri_vextend_i32(v_28);
-					vu64 v_31 = suri_vextend_i32(v_29);
-					vu64 v_32 = suri_vmul_wide(v_26, v_30);
-					vu64 v_33 = suri_vmul_wide(v_27, v_31);
-					vu64 v_34 = suri_vadd(result_9, v_32);
-					vu64 v_35 = suri_vadd(result_10, v_33);
-					suri_vstore_u64(ADD(i64, slots_1, t_1), v_34, v_22);
-					suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_35, v_23);
-				} locate_done_2:;
-			}
-			if (suri_unlikely(suri_vfaulted)) { goto locate_done_1; }
-			next_1 = ADD(i64, next_1, count_1);
-		}
-	} locate_done_1:;
-	suri_leave_lanes(next_1);
-#else
-	return lo_1;
-#endif
-}
-
-SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 keys_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1, i64 modified_len_1, i64 modified_1) {
+SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 keys_1, i64 tables_len_1, i64 tags_len_1, i64 tags_1, i64 tables_1, i64 keys_len_1, i64 modified_len_1, i64 modified_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_enter_lanes(2, 32);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
@@ -263,7 +10,7 @@ SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 	vu64 v_3 = suri_vsplat_u64(0ull);
 	vm32 v_4 = suri_vsplat_m32((b8)0);
 	vu32 v_5 = suri_vsplat_u32((u32)tables_len_1);
-	vu32 v_6 = suri_vsplat_u32(4u);
+	vu32 v_6 = suri_vsplat_u32(5u);
 	vu32 v_7 = suri_vsplat_u32(24u);
 	vu32 v_8 = suri_vsplat_u32(255u);
 	vu32 v_9 = suri_vsplat_u32(0u);
@@ -308,147 +55,157 @@ SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 			vm32 v_39 = suri_veither(v_31, v_32);
 			b8 v_40 = suri_vany_m32(v_39);
 			if (v_40) {
-				vm32 result_1 = v_4;
-				vm32 result_2 = v_4;
-				{
-					b8 t_2 = 0ll < tags_len_1;
-					if (t_2) {
-						if (suri_unlikely(!((((u64)g_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-							u64 v_41 = suri_vbits_m32(v_31);
-							u64 v_42 = suri_vbits_m32(v_32);
-							u64 bits_1 = v_41 | suri_shl_u64(v_42, (u64)(suri_lanes >> 1ull));
-							u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)tags_len_1);
-							if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
-						}
-						i64 t_3 = MUL(i64, g_1, 4ll);
-						vu32 v_41 = suri_vload_u32(ADD(i64, tags_1, t_3), v_31);
-						vu32 v_42 = suri_vload_u32(ADD(i64, ADD(i64, tags_1, t_3), MUL(i64, 4ll, suri_lanes >> 1ull)), v_32);
-						vu32 v_43 = suri_vshr_i32(v_41, 1);
-						vu32 v_44 = suri_vshr_i32(v_42, 1);
-						vm32 v_45 = suri_vle_u32(v_5, v_43);
-						vm32 v_46 = suri_vle_u32(v_5, v_44);
-						vm32 v_47 = suri_vboth(v_45, v_31);
-						vm32 v_48 = suri_vboth(v_46, v_32);
-						vm32 v_49 = suri_veither(v_47, v_48);
-						b8 v_50 = suri_vany_m32(v_49);
-						if (suri_unlikely(v_50)) { goto markRows_done_1; }
-						vu32 v_51 = suri_vmul(v_43, v_6);
-						vu32 v_52 = suri_vmul(v_44, v_6);
-						i64 base_1 = ADD(i64, tables_1, 16ll);
-						vu32 v_53 = suri_vsplat_u32((u32)(base_1 & 3ll));
-						vu32 v_54 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_51, 8, v_31);
-						vu32 v_55 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_52, 8, v_32);
-						vu32 v_56 = suri_vshl(v_53, 3);
-						vu32 v_57 = suri_vand(v_56, v_7);
-						vu32 v_58 = suri_vshr_u32(v_54, v_57);
-						vu32 v_59 = suri_vshr_u32(v_55, v_57);
-						vu32 v_60 = suri_vand(v_58, v_8);
-						vu32 v_61 = suri_vand(v_59, v_8);
-						vm32 v_62 = suri_veq_i32(v_60, v_9);
-						vm32 v_63 = suri_veq_i32(v_61, v_9);
-						vm32 v_64 = suri_vnot(v_62);
-						vm32 v_65 = suri_vnot(v_63);
-						result_1 = v_64;
-						result_2 = v_65;
-						goto markRows_done_2;
-					}
-					vu32 table_1 = v_10;
-					vu32 table_2 = v_10;
-					i64 n_1 = tables_len_1;
+				b8 truth_3 = 0ll < tables_len_1;
+				vm32 v_41 = suri_vsplat_m32(truth_3);
+				vm32 truth_4 = v_41;
+				vm32 truth_5 = v_41;
+				if (truth_3) {
+					vm32 result_1 = v_4;
+					vm32 result_2 = v_4;
 					{
-						for (;;) {
-							i64 n_2 = n_1;
-							b8 t_3 = 1ll < n_2;
-							b8 t_4 = !t_3;
-							if (t_4) { goto markRows_done_3; }
-							vu32 table_3 = table_1;
-							vu32 table_4 = table_2;
-							i64 t_5 = n_2 / 2ll;
-							vu32 v_41 = suri_vsplat_u32((u32)t_5);
-							vu32 v_42 = suri_vadd(table_3, v_41);
-							vu32 v_43 = suri_vadd(table_4, v_41);
-							vm32 v_44 = suri_vle_u32(v_5, v_42);
-							vm32 v_45 = suri_vle_u32(v_5, v_43);
-							vm32 v_46 = suri_vboth(v_44, v_31);
-							vm32 v_47 = suri_vboth(v_45, v_32);
-							vm32 v_48 = suri_veither(v_46, v_47);
-							b8 v_49 = suri_vany_m32(v_48);
-							if (suri_unlikely(v_49)) { goto markRows_done_1; }
-							if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-								u64 v_50 = suri_vbits_m32(v_31);
-								u64 v_51 = suri_vbits_m32(v_32);
-								u64 bits_1 = v_50 | suri_shl_u64(v_51, (u64)(suri_lanes >> 1ull));
-								u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)keys_len_1);
+						b8 t_2 = 0ll < tags_len_1;
+						if (t_2) {
+							if (suri_unlikely(!((((u64)g_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
+								u64 v_42 = suri_vbits_m32(v_31);
+								u64 v_43 = suri_vbits_m32(v_32);
+								u64 bits_1 = v_42 | suri_shl_u64(v_43, (u64)(suri_lanes >> 1ull));
+								u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)tags_len_1);
 								if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
 							}
-							vu32 v_50 = suri_vmul(v_42, v_6);
-							vu32 v_51 = suri_vmul(v_43, v_6);
-							vu32 v_52 = suri_vupper(v_50);
-							vu32 v_53 = suri_vupper(v_51);
-							vu64 v_54 = suri_vgather_u64(tables_1, v_50, 8, v_35);
-							vu64 v_55 = suri_vgather_u64(tables_1, v_52, 8, v_36);
-							vu64 v_56 = suri_vgather_u64(tables_1, v_51, 8, v_37);
-							vu64 v_57 = suri_vgather_u64(tables_1, v_53, 8, v_38);
-							vu64 v_58 = suri_vload_u64(ADD(i64, keys_1, t_1), v_35);
-							vu64 v_59 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_36);
-							vu64 v_60 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_37);
-							vu64 v_61 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_38);
-							vm64 v_62 = suri_vle_i64(v_54, v_58);
-							vm64 v_63 = suri_vle_i64(v_55, v_59);
-							vm64 v_64 = suri_vle_i64(v_56, v_60);
-							vm64 v_65 = suri_vle_i64(v_57, v_61);
-							vm32 v_66 = suri_vpack_masks(v_62, v_63);
-							vm32 v_67 = suri_vpack_masks(v_64, v_65);
-							vm32 v_68 = suri_vboth(v_31, v_66);
-							vm32 v_69 = suri_vboth(v_32, v_67);
-							vu32 v_70 = suri_vblend_u32(v_68, v_42, table_1);
-							vu32 v_71 = suri_vblend_u32(v_69, v_43, table_2);
-							table_1 = v_70;
-							table_2 = v_71;
-							i64 t_6 = SUB(i64, n_2, t_5);
-							n_1 = t_6;
+							i64 t_3 = MUL(i64, g_1, 4ll);
+							vu32 v_42 = suri_vload_u32(ADD(i64, tags_1, t_3), v_31);
+							vu32 v_43 = suri_vload_u32(ADD(i64, ADD(i64, tags_1, t_3), MUL(i64, 4ll, suri_lanes >> 1ull)), v_32);
+							vu32 v_44 = suri_vshr_i32(v_42, 1);
+							vu32 v_45 = suri_vshr_i32(v_43, 1);
+							vm32 v_46 = suri_vle_u32(v_5, v_44);
+							vm32 v_47 = suri_vle_u32(v_5, v_45);
+							vm32 v_48 = suri_vboth(v_46, v_31);
+							vm32 v_49 = suri_vboth(v_47, v_32);
+							vm32 v_50 = suri_veither(v_48, v_49);
+							b8 v_51 = suri_vany_m32(v_50);
+							if (suri_unlikely(v_51)) { goto markRows_done_1; }
+							vu32 v_52 = suri_vmul(v_44, v_6);
+							vu32 v_53 = suri_vmul(v_45, v_6);
+							i64 base_1 = ADD(i64, tables_1, 16ll);
+							vu32 v_54 = suri_vsplat_u32((u32)(base_1 & 3ll));
+							vu32 v_55 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_52, 8, v_31);
+							vu32 v_56 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_53, 8, v_32);
+							vu32 v_57 = suri_vshl(v_54, 3);
+							vu32 v_58 = suri_vand(v_57, v_7);
+							vu32 v_59 = suri_vshr_u32(v_55, v_58);
+							vu32 v_60 = suri_vshr_u32(v_56, v_58);
+							vu32 v_61 = suri_vand(v_59, v_8);
+							vu32 v_62 = suri_vand(v_60, v_8);
+							vm32 v_63 = suri_veq_i32(v_61, v_9);
+							vm32 v_64 = suri_veq_i32(v_62, v_9);
+							vm32 v_65 = suri_vnot(v_63);
+							vm32 v_66 = suri_vnot(v_64);
+							result_1 = v_65;
+							result_2 = v_66;
+							goto markRows_done_2;
 						}
-					} markRows_done_3:;
-					vu32 table_3 = table_1;
-					vu32 table_4 = table_2;
-					vm32 v_41 = suri_vle_u32(v_5, table_3);
-					vm32 v_42 = suri_vle_u32(v_5, table_4);
-					vm32 v_43 = suri_vboth(v_41, v_31);
-					vm32 v_44 = suri_vboth(v_42, v_32);
-					vm32 v_45 = suri_veither(v_43, v_44);
-					b8 v_46 = suri_vany_m32(v_45);
-					if (suri_unlikely(v_46)) { goto markRows_done_1; }
-					vu32 v_47 = suri_vmul(table_3, v_6);
-					vu32 v_48 = suri_vmul(table_4, v_6);
-					i64 base_1 = ADD(i64, tables_1, 16ll);
-					vu32 v_49 = suri_vsplat_u32((u32)(base_1 & 3ll));
-					vu32 v_50 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_47, 8, v_31);
-					vu32 v_51 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_48, 8, v_32);
-					vu32 v_52 = suri_vshl(v_49, 3);
-					vu32 v_53 = suri_vand(v_52, v_7);
-					vu32 v_54 = suri_vshr_u32(v_50, v_53);
-					vu32 v_55 = suri_vshr_u32(v_51, v_53);
-					vu32 v_56 = suri_vand(v_54, v_8);
-					vu32 v_57 = suri_vand(v_55, v_8);
-					vm32 v_58 = suri_veq_i32(v_56, v_9);
-					vm32 v_59 = suri_veq_i32(v_57, v_9);
-					vm32 v_60 = suri_vnot(v_58);
-					vm32 v_61 = suri_vnot(v_59);
-					result_1 = v_60;
-					result_2 = v_61;
-				} markRows_done_2:;
-				vm32 result_3 = result_1;
-				vm32 result_4 = result_2;
-				vm32 v_41 = suri_vnot(result_3);
-				vm32 v_42 = suri_vnot(result_4);
-				vm32 v_43 = suri_vboth(v_41, v_31);
-				vm32 v_44 = suri_vboth(v_42, v_32);
-				vm32 v_45 = suri_vunless(truth_1, v_31);
-				vm32 v_46 = suri_vunless(truth_2, v_32);
-				vm32 v_47 = suri_veither(v_43, v_45);
+						vu32 table_1 = v_10;
+						vu32 table_2 = v_10;
+						i64 n_1 = tables_len_1;
+						{
+							for (;;) {
+								i64 n_2 = n_1;
+								b8 t_3 = 1ll < n_2;
+								b8 t_4 = !t_3;
+								if (t_4) { goto markRows_done_3; }
+								vu32 table_3 = table_1;
+								vu32 table_4 = table_2;
+								i64 t_5 = n_2 / 2ll;
+								vu32 v_42 = suri_vsplat_u32((u32)t_5);
+								vu32 v_43 = suri_vadd(table_3, v_42);
+								vu32 v_44 = suri_vadd(table_4, v_42);
+								vm32 v_45 = suri_vle_u32(v_5, v_43);
+								vm32 v_46 = suri_vle_u32(v_5, v_44);
+								vm32 v_47 = suri_vboth(v_45, v_31);
+								vm32 v_48 = suri_vboth(v_46, v_32);
+								vm32 v_49 = suri_veither(v_47, v_48);
+								b8 v_50 = suri_vany_m32(v_49);
+								if (suri_unlikely(v_50)) { goto markRows_done_1; }
+								if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
+									u64 v_51 = suri_vbits_m32(v_31);
+									u64 v_52 = suri_vbits_m32(v_32);
+									u64 bits_1 = v_51 | suri_shl_u64(v_52, (u64)(suri_lanes >> 1ull));
+									u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)keys_len_1);
+									if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
+								}
+								vu32 v_51 = suri_vmul(v_43, v_6);
+								vu32 v_52 = suri_vmul(v_44, v_6);
+								vu32 v_53 = suri_vupper(v_51);
+								vu32 v_54 = suri_vupper(v_52);
+								vu64 v_55 = suri_vgather_u64(tables_1, v_51, 8, v_35);
+								vu64 v_56 = suri_vgather_u64(tables_1, v_53, 8, v_36);
+								vu64 v_57 = suri_vgather_u64(tables_1, v_52, 8, v_37);
+								vu64 v_58 = suri_vgather_u64(tables_1, v_54, 8, v_38);
+								vu64 v_59 = suri_vload_u64(ADD(i64, keys_1, t_1), v_35);
+								vu64 v_60 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_36);
+								vu64 v_61 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_37);
+								vu64 v_62 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_38);
+								vm64 v_63 = suri_vle_i64(v_55, v_59);
+								vm64 v_64 = suri_vle_i64(v_56, v_60);
+								vm64 v_65 = suri_vle_i64(v_57, v_61);
+								vm64 v_66 = suri_vle_i64(v_58, v_62);
+								vm32 v_67 = suri_vpack_masks(v_63, v_64);
+								vm32 v_68 = suri_vpack_masks(v_65, v_66);
+								vm32 v_69 = suri_vboth(v_31, v_67);
+								vm32 v_70 = suri_vboth(v_32, v_68);
+								vu32 v_71 = suri_vblend_u32(v_69, v_43, table_1);
+								vu32 v_72 = suri_vblend_u32(v_70, v_44, table_2);
+								table_1 = v_71;
+								table_2 = v_72;
+								i64 t_6 = SUB(i64, n_2, t_5);
+								n_1 = t_6;
+							}
+						} markRows_done_3:;
+						vu32 table_3 = table_1;
+						vu32 table_4 = table_2;
+						vm32 v_42 = suri_vle_u32(v_5, table_3);
+						vm32 v_43 = suri_vle_u32(v_5, table_4);
+						vm32 v_44 = suri_vboth(v_42, v_31);
+						vm32 v_45 = suri_vboth(v_43, v_32);
+						vm32 v_46 = suri_veither(v_44, v_45);
+						b8 v_47 = suri_vany_m32(v_46);
+						if (suri_unlikely(v_47)) { goto markRows_done_1; }
+						vu32 v_48 = suri_vmul(table_3, v_6);
+						vu32 v_49 = suri_vmul(table_4, v_6);
+						i64 base_1 = ADD(i64, tables_1, 16ll);
+						vu32 v_50 = suri_vsplat_u32((u32)(base_1 & 3ll));
+						vu32 v_51 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_48, 8, v_31);
+						vu32 v_52 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_49, 8, v_32);
+						vu32 v_53 = suri_vshl(v_50, 3);
+						vu32 v_54 = suri_vand(v_53, v_7);
+						vu32 v_55 = suri_vshr_u32(v_51, v_54);
+						vu32 v_56 = suri_vshr_u32(v_52, v_54);
+						vu32 v_57 = suri_vand(v_55, v_8);
+						vu32 v_58 = suri_vand(v_56, v_8);
+						vm32 v_59 = suri_veq_i32(v_57, v_9);
+						vm32 v_60 = suri_veq_i32(v_58, v_9);
+						vm32 v_61 = suri_vnot(v_59);
+						vm32 v_62 = suri_vnot(v_60);
+						result_1 = v_61;
+						result_2 = v_62;
+					} markRows_done_2:;
+					vm32 result_3 = result_1;
+					vm32 result_4 = result_2;
+					truth_4 = result_3;
+					truth_5 = result_4;
+				}
+				vm32 truth_6 = truth_4;
+				vm32 truth_7 = truth_5;
+				vm32 v_42 = suri_vnot(truth_6);
+				vm32 v_43 = suri_vnot(truth_7);
+				vm32 v_44 = suri_vboth(v_42, v_31);
+				vm32 v_45 = suri_vboth(v_43, v_32);
+				vm32 v_46 = suri_vunless(truth_1, v_31);
+				vm32 v_47 = suri_vunless(truth_2, v_32);
 				vm32 v_48 = suri_veither(v_44, v_46);
-				truth_1 = v_47;
-				truth_2 = v_48;
+				vm32 v_49 = suri_veither(v_45, v_47);
+				truth_1 = v_48;
+				truth_2 = v_49;
 			}
 			vm32 truth_3 = truth_1;
 			vm32 truth_4 = truth_2;

@@ -4,8 +4,8 @@
 
 #include "prelude.h"
 
-typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 firstSlot_; } struct32_56cffc56;
-SURI_ASSERT(sizeof(struct32_56cffc56) == 32);
+typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 endKey_; i64 firstSlot_; } struct40_a9412bbb;
+SURI_ASSERT(sizeof(struct40_a9412bbb) == 40);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 lines_; slice_f32 pad_; i64 unit_; } struct56_16d6f801;
@@ -14,16 +14,16 @@ typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct32_56cffc56 *ptr_struct32_56cffc56;
-typedef struct { ptr_struct32_56cffc56 data; i64 len; i64 cap; } slice_struct32_56cffc56;
-typedef struct { slice_struct32_56cffc56 tables_; slice_i64 keys_; slice_i32 tags_; } struct72_841c925b;
-SURI_ASSERT(sizeof(struct72_841c925b) == 72);
+typedef struct40_a9412bbb *ptr_struct40_a9412bbb;
+typedef struct { ptr_struct40_a9412bbb data; i64 len; i64 cap; } slice_struct40_a9412bbb;
+typedef struct { slice_struct40_a9412bbb tables_; slice_i64 keys_; slice_i32 tags_; } struct72_fe80f3a5;
+SURI_ASSERT(sizeof(struct72_fe80f3a5) == 72);
 typedef struct { i64 Step_; u32 Commit_; } struct16_6f407328;
 SURI_ASSERT(sizeof(struct16_6f407328) == 16);
-typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; slice_i32 count_; struct72_841c925b c_; struct16_6f407328 stamp_; } struct192_227249db;
-SURI_ASSERT(sizeof(struct192_227249db) == 192);
-typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; struct72_841c925b c_; } struct152_ac78a874;
-SURI_ASSERT(sizeof(struct152_ac78a874) == 152);
+typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; slice_i32 count_; struct72_fe80f3a5 c_; struct16_6f407328 stamp_; } struct192_baa49495;
+SURI_ASSERT(sizeof(struct192_baa49495) == 192);
+typedef struct { struct56_16d6f801 rows_; slice_i64 slots_; struct72_fe80f3a5 c_; } struct152_0c568cc2;
+SURI_ASSERT(sizeof(struct152_0c568cc2) == 152);
 
 #define BY_LEVEL(baseline, avx2, avx512) baseline
 #include "table_lanes.h"
@@ -35,13 +35,13 @@ SURI_ASSERT(sizeof(struct152_ac78a874) == 152);
 #endif
 
 // Kernel tier.stampRows
-SURI_KERNEL(tier__stampRows, struct192_227249db) {
+SURI_KERNEL(tier__stampRows, struct192_baa49495) {
 	CHECK_LT(0ll, args.count_.len, 0);
 	i64 n_1 = (i64)(*args.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && (((((((((((MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.slots_.len)))) {
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && (((((((((((MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.slots_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(stampRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, suri_address(args.c_.keys_.data), args.slots_.len, suri_address(args.rows_.lines_.data), args.rows_.lines_.len, args.rows_.lines_.cap, args.rows_.unit_, suri_address(args.rows_.pad_.data), args.rows_.pad_.len, args.rows_.pad_.cap, args.stamp_.Commit_, args.stamp_.Step_);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -51,13 +51,13 @@ SURI_KERNEL(tier__stampRows, struct192_227249db) {
 		{
 			CHECK_LT(g_1, args.slots_.len, 1);
 			if (args.slots_.data[g_1] < 0ll) { goto stampRows_done_1; }
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
 				if (0ll < args.c_.tags_.len) {
 					CHECK_LT(g_1, args.c_.tags_.len, 2);
 					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
 					CHECK_LT(i_1, args.c_.tables_.len, 3);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_1];
+					struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
 					result_1 = result_2;
 					goto table_done_1;
 				}
@@ -74,10 +74,10 @@ SURI_KERNEL(tier__stampRows, struct192_227249db) {
 					}
 				} table_done_2:;
 				CHECK_LT(table_1, args.c_.tables_.len, 6);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
 				result_1 = result_2;
 			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
+			struct40_a9412bbb result_2 = result_1;
 			if (result_2.Stamped_ && (!result_2.Frozen_)) {
 				CHECK_LT(g_1, args.slots_.len, 7);
 				i64 slot_1 = args.slots_.data[g_1];
@@ -112,14 +112,14 @@ SURI_KERNEL(tier__stampRows, struct192_227249db) {
 		} stampRows_done_1:;
 	}
 }
-SURI_ENTRIES(tier__stampRows, struct192_227249db)
+SURI_ENTRIES(tier__stampRows, struct192_baa49495)
 
 // Kernel tier.hideUnseen
-SURI_KERNEL(tier__hideUnseen, struct152_ac78a874) {
+SURI_KERNEL(tier__hideUnseen, struct152_0c568cc2) {
 	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && ((((((MUL(i64, args.c_.tables_.cap, 32ll) <= 17163091968ll) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && ((((((MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0))) {
 		i64 reached_1 = SURI_AT_LEVEL(hideUnseen_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, suri_address(args.c_.keys_.data), suri_address(args.rows_.lines_.data), args.rows_.lines_.len, args.rows_.lines_.cap, args.rows_.unit_, suri_address(args.rows_.pad_.data), args.rows_.pad_.len, args.rows_.pad_.cap);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -128,13 +128,13 @@ SURI_KERNEL(tier__hideUnseen, struct152_ac78a874) {
 	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		{
 			if (args.slots_.data[i_1] < 0ll) { goto hideUnseen_done_1; }
-			struct32_56cffc56 result_1 = ZERO(struct32_56cffc56);
+			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
 				if (0ll < args.c_.tags_.len) {
 					CHECK_LT(i_1, args.c_.tags_.len, 0);
 					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
 					CHECK_LT(i_2, args.c_.tables_.len, 1);
-					struct32_56cffc56 result_2 = args.c_.tables_.data[i_2];
+					struct40_a9412bbb result_2 = args.c_.tables_.data[i_2];
 					result_1 = result_2;
 					goto table_done_1;
 				}
@@ -151,10 +151,10 @@ SURI_KERNEL(tier__hideUnseen, struct152_ac78a874) {
 					}
 				} table_done_2:;
 				CHECK_LT(table_1, args.c_.tables_.len, 4);
-				struct32_56cffc56 result_2 = args.c_.tables_.data[table_1];
+				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
 				result_1 = result_2;
 			} table_done_1:;
-			struct32_56cffc56 result_2 = result_1;
+			struct40_a9412bbb result_2 = result_1;
 			b8 truth_1 = result_2.Hidden_;
 			if (truth_1) {
 				i64 slot_1 = args.slots_.data[i_1];
@@ -183,10 +183,10 @@ SURI_KERNEL(tier__hideUnseen, struct152_ac78a874) {
 		} hideUnseen_done_1:;
 	}
 }
-SURI_ENTRIES(tier__hideUnseen, struct152_ac78a874)
+SURI_ENTRIES(tier__hideUnseen, struct152_0c568cc2)
 
 void *suri_entry_784030f67e89dc47(int kernel, int level) {
-	if (kernel == 16) return SURI_AT_LEVEL(tier__stampRows, level);
-	if (kernel == 17) return SURI_AT_LEVEL(tier__hideUnseen, level);
+	if (kernel == 18) return SURI_AT_LEVEL(tier__stampRows, level);
+	if (kernel == 19) return SURI_AT_LEVEL(tier__hideUnseen, level);
 	return 0;
 }

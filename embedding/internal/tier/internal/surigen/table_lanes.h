@@ -10,7 +10,7 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 	vu32 v_3 = suri_vsplat_u32(0u);
 	vm32 v_4 = suri_vsplat_m32((b8)0);
 	vu32 v_5 = suri_vsplat_u32((u32)tables_len_1);
-	vu32 v_6 = suri_vsplat_u32(4u);
+	vu32 v_6 = suri_vsplat_u32(5u);
 	vu32 v_7 = suri_vsplat_u32(24u);
 	vu32 v_8 = suri_vsplat_u32(255u);
 	vu32 v_9 = suri_vsplat_u32(0u);
@@ -359,7 +359,7 @@ SURI_ROUTINE(hideUnseen_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 	vu32 v_4 = suri_vsplat_u32(0u);
 	vm32 v_5 = suri_vsplat_m32((b8)0);
 	vu32 v_6 = suri_vsplat_u32((u32)tables_len_1);
-	vu32 v_7 = suri_vsplat_u32(4u);
+	vu32 v_7 = suri_vsplat_u32(5u);
 	vu32 v_8 = suri_vsplat_u32(24u);
 	vu32 v_9 = suri_vsplat_u32(255u);
 	vu32 v_10 = suri_vsplat_u32(0u);
