@@ -429,7 +429,7 @@ func (a *suriArgs_evaluate) Run(thread *device.Thread) {
 }
 
 var suriKernel_evaluate = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.evaluate", Index: 21, Cost: 431,
+	Name: "device_test.evaluate", Index: 21, Cost: 128,
 	Decls: []int{16, 17, 18, 19, 20, 21, 22},
 	Sites: []abi.Site{{16, 3, 0}, {16, 3, 0}},
 })

@@ -169,7 +169,7 @@ func (a *suriArgs_transport) Run(thread *device.Thread) {
 }
 
 var suriKernel_transport = suriPackage.Add(&abi.Kernel{
-	Name: "fields.transport", Index: 4, Cost: 4096,
+	Name: "fields.transport", Index: 4, Cost: 1024,
 	Decls: []int{16, 17, 18, 19},
 	Sites: []abi.Site{{16, 11, 0}, {16, 20, 0}},
 })

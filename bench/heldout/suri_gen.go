@@ -112,7 +112,7 @@ func (a *suriArgs_kMeans) Run(thread *device.Thread) {
 }
 
 var suriKernel_kMeans = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.kMeans", Index: 1, Cost: 131725,
+	Name: "heldout.kMeans", Index: 1, Cost: 4096,
 	Decls: []int{2, 3},
 	Sites: []abi.Site{{2, 2, 1}, {2, 5, 1}, {3, 2, 0}, {3, 2, 0}, {2, 9, 2}},
 })
@@ -149,7 +149,7 @@ func (a *suriArgs_advect) Run(thread *device.Thread) {
 }
 
 var suriKernel_advect = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.advect", Index: 3, Cost: 64,
+	Name: "heldout.advect", Index: 3, Cost: 128,
 	Decls: []int{8, 9, 10, 11, 12},
 	Sites: []abi.Site{{8, 3, 0}, {10, 2, 2}, {10, 2, 2}, {10, 3, 2}, {8, 4, 0}, {8, 5, 0}, {12, 0, 0}, {8, 8, 0}},
 })

@@ -51,7 +51,7 @@ func (a *suriArgs_churn) Run(thread *device.Thread) {
 }
 
 var suriKernel_churn = suriPackage.Add(&abi.Kernel{
-	Name: "launch.churn", Index: 1, Cost: 1024,
+	Name: "launch.churn", Index: 1, Cost: 128,
 	Decls: []int{1, 2, 3},
 	Sites: []abi.Site{{1, 4, 0}},
 })

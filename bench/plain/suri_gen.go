@@ -216,7 +216,7 @@ func (a *suriArgs_LbmPeriodic) Run(thread *device.Thread) {
 }
 
 var suriKernel_LbmPeriodic = suriPackage.Add(&abi.Kernel{
-	Name: "plain.LbmPeriodic", Index: 1, Cost: 256,
+	Name: "plain.LbmPeriodic", Index: 1, Cost: 128,
 	Decls: []int{6, 3, 2, 1, 4, 5},
 	Sites: []abi.Site{{6, 6, 2}, {6, 6, 2}, {6, 6, 2}, {6, 7, 0}, {6, 11, 0}},
 })
@@ -309,7 +309,7 @@ func (a *suriArgs_LJ) Run(thread *device.Thread) {
 }
 
 var suriKernel_LJ = suriPackage.Add(&abi.Kernel{
-	Name: "plain.LJ", Index: 6, Cost: 4355,
+	Name: "plain.LJ", Index: 6, Cost: 4096,
 	Decls: []int{20, 21, 10, 22, 14, 12, 13},
 	Sites: []abi.Site{{20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 12, 0}},
 })
@@ -329,7 +329,7 @@ func (a *suriArgs_BlackScholes) Run(thread *device.Thread) {
 }
 
 var suriKernel_BlackScholes = suriPackage.Add(&abi.Kernel{
-	Name: "plain.BlackScholes", Index: 7, Cost: 32,
+	Name: "plain.BlackScholes", Index: 7, Cost: 8,
 	Decls: []int{23, 24},
 	Sites: []abi.Site{{23, 2, 0}, {23, 2, 0}, {23, 2, 0}, {23, 8, 0}},
 })
@@ -346,7 +346,7 @@ func (a *suriArgs_Bude) Run(thread *device.Thread) {
 }
 
 var suriKernel_Bude = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Bude", Index: 8, Cost: 1024,
+	Name: "plain.Bude", Index: 8, Cost: 512,
 	Decls: []int{25, 9, 10, 22, 14},
 	Sites: []abi.Site{{25, 10, 0}, {25, 12, 0}},
 })

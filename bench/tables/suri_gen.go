@@ -89,7 +89,7 @@ func (a *suriArgs_dense) Run(thread *device.Thread) {
 }
 
 var suriKernel_dense = suriPackage.Add(&abi.Kernel{
-	Name: "tables.dense", Index: 2, Cost: 8,
+	Name: "tables.dense", Index: 2, Cost: 16,
 	Decls: []int{2},
 	Sites: []abi.Site{{2, 6, 0}},
 })
@@ -105,7 +105,7 @@ func (a *suriArgs_draw) Run(thread *device.Thread) {
 }
 
 var suriKernel_draw = suriPackage.Add(&abi.Kernel{
-	Name: "tables.draw", Index: 3, Cost: 114,
+	Name: "tables.draw", Index: 3, Cost: 32,
 	Decls: []int{3},
 })
 
@@ -118,7 +118,7 @@ func (a *suriArgs_noise) Run(thread *device.Thread) {
 }
 
 var suriKernel_noise = suriPackage.Add(&abi.Kernel{
-	Name: "tables.noise", Index: 4, Cost: 104,
+	Name: "tables.noise", Index: 4, Cost: 32,
 	Decls: []int{4, 5},
 })
 

@@ -34,7 +34,7 @@ func (a *suriArgs_learn) Run(thread *device.Thread) {
 }
 
 var suriKernel_learn = suriPackage.Add(&abi.Kernel{
-	Name: "main.learn", Index: 0, Cost: 152,
+	Name: "main.learn", Index: 0, Cost: 128,
 	Decls: []int{0, 1, 2},
 	Sites: []abi.Site{{0, 3, 1}, {0, 3, 1}, {2, 1, 0}, {2, 3, 0}, {2, 3, 0}, {0, 9, 0}, {0, 9, 0}, {0, 9, 0}, {0, 9, 0}, {0, 11, 0}, {0, 15, 0}},
 })

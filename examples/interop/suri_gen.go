@@ -39,7 +39,7 @@ func (a *suriArgs_basis) Run(thread *device.Thread) {
 }
 
 var suriKernel_basis = suriPackage.Add(&abi.Kernel{
-	Name: "main.basis", Index: 0, Cost: 16, Unroll: 4,
+	Name: "main.basis", Index: 0, Cost: 8, Unroll: 4,
 	Decls: []int{0, 1},
 	Sites: []abi.Site{{0, 3, 0}},
 })

@@ -328,7 +328,7 @@ func (a *suriArgs_findLast) Run(thread *device.Thread) {
 }
 
 var suriKernel_findLast = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findLast", Index: 0, Cost: 8,
+	Name: "tier.findLast", Index: 0, Cost: 4,
 	Decls: []int{0},
 	Sites: []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}, {0, 4, 0}},
 })
@@ -344,7 +344,7 @@ func (a *suriArgs_findRepeats) Run(thread *device.Thread) {
 }
 
 var suriKernel_findRepeats = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findRepeats", Index: 1, Cost: 6,
+	Name: "tier.findRepeats", Index: 1, Cost: 4,
 	Decls: []int{1},
 	Sites: []abi.Site{{1, 2, 0}, {1, 2, 0}},
 })
@@ -401,7 +401,7 @@ func (a *suriArgs_classify) Run(thread *device.Thread) {
 }
 
 var suriKernel_classify = suriPackage.Add(&abi.Kernel{
-	Name: "tier.classify", Index: 4, Cost: 2048,
+	Name: "tier.classify", Index: 4, Cost: 1024,
 	Decls: []int{25, 6, 7, 15},
 	Sites: []abi.Site{{25, 1, 0}, {25, 2, 0}, {25, 2, 0}, {25, 3, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {25, 4, 0}},
 })

@@ -24,6 +24,7 @@ var varying = Shape{Varying: true}
 // the end of that branch or Block.
 type Uniformity struct {
 	source    func(*ir.Expr) Shape
+	known     map[*ir.Var]Shape
 	shapes    map[*ir.Var]Shape
 	divergent map[*ir.Label]bool
 	exits     map[*ir.Exit]bool
@@ -45,10 +46,10 @@ type construct struct {
 }
 
 // FindUniformity analyses body. source gives the shape of a constant of the prelude, and of a
-// reference to a variable that body does not declare.
-func FindUniformity(body []ir.Stmt, source func(*ir.Expr) Shape) *Uniformity {
+// reference to a variable that body does not declare. The caller vouches for the shapes in known.
+func FindUniformity(body []ir.Stmt, source func(*ir.Expr) Shape, known map[*ir.Var]Shape) *Uniformity {
 	u := &Uniformity{
-		source: source, shapes: make(map[*ir.Var]Shape), divergent: make(map[*ir.Label]bool), exits: make(map[*ir.Exit]bool),
+		source: source, known: known, shapes: make(map[*ir.Var]Shape), divergent: make(map[*ir.Label]bool), exits: make(map[*ir.Exit]bool),
 		partial: make(map[*ir.Assign]bool), declared: make(map[*ir.Var]int), lastRead: make(map[*ir.Var]int),
 	}
 	for s := range ir.All(body) {
@@ -197,9 +198,11 @@ func (u *Uniformity) assign(a *ir.Assign, in *construct) {
 
 // join notes that v may have the shape s.
 func (u *Uniformity) join(v *ir.Var, s Shape) {
-	old, known := u.shapes[v]
-	if known && old != s {
+	old, seen := u.shapes[v]
+	if given, ok := u.known[v]; ok {
+		s = given
+	} else if seen && old != s {
 		s = varying
 	}
-	u.shapes[v], u.changed = s, u.changed || !known || old != s
+	u.shapes[v], u.changed = s, u.changed || !seen || old != s
 }

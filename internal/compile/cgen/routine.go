@@ -30,22 +30,27 @@ func (p *printer) routine(r *ir.Routine) string {
 	for _, v := range r.Params {
 		params = append(params, v.Type.Name+" "+own.declare(v))
 	}
+	if r.Races {
+		own.line("suri_race(%s, %s);", own.name(r.Params[0]), own.name(r.Params[1]))
+	}
 	own.line("suri_enter_lanes(%d, %d);", r.Packs, r.Space)
 	own.stmts(body)
 	own.line("suri_leave_lanes(%s);", own.bare(r.Result))
 	code := text(own.out)
-	if slices.Contains(r.At[:], false) {
-		code = fmt.Sprintf("#if BY_LEVEL(%d, %d, %d)\n%s#else\n\treturn %s;\n#endif\n",
-			one(r.At[ir.Baseline]), one(r.At[ir.AVX2]), one(r.At[ir.AVX512]), code, own.name(r.Params[0]))
+	at := make([]string, ir.Levels)
+	for level, used := range r.At {
+		at[level] = map[bool]string{false: "0", true: "1"}[used]
 	}
+	if r.At[ir.Baseline] && !r.SSE2 {
+		at[ir.Baseline] = "BY_MACHINE(0, 1, 0)"
+	}
+	code = fmt.Sprintf("#if BY_LEVEL(%s)\n%s#else\n\treturn %s;\n#endif\n", strings.Join(at, ", "), code, own.name(r.Params[0]))
 	code = fmt.Sprintf("(%s) {\n%s}\n", strings.Join(params, ", "), code)
 	if p.fn.FastMath {
 		return p.addRoutine("SURI_FASTMATH\nSURI_ROUTINE(%s, \"fast\")", code+"SURI_EXACT\n")
 	}
 	return p.addRoutine("SURI_ROUTINE(%s, \"off\")", code)
 }
-
-func one(truth bool) int { return map[bool]int{true: 1}[truth] }
 
 // addRoutine names a routine after the function that holds its loop. heading takes that name, and rest follows.
 func (p *printer) addRoutine(heading, rest string) string {

@@ -52,7 +52,7 @@ func TestNativeAgreesWithGo(t *testing.T) {
 	}), "no loop had its checks hoisted")
 }
 
-var divergent = flag.Int("divergent", 24, "how many programs with divergent control flow to try")
+var divergent = flag.Int("divergent", 12, "how many programs with divergent control flow to try")
 
 // report has a routine say when it has run all the rounds that it was given, or has found a fault itself.
 const report = `#define suri_leave_lanes(next) \

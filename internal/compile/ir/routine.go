@@ -34,9 +34,11 @@ type Routine struct {
 	Params []*Var
 	Body   []Stmt
 	Result *Expr
-	Packs  int   // it has this many lanes for each 32-bit element of a register
-	Space  int64 // the bytes that it needs for each lane, at LaneSpace
-	At     [Levels]bool
+	Packs  int          // it has this many lanes for each 32-bit element of a register
+	Space  int64        // the bytes that it needs for each lane, at LaneSpace
+	At     [Levels]bool // the levels at which it is used
+	SSE2   bool         // Baseline counts on amd64 too, where few machines lack AVX2
+	Races  bool         // it runs no rounds if scalar code has lately been faster
 }
 
 // Lanes returns the number of rounds that r runs at once.

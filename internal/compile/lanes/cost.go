@@ -11,12 +11,14 @@ import (
 // They are rough figures for the slower of recent Intel and AMD cores.
 const (
 	branchCost   = 1.2
-	mispredicted = 5 // on average, for a branch on data
+	mispredicted = 8  // on average, for a branch on data
+	libraryCost  = 60 // of a function of C's
 	atomicCost   = 70
 	laneLoopCost = 4
 	reloadCost   = 20 // of a vector that was stored in pieces
 	cycleCost    = 3  // of waiting for a result, when some other work overlaps it
-	loadCycles   = 5
+	hiddenCycles = 2  // of a scalar round, since one short loop overlaps the next
+	loadCycles   = 12 // many miss the first cache
 	gatherCycles = 26
 
 	unknownTrips = 24
@@ -33,8 +35,9 @@ var vectorCosts = []struct {
 }{
 	{"as_", estimate{}},
 	{"lesser", estimate{1.5, 1.5, 2}},
-	{"gather_u32", estimate{28, 38, 60}}, {"gather_f32", estimate{28, 38, 60}}, {"gather", estimate{18, 22, 34}},
-	{"scatter_u32", estimate{30, 55, 80}}, {"scatter_f32", estimate{30, 55, 80}}, {"scatter", estimate{20, 32, 45}},
+	{"gather_u32", estimate{12, 26, 70}}, {"gather_f32", estimate{12, 26, 70}}, {"gather", estimate{6, 12, 38}},
+	{"collect", estimate{14, 30, 80}}, {"safe", estimate{16, 28, 0}}, {"pick", estimate{5, 5, 0}}, {"mul_high", estimate{10, 10, 14}},
+	{"scatter_u32", estimate{24, 48, 100}}, {"scatter_f32", estimate{24, 48, 100}}, {"scatter", estimate{14, 26, 55}},
 	{"load", estimate{3, 2, 3}}, {"store", estimate{4, 4, 5}},
 	{"div_f32", estimate{12, 18, 42}}, {"div", estimate{16, 28, 64}},
 	{"sqrt_f32", estimate{16, 24, 70}}, {"sqrt", estimate{28, 40, 100}},
@@ -73,15 +76,17 @@ func scalarCost(e *ir.Expr) float64 {
 	case (e.Op == ir.Div || e.Op == ir.Rem) && e.Args[1].Op == ir.Const:
 		return 4
 	case e.Op == ir.Div || e.Op == ir.Rem:
-		return 28
+		return 14
 	case (e.Op == ir.Min || e.Op == ir.Max) && isFloat:
 		return 5
 	case name == "sqrt":
 		return 8 + 20*wide
 	case e.Op == ir.Call && !strings.HasPrefix(name, "suri_") && instructions[name] == "" && name != "fabs" && name != "copysign":
-		return 60
+		return libraryCost
+	case strings.Contains(name, "_bits_"):
+		return 1
 	case isFloat || e.Op == ir.Min || e.Op == ir.Max || e.Op == ir.Convert:
-		return 1.5
+		return 1.2
 	}
 	return 1
 }
@@ -112,36 +117,18 @@ func (r *round) tripsOf(label *ir.Label) float64 {
 // idle returns how many times the average lane's rounds a loop runs, when it waits for the slowest.
 func (e *emitter) idle() float64 { return 1.2 + 0.1*float64(e.packs) }
 
-// likelihood returns how often list, a side of the branch s, runs for one round.
-func likelihood(s *ir.If, list []ir.Stmt) float64 {
+// likelihood returns how often each side of s runs for one round.
+func (r *round) likelihood(s *ir.If) (then, otherwise float64) {
 	switch {
-	case len(list) == 1 && finalExit(list) != nil:
-		return 0
-	case len(s.Then) == 1 && finalExit(s.Then) != nil:
-		return 1
-	case isSlowPath(list):
-		return 0.01
+	case len(s.Then) == 1 && finalExit(s.Then) != nil, r.rare[s.Cond.Var], ir.Count[*ir.Fault](s.Then) > 0 && len(s.Then) < 8:
+		return 0, 1
+	default:
+		return 0.5, 0.5
 	}
-	return 0.5
 }
 
-// someLane returns how often some lane of a gang takes list, which is a side of a branch.
-func someLane(list []ir.Stmt) float64 {
-	if isSlowPath(list) {
-		return 0.05
-	}
-	return 0.75
-}
-
-// isSlowPath reports whether list ends in a fault, or leaves a rare case to the C library.
-func isSlowPath(list []ir.Stmt) bool {
-	calls := false
-	for s := range ir.All(list) {
-		d, ok := s.(*ir.Decl)
-		calls = calls || ok && d.Init.Op == ir.Call && scalarCost(d.Init) >= 60
-	}
-	return ir.Count[*ir.Fault](list) > 0 && len(list) < 8 || calls && ir.Count[ir.Stmt](list) < 8
-}
+// someLane returns how often some lane of a gang takes a side of a branch, if one round does so often.
+func someLane(likelihood float64) float64 { return min(1, 1.5*likelihood) }
 
 // scalarTime estimates the cost of list as scalar code. speedUp gives what the C compiler makes of a loop.
 func (n *narrowing) scalarTime(list []ir.Stmt, trips float64, speedUp func(token.Pos) float64) (total float64) {
@@ -154,64 +141,84 @@ func (n *narrowing) scalarTime(list []ir.Stmt, trips float64, speedUp func(token
 				total += 2
 			}
 		case *ir.Check:
-			if n.shapes.Of(s.A).Varying && !n.passes(s) { // others are often hoisted
-				total += branchCost
+			if n.shapes.Of(s.A).Varying && !n.passes(s) { // the others are hoisted, and some of these
+				total += branchCost / 2
 			}
 		case *ir.Effect:
 			total += map[bool]float64{true: atomicCost, false: 2}[s.Name != accumulate && s.Name != clearSpace]
 		case *ir.If:
-			if total += branchCost; n.shapes.Of(s.Cond).Varying && finalExit(s.Then) == nil && needsLanes(append(s.Then[:len(s.Then):len(s.Then)], s.Else...)) {
+			then, otherwise := n.likelihood(s)
+			if total += branchCost; then > 0 && n.erratic(s.Cond) && finalExit(s.Then) == nil && (n.needsLanes(s.Then) || n.needsLanes(s.Else)) {
 				total += mispredicted
 			}
-			total += likelihood(s, s.Then)*n.scalarTime(s.Then, trips, speedUp) + likelihood(s, s.Else)*n.scalarTime(s.Else, trips, speedUp)
+			total += then*n.scalarTime(s.Then, trips, speedUp) + otherwise*n.scalarTime(s.Else, trips, speedUp)
 		case *ir.Block:
 			total += n.scalarTime(s.Body, n.tripsOf(s.Label), speedUp)
 		case *ir.Loop:
-			round := max(n.scalarTime(s.Body, unknownTrips, speedUp), cycleCost*recurrence(s, loadCycles))
+			round := max(n.scalarTime(s.Body, unknownTrips, speedUp), cycleCost*(n.recurrence(s, loadCycles)-hiddenCycles))
 			total += trips * round / speedUp(s.Pos)
 		}
 	}
 	return total
 }
 
-// recurrence returns the cycles that a round of loop must wait for the one before, if a load takes those given.
-func recurrence(loop *ir.Loop, load float64) (longest float64) {
+// erratic reports whether the condition depends on a lane's data, and not just on its index.
+func (n *narrowing) erratic(cond *ir.Expr) bool {
+	return expand(cond).Any(func(e *ir.Expr) bool {
+		return (e.Op == ir.Deref || e.Op == ir.Ref && e.Var.Mutable && e.Type != ir.Bool) && n.shapes.Of(e).Varying
+	})
+}
+
+// recurrence returns the cycles that a round of loop must wait for those before, if a load takes the
+// cycles given. It looks for variables that depend on themselves, directly or by way of one other.
+func (r *round) recurrence(loop *ir.Loop, load float64) (longest float64) {
+	delays := make(map[*ir.Var]map[*ir.Var]float64)
 	for v := range carriedBy(loop) {
-		ready := map[*ir.Var]float64{v: 0}
-		after := func(e *ir.Expr) (cycles float64, depends bool) {
-			e.Any(func(e *ir.Expr) bool {
-				if at, ok := ready[e.Var]; ok {
-					cycles, depends = max(cycles, at), true
-				}
-				return false
-			})
-			return cycles, depends
-		}
-		var walk func(list []ir.Stmt, decided float64)
-		walk = func(list []ir.Stmt, decided float64) {
-			for _, s := range list {
-				if branch, ok := s.(*ir.If); ok {
-					at, _ := after(branch.Cond)
-					walk(branch.Then, max(decided, at))
-					walk(branch.Else, max(decided, at))
-				} else if block, ok := s.(*ir.Block); ok {
-					walk(block.Body, decided)
-				} else if to, value := defines(s); to != nil {
-					at, depends := after(value)
-					if at += latency(value, load); to.Mutable && decided > 0 {
-						at, depends = max(at, decided)+1, true
-					}
-					if to == v {
-						longest = max(longest, at)
-					} else if depends {
-						ready[to] = max(ready[to], at)
-					}
-				}
+		delays[v] = make(map[*ir.Var]float64)
+		r.findDelays(loop.Body, v, delays[v], 0, load)
+	}
+	for v := range delays {
+		for other := range delays {
+			if there, back := delays[v][other], delays[other][v]; there > 0 && back > 0 {
+				longest = max(longest, (there+back)/2)
 			}
 		}
-		walk(loop.Body, 0)
 	}
 	return longest
+}
+
+// findDelays notes how many cycles after v each variable of list that depends on it is ready. Whether
+// list runs is decided after the given cycles.
+func (r *round) findDelays(list []ir.Stmt, v *ir.Var, delays map[*ir.Var]float64, decided, load float64) {
+	after := func(e *ir.Expr) (cycles float64) {
+		if e.Var == v {
+			return 0.1 // which is more than none
+		}
+		e.Any(func(e *ir.Expr) bool {
+			cycles = max(cycles, delays[e.Var])
+			return false
+		})
+		return cycles
+	}
+	for _, s := range list {
+		switch s := s.(type) {
+		case *ir.If:
+			if !r.rare[s.Cond.Var] {
+				r.findDelays(s.Then, v, delays, max(decided, after(s.Cond)), load)
+				r.findDelays(s.Else, v, delays, max(decided, after(s.Cond)), load)
+			}
+		case *ir.Block:
+			r.findDelays(s.Body, v, delays, decided, load)
+		case *ir.Decl:
+			if at := after(s.Init); at > 0 {
+				delays[s.Var] = at + latency(s.Init, load)
+			}
+		case *ir.Assign:
+			if at := max(after(s.Src), decided); at > 0 && s.Dst.Op == ir.Ref {
+				delays[s.Dst.Var] = max(delays[s.Dst.Var], at+min(decided, 1))
+			}
+		}
+	}
 }
 
 // carriedBy returns the variables that loop assigns and does not declare.

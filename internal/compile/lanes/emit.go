@@ -26,6 +26,7 @@ type emitter struct {
 	labels  map[*ir.Label]*ir.Label
 	giveUp  *ir.Label
 	count   *ir.Expr // of the gang's lanes that have a round
+	alive   *ir.Expr // their mask
 	done    *ir.Expr // the rounds before the gang
 	trips   float64  // of the next Loop
 	spilled int64    // the most operands that perLane has needed
@@ -56,7 +57,12 @@ func emit(n *narrowing, packs int, maskSize int64) (*ir.Routine, *emitter) {
 	e.out = e.prologue
 	gang := e.nested(1, func() {
 		e.add(&ir.Decl{Var: n.index, Init: next.Expr()}, &ir.Decl{Var: n.lane, Init: ir.Index(0)})
-		e.count = e.scalar("count", ir.Binary(ir.Min, hi.Expr().Minus(next.Expr()), laneCount))
+		count := ir.Binary(ir.Min, hi.Expr().Minus(next.Expr()), laneCount)
+		for _, limit := range n.limits {
+			count = ir.Binary(ir.Min, count, limit)
+			e.charge(4)
+		}
+		e.count = e.scalar("count", count)
 		e.exitIf(e.count.Less(ir.Index(1)), e.giveUp)
 		e.slots[n.index] = e.open()
 		e.done = next.Expr().Minus(lo.Expr())
@@ -76,8 +82,9 @@ func emit(n *narrowing, packs int, maskSize int64) (*ir.Routine, *emitter) {
 
 // gang writes the code for one gang.
 func (e *emitter) gang() {
-	e.out.mask = e.below(e.count)
-	e.region(e.out.mask, nil, e.body)
+	e.alive = e.below(e.count)
+	e.out.mask = e.alive
+	e.region(e.alive, nil, e.body)
 	if e.leaks(e.body, nil) {
 		e.exitIf(ir.Prelude("suri_vfaulted", ir.Bool), e.giveUp)
 	}
@@ -146,7 +153,7 @@ func (e *emitter) list(list []ir.Stmt, repeats bool) {
 			continue
 		}
 		e.refresh()
-		if _, check := s.(*ir.Check); !check && (repeats || needsLanes(list[i+1:])) {
+		if _, check := s.(*ir.Check); !check && (repeats || e.needsLanes(list[i+1:])) {
 			e.charge(branchCost)
 			e.add(&ir.If{Cond: ir.Negate(e.any(e.out.mask)), Then: e.nested(0, func() { e.exit(e.innermost().end) })})
 		}
@@ -196,7 +203,7 @@ func (e *emitter) loop(s *ir.Loop) {
 		}
 		e.list(s.Body, true)
 	})})
-	waiting := e.out.weight * trips * cycleCost * recurrence(s, gatherCycles)
+	waiting := e.out.weight * trips * cycleCost * e.recurrence(s, gatherCycles)
 	for level, cost := range e.cost {
 		e.cost[level] = max(cost, before[level]+waiting)
 	}

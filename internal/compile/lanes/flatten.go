@@ -10,7 +10,7 @@ import (
 const (
 	maxStatements = 3000 // in a flat round
 	maxUnroll     = 32   // rounds
-	smallUnrolled = 160  // operations, in a loop that is unrolled whatever it does
+	smallUnrolled = 250  // operations, in a loop that is unrolled whatever it does
 	largeUnrolled = 1200 // and in one that indexes an array, which can then live in registers
 	maxCopy       = 16   // elements
 )
@@ -29,6 +29,7 @@ type round struct {
 	space    int64      // bytes of ir.LaneSpace for each lane
 	trips    map[*ir.Label]int64
 	accesses map[*ir.Expr]*access // by their at
+	rare     map[*ir.Var]bool     // conditions under which a math function leaves its usual range; it writes them with a !
 }
 
 // A flattener makes a round, by running the source with atoms in place of values.
@@ -43,6 +44,7 @@ type flattener struct {
 	known   scoped[operation, *ir.Expr]
 	held    scoped[*cell, *value] // the value of a cell, where an atom has it
 	loops   []ir.Stmt
+	helpers int // math functions around the statement in hand
 
 	out     []ir.Stmt
 	ended   bool      // out ends in a jump
@@ -72,7 +74,7 @@ func flatten(loop *ir.For, o *origins) *round {
 	for {
 		r := &round{
 			index: &ir.Var{Name: loop.Var.Name, Type: ir.I64}, lane: &ir.Var{Name: "lane", Type: ir.I64},
-			trips: make(map[*ir.Label]int64), accesses: make(map[*ir.Expr]*access),
+			trips: make(map[*ir.Label]int64), accesses: make(map[*ir.Expr]*access), rare: make(map[*ir.Var]bool),
 		}
 		f := &flattener{round: r, lessons: l, origins: o, pos: loop.Pos, objects: make(map[*ir.Var]*object), labels: make(map[*ir.Label]*ir.Label)}
 		l.learnt = false
@@ -135,7 +137,9 @@ func (f *flattener) stmt(s ir.Stmt) {
 		if s.Versioned { // lanes that disagreed would run both versions
 			f.stmts(s.Else)
 		} else {
-			f.branch(f.atom(s.Cond), func() { f.stmts(s.Then) }, func() { f.stmts(s.Else) })
+			cond := f.atom(s.Cond)
+			f.rare[cond.Var] = f.rare[cond.Var] || f.helpers > 0 && s.Cond.Op == ir.Not && cond.Op == ir.Ref
+			f.branch(cond, func() { f.stmts(s.Then) }, func() { f.stmts(s.Else) })
 		}
 	case *ir.Block:
 		f.block(s)
@@ -291,7 +295,9 @@ func operations(list []ir.Stmt) (n int64) {
 	for _, s := range list {
 		for _, e := range ir.Exprs(s) {
 			e.Any(func(e *ir.Expr) bool {
-				if e.Op >= ir.Add && e.Op <= ir.Convert || e.Op == ir.Deref || e.Op == ir.Call {
+				if e.Helper != nil {
+					n += operations(e.Helper.Body)
+				} else if e.Op >= ir.Add && e.Op <= ir.Convert || e.Op == ir.Deref || e.Op == ir.Call {
 					n++
 				}
 				return false

@@ -33,12 +33,26 @@ func (e *emitter) narrows(d *ir.Decl) bool {
 		return all(x.Args, cheap)
 	case x.Op == ir.Shl:
 		return cheap(first) && e.in(d, x.Args[1]).in(interval{0, 31})
+	case e.highHalf(x) != nil:
+		return true
 	case x.Op == ir.Shr:
 		return fits(first) && (x.Type.Kind == ir.Signed || e.in(d, first).lo >= 0)
 	case x.Op == ir.Call || x.Op == ir.Convert:
 		return false
 	}
 	return all(x.Args, func(a *ir.Expr) bool { return fits(a) && (x.Type.Kind == ir.Signed || e.in(d, a).lo >= 0) })
+}
+
+// highHalf returns the factors, if x is the upper 32 bits of the product of two uint32s.
+func (e *emitter) highHalf(x *ir.Expr) []*ir.Expr {
+	if x.Op != ir.Shr || x.Type != ir.U64 || !x.Args[1].Is(32) {
+		return nil
+	}
+	product := e.decls[x.Args[0].Var]
+	if product == nil || product.Init.Op != ir.Mul || !e.in(product, product.Init.Args[0]).union(e.in(product, product.Init.Args[1])).in(uint32s) {
+		return nil
+	}
+	return product.Init.Args
 }
 
 // element returns the type as which an integer t is worked on in elements of the given size. A 64-bit
@@ -71,6 +85,8 @@ func (e *emitter) integral(d *ir.Decl, size int64) regs {
 		return e.as(registerType(t, size), e.own(first))
 	case x.Op == ir.Call:
 		return e.callPerLane(d)
+	case size == 4 && e.highHalf(x) != nil:
+		return e.each("suri_vmul_high", nil, e.get(e.highHalf(x)[0], 4), e.get(e.highHalf(x)[1], 4))
 	case x.Op == ir.Shl || x.Op == ir.Shr:
 		result = e.shift(d, t)
 	case x.Op == ir.Div || x.Op == ir.Rem:

@@ -14,37 +14,48 @@ type region struct {
 }
 
 func (e *emitter) branch(s *ir.If) {
+	then, otherwise := e.likelihood(s)
 	if e.shapes.Of(s.Cond).Uniform() {
 		e.charge(branchCost)
-		side := func(list []ir.Stmt) []ir.Stmt {
-			return e.nested(likelihood(s, list), func() { e.list(list, false) })
-		}
-		e.add(&ir.If{Cond: s.Cond, Then: side(s.Then), Else: side(s.Else)})
+		side := func(list []ir.Stmt, times float64) []ir.Stmt { return e.nested(times, func() { e.list(list, false) }) }
+		e.add(&ir.If{Cond: s.Cond, Then: side(s.Then, then), Else: side(s.Else, otherwise)})
 		return
 	}
 	if exit := finalExit(s.Then); exit != nil && len(s.Then) == 1 {
 		e.leave(exit.Label, s.Cond, len(e.regions))
 	} else {
-		e.side(s.Then, "suri_vboth", s.Cond)
+		e.side(s.Then, s.Cond, true, then)
 	}
 	if len(s.Else) > 0 && e.leaks(s.Then, nil) {
 		e.refresh()
 	}
-	e.side(s.Else, "suri_vunless", s.Cond)
+	e.side(s.Else, s.Cond, false, otherwise)
 }
 
-// side writes one side of a branch on a varying cond, for the lanes that the mask operation picks.
-func (e *emitter) side(list []ir.Stmt, pick string, cond *ir.Expr) {
+// where returns the active lanes in which the atom cond has the given truth.
+func (e *emitter) where(cond *ir.Expr, truth bool) regs {
+	if def := cond.Var.Def; def != nil && def.Op == ir.Not {
+		return e.where(def.Args[0], !truth)
+	}
+	pick := map[bool]string{true: "suri_vboth", false: "suri_vunless"}[truth]
+	return e.each(pick, nil, e.get(e.out.mask, e.maskSize), e.get(cond, e.maskSize))
+}
+
+// side writes the side of a branch on a varying cond that a round takes with the given likelihood.
+func (e *emitter) side(list []ir.Stmt, cond *ir.Expr, truth bool, likelihood float64) {
 	if len(list) == 0 {
 		return
 	}
-	mask := e.maskOf(e.maskSize, e.each(pick, nil, e.get(e.out.mask, e.maskSize), e.get(cond, e.maskSize)))
-	if !needsLanes(list) {
-		e.region(mask, nil, list)
-		return
+	mask := e.maskOf(e.maskSize, e.where(cond, truth))
+	switch body := func() { e.region(mask, nil, list) }; {
+	case likelihood == 0:
+		e.rarely(e.any(mask), body)
+	case e.needsLanes(list):
+		e.charge(branchCost)
+		e.add(&ir.If{Cond: e.any(mask), Then: e.nested(someLane(likelihood), body)})
+	default:
+		body()
 	}
-	e.charge(branchCost)
-	e.add(&ir.If{Cond: e.any(mask), Then: e.nested(someLane(list), func() { e.region(mask, nil, list) })})
 }
 
 func (e *emitter) block(b *ir.Block) {
@@ -80,9 +91,13 @@ func (e *emitter) innermost() *region { return e.regions[len(e.regions)-1] }
 // updates the masks of the first n regions.
 func (e *emitter) leave(label *ir.Label, cond *ir.Expr, n int) {
 	first := slices.IndexFunc(e.regions, func(r *region) bool { return r.label == label })
-	gone := e.get(cond, e.maskSize)
-	if cond != e.out.mask && first < n-1 {
-		gone = e.each("suri_vboth", nil, gone, e.get(e.out.mask, e.maskSize))
+	if cond != e.out.mask && first == n-1 {
+		e.set(e.innermost().mask, e.where(cond, false))
+		return
+	}
+	gone := e.get(e.out.mask, e.maskSize)
+	if cond != e.out.mask {
+		gone = e.where(cond, true)
 	}
 	for _, r := range e.regions[first:max(first, n)] {
 		e.set(r.mask, e.each("suri_vunless", nil, r.mask, gone))
@@ -113,13 +128,17 @@ func (e *emitter) leaks(list []ir.Stmt, own []*ir.Label) bool {
 }
 
 // needsLanes reports whether list must be skipped when no lane is active, or is long enough to be worth it.
-func needsLanes(list []ir.Stmt) bool {
+func (r *round) needsLanes(list []ir.Stmt) bool {
 	const worthABranch = 12
 	size := 0.0
 	for s := range ir.All(list) {
 		switch s := s.(type) {
 		case *ir.Check, *ir.Fault, *ir.Effect, *ir.Loop:
 			return true
+		case *ir.If:
+			if r.rare[s.Cond.Var] {
+				return true
+			}
 		case *ir.Decl:
 			if size += scalarCost(s.Init); s.Init.Op == ir.Deref {
 				return true

@@ -16,6 +16,7 @@ type address struct {
 // A gatherIndex is factor × atom.
 type gatherIndex struct {
 	regs regs
+	key  indexKey
 
 	// These are set if there is a guess at its stride.
 	stride int64
@@ -27,6 +28,7 @@ type indexKey struct {
 	atom   operand
 	factor int64
 	mask   *ir.Var
+	safe   bool
 }
 
 // contiguous returns where the elements at pointer begin, if they follow each other.
@@ -82,10 +84,10 @@ func (e *emitter) split(pointer *ir.Expr) address {
 	if !exact {
 		e.reach[pointer] = (1<<31 - 1<<21) * scale
 	}
-	key := indexKey{operandOf(best), bestFactor / scale, e.out.mask.Var}
+	key := indexKey{operandOf(best), bestFactor / scale, e.out.mask.Var, false}
 	index := e.indexes.get(key)
 	if index == nil {
-		index = &gatherIndex{regs: e.times(e.get(best, 4), key.factor)}
+		index = &gatherIndex{key: key, regs: e.times(e.get(best, 4), key.factor)}
 		if guess := e.slopes.of(best); !guess.Varying && e.shapes.Of(best).Varying && (guess.Uniform() || guess.Stride*bestFactor == pointer.Type.Elem.Size) {
 			e.testStride(index, guess.Stride*key.factor)
 		}
@@ -118,12 +120,31 @@ func (a address) guessed() *ir.Expr {
 	return a.base.Plus(ir.Cast(ir.I64, a.index.first).Times(ir.Index(a.scale)))
 }
 
-// indices returns the registers of the index, to go with elements of the given size.
-func (e *emitter) indices(a address, size int64) regs {
+// indices returns the registers of an index, to go with elements of the given size.
+func (e *emitter) indices(index regs, size int64) regs {
 	if size == 8 {
-		return e.halves(a.index.regs)
+		return e.halves(index)
 	}
-	return a.index.regs
+	return index
+}
+
+// safe returns the index of a, with that of an active lane in all the others. A gather that is made of
+// single loads can then do without branches.
+func (e *emitter) safe(a address) regs {
+	key := a.index.key
+	if key.safe = true; e.indexes.get(key) == nil {
+		masks := e.get(e.out.mask, 4)
+		some, mask := a.index.regs[:1], masks[:1]
+		for i := 1; i < len(masks) && e.out.mask != e.alive; i++ {
+			some, mask = e.blend(mask, some, a.index.regs[i:i+1]), e.each("suri_veither", nil, mask, masks[i:i+1])
+		}
+		lane := ir.Index(0)
+		if e.out.mask != e.alive {
+			lane = ir.Prelude("suri_vfirst", ir.I64, ir.Prelude("suri_vbits_m32", ir.U64, mask[0]))
+		}
+		e.indexes.set(key, &gatherIndex{regs: e.each("suri_vsafe", nil, a.index.regs, masks, e.each("suri_vpick", nil, some, regs{lane}))})
+	}
+	return e.indexes.get(key).regs
 }
 
 // load returns the elements at pointer.
@@ -179,25 +200,11 @@ func memoryName(t *ir.Type) string {
 }
 
 func (e *emitter) gather(a address, t *ir.Type, masks regs) regs {
-	if t.Size >= 4 {
-		return e.typed("suri_vgather", registerType(t, t.Size), regs{a.base}, e.indices(a, t.Size), regs{ir.Int(ir.I32, a.scale)}, masks)
+	base, scale, safe := regs{a.base}, regs{ir.Int(ir.I32, a.scale)}, e.indices(e.safe(a), t.Size)
+	if t.Size < 4 {
+		return e.each("suri_vcollect_"+t.Name, ir.VecU32, base, safe, scale)
 	}
-	// No instruction gathers less than 4 bytes. This takes the aligned word that holds each element.
-	count := func(n int64) regs { return regs{ir.Int(ir.I32, n)} }
-	index, scale, misaligned := a.index.regs, a.scale, ir.Binary(ir.And, a.base, ir.Index(3))
-	within := e.splat(ir.VecU32, ir.Cast(ir.U32, misaligned))
-	if scale < 4 {
-		// The shift keeps the sign, and the sum is the low bits of the byte's place.
-		drop := 2 - int64(bits.TrailingZeros64(uint64(scale)))
-		units := e.each("suri_vadd", nil, index, e.each("suri_vshr_u32", nil, within, count(2-drop)))
-		index, within, scale = e.each("suri_vshr_i32", nil, units, count(drop)), e.each("suri_vshl", nil, units, count(2-drop)), 4
-		if t.Size < a.scale {
-			within = e.each("suri_vor", nil, within, e.splat(ir.VecU32, ir.Cast(ir.U32, ir.Binary(ir.And, misaligned, ir.Index(1)))))
-		}
-	}
-	words := e.typed("suri_vgather", ir.VecU32, regs{a.base.Minus(misaligned)}, index, count(scale), masks)
-	shift := e.each("suri_vand", nil, e.each("suri_vshl", nil, within, count(3)), e.integer(4, 24))
-	return e.wrap(t, e.each("suri_vshr_u32", nil, words, shift))
+	return e.typed("suri_vgather", registerType(t, t.Size), base, e.indices(a.index.regs, t.Size), safe, scale, masks)
 }
 
 // store writes the atom x at pointer. Where lanes share an element, the highest wins.
@@ -233,7 +240,7 @@ func (e *emitter) store(pointer, x *ir.Expr) {
 				oneByOne()
 				return
 			}
-			indices := e.indices(a, t.Size)
+			indices := e.indices(a.index.regs, t.Size)
 			for i, value := range e.own(x) {
 				e.do("suri_vscatter_"+memoryName(t), a.base, indices[i], ir.Int(ir.I32, a.scale), value, masks[i])
 			}

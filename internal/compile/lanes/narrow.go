@@ -17,6 +17,7 @@ import (
 type narrowing struct {
 	*round
 	shapes  *analysis.Uniformity
+	limits  []*ir.Expr       // on a gang's lanes, without which the shapes do not hold
 	late    map[ir.Stmt]bool // it may run after the gang has changed memory
 	indices map[*ir.Var]bool // what goes into a checked index
 

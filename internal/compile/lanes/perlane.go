@@ -118,7 +118,7 @@ func (e *emitter) atomic(s *ir.Effect) {
 		t = s.Result.Type
 	}
 	atoms := append([]*ir.Expr{pointer.Args[0], pointer.Args[1]}, s.Args[1:]...)
-	result := e.perLane(atoms, t, atomicCost, func(values []*ir.Expr) *ir.Expr {
+	result := e.perLane(atoms, t, 1.3*atomicCost, func(values []*ir.Expr) *ir.Expr {
 		one := *s
 		one.Args = append([]*ir.Expr{at(pointer.Type.Elem, values[0], values[1])}, values[2:]...)
 		if e.add(&one); t == nil {

@@ -6,11 +6,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
 const (
+	shortGangs     = 1.3 // what it costs that cuts leave lanes empty
+	sureGain       = 5   // times the rivals': a lower estimate may be wrong by enough to lose
 	maxCarried     = 10  // registers, of the 16 that AVX2 has
 	maxInterleaved = 500 // statements in a routine of several packs
 )
@@ -59,16 +60,21 @@ func Plan(fn *ir.Func, loop Loop, rivals Rivals) (result *Result, obstacle *Obst
 		}
 	}()
 	sums := findReductions(loop.Checked)
-	r := flatten(sums.inLanes(loop.Fast), findOrigins(fn))
-	shapes := analysis.FindUniformity(r.body, func(e *ir.Expr) analysis.Shape {
-		if e.Var == r.index || e.Var == r.lane {
-			return analysis.Shape{Stride: 1}
-		}
-		return analysis.Shape{Varying: e.Op == ir.Ref && e.Var.Name == maskName}
-	})
+	fast := sums.inLanes(loop.Fast)
+	fast.Body = reshape(fast.Body)
+	r := flatten(fast, findOrigins(fn))
+	shapes := r.findShapes(nil)
 	r.requireIndependence(shapes)
 	n := narrow(r, shapes)
 	routine, e := cheapest(n)
+	cut := false
+	if shapes, limits := r.findCuts(shapes); limits != nil && len(sums) == 0 { // a reduction needs whole gangs
+		other := narrow(r, shapes)
+		other.limits = limits
+		if r, better := cheapest(other); shortGangs*better.laneCost() < e.laneCost() {
+			routine, e, cut = r, better, true
+		}
+	}
 
 	result = &Result{Routine: routine}
 	for level := range ir.Levels {
@@ -82,10 +88,11 @@ func Plan(fn *ir.Func, loop Loop, rivals Rivals) (result *Result, obstacle *Obst
 		if rivals.Gain == nil {
 			result.Gain[level] = math.Inf(1)
 		}
-		routine.At[level] = rivals.Gain == nil || result.Gain[level] >= rivals.Gain[level]
+		routine.At[level] = rivals.Gain == nil || result.Gain[level] >= rivals.Gain[level]+e.doubt(routine)
 	}
-	if !routine.At[ir.AVX2] && result.Gain[ir.AVX512] < 2.5 { // it would rest on gathers, which some Xeons do slowly
-		routine.At[ir.AVX512] = false
+	if routine.SSE2 = rivals.Gain == nil; !routine.SSE2 {
+		routine.At[ir.AVX512] = routine.At[ir.AVX512] && (routine.At[ir.AVX2] || result.Gain[ir.AVX512] > 1.25*rivals.Gain[ir.AVX512])
+		routine.Races = cut || result.Gain[ir.AVX2] < sureGain*rivals.Gain[ir.AVX2]
 	}
 	if !slices.Contains(routine.At[:], true) {
 		e.explain()
@@ -94,16 +101,31 @@ func Plan(fn *ir.Func, loop Loop, rivals Rivals) (result *Result, obstacle *Obst
 	return result, nil
 }
 
+// doubt returns what more the routine must gain to be worth compiling. A loop that only looks up and
+// moves integers mostly waits for memory, which the estimate leaves out.
+func (e *emitter) doubt(routine *ir.Routine) float64 {
+	floats := false
+	ir.Visit(e.body, func(x *ir.Expr) { floats = floats || len(x.Args) > 0 && x.Args[0].Type.Kind == ir.Float })
+	if floats || len(e.expenses) == 0 {
+		return 0
+	}
+	return 0.6 + float64(ir.Count[ir.Stmt](routine.Body))/200
+}
+
+// laneCost weighs the routine's cost for a round at the levels that most processors have.
+func (e *emitter) laneCost() float64 {
+	return (2*e.cost[ir.AVX2] + e.cost[ir.AVX512]) / float64(e.packs)
+}
+
 // cheapest tries masks of both sizes, and more packs for as long as that hides latency or shares scalar work.
 func cheapest(n *narrowing) (*ir.Routine, *emitter) {
-	perLane := func(e *emitter) float64 { return (2*e.cost[ir.AVX2] + e.cost[ir.AVX512]) / float64(e.packs) }
 	routine, best := emit(n, 1, 4)
-	if r, e := emit(n, 1, 8); perLane(e) < perLane(best) {
+	if r, e := emit(n, 1, 8); e.laneCost() < best.laneCost() {
 		routine, best = r, e
 	}
 	for packs := 2; packs*ir.AVX512.VectorBytes()/4 <= maxLanes && ir.Count[*ir.Loop](n.body) > 0; packs *= 2 {
 		r, e := emit(n, packs, best.maskSize)
-		if perLane(e) > 0.88*perLane(best) || e.carried > maxCarried || ir.Count[ir.Stmt](r.Body) > maxInterleaved {
+		if e.laneCost() > 0.88*best.laneCost() || e.carried > maxCarried || ir.Count[ir.Stmt](r.Body) > maxInterleaved {
 			break
 		}
 		routine, best = r, e
@@ -116,7 +138,7 @@ func (e *emitter) call(result *Result, checks *ir.Expr, scalar *ir.For) []ir.Stm
 	routine := result.Routine
 	fewest := ir.Index(math.MaxInt64) // rounds that pay for a gang
 	for level := range ir.Levels {
-		if rounds := math.Ceil(1.5 * float64(routine.Lanes(level)) / result.Gain[level]); routine.At[level] {
+		if rounds := math.Ceil(float64(routine.Lanes(level)) * min(1, 1.5/result.Gain[level])); routine.At[level] {
 			here := ir.Binary(ir.Eq, ir.Prelude(ir.VectorLevel, ir.I64), ir.Index(int64(level)))
 			fewest = ir.Prelude("suri_choose_i64", ir.I64, here, ir.Index(int64(rounds)), fewest)
 		}
@@ -168,7 +190,7 @@ func (e *emitter) blame(pointer *ir.Expr, verb string, body func()) {
 	if a.atomic {
 		what = "is an atomic operation, which each lane does in turn"
 	}
-	if a.atomic || e.contiguous(pointer) == nil {
+	if a.atomic || !a.own && e.contiguous(pointer) == nil {
 		e.expenses = append(e.expenses, expense{a.pos, what, e.cost[ir.AVX512] - before})
 	}
 }

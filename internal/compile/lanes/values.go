@@ -1,6 +1,8 @@
 package lanes
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -177,10 +179,63 @@ func (f *flattener) operate(e *ir.Expr) *ir.Expr {
 	case e.Op == ir.Convert:
 		return f.name(ir.Cast(e.Type, a[0]))
 	case e.Op == ir.Call:
-		return f.name(&flat)
+		return f.call(&flat)
 	default:
-		return f.name(ir.Binary(e.Op, a[0], a[1]))
+		return f.name(cheaper(e.Op, a[0], a[1]))
 	}
+}
+
+// cheaper returns a op b, for atoms, without a division where a power of two allows that.
+func cheaper(op ir.Op, a, b *ir.Expr) *ir.Expr {
+	if op == ir.Div && b.Op == ir.Const && b.Type.Kind == ir.Float {
+		if fraction, exponent := math.Frexp(b.Float64()); fraction == 0.5 && max(exponent, -exponent) < 100 {
+			return a.Times(ir.Real(b.Type, 1/b.Float64()))
+		}
+	}
+	if op == ir.Eq && b.Is(0) && a.Op == ir.Ref && a.Var.Def != nil && a.Var.Def.Op == ir.Rem {
+		if x, by := a.Var.Def.Args[0], a.Var.Def.Args[1]; by.Op == ir.Const && by.Int64() > 0 && bits.OnesCount64(by.Bits) == 1 {
+			a = ir.Binary(ir.And, x, ir.Int(by.Type, by.Int64()-1))
+		}
+	}
+	return ir.Binary(op, a, b)
+}
+
+// call returns the result of a function of atoms.
+func (f *flattener) call(e *ir.Expr) *ir.Expr {
+	if outer := f.outside(e); outer != nil && (e.Helper != nil || scalarCost(e) >= libraryCost) {
+		return f.capture(outer)
+	}
+	if e.Helper == nil {
+		return f.name(e)
+	}
+	key := operationOf(e)
+	if f.known.get(key) == nil {
+		for i, param := range e.Helper.Params {
+			f.declare(param, []value{{atom: e.Args[i]}})
+		}
+		pos, body := f.pos, e.Helper.Body
+		f.helpers++
+		f.stmts(body)
+		f.helpers, f.pos = f.helpers-1, pos
+		f.known.set(key, f.atom(ir.Declares(body[len(body)-1]).Expr()))
+	}
+	return f.known.get(key)
+}
+
+// outside returns e as it can be worked out before the loop, or nil.
+func (f *flattener) outside(e *ir.Expr) *ir.Expr {
+	fixed := true
+	e = expand(e).Rewrite(func(e *ir.Expr) *ir.Expr {
+		if i := slices.Index(f.params, e.Var); i >= 0 {
+			return f.args[i]
+		}
+		fixed = fixed && e.Op != ir.Ref && e.Op != ir.Deref
+		return nil
+	})
+	if !fixed {
+		return nil
+	}
+	return e
 }
 
 const addressOf = "suri_address"

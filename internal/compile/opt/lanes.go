@@ -135,7 +135,7 @@ func mayLeave(s ir.Stmt) bool {
 
 func describeLanes(r *ir.Routine) string {
 	var counts []string
-	for level, name := range slices.Backward([]string{"NEON or SSE2", "AVX2", "AVX-512"}) {
+	for level, name := range slices.Backward([]string{"NEON", "AVX2", "AVX-512"}) {
 		switch n := r.Lanes(ir.Level(level)); {
 		case !r.At[level]:
 		case len(counts) == 0:

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"fmt"
 	"go/token"
 	"math/bits"
@@ -57,7 +58,7 @@ func ownChecks(list []ir.Stmt) (n int) {
 
 // hindrance returns what keeps the C compiler from vectorising f, though f has been readied for it, or "".
 func (v vectoriser) hindrance(f *ir.For, facts *analysis.Loop) string {
-	found := v.scatter(f, facts)
+	found := cmp.Or(v.scatter(f, facts), recurrence(f, facts))
 	ir.Visit(f.Body, func(e *ir.Expr) {
 		switch {
 		case found != "" || e.Op != ir.Call && e.Op != ir.Div && e.Op != ir.Rem && e.Op != ir.Offset && e.Op != ir.Element:
@@ -75,6 +76,24 @@ func (v vectoriser) hindrance(f *ir.For, facts *analysis.Loop) string {
 		}
 	})
 	return found
+}
+
+// recurrence names an integer that f hands from round to round, other than by one step of a sum or the like.
+func recurrence(f *ir.For, facts *analysis.Loop) string {
+	reads := make(map[*ir.Var]int)
+	ir.Visit(f.Body, func(e *ir.Expr) { reads[e.Var]++ })
+	for s := range ir.All(f.Body) {
+		a, ok := s.(*ir.Assign)
+		if !ok || a.Dst.Op != ir.Ref || facts.Inside[a.Dst.Var] || !a.Dst.Type.IsInteger() || reads[a.Dst.Var] < 2 {
+			continue
+		}
+		src := facts.Expand(a.Src)
+		steps := len(src.Args) == 2 && slices.ContainsFunc(src.Args, func(e *ir.Expr) bool { return e.Var == a.Dst.Var })
+		if !steps && src.Any(func(e *ir.Expr) bool { return facts.Changing[e.Var] && !facts.Inside[e.Var] }) {
+			return "each round needs " + a.Dst.Var.Name + " from the one before"
+		}
+	}
+	return ""
 }
 
 // vectorFunctions has the beginnings of the names of the functions that a C compiler can vectorise.

@@ -21,11 +21,11 @@ func findRivals(u *unit) {
 		case 8*cost([]ir.Stmt{f}) < u.Tuning.Cost:
 			rivals.Gain = []float64{20, 20, 20} // too small a part of the kernel to be worth compiling thrice more
 		case chance == likely:
-			rivals.Gain = []float64{2.5, 3, 4}
+			rivals.Gain = []float64{2.5, 2, 2}
 		case f.Spread == ir.OverGroup: // such loops are often short
-			rivals.Gain = []float64{3, 3, 3}
+			rivals.Gain = []float64{3, 2, 2}
 		default:
-			rivals.Gain = []float64{2, 1.35, 1.5}
+			rivals.Gain = []float64{1.2, 0.85, 1} // a race decides, unless lanes are far ahead
 		}
 		for s := range ir.All(f.Body) {
 			if inner, ok := s.(*ir.For); ok && u.compilersChance(inner) != none {

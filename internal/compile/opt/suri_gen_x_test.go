@@ -289,7 +289,7 @@ func (a *suriArgs_owners) Run(thread *device.Thread) {
 }
 
 var suriKernel_owners = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.owners", Index: 5, Cost: 2, Unroll: 4,
+	Name: "opt_test.owners", Index: 5, Cost: 1, Unroll: 4,
 	Decls: []int{6},
 	Sites: []abi.Site{{6, 6, 0}, {6, 7, 0}},
 })

@@ -34,15 +34,6 @@ SURI_ASSERT(sizeof(struct208_00a1b4c1) == 208);
 typedef struct { struct184_e6c6f1ea p_; slice_u32 starts_; } struct208_945613b2;
 SURI_ASSERT(sizeof(struct208_945613b2) == 208);
 
-#define BY_LEVEL(baseline, avx2, avx512) baseline
-#include "bucketscan_lanes.h"
-#if defined(__x86_64__)
-#define BY_LEVEL(baseline, avx2, avx512) avx2
-#include "bucketscan_lanes.h"
-#define BY_LEVEL(baseline, avx2, avx512) avx512
-#include "bucketscan_lanes.h"
-#endif
-
 // Kernel kernels.scanCounts
 SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 	SURI_ALIGNED u32 private_1[4096ll];
@@ -169,15 +160,8 @@ SURI_KERNEL(kernels__sumGroups, struct208_00a1b4c1) {
 		i64 start_1 = MUL(i64, group_1, result_2);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), result_2);
-		i64 next_1 = from_1;
-		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.p_.Starts_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, result_1, -536870912ll)) <= 1073741823ull))) && (((MUL(i64, args.p_.Starts_.cap, 4ll) <= 8581545984ll) && (MUL(i64, args.sums_.cap, 4ll) <= 8581545984ll)) && suri_apart(suri_address(args.p_.Starts_.data), MUL(i64, args.p_.Starts_.cap, 4ll), suri_address(args.sums_.data), MUL(i64, args.sums_.cap, 4ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len)))) {
-			i64 reached_1 = SURI_AT_LEVEL(sumGroups_lanes1, suri_level)(suri_state, from_1, end_3, group_1, args.p_.Edges_.len, args.p_.BucketStride_, args.p_.TileStride_, args.p_.Starts_.len, suri_address(args.p_.Starts_.data), result_1, suri_address(args.sums_.data));
-			if (reached_1 < 0) return;
-			next_1 = reached_1;
-		}
-		i64 first_2 = next_1;
-		if ((((((u64)SUB(i64, SUB(i64, end_3, first_2), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, first_2, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, first_2), 1ll)), 0ll))) < ((u64)args.sums_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, first_2, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, first_2), 1ll)), 0ll))) < ((u64)args.sums_.len))) {
-			for (i64 bucket_1 = first_2; bucket_1 < end_3; bucket_1++) {
+		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) {
+			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				u32 sum_1 = 0u;
 				array16_u32 counts_1 = ZERO(array16_u32);
 				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
@@ -198,7 +182,7 @@ SURI_KERNEL(kernels__sumGroups, struct208_00a1b4c1) {
 				args.sums_.data[i_1] = sum_1;
 			}
 		} else {
-			ROLLED for (i64 bucket_1 = first_2; bucket_1 < end_3; bucket_1++) {
+			ROLLED for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				u32 sum_1 = 0u;
 				array16_u32 counts_1 = ZERO(array16_u32);
 				for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {

@@ -3,7 +3,8 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_ROUTINE(scatterIDs_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 k_1, i64 Edges_1, i64 RowStarts_len_1, i64 RowStarts_1, u32 Buckets_1, i64 Open_len_1, i64 Open_1, u32 BucketStride_1, u32 TileStride_1, i64 Starts_len_1, i64 Starts_1, i64 lengths_len_1, i64 lengths_1) {
-#if BY_LEVEL(0, 1, 1)
+#if BY_LEVEL(0, 0, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vsplat_u32(BucketStride_1);
@@ -85,11 +86,15 @@ SURI_ROUTINE(scatterIDs_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 					vm32 v_23 = suri_vboth(v_22, v_11);
 					b8 v_24 = suri_vany_m32(v_23);
 					if (suri_unlikely(v_24)) { goto scatterIDs_done_1; }
-					vu32 v_25 = suri_vgather_u32(Starts_1, v_16, 4, v_11);
-					vu32 v_26 = suri_vgather_u32(Starts_1, v_21, 4, v_11);
-					vu32 v_27 = suri_vsub(v_25, v_26);
-					vu32 v_28 = suri_vadd(v_13, v_27);
-					earlier_1 = v_28;
+					vu32 v_25 = suri_vpick(v_16, 0ll);
+					vu32 v_26 = suri_vsafe(v_16, v_11, v_25);
+					vu32 v_27 = suri_vgather_u32(Starts_1, v_16, v_26, 4, v_11);
+					vu32 v_28 = suri_vpick(v_21, 0ll);
+					vu32 v_29 = suri_vsafe(v_21, v_11, v_28);
+					vu32 v_30 = suri_vgather_u32(Starts_1, v_21, v_29, 4, v_11);
+					vu32 v_31 = suri_vsub(v_27, v_30);
+					vu32 v_32 = suri_vadd(v_13, v_31);
+					earlier_1 = v_32;
 				}
 				vu32 earlier_2 = earlier_1;
 				vm32 v_14 = suri_vlt_u32(v_4, earlier_2);
@@ -116,10 +121,12 @@ SURI_ROUTINE(scatterIDs_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 					b8 v_32 = suri_vany_m32(v_31);
 					if (suri_unlikely(v_32)) { goto scatterIDs_done_1; }
 					i64 base_1 = ADD(i64, lengths_1, MUL(i64, result_firstRow_1, 4ll));
-					vu32 v_33 = suri_vgather_u32(base_1, v_28, 4, v_15);
-					vu32 v_34 = suri_vadd(v_33, earlier_2);
+					vu32 v_33 = suri_vpick(v_28, suri_vfirst(suri_vbits_m32(v_15)));
+					vu32 v_34 = suri_vsafe(v_28, v_15, v_33);
+					vu32 v_35 = suri_vgather_u32(base_1, v_28, v_34, 4, v_15);
+					vu32 v_36 = suri_vadd(v_35, earlier_2);
 					i64 base_2 = ADD(i64, lengths_1, MUL(i64, result_firstRow_1, 4ll));
-					suri_vscatter_u32(base_2, v_28, 4, v_34, v_15);
+					suri_vscatter_u32(base_2, v_28, 4, v_36, v_15);
 				}
 			} scatterIDs_done_2:;
 			next_1 = ADD(i64, next_1, count_1);
@@ -132,7 +139,8 @@ SURI_ROUTINE(scatterIDs_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 }
 
 SURI_ROUTINE(scatterIDs_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 k_1, i64 Edges_1, i64 RowStarts_len_1, i64 RowStarts_1, u32 Buckets_1, i64 Open_len_1, i64 Open_1, u32 BucketStride_1, u32 TileStride_1, i64 Starts_len_1, i64 Starts_1, i64 lengths_len_1, i64 lengths_1) {
-#if BY_LEVEL(0, 1, 1)
+#if BY_LEVEL(0, 0, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vsplat_u32(BucketStride_1);
@@ -214,11 +222,15 @@ SURI_ROUTINE(scatterIDs_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 h
 					vm32 v_23 = suri_vboth(v_22, v_11);
 					b8 v_24 = suri_vany_m32(v_23);
 					if (suri_unlikely(v_24)) { goto scatterIDs_done_1; }
-					vu32 v_25 = suri_vgather_u32(Starts_1, v_16, 4, v_11);
-					vu32 v_26 = suri_vgather_u32(Starts_1, v_21, 4, v_11);
-					vu32 v_27 = suri_vsub(v_25, v_26);
-					vu32 v_28 = suri_vadd(v_13, v_27);
-					earlier_1 = v_28;
+					vu32 v_25 = suri_vpick(v_16, 0ll);
+					vu32 v_26 = suri_vsafe(v_16, v_11, v_25);
+					vu32 v_27 = suri_vgather_u32(Starts_1, v_16, v_26, 4, v_11);
+					vu32 v_28 = suri_vpick(v_21, 0ll);
+					vu32 v_29 = suri_vsafe(v_21, v_11, v_28);
+					vu32 v_30 = suri_vgather_u32(Starts_1, v_21, v_29, 4, v_11);
+					vu32 v_31 = suri_vsub(v_27, v_30);
+					vu32 v_32 = suri_vadd(v_13, v_31);
+					earlier_1 = v_32;
 				}
 				vu32 earlier_2 = earlier_1;
 				vm32 v_14 = suri_vlt_u32(v_4, earlier_2);
@@ -248,18 +260,21 @@ SURI_ROUTINE(scatterIDs_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 h
 					b8 v_35 = suri_vany_m32(v_34);
 					if (suri_unlikely(v_35)) { goto scatterIDs_done_1; }
 					i64 base_1 = ADD(i64, lengths_1, MUL(i64, result_firstRow_1, 8ll));
-					vu32 v_36 = suri_vupper(v_31);
-					vu64 v_37 = suri_vgather_u64(base_1, v_31, 8, v_17);
-					vu64 v_38 = suri_vgather_u64(base_1, v_36, 8, v_18);
-					vu32 v_39 = suri_vupper(earlier_2);
-					vu64 v_40 = suri_vextend_u32(earlier_2);
-					vu64 v_41 = suri_vextend_u32(v_39);
-					vu64 v_42 = suri_vadd(v_37, v_40);
-					vu64 v_43 = suri_vadd(v_38, v_41);
+					vu32 v_36 = suri_vpick(v_31, suri_vfirst(suri_vbits_m32(v_15)));
+					vu32 v_37 = suri_vsafe(v_31, v_15, v_36);
+					vu32 v_38 = suri_vupper(v_37);
+					vu32 v_39 = suri_vupper(v_31);
+					vu64 v_40 = suri_vgather_u64(base_1, v_31, v_37, 8, v_17);
+					vu64 v_41 = suri_vgather_u64(base_1, v_39, v_38, 8, v_18);
+					vu32 v_42 = suri_vupper(earlier_2);
+					vu64 v_43 = suri_vextend_u32(earlier_2);
+					vu64 v_44 = suri_vextend_u32(v_42);
+					vu64 v_45 = suri_vadd(v_40, v_43);
+					vu64 v_46 = suri_vadd(v_41, v_44);
 					i64 base_2 = ADD(i64, lengths_1, MUL(i64, result_firstRow_1, 8ll));
-					vu32 v_44 = suri_vupper(v_31);
-					suri_vscatter_u64(base_2, v_31, 8, v_42, v_17);
-					suri_vscatter_u64(base_2, v_44, 8, v_43, v_18);
+					vu32 v_47 = suri_vupper(v_31);
+					suri_vscatter_u64(base_2, v_31, 8, v_45, v_17);
+					suri_vscatter_u64(base_2, v_47, 8, v_46, v_18);
 				}
 			} scatterIDs_done_2:;
 			next_1 = ADD(i64, next_1, count_1);
@@ -272,7 +287,8 @@ SURI_ROUTINE(scatterIDs_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 h
 }
 
 SURI_ROUTINE(scatterWeights_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 i_1, i64 width_1, i64 permute_1, i64 dst_len_1, i64 dst_1, i64 src_1) {
-#if BY_LEVEL(0, 1, 1)
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	i64 next_1 = lo_1;
@@ -305,7 +321,8 @@ SURI_ROUTINE(scatterWeights_lanes1, "off")(suri_control *suri_state, i64 lo_1, i
 }
 
 SURI_ROUTINE(scatterWeights_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 i_1, i64 width_1, i64 permute_1, i64 dst_len_1, i64 dst_1, i64 src_1) {
-#if BY_LEVEL(0, 1, 1)
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	i64 next_1 = lo_1;

@@ -3,6 +3,8 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_ROUTINE(checkMapping_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 mapping_1, i64 buckets_1) {
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vsplat_u32(0u);
@@ -22,15 +24,19 @@ SURI_ROUTINE(checkMapping_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64
 			vm32 v_9 = suri_veither(v_7, v_8);
 			vm32 v_10 = suri_vboth(v_5, v_9);
 			b8 v_11 = suri_vany_m32(v_10);
-			if (v_11) { goto checkMapping_done_1; }
+			if (suri_unlikely(v_11)) { goto checkMapping_done_1; }
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} checkMapping_done_1:;
 	suri_leave_lanes(next_1);
+#else
+	return lo_1;
+#endif
 }
 
 SURI_ROUTINE(checkMapping_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 mapping_1, i64 buckets_1) {
 #if BY_LEVEL(0, 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu64 v_1 = suri_vcount_u64(0ll, 1ll);
 	vu64 v_2 = suri_vcount_u64(1ll, 1ll);
@@ -58,7 +64,7 @@ SURI_ROUTINE(checkMapping_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64
 			vm64 v_17 = suri_vboth(v_7, v_15);
 			vm64 v_18 = suri_veither(v_16, v_17);
 			b8 v_19 = suri_vany_m64(v_18);
-			if (v_19) { goto checkMapping_done_1; }
+			if (suri_unlikely(v_19)) { goto checkMapping_done_1; }
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} checkMapping_done_1:;
@@ -69,6 +75,8 @@ SURI_ROUTINE(checkMapping_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64
 }
 
 SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 got_1, i64 want_1, i64 want_len_1) {
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	i64 next_1 = lo_1;
@@ -83,13 +91,12 @@ SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i
 			vu32 v_4 = suri_vload_u32(ADD(i64, got_1, t_1), v_3);
 			vu32 v_5 = suri_vload_u32(ADD(i64, want_1, t_1), v_3);
 			vm32 v_6 = suri_veq_i32(v_4, v_5);
-			vm32 v_7 = suri_vnot(v_6);
-			vm32 v_8 = suri_vboth(v_3, v_7);
-			b8 v_9 = suri_vany_m32(v_8);
-			if (v_9) {
+			vm32 v_7 = suri_vunless(v_3, v_6);
+			b8 v_8 = suri_vany_m32(v_7);
+			if (suri_unlikely(v_8)) {
 				if (suri_unlikely(!((((u64)i_1) < ((u64)want_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)want_len_1))))) {
-					u64 v_10 = suri_vbits_m32(v_8);
-					u64 bad_1 = suri_vbeyond(v_10, i_1, 1ll, (u64)want_len_1);
+					u64 v_9 = suri_vbits_m32(v_7);
+					u64 bad_1 = suri_vbeyond(v_9, i_1, 1ll, (u64)want_len_1);
 					if (suri_unlikely(bad_1 != 0ull)) { goto compareLengths_done_1; }
 				}
 				goto compareLengths_done_1;
@@ -98,10 +105,14 @@ SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i
 		}
 	} compareLengths_done_1:;
 	suri_leave_lanes(next_1);
+#else
+	return lo_1;
+#endif
 }
 
 SURI_ROUTINE(compareLengths_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 got_1, i64 want_1, i64 want_len_1) {
 #if BY_LEVEL(0, 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu64 v_1 = suri_vcount_u64(0ll, 1ll);
 	vu64 v_2 = suri_vcount_u64(1ll, 1ll);
@@ -121,17 +132,15 @@ SURI_ROUTINE(compareLengths_lanes2, "off")(suri_control *suri_state, i64 lo_1, i
 			vu64 v_9 = suri_vload_u64(ADD(i64, ADD(i64, want_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_5);
 			vm64 v_10 = suri_veq_i64(v_6, v_8);
 			vm64 v_11 = suri_veq_i64(v_7, v_9);
-			vm64 v_12 = suri_vnot(v_10);
-			vm64 v_13 = suri_vnot(v_11);
-			vm64 v_14 = suri_vboth(v_4, v_12);
-			vm64 v_15 = suri_vboth(v_5, v_13);
-			vm64 v_16 = suri_veither(v_14, v_15);
-			b8 v_17 = suri_vany_m64(v_16);
-			if (v_17) {
+			vm64 v_12 = suri_vunless(v_4, v_10);
+			vm64 v_13 = suri_vunless(v_5, v_11);
+			vm64 v_14 = suri_veither(v_12, v_13);
+			b8 v_15 = suri_vany_m64(v_14);
+			if (suri_unlikely(v_15)) {
 				if (suri_unlikely(!((((u64)i_1) < ((u64)want_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)want_len_1))))) {
-					u64 v_18 = suri_vbits_m64(v_14);
-					u64 v_19 = suri_vbits_m64(v_15);
-					u64 bits_1 = v_18 | suri_shl_u64(v_19, (u64)(suri_lanes >> 1ull));
+					u64 v_16 = suri_vbits_m64(v_12);
+					u64 v_17 = suri_vbits_m64(v_13);
+					u64 bits_1 = v_16 | suri_shl_u64(v_17, (u64)(suri_lanes >> 1ull));
 					u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)want_len_1);
 					if (suri_unlikely(bad_1 != 0ull)) { goto compareLengths_done_1; }
 				}

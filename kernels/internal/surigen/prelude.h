@@ -160,11 +160,6 @@ SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
-// Whether two buffers have no byte in common or, if that may pass, begin together.
-SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
-	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
-}
-
 SURI_FN u64 suri_mul_high(u64 a, u64 b) { return (u64)((unsigned __int128)a * b >> 64); }
 
 SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
@@ -236,6 +231,11 @@ SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 	return a != a ? a : greatest;
 }
 
+// Whether two buffers have no byte in common or, if that may pass, begin together.
+SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
+	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
+}
+
 SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
@@ -247,6 +247,49 @@ SURI_FN b8 suri_await_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 	}
 	return 1;
 }
+
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
 
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
@@ -397,7 +440,7 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
 
-#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
 
 // Those of the given lanes in which first + stride * lane is not below limit.
 __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
@@ -433,25 +476,32 @@ SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << 
 
 #define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
 
-// A gather of 16 bytes.
-typedef u32 row_u32 __attribute__((vector_size(16)));
-typedef i32 indices_u32 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indices_u32 index, i64 scale, row_u32 m) {
-	static const u32 nothing;
-	row_u32 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u32); i++) r[i] = *(m[i] ? (u32 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
 
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u32(base, index, scale, m) BY_LEVEL((vu32)suri_gather_u32(base, (vi32)(index), scale, (vu32)(m)), \
-	GATHER(u32, FOR_u32("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u32, FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_u32(base, index, safe, scale, m) BY_LEVEL( \
+	((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ({ \
+	vu32 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
 
 #define suri_vsub(a, b) ((a) - (b))
 
@@ -479,6 +529,8 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 
 #define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
 
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+
 #define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
 
 __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
@@ -489,8 +541,10 @@ __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i
 	u16 m_ = m; \
 	__asm__ volatile(FOR_u32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
 		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_u32(base, index, scale, a, m) (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-	suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
+#define SCATTER_u32(base, index, scale, a, m) \
+	if (suri_full(u32, suri_vbits_m32(m))) (suri_each(u32, SET_ELEMENT, u32, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
 
 // The upper half of a, in the lower half of the result.
 #define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
@@ -507,25 +561,15 @@ __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i
 
 #define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
 
-// A gather of 16 bytes.
-typedef u64 row_u64 __attribute__((vector_size(16)));
-typedef i32 indices_u64 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indices_u64 index, i64 scale, row_u64 m) {
-	static const u64 nothing;
-	row_u64 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u64); i++) r[i] = *(m[i] ? (u64 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u64(base, index, scale, m) BY_LEVEL((vu64)suri_gather_u64(base, (vi32)(index), scale, (vu64)(m)), \
-	GATHER(u64, FOR_u64("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u64, FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_u64(base, index, safe, scale, m) BY_LEVEL( \
+	((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ({ \
+	vu64 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
 
 #define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
 
@@ -537,8 +581,10 @@ __attribute__((noinline, unused)) static void suri_scatter_u64(i64 base, const i
 	u16 m_ = m; \
 	__asm__ volatile(FOR_u64("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
 		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_u64(base, index, scale, a, m) (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-	suri_scatter_u64(base, (i32 *)suri_spare[0], scale, (u64 *)suri_spare[1], suri_vbits_m64(m)))
+#define SCATTER_u64(base, index, scale, a, m) \
+	if (suri_full(u64, suri_vbits_m64(m))) (suri_each(u64, SET_ELEMENT, u64, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u64(base, (i32 *)suri_spare[0], scale, (u64 *)suri_spare[1], suri_vbits_m64(m)))
 
 // A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
 #define suri_vstore_u32(p, a, m) do { BY_LEVEL( \

@@ -36,7 +36,7 @@ SURI_KERNEL(launch__churn, struct32_f992e119) {
 	i64 first_1 = suri_share(args.n_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.n_, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 52ll, suri_choose_i64(suri_level == 1ll, 19ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.n_, -536870912ll)) <= 1073741823ull))) && (MUL(i64, args.last_.cap, 4ll) <= 2145386496ll)) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 7ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.n_, -536870912ll)) <= 1073741823ull))) && (MUL(i64, args.last_.cap, 4ll) <= 2145386496ll)) {
 		i64 reached_1 = SURI_AT_LEVEL(churn_lanes1, suri_level)(suri_state, first_1, end_1, args.n_, args.last_.len, suri_address(args.last_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;

@@ -269,109 +269,63 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
 	return -1
 
-#define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
-
-// The upper half of a, in the lower half of the result.
-#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
-	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
-
-#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
-
-// Converts the lower half of a to elements of twice the size.
-#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
-	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
-	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
-
-#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
-
-#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
-
-#define suri_vf64_from_i32(a) suri_widen(f64, i32, "vcvtdq2pd", "sxtl %0.2d, %1.2s\n\tscvtf %0.2d, %0.2d", a)
-
-#define suri_vdiv_f64(a, b) ((a) / (b))
-
-SURI_FN i32 suri_saturate(f64 x) { return x > -0x1p31 && x < 0x1p31 ? (i32)x : -0x7fffffff - 1; }
-
-// Converts a and then b to elements of half the size.
-#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
-	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
-	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
-
-// A number that is too large gives the least or the greatest integer. C does not promise that.
-#define suri_vi32_from_f64(a, b) ((vu32)BY_LEVEL(BY_MACHINE( \
-	SSE(vf64, "unpcklpd", SSE(vf64, "cvttpd2dq", a, a), SSE(vf64, "cvttpd2dq", b, b)), \
-	NEON(vu32, "sqxtn2 %0.4s, %1.2d", "w"(NEON(vi64, "fcvtzs %0.2d, %1.2d", "w"(b))), "0"(NEON(vu32, "fcvtzs %0.2d, %1.2d\n\tsqxtn %0.2s, %0.2d", "w"(a)))), \
-	((vi32){suri_saturate(a[0]), suri_saturate(a[1]), suri_saturate(b[0]), suri_saturate(b[1])})), \
-	suri_halve(i32, "vcvttpd2dq", a, b), suri_halve(i32, "vcvttpd2dq", a, b)))
-
-#define suri_vmul_low(a, b) ((a) * (b))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
-	KOP(COMPARE_u64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
-
-#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
-
-#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
-
-// Whether a mask of 16 bytes holds anywhere.
-#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
-
-#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
-	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
-#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
-
-#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
-
-#define suri_vlowest(a) ((i32)(a)[0])
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
-	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_veq_u32(a, b) ((vm32)(suri_compare_u32(==, "0", a, b)))
-
-#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
-
-#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
-
-// A gather of 16 bytes.
-typedef u32 row_u32 __attribute__((vector_size(16)));
-typedef i32 indices_u32 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indices_u32 index, i64 scale, row_u32 m) {
-	static const u32 nothing;
-	row_u32 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u32); i++) r[i] = *(m[i] ? (u32 *)(base + index[i] * scale) : &nothing);
-	return r;
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
 }
 
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_f32(base, index, scale, m) BY_LEVEL((vf32)suri_gather_u32(base, (vi32)(index), scale, (vu32)(m)), \
-	GATHER(f32, FOR_f32("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(f32, FOR_f32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
+SURI_FN i64 suri_lanes_to_wrap(i64 x, i64 bound, i64 remainder) { return (u64)x < 1ll << 62 && bound > 0 ? bound - remainder : 1; }
+
+SURI_FN i32 suri_saturate(f64 x) { return x > -0x1p31 && x < 0x1p31 ? (i32)x : -0x7fffffff - 1; }
 
 #define suri_vi32_from_f32(a) ((vu32)BY_LEVEL( \
 	BY_MACHINE(SSE(vf32, "cvttps2dq", a, a), NEON(vu32, "fcvtzs %0.4s, %1.4s", "w"(a)), ELEMENTS(i32, suri_saturate(a[i_]))), \
 	VOP(vu32, "vcvttps2dq %1, %0", "v"(a)), VOP(vu32, "vcvttps2dq %1, %0", "v"(a))))
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
 
 #define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
 
@@ -393,7 +347,46 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 
 #define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
 
+#define suri_vmul_low(a, b) ((a) * (b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
+	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
 #define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
+
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
+
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_f32(base, index, safe, scale, m) BY_LEVEL( \
+	((vf32){suri_each(f32, ELEMENT, f32, base, safe, scale)}), ((vf32){suri_each(f32, ELEMENT, f32, base, safe, scale)}), ({ \
+	vf32 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_f32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
 
 // An instruction of NEON on one float or, on any other machine, a function of C's.
 #define suri_neon_f32(code, function, a) BY_MACHINE(ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])), \
@@ -409,9 +402,32 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 
 #define suri_vle_f32(a, b) ((vm32)(suri_compare_f32(<=, "2", a, b)))
 
-#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+#define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
 
-#define suri_at_f32(base, offset) ((f32 *)ADD(i64, base, offset))
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+
+#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_f64(base, index, safe, scale, m) BY_LEVEL( \
+	((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ((vf64){suri_each(f64, ELEMENT, f64, base, safe, scale)}), ({ \
+	vf64 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_f64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
 
 #define suri_vget_u32(p) (*(loose_u32 *)(p))
 
@@ -419,9 +435,92 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 	VOP(vu32, "vmaskmov" FOR_u32("ps", "pd") " %1, %2, %0", "m"(suri_vget_u32(p)), "v"(m)), \
 	VOP(vu32, "vmovu" FOR_u32("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_u32(p)), "Yk"(m)))
 
-#define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_u32(base, index, safe, scale, m) BY_LEVEL( \
+	((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ({ \
+	vu32 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
+	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
+
+// The low halves of the elements of a, and then those of b.
+#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
+	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
+	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
+
+#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vdiv_f64(a, b) ((a) / (b))
+
+#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
+__attribute__((noinline, unused)) static void suri_scatter_u64(i64 base, const i32 *index, i64 scale, const u64 *a, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) *(u64 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
+}
+
+#define suri_vscatter_f64(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f64(base, index, scale, a, m), SCATTER_f64(base, index, scale, a, m), \
+	u16 m_ = m; \
+	__asm__ volatile(FOR_f64("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
+		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
+#define SCATTER_f64(base, index, scale, a, m) \
+	if (suri_full(f64, suri_vbits_m64(m))) (suri_each(f64, SET_ELEMENT, f64, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u64(base, (i32 *)suri_spare[0], scale, (u64 *)suri_spare[1], suri_vbits_m64(m)))
+
+#define suri_vsplat_i32(x) ((i32)(x) - (vi32){0})
+
+#define suri_vsplat_m32(x) BY_LEVEL(suri_vsplat_i32(-(x)), suri_vsplat_i32(-(x)), (u16)-(x))
+
+#define suri_vshr_i32(a, n) ((vu32)((vi32)(a) >> (n)))
+
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vf64_from_f32(a) suri_widen(f64, f32, "vcvtps2pd", "fcvtl %0.2d, %1.2s", a)
+
+#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+// Converts a and then b to elements of half the size.
+#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
+	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
+	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
+
+#define suri_vf32_from_f64(a, b) suri_halve(f32, "vcvtpd2ps", a, b)
+
+#define suri_vshl(a, n) ((a) << (n))
+
+#define suri_vxor(a, b) ((a) ^ (b))
 
 #define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
+
+#define suri_vdiffer(a, b) BY_LEVEL((a) ^ (b), (a) ^ (b), KOP("kxorw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
+
+#define suri_at_f32(base, offset) ((f32 *)ADD(i64, base, offset))
 
 // Stride times the numbers of the lanes in register i.
 #define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
@@ -431,16 +530,21 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 #define TO_8() TO_4(), 4, 5, 6, 7
 #define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
 
-#define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
+#define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
+	KOP(COMPARE_u64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
 
 #define suri_vlt_u64(a, b) ((vm64)(suri_compare_u64(<, "1", a, b)))
 
-// The low halves of the elements of a, and then those of b.
-#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
-	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
-	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
-
-#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
+#define suri_veq_u32(a, b) ((vm32)(suri_compare_u32(==, "0", a, b)))
 
 #define suri_vmul_wide(a, b) ((a) * (b))
 
@@ -457,67 +561,22 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 #define suri_vf64_from_i64(a) \
 	BY_LEVEL(suri_from_halves(a, 1u << 31, 0x1p63), suri_from_halves(a, 1u << 31, 0x1p63), __builtin_convertvector((vi64)(a), vf64))
 
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u32(base, index, scale, m) BY_LEVEL((vu32)suri_gather_u32(base, (vi32)(index), scale, (vu32)(m)), \
-	GATHER(u32, FOR_u32("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u32, FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+// A number that is too large gives the least or the greatest integer. C does not promise that.
+#define suri_vi32_from_f64(a, b) ((vu32)BY_LEVEL(BY_MACHINE( \
+	SSE(vf64, "unpcklpd", SSE(vf64, "cvttpd2dq", a, a), SSE(vf64, "cvttpd2dq", b, b)), \
+	NEON(vu32, "sqxtn2 %0.4s, %1.2d", "w"(NEON(vi64, "fcvtzs %0.2d, %1.2d", "w"(b))), "0"(NEON(vu32, "fcvtzs %0.2d, %1.2d\n\tsqxtn %0.2s, %0.2d", "w"(a)))), \
+	((vi32){suri_saturate(a[0]), suri_saturate(a[1]), suri_saturate(b[0]), suri_saturate(b[1])})), \
+	suri_halve(i32, "vcvttpd2dq", a, b), suri_halve(i32, "vcvttpd2dq", a, b)))
 
 #define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
 
 #define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
-
-// A gather of 16 bytes.
-typedef u64 row_u64 __attribute__((vector_size(16)));
-typedef i32 indices_u64 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indices_u64 index, i64 scale, row_u64 m) {
-	static const u64 nothing;
-	row_u64 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u64); i++) r[i] = *(m[i] ? (u64 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_f64(base, index, scale, m) BY_LEVEL((vf64)suri_gather_u64(base, (vi32)(index), scale, (vu64)(m)), \
-	GATHER(f64, FOR_f64("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(f64, FOR_f64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
-	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
-
-#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
-	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
 
 // Copies the elements of the given lanes, and returns to.
 __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {
 	for (; lanes; lanes &= lanes - 1) ((u64 *)to)[__builtin_ctzll(lanes)] = ((u64 *)from)[__builtin_ctzll(lanes)];
 	return to;
 }
-
-#define suri_vget_f64(p) (*(loose_f64 *)(p))
 
 // A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
 #define suri_vstore_f64(p, a, m) do { BY_LEVEL( \
@@ -543,7 +602,7 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 	VOP(vf64, "vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0", "m"(suri_vget_f64(p)), "v"(m)), \
 	VOP(vf64, "vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f64(p)), "Yk"(m)))
 
-#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+#define suri_vf64_from_i32(a) suri_widen(f64, i32, "vcvtdq2pd", "sxtl %0.2d, %1.2s\n\tscvtf %0.2d, %0.2d", a)
 
 #define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
 

@@ -3,6 +3,7 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_ROUTINE(dense_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 out_1, i64 rounds_1, i64 grad_1) {
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_enter_lanes(4, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
@@ -72,6 +73,9 @@ SURI_ROUTINE(dense_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, 
 		}
 	} dense_done_1:;
 	suri_leave_lanes(next_1);
+#else
+	return lo_1;
+#endif
 }
 
 #undef BY_LEVEL

@@ -128,9 +128,9 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
-
 SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 // Whether two buffers have no byte in common or, if that may pass, begin together.
 SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
@@ -246,3 +246,184 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 	if (suri_site < 0) return next; \
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
 	return -1
+
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
+
+#define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
+	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+
+#define suri_vmul_low(a, b) ((a) * (b))
+
+// Products of the low halves of 64-bit integers.
+#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), \
+	NEON(vu64, "umull %0.2d, %1.2s, %2.2s", "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(a))), "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(b)))), \
+	((a) & 0xffffffffull) * ((b) & 0xffffffffull)), \
+	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+
+#define suri_vmul_high(a, b) ((vu32)(suri_vproduct_u32((vu64)(a), (vu64)(b)) >> 32 | \
+	suri_vproduct_u32((vu64)(a) >> 32, (vu64)(b) >> 32) & 0xffffffff00000000ull))
+
+#define suri_vxor(a, b) ((a) ^ (b))
+
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
+
+// Each half of an integer is put in a float64 exactly, so only their sum is rounded.
+#define suri_from_halves(a, sign, bias) \
+	(((vf64)((a) >> 32 ^ (0x4530000000000000ull | sign)) - (0x1p84 + 0x1p52 + bias)) + (vf64)((a) & 0xffffffffull | 0x4330000000000000ull))
+
+#define suri_vf64_from_i64(a) \
+	BY_LEVEL(suri_from_halves(a, 1u << 31, 0x1p63), suri_from_halves(a, 1u << 31, 0x1p63), __builtin_convertvector((vi64)(a), vf64))
+
+#define suri_vas_u64(a) ((vu64)(a))
+
+#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
+
+#define suri_vor(a, b) ((a) | (b))
+
+#define suri_vas_f64(a) ((vf64)(a))
+
+#define suri_vand(a, b) ((a) & (b))
+
+#define suri_vsub(a, b) ((a) - (b))
+
+#define suri_vdiv_f64(a, b) ((a) / (b))
+
+#define suri_vshl(a, n) ((a) << (n))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
+	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
+
+#define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
+
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+
+#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vi64_from_f64(a) ((vu64)__builtin_convertvector(a, vi64))
+
+#define suri_vblend_u64(m, a, b) BY_LEVEL((vu64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vu64, "vblendv" FOR_u64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu64, "vblendm" FOR_u64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u64 *)to)[__builtin_ctzll(lanes)] = ((u64 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vget_u64(p) (*(loose_u64 *)(p))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_u64(p, a, m) do { BY_LEVEL( \
+	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
+	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_u64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_u64(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_u64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_u64(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
+
+#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)

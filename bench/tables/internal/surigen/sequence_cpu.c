@@ -72,12 +72,28 @@ SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
 	return value_1;
 }
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "sequence_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "sequence_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "sequence_lanes.h"
+#endif
+
 // Kernel tables.draw
 SURI_KERNEL(tables__draw, struct40_aac5dbcb) {
 	f64 span_1 = suri_pow_f64((f64)args.rows_, -0x1.999999999999ap-05) - 1.0;
 	i64 first_1 = suri_share(args.ids_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.ids_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 6ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) {
+		i64 reached_1 = SURI_AT_LEVEL(draw_lanes1, suri_level)(suri_state, first_1, end_1, args.step_, span_1, suri_address(args.ids_.data), args.rows_);
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, (u32)args.step_, 0u, 0u});
 		array2_u32 key_1 = MAKE(array2_u32, {1u, 0u});
 		u32 a_1 = counter_1.at[0ll];
@@ -113,7 +129,14 @@ SURI_ENTRIES(tables__draw, struct40_aac5dbcb)
 SURI_KERNEL(tables__noise, struct24_da6397fb) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) {
+		i64 reached_1 = SURI_AT_LEVEL(noise_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, 0u, 0u, 0u});
 		u32 a_1 = counter_1.at[0ll];
 		u32 b_1 = counter_1.at[1ll];

@@ -54,48 +54,31 @@ SURI_FN f32 suri_log_f32(f32 x_1) {
 	return value_1;
 }
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "model_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "model_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "model_lanes.h"
+#endif
+
 // Kernel main.learn
 SURI_KERNEL(main__learn, struct96_135cbe1b) {
 	f32 loss_1 = 0.0f;
 	i64 first_1 = suri_share(args.clicked_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.clicked_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f32 loss_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
-	if (((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 4238682002231055ull) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= ((u64)args.out_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, MUL(i64, first_1, 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= 2305843009213693952ull)) && (((u64)MUL(i64, first_1, 17ll)) <= 2305843009213693952ull)) && (((u64)ADD(i64, SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, first_1, 17ll)), -17ll)) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, first_1, 17ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= ((u64)args.grad_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.grad_.cap))) {
-		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
-		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
-			LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, group_1, 16ll)), lane_1);
-				i64 i_2 = MUL(i64, i_1, 17ll);
-				i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
-				i64 i_4 = MUL(i64, i_1, 17ll);
-				i64 i_5 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
-				ptr_f32 sample_data_1 = args.out_.data + i_2;
-				i64 sample_len_1 = SUB(i64, i_3, i_2);
-				ptr_f32 g_data_1 = args.grad_.data + i_4;
-				i64 g_len_1 = SUB(i64, i_5, i_4);
-				f32 logit_1 = sample_data_1[16ll];
-				for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-					i64 i_6 = ADD(i64, 8ll, k_1);
-					logit_1 = logit_1 + UNFUSED(sample_data_1[k_1] * sample_data_1[i_6]);
-				}
-				f32 miss_1 = 1.0f / (1.0f + suri_exp_f32(-logit_1));
-				if (args.clicked_.data[i_1]) { miss_1 = miss_1 - 1.0f; }
-				for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-					i64 i_6 = ADD(i64, 8ll, k_1);
-					i64 i_7 = ADD(i64, 8ll, k_1);
-					ptr_f32 p_1 = g_data_1 + k_1;
-					f32 value_1 = UNFUSED(miss_1 * sample_data_1[i_6]);
-					ptr_f32 p_2 = g_data_1 + i_7;
-					f32 value_2 = UNFUSED(miss_1 * sample_data_1[k_1]);
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
-				g_data_1[16ll] = miss_1;
-				loss_parts_1.at[lane_1] = loss_parts_1.at[lane_1] - suri_log_f32(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
-			}
-		}
-		ROLLED for (i64 lane_1 = 0ll; lane_1 < (count_1 & 15ll); lane_1++) {
-			i64 i_1 = ADD(i64, ADD(i64, first_1, MUL(i64, count_1 >> 4ull, 16ll)), lane_1);
+	i64 next_1 = first_1;
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((((MUL(i64, args.out_.cap, 4ll) <= 8581545984ll) && (MUL(i64, args.grad_.cap, 4ll) <= 8581545984ll)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.clicked_.data), args.clicked_.cap, (b8)0))) && (((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 4238682002231055ull) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= ((u64)args.out_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, MUL(i64, first_1, 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= 2305843009213693952ull)) && (((u64)MUL(i64, first_1, 17ll)) <= 2305843009213693952ull)) && (((u64)ADD(i64, SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, first_1, 17ll)), -17ll)) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, first_1, 17ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= ((u64)args.grad_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.grad_.cap)))) {
+		i64 reached_1 = SURI_AT_LEVEL(learn_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.out_.data), suri_address(args.grad_.data), suri_address(args.clicked_.data), suri_address(&loss_parts_1));
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if (((((((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 4238682002231055ull) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_2), 1ll)))) <= ((u64)args.out_.cap))) && (((u64)MUL(i64, ADD(i64, first_2, 1ll), 17ll)) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, MUL(i64, first_2, 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_2), 1ll)))) <= 2305843009213693952ull)) && (((u64)MUL(i64, first_2, 17ll)) <= 2305843009213693952ull)) && (((u64)ADD(i64, SUB(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, first_2, 17ll)), -17ll)) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, first_2, 17ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_2), 1ll)))) <= ((u64)args.grad_.cap))) && (((u64)MUL(i64, ADD(i64, first_2, 1ll), 17ll)) <= ((u64)args.grad_.cap))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
+			f32 loss_2 = -0.0f;
 			i64 i_2 = MUL(i64, i_1, 17ll);
 			i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
 			i64 i_4 = MUL(i64, i_1, 17ll);
@@ -122,10 +105,12 @@ SURI_KERNEL(main__learn, struct96_135cbe1b) {
 				*p_2 = value_2;
 			}
 			g_data_1[16ll] = miss_1;
-			loss_parts_1.at[lane_1] = loss_parts_1.at[lane_1] - suri_log_f32(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
+			loss_2 = loss_2 - suri_log_f32(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
+			loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + loss_2;
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
+			f32 loss_2 = -0.0f;
 			i64 i_2 = MUL(i64, i_1, 17ll);
 			i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
 			CHECK_LE(i_3, args.out_.cap, 0);
@@ -184,7 +169,8 @@ SURI_KERNEL(main__learn, struct96_135cbe1b) {
 			}
 			CHECK_LT(16ll, g_len_1, 9);
 			g_data_1[16ll] = miss_1;
-			loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] - suri_log_f32(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
+			loss_2 = loss_2 - suri_log_f32(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
+			loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + loss_2;
 		}
 	}
 	loss_1 = loss_1 + suri_total_f32(&loss_parts_1.at[0ll]);

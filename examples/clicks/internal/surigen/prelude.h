@@ -128,7 +128,12 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
+
+// Whether two buffers have no byte in common or, if that may pass, begin together.
+SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
+	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
+}
 
 SURI_FN f32 suri_max_f32(f32 a, f32 b) {
 	f32 greatest = a > b ? a : b;
@@ -153,3 +158,274 @@ SURI_FN f32 suri_total_f32(const f32 *part) {
 	return old
 
 SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { suri_update(p, old + v); }
+
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
+// Declares the types of registers, and the space that the routine has for each lane.
+#define suri_enter_lanes(packs, space) \
+	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
+	VECTOR(i32); VECTOR(u32); VECTOR(i64); VECTOR(u64); VECTOR(f32); VECTOR(f64); \
+	typedef BY_LEVEL(vi32, vi32, u16) vm32; \
+	typedef BY_LEVEL(vi64, vi64, u16) vm64; \
+	SURI_ALIGNED u8 suri_room[space * suri_lanes + 1]; \
+	SURI_ALIGNED u8 suri_spare[2][64]; \
+	const i64 suri_space = (i64)suri_room; \
+	volatile i64 suri_values[2]; \
+	i32 suri_site = -1
+#define VECTOR(T) typedef T v##T __attribute__((vector_size(suri_bytes))), loose_##T __attribute__((vector_size(suri_bytes), aligned(1)))
+#define suri_vfaulted (suri_site >= 0)
+#define VOP(T, code, ...) ({ T r_; __asm__(code : "=v"(r_) : __VA_ARGS__); r_; })
+#define KOP(code, ...) ({ u16 r_; __asm__(code : "=k"(r_) : __VA_ARGS__); r_; })
+#define ELEMENTS(T, element) ({ v##T r_; for (int i_ = 0; i_ < suri_bytes / sizeof(T); i_++) r_[i_] = element; r_; })
+#define FOR_f32(single, double) single
+#define FOR_f64(single, double) double
+#define FOR_u32 FOR_f32
+#define FOR_i32 FOR_f32
+#define FOR_u64 FOR_f64
+#define FOR_i64 FOR_f64
+#if defined(__x86_64__)
+#define BY_MACHINE(sse2, neon, other) sse2
+#elif defined(__aarch64__)
+#define BY_MACHINE(sse2, neon, other) neon
+#else
+#define BY_MACHINE(sse2, neon, other) other
+#endif
+#define SSE(T, code, a, b) ({ T r_ = a; __asm__(code " %1, %0" : "+x"(r_) : "x"(b)); r_; })
+#define NEON(T, code, ...) ({ T r_; __asm__(code : "=w"(r_) : __VA_ARGS__); r_; })
+#if defined(__clang__)
+#define OR_MEMORY "v" // given the choice, clang always takes memory
+#define SURI_LIGHTLY(contract)
+#else
+#define OR_MEMORY "vm"
+// A routine needs little but its registers allocated.
+#define SURI_LIGHTLY(contract) __attribute__((optimize("O1", "expensive-optimizations", "fp-contract=" contract)))
+#endif
+#define SURI_ROUTINE(name, contract) SURI_LIGHTLY(contract) __attribute__((noinline)) \
+	BY_LEVEL(, __attribute__((target(SURI_AVX2))), __attribute__((target(SURI_AVX512)))) \
+	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
+#define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
+
+#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
+
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
+#define suri_unlikely(x) __builtin_expect(x, 0)
+
+#define suri_vadd(a, b) ((a) + (b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
+	KOP(COMPARE_i32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
+
+#define suri_vmul(a, b) ((a) * (b))
+
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
+
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_f32(base, index, safe, scale, m) BY_LEVEL( \
+	((vf32){suri_each(f32, ELEMENT, f32, base, safe, scale)}), ((vf32){suri_each(f32, ELEMENT, f32, base, safe, scale)}), ({ \
+	vf32 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_f32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
+
+#define suri_vneg(a) (-(a))
+
+#define suri_vsub(a, b) ((a) - (b))
+
+#define suri_vas_u32(a) ((vu32)(a))
+
+#define suri_vshl(a, n) ((a) << (n))
+
+#define suri_vas_f32(a) ((vf32)(a))
+
+#define suri_vand(a, b) ((a) & (b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
+	KOP(COMPARE_f32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
+
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
+#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vblend_f32(m, a, b) BY_LEVEL((vf32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vf32, "vblendv" FOR_f32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf32, "vblendm" FOR_f32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vxor(a, b) ((a) ^ (b))
+
+#define suri_vdiv_f32(a, b) ((a) / (b))
+
+// Whether bits has one for each element of a register of T.
+#define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
+
+// Where a whole vector can be read that has the active lanes' elements at p. m is a mask for a T.
+#define suri_whole(T, bits, copy, p) (suri_full(T, bits) ? (p) : copy((i64)suri_spare[0], p, bits))
+
+// Loads integers of less than 4 bytes, and extends them.
+#define suri_load_small(T, copy, code, p, m) BY_LEVEL( \
+	({ T *p_ = (T *)suri_whole(u32, suri_vbits_m32(m), copy, p); (vu32){p_[0], p_[1], p_[2], p_[3]}; }), \
+	VOP(vu32, code " %1, %0", "m"(*(T(*)[8])suri_whole(u32, suri_vbits_m32(m), copy, p))), \
+	VOP(vu32, code " %1, %0%{%2%}%{z%}", "m"(*(T(*)[16])(p)), "Yk"(m)))
+
+// Copies the elements of the given lanes, and returns to.
+__attribute__((noinline, unused)) static i64 suri_copy_lanes_u8(i64 to, i64 from, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) ((u8 *)to)[__builtin_ctzll(lanes)] = ((u8 *)from)[__builtin_ctzll(lanes)];
+	return to;
+}
+
+#define suri_vload_u8(p, m) suri_load_small(u8, suri_copy_lanes_u8, "vpmovzxbd", p, m)
+
+#define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
+
+#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
+
+#define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
+
+__attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
+	for (; lanes; lanes &= lanes - 1) *(u32 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
+}
+
+#define suri_vscatter_f32(base, index, scale, a, m) do { BY_LEVEL(SCATTER_f32(base, index, scale, a, m), SCATTER_f32(base, index, scale, a, m), \
+	u16 m_ = m; \
+	__asm__ volatile(FOR_f32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
+		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
+#define SCATTER_f32(base, index, scale, a, m) \
+	if (suri_full(f32, suri_vbits_m32(m))) (suri_each(f32, SET_ELEMENT, f32, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
+
+// An instruction of AVX on two floats.
+#define suri_avx_f32(code, a, b) VOP(vf32, code FOR_f32("ps", "pd") " %2, %1, %0", "v"(a), OR_MEMORY(b))
+
+#define suri_vgreater_f32(a, b) BY_LEVEL(suri_vblend_f32((a) > (b), a, b), suri_avx_f32("vmax", a, b), suri_avx_f32("vmax", a, b))
+
+#define suri_vshr_i32(a, n) ((vu32)((vi32)(a) >> (n)))
+
+#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
+
+#define suri_vle_f32(a, b) ((vm32)(suri_compare_f32(<=, "2", a, b)))
+
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vf64_from_f32(a) suri_widen(f64, f32, "vcvtps2pd", "fcvtl %0.2d, %1.2s", a)
+
+#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
+
+#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+// Converts a and then b to elements of half the size.
+#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
+	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
+	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
+
+#define suri_vf32_from_f64(a, b) suri_halve(f32, "vcvtpd2ps", a, b)
+
+#define suri_vget_f32(p) (*(loose_f32 *)(p))
+
+#define suri_leave_lanes(next) \
+	if (suri_site < 0) return next; \
+	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
+	return -1

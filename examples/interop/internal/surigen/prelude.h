@@ -152,6 +152,49 @@ SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 
 SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old, v)); }
 
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
 	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
@@ -205,9 +248,11 @@ SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old
 
 #define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
 
-#define suri_unlikely(x) __builtin_expect(x, 0)
-
 #define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
+
+#define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
+
+#define suri_unlikely(x) __builtin_expect(x, 0)
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
@@ -223,8 +268,10 @@ SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old
 
 #define suri_vadd(a, b) ((a) + (b))
 
-// Products of 64-bit integers that fit 32 bits.
-#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), (a) * (b), (a) * (b)), \
+// Products of the low halves of 64-bit integers.
+#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), \
+	NEON(vu64, "umull %0.2d, %1.2s, %2.2s", "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(a))), "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(b)))), \
+	((a) & 0xffffffffull) * ((b) & 0xffffffffull)), \
 	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
 
 // Each half of an integer is put in a float64 exactly, so only their sum is rounded.
@@ -236,9 +283,70 @@ SURI_FN f64 suri_atomic_max_f64(f64 *p, f64 v) { suri_update(p, suri_max_f64(old
 
 #define suri_vmul(a, b) ((a) * (b))
 
+#define suri_vas_u64(a) ((vu64)(a))
+
+#define suri_vand(a, b) ((a) & (b))
+
+#define suri_vas_f64(a) ((vf64)(a))
+
+#define suri_vsub(a, b) ((a) - (b))
+
+#define suri_vxor(a, b) ((a) ^ (b))
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
+#define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+// The low halves of the elements of a, and then those of b.
+#define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
+	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
+	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
+
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+
+#define suri_vshl(a, n) ((a) << (n))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
+	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
+
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
+#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
 #define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
 	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
 #define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
 
 SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 
@@ -249,6 +357,10 @@ SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << 
 #define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
 
 #define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
 
 // Whether bits has one for each element of a register of T.
 #define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)

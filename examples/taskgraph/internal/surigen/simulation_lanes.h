@@ -4,6 +4,7 @@
 
 SURI_ROUTINE(advance_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 cells_1, i64 halo_1, i64 cells_len_1, i64 edge_len_1, i64 edge_1) {
 #if BY_LEVEL(0, 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vsplat_u32(31u);

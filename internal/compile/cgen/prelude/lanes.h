@@ -56,6 +56,49 @@
 	BY_LEVEL(, __attribute__((target(SURI_AVX2))), __attribute__((target(SURI_AVX512)))) \
 	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
 
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
 #define suri_leave_lanes(next) \
 	if (suri_site < 0) return next; \
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
@@ -73,6 +116,13 @@
 SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
 	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
 }
+
+// For how many lanes min(x, bound), max(x, bound) and x % bound go up by one, as x does.
+SURI_FN i64 suri_lanes_below(i64 x, i64 bound) { return x < bound ? suri_min_u64((u64)bound - x, 64) + 1 : 1; }
+
+SURI_FN i64 suri_lanes_above(i64 x, i64 bound) { return x >= bound && x < 1ll << 62 ? 64 : 1; }
+
+SURI_FN i64 suri_lanes_to_wrap(i64 x, i64 bound, i64 remainder) { return (u64)x < 1ll << 62 && bound > 0 ? bound - remainder : 1; }
 
 #define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
 
@@ -112,9 +162,14 @@ __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, 
 
 #define suri_vmul_wide(a, b) ((a) * (b))
 
-// Products of 64-bit integers that fit 32 bits.
-#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), (a) * (b), (a) * (b)), \
+// Products of the low halves of 64-bit integers.
+#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), \
+	NEON(vu64, "umull %0.2d, %1.2s, %2.2s", "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(a))), "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(b)))), \
+	((a) & 0xffffffffull) * ((b) & 0xffffffffull)), \
 	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
+
+#define suri_vmul_high(a, b) ((vu32)(suri_vproduct_u32((vu64)(a), (vu64)(b)) >> 32 | \
+	suri_vproduct_u32((vu64)(a) >> 32, (vu64)(b) >> 32) & 0xffffffff00000000ull))
 
 #define suri_vproduct_i32(a, b) \
 	BY_LEVEL((a) * (b), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuldq %2, %1, %0", "v"(a), OR_MEMORY(b)))
@@ -347,25 +402,30 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_$I(i64 to, i64 from
 
 #define suri_vstore_i8(p, a, m) suri_vstore_u8(p, a, m)
 
-// A gather of 16 bytes.
-typedef $T row_$T __attribute__((vector_size(16)));
-typedef i32 indices_$T __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_$T suri_gather_$I(i64 base, indices_$T index, i64 scale, row_$T m) {
-	static const $T nothing;
-	row_$T r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof($T); i++) r[i] = *(m[i] ? ($T *)(base + index[i] * scale) : &nothing);
-	return r;
-}
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
 
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_$T(base, index, scale, m) BY_LEVEL((v$T)suri_gather_$U(base, (vi32)(index), scale, (v$U)(m)), \
-	GATHER($T, FOR_$T("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER($T, FOR_$T("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+#define suri_vcollect_$I(base, safe, scale) ((vu32){suri_each(u32, ELEMENT, $T, base, safe, scale)})
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_$T(base, index, safe, scale, m) BY_LEVEL( \
+	((v$T){suri_each($T, ELEMENT, $T, base, safe, scale)}), ((v$T){suri_each($T, ELEMENT, $T, base, safe, scale)}), ({ \
+	v$T r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_$T("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
 
 __attribute__((noinline, unused)) static void suri_scatter_$I(i64 base, const i32 *index, i64 scale, const $T *a, u64 lanes) {
 	for (; lanes; lanes &= lanes - 1) *($T *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
@@ -375,5 +435,7 @@ __attribute__((noinline, unused)) static void suri_scatter_$I(i64 base, const i3
 	u16 m_ = m; \
 	__asm__ volatile(FOR_$T("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
 		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_$T(base, index, scale, a, m) (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-	suri_scatter_$U(base, (i32 *)suri_spare[0], scale, ($U *)suri_spare[1], suri_vbits_m$BITS(m)))
+#define SCATTER_$T(base, index, scale, a, m) \
+	if (suri_full($T, suri_vbits_m$BITS(m))) (suri_each($T, SET_ELEMENT, $T, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_$U(base, (i32 *)suri_spare[0], scale, ($U *)suri_spare[1], suri_vbits_m$BITS(m)))

@@ -14,7 +14,7 @@ func Divergent(name string, seed uint64, programs int, counts Counts) string {
 	g := &generator{Rand: rand.New(rand.NewPCG(seed, 1)), pkg: name, counts: make(Counts)}
 	g.declare("%s", divergentHelpers)
 	for i := range programs {
-		d := &divergent{generator: g, record: recordTypes[i%len(recordTypes)], shared: g.IntN(3) == 0}
+		d := &divergent{generator: g, record: recordTypes[i%len(recordTypes)], shared: g.IntN(3) == 0, reduces: i%4 == 0}
 		d.kernel()
 	}
 	for construct, n := range g.counts {
@@ -68,9 +68,10 @@ var primes = [...]int16{2, 3, 5, 7, 11, 13, 17, 19}`
 // A divergent writes one kernel.
 type divergent struct {
 	*generator
-	record string
-	shared bool // items read each other's records, and so write none
-	loops  []string
+	record  string
+	shared  bool // items read each other's records, and so write none
+	reduces bool
+	loops   []string
 }
 
 func (d *divergent) kernel() {
@@ -192,16 +193,19 @@ func (d *divergent) step() {
 		form{"lanes: contiguous load", 2, d.read("item")},
 		form{"lanes: gather", 2, d.read("int($uint32%uint32(n))", "$uint64%uint64(n)", "n-1-item", "item/2", "int(probe.Within($float32, 0, 200))%n")},
 		form{"lanes: clamped index", 2, d.read("min(max(item-3, 0), n-1)", "clamp(item+2, n)", "clamp(item/20*20+item%20-1, n)")},
-		form{"lanes: wrapped index", 2, d.read("(item+n-1)%n", "(item+5)%n", "item/n", "item>>6")},
+		form{"lanes: wrapped index", 2, d.read("(item+n-1)%n", "(item+5)%n", "item/n", "item>>6", "item/(n%9+1)", "(item+40)%(n%200+1)%n")},
 		form{"lanes: product in an index", 2, d.with("probe.Int(h, input[(int($uint8&3)*(n%7)+int($uint8&3))*(n%3)+item])")},
 		form{"lanes: table", 1, d.with("probe.Int(h, primes[$uint8&7])", "for _, # := range primes { probe.Int(h, #*$int16) }")},
 		form{"lanes: store", when(!d.shared, 5), d.write},
+		form{"lanes: store on both sides", 2 * room, d.with(
+			"if $bool {\n...\nout[item] = *h\n} else {\n...\nout[item] += 1\n}", "if $bool {\nout[item] -= *h\n} else {\nprobe.Int(h, input[item+FUSE*300])\nout[item] = 7\n}")},
+		form{"lanes: high product", 1, d.with("probe.Int(h, uint32(uint64($uint32)*uint64($uint32)>>32))")},
 		form{"lanes: store of the hash", 2, d.with("out[item] += *h")},
 		form{"lanes: array with a varying index", 2, d.with("local[$uint8%6] += $int32\nprobe.Int(h, local[$uint8%6])", "for # := range n%6 { local[#+1] += local[#] + $int32 }\nprobe.Int(h, local[3])")},
 		form{"lanes: struct", 1, d.with("# := point{x: $float32, on: $bool}\nif $bool { # = point{tag: $uint8, on: !#.on} }\nprobe.Bool(h, #.on)\nprobe.Float(h, #.x+float32(#.tag))")},
 		form{"lanes: random numbers", 2, d.with("probe.Int(h, random.next())", "probe.Float(h, float64(random.next())/float64(random.state|1))")},
 		form{"lanes: atomic", when(len(d.loops) == 0, 1), d.with("probe.Int(h, device.AtomicAdd((*uint64)(&out[item]), $uint64))")},
-		form{"lanes: reduction", 2, d.with("count += int($int16) | 1", "least = min(least, probe.Plain($float64))", "sum += float32($uint8 & 15)")},
+		form{"lanes: reduction", when(d.reduces, 6), d.with("count += int($int16) | 1", "least = min(least, probe.Plain($float64))", "sum += float32($uint8 & 15)")},
 		form{"lanes: fault in a gather", 2, d.with("probe.Int(h, input[item+FUSE*500*int(in[1]>>7&7/7)])", "probe.Int(h, local[FUSE*int(in[2]>>9&7)])")},
 		form{"lanes: fault in a run", 2, d.with("probe.Int(h, input[item+FUSE*200])", "probe.Int(h, input[2*item*FUSE])", "probe.Int(h, primes[FUSE*2])")},
 		form{"lanes: other faults", 2, d.with(

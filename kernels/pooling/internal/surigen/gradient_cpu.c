@@ -183,7 +183,7 @@ SURI_KERNEL(pooling__findSources, struct136_669e255f) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, bag_1), 1ll);
 		i64 next_1 = from_1;
-		if (((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 12ll, suri_choose_i64(suri_level == 1ll, 10ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.offsets_.data), MUL(i64, args.b_.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.features_.data), MUL(i64, args.b_.features_.cap, 32ll), (b8)0))) {
+		if (((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 10ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.offsets_.data), MUL(i64, args.b_.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.features_.data), MUL(i64, args.b_.features_.cap, 32ll), (b8)0))) {
 			i64 reached_1 = SURI_AT_LEVEL(findSources_lanes1, suri_level)(suri_state, from_1, end_3, args.b_.offsets_.len, bag_1, suri_address(args.b_.offsets_.data), args.b_.features_.len, suri_address(args.b_.features_.data), args.sources_.len, suri_address(args.sources_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;

@@ -3,7 +3,7 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 offsets_len_1, i64 bag_1, i64 offsets_1, i64 features_len_1, i64 features_1, i64 sources_len_1, i64 sources_1) {
-#if BY_LEVEL(0, 1, 1)
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_enter_lanes(4, 0);
 	vu64 v_1 = suri_vcount_u64(0ll, 1ll);
 	vu64 v_2 = suri_vcount_u64(1ll, 1ll);
@@ -94,6 +94,14 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 				vm64 active_7 = v_16;
 				vm64 active_8 = v_17;
 				for (;;) {
+					vm64 active_9 = active_1;
+					vm64 active_10 = active_2;
+					vm64 active_11 = active_3;
+					vm64 active_12 = active_4;
+					vm64 active_13 = active_5;
+					vm64 active_14 = active_6;
+					vm64 active_15 = active_7;
+					vm64 active_16 = active_8;
 					i64 j_3 = j_2;
 					vu64 v_20 = suri_vsplat_u64((u64)j_3);
 					vu64 v_21 = suri_vadd(v_20, v_1);
@@ -112,97 +120,22 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vm64 v_34 = suri_vlt_i64(v_26, v_18);
 					vm64 v_35 = suri_vlt_i64(v_27, v_18);
 					vm64 v_36 = suri_vlt_i64(v_28, v_18);
-					vm64 v_37 = suri_vnot(v_29);
-					vm64 v_38 = suri_vnot(v_30);
-					vm64 v_39 = suri_vnot(v_31);
-					vm64 v_40 = suri_vnot(v_32);
-					vm64 v_41 = suri_vnot(v_33);
-					vm64 v_42 = suri_vnot(v_34);
-					vm64 v_43 = suri_vnot(v_35);
-					vm64 v_44 = suri_vnot(v_36);
-					vm64 v_45 = suri_vunless(active_1, v_37);
-					vm64 v_46 = suri_vunless(active_2, v_38);
-					vm64 v_47 = suri_vunless(active_3, v_39);
-					vm64 v_48 = suri_vunless(active_4, v_40);
-					vm64 v_49 = suri_vunless(active_5, v_41);
-					vm64 v_50 = suri_vunless(active_6, v_42);
-					vm64 v_51 = suri_vunless(active_7, v_43);
-					vm64 v_52 = suri_vunless(active_8, v_44);
-					active_1 = v_45;
-					active_2 = v_46;
-					active_3 = v_47;
-					active_4 = v_48;
-					active_5 = v_49;
-					active_6 = v_50;
-					active_7 = v_51;
-					active_8 = v_52;
-					vm64 active_9 = active_1;
-					vm64 active_10 = active_2;
-					vm64 active_11 = active_3;
-					vm64 active_12 = active_4;
-					vm64 active_13 = active_5;
-					vm64 active_14 = active_6;
-					vm64 active_15 = active_7;
-					vm64 active_16 = active_8;
-					vm64 v_53 = suri_veither(active_9, active_10);
-					vm64 v_54 = suri_veither(v_53, active_11);
-					vm64 v_55 = suri_veither(v_54, active_12);
-					vm64 v_56 = suri_veither(v_55, active_13);
-					vm64 v_57 = suri_veither(v_56, active_14);
-					vm64 v_58 = suri_veither(v_57, active_15);
-					vm64 v_59 = suri_veither(v_58, active_16);
-					b8 v_60 = suri_vany_m64(v_59);
-					if (!v_60) { goto findSources_done_4; }
-					if (suri_unlikely(!((((u64)j_3) < ((u64)sources_len_1)) && (((u64)ADD(i64, j_3, SUB(i64, count_1, 1ll))) < ((u64)sources_len_1))))) {
-						u64 v_61 = suri_vbits_m64(active_9);
-						u64 v_62 = suri_vbits_m64(active_10);
-						u64 v_63 = suri_vbits_m64(active_11);
-						u64 v_64 = suri_vbits_m64(active_12);
-						u64 v_65 = suri_vbits_m64(active_13);
-						u64 v_66 = suri_vbits_m64(active_14);
-						u64 v_67 = suri_vbits_m64(active_15);
-						u64 v_68 = suri_vbits_m64(active_16);
-						u64 bits_1 = ((((((v_61 | suri_shl_u64(v_62, (u64)(suri_lanes >> 3ull))) | suri_shl_u64(v_63, (u64)MUL(i64, 2ll, suri_lanes >> 3ull))) | suri_shl_u64(v_64, (u64)MUL(i64, 3ll, suri_lanes >> 3ull))) | suri_shl_u64(v_65, (u64)MUL(i64, 4ll, suri_lanes >> 3ull))) | suri_shl_u64(v_66, (u64)MUL(i64, 5ll, suri_lanes >> 3ull))) | suri_shl_u64(v_67, (u64)MUL(i64, 6ll, suri_lanes >> 3ull))) | suri_shl_u64(v_68, (u64)MUL(i64, 7ll, suri_lanes >> 3ull));
-						u64 bad_1 = suri_vbeyond(bits_1, j_3, 1ll, (u64)sources_len_1);
-						if (suri_unlikely(bad_1 != 0ull)) {
-							i64 lane_1 = suri_vfirst(bad_1);
-							suri_vfault(4, ADD(i64, j_3, lane_1), sources_len_1);
-							vu64 v_69 = suri_vsplat_u64((u64)lane_1);
-							vm64 v_70 = suri_vlt_i64(v_1, v_69);
-							vm64 v_71 = suri_vlt_i64(v_2, v_69);
-							vm64 v_72 = suri_vlt_i64(v_3, v_69);
-							vm64 v_73 = suri_vlt_i64(v_4, v_69);
-							vm64 v_74 = suri_vlt_i64(v_5, v_69);
-							vm64 v_75 = suri_vlt_i64(v_6, v_69);
-							vm64 v_76 = suri_vlt_i64(v_7, v_69);
-							vm64 v_77 = suri_vlt_i64(v_8, v_69);
-							vm64 v_78 = suri_vboth(active_1, v_70);
-							vm64 v_79 = suri_vboth(active_2, v_71);
-							vm64 v_80 = suri_vboth(active_3, v_72);
-							vm64 v_81 = suri_vboth(active_4, v_73);
-							vm64 v_82 = suri_vboth(active_5, v_74);
-							vm64 v_83 = suri_vboth(active_6, v_75);
-							vm64 v_84 = suri_vboth(active_7, v_76);
-							vm64 v_85 = suri_vboth(active_8, v_77);
-							active_1 = v_78;
-							active_2 = v_79;
-							active_3 = v_80;
-							active_4 = v_81;
-							active_5 = v_82;
-							active_6 = v_83;
-							active_7 = v_84;
-							active_8 = v_85;
-							vm64 v_86 = suri_veither(active_1, active_2);
-							vm64 v_87 = suri_veither(v_86, active_3);
-							vm64 v_88 = suri_veither(v_87, active_4);
-							vm64 v_89 = suri_veither(v_88, active_5);
-							vm64 v_90 = suri_veither(v_89, active_6);
-							vm64 v_91 = suri_veither(v_90, active_7);
-							vm64 v_92 = suri_veither(v_91, active_8);
-							b8 v_93 = suri_vany_m64(v_92);
-							if (suri_unlikely(!v_93)) { goto findSources_done_4; }
-						}
-					}
+					vm64 v_37 = suri_vboth(active_9, v_29);
+					vm64 v_38 = suri_vboth(active_10, v_30);
+					vm64 v_39 = suri_vboth(active_11, v_31);
+					vm64 v_40 = suri_vboth(active_12, v_32);
+					vm64 v_41 = suri_vboth(active_13, v_33);
+					vm64 v_42 = suri_vboth(active_14, v_34);
+					vm64 v_43 = suri_vboth(active_15, v_35);
+					vm64 v_44 = suri_vboth(active_16, v_36);
+					active_1 = v_37;
+					active_2 = v_38;
+					active_3 = v_39;
+					active_4 = v_40;
+					active_5 = v_41;
+					active_6 = v_42;
+					active_7 = v_43;
+					active_8 = v_44;
 					vm64 active_17 = active_1;
 					vm64 active_18 = active_2;
 					vm64 active_19 = active_3;
@@ -211,17 +144,84 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vm64 active_22 = active_6;
 					vm64 active_23 = active_7;
 					vm64 active_24 = active_8;
+					vm64 v_45 = suri_veither(active_17, active_18);
+					vm64 v_46 = suri_veither(v_45, active_19);
+					vm64 v_47 = suri_veither(v_46, active_20);
+					vm64 v_48 = suri_veither(v_47, active_21);
+					vm64 v_49 = suri_veither(v_48, active_22);
+					vm64 v_50 = suri_veither(v_49, active_23);
+					vm64 v_51 = suri_veither(v_50, active_24);
+					b8 v_52 = suri_vany_m64(v_51);
+					if (!v_52) { goto findSources_done_4; }
+					if (suri_unlikely(!((((u64)j_3) < ((u64)sources_len_1)) && (((u64)ADD(i64, j_3, SUB(i64, count_1, 1ll))) < ((u64)sources_len_1))))) {
+						u64 v_53 = suri_vbits_m64(active_17);
+						u64 v_54 = suri_vbits_m64(active_18);
+						u64 v_55 = suri_vbits_m64(active_19);
+						u64 v_56 = suri_vbits_m64(active_20);
+						u64 v_57 = suri_vbits_m64(active_21);
+						u64 v_58 = suri_vbits_m64(active_22);
+						u64 v_59 = suri_vbits_m64(active_23);
+						u64 v_60 = suri_vbits_m64(active_24);
+						u64 bits_1 = ((((((v_53 | suri_shl_u64(v_54, (u64)(suri_lanes >> 3ull))) | suri_shl_u64(v_55, (u64)MUL(i64, 2ll, suri_lanes >> 3ull))) | suri_shl_u64(v_56, (u64)MUL(i64, 3ll, suri_lanes >> 3ull))) | suri_shl_u64(v_57, (u64)MUL(i64, 4ll, suri_lanes >> 3ull))) | suri_shl_u64(v_58, (u64)MUL(i64, 5ll, suri_lanes >> 3ull))) | suri_shl_u64(v_59, (u64)MUL(i64, 6ll, suri_lanes >> 3ull))) | suri_shl_u64(v_60, (u64)MUL(i64, 7ll, suri_lanes >> 3ull));
+						u64 bad_1 = suri_vbeyond(bits_1, j_3, 1ll, (u64)sources_len_1);
+						if (suri_unlikely(bad_1 != 0ull)) {
+							i64 lane_1 = suri_vfirst(bad_1);
+							suri_vfault(4, ADD(i64, j_3, lane_1), sources_len_1);
+							vu64 v_61 = suri_vsplat_u64((u64)lane_1);
+							vm64 v_62 = suri_vlt_i64(v_1, v_61);
+							vm64 v_63 = suri_vlt_i64(v_2, v_61);
+							vm64 v_64 = suri_vlt_i64(v_3, v_61);
+							vm64 v_65 = suri_vlt_i64(v_4, v_61);
+							vm64 v_66 = suri_vlt_i64(v_5, v_61);
+							vm64 v_67 = suri_vlt_i64(v_6, v_61);
+							vm64 v_68 = suri_vlt_i64(v_7, v_61);
+							vm64 v_69 = suri_vlt_i64(v_8, v_61);
+							vm64 v_70 = suri_vboth(active_1, v_62);
+							vm64 v_71 = suri_vboth(active_2, v_63);
+							vm64 v_72 = suri_vboth(active_3, v_64);
+							vm64 v_73 = suri_vboth(active_4, v_65);
+							vm64 v_74 = suri_vboth(active_5, v_66);
+							vm64 v_75 = suri_vboth(active_6, v_67);
+							vm64 v_76 = suri_vboth(active_7, v_68);
+							vm64 v_77 = suri_vboth(active_8, v_69);
+							active_1 = v_70;
+							active_2 = v_71;
+							active_3 = v_72;
+							active_4 = v_73;
+							active_5 = v_74;
+							active_6 = v_75;
+							active_7 = v_76;
+							active_8 = v_77;
+							vm64 v_78 = suri_veither(active_1, active_2);
+							vm64 v_79 = suri_veither(v_78, active_3);
+							vm64 v_80 = suri_veither(v_79, active_4);
+							vm64 v_81 = suri_veither(v_80, active_5);
+							vm64 v_82 = suri_veither(v_81, active_6);
+							vm64 v_83 = suri_veither(v_82, active_7);
+							vm64 v_84 = suri_veither(v_83, active_8);
+							b8 v_85 = suri_vany_m64(v_84);
+							if (suri_unlikely(!v_85)) { goto findSources_done_4; }
+						}
+					}
+					vm64 active_25 = active_1;
+					vm64 active_26 = active_2;
+					vm64 active_27 = active_3;
+					vm64 active_28 = active_4;
+					vm64 active_29 = active_5;
+					vm64 active_30 = active_6;
+					vm64 active_31 = active_7;
+					vm64 active_32 = active_8;
 					i64 t_8 = MUL(i64, j_3, 8ll);
 					i64 t_9 = ADD(i64, j_3, 1ll);
 					j_2 = t_9;
-					suri_vstore_u64(ADD(i64, sources_1, t_8), v_19, active_17);
-					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 8ll, suri_lanes >> 3ull)), v_19, active_18);
-					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 16ll, suri_lanes >> 3ull)), v_19, active_19);
-					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 24ll, suri_lanes >> 3ull)), v_19, active_20);
-					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 32ll, suri_lanes >> 3ull)), v_19, active_21);
-					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 40ll, suri_lanes >> 3ull)), v_19, active_22);
-					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 48ll, suri_lanes >> 3ull)), v_19, active_23);
-					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 56ll, suri_lanes >> 3ull)), v_19, active_24);
+					suri_vstore_u64(ADD(i64, sources_1, t_8), v_19, active_25);
+					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 8ll, suri_lanes >> 3ull)), v_19, active_26);
+					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 16ll, suri_lanes >> 3ull)), v_19, active_27);
+					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 24ll, suri_lanes >> 3ull)), v_19, active_28);
+					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 32ll, suri_lanes >> 3ull)), v_19, active_29);
+					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 40ll, suri_lanes >> 3ull)), v_19, active_30);
+					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 48ll, suri_lanes >> 3ull)), v_19, active_31);
+					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 56ll, suri_lanes >> 3ull)), v_19, active_32);
 				}
 			} findSources_done_4:;
 			if (suri_unlikely(suri_vfaulted)) { goto findSources_done_1; }

@@ -174,6 +174,49 @@ SURI_FN i64 suri_atomic_compareandswap_i64(i64 *p, i64 old, i64 v) {
 
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
 	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
@@ -230,6 +273,8 @@ SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 #define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
 
 #define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
+
+#define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
 
 #define suri_unlikely(x) __builtin_expect(x, 0)
 
@@ -323,25 +368,32 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 
 #define suri_vmul(a, b) ((a) * (b))
 
-// A gather of 16 bytes.
-typedef u64 row_u64 __attribute__((vector_size(16)));
-typedef i32 indices_u64 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indices_u64 index, i64 scale, row_u64 m) {
-	static const u64 nothing;
-	row_u64 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u64); i++) r[i] = *(m[i] ? (u64 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
 
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u64(base, index, scale, m) BY_LEVEL((vu64)suri_gather_u64(base, (vi32)(index), scale, (vu64)(m)), \
-	GATHER(u64, FOR_u64("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u64, FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_u64(base, index, safe, scale, m) BY_LEVEL( \
+	((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ({ \
+	vu64 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
@@ -362,35 +414,7 @@ __attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indic
 
 #define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
 
-#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-// A gather of 16 bytes.
-typedef u32 row_u32 __attribute__((vector_size(16)));
-typedef i32 indices_u32 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indices_u32 index, i64 scale, row_u32 m) {
-	static const u32 nothing;
-	row_u32 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u32); i++) r[i] = *(m[i] ? (u32 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u32(base, index, scale, m) BY_LEVEL((vu32)suri_gather_u32(base, (vi32)(index), scale, (vu32)(m)), \
-	GATHER(u32, FOR_u32("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u32, FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
-
-#define suri_vshl(a, n) ((a) << (n))
-
-#define suri_vand(a, b) ((a) & (b))
-
-#define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
+#define suri_vcollect_u8(base, safe, scale) ((vu32){suri_each(u32, ELEMENT, u8, base, safe, scale)})
 
 #define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
 
@@ -403,6 +427,8 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 #define suri_vquotient_i64(a, constant) ((vu64)((vi64)(a) / (constant)))
 
 #define suri_vsub(a, b) ((a) - (b))
+
+#define suri_vand(a, b) ((a) & (b))
 
 #define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
 
@@ -444,6 +470,8 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 
 #define suri_vlt_u64(a, b) ((vm64)(suri_compare_u64(<, "1", a, b)))
 
+#define suri_vshl(a, n) ((a) << (n))
+
 #define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
 
 #define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
@@ -455,6 +483,43 @@ __attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indic
 #define suri_at_i64(base, offset) ((i64 *)ADD(i64, base, offset))
 
 #define suri_vget_f32(p) (*(loose_f32 *)(p))
+
+#define suri_vf64_from_f32(a) suri_widen(f64, f32, "vcvtps2pd", "fcvtl %0.2d, %1.2s", a)
+
+#define suri_vas_u64(a) ((vu64)(a))
+
+#define suri_vas_f64(a) ((vf64)(a))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
+	KOP(COMPARE_f64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
+
+#define suri_vsplat_i64(x) ((i64)(x) - (vi64){0})
+
+#define suri_vsplat_m64(x) BY_LEVEL(suri_vsplat_i64(-(x)), suri_vsplat_i64(-(x)), (u16)-(x))
+
+#define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
+
+#define suri_vget_f64(p) (*(loose_f64 *)(p))
+
+#define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
+	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+// Converts a and then b to elements of half the size.
+#define suri_halve(To, avx, a, b) BY_LEVEL(((v##To){a[0], a[1], b[0], b[1]}), \
+	VOP(v##To, "vinsertf128 $1, %x2, %1, %0", "v"(VOP(v##To, avx " %1, %x0", "v"(a))), "v"(VOP(v##To, avx " %1, %x0", "v"(b)))), \
+	VOP(v##To, "vinsertf64x4 $1, %t2, %1, %0", "v"(VOP(v##To, avx " %1, %t0", "v"(a))), "v"(VOP(v##To, avx " %1, %t0", "v"(b)))))
+
+#define suri_vf32_from_f64(a, b) suri_halve(f32, "vcvtpd2ps", a, b)
 
 // Those of the given lanes in which first + stride * lane is not below limit.
 __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
@@ -476,8 +541,10 @@ __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i
 	u16 m_ = m; \
 	__asm__ volatile(FOR_f32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
 		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_f32(base, index, scale, a, m) (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-	suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
+#define SCATTER_f32(base, index, scale, a, m) \
+	if (suri_full(f32, suri_vbits_m32(m))) (suri_each(f32, SET_ELEMENT, f32, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
 
 #define suri_leave_lanes(next) \
 	if (suri_site < 0) return next; \
@@ -493,8 +560,6 @@ __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i
 #define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
 
 #define suri_at_i32(base, offset) ((i32 *)ADD(i64, base, offset))
-
-#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
 
 SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 

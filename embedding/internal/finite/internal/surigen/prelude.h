@@ -154,6 +154,49 @@ SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
 	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
 }
 
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
 	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \

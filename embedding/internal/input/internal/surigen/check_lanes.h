@@ -3,7 +3,7 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 bag_1, i64 offsets_1, i64 features_len_1, i64 features_1, i64 weights_len_1, i64 weights_1, i64 factors_len_1, i64 factors_1) {
-#if BY_LEVEL(0, 1, 1)
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
@@ -84,6 +84,8 @@ SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 				vm32 active_1 = v_9;
 				vm32 active_2 = v_10;
 				for (;;) {
+					vm32 active_3 = active_1;
+					vm32 active_4 = active_2;
 					i64 i_4 = i_3;
 					vu64 v_12 = suri_vsplat_u64((u64)i_4);
 					vu64 v_13 = suri_vadd(v_12, v_3);
@@ -94,91 +96,87 @@ SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vm64 v_18 = suri_vlt_i64(v_14, v_11);
 					vm64 v_19 = suri_vlt_i64(v_15, v_11);
 					vm64 v_20 = suri_vlt_i64(v_16, v_11);
-					vm64 v_21 = suri_vnot(v_17);
-					vm64 v_22 = suri_vnot(v_18);
-					vm64 v_23 = suri_vnot(v_19);
-					vm64 v_24 = suri_vnot(v_20);
-					vm32 v_25 = suri_vpack_masks(v_21, v_22);
-					vm32 v_26 = suri_vpack_masks(v_23, v_24);
-					vm32 v_27 = suri_vunless(active_1, v_25);
-					vm32 v_28 = suri_vunless(active_2, v_26);
-					active_1 = v_27;
-					active_2 = v_28;
-					vm32 active_3 = active_1;
-					vm32 active_4 = active_2;
-					vm32 v_29 = suri_veither(active_3, active_4);
-					b8 v_30 = suri_vany_m32(v_29);
-					if (!v_30) { goto meanFactors_done_4; }
+					vm32 v_21 = suri_vpack_masks(v_17, v_18);
+					vm32 v_22 = suri_vpack_masks(v_19, v_20);
+					vm32 v_23 = suri_vboth(active_3, v_21);
+					vm32 v_24 = suri_vboth(active_4, v_22);
+					active_1 = v_23;
+					active_2 = v_24;
+					vm32 active_5 = active_1;
+					vm32 active_6 = active_2;
+					vm32 v_25 = suri_veither(active_5, active_6);
+					b8 v_26 = suri_vany_m32(v_25);
+					if (!v_26) { goto meanFactors_done_4; }
 					vf32 weight_1 = v_7;
 					vf32 weight_2 = v_7;
 					b8 t_6 = 0ll < weights_len_1;
 					if (t_6) {
 						if (suri_unlikely(!((((u64)i_4) < ((u64)weights_len_1)) && (((u64)ADD(i64, i_4, SUB(i64, count_1, 1ll))) < ((u64)weights_len_1))))) {
-							u64 v_31 = suri_vbits_m32(active_3);
-							u64 v_32 = suri_vbits_m32(active_4);
-							u64 bits_1 = v_31 | suri_shl_u64(v_32, (u64)(suri_lanes >> 1ull));
+							u64 v_27 = suri_vbits_m32(active_5);
+							u64 v_28 = suri_vbits_m32(active_6);
+							u64 bits_1 = v_27 | suri_shl_u64(v_28, (u64)(suri_lanes >> 1ull));
 							u64 bad_1 = suri_vbeyond(bits_1, i_4, 1ll, (u64)weights_len_1);
 							if (suri_unlikely(bad_1 != 0ull)) {
 								i64 lane_1 = suri_vfirst(bad_1);
 								suri_vfault(4, ADD(i64, i_4, lane_1), weights_len_1);
-								vu32 v_33 = suri_vsplat_u32((u32)lane_1);
-								vm32 v_34 = suri_vlt_i32(v_1, v_33);
-								vm32 v_35 = suri_vlt_i32(v_2, v_33);
-								vm32 v_36 = suri_vboth(active_1, v_34);
-								vm32 v_37 = suri_vboth(active_2, v_35);
-								active_1 = v_36;
-								active_2 = v_37;
-								vm32 v_38 = suri_veither(active_1, active_2);
-								b8 v_39 = suri_vany_m32(v_38);
-								if (suri_unlikely(!v_39)) { goto meanFactors_done_4; }
+								vu32 v_29 = suri_vsplat_u32((u32)lane_1);
+								vm32 v_30 = suri_vlt_i32(v_1, v_29);
+								vm32 v_31 = suri_vlt_i32(v_2, v_29);
+								vm32 v_32 = suri_vboth(active_1, v_30);
+								vm32 v_33 = suri_vboth(active_2, v_31);
+								active_1 = v_32;
+								active_2 = v_33;
+								vm32 v_34 = suri_veither(active_1, active_2);
+								b8 v_35 = suri_vany_m32(v_34);
+								if (suri_unlikely(!v_35)) { goto meanFactors_done_4; }
 							}
 						}
-						vm32 active_5 = active_1;
-						vm32 active_6 = active_2;
+						vm32 active_7 = active_1;
+						vm32 active_8 = active_2;
 						i64 t_7 = MUL(i64, i_4, 4ll);
-						vf32 v_31 = suri_vload_f32(ADD(i64, weights_1, t_7), active_5);
-						vf32 v_32 = suri_vload_f32(ADD(i64, ADD(i64, weights_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), active_6);
-						weight_1 = v_31;
-						weight_2 = v_32;
+						vf32 v_27 = suri_vload_f32(ADD(i64, weights_1, t_7), active_7);
+						vf32 v_28 = suri_vload_f32(ADD(i64, ADD(i64, weights_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), active_8);
+						weight_1 = v_27;
+						weight_2 = v_28;
 					}
-					vm32 active_5 = active_1;
-					vm32 active_6 = active_2;
-					vm32 v_31 = suri_veither(active_5, active_6);
-					b8 v_32 = suri_vany_m32(v_31);
-					if (!v_32) { goto meanFactors_done_4; }
+					vm32 active_7 = active_1;
+					vm32 active_8 = active_2;
+					vm32 v_27 = suri_veither(active_7, active_8);
+					b8 v_28 = suri_vany_m32(v_27);
+					if (!v_28) { goto meanFactors_done_4; }
 					if (suri_unlikely(!((((u64)i_4) < ((u64)factors_len_1)) && (((u64)ADD(i64, i_4, SUB(i64, count_1, 1ll))) < ((u64)factors_len_1))))) {
-						u64 v_33 = suri_vbits_m32(active_5);
-						u64 v_34 = suri_vbits_m32(active_6);
-						u64 bits_1 = v_33 | suri_shl_u64(v_34, (u64)(suri_lanes >> 1ull));
+						u64 v_29 = suri_vbits_m32(active_7);
+						u64 v_30 = suri_vbits_m32(active_8);
+						u64 bits_1 = v_29 | suri_shl_u64(v_30, (u64)(suri_lanes >> 1ull));
 						u64 bad_1 = suri_vbeyond(bits_1, i_4, 1ll, (u64)factors_len_1);
 						if (suri_unlikely(bad_1 != 0ull)) {
 							i64 lane_1 = suri_vfirst(bad_1);
 							suri_vfault(5, ADD(i64, i_4, lane_1), factors_len_1);
-							vu32 v_35 = suri_vsplat_u32((u32)lane_1);
-							vm32 v_36 = suri_vlt_i32(v_1, v_35);
-							vm32 v_37 = suri_vlt_i32(v_2, v_35);
-							vm32 v_38 = suri_vboth(active_1, v_36);
-							vm32 v_39 = suri_vboth(active_2, v_37);
-							active_1 = v_38;
-							active_2 = v_39;
-							vm32 v_40 = suri_veither(active_1, active_2);
-							b8 v_41 = suri_vany_m32(v_40);
-							if (suri_unlikely(!v_41)) { goto meanFactors_done_4; }
+							vu32 v_31 = suri_vsplat_u32((u32)lane_1);
+							vm32 v_32 = suri_vlt_i32(v_1, v_31);
+							vm32 v_33 = suri_vlt_i32(v_2, v_31);
+							vm32 v_34 = suri_vboth(active_1, v_32);
+							vm32 v_35 = suri_vboth(active_2, v_33);
+							active_1 = v_34;
+							active_2 = v_35;
+							vm32 v_36 = suri_veither(active_1, active_2);
+							b8 v_37 = suri_vany_m32(v_36);
+							if (suri_unlikely(!v_37)) { goto meanFactors_done_4; }
 						}
 					}
-					vm32 active_7 = active_1;
-					vm32 active_8 = active_2;
+					vm32 active_9 = active_1;
+					vm32 active_10 = active_2;
 					i64 t_7 = MUL(i64, i_4, 4ll);
 					vf32 weight_3 = weight_1;
 					vf32 weight_4 = weight_2;
 					f32 length_3 = length_2;
-					vf32 v_33 = suri_vsplat_f32(length_3);
-					vf32 v_34 = suri_vdiv_f32(weight_3, v_33);
-					vf32 v_35 = suri_vdiv_f32(weight_4, v_33);
+					vf32 v_29 = suri_vsplat_f32(length_3);
+					vf32 v_30 = suri_vdiv_f32(weight_3, v_29);
+					vf32 v_31 = suri_vdiv_f32(weight_4, v_29);
 					i64 t_8 = ADD(i64, i_4, 1ll);
 					i_3 = t_8;
-					suri_vstore_f32(ADD(i64, factors_1, t_7), v_34, active_7);
-					suri_vstore_f32(ADD(i64, ADD(i64, factors_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), v_35, active_8);
+					suri_vstore_f32(ADD(i64, factors_1, t_7), v_30, active_9);
+					suri_vstore_f32(ADD(i64, ADD(i64, factors_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), v_31, active_10);
 				}
 			} meanFactors_done_4:;
 			if (suri_unlikely(suri_vfaulted)) { goto meanFactors_done_1; }

@@ -4,6 +4,7 @@
 
 SURI_ROUTINE(ownKeys_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 own_1, i64 lo_2, i64 hi_2, i64 tags_len_1, i64 keys_1, i64 rows_1, i64 tags_1, i64 own_len_1) {
 #if BY_LEVEL(0, 0, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vsplat_u32((u32)lo_2);
@@ -50,56 +51,53 @@ SURI_ROUTINE(ownKeys_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1
 					vm64 v_28 = suri_vboth(v_22, v_26);
 					vm32 v_29 = suri_vpack_masks(v_27, v_28);
 					vm32 truth_2 = v_29;
-					vm64 v_30 = suri_vnot(v_27);
-					vm64 v_31 = suri_vnot(v_28);
-					vm32 v_32 = suri_vpack_masks(v_30, v_31);
-					vm32 v_33 = suri_vboth(v_17, v_32);
-					b8 v_34 = suri_vany_m32(v_33);
-					if (v_34) {
+					vm32 v_30 = suri_vunless(v_17, v_29);
+					b8 v_31 = suri_vany_m32(v_30);
+					if (v_31) {
 						{
-							vm32 active_3 = v_33;
+							vm32 active_3 = v_30;
 							b8 truth_3 = 0ll < tags_len_1;
-							vm32 v_35 = suri_vsplat_m32(truth_3);
-							vm32 truth_4 = v_35;
+							vm32 v_32 = suri_vsplat_m32(truth_3);
+							vm32 truth_4 = v_32;
 							if (truth_3) {
 								if (suri_unlikely(!((((u64)i_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-									u64 v_36 = suri_vbits_m32(v_33);
-									u64 bad_1 = suri_vbeyond(v_36, i_1, 1ll, (u64)tags_len_1);
+									u64 v_33 = suri_vbits_m32(v_30);
+									u64 bad_1 = suri_vbeyond(v_33, i_1, 1ll, (u64)tags_len_1);
 									if (suri_unlikely(bad_1 != 0ull)) {
 										i64 lane_1 = suri_vfirst(bad_1);
 										suri_vfault(3, ADD(i64, i_1, lane_1), tags_len_1);
-										vu32 v_37 = suri_vsplat_u32((u32)lane_1);
-										vm32 v_38 = suri_vlt_i32(v_1, v_37);
-										vm32 v_39 = suri_vboth(active_1, v_38);
-										active_1 = v_39;
-										vm32 v_40 = suri_vboth(active_2, v_38);
-										active_2 = v_40;
-										vm32 v_41 = suri_vboth(active_3, v_38);
-										active_3 = v_41;
-										b8 v_42 = suri_vany_m32(active_3);
-										if (suri_unlikely(!v_42)) { goto ownKeys_done_3; }
+										vu32 v_34 = suri_vsplat_u32((u32)lane_1);
+										vm32 v_35 = suri_vlt_i32(v_1, v_34);
+										vm32 v_36 = suri_vboth(active_1, v_35);
+										active_1 = v_36;
+										vm32 v_37 = suri_vboth(active_2, v_35);
+										active_2 = v_37;
+										vm32 v_38 = suri_vboth(active_3, v_35);
+										active_3 = v_38;
+										b8 v_39 = suri_vany_m32(active_3);
+										if (suri_unlikely(!v_39)) { goto ownKeys_done_3; }
 									}
 								}
 								vm32 active_4 = active_3;
 								i64 t_3 = MUL(i64, i_1, 4ll);
-								vu32 v_36 = suri_vload_u32(ADD(i64, tags_1, t_3), active_4);
-								vm32 v_37 = suri_vle_i32(v_6, v_36);
-								truth_4 = v_37;
+								vu32 v_33 = suri_vload_u32(ADD(i64, tags_1, t_3), active_4);
+								vm32 v_34 = suri_vle_i32(v_6, v_33);
+								truth_4 = v_34;
 							}
 							vm32 active_4 = active_3;
 							vm32 truth_5 = truth_4;
-							vm32 v_36 = suri_vboth(truth_5, active_4);
-							vm32 v_37 = suri_vunless(truth_2, active_4);
-							vm32 v_38 = suri_veither(v_36, v_37);
-							truth_2 = v_38;
+							vm32 v_33 = suri_vboth(truth_5, active_4);
+							vm32 v_34 = suri_vunless(truth_2, active_4);
+							vm32 v_35 = suri_veither(v_33, v_34);
+							truth_2 = v_35;
 						} ownKeys_done_3:;
 					}
 					vm32 active_3 = active_2;
 					vm32 truth_3 = truth_2;
-					vm32 v_35 = suri_vboth(truth_3, active_3);
-					vm32 v_36 = suri_vunless(truth_1, active_3);
-					vm32 v_37 = suri_veither(v_35, v_36);
-					truth_1 = v_37;
+					vm32 v_32 = suri_vboth(truth_3, active_3);
+					vm32 v_33 = suri_vunless(truth_1, active_3);
+					vm32 v_34 = suri_veither(v_32, v_33);
+					truth_1 = v_34;
 				}
 				vm32 active_2 = active_1;
 				b8 v_22 = suri_vany_m32(active_2);

@@ -3,7 +3,8 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 classes_1, i64 groups_1, i64 keys_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1, i64 classes_len_1) {
-#if BY_LEVEL(0, 1, 1)
+#if BY_LEVEL(0, 0, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 8);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vsplat_u32(0u);
@@ -77,8 +78,10 @@ SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 							vm32 active_3 = active_1;
 							vu32 v_26 = suri_vmul(v_22, v_5);
 							i64 base_1 = ADD(i64, tables_1, 8ll);
-							vu32 v_27 = suri_vgather_u32(base_1, v_26, 8, active_3);
-							result_1 = v_27;
+							vu32 v_27 = suri_vpick(v_26, suri_vfirst(suri_vbits_m32(active_3)));
+							vu32 v_28 = suri_vsafe(v_26, active_3, v_27);
+							vu32 v_29 = suri_vgather_u32(base_1, v_26, v_28, 8, active_3);
+							result_1 = v_29;
 							goto classify_done_3;
 						}
 						vm32 active_2 = active_1;
@@ -132,17 +135,20 @@ SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 								vm64 v_28 = suri_vextend_mask(active_5);
 								vm64 v_29 = suri_vextend_mask(v_27);
 								vu32 v_30 = suri_vmul(v_23, v_5);
-								vu32 v_31 = suri_vupper(v_30);
-								vu64 v_32 = suri_vgather_u64(tables_1, v_30, 8, v_28);
-								vu64 v_33 = suri_vgather_u64(tables_1, v_31, 8, v_29);
-								vu64 v_34 = suri_vload_u64(ADD(i64, keys_1, t_2), v_28);
-								vu64 v_35 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_2), MUL(i64, 8ll, suri_lanes >> 1ull)), v_29);
-								vm64 v_36 = suri_vle_i64(v_32, v_34);
-								vm64 v_37 = suri_vle_i64(v_33, v_35);
-								vm32 v_38 = suri_vpack_masks(v_36, v_37);
-								vm32 v_39 = suri_vboth(active_5, v_38);
-								vu32 v_40 = suri_vblend_u32(v_39, v_23, table_1);
-								table_1 = v_40;
+								vu32 v_31 = suri_vpick(v_30, suri_vfirst(suri_vbits_m32(active_5)));
+								vu32 v_32 = suri_vsafe(v_30, active_5, v_31);
+								vu32 v_33 = suri_vupper(v_32);
+								vu32 v_34 = suri_vupper(v_30);
+								vu64 v_35 = suri_vgather_u64(tables_1, v_30, v_32, 8, v_28);
+								vu64 v_36 = suri_vgather_u64(tables_1, v_34, v_33, 8, v_29);
+								vu64 v_37 = suri_vload_u64(ADD(i64, keys_1, t_2), v_28);
+								vu64 v_38 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_2), MUL(i64, 8ll, suri_lanes >> 1ull)), v_29);
+								vm64 v_39 = suri_vle_i64(v_35, v_37);
+								vm64 v_40 = suri_vle_i64(v_36, v_38);
+								vm32 v_41 = suri_vpack_masks(v_39, v_40);
+								vm32 v_42 = suri_vboth(active_5, v_41);
+								vu32 v_43 = suri_vblend_u32(v_42, v_23, table_1);
+								table_1 = v_43;
 								i64 t_7 = SUB(i64, n_2, t_6);
 								n_1 = t_7;
 							}
@@ -169,8 +175,10 @@ SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 						vm32 active_4 = active_1;
 						vu32 v_26 = suri_vmul(table_2, v_5);
 						i64 base_1 = ADD(i64, tables_1, 8ll);
-						vu32 v_27 = suri_vgather_u32(base_1, v_26, 8, active_4);
-						result_1 = v_27;
+						vu32 v_27 = suri_vpick(v_26, suri_vfirst(suri_vbits_m32(active_4)));
+						vu32 v_28 = suri_vsafe(v_26, active_4, v_27);
+						vu32 v_29 = suri_vgather_u32(base_1, v_26, v_28, 8, active_4);
+						result_1 = v_29;
 					} classify_done_3:;
 					vm32 active_2 = active_1;
 					b8 v_21 = suri_vany_m32(active_2);
@@ -206,6 +214,7 @@ SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 
 SURI_ROUTINE(findStarts_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 count_1, i64 sorted_len_1, i64 sorted_1, i64 starts_1) {
 #if BY_LEVEL(0, 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vsplat_u32(0u);
@@ -228,31 +237,33 @@ SURI_ROUTINE(findStarts_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 			{
 				vm32 active_1 = v_8;
 				for (;;) {
+					vm32 active_2 = active_1;
 					vu32 lo_3 = lo_2;
 					vu32 hi_4 = hi_3;
 					vm32 v_10 = suri_vlt_i32(lo_3, hi_4);
-					vm32 v_11 = suri_vnot(v_10);
-					vm32 v_12 = suri_vunless(active_1, v_11);
-					active_1 = v_12;
-					vm32 active_2 = active_1;
-					b8 v_13 = suri_vany_m32(active_2);
-					if (!v_13) { goto findStarts_done_2; }
-					vu32 v_14 = suri_vsub(hi_4, lo_3);
-					vu32 v_15 = suri_vquotient_i32(v_14, 2);
-					vu32 v_16 = suri_vadd(lo_3, v_15);
-					vm32 v_17 = suri_vle_u32(v_3, v_16);
-					vm32 v_18 = suri_vboth(v_17, active_2);
-					b8 v_19 = suri_vany_m32(v_18);
-					if (suri_unlikely(v_19)) { goto findStarts_done_1; }
-					vu32 v_20 = suri_vgather_u32(sorted_1, v_16, 4, active_2);
-					vm32 v_21 = suri_vlt_i32(v_20, v_6);
-					vm32 v_22 = suri_vboth(active_2, v_21);
-					vu32 v_23 = suri_vadd(v_16, v_4);
-					vu32 v_24 = suri_vblend_u32(v_22, v_23, lo_2);
-					lo_2 = v_24;
-					vm32 v_25 = suri_vunless(active_2, v_21);
-					vu32 v_26 = suri_vblend_u32(v_25, v_16, hi_3);
-					hi_3 = v_26;
+					vm32 v_11 = suri_vboth(active_2, v_10);
+					active_1 = v_11;
+					vm32 active_3 = active_1;
+					b8 v_12 = suri_vany_m32(active_3);
+					if (!v_12) { goto findStarts_done_2; }
+					vu32 v_13 = suri_vsub(hi_4, lo_3);
+					vu32 v_14 = suri_vquotient_i32(v_13, 2);
+					vu32 v_15 = suri_vadd(lo_3, v_14);
+					vm32 v_16 = suri_vle_u32(v_3, v_15);
+					vm32 v_17 = suri_vboth(v_16, active_3);
+					b8 v_18 = suri_vany_m32(v_17);
+					if (suri_unlikely(v_18)) { goto findStarts_done_1; }
+					vu32 v_19 = suri_vpick(v_15, suri_vfirst(suri_vbits_m32(active_3)));
+					vu32 v_20 = suri_vsafe(v_15, active_3, v_19);
+					vu32 v_21 = suri_vgather_u32(sorted_1, v_15, v_20, 4, active_3);
+					vm32 v_22 = suri_vlt_i32(v_21, v_6);
+					vm32 v_23 = suri_vboth(active_3, v_22);
+					vu32 v_24 = suri_vadd(v_15, v_4);
+					vu32 v_25 = suri_vblend_u32(v_23, v_24, lo_2);
+					lo_2 = v_25;
+					vm32 v_26 = suri_vunless(active_3, v_22);
+					vu32 v_27 = suri_vblend_u32(v_26, v_15, hi_3);
+					hi_3 = v_27;
 				}
 			} findStarts_done_2:;
 			i64 t_1 = MUL(i64, class_1, 4ll);

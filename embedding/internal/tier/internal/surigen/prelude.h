@@ -160,6 +160,49 @@ SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
 	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
@@ -350,62 +393,53 @@ __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, 
 
 #define suri_vmul(a, b) ((a) * (b))
 
-// A gather of 16 bytes.
-typedef u32 row_u32 __attribute__((vector_size(16)));
-typedef i32 indices_u32 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u32 suri_gather_u32(i64 base, indices_u32 index, i64 scale, row_u32 m) {
-	static const u32 nothing;
-	row_u32 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u32); i++) r[i] = *(m[i] ? (u32 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u32(base, index, scale, m) BY_LEVEL((vu32)suri_gather_u32(base, (vi32)(index), scale, (vu32)(m)), \
-	GATHER(u32, FOR_u32("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u32, FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
-
-// A gather of 16 bytes.
-typedef u64 row_u64 __attribute__((vector_size(16)));
-typedef i32 indices_u64 __attribute__((vector_size(16)));
-__attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indices_u64 index, i64 scale, row_u64 m) {
-	static const u64 nothing;
-	row_u64 r;
-	UNROLL(4) for (int i = 0; i < 16 / sizeof(u64); i++) r[i] = *(m[i] ? (u64 *)(base + index[i] * scale) : &nothing);
-	return r;
-}
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts.
-#define suri_vgather_u64(base, index, scale, m) BY_LEVEL((vu64)suri_gather_u64(base, (vi32)(index), scale, (vu64)(m)), \
-	GATHER(u64, FOR_u64("vgatherdps %1, (%2,%3,%c4), %0", "vgatherdpd %1, (%2,%x3,%c4), %0"), "+&v", base, index, scale, m), \
-	GATHER(u64, FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}"), "+Yk", base, index, scale, m))
-#define GATHER(T, code, mask, base, index, scale, m) ({ \
-	v##T r_ = {0}; \
-	__typeof__(m) m_ = m; \
-	__asm__(code : "+&v"(r_), mask(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; })
+#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
 
 #define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
 	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
 	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
+
+// What f gives for each element of a register of T, between commas.
+#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
+#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
+#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
+#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
+#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
+#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
+#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_u32(base, index, safe, scale, m) BY_LEVEL( \
+	((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ({ \
+	vu32 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
+
+// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
+// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
+#define suri_vgather_u64(base, index, safe, scale, m) BY_LEVEL( \
+	((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ({ \
+	vu64 r_ = {0}; \
+	u16 m_ = m; \
+	__asm__(FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
+		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
+	r_; }))
 
 #define suri_leave_lanes(next) \
 	if (suri_site < 0) return next; \
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
 	return -1
 
-#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
-
-#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
-
 #define suri_vsub(a, b) ((a) - (b))
 
 #define suri_vquotient_i32(a, constant) ((vu32)((vi32)(a) / (constant)))
+
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
 
 // Stride times the numbers of the lanes in register i.
 #define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
@@ -414,6 +448,22 @@ __attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indic
 #define TO_4() TO_2(), 2, 3
 #define TO_8() TO_4(), 4, 5, 6, 7
 #define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+
+// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
+#define suri_vstore_u64(p, a, m) do { BY_LEVEL( \
+	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
+	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
+	else __asm__("vmaskmov" FOR_u64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_u64(p)) : "v"(a), "v"(m)), \
+	__asm__("vmovu" FOR_u64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_u64(p)) : "v"(a), "Yk"(m))); } while (0)
+
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+
+#define suri_veq_i64(a, b) ((vm64)(suri_compare_i64(==, "0", a, b)))
 
 #define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
 
@@ -424,33 +474,30 @@ __attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indic
 
 #define suri_vshr_i64(a, n) ((vu64)((vi64)(a) >> (n)))
 
-#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
-
-// Products of 64-bit integers that fit 32 bits.
-#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), (a) * (b), (a) * (b)), \
+// Products of the low halves of 64-bit integers.
+#define suri_vproduct_u32(a, b) BY_LEVEL(BY_MACHINE(SSE(vu64, "pmuludq", a, b), \
+	NEON(vu64, "umull %0.2d, %1.2s, %2.2s", "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(a))), "w"(NEON(vu64, "xtn %0.2s, %1.2d", "w"(b)))), \
+	((a) & 0xffffffffull) * ((b) & 0xffffffffull)), \
 	VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)), VOP(vu64, "vpmuludq %2, %1, %0", "v"(a), OR_MEMORY(b)))
 
-#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
+#define suri_vmul_high(a, b) ((vu32)(suri_vproduct_u32((vu64)(a), (vu64)(b)) >> 32 | \
+	suri_vproduct_u32((vu64)(a) >> 32, (vu64)(b) >> 32) & 0xffffffff00000000ull))
 
 #define suri_vxor(a, b) ((a) ^ (b))
+
+#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
 
 #define suri_vshl(a, n) ((a) << (n))
 
 #define suri_vor(a, b) ((a) | (b))
+
+#define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
 
 #define suri_vmul_wide(a, b) ((a) * (b))
 
 #define suri_vshr_u32(a, n) ((vu32)((vu32)(a) >> (n)))
 
 #define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
-
-#define suri_vas_u32(a) ((vu32)(a))
-
-#define suri_vand(a, b) ((a) & (b))
-
-#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
-
-#define suri_vas_f32(a) ((vf32)(a))
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_u64(op, predicate, a, b) BY_LEVEL((vu64)(a) op (vu64)(b), (vu64)(a) op (vu64)(b), \
@@ -464,10 +511,6 @@ __attribute__((noinline, unused)) static row_u64 suri_gather_u64(i64 base, indic
 
 #define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
 
-#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
-
-#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
-
 #define suri_at_i64(base, offset) ((i64 *)ADD(i64, base, offset))
 
 __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
@@ -478,18 +521,30 @@ __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i
 	u16 m_ = m; \
 	__asm__ volatile(FOR_f32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
 		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_f32(base, index, scale, a, m) (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-	suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
+#define SCATTER_f32(base, index, scale, a, m) \
+	if (suri_full(f32, suri_vbits_m32(m))) (suri_each(f32, SET_ELEMENT, f32, base, index, scale, a)); \
+	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
+		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
+
+#define suri_vas_u32(a) ((vu32)(a))
+
+#define suri_vand(a, b) ((a) & (b))
+
+#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
+
+#define suri_vas_f32(a) ((vf32)(a))
 
 #define suri_vsplat_i32(x) ((i32)(x) - (vi32){0})
 
 #define suri_vsplat_m32(x) BY_LEVEL(suri_vsplat_i32(-(x)), suri_vsplat_i32(-(x)), (u16)-(x))
 
+#define suri_vcollect_u8(base, safe, scale) ((vu32){suri_each(u32, ELEMENT, u8, base, safe, scale)})
+
 #define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
 
-#define suri_at_u8(base, offset) ((u8 *)ADD(i64, base, offset))
+#define suri_vnot(a) BY_LEVEL(~(a), ~(a), KOP("knotw %1, %0", "k"(a)))
 
-#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+#define suri_at_u8(base, offset) ((u8 *)ADD(i64, base, offset))
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
@@ -516,11 +571,3 @@ __attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i
 #define suri_vget_f32(p) (*(loose_f32 *)(p))
 
 #define suri_veq_u32(a, b) ((vm32)(suri_compare_u32(==, "0", a, b)))
-
-// A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
-#define suri_vstore_u64(p, a, m) do { BY_LEVEL( \
-	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
-	else (suri_vput(suri_spare[0], a), suri_copy_lanes_u64(p, (i64)suri_spare[0], suri_vbits_m64(m))), \
-	if (suri_full(u64, suri_vbits_m64(m))) suri_vput(p, a); \
-	else __asm__("vmaskmov" FOR_u64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_u64(p)) : "v"(a), "v"(m)), \
-	__asm__("vmovu" FOR_u64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_u64(p)) : "v"(a), "Yk"(m))); } while (0)

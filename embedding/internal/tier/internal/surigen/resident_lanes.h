@@ -4,108 +4,71 @@
 
 SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 keys_1, i64 tables_len_1, i64 tags_len_1, i64 tags_1, i64 tables_1, i64 keys_len_1, i64 modified_len_1, i64 modified_1) {
 #if BY_LEVEL(0, 1, 1)
-	suri_enter_lanes(2, 32);
+	suri_race(lo_1, hi_1);
+	suri_enter_lanes(1, 32);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
-	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
-	vu64 v_3 = suri_vsplat_u64(0ull);
-	vm32 v_4 = suri_vsplat_m32((b8)0);
-	vu32 v_5 = suri_vsplat_u32((u32)tables_len_1);
-	vu32 v_6 = suri_vsplat_u32(5u);
-	vu32 v_7 = suri_vsplat_u32(24u);
-	vu32 v_8 = suri_vsplat_u32(255u);
-	vu32 v_9 = suri_vsplat_u32(0u);
-	vu32 v_10 = suri_vsplat_u32(0u);
-	vu64 v_11 = suri_vsplat_u64((u64)modified_len_1);
+	vu64 v_2 = suri_vsplat_u64(0ull);
+	vm32 v_3 = suri_vsplat_m32((b8)0);
+	vu32 v_4 = suri_vsplat_u32((u32)tables_len_1);
+	vu32 v_5 = suri_vsplat_u32(5u);
+	vu32 v_6 = suri_vsplat_u32(0u);
+	vu32 v_7 = suri_vsplat_u32(0u);
+	vu64 v_8 = suri_vsplat_u64((u64)modified_len_1);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 g_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto markRows_done_1; }
-			vu32 v_12 = suri_vsplat_u32((u32)count_1);
-			vm32 v_13 = suri_vlt_i32(v_1, v_12);
-			vm32 v_14 = suri_vlt_i32(v_2, v_12);
-			vm32 v_15 = suri_vupper_mask(v_13);
-			vm32 v_16 = suri_vupper_mask(v_14);
-			vm64 v_17 = suri_vextend_mask(v_13);
-			vm64 v_18 = suri_vextend_mask(v_15);
-			vm64 v_19 = suri_vextend_mask(v_14);
-			vm64 v_20 = suri_vextend_mask(v_16);
+			vu32 v_9 = suri_vsplat_u32((u32)count_1);
+			vm32 v_10 = suri_vlt_i32(v_1, v_9);
+			vm32 v_11 = suri_vupper_mask(v_10);
+			vm64 v_12 = suri_vextend_mask(v_10);
+			vm64 v_13 = suri_vextend_mask(v_11);
 			i64 t_1 = MUL(i64, g_1, 8ll);
-			vu64 v_21 = suri_vload_u64(ADD(i64, keys_1, t_1), v_17);
-			vu64 v_22 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_18);
-			vu64 v_23 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_19);
-			vu64 v_24 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_20);
-			vm64 v_25 = suri_vle_i64(v_3, v_21);
-			vm64 v_26 = suri_vle_i64(v_3, v_22);
-			vm64 v_27 = suri_vle_i64(v_3, v_23);
-			vm64 v_28 = suri_vle_i64(v_3, v_24);
-			vm32 v_29 = suri_vpack_masks(v_25, v_26);
-			vm32 v_30 = suri_vpack_masks(v_27, v_28);
-			vm32 truth_1 = v_29;
-			vm32 truth_2 = v_30;
-			vm32 v_31 = suri_vboth(v_13, v_29);
-			vm32 v_32 = suri_vboth(v_14, v_30);
-			vm32 v_33 = suri_vupper_mask(v_31);
-			vm32 v_34 = suri_vupper_mask(v_32);
-			vm64 v_35 = suri_vextend_mask(v_31);
-			vm64 v_36 = suri_vextend_mask(v_33);
-			vm64 v_37 = suri_vextend_mask(v_32);
-			vm64 v_38 = suri_vextend_mask(v_34);
-			vm32 v_39 = suri_veither(v_31, v_32);
-			b8 v_40 = suri_vany_m32(v_39);
-			if (v_40) {
-				b8 truth_3 = 0ll < tables_len_1;
-				vm32 v_41 = suri_vsplat_m32(truth_3);
-				vm32 truth_4 = v_41;
-				vm32 truth_5 = v_41;
-				if (truth_3) {
-					vm32 result_1 = v_4;
-					vm32 result_2 = v_4;
+			vu64 v_14 = suri_vload_u64(ADD(i64, keys_1, t_1), v_12);
+			vu64 v_15 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_13);
+			vm64 v_16 = suri_vle_i64(v_2, v_14);
+			vm64 v_17 = suri_vle_i64(v_2, v_15);
+			vm32 v_18 = suri_vpack_masks(v_16, v_17);
+			vm32 truth_1 = v_18;
+			vm32 v_19 = suri_vboth(v_10, v_18);
+			vm32 v_20 = suri_vupper_mask(v_19);
+			vm64 v_21 = suri_vextend_mask(v_19);
+			vm64 v_22 = suri_vextend_mask(v_20);
+			b8 v_23 = suri_vany_m32(v_19);
+			if (v_23) {
+				b8 truth_2 = 0ll < tables_len_1;
+				vm32 v_24 = suri_vsplat_m32(truth_2);
+				vm32 truth_3 = v_24;
+				if (truth_2) {
+					vm32 result_1 = v_3;
 					{
 						b8 t_2 = 0ll < tags_len_1;
 						if (t_2) {
 							if (suri_unlikely(!((((u64)g_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-								u64 v_42 = suri_vbits_m32(v_31);
-								u64 v_43 = suri_vbits_m32(v_32);
-								u64 bits_1 = v_42 | suri_shl_u64(v_43, (u64)(suri_lanes >> 1ull));
-								u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)tags_len_1);
+								u64 v_25 = suri_vbits_m32(v_19);
+								u64 bad_1 = suri_vbeyond(v_25, g_1, 1ll, (u64)tags_len_1);
 								if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
 							}
 							i64 t_3 = MUL(i64, g_1, 4ll);
-							vu32 v_42 = suri_vload_u32(ADD(i64, tags_1, t_3), v_31);
-							vu32 v_43 = suri_vload_u32(ADD(i64, ADD(i64, tags_1, t_3), MUL(i64, 4ll, suri_lanes >> 1ull)), v_32);
-							vu32 v_44 = suri_vshr_i32(v_42, 1);
-							vu32 v_45 = suri_vshr_i32(v_43, 1);
-							vm32 v_46 = suri_vle_u32(v_5, v_44);
-							vm32 v_47 = suri_vle_u32(v_5, v_45);
-							vm32 v_48 = suri_vboth(v_46, v_31);
-							vm32 v_49 = suri_vboth(v_47, v_32);
-							vm32 v_50 = suri_veither(v_48, v_49);
-							b8 v_51 = suri_vany_m32(v_50);
-							if (suri_unlikely(v_51)) { goto markRows_done_1; }
-							vu32 v_52 = suri_vmul(v_44, v_6);
-							vu32 v_53 = suri_vmul(v_45, v_6);
+							vu32 v_25 = suri_vload_u32(ADD(i64, tags_1, t_3), v_19);
+							vu32 v_26 = suri_vshr_i32(v_25, 1);
+							vm32 v_27 = suri_vle_u32(v_4, v_26);
+							vm32 v_28 = suri_vboth(v_27, v_19);
+							b8 v_29 = suri_vany_m32(v_28);
+							if (suri_unlikely(v_29)) { goto markRows_done_1; }
+							vu32 v_30 = suri_vmul(v_26, v_5);
 							i64 base_1 = ADD(i64, tables_1, 16ll);
-							vu32 v_54 = suri_vsplat_u32((u32)(base_1 & 3ll));
-							vu32 v_55 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_52, 8, v_31);
-							vu32 v_56 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_53, 8, v_32);
-							vu32 v_57 = suri_vshl(v_54, 3);
-							vu32 v_58 = suri_vand(v_57, v_7);
-							vu32 v_59 = suri_vshr_u32(v_55, v_58);
-							vu32 v_60 = suri_vshr_u32(v_56, v_58);
-							vu32 v_61 = suri_vand(v_59, v_8);
-							vu32 v_62 = suri_vand(v_60, v_8);
-							vm32 v_63 = suri_veq_i32(v_61, v_9);
-							vm32 v_64 = suri_veq_i32(v_62, v_9);
-							vm32 v_65 = suri_vnot(v_63);
-							vm32 v_66 = suri_vnot(v_64);
-							result_1 = v_65;
-							result_2 = v_66;
+							vu32 v_31 = suri_vpick(v_30, suri_vfirst(suri_vbits_m32(v_19)));
+							vu32 v_32 = suri_vsafe(v_30, v_19, v_31);
+							vu32 v_33 = suri_vcollect_u8(base_1, v_32, 8);
+							vm32 v_34 = suri_veq_i32(v_33, v_6);
+							vm32 v_35 = suri_vnot(v_34);
+							result_1 = v_35;
 							goto markRows_done_2;
 						}
-						vu32 table_1 = v_10;
-						vu32 table_2 = v_10;
+						vu32 table_1 = v_7;
 						i64 n_1 = tables_len_1;
 						{
 							for (;;) {
@@ -113,145 +76,86 @@ SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 								b8 t_3 = 1ll < n_2;
 								b8 t_4 = !t_3;
 								if (t_4) { goto markRows_done_3; }
-								vu32 table_3 = table_1;
-								vu32 table_4 = table_2;
+								vu32 table_2 = table_1;
 								i64 t_5 = n_2 / 2ll;
-								vu32 v_42 = suri_vsplat_u32((u32)t_5);
-								vu32 v_43 = suri_vadd(table_3, v_42);
-								vu32 v_44 = suri_vadd(table_4, v_42);
-								vm32 v_45 = suri_vle_u32(v_5, v_43);
-								vm32 v_46 = suri_vle_u32(v_5, v_44);
-								vm32 v_47 = suri_vboth(v_45, v_31);
-								vm32 v_48 = suri_vboth(v_46, v_32);
-								vm32 v_49 = suri_veither(v_47, v_48);
-								b8 v_50 = suri_vany_m32(v_49);
-								if (suri_unlikely(v_50)) { goto markRows_done_1; }
+								vu32 v_25 = suri_vsplat_u32((u32)t_5);
+								vu32 v_26 = suri_vadd(table_2, v_25);
+								vm32 v_27 = suri_vle_u32(v_4, v_26);
+								vm32 v_28 = suri_vboth(v_27, v_19);
+								b8 v_29 = suri_vany_m32(v_28);
+								if (suri_unlikely(v_29)) { goto markRows_done_1; }
 								if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-									u64 v_51 = suri_vbits_m32(v_31);
-									u64 v_52 = suri_vbits_m32(v_32);
-									u64 bits_1 = v_51 | suri_shl_u64(v_52, (u64)(suri_lanes >> 1ull));
-									u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)keys_len_1);
+									u64 v_30 = suri_vbits_m32(v_19);
+									u64 bad_1 = suri_vbeyond(v_30, g_1, 1ll, (u64)keys_len_1);
 									if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
 								}
-								vu32 v_51 = suri_vmul(v_43, v_6);
-								vu32 v_52 = suri_vmul(v_44, v_6);
-								vu32 v_53 = suri_vupper(v_51);
-								vu32 v_54 = suri_vupper(v_52);
-								vu64 v_55 = suri_vgather_u64(tables_1, v_51, 8, v_35);
-								vu64 v_56 = suri_vgather_u64(tables_1, v_53, 8, v_36);
-								vu64 v_57 = suri_vgather_u64(tables_1, v_52, 8, v_37);
-								vu64 v_58 = suri_vgather_u64(tables_1, v_54, 8, v_38);
-								vu64 v_59 = suri_vload_u64(ADD(i64, keys_1, t_1), v_35);
-								vu64 v_60 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_36);
-								vu64 v_61 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_37);
-								vu64 v_62 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_38);
-								vm64 v_63 = suri_vle_i64(v_55, v_59);
-								vm64 v_64 = suri_vle_i64(v_56, v_60);
-								vm64 v_65 = suri_vle_i64(v_57, v_61);
-								vm64 v_66 = suri_vle_i64(v_58, v_62);
-								vm32 v_67 = suri_vpack_masks(v_63, v_64);
-								vm32 v_68 = suri_vpack_masks(v_65, v_66);
-								vm32 v_69 = suri_vboth(v_31, v_67);
-								vm32 v_70 = suri_vboth(v_32, v_68);
-								vu32 v_71 = suri_vblend_u32(v_69, v_43, table_1);
-								vu32 v_72 = suri_vblend_u32(v_70, v_44, table_2);
-								table_1 = v_71;
-								table_2 = v_72;
+								vu32 v_30 = suri_vmul(v_26, v_5);
+								vu32 v_31 = suri_vpick(v_30, suri_vfirst(suri_vbits_m32(v_19)));
+								vu32 v_32 = suri_vsafe(v_30, v_19, v_31);
+								vu32 v_33 = suri_vupper(v_32);
+								vu32 v_34 = suri_vupper(v_30);
+								vu64 v_35 = suri_vgather_u64(tables_1, v_30, v_32, 8, v_21);
+								vu64 v_36 = suri_vgather_u64(tables_1, v_34, v_33, 8, v_22);
+								vu64 v_37 = suri_vload_u64(ADD(i64, keys_1, t_1), v_21);
+								vu64 v_38 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_22);
+								vm64 v_39 = suri_vle_i64(v_35, v_37);
+								vm64 v_40 = suri_vle_i64(v_36, v_38);
+								vm32 v_41 = suri_vpack_masks(v_39, v_40);
+								vm32 v_42 = suri_vboth(v_19, v_41);
+								vu32 v_43 = suri_vblend_u32(v_42, v_26, table_1);
+								table_1 = v_43;
 								i64 t_6 = SUB(i64, n_2, t_5);
 								n_1 = t_6;
 							}
 						} markRows_done_3:;
-						vu32 table_3 = table_1;
-						vu32 table_4 = table_2;
-						vm32 v_42 = suri_vle_u32(v_5, table_3);
-						vm32 v_43 = suri_vle_u32(v_5, table_4);
-						vm32 v_44 = suri_vboth(v_42, v_31);
-						vm32 v_45 = suri_vboth(v_43, v_32);
-						vm32 v_46 = suri_veither(v_44, v_45);
-						b8 v_47 = suri_vany_m32(v_46);
-						if (suri_unlikely(v_47)) { goto markRows_done_1; }
-						vu32 v_48 = suri_vmul(table_3, v_6);
-						vu32 v_49 = suri_vmul(table_4, v_6);
+						vu32 table_2 = table_1;
+						vm32 v_25 = suri_vle_u32(v_4, table_2);
+						vm32 v_26 = suri_vboth(v_25, v_19);
+						b8 v_27 = suri_vany_m32(v_26);
+						if (suri_unlikely(v_27)) { goto markRows_done_1; }
+						vu32 v_28 = suri_vmul(table_2, v_5);
 						i64 base_1 = ADD(i64, tables_1, 16ll);
-						vu32 v_50 = suri_vsplat_u32((u32)(base_1 & 3ll));
-						vu32 v_51 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_48, 8, v_31);
-						vu32 v_52 = suri_vgather_u32(SUB(i64, base_1, base_1 & 3ll), v_49, 8, v_32);
-						vu32 v_53 = suri_vshl(v_50, 3);
-						vu32 v_54 = suri_vand(v_53, v_7);
-						vu32 v_55 = suri_vshr_u32(v_51, v_54);
-						vu32 v_56 = suri_vshr_u32(v_52, v_54);
-						vu32 v_57 = suri_vand(v_55, v_8);
-						vu32 v_58 = suri_vand(v_56, v_8);
-						vm32 v_59 = suri_veq_i32(v_57, v_9);
-						vm32 v_60 = suri_veq_i32(v_58, v_9);
-						vm32 v_61 = suri_vnot(v_59);
-						vm32 v_62 = suri_vnot(v_60);
-						result_1 = v_61;
-						result_2 = v_62;
+						vu32 v_29 = suri_vpick(v_28, suri_vfirst(suri_vbits_m32(v_19)));
+						vu32 v_30 = suri_vsafe(v_28, v_19, v_29);
+						vu32 v_31 = suri_vcollect_u8(base_1, v_30, 8);
+						vm32 v_32 = suri_veq_i32(v_31, v_6);
+						vm32 v_33 = suri_vnot(v_32);
+						result_1 = v_33;
 					} markRows_done_2:;
-					vm32 result_3 = result_1;
-					vm32 result_4 = result_2;
-					truth_4 = result_3;
-					truth_5 = result_4;
+					truth_3 = result_1;
 				}
-				vm32 truth_6 = truth_4;
-				vm32 truth_7 = truth_5;
-				vm32 v_42 = suri_vnot(truth_6);
-				vm32 v_43 = suri_vnot(truth_7);
-				vm32 v_44 = suri_vboth(v_42, v_31);
-				vm32 v_45 = suri_vboth(v_43, v_32);
-				vm32 v_46 = suri_vunless(truth_1, v_31);
-				vm32 v_47 = suri_vunless(truth_2, v_32);
-				vm32 v_48 = suri_veither(v_44, v_46);
-				vm32 v_49 = suri_veither(v_45, v_47);
-				truth_1 = v_48;
-				truth_2 = v_49;
+				vm32 truth_4 = truth_3;
+				vm32 v_25 = suri_vnot(truth_4);
+				vm32 v_26 = suri_vboth(v_25, v_19);
+				vm32 v_27 = suri_vunless(truth_1, v_19);
+				vm32 v_28 = suri_veither(v_26, v_27);
+				truth_1 = v_28;
 			}
-			vm32 truth_3 = truth_1;
-			vm32 truth_4 = truth_2;
-			vm32 v_41 = suri_vboth(v_13, truth_3);
-			vm32 v_42 = suri_vboth(v_14, truth_4);
-			vm32 v_43 = suri_vupper_mask(v_41);
-			vm32 v_44 = suri_vupper_mask(v_42);
-			vm64 v_45 = suri_vextend_mask(v_41);
-			vm64 v_46 = suri_vextend_mask(v_43);
-			vm64 v_47 = suri_vextend_mask(v_42);
-			vm64 v_48 = suri_vextend_mask(v_44);
-			vm32 v_49 = suri_veither(v_41, v_42);
-			b8 v_50 = suri_vany_m32(v_49);
-			if (v_50) {
+			vm32 truth_2 = truth_1;
+			vm32 v_24 = suri_vboth(v_10, truth_2);
+			vm32 v_25 = suri_vupper_mask(v_24);
+			vm64 v_26 = suri_vextend_mask(v_24);
+			vm64 v_27 = suri_vextend_mask(v_25);
+			b8 v_28 = suri_vany_m32(v_24);
+			if (v_28) {
 				if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-					u64 v_51 = suri_vbits_m32(v_41);
-					u64 v_52 = suri_vbits_m32(v_42);
-					u64 bits_1 = v_51 | suri_shl_u64(v_52, (u64)(suri_lanes >> 1ull));
-					u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)keys_len_1);
+					u64 v_29 = suri_vbits_m32(v_24);
+					u64 bad_1 = suri_vbeyond(v_29, g_1, 1ll, (u64)keys_len_1);
 					if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
 				}
-				vu64 v_51 = suri_vload_u64(ADD(i64, keys_1, t_1), v_45);
-				vu64 v_52 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_46);
-				vu64 v_53 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_47);
-				vu64 v_54 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_48);
-				vm64 v_55 = suri_vle_u64(v_11, v_51);
-				vm64 v_56 = suri_vle_u64(v_11, v_52);
-				vm64 v_57 = suri_vle_u64(v_11, v_53);
-				vm64 v_58 = suri_vle_u64(v_11, v_54);
-				vm64 v_59 = suri_vboth(v_55, v_45);
-				vm64 v_60 = suri_vboth(v_56, v_46);
-				vm64 v_61 = suri_vboth(v_57, v_47);
-				vm64 v_62 = suri_vboth(v_58, v_48);
-				vm64 v_63 = suri_veither(v_59, v_60);
-				vm64 v_64 = suri_veither(v_63, v_61);
-				vm64 v_65 = suri_veither(v_64, v_62);
-				b8 v_66 = suri_vany_m64(v_65);
-				if (suri_unlikely(v_66)) { goto markRows_done_1; }
-				u64 v_67 = suri_vbits_m32(v_41);
-				u64 v_68 = suri_vbits_m32(v_42);
-				u64 bits_1 = v_67 | suri_shl_u64(v_68, (u64)(suri_lanes >> 1ull));
-				suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_51);
-				suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 2ull)), v_52);
-				suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 16ll, suri_lanes >> 2ull)), v_53);
-				suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 24ll, suri_lanes >> 2ull)), v_54);
-				u64 left_1 = bits_1;
+				vu64 v_29 = suri_vload_u64(ADD(i64, keys_1, t_1), v_26);
+				vu64 v_30 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_27);
+				vm64 v_31 = suri_vle_u64(v_8, v_29);
+				vm64 v_32 = suri_vle_u64(v_8, v_30);
+				vm64 v_33 = suri_vboth(v_31, v_26);
+				vm64 v_34 = suri_vboth(v_32, v_27);
+				vm64 v_35 = suri_veither(v_33, v_34);
+				b8 v_36 = suri_vany_m64(v_35);
+				if (suri_unlikely(v_36)) { goto markRows_done_1; }
+				u64 v_37 = suri_vbits_m32(v_24);
+				suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_29);
+				suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_30);
+				u64 left_1 = v_37;
 				{
 					for (;;) {
 						if (left_1 == 0ull) { goto markRows_done_4; }

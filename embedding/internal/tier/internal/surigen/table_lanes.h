@@ -4,6 +4,7 @@
 
 SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 slots_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1, i64 keys_1, i64 slots_len_1, i64 lines_1, i64 lines_len_1, i64 lines_cap_1, i64 unit_1, i64 pad_1, i64 pad_len_1, i64 pad_cap_1, u32 Commit_1, i64 Step_1) {
 #if BY_LEVEL(0, 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 32);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu64 v_2 = suri_vsplat_u64(0ull);
@@ -11,55 +12,53 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 	vm32 v_4 = suri_vsplat_m32((b8)0);
 	vu32 v_5 = suri_vsplat_u32((u32)tables_len_1);
 	vu32 v_6 = suri_vsplat_u32(5u);
-	vu32 v_7 = suri_vsplat_u32(24u);
-	vu32 v_8 = suri_vsplat_u32(255u);
-	vu32 v_9 = suri_vsplat_u32(0u);
-	vu32 v_10 = suri_vsplat_u32(0u);
-	vu64 v_11 = suri_vsplat_u64((u64)lines_1);
-	vu64 v_12 = suri_vsplat_u64((u64)lines_cap_1);
-	vu64 v_13 = suri_vsplat_u64(9223372037391646720ull);
-	vu64 v_14 = suri_vsplat_u64(9223372037928517631ull);
-	vu32 v_15 = suri_vsplat_u32((u32)unit_1);
-	vf32 v_16 = suri_vsplat_f32(536334048.0f);
-	vu32 v_17 = suri_vsplat_u32(2147483647u);
-	vu32 v_18 = suri_vsplat_u32((u32)lines_len_1);
-	vu64 v_19 = suri_vsplat_u64((u64)pad_1);
-	vu64 v_20 = suri_vsplat_u64((u64)pad_cap_1);
-	vu32 v_21 = suri_vsplat_u32(2684354560u);
-	vu32 v_22 = suri_vsplat_u32(3221225471u);
-	vu32 v_23 = suri_vsplat_u32(3u);
-	vu32 v_24 = suri_vsplat_u32(1u);
-	vu32 v_25 = suri_vsplat_u32(2u);
-	vu32 v_26 = suri_vsplat_u32(4u);
-	vu64 v_27 = suri_vsplat_u64(4ull);
-	vu64 v_28 = suri_vsplat_u64(8ull);
+	vu32 v_7 = suri_vsplat_u32(0u);
+	vu32 v_8 = suri_vsplat_u32(0u);
+	vu64 v_9 = suri_vsplat_u64((u64)lines_1);
+	vu64 v_10 = suri_vsplat_u64((u64)lines_cap_1);
+	vu64 v_11 = suri_vsplat_u64(9223372037391646720ull);
+	vu64 v_12 = suri_vsplat_u64(9223372037928517631ull);
+	vu32 v_13 = suri_vsplat_u32((u32)unit_1);
+	vf32 v_14 = suri_vsplat_f32(536334048.0f);
+	vu32 v_15 = suri_vsplat_u32(2147483647u);
+	vu32 v_16 = suri_vsplat_u32((u32)lines_len_1);
+	vu64 v_17 = suri_vsplat_u64((u64)pad_1);
+	vu64 v_18 = suri_vsplat_u64((u64)pad_cap_1);
+	vu32 v_19 = suri_vsplat_u32(2684354560u);
+	vu32 v_20 = suri_vsplat_u32(3221225471u);
+	vu32 v_21 = suri_vsplat_u32(3u);
+	vu32 v_22 = suri_vsplat_u32(1u);
+	vu32 v_23 = suri_vsplat_u32(2u);
+	vu32 v_24 = suri_vsplat_u32(4u);
+	vu64 v_25 = suri_vsplat_u64(4ull);
+	vu64 v_26 = suri_vsplat_u64(8ull);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 g_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto stampRows_done_1; }
-			vu32 v_29 = suri_vsplat_u32((u32)count_1);
-			vm32 v_30 = suri_vlt_i32(v_1, v_29);
-			vm32 v_31 = suri_vupper_mask(v_30);
-			vm64 v_32 = suri_vextend_mask(v_30);
-			vm64 v_33 = suri_vextend_mask(v_31);
+			vu32 v_27 = suri_vsplat_u32((u32)count_1);
+			vm32 v_28 = suri_vlt_i32(v_1, v_27);
+			vm32 v_29 = suri_vupper_mask(v_28);
+			vm64 v_30 = suri_vextend_mask(v_28);
+			vm64 v_31 = suri_vextend_mask(v_29);
 			{
-				vm32 active_1 = v_30;
+				vm32 active_1 = v_28;
 				i64 t_1 = MUL(i64, g_1, 8ll);
-				vu64 v_34 = suri_vload_u64(ADD(i64, slots_1, t_1), v_32);
-				vu64 v_35 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_33);
-				vm64 v_36 = suri_vlt_i64(v_34, v_2);
-				vm64 v_37 = suri_vlt_i64(v_35, v_2);
-				vm32 v_38 = suri_vpack_masks(v_36, v_37);
-				vm32 v_39 = suri_vunless(active_1, v_38);
-				active_1 = v_39;
+				vu64 v_32 = suri_vload_u64(ADD(i64, slots_1, t_1), v_30);
+				vu64 v_33 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_31);
+				vm64 v_34 = suri_vlt_i64(v_32, v_2);
+				vm64 v_35 = suri_vlt_i64(v_33, v_2);
+				vm32 v_36 = suri_vpack_masks(v_34, v_35);
+				vm32 v_37 = suri_vunless(v_28, v_36);
+				active_1 = v_37;
 				vm32 active_2 = active_1;
-				vm32 v_40 = suri_vupper_mask(active_2);
-				vm64 v_41 = suri_vextend_mask(active_2);
-				vm64 v_42 = suri_vextend_mask(v_40);
-				b8 v_43 = suri_vany_m32(active_2);
-				if (!v_43) { goto stampRows_done_2; }
+				vm32 v_38 = suri_vupper_mask(active_2);
+				vm64 v_39 = suri_vextend_mask(active_2);
+				vm64 v_40 = suri_vextend_mask(v_38);
+				b8 v_41 = suri_vany_m32(active_2);
+				if (!v_41) { goto stampRows_done_2; }
 				vu32 result_1 = v_3;
 				vm32 result_2 = v_4;
 				vm32 result_3 = v_4;
@@ -67,44 +66,36 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 					b8 t_2 = 0ll < tags_len_1;
 					if (t_2) {
 						if (suri_unlikely(!((((u64)g_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-							u64 v_44 = suri_vbits_m32(active_2);
-							u64 bad_1 = suri_vbeyond(v_44, g_1, 1ll, (u64)tags_len_1);
+							u64 v_42 = suri_vbits_m32(active_2);
+							u64 bad_1 = suri_vbeyond(v_42, g_1, 1ll, (u64)tags_len_1);
 							if (suri_unlikely(bad_1 != 0ull)) { goto stampRows_done_1; }
 						}
 						i64 t_3 = MUL(i64, g_1, 4ll);
-						vu32 v_44 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
-						vu32 v_45 = suri_vshr_i32(v_44, 1);
-						vm32 v_46 = suri_vle_u32(v_5, v_45);
-						vm32 v_47 = suri_vboth(v_46, active_2);
-						b8 v_48 = suri_vany_m32(v_47);
-						if (suri_unlikely(v_48)) { goto stampRows_done_1; }
-						vu32 v_49 = suri_vmul(v_45, v_6);
+						vu32 v_42 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
+						vu32 v_43 = suri_vshr_i32(v_42, 1);
+						vm32 v_44 = suri_vle_u32(v_5, v_43);
+						vm32 v_45 = suri_vboth(v_44, active_2);
+						b8 v_46 = suri_vany_m32(v_45);
+						if (suri_unlikely(v_46)) { goto stampRows_done_1; }
+						vu32 v_47 = suri_vmul(v_43, v_6);
 						i64 base_1 = ADD(i64, tables_1, 12ll);
-						vu32 v_50 = suri_vgather_u32(base_1, v_49, 8, active_2);
+						vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
+						vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
+						vu32 v_50 = suri_vgather_u32(base_1, v_47, v_49, 8, active_2);
 						i64 base_2 = ADD(i64, tables_1, 16ll);
-						vu32 v_51 = suri_vsplat_u32((u32)(base_2 & 3ll));
-						vu32 v_52 = suri_vgather_u32(SUB(i64, base_2, base_2 & 3ll), v_49, 8, active_2);
-						vu32 v_53 = suri_vshl(v_51, 3);
-						vu32 v_54 = suri_vand(v_53, v_7);
-						vu32 v_55 = suri_vshr_u32(v_52, v_54);
-						vu32 v_56 = suri_vand(v_55, v_8);
-						vm32 v_57 = suri_veq_i32(v_56, v_9);
-						vm32 v_58 = suri_vnot(v_57);
+						vu32 v_51 = suri_vcollect_u8(base_2, v_49, 8);
+						vm32 v_52 = suri_veq_i32(v_51, v_7);
+						vm32 v_53 = suri_vnot(v_52);
 						i64 base_3 = ADD(i64, tables_1, 17ll);
-						vu32 v_59 = suri_vsplat_u32((u32)(base_3 & 3ll));
-						vu32 v_60 = suri_vgather_u32(SUB(i64, base_3, base_3 & 3ll), v_49, 8, active_2);
-						vu32 v_61 = suri_vshl(v_59, 3);
-						vu32 v_62 = suri_vand(v_61, v_7);
-						vu32 v_63 = suri_vshr_u32(v_60, v_62);
-						vu32 v_64 = suri_vand(v_63, v_8);
-						vm32 v_65 = suri_veq_i32(v_64, v_9);
-						vm32 v_66 = suri_vnot(v_65);
+						vu32 v_54 = suri_vcollect_u8(base_3, v_49, 8);
+						vm32 v_55 = suri_veq_i32(v_54, v_7);
+						vm32 v_56 = suri_vnot(v_55);
 						result_1 = v_50;
-						result_2 = v_58;
-						result_3 = v_66;
+						result_2 = v_53;
+						result_3 = v_56;
 						goto stampRows_done_3;
 					}
-					vu32 table_1 = v_10;
+					vu32 table_1 = v_8;
 					i64 n_1 = tables_len_1;
 					{
 						for (;;) {
@@ -114,195 +105,190 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 							if (t_4) { goto stampRows_done_4; }
 							vu32 table_2 = table_1;
 							i64 t_5 = n_2 / 2ll;
-							vu32 v_44 = suri_vsplat_u32((u32)t_5);
-							vu32 v_45 = suri_vadd(table_2, v_44);
-							vm32 v_46 = suri_vle_u32(v_5, v_45);
-							vm32 v_47 = suri_vboth(v_46, active_2);
-							b8 v_48 = suri_vany_m32(v_47);
-							if (suri_unlikely(v_48)) { goto stampRows_done_1; }
+							vu32 v_42 = suri_vsplat_u32((u32)t_5);
+							vu32 v_43 = suri_vadd(table_2, v_42);
+							vm32 v_44 = suri_vle_u32(v_5, v_43);
+							vm32 v_45 = suri_vboth(v_44, active_2);
+							b8 v_46 = suri_vany_m32(v_45);
+							if (suri_unlikely(v_46)) { goto stampRows_done_1; }
 							if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-								u64 v_49 = suri_vbits_m32(active_2);
-								u64 bad_1 = suri_vbeyond(v_49, g_1, 1ll, (u64)keys_len_1);
+								u64 v_47 = suri_vbits_m32(active_2);
+								u64 bad_1 = suri_vbeyond(v_47, g_1, 1ll, (u64)keys_len_1);
 								if (suri_unlikely(bad_1 != 0ull)) { goto stampRows_done_1; }
 							}
-							vu32 v_49 = suri_vmul(v_45, v_6);
+							vu32 v_47 = suri_vmul(v_43, v_6);
+							vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
+							vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
 							vu32 v_50 = suri_vupper(v_49);
-							vu64 v_51 = suri_vgather_u64(tables_1, v_49, 8, v_41);
-							vu64 v_52 = suri_vgather_u64(tables_1, v_50, 8, v_42);
-							vu64 v_53 = suri_vload_u64(ADD(i64, keys_1, t_1), v_41);
-							vu64 v_54 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_42);
-							vm64 v_55 = suri_vle_i64(v_51, v_53);
+							vu32 v_51 = suri_vupper(v_47);
+							vu64 v_52 = suri_vgather_u64(tables_1, v_47, v_49, 8, v_39);
+							vu64 v_53 = suri_vgather_u64(tables_1, v_51, v_50, 8, v_40);
+							vu64 v_54 = suri_vload_u64(ADD(i64, keys_1, t_1), v_39);
+							vu64 v_55 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_40);
 							vm64 v_56 = suri_vle_i64(v_52, v_54);
-							vm32 v_57 = suri_vpack_masks(v_55, v_56);
-							vm32 v_58 = suri_vboth(active_2, v_57);
-							vu32 v_59 = suri_vblend_u32(v_58, v_45, table_1);
-							table_1 = v_59;
+							vm64 v_57 = suri_vle_i64(v_53, v_55);
+							vm32 v_58 = suri_vpack_masks(v_56, v_57);
+							vm32 v_59 = suri_vboth(active_2, v_58);
+							vu32 v_60 = suri_vblend_u32(v_59, v_43, table_1);
+							table_1 = v_60;
 							i64 t_6 = SUB(i64, n_2, t_5);
 							n_1 = t_6;
 						}
 					} stampRows_done_4:;
 					vu32 table_2 = table_1;
-					vm32 v_44 = suri_vle_u32(v_5, table_2);
-					vm32 v_45 = suri_vboth(v_44, active_2);
-					b8 v_46 = suri_vany_m32(v_45);
-					if (suri_unlikely(v_46)) { goto stampRows_done_1; }
-					vu32 v_47 = suri_vmul(table_2, v_6);
+					vm32 v_42 = suri_vle_u32(v_5, table_2);
+					vm32 v_43 = suri_vboth(v_42, active_2);
+					b8 v_44 = suri_vany_m32(v_43);
+					if (suri_unlikely(v_44)) { goto stampRows_done_1; }
+					vu32 v_45 = suri_vmul(table_2, v_6);
 					i64 base_1 = ADD(i64, tables_1, 12ll);
-					vu32 v_48 = suri_vgather_u32(base_1, v_47, 8, active_2);
+					vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
+					vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
+					vu32 v_48 = suri_vgather_u32(base_1, v_45, v_47, 8, active_2);
 					i64 base_2 = ADD(i64, tables_1, 16ll);
-					vu32 v_49 = suri_vsplat_u32((u32)(base_2 & 3ll));
-					vu32 v_50 = suri_vgather_u32(SUB(i64, base_2, base_2 & 3ll), v_47, 8, active_2);
-					vu32 v_51 = suri_vshl(v_49, 3);
-					vu32 v_52 = suri_vand(v_51, v_7);
-					vu32 v_53 = suri_vshr_u32(v_50, v_52);
-					vu32 v_54 = suri_vand(v_53, v_8);
-					vm32 v_55 = suri_veq_i32(v_54, v_9);
-					vm32 v_56 = suri_vnot(v_55);
+					vu32 v_49 = suri_vcollect_u8(base_2, v_47, 8);
+					vm32 v_50 = suri_veq_i32(v_49, v_7);
+					vm32 v_51 = suri_vnot(v_50);
 					i64 base_3 = ADD(i64, tables_1, 17ll);
-					vu32 v_57 = suri_vsplat_u32((u32)(base_3 & 3ll));
-					vu32 v_58 = suri_vgather_u32(SUB(i64, base_3, base_3 & 3ll), v_47, 8, active_2);
-					vu32 v_59 = suri_vshl(v_57, 3);
-					vu32 v_60 = suri_vand(v_59, v_7);
-					vu32 v_61 = suri_vshr_u32(v_58, v_60);
-					vu32 v_62 = suri_vand(v_61, v_8);
-					vm32 v_63 = suri_veq_i32(v_62, v_9);
-					vm32 v_64 = suri_vnot(v_63);
+					vu32 v_52 = suri_vcollect_u8(base_3, v_47, 8);
+					vm32 v_53 = suri_veq_i32(v_52, v_7);
+					vm32 v_54 = suri_vnot(v_53);
 					result_1 = v_48;
-					result_2 = v_56;
-					result_3 = v_64;
+					result_2 = v_51;
+					result_3 = v_54;
 				} stampRows_done_3:;
 				vu32 result_4 = result_1;
 				vm32 result_5 = result_2;
 				vm32 result_6 = result_3;
-				vm32 v_44 = suri_vnot(result_5);
-				vm32 v_45 = suri_vboth(result_6, v_44);
-				vm32 v_46 = suri_vboth(active_2, v_45);
-				vm32 v_47 = suri_vupper_mask(v_46);
-				vm64 v_48 = suri_vextend_mask(v_46);
-				vm64 v_49 = suri_vextend_mask(v_47);
-				b8 v_50 = suri_vany_m32(v_46);
-				if (v_50) {
+				vm32 v_42 = suri_vnot(result_5);
+				vm32 v_43 = suri_vboth(result_6, v_42);
+				vm32 v_44 = suri_vboth(active_2, v_43);
+				vm32 v_45 = suri_vupper_mask(v_44);
+				vm64 v_46 = suri_vextend_mask(v_44);
+				vm64 v_47 = suri_vextend_mask(v_45);
+				b8 v_48 = suri_vany_m32(v_44);
+				if (v_48) {
 					if (suri_unlikely(!((((u64)g_1) < ((u64)slots_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)slots_len_1))))) {
-						u64 v_51 = suri_vbits_m32(v_46);
-						u64 bad_1 = suri_vbeyond(v_51, g_1, 1ll, (u64)slots_len_1);
+						u64 v_49 = suri_vbits_m32(v_44);
+						u64 bad_1 = suri_vbeyond(v_49, g_1, 1ll, (u64)slots_len_1);
 						if (suri_unlikely(bad_1 != 0ull)) { goto stampRows_done_1; }
 					}
-					vu64 v_51 = suri_vload_u64(ADD(i64, slots_1, t_1), v_48);
-					vu64 v_52 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_49);
-					vu32 v_53 = suri_vpack(v_51, v_52);
-					vu64 words_1 = v_11;
-					vu64 words_2 = v_11;
-					vu64 words_3 = v_12;
-					vu64 words_4 = v_12;
-					vu64 v_54 = suri_vadd(v_51, v_13);
-					vu64 v_55 = suri_vadd(v_52, v_13);
-					vm64 v_56 = suri_vlt_i64(v_14, v_54);
-					vm64 v_57 = suri_vlt_i64(v_14, v_55);
-					vm64 v_58 = suri_vboth(v_56, v_48);
-					vm64 v_59 = suri_vboth(v_57, v_49);
-					vm64 v_60 = suri_veither(v_58, v_59);
-					b8 v_61 = suri_vany_m64(v_60);
-					if (suri_unlikely(v_61)) { goto stampRows_done_1; }
-					vf32 v_62 = suri_vf32_from_i32(v_53);
-					vf32 v_63 = suri_vf32_from_i32(v_15);
-					vf32 v_64 = suri_vmul(v_62, v_63);
-					vu32 v_65 = suri_vas_u32(v_64);
-					vu32 v_66 = suri_vas_u32(v_17);
-					vu32 v_67 = suri_vand(v_65, v_66);
-					vf32 v_68 = suri_vas_f32(v_67);
-					vm32 v_69 = suri_vlt_f32(v_16, v_68);
-					vm32 v_70 = suri_vboth(v_69, v_46);
-					b8 v_71 = suri_vany_m32(v_70);
-					if (suri_unlikely(v_71)) { goto stampRows_done_1; }
-					vu32 v_72 = suri_vmul_low(v_53, v_15);
-					vu32 first_1 = v_72;
-					vm32 v_73 = suri_vle_i32(v_18, v_72);
-					vm32 v_74 = suri_vboth(v_46, v_73);
-					vm32 v_75 = suri_vupper_mask(v_74);
-					vm64 v_76 = suri_vextend_mask(v_74);
-					vm64 v_77 = suri_vextend_mask(v_75);
-					vu32 v_78 = suri_vsub(v_72, v_18);
-					vu64 v_79 = suri_vblend_u64(v_76, v_19, words_1);
-					vu64 v_80 = suri_vblend_u64(v_77, v_19, words_2);
-					words_1 = v_79;
-					words_2 = v_80;
-					vu64 v_81 = suri_vblend_u64(v_76, v_20, words_3);
-					vu64 v_82 = suri_vblend_u64(v_77, v_20, words_4);
-					words_3 = v_81;
-					words_4 = v_82;
-					vu32 v_83 = suri_vblend_u32(v_74, v_78, first_1);
-					first_1 = v_83;
+					vu64 v_49 = suri_vload_u64(ADD(i64, slots_1, t_1), v_46);
+					vu64 v_50 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_47);
+					vu32 v_51 = suri_vpack(v_49, v_50);
+					vu64 words_1 = v_9;
+					vu64 words_2 = v_9;
+					vu64 words_3 = v_10;
+					vu64 words_4 = v_10;
+					vu64 v_52 = suri_vadd(v_49, v_11);
+					vu64 v_53 = suri_vadd(v_50, v_11);
+					vm64 v_54 = suri_vlt_i64(v_12, v_52);
+					vm64 v_55 = suri_vlt_i64(v_12, v_53);
+					vm64 v_56 = suri_vboth(v_54, v_46);
+					vm64 v_57 = suri_vboth(v_55, v_47);
+					vm64 v_58 = suri_veither(v_56, v_57);
+					b8 v_59 = suri_vany_m64(v_58);
+					if (suri_unlikely(v_59)) { goto stampRows_done_1; }
+					vf32 v_60 = suri_vf32_from_i32(v_51);
+					vf32 v_61 = suri_vf32_from_i32(v_13);
+					vf32 v_62 = suri_vmul(v_60, v_61);
+					vu32 v_63 = suri_vas_u32(v_62);
+					vu32 v_64 = suri_vas_u32(v_15);
+					vu32 v_65 = suri_vand(v_63, v_64);
+					vf32 v_66 = suri_vas_f32(v_65);
+					vm32 v_67 = suri_vlt_f32(v_14, v_66);
+					vm32 v_68 = suri_vboth(v_67, v_44);
+					b8 v_69 = suri_vany_m32(v_68);
+					if (suri_unlikely(v_69)) { goto stampRows_done_1; }
+					vu32 v_70 = suri_vmul_low(v_51, v_13);
+					vu32 first_1 = v_70;
+					vm32 v_71 = suri_vle_i32(v_16, v_70);
+					vm32 v_72 = suri_vboth(v_44, v_71);
+					vm32 v_73 = suri_vupper_mask(v_72);
+					vm64 v_74 = suri_vextend_mask(v_72);
+					vm64 v_75 = suri_vextend_mask(v_73);
+					vu32 v_76 = suri_vsub(v_70, v_16);
+					vu64 v_77 = suri_vblend_u64(v_74, v_17, words_1);
+					vu64 v_78 = suri_vblend_u64(v_75, v_17, words_2);
+					words_1 = v_77;
+					words_2 = v_78;
+					vu64 v_79 = suri_vblend_u64(v_74, v_18, words_3);
+					vu64 v_80 = suri_vblend_u64(v_75, v_18, words_4);
+					words_3 = v_79;
+					words_4 = v_80;
+					vu32 v_81 = suri_vblend_u32(v_72, v_76, first_1);
+					first_1 = v_81;
 					vu32 first_2 = first_1;
-					vu32 v_84 = suri_vadd(result_4, v_21);
-					vm32 v_85 = suri_vlt_i32(v_22, v_84);
-					vm32 v_86 = suri_vboth(v_85, v_46);
-					b8 v_87 = suri_vany_m32(v_86);
-					if (suri_unlikely(v_87)) { goto stampRows_done_1; }
-					vu32 v_88 = suri_vadd(first_2, result_4);
-					vu32 v_89 = suri_vupper(v_88);
-					vu64 v_90 = suri_vextend_i32(v_88);
-					vu64 v_91 = suri_vextend_i32(v_89);
+					vu32 v_82 = suri_vadd(result_4, v_19);
+					vm32 v_83 = suri_vlt_i32(v_20, v_82);
+					vm32 v_84 = suri_vboth(v_83, v_44);
+					b8 v_85 = suri_vany_m32(v_84);
+					if (suri_unlikely(v_85)) { goto stampRows_done_1; }
+					vu32 v_86 = suri_vadd(first_2, result_4);
+					vu32 v_87 = suri_vupper(v_86);
+					vu64 v_88 = suri_vextend_i32(v_86);
+					vu64 v_89 = suri_vextend_i32(v_87);
 					vu64 words_5 = words_3;
 					vu64 words_6 = words_4;
-					vm64 v_92 = suri_vlt_u64(words_5, v_90);
-					vm64 v_93 = suri_vlt_u64(words_6, v_91);
-					vm64 v_94 = suri_vboth(v_92, v_48);
-					vm64 v_95 = suri_vboth(v_93, v_49);
-					vm64 v_96 = suri_veither(v_94, v_95);
-					b8 v_97 = suri_vany_m64(v_96);
-					if (suri_unlikely(v_97)) { goto stampRows_done_1; }
-					vm32 v_98 = suri_vlt_u32(v_88, first_2);
-					vm32 v_99 = suri_vboth(v_98, v_46);
-					b8 v_100 = suri_vany_m32(v_99);
-					if (suri_unlikely(v_100)) { goto stampRows_done_1; }
+					vm64 v_90 = suri_vlt_u64(words_5, v_88);
+					vm64 v_91 = suri_vlt_u64(words_6, v_89);
+					vm64 v_92 = suri_vboth(v_90, v_46);
+					vm64 v_93 = suri_vboth(v_91, v_47);
+					vm64 v_94 = suri_veither(v_92, v_93);
+					b8 v_95 = suri_vany_m64(v_94);
+					if (suri_unlikely(v_95)) { goto stampRows_done_1; }
+					vm32 v_96 = suri_vlt_u32(v_86, first_2);
+					vm32 v_97 = suri_vboth(v_96, v_44);
+					b8 v_98 = suri_vany_m32(v_97);
+					if (suri_unlikely(v_98)) { goto stampRows_done_1; }
 					vu64 words_7 = words_1;
 					vu64 words_8 = words_2;
-					vu32 v_101 = suri_vmul_low(first_2, v_26);
-					vu32 v_102 = suri_vupper(v_101);
-					vu64 v_103 = suri_vextend_u32(v_101);
-					vu64 v_104 = suri_vextend_u32(v_102);
-					vu32 v_105 = suri_vsub(v_88, first_2);
-					vu32 v_106 = suri_vsub(v_105, v_23);
-					vu32 v_107 = suri_vupper(v_106);
-					vu64 v_108 = suri_vextend_i32(v_106);
-					vu64 v_109 = suri_vextend_i32(v_107);
-					vm32 v_110 = suri_vlt_u32(v_105, v_106);
-					vm32 v_111 = suri_vboth(v_110, v_46);
-					b8 v_112 = suri_vany_m32(v_111);
-					if (suri_unlikely(v_112)) { goto stampRows_done_1; }
-					vu64 v_113 = suri_vshl(v_108, 2);
-					vu64 v_114 = suri_vshl(v_109, 2);
-					vu64 v_115 = suri_vadd(v_103, v_113);
-					vu64 v_116 = suri_vadd(v_104, v_114);
-					vu32 v_117 = suri_vsub(v_105, v_106);
+					vu32 v_99 = suri_vmul_low(first_2, v_24);
+					vu32 v_100 = suri_vupper(v_99);
+					vu64 v_101 = suri_vextend_u32(v_99);
+					vu64 v_102 = suri_vextend_u32(v_100);
+					vu32 v_103 = suri_vsub(v_86, first_2);
+					vu32 v_104 = suri_vsub(v_103, v_21);
+					vu32 v_105 = suri_vupper(v_104);
+					vu64 v_106 = suri_vextend_i32(v_104);
+					vu64 v_107 = suri_vextend_i32(v_105);
+					vm32 v_108 = suri_vlt_u32(v_103, v_104);
+					vm32 v_109 = suri_vboth(v_108, v_44);
+					b8 v_110 = suri_vany_m32(v_109);
+					if (suri_unlikely(v_110)) { goto stampRows_done_1; }
+					vu64 v_111 = suri_vshl(v_106, 2);
+					vu64 v_112 = suri_vshl(v_107, 2);
+					vu64 v_113 = suri_vadd(v_101, v_111);
+					vu64 v_114 = suri_vadd(v_102, v_112);
+					vu32 v_115 = suri_vsub(v_103, v_104);
 					f32 result_7 = suri_from_bits_f32(Commit_1);
-					vm32 v_118 = suri_vle_u32(v_117, v_10);
-					vm32 v_119 = suri_vboth(v_118, v_46);
-					b8 v_120 = suri_vany_m32(v_119);
-					if (suri_unlikely(v_120)) { goto stampRows_done_1; }
+					vm32 v_116 = suri_vle_u32(v_115, v_8);
+					vm32 v_117 = suri_vboth(v_116, v_44);
+					b8 v_118 = suri_vany_m32(v_117);
+					if (suri_unlikely(v_118)) { goto stampRows_done_1; }
 					u32 t_2 = (u32)Step_1;
 					f32 result_8 = suri_from_bits_f32(t_2);
 					i64 t_3 = Step_1 >> 32ull;
 					u32 t_4 = (u32)t_3;
 					f32 result_9 = suri_from_bits_f32(t_4);
-					vm32 v_121 = suri_vle_u32(v_117, v_24);
-					vm32 v_122 = suri_vboth(v_121, v_46);
-					b8 v_123 = suri_vany_m32(v_122);
-					if (suri_unlikely(v_123)) { goto stampRows_done_1; }
-					vm32 v_124 = suri_vle_u32(v_117, v_25);
-					vm32 v_125 = suri_vboth(v_124, v_46);
-					b8 v_126 = suri_vany_m32(v_125);
-					if (suri_unlikely(v_126)) { goto stampRows_done_1; }
-					vu64 v_127 = suri_vadd(v_115, v_27);
-					vu64 v_128 = suri_vadd(v_116, v_27);
-					vu64 v_129 = suri_vadd(v_115, v_28);
-					vu64 v_130 = suri_vadd(v_116, v_28);
-					u64 v_131 = suri_vbits_m32(v_46);
+					vm32 v_119 = suri_vle_u32(v_115, v_22);
+					vm32 v_120 = suri_vboth(v_119, v_44);
+					b8 v_121 = suri_vany_m32(v_120);
+					if (suri_unlikely(v_121)) { goto stampRows_done_1; }
+					vm32 v_122 = suri_vle_u32(v_115, v_23);
+					vm32 v_123 = suri_vboth(v_122, v_44);
+					b8 v_124 = suri_vany_m32(v_123);
+					if (suri_unlikely(v_124)) { goto stampRows_done_1; }
+					vu64 v_125 = suri_vadd(v_113, v_25);
+					vu64 v_126 = suri_vadd(v_114, v_25);
+					vu64 v_127 = suri_vadd(v_113, v_26);
+					vu64 v_128 = suri_vadd(v_114, v_26);
+					u64 v_129 = suri_vbits_m32(v_44);
 					suri_vput(suri_space, words_7);
 					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_115);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_116);
-					u64 left_1 = v_131;
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_113);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_114);
+					u64 left_1 = v_129;
 					{
 						for (;;) {
 							if (left_1 == 0ull) { goto stampRows_done_5; }
@@ -311,12 +297,12 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 							*suri_at_f32(*suri_at_i64(suri_space, MUL(i64, lane_1, 8ll)), *suri_at_i64(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, lane_1, 8ll))) = result_7;
 						}
 					} stampRows_done_5:;
-					u64 v_132 = suri_vbits_m32(v_46);
+					u64 v_130 = suri_vbits_m32(v_44);
 					suri_vput(suri_space, words_7);
 					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_127);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_128);
-					u64 left_2 = v_132;
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_125);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_126);
+					u64 left_2 = v_130;
 					{
 						for (;;) {
 							if (left_2 == 0ull) { goto stampRows_done_6; }
@@ -325,12 +311,12 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 							*suri_at_f32(*suri_at_i64(suri_space, MUL(i64, lane_1, 8ll)), *suri_at_i64(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, lane_1, 8ll))) = result_8;
 						}
 					} stampRows_done_6:;
-					u64 v_133 = suri_vbits_m32(v_46);
+					u64 v_131 = suri_vbits_m32(v_44);
 					suri_vput(suri_space, words_7);
 					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_129);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_130);
-					u64 left_3 = v_133;
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_127);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_128);
+					u64 left_3 = v_131;
 					{
 						for (;;) {
 							if (left_3 == 0ull) { goto stampRows_done_7; }
@@ -351,134 +337,93 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 }
 
 SURI_ROUTINE(hideUnseen_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 slots_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1, i64 keys_1, i64 lines_1, i64 lines_len_1, i64 lines_cap_1, i64 unit_1, i64 pad_1, i64 pad_len_1, i64 pad_cap_1) {
-#if BY_LEVEL(0, 1, 1)
-	suri_enter_lanes(2, 24);
+#if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
+	suri_race(lo_1, hi_1);
+	suri_enter_lanes(1, 24);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
-	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
-	vu64 v_3 = suri_vsplat_u64(0ull);
-	vu32 v_4 = suri_vsplat_u32(0u);
-	vm32 v_5 = suri_vsplat_m32((b8)0);
-	vu32 v_6 = suri_vsplat_u32((u32)tables_len_1);
-	vu32 v_7 = suri_vsplat_u32(5u);
-	vu32 v_8 = suri_vsplat_u32(24u);
-	vu32 v_9 = suri_vsplat_u32(255u);
-	vu32 v_10 = suri_vsplat_u32(0u);
-	vu32 v_11 = suri_vsplat_u32(0u);
-	vu64 v_12 = suri_vsplat_u64((u64)lines_1);
-	vu64 v_13 = suri_vsplat_u64((u64)lines_cap_1);
-	vu64 v_14 = suri_vsplat_u64(9223372037391646720ull);
-	vu64 v_15 = suri_vsplat_u64(9223372037928517631ull);
-	vu32 v_16 = suri_vsplat_u32((u32)unit_1);
-	vf32 v_17 = suri_vsplat_f32(536334048.0f);
-	vu32 v_18 = suri_vsplat_u32(2147483647u);
-	vu32 v_19 = suri_vsplat_u32((u32)lines_len_1);
-	vu64 v_20 = suri_vsplat_u64((u64)pad_1);
-	vu64 v_21 = suri_vsplat_u64((u64)pad_cap_1);
-	vu32 v_22 = suri_vsplat_u32(2684354560u);
-	vu32 v_23 = suri_vsplat_u32(3221225471u);
-	vu32 v_24 = suri_vsplat_u32(3u);
-	vu32 v_25 = suri_vsplat_u32(4u);
-	vu32 v_26 = suri_vsplat_u32(1u);
-	vu32 v_27 = suri_vsplat_u32(2u);
-	vu32 v_28 = suri_vsplat_u32(0u);
-	vu64 v_29 = suri_vsplat_u64(18446744073709551615ull);
+	vu64 v_2 = suri_vsplat_u64(0ull);
+	vu32 v_3 = suri_vsplat_u32(0u);
+	vm32 v_4 = suri_vsplat_m32((b8)0);
+	vu32 v_5 = suri_vsplat_u32((u32)tables_len_1);
+	vu32 v_6 = suri_vsplat_u32(5u);
+	vu32 v_7 = suri_vsplat_u32(0u);
+	vu32 v_8 = suri_vsplat_u32(0u);
+	vu64 v_9 = suri_vsplat_u64((u64)lines_1);
+	vu64 v_10 = suri_vsplat_u64((u64)lines_cap_1);
+	vu64 v_11 = suri_vsplat_u64(9223372037391646720ull);
+	vu64 v_12 = suri_vsplat_u64(9223372037928517631ull);
+	vu32 v_13 = suri_vsplat_u32((u32)unit_1);
+	vf32 v_14 = suri_vsplat_f32(536334048.0f);
+	vu32 v_15 = suri_vsplat_u32(2147483647u);
+	vu32 v_16 = suri_vsplat_u32((u32)lines_len_1);
+	vu64 v_17 = suri_vsplat_u64((u64)pad_1);
+	vu64 v_18 = suri_vsplat_u64((u64)pad_cap_1);
+	vu32 v_19 = suri_vsplat_u32(2684354560u);
+	vu32 v_20 = suri_vsplat_u32(3221225471u);
+	vu32 v_21 = suri_vsplat_u32(3u);
+	vu32 v_22 = suri_vsplat_u32(4u);
+	vu32 v_23 = suri_vsplat_u32(1u);
+	vu32 v_24 = suri_vsplat_u32(2u);
+	vu32 v_25 = suri_vsplat_u32(0u);
+	vu64 v_26 = suri_vsplat_u64(18446744073709551615ull);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto hideUnseen_done_1; }
-			vu32 v_30 = suri_vsplat_u32((u32)count_1);
-			vm32 v_31 = suri_vlt_i32(v_1, v_30);
-			vm32 v_32 = suri_vlt_i32(v_2, v_30);
-			vm32 v_33 = suri_vupper_mask(v_31);
-			vm32 v_34 = suri_vupper_mask(v_32);
-			vm64 v_35 = suri_vextend_mask(v_31);
-			vm64 v_36 = suri_vextend_mask(v_33);
-			vm64 v_37 = suri_vextend_mask(v_32);
-			vm64 v_38 = suri_vextend_mask(v_34);
+			vu32 v_27 = suri_vsplat_u32((u32)count_1);
+			vm32 v_28 = suri_vlt_i32(v_1, v_27);
+			vm32 v_29 = suri_vupper_mask(v_28);
+			vm64 v_30 = suri_vextend_mask(v_28);
+			vm64 v_31 = suri_vextend_mask(v_29);
 			{
-				vm32 active_1 = v_31;
-				vm32 active_2 = v_32;
+				vm32 active_1 = v_28;
 				i64 t_1 = MUL(i64, i_1, 8ll);
-				vu64 v_39 = suri_vload_u64(ADD(i64, slots_1, t_1), v_35);
-				vu64 v_40 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_36);
-				vu64 v_41 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_37);
-				vu64 v_42 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_38);
-				vm64 v_43 = suri_vlt_i64(v_39, v_3);
-				vm64 v_44 = suri_vlt_i64(v_40, v_3);
-				vm64 v_45 = suri_vlt_i64(v_41, v_3);
-				vm64 v_46 = suri_vlt_i64(v_42, v_3);
-				vm32 v_47 = suri_vpack_masks(v_43, v_44);
-				vm32 v_48 = suri_vpack_masks(v_45, v_46);
-				vm32 v_49 = suri_vunless(active_1, v_47);
-				vm32 v_50 = suri_vunless(active_2, v_48);
-				active_1 = v_49;
-				active_2 = v_50;
-				vm32 active_3 = active_1;
-				vm32 active_4 = active_2;
-				vm32 v_51 = suri_vupper_mask(active_3);
-				vm32 v_52 = suri_vupper_mask(active_4);
-				vm64 v_53 = suri_vextend_mask(active_3);
-				vm64 v_54 = suri_vextend_mask(v_51);
-				vm64 v_55 = suri_vextend_mask(active_4);
-				vm64 v_56 = suri_vextend_mask(v_52);
-				vm32 v_57 = suri_veither(active_3, active_4);
-				b8 v_58 = suri_vany_m32(v_57);
-				if (!v_58) { goto hideUnseen_done_2; }
-				vu32 result_1 = v_4;
-				vu32 result_2 = v_4;
-				vm32 result_3 = v_5;
-				vm32 result_4 = v_5;
+				vu64 v_32 = suri_vload_u64(ADD(i64, slots_1, t_1), v_30);
+				vu64 v_33 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_31);
+				vm64 v_34 = suri_vlt_i64(v_32, v_2);
+				vm64 v_35 = suri_vlt_i64(v_33, v_2);
+				vm32 v_36 = suri_vpack_masks(v_34, v_35);
+				vm32 v_37 = suri_vunless(v_28, v_36);
+				active_1 = v_37;
+				vm32 active_2 = active_1;
+				vm32 v_38 = suri_vupper_mask(active_2);
+				vm64 v_39 = suri_vextend_mask(active_2);
+				vm64 v_40 = suri_vextend_mask(v_38);
+				b8 v_41 = suri_vany_m32(active_2);
+				if (!v_41) { goto hideUnseen_done_2; }
+				vu32 result_1 = v_3;
+				vm32 result_2 = v_4;
 				{
 					b8 t_2 = 0ll < tags_len_1;
 					if (t_2) {
 						if (suri_unlikely(!((((u64)i_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-							u64 v_59 = suri_vbits_m32(active_3);
-							u64 v_60 = suri_vbits_m32(active_4);
-							u64 bits_1 = v_59 | suri_shl_u64(v_60, (u64)(suri_lanes >> 1ull));
-							u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)tags_len_1);
+							u64 v_42 = suri_vbits_m32(active_2);
+							u64 bad_1 = suri_vbeyond(v_42, i_1, 1ll, (u64)tags_len_1);
 							if (suri_unlikely(bad_1 != 0ull)) { goto hideUnseen_done_1; }
 						}
 						i64 t_3 = MUL(i64, i_1, 4ll);
-						vu32 v_59 = suri_vload_u32(ADD(i64, tags_1, t_3), active_3);
-						vu32 v_60 = suri_vload_u32(ADD(i64, ADD(i64, tags_1, t_3), MUL(i64, 4ll, suri_lanes >> 1ull)), active_4);
-						vu32 v_61 = suri_vshr_i32(v_59, 1);
-						vu32 v_62 = suri_vshr_i32(v_60, 1);
-						vm32 v_63 = suri_vle_u32(v_6, v_61);
-						vm32 v_64 = suri_vle_u32(v_6, v_62);
-						vm32 v_65 = suri_vboth(v_63, active_3);
-						vm32 v_66 = suri_vboth(v_64, active_4);
-						vm32 v_67 = suri_veither(v_65, v_66);
-						b8 v_68 = suri_vany_m32(v_67);
-						if (suri_unlikely(v_68)) { goto hideUnseen_done_1; }
-						vu32 v_69 = suri_vmul(v_61, v_7);
-						vu32 v_70 = suri_vmul(v_62, v_7);
+						vu32 v_42 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
+						vu32 v_43 = suri_vshr_i32(v_42, 1);
+						vm32 v_44 = suri_vle_u32(v_5, v_43);
+						vm32 v_45 = suri_vboth(v_44, active_2);
+						b8 v_46 = suri_vany_m32(v_45);
+						if (suri_unlikely(v_46)) { goto hideUnseen_done_1; }
+						vu32 v_47 = suri_vmul(v_43, v_6);
 						i64 base_1 = ADD(i64, tables_1, 12ll);
-						vu32 v_71 = suri_vgather_u32(base_1, v_69, 8, active_3);
-						vu32 v_72 = suri_vgather_u32(base_1, v_70, 8, active_4);
+						vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
+						vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
+						vu32 v_50 = suri_vgather_u32(base_1, v_47, v_49, 8, active_2);
 						i64 base_2 = ADD(i64, tables_1, 18ll);
-						vu32 v_73 = suri_vsplat_u32((u32)(base_2 & 3ll));
-						vu32 v_74 = suri_vgather_u32(SUB(i64, base_2, base_2 & 3ll), v_69, 8, active_3);
-						vu32 v_75 = suri_vgather_u32(SUB(i64, base_2, base_2 & 3ll), v_70, 8, active_4);
-						vu32 v_76 = suri_vshl(v_73, 3);
-						vu32 v_77 = suri_vand(v_76, v_8);
-						vu32 v_78 = suri_vshr_u32(v_74, v_77);
-						vu32 v_79 = suri_vshr_u32(v_75, v_77);
-						vu32 v_80 = suri_vand(v_78, v_9);
-						vu32 v_81 = suri_vand(v_79, v_9);
-						vm32 v_82 = suri_veq_i32(v_80, v_10);
-						vm32 v_83 = suri_veq_i32(v_81, v_10);
-						vm32 v_84 = suri_vnot(v_82);
-						vm32 v_85 = suri_vnot(v_83);
-						result_1 = v_71;
-						result_2 = v_72;
-						result_3 = v_84;
-						result_4 = v_85;
+						vu32 v_51 = suri_vcollect_u8(base_2, v_49, 8);
+						vm32 v_52 = suri_veq_i32(v_51, v_7);
+						vm32 v_53 = suri_vnot(v_52);
+						result_1 = v_50;
+						result_2 = v_53;
 						goto hideUnseen_done_3;
 					}
-					vu32 table_1 = v_11;
-					vu32 table_2 = v_11;
+					vu32 table_1 = v_8;
 					i64 n_1 = tables_len_1;
 					{
 						for (;;) {
@@ -486,282 +431,157 @@ SURI_ROUTINE(hideUnseen_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 							b8 t_3 = 1ll < n_2;
 							b8 t_4 = !t_3;
 							if (t_4) { goto hideUnseen_done_4; }
-							vu32 table_3 = table_1;
-							vu32 table_4 = table_2;
+							vu32 table_2 = table_1;
 							i64 t_5 = n_2 / 2ll;
-							vu32 v_59 = suri_vsplat_u32((u32)t_5);
-							vu32 v_60 = suri_vadd(table_3, v_59);
-							vu32 v_61 = suri_vadd(table_4, v_59);
-							vm32 v_62 = suri_vle_u32(v_6, v_60);
-							vm32 v_63 = suri_vle_u32(v_6, v_61);
-							vm32 v_64 = suri_vboth(v_62, active_3);
-							vm32 v_65 = suri_vboth(v_63, active_4);
-							vm32 v_66 = suri_veither(v_64, v_65);
-							b8 v_67 = suri_vany_m32(v_66);
-							if (suri_unlikely(v_67)) { goto hideUnseen_done_1; }
+							vu32 v_42 = suri_vsplat_u32((u32)t_5);
+							vu32 v_43 = suri_vadd(table_2, v_42);
+							vm32 v_44 = suri_vle_u32(v_5, v_43);
+							vm32 v_45 = suri_vboth(v_44, active_2);
+							b8 v_46 = suri_vany_m32(v_45);
+							if (suri_unlikely(v_46)) { goto hideUnseen_done_1; }
 							if (suri_unlikely(!((((u64)i_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-								u64 v_68 = suri_vbits_m32(active_3);
-								u64 v_69 = suri_vbits_m32(active_4);
-								u64 bits_1 = v_68 | suri_shl_u64(v_69, (u64)(suri_lanes >> 1ull));
-								u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)keys_len_1);
+								u64 v_47 = suri_vbits_m32(active_2);
+								u64 bad_1 = suri_vbeyond(v_47, i_1, 1ll, (u64)keys_len_1);
 								if (suri_unlikely(bad_1 != 0ull)) { goto hideUnseen_done_1; }
 							}
-							vu32 v_68 = suri_vmul(v_60, v_7);
-							vu32 v_69 = suri_vmul(v_61, v_7);
-							vu32 v_70 = suri_vupper(v_68);
-							vu32 v_71 = suri_vupper(v_69);
-							vu64 v_72 = suri_vgather_u64(tables_1, v_68, 8, v_53);
-							vu64 v_73 = suri_vgather_u64(tables_1, v_70, 8, v_54);
-							vu64 v_74 = suri_vgather_u64(tables_1, v_69, 8, v_55);
-							vu64 v_75 = suri_vgather_u64(tables_1, v_71, 8, v_56);
-							vu64 v_76 = suri_vload_u64(ADD(i64, keys_1, t_1), v_53);
-							vu64 v_77 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_54);
-							vu64 v_78 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_55);
-							vu64 v_79 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_56);
-							vm64 v_80 = suri_vle_i64(v_72, v_76);
-							vm64 v_81 = suri_vle_i64(v_73, v_77);
-							vm64 v_82 = suri_vle_i64(v_74, v_78);
-							vm64 v_83 = suri_vle_i64(v_75, v_79);
-							vm32 v_84 = suri_vpack_masks(v_80, v_81);
-							vm32 v_85 = suri_vpack_masks(v_82, v_83);
-							vm32 v_86 = suri_vboth(active_3, v_84);
-							vm32 v_87 = suri_vboth(active_4, v_85);
-							vu32 v_88 = suri_vblend_u32(v_86, v_60, table_1);
-							vu32 v_89 = suri_vblend_u32(v_87, v_61, table_2);
-							table_1 = v_88;
-							table_2 = v_89;
+							vu32 v_47 = suri_vmul(v_43, v_6);
+							vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
+							vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
+							vu32 v_50 = suri_vupper(v_49);
+							vu32 v_51 = suri_vupper(v_47);
+							vu64 v_52 = suri_vgather_u64(tables_1, v_47, v_49, 8, v_39);
+							vu64 v_53 = suri_vgather_u64(tables_1, v_51, v_50, 8, v_40);
+							vu64 v_54 = suri_vload_u64(ADD(i64, keys_1, t_1), v_39);
+							vu64 v_55 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_40);
+							vm64 v_56 = suri_vle_i64(v_52, v_54);
+							vm64 v_57 = suri_vle_i64(v_53, v_55);
+							vm32 v_58 = suri_vpack_masks(v_56, v_57);
+							vm32 v_59 = suri_vboth(active_2, v_58);
+							vu32 v_60 = suri_vblend_u32(v_59, v_43, table_1);
+							table_1 = v_60;
 							i64 t_6 = SUB(i64, n_2, t_5);
 							n_1 = t_6;
 						}
 					} hideUnseen_done_4:;
-					vu32 table_3 = table_1;
-					vu32 table_4 = table_2;
-					vm32 v_59 = suri_vle_u32(v_6, table_3);
-					vm32 v_60 = suri_vle_u32(v_6, table_4);
-					vm32 v_61 = suri_vboth(v_59, active_3);
-					vm32 v_62 = suri_vboth(v_60, active_4);
-					vm32 v_63 = suri_veither(v_61, v_62);
-					b8 v_64 = suri_vany_m32(v_63);
-					if (suri_unlikely(v_64)) { goto hideUnseen_done_1; }
-					vu32 v_65 = suri_vmul(table_3, v_7);
-					vu32 v_66 = suri_vmul(table_4, v_7);
+					vu32 table_2 = table_1;
+					vm32 v_42 = suri_vle_u32(v_5, table_2);
+					vm32 v_43 = suri_vboth(v_42, active_2);
+					b8 v_44 = suri_vany_m32(v_43);
+					if (suri_unlikely(v_44)) { goto hideUnseen_done_1; }
+					vu32 v_45 = suri_vmul(table_2, v_6);
 					i64 base_1 = ADD(i64, tables_1, 12ll);
-					vu32 v_67 = suri_vgather_u32(base_1, v_65, 8, active_3);
-					vu32 v_68 = suri_vgather_u32(base_1, v_66, 8, active_4);
+					vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
+					vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
+					vu32 v_48 = suri_vgather_u32(base_1, v_45, v_47, 8, active_2);
 					i64 base_2 = ADD(i64, tables_1, 18ll);
-					vu32 v_69 = suri_vsplat_u32((u32)(base_2 & 3ll));
-					vu32 v_70 = suri_vgather_u32(SUB(i64, base_2, base_2 & 3ll), v_65, 8, active_3);
-					vu32 v_71 = suri_vgather_u32(SUB(i64, base_2, base_2 & 3ll), v_66, 8, active_4);
-					vu32 v_72 = suri_vshl(v_69, 3);
-					vu32 v_73 = suri_vand(v_72, v_8);
-					vu32 v_74 = suri_vshr_u32(v_70, v_73);
-					vu32 v_75 = suri_vshr_u32(v_71, v_73);
-					vu32 v_76 = suri_vand(v_74, v_9);
-					vu32 v_77 = suri_vand(v_75, v_9);
-					vm32 v_78 = suri_veq_i32(v_76, v_10);
-					vm32 v_79 = suri_veq_i32(v_77, v_10);
-					vm32 v_80 = suri_vnot(v_78);
-					vm32 v_81 = suri_vnot(v_79);
-					result_1 = v_67;
-					result_2 = v_68;
-					result_3 = v_80;
-					result_4 = v_81;
+					vu32 v_49 = suri_vcollect_u8(base_2, v_47, 8);
+					vm32 v_50 = suri_veq_i32(v_49, v_7);
+					vm32 v_51 = suri_vnot(v_50);
+					result_1 = v_48;
+					result_2 = v_51;
 				} hideUnseen_done_3:;
-				vu32 result_5 = result_1;
-				vu32 result_6 = result_2;
-				vm32 result_7 = result_3;
-				vm32 result_8 = result_4;
-				vm32 truth_1 = result_7;
-				vm32 truth_2 = result_8;
-				vm32 v_59 = suri_vboth(active_3, result_7);
-				vm32 v_60 = suri_vboth(active_4, result_8);
-				vm32 v_61 = suri_vupper_mask(v_59);
-				vm32 v_62 = suri_vupper_mask(v_60);
-				vm64 v_63 = suri_vextend_mask(v_59);
-				vm64 v_64 = suri_vextend_mask(v_61);
-				vm64 v_65 = suri_vextend_mask(v_60);
-				vm64 v_66 = suri_vextend_mask(v_62);
-				vm32 v_67 = suri_veither(v_59, v_60);
-				b8 v_68 = suri_vany_m32(v_67);
-				if (v_68) {
-					vu64 v_69 = suri_vload_u64(ADD(i64, slots_1, t_1), v_63);
-					vu64 v_70 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_64);
-					vu64 v_71 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_65);
-					vu64 v_72 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_66);
-					vu32 v_73 = suri_vpack(v_69, v_70);
-					vu32 v_74 = suri_vpack(v_71, v_72);
-					vu64 words_1 = v_12;
-					vu64 words_2 = v_12;
-					vu64 words_3 = v_12;
-					vu64 words_4 = v_12;
-					vu64 words_5 = v_13;
-					vu64 words_6 = v_13;
-					vu64 words_7 = v_13;
-					vu64 words_8 = v_13;
-					vu64 v_75 = suri_vadd(v_69, v_14);
-					vu64 v_76 = suri_vadd(v_70, v_14);
-					vu64 v_77 = suri_vadd(v_71, v_14);
-					vu64 v_78 = suri_vadd(v_72, v_14);
-					vm64 v_79 = suri_vlt_i64(v_15, v_75);
-					vm64 v_80 = suri_vlt_i64(v_15, v_76);
-					vm64 v_81 = suri_vlt_i64(v_15, v_77);
-					vm64 v_82 = suri_vlt_i64(v_15, v_78);
-					vm64 v_83 = suri_vboth(v_79, v_63);
-					vm64 v_84 = suri_vboth(v_80, v_64);
-					vm64 v_85 = suri_vboth(v_81, v_65);
-					vm64 v_86 = suri_vboth(v_82, v_66);
-					vm64 v_87 = suri_veither(v_83, v_84);
-					vm64 v_88 = suri_veither(v_87, v_85);
-					vm64 v_89 = suri_veither(v_88, v_86);
-					b8 v_90 = suri_vany_m64(v_89);
-					if (suri_unlikely(v_90)) { goto hideUnseen_done_1; }
-					vf32 v_91 = suri_vf32_from_i32(v_73);
-					vf32 v_92 = suri_vf32_from_i32(v_74);
-					vf32 v_93 = suri_vf32_from_i32(v_16);
-					vf32 v_94 = suri_vmul(v_91, v_93);
-					vf32 v_95 = suri_vmul(v_92, v_93);
-					vu32 v_96 = suri_vas_u32(v_94);
-					vu32 v_97 = suri_vas_u32(v_95);
-					vu32 v_98 = suri_vas_u32(v_18);
-					vu32 v_99 = suri_vand(v_96, v_98);
-					vu32 v_100 = suri_vand(v_97, v_98);
-					vf32 v_101 = suri_vas_f32(v_99);
-					vf32 v_102 = suri_vas_f32(v_100);
-					vm32 v_103 = suri_vlt_f32(v_17, v_101);
-					vm32 v_104 = suri_vlt_f32(v_17, v_102);
-					vm32 v_105 = suri_vboth(v_103, v_59);
-					vm32 v_106 = suri_vboth(v_104, v_60);
-					vm32 v_107 = suri_veither(v_105, v_106);
+				vu32 result_3 = result_1;
+				vm32 result_4 = result_2;
+				vm32 truth_1 = result_4;
+				vm32 v_42 = suri_vboth(active_2, result_4);
+				vm32 v_43 = suri_vupper_mask(v_42);
+				vm64 v_44 = suri_vextend_mask(v_42);
+				vm64 v_45 = suri_vextend_mask(v_43);
+				b8 v_46 = suri_vany_m32(v_42);
+				if (v_46) {
+					vu64 v_47 = suri_vload_u64(ADD(i64, slots_1, t_1), v_44);
+					vu64 v_48 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_45);
+					vu32 v_49 = suri_vpack(v_47, v_48);
+					vu64 words_1 = v_9;
+					vu64 words_2 = v_9;
+					vu64 words_3 = v_10;
+					vu64 words_4 = v_10;
+					vu64 v_50 = suri_vadd(v_47, v_11);
+					vu64 v_51 = suri_vadd(v_48, v_11);
+					vm64 v_52 = suri_vlt_i64(v_12, v_50);
+					vm64 v_53 = suri_vlt_i64(v_12, v_51);
+					vm64 v_54 = suri_vboth(v_52, v_44);
+					vm64 v_55 = suri_vboth(v_53, v_45);
+					vm64 v_56 = suri_veither(v_54, v_55);
+					b8 v_57 = suri_vany_m64(v_56);
+					if (suri_unlikely(v_57)) { goto hideUnseen_done_1; }
+					vf32 v_58 = suri_vf32_from_i32(v_49);
+					vf32 v_59 = suri_vf32_from_i32(v_13);
+					vf32 v_60 = suri_vmul(v_58, v_59);
+					vu32 v_61 = suri_vas_u32(v_60);
+					vu32 v_62 = suri_vas_u32(v_15);
+					vu32 v_63 = suri_vand(v_61, v_62);
+					vf32 v_64 = suri_vas_f32(v_63);
+					vm32 v_65 = suri_vlt_f32(v_14, v_64);
+					vm32 v_66 = suri_vboth(v_65, v_42);
+					b8 v_67 = suri_vany_m32(v_66);
+					if (suri_unlikely(v_67)) { goto hideUnseen_done_1; }
+					vu32 v_68 = suri_vmul_low(v_49, v_13);
+					vu32 first_1 = v_68;
+					vm32 v_69 = suri_vle_i32(v_16, v_68);
+					vm32 v_70 = suri_vboth(v_42, v_69);
+					vm32 v_71 = suri_vupper_mask(v_70);
+					vm64 v_72 = suri_vextend_mask(v_70);
+					vm64 v_73 = suri_vextend_mask(v_71);
+					vu32 v_74 = suri_vsub(v_68, v_16);
+					vu64 v_75 = suri_vblend_u64(v_72, v_17, words_1);
+					vu64 v_76 = suri_vblend_u64(v_73, v_17, words_2);
+					words_1 = v_75;
+					words_2 = v_76;
+					vu64 v_77 = suri_vblend_u64(v_72, v_18, words_3);
+					vu64 v_78 = suri_vblend_u64(v_73, v_18, words_4);
+					words_3 = v_77;
+					words_4 = v_78;
+					vu32 v_79 = suri_vblend_u32(v_70, v_74, first_1);
+					first_1 = v_79;
+					vu32 first_2 = first_1;
+					vu32 v_80 = suri_vadd(result_3, v_19);
+					vm32 v_81 = suri_vlt_i32(v_20, v_80);
+					vm32 v_82 = suri_vboth(v_81, v_42);
+					b8 v_83 = suri_vany_m32(v_82);
+					if (suri_unlikely(v_83)) { goto hideUnseen_done_1; }
+					vu32 v_84 = suri_vadd(first_2, result_3);
+					vu32 v_85 = suri_vupper(v_84);
+					vu64 v_86 = suri_vextend_i32(v_84);
+					vu64 v_87 = suri_vextend_i32(v_85);
+					vu64 words_5 = words_3;
+					vu64 words_6 = words_4;
+					vm64 v_88 = suri_vlt_u64(words_5, v_86);
+					vm64 v_89 = suri_vlt_u64(words_6, v_87);
+					vm64 v_90 = suri_vboth(v_88, v_44);
+					vm64 v_91 = suri_vboth(v_89, v_45);
+					vm64 v_92 = suri_veither(v_90, v_91);
+					b8 v_93 = suri_vany_m64(v_92);
+					if (suri_unlikely(v_93)) { goto hideUnseen_done_1; }
+					vm32 v_94 = suri_vlt_u32(v_84, first_2);
+					vm32 v_95 = suri_vboth(v_94, v_42);
+					b8 v_96 = suri_vany_m32(v_95);
+					if (suri_unlikely(v_96)) { goto hideUnseen_done_1; }
+					vu64 words_7 = words_1;
+					vu64 words_8 = words_2;
+					vu32 v_97 = suri_vmul_low(first_2, v_22);
+					vu32 v_98 = suri_vupper(v_97);
+					vu64 v_99 = suri_vextend_u32(v_97);
+					vu64 v_100 = suri_vextend_u32(v_98);
+					vu32 v_101 = suri_vsub(v_84, first_2);
+					vu32 v_102 = suri_vsub(v_101, v_21);
+					vu32 v_103 = suri_vupper(v_102);
+					vu64 v_104 = suri_vextend_i32(v_102);
+					vu64 v_105 = suri_vextend_i32(v_103);
+					vm32 v_106 = suri_vle_u32(v_101, v_102);
+					vm32 v_107 = suri_vboth(v_106, v_42);
 					b8 v_108 = suri_vany_m32(v_107);
 					if (suri_unlikely(v_108)) { goto hideUnseen_done_1; }
-					vu32 v_109 = suri_vmul_low(v_73, v_16);
-					vu32 v_110 = suri_vmul_low(v_74, v_16);
-					vu32 first_1 = v_109;
-					vu32 first_2 = v_110;
-					vm32 v_111 = suri_vle_i32(v_19, v_109);
-					vm32 v_112 = suri_vle_i32(v_19, v_110);
-					vm32 v_113 = suri_vboth(v_59, v_111);
-					vm32 v_114 = suri_vboth(v_60, v_112);
-					vm32 v_115 = suri_vupper_mask(v_113);
-					vm32 v_116 = suri_vupper_mask(v_114);
-					vm64 v_117 = suri_vextend_mask(v_113);
-					vm64 v_118 = suri_vextend_mask(v_115);
-					vm64 v_119 = suri_vextend_mask(v_114);
-					vm64 v_120 = suri_vextend_mask(v_116);
-					vu32 v_121 = suri_vsub(v_109, v_19);
-					vu32 v_122 = suri_vsub(v_110, v_19);
-					vu64 v_123 = suri_vblend_u64(v_117, v_20, words_1);
-					vu64 v_124 = suri_vblend_u64(v_118, v_20, words_2);
-					vu64 v_125 = suri_vblend_u64(v_119, v_20, words_3);
-					vu64 v_126 = suri_vblend_u64(v_120, v_20, words_4);
-					words_1 = v_123;
-					words_2 = v_124;
-					words_3 = v_125;
-					words_4 = v_126;
-					vu64 v_127 = suri_vblend_u64(v_117, v_21, words_5);
-					vu64 v_128 = suri_vblend_u64(v_118, v_21, words_6);
-					vu64 v_129 = suri_vblend_u64(v_119, v_21, words_7);
-					vu64 v_130 = suri_vblend_u64(v_120, v_21, words_8);
-					words_5 = v_127;
-					words_6 = v_128;
-					words_7 = v_129;
-					words_8 = v_130;
-					vu32 v_131 = suri_vblend_u32(v_113, v_121, first_1);
-					vu32 v_132 = suri_vblend_u32(v_114, v_122, first_2);
-					first_1 = v_131;
-					first_2 = v_132;
-					vu32 first_3 = first_1;
-					vu32 first_4 = first_2;
-					vu32 v_133 = suri_vadd(result_5, v_22);
-					vu32 v_134 = suri_vadd(result_6, v_22);
-					vm32 v_135 = suri_vlt_i32(v_23, v_133);
-					vm32 v_136 = suri_vlt_i32(v_23, v_134);
-					vm32 v_137 = suri_vboth(v_135, v_59);
-					vm32 v_138 = suri_vboth(v_136, v_60);
-					vm32 v_139 = suri_veither(v_137, v_138);
-					b8 v_140 = suri_vany_m32(v_139);
-					if (suri_unlikely(v_140)) { goto hideUnseen_done_1; }
-					vu32 v_141 = suri_vadd(first_3, result_5);
-					vu32 v_142 = suri_vadd(first_4, result_6);
-					vu32 v_143 = suri_vupper(v_141);
-					vu32 v_144 = suri_vupper(v_142);
-					vu64 v_145 = suri_vextend_i32(v_141);
-					vu64 v_146 = suri_vextend_i32(v_143);
-					vu64 v_147 = suri_vextend_i32(v_142);
-					vu64 v_148 = suri_vextend_i32(v_144);
-					vu64 words_9 = words_5;
-					vu64 words_10 = words_6;
-					vu64 words_11 = words_7;
-					vu64 words_12 = words_8;
-					vm64 v_149 = suri_vlt_u64(words_9, v_145);
-					vm64 v_150 = suri_vlt_u64(words_10, v_146);
-					vm64 v_151 = suri_vlt_u64(words_11, v_147);
-					vm64 v_152 = suri_vlt_u64(words_12, v_148);
-					vm64 v_153 = suri_vboth(v_149, v_63);
-					vm64 v_154 = suri_vboth(v_150, v_64);
-					vm64 v_155 = suri_vboth(v_151, v_65);
-					vm64 v_156 = suri_vboth(v_152, v_66);
-					vm64 v_157 = suri_veither(v_153, v_154);
-					vm64 v_158 = suri_veither(v_157, v_155);
-					vm64 v_159 = suri_veither(v_158, v_156);
-					b8 v_160 = suri_vany_m64(v_159);
-					if (suri_unlikely(v_160)) { goto hideUnseen_done_1; }
-					vm32 v_161 = suri_vlt_u32(v_141, first_3);
-					vm32 v_162 = suri_vlt_u32(v_142, first_4);
-					vm32 v_163 = suri_vboth(v_161, v_59);
-					vm32 v_164 = suri_vboth(v_162, v_60);
-					vm32 v_165 = suri_veither(v_163, v_164);
-					b8 v_166 = suri_vany_m32(v_165);
-					if (suri_unlikely(v_166)) { goto hideUnseen_done_1; }
-					vu64 words_13 = words_1;
-					vu64 words_14 = words_2;
-					vu64 words_15 = words_3;
-					vu64 words_16 = words_4;
-					vu32 v_167 = suri_vmul_low(first_3, v_25);
-					vu32 v_168 = suri_vmul_low(first_4, v_25);
-					vu32 v_169 = suri_vupper(v_167);
-					vu32 v_170 = suri_vupper(v_168);
-					vu64 v_171 = suri_vextend_u32(v_167);
-					vu64 v_172 = suri_vextend_u32(v_169);
-					vu64 v_173 = suri_vextend_u32(v_168);
-					vu64 v_174 = suri_vextend_u32(v_170);
-					vu32 v_175 = suri_vsub(v_141, first_3);
-					vu32 v_176 = suri_vsub(v_142, first_4);
-					vu32 v_177 = suri_vsub(v_175, v_24);
-					vu32 v_178 = suri_vsub(v_176, v_24);
-					vu32 v_179 = suri_vupper(v_177);
-					vu32 v_180 = suri_vupper(v_178);
-					vu64 v_181 = suri_vextend_i32(v_177);
-					vu64 v_182 = suri_vextend_i32(v_179);
-					vu64 v_183 = suri_vextend_i32(v_178);
-					vu64 v_184 = suri_vextend_i32(v_180);
-					vm32 v_185 = suri_vle_u32(v_175, v_177);
-					vm32 v_186 = suri_vle_u32(v_176, v_178);
-					vm32 v_187 = suri_vboth(v_185, v_59);
-					vm32 v_188 = suri_vboth(v_186, v_60);
-					vm32 v_189 = suri_veither(v_187, v_188);
-					b8 v_190 = suri_vany_m32(v_189);
-					if (suri_unlikely(v_190)) { goto hideUnseen_done_1; }
-					vu64 v_191 = suri_vshl(v_181, 2);
-					vu64 v_192 = suri_vshl(v_182, 2);
-					vu64 v_193 = suri_vshl(v_183, 2);
-					vu64 v_194 = suri_vshl(v_184, 2);
-					vu64 v_195 = suri_vadd(v_171, v_191);
-					vu64 v_196 = suri_vadd(v_172, v_192);
-					vu64 v_197 = suri_vadd(v_173, v_193);
-					vu64 v_198 = suri_vadd(v_174, v_194);
-					u64 v_199 = suri_vbits_m32(v_59);
-					u64 v_200 = suri_vbits_m32(v_60);
-					u64 bits_1 = v_199 | suri_shl_u64(v_200, (u64)(suri_lanes >> 1ull));
-					suri_vput(suri_space, words_13);
-					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 2ull)), words_14);
-					suri_vput(ADD(i64, suri_space, MUL(i64, 16ll, suri_lanes >> 2ull)), words_15);
-					suri_vput(ADD(i64, suri_space, MUL(i64, 24ll, suri_lanes >> 2ull)), words_16);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_195);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 2ull)), v_196);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 16ll, suri_lanes >> 2ull)), v_197);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 24ll, suri_lanes >> 2ull)), v_198);
-					u64 left_1 = bits_1;
+					vu64 v_109 = suri_vshl(v_104, 2);
+					vu64 v_110 = suri_vshl(v_105, 2);
+					vu64 v_111 = suri_vadd(v_99, v_109);
+					vu64 v_112 = suri_vadd(v_100, v_110);
+					u64 v_113 = suri_vbits_m32(v_42);
+					suri_vput(suri_space, words_7);
+					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_111);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_112);
+					u64 left_1 = v_113;
 					{
 						for (;;) {
 							if (left_1 == 0ull) { goto hideUnseen_done_5; }
@@ -770,56 +590,33 @@ SURI_ROUTINE(hideUnseen_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 							*suri_at_f32(ADD(i64, suri_space, MUL(i64, suri_lanes, 16ll)), MUL(i64, lane_1, 4ll)) = *suri_at_f32(*suri_at_i64(suri_space, MUL(i64, lane_1, 8ll)), *suri_at_i64(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, lane_1, 8ll)));
 						}
 					} hideUnseen_done_5:;
-					vf32 v_201 = suri_vget_f32(ADD(i64, suri_space, MUL(i64, suri_lanes, 16ll)));
-					vf32 v_202 = suri_vget_f32(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 16ll)), MUL(i64, 4ll, suri_lanes >> 1ull)));
-					vu32 v_203 = suri_vas_u32(v_201);
-					vu32 v_204 = suri_vas_u32(v_202);
-					vu32 v_205 = suri_vadd(v_177, v_26);
-					vu32 v_206 = suri_vadd(v_178, v_26);
-					vm32 v_207 = suri_vle_u32(v_175, v_205);
-					vm32 v_208 = suri_vle_u32(v_176, v_206);
-					vm32 v_209 = suri_vboth(v_207, v_59);
-					vm32 v_210 = suri_vboth(v_208, v_60);
-					vm32 v_211 = suri_veither(v_209, v_210);
-					b8 v_212 = suri_vany_m32(v_211);
-					if (suri_unlikely(v_212)) { goto hideUnseen_done_1; }
-					vu32 v_213 = suri_vadd(v_177, v_27);
-					vu32 v_214 = suri_vadd(v_178, v_27);
-					vm32 v_215 = suri_vle_u32(v_175, v_213);
-					vm32 v_216 = suri_vle_u32(v_176, v_214);
-					vm32 v_217 = suri_vboth(v_215, v_59);
-					vm32 v_218 = suri_vboth(v_216, v_60);
-					vm32 v_219 = suri_veither(v_217, v_218);
-					b8 v_220 = suri_vany_m32(v_219);
-					if (suri_unlikely(v_220)) { goto hideUnseen_done_1; }
-					vm32 v_221 = suri_veq_u32(v_203, v_28);
-					vm32 v_222 = suri_veq_u32(v_204, v_28);
-					vm32 v_223 = suri_vboth(v_221, v_59);
-					vm32 v_224 = suri_vboth(v_222, v_60);
-					vm32 v_225 = suri_vunless(truth_1, v_59);
-					vm32 v_226 = suri_vunless(truth_2, v_60);
-					vm32 v_227 = suri_veither(v_223, v_225);
-					vm32 v_228 = suri_veither(v_224, v_226);
-					truth_1 = v_227;
-					truth_2 = v_228;
+					vf32 v_114 = suri_vget_f32(ADD(i64, suri_space, MUL(i64, suri_lanes, 16ll)));
+					vu32 v_115 = suri_vas_u32(v_114);
+					vu32 v_116 = suri_vadd(v_102, v_23);
+					vm32 v_117 = suri_vle_u32(v_101, v_116);
+					vm32 v_118 = suri_vboth(v_117, v_42);
+					b8 v_119 = suri_vany_m32(v_118);
+					if (suri_unlikely(v_119)) { goto hideUnseen_done_1; }
+					vu32 v_120 = suri_vadd(v_102, v_24);
+					vm32 v_121 = suri_vle_u32(v_101, v_120);
+					vm32 v_122 = suri_vboth(v_121, v_42);
+					b8 v_123 = suri_vany_m32(v_122);
+					if (suri_unlikely(v_123)) { goto hideUnseen_done_1; }
+					vm32 v_124 = suri_veq_u32(v_115, v_25);
+					vm32 v_125 = suri_vboth(v_124, v_42);
+					vm32 v_126 = suri_vunless(truth_1, v_42);
+					vm32 v_127 = suri_veither(v_125, v_126);
+					truth_1 = v_127;
 				}
-				vm32 truth_3 = truth_1;
-				vm32 truth_4 = truth_2;
-				vm32 v_69 = suri_vboth(active_3, truth_3);
-				vm32 v_70 = suri_vboth(active_4, truth_4);
-				vm32 v_71 = suri_vupper_mask(v_69);
-				vm32 v_72 = suri_vupper_mask(v_70);
-				vm64 v_73 = suri_vextend_mask(v_69);
-				vm64 v_74 = suri_vextend_mask(v_71);
-				vm64 v_75 = suri_vextend_mask(v_70);
-				vm64 v_76 = suri_vextend_mask(v_72);
-				vm32 v_77 = suri_veither(v_69, v_70);
-				b8 v_78 = suri_vany_m32(v_77);
-				if (v_78) {
-					suri_vstore_u64(ADD(i64, slots_1, t_1), v_29, v_73);
-					suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 2ull)), v_29, v_74);
-					suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 16ll, suri_lanes >> 2ull)), v_29, v_75);
-					suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 24ll, suri_lanes >> 2ull)), v_29, v_76);
+				vm32 truth_2 = truth_1;
+				vm32 v_47 = suri_vboth(active_2, truth_2);
+				vm32 v_48 = suri_vupper_mask(v_47);
+				vm64 v_49 = suri_vextend_mask(v_47);
+				vm64 v_50 = suri_vextend_mask(v_48);
+				b8 v_51 = suri_vany_m32(v_47);
+				if (v_51) {
+					suri_vstore_u64(ADD(i64, slots_1, t_1), v_26, v_49);
+					suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_26, v_50);
 				}
 			} hideUnseen_done_2:;
 			next_1 = ADD(i64, next_1, count_1);

@@ -177,7 +177,7 @@ SURI_KERNEL(opt_test__owners, struct48_7fba4c33) {
 	i64 first_2 = suri_share(args.first_.len, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.first_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_2;
-	if (((first_2 < end_2) && (suri_choose_i64(suri_level == 2ll, 6ll, 9223372036854775807ll) <= SUB(i64, end_2, first_2))) && ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.second_.len)))) {
+	if (((first_2 < end_2) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 4ll, 9223372036854775807ll)) <= SUB(i64, end_2, first_2))) && ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.second_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(owners_lanes1, suri_level)(suri_state, first_2, end_2, suri_address(args.second_.data), args.second_.len, suri_block);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;

@@ -3,7 +3,8 @@
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
 SURI_ROUTINE(owners_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 second_1, i64 second_len_1, i64 n_1) {
-#if BY_LEVEL(0, 0, 1)
+#if BY_LEVEL(0, 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
 	vu64 v_1 = suri_vcount_u64(0ll, 1ll);
 	vu64 v_2 = suri_vcount_u64(1ll, 1ll);

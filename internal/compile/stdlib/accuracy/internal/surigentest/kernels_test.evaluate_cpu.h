@@ -5,8 +5,85 @@
 SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__evaluate_expm1Of, accuracy__evaluate_sinhOf, accuracy__evaluate_coshOf, accuracy__evaluate_tanhOf, accuracy__evaluate_logOf, accuracy__evaluate_log1pOf, accuracy__evaluate_log2Of, accuracy__evaluate_log10Of, accuracy__evaluate_cbrtOf, accuracy__evaluate_atanOf, accuracy__evaluate_asinOf, accuracy__evaluate_acosOf, accuracy__evaluate_erfOf, accuracy__evaluate_erfcOf, accuracy__evaluate_sinOf, accuracy__evaluate_cosOf, accuracy__evaluate_tanOf, accuracy__evaluate_powOf, accuracy__evaluate_atan2Of, accuracy__evaluate_hypotOf), struct96_594edaf9) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.single_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.double_.len))) {
-		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(5ll, 5ll, 5ll, 5ll, 5ll, 7ll, 6ll, 6ll, 6ll, 6ll, 6ll, 6ll, 7ll, 6ll, 7ll, 8ll, 5ll, 5ll, 6ll, , , ), suri_choose_i64(suri_level == 1ll, PICK(4ll, 4ll, 4ll, 4ll, 4ll, 5ll, 4ll, 4ll, 4ll, 4ll, 4ll, 5ll, 4ll, 4ll, 5ll, 5ll, 4ll, 4ll, 4ll, , , ), suri_choose_i64(suri_level == 0ll, PICK(4ll, 4ll, 4ll, 3ll, 4ll, 4ll, 4ll, 3ll, 3ll, 3ll, 3ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, , , ), 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)1))) && ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.single_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.double_.len)))) {
+#endif
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes2, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes3, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes4, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes5, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes6, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes7, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes8, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes9, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes10, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes11, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes12, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes13, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes14, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes15, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes16, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes17, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes18, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes19, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(, , , , , , , , , , , , , , , , , , , 12ll, 6ll, 9ll), suri_choose_i64(suri_level == 1ll, PICK(, , , , , , , , , , , , , , , , , , , 7ll, 5ll, 5ll), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)1))) && ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.single_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.double_.len)))) {
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes20, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.y_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes21, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.y_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes22, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.y_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+#endif
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	if ((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.single_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.double_.len))) {
+		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f64 x_1 = (f64)(((f32)args.x_.data[i_1]) + suri_minus_zero);
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f32 x_2 = ((f32)x_1) + suri_minus_zero;
@@ -100,7 +177,7 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 #endif
 		}
 	} else {
-		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.y_.len, 0);
 			f64 x_1 = (f64)(((f32)args.x_.data[i_1]) + suri_minus_zero);
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)

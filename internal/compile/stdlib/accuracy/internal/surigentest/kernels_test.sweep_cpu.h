@@ -5,7 +5,67 @@
 SURI_KERNEL(PICK(accuracy__sweep_expOf, accuracy__sweep_exp2Of, accuracy__sweep_expm1Of, accuracy__sweep_sinhOf, accuracy__sweep_coshOf, accuracy__sweep_tanhOf, accuracy__sweep_logOf, accuracy__sweep_log1pOf, accuracy__sweep_log2Of, accuracy__sweep_log10Of, accuracy__sweep_cbrtOf, accuracy__sweep_atanOf, accuracy__sweep_asinOf, accuracy__sweep_acosOf, accuracy__sweep_erfOf, accuracy__sweep_erfcOf, accuracy__sweep_sinOf, accuracy__sweep_cosOf), struct32_8b345860) {
 	i64 first_1 = suri_share(args.errors_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.errors_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
+	i64 next_1 = first_1;
+	if ((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(6ll, 6ll, 6ll, 5ll, 6ll, 7ll, 7ll, 7ll, 7ll, 6ll, 6ll, 7ll, 8ll, 7ll, 7ll, 8ll, 6ll, 6ll), suri_choose_i64(suri_level == 1ll, PICK(5ll, 5ll, 4ll, 4ll, 4ll, 5ll, 5ll, 4ll, 4ll, 4ll, 4ll, 5ll, 5ll, 5ll, 5ll, 6ll, 4ll, 4ll), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) {
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes1, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes2, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes3, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes4, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes5, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes6, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes7, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes8, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes9, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes10, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes11, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes12, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes13, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes14, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes15, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes16, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes17, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
+		i64 reached_1 = SURI_AT_LEVEL(sweep_lanes18, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, suri_address(args.errors_.data));
+#endif
+		if (reached_1 < 0) return;
+		next_1 = reached_1;
+	}
+	i64 first_2 = next_1;
+	for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 		f32 result_1 = suri_from_bits_f32(args.first_ + (((u32)i_1) * args.stride_));
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 		f64 result_2 = suri_exp_f64((f64)result_1);

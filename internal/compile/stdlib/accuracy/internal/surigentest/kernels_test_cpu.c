@@ -1249,6 +1249,15 @@ SURI_FN f64 suri_hypot_f64(f64 x_1, f64 y_1) {
 	return value_1;
 }
 
+#define BY_LEVEL(baseline, avx2, avx512) baseline
+#include "kernels_test_lanes.h"
+#if defined(__x86_64__)
+#define BY_LEVEL(baseline, avx2, avx512) avx2
+#include "kernels_test_lanes.h"
+#define BY_LEVEL(baseline, avx2, avx512) avx512
+#include "kernels_test_lanes.h"
+#endif
+
 // Kernel accuracy.evaluate[expOf]
 #define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21) p0
 #include "kernels_test.evaluate_cpu.h"
