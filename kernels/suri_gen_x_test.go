@@ -34,7 +34,7 @@ func (a *suriArgs_squaredDistance) Run(thread *device.Thread) {
 var suriKernel_squaredDistance = suriPackageTest.Add(&abi.Kernel{
 	Name: "kernels_test.squaredDistance", Index: 0, Cost: 214914,
 	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},
-	Sites: []abi.Site{{7, 0, 2}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {2, 12, 0}, {2, 15, 0}, {2, 15, 0}, {2, 15, 0}, {2, 7, 0}, {18, 3, 0}},
+	Sites: []abi.Site{{7, 0, 2}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {0, 2, 0}, {2, 12, 0}, {2, 15, 0}, {2, 15, 0}, {2, 15, 0}},
 })
 
 const _ = abi.Version2

@@ -14,7 +14,7 @@ import (
 // Generated code refers to the version of this interface that it needs.
 const (
 	Version1 = true
-	Version2 = true // adds Decl.Path, Kernel.Facts and Kernel.Indexing
+	Version2 = true // adds Decl.Path, and Assumptions, Facts, Indexing and TileCols to Kernel
 )
 
 // A Package holds what the kernels of one Go package have in common.
@@ -69,6 +69,12 @@ type Kernel struct {
 	// A Cost of 0 also says that there is no such loop.
 	Indexing int
 
+	// TileCols, if not 0, says that a GPU's blocks are tiles of a grid, best of about so many columns.
+	TileCols int
+
+	// Assumptions is a program that works out, from a launch's arguments, what the CUDA may take for granted.
+	Assumptions string
+
 	// Facts must all hold, or the kernel is stale.
 	Facts []Fact
 
@@ -106,7 +112,7 @@ func (p *Package) Add(k *Kernel) *Kernel {
 	k.inner = p.inner.Add(&kernel.Kernel{
 		Name: k.Name, Index: k.Index, FastMath: k.FastMath, Cost: k.Cost, Unroll: k.Unroll,
 		Decls: k.Decls, Sites: sites, Errors: k.Errors, Scratch: k.Scratch,
-		Indexing: kernel.Indexing(k.Indexing),
+		Indexing: kernel.Indexing(k.Indexing), TileCols: k.TileCols, Assumptions: k.Assumptions,
 	})
 	if k.Cost == 0 {
 		k.inner.Indexing = max(k.inner.Indexing, kernel.Strided)

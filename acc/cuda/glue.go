@@ -21,10 +21,10 @@ static CUresult suri_enter(uintptr_t context) {
 }
 
 static CUresult suri_launch(uintptr_t context, uintptr_t stream, uintptr_t function,
-		unsigned blocks, unsigned threads, unsigned shared, uint64_t *params) {
+		unsigned x, unsigned y, unsigned z, unsigned threads, unsigned shared, uint64_t *params) {
 	void *args[] = {params};
 	CUresult r = suri_enter(context);
-	return r ? r : cuLaunchKernel((CUfunction)function, blocks, 1, 1, threads, 1, 1, shared, (CUstream)stream, args, 0);
+	return r ? r : cuLaunchKernel((CUfunction)function, x, y, z, threads, 1, 1, shared, (CUstream)stream, args, 0);
 }
 
 static CUresult suri_replay(uintptr_t context, uintptr_t stream, CUgraphExec graph) {
@@ -129,9 +129,9 @@ func cStream(s cu.Stream) C.CUstream { return C.CUstream(unsafe.Pointer(s.C())) 
 
 // These two set the context themselves. The rest must be called through gpu.do.
 
-func launchKernel(context cu.CUContext, s cu.Stream, f cu.Function, blocks, threads, shared int, params []uint64) error {
+func launchKernel(context cu.CUContext, s cu.Stream, f cu.Function, blocks [3]int, threads, shared int, params []uint64) error {
 	return check(C.suri_launch(handle(context), handle(s), handle(f),
-		C.uint(blocks), C.uint(threads), C.uint(shared), (*C.uint64_t)(&params[0])))
+		C.uint(blocks[0]), C.uint(blocks[1]), C.uint(blocks[2]), C.uint(threads), C.uint(shared), (*C.uint64_t)(&params[0])))
 }
 
 func (g graphExec) launch(context cu.CUContext, s cu.Stream) error {

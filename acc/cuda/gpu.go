@@ -30,6 +30,7 @@ type gpu struct {
 	start     func() error // retains the context, once
 	context   cu.CUContext
 	functions sync.Map // variant to func() (function, error)
+	variants  sync.Map // from a variant without assumptions to its *kernel.Variants
 }
 
 var gpus = sync.OnceValues(func() ([]*gpu, error) {
@@ -107,15 +108,25 @@ func (g *gpu) do(f func() error) error {
 	return explain(err)
 }
 
-// A variant is a kernel compiled for one block size.
+// A variant is a kernel as it is compiled for some launches.
 type variant struct {
-	kernel  *kernel.Kernel
-	threads int
+	kernel *kernel.Kernel
+	kernel.Variant
 }
 
 type function struct {
 	entry     cu.Function
 	maxShared int // dynamic bytes for a block
+}
+
+// settle returns the variant that runs in place of v, which may assume less.
+func (g *gpu) settle(v variant) variant {
+	hold := v.Assumed
+	v.Assumed = 0
+	stored, _ := g.variants.LoadOrStore(v, new(kernel.Variants))
+	variants, _ := stored.(*kernel.Variants)
+	v.Assumed = variants.Choose(hold)
+	return v
 }
 
 // function returns v, which the first caller compiles and loads.
@@ -132,7 +143,7 @@ func (g *gpu) function(v variant) (function, error) {
 func (g *gpu) load(v variant) (f function, err error) {
 	k := v.kernel
 	source, entryPoint := k.NamedCUDASource()
-	cubin, err := nvrtc.Unit{Name: k.Name, Source: source, Arch: g.info.VectorLevel, Threads: v.threads, FastMath: k.FastMath}.Cubin()
+	cubin, err := nvrtc.Unit{Name: k.Name, Source: source, Arch: g.info.VectorLevel, Threads: v.Threads, Macros: v.Macros(), FastMath: k.FastMath}.Cubin()
 	if err != nil {
 		return f, err
 	}

@@ -8,8 +8,12 @@ import (
 	"gorgonia.org/cu"
 
 	"github.com/suri/suri/internal/runtime/driver"
+	"github.com/suri/suri/internal/runtime/interval"
 	"github.com/suri/suri/internal/runtime/kernel"
 )
+
+// maxFunctions bounds the variants that a queue remembers.
+const maxFunctions = 4096
 
 // queue implements [driver.AsyncQueue] with a CUDA stream that the null stream
 // does not synchronise with.
@@ -20,6 +24,7 @@ type queue struct {
 	stages  [2]*stage
 
 	functions map[variant]function // in front of the shared map
+	intervals interval.Machine
 	params    []uint64
 }
 
@@ -47,13 +52,19 @@ func (q *queue) Launch(l *kernel.Launch) error {
 }
 
 func (q *queue) launch(l *kernel.Launch, shape kernel.Shape) (err error) {
-	v := variant{l.Kernel, shape.Threads}
+	wanted, blocks := l.Specialise(shape, &q.intervals)
+	v := variant{l.Kernel, wanted}
 	f, ok := q.functions[v]
 	if !ok {
+		asked := v
+		v = q.device.settle(v)
 		if f, err = q.device.function(v); err != nil {
 			return err
 		}
-		q.functions[v] = f
+		if len(q.functions) == maxFunctions {
+			clear(q.functions)
+		}
+		q.functions[asked] = f
 	}
 	if shape.Scratch > f.maxShared {
 		return fmt.Errorf("its Shared and Private slices need %d bytes for a block, but %s has room for %d",
@@ -66,7 +77,7 @@ func (q *queue) launch(l *kernel.Launch, shape kernel.Shape) (err error) {
 	q.params = append(q.params[:0], l.Params...)
 	own := kernel.Launch{Kernel: l.Kernel, Params: q.params}
 	own.SetControl(q.control.address)
-	return launchKernel(q.device.context, q.stream, f.entry, shape.Blocks, shape.Threads, shape.Scratch, q.params)
+	return launchKernel(q.device.context, q.stream, f.entry, blocks, shape.Threads, shape.Scratch, q.params)
 }
 
 func (q *queue) needControl() (err error) {

@@ -194,27 +194,31 @@ func (a *suriArgs_tally[T]) Run(thread *device.Thread) {
 var suriKernel_tally = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.tally[int32]", Index: 0, Cost: 52,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{0},
-		Sites:    []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
+		Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,int 56 8,const 0 0,size 0 0,add 18 1,span 17 19,size 1 0,mul 20 21,add 21 1,span 17 23,add 22 24,int 32 8,const -9223372036854775808 -9223372036854775808,except 26 27,add 28 1,span 25 29,sub 16 30,add 31 1,need 6 32,const 5 5,sub 0 34,add 35 1,need 7 36,const 4 4,sub 0 38,add 39 1,need 8 40,mul 18 21,sub 42 26,need 9 43,add 26 42,sub 45 4,fits 0 46,fits 0 25,fits 0 22,fits 0 20,fits 0 21,fits 0 24,fits 0 26,fits 0 42,fits 0 18,fits 0 0,add 30 34,fits 0 57,add 30 4,fits 0 59,fits 0 16,writes 0 4,writes 24 4,writes 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:       []int{0},
+		Sites:       []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.tally[uint64]", Index: 1, Cost: 52,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:    []int{0},
-		Sites:    []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
+		Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,int 56 8,const 0 0,size 0 0,add 18 1,span 17 19,size 1 0,mul 20 21,add 21 1,span 17 23,add 22 24,int 32 8,const -9223372036854775808 -9223372036854775808,except 26 27,add 28 1,span 25 29,sub 16 30,add 31 1,need 6 32,const 5 5,sub 0 34,add 35 1,need 7 36,const 4 4,sub 0 38,add 39 1,need 8 40,mul 18 21,sub 42 26,need 9 43,add 26 42,sub 45 4,fits 0 46,fits 0 25,fits 0 22,fits 0 20,fits 0 21,fits 0 24,fits 0 26,fits 0 42,fits 0 18,fits 0 0,add 30 34,fits 0 57,add 30 4,fits 0 59,fits 0 16,writes 0 8,writes 24 8,writes 48 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
+		Decls:       []int{0},
+		Sites:       []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.tally[float32]", Index: 2, Cost: 52,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{0},
-		Sites:    []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
+		Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,int 56 8,const 0 0,size 0 0,add 18 1,span 17 19,size 1 0,mul 20 21,add 21 1,span 17 23,add 22 24,int 32 8,const -9223372036854775808 -9223372036854775808,except 26 27,add 28 1,span 25 29,sub 16 30,add 31 1,need 6 32,const 5 5,sub 0 34,add 35 1,need 7 36,const 4 4,sub 0 38,add 39 1,need 8 40,mul 18 21,sub 42 26,need 9 43,add 26 42,sub 45 4,fits 0 46,fits 0 25,fits 0 22,fits 0 20,fits 0 21,fits 0 24,fits 0 26,fits 0 42,fits 0 18,fits 0 0,add 30 34,fits 0 57,add 30 4,fits 0 59,fits 0 16,writes 0 4,writes 24 4,writes 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{0},
+		Sites:       []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.tally[float64]", Index: 3, Cost: 52,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{0},
-		Sites:    []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
+		Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,int 56 8,const 0 0,size 0 0,add 18 1,span 17 19,size 1 0,mul 20 21,add 21 1,span 17 23,add 22 24,int 32 8,const -9223372036854775808 -9223372036854775808,except 26 27,add 28 1,span 25 29,sub 16 30,add 31 1,need 6 32,const 5 5,sub 0 34,add 35 1,need 7 36,const 4 4,sub 0 38,add 39 1,need 8 40,mul 18 21,sub 42 26,need 9 43,add 26 42,sub 45 4,fits 0 46,fits 0 25,fits 0 22,fits 0 20,fits 0 21,fits 0 24,fits 0 26,fits 0 42,fits 0 18,fits 0 0,add 30 34,fits 0 57,add 30 4,fits 0 59,fits 0 16,writes 0 8,writes 24 8,writes 48 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{0},
+		Sites:       []abi.Site{{0, 2, 0}, {0, 3, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}, {0, 6, 0}, {0, 6, 0}},
 	}),
 }
 
@@ -253,9 +257,10 @@ func (a *suriArgs_chain) Run(thread *device.Thread) {
 
 var suriKernel_chain = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.chain", Index: 6, Cost: 31,
-	Decls:  []int{2},
-	Sites:  []abi.Site{{2, 6, 6, 0}, {2, 9, 0}, {2, 10, 0}, {2, 10, 0}, {2, 12, 0}},
-	Errors: func() []error { return []error{errBrokenLink} },
+	Assumptions: "int 8 8,const 0 0,int 32 8,const -1 -1,add 2 3,span 1 4,const 1 1,add 5 6,sub 7 6,meet 8 5,sub 0 9,add 10 3,need 2 11,sub 0 7,add 13 3,need 3 14,size 0 0,sub 16 0,need 4 17,add 0 16,sub 19 6,fits 0 20,add 16 3,span 1 22,fits 0 23,fits 0 0,fits 0 16,size 1 0,add 27 3,span 1 28,fits 0 29,fits 0 9,fits 0 7,writes 0 8,writes 24 4",
+	Decls:       []int{2},
+	Sites:       []abi.Site{{2, 6, 6, 0}, {2, 9, 0}, {2, 10, 0}, {2, 10, 0}, {2, 12, 0}},
+	Errors:      func() []error { return []error{errBrokenLink} },
 })
 
 type suriArgs_collect[T device.Number] struct {
@@ -270,45 +275,52 @@ func (a *suriArgs_collect[T]) Run(thread *device.Thread) {
 var suriKernel_collect = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.collect[int8]", Index: 7, Cost: 1, Indexing: 1,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int8](), Loose: true}},
-		Decls:    []int{3, 4, 5},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "const 0 0,int 32 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,add 1 7,const 1 1,sub 20 21,fits 0 22,fits 0 1,fits 0 7,fits 0 10,fits 0 9,fits 0 15,writes 0 48,reads 24 1",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int8](), Loose: true}},
+		Decls:       []int{3, 4, 5},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.collect[uint16]", Index: 8, Cost: 1, Indexing: 1,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint16](), Loose: true}},
-		Decls:    []int{3, 4, 5},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "const 0 0,int 32 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,add 1 7,const 1 1,sub 20 21,fits 0 22,fits 0 1,fits 0 7,fits 0 10,fits 0 9,fits 0 15,writes 0 56,reads 24 2",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint16](), Loose: true}},
+		Decls:       []int{3, 4, 5},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.collect[int32]", Index: 9, Cost: 1, Indexing: 1,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{3, 4, 5},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "const 0 0,int 32 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,add 1 7,const 1 1,sub 20 21,fits 0 22,fits 0 1,fits 0 7,fits 0 10,fits 0 9,fits 0 15,writes 0 80,reads 24 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:       []int{3, 4, 5},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.collect[uint32]", Index: 10, Cost: 1, Indexing: 1,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:    []int{3, 4, 5},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "const 0 0,int 32 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,add 1 7,const 1 1,sub 20 21,fits 0 22,fits 0 1,fits 0 7,fits 0 10,fits 0 9,fits 0 15,writes 0 80,reads 24 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
+		Decls:       []int{3, 4, 5},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.collect[int64]", Index: 11, Cost: 1, Indexing: 1,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{3, 4, 5},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "const 0 0,int 32 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,add 1 7,const 1 1,sub 20 21,fits 0 22,fits 0 1,fits 0 7,fits 0 10,fits 0 9,fits 0 15,writes 0 120,reads 24 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:       []int{3, 4, 5},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.collect[float32]", Index: 12, Cost: 1, Indexing: 1,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{3, 4, 5},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "const 0 0,int 32 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,add 1 7,const 1 1,sub 20 21,fits 0 22,fits 0 1,fits 0 7,fits 0 10,fits 0 9,fits 0 15,writes 0 80,reads 24 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{3, 4, 5},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "device_test.collect[float64]", Index: 13, Cost: 1, Indexing: 1,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{3, 4, 5},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "const 0 0,int 32 8,const -9223372036854775808 -9223372036854775808,except 1 2,const -1 -1,add 3 4,span 0 5,size 1 0,add 7 4,span 0 8,add 6 9,sub 1 10,add 11 4,need 2 10,need 2 12,int 8 8,sub 15 10,add 16 4,need 3 10,need 3 17,add 1 7,const 1 1,sub 20 21,fits 0 22,fits 0 1,fits 0 7,fits 0 10,fits 0 9,fits 0 15,writes 0 120,reads 24 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{3, 4, 5},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 }
 
@@ -323,8 +335,9 @@ func (a *suriArgs_extremes) Run(thread *device.Thread) {
 
 var suriKernel_extremes = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.extremes", Index: 14, Cost: 1, Indexing: 1,
-	Decls: []int{6},
-	Sites: []abi.Site{{6, 1, 0}, {6, 1, 0}, {6, 8, 0}, {6, 8, 0}},
+	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,int 8 8,add 4 1,need 3 5,const 1 1,sub 4 7,add 8 1,need 4 9,fits 0 0,size 1 0,add 0 12,sub 13 7,fits 0 14,const 0 0,add 12 1,span 16 17,fits 0 18,fits 0 12,fits 0 4,writes 0 4,reads 24 4",
+	Decls:       []int{6},
+	Sites:       []abi.Site{{6, 1, 0}, {6, 1, 0}, {6, 8, 0}, {6, 8, 0}},
 })
 
 type suriArgs_Dot struct {
@@ -339,8 +352,9 @@ func (a *suriArgs_Dot) Run(thread *device.Thread) {
 
 var suriKernel_Dot = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.Dot", Index: 15, Cost: 4, Unroll: 16,
-	Decls: []int{7},
-	Sites: []abi.Site{{7, 3, 0}, {7, 7, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,add 19 3,need 3 20,mul 2 6,size 2 0,mul 22 23,sub 24 11,need 4 25,add 11 24,const 1 1,sub 27 28,fits 0 29,mul 7 23,add 31 9,fits 0 32,fits 0 31,fits 0 7,fits 0 5,fits 0 6,fits 0 23,fits 0 9,fits 0 11,fits 0 24,fits 0 22,fits 0 2,span 32 14,sub 23 28,mul 6 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 23 28,sub 52 28,fits 0 53,const 0 3,mul 55 6,add 44 56,fits 0 57,fits 0 56,mul 6 23,add 44 60,min 11 61,add 62 6,sub 63 28,fits 0 64,fits 0 62,fits 0 61,fits 0 60,fits 0 19,reads 0 8,reads 24 8,writes 48 8",
+	Decls:       []int{7},
+	Sites:       []abi.Site{{7, 3, 0}, {7, 7, 0}},
 })
 
 type suriArgs_gather[T any, I device.Integer] struct {
@@ -355,16 +369,18 @@ func (a *suriArgs_gather[T, I]) Run(thread *device.Thread) {
 
 var suriKernel_gather = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.gather[float32, int32]", Index: 16, Cost: 3,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{8},
-		Sites:    []abi.Site{{8, 2, 0}, {8, 2, 0}},
+		Name: "device_test.gather[float32, int32]", Index: 16, Cost: 3, Unroll: 4,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 32 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 4,reads 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:       []int{8},
+		Sites:       []abi.Site{{8, 2, 0}, {8, 2, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "device_test.gather[float64, int64]", Index: 17, Cost: 3,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{8},
-		Sites:    []abi.Site{{8, 2, 0}, {8, 2, 0}},
+		Name: "device_test.gather[float64, int64]", Index: 17, Cost: 3, Unroll: 4,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8,reads 48 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:       []int{8},
+		Sites:       []abi.Site{{8, 2, 0}, {8, 2, 0}},
 	}),
 }
 
@@ -380,8 +396,9 @@ func (a *suriArgs_roundTrip) Run(thread *device.Thread) {
 
 var suriKernel_roundTrip = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.roundTrip", Index: 18, Cost: 16,
-	Decls: []int{9},
-	Sites: []abi.Site{{9, 4, 0}, {9, 7, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,writes 0 4,writes 24 2",
+	Decls:       []int{9},
+	Sites:       []abi.Site{{9, 4, 0}, {9, 7, 0}},
 })
 
 type suriArgs_cover struct {
@@ -398,8 +415,9 @@ func (a *suriArgs_cover) Run(thread *device.Thread) {
 
 var suriKernel_cover = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.cover", Index: 19, Cost: 376946,
-	Decls: []int{10, 11, 12, 13, 14},
-	Sites: []abi.Site{{10, 5, 0}, {10, 13, 0}, {10, 17, 1}, {10, 17, 0}, {10, 21, 0}, {10, 25, 1}, {10, 25, 1}, {10, 30, 1}, {10, 30, 1}, {10, 35, 1}, {10, 35, 1}, {14, 14, 0}, {14, 17, 1}, {14, 21, 1}, {14, 31, 0}, {13, 4, 0}, {14, 5, 0}, {14, 10, 2}, {14, 10, 0}, {14, 18, 0}, {14, 23, 0}},
+	Assumptions: "int 16 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,int 40 8,mul 11 12,int 48 8,mul 13 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 10 18,sub 0 19,add 20 3,need 2 21,max 13 1,max 14 1,mul 23 24,except 25 16,add 26 3,span 10 27,div 28 24,add 23 3,span 1 30,given 31 30,meet 29 32,meet 33 32,const 1 1,add 34 35,mul 36 14,int 24 8,sub 38 37,need 3 37,need 3 39,mul 34 14,mul 35 14,sub 37 42,meet 43 44,need 4 42,need 4 45,mul 34 24,sub 28 48,add 24 3,span 1 50,given 51 50,meet 49 52,mul 35 34,mul 54 24,mul 3 28,add 56 43,add 55 57,sub 45 53,meet 58 59,add 60 3,need 5 53,need 5 61,max 11 1,max 12 1,mul 64 65,mul 66 24,except 67 16,add 68 3,span 10 69,div 70 24,div 71 65,given 72 71,add 64 3,span 1 74,given 75 74,meet 73 76,meet 77 76,mul 78 12,mul 78 65,sub 71 80,add 65 3,span 1 82,given 83 82,meet 81 84,add 79 85,mul 86 14,mul 71 24,sub 70 88,meet 89 52,add 87 90,sub 0 91,add 92 3,need 6 91,need 6 93,const 5 5,shr 6 96,mul 5 97,shr 9 96,add 98 99,except 13 16,add 101 3,span 100 102,mul 103 14,sub 0 104,need 7 104,need 7 105,sub 38 104,sub 108 14,need 8 14,need 8 109,except 14 16,add 112 3,span 1 113,const 0 31,add 114 115,span 16 113,meet 116 117,need 9 118,except 11 16,add 120 3,span 5 121,mul 122 12,except 12 16,add 124 3,span 99 125,add 123 126,mul 127 14,sub 0 128,need 10 128,need 10 129,sub 38 128,sub 132 14,need 11 14,need 11 133,span 5 102,mul 136 14,sub 0 137,need 12 137,need 12 138,sub 38 137,sub 141 14,need 13 14,need 13 142,add 114 9,meet 145 117,need 14 146,add 14 6,sub 148 35,div 149 6,except 150 16,add 151 3,span 1 152,mul 153 6,add 154 9,meet 155 117,rem 156 6,add 154 157,sub 14 158,add 159 3,need 15 158,need 15 160,const 300 300,add 163 6,sub 164 35,div 165 6,except 166 16,add 167 3,span 1 168,mul 169 6,add 170 9,min 14 163,except 172 16,add 173 3,span 16 174,meet 171 175,shr 176 96,const 32 32,mul 177 178,add 179 115,sub 14 180,add 181 3,need 16 182,const 100 100,sub 184 14,need 17 14,need 17 185,sub 2 13,need 18 188,mul 2 6,sub 190 15,need 19 191,sub 190 25,need 20 193,sub 190 67,need 21 195,mul 2 97,sub 197 13,need 22 198,sub 2 11,need 23 200,fits 0 13,fits 0 11,fits 0 12,add 13 2,sub 205 35,fits 0 206,fits 0 5,fits 0 2,int 0 8,fits 0 210,sub 14 35,sub 212 9,fits 0 213,fits 0 212,fits 0 14,fits 0 9,sub 14 9,fits 0 218,fits 0 149,fits 0 6,fits 0 15,add 15 190,sub 223 35,fits 0 224,fits 0 10,fits 0 7,fits 0 190,fits 0 0,fits 0 23,fits 0 24,fits 0 25,add 25 190,sub 233 35,fits 0 234,fits 0 29,need 24 50,fits 0 49,fits 0 48,fits 0 42,fits 0 37,fits 0 36,fits 0 38,const 0 9223372036854775807,given 244 42,given 245 37,meet 45 246,fits 0 247,fits 0 64,fits 0 65,fits 0 67,fits 0 66,add 67 190,sub 253 35,fits 0 254,fits 0 71,fits 0 73,need 25 71,need 25 82,fits 0 81,fits 0 80,fits 0 89,fits 0 88,fits 0 91,fits 0 87,fits 0 86,fits 0 79,add 13 197,sub 268 35,fits 0 269,fits 0 100,fits 0 98,fits 0 97,fits 0 99,fits 0 197,fits 0 104,fits 0 108,add 14 178,sub 278 35,fits 0 279,fits 0 116,add 11 2,sub 282 35,fits 0 283,add 12 97,sub 285 35,fits 0 286,fits 0 128,fits 0 127,fits 0 123,fits 0 132,fits 0 137,fits 0 141,const 8 8,sub 210 294,fits 0 295,fits 0 145,fits 0 150,fits 0 148,need 26 149,add 150 35,sub 301 35,fits 0 302,fits 0 155,fits 0 154,fits 0 158,fits 0 157,need 27 156,const 3 3,mul 6 309,sub 310 156,add 311 3,need 28 156,need 28 312,fits 0 172,fits 0 166,add 166 35,sub 317 35,fits 0 318,fits 0 171,fits 0 170,fits 0 180,fits 0 179,fits 0 177,add 184 6,sub 325 35,div 326 6,fits 0 327,mul 327 178,mul 99 329,add 330 115,fits 0 331,fits 0 330,fits 0 329,add 327 35,sub 335 35,fits 0 336,except 327 16,add 338 3,span 1 339,mul 340 178,add 331 341,fits 0 342,fits 0 341,const 0 100,meet 14 345,fits 0 346,writes 8 12",
+	Decls:       []int{10, 11, 12, 13, 14},
+	Sites:       []abi.Site{{10, 5, 0}, {10, 13, 0}, {10, 17, 1}, {10, 17, 0}, {10, 21, 0}, {10, 25, 1}, {10, 25, 1}, {10, 30, 1}, {10, 30, 1}, {10, 35, 1}, {10, 35, 1}, {14, 14, 0}, {14, 17, 1}, {14, 21, 1}, {14, 31, 0}, {13, 4, 0}, {14, 5, 0}, {14, 10, 0}},
 })
 
 type suriArgs_countRounds struct {
@@ -414,8 +432,9 @@ func (a *suriArgs_countRounds) Run(thread *device.Thread) {
 
 var suriKernel_countRounds = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.countRounds", Index: 20, Cost: 29,
-	Decls: []int{15},
-	Sites: []abi.Site{{15, 2, 0}, {15, 5, 0}, {15, 8, 0}, {15, 11, 0}, {15, 14, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 24 8,const 0 0,max 19 20,int 32 8,max 22 20,mul 21 23,sub 18 24,need 6 25,sub 18 19,need 7 27,fits 0 21,fits 0 19,fits 0 23,fits 0 22,fits 0 24,add 24 18,sub 34 4,fits 0 35,add 16 1,span 20 37,mul 38 17,add 17 1,span 20 40,add 39 41,fits 0 42,fits 0 39,fits 0 38,fits 0 17,fits 0 41,fits 0 18,fits 0 16,fits 0 0,add 19 18,sub 51 4,fits 0 52,writes 0 8",
+	Decls:       []int{15},
+	Sites:       []abi.Site{{15, 2, 0}, {15, 5, 0}, {15, 8, 0}, {15, 11, 0}, {15, 14, 0}},
 })
 
 type suriArgs_evaluate struct {
@@ -430,8 +449,9 @@ func (a *suriArgs_evaluate) Run(thread *device.Thread) {
 
 var suriKernel_evaluate = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.evaluate", Index: 21, Cost: 128,
-	Decls: []int{16, 17, 18, 19, 20, 21, 22},
-	Sites: []abi.Site{{16, 3, 0}, {16, 3, 0}},
+	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 32 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,fits 0 19,writes 0 68,writes 24 256,reads 48 16",
+	Decls:       []int{16, 17, 18, 19, 20, 21, 22},
+	Sites:       []abi.Site{{16, 3, 0}, {16, 3, 0}},
 })
 
 type suriArgs_draw struct {
@@ -444,9 +464,10 @@ func (a *suriArgs_draw) Run(thread *device.Thread) {
 }
 
 var suriKernel_draw = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.draw", Index: 22, Cost: 103,
-	Decls: []int{23},
-	Sites: []abi.Site{{23, 2, 0}, {23, 2, 0}},
+	Name: "device_test.draw", Index: 22, Cost: 103, Unroll: 4,
+	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 16,reads 24 8",
+	Decls:       []int{23},
+	Sites:       []abi.Site{{23, 2, 0}, {23, 2, 0}},
 })
 
 type suriArgs_mirrorAll struct {
@@ -508,9 +529,10 @@ func (a *suriArgs_reverseAll) Run(thread *device.Thread) {
 }
 
 var suriKernel_reverseAll = suriPackageTest.Add(&abi.Kernel{
-	Name: "device_test.reverseAll", Index: 25, Cost: 142,
-	Decls: []int{27, 28},
-	Sites: []abi.Site{{28, 4, 0}, {28, 6, 0}, {28, 6, 0}, {28, 8, 0}},
+	Name: "device_test.reverseAll", Index: 25, Cost: 138,
+	Assumptions: "int 96 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 104 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,const 4 4,mul 15 16,add 0 17,int 8 8,sub 19 18,add 20 3,need 2 18,need 2 21,const 3 3,add 18 24,sub 19 25,add 26 3,need 3 25,need 3 27,int 32 8,sub 30 18,add 31 3,need 4 18,need 4 32,sub 30 25,add 35 3,need 5 25,need 5 36,const 16 16,mul 15 39,add 0 40,int 56 8,sub 42 41,add 43 3,need 6 41,need 6 44,const 15 15,add 41 47,sub 42 48,add 49 3,need 7 48,need 7 50,const 2 2,mul 15 53,add 0 54,int 80 8,sub 56 55,add 57 3,need 8 55,need 8 58,const 1 1,add 55 61,sub 56 62,add 63 3,need 9 62,need 9 64,mul 2 6,sub 67 11,need 10 68,add 11 67,sub 70 61,fits 0 71,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 67,fits 0 2,fits 0 18,fits 0 0,fits 0 17,fits 0 19,fits 0 25,fits 0 30,fits 0 41,fits 0 40,fits 0 42,fits 0 48,fits 0 55,fits 0 54,fits 0 56,fits 0 62,writes 0 4,writes 24 8,writes 48 1,writes 72 2",
+	Decls:       []int{27, 28},
+	Sites:       []abi.Site{{28, 4, 0}, {28, 6, 0}, {28, 6, 0}, {28, 8, 0}},
 })
 
 type suriArgs_diverge struct {
@@ -523,7 +545,8 @@ func (a *suriArgs_diverge) Run(thread *device.Thread) {
 
 var suriKernel_diverge = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.diverge", Index: 26, Cost: 1, Indexing: 1,
-	Decls: []int{29, 30},
+	Assumptions: "int 0 8,fits 0 0,const 0 0,size 1 0,const -1 -1,add 3 4,span 2 5,fits 0 6,const 5 5,shr 6 8,fits 0 9",
+	Decls:       []int{29, 30},
 })
 
 type suriArgs_racy struct {
@@ -554,7 +577,7 @@ func (a *suriArgs_scanTile) Run(thread *device.Thread) {
 var suriKernel_scanTile = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.scanTile", Index: 28, Cost: 1, Indexing: 1,
 	Decls: []int{34},
-	Sites: []abi.Site{{34, 4, 1}, {34, 5, 0}, {34, 10, 1}, {34, 11, 0}, {34, 5, 0}, {34, 6, 0}, {34, 13, 0}},
+	Sites: []abi.Site{{34, 4, 1}, {34, 5, 0}, {34, 10, 1}, {34, 11, 0}},
 })
 
 type suriArgs_countWanted struct {
@@ -567,8 +590,9 @@ func (a *suriArgs_countWanted) Run(thread *device.Thread) {
 
 var suriKernel_countWanted = suriPackageTest.Add(&abi.Kernel{
 	Name: "device_test.countWanted", Index: 29, Cost: 61793,
-	Decls: []int{35},
-	Sites: []abi.Site{{35, 3, 0}, {35, 1, 2}},
+	Assumptions: "const 32 32,size 0 0,size 1 0,mul 1 2,div 3 0,mul 0 4,const 0 0,sub 6 5,max 5 7,const -1 -1,add 8 9,need 2 10,sub 6 4,max 4 12,add 13 9,need 3 14,const 5 5,shr 2 16,mul 1 17,int 8 8,except 5 6,meet 5 20,add 19 21,const 1 1,sub 22 23,div 24 21,mul 25 4,sub 18 26,need 4 27,fits 0 4,fits 0 3,fits 0 1,fits 0 2,fits 0 5,fits 0 26,fits 0 25,fits 0 24,fits 0 22,fits 0 19,fits 0 21,need 5 24,add 26 18,sub 41 23,fits 0 42,add 1 9,span 6 44,mul 45 17,add 2 9,span 6 47,shr 48 16,add 46 49,fits 0 50,fits 0 46,fits 0 45,fits 0 17,fits 0 49,fits 0 48,fits 0 18,const -9223372036854775808 -9223372036854775808,except 26 58,add 59 9,span 50 60,except 4 6,meet 4 62,div 61 63,mul 64 63,mul 65 0,rem 61 63,add 66 67,fits 0 68,fits 0 66,fits 0 65,fits 0 64,fits 0 67,const 3 3,mul 63 74,sub 75 61,add 76 9,need 6 77,const 0 62,mul 79 63,add 68 80,fits 0 81,fits 0 80,const 0 31,mul 84 63,add 68 85,except 19 58,add 87 9,span 58 88,meet 86 89,const 7 7,rem 90 91,fits 0 92,need 7 90,writes 0 4",
+	Decls:       []int{35},
+	Sites:       []abi.Site{{35, 3, 0}, {35, 1, 2}},
 })
 
 const _ = abi.Version2

@@ -70,15 +70,17 @@ func (a *suriArgs_copyTo[T]) Run(thread *device.Thread) {
 var suriKernel_copyTo = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.copyTo[float32]", Index: 0, Cost: 2, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{0, 1},
-		Sites:    []abi.Site{{0, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 4,reads 24 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{0, 1},
+		Sites:       []abi.Site{{0, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.copyTo[float64]", Index: 1, Cost: 2, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{0, 1},
-		Sites:    []abi.Site{{0, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{0, 1},
+		Sites:       []abi.Site{{0, 2, 0}},
 	}),
 }
 
@@ -95,15 +97,17 @@ func (a *suriArgs_mul[T]) Run(thread *device.Thread) {
 var suriKernel_mul = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.mul[float32]", Index: 2, Cost: 3, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{2, 1},
-		Sites:    []abi.Site{{2, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 4,reads 24 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{2, 1},
+		Sites:       []abi.Site{{2, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.mul[float64]", Index: 3, Cost: 3, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{2, 1},
-		Sites:    []abi.Site{{2, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{2, 1},
+		Sites:       []abi.Site{{2, 2, 0}},
 	}),
 }
 
@@ -120,15 +124,17 @@ func (a *suriArgs_add[T]) Run(thread *device.Thread) {
 var suriKernel_add = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.add[float32]", Index: 4, Cost: 4, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{3, 1},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 4,reads 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{3, 1},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.add[float64]", Index: 5, Cost: 4, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{3, 1},
-		Sites:    []abi.Site{{3, 2, 0}, {3, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 8,reads 24 8,reads 48 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{3, 1},
+		Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}},
 	}),
 }
 
@@ -146,15 +152,17 @@ func (a *suriArgs_triad[T]) Run(thread *device.Thread) {
 var suriKernel_triad = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.triad[float32]", Index: 6, Cost: 5, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{4, 1},
-		Sites:    []abi.Site{{4, 2, 0}, {4, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 4,reads 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{4, 1},
+		Sites:       []abi.Site{{4, 2, 0}, {4, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.triad[float64]", Index: 7, Cost: 5, Unroll: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{4, 1},
-		Sites:    []abi.Site{{4, 2, 0}, {4, 2, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 8,reads 24 8,reads 48 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{4, 1},
+		Sites:       []abi.Site{{4, 2, 0}, {4, 2, 0}},
 	}),
 }
 
@@ -171,15 +179,17 @@ func (a *suriArgs_dot[T]) Run(thread *device.Thread) {
 var suriKernel_dot = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.dot[float32]", Index: 8, Cost: 4, Unroll: 16,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
-		Decls:    []int{5, 1},
-		Sites:    []abi.Site{{5, 3, 0}, {5, 7, 0}},
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,add 19 3,need 3 20,mul 2 6,size 2 0,mul 22 23,sub 24 11,need 4 25,add 11 24,const 1 1,sub 27 28,fits 0 29,mul 7 23,add 31 9,fits 0 32,fits 0 31,fits 0 7,fits 0 5,fits 0 6,fits 0 23,fits 0 9,fits 0 11,fits 0 24,fits 0 22,fits 0 2,span 32 14,sub 23 28,mul 6 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 23 28,sub 52 28,fits 0 53,const 0 3,mul 55 6,add 44 56,fits 0 57,fits 0 56,mul 6 23,add 44 60,min 11 61,add 62 6,sub 63 28,fits 0 64,fits 0 62,fits 0 61,fits 0 60,fits 0 19,writes 0 4,reads 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float32](), Loose: true}},
+		Decls:       []int{5, 1},
+		Sites:       []abi.Site{{5, 3, 0}, {5, 7, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "babel.dot[float64]", Index: 9, Cost: 4, Unroll: 16,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
-		Decls:    []int{5, 1},
-		Sites:    []abi.Site{{5, 3, 0}, {5, 7, 0}},
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,add 19 3,need 3 20,mul 2 6,size 2 0,mul 22 23,sub 24 11,need 4 25,add 11 24,const 1 1,sub 27 28,fits 0 29,mul 7 23,add 31 9,fits 0 32,fits 0 31,fits 0 7,fits 0 5,fits 0 6,fits 0 23,fits 0 9,fits 0 11,fits 0 24,fits 0 22,fits 0 2,span 32 14,sub 23 28,mul 6 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 23 28,sub 52 28,fits 0 53,const 0 3,mul 55 6,add 44 56,fits 0 57,fits 0 56,mul 6 23,add 44 60,min 11 61,add 62 6,sub 63 28,fits 0 64,fits 0 62,fits 0 61,fits 0 60,fits 0 19,writes 0 8,reads 24 8,reads 48 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[float64](), Loose: true}},
+		Decls:       []int{5, 1},
+		Sites:       []abi.Site{{5, 3, 0}, {5, 7, 0}},
 	}),
 }
 

@@ -97,9 +97,10 @@ func (a *suriArgs_blur) Run(thread *device.Thread) {
 }
 
 var suriKernel_blur = suriPackage.Add(&abi.Kernel{
-	Name: "fields.blur", Index: 0, Cost: 1024,
-	Decls: []int{0, 1, 2},
-	Sites: []abi.Site{{2, 3, 0}, {0, 6, 0}, {0, 9, 0}},
+	Name: "fields.blur", Index: 0, Cost: 1024, TileCols: 64,
+	Assumptions: "int 56 8,const 0 0,max 0 1,extent 1 2,int 48 8,max 4 1,extent 0 5,const 9223372036854775806 9223372036854775806,int 88 8,max 8 1,sub 7 9,need 2 10,size 4 0,const -1 -1,add 12 13,span 1 14,const -9223372036854775808 -9223372036854775808,except 2 16,add 17 13,span 15 18,const -9223372036854775808 9223372036854775806,meet 8 20,sub 1 21,const 1 1,add 21 23,except 24 16,add 25 13,span 22 26,add 19 27,max 28 1,sub 0 23,min 29 30,mul 31 4,size 3 0,add 33 13,span 1 34,except 5 16,add 36 13,span 35 37,add 38 27,max 39 1,sub 4 23,min 40 41,add 32 42,int 32 8,sub 44 43,add 45 13,need 3 43,need 3 46,add 27 21,const 2 2,mul 50 21,add 51 23,mul 49 52,add 53 27,add 54 21,int 72 8,sub 56 55,add 57 13,need 4 55,need 4 58,span 16 8,add 19 61,max 62 1,min 63 30,mul 64 4,add 38 61,max 66 1,min 67 41,add 65 68,sub 44 69,add 70 13,need 5 69,need 5 71,mul 19 4,add 74 38,int 8 8,sub 76 75,add 77 13,need 6 75,need 6 78,sub 33 5,need 7 81,sub 12 2,need 8 83,mul 50 8,add 85 23,fits 0 86,fits 0 85,fits 0 8,fits 0 2,fits 0 0,fits 0 5,fits 0 4,add 5 33,sub 94 23,fits 0 95,fits 0 35,fits 0 33,add 2 12,sub 99 23,fits 0 100,fits 0 15,fits 0 12,sub 1 8,fits 0 104,add 8 23,fits 0 106,add 106 23,sub 108 23,fits 0 109,sub 106 23,sub 111 104,fits 0 112,fits 0 111,except 106 16,add 115 13,span 104 116,add 117 8,mul 118 86,add 119 104,add 120 8,sub 106 104,add 121 122,add 123 13,fits 0 124,fits 0 123,fits 0 121,fits 0 120,fits 0 119,fits 0 118,fits 0 122,fits 0 56,add 38 117,fits 0 133,add 19 117,fits 0 135,max 133 1,min 137 41,fits 0 138,fits 0 137,fits 0 41,max 135 1,min 142 30,fits 0 143,fits 0 142,fits 0 30,mul 143 4,add 147 138,fits 0 148,fits 0 147,fits 0 44,add 119 117,add 152 8,fits 0 153,fits 0 152,fits 0 68,fits 0 67,fits 0 64,fits 0 63,fits 0 69,fits 0 65,fits 0 75,fits 0 74,fits 0 76,writes 0 4,reads 24 4,reads 64 4",
+	Decls:       []int{0, 1, 2},
+	Sites:       []abi.Site{{2, 3, 0}, {0, 6, 0}, {0, 9, 0}},
 })
 
 type suriArgs_pageRank struct {
@@ -117,8 +118,9 @@ func (a *suriArgs_pageRank) Run(thread *device.Thread) {
 
 var suriKernel_pageRank = suriPackage.Add(&abi.Kernel{
 	Name: "fields.pageRank", Index: 1, Cost: 1544,
-	Decls: []int{3},
-	Sites: []abi.Site{{3, 3, 0}, {3, 3, 0}, {3, 3, 1}, {3, 4, 0}, {3, 4, 0}},
+	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const 1 1,add 15 19,sub 0 20,add 21 3,need 3 22,int 104 8,const -2147483648 2147483647,int 32 8,add 26 3,span 1 27,meet 25 28,meet 29 28,sub 24 30,add 31 3,need 4 32,mul 2 6,sub 34 11,need 5 35,add 11 34,sub 37 19,fits 0 38,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 34,fits 0 2,fits 0 0,fits 0 20,int 88 8,fits 0 50,span 1 50,meet 25 52,meet 53 52,meet 54 52,span 1 55,sub 54 56,fits 0 57,const -9223372036854775793 -9223372036854775793,max 57 59,const 15 15,sub 60 61,const 16 16,add 62 63,sub 64 19,fits 0 65,fits 0 62,fits 0 60,except 62 12,add 69 3,span 1 70,const 0 15,add 71 72,fits 0 73,fits 0 26,fits 0 24,add 71 63,fits 0 77,const -9223372036854775805 -9223372036854775805,max 57 79,const 3 3,sub 80 81,const 4 4,add 82 83,sub 84 19,fits 0 85,fits 0 82,fits 0 80,hull 1 77,except 82 12,add 90 3,span 89 91,const 0 3,add 92 93,fits 0 94,add 92 83,fits 0 96,add 57 19,sub 98 19,fits 0 99,fits 0 30,writes 0 4,reads 24 4,reads 48 4,reads 72 4,reads 96 4",
+	Decls:       []int{3},
+	Sites:       []abi.Site{{3, 3, 0}, {3, 3, 0}, {3, 3, 1}, {3, 4, 0}, {3, 4, 0}},
 })
 
 type suriArgs_rayTrace struct {
@@ -133,9 +135,10 @@ func (a *suriArgs_rayTrace) Run(thread *device.Thread) {
 }
 
 var suriKernel_rayTrace = suriPackage.Add(&abi.Kernel{
-	Name: "fields.rayTrace", Index: 2, Cost: 4096,
-	Decls: []int{4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14},
-	Sites: []abi.Site{{4, 17, 0}, {4, 20, 0}, {4, 25, 0}},
+	Name: "fields.rayTrace", Index: 2, Cost: 4096, TileCols: 8,
+	Assumptions: "int 48 8,const 0 0,max 0 1,extent 1 2,extent 0 2,int 32 8,const -1 -1,const -9223372036854775808 -9223372036854775808,except 5 7,add 8 6,span 1 9,hull 6 10,const 0 9223372036854775807,meet 11 12,sub 5 13,add 14 6,need 2 15,size 4 0,add 17 6,span 1 18,except 2 7,add 20 6,span 19 21,mul 22 0,size 3 0,add 24 6,span 1 25,span 26 21,add 23 27,int 8 8,sub 29 28,add 30 6,need 3 28,need 3 31,sub 24 2,need 4 34,sub 17 2,need 5 36,fits 0 2,fits 0 0,add 2 24,const 1 1,sub 40 41,fits 0 42,fits 0 26,fits 0 24,add 2 17,sub 46 41,fits 0 47,fits 0 19,fits 0 17,int 56 8,const 9223372036854775806 9223372036854775806,min 51 52,add 53 41,fits 0 54,fits 0 53,add 54 41,sub 57 41,fits 0 58,add 5 41,sub 60 41,fits 0 61,fits 0 5,fits 0 28,fits 0 23,fits 0 29,writes 0 4,reads 24 20",
+	Decls:       []int{4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14},
+	Sites:       []abi.Site{{4, 17, 0}, {4, 20, 0}, {4, 25, 0}},
 })
 
 type suriArgs_tridiagonal struct {
@@ -153,8 +156,9 @@ func (a *suriArgs_tridiagonal) Run(thread *device.Thread) {
 
 var suriKernel_tridiagonal = suriPackage.Add(&abi.Kernel{
 	Name: "fields.tridiagonal", Index: 3, Cost: 2048,
-	Decls: []int{15},
-	Sites: []abi.Site{{15, 2, 0}, {15, 2, 0}, {15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 6, 0}, {15, 6, 0}, {15, 7, 0}, {15, 8, 0}, {15, 9, 0}, {15, 9, 0}, {15, 9, 0}, {15, 12, 0}, {15, 12, 0}, {15, 12, 0}},
+	Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 104 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 32 8,sub 19 15,add 20 3,need 3 21,int 56 8,sub 23 15,add 24 3,need 4 25,int 8 8,sub 27 15,add 28 3,need 5 29,const 1 1,int 96 8,except 32 12,add 33 3,span 31 34,mul 35 11,add 36 15,sub 37 11,sub 0 38,add 39 3,need 6 38,need 6 40,sub 0 37,add 43 3,need 7 37,need 7 44,sub 19 38,add 47 3,need 8 38,need 8 48,sub 19 37,add 51 3,need 9 37,need 9 52,sub 23 37,add 55 3,need 10 37,need 10 56,sub 27 38,add 59 3,need 11 38,need 11 60,sub 27 37,add 63 3,need 12 37,need 12 64,const 2 2,sub 32 67,sub 3 68,span 69 3,sub 3 70,mul 71 11,add 72 15,sub 27 73,add 74 3,need 13 73,need 13 75,sub 19 73,add 78 3,need 14 73,need 14 79,add 71 31,mul 82 11,add 83 15,sub 27 84,add 85 3,need 15 84,need 15 86,mul 2 6,sub 89 11,need 16 90,add 11 89,sub 92 31,fits 0 93,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 89,fits 0 2,fits 0 0,fits 0 19,fits 0 23,fits 0 27,sub 32 31,sub 107 31,fits 0 108,fits 0 107,fits 0 32,const 268435456 268435456,add 11 112,fits 0 113,mul 11 108,max 115 1,add 15 116,fits 0 117,fits 0 116,fits 0 115,min 115 1,add 15 121,fits 0 122,fits 0 121,add 11 15,add 125 116,fits 0 126,fits 0 125,add 125 121,fits 0 129,add 32 31,sub 131 31,fits 0 132,fits 0 37,fits 0 36,fits 0 38,fits 0 69,fits 0 68,sub 3 69,fits 0 139,mul 3 11,add 141 112,fits 0 142,fits 0 141,mul 139 11,add 145 15,mul 141 139,max 147 1,add 146 148,fits 0 149,fits 0 146,fits 0 145,fits 0 148,fits 0 147,min 147 1,add 146 155,fits 0 156,fits 0 155,add 139 31,mul 159 11,add 160 15,add 161 148,fits 0 162,fits 0 161,fits 0 160,fits 0 159,add 161 155,fits 0 167,fits 0 73,fits 0 72,fits 0 71,fits 0 84,fits 0 83,fits 0 82,writes 0 8,writes 24 8,reads 48 8,reads 72 8",
+	Decls:       []int{15},
+	Sites:       []abi.Site{{15, 2, 0}, {15, 2, 0}, {15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}, {15, 6, 0}, {15, 6, 0}, {15, 7, 0}, {15, 8, 0}, {15, 9, 0}, {15, 9, 0}, {15, 9, 0}, {15, 12, 0}, {15, 12, 0}, {15, 12, 0}},
 })
 
 type suriArgs_transport struct {
@@ -170,8 +174,9 @@ func (a *suriArgs_transport) Run(thread *device.Thread) {
 
 var suriKernel_transport = suriPackage.Add(&abi.Kernel{
 	Name: "fields.transport", Index: 4, Cost: 1024,
-	Decls: []int{16, 17, 18, 19},
-	Sites: []abi.Site{{16, 11, 0}, {16, 20, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,fits 0 0,writes 0 4,writes 24 4,reads 48 8",
+	Decls:       []int{16, 17, 18, 19},
+	Sites:       []abi.Site{{16, 11, 0}, {16, 20, 0}},
 })
 
 type suriArgs_assemble struct {
@@ -187,8 +192,9 @@ func (a *suriArgs_assemble) Run(thread *device.Thread) {
 
 var suriKernel_assemble = suriPackage.Add(&abi.Kernel{
 	Name: "fields.assemble", Index: 5, Cost: 512,
-	Decls: []int{20, 21, 22},
-	Sites: []abi.Site{{20, 11, 0}, {20, 29, 0}, {20, 31, 0}},
+	Assumptions: "size 0 0,size 1 0,mul 0 1,int 80 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,int 56 8,fits 0 26,int 32 8,fits 0 28,int 8 8,fits 0 30,writes 0 8,reads 24 8,reads 48 16,reads 72 16",
+	Decls:       []int{20, 21, 22},
+	Sites:       []abi.Site{{20, 11, 0}, {20, 29, 0}, {20, 31, 0}},
 })
 
 const _ = abi.Version2

@@ -95,9 +95,10 @@ func (a *suriArgs_align) Run(thread *device.Thread) {
 }
 
 var suriKernel_align = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.align", Index: 0, Cost: 180750,
-	Decls: []int{0, 1},
-	Sites: []abi.Site{{0, 2, 0}, {0, 2, 0}, {0, 2, 1}, {0, 2, 0}, {0, 2, 0}, {0, 2, 1}, {0, 5, 0}, {0, 11, 0}, {0, 14, 0}, {0, 14, 0}, {0, 14, 0}, {0, 14, 0}, {0, 17, 0}},
+	Name: "heldout.align", Index: 0, Cost: 147984,
+	Assumptions: "const 2 2,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,mul 0 15,int 56 8,sub 17 16,add 18 3,need 2 16,need 2 19,const 1 1,add 16 22,sub 17 23,add 24 3,need 3 23,need 3 25,add 16 0,sub 17 28,add 29 3,need 4 28,need 4 30,const 33 33,const -2147483648 2147483647,int 40 8,span 1 35,meet 34 36,meet 37 36,span 1 38,sub 38 39,const 0 9223372036854775807,meet 40 41,const 9223372036854775806 9223372036854775806,min 42 43,add 44 22,except 45 12,add 46 3,span 1 47,sub 33 48,add 49 3,need 5 50,span 22 47,sub 52 22,sub 42 53,add 54 3,need 6 55,sub 33 52,add 57 3,need 7 58,sub 33 42,add 60 3,need 8 61,mul 2 6,sub 63 11,need 9 64,add 11 63,sub 66 22,fits 0 67,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 63,fits 0 2,fits 0 16,fits 0 17,fits 0 23,fits 0 28,fits 0 35,meet 38 36,span 1 82,sub 38 83,fits 0 84,min 84 43,add 86 22,fits 0 87,fits 0 86,sub 87 22,fits 0 90,add 87 3,fits 0 92,add 87 22,sub 94 22,fits 0 95,add 84 22,sub 97 22,fits 0 98,except 84 12,add 100 3,span 1 101,add 102 22,fits 0 103,const -9223372036854775805 -9223372036854775805,max 87 105,const 3 3,sub 106 107,fits 0 108,fits 0 106,sub 90 22,fits 0 111,const -2 -2,add 87 113,fits 0 114,const -9223372036854775793 -9223372036854775793,max 87 116,const 15 15,sub 117 118,const 16 16,add 119 120,sub 121 22,fits 0 122,fits 0 119,fits 0 117,except 119 12,add 126 3,span 22 127,const 0 15,add 128 129,sub 130 22,fits 0 131,fits 0 130,add 128 120,fits 0 134,const 2 9223372036854775807,meet 108 136,add 137 107,meet 106 138,sub 139 107,const 4 4,add 140 141,sub 142 22,fits 0 143,fits 0 140,fits 0 139,hull 22 134,except 140 12,add 148 3,span 147 149,const 0 3,add 150 151,sub 152 22,fits 0 153,fits 0 152,add 150 141,fits 0 156,hull 147 156,hull 158 22,except 87 12,add 160 3,span 159 161,sub 162 22,fits 0 163,writes 0 4,reads 24 1,reads 48 4",
+	Decls:       []int{0, 1},
+	Sites:       []abi.Site{{0, 2, 0}, {0, 2, 0}, {0, 2, 1}, {0, 2, 0}, {0, 2, 0}, {0, 2, 1}, {0, 5, 0}, {0, 11, 0}, {0, 14, 0}, {0, 14, 0}, {0, 14, 0}, {0, 14, 0}, {0, 17, 0}},
 })
 
 type suriArgs_kMeans struct {
@@ -113,8 +114,9 @@ func (a *suriArgs_kMeans) Run(thread *device.Thread) {
 
 var suriKernel_kMeans = suriPackage.Add(&abi.Kernel{
 	Name: "heldout.kMeans", Index: 1, Cost: 4096,
-	Decls: []int{2, 3},
-	Sites: []abi.Site{{2, 2, 1}, {2, 5, 1}, {3, 2, 0}, {3, 2, 0}, {2, 9, 2}},
+	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,mul 4 5,add 5 2,span 0 7,add 6 8,int 8 8,const -9223372036854775808 -9223372036854775808,except 10 11,add 12 2,span 9 13,const 1 1,add 14 15,int 72 8,mul 16 17,int 40 8,sub 19 18,need 2 18,need 2 20,mul 14 17,mul 15 17,sub 18 23,meet 24 25,need 3 23,need 3 26,add 17 2,const 9223372036854775807 9223372036854775807,sub 30 17,add 31 15,int 56 8,sub 32 33,need 4 29,need 4 34,except 33 11,add 37 2,span 0 38,const 1 9223372036854775807,meet 17 40,add 39 41,int 64 8,sub 43 42,need 5 42,need 5 44,mul 15 41,mul 16 41,mul 14 41,sub 48 49,meet 47 50,const 0 9223372036854775807,given 52 49,given 53 48,meet 51 54,except 55 11,add 56 2,span 0 57,mul 2 58,add 59 47,sub 42 39,meet 47 61,sub 62 58,meet 60 63,add 64 2,need 6 65,given 52 23,given 67 18,meet 26 68,except 69 11,add 70 2,span 0 71,mul 2 72,add 73 24,span 11 38,add 75 17,span 0 43,meet 76 77,span 0 78,meet 75 79,add 80 17,meet 81 77,sub 82 80,meet 24 83,meet 84 52,sub 85 72,meet 74 86,add 87 2,need 7 88,sub 0 17,max 17 90,add 91 2,need 8 92,mul 1 5,sub 94 10,need 9 95,add 10 94,sub 97 15,fits 0 98,fits 0 9,fits 0 6,fits 0 4,fits 0 5,fits 0 8,fits 0 10,fits 0 94,fits 0 1,fits 0 23,fits 0 17,fits 0 18,fits 0 16,fits 0 19,fits 0 69,add 33 17,sub 114 15,fits 0 115,fits 0 33,add 39 17,fits 0 118,fits 0 43,sub 118 39,meet 24 121,fits 0 122,const -9223372036854775805 -9223372036854775805,max 69 124,const 3 3,sub 125 126,fits 0 127,fits 0 125,add 2 24,sub 69 15,meet 130 131,fits 0 132,add 69 2,fits 0 134,const -9223372036854775793 -9223372036854775793,max 69 136,const 15 15,sub 137 138,const 16 16,add 139 140,sub 141 15,fits 0 142,fits 0 139,fits 0 137,except 139 11,add 146 2,span 0 147,const 0 15,add 148 149,fits 0 150,add 148 140,fits 0 152,meet 127 40,add 154 126,meet 125 155,sub 156 126,const 4 4,add 157 158,sub 159 15,fits 0 160,fits 0 157,fits 0 156,hull 0 152,except 157 11,add 165 2,span 164 166,const 0 3,add 167 168,fits 0 169,add 167 158,fits 0 171,add 69 15,sub 173 15,meet 24 174,fits 0 175,meet 78 77,span 0 177,meet 75 178,add 179 17,meet 180 77,sub 181 179,meet 24 182,fits 0 183,fits 0 181,writes 0 4,reads 24 4,reads 48 4",
+	Decls:       []int{2, 3},
+	Sites:       []abi.Site{{2, 2, 1}, {2, 5, 1}, {3, 2, 0}, {3, 2, 0}, {2, 9, 2}},
 })
 
 type suriArgs_kinetics struct {
@@ -131,8 +133,9 @@ func (a *suriArgs_kinetics) Run(thread *device.Thread) {
 
 var suriKernel_kinetics = suriPackage.Add(&abi.Kernel{
 	Name: "heldout.kinetics", Index: 2, Cost: 2048,
-	Decls: []int{4, 5, 6, 7},
-	Sites: []abi.Site{{4, 5, 0}, {7, 1, 0}, {7, 1, 0}, {4, 13, 0}, {4, 14, 0}, {4, 15, 0}, {4, 24, 0}},
+	Assumptions: "const 0 5,int 32 8,mul 0 1,const 0 0,size 0 0,const -1 -1,add 4 5,span 3 6,size 1 0,mul 7 8,add 8 5,span 3 10,add 9 11,const -9223372036854775808 -9223372036854775808,except 1 13,add 14 5,span 12 15,add 2 16,int 8 8,sub 18 17,add 19 5,need 2 17,need 2 20,mul 4 8,sub 23 1,need 3 24,add 1 23,const 1 1,sub 26 27,fits 0 28,fits 0 12,fits 0 9,fits 0 7,fits 0 8,fits 0 11,fits 0 1,fits 0 23,fits 0 4,const 268435456 268435456,add 1 38,fits 0 39,const 5 5,mul 1 41,max 42 3,add 16 43,fits 0 44,fits 0 43,fits 0 42,fits 0 18,min 42 3,add 16 49,fits 0 50,fits 0 49,fits 0 17,fits 0 2,int 56 8,add 55 27,sub 56 27,fits 0 57,fits 0 55,writes 0 4,writes 24 4,reads 48 24",
+	Decls:       []int{4, 5, 6, 7},
+	Sites:       []abi.Site{{4, 5, 0}, {7, 1, 0}, {7, 1, 0}, {4, 13, 0}, {4, 14, 0}, {4, 15, 0}, {4, 24, 0}},
 })
 
 type suriArgs_advect struct {
@@ -149,9 +152,10 @@ func (a *suriArgs_advect) Run(thread *device.Thread) {
 }
 
 var suriKernel_advect = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.advect", Index: 3, Cost: 128,
-	Decls: []int{8, 9, 10, 11, 12},
-	Sites: []abi.Site{{8, 3, 0}, {10, 2, 2}, {10, 2, 2}, {10, 3, 2}, {8, 4, 0}, {8, 5, 0}, {12, 0, 0}, {8, 8, 0}},
+	Name: "heldout.advect", Index: 3, Cost: 128, Unroll: 4, TileCols: 64,
+	Assumptions: "int 48 8,const 0 0,max 0 1,extent 2 2,extent 1 2,extent 0 2,size 5 0,const -1 -1,add 6 7,span 1 8,const -9223372036854775808 -9223372036854775808,except 2 10,add 11 7,span 9 12,mul 13 0,size 4 0,add 15 7,span 1 16,span 17 12,add 14 18,mul 19 0,size 3 0,add 21 7,span 1 22,span 23 12,add 20 24,int 64 8,sub 26 25,add 27 7,need 2 25,need 2 28,sub 1 0,max 0 31,add 32 7,need 3 33,int 88 8,sub 35 25,add 36 7,need 4 25,need 4 37,int 112 8,sub 40 25,add 41 7,need 5 25,need 5 42,const -9223372036854775808 9223372036854775807,rem 45 0,add 46 0,rem 47 0,mul 48 0,add 49 48,mul 50 0,add 51 48,int 32 8,sub 53 52,add 54 7,need 6 52,need 6 55,const 1 1,add 48 58,rem 59 0,add 51 60,sub 53 61,add 62 7,need 7 61,need 7 63,add 49 60,mul 66 0,add 67 48,sub 53 68,add 69 7,need 8 68,need 8 70,add 67 60,sub 53 73,add 74 7,need 9 73,need 9 75,mul 60 0,add 78 48,mul 79 0,add 80 48,sub 53 81,add 82 7,need 10 81,need 10 83,add 80 60,sub 53 86,add 87 7,need 11 86,need 11 88,add 78 60,mul 91 0,add 92 48,sub 53 93,add 94 7,need 12 93,need 12 95,add 92 60,sub 53 98,add 99 7,need 13 98,need 13 100,int 8 8,sub 103 25,add 104 7,need 14 25,need 14 105,sub 21 2,need 15 108,sub 15 2,need 16 110,size 2 0,mul 6 112,sub 113 2,need 17 114,fits 0 2,fits 0 0,add 2 21,sub 118 58,fits 0 119,fits 0 23,fits 0 21,add 2 15,sub 123 58,fits 0 124,fits 0 17,fits 0 15,add 2 113,sub 128 58,fits 0 129,mul 9 112,fits 0 131,fits 0 9,fits 0 112,fits 0 113,fits 0 6,span 131 12,sub 112 58,add 137 138,fits 0 139,fits 0 138,mul 0 0,const 268435456 268435456,add 142 143,fits 0 144,fits 0 142,mul 137 0,add 147 18,mul 148 0,add 149 24,mul 142 138,max 151 1,add 150 152,fits 0 153,fits 0 150,fits 0 149,fits 0 148,fits 0 147,fits 0 152,fits 0 151,fits 0 26,min 151 1,add 150 162,fits 0 163,fits 0 162,fits 0 35,fits 0 40,fits 0 103,add 112 58,sub 169 58,fits 0 170,const 0 3,add 137 172,mul 173 0,add 174 18,mul 175 0,add 176 24,fits 0 177,fits 0 176,fits 0 175,fits 0 174,fits 0 173,fits 0 48,fits 0 47,fits 0 46,add 0 7,need 18 47,need 18 186,const 3 3,mul 0 189,sub 190 47,add 191 7,need 19 47,need 19 186,need 19 192,fits 0 60,fits 0 59,need 20 59,need 20 186,sub 190 59,add 200 7,need 21 59,need 21 186,need 21 201,fits 0 52,fits 0 51,fits 0 50,fits 0 49,fits 0 53,fits 0 61,fits 0 68,fits 0 67,fits 0 66,fits 0 73,fits 0 81,fits 0 80,fits 0 79,fits 0 78,fits 0 86,fits 0 93,fits 0 92,fits 0 91,fits 0 98,add 137 112,min 2 224,add 225 58,sub 226 58,fits 0 227,fits 0 225,fits 0 224,except 225 10,add 231 7,span 137 232,mul 233 0,add 234 18,mul 235 0,add 236 24,fits 0 237,fits 0 236,fits 0 235,fits 0 234,writes 0 4,reads 24 4,reads 56 4,reads 80 4,reads 104 4",
+	Decls:       []int{8, 9, 10, 11, 12},
+	Sites:       []abi.Site{{8, 3, 0}, {10, 2, 2}, {10, 2, 2}, {10, 3, 2}, {8, 4, 0}, {8, 5, 0}, {12, 0, 0}, {8, 8, 0}},
 })
 
 type suriArgs_bilateral struct {
@@ -168,9 +172,10 @@ func (a *suriArgs_bilateral) Run(thread *device.Thread) {
 }
 
 var suriKernel_bilateral = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.bilateral", Index: 4, Cost: 2048,
-	Decls: []int{13, 14},
-	Sites: []abi.Site{{13, 3, 0}, {13, 7, 0}, {13, 13, 0}},
+	Name: "heldout.bilateral", Index: 4, Cost: 128, TileCols: 256,
+	Assumptions: "int 56 8,const 0 0,max 0 1,extent 1 2,int 48 8,max 4 1,extent 0 5,size 4 0,const -1 -1,add 7 8,span 1 9,const -9223372036854775808 -9223372036854775808,except 2 11,add 12 8,span 10 13,mul 14 4,size 3 0,add 16 8,span 1 17,except 5 11,add 19 8,span 18 20,add 15 21,int 32 8,sub 23 22,add 24 8,need 2 22,need 2 25,const -2 2,add 14 28,const 0 9223372036854775807,const 1 1,sub 0 31,span 11 32,meet 30 33,meet 29 34,meet 29 30,except 36 11,add 37 8,span 11 38,meet 32 39,hull 40 1,hull 35 41,mul 42 4,add 21 28,sub 4 31,span 11 45,meet 30 46,meet 44 47,meet 44 30,except 49 11,add 50 8,span 11 51,meet 45 52,hull 53 1,hull 48 54,add 43 55,sub 23 56,add 57 8,need 3 56,need 3 58,int 8 8,sub 61 22,add 62 8,need 4 22,need 4 63,sub 16 5,need 5 66,sub 7 2,need 6 68,fits 0 2,fits 0 0,fits 0 5,fits 0 4,add 5 16,sub 74 31,fits 0 75,fits 0 18,fits 0 16,add 2 7,sub 79 31,fits 0 80,fits 0 10,fits 0 7,fits 0 22,fits 0 15,fits 0 23,fits 0 29,fits 0 32,fits 0 44,fits 0 45,fits 0 56,fits 0 43,fits 0 61,writes 0 4,reads 24 1",
+	Decls:       []int{13, 14},
+	Sites:       []abi.Site{{13, 3, 0}, {13, 7, 0}, {13, 13, 0}},
 })
 
 type suriArgs_relax struct {
@@ -186,9 +191,10 @@ func (a *suriArgs_relax) Run(thread *device.Thread) {
 }
 
 var suriKernel_relax = suriPackage.Add(&abi.Kernel{
-	Name: "heldout.relax", Index: 5, Cost: 1540,
-	Decls: []int{15, 16, 17},
-	Sites: []abi.Site{{15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {15, 9, 0}, {15, 12, 0}},
+	Name: "heldout.relax", Index: 5, Cost: 1031,
+	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,const 1 1,add 15 23,sub 19 24,add 25 3,need 4 26,int 32 8,sub 28 15,add 29 3,need 5 30,mul 2 6,sub 32 11,need 6 33,add 11 32,sub 35 23,fits 0 36,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 32,fits 0 2,fits 0 0,fits 0 19,fits 0 24,int 104 8,fits 0 49,const -2147483648 2147483647,const -9223372036854775808 2147483643,add 49 3,span 1 53,given 54 53,meet 52 55,meet 51 56,const -2147483649 2147483646,meet 58 55,sub 59 3,const -2147483633 -2147483633,max 60 61,const 15 15,sub 62 63,except 64 12,add 65 3,span 57 66,const 0 15,add 67 68,fits 0 69,fits 0 67,const 16 16,add 67 72,hull 57 73,const -2147483645 -2147483645,max 60 75,const -2147483644 2147483647,meet 76 77,const 3 3,sub 78 79,except 80 12,add 81 3,span 74 82,const 0 3,add 83 84,fits 0 85,fits 0 83,const -2147483648 2147483646,meet 88 54,meet 89 54,fits 0 90,fits 0 28,writes 0 4,writes 24 4,reads 48 4,reads 72 4,reads 96 8",
+	Decls:       []int{15, 16, 17},
+	Sites:       []abi.Site{{15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {15, 4, 0}, {15, 4, 0}, {15, 8, 0}, {15, 9, 0}, {15, 12, 0}},
 })
 
 const _ = abi.Version2

@@ -88,7 +88,7 @@ func (a_ *suriArgs_matmul) Run(thread *device.Thread) {
 var suriKernel_matmul = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.matmul", Index: 1, Cost: 16777216, FastMath: true,
 	Decls: []int{2, 3, 4, 5, 6, 7},
-	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {7, 0, 1}, {7, 0, 1}, {2, 18, 0}, {2, 19, 0}, {2, 21, 0}, {2, 23, 0}, {2, 24, 0}, {2, 33, 0}, {2, 33, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 10, 0}, {2, 29, 0}, {2, 37, 0}, {2, 42, 0}},
+	Sites: []abi.Site{{2, 8, 2}, {2, 8, 2}, {7, 0, 1}, {7, 0, 1}, {2, 18, 0}, {2, 19, 0}, {2, 21, 0}, {2, 23, 0}, {2, 24, 0}, {2, 33, 0}, {2, 33, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}, {2, 46, 0}},
 	Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 		if suriGPU {
 			return 0
@@ -108,8 +108,9 @@ func (a *suriArgs_gravity) Run(thread *device.Thread) {
 
 var suriKernel_gravity = suriPackage.Add(&abi.Kernel{
 	Name: "hpc.gravity", Index: 2, Cost: 21064, FastMath: true,
-	Decls: []int{8, 9, 10, 11, 12, 13, 14, 15},
-	Sites: []abi.Site{{12, 0, 0}, {12, 0, 0}, {12, 0, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,int 104 8,const 3 3,shr 14 15,const -9223372036854775808 -9223372036854775808,except 16 17,add 18 3,span 13 19,const 8 8,mul 20 21,const 0 7,add 22 23,sub 0 24,add 25 3,need 2 26,int 56 8,sub 28 24,add 29 3,need 3 30,int 80 8,sub 32 24,add 33 3,need 4 34,const 0 31,except 14 17,add 37 3,span 36 38,sub 0 39,add 40 3,need 5 41,sub 28 39,add 43 3,need 6 44,sub 32 39,add 46 3,need 7 47,mul 15 24,int 8 8,sub 50 49,add 51 3,need 8 49,need 8 52,const 1 1,add 49 55,sub 50 56,add 57 3,need 9 56,need 9 58,const 2 2,add 49 61,sub 50 62,add 63 3,need 10 62,need 10 64,mul 2 8,sub 67 16,need 11 68,fits 0 16,fits 0 14,add 16 67,sub 72 55,fits 0 73,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 67,fits 0 2,fits 0 22,fits 0 0,const 7 7,add 22 85,fits 0 86,fits 0 28,fits 0 32,fits 0 24,sub 14 55,sub 91 36,fits 0 92,fits 0 91,add 14 3,fits 0 95,const 32 32,add 14 97,sub 98 55,fits 0 99,mul 15 22,fits 0 101,fits 0 50,const 23 23,add 101 104,fits 0 105,fits 0 49,fits 0 56,fits 0 62,writes 0 4,reads 24 4,reads 48 4,reads 72 4,reads 96 4",
+	Decls:       []int{8, 9, 10, 11, 12, 13, 14, 15},
+	Sites:       []abi.Site{{12, 0, 0}, {12, 0, 0}, {12, 0, 0}, {15, 3, 0}, {15, 3, 0}, {15, 3, 0}},
 })
 
 type suriArgs_stencil struct {
@@ -123,9 +124,10 @@ func (a *suriArgs_stencil) Run(thread *device.Thread) {
 }
 
 var suriKernel_stencil = suriPackage.Add(&abi.Kernel{
-	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 4,
-	Decls: []int{16},
-	Sites: []abi.Site{{16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}},
+	Name: "hpc.stencil", Index: 3, Cost: 32, Unroll: 4, TileCols: 256,
+	Assumptions: "int 48 8,const 2 2,sub 0 1,const 0 0,max 2 3,extent 1 4,extent 0 4,const 1 1,size 3 0,const -1 -1,add 8 9,span 3 10,const -9223372036854775808 -9223372036854775808,except 4 12,add 13 9,span 11 14,mul 7 15,size 4 0,add 17 9,span 3 18,span 19 14,mul 7 20,mul 21 0,add 16 22,add 7 23,add 20 7,mul 25 0,add 26 15,add 27 7,sub 28 0,meet 24 29,mul 9 15,mul 9 20,mul 32 0,int 32 8,mul 7 34,add 33 35,add 31 36,add 9 37,sub 34 30,meet 38 39,add 40 9,need 2 30,need 2 41,sub 28 7,sub 34 44,add 45 9,need 3 44,need 3 46,sub 34 28,add 49 9,need 4 28,need 4 50,add 28 7,sub 34 53,add 54 9,need 5 53,need 5 55,add 28 0,sub 34 58,add 59 9,need 6 58,need 6 60,int 8 8,sub 63 28,add 64 9,need 7 28,need 7 65,sub 8 4,need 8 68,size 2 0,mul 17 70,sub 71 4,need 9 72,fits 0 2,fits 0 0,fits 0 4,add 4 8,sub 77 7,fits 0 78,fits 0 11,fits 0 8,add 4 71,sub 82 7,fits 0 83,mul 19 70,fits 0 85,fits 0 19,fits 0 70,fits 0 71,fits 0 17,span 85 14,sub 70 7,add 91 92,fits 0 93,fits 0 92,const 268435456 268435456,add 0 96,fits 0 97,mul 7 91,mul 99 0,add 16 100,add 91 7,mul 102 0,add 103 15,sub 104 0,meet 101 105,mul 0 92,max 107 3,add 106 108,add 109 7,fits 0 110,fits 0 109,fits 0 106,fits 0 104,fits 0 103,fits 0 102,fits 0 108,fits 0 107,fits 0 34,min 107 3,add 106 120,add 121 7,fits 0 122,fits 0 121,fits 0 120,add 104 108,fits 0 126,add 126 1,fits 0 128,add 104 120,fits 0 130,add 130 1,fits 0 132,add 104 0,add 134 108,add 135 7,fits 0 136,fits 0 135,fits 0 134,add 134 120,add 140 7,fits 0 141,fits 0 140,add 126 7,fits 0 144,fits 0 63,add 130 7,fits 0 147,add 70 7,sub 149 7,fits 0 150,const 0 3,add 91 152,add 153 7,mul 154 0,add 155 15,add 156 7,fits 0 157,fits 0 156,fits 0 155,fits 0 154,fits 0 153,mul 152 0,add 163 100,add 16 164,add 7 165,sub 157 0,meet 166 167,fits 0 168,sub 157 7,fits 0 170,add 157 7,fits 0 172,add 157 0,fits 0 174,add 91 70,min 4 176,add 177 7,sub 178 7,fits 0 179,fits 0 177,fits 0 176,except 177 12,add 183 9,span 91 184,add 185 7,mul 186 0,add 187 15,add 188 7,fits 0 189,fits 0 188,fits 0 187,fits 0 186,mul 7 185,mul 194 0,add 16 195,add 7 196,sub 189 0,meet 197 198,fits 0 199,sub 189 7,fits 0 201,add 189 7,fits 0 203,add 189 0,fits 0 205,writes 0 4,reads 24 4",
+	Decls:       []int{16},
+	Sites:       []abi.Site{{16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}, {16, 3, 0}},
 })
 
 const _ = abi.Version2

@@ -37,8 +37,9 @@ func (a *suriArgs_count) Run(thread *device.Thread) {
 
 var suriKernel_count = suriPackage.Add(&abi.Kernel{
 	Name: "launch.count", Index: 0, Cost: 1, Indexing: 1,
-	Decls: []int{0},
-	Sites: []abi.Site{{0, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,fits 0 7,size 1 0,add 9 1,span 4 10,fits 0 11,fits 0 0,writes 0 8",
+	Decls:       []int{0},
+	Sites:       []abi.Site{{0, 2, 0}},
 })
 
 type suriArgs_churn struct {
@@ -52,8 +53,9 @@ func (a *suriArgs_churn) Run(thread *device.Thread) {
 
 var suriKernel_churn = suriPackage.Add(&abi.Kernel{
 	Name: "launch.churn", Index: 1, Cost: 128,
-	Decls: []int{1, 2, 3},
-	Sites: []abi.Site{{1, 4, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,size 0 0,size 1 0,mul 4 5,int 24 8,sub 6 7,need 3 8,add 7 6,const 1 1,sub 10 11,fits 0 12,const 0 0,add 4 1,span 14 15,mul 16 5,add 5 1,span 14 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 5,fits 0 19,fits 0 7,fits 0 6,fits 0 4,sub 7 11,fits 0 29,fits 0 0,writes 0 4",
+	Decls:       []int{1, 2, 3},
+	Sites:       []abi.Site{{1, 4, 0}},
 })
 
 const _ = abi.Version2

@@ -199,9 +199,10 @@ func (a *suriArgs_LbmGhost) Run(thread *device.Thread) {
 }
 
 var suriKernel_LbmGhost = suriPackage.Add(&abi.Kernel{
-	Name: "plain.LbmGhost", Index: 0, Cost: 64,
-	Decls: []int{0, 1, 2, 3, 4, 5},
-	Sites: []abi.Site{{0, 6, 0}, {0, 10, 0}},
+	Name: "plain.LbmGhost", Index: 0, Cost: 64, TileCols: 256,
+	Assumptions: "int 48 8,const 2 2,sub 0 1,const 0 0,max 2 3,extent 2 4,extent 1 4,extent 0 4,const 0 18,mul 0 0,mul 9 0,mul 8 10,size 5 0,const -1 -1,add 12 13,span 3 14,const -9223372036854775808 -9223372036854775808,except 4 16,add 17 13,span 15 18,const 1 1,add 19 20,const -1 1,sub 21 22,mul 23 0,size 4 0,add 25 13,span 3 26,span 27 18,add 28 20,add 24 29,sub 30 22,mul 31 0,add 11 32,size 3 0,add 34 13,span 3 35,span 36 18,add 37 20,add 33 38,sub 39 22,int 32 8,sub 41 40,add 42 13,need 2 40,need 2 43,mul 21 0,add 46 29,mul 47 0,add 11 48,add 49 38,int 8 8,sub 51 50,add 52 13,need 3 50,need 3 53,sub 34 4,need 4 56,sub 25 4,need 5 58,sub 12 4,need 6 60,fits 0 10,fits 0 9,fits 0 0,fits 0 2,fits 0 4,add 4 34,sub 67 20,fits 0 68,fits 0 36,fits 0 34,add 4 25,sub 72 20,fits 0 73,fits 0 27,fits 0 25,add 4 12,sub 77 20,fits 0 78,fits 0 15,fits 0 12,fits 0 21,fits 0 29,fits 0 38,fits 0 40,fits 0 39,fits 0 33,fits 0 11,fits 0 32,fits 0 31,fits 0 30,fits 0 24,fits 0 23,fits 0 41,const 268435456 268435456,add 10 95,fits 0 96,add 48 38,const 18 18,mul 10 99,max 100 3,add 98 101,fits 0 102,fits 0 98,fits 0 48,fits 0 47,fits 0 46,fits 0 101,fits 0 100,fits 0 51,min 100 3,add 98 111,fits 0 112,fits 0 111,fits 0 50,fits 0 49,writes 0 4,reads 24 4",
+	Decls:       []int{0, 1, 2, 3, 4, 5},
+	Sites:       []abi.Site{{0, 6, 0}, {0, 10, 0}},
 })
 
 type suriArgs_LbmPeriodic struct {
@@ -216,9 +217,10 @@ func (a *suriArgs_LbmPeriodic) Run(thread *device.Thread) {
 }
 
 var suriKernel_LbmPeriodic = suriPackage.Add(&abi.Kernel{
-	Name: "plain.LbmPeriodic", Index: 1, Cost: 128,
-	Decls: []int{6, 3, 2, 1, 4, 5},
-	Sites: []abi.Site{{6, 6, 2}, {6, 6, 2}, {6, 6, 2}, {6, 7, 0}, {6, 11, 0}},
+	Name: "plain.LbmPeriodic", Index: 1, Cost: 128, TileCols: 256,
+	Assumptions: "int 48 8,const 0 0,max 0 1,extent 2 2,extent 1 2,extent 0 2,sub 1 0,max 0 6,const -1 -1,add 7 8,need 2 9,const 0 18,mul 0 0,mul 12 0,mul 11 13,size 5 0,add 15 8,span 1 16,const -9223372036854775808 -9223372036854775808,except 2 18,add 19 8,span 17 20,const -1 1,sub 21 22,add 23 0,rem 24 0,mul 25 0,size 4 0,add 27 8,span 1 28,span 29 20,sub 30 22,add 31 0,rem 32 0,add 26 33,mul 34 0,add 14 35,size 3 0,add 37 8,span 1 38,span 39 20,sub 40 22,add 41 0,rem 42 0,add 36 43,int 32 8,sub 45 44,add 46 8,need 3 44,need 3 47,mul 21 0,add 50 30,mul 51 0,add 14 52,add 53 40,int 8 8,sub 55 54,add 56 8,need 4 54,need 4 57,sub 37 2,need 5 60,sub 27 2,need 6 62,sub 15 2,need 7 64,fits 0 13,fits 0 12,fits 0 0,fits 0 2,add 2 37,const 1 1,sub 70 71,fits 0 72,fits 0 39,fits 0 37,add 2 27,sub 76 71,fits 0 77,fits 0 29,fits 0 27,add 2 15,sub 81 71,fits 0 82,fits 0 17,fits 0 15,fits 0 43,fits 0 42,fits 0 41,add 0 8,need 8 42,need 8 89,const 3 3,mul 0 92,sub 93 42,add 94 8,need 9 42,need 9 89,need 9 95,fits 0 33,fits 0 32,fits 0 31,need 10 32,need 10 89,sub 93 32,add 104 8,need 11 32,need 11 89,need 11 105,fits 0 25,fits 0 24,fits 0 23,need 12 24,need 12 89,sub 93 24,add 114 8,need 13 24,need 13 89,need 13 115,fits 0 44,fits 0 36,fits 0 14,fits 0 35,fits 0 34,fits 0 26,fits 0 45,const 268435456 268435456,add 13 126,fits 0 127,add 52 40,const 18 18,mul 13 130,max 131 1,add 129 132,fits 0 133,fits 0 129,fits 0 52,fits 0 51,fits 0 50,fits 0 132,fits 0 131,fits 0 55,min 131 1,add 129 142,fits 0 143,fits 0 142,fits 0 54,fits 0 53,writes 0 4,reads 24 4",
+	Decls:       []int{6, 3, 2, 1, 4, 5},
+	Sites:       []abi.Site{{6, 6, 2}, {6, 6, 2}, {6, 6, 2}, {6, 7, 0}, {6, 11, 0}},
 })
 
 type suriArgs_Push struct {
@@ -236,8 +238,9 @@ func (a *suriArgs_Push) Run(thread *device.Thread) {
 
 var suriKernel_Push = suriPackage.Add(&abi.Kernel{
 	Name: "plain.Push", Index: 2, Cost: 128,
-	Decls: []int{7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
-	Sites: []abi.Site{{7, 3, 0}, {7, 3, 0}, {11, 8, 0}, {7, 5, 0}, {7, 5, 0}, {7, 5, 0}, {7, 10, 0}, {7, 10, 0}, {7, 10, 0}, {7, 11, 0}, {7, 11, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,int 80 8,sub 23 15,add 24 3,need 4 25,int 104 8,sub 27 15,add 28 3,need 5 29,int 128 8,sub 31 15,add 32 3,need 6 33,mul 2 6,sub 35 11,need 7 36,int 192 8,const 1 1,sub 38 39,fits 0 40,fits 0 38,add 11 35,sub 43 39,fits 0 44,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 35,fits 0 2,fits 0 0,fits 0 19,mul 38 38,const 268435456 268435456,add 56 57,fits 0 58,fits 0 56,add 38 57,fits 0 61,max 56 1,fits 0 63,max 38 1,fits 0 65,min 56 1,fits 0 67,min 38 1,fits 0 69,int 160 8,const 1048576 1048576,add 71 72,fits 0 73,int 184 8,add 75 72,fits 0 76,fits 0 23,fits 0 27,fits 0 31,writes 0 4,writes 24 4,writes 48 4,writes 72 4,writes 96 4,writes 120 4,reads 144 12,reads 168 12",
+	Decls:       []int{7, 8, 9, 10, 11, 12, 13, 14, 15, 16},
+	Sites:       []abi.Site{{7, 3, 0}, {7, 3, 0}, {11, 8, 0}, {7, 5, 0}, {7, 5, 0}, {7, 5, 0}, {7, 10, 0}, {7, 10, 0}, {7, 10, 0}, {7, 11, 0}, {7, 11, 0}},
 })
 
 type suriArgs_Deposit struct {
@@ -254,8 +257,9 @@ func (a *suriArgs_Deposit) Run(thread *device.Thread) {
 
 var suriKernel_Deposit = suriPackage.Add(&abi.Kernel{
 	Name: "plain.Deposit", Index: 3, Cost: 421,
-	Decls: []int{17, 8, 9, 10, 13, 14},
-	Sites: []abi.Site{{17, 2, 0}, {17, 2, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 12, 0}, {17, 13, 0}, {17, 14, 0}, {17, 15, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,int 80 8,sub 23 15,add 24 3,need 4 25,int 104 8,sub 27 15,add 28 3,need 5 29,int 128 8,sub 31 15,add 32 3,need 6 33,int 176 8,int 152 8,add 36 3,span 1 37,sub 35 38,add 39 3,need 7 40,mul 2 6,sub 42 11,need 8 43,add 11 42,const 1 1,sub 45 46,fits 0 47,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 42,fits 0 2,fits 0 0,fits 0 19,fits 0 23,fits 0 27,fits 0 31,int 192 8,mul 62 62,const 268435456 268435456,add 63 64,fits 0 65,fits 0 63,fits 0 62,add 62 64,fits 0 69,max 63 1,fits 0 71,max 62 1,fits 0 73,min 63 1,fits 0 75,min 62 1,fits 0 77,fits 0 38,fits 0 35,int 184 8,const 1048576 1048576,add 81 82,fits 0 83,reads 0 4,reads 24 4,reads 48 4,reads 72 4,reads 96 4,reads 120 4,writes 144 4,writes 168 12",
+	Decls:       []int{17, 8, 9, 10, 13, 14},
+	Sites:       []abi.Site{{17, 2, 0}, {17, 2, 0}, {17, 3, 0}, {17, 3, 0}, {17, 3, 0}, {17, 12, 0}, {17, 13, 0}, {17, 14, 0}, {17, 15, 0}},
 })
 
 type suriArgs_Spmv struct {
@@ -271,9 +275,10 @@ func (a *suriArgs_Spmv) Run(thread *device.Thread) {
 }
 
 var suriKernel_Spmv = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Spmv", Index: 4, Cost: 1154,
-	Decls: []int{18},
-	Sites: []abi.Site{{18, 3, 0}, {18, 3, 0}, {18, 4, 0}, {18, 4, 0}, {18, 4, 0}},
+	Name: "plain.Spmv", Index: 4, Cost: 645,
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const 1 1,add 15 19,sub 0 20,add 21 3,need 3 22,int 56 8,const -2147483648 2147483646,int 80 8,add 26 3,span 1 27,meet 25 28,meet 29 28,sub 24 30,add 31 3,need 4 32,mul 2 6,sub 34 11,need 5 35,add 11 34,sub 37 19,fits 0 38,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 34,fits 0 2,fits 0 0,fits 0 20,fits 0 26,fits 0 24,const -2147483648 2147483647,const -9223372036854775808 2147483643,given 28 27,meet 53 54,meet 52 55,const -2147483649 2147483646,meet 57 54,sub 58 3,const -2147483633 -2147483633,max 59 60,const 15 15,sub 61 62,except 63 12,add 64 3,span 56 65,const 0 15,add 66 67,fits 0 68,fits 0 66,int 104 8,fits 0 71,const 16 16,add 66 73,hull 56 74,const -2147483645 -2147483645,max 59 76,const -2147483644 2147483647,meet 77 78,const 3 3,sub 79 80,except 81 12,add 82 3,span 75 83,const 0 3,add 84 85,fits 0 86,fits 0 84,fits 0 30,writes 0 8,reads 24 4,reads 48 4,reads 72 8,reads 96 8",
+	Decls:       []int{18},
+	Sites:       []abi.Site{{18, 3, 0}, {18, 3, 0}, {18, 4, 0}, {18, 4, 0}, {18, 4, 0}},
 })
 
 type suriArgs_SpmvWarp struct {
@@ -290,8 +295,9 @@ func (a *suriArgs_SpmvWarp) Run(thread *device.Thread) {
 
 var suriKernel_SpmvWarp = suriPackage.Add(&abi.Kernel{
 	Name: "plain.SpmvWarp", Index: 5, Cost: 901,
-	Decls: []int{19},
-	Sites: []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 5, 0}, {19, 5, 0}, {19, 5, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,const 5 5,shr 6 7,mul 5 8,add 6 3,span 1 10,shr 11 7,add 9 12,int 8 8,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 3,span 13 17,sub 0 18,add 19 3,need 2 20,const 1 1,add 18 22,sub 0 23,add 24 3,need 3 25,int 56 8,const -2147483648 6442450941,int 80 8,add 29 3,span 1 30,meet 28 31,sub 27 32,add 33 3,need 4 34,mul 2 8,sub 36 14,need 5 37,add 14 36,sub 39 22,fits 0 40,fits 0 13,fits 0 9,fits 0 5,fits 0 8,fits 0 12,fits 0 11,fits 0 14,fits 0 36,fits 0 2,fits 0 0,fits 0 23,int 64 8,const 1048576 1048576,add 53 54,fits 0 55,int 104 8,fits 0 57,int 88 8,add 59 54,fits 0 60,fits 0 32,fits 0 27,writes 0 8,reads 24 4,reads 48 4,reads 72 8,reads 96 8",
+	Decls:       []int{19},
+	Sites:       []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 5, 0}, {19, 5, 0}, {19, 5, 0}},
 })
 
 type suriArgs_LJ struct {
@@ -310,8 +316,9 @@ func (a *suriArgs_LJ) Run(thread *device.Thread) {
 
 var suriKernel_LJ = suriPackage.Add(&abi.Kernel{
 	Name: "plain.LJ", Index: 6, Cost: 4096,
-	Decls: []int{20, 21, 10, 22, 14, 12, 13},
-	Sites: []abi.Site{{20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 12, 0}},
+	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,sub 23 11,need 4 24,add 11 23,const 1 1,sub 26 27,fits 0 28,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 23,fits 0 2,fits 0 0,int 104 8,const 268435456 268435456,add 39 40,fits 0 41,fits 0 39,int 96 8,mul 15 44,fits 0 45,fits 0 44,int 88 8,const 1048576 1048576,add 48 49,fits 0 50,fits 0 19,writes 0 24,reads 24 24,reads 48 4,reads 72 4",
+	Decls:       []int{20, 21, 10, 22, 14, 12, 13},
+	Sites:       []abi.Site{{20, 4, 0}, {20, 5, 0}, {20, 5, 0}, {20, 12, 0}},
 })
 
 type suriArgs_BlackScholes struct {
@@ -329,9 +336,10 @@ func (a *suriArgs_BlackScholes) Run(thread *device.Thread) {
 }
 
 var suriKernel_BlackScholes = suriPackage.Add(&abi.Kernel{
-	Name: "plain.BlackScholes", Index: 7, Cost: 8,
-	Decls: []int{23, 24},
-	Sites: []abi.Site{{23, 2, 0}, {23, 2, 0}, {23, 2, 0}, {23, 8, 0}},
+	Name: "plain.BlackScholes", Index: 7, Cost: 8, Unroll: 4,
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,int 80 8,sub 23 15,add 24 3,need 4 25,int 104 8,sub 27 15,add 28 3,need 5 29,mul 2 6,size 2 0,mul 31 32,sub 33 11,need 6 34,add 11 33,const 1 1,sub 36 37,fits 0 38,mul 7 32,add 40 9,fits 0 41,fits 0 40,fits 0 7,fits 0 5,fits 0 6,fits 0 32,fits 0 9,fits 0 11,fits 0 33,fits 0 31,fits 0 2,span 41 14,sub 32 37,mul 6 54,add 53 55,fits 0 56,fits 0 55,fits 0 54,fits 0 0,fits 0 19,fits 0 23,fits 0 27,add 32 37,sub 64 37,fits 0 65,const 0 3,mul 67 6,add 53 68,fits 0 69,fits 0 68,mul 6 32,add 53 72,min 11 73,add 74 6,sub 75 37,fits 0 76,fits 0 74,fits 0 73,fits 0 72,writes 0 4,reads 24 4,reads 48 4,reads 72 4,reads 96 4",
+	Decls:       []int{23, 24},
+	Sites:       []abi.Site{{23, 2, 0}, {23, 2, 0}, {23, 2, 0}, {23, 8, 0}},
 })
 
 type suriArgs_Bude struct {
@@ -347,8 +355,9 @@ func (a *suriArgs_Bude) Run(thread *device.Thread) {
 
 var suriKernel_Bude = suriPackage.Add(&abi.Kernel{
 	Name: "plain.Bude", Index: 8, Cost: 512,
-	Decls: []int{25, 9, 10, 22, 14},
-	Sites: []abi.Site{{25, 10, 0}, {25, 12, 0}},
+	Assumptions: "int 80 8,const 0 0,int 56 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,sub 0 7,add 8 5,need 2 9,int 8 8,size 0 0,add 12 5,span 1 13,size 1 0,mul 14 15,add 15 5,span 1 17,add 16 18,int 32 8,except 20 3,add 21 5,span 19 22,sub 11 23,add 24 5,need 3 25,mul 12 15,sub 27 20,need 4 28,add 20 27,const 1 1,sub 30 31,fits 0 32,fits 0 19,fits 0 16,fits 0 14,fits 0 15,fits 0 18,fits 0 20,fits 0 27,fits 0 12,sub 2 31,fits 0 42,fits 0 2,add 2 5,fits 0 45,fits 0 0,add 2 31,sub 48 31,fits 0 49,fits 0 11,writes 0 4,reads 24 12,reads 48 12,reads 72 4",
+	Decls:       []int{25, 9, 10, 22, 14},
+	Sites:       []abi.Site{{25, 10, 0}, {25, 12, 0}},
 })
 
 type suriArgs_Lookup struct {
@@ -367,8 +376,9 @@ func (a *suriArgs_Lookup) Run(thread *device.Thread) {
 
 var suriKernel_Lookup = suriPackage.Add(&abi.Kernel{
 	Name: "plain.Lookup", Index: 9, Cost: 4096,
-	Decls: []int{26, 27, 28, 29, 30, 31},
-	Sites: []abi.Site{{26, 6, 0}, {26, 7, 0}, {26, 8, 1}, {31, 4, 0}, {26, 10, 0}, {26, 10, 0}, {26, 13, 0}},
+	Assumptions: "const -1 -1,const 0 0,const 1 1,int 48 8,mul 2 3,const -2147483647 2147483648,mul 5 3,int 40 8,span 1 7,meet 6 8,const -2147483648 2147483647,mul 10 3,span 1 9,meet 11 12,sub 9 13,meet 4 14,const 0 9223372036854775807,meet 15 16,add 17 0,span 1 18,mul 0 19,add 20 4,add 0 21,add 19 2,sub 17 23,meet 22 24,add 25 0,need 2 26,int 112 8,int 64 8,add 29 0,span 1 30,int 128 8,mul 31 32,const 0 2147483646,add 33 34,int 88 8,add 36 0,span 1 37,meet 35 38,sub 28 39,add 40 0,need 3 41,size 0 0,size 1 0,mul 43 44,int 8 8,sub 45 46,need 4 47,add 46 45,sub 49 2,fits 0 50,add 43 0,span 1 52,mul 53 44,add 44 0,span 1 55,add 54 56,fits 0 57,fits 0 54,fits 0 53,fits 0 44,fits 0 56,fits 0 46,fits 0 45,fits 0 43,fits 0 33,fits 0 31,fits 0 32,fits 0 3,meet 9 8,span 1 70,meet 11 71,sub 9 72,meet 4 73,fits 0 74,fits 0 9,fits 0 72,add 0 4,sub 74 2,meet 78 79,fits 0 80,add 74 0,span 1 82,given 83 74,fits 0 84,add 84 2,fits 0 86,fits 0 39,fits 0 28,writes 0 8,reads 24 48,reads 56 4,reads 80 4,reads 104 8",
+	Decls:       []int{26, 27, 28, 29, 30, 31},
+	Sites:       []abi.Site{{26, 6, 0}, {26, 7, 0}, {26, 8, 1}, {31, 4, 0}, {26, 10, 0}, {26, 10, 0}, {26, 13, 0}},
 })
 
 type suriArgs_Stencil7 struct {
@@ -384,9 +394,10 @@ func (a_ *suriArgs_Stencil7) Run(thread *device.Thread) {
 }
 
 var suriKernel_Stencil7 = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Stencil7", Index: 10, Cost: 54, Unroll: 4,
-	Decls: []int{32},
-	Sites: []abi.Site{{32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}},
+	Name: "plain.Stencil7", Index: 10, Cost: 54, Unroll: 4, TileCols: 64,
+	Assumptions: "int 48 8,const 2 2,sub 0 1,const 0 0,max 2 3,extent 2 4,extent 1 4,extent 0 4,size 5 0,const -1 -1,add 8 9,span 3 10,const -9223372036854775808 -9223372036854775808,except 4 12,add 13 9,span 11 14,const 1 1,add 15 16,mul 17 0,size 4 0,add 19 9,span 3 20,span 21 14,add 18 22,add 23 16,mul 24 0,size 3 0,add 26 9,span 3 27,span 28 14,add 25 29,add 30 16,int 32 8,sub 32 31,add 33 9,need 2 31,need 2 34,sub 31 16,sub 32 37,add 38 9,need 3 37,need 3 39,add 31 16,sub 32 42,add 43 9,need 4 42,need 4 44,mul 16 29,mul 16 22,mul 48 0,mul 16 0,mul 50 0,mul 16 15,mul 52 0,mul 53 0,add 51 54,add 49 55,add 47 56,add 16 57,sub 31 0,meet 58 59,mul 9 29,mul 9 22,mul 62 0,mul 9 0,mul 64 0,mul 9 15,mul 66 0,mul 67 0,mul 16 32,add 68 69,add 65 70,add 63 71,add 61 72,add 9 73,sub 32 60,meet 74 75,add 76 9,need 5 60,need 5 77,add 31 0,sub 32 80,add 81 9,need 6 80,need 6 82,add 49 54,add 50 85,add 47 86,add 16 87,mul 0 0,sub 31 89,meet 88 90,add 63 70,add 64 92,add 61 93,add 9 94,sub 32 91,meet 95 96,add 97 9,need 7 91,need 7 98,add 31 89,sub 32 101,add 102 9,need 8 101,need 8 103,int 8 8,sub 106 31,add 107 9,need 9 31,need 9 108,sub 26 4,need 10 111,sub 19 4,need 11 113,size 2 0,mul 8 115,sub 116 4,need 12 117,fits 0 2,fits 0 0,fits 0 4,add 4 26,sub 122 16,fits 0 123,fits 0 28,fits 0 26,add 4 19,sub 127 16,fits 0 128,fits 0 21,fits 0 19,add 4 116,sub 132 16,fits 0 133,mul 11 115,fits 0 135,fits 0 11,fits 0 115,fits 0 116,fits 0 8,span 135 14,sub 115 16,add 141 142,fits 0 143,fits 0 142,const 268435456 268435456,add 89 146,fits 0 147,fits 0 89,add 141 16,mul 150 0,add 151 22,add 152 16,mul 153 0,add 154 29,mul 89 142,max 156 3,add 155 157,fits 0 158,fits 0 155,fits 0 154,fits 0 153,fits 0 152,fits 0 151,fits 0 150,fits 0 157,fits 0 156,fits 0 32,add 158 1,fits 0 169,min 156 3,add 155 171,fits 0 172,fits 0 171,add 172 1,fits 0 175,mul 16 141,mul 177 0,mul 178 0,add 51 179,add 49 180,add 47 181,sub 155 0,meet 182 183,add 184 157,add 185 16,fits 0 186,fits 0 185,fits 0 184,add 184 171,add 190 16,fits 0 191,fits 0 190,add 155 0,add 194 157,add 195 16,fits 0 196,fits 0 195,fits 0 194,add 194 171,add 200 16,fits 0 201,fits 0 200,add 49 179,add 50 204,add 47 205,sub 155 89,meet 206 207,add 208 157,add 209 16,fits 0 210,fits 0 209,fits 0 208,add 208 171,add 214 16,fits 0 215,fits 0 214,add 155 89,add 218 157,add 219 16,fits 0 220,fits 0 219,fits 0 218,add 218 171,add 224 16,fits 0 225,fits 0 224,add 158 16,fits 0 228,fits 0 106,add 172 16,fits 0 231,add 115 16,sub 233 16,fits 0 234,const 0 3,add 141 236,add 237 16,mul 238 0,add 239 22,add 240 16,mul 241 0,add 242 29,add 243 16,fits 0 244,fits 0 243,fits 0 242,fits 0 241,fits 0 240,fits 0 239,fits 0 238,fits 0 237,sub 244 16,fits 0 253,add 244 16,fits 0 255,mul 236 0,mul 257 0,add 258 179,add 51 259,add 49 260,add 47 261,add 16 262,sub 244 0,meet 263 264,fits 0 265,add 244 0,fits 0 267,add 49 259,add 50 269,add 47 270,add 16 271,sub 244 89,meet 272 273,fits 0 274,add 244 89,fits 0 276,add 141 115,min 4 278,add 279 16,sub 280 16,fits 0 281,fits 0 279,fits 0 278,except 279 12,add 285 9,span 141 286,add 287 16,mul 288 0,add 289 22,add 290 16,mul 291 0,add 292 29,add 293 16,fits 0 294,fits 0 293,fits 0 292,fits 0 291,fits 0 290,fits 0 289,fits 0 288,sub 294 16,fits 0 302,add 294 16,fits 0 304,mul 16 287,mul 306 0,mul 307 0,add 51 308,add 49 309,add 47 310,add 16 311,sub 294 0,meet 312 313,fits 0 314,add 294 0,fits 0 316,add 49 308,add 50 318,add 47 319,add 16 320,sub 294 89,meet 321 322,fits 0 323,add 294 89,fits 0 325,writes 0 8,reads 24 8",
+	Decls:       []int{32},
+	Sites:       []abi.Site{{32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}, {32, 3, 0}},
 })
 
 type suriArgs_Stencil25 struct {
@@ -401,9 +412,10 @@ func (a *suriArgs_Stencil25) Run(thread *device.Thread) {
 }
 
 var suriKernel_Stencil25 = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Stencil25", Index: 11, Cost: 512,
-	Decls: []int{33, 34, 35, 36},
-	Sites: []abi.Site{{35, 0, 0}, {33, 5, 0}, {36, 0, 0}},
+	Name: "plain.Stencil25", Index: 11, Cost: 209, Unroll: 4, TileCols: 64,
+	Assumptions: "int 80 8,const 8 8,sub 0 1,const 0 0,max 2 3,extent 2 4,extent 1 4,extent 0 4,size 5 0,const -1 -1,add 8 9,span 3 10,const -9223372036854775808 -9223372036854775808,except 4 12,add 13 9,span 11 14,const 4 4,add 15 16,int 64 8,mul 17 18,size 4 0,add 20 9,span 3 21,span 22 14,add 23 16,add 19 24,int 72 8,mul 25 26,size 3 0,add 28 9,span 3 29,span 30 14,add 31 16,add 27 32,int 48 8,sub 34 33,add 35 9,need 2 33,need 2 36,const 1 4,sub 32 39,add 27 40,sub 34 41,add 42 9,need 3 41,need 3 43,add 32 39,add 27 46,sub 34 47,add 48 9,need 4 47,need 4 49,sub 24 39,add 19 52,mul 53 26,add 54 32,sub 34 55,add 56 9,need 5 55,need 5 57,add 24 39,add 19 60,mul 61 26,add 62 32,sub 34 63,add 64 9,need 6 63,need 6 65,sub 17 39,mul 68 18,add 69 24,mul 70 26,add 71 32,sub 34 72,add 73 9,need 7 72,need 7 74,add 17 39,mul 77 18,add 78 24,mul 79 26,add 80 32,sub 34 81,add 82 9,need 8 81,need 8 83,int 24 8,mul 17 86,add 87 24,int 32 8,mul 88 89,add 90 32,int 8 8,sub 92 91,add 93 9,need 9 91,need 9 94,sub 28 4,need 10 97,sub 20 4,need 11 99,size 2 0,mul 8 101,sub 102 4,need 12 103,fits 0 2,fits 0 0,fits 0 4,add 4 28,const 1 1,sub 108 109,fits 0 110,fits 0 30,fits 0 28,add 4 20,sub 114 109,fits 0 115,fits 0 22,fits 0 20,add 4 102,sub 119 109,fits 0 120,mul 11 101,fits 0 122,fits 0 11,fits 0 101,fits 0 102,fits 0 8,span 122 14,sub 101 109,add 128 129,fits 0 130,fits 0 129,mul 18 26,const 268435456 268435456,add 133 134,fits 0 135,fits 0 133,fits 0 18,fits 0 26,mul 9 26,add 140 134,fits 0 141,fits 0 140,add 26 134,fits 0 144,mul 9 18,mul 146 26,add 147 134,fits 0 148,fits 0 147,fits 0 146,mul 86 89,add 152 134,fits 0 153,fits 0 152,fits 0 86,fits 0 89,add 128 16,mul 158 18,add 159 24,mul 160 26,add 161 31,mul 133 129,max 163 3,add 162 164,const 3 3,add 165 166,fits 0 167,fits 0 165,fits 0 162,fits 0 161,fits 0 160,fits 0 159,fits 0 158,fits 0 24,fits 0 164,fits 0 163,fits 0 34,add 165 1,fits 0 179,min 163 3,add 162 181,fits 0 182,fits 0 181,const 5 5,add 182 185,fits 0 186,sub 24 109,add 159 188,mul 189 26,add 190 31,add 191 164,mul 140 166,max 193 3,add 192 194,add 195 16,fits 0 196,fits 0 195,fits 0 192,fits 0 191,fits 0 190,fits 0 189,fits 0 188,fits 0 194,fits 0 193,add 191 181,min 193 3,add 206 207,add 208 16,fits 0 209,fits 0 208,fits 0 206,fits 0 207,add 24 109,add 159 214,mul 215 26,add 216 31,add 217 164,mul 26 166,max 219 3,add 218 220,add 221 16,fits 0 222,fits 0 221,fits 0 218,fits 0 217,fits 0 216,fits 0 215,fits 0 214,fits 0 220,fits 0 219,add 217 181,min 219 3,add 232 233,add 234 16,fits 0 235,fits 0 234,fits 0 232,fits 0 233,sub 158 109,mul 240 18,add 241 24,mul 242 26,add 243 31,add 244 164,mul 147 166,max 246 3,add 245 247,add 248 16,fits 0 249,fits 0 248,fits 0 245,fits 0 244,fits 0 243,fits 0 242,fits 0 241,fits 0 240,fits 0 247,fits 0 246,add 244 181,min 246 3,add 260 261,add 262 16,fits 0 263,fits 0 262,fits 0 260,fits 0 261,add 158 109,mul 268 18,add 269 24,mul 270 26,add 271 31,add 272 164,mul 133 166,max 274 3,add 273 275,add 276 16,fits 0 277,fits 0 276,fits 0 273,fits 0 272,fits 0 271,fits 0 270,fits 0 269,fits 0 268,fits 0 275,fits 0 274,add 272 181,min 274 3,add 288 289,add 290 16,fits 0 291,fits 0 290,fits 0 288,fits 0 289,mul 158 86,add 296 24,mul 297 89,add 298 31,mul 152 129,max 300 3,add 299 301,add 302 16,fits 0 303,fits 0 302,fits 0 299,fits 0 298,fits 0 297,fits 0 296,fits 0 301,fits 0 300,fits 0 92,min 300 3,add 299 313,add 314 16,fits 0 315,fits 0 314,fits 0 313,add 101 109,sub 319 109,fits 0 320,const 0 3,add 128 322,add 323 16,fits 0 324,fits 0 323,fits 0 32,mul 324 18,add 328 24,mul 329 26,add 330 32,fits 0 331,fits 0 330,fits 0 329,fits 0 328,fits 0 40,add 330 40,fits 0 337,fits 0 46,add 330 46,fits 0 340,fits 0 52,add 328 52,mul 343 26,add 344 32,fits 0 345,fits 0 344,fits 0 343,fits 0 60,add 328 60,mul 350 26,add 351 32,fits 0 352,fits 0 351,fits 0 350,sub 324 39,fits 0 356,mul 356 18,add 358 24,mul 359 26,add 360 32,fits 0 361,fits 0 360,fits 0 359,fits 0 358,add 324 39,fits 0 366,mul 366 18,add 368 24,mul 369 26,add 370 32,fits 0 371,fits 0 370,fits 0 369,fits 0 368,mul 324 86,add 376 24,mul 377 89,add 378 32,fits 0 379,fits 0 378,fits 0 377,fits 0 376,add 128 101,min 4 384,add 385 109,sub 386 109,fits 0 387,fits 0 385,fits 0 384,except 385 12,add 391 9,span 128 392,add 393 16,fits 0 394,mul 394 18,add 396 24,mul 397 26,add 398 32,fits 0 399,fits 0 398,fits 0 397,fits 0 396,add 398 40,fits 0 404,add 398 46,fits 0 406,add 396 52,mul 408 26,add 409 32,fits 0 410,fits 0 409,fits 0 408,add 396 60,mul 414 26,add 415 32,fits 0 416,fits 0 415,fits 0 414,sub 394 39,fits 0 420,mul 420 18,add 422 24,mul 423 26,add 424 32,fits 0 425,fits 0 424,fits 0 423,fits 0 422,add 394 39,fits 0 430,mul 430 18,add 432 24,mul 433 26,add 434 32,fits 0 435,fits 0 434,fits 0 433,fits 0 432,mul 394 86,add 440 24,mul 441 89,add 442 32,fits 0 443,fits 0 442,fits 0 441,fits 0 440,writes 0 8,reads 40 8",
+	Decls:       []int{33, 34, 35, 36},
+	Sites:       []abi.Site{{35, 0, 0}, {33, 5, 0}, {36, 0, 0}},
 })
 
 type suriArgs_Mandel struct {
@@ -417,9 +429,10 @@ func (a *suriArgs_Mandel) Run(thread *device.Thread) {
 }
 
 var suriKernel_Mandel = suriPackage.Add(&abi.Kernel{
-	Name: "plain.Mandel", Index: 12, Cost: 256,
-	Decls: []int{37},
-	Sites: []abi.Site{{37, 10, 0}},
+	Name: "plain.Mandel", Index: 12, Cost: 256, TileCols: 8,
+	Assumptions: "int 24 8,const 0 0,max 0 1,extent 1 2,extent 0 2,size 4 0,const -1 -1,add 5 6,span 1 7,const -9223372036854775808 -9223372036854775808,except 2 9,add 10 6,span 8 11,mul 12 0,size 3 0,add 14 6,span 1 15,span 16 11,add 13 17,int 8 8,sub 19 18,add 20 6,need 2 18,need 2 21,sub 14 2,need 3 24,sub 5 2,need 4 26,fits 0 2,fits 0 0,add 2 14,const 1 1,sub 30 31,fits 0 32,fits 0 16,fits 0 14,add 2 5,sub 36 31,fits 0 37,fits 0 8,fits 0 5,int 32 8,add 41 31,sub 42 31,fits 0 43,fits 0 41,except 41 9,add 46 6,span 1 47,add 48 31,fits 0 49,fits 0 18,fits 0 13,fits 0 19,writes 0 4",
+	Decls:       []int{37},
+	Sites:       []abi.Site{{37, 10, 0}},
 })
 
 const _ = abi.Version2

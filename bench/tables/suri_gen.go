@@ -61,7 +61,8 @@ func (a *suriArgs_count) Run(thread *device.Thread) {
 
 var suriKernel_count = suriPackage.Add(&abi.Kernel{
 	Name: "tables.count", Index: 0, Cost: 1,
-	Decls: []int{0},
+	Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 8",
+	Decls:       []int{0},
 })
 
 type suriArgs_double struct {
@@ -73,9 +74,10 @@ func (a *suriArgs_double) Run(thread *device.Thread) {
 }
 
 var suriKernel_double = suriPackage.Add(&abi.Kernel{
-	Name: "tables.double", Index: 1, Cost: 16,
-	Decls: []int{1},
-	Sites: []abi.Site{{1, 2, 0}, {1, 3, 0}},
+	Name: "tables.double", Index: 1, Cost: 15,
+	Assumptions: "int 8 8,const 4 4,const 0 0,size 0 0,const -1 -1,add 3 4,span 2 5,size 1 0,mul 6 7,add 7 4,span 2 9,add 8 10,const 2 2,shr 0 12,const -9223372036854775808 -9223372036854775808,except 13 14,add 15 4,span 11 16,mul 1 17,sub 0 18,add 19 4,need 2 20,const 3 3,add 18 22,sub 0 23,add 24 4,need 3 25,mul 3 7,sub 27 13,need 4 28,fits 0 13,fits 0 0,add 13 27,const 1 1,sub 32 33,fits 0 34,fits 0 11,fits 0 8,fits 0 6,fits 0 7,fits 0 10,fits 0 27,fits 0 3,fits 0 18,fits 0 23,writes 0 4",
+	Decls:       []int{1},
+	Sites:       []abi.Site{{1, 2, 0}, {1, 3, 0}},
 })
 
 type suriArgs_dense struct {
@@ -90,8 +92,9 @@ func (a *suriArgs_dense) Run(thread *device.Thread) {
 
 var suriKernel_dense = suriPackage.Add(&abi.Kernel{
 	Name: "tables.dense", Index: 2, Cost: 16,
-	Decls: []int{2},
-	Sites: []abi.Site{{2, 6, 0}},
+	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,sub 19 11,need 3 20,add 11 19,const 1 1,sub 22 23,fits 0 24,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 19,fits 0 2,int 48 8,add 34 23,sub 35 23,fits 0 36,fits 0 34,fits 0 0,writes 0 4,reads 24 4",
+	Decls:       []int{2},
+	Sites:       []abi.Site{{2, 6, 0}},
 })
 
 type suriArgs_draw struct {
@@ -106,7 +109,8 @@ func (a *suriArgs_draw) Run(thread *device.Thread) {
 
 var suriKernel_draw = suriPackage.Add(&abi.Kernel{
 	Name: "tables.draw", Index: 3, Cost: 32,
-	Decls: []int{3},
+	Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,int 24 8,sub 26 7,fits 0 27,fits 0 26,writes 0 8",
+	Decls:       []int{3},
 })
 
 type suriArgs_noise struct {
@@ -119,7 +123,8 @@ func (a *suriArgs_noise) Run(thread *device.Thread) {
 
 var suriKernel_noise = suriPackage.Add(&abi.Kernel{
 	Name: "tables.noise", Index: 4, Cost: 32,
-	Decls: []int{4, 5},
+	Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+	Decls:       []int{4, 5},
 })
 
 const _ = abi.Version2

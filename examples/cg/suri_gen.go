@@ -81,8 +81,9 @@ func (a_ *suriArgs_multiply) Run(thread *device.Thread) {
 
 var suriKernel_multiply = suriPackage.Add(&abi.Kernel{
 	Name: "main.multiply", Index: 0, Cost: 83076,
-	Decls: []int{0, 1, 2, 3},
-	Sites: []abi.Site{{0, 6, 0}, {0, 6, 0}, {0, 8, 0}, {0, 8, 0}, {0, 8, 0}, {0, 10, 0}, {0, 11, 0}},
+	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,int 32 8,const -9223372036854775808 -9223372036854775808,except 5 6,add 7 2,span 4 8,const 2048 2048,mul 9 10,const 0 2047,add 11 12,int 56 8,sub 14 13,add 15 2,need 2 13,need 2 16,const 1 1,add 13 19,sub 14 20,add 21 2,need 3 20,need 3 22,int 80 8,const -2147483648 2147483646,int 104 8,add 27 2,span 0 28,meet 26 29,meet 30 29,sub 25 31,add 32 2,need 4 33,int 8 8,sub 35 13,add 36 2,need 5 13,need 5 37,int 128 8,sub 40 13,add 41 2,need 6 13,need 6 42,sub 1 5,need 7 45,add 5 1,sub 47 19,fits 0 48,fits 0 4,fits 0 5,fits 0 1,sub 35 11,min 10 53,fits 0 54,fits 0 53,fits 0 35,fits 0 11,size 1 0,add 54 59,sub 60 19,fits 0 61,add 59 2,span 0 63,fits 0 64,fits 0 59,fits 0 13,fits 0 14,fits 0 20,fits 0 27,fits 0 25,const -2147483648 2147483647,const -9223372036854775808 2147483643,given 29 28,meet 73 74,meet 72 75,const -2147483649 2147483646,meet 77 74,sub 78 2,const -2147483633 -2147483633,max 79 80,const 15 15,sub 81 82,except 83 6,add 84 2,span 76 85,const 0 15,add 86 87,fits 0 88,fits 0 86,fits 0 40,const 16 16,add 86 92,hull 76 93,const -2147483645 -2147483645,max 79 95,const -2147483644 2147483647,meet 96 97,const 3 3,sub 98 99,except 100 6,add 101 2,span 94 102,const 0 3,add 103 104,fits 0 105,fits 0 103,fits 0 31,writes 0 8,writes 24 8,reads 48 4,reads 72 4,reads 96 8,reads 120 8",
+	Decls:       []int{0, 1, 2, 3},
+	Sites:       []abi.Site{{0, 6, 0}, {0, 6, 0}, {0, 8, 0}, {0, 8, 0}, {0, 8, 0}, {0, 10, 0}, {0, 11, 0}},
 })
 
 type suriArgs_chooseStep struct {
@@ -96,8 +97,9 @@ func (a *suriArgs_chooseStep) Run(thread *device.Thread) {
 
 var suriKernel_chooseStep = suriPackage.Add(&abi.Kernel{
 	Name: "main.chooseStep", Index: 1, Cost: 1, Indexing: 1,
-	Decls: []int{4, 5, 6, 7},
-	Sites: []abi.Site{{4, 2, 0}, {4, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,int 32 8,size 1 0,add 4 5,const 1 1,sub 6 7,fits 0 8,const 0 0,add 5 1,span 10 11,fits 0 12,fits 0 4,fits 0 5,size 0 0,add 16 1,span 10 17,fits 0 18,fits 0 0,writes 0 24,reads 24 8",
+	Decls:       []int{4, 5, 6, 7},
+	Sites:       []abi.Site{{4, 2, 0}, {4, 2, 0}},
 })
 
 type suriArgs_descend struct {
@@ -115,8 +117,9 @@ func (a *suriArgs_descend) Run(thread *device.Thread) {
 
 var suriKernel_descend = suriPackage.Add(&abi.Kernel{
 	Name: "main.descend", Index: 2, Cost: 2052,
-	Decls: []int{8, 5, 2, 3},
-	Sites: []abi.Site{{8, 1, 0}, {8, 6, 0}, {8, 6, 0}, {8, 7, 0}, {8, 7, 0}, {8, 8, 0}, {8, 8, 0}},
+	Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,int 56 8,const -9223372036854775808 -9223372036854775808,except 8 9,add 10 1,span 7 11,const 2048 2048,mul 12 13,const 0 2047,add 14 15,int 8 8,sub 17 16,add 18 1,need 3 16,need 3 19,int 80 8,sub 22 16,add 23 1,need 4 16,need 4 24,int 32 8,sub 27 16,add 28 1,need 5 16,need 5 29,int 104 8,sub 32 16,add 33 1,need 6 16,need 6 34,sub 5 8,need 7 37,fits 0 0,add 8 5,const 1 1,sub 40 41,fits 0 42,fits 0 7,fits 0 8,fits 0 5,sub 17 14,min 13 47,fits 0 48,fits 0 47,fits 0 17,fits 0 14,sub 48 41,size 1 0,add 54 1,span 4 55,sub 53 56,fits 0 57,fits 0 53,fits 0 56,add 14 56,sub 48 56,add 61 62,add 63 1,fits 0 64,fits 0 63,fits 0 61,fits 0 62,fits 0 22,fits 0 27,fits 0 32,add 48 54,sub 72 41,fits 0 73,fits 0 54,fits 0 16,writes 0 8,writes 24 8,writes 48 8,reads 72 8,reads 96 8,reads 120 24",
+	Decls:       []int{8, 5, 2, 3},
+	Sites:       []abi.Site{{8, 1, 0}, {8, 6, 0}, {8, 6, 0}, {8, 7, 0}, {8, 7, 0}, {8, 8, 0}, {8, 8, 0}},
 })
 
 type suriArgs_chooseTurn struct {
@@ -130,8 +133,9 @@ func (a *suriArgs_chooseTurn) Run(thread *device.Thread) {
 
 var suriKernel_chooseTurn = suriPackage.Add(&abi.Kernel{
 	Name: "main.chooseTurn", Index: 3, Cost: 1, Indexing: 1,
-	Decls: []int{9, 5, 6, 7},
-	Sites: []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,int 32 8,size 1 0,add 4 5,const 1 1,sub 6 7,fits 0 8,const 0 0,add 5 1,span 10 11,fits 0 12,fits 0 4,fits 0 5,size 0 0,add 16 1,span 10 17,fits 0 18,fits 0 0,writes 0 24,reads 24 8",
+	Decls:       []int{9, 5, 6, 7},
+	Sites:       []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 2, 0}},
 })
 
 type suriArgs_turn struct {
@@ -146,8 +150,9 @@ func (a *suriArgs_turn) Run(thread *device.Thread) {
 
 var suriKernel_turn = suriPackage.Add(&abi.Kernel{
 	Name: "main.turn", Index: 4, Cost: 5, Unroll: 4,
-	Decls: []int{10, 5},
-	Sites: []abi.Site{{10, 1, 0}, {10, 3, 0}},
+	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,int 8 8,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 1,span 13 17,sub 4 18,add 19 1,need 3 20,mul 6 9,size 2 0,mul 22 23,sub 24 14,need 4 25,fits 0 0,add 14 24,const 1 1,sub 28 29,fits 0 30,mul 10 23,add 32 12,fits 0 33,fits 0 32,fits 0 10,fits 0 8,fits 0 9,fits 0 23,fits 0 12,fits 0 14,fits 0 24,fits 0 22,fits 0 6,span 33 17,sub 23 29,mul 9 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 4,add 23 29,sub 53 29,fits 0 54,const 0 3,mul 56 9,add 45 57,fits 0 58,fits 0 57,mul 9 23,add 45 61,min 14 62,add 63 9,sub 64 29,fits 0 65,fits 0 63,fits 0 62,fits 0 61,writes 0 8,reads 24 8,reads 48 24",
+	Decls:       []int{10, 5},
+	Sites:       []abi.Site{{10, 1, 0}, {10, 3, 0}},
 })
 
 const _ = abi.Version2

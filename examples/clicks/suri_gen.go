@@ -34,9 +34,10 @@ func (a *suriArgs_learn) Run(thread *device.Thread) {
 }
 
 var suriKernel_learn = suriPackage.Add(&abi.Kernel{
-	Name: "main.learn", Index: 0, Cost: 128,
-	Decls: []int{0, 1, 2},
-	Sites: []abi.Site{{0, 3, 1}, {0, 3, 1}, {2, 1, 0}, {2, 3, 0}, {2, 3, 0}, {0, 9, 0}, {0, 9, 0}, {0, 9, 0}, {0, 9, 0}, {0, 11, 0}, {0, 15, 0}},
+	Name: "main.learn", Index: 0, Cost: 128, Unroll: 16,
+	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,mul 4 5,add 5 2,span 0 7,add 6 8,int 80 8,const -9223372036854775808 -9223372036854775808,except 10 11,add 12 2,span 9 13,const 1 1,add 14 15,const 17 17,mul 16 17,int 64 8,sub 19 18,need 2 18,need 2 20,mul 14 17,need 3 23,int 16 8,sub 25 18,need 4 18,need 4 26,int 32 8,add 29 2,need 5 30,mul 1 5,size 2 0,mul 32 33,sub 34 10,need 6 35,add 10 34,sub 37 15,fits 0 38,mul 6 33,add 40 8,fits 0 41,fits 0 40,fits 0 6,fits 0 4,fits 0 5,fits 0 33,fits 0 8,fits 0 10,fits 0 34,fits 0 32,fits 0 1,span 41 13,sub 33 15,mul 5 54,add 53 55,fits 0 56,fits 0 55,fits 0 54,add 53 15,mul 60 17,mul 17 55,add 61 62,fits 0 63,fits 0 61,fits 0 60,fits 0 62,fits 0 19,mul 53 17,add 69 62,fits 0 70,fits 0 69,fits 0 25,add 33 15,sub 74 15,fits 0 75,const 0 3,mul 77 5,add 53 78,mul 79 17,fits 0 80,fits 0 79,fits 0 78,mul 5 33,add 53 84,min 10 85,add 86 5,sub 87 15,fits 0 88,fits 0 86,fits 0 85,fits 0 84,except 86 11,add 93 2,span 53 94,mul 95 17,fits 0 96,add 95 15,mul 98 17,fits 0 99,fits 0 98,fits 0 29,writes 0 4,writes 24 4,reads 48 4,reads 72 1",
+	Decls:       []int{0, 1, 2},
+	Sites:       []abi.Site{{0, 3, 1}, {0, 3, 1}, {2, 1, 0}, {2, 3, 0}, {2, 3, 0}, {0, 9, 0}, {0, 9, 0}, {0, 9, 0}, {0, 9, 0}, {0, 11, 0}, {0, 15, 0}},
 })
 
 const _ = abi.Version2

@@ -39,9 +39,10 @@ func (a *suriArgs_basis) Run(thread *device.Thread) {
 }
 
 var suriKernel_basis = suriPackage.Add(&abi.Kernel{
-	Name: "main.basis", Index: 0, Cost: 8, Unroll: 4,
-	Decls: []int{0, 1},
-	Sites: []abi.Site{{0, 3, 0}},
+	Name: "main.basis", Index: 0, Cost: 8, TileCols: 256,
+	Assumptions: "int 24 8,const 0 0,max 0 1,extent 1 2,extent 0 2,size 4 0,const -1 -1,add 5 6,span 1 7,const -9223372036854775808 -9223372036854775808,except 2 9,add 10 6,span 8 11,mul 12 0,size 3 0,add 14 6,span 1 15,span 16 11,add 13 17,int 8 8,sub 19 18,add 20 6,need 2 18,need 2 21,sub 14 2,need 3 24,sub 5 2,need 4 26,const 1 1,add 0 28,fits 0 29,fits 0 0,fits 0 2,add 2 14,sub 33 28,fits 0 34,fits 0 16,fits 0 14,add 2 5,sub 38 28,fits 0 39,fits 0 8,fits 0 5,add 12 28,add 17 28,mul 43 44,fits 0 45,fits 0 43,fits 0 44,fits 0 18,fits 0 13,fits 0 19,writes 0 8",
+	Decls:       []int{0, 1},
+	Sites:       []abi.Site{{0, 3, 0}},
 })
 
 type suriArgs_distance struct {
@@ -55,9 +56,10 @@ func (a *suriArgs_distance) Run(thread *device.Thread) {
 }
 
 var suriKernel_distance = suriPackage.Add(&abi.Kernel{
-	Name: "main.distance", Index: 1, Cost: 27,
-	Decls: []int{2, 1},
-	Sites: []abi.Site{{2, 3, 0}, {2, 10, 0}},
+	Name: "main.distance", Index: 1, Cost: 27, Unroll: 16, TileCols: 256,
+	Assumptions: "int 48 8,const 0 0,max 0 1,extent 1 2,extent 0 2,size 4 0,const -1 -1,add 5 6,span 1 7,const -9223372036854775808 -9223372036854775808,except 2 9,add 10 6,span 8 11,mul 12 0,size 3 0,add 14 6,span 1 15,span 16 11,add 13 17,int 32 8,sub 19 18,add 20 6,need 2 18,need 2 21,int 8 8,add 24 6,need 3 25,sub 14 2,need 4 27,size 2 0,mul 5 29,sub 30 2,need 5 31,fits 0 2,fits 0 0,add 2 14,const 1 1,sub 35 36,fits 0 37,fits 0 16,fits 0 14,add 2 30,sub 41 36,fits 0 42,mul 8 29,fits 0 44,fits 0 8,fits 0 29,fits 0 30,fits 0 5,span 44 11,sub 29 36,add 50 51,fits 0 52,fits 0 51,const 268435456 268435456,add 0 55,fits 0 56,mul 50 0,add 58 17,mul 0 51,max 60 1,add 59 61,fits 0 62,fits 0 59,fits 0 58,fits 0 61,fits 0 60,fits 0 19,min 60 1,add 59 69,fits 0 70,fits 0 69,add 29 36,sub 73 36,fits 0 74,const 0 3,add 50 76,mul 77 0,add 78 17,fits 0 79,fits 0 78,fits 0 77,add 50 29,min 2 83,add 84 36,sub 85 36,fits 0 86,fits 0 84,fits 0 83,except 84 9,add 90 6,span 50 91,mul 92 0,add 93 17,fits 0 94,fits 0 93,size 1 0,add 97 6,span 1 98,fits 0 99,fits 0 24,writes 0 8,reads 24 8",
+	Decls:       []int{2, 1},
+	Sites:       []abi.Site{{2, 3, 0}, {2, 10, 0}},
 })
 
 const _ = abi.Version2

@@ -32,9 +32,10 @@ func (a *suriArgs_advance) Run(thread *device.Thread) {
 }
 
 var suriKernel_advance = suriPackage.Add(&abi.Kernel{
-	Name: "main.advance", Index: 0, Cost: 2,
-	Decls: []int{0, 1},
-	Sites: []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}},
+	Name: "main.advance", Index: 0, Cost: 2, Unroll: 4,
+	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 8 8,add 4 1,need 3 5,int 32 8,add 7 1,need 4 8,size 0 0,size 1 0,mul 10 11,size 2 0,mul 12 13,sub 14 4,need 5 15,add 4 14,const 1 1,sub 17 18,fits 0 19,const 0 0,add 10 1,span 21 22,mul 23 11,mul 24 13,add 11 1,span 21 26,add 25 27,fits 0 28,fits 0 25,fits 0 24,fits 0 23,fits 0 11,fits 0 13,fits 0 27,fits 0 4,fits 0 14,fits 0 12,fits 0 10,const -9223372036854775808 -9223372036854775808,except 4 40,add 41 1,span 28 42,sub 13 18,mul 11 44,add 43 45,fits 0 46,fits 0 45,fits 0 44,fits 0 0,fits 0 7,add 13 18,sub 52 18,fits 0 53,const 0 3,mul 55 11,add 43 56,fits 0 57,fits 0 56,mul 11 13,add 43 60,min 4 61,add 62 11,sub 63 18,fits 0 64,fits 0 62,fits 0 61,fits 0 60,writes 0 4,writes 24 4,reads 48 4",
+	Decls:       []int{0, 1},
+	Sites:       []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}},
 })
 
 const _ = abi.Version2

@@ -15,7 +15,6 @@ import (
 	"github.com/suri/suri/internal/compile/ir"
 	"github.com/suri/suri/internal/compile/load"
 	"github.com/suri/suri/internal/compile/lower"
-	"github.com/suri/suri/internal/compile/opt"
 )
 
 // A Result is what a run of the compiler gives. If there are Errors, Files is empty.
@@ -149,10 +148,9 @@ func (b *builder) kernel(k *lower.Kernel) *gogen.Kernel {
 		}
 		cgen.NumberSites(cpu, &compiled.Sites)
 		errs := &diag.List{Fset: b.errs.Fset}
-		compiled.Tuning = opt.Tuning{
-			Cost:   b.optimise(cpu, errs).Cost,
-			Unroll: b.optimise(gpu, errs).Unroll,
-		}
+		cost := b.optimise(cpu, errs).Cost
+		compiled.Tuning = b.optimise(gpu, errs)
+		compiled.Tuning.Cost = cost
 		for _, m := range errs.Sorted() {
 			m.Calls = b.context.CallsTo(m.Pos)
 			b.errs.Add(m)

@@ -267,8 +267,9 @@ func (a *suriArgs_find) Run(thread *device.Thread) {
 
 var suriKernel_find = suriPackage.Add(&abi.Kernel{
 	Name: "cache.find", Index: 0, Cost: 1327,
-	Decls: []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
-	Sites: []abi.Site{{5, 4, 0}, {0, 4, 0}, {0, 4, 0}, {0, 5, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {6, 1, 0}, {6, 2, 1}, {6, 6, 0}, {6, 6, 1}, {6, 7, 0}, {6, 7, 0}, {0, 14, 0}, {0, 14, 0}, {0, 15, 0}, {0, 17, 0}, {0, 21, 0}, {0, 22, 0}},
+	Assumptions: "int 296 8,const -1 -1,add 0 1,need 2 2,int 200 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,int 176 8,min 14 15,hull 16 15,const -9223372036854775808 -9223372036854775808,except 17 18,add 19 1,span 13 20,sub 4 21,add 22 1,need 3 23,int 224 8,sub 25 21,add 26 1,need 4 27,sub 15 21,add 29 1,need 5 30,int 248 8,sub 32 21,add 33 1,need 6 34,const 0 4294967295,int 144 8,mul 36 37,const 32 32,shr 38 39,given 40 38,meet 41 36,int 152 8,mul 42 43,add 44 43,int 16 8,sub 46 45,need 7 45,need 7 47,const 1 1,mul 50 43,sub 45 44,meet 51 52,need 8 44,need 8 53,int 40 8,sub 56 45,need 9 45,need 9 57,int 80 8,int 56 8,add 61 1,span 5 62,sub 60 63,add 64 1,need 10 65,int 104 8,add 67 1,need 11 68,fits 0 5,fits 0 0,fits 0 15,fits 0 16,mul 6 9,add 17 74,sub 75 50,fits 0 76,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 74,fits 0 6,fits 0 4,fits 0 25,int 32 8,fits 0 87,fits 0 32,fits 0 42,fits 0 44,fits 0 43,fits 0 45,fits 0 46,add 43 50,sub 95 50,fits 0 96,except 43 18,add 98 1,span 5 99,add 100 50,fits 0 101,fits 0 56,fits 0 63,fits 0 60,fits 0 67,reads 0 8,reads 24 4,writes 48 4,writes 72 1,writes 96 56,writes 168 8,writes 192 8,writes 216 8,reads 240 4,reads 264 4,reads 288 4",
+	Decls:       []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12},
+	Sites:       []abi.Site{{5, 4, 0}, {0, 4, 0}, {0, 4, 0}, {0, 5, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {6, 1, 0}, {6, 2, 1}, {6, 6, 0}, {6, 6, 1}, {6, 7, 0}, {6, 7, 0}, {0, 14, 0}, {0, 14, 0}, {0, 15, 0}, {0, 17, 0}, {0, 21, 0}, {0, 22, 0}},
 })
 
 type suriArgs_claim struct {
@@ -282,8 +283,9 @@ func (a *suriArgs_claim) Run(thread *device.Thread) {
 
 var suriKernel_claim = suriPackage.Add(&abi.Kernel{
 	Name: "cache.claim", Index: 1, Cost: 165679,
-	Decls: []int{13, 1, 2, 3, 4, 5, 14, 7, 8, 9, 10, 12},
-	Sites: []abi.Site{{5, 4, 0}, {13, 3, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {14, 1, 1}, {14, 12, 0}, {13, 14, 0}, {13, 18, 0}, {13, 23, 0}, {13, 25, 0}, {13, 25, 0}, {13, 27, 0}, {13, 27, 0}, {13, 27, 0}, {13, 29, 0}, {13, 29, 0}, {13, 29, 0}, {13, 29, 0}, {13, 32, 0}},
+	Assumptions: "int 296 8,const -1 -1,add 0 1,need 2 2,int 176 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,min 14 4,hull 15 4,const -9223372036854775808 -9223372036854775808,except 16 17,add 18 1,span 13 19,sub 4 20,add 21 1,need 3 22,int 248 8,sub 24 20,add 25 1,need 4 26,const 0 4294967295,int 144 8,mul 28 29,const 32 32,shr 30 31,given 32 30,meet 33 28,const 1 1,add 34 35,int 152 8,mul 36 37,int 64 8,sub 39 38,need 5 38,need 5 40,mul 34 37,mul 35 37,sub 38 43,meet 44 45,need 6 43,need 6 46,except 46 17,add 49 1,span 5 50,hull 5 51,mul 1 52,add 53 44,const 0 9223372036854775807,given 55 43,given 56 38,meet 46 57,sub 58 52,meet 54 59,add 60 1,need 7 61,int 200 8,sub 63 20,add 64 1,need 8 65,int 8 8,add 43 52,hull 68 1,meet 69 55,sub 67 70,add 71 1,need 9 72,int 80 8,sub 74 70,add 75 1,need 10 76,int 224 8,sub 78 20,add 79 1,need 11 80,int 32 8,const 1 9223372036854775807,meet 82 83,sub 84 70,add 85 1,need 12 86,int 272 8,sub 88 20,add 89 1,need 13 90,int 104 8,add 92 1,need 14 93,fits 0 5,fits 0 0,fits 0 4,fits 0 15,mul 6 9,add 16 99,sub 100 35,fits 0 101,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 99,fits 0 6,fits 0 82,fits 0 24,fits 0 34,fits 0 43,fits 0 37,fits 0 38,fits 0 36,fits 0 39,fits 0 58,add 58 35,sub 119 35,meet 44 120,fits 0 121,except 58 17,add 123 1,span 5 124,hull 5 125,add 43 126,fits 0 127,fits 0 63,add 67 20,fits 0 130,fits 0 67,fits 0 74,fits 0 78,fits 0 84,fits 0 88,fits 0 92,writes 0 8,writes 24 4,writes 48 4,writes 72 1,writes 96 56,reads 168 8,writes 192 8,writes 216 8,reads 240 4,writes 264 4,reads 288 4",
+	Decls:       []int{13, 1, 2, 3, 4, 5, 14, 7, 8, 9, 10, 12},
+	Sites:       []abi.Site{{5, 4, 0}, {13, 3, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {14, 1, 1}, {14, 12, 0}, {13, 14, 0}, {13, 18, 0}, {13, 23, 0}, {13, 25, 0}, {13, 25, 0}, {13, 27, 0}, {13, 27, 0}, {13, 27, 0}, {13, 29, 0}, {13, 29, 0}, {13, 29, 0}, {13, 29, 0}, {13, 32, 0}},
 })
 
 type suriArgs_modify struct {
@@ -297,9 +299,10 @@ func (a *suriArgs_modify) Run(thread *device.Thread) {
 }
 
 var suriKernel_modify = suriPackage.Add(&abi.Kernel{
-	Name: "cache.modify", Index: 2, Cost: 4,
-	Decls: []int{15, 5},
-	Sites: []abi.Site{{5, 4, 0}, {15, 2, 0}, {15, 3, 0}},
+	Name: "cache.modify", Index: 2, Cost: 4, Unroll: 4,
+	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,min 14 4,hull 15 4,const -9223372036854775808 -9223372036854775808,except 16 17,add 18 1,span 13 19,sub 4 20,add 21 1,need 3 22,fits 0 5,fits 0 0,fits 0 4,fits 0 15,mul 6 9,size 2 0,mul 28 29,add 16 30,const 1 1,sub 31 32,fits 0 33,mul 10 29,add 35 12,fits 0 36,fits 0 35,fits 0 10,fits 0 8,fits 0 9,fits 0 29,fits 0 12,fits 0 30,fits 0 28,fits 0 6,span 36 19,sub 29 32,mul 9 48,add 47 49,fits 0 50,fits 0 49,fits 0 48,add 29 32,sub 54 32,fits 0 55,const 0 3,mul 57 9,add 47 58,fits 0 59,fits 0 58,mul 9 29,add 47 62,min 16 63,add 64 9,sub 65 32,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,reads 24 8,reads 48 4",
+	Decls:       []int{15, 5},
+	Sites:       []abi.Site{{5, 4, 0}, {15, 2, 0}, {15, 3, 0}},
 })
 
 type suriArgs_clean struct {
@@ -313,9 +316,10 @@ func (a *suriArgs_clean) Run(thread *device.Thread) {
 }
 
 var suriKernel_clean = suriPackage.Add(&abi.Kernel{
-	Name: "cache.clean", Index: 3, Cost: 17,
-	Decls: []int{16, 1, 2, 3, 4},
-	Sites: []abi.Site{{16, 2, 0}, {16, 3, 0}, {16, 4, 0}, {16, 4, 0}, {16, 4, 0}, {16, 4, 0}, {16, 6, 0}, {16, 6, 0}},
+	Name: "cache.clean", Index: 3, Cost: 17, Unroll: 4,
+	Assumptions: "int 320 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 176 8,int 8 8,sub 12 0,min 11 13,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 3,span 10 17,add 0 18,int 80 8,sub 20 19,add 21 3,need 2 19,need 2 22,int 296 8,add 25 3,need 3 26,sub 12 19,add 28 3,need 4 19,need 4 29,int 200 8,const -2147483648 2147483647,add 11 3,span 1 34,meet 33 35,meet 36 35,sub 32 37,add 38 3,need 5 39,int 32 8,const 1 9223372036854775807,meet 41 42,sub 43 19,add 44 3,need 6 19,need 6 45,int 248 8,sub 48 37,add 49 3,need 7 50,mul 2 6,size 2 0,mul 52 53,sub 54 14,need 8 55,fits 0 14,fits 0 11,fits 0 13,fits 0 12,fits 0 0,add 14 54,const 1 1,sub 62 63,fits 0 64,mul 7 53,add 66 9,fits 0 67,fits 0 66,fits 0 7,fits 0 5,fits 0 6,fits 0 53,fits 0 9,fits 0 54,fits 0 52,fits 0 2,span 67 17,sub 53 63,mul 6 79,add 78 80,fits 0 81,fits 0 80,fits 0 79,fits 0 41,add 0 78,add 86 80,fits 0 87,fits 0 86,fits 0 20,fits 0 25,add 53 63,sub 92 63,fits 0 93,const 0 3,mul 95 6,add 78 96,add 0 97,fits 0 98,fits 0 97,fits 0 96,fits 0 37,fits 0 32,fits 0 48,mul 6 53,add 78 105,min 14 106,add 107 6,sub 108 63,fits 0 109,fits 0 107,fits 0 106,fits 0 105,except 107 15,add 114 3,span 78 115,add 0 116,fits 0 117,fits 0 43,reads 0 8,reads 24 4,reads 48 4,writes 72 1,reads 96 56,writes 168 8,writes 192 8,reads 216 8,writes 240 4,reads 264 4,writes 288 4",
+	Decls:       []int{16, 1, 2, 3, 4},
+	Sites:       []abi.Site{{16, 2, 0}, {16, 3, 0}, {16, 4, 0}, {16, 4, 0}, {16, 4, 0}, {16, 4, 0}, {16, 6, 0}, {16, 6, 0}},
 })
 
 type suriArgs_cleanKeys struct {
@@ -329,8 +333,9 @@ func (a *suriArgs_cleanKeys) Run(thread *device.Thread) {
 
 var suriKernel_cleanKeys = suriPackage.Add(&abi.Kernel{
 	Name: "cache.cleanKeys", Index: 4, Cost: 1329,
-	Decls: []int{17, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
-	Sites: []abi.Site{{5, 4, 0}, {17, 2, 0}, {17, 2, 0}, {17, 3, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {6, 1, 0}, {6, 2, 1}, {6, 6, 0}, {6, 6, 1}, {6, 7, 0}, {6, 7, 0}, {17, 7, 0}, {17, 7, 0}, {17, 8, 0}, {17, 8, 0}, {17, 8, 0}, {17, 10, 0}, {17, 10, 0}},
+	Assumptions: "int 296 8,const -1 -1,add 0 1,need 2 2,int 200 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,int 176 8,min 14 15,hull 16 15,const -9223372036854775808 -9223372036854775808,except 17 18,add 19 1,span 13 20,sub 4 21,add 22 1,need 3 23,int 224 8,sub 25 21,add 26 1,need 4 27,sub 15 21,add 29 1,need 5 30,int 248 8,sub 32 21,add 33 1,need 6 34,const 0 4294967295,int 144 8,mul 36 37,const 32 32,shr 38 39,given 40 38,meet 41 36,int 152 8,mul 42 43,add 44 43,int 16 8,sub 46 45,need 7 45,need 7 47,const 1 1,mul 50 43,sub 45 44,meet 51 52,need 8 44,need 8 53,int 40 8,sub 56 45,need 9 45,need 9 57,int 272 8,sub 60 21,add 61 1,need 10 62,fits 0 5,fits 0 0,fits 0 15,fits 0 16,mul 6 9,add 17 68,sub 69 50,fits 0 70,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 68,fits 0 6,fits 0 4,fits 0 25,int 32 8,fits 0 81,fits 0 32,fits 0 42,fits 0 44,fits 0 43,fits 0 45,fits 0 46,add 43 50,sub 89 50,fits 0 90,except 43 18,add 92 1,span 5 93,add 94 50,fits 0 95,fits 0 56,fits 0 60,reads 0 8,reads 24 4,reads 48 4,writes 72 1,reads 96 56,reads 168 8,writes 192 8,writes 216 8,reads 240 4,writes 264 4,reads 288 4",
+	Decls:       []int{17, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11},
+	Sites:       []abi.Site{{5, 4, 0}, {17, 2, 0}, {17, 2, 0}, {17, 3, 0}, {7, 2, 0}, {7, 2, 0}, {7, 4, 0}, {6, 1, 0}, {6, 2, 1}, {6, 6, 0}, {6, 6, 1}, {6, 7, 0}, {6, 7, 0}, {17, 7, 0}, {17, 7, 0}, {17, 8, 0}, {17, 8, 0}, {17, 8, 0}, {17, 10, 0}, {17, 10, 0}},
 })
 
 type suriArgs_emptyLines struct {
@@ -344,9 +349,10 @@ func (a *suriArgs_emptyLines) Run(thread *device.Thread) {
 }
 
 var suriKernel_emptyLines = suriPackage.Add(&abi.Kernel{
-	Name: "cache.emptyLines", Index: 5, Cost: 6,
-	Decls: []int{18, 1, 2, 3, 5, 19, 12},
-	Sites: []abi.Site{{5, 4, 0}, {18, 3, 0}, {18, 4, 0}, {18, 4, 0}, {18, 8, 0}},
+	Name: "cache.emptyLines", Index: 5, Cost: 6, Unroll: 16,
+	Assumptions: "int 200 8,const -1 -1,add 0 1,need 2 2,int 176 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,const -2147483648 2147483647,min 14 4,hull 15 4,const -9223372036854775808 -9223372036854775808,except 16 17,add 18 1,span 13 19,sub 4 20,add 21 1,need 3 22,int 56 8,int 8 8,add 25 1,span 5 26,sub 24 27,add 28 1,need 4 29,int 104 8,add 31 1,need 5 32,fits 0 5,fits 0 0,fits 0 4,fits 0 15,mul 6 9,size 2 0,mul 38 39,add 16 40,const 1 1,sub 41 42,fits 0 43,mul 10 39,add 45 12,fits 0 46,fits 0 45,fits 0 10,fits 0 8,fits 0 9,fits 0 39,fits 0 12,fits 0 40,fits 0 38,fits 0 6,span 46 19,sub 39 42,mul 9 58,add 57 59,fits 0 60,fits 0 59,fits 0 58,add 39 42,sub 64 42,fits 0 65,const 0 3,mul 67 9,add 57 68,fits 0 69,fits 0 68,fits 0 27,fits 0 24,mul 9 39,add 57 74,min 16 75,add 76 9,sub 77 42,fits 0 78,fits 0 76,fits 0 75,fits 0 74,fits 0 31,writes 0 8,reads 24 4,writes 48 4,reads 72 1,writes 96 56,reads 168 8,reads 192 4",
+	Decls:       []int{18, 1, 2, 3, 5, 19, 12},
+	Sites:       []abi.Site{{5, 4, 0}, {18, 3, 0}, {18, 4, 0}, {18, 4, 0}, {18, 8, 0}},
 })
 
 type suriArgs_clearLines struct {
@@ -358,9 +364,10 @@ func (a *suriArgs_clearLines) Run(thread *device.Thread) {
 }
 
 var suriKernel_clearLines = suriPackage.Add(&abi.Kernel{
-	Name: "cache.clearLines", Index: 6, Cost: 4, Unroll: 4,
-	Decls: []int{20, 1, 2, 3, 19},
-	Sites: []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 5, 0}},
+	Name: "cache.clearLines", Index: 6, Cost: 4,
+	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 104 8,add 23 3,need 4 24,mul 2 6,sub 26 11,need 5 27,add 11 26,const 1 1,sub 29 30,fits 0 31,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 26,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 8,reads 24 4,writes 48 4,writes 72 1,writes 96 56",
+	Decls:       []int{20, 1, 2, 3, 19},
+	Sites:       []abi.Site{{20, 2, 0}, {20, 2, 0}, {20, 5, 0}},
 })
 
 type suriArgs_copyRows struct {
@@ -376,9 +383,10 @@ func (a *suriArgs_copyRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_copyRows = suriPackage.Add(&abi.Kernel{
-	Name: "cache.copyRows", Index: 7, Cost: 6463713,
-	Decls: []int{21, 22, 5, 23, 24, 25, 26},
-	Sites: []abi.Site{{5, 4, 0}, {21, 8, 0}, {21, 5, 0}, {21, 9, 1}, {23, 1, 0}, {23, 2, 0}, {26, 5, 1}, {21, 10, 0}, {21, 8, 2}, {25, 6, 0}, {25, 6, 0}},
+	Name: "cache.copyRows", Index: 7, Cost: 4894945,
+	Assumptions: "int 184 8,const -1 -1,add 0 1,need 2 2,const 32 32,size 0 0,size 1 0,mul 5 6,div 7 4,mul 4 8,const 0 0,sub 10 9,max 9 11,add 12 1,need 3 13,sub 10 8,max 8 15,add 16 1,need 4 17,add 5 1,span 10 19,const 5 5,shr 6 21,mul 20 22,add 6 1,span 10 24,shr 25 21,add 23 26,const -2147483648 2147483647,int 160 8,min 28 29,hull 30 29,except 9 10,meet 9 32,add 31 33,const 1 1,sub 34 35,div 36 33,mul 37 8,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 1,span 27 41,except 8 10,meet 8 43,div 42 44,mul 45 44,mul 46 4,rem 42 44,add 47 48,const 0 31,mul 50 44,add 49 51,except 31 39,add 53 1,span 39 54,meet 52 55,sub 29 56,add 57 1,need 5 56,need 5 58,int 72 8,sub 61 56,add 62 1,need 6 56,need 6 63,const -4 -4,int 136 8,mul 35 67,int 96 8,const 9223372036854775807 9223372036854775807,span 69 70,sub 71 69,const 0 9223372036854775807,meet 72 73,except 69 39,add 75 1,span 39 76,hull 74 77,add 78 67,meet 79 73,span 10 80,meet 78 81,add 82 67,meet 83 73,sub 84 82,meet 68 85,meet 86 73,const 4 4,div 87 88,except 89 39,add 90 1,span 50 91,mul 66 92,add 93 68,mul 92 88,sub 87 95,meet 94 96,add 97 1,need 7 98,const -3 -3,add 100 94,const 3 3,add 95 102,sub 87 103,meet 101 104,add 105 1,need 8 106,int 48 8,mul 35 108,add 93 109,int 8 8,span 111 70,sub 112 111,meet 113 73,except 111 39,add 115 1,span 39 116,hull 114 117,add 118 108,meet 119 73,span 10 120,meet 118 121,add 122 108,meet 123 73,sub 124 122,meet 109 125,meet 126 73,sub 127 95,meet 110 128,add 129 1,need 9 130,add 100 110,sub 127 103,meet 132 133,add 134 1,need 10 135,fits 0 10,fits 0 0,fits 0 29,fits 0 30,fits 0 8,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 38,fits 0 37,fits 0 36,fits 0 34,fits 0 33,mul 5 22,add 38 151,sub 152 35,fits 0 153,fits 0 27,fits 0 23,fits 0 20,fits 0 22,fits 0 26,fits 0 25,fits 0 151,fits 0 49,fits 0 47,fits 0 46,fits 0 45,fits 0 48,mul 44 102,sub 167 42,add 168 1,need 11 169,const 0 62,mul 171 44,add 49 172,fits 0 173,fits 0 172,fits 0 61,int 168 8,fits 0 177,fits 0 109,fits 0 86,div 86 88,fits 0 181,need 12 86,sub 181 35,sub 184 50,fits 0 185,fits 0 184,const 0 124,mul 88 185,add 188 189,fits 0 190,fits 0 189,add 190 102,fits 0 193,add 181 4,sub 195 35,fits 0 196,except 181 39,add 198 1,span 50 199,mul 200 88,fits 0 201,add 201 102,fits 0 203,writes 0 4,writes 24 4,reads 64 8,reads 88 4,reads 112 4,reads 152 8,reads 176 4",
+	Decls:       []int{21, 22, 5, 23, 24, 25, 26},
+	Sites:       []abi.Site{{5, 4, 0}, {21, 8, 0}, {21, 5, 0}, {21, 9, 1}, {23, 1, 0}, {23, 2, 0}, {26, 5, 1}, {21, 10, 0}, {21, 8, 2}, {25, 6, 0}, {25, 6, 0}},
 })
 
 type suriArgs_export struct {
@@ -396,8 +404,9 @@ func (a *suriArgs_export) Run(thread *device.Thread) {
 
 var suriKernel_export = suriPackage.Add(&abi.Kernel{
 	Name: "cache.export", Index: 8, Cost: 172161,
-	Decls: []int{27, 28, 22, 5, 29, 25, 24, 26},
-	Sites: []abi.Site{{5, 4, 0}, {27, 1, 0}, {27, 2, 0}, {26, 5, 1}, {29, 3, 0}, {29, 4, 0}, {29, 4, 0}, {29, 6, 0}, {29, 6, 0}, {29, 10, 1}, {27, 1, 2}, {25, 6, 0}, {25, 6, 0}},
+	Assumptions: "int 240 8,const -1 -1,add 0 1,need 2 2,const 32 32,size 0 0,size 1 0,mul 5 6,div 7 4,mul 4 8,const 0 0,sub 10 9,max 9 11,add 12 1,need 3 13,sub 10 8,max 8 15,add 16 1,need 4 17,add 5 1,span 10 19,const 5 5,shr 6 21,mul 20 22,add 6 1,span 10 24,shr 25 21,add 23 26,const -2147483648 2147483647,int 104 8,min 28 29,hull 30 29,except 9 10,meet 9 32,add 31 33,const 1 1,sub 34 35,div 36 33,mul 37 8,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 1,span 27 41,except 8 10,meet 8 43,div 42 44,mul 45 44,mul 46 4,rem 42 44,add 47 48,const 0 31,mul 50 44,add 49 51,except 31 39,add 53 1,span 39 54,meet 52 55,sub 29 56,add 57 1,need 5 56,need 5 58,int 56 8,add 61 1,need 6 62,int 216 8,add 64 1,span 10 65,sub 29 66,add 67 1,need 7 68,int 128 8,const 1 9223372036854775807,meet 70 71,sub 72 66,add 73 1,need 8 74,int 80 8,int 8 8,add 77 1,span 10 78,meet 28 79,meet 80 79,sub 76 81,add 82 1,need 9 83,const -4 -4,int 192 8,mul 35 86,int 152 8,const 9223372036854775807 9223372036854775807,span 88 89,sub 90 88,const 0 9223372036854775807,meet 91 92,except 88 39,add 94 1,span 39 95,hull 93 96,add 97 86,meet 98 92,span 10 99,meet 97 100,add 101 86,meet 102 92,sub 103 101,meet 87 104,meet 105 92,const 4 4,div 106 107,except 108 39,add 109 1,span 50 110,mul 85 111,add 112 87,mul 111 107,sub 106 114,meet 113 115,add 116 1,need 10 117,const -3 -3,add 119 113,const 3 3,add 114 121,sub 106 122,meet 120 123,add 124 1,need 11 125,fits 0 10,fits 0 0,fits 0 29,fits 0 30,fits 0 8,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 38,fits 0 37,fits 0 36,fits 0 34,fits 0 33,mul 5 22,add 38 141,sub 142 35,fits 0 143,fits 0 27,fits 0 23,fits 0 20,fits 0 22,fits 0 26,fits 0 25,fits 0 141,fits 0 49,fits 0 47,fits 0 46,fits 0 45,fits 0 48,mul 44 121,sub 157 42,add 158 1,need 12 159,const 0 62,mul 161 44,add 49 162,fits 0 163,fits 0 162,fits 0 105,fits 0 61,fits 0 66,fits 0 77,fits 0 70,fits 0 72,fits 0 81,fits 0 76,div 105 107,fits 0 174,need 13 105,sub 174 35,sub 177 50,fits 0 178,fits 0 177,const 0 124,mul 107 178,add 181 182,fits 0 183,fits 0 182,add 183 121,fits 0 186,add 174 4,sub 188 35,fits 0 189,except 174 39,add 191 1,span 50 192,mul 193 107,fits 0 194,add 194 121,fits 0 196,writes 0 8,writes 24 4,writes 48 4,writes 72 4,reads 96 8,reads 120 4,reads 144 4,reads 168 4,reads 208 8,reads 232 4",
+	Decls:       []int{27, 28, 22, 5, 29, 25, 24, 26},
+	Sites:       []abi.Site{{5, 4, 0}, {27, 1, 0}, {27, 2, 0}, {26, 5, 1}, {29, 3, 0}, {29, 4, 0}, {29, 4, 0}, {29, 6, 0}, {29, 6, 0}, {29, 10, 1}, {27, 1, 2}, {25, 6, 0}},
 })
 
 type suriArgs_put struct {
@@ -414,8 +423,9 @@ func (a *suriArgs_put) Run(thread *device.Thread) {
 
 var suriKernel_put = suriPackage.Add(&abi.Kernel{
 	Name: "cache.put", Index: 9, Cost: 241857,
-	Decls: []int{30, 22, 28, 4, 5, 26, 25, 24, 29},
-	Sites: []abi.Site{{5, 4, 0}, {30, 1, 0}, {30, 1, 0}, {30, 2, 0}, {26, 5, 1}, {30, 2, 0}, {30, 3, 0}, {29, 3, 0}, {29, 4, 0}, {29, 4, 0}, {29, 6, 0}, {29, 6, 0}, {29, 10, 1}, {30, 1, 2}, {25, 6, 0}, {25, 6, 0}},
+	Assumptions: "int 288 8,const -1 -1,add 0 1,need 2 2,const 32 32,size 0 0,size 1 0,mul 5 6,div 7 4,mul 4 8,const 0 0,sub 10 9,max 9 11,add 12 1,need 3 13,sub 10 8,max 8 15,add 16 1,need 4 17,add 5 1,span 10 19,const 5 5,shr 6 21,mul 20 22,add 6 1,span 10 24,shr 25 21,add 23 26,const -2147483648 2147483647,int 168 8,min 28 29,hull 30 29,except 9 10,meet 9 32,add 31 33,const 1 1,sub 34 35,div 36 33,mul 37 8,const -9223372036854775808 -9223372036854775808,except 38 39,add 40 1,span 27 41,except 8 10,meet 8 43,div 42 44,mul 45 44,mul 46 4,rem 42 44,add 47 48,const 0 31,mul 50 44,add 49 51,except 31 39,add 53 1,span 39 54,meet 52 55,int 192 8,sub 57 56,add 58 1,need 5 56,need 5 59,sub 29 56,add 62 1,need 6 56,need 6 63,int 384 8,add 66 1,span 10 67,sub 57 68,add 69 1,need 7 70,const -4 -4,int 360 8,mul 35 73,int 320 8,const 9223372036854775807 9223372036854775807,span 75 76,sub 77 75,const 0 9223372036854775807,meet 78 79,except 75 39,add 81 1,span 39 82,hull 80 83,add 84 73,meet 85 79,span 10 86,meet 84 87,add 88 73,meet 89 79,sub 90 88,meet 74 91,meet 92 79,const 4 4,div 93 94,except 95 39,add 96 1,span 50 97,mul 72 98,add 99 74,mul 98 94,sub 93 101,meet 100 102,add 103 1,need 8 104,const -3 -3,add 106 100,const 3 3,add 101 108,sub 93 109,meet 107 110,add 111 1,need 9 112,int 48 8,mul 35 114,add 99 115,int 8 8,span 117 76,sub 118 117,meet 119 79,except 117 39,add 121 1,span 39 122,hull 120 123,add 124 114,meet 125 79,span 10 126,meet 124 127,add 128 114,meet 129 79,sub 130 128,meet 115 131,meet 132 79,sub 133 101,meet 116 134,add 135 1,need 10 136,add 106 116,sub 133 109,meet 138 139,add 140 1,need 11 141,int 120 8,add 143 1,need 12 144,sub 29 68,add 146 1,need 13 147,int 240 8,const 1 9223372036854775807,meet 149 150,sub 151 68,add 152 1,need 14 153,int 144 8,int 72 8,add 156 1,span 10 157,meet 28 158,meet 159 158,sub 155 160,add 161 1,need 15 162,fits 0 10,fits 0 0,fits 0 29,fits 0 30,fits 0 8,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 38,fits 0 37,fits 0 36,fits 0 34,fits 0 33,mul 5 22,add 38 178,sub 179 35,fits 0 180,fits 0 27,fits 0 23,fits 0 20,fits 0 22,fits 0 26,fits 0 25,fits 0 178,fits 0 49,fits 0 47,fits 0 46,fits 0 45,fits 0 48,mul 44 108,sub 194 42,add 195 1,need 16 196,const 0 62,mul 198 44,add 49 199,fits 0 200,fits 0 199,fits 0 57,fits 0 74,fits 0 68,fits 0 132,div 92 94,fits 0 207,need 17 92,sub 207 35,sub 210 50,fits 0 211,fits 0 210,const 0 124,mul 94 211,add 214 215,fits 0 216,fits 0 215,add 216 108,fits 0 219,add 207 4,sub 221 35,fits 0 222,except 207 39,add 224 1,span 50 225,mul 226 94,fits 0 227,add 227 108,fits 0 229,fits 0 143,fits 0 156,fits 0 149,fits 0 151,fits 0 160,fits 0 155,writes 0 4,writes 24 4,writes 64 8,writes 88 4,writes 112 4,writes 136 4,reads 160 8,reads 184 8,reads 208 8,reads 232 4,reads 256 4,reads 280 4,reads 312 4,reads 336 4,reads 376 8",
+	Decls:       []int{30, 22, 28, 4, 5, 26, 25, 24, 29},
+	Sites:       []abi.Site{{5, 4, 0}, {30, 1, 0}, {30, 1, 0}, {30, 2, 0}, {26, 5, 1}, {30, 2, 0}, {30, 3, 0}, {29, 3, 0}, {29, 4, 0}, {29, 4, 0}, {29, 6, 0}, {29, 6, 0}, {29, 10, 1}, {30, 1, 2}, {25, 6, 0}, {25, 6, 0}},
 })
 
 const _ = abi.Version2

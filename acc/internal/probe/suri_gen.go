@@ -101,7 +101,8 @@ func (a *suriArgs_Mix) Run(thread *device.Thread) {
 
 var suriKernel_Mix = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Mix", Index: 0, Cost: 5, Unroll: 4,
-	Decls: []int{0, 1},
+	Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,int 8 8,sub 4 5,need 2 6,add 5 4,const 1 1,sub 8 9,fits 0 10,const 0 0,const -1 -1,add 0 13,span 12 14,mul 15 1,mul 16 3,add 1 13,span 12 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 15,fits 0 1,fits 0 3,fits 0 19,fits 0 5,fits 0 4,fits 0 2,fits 0 0,const -9223372036854775808 -9223372036854775808,except 5 32,add 33 13,span 20 34,sub 3 9,mul 1 36,add 35 37,fits 0 38,fits 0 37,fits 0 36,add 3 9,sub 42 9,fits 0 43,const 0 3,mul 45 1,add 35 46,fits 0 47,fits 0 46,mul 1 3,add 35 50,min 5 51,add 52 1,sub 53 9,fits 0 54,fits 0 52,fits 0 51,fits 0 50,writes 0 8",
+	Decls:       []int{0, 1},
 })
 
 type suriArgs_Absorb struct {
@@ -115,8 +116,9 @@ func (a *suriArgs_Absorb) Run(thread *device.Thread) {
 
 var suriKernel_Absorb = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Absorb", Index: 1, Cost: 6, Unroll: 4,
-	Decls: []int{2, 1},
-	Sites: []abi.Site{{2, 2, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 8,reads 24 8",
+	Decls:       []int{2, 1},
+	Sites:       []abi.Site{{2, 2, 0}},
 })
 
 type suriArgs_Poke struct {
@@ -131,8 +133,9 @@ func (a *suriArgs_Poke) Run(thread *device.Thread) {
 
 var suriKernel_Poke = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Poke", Index: 2, Cost: 1, Indexing: 1,
-	Decls: []int{3},
-	Sites: []abi.Site{{3, 2, 0}},
+	Assumptions: "int 24 8,int 8 8,sub 1 0,const -1 -1,add 2 3,need 2 0,need 2 4,const 0 0,size 0 0,add 8 3,span 7 9,fits 0 10,size 1 0,add 12 3,span 7 13,fits 0 14,fits 0 0,fits 0 1,writes 0 1",
+	Decls:       []int{3},
+	Sites:       []abi.Site{{3, 2, 0}},
 })
 
 type suriArgs_Follow struct {
@@ -145,8 +148,9 @@ func (a *suriArgs_Follow) Run(thread *device.Thread) {
 
 var suriKernel_Follow = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Follow", Index: 3, Cost: 1, Indexing: 1,
-	Decls: []int{4},
-	Sites: []abi.Site{{4, 2, 0}, {4, 2, 0}, {4, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,fits 0 7,size 1 0,add 9 1,span 4 10,fits 0 11,fits 0 0,writes 0 8",
+	Decls:       []int{4},
+	Sites:       []abi.Site{{4, 2, 0}, {4, 2, 0}, {4, 2, 0}},
 })
 
 type suriArgs_Collide struct {
@@ -159,8 +163,9 @@ func (a *suriArgs_Collide) Run(thread *device.Thread) {
 
 var suriKernel_Collide = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Collide", Index: 4, Cost: 1, Indexing: 1,
-	Decls: []int{5},
-	Sites: []abi.Site{{5, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 1 0,add 5 1,span 4 6,fits 0 7,fits 0 0,writes 0 8",
+	Decls:       []int{5},
+	Sites:       []abi.Site{{5, 2, 0}},
 })
 
 type suriArgs_Hold struct {
@@ -173,8 +178,9 @@ func (a *suriArgs_Hold) Run(thread *device.Thread) {
 
 var suriKernel_Hold = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Hold", Index: 5, Cost: 1, Indexing: 1,
-	Decls: []int{6},
-	Sites: []abi.Site{{6, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,fits 0 7,size 1 0,add 9 1,span 4 10,fits 0 11,fits 0 0,writes 0 4",
+	Decls:       []int{6},
+	Sites:       []abi.Site{{6, 2, 0}},
 })
 
 type suriArgs_Linger struct {
@@ -189,8 +195,9 @@ func (a *suriArgs_Linger) Run(thread *device.Thread) {
 
 var suriKernel_Linger = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Linger", Index: 6, Cost: 1425,
-	Decls: []int{7, 8},
-	Sites: []abi.Site{{7, 2, 0}, {7, 3, 0}, {7, 4, 0}},
+	Assumptions: "int 8 8,const 1 1,sub 0 1,const -1 -1,add 2 3,need 2 4,add 0 3,need 3 6,size 0 0,int 24 8,sub 8 9,need 4 10,add 9 8,sub 12 1,fits 0 13,const 0 0,add 8 3,span 15 16,fits 0 17,fits 0 9,fits 0 8,size 1 0,add 21 3,span 15 22,fits 0 23,fits 0 0,writes 0 4",
+	Decls:       []int{7, 8},
+	Sites:       []abi.Site{{7, 2, 0}, {7, 3, 0}, {7, 4, 0}},
 })
 
 type suriArgs_Overtake struct {
@@ -203,8 +210,9 @@ func (a *suriArgs_Overtake) Run(thread *device.Thread) {
 
 var suriKernel_Overtake = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Overtake", Index: 7, Cost: 1, Indexing: 1,
-	Decls: []int{9, 8},
-	Sites: []abi.Site{{9, 2, 0}, {9, 3, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 0 0,size 0 0,add 9 1,span 8 10,fits 0 11,size 1 0,add 13 1,span 8 14,fits 0 15,fits 0 0,writes 0 4",
+	Decls:       []int{9, 8},
+	Sites:       []abi.Site{{9, 2, 0}, {9, 3, 0}},
 })
 
 type suriArgs_Drift struct {
@@ -217,7 +225,8 @@ func (a *suriArgs_Drift) Run(thread *device.Thread) {
 
 var suriKernel_Drift = suriPackage.Add(&abi.Kernel{
 	Name: "probe.Drift", Index: 8, Cost: 13, Unroll: 4,
-	Decls: []int{10, 11},
+	Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,int 8 8,sub 4 5,need 2 6,add 5 4,const 1 1,sub 8 9,fits 0 10,const 0 0,const -1 -1,add 0 13,span 12 14,mul 15 1,mul 16 3,add 1 13,span 12 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 15,fits 0 1,fits 0 3,fits 0 19,fits 0 5,fits 0 4,fits 0 2,fits 0 0,const -9223372036854775808 -9223372036854775808,except 5 32,add 33 13,span 20 34,sub 3 9,mul 1 36,add 35 37,fits 0 38,fits 0 37,fits 0 36,add 3 9,sub 42 9,fits 0 43,const 0 3,mul 45 1,add 35 46,fits 0 47,fits 0 46,mul 1 3,add 35 50,min 5 51,add 52 1,sub 53 9,fits 0 54,fits 0 52,fits 0 51,fits 0 50,writes 0 24",
+	Decls:       []int{10, 11},
 })
 
 type suriArgs_Reverse struct {

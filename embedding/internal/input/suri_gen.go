@@ -150,8 +150,9 @@ func (a *suriArgs_resetStatus) Run(thread *device.Thread) {
 
 var suriKernel_resetStatus = suriPackage.Add(&abi.Kernel{
 	Name: "input.resetStatus", Index: 0, Cost: 1, Indexing: 1,
-	Decls: []int{0, 1, 2, 3, 4},
-	Sites: []abi.Site{{0, 2, 0}, {0, 2, 0}, {0, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 0,size 0 0,add 5 1,span 4 6,fits 0 7,size 1 0,add 9 1,span 4 10,fits 0 11,fits 0 0,writes 0 80",
+	Decls:       []int{0, 1, 2, 3, 4},
+	Sites:       []abi.Site{{0, 2, 0}, {0, 2, 0}, {0, 2, 0}},
 })
 
 type suriArgs_checkOffsets struct {
@@ -163,9 +164,10 @@ func (a *suriArgs_checkOffsets) Run(thread *device.Thread) {
 }
 
 var suriKernel_checkOffsets = suriPackage.Add(&abi.Kernel{
-	Name: "input.checkOffsets", Index: 1, Cost: 21,
-	Decls: []int{5, 6, 7, 1, 2},
-	Sites: []abi.Site{{5, 4, 0}, {5, 9, 0}, {5, 11, 0}},
+	Name: "input.checkOffsets", Index: 1, Cost: 21, Unroll: 4,
+	Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 104 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,const 1 9223372036854775807,meet 15 16,const 1 1,sub 17 18,sub 0 19,add 20 3,need 2 21,sub 0 15,add 23 3,need 3 24,int 152 8,add 26 3,need 4 27,mul 2 6,size 2 0,mul 29 30,sub 31 11,need 5 32,add 11 31,sub 34 18,fits 0 35,mul 7 30,add 37 9,fits 0 38,fits 0 37,fits 0 7,fits 0 5,fits 0 6,fits 0 30,fits 0 9,fits 0 11,fits 0 31,fits 0 29,fits 0 2,span 38 14,sub 30 18,mul 6 51,add 50 52,fits 0 53,fits 0 52,fits 0 51,add 53 3,fits 0 57,fits 0 0,add 50 3,fits 0 60,fits 0 26,add 30 18,sub 63 18,fits 0 64,const 0 3,mul 66 6,add 50 67,fits 0 68,fits 0 67,meet 68 16,sub 71 18,fits 0 72,fits 0 71,sub 11 18,fits 0 75,mul 6 30,add 50 77,min 11 78,add 79 6,sub 80 18,fits 0 81,fits 0 79,fits 0 78,fits 0 77,except 79 12,add 86 3,span 50 87,meet 88 16,sub 89 18,fits 0 90,reads 0 8,reads 24 8,reads 48 4,reads 72 4,writes 96 4,reads 120 32,writes 144 80",
+	Decls:       []int{5, 6, 7, 1, 2},
+	Sites:       []abi.Site{{5, 4, 0}, {5, 9, 0}, {5, 11, 0}},
 })
 
 type suriArgs_repairOffsets struct {
@@ -178,8 +180,9 @@ func (a *suriArgs_repairOffsets) Run(thread *device.Thread) {
 
 var suriKernel_repairOffsets = suriPackage.Add(&abi.Kernel{
 	Name: "input.repairOffsets", Index: 2, Cost: 1, Indexing: 1,
-	Decls: []int{8, 6, 7, 1, 2, 3, 4},
-	Sites: []abi.Site{{8, 1, 0}, {8, 7, 0}},
+	Assumptions: "int 152 8,const -1 -1,add 0 1,need 2 2,fits 0 0,const 0 0,size 0 0,add 6 1,span 5 7,fits 0 8,size 1 0,add 10 1,span 5 11,fits 0 12,int 104 8,const 1 1,add 14 15,sub 16 15,fits 0 17,fits 0 14,sub 14 15,fits 0 20,reads 0 8,reads 24 8,reads 48 4,reads 72 4,writes 96 4,reads 120 32,writes 144 80",
+	Decls:       []int{8, 6, 7, 1, 2, 3, 4},
+	Sites:       []abi.Site{{8, 1, 0}, {8, 7, 0}},
 })
 
 type suriArgs_linearize struct {
@@ -192,8 +195,9 @@ func (a *suriArgs_linearize) Run(thread *device.Thread) {
 
 var suriKernel_linearize = suriPackage.Add(&abi.Kernel{
 	Name: "input.linearize", Index: 3, Cost: 2234,
-	Decls: []int{9, 6, 7, 1, 2, 10, 11, 12, 13, 4},
-	Sites: []abi.Site{{11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {9, 6, 0}, {12, 1, 0}, {12, 2, 0}, {9, 18, 0}, {9, 19, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,const 1 9223372036854775807,meet 19 20,sub 21 15,add 22 3,need 3 23,int 152 8,add 25 3,need 4 26,mul 2 6,sub 28 11,need 5 29,add 11 28,const 1 1,sub 31 32,fits 0 33,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 28,fits 0 2,int 104 8,fits 0 43,fits 0 0,fits 0 19,fits 0 21,fits 0 25,reads 0 8,writes 24 8,writes 48 4,reads 72 4,reads 96 4,reads 120 32,writes 144 80",
+	Decls:       []int{9, 6, 7, 1, 2, 10, 11, 12, 13, 4},
+	Sites:       []abi.Site{{11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {9, 6, 0}, {12, 1, 0}, {12, 2, 0}, {9, 18, 0}, {9, 19, 0}},
 })
 
 type suriArgs_judge struct {
@@ -208,8 +212,9 @@ func (a *suriArgs_judge) Run(thread *device.Thread) {
 
 var suriKernel_judge = suriPackage.Add(&abi.Kernel{
 	Name: "input.judge", Index: 4, Cost: 3,
-	Decls: []int{14, 6, 7, 1, 2, 3, 4, 10, 11, 12},
-	Sites: []abi.Site{{14, 1, 0}, {11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {14, 5, 0}, {14, 5, 0}, {14, 8, 0}, {12, 2, 0}},
+	Assumptions: "int 152 8,const -1 -1,add 0 1,need 2 2,int 56 8,const 1 9223372036854775807,meet 4 5,const 0 0,size 0 0,add 8 1,span 7 9,size 1 0,mul 10 11,add 11 1,span 7 13,add 12 14,int 32 8,const -9223372036854775808 -9223372036854775808,except 16 17,add 18 1,span 15 19,sub 6 20,add 21 1,need 3 22,mul 8 11,sub 24 16,need 4 25,fits 0 0,fits 0 10,fits 0 14,int 104 8,fits 0 30,int 192 8,fits 0 32,add 16 24,const 1 1,sub 34 35,fits 0 36,fits 0 15,fits 0 12,fits 0 11,fits 0 16,fits 0 24,fits 0 8,fits 0 4,fits 0 6,reads 0 8,writes 24 8,writes 48 4,reads 72 4,reads 96 4,reads 120 32,writes 144 80,writes 184 48",
+	Decls:       []int{14, 6, 7, 1, 2, 3, 4, 10, 11, 12},
+	Sites:       []abi.Site{{14, 1, 0}, {11, 5, 0}, {11, 7, 0}, {11, 7, 0}, {14, 5, 0}, {14, 5, 0}, {14, 8, 0}, {12, 2, 0}},
 })
 
 type suriArgs_meanFactors struct {
@@ -224,9 +229,10 @@ func (a *suriArgs_meanFactors) Run(thread *device.Thread) {
 }
 
 var suriKernel_meanFactors = suriPackage.Add(&abi.Kernel{
-	Name: "input.meanFactors", Index: 5, Cost: 512,
-	Decls: []int{15, 7, 16, 17, 6, 1, 2, 10, 11},
-	Sites: []abi.Site{{15, 3, 0}, {15, 3, 0}, {11, 5, 0}, {15, 5, 0}, {15, 11, 0}, {15, 13, 0}},
+	Name: "input.meanFactors", Index: 5, Cost: 1024, TileCols: 8,
+	Assumptions: "int 56 8,const 1 1,sub 0 1,const 0 0,max 2 3,extent 1 4,const 8 8,extent 0 6,size 4 0,const -1 -1,add 8 9,span 3 10,const -9223372036854775808 -9223372036854775808,except 4 12,add 13 9,span 11 14,sub 0 15,add 16 9,need 2 17,add 15 1,sub 0 19,add 20 9,need 3 21,size 3 0,sub 23 6,need 4 24,sub 8 4,need 5 26,fits 0 2,fits 0 0,fits 0 4,add 6 23,sub 31 1,fits 0 32,add 23 9,span 3 34,fits 0 35,fits 0 23,add 4 8,sub 38 1,fits 0 39,fits 0 11,fits 0 8,fits 0 19,int 80 8,fits 0 44,int 32 8,fits 0 46,const 1 9223372036854775807,meet 46 48,fits 0 49,int 8 8,fits 0 51,writes 0 4,reads 24 4,reads 48 4,reads 72 32",
+	Decls:       []int{15, 7, 16, 17, 6, 1, 2, 10, 11},
+	Sites:       []abi.Site{{15, 3, 0}, {15, 3, 0}, {11, 5, 0}, {15, 5, 0}, {15, 11, 0}, {15, 13, 0}},
 })
 
 type suriArgs_bagLengths struct {
@@ -240,8 +246,9 @@ func (a *suriArgs_bagLengths) Run(thread *device.Thread) {
 
 var suriKernel_bagLengths = suriPackage.Add(&abi.Kernel{
 	Name: "input.bagLengths", Index: 6, Cost: 7,
-	Decls: []int{18},
-	Sites: []abi.Site{{18, 4, 0}, {18, 4, 0}},
+	Assumptions: "int 32 8,const 1 9223372036854775807,meet 0 1,const 0 0,size 0 0,const -1 -1,add 4 5,span 3 6,size 1 0,mul 7 8,add 8 5,span 3 10,add 9 11,int 8 8,const -9223372036854775808 -9223372036854775808,except 13 14,add 15 5,span 12 16,const 1 1,add 17 18,sub 2 19,add 20 5,need 2 21,sub 2 17,add 23 5,need 3 24,mul 4 8,sub 26 13,need 4 27,add 13 26,sub 29 18,fits 0 30,fits 0 12,fits 0 9,fits 0 7,fits 0 8,fits 0 11,fits 0 13,fits 0 26,fits 0 4,fits 0 0,fits 0 19,fits 0 2,writes 0 4,reads 24 4",
+	Decls:       []int{18},
+	Sites:       []abi.Site{{18, 4, 0}, {18, 4, 0}},
 })
 
 type suriArgs_scatterTags struct {
@@ -255,9 +262,10 @@ func (a *suriArgs_scatterTags) Run(thread *device.Thread) {
 }
 
 var suriKernel_scatterTags = suriPackage.Add(&abi.Kernel{
-	Name: "input.scatterTags", Index: 7, Cost: 3,
-	Decls: []int{19},
-	Sites: []abi.Site{{19, 2, 0}, {19, 2, 0}},
+	Name: "input.scatterTags", Index: 7, Cost: 3, Unroll: 4,
+	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 4,reads 24 4,reads 48 8",
+	Decls:       []int{19},
+	Sites:       []abi.Site{{19, 2, 0}, {19, 2, 0}},
 })
 
 type suriArgs_ownKeys struct {
@@ -274,8 +282,9 @@ func (a *suriArgs_ownKeys) Run(thread *device.Thread) {
 
 var suriKernel_ownKeys = suriPackage.Add(&abi.Kernel{
 	Name: "input.ownKeys", Index: 8, Cost: 4,
-	Decls: []int{20},
-	Sites: []abi.Site{{20, 1, 0}, {20, 1, 0}, {20, 3, 0}, {20, 4, 0}, {20, 5, 0}},
+	Assumptions: "int 80 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,need 3 5,int 8 8,const 0 0,size 0 0,add 9 1,span 8 10,size 1 0,mul 11 12,add 12 1,span 8 14,add 13 15,int 32 8,const -9223372036854775808 -9223372036854775808,except 17 18,add 19 1,span 16 20,sub 7 21,add 22 1,need 4 23,int 56 8,const 1 9223372036854775807,meet 25 26,const -2147483648 2147483646,meet 21 28,sub 27 29,add 30 1,need 5 31,mul 9 12,sub 33 17,need 6 34,fits 0 0,fits 0 5,add 17 33,sub 38 4,fits 0 39,fits 0 16,fits 0 13,fits 0 11,fits 0 12,fits 0 15,fits 0 17,fits 0 33,fits 0 9,fits 0 7,fits 0 25,fits 0 27,writes 0 8,reads 24 8,reads 48 4,reads 72 4",
+	Decls:       []int{20},
+	Sites:       []abi.Site{{20, 1, 0}, {20, 1, 0}, {20, 3, 0}, {20, 4, 0}, {20, 5, 0}},
 })
 
 type suriArgs_add struct {
@@ -289,8 +298,9 @@ func (a *suriArgs_add) Run(thread *device.Thread) {
 
 var suriKernel_add = suriPackage.Add(&abi.Kernel{
 	Name: "input.add", Index: 9, Cost: 4, Unroll: 4,
-	Decls: []int{21},
-	Sites: []abi.Site{{21, 2, 0}},
+	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 4,reads 24 4",
+	Decls:       []int{21},
+	Sites:       []abi.Site{{21, 2, 0}},
 })
 
 const _ = abi.Version2

@@ -7,7 +7,7 @@ import (
 )
 
 // A VarSet is a set of variables. As things that can be pointed at, it holds local variables, tables, the Data of a
-// region for that region, and the argument block for all buffers.
+// region for that region, and for each buffer a Var in the space Args, whose Def is its slice.
 type VarSet map[*ir.Var]bool
 
 // PointsTo says what each variable may point at, at any time and from any of its parts.
@@ -15,7 +15,10 @@ type PointsTo map[*ir.Var]VarSet
 
 // FindPointsTo follows every pointer in fn.
 func FindPointsTo(fn *ir.Func) PointsTo {
-	p := PointsTo{fn.Args: {fn.Args: true}}
+	p := PointsTo{fn.Args: make(VarSet)}
+	for _, slice := range Slices(fn.Args.Expr()) {
+		p[fn.Args][&ir.Var{Name: "buffer", Type: slice.Type, Space: ir.Args, Def: slice}] = true
+	}
 	for _, r := range fn.Regions {
 		p[r.Data] = VarSet{r.Data: true}
 	}
@@ -53,6 +56,14 @@ func (p PointsTo) Of(e *ir.Expr) VarSet {
 		return nil
 	}
 	found := make(VarSet)
+	if start, ok := e.ArgOffset(); ok {
+		for buffer := range p[e.Root().Var] {
+			if offset, _ := buffer.Def.ArgOffset(); offset >= start && offset < start+e.Type.Size {
+				found[buffer] = true
+			}
+		}
+		return found
+	}
 	switch e.Op {
 	case ir.Addr:
 		return p.Holders(e.Args[0])
@@ -89,4 +100,21 @@ func Addressed(body []ir.Stmt) VarSet {
 		}
 	})
 	return found
+}
+
+// Slices returns the slices in e, in order.
+func Slices(e *ir.Expr) (list []*ir.Expr) {
+	switch {
+	case e.Type.Kind == ir.Slice:
+		return []*ir.Expr{e}
+	case !e.Type.HasPointers():
+		return nil
+	}
+	for i := range e.Type.Fields {
+		list = append(list, Slices(e.Member(i))...)
+	}
+	for i := range e.Type.Len {
+		list = append(list, Slices(e.At(ir.Index(i)))...)
+	}
+	return list
 }

@@ -21,7 +21,7 @@ type Axis struct {
 // AxisOf returns the axis of f.
 func AxisOf(f *ir.For) Axis {
 	lo := ir.Cast(ir.I64, f.Lo)
-	return Axis{f.Var, lo, ir.Cast(ir.I64, f.Hi).Minus(lo).Minus(ir.Index(1))}
+	return Axis{f.Var, lo, ir.Cast(ir.I64, f.Hi).Minus(ir.Index(1)).Minus(lo)}
 }
 
 // NewLoop describes a For or a Loop, in a kernel that takes the addresses of the given variables.
@@ -100,6 +100,21 @@ func (l *Loop) Slope(e *ir.Expr, v *ir.Var) *ir.Expr {
 		return ir.Binary(ir.Shl, left, y)
 	}
 	return left.Times(ir.Cast(ir.I64, y))
+}
+
+// Unchanged reports whether the load e gives the same in every round of a loop with this body, if
+// its address does. For a buffer, that may rest on no other argument overlapping it.
+func (p PointsTo) Unchanged(e *ir.Expr, body []ir.Stmt) (unchanged, ifDisjoint bool) {
+	written := p.Written(body)
+	for target := range p.Holders(e) {
+		if written[target] || target.Mutable || Synchronised(body) {
+			return false, false
+		}
+		for other := range written {
+			ifDisjoint = ifDisjoint || target.Space == ir.Args && other.Space == ir.Args
+		}
+	}
+	return true, ifDisjoint
 }
 
 // Innermost reports whether f holds no loops but short ones, which the C compiler unrolls.

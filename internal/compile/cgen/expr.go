@@ -175,6 +175,8 @@ func constant(e *ir.Expr) string {
 	switch t := e.Type; {
 	case t.Kind == ir.Float:
 		return floatConstant(t, e.Float64())
+	case t == ir.Ix:
+		return strconv.FormatInt(e.Int64(), 10)
 	case t.Size < 4:
 		return fmt.Sprintf("(%s)%d", t.Name, e.Int64())
 	case t.Kind == ir.Unsigned:

@@ -168,8 +168,8 @@ func (f *File) cuda(k Kernel) []line {
 	if k.fn.Registers > 0 {
 		bounds += fmt.Sprintf(", SURI_RESIDENT(%d)", k.fn.Registers)
 	}
-	return f.around(k, fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(%s) %s(const suri_params<%s> suri_launch) {`+"\n\tSURI_BEGIN",
-		bounds, kernel.EntryPoint, k.args), "}")
+	return f.around(k, fmt.Sprintf(`extern "C" __global__ void __launch_bounds__(%s) %s(const %ssuri_params<%s> suri_launch) {`+"\n\tSURI_BEGIN",
+		bounds, kernel.EntryPoint, inPlace(k.fn), k.args), "}")
 }
 
 // withLineTable returns the text of lines, and then where each comes from: see kernel.LineTable.
@@ -183,4 +183,14 @@ func withLineTable(lines []line) string {
 		fmt.Fprintf(&table, " %d", l.from.Line)
 	}
 	return text(lines) + kernel.LineTable + table.String() + "\n"
+}
+
+// inPlace returns the qualifier that spares each thread a copy of the arguments, if fn may need their address.
+func inPlace(fn *ir.Func) (qualifier string) {
+	ir.Visit(fn.Body, func(e *ir.Expr) {
+		if (e.Op == ir.Addr || e.Op == ir.Element && e.Args[1].Op != ir.Const) && e.Args[0].Root().Var == fn.Args {
+			qualifier = "__grid_constant__ "
+		}
+	})
+	return qualifier
 }

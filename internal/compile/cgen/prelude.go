@@ -77,7 +77,7 @@ func (p *prelude) define(name string) string {
 	if paragraph, ok := p.paragraphs[name]; ok {
 		return paragraph
 	}
-	for _, t := range []*ir.Type{ir.I8, ir.I16, ir.I32, ir.I64, ir.U8, ir.U16, ir.U32, ir.U64, ir.F32, ir.F64} {
+	for _, t := range []*ir.Type{ir.I8, ir.I16, ir.I32, ir.I64, ir.U8, ir.U16, ir.U32, ir.U64, ir.F32, ir.F64, ir.Ix} {
 		stem, ok := strings.CutSuffix(name, t.Name)
 		if !ok {
 			continue

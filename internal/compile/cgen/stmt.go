@@ -116,11 +116,19 @@ var checks = map[ir.Op]string{ir.Lt: "CHECK_LT", ir.Le: "CHECK_LE", ir.Ne: "CHEC
 func (p *printer) stmt(s ir.Stmt) {
 	switch s := s.(type) {
 	case *ir.Decl:
-		p.line("%s %s = %s;", p.typeName(s.Var.Type), p.declare(s.Var), p.bare(s.Init))
+		t := p.typeName(s.Var.Type)
+		if s.Var.Restrict {
+			t += " SURI_RESTRICT"
+		}
+		p.line("%s %s = %s;", t, p.declare(s.Var), p.bare(s.Init))
 	case *ir.Assign:
 		p.line("%s = %s;", p.bare(s.Dst), p.bare(s.Src))
 	case *ir.Check:
-		p.line("%s(%s, %s, %d);", checks[s.Op], p.bare(s.A), p.bare(s.B), p.site(s.Site))
+		unless := ""
+		if s.Unless != nil {
+			unless = "if (!" + p.expr(s.Unless) + ") "
+		}
+		p.line("%s%s(%s, %s, %d);", unless, checks[s.Op], p.bare(s.A), p.bare(s.B), p.site(s.Site))
 	case *ir.Fault:
 		p.line("FAULT(%d, %s, %s);", p.site(s.Site), p.bare(s.A), p.bare(s.B))
 	case *ir.Effect:

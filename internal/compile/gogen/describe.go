@@ -42,6 +42,9 @@ func (w *writer) description(k *Kernel, inst Instance) {
 	if inst.Tuning.Unroll > 0 {
 		w.printf(" Unroll: %d,", inst.Tuning.Unroll)
 	}
+	if inst.Tuning.TileCols > 0 {
+		w.printf(" TileCols: %d,", inst.Tuning.TileCols)
+	}
 	if indexing := inst.indexing(); indexing != kernel.Spread {
 		w.printf(" Indexing: %d,", indexing)
 	}
@@ -49,6 +52,9 @@ func (w *writer) description(k *Kernel, inst Instance) {
 		w.printf(" FastMath: true,")
 	}
 	w.printf("\n")
+	if program := inst.Tuning.Assumptions; len(program) > 0 {
+		w.printf("Assumptions: %q,\n", program)
+	}
 
 	var typeArgs, uses, sites, errs []string
 	for i, t := range inst.Types {

@@ -1,5 +1,11 @@
 package ir
 
+import (
+	"fmt"
+
+	"github.com/suri/suri/internal/runtime/kernel"
+)
+
 // Member returns field i of a struct or slice.
 func (e *Expr) Member(i int) *Expr {
 	t := e.Type.Fields[i].Type
@@ -82,7 +88,21 @@ const (
 	BlockCount  = "suri_blocks"
 	ThreadIndex = "suri_thread"
 	ThreadCount = "suri_threads" // a constant to the C compiler
+	RoundCount  = "suri_rounds"  // in a batch of a loop over the launch; likewise a constant
 )
+
+// MaxRounds is the most that RoundCount can be.
+const MaxRounds = kernel.Batch
+
+// AxisPlace returns a thread's place in a tiled launch, along its columns (0), rows (1) or planes (2).
+func AxisPlace(axis int64) *Expr { return Prelude(fmt.Sprint("suri_place", axis), I64) }
+
+// AxisStride returns the threads of a tiled launch along an axis.
+func AxisStride(axis int64) *Expr { return Prelude(fmt.Sprint("suri_stride", axis), I64) }
+
+// Assumed returns whether the host has found that an assumption holds for this launch. That is a
+// constant to the C compiler: see package interval.
+func Assumed(assumption int) *Expr { return Prelude("suri_assumed", Bool, Int(I32, int64(assumption))) }
 
 // NonNegative reports whether the integer e is known to be at least zero, read as signed.
 func (e *Expr) NonNegative() bool {
@@ -130,7 +150,7 @@ func (e *Expr) ArgOffset() (int64, bool) {
 	case e.Op == Member:
 		offset, ok := e.Args[0].ArgOffset()
 		return offset + e.Args[0].Type.Fields[e.Field].Offset, ok
-	case e.Op == Element && e.Args[1].Op == Const:
+	case e.Op == Element && e.Args[1].Op == Const && e.Args[1].Bits < uint64(e.Args[0].Type.Len):
 		offset, ok := e.Args[0].ArgOffset()
 		return offset + e.Args[1].Int64()*e.Type.Size, ok
 	}

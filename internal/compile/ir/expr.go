@@ -80,6 +80,9 @@ type Var struct {
 	Mutable bool // it may change after its Decl
 	Aliased bool // it may change through a pointer
 
+	// Restrict says that, if interval.Disjoint is Assumed, all access to its buffer goes through it.
+	Restrict bool
+
 	// What is known of a Var that is not Mutable.
 	Def         *Expr // its value when it was declared
 	NonNegative bool
@@ -136,7 +139,7 @@ func (e *Expr) Is(v int64) bool { return e.Op == Const && e.Type.Kind != Float &
 
 // Equal reports whether a and b are the same tree.
 func Equal(a, b *Expr) bool {
-	return a.Op == b.Op && a.Type.Name == b.Type.Name && a.Bits == b.Bits && a.Var == b.Var &&
+	return a == b || a.Op == b.Op && a.Type.Name == b.Type.Name && a.Bits == b.Bits && a.Var == b.Var &&
 		a.Field == b.Field && a.Name == b.Name && slices.EqualFunc(a.Args, b.Args, Equal)
 }
 

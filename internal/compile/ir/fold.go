@@ -122,6 +122,8 @@ func simplify(op Op, a, b *Expr) *Expr {
 		return b
 	case op == Rem && b.Is(1), op == Sub && Equal(a, b):
 		return ZeroOf(a.Type)
+	case op == Add && b.Op == Sub && Equal(b.Args[1], a):
+		return b.Args[0]
 	case op == Sub && a.Op == Add && Equal(a.Args[0], b):
 		return a.Args[1]
 	case op == Div && powerOfTwo && a.NonNegative():

@@ -69,7 +69,10 @@ func (p *printer) stmt(s Stmt) {
 	case *Assign:
 		p.line("%s = %s", p.expr(s.Dst), p.expr(s.Src))
 	case *Check:
-		p.line("check %s %s %s", p.expr(s.A), symbols[s.Op], p.expr(s.B))
+		if s.Unless != nil {
+			declared = "unless " + p.expr(s.Unless) + ", "
+		}
+		p.line("%scheck %s %s %s", declared, p.expr(s.A), symbols[s.Op], p.expr(s.B))
 	case *Fault:
 		p.line("fault %s", p.exprs(s.A, s.B))
 	case *Effect:

@@ -1,6 +1,7 @@
 package ir
 
 import (
+	"cmp"
 	"go/token"
 	"go/types"
 
@@ -58,6 +59,8 @@ type (
 		Op   Op
 		A, B *Expr
 		Site Site
+
+		Unless *Expr // if not nil, an assumption under which it is sure to pass
 	}
 
 	// Fault always faults.
@@ -175,7 +178,9 @@ func (*Loop) stmt()   {}
 func (*For) stmt()    {}
 
 // Holds returns the condition under which c passes.
-func (c *Check) Holds() *Expr { return Binary(c.Op, Cast(U64, c.A), Cast(U64, c.B)) }
+func (c *Check) Holds() *Expr {
+	return Binary(OrElse, cmp.Or(c.Unless, Truth(false)), Binary(c.Op, Cast(U64, c.A), Cast(U64, c.B)))
+}
 
 // Trips returns the number of rounds in f, if that is a constant.
 func (f *For) Trips() (int64, bool) {

@@ -58,6 +58,10 @@ var (
 	U64  = scalar(Unsigned, "u64", 8)
 	F32  = scalar(Float, "f32", 4)
 	F64  = scalar(Float, "f64", 8)
+
+	// Ix is an I64 that takes only 32 bits in a launch for which interval.Narrow is Assumed.
+	Ix = scalar(Signed, "ix", 8)
+	Ux = scalar(Unsigned, "ux", 8) // of the same width, and wrapping at that
 )
 
 func scalar(kind Kind, name string, size int64) *Type {

@@ -3,6 +3,7 @@ package ir
 import (
 	"cmp"
 	"iter"
+	"slices"
 )
 
 // parts returns the addresses of the expressions and the lists directly in s.
@@ -106,12 +107,18 @@ func Map(list []Stmt, f func(Stmt) []Stmt) []Stmt {
 // Substitute returns a copy of list with Rewrite(f) applied to every expression.
 func Substitute(list []Stmt, f func(*Expr) *Expr) []Stmt {
 	return Map(list, func(s Stmt) []Stmt {
-		exprs, _ := parts(s)
-		for _, e := range exprs {
-			*e = (*e).Rewrite(f)
-		}
-		return []Stmt{s}
+		return []Stmt{MapExprs(s, func(e *Expr) *Expr { return e.Rewrite(f) })}
 	})
+}
+
+// MapExprs returns a copy of s in which each expression directly in it is replaced by what f makes of it.
+func MapExprs(s Stmt, f func(*Expr) *Expr) Stmt {
+	s = clone(s)
+	exprs, _ := parts(s)
+	for _, e := range exprs {
+		*e = f(*e)
+	}
+	return s
 }
 
 func clone(s Stmt) Stmt {
@@ -155,8 +162,11 @@ func Copy(list []Stmt, from *Var, to *Expr) []Stmt {
 	for s := range All(list) {
 		if v := Declares(s); v != nil {
 			fresh := *v
-			if fresh.Below = nil; v.Def != nil {
-				fresh.Def = v.Def.Rewrite(rename)
+			if d, ok := s.(*Decl); ok && v.Def != nil {
+				fresh.Def = d.Init.Rewrite(rename)
+			}
+			if v.Below != nil {
+				fresh.Below = v.Below.Rewrite(rename)
 			}
 			renamed[v] = fresh.Expr()
 		} else if b, ok := s.(*Block); ok {
@@ -168,7 +178,10 @@ func Copy(list []Stmt, from *Var, to *Expr) []Stmt {
 		case *Decl:
 			s.Var = renamed[s.Var].Var
 		case *For:
-			s.Var = renamed[s.Var].Var
+			s.Var, s.Axes = renamed[s.Var].Var, slices.Clone(s.Axes)
+			for i, v := range s.Axes {
+				s.Axes[i] = cmp.Or(renamed[v], v.Expr()).Var
+			}
 		case *Effect:
 			if s.Result != nil {
 				s.Result = renamed[s.Result].Var

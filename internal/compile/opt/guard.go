@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -10,19 +11,25 @@ import (
 type guard struct {
 	terms  []*ir.Expr
 	bounds []*bound
+
+	unless *ir.Expr // if not nil, an assumption that makes needless what is being added
 }
 
 // A bound says that base+c op limit, read as unsigned, for each constant c from least to greatest.
 // The limit is below 2⁶³ and the constants are small, so it is enough to test those two.
 type bound struct {
 	reached, base, limit *ir.Expr
+	unless               *ir.Expr
 	op                   ir.Op
 	least, greatest      int64
 }
 
 // require adds that term holds, if reached does.
 func (g *guard) require(reached, term *ir.Expr) {
-	term = ir.Binary(ir.OrElse, ir.Negate(reached), term)
+	if term.Is(1) {
+		return
+	}
+	term = ir.Binary(ir.OrElse, cmp.Or(g.unless, ir.Truth(false)), ir.Binary(ir.OrElse, ir.Negate(reached), term))
 	if !slices.ContainsFunc(g.terms, func(other *ir.Expr) bool { return ir.Equal(other, term) }) {
 		g.terms = append(g.terms, term)
 	}
@@ -31,13 +38,17 @@ func (g *guard) require(reached, term *ir.Expr) {
 // bound adds that e op limit, read as unsigned, if reached holds.
 func (g *guard) bound(reached, e *ir.Expr, op ir.Op, limit *ir.Expr) {
 	base, c := splitConstant(e)
+	unless := cmp.Or(g.unless, ir.Truth(false))
 	for _, b := range g.bounds {
 		if b.op == op && ir.Equal(b.base, base) && ir.Equal(b.limit, limit) && ir.Equal(b.reached, reached) {
 			b.least, b.greatest = min(b.least, c), max(b.greatest, c)
+			if !slices.ContainsFunc(conjuncts(b.unless), func(e *ir.Expr) bool { return ir.Equal(e, unless) }) {
+				b.unless = ir.Binary(ir.AndAlso, b.unless, unless)
+			}
 			return
 		}
 	}
-	g.bounds = append(g.bounds, &bound{reached, base, limit, op, c, c})
+	g.bounds = append(g.bounds, &bound{reached, base, limit, unless, op, c, c})
 }
 
 // splitConstant returns e as a sum of an expression and a small constant.
@@ -61,7 +72,7 @@ func splitConstant(e *ir.Expr) (*ir.Expr, int64) {
 func (g *guard) condition() *ir.Expr {
 	for _, b := range g.bounds {
 		for _, c := range []int64{b.least, b.greatest} {
-			g.require(b.reached, (&ir.Check{Op: b.op, A: b.base.Plus(ir.Index(c)), B: b.limit}).Holds())
+			g.require(b.reached, (&ir.Check{Op: b.op, A: b.base.Plus(ir.Index(c)), B: b.limit, Unless: b.unless}).Holds())
 		}
 	}
 	all := ir.Truth(true)

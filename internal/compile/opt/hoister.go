@@ -1,6 +1,8 @@
 package opt
 
 import (
+	"cmp"
+
 	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -23,14 +25,16 @@ func (h *hoister) hoist(list []ir.Stmt, reached *ir.Expr) (out []ir.Stmt) {
 		switch s := s.(type) {
 		case *ir.Check:
 			if !h.cover(s, reached) {
-				h.kept, out = append(h.kept, s), append(out, s)
+				if out = append(out, s); s.Unless == nil {
+					h.kept = append(h.kept, s)
+				}
 			}
 		case *ir.If:
 			then, otherwise := reached, reached
 			if cond := h.Expand(s.Cond); h.Invariant(cond) {
 				then, otherwise = ir.Binary(ir.AndAlso, reached, cond), ir.Binary(ir.AndAlso, reached, ir.Negate(cond))
 			}
-			out = append(out, &ir.If{Cond: s.Cond, Then: h.hoist(s.Then, then), Else: h.hoist(s.Else, otherwise)})
+			out = append(out, &ir.If{Pos: s.Pos, Cond: s.Cond, Then: h.hoist(s.Then, then), Else: h.hoist(s.Else, otherwise), Versioned: s.Versioned})
 			if endsInExit(s.Then) {
 				reached = otherwise
 			}
@@ -60,6 +64,13 @@ func endsInExit(list []ir.Stmt) bool {
 // cover adds to the guard what makes c pass in every round, and reports whether it could.
 func (h *hoister) cover(c *ir.Check, reached *ir.Expr) bool {
 	a, b := h.Expand(c.A), h.Expand(c.B)
+	h.unless = cmp.Or(c.Unless, ir.Truth(false))
+	defer func() { h.unless = nil }()
+	if narrow := a.Args; a.Op == ir.Convert && c.Op != ir.Ne && !h.Affine(a) && h.Invariant(b) && narrow[0].Type.IsInteger() && narrow[0].Type.Size < 8 {
+		// Arithmetic in a narrow type is the same as in an int, provided that the result fits.
+		greatest := ir.Cast(ir.I64, least(narrow[0].Type).Minus(ir.Int(narrow[0].Type, 1)))
+		a, b = widen(narrow[0]), ir.Binary(ir.Min, b, greatest)
+	}
 	switch {
 	case c.Op == ir.Ne:
 		if !h.Invariant(a) || !h.Invariant(b) {
@@ -126,4 +137,12 @@ func modest(slope, steps *ir.Expr) *ir.Expr {
 		return below(steps, 1<<56/min(slope.Bits, -slope.Bits))
 	}
 	return ir.Binary(ir.AndAlso, below(steps, 1<<28), below(slope.Plus(ir.Index(1<<28)), 1<<29))
+}
+
+// widen returns the sum or product e as an I64, whose low bits are the same.
+func widen(e *ir.Expr) *ir.Expr {
+	if e.Op == ir.Add || e.Op == ir.Sub || e.Op == ir.Mul {
+		return ir.Binary(e.Op, widen(e.Args[0]), widen(e.Args[1]))
+	}
+	return ir.Cast(ir.I64, e)
 }

@@ -8,13 +8,15 @@ import (
 	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/ir"
 	"github.com/suri/suri/internal/compile/lanes"
+	"github.com/suri/suri/internal/runtime/interval"
 )
 
 // passes lists every pass, in the order in which they run. One may stand twice.
 var passes = []pass{
 	{name: "dead-code", run: removeDeadCode, required: true},
 	{name: "pointers", run: checkPointers, required: true},
-	{name: "prove-checks", run: proveChecks},
+	{name: "counted-loops", run: countLoops},
+	{name: "prove-checks", run: proveChecks, after: []string{"counted-loops"}},
 	{name: "dead-code", run: removeDeadCode, required: true},
 
 	{name: "cost", run: estimateCost, on: cpu, required: true},
@@ -24,9 +26,13 @@ var passes = []pass{
 	{name: "unroll", run: unrollShortLoops, on: cpu},
 
 	{name: "relax-awaits", run: relaxAwaits, on: gpu},
-	{name: "watch-faults", run: watchForFaults, on: gpu, required: true},
+	{name: "gather-atomics", run: gatherAtomics, on: gpu},
 	{name: "alignment", run: findAlignment, on: gpu, required: true},
 	{name: "registers", run: unrollForRegisters, on: gpu},
+	{name: "tile-grid", run: tileGrid, on: gpu},
+	{name: "assume-checks", run: assumeChecks, on: plainGPU, after: []string{"tile-grid"}},
+	{name: "batch-rounds", run: batchRounds, on: gpu, after: []string{"assume-checks"}},
+	{name: "batch-gathers", run: batchGathers, on: plainGPU, after: []string{"assume-checks", "registers"}},
 
 	{name: "hoist-checks", run: hoistChecks, after: []string{"unroll", "registers"}},
 
@@ -37,7 +43,15 @@ var passes = []pass{
 
 	{name: "pipeline", run: pipelineLoops, on: gpu, after: []string{"hoist-checks"}},
 	{name: "limit-unrolling", run: limitUnrolling, on: gpu, after: []string{"registers"}},
-	{name: "batch", run: batchLoads, on: gpu},
+	{name: "watch-faults", run: watchForFaults, on: gpu, required: true, after: []string{"counted-loops"}},
+	{name: "gpu-remarks", run: remarkOnGPU, on: gpu, after: []string{"hoist-checks", "watch-faults"}},
+	{name: "watch-seldom", run: watchSeldom, on: plainGPU, after: []string{"watch-faults"}},
+	{name: "combine-checks", run: combineChecks, on: plainGPU, after: []string{"hoist-checks"}},
+	{name: "single-round", run: endAfterOneRound, on: plainGPU, after: []string{"batch-rounds"}},
+	{name: "dead-code", run: removeDeadCode, required: true},
+	{name: "narrow", run: narrowIntegers, on: plainGPU, after: []string{"combine-checks", "single-round", "watch-faults"}},
+	{name: "restrict", run: restrictBuffers, on: plainGPU, after: []string{"narrow"}},
+	{name: "bound-threads", run: boundThreadIndex, on: gpu},
 
 	{name: "dead-code", run: removeDeadCode, required: true},
 	{name: "stack-slots", run: shareStackSlots, required: true}, // last: it hides that variables are apart
@@ -47,18 +61,24 @@ var passes = []pass{
 type pass struct {
 	name     string
 	run      func(*unit)
-	on       func(ir.Target) bool // nil for all targets
-	required bool                 // the result is wrong without it
-	after    []string             // the passes whose work it builds on, or would spoil
+	on       func(*ir.Func) bool // nil for all kernels
+	required bool                // the result is wrong without it
+	after    []string            // the passes whose work it builds on, or would spoil
 }
 
-func cpu(t ir.Target) bool { return !t.SIMT() }
-func gpu(t ir.Target) bool { return t.SIMT() }
+func cpu(fn *ir.Func) bool { return !fn.Target.SIMT() }
+func gpu(fn *ir.Func) bool { return fn.Target.SIMT() }
+
+// plainGPU leaves out the kernels that work on Shared or Private tiles. Their authors have shared
+// out the registers and ordered the loads already, and they lose more by a change than they gain.
+func plainGPU(fn *ir.Func) bool { return gpu(fn) && len(fn.Regions) == 0 }
 
 // A unit is a kernel on its way through the passes.
 type unit struct {
 	*ir.Func
 	Options
+	assumptions
+	report report
 	Tuning Tuning
 
 	rivals   map[*ir.Var]lanes.Rivals // of each spreading loop, by its counter
@@ -68,7 +88,10 @@ type unit struct {
 // Tuning is what the compiler has learnt about how to size a kernel's launches.
 type Tuning struct {
 	Cost   int // on the CPU: see kernel.Kernel
-	Unroll int // on the GPU
+	Unroll int // this and the rest are for the GPU
+
+	TileCols    int
+	Assumptions interval.Program
 }
 
 // Options say how to run the passes.
@@ -83,14 +106,15 @@ type Options struct {
 
 // Optimise runs the passes on fn.
 func Optimise(fn *ir.Func, options Options) Tuning {
-	u := &unit{Func: fn, Options: options}
+	u := &unit{Func: fn, Options: options, assumptions: newAssumptions(), report: newReport(fn.Body)}
 	u.observe("lower")
 	for _, p := range passes {
-		if (p.on == nil || p.on(fn.Target)) && !slices.Contains(u.Disable, p.name) {
+		if (p.on == nil || p.on(fn)) && !slices.Contains(u.Disable, p.name) {
 			p.run(u)
 			u.observe(p.name)
 		}
 	}
+	u.Tuning.Assumptions = u.program
 	return u.Tuning
 }
 

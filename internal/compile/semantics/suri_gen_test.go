@@ -102,45 +102,52 @@ func (a *suriArgs_screen[Q]) Run(thread *device.Thread) {
 var suriKernel_screen = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.screen[isNaN]", Index: 0, Cost: 21, Unroll: 4, FastMath: true,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[isNaN](), Loose: false}},
-		Decls:    []int{0, 1, 2, 3},
-		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,writes 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[isNaN](), Loose: false}},
+		Decls:       []int{0, 1, 2, 3},
+		Sites:       []abi.Site{{0, 4, 0}, {0, 4, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.screen[mathIsNaN]", Index: 1, Cost: 30, Unroll: 4, FastMath: true,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[mathIsNaN](), Loose: false}},
-		Decls:    []int{0, 1, 2, 4, 5},
-		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,writes 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[mathIsNaN](), Loose: false}},
+		Decls:       []int{0, 1, 2, 4, 5},
+		Sites:       []abi.Site{{0, 4, 0}, {0, 4, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.screen[mathIsInf]", Index: 2, Cost: 29, Unroll: 4, FastMath: true,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[mathIsInf](), Loose: false}},
-		Decls:    []int{0, 1, 2, 6, 5},
-		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,writes 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[mathIsInf](), Loose: false}},
+		Decls:       []int{0, 1, 2, 6, 5},
+		Sites:       []abi.Site{{0, 4, 0}, {0, 4, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.screen[aboveMax]", Index: 3, Cost: 21, Unroll: 4, FastMath: true,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[aboveMax](), Loose: false}},
-		Decls:    []int{0, 1, 2, 7, 5},
-		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,writes 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[aboveMax](), Loose: false}},
+		Decls:       []int{0, 1, 2, 7, 5},
+		Sites:       []abi.Site{{0, 4, 0}, {0, 4, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.screen[notOrdered]", Index: 4, Cost: 21, Unroll: 4, FastMath: true,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[notOrdered](), Loose: false}},
-		Decls:    []int{0, 1, 2, 8},
-		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,writes 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[notOrdered](), Loose: false}},
+		Decls:       []int{0, 1, 2, 8},
+		Sites:       []abi.Site{{0, 4, 0}, {0, 4, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.screen[rootIsInf]", Index: 5, Cost: 28, Unroll: 4, FastMath: true,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[rootIsInf](), Loose: false}},
-		Decls:    []int{0, 1, 2, 9, 5},
-		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,writes 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[rootIsInf](), Loose: false}},
+		Decls:       []int{0, 1, 2, 9, 5},
+		Sites:       []abi.Site{{0, 4, 0}, {0, 4, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.screen[zeroByZero]", Index: 6, Cost: 29, Unroll: 4, FastMath: true,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[zeroByZero](), Loose: false}},
-		Decls:    []int{0, 1, 2, 10},
-		Sites:    []abi.Site{{0, 4, 0}, {0, 4, 0}},
+		Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,mul 6 24,add 45 62,min 11 63,add 64 6,sub 65 29,fits 0 66,fits 0 64,fits 0 63,fits 0 62,writes 0 1,writes 24 4,reads 48 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[zeroByZero](), Loose: false}},
+		Decls:       []int{0, 1, 2, 10},
+		Sites:       []abi.Site{{0, 4, 0}, {0, 4, 0}},
 	}),
 }
 
@@ -154,8 +161,9 @@ func (a *suriArgs_byThread) Run(thread *device.Thread) {
 
 var suriKernel_byThread = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.byThread", Index: 7, Cost: 1, Indexing: 3,
-	Decls: []int{11},
-	Sites: []abi.Site{{11, 2, 0}},
+	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,mul 4 5,add 5 2,span 0 7,add 6 8,fits 0 9,fits 0 6,fits 0 4,fits 0 5,fits 0 8,int 8 8,fits 0 15,writes 0 4",
+	Decls:       []int{11},
+	Sites:       []abi.Site{{11, 2, 0}},
 })
 
 type suriArgs_byWarp struct {
@@ -168,8 +176,9 @@ func (a *suriArgs_byWarp) Run(thread *device.Thread) {
 
 var suriKernel_byWarp = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.byWarp", Index: 8, Cost: 1, Indexing: 2,
-	Decls: []int{12},
-	Sites: []abi.Site{{12, 2, 0}},
+	Assumptions: "const 0 0,size 1 0,const -1 -1,add 1 2,span 0 3,const 5 5,shr 4 5,fits 0 6,fits 0 4,size 0 0,add 9 2,span 0 10,shr 1 5,mul 11 12,add 13 6,fits 0 14,fits 0 13,fits 0 11,fits 0 12,int 8 8,fits 0 19,writes 0 4",
+	Decls:       []int{12},
+	Sites:       []abi.Site{{12, 2, 0}},
 })
 
 type suriArgs_byBlock struct {
@@ -182,8 +191,9 @@ func (a *suriArgs_byBlock) Run(thread *device.Thread) {
 
 var suriKernel_byBlock = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.byBlock", Index: 9, Cost: 1, Indexing: 2,
-	Decls: []int{13},
-	Sites: []abi.Site{{13, 2, 0}},
+	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,sub 0 5,add 6 3,need 2 7,size 1 0,add 9 3,span 1 10,fits 0 11,fits 0 5,fits 0 0,writes 0 4",
+	Decls:       []int{13},
+	Sites:       []abi.Site{{13, 2, 0}},
 })
 
 type suriArgs_byStride struct {
@@ -196,8 +206,9 @@ func (a *suriArgs_byStride) Run(thread *device.Thread) {
 
 var suriKernel_byStride = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.byStride", Index: 10, Cost: 1, Indexing: 1,
-	Decls: []int{14},
-	Sites: []abi.Site{{14, 2, 0}},
+	Assumptions: "const 9223372036854775807 9223372036854775807,size 0 0,size 1 0,mul 1 2,sub 0 3,const 1 1,add 4 5,int 8 8,sub 6 7,need 2 8,const 0 0,const -1 -1,add 1 11,span 10 12,mul 13 2,add 2 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 2,fits 0 16,fits 0 3,fits 0 1,add 7 3,sub 25 5,fits 0 26,fits 0 7,const -9223372036854775808 -9223372036854775808,except 7 29,add 30 11,span 29 31,add 7 11,span 10 33,meet 32 34,add 35 3,fits 0 36,writes 0 4",
+	Decls:       []int{14},
+	Sites:       []abi.Site{{14, 2, 0}},
 })
 
 type suriArgs_byQueue struct {
@@ -211,8 +222,9 @@ func (a *suriArgs_byQueue) Run(thread *device.Thread) {
 
 var suriKernel_byQueue = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.byQueue", Index: 11, Cost: 1, Indexing: 1,
-	Decls: []int{15},
-	Sites: []abi.Site{{15, 1, 0}, {15, 2, 0}, {15, 1, 0}},
+	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,fits 0 0,int 8 8,fits 0 5,const -2147483648 2147483647,const -9223372036854775808 -9223372036854775808,except 5 8,add 9 1,span 8 10,meet 7 11,meet 12 11,fits 0 13,writes 0 4,writes 24 4",
+	Decls:       []int{15},
+	Sites:       []abi.Site{{15, 1, 0}, {15, 2, 0}, {15, 1, 0}},
 })
 
 type suriArgs_bulkyOnce struct {
@@ -226,8 +238,9 @@ func (a *suriArgs_bulkyOnce) Run(thread *device.Thread) {
 
 var suriKernel_bulkyOnce = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.bulkyOnce", Index: 12, Cost: 34975,
-	Decls: []int{16, 17, 18, 19},
-	Sites: []abi.Site{{17, 2, 0}, {17, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}, {17, 7, 0}, {17, 7, 0}, {17, 9, 0}, {17, 9, 0}, {17, 11, 0}, {17, 11, 0}, {17, 13, 0}, {17, 16, 0}, {17, 16, 0}},
+	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 8 8,sub 18 19,need 6 20,add 19 18,sub 22 4,fits 0 23,const 0 0,add 16 1,span 25 26,mul 27 17,add 17 1,span 25 29,add 28 30,fits 0 31,fits 0 28,fits 0 27,fits 0 17,fits 0 30,fits 0 19,fits 0 18,fits 0 16,fits 0 0,add 0 4,sub 41 4,fits 0 42,writes 0 8,reads 24 8",
+	Decls:       []int{16, 17, 18, 19},
+	Sites:       []abi.Site{{17, 2, 0}, {17, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}, {17, 7, 0}, {17, 7, 0}, {17, 9, 0}, {17, 9, 0}, {17, 11, 0}, {17, 11, 0}, {17, 13, 0}, {17, 16, 0}, {17, 16, 0}},
 })
 
 type suriArgs_profiled[T int32 | int64] struct {
@@ -241,13 +254,15 @@ func (a *suriArgs_profiled[T]) Run(thread *device.Thread) {
 var suriKernel_profiled = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.profiled[int32]", Index: 13, Cost: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
-		Decls:    []int{20, 21},
+		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int32](), Loose: true}},
+		Decls:       []int{20, 21},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
 		Name: "semantics.profiled[int64]", Index: 14, Cost: 4,
-		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
-		Decls:    []int{20, 21},
+		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[int64](), Loose: true}},
+		Decls:       []int{20, 21},
 	}),
 }
 
@@ -261,8 +276,9 @@ func (a *suriArgs_roundAndWiden) Run(thread *device.Thread) {
 
 var suriKernel_roundAndWiden = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.roundAndWiden", Index: 15, Cost: 2, Unroll: 4,
-	Decls: []int{22},
-	Sites: []abi.Site{{22, 2, 0}, {22, 2, 0}},
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,size 0 0,size 1 0,mul 4 5,size 2 0,mul 6 7,fits 0 8,const 0 0,add 4 1,span 10 11,mul 12 5,mul 13 7,add 5 1,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 12,fits 0 5,fits 0 7,fits 0 16,fits 0 6,fits 0 4,const 1 1,sub 7 27,mul 5 28,add 10 29,fits 0 30,fits 0 29,fits 0 28,fits 0 0,add 7 27,sub 35 27,fits 0 36,const 0 3,mul 38 5,add 10 39,fits 0 40,fits 0 39,add 27 5,sub 43 27,fits 0 44,mul 5 7,add 10 46,fits 0 47,fits 0 46,writes 0 16",
+	Decls:       []int{22},
+	Sites:       []abi.Site{{22, 2, 0}, {22, 2, 0}},
 })
 
 type suriArgs_answerOnce struct {
@@ -277,8 +293,9 @@ func (a *suriArgs_answerOnce) Run(thread *device.Thread) {
 
 var suriKernel_answerOnce = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.answerOnce", Index: 16, Cost: 5639,
-	Decls: []int{23, 24, 25, 26, 18, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55},
-	Sites: []abi.Site{{26, 2, 1}, {28, 3, 0}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 6, 1}, {29, 6, 1}, {29, 7, 1}, {29, 7, 1}, {30, 8, 4}, {30, 8, 4}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {32, 0, 4}, {32, 0, 4}, {30, 15, 1}, {30, 15, 1}, {30, 16, 1}, {30, 16, 1}, {47, 3, 0}, {52, 1, 0}, {52, 2, 1}},
+	Assumptions: "int 24 8,const 2 2,min 0 1,const 3 3,sub 3 2,const -1 -1,add 4 5,need 2 2,need 2 6,const 1 1,sub 0 9,const 50 50,sub 11 10,need 3 10,need 3 12,const 0 50,meet 10 15,sub 11 16,const 40 40,sub 17 18,need 4 19,add 0 1,sub 11 21,need 5 21,need 5 22,meet 21 15,sub 11 25,sub 26 18,need 6 27,sub 11 0,need 7 0,need 7 29,meet 0 15,sub 11 32,sub 33 18,need 8 34,add 32 9,sub 11 36,need 9 37,meet 36 15,sub 11 39,sub 40 18,need 10 41,const 0 0,add 9 32,const -9223372036854775808 -9223372036854775808,except 44 45,add 46 5,span 43 47,add 48 32,sub 18 49,need 11 50,const 0 40,meet 49 52,sub 18 53,const 11 11,sub 54 55,need 12 56,sub 32 9,meet 58 15,sub 18 59,need 13 60,meet 58 52,sub 18 62,sub 63 55,need 14 64,const 13 13,add 66 32,sub 18 67,need 15 68,meet 67 52,sub 18 70,const 9 9,sub 71 72,need 16 73,const 12 12,add 75 32,sub 18 76,need 17 77,meet 76 52,sub 18 79,sub 80 72,need 18 81,const 25 25,add 83 32,sub 18 84,need 19 85,meet 84 52,sub 18 87,sub 88 72,need 20 89,const 26 26,add 91 32,sub 18 92,need 21 93,meet 92 52,sub 18 95,sub 96 72,need 22 97,sub 1 32,add 99 5,need 23 100,size 0 0,size 1 0,mul 102 103,int 8 8,sub 104 105,need 24 106,add 105 104,sub 108 9,fits 0 109,add 102 5,span 43 111,mul 112 103,add 103 5,span 43 114,add 113 115,fits 0 116,fits 0 113,fits 0 112,fits 0 103,fits 0 115,fits 0 105,fits 0 104,fits 0 102,min 0 72,fits 0 125,fits 0 0,add 0 9,fits 0 128,fits 0 2,const 0 49,mul 131 0,fits 0 132,fits 0 10,fits 0 17,fits 0 21,fits 0 26,fits 0 33,fits 0 32,fits 0 36,fits 0 40,const 0 39,mul 142 32,fits 0 143,fits 0 44,add 44 9,sub 146 9,fits 0 147,fits 0 49,fits 0 50,fits 0 59,fits 0 60,fits 0 67,fits 0 71,fits 0 76,fits 0 80,fits 0 84,fits 0 85,fits 0 92,fits 0 93,mul 1 32,fits 0 161,mul 1 161,fits 0 163,mul 1 163,fits 0 165,mul 1 165,fits 0 167,add 32 32,fits 0 169,add 32 1,meet 171 15,fits 0 172,add 172 9,fits 0 174,add 172 1,fits 0 176,int 32 2,sub 43 178,const -32768 32767,wrap 179 180,add 181 180,add 182 181,fits 0 183,fits 0 182,fits 0 181,writes 0 128",
+	Decls:       []int{23, 24, 25, 26, 18, 27, 28, 29, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39, 40, 41, 42, 43, 44, 45, 46, 47, 48, 49, 50, 51, 52, 53, 54, 55},
+	Sites:       []abi.Site{{26, 2, 1}, {28, 3, 0}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 5, 1}, {29, 6, 1}, {29, 6, 1}, {29, 7, 1}, {29, 7, 1}, {30, 8, 4}, {30, 8, 4}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 9, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {30, 12, 1}, {32, 0, 4}, {32, 0, 4}, {30, 15, 1}, {30, 15, 1}, {30, 16, 1}, {30, 16, 1}, {47, 3, 0}, {52, 1, 0}, {52, 2, 1}},
 })
 
 const _ = abi.Version2

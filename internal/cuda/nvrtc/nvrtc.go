@@ -24,6 +24,7 @@ type Unit struct {
 	Source   string
 	Arch     string // such as "sm_90"
 	Threads  int
+	Macros   []string // such as "SURI_ROUNDS=4"
 	FastMath bool
 }
 
@@ -53,7 +54,11 @@ func (u Unit) options() []string {
 	if u.FastMath {
 		math = "--use_fast_math"
 	}
-	return []string{"--std=c++17", "--generate-line-info", "--gpu-architecture=" + u.Arch, fmt.Sprintf("-DSURI_THREADS=%d", u.Threads), math}
+	options := []string{"--std=c++17", "--generate-line-info", "--gpu-architecture=" + u.Arch, fmt.Sprintf("-DSURI_THREADS=%d", u.Threads), math}
+	for _, macro := range u.Macros {
+		options = append(options, "-D"+macro)
+	}
+	return options
 }
 
 // Cubin returns u's machine code, from the disk cache if it is there.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/suri/suri/internal/runtime/interval"
 )
 
 // A Package holds what the kernels of one Go package have in common.
@@ -46,6 +48,12 @@ type Kernel struct {
 	Sites    []Site // where it can fault
 	Changed  string // a constant or type of another package that is not what it was compiled for
 
+	// TileCols, if not 0, says that a GPU's blocks are tiles of a grid, best of about so many columns.
+	TileCols int
+
+	// Assumptions is the text of an interval.Program, which tells what the CUDA may take for granted.
+	Assumptions string
+
 	// Errors returns what it can pass to device.Fail, as those variables are now.
 	Errors func() []error
 
@@ -57,6 +65,7 @@ type Kernel struct {
 	id      uint32
 	once    sync.Once
 	err     error
+	program interval.Program
 	entries [3]unsafe.Pointer // by vector level
 }
 
@@ -86,7 +95,9 @@ func (k *Kernel) Ready() error {
 		if k.err != nil {
 			return
 		}
-		k.err = k.checkFresh()
+		if k.err = k.checkFresh(); k.err == nil {
+			k.program, k.err = interval.Parse(k.Assumptions)
+		}
 		for level := range k.entries {
 			k.entries[level] = k.pkg.Native(k.Index, level)
 		}

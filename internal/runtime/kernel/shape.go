@@ -27,6 +27,7 @@ type Machine struct {
 type Shape struct {
 	Blocks  int // 0 if there is nothing to run
 	Threads int
+	Rounds  int // that a GPU thread takes at once
 	Scratch int // bytes for each block: dynamic shared memory on a GPU
 }
 
@@ -41,6 +42,9 @@ const (
 	// fullGrid is the blocks for each multiprocessor that keep a GPU's memory busy to the end.
 	fullGrid = 32
 
+	// batchedGrid is those below which a GPU would stand idle if each thread took several items.
+	batchedGrid = 16
+
 	// Batch is the rounds of a streaming loop whose loads a GPU thread has in flight at once.
 	Batch = 4
 
@@ -53,11 +57,11 @@ func (l *Launch) Shape(m Machine) (Shape, error) {
 	if err := l.Grid.err; err != nil {
 		return Shape{}, fmt.Errorf("kernel %s: %w", l.Kernel.Name, err)
 	}
-	s := Shape{Threads: 1}
+	s := Shape{Threads: 1, Rounds: 1}
 	if m.Model == CPU {
 		s.Blocks = l.cpuBlocks()
 	} else {
-		s.Blocks, s.Threads = l.gpuShape(m)
+		s = l.gpuShape(m)
 	}
 	limit := min(cmp.Or(l.Grid.options[MaxBlocks], math.MaxInt32), math.MaxInt32)
 	if err := l.checkBlocks(s.Blocks, limit); err != nil {
@@ -83,32 +87,35 @@ func (l *Launch) cpuBlocks() int {
 	return ceilDiv(g.items, max(1, cpuBlockCost/cost))
 }
 
-func (l *Launch) gpuShape(m Machine) (blocks, threads int) {
+func (l *Launch) gpuShape(m Machine) Shape {
 	g := &l.Grid
-	threads = ceilDiv(cmp.Or(g.options[Threads], defaultThreads), m.WarpSize) * m.WarpSize
+	threads := ceilDiv(cmp.Or(g.options[Threads], defaultThreads), m.WarpSize) * m.WarpSize
 	warps := g.items
 	switch g.unit {
 	case PerBlock:
-		return g.items, threads
+		return Shape{Blocks: g.items, Threads: threads, Rounds: Batch}
 	case PerThread:
 		warps = ceilDiv(g.items, m.WarpSize)
 	case PerWarp:
 	}
-	blocks = ceilDiv(warps, threads/m.WarpSize)
+	blocks := ceilDiv(warps, threads/m.WarpSize)
 	if l.Kernel.Indexing != Spread && blocks > 1 {
-		return blocks, threads
+		return Shape{Blocks: blocks, Threads: threads, Rounds: 1}
 	}
 	if m.Model == GPU {
 		rounds := max(1, l.Kernel.Unroll)
 		for rounds > Batch && blocks/rounds < fullGrid*m.Processors {
 			rounds /= 2
 		}
-		return max(ceilDiv(blocks, rounds), min(blocks, m.Processors)), threads
+		if blocks < batchedGrid*m.Processors && g.options[MaxBlocks] == 0 {
+			rounds = 1
+		}
+		return Shape{Blocks: ceilDiv(blocks, rounds), Threads: threads, Rounds: min(rounds, Batch)}
 	}
 	if blocks == 1 && g.options[Threads] == 0 {
 		threads = warps * m.WarpSize
 	}
-	return min(blocks, max(simtBlocks, ceilDiv(blocks, simtRounds))), threads
+	return Shape{Blocks: min(blocks, max(simtBlocks, ceilDiv(blocks, simtRounds))), Threads: threads, Rounds: 1}
 }
 
 func ceilDiv(a, b int) int {

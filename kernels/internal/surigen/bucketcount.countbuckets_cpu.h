@@ -62,17 +62,9 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 		}
 		CHECK_LE(result_ids_1, 2048ll, 8);
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-				private_1[slot_1] = *item_1;
-			}
-		} else {
-			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-				CHECK_LT(slot_1, 2048ll, 9);
-				private_1[slot_1] = *item_1;
-			}
+		for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
+			private_1[slot_1] = *item_1;
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, round_1, 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
@@ -115,158 +107,61 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 				}
 			} markRows_done_1:;
 		}
-		if (result_ids_1 < 2048ll) {
-			CHECK_LT(result_ids_1, 2048ll, 16);
-			shared_1[result_ids_1] = (u16)65535;
-		}
+		if (result_ids_1 < 2048ll) { shared_1[result_ids_1] = (u16)65535; }
 		PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 		u32 greatest_1 = 0u;
-		CHECK_LE(result_ids_1, 2048ll, 17);
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+		for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
-				private_2[slot_1] = private_1[slot_1];
+			private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-				private_2[slot_1] = (u32)private_1[slot_1];
+			private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				PICK(u32, u32, u64, u64) value_3 = all_1 | private_1[slot_1];
-				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_1]);
-				all_1 = value_3;
-				greatest_1 = value_4;
-			}
-		} else {
-			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				CHECK_LT(slot_1, 2048ll, 18);
-				CHECK_LT(slot_1, 2048ll, 19);
-#if PICK(1, 1, 0, 0)
-				private_2[slot_1] = private_1[slot_1];
-#endif
-#if PICK(0, 0, 1, 1)
-				private_2[slot_1] = (u32)private_1[slot_1];
-#endif
-				CHECK_LT(slot_1, 2048ll, 20);
-				CHECK_LT(slot_1, 2048ll, 21);
-				PICK(u32, u32, u64, u64) value_3 = all_1 | private_1[slot_1];
-				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_1]);
-				all_1 = value_3;
-				greatest_1 = value_4;
-			}
+			PICK(u32, u32, u64, u64) value_3 = all_1 | private_1[slot_1];
+			u32 value_4 = suri_max_u32(greatest_1, private_2[slot_1]);
+			all_1 = value_3;
+			greatest_1 = value_4;
 		}
 		if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
-			CHECK_LE(result_ids_1, 2048ll, 22);
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					u32 x_1 = private_2[slot_1];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					private_2[slot_1] = quotient_1;
-				}
-			} else {
-				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 23);
-					u32 x_1 = private_2[slot_1];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_2 = quotient_1;
-					CHECK_LT(slot_1, 2048ll, 24);
-					private_2[slot_1] = result_2;
-				}
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u32 x_1 = private_2[slot_1];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
+				private_2[slot_1] = quotient_1;
 			}
 		} else {
-			CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 			if (r_1.firstCut_ < 0ll) {
-				CHECK_LE(result_ids_1, 2048ll, 26);
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
-						u64 id_1 = (u64)private_1[slot_1];
+					u64 id_1 = (u64)private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-						u64 id_1 = private_1[slot_1];
+					u64 id_1 = private_1[slot_1];
 #endif
-						u64 bucket_1 = 0ull;
-						u64 result_2 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_3 = 0ull;
-						{
-							if (id_1 < r_1.limit_) {
-								u64 quotient_1 = 0ull;
-								u64 result_4 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_4 + suri_shr_u64(id_1 - result_4, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_5 = quotient_1;
-								u64 result_6 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
-								result_2 = result_5;
-								result_3 = result_6;
-								goto divide_done_1;
-							}
+					u64 bucket_1 = 0ull;
+					u64 result_2 = 0ull;
+					{
+						if (id_1 < r_1.limit_) {
 							u64 quotient_1 = 0ull;
-							u64 result_4 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_4 + suri_shr_u64(id_1 - result_4, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_5 = quotient_1;
-							u64 result_6 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_5;
-							bucket_1 = result_6;
-							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_1 = bucket_1;
-								u64 result_7 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_7 + suri_shr_u64(x_1 - result_7, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-							}
-							u64 result_7 = bucket_1;
-							u64 result_8 = local_1;
-							result_2 = result_7;
-							result_3 = result_8;
-						} divide_done_1:;
-						private_2[slot_1] = (u32)result_2;
-					}
-				} else {
-					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						CHECK_LT(slot_1, 2048ll, 27);
-#if PICK(1, 1, 0, 0)
-						u64 id_1 = (u64)private_1[slot_1];
-#endif
-#if PICK(0, 0, 1, 1)
-						u64 id_1 = private_1[slot_1];
-#endif
-						u64 bucket_1 = 0ull;
-						u64 result_2 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_3 = 0ull;
-						{
-							if (id_1 < r_1.limit_) {
-								u64 quotient_1 = 0ull;
-								u64 result_4 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_4 + suri_shr_u64(id_1 - result_4, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_5 = quotient_1;
-								u64 result_6 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
-								result_2 = result_5;
-								result_3 = result_6;
-								goto byBlocks_done_1;
-							}
-							u64 quotient_1 = 0ull;
-							u64 result_4 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_4 + suri_shr_u64(id_1 - result_4, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_5 = quotient_1;
-							u64 result_6 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_5;
-							bucket_1 = result_6;
-							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_1 = bucket_1;
-								u64 result_7 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_7 + suri_shr_u64(x_1 - result_7, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-							}
-							u64 result_7 = bucket_1;
-							u64 result_8 = local_1;
-							result_2 = result_7;
-							result_3 = result_8;
-						} byBlocks_done_1:;
-						u64 result_4 = result_2;
-						CHECK_LT(slot_1, 2048ll, 28);
-						private_2[slot_1] = (u32)result_4;
-					}
+							u64 result_3 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+							quotient_1 = suri_shr_u64(result_3 + suri_shr_u64(id_1 - result_3, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+							result_2 = quotient_1;
+							goto byBlocks_done_1;
+						}
+						u64 quotient_1 = 0ull;
+						u64 result_3 = suri_mul_high(id_1, r_1.blocks_.magic_);
+						quotient_1 = suri_shr_u64(result_3 + suri_shr_u64(id_1 - result_3, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+						bucket_1 = id_1 - (quotient_1 * r_1.blocks_.value_);
+						if (1ull < r_1.bucketSpan_.value_) {
+							u64 x_1 = bucket_1;
+							u64 result_4 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+							bucket_1 = suri_shr_u64(result_4 + suri_shr_u64(x_1 - result_4, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+						}
+						result_2 = bucket_1;
+					} byBlocks_done_1:;
+					private_2[slot_1] = (u32)result_2;
 				}
 			} else {
 				i64 result_2 = (i64)args.p_.Buckets_;
@@ -274,14 +169,10 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 				ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
 				CHECK_LE(result_2, x_cap_3, 30);
-				CHECK_LE(result_ids_1, 2048ll, 31);
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 32);
 					PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 					u64 bucket_1 = 0ull;
 					u64 result_3 = 0ull;
-					u64 local_1 = 0ull;
-					u64 result_4 = 0ull;
 					{
 #if PICK(1, 1, 0, 0)
 						u64 point_1 = (u64)id_1;
@@ -292,17 +183,11 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 							u64 x_1 = point_1;
 							u64 quotient_1 = 0ull;
-							u64 result_5 = suri_mul_high(x_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_5 + suri_shr_u64(x_1 - result_5, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_6 = quotient_1;
-							u64 result_7 = x_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_6;
-							bucket_1 = result_7;
+							u64 result_4 = suri_mul_high(x_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_4 + suri_shr_u64(x_1 - result_4, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							bucket_1 = x_1 - (quotient_1 * r_1.blocks_.value_);
 							if (!r_1.scaled_) {
-								u64 result_8 = bucket_1;
-								u64 result_9 = local_1;
-								result_3 = result_8;
-								result_4 = result_9;
+								result_3 = bucket_1;
 								goto byCuts_done_1;
 							}
 #if PICK(1, 1, 0, 0)
@@ -311,8 +196,8 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 #if PICK(0, 0, 1, 1)
 							u64 x_2 = bucket_1 * r_1.limit_;
 #endif
-							u64 result_8 = suri_mul_high(x_2, r_1.blocks_.magic_);
-							point_1 = suri_shr_u64(result_8 + suri_shr_u64(x_2 - result_8, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_5 = suri_mul_high(x_2, r_1.blocks_.magic_);
+							point_1 = suri_shr_u64(result_5 + suri_shr_u64(x_2 - result_5, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 						}
 						u32 last_1 = 0u;
 						u32 n_3 = (u32)result_2;
@@ -328,16 +213,10 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 						if (!r_1.scaled_) {
 							i64 i_4 = (i64)last_1;
 							CHECK_LT(i_4, result_2, 34);
-							local_1 = point_1 - x_data_3[i_4];
 						}
-						u64 result_5 = (u64)last_1;
-						u64 result_6 = local_1;
-						result_3 = result_5;
-						result_4 = result_6;
+						result_3 = (u64)last_1;
 					} byCuts_done_1:;
-					u64 result_5 = result_3;
-					CHECK_LT(slot_1, 2048ll, 35);
-					private_2[slot_1] = (u32)result_5;
+					private_2[slot_1] = (u32)result_3;
 				}
 			}
 		}
@@ -349,37 +228,16 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			{
 				u32 row_1 = 0u;
 				if (!(0ll < result_ids_1)) {
-					CHECK_LE(result_ids_1, 2048ll, 36);
-					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-						for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-							private_3[slot_1] = 65535u;
-						}
-					} else {
-						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-							CHECK_LT(slot_1, 2048ll, 37);
-							private_3[slot_1] = 65535u;
-						}
+					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+						private_3[slot_1] = 65535u;
 					}
 					goto spreadMarks_done_1;
 				}
-				CHECK_LE(result_ids_1, 2048ll, 38);
-				if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						u32 mark_1 = (u32)shared_1[slot_1];
-						private_3[slot_1] = suri_max_u32(row_1, mark_1);
-						u32 result_2 = private_3[slot_1];
-						row_1 = result_2;
-					}
-				} else {
-					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						CHECK_LT(slot_1, 2048ll, 39);
-						u32 mark_1 = (u32)shared_1[slot_1];
-						CHECK_LT(slot_1, 2048ll, 40);
-						private_3[slot_1] = suri_max_u32(row_1, mark_1);
-						CHECK_LT(slot_1, 2048ll, 41);
-						u32 result_2 = private_3[slot_1];
-						row_1 = result_2;
-					}
+				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+					u32 mark_1 = (u32)shared_1[slot_1];
+					private_3[slot_1] = suri_max_u32(row_1, mark_1);
+					u32 result_2 = private_3[slot_1];
+					row_1 = result_2;
 				}
 			} spreadMarks_done_1:;
 		}
@@ -388,25 +246,12 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			ptr_i32 x_data_3 = args.p_.Positions_.data + result_firstID_1;
 			i64 x_cap_3 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_3, 7);
-			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 42);
 			ptr_i32 x_data_4 = args.p_.RowStarts_.data + result_firstRow_1;
-			i64 x_cap_4 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 			i64 i_4 = ADD(i64, result_rows_1, 1ll);
-			CHECK_LE(i_4, x_cap_4, 43);
-			CHECK_LE(result_ids_1, 2048ll, 44);
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					i64 i_5 = (i64)private_3[slot_1];
-					CHECK_LT(i_5, i_4, 46);
-					x_data_3[slot_1] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_1), x_data_4[i_5]);
-				}
-			} else {
-				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 45);
-					i64 i_5 = (i64)private_3[slot_1];
-					CHECK_LT(i_5, i_4, 46);
-					x_data_3[slot_1] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_1), x_data_4[i_5]);
-				}
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				i64 i_5 = (i64)private_3[slot_1];
+				CHECK_LT(i_5, i_4, 46);
+				x_data_3[slot_1] = SUB(i32, (i32)ADD(i64, result_firstID_1, slot_1), x_data_4[i_5]);
 			}
 		}
 		{
@@ -415,188 +260,81 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 					u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
 					u32 first_1 = table_1.first_;
 					u32 count_1 = table_1.rows_;
-					CHECK_LE(result_ids_1, 2048ll, 47);
-					if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-						for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-							u32 row_1 = private_3[slot_1] - first_1;
-							u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
-							if (count_1 <= row_1) { cell_1 = spare_1; }
-							private_4[slot_1] = cell_1;
-						}
-					} else {
-						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-							CHECK_LT(slot_1, 2048ll, 48);
-							u32 row_1 = private_3[slot_1] - first_1;
-							CHECK_LT(slot_1, 2048ll, 49);
-							u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
-							if (count_1 <= row_1) { cell_1 = spare_1; }
-							CHECK_LT(slot_1, 2048ll, 50);
-							private_4[slot_1] = cell_1;
-						}
+					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+						u32 row_1 = private_3[slot_1] - first_1;
+						u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
+						if (count_1 <= row_1) { cell_1 = spare_1; }
+						private_4[slot_1] = cell_1;
 					}
 					i64 end_2 = result_ids_1 >> 2ull;
-					if (((((u64)SUB(i64, end_2, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_2, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_2, 1ll)), 3ll)) < 2048ull)) {
-						for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_1 = MUL(i64, 4ll, b_1);
+					for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
+						array4_u32 found_1 = ZERO(array4_u32);
+						for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+							i64 slot_1 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 							u32 result_2 = private_4[slot_1];
-							found_1.at[0ll] = result_2;
-							i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 result_3 = private_4[slot_2];
-							found_1.at[1ll] = result_3;
-							i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 result_4 = private_4[slot_3];
-							found_1.at[2ll] = result_4;
-							i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 result_5 = private_4[slot_4];
-							found_1.at[3ll] = result_5;
-							i64 i_4 = MUL(i64, 4ll, b_1);
-							u32 cell_1 = found_1.at[0ll];
-							i64 i_5 = (i64)cell_1;
-							CHECK_LT(i_5, table_1.cells_.len, 52);
-							ptr_u32 p_1 = table_1.cells_.data + i_5;
-							u32 result_6 = *p_1;
-							*p_1 = result_6 + 1u;
-							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_4 & 3ll) == 0ll) {
-								i64 i_6 = ADD(i64, first_2, i_4);
-								suri_prefetch(args.ids_.data, i_6, args.ids_.len);
-							}
-							i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_2 = found_1.at[1ll];
-							i64 i_7 = (i64)cell_2;
-							CHECK_LT(i_7, table_1.cells_.len, 52);
-							ptr_u32 p_2 = table_1.cells_.data + i_7;
-							u32 result_7 = *p_2;
-							*p_2 = result_7 + 1u;
-							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_6 & 3ll) == 0ll) {
-								i64 i_8 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.ids_.data, i_8, args.ids_.len);
-							}
-							i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_3 = found_1.at[2ll];
-							i64 i_9 = (i64)cell_3;
-							CHECK_LT(i_9, table_1.cells_.len, 52);
-							ptr_u32 p_3 = table_1.cells_.data + i_9;
-							u32 result_8 = *p_3;
-							*p_3 = result_8 + 1u;
-							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_8 & 3ll) == 0ll) {
-								i64 i_10 = ADD(i64, first_4, i_8);
-								suri_prefetch(args.ids_.data, i_10, args.ids_.len);
-							}
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_4 = found_1.at[3ll];
-							i64 i_11 = (i64)cell_4;
-							CHECK_LT(i_11, table_1.cells_.len, 52);
-							ptr_u32 p_4 = table_1.cells_.data + i_11;
-							u32 result_9 = *p_4;
-							*p_4 = result_9 + 1u;
-							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_10 & 3ll) == 0ll) {
-								i64 i_12 = ADD(i64, first_5, i_10);
-								suri_prefetch(args.ids_.data, i_12, args.ids_.len);
-							}
+							found_1.at[j_1] = result_2;
 						}
-					} else {
-						ROLLED for (i64 b_1 = 0ll; b_1 < end_2; b_1++) {
-							array4_u32 found_1 = ZERO(array4_u32);
-							i64 slot_1 = MUL(i64, 4ll, b_1);
-							CHECK_LT(slot_1, 2048ll, 51);
-							u32 result_2 = private_4[slot_1];
-							found_1.at[0ll] = result_2;
-							i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							CHECK_LT(slot_2, 2048ll, 51);
-							u32 result_3 = private_4[slot_2];
-							found_1.at[1ll] = result_3;
-							i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							CHECK_LT(slot_3, 2048ll, 51);
-							u32 result_4 = private_4[slot_3];
-							found_1.at[2ll] = result_4;
-							i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							CHECK_LT(slot_4, 2048ll, 51);
-							u32 result_5 = private_4[slot_4];
-							found_1.at[3ll] = result_5;
-							i64 i_4 = MUL(i64, 4ll, b_1);
-							u32 cell_1 = found_1.at[0ll];
-							i64 i_5 = (i64)cell_1;
-							CHECK_LT(i_5, table_1.cells_.len, 52);
-							ptr_u32 p_1 = table_1.cells_.data + i_5;
-							u32 result_6 = *p_1;
-							*p_1 = result_6 + 1u;
-							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_4 & 3ll) == 0ll) {
-								i64 i_6 = ADD(i64, first_2, i_4);
-								suri_prefetch(args.ids_.data, i_6, args.ids_.len);
-							}
-							i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-							u32 cell_2 = found_1.at[1ll];
-							i64 i_7 = (i64)cell_2;
-							CHECK_LT(i_7, table_1.cells_.len, 52);
-							ptr_u32 p_2 = table_1.cells_.data + i_7;
-							u32 result_7 = *p_2;
-							*p_2 = result_7 + 1u;
-							i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_6 & 3ll) == 0ll) {
-								i64 i_8 = ADD(i64, first_3, i_6);
-								suri_prefetch(args.ids_.data, i_8, args.ids_.len);
-							}
-							i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-							u32 cell_3 = found_1.at[2ll];
-							i64 i_9 = (i64)cell_3;
-							CHECK_LT(i_9, table_1.cells_.len, 52);
-							ptr_u32 p_3 = table_1.cells_.data + i_9;
-							u32 result_8 = *p_3;
-							*p_3 = result_8 + 1u;
-							i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_8 & 3ll) == 0ll) {
-								i64 i_10 = ADD(i64, first_4, i_8);
-								suri_prefetch(args.ids_.data, i_10, args.ids_.len);
-							}
-							i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-							u32 cell_4 = found_1.at[3ll];
-							i64 i_11 = (i64)cell_4;
-							CHECK_LT(i_11, table_1.cells_.len, 52);
-							ptr_u32 p_4 = table_1.cells_.data + i_11;
-							u32 result_9 = *p_4;
-							*p_4 = result_9 + 1u;
-							i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_10 & 3ll) == 0ll) {
-								i64 i_12 = ADD(i64, first_5, i_10);
-								suri_prefetch(args.ids_.data, i_12, args.ids_.len);
-							}
+						i64 i_4 = MUL(i64, 4ll, b_1);
+						u32 cell_1 = found_1.at[0ll];
+						i64 i_5 = (i64)cell_1;
+						CHECK_LT(i_5, table_1.cells_.len, 52);
+						ptr_u32 p_1 = table_1.cells_.data + i_5;
+						u32 old_1 = *p_1;
+						*p_1 = old_1 + 1u;
+						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+						if ((i_4 & 3ll) == 0ll) {
+							i64 i_6 = ADD(i64, first_2, i_4);
+							suri_prefetch(args.ids_.data, i_6, args.ids_.len);
+						}
+						i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+						u32 cell_2 = found_1.at[1ll];
+						i64 i_7 = (i64)cell_2;
+						CHECK_LT(i_7, table_1.cells_.len, 52);
+						ptr_u32 p_2 = table_1.cells_.data + i_7;
+						u32 old_2 = *p_2;
+						*p_2 = old_2 + 1u;
+						i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+						if ((i_6 & 3ll) == 0ll) {
+							i64 i_8 = ADD(i64, first_3, i_6);
+							suri_prefetch(args.ids_.data, i_8, args.ids_.len);
+						}
+						i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+						u32 cell_3 = found_1.at[2ll];
+						i64 i_9 = (i64)cell_3;
+						CHECK_LT(i_9, table_1.cells_.len, 52);
+						ptr_u32 p_3 = table_1.cells_.data + i_9;
+						u32 old_3 = *p_3;
+						*p_3 = old_3 + 1u;
+						i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+						if ((i_8 & 3ll) == 0ll) {
+							i64 i_10 = ADD(i64, first_4, i_8);
+							suri_prefetch(args.ids_.data, i_10, args.ids_.len);
+						}
+						i64 i_10 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+						u32 cell_4 = found_1.at[3ll];
+						i64 i_11 = (i64)cell_4;
+						CHECK_LT(i_11, table_1.cells_.len, 52);
+						ptr_u32 p_4 = table_1.cells_.data + i_11;
+						u32 old_4 = *p_4;
+						*p_4 = old_4 + 1u;
+						i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+						if ((i_10 & 3ll) == 0ll) {
+							i64 i_12 = ADD(i64, first_5, i_10);
+							suri_prefetch(args.ids_.data, i_12, args.ids_.len);
 						}
 					}
 					i64 i_4 = result_ids_1 & (-4ll);
-					if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_4), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_4, SUB(i64, result_ids_1, i_4)), -1ll)) < 2048ull)) {
-						for (i64 i_5 = i_4; i_5 < result_ids_1; i_5++) {
-							u32 result_2 = private_4[i_5];
-							i64 i_6 = (i64)result_2;
-							CHECK_LT(i_6, table_1.cells_.len, 52);
-							ptr_u32 p_1 = table_1.cells_.data + i_6;
-							u32 result_3 = *p_1;
-							*p_1 = result_3 + 1u;
-							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_5 & 3ll) == 0ll) {
-								i64 i_7 = ADD(i64, first_2, i_5);
-								suri_prefetch(args.ids_.data, i_7, args.ids_.len);
-							}
-						}
-					} else {
-						ROLLED for (i64 i_5 = i_4; i_5 < result_ids_1; i_5++) {
-							CHECK_LT(i_5, 2048ll, 51);
-							u32 result_2 = private_4[i_5];
-							i64 i_6 = (i64)result_2;
-							CHECK_LT(i_6, table_1.cells_.len, 52);
-							ptr_u32 p_1 = table_1.cells_.data + i_6;
-							u32 result_3 = *p_1;
-							*p_1 = result_3 + 1u;
-							i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-							if ((i_5 & 3ll) == 0ll) {
-								i64 i_7 = ADD(i64, first_2, i_5);
-								suri_prefetch(args.ids_.data, i_7, args.ids_.len);
-							}
+					for (i64 i_5 = i_4; i_5 < result_ids_1; i_5++) {
+						u32 result_2 = private_4[i_5];
+						i64 i_6 = (i64)result_2;
+						CHECK_LT(i_6, table_1.cells_.len, 52);
+						ptr_u32 p_1 = table_1.cells_.data + i_6;
+						u32 old_1 = *p_1;
+						*p_1 = old_1 + 1u;
+						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+						if ((i_5 & 3ll) == 0ll) {
+							i64 i_7 = ADD(i64, first_2, i_5);
+							suri_prefetch(args.ids_.data, i_7, args.ids_.len);
 						}
 					}
 				}
@@ -681,7 +419,7 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 			}
 		} countBuckets_done_1:;
 		i64 result_2 = (i64)args.p_.Buckets_;
-		if (((((((u64)SUB(i64, result_2, 1ll)) < 72057594037927936ull) && (((u64)table_1.ended_) < ((u64)table_1.rows_))) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)result_1), (i64)args.p_.Buckets_), result_2), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)result_1), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_2, -1ll)) < ((u64)table_1.totals_.len))) {
+		if ((((((u64)SUB(i64, result_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, (i64)((u32)result_1), (i64)args.p_.Buckets_), result_2), -1ll)) < ((u64)args.p_.Open_.len))) && (((u64)MUL(i64, (i64)((u32)result_1), (i64)args.p_.Buckets_)) < ((u64)args.p_.Open_.len))) && (((u64)ADD(i64, result_2, -1ll)) < ((u64)table_1.totals_.len))) {
 			for (i64 bucket_1 = 0ll; bucket_1 < result_2; bucket_1++) {
 				u32 bucket_2 = (u32)bucket_1;
 				i64 i_4 = (i64)(bucket_2 * (table_1.rows_ | 1u));
@@ -709,7 +447,6 @@ SURI_KERNEL(PICK(kernels__countBuckets_uint32_int32, kernels__countBuckets_uint3
 				i64 i_5 = (i64)table_1.rows_;
 				CHECK_LE(i_5, x_cap_3, 54);
 				i64 i_6 = (i64)table_1.ended_;
-				CHECK_LT(i_6, i_5, 62);
 				u32 open_1 = x_data_3[i_6];
 				i64 result_3 = (i64)((u32)result_1);
 				i64 i_7 = ADD(i64, MUL(i64, result_3, (i64)args.p_.Buckets_), bucket_1);

@@ -13,10 +13,7 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 		private_2[i_1] = 0u;
 	}
 	i64 want_1 = args.ids_;
-	if (0ll < args.count_.len) {
-		CHECK_LT(0ll, args.count_.len, 0);
-		want_1 = (i64)(*args.count_.data);
-	}
+	if (0ll < args.count_.len) { want_1 = (i64)(*args.count_.data); }
 	i64 first_1 = suri_share(args.rows_.Sums_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.rows_.Sums_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 c_1 = first_1; c_1 < end_1; c_1++) {
@@ -88,44 +85,19 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 						private_1[slot_1] = PICK(0, 0ll);
 					}
 					CHECK_LE(result_6, 4096ll, 6);
-					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-							private_1[slot_1] = *item_1;
-						}
-					} else {
-						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-							CHECK_LT(slot_1, 4096ll, 7);
-							private_1[slot_1] = *item_1;
-						}
+					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
+						private_1[slot_1] = *item_1;
 					}
 					i64 first_3 = first_2;
-					CHECK_LE(result_6, 4096ll, 8);
-					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							private_2[slot_1] = (u32)private_1[slot_1];
-						}
-					} else {
-						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							CHECK_LT(slot_1, 4096ll, 9);
-							CHECK_LT(slot_1, 4096ll, 10);
-							private_2[slot_1] = (u32)private_1[slot_1];
-						}
+					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+						private_2[slot_1] = (u32)private_1[slot_1];
 					}
 					u32 before_2 = 0u;
 					u32 total_2 = 0u;
 					u32 sum_1 = 0u;
-					CHECK_LE(result_6, 4096ll, 11);
-					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							sum_1 = sum_1 + private_2[slot_1];
-						}
-					} else {
-						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							CHECK_LT(slot_1, 4096ll, 12);
-							sum_1 = sum_1 + private_2[slot_1];
-						}
+					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+						sum_1 = sum_1 + private_2[slot_1];
 					}
 					u32 result_7 = sum_1;
 					before_2 = 0u;
@@ -135,50 +107,24 @@ SURI_KERNEL(PICK(kernels__cutTiles_int32, kernels__cutTiles_int64), PICK(struct3
 					u32 start_1 = ((u32)next_1) + result_8;
 					{
 						if (!(0ll < result_6)) { goto warpHasItems_done_1; }
-						CHECK_LE(result_6, 4096ll, 13);
-						if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-							for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-								u32 result_10 = private_2[slot_1];
-								u32 start_2 = start_1;
-								ptr_u32 p_1 = private_2 + slot_1;
-								ptr_u32 p_2 = shared_1 + slot_1;
-								*p_1 = start_2;
-								*p_2 = start_2;
-								start_1 = start_1 + result_10;
-							}
-						} else {
-							ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-								CHECK_LT(slot_1, 4096ll, 14);
-								u32 result_10 = private_2[slot_1];
-								u32 start_2 = start_1;
-								CHECK_LT(slot_1, 4096ll, 15);
-								CHECK_LT(slot_1, 4096ll, 16);
-								ptr_u32 p_1 = private_2 + slot_1;
-								ptr_u32 p_2 = shared_1 + slot_1;
-								*p_1 = start_2;
-								*p_2 = start_2;
-								start_1 = start_1 + result_10;
-							}
+						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+							u32 result_10 = private_2[slot_1];
+							u32 start_2 = start_1;
+							ptr_u32 p_1 = private_2 + slot_1;
+							ptr_u32 p_2 = shared_1 + slot_1;
+							*p_1 = start_2;
+							*p_2 = start_2;
+							start_1 = start_1 + result_10;
 						}
 					} warpHasItems_done_1:;
 					CHECK_LE(first_3, args.p_.RowStarts_.len, 17);
 					ptr_i32 x_data_2 = args.p_.RowStarts_.data + first_3;
 					i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, first_3);
 					CHECK_LE(result_6, x_cap_2, 18);
-					CHECK_LE(result_6, 4096ll, 6);
-					if ((((u64)SUB(i64, result_6, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 4096ull)) {
-						for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							ptr_i32 item_1 = x_data_2 + slot_1;
-							*item_1 = (i32)private_2[slot_1];
-						}
-					} else {
-						ROLLED for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
-							ptr_i32 item_1 = x_data_2 + slot_1;
-							CHECK_LT(slot_1, 4096ll, 19);
-							*item_1 = (i32)private_2[slot_1];
-						}
+					for (i64 slot_1 = 0ll; slot_1 < result_6; slot_1++) {
+						ptr_i32 item_1 = x_data_2 + slot_1;
+						*item_1 = (i32)private_2[slot_1];
 					}
-					CHECK_LE(result_6, 4096ll, 20);
 					i64 end_4 = ADD(i64, next_1, (i64)result_9);
 					CHECK_LT(0ll, result_6, 21);
 					i64 n_3 = ADD(i64, (i64)(*shared_1), first_3);

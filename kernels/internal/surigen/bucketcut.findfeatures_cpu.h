@@ -25,7 +25,6 @@ SURI_KERNEL(PICK(kernels__findFeatures_int32, kernels__findFeatures_int64), PICK
 	CHECK_LT(args.batchSizes_.len, args.starts_.len, 1);
 	args.starts_.data[args.batchSizes_.len] = (i32)args.rows_;
 	if (!(((i64)total_1) == args.rows_)) {
-		CHECK_LT(args.batchSizes_.len, args.starts_.len, 2);
 		args.starts_.data[args.batchSizes_.len] = -1;
 		i64 total_2 = (i64)total_1;
 		i64 result_1 = 0ll;

@@ -14,42 +14,49 @@ SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struc
 		i64 end_2 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
 		i64 first_2 = MUL(i64, c_1, args.rows_.Size_);
 		{
-			for (;;) {
-				if (!(first_2 < end_2)) { goto each_done_1; }
-				i64 n_1 = suri_min_i64(4096ll, SUB(i64, end_2, first_2));
-				i64 result_1 = (i64)((u32)n_1);
-				CHECK_LE(first_2, args.rows_.Lengths_.len, 0);
-				PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_2;
-				i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_2);
-				CHECK_LE(result_1, x_cap_1, 1);
-				for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
-					private_1[slot_1] = PICK(0, 0ll);
-				}
-				CHECK_LE(result_1, 4096ll, 2);
-				if ((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < 4096ull)) {
+			if (end_2 <= 9223372036854771712ll) {
+				i64 first_3 = MUL(i64, c_1, args.rows_.Size_);
+				for (i64 first_4 = first_3; first_4 < end_2; first_4 += 4096ll) {
+					i64 n_1 = suri_min_i64(4096ll, SUB(i64, end_2, first_4));
+					i64 result_1 = (i64)((u32)n_1);
+					CHECK_LE(first_4, args.rows_.Lengths_.len, 0);
+					PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_4;
+					i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_4);
+					CHECK_LE(result_1, x_cap_1, 1);
+					for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+						private_1[slot_1] = PICK(0, 0ll);
+					}
+					CHECK_LE(result_1, 4096ll, 2);
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
 						private_1[slot_1] = *item_1;
 					}
-				} else {
-					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
-						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
-						CHECK_LT(slot_1, 4096ll, 3);
-						private_1[slot_1] = *item_1;
-					}
-				}
-				CHECK_LE(result_1, 4096ll, 4);
-				if ((((u64)SUB(i64, result_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_1, -1ll)) < 4096ull)) {
 					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
 					}
-				} else {
-					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
-						CHECK_LT(slot_1, 4096ll, 5);
+				}
+			} else {
+				for (;;) {
+					if (!(first_2 < end_2)) { goto each_done_1; }
+					i64 n_1 = suri_min_i64(4096ll, SUB(i64, end_2, first_2));
+					i64 result_1 = (i64)((u32)n_1);
+					CHECK_LE(first_2, args.rows_.Lengths_.len, 0);
+					PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_2;
+					i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_2);
+					CHECK_LE(result_1, x_cap_1, 1);
+					for (i64 slot_1 = 0ll; slot_1 < 0ll; slot_1++) {
+						private_1[slot_1] = PICK(0, 0ll);
+					}
+					CHECK_LE(result_1, 4096ll, 2);
+					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
+						PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + slot_1;
+						private_1[slot_1] = *item_1;
+					}
+					for (i64 slot_1 = 0ll; slot_1 < result_1; slot_1++) {
 						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
 					}
+					first_2 = ADD(i64, first_2, 4096ll);
 				}
-				first_2 = ADD(i64, first_2, 4096ll);
 			}
 		} each_done_1:;
 		sum_1 = sum_1;

@@ -116,7 +116,6 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		} lookBack_done_1:;
 		u32 result_9 = total_2;
 		u32 sum_2 = result_9 + result_8;
-		CHECK_LT(result_2, args.posts_.len, 6);
 		ptr_u64 p_2 = args.posts_.data + result_2;
 		u64 v_2 = 8589934592ull | ((u64)sum_2);
 		suri_atomic_store_u64(p_2, v_2);
@@ -134,10 +133,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		} warpHasItems_done_1:;
 		b8 truth_1 = result_2 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 4096ll), 1ll) / 4096ll, 1ll), 1ll);
 		if (truth_1) { truth_1 = (b8)1; }
-		CHECK_LE(result_3, args.counts_.len, 11);
 		ptr_u32 x_data_2 = args.counts_.data + result_3;
-		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_3);
-		CHECK_LE(result_4, x_cap_2, 12);
 		for (i64 slot_1 = 0ll; slot_1 < result_4; slot_1++) {
 			ptr_u32 item_1 = x_data_2 + slot_1;
 			*item_1 = private_1[slot_1];
@@ -160,7 +156,7 @@ SURI_KERNEL(kernels__sumGroups, struct208_00a1b4c1) {
 		i64 start_1 = MUL(i64, group_1, result_2);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), result_2);
-		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.sums_.len))) {
+		if ((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, 1ll), from_1)), 0ll))) < ((u64)args.sums_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, 1ll), from_1)), 0ll))) < ((u64)args.sums_.len))) {
 			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				u32 sum_1 = 0u;
 				array16_u32 counts_1 = ZERO(array16_u32);
@@ -222,7 +218,7 @@ SURI_KERNEL(kernels__scanGroups, struct208_945613b2) {
 		i64 start_1 = MUL(i64, group_1, result_2);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), result_2);
-		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, from_1), 1ll)), 0ll))) < ((u64)args.starts_.len))) {
+		if ((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 268435456ull) && (((u64)ADD(i64, result_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_max_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, 1ll), from_1)), 0ll))) < ((u64)args.starts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, from_1, result_1), group_1), suri_min_i64(MUL(i64, result_1, SUB(i64, SUB(i64, end_3, 1ll), from_1)), 0ll))) < ((u64)args.starts_.len))) {
 			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, bucket_1, result_1), group_1);
 				u32 next_1 = args.starts_.data[i_1];

@@ -172,7 +172,6 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		i64 result_firstID_1 = (i64)from_1.id_;
 		i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
 		CHECK_LT(result_feature_1, args.p_.Routes_.len, 10);
-		CHECK_LT(result_feature_1, args.p_.Routes_.len, 11);
 		struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
 		b8 keep_1 = args.p_.Routes_.data[result_feature_1].keep_;
 		CHECK_LE(result_firstID_1, args.ids_.len, 12);
@@ -183,209 +182,95 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 		}
 		CHECK_LE(result_ids_1, 2048ll, 14);
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-				private_1[slot_1] = *item_1;
-			}
-		} else {
-			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
-				CHECK_LT(slot_1, 2048ll, 15);
-				private_1[slot_1] = *item_1;
-			}
+		for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + slot_1;
+			private_1[slot_1] = *item_1;
 		}
 		for (i64 round_1 = 0ll; round_1 < 0ll; round_1++) {
 			suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, 6291456ll, MUL(i64, round_1, 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
 		}
 		for (i64 bucket_1 = 0ll; bucket_1 < 0ll; bucket_1++) {
 			i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
-			CHECK_LT(i_2, args.p_.Starts_.len, 2);
 			shared_5[bucket_1] = *(args.p_.Starts_.data + i_2);
 		}
 		*shared_4 = 0u;
 		PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 		u32 greatest_1 = 0u;
-		CHECK_LE(result_ids_1, 2048ll, 16);
-		if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+		for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
-				private_2[slot_1] = private_1[slot_1];
+			private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-				private_2[slot_1] = (u32)private_1[slot_1];
+			private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				PICK(u32, u32, u64, u64) value_1 = all_1 | private_1[slot_1];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_1]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
-		} else {
-			ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-				CHECK_LT(slot_1, 2048ll, 17);
-				CHECK_LT(slot_1, 2048ll, 18);
-#if PICK(1, 1, 0, 0)
-				private_2[slot_1] = private_1[slot_1];
-#endif
-#if PICK(0, 0, 1, 1)
-				private_2[slot_1] = (u32)private_1[slot_1];
-#endif
-				CHECK_LT(slot_1, 2048ll, 19);
-				CHECK_LT(slot_1, 2048ll, 20);
-				PICK(u32, u32, u64, u64) value_1 = all_1 | private_1[slot_1];
-				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_1]);
-				all_1 = value_1;
-				greatest_1 = value_2;
-			}
+			PICK(u32, u32, u64, u64) value_1 = all_1 | private_1[slot_1];
+			u32 value_2 = suri_max_u32(greatest_1, private_2[slot_1]);
+			all_1 = value_1;
+			greatest_1 = value_2;
 		}
 		if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
-			CHECK_LE(result_ids_1, 2048ll, 21);
-			if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					u32 x_1 = private_2[slot_1];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					u32 result_6 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					private_2[slot_1] = result_5;
-#if PICK(1, 1, 0, 0)
-					if (!keep_1) { private_1[slot_1] = result_6; }
-#endif
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				u32 x_1 = private_2[slot_1];
+				u32 quotient_1 = 0u;
+				u32 x_2 = 2u * x_1;
+				quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
+				u32 result_5 = quotient_1;
+				u32 result_6 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
+				private_2[slot_1] = result_5;
 #if PICK(0, 0, 1, 1)
-					u64 local_1 = (u64)result_6;
-					if (!keep_1) { private_1[slot_1] = local_1; }
+				u64 local_1 = (u64)result_6;
 #endif
-				}
-			} else {
-				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 22);
-					u32 x_1 = private_2[slot_1];
-					u32 quotient_1 = 0u;
-					u32 x_2 = 2u * x_1;
-					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_5 = quotient_1;
-					u32 result_6 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK_LT(slot_1, 2048ll, 23);
-					private_2[slot_1] = result_5;
-#if PICK(0, 0, 1, 1)
-					u64 local_1 = (u64)result_6;
-#endif
-					if (!keep_1) {
-						CHECK_LT(slot_1, 2048ll, 24);
-						private_1[slot_1] = PICK(result_6, result_6, local_1, local_1);
-					}
-				}
+				if (!keep_1) { private_1[slot_1] = PICK(result_6, result_6, local_1, local_1); }
 			}
 		} else {
-			CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 			struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 			if (r_1.firstCut_ < 0ll) {
-				CHECK_LE(result_ids_1, 2048ll, 26);
-				if ((((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (keep_1 || (((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) && (keep_1 || (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull))) {
-					for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
 #if PICK(1, 1, 0, 0)
-						u64 id_1 = (u64)private_1[slot_1];
+					u64 id_1 = (u64)private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-						u64 id_1 = private_1[slot_1];
+					u64 id_1 = private_1[slot_1];
 #endif
-						u64 bucket_1 = 0ull;
-						u64 result_5 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_6 = 0ull;
-						{
-							if (id_1 < r_1.limit_) {
-								u64 quotient_1 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_8 = quotient_1;
-								u64 result_9 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
-								result_5 = result_8;
-								result_6 = result_9;
-								goto divide_done_1;
-							}
+					u64 bucket_1 = 0ull;
+					u64 result_5 = 0ull;
+					u64 local_1 = 0ull;
+					u64 result_6 = 0ull;
+					{
+						if (id_1 < r_1.limit_) {
 							u64 quotient_1 = 0ull;
-							u64 result_7 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							u64 result_7 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+							quotient_1 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
 							u64 result_8 = quotient_1;
-							u64 result_9 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_8;
-							bucket_1 = result_9;
-							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_1 = bucket_1;
-								u64 result_10 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_10 + suri_shr_u64(x_1 - result_10, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-							}
-							u64 result_10 = bucket_1;
-							u64 result_11 = local_1;
-							result_5 = result_10;
-							result_6 = result_11;
-						} divide_done_1:;
-						u64 result_7 = result_5;
-						u64 result_8 = result_6;
-						private_2[slot_1] = (u32)result_7;
-#if PICK(1, 1, 0, 0)
-						u32 local_2 = (u32)result_8;
-						if (!keep_1) { private_1[slot_1] = local_2; }
-#endif
-#if PICK(0, 0, 1, 1)
-						if (!keep_1) { private_1[slot_1] = result_8; }
-#endif
-					}
-				} else {
-					ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-						CHECK_LT(slot_1, 2048ll, 27);
-#if PICK(1, 1, 0, 0)
-						u64 id_1 = (u64)private_1[slot_1];
-#endif
-#if PICK(0, 0, 1, 1)
-						u64 id_1 = private_1[slot_1];
-#endif
-						u64 bucket_1 = 0ull;
-						u64 result_5 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_6 = 0ull;
-						{
-							if (id_1 < r_1.limit_) {
-								u64 quotient_1 = 0ull;
-								u64 result_7 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_8 = quotient_1;
-								u64 result_9 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
-								result_5 = result_8;
-								result_6 = result_9;
-								goto byBlocks_done_1;
-							}
-							u64 quotient_1 = 0ull;
-							u64 result_7 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_8 = quotient_1;
-							u64 result_9 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_8;
-							bucket_1 = result_9;
-							if (1ull < r_1.bucketSpan_.value_) {
-								u64 x_1 = bucket_1;
-								u64 result_10 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_10 + suri_shr_u64(x_1 - result_10, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
-							}
-							u64 result_10 = bucket_1;
-							u64 result_11 = local_1;
-							result_5 = result_10;
-							result_6 = result_11;
-						} byBlocks_done_1:;
-						u64 result_7 = result_5;
-						u64 result_8 = result_6;
-						CHECK_LT(slot_1, 2048ll, 28);
-						private_2[slot_1] = (u32)result_7;
-#if PICK(1, 1, 0, 0)
-						u32 local_2 = (u32)result_8;
-#endif
-						if (!keep_1) {
-							CHECK_LT(slot_1, 2048ll, 24);
-							private_1[slot_1] = PICK(local_2, local_2, result_8, result_8);
+							u64 result_9 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
+							result_5 = result_8;
+							result_6 = result_9;
+							goto byBlocks_done_1;
 						}
-					}
+						u64 quotient_1 = 0ull;
+						u64 result_7 = suri_mul_high(id_1, r_1.blocks_.magic_);
+						quotient_1 = suri_shr_u64(result_7 + suri_shr_u64(id_1 - result_7, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+						u64 result_8 = quotient_1;
+						u64 result_9 = id_1 - (quotient_1 * r_1.blocks_.value_);
+						local_1 = result_8;
+						bucket_1 = result_9;
+						if (1ull < r_1.bucketSpan_.value_) {
+							u64 x_1 = bucket_1;
+							u64 result_10 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+							bucket_1 = suri_shr_u64(result_10 + suri_shr_u64(x_1 - result_10, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+						}
+						u64 result_10 = bucket_1;
+						u64 result_11 = local_1;
+						result_5 = result_10;
+						result_6 = result_11;
+					} byBlocks_done_1:;
+					u64 result_7 = result_5;
+					u64 result_8 = result_6;
+					private_2[slot_1] = (u32)result_7;
+#if PICK(1, 1, 0, 0)
+					u32 local_2 = (u32)result_8;
+#endif
+					if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_8, result_8); }
 				}
 			} else {
 				i64 result_5 = (i64)args.p_.Buckets_;
@@ -393,9 +278,7 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 				ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 				i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
 				CHECK_LE(result_5, x_cap_2, 30);
-				CHECK_LE(result_ids_1, 2048ll, 31);
 				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					CHECK_LT(slot_1, 2048ll, 32);
 					PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 					u64 bucket_1 = 0ull;
 					u64 result_6 = 0ull;
@@ -456,15 +339,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 					} byCuts_done_1:;
 					u64 result_8 = result_6;
 					u64 result_9 = result_7;
-					CHECK_LT(slot_1, 2048ll, 35);
 					private_2[slot_1] = (u32)result_8;
 #if PICK(1, 1, 0, 0)
 					u32 local_2 = (u32)result_9;
 #endif
-					if (!keep_1) {
-						CHECK_LT(slot_1, 2048ll, 24);
-						private_1[slot_1] = PICK(local_2, local_2, result_9, result_9);
-					}
+					if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_9, result_9); }
 				}
 			}
 		}
@@ -473,28 +352,14 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Buckets_.data + result_firstID_1;
 			i64 x_cap_2 = SUB(i64, args.out_.Buckets_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_2, 13);
-			CHECK_LE(result_ids_1, 2048ll, 14);
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
 #if PICK(1, 1, 0, 0)
-					*item_1 = private_2[slot_1];
+				*item_1 = private_2[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-					*item_1 = (u64)private_2[slot_1];
+				*item_1 = (u64)private_2[slot_1];
 #endif
-				}
-			} else {
-				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
-					CHECK_LT(slot_1, 2048ll, 36);
-#if PICK(1, 1, 0, 0)
-					*item_1 = private_2[slot_1];
-#endif
-#if PICK(0, 0, 1, 1)
-					*item_1 = (u64)private_2[slot_1];
-#endif
-				}
 			}
 		}
 		u32 end_4 = suri_shl_u32(1u, (u64)r_turnBits_1);
@@ -504,230 +369,101 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			if (((b8)1) == truth_1) {
 			} else {
 				i64 end_5 = result_ids_1 >> 2ull;
-				if (((((u64)SUB(i64, end_5, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_5, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_5, 1ll)), 3ll)) < 2048ull)) {
-					for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_1 = MUL(i64, 4ll, b_1);
+				for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
+					array4_u32 found_1 = ZERO(array4_u32);
+					for (i64 j_1 = 0ll; j_1 < 4ll; j_1++) {
+						i64 slot_1 = ADD(i64, MUL(i64, 4ll, b_1), j_1);
 						u32 result_5 = private_2[slot_1];
-						found_1.at[0ll] = result_5;
-						i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 result_6 = private_2[slot_2];
-						found_1.at[1ll] = result_6;
-						i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 result_7 = private_2[slot_3];
-						found_1.at[2ll] = result_7;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 result_8 = private_2[slot_4];
-						found_1.at[3ll] = result_8;
-						i64 slot_5 = MUL(i64, 4ll, b_1);
-						i64 i_2 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 i_3 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_3, shared_len_1, 38);
-						ptr_u32 result_9 = shared_1 + i_3;
-						u32 rank_1 = (*result_9) + ((u32)suri_ones64(0ull));
-						*result_9 = rank_1 + 1u;
-						private_2[slot_5] = key_1 | (rank_1 << 16ull);
-						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_2 & 3ll) == 0ll) {
-							i64 i_4 = ADD(i64, first_2, i_2);
-							suri_prefetch(args.ids_.data, i_4, args.ids_.len);
-						}
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 i_5 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_5, shared_len_1, 38);
-						ptr_u32 result_10 = shared_1 + i_5;
-						u32 rank_2 = (*result_10) + ((u32)suri_ones64(0ull));
-						*result_10 = rank_2 + 1u;
-						private_2[slot_6] = key_2 | (rank_2 << 16ull);
-						i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_4 & 3ll) == 0ll) {
-							i64 i_6 = ADD(i64, first_3, i_4);
-							suri_prefetch(args.ids_.data, i_6, args.ids_.len);
-						}
-						i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 i_7 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_7, shared_len_1, 38);
-						ptr_u32 result_11 = shared_1 + i_7;
-						u32 rank_3 = (*result_11) + ((u32)suri_ones64(0ull));
-						*result_11 = rank_3 + 1u;
-						private_2[slot_7] = key_3 | (rank_3 << 16ull);
-						i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_6 & 3ll) == 0ll) {
-							i64 i_8 = ADD(i64, first_4, i_6);
-							suri_prefetch(args.ids_.data, i_8, args.ids_.len);
-						}
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 i_9 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_9, shared_len_1, 38);
-						ptr_u32 result_12 = shared_1 + i_9;
-						u32 rank_4 = (*result_12) + ((u32)suri_ones64(0ull));
-						*result_12 = rank_4 + 1u;
-						private_2[slot_8] = key_4 | (rank_4 << 16ull);
-						i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_8 & 3ll) == 0ll) {
-							i64 i_10 = ADD(i64, first_5, i_8);
-							suri_prefetch(args.ids_.data, i_10, args.ids_.len);
-						}
+						found_1.at[j_1] = result_5;
 					}
-				} else {
-					ROLLED for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
-						array4_u32 found_1 = ZERO(array4_u32);
-						i64 slot_1 = MUL(i64, 4ll, b_1);
-						CHECK_LT(slot_1, 2048ll, 37);
-						u32 result_5 = private_2[slot_1];
-						found_1.at[0ll] = result_5;
-						i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						CHECK_LT(slot_2, 2048ll, 37);
-						u32 result_6 = private_2[slot_2];
-						found_1.at[1ll] = result_6;
-						i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						CHECK_LT(slot_3, 2048ll, 37);
-						u32 result_7 = private_2[slot_3];
-						found_1.at[2ll] = result_7;
-						i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						CHECK_LT(slot_4, 2048ll, 37);
-						u32 result_8 = private_2[slot_4];
-						found_1.at[3ll] = result_8;
-						i64 slot_5 = MUL(i64, 4ll, b_1);
-						i64 i_2 = MUL(i64, 4ll, b_1);
-						u32 key_1 = found_1.at[0ll];
-						i64 i_3 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_3, shared_len_1, 38);
-						ptr_u32 result_9 = shared_1 + i_3;
-						u32 rank_1 = (*result_9) + ((u32)suri_ones64(0ull));
-						*result_9 = rank_1 + 1u;
-						CHECK_LT(slot_5, 2048ll, 39);
-						private_2[slot_5] = key_1 | (rank_1 << 16ull);
-						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_2 & 3ll) == 0ll) {
-							i64 i_4 = ADD(i64, first_2, i_2);
-							suri_prefetch(args.ids_.data, i_4, args.ids_.len);
-						}
-						i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						i64 i_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-						u32 key_2 = found_1.at[1ll];
-						i64 i_5 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_5, shared_len_1, 38);
-						ptr_u32 result_10 = shared_1 + i_5;
-						u32 rank_2 = (*result_10) + ((u32)suri_ones64(0ull));
-						*result_10 = rank_2 + 1u;
-						CHECK_LT(slot_6, 2048ll, 39);
-						private_2[slot_6] = key_2 | (rank_2 << 16ull);
-						i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_4 & 3ll) == 0ll) {
-							i64 i_6 = ADD(i64, first_3, i_4);
-							suri_prefetch(args.ids_.data, i_6, args.ids_.len);
-						}
-						i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-						u32 key_3 = found_1.at[2ll];
-						i64 i_7 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_7, shared_len_1, 38);
-						ptr_u32 result_11 = shared_1 + i_7;
-						u32 rank_3 = (*result_11) + ((u32)suri_ones64(0ull));
-						*result_11 = rank_3 + 1u;
-						CHECK_LT(slot_7, 2048ll, 39);
-						private_2[slot_7] = key_3 | (rank_3 << 16ull);
-						i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_6 & 3ll) == 0ll) {
-							i64 i_8 = ADD(i64, first_4, i_6);
-							suri_prefetch(args.ids_.data, i_8, args.ids_.len);
-						}
-						i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-						u32 key_4 = found_1.at[3ll];
-						i64 i_9 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_9, shared_len_1, 38);
-						ptr_u32 result_12 = shared_1 + i_9;
-						u32 rank_4 = (*result_12) + ((u32)suri_ones64(0ull));
-						*result_12 = rank_4 + 1u;
-						CHECK_LT(slot_8, 2048ll, 39);
-						private_2[slot_8] = key_4 | (rank_4 << 16ull);
-						i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_8 & 3ll) == 0ll) {
-							i64 i_10 = ADD(i64, first_5, i_8);
-							suri_prefetch(args.ids_.data, i_10, args.ids_.len);
-						}
+					i64 slot_1 = MUL(i64, 4ll, b_1);
+					i64 i_2 = MUL(i64, 4ll, b_1);
+					u32 key_1 = found_1.at[0ll];
+					i64 i_3 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+					CHECK_LT(i_3, shared_len_1, 38);
+					ptr_u32 result_5 = shared_1 + i_3;
+					u32 rank_1 = (*result_5) + ((u32)suri_ones64(0ull));
+					*result_5 = rank_1 + 1u;
+					private_2[slot_1] = key_1 | (rank_1 << 16ull);
+					i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+					if ((i_2 & 3ll) == 0ll) {
+						i64 i_4 = ADD(i64, first_2, i_2);
+						suri_prefetch(args.ids_.data, i_4, args.ids_.len);
+					}
+					i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					i64 i_4 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+					u32 key_2 = found_1.at[1ll];
+					i64 i_5 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+					CHECK_LT(i_5, shared_len_1, 38);
+					ptr_u32 result_6 = shared_1 + i_5;
+					u32 rank_2 = (*result_6) + ((u32)suri_ones64(0ull));
+					*result_6 = rank_2 + 1u;
+					private_2[slot_2] = key_2 | (rank_2 << 16ull);
+					i64 first_3 = ADD(i64, result_firstID_1, result_ids_1);
+					if ((i_4 & 3ll) == 0ll) {
+						i64 i_6 = ADD(i64, first_3, i_4);
+						suri_prefetch(args.ids_.data, i_6, args.ids_.len);
+					}
+					i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					i64 i_6 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+					u32 key_3 = found_1.at[2ll];
+					i64 i_7 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+					CHECK_LT(i_7, shared_len_1, 38);
+					ptr_u32 result_7 = shared_1 + i_7;
+					u32 rank_3 = (*result_7) + ((u32)suri_ones64(0ull));
+					*result_7 = rank_3 + 1u;
+					private_2[slot_3] = key_3 | (rank_3 << 16ull);
+					i64 first_4 = ADD(i64, result_firstID_1, result_ids_1);
+					if ((i_6 & 3ll) == 0ll) {
+						i64 i_8 = ADD(i64, first_4, i_6);
+						suri_prefetch(args.ids_.data, i_8, args.ids_.len);
+					}
+					i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					i64 i_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+					u32 key_4 = found_1.at[3ll];
+					i64 i_9 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+					CHECK_LT(i_9, shared_len_1, 38);
+					ptr_u32 result_8 = shared_1 + i_9;
+					u32 rank_4 = (*result_8) + ((u32)suri_ones64(0ull));
+					*result_8 = rank_4 + 1u;
+					private_2[slot_4] = key_4 | (rank_4 << 16ull);
+					i64 first_5 = ADD(i64, result_firstID_1, result_ids_1);
+					if ((i_8 & 3ll) == 0ll) {
+						i64 i_10 = ADD(i64, first_5, i_8);
+						suri_prefetch(args.ids_.data, i_10, args.ids_.len);
 					}
 				}
 				i64 i_2 = result_ids_1 & (-4ll);
-				if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_2, SUB(i64, result_ids_1, i_2)), -1ll)) < 2048ull)) {
-					for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-						u32 result_5 = private_2[i_3];
-						i64 i_4 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_4, shared_len_1, 38);
-						ptr_u32 result_6 = shared_1 + i_4;
-						u32 rank_1 = (*result_6) + ((u32)suri_ones64(0ull));
-						*result_6 = rank_1 + 1u;
-						private_2[i_3] = result_5 | (rank_1 << 16ull);
-						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_3 & 3ll) == 0ll) {
-							i64 i_5 = ADD(i64, first_2, i_3);
-							suri_prefetch(args.ids_.data, i_5, args.ids_.len);
-						}
-					}
-				} else {
-					ROLLED for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-						CHECK_LT(i_3, 2048ll, 37);
-						u32 result_5 = private_2[i_3];
-						i64 i_4 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-						CHECK_LT(i_4, shared_len_1, 38);
-						ptr_u32 result_6 = shared_1 + i_4;
-						u32 rank_1 = (*result_6) + ((u32)suri_ones64(0ull));
-						*result_6 = rank_1 + 1u;
-						CHECK_LT(i_3, 2048ll, 39);
-						private_2[i_3] = result_5 | (rank_1 << 16ull);
-						i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
-						if ((i_3 & 3ll) == 0ll) {
-							i64 i_5 = ADD(i64, first_2, i_3);
-							suri_prefetch(args.ids_.data, i_5, args.ids_.len);
-						}
+				for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
+					u32 result_5 = private_2[i_3];
+					i64 i_4 = (i64)((result_5 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+					CHECK_LT(i_4, shared_len_1, 38);
+					ptr_u32 result_6 = shared_1 + i_4;
+					u32 rank_1 = (*result_6) + ((u32)suri_ones64(0ull));
+					*result_6 = rank_1 + 1u;
+					private_2[i_3] = result_5 | (rank_1 << 16ull);
+					i64 first_2 = ADD(i64, result_firstID_1, result_ids_1);
+					if ((i_3 & 3ll) == 0ll) {
+						i64 i_5 = ADD(i64, first_2, i_3);
+						suri_prefetch(args.ids_.data, i_5, args.ids_.len);
 					}
 				}
 			}
 		}
-		if ((!(0ll < ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)))) || (0ull < ((u64)suri_shr_u32(1u, (u64)r_turnBits_1)))) {
-			for (i64 bucket_1 = 0ll; bucket_1 < result_1; bucket_1++) {
-				i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
-				CHECK_LT(i_2, args.p_.Starts_.len, 2);
-				u32 place_1 = *(args.p_.Starts_.data + i_2);
-				i64 result_5 = ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll;
-				i64 result_6 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_5));
-				CHECK_LE(i_3, shared_len_1, 40);
-				ptr_u32 x_data_2 = shared_1 + i_3;
-				i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
-				CHECK_LE(result_6, x_cap_2, 41);
-				if (0ll < result_6) {
-					ptr_u32 counter_1 = x_data_2 + 0ll;
-					u32 value_1 = place_1;
-					u32 value_2 = place_1 + (*counter_1);
-					*counter_1 = value_1;
-					place_1 = value_2;
-				}
-			}
-		} else {
-			ROLLED for (i64 bucket_1 = 0ll; bucket_1 < result_1; bucket_1++) {
-				i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
-				CHECK_LT(i_2, args.p_.Starts_.len, 2);
-				u32 place_1 = *(args.p_.Starts_.data + i_2);
-				i64 result_5 = ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll;
-				i64 result_6 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
-				i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_5));
-				CHECK_LE(i_3, shared_len_1, 40);
-				ptr_u32 x_data_2 = shared_1 + i_3;
-				i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
-				CHECK_LE(result_6, x_cap_2, 41);
-				if (0ll < result_6) {
-					CHECK_LT(0ll, result_6, 42);
-					ptr_u32 counter_1 = x_data_2 + 0ll;
+		for (i64 bucket_1 = 0ll; bucket_1 < result_1; bucket_1++) {
+			i64 i_2 = (i64)((((u32)bucket_1) * args.p_.BucketStride_) + (((u32)result_4) * args.p_.TileStride_));
+			CHECK_LT(i_2, args.p_.Starts_.len, 2);
+			u32 place_1 = *(args.p_.Starts_.data + i_2);
+			i64 result_5 = ((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll;
+			i64 result_6 = (i64)suri_shr_u32(1u, (u64)r_turnBits_1);
+			i64 i_3 = (i64)((u32)MUL(i64, bucket_1, result_5));
+			CHECK_LE(i_3, shared_len_1, 40);
+			ptr_u32 x_data_2 = shared_1 + i_3;
+			i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
+			CHECK_LE(result_6, x_cap_2, 41);
+			for (i64 team_1 = 0ll; team_1 < 1ll; team_1++) {
+				if (team_1 < result_6) {
+					ptr_u32 counter_1 = x_data_2 + team_1;
 					u32 value_1 = place_1;
 					u32 value_2 = place_1 + (*counter_1);
 					*counter_1 = value_1;
@@ -741,255 +477,119 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		CHECK_LE(result_5, dst_1.cap, 43);
 		dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_5, dst_1.cap);
 		i64 end_5 = result_ids_1 >> 2ull;
-		if (((((u64)SUB(i64, end_5, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, end_5, 1ll))) < 2048ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, end_5, 1ll)), 3ll)) < 2048ull)) {
-			for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
-				array4_u32 found_1 = ZERO(array4_u32);
-				i64 slot_1 = MUL(i64, 4ll, b_1);
-				u32 tag_1 = private_2[slot_1];
-				u32 key_1 = tag_1 & 65535u;
-				i64 i_2 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_2, shared_len_1, 38);
-				u32 result_6 = (*(shared_1 + i_2)) + (tag_1 >> 16ull);
-				found_1.at[0ll] = result_6;
-				i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-				u32 tag_2 = private_2[slot_2];
-				u32 key_2 = tag_2 & 65535u;
-				i64 i_3 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_3, shared_len_1, 38);
-				u32 result_7 = (*(shared_1 + i_3)) + (tag_2 >> 16ull);
-				found_1.at[1ll] = result_7;
-				i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-				u32 tag_3 = private_2[slot_3];
-				u32 key_3 = tag_3 & 65535u;
-				i64 i_4 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 38);
-				u32 result_8 = (*(shared_1 + i_4)) + (tag_3 >> 16ull);
-				found_1.at[2ll] = result_8;
-				i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-				u32 tag_4 = private_2[slot_4];
-				u32 key_4 = tag_4 & 65535u;
-				i64 i_5 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_5, shared_len_1, 38);
-				u32 result_9 = (*(shared_1 + i_5)) + (tag_4 >> 16ull);
-				found_1.at[3ll] = result_9;
-				i64 slot_5 = MUL(i64, 4ll, b_1);
-				i64 i_6 = MUL(i64, 4ll, b_1);
-				u32 at_1 = found_1.at[0ll];
-				i64 i_7 = (i64)at_1;
-				CHECK_LT(i_7, dst_1.len, 46);
-				dst_1.data[i_7] = private_1[slot_5];
-				private_2[slot_5] = at_1;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
-				i64 i_8 = ADD(i64, (i64)at_1, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_1.data, i_8, x_1.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_6 & 3ll) == 0ll) {
-						i64 i_9 = ADD(i64, result_firstID_1, i_6);
-						suri_prefetch(args.out_.Permute_.data, i_9, args.out_.Permute_.len);
-					}
-				}
-				i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-				i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-				u32 at_2 = found_1.at[1ll];
-				i64 i_10 = (i64)at_2;
-				CHECK_LT(i_10, dst_1.len, 46);
-				dst_1.data[i_10] = private_1[slot_6];
-				private_2[slot_6] = at_2;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_2 = dst_1;
-				i64 i_11 = ADD(i64, (i64)at_2, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_2.data, i_11, x_2.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_9 & 3ll) == 0ll) {
-						i64 i_12 = ADD(i64, result_firstID_1, i_9);
-						suri_prefetch(args.out_.Permute_.data, i_12, args.out_.Permute_.len);
-					}
-				}
-				i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-				i64 i_12 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-				u32 at_3 = found_1.at[2ll];
-				i64 i_13 = (i64)at_3;
-				CHECK_LT(i_13, dst_1.len, 46);
-				dst_1.data[i_13] = private_1[slot_7];
-				private_2[slot_7] = at_3;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_3 = dst_1;
-				i64 i_14 = ADD(i64, (i64)at_3, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_3.data, i_14, x_3.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_12 & 3ll) == 0ll) {
-						i64 i_15 = ADD(i64, result_firstID_1, i_12);
-						suri_prefetch(args.out_.Permute_.data, i_15, args.out_.Permute_.len);
-					}
-				}
-				i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-				i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-				u32 at_4 = found_1.at[3ll];
-				i64 i_16 = (i64)at_4;
-				CHECK_LT(i_16, dst_1.len, 46);
-				dst_1.data[i_16] = private_1[slot_8];
-				private_2[slot_8] = at_4;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_4 = dst_1;
-				i64 i_17 = ADD(i64, (i64)at_4, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_4.data, i_17, x_4.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_15 & 3ll) == 0ll) {
-						i64 i_18 = ADD(i64, result_firstID_1, i_15);
-						suri_prefetch(args.out_.Permute_.data, i_18, args.out_.Permute_.len);
-					}
+		for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
+			array4_u32 found_1 = ZERO(array4_u32);
+			i64 slot_1 = MUL(i64, 4ll, b_1);
+			u32 tag_1 = private_2[slot_1];
+			u32 key_1 = tag_1 & 65535u;
+			i64 i_2 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+			CHECK_LT(i_2, shared_len_1, 38);
+			u32 result_6 = (*(shared_1 + i_2)) + (tag_1 >> 16ull);
+			found_1.at[0ll] = result_6;
+			i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+			u32 tag_2 = private_2[slot_2];
+			u32 key_2 = tag_2 & 65535u;
+			i64 i_3 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+			CHECK_LT(i_3, shared_len_1, 38);
+			u32 result_7 = (*(shared_1 + i_3)) + (tag_2 >> 16ull);
+			found_1.at[1ll] = result_7;
+			i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+			u32 tag_3 = private_2[slot_3];
+			u32 key_3 = tag_3 & 65535u;
+			i64 i_4 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+			CHECK_LT(i_4, shared_len_1, 38);
+			u32 result_8 = (*(shared_1 + i_4)) + (tag_3 >> 16ull);
+			found_1.at[2ll] = result_8;
+			i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+			u32 tag_4 = private_2[slot_4];
+			u32 key_4 = tag_4 & 65535u;
+			i64 i_5 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+			CHECK_LT(i_5, shared_len_1, 38);
+			u32 result_9 = (*(shared_1 + i_5)) + (tag_4 >> 16ull);
+			found_1.at[3ll] = result_9;
+			i64 slot_5 = MUL(i64, 4ll, b_1);
+			i64 i_6 = MUL(i64, 4ll, b_1);
+			u32 at_1 = found_1.at[0ll];
+			i64 i_7 = (i64)at_1;
+			CHECK_LT(i_7, dst_1.len, 46);
+			dst_1.data[i_7] = private_1[slot_5];
+			private_2[slot_5] = at_1;
+			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
+			i64 i_8 = ADD(i64, (i64)at_1, PICK(32ll, 32ll, 16ll, 16ll));
+			suri_prefetch(x_1.data, i_8, x_1.len);
+			if (0ll < args.out_.Permute_.len) {
+				if ((i_6 & 3ll) == 0ll) {
+					i64 i_9 = ADD(i64, result_firstID_1, i_6);
+					suri_prefetch(args.out_.Permute_.data, i_9, args.out_.Permute_.len);
 				}
 			}
-		} else {
-			ROLLED for (i64 b_1 = 0ll; b_1 < end_5; b_1++) {
-				array4_u32 found_1 = ZERO(array4_u32);
-				i64 slot_1 = MUL(i64, 4ll, b_1);
-				CHECK_LT(slot_1, 2048ll, 44);
-				u32 tag_1 = private_2[slot_1];
-				u32 key_1 = tag_1 & 65535u;
-				i64 i_2 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_2, shared_len_1, 38);
-				u32 result_6 = (*(shared_1 + i_2)) + (tag_1 >> 16ull);
-				found_1.at[0ll] = result_6;
-				i64 slot_2 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-				CHECK_LT(slot_2, 2048ll, 44);
-				u32 tag_2 = private_2[slot_2];
-				u32 key_2 = tag_2 & 65535u;
-				i64 i_3 = (i64)((key_2 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_3, shared_len_1, 38);
-				u32 result_7 = (*(shared_1 + i_3)) + (tag_2 >> 16ull);
-				found_1.at[1ll] = result_7;
-				i64 slot_3 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-				CHECK_LT(slot_3, 2048ll, 44);
-				u32 tag_3 = private_2[slot_3];
-				u32 key_3 = tag_3 & 65535u;
-				i64 i_4 = (i64)((key_3 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 38);
-				u32 result_8 = (*(shared_1 + i_4)) + (tag_3 >> 16ull);
-				found_1.at[2ll] = result_8;
-				i64 slot_4 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-				CHECK_LT(slot_4, 2048ll, 44);
-				u32 tag_4 = private_2[slot_4];
-				u32 key_4 = tag_4 & 65535u;
-				i64 i_5 = (i64)((key_4 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_5, shared_len_1, 38);
-				u32 result_9 = (*(shared_1 + i_5)) + (tag_4 >> 16ull);
-				found_1.at[3ll] = result_9;
-				i64 slot_5 = MUL(i64, 4ll, b_1);
-				i64 i_6 = MUL(i64, 4ll, b_1);
-				u32 at_1 = found_1.at[0ll];
-				CHECK_LT(slot_5, 2048ll, 45);
-				i64 i_7 = (i64)at_1;
-				CHECK_LT(i_7, dst_1.len, 46);
-				dst_1.data[i_7] = private_1[slot_5];
-				CHECK_LT(slot_5, 2048ll, 47);
-				private_2[slot_5] = at_1;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
-				i64 i_8 = ADD(i64, (i64)at_1, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_1.data, i_8, x_1.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_6 & 3ll) == 0ll) {
-						i64 i_9 = ADD(i64, result_firstID_1, i_6);
-						suri_prefetch(args.out_.Permute_.data, i_9, args.out_.Permute_.len);
-					}
+			i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+			i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
+			u32 at_2 = found_1.at[1ll];
+			i64 i_10 = (i64)at_2;
+			CHECK_LT(i_10, dst_1.len, 46);
+			dst_1.data[i_10] = private_1[slot_6];
+			private_2[slot_6] = at_2;
+			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_2 = dst_1;
+			i64 i_11 = ADD(i64, (i64)at_2, PICK(32ll, 32ll, 16ll, 16ll));
+			suri_prefetch(x_2.data, i_11, x_2.len);
+			if (0ll < args.out_.Permute_.len) {
+				if ((i_9 & 3ll) == 0ll) {
+					i64 i_12 = ADD(i64, result_firstID_1, i_9);
+					suri_prefetch(args.out_.Permute_.data, i_12, args.out_.Permute_.len);
 				}
-				i64 slot_6 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-				i64 i_9 = ADD(i64, MUL(i64, 4ll, b_1), 1ll);
-				u32 at_2 = found_1.at[1ll];
-				CHECK_LT(slot_6, 2048ll, 45);
-				i64 i_10 = (i64)at_2;
-				CHECK_LT(i_10, dst_1.len, 46);
-				dst_1.data[i_10] = private_1[slot_6];
-				CHECK_LT(slot_6, 2048ll, 47);
-				private_2[slot_6] = at_2;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_2 = dst_1;
-				i64 i_11 = ADD(i64, (i64)at_2, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_2.data, i_11, x_2.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_9 & 3ll) == 0ll) {
-						i64 i_12 = ADD(i64, result_firstID_1, i_9);
-						suri_prefetch(args.out_.Permute_.data, i_12, args.out_.Permute_.len);
-					}
+			}
+			i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+			i64 i_12 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
+			u32 at_3 = found_1.at[2ll];
+			i64 i_13 = (i64)at_3;
+			CHECK_LT(i_13, dst_1.len, 46);
+			dst_1.data[i_13] = private_1[slot_7];
+			private_2[slot_7] = at_3;
+			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_3 = dst_1;
+			i64 i_14 = ADD(i64, (i64)at_3, PICK(32ll, 32ll, 16ll, 16ll));
+			suri_prefetch(x_3.data, i_14, x_3.len);
+			if (0ll < args.out_.Permute_.len) {
+				if ((i_12 & 3ll) == 0ll) {
+					i64 i_15 = ADD(i64, result_firstID_1, i_12);
+					suri_prefetch(args.out_.Permute_.data, i_15, args.out_.Permute_.len);
 				}
-				i64 slot_7 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-				i64 i_12 = ADD(i64, MUL(i64, 4ll, b_1), 2ll);
-				u32 at_3 = found_1.at[2ll];
-				CHECK_LT(slot_7, 2048ll, 45);
-				i64 i_13 = (i64)at_3;
-				CHECK_LT(i_13, dst_1.len, 46);
-				dst_1.data[i_13] = private_1[slot_7];
-				CHECK_LT(slot_7, 2048ll, 47);
-				private_2[slot_7] = at_3;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_3 = dst_1;
-				i64 i_14 = ADD(i64, (i64)at_3, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_3.data, i_14, x_3.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_12 & 3ll) == 0ll) {
-						i64 i_15 = ADD(i64, result_firstID_1, i_12);
-						suri_prefetch(args.out_.Permute_.data, i_15, args.out_.Permute_.len);
-					}
-				}
-				i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-				i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
-				u32 at_4 = found_1.at[3ll];
-				CHECK_LT(slot_8, 2048ll, 45);
-				i64 i_16 = (i64)at_4;
-				CHECK_LT(i_16, dst_1.len, 46);
-				dst_1.data[i_16] = private_1[slot_8];
-				CHECK_LT(slot_8, 2048ll, 47);
-				private_2[slot_8] = at_4;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_4 = dst_1;
-				i64 i_17 = ADD(i64, (i64)at_4, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_4.data, i_17, x_4.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_15 & 3ll) == 0ll) {
-						i64 i_18 = ADD(i64, result_firstID_1, i_15);
-						suri_prefetch(args.out_.Permute_.data, i_18, args.out_.Permute_.len);
-					}
+			}
+			i64 slot_8 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+			i64 i_15 = ADD(i64, MUL(i64, 4ll, b_1), 3ll);
+			u32 at_4 = found_1.at[3ll];
+			i64 i_16 = (i64)at_4;
+			CHECK_LT(i_16, dst_1.len, 46);
+			dst_1.data[i_16] = private_1[slot_8];
+			private_2[slot_8] = at_4;
+			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_4 = dst_1;
+			i64 i_17 = ADD(i64, (i64)at_4, PICK(32ll, 32ll, 16ll, 16ll));
+			suri_prefetch(x_4.data, i_17, x_4.len);
+			if (0ll < args.out_.Permute_.len) {
+				if ((i_15 & 3ll) == 0ll) {
+					i64 i_18 = ADD(i64, result_firstID_1, i_15);
+					suri_prefetch(args.out_.Permute_.data, i_18, args.out_.Permute_.len);
 				}
 			}
 		}
 		i64 i_2 = result_ids_1 & (-4ll);
-		if ((((u64)SUB(i64, SUB(i64, result_ids_1, i_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, i_2, SUB(i64, result_ids_1, i_2)), -1ll)) < 2048ull)) {
-			for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-				u32 tag_1 = private_2[i_3];
-				u32 key_1 = tag_1 & 65535u;
-				i64 i_4 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 38);
-				u32 result_6 = (*(shared_1 + i_4)) + (tag_1 >> 16ull);
-				i64 i_5 = (i64)result_6;
-				CHECK_LT(i_5, dst_1.len, 46);
-				dst_1.data[i_5] = private_1[i_3];
-				private_2[i_3] = result_6;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
-				i64 i_6 = ADD(i64, (i64)result_6, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_1.data, i_6, x_1.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_3 & 3ll) == 0ll) {
-						i64 i_7 = ADD(i64, result_firstID_1, i_3);
-						suri_prefetch(args.out_.Permute_.data, i_7, args.out_.Permute_.len);
-					}
-				}
-			}
-		} else {
-			ROLLED for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
-				CHECK_LT(i_3, 2048ll, 44);
-				u32 tag_1 = private_2[i_3];
-				u32 key_1 = tag_1 & 65535u;
-				i64 i_4 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
-				CHECK_LT(i_4, shared_len_1, 38);
-				u32 result_6 = (*(shared_1 + i_4)) + (tag_1 >> 16ull);
-				CHECK_LT(i_3, 2048ll, 45);
-				i64 i_5 = (i64)result_6;
-				CHECK_LT(i_5, dst_1.len, 46);
-				dst_1.data[i_5] = private_1[i_3];
-				CHECK_LT(i_3, 2048ll, 47);
-				private_2[i_3] = result_6;
-				PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
-				i64 i_6 = ADD(i64, (i64)result_6, PICK(32ll, 32ll, 16ll, 16ll));
-				suri_prefetch(x_1.data, i_6, x_1.len);
-				if (0ll < args.out_.Permute_.len) {
-					if ((i_3 & 3ll) == 0ll) {
-						i64 i_7 = ADD(i64, result_firstID_1, i_3);
-						suri_prefetch(args.out_.Permute_.data, i_7, args.out_.Permute_.len);
-					}
+		for (i64 i_3 = i_2; i_3 < result_ids_1; i_3++) {
+			u32 tag_1 = private_2[i_3];
+			u32 key_1 = tag_1 & 65535u;
+			i64 i_4 = (i64)((key_1 * ((u32)(((i64)suri_shr_u32(1u, (u64)r_turnBits_1)) | 1ll))) + suri_shr_u32(0u, (u64)r_turnBits_1));
+			CHECK_LT(i_4, shared_len_1, 38);
+			u32 result_6 = (*(shared_1 + i_4)) + (tag_1 >> 16ull);
+			i64 i_5 = (i64)result_6;
+			CHECK_LT(i_5, dst_1.len, 46);
+			dst_1.data[i_5] = private_1[i_3];
+			private_2[i_3] = result_6;
+			PICK(slice_u32, slice_u32, slice_u64, slice_u64) x_1 = dst_1;
+			i64 i_6 = ADD(i64, (i64)result_6, PICK(32ll, 32ll, 16ll, 16ll));
+			suri_prefetch(x_1.data, i_6, x_1.len);
+			if (0ll < args.out_.Permute_.len) {
+				if ((i_3 & 3ll) == 0ll) {
+					i64 i_7 = ADD(i64, result_firstID_1, i_3);
+					suri_prefetch(args.out_.Permute_.data, i_7, args.out_.Permute_.len);
 				}
 			}
 		}
@@ -998,28 +598,14 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 			PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = args.out_.Permute_.data + result_firstID_1;
 			i64 x_cap_2 = SUB(i64, args.out_.Permute_.cap, result_firstID_1);
 			CHECK_LE(result_ids_1, x_cap_2, 13);
-			CHECK_LE(result_ids_1, 2048ll, 14);
-			if ((((u64)SUB(i64, result_ids_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_ids_1, -1ll)) < 2048ull)) {
-				for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
+			for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
+				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
 #if PICK(1, 1, 0, 0)
-					*item_1 = private_2[slot_1];
+				*item_1 = private_2[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
-					*item_1 = (u64)private_2[slot_1];
+				*item_1 = (u64)private_2[slot_1];
 #endif
-				}
-			} else {
-				ROLLED for (i64 slot_1 = 0ll; slot_1 < result_ids_1; slot_1++) {
-					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + slot_1;
-					CHECK_LT(slot_1, 2048ll, 36);
-#if PICK(1, 1, 0, 0)
-					*item_1 = private_2[slot_1];
-#endif
-#if PICK(0, 0, 1, 1)
-					*item_1 = (u64)private_2[slot_1];
-#endif
-				}
 			}
 		}
 	}

@@ -9,7 +9,7 @@ SURI_KERNEL(PICK(kernels__scatterPositions_uint32, kernels__scatterPositions_uin
 	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Positions_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.permute_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Positions_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.permute_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.permute_.data[i_1];
 			CHECK_LT(i_2, args.dst_.len, 3);

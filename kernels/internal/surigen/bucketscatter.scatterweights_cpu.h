@@ -11,7 +11,7 @@ SURI_KERNEL(PICK(kernels__scatterWeights_uint32, kernels__scatterWeights_uint64)
 			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
 			i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 			i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-			if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.permute_.len))) {
+			if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.permute_.len))) {
 				for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 					i64 i_2 = (i64)args.permute_.data[i_1];
 					CHECK_LT(i_2, args.dst_.len, 3);
@@ -42,7 +42,7 @@ SURI_KERNEL(PICK(kernels__scatterWeights_uint32, kernels__scatterWeights_uint64)
 			i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 			i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 			i64 next_1 = from_1;
-			if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.permute_.data), MUL(i64, args.permute_.cap, PICK(4ll, 8ll)), (b8)0) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.width_), from_1)) < ((u64)args.src_.len))) && (((u64)i_1) < ((u64)args.permute_.len)))) {
+			if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.permute_.data), MUL(i64, args.permute_.cap, PICK(4ll, 8ll)), (b8)0) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.width_), from_1)) < ((u64)args.src_.len))) && (((u64)i_1) < ((u64)args.permute_.len)))) {
 #if PICK(1, 0)
 				i64 reached_1 = SURI_AT_LEVEL(scatterWeights_lanes1, suri_level)(suri_state, from_1, end_3, i_1, args.width_, suri_address(args.permute_.data), args.dst_.len, suri_address(args.dst_.data), suri_address(args.src_.data));
 #endif
@@ -53,7 +53,7 @@ SURI_KERNEL(PICK(kernels__scatterWeights_uint32, kernels__scatterWeights_uint64)
 				next_1 = reached_1;
 			}
 			i64 first_2 = next_1;
-			if ((((((u64)SUB(i64, SUB(i64, end_3, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.width_), first_2)) < ((u64)args.src_.len))) && (((u64)i_1) < ((u64)args.permute_.len))) {
+			if ((((((u64)SUB(i64, SUB(i64, end_3, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.src_.len))) && (((u64)ADD(i64, MUL(i64, i_1, args.width_), first_2)) < ((u64)args.src_.len))) && (((u64)i_1) < ((u64)args.permute_.len))) {
 				for (i64 d_1 = first_2; d_1 < end_3; d_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, i_1, args.width_), d_1);
 					i64 i_3 = ADD(i64, MUL(i64, (i64)args.permute_.data[i_1], args.width_), d_1);

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -274,6 +305,11 @@ SURI_FN b8 suri_await_relaxed_u64(suri_control *c, u64 *p, u64 old, u64 *v) {
 	return true;
 }
 
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 // The match instruction slows down with each distinct value, so narrow types vote on each bit.
@@ -309,6 +345,8 @@ SURI_FN u64 suri_match_u8(u8 v) {
 }
 
 SURI_PURE u32 suri_rem_u32(u32 a, u32 b) { return b == 0 ? a : (u32)(a % b); }
+
+SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
 
 // As much of a V as one load can take.
 template <class V, class T> struct alignas(sizeof(V) < 16 ? sizeof(V) : 16) suri_chunk {
@@ -383,6 +421,8 @@ SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { *(volatile u32 *)p = v; }
 
 SURI_FN b8 suri_await_relaxed_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
@@ -394,25 +434,27 @@ SURI_FN b8 suri_await_relaxed_u32(suri_control *c, u32 *p, u32 old, u32 *v) {
 
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
-
+#if __CUDA_ARCH__ >= 800
 SURI_FN f32 suri_min_f32(f32 a, f32 b) {
-	f32 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
-	return a != a ? a : least;
+	asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
 }
+#else
+SURI_FN f32 suri_min_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fminf(a, b); }
+#endif
 
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_max_u64(u64 a, u64 b) { return a > b ? a : b; }
 
+#if __CUDA_ARCH__ >= 800
 SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
+	asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
 }
+#else
+SURI_FN f32 suri_max_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fmaxf(a, b); }
+#endif
 
 SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 	f64 greatest = a > b ? a : b;
@@ -567,6 +609,10 @@ SURI_FN f64 suri_block_scan_f64(f64 v, f64 *total) {
 	return suri_sum_f64(suri_shuffle_f64(suri_before_f64(warps, warp), threadIdx.x / 32), suri_before_f64(running, v));
 }
 
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
+
+SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
+
 SURI_FN u64 suri_warp_scan_u64(u64 v, u64 *total) {
 	u64 running = suri_running_u64(v, 32);
 	*total = suri_shuffle_u64(running, 31);
@@ -688,15 +734,17 @@ typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i32 length
 SURI_ASSERT(sizeof(struct344_66159feb) == 344);
 typedef struct { struct184_e6c6f1ea p_; struct96_1e780575 out_; slice_i64 lengths_; slice_u64 ids_; struct12_3b90272a shape_; } struct344_cdc7205c;
 SURI_ASSERT(sizeof(struct344_cdc7205c) == 344);
+typedef struct { u32 at[4]; } array4_u32;
+typedef struct { i32 at[4]; } array4_i32;
 typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 permute_; } struct232_83698e22;
 SURI_ASSERT(sizeof(struct232_83698e22) == 232);
+typedef struct { u64 at[4]; } array4_u64;
 typedef struct { struct184_e6c6f1ea p_; slice_u64 dst_; slice_u64 permute_; } struct232_daf8f1bf;
 SURI_ASSERT(sizeof(struct232_daf8f1bf) == 232);
 typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u32 permute_; i64 width_; } struct264_b034dd81;
 SURI_ASSERT(sizeof(struct264_b034dd81) == 264);
 typedef struct { struct184_e6c6f1ea p_; slice_u32 dst_; slice_u32 src_; slice_u64 permute_; i64 width_; } struct264_4226cb72;
 SURI_ASSERT(sizeof(struct264_4226cb72) == 264);
-typedef struct { u32 at[4]; } array4_u32;
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_b1bb4f29;
 SURI_ASSERT(sizeof(struct112_b1bb4f29) == 112);
 typedef struct { slice_u32 dst_; slice_u32 src_; slice_i64 index_; slice_i32 count_; i64 width_; i64 rows_; } struct112_d3413140;
@@ -743,14 +791,18 @@ typedef struct { slice_u32 totals_; slice_i32 src_; slice_i32 count_; struct32_1
 SURI_ASSERT(sizeof(struct104_70e1790b) == 104);
 typedef struct { slice_u32 totals_; slice_u32 src_; slice_i32 count_; struct32_51b3e028 b_; } struct104_8765efc3;
 SURI_ASSERT(sizeof(struct104_8765efc3) == 104);
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { slice_u32 totals_; slice_i64 src_; slice_i32 count_; struct40_0f87c23d b_; } struct112_fa4d53ea;
 SURI_ASSERT(sizeof(struct112_fa4d53ea) == 112);
 typedef struct { slice_u32 totals_; slice_u64 src_; slice_i32 count_; struct40_46c3fbc1 b_; } struct112_be4cc8d6;
 SURI_ASSERT(sizeof(struct112_be4cc8d6) == 112);
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { slice_u32 totals_; slice_f32 src_; slice_i32 count_; struct32_b068c5d5 b_; } struct104_5bfb642e;
 SURI_ASSERT(sizeof(struct104_5bfb642e) == 104);
+typedef struct { f64 at[4]; } array4_f64;
 typedef struct { slice_u32 totals_; slice_f64 src_; slice_i32 count_; struct40_a718de3c b_; } struct112_49d30de5;
 SURI_ASSERT(sizeof(struct112_49d30de5) == 112);
+typedef struct { u8 at[4]; } array4_u8;
 typedef struct { slice_u32 totals_; slice_u8 src_; slice_i32 count_; struct32_3801a6a5 b_; } struct104_2abfd22e;
 SURI_ASSERT(sizeof(struct104_2abfd22e) == 104);
 typedef struct { slice_struct112_8d25f3bc routes_; struct112_8d25f3bc r_; } struct136_5f5d4264;
@@ -845,28 +897,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	u32 *const shared_2 = (u32 *)start_2;
 	char *const start_3 = start_2 + suri_region((i64)args.cells_, 4);
 	u16 *const shared_3 = (u16 *)start_3;
+	__builtin_assume(suri_thread < suri_threads);
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 66);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 67);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 68);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
 		private_3[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 69);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
 		private_4[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 70);
 	i64 shared_len_1 = MUL(i64, 8ll, suri_threads);
 	CHECK_LE((i64)args.cells_, 1073741824ll, 0);
 	i64 shared_len_2 = (i64)args.cells_;
@@ -897,7 +945,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} else {
 				ROLLED for (i64 i_1 = 0ll; i_1 < rounds_1; i_1++) {
 					i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, 32ll));
-					CHECK_LT(i_2, shared_len_1, 71);
+					CHECK_LT(i_2, shared_len_1, 66);
 					shared_1[i_2] = (u16)0;
 				}
 			}
@@ -920,25 +968,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LE(result_ids_1, x_cap_1, 7);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 72);
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
 			i64 result_4 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 73);
 			i64 result_5 = MUL(i64, result_4, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 73);
 			i64 result_6 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			if (ADD(i64, result_5, result_6) <= result_ids_1) {
-				CHECK_LE(result_5, result_ids_1, 74);
+				CHECK_LE(result_5, result_ids_1, 67);
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_5;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_5);
-				CHECK_LE(result_6, x_cap_2, 75);
+				CHECK_LE(result_6, x_cap_2, 68);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_2, result_6, 76);
+					CHECK_LT(i_2, result_6, 69);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
-					CHECK_LT(slot_1, private_len_1, 9);
 					private_1[slot_1] = *item_1;
 				}
 			} else {
@@ -948,14 +992,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_2 < result_ids_1) {
-						CHECK_LT(i_2, result_ids_1, 77);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_2;
-						CHECK_LT(slot_1, private_len_1, 9);
 						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			CHECK_NE(suri_threads, 0ll, 78);
 			i64 result_7 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
 			for (i64 round_1 = 0ll; round_1 < result_7; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, -6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
@@ -972,7 +1013,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 cell_1 = suri_thread; cell_1 < i_2; cell_1 += suri_threads) {
 				used_data_1[cell_1] = 0u;
 			}
-			CHECK_NE(suri_threads, 0ll, 73);
 			i64 result_8 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 11);
 			ptr_i32 x_data_2 = args.p_.RowStarts_.data + result_firstRow_1;
@@ -998,57 +1038,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 i_6 = (i64)i_5;
 						CHECK_LT(i_6, shared_len_1, 15);
 						shared_1[i_6] = suri_narrow_u16((u32)ADD(i64, r_1, 1ll));
-						CHECK_NE((i64)strip_1, 0ll, 79);
+						CHECK_NE((i64)strip_1, 0ll, 70);
 						i_5 = (suri_div_u32(i_5, strip_1) + 1u) * strip_1;
 					}
 				} markRows_done_1:;
 			}
-			if ((suri_thread == 0ll) && (result_ids_1 < result_1)) {
-				CHECK_LT(result_ids_1, shared_len_1, 16);
-				shared_1[result_ids_1] = (u16)65535;
-			}
+			if ((suri_thread == 0ll) && (result_ids_1 < result_1)) { shared_1[result_ids_1] = (u16)65535; }
 			suri_sync();
 			PICK(u32, u32, u64, u64) all_1 = PICK(0u, 0u, 0ull, 0ull);
 			u32 greatest_1 = 0u;
 			CHECK_LE(result_ids_1, result_1, 17);
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 18);
-				CHECK_LT(slot_1, private_len_2, 19);
 #if PICK(1, 1, 0, 0)
 				private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
 				private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				CHECK_LT(slot_1, private_len_1, 20);
-				CHECK_LT(slot_1, private_len_2, 21);
 				PICK(u32, u32, u64, u64) value_3 = all_1 | private_1[slot_1];
 				u32 value_4 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_3;
 				greatest_1 = value_4;
 			}
 			if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
-				CHECK_LE(result_ids_1, result_1, 22);
 				i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-					CHECK_LT(slot_1, private_len_2, 23);
 					u32 x_1 = private_2[slot_1];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
 					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
-					u32 result_9 = quotient_1;
-					CHECK_LT(slot_1, private_len_2, 24);
-					private_2[slot_1] = result_9;
+					private_2[slot_1] = quotient_1;
 				}
 			} else {
-				CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK_LE(result_ids_1, result_1, 26);
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 27);
 #if PICK(1, 1, 0, 0)
 						u64 id_1 = (u64)private_1[slot_1];
 #endif
@@ -1057,39 +1083,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 						u64 bucket_1 = 0ull;
 						u64 result_9 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_10 = 0ull;
 						{
 							if (id_1 < r_1.limit_) {
 								u64 quotient_1 = 0ull;
-								u64 result_11 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
-								quotient_1 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
-								u64 result_12 = quotient_1;
-								u64 result_13 = id_1 - (quotient_1 * r_1.bucketIDs_.value_);
-								result_9 = result_12;
-								result_10 = result_13;
+								u64 result_10 = suri_mul_high(id_1, r_1.bucketIDs_.magic_);
+								quotient_1 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.bucketIDs_.halve_ & 1u)), (u64)(r_1.bucketIDs_.shift_ & 63u));
+								result_9 = quotient_1;
 								goto byBlocks_done_1;
 							}
 							u64 quotient_1 = 0ull;
-							u64 result_11 = suri_mul_high(id_1, r_1.blocks_.magic_);
-							quotient_1 = suri_shr_u64(result_11 + suri_shr_u64(id_1 - result_11, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-							u64 result_12 = quotient_1;
-							u64 result_13 = id_1 - (quotient_1 * r_1.blocks_.value_);
-							local_1 = result_12;
-							bucket_1 = result_13;
+							u64 result_10 = suri_mul_high(id_1, r_1.blocks_.magic_);
+							quotient_1 = suri_shr_u64(result_10 + suri_shr_u64(id_1 - result_10, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+							bucket_1 = id_1 - (quotient_1 * r_1.blocks_.value_);
 							if (1ull < r_1.bucketSpan_.value_) {
 								u64 x_1 = bucket_1;
-								u64 result_14 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
-								bucket_1 = suri_shr_u64(result_14 + suri_shr_u64(x_1 - result_14, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
+								u64 result_11 = suri_mul_high(x_1, r_1.bucketSpan_.magic_);
+								bucket_1 = suri_shr_u64(result_11 + suri_shr_u64(x_1 - result_11, (u64)(r_1.bucketSpan_.halve_ & 1u)), (u64)(r_1.bucketSpan_.shift_ & 63u));
 							}
-							u64 result_14 = bucket_1;
-							u64 result_15 = local_1;
-							result_9 = result_14;
-							result_10 = result_15;
+							result_9 = bucket_1;
 						} byBlocks_done_1:;
-						u64 result_11 = result_9;
-						CHECK_LT(slot_1, private_len_2, 28);
-						private_2[slot_1] = (u32)result_11;
+						private_2[slot_1] = (u32)result_9;
 					}
 				} else {
 					i64 result_9 = (i64)args.p_.Buckets_;
@@ -1097,15 +1110,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					ptr_u64 x_data_3 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_3 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
 					CHECK_LE(result_9, x_cap_3, 30);
-					CHECK_LE(result_ids_1, result_1, 31);
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 32);
 						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 						u64 bucket_1 = 0ull;
 						u64 result_10 = 0ull;
-						u64 local_1 = 0ull;
-						u64 result_11 = 0ull;
 						{
 #if PICK(1, 1, 0, 0)
 							u64 point_1 = (u64)id_1;
@@ -1116,17 +1125,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (r_1.scaled_ || (r_1.limit_ <= point_1)) {
 								u64 x_1 = point_1;
 								u64 quotient_1 = 0ull;
-								u64 result_12 = suri_mul_high(x_1, r_1.blocks_.magic_);
-								quotient_1 = suri_shr_u64(result_12 + suri_shr_u64(x_1 - result_12, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
-								u64 result_13 = quotient_1;
-								u64 result_14 = x_1 - (quotient_1 * r_1.blocks_.value_);
-								local_1 = result_13;
-								bucket_1 = result_14;
+								u64 result_11 = suri_mul_high(x_1, r_1.blocks_.magic_);
+								quotient_1 = suri_shr_u64(result_11 + suri_shr_u64(x_1 - result_11, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								bucket_1 = x_1 - (quotient_1 * r_1.blocks_.value_);
 								if (!r_1.scaled_) {
-									u64 result_15 = bucket_1;
-									u64 result_16 = local_1;
-									result_10 = result_15;
-									result_11 = result_16;
+									result_10 = bucket_1;
 									goto byCuts_done_1;
 								}
 #if PICK(1, 1, 0, 0)
@@ -1135,8 +1138,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 1, 1)
 								u64 x_2 = bucket_1 * r_1.limit_;
 #endif
-								u64 result_15 = suri_mul_high(x_2, r_1.blocks_.magic_);
-								point_1 = suri_shr_u64(result_15 + suri_shr_u64(x_2 - result_15, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
+								u64 result_12 = suri_mul_high(x_2, r_1.blocks_.magic_);
+								point_1 = suri_shr_u64(result_12 + suri_shr_u64(x_2 - result_12, (u64)(r_1.blocks_.halve_ & 1u)), (u64)(r_1.blocks_.shift_ & 63u));
 							}
 							u32 last_1 = 0u;
 							u32 n_4 = (u32)result_9;
@@ -1153,41 +1156,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							if (!r_1.scaled_) {
 								i64 i_4 = (i64)last_1;
 								CHECK_LT(i_4, result_9, 34);
-								local_1 = point_1 - x_data_3[i_4];
 							}
-							u64 result_12 = (u64)last_1;
-							u64 result_13 = local_1;
-							result_10 = result_12;
-							result_11 = result_13;
+							result_10 = (u64)last_1;
 						} byCuts_done_1:;
-						u64 result_12 = result_10;
-						CHECK_LT(slot_1, private_len_2, 35);
-						private_2[slot_1] = (u32)result_12;
+						private_2[slot_1] = (u32)result_10;
 					}
 				}
 			}
 			if (result_ids_1 == result_1) {
 				i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-					CHECK_LT(slot_1, private_len_3, 80);
 					private_3[slot_1] = 0u;
 				}
 			} else {
 				{
 					u32 row_1 = 0u;
 					i64 result_9 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 73);
 					if (!(MUL(i64, result_9, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1)) {
-						CHECK_LE(result_ids_1, result_1, 36);
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-							CHECK_LT(slot_1, private_len_3, 37);
 							private_3[slot_1] = 65535u;
 						}
 						goto spreadMarks_done_1;
 					}
 					u64 upToHere_1 = suri_shl_u64(2ull, (u64)(suri_thread & 31ll)) - 1ull;
-					CHECK_LE(result_ids_1, result_1, 38);
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
@@ -1198,9 +1190,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						u64 marked_1 = (result_10 & upToHere_1) | 1ull;
 						i64 result_11 = SUB(i64, 64ll, suri_leading_zeros64(marked_1));
 						u32 result_12 = suri_shuffle_u32(mark_1, SUB(i64, result_11, 1ll));
-						CHECK_LT(slot_1, private_len_3, 40);
 						private_3[slot_1] = suri_max_u32(row_1, result_12);
-						CHECK_LT(slot_1, private_len_3, 41);
 						u32 result_13 = suri_shuffle_u32(private_3[slot_1], 31ll);
 						row_1 = result_13;
 					}
@@ -1211,21 +1201,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ptr_i32 x_data_3 = args.p_.Positions_.data + result_firstID_1;
 				i64 x_cap_3 = SUB(i64, args.p_.Positions_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_3, 7);
-				CHECK_LE(result_firstRow_1, args.p_.RowStarts_.len, 42);
 				ptr_i32 x_data_4 = args.p_.RowStarts_.data + result_firstRow_1;
-				i64 x_cap_4 = SUB(i64, args.p_.RowStarts_.cap, result_firstRow_1);
 				i64 i_4 = ADD(i64, result_rows_1, 1ll);
-				CHECK_LE(i_4, x_cap_4, 43);
-				CHECK_LE(result_ids_1, result_1, 44);
 				i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 					i64 i_5 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_5 < result_ids_1) {
-						CHECK_LT(slot_1, private_len_3, 45);
 						i64 i_6 = (i64)private_3[slot_1];
 						CHECK_LT(i_6, i_4, 46);
-						CHECK_LT(i_5, result_ids_1, 81);
 						x_data_3[i_5] = SUB(i32, (i32)ADD(i64, result_firstID_1, i_5), x_data_4[i_6]);
 					}
 				}
@@ -1234,31 +1218,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
 					i64 result_9 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 73);
 					if (MUL(i64, result_9, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1) {
 						u32 spare_1 = ((u32)table_1.cells_.len) - 1u;
 						u32 first_2 = table_1.first_;
 						u32 count_1 = table_1.rows_;
-						CHECK_LE(result_ids_1, result_1, 47);
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-							CHECK_LT(slot_1, private_len_3, 48);
 							u32 row_1 = private_3[slot_1] - first_2;
-							CHECK_LT(slot_1, private_len_2, 49);
 							u32 cell_1 = (private_2[slot_1] * (count_1 | 1u)) + row_1;
 							if (count_1 <= row_1) { cell_1 = spare_1; }
-							CHECK_LT(slot_1, private_len_4, 50);
 							private_4[slot_1] = cell_1;
 						}
-						CHECK_LE(result_ids_1, result_1, 82);
 						i64 rounds_5 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_5; slot_1++) {
-							CHECK_LT(slot_1, private_len_4, 51);
 							u32 result_10 = private_4[slot_1];
 							i64 i_4 = (i64)result_10;
 							CHECK_LT(i_4, table_1.cells_.len, 52);
 							ptr_u32 p_1 = table_1.cells_.data + i_4;
-							u32 result_11 = suri_atomic_add_u32(p_1, 1u);
+							suri_atomic_add_u32(p_1, 1u);
 						}
 					}
 					suri_sync();
@@ -1357,7 +1334,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 i_5 = (i64)table_1.rows_;
 				CHECK_LE(i_5, x_cap_3, 54);
 				i64 i_6 = (i64)table_1.ended_;
-				CHECK_LT(i_6, i_5, 62);
 				u32 open_1 = x_data_3[i_6];
 				i64 result_10 = (i64)((u32)result_3);
 				i64 i_7 = ADD(i64, MUL(i64, result_10, (i64)args.p_.Buckets_), bucket_1);
@@ -1373,7 +1349,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} eachTile_done_1:;
 }
-// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 countBuckets 6 6 6 6 6 7 7 7 6 6 7 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 11 11 idsOf 0 0 0 0 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 prefetchAhead 1 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 stripSize 0 0 markRows 1 1 1 1 1 1 2 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 7 11 12 12 12 12 routeTile 4 5 6 6 6 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 11 11 11 12 12 smallDivisor.divide 0 1 2 3 routeTile 13 13 13 13 16 16 16 17 17 17 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 19 19 19 19 plan.buckets 0 routeTile 23 23 23 23 24 24 24 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 26 26 26 26 26 countBuckets 17 18 18 19 19 19 19 19 spreadMarks 1 stripStart 0 stripSize 0 spreadMarks 2 3 3 3 4 4 4 4 4 8 9 9 9 9 9 10 10 10 11 12 12 12 12 13 13 13 13 13 13 countBuckets 24 idsOf 0 0 0 0 countBuckets 25 25 25 25 25 26 26 26 26 26 26 27 27 27 27 27 27 27 27 27 31 31 stripStart 0 stripSize 0 rowTable.count 1 2 2 2 3 3 3 4 4 5 5 6 9 9 9 eachLookup 3 3 3 rowTable.count 11 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 writeLengths 3 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 plan.buckets 0 writeLengths 13 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 16 17 18 18 18 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 4 countBuckets 35 38 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 5 5 5 plan.buckets 0 countBuckets 41 42 rowTable.row 1 1 1 1 1 1 countBuckets 42 42 42 narrow 0 countBuckets 43 43 43 plan.start 1 1 1 countBuckets 44 44 44 44 44 44 0
+// Lines: countBuckets 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 countBuckets 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 4 4 4 4 4 4 4 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 plan.tiles 0 plan.eachTile 6 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 countBuckets 6 6 6 6 6 7 7 7 6 6 7 7 7 7 7 plan.extent 1 1 1 1 1 2 2 2 2 2 countBuckets 11 11 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 stripSize 0 markRows 1 1 1 1 1 1 2 3 3 3 3 4 5 5 5 5 7 7 7 7 7 8 8 8 7 7 7 7 7 11 12 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 routeTile 13 13 13 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 route.byBlocks 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 routeTile 19 19 19 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 byCuts 3 4 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 18 18 routeTile 26 26 26 26 countBuckets 17 18 18 19 19 19 19 spreadMarks 1 stripStart 0 spreadMarks 2 3 3 4 4 4 4 8 9 9 9 9 10 10 10 11 12 12 12 12 13 13 13 13 countBuckets 24 idsOf 0 0 0 0 countBuckets 25 25 26 26 26 26 26 27 27 27 27 27 27 27 31 31 stripStart 0 rowTable.count 1 2 2 2 3 3 4 5 6 9 9 eachLookup 3 3 rowTable.count 11 12 12 12 12 12 12 12 writeLengths 0 0 1 1 1 2 plan.buckets 0 writeLengths 3 4 5 rowTable.row 1 1 1 1 1 1 writeLengths 5 5 5 6 6 6 7 7 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 plan.buckets 0 writeLengths 13 14 15 rowTable.row 1 1 1 1 1 1 writeLengths 15 15 15 15 15 15 16 17 18 18 18 20 20 rowTable.addTotal 0 1 2 2 2 4 4 4 4 4 4 countBuckets 35 38 rowTable.open 1 2 2 2 2 2 3 3 3 4 5 5 5 5 5 plan.buckets 0 countBuckets 41 42 rowTable.row 1 1 1 1 1 1 countBuckets 42 42 narrow 0 countBuckets 43 43 43 plan.start 1 1 1 countBuckets 44 44 44 44 44 44 0
 
 // Kernel kernels.sumChunks[int32]
 #define PICK(p0, p1) p0
@@ -1385,6 +1361,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct80_3417366d, struct80_e2b18324)> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED PICK(i32, i64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0, 0ll);
@@ -1394,58 +1371,99 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 end_1 = suri_min_i64(MUL(i64, ADD(i64, c_1, 1ll), args.rows_.Size_), args.rows_.Lengths_.len);
 		i64 first_1 = MUL(i64, c_1, args.rows_.Size_);
 		{
-			for (;;) {
-				if (!(first_1 < end_1)) { goto each_done_1; }
-				i64 n_1 = suri_min_i64(2048ll, SUB(i64, end_1, first_1));
-				i64 result_1 = (i64)((u32)n_1);
-				CHECK_LE(first_1, args.rows_.Lengths_.len, 0);
-				PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_1;
-				i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
-				CHECK_LE(result_1, x_cap_1, 1);
-				i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-					CHECK_LT(slot_1, private_len_1, 6);
-					private_1[slot_1] = PICK(0, 0ll);
-				}
-				i64 result_2 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 7);
-				i64 result_3 = MUL(i64, result_2, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 7);
-				i64 result_4 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
-				if (ADD(i64, result_3, result_4) <= result_1) {
-					CHECK_LE(result_3, result_1, 8);
-					PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_3;
-					i64 x_cap_2 = SUB(i64, x_cap_1, result_3);
-					CHECK_LE(result_4, x_cap_2, 9);
-					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-						i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_1, result_4, 10);
-						PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
-						CHECK_LT(slot_1, private_len_1, 3);
-						private_1[slot_1] = *item_1;
+			if (end_1 <= 9223372036854773760ll) {
+				i64 first_2 = MUL(i64, c_1, args.rows_.Size_);
+				for (i64 first_3 = first_2; first_3 < end_1; first_3 += 2048ll) {
+					i64 n_1 = suri_min_i64(2048ll, SUB(i64, end_1, first_3));
+					i64 result_1 = (i64)((u32)n_1);
+					CHECK_LE(first_3, args.rows_.Lengths_.len, 0);
+					PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_3;
+					i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_3);
+					CHECK_LE(result_1, x_cap_1, 1);
+					i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+						private_1[slot_1] = PICK(0, 0ll);
 					}
-				} else {
-					CHECK_LE(result_1, 2048ll, 2);
-					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-					i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
-					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-						i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-						if (i_1 < result_1) {
-							CHECK_LT(i_1, result_1, 11);
-							PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
-							CHECK_LT(slot_1, private_len_1, 3);
+					i64 result_2 = suri_thread >> 5ull;
+					i64 result_3 = MUL(i64, result_2, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+					i64 result_4 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+					if (ADD(i64, result_3, result_4) <= result_1) {
+						CHECK_LE(result_3, result_1, 6);
+						PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_3;
+						i64 x_cap_2 = SUB(i64, x_cap_1, result_3);
+						CHECK_LE(result_4, x_cap_2, 7);
+						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+							CHECK_LT(i_1, result_4, 8);
+							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
 							private_1[slot_1] = *item_1;
 						}
+					} else {
+						CHECK_LE(result_1, 2048ll, 2);
+						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						i64 first_4 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+							i64 i_1 = ADD(i64, first_4, MUL(i64, slot_1, 32ll));
+							if (i_1 < result_1) {
+								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
+								private_1[slot_1] = *item_1;
+							}
+						}
+					}
+					CHECK_LE(result_1, 2048ll, 4);
+					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
 					}
 				}
-				CHECK_LE(result_1, 2048ll, 4);
-				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-					CHECK_LT(slot_1, private_len_1, 5);
-					sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
+			} else {
+				for (;;) {
+					if (!(first_1 < end_1)) { goto each_done_1; }
+					i64 n_1 = suri_min_i64(2048ll, SUB(i64, end_1, first_1));
+					i64 result_1 = (i64)((u32)n_1);
+					CHECK_LE(first_1, args.rows_.Lengths_.len, 0);
+					PICK(ptr_i32, ptr_i64) x_data_1 = args.rows_.Lengths_.data + first_1;
+					i64 x_cap_1 = SUB(i64, args.rows_.Lengths_.cap, first_1);
+					CHECK_LE(result_1, x_cap_1, 1);
+					i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
+						private_1[slot_1] = PICK(0, 0ll);
+					}
+					i64 result_2 = suri_thread >> 5ull;
+					i64 result_3 = MUL(i64, result_2, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
+					i64 result_4 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
+					if (ADD(i64, result_3, result_4) <= result_1) {
+						CHECK_LE(result_3, result_1, 6);
+						PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_3;
+						i64 x_cap_2 = SUB(i64, x_cap_1, result_3);
+						CHECK_LE(result_4, x_cap_2, 7);
+						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
+							CHECK_LT(i_1, result_4, 8);
+							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
+							private_1[slot_1] = *item_1;
+						}
+					} else {
+						CHECK_LE(result_1, 2048ll, 2);
+						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+						i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
+						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+							i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
+							if (i_1 < result_1) {
+								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
+								private_1[slot_1] = *item_1;
+							}
+						}
+					}
+					CHECK_LE(result_1, 2048ll, 4);
+					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
+					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
+						sum_1 = sum_1 + suri_min_u64((u64)private_1[slot_1], 2147483648ull);
+					}
+					first_1 = ADD(i64, first_1, 2048ll);
 				}
-				first_1 = ADD(i64, first_1, 2048ll);
 			}
 		} each_done_1:;
 		u64 result_1 = suri_block_sum_u64(sum_1);
@@ -1456,7 +1474,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.posts_.data[i_1] = 0ull;
 	}
 }
-// Lines: sumChunks 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 sumChunks 6 6 6 7 7 7 rowChunks.each 2 2 2 2 sumChunks 10 10 11 14 15 15 0
+// Lines: sumChunks 0 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 sumChunks 6 6 6 7 7 7 7 rowChunks.each 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 sumChunks 6 6 6 7 7 rowChunks.each 2 2 2 2 2 sumChunks 10 10 11 14 15 15 0
 
 // Kernel kernels.findFeatures[int32]
 #define PICK(p0, p1) p0
@@ -1467,48 +1485,53 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct56_54c3abcb, struct56_24d51698)> suri_launch) {
 	SURI_BEGIN
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_1 = args.batchSizes_.data;
 	u64 total_1 = 0ull;
-	for (i64 f_1 = 0ll; f_1 < args.batchSizes_.len; f_1 += suri_threads) {
-		i64 i_1 = ADD(i64, f_1, suri_thread);
-		b8 ok_1 = i_1 < args.batchSizes_.len;
+	for (ix f_1 = 0; f_1 < ((ix)args.batchSizes_.len); f_1 += (ix)suri_threads) {
+		ix i_1 = ADD(ix, f_1, (ix)suri_thread);
+		b8 ok_1 = i_1 < ((ix)args.batchSizes_.len);
 		u64 size_1 = 0ull;
 		if (ok_1) {
-			CHECK_LT(i_1, args.batchSizes_.len, 5);
-			size_1 = suri_min_u64((u64)args.batchSizes_.data[i_1], 2147483648ull);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.batchSizes_.len), 5);
+			size_1 = suri_min_u64((u64)buffer_1[i_1], 2147483648ull);
 		}
 		u64 total_2 = 0ull;
 		u64 result_1 = suri_block_scan_u64(size_1, &total_2);
 		u64 result_2 = total_2;
 		if (ok_1) {
-			CHECK_LT(i_1, args.starts_.len, 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.starts_.len), 0);
 			args.starts_.data[i_1] = (i32)(total_1 + result_1);
 		}
 		total_1 = total_1 + result_2;
 	}
-	if (suri_thread == 0ll) {
-		CHECK_LT(args.batchSizes_.len, args.starts_.len, 1);
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(4)) CHECK_LT((i64)((ix)args.batchSizes_.len), (i64)((ix)args.starts_.len), 1);
 		args.starts_.data[args.batchSizes_.len] = (i32)args.rows_;
 		if (!(((i64)total_1) == args.rows_)) {
-			CHECK_LT(args.batchSizes_.len, args.starts_.len, 2);
 			args.starts_.data[args.batchSizes_.len] = -1;
 			i64 total_2 = (i64)total_1;
-			i64 result_1 = 0ll;
+			ix result_1 = 0;
 			i64 value_1 = 0ll;
 			i64 result_2 = 0ll;
 			{
 				if (total_2 < 2147483648ll) {
-					result_1 = -1ll;
+					result_1 = -1;
 					result_2 = total_2;
 					goto diagnose_done_1;
 				}
-				for (i64 i_1 = 0ll; i_1 < args.batchSizes_.len; i_1++) {
-					PICK(i32, i64) length_1 = args.batchSizes_.data[i_1];
+				for (ix i_1 = 0; i_1 < ((ix)args.batchSizes_.len); i_1++) {
+					PICK(i32, i64) length_1 = buffer_1[i_1];
 					if (length_1 < PICK(0, 0ll)) {
 #if PICK(1, 0)
-						i64 result_3 = (i64)length_1;
+						ix result_3 = (ix)length_1;
 #endif
 						result_1 = i_1;
-						result_2 = PICK(result_3, length_1);
+#if PICK(1, 0)
+						result_2 = (i64)result_3;
+#endif
+#if PICK(0, 1)
+						result_2 = length_1;
+#endif
 						goto diagnose_done_1;
 					}
 #if PICK(1, 0)
@@ -1519,17 +1542,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 				}
 				i64 result_3 = value_1;
-				result_1 = -1ll;
+				result_1 = -1;
 				result_2 = result_3;
 			} diagnose_done_1:;
-			i64 result_3 = result_1;
+			ix result_3 = result_1;
 			i64 result_4 = result_2;
-			if (0ll <= result_3) { FAULT(3, result_3, result_4); }
+			if (0 <= result_3) { FAULT(3, (i64)result_3, result_4); }
 			FAULT(4, result_4, args.rows_);
 		}
 	}
 }
-// Lines: findFeatures 0 0 1 2 2 2 3 4 5 5 5 7 7 7 8 9 9 9 11 11 13 14 14 15 16 16 17 diagnose 0 0 0 0 1 2 2 2 2 4 4 4 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 findFeatures 17 17 18 21 21 21 0
+// Lines: findFeatures 0 0 0 1 2 2 2 3 4 5 5 5 7 7 7 8 9 9 9 11 11 13 14 14 15 16 17 17 diagnose 0 0 0 1 2 2 2 2 4 4 5 5 5 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 10 findFeatures 17 18 21 21 21 0
 
 // Kernel kernels.cutTiles[int32]
 #define PICK(p0, p1) p0
@@ -1543,6 +1566,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_ALIGNED PICK(i32, i64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[2048ll];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0, 0ll);
@@ -1552,10 +1576,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		private_2[i_1] = 0u;
 	}
 	i64 want_1 = args.ids_;
-	if (0ll < args.count_.len) {
-		CHECK_LT(0ll, args.count_.len, 0);
-		want_1 = (i64)(*args.count_.data);
-	}
+	if (0ll < args.count_.len) { want_1 = (i64)(*args.count_.data); }
 	for (i64 c_1 = suri_block; c_1 < args.rows_.Sums_.len; c_1 += suri_blocks) {
 		i64 before_1 = 0ll;
 		i64 total_1 = 0ll;
@@ -1623,25 +1644,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK_LE(result_6, x_cap_1, 5);
 					i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 33);
 						private_1[slot_1] = PICK(0, 0ll);
 					}
 					i64 result_7 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 34);
 					i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-					CHECK_NE(suri_threads, 0ll, 34);
 					i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 					if (ADD(i64, result_8, result_9) <= result_6) {
-						CHECK_LE(result_8, result_6, 35);
+						CHECK_LE(result_8, result_6, 33);
 						PICK(ptr_i32, ptr_i64) x_data_2 = x_data_1 + result_8;
 						i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-						CHECK_LE(result_9, x_cap_2, 36);
+						CHECK_LE(result_9, x_cap_2, 34);
 						i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-							CHECK_LT(i_1, result_9, 37);
+							CHECK_LT(i_1, result_9, 35);
 							PICK(ptr_i32, ptr_i64) item_1 = x_data_2 + i_1;
-							CHECK_LT(slot_1, private_len_1, 7);
 							private_1[slot_1] = *item_1;
 						}
 					} else {
@@ -1651,9 +1668,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 							i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 							if (i_1 < result_6) {
-								CHECK_LT(i_1, result_6, 38);
 								PICK(ptr_i32, ptr_i64) item_1 = x_data_1 + i_1;
-								CHECK_LT(slot_1, private_len_1, 7);
 								private_1[slot_1] = *item_1;
 							}
 						}
@@ -1662,17 +1677,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					CHECK_LE(result_6, 2048ll, 8);
 					i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 9);
-						CHECK_LT(slot_1, private_len_2, 10);
 						private_2[slot_1] = (u32)private_1[slot_1];
 					}
 					u32 before_2 = 0u;
 					u32 total_2 = 0u;
 					u32 sum_1 = 0u;
-					CHECK_LE(result_6, 2048ll, 11);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						CHECK_LT(slot_1, private_len_2, 12);
 						sum_1 = sum_1 + private_2[slot_1];
 					}
 					u32 total_3 = 0u;
@@ -1685,19 +1696,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					u32 start_1 = ((u32)next_1) + result_12;
 					{
 						i64 result_14 = suri_thread >> 5ull;
-						CHECK_NE(suri_threads, 0ll, 34);
 						if (!(MUL(i64, result_14, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_6)) { goto stripStart_done_1; }
-						CHECK_LE(result_6, 2048ll, 13);
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 						i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-							CHECK_LT(slot_1, private_len_2, 14);
 							u32 total_4 = 0u;
 							u32 result_15 = suri_warp_scan_u32(private_2[slot_1], &total_4);
 							u32 result_16 = total_4;
 							u32 start_2 = start_1 + result_15;
-							CHECK_LT(slot_1, private_len_2, 15);
 							CHECK_LT(i_1, 2048ll, 16);
 							ptr_u32 p_1 = private_2 + slot_1;
 							ptr_u32 p_2 = shared_1 + i_1;
@@ -1711,39 +1718,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 x_cap_2 = SUB(i64, args.p_.RowStarts_.cap, first_2);
 					CHECK_LE(result_6, x_cap_2, 18);
 					i64 result_14 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 34);
 					i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-					CHECK_NE(suri_threads, 0ll, 34);
 					i64 result_16 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 					if (ADD(i64, result_15, result_16) <= result_6) {
-						CHECK_LE(result_15, result_6, 35);
+						CHECK_LE(result_15, result_6, 33);
 						ptr_i32 x_data_3 = x_data_2 + result_15;
 						i64 x_cap_3 = SUB(i64, x_cap_2, result_15);
-						CHECK_LE(result_16, x_cap_3, 36);
+						CHECK_LE(result_16, x_cap_3, 34);
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-							CHECK_LT(i_1, result_16, 37);
+							CHECK_LT(i_1, result_16, 35);
 							ptr_i32 item_1 = x_data_3 + i_1;
-							CHECK_LT(slot_1, private_len_2, 19);
 							*item_1 = (i32)private_2[slot_1];
 						}
 					} else {
-						CHECK_LE(result_6, 2048ll, 6);
 						i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 						i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 							i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 							if (i_1 < result_6) {
-								CHECK_LT(i_1, result_6, 38);
 								ptr_i32 item_1 = x_data_2 + i_1;
-								CHECK_LT(slot_1, private_len_2, 19);
 								*item_1 = (i32)private_2[slot_1];
 							}
 						}
 					}
 					suri_sync();
-					CHECK_LE(result_6, 2048ll, 20);
 					i64 end_3 = ADD(i64, next_1, (i64)result_13);
 					CHECK_LT(0ll, result_6, 21);
 					i64 n_3 = ADD(i64, (i64)(*shared_1), first_2);
@@ -1876,7 +1876,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		if (c_1 == 0ll) {
 			i64 n_1 = SUB(i64, args.p_.Edges_.len, used_1);
-			if (((((u64)SUB(i64, SUB(i64, n_1, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, used_1, suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, used_1, suri_thread)) < ((u64)args.p_.Edges_.len))) {
+			if (((((u64)SUB(i64, SUB(i64, n_1, 1ll), suri_thread)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, used_1, suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.p_.Edges_.len))) && (((u64)ADD(i64, used_1, suri_thread)) < ((u64)args.p_.Edges_.len))) {
 				for (i64 k_1 = suri_thread; k_1 < n_1; k_1 += suri_threads) {
 					i64 i_1 = ADD(i64, used_1, k_1);
 					args.p_.Edges_.data[i_1] = end_1;
@@ -1949,13 +1949,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: cutTiles 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 6 6 6 8 sumsAround 0 0 1 2 2 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 rowChunks.each 5 cutTiles 14 14 14 15 15 15 15 sumStrips 0 0 1 2 2 2 3 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 4 4 4 5 5 5 5 6 cutTiles 19 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 withItems 7 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 cutTiles 23 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 4 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
+// Lines: cutTiles 0 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 8 sumsAround 0 0 1 2 3 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 rowChunks.each 5 cutTiles 14 14 14 15 15 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 cutTiles 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 cutTiles 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
 
 // Kernel kernels.scanCounts
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_86a41eaf> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[1ll];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0u;
@@ -1974,25 +1975,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LE(result_4, x_cap_1, 1);
 		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 14);
 			private_1[slot_1] = 0u;
 		}
 		i64 result_5 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 15);
 		i64 result_6 = MUL(i64, result_5, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 15);
 		i64 result_7 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_6, result_7) <= result_4) {
-			CHECK_LE(result_6, result_4, 16);
+			CHECK_LE(result_6, result_4, 14);
 			ptr_u32 x_data_2 = x_data_1 + result_6;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_6);
-			CHECK_LE(result_7, x_cap_2, 17);
+			CHECK_LE(result_7, x_cap_2, 15);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_7, 18);
+				CHECK_LT(i_1, result_7, 16);
 				ptr_u32 item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 3);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
@@ -2001,9 +1998,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_4) {
-					CHECK_LT(i_1, result_4, 19);
 					ptr_u32 item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 3);
 					private_1[slot_1] = *item_1;
 				}
 			}
@@ -2017,7 +2012,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		u32 sum_1 = 0u;
 		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 5);
 			sum_1 = sum_1 + private_1[slot_1];
 		}
 		u32 total_2 = 0u;
@@ -2087,42 +2081,34 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		u32 start_1 = earlier_1 + result_11;
 		{
 			i64 result_13 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 15);
 			if (!(MUL(i64, result_13, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_8)) { goto stripStart_done_1; }
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 9);
 				u32 total_3 = 0u;
 				u32 result_14 = suri_warp_scan_u32(private_1[slot_1], &total_3);
 				u32 result_15 = total_3;
 				u32 before_2 = start_1 + result_14;
-				CHECK_LT(slot_1, private_len_1, 10);
 				private_1[slot_1] = before_2;
 				start_1 = start_1 + result_15;
 			}
 		} stripStart_done_1:;
 		b8 truth_1 = result_2 == SUB(i64, suri_max_i64(SUB(i64, ADD(i64, args.counts_.len, 2048ll), 1ll) / 2048ll, 1ll), 1ll);
 		if (truth_1) { truth_1 = suri_thread == 0ll; }
-		CHECK_LE(result_3, args.counts_.len, 11);
 		ptr_u32 x_data_2 = args.counts_.data + result_3;
 		i64 x_cap_2 = SUB(i64, args.counts_.cap, result_3);
-		CHECK_LE(result_4, x_cap_2, 12);
 		i64 result_13 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 15);
 		i64 result_14 = MUL(i64, result_13, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 15);
 		i64 result_15 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_14, result_15) <= result_4) {
-			CHECK_LE(result_14, result_4, 16);
+			CHECK_LE(result_14, result_4, 14);
 			ptr_u32 x_data_3 = x_data_2 + result_14;
 			i64 x_cap_3 = SUB(i64, x_cap_2, result_14);
-			CHECK_LE(result_15, x_cap_3, 17);
+			CHECK_LE(result_15, x_cap_3, 15);
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_15, 18);
+				CHECK_LT(i_1, result_15, 16);
 				ptr_u32 item_1 = x_data_3 + i_1;
-				CHECK_LT(slot_1, private_len_1, 13);
 				*item_1 = private_1[slot_1];
 			}
 		} else {
@@ -2131,90 +2117,132 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_4) {
-					CHECK_LT(i_1, result_4, 19);
 					ptr_u32 item_1 = x_data_2 + i_1;
-					CHECK_LT(slot_1, private_len_1, 13);
 					*item_1 = private_1[slot_1];
 				}
 			}
 		}
 	}
 }
-// Lines: scanCounts 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 5 5 5 5 6 scanCounts 5 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 6 6 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 withItems 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 scanCounts 0
+// Lines: scanCounts 0 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 scanCounts 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 scanCounts 0
 
 // Kernel kernels.sumGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_00a1b4c1> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = SUB(i64, ADD(i64, (i64)((u32)n_1), 16ll), 1ll) / 16ll;
-	i64 result_2 = (i64)args.p_.Buckets_;
-	i64 rows_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, result_2);
-	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_2);
-		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_2));
-		u32 sum_1 = 0u;
-		array16_u32 counts_1 = ZERO(array16_u32);
-		UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-			i64 k_1 = ADD(i64, MUL(i64, quotient_1, 16ll), j_1);
-			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			if (k_1 < ((i64)((u32)n_2))) {
-				i64 i_1 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-				CHECK_LT(i_1, args.p_.Starts_.len, 0);
-				counts_1.at[j_1] = *(args.p_.Starts_.data + i_1);
-			}
+	ptr_u32 SURI_RESTRICT buffer_1 = args.p_.Starts_.data;
+	ptr_u32 SURI_RESTRICT buffer_2 = args.sums_.data;
+	ix n_1 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+	ix result_1 = suri_quotient(SUB(ix, ADD(ix, (ix)((u32)((i64)n_1)), 16), 1), 16);
+	ix result_2 = (ix)args.p_.Buckets_;
+	ix rows_1 = suri_max_ix(result_1, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < result_2; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					u32 sum_1 = 0u;
+					array16_u32 counts_1 = ZERO(array16_u32);
+					if ((b8)0) {
+						ROLLED for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+							ix k_1 = ADD(ix, MUL(ix, row_1, 16), (ix)j_1);
+							ix n_2 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+							if (k_1 < ((ix)((u32)((i64)n_2)))) {
+								ix i_1 = (ix)((((u32)((i64)col_1)) * args.p_.BucketStride_) + (((u32)((i64)k_1)) * args.p_.TileStride_));
+								if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.Starts_.len), 0);
+							}
+						}
+					}
+					UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+						ix k_1 = ADD(ix, MUL(ix, row_1, 16), (ix)j_1);
+						ix n_2 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+						if (k_1 < ((ix)((u32)((i64)n_2)))) {
+							ix i_1 = (ix)((((u32)((i64)col_1)) * args.p_.BucketStride_) + (((u32)((i64)k_1)) * args.p_.TileStride_));
+							if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.Starts_.len), 0);
+							counts_1.at[j_1] = *(buffer_1 + i_1);
+						}
+					}
+					array16_u32 result_3 = counts_1;
+					UNROLL() for (i64 i_1 = 0ll; i_1 < 16ll; i_1++) {
+						u32 count_1 = result_3.at[i_1];
+						sum_1 = sum_1 + count_1;
+					}
+					ix i_1 = ADD(ix, MUL(ix, col_1, result_1), row_1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.sums_.len), 1);
+					buffer_2[i_1] = sum_1;
+					if (suri_assumed(5)) { goto sumGroups_done_2; }
+				}
+			} sumGroups_done_2:;
+			if (suri_assumed(4)) { goto sumGroups_done_1; }
 		}
-		array16_u32 result_3 = counts_1;
-		UNROLL() for (i64 i_1 = 0ll; i_1 < 16ll; i_1++) {
-			u32 count_1 = result_3.at[i_1];
-			sum_1 = sum_1 + count_1;
-		}
-		i64 i_1 = ADD(i64, MUL(i64, col_1, result_1), quotient_1);
-		CHECK_LT(i_1, args.sums_.len, 1);
-		args.sums_.data[i_1] = sum_1;
-	}
+	} sumGroups_done_1:;
 }
-// Lines: sumGroups 0 0 plan.tiles 0 ceilDiv 0 plan.buckets 0 sumGroups 2 2 2 2 2 3 plan.groupCounts 0 1 2 plan.tiles 0 plan.groupCounts 2 plan.start 1 1 plan.groupCounts 3 3 3 6 sumGroups 4 4 5 5 7 7 7 7 0
+// Lines: sumGroups 0 0 0 0 0 0 0 0 0 2 2 2 3 plan.groupCounts 0 0 1 1 1 2 2 plan.start 1 1 1 1 plan.groupCounts 1 1 1 2 2 plan.start 1 plan.groupCounts 3 3 3 6 sumGroups 4 4 5 5 5 7 7 7 7 7 7 7 7 0
 
 // Kernel kernels.scanGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_945613b2> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = SUB(i64, ADD(i64, (i64)((u32)n_1), 16ll), 1ll) / 16ll;
-	i64 result_2 = (i64)args.p_.Buckets_;
-	i64 rows_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, result_2);
-	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)result_2);
-		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, result_2));
-		i64 i_1 = ADD(i64, MUL(i64, col_1, result_1), quotient_1);
-		CHECK_LT(i_1, args.starts_.len, 0);
-		u32 next_1 = args.starts_.data[i_1];
-		array16_u32 counts_1 = ZERO(array16_u32);
-		UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-			i64 k_1 = ADD(i64, MUL(i64, quotient_1, 16ll), j_1);
-			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			if (k_1 < ((i64)((u32)n_2))) {
-				i64 i_2 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-				CHECK_LT(i_2, args.p_.Starts_.len, 1);
-				counts_1.at[j_1] = *(args.p_.Starts_.data + i_2);
-			}
+	ptr_u32 SURI_RESTRICT buffer_1 = args.p_.Starts_.data;
+	ptr_u32 SURI_RESTRICT buffer_2 = args.starts_.data;
+	ix n_1 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+	ix result_1 = suri_quotient(SUB(ix, ADD(ix, (ix)((u32)((i64)n_1)), 16), 1), 16);
+	ix result_2 = (ix)args.p_.Buckets_;
+	ix rows_1 = suri_max_ix(result_1, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < result_2; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					ix i_1 = ADD(ix, MUL(ix, col_1, result_1), row_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.starts_.len), 0);
+					u32 next_1 = buffer_2[i_1];
+					array16_u32 counts_1 = ZERO(array16_u32);
+					if ((b8)0) {
+						ROLLED for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+							ix k_1 = ADD(ix, MUL(ix, row_1, 16), (ix)j_1);
+							ix n_2 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+							if (k_1 < ((ix)((u32)((i64)n_2)))) {
+								ix i_2 = (ix)((((u32)((i64)col_1)) * args.p_.BucketStride_) + (((u32)((i64)k_1)) * args.p_.TileStride_));
+								if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.p_.Starts_.len), 1);
+							}
+						}
+					}
+					UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+						ix k_1 = ADD(ix, MUL(ix, row_1, 16), (ix)j_1);
+						ix n_2 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+						if (k_1 < ((ix)((u32)((i64)n_2)))) {
+							ix i_2 = (ix)((((u32)((i64)col_1)) * args.p_.BucketStride_) + (((u32)((i64)k_1)) * args.p_.TileStride_));
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.p_.Starts_.len), 1);
+							counts_1.at[j_1] = *(buffer_1 + i_2);
+						}
+					}
+					array16_u32 result_3 = counts_1;
+					if ((b8)0) {
+						ROLLED for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+							ix k_1 = ADD(ix, MUL(ix, row_1, 16), (ix)j_1);
+							ix n_2 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+							if (k_1 < ((ix)((u32)((i64)n_2)))) {
+								ix i_2 = (ix)((((u32)((i64)col_1)) * args.p_.BucketStride_) + (((u32)((i64)k_1)) * args.p_.TileStride_));
+								if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.p_.Starts_.len), 1);
+							}
+						}
+					}
+					UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+						u32 count_1 = result_3.at[j_1];
+						ix k_1 = ADD(ix, MUL(ix, row_1, 16), (ix)j_1);
+						ix n_2 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+						if (k_1 < ((ix)((u32)((i64)n_2)))) {
+							ix i_2 = (ix)((((u32)((i64)col_1)) * args.p_.BucketStride_) + (((u32)((i64)k_1)) * args.p_.TileStride_));
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.p_.Starts_.len), 1);
+							*(buffer_1 + i_2) = next_1;
+						}
+						next_1 = next_1 + count_1;
+					}
+					if (suri_assumed(5)) { goto scanGroups_done_2; }
+				}
+			} scanGroups_done_2:;
+			if (suri_assumed(4)) { goto scanGroups_done_1; }
 		}
-		array16_u32 result_3 = counts_1;
-		UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-			u32 count_1 = result_3.at[j_1];
-			i64 k_1 = ADD(i64, MUL(i64, quotient_1, 16ll), j_1);
-			i64 n_2 = SUB(i64, args.p_.Edges_.len, 1ll);
-			if (k_1 < ((i64)((u32)n_2))) {
-				i64 i_2 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_1) * args.p_.TileStride_));
-				CHECK_LT(i_2, args.p_.Starts_.len, 1);
-				*(args.p_.Starts_.data + i_2) = next_1;
-			}
-			next_1 = next_1 + count_1;
-		}
-	}
+	} scanGroups_done_1:;
 }
-// Lines: scanGroups 0 0 plan.tiles 0 ceilDiv 0 plan.buckets 0 scanGroups 2 2 2 2 2 3 3 3 plan.groupCounts 0 1 2 plan.tiles 0 plan.groupCounts 2 plan.start 1 1 plan.groupCounts 3 3 3 6 scanGroups 4 4 5 plan.tiles 0 scanGroups 5 plan.start 1 1 scanGroups 6 6 8 8 8 0
+// Lines: scanGroups 0 0 0 0 0 0 0 0 0 2 2 2 2 3 3 plan.groupCounts 0 0 1 1 1 2 2 plan.start 1 1 1 1 plan.groupCounts 1 1 1 2 2 plan.start 1 plan.groupCounts 3 3 3 6 6 scanGroups 4 4 4 5 5 plan.start 1 1 1 1 scanGroups 4 4 4 4 5 5 plan.start 1 scanGroups 6 6 8 8 8 8 8 8 8 8 0
 
 // Kernel kernels.scatterIDs[uint32, int32]
 #define PICK(p0, p1, p2, p3) p0
@@ -2242,13 +2270,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	__shared__ SURI_ALIGNED u32 shared_4[1ll];
 	char *const start_4 = start_3 + suri_region(MUL(i64, 8ll, suri_threads), 4);
 	u32 *const shared_5 = (u32 *)start_4;
+	__builtin_assume(suri_thread < suri_threads);
 	i64 result_1 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 48);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 49);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 8ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = 0u;
@@ -2258,11 +2285,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	i64 shared_cap_1 = (i64)args.shape_.counters_;
 	i64 result_2 = (i64)args.p_.Buckets_;
 	u32 r_turnBits_1 = args.shape_.turnBits_ & 7u;
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 50);
 	i64 shared_len_2 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE(MUL(i64, 8ll, suri_threads), 1073741824ll, 51);
 	i64 shared_len_3 = MUL(i64, 8ll, suri_threads);
-	CHECK_LE((i64)args.shape_.shifts_, 1073741824ll, 52);
+	CHECK_LE((i64)args.shape_.shifts_, 1073741824ll, 48);
 	i64 shared_len_4 = (i64)args.shape_.shifts_;
 	if (suri_block == 0ll) {
 		for (i64 bucket_1 = suri_thread; bucket_1 < args.out_.Offsets_.len; bucket_1 += suri_threads) {
@@ -2303,20 +2328,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			if (truth_1) { goto extent_done_1; }
 			CHECK_LT(result_firstRow_1, args.p_.RowStarts_.len, 6);
 			i64 result_5 = ADD(i64, (i64)args.p_.RowStarts_.data[result_firstRow_1], result_firstRow_1);
-			i64 result_6 = MUL(i64, 8ll, suri_threads);
-			CHECK_NE(result_6, 0ll, 53);
-			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_5, result_6)), 1ll);
+			i64 began_1 = ADD(i64, ADD(i64, result_feature_1, suri_div_i64(result_5, MUL(i64, 8ll, suri_threads))), 1ll);
 			i64 i_2 = ADD(i64, MUL(i64, began_1, (i64)args.p_.Buckets_), col_1);
 			CHECK_LT(i_2, args.p_.Open_.len, 7);
 			u32 earlier_1 = args.p_.Open_.data[i_2];
 			if (ADD(i64, began_1, 1ll) < quotient_1) {
 				i64 i_3 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)quotient_1) * args.p_.TileStride_));
 				CHECK_LT(i_3, args.p_.Starts_.len, 2);
-				ptr_u32 result_7 = args.p_.Starts_.data + i_3;
+				ptr_u32 result_6 = args.p_.Starts_.data + i_3;
 				i64 k_2 = ADD(i64, began_1, 1ll);
 				i64 i_4 = (i64)((((u32)col_1) * args.p_.BucketStride_) + (((u32)k_2) * args.p_.TileStride_));
 				CHECK_LT(i_4, args.p_.Starts_.len, 2);
-				earlier_1 = earlier_1 + ((*result_7) - (*(args.p_.Starts_.data + i_4)));
+				earlier_1 = earlier_1 + ((*result_6) - (*(args.p_.Starts_.data + i_4)));
 			}
 			if (0u < earlier_1) {
 				i64 i_3 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
@@ -2348,7 +2371,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			i64 result_firstID_1 = (i64)from_1.id_;
 			i64 result_ids_1 = (i64)(to_1.id_ - from_1.id_);
 			CHECK_LT(result_feature_1, args.p_.Routes_.len, 10);
-			CHECK_LT(result_feature_1, args.p_.Routes_.len, 11);
 			struct16_29e34bed small_1 = args.p_.Routes_.data[result_feature_1].small_;
 			b8 keep_1 = args.p_.Routes_.data[result_feature_1].keep_;
 			CHECK_LE(result_firstID_1, args.ids_.len, 12);
@@ -2357,25 +2379,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			CHECK_LE(result_ids_1, x_cap_1, 13);
 			i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 54);
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
 			i64 result_7 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 55);
 			i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 55);
 			i64 result_9 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			if (ADD(i64, result_8, result_9) <= result_ids_1) {
-				CHECK_LE(result_8, result_ids_1, 56);
+				CHECK_LE(result_8, result_ids_1, 49);
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_8;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-				CHECK_LE(result_9, x_cap_2, 57);
+				CHECK_LE(result_9, x_cap_2, 50);
 				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_2, result_9, 58);
+					CHECK_LT(i_2, result_9, 51);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
-					CHECK_LT(slot_1, private_len_1, 15);
 					private_1[slot_1] = *item_1;
 				}
 			} else {
@@ -2385,14 +2403,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
 					if (i_2 < result_ids_1) {
-						CHECK_LT(i_2, result_ids_1, 59);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_2;
-						CHECK_LT(slot_1, private_len_1, 15);
 						private_1[slot_1] = *item_1;
 					}
 				}
 			}
-			CHECK_NE(suri_threads, 0ll, 60);
 			i64 result_10 = suri_div_i64(MUL(i64, result_1, PICK(4ll, 4ll, 8ll, 8ll)) / 32ll, suri_threads);
 			for (i64 round_1 = 0ll; round_1 < result_10; round_1++) {
 				suri_prefetch(args.ids_.data, ADD(i64, result_firstID_1, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 4ll, 8ll, 8ll)), args.ids_.len);
@@ -2408,50 +2423,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			CHECK_LE(result_ids_1, result_1, 16);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 17);
-				CHECK_LT(slot_1, private_len_2, 18);
 #if PICK(1, 1, 0, 0)
 				private_2[slot_1] = private_1[slot_1];
 #endif
 #if PICK(0, 0, 1, 1)
 				private_2[slot_1] = (u32)private_1[slot_1];
 #endif
-				CHECK_LT(slot_1, private_len_1, 19);
-				CHECK_LT(slot_1, private_len_2, 20);
 				PICK(u32, u32, u64, u64) value_1 = all_1 | private_1[slot_1];
 				u32 value_2 = suri_max_u32(greatest_1, private_2[slot_1]);
 				all_1 = value_1;
 				greatest_1 = value_2;
 			}
 			if ((all_1 < PICK(2147483648u, 2147483648u, 2147483648ull, 2147483648ull)) && (greatest_1 < small_1.limit_)) {
-				CHECK_LE(result_ids_1, result_1, 21);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-					CHECK_LT(slot_1, private_len_2, 22);
 					u32 x_1 = private_2[slot_1];
 					u32 quotient_1 = 0u;
 					u32 x_2 = 2u * x_1;
 					quotient_1 = suri_shr_u32((u32)((((u64)x_2) * ((u64)small_1.bucketIDs_.magic_)) >> 32ull), (u64)(small_1.bucketIDs_.shift_ & 31u));
 					u32 result_11 = quotient_1;
 					u32 result_12 = x_1 - (quotient_1 * small_1.bucketIDs_.value_);
-					CHECK_LT(slot_1, private_len_2, 23);
 					private_2[slot_1] = result_11;
 #if PICK(0, 0, 1, 1)
 					u64 local_1 = (u64)result_12;
 #endif
-					if (!keep_1) {
-						CHECK_LT(slot_1, private_len_1, 24);
-						private_1[slot_1] = PICK(result_12, result_12, local_1, local_1);
-					}
+					if (!keep_1) { private_1[slot_1] = PICK(result_12, result_12, local_1, local_1); }
 				}
 			} else {
-				CHECK_LT(result_feature_1, args.p_.Routes_.len, 25);
 				struct112_8d25f3bc r_1 = args.p_.Routes_.data[result_feature_1];
 				if (r_1.firstCut_ < 0ll) {
-					CHECK_LE(result_ids_1, result_1, 26);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 27);
 #if PICK(1, 1, 0, 0)
 						u64 id_1 = (u64)private_1[slot_1];
 #endif
@@ -2492,15 +2494,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} byBlocks_done_1:;
 						u64 result_13 = result_11;
 						u64 result_14 = result_12;
-						CHECK_LT(slot_1, private_len_2, 28);
 						private_2[slot_1] = (u32)result_13;
 #if PICK(1, 1, 0, 0)
 						u32 local_2 = (u32)result_14;
 #endif
-						if (!keep_1) {
-							CHECK_LT(slot_1, private_len_1, 24);
-							private_1[slot_1] = PICK(local_2, local_2, result_14, result_14);
-						}
+						if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_14, result_14); }
 					}
 				} else {
 					i64 result_11 = (i64)args.p_.Buckets_;
@@ -2508,10 +2506,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					ptr_u64 x_data_2 = args.p_.Cuts_.data + r_1.firstCut_;
 					i64 x_cap_2 = SUB(i64, args.p_.Cuts_.cap, r_1.firstCut_);
 					CHECK_LE(result_11, x_cap_2, 30);
-					CHECK_LE(result_ids_1, result_1, 31);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						CHECK_LT(slot_1, private_len_1, 32);
 						PICK(u32, u32, u64, u64) id_1 = private_1[slot_1];
 						u64 bucket_1 = 0ull;
 						u64 result_12 = 0ull;
@@ -2573,15 +2569,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} byCuts_done_1:;
 						u64 result_14 = result_12;
 						u64 result_15 = result_13;
-						CHECK_LT(slot_1, private_len_2, 35);
 						private_2[slot_1] = (u32)result_14;
 #if PICK(1, 1, 0, 0)
 						u32 local_2 = (u32)result_15;
 #endif
-						if (!keep_1) {
-							CHECK_LT(slot_1, private_len_1, 24);
-							private_1[slot_1] = PICK(local_2, local_2, result_15, result_15);
-						}
+						if (!keep_1) { private_1[slot_1] = PICK(local_2, local_2, result_15, result_15); }
 					}
 				}
 			}
@@ -2591,21 +2583,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				i64 x_cap_2 = SUB(i64, args.out_.Buckets_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_2, 13);
 				i64 result_11 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 55);
 				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 55);
 				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				if (ADD(i64, result_12, result_13) <= result_ids_1) {
-					CHECK_LE(result_12, result_ids_1, 56);
+					CHECK_LE(result_12, result_ids_1, 49);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
 					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
-					CHECK_LE(result_13, x_cap_3, 57);
+					CHECK_LE(result_13, x_cap_3, 50);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_2, result_13, 58);
+						CHECK_LT(i_2, result_13, 51);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_2;
-						CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 						*item_1 = private_2[slot_1];
 #endif
@@ -2614,15 +2603,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #endif
 					}
 				} else {
-					CHECK_LE(result_ids_1, result_1, 14);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
 						if (i_2 < result_ids_1) {
-							CHECK_LT(i_2, result_ids_1, 59);
 							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
-							CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 							*item_1 = private_2[slot_1];
 #endif
@@ -2638,17 +2624,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				b8 truth_1 = !((((u32)(suri_thread >> 5ull)) & (suri_shl_u32(1u, (u64)r_turnBits_1) - 1u)) == turn_1);
 				if (!truth_1) {
 					i64 result_11 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 55);
 					truth_1 = !(MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1);
 				}
 				if (((b8)1) == truth_1) {
 				} else {
 					if (((b8)1) == (result_2 <= 16ll)) {
 						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
-						CHECK_LE(result_ids_1, result_1, 61);
 						i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-							CHECK_LT(slot_1, private_len_2, 37);
 							u32 result_11 = private_2[slot_1];
 							u64 result_12 = suri_match_u32(result_11);
 							i64 result_13 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
@@ -2659,15 +2642,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							suri_sync_warp();
 							if (suri_shr_u64(result_12, (u64)(suri_thread & 31ll)) == 1ull) { *result_14 = rank_1 + 1u; }
 							suri_sync_warp();
-							CHECK_LT(slot_1, private_len_2, 39);
 							private_2[slot_1] = result_11 | (rank_1 << 16ull);
 						}
 					} else {
 						u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
-						CHECK_LE(result_ids_1, result_1, 61);
 						i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 						for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-							CHECK_LT(slot_1, private_len_2, 37);
 							u32 result_11 = private_2[slot_1];
 							u64 result_12 = suri_match_u8((u8)result_11);
 							u64 lanes_1 = result_12;
@@ -2684,7 +2664,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 							suri_sync_warp();
 							if (suri_shr_u64(result_13, (u64)(suri_thread & 31ll)) == 1ull) { *result_15 = rank_1 + 1u; }
 							suri_sync_warp();
-							CHECK_LT(slot_1, private_len_2, 39);
 							private_2[slot_1] = result_11 | (rank_1 << 16ull);
 						}
 					}
@@ -2708,20 +2687,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
 						CHECK_LE(result_13, x_cap_2, 41);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_13))) {
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_13) {
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
-							}
-						} else {
-							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_13) {
-									CHECK_LT(team_1, result_13, 42);
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									items_1 = items_1 + (*counter_1);
-								}
+						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_13) {
+								ptr_u32 counter_1 = x_data_2 + team_1;
+								items_1 = items_1 + (*counter_1);
 							}
 						}
 						size_1 = items_1;
@@ -2747,43 +2716,27 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
 						CHECK_LE(result_16, x_cap_2, 41);
 						i64 end_3 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_16))) {
-							for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_16) {
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									u32 value_1 = place_1;
-									u32 value_2 = place_1 + (*counter_1);
-									*counter_1 = value_1;
-									place_1 = value_2;
-								}
-							}
-						} else {
-							ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-								if (team_1 < result_16) {
-									CHECK_LT(team_1, result_16, 42);
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									u32 value_1 = place_1;
-									u32 value_2 = place_1 + (*counter_1);
-									*counter_1 = value_1;
-									place_1 = value_2;
-								}
+						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+							if (team_1 < result_16) {
+								ptr_u32 counter_1 = x_data_2 + team_1;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_1);
+								*counter_1 = value_1;
+								place_1 = value_2;
 							}
 						}
-						CHECK_LT(bucket_1, shared_len_4, 62);
+						CHECK_LT(bucket_1, shared_len_4, 52);
 						shared_5[bucket_1] = shared_5[bucket_1] - before_1;
 					}
 				}
 				suri_sync();
 				i64 result_12 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 55);
 				b8 result_13 = MUL(i64, result_12, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_ids_1;
 				if (result_13) {
-					CHECK_LE(result_ids_1, result_1, 63);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-						CHECK_LT(slot_1, private_len_2, 64);
 						u32 tag_1 = private_2[slot_1];
 						u32 key_1 = tag_1 & 65535u;
 						i64 result_14 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
@@ -2791,23 +2744,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						CHECK_LT(i_3, shared_len_1, 38);
 						u32 result_15 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
 						u32 divisor_1 = (u32)result_1;
-						CHECK_NE((i64)divisor_1, 0ll, 65);
 						u32 at_1 = suri_rem_u32(result_15, divisor_1);
-						CHECK_LT(slot_1, private_len_2, 66);
 						i64 i_4 = (i64)(private_2[slot_1] & 65535u);
-						CHECK_LT(i_4, shared_len_4, 67);
-						CHECK_LT(slot_1, private_len_2, 68);
+						CHECK_LT(i_4, shared_len_4, 53);
 						private_2[slot_1] = at_1 + shared_5[i_4];
-						if (((u32)result_ids_1) <= ((u32)i_2)) {
-							CHECK_LT(slot_1, private_len_2, 69);
-							private_2[slot_1] = 4294967295u;
-						}
-						CHECK_LT(slot_1, private_len_1, 70);
-						CHECK_LT(slot_1, private_len_2, 71);
+						if (((u32)result_ids_1) <= ((u32)i_2)) { private_2[slot_1] = 4294967295u; }
 						i64 i_5 = (i64)at_1;
-						CHECK_LT(i_5, shared_len_2, 72);
+						CHECK_LT(i_5, shared_len_2, 54);
 						i64 i_6 = (i64)at_1;
-						CHECK_LT(i_6, shared_len_3, 73);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) p_1 = shared_2 + i_5;
 						PICK(u32, u32, u64, u64) value_1 = private_1[slot_1];
 						ptr_u32 p_2 = shared_3 + i_6;
@@ -2819,22 +2763,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				suri_sync();
 				i64 n_4 = dst_1.len;
 				i64 result_14 = (i64)((u32)n_4);
-				CHECK_LE(result_14, dst_1.cap, 74);
+				CHECK_LE(result_14, dst_1.cap, 55);
 				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_14, dst_1.cap);
 				if (result_13) {
-					CHECK_LE(result_ids_1, result_1, 75);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
-					for (i64 i_2 = 0ll; i_2 < rounds_3; i_2++) {
-						i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
-						CHECK_LT(i_3, shared_len_3, 76);
-						CHECK_LT(i_3, shared_len_2, 77);
-						u32 at_1 = shared_3[i_3];
-						PICK(u32, u32, u64, u64) id_1 = shared_2[i_3];
-						if (((i64)at_1) < dst_1.len) {
-							i64 i_4 = (i64)at_1;
-							CHECK_LT(i_4, dst_1.len, 78);
-							dst_1.data[i_4] = id_1;
+					if (((((u64)SUB(i64, rounds_3, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, rounds_3, 1ll)))) < ((u64)shared_len_3))) && (((u64)first_1) < ((u64)shared_len_3))) {
+						for (i64 i_2 = 0ll; i_2 < rounds_3; i_2++) {
+							i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+							u32 at_1 = shared_3[i_3];
+							PICK(u32, u32, u64, u64) id_1 = shared_2[i_3];
+							if (((i64)at_1) < dst_1.len) {
+								i64 i_4 = (i64)at_1;
+								dst_1.data[i_4] = id_1;
+							}
+						}
+					} else {
+						ROLLED for (i64 i_2 = 0ll; i_2 < rounds_3; i_2++) {
+							i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
+							CHECK_LT(i_3, shared_len_3, 56);
+							u32 at_1 = shared_3[i_3];
+							PICK(u32, u32, u64, u64) id_1 = shared_2[i_3];
+							if (((i64)at_1) < dst_1.len) {
+								i64 i_4 = (i64)at_1;
+								dst_1.data[i_4] = id_1;
+							}
 						}
 					}
 				}
@@ -2851,26 +2804,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
 					CHECK_LE(result_12, x_cap_2, 41);
 					i64 end_3 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_12))) {
-						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_12) {
-								ptr_u32 counter_1 = x_data_2 + team_1;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_1);
-								*counter_1 = value_1;
-								place_1 = value_2;
-							}
-						}
-					} else {
-						ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_12) {
-								CHECK_LT(team_1, result_12, 42);
-								ptr_u32 counter_1 = x_data_2 + team_1;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_1);
-								*counter_1 = value_1;
-								place_1 = value_2;
-							}
+					for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+						if (team_1 < result_12) {
+							ptr_u32 counter_1 = x_data_2 + team_1;
+							u32 value_1 = place_1;
+							u32 value_2 = place_1 + (*counter_1);
+							*counter_1 = value_1;
+							place_1 = value_2;
 						}
 					}
 				}
@@ -2880,12 +2820,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				i64 result_11 = (i64)((u32)n_4);
 				CHECK_LE(result_11, dst_1.cap, 43);
 				dst_1 = MAKE(PICK(slice_u32, slice_u32, slice_u64, slice_u64), dst_1.data, result_11, dst_1.cap);
-				CHECK_LE(result_ids_1, result_1, 61);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
-					CHECK_LT(slot_1, private_len_2, 44);
 					u32 tag_1 = private_2[slot_1];
 					u32 key_1 = tag_1 & 65535u;
 					i64 result_12 = ((i64)suri_shr_u32((u32)(suri_threads >> 5ull), (u64)r_turnBits_1)) | 1ll;
@@ -2893,12 +2831,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 					CHECK_LT(i_3, shared_len_1, 38);
 					u32 result_13 = (*(shared_1 + i_3)) + (tag_1 >> 16ull);
 					if (i_2 < result_ids_1) {
-						CHECK_LT(slot_1, private_len_1, 45);
 						i64 i_4 = (i64)result_13;
 						CHECK_LT(i_4, dst_1.len, 46);
 						dst_1.data[i_4] = private_1[slot_1];
 					}
-					CHECK_LT(slot_1, private_len_2, 47);
 					private_2[slot_1] = result_13;
 				}
 			}
@@ -2908,21 +2844,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				i64 x_cap_2 = SUB(i64, args.out_.Permute_.cap, result_firstID_1);
 				CHECK_LE(result_ids_1, x_cap_2, 13);
 				i64 result_11 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 55);
 				i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 55);
 				i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				if (ADD(i64, result_12, result_13) <= result_ids_1) {
-					CHECK_LE(result_12, result_ids_1, 56);
+					CHECK_LE(result_12, result_ids_1, 49);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_3 = x_data_2 + result_12;
 					i64 x_cap_3 = SUB(i64, x_cap_2, result_12);
-					CHECK_LE(result_13, x_cap_3, 57);
+					CHECK_LE(result_13, x_cap_3, 50);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_2, result_13, 58);
+						CHECK_LT(i_2, result_13, 51);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_3 + i_2;
-						CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 						*item_1 = private_2[slot_1];
 #endif
@@ -2931,15 +2864,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #endif
 					}
 				} else {
-					CHECK_LE(result_ids_1, result_1, 14);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 						i64 i_2 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
 						if (i_2 < result_ids_1) {
-							CHECK_LT(i_2, result_ids_1, 59);
 							PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_2;
-							CHECK_LT(slot_1, private_len_2, 36);
 #if PICK(1, 1, 0, 0)
 							*item_1 = private_2[slot_1];
 #endif
@@ -2954,7 +2884,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	} eachTile_done_1:;
 }
-// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 bucketTile 0 addEarlierTiles 5 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 11 11 11 11 11 11 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 prefetchAhead 1 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 10 11 11 11 12 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 13 14 14 scatterIDs 29 29 30 30 30 30 30 routeTile 16 16 16 17 17 17 18 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 19 20 20 scatterIDs 29 29 30 30 30 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 24 25 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 26 27 27 scatterIDs 29 29 30 30 30 30 30 30 33 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 eachLookup 3 3 3 ranking.rankStrip 2 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 1 eachLookup 3 3 3 ranking.rankStrip 2 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 stripSize 0 warpHasItems 0 stage.move 21 22 22 22 22 22 23 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 23 24 24 24 24 24 25 26 26 26 28 28 28 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 eachLookup 3 3 3 3 3 moveDirectly 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 4 6 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
+// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 addEarlierTiles 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 11 11 11 11 11 11 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 14 14 scatterIDs 29 29 30 30 routeTile 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 20 20 scatterIDs 29 29 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 27 27 scatterIDs 29 29 30 30 30 33 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 eachLookup 3 3 ranking.rankStrip 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 1 eachLookup 3 3 ranking.rankStrip 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 warpHasItems 0 stage.move 21 22 22 22 22 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 24 24 24 25 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 35 35 35 35 35 33 33 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 eachLookup 3 3 3 3 moveDirectly 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
 
 // Kernel kernels.scatterPositions[uint32]
 #define PICK(p0, p1) p0
@@ -2965,19 +2895,51 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct232_83698e22, struct232_daf8f1bf)> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-	i64 result_1 = (i64)((u32)n_1);
-	CHECK_LT(result_1, args.p_.Edges_.len, 0);
-	i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.p_.Positions_.len, 1);
-		CHECK_LT(i_1, args.permute_.len, 2);
-		i64 i_2 = (i64)args.permute_.data[i_1];
-		CHECK_LT(i_2, args.dst_.len, 3);
-		args.dst_.data[i_2] = (PICK(u32, u64))args.p_.Positions_.data[i_1];
+	ptr_struct12_39d86bfb SURI_RESTRICT buffer_1 = args.p_.Edges_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.p_.Positions_.data;
+	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_3 = args.dst_.data;
+	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_4 = args.permute_.data;
+	ix n_1 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+	ix result_1 = (ix)((u32)((i64)n_1));
+	if (!suri_assumed(2)) CHECK_LT((i64)result_1, (i64)((ix)args.p_.Edges_.len), 0);
+	i64 result_2 = (i64)buffer_1[result_1].id_;
+	ROLLED for (i64 first_1 = (i64)ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < result_2; first_1 += (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+			{
+				if ((ADD(i64, first_1, (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < result_2) && ((((((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (((u64)ADD(i64, first_1, (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.p_.Positions_.len))) && (suri_assumed(3) || (((u64)ADD(i64, first_1, (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.permute_.len))))) {
+					PICK(array4_u32, array4_u64) loaded_1 = ZERO(PICK(array4_u32, array4_u64));
+					b8 passed_1 = (b8)1;
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_4[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))];
+						PICK(u32, u64) loaded_2 = loaded_1.at[round_1];
+						i64 i_1 = (i64)loaded_2;
+						passed_1 = passed_1 && (((u64)i_1) < ((u64)args.dst_.len));
+					}
+					if (!passed_1) { goto scatterPositions_done_2; }
+					array4_i32 loaded_2 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_2.at[round_1] = buffer_2[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(u32, u64) loaded_3 = loaded_1.at[round_1];
+						i64 i_1 = (i64)loaded_3;
+						i32 loaded_4 = loaded_2.at[round_1];
+						buffer_3[i_1] = (PICK(u32, u64))loaded_4;
+					}
+					goto scatterPositions_done_1;
+				}
+			} scatterPositions_done_2:;
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(result_2, ADD(i64, first_1, (i64)MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += suri_threads) {
+				CHECK_LT(i_1, args.p_.Positions_.len, 1);
+				if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.permute_.len), 2);
+				i64 i_2 = (i64)buffer_4[i_1];
+				CHECK_LT(i_2, args.dst_.len, 3);
+				buffer_3[i_2] = (PICK(u32, u64))buffer_2[i_1];
+			}
+		} scatterPositions_done_1:;
 	}
 }
-// Lines: scatterPositions 0 0 plan.tiles 0 narrow 0 plan.ids 0 0 scatterPositions 1 2 2 2 2 2 2 0
+// Lines: scatterPositions 0 0 0 0 0 0 0 0 plan.ids 0 0 scatterPositions 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 0
 
 // Kernel kernels.scatterWeights[uint32]
 #define PICK(p0, p1) p0
@@ -2988,40 +2950,114 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct264_b034dd81, struct264_4226cb72)> suri_launch) {
 	SURI_BEGIN
+	ptr_struct12_39d86bfb SURI_RESTRICT buffer_1 = args.p_.Edges_.data;
+	ptr_u32 SURI_RESTRICT buffer_2 = args.dst_.data;
+	ptr_u32 SURI_RESTRICT buffer_3 = args.src_.data;
+	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_4 = args.permute_.data;
 	{
-		if (args.width_ == 1ll) {
-			i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-			i64 result_1 = (i64)((u32)n_1);
-			CHECK_LT(result_1, args.p_.Edges_.len, 0);
-			i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
-			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK_LT(i_1, args.src_.len, 1);
-				CHECK_LT(i_1, args.permute_.len, 2);
-				i64 i_2 = (i64)args.permute_.data[i_1];
-				CHECK_LT(i_2, args.dst_.len, 3);
-				args.dst_.data[i_2] = args.src_.data[i_1];
+		if (((ix)args.width_) == 1) {
+			ix n_1 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+			ix result_1 = (ix)((u32)((i64)n_1));
+			if (!suri_assumed(2)) CHECK_LT((i64)result_1, (i64)((ix)args.p_.Edges_.len), 0);
+			i64 result_2 = (i64)buffer_1[result_1].id_;
+			ROLLED for (i64 first_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); first_1 < result_2; first_1 += (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+				{
+					{
+						if ((ADD(i64, first_1, (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1))) < result_2) && ((((((u64)((i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull) && (suri_assumed(3) || (((u64)((i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (((u64)ADD(i64, first_1, (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.src_.len))) && (suri_assumed(3) || (((u64)ADD(i64, first_1, (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.permute_.len))))) {
+							PICK(array4_u32, array4_u64) loaded_1 = ZERO(PICK(array4_u32, array4_u64));
+							b8 passed_1 = (b8)1;
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								loaded_1.at[round_1] = buffer_4[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * (((ux)suri_blocks) * ((ux)suri_threads)))))];
+								PICK(u32, u64) loaded_2 = loaded_1.at[round_1];
+								i64 i_1 = (i64)loaded_2;
+								passed_1 = passed_1 && (((u64)i_1) < ((u64)args.dst_.len));
+							}
+							if (!passed_1) { goto scatterWeights_done_3; }
+							array4_u32 loaded_2 = ZERO(array4_u32);
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								loaded_2.at[round_1] = buffer_3[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * (((ux)suri_blocks) * ((ux)suri_threads)))))];
+							}
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								PICK(u32, u64) loaded_3 = loaded_1.at[round_1];
+								i64 i_1 = (i64)loaded_3;
+								u32 loaded_4 = loaded_2.at[round_1];
+								buffer_2[i_1] = loaded_4;
+							}
+							goto scatterWeights_done_2;
+						}
+					} scatterWeights_done_3:;
+					ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(result_2, ADD(i64, first_1, (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds))); i_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+						CHECK_LT(i_1, args.src_.len, 1);
+						if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.permute_.len), 2);
+						i64 i_2 = (i64)buffer_4[i_1];
+						CHECK_LT(i_2, args.dst_.len, 3);
+						buffer_2[i_2] = buffer_3[i_1];
+					}
+				} scatterWeights_done_2:;
 			}
 			goto scatterWeights_done_1;
 		}
-		i64 n_1 = SUB(i64, args.p_.Edges_.len, 1ll);
-		i64 result_1 = (i64)((u32)n_1);
-		CHECK_LT(result_1, args.p_.Edges_.len, 0);
-		i64 result_2 = (i64)args.p_.Edges_.data[result_1].id_;
-		i64 cols_1 = suri_max_i64(args.width_, 0ll);
-		i64 cells_1 = MUL(i64, result_2, cols_1);
-		for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < cells_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)i_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, i_1, MUL(i64, quotient_1, cols_1));
-			i64 i_2 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
-			CHECK_LT(i_2, args.src_.len, 4);
-			CHECK_LT(quotient_1, args.permute_.len, 5);
-			i64 i_3 = ADD(i64, MUL(i64, (i64)args.permute_.data[quotient_1], args.width_), col_1);
-			CHECK_LT(i_3, args.dst_.len, 6);
-			args.dst_.data[i_3] = args.src_.data[i_2];
+		ix n_1 = SUB(ix, (ix)args.p_.Edges_.len, 1);
+		ix result_1 = (ix)((u32)((i64)n_1));
+		if (!suri_assumed(2)) CHECK_LT((i64)result_1, (i64)((ix)args.p_.Edges_.len), 0);
+		i64 result_2 = (i64)buffer_1[result_1].id_;
+		ix cols_1 = suri_max_ix((ix)args.width_, 0);
+		i64 cells_1 = MUL(i64, result_2, (i64)cols_1);
+		ROLLED for (i64 first_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); first_1 < cells_1; first_1 += (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(i64, first_1, (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1))) < cells_1) && suri_assumed(0)) {
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 quotient_1 = (i64)suri_div_u64((u64)ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), (u64)((i64)cols_1));
+							i64 col_1 = SUB(i64, ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), MUL(i64, quotient_1, (i64)cols_1));
+							i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)args.src_.len));
+							passed_1 = passed_1 && (((u64)quotient_1) < ((u64)args.permute_.len));
+						}
+						if (!passed_1) { goto scatterWeights_done_5; }
+						PICK(array4_u32, array4_u64) loaded_1 = ZERO(PICK(array4_u32, array4_u64));
+						b8 passed_2 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 quotient_1 = (i64)suri_div_u64((u64)ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), (u64)((i64)cols_1));
+							i64 col_1 = SUB(i64, ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), MUL(i64, quotient_1, (i64)cols_1));
+							loaded_1.at[round_1] = buffer_4[quotient_1];
+							PICK(u32, u64) loaded_2 = loaded_1.at[round_1];
+							i64 i_1 = ADD(i64, MUL(i64, (i64)loaded_2, args.width_), col_1);
+							passed_2 = passed_2 && (((u64)i_1) < ((u64)args.dst_.len));
+						}
+						if (!passed_2) { goto scatterWeights_done_5; }
+						array4_u32 loaded_2 = ZERO(array4_u32);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 quotient_1 = (i64)suri_div_u64((u64)ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), (u64)((i64)cols_1));
+							loaded_2.at[round_1] = buffer_3[(i64)((ix)((((ux)quotient_1) * ((ux)args.width_)) + ((((ux)first_1) + (((ux)((i64)round_1)) * (((ux)suri_blocks) * ((ux)suri_threads)))) - (((ux)quotient_1) * ((ux)((i64)cols_1))))))];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 quotient_1 = (i64)suri_div_u64((u64)ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), (u64)((i64)cols_1));
+							PICK(u32, u64) loaded_3 = loaded_1.at[round_1];
+							u32 loaded_4 = loaded_2.at[round_1];
+							buffer_2[(i64)((ix)((((ux)((i64)loaded_3)) * ((ux)args.width_)) + ((((ux)first_1) + (((ux)((i64)round_1)) * (((ux)suri_blocks) * ((ux)suri_threads)))) - (((ux)quotient_1) * ((ux)((i64)cols_1))))))] = loaded_4;
+						}
+						goto scatterWeights_done_4;
+					}
+				} scatterWeights_done_5:;
+				ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(cells_1, ADD(i64, first_1, (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds))); i_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+					i64 quotient_1 = (i64)suri_div_u64((u64)i_1, (u64)((i64)cols_1));
+					i64 col_1 = SUB(i64, i_1, MUL(i64, quotient_1, (i64)cols_1));
+					i64 i_2 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
+					if (!((((u64)i_2) < ((u64)args.src_.len)) && (((u64)quotient_1) < ((u64)args.permute_.len)))) {
+						CHECK_LT(i_2, args.src_.len, 4);
+						FAULT(5, quotient_1, args.permute_.len);
+					}
+					i64 i_3 = ADD(i64, MUL(i64, (i64)buffer_4[quotient_1], args.width_), col_1);
+					CHECK_LT(i_3, args.dst_.len, 6);
+					buffer_2[i_3] = buffer_3[i_2];
+				}
+			} scatterWeights_done_4:;
 		}
 	} scatterWeights_done_1:;
 }
-// Lines: scatterWeights 0 0 0 1 plan.tiles 0 narrow 0 plan.ids 0 0 scatterWeights 2 3 3 3 3 3 3 3 3 plan.tiles 0 narrow 0 plan.ids 0 0 scatterWeights 7 7 7 7 7 8 8 8 8 8 8 8 8 0
+// Lines: scatterWeights 0 0 0 0 0 0 0 1 1 1 plan.ids 0 0 scatterWeights 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 plan.ids 0 0 0 scatterWeights 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 7 7 7 7 8 8 8 8 8 8 7 7 7 7 7 7 7 8 8 8 8 8 7 7 7 8 8 8 8 8 8 8 8 8 8 8 8 0
 
 // Kernel kernels.gatherRows[int32]
 #define PICK(p0, p1) p0
@@ -3032,140 +3068,155 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct112_b1bb4f29, struct112_d3413140)> suri_launch) {
 	SURI_BEGIN
+	ptr_u32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_u32 SURI_RESTRICT buffer_2 = args.src_.data;
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_3 = args.index_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.count_.data;
 	{
-		i64 result_1 = 0ll;
+		ix result_1 = 0;
 		{
-			if (args.count_.len == 0ll) {
-				result_1 = args.index_.len;
-				goto liveItems_done_2;
+			if (((ix)args.count_.len) == 0) {
+				result_1 = (ix)args.index_.len;
+				goto liveItems_done_1;
 			}
-			CHECK_LT(0ll, args.count_.len, 0);
-			i64 live_1 = (i64)(*args.count_.data);
-			if ((live_1 < 0ll) || (args.index_.len < live_1)) { FAULT(1, live_1, args.index_.len); }
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+			ix live_1 = (ix)(*buffer_4);
+			if ((live_1 < 0) || (((ix)args.index_.len) < live_1)) { FAULT(1, (i64)live_1, args.index_.len); }
 			result_1 = live_1;
-		} liveItems_done_2:;
-		i64 result_2 = result_1;
-		if (args.width_ < 16ll) {
-			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK_LT(i_1, args.index_.len, 2);
+		} liveItems_done_1:;
+		ix result_2 = result_1;
+		if (((ix)args.width_) < 16) {
+			for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.index_.len), 2);
 #if PICK(1, 0)
-				i64 row_1 = (i64)args.index_.data[i_1];
+				ix row_1 = (ix)buffer_3[i_1];
 #endif
 #if PICK(0, 1)
-				i64 row_1 = args.index_.data[i_1];
+				i64 row_1 = buffer_3[i_1];
 #endif
 				slice_u32 result_3 = ZERO(slice_u32);
 				slice_u32 result_4 = ZERO(slice_u32);
 				{
-					if (row_1 < 0ll) {
-						result_3 = MAKE(slice_u32, args.dst_.data, 0ll, args.dst_.cap);
-						result_4 = MAKE(slice_u32, args.src_.data, 0ll, args.src_.cap);
+					if (row_1 < PICK(0, 0ll)) {
+						result_3 = MAKE(slice_u32, buffer_1, 0ll, args.dst_.cap);
+						result_4 = MAKE(slice_u32, buffer_2, 0ll, args.src_.cap);
 						goto gatheredRow_done_1;
 					}
+#if PICK(1, 0)
+					if (((ix)args.rows_) <= row_1) { FAULT(3, (i64)row_1, args.rows_); }
+#endif
+#if PICK(0, 1)
 					if (args.rows_ <= row_1) { FAULT(3, row_1, args.rows_); }
-					i64 i_2 = MUL(i64, i_1, args.width_);
-					CHECK_LE(i_2, args.dst_.len, 4);
-					ptr_u32 x_data_1 = args.dst_.data + i_2;
-					i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
-					CHECK_LE(args.width_, x_cap_1, 5);
-					i64 i_3 = MUL(i64, row_1, args.width_);
-					CHECK_LE(i_3, args.src_.len, 6);
-					ptr_u32 x_data_2 = args.src_.data + i_3;
-					i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
-					CHECK_LE(args.width_, x_cap_2, 7);
-					result_3 = MAKE(slice_u32, x_data_1, args.width_, x_cap_1);
-					result_4 = MAKE(slice_u32, x_data_2, args.width_, x_cap_2);
+#endif
+					ix i_2 = MUL(ix, i_1, (ix)args.width_);
+					if (!suri_assumed(4)) CHECK_LE((i64)i_2, (i64)((ix)args.dst_.len), 4);
+					ptr_u32 x_data_1 = buffer_1 + i_2;
+					ix x_cap_1 = SUB(ix, (ix)args.dst_.cap, i_2);
+					if (!suri_assumed(5)) CHECK_LE((i64)((ix)args.width_), (i64)x_cap_1, 5);
+#if PICK(1, 0)
+					ix i_3 = MUL(ix, row_1, (ix)args.width_);
+#endif
+#if PICK(0, 1)
+					ix i_3 = MUL(ix, (ix)row_1, (ix)args.width_);
+#endif
+					if (!suri_assumed(6)) CHECK_LE((i64)i_3, (i64)((ix)args.src_.len), 6);
+					ptr_u32 x_data_2 = buffer_2 + i_3;
+					ix x_cap_2 = SUB(ix, (ix)args.src_.cap, i_3);
+					if (!suri_assumed(7)) CHECK_LE((i64)((ix)args.width_), (i64)x_cap_2, 7);
+					result_3 = MAKE(slice_u32, x_data_1, args.width_, (i64)x_cap_1);
+					result_4 = MAKE(slice_u32, x_data_2, args.width_, (i64)x_cap_2);
 				} gatheredRow_done_1:;
 				slice_u32 result_5 = result_3;
 				slice_u32 result_6 = result_4;
-				if ((((u64)SUB(i64, result_6.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_6.len, -1ll)) < ((u64)result_5.len))) {
-					for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
-						result_5.data[d_1] = result_6.data[d_1];
-					}
-				} else {
-					ROLLED for (i64 d_1 = 0ll; d_1 < result_6.len; d_1++) {
-						CHECK_LT(d_1, result_5.len, 8);
-						result_5.data[d_1] = result_6.data[d_1];
+				if (!((suri_assumed(8) || (((u64)((i64)SUB(ix, (ix)result_6.len, 1))) < 72057594037927936ull)) && (suri_assumed(8) || (((u64)ADD(ix, (ix)result_6.len, -1)) < ((u64)((ix)result_5.len)))))) {
+					ROLLED for (ix d_1 = 0; d_1 < ((ix)result_6.len); d_1++) {
+						if (!suri_assumed(8)) CHECK_LT((i64)d_1, (i64)((ix)result_5.len), 8);
 					}
 				}
+				for (ix d_1 = 0; d_1 < ((ix)result_6.len); d_1++) {
+					result_5.data[d_1] = result_6.data[d_1];
+				}
 			}
-			goto liveItems_done_1;
+			goto gatherRows_done_1;
 		}
-		for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
 			{
-				CHECK_LT(i_1, args.index_.len, 9);
+				if (!suri_assumed(9)) CHECK_LT((i64)i_1, (i64)((ix)args.index_.len), 9);
 #if PICK(1, 0)
-				i64 row_1 = (i64)args.index_.data[i_1];
+				ix row_1 = (ix)buffer_3[i_1];
 #endif
 #if PICK(0, 1)
-				i64 row_1 = args.index_.data[i_1];
+				i64 row_1 = buffer_3[i_1];
 #endif
 				slice_u32 result_3 = ZERO(slice_u32);
 				slice_u32 result_4 = ZERO(slice_u32);
 				{
-					if (row_1 < 0ll) {
-						result_3 = MAKE(slice_u32, args.dst_.data, 0ll, args.dst_.cap);
-						result_4 = MAKE(slice_u32, args.src_.data, 0ll, args.src_.cap);
+					if (row_1 < PICK(0, 0ll)) {
+						result_3 = MAKE(slice_u32, buffer_1, 0ll, args.dst_.cap);
+						result_4 = MAKE(slice_u32, buffer_2, 0ll, args.src_.cap);
 						goto gatheredRow_done_2;
 					}
+#if PICK(1, 0)
+					if (((ix)args.rows_) <= row_1) { FAULT(3, (i64)row_1, args.rows_); }
+#endif
+#if PICK(0, 1)
 					if (args.rows_ <= row_1) { FAULT(3, row_1, args.rows_); }
-					i64 i_2 = MUL(i64, i_1, args.width_);
-					CHECK_LE(i_2, args.dst_.len, 4);
-					ptr_u32 x_data_1 = args.dst_.data + i_2;
-					i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
-					CHECK_LE(args.width_, x_cap_1, 5);
-					i64 i_3 = MUL(i64, row_1, args.width_);
-					CHECK_LE(i_3, args.src_.len, 6);
-					ptr_u32 x_data_2 = args.src_.data + i_3;
-					i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
-					CHECK_LE(args.width_, x_cap_2, 7);
-					result_3 = MAKE(slice_u32, x_data_1, args.width_, x_cap_1);
-					result_4 = MAKE(slice_u32, x_data_2, args.width_, x_cap_2);
+#endif
+					ix i_2 = MUL(ix, i_1, (ix)args.width_);
+					if (!suri_assumed(10)) CHECK_LE((i64)i_2, (i64)((ix)args.dst_.len), 4);
+					ptr_u32 x_data_1 = buffer_1 + i_2;
+					ix x_cap_1 = SUB(ix, (ix)args.dst_.cap, i_2);
+					if (!suri_assumed(11)) CHECK_LE((i64)((ix)args.width_), (i64)x_cap_1, 5);
+#if PICK(1, 0)
+					ix i_3 = MUL(ix, row_1, (ix)args.width_);
+#endif
+#if PICK(0, 1)
+					ix i_3 = MUL(ix, (ix)row_1, (ix)args.width_);
+#endif
+					if (!suri_assumed(12)) CHECK_LE((i64)i_3, (i64)((ix)args.src_.len), 6);
+					ptr_u32 x_data_2 = buffer_2 + i_3;
+					ix x_cap_2 = SUB(ix, (ix)args.src_.cap, i_3);
+					if (!suri_assumed(13)) CHECK_LE((i64)((ix)args.width_), (i64)x_cap_2, 7);
+					result_3 = MAKE(slice_u32, x_data_1, args.width_, (i64)x_cap_1);
+					result_4 = MAKE(slice_u32, x_data_2, args.width_, (i64)x_cap_2);
 				} gatheredRow_done_2:;
 				slice_u32 result_5 = result_3;
 				slice_u32 result_6 = result_4;
-				if ((args.width_ % 4ll) == 0ll) {
-					i64 n_1 = result_6.len >> 2ull;
-					if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_6.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_6.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_6.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_6.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll)))) < ((u64)result_5.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_1, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_5.len))) && (((u64)MUL(i64, 4ll, suri_thread & 31ll)) < ((u64)result_5.len))) && (((u64)ADD(i64, MUL(i64, 4ll, suri_thread & 31ll), 3ll)) < ((u64)result_5.len))) {
-						for (i64 d_1 = suri_thread & 31ll; d_1 < n_1; d_1 += 32ll) {
-							i64 i_2 = MUL(i64, 4ll, d_1);
-							ptr_u32 p_1 = result_6.data + i_2;
-							array4_u32 result_7 = suri_load<array4_u32>(p_1, suri_address(p_1));
-							i64 i_3 = MUL(i64, 4ll, d_1);
-							ptr_u32 p_2 = result_5.data + i_3;
-							suri_store(p_2, result_7, suri_address(p_2));
-						}
-					} else {
-						ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < n_1; d_1 += 32ll) {
-							i64 i_2 = MUL(i64, 4ll, d_1);
-							CHECK_LT(i_2, result_6.len, 10);
-							CHECK_LT(ADD(i64, i_2, 3ll), result_6.len, 10);
-							ptr_u32 p_1 = result_6.data + i_2;
-							array4_u32 result_7 = suri_load<array4_u32>(p_1, suri_address(p_1));
-							i64 i_3 = MUL(i64, 4ll, d_1);
-							CHECK_LT(i_3, result_5.len, 11);
-							CHECK_LT(ADD(i64, i_3, 3ll), result_5.len, 11);
-							ptr_u32 p_2 = result_5.data + i_3;
-							suri_store(p_2, result_7, suri_address(p_2));
+				if (suri_remainder((ix)args.width_, 4) == 0) {
+					ix n_1 = ((ix)result_6.len) >> 2ull;
+					if (!((((((((((suri_assumed(14) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull)) && (suri_assumed(15) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)ADD(ix, MUL(ix, 4, ((ix)suri_thread) & 31), MUL(ix, 4, SUB(ix, SUB(ix, n_1, 1), ((ix)suri_thread) & 31)))) < ((u64)((ix)result_6.len))))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)ADD(ix, ADD(ix, MUL(ix, 4, ((ix)suri_thread) & 31), MUL(ix, 4, SUB(ix, SUB(ix, n_1, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)((ix)result_6.len))))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)MUL(ix, 4, ((ix)suri_thread) & 31)) < ((u64)((ix)result_6.len))))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)ADD(ix, MUL(ix, 4, ((ix)suri_thread) & 31), 3)) < ((u64)((ix)result_6.len))))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)ADD(ix, MUL(ix, 4, ((ix)suri_thread) & 31), MUL(ix, 4, SUB(ix, SUB(ix, n_1, 1), ((ix)suri_thread) & 31)))) < ((u64)((ix)result_5.len))))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)ADD(ix, ADD(ix, MUL(ix, 4, ((ix)suri_thread) & 31), MUL(ix, 4, SUB(ix, SUB(ix, n_1, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)((ix)result_5.len))))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)MUL(ix, 4, ((ix)suri_thread) & 31)) < ((u64)((ix)result_5.len))))) && ((suri_assumed(14) && suri_assumed(15)) || (((u64)ADD(ix, MUL(ix, 4, ((ix)suri_thread) & 31), 3)) < ((u64)((ix)result_5.len)))))) {
+						ROLLED for (ix d_1 = ((ix)suri_thread) & 31; d_1 < n_1; d_1 += 32) {
+							ix i_2 = MUL(ix, 4, d_1);
+							if (!suri_assumed(14)) CHECK_LT((i64)i_2, (i64)((ix)result_6.len), 10);
+							if (!suri_assumed(15)) CHECK_LT((i64)ADD(ix, i_2, 3), (i64)((ix)result_6.len), 10);
+							ix i_3 = MUL(ix, 4, d_1);
+							if (!suri_assumed(14)) CHECK_LT((i64)i_3, (i64)((ix)result_5.len), 11);
+							if (!suri_assumed(15)) CHECK_LT((i64)ADD(ix, i_3, 3), (i64)((ix)result_5.len), 11);
 						}
 					}
-					goto gatherRows_done_1;
-				}
-				if ((((u64)SUB(i64, SUB(i64, result_6.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_6.len, suri_thread & 31ll)), -1ll)) < ((u64)result_5.len))) {
-					for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
-						result_5.data[d_1] = result_6.data[d_1];
+					for (ix d_1 = ((ix)suri_thread) & 31; d_1 < n_1; d_1 += 32) {
+						ix i_2 = MUL(ix, 4, d_1);
+						ptr_u32 p_1 = result_6.data + i_2;
+						array4_u32 result_7 = suri_load<array4_u32>(p_1, suri_address(p_1));
+						ix i_3 = MUL(ix, 4, d_1);
+						ptr_u32 p_2 = result_5.data + i_3;
+						suri_store(p_2, result_7, suri_address(p_2));
 					}
-				} else {
-					ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
-						CHECK_LT(d_1, result_5.len, 12);
-						result_5.data[d_1] = result_6.data[d_1];
+					goto gatherRows_done_2;
+				}
+				if (!((suri_assumed(16) || (((u64)((i64)SUB(ix, SUB(ix, (ix)result_6.len, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull)) && (suri_assumed(16) || (((u64)ADD(ix, (ix)result_6.len, -1)) < ((u64)((ix)result_5.len)))))) {
+					ROLLED for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)result_6.len); d_1 += 32) {
+						if (!suri_assumed(16)) CHECK_LT((i64)d_1, (i64)((ix)result_5.len), 12);
 					}
 				}
-			} gatherRows_done_1:;
+				for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)result_6.len); d_1 += 32) {
+					result_5.data[d_1] = result_6.data[d_1];
+				}
+			} gatherRows_done_2:;
 		}
-	} liveItems_done_1:;
+	} gatherRows_done_1:;
 }
-// Lines: gatherRows 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 gatherRows 1 2 3 4 4 4 4 4 4 gatheredRow 0 0 0 0 1 2 2 2 2 4 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 4 4 4 5 6 6 6 5 6 6 6 6 6 6 6 11 11 12 12 12 12 12 12 gatheredRow 0 0 0 0 1 2 2 2 2 4 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 12 12 13 14 14 14 15 15 15 15 15 15 15 15 14 15 15 15 15 15 15 15 15 15 15 15 15 15 15 15 19 20 20 20 19 20 20 20 20 20 20 20 0
+// Lines: gatherRows 0 0 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 5 8 8 8 gatherRows 2 3 4 4 4 4 4 4 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 4 4 4 5 6 6 6 5 6 6 6 6 6 11 11 12 12 12 12 12 12 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherRows 12 12 13 13 13 14 14 15 15 15 15 15 15 15 14 14 15 15 15 15 15 15 15 15 15 19 20 20 20 19 20 20 20 20 20 0
 
 // Kernel kernels.gatherBytes[int32]
 #define PICK(p0, p1) p0
@@ -3176,63 +3227,75 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct112_1bcee599, struct112_79349bf0)> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = 0ll;
+	ptr_u8 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_u8 SURI_RESTRICT buffer_2 = args.src_.data;
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_3 = args.index_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.count_.data;
+	ix result_1 = 0;
 	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.index_.len;
+		if (((ix)args.count_.len) == 0) {
+			result_1 = (ix)args.index_.len;
 			goto liveItems_done_1;
 		}
-		CHECK_LT(0ll, args.count_.len, 0);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.index_.len < live_1)) { FAULT(1, live_1, args.index_.len); }
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+		ix live_1 = (ix)(*buffer_4);
+		if ((live_1 < 0) || (((ix)args.index_.len) < live_1)) { FAULT(1, (i64)live_1, args.index_.len); }
 		result_1 = live_1;
 	} liveItems_done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_LT(i_1, args.index_.len, 2);
+	ix result_2 = result_1;
+	for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+		if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.index_.len), 2);
 #if PICK(1, 0)
-		i64 row_1 = (i64)args.index_.data[i_1];
+		ix row_1 = (ix)buffer_3[i_1];
 #endif
 #if PICK(0, 1)
-		i64 row_1 = args.index_.data[i_1];
+		i64 row_1 = buffer_3[i_1];
 #endif
 		slice_u8 result_3 = ZERO(slice_u8);
 		slice_u8 result_4 = ZERO(slice_u8);
 		{
-			if (row_1 < 0ll) {
-				result_3 = MAKE(slice_u8, args.dst_.data, 0ll, args.dst_.cap);
-				result_4 = MAKE(slice_u8, args.src_.data, 0ll, args.src_.cap);
+			if (row_1 < PICK(0, 0ll)) {
+				result_3 = MAKE(slice_u8, buffer_1, 0ll, args.dst_.cap);
+				result_4 = MAKE(slice_u8, buffer_2, 0ll, args.src_.cap);
 				goto gatheredRow_done_1;
 			}
+#if PICK(1, 0)
+			if (((ix)args.rows_) <= row_1) { FAULT(3, (i64)row_1, args.rows_); }
+#endif
+#if PICK(0, 1)
 			if (args.rows_ <= row_1) { FAULT(3, row_1, args.rows_); }
-			i64 i_2 = MUL(i64, i_1, args.width_);
-			CHECK_LE(i_2, args.dst_.len, 4);
-			ptr_u8 x_data_1 = args.dst_.data + i_2;
-			i64 x_cap_1 = SUB(i64, args.dst_.cap, i_2);
-			CHECK_LE(args.width_, x_cap_1, 5);
-			i64 i_3 = MUL(i64, row_1, args.width_);
-			CHECK_LE(i_3, args.src_.len, 6);
-			ptr_u8 x_data_2 = args.src_.data + i_3;
-			i64 x_cap_2 = SUB(i64, args.src_.cap, i_3);
-			CHECK_LE(args.width_, x_cap_2, 7);
-			result_3 = MAKE(slice_u8, x_data_1, args.width_, x_cap_1);
-			result_4 = MAKE(slice_u8, x_data_2, args.width_, x_cap_2);
+#endif
+			ix i_2 = MUL(ix, i_1, (ix)args.width_);
+			if (!suri_assumed(4)) CHECK_LE((i64)i_2, (i64)((ix)args.dst_.len), 4);
+			ptr_u8 x_data_1 = buffer_1 + i_2;
+			ix x_cap_1 = SUB(ix, (ix)args.dst_.cap, i_2);
+			if (!suri_assumed(5)) CHECK_LE((i64)((ix)args.width_), (i64)x_cap_1, 5);
+#if PICK(1, 0)
+			ix i_3 = MUL(ix, row_1, (ix)args.width_);
+#endif
+#if PICK(0, 1)
+			ix i_3 = MUL(ix, (ix)row_1, (ix)args.width_);
+#endif
+			if (!suri_assumed(6)) CHECK_LE((i64)i_3, (i64)((ix)args.src_.len), 6);
+			ptr_u8 x_data_2 = buffer_2 + i_3;
+			ix x_cap_2 = SUB(ix, (ix)args.src_.cap, i_3);
+			if (!suri_assumed(7)) CHECK_LE((i64)((ix)args.width_), (i64)x_cap_2, 7);
+			result_3 = MAKE(slice_u8, x_data_1, args.width_, (i64)x_cap_1);
+			result_4 = MAKE(slice_u8, x_data_2, args.width_, (i64)x_cap_2);
 		} gatheredRow_done_1:;
 		slice_u8 result_5 = result_3;
 		slice_u8 result_6 = result_4;
-		if ((((u64)SUB(i64, SUB(i64, result_6.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, result_6.len, suri_thread & 31ll)), -1ll)) < ((u64)result_5.len))) {
-			for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
-				result_5.data[d_1] = result_6.data[d_1];
+		if (!((suri_assumed(8) || (((u64)((i64)SUB(ix, SUB(ix, (ix)result_6.len, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull)) && (suri_assumed(8) || (((u64)ADD(ix, (ix)result_6.len, -1)) < ((u64)((ix)result_5.len)))))) {
+			ROLLED for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)result_6.len); d_1 += 32) {
+				if (!suri_assumed(8)) CHECK_LT((i64)d_1, (i64)((ix)result_5.len), 8);
 			}
-		} else {
-			ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < result_6.len; d_1 += 32ll) {
-				CHECK_LT(d_1, result_5.len, 8);
-				result_5.data[d_1] = result_6.data[d_1];
-			}
+		}
+		for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)result_6.len); d_1 += 32) {
+			result_5.data[d_1] = result_6.data[d_1];
 		}
 	}
 }
-// Lines: gatherBytes 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 gatherBytes 1 1 2 2 2 2 2 2 gatheredRow 0 0 0 0 1 2 2 2 2 4 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherBytes 2 2 2 3 4 4 4 3 4 4 4 4 4 0
+// Lines: gatherBytes 0 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 5 8 8 8 gatherBytes 1 2 2 2 2 2 2 gatheredRow 0 0 0 0 1 2 2 2 2 4 4 4 4 4 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 gatherBytes 2 2 2 3 4 4 4 3 4 4 4 0
 
 // Kernel kernels.countBins[int32]
 #define PICK(p0, p1, p2, p3, p4, p5, p6) p0
@@ -3261,6 +3324,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_ALIGNED PICK(i32, u32, i64, u64, f32, f64, u8) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 #if PICK(1, 1, 1, 1, 1, 1, 0)
@@ -3300,7 +3364,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LE(result_5, x_cap_1, 4);
 		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, PICK(12, 12, 12, 12, 11, 11, 12));
 #if PICK(1, 1, 1, 1, 1, 1, 0)
 			private_1[slot_1] = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0, );
 #endif
@@ -3309,21 +3372,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 		}
 		i64 result_6 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, PICK(13, 13, 13, 13, 12, 12, 13));
 		i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, PICK(13, 13, 13, 13, 12, 12, 13));
 		i64 result_8 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_7, result_8) <= result_5) {
-			CHECK_LE(result_7, result_5, PICK(14, 14, 14, 14, 13, 13, 14));
+			CHECK_LE(result_7, result_5, PICK(12, 12, 12, 12, 11, 11, 12));
 			PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) x_data_2 = x_data_1 + result_7;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-			CHECK_LE(result_8, x_cap_2, PICK(15, 15, 15, 15, 14, 14, 15));
+			CHECK_LE(result_8, x_cap_2, PICK(13, 13, 13, 13, 12, 12, 13));
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_8, PICK(16, 16, 16, 16, 15, 15, 16));
+				CHECK_LT(i_1, result_8, PICK(14, 14, 14, 14, 13, 13, 14));
 				PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 6);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
@@ -3332,9 +3392,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_5) {
-					CHECK_LT(i_1, result_5, PICK(17, 17, 17, 17, 16, 16, 17));
 					PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 6);
 					private_1[slot_1] = *item_1;
 				}
 			}
@@ -3344,7 +3402,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 			i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 			if (i_1 < result_5) {
-				CHECK_LT(slot_1, private_len_1, 8);
 				PICK(i32, u32, i64, u64, f32, f64, u8) x_1 = private_1[slot_1];
 				u64 bin_1 = (u64)args.n_;
 				b8 truth_1 = args.b_.low_ <= x_1;
@@ -3388,18 +3445,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 i_2 = (i64)bin_1;
 					CHECK_LT(i_2, args.n_, PICK(10, 10, 10, 10, 9, 9, 10));
 					ptr_u32 p_1 = shared_1 + i_2;
-					u32 result_9 = suri_atomic_add_u32(p_1, 1u);
+					suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
 	}
 	suri_sync();
-	if ((((u64)SUB(i64, SUB(i64, args.n_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.n_, suri_thread)), -1ll)) < ((u64)args.totals_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, args.n_, 1ll), suri_thread)) < 72057594037927936ull) && (((u64)ADD(i64, args.n_, -1ll)) < ((u64)args.totals_.len))) {
 		for (i64 bin_1 = suri_thread; bin_1 < args.n_; bin_1 += suri_threads) {
 			if (!(shared_1[bin_1] == 0u)) {
 				ptr_u32 p_1 = args.totals_.data + bin_1;
 				u32 v_1 = shared_1[bin_1];
-				u32 result_4 = suri_atomic_add_u32(p_1, v_1);
+				suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	} else {
@@ -3408,12 +3465,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK_LT(bin_1, args.totals_.len, PICK(11, 11, 11, 11, 10, 10, 11));
 				ptr_u32 p_1 = args.totals_.data + bin_1;
 				u32 v_1 = shared_1[bin_1];
-				u32 result_4 = suri_atomic_add_u32(p_1, v_1);
+				suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	}
 }
-// Lines: countBins 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 loadTile 1 1 2 2 2 2 2 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 countBins 5 5 5 5 5 6 6 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 11 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
+// Lines: countBins 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countBins 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countBins 4 4 4 4 loadTile 1 1 2 2 2 2 2 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 countBins 5 5 5 5 5 6 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 9 9 9 9 tally 11 12 13 13 13 13 13 13 11 12 13 13 13 13 13 13 13 countBins 0
 
 // Kernel kernels.countManyBins[int32]
 #define PICK(p0, p1, p2, p3, p4, p5, p6) p0
@@ -3439,98 +3496,189 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct104_70e1790b, struct104_8765efc3, struct112_fa4d53ea, struct112_be4cc8d6, struct104_5bfb642e, struct112_49d30de5, struct104_2abfd22e)> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = 0ll;
+	ptr_u32 SURI_RESTRICT buffer_1 = args.totals_.data;
+	PICK(ptr_i32, ptr_u32, ptr_i64, ptr_u64, ptr_f32, ptr_f64, ptr_u8) SURI_RESTRICT buffer_2 = args.src_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.count_.data;
+	ix result_1 = 0;
 	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.src_.len;
+		if (((ix)args.count_.len) == 0) {
+			result_1 = (ix)args.src_.len;
 			goto liveItems_done_1;
 		}
-		CHECK_LT(0ll, args.count_.len, 0);
-		i64 live_1 = (i64)(*args.count_.data);
-		if ((live_1 < 0ll) || (args.src_.len < live_1)) { FAULT(1, live_1, args.src_.len); }
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+		ix live_1 = (ix)(*buffer_3);
+		if ((live_1 < 0) || (((ix)args.src_.len) < live_1)) { FAULT(1, (i64)live_1, args.src_.len); }
 		result_1 = live_1;
 	} liveItems_done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.src_.len, 2);
-		PICK(i32, u32, i64, u64, f32, f64, u8) x_1 = args.src_.data[i_1];
-		u64 bin_1 = (u64)args.totals_.len;
-		b8 truth_1 = args.b_.low_ <= x_1;
-		if (truth_1) { truth_1 = (b8)PICK(1, 1, 1, 1, 0, 0, 1); }
-		if (((b8)1) == truth_1) {
-#if PICK(1, 1, 1, 0, 1, 1, 1)
-			u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
+	ix result_2 = result_1;
+	ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < result_2; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+#if PICK(1, 1, 1, 0, 0, 0, 1)
+			if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < result_2) && (((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(4) || (((ix)args.b_.width_) != 0))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.src_.len)))))) {
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
-			u64 x_2 = x_1 - args.b_.low_;
+			if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < result_2) && (((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(4) || (((ix)((i64)args.b_.width_)) != 0))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.src_.len)))))) {
 #endif
-			u64 result_3 = suri_mul_high(x_2, args.b_.exact_.magic_);
-			bin_1 = suri_shr_u64(result_3 + suri_shr_u64(x_2 - result_3, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
-		} else {
-#if PICK(1, 1, 1, 1, 0, 0, 1)
-			if (((b8)1) == (args.b_.low_ <= x_1)) {
+#if PICK(0, 0, 0, 0, 1, 1, 0)
+			if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < result_2) && ((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.src_.len)))))) {
 #endif
-#if PICK(1, 1, 0, 1, 0, 0, 1)
-				CHECK_NE((i64)args.b_.width_, 0ll, 3);
+				PICK(array4_i32, array4_u32, array4_i64, array4_u64, array4_f32, array4_f64, array4_u8) loaded_1 = ZERO(PICK(array4_i32, array4_u32, array4_i64, array4_u64, array4_f32, array4_f64, array4_u8));
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					PICK(i32, u32, i64, u64, f32, f64, u8) loaded_2 = loaded_1.at[round_1];
+					b8 truth_1 = args.b_.low_ <= loaded_2;
+					if (truth_1) { truth_1 = (b8)PICK(1, 1, 1, 1, 0, 0, 1); }
+				}
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					PICK(i32, u32, i64, u64, f32, f64, u8) loaded_2 = loaded_1.at[round_1];
+					u64 bin_1 = (u64)args.totals_.len;
+					b8 truth_1 = args.b_.low_ <= loaded_2;
+					if (truth_1) { truth_1 = (b8)PICK(1, 1, 1, 1, 0, 0, 1); }
+					if (((b8)1) == truth_1) {
+#if PICK(1, 0, 0, 0, 0, 0, 1)
+						u64 x_1 = ((u64)((ix)loaded_2)) - ((u64)((ix)args.b_.low_));
 #endif
-#if PICK(0, 0, 1, 0, 0, 0, 0)
-				CHECK_NE(args.b_.width_, 0ll, 3);
+#if PICK(0, 1, 1, 0, 1, 1, 0)
+						u64 x_1 = ((u64)loaded_2) - ((u64)args.b_.low_);
 #endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+						u64 x_1 = loaded_2 - args.b_.low_;
+#endif
+						u64 result_3 = suri_mul_high(x_1, args.b_.exact_.magic_);
+						bin_1 = suri_shr_u64(result_3 + suri_shr_u64(x_1 - result_3, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+					} else {
 #if PICK(1, 0, 1, 0, 0, 0, 1)
-				bin_1 = (u64)suri_min_f64((f64)PICK(suri_div_i32, , suri_div_i64, , , , suri_div_u8)(SUB(PICK(i32, , i64, , , , u8), x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
+						if (((b8)1) == (args.b_.low_ <= loaded_2)) { bin_1 = (u64)suri_min_f64((f64)PICK(suri_div_i32, , suri_div_i64, , , , suri_div_u8)(SUB(PICK(i32, , i64, , , , u8), loaded_2, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30); }
 #endif
-#if PICK(0, 1, 0, 1, 0, 0, 0)
-				bin_1 = (u64)suri_min_f64((f64)PICK(, suri_div_u32, , suri_div_u64, , , )(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
-#endif
-#if PICK(1, 1, 1, 1, 0, 0, 1)
-			}
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0)
-			if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+#if PICK(0, 1, 0, 1, 1, 0, 0)
+						if (((b8)1) == (args.b_.low_ <= loaded_2)) { bin_1 = (u64)suri_min_f64((f64)PICK(, suri_div_u32, , suri_div_u64, suri_divide_f32, , )(loaded_2 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0)
-			if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+						if (((b8)1) == (args.b_.low_ <= loaded_2)) { bin_1 = (u64)suri_min_f64(suri_divide_f64(loaded_2 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
 #endif
-		}
-		if (bin_1 < ((u64)args.totals_.len)) {
-			i64 i_2 = (i64)bin_1;
-			CHECK_LT(i_2, args.totals_.len, PICK(4, 4, 4, 4, 3, 3, 4));
-			ptr_u32 p_1 = args.totals_.data + i_2;
-			u32 result_3 = suri_atomic_add_u32(p_1, 1u);
-		}
+					}
+					if (bin_1 < ((u64)args.totals_.len)) {
+						ix i_1 = (ix)((i64)bin_1);
+						if (!suri_assumed(PICK(5, 5, 5, 5, 4, 4, 5))) CHECK_LT((i64)i_1, (i64)((ix)args.totals_.len), PICK(4, 4, 4, 4, 3, 3, 4));
+						ptr_u32 p_1 = buffer_1 + i_1;
+						suri_atomic_add_u32(p_1, 1u);
+					}
+				}
+				goto countManyBins_done_1;
+			}
+			ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix(result_2, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.src_.len), 2);
+				PICK(i32, u32, i64, u64, f32, f64, u8) x_1 = buffer_2[i_1];
+				u64 bin_1 = (u64)args.totals_.len;
+				b8 truth_1 = args.b_.low_ <= x_1;
+				if (truth_1) { truth_1 = (b8)PICK(1, 1, 1, 1, 0, 0, 1); }
+				if (((b8)1) == truth_1) {
+#if PICK(1, 0, 0, 0, 0, 0, 1)
+					u64 x_2 = ((u64)((ix)x_1)) - ((u64)((ix)args.b_.low_));
+#endif
+#if PICK(0, 1, 1, 0, 1, 1, 0)
+					u64 x_2 = ((u64)x_1) - ((u64)args.b_.low_);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+					u64 x_2 = x_1 - args.b_.low_;
+#endif
+					u64 result_3 = suri_mul_high(x_2, args.b_.exact_.magic_);
+					bin_1 = suri_shr_u64(result_3 + suri_shr_u64(x_2 - result_3, (u64)(args.b_.exact_.halve_ & 1u)), (u64)(args.b_.exact_.shift_ & 63u));
+				} else {
+#if PICK(1, 1, 1, 1, 0, 0, 1)
+					if (((b8)1) == (args.b_.low_ <= x_1)) {
+#endif
+#if PICK(1, 1, 1, 0, 0, 0, 1)
+						if (!suri_assumed(4)) CHECK_NE((i64)((ix)args.b_.width_), 0ll, 3);
+#endif
+#if PICK(1, 0, 1, 0, 0, 0, 1)
+						bin_1 = (u64)suri_min_f64((f64)PICK(suri_div_i32, , suri_div_i64, , , , suri_div_u8)(SUB(PICK(i32, , i64, , , , u8), x_1, args.b_.low_), args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0)
+						if (!suri_assumed(4)) CHECK_NE((i64)((ix)((i64)args.b_.width_)), 0ll, 3);
+#endif
+#if PICK(0, 1, 0, 1, 0, 0, 0)
+						bin_1 = (u64)suri_min_f64((f64)PICK(, suri_div_u32, , suri_div_u64, , , )(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30);
+#endif
+#if PICK(1, 1, 1, 1, 0, 0, 1)
+					}
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0)
+					if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64((f64)suri_divide_f32(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0)
+					if (((b8)1) == (args.b_.low_ <= x_1)) { bin_1 = (u64)suri_min_f64(suri_divide_f64(x_1 - args.b_.low_, args.b_.width_), 0x1.fffffffcp+30); }
+#endif
+				}
+				if (bin_1 < ((u64)args.totals_.len)) {
+					ix i_2 = (ix)((i64)bin_1);
+					if (!suri_assumed(PICK(5, 5, 5, 5, 4, 4, 5))) CHECK_LT((i64)i_2, (i64)((ix)args.totals_.len), PICK(4, 4, 4, 4, 3, 3, 4));
+					ptr_u32 p_1 = buffer_1 + i_2;
+					suri_atomic_add_u32(p_1, 1u);
+				}
+			}
+		} countManyBins_done_1:;
 	}
 }
-// Lines: countManyBins 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 countManyBins 1 1 2 2 bins.count 1 3 2 2 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 9 9 9 9 9 9 countManyBins 0
+// Lines: countManyBins 0 0 0 0 0 0 0 liveItems 1 2 2 2 4 4 5 8 8 8 countManyBins 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 bins.count 3 2 3 3 3 1 3 2 2 4 4 4 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 2 2 2 2 2 2 6 6 8 8 9 9 9 9 9 9 9 countManyBins 1 2 2 bins.count 1 3 2 2 4 4 4 4 4 4 4 4 divisor.quotient 1 1 bins.count 4 4 2 2 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 2 2 2 2 2 2 6 6 8 8 9 9 9 9 9 9 9 countManyBins 0
 
 // Kernel kernels.setRoute
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_5f5d4264> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.routes_.len, 0);
-		*args.routes_.data = args.r_;
+	ptr_struct112_8d25f3bc SURI_RESTRICT buffer_1 = args.routes_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.routes_.len), 0);
+		*buffer_1 = args.r_;
 	}
 }
-// Lines: setRoute 0 0 1 2 2 2 0
+// Lines: setRoute 0 0 0 1 2 2 2 0
 
 // Kernel kernels.checkMapping[int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_904b7744> suri_launch) {
-	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.mapping_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 bucket_1 = (i64)args.mapping_.data[i_1];
-		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) { FAULT(0, i_1, bucket_1); }
-	}
-}
-// Lines: checkMapping 0 0 1 2 2 3 0
+#define PICK(p0, p1) p0
 
 // Kernel kernels.checkMapping[int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_5b0e8279> suri_launch) {
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct32_904b7744, struct32_5b0e8279)> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.mapping_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 bucket_1 = args.mapping_.data[i_1];
-		if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) { FAULT(0, i_1, bucket_1); }
-	}
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_1 = args.mapping_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.mapping_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if (ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.mapping_.len)) {
+					PICK(array4_i32, array4_i64) loaded_1 = ZERO(PICK(array4_i32, array4_i64));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(i32, i64) loaded_2 = loaded_1.at[round_1];
+#if PICK(1, 0)
+						ix bucket_1 = (ix)loaded_2;
+						if ((bucket_1 < 0) || (((ix)args.buckets_) <= bucket_1)) { FAULT(0, (i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), (i64)bucket_1); }
+#endif
+#if PICK(0, 1)
+						if ((loaded_2 < 0ll) || (args.buckets_ <= loaded_2)) { FAULT(0, (i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), loaded_2); }
+#endif
+					}
+					goto checkMapping_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.mapping_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+#if PICK(1, 0)
+					ix bucket_1 = (ix)buffer_1[i_1];
+					if ((bucket_1 < 0) || (((ix)args.buckets_) <= bucket_1)) { FAULT(0, (i64)i_1, (i64)bucket_1); }
+#endif
+#if PICK(0, 1)
+					i64 bucket_1 = buffer_1[i_1];
+					if ((bucket_1 < 0ll) || (args.buckets_ <= bucket_1)) { FAULT(0, (i64)i_1, bucket_1); }
+#endif
+				}
+			} checkMapping_done_2:;
+			if (suri_assumed(2)) { goto checkMapping_done_1; }
+		}
+	} checkMapping_done_1:;
 }
-// Lines: checkMapping 0 0 1 2 2 3 0
+// Lines: checkMapping 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 3 3 3 3 1 1 1 2 2 2 2 2 3 3 3 3 3 3 0
 
 // Kernel kernels.compareLengths[int32]
 #define PICK(p0, p1) p0
@@ -3541,20 +3689,45 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct48_b12494f7, struct48_a27b2775)> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.got_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.want_.len, 0);
-		if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
-			CHECK_LT(i_1, args.want_.len, 1);
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_1 = args.got_.data;
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_2 = args.want_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.got_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.got_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.want_.len)))))) {
+					PICK(array4_i32, array4_i64) loaded_1 = ZERO(PICK(array4_i32, array4_i64));
+					PICK(array4_i32, array4_i64) loaded_2 = ZERO(PICK(array4_i32, array4_i64));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(i32, i64) loaded_3 = loaded_1.at[round_1];
+						PICK(i32, i64) loaded_4 = loaded_2.at[round_1];
 #if PICK(1, 0)
-			FAULT(2, i_1, (i64)args.want_.data[i_1]);
+						if (!(loaded_3 == loaded_4)) { FAULT(2, (i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), (i64)buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]); }
 #endif
 #if PICK(0, 1)
-			FAULT(2, i_1, args.want_.data[i_1]);
+						if (!(loaded_3 == loaded_4)) { FAULT(2, (i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]); }
 #endif
+					}
+					goto compareLengths_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.got_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.want_.len), 0);
+#if PICK(1, 0)
+					if (!(buffer_1[i_1] == buffer_2[i_1])) { FAULT(2, (i64)i_1, (i64)buffer_2[i_1]); }
+#endif
+#if PICK(0, 1)
+					if (!(buffer_1[i_1] == buffer_2[i_1])) { FAULT(2, (i64)i_1, buffer_2[i_1]); }
+#endif
+				}
+			} compareLengths_done_2:;
+			if (suri_assumed(3)) { goto compareLengths_done_1; }
 		}
-	}
+	} compareLengths_done_1:;
 }
-// Lines: compareLengths 0 0 1 2 2 3 3 3 3 3 3 3 3 3 0
+// Lines: compareLengths 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 3 3 3 3 1 2 2 2 2 2 2 3 3 3 3 3 3 0
 
 // Kernel kernels.countDigits[uint32]
 #define PICK(p0, p1) p0
@@ -3569,6 +3742,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_ALIGNED u32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	char *const start_1 = suri_scratch;
 	u32 *const shared_1 = (u32 *)start_1;
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0ull);
@@ -3607,25 +3781,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LE(result_5, x_cap_1, 4);
 		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 14);
 			private_1[slot_1] = PICK(0u, 0ull);
 		}
 		i64 result_6 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 15);
 		i64 result_7 = MUL(i64, result_6, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 15);
 		i64 result_8 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_7, result_8) <= result_5) {
-			CHECK_LE(result_7, result_5, 16);
+			CHECK_LE(result_7, result_5, 14);
 			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_7;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_7);
-			CHECK_LE(result_8, x_cap_2, 17);
+			CHECK_LE(result_8, x_cap_2, 15);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_8, 18);
+				CHECK_LT(i_1, result_8, 16);
 				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 6);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
@@ -3634,9 +3804,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_5) {
-					CHECK_LT(i_1, result_5, 19);
 					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 6);
 					private_1[slot_1] = *item_1;
 				}
 			}
@@ -3654,28 +3822,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LE(256ll, x_cap_2, 8);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 10);
 				PICK(u32, u64) key_1 = private_1[slot_1];
 #if PICK(1, 0)
-				u32 result_9 = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
+				private_2[slot_1] = (((suri_shr_u32(key_1, (u64)(shift_1 & 31u)) ^ result_flip_1) ^ ((0u - (key_1 >> 31ull)) & result_flipNegative_1)) & mask_1) % 256u;
 #endif
 #if PICK(0, 1)
-				u32 result_9 = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
+				private_2[slot_1] = (((((u32)suri_shr_u64(key_1, (u64)(shift_1 & 63u))) ^ result_flip_1) ^ ((0u - ((u32)(key_1 >> 63ull))) & result_flipNegative_1)) & mask_1) % 256u;
 #endif
-				CHECK_LT(slot_1, private_len_2, 11);
-				private_2[slot_1] = result_9;
 			}
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_2 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_2, 12);
 				u32 result_9 = private_2[slot_1];
 				if (i_2 < result_5) {
 					i64 i_3 = (i64)result_9;
 					CHECK_LT(i_3, 256ll, 13);
 					ptr_u32 p_1 = x_data_2 + i_3;
-					u32 result_10 = suri_atomic_add_u32(p_1, 1u);
+					suri_atomic_add_u32(p_1, 1u);
 				}
 			}
 		}
@@ -3685,11 +3849,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		if (!(shared_1[bin_1] == 0u)) {
 			ptr_u32 p_1 = args.totals_.data + bin_1;
 			u32 v_1 = shared_1[bin_1];
-			u32 result_4 = suri_atomic_add_u32(p_1, v_1);
+			suri_atomic_add_u32(p_1, v_1);
 		}
 	}
 }
-// Lines: countDigits 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 7 7 8 8 digitOf 2 2 2 2 2 countDigits 8 8 8 8 eachLookup 3 3 3 3 countDigits 10 10 11 12 12 12 12 12 12 12 12 12 tally 11 11 13 13 13 13 13 countDigits 0
+// Lines: countDigits 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 liveItems 0 0 1 2 2 2 4 4 5 8 8 countDigits 3 tally 1 2 3 3 3 ceilDiv 0 tally 6 tileAt 0 1 1 2 2 countDigits 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 countDigits 5 5 keyOrder.digit 1 2 3 3 countDigits 6 6 6 6 6 7 7 8 8 8 8 8 8 8 8 eachLookup 3 3 3 3 countDigits 10 11 12 12 12 12 12 12 12 12 12 tally 11 12 13 13 13 13 13 countDigits 0
 
 // Kernel kernels.sortByDigit[uint32, uint32]
 #define PICK(p0, p1, p2, p3) p0
@@ -3717,33 +3881,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__shared__ SURI_ALIGNED u32 shared_3[256ll];
 	char *const start_3 = start_2 + suri_region(MUL(i64, 16ll, suri_threads), PICK(4, 8, 4, 8));
 	u32 *const shared_4 = (u32 *)start_3;
+	__builtin_assume(suri_thread < suri_threads);
 	PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) dst_1 = args.dst_;
 	i64 result_1 = MUL(i64, 16ll, suri_threads);
 	i64 result_2 = MUL(i64, 16ll, suri_threads);
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 30);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = PICK(0u, 0u, 0ull, 0ull);
 	}
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 31);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = PICK(0u, 0ull, 0u, 0ull);
 	}
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 32);
 	i64 private_len_3 = suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_3; i_1++) {
 		private_3[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 33);
 	i64 shared_len_1 = MUL(i64, 16ll, suri_threads);
-	CHECK_LE(MUL(i64, 16ll, suri_threads), 1073741824ll, 34);
 	i64 shared_len_2 = MUL(i64, 16ll, suri_threads);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
 		private_4[i_1] = 0u;
 	}
-	CHECK_LE(MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll), 1073741824ll, 35);
 	i64 shared_len_3 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 shared_cap_1 = MUL(i64, (suri_threads >> 5ull) | 1ll, 256ll);
 	i64 n_1 = dst_1.Keys_.len;
@@ -3765,7 +3924,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		result_5 = live_1;
 	} liveItems_done_1:;
 	i64 result_6 = result_5;
-	CHECK_NE(result_1, 0ll, 36);
 	i64 result_7 = suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, result_6, result_1), 1ll), result_1), 1ll);
 	for (i64 k_1 = suri_block; k_1 < result_7; k_1 += suri_blocks) {
 		i64 result_8 = suri_ticket(result_7);
@@ -3781,25 +3939,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LE(result_10, x_cap_1, 5);
 			i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 37);
 				private_1[slot_1] = PICK(0u, 0u, 0ull, 0ull);
 			}
 			i64 result_11 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 38);
 			i64 result_12 = MUL(i64, result_11, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 38);
 			i64 result_13 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 			if (ADD(i64, result_12, result_13) <= result_10) {
-				CHECK_LE(result_12, result_10, 39);
+				CHECK_LE(result_12, result_10, 30);
 				PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) x_data_2 = x_data_1 + result_12;
 				i64 x_cap_2 = SUB(i64, x_cap_1, result_12);
-				CHECK_LE(result_13, x_cap_2, 40);
+				CHECK_LE(result_13, x_cap_2, 31);
 				i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_1, result_13, 41);
+					CHECK_LT(i_1, result_13, 32);
 					PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_2 + i_1;
-					CHECK_LT(slot_1, private_len_1, 7);
 					private_1[slot_1] = *item_1;
 				}
 			} else {
@@ -3809,9 +3963,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_1 < result_10) {
-						CHECK_LT(i_1, result_10, 42);
 						PICK(ptr_u32, ptr_u32, ptr_u64, ptr_u64) item_1 = x_data_1 + i_1;
-						CHECK_LT(slot_1, private_len_1, 7);
 						private_1[slot_1] = *item_1;
 					}
 				}
@@ -3827,35 +3979,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_3, 9);
 				private_3[slot_1] = 255u;
 				if (i_1 < result_10) {
-					CHECK_LT(slot_1, private_len_1, 10);
 					PICK(u32, u32, u64, u64) key_1 = private_1[slot_1];
 #if PICK(1, 1, 0, 0)
-					u32 result_14 = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_1] = (((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 #endif
 #if PICK(0, 0, 1, 1)
-					u32 result_14 = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
+					private_3[slot_1] = (((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u;
 #endif
-					CHECK_LT(slot_1, private_len_3, 11);
-					private_3[slot_1] = result_14;
 				}
 			}
 			for (u32 turn_1 = 0u; turn_1 < 1u; turn_1++) {
 				b8 truth_1 = !(0u == turn_1);
 				if (!truth_1) {
 					i64 result_14 = suri_thread >> 5ull;
-					CHECK_NE(suri_threads, 0ll, 38);
 					truth_1 = !(MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10);
 				}
 				if (((b8)1) == truth_1) {
 				} else {
 					u64 lower_1 = suri_shl_u64(1ull, (u64)(suri_thread & 31ll)) - 1ull;
-					CHECK_LE(result_10, result_1, 43);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						CHECK_LT(slot_1, private_len_3, 12);
 						u32 result_14 = private_3[slot_1];
 						u64 result_15 = suri_match_u8((u8)result_14);
 						u64 lanes_1 = result_15;
@@ -3868,7 +4013,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						suri_sync_warp();
 						if (suri_shr_u64(result_16, (u64)(suri_thread & 31ll)) == 1ull) { *result_18 = rank_1 + 1u; }
 						suri_sync_warp();
-						CHECK_LT(slot_1, private_len_3, 14);
 						private_3[slot_1] = result_14 | (rank_1 << 16ull);
 					}
 				}
@@ -3881,48 +4025,39 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK_LE(result_10, x_cap_2, 16);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-					CHECK_LT(slot_1, private_len_2, 37);
 					private_2[slot_1] = PICK(0u, 0ull, 0u, 0ull);
 				}
 				i64 result_14 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 38);
 				i64 result_15 = MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll));
-				CHECK_NE(suri_threads, 0ll, 38);
 				i64 result_16 = MUL(i64, suri_div_i64(result_1, suri_threads), 32ll);
 				if (ADD(i64, result_15, result_16) <= result_10) {
-					CHECK_LE(result_15, result_10, 39);
+					CHECK_LE(result_15, result_10, 30);
 					PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_15;
 					i64 x_cap_3 = SUB(i64, x_cap_2, result_15);
-					CHECK_LE(result_16, x_cap_3, 40);
+					CHECK_LE(result_16, x_cap_3, 31);
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 						i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-						CHECK_LT(i_1, result_16, 41);
+						CHECK_LT(i_1, result_16, 32);
 						PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_3 + i_1;
-						CHECK_LT(slot_1, private_len_2, 7);
 						private_2[slot_1] = *item_1;
 					}
 				} else {
-					CHECK_LE(result_10, result_1, 6);
 					i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 						i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 						if (i_1 < result_10) {
-							CHECK_LT(i_1, result_10, 42);
 							PICK(ptr_u32, ptr_u64, ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-							CHECK_LT(slot_1, private_len_2, 7);
 							private_2[slot_1] = *item_1;
 						}
 					}
 				}
 			} else {
-				CHECK_LE(result_10, result_1, 17);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 				i64 first_3 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_3, 32ll)), suri_thread & 31ll);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
-					CHECK_LT(slot_1, private_len_2, 18);
 					private_2[slot_1] = (PICK(u32, u64, u32, u64))ADD(i64, result_9, i_1);
 				}
 			}
@@ -3939,24 +4074,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 x_cap_2 = SUB(i64, shared_cap_1, i_2);
 					CHECK_LE(result_15, x_cap_2, 20);
 					i64 end_3 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)result_15))) {
-						for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_15) {
-								ptr_u32 counter_1 = x_data_2 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
-						}
-					} else {
-						ROLLED for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
-							if (team_1 < result_15) {
-								CHECK_LT(team_1, result_15, 44);
-								ptr_u32 counter_1 = x_data_2 + team_1;
-								items_1 = items_1 + (*counter_1);
-							}
+					for (i64 team_1 = 0ll; team_1 < end_3; team_1++) {
+						if (team_1 < result_15) {
+							ptr_u32 counter_1 = x_data_2 + team_1;
+							items_1 = items_1 + (*counter_1);
 						}
 					}
 					u32 result_16 = items_1;
-					CHECK_LT(slot_1, private_len_4, 45);
 					ptr_u32 p_1 = private_4 + slot_1;
 					ptr_u32 p_2 = shared_3 + i_1;
 					*p_1 = result_16;
@@ -3964,7 +4088,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					if (0ll < result_8) {
 						i64 i_3 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
 						CHECK_LT(i_3, args.posts_.len, 21);
-						CHECK_LT(slot_1, private_len_4, 46);
 						ptr_u32 p_3 = args.posts_.data + i_3;
 						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
@@ -3973,7 +4096,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			if (result_8 == 0ll) {
 				u32 earlier_1 = 0u;
-				CHECK_NE(suri_threads, 0ll, 47);
 				i64 end_3 = suri_div_i64(256ll, suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -3983,18 +4105,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					u32 result_15 = suri_block_scan_u32(result_14, &total_1);
 					u32 result_16 = total_1;
 					u32 before_1 = earlier_1 + result_15;
-					CHECK_LT(key_1, 256ll, 48);
+					CHECK_LT(key_1, 256ll, 33);
 					shared_3[key_1] = before_1;
 					earlier_1 = earlier_1 + result_16;
 				}
 			}
 			if (0ll < result_2) {
 				u32 earlier_1 = 0u;
-				CHECK_NE(suri_threads, 0ll, 47);
 				i64 end_3 = suri_div_i64(256ll, suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 					i64 key_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					CHECK_LT(slot_1, private_len_4, 49);
+					CHECK_LT(slot_1, private_len_4, 34);
 					u32 result_14 = private_4[slot_1];
 					u32 total_1 = 0u;
 					u32 result_15 = suri_block_scan_u32(result_14, &total_1);
@@ -4009,46 +4130,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					i64 x_cap_2 = SUB(i64, shared_cap_1, i_1);
 					CHECK_LE(result_18, x_cap_2, 20);
 					i64 end_4 = suri_threads >> 5ull;
-					if ((((u64)SUB(i64, end_4, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)result_18))) {
-						for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
-							if (team_1 < result_18) {
-								ptr_u32 counter_1 = x_data_2 + team_1;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_1);
-								*counter_1 = value_1;
-								place_1 = value_2;
-							}
-						}
-					} else {
-						ROLLED for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
-							if (team_1 < result_18) {
-								CHECK_LT(team_1, result_18, 44);
-								ptr_u32 counter_1 = x_data_2 + team_1;
-								u32 value_1 = place_1;
-								u32 value_2 = place_1 + (*counter_1);
-								*counter_1 = value_1;
-								place_1 = value_2;
-							}
+					for (i64 team_1 = 0ll; team_1 < end_4; team_1++) {
+						if (team_1 < result_18) {
+							ptr_u32 counter_1 = x_data_2 + team_1;
+							u32 value_1 = place_1;
+							u32 value_2 = place_1 + (*counter_1);
+							*counter_1 = value_1;
+							place_1 = value_2;
 						}
 					}
 					earlier_1 = earlier_1 + result_16;
 				}
 				suri_sync();
 				i64 result_14 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 38);
 				if (MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
-					CHECK_LE(result_10, result_1, 43);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						CHECK_LT(slot_1, private_len_3, 25);
 						u32 tag_1 = private_3[slot_1];
 						u32 key_1 = tag_1 & 65535u;
 						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 						i64 i_1 = (i64)((key_1 * ((u32)result_15)) + ((u32)(suri_thread >> 5ull)));
 						CHECK_LT(i_1, shared_len_3, 13);
 						u32 result_16 = (*(shared_4 + i_1)) + (tag_1 >> 16ull);
-						CHECK_LT(slot_1, private_len_1, 26);
-						CHECK_LT(slot_1, private_len_2, 27);
 						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
 						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
 						i64 i_2 = (i64)result_16;
@@ -4056,7 +4159,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						shared_1[i_2] = key_2;
 						if (0ll < shared_len_2) {
 							i64 i_3 = (i64)result_16;
-							CHECK_LT(i_3, shared_len_2, 29);
 							shared_2[i_3] = value_1;
 						}
 					}
@@ -4071,35 +4173,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					u32 result_14 = 0u;
 					{
 						k_2 = SUB(i64, k_2, 1ll);
-						{
-							for (u32 spins_1 = 0;; spins_1++) {
-								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(0ll <= k_2)) { goto lookBackDigit_done_2; }
-								i64 i_2 = ADD(i64, MUL(i64, k_2, 256ll), i_1);
-								CHECK_LT(i_2, args.posts_.len, 23);
-								ptr_u32 p_1 = args.posts_.data + i_2;
-								u32 result_15;
-								if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_15)) return;
-								if (2147483648u <= result_15) {
-									result_14 = (end_4 + result_15) - 2147483648u;
-									goto lookBackDigit_done_1;
-								}
-								end_4 = end_4 + (result_15 - 1u);
-								k_2 = SUB(i64, k_2, 1ll);
+						i64 first_3 = SUB(i64, -1ll, k_2);
+						for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
+							i64 i_2 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), i_1);
+							CHECK_LT(i_2, args.posts_.len, 23);
+							ptr_u32 p_1 = args.posts_.data + i_2;
+							u32 result_15;
+							if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_15)) return;
+							if (2147483648u <= result_15) {
+								result_14 = (end_4 + result_15) - 2147483648u;
+								goto lookBackDigit_done_1;
 							}
-						} lookBackDigit_done_2:;
+							end_4 = end_4 + (result_15 - 1u);
+							k_2 = SUB(i64, SUB(i64, -1ll, k_3), 1ll);
+						}
 						result_14 = end_4;
 					} lookBackDigit_done_1:;
 					shared_3[i_1] = shared_3[i_1] + result_14;
 					i64 i_2 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
 					CHECK_LT(i_2, args.posts_.len, 24);
-					CHECK_LT(slot_1, private_len_4, 50);
 					ptr_u32 p_1 = args.posts_.data + i_2;
 					u32 v_1 = 2147483648u | (shared_3[i_1] + private_4[slot_1]);
 					suri_atomic_store_u32(p_1, v_1);
 					if (0ll < result_2) {
 						i64 i_3 = MUL(i64, i_1, ((i64)((u32)(suri_threads >> 5ull))) | 1ll);
-						CHECK_LT(i_3, shared_len_3, 51);
+						CHECK_LT(i_3, shared_len_3, 35);
 						shared_3[i_1] = shared_3[i_1] - shared_4[i_3];
 					} else {
 						u32 place_1 = shared_3[i_1];
@@ -4111,26 +4209,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 x_cap_2 = SUB(i64, shared_cap_1, i_3);
 						CHECK_LE(result_16, x_cap_2, 20);
 						i64 end_5 = suri_threads >> 5ull;
-						if ((((u64)SUB(i64, end_5, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_5, -1ll)) < ((u64)result_16))) {
-							for (i64 team_1 = 0ll; team_1 < end_5; team_1++) {
-								if (team_1 < result_16) {
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									u32 value_1 = place_1;
-									u32 value_2 = place_1 + (*counter_1);
-									*counter_1 = value_1;
-									place_1 = value_2;
-								}
-							}
-						} else {
-							ROLLED for (i64 team_1 = 0ll; team_1 < end_5; team_1++) {
-								if (team_1 < result_16) {
-									CHECK_LT(team_1, result_16, 44);
-									ptr_u32 counter_1 = x_data_2 + team_1;
-									u32 value_1 = place_1;
-									u32 value_2 = place_1 + (*counter_1);
-									*counter_1 = value_1;
-									place_1 = value_2;
-								}
+						for (i64 team_1 = 0ll; team_1 < end_5; team_1++) {
+							if (team_1 < result_16) {
+								ptr_u32 counter_1 = x_data_2 + team_1;
+								u32 value_1 = place_1;
+								u32 value_2 = place_1 + (*counter_1);
+								*counter_1 = value_1;
+								place_1 = value_2;
 							}
 						}
 					}
@@ -4140,20 +4225,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (result_2 == 0ll) {
 				PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) dst_2 = dst_1;
 				i64 result_14 = suri_thread >> 5ull;
-				CHECK_NE(suri_threads, 0ll, 38);
 				if (MUL(i64, result_14, MUL(i64, suri_div_i64(result_1, suri_threads), 32ll)) < result_10) {
-					CHECK_LE(result_10, result_1, 43);
 					i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, result_1, suri_threads), 1ll), suri_threads);
 					for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-						CHECK_LT(slot_1, private_len_3, 25);
 						u32 tag_1 = private_3[slot_1];
 						u32 key_1 = tag_1 & 65535u;
 						i64 result_15 = ((i64)((u32)(suri_threads >> 5ull))) | 1ll;
 						i64 i_1 = (i64)((key_1 * ((u32)result_15)) + ((u32)(suri_thread >> 5ull)));
 						CHECK_LT(i_1, shared_len_3, 13);
 						u32 result_16 = (*(shared_4 + i_1)) + (tag_1 >> 16ull);
-						CHECK_LT(slot_1, private_len_1, 26);
-						CHECK_LT(slot_1, private_len_2, 27);
 						PICK(u32, u32, u64, u64) key_2 = private_1[slot_1];
 						PICK(u32, u64, u32, u64) value_1 = private_2[slot_1];
 						i64 i_2 = (i64)result_16;
@@ -4173,7 +4253,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_4; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_1 < n_4) {
-					CHECK_LT(i_1, shared_len_1, 52);
+					CHECK_LT(i_1, shared_len_1, 36);
 					PICK(u32, u32, u64, u64) key_1 = shared_1[i_1];
 #if PICK(1, 1, 0, 0)
 					i64 i_2 = (i64)((((suri_shr_u32(key_1, (u64)(args.d_.shift_ & 31u)) ^ args.d_.flip_) ^ ((0u - (key_1 >> 31ull)) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
@@ -4181,8 +4261,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 0, 1, 1)
 					i64 i_2 = (i64)((((((u32)suri_shr_u64(key_1, (u64)(args.d_.shift_ & 63u))) ^ args.d_.flip_) ^ ((0u - ((u32)(key_1 >> 63ull))) & args.d_.flipNegative_)) & args.d_.mask_) % 256u);
 #endif
-					CHECK_LT(i_1, shared_len_1, 53);
-					CHECK_LT(i_1, shared_len_2, 54);
 					PICK(struct48_943a1136, struct48_c4ab745b, struct48_226cca3a, struct48_72fdaf57) p_1 = dst_1;
 					u32 i_3 = ((u32)i_1) + shared_3[i_2];
 					PICK(u32, u32, u64, u64) key_2 = shared_1[i_1];
@@ -4200,7 +4278,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} tileAt_done_1:;
 	}
 }
-// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 ceilDiv 0 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 ranking.clear 1 1 1 1 2 2 sortByDigit 13 13 13 13 13 14 14 15 16 16 digitOf 2 2 2 2 2 sortByDigit 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 stripSize 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 eachLookup 3 3 3 ranking.rankStrip 2 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 loadValues 1 2 2 2 2 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 4 loadValues 4 4 4 4 4 5 5 5 5 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.count 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.count 1 1 1 1 2 sortByDigit 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 stripSize 0 pairs.move 1 eachLookup 3 3 3 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 1 1 2 2 2 2 2 3 4 4 4 6 1 1 1 8 8 sortByDigit 42 43 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 2 2 4 ranking.start 1 1 1 1 1 1 1 ranking.eachTeam 2 3 4 4 ranking.start 1 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 stripSize 0 pairs.move 1 eachLookup 3 3 3 pairs.move 2 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
+// Lines: sortByDigit 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 5 5 6 narrow 0 sortByDigit 6 narrow 0 sortByDigit 6 6 6 liveItems 0 0 1 2 2 2 4 4 5 8 8 sortByDigit 8 tilesOf 0 sortByDigit 9 9 9 tileAt 0 1 1 2 2 sortByDigit 11 11 11 11 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 ranking.clear 1 1 1 1 2 2 sortByDigit 13 13 13 13 13 14 15 16 16 16 16 16 16 16 16 16 ranking.rank 1 4 3 stripStart 0 ranking.rank 4 4 3 3 ranking.rankStrip 1 eachLookup 3 3 ranking.rankStrip 2 2 ranking.rank 9 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 sortByDigit 26 26 26 26 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 2 sortByDigit 27 27 27 27 28 29 29 29 29 29 29 29 29 32 scanDigits 1 2 2 3 sortByDigit 33 33 scanDigits 4 4 4 5 sortByDigit 33 33 scanDigits 6 6 6 sortByDigit 35 scanDigits 1 2 2 3 sortByDigit 36 36 scanDigits 4 4 4 5 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 scanDigits 6 6 6 stripStart 0 pairs.move 1 eachLookup 3 3 pairs.move 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 sortByDigit 41 41 41 41 lookBackDigit 0 0 0 0 1 1 1 2 2 2 2 2 3 4 4 4 6 6 6 8 8 sortByDigit 42 43 43 43 43 43 44 45 45 45 45 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 1 1 sortByDigit 51 52 stripStart 0 pairs.move 1 eachLookup 3 3 pairs.move 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 pairs.move 3 3 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 55 55 55 55 55 56 56 56 56 56 56 56 56 56 56 56 56 pairs.set 1 1 1 2 3 3 3 3 3 3 3 3 sortByDigit 0
 
 // Kernel kernels.reduceParts[int32]
 #define PICK(p0, p1, p2, p3, p4, p5) p0
@@ -4225,6 +4303,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_BEGIN
 	SURI_ALIGNED PICK(i32, u32, i64, u64, f32, f64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED PICK(i32, u32, i64, u64, f32, f64) private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -4250,82 +4329,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_3, d_1), 1ll), d_1), 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 2048ll) {
-					PICK(i32, u32, i64, u64, f32, f64) result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-					{
-#if PICK(1, 1, 1, 1, 0, 0)
-						if (args.op_ == 1ll) {
-#endif
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 2048ll) {
+				PICK(i32, u32, i64, u64, f32, f64) result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
+				{
 #if PICK(0, 0, 0, 0, 1, 1)
-						f64 result_5 = suri_from_bits_f64(18442240474082181120ull);
-						f64 result_6 = suri_from_bits_f64(9218868437227405312ull);
+					f64 result_5 = suri_from_bits_f64(18442240474082181120ull);
+					f64 result_6 = suri_from_bits_f64(9218868437227405312ull);
 #endif
 #if PICK(0, 0, 0, 0, 1, 0)
-						f32 result_7 = (f32)result_5;
-						f32 result_8 = (f32)result_6;
+					f32 result_7 = (f32)result_5;
+					f32 result_8 = (f32)result_6;
 #endif
-#if PICK(0, 0, 0, 0, 1, 1)
-						if (args.op_ == 1ll) {
+					if (args.op_ == 1ll) {
+						result_4 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_8, result_6);
+						goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
+					} else {
+						if (args.op_ == 2ll) {
+#if PICK(1, 0, 1, 0, 0, 0)
+							result_4 = -PICK(2147483647, , 9223372036854775807ll, , , ) - 1;
 #endif
-							result_4 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_8, result_6);
+#if PICK(0, 1, 0, 1, 1, 1)
+							result_4 = PICK(, 0u, , 0ull, result_7, result_5);
+#endif
 							goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
 						} else {
-							if (args.op_ == 2ll) {
-#if PICK(1, 0, 1, 0, 0, 0)
-								result_4 = -PICK(2147483647, , 9223372036854775807ll, , , ) - 1;
-#endif
-#if PICK(0, 1, 0, 1, 1, 1)
-								result_4 = PICK(, 0u, , 0ull, result_7, result_5);
-#endif
-								goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
-							} else {
-								result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-								goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
-							}
+							result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
+							goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
 						}
-					} PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1):;
-					private_2[slot_1] = result_4;
-				}
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 2048ll) {
-					PICK(i32, u32, i64, u64, f32, f64) result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-					{
-#if PICK(0, 0, 0, 0, 1, 1)
-						f64 result_5 = suri_from_bits_f64(18442240474082181120ull);
-						f64 result_6 = suri_from_bits_f64(9218868437227405312ull);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0)
-						f32 result_7 = (f32)result_5;
-						f32 result_8 = (f32)result_6;
-#endif
-						if (args.op_ == 1ll) {
-							result_4 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_8, result_6);
-							goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2);
-						} else {
-							if (args.op_ == 2ll) {
-#if PICK(1, 0, 1, 0, 0, 0)
-								result_4 = -PICK(2147483647, , 9223372036854775807ll, , , ) - 1;
-#endif
-#if PICK(0, 1, 0, 1, 1, 1)
-								result_4 = PICK(, 0u, , 0ull, result_7, result_5);
-#endif
-								goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2);
-							} else {
-								result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-								goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2);
-							}
-						}
-					} PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, extremes_done_2, extremes_done_2):;
-					PICK(i32, u32, i64, u64, f32, f64) result_5 = result_4;
-					CHECK_LT(slot_1, private_len_2, 8);
-					private_2[slot_1] = result_5;
-				}
+					}
+				} PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1):;
+				private_2[slot_1] = result_4;
 			}
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
@@ -4336,7 +4371,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_4 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(2048ll, result_4);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+				if ((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.src_.len))) {
 					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
 						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 						if (i_1 < n_2) {
@@ -4352,74 +4387,38 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 i_2 = ADD(i64, first_1, i_1);
 							CHECK_LT(i_2, args.src_.len, 3);
 							PICK(i32, u32, i64, u64, f32, f64) result_5 = args.src_.data[i_2];
-							CHECK_LT(slot_1, private_len_1, 4);
 							private_1[slot_1] = result_5;
 						}
 					}
 				}
 				i64 n_3 = suri_min_i64(2048ll, result_4);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
-						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-						if (i_1 < n_3) {
-							PICK(i32, u32, i64, u64, f32, f64) a_1 = private_2[slot_1];
-							PICK(i32, u32, i64, u64, f32, f64) b_1 = private_1[slot_1];
-							PICK(i32, u32, i64, u64, f32, f64) result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_ == 1ll) {
-									result_5 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
+				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					if (i_1 < n_3) {
+						PICK(i32, u32, i64, u64, f32, f64) a_1 = private_2[slot_1];
+						PICK(i32, u32, i64, u64, f32, f64) b_1 = private_1[slot_1];
+						PICK(i32, u32, i64, u64, f32, f64) result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
+						{
+							if (args.op_ == 1ll) {
+								result_5 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
+								goto combine_done_1;
+							} else {
+								if (args.op_ == 2ll) {
+									result_5 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
 									goto combine_done_1;
 								} else {
-									if (args.op_ == 2ll) {
-										result_5 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
-										goto combine_done_1;
-									} else {
 #if PICK(1, 0, 1, 0, 0, 0)
-										result_5 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
+									result_5 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
 #endif
 #if PICK(0, 1, 0, 1, 1, 1)
-										result_5 = a_1 + b_1;
+									result_5 = a_1 + b_1;
 #endif
-										goto combine_done_1;
-									}
+									goto combine_done_1;
 								}
-							} combine_done_1:;
-							private_2[slot_1] = result_5;
-						}
-					}
-				} else {
-					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
-						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-						if (i_1 < n_3) {
-							CHECK_LT(slot_1, private_len_2, 5);
-							CHECK_LT(slot_1, private_len_1, 6);
-							PICK(i32, u32, i64, u64, f32, f64) a_1 = private_2[slot_1];
-							PICK(i32, u32, i64, u64, f32, f64) b_1 = private_1[slot_1];
-							PICK(i32, u32, i64, u64, f32, f64) result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-							{
-								if (args.op_ == 1ll) {
-									result_5 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
-									goto combine_done_2;
-								} else {
-									if (args.op_ == 2ll) {
-										result_5 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
-										goto combine_done_2;
-									} else {
-#if PICK(1, 0, 1, 0, 0, 0)
-										result_5 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
-#endif
-#if PICK(0, 1, 0, 1, 1, 1)
-										result_5 = a_1 + b_1;
-#endif
-										goto combine_done_2;
-									}
-								}
-							} combine_done_2:;
-							PICK(i32, u32, i64, u64, f32, f64) result_6 = result_5;
-							CHECK_LT(slot_1, private_len_2, 7);
-							private_2[slot_1] = result_6;
-						}
+							}
+						} combine_done_1:;
+						private_2[slot_1] = result_5;
 					}
 				}
 				first_1 = ADD(i64, first_1, 2048ll);
@@ -4439,7 +4438,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #endif
 				if (args.op_ == 1ll) {
 					result_5 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_9, result_7);
-					goto PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3);
+					goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, extremes_done_2, extremes_done_2);
 				} else {
 					if (args.op_ == 2ll) {
 #if PICK(1, 0, 1, 0, 0, 0)
@@ -4448,96 +4447,64 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 1, 0, 1, 1, 1)
 						result_5 = PICK(, 0u, , 0ull, result_8, result_6);
 #endif
-						goto PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3);
+						goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, extremes_done_2, extremes_done_2);
 					} else {
 						result_5 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-						goto PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3);
+						goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, extremes_done_2, extremes_done_2);
 					}
 				}
-			} PICK(identity_done_4, identity_done_4, identity_done_4, identity_done_4, extremes_done_3, extremes_done_3):;
+			} PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, extremes_done_2, extremes_done_2):;
 			PICK(i32, u32, i64, u64, f32, f64) result_6 = result_5;
 			i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-			if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_2))) {
-				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					if (i_1 < 2048ll) {
-						PICK(i32, u32, i64, u64, f32, f64) a_1 = result_6;
-						PICK(i32, u32, i64, u64, f32, f64) b_1 = private_2[slot_1];
-						PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-						{
-							if (args.op_ == 1ll) {
-								result_7 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
-								goto combine_done_3;
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 2048ll) {
+					PICK(i32, u32, i64, u64, f32, f64) a_1 = result_6;
+					PICK(i32, u32, i64, u64, f32, f64) b_1 = private_2[slot_1];
+					PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
+					{
+						if (args.op_ == 1ll) {
+							result_7 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
+							goto combine_done_2;
+						} else {
+							if (args.op_ == 2ll) {
+								result_7 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
+								goto combine_done_2;
 							} else {
-								if (args.op_ == 2ll) {
-									result_7 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
-									goto combine_done_3;
-								} else {
 #if PICK(1, 0, 1, 0, 0, 0)
-									result_7 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
+								result_7 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
 #endif
 #if PICK(0, 1, 0, 1, 1, 1)
-									result_7 = a_1 + b_1;
+								result_7 = a_1 + b_1;
 #endif
-									goto combine_done_3;
-								}
+								goto combine_done_2;
 							}
-						} combine_done_3:;
-						result_6 = result_7;
-					}
-				}
-			} else {
-				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					if (i_1 < 2048ll) {
-						CHECK_LT(slot_1, private_len_2, 9);
-						PICK(i32, u32, i64, u64, f32, f64) a_1 = result_6;
-						PICK(i32, u32, i64, u64, f32, f64) b_1 = private_2[slot_1];
-						PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
-						{
-							if (args.op_ == 1ll) {
-								result_7 = PICK(suri_min_i32, suri_min_u32, suri_min_i64, suri_min_u64, suri_min_f32, suri_min_f64)(a_1, b_1);
-								goto combine_done_4;
-							} else {
-								if (args.op_ == 2ll) {
-									result_7 = PICK(suri_max_i32, suri_max_u32, suri_max_i64, suri_max_u64, suri_max_f32, suri_max_f64)(a_1, b_1);
-									goto combine_done_4;
-								} else {
-#if PICK(1, 0, 1, 0, 0, 0)
-									result_7 = ADD(PICK(i32, , i64, , , ), a_1, b_1);
-#endif
-#if PICK(0, 1, 0, 1, 1, 1)
-									result_7 = a_1 + b_1;
-#endif
-									goto combine_done_4;
-								}
-							}
-						} combine_done_4:;
-						result_6 = result_7;
-					}
+						}
+					} combine_done_2:;
+					result_6 = result_7;
 				}
 			}
 			if (args.op_ == 1ll) {
 				PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(suri_block_min_i32, suri_block_min_u32, suri_block_min_i64, suri_block_min_u64, suri_block_min_f32, suri_block_min_f64)(result_6);
 				result_4 = result_7;
-				goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1);
+				goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, identity_done_1, identity_done_1);
 			} else {
 				if (args.op_ == 2ll) {
 					PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(suri_block_max_i32, suri_block_max_u32, suri_block_max_i64, suri_block_max_u64, suri_block_max_f32, suri_block_max_f64)(result_6);
 					result_4 = result_7;
-					goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1);
+					goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, identity_done_1, identity_done_1);
 				} else {
 					PICK(i32, u32, i64, u64, f32, f64) result_7 = PICK(suri_block_sum_i32, suri_block_sum_u32, suri_block_sum_i64, suri_block_sum_u64, suri_block_sum_f32, suri_block_sum_f64)(result_6);
 					result_4 = result_7;
-					goto PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1);
+					goto PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, identity_done_1, identity_done_1);
 				}
 			}
-		} PICK(identity_done_3, identity_done_3, identity_done_3, identity_done_3, identity_done_1, identity_done_1):;
+		} PICK(identity_done_2, identity_done_2, identity_done_2, identity_done_2, identity_done_1, identity_done_1):;
 		PICK(i32, u32, i64, u64, f32, f64) result_5 = result_4;
 		if (suri_thread == 0ll) { args.partials_.data[part_1] = result_5; }
 	}
 }
-// Lines: reduceParts 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 reduceParts 1 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 6 identity 0 0 0 0 extremes 2 2 2 2 2 2 2 2 2 2 2 identity 4 4 4 4 4 6 6 6 6 6 6 6 6 8 8 8 8 8 MapReduce 7 7 7 7 7 7 6 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 MapReduce 7 7 7 7 7 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 reduceParts 1 MapReduce 12 12 12 12 12 12 11 12 reduceParts 1 1 MapReduce 12 12 12 12 12 14 14 14 14 14 14 15 15 combine 0 0 0 3 3 3 3 5 5 5 7 7 7 7 7 7 7 7 7 7 MapReduce 15 15 15 15 15 15 14 15 15 15 15 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 MapReduce 15 15 15 15 15 15 9 9 9 foldBlock 0 0 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 foldBlock 1 2 2 2 2 2 3 3 combine 0 0 0 3 3 3 3 5 5 5 7 7 7 7 7 7 7 7 7 7 foldBlock 3 3 3 3 3 3 2 3 3 3 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 foldBlock 3 3 3 3 5 5 7 7 7 5 5 9 9 9 9 11 11 11 11 11 MapReduce 18 18 19 reduceParts 0
+// Lines: reduceParts 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 reduceParts 1 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 MapReduce 7 7 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 reduceParts 1 MapReduce 12 12 12 12 12 12 11 12 reduceParts 1 1 MapReduce 12 12 12 12 14 14 14 14 14 15 15 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 MapReduce 15 15 15 9 9 9 foldBlock 0 0 identity 0 0 extremes 2 2 2 2 2 2 2 identity 2 2 4 4 4 2 6 6 6 6 6 6 6 6 8 8 8 8 8 foldBlock 1 2 2 2 2 3 3 combine 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 7 7 7 7 7 foldBlock 3 3 3 5 5 7 7 7 5 5 9 9 9 9 11 11 11 11 11 MapReduce 18 18 19 reduceParts 0
 
 // Kernel kernels.prefixSums[uint32]
 #define PICK(p0, p1, p2, p3) p0
@@ -4556,6 +4523,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 	SURI_BEGIN
 	SURI_ALIGNED PICK(u32, u64, f32, f64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED PICK(u32, u64, f32, f64) shared_1[1ll];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -4586,25 +4554,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		CHECK_LE(result_6, x_cap_1, 3);
 		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, PICK(18, 22, 18, 22));
 			private_1[slot_1] = PICK(0u, 0ull, 0.0f, 0.0);
 		}
 		i64 result_7 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
 		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
 		i64 result_9 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
 		if (ADD(i64, result_8, result_9) <= result_6) {
-			CHECK_LE(result_8, result_6, PICK(20, 24, 20, 24));
+			CHECK_LE(result_8, result_6, PICK(18, 22, 18, 22));
 			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_2 = x_data_1 + result_8;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-			CHECK_LE(result_9, x_cap_2, PICK(21, 25, 21, 25));
+			CHECK_LE(result_9, x_cap_2, PICK(19, 23, 19, 23));
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_9, PICK(22, 26, 22, 26));
+				CHECK_LT(i_1, result_9, PICK(20, 24, 20, 24));
 				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_1, 5);
 				private_1[slot_1] = *item_1;
 			}
 		} else {
@@ -4613,14 +4577,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, PICK(23, 27, 23, 27));
 					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_1, 5);
 					private_1[slot_1] = *item_1;
 				}
 			}
 		}
-		CHECK_NE(suri_threads, 0ll, PICK(24, 28, 24, 28));
 		i64 result_10 = suri_div_i64(1024ll, suri_threads);
 		for (i64 round_1 = 0ll; round_1 < result_10; round_1++) {
 			suri_prefetch(args.src_.data, ADD(i64, result_5, ADD(i64, 6291456ll, MUL(i64, ADD(i64, MUL(i64, round_1, suri_threads), suri_thread), 32ll)) / PICK(4ll, 8ll, 4ll, 8ll)), args.src_.len);
@@ -4634,7 +4595,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		PICK(u32, u64, f32, f64) sum_1 = PICK(0u, 0ull, 0.0f, 0.0);
 		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 7);
 			sum_1 = sum_1 + private_1[slot_1];
 		}
 		PICK(u32, u64, f32, f64) total_2 = PICK(0u, 0ull, 0.0f, 0.0);
@@ -4723,7 +4683,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 high_1 = result_19;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_3 = MUL(i64, 2ll, k_2);
-							CHECK_LT(i_3, args.posts_.len, 12);
 							ptr_u64 p_3 = args.posts_.data + i_3;
 							u64 result_20;
 							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_20)) return;
@@ -4731,7 +4690,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK_LT(i_3, args.posts_.len, 13);
 								ptr_u64 p_3 = args.posts_.data + i_3;
 								u64 result_20;
 								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_20)) return;
@@ -4804,7 +4762,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						u64 high_1 = result_19;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_3 = MUL(i64, 2ll, k_2);
-							CHECK_LT(i_3, args.posts_.len, 12);
 							ptr_u64 p_3 = args.posts_.data + i_3;
 							u64 result_20;
 							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_20)) return;
@@ -4812,7 +4769,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								CHECK_LT(i_3, args.posts_.len, 13);
 								ptr_u64 p_3 = args.posts_.data + i_3;
 								u64 result_20;
 								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_20)) return;
@@ -4880,20 +4836,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		PICK(u32, u64, f32, f64) start_1 = earlier_1 + result_14;
 		{
 			i64 result_16 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
 			if (!(MUL(i64, result_16, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll)) < result_11)) { goto stripStart_done_1; }
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, PICK(11, 15, 11, 15));
 				PICK(u32, u64, f32, f64) total_3 = PICK(0u, 0ull, 0.0f, 0.0);
 				PICK(u32, u64, f32, f64) result_17 = PICK(suri_warp_scan_u32, suri_warp_scan_u64, suri_warp_scan_f32, suri_warp_scan_f64)(private_1[slot_1], &total_3);
 				PICK(u32, u64, f32, f64) result_18 = total_3;
 				PICK(u32, u64, f32, f64) before_2 = start_1 + result_17;
-				if (args.inclusive_) {
-					CHECK_LT(slot_1, private_len_1, PICK(12, 16, 12, 16));
-					before_2 = before_2 + private_1[slot_1];
-				}
-				CHECK_LT(slot_1, private_len_1, PICK(13, 17, 13, 17));
+				if (args.inclusive_) { before_2 = before_2 + private_1[slot_1]; }
 				private_1[slot_1] = before_2;
 				start_1 = start_1 + result_18;
 			}
@@ -4907,21 +4857,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		i64 x_cap_2 = SUB(i64, args.dst_.cap, result_5);
 		CHECK_LE(result_6, x_cap_2, PICK(15, 19, 15, 19));
 		i64 result_18 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
 		i64 result_19 = MUL(i64, result_18, MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, PICK(19, 23, 19, 23));
 		i64 result_20 = MUL(i64, suri_div_i64(PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 32ll);
 		if (ADD(i64, result_19, result_20) <= result_6) {
-			CHECK_LE(result_19, result_6, PICK(20, 24, 20, 24));
+			CHECK_LE(result_19, result_6, PICK(18, 22, 18, 22));
 			PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) x_data_3 = x_data_2 + result_19;
 			i64 x_cap_3 = SUB(i64, x_cap_2, result_19);
-			CHECK_LE(result_20, x_cap_3, PICK(21, 25, 21, 25));
+			CHECK_LE(result_20, x_cap_3, PICK(19, 23, 19, 23));
 			i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_20, PICK(22, 26, 22, 26));
+				CHECK_LT(i_1, result_20, PICK(20, 24, 20, 24));
 				PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_3 + i_1;
-				CHECK_LT(slot_1, private_len_1, PICK(16, 20, 16, 20));
 				*item_1 = private_1[slot_1];
 			}
 		} else {
@@ -4930,9 +4877,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 			for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 				i64 i_1 = ADD(i64, first_3, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, PICK(23, 27, 23, 27));
 					PICK(ptr_u32, ptr_u64, ptr_f32, ptr_f64) item_1 = x_data_2 + i_1;
-					CHECK_LT(slot_1, private_len_1, PICK(16, 20, 16, 20));
 					*item_1 = private_1[slot_1];
 				}
 			}
@@ -4943,7 +4888,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	}
 }
-// Lines: prefixSums 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 prefetchAhead 1 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 11 12 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 5 5 5 5 prefixSums 6 7 8 8 8 10 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 withItems 7 7 7 7 7 8 8 storeTile 1 1 1 1 1 prefixSums 15 16 16 16 16 0
+// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 prefixSums 15 16 16 16 16 0
 
 // Kernel kernels.compact[uint32]
 #define PICK(p0, p1) p0
@@ -4958,6 +4903,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED PICK(u32, u64) private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -4996,25 +4942,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LE(result_6, x_cap_1, 3);
 		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			CHECK_LT(slot_1, private_len_2, 23);
 			private_2[slot_1] = (u8)0;
 		}
 		i64 result_7 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 24);
 		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 24);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_8, result_9) <= result_6) {
-			CHECK_LE(result_8, result_6, 25);
+			CHECK_LE(result_8, result_6, 23);
 			ptr_u8 x_data_2 = x_data_1 + result_8;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-			CHECK_LE(result_9, x_cap_2, 26);
+			CHECK_LE(result_9, x_cap_2, 24);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_9, 27);
+				CHECK_LT(i_1, result_9, 25);
 				ptr_u8 item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_2, 5);
 				private_2[slot_1] = *item_1;
 			}
 		} else {
@@ -5023,9 +4965,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, 28);
 					ptr_u8 item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_2, 5);
 					private_2[slot_1] = *item_1;
 				}
 			}
@@ -5037,25 +4977,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LE(result_6, x_cap_2, 7);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-				CHECK_LT(slot_1, private_len_3, 23);
 				private_3[slot_1] = PICK(0u, 0ull);
 			}
 			i64 result_10 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 24);
 			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 24);
 			i64 result_12 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			if (ADD(i64, result_11, result_12) <= result_6) {
-				CHECK_LE(result_11, result_6, 25);
+				CHECK_LE(result_11, result_6, 23);
 				PICK(ptr_u32, ptr_u64) x_data_3 = x_data_2 + result_11;
 				i64 x_cap_3 = SUB(i64, x_cap_2, result_11);
-				CHECK_LE(result_12, x_cap_3, 26);
+				CHECK_LE(result_12, x_cap_3, 24);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_1, result_12, 27);
+					CHECK_LT(i_1, result_12, 25);
 					PICK(ptr_u32, ptr_u64) item_1 = x_data_3 + i_1;
-					CHECK_LT(slot_1, private_len_3, 5);
 					private_3[slot_1] = *item_1;
 				}
 			} else {
@@ -5064,9 +5000,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_1 < result_6) {
-						CHECK_LT(i_1, result_6, 28);
 						PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-						CHECK_LT(slot_1, private_len_3, 5);
 						private_3[slot_1] = *item_1;
 					}
 				}
@@ -5076,14 +5010,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_3, 9);
 				private_3[slot_1] = (PICK(u32, u64))ADD(i64, result_5, i_1);
 			}
 		}
 		i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-			CHECK_LT(slot_1, private_len_2, 11);
-			CHECK_LT(slot_1, private_len_1, 12);
 			private_1[slot_1] = (i32)private_2[slot_1];
 		}
 		i64 first_2 = 0ll;
@@ -5095,7 +5026,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 sum_1 = 0;
 		i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 14);
 			sum_1 = ADD(i32, sum_1, private_1[slot_1]);
 		}
 		i32 total_2 = 0;
@@ -5167,18 +5097,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 start_1 = ADD(i32, earlier_1, result_13);
 		{
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 24);
 			if (!(MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_10)) { goto stripStart_done_1; }
 			i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
-				CHECK_LT(slot_1, private_len_1, 18);
 				i32 total_3 = 0;
 				i32 result_16 = suri_warp_scan_i32(private_1[slot_1], &total_3);
 				i32 result_17 = total_3;
 				i32 before_2 = ADD(i32, start_1, result_16);
-				CHECK_LT(slot_1, private_len_2, 19);
 				if (!(private_2[slot_1] == ((u8)0))) {
-					CHECK_LT(slot_1, private_len_3, 20);
 					i64 i_1 = (i64)before_2;
 					CHECK_LT(i_1, args.dst_.len, 21);
 					args.dst_.data[i_1] = private_3[slot_1];
@@ -5196,7 +5122,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: compact 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 5 compact 7 7 8 8 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 5 5 5 5 6 compact 11 11 12 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
+// Lines: compact 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 compact 7 7 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 compact 11 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
 
 // Kernel kernels.findRuns[uint32]
 #define PICK(p0, p1) p0
@@ -5211,6 +5137,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED PICK(u32, u64) private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED u32 private_3[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 result_1 = 0ll;
 	{
 		if (args.count_.len == 0ll) {
@@ -5249,25 +5176,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LE(result_6, x_cap_1, 3);
 		i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
-			CHECK_LT(slot_1, private_len_2, 29);
 			private_2[slot_1] = PICK(0u, 0ull);
 		}
 		i64 result_7 = suri_thread >> 5ull;
-		CHECK_NE(suri_threads, 0ll, 30);
 		i64 result_8 = MUL(i64, result_7, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-		CHECK_NE(suri_threads, 0ll, 30);
 		i64 result_9 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 		if (ADD(i64, result_8, result_9) <= result_6) {
-			CHECK_LE(result_8, result_6, 31);
+			CHECK_LE(result_8, result_6, 29);
 			PICK(ptr_u32, ptr_u64) x_data_2 = x_data_1 + result_8;
 			i64 x_cap_2 = SUB(i64, x_cap_1, result_8);
-			CHECK_LE(result_9, x_cap_2, 32);
+			CHECK_LE(result_9, x_cap_2, 30);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-				CHECK_LT(i_1, result_9, 33);
+				CHECK_LT(i_1, result_9, 31);
 				PICK(ptr_u32, ptr_u64) item_1 = x_data_2 + i_1;
-				CHECK_LT(slot_1, private_len_2, 5);
 				private_2[slot_1] = *item_1;
 			}
 		} else {
@@ -5276,9 +5199,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 				if (i_1 < result_6) {
-					CHECK_LT(i_1, result_6, 34);
 					PICK(ptr_u32, ptr_u64) item_1 = x_data_1 + i_1;
-					CHECK_LT(slot_1, private_len_2, 5);
 					private_2[slot_1] = *item_1;
 				}
 			}
@@ -5290,25 +5211,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LE(result_6, x_cap_2, 7);
 			i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
-				CHECK_LT(slot_1, private_len_3, 29);
 				private_3[slot_1] = 0u;
 			}
 			i64 result_10 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 30);
 			i64 result_11 = MUL(i64, result_10, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll));
-			CHECK_NE(suri_threads, 0ll, 30);
 			i64 result_12 = MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll);
 			if (ADD(i64, result_11, result_12) <= result_6) {
-				CHECK_LE(result_11, result_6, 31);
+				CHECK_LE(result_11, result_6, 29);
 				ptr_u32 x_data_3 = x_data_2 + result_11;
 				i64 x_cap_3 = SUB(i64, x_cap_2, result_11);
-				CHECK_LE(result_12, x_cap_3, 32);
+				CHECK_LE(result_12, x_cap_3, 30);
 				i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-					CHECK_LT(i_1, result_12, 33);
+					CHECK_LT(i_1, result_12, 31);
 					ptr_u32 item_1 = x_data_3 + i_1;
-					CHECK_LT(slot_1, private_len_3, 5);
 					private_3[slot_1] = *item_1;
 				}
 			} else {
@@ -5317,9 +5234,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
 					i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
 					if (i_1 < result_6) {
-						CHECK_LT(i_1, result_6, 34);
 						ptr_u32 item_1 = x_data_2 + i_1;
-						CHECK_LT(slot_1, private_len_3, 5);
 						private_3[slot_1] = *item_1;
 					}
 				}
@@ -5329,7 +5244,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 				i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_3, 9);
 				private_3[slot_1] = (u32)ADD(i64, result_5, i_1);
 			}
 		}
@@ -5337,23 +5251,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 			i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-			CHECK_LT(slot_1, private_len_1, 11);
 			private_1[slot_1] = 0;
 			b8 truth_1 = i_1 < result_6;
 			if (truth_1) {
 				b8 truth_2 = ADD(i64, result_5, i_1) == 0ll;
 				if (!truth_2) {
-					CHECK_LT(slot_1, private_len_2, 12);
 					i64 i_2 = SUB(i64, ADD(i64, result_5, i_1), 1ll);
 					CHECK_LT(i_2, args.sorted_.len, 13);
 					truth_2 = !(((private_2[slot_1] ^ args.sorted_.data[i_2]) & args.mask_) == PICK(0u, 0ull));
 				}
 				truth_1 = truth_2;
 			}
-			if (truth_1) {
-				CHECK_LT(slot_1, private_len_1, 14);
-				private_1[slot_1] = 1;
-			}
+			if (truth_1) { private_1[slot_1] = 1; }
 		}
 		i64 first_3 = 0ll;
 		i64 n_2 = MUL(i64, result_4, 2048ll);
@@ -5364,7 +5273,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 sum_1 = 0;
 		i64 rounds_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 		for (i64 slot_1 = 0ll; slot_1 < rounds_3; slot_1++) {
-			CHECK_LT(slot_1, private_len_1, 16);
 			sum_1 = ADD(i32, sum_1, private_1[slot_1]);
 		}
 		i32 total_2 = 0;
@@ -5436,27 +5344,22 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 start_1 = ADD(i32, earlier_1, result_13);
 		{
 			i64 result_15 = suri_thread >> 5ull;
-			CHECK_NE(suri_threads, 0ll, 30);
 			if (!(MUL(i64, result_15, MUL(i64, suri_div_i64(2048ll, suri_threads), 32ll)) < result_10)) { goto stripStart_done_1; }
 			i64 rounds_4 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 			i64 first_4 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_4, 32ll)), suri_thread & 31ll);
 			for (i64 slot_1 = 0ll; slot_1 < rounds_4; slot_1++) {
 				i64 i_1 = ADD(i64, first_4, MUL(i64, slot_1, 32ll));
-				CHECK_LT(slot_1, private_len_1, 20);
 				i32 total_3 = 0;
 				i32 result_16 = suri_warp_scan_i32(private_1[slot_1], &total_3);
 				i32 result_17 = total_3;
 				i32 before_2 = ADD(i32, start_1, result_16);
-				CHECK_LT(slot_1, private_len_1, 21);
 				i32 starts_1 = private_1[slot_1];
 				if ((0ll < args.out_.Inverse_.len) && (i_1 < result_6)) {
-					CHECK_LT(slot_1, private_len_3, 22);
 					i64 i_2 = (i64)private_3[slot_1];
 					CHECK_LT(i_2, args.out_.Inverse_.len, 23);
 					args.out_.Inverse_.data[i_2] = SUB(i32, ADD(i32, before_2, starts_1), 1);
 				}
 				if ((!(starts_1 == 0)) && (0ll < args.distinct_.len)) {
-					CHECK_LT(slot_1, private_len_2, 24);
 					i64 i_2 = (i64)before_2;
 					CHECK_LT(i_2, args.distinct_.len, 25);
 					args.distinct_.data[i_2] = private_2[slot_1];
@@ -5484,40 +5387,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: findRuns 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 2 stripStart 0 stripSize 0 stripStart 0 stripSize 0 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 4 withItems 7 7 7 7 7 8 8 loadTile 4 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 5 findRuns 7 7 7 7 8 8 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 stripSize 0 scanStrip 1 4 4 4 4 5 5 5 5 6 findRuns 14 14 15 16 16 16 16 16 18 19 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
+// Lines: findRuns 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 findRuns 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 findRuns 14 15 16 16 16 16 18 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
 
 // Kernel kernels.groupSizes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_e2117a41> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.groups_.len, 0);
-	i64 n_1 = (i64)(*args.groups_.data);
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < n_1) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)), 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.sizes_.len)))) {
-			i64 i_1 = ADD(i64, first_1, 1ll);
-			i32 loaded_1 = args.offsets_.data[i_1];
-			i32 loaded_2 = args.offsets_.data[first_1];
-			i64 i_2 = ADD(i64, ADD(i64, first_1, suri_threads), 1ll);
-			i32 loaded_3 = args.offsets_.data[i_2];
-			i32 loaded_4 = args.offsets_.data[ADD(i64, first_1, suri_threads)];
-			i64 i_3 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 2ll)), 1ll);
-			i32 loaded_5 = args.offsets_.data[i_3];
-			i32 loaded_6 = args.offsets_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			i64 i_4 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)), 1ll);
-			i32 loaded_7 = args.offsets_.data[i_4];
-			i32 loaded_8 = args.offsets_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.sizes_.data[first_1] = SUB(i32, loaded_1, loaded_2);
-			args.sizes_.data[ADD(i64, first_1, suri_threads)] = SUB(i32, loaded_3, loaded_4);
-			args.sizes_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = SUB(i32, loaded_5, loaded_6);
-			args.sizes_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = SUB(i32, loaded_7, loaded_8);
-		} else {
-			ROLLED for (i64 g_1 = first_1; g_1 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); g_1 += suri_threads) {
-				i64 i_1 = ADD(i64, g_1, 1ll);
-				CHECK_LT(i_1, args.offsets_.len, 1);
-				CHECK_LT(g_1, args.offsets_.len, 2);
-				CHECK_LT(g_1, args.sizes_.len, 3);
-				args.sizes_.data[g_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[g_1]);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.sizes_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.groups_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.groups_.len), 0);
+	ix n_1 = (ix)(*buffer_3);
+	ROLLED for (i64 first_1 = (i64)ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((i64)n_1); first_1 += (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+			if ((ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((i64)n_1)) && (((((((((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (((u64)ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))), 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(ix, (ix)first_1, 1)) < ((u64)((ix)args.offsets_.len)))) && (suri_assumed(4) || (((u64)ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.sizes_.len))))) {
+				array4_i32 loaded_1 = ZERO(array4_i32);
+				array4_i32 loaded_2 = ZERO(array4_i32);
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					ix i_1 = ADD(ix, ADD(ix, (ix)first_1, MUL(ix, round_1, (ix)suri_threads)), 1);
+					loaded_1.at[round_1] = buffer_2[i_1];
+					loaded_2.at[round_1] = buffer_2[ADD(ix, (ix)first_1, MUL(ix, round_1, (ix)suri_threads))];
+				}
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					i32 loaded_3 = loaded_1.at[round_1];
+					i32 loaded_4 = loaded_2.at[round_1];
+					buffer_1[ADD(ix, (ix)first_1, MUL(ix, round_1, (ix)suri_threads))] = SUB(i32, loaded_3, loaded_4);
+				}
+				goto groupSizes_done_1;
 			}
-		}
+			ROLLED for (i64 g_1 = first_1; g_1 < suri_min_i64((i64)n_1, ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, (ix)suri_rounds))); g_1 += suri_threads) {
+				ix i_1 = ADD(ix, (ix)g_1, 1);
+				CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 1);
+				if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.offsets_.len), 2);
+				if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.sizes_.len), 3);
+				buffer_1[g_1] = SUB(i32, buffer_2[i_1], buffer_2[g_1]);
+			}
+		} groupSizes_done_1:;
 	}
 }
-// Lines: groupSizes 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: groupSizes 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 1 2 2 2 2 2 2 2 0

@@ -92,8 +92,8 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 					i64 i_1 = (i64)bin_1;
 					CHECK_LT(i_1, args.n_, 10);
 					ptr_u32 p_1 = shared_1 + i_1;
-					u32 result_6 = *p_1;
-					*p_1 = result_6 + 1u;
+					u32 old_1 = *p_1;
+					*p_1 = old_1 + 1u;
 				}
 			}
 		} else {
@@ -135,8 +135,8 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 					i64 i_1 = (i64)bin_1;
 					CHECK_LT(i_1, args.n_, 10);
 					ptr_u32 p_1 = shared_1 + i_1;
-					u32 result_6 = *p_1;
-					*p_1 = result_6 + 1u;
+					u32 old_1 = *p_1;
+					*p_1 = old_1 + 1u;
 				}
 #endif
 #if PICK(0, 0, 0, 0, 1, 1, 0)
@@ -163,8 +163,8 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 				i64 i_1 = (i64)bin_1;
 				CHECK_LT(i_1, args.n_, 9);
 				ptr_u32 p_1 = shared_1 + i_1;
-				u32 result_6 = *p_1;
-				*p_1 = result_6 + 1u;
+				u32 old_1 = *p_1;
+				*p_1 = old_1 + 1u;
 #endif
 			}
 		}
@@ -174,7 +174,7 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 			if (!(shared_1[bin_1] == 0u)) {
 				ptr_u32 p_1 = args.totals_.data + bin_1;
 				u32 v_1 = shared_1[bin_1];
-				u32 result_4 = suri_atomic_add_u32(p_1, v_1);
+				suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	} else {
@@ -183,7 +183,7 @@ SURI_KERNEL(PICK(kernels__countBins_int32, kernels__countBins_uint32, kernels__c
 				CHECK_LT(bin_1, args.totals_.len, PICK(11, 11, 11, 11, 10, 10, 11));
 				ptr_u32 p_1 = args.totals_.data + bin_1;
 				u32 v_1 = shared_1[bin_1];
-				u32 result_4 = suri_atomic_add_u32(p_1, v_1);
+				suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	}

@@ -18,13 +18,13 @@ SURI_KERNEL(PICK(kernels__countManyBins_int32, kernels__countManyBins_uint32, ke
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
 #if PICK(1, 1, 0, 1, 0, 0, 1)
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((i64)args.b_.width_) != 0ll)) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.src_.len))) {
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (args.b_.width_ != 0ll)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (args.b_.width_ != 0ll)) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.src_.len))) {
 #endif
 #if PICK(0, 0, 0, 0, 1, 1, 0)
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.src_.len))) {
 #endif
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			PICK(i32, u32, i64, u64, f32, f64, u8) x_1 = args.src_.data[i_1];
@@ -58,7 +58,7 @@ SURI_KERNEL(PICK(kernels__countManyBins_int32, kernels__countManyBins_uint32, ke
 				i64 i_2 = (i64)bin_1;
 				CHECK_LT(i_2, args.totals_.len, PICK(4, 4, 4, 4, 3, 3, 4));
 				ptr_u32 p_1 = args.totals_.data + i_2;
-				u32 result_3 = suri_atomic_add_u32(p_1, 1u);
+				suri_atomic_add_u32(p_1, 1u);
 			}
 		}
 	} else {
@@ -107,7 +107,7 @@ SURI_KERNEL(PICK(kernels__countManyBins_int32, kernels__countManyBins_uint32, ke
 				i64 i_2 = (i64)bin_1;
 				CHECK_LT(i_2, args.totals_.len, PICK(4, 4, 4, 4, 3, 3, 4));
 				ptr_u32 p_1 = args.totals_.data + i_2;
-				u32 result_3 = suri_atomic_add_u32(p_1, 1u);
+				suri_atomic_add_u32(p_1, 1u);
 			}
 		}
 	}

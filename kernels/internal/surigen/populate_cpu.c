@@ -88,23 +88,20 @@ SURI_KERNEL(kernels__compareLengths_int32, struct48_b12494f7) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(compareLengths_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.got_.data), suri_address(args.want_.data), args.want_.len);
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.want_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(compareLengths_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.got_.data), suri_address(args.want_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.want_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.want_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) { FAULT(2, i_1, (i64)args.want_.data[i_1]); }
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.want_.len, 0);
-			if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
-				CHECK_LT(i_1, args.want_.len, 1);
-				FAULT(2, i_1, (i64)args.want_.data[i_1]);
-			}
+			if (!(args.got_.data[i_1] == args.want_.data[i_1])) { FAULT(2, i_1, (i64)args.want_.data[i_1]); }
 		}
 	}
 }
@@ -115,23 +112,20 @@ SURI_KERNEL(kernels__compareLengths_int64, struct48_a27b2775) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.want_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(compareLengths_lanes2, suri_level)(suri_state, first_1, end_1, suri_address(args.got_.data), suri_address(args.want_.data), args.want_.len);
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.want_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(compareLengths_lanes2, suri_level)(suri_state, first_1, end_1, suri_address(args.got_.data), suri_address(args.want_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.want_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.want_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			if (!(args.got_.data[i_1] == args.want_.data[i_1])) { FAULT(2, i_1, args.want_.data[i_1]); }
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.want_.len, 0);
-			if (!(args.got_.data[i_1] == args.want_.data[i_1])) {
-				CHECK_LT(i_1, args.want_.len, 1);
-				FAULT(2, i_1, args.want_.data[i_1]);
-			}
+			if (!(args.got_.data[i_1] == args.want_.data[i_1])) { FAULT(2, i_1, args.want_.data[i_1]); }
 		}
 	}
 }

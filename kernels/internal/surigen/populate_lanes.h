@@ -74,7 +74,7 @@ SURI_ROUTINE(checkMapping_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64
 #endif
 }
 
-SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 got_1, i64 want_1, i64 want_len_1) {
+SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 got_1, i64 want_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
@@ -93,14 +93,7 @@ SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i
 			vm32 v_6 = suri_veq_i32(v_4, v_5);
 			vm32 v_7 = suri_vunless(v_3, v_6);
 			b8 v_8 = suri_vany_m32(v_7);
-			if (suri_unlikely(v_8)) {
-				if (suri_unlikely(!((((u64)i_1) < ((u64)want_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)want_len_1))))) {
-					u64 v_9 = suri_vbits_m32(v_7);
-					u64 bad_1 = suri_vbeyond(v_9, i_1, 1ll, (u64)want_len_1);
-					if (suri_unlikely(bad_1 != 0ull)) { goto compareLengths_done_1; }
-				}
-				goto compareLengths_done_1;
-			}
+			if (suri_unlikely(v_8)) { goto compareLengths_done_1; }
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} compareLengths_done_1:;
@@ -110,7 +103,7 @@ SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i
 #endif
 }
 
-SURI_ROUTINE(compareLengths_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 got_1, i64 want_1, i64 want_len_1) {
+SURI_ROUTINE(compareLengths_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 got_1, i64 want_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
@@ -136,16 +129,7 @@ SURI_ROUTINE(compareLengths_lanes2, "off")(suri_control *suri_state, i64 lo_1, i
 			vm64 v_13 = suri_vunless(v_5, v_11);
 			vm64 v_14 = suri_veither(v_12, v_13);
 			b8 v_15 = suri_vany_m64(v_14);
-			if (suri_unlikely(v_15)) {
-				if (suri_unlikely(!((((u64)i_1) < ((u64)want_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)want_len_1))))) {
-					u64 v_16 = suri_vbits_m64(v_12);
-					u64 v_17 = suri_vbits_m64(v_13);
-					u64 bits_1 = v_16 | suri_shl_u64(v_17, (u64)(suri_lanes >> 1ull));
-					u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)want_len_1);
-					if (suri_unlikely(bad_1 != 0ull)) { goto compareLengths_done_1; }
-				}
-				goto compareLengths_done_1;
-			}
+			if (suri_unlikely(v_15)) { goto compareLengths_done_1; }
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} compareLengths_done_1:;

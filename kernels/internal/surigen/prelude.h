@@ -442,17 +442,7 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
 
-// Those of the given lanes in which first + stride * lane is not below limit.
-__attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
-	u64 found = 0;
-	for (; lanes; lanes &= lanes - 1)
-		if (first + stride * __builtin_ctzll(lanes) >= limit) found |= lanes & -lanes;
-	return found;
-}
-
 #define suri_veq_i64(a, b) ((vm64)(suri_compare_i64(==, "0", a, b)))
-
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 
 #define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
 

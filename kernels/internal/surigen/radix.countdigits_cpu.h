@@ -81,26 +81,26 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 				i64 i_2 = (i64)digit_1;
 				CHECK_LT(i_2, 256ll, 13);
 				ptr_u32 p_1 = x_data_2 + i_2;
-				u32 result_6 = *p_1;
-				*p_1 = result_6 + 1u;
+				u32 old_1 = *p_1;
+				*p_1 = old_1 + 1u;
 				u32 digit_2 = found_1.at[1ll];
 				i64 i_3 = (i64)digit_2;
 				CHECK_LT(i_3, 256ll, 13);
 				ptr_u32 p_2 = x_data_2 + i_3;
-				u32 result_7 = *p_2;
-				*p_2 = result_7 + 1u;
+				u32 old_2 = *p_2;
+				*p_2 = old_2 + 1u;
 				u32 digit_3 = found_1.at[2ll];
 				i64 i_4 = (i64)digit_3;
 				CHECK_LT(i_4, 256ll, 13);
 				ptr_u32 p_3 = x_data_2 + i_4;
-				u32 result_8 = *p_3;
-				*p_3 = result_8 + 1u;
+				u32 old_3 = *p_3;
+				*p_3 = old_3 + 1u;
 				u32 digit_4 = found_1.at[3ll];
 				i64 i_5 = (i64)digit_4;
 				CHECK_LT(i_5, 256ll, 13);
 				ptr_u32 p_4 = x_data_2 + i_5;
-				u32 result_9 = *p_4;
-				*p_4 = result_9 + 1u;
+				u32 old_4 = *p_4;
+				*p_4 = old_4 + 1u;
 			}
 			i64 i_2 = result_5 & (-4ll);
 			for (i64 i_3 = i_2; i_3 < result_5; i_3++) {
@@ -108,8 +108,8 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 				i64 i_4 = (i64)result_6;
 				CHECK_LT(i_4, 256ll, 13);
 				ptr_u32 p_1 = x_data_2 + i_4;
-				u32 result_7 = *p_1;
-				*p_1 = result_7 + 1u;
+				u32 old_1 = *p_1;
+				*p_1 = old_1 + 1u;
 			}
 		}
 	}
@@ -117,7 +117,7 @@ SURI_KERNEL(PICK(kernels__countDigits_uint32, kernels__countDigits_uint64), PICK
 		if (!(shared_1[bin_1] == 0u)) {
 			ptr_u32 p_1 = args.totals_.data + bin_1;
 			u32 v_1 = shared_1[bin_1];
-			u32 result_4 = suri_atomic_add_u32(p_1, v_1);
+			suri_atomic_add_u32(p_1, v_1);
 		}
 	}
 }

@@ -302,10 +302,23 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 				u32 result_9 = 0u;
 				{
 					k_2 = SUB(i64, k_2, 1ll);
-					{
-						for (;;) {
-							if (!(0ll <= k_2)) { goto lookBackDigit_done_2; }
-							i64 i_1 = ADD(i64, MUL(i64, k_2, 256ll), slot_1);
+					i64 first_3 = SUB(i64, -1ll, k_2);
+					if (((((u64)SUB(i64, -1ll, first_3)) < 281474976710656ull) && (((u64)ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), 256ll), slot_1)) < ((u64)args.posts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), 256ll), slot_1), MUL(i64, -256ll, SUB(i64, -1ll, first_3)))) < ((u64)args.posts_.len))) {
+						for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
+							i64 i_1 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), slot_1);
+							ptr_u32 p_1 = args.posts_.data + i_1;
+							u32 result_10;
+							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
+							if (2147483648u <= result_10) {
+								result_9 = (end_2 + result_10) - 2147483648u;
+								goto lookBackDigit_done_1;
+							}
+							end_2 = end_2 + (result_10 - 1u);
+							k_2 = SUB(i64, SUB(i64, -1ll, k_3), 1ll);
+						}
+					} else {
+						ROLLED for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
+							i64 i_1 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), slot_1);
 							CHECK_LT(i_1, args.posts_.len, 23);
 							ptr_u32 p_1 = args.posts_.data + i_1;
 							u32 result_10;
@@ -315,9 +328,9 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 								goto lookBackDigit_done_1;
 							}
 							end_2 = end_2 + (result_10 - 1u);
-							k_2 = SUB(i64, k_2, 1ll);
+							k_2 = SUB(i64, SUB(i64, -1ll, k_3), 1ll);
 						}
-					} lookBackDigit_done_2:;
+					}
 					result_9 = end_2;
 				} lookBackDigit_done_1:;
 				shared_3[slot_1] = shared_3[slot_1] + result_9;

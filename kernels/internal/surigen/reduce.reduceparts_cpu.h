@@ -32,9 +32,6 @@ SURI_KERNEL(PICK(kernels__reduceParts_int32, kernels__reduceParts_uint32, kernel
 		for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
 			PICK(i32, u32, i64, u64, f32, f64) result_4 = PICK(0, 0u, 0ll, 0ull, 0.0f, 0.0);
 			{
-#if PICK(1, 1, 1, 1, 0, 0)
-				if (args.op_ == 1ll) {
-#endif
 #if PICK(0, 0, 0, 0, 1, 1)
 				f64 result_5 = suri_from_bits_f64(18442240474082181120ull);
 				f64 result_6 = suri_from_bits_f64(9218868437227405312ull);
@@ -43,9 +40,7 @@ SURI_KERNEL(PICK(kernels__reduceParts_int32, kernels__reduceParts_uint32, kernel
 				f32 result_7 = (f32)result_5;
 				f32 result_8 = (f32)result_6;
 #endif
-#if PICK(0, 0, 0, 0, 1, 1)
 				if (args.op_ == 1ll) {
-#endif
 					result_4 = PICK(2147483647, 4294967295u, 9223372036854775807ll, 18446744073709551615ull, result_8, result_6);
 					goto PICK(identity_done_1, identity_done_1, identity_done_1, identity_done_1, extremes_done_1, extremes_done_1);
 				} else {

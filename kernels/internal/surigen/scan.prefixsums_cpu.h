@@ -132,7 +132,6 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					u64 high_1 = PICK(, result_14, , result_15);
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_5 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_5, args.posts_.len, 12);
 						ptr_u64 p_5 = args.posts_.data + i_5;
 						u64 PICK(, result_15, , result_16);
 						if (!suri_await_u64(suri_state, p_5, low_1, &PICK(, result_15, , result_16))) return;
@@ -140,7 +139,6 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK_LT(i_5, args.posts_.len, 13);
 							ptr_u64 p_5 = args.posts_.data + i_5;
 							u64 PICK(, result_15, , result_16);
 							if (!suri_await_u64(suri_state, p_5, high_1, &PICK(, result_15, , result_16))) return;
@@ -172,80 +170,75 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		PICK(u32, u64, , ) result_11 = total_2;
 #endif
 #if PICK(0, 0, 1, 1)
-		{
-			for (;;) {
-				if (!(window_1 < result_4)) { goto lookBack_done_2; }
-				i64 k_2 = window_1;
-				PICK(, , f32, f64) result_12 = PICK(, , 0.0f, 0.0);
-				b8 result_13 = (b8)0;
-				{
-					if (k_2 < 0ll) {
-						result_12 = PICK(, , 0.0f, 0.0);
-						result_13 = (b8)1;
-						goto awaitPost_done_2;
-					}
+		i64 first_4 = window_1;
+		for (i64 window_2 = first_4; window_2 < result_4; window_2++) {
+			PICK(, , f32, f64) result_12 = PICK(, , 0.0f, 0.0);
+			b8 result_13 = (b8)0;
+			{
+				if (window_2 < 0ll) {
+					result_12 = PICK(, , 0.0f, 0.0);
+					result_13 = (b8)1;
+					goto awaitPost_done_2;
+				}
 #endif
 #if PICK(0, 0, 1, 0)
-					CHECK_LT(k_2, args.posts_.len, 9);
-					ptr_u64 p_2 = args.posts_.data + k_2;
-					u64 result_14;
-					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
-					f32 result_15 = suri_from_bits_f32((u32)result_14);
-					b8 result_16 = 8589934592ull <= result_14;
-					result_12 = result_15;
-					result_13 = result_16;
-				} awaitPost_done_2:;
+				CHECK_LT(window_2, args.posts_.len, 9);
+				ptr_u64 p_2 = args.posts_.data + window_2;
+				u64 result_14;
+				if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
+				f32 result_15 = suri_from_bits_f32((u32)result_14);
+				b8 result_16 = 8589934592ull <= result_14;
+				result_12 = result_15;
+				result_13 = result_16;
+			} awaitPost_done_2:;
 #endif
 #if PICK(0, 0, 0, 1)
-					i64 i_3 = MUL(i64, 2ll, k_2);
-					CHECK_LT(i_3, args.posts_.len, 10);
-					ptr_u64 p_3 = args.posts_.data + i_3;
-					u64 result_14;
-					if (!suri_await_u64(suri_state, p_3, 0ull, &result_14)) return;
-					i64 i_4 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK_LT(i_4, args.posts_.len, 11);
-					ptr_u64 p_4 = args.posts_.data + i_4;
-					u64 result_15;
-					if (!suri_await_u64(suri_state, p_4, 0ull, &result_15)) return;
-					u64 low_1 = result_14;
-					u64 high_1 = result_15;
-					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
-						i64 i_5 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_5, args.posts_.len, 12);
+				i64 i_3 = MUL(i64, 2ll, window_2);
+				CHECK_LT(i_3, args.posts_.len, 10);
+				ptr_u64 p_3 = args.posts_.data + i_3;
+				u64 result_14;
+				if (!suri_await_u64(suri_state, p_3, 0ull, &result_14)) return;
+				i64 i_4 = ADD(i64, MUL(i64, 2ll, window_2), 1ll);
+				CHECK_LT(i_4, args.posts_.len, 11);
+				ptr_u64 p_4 = args.posts_.data + i_4;
+				u64 result_15;
+				if (!suri_await_u64(suri_state, p_4, 0ull, &result_15)) return;
+				u64 low_1 = result_14;
+				u64 high_1 = result_15;
+				if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
+					i64 i_5 = MUL(i64, 2ll, window_2);
+					ptr_u64 p_5 = args.posts_.data + i_5;
+					u64 result_16;
+					if (!suri_await_u64(suri_state, p_5, low_1, &result_16)) return;
+					low_1 = result_16;
+				} else {
+					if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
+						i64 i_5 = ADD(i64, MUL(i64, 2ll, window_2), 1ll);
 						ptr_u64 p_5 = args.posts_.data + i_5;
 						u64 result_16;
-						if (!suri_await_u64(suri_state, p_5, low_1, &result_16)) return;
-						low_1 = result_16;
-					} else {
-						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
-							i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							CHECK_LT(i_5, args.posts_.len, 13);
-							ptr_u64 p_5 = args.posts_.data + i_5;
-							u64 result_16;
-							if (!suri_await_u64(suri_state, p_5, high_1, &result_16)) return;
-							high_1 = result_16;
-						}
-					}
-					f64 result_16 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
-					b8 result_17 = 8589934592ull <= low_1;
-					result_12 = result_16;
-					result_13 = result_17;
-				} awaitPost_done_2:;
-#endif
-#if PICK(0, 0, 1, 1)
-				PICK(, , f32, f64) result_14 = result_12;
-				i64 last_1 = SUB(i64, SUB(i64, 64ll, suri_leading_zeros64((u64)result_13)), 1ll);
-				i64 lane_1 = suri_max_i64(last_1, 0ll);
-				for (i64 lane_2 = lane_1; lane_2 < 1ll; lane_2++) {
-					if (lane_2 == last_1) {
-						total_2 = result_14;
-					} else {
-						total_2 = total_2 + result_14;
+						if (!suri_await_u64(suri_state, p_5, high_1, &result_16)) return;
+						high_1 = result_16;
 					}
 				}
-				window_1 = ADD(i64, window_1, 1ll);
+				f64 result_16 = suri_from_bits_f64((high_1 << 32ull) | ((u64)((u32)low_1)));
+				b8 result_17 = 8589934592ull <= low_1;
+				result_12 = result_16;
+				result_13 = result_17;
+			} awaitPost_done_2:;
+#endif
+#if PICK(0, 0, 1, 1)
+			PICK(, , f32, f64) result_14 = result_12;
+			i64 last_1 = SUB(i64, SUB(i64, 64ll, suri_leading_zeros64((u64)result_13)), 1ll);
+			i64 lane_1 = suri_max_i64(last_1, 0ll);
+			for (i64 lane_2 = lane_1; lane_2 < 1ll; lane_2++) {
+				if (lane_2 == last_1) {
+					total_2 = result_14;
+				} else {
+					total_2 = total_2 + result_14;
+				}
 			}
-		} lookBack_done_2:;
+			window_1 = ADD(i64, window_2, 1ll);
+		}
 		PICK(, , f32, f64) result_12 = total_2;
 #endif
 		PICK(u32, u64, f32, f64) sum_2 = PICK(result_11, result_11, result_12, result_12) + result_10;
@@ -253,7 +246,6 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		u32 result_13 = suri_bits_f32(sum_2);
 #endif
 #if PICK(1, 0, 1, 0)
-		CHECK_LT(result_4, args.posts_.len, 8);
 		ptr_u64 p_2 = args.posts_.data + result_4;
 		u64 v_2 = 8589934592ull | ((u64)PICK(sum_2, , result_13, ));
 		suri_atomic_store_u64(p_2, v_2);
@@ -263,12 +255,10 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #endif
 #if PICK(0, 1, 0, 1)
 		i64 i_3 = MUL(i64, 2ll, result_4);
-		CHECK_LT(i_3, args.posts_.len, 8);
 		ptr_u64 p_3 = args.posts_.data + i_3;
 		u64 v_3 = 8589934592ull | ((u64)((u32)PICK(, sum_2, , result_13)));
 		suri_atomic_store_u64(p_3, v_3);
 		i64 i_4 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-		CHECK_LT(i_4, args.posts_.len, 9);
 		ptr_u64 p_4 = args.posts_.data + i_4;
 		u64 v_4 = 8589934592ull | (PICK(, sum_2, , result_13) >> 32ull);
 		suri_atomic_store_u64(p_4, v_4);

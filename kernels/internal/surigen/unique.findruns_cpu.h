@@ -158,7 +158,6 @@ SURI_KERNEL(PICK(kernels__findRuns_uint32, kernels__findRuns_uint64), PICK(struc
 		i32 result_12 = total_2;
 		i32 sum_2 = ADD(i32, result_12, result_10);
 		u32 result_13 = (u32)sum_2;
-		CHECK_LT(result_4, args.posts_.len, 17);
 		ptr_u64 p_2 = args.posts_.data + result_4;
 		u64 v_2 = 8589934592ull | ((u64)result_13);
 		suri_atomic_store_u64(p_2, v_2);

@@ -35,7 +35,7 @@ SURI_KERNEL(kernels__groupSizes, struct72_e2117a41) {
 	i64 n_1 = (i64)(*args.groups_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, SUB(i64, end_1, first_1))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.sizes_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.offsets_.len))) && (((u64)end_1) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.sizes_.len))) {
 		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 			i64 i_1 = ADD(i64, g_1, 1ll);
 			args.sizes_.data[g_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[g_1]);

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -130,6 +161,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_BEGIN
 	SURI_ALIGNED f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED f32 private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0.0f;
@@ -143,19 +175,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 share_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_1, d_1), 1ll), d_1), 2048ll);
 	for (i64 part_1 = suri_block; part_1 < args.partials_.len; part_1 += suri_blocks) {
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_2))) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 2048ll) { private_2[slot_1] = 0.0f; }
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 2048ll) {
-					CHECK_LT(slot_1, private_len_2, 9);
-					private_2[slot_1] = 0.0f;
-				}
-			}
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 2048ll) { private_2[slot_1] = 0.0f; }
 		}
 		i64 first_1 = MUL(i64, part_1, share_1);
 		{
@@ -165,7 +187,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 result_2 = (i64)((u32)n_1);
 				i64 n_2 = suri_min_i64(2048ll, result_2);
 				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if ((((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) {
+				if ((((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_2, 1ll)), 0ll))) < ((u64)args.y_.len))) {
 					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
 						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 						if (i_1 < n_2) {
@@ -181,37 +203,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 i_2 = ADD(i64, first_1, i_1);
 							CHECK_LT(i_2, args.x_.len, 1);
 							CHECK_LT(i_2, args.y_.len, 2);
-							CHECK_LT(i_2, args.x_.len, 3);
-							CHECK_LT(i_2, args.y_.len, 4);
 							f32 result_3 = (args.x_.data[i_2] - args.y_.data[i_2]) * (args.x_.data[i_2] - args.y_.data[i_2]);
-							CHECK_LT(slot_1, private_len_1, 5);
 							private_1[slot_1] = result_3;
 						}
 					}
 				}
 				i64 n_3 = suri_min_i64(2048ll, result_2);
 				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-				if (((((u64)SUB(i64, end_3, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_2))) && (((u64)ADD(i64, end_3, -1ll)) < ((u64)private_len_1))) {
-					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
-						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-						if (i_1 < n_3) {
-							f32 a_1 = private_2[slot_1];
-							f32 b_1 = private_1[slot_1];
-							private_2[slot_1] = a_1 + b_1;
-						}
-					}
-				} else {
-					UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
-						i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-						if (i_1 < n_3) {
-							CHECK_LT(slot_1, private_len_2, 6);
-							CHECK_LT(slot_1, private_len_1, 7);
-							f32 a_1 = private_2[slot_1];
-							f32 b_1 = private_1[slot_1];
-							f32 result_3 = a_1 + b_1;
-							CHECK_LT(slot_1, private_len_2, 8);
-							private_2[slot_1] = result_3;
-						}
+				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+					if (i_1 < n_3) {
+						f32 a_1 = private_2[slot_1];
+						f32 b_1 = private_1[slot_1];
+						private_2[slot_1] = a_1 + b_1;
 					}
 				}
 				first_1 = ADD(i64, first_1, 2048ll);
@@ -219,28 +223,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} MapReduce_done_1:;
 		f32 result_2 = 0.0f;
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_2))) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 2048ll) {
-					f32 a_1 = result_2;
-					f32 b_1 = private_2[slot_1];
-					result_2 = a_1 + b_1;
-				}
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 2048ll) {
-					CHECK_LT(slot_1, private_len_2, 10);
-					f32 a_1 = result_2;
-					f32 b_1 = private_2[slot_1];
-					result_2 = a_1 + b_1;
-				}
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 2048ll) {
+				f32 a_1 = result_2;
+				f32 b_1 = private_2[slot_1];
+				result_2 = a_1 + b_1;
 			}
 		}
 		f32 result_3 = suri_block_sum_f32(result_2);
 		if (suri_thread == 0ll) { args.partials_.data[part_1] = result_3; }
 	}
 }
-// Lines: squaredDistance 0 0 0 0 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 6 7 7 7 7 6 7 7 7 7 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 squaredDistance 2 MapReduce 12 12 12 12 12 12 11 12 squaredDistance 2 2 2 2 2 MapReduce 12 12 12 12 12 14 14 14 14 14 14 15 15 15 15 15 15 15 15 14 15 15 15 15 combine 7 MapReduce 15 15 15 15 15 9 9 9 foldBlock 1 2 2 2 2 2 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 MapReduce 18 19 squaredDistance 0
+// Lines: squaredDistance 0 0 0 0 0 MapReduce 2 2 2 2 2 2 2 2 ceilDiv 0 MapReduce 3 3 4 6 6 6 6 7 9 9 9 9 10 narrow 0 MapReduce 11 11 11 11 11 11 12 squaredDistance 2 MapReduce 12 12 12 12 12 12 11 12 squaredDistance 2 2 2 MapReduce 12 12 12 12 14 14 14 14 14 15 15 15 15 15 9 9 9 foldBlock 1 2 2 2 2 3 3 3 3 3 3 MapReduce 18 19 squaredDistance 0

@@ -46,8 +46,6 @@ SURI_KERNEL(kernels_test__squaredDistance, struct72_c39d33f4) {
 						i64 i_1 = ADD(i64, first_2, slot_1);
 						CHECK_LT(i_1, args.x_.len, 1);
 						CHECK_LT(i_1, args.y_.len, 2);
-						CHECK_LT(i_1, args.x_.len, 3);
-						CHECK_LT(i_1, args.y_.len, 4);
 						f32 result_3 = UNFUSED((args.x_.data[i_1] - args.y_.data[i_1]) * (args.x_.data[i_1] - args.y_.data[i_1]));
 						private_1[slot_1] = result_3;
 					}

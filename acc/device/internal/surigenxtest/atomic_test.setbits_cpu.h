@@ -8,15 +8,15 @@ SURI_KERNEL(PICK(device_test__setBits_uint32, device_test__setBits_int64), PICK(
 	if ((0ull < ((u64)args.words_.len)) && (3ull < ((u64)args.words_.len))) {
 		for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
 			PICK(u32, i64) own_1 = PICK(0u, 0ll);
-			PICK(u32, i64) result_1 = own_1;
-			own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_1 == PICK(1u, 1ll), PICK(7u, 7ll), result_1);
+			PICK(u32, i64) old_1 = own_1;
+			own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_1 == PICK(1u, 1ll), PICK(7u, 7ll), old_1);
 			PICK(u32, i64) v_1 = PICK(suri_shl_u32, suri_shl_i64)(PICK(1u, 1ll), (u64)i_1);
-			PICK(u32, i64) result_2 = own_1;
-			own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_2 == PICK(0u, 0ll), v_1, result_2);
+			PICK(u32, i64) old_2 = own_1;
+			own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_2 == PICK(0u, 0ll), v_1, old_2);
 			PICK(ptr_u32, ptr_i64) p_1 = shared_1 + 0ll;
 			PICK(u32, i64) v_2 = own_1;
-			PICK(u32, i64) result_3 = *p_1;
-			*p_1 = result_3 | v_2;
+			PICK(u32, i64) old_3 = *p_1;
+			*p_1 = old_3 | v_2;
 			PICK(ptr_u32, ptr_i64) p_2 = args.words_.data + 0ll;
 #if PICK(1, 0)
 			u32 v_3 = own_1 ^ 4294967295u;
@@ -24,29 +24,29 @@ SURI_KERNEL(PICK(device_test__setBits_uint32, device_test__setBits_int64), PICK(
 #if PICK(0, 1)
 			i64 v_3 = own_1 ^ (-1ll);
 #endif
-			PICK(u32, i64) result_4 = PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
+			PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
 			PICK(ptr_u32, ptr_i64) p_3 = args.words_.data + 1ll;
 			PICK(u32, i64) v_4 = own_1 | PICK(1u, 1ll);
-			PICK(u32, i64) result_5 = PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
+			PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
 			PICK(ptr_u32, ptr_i64) p_4 = args.words_.data + 2ll;
-			PICK(u32, i64) result_6 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
-			if (result_6 == PICK(0u, 0ll)) {
+			PICK(u32, i64) result_1 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
+			if (result_1 == PICK(0u, 0ll)) {
 				PICK(ptr_u32, ptr_i64) p_5 = args.words_.data + 3ll;
-				PICK(u32, i64) result_7 = PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
+				PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
 			}
 		}
 	} else {
 		ROLLED for (i64 i_1 = 0ll; i_1 < 20ll; i_1++) {
 			PICK(u32, i64) own_1 = PICK(0u, 0ll);
-			PICK(u32, i64) result_1 = own_1;
-			own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_1 == PICK(1u, 1ll), PICK(7u, 7ll), result_1);
+			PICK(u32, i64) old_1 = own_1;
+			own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_1 == PICK(1u, 1ll), PICK(7u, 7ll), old_1);
 			PICK(u32, i64) v_1 = PICK(suri_shl_u32, suri_shl_i64)(PICK(1u, 1ll), (u64)i_1);
-			PICK(u32, i64) result_2 = own_1;
-			own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_2 == PICK(0u, 0ll), v_1, result_2);
+			PICK(u32, i64) old_2 = own_1;
+			own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_2 == PICK(0u, 0ll), v_1, old_2);
 			PICK(ptr_u32, ptr_i64) p_1 = shared_1 + 0ll;
 			PICK(u32, i64) v_2 = own_1;
-			PICK(u32, i64) result_3 = *p_1;
-			*p_1 = result_3 | v_2;
+			PICK(u32, i64) old_3 = *p_1;
+			*p_1 = old_3 | v_2;
 			CHECK_LT(0ll, args.words_.len, 0);
 			PICK(ptr_u32, ptr_i64) p_2 = args.words_.data + 0ll;
 #if PICK(1, 0)
@@ -55,24 +55,24 @@ SURI_KERNEL(PICK(device_test__setBits_uint32, device_test__setBits_int64), PICK(
 #if PICK(0, 1)
 			i64 v_3 = own_1 ^ (-1ll);
 #endif
-			PICK(u32, i64) result_4 = PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
+			PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
 			CHECK_LT(1ll, args.words_.len, 1);
 			PICK(ptr_u32, ptr_i64) p_3 = args.words_.data + 1ll;
 			PICK(u32, i64) v_4 = own_1 | PICK(1u, 1ll);
-			PICK(u32, i64) result_5 = PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
+			PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
 			CHECK_LT(2ll, args.words_.len, 2);
 			PICK(ptr_u32, ptr_i64) p_4 = args.words_.data + 2ll;
-			PICK(u32, i64) result_6 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
-			if (result_6 == PICK(0u, 0ll)) {
+			PICK(u32, i64) result_1 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
+			if (result_1 == PICK(0u, 0ll)) {
 				CHECK_LT(3ll, args.words_.len, 3);
 				PICK(ptr_u32, ptr_i64) p_5 = args.words_.data + 3ll;
-				PICK(u32, i64) result_7 = PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
+				PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
 			}
 		}
 	}
 	CHECK_LT(4ll, args.words_.len, 4);
 	PICK(ptr_u32, ptr_i64) p_1 = args.words_.data + 4ll;
 	PICK(u32, i64) v_1 = *shared_1;
-	PICK(u32, i64) result_1 = PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_1);
+	PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_1);
 }
 #undef PICK

@@ -5,25 +5,25 @@
 SURI_KERNEL(PICK(device_test__tally_int32, device_test__tally_uint64, device_test__tally_float32, device_test__tally_float64), PICK(struct72_f8344c4b, struct72_897f665c, struct72_ddf443e7, struct72_a3068a26)) {
 	i64 first_1 = suri_share(args.added_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.added_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.swapped_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (0ull < ((u64)args.words_.len))) && (5ull < ((u64)args.words_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.swapped_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_1 = args.words_.data + 0ll;
 			PICK(i32, u64, f32, f64) result_1 = PICK(suri_atomic_add_i32, suri_atomic_add_u64, suri_atomic_add_f32, suri_atomic_add_f64)(p_1, PICK(1, 1ull, 1.0f, 1.0));
 			args.added_.data[i_1] = result_1;
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_2 = args.words_.data + 1ll;
 			PICK(i32, u64, f32, f64) v_1 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 5ll);
-			PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
+			PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_3 = args.words_.data + 2ll;
 			PICK(i32, u64, f32, f64) v_2 = (PICK(i32, u64, f32, f64))i_1;
-			PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
+			PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_4 = args.words_.data + 3ll;
 			PICK(i32, u64, f32, f64) v_3 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 1ll);
-			PICK(i32, u64, f32, f64) result_4 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
-			args.swapped_.data[i_1] = result_4;
+			PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
+			args.swapped_.data[i_1] = result_2;
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_5 = args.words_.data + 5ll;
-			PICK(i32, u64, f32, f64) result_5 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
+			PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_6 = args.words_.data + 4ll;
-			PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_5);
+			PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_3);
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
@@ -34,23 +34,23 @@ SURI_KERNEL(PICK(device_test__tally_int32, device_test__tally_uint64, device_tes
 			CHECK_LT(1ll, args.words_.len, 1);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_2 = args.words_.data + 1ll;
 			PICK(i32, u64, f32, f64) v_1 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 5ll);
-			PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
+			PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
 			CHECK_LT(2ll, args.words_.len, 2);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_3 = args.words_.data + 2ll;
 			PICK(i32, u64, f32, f64) v_2 = (PICK(i32, u64, f32, f64))i_1;
-			PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
+			PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
 			CHECK_LT(3ll, args.words_.len, 3);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_4 = args.words_.data + 3ll;
 			PICK(i32, u64, f32, f64) v_3 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 1ll);
-			PICK(i32, u64, f32, f64) result_4 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
+			PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
 			CHECK_LT(i_1, args.swapped_.len, 4);
-			args.swapped_.data[i_1] = result_4;
+			args.swapped_.data[i_1] = result_2;
 			CHECK_LT(5ll, args.words_.len, 5);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_5 = args.words_.data + 5ll;
-			PICK(i32, u64, f32, f64) result_5 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
+			PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
 			CHECK_LT(4ll, args.words_.len, 6);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_6 = args.words_.data + 4ll;
-			PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_5);
+			PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_3);
 		}
 	}
 }

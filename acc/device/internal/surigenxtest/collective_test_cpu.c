@@ -116,7 +116,6 @@ SURI_ENTRIES(device_test__collect_float64, struct48_c5ee9656)
 // Kernel device_test.extremes
 SURI_KERNEL(device_test__extremes, struct48_a65eb9c6) {
 	CHECK_LT(0ll, args.in_.len, 0);
-	CHECK_LT(0ll, args.in_.len, 1);
 	f32 least_1 = *args.in_.data;
 	f32 greatest_1 = *args.in_.data;
 	array16_f32 least_parts_1 = MAKE(array16_f32, {least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1});

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -110,11 +141,14 @@ SURI_FN f32 suri_update_f32(f32 *p, f32 v, f32 op(f32, f32)) {
 	}
 }
 
+#if __CUDA_ARCH__ >= 800
 SURI_FN f32 suri_min_f32(f32 a, f32 b) {
-	f32 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
-	return a != a ? a : least;
+	asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
 }
+#else
+SURI_FN f32 suri_min_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fminf(a, b); }
+#endif
 
 SURI_FN f32 suri_atomic_min_f32(f32 *p, f32 v) { return suri_update_f32(p, v, suri_min_f32); }
 
@@ -143,11 +177,14 @@ SURI_FN i32 suri_atomic_max_i32(i32 *p, i32 v) { return atomicMax(p, v); }
 
 SURI_FN u64 suri_atomic_max_u64(u64 *p, u64 v) { return atomicMax(p, v); }
 
+#if __CUDA_ARCH__ >= 800
 SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
+	asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
 }
+#else
+SURI_FN f32 suri_max_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fmaxf(a, b); }
+#endif
 
 SURI_FN f32 suri_atomic_max_f32(f32 *p, f32 v) { return suri_update_f32(p, v, suri_max_f32); }
 
@@ -664,6 +701,8 @@ SURI_FN u64 suri_match_i64(i64 v) {
 	return lanes;
 }
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 SURI_FN u32 suri_hide(u32 x) {
 	asm("" : "+r"(x));
 	return x;
@@ -684,11 +723,27 @@ SURI_FN f32 suri_from_half(u16 h) {
 	return x;
 }
 
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
+
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_FN void suri_sync_warp() { __syncwarp(); }
 
-SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
+SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
+
+SURI_FN ix suri_wrap_round(ix a, ix b) {
+	ux once = (ux)a - (ux)b, least = once < (ux)a ? once : (ux)a, twice = least - (ux)b;
+	return (ix)(twice < least ? twice : least);
+}
+
+SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
+
+SURI_PURE ix suri_rem_ix(ix a, ix b) { return b == 0 ? a : b == -1 ? 0 : (ix)(a % b); }
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
@@ -784,23 +839,23 @@ typedef struct { slice_i64 words_; } struct24_c50fc1c6;
 SURI_ASSERT(sizeof(struct24_c50fc1c6) == 24);
 typedef struct { slice_i64 totals_; slice_u32 ready_; i64 broken_; } struct56_0c1c1ea9;
 SURI_ASSERT(sizeof(struct56_0c1c1ea9) == 56);
+typedef i8 *ptr_i8;
 typedef struct { i8 Sum_; i8 Min_; i8 Max_; i8 Before_; i8 Total_; } struct5_47f629fb;
 SURI_ASSERT(sizeof(struct5_47f629fb) == 5);
 typedef struct { struct5_47f629fb Block_; struct5_47f629fb Warp_; i8 Next_; i64 ArgMin_; i64 ArgMax_; u64 Ballot_; u64 Match_; } struct48_a88ce6ba;
 SURI_ASSERT(sizeof(struct48_a88ce6ba) == 48);
 typedef struct48_a88ce6ba *ptr_struct48_a88ce6ba;
 typedef struct { ptr_struct48_a88ce6ba data; i64 len; i64 cap; } slice_struct48_a88ce6ba;
-typedef i8 *ptr_i8;
 typedef struct { ptr_i8 data; i64 len; i64 cap; } slice_i8;
 typedef struct { slice_struct48_a88ce6ba out_; slice_i8 in_; } struct48_c670438a;
 SURI_ASSERT(sizeof(struct48_c670438a) == 48);
+typedef u16 *ptr_u16;
 typedef struct { u16 Sum_; u16 Min_; u16 Max_; u16 Before_; u16 Total_; } struct10_b5629a16;
 SURI_ASSERT(sizeof(struct10_b5629a16) == 10);
 typedef struct { struct10_b5629a16 Block_; struct10_b5629a16 Warp_; u16 Next_; i64 ArgMin_; i64 ArgMax_; u64 Ballot_; u64 Match_; } struct56_7d90fc27;
 SURI_ASSERT(sizeof(struct56_7d90fc27) == 56);
 typedef struct56_7d90fc27 *ptr_struct56_7d90fc27;
 typedef struct { ptr_struct56_7d90fc27 data; i64 len; i64 cap; } slice_struct56_7d90fc27;
-typedef u16 *ptr_u16;
 typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { slice_struct56_7d90fc27 out_; slice_u16 in_; } struct48_af127681;
 SURI_ASSERT(sizeof(struct48_af127681) == 48);
@@ -846,10 +901,14 @@ typedef struct { slice_struct120_b74e1f4d out_; slice_f64 in_; } struct48_c5ee96
 SURI_ASSERT(sizeof(struct48_c5ee9656) == 48);
 typedef struct { slice_f32 out_; slice_f32 in_; } struct48_a65eb9c6;
 SURI_ASSERT(sizeof(struct48_a65eb9c6) == 48);
+typedef struct { f64 at[4]; } array4_f64;
 typedef struct { slice_f64 x_; slice_f64 y_; slice_f64 out_; } struct72_99697043;
 SURI_ASSERT(sizeof(struct72_99697043) == 72);
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; slice_i32 at_; } struct72_96f6be2c;
 SURI_ASSERT(sizeof(struct72_96f6be2c) == 72);
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { slice_f64 out_; slice_f64 x_; slice_i64 at_; } struct72_25ff860b;
 SURI_ASSERT(sizeof(struct72_25ff860b) == 72);
 typedef struct { slice_f32 x_; slice_u16 bits_; b8 brain_; } struct56_920fc910;
@@ -863,21 +922,23 @@ SURI_ASSERT(sizeof(struct56_0a02cf1e) == 56);
 typedef struct { slice_i64 rounds_; i64 rows_; i64 cols_; } struct40_bce6df8f;
 SURI_ASSERT(sizeof(struct40_bce6df8f) == 40);
 typedef struct { f32 at[17]; } array17_f32;
-typedef struct { f64 at[32]; } array32_f64;
 typedef array17_f32 *ptr_array17_f32;
+typedef struct { f64 at[32]; } array32_f64;
 typedef array32_f64 *ptr_array32_f64;
-typedef struct { ptr_array17_f32 data; i64 len; i64 cap; } slice_array17_f32;
-typedef struct { ptr_array32_f64 data; i64 len; i64 cap; } slice_array32_f64;
 typedef struct { f64 at[2]; } array2_f64;
 typedef array2_f64 *ptr_array2_f64;
+typedef struct { ptr_array17_f32 data; i64 len; i64 cap; } slice_array17_f32;
+typedef struct { ptr_array32_f64 data; i64 len; i64 cap; } slice_array32_f64;
 typedef struct { ptr_array2_f64 data; i64 len; i64 cap; } slice_array2_f64;
 typedef struct { slice_array17_f32 narrow_; slice_array32_f64 wide_; slice_array2_f64 in_; } struct72_ea44f234;
 SURI_ASSERT(sizeof(struct72_ea44f234) == 72);
 typedef struct { u32 at[4]; } array4_u32;
-typedef struct { u32 at[2]; } array2_u32;
 typedef array4_u32 *ptr_array4_u32;
-typedef struct { ptr_array4_u32 data; i64 len; i64 cap; } slice_array4_u32;
+typedef struct { u32 at[2]; } array2_u32;
 typedef array2_u32 *ptr_array2_u32;
+typedef struct { array4_u32 at[4]; } array4_array4_u32;
+typedef struct { array2_u32 at[4]; } array4_array2_u32;
+typedef struct { ptr_array4_u32 data; i64 len; i64 cap; } slice_array4_u32;
 typedef struct { ptr_array2_u32 data; i64 len; i64 cap; } slice_array2_u32;
 typedef struct { slice_array4_u32 counters_; slice_array2_u32 keys_; } struct48_fb85c07c;
 SURI_ASSERT(sizeof(struct48_fb85c07c) == 48);
@@ -887,8 +948,6 @@ typedef struct { slice_i32 small_; slice_f64 large_; slice_u8 odd_; slice_i64 wi
 SURI_ASSERT(sizeof(struct104_8a472baf) == 104);
 typedef struct { slice_i32 total_; i64 n_; } struct32_74fcaa67;
 SURI_ASSERT(sizeof(struct32_74fcaa67) == 32);
-typedef struct { f32 at[4]; } array4_f32;
-typedef struct { f64 at[4]; } array4_f64;
 typedef struct { u8 at[16]; } array16_u8;
 typedef struct { u16 at[2]; } array2_u16;
 typedef struct { slice_f32 floats_; slice_f64 doubles_; slice_u8 bytes_; slice_u16 halves_; i64 first_; i64 count_; } struct112_f35f04ba;
@@ -917,34 +976,37 @@ SURI_ASSERT(sizeof(struct24_deac5ada) == 24);
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct72_f8344c4b, struct72_897f665c, struct72_ddf443e7, struct72_a3068a26)> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.added_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(0ll, args.words_.len, 0);
-		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_1 = args.words_.data + 0ll;
-		PICK(i32, u64, f32, f64) result_1 = PICK(suri_atomic_add_i32, suri_atomic_add_u64, suri_atomic_add_f32, suri_atomic_add_f64)(p_1, PICK(1, 1ull, 1.0f, 1.0));
-		args.added_.data[i_1] = result_1;
-		CHECK_LT(1ll, args.words_.len, 1);
-		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_2 = args.words_.data + 1ll;
-		PICK(i32, u64, f32, f64) v_1 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 5ll);
-		PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
-		CHECK_LT(2ll, args.words_.len, 2);
-		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_3 = args.words_.data + 2ll;
-		PICK(i32, u64, f32, f64) v_2 = (PICK(i32, u64, f32, f64))i_1;
-		PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
-		CHECK_LT(3ll, args.words_.len, 3);
-		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_4 = args.words_.data + 3ll;
-		PICK(i32, u64, f32, f64) v_3 = (PICK(i32, u64, f32, f64))ADD(i64, i_1, 1ll);
-		PICK(i32, u64, f32, f64) result_4 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
-		CHECK_LT(i_1, args.swapped_.len, 4);
-		args.swapped_.data[i_1] = result_4;
-		CHECK_LT(5ll, args.words_.len, 5);
-		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_5 = args.words_.data + 5ll;
-		PICK(i32, u64, f32, f64) result_5 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
-		CHECK_LT(4ll, args.words_.len, 6);
-		PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_6 = args.words_.data + 4ll;
-		PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_5);
-	}
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.added_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.words_.len), 0);
+			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_1 = args.words_.data + 0ll;
+			PICK(i32, u64, f32, f64) result_1 = PICK(suri_atomic_add_i32, suri_atomic_add_u64, suri_atomic_add_f32, suri_atomic_add_f64)(p_1, PICK(1, 1ull, 1.0f, 1.0));
+			args.added_.data[i_1] = result_1;
+			if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.words_.len), 1);
+			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_2 = args.words_.data + 1ll;
+			PICK(i32, u64, f32, f64) v_1 = (PICK(i32, u64, f32, f64))((i64)ADD(ix, i_1, 5));
+			PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
+			if (!suri_assumed(4)) CHECK_LT(2ll, (i64)((ix)args.words_.len), 2);
+			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_3 = args.words_.data + 2ll;
+			PICK(i32, u64, f32, f64) v_2 = (PICK(i32, u64, f32, f64))((i64)i_1);
+			PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
+			if (!suri_assumed(5)) CHECK_LT(3ll, (i64)((ix)args.words_.len), 3);
+			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_4 = args.words_.data + 3ll;
+			PICK(i32, u64, f32, f64) v_3 = (PICK(i32, u64, f32, f64))((i64)ADD(ix, i_1, 1));
+			PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
+			if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.swapped_.len), 4);
+			args.swapped_.data[i_1] = result_2;
+			if (!suri_assumed(7)) CHECK_LT(5ll, (i64)((ix)args.words_.len), 5);
+			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_5 = args.words_.data + 5ll;
+			PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
+			if (!suri_assumed(8)) CHECK_LT(4ll, (i64)((ix)args.words_.len), 6);
+			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_6 = args.words_.data + 4ll;
+			PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_3);
+			if (suri_assumed(9)) { goto tally_done_1; }
+		}
+	} tally_done_1:;
 }
-// Lines: tally 0 0 1 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 5 5 5 6 6 6 6 6 6 6 0
+// Lines: tally 0 0 0 1 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 5 5 5 6 6 6 6 6 6 6 6 6 0
 
 // Kernel device_test.setBits[uint32]
 #define PICK(p0, p1) p0
@@ -956,6 +1018,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct24_8f514c8c, struct24_c50fc1c6)> suri_launch) {
 	SURI_BEGIN
 	__shared__ SURI_ALIGNED PICK(u32, i64) shared_1[1ll];
+	__builtin_assume(suri_thread < suri_threads);
 	if (suri_thread == 0ll) { *shared_1 = PICK(0u, 0ll); }
 	suri_sync();
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 20ll, suri_threads), 1ll), suri_threads);
@@ -964,14 +1027,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_1 < 20ll) {
 				PICK(u32, i64) own_1 = PICK(0u, 0ll);
-				PICK(u32, i64) result_1 = own_1;
-				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_1 == PICK(1u, 1ll), PICK(7u, 7ll), result_1);
+				PICK(u32, i64) old_1 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_1 == PICK(1u, 1ll), PICK(7u, 7ll), old_1);
 				PICK(u32, i64) v_1 = PICK(suri_shl_u32, suri_shl_i64)(PICK(1u, 1ll), (u64)i_1);
-				PICK(u32, i64) result_2 = own_1;
-				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_2 == PICK(0u, 0ll), v_1, result_2);
+				PICK(u32, i64) old_2 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_2 == PICK(0u, 0ll), v_1, old_2);
 				PICK(ptr_u32, ptr_i64) p_1 = shared_1 + 0ll;
 				PICK(u32, i64) v_2 = own_1;
-				PICK(u32, i64) result_3 = PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_2);
+				PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_2);
 				PICK(ptr_u32, ptr_i64) p_2 = args.words_.data + 0ll;
 #if PICK(1, 0)
 				u32 v_3 = own_1 ^ 4294967295u;
@@ -979,15 +1042,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 1)
 				i64 v_3 = own_1 ^ (-1ll);
 #endif
-				PICK(u32, i64) result_4 = PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
+				PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
 				PICK(ptr_u32, ptr_i64) p_3 = args.words_.data + 1ll;
 				PICK(u32, i64) v_4 = own_1 | PICK(1u, 1ll);
-				PICK(u32, i64) result_5 = PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
+				PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
 				PICK(ptr_u32, ptr_i64) p_4 = args.words_.data + 2ll;
-				PICK(u32, i64) result_6 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
-				if (result_6 == PICK(0u, 0ll)) {
+				PICK(u32, i64) result_1 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
+				if (result_1 == PICK(0u, 0ll)) {
 					PICK(ptr_u32, ptr_i64) p_5 = args.words_.data + 3ll;
-					PICK(u32, i64) result_7 = PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
+					PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
 				}
 			}
 		}
@@ -996,14 +1059,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_1 < 20ll) {
 				PICK(u32, i64) own_1 = PICK(0u, 0ll);
-				PICK(u32, i64) result_1 = own_1;
-				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_1 == PICK(1u, 1ll), PICK(7u, 7ll), result_1);
+				PICK(u32, i64) old_1 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_1 == PICK(1u, 1ll), PICK(7u, 7ll), old_1);
 				PICK(u32, i64) v_1 = PICK(suri_shl_u32, suri_shl_i64)(PICK(1u, 1ll), (u64)i_1);
-				PICK(u32, i64) result_2 = own_1;
-				own_1 = PICK(suri_choose_u32, suri_choose_i64)(result_2 == PICK(0u, 0ll), v_1, result_2);
+				PICK(u32, i64) old_2 = own_1;
+				own_1 = PICK(suri_choose_u32, suri_choose_i64)(old_2 == PICK(0u, 0ll), v_1, old_2);
 				PICK(ptr_u32, ptr_i64) p_1 = shared_1 + 0ll;
 				PICK(u32, i64) v_2 = own_1;
-				PICK(u32, i64) result_3 = PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_2);
+				PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_2);
 				CHECK_LT(0ll, args.words_.len, 0);
 				PICK(ptr_u32, ptr_i64) p_2 = args.words_.data + 0ll;
 #if PICK(1, 0)
@@ -1012,18 +1075,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(0, 1)
 				i64 v_3 = own_1 ^ (-1ll);
 #endif
-				PICK(u32, i64) result_4 = PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
+				PICK(suri_atomic_and_u32, suri_atomic_and_i64)(p_2, v_3);
 				CHECK_LT(1ll, args.words_.len, 1);
 				PICK(ptr_u32, ptr_i64) p_3 = args.words_.data + 1ll;
 				PICK(u32, i64) v_4 = own_1 | PICK(1u, 1ll);
-				PICK(u32, i64) result_5 = PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
+				PICK(suri_atomic_xor_u32, suri_atomic_xor_i64)(p_3, v_4);
 				CHECK_LT(2ll, args.words_.len, 2);
 				PICK(ptr_u32, ptr_i64) p_4 = args.words_.data + 2ll;
-				PICK(u32, i64) result_6 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
-				if (result_6 == PICK(0u, 0ll)) {
+				PICK(u32, i64) result_1 = PICK(suri_atomic_compareandswap_u32, suri_atomic_compareandswap_i64)(p_4, PICK(0u, 0ll), PICK(5u, 5ll));
+				if (result_1 == PICK(0u, 0ll)) {
 					CHECK_LT(3ll, args.words_.len, 3);
 					PICK(ptr_u32, ptr_i64) p_5 = args.words_.data + 3ll;
-					PICK(u32, i64) result_7 = PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
+					PICK(suri_atomic_add_u32, suri_atomic_add_i64)(p_5, PICK(1u, 1ll));
 				}
 			}
 		}
@@ -1033,37 +1096,40 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		CHECK_LT(4ll, args.words_.len, 4);
 		PICK(ptr_u32, ptr_i64) p_1 = args.words_.data + 4ll;
 		PICK(u32, i64) v_1 = *shared_1;
-		PICK(u32, i64) result_1 = PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_1);
+		PICK(suri_atomic_or_u32, suri_atomic_or_i64)(p_1, v_1);
 	}
 }
-// Lines: setBits 0 0 0 2 3 6 6 6 6 6 7 7 8 9 9 9 10 10 10 11 11 11 11 11 11 11 11 12 12 12 13 13 13 14 14 14 14 14 14 14 14 6 7 7 8 9 9 9 10 10 10 11 11 11 11 11 11 11 11 11 12 12 12 12 13 13 13 13 14 14 14 14 14 14 14 14 18 19 19 19 19 19 0
+// Lines: setBits 0 0 0 0 2 3 6 6 6 6 6 7 7 8 9 9 9 10 10 10 11 11 11 11 11 11 11 11 12 12 12 13 13 13 14 14 14 14 14 14 14 14 6 7 7 8 9 9 9 10 10 10 11 11 11 11 11 11 11 11 11 12 12 12 12 13 13 13 13 14 14 14 14 14 14 14 14 18 19 19 19 19 19 0
 
 // Kernel device_test.chain
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_0c1c1ea9> suri_launch) {
 	SURI_BEGIN
-	for (i64 tile_1 = suri_block; tile_1 < args.totals_.len; tile_1 += suri_blocks) {
-		i64 result_1 = suri_ticket(args.totals_.len);
-		{
-			if (!(suri_thread == 0ll)) { goto chain_done_1; }
-			if (result_1 == args.broken_) { FAULT(0, result_1, args.totals_.len); }
-			if (0ll < result_1) {
-				i64 i_1 = SUB(i64, result_1, 1ll);
-				CHECK_LT(i_1, args.ready_.len, 1);
-				ptr_u32 p_1 = args.ready_.data + i_1;
-				u32 result_2;
-				if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
-				i64 i_2 = SUB(i64, result_1, 1ll);
-				CHECK_LT(i_2, args.totals_.len, 2);
-				CHECK_LT(result_1, args.totals_.len, 3);
-				args.totals_.data[result_1] = ADD(i64, args.totals_.data[i_2], result_1);
-			}
-			CHECK_LT(result_1, args.ready_.len, 4);
-			ptr_u32 p_1 = args.ready_.data + result_1;
-			suri_atomic_publish_u32(p_1, 1u);
-		} chain_done_1:;
-	}
+	{
+		for (ix tile_1 = (ix)suri_block; tile_1 < ((ix)args.totals_.len); tile_1 += (ix)suri_blocks) {
+			i64 result_1 = suri_ticket(args.totals_.len);
+			{
+				if (!(((ix)suri_thread) == 0)) { goto chain_done_2; }
+				if (result_1 == args.broken_) { FAULT(0, result_1, args.totals_.len); }
+				if (0ll < result_1) {
+					i64 i_1 = SUB(i64, result_1, 1ll);
+					CHECK_LT(i_1, args.ready_.len, 1);
+					ptr_u32 p_1 = args.ready_.data + i_1;
+					u32 result_2;
+					if (!suri_await_u32(suri_state, p_1, 0u, &result_2)) return;
+					ix i_2 = SUB(ix, (ix)result_1, 1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.totals_.len), 2);
+					if (!suri_assumed(3)) CHECK_LT((i64)((ix)result_1), (i64)((ix)args.totals_.len), 3);
+					args.totals_.data[result_1] = ADD(i64, args.totals_.data[i_2], result_1);
+				}
+				CHECK_LT(result_1, args.ready_.len, 4);
+				ptr_u32 p_1 = args.ready_.data + result_1;
+				suri_atomic_publish_u32(p_1, 1u);
+			} chain_done_2:;
+			if (suri_assumed(4)) { goto chain_done_1; }
+		}
+	} chain_done_1:;
 }
-// Lines: chain 0 0 1 1 1 2 5 8 9 9 9 9 9 10 10 10 10 10 12 12 12 12 12 0
+// Lines: chain 0 0 0 1 1 1 2 5 8 9 9 9 9 9 9 10 10 10 10 12 12 12 12 12 12 12 0
 
 // Kernel device_test.collect[int8]
 #define PICK(p0, p1, p2, p3, p4, p5, p6) p0
@@ -1089,11 +1155,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct48_c670438a, struct48_af127681, struct48_9e961a9f, struct48_aa734af1, struct48_431562d1, struct48_52a4ef55, struct48_c5ee9656)> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = 0ll; i_1 < args.in_.len; i_1 += suri_threads) {
-		i64 i_2 = ADD(i64, i_1, suri_thread);
-		CHECK_LT(i_2, args.in_.len, 1);
-		CHECK_LT(i_2, args.out_.len, 0);
-		PICK(i8, u16, i32, u32, i64, f32, f64) v_1 = args.in_.data[i_2];
+	PICK(ptr_i8, ptr_u16, ptr_i32, ptr_u32, ptr_i64, ptr_f32, ptr_f64) SURI_RESTRICT buffer_1 = args.in_.data;
+	for (ix i_1 = 0; i_1 < ((ix)args.in_.len); i_1 += (ix)suri_threads) {
+		ix i_2 = ADD(ix, i_1, (ix)suri_thread);
+		if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.len), 1);
+		if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.out_.len), 0);
+		PICK(i8, u16, i32, u32, i64, f32, f64) v_1 = buffer_1[i_2];
 		PICK(ptr_struct48_a88ce6ba, ptr_struct56_7d90fc27, ptr_struct80_b448db33, ptr_struct80_912ba0d1, ptr_struct120_0faa2760, ptr_struct80_1b8ec690, ptr_struct120_b74e1f4d) c_1 = args.out_.data + i_2;
 		PICK(i8, u16, i32, u32, i64, f32, f64) result_1 = PICK(suri_block_sum_i8, suri_block_sum_u16, suri_block_sum_i32, suri_block_sum_u32, suri_block_sum_i64, suri_block_sum_f32, suri_block_sum_f64)(v_1);
 		PICK(i8, u16, i32, u32, i64, f32, f64) result_2 = PICK(suri_block_min_i8, suri_block_min_u16, suri_block_min_i32, suri_block_min_u32, suri_block_min_i64, suri_block_min_f32, suri_block_min_f64)(v_1);
@@ -1125,11 +1192,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		PICK(i8, u16, i32, u32, i64, f32, f64) result_10 = total_2;
 		(*c_1).Warp_.Before_ = result_9;
 		(*c_1).Warp_.Total_ = result_10;
-		i64 result_11 = suri_thread & 31ll;
-		PICK(i8, u16, i32, u32, i64, f32, f64) result_12 = PICK(suri_shuffle_i8, suri_shuffle_u16, suri_shuffle_i32, suri_shuffle_u32, suri_shuffle_i64, suri_shuffle_f32, suri_shuffle_f64)(v_1, ADD(i64, result_11, 1ll));
+		ix result_11 = ((ix)suri_thread) & 31;
+		PICK(i8, u16, i32, u32, i64, f32, f64) result_12 = PICK(suri_shuffle_i8, suri_shuffle_u16, suri_shuffle_i32, suri_shuffle_u32, suri_shuffle_i64, suri_shuffle_f32, suri_shuffle_f64)(v_1, (i64)ADD(ix, result_11, 1));
 		(*c_1).Next_ = result_12;
 		PICK(i8, u16, i32, u32, i64, f32, f64) result_13 = PICK(suri_warp_min_i8, suri_warp_min_u16, suri_warp_min_i32, suri_warp_min_u32, suri_warp_min_i64, suri_warp_min_f32, suri_warp_min_f64)(v_1);
-		i64 index_1 = i_2;
+		i64 index_1 = (i64)i_2;
 		b8 truth_1 = (v_1 < result_13) || (result_13 < v_1);
 		if (!truth_1) {
 			b8 truth_2 = !(result_13 == result_13);
@@ -1140,7 +1207,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 result_14 = suri_warp_min_i64(index_1);
 		(*c_1).ArgMin_ = result_14;
 		PICK(i8, u16, i32, u32, i64, f32, f64) result_15 = PICK(suri_warp_max_i8, suri_warp_max_u16, suri_warp_max_i32, suri_warp_max_u32, suri_warp_max_i64, suri_warp_max_f32, suri_warp_max_f64)(v_1);
-		i64 index_2 = i_2;
+		i64 index_2 = (i64)i_2;
 		b8 truth_2 = (v_1 < result_15) || (result_15 < v_1);
 		if (!truth_2) {
 			b8 truth_3 = !(result_15 == result_15);
@@ -1166,26 +1233,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		(*c_1).Match_ = result_18;
 	}
 }
-// Lines: collect 0 0 1 1 2 2 2 2 2 2 2 3 3 4 3 3 3 4 4 4 4 4 4 4 4 4 5 5 6 5 5 5 6 6 6 6 6 6 7 7 7 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 0
+// Lines: collect 0 0 0 1 1 2 2 2 2 2 2 2 3 3 4 3 3 3 4 4 4 4 4 4 4 4 4 5 5 6 5 5 5 6 6 6 6 6 6 6 6 7 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 10 10 10 10 0
 
 // Kernel device_test.extremes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_a65eb9c6> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.in_.len, 0);
-	CHECK_LT(0ll, args.in_.len, 1);
-	f32 least_1 = *args.in_.data;
-	f32 greatest_1 = *args.in_.data;
-	OVERLAP for (i64 i_1 = suri_thread; i_1 < args.in_.len; i_1 += suri_threads) {
-		least_1 = suri_min_f32(least_1, args.in_.data[i_1]);
-		greatest_1 = suri_max_f32(greatest_1, args.in_.data[i_1]);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.in_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.in_.len), 0);
+	f32 least_1 = *buffer_1;
+	f32 greatest_1 = *buffer_1;
+	OVERLAP for (ix i_1 = (ix)suri_thread; i_1 < ((ix)args.in_.len); i_1 += (ix)suri_threads) {
+		least_1 = suri_min_f32(least_1, buffer_1[i_1]);
+		greatest_1 = suri_max_f32(greatest_1, buffer_1[i_1]);
 	}
 	f32 result_1 = suri_block_min_f32(least_1);
 	f32 result_2 = suri_block_max_f32(greatest_1);
 	least_1 = result_1;
 	greatest_1 = result_2;
-	if (suri_thread == 0ll) {
-		CHECK_LT(0ll, args.out_.len, 2);
-		CHECK_LT(1ll, args.out_.len, 3);
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 2);
+		if (!suri_assumed(4)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 3);
 		f32 value_1 = least_1;
 		ptr_f32 p_1 = args.out_.data + 1ll;
 		f32 value_2 = greatest_1;
@@ -1193,304 +1260,356 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		*p_1 = value_2;
 	}
 }
-// Lines: extremes 0 0 1 1 1 1 2 3 4 4 4 4 6 6 7 8 8 8 8 8 8 8 8 0
+// Lines: extremes 0 0 0 1 1 1 2 3 4 4 4 4 6 6 7 8 8 8 8 8 8 8 8 0
 
 // Kernel device_test.Dot
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_99697043> suri_launch) {
 	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.x_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.y_.data;
 	f64 sum_1 = 0.0;
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			f64 loaded_1 = args.x_.data[first_1];
-			f64 loaded_2 = args.y_.data[first_1];
-			f64 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f64 loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			sum_1 = sum_1 + (loaded_1 * loaded_2);
-			sum_1 = sum_1 + (loaded_3 * loaded_4);
-			sum_1 = sum_1 + (loaded_5 * loaded_6);
-			sum_1 = sum_1 + (loaded_7 * loaded_8);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.y_.len, 0);
-				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
-			}
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					array4_f64 loaded_2 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_3 = loaded_1.at[round_1];
+						f64 loaded_4 = loaded_2.at[round_1];
+						sum_1 = sum_1 + (loaded_3 * loaded_4);
+					}
+					goto Dot_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 0);
+					sum_1 = sum_1 + (buffer_1[i_1] * buffer_2[i_1]);
+				}
+			} Dot_done_2:;
+			if (suri_assumed(4)) { goto Dot_done_1; }
 		}
-	}
+	} Dot_done_1:;
 	f64 result_1 = suri_block_sum_f64(sum_1);
 	sum_1 = result_1;
-	if (suri_thread == 0ll) {
-		CHECK_LT(0ll, args.out_.len, 1);
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 1);
 		ptr_f64 p_1 = args.out_.data + 0ll;
 		f64 v_1 = sum_1;
-		f64 result_2 = suri_atomic_add_f64(p_1, v_1);
+		suri_atomic_add_f64(p_1, v_1);
 	}
 }
-// Lines: Dot 0 0 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 5 6 7 7 7 7 7 0
+// Lines: Dot 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 3 5 6 7 7 7 7 7 0
 
 // Kernel device_test.gather[float32, int32]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_96f6be2c> suri_launch) {
-	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.at_.len, 0);
-		i64 i_2 = (i64)args.at_.data[i_1];
-		CHECK_LT(i_2, args.x_.len, 1);
-		args.out_.data[i_1] = args.x_.data[i_2];
-	}
-}
-// Lines: gather 0 0 1 2 2 2 2 2 0
+#define PICK(p0, p1) p0
 
 // Kernel device_test.gather[float64, int64]
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_25ff860b> suri_launch) {
+#define PICK(p0, p1) p1
+
+// The code of these instances.
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct72_96f6be2c, struct72_25ff860b)> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.at_.len, 0);
-		i64 i_2 = args.at_.data[i_1];
-		CHECK_LT(i_2, args.x_.len, 1);
-		args.out_.data[i_1] = args.x_.data[i_2];
-	}
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_1 = args.out_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.x_.data;
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_3 = args.at_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && (suri_assumed(0) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.at_.len))))))) {
+						PICK(array4_i32, array4_i64) loaded_1 = ZERO(PICK(array4_i32, array4_i64));
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							PICK(i32, i64) loaded_2 = loaded_1.at[round_1];
+#if PICK(1, 0)
+							ix i_1 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)((ix)args.x_.len)));
+						}
+						if (!passed_1) { goto gather_done_3; }
+						array4_f32 loaded_2 = ZERO(array4_f32);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_2[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f32 loaded_3 = loaded_2.at[round_1];
+#endif
+#if PICK(0, 1)
+							passed_1 = passed_1 && (((u64)loaded_2) < ((u64)args.x_.len));
+						}
+						if (!passed_1) { goto gather_done_3; }
+						array4_f64 loaded_2 = ZERO(array4_f64);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 loaded_3 = loaded_1.at[round_1];
+							loaded_2.at[round_1] = buffer_2[loaded_3];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							f64 loaded_3 = loaded_2.at[round_1];
+#endif
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3;
+						}
+						goto gather_done_2;
+					}
+				} gather_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.at_.len), 0);
+#if PICK(1, 0)
+					ix i_2 = (ix)buffer_3[i_1];
+					CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 1);
+#endif
+#if PICK(0, 1)
+					i64 i_2 = buffer_3[i_1];
+					CHECK_LT(i_2, args.x_.len, 1);
+#endif
+					buffer_1[i_1] = buffer_2[i_2];
+				}
+			} gather_done_2:;
+			if (suri_assumed(3)) { goto gather_done_1; }
+		}
+	} gather_done_1:;
 }
-// Lines: gather 0 0 1 2 2 2 2 2 0
+// Lines: gather 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel device_test.roundTrip
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_920fc910> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		if (args.brain_) {
-			f32 x_1 = args.x_.data[i_1];
-			u32 bits_1 = suri_bits_f32(x_1);
-			bits_1 = bits_1 + (32767u + ((bits_1 >> 16ull) & 1u));
-			if (!(x_1 == x_1)) { bits_1 = 2147418112u; }
-			u16 result_1 = suri_narrow_u16((u32)(bits_1 >> 16ull));
-			f32 result_2 = suri_from_bits_f32(((u32)result_1) << 16ull);
-			CHECK_LT(i_1, args.bits_.len, 0);
-			ptr_f32 p_1 = args.x_.data + i_1;
-			ptr_u16 p_2 = args.bits_.data + i_1;
-			*p_1 = result_2;
-			*p_2 = result_1;
-		} else {
-			u16 result_1 = suri_to_half(args.x_.data[i_1]);
-			f32 result_2 = suri_from_half(result_1);
-			CHECK_LT(i_1, args.bits_.len, 1);
-			ptr_f32 p_1 = args.x_.data + i_1;
-			ptr_u16 p_2 = args.bits_.data + i_1;
-			*p_1 = result_2;
-			*p_2 = result_1;
+	ptr_f32 SURI_RESTRICT buffer_1 = args.x_.data;
+	ptr_u16 SURI_RESTRICT buffer_2 = args.bits_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.x_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (args.brain_) {
+				f32 x_1 = buffer_1[i_1];
+				u32 bits_1 = suri_bits_f32(x_1);
+				bits_1 = bits_1 + (32767u + ((bits_1 >> 16ull) & 1u));
+				if (!(x_1 == x_1)) { bits_1 = 2147418112u; }
+				u16 result_1 = suri_narrow_u16((u32)(bits_1 >> 16ull));
+				f32 result_2 = suri_from_bits_f32(((u32)result_1) << 16ull);
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.bits_.len), 0);
+				ptr_f32 p_1 = buffer_1 + i_1;
+				ptr_u16 p_2 = buffer_2 + i_1;
+				*p_1 = result_2;
+				*p_2 = result_1;
+			} else {
+				u16 result_1 = suri_to_half(buffer_1[i_1]);
+				f32 result_2 = suri_from_half(result_1);
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.bits_.len), 1);
+				ptr_f32 p_1 = buffer_1 + i_1;
+				ptr_u16 p_2 = buffer_2 + i_1;
+				*p_1 = result_2;
+				*p_2 = result_1;
+			}
+			if (suri_assumed(3)) { goto roundTrip_done_1; }
 		}
-	}
+	} roundTrip_done_1:;
 }
-// Lines: roundTrip 0 0 1 2 3 3 3 3 3 4 4 4 4 4 4 4 6 7 7 7 7 7 7 7 7 0
+// Lines: roundTrip 0 0 0 0 0 1 2 3 3 3 3 3 4 4 4 4 4 4 4 6 7 7 7 7 7 7 7 7 7 7 0
 
 // Kernel device_test.cover
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_0a02cf1e> suri_launch) {
 	SURI_BEGIN
-	i64 lines_1 = MUL(i64, args.planes_, args.rows_);
-	for (i64 line_1 = suri_block; line_1 < lines_1; line_1 += suri_blocks) {
-		i64 result_1 = suri_ticket(lines_1);
-		if (args.nesting_ == 0ll) {
-			if (((((u64)SUB(i64, SUB(i64, args.cols_, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, result_1, args.cols_), suri_thread), SUB(i64, args.cols_, suri_thread)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, result_1, args.cols_), suri_thread)) < ((u64)args.cells_.len))) {
-				for (i64 col_1 = suri_thread; col_1 < args.cols_; col_1 += suri_threads) {
-					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
-					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
-					ptr_i32 p_1 = &(*v_1).Count_;
-					i32 result_2 = suri_atomic_add_i32(p_1, 1);
-					i32 value_1 = (i32)suri_block;
-					i32 value_2 = (i32)suri_thread;
-					(*v_1).Block_ = value_1;
-					(*v_1).Thread_ = value_2;
+	ix lines_1 = MUL(ix, (ix)args.planes_, (ix)args.rows_);
+	{
+		for (ix line_1 = (ix)suri_block; line_1 < lines_1; line_1 += (ix)suri_blocks) {
+			i64 result_1 = suri_ticket((i64)lines_1);
+			if (((ix)args.nesting_) == 0) {
+				if (!(((((u64)((i64)SUB(ix, SUB(ix, (ix)args.cols_, 1), (ix)suri_thread))) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, result_1, args.cols_), suri_thread), (i64)SUB(ix, (ix)args.cols_, (ix)suri_thread)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, result_1, args.cols_), suri_thread)) < ((u64)args.cells_.len)))) {
+					ROLLED for (ix col_1 = (ix)suri_thread; col_1 < ((ix)args.cols_); col_1 += (ix)suri_threads) {
+						i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), (i64)col_1);
+						CHECK_LT(i_1, args.cells_.len, 0);
+					}
 				}
-			} else {
-				ROLLED for (i64 col_1 = suri_thread; col_1 < args.cols_; col_1 += suri_threads) {
-					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
-					CHECK_LT(i_1, args.cells_.len, 0);
+				for (ix col_1 = (ix)suri_thread; col_1 < ((ix)args.cols_); col_1 += (ix)suri_threads) {
+					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), (i64)col_1);
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
-					i32 result_2 = suri_atomic_add_i32(p_1, 1);
+					suri_atomic_add_i32(p_1, 1);
 					i32 value_1 = (i32)suri_block;
 					i32 value_2 = (i32)suri_thread;
 					(*v_1).Block_ = value_1;
 					(*v_1).Thread_ = value_2;
 				}
 			}
+			if (suri_assumed(18)) { goto cover_done_1; }
 		}
-	}
-	if (args.nesting_ == 0ll) {
+	} cover_done_1:;
+	if (((ix)args.nesting_) == 0) {
 	} else {
-		if (args.nesting_ == 1ll) {
-			i64 n_1 = MUL(i64, lines_1, args.cols_);
-			for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				CHECK_LT(i_1, args.cells_.len, 1);
-				ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
-				ptr_i32 p_1 = &(*v_1).Count_;
-				i32 result_1 = suri_atomic_add_i32(p_1, 1);
-				i32 value_1 = (i32)suri_block;
-				i32 value_2 = (i32)suri_thread;
-				(*v_1).Block_ = value_1;
-				(*v_1).Thread_ = value_2;
-			}
-		} else {
-			if (args.nesting_ == 2ll) {
-				i64 rows_1 = suri_max_i64(lines_1, 0ll);
-				i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-				i64 cells_1 = MUL(i64, rows_1, cols_1);
-				for (i64 line_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); line_1 < cells_1; line_1 += MUL(i64, suri_blocks, suri_threads)) {
-					i64 quotient_1 = (i64)suri_div_u64((u64)line_1, (u64)cols_1);
-					i64 col_1 = SUB(i64, line_1, MUL(i64, quotient_1, cols_1));
-					i64 i_1 = MUL(i64, quotient_1, args.cols_);
-					i64 i_2 = MUL(i64, ADD(i64, quotient_1, 1ll), args.cols_);
-					CHECK_LE(i_2, args.cells_.cap, 2);
-					CHECK_LE(i_1, i_2, 2);
-					ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
-					i64 x_len_1 = SUB(i64, i_2, i_1);
-					CHECK_LT(col_1, x_len_1, 3);
-					ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+		if (((ix)args.nesting_) == 1) {
+			ix n_1 = MUL(ix, lines_1, (ix)args.cols_);
+			{
+				for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < n_1; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.cells_.len), 1);
+					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
-					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					suri_atomic_add_i32(p_1, 1);
 					i32 value_1 = (i32)suri_block;
 					i32 value_2 = (i32)suri_thread;
 					(*v_1).Block_ = value_1;
 					(*v_1).Thread_ = value_2;
+					if (suri_assumed(19)) { goto cover_done_2; }
 				}
-			} else {
-				if (args.nesting_ == 3ll) {
-					i64 planes_1 = suri_max_i64(args.planes_, 0ll);
-					i64 rows_1 = suri_max_i64(args.rows_, 0ll);
-					i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-					i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-					for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-						i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
-						i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-						i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
-						i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-						i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.rows_), row_1), args.cols_), col_1);
-						CHECK_LT(i_1, args.cells_.len, 4);
-						ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+			} cover_done_2:;
+		} else {
+			if (((ix)args.nesting_) == 2) {
+				ix rows_1 = suri_max_ix(lines_1, 0);
+				ix cols_1 = suri_max_ix((ix)args.cols_, 0);
+				ix cells_1 = MUL(ix, rows_1, cols_1);
+				{
+					for (ix line_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); line_1 < cells_1; line_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+						ix quotient_1 = suri_choose_ix(suri_assumed(24), suri_quotient(line_1, cols_1), (ix)((i64)suri_div_u64((u64)line_1, (u64)cols_1)));
+						ix col_1 = SUB(ix, line_1, MUL(ix, quotient_1, cols_1));
+						ix i_1 = MUL(ix, quotient_1, (ix)args.cols_);
+						ix i_2 = MUL(ix, ADD(ix, quotient_1, 1), (ix)args.cols_);
+						if (!suri_assumed(3)) CHECK_LE((i64)i_2, (i64)((ix)args.cells_.cap), 2);
+						if (!suri_assumed(4)) CHECK_LE((i64)i_1, (i64)i_2, 2);
+						ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+						ix x_len_1 = SUB(ix, i_2, i_1);
+						if (!suri_assumed(5)) CHECK_LT((i64)col_1, (i64)x_len_1, 3);
+						ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 						ptr_i32 p_1 = &(*v_1).Count_;
-						i32 result_1 = suri_atomic_add_i32(p_1, 1);
+						suri_atomic_add_i32(p_1, 1);
 						i32 value_1 = (i32)suri_block;
 						i32 value_2 = (i32)suri_thread;
 						(*v_1).Block_ = value_1;
 						(*v_1).Thread_ = value_2;
+						if (suri_assumed(20)) { goto cover_done_3; }
 					}
-				} else {
-					if ((args.nesting_ == 4ll) || (args.nesting_ == 5ll)) {
-						for (i64 line_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); line_1 < lines_1; line_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-							i64 i_1 = MUL(i64, line_1, args.cols_);
-							CHECK_LE(i_1, args.cells_.len, 5);
-							ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
-							i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
-							CHECK_LE(args.cols_, x_cap_1, 6);
-							b8 padded_1 = args.nesting_ == 5ll;
-							{
-								if (padded_1) {
-									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1 += 32ll) {
-										i64 i_2 = ADD(i64, col_1, suri_thread & 31ll);
-										b8 ok_1 = i_2 < args.cols_;
-										suri_sync_warp();
-										if (ok_1) {
-											CHECK_LT(i_2, args.cols_, 15);
-											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
-											ptr_i32 p_1 = &(*v_1).Count_;
-											i32 result_1 = suri_atomic_add_i32(p_1, 1);
-											i32 value_1 = (i32)suri_block;
-											i32 value_2 = (i32)suri_thread;
-											(*v_1).Block_ = value_1;
-											(*v_1).Thread_ = value_2;
-										}
-									}
-									goto coverLine_done_1;
-								}
-								for (i64 col_1 = suri_thread & 31ll; col_1 < args.cols_; col_1 += 32ll) {
-									ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
-									ptr_i32 p_1 = &(*v_1).Count_;
-									i32 result_1 = suri_atomic_add_i32(p_1, 1);
-									i32 value_1 = (i32)suri_block;
-									i32 value_2 = (i32)suri_thread;
-									(*v_1).Block_ = value_1;
-									(*v_1).Thread_ = value_2;
-								}
-							} coverLine_done_1:;
+				} cover_done_3:;
+			} else {
+				if (((ix)args.nesting_) == 3) {
+					ix planes_1 = suri_max_ix((ix)args.planes_, 0);
+					ix rows_1 = suri_max_ix((ix)args.rows_, 0);
+					ix cols_1 = suri_max_ix((ix)args.cols_, 0);
+					ix cells_1 = MUL(ix, MUL(ix, planes_1, rows_1), cols_1);
+					{
+						for (ix c_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); c_1 < cells_1; c_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+							ix quotient_1 = suri_choose_ix(suri_assumed(24), suri_quotient(c_1, cols_1), (ix)((i64)suri_div_u64((u64)c_1, (u64)cols_1)));
+							ix quotient_2 = suri_choose_ix(suri_assumed(25), suri_quotient(quotient_1, rows_1), (ix)((i64)suri_div_u64((u64)quotient_1, (u64)rows_1)));
+							ix row_1 = SUB(ix, quotient_1, MUL(ix, quotient_2, rows_1));
+							ix col_1 = SUB(ix, c_1, MUL(ix, quotient_1, cols_1));
+							ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, quotient_2, (ix)args.rows_), row_1), (ix)args.cols_), col_1);
+							if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.cells_.len), 4);
+							ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
+							ptr_i32 p_1 = &(*v_1).Count_;
+							suri_atomic_add_i32(p_1, 1);
+							i32 value_1 = (i32)suri_block;
+							i32 value_2 = (i32)suri_thread;
+							(*v_1).Block_ = value_1;
+							(*v_1).Thread_ = value_2;
+							if (suri_assumed(21)) { goto cover_done_4; }
 						}
-					} else {
-						if ((args.nesting_ == 6ll) || (args.nesting_ == 7ll)) {
-							for (i64 plane_1 = suri_block; plane_1 < args.planes_; plane_1 += suri_blocks) {
-								for (i64 row_1 = suri_thread >> 5ull; row_1 < args.rows_; row_1 += suri_threads >> 5ull) {
-									i64 i_1 = MUL(i64, ADD(i64, MUL(i64, plane_1, args.rows_), row_1), args.cols_);
-									CHECK_LE(i_1, args.cells_.len, 7);
-									ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
-									i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
-									CHECK_LE(args.cols_, x_cap_1, 8);
-									b8 padded_1 = args.nesting_ == 7ll;
-									{
-										if (padded_1) {
-											for (i64 col_1 = 0ll; col_1 < args.cols_; col_1 += 32ll) {
-												i64 i_2 = ADD(i64, col_1, suri_thread & 31ll);
-												b8 ok_1 = i_2 < args.cols_;
-												suri_sync_warp();
-												if (ok_1) {
-													CHECK_LT(i_2, args.cols_, 15);
-													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
-													ptr_i32 p_1 = &(*v_1).Count_;
-													i32 result_1 = suri_atomic_add_i32(p_1, 1);
-													i32 value_1 = (i32)suri_block;
-													i32 value_2 = (i32)suri_thread;
-													(*v_1).Block_ = value_1;
-													(*v_1).Thread_ = value_2;
-												}
-											}
-											goto coverLine_done_2;
-										}
-										for (i64 col_1 = suri_thread & 31ll; col_1 < args.cols_; col_1 += 32ll) {
-											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
-											ptr_i32 p_1 = &(*v_1).Count_;
-											i32 result_1 = suri_atomic_add_i32(p_1, 1);
-											i32 value_1 = (i32)suri_block;
-											i32 value_2 = (i32)suri_thread;
-											(*v_1).Block_ = value_1;
-											(*v_1).Thread_ = value_2;
-										}
-									} coverLine_done_2:;
-								}
-							}
-						} else {
-							for (i64 line_1 = suri_block; line_1 < lines_1; line_1 += suri_blocks) {
-								i64 i_1 = MUL(i64, line_1, args.cols_);
-								CHECK_LE(i_1, args.cells_.len, 9);
+					} cover_done_4:;
+				} else {
+					if ((((ix)args.nesting_) == 4) || (((ix)args.nesting_) == 5)) {
+						{
+							for (ix line_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); line_1 < lines_1; line_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+								ix i_1 = MUL(ix, line_1, (ix)args.cols_);
+								if (!suri_assumed(7)) CHECK_LE((i64)i_1, (i64)((ix)args.cells_.len), 5);
 								ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
-								i64 x_cap_1 = SUB(i64, args.cells_.cap, i_1);
-								CHECK_LE(args.cols_, x_cap_1, 10);
-								i64 way_1 = SUB(i64, args.nesting_, 8ll);
-								if (way_1 == 0ll) {
-									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1 += suri_threads) {
-										i64 i_2 = ADD(i64, col_1, suri_thread);
-										b8 ok_1 = i_2 < args.cols_;
-										suri_sync();
-										if (ok_1) {
-											CHECK_LT(i_2, args.cols_, 16);
-											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
-											ptr_i32 p_1 = &(*v_1).Count_;
-											i32 result_1 = suri_atomic_add_i32(p_1, 1);
-											i32 value_1 = (i32)suri_block;
-											i32 value_2 = (i32)suri_thread;
-											(*v_1).Block_ = value_1;
-											(*v_1).Thread_ = value_2;
-										}
-									}
-								} else {
-									if (way_1 == 1ll) {
-										i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, args.cols_, suri_threads), 1ll), suri_threads);
-										for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-											i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-											if (i_2 < args.cols_) {
-												CHECK_NE(suri_threads, 0ll, 17);
-												i64 i_3 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_rem_i64(i_2, suri_threads));
-												CHECK_LT(i_3, args.cols_, 18);
-												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+								ix x_cap_1 = SUB(ix, (ix)args.cells_.cap, i_1);
+								if (!suri_assumed(8)) CHECK_LE((i64)((ix)args.cols_), (i64)x_cap_1, 6);
+								b8 padded_1 = ((ix)args.nesting_) == 5;
+								{
+									if (padded_1) {
+										for (ix col_1 = 0; col_1 < ((ix)args.cols_); col_1 += 32) {
+											ix i_2 = ADD(ix, col_1, ((ix)suri_thread) & 31);
+											b8 ok_1 = i_2 < ((ix)args.cols_);
+											suri_sync_warp();
+											if (ok_1) {
+												if (!suri_assumed(9)) CHECK_LT((i64)i_2, (i64)((ix)args.cols_), 15);
+												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
 												ptr_i32 p_1 = &(*v_1).Count_;
-												i32 result_1 = suri_atomic_add_i32(p_1, 1);
+												suri_atomic_add_i32(p_1, 1);
+												i32 value_1 = (i32)suri_block;
+												i32 value_2 = (i32)suri_thread;
+												(*v_1).Block_ = value_1;
+												(*v_1).Thread_ = value_2;
+											}
+										}
+										goto coverLine_done_1;
+									}
+									for (ix col_1 = ((ix)suri_thread) & 31; col_1 < ((ix)args.cols_); col_1 += 32) {
+										ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+										ptr_i32 p_1 = &(*v_1).Count_;
+										suri_atomic_add_i32(p_1, 1);
+										i32 value_1 = (i32)suri_block;
+										i32 value_2 = (i32)suri_thread;
+										(*v_1).Block_ = value_1;
+										(*v_1).Thread_ = value_2;
+									}
+								} coverLine_done_1:;
+								if (suri_assumed(22)) { goto cover_done_5; }
+							}
+						} cover_done_5:;
+					} else {
+						if ((((ix)args.nesting_) == 6) || (((ix)args.nesting_) == 7)) {
+							{
+								for (ix plane_1 = (ix)suri_block; plane_1 < ((ix)args.planes_); plane_1 += (ix)suri_blocks) {
+									for (ix row_1 = ((ix)suri_thread) >> 5ull; row_1 < ((ix)args.rows_); row_1 += (ix)(suri_threads >> 5ull)) {
+										ix i_1 = MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.rows_), row_1), (ix)args.cols_);
+										if (!suri_assumed(10)) CHECK_LE((i64)i_1, (i64)((ix)args.cells_.len), 7);
+										ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+										ix x_cap_1 = SUB(ix, (ix)args.cells_.cap, i_1);
+										if (!suri_assumed(11)) CHECK_LE((i64)((ix)args.cols_), (i64)x_cap_1, 8);
+										b8 padded_1 = ((ix)args.nesting_) == 7;
+										{
+											if (padded_1) {
+												for (ix col_1 = 0; col_1 < ((ix)args.cols_); col_1 += 32) {
+													ix i_2 = ADD(ix, col_1, ((ix)suri_thread) & 31);
+													b8 ok_1 = i_2 < ((ix)args.cols_);
+													suri_sync_warp();
+													if (ok_1) {
+														if (!suri_assumed(9)) CHECK_LT((i64)i_2, (i64)((ix)args.cols_), 15);
+														ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+														ptr_i32 p_1 = &(*v_1).Count_;
+														suri_atomic_add_i32(p_1, 1);
+														i32 value_1 = (i32)suri_block;
+														i32 value_2 = (i32)suri_thread;
+														(*v_1).Block_ = value_1;
+														(*v_1).Thread_ = value_2;
+													}
+												}
+												goto coverLine_done_2;
+											}
+											for (ix col_1 = ((ix)suri_thread) & 31; col_1 < ((ix)args.cols_); col_1 += 32) {
+												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+												ptr_i32 p_1 = &(*v_1).Count_;
+												suri_atomic_add_i32(p_1, 1);
+												i32 value_1 = (i32)suri_block;
+												i32 value_2 = (i32)suri_thread;
+												(*v_1).Block_ = value_1;
+												(*v_1).Thread_ = value_2;
+											}
+										} coverLine_done_2:;
+									}
+									if (suri_assumed(23)) { goto cover_done_6; }
+								}
+							} cover_done_6:;
+						} else {
+							{
+								for (ix line_1 = (ix)suri_block; line_1 < lines_1; line_1 += (ix)suri_blocks) {
+									ix i_1 = MUL(ix, line_1, (ix)args.cols_);
+									if (!suri_assumed(12)) CHECK_LE((i64)i_1, (i64)((ix)args.cells_.len), 9);
+									ptr_struct12_e4f5b0a2 x_data_1 = args.cells_.data + i_1;
+									ix x_cap_1 = SUB(ix, (ix)args.cells_.cap, i_1);
+									if (!suri_assumed(13)) CHECK_LE((i64)((ix)args.cols_), (i64)x_cap_1, 10);
+									ix way_1 = SUB(ix, (ix)args.nesting_, 8);
+									if (way_1 == 0) {
+										for (ix col_1 = 0; col_1 < ((ix)args.cols_); col_1 += (ix)suri_threads) {
+											ix i_2 = ADD(ix, col_1, (ix)suri_thread);
+											b8 ok_1 = i_2 < ((ix)args.cols_);
+											suri_sync();
+											if (ok_1) {
+												if (!suri_assumed(14)) CHECK_LT((i64)i_2, (i64)((ix)args.cols_), 16);
+												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+												ptr_i32 p_1 = &(*v_1).Count_;
+												suri_atomic_add_i32(p_1, 1);
 												i32 value_1 = (i32)suri_block;
 												i32 value_2 = (i32)suri_thread;
 												(*v_1).Block_ = value_1;
@@ -1498,17 +1617,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 											}
 										}
 									} else {
-										if (way_1 == 2ll) {
-											i64 n_1 = suri_min_i64(args.cols_, 300ll);
-											i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
-											UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-												i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-												if (i_2 < n_1) {
-													i64 i_3 = ADD(i64, MUL(i64, i_2 >> 5ull, 32ll), i_2 & 31ll);
-													CHECK_LT(i_3, args.cols_, 11);
+										if (way_1 == 1) {
+											ix end_1 = suri_choose_ix(suri_assumed(26), suri_quotient(SUB(ix, ADD(ix, (ix)args.cols_, (ix)suri_threads), 1), (ix)suri_threads), suri_div_ix(SUB(ix, ADD(ix, (ix)args.cols_, (ix)suri_threads), 1), (ix)suri_threads));
+											if ((b8)0) {
+												ROLLED for (ix slot_1 = 0; slot_1 < end_1; slot_1++) {
+													ix i_2 = ADD(ix, MUL(ix, slot_1, (ix)suri_threads), (ix)suri_thread);
+													if (i_2 < ((ix)args.cols_)) {
+														ix i_3 = ADD(ix, MUL(ix, slot_1, (ix)suri_threads), suri_choose_ix(suri_assumed(28), suri_wrap_round(i_2, (ix)suri_threads), suri_choose_ix(suri_assumed(27), suri_remainder(i_2, (ix)suri_threads), suri_rem_ix(i_2, (ix)suri_threads))));
+														if (!suri_assumed(15)) CHECK_LT((i64)i_3, (i64)((ix)args.cols_), 17);
+													}
+												}
+											}
+											for (ix slot_1 = 0; slot_1 < end_1; slot_1++) {
+												ix i_2 = ADD(ix, MUL(ix, slot_1, (ix)suri_threads), (ix)suri_thread);
+												if (i_2 < ((ix)args.cols_)) {
+													ix i_3 = ADD(ix, MUL(ix, slot_1, (ix)suri_threads), suri_choose_ix(suri_assumed(28), suri_wrap_round(i_2, (ix)suri_threads), suri_choose_ix(suri_assumed(27), suri_remainder(i_2, (ix)suri_threads), suri_rem_ix(i_2, (ix)suri_threads))));
+													if (!suri_assumed(15)) CHECK_LT((i64)i_3, (i64)((ix)args.cols_), 17);
 													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
 													ptr_i32 p_1 = &(*v_1).Count_;
-													i32 result_1 = suri_atomic_add_i32(p_1, 1);
+													suri_atomic_add_i32(p_1, 1);
 													i32 value_1 = (i32)suri_block;
 													i32 value_2 = (i32)suri_thread;
 													(*v_1).Block_ = value_1;
@@ -1516,51 +1643,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 												}
 											}
 										} else {
-											if (way_1 == 3ll) {
-												CHECK_LE(args.cols_, 100ll, 12);
-												i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
-												i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
-												if (((((u64)SUB(i64, rounds_1, 1ll)) < 2251799813685248ull) && (((u64)ADD(i64, first_1, MUL(i64, 32ll, SUB(i64, rounds_1, 1ll)))) < ((u64)args.cols_))) && (((u64)first_1) < ((u64)args.cols_))) {
-													for (i64 i_2 = 0ll; i_2 < rounds_1; i_2++) {
-														i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
-														if (i_3 < args.cols_) {
-															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
-															ptr_i32 p_1 = &(*v_1).Count_;
-															i32 result_1 = suri_atomic_add_i32(p_1, 1);
-															i32 value_1 = (i32)suri_block;
-															i32 value_2 = (i32)suri_thread;
-															(*v_1).Block_ = value_1;
-															(*v_1).Thread_ = value_2;
-														}
-													}
-												} else {
-													ROLLED for (i64 i_2 = 0ll; i_2 < rounds_1; i_2++) {
-														i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
-														if (i_3 < args.cols_) {
-															CHECK_LT(i_3, args.cols_, 19);
-															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
-															ptr_i32 p_1 = &(*v_1).Count_;
-															i32 result_1 = suri_atomic_add_i32(p_1, 1);
-															i32 value_1 = (i32)suri_block;
-															i32 value_2 = (i32)suri_thread;
-															(*v_1).Block_ = value_1;
-															(*v_1).Thread_ = value_2;
+											if (way_1 == 2) {
+												ix n_1 = suri_min_ix((ix)args.cols_, 300);
+												ix end_1 = (ix)suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
+												if ((b8)0) {
+													ROLLED for (ix slot_1 = 0; slot_1 < end_1; slot_1++) {
+														ix i_2 = ADD(ix, MUL(ix, slot_1, (ix)suri_threads), (ix)suri_thread);
+														if (i_2 < n_1) {
+															ix i_3 = ADD(ix, MUL(ix, i_2 >> 5ull, 32), i_2 & 31);
+															if (!suri_assumed(16)) CHECK_LT((i64)i_3, (i64)((ix)args.cols_), 11);
 														}
 													}
 												}
+												UNROLL() for (ix slot_1 = 0; slot_1 < end_1; slot_1++) {
+													ix i_2 = ADD(ix, MUL(ix, slot_1, (ix)suri_threads), (ix)suri_thread);
+													if (i_2 < n_1) {
+														ix i_3 = ADD(ix, MUL(ix, i_2 >> 5ull, 32), i_2 & 31);
+														if (!suri_assumed(16)) CHECK_LT((i64)i_3, (i64)((ix)args.cols_), 11);
+														ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+														ptr_i32 p_1 = &(*v_1).Count_;
+														suri_atomic_add_i32(p_1, 1);
+														i32 value_1 = (i32)suri_block;
+														i32 value_2 = (i32)suri_thread;
+														(*v_1).Block_ = value_1;
+														(*v_1).Thread_ = value_2;
+													}
+												}
 											} else {
-												if (way_1 == 4ll) {
-													CHECK_LE(args.cols_, 100ll, 13);
-													i64 rounds_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
-													i64 first_1 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_1, 32ll)), suri_thread & 31ll);
-													for (i64 i_2 = 0ll; i_2 < rounds_1; i_2++) {
-														i64 i_3 = ADD(i64, first_1, MUL(i64, i_2, 32ll));
-														suri_sync();
-														if (i_3 < args.cols_) {
-															CHECK_LT(i_3, args.cols_, 20);
+												if (way_1 == 3) {
+													if (!suri_assumed(17)) CHECK_LE((i64)((ix)args.cols_), 100ll, 12);
+													ix rounds_1 = (ix)suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
+													ix first_1 = ADD(ix, MUL(ix, ((ix)suri_thread) >> 5ull, (ix)MUL(i64, (i64)rounds_1, 32ll)), ((ix)suri_thread) & 31);
+													for (ix i_2 = 0; i_2 < rounds_1; i_2++) {
+														ix i_3 = ADD(ix, first_1, MUL(ix, i_2, 32));
+														if (i_3 < ((ix)args.cols_)) {
 															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
 															ptr_i32 p_1 = &(*v_1).Count_;
-															i32 result_1 = suri_atomic_add_i32(p_1, 1);
+															suri_atomic_add_i32(p_1, 1);
 															i32 value_1 = (i32)suri_block;
 															i32 value_2 = (i32)suri_thread;
 															(*v_1).Block_ = value_1;
@@ -1568,45 +1687,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 														}
 													}
 												} else {
-													{
-														i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
-														if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, suri_thread, suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) && (((u64)ADD(i64, suri_thread, suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)args.cols_))) {
-															for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-																i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-																if (i_2 < 300ll) {
-																	if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
-																	ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
-																	ptr_i32 p_1 = &(*v_1).Count_;
-																	i32 result_1 = suri_atomic_add_i32(p_1, 1);
-																	i32 value_1 = (i32)suri_block;
-																	i32 value_2 = (i32)suri_thread;
-																	(*v_1).Block_ = value_1;
-																	(*v_1).Thread_ = value_2;
-																}
-															}
-														} else {
-															ROLLED for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-																i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-																if (i_2 < 300ll) {
-																	if (args.cols_ <= i_2) { goto coverByBlock_done_1; }
-																	CHECK_LT(i_2, args.cols_, 14);
-																	ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
-																	ptr_i32 p_1 = &(*v_1).Count_;
-																	i32 result_1 = suri_atomic_add_i32(p_1, 1);
-																	i32 value_1 = (i32)suri_block;
-																	i32 value_2 = (i32)suri_thread;
-																	(*v_1).Block_ = value_1;
-																	(*v_1).Thread_ = value_2;
-																}
+													if (way_1 == 4) {
+														if (!suri_assumed(17)) CHECK_LE((i64)((ix)args.cols_), 100ll, 13);
+														ix rounds_1 = (ix)suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
+														ix first_1 = ADD(ix, MUL(ix, ((ix)suri_thread) >> 5ull, (ix)MUL(i64, (i64)rounds_1, 32ll)), ((ix)suri_thread) & 31);
+														for (ix i_2 = 0; i_2 < rounds_1; i_2++) {
+															ix i_3 = ADD(ix, first_1, MUL(ix, i_2, 32));
+															suri_sync();
+															if (i_3 < ((ix)args.cols_)) {
+																ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
+																ptr_i32 p_1 = &(*v_1).Count_;
+																suri_atomic_add_i32(p_1, 1);
+																i32 value_1 = (i32)suri_block;
+																i32 value_2 = (i32)suri_thread;
+																(*v_1).Block_ = value_1;
+																(*v_1).Thread_ = value_2;
 															}
 														}
-													} coverByBlock_done_1:;
+													} else {
+														{
+															ix end_1 = (ix)suri_div_i64(SUB(i64, ADD(i64, 300ll, suri_threads), 1ll), suri_threads);
+															for (ix slot_1 = 0; slot_1 < end_1; slot_1++) {
+																ix i_2 = ADD(ix, MUL(ix, slot_1, (ix)suri_threads), (ix)suri_thread);
+																if (i_2 < 300) {
+																	if (((ix)args.cols_) <= i_2) { goto note_done_1; }
+																	ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
+																	ptr_i32 p_1 = &(*v_1).Count_;
+																	suri_atomic_add_i32(p_1, 1);
+																	i32 value_1 = (i32)suri_block;
+																	i32 value_2 = (i32)suri_thread;
+																	(*v_1).Block_ = value_1;
+																	(*v_1).Thread_ = value_2;
+																}
+															}
+														} note_done_1:;
+													}
 												}
 											}
 										}
 									}
+									if (suri_assumed(18)) { goto cover_done_7; }
 								}
-							}
+							} cover_done_7:;
 						}
 					}
 				}
@@ -1614,143 +1736,203 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: cover 0 0 1 2 2 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 cover 4 5 5 5 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 9 9 12 12 13 13 visit.note 1 1 2 2 2 2 2 2 cover 9 16 16 16 16 16 16 17 17 17 17 17 17 17 17 visit.note 1 1 2 2 2 2 2 2 cover 9 20 20 20 20 20 20 20 20 20 21 21 21 visit.note 1 1 2 2 2 2 2 2 cover 9 24 25 25 25 25 25 25 25 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 28 29 30 30 30 30 30 30 30 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 2 cover 34 35 35 35 35 35 35 coverByBlock 1 3 3 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 9 9 9 9 10 10 10 10 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 13 13 13 13 13 14 14 14 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 17 17 17 17 17 17 17 18 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 17 17 17 18 18 visit.note 1 1 2 2 2 2 2 2 2 2 coverByBlock 1 21 21 21 21 21 21 22 23 23 visit.note 1 1 2 2 2 2 2 2 2 2 coverByBlock 27 27 27 27 27 27 31 visit.note 1 1 2 2 2 2 2 2 2 2 2 coverByBlock 27 28 31 31 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 cover 0
+// Lines: cover 0 0 0 0 2 2 3 3 4 5 5 5 5 4 5 5 visit.note 1 1 2 2 2 2 2 2 2 2 2 cover 9 9 9 9 9 12 13 13 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 9 9 9 9 16 16 16 16 16 17 17 17 17 17 17 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 9 9 9 9 9 20 20 20 20 20 20 21 21 visit.note 1 1 2 2 2 2 2 2 2 2 cover 9 9 24 24 25 25 25 25 25 25 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 cover 9 9 28 29 29 30 30 30 30 30 30 coverLine 1 2 2 2 2 3 4 4 visit.note 1 1 2 2 2 2 2 2 2 2 coverLine 9 10 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 2 2 cover 34 34 35 35 35 35 35 coverByBlock 1 3 3 3 3 4 5 5 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 1 1 1 1 9 9 10 10 10 10 10 10 9 9 10 10 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 1 1 1 1 1 13 13 14 14 14 14 14 14 13 13 14 14 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 17 17 17 17 17 17 18 visit.note 1 1 2 2 2 2 2 2 2 coverByBlock 1 21 21 21 21 21 21 22 23 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 2 coverByBlock 27 28 31 visit.note 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 cover 0
 
 // Kernel device_test.countRounds
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_bce6df8f> suri_launch) {
 	SURI_BEGIN
-	i64 rows_1 = suri_max_i64(args.rows_, 0ll);
-	i64 cols_1 = suri_max_i64(args.cols_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < cells_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(0ll, args.rounds_.len, 0);
-		ptr_i64 p_1 = args.rounds_.data + 0ll;
-		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+	ptr_i64 SURI_RESTRICT buffer_1 = args.rounds_.data;
+	ix rows_1 = suri_max_ix((ix)args.rows_, 0);
+	ix cols_1 = suri_max_ix((ix)args.cols_, 0);
+	ix cells_1 = MUL(ix, rows_1, cols_1);
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < cells_1; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.rounds_.len), 0);
+			ptr_i64 p_1 = buffer_1 + 0ll;
+			suri_atomic_add_i64(p_1, 1ll);
+			if (suri_assumed(6)) { goto countRounds_done_1; }
+		}
+	} countRounds_done_1:;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.rows_); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.rounds_.len), 1);
+			ptr_i64 p_1 = buffer_1 + 0ll;
+			suri_atomic_add_i64(p_1, 1ll);
+			if (suri_assumed(7)) { goto countRounds_done_2; }
+		}
+	} countRounds_done_2:;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.rounds_.len), 2);
+		buffer_1[1ll] = ADD(i64, buffer_1[1ll], 1ll);
 	}
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.rows_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(0ll, args.rounds_.len, 1);
-		ptr_i64 p_1 = args.rounds_.data + 0ll;
-		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(4)) CHECK_LT(2ll, (i64)((ix)args.rounds_.len), 3);
+		ptr_i64 p_1 = buffer_1 + 2ll;
+		suri_atomic_add_i64(p_1, 1ll);
 	}
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(1ll, args.rounds_.len, 2);
-		args.rounds_.data[1ll] = ADD(i64, args.rounds_.data[1ll], 1ll);
-	}
-	if (suri_thread == 0ll) {
-		CHECK_LT(2ll, args.rounds_.len, 3);
-		ptr_i64 p_1 = args.rounds_.data + 2ll;
-		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
-	}
-	if ((suri_thread & 31ll) == 0ll) {
-		CHECK_LT(3ll, args.rounds_.len, 4);
-		ptr_i64 p_1 = args.rounds_.data + 3ll;
-		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+	if ((((ix)suri_thread) & 31) == 0) {
+		if (!suri_assumed(5)) CHECK_LT(3ll, (i64)((ix)args.rounds_.len), 4);
+		ptr_i64 p_1 = buffer_1 + 3ll;
+		suri_atomic_add_i64(p_1, 1ll);
 	}
 }
-// Lines: countRounds 0 0 1 1 1 1 2 2 2 2 4 5 5 5 5 7 8 8 8 10 11 11 11 11 13 14 14 14 14 0
+// Lines: countRounds 0 0 0 0 0 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 5 7 8 8 8 10 11 11 11 11 13 14 14 14 14 0
 
 // Kernel device_test.evaluate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_ea44f234> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.in_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		f64 x_1 = args.in_.data[i_1].at[0ll];
-		f64 y_1 = args.in_.data[i_1].at[1ll];
-		f32 x_2 = (f32)(x_1 * 16.0);
-		f32 y_2 = (f32)y_1;
-		f32 result_1 = fabsf(x_2);
-		f32 result_2 = floorf(x_2);
-		f32 result_3 = ceilf(x_2);
-		f32 result_4 = truncf(x_2);
-		f32 result_5 = roundf(x_2);
-		f32 result_6 = sqrtf(x_2);
-		f32 result_7 = suri_divide_f32(1.0f, sqrtf(x_2));
-		f32 result_8 = expf(x_2);
-		f32 result_9 = exp2f(x_2);
-		f32 result_10 = logf(x_2);
-		f32 result_11 = log2f(x_2);
-		f32 result_12 = sinf(x_2);
-		f32 result_13 = cosf(x_2);
-		f32 result_14 = tanhf(x_2);
-		f32 result_15 = erff(x_2);
-		f32 result_16 = atan2f(x_2, y_2);
-		array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, powf(x_2, y_2)});
-		f64 result_18 = rint(x_1);
-		f64 result_19 = fmod(x_1, y_1);
-		f64 result_20 = remainder(x_1, y_1);
-		f64 result_21 = fma(x_1, y_1, x_1);
-		f64 result_22 = logb(x_1);
-		f64 result_23 = copysign(x_1, y_1);
-		f64 result_24 = exp(x_1);
-		f64 result_25 = exp2(x_1);
-		f64 result_26 = expm1(x_1);
-		f64 result_27 = log(x_1);
-		f64 result_28 = log2((x_1 * x_1) + 2.0);
-		f64 result_29 = log10(x_1);
-		f64 result_30 = log1p(x_1);
-		f64 result_31 = pow(x_1, y_1);
-		f64 result_32 = hypot(x_1, y_1);
-		f64 result_33 = sin(x_1);
-		f64 result_34 = cos(x_1);
-		f64 result_35 = tan(x_1);
-		f64 result_36 = asin(x_1 / 8.0);
-		f64 result_37 = acos(x_1 / 8.0);
-		f64 result_38 = atan(x_1);
-		f64 result_39 = atan2(x_1, y_1);
-		f64 result_40 = sinh(x_1);
-		f64 result_41 = cosh(x_1);
-		f64 result_42 = tanh(x_1);
-		f64 result_43 = atanh(x_1 / 4.0);
-		f64 result_44 = erf(x_1);
-		f64 result_45 = asinh(x_1);
-		f64 result_46 = acosh(x_1);
-		f64 result_47 = cbrt(x_1);
-		f64 result_48 = erfc(x_1);
-		array32_f64 result_49 = MAKE(array32_f64, {result_18, result_19, result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, tgamma(x_1)});
-		CHECK_LT(i_1, args.narrow_.len, 0);
-		CHECK_LT(i_1, args.wide_.len, 1);
-		ptr_array17_f32 p_1 = args.narrow_.data + i_1;
-		ptr_array32_f64 p_2 = args.wide_.data + i_1;
-		*p_1 = result_17;
-		*p_2 = result_49;
-	}
+	ptr_array17_f32 SURI_RESTRICT buffer_1 = args.narrow_.data;
+	ptr_array32_f64 SURI_RESTRICT buffer_2 = args.wide_.data;
+	ptr_array2_f64 SURI_RESTRICT buffer_3 = args.in_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.in_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			f64 x_1 = buffer_3[i_1].at[0ll];
+			f64 y_1 = buffer_3[i_1].at[1ll];
+			f32 x_2 = (f32)(x_1 * 16.0);
+			f32 y_2 = (f32)y_1;
+			f32 result_1 = fabsf(x_2);
+			f32 result_2 = floorf(x_2);
+			f32 result_3 = ceilf(x_2);
+			f32 result_4 = truncf(x_2);
+			f32 result_5 = roundf(x_2);
+			f32 result_6 = sqrtf(x_2);
+			f32 result_7 = suri_divide_f32(1.0f, sqrtf(x_2));
+			f32 result_8 = expf(x_2);
+			f32 result_9 = exp2f(x_2);
+			f32 result_10 = logf(x_2);
+			f32 result_11 = log2f(x_2);
+			f32 result_12 = sinf(x_2);
+			f32 result_13 = cosf(x_2);
+			f32 result_14 = tanhf(x_2);
+			f32 result_15 = erff(x_2);
+			f32 result_16 = atan2f(x_2, y_2);
+			array17_f32 result_17 = MAKE(array17_f32, {result_1, result_2, result_3, result_4, result_5, result_6, result_7, result_8, result_9, result_10, result_11, result_12, result_13, result_14, result_15, result_16, powf(x_2, y_2)});
+			f64 result_18 = rint(x_1);
+			f64 result_19 = fmod(x_1, y_1);
+			f64 result_20 = remainder(x_1, y_1);
+			f64 result_21 = fma(x_1, y_1, x_1);
+			f64 result_22 = logb(x_1);
+			f64 result_23 = copysign(x_1, y_1);
+			f64 result_24 = exp(x_1);
+			f64 result_25 = exp2(x_1);
+			f64 result_26 = expm1(x_1);
+			f64 result_27 = log(x_1);
+			f64 result_28 = log2((x_1 * x_1) + 2.0);
+			f64 result_29 = log10(x_1);
+			f64 result_30 = log1p(x_1);
+			f64 result_31 = pow(x_1, y_1);
+			f64 result_32 = hypot(x_1, y_1);
+			f64 result_33 = sin(x_1);
+			f64 result_34 = cos(x_1);
+			f64 result_35 = tan(x_1);
+			f64 result_36 = asin(x_1 / 8.0);
+			f64 result_37 = acos(x_1 / 8.0);
+			f64 result_38 = atan(x_1);
+			f64 result_39 = atan2(x_1, y_1);
+			f64 result_40 = sinh(x_1);
+			f64 result_41 = cosh(x_1);
+			f64 result_42 = tanh(x_1);
+			f64 result_43 = atanh(x_1 / 4.0);
+			f64 result_44 = erf(x_1);
+			f64 result_45 = asinh(x_1);
+			f64 result_46 = acosh(x_1);
+			f64 result_47 = cbrt(x_1);
+			f64 result_48 = erfc(x_1);
+			array32_f64 result_49 = MAKE(array32_f64, {result_18, result_19, result_20, result_21, result_22, result_23, result_24, result_25, result_26, result_27, result_28, result_29, result_30, result_31, result_32, result_33, result_34, result_35, result_36, result_37, result_38, result_39, result_40, result_41, result_42, result_43, result_44, result_45, result_46, result_47, result_48, tgamma(x_1)});
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.narrow_.len), 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.wide_.len), 1);
+			ptr_array17_f32 p_1 = buffer_1 + i_1;
+			ptr_array32_f64 p_2 = buffer_2 + i_1;
+			*p_1 = result_17;
+			*p_2 = result_49;
+			if (suri_assumed(4)) { goto evaluate_done_1; }
+		}
+	} evaluate_done_1:;
 }
-// Lines: evaluate 0 0 1 2 2 3 3 all32 1 1 1 1 1 1 2 1 1 1 1 1 1 1 1 1 1 all64 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 evaluate 3 3 3 3 3 3 3 0
+// Lines: evaluate 0 0 0 0 0 0 1 2 2 3 3 all32 1 1 1 1 1 1 2 1 1 1 1 1 1 1 1 1 1 all64 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 evaluate 3 3 3 3 3 3 3 3 3 0
 
 // Kernel device_test.draw
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_fb85c07c> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.counters_.len, 0);
-		array4_u32 counter_1 = args.counters_.data[i_1];
-		array2_u32 key_1 = args.keys_.data[i_1];
-		u32 a_1 = counter_1.at[0ll];
-		u32 b_1 = counter_1.at[1ll];
-		u32 c_1 = counter_1.at[2ll];
-		u32 d_1 = counter_1.at[3ll];
-		u32 k0_1 = key_1.at[0ll];
-		u32 k1_1 = key_1.at[1ll];
-		for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
-			u64 p_1 = ((u64)a_1) * 3528531795ull;
-			u64 q_1 = ((u64)c_1) * 3449720151ull;
-			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
-			u32 value_2 = (u32)q_1;
-			u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-			u32 value_4 = (u32)p_1;
-			a_1 = value_1;
-			b_1 = value_2;
-			c_1 = value_3;
-			d_1 = value_4;
-			u32 value_5 = k0_1 + 2654435769u;
-			u32 value_6 = k1_1 + 3144134277u;
-			k0_1 = value_5;
-			k1_1 = value_6;
+	ptr_array4_u32 SURI_RESTRICT buffer_1 = args.counters_.data;
+	ptr_array2_u32 SURI_RESTRICT buffer_2 = args.keys_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.keys_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.keys_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.counters_.len)))))) {
+					array4_array4_u32 loaded_1 = ZERO(array4_array4_u32);
+					array4_array2_u32 loaded_2 = ZERO(array4_array2_u32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						array4_u32 loaded_3 = loaded_1.at[round_1];
+						array4_u32 counter_1 = loaded_3;
+						array2_u32 loaded_4 = loaded_2.at[round_1];
+						array2_u32 key_1 = loaded_4;
+						u32 a_1 = counter_1.at[0ll];
+						u32 b_1 = counter_1.at[1ll];
+						u32 c_1 = counter_1.at[2ll];
+						u32 d_1 = counter_1.at[3ll];
+						u32 k0_1 = key_1.at[0ll];
+						u32 k1_1 = key_1.at[1ll];
+						for (i64 i_1 = 0ll; i_1 < 10ll; i_1++) {
+							u64 p_1 = ((u64)a_1) * 3528531795ull;
+							u64 q_1 = ((u64)c_1) * 3449720151ull;
+							u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+							u32 value_2 = (u32)q_1;
+							u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+							u32 value_4 = (u32)p_1;
+							a_1 = value_1;
+							b_1 = value_2;
+							c_1 = value_3;
+							d_1 = value_4;
+							u32 value_5 = k0_1 + 2654435769u;
+							u32 value_6 = k1_1 + 3144134277u;
+							k0_1 = value_5;
+							k1_1 = value_6;
+						}
+						array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = result_1;
+					}
+					goto draw_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.keys_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.counters_.len), 0);
+					array4_u32 counter_1 = buffer_1[i_1];
+					array2_u32 key_1 = buffer_2[i_1];
+					u32 a_1 = counter_1.at[0ll];
+					u32 b_1 = counter_1.at[1ll];
+					u32 c_1 = counter_1.at[2ll];
+					u32 d_1 = counter_1.at[3ll];
+					u32 k0_1 = key_1.at[0ll];
+					u32 k1_1 = key_1.at[1ll];
+					for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+						u64 p_1 = ((u64)a_1) * 3528531795ull;
+						u64 q_1 = ((u64)c_1) * 3449720151ull;
+						u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+						u32 value_2 = (u32)q_1;
+						u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+						u32 value_4 = (u32)p_1;
+						a_1 = value_1;
+						b_1 = value_2;
+						c_1 = value_3;
+						d_1 = value_4;
+						u32 value_5 = k0_1 + 2654435769u;
+						u32 value_6 = k1_1 + 3144134277u;
+						k0_1 = value_5;
+						k1_1 = value_6;
+					}
+					array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+					buffer_1[i_1] = result_1;
+				}
+			} draw_done_2:;
+			if (suri_assumed(3)) { goto draw_done_1; }
 		}
-		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-		CHECK_LT(i_1, args.counters_.len, 1);
-		args.counters_.data[i_1] = result_1;
-	}
+	} draw_done_1:;
 }
-// Lines: draw 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: draw 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel device_test.mirrorAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_8a472baf> suri_launch) {
@@ -1768,6 +1950,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i64 *const shared_4 = (i64 *)start_4;
 	char *const start_5 = start_4 + suri_region(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 8);
 	i64 *const private_4 = (i64 *)start_5 + MUL(i64, suri_thread, suri_div_i64(SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), suri_threads), 1ll), suri_threads));
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
@@ -1780,57 +1963,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_1 = SUB(i64, args.small_.cap, i_1);
 		CHECK_LE(100ll, x_cap_1, 1);
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 100ll) {
-					ptr_i32 p_1 = shared_1 + i_2;
-					i32 value_1 = x_data_1[i_2];
-					ptr_i32 p_2 = private_1 + slot_1;
-					i32 value_2 = x_data_1[i_2];
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 100ll) {
-					CHECK_LT(slot_1, private_len_1, 6);
-					ptr_i32 p_1 = shared_1 + i_2;
-					i32 value_1 = x_data_1[i_2];
-					ptr_i32 p_2 = private_1 + slot_1;
-					i32 value_2 = x_data_1[i_2];
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < 100ll) {
+				ptr_i32 p_1 = shared_1 + i_2;
+				i32 value_1 = x_data_1[i_2];
+				ptr_i32 p_2 = private_1 + slot_1;
+				i32 value_2 = x_data_1[i_2];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		}
 		suri_sync();
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 100ll, suri_threads), 1ll), suri_threads);
-		if (((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_1))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 99ll)) < 100ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 99ll)) < 100ull)) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 100ll) {
-					i64 i_3 = SUB(i64, 99ll, i_2);
-					x_data_1[i_2] = ADD(i32, private_1[slot_1], shared_1[i_3]);
-				}
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 100ll) {
-					CHECK_LT(slot_1, private_len_1, 7);
-					i64 i_3 = SUB(i64, 99ll, i_2);
-					CHECK_LT(i_3, 100ll, 2);
-					x_data_1[i_2] = ADD(i32, private_1[slot_1], shared_1[i_3]);
-				}
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < 100ll) {
+				i64 i_3 = SUB(i64, 99ll, i_2);
+				x_data_1[i_2] = ADD(i32, private_1[slot_1], shared_1[i_3]);
 			}
 		}
 		suri_sync();
 	}
 	CHECK_LE(args.size_, 1073741824ll, 3);
-	CHECK_LE(args.size_, 1073741824ll, 4);
 	i64 private_len_2 = suri_div_i64(SUB(i64, ADD(i64, args.size_, suri_threads), 1ll), suri_threads);
 	for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_2[i_1] = (u8)0;
@@ -1847,7 +2002,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_2 < args.size_) {
-				CHECK_LT(slot_1, private_len_2, 6);
 				ptr_u8 p_1 = shared_2 + i_2;
 				u8 value_1 = x_data_1[i_2];
 				ptr_u8 p_2 = private_2 + slot_1;
@@ -1861,7 +2015,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_2 < args.size_) {
-				CHECK_LT(slot_1, private_len_2, 7);
 				i64 i_3 = SUB(i64, SUB(i64, args.size_, 1ll), i_2);
 				CHECK_LT(i_3, args.size_, 2);
 				x_data_1[i_2] = ADD(u8, private_2[slot_1], shared_2[i_3]);
@@ -1881,59 +2034,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i64 x_cap_1 = SUB(i64, args.large_.cap, i_1);
 		CHECK_LE(9000ll, x_cap_1, 1);
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_3))) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 9000ll) {
-					ptr_f64 p_1 = shared_3 + i_2;
-					f64 value_1 = x_data_1[i_2];
-					ptr_f64 p_2 = private_3 + slot_1;
-					f64 value_2 = x_data_1[i_2];
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 9000ll) {
-					CHECK_LT(slot_1, private_len_3, 6);
-					ptr_f64 p_1 = shared_3 + i_2;
-					f64 value_1 = x_data_1[i_2];
-					ptr_f64 p_2 = private_3 + slot_1;
-					f64 value_2 = x_data_1[i_2];
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < 9000ll) {
+				ptr_f64 p_1 = shared_3 + i_2;
+				f64 value_1 = x_data_1[i_2];
+				ptr_f64 p_2 = private_3 + slot_1;
+				f64 value_2 = x_data_1[i_2];
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
 		}
 		suri_sync();
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 9000ll, suri_threads), 1ll), suri_threads);
-		if (((((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull))) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)private_len_3))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 8999ll)) < 9000ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 8999ll)) < 9000ull)) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 9000ll) {
-					i64 i_3 = SUB(i64, 8999ll, i_2);
-					x_data_1[i_2] = private_3[slot_1] + shared_3[i_3];
-				}
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_2 < 9000ll) {
-					CHECK_LT(slot_1, private_len_3, 7);
-					i64 i_3 = SUB(i64, 8999ll, i_2);
-					CHECK_LT(i_3, 9000ll, 2);
-					x_data_1[i_2] = private_3[slot_1] + shared_3[i_3];
-				}
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_2 < 9000ll) {
+				i64 i_3 = SUB(i64, 8999ll, i_2);
+				x_data_1[i_2] = private_3[slot_1] + shared_3[i_3];
 			}
 		}
 		suri_sync();
 	}
 	i64 size_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 3);
 	i64 shared_len_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 4);
 	i64 private_len_4 = suri_div_i64(SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), suri_threads), 1ll), suri_threads);
 	for (i64 i_1 = 0ll; i_1 < private_len_4; i_1++) {
 		private_4[i_1] = 0ll;
@@ -1950,8 +2074,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_2 < size_1) {
-				CHECK_LT(i_2, shared_len_1, 8);
-				CHECK_LT(slot_1, private_len_4, 6);
 				ptr_i64 p_1 = shared_4 + i_2;
 				i64 value_1 = x_data_1[i_2];
 				ptr_i64 p_2 = private_4 + slot_1;
@@ -1965,7 +2087,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
 			i64 i_2 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_2 < size_1) {
-				CHECK_LT(slot_1, private_len_4, 7);
 				i64 i_3 = SUB(i64, SUB(i64, size_1, 1ll), i_2);
 				CHECK_LT(i_3, shared_len_1, 2);
 				x_data_1[i_2] = ADD(i64, private_4[slot_1], shared_4[i_3]);
@@ -1974,13 +2095,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		suri_sync();
 	}
 }
-// Lines: mirrorAll 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 mirror 1 1 1 1 2 2 3 3 3 3 3 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 4 5 5 5 5 5 5 5 5 5 5 5 8 8 8 8 8 9 9 9 9 9 9 9 8 9 9 9 9 9 9 9 9 9 1 1 1 1 1 1 2 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 9 9 1 1 1 1 2 2 3 3 3 3 3 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 4 5 5 5 5 5 5 5 5 5 5 5 8 8 8 8 8 9 9 9 9 9 9 9 8 9 9 9 9 9 9 9 9 9 mirrorAll 4 mirror 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 9 9 mirrorAll 0
+// Lines: mirrorAll 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 mirror 1 1 1 1 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 1 1 1 1 1 2 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 9 1 1 1 1 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 mirrorAll 4 mirror 1 1 1 1 1 2 2 2 3 3 3 3 3 4 4 4 4 5 5 5 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 9 9 mirrorAll 0
 
 // Kernel device_test.sumPrivate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_74fcaa67> suri_launch) {
 	SURI_BEGIN
 	char *const start_1 = suri_scratch;
 	i32 *const private_1 = (i32 *)start_1 + MUL(i64, suri_thread, suri_div_i64(SUB(i64, ADD(i64, args.n_, suri_threads), 1ll), suri_threads));
+	__builtin_assume(suri_thread < suri_threads);
 	CHECK_LE(args.n_, 1073741824ll, 0);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, args.n_, suri_threads), 1ll), suri_threads);
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
@@ -1990,145 +2112,151 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 		i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 		if (i_1 < args.n_) {
-			CHECK_LT(slot_1, private_len_1, 1);
 			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
 			CHECK_LT(0ll, args.total_.len, 2);
-			CHECK_LT(slot_1, private_len_1, 3);
 			ptr_i32 p_1 = args.total_.data + 0ll;
 			i32 v_1 = private_1[slot_1];
-			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
+			suri_atomic_add_i32(p_1, v_1);
 		}
 	}
 }
-// Lines: sumPrivate 0 0 0 0 1 1 1 1 1 2 2 2 2 3 3 4 4 4 4 4 4 4 0
+// Lines: sumPrivate 0 0 0 0 0 1 1 1 1 1 2 2 2 2 3 4 4 4 4 4 4 0
 
 // Kernel device_test.reverseAll
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_f35f04ba> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.floats_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.doubles_.data;
+	ptr_u8 SURI_RESTRICT buffer_3 = args.bytes_.data;
+	ptr_u16 SURI_RESTRICT buffer_4 = args.halves_.data;
 	array4_f32 v_1 = ZERO(array4_f32);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		suri_prefetch(args.floats_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.floats_.len);
-		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-		CHECK_LT(i_2, args.floats_.len, 0);
-		CHECK_LT(ADD(i64, i_2, 3ll), args.floats_.len, 0);
-		ptr_f32 p_1 = args.floats_.data + i_2;
-		array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
-		v_1 = result_1;
-		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
-			i64 i_3 = SUB(i64, 3ll, k_1);
-			i64 i_4 = SUB(i64, 3ll, k_1);
-			f32 value_1 = v_1.at[i_3];
-			f32 value_2 = v_1.at[k_1];
-			v_1.at[k_1] = value_1;
-			v_1.at[i_4] = value_2;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.count_); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			suri_prefetch(buffer_1, SUB(i64, SHL(i64, (i64)i_1, 40ull), 5ll), args.floats_.len);
+			ix i_2 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 4));
+			if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.floats_.len), 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)ADD(ix, i_2, 3), (i64)((ix)args.floats_.len), 0);
+			ptr_f32 p_1 = buffer_1 + i_2;
+			array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
+			v_1 = result_1;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				ix i_3 = SUB(ix, 3, (ix)k_1);
+				ix i_4 = SUB(ix, 3, (ix)k_1);
+				f32 value_1 = v_1.at[i_3];
+				f32 value_2 = v_1.at[k_1];
+				v_1.at[k_1] = value_1;
+				v_1.at[i_4] = value_2;
+			}
+			array4_f32 v_2 = v_1;
+			ix i_3 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 4));
+			ptr_f32 p_2 = buffer_1 + i_3;
+			suri_store(p_2, v_2, suri_address(p_2));
+			if (suri_assumed(10)) { goto reverseVectors_done_1; }
 		}
-		array4_f32 v_2 = v_1;
-		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-		CHECK_LT(i_3, args.floats_.len, 3);
-		CHECK_LT(ADD(i64, i_3, 3ll), args.floats_.len, 3);
-		ptr_f32 p_2 = args.floats_.data + i_3;
-		suri_store(p_2, v_2, suri_address(p_2));
-	}
+	} reverseVectors_done_1:;
 	array4_f64 v_2 = ZERO(array4_f64);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.doubles_.len);
-		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-		CHECK_LT(i_2, args.doubles_.len, 0);
-		CHECK_LT(ADD(i64, i_2, 3ll), args.doubles_.len, 0);
-		ptr_f64 p_1 = args.doubles_.data + i_2;
-		array4_f64 result_1 = suri_load<array4_f64>(p_1, suri_address(p_1));
-		v_2 = result_1;
-		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
-			i64 i_3 = SUB(i64, 3ll, k_1);
-			i64 i_4 = SUB(i64, 3ll, k_1);
-			f64 value_1 = v_2.at[i_3];
-			f64 value_2 = v_2.at[k_1];
-			v_2.at[k_1] = value_1;
-			v_2.at[i_4] = value_2;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.count_); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			suri_prefetch(buffer_2, SUB(i64, SHL(i64, (i64)i_1, 40ull), 5ll), args.doubles_.len);
+			ix i_2 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 4));
+			if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.doubles_.len), 0);
+			if (!suri_assumed(5)) CHECK_LT((i64)ADD(ix, i_2, 3), (i64)((ix)args.doubles_.len), 0);
+			ptr_f64 p_1 = buffer_2 + i_2;
+			array4_f64 result_1 = suri_load<array4_f64>(p_1, suri_address(p_1));
+			v_2 = result_1;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				ix i_3 = SUB(ix, 3, (ix)k_1);
+				ix i_4 = SUB(ix, 3, (ix)k_1);
+				f64 value_1 = v_2.at[i_3];
+				f64 value_2 = v_2.at[k_1];
+				v_2.at[k_1] = value_1;
+				v_2.at[i_4] = value_2;
+			}
+			array4_f64 v_3 = v_2;
+			ix i_3 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 4));
+			ptr_f64 p_2 = buffer_2 + i_3;
+			suri_store(p_2, v_3, suri_address(p_2));
+			if (suri_assumed(10)) { goto reverseVectors_done_2; }
 		}
-		array4_f64 v_3 = v_2;
-		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-		CHECK_LT(i_3, args.doubles_.len, 3);
-		CHECK_LT(ADD(i64, i_3, 3ll), args.doubles_.len, 3);
-		ptr_f64 p_2 = args.doubles_.data + i_3;
-		suri_store(p_2, v_3, suri_address(p_2));
-	}
+	} reverseVectors_done_2:;
 	array16_u8 v_3 = ZERO(array16_u8);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.bytes_.len);
-		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
-		CHECK_LT(i_2, args.bytes_.len, 0);
-		CHECK_LT(ADD(i64, i_2, 15ll), args.bytes_.len, 0);
-		ptr_u8 p_1 = args.bytes_.data + i_2;
-		array16_u8 result_1 = suri_load<array16_u8>(p_1, suri_address(p_1));
-		v_3 = result_1;
-		UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-			i64 i_3 = SUB(i64, 15ll, k_1);
-			i64 i_4 = SUB(i64, 15ll, k_1);
-			u8 value_1 = v_3.at[i_3];
-			u8 value_2 = v_3.at[k_1];
-			v_3.at[k_1] = value_1;
-			v_3.at[i_4] = value_2;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.count_); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			suri_prefetch(buffer_3, SUB(i64, SHL(i64, (i64)i_1, 40ull), 5ll), args.bytes_.len);
+			ix i_2 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 16));
+			if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.bytes_.len), 0);
+			if (!suri_assumed(7)) CHECK_LT((i64)ADD(ix, i_2, 15), (i64)((ix)args.bytes_.len), 0);
+			ptr_u8 p_1 = buffer_3 + i_2;
+			array16_u8 result_1 = suri_load<array16_u8>(p_1, suri_address(p_1));
+			v_3 = result_1;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				ix i_3 = SUB(ix, 15, (ix)k_1);
+				ix i_4 = SUB(ix, 15, (ix)k_1);
+				u8 value_1 = v_3.at[i_3];
+				u8 value_2 = v_3.at[k_1];
+				v_3.at[k_1] = value_1;
+				v_3.at[i_4] = value_2;
+			}
+			array16_u8 v_4 = v_3;
+			ix i_3 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 16));
+			ptr_u8 p_2 = buffer_3 + i_3;
+			suri_store(p_2, v_4, suri_address(p_2));
+			if (suri_assumed(10)) { goto reverseVectors_done_3; }
 		}
-		array16_u8 v_4 = v_3;
-		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
-		CHECK_LT(i_3, args.bytes_.len, 3);
-		CHECK_LT(ADD(i64, i_3, 15ll), args.bytes_.len, 3);
-		ptr_u8 p_2 = args.bytes_.data + i_3;
-		suri_store(p_2, v_4, suri_address(p_2));
-	}
+	} reverseVectors_done_3:;
 	array2_u16 v_4 = ZERO(array2_u16);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.count_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.halves_.len);
-		i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
-		CHECK_LT(i_2, args.halves_.len, 0);
-		CHECK_LT(ADD(i64, i_2, 1ll), args.halves_.len, 0);
-		ptr_u16 p_1 = args.halves_.data + i_2;
-		array2_u16 result_1 = suri_load<array2_u16>(p_1, suri_address(p_1));
-		v_4 = result_1;
-		UNROLL() for (i64 k_1 = 0ll; k_1 < 1ll; k_1++) {
-			i64 i_3 = SUB(i64, 1ll, k_1);
-			i64 i_4 = SUB(i64, 1ll, k_1);
-			u16 value_1 = v_4.at[i_3];
-			u16 value_2 = v_4.at[k_1];
-			v_4.at[k_1] = value_1;
-			v_4.at[i_4] = value_2;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.count_); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			suri_prefetch(buffer_4, SUB(i64, SHL(i64, (i64)i_1, 40ull), 5ll), args.halves_.len);
+			ix i_2 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 2));
+			if (!suri_assumed(8)) CHECK_LT((i64)i_2, (i64)((ix)args.halves_.len), 0);
+			if (!suri_assumed(9)) CHECK_LT((i64)ADD(ix, i_2, 1), (i64)((ix)args.halves_.len), 0);
+			ptr_u16 p_1 = buffer_4 + i_2;
+			array2_u16 result_1 = suri_load<array2_u16>(p_1, suri_address(p_1));
+			v_4 = result_1;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 1ll; k_1++) {
+				ix i_3 = SUB(ix, 1, (ix)k_1);
+				ix i_4 = SUB(ix, 1, (ix)k_1);
+				u16 value_1 = v_4.at[i_3];
+				u16 value_2 = v_4.at[k_1];
+				v_4.at[k_1] = value_1;
+				v_4.at[i_4] = value_2;
+			}
+			array2_u16 v_5 = v_4;
+			ix i_3 = ADD(ix, (ix)args.first_, MUL(ix, i_1, 2));
+			ptr_u16 p_2 = buffer_4 + i_3;
+			suri_store(p_2, v_5, suri_address(p_2));
+			if (suri_assumed(10)) { goto reverseVectors_done_4; }
 		}
-		array2_u16 v_5 = v_4;
-		i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
-		CHECK_LT(i_3, args.halves_.len, 3);
-		CHECK_LT(ADD(i64, i_3, 1ll), args.halves_.len, 3);
-		ptr_u16 p_2 = args.halves_.data + i_3;
-		suri_store(p_2, v_5, suri_address(p_2));
-	}
+	} reverseVectors_done_4:;
 }
-// Lines: reverseAll 0 0 reverseVectors 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 1 2 2 4 4 4 4 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 reverseAll 0
+// Lines: reverseAll 0 0 0 0 0 0 reverseVectors 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 1 1 2 2 2 4 4 4 4 4 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 reverseAll 0
 
 // Kernel device_test.diverge
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct8_3ead48fe> suri_launch) {
 	SURI_BEGIN
-	if (((b8)1) == ((args.way_ == 0ll) && (suri_thread < 40ll))) {
+	if (((b8)1) == ((((ix)args.way_) == 0) && (((ix)suri_thread) < 40))) {
 		suri_sync();
 	} else {
-		b8 truth_1 = args.way_ == 1ll;
-		if (truth_1) { truth_1 = !((suri_thread & 31ll) == 3ll); }
+		b8 truth_1 = ((ix)args.way_) == 1;
+		if (truth_1) { truth_1 = !((((ix)suri_thread) & 31) == 3); }
 		if (((b8)1) == truth_1) {
 			i64 result_1 = suri_warp_sum_i64(1ll);
 		} else {
-			b8 truth_2 = args.way_ == 2ll;
-			if (truth_2) { truth_2 = (suri_thread >> 5ull) == 0ll; }
+			b8 truth_2 = ((ix)args.way_) == 2;
+			if (truth_2) { truth_2 = (((ix)suri_thread) >> 5ull) == 0; }
 			if (((b8)1) == truth_2) {
 				suri_sync();
 			} else {
-				if (((b8)1) == (args.way_ == 2ll)) {
+				if (((b8)1) == (((ix)args.way_) == 2)) {
 					suri_sync();
 				} else {
-					b8 truth_3 = args.way_ == 3ll;
-					if (truth_3) { truth_3 = (suri_thread & 31ll) < 16ll; }
+					b8 truth_3 = ((ix)args.way_) == 3;
+					if (truth_3) { truth_3 = (((ix)suri_thread) & 31) < 16; }
 					if (((b8)1) == truth_3) {
 						suri_sync_warp();
 					} else {
-						if (((b8)1) == (args.way_ == 3ll)) { suri_sync(); }
+						if (((b8)1) == (((ix)args.way_) == 3)) { suri_sync(); }
 					}
 				}
 			}
@@ -2142,6 +2270,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_BEGIN
 	__shared__ SURI_ALIGNED i32 shared_1[64ll];
 	__shared__ SURI_ALIGNED i32 shared_2[64ll];
+	__builtin_assume(suri_thread < suri_threads);
 	for (i64 b_1 = suri_block; b_1 < args.flags_.len; b_1 += suri_blocks) {
 		i64 result_1 = suri_ticket(args.flags_.len);
 		if (suri_thread == 0ll) {
@@ -2197,22 +2326,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 		if (!(args.bug_ == 1ll)) { suri_sync(); }
 		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 64ll, suri_threads), 1ll), suri_threads);
-		if ((((((u64)SUB(i64, end_2, 1ll)) < 268435456ull) && (((u64)ADD(i64, SUB(i64, 0ll, suri_threads), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_max_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 63ll)) < 64ull)) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_thread), suri_min_i64(MUL(i64, SUB(i64, 0ll, suri_threads), SUB(i64, end_2, 1ll)), 0ll)), 63ll)) < 64ull)) {
-			for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 64ll) {
-					i64 i_2 = SUB(i64, 63ll, i_1);
-					shared_2[i_1] = shared_1[i_2];
-				}
-			}
-		} else {
-			ROLLED for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 64ll) {
-					i64 i_2 = SUB(i64, 63ll, i_1);
-					CHECK_LT(i_2, 64ll, 8);
-					shared_2[i_1] = shared_1[i_2];
-				}
+		for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 64ll) {
+				i64 i_2 = SUB(i64, 63ll, i_1);
+				shared_2[i_1] = shared_1[i_2];
 			}
 		}
 		if (args.bug_ == 4ll) {
@@ -2221,14 +2339,24 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (!(args.bug_ == 3ll)) { suri_sync_warp(); }
 		}
 		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 64ll, suri_threads), 1ll), suri_threads);
-		for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-			if (i_1 < 64ll) {
-				i64 i_2 = i_1 ^ 1ll;
-				CHECK_LT(i_2, 64ll, 9);
-				i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
-				CHECK_LT(i_3, args.out_.len, 10);
-				args.out_.data[i_3] = shared_2[i_2];
+		if ((((((u64)SUB(i64, end_3, 1ll)) < 268435456ull) && (((u64)ADD(i64, suri_threads, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, b_1, 64ll), suri_thread), suri_max_i64(MUL(i64, suri_threads, SUB(i64, end_3, 1ll)), 0ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, b_1, 64ll), suri_thread), suri_min_i64(MUL(i64, suri_threads, SUB(i64, end_3, 1ll)), 0ll))) < ((u64)args.out_.len))) {
+			for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 64ll) {
+					i64 i_2 = i_1 ^ 1ll;
+					i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
+					args.out_.data[i_3] = shared_2[i_2];
+				}
+			}
+		} else {
+			ROLLED for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 64ll) {
+					i64 i_2 = i_1 ^ 1ll;
+					i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
+					CHECK_LT(i_3, args.out_.len, 10);
+					args.out_.data[i_3] = shared_2[i_2];
+				}
 			}
 		}
 		if (!(args.bug_ == 2ll)) { suri_sync(); }
@@ -2244,12 +2372,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		args.counts_.data[1ll] = ADD(i32, args.counts_.data[1ll], 1);
 	}
 }
-// Lines: racy 0 0 0 0 3 3 4 5 5 5 relay 1 2 2 2 2 2 3 3 3 3 3 5 5 6 7 7 7 7 9 9 9 9 9 9 racy 8 8 9 9 9 9 9 10 10 10 10 10 10 10 10 9 10 10 10 10 10 10 10 12 15 15 15 15 15 16 16 16 16 16 16 16 15 16 16 16 16 16 16 18 18 18 20 20 23 23 23 23 24 24 24 24 24 24 24 26 26 30 30 30 30 30 30 30 31 31 31 0
+// Lines: racy 0 0 0 0 0 3 3 4 5 5 5 relay 1 2 2 2 2 2 3 3 3 3 3 5 5 6 7 7 7 7 9 9 9 9 9 9 racy 8 8 9 9 9 9 9 10 10 10 10 10 10 10 10 9 10 10 10 10 10 10 10 12 15 15 15 15 16 16 16 16 18 18 18 20 20 23 23 23 23 23 24 24 24 24 24 24 24 24 23 24 24 24 24 24 24 24 26 26 30 30 30 30 30 30 30 31 31 31 0
 
 // Kernel device_test.scanTile
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_820087ad> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = 0;
@@ -2261,10 +2390,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	for (i64 slot_1 = 0ll; slot_1 < rounds_1; slot_1++) {
 		i64 i_1 = ADD(i64, first_1, MUL(i64, slot_1, 32ll));
 		if (i_1 < args.x_.len) {
-			CHECK_LT(i_1, args.x_.len, 4);
-			CHECK_LT(slot_1, private_len_1, 1);
 			private_1[slot_1] = args.x_.data[i_1];
-			CHECK_LT(i_1, args.x_.len, 5);
 			sum_1 = ADD(i32, sum_1, args.x_.data[i_1]);
 		}
 	}
@@ -2273,59 +2399,59 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	i32 start_1 = result_1;
 	i32 result_2 = suri_shuffle_i32(start_1, 0ll);
 	start_1 = result_2;
-	CHECK_LE(args.x_.len, 500ll, 2);
 	i64 rounds_2 = suri_div_i64(SUB(i64, ADD(i64, 500ll, suri_threads), 1ll), suri_threads);
 	i64 first_2 = ADD(i64, MUL(i64, suri_thread >> 5ull, MUL(i64, rounds_2, 32ll)), suri_thread & 31ll);
 	for (i64 slot_1 = 0ll; slot_1 < rounds_2; slot_1++) {
 		i64 i_1 = ADD(i64, first_2, MUL(i64, slot_1, 32ll));
-		CHECK_LT(slot_1, private_len_1, 3);
 		i32 total_2 = 0;
 		i32 result_3 = suri_warp_scan_i32(private_1[slot_1], &total_2);
 		i32 result_4 = total_2;
-		if (i_1 < args.x_.len) {
-			CHECK_LT(i_1, args.x_.len, 6);
-			args.x_.data[i_1] = ADD(i32, start_1, result_3);
-		}
+		if (i_1 < args.x_.len) { args.x_.data[i_1] = ADD(i32, start_1, result_3); }
 		start_1 = ADD(i32, start_1, result_4);
 	}
 }
-// Lines: scanTile 0 0 0 2 2 2 2 3 4 4 4 4 4 4 5 5 5 6 6 6 6 8 8 8 8 9 10 10 10 10 10 11 11 11 11 12 13 13 13 15 15 0
+// Lines: scanTile 0 0 0 0 2 2 2 2 3 4 4 4 4 4 4 5 6 6 6 8 8 8 8 9 10 10 10 10 11 11 11 12 15 15 0
 
 // Kernel device_test.countWanted
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_deac5ada> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = MUL(i64, suri_blocks, suri_threads) / 32ll;
-	i64 divisor_1 = MUL(i64, 32ll, result_1);
-	CHECK_NE(divisor_1, 0ll, 1);
-	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, args.counts_.len, MUL(i64, 32ll, result_1)), 1ll), divisor_1), result_1);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_1, 0ll, 1);
-		CHECK_NE(result_1, 0ll, 1);
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_1), result_1), 32ll), suri_rem_i64(g_1, result_1));
-		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
-			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
-			b8 ok_1 = i_1 < 32ll;
-			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_1));
-			b8 truth_1 = ok_1 && (i_2 < args.counts_.len);
-			if (truth_1) { truth_1 = (i_2 % 7ll) < 2ll; }
-			b8 result_2 = truth_1;
-			u64 result_3 = suri_ballot_b8(result_2);
-			u64 mask_1 = result_3;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) { goto countWanted_done_1; }
-					i64 result_4 = suri_trailing_zeros64(mask_1);
-					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_4, suri_thread & 31ll), result_1));
-					i32 result_5 = suri_warp_sum_i32(1);
-					if ((suri_thread & 31ll) == 0ll) {
-						CHECK_LT(i_3, args.counts_.len, 0);
-						args.counts_.data[i_3] = ADD(i32, args.counts_.data[i_3], result_5);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.counts_.data;
+	ix result_1 = suri_quotient(MUL(ix, (ix)suri_blocks, (ix)suri_threads), 32);
+	ix divisor_1 = MUL(ix, 32, result_1);
+	if (!suri_assumed(2)) CHECK_NE((i64)divisor_1, 0ll, 1);
+	ix n_1 = MUL(ix, suri_choose_ix(suri_assumed(5), suri_quotient(SUB(ix, ADD(ix, (ix)args.counts_.len, MUL(ix, 32, result_1)), 1), divisor_1), suri_div_ix(SUB(ix, ADD(ix, (ix)args.counts_.len, MUL(ix, 32, result_1)), 1), divisor_1)), result_1);
+	{
+		for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); g_1 < n_1; g_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			if (!suri_assumed(3)) CHECK_NE((i64)result_1, 0ll, 1);
+			ix first_1 = ADD(ix, MUL(ix, MUL(ix, suri_quotient(g_1, result_1), result_1), 32), suri_choose_ix(suri_assumed(6), suri_wrap_round(g_1, result_1), suri_remainder(g_1, result_1)));
+			for (ix k_1 = 0; k_1 < 32; k_1 += 32) {
+				ix i_1 = ADD(ix, k_1, ((ix)suri_thread) & 31);
+				b8 ok_1 = i_1 < 32;
+				ix i_2 = ADD(ix, first_1, MUL(ix, i_1, result_1));
+				b8 truth_1 = ok_1 && (i_2 < ((ix)args.counts_.len));
+				if (truth_1) { truth_1 = suri_choose_ix(suri_assumed(7), suri_remainder(i_2, 7), i_2 % 7) < 2; }
+				b8 result_2 = truth_1;
+				u64 result_3 = suri_ballot_b8(result_2);
+				u64 mask_1 = result_3;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (mask_1 == 0ull) { goto countWanted_done_2; }
+							i64 result_4 = suri_trailing_zeros64(mask_1);
+							i64 i_3 = ADD(i64, (i64)i_2, MUL(i64, SUB(i64, result_4, (i64)(((ix)suri_thread) & 31)), (i64)result_1));
+							i32 result_5 = suri_warp_sum_i32(1);
+							if ((((ix)suri_thread) & 31) == 0) {
+								CHECK_LT(i_3, args.counts_.len, 0);
+								buffer_1[i_3] = ADD(i32, buffer_1[i_3], result_5);
+							}
+							mask_1 = mask_1 & (mask_1 - 1ull);
+						}
 					}
-					mask_1 = mask_1 & (mask_1 - 1ull);
-				}
-			} countWanted_done_1:;
+				} countWanted_done_2:;
+			}
+			if (suri_assumed(4)) { goto countWanted_done_1; }
 		}
-	}
+	} countWanted_done_1:;
 }
-// Lines: countWanted 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 17 countWanted 2 3 3 3 1 1 1 1 1 0
+// Lines: countWanted 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 17 countWanted 2 3 3 3 1 1 1 1 1 1 1 1 0

@@ -26,7 +26,7 @@ SURI_KERNEL(device_test__Dot, struct72_99697043) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f64 sum_parts_1 = MAKE(array16_f64, {-0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0, -0.0});
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len))) {
 		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 			LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
@@ -49,7 +49,7 @@ SURI_KERNEL(device_test__Dot, struct72_99697043) {
 	CHECK_LT(0ll, args.out_.len, 1);
 	ptr_f64 p_1 = args.out_.data + 0ll;
 	f64 v_1 = sum_1;
-	f64 result_1 = suri_atomic_add_f64(p_1, v_1);
+	suri_atomic_add_f64(p_1, v_1);
 }
 SURI_ENTRIES(device_test__Dot, struct72_99697043)
 
@@ -57,7 +57,7 @@ SURI_ENTRIES(device_test__Dot, struct72_99697043)
 SURI_KERNEL(device_test__gather_float32_int32, struct72_96f6be2c) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.at_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.at_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.at_.data[i_1];
 			CHECK_LT(i_2, args.x_.len, 1);
@@ -78,7 +78,7 @@ SURI_ENTRIES(device_test__gather_float32_int32, struct72_96f6be2c)
 SURI_KERNEL(device_test__gather_float64_int64, struct72_25ff860b) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.at_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.at_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = args.at_.data[i_1];
 			CHECK_LT(i_2, args.x_.len, 1);

@@ -31,7 +31,7 @@ SURI_KERNEL(device_test__roundTrip, struct56_920fc910) {
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if (((((!args.brain_) || (((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull)) && (args.brain_ || (((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull))) && ((!args.brain_) || (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.bits_.len)))) && (args.brain_ || (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.bits_.len)))) {
+	if (((((!args.brain_) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull)) && (args.brain_ || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull))) && ((!args.brain_) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.bits_.len)))) && (args.brain_ || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.bits_.len)))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			if (args.brain_) {
 				f32 x_1 = args.x_.data[i_1];

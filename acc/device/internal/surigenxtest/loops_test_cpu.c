@@ -29,7 +29,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 					i64 i_1 = ADD(i64, MUL(i64, result_1, args.cols_), col_1);
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
-					i32 result_2 = suri_atomic_add_i32(p_1, 1);
+					suri_atomic_add_i32(p_1, 1);
 					i32 value_1 = (i32)suri_block;
 					(*v_1).Block_ = value_1;
 					(*v_1).Thread_ = 0;
@@ -40,7 +40,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 					CHECK_LT(i_1, args.cells_.len, 0);
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
-					i32 result_2 = suri_atomic_add_i32(p_1, 1);
+					suri_atomic_add_i32(p_1, 1);
 					i32 value_1 = (i32)suri_block;
 					(*v_1).Block_ = value_1;
 					(*v_1).Thread_ = 0;
@@ -54,11 +54,11 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 			i64 n_1 = MUL(i64, lines_1, args.cols_);
 			i64 first_2 = suri_share(n_1, suri_block, suri_blocks);
 			i64 end_2 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-			if ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.cells_.len))) {
+			if ((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.cells_.len))) {
 				for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
-					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					suri_atomic_add_i32(p_1, 1);
 					i32 value_1 = (i32)suri_block;
 					(*v_1).Block_ = value_1;
 					(*v_1).Thread_ = 0;
@@ -68,7 +68,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 					CHECK_LT(i_1, args.cells_.len, 1);
 					ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_1;
 					ptr_i32 p_1 = &(*v_1).Count_;
-					i32 result_1 = suri_atomic_add_i32(p_1, 1);
+					suri_atomic_add_i32(p_1, 1);
 					i32 value_1 = (i32)suri_block;
 					(*v_1).Block_ = value_1;
 					(*v_1).Thread_ = 0;
@@ -86,7 +86,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 					i64 start_1 = MUL(i64, line_1, cols_1);
 					i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
 					i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
-					if ((((((u64)SUB(i64, SUB(i64, end_4, from_1), 1ll)) < 72057594037927936ull) && (((u64)MUL(i64, ADD(i64, line_1, 1ll), args.cols_)) <= ((u64)args.cells_.cap))) && (((u64)MUL(i64, line_1, args.cols_)) <= ((u64)MUL(i64, ADD(i64, line_1, 1ll), args.cols_)))) && (((u64)ADD(i64, ADD(i64, from_1, SUB(i64, end_4, from_1)), -1ll)) < ((u64)SUB(i64, MUL(i64, ADD(i64, line_1, 1ll), args.cols_), MUL(i64, line_1, args.cols_))))) {
+					if ((((((u64)SUB(i64, SUB(i64, end_4, 1ll), from_1)) < 72057594037927936ull) && (((u64)MUL(i64, ADD(i64, line_1, 1ll), args.cols_)) <= ((u64)args.cells_.cap))) && (((u64)MUL(i64, line_1, args.cols_)) <= ((u64)MUL(i64, ADD(i64, line_1, 1ll), args.cols_)))) && (((u64)ADD(i64, end_4, -1ll)) < ((u64)SUB(i64, MUL(i64, ADD(i64, line_1, 1ll), args.cols_), MUL(i64, line_1, args.cols_))))) {
 						for (i64 col_1 = from_1; col_1 < end_4; col_1++) {
 							i64 i_1 = MUL(i64, line_1, args.cols_);
 							i64 i_2 = MUL(i64, ADD(i64, line_1, 1ll), args.cols_);
@@ -94,7 +94,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 							i64 x_len_1 = SUB(i64, i_2, i_1);
 							ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 							ptr_i32 p_1 = &(*v_1).Count_;
-							i32 result_1 = suri_atomic_add_i32(p_1, 1);
+							suri_atomic_add_i32(p_1, 1);
 							i32 value_1 = (i32)suri_block;
 							(*v_1).Block_ = value_1;
 							(*v_1).Thread_ = 0;
@@ -110,7 +110,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 							CHECK_LT(col_1, x_len_1, 3);
 							ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 							ptr_i32 p_1 = &(*v_1).Count_;
-							i32 result_1 = suri_atomic_add_i32(p_1, 1);
+							suri_atomic_add_i32(p_1, 1);
 							i32 value_1 = (i32)suri_block;
 							(*v_1).Block_ = value_1;
 							(*v_1).Thread_ = 0;
@@ -130,14 +130,14 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 						i64 start_1 = MUL(i64, c_1, cols_1);
 						i64 from_1 = suri_max_i64(SUB(i64, first_2, start_1), 0ll);
 						i64 end_4 = suri_min_i64(SUB(i64, end_2, start_1), cols_1);
-						if (((((u64)SUB(i64, SUB(i64, end_4, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.cols_), from_1), SUB(i64, end_4, from_1)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.cols_), from_1)) < ((u64)args.cells_.len))) {
+						if (((((u64)SUB(i64, SUB(i64, end_4, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.cols_), from_1), SUB(i64, end_4, from_1)), -1ll)) < ((u64)args.cells_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.rows_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.cols_), from_1)) < ((u64)args.cells_.len))) {
 							for (i64 i_1 = from_1; i_1 < end_4; i_1++) {
 								i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 								i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
 								i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_1, args.rows_), c_Row_1), args.cols_), i_1);
 								ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_2;
 								ptr_i32 p_1 = &(*v_1).Count_;
-								i32 result_1 = suri_atomic_add_i32(p_1, 1);
+								suri_atomic_add_i32(p_1, 1);
 								i32 value_1 = (i32)suri_block;
 								(*v_1).Block_ = value_1;
 								(*v_1).Thread_ = 0;
@@ -150,7 +150,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 								CHECK_LT(i_2, args.cells_.len, 4);
 								ptr_struct12_e4f5b0a2 v_1 = args.cells_.data + i_2;
 								ptr_i32 p_1 = &(*v_1).Count_;
-								i32 result_1 = suri_atomic_add_i32(p_1, 1);
+								suri_atomic_add_i32(p_1, 1);
 								i32 value_1 = (i32)suri_block;
 								(*v_1).Block_ = value_1;
 								(*v_1).Thread_ = 0;
@@ -173,7 +173,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
 										ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 										ptr_i32 p_1 = &(*v_1).Count_;
-										i32 result_1 = suri_atomic_add_i32(p_1, 1);
+										suri_atomic_add_i32(p_1, 1);
 										i32 value_1 = (i32)suri_block;
 										(*v_1).Block_ = value_1;
 										(*v_1).Thread_ = 0;
@@ -183,7 +183,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 								for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
 									ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 									ptr_i32 p_1 = &(*v_1).Count_;
-									i32 result_1 = suri_atomic_add_i32(p_1, 1);
+									suri_atomic_add_i32(p_1, 1);
 									i32 value_1 = (i32)suri_block;
 									(*v_1).Block_ = value_1;
 									(*v_1).Thread_ = 0;
@@ -207,7 +207,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 											for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
 												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 												ptr_i32 p_1 = &(*v_1).Count_;
-												i32 result_1 = suri_atomic_add_i32(p_1, 1);
+												suri_atomic_add_i32(p_1, 1);
 												i32 value_1 = (i32)suri_block;
 												(*v_1).Block_ = value_1;
 												(*v_1).Thread_ = 0;
@@ -217,7 +217,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 										for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
 											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 											ptr_i32 p_1 = &(*v_1).Count_;
-											i32 result_1 = suri_atomic_add_i32(p_1, 1);
+											suri_atomic_add_i32(p_1, 1);
 											i32 value_1 = (i32)suri_block;
 											(*v_1).Block_ = value_1;
 											(*v_1).Thread_ = 0;
@@ -239,7 +239,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 									for (i64 col_1 = 0ll; col_1 < args.cols_; col_1++) {
 										ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
 										ptr_i32 p_1 = &(*v_1).Count_;
-										i32 result_1 = suri_atomic_add_i32(p_1, 1);
+										suri_atomic_add_i32(p_1, 1);
 										i32 value_1 = (i32)suri_block;
 										(*v_1).Block_ = value_1;
 										(*v_1).Thread_ = 0;
@@ -249,7 +249,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 										for (i64 slot_1 = 0ll; slot_1 < args.cols_; slot_1++) {
 											ptr_struct12_e4f5b0a2 v_1 = x_data_1 + slot_1;
 											ptr_i32 p_1 = &(*v_1).Count_;
-											i32 result_1 = suri_atomic_add_i32(p_1, 1);
+											suri_atomic_add_i32(p_1, 1);
 											i32 value_1 = (i32)suri_block;
 											(*v_1).Block_ = value_1;
 											(*v_1).Thread_ = 0;
@@ -264,7 +264,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 													CHECK_LT(i_3, args.cols_, 11);
 													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
 													ptr_i32 p_1 = &(*v_1).Count_;
-													i32 result_1 = suri_atomic_add_i32(p_1, 1);
+													suri_atomic_add_i32(p_1, 1);
 													i32 value_1 = (i32)suri_block;
 													(*v_1).Block_ = value_1;
 													(*v_1).Thread_ = 0;
@@ -275,7 +275,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 												CHECK_LT(i_3, args.cols_, 11);
 												ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_3;
 												ptr_i32 p_1 = &(*v_1).Count_;
-												i32 result_1 = suri_atomic_add_i32(p_1, 1);
+												suri_atomic_add_i32(p_1, 1);
 												i32 value_1 = (i32)suri_block;
 												(*v_1).Block_ = value_1;
 												(*v_1).Thread_ = 0;
@@ -286,7 +286,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 												for (i64 i_2 = 0ll; i_2 < args.cols_; i_2++) {
 													ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
 													ptr_i32 p_1 = &(*v_1).Count_;
-													i32 result_1 = suri_atomic_add_i32(p_1, 1);
+													suri_atomic_add_i32(p_1, 1);
 													i32 value_1 = (i32)suri_block;
 													(*v_1).Block_ = value_1;
 													(*v_1).Thread_ = 0;
@@ -298,7 +298,7 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 														if (i_2 < args.cols_) {
 															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + i_2;
 															ptr_i32 p_1 = &(*v_1).Count_;
-															i32 result_1 = suri_atomic_add_i32(p_1, 1);
+															suri_atomic_add_i32(p_1, 1);
 															i32 value_1 = (i32)suri_block;
 															(*v_1).Block_ = value_1;
 															(*v_1).Thread_ = 0;
@@ -306,29 +306,16 @@ SURI_KERNEL(device_test__cover, struct56_0a02cf1e) {
 													}
 												} else {
 													{
-														if (299ull < ((u64)args.cols_)) {
-															for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
-																if (args.cols_ <= col_1) { goto note_done_1; }
-																ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
-																ptr_i32 p_1 = &(*v_1).Count_;
-																i32 result_1 = suri_atomic_add_i32(p_1, 1);
-																i32 value_1 = (i32)suri_block;
-																(*v_1).Block_ = value_1;
-																(*v_1).Thread_ = 0;
-															}
-														} else {
-															ROLLED for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
-																if (args.cols_ <= col_1) { goto note_done_1; }
-																CHECK_LT(col_1, args.cols_, 14);
-																ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
-																ptr_i32 p_1 = &(*v_1).Count_;
-																i32 result_1 = suri_atomic_add_i32(p_1, 1);
-																i32 value_1 = (i32)suri_block;
-																(*v_1).Block_ = value_1;
-																(*v_1).Thread_ = 0;
-															}
+														for (i64 col_1 = 0ll; col_1 < 300ll; col_1++) {
+															if (args.cols_ <= col_1) { goto coverByBlock_done_1; }
+															ptr_struct12_e4f5b0a2 v_1 = x_data_1 + col_1;
+															ptr_i32 p_1 = &(*v_1).Count_;
+															suri_atomic_add_i32(p_1, 1);
+															i32 value_1 = (i32)suri_block;
+															(*v_1).Block_ = value_1;
+															(*v_1).Thread_ = 0;
 														}
-													} note_done_1:;
+													} coverByBlock_done_1:;
 												}
 											}
 										}
@@ -359,13 +346,13 @@ SURI_KERNEL(device_test__countRounds, struct40_bce6df8f) {
 		if (0ull < ((u64)args.rounds_.len)) {
 			for (i64 i_2 = from_1; i_2 < end_3; i_2++) {
 				ptr_i64 p_1 = args.rounds_.data + 0ll;
-				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+				suri_atomic_add_i64(p_1, 1ll);
 			}
 		} else {
 			ROLLED for (i64 i_2 = from_1; i_2 < end_3; i_2++) {
 				CHECK_LT(0ll, args.rounds_.len, 0);
 				ptr_i64 p_1 = args.rounds_.data + 0ll;
-				i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+				suri_atomic_add_i64(p_1, 1ll);
 			}
 		}
 	}
@@ -374,13 +361,13 @@ SURI_KERNEL(device_test__countRounds, struct40_bce6df8f) {
 	if (0ull < ((u64)args.rounds_.len)) {
 		for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 			ptr_i64 p_1 = args.rounds_.data + 0ll;
-			i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+			suri_atomic_add_i64(p_1, 1ll);
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 			CHECK_LT(0ll, args.rounds_.len, 1);
 			ptr_i64 p_1 = args.rounds_.data + 0ll;
-			i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+			suri_atomic_add_i64(p_1, 1ll);
 		}
 	}
 	if (suri_block == 0ll) {
@@ -389,10 +376,10 @@ SURI_KERNEL(device_test__countRounds, struct40_bce6df8f) {
 	}
 	CHECK_LT(2ll, args.rounds_.len, 3);
 	ptr_i64 p_1 = args.rounds_.data + 2ll;
-	i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
+	suri_atomic_add_i64(p_1, 1ll);
 	CHECK_LT(3ll, args.rounds_.len, 4);
 	ptr_i64 p_2 = args.rounds_.data + 3ll;
-	i64 result_2 = suri_atomic_add_i64(p_2, 1ll);
+	suri_atomic_add_i64(p_2, 1ll);
 }
 SURI_ENTRIES(device_test__countRounds, struct40_bce6df8f)
 

@@ -1022,13 +1022,13 @@ SURI_KERNEL(device_test__evaluate, struct72_ea44f234) {
 	i64 first_1 = suri_share(args.in_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.in_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 13ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((((MUL(i64, args.in_.cap, 16ll) <= 17163091968ll) && (MUL(i64, args.narrow_.cap, 68ll) <= 8581545984ll)) && suri_apart(suri_address(args.narrow_.data), MUL(i64, args.narrow_.cap, 68ll), suri_address(args.in_.data), MUL(i64, args.in_.cap, 16ll), (b8)0)) && suri_apart(suri_address(args.narrow_.data), MUL(i64, args.narrow_.cap, 68ll), suri_address(args.wide_.data), MUL(i64, args.wide_.cap, 256ll), (b8)0)) && (MUL(i64, args.wide_.cap, 256ll) <= 17163091968ll)) && suri_apart(suri_address(args.wide_.data), MUL(i64, args.wide_.cap, 256ll), suri_address(args.in_.data), MUL(i64, args.in_.cap, 16ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.narrow_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.wide_.len)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 13ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((((MUL(i64, args.in_.cap, 16ll) <= 17163091968ll) && (MUL(i64, args.narrow_.cap, 68ll) <= 8581545984ll)) && suri_apart(suri_address(args.narrow_.data), MUL(i64, args.narrow_.cap, 68ll), suri_address(args.in_.data), MUL(i64, args.in_.cap, 16ll), (b8)0)) && suri_apart(suri_address(args.narrow_.data), MUL(i64, args.narrow_.cap, 68ll), suri_address(args.wide_.data), MUL(i64, args.wide_.cap, 256ll), (b8)0)) && (MUL(i64, args.wide_.cap, 256ll) <= 17163091968ll)) && suri_apart(suri_address(args.wide_.data), MUL(i64, args.wide_.cap, 256ll), suri_address(args.in_.data), MUL(i64, args.in_.cap, 16ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.narrow_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.wide_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.in_.data), suri_address(args.narrow_.data), suri_address(args.wide_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.narrow_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.wide_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.narrow_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.wide_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f64 x_1 = args.in_.data[i_1].at[0ll];
 			f64 y_1 = args.in_.data[i_1].at[1ll];
@@ -1158,7 +1158,7 @@ SURI_ENTRIES(device_test__evaluate, struct72_ea44f234)
 SURI_KERNEL(device_test__draw, struct48_fb85c07c) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.counters_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.counters_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			array4_u32 counter_1 = args.counters_.data[i_1];
 			array2_u32 key_1 = args.keys_.data[i_1];
@@ -1215,7 +1215,6 @@ SURI_KERNEL(device_test__draw, struct48_fb85c07c) {
 				k1_1 = value_6;
 			}
 			array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-			CHECK_LT(i_1, args.counters_.len, 1);
 			args.counters_.data[i_1] = result_1;
 		}
 	}

@@ -69,7 +69,6 @@ SURI_KERNEL(device_test__mirrorAll, struct104_8a472baf) {
 		}
 	}
 	CHECK_LE(args.size_, 1073741824ll, 3);
-	CHECK_LE(args.size_, 1073741824ll, 4);
 	i64 private_len_1 = SUB(i64, ADD(i64, args.size_, 1ll), 1ll);
 	for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_2[i_1] = (u8)0;
@@ -144,9 +143,7 @@ SURI_KERNEL(device_test__mirrorAll, struct104_8a472baf) {
 		}
 	}
 	i64 size_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 3);
 	i64 shared_len_1 = suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len);
-	CHECK_LE(suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1073741824ll, 4);
 	i64 private_len_2 = SUB(i64, ADD(i64, suri_min_i64(ADD(i64, args.size_ / 2ll, 1ll), args.wide_.len), 1ll), 1ll);
 	for (i64 i_1 = 0ll; i_1 < private_len_2; i_1++) {
 		private_4[i_1] = 0ll;
@@ -161,7 +158,7 @@ SURI_KERNEL(device_test__mirrorAll, struct104_8a472baf) {
 		ptr_i64 x_data_1 = args.wide_.data + i_1;
 		i64 x_cap_1 = SUB(i64, args.wide_.cap, i_1);
 		CHECK_LE(size_1, x_cap_1, 1);
-		if (((((u64)SUB(i64, size_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)shared_len_1))) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)private_len_2))) {
+		if ((((u64)SUB(i64, size_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, size_1, -1ll)) < ((u64)private_len_2))) {
 			for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
 				ptr_i64 p_1 = shared_4 + slot_1;
 				i64 value_1 = x_data_1[slot_1];
@@ -172,7 +169,6 @@ SURI_KERNEL(device_test__mirrorAll, struct104_8a472baf) {
 			}
 		} else {
 			ROLLED for (i64 slot_1 = 0ll; slot_1 < size_1; slot_1++) {
-				CHECK_LT(slot_1, shared_len_1, 8);
 				CHECK_LT(slot_1, private_len_2, 6);
 				ptr_i64 p_1 = shared_4 + slot_1;
 				i64 value_1 = x_data_1[slot_1];
@@ -213,17 +209,16 @@ SURI_KERNEL(device_test__sumPrivate, struct32_74fcaa67) {
 			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
 			ptr_i32 p_1 = args.total_.data + 0ll;
 			i32 v_1 = private_1[slot_1];
-			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
+			suri_atomic_add_i32(p_1, v_1);
 		}
 	} else {
 		ROLLED for (i64 slot_1 = 0ll; slot_1 < args.n_; slot_1++) {
 			CHECK_LT(slot_1, private_len_1, 1);
 			private_1[slot_1] = ADD(i32, private_1[slot_1], 1);
 			CHECK_LT(0ll, args.total_.len, 2);
-			CHECK_LT(slot_1, private_len_1, 3);
 			ptr_i32 p_1 = args.total_.data + 0ll;
 			i32 v_1 = private_1[slot_1];
-			i32 result_1 = suri_atomic_add_i32(p_1, v_1);
+			suri_atomic_add_i32(p_1, v_1);
 		}
 	}
 }
@@ -234,7 +229,7 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 	array4_f32 v_1 = ZERO(array4_f32);
 	i64 first_1 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.floats_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.floats_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_1, 4ll))) < ((u64)args.floats_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), 3ll)) < ((u64)args.floats_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1)))) < ((u64)args.floats_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))), 3ll)) < ((u64)args.floats_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_1, 4ll))) < ((u64)args.floats_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_1, 4ll)), 3ll)) < ((u64)args.floats_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			suri_prefetch(args.floats_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.floats_.len);
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
@@ -276,8 +271,6 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 			}
 			array4_f32 v_2 = v_1;
 			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			CHECK_LT(i_3, args.floats_.len, 3);
-			CHECK_LT(ADD(i64, i_3, 3ll), args.floats_.len, 3);
 			ptr_f32 p_2 = args.floats_.data + i_3;
 			*p_2 = v_2.at[0ll];
 			p_2[1ll] = v_2.at[1ll];
@@ -288,7 +281,7 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 	array4_f64 v_2 = ZERO(array4_f64);
 	i64 first_2 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll)))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, first_2), 1ll))), 3ll)) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_2, 4ll))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 3ll)) < ((u64)args.doubles_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_2)) < 18014398509481984ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, 1ll), first_2)))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), MUL(i64, 4ll, SUB(i64, SUB(i64, end_2, 1ll), first_2))), 3ll)) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_2, 4ll))) < ((u64)args.doubles_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_2, 4ll)), 3ll)) < ((u64)args.doubles_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
 			suri_prefetch(args.doubles_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.doubles_.len);
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
@@ -330,8 +323,6 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 			}
 			array4_f64 v_3 = v_2;
 			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 4ll));
-			CHECK_LT(i_3, args.doubles_.len, 3);
-			CHECK_LT(ADD(i64, i_3, 3ll), args.doubles_.len, 3);
 			ptr_f64 p_2 = args.doubles_.data + i_3;
 			*p_2 = v_3.at[0ll];
 			p_2[1ll] = v_3.at[1ll];
@@ -342,7 +333,7 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 	array16_u8 v_3 = ZERO(array16_u8);
 	i64 first_3 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_3 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_3, first_3), 1ll)) < 4503599627370496ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll)))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, first_3), 1ll))), 15ll)) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_3, 16ll))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), 15ll)) < ((u64)args.bytes_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_3, 1ll), first_3)) < 4503599627370496ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, 1ll), first_3)))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), MUL(i64, 16ll, SUB(i64, SUB(i64, end_3, 1ll), first_3))), 15ll)) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_3, 16ll))) < ((u64)args.bytes_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_3, 16ll)), 15ll)) < ((u64)args.bytes_.len))) {
 		for (i64 i_1 = first_3; i_1 < end_3; i_1++) {
 			suri_prefetch(args.bytes_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.bytes_.len);
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
@@ -396,8 +387,6 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 			}
 			array16_u8 v_4 = v_3;
 			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 16ll));
-			CHECK_LT(i_3, args.bytes_.len, 3);
-			CHECK_LT(ADD(i64, i_3, 15ll), args.bytes_.len, 3);
 			ptr_u8 p_2 = args.bytes_.data + i_3;
 			*p_2 = v_4.at[0ll];
 			p_2[1ll] = v_4.at[1ll];
@@ -420,7 +409,7 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 	array2_u16 v_4 = ZERO(array2_u16);
 	i64 first_4 = suri_share(args.count_, suri_block, suri_blocks);
 	i64 end_4 = suri_share(args.count_, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_4, first_4), 1ll)) < 36028797018963968ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll)))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, first_4), 1ll))), 1ll)) < ((u64)args.halves_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_4, 2ll))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 1ll)) < ((u64)args.halves_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_4, 1ll), first_4)) < 36028797018963968ull) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, 1ll), first_4)))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), MUL(i64, 2ll, SUB(i64, SUB(i64, end_4, 1ll), first_4))), 1ll)) < ((u64)args.halves_.len))) && (((u64)ADD(i64, args.first_, MUL(i64, first_4, 2ll))) < ((u64)args.halves_.len))) && (((u64)ADD(i64, ADD(i64, args.first_, MUL(i64, first_4, 2ll)), 1ll)) < ((u64)args.halves_.len))) {
 		for (i64 i_1 = first_4; i_1 < end_4; i_1++) {
 			suri_prefetch(args.halves_.data, SUB(i64, SHL(i64, i_1, 40ull), 5ll), args.halves_.len);
 			i64 i_2 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
@@ -460,8 +449,6 @@ SURI_KERNEL(device_test__reverseAll, struct112_f35f04ba) {
 			}
 			array2_u16 v_5 = v_4;
 			i64 i_3 = ADD(i64, args.first_, MUL(i64, i_1, 2ll));
-			CHECK_LT(i_3, args.halves_.len, 3);
-			CHECK_LT(ADD(i64, i_3, 1ll), args.halves_.len, 3);
 			ptr_u16 p_2 = args.halves_.data + i_3;
 			*p_2 = v_5.at[0ll];
 			p_2[1ll] = v_5.at[1ll];

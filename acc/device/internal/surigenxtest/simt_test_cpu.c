@@ -125,14 +125,12 @@ SURI_KERNEL(device_test__racy, struct80_581211a8) {
 		if ((((u64)MUL(i64, b_1, 64ll)) < ((u64)args.out_.len)) && (((u64)ADD(i64, MUL(i64, b_1, 64ll), 63ll)) < ((u64)args.out_.len))) {
 			for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
 				i64 i_2 = i_1 ^ 1ll;
-				CHECK_LT(i_2, 64ll, 9);
 				i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
 				args.out_.data[i_3] = shared_2[i_2];
 			}
 		} else {
 			ROLLED for (i64 i_1 = 0ll; i_1 < 64ll; i_1++) {
 				i64 i_2 = i_1 ^ 1ll;
-				CHECK_LT(i_2, 64ll, 9);
 				i64 i_3 = ADD(i64, MUL(i64, b_1, 64ll), i_1);
 				CHECK_LT(i_3, args.out_.len, 10);
 				args.out_.data[i_3] = shared_2[i_2];

@@ -19,34 +19,16 @@ SURI_KERNEL(device_test__scanTile, struct24_820087ad) {
 	}
 	i32 sum_1 = 0;
 	CHECK_LE(args.x_.len, 500ll, 0);
-	if ((((u64)SUB(i64, args.x_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.x_.len, -1ll)) < 500ull)) {
-		for (i64 slot_1 = 0ll; slot_1 < args.x_.len; slot_1++) {
-			private_1[slot_1] = args.x_.data[slot_1];
-			sum_1 = ADD(i32, sum_1, args.x_.data[slot_1]);
-		}
-	} else {
-		ROLLED for (i64 slot_1 = 0ll; slot_1 < args.x_.len; slot_1++) {
-			CHECK_LT(slot_1, 500ll, 1);
-			private_1[slot_1] = args.x_.data[slot_1];
-			sum_1 = ADD(i32, sum_1, args.x_.data[slot_1]);
-		}
+	for (i64 slot_1 = 0ll; slot_1 < args.x_.len; slot_1++) {
+		private_1[slot_1] = args.x_.data[slot_1];
+		sum_1 = ADD(i32, sum_1, args.x_.data[slot_1]);
 	}
 	i32 start_1 = 0;
 	start_1 = start_1;
-	CHECK_LE(args.x_.len, 500ll, 2);
-	if ((((u64)SUB(i64, args.x_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.x_.len, -1ll)) < 500ull)) {
-		for (i64 slot_1 = 0ll; slot_1 < args.x_.len; slot_1++) {
-			i32 result_1 = private_1[slot_1];
-			if (slot_1 < args.x_.len) { args.x_.data[slot_1] = start_1; }
-			start_1 = ADD(i32, start_1, result_1);
-		}
-	} else {
-		ROLLED for (i64 slot_1 = 0ll; slot_1 < args.x_.len; slot_1++) {
-			CHECK_LT(slot_1, 500ll, 3);
-			i32 result_1 = private_1[slot_1];
-			if (slot_1 < args.x_.len) { args.x_.data[slot_1] = start_1; }
-			start_1 = ADD(i32, start_1, result_1);
-		}
+	for (i64 slot_1 = 0ll; slot_1 < args.x_.len; slot_1++) {
+		i32 result_1 = private_1[slot_1];
+		if (slot_1 < args.x_.len) { args.x_.data[slot_1] = start_1; }
+		start_1 = ADD(i32, start_1, result_1);
 	}
 }
 SURI_ENTRIES(device_test__scanTile, struct24_820087ad)

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,7 +116,7 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
@@ -138,10 +169,12 @@ SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { return atomicAdd(p, v); }
 SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { return atomicAdd(p, v); }
 
 typedef f32 *ptr_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; } struct48_d84832a7;
 SURI_ASSERT(sizeof(struct48_d84832a7) == 48);
 typedef f64 *ptr_f64;
+typedef struct { f64 at[4]; } array4_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_f64 out_; slice_f64 x_; } struct48_439ca2f7;
 SURI_ASSERT(sizeof(struct48_439ca2f7) == 48);
@@ -167,25 +200,32 @@ SURI_ASSERT(sizeof(struct80_b7b94664) == 80);
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct48_d84832a7, struct48_439ca2f7)> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
-			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
-			PICK(f32, f64) loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = loaded_1;
-			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_2;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_3;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_4;
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.x_.len, 0);
-				args.out_.data[i_1] = args.x_.data[i_1];
-			}
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_1 = args.out_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.x_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.x_.len)))))) {
+					PICK(array4_f32, array4_f64) loaded_1 = ZERO(PICK(array4_f32, array4_f64));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(f32, f64) loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_2;
+					}
+					goto copyTo_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+					buffer_1[i_1] = buffer_2[i_1];
+				}
+			} copyTo_done_2:;
+			if (suri_assumed(3)) { goto copyTo_done_1; }
 		}
-	}
+	} copyTo_done_1:;
 }
-// Lines: copyTo 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: copyTo 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 0
 
 // Kernel babel.mul[float32]
 #define PICK(p0, p1) p0
@@ -196,25 +236,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct56_6116a1e0, struct56_b39329d2)> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
-			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
-			PICK(f32, f64) loaded_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = args.scalar_ * loaded_1;
-			args.out_.data[ADD(i64, first_1, suri_threads)] = args.scalar_ * loaded_2;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = args.scalar_ * loaded_3;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = args.scalar_ * loaded_4;
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.x_.len, 0);
-				args.out_.data[i_1] = args.scalar_ * args.x_.data[i_1];
-			}
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_1 = args.out_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.x_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.x_.len)))))) {
+					PICK(array4_f32, array4_f64) loaded_1 = ZERO(PICK(array4_f32, array4_f64));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(f32, f64) loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = args.scalar_ * loaded_2;
+					}
+					goto mul_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+					buffer_1[i_1] = args.scalar_ * buffer_2[i_1];
+				}
+			} mul_done_2:;
+			if (suri_assumed(3)) { goto mul_done_1; }
 		}
-	}
+	} mul_done_1:;
 }
-// Lines: mul 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: mul 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 0
 
 // Kernel babel.add[float32]
 #define PICK(p0, p1) p0
@@ -225,30 +272,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct72_1f1cd0ab, struct72_b4dbed4e)> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
-			PICK(f32, f64) loaded_2 = args.y_.data[first_1];
-			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			PICK(f32, f64) loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = loaded_1 + loaded_2;
-			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + loaded_4;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.x_.len, 0);
-				CHECK_LT(i_1, args.y_.len, 1);
-				args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
-			}
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_1 = args.out_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.x_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_3 = args.y_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && ((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len)))))) {
+					PICK(array4_f32, array4_f64) loaded_1 = ZERO(PICK(array4_f32, array4_f64));
+					PICK(array4_f32, array4_f64) loaded_2 = ZERO(PICK(array4_f32, array4_f64));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(f32, f64) loaded_3 = loaded_1.at[round_1];
+						PICK(f32, f64) loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3 + loaded_4;
+					}
+					goto add_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 1);
+					buffer_1[i_1] = buffer_2[i_1] + buffer_3[i_1];
+				}
+			} add_done_2:;
+			if (suri_assumed(4)) { goto add_done_1; }
 		}
-	}
+	} add_done_1:;
 }
-// Lines: add 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: add 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 2 0
 
 // Kernel babel.triad[float32]
 #define PICK(p0, p1) p0
@@ -259,30 +313,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct80_07c6b03f, struct80_b7b94664)> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
-			PICK(f32, f64) loaded_2 = args.y_.data[first_1];
-			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			PICK(f32, f64) loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = loaded_1 + (args.scalar_ * loaded_2);
-			args.out_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + (args.scalar_ * loaded_4);
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (args.scalar_ * loaded_6);
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (args.scalar_ * loaded_8);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.x_.len, 0);
-				CHECK_LT(i_1, args.y_.len, 1);
-				args.out_.data[i_1] = args.x_.data[i_1] + (args.scalar_ * args.y_.data[i_1]);
-			}
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_1 = args.out_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.x_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_3 = args.y_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && ((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len)))))) {
+					PICK(array4_f32, array4_f64) loaded_1 = ZERO(PICK(array4_f32, array4_f64));
+					PICK(array4_f32, array4_f64) loaded_2 = ZERO(PICK(array4_f32, array4_f64));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(f32, f64) loaded_3 = loaded_1.at[round_1];
+						PICK(f32, f64) loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3 + (args.scalar_ * loaded_4);
+					}
+					goto triad_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 1);
+					buffer_1[i_1] = buffer_2[i_1] + (args.scalar_ * buffer_3[i_1]);
+				}
+			} triad_done_2:;
+			if (suri_assumed(4)) { goto triad_done_1; }
 		}
-	}
+	} triad_done_1:;
 }
-// Lines: triad 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: triad 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 2 0
 
 // Kernel babel.dot[float32]
 #define PICK(p0, p1) p0
@@ -293,35 +354,41 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct72_1f1cd0ab, struct72_b4dbed4e)> suri_launch) {
 	SURI_BEGIN
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_1 = args.x_.data;
+	PICK(ptr_f32, ptr_f64) SURI_RESTRICT buffer_2 = args.y_.data;
 	PICK(f32, f64) sum_1 = PICK(0.0f, 0.0);
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			PICK(f32, f64) loaded_1 = args.x_.data[first_1];
-			PICK(f32, f64) loaded_2 = args.y_.data[first_1];
-			PICK(f32, f64) loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_4 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			PICK(f32, f64) loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_6 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			PICK(f32, f64) loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			PICK(f32, f64) loaded_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			sum_1 = sum_1 + (loaded_1 * loaded_2);
-			sum_1 = sum_1 + (loaded_3 * loaded_4);
-			sum_1 = sum_1 + (loaded_5 * loaded_6);
-			sum_1 = sum_1 + (loaded_7 * loaded_8);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.y_.len, 0);
-				sum_1 = sum_1 + (args.x_.data[i_1] * args.y_.data[i_1]);
-			}
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len)))))) {
+					PICK(array4_f32, array4_f64) loaded_1 = ZERO(PICK(array4_f32, array4_f64));
+					PICK(array4_f32, array4_f64) loaded_2 = ZERO(PICK(array4_f32, array4_f64));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						PICK(f32, f64) loaded_3 = loaded_1.at[round_1];
+						PICK(f32, f64) loaded_4 = loaded_2.at[round_1];
+						sum_1 = sum_1 + (loaded_3 * loaded_4);
+					}
+					goto dot_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 0);
+					sum_1 = sum_1 + (buffer_1[i_1] * buffer_2[i_1]);
+				}
+			} dot_done_2:;
+			if (suri_assumed(4)) { goto dot_done_1; }
 		}
-	}
+	} dot_done_1:;
 	PICK(f32, f64) result_1 = PICK(suri_block_sum_f32, suri_block_sum_f64)(sum_1);
 	sum_1 = result_1;
-	if (suri_thread == 0ll) {
-		CHECK_LT(0ll, args.out_.len, 1);
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 1);
 		PICK(ptr_f32, ptr_f64) p_1 = args.out_.data + 0ll;
 		PICK(f32, f64) v_1 = sum_1;
-		PICK(f32, f64) result_2 = PICK(suri_atomic_add_f32, suri_atomic_add_f64)(p_1, v_1);
+		PICK(suri_atomic_add_f32, suri_atomic_add_f64)(p_1, v_1);
 	}
 }
-// Lines: dot 0 0 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 5 6 7 7 7 7 7 0
+// Lines: dot 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 3 5 6 7 7 7 7 7 0

@@ -5,7 +5,7 @@
 SURI_KERNEL(PICK(babel__add_float32, babel__add_float64), PICK(struct72_1f1cd0ab, struct72_b4dbed4e)) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.out_.data[i_1] = args.x_.data[i_1] + args.y_.data[i_1];
 		}

@@ -7,7 +7,7 @@ SURI_KERNEL(PICK(babel__dot_float32, babel__dot_float64), PICK(struct72_1f1cd0ab
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	PICK(array16_f32, array16_f64) sum_parts_1 = MAKE(PICK(array16_f32, array16_f64), {-PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0), -PICK(0.0f, 0.0)});
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len))) {
 		i64 count_1 = SUB(i64, suri_max_i64(end_1, first_1), first_1);
 		for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 			LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
@@ -30,6 +30,6 @@ SURI_KERNEL(PICK(babel__dot_float32, babel__dot_float64), PICK(struct72_1f1cd0ab
 	CHECK_LT(0ll, args.out_.len, 1);
 	PICK(ptr_f32, ptr_f64) p_1 = args.out_.data + 0ll;
 	PICK(f32, f64) v_1 = sum_1;
-	PICK(f32, f64) result_1 = PICK(suri_atomic_add_f32, suri_atomic_add_f64)(p_1, v_1);
+	PICK(suri_atomic_add_f32, suri_atomic_add_f64)(p_1, v_1);
 }
 #undef PICK

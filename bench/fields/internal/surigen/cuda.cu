@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,20 +116,38 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
-SURI_FN f64 suri_atomic_add_f64(f64 *p, f64 v) { return atomicAdd(p, v); }
+// Adds v to *p. Neighbouring lanes that have the same p sum their values first, and add once.
+SURI_FN void suri_atomic_gather_f64(f64 *p, f64 v) {
+	if (__activemask() == SURI_WARP) {
+		u32 lane = threadIdx.x % 32;
+		b8 first = __shfl_up_sync(SURI_WARP, (u32)(u64)p, 1) != (u32)(u64)p || lane == 0;
+		if (__popc(__ballot_sync(SURI_WARP, first)) <= 16) {
+			first |= __shfl_up_sync(SURI_WARP, (u32)((u64)p >> 32), 1) != (u32)((u64)p >> 32);
+			u32 firsts = __ballot_sync(SURI_WARP, first), followers = __ffs((firsts >> 1 | 1u << 31) >> lane) - 1;
+			UNROLL() for (u32 d = 1; d < 32; d *= 2) {
+				f64 later = __shfl_down_sync(SURI_WARP, v, d);
+				if (d <= followers) v += later;
+			}
+			if (!first) return;
+		}
+	}
+	atomicAdd(p, v);
+}
 
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -107,16 +156,20 @@ SURI_ASSERT(sizeof(struct40_25630f8f) == 40);
 typedef struct { slice_f32 out_; struct40_25630f8f in_; slice_f32 weights_; i64 radius_; } struct96_39b749c9;
 SURI_ASSERT(sizeof(struct96_39b749c9) == 96);
 typedef i32 *ptr_i32;
+typedef struct { i32 at[16]; } array16_i32;
+typedef struct { f32 at[16]; } array16_f32;
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_f32 next_; slice_f32 rank_; slice_i32 first_; slice_i32 links_; slice_i32 degree_; f32 damping_; } struct128_dd35d72e;
 SURI_ASSERT(sizeof(struct128_dd35d72e) == 128);
 typedef struct { f32 x_; f32 y_; f32 z_; } struct12_9973f601;
 SURI_ASSERT(sizeof(struct12_9973f601) == 12);
-typedef struct { struct12_9973f601 origin_; struct12_9973f601 direction_; } struct24_cee3c68e;
-SURI_ASSERT(sizeof(struct24_cee3c68e) == 24);
 typedef struct { struct12_9973f601 centre_; f32 radius_; f32 albedo_; } struct20_596b1a3d;
 SURI_ASSERT(sizeof(struct20_596b1a3d) == 20);
 typedef struct20_596b1a3d *ptr_struct20_596b1a3d;
+typedef struct { struct12_9973f601 origin_; struct12_9973f601 direction_; } struct24_cee3c68e;
+SURI_ASSERT(sizeof(struct24_cee3c68e) == 24);
 typedef struct { ptr_struct20_596b1a3d data; i64 len; i64 cap; } slice_struct20_596b1a3d;
 typedef struct { slice_f32 out_; slice_struct20_596b1a3d spheres_; i64 n_; i64 bounces_; } struct64_8b3d3b30;
 SURI_ASSERT(sizeof(struct64_8b3d3b30) == 64);
@@ -124,22 +177,21 @@ typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_f64 u_; slice_f64 upper_; slice_f64 old_; slice_f64 k_; i64 rows_; i64 cols_; } struct112_2e1dd439;
 SURI_ASSERT(sizeof(struct112_2e1dd439) == 112);
-typedef struct { u64 state_; } struct8_e9ddf2a1;
-SURI_ASSERT(sizeof(struct8_e9ddf2a1) == 8);
 typedef struct { f32 absorption_; f32 total_; } struct8_27c155e8;
 SURI_ASSERT(sizeof(struct8_27c155e8) == 8);
 typedef struct8_27c155e8 *ptr_struct8_27c155e8;
+typedef struct { u64 state_; } struct8_e9ddf2a1;
+SURI_ASSERT(sizeof(struct8_e9ddf2a1) == 8);
 typedef struct { ptr_struct8_27c155e8 data; i64 len; i64 cap; } slice_struct8_27c155e8;
 typedef struct { slice_f32 depth_; slice_i32 scatters_; slice_struct8_27c155e8 layers_; f32 freePath_; } struct80_6efd99e8;
 SURI_ASSERT(sizeof(struct80_6efd99e8) == 80);
-typedef struct { i32 at[4]; } array4_i32;
-typedef struct { f64 at[4]; } array4_f64;
-typedef struct { array4_f64 at[4]; } array4_array4_f64;
 typedef struct { f64 x_; f64 y_; } struct16_7392290d;
 SURI_ASSERT(sizeof(struct16_7392290d) == 16);
 typedef struct16_7392290d *ptr_struct16_7392290d;
-typedef struct { ptr_struct16_7392290d data; i64 len; i64 cap; } slice_struct16_7392290d;
 typedef array4_i32 *ptr_array4_i32;
+typedef struct { f64 at[4]; } array4_f64;
+typedef struct { array4_f64 at[4]; } array4_array4_f64;
+typedef struct { ptr_struct16_7392290d data; i64 len; i64 cap; } slice_struct16_7392290d;
 typedef struct { ptr_array4_i32 data; i64 len; i64 cap; } slice_array4_i32;
 typedef struct { slice_f64 residual_; slice_f64 u_; slice_struct16_7392290d nodes_; slice_array4_i32 elements_; } struct96_c2dd8061;
 SURI_ASSERT(sizeof(struct96_c2dd8061) == 96);
@@ -149,377 +201,512 @@ SURI_TABLE const array4_f64 cornerEta_400fd8ef = {{-1.0, -1.0, 1.0, 1.0}};
 // Kernel fields.blur
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_39b749c9> suri_launch) {
 	SURI_BEGIN
-	i64 side_1 = ADD(i64, MUL(i64, 2ll, args.radius_), 1ll);
-	i64 rows_1 = suri_max_i64(args.in_.height_, 0ll);
-	i64 cols_1 = suri_max_i64(args.in_.width_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
-		f32 sum_1 = 0.0f;
-		i64 dy_1 = SUB(i64, 0ll, args.radius_);
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(dy_1 <= args.radius_)) { goto blur_done_1; }
-				i64 dx_1 = SUB(i64, 0ll, args.radius_);
-				{
-					for (u32 spins_2 = 0;; spins_2++) {
-						if (suri_abandoned(suri_state, spins_2)) return;
-						if (!(dx_1 <= args.radius_)) { goto blur_done_2; }
-						i64 x_1 = ADD(i64, col_1, dx_1);
-						i64 y_2 = ADD(i64, quotient_1, dy_1);
-						x_1 = suri_min_i64(suri_max_i64(x_1, 0ll), SUB(i64, args.in_.width_, 1ll));
-						y_2 = suri_min_i64(suri_max_i64(y_2, 0ll), SUB(i64, args.in_.height_, 1ll));
-						i64 i_1 = ADD(i64, MUL(i64, y_2, args.in_.width_), x_1);
-						CHECK_LT(i_1, args.in_.pixels_.len, 0);
-						f32 result_1 = args.in_.pixels_.data[i_1];
-						i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_1, args.radius_), side_1), dx_1), args.radius_);
-						CHECK_LT(i_2, args.weights_.len, 1);
-						sum_1 = sum_1 + (args.weights_.data[i_2] * result_1);
-						dx_1 = ADD(i64, dx_1, 1ll);
-					}
-				} blur_done_2:;
-				dy_1 = ADD(i64, dy_1, 1ll);
-			}
-		} blur_done_1:;
-		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.in_.width_), col_1);
-		CHECK_LT(i_1, args.out_.len, 2);
-		args.out_.data[i_1] = sum_1;
-	}
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.in_.pixels_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.weights_.data;
+	ix side_1 = ADD(ix, MUL(ix, 2, (ix)args.radius_), 1);
+	ix rows_1 = suri_max_ix((ix)args.in_.height_, 0);
+	ix cols_1 = suri_max_ix((ix)args.in_.width_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					f32 sum_1 = 0.0f;
+					i64 dy_1 = (i64)SUB(ix, 0, (ix)args.radius_);
+					{
+						if (suri_assumed(2)) {
+							ix first_1 = SUB(ix, 0, (ix)args.radius_);
+							ix end_1 = ADD(ix, (ix)args.radius_, 1);
+							for (ix dy_2 = first_1; dy_2 < end_1; dy_2++) {
+								{
+									ix first_2 = SUB(ix, 0, (ix)args.radius_);
+									ix end_2 = ADD(ix, (ix)args.radius_, 1);
+									if (((suri_assumed(4) || (((u64)((i64)SUB(ix, SUB(ix, end_2, 1), first_2))) < 72057594037927936ull)) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, dy_2, (ix)args.radius_), side_1), first_2), (ix)args.radius_), SUB(ix, end_2, first_2)), -1)) < ((u64)((ix)args.weights_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, dy_2, (ix)args.radius_), side_1), first_2), (ix)args.radius_)) < ((u64)((ix)args.weights_.len))))) {
+										OVERLAP for (ix dx_1 = first_2; dx_1 < end_2; dx_1++) {
+											ix x_1 = ADD(ix, col_1, dx_1);
+											ix y_1 = ADD(ix, row_1, dy_2);
+											x_1 = suri_min_ix(suri_max_ix(x_1, 0), SUB(ix, (ix)args.in_.width_, 1));
+											y_1 = suri_min_ix(suri_max_ix(y_1, 0), SUB(ix, (ix)args.in_.height_, 1));
+											ix i_1 = ADD(ix, MUL(ix, y_1, (ix)args.in_.width_), x_1);
+											if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.pixels_.len), 0);
+											f32 result_1 = buffer_2[i_1];
+											ix i_2 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, dy_2, (ix)args.radius_), side_1), dx_1), (ix)args.radius_);
+											sum_1 = sum_1 + (buffer_3[i_2] * result_1);
+										}
+									} else {
+										ROLLED for (ix dx_1 = first_2; dx_1 < end_2; dx_1++) {
+											ix x_1 = ADD(ix, col_1, dx_1);
+											ix y_1 = ADD(ix, row_1, dy_2);
+											x_1 = suri_min_ix(suri_max_ix(x_1, 0), SUB(ix, (ix)args.in_.width_, 1));
+											y_1 = suri_min_ix(suri_max_ix(y_1, 0), SUB(ix, (ix)args.in_.height_, 1));
+											ix i_1 = ADD(ix, MUL(ix, y_1, (ix)args.in_.width_), x_1);
+											if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.pixels_.len), 0);
+											f32 result_1 = buffer_2[i_1];
+											ix i_2 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, dy_2, (ix)args.radius_), side_1), dx_1), (ix)args.radius_);
+											if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.weights_.len), 1);
+											sum_1 = sum_1 + (buffer_3[i_2] * result_1);
+										}
+									}
+								} blur_done_4:;
+							}
+						} else {
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+									if (!(dy_1 <= args.radius_)) { goto blur_done_3; }
+									i64 dx_1 = (i64)SUB(ix, 0, (ix)args.radius_);
+									{
+										for (u32 spins_2 = 0;; spins_2++) {
+											if (suri_abandoned(suri_state, spins_2)) return;
+											ROLLED for (i32 round_2 = 0; round_2 < 128; round_2++) {
+												if (!(dx_1 <= args.radius_)) { goto blur_done_5; }
+												i64 x_1 = ADD(i64, (i64)col_1, dx_1);
+												i64 y_1 = ADD(i64, (i64)row_1, dy_1);
+												x_1 = (i64)suri_min_ix((ix)suri_max_i64(x_1, 0ll), SUB(ix, (ix)args.in_.width_, 1));
+												y_1 = (i64)suri_min_ix((ix)suri_max_i64(y_1, 0ll), SUB(ix, (ix)args.in_.height_, 1));
+												ix i_1 = ADD(ix, MUL(ix, (ix)y_1, (ix)args.in_.width_), (ix)x_1);
+												if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.pixels_.len), 0);
+												f32 result_1 = buffer_2[i_1];
+												i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_1, args.radius_), (i64)side_1), dx_1), args.radius_);
+												CHECK_LT(i_2, args.weights_.len, 1);
+												sum_1 = sum_1 + (buffer_3[i_2] * result_1);
+												dx_1 = ADD(i64, dx_1, 1ll);
+											}
+										}
+									} blur_done_5:;
+									dy_1 = ADD(i64, dy_1, 1ll);
+								}
+							}
+						}
+					} blur_done_3:;
+					ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.in_.width_), col_1);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 2);
+					buffer_1[i_1] = sum_1;
+					if (suri_assumed(8)) { goto blur_done_2; }
+				}
+			} blur_done_2:;
+			if (suri_assumed(7)) { goto blur_done_1; }
+		}
+	} blur_done_1:;
 }
-// Lines: blur 0 0 1 2 2 2 2 2 2 3 4 4 4 4 4 5 5 5 5 5 image.at 0 0 1 2 3 3 3 blur 6 6 6 5 5 5 4 4 4 9 9 9 9 0
+// Lines: blur 0 0 0 0 0 0 0 0 0 2 2 2 3 4 4 4 4 4 4 4 4 4 4 5 5 5 image.at 1 2 2 3 3 3 blur 6 6 6 5 5 5 image.at 1 2 2 3 3 3 blur 6 6 6 6 6 6 6 4 4 4 4 5 5 5 5 5 5 image.at 0 0 1 2 2 3 3 blur 6 6 6 5 5 5 5 4 4 4 4 4 4 9 9 9 9 9 9 9 9 0
 
 // Kernel fields.pageRank
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_dd35d72e> suri_launch) {
 	SURI_BEGIN
-	for (i64 page_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); page_1 < args.next_.len; page_1 += MUL(i64, suri_blocks, suri_threads)) {
-		f32 sum_1 = 0.0f;
-		CHECK_LT(page_1, args.first_.len, 0);
-		i64 i_1 = (i64)args.first_.data[page_1];
-		i64 i_2 = ADD(i64, page_1, 1ll);
-		CHECK_LT(i_2, args.first_.len, 1);
-		i64 i_3 = (i64)args.first_.data[i_2];
-		CHECK_LE(i_3, args.links_.cap, 2);
-		CHECK_LE(i_1, i_3, 2);
-		ptr_i32 x_data_1 = args.links_.data + i_1;
-		i64 x_len_1 = SUB(i64, i_3, i_1);
-		for (i64 i_4 = 0ll; i_4 < x_len_1; i_4++) {
-			i32 from_1 = x_data_1[i_4];
-			i64 i_5 = (i64)from_1;
-			CHECK_LT(i_5, args.rank_.len, 3);
-			i64 i_6 = (i64)from_1;
-			CHECK_LT(i_6, args.degree_.len, 4);
-			sum_1 = sum_1 + suri_divide_f32(args.rank_.data[i_5], (f32)args.degree_.data[i_6]);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.next_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.rank_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.first_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.links_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.degree_.data;
+	{
+		for (ix page_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); page_1 < ((ix)args.next_.len); page_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			f32 sum_1 = 0.0f;
+			if (!suri_assumed(2)) CHECK_LT((i64)page_1, (i64)((ix)args.first_.len), 0);
+			ix i_1 = (ix)buffer_3[page_1];
+			ix i_2 = ADD(ix, page_1, 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.first_.len), 1);
+			ix i_3 = (ix)buffer_3[i_2];
+			if (!((((u64)i_3) <= ((u64)((ix)args.links_.cap))) && (((u64)i_1) <= ((u64)i_3)))) {
+				CHECK_LE((i64)i_3, (i64)((ix)args.links_.cap), 2);
+				FAULT(2, (i64)i_1, (i64)i_3);
+			}
+			ptr_i32 x_data_1 = buffer_4 + i_1;
+			ix x_len_1 = SUB(ix, i_3, i_1);
+			ix next_1 = 0;
+			{
+				ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)x_len_1, -9223372036854775793ll), 15); first_1 += 16) {
+					array16_i32 loaded_1 = ZERO(array16_i32);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+						loaded_1.at[round_1] = x_data_1[ADD(ix, first_1, (ix)round_1)];
+						i32 loaded_2 = loaded_1.at[round_1];
+						ix i_4 = (ix)loaded_2;
+						passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.rank_.len)));
+						ix i_5 = (ix)loaded_2;
+						passed_1 = passed_1 && (suri_assumed(4) || (((u64)i_5) < ((u64)((ix)args.degree_.len))));
+					}
+					if (!passed_1) { goto pageRank_done_2; }
+					array16_f32 loaded_2 = ZERO(array16_f32);
+					array16_i32 loaded_3 = ZERO(array16_i32);
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+						i32 loaded_4 = loaded_1.at[round_1];
+						ix i_4 = (ix)loaded_4;
+						ix i_5 = (ix)loaded_4;
+						loaded_2.at[round_1] = buffer_2[i_4];
+						loaded_3.at[round_1] = buffer_5[i_5];
+					}
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+						f32 loaded_4 = loaded_2.at[round_1];
+						i32 loaded_5 = loaded_3.at[round_1];
+						sum_1 = sum_1 + suri_divide_f32(loaded_4, (f32)loaded_5);
+					}
+					next_1 = ADD(ix, first_1, 16);
+				}
+				ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)x_len_1, -9223372036854775805ll), 3); first_1 += 4) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						loaded_1.at[round_1] = x_data_1[ADD(ix, first_1, (ix)round_1)];
+						i32 loaded_2 = loaded_1.at[round_1];
+						ix i_4 = (ix)loaded_2;
+						passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.rank_.len)));
+						ix i_5 = (ix)loaded_2;
+						passed_1 = passed_1 && (suri_assumed(4) || (((u64)i_5) < ((u64)((ix)args.degree_.len))));
+					}
+					if (!passed_1) { goto pageRank_done_2; }
+					array4_f32 loaded_2 = ZERO(array4_f32);
+					array4_i32 loaded_3 = ZERO(array4_i32);
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						i32 loaded_4 = loaded_1.at[round_1];
+						ix i_4 = (ix)loaded_4;
+						ix i_5 = (ix)loaded_4;
+						loaded_2.at[round_1] = buffer_2[i_4];
+						loaded_3.at[round_1] = buffer_5[i_5];
+					}
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						f32 loaded_4 = loaded_2.at[round_1];
+						i32 loaded_5 = loaded_3.at[round_1];
+						sum_1 = sum_1 + suri_divide_f32(loaded_4, (f32)loaded_5);
+					}
+					next_1 = ADD(ix, first_1, 4);
+				}
+			} pageRank_done_2:;
+			ROLLED for (ix i_4 = next_1; i_4 < x_len_1; i_4++) {
+				i32 from_1 = x_data_1[i_4];
+				ix i_5 = (ix)from_1;
+				CHECK_LT((i64)i_5, (i64)((ix)args.rank_.len), 3);
+				ix i_6 = (ix)from_1;
+				if (!suri_assumed(4)) CHECK_LT((i64)i_6, (i64)((ix)args.degree_.len), 4);
+				sum_1 = sum_1 + suri_divide_f32(buffer_2[i_5], (f32)buffer_5[i_6]);
+			}
+			buffer_1[page_1] = (1.0f - args.damping_) + (args.damping_ * sum_1);
+			if (suri_assumed(5)) { goto pageRank_done_1; }
 		}
-		args.next_.data[page_1] = (1.0f - args.damping_) + (args.damping_ * sum_1);
-	}
+	} pageRank_done_1:;
 }
-// Lines: pageRank 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 6 6 0
+// Lines: pageRank 0 0 0 0 0 0 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 3 3 3 4 4 4 4 4 6 6 6 6 0
 
 // Kernel fields.rayTrace
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_8b3d3b30> suri_launch) {
 	SURI_BEGIN
-	i64 rows_1 = suri_max_i64(args.n_, 0ll);
-	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
-		f32 a_x_1 = suri_divide_f32((f32)col_1, (f32)args.n_) - 0.5f;
-		f32 a_y_1 = suri_divide_f32((f32)quotient_1, (f32)args.n_) - 0.5f;
-		f32 s_1 = suri_divide_f32(1.0f, sqrtf(((a_x_1 * a_x_1) + (a_y_1 * a_y_1)) + 1.0f));
-		f32 result_x_1 = a_x_1 * s_1;
-		f32 result_y_1 = a_y_1 * s_1;
-		f32 result_z_1 = 1.0f * s_1;
-		struct24_cee3c68e r_1 = MAKE(struct24_cee3c68e, {0}, {result_x_1, result_y_1, result_z_1});
-		f32 brightness_1 = 0.0f;
-		f32 weight_1 = 1.0f;
-		i64 bounce_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(bounce_1 <= args.bounces_)) { goto rayTrace_done_1; }
-				i64 hit_1 = -1ll;
-				f32 nearest_1 = 0x1.93e594p+99f;
-				for (i64 k_1 = 0ll; k_1 < args.spheres_.len; k_1++) {
-					struct20_596b1a3d s_2 = args.spheres_.data[k_1];
-					struct24_cee3c68e r_2 = r_1;
-					f32 result_1 = 0.0f;
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_struct20_596b1a3d SURI_RESTRICT buffer_2 = args.spheres_.data;
+	ix rows_1 = suri_max_ix((ix)args.n_, 0);
+	ix cols_1 = suri_max_ix((ix)args.n_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					f32 a_x_1 = suri_divide_f32((f32)((i64)col_1), (f32)args.n_) - 0.5f;
+					f32 a_y_1 = suri_divide_f32((f32)((i64)row_1), (f32)args.n_) - 0.5f;
+					f32 s_1 = suri_divide_f32(1.0f, sqrtf(((a_x_1 * a_x_1) + (a_y_1 * a_y_1)) + 1.0f));
+					f32 result_x_1 = a_x_1 * s_1;
+					f32 result_y_1 = a_y_1 * s_1;
+					f32 result_z_1 = 1.0f * s_1;
+					struct24_cee3c68e r_1 = MAKE(struct24_cee3c68e, {0}, {result_x_1, result_y_1, result_z_1});
+					f32 brightness_1 = 0.0f;
+					f32 weight_1 = 1.0f;
 					{
-						f32 result_x_2 = s_2.centre_.x_ - r_2.origin_.x_;
-						f32 result_y_2 = s_2.centre_.y_ - r_2.origin_.y_;
-						f32 result_z_2 = s_2.centre_.z_ - r_2.origin_.z_;
-						f32 result_2 = ((result_x_2 * r_2.direction_.x_) + (result_y_2 * r_2.direction_.y_)) + (result_z_2 * r_2.direction_.z_);
-						f32 inside_1 = ((result_2 * result_2) - (((result_x_2 * result_x_2) + (result_y_2 * result_y_2)) + (result_z_2 * result_z_2))) + (s_2.radius_ * s_2.radius_);
-						if (inside_1 < 0.0f) {
-							result_1 = -1.0f;
-							goto minus_done_1;
-						}
-						result_1 = result_2 - sqrtf(inside_1);
-					} minus_done_1:;
-					f32 result_2 = result_1;
-					if ((0.0f < result_2) && (result_2 < nearest_1)) {
-						hit_1 = k_1;
-						nearest_1 = result_2;
-					}
-				}
-				if (hit_1 < 0ll) {
-					brightness_1 = brightness_1 + (weight_1 * (0x1.333334p-02f + (0x1.99999ap-03f * r_1.direction_.y_)));
-					goto rayTrace_done_1;
-				}
-				struct12_9973f601 a_1 = r_1.direction_;
-				f32 s_2 = nearest_1;
-				f32 result_x_2 = a_1.x_ * s_2;
-				f32 result_y_2 = a_1.y_ * s_2;
-				f32 result_z_2 = a_1.z_ * s_2;
-				struct12_9973f601 a_2 = r_1.origin_;
-				f32 result_x_3 = a_2.x_ + result_x_2;
-				f32 result_y_3 = a_2.y_ + result_y_2;
-				f32 result_z_3 = a_2.z_ + result_z_2;
-				struct12_9973f601 point_1 = MAKE(struct12_9973f601, result_x_3, result_y_3, result_z_3);
-				CHECK_LT(hit_1, args.spheres_.len, 0);
-				struct12_9973f601 a_3 = point_1;
-				struct12_9973f601 b_1 = args.spheres_.data[hit_1].centre_;
-				f32 result_x_4 = a_3.x_ - b_1.x_;
-				f32 result_y_4 = a_3.y_ - b_1.y_;
-				f32 result_z_4 = a_3.z_ - b_1.z_;
-				f32 s_3 = suri_divide_f32(1.0f, sqrtf(((result_x_4 * result_x_4) + (result_y_4 * result_y_4)) + (result_z_4 * result_z_4)));
-				f32 result_x_5 = result_x_4 * s_3;
-				f32 result_y_5 = result_y_4 * s_3;
-				f32 result_z_5 = result_z_4 * s_3;
-				f32 result_x_6 = result_x_5 * 0x1.0624dep-10f;
-				f32 result_y_6 = result_y_5 * 0x1.0624dep-10f;
-				f32 result_z_6 = result_z_5 * 0x1.0624dep-10f;
-				struct12_9973f601 a_4 = point_1;
-				f32 result_x_7 = a_4.x_ + result_x_6;
-				f32 result_y_7 = a_4.y_ + result_y_6;
-				f32 result_z_7 = a_4.z_ + result_z_6;
-				point_1 = MAKE(struct12_9973f601, result_x_7, result_y_7, result_z_7);
-				f32 result_1 = ((result_x_5 * 0x1.eb851ep-02f) + (result_y_5 * 0x1.47ae14p-01f)) + (result_z_5 * (-0x1.333334p-01f));
-				b8 truth_1 = 0.0f < result_1;
-				if (truth_1) {
-					struct12_9973f601 r_origin_1 = point_1;
-					b8 result_2 = (b8)0;
-					{
-						for (i64 i_1 = 0ll; i_1 < args.spheres_.len; i_1++) {
-							struct20_596b1a3d s_4 = args.spheres_.data[i_1];
-							f32 result_3 = 0.0f;
-							{
-								f32 result_x_8 = s_4.centre_.x_ - r_origin_1.x_;
-								f32 result_y_8 = s_4.centre_.y_ - r_origin_1.y_;
-								f32 result_z_8 = s_4.centre_.z_ - r_origin_1.z_;
-								f32 result_4 = ((result_x_8 * 0x1.eb851ep-02f) + (result_y_8 * 0x1.47ae14p-01f)) + (result_z_8 * (-0x1.333334p-01f));
-								f32 inside_1 = ((result_4 * result_4) - (((result_x_8 * result_x_8) + (result_y_8 * result_y_8)) + (result_z_8 * result_z_8))) + (s_4.radius_ * s_4.radius_);
-								if (inside_1 < 0.0f) {
-									result_3 = -1.0f;
-									goto minus_done_2;
+						ix end_1 = ADD(ix, (ix)suri_min_i64(args.bounces_, 9223372036854775806ll), 1);
+						for (ix bounce_1 = 0; bounce_1 < end_1; bounce_1++) {
+							ix hit_1 = -1;
+							f32 nearest_1 = 0x1.93e594p+99f;
+							for (ix k_1 = 0; k_1 < ((ix)args.spheres_.len); k_1++) {
+								struct20_596b1a3d s_2 = buffer_2[k_1];
+								struct24_cee3c68e r_2 = r_1;
+								f32 result_1 = 0.0f;
+								{
+									f32 result_x_2 = s_2.centre_.x_ - r_2.origin_.x_;
+									f32 result_y_2 = s_2.centre_.y_ - r_2.origin_.y_;
+									f32 result_z_2 = s_2.centre_.z_ - r_2.origin_.z_;
+									f32 result_2 = ((result_x_2 * r_2.direction_.x_) + (result_y_2 * r_2.direction_.y_)) + (result_z_2 * r_2.direction_.z_);
+									f32 inside_1 = ((result_2 * result_2) - (((result_x_2 * result_x_2) + (result_y_2 * result_y_2)) + (result_z_2 * result_z_2))) + (s_2.radius_ * s_2.radius_);
+									if (inside_1 < 0.0f) {
+										result_1 = -1.0f;
+										goto minus_done_1;
+									}
+									result_1 = result_2 - sqrtf(inside_1);
+								} minus_done_1:;
+								f32 result_2 = result_1;
+								if ((0.0f < result_2) && (result_2 < nearest_1)) {
+									hit_1 = k_1;
+									nearest_1 = result_2;
 								}
-								result_3 = result_4 - sqrtf(inside_1);
-							} minus_done_2:;
-							if (0.0f < result_3) {
-								result_2 = (b8)1;
-								goto shadowed_done_1;
 							}
+							if (hit_1 < 0) {
+								brightness_1 = brightness_1 + (weight_1 * (0x1.333334p-02f + (0x1.99999ap-03f * r_1.direction_.y_)));
+								goto rayTrace_done_3;
+							}
+							struct12_9973f601 a_1 = r_1.direction_;
+							f32 s_2 = nearest_1;
+							f32 result_x_2 = a_1.x_ * s_2;
+							f32 result_y_2 = a_1.y_ * s_2;
+							f32 result_z_2 = a_1.z_ * s_2;
+							struct12_9973f601 a_2 = r_1.origin_;
+							f32 result_x_3 = a_2.x_ + result_x_2;
+							f32 result_y_3 = a_2.y_ + result_y_2;
+							f32 result_z_3 = a_2.z_ + result_z_2;
+							struct12_9973f601 point_1 = MAKE(struct12_9973f601, result_x_3, result_y_3, result_z_3);
+							if (!suri_assumed(2)) CHECK_LT((i64)hit_1, (i64)((ix)args.spheres_.len), 0);
+							struct12_9973f601 a_3 = point_1;
+							struct12_9973f601 b_1 = buffer_2[hit_1].centre_;
+							f32 result_x_4 = a_3.x_ - b_1.x_;
+							f32 result_y_4 = a_3.y_ - b_1.y_;
+							f32 result_z_4 = a_3.z_ - b_1.z_;
+							f32 s_3 = suri_divide_f32(1.0f, sqrtf(((result_x_4 * result_x_4) + (result_y_4 * result_y_4)) + (result_z_4 * result_z_4)));
+							f32 result_x_5 = result_x_4 * s_3;
+							f32 result_y_5 = result_y_4 * s_3;
+							f32 result_z_5 = result_z_4 * s_3;
+							f32 result_x_6 = result_x_5 * 0x1.0624dep-10f;
+							f32 result_y_6 = result_y_5 * 0x1.0624dep-10f;
+							f32 result_z_6 = result_z_5 * 0x1.0624dep-10f;
+							struct12_9973f601 a_4 = point_1;
+							f32 result_x_7 = a_4.x_ + result_x_6;
+							f32 result_y_7 = a_4.y_ + result_y_6;
+							f32 result_z_7 = a_4.z_ + result_z_6;
+							point_1 = MAKE(struct12_9973f601, result_x_7, result_y_7, result_z_7);
+							f32 result_1 = ((result_x_5 * 0x1.eb851ep-02f) + (result_y_5 * 0x1.47ae14p-01f)) + (result_z_5 * (-0x1.333334p-01f));
+							b8 truth_1 = 0.0f < result_1;
+							if (truth_1) {
+								struct12_9973f601 r_origin_1 = point_1;
+								b8 result_2 = (b8)0;
+								{
+									for (ix i_1 = 0; i_1 < ((ix)args.spheres_.len); i_1++) {
+										struct20_596b1a3d s_4 = buffer_2[i_1];
+										f32 result_3 = 0.0f;
+										{
+											f32 result_x_8 = s_4.centre_.x_ - r_origin_1.x_;
+											f32 result_y_8 = s_4.centre_.y_ - r_origin_1.y_;
+											f32 result_z_8 = s_4.centre_.z_ - r_origin_1.z_;
+											f32 result_4 = ((result_x_8 * 0x1.eb851ep-02f) + (result_y_8 * 0x1.47ae14p-01f)) + (result_z_8 * (-0x1.333334p-01f));
+											f32 inside_1 = ((result_4 * result_4) - (((result_x_8 * result_x_8) + (result_y_8 * result_y_8)) + (result_z_8 * result_z_8))) + (s_4.radius_ * s_4.radius_);
+											if (inside_1 < 0.0f) {
+												result_3 = -1.0f;
+												goto minus_done_2;
+											}
+											result_3 = result_4 - sqrtf(inside_1);
+										} minus_done_2:;
+										if (0.0f < result_3) {
+											result_2 = (b8)1;
+											goto shadowed_done_1;
+										}
+									}
+									result_2 = (b8)0;
+								} shadowed_done_1:;
+								truth_1 = !result_2;
+							}
+							if (truth_1) { brightness_1 = brightness_1 + ((weight_1 * buffer_2[hit_1].albedo_) * result_1); }
+							struct12_9973f601 b_2 = r_1.direction_;
+							f32 s_4 = 2.0f * (((result_x_5 * b_2.x_) + (result_y_5 * b_2.y_)) + (result_z_5 * b_2.z_));
+							f32 result_x_8 = result_x_5 * s_4;
+							f32 result_y_8 = result_y_5 * s_4;
+							f32 result_z_8 = result_z_5 * s_4;
+							struct12_9973f601 a_5 = r_1.direction_;
+							f32 result_x_9 = a_5.x_ - result_x_8;
+							f32 result_y_9 = a_5.y_ - result_y_8;
+							f32 result_z_9 = a_5.z_ - result_z_8;
+							r_1 = MAKE(struct24_cee3c68e, point_1, {result_x_9, result_y_9, result_z_9});
+							weight_1 = weight_1 * 0x1.99999ap-02f;
 						}
-						result_2 = (b8)0;
-					} shadowed_done_1:;
-					truth_1 = !result_2;
+					} rayTrace_done_3:;
+					ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.n_), col_1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 2);
+					buffer_1[i_1] = brightness_1;
+					if (suri_assumed(5)) { goto rayTrace_done_2; }
 				}
-				if (truth_1) {
-					CHECK_LT(hit_1, args.spheres_.len, 1);
-					brightness_1 = brightness_1 + ((weight_1 * args.spheres_.data[hit_1].albedo_) * result_1);
-				}
-				struct12_9973f601 b_2 = r_1.direction_;
-				f32 s_4 = 2.0f * (((result_x_5 * b_2.x_) + (result_y_5 * b_2.y_)) + (result_z_5 * b_2.z_));
-				f32 result_x_8 = result_x_5 * s_4;
-				f32 result_y_8 = result_y_5 * s_4;
-				f32 result_z_8 = result_z_5 * s_4;
-				struct12_9973f601 a_5 = r_1.direction_;
-				f32 result_x_9 = a_5.x_ - result_x_8;
-				f32 result_y_9 = a_5.y_ - result_y_8;
-				f32 result_z_9 = a_5.z_ - result_z_8;
-				r_1 = MAKE(struct24_cee3c68e, point_1, {result_x_9, result_y_9, result_z_9});
-				weight_1 = weight_1 * 0x1.99999ap-02f;
-				bounce_1 = ADD(i64, bounce_1, 1ll);
-			}
-		} rayTrace_done_1:;
-		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
-		CHECK_LT(i_1, args.out_.len, 2);
-		args.out_.data[i_1] = brightness_1;
-	}
+			} rayTrace_done_2:;
+			if (suri_assumed(4)) { goto rayTrace_done_1; }
+		}
+	} rayTrace_done_1:;
 }
-// Lines: rayTrace 0 0 2 2 2 2 2 2 3 3 vec.unit 0 vec.times 0 0 0 rayTrace 3 4 4 5 5 5 5 5 6 6 7 7 8 sphere.distance 0 0 vec.minus 0 0 0 vec.dot 0 sphere.distance 3 3 5 5 5 7 7 rayTrace 8 8 9 9 9 9 12 13 13 13 16 16 vec.times 0 0 0 rayTrace 16 vec.plus 0 0 0 rayTrace 16 17 17 17 vec.minus 0 0 0 vec.unit 0 vec.times 0 0 0 0 0 0 rayTrace 18 vec.plus 0 0 0 rayTrace 18 vec.dot 0 rayTrace 19 19 19 shadowed 0 0 1 1 sphere.distance 0 0 vec.minus 0 0 0 vec.dot 0 sphere.distance 3 3 5 5 5 7 7 shadowed 2 3 3 3 3 6 6 rayTrace 19 19 19 20 20 20 22 22 vec.times 0 0 0 rayTrace 22 vec.minus 0 0 0 rayTrace 22 23 5 5 5 25 25 25 25 0
+// Lines: rayTrace 0 0 0 0 0 0 0 2 2 2 3 3 vec.unit 0 vec.times 0 0 0 rayTrace 3 4 4 4 4 5 5 6 7 7 8 sphere.distance 0 0 vec.minus 0 0 0 vec.dot 0 sphere.distance 3 4 5 5 5 7 7 rayTrace 8 8 9 9 9 9 12 13 13 13 16 16 vec.times 0 0 0 rayTrace 16 vec.plus 0 0 0 rayTrace 16 17 17 17 vec.minus 0 0 0 vec.unit 0 vec.times 0 0 0 0 0 0 rayTrace 18 vec.plus 0 0 0 rayTrace 18 vec.dot 0 rayTrace 19 19 19 shadowed 0 0 1 1 sphere.distance 0 0 vec.minus 0 0 0 vec.dot 0 sphere.distance 3 4 5 5 5 7 7 shadowed 2 3 3 3 3 6 6 rayTrace 19 19 19 22 22 vec.times 0 0 0 rayTrace 22 vec.minus 0 0 0 rayTrace 22 23 23 23 23 25 25 25 25 25 25 25 25 0
 
 // Kernel fields.tridiagonal
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_2e1dd439> suri_launch) {
 	SURI_BEGIN
-	for (i64 col_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); col_1 < args.cols_; col_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(col_1, args.k_.len, 0);
-		CHECK_LT(col_1, args.k_.len, 1);
-		CHECK_LT(col_1, args.upper_.len, 2);
-		args.upper_.data[col_1] = suri_divide_f64(-args.k_.data[col_1], 1.0 + args.k_.data[col_1]);
-		CHECK_LT(col_1, args.old_.len, 3);
-		CHECK_LT(col_1, args.k_.len, 4);
-		CHECK_LT(col_1, args.u_.len, 5);
-		args.u_.data[col_1] = suri_divide_f64(args.old_.data[col_1], 1.0 + args.k_.data[col_1]);
-		if ((((((((((((((((((u64)SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) {
-			for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
-				i64 at_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
-				i64 i_1 = SUB(i64, at_1, args.cols_);
-				f64 below_1 = args.k_.data[i_1];
-				f64 above_1 = args.k_.data[at_1];
-				i64 i_2 = SUB(i64, at_1, args.cols_);
-				f64 pivot_1 = ((1.0 + below_1) + above_1) + (below_1 * args.upper_.data[i_2]);
-				args.upper_.data[at_1] = suri_divide_f64(-above_1, pivot_1);
-				i64 i_3 = SUB(i64, at_1, args.cols_);
-				args.u_.data[at_1] = suri_divide_f64(args.old_.data[at_1] + (below_1 * args.u_.data[i_3]), pivot_1);
+	ptr_f64 SURI_RESTRICT buffer_1 = args.u_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.upper_.data;
+	ptr_f64 SURI_RESTRICT buffer_3 = args.old_.data;
+	ptr_f64 SURI_RESTRICT buffer_4 = args.k_.data;
+	{
+		for (ix col_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); col_1 < ((ix)args.cols_); col_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)col_1, (i64)((ix)args.k_.len), 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)col_1, (i64)((ix)args.upper_.len), 2);
+			buffer_2[col_1] = suri_divide_f64(-buffer_4[col_1], 1.0 + buffer_4[col_1]);
+			if (!suri_assumed(4)) CHECK_LT((i64)col_1, (i64)((ix)args.old_.len), 3);
+			if (!suri_assumed(5)) CHECK_LT((i64)col_1, (i64)((ix)args.u_.len), 5);
+			buffer_1[col_1] = suri_divide_f64(buffer_3[col_1], 1.0 + buffer_4[col_1]);
+			if (!(((((((((((((((((((((suri_assumed(6) || ((((u64)SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.cols_, 268435456)) < 536870912ull))) && (suri_assumed(7) || ((((u64)SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.cols_, 268435456)) < 536870912ull)))) && (suri_assumed(8) || ((((u64)SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.cols_, 268435456)) < 536870912ull)))) && (suri_assumed(9) || ((((u64)SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.cols_, 268435456)) < 536870912ull)))) && (suri_assumed(10) || ((((u64)SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.cols_, 268435456)) < 536870912ull)))) && (suri_assumed(11) || ((((u64)SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.cols_, 268435456)) < 536870912ull)))) && (suri_assumed(12) || ((((u64)SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.cols_, 268435456)) < 536870912ull)))) && (suri_assumed(6) || (((u64)ADD(ix, col_1, suri_max_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.k_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, col_1, suri_min_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.k_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_max_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.k_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_min_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.k_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, col_1, suri_max_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.upper_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, col_1, suri_min_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.upper_.len))))) && (suri_assumed(9) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_max_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.upper_.len))))) && (suri_assumed(9) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_min_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.upper_.len))))) && (suri_assumed(10) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_max_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.old_.len))))) && (suri_assumed(10) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_min_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.old_.len))))) && (suri_assumed(11) || (((u64)ADD(ix, col_1, suri_max_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(11) || (((u64)ADD(ix, col_1, suri_min_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(12) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_max_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(12) || (((u64)ADD(ix, ADD(ix, (ix)args.cols_, col_1), suri_min_ix(MUL(ix, (ix)args.cols_, SUB(ix, SUB(ix, (ix)args.rows_, 1), 1)), 0))) < ((u64)((ix)args.u_.len)))))) {
+				ROLLED for (ix j_1 = 1; j_1 < ((ix)args.rows_); j_1++) {
+					ix at_1 = ADD(ix, MUL(ix, j_1, (ix)args.cols_), col_1);
+					ix i_1 = SUB(ix, at_1, (ix)args.cols_);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.k_.len), 6);
+					if (!suri_assumed(7)) CHECK_LT((i64)at_1, (i64)((ix)args.k_.len), 7);
+					ix i_2 = SUB(ix, at_1, (ix)args.cols_);
+					if (!suri_assumed(8)) CHECK_LT((i64)i_2, (i64)((ix)args.upper_.len), 8);
+					if (!suri_assumed(9)) CHECK_LT((i64)at_1, (i64)((ix)args.upper_.len), 9);
+					if (!suri_assumed(10)) CHECK_LT((i64)at_1, (i64)((ix)args.old_.len), 10);
+					ix i_3 = SUB(ix, at_1, (ix)args.cols_);
+					if (!suri_assumed(11)) CHECK_LT((i64)i_3, (i64)((ix)args.u_.len), 11);
+					if (!suri_assumed(12)) CHECK_LT((i64)at_1, (i64)((ix)args.u_.len), 12);
+				}
 			}
-		} else {
-			ROLLED for (i64 j_1 = 1ll; j_1 < args.rows_; j_1++) {
-				i64 at_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
-				i64 i_1 = SUB(i64, at_1, args.cols_);
-				CHECK_LT(i_1, args.k_.len, 6);
-				CHECK_LT(at_1, args.k_.len, 7);
-				f64 below_1 = args.k_.data[i_1];
-				f64 above_1 = args.k_.data[at_1];
-				i64 i_2 = SUB(i64, at_1, args.cols_);
-				CHECK_LT(i_2, args.upper_.len, 8);
-				f64 pivot_1 = ((1.0 + below_1) + above_1) + (below_1 * args.upper_.data[i_2]);
-				CHECK_LT(at_1, args.upper_.len, 9);
-				args.upper_.data[at_1] = suri_divide_f64(-above_1, pivot_1);
-				CHECK_LT(at_1, args.old_.len, 10);
-				i64 i_3 = SUB(i64, at_1, args.cols_);
-				CHECK_LT(i_3, args.u_.len, 11);
-				CHECK_LT(at_1, args.u_.len, 12);
-				args.u_.data[at_1] = suri_divide_f64(args.old_.data[at_1] + (below_1 * args.u_.data[i_3]), pivot_1);
+			for (ix j_1 = 1; j_1 < ((ix)args.rows_); j_1++) {
+				ix at_1 = ADD(ix, MUL(ix, j_1, (ix)args.cols_), col_1);
+				ix i_1 = SUB(ix, at_1, (ix)args.cols_);
+				f64 below_1 = buffer_4[i_1];
+				f64 above_1 = buffer_4[at_1];
+				ix i_2 = SUB(ix, at_1, (ix)args.cols_);
+				f64 pivot_1 = ((1.0 + below_1) + above_1) + (below_1 * buffer_2[i_2]);
+				buffer_2[at_1] = suri_divide_f64(-above_1, pivot_1);
+				ix i_3 = SUB(ix, at_1, (ix)args.cols_);
+				buffer_1[at_1] = suri_divide_f64(buffer_3[at_1] + (below_1 * buffer_1[i_3]), pivot_1);
 			}
+			ix first_1 = SUB(ix, -1, SUB(ix, (ix)args.rows_, 2));
+			if (!(((((((((suri_assumed(13) || ((((u64)SUB(ix, -1, first_1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, -1, (ix)args.cols_), 268435456)) < 536870912ull))) && (suri_assumed(14) || ((((u64)SUB(ix, -1, first_1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, -1, (ix)args.cols_), 268435456)) < 536870912ull)))) && (suri_assumed(15) || ((((u64)SUB(ix, -1, first_1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, -1, (ix)args.cols_), 268435456)) < 536870912ull)))) && (suri_assumed(13) || (((u64)ADD(ix, ADD(ix, MUL(ix, SUB(ix, -1, first_1), (ix)args.cols_), col_1), suri_max_ix(MUL(ix, MUL(ix, -1, (ix)args.cols_), SUB(ix, -1, first_1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(13) || (((u64)ADD(ix, ADD(ix, MUL(ix, SUB(ix, -1, first_1), (ix)args.cols_), col_1), suri_min_ix(MUL(ix, MUL(ix, -1, (ix)args.cols_), SUB(ix, -1, first_1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(14) || (((u64)ADD(ix, ADD(ix, MUL(ix, SUB(ix, -1, first_1), (ix)args.cols_), col_1), suri_max_ix(MUL(ix, MUL(ix, -1, (ix)args.cols_), SUB(ix, -1, first_1)), 0))) < ((u64)((ix)args.upper_.len))))) && (suri_assumed(14) || (((u64)ADD(ix, ADD(ix, MUL(ix, SUB(ix, -1, first_1), (ix)args.cols_), col_1), suri_min_ix(MUL(ix, MUL(ix, -1, (ix)args.cols_), SUB(ix, -1, first_1)), 0))) < ((u64)((ix)args.upper_.len))))) && (suri_assumed(15) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, SUB(ix, -1, first_1), 1), (ix)args.cols_), col_1), suri_max_ix(MUL(ix, MUL(ix, -1, (ix)args.cols_), SUB(ix, -1, first_1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(15) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, SUB(ix, -1, first_1), 1), (ix)args.cols_), col_1), suri_min_ix(MUL(ix, MUL(ix, -1, (ix)args.cols_), SUB(ix, -1, first_1)), 0))) < ((u64)((ix)args.u_.len)))))) {
+				ROLLED for (ix j_1 = first_1; j_1 < 0; j_1++) {
+					ix i_1 = ADD(ix, MUL(ix, SUB(ix, -1, j_1), (ix)args.cols_), col_1);
+					if (!suri_assumed(13)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.len), 13);
+					ix i_2 = ADD(ix, MUL(ix, SUB(ix, -1, j_1), (ix)args.cols_), col_1);
+					if (!suri_assumed(14)) CHECK_LT((i64)i_2, (i64)((ix)args.upper_.len), 14);
+					ix i_3 = ADD(ix, MUL(ix, ADD(ix, SUB(ix, -1, j_1), 1), (ix)args.cols_), col_1);
+					if (!suri_assumed(15)) CHECK_LT((i64)i_3, (i64)((ix)args.u_.len), 15);
+				}
+			}
+			for (ix j_1 = first_1; j_1 < 0; j_1++) {
+				ix i_1 = ADD(ix, MUL(ix, SUB(ix, -1, j_1), (ix)args.cols_), col_1);
+				ix i_2 = ADD(ix, MUL(ix, SUB(ix, -1, j_1), (ix)args.cols_), col_1);
+				ix i_3 = ADD(ix, MUL(ix, ADD(ix, SUB(ix, -1, j_1), 1), (ix)args.cols_), col_1);
+				buffer_1[i_1] = buffer_1[i_1] - (buffer_2[i_2] * buffer_1[i_3]);
+			}
+			if (suri_assumed(16)) { goto tridiagonal_done_1; }
 		}
-		i64 j_1 = SUB(i64, args.rows_, 2ll);
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(0ll <= j_1)) { goto tridiagonal_done_1; }
-				i64 i_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
-				CHECK_LT(i_1, args.u_.len, 13);
-				i64 i_2 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
-				CHECK_LT(i_2, args.upper_.len, 14);
-				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, j_1, 1ll), args.cols_), col_1);
-				CHECK_LT(i_3, args.u_.len, 15);
-				args.u_.data[i_1] = args.u_.data[i_1] - (args.upper_.data[i_2] * args.u_.data[i_3]);
-				j_1 = SUB(i64, j_1, 1ll);
-			}
-		} tridiagonal_done_1:;
-	}
+	} tridiagonal_done_1:;
 }
-// Lines: tridiagonal 0 0 1 2 2 2 2 3 3 3 3 3 4 5 6 6 6 7 7 8 9 9 9 9 4 5 6 6 6 6 6 7 7 7 8 8 9 9 9 9 9 9 9 11 11 11 11 11 12 12 12 12 12 12 12 11 11 11 11 0
+// Lines: tridiagonal 0 0 0 0 0 0 0 1 2 2 2 3 3 3 3 4 4 4 6 6 6 7 8 9 9 9 9 9 9 4 4 4 6 6 6 7 8 8 9 9 9 9 11 11 12 12 12 12 12 12 12 11 11 11 11 12 12 12 12 12 0
 
 // Kernel fields.transport
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_6efd99e8> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.depth_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.scatters_.data;
+	ptr_struct8_27c155e8 SURI_RESTRICT buffer_3 = args.layers_.data;
 	f32 thickness_1 = (f32)args.layers_.len;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.depth_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		struct8_e9ddf2a1 random_1 = MAKE(struct8_e9ddf2a1, (u64)i_1);
-		random_1.state_ = random_1.state_ + 11400714819323198485ull;
-		u64 z_1 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
-		z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
-		f32 result_1 = ((f32)ADD(i32, (i32)((z_1 ^ (z_1 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
-		f32 x_1 = thickness_1 / 2.0f;
-		f32 mu_1 = (2.0f * result_1) - 1.0f;
-		i32 count_1 = 0;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				random_1.state_ = random_1.state_ + 11400714819323198485ull;
-				u64 z_2 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
-				z_2 = (z_2 ^ (z_2 >> 27ull)) * 10723151780598845931ull;
-				x_1 = x_1 - ((mu_1 * args.freePath_) * logf(((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f));
-				if ((x_1 < 0.0f) || (thickness_1 <= x_1)) { goto transport_done_1; }
-				random_1.state_ = random_1.state_ + 11400714819323198485ull;
-				u64 z_3 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
-				z_3 = (z_3 ^ (z_3 >> 27ull)) * 10723151780598845931ull;
-				f32 result_2 = ((f32)ADD(i32, (i32)((z_3 ^ (z_3 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
-				i64 i_2 = (i64)x_1;
-				CHECK_LT(i_2, args.layers_.len, 0);
-				struct8_27c155e8 here_1 = args.layers_.data[i_2];
-				if (result_2 < here_1.absorption_) { goto transport_done_1; }
-				if (result_2 < here_1.total_) {
-					random_1.state_ = random_1.state_ + 11400714819323198485ull;
-					u64 z_4 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
-					z_4 = (z_4 ^ (z_4 >> 27ull)) * 10723151780598845931ull;
-					mu_1 = (2.0f * (((f32)ADD(i32, (i32)((z_4 ^ (z_4 >> 31ull)) >> 40ull), 1)) / 16777216.0f)) - 1.0f;
-					count_1 = ADD(i32, count_1, 1);
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.depth_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			struct8_e9ddf2a1 random_1 = MAKE(struct8_e9ddf2a1, (u64)((i64)i_1));
+			random_1.state_ = random_1.state_ + 11400714819323198485ull;
+			u64 z_1 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
+			z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
+			f32 result_1 = ((f32)ADD(i32, (i32)((z_1 ^ (z_1 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
+			f32 x_1 = thickness_1 / 2.0f;
+			f32 mu_1 = (2.0f * result_1) - 1.0f;
+			i32 count_1 = 0;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						random_1.state_ = random_1.state_ + 11400714819323198485ull;
+						u64 z_2 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
+						z_2 = (z_2 ^ (z_2 >> 27ull)) * 10723151780598845931ull;
+						x_1 = x_1 - ((mu_1 * args.freePath_) * logf(((f32)ADD(i32, (i32)((z_2 ^ (z_2 >> 31ull)) >> 40ull), 1)) / 16777216.0f));
+						if ((x_1 < 0.0f) || (thickness_1 <= x_1)) { goto transport_done_2; }
+						random_1.state_ = random_1.state_ + 11400714819323198485ull;
+						u64 z_3 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
+						z_3 = (z_3 ^ (z_3 >> 27ull)) * 10723151780598845931ull;
+						f32 result_2 = ((f32)ADD(i32, (i32)((z_3 ^ (z_3 >> 31ull)) >> 40ull), 1)) / 16777216.0f;
+						i64 i_2 = (i64)x_1;
+						CHECK_LT(i_2, args.layers_.len, 0);
+						struct8_27c155e8 here_1 = buffer_3[i_2];
+						if (result_2 < here_1.absorption_) { goto transport_done_2; }
+						if (result_2 < here_1.total_) {
+							random_1.state_ = random_1.state_ + 11400714819323198485ull;
+							u64 z_4 = (random_1.state_ ^ (random_1.state_ >> 30ull)) * 13787848793156543929ull;
+							z_4 = (z_4 ^ (z_4 >> 27ull)) * 10723151780598845931ull;
+							mu_1 = (2.0f * (((f32)ADD(i32, (i32)((z_4 ^ (z_4 >> 31ull)) >> 40ull), 1)) / 16777216.0f)) - 1.0f;
+							count_1 = ADD(i32, count_1, 1);
+						}
+					}
 				}
-			}
-		} transport_done_1:;
-		CHECK_LT(i_1, args.scatters_.len, 1);
-		ptr_f32 p_1 = args.depth_.data + i_1;
-		f32 value_1 = x_1;
-		ptr_i32 p_2 = args.scatters_.data + i_1;
-		i32 value_2 = count_1;
-		*p_1 = value_1;
-		*p_2 = value_2;
-	}
+			} transport_done_2:;
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.scatters_.len), 1);
+			ptr_f32 p_1 = buffer_1 + i_1;
+			f32 value_1 = x_1;
+			ptr_i32 p_2 = buffer_2 + i_1;
+			i32 value_2 = count_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+			if (suri_assumed(3)) { goto transport_done_1; }
+		}
+	} transport_done_1:;
 }
-// Lines: transport 0 0 1 2 3 splitMix.next 1 2 3 4 transport 4 4 5 5 6 6 splitMix.next 1 2 3 transport 7 8 splitMix.next 1 2 3 4 transport 11 11 11 12 15 splitMix.next 1 2 3 transport 16 17 17 17 17 20 20 20 20 20 20 20 20 0
+// Lines: transport 0 0 0 0 0 1 1 2 3 splitMix.next 1 2 3 4 transport 4 4 5 5 6 6 6 splitMix.next 1 2 3 transport 7 8 splitMix.next 1 2 3 4 transport 11 11 11 12 15 splitMix.next 1 2 3 transport 16 17 17 17 17 17 20 20 20 20 20 20 20 20 20 20 0
 
 // Kernel fields.assemble
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_c2dd8061> suri_launch) {
 	SURI_BEGIN
-	for (i64 e_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); e_1 < args.elements_.len; e_1 += MUL(i64, suri_blocks, suri_threads)) {
-		array4_i32 corners_1 = args.elements_.data[e_1];
-		array4_array4_f64 stiffness_1 = ZERO(array4_array4_f64);
-		UNROLL() for (i64 q_1 = 0ll; q_1 < 4ll; q_1++) {
-			array4_f64 dXi_1 = ZERO(array4_f64);
-			array4_f64 dEta_1 = ZERO(array4_f64);
-			f64 xXi_1 = 0.0;
-			f64 xEta_1 = 0.0;
-			f64 yXi_1 = 0.0;
-			f64 yEta_1 = 0.0;
-			UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
-				i32 corner_1 = corners_1.at[a_1];
-				dXi_1.at[a_1] = (cornerXi_1a8b5764.at[a_1] * (1.0 + ((cornerEta_400fd8ef.at[a_1] * 0x1.279a74590331cp-01) * cornerEta_400fd8ef.at[q_1]))) / 4.0;
-				dEta_1.at[a_1] = (cornerEta_400fd8ef.at[a_1] * (1.0 + ((cornerXi_1a8b5764.at[a_1] * 0x1.279a74590331cp-01) * cornerXi_1a8b5764.at[q_1]))) / 4.0;
-				i64 i_1 = (i64)corner_1;
-				CHECK_LT(i_1, args.nodes_.len, 0);
-				struct16_7392290d p_1 = args.nodes_.data[i_1];
-				f64 value_1 = xXi_1 + (dXi_1.at[a_1] * p_1.x_);
-				f64 value_2 = xEta_1 + (dEta_1.at[a_1] * p_1.x_);
-				xXi_1 = value_1;
-				xEta_1 = value_2;
-				f64 value_3 = yXi_1 + (dXi_1.at[a_1] * p_1.y_);
-				f64 value_4 = yEta_1 + (dEta_1.at[a_1] * p_1.y_);
-				yXi_1 = value_3;
-				yEta_1 = value_4;
-			}
-			f64 scale_1 = suri_divide_f64(1.0, (xXi_1 * yEta_1) - (xEta_1 * yXi_1));
-			array4_f64 dx_1 = ZERO(array4_f64);
-			array4_f64 dy_1 = ZERO(array4_f64);
-			UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
-				f64 value_1 = (yEta_1 * dXi_1.at[a_1]) - (yXi_1 * dEta_1.at[a_1]);
-				f64 value_2 = (xXi_1 * dEta_1.at[a_1]) - (xEta_1 * dXi_1.at[a_1]);
-				dx_1.at[a_1] = value_1;
-				dy_1.at[a_1] = value_2;
-			}
-			UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
-				UNROLL() for (i64 b_1 = 0ll; b_1 < 4ll; b_1++) {
-					stiffness_1.at[a_1].at[b_1] = stiffness_1.at[a_1].at[b_1] + (((dx_1.at[a_1] * dx_1.at[b_1]) + (dy_1.at[a_1] * dy_1.at[b_1])) * scale_1);
+	ptr_f64 SURI_RESTRICT buffer_1 = args.residual_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.u_.data;
+	ptr_struct16_7392290d SURI_RESTRICT buffer_3 = args.nodes_.data;
+	ptr_array4_i32 SURI_RESTRICT buffer_4 = args.elements_.data;
+	{
+		for (ix e_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); e_1 < ((ix)args.elements_.len); e_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			array4_i32 corners_1 = buffer_4[e_1];
+			array4_array4_f64 stiffness_1 = ZERO(array4_array4_f64);
+			UNROLL() for (i64 q_1 = 0ll; q_1 < 4ll; q_1++) {
+				array4_f64 dXi_1 = ZERO(array4_f64);
+				array4_f64 dEta_1 = ZERO(array4_f64);
+				f64 xXi_1 = 0.0;
+				f64 xEta_1 = 0.0;
+				f64 yXi_1 = 0.0;
+				f64 yEta_1 = 0.0;
+				UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
+					i32 corner_1 = corners_1.at[a_1];
+					dXi_1.at[a_1] = (cornerXi_1a8b5764.at[a_1] * (1.0 + ((cornerEta_400fd8ef.at[a_1] * 0x1.279a74590331cp-01) * cornerEta_400fd8ef.at[q_1]))) / 4.0;
+					dEta_1.at[a_1] = (cornerEta_400fd8ef.at[a_1] * (1.0 + ((cornerXi_1a8b5764.at[a_1] * 0x1.279a74590331cp-01) * cornerXi_1a8b5764.at[q_1]))) / 4.0;
+					ix i_1 = (ix)corner_1;
+					CHECK_LT((i64)i_1, (i64)((ix)args.nodes_.len), 0);
+					struct16_7392290d p_1 = buffer_3[i_1];
+					f64 value_1 = xXi_1 + (dXi_1.at[a_1] * p_1.x_);
+					f64 value_2 = xEta_1 + (dEta_1.at[a_1] * p_1.x_);
+					xXi_1 = value_1;
+					xEta_1 = value_2;
+					f64 value_3 = yXi_1 + (dXi_1.at[a_1] * p_1.y_);
+					f64 value_4 = yEta_1 + (dEta_1.at[a_1] * p_1.y_);
+					yXi_1 = value_3;
+					yEta_1 = value_4;
+				}
+				f64 scale_1 = suri_divide_f64(1.0, (xXi_1 * yEta_1) - (xEta_1 * yXi_1));
+				array4_f64 dx_1 = ZERO(array4_f64);
+				array4_f64 dy_1 = ZERO(array4_f64);
+				UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
+					f64 value_1 = (yEta_1 * dXi_1.at[a_1]) - (yXi_1 * dEta_1.at[a_1]);
+					f64 value_2 = (xXi_1 * dEta_1.at[a_1]) - (xEta_1 * dXi_1.at[a_1]);
+					dx_1.at[a_1] = value_1;
+					dy_1.at[a_1] = value_2;
+				}
+				UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
+					UNROLL() for (i64 b_1 = 0ll; b_1 < 4ll; b_1++) {
+						stiffness_1.at[a_1].at[b_1] = stiffness_1.at[a_1].at[b_1] + (((dx_1.at[a_1] * dx_1.at[b_1]) + (dy_1.at[a_1] * dy_1.at[b_1])) * scale_1);
+					}
 				}
 			}
-		}
-		UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
-			f64 sum_1 = 0.0;
-			UNROLL() for (i64 b_1 = 0ll; b_1 < 4ll; b_1++) {
-				i64 i_1 = (i64)corners_1.at[b_1];
-				CHECK_LT(i_1, args.u_.len, 1);
-				sum_1 = sum_1 + (stiffness_1.at[a_1].at[b_1] * args.u_.data[i_1]);
+			UNROLL() for (i64 a_1 = 0ll; a_1 < 4ll; a_1++) {
+				f64 sum_1 = 0.0;
+				UNROLL() for (i64 b_1 = 0ll; b_1 < 4ll; b_1++) {
+					ix i_1 = (ix)corners_1.at[b_1];
+					CHECK_LT((i64)i_1, (i64)((ix)args.u_.len), 1);
+					sum_1 = sum_1 + (stiffness_1.at[a_1].at[b_1] * buffer_2[i_1]);
+				}
+				ix i_1 = (ix)corners_1.at[a_1];
+				CHECK_LT((i64)i_1, (i64)((ix)args.residual_.len), 2);
+				ptr_f64 p_1 = buffer_1 + i_1;
+				f64 v_1 = sum_1;
+				suri_atomic_gather_f64(p_1, v_1);
 			}
-			i64 i_1 = (i64)corners_1.at[a_1];
-			CHECK_LT(i_1, args.residual_.len, 2);
-			ptr_f64 p_1 = args.residual_.data + i_1;
-			f64 v_1 = sum_1;
-			f64 result_1 = suri_atomic_add_f64(p_1, v_1);
+			if (suri_assumed(2)) { goto assemble_done_1; }
 		}
-	}
+	} assemble_done_1:;
 }
-// Lines: assemble 0 0 2 3 4 5 6 6 7 7 7 7 8 8 9 10 11 11 11 12 12 12 12 13 13 13 13 13 15 16 16 17 18 18 18 18 18 20 21 22 22 22 22 26 27 28 29 29 29 29 31 31 31 31 31 31 31 0
+// Lines: assemble 0 0 0 0 0 0 0 2 3 4 5 6 6 7 7 7 7 8 8 9 10 10 11 11 12 12 12 12 13 13 13 13 13 15 16 16 17 18 18 18 18 18 20 21 22 22 22 22 26 27 28 28 29 29 29 29 31 31 31 31 31 31 31 31 0

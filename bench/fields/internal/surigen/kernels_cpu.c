@@ -90,8 +90,8 @@ SURI_KERNEL(fields__blur, struct96_39b749c9) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 12ll, suri_choose_i64(suri_level == 1ll, 9ll, suri_choose_i64(suri_level == 0ll, 11ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.in_.width_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.pixels_.len, -536870912ll)) <= 1073741823ull))) && (suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.pixels_.data), MUL(i64, args.in_.pixels_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.weights_.data), MUL(i64, args.weights_.cap, 4ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.in_.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.in_.width_), from_1)) < ((u64)args.out_.len)))) {
-			i64 reached_1 = SURI_AT_LEVEL(blur_lanes1, suri_level)(suri_state, from_1, end_3, args.radius_, y_1, args.in_.width_, args.in_.height_, args.in_.pixels_.len, suri_address(args.in_.pixels_.data), side_1, args.weights_.len, suri_address(args.weights_.data), suri_address(args.out_.data));
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 12ll, suri_choose_i64(suri_level == 1ll, 9ll, suri_choose_i64(suri_level == 0ll, 11ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.in_.width_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.pixels_.len, -536870912ll)) <= 1073741823ull))) && (suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.pixels_.data), MUL(i64, args.in_.pixels_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.weights_.data), MUL(i64, args.weights_.cap, 4ll), (b8)0))) && ((((((((args.radius_ <= 9223372036854775806ll) && ((!((SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)) && (SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)))) || ((((u64)SUB(i64, SUB(i64, ADD(i64, args.radius_, 1ll), 1ll), SUB(i64, 0ll, args.radius_))) < 268435456ull) && (((u64)ADD(i64, side_1, 268435456ll)) < 536870912ull)))) && ((!((SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)) && (SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)))) || (((u64)SUB(i64, SUB(i64, ADD(i64, args.radius_, 1ll), 1ll), SUB(i64, 0ll, args.radius_))) < 72057594037927936ull))) && (((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull)) && ((!((SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)) && (SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)))) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, SUB(i64, 0ll, args.radius_), args.radius_), side_1), SUB(i64, 0ll, args.radius_)), args.radius_), suri_max_i64(MUL(i64, side_1, SUB(i64, SUB(i64, ADD(i64, args.radius_, 1ll), 1ll), SUB(i64, 0ll, args.radius_))), 0ll)), SUB(i64, args.radius_, SUB(i64, 0ll, args.radius_)))) < ((u64)args.weights_.len)))) && ((!((SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)) && (SUB(i64, 0ll, args.radius_) < ADD(i64, args.radius_, 1ll)))) || (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, SUB(i64, 0ll, args.radius_), args.radius_), side_1), SUB(i64, 0ll, args.radius_)), args.radius_), suri_min_i64(MUL(i64, side_1, SUB(i64, SUB(i64, ADD(i64, args.radius_, 1ll), 1ll), SUB(i64, 0ll, args.radius_))), 0ll))) < ((u64)args.weights_.len)))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.in_.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.in_.width_), from_1)) < ((u64)args.out_.len)))) {
+			i64 reached_1 = SURI_AT_LEVEL(blur_lanes1, suri_level)(suri_state, from_1, end_3, args.radius_, y_1, args.in_.width_, args.in_.height_, args.in_.pixels_.len, suri_address(args.in_.pixels_.data), side_1, suri_address(args.weights_.data), suri_address(args.out_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
 		}
@@ -100,26 +100,63 @@ SURI_KERNEL(fields__blur, struct96_39b749c9) {
 			f32 sum_1 = 0.0f;
 			i64 dy_1 = SUB(i64, 0ll, args.radius_);
 			{
-				for (;;) {
-					if (!(dy_1 <= args.radius_)) { goto blur_done_1; }
-					i64 dx_1 = SUB(i64, 0ll, args.radius_);
-					{
-						for (;;) {
-							if (!(dx_1 <= args.radius_)) { goto blur_done_2; }
-							i64 x_2 = ADD(i64, x_1, dx_1);
-							i64 y_2 = ADD(i64, y_1, dy_1);
-							x_2 = suri_min_i64(suri_max_i64(x_2, 0ll), SUB(i64, args.in_.width_, 1ll));
-							y_2 = suri_min_i64(suri_max_i64(y_2, 0ll), SUB(i64, args.in_.height_, 1ll));
-							i64 i_1 = ADD(i64, MUL(i64, y_2, args.in_.width_), x_2);
-							CHECK_LT(i_1, args.in_.pixels_.len, 0);
-							f32 result_1 = args.in_.pixels_.data[i_1];
-							i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_1, args.radius_), side_1), dx_1), args.radius_);
-							CHECK_LT(i_2, args.weights_.len, 1);
-							sum_1 = sum_1 + UNFUSED(args.weights_.data[i_2] * result_1);
-							dx_1 = ADD(i64, dx_1, 1ll);
-						}
-					} blur_done_2:;
-					dy_1 = ADD(i64, dy_1, 1ll);
+				if (args.radius_ <= 9223372036854775806ll) {
+					i64 first_3 = SUB(i64, 0ll, args.radius_);
+					i64 end_4 = ADD(i64, args.radius_, 1ll);
+					for (i64 dy_2 = first_3; dy_2 < end_4; dy_2++) {
+						{
+							i64 first_4 = SUB(i64, 0ll, args.radius_);
+							i64 end_5 = ADD(i64, args.radius_, 1ll);
+							if (((((u64)SUB(i64, SUB(i64, end_5, 1ll), first_4)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_2, args.radius_), side_1), first_4), args.radius_), SUB(i64, end_5, first_4)), -1ll)) < ((u64)args.weights_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_2, args.radius_), side_1), first_4), args.radius_)) < ((u64)args.weights_.len))) {
+								for (i64 dx_1 = first_4; dx_1 < end_5; dx_1++) {
+									i64 x_2 = ADD(i64, x_1, dx_1);
+									i64 y_2 = ADD(i64, y_1, dy_2);
+									x_2 = suri_min_i64(suri_max_i64(x_2, 0ll), SUB(i64, args.in_.width_, 1ll));
+									y_2 = suri_min_i64(suri_max_i64(y_2, 0ll), SUB(i64, args.in_.height_, 1ll));
+									i64 i_1 = ADD(i64, MUL(i64, y_2, args.in_.width_), x_2);
+									CHECK_LT(i_1, args.in_.pixels_.len, 0);
+									f32 result_1 = args.in_.pixels_.data[i_1];
+									i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_2, args.radius_), side_1), dx_1), args.radius_);
+									sum_1 = sum_1 + UNFUSED(args.weights_.data[i_2] * result_1);
+								}
+							} else {
+								ROLLED for (i64 dx_1 = first_4; dx_1 < end_5; dx_1++) {
+									i64 x_2 = ADD(i64, x_1, dx_1);
+									i64 y_2 = ADD(i64, y_1, dy_2);
+									x_2 = suri_min_i64(suri_max_i64(x_2, 0ll), SUB(i64, args.in_.width_, 1ll));
+									y_2 = suri_min_i64(suri_max_i64(y_2, 0ll), SUB(i64, args.in_.height_, 1ll));
+									i64 i_1 = ADD(i64, MUL(i64, y_2, args.in_.width_), x_2);
+									CHECK_LT(i_1, args.in_.pixels_.len, 0);
+									f32 result_1 = args.in_.pixels_.data[i_1];
+									i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_2, args.radius_), side_1), dx_1), args.radius_);
+									CHECK_LT(i_2, args.weights_.len, 1);
+									sum_1 = sum_1 + UNFUSED(args.weights_.data[i_2] * result_1);
+								}
+							}
+						} blur_done_2:;
+					}
+				} else {
+					for (;;) {
+						if (!(dy_1 <= args.radius_)) { goto blur_done_1; }
+						i64 dx_1 = SUB(i64, 0ll, args.radius_);
+						{
+							for (;;) {
+								if (!(dx_1 <= args.radius_)) { goto blur_done_3; }
+								i64 x_2 = ADD(i64, x_1, dx_1);
+								i64 y_2 = ADD(i64, y_1, dy_1);
+								x_2 = suri_min_i64(suri_max_i64(x_2, 0ll), SUB(i64, args.in_.width_, 1ll));
+								y_2 = suri_min_i64(suri_max_i64(y_2, 0ll), SUB(i64, args.in_.height_, 1ll));
+								i64 i_1 = ADD(i64, MUL(i64, y_2, args.in_.width_), x_2);
+								CHECK_LT(i_1, args.in_.pixels_.len, 0);
+								f32 result_1 = args.in_.pixels_.data[i_1];
+								i64 i_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, dy_1, args.radius_), side_1), dx_1), args.radius_);
+								CHECK_LT(i_2, args.weights_.len, 1);
+								sum_1 = sum_1 + UNFUSED(args.weights_.data[i_2] * result_1);
+								dx_1 = ADD(i64, dx_1, 1ll);
+							}
+						} blur_done_3:;
+						dy_1 = ADD(i64, dy_1, 1ll);
+					}
 				}
 			} blur_done_1:;
 			i64 i_1 = ADD(i64, MUL(i64, y_1, args.in_.width_), x_1);
@@ -171,7 +208,7 @@ SURI_KERNEL(fields__rayTrace, struct64_8b3d3b30) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.spheres_.len, -536870912ll)) <= 1073741823ull))) && ((MUL(i64, args.spheres_.cap, 20ll) <= 8581545984ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.spheres_.data), MUL(i64, args.spheres_.cap, 20ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.n_), from_1)) < ((u64)args.out_.len)))) {
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 13ll, suri_choose_i64(suri_level == 1ll, 7ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.spheres_.len, -536870912ll)) <= 1073741823ull))) && ((MUL(i64, args.spheres_.cap, 20ll) <= 8581545984ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.spheres_.data), MUL(i64, args.spheres_.cap, 20ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.n_), from_1)) < ((u64)args.out_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(rayTrace_lanes1, suri_level)(suri_state, from_1, end_3, args.n_, y_1, args.bounces_, args.spheres_.len, suri_address(args.spheres_.data), suri_address(args.out_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
@@ -187,10 +224,9 @@ SURI_KERNEL(fields__rayTrace, struct64_8b3d3b30) {
 			struct24_cee3c68e r_1 = MAKE(struct24_cee3c68e, {0}, {result_x_1, result_y_1, result_z_1});
 			f32 brightness_1 = 0.0f;
 			f32 weight_1 = 1.0f;
-			i64 bounce_1 = 0ll;
 			{
-				for (;;) {
-					if (!(bounce_1 <= args.bounces_)) { goto rayTrace_done_1; }
+				i64 end_4 = ADD(i64, suri_min_i64(args.bounces_, 9223372036854775806ll), 1ll);
+				for (i64 bounce_1 = 0ll; bounce_1 < end_4; bounce_1++) {
 					i64 hit_1 = -1ll;
 					f32 nearest_1 = 0x1.93e594p+99f;
 					for (i64 k_1 = 0ll; k_1 < args.spheres_.len; k_1++) {
@@ -277,10 +313,7 @@ SURI_KERNEL(fields__rayTrace, struct64_8b3d3b30) {
 						} shadowed_done_1:;
 						truth_1 = !result_2;
 					}
-					if (truth_1) {
-						CHECK_LT(hit_1, args.spheres_.len, 1);
-						brightness_1 = brightness_1 + UNFUSED(UNFUSED(weight_1 * args.spheres_.data[hit_1].albedo_) * result_1);
-					}
+					if (truth_1) { brightness_1 = brightness_1 + UNFUSED(UNFUSED(weight_1 * args.spheres_.data[hit_1].albedo_) * result_1); }
 					struct12_9973f601 b_2 = r_1.direction_;
 					f32 s_4 = UNFUSED(2.0f * ((UNFUSED(result_x_5 * b_2.x_) + UNFUSED(result_y_5 * b_2.y_)) + UNFUSED(result_z_5 * b_2.z_)));
 					f32 result_x_8 = UNFUSED(result_x_5 * s_4);
@@ -292,7 +325,6 @@ SURI_KERNEL(fields__rayTrace, struct64_8b3d3b30) {
 					f32 result_z_9 = a_5.z_ - result_z_8;
 					r_1 = MAKE(struct24_cee3c68e, point_1, {result_x_9, result_y_9, result_z_9});
 					weight_1 = UNFUSED(weight_1 * 0x1.99999ap-02f);
-					bounce_1 = ADD(i64, bounce_1, 1ll);
 				}
 			} rayTrace_done_1:;
 			i64 i_1 = ADD(i64, MUL(i64, y_1, args.n_), x_1);
@@ -308,19 +340,17 @@ SURI_KERNEL(fields__tridiagonal, struct112_2e1dd439) {
 	i64 first_1 = suri_share(args.cols_, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.cols_, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 5ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((((((((suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)0))) && (((((((((((((((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && ((!(1ll < args.rows_)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && ((!(1ll < args.rows_)) || ((((u64)SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull)))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.old_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.u_.len))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.old_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))))) {
-		i64 reached_1 = SURI_AT_LEVEL(tridiagonal_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.upper_.data), suri_address(args.k_.data), suri_address(args.u_.data), suri_address(args.old_.data), args.rows_, args.cols_, args.u_.len, args.upper_.len);
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 5ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((((((((suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.upper_.data), MUL(i64, args.upper_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.k_.data), MUL(i64, args.k_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.u_.data), MUL(i64, args.u_.cap, 8ll), suri_address(args.old_.data), MUL(i64, args.old_.cap, 8ll), (b8)0))) && (((((((((((((((((((((((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && ((!(1ll < args.rows_)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull))) && ((!(1ll < args.rows_)) || ((((u64)SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull)))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || ((((u64)SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)))) < 268435456ull) && (((u64)ADD(i64, MUL(i64, -1ll, args.cols_), 268435456ll)) < 536870912ull)))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.k_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.upper_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.old_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.u_.len))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, end_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, end_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.old_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, end_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.cols_, first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(1ll < args.rows_)) || (((u64)ADD(i64, ADD(i64, args.cols_, first_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len)))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll))), args.cols_), first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)))), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll))), args.cols_), first_1), suri_min_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)))), 0ll))) < ((u64)args.u_.len)))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll))), args.cols_), first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)))), 0ll)), -1ll)) < ((u64)args.upper_.len)))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll))), args.cols_), first_1), suri_min_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)))), 0ll))) < ((u64)args.upper_.len)))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll))), 1ll), args.cols_), first_1), SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)))), 0ll)), -1ll)) < ((u64)args.u_.len)))) && ((!(SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)) < 0ll)) || (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll))), 1ll), args.cols_), first_1), suri_min_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, SUB(i64, -1ll, SUB(i64, args.rows_, 2ll)))), 0ll))) < ((u64)args.u_.len))))) {
+		i64 reached_1 = SURI_AT_LEVEL(tridiagonal_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.upper_.data), suri_address(args.k_.data), suri_address(args.u_.data), suri_address(args.old_.data), args.rows_, args.cols_);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
 	for (i64 col_1 = first_2; col_1 < end_1; col_1++) {
 		CHECK_LT(col_1, args.k_.len, 0);
-		CHECK_LT(col_1, args.k_.len, 1);
 		CHECK_LT(col_1, args.upper_.len, 2);
 		args.upper_.data[col_1] = (-args.k_.data[col_1]) / (1.0 + args.k_.data[col_1]);
 		CHECK_LT(col_1, args.old_.len, 3);
-		CHECK_LT(col_1, args.k_.len, 4);
 		CHECK_LT(col_1, args.u_.len, 5);
 		args.u_.data[col_1] = args.old_.data[col_1] / (1.0 + args.k_.data[col_1]);
 		if ((((((((((((((((((u64)SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.cols_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.k_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.old_.len))) && (((u64)ADD(i64, col_1, suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, col_1, suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_max_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, args.cols_, col_1), suri_min_i64(MUL(i64, args.cols_, SUB(i64, SUB(i64, args.rows_, 1ll), 1ll)), 0ll))) < ((u64)args.u_.len))) {
@@ -355,20 +385,25 @@ SURI_KERNEL(fields__tridiagonal, struct112_2e1dd439) {
 				args.u_.data[at_1] = (args.old_.data[at_1] + UNFUSED(below_1 * args.u_.data[i_3])) / pivot_1;
 			}
 		}
-		i64 j_1 = SUB(i64, args.rows_, 2ll);
-		{
-			for (;;) {
-				if (!(0ll <= j_1)) { goto tridiagonal_done_1; }
-				i64 i_1 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
+		i64 first_3 = SUB(i64, -1ll, SUB(i64, args.rows_, 2ll));
+		if ((((((((((u64)SUB(i64, -1ll, first_3)) < 268435456ull) && (((u64)ADD(i64, MUL(i64, -1ll, args.cols_), 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), args.cols_), col_1), suri_max_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, first_3)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), args.cols_), col_1), suri_min_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, first_3)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), args.cols_), col_1), suri_max_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, first_3)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), args.cols_), col_1), suri_min_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, first_3)), 0ll))) < ((u64)args.upper_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, SUB(i64, -1ll, first_3), 1ll), args.cols_), col_1), suri_max_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, first_3)), 0ll))) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, SUB(i64, -1ll, first_3), 1ll), args.cols_), col_1), suri_min_i64(MUL(i64, MUL(i64, -1ll, args.cols_), SUB(i64, -1ll, first_3)), 0ll))) < ((u64)args.u_.len))) {
+			for (i64 j_1 = first_3; j_1 < 0ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, SUB(i64, -1ll, j_1), args.cols_), col_1);
+				i64 i_2 = ADD(i64, MUL(i64, SUB(i64, -1ll, j_1), args.cols_), col_1);
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, SUB(i64, -1ll, j_1), 1ll), args.cols_), col_1);
+				args.u_.data[i_1] = args.u_.data[i_1] - UNFUSED(args.upper_.data[i_2] * args.u_.data[i_3]);
+			}
+		} else {
+			ROLLED for (i64 j_1 = first_3; j_1 < 0ll; j_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, SUB(i64, -1ll, j_1), args.cols_), col_1);
 				CHECK_LT(i_1, args.u_.len, 13);
-				i64 i_2 = ADD(i64, MUL(i64, j_1, args.cols_), col_1);
+				i64 i_2 = ADD(i64, MUL(i64, SUB(i64, -1ll, j_1), args.cols_), col_1);
 				CHECK_LT(i_2, args.upper_.len, 14);
-				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, j_1, 1ll), args.cols_), col_1);
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, SUB(i64, -1ll, j_1), 1ll), args.cols_), col_1);
 				CHECK_LT(i_3, args.u_.len, 15);
 				args.u_.data[i_1] = args.u_.data[i_1] - UNFUSED(args.upper_.data[i_2] * args.u_.data[i_3]);
-				j_1 = SUB(i64, j_1, 1ll);
 			}
-		} tridiagonal_done_1:;
+		}
 	}
 }
 SURI_ENTRIES(fields__tridiagonal, struct112_2e1dd439)
@@ -379,7 +414,7 @@ SURI_KERNEL(fields__transport, struct80_6efd99e8) {
 	i64 first_1 = suri_share(args.depth_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.depth_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.layers_.len, -536870912ll)) <= 1073741823ull)) && ((suri_apart(suri_address(args.depth_.data), MUL(i64, args.depth_.cap, 4ll), suri_address(args.layers_.data), MUL(i64, args.layers_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.depth_.data), MUL(i64, args.depth_.cap, 4ll), suri_address(args.scatters_.data), MUL(i64, args.scatters_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.scatters_.data), MUL(i64, args.scatters_.cap, 4ll), suri_address(args.layers_.data), MUL(i64, args.layers_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.scatters_.len)))) {
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.layers_.len, -536870912ll)) <= 1073741823ull)) && ((suri_apart(suri_address(args.depth_.data), MUL(i64, args.depth_.cap, 4ll), suri_address(args.layers_.data), MUL(i64, args.layers_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.depth_.data), MUL(i64, args.depth_.cap, 4ll), suri_address(args.scatters_.data), MUL(i64, args.scatters_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.scatters_.data), MUL(i64, args.scatters_.cap, 4ll), suri_address(args.layers_.data), MUL(i64, args.layers_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.scatters_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(transport_lanes1, suri_level)(suri_state, first_1, end_1, thickness_1, args.freePath_, args.layers_.len, suri_address(args.layers_.data), suri_address(args.depth_.data), suri_address(args.scatters_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -637,7 +672,7 @@ SURI_KERNEL(fields__assemble, struct96_c2dd8061) {
 		CHECK_LT(i_5, args.residual_.len, 2);
 		ptr_f64 p_1 = args.residual_.data + i_5;
 		f64 v_1 = sum_1;
-		f64 result_1 = suri_atomic_add_f64(p_1, v_1);
+		suri_atomic_add_f64(p_1, v_1);
 		f64 sum_2 = 0.0;
 		i64 i_6 = (i64)corners_1.at[0ll];
 		CHECK_LT(i_6, args.u_.len, 1);
@@ -655,7 +690,7 @@ SURI_KERNEL(fields__assemble, struct96_c2dd8061) {
 		CHECK_LT(i_10, args.residual_.len, 2);
 		ptr_f64 p_2 = args.residual_.data + i_10;
 		f64 v_2 = sum_2;
-		f64 result_2 = suri_atomic_add_f64(p_2, v_2);
+		suri_atomic_add_f64(p_2, v_2);
 		f64 sum_3 = 0.0;
 		i64 i_11 = (i64)corners_1.at[0ll];
 		CHECK_LT(i_11, args.u_.len, 1);
@@ -673,7 +708,7 @@ SURI_KERNEL(fields__assemble, struct96_c2dd8061) {
 		CHECK_LT(i_15, args.residual_.len, 2);
 		ptr_f64 p_3 = args.residual_.data + i_15;
 		f64 v_3 = sum_3;
-		f64 result_3 = suri_atomic_add_f64(p_3, v_3);
+		suri_atomic_add_f64(p_3, v_3);
 		f64 sum_4 = 0.0;
 		i64 i_16 = (i64)corners_1.at[0ll];
 		CHECK_LT(i_16, args.u_.len, 1);
@@ -691,7 +726,7 @@ SURI_KERNEL(fields__assemble, struct96_c2dd8061) {
 		CHECK_LT(i_20, args.residual_.len, 2);
 		ptr_f64 p_4 = args.residual_.data + i_20;
 		f64 v_4 = sum_4;
-		f64 result_4 = suri_atomic_add_f64(p_4, v_4);
+		suri_atomic_add_f64(p_4, v_4);
 	}
 }
 SURI_ENTRIES(fields__assemble, struct96_c2dd8061)

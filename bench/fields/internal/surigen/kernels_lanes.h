@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(blur_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 radius_1, i64 y_1, i64 width_1, i64 height_1, i64 pixels_len_1, i64 pixels_1, i64 side_1, i64 weights_len_1, i64 weights_1, i64 out_1) {
+SURI_ROUTINE(blur_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 radius_1, i64 y_1, i64 width_1, i64 height_1, i64 pixels_len_1, i64 pixels_1, i64 side_1, i64 weights_1, i64 out_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_enter_lanes(4, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
@@ -28,18 +28,19 @@ SURI_ROUTINE(blur_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i
 			vf32 sum_3 = v_5;
 			vf32 sum_4 = v_5;
 			i64 dy_1 = SUB(i64, 0ll, radius_1);
+			i64 end_1 = ADD(i64, radius_1, 1ll);
 			i64 dy_2 = dy_1;
 			{
 				for (;;) {
 					i64 dy_3 = dy_2;
-					b8 t_1 = dy_3 <= radius_1;
+					b8 t_1 = dy_3 < end_1;
 					b8 t_2 = !t_1;
 					if (t_2) { goto blur_done_2; }
 					i64 dx_1 = dy_1;
 					{
 						for (;;) {
 							i64 dx_2 = dx_1;
-							b8 t_3 = dx_2 <= radius_1;
+							b8 t_3 = dx_2 < end_1;
 							b8 t_4 = !t_3;
 							if (t_4) { goto blur_done_3; }
 							i64 x_2 = ADD(i64, x_1, dx_2);
@@ -139,7 +140,6 @@ SURI_ROUTINE(blur_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i
 							i64 t_11 = MUL(i64, t_10, side_1);
 							i64 t_12 = ADD(i64, t_11, dx_2);
 							i64 i_1 = ADD(i64, t_12, radius_1);
-							if (suri_unlikely(!(((u64)i_1) < ((u64)weights_len_1)))) { goto blur_done_1; }
 							vf32 sum_5 = sum_1;
 							vf32 sum_6 = sum_2;
 							vf32 sum_7 = sum_3;
@@ -156,11 +156,11 @@ SURI_ROUTINE(blur_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i
 							vf32 v_77 = suri_vadd(sum_7, v_73);
 							vf32 v_78 = suri_vadd(sum_8, v_74);
 							i64 t_15 = ADD(i64, dx_2, 1ll);
+							dx_1 = t_15;
 							sum_1 = v_75;
 							sum_2 = v_76;
 							sum_3 = v_77;
 							sum_4 = v_78;
-							dx_1 = t_15;
 						}
 					} blur_done_3:;
 					i64 t_3 = ADD(i64, dy_3, 1ll);
@@ -247,297 +247,301 @@ SURI_ROUTINE(rayTrace_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 			vf32 r_6 = v_37;
 			vf32 brightness_1 = v_2;
 			f32 weight_1 = 1.0f;
-			i64 bounce_1 = 0ll;
 			{
 				vm32 active_1 = v_23;
-				for (;;) {
-					vm32 active_2 = active_1;
-					i64 bounce_2 = bounce_1;
-					b8 t_5 = bounce_2 <= bounces_1;
-					b8 t_6 = !t_5;
-					if (t_6) { goto rayTrace_done_2; }
-					vu32 hit_1 = v_5;
-					vf32 nearest_1 = v_6;
-					i64 k_1 = 0ll;
-					{
-						for (;;) {
-							i64 k_2 = k_1;
-							vu32 v_38 = suri_vsplat_u32((u32)k_2);
-							b8 t_7 = k_2 < spheres_len_1;
-							b8 t_8 = !t_7;
-							if (t_8) { goto rayTrace_done_3; }
-							i64 t_9 = MUL(i64, k_2, 20ll);
-							f32 s_1 = *suri_at_f32(spheres_1, t_9);
-							vf32 v_39 = suri_vsplat_f32(s_1);
-							i64 t_10 = ADD(i64, t_9, 4ll);
-							f32 t_11 = *suri_at_f32(spheres_1, t_10);
-							vf32 v_40 = suri_vsplat_f32(t_11);
-							i64 t_12 = ADD(i64, t_9, 8ll);
-							f32 t_13 = *suri_at_f32(spheres_1, t_12);
-							vf32 v_41 = suri_vsplat_f32(t_13);
-							i64 t_14 = ADD(i64, t_9, 12ll);
-							f32 t_15 = *suri_at_f32(spheres_1, t_14);
-							vf32 r_7 = r_1;
-							vf32 r_8 = r_2;
-							vf32 r_9 = r_3;
-							vf32 r_10 = r_4;
-							vf32 r_11 = r_5;
-							vf32 r_12 = r_6;
-							vf32 result_1 = v_2;
-							{
-								vm32 active_3 = active_2;
-								vf32 v_42 = suri_vsub(v_39, r_7);
-								vf32 v_43 = suri_vsub(v_40, r_8);
-								vf32 v_44 = suri_vsub(v_41, r_9);
-								vf32 v_45 = suri_vmul(v_42, r_10);
-								vf32 v_46 = suri_vmul(v_43, r_11);
-								vf32 v_47 = suri_vadd(v_45, v_46);
-								vf32 v_48 = suri_vmul(v_44, r_12);
-								vf32 v_49 = suri_vadd(v_47, v_48);
-								vf32 v_50 = suri_vmul(v_42, v_42);
-								vf32 v_51 = suri_vmul(v_43, v_43);
-								vf32 v_52 = suri_vadd(v_50, v_51);
-								vf32 v_53 = suri_vmul(v_44, v_44);
-								vf32 v_54 = suri_vadd(v_52, v_53);
-								vf32 v_55 = suri_vmul(v_49, v_49);
-								vf32 v_56 = suri_vsub(v_55, v_54);
-								f32 t_16 = UNFUSED(t_15 * t_15);
-								vf32 v_57 = suri_vsplat_f32(t_16);
-								vf32 v_58 = suri_vadd(v_56, v_57);
-								vm32 v_59 = suri_vlt_f32(v_58, v_2);
-								vm32 v_60 = suri_vboth(active_2, v_59);
-								{
-									vf32 v_61 = suri_vblend_f32(v_60, v_7, result_1);
-									result_1 = v_61;
-									vm32 v_62 = suri_vunless(active_3, v_60);
-									active_3 = v_62;
-								} rayTrace_done_5:;
-								vm32 active_4 = active_3;
-								b8 v_61 = suri_vany_m32(active_4);
-								if (!v_61) { goto rayTrace_done_4; }
-								vf32 v_62 = suri_vsqrt_f32(v_58);
-								vf32 v_63 = suri_vsub(v_49, v_62);
-								vf32 v_64 = suri_vblend_f32(active_4, v_63, result_1);
-								result_1 = v_64;
-							} rayTrace_done_4:;
-							vf32 result_2 = result_1;
-							vm32 v_42 = suri_vlt_f32(v_2, result_2);
-							vf32 nearest_2 = nearest_1;
-							vm32 v_43 = suri_vlt_f32(result_2, nearest_2);
-							vm32 v_44 = suri_vboth(v_42, v_43);
-							vm32 v_45 = suri_vboth(active_2, v_44);
-							vu32 v_46 = suri_vblend_u32(v_45, v_38, hit_1);
-							hit_1 = v_46;
-							vf32 v_47 = suri_vblend_f32(v_45, result_2, nearest_1);
-							nearest_1 = v_47;
-							i64 t_16 = ADD(i64, k_2, 1ll);
-							k_1 = t_16;
-						}
-					} rayTrace_done_3:;
-					vu32 hit_2 = hit_1;
-					vm32 v_38 = suri_vlt_i32(hit_2, v_8);
-					vm32 v_39 = suri_vboth(active_2, v_38);
-					{
-						vf32 brightness_2 = brightness_1;
-						f32 weight_2 = weight_1;
-						vf32 v_40 = suri_vsplat_f32(weight_2);
-						vf32 r_7 = r_5;
-						vf32 v_41 = suri_vmul(v_10, r_7);
-						vf32 v_42 = suri_vadd(v_9, v_41);
-						vf32 v_43 = suri_vmul(v_40, v_42);
-						vf32 v_44 = suri_vadd(brightness_2, v_43);
-						vf32 v_45 = suri_vblend_f32(v_39, v_44, brightness_1);
-						brightness_1 = v_45;
-						vm32 v_46 = suri_vunless(active_1, v_39);
-						active_1 = v_46;
-					} rayTrace_done_6:;
-					vm32 active_3 = active_1;
-					b8 v_40 = suri_vany_m32(active_3);
-					if (!v_40) { goto rayTrace_done_2; }
-					vf32 r_7 = r_4;
-					vf32 r_8 = r_5;
-					vf32 r_9 = r_6;
-					vf32 nearest_2 = nearest_1;
-					vf32 v_41 = suri_vmul(r_7, nearest_2);
-					vf32 v_42 = suri_vmul(r_8, nearest_2);
-					vf32 v_43 = suri_vmul(r_9, nearest_2);
-					vf32 r_10 = r_1;
-					vf32 r_11 = r_2;
-					vf32 r_12 = r_3;
-					vf32 v_44 = suri_vadd(r_10, v_41);
-					vf32 v_45 = suri_vadd(r_11, v_42);
-					vf32 v_46 = suri_vadd(r_12, v_43);
-					vm32 v_47 = suri_vle_u32(v_11, hit_2);
-					vm32 v_48 = suri_vboth(v_47, active_3);
-					b8 v_49 = suri_vany_m32(v_48);
-					if (suri_unlikely(v_49)) { goto rayTrace_done_1; }
-					vu32 v_50 = suri_vmul(hit_2, v_12);
-					vu32 v_51 = suri_vpick(v_50, suri_vfirst(suri_vbits_m32(active_3)));
-					vu32 v_52 = suri_vsafe(v_50, active_3, v_51);
-					vf32 v_53 = suri_vgather_f32(spheres_1, v_50, v_52, 4, active_3);
-					i64 base_1 = ADD(i64, spheres_1, 4ll);
-					vf32 v_54 = suri_vgather_f32(base_1, v_50, v_52, 4, active_3);
-					i64 base_2 = ADD(i64, spheres_1, 8ll);
-					vf32 v_55 = suri_vgather_f32(base_2, v_50, v_52, 4, active_3);
-					vf32 v_56 = suri_vsub(v_44, v_53);
-					vf32 v_57 = suri_vsub(v_45, v_54);
-					vf32 v_58 = suri_vsub(v_46, v_55);
-					vf32 v_59 = suri_vmul(v_56, v_56);
-					vf32 v_60 = suri_vmul(v_57, v_57);
-					vf32 v_61 = suri_vadd(v_59, v_60);
-					vf32 v_62 = suri_vmul(v_58, v_58);
-					vf32 v_63 = suri_vadd(v_61, v_62);
-					vf32 v_64 = suri_vsqrt_f32(v_63);
-					vf32 v_65 = suri_vdiv_f32(v_4, v_64);
-					vf32 v_66 = suri_vmul(v_56, v_65);
-					vf32 v_67 = suri_vmul(v_57, v_65);
-					vf32 v_68 = suri_vmul(v_58, v_65);
-					vf32 v_69 = suri_vmul(v_66, v_17);
-					vf32 v_70 = suri_vmul(v_67, v_17);
-					vf32 v_71 = suri_vmul(v_68, v_17);
-					vf32 v_72 = suri_vadd(v_44, v_69);
-					vf32 v_73 = suri_vadd(v_45, v_70);
-					vf32 v_74 = suri_vadd(v_46, v_71);
-					vf32 v_75 = suri_vmul(v_66, v_13);
-					vf32 v_76 = suri_vmul(v_67, v_14);
-					vf32 v_77 = suri_vadd(v_75, v_76);
-					vf32 v_78 = suri_vmul(v_68, v_15);
-					vf32 v_79 = suri_vadd(v_77, v_78);
-					vm32 v_80 = suri_vlt_f32(v_2, v_79);
-					vm32 truth_1 = v_80;
-					vm32 v_81 = suri_vboth(active_3, v_80);
-					b8 v_82 = suri_vany_m32(v_81);
-					if (v_82) {
-						vm32 result_1 = v_16;
+				i64 t_5 = suri_min_i64(bounces_1, 9223372036854775806ll);
+				i64 end_1 = ADD(i64, t_5, 1ll);
+				i64 bounce_1 = 0ll;
+				{
+					for (;;) {
+						vm32 active_2 = active_1;
+						i64 bounce_2 = bounce_1;
+						b8 t_6 = bounce_2 < end_1;
+						b8 t_7 = !t_6;
+						if (t_7) { goto rayTrace_done_3; }
+						vu32 hit_1 = v_5;
+						vf32 nearest_1 = v_6;
+						i64 k_1 = 0ll;
 						{
-							vm32 active_4 = v_81;
-							i64 i_1 = 0ll;
-							{
-								for (;;) {
-									vm32 active_5 = active_4;
-									i64 i_2 = i_1;
-									b8 t_7 = i_2 < spheres_len_1;
-									b8 t_8 = !t_7;
-									if (t_8) { goto rayTrace_done_8; }
-									i64 t_9 = MUL(i64, i_2, 20ll);
-									f32 s_1 = *suri_at_f32(spheres_1, t_9);
-									vf32 v_83 = suri_vsplat_f32(s_1);
-									i64 t_10 = ADD(i64, t_9, 4ll);
-									f32 t_11 = *suri_at_f32(spheres_1, t_10);
-									vf32 v_84 = suri_vsplat_f32(t_11);
-									i64 t_12 = ADD(i64, t_9, 8ll);
-									f32 t_13 = *suri_at_f32(spheres_1, t_12);
-									vf32 v_85 = suri_vsplat_f32(t_13);
-									i64 t_14 = ADD(i64, t_9, 12ll);
-									f32 t_15 = *suri_at_f32(spheres_1, t_14);
-									vf32 result_2 = v_2;
+							for (;;) {
+								i64 k_2 = k_1;
+								vu32 v_38 = suri_vsplat_u32((u32)k_2);
+								b8 t_8 = k_2 < spheres_len_1;
+								b8 t_9 = !t_8;
+								if (t_9) { goto rayTrace_done_4; }
+								i64 t_10 = MUL(i64, k_2, 20ll);
+								f32 s_1 = *suri_at_f32(spheres_1, t_10);
+								vf32 v_39 = suri_vsplat_f32(s_1);
+								i64 t_11 = ADD(i64, t_10, 4ll);
+								f32 t_12 = *suri_at_f32(spheres_1, t_11);
+								vf32 v_40 = suri_vsplat_f32(t_12);
+								i64 t_13 = ADD(i64, t_10, 8ll);
+								f32 t_14 = *suri_at_f32(spheres_1, t_13);
+								vf32 v_41 = suri_vsplat_f32(t_14);
+								i64 t_15 = ADD(i64, t_10, 12ll);
+								f32 t_16 = *suri_at_f32(spheres_1, t_15);
+								vf32 r_7 = r_1;
+								vf32 r_8 = r_2;
+								vf32 r_9 = r_3;
+								vf32 r_10 = r_4;
+								vf32 r_11 = r_5;
+								vf32 r_12 = r_6;
+								vf32 result_1 = v_2;
+								{
+									vm32 active_3 = active_2;
+									vf32 v_42 = suri_vsub(v_39, r_7);
+									vf32 v_43 = suri_vsub(v_40, r_8);
+									vf32 v_44 = suri_vsub(v_41, r_9);
+									vf32 v_45 = suri_vmul(v_42, r_10);
+									vf32 v_46 = suri_vmul(v_43, r_11);
+									vf32 v_47 = suri_vadd(v_45, v_46);
+									vf32 v_48 = suri_vmul(v_44, r_12);
+									vf32 v_49 = suri_vadd(v_47, v_48);
+									vf32 v_50 = suri_vmul(v_42, v_42);
+									vf32 v_51 = suri_vmul(v_43, v_43);
+									vf32 v_52 = suri_vadd(v_50, v_51);
+									vf32 v_53 = suri_vmul(v_44, v_44);
+									vf32 v_54 = suri_vadd(v_52, v_53);
+									vf32 v_55 = suri_vmul(v_49, v_49);
+									vf32 v_56 = suri_vsub(v_55, v_54);
+									f32 t_17 = UNFUSED(t_16 * t_16);
+									vf32 v_57 = suri_vsplat_f32(t_17);
+									vf32 v_58 = suri_vadd(v_56, v_57);
+									vm32 v_59 = suri_vlt_f32(v_58, v_2);
+									vm32 v_60 = suri_vboth(active_2, v_59);
 									{
-										vm32 active_6 = active_5;
-										vf32 v_86 = suri_vsub(v_83, v_72);
-										vf32 v_87 = suri_vsub(v_84, v_73);
-										vf32 v_88 = suri_vsub(v_85, v_74);
-										vf32 v_89 = suri_vmul(v_86, v_13);
-										vf32 v_90 = suri_vmul(v_87, v_14);
-										vf32 v_91 = suri_vadd(v_89, v_90);
-										vf32 v_92 = suri_vmul(v_88, v_15);
-										vf32 v_93 = suri_vadd(v_91, v_92);
-										vf32 v_94 = suri_vmul(v_86, v_86);
-										vf32 v_95 = suri_vmul(v_87, v_87);
-										vf32 v_96 = suri_vadd(v_94, v_95);
-										vf32 v_97 = suri_vmul(v_88, v_88);
-										vf32 v_98 = suri_vadd(v_96, v_97);
-										vf32 v_99 = suri_vmul(v_93, v_93);
-										vf32 v_100 = suri_vsub(v_99, v_98);
-										f32 t_16 = UNFUSED(t_15 * t_15);
-										vf32 v_101 = suri_vsplat_f32(t_16);
-										vf32 v_102 = suri_vadd(v_100, v_101);
-										vm32 v_103 = suri_vlt_f32(v_102, v_2);
-										vm32 v_104 = suri_vboth(active_5, v_103);
-										{
-											vf32 v_105 = suri_vblend_f32(v_104, v_7, result_2);
-											result_2 = v_105;
-											vm32 v_106 = suri_vunless(active_6, v_104);
-											active_6 = v_106;
-										} rayTrace_done_10:;
-										vm32 active_7 = active_6;
-										b8 v_105 = suri_vany_m32(active_7);
-										if (!v_105) { goto rayTrace_done_9; }
-										vf32 v_106 = suri_vsqrt_f32(v_102);
-										vf32 v_107 = suri_vsub(v_93, v_106);
-										vf32 v_108 = suri_vblend_f32(active_7, v_107, result_2);
-										result_2 = v_108;
-									} rayTrace_done_9:;
-									vm32 v_86 = suri_vlt_f32(v_2, result_2);
-									vm32 v_87 = suri_vboth(active_5, v_86);
-									{
-										vm32 v_88 = suri_vboth(v_18, v_87);
-										vm32 v_89 = suri_vunless(result_1, v_87);
-										vm32 v_90 = suri_veither(v_88, v_89);
-										result_1 = v_90;
-										vm32 v_91 = suri_vunless(active_4, v_87);
-										active_4 = v_91;
-									} rayTrace_done_11:;
-									vm32 active_6 = active_4;
-									b8 v_88 = suri_vany_m32(active_6);
-									if (!v_88) { goto rayTrace_done_7; }
-									i64 t_16 = ADD(i64, i_2, 1ll);
-									i_1 = t_16;
-								}
-							} rayTrace_done_8:;
-							vm32 active_5 = active_4;
-							vm32 v_83 = suri_vboth(v_16, active_5);
-							vm32 v_84 = suri_vunless(result_1, active_5);
-							vm32 v_85 = suri_veither(v_83, v_84);
-							result_1 = v_85;
+										vf32 v_61 = suri_vblend_f32(v_60, v_7, result_1);
+										result_1 = v_61;
+										vm32 v_62 = suri_vunless(active_3, v_60);
+										active_3 = v_62;
+									} rayTrace_done_6:;
+									vm32 active_4 = active_3;
+									b8 v_61 = suri_vany_m32(active_4);
+									if (!v_61) { goto rayTrace_done_5; }
+									vf32 v_62 = suri_vsqrt_f32(v_58);
+									vf32 v_63 = suri_vsub(v_49, v_62);
+									vf32 v_64 = suri_vblend_f32(active_4, v_63, result_1);
+									result_1 = v_64;
+								} rayTrace_done_5:;
+								vf32 result_2 = result_1;
+								vm32 v_42 = suri_vlt_f32(v_2, result_2);
+								vf32 nearest_2 = nearest_1;
+								vm32 v_43 = suri_vlt_f32(result_2, nearest_2);
+								vm32 v_44 = suri_vboth(v_42, v_43);
+								vm32 v_45 = suri_vboth(active_2, v_44);
+								vu32 v_46 = suri_vblend_u32(v_45, v_38, hit_1);
+								hit_1 = v_46;
+								vf32 v_47 = suri_vblend_f32(v_45, result_2, nearest_1);
+								nearest_1 = v_47;
+								i64 t_17 = ADD(i64, k_2, 1ll);
+								k_1 = t_17;
+							}
+						} rayTrace_done_4:;
+						vu32 hit_2 = hit_1;
+						vm32 v_38 = suri_vlt_i32(hit_2, v_8);
+						vm32 v_39 = suri_vboth(active_2, v_38);
+						{
+							vf32 brightness_2 = brightness_1;
+							f32 weight_2 = weight_1;
+							vf32 v_40 = suri_vsplat_f32(weight_2);
+							vf32 r_7 = r_5;
+							vf32 v_41 = suri_vmul(v_10, r_7);
+							vf32 v_42 = suri_vadd(v_9, v_41);
+							vf32 v_43 = suri_vmul(v_40, v_42);
+							vf32 v_44 = suri_vadd(brightness_2, v_43);
+							vf32 v_45 = suri_vblend_f32(v_39, v_44, brightness_1);
+							brightness_1 = v_45;
+							vm32 v_46 = suri_vunless(active_1, v_39);
+							active_1 = v_46;
 						} rayTrace_done_7:;
-						vm32 v_83 = suri_vnot(result_1);
-						vm32 v_84 = suri_vboth(v_83, v_81);
-						vm32 v_85 = suri_vunless(truth_1, v_81);
-						vm32 v_86 = suri_veither(v_84, v_85);
-						truth_1 = v_86;
-					}
-					vm32 truth_2 = truth_1;
-					vm32 v_83 = suri_vboth(active_3, truth_2);
-					b8 v_84 = suri_vany_m32(v_83);
-					if (v_84) {
-						vf32 brightness_2 = brightness_1;
+						vm32 active_3 = active_1;
+						b8 v_40 = suri_vany_m32(active_3);
+						if (!v_40) { goto rayTrace_done_2; }
+						vf32 r_7 = r_4;
+						vf32 r_8 = r_5;
+						vf32 r_9 = r_6;
+						vf32 nearest_2 = nearest_1;
+						vf32 v_41 = suri_vmul(r_7, nearest_2);
+						vf32 v_42 = suri_vmul(r_8, nearest_2);
+						vf32 v_43 = suri_vmul(r_9, nearest_2);
+						vf32 r_10 = r_1;
+						vf32 r_11 = r_2;
+						vf32 r_12 = r_3;
+						vf32 v_44 = suri_vadd(r_10, v_41);
+						vf32 v_45 = suri_vadd(r_11, v_42);
+						vf32 v_46 = suri_vadd(r_12, v_43);
+						vm32 v_47 = suri_vle_u32(v_11, hit_2);
+						vm32 v_48 = suri_vboth(v_47, active_3);
+						b8 v_49 = suri_vany_m32(v_48);
+						if (suri_unlikely(v_49)) { goto rayTrace_done_1; }
+						vu32 v_50 = suri_vmul(hit_2, v_12);
+						vu32 v_51 = suri_vpick(v_50, suri_vfirst(suri_vbits_m32(active_3)));
+						vu32 v_52 = suri_vsafe(v_50, active_3, v_51);
+						vf32 v_53 = suri_vgather_f32(spheres_1, v_50, v_52, 4, active_3);
+						i64 base_1 = ADD(i64, spheres_1, 4ll);
+						vf32 v_54 = suri_vgather_f32(base_1, v_50, v_52, 4, active_3);
+						i64 base_2 = ADD(i64, spheres_1, 8ll);
+						vf32 v_55 = suri_vgather_f32(base_2, v_50, v_52, 4, active_3);
+						vf32 v_56 = suri_vsub(v_44, v_53);
+						vf32 v_57 = suri_vsub(v_45, v_54);
+						vf32 v_58 = suri_vsub(v_46, v_55);
+						vf32 v_59 = suri_vmul(v_56, v_56);
+						vf32 v_60 = suri_vmul(v_57, v_57);
+						vf32 v_61 = suri_vadd(v_59, v_60);
+						vf32 v_62 = suri_vmul(v_58, v_58);
+						vf32 v_63 = suri_vadd(v_61, v_62);
+						vf32 v_64 = suri_vsqrt_f32(v_63);
+						vf32 v_65 = suri_vdiv_f32(v_4, v_64);
+						vf32 v_66 = suri_vmul(v_56, v_65);
+						vf32 v_67 = suri_vmul(v_57, v_65);
+						vf32 v_68 = suri_vmul(v_58, v_65);
+						vf32 v_69 = suri_vmul(v_66, v_17);
+						vf32 v_70 = suri_vmul(v_67, v_17);
+						vf32 v_71 = suri_vmul(v_68, v_17);
+						vf32 v_72 = suri_vadd(v_44, v_69);
+						vf32 v_73 = suri_vadd(v_45, v_70);
+						vf32 v_74 = suri_vadd(v_46, v_71);
+						vf32 v_75 = suri_vmul(v_66, v_13);
+						vf32 v_76 = suri_vmul(v_67, v_14);
+						vf32 v_77 = suri_vadd(v_75, v_76);
+						vf32 v_78 = suri_vmul(v_68, v_15);
+						vf32 v_79 = suri_vadd(v_77, v_78);
+						vm32 v_80 = suri_vlt_f32(v_2, v_79);
+						vm32 truth_1 = v_80;
+						vm32 v_81 = suri_vboth(active_3, v_80);
+						b8 v_82 = suri_vany_m32(v_81);
+						if (v_82) {
+							vm32 result_1 = v_16;
+							{
+								vm32 active_4 = v_81;
+								i64 i_1 = 0ll;
+								{
+									for (;;) {
+										vm32 active_5 = active_4;
+										i64 i_2 = i_1;
+										b8 t_8 = i_2 < spheres_len_1;
+										b8 t_9 = !t_8;
+										if (t_9) { goto rayTrace_done_9; }
+										i64 t_10 = MUL(i64, i_2, 20ll);
+										f32 s_1 = *suri_at_f32(spheres_1, t_10);
+										vf32 v_83 = suri_vsplat_f32(s_1);
+										i64 t_11 = ADD(i64, t_10, 4ll);
+										f32 t_12 = *suri_at_f32(spheres_1, t_11);
+										vf32 v_84 = suri_vsplat_f32(t_12);
+										i64 t_13 = ADD(i64, t_10, 8ll);
+										f32 t_14 = *suri_at_f32(spheres_1, t_13);
+										vf32 v_85 = suri_vsplat_f32(t_14);
+										i64 t_15 = ADD(i64, t_10, 12ll);
+										f32 t_16 = *suri_at_f32(spheres_1, t_15);
+										vf32 result_2 = v_2;
+										{
+											vm32 active_6 = active_5;
+											vf32 v_86 = suri_vsub(v_83, v_72);
+											vf32 v_87 = suri_vsub(v_84, v_73);
+											vf32 v_88 = suri_vsub(v_85, v_74);
+											vf32 v_89 = suri_vmul(v_86, v_13);
+											vf32 v_90 = suri_vmul(v_87, v_14);
+											vf32 v_91 = suri_vadd(v_89, v_90);
+											vf32 v_92 = suri_vmul(v_88, v_15);
+											vf32 v_93 = suri_vadd(v_91, v_92);
+											vf32 v_94 = suri_vmul(v_86, v_86);
+											vf32 v_95 = suri_vmul(v_87, v_87);
+											vf32 v_96 = suri_vadd(v_94, v_95);
+											vf32 v_97 = suri_vmul(v_88, v_88);
+											vf32 v_98 = suri_vadd(v_96, v_97);
+											vf32 v_99 = suri_vmul(v_93, v_93);
+											vf32 v_100 = suri_vsub(v_99, v_98);
+											f32 t_17 = UNFUSED(t_16 * t_16);
+											vf32 v_101 = suri_vsplat_f32(t_17);
+											vf32 v_102 = suri_vadd(v_100, v_101);
+											vm32 v_103 = suri_vlt_f32(v_102, v_2);
+											vm32 v_104 = suri_vboth(active_5, v_103);
+											{
+												vf32 v_105 = suri_vblend_f32(v_104, v_7, result_2);
+												result_2 = v_105;
+												vm32 v_106 = suri_vunless(active_6, v_104);
+												active_6 = v_106;
+											} rayTrace_done_11:;
+											vm32 active_7 = active_6;
+											b8 v_105 = suri_vany_m32(active_7);
+											if (!v_105) { goto rayTrace_done_10; }
+											vf32 v_106 = suri_vsqrt_f32(v_102);
+											vf32 v_107 = suri_vsub(v_93, v_106);
+											vf32 v_108 = suri_vblend_f32(active_7, v_107, result_2);
+											result_2 = v_108;
+										} rayTrace_done_10:;
+										vm32 v_86 = suri_vlt_f32(v_2, result_2);
+										vm32 v_87 = suri_vboth(active_5, v_86);
+										{
+											vm32 v_88 = suri_vboth(v_18, v_87);
+											vm32 v_89 = suri_vunless(result_1, v_87);
+											vm32 v_90 = suri_veither(v_88, v_89);
+											result_1 = v_90;
+											vm32 v_91 = suri_vunless(active_4, v_87);
+											active_4 = v_91;
+										} rayTrace_done_12:;
+										vm32 active_6 = active_4;
+										b8 v_88 = suri_vany_m32(active_6);
+										if (!v_88) { goto rayTrace_done_8; }
+										i64 t_17 = ADD(i64, i_2, 1ll);
+										i_1 = t_17;
+									}
+								} rayTrace_done_9:;
+								vm32 active_5 = active_4;
+								vm32 v_83 = suri_vboth(v_16, active_5);
+								vm32 v_84 = suri_vunless(result_1, active_5);
+								vm32 v_85 = suri_veither(v_83, v_84);
+								result_1 = v_85;
+							} rayTrace_done_8:;
+							vm32 v_83 = suri_vnot(result_1);
+							vm32 v_84 = suri_vboth(v_83, v_81);
+							vm32 v_85 = suri_vunless(truth_1, v_81);
+							vm32 v_86 = suri_veither(v_84, v_85);
+							truth_1 = v_86;
+						}
+						vm32 truth_2 = truth_1;
+						vm32 v_83 = suri_vboth(active_3, truth_2);
+						b8 v_84 = suri_vany_m32(v_83);
+						if (v_84) {
+							vf32 brightness_2 = brightness_1;
+							f32 weight_2 = weight_1;
+							vf32 v_85 = suri_vsplat_f32(weight_2);
+							vu32 v_86 = suri_vmul(hit_2, v_12);
+							i64 base_3 = ADD(i64, spheres_1, 16ll);
+							vu32 v_87 = suri_vpick(v_86, suri_vfirst(suri_vbits_m32(v_83)));
+							vu32 v_88 = suri_vsafe(v_86, v_83, v_87);
+							vf32 v_89 = suri_vgather_f32(base_3, v_86, v_88, 4, v_83);
+							vf32 v_90 = suri_vmul(v_85, v_89);
+							vf32 v_91 = suri_vmul(v_90, v_79);
+							vf32 v_92 = suri_vadd(brightness_2, v_91);
+							vf32 v_93 = suri_vblend_f32(v_83, v_92, brightness_1);
+							brightness_1 = v_93;
+						}
+						vf32 v_85 = suri_vmul(v_66, r_7);
+						vf32 v_86 = suri_vmul(v_67, r_8);
+						vf32 v_87 = suri_vadd(v_85, v_86);
+						vf32 v_88 = suri_vmul(v_68, r_9);
+						vf32 v_89 = suri_vadd(v_87, v_88);
+						vf32 v_90 = suri_vmul(v_19, v_89);
+						vf32 v_91 = suri_vmul(v_66, v_90);
+						vf32 v_92 = suri_vmul(v_67, v_90);
+						vf32 v_93 = suri_vmul(v_68, v_90);
+						vf32 v_94 = suri_vsub(r_7, v_91);
+						vf32 v_95 = suri_vsub(r_8, v_92);
+						vf32 v_96 = suri_vsub(r_9, v_93);
 						f32 weight_2 = weight_1;
-						vf32 v_85 = suri_vsplat_f32(weight_2);
-						vu32 v_86 = suri_vmul(hit_2, v_12);
-						i64 base_3 = ADD(i64, spheres_1, 16ll);
-						vu32 v_87 = suri_vpick(v_86, suri_vfirst(suri_vbits_m32(v_83)));
-						vu32 v_88 = suri_vsafe(v_86, v_83, v_87);
-						vf32 v_89 = suri_vgather_f32(base_3, v_86, v_88, 4, v_83);
-						vf32 v_90 = suri_vmul(v_85, v_89);
-						vf32 v_91 = suri_vmul(v_90, v_79);
-						vf32 v_92 = suri_vadd(brightness_2, v_91);
-						vf32 v_93 = suri_vblend_f32(v_83, v_92, brightness_1);
-						brightness_1 = v_93;
+						f32 t_8 = UNFUSED(weight_2 * 0x1.99999ap-02f);
+						i64 t_9 = ADD(i64, bounce_2, 1ll);
+						bounce_1 = t_9;
+						r_1 = v_72;
+						r_2 = v_73;
+						r_3 = v_74;
+						r_4 = v_94;
+						r_5 = v_95;
+						r_6 = v_96;
+						weight_1 = t_8;
 					}
-					vf32 v_85 = suri_vmul(v_66, r_7);
-					vf32 v_86 = suri_vmul(v_67, r_8);
-					vf32 v_87 = suri_vadd(v_85, v_86);
-					vf32 v_88 = suri_vmul(v_68, r_9);
-					vf32 v_89 = suri_vadd(v_87, v_88);
-					vf32 v_90 = suri_vmul(v_19, v_89);
-					vf32 v_91 = suri_vmul(v_66, v_90);
-					vf32 v_92 = suri_vmul(v_67, v_90);
-					vf32 v_93 = suri_vmul(v_68, v_90);
-					vf32 v_94 = suri_vsub(r_7, v_91);
-					vf32 v_95 = suri_vsub(r_8, v_92);
-					vf32 v_96 = suri_vsub(r_9, v_93);
-					f32 weight_2 = weight_1;
-					f32 t_7 = UNFUSED(weight_2 * 0x1.99999ap-02f);
-					i64 t_8 = ADD(i64, bounce_2, 1ll);
-					r_1 = v_72;
-					r_2 = v_73;
-					r_3 = v_74;
-					r_4 = v_94;
-					r_5 = v_95;
-					r_6 = v_96;
-					weight_1 = t_7;
-					bounce_1 = t_8;
-				}
+				} rayTrace_done_3:;
 			} rayTrace_done_2:;
 			i64 t_5 = MUL(i64, y_1, n_1);
 			i64 i_1 = ADD(i64, t_5, x_1);
@@ -553,7 +557,7 @@ SURI_ROUTINE(rayTrace_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 #endif
 }
 
-SURI_ROUTINE(tridiagonal_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 upper_1, i64 k_1, i64 u_1, i64 old_1, i64 rows_1, i64 cols_1, i64 u_len_1, i64 upper_len_1) {
+SURI_ROUTINE(tridiagonal_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 upper_1, i64 k_1, i64 u_1, i64 old_1, i64 rows_1, i64 cols_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
@@ -569,179 +573,108 @@ SURI_ROUTINE(tridiagonal_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 			vu64 v_4 = suri_vsplat_u64((u64)count_1);
 			vm64 v_5 = suri_vlt_i64(v_1, v_4);
 			vm64 v_6 = suri_vlt_i64(v_2, v_4);
+			i64 t_1 = MUL(i64, col_1, 8ll);
+			vf64 v_7 = suri_vload_f64(ADD(i64, k_1, t_1), v_5);
+			vf64 v_8 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+			vf64 v_9 = suri_vneg(v_7);
+			vf64 v_10 = suri_vneg(v_8);
+			vf64 v_11 = suri_vadd(v_3, v_7);
+			vf64 v_12 = suri_vadd(v_3, v_8);
+			vf64 v_13 = suri_vdiv_f64(v_9, v_11);
+			vf64 v_14 = suri_vdiv_f64(v_10, v_12);
+			suri_vstore_f64(ADD(i64, upper_1, t_1), v_13, v_5);
+			suri_vstore_f64(ADD(i64, ADD(i64, upper_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_14, v_6);
+			vf64 v_15 = suri_vload_f64(ADD(i64, old_1, t_1), v_5);
+			vf64 v_16 = suri_vload_f64(ADD(i64, ADD(i64, old_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+			vf64 v_17 = suri_vload_f64(ADD(i64, k_1, t_1), v_5);
+			vf64 v_18 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+			vf64 v_19 = suri_vadd(v_3, v_17);
+			vf64 v_20 = suri_vadd(v_3, v_18);
+			vf64 v_21 = suri_vdiv_f64(v_15, v_19);
+			vf64 v_22 = suri_vdiv_f64(v_16, v_20);
+			i64 j_1 = 1ll;
+			suri_vstore_f64(ADD(i64, u_1, t_1), v_21, v_5);
+			suri_vstore_f64(ADD(i64, ADD(i64, u_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_22, v_6);
 			{
-				vm64 active_1 = v_5;
-				vm64 active_2 = v_6;
-				i64 t_1 = MUL(i64, col_1, 8ll);
-				vf64 v_7 = suri_vload_f64(ADD(i64, k_1, t_1), v_5);
-				vf64 v_8 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-				vf64 v_9 = suri_vneg(v_7);
-				vf64 v_10 = suri_vneg(v_8);
-				vf64 v_11 = suri_vadd(v_3, v_7);
-				vf64 v_12 = suri_vadd(v_3, v_8);
-				vf64 v_13 = suri_vdiv_f64(v_9, v_11);
-				vf64 v_14 = suri_vdiv_f64(v_10, v_12);
-				suri_vstore_f64(ADD(i64, upper_1, t_1), v_13, v_5);
-				suri_vstore_f64(ADD(i64, ADD(i64, upper_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_14, v_6);
-				vf64 v_15 = suri_vload_f64(ADD(i64, old_1, t_1), v_5);
-				vf64 v_16 = suri_vload_f64(ADD(i64, ADD(i64, old_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-				vf64 v_17 = suri_vload_f64(ADD(i64, k_1, t_1), v_5);
-				vf64 v_18 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-				vf64 v_19 = suri_vadd(v_3, v_17);
-				vf64 v_20 = suri_vadd(v_3, v_18);
-				vf64 v_21 = suri_vdiv_f64(v_15, v_19);
-				vf64 v_22 = suri_vdiv_f64(v_16, v_20);
-				i64 j_1 = 1ll;
-				suri_vstore_f64(ADD(i64, u_1, t_1), v_21, v_5);
-				suri_vstore_f64(ADD(i64, ADD(i64, u_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_22, v_6);
-				{
-					for (;;) {
-						i64 j_2 = j_1;
-						b8 t_2 = j_2 < rows_1;
-						b8 t_3 = !t_2;
-						if (t_3) { goto tridiagonal_done_3; }
-						i64 t_4 = MUL(i64, j_2, cols_1);
-						i64 at_1 = ADD(i64, t_4, col_1);
-						i64 i_1 = SUB(i64, at_1, cols_1);
-						i64 t_5 = MUL(i64, i_1, 8ll);
-						vf64 v_23 = suri_vload_f64(ADD(i64, k_1, t_5), v_5);
-						vf64 v_24 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_5), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-						i64 t_6 = MUL(i64, at_1, 8ll);
-						vf64 v_25 = suri_vload_f64(ADD(i64, k_1, t_6), v_5);
-						vf64 v_26 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-						vf64 v_27 = suri_vadd(v_3, v_23);
-						vf64 v_28 = suri_vadd(v_3, v_24);
-						vf64 v_29 = suri_vadd(v_27, v_25);
-						vf64 v_30 = suri_vadd(v_28, v_26);
-						vf64 v_31 = suri_vload_f64(ADD(i64, upper_1, t_5), v_5);
-						vf64 v_32 = suri_vload_f64(ADD(i64, ADD(i64, upper_1, t_5), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-						vf64 v_33 = suri_vmul(v_23, v_31);
-						vf64 v_34 = suri_vmul(v_24, v_32);
-						vf64 v_35 = suri_vadd(v_29, v_33);
-						vf64 v_36 = suri_vadd(v_30, v_34);
-						vf64 v_37 = suri_vneg(v_25);
-						vf64 v_38 = suri_vneg(v_26);
-						vf64 v_39 = suri_vdiv_f64(v_37, v_35);
-						vf64 v_40 = suri_vdiv_f64(v_38, v_36);
-						suri_vstore_f64(ADD(i64, upper_1, t_6), v_39, v_5);
-						suri_vstore_f64(ADD(i64, ADD(i64, upper_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_40, v_6);
-						vf64 v_41 = suri_vload_f64(ADD(i64, old_1, t_6), v_5);
-						vf64 v_42 = suri_vload_f64(ADD(i64, ADD(i64, old_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-						vf64 v_43 = suri_vload_f64(ADD(i64, u_1, t_5), v_5);
-						vf64 v_44 = suri_vload_f64(ADD(i64, ADD(i64, u_1, t_5), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
-						vf64 v_45 = suri_vmul(v_23, v_43);
-						vf64 v_46 = suri_vmul(v_24, v_44);
-						vf64 v_47 = suri_vadd(v_41, v_45);
-						vf64 v_48 = suri_vadd(v_42, v_46);
-						vf64 v_49 = suri_vdiv_f64(v_47, v_35);
-						vf64 v_50 = suri_vdiv_f64(v_48, v_36);
-						i64 t_7 = ADD(i64, j_2, 1ll);
-						j_1 = t_7;
-						suri_vstore_f64(ADD(i64, u_1, t_6), v_49, v_5);
-						suri_vstore_f64(ADD(i64, ADD(i64, u_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_50, v_6);
-					}
-				} tridiagonal_done_3:;
-				i64 j_2 = SUB(i64, rows_1, 2ll);
-				i64 j_3 = j_2;
-				{
-					for (;;) {
-						vm64 active_3 = active_1;
-						vm64 active_4 = active_2;
-						i64 j_4 = j_3;
-						b8 t_2 = 0ll <= j_4;
-						b8 t_3 = !t_2;
-						if (t_3) { goto tridiagonal_done_4; }
-						i64 t_4 = MUL(i64, j_4, cols_1);
-						i64 i_1 = ADD(i64, t_4, col_1);
-						if (suri_unlikely(!((((u64)i_1) < ((u64)u_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)u_len_1))))) {
-							u64 v_23 = suri_vbits_m64(active_3);
-							u64 v_24 = suri_vbits_m64(active_4);
-							u64 bits_1 = v_23 | suri_shl_u64(v_24, (u64)(suri_lanes >> 1ull));
-							u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)u_len_1);
-							if (suri_unlikely(bad_1 != 0ull)) {
-								i64 lane_1 = suri_vfirst(bad_1);
-								suri_vfault(13, ADD(i64, i_1, lane_1), u_len_1);
-								vu64 v_25 = suri_vsplat_u64((u64)lane_1);
-								vm64 v_26 = suri_vlt_i64(v_1, v_25);
-								vm64 v_27 = suri_vlt_i64(v_2, v_25);
-								vm64 v_28 = suri_vboth(active_1, v_26);
-								vm64 v_29 = suri_vboth(active_2, v_27);
-								active_1 = v_28;
-								active_2 = v_29;
-								vm64 v_30 = suri_veither(active_1, active_2);
-								b8 v_31 = suri_vany_m64(v_30);
-								if (suri_unlikely(!v_31)) { goto tridiagonal_done_2; }
-							}
-						}
-						vm64 active_5 = active_1;
-						vm64 active_6 = active_2;
-						if (suri_unlikely(!((((u64)i_1) < ((u64)upper_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)upper_len_1))))) {
-							u64 v_23 = suri_vbits_m64(active_5);
-							u64 v_24 = suri_vbits_m64(active_6);
-							u64 bits_1 = v_23 | suri_shl_u64(v_24, (u64)(suri_lanes >> 1ull));
-							u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)upper_len_1);
-							if (suri_unlikely(bad_1 != 0ull)) {
-								i64 lane_1 = suri_vfirst(bad_1);
-								suri_vfault(14, ADD(i64, i_1, lane_1), upper_len_1);
-								vu64 v_25 = suri_vsplat_u64((u64)lane_1);
-								vm64 v_26 = suri_vlt_i64(v_1, v_25);
-								vm64 v_27 = suri_vlt_i64(v_2, v_25);
-								vm64 v_28 = suri_vboth(active_1, v_26);
-								vm64 v_29 = suri_vboth(active_2, v_27);
-								active_1 = v_28;
-								active_2 = v_29;
-								vm64 v_30 = suri_veither(active_1, active_2);
-								b8 v_31 = suri_vany_m64(v_30);
-								if (suri_unlikely(!v_31)) { goto tridiagonal_done_2; }
-							}
-						}
-						vm64 active_7 = active_1;
-						vm64 active_8 = active_2;
-						i64 t_5 = ADD(i64, j_4, 1ll);
-						i64 t_6 = MUL(i64, t_5, cols_1);
-						i64 i_2 = ADD(i64, t_6, col_1);
-						if (suri_unlikely(!((((u64)i_2) < ((u64)u_len_1)) && (((u64)ADD(i64, i_2, SUB(i64, count_1, 1ll))) < ((u64)u_len_1))))) {
-							u64 v_23 = suri_vbits_m64(active_7);
-							u64 v_24 = suri_vbits_m64(active_8);
-							u64 bits_1 = v_23 | suri_shl_u64(v_24, (u64)(suri_lanes >> 1ull));
-							u64 bad_1 = suri_vbeyond(bits_1, i_2, 1ll, (u64)u_len_1);
-							if (suri_unlikely(bad_1 != 0ull)) {
-								i64 lane_1 = suri_vfirst(bad_1);
-								suri_vfault(15, ADD(i64, i_2, lane_1), u_len_1);
-								vu64 v_25 = suri_vsplat_u64((u64)lane_1);
-								vm64 v_26 = suri_vlt_i64(v_1, v_25);
-								vm64 v_27 = suri_vlt_i64(v_2, v_25);
-								vm64 v_28 = suri_vboth(active_1, v_26);
-								vm64 v_29 = suri_vboth(active_2, v_27);
-								active_1 = v_28;
-								active_2 = v_29;
-								vm64 v_30 = suri_veither(active_1, active_2);
-								b8 v_31 = suri_vany_m64(v_30);
-								if (suri_unlikely(!v_31)) { goto tridiagonal_done_2; }
-							}
-						}
-						vm64 active_9 = active_1;
-						vm64 active_10 = active_2;
-						i64 t_7 = MUL(i64, i_1, 8ll);
-						vf64 v_23 = suri_vload_f64(ADD(i64, u_1, t_7), active_9);
-						vf64 v_24 = suri_vload_f64(ADD(i64, ADD(i64, u_1, t_7), MUL(i64, 8ll, suri_lanes >> 1ull)), active_10);
-						vf64 v_25 = suri_vload_f64(ADD(i64, upper_1, t_7), active_9);
-						vf64 v_26 = suri_vload_f64(ADD(i64, ADD(i64, upper_1, t_7), MUL(i64, 8ll, suri_lanes >> 1ull)), active_10);
-						i64 t_8 = MUL(i64, i_2, 8ll);
-						vf64 v_27 = suri_vload_f64(ADD(i64, u_1, t_8), active_9);
-						vf64 v_28 = suri_vload_f64(ADD(i64, ADD(i64, u_1, t_8), MUL(i64, 8ll, suri_lanes >> 1ull)), active_10);
-						vf64 v_29 = suri_vmul(v_25, v_27);
-						vf64 v_30 = suri_vmul(v_26, v_28);
-						vf64 v_31 = suri_vsub(v_23, v_29);
-						vf64 v_32 = suri_vsub(v_24, v_30);
-						i64 t_9 = SUB(i64, j_4, 1ll);
-						j_3 = t_9;
-						suri_vstore_f64(ADD(i64, u_1, t_7), v_31, active_9);
-						suri_vstore_f64(ADD(i64, ADD(i64, u_1, t_7), MUL(i64, 8ll, suri_lanes >> 1ull)), v_32, active_10);
-					}
-				} tridiagonal_done_4:;
+				for (;;) {
+					i64 j_2 = j_1;
+					b8 t_2 = j_2 < rows_1;
+					b8 t_3 = !t_2;
+					if (t_3) { goto tridiagonal_done_2; }
+					i64 t_4 = MUL(i64, j_2, cols_1);
+					i64 at_1 = ADD(i64, t_4, col_1);
+					i64 i_1 = SUB(i64, at_1, cols_1);
+					i64 t_5 = MUL(i64, i_1, 8ll);
+					vf64 v_23 = suri_vload_f64(ADD(i64, k_1, t_5), v_5);
+					vf64 v_24 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_5), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					i64 t_6 = MUL(i64, at_1, 8ll);
+					vf64 v_25 = suri_vload_f64(ADD(i64, k_1, t_6), v_5);
+					vf64 v_26 = suri_vload_f64(ADD(i64, ADD(i64, k_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					vf64 v_27 = suri_vadd(v_3, v_23);
+					vf64 v_28 = suri_vadd(v_3, v_24);
+					vf64 v_29 = suri_vadd(v_27, v_25);
+					vf64 v_30 = suri_vadd(v_28, v_26);
+					vf64 v_31 = suri_vload_f64(ADD(i64, upper_1, t_5), v_5);
+					vf64 v_32 = suri_vload_f64(ADD(i64, ADD(i64, upper_1, t_5), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					vf64 v_33 = suri_vmul(v_23, v_31);
+					vf64 v_34 = suri_vmul(v_24, v_32);
+					vf64 v_35 = suri_vadd(v_29, v_33);
+					vf64 v_36 = suri_vadd(v_30, v_34);
+					vf64 v_37 = suri_vneg(v_25);
+					vf64 v_38 = suri_vneg(v_26);
+					vf64 v_39 = suri_vdiv_f64(v_37, v_35);
+					vf64 v_40 = suri_vdiv_f64(v_38, v_36);
+					suri_vstore_f64(ADD(i64, upper_1, t_6), v_39, v_5);
+					suri_vstore_f64(ADD(i64, ADD(i64, upper_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_40, v_6);
+					vf64 v_41 = suri_vload_f64(ADD(i64, old_1, t_6), v_5);
+					vf64 v_42 = suri_vload_f64(ADD(i64, ADD(i64, old_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					vf64 v_43 = suri_vload_f64(ADD(i64, u_1, t_5), v_5);
+					vf64 v_44 = suri_vload_f64(ADD(i64, ADD(i64, u_1, t_5), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					vf64 v_45 = suri_vmul(v_23, v_43);
+					vf64 v_46 = suri_vmul(v_24, v_44);
+					vf64 v_47 = suri_vadd(v_41, v_45);
+					vf64 v_48 = suri_vadd(v_42, v_46);
+					vf64 v_49 = suri_vdiv_f64(v_47, v_35);
+					vf64 v_50 = suri_vdiv_f64(v_48, v_36);
+					i64 t_7 = ADD(i64, j_2, 1ll);
+					j_1 = t_7;
+					suri_vstore_f64(ADD(i64, u_1, t_6), v_49, v_5);
+					suri_vstore_f64(ADD(i64, ADD(i64, u_1, t_6), MUL(i64, 8ll, suri_lanes >> 1ull)), v_50, v_6);
+				}
 			} tridiagonal_done_2:;
-			if (suri_unlikely(suri_vfaulted)) { goto tridiagonal_done_1; }
+			i64 t_2 = SUB(i64, rows_1, 2ll);
+			i64 first_1 = SUB(i64, -1ll, t_2);
+			i64 j_2 = first_1;
+			{
+				for (;;) {
+					i64 j_3 = j_2;
+					b8 t_3 = j_3 < 0ll;
+					b8 t_4 = !t_3;
+					if (t_4) { goto tridiagonal_done_3; }
+					i64 t_5 = SUB(i64, -1ll, j_3);
+					i64 t_6 = MUL(i64, t_5, cols_1);
+					i64 i_1 = ADD(i64, t_6, col_1);
+					i64 t_7 = ADD(i64, t_5, 1ll);
+					i64 t_8 = MUL(i64, t_7, cols_1);
+					i64 i_2 = ADD(i64, t_8, col_1);
+					i64 t_9 = MUL(i64, i_1, 8ll);
+					vf64 v_23 = suri_vload_f64(ADD(i64, u_1, t_9), v_5);
+					vf64 v_24 = suri_vload_f64(ADD(i64, ADD(i64, u_1, t_9), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					vf64 v_25 = suri_vload_f64(ADD(i64, upper_1, t_9), v_5);
+					vf64 v_26 = suri_vload_f64(ADD(i64, ADD(i64, upper_1, t_9), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					i64 t_10 = MUL(i64, i_2, 8ll);
+					vf64 v_27 = suri_vload_f64(ADD(i64, u_1, t_10), v_5);
+					vf64 v_28 = suri_vload_f64(ADD(i64, ADD(i64, u_1, t_10), MUL(i64, 8ll, suri_lanes >> 1ull)), v_6);
+					vf64 v_29 = suri_vmul(v_25, v_27);
+					vf64 v_30 = suri_vmul(v_26, v_28);
+					vf64 v_31 = suri_vsub(v_23, v_29);
+					vf64 v_32 = suri_vsub(v_24, v_30);
+					i64 t_11 = ADD(i64, j_3, 1ll);
+					j_2 = t_11;
+					suri_vstore_f64(ADD(i64, u_1, t_9), v_31, v_5);
+					suri_vstore_f64(ADD(i64, ADD(i64, u_1, t_9), MUL(i64, 8ll, suri_lanes >> 1ull)), v_32, v_6);
+				}
+			} tridiagonal_done_3:;
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} tridiagonal_done_1:;

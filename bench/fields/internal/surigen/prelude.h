@@ -458,20 +458,6 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 	else __asm__("vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0" : "+m"(suri_vget_f64(p)) : "v"(a), "v"(m)), \
 	__asm__("vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}" : "+m"(suri_vget_f64(p)) : "v"(a), "Yk"(m))); } while (0)
 
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
-
-// Those of the given lanes in which first + stride * lane is not below limit.
-__attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
-	u64 found = 0;
-	for (; lanes; lanes &= lanes - 1)
-		if (first + stride * __builtin_ctzll(lanes) >= limit) found |= lanes & -lanes;
-	return found;
-}
-
-#define suri_vfault(site, a, b) (suri_site = site, suri_values[0] = a, suri_values[1] = b)
-
-#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
-
 #define suri_vshr_u64(a, n) ((vu64)((vu64)(a) >> (n)))
 
 #define suri_vxor(a, b) ((a) ^ (b))
@@ -564,5 +550,7 @@ SURI_FN i32 suri_saturate(f64 x) { return x > -0x1p31 && x < 0x1p31 ? (i32)x : -
 #define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
 
 #define suri_at_i64(base, offset) ((i64 *)ADD(i64, base, offset))
+
+#define suri_vfault(site, a, b) (suri_site = site, suri_values[0] = a, suri_values[1] = b)
 
 #define suri_at_i32(base, offset) ((i32 *)ADD(i64, base, offset))

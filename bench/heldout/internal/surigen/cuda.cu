@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,38 +116,57 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
-
-SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
-
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
+
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
+SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
+
+SURI_FN ix suri_wrap_round(ix a, ix b) {
+	ux once = (ux)a - (ux)b, least = once < (ux)a ? once : (ux)a, twice = least - (ux)b;
+	return (ix)(twice < least ? twice : least);
+}
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
 
+SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
+
+SURI_PURE ix suri_rem_ix(ix a, ix b) { return b == 0 ? a : b == -1 ? 0 : (ix)(a % b); }
+
+SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
+
+typedef i32 *ptr_i32;
 typedef u8 *ptr_u8;
 typedef struct { i32 at[33]; } array33_i32;
-typedef i32 *ptr_i32;
+typedef struct { u8 at[16]; } array16_u8;
+typedef struct { u8 at[4]; } array4_u8;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_i32 distance_; slice_u8 bases_; slice_i32 start_; } struct72_c39ade2e;
 SURI_ASSERT(sizeof(struct72_c39ade2e) == 72);
 typedef f32 *ptr_f32;
+typedef struct { f32 at[16]; } array16_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_i32 cluster_; slice_f32 points_; slice_f32 centres_; i64 dims_; } struct80_6449cf53;
 SURI_ASSERT(sizeof(struct80_6449cf53) == 80);
-typedef struct { f32 at[6]; } array6_f32;
 typedef struct { i32 a_; i32 b_; i32 product_; f32 factor_; f32 activation_; f32 heat_; } struct24_7f161f3e;
 SURI_ASSERT(sizeof(struct24_7f161f3e) == 24);
 typedef struct24_7f161f3e *ptr_struct24_7f161f3e;
+typedef struct { f32 at[6]; } array6_f32;
 typedef struct { ptr_struct24_7f161f3e data; i64 len; i64 cap; } slice_struct24_7f161f3e;
 typedef struct { slice_f32 mixture_; slice_f32 temperature_; slice_struct24_7f161f3e reactions_; i32 steps_; f32 dt_; } struct80_81aeeb5d;
 SURI_ASSERT(sizeof(struct80_81aeeb5d) == 80);
@@ -129,6 +179,8 @@ SURI_ASSERT(sizeof(struct72_10daaf1f) == 72);
 typedef struct { i32 from_; i32 length_; } struct8_d2d90146;
 SURI_ASSERT(sizeof(struct8_d2d90146) == 8);
 typedef struct8_d2d90146 *ptr_struct8_d2d90146;
+typedef struct { i32 at[16]; } array16_i32;
+typedef struct { i32 at[4]; } array4_i32;
 typedef struct { ptr_struct8_d2d90146 data; i64 len; i64 cap; } slice_struct8_d2d90146;
 typedef struct { slice_i32 next_; slice_i32 parent_; slice_i32 distance_; slice_i32 first_; slice_struct8_d2d90146 edges_; } struct120_40b4f96e;
 SURI_ASSERT(sizeof(struct120_40b4f96e) == 120);
@@ -136,161 +188,269 @@ SURI_ASSERT(sizeof(struct120_40b4f96e) == 120);
 // Kernel heldout.align
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_c39ade2e> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.distance_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_2 = MUL(i64, 2ll, i_1);
-		CHECK_LT(i_2, args.start_.len, 0);
-		i64 i_3 = (i64)args.start_.data[i_2];
-		i64 i_4 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK_LT(i_4, args.start_.len, 1);
-		i64 i_5 = (i64)args.start_.data[i_4];
-		CHECK_LE(i_5, args.bases_.cap, 2);
-		CHECK_LE(i_3, i_5, 2);
-		i64 i_6 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK_LT(i_6, args.start_.len, 3);
-		i64 i_7 = (i64)args.start_.data[i_6];
-		i64 i_8 = ADD(i64, MUL(i64, 2ll, i_1), 2ll);
-		CHECK_LT(i_8, args.start_.len, 4);
-		i64 i_9 = (i64)args.start_.data[i_8];
-		CHECK_LE(i_9, args.bases_.cap, 5);
-		CHECK_LE(i_7, i_9, 5);
-		ptr_u8 a_data_1 = args.bases_.data + i_3;
-		i64 a_len_1 = SUB(i64, i_5, i_3);
-		ptr_u8 b_data_1 = args.bases_.data + i_7;
-		i64 b_len_1 = SUB(i64, i_9, i_7);
-		array33_i32 row_1 = ZERO(array33_i32);
-		i64 j_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(j_1 <= b_len_1)) { goto align_done_1; }
-				CHECK_LT(j_1, 33ll, 6);
-				row_1.at[j_1] = (i32)j_1;
-				j_1 = ADD(i64, j_1, 1ll);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.distance_.data;
+	ptr_u8 SURI_RESTRICT buffer_2 = args.bases_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.start_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.distance_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			ix i_2 = MUL(ix, 2, i_1);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.start_.len), 0);
+			ix i_3 = (ix)buffer_3[i_2];
+			ix i_4 = ADD(ix, MUL(ix, 2, i_1), 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_4, (i64)((ix)args.start_.len), 1);
+			ix i_5 = (ix)buffer_3[i_4];
+			ix i_6 = ADD(ix, MUL(ix, 2, i_1), 1);
+			ix i_7 = ADD(ix, MUL(ix, 2, i_1), 2);
+			if (!(((((u64)i_5) <= ((u64)((ix)args.bases_.cap))) && (((u64)i_3) <= ((u64)i_5))) && (suri_assumed(4) || (((u64)i_7) < ((u64)((ix)args.start_.len)))))) {
+				CHECK_LE((i64)i_5, (i64)((ix)args.bases_.cap), 2);
+				CHECK_LE((i64)i_3, (i64)i_5, 2);
+				FAULT(4, (i64)i_7, args.start_.len);
 			}
-		} align_done_1:;
-		for (i64 k_1 = 0ll; k_1 < a_len_1; k_1++) {
-			u8 base_1 = a_data_1[k_1];
-			i32 diagonal_1 = row_1.at[0ll];
-			row_1.at[0ll] = (i32)ADD(i64, k_1, 1ll);
-			i64 j_2 = 1ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(j_2 <= b_len_1)) { goto align_done_2; }
-					i64 i_10 = SUB(i64, j_2, 1ll);
-					CHECK_LT(i_10, b_len_1, 7);
-					if (!(base_1 == b_data_1[i_10])) { diagonal_1 = ADD(i32, diagonal_1, 1); }
-					CHECK_LT(j_2, 33ll, 8);
-					CHECK_LT(j_2, 33ll, 9);
-					i64 i_11 = SUB(i64, j_2, 1ll);
-					CHECK_LT(i_11, 33ll, 10);
-					CHECK_LT(j_2, 33ll, 11);
-					i32 value_1 = row_1.at[j_2];
-					i64 i_12 = j_2;
-					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_2], 1)), ADD(i32, row_1.at[i_11], 1));
-					diagonal_1 = value_1;
-					row_1.at[i_12] = value_2;
-					j_2 = ADD(i64, j_2, 1ll);
+			ix i_8 = (ix)buffer_3[i_6];
+			ix i_9 = (ix)buffer_3[i_7];
+			if (!((((u64)i_9) <= ((u64)((ix)args.bases_.cap))) && (((u64)i_8) <= ((u64)i_9)))) {
+				CHECK_LE((i64)i_9, (i64)((ix)args.bases_.cap), 5);
+				FAULT(5, (i64)i_8, (i64)i_9);
+			}
+			ptr_u8 a_data_1 = buffer_2 + i_3;
+			ix a_len_1 = SUB(ix, i_5, i_3);
+			ptr_u8 b_data_1 = buffer_2 + i_8;
+			ix b_len_1 = SUB(ix, i_9, i_8);
+			array33_i32 row_1 = ZERO(array33_i32);
+			ix end_1 = ADD(ix, (ix)suri_min_i64((i64)b_len_1, 9223372036854775806ll), 1);
+			if (!((suri_assumed(5) || (((u64)((i64)SUB(ix, end_1, 1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)ADD(ix, end_1, -1)) < 33ull)))) {
+				ROLLED for (ix j_1 = 0; j_1 < end_1; j_1++) {
+					if (!suri_assumed(5)) CHECK_LT((i64)j_1, 33ll, 6);
 				}
-			} align_done_2:;
+			}
+			for (ix j_1 = 0; j_1 < end_1; j_1++) {
+				row_1.at[j_1] = (i32)((i64)j_1);
+			}
+			for (ix k_1 = 0; k_1 < a_len_1; k_1++) {
+				u8 base_1 = a_data_1[k_1];
+				i32 diagonal_1 = row_1.at[0ll];
+				row_1.at[0ll] = (i32)((i64)ADD(ix, k_1, 1));
+				ix end_2 = ADD(ix, (ix)suri_min_i64((i64)b_len_1, 9223372036854775806ll), 1);
+				ix next_1 = 1;
+				if ((1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775805ll), 3)) && ((((suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, end_2, 1), 1))) < 72057594037927936ull)) && (suri_assumed(7) || (((u64)((i64)SUB(ix, SUB(ix, end_2, 1), 1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)ADD(ix, end_2, -2)) < ((u64)b_len_1)))) && (suri_assumed(7) || (((u64)ADD(ix, end_2, -1)) < 33ull)))) {
+					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775793ll), 15); first_1 += 16) {
+						array16_u8 loaded_1 = ZERO(array16_u8);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							ix i_10 = SUB(ix, ADD(ix, first_1, (ix)round_1), 1);
+							loaded_1.at[round_1] = b_data_1[i_10];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							u8 loaded_2 = loaded_1.at[round_1];
+							if (!(base_1 == loaded_2)) { diagonal_1 = ADD(i32, diagonal_1, 1); }
+							ix i_10 = SUB(ix, ADD(ix, first_1, (ix)round_1), 1);
+							i32 value_1 = row_1.at[ADD(ix, first_1, (ix)round_1)];
+							ix i_11 = ADD(ix, first_1, (ix)round_1);
+							i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[ADD(ix, first_1, (ix)round_1)], 1)), ADD(i32, row_1.at[i_10], 1));
+							diagonal_1 = value_1;
+							row_1.at[i_11] = value_2;
+						}
+						next_1 = ADD(ix, first_1, 16);
+					}
+					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775805ll), 3); first_1 += 4) {
+						array4_u8 loaded_1 = ZERO(array4_u8);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							ix i_10 = SUB(ix, ADD(ix, first_1, (ix)round_1), 1);
+							loaded_1.at[round_1] = b_data_1[i_10];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							u8 loaded_2 = loaded_1.at[round_1];
+							if (!(base_1 == loaded_2)) { diagonal_1 = ADD(i32, diagonal_1, 1); }
+							ix i_10 = SUB(ix, ADD(ix, first_1, (ix)round_1), 1);
+							i32 value_1 = row_1.at[ADD(ix, first_1, (ix)round_1)];
+							ix i_11 = ADD(ix, first_1, (ix)round_1);
+							i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[ADD(ix, first_1, (ix)round_1)], 1)), ADD(i32, row_1.at[i_10], 1));
+							diagonal_1 = value_1;
+							row_1.at[i_11] = value_2;
+						}
+						next_1 = ADD(ix, first_1, 4);
+					}
+				}
+				ROLLED for (ix j_1 = next_1; j_1 < end_2; j_1++) {
+					ix i_10 = SUB(ix, j_1, 1);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_10, (i64)b_len_1, 7);
+					if (!(base_1 == b_data_1[i_10])) { diagonal_1 = ADD(i32, diagonal_1, 1); }
+					if (!suri_assumed(7)) CHECK_LT((i64)j_1, 33ll, 8);
+					ix i_11 = SUB(ix, j_1, 1);
+					i32 value_1 = row_1.at[j_1];
+					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_1], 1)), ADD(i32, row_1.at[i_11], 1));
+					diagonal_1 = value_1;
+					row_1.at[j_1] = value_2;
+				}
+			}
+			if (!suri_assumed(8)) CHECK_LT((i64)b_len_1, 33ll, 12);
+			buffer_1[i_1] = row_1.at[b_len_1];
+			if (suri_assumed(9)) { goto align_done_1; }
 		}
-		CHECK_LT(b_len_1, 33ll, 12);
-		args.distance_.data[i_1] = row_1.at[b_len_1];
-	}
+	} align_done_1:;
 }
-// Lines: align 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 4 4 4 4 4 5 5 4 4 4 7 7 8 9 10 10 10 10 10 11 11 11 14 14 14 14 14 14 14 14 14 14 10 10 10 10 17 17 17 0
+// Lines: align 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 4 5 5 5 4 5 5 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 11 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 11 12 14 14 14 14 14 14 14 14 14 10 10 11 11 14 14 14 14 14 14 14 14 17 17 17 17 17 0
 
 // Kernel heldout.kMeans
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_6449cf53> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.cluster_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_2 = MUL(i64, i_1, args.dims_);
-		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.dims_);
-		CHECK_LE(i_3, args.points_.cap, 0);
-		CHECK_LE(i_2, i_3, 0);
-		ptr_f32 point_data_1 = args.points_.data + i_2;
-		i64 point_len_1 = SUB(i64, i_3, i_2);
-		i64 best_1 = 0ll;
-		f32 least_1 = 0x1.93e594p+99f;
-		i64 at_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(at_1 < args.centres_.len)) { goto kMeans_done_1; }
-				i64 i_4 = ADD(i64, at_1, args.dims_);
-				CHECK_LE(i_4, args.centres_.cap, 1);
-				CHECK_LE(at_1, i_4, 1);
-				ptr_f32 b_data_1 = args.centres_.data + at_1;
-				i64 b_len_1 = SUB(i64, i_4, at_1);
-				f32 sum_1 = 0.0f;
-				if ((((u64)SUB(i64, point_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, point_len_1, -1ll)) < ((u64)b_len_1))) {
-					OVERLAP for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
-						sum_1 = sum_1 + ((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+	ptr_i32 SURI_RESTRICT buffer_1 = args.cluster_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.points_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.centres_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.cluster_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			ix i_2 = MUL(ix, i_1, (ix)args.dims_);
+			ix i_3 = MUL(ix, ADD(ix, i_1, 1), (ix)args.dims_);
+			if (!suri_assumed(2)) CHECK_LE((i64)i_3, (i64)((ix)args.points_.cap), 0);
+			if (!suri_assumed(3)) CHECK_LE((i64)i_2, (i64)i_3, 0);
+			ptr_f32 point_data_1 = buffer_2 + i_2;
+			ix point_len_1 = SUB(ix, i_3, i_2);
+			ix best_1 = 0;
+			f32 least_1 = 0x1.93e594p+99f;
+			ix at_1 = 0;
+			{
+				if (suri_assumed(4)) {
+					i64 step_1 = args.dims_;
+					i64 end_1 = args.centres_.len;
+					for (ix at_2 = 0; at_2 < ((ix)end_1); at_2 += (ix)step_1) {
+						ix i_4 = ADD(ix, at_2, (ix)args.dims_);
+						if (!suri_assumed(5)) CHECK_LE((i64)i_4, (i64)((ix)args.centres_.cap), 1);
+						ptr_f32 b_data_1 = buffer_3 + at_2;
+						ix b_len_1 = SUB(ix, i_4, at_2);
+						f32 sum_1 = 0.0f;
+						ix next_1 = 0;
+						if ((0 < SUB(ix, (ix)suri_max_i64((i64)point_len_1, -9223372036854775805ll), 3)) && ((suri_assumed(6) || (((u64)((i64)SUB(ix, point_len_1, 1))) < 72057594037927936ull)) && (suri_assumed(6) || (((u64)ADD(ix, point_len_1, -1)) < ((u64)b_len_1))))) {
+							ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)point_len_1, -9223372036854775793ll), 15); first_1 += 16) {
+								array16_f32 loaded_1 = ZERO(array16_f32);
+								array16_f32 loaded_2 = ZERO(array16_f32);
+								array16_f32 loaded_3 = ZERO(array16_f32);
+								array16_f32 loaded_4 = ZERO(array16_f32);
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+									loaded_1.at[round_1] = point_data_1[ADD(ix, first_1, (ix)round_1)];
+									loaded_2.at[round_1] = b_data_1[ADD(ix, first_1, (ix)round_1)];
+									loaded_3.at[round_1] = point_data_1[ADD(ix, first_1, (ix)round_1)];
+									loaded_4.at[round_1] = b_data_1[ADD(ix, first_1, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+									f32 loaded_5 = loaded_1.at[round_1];
+									f32 loaded_6 = loaded_2.at[round_1];
+									f32 loaded_7 = loaded_3.at[round_1];
+									f32 loaded_8 = loaded_4.at[round_1];
+									sum_1 = sum_1 + ((loaded_5 - loaded_6) * (loaded_7 - loaded_8));
+								}
+								next_1 = ADD(ix, first_1, 16);
+							}
+							ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)point_len_1, -9223372036854775805ll), 3); first_1 += 4) {
+								array4_f32 loaded_1 = ZERO(array4_f32);
+								array4_f32 loaded_2 = ZERO(array4_f32);
+								array4_f32 loaded_3 = ZERO(array4_f32);
+								array4_f32 loaded_4 = ZERO(array4_f32);
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									loaded_1.at[round_1] = point_data_1[ADD(ix, first_1, (ix)round_1)];
+									loaded_2.at[round_1] = b_data_1[ADD(ix, first_1, (ix)round_1)];
+									loaded_3.at[round_1] = point_data_1[ADD(ix, first_1, (ix)round_1)];
+									loaded_4.at[round_1] = b_data_1[ADD(ix, first_1, (ix)round_1)];
+								}
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+									f32 loaded_5 = loaded_1.at[round_1];
+									f32 loaded_6 = loaded_2.at[round_1];
+									f32 loaded_7 = loaded_3.at[round_1];
+									f32 loaded_8 = loaded_4.at[round_1];
+									sum_1 = sum_1 + ((loaded_5 - loaded_6) * (loaded_7 - loaded_8));
+								}
+								next_1 = ADD(ix, first_1, 4);
+							}
+						}
+						ROLLED for (ix d_1 = next_1; d_1 < point_len_1; d_1++) {
+							if (!suri_assumed(6)) CHECK_LT((i64)d_1, (i64)b_len_1, 2);
+							sum_1 = sum_1 + ((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+						}
+						f32 result_1 = sum_1;
+						if (result_1 < least_1) {
+							best_1 = at_2;
+							least_1 = result_1;
+						}
 					}
 				} else {
-					ROLLED for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
-						CHECK_LT(d_1, b_len_1, 2);
-						CHECK_LT(d_1, b_len_1, 3);
-						sum_1 = sum_1 + ((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(at_1 < ((ix)args.centres_.len))) { goto kMeans_done_2; }
+							i64 i_4 = ADD(i64, (i64)at_1, (i64)((ix)args.dims_));
+							if (!((((u64)i_4) <= ((u64)args.centres_.cap)) && (((u64)((i64)at_1)) <= ((u64)i_4)))) {
+								CHECK_LE(i_4, args.centres_.cap, 1);
+								FAULT(1, (i64)at_1, i_4);
+							}
+							ptr_f32 b_data_1 = buffer_3 + at_1;
+							ix b_len_1 = SUB(ix, (ix)i_4, at_1);
+							f32 sum_1 = 0.0f;
+							if (!((suri_assumed(7) || (((u64)((i64)SUB(ix, point_len_1, 1))) < 72057594037927936ull)) && (suri_assumed(7) || (((u64)ADD(ix, point_len_1, -1)) < ((u64)b_len_1))))) {
+								ROLLED for (ix d_1 = 0; d_1 < point_len_1; d_1++) {
+									if (!suri_assumed(7)) CHECK_LT((i64)d_1, (i64)b_len_1, 2);
+								}
+							}
+							OVERLAP for (ix d_1 = 0; d_1 < point_len_1; d_1++) {
+								sum_1 = sum_1 + ((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+							}
+							f32 result_1 = sum_1;
+							if (result_1 < least_1) {
+								ix value_1 = at_1;
+								best_1 = value_1;
+								least_1 = result_1;
+							}
+							at_1 = ADD(ix, at_1, (ix)args.dims_);
+						}
 					}
 				}
-				f32 result_1 = sum_1;
-				if (result_1 < least_1) {
-					i64 value_1 = at_1;
-					best_1 = value_1;
-					least_1 = result_1;
-				}
-				at_1 = ADD(i64, at_1, args.dims_);
-			}
-		} kMeans_done_1:;
-		CHECK_NE(args.dims_, 0ll, 4);
-		args.cluster_.data[i_1] = (i32)suri_div_i64(best_1, args.dims_);
-	}
+			} kMeans_done_2:;
+			if (!suri_assumed(8)) CHECK_NE((i64)((ix)args.dims_), 0ll, 4);
+			buffer_1[i_1] = (i32)suri_div_i64((i64)best_1, (i64)((ix)args.dims_));
+			if (suri_assumed(9)) { goto kMeans_done_1; }
+		}
+	} kMeans_done_1:;
 }
-// Lines: kMeans 0 0 1 2 2 2 2 2 2 3 3 4 4 4 4 4 5 5 5 5 5 squaredDistance 0 0 1 2 2 2 1 2 2 2 2 2 4 kMeans 5 6 6 6 6 4 4 4 9 9 9 0
+// Lines: kMeans 0 0 0 0 0 0 1 1 1 2 2 2 2 2 3 3 3 3 3 3 4 4 5 5 5 squaredDistance 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 4 kMeans 5 6 6 6 6 6 4 4 4 4 5 5 5 5 5 5 5 squaredDistance 0 0 1 2 2 2 1 2 2 4 kMeans 5 5 6 6 6 4 4 4 4 4 9 9 9 9 9 0
 
 // Kernel heldout.kinetics
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_81aeeb5d> suri_launch) {
 	SURI_BEGIN
-	for (i64 cell_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); cell_1 < args.temperature_.len; cell_1 += MUL(i64, suri_blocks, suri_threads)) {
-		array6_f32 y_1 = ZERO(array6_f32);
-		if (((((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, cell_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, cell_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) {
-			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
-				y_1.at[s_1] = args.mixture_.data[i_1];
+	ptr_f32 SURI_RESTRICT buffer_1 = args.mixture_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.temperature_.data;
+	ptr_struct24_7f161f3e SURI_RESTRICT buffer_3 = args.reactions_.data;
+	{
+		for (ix cell_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); cell_1 < ((ix)args.temperature_.len); cell_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			array6_f32 y_1 = ZERO(array6_f32);
+			if (!(((suri_assumed(2) || (((u64)ADD(ix, (ix)args.temperature_.len, 268435456)) < 536870912ull)) && (suri_assumed(2) || (((u64)ADD(ix, cell_1, suri_max_ix(MUL(ix, (ix)args.temperature_.len, 5), 0))) < ((u64)((ix)args.mixture_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, cell_1, suri_min_ix(MUL(ix, (ix)args.temperature_.len, 5), 0))) < ((u64)((ix)args.mixture_.len)))))) {
+				ROLLED for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+					ix i_1 = ADD(ix, MUL(ix, (ix)s_1, (ix)args.temperature_.len), cell_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.mixture_.len), 0);
+				}
 			}
-		} else {
 			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
-				CHECK_LT(i_1, args.mixture_.len, 0);
-				y_1.at[s_1] = args.mixture_.data[i_1];
+				ix i_1 = ADD(ix, MUL(ix, (ix)s_1, (ix)args.temperature_.len), cell_1);
+				y_1.at[s_1] = buffer_1[i_1];
 			}
-		}
-		f32 hot_1 = args.temperature_.data[cell_1];
-		i32 left_1 = args.steps_;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(0 < left_1)) { goto kinetics_done_1; }
+			f32 hot_1 = buffer_2[cell_1];
+			i32 first_1 = SUB(i32, -1, args.steps_);
+			for (i32 left_1 = first_1; left_1 < (-1); left_1++) {
 				array6_f32 change_1 = ZERO(array6_f32);
 				f32 released_1 = 0.0f;
-				for (i64 i_1 = 0ll; i_1 < args.reactions_.len; i_1++) {
-					struct24_7f161f3e r_1 = args.reactions_.data[i_1];
+				for (ix i_1 = 0; i_1 < ((ix)args.reactions_.len); i_1++) {
+					struct24_7f161f3e r_1 = buffer_3[i_1];
 					f32 temperature_1 = hot_1;
 					f32 result_1 = expf(suri_divide_f32(-r_1.activation_, temperature_1));
-					i64 i_2 = (i64)r_1.a_;
-					CHECK_LT(i_2, 6ll, 1);
-					i64 i_3 = (i64)r_1.b_;
-					CHECK_LT(i_3, 6ll, 2);
+					ix i_2 = (ix)r_1.a_;
+					ix i_3 = (ix)r_1.b_;
+					ix i_4 = (ix)r_1.a_;
+					ix i_5 = (ix)r_1.b_;
+					ix i_6 = (ix)r_1.product_;
+					if (!(((((u64)i_2) < 6ull) && (((u64)i_3) < 6ull)) && (((u64)i_6) < 6ull))) {
+						CHECK_LT((i64)i_2, 6ll, 1);
+						CHECK_LT((i64)i_3, 6ll, 2);
+						FAULT(5, (i64)i_6, 6ll);
+					}
 					f32 result_2 = ((r_1.factor_ * result_1) * y_1.at[i_2]) * y_1.at[i_3];
-					i64 i_4 = (i64)r_1.a_;
-					CHECK_LT(i_4, 6ll, 3);
 					change_1.at[i_4] = change_1.at[i_4] - result_2;
-					i64 i_5 = (i64)r_1.b_;
-					CHECK_LT(i_5, 6ll, 4);
 					change_1.at[i_5] = change_1.at[i_5] - result_2;
-					i64 i_6 = (i64)r_1.product_;
-					CHECK_LT(i_6, 6ll, 5);
 					change_1.at[i_6] = change_1.at[i_6] + (2.0f * result_2);
 					released_1 = released_1 + (r_1.heat_ * result_2);
 				}
@@ -298,225 +458,428 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					y_1.at[s_1] = y_1.at[s_1] + (args.dt_ * change_1.at[s_1]);
 				}
 				hot_1 = hot_1 + (args.dt_ * released_1);
-				left_1 = SUB(i32, left_1, 1);
 			}
-		} kinetics_done_1:;
-		array6_f32 x_1 = y_1;
-		if (((((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, cell_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, cell_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) {
+			array6_f32 x_1 = y_1;
+			if (!(((suri_assumed(2) || (((u64)ADD(ix, (ix)args.temperature_.len, 268435456)) < 536870912ull)) && (suri_assumed(2) || (((u64)ADD(ix, cell_1, suri_max_ix(MUL(ix, (ix)args.temperature_.len, 5), 0))) < ((u64)((ix)args.mixture_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, cell_1, suri_min_ix(MUL(ix, (ix)args.temperature_.len, 5), 0))) < ((u64)((ix)args.mixture_.len)))))) {
+				ROLLED for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+					ix i_1 = ADD(ix, MUL(ix, (ix)s_1, (ix)args.temperature_.len), cell_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.mixture_.len), 6);
+				}
+			}
 			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
 				f32 amount_1 = x_1.at[s_1];
-				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
-				args.mixture_.data[i_1] = amount_1;
+				ix i_1 = ADD(ix, MUL(ix, (ix)s_1, (ix)args.temperature_.len), cell_1);
+				buffer_1[i_1] = amount_1;
 			}
-		} else {
-			UNROLL() for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
-				f32 amount_1 = x_1.at[s_1];
-				i64 i_1 = ADD(i64, MUL(i64, s_1, args.temperature_.len), cell_1);
-				CHECK_LT(i_1, args.mixture_.len, 6);
-				args.mixture_.data[i_1] = amount_1;
-			}
+			buffer_2[cell_1] = hot_1;
+			if (suri_assumed(3)) { goto kinetics_done_1; }
 		}
-		args.temperature_.data[cell_1] = hot_1;
-	}
+	} kinetics_done_1:;
 }
-// Lines: kinetics 0 0 2 3 3 4 5 5 5 5 4 5 5 5 5 5 7 8 8 8 8 8 9 10 11 11 12 reaction.rate 1 1 1 1 1 1 kinetics 13 13 13 14 14 14 15 15 15 16 16 18 19 19 21 8 8 8 23 23 23 23 24 24 24 24 23 23 24 24 24 24 24 26 26 0
+// Lines: kinetics 0 0 0 0 0 0 2 3 3 4 4 5 5 5 4 4 5 5 7 7 8 9 10 11 11 12 reaction.rate 1 1 1 1 1 1 1 1 1 kinetics 15 15 reaction.rate 1 kinetics 13 14 15 16 16 18 19 19 21 21 23 23 23 23 24 24 24 23 23 23 24 24 26 26 26 26 0
 
 // Kernel heldout.advect
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_c0c69a6d> suri_launch) {
 	SURI_BEGIN
-	i64 planes_1 = suri_max_i64(args.in_.n_, 0ll);
-	i64 rows_1 = suri_max_i64(args.in_.n_, 0ll);
-	i64 cols_1 = suri_max_i64(args.in_.n_, 0ll);
-	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
-		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
-		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-		i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.in_.n_), row_1), args.in_.n_), col_1);
-		CHECK_LT(i_1, args.u_.len, 0);
-		f32 x_1 = ((f32)col_1) - (args.dt_ * args.u_.data[i_1]);
-		i64 low_1 = 0ll;
-		f32 result_1 = floorf(x_1);
-		CHECK_NE(args.in_.n_, 0ll, 1);
-		CHECK_NE(args.in_.n_, 0ll, 2);
-		low_1 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_1, args.in_.n_), args.in_.n_), args.in_.n_);
-		CHECK_NE(args.in_.n_, 0ll, 3);
-		i64 result_2 = low_1;
-		i64 result_3 = suri_rem_i64(ADD(i64, low_1, 1ll), args.in_.n_);
-		f32 result_4 = x_1 - result_1;
-		CHECK_LT(i_1, args.v_.len, 4);
-		f32 x_2 = ((f32)row_1) - (args.dt_ * args.v_.data[i_1]);
-		i64 low_2 = 0ll;
-		f32 result_5 = floorf(x_2);
-		CHECK_NE(args.in_.n_, 0ll, 1);
-		CHECK_NE(args.in_.n_, 0ll, 2);
-		low_2 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_5, args.in_.n_), args.in_.n_), args.in_.n_);
-		CHECK_NE(args.in_.n_, 0ll, 3);
-		i64 result_6 = low_2;
-		i64 result_7 = suri_rem_i64(ADD(i64, low_2, 1ll), args.in_.n_);
-		f32 result_8 = x_2 - result_5;
-		CHECK_LT(i_1, args.w_.len, 5);
-		f32 x_3 = ((f32)quotient_2) - (args.dt_ * args.w_.data[i_1]);
-		i64 low_3 = 0ll;
-		f32 result_9 = floorf(x_3);
-		CHECK_NE(args.in_.n_, 0ll, 1);
-		CHECK_NE(args.in_.n_, 0ll, 2);
-		low_3 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_9, args.in_.n_), args.in_.n_), args.in_.n_);
-		CHECK_NE(args.in_.n_, 0ll, 3);
-		i64 result_10 = low_3;
-		i64 result_11 = suri_rem_i64(ADD(i64, low_3, 1ll), args.in_.n_);
-		f32 result_12 = x_3 - result_9;
-		i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_2);
-		CHECK_LT(i_2, args.in_.cells_.len, 6);
-		f32 result_13 = args.in_.cells_.data[i_2];
-		i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_6), args.in_.n_), result_3);
-		CHECK_LT(i_3, args.in_.cells_.len, 6);
-		f32 result_14 = args.in_.cells_.data[i_3];
-		f32 result_15 = result_13 + (result_4 * (result_14 - result_13));
-		i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_2);
-		CHECK_LT(i_4, args.in_.cells_.len, 6);
-		f32 result_16 = args.in_.cells_.data[i_4];
-		i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_10, args.in_.n_), result_7), args.in_.n_), result_3);
-		CHECK_LT(i_5, args.in_.cells_.len, 6);
-		f32 result_17 = args.in_.cells_.data[i_5];
-		f32 result_18 = result_15 + (result_8 * ((result_16 + (result_4 * (result_17 - result_16))) - result_15));
-		i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_2);
-		CHECK_LT(i_6, args.in_.cells_.len, 6);
-		f32 result_19 = args.in_.cells_.data[i_6];
-		i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_6), args.in_.n_), result_3);
-		CHECK_LT(i_7, args.in_.cells_.len, 6);
-		f32 result_20 = args.in_.cells_.data[i_7];
-		f32 result_21 = result_19 + (result_4 * (result_20 - result_19));
-		i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_2);
-		CHECK_LT(i_8, args.in_.cells_.len, 6);
-		f32 result_22 = args.in_.cells_.data[i_8];
-		i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, result_11, args.in_.n_), result_7), args.in_.n_), result_3);
-		CHECK_LT(i_9, args.in_.cells_.len, 6);
-		f32 result_23 = args.in_.cells_.data[i_9];
-		f32 result_24 = result_18 + (result_12 * ((result_21 + (result_8 * ((result_22 + (result_4 * (result_23 - result_22))) - result_21))) - result_18));
-		CHECK_LT(i_1, args.out_.len, 7);
-		args.out_.data[i_1] = result_24;
-	}
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.in_.cells_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.u_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.v_.data;
+	ptr_f32 SURI_RESTRICT buffer_5 = args.w_.data;
+	ix planes_1 = suri_max_ix((ix)args.in_.n_, 0);
+	ix rows_1 = suri_max_ix((ix)args.in_.n_, 0);
+	ix cols_1 = suri_max_ix((ix)args.in_.n_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						ROLLED for (ix first_1 = MUL(ix, (ix)suri_place2, (ix)suri_rounds); first_1 < planes_1; first_1 += MUL(ix, (ix)suri_stride2, (ix)suri_rounds)) {
+							{
+								{
+									if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < planes_1) && (suri_assumed(0) && (((((((((((((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull))) && (suri_assumed(3) || (((ix)args.in_.n_) != 0))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull)))) && (suri_assumed(5) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull)))) && (suri_assumed(14) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull)))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.v_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.v_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.w_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.w_.len))))) && (suri_assumed(14) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))) && (suri_assumed(14) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))))) {
+										array4_f32 loaded_1 = ZERO(array4_f32);
+										array4_f32 loaded_2 = ZERO(array4_f32);
+										array4_f32 loaded_3 = ZERO(array4_f32);
+										b8 passed_1 = (b8)1;
+										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+											ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
+											loaded_1.at[round_1] = buffer_3[i_1];
+											f32 loaded_4 = loaded_1.at[round_1];
+											f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * loaded_4);
+											ix low_1 = 0;
+											f32 result_1 = floorf(x_1);
+											low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+											ix result_2 = low_1;
+											ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
+											loaded_2.at[round_1] = buffer_4[i_1];
+											f32 loaded_5 = loaded_2.at[round_1];
+											f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * loaded_5);
+											ix low_2 = 0;
+											f32 result_4 = floorf(x_2);
+											low_2 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+											ix result_5 = low_2;
+											ix result_6 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
+											loaded_3.at[round_1] = buffer_5[i_1];
+											f32 loaded_6 = loaded_3.at[round_1];
+											f32 x_3 = ((f32)((i64)ADD(ix, first_1, round_1))) - (args.dt_ * loaded_6);
+											ix low_3 = 0;
+											f32 result_7 = floorf(x_3);
+											low_3 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+											ix result_8 = low_3;
+											ix result_9 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
+											ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
+											passed_1 = passed_1 && (suri_assumed(6) || (((u64)i_2) < ((u64)((ix)args.in_.cells_.len))));
+											ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
+											passed_1 = passed_1 && (suri_assumed(7) || (((u64)i_3) < ((u64)((ix)args.in_.cells_.len))));
+											ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+											passed_1 = passed_1 && (suri_assumed(8) || (((u64)i_4) < ((u64)((ix)args.in_.cells_.len))));
+											ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+											passed_1 = passed_1 && (suri_assumed(9) || (((u64)i_5) < ((u64)((ix)args.in_.cells_.len))));
+											ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
+											passed_1 = passed_1 && (suri_assumed(10) || (((u64)i_6) < ((u64)((ix)args.in_.cells_.len))));
+											ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
+											passed_1 = passed_1 && (suri_assumed(11) || (((u64)i_7) < ((u64)((ix)args.in_.cells_.len))));
+											ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+											passed_1 = passed_1 && (suri_assumed(12) || (((u64)i_8) < ((u64)((ix)args.in_.cells_.len))));
+											ix i_9 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+											passed_1 = passed_1 && (suri_assumed(13) || (((u64)i_9) < ((u64)((ix)args.in_.cells_.len))));
+										}
+										if (!passed_1) { goto advect_done_5; }
+										array4_f32 loaded_4 = ZERO(array4_f32);
+										array4_f32 loaded_5 = ZERO(array4_f32);
+										array4_f32 loaded_6 = ZERO(array4_f32);
+										array4_f32 loaded_7 = ZERO(array4_f32);
+										array4_f32 loaded_8 = ZERO(array4_f32);
+										array4_f32 loaded_9 = ZERO(array4_f32);
+										array4_f32 loaded_10 = ZERO(array4_f32);
+										array4_f32 loaded_11 = ZERO(array4_f32);
+										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+											f32 loaded_12 = loaded_1.at[round_1];
+											f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * loaded_12);
+											ix low_1 = 0;
+											f32 result_1 = floorf(x_1);
+											low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+											ix result_2 = low_1;
+											ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
+											f32 loaded_13 = loaded_2.at[round_1];
+											f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * loaded_13);
+											ix low_2 = 0;
+											f32 result_4 = floorf(x_2);
+											low_2 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+											ix result_5 = low_2;
+											ix result_6 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
+											f32 loaded_14 = loaded_3.at[round_1];
+											f32 x_3 = ((f32)((i64)ADD(ix, first_1, round_1))) - (args.dt_ * loaded_14);
+											ix low_3 = 0;
+											f32 result_7 = floorf(x_3);
+											low_3 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+											ix result_8 = low_3;
+											ix result_9 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
+											ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
+											loaded_4.at[round_1] = buffer_2[i_1];
+											ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
+											loaded_5.at[round_1] = buffer_2[i_2];
+											ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+											loaded_6.at[round_1] = buffer_2[i_3];
+											ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+											loaded_7.at[round_1] = buffer_2[i_4];
+											ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
+											loaded_8.at[round_1] = buffer_2[i_5];
+											ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
+											loaded_9.at[round_1] = buffer_2[i_6];
+											ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+											loaded_10.at[round_1] = buffer_2[i_7];
+											ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+											loaded_11.at[round_1] = buffer_2[i_8];
+										}
+										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+											ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
+											f32 loaded_12 = loaded_1.at[round_1];
+											f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * loaded_12);
+											f32 result_1 = x_1 - floorf(x_1);
+											f32 loaded_13 = loaded_2.at[round_1];
+											f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * loaded_13);
+											f32 result_2 = x_2 - floorf(x_2);
+											f32 loaded_14 = loaded_3.at[round_1];
+											f32 x_3 = ((f32)((i64)ADD(ix, first_1, round_1))) - (args.dt_ * loaded_14);
+											f32 result_3 = x_3 - floorf(x_3);
+											f32 loaded_15 = loaded_4.at[round_1];
+											f32 loaded_16 = loaded_5.at[round_1];
+											f32 result_4 = loaded_15 + (result_1 * (loaded_16 - loaded_15));
+											f32 loaded_17 = loaded_6.at[round_1];
+											f32 loaded_18 = loaded_7.at[round_1];
+											f32 result_5 = result_4 + (result_2 * ((loaded_17 + (result_1 * (loaded_18 - loaded_17))) - result_4));
+											f32 loaded_19 = loaded_8.at[round_1];
+											f32 loaded_20 = loaded_9.at[round_1];
+											f32 result_6 = loaded_19 + (result_1 * (loaded_20 - loaded_19));
+											f32 loaded_21 = loaded_10.at[round_1];
+											f32 loaded_22 = loaded_11.at[round_1];
+											buffer_1[i_1] = result_5 + (result_3 * ((result_6 + (result_2 * ((loaded_21 + (result_1 * (loaded_22 - loaded_21))) - result_6))) - result_5));
+										}
+										goto advect_done_4;
+									}
+								} advect_done_5:;
+								ROLLED for (ix plane_1 = first_1; plane_1 < suri_min_ix(planes_1, ADD(ix, first_1, (ix)suri_rounds)); plane_1++) {
+									ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
+									if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.len), 0);
+									f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * buffer_3[i_1]);
+									ix low_1 = 0;
+									f32 result_1 = floorf(x_1);
+									if (!suri_assumed(3)) CHECK_NE((i64)((ix)args.in_.n_), 0ll, 1);
+									low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+									ix result_2 = low_1;
+									ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
+									f32 result_4 = x_1 - result_1;
+									if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.v_.len), 4);
+									f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * buffer_4[i_1]);
+									ix low_2 = 0;
+									f32 result_5 = floorf(x_2);
+									low_2 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_5, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_5, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_5, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+									ix result_6 = low_2;
+									ix result_7 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
+									f32 result_8 = x_2 - result_5;
+									if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.w_.len), 5);
+									f32 x_3 = ((f32)((i64)plane_1)) - (args.dt_ * buffer_5[i_1]);
+									ix low_3 = 0;
+									f32 result_9 = floorf(x_3);
+									low_3 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_9, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_9, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_9, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
+									ix result_10 = low_3;
+									ix result_11 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
+									f32 result_12 = x_3 - result_9;
+									ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+									if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_13 = buffer_2[i_2];
+									ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+									if (!suri_assumed(7)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_14 = buffer_2[i_3];
+									f32 result_15 = result_13 + (result_4 * (result_14 - result_13));
+									ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
+									if (!suri_assumed(8)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_16 = buffer_2[i_4];
+									ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
+									if (!suri_assumed(9)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_17 = buffer_2[i_5];
+									f32 result_18 = result_15 + (result_8 * ((result_16 + (result_4 * (result_17 - result_16))) - result_15));
+									ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+									if (!suri_assumed(10)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_19 = buffer_2[i_6];
+									ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+									if (!suri_assumed(11)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_20 = buffer_2[i_7];
+									f32 result_21 = result_19 + (result_4 * (result_20 - result_19));
+									ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
+									if (!suri_assumed(12)) CHECK_LT((i64)i_8, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_22 = buffer_2[i_8];
+									ix i_9 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
+									if (!suri_assumed(13)) CHECK_LT((i64)i_9, (i64)((ix)args.in_.cells_.len), 6);
+									f32 result_23 = buffer_2[i_9];
+									f32 result_24 = result_18 + (result_12 * ((result_21 + (result_8 * ((result_22 + (result_4 * (result_23 - result_22))) - result_21))) - result_18));
+									if (!suri_assumed(14)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 7);
+									buffer_1[i_1] = result_24;
+								}
+							} advect_done_4:;
+							if (suri_assumed(17)) { goto advect_done_3; }
+						}
+					} advect_done_3:;
+					if (suri_assumed(16)) { goto advect_done_2; }
+				}
+			} advect_done_2:;
+			if (suri_assumed(15)) { goto advect_done_1; }
+		}
+	} advect_done_1:;
 }
-// Lines: advect 0 0 1 1 1 1 1 1 1 1 1 2 3 3 box.locate 0 1 2 2 2 3 3 3 3 advect 4 4 box.locate 0 1 2 2 2 3 3 3 3 advect 5 5 box.locate 0 1 2 2 2 3 3 3 3 box.at 0 0 0 0 0 0 mix 0 box.at 0 0 0 0 0 0 mix 0 box.at 0 0 0 0 0 0 mix 0 box.at 0 0 0 0 0 0 mix 0 advect 8 8 8 0
+// Lines: advect 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 box.locate 1 2 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 3 box.locate 1 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 box.locate 3 3 advect 4 box.locate 3 3 advect 5 box.locate 3 3 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 advect 8 8 8 8 8 1 1 3 3 3 box.locate 1 2 2 2 2 3 advect 4 4 4 box.locate 1 2 2 2 3 advect 5 5 5 box.locate 1 2 2 2 3 3 box.at 0 0 0 0 0 mix 0 0 box.at 0 0 0 0 0 mix 0 0 box.at 0 0 0 0 0 mix 0 0 box.at 0 0 0 0 0 mix 0 advect 8 8 8 8 8 8 8 8 8 8 8 8 8 0
 
 // Kernel heldout.bilateral
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_10daaf1f> suri_launch) {
 	SURI_BEGIN
-	i64 rows_1 = suri_max_i64(args.height_, 0ll);
-	i64 cols_1 = suri_max_i64(args.width_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
-		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
-		CHECK_LT(i_1, args.in_.len, 0);
-		f32 centre_1 = (f32)args.in_.data[i_1];
-		f32 sum_1 = 0.0f;
-		f32 total_1 = 0.0f;
-		i64 dy_1 = -2ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(dy_1 <= 2ll)) { goto bilateral_done_1; }
-				i64 dx_1 = -2ll;
-				{
-					for (u32 spins_2 = 0;; spins_2++) {
-						if (suri_abandoned(suri_state, spins_2)) return;
-						if (!(dx_1 <= 2ll)) { goto bilateral_done_2; }
-						i64 x_1 = ADD(i64, quotient_1, dy_1);
-						i64 high_1 = SUB(i64, args.height_, 1ll);
-						i64 result_1 = 0ll;
-						{
-							if (x_1 < 0ll) {
-								result_1 = 0ll;
-								goto clamp_done_1;
-							}
-							if (high_1 < x_1) {
-								result_1 = high_1;
-								goto clamp_done_1;
-							}
-							result_1 = x_1;
-						} clamp_done_1:;
-						i64 result_2 = result_1;
-						i64 x_2 = ADD(i64, col_1, dx_1);
-						i64 high_2 = SUB(i64, args.width_, 1ll);
-						i64 result_3 = 0ll;
-						{
-							if (x_2 < 0ll) {
-								result_3 = 0ll;
-								goto clamp_done_2;
-							}
-							if (high_2 < x_2) {
-								result_3 = high_2;
-								goto clamp_done_2;
-							}
-							result_3 = x_2;
-						} clamp_done_2:;
-						i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_3);
-						CHECK_LT(i_2, args.in_.len, 1);
-						f32 grey_1 = (f32)args.in_.data[i_2];
-						f32 result_4 = expf(((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - ((args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
-						sum_1 = sum_1 + (result_4 * grey_1);
-						total_1 = total_1 + result_4;
-						dx_1 = ADD(i64, dx_1, 1ll);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_u8 SURI_RESTRICT buffer_2 = args.in_.data;
+	ix rows_1 = suri_max_ix((ix)args.height_, 0);
+	ix cols_1 = suri_max_ix((ix)args.width_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.width_), col_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.len), 0);
+					f32 centre_1 = (f32)buffer_2[i_1];
+					f32 sum_1 = 0.0f;
+					f32 total_1 = 0.0f;
+					for (i64 dy_1 = -2ll; dy_1 < 3ll; dy_1++) {
+						for (i64 dx_1 = -2ll; dx_1 < 3ll; dx_1++) {
+							ix x_1 = ADD(ix, row_1, (ix)dy_1);
+							ix high_1 = SUB(ix, (ix)args.height_, 1);
+							ix result_1 = 0;
+							{
+								if (x_1 < 0) {
+									result_1 = 0;
+									goto clamp_done_1;
+								}
+								if (high_1 < x_1) {
+									result_1 = high_1;
+									goto clamp_done_1;
+								}
+								result_1 = x_1;
+							} clamp_done_1:;
+							ix result_2 = result_1;
+							ix x_2 = ADD(ix, col_1, (ix)dx_1);
+							ix high_2 = SUB(ix, (ix)args.width_, 1);
+							ix result_3 = 0;
+							{
+								if (x_2 < 0) {
+									result_3 = 0;
+									goto clamp_done_2;
+								}
+								if (high_2 < x_2) {
+									result_3 = high_2;
+									goto clamp_done_2;
+								}
+								result_3 = x_2;
+							} clamp_done_2:;
+							ix i_2 = ADD(ix, MUL(ix, result_2, (ix)args.width_), result_3);
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.len), 1);
+							f32 grey_1 = (f32)buffer_2[i_2];
+							f32 result_4 = expf(((-args.space_) * ((f32)((i64)ADD(ix, MUL(ix, (ix)dx_1, (ix)dx_1), MUL(ix, (ix)dy_1, (ix)dy_1))))) - ((args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
+							sum_1 = sum_1 + (result_4 * grey_1);
+							total_1 = total_1 + result_4;
+						}
 					}
-				} bilateral_done_2:;
-				dy_1 = ADD(i64, dy_1, 1ll);
-			}
-		} bilateral_done_1:;
-		i64 i_2 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
-		CHECK_LT(i_2, args.out_.len, 2);
-		args.out_.data[i_2] = suri_divide_f32(sum_1, total_1);
-	}
+					ix i_2 = ADD(ix, MUL(ix, row_1, (ix)args.width_), col_1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.out_.len), 2);
+					buffer_1[i_2] = suri_divide_f32(sum_1, total_1);
+					if (suri_assumed(6)) { goto bilateral_done_2; }
+				}
+			} bilateral_done_2:;
+			if (suri_assumed(5)) { goto bilateral_done_1; }
+		}
+	} bilateral_done_1:;
 }
-// Lines: bilateral 0 0 2 2 2 2 2 2 3 3 3 4 4 5 5 5 5 5 6 6 6 6 6 7 7 clamp 0 0 1 2 2 2 4 5 5 5 7 7 bilateral 7 7 7 clamp 0 0 1 2 2 2 4 5 5 5 7 7 bilateral 7 7 7 8 9 10 6 6 6 5 5 5 13 13 13 13 0
+// Lines: bilateral 0 0 0 0 0 0 0 2 2 2 2 3 3 4 4 5 6 6 6 6 6 clamp 1 2 2 2 4 5 5 5 7 7 7 7 7 7 7 1 2 2 2 4 5 5 5 7 7 7 bilateral 7 7 8 9 10 10 10 10 13 13 13 13 13 13 13 13 0
 
 // Kernel heldout.relax
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_40b4f96e> suri_launch) {
 	SURI_BEGIN
-	for (i64 v_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); v_1 < args.next_.len; v_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(v_1, args.distance_.len, 0);
-		i32 best_1 = args.distance_.data[v_1];
-		i32 via_1 = (i32)v_1;
-		CHECK_LT(v_1, args.first_.len, 1);
-		i32 e_1 = args.first_.data[v_1];
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				i64 i_1 = ADD(i64, v_1, 1ll);
-				CHECK_LT(i_1, args.first_.len, 2);
-				if (!(e_1 < args.first_.data[i_1])) { goto relax_done_1; }
+	ptr_i32 SURI_RESTRICT buffer_1 = args.next_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.parent_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.distance_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.first_.data;
+	ptr_struct8_d2d90146 SURI_RESTRICT buffer_5 = args.edges_.data;
+	{
+		for (ix v_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); v_1 < ((ix)args.next_.len); v_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)v_1, (i64)((ix)args.distance_.len), 0);
+			i32 best_1 = buffer_3[v_1];
+			i32 via_1 = (i32)((i64)v_1);
+			if (!suri_assumed(3)) CHECK_LT((i64)v_1, (i64)((ix)args.first_.len), 1);
+			i32 e_1 = buffer_4[v_1];
+			ix i_1 = ADD(ix, v_1, 1);
+			if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.first_.len), 2);
+			i32 first_1 = e_1;
+			i32 end_1 = buffer_4[ADD(ix, v_1, 1)];
+			i32 next_1 = first_1;
+			{
+				if ((first_1 < SUB(i32, suri_max_i32(end_1, -2147483645), 3)) && (((((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.edges_.len))) && (((u64)((ix)first_1)) < ((u64)((ix)args.edges_.len))))) {
+					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483633), 15); first_2 += 16) {
+						array16_i32 loaded_1 = ZERO(array16_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							loaded_1.at[round_1] = buffer_5[i_2].from_;
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_3 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_3) < ((u64)((ix)args.distance_.len)));
+						}
+						if (!passed_1) { goto relax_done_2; }
+						array16_i32 loaded_2 = ZERO(array16_i32);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_3[i_2];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							{
+								i32 loaded_3 = loaded_2.at[round_1];
+								i32 d_1 = loaded_3;
+								if (d_1 == (-1)) { goto relax_done_3; }
+								ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+								d_1 = ADD(i32, d_1, buffer_5[i_2].length_);
+								if ((best_1 == (-1)) || (d_1 < best_1)) {
+									ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+									i32 value_1 = d_1;
+									i32 value_2 = buffer_5[i_3].from_;
+									best_1 = value_1;
+									via_1 = value_2;
+								}
+							} relax_done_3:;
+						}
+						next_1 = ADD(i32, first_2, 16);
+					}
+					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483645), 3); first_2 += 4) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							loaded_1.at[round_1] = buffer_5[i_2].from_;
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_3 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_3) < ((u64)((ix)args.distance_.len)));
+						}
+						if (!passed_1) { goto relax_done_2; }
+						array4_i32 loaded_2 = ZERO(array4_i32);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_3[i_2];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							{
+								i32 loaded_3 = loaded_2.at[round_1];
+								i32 d_1 = loaded_3;
+								if (d_1 == (-1)) { goto relax_done_4; }
+								ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+								d_1 = ADD(i32, d_1, buffer_5[i_2].length_);
+								if ((best_1 == (-1)) || (d_1 < best_1)) {
+									ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+									i32 value_1 = d_1;
+									i32 value_2 = buffer_5[i_3].from_;
+									best_1 = value_1;
+									via_1 = value_2;
+								}
+							} relax_done_4:;
+						}
+						next_1 = ADD(i32, first_2, 4);
+					}
+				}
+			} relax_done_2:;
+			ROLLED for (i32 e_2 = next_1; e_2 < end_1; e_2++) {
 				{
-					i64 i_2 = (i64)e_1;
-					CHECK_LT(i_2, args.edges_.len, 3);
-					i64 i_3 = (i64)args.edges_.data[i_2].from_;
-					CHECK_LT(i_3, args.distance_.len, 4);
-					i32 d_1 = args.distance_.data[i_3];
-					if (d_1 == (-1)) { goto relax_done_2; }
-					i64 i_4 = (i64)e_1;
-					CHECK_LT(i_4, args.edges_.len, 5);
-					d_1 = ADD(i32, d_1, args.edges_.data[i_4].length_);
+					ix i_2 = (ix)e_2;
+					CHECK_LT((i64)i_2, (i64)((ix)args.edges_.len), 3);
+					ix i_3 = (ix)buffer_5[i_2].from_;
+					CHECK_LT((i64)i_3, (i64)((ix)args.distance_.len), 4);
+					i32 d_1 = buffer_3[i_3];
+					if (d_1 == (-1)) { goto relax_done_5; }
+					ix i_4 = (ix)e_2;
+					d_1 = ADD(i32, d_1, buffer_5[i_4].length_);
 					if ((best_1 == (-1)) || (d_1 < best_1)) {
-						i64 i_5 = (i64)e_1;
-						CHECK_LT(i_5, args.edges_.len, 6);
+						ix i_5 = (ix)e_2;
 						i32 value_1 = d_1;
-						i32 value_2 = args.edges_.data[i_5].from_;
+						i32 value_2 = buffer_5[i_5].from_;
 						best_1 = value_1;
 						via_1 = value_2;
 					}
-				} relax_done_2:;
-				e_1 = ADD(i32, e_1, 1);
+				} relax_done_5:;
 			}
-		} relax_done_1:;
-		CHECK_LT(v_1, args.parent_.len, 7);
-		ptr_i32 p_1 = args.next_.data + v_1;
-		i32 value_1 = best_1;
-		ptr_i32 p_2 = args.parent_.data + v_1;
-		i32 value_2 = via_1;
-		*p_1 = value_1;
-		*p_2 = value_2;
-	}
+			if (!suri_assumed(5)) CHECK_LT((i64)v_1, (i64)((ix)args.parent_.len), 7);
+			ptr_i32 p_1 = buffer_1 + v_1;
+			i32 value_1 = best_1;
+			ptr_i32 p_2 = buffer_2 + v_1;
+			i32 value_2 = via_1;
+			*p_1 = value_1;
+			*p_2 = value_2;
+			if (suri_assumed(6)) { goto relax_done_1; }
+		}
+	} relax_done_1:;
 }
-// Lines: relax 0 0 1 2 2 2 3 3 3 3 3 3 3 3 3 4 4 4 4 4 5 8 8 8 8 9 9 9 9 9 9 9 9 3 3 3 12 12 12 12 12 12 12 12 0
+// Lines: relax 0 0 0 0 0 0 0 0 1 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 5 5 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 4 5 5 8 8 8 9 9 9 9 9 9 9 9 9 9 9 3 3 3 4 4 4 4 5 5 8 8 8 9 9 9 9 9 9 9 12 12 12 12 12 12 12 12 12 12 0

@@ -87,7 +87,6 @@ SURI_KERNEL(heldout__align, struct72_c39ade2e) {
 		CHECK_LE(i_5, args.bases_.cap, 2);
 		CHECK_LE(i_3, i_5, 2);
 		i64 i_6 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-		CHECK_LT(i_6, args.start_.len, 3);
 		i64 i_7 = (i64)args.start_.data[i_6];
 		i64 i_8 = ADD(i64, MUL(i64, 2ll, i_1), 2ll);
 		CHECK_LT(i_8, args.start_.len, 4);
@@ -99,39 +98,45 @@ SURI_KERNEL(heldout__align, struct72_c39ade2e) {
 		ptr_u8 b_data_1 = args.bases_.data + i_7;
 		i64 b_len_1 = SUB(i64, i_9, i_7);
 		array33_i32 row_1 = ZERO(array33_i32);
-		i64 j_1 = 0ll;
-		{
-			for (;;) {
-				if (!(j_1 <= b_len_1)) { goto align_done_1; }
+		i64 end_2 = ADD(i64, suri_min_i64(b_len_1, 9223372036854775806ll), 1ll);
+		if ((((u64)SUB(i64, end_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < 33ull)) {
+			for (i64 j_1 = 0ll; j_1 < end_2; j_1++) {
+				row_1.at[j_1] = (i32)j_1;
+			}
+		} else {
+			ROLLED for (i64 j_1 = 0ll; j_1 < end_2; j_1++) {
 				CHECK_LT(j_1, 33ll, 6);
 				row_1.at[j_1] = (i32)j_1;
-				j_1 = ADD(i64, j_1, 1ll);
 			}
-		} align_done_1:;
+		}
 		for (i64 k_1 = 0ll; k_1 < a_len_1; k_1++) {
 			u8 base_1 = a_data_1[k_1];
 			i32 diagonal_1 = row_1.at[0ll];
 			row_1.at[0ll] = (i32)ADD(i64, k_1, 1ll);
-			i64 j_2 = 1ll;
-			{
-				for (;;) {
-					if (!(j_2 <= b_len_1)) { goto align_done_2; }
-					i64 i_10 = SUB(i64, j_2, 1ll);
+			i64 end_3 = ADD(i64, suri_min_i64(b_len_1, 9223372036854775806ll), 1ll);
+			if (((((u64)SUB(i64, SUB(i64, end_3, 1ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_3, -2ll)) < ((u64)b_len_1))) && (((u64)ADD(i64, end_3, -1ll)) < 33ull)) {
+				for (i64 j_1 = 1ll; j_1 < end_3; j_1++) {
+					i64 i_10 = SUB(i64, j_1, 1ll);
+					if (!(base_1 == b_data_1[i_10])) { diagonal_1 = ADD(i32, diagonal_1, 1); }
+					i64 i_11 = SUB(i64, j_1, 1ll);
+					i32 value_1 = row_1.at[j_1];
+					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_1], 1)), ADD(i32, row_1.at[i_11], 1));
+					diagonal_1 = value_1;
+					row_1.at[j_1] = value_2;
+				}
+			} else {
+				ROLLED for (i64 j_1 = 1ll; j_1 < end_3; j_1++) {
+					i64 i_10 = SUB(i64, j_1, 1ll);
 					CHECK_LT(i_10, b_len_1, 7);
 					if (!(base_1 == b_data_1[i_10])) { diagonal_1 = ADD(i32, diagonal_1, 1); }
-					CHECK_LT(j_2, 33ll, 8);
-					CHECK_LT(j_2, 33ll, 9);
-					i64 i_11 = SUB(i64, j_2, 1ll);
-					CHECK_LT(i_11, 33ll, 10);
-					CHECK_LT(j_2, 33ll, 11);
-					i32 value_1 = row_1.at[j_2];
-					i64 i_12 = j_2;
-					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_2], 1)), ADD(i32, row_1.at[i_11], 1));
+					CHECK_LT(j_1, 33ll, 8);
+					i64 i_11 = SUB(i64, j_1, 1ll);
+					i32 value_1 = row_1.at[j_1];
+					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_1], 1)), ADD(i32, row_1.at[i_11], 1));
 					diagonal_1 = value_1;
-					row_1.at[i_12] = value_2;
-					j_2 = ADD(i64, j_2, 1ll);
+					row_1.at[j_1] = value_2;
 				}
-			} align_done_2:;
+			}
 		}
 		CHECK_LT(b_len_1, 33ll, 12);
 		args.distance_.data[i_1] = row_1.at[b_len_1];
@@ -144,7 +149,7 @@ SURI_KERNEL(heldout__kMeans, struct80_6449cf53) {
 	i64 first_1 = suri_share(args.cluster_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.cluster_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 16ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, end_1, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.dims_, -536870912ll)) <= 1073741823ull))) && (((MUL(i64, args.points_.cap, 4ll) <= 2145386496ll) && suri_apart(suri_address(args.cluster_.data), MUL(i64, args.cluster_.cap, 4ll), suri_address(args.points_.data), MUL(i64, args.points_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.cluster_.data), MUL(i64, args.cluster_.cap, 4ll), suri_address(args.centres_.data), MUL(i64, args.centres_.cap, 4ll), (b8)0))) && ((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 268435456ull) && (((u64)ADD(i64, args.dims_, 268435456ll)) < 536870912ull)) && (args.dims_ != 0ll)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), args.dims_), suri_max_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= ((u64)args.points_.cap))) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), args.dims_), suri_min_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= ((u64)args.points_.cap))) && (((u64)ADD(i64, MUL(i64, first_1, args.dims_), suri_max_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, first_1, args.dims_), suri_min_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, first_1), 1ll)), 0ll))) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), args.dims_), MUL(i64, first_1, args.dims_))) <= 2305843009213693952ull))) {
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 16ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, end_1, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.dims_, -536870912ll)) <= 1073741823ull))) && (((MUL(i64, args.points_.cap, 4ll) <= 2145386496ll) && suri_apart(suri_address(args.cluster_.data), MUL(i64, args.cluster_.cap, 4ll), suri_address(args.points_.data), MUL(i64, args.points_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.cluster_.data), MUL(i64, args.cluster_.cap, 4ll), suri_address(args.centres_.data), MUL(i64, args.centres_.cap, 4ll), (b8)0))) && (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 268435456ull) && (((u64)ADD(i64, args.dims_, 268435456ll)) < 536870912ull)) && ((0ll < args.dims_) && (args.centres_.len <= ADD(i64, SUB(i64, 9223372036854775807ll, args.dims_), 1ll)))) && (args.dims_ != 0ll)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), args.dims_), suri_max_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, 1ll), first_1)), 0ll))) <= ((u64)args.points_.cap))) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), args.dims_), suri_min_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, 1ll), first_1)), 0ll))) <= ((u64)args.points_.cap))) && (((u64)ADD(i64, MUL(i64, first_1, args.dims_), suri_max_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, 1ll), first_1)), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, first_1, args.dims_), suri_min_i64(MUL(i64, args.dims_, SUB(i64, SUB(i64, end_1, 1ll), first_1)), 0ll))) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), args.dims_), MUL(i64, first_1, args.dims_))) <= 2305843009213693952ull))) {
 		i64 reached_1 = SURI_AT_LEVEL(kMeans_lanes1, suri_level)(suri_state, first_1, end_1, args.dims_, suri_address(args.points_.data), args.centres_.len, args.centres_.cap, suri_address(args.centres_.data), suri_address(args.cluster_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -161,32 +166,58 @@ SURI_KERNEL(heldout__kMeans, struct80_6449cf53) {
 		f32 least_1 = 0x1.93e594p+99f;
 		i64 at_1 = 0ll;
 		{
-			for (;;) {
-				if (!(at_1 < args.centres_.len)) { goto kMeans_done_1; }
-				i64 i_4 = ADD(i64, at_1, args.dims_);
-				CHECK_LE(i_4, args.centres_.cap, 1);
-				CHECK_LE(at_1, i_4, 1);
-				ptr_f32 b_data_1 = args.centres_.data + at_1;
-				i64 b_len_1 = SUB(i64, i_4, at_1);
-				f32 sum_1 = 0.0f;
-				if ((((u64)SUB(i64, point_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, point_len_1, -1ll)) < ((u64)b_len_1))) {
-					for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
-						sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+			if ((0ll < args.dims_) && (args.centres_.len <= ADD(i64, SUB(i64, 9223372036854775807ll, args.dims_), 1ll))) {
+				i64 step_1 = args.dims_;
+				i64 end_2 = args.centres_.len;
+				for (i64 at_2 = 0ll; at_2 < end_2; at_2 += step_1) {
+					i64 i_4 = ADD(i64, at_2, args.dims_);
+					CHECK_LE(i_4, args.centres_.cap, 1);
+					ptr_f32 b_data_1 = args.centres_.data + at_2;
+					i64 b_len_1 = SUB(i64, i_4, at_2);
+					f32 sum_1 = 0.0f;
+					if ((((u64)SUB(i64, point_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, point_len_1, -1ll)) < ((u64)b_len_1))) {
+						for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
+							sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+						}
+					} else {
+						ROLLED for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
+							CHECK_LT(d_1, b_len_1, 2);
+							sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+						}
 					}
-				} else {
-					ROLLED for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
-						CHECK_LT(d_1, b_len_1, 2);
-						CHECK_LT(d_1, b_len_1, 3);
-						sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+					f32 result_1 = sum_1;
+					if (result_1 < least_1) {
+						best_1 = at_2;
+						least_1 = result_1;
 					}
 				}
-				f32 result_1 = sum_1;
-				if (result_1 < least_1) {
-					i64 value_1 = at_1;
-					best_1 = value_1;
-					least_1 = result_1;
+			} else {
+				for (;;) {
+					if (!(at_1 < args.centres_.len)) { goto kMeans_done_1; }
+					i64 i_4 = ADD(i64, at_1, args.dims_);
+					CHECK_LE(i_4, args.centres_.cap, 1);
+					CHECK_LE(at_1, i_4, 1);
+					ptr_f32 b_data_1 = args.centres_.data + at_1;
+					i64 b_len_1 = SUB(i64, i_4, at_1);
+					f32 sum_1 = 0.0f;
+					if ((((u64)SUB(i64, point_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, point_len_1, -1ll)) < ((u64)b_len_1))) {
+						for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
+							sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+						}
+					} else {
+						ROLLED for (i64 d_1 = 0ll; d_1 < point_len_1; d_1++) {
+							CHECK_LT(d_1, b_len_1, 2);
+							sum_1 = sum_1 + UNFUSED((point_data_1[d_1] - b_data_1[d_1]) * (point_data_1[d_1] - b_data_1[d_1]));
+						}
+					}
+					f32 result_1 = sum_1;
+					if (result_1 < least_1) {
+						i64 value_1 = at_1;
+						best_1 = value_1;
+						least_1 = result_1;
+					}
+					at_1 = ADD(i64, at_1, args.dims_);
 				}
-				at_1 = ADD(i64, at_1, args.dims_);
 			}
 		} kMeans_done_1:;
 		CHECK_NE(args.dims_, 0ll, 4);
@@ -200,7 +231,7 @@ SURI_KERNEL(heldout__kinetics, struct80_81aeeb5d) {
 	i64 first_1 = suri_share(args.temperature_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.temperature_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.reactions_.data), MUL(i64, args.reactions_.cap, 24ll), (b8)0)) && suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), suri_address(args.reactions_.data), MUL(i64, args.reactions_.cap, 24ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll)), -1ll)) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.reactions_.data), MUL(i64, args.reactions_.cap, 24ll), (b8)0)) && suri_apart(suri_address(args.mixture_.data), MUL(i64, args.mixture_.cap, 4ll), suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.temperature_.data), MUL(i64, args.temperature_.cap, 4ll), suri_address(args.reactions_.data), MUL(i64, args.reactions_.cap, 24ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, end_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll)), -1ll)) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, first_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(kinetics_lanes1, suri_level)(suri_state, first_1, end_1, args.temperature_.len, suri_address(args.mixture_.data), suri_address(args.temperature_.data), args.steps_, args.reactions_.len, suri_address(args.reactions_.data), args.dt_);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -221,39 +252,33 @@ SURI_KERNEL(heldout__kinetics, struct80_81aeeb5d) {
 			}
 		}
 		f32 hot_1 = args.temperature_.data[cell_1];
-		i32 left_1 = args.steps_;
-		{
-			for (;;) {
-				if (!(0 < left_1)) { goto kinetics_done_1; }
-				array6_f32 change_1 = ZERO(array6_f32);
-				f32 released_1 = 0.0f;
-				for (i64 i_1 = 0ll; i_1 < args.reactions_.len; i_1++) {
-					struct24_7f161f3e r_1 = args.reactions_.data[i_1];
-					f32 temperature_1 = hot_1;
-					f32 result_1 = suri_exp_f32((-r_1.activation_) / temperature_1);
-					i64 i_2 = (i64)r_1.a_;
-					CHECK_LT(i_2, 6ll, 1);
-					i64 i_3 = (i64)r_1.b_;
-					CHECK_LT(i_3, 6ll, 2);
-					f32 result_2 = UNFUSED(UNFUSED(UNFUSED(r_1.factor_ * result_1) * y_1.at[i_2]) * y_1.at[i_3]);
-					i64 i_4 = (i64)r_1.a_;
-					CHECK_LT(i_4, 6ll, 3);
-					change_1.at[i_4] = change_1.at[i_4] - result_2;
-					i64 i_5 = (i64)r_1.b_;
-					CHECK_LT(i_5, 6ll, 4);
-					change_1.at[i_5] = change_1.at[i_5] - result_2;
-					i64 i_6 = (i64)r_1.product_;
-					CHECK_LT(i_6, 6ll, 5);
-					change_1.at[i_6] = change_1.at[i_6] + UNFUSED(2.0f * result_2);
-					released_1 = released_1 + UNFUSED(r_1.heat_ * result_2);
-				}
-				for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
-					y_1.at[s_1] = y_1.at[s_1] + UNFUSED(args.dt_ * change_1.at[s_1]);
-				}
-				hot_1 = hot_1 + UNFUSED(args.dt_ * released_1);
-				left_1 = SUB(i32, left_1, 1);
+		i32 first_3 = SUB(i32, -1, args.steps_);
+		for (i32 left_1 = first_3; left_1 < (-1); left_1++) {
+			array6_f32 change_1 = ZERO(array6_f32);
+			f32 released_1 = 0.0f;
+			for (i64 i_1 = 0ll; i_1 < args.reactions_.len; i_1++) {
+				struct24_7f161f3e r_1 = args.reactions_.data[i_1];
+				f32 temperature_1 = hot_1;
+				f32 result_1 = suri_exp_f32((-r_1.activation_) / temperature_1);
+				i64 i_2 = (i64)r_1.a_;
+				CHECK_LT(i_2, 6ll, 1);
+				i64 i_3 = (i64)r_1.b_;
+				CHECK_LT(i_3, 6ll, 2);
+				f32 result_2 = UNFUSED(UNFUSED(UNFUSED(r_1.factor_ * result_1) * y_1.at[i_2]) * y_1.at[i_3]);
+				i64 i_4 = (i64)r_1.a_;
+				change_1.at[i_4] = change_1.at[i_4] - result_2;
+				i64 i_5 = (i64)r_1.b_;
+				change_1.at[i_5] = change_1.at[i_5] - result_2;
+				i64 i_6 = (i64)r_1.product_;
+				CHECK_LT(i_6, 6ll, 5);
+				change_1.at[i_6] = change_1.at[i_6] + UNFUSED(2.0f * result_2);
+				released_1 = released_1 + UNFUSED(r_1.heat_ * result_2);
 			}
-		} kinetics_done_1:;
+			for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
+				y_1.at[s_1] = y_1.at[s_1] + UNFUSED(args.dt_ * change_1.at[s_1]);
+			}
+			hot_1 = hot_1 + UNFUSED(args.dt_ * released_1);
+		}
 		array6_f32 x_1 = y_1;
 		if (((((u64)ADD(i64, args.temperature_.len, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, cell_1, suri_max_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) && (((u64)ADD(i64, cell_1, suri_min_i64(MUL(i64, args.temperature_.len, 5ll), 0ll))) < ((u64)args.mixture_.len))) {
 			for (i64 s_1 = 0ll; s_1 < 6ll; s_1++) {
@@ -288,13 +313,13 @@ SURI_KERNEL(heldout__advect, struct136_c0c69a6d) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.in_.n_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.cells_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.in_.cells_.cap, 4ll) <= 8581545984ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.u_.data), MUL(i64, args.u_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.v_.data), MUL(i64, args.v_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.w_.data), MUL(i64, args.w_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.cells_.data), MUL(i64, args.in_.cells_.cap, 4ll), (b8)0))) && ((((((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (args.in_.n_ != 0ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.u_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.v_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.v_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.w_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.w_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.out_.len)))) {
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.in_.n_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.cells_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.in_.cells_.cap, 4ll) <= 8581545984ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.u_.data), MUL(i64, args.u_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.v_.data), MUL(i64, args.v_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.w_.data), MUL(i64, args.w_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.cells_.data), MUL(i64, args.in_.cells_.cap, 4ll), (b8)0))) && ((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (args.in_.n_ != 0ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.u_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.v_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.v_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.w_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.w_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), from_1)) < ((u64)args.out_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(advect_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, args.in_.n_, args.dt_, suri_address(args.u_.data), suri_address(args.v_.data), suri_address(args.w_.data), args.in_.cells_.len, suri_address(args.in_.cells_.data), suri_address(args.out_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
 		}
 		i64 first_2 = next_1;
-		if ((((((((((((u64)SUB(i64, SUB(i64, end_3, first_2), 1ll)) < 72057594037927936ull) && (args.in_.n_ != 0ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.u_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.v_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.v_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.w_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.w_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.out_.len))) {
+		if ((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), first_2)) < 72057594037927936ull) && (args.in_.n_ != 0ll)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.u_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.u_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.v_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.v_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.w_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.w_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.in_.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.in_.n_), first_2)) < ((u64)args.out_.len))) {
 			for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
@@ -359,9 +384,7 @@ SURI_KERNEL(heldout__advect, struct136_c0c69a6d) {
 				i64 low_1 = 0ll;
 				f32 result_1 = floorf(x_1);
 				CHECK_NE(args.in_.n_, 0ll, 1);
-				CHECK_NE(args.in_.n_, 0ll, 2);
 				low_1 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_1, args.in_.n_), args.in_.n_), args.in_.n_);
-				CHECK_NE(args.in_.n_, 0ll, 3);
 				i64 result_2 = low_1;
 				i64 result_3 = suri_rem_i64(ADD(i64, low_1, 1ll), args.in_.n_);
 				f32 result_4 = x_1 - result_1;
@@ -369,10 +392,7 @@ SURI_KERNEL(heldout__advect, struct136_c0c69a6d) {
 				f32 x_2 = ((f32)c_Row_1) - UNFUSED(args.dt_ * args.v_.data[i_2]);
 				i64 low_2 = 0ll;
 				f32 result_5 = floorf(x_2);
-				CHECK_NE(args.in_.n_, 0ll, 1);
-				CHECK_NE(args.in_.n_, 0ll, 2);
 				low_2 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_5, args.in_.n_), args.in_.n_), args.in_.n_);
-				CHECK_NE(args.in_.n_, 0ll, 3);
 				i64 result_6 = low_2;
 				i64 result_7 = suri_rem_i64(ADD(i64, low_2, 1ll), args.in_.n_);
 				f32 result_8 = x_2 - result_5;
@@ -380,10 +400,7 @@ SURI_KERNEL(heldout__advect, struct136_c0c69a6d) {
 				f32 x_3 = ((f32)quotient_1) - UNFUSED(args.dt_ * args.w_.data[i_2]);
 				i64 low_3 = 0ll;
 				f32 result_9 = floorf(x_3);
-				CHECK_NE(args.in_.n_, 0ll, 1);
-				CHECK_NE(args.in_.n_, 0ll, 2);
 				low_3 = suri_rem_i64(ADD(i64, suri_rem_i64((i64)result_9, args.in_.n_), args.in_.n_), args.in_.n_);
-				CHECK_NE(args.in_.n_, 0ll, 3);
 				i64 result_10 = low_3;
 				i64 result_11 = suri_rem_i64(ADD(i64, low_3, 1ll), args.in_.n_);
 				f32 result_12 = x_3 - result_9;
@@ -436,70 +453,110 @@ SURI_KERNEL(heldout__bilateral, struct72_10daaf1f) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, suri_choose_i64(suri_level == 0ll, 5ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.width_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.len, -536870912ll)) <= 1073741823ull))) && ((args.in_.cap <= 2145386496ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.data), args.in_.cap, (b8)0))) && (((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), from_1)) < ((u64)args.out_.len)))) {
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, suri_choose_i64(suri_level == 0ll, 5ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.width_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.in_.len, -536870912ll)) <= 1073741823ull))) && ((args.in_.cap <= 2145386496ll) && suri_apart(suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), suri_address(args.in_.data), args.in_.cap, (b8)0))) && (((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), from_1)) < ((u64)args.out_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(bilateral_lanes1, suri_level)(suri_state, from_1, end_3, y_1, args.width_, suri_address(args.in_.data), args.height_, args.in_.len, args.space_, args.tone_, suri_address(args.out_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
 		}
 		i64 first_2 = next_1;
-		for (i64 x_1 = first_2; x_1 < end_3; x_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
-			CHECK_LT(i_1, args.in_.len, 0);
-			f32 centre_1 = (f32)args.in_.data[i_1];
-			f32 sum_1 = 0.0f;
-			f32 total_1 = 0.0f;
-			i64 dy_1 = -2ll;
-			{
-				for (;;) {
-					if (!(dy_1 <= 2ll)) { goto bilateral_done_1; }
-					i64 dx_1 = -2ll;
-					{
-						for (;;) {
-							if (!(dx_1 <= 2ll)) { goto bilateral_done_2; }
-							i64 x_2 = ADD(i64, y_1, dy_1);
-							i64 high_1 = SUB(i64, args.height_, 1ll);
-							i64 result_1 = 0ll;
-							{
-								if (x_2 < 0ll) {
-									result_1 = 0ll;
-									goto clamp_done_1;
-								}
-								if (high_1 < x_2) {
-									result_1 = high_1;
-									goto clamp_done_1;
-								}
-								result_1 = x_2;
-							} clamp_done_1:;
-							i64 result_2 = result_1;
-							i64 x_3 = ADD(i64, x_1, dx_1);
-							i64 high_2 = SUB(i64, args.width_, 1ll);
-							i64 result_3 = 0ll;
-							{
-								if (x_3 < 0ll) {
-									result_3 = 0ll;
-									goto clamp_done_2;
-								}
-								if (high_2 < x_3) {
-									result_3 = high_2;
-									goto clamp_done_2;
-								}
-								result_3 = x_3;
-							} clamp_done_2:;
-							i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_3);
-							CHECK_LT(i_2, args.in_.len, 1);
-							f32 grey_1 = (f32)args.in_.data[i_2];
-							f32 result_4 = suri_exp_f32(UNFUSED((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - UNFUSED(UNFUSED(args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
-							sum_1 = sum_1 + UNFUSED(result_4 * grey_1);
-							total_1 = total_1 + result_4;
-							dx_1 = ADD(i64, dx_1, 1ll);
-						}
-					} bilateral_done_2:;
-					dy_1 = ADD(i64, dy_1, 1ll);
+		if (((((((u64)SUB(i64, SUB(i64, end_3, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), first_2)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.width_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.width_), first_2)) < ((u64)args.out_.len))) {
+			for (i64 x_1 = first_2; x_1 < end_3; x_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
+				f32 centre_1 = (f32)args.in_.data[i_1];
+				f32 sum_1 = 0.0f;
+				f32 total_1 = 0.0f;
+				for (i64 dy_1 = -2ll; dy_1 < 3ll; dy_1++) {
+					for (i64 dx_1 = -2ll; dx_1 < 3ll; dx_1++) {
+						i64 x_2 = ADD(i64, y_1, dy_1);
+						i64 high_1 = SUB(i64, args.height_, 1ll);
+						i64 result_1 = 0ll;
+						{
+							if (x_2 < 0ll) {
+								result_1 = 0ll;
+								goto clamp_done_1;
+							}
+							if (high_1 < x_2) {
+								result_1 = high_1;
+								goto clamp_done_1;
+							}
+							result_1 = x_2;
+						} clamp_done_1:;
+						i64 result_2 = result_1;
+						i64 x_3 = ADD(i64, x_1, dx_1);
+						i64 high_2 = SUB(i64, args.width_, 1ll);
+						i64 result_3 = 0ll;
+						{
+							if (x_3 < 0ll) {
+								result_3 = 0ll;
+								goto clamp_done_2;
+							}
+							if (high_2 < x_3) {
+								result_3 = high_2;
+								goto clamp_done_2;
+							}
+							result_3 = x_3;
+						} clamp_done_2:;
+						i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_3);
+						CHECK_LT(i_2, args.in_.len, 1);
+						f32 grey_1 = (f32)args.in_.data[i_2];
+						f32 result_4 = suri_exp_f32(UNFUSED((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - UNFUSED(UNFUSED(args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
+						sum_1 = sum_1 + UNFUSED(result_4 * grey_1);
+						total_1 = total_1 + result_4;
+					}
 				}
-			} bilateral_done_1:;
-			i64 i_2 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
-			CHECK_LT(i_2, args.out_.len, 2);
-			args.out_.data[i_2] = sum_1 / total_1;
+				i64 i_2 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
+				args.out_.data[i_2] = sum_1 / total_1;
+			}
+		} else {
+			ROLLED for (i64 x_1 = first_2; x_1 < end_3; x_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
+				CHECK_LT(i_1, args.in_.len, 0);
+				f32 centre_1 = (f32)args.in_.data[i_1];
+				f32 sum_1 = 0.0f;
+				f32 total_1 = 0.0f;
+				for (i64 dy_1 = -2ll; dy_1 < 3ll; dy_1++) {
+					for (i64 dx_1 = -2ll; dx_1 < 3ll; dx_1++) {
+						i64 x_2 = ADD(i64, y_1, dy_1);
+						i64 high_1 = SUB(i64, args.height_, 1ll);
+						i64 result_1 = 0ll;
+						{
+							if (x_2 < 0ll) {
+								result_1 = 0ll;
+								goto clamp_done_3;
+							}
+							if (high_1 < x_2) {
+								result_1 = high_1;
+								goto clamp_done_3;
+							}
+							result_1 = x_2;
+						} clamp_done_3:;
+						i64 result_2 = result_1;
+						i64 x_3 = ADD(i64, x_1, dx_1);
+						i64 high_2 = SUB(i64, args.width_, 1ll);
+						i64 result_3 = 0ll;
+						{
+							if (x_3 < 0ll) {
+								result_3 = 0ll;
+								goto clamp_done_4;
+							}
+							if (high_2 < x_3) {
+								result_3 = high_2;
+								goto clamp_done_4;
+							}
+							result_3 = x_3;
+						} clamp_done_4:;
+						i64 i_2 = ADD(i64, MUL(i64, result_2, args.width_), result_3);
+						CHECK_LT(i_2, args.in_.len, 1);
+						f32 grey_1 = (f32)args.in_.data[i_2];
+						f32 result_4 = suri_exp_f32(UNFUSED((-args.space_) * ((f32)ADD(i64, MUL(i64, dx_1, dx_1), MUL(i64, dy_1, dy_1)))) - UNFUSED(UNFUSED(args.tone_ * (grey_1 - centre_1)) * (grey_1 - centre_1)));
+						sum_1 = sum_1 + UNFUSED(result_4 * grey_1);
+						total_1 = total_1 + result_4;
+					}
+				}
+				i64 i_2 = ADD(i64, MUL(i64, y_1, args.width_), x_1);
+				CHECK_LT(i_2, args.out_.len, 2);
+				args.out_.data[i_2] = sum_1 / total_1;
+			}
 		}
 	}
 }
@@ -515,33 +572,50 @@ SURI_KERNEL(heldout__relax, struct120_40b4f96e) {
 		i32 via_1 = (i32)v_1;
 		CHECK_LT(v_1, args.first_.len, 1);
 		i32 e_1 = args.first_.data[v_1];
-		{
-			for (;;) {
-				i64 i_1 = ADD(i64, v_1, 1ll);
-				CHECK_LT(i_1, args.first_.len, 2);
-				if (!(e_1 < args.first_.data[i_1])) { goto relax_done_1; }
+		i64 i_1 = ADD(i64, v_1, 1ll);
+		CHECK_LT(i_1, args.first_.len, 2);
+		i32 first_2 = e_1;
+		i32 end_2 = args.first_.data[ADD(i64, v_1, 1ll)];
+		if (((((u64)SUB(i64, SUB(i64, (i64)end_2, 1ll), (i64)first_2)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.edges_.len))) && (((u64)first_2) < ((u64)args.edges_.len))) {
+			for (i32 e_2 = first_2; e_2 < end_2; e_2++) {
 				{
-					i64 i_2 = (i64)e_1;
+					i64 i_2 = (i64)e_2;
+					i64 i_3 = (i64)args.edges_.data[i_2].from_;
+					CHECK_LT(i_3, args.distance_.len, 4);
+					i32 d_1 = args.distance_.data[i_3];
+					if (d_1 == (-1)) { goto relax_done_1; }
+					i64 i_4 = (i64)e_2;
+					d_1 = ADD(i32, d_1, args.edges_.data[i_4].length_);
+					if ((best_1 == (-1)) || (d_1 < best_1)) {
+						i64 i_5 = (i64)e_2;
+						i32 value_1 = d_1;
+						i32 value_2 = args.edges_.data[i_5].from_;
+						best_1 = value_1;
+						via_1 = value_2;
+					}
+				} relax_done_1:;
+			}
+		} else {
+			ROLLED for (i32 e_2 = first_2; e_2 < end_2; e_2++) {
+				{
+					i64 i_2 = (i64)e_2;
 					CHECK_LT(i_2, args.edges_.len, 3);
 					i64 i_3 = (i64)args.edges_.data[i_2].from_;
 					CHECK_LT(i_3, args.distance_.len, 4);
 					i32 d_1 = args.distance_.data[i_3];
 					if (d_1 == (-1)) { goto relax_done_2; }
-					i64 i_4 = (i64)e_1;
-					CHECK_LT(i_4, args.edges_.len, 5);
+					i64 i_4 = (i64)e_2;
 					d_1 = ADD(i32, d_1, args.edges_.data[i_4].length_);
 					if ((best_1 == (-1)) || (d_1 < best_1)) {
-						i64 i_5 = (i64)e_1;
-						CHECK_LT(i_5, args.edges_.len, 6);
+						i64 i_5 = (i64)e_2;
 						i32 value_1 = d_1;
 						i32 value_2 = args.edges_.data[i_5].from_;
 						best_1 = value_1;
 						via_1 = value_2;
 					}
 				} relax_done_2:;
-				e_1 = ADD(i32, e_1, 1);
 			}
-		} relax_done_1:;
+		}
 		CHECK_LT(v_1, args.parent_.len, 7);
 		ptr_i32 p_1 = args.next_.data + v_1;
 		i32 value_1 = best_1;

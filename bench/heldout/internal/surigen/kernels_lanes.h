@@ -54,7 +54,6 @@ SURI_ROUTINE(kMeans_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1,
 					if (t_3) { goto kMeans_done_2; }
 					i64 i_2 = ADD(i64, at_2, dims_1);
 					if (suri_unlikely(!(((u64)i_2) <= ((u64)centres_cap_1)))) { goto kMeans_done_1; }
-					if (suri_unlikely(!(((u64)at_2) <= ((u64)i_2)))) { goto kMeans_done_1; }
 					i64 t_4 = MUL(i64, at_2, 4ll);
 					i64 b_len_1 = SUB(i64, i_2, at_2);
 					vf32 sum_1 = v_4;
@@ -252,11 +251,12 @@ SURI_ROUTINE(kinetics_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 			vf32 v_64 = suri_vload_f32(ADD(i64, ADD(i64, temperature_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_26);
 			vf32 hot_1 = v_63;
 			vf32 hot_2 = v_64;
-			i32 left_1 = steps_1;
+			i32 first_1 = SUB(i32, -1, steps_1);
+			i32 left_1 = first_1;
 			{
 				for (;;) {
 					i32 left_2 = left_1;
-					b8 t_22 = 0 < left_2;
+					b8 t_22 = left_2 < (-1);
 					b8 t_23 = !t_22;
 					if (t_23) { goto kinetics_done_2; }
 					suri_vclear(ADD(i64, suri_space, MUL(i64, suri_lanes, 24ll)), MUL(i64, suri_lanes, 24ll));
@@ -578,10 +578,10 @@ SURI_ROUTINE(kinetics_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 					vf32 v_134 = suri_vmul(v_23, released_4);
 					vf32 v_135 = suri_vadd(hot_3, v_133);
 					vf32 v_136 = suri_vadd(hot_4, v_134);
-					i32 t_26 = SUB(i32, left_2, 1);
+					i32 t_26 = ADD(i32, left_2, 1);
+					left_1 = t_26;
 					hot_1 = v_135;
 					hot_2 = v_136;
-					left_1 = t_26;
 					vf32 v_137 = suri_vget_f32(ADD(i64, suri_space, t_21));
 					vf32 v_138 = suri_vget_f32(ADD(i64, ADD(i64, suri_space, t_21), MUL(i64, 4ll, suri_lanes >> 1ull)));
 					vf32 v_139 = suri_vblend_f32(v_25, v_131, v_137);
@@ -1058,14 +1058,14 @@ SURI_ROUTINE(bilateral_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 			{
 				for (;;) {
 					i64 dy_2 = dy_1;
-					b8 t_2 = dy_2 <= 2ll;
+					b8 t_2 = dy_2 < 3ll;
 					b8 t_3 = !t_2;
 					if (t_3) { goto bilateral_done_2; }
 					i64 dx_1 = -2ll;
 					{
 						for (;;) {
 							i64 dx_2 = dx_1;
-							b8 t_4 = dx_2 <= 2ll;
+							b8 t_4 = dx_2 < 3ll;
 							b8 t_5 = !t_4;
 							if (t_5) { goto bilateral_done_3; }
 							i64 x_2 = ADD(i64, y_1, dy_2);
@@ -1340,11 +1340,11 @@ SURI_ROUTINE(bilateral_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 							vf32 v_158 = suri_vadd(total_3, y_4);
 							vf32 v_159 = suri_vadd(total_4, y_5);
 							i64 t_13 = ADD(i64, dx_2, 1ll);
+							dx_1 = t_13;
 							sum_1 = v_156;
 							sum_2 = v_157;
 							total_1 = v_158;
 							total_2 = v_159;
-							dx_1 = t_13;
 						}
 					} bilateral_done_3:;
 					i64 t_4 = ADD(i64, dy_2, 1ll);

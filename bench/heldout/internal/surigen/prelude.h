@@ -128,6 +128,8 @@ SURI_FN i64 suri_share(i64 n, i64 block, i64 blocks) {
 	return suri_min_u64(block * run, n);
 }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_choose_i64(b8 first, i64 a, i64 b) { return first ? a : b; }
@@ -138,8 +140,6 @@ SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
 }
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
 

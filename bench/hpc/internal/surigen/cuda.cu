@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -169,7 +200,9 @@ SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
 
 SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
 
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 typedef u32 *ptr_u32;
 typedef struct { u32 at[4]; } array4_u32;
@@ -201,6 +234,7 @@ SURI_ASSERT(sizeof(struct56_538b1540) == 56);
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_02c4c41b> suri_launch) {
 	SURI_BEGIN
 	__shared__ SURI_ALIGNED u32 shared_1[256ll];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
 		i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
@@ -220,7 +254,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				i64 count_1 = MUL(i64, 8ll, k_1);
 				i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
 				ptr_u32 p_2 = shared_1 + i_4;
-				u32 result_2 = suri_atomic_add_u32(p_2, 1u);
+				suri_atomic_add_u32(p_2, 1u);
 			}
 		}
 	}
@@ -232,7 +266,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			if (i_1 < 256ll) {
 				ptr_u32 p_1 = args.counts_.data + i_1;
 				u32 v_1 = shared_1[i_1];
-				u32 result_1 = suri_atomic_add_u32(p_1, v_1);
+				suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	} else {
@@ -242,12 +276,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				CHECK_LT(i_1, args.counts_.len, 3);
 				ptr_u32 p_1 = args.counts_.data + i_1;
 				u32 v_1 = shared_1[i_1];
-				u32 result_1 = suri_atomic_add_u32(p_1, v_1);
+				suri_atomic_add_u32(p_1, v_1);
 			}
 		}
 	}
 }
-// Lines: histogram 0 0 0 2 2 2 2 3 3 6 6 7 7 7 7 7 7 7 8 9 9 9 9 9 9 9 9 14 14 14 14 14 15 15 15 15 15 15 15 15 14 15 15 15 15 15 15 15 0
+// Lines: histogram 0 0 0 0 2 2 2 2 3 3 6 6 7 7 7 7 7 7 7 8 9 9 9 9 9 9 9 9 14 14 14 14 14 15 15 15 15 15 15 15 15 14 15 15 15 15 15 15 15 0
 
 // Kernel hpc.matmul
 extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) suri_kernel(const suri_params<struct80_79751f8d> suri_launch) {
@@ -255,6 +289,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 	__shared__ SURI_ALIGNED f32 shared_1[4160ll];
 	__shared__ SURI_ALIGNED f32 shared_2[4160ll];
 	SURI_ALIGNED array8_array32_f32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads), 1ll)];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 private_len_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
 	UNROLL() for (i64 i_1 = 0ll; i_1 < private_len_1; i_1++) {
 		private_1[i_1] = ZERO(array8_array32_f32);
@@ -264,119 +299,93 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 		i64 divisor_1 = args.n_ / 128ll;
 		CHECK_NE(divisor_1, 0ll, 0);
 		i64 divisor_2 = args.n_ / 128ll;
-		CHECK_NE(divisor_2, 0ll, 1);
 		i64 top_1 = MUL(i64, suri_div_i64(block_1, divisor_1), 128ll);
 		i64 left_1 = MUL(i64, suri_rem_i64(block_1, divisor_2), 128ll);
 		i64 end_1 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		if ((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)private_len_1))) {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-				if (i_1 < 256ll) { private_1[slot_1] = ZERO(array8_array32_f32); }
-			}
-		} else {
-			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_1; slot_1++) {
+			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+			if (i_1 < 256ll) { private_1[slot_1] = ZERO(array8_array32_f32); }
+		}
+		i64 end_2 = args.n_;
+		for (i64 k0_1 = 0ll; k0_1 < end_2; k0_1 += 32ll) {
+			i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 				if (i_1 < 256ll) {
-					CHECK_LT(slot_1, private_len_1, 16);
-					private_1[slot_1] = ZERO(array8_array32_f32);
+					i64 row_1 = i_1 >> 1ull;
+					i64 l_1 = i_1 >> 3ull;
+					i64 i_2 = row_1 >> 3ull;
+					i64 i_3 = MUL(i64, i_2, 260ll);
+					ptr_f32 x_data_1 = shared_1 + i_3;
+					for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
+						i64 k_1 = ADD(i64, MUL(i64, i_1 & 1ll, 16ll), MUL(i64, 16ll, part_1));
+						i64 col_1 = ADD(i64, MUL(i64, i_1 & 7ll, 16ll), MUL(i64, 16ll, part_1));
+						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
+						CHECK_LT(i_4, args.a_.len, 4);
+						CHECK_LT(ADD(i64, i_4, 15ll), args.a_.len, 4);
+						ptr_f32 p_1 = args.a_.data + i_4;
+						array16_f32 result_1 = suri_load<array16_f32>(p_1, suri_address(p_1));
+						i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
+						CHECK_LT(i_5, args.b_.len, 5);
+						CHECK_LT(ADD(i64, i_5, 15ll), args.b_.len, 5);
+						ptr_f32 p_2 = args.b_.data + i_5;
+						array16_f32 result_2 = suri_load<array16_f32>(p_2, suri_address(p_2));
+						array16_f32 y_1 = result_2;
+						UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
+							f32 v_1 = result_1.at[j_1];
+							i64 i_6 = ADD(i64, row_1 & 7ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
+							x_data_1[i_6] = v_1;
+						}
+						i64 i_6 = col_1 / 8ll;
+						i64 i_7 = MUL(i64, i_6, 260ll);
+						ptr_f32 x_data_2 = shared_2 + i_7;
+						array8_f32 v_1 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
+						i64 i_8 = ADD(i64, MUL(i64, l_1, 8ll), col_1 % 8ll);
+						CHECK_LT(ADD(i64, i_8, 7ll), 256ll, 7);
+						ptr_f32 p_3 = x_data_2 + i_8;
+						suri_store(p_3, v_1, MUL(i64, ADD(i64, i_8, i_7), 4ll));
+						i64 i_9 = ADD(i64, col_1, 8ll) / 8ll;
+						i64 i_10 = MUL(i64, i_9, 260ll);
+						ptr_f32 x_data_3 = shared_2 + i_10;
+						ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
+						array8_f32 v_2 = ((ptr_array8_f32)x_data_4)[0ll];
+						i64 i_11 = ADD(i64, MUL(i64, l_1, 8ll), ADD(i64, col_1, 8ll) % 8ll);
+						CHECK_LT(ADD(i64, i_11, 7ll), 256ll, 8);
+						ptr_f32 p_4 = x_data_3 + i_11;
+						suri_store(p_4, v_2, MUL(i64, ADD(i64, i_11, i_10), 4ll));
+					}
 				}
 			}
+			suri_sync();
+			i64 end_4 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+			UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_4; slot_1++) {
+				i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
+				if (i_1 < 256ll) {
+					i64 i_2 = i_1 & 15ll;
+					i64 i_3 = MUL(i64, i_2, 260ll);
+					ptr_f32 x_data_1 = shared_1 + i_3;
+					i64 i_4 = i_1 >> 4ull;
+					i64 i_5 = MUL(i64, i_4, 260ll);
+					ptr_f32 x_data_2 = shared_2 + i_5;
+					array8_array32_f32 sum_1 = private_1[slot_1];
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
+						UNROLL() for (i64 i_6 = 0ll; i_6 < 8ll; i_6++) {
+							UNROLL() for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
+								i64 i_7 = ADD(i64, i_6, MUL(i64, k_1, 8ll));
+								i64 i_8 = ADD(i64, MUL(i64, k_1, 8ll), j_1);
+								sum_1.at[i_6].at[j_1] = sum_1.at[i_6].at[j_1] + (x_data_1[i_7] * x_data_2[i_8]);
+							}
+						}
+					}
+					private_1[slot_1] = sum_1;
+				}
+			}
+			suri_sync();
 		}
-		i64 k0_1 = 0ll;
-		{
-			for (;;) {
-				if (!(k0_1 < args.n_)) { goto matmul_done_1; }
-				i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-				for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
-					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					if (i_1 < 256ll) {
-						i64 row_1 = i_1 >> 1ull;
-						i64 l_1 = i_1 >> 3ull;
-						i64 i_2 = row_1 >> 3ull;
-						i64 i_3 = MUL(i64, i_2, 260ll);
-						CHECK_LE(i_3, 4160ll, 2);
-						ptr_f32 x_data_1 = shared_1 + i_3;
-						i64 x_cap_1 = SUB(i64, 4160ll, i_3);
-						CHECK_LE(256ll, x_cap_1, 3);
-						for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
-							i64 k_1 = ADD(i64, MUL(i64, i_1 & 1ll, 16ll), MUL(i64, 16ll, part_1));
-							i64 col_1 = ADD(i64, MUL(i64, i_1 & 7ll, 16ll), MUL(i64, 16ll, part_1));
-							i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);
-							CHECK_LT(i_4, args.a_.len, 4);
-							CHECK_LT(ADD(i64, i_4, 15ll), args.a_.len, 4);
-							ptr_f32 p_1 = args.a_.data + i_4;
-							array16_f32 result_1 = suri_load<array16_f32>(p_1, suri_address(p_1));
-							i64 i_5 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, k0_1, l_1), args.n_), left_1), col_1);
-							CHECK_LT(i_5, args.b_.len, 5);
-							CHECK_LT(ADD(i64, i_5, 15ll), args.b_.len, 5);
-							ptr_f32 p_2 = args.b_.data + i_5;
-							array16_f32 result_2 = suri_load<array16_f32>(p_2, suri_address(p_2));
-							array16_f32 y_1 = result_2;
-							UNROLL() for (i64 j_1 = 0ll; j_1 < 16ll; j_1++) {
-								f32 v_1 = result_1.at[j_1];
-								i64 i_6 = ADD(i64, row_1 & 7ll, MUL(i64, ADD(i64, k_1, j_1), 8ll));
-								x_data_1[i_6] = v_1;
-							}
-							i64 i_6 = col_1 / 8ll;
-							i64 i_7 = MUL(i64, i_6, 260ll);
-							ptr_f32 x_data_2 = shared_2 + i_7;
-							array8_f32 v_1 = ((ptr_array8_f32)(&y_1.at[0ll]))[0ll];
-							i64 i_8 = ADD(i64, MUL(i64, l_1, 8ll), col_1 % 8ll);
-							CHECK_LT(i_8, 256ll, 7);
-							CHECK_LT(ADD(i64, i_8, 7ll), 256ll, 7);
-							ptr_f32 p_3 = x_data_2 + i_8;
-							suri_store(p_3, v_1, MUL(i64, ADD(i64, i_8, i_7), 4ll));
-							i64 i_9 = ADD(i64, col_1, 8ll) / 8ll;
-							i64 i_10 = MUL(i64, i_9, 260ll);
-							ptr_f32 x_data_3 = shared_2 + i_10;
-							ptr_f32 x_data_4 = (&y_1.at[0ll]) + 8ll;
-							array8_f32 v_2 = ((ptr_array8_f32)x_data_4)[0ll];
-							i64 i_11 = ADD(i64, MUL(i64, l_1, 8ll), ADD(i64, col_1, 8ll) % 8ll);
-							CHECK_LT(i_11, 256ll, 8);
-							CHECK_LT(ADD(i64, i_11, 7ll), 256ll, 8);
-							ptr_f32 p_4 = x_data_3 + i_11;
-							suri_store(p_4, v_2, MUL(i64, ADD(i64, i_11, i_10), 4ll));
-						}
-					}
-				}
-				suri_sync();
-				i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-				UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
-					i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
-					if (i_1 < 256ll) {
-						i64 i_2 = i_1 & 15ll;
-						i64 i_3 = MUL(i64, i_2, 260ll);
-						ptr_f32 x_data_1 = shared_1 + i_3;
-						i64 i_4 = i_1 >> 4ull;
-						i64 i_5 = MUL(i64, i_4, 260ll);
-						CHECK_LE(i_5, 4160ll, 2);
-						ptr_f32 x_data_2 = shared_2 + i_5;
-						i64 x_cap_1 = SUB(i64, 4160ll, i_5);
-						CHECK_LE(256ll, x_cap_1, 3);
-						CHECK_LT(slot_1, private_len_1, 17);
-						array8_array32_f32 sum_1 = private_1[slot_1];
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 32ll; k_1++) {
-							UNROLL() for (i64 i_6 = 0ll; i_6 < 8ll; i_6++) {
-								UNROLL() for (i64 j_1 = 0ll; j_1 < 8ll; j_1++) {
-									i64 i_7 = ADD(i64, i_6, MUL(i64, k_1, 8ll));
-									i64 i_8 = ADD(i64, MUL(i64, k_1, 8ll), j_1);
-									sum_1.at[i_6].at[j_1] = sum_1.at[i_6].at[j_1] + (x_data_1[i_7] * x_data_2[i_8]);
-								}
-							}
-						}
-						CHECK_LT(slot_1, private_len_1, 18);
-						private_1[slot_1] = sum_1;
-					}
-				}
-				suri_sync();
-				k0_1 = ADD(i64, k0_1, 32ll);
-			}
-		} matmul_done_1:;
-		i64 end_2 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
-		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_2; slot_1++) {
+		i64 end_3 = suri_div_i64(SUB(i64, ADD(i64, 256ll, suri_threads), 1ll), suri_threads);
+		UNROLL() for (i64 slot_1 = 0ll; slot_1 < end_3; slot_1++) {
 			i64 i_1 = ADD(i64, MUL(i64, slot_1, suri_threads), suri_thread);
 			if (i_1 < 256ll) {
-				CHECK_LT(slot_1, private_len_1, 19);
 				array8_array32_f32 sum_1 = private_1[slot_1];
 				if (((((((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 4ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_max_i64(MUL(i64, args.n_, 7ll), 0ll)), 7ll)) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll))) < ((u64)args.c_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, MUL(i64, i_1 & 15ll, 8ll)), args.n_), left_1), MUL(i64, i_1 >> 4ull, 8ll)), suri_min_i64(MUL(i64, args.n_, 7ll), 0ll)), 3ll)) < ((u64)args.c_.len))) {
 					UNROLL() for (i64 i_2 = 0ll; i_2 < 8ll; i_2++) {
@@ -413,41 +422,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 		}
 	}
 }
-// Lines: matmul 0 0 0 0 0 6 6 6 6 7 7 8 8 8 8 8 8 9 9 9 9 9 10 10 10 10 9 10 10 10 10 10 12 12 12 12 13 13 13 13 14 14 15 slab.panel 0 0 0 0 0 matmul 16 17 17 18 18 18 18 18 19 19 19 19 19 19 20 20 21 21 21 23 slab.panel 0 0 matmul 23 23 23 23 23 23 24 slab.panel 0 0 matmul 24 24 24 24 24 24 24 24 24 24 24 28 28 28 28 29 slab.panel 0 0 matmul 29 slab.panel 0 0 0 0 0 matmul 29 29 30 31 32 33 33 33 33 33 33 37 37 37 37 37 12 12 12 41 41 41 41 42 42 42 43 44 45 46 46 46 46 46 46 46 46 46 46 46 43 44 45 46 46 46 46 46 46 46 46 46 46 46 46 46 46 46 46 0
+// Lines: matmul 0 0 0 0 0 0 6 6 6 6 7 7 8 8 8 8 8 9 9 9 9 10 10 12 13 13 13 13 14 14 15 slab.panel 0 0 matmul 16 17 17 18 18 18 18 18 19 19 19 19 19 19 20 20 21 21 21 23 slab.panel 0 0 matmul 23 23 23 23 23 24 slab.panel 0 0 matmul 24 24 24 24 24 24 24 24 24 24 28 28 28 28 29 slab.panel 0 0 matmul 29 slab.panel 0 0 matmul 29 30 31 32 33 33 33 33 33 33 37 37 37 37 37 41 41 41 41 42 42 43 44 45 46 46 46 46 46 46 46 46 46 46 46 43 44 45 46 46 46 46 46 46 46 46 46 46 46 46 46 46 46 46 0
 
 // Kernel hpc.gravity
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_28b62931> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = args.b_.Mass_.len >> 3ull;
-	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); group_1 < n_1; group_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		array8_struct12_9973f601 at_1 = ZERO(array8_struct12_9973f601);
-		array8_struct12_9973f601 pull_1 = ZERO(array8_struct12_9973f601);
-		if ((((((((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.X_.len)) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.X_.len))) && (((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.Y_.len))) && (((u64)MUL(i64, group_1, 8ll)) < ((u64)args.b_.Z_.len))) && (((u64)ADD(i64, MUL(i64, group_1, 8ll), 7ll)) < ((u64)args.b_.Z_.len))) {
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.b_.X_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.b_.Y_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.b_.Z_.data;
+	ptr_f32 SURI_RESTRICT buffer_5 = args.b_.Mass_.data;
+	ix n_1 = ((ix)args.b_.Mass_.len) >> 3ull;
+	{
+		for (ix group_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); group_1 < n_1; group_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			array8_struct12_9973f601 at_1 = ZERO(array8_struct12_9973f601);
+			array8_struct12_9973f601 pull_1 = ZERO(array8_struct12_9973f601);
+			if (!((((((suri_assumed(2) || (((u64)MUL(ix, group_1, 8)) < ((u64)((ix)args.b_.X_.len)))) && (suri_assumed(2) || (((u64)ADD(ix, MUL(ix, group_1, 8), 7)) < ((u64)((ix)args.b_.X_.len))))) && (suri_assumed(3) || (((u64)MUL(ix, group_1, 8)) < ((u64)((ix)args.b_.Y_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, MUL(ix, group_1, 8), 7)) < ((u64)((ix)args.b_.Y_.len))))) && (suri_assumed(4) || (((u64)MUL(ix, group_1, 8)) < ((u64)((ix)args.b_.Z_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, MUL(ix, group_1, 8), 7)) < ((u64)((ix)args.b_.Z_.len)))))) {
+				ROLLED for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+					ix i_1 = ADD(ix, MUL(ix, group_1, 8), (ix)k_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.X_.len), 0);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.Y_.len), 1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.Z_.len), 2);
+				}
+			}
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
-				f32 result_x_1 = args.b_.X_.data[i_1];
-				f32 result_y_1 = args.b_.Y_.data[i_1];
-				f32 result_z_1 = args.b_.Z_.data[i_1];
+				ix i_1 = ADD(ix, MUL(ix, group_1, 8), (ix)k_1);
+				f32 result_x_1 = buffer_2[i_1];
+				f32 result_y_1 = buffer_3[i_1];
+				f32 result_z_1 = buffer_4[i_1];
 				at_1.at[k_1] = MAKE(struct12_9973f601, result_x_1, result_y_1, result_z_1);
 			}
-		} else {
-			UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
-				CHECK_LT(i_1, args.b_.X_.len, 0);
-				CHECK_LT(i_1, args.b_.Y_.len, 1);
-				CHECK_LT(i_1, args.b_.Z_.len, 2);
-				f32 result_x_1 = args.b_.X_.data[i_1];
-				f32 result_y_1 = args.b_.Y_.data[i_1];
-				f32 result_z_1 = args.b_.Z_.data[i_1];
-				at_1.at[k_1] = MAKE(struct12_9973f601, result_x_1, result_y_1, result_z_1);
+			if (!((((((suri_assumed(5) || (((u64)((i64)SUB(ix, SUB(ix, (ix)args.b_.Mass_.len, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull)) && (suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, (ix)args.b_.Mass_.len, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull))) && (suri_assumed(7) || (((u64)((i64)SUB(ix, SUB(ix, (ix)args.b_.Mass_.len, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull))) && (suri_assumed(5) || (((u64)ADD(ix, (ix)args.b_.Mass_.len, -1)) < ((u64)((ix)args.b_.X_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, (ix)args.b_.Mass_.len, -1)) < ((u64)((ix)args.b_.Y_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, (ix)args.b_.Mass_.len, -1)) < ((u64)((ix)args.b_.Z_.len)))))) {
+				ROLLED for (ix j_1 = ((ix)suri_thread) & 31; j_1 < ((ix)args.b_.Mass_.len); j_1 += 32) {
+					if (!suri_assumed(5)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.X_.len), 0);
+					if (!suri_assumed(6)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.Y_.len), 1);
+					if (!suri_assumed(7)) CHECK_LT((i64)j_1, (i64)((ix)args.b_.Z_.len), 2);
+				}
 			}
-		}
-		if ((((((u64)SUB(i64, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.X_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Y_.len))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.b_.Mass_.len, suri_thread & 31ll)), -1ll)) < ((u64)args.b_.Z_.len))) {
-			OVERLAP for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
-				f32 result_x_1 = args.b_.X_.data[j_1];
-				f32 result_y_1 = args.b_.Y_.data[j_1];
-				f32 result_z_1 = args.b_.Z_.data[j_1];
-				f32 mass_1 = args.b_.Mass_.data[j_1];
+			OVERLAP for (ix j_1 = ((ix)suri_thread) & 31; j_1 < ((ix)args.b_.Mass_.len); j_1 += 32) {
+				f32 result_x_1 = buffer_2[j_1];
+				f32 result_y_1 = buffer_3[j_1];
+				f32 result_z_1 = buffer_4[j_1];
+				f32 mass_1 = buffer_5[j_1];
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
 					ptr_struct12_9973f601 a_1 = &pull_1.at[k_1];
 					struct12_9973f601 p_1 = at_1.at[k_1];
@@ -462,147 +478,106 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					(*a_1).z_ = (*a_1).z_ + (f_1 * dz_1);
 				}
 			}
-		} else {
-			ROLLED for (i64 j_1 = suri_thread & 31ll; j_1 < args.b_.Mass_.len; j_1 += 32ll) {
-				CHECK_LT(j_1, args.b_.X_.len, 0);
-				CHECK_LT(j_1, args.b_.Y_.len, 1);
-				CHECK_LT(j_1, args.b_.Z_.len, 2);
-				f32 result_x_1 = args.b_.X_.data[j_1];
-				f32 result_y_1 = args.b_.Y_.data[j_1];
-				f32 result_z_1 = args.b_.Z_.data[j_1];
-				f32 mass_1 = args.b_.Mass_.data[j_1];
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-					ptr_struct12_9973f601 a_1 = &pull_1.at[k_1];
-					struct12_9973f601 p_1 = at_1.at[k_1];
-					f32 dx_1 = result_x_1 - p_1.x_;
-					f32 dy_1 = result_y_1 - p_1.y_;
-					f32 dz_1 = result_z_1 - p_1.z_;
-					f32 x_1 = ((0x1.0624dep-10f + (dx_1 * dx_1)) + (dy_1 * dy_1)) + (dz_1 * dz_1);
-					f32 result_1 = 1.0f / sqrtf(x_1);
-					f32 f_1 = ((mass_1 * result_1) * result_1) * result_1;
-					(*a_1).x_ = (*a_1).x_ + (f_1 * dx_1);
-					(*a_1).y_ = (*a_1).y_ + (f_1 * dy_1);
-					(*a_1).z_ = (*a_1).z_ + (f_1 * dz_1);
+			if (!(((!((((ix)suri_thread) & 31) == 0)) || (((suri_assumed(8) && suri_assumed(9)) && suri_assumed(10)) || (((u64)MUL(ix, 3, MUL(ix, group_1, 8))) < ((u64)((ix)args.out_.len))))) && ((!((((ix)suri_thread) & 31) == 0)) || (((suri_assumed(8) && suri_assumed(9)) && suri_assumed(10)) || (((u64)ADD(ix, MUL(ix, 3, MUL(ix, group_1, 8)), 23)) < ((u64)((ix)args.out_.len))))))) {
+				ROLLED for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+					ix i_1 = ADD(ix, MUL(ix, group_1, 8), (ix)k_1);
+					if ((((ix)suri_thread) & 31) == 0) {
+						ix i_2 = MUL(ix, 3, i_1);
+						if (!suri_assumed(8)) CHECK_LT((i64)i_2, (i64)((ix)args.out_.len), 3);
+						ix i_3 = ADD(ix, MUL(ix, 3, i_1), 1);
+						if (!suri_assumed(9)) CHECK_LT((i64)i_3, (i64)((ix)args.out_.len), 4);
+						ix i_4 = ADD(ix, MUL(ix, 3, i_1), 2);
+						if (!suri_assumed(10)) CHECK_LT((i64)i_4, (i64)((ix)args.out_.len), 5);
+					}
 				}
 			}
-		}
-		UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-			ptr_struct12_9973f601 a_1 = &pull_1.at[k_1];
-			i64 i_1 = ADD(i64, MUL(i64, group_1, 8ll), k_1);
-			f32 result_1 = suri_warp_sum_f32((*a_1).x_);
-			f32 result_2 = suri_warp_sum_f32((*a_1).y_);
-			f32 result_3 = suri_warp_sum_f32((*a_1).z_);
-			if ((suri_thread & 31ll) == 0ll) {
-				i64 i_2 = MUL(i64, 3ll, i_1);
-				CHECK_LT(i_2, args.out_.len, 3);
-				i64 i_3 = ADD(i64, MUL(i64, 3ll, i_1), 1ll);
-				CHECK_LT(i_3, args.out_.len, 4);
-				i64 i_4 = ADD(i64, MUL(i64, 3ll, i_1), 2ll);
-				CHECK_LT(i_4, args.out_.len, 5);
-				ptr_f32 p_1 = args.out_.data + i_2;
-				ptr_f32 p_2 = args.out_.data + i_3;
-				ptr_f32 p_3 = args.out_.data + i_4;
-				*p_1 = result_1;
-				*p_2 = result_2;
-				*p_3 = result_3;
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				ptr_struct12_9973f601 a_1 = &pull_1.at[k_1];
+				ix i_1 = ADD(ix, MUL(ix, group_1, 8), (ix)k_1);
+				f32 result_1 = suri_warp_sum_f32((*a_1).x_);
+				f32 result_2 = suri_warp_sum_f32((*a_1).y_);
+				f32 result_3 = suri_warp_sum_f32((*a_1).z_);
+				if ((((ix)suri_thread) & 31) == 0) {
+					ix i_2 = MUL(ix, 3, i_1);
+					ix i_3 = ADD(ix, MUL(ix, 3, i_1), 1);
+					ix i_4 = ADD(ix, MUL(ix, 3, i_1), 2);
+					ptr_f32 p_1 = buffer_1 + i_2;
+					ptr_f32 p_2 = buffer_1 + i_3;
+					ptr_f32 p_3 = buffer_1 + i_4;
+					*p_1 = result_1;
+					*p_2 = result_2;
+					*p_3 = result_3;
+				}
 			}
+			if (suri_assumed(11)) { goto gravity_done_1; }
 		}
-	}
+	} gravity_done_1:;
 }
-// Lines: gravity 0 0 2 2 3 3 3 4 5 bodies.at 0 0 0 gravity 5 5 5 4 5 bodies.at 0 0 0 0 0 0 gravity 5 5 5 5 7 bodies.at 0 0 0 gravity 8 9 10 10 vector.addPull 1 1 1 2 2 3 4 5 6 6 6 6 gravity 7 bodies.at 0 0 0 0 0 0 gravity 8 9 10 10 vector.addPull 1 1 1 2 2 3 4 5 6 6 6 6 gravity 13 14 14 14 14 14 vector.store 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 gravity 0
+// Lines: gravity 0 0 0 0 0 0 0 0 0 2 3 3 3 4 4 bodies.at 0 0 0 0 0 gravity 4 4 bodies.at 0 0 0 gravity 5 5 5 7 bodies.at 0 0 0 0 0 gravity 7 bodies.at 0 0 0 gravity 8 9 10 10 vector.addPull 1 1 1 2 2 3 4 5 6 6 6 6 gravity 13 13 vector.store 2 2 3 3 3 3 3 3 3 3 gravity 13 14 14 14 14 14 vector.store 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 gravity 0
 
 // Kernel hpc.stencil
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_538b1540> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = SUB(i64, args.n_, 2ll);
-	i64 n_2 = SUB(i64, args.n_, 2ll);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(n_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if (32ll <= cols_1) {
-		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 top_1 = MUL(i64, band_1, 4ll);
-			if ((ADD(i64, top_1, 4ll) <= rows_1) && (((((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.n_, args.n_), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, args.n_, suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.out_.len)))) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.n_), col_1), 1ll);
-				i64 i_2 = SUB(i64, i_1, args.n_);
-				i64 i_3 = SUB(i64, i_1, 1ll);
-				i64 i_4 = ADD(i64, i_1, 1ll);
-				i64 i_5 = ADD(i64, i_1, args.n_);
-				f32 loaded_1 = args.in_.data[i_2];
-				f32 loaded_2 = args.in_.data[i_3];
-				f32 loaded_3 = args.in_.data[i_1];
-				f32 loaded_4 = args.in_.data[i_4];
-				f32 loaded_5 = args.in_.data[i_5];
-				i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), args.n_), col_1), 1ll);
-				i64 i_7 = SUB(i64, i_6, args.n_);
-				i64 i_8 = SUB(i64, i_6, 1ll);
-				i64 i_9 = ADD(i64, i_6, 1ll);
-				i64 i_10 = ADD(i64, i_6, args.n_);
-				f32 loaded_6 = args.in_.data[i_7];
-				f32 loaded_7 = args.in_.data[i_8];
-				f32 loaded_8 = args.in_.data[i_6];
-				f32 loaded_9 = args.in_.data[i_9];
-				f32 loaded_10 = args.in_.data[i_10];
-				i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), args.n_), col_1), 1ll);
-				i64 i_12 = SUB(i64, i_11, args.n_);
-				i64 i_13 = SUB(i64, i_11, 1ll);
-				i64 i_14 = ADD(i64, i_11, 1ll);
-				i64 i_15 = ADD(i64, i_11, args.n_);
-				f32 loaded_11 = args.in_.data[i_12];
-				f32 loaded_12 = args.in_.data[i_13];
-				f32 loaded_13 = args.in_.data[i_11];
-				f32 loaded_14 = args.in_.data[i_14];
-				f32 loaded_15 = args.in_.data[i_15];
-				i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), args.n_), col_1), 1ll);
-				i64 i_17 = SUB(i64, i_16, args.n_);
-				i64 i_18 = SUB(i64, i_16, 1ll);
-				i64 i_19 = ADD(i64, i_16, 1ll);
-				i64 i_20 = ADD(i64, i_16, args.n_);
-				f32 loaded_16 = args.in_.data[i_17];
-				f32 loaded_17 = args.in_.data[i_18];
-				f32 loaded_18 = args.in_.data[i_16];
-				f32 loaded_19 = args.in_.data[i_19];
-				f32 loaded_20 = args.in_.data[i_20];
-				args.out_.data[i_1] = 0x1.99999ap-03f * ((((loaded_1 + loaded_2) + loaded_3) + loaded_4) + loaded_5);
-				args.out_.data[i_6] = 0x1.99999ap-03f * ((((loaded_6 + loaded_7) + loaded_8) + loaded_9) + loaded_10);
-				args.out_.data[i_11] = 0x1.99999ap-03f * ((((loaded_11 + loaded_12) + loaded_13) + loaded_14) + loaded_15);
-				args.out_.data[i_16] = 0x1.99999ap-03f * ((((loaded_16 + loaded_17) + loaded_18) + loaded_19) + loaded_20);
-			} else {
-				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.n_), col_1), 1ll);
-					i64 i_2 = SUB(i64, i_1, args.n_);
-					CHECK_LT(i_2, args.in_.len, 0);
-					i64 i_3 = SUB(i64, i_1, 1ll);
-					CHECK_LT(i_3, args.in_.len, 1);
-					CHECK_LT(i_1, args.in_.len, 2);
-					i64 i_4 = ADD(i64, i_1, 1ll);
-					CHECK_LT(i_4, args.in_.len, 3);
-					i64 i_5 = ADD(i64, i_1, args.n_);
-					CHECK_LT(i_5, args.in_.len, 4);
-					CHECK_LT(i_1, args.out_.len, 5);
-					args.out_.data[i_1] = 0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.in_.data;
+	ix n_1 = SUB(ix, (ix)args.n_, 2);
+	ix n_2 = SUB(ix, (ix)args.n_, 2);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	ix cols_1 = suri_max_ix(n_2, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				ROLLED for (ix first_1 = MUL(ix, (ix)suri_place1, (ix)suri_rounds); first_1 < rows_1; first_1 += MUL(ix, (ix)suri_stride1, (ix)suri_rounds)) {
+					{
+						if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < rows_1) && ((((((((((((((((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull))) && (suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull)))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull)))) && (suri_assumed(5) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull)))) && (suri_assumed(6) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull)))) && (suri_assumed(7) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull)))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), (ix)args.n_), suri_max_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), (ix)args.n_), suri_min_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (((suri_assumed(3) && suri_assumed(4)) && suri_assumed(5)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), suri_max_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.in_.len))))) && (((suri_assumed(3) && suri_assumed(4)) && suri_assumed(5)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), suri_max_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.in_.len))))) && (((suri_assumed(3) && suri_assumed(4)) && suri_assumed(5)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), suri_min_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.in_.len))))) && (((suri_assumed(3) && suri_assumed(4)) && suri_assumed(5)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), suri_min_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), (ix)args.n_), suri_max_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), (ix)args.n_), suri_min_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), suri_max_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.out_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), col_1), suri_min_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.out_.len)))))) {
+							array4_f32 loaded_1 = ZERO(array4_f32);
+							array4_f32 loaded_2 = ZERO(array4_f32);
+							array4_f32 loaded_3 = ZERO(array4_f32);
+							array4_f32 loaded_4 = ZERO(array4_f32);
+							array4_f32 loaded_5 = ZERO(array4_f32);
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.n_), col_1), 1);
+								ix i_2 = SUB(ix, i_1, (ix)args.n_);
+								ix i_3 = SUB(ix, i_1, 1);
+								ix i_4 = ADD(ix, i_1, 1);
+								ix i_5 = ADD(ix, i_1, (ix)args.n_);
+								loaded_1.at[round_1] = buffer_2[i_2];
+								loaded_2.at[round_1] = buffer_2[i_3];
+								loaded_3.at[round_1] = buffer_2[i_1];
+								loaded_4.at[round_1] = buffer_2[i_4];
+								loaded_5.at[round_1] = buffer_2[i_5];
+							}
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.n_), col_1), 1);
+								f32 loaded_6 = loaded_1.at[round_1];
+								f32 loaded_7 = loaded_2.at[round_1];
+								f32 loaded_8 = loaded_3.at[round_1];
+								f32 loaded_9 = loaded_4.at[round_1];
+								f32 loaded_10 = loaded_5.at[round_1];
+								buffer_1[i_1] = 0x1.99999ap-03f * ((((loaded_6 + loaded_7) + loaded_8) + loaded_9) + loaded_10);
+							}
+							goto stencil_done_3;
+						}
+						ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(rows_1, ADD(ix, first_1, (ix)suri_rounds)); row_1++) {
+							ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, row_1, 1), (ix)args.n_), col_1), 1);
+							ix i_2 = SUB(ix, i_1, (ix)args.n_);
+							if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.len), 0);
+							ix i_3 = SUB(ix, i_1, 1);
+							if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.len), 1);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.len), 2);
+							ix i_4 = ADD(ix, i_1, 1);
+							if (!suri_assumed(5)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.len), 3);
+							ix i_5 = ADD(ix, i_1, (ix)args.n_);
+							if (!suri_assumed(6)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.len), 4);
+							if (!suri_assumed(7)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 5);
+							buffer_1[i_1] = 0x1.99999ap-03f * ((((buffer_2[i_2] + buffer_2[i_3]) + buffer_2[i_1]) + buffer_2[i_4]) + buffer_2[i_5]);
+						}
+					} stencil_done_3:;
+					if (suri_assumed(9)) { goto stencil_done_2; }
 				}
-			}
+			} stencil_done_2:;
+			if (suri_assumed(8)) { goto stencil_done_1; }
 		}
-	} else {
-		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, quotient_1, 1ll), args.n_), col_1), 1ll);
-			i64 i_2 = SUB(i64, i_1, args.n_);
-			CHECK_LT(i_2, args.in_.len, 0);
-			i64 i_3 = SUB(i64, i_1, 1ll);
-			CHECK_LT(i_3, args.in_.len, 1);
-			CHECK_LT(i_1, args.in_.len, 2);
-			i64 i_4 = ADD(i64, i_1, 1ll);
-			CHECK_LT(i_4, args.in_.len, 3);
-			i64 i_5 = ADD(i64, i_1, args.n_);
-			CHECK_LT(i_5, args.in_.len, 4);
-			CHECK_LT(i_1, args.out_.len, 5);
-			args.out_.data[i_1] = 0x1.99999ap-03f * ((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_1]) + args.in_.data[i_4]) + args.in_.data[i_5]);
-		}
-	}
+	} stencil_done_1:;
 }
-// Lines: stencil 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 0
+// Lines: stencil 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0

@@ -19,7 +19,7 @@ SURI_KERNEL(hpc__histogram, struct48_02c4c41b) {
 	i64 n_1 = args.words_.len >> 2ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.words_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.words_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.words_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1)))) < ((u64)args.words_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))), 3ll)) < ((u64)args.words_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.words_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.words_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 4ll, i_1);
 			ptr_u32 p_1 = args.words_.data + i_2;
@@ -30,8 +30,8 @@ SURI_KERNEL(hpc__histogram, struct48_02c4c41b) {
 					i64 count_1 = MUL(i64, 8ll, k_1);
 					i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
 					ptr_u32 p_2 = shared_1 + i_4;
-					u32 result_2 = *p_2;
-					*p_2 = result_2 + 1u;
+					u32 old_1 = *p_2;
+					*p_2 = old_1 + 1u;
 				}
 			}
 		}
@@ -48,8 +48,8 @@ SURI_KERNEL(hpc__histogram, struct48_02c4c41b) {
 					i64 count_1 = MUL(i64, 8ll, k_1);
 					i64 i_4 = (i64)((u8)suri_shr_u32(word_1, (u64)count_1));
 					ptr_u32 p_2 = shared_1 + i_4;
-					u32 result_2 = *p_2;
-					*p_2 = result_2 + 1u;
+					u32 old_1 = *p_2;
+					*p_2 = old_1 + 1u;
 				}
 			}
 		}
@@ -58,14 +58,14 @@ SURI_KERNEL(hpc__histogram, struct48_02c4c41b) {
 		for (i64 bin_1 = 0ll; bin_1 < 256ll; bin_1++) {
 			ptr_u32 p_1 = args.counts_.data + bin_1;
 			u32 v_1 = shared_1[bin_1];
-			u32 result_1 = suri_atomic_add_u32(p_1, v_1);
+			suri_atomic_add_u32(p_1, v_1);
 		}
 	} else {
 		ROLLED for (i64 bin_1 = 0ll; bin_1 < 256ll; bin_1++) {
 			CHECK_LT(bin_1, args.counts_.len, 3);
 			ptr_u32 p_1 = args.counts_.data + bin_1;
 			u32 v_1 = shared_1[bin_1];
-			u32 result_1 = suri_atomic_add_u32(p_1, v_1);
+			suri_atomic_add_u32(p_1, v_1);
 		}
 	}
 }

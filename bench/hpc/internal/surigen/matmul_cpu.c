@@ -33,7 +33,6 @@ SURI_KERNEL(hpc__matmul, struct80_79751f8d) {
 		i64 divisor_1 = args.n_ / 128ll;
 		CHECK_NE(divisor_1, 0ll, 0);
 		i64 divisor_2 = args.n_ / 128ll;
-		CHECK_NE(divisor_2, 0ll, 1);
 		i64 top_1 = MUL(i64, suri_div_i64(block_1, divisor_1), 128ll);
 		i64 left_1 = MUL(i64, suri_rem_i64(block_1, divisor_2), 128ll);
 		for (i64 slot_1 = 0ll; slot_1 < 64ll; slot_1++) {

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -97,26 +128,31 @@ SURI_ASSERT(sizeof(struct32_f992e119) == 32);
 // Kernel launch.count
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_77a6ff1c> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.total_.len, 0);
-		*args.total_.data = ADD(i64, *args.total_.data, 1ll);
+	ptr_i64 SURI_RESTRICT buffer_1 = args.total_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.total_.len), 0);
+		*buffer_1 = ADD(i64, *buffer_1, 1ll);
 	}
 }
-// Lines: count 0 0 1 2 2 2 0
+// Lines: count 0 0 0 1 2 2 2 0
 
 // Kernel launch.churn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_f992e119> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.n_; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		u32 x_1 = ((u32)i_1) | 1u;
-		for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
-			x_1 = (x_1 ^ (x_1 >> 15ull)) * 739982445u;
+	ptr_u32 SURI_RESTRICT buffer_1 = args.last_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.n_); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			u32 x_1 = ((u32)((i64)i_1)) | 1u;
+			for (i64 i_2 = 0ll; i_2 < 1024ll; i_2++) {
+				x_1 = (x_1 ^ (x_1 >> 15ull)) * 739982445u;
+			}
+			u32 result_1 = x_1;
+			if ((result_1 == 0u) || (i_1 == SUB(ix, (ix)args.n_, 1))) {
+				if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.last_.len), 0);
+				*buffer_1 = result_1;
+			}
+			if (suri_assumed(3)) { goto churn_done_1; }
 		}
-		u32 result_1 = x_1;
-		if ((result_1 == 0u) || (i_1 == SUB(i64, args.n_, 1ll))) {
-			CHECK_LT(0ll, args.last_.len, 0);
-			*args.last_.data = result_1;
-		}
-	}
+	} churn_done_1:;
 }
-// Lines: churn 0 0 1 scramble 0 1 2 2 4 churn 3 4 4 4 4 0
+// Lines: churn 0 0 0 0 1 scramble 0 1 2 2 4 churn 3 4 4 4 4 4 4 0

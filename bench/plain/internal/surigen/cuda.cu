@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,20 +116,45 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
-
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
-SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
 
-SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { return atomicAdd(p, v); }
+SURI_FN ix suri_wrap_round(ix a, ix b) {
+	ux once = (ux)a - (ux)b, least = once < (ux)a ? once : (ux)a, twice = least - (ux)b;
+	return (ix)(twice < least ? twice : least);
+}
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
+
+SURI_PURE ix suri_rem_ix(ix a, ix b) { return b == 0 ? a : b == -1 ? 0 : (ix)(a % b); }
+
+// Adds v to *p. Neighbouring lanes that have the same p sum their values first, and add once.
+SURI_FN void suri_atomic_gather_f32(f32 *p, f32 v) {
+	if (__activemask() == SURI_WARP) {
+		u32 lane = threadIdx.x % 32;
+		b8 first = __shfl_up_sync(SURI_WARP, (u32)(u64)p, 1) != (u32)(u64)p || lane == 0;
+		if (__popc(__ballot_sync(SURI_WARP, first)) <= 16) {
+			first |= __shfl_up_sync(SURI_WARP, (u32)((u64)p >> 32), 1) != (u32)((u64)p >> 32);
+			u32 firsts = __ballot_sync(SURI_WARP, first), followers = __ffs((firsts >> 1 | 1u << 31) >> lane) - 1;
+			UNROLL() for (u32 d = 1; d < 32; d *= 2) {
+				f32 later = __shfl_down_sync(SURI_WARP, v, d);
+				if (d <= followers) v += later;
+			}
+			if (!first) return;
+		}
+	}
+	atomicAdd(p, v);
+}
+
+SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
+
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
@@ -116,47 +172,59 @@ SURI_FN f64 suri_sum_f64(f64 a, f64 b) { return a + b; }
 
 SURI_FN f64 suri_warp_sum_f64(f64 v) { suri_reduce(f64, f64, suri_sum_f64, __reduce_add_sync); }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
+typedef f32 *ptr_f32;
 typedef struct { f32 at[19]; } array19_f32;
 typedef struct { i64 at[19]; } array19_i64;
-typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 dst_; slice_f32 src_; i64 n_; f32 omega_; } struct64_43066b63;
 SURI_ASSERT(sizeof(struct64_43066b63) == 64);
-typedef struct { f32 at[2]; } array2_f32;
 typedef struct { f32 X_; f32 Y_; f32 Z_; } struct12_dba890ff;
 SURI_ASSERT(sizeof(struct12_dba890ff) == 12);
+typedef struct12_dba890ff *ptr_struct12_dba890ff;
+typedef struct { f32 at[2]; } array2_f32;
 typedef struct { slice_f32 X_; slice_f32 Y_; slice_f32 Z_; slice_f32 Ux_; slice_f32 Uy_; slice_f32 Uz_; } struct144_eedac523;
 SURI_ASSERT(sizeof(struct144_eedac523) == 144);
-typedef struct12_dba890ff *ptr_struct12_dba890ff;
 typedef struct { ptr_struct12_dba890ff data; i64 len; i64 cap; } slice_struct12_dba890ff;
 typedef struct { struct144_eedac523 p_; slice_struct12_dba890ff e_; slice_struct12_dba890ff b_; i64 g_; f32 qm_; f32 dt_; } struct208_cd6c21e2;
 SURI_ASSERT(sizeof(struct208_cd6c21e2) == 208);
 typedef struct { struct144_eedac523 p_; slice_f32 rho_; slice_struct12_dba890ff cur_; i64 g_; f32 q_; } struct208_7436cdd9;
 SURI_ASSERT(sizeof(struct208_7436cdd9) == 208);
 typedef f64 *ptr_f64;
-typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef i32 *ptr_i32;
+typedef struct { i32 at[16]; } array16_i32;
+typedef struct { f64 at[16]; } array16_f64;
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { f64 at[4]; } array4_f64;
+typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_f64 y_; slice_i32 ptr_; slice_i32 col_; slice_f64 val_; slice_f64 x_; } struct120_9fbbd7f0;
 SURI_ASSERT(sizeof(struct120_9fbbd7f0) == 120);
 typedef struct { f64 X_; f64 Y_; f64 Z_; } struct24_cc844c67;
 SURI_ASSERT(sizeof(struct24_cc844c67) == 24);
 typedef struct24_cc844c67 *ptr_struct24_cc844c67;
+typedef struct { i32 at[8]; } array8_i32;
+typedef struct { struct24_cc844c67 at[8]; } array8_struct24_cc844c67;
+typedef struct { struct24_cc844c67 at[4]; } array4_struct24_cc844c67;
 typedef struct { ptr_struct24_cc844c67 data; i64 len; i64 cap; } slice_struct24_cc844c67;
 typedef struct { slice_struct24_cc844c67 force_; slice_struct24_cc844c67 pos_; slice_i32 count_; slice_i32 neigh_; i64 si_; i64 sk_; f64 cut2_; } struct120_e5728935;
 SURI_ASSERT(sizeof(struct120_e5728935) == 120);
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { slice_f32 price_; slice_f32 spot_; slice_f32 strike_; slice_f32 years_; slice_i32 put_; f32 r_; f32 v_; } struct128_d67b8ed3;
 SURI_ASSERT(sizeof(struct128_d67b8ed3) == 128);
 typedef struct { slice_f32 energy_; slice_struct12_dba890ff pose_; slice_struct12_dba890ff atom_; slice_f32 charge_; } struct96_d0f23934;
 SURI_ASSERT(sizeof(struct96_d0f23934) == 96);
-typedef struct { u64 s_; } struct8_da4d22ad;
-SURI_ASSERT(sizeof(struct8_da4d22ad) == 8);
 typedef struct { f64 at[5]; } array5_f64;
 typedef struct { f64 Energy_; array5_f64 XS_; } struct48_2a7a0926;
 SURI_ASSERT(sizeof(struct48_2a7a0926) == 48);
 typedef struct48_2a7a0926 *ptr_struct48_2a7a0926;
+typedef struct { u64 s_; } struct8_da4d22ad;
+SURI_ASSERT(sizeof(struct8_da4d22ad) == 8);
 typedef struct { ptr_struct48_2a7a0926 data; i64 len; i64 cap; } slice_struct48_2a7a0926;
 typedef struct { slice_f64 out_; slice_struct48_2a7a0926 grid_; i64 points_; slice_i32 nnuc_; slice_i32 mats_; slice_f64 conc_; i64 width_; } struct136_75bd6f97;
 SURI_ASSERT(sizeof(struct136_75bd6f97) == 136);
@@ -176,156 +244,199 @@ SURI_TABLE const array19_f32 wq_ade7ca28 = {{0x1.555556p-02f, 0x1.c71c72p-05f, 0
 // Kernel plain.LbmGhost
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_43066b63> suri_launch) {
 	SURI_BEGIN
-	i64 cells_1 = MUL(i64, MUL(i64, args.n_, args.n_), args.n_);
-	i64 n_1 = SUB(i64, args.n_, 2ll);
-	i64 n_2 = SUB(i64, args.n_, 2ll);
-	i64 n_3 = SUB(i64, args.n_, 2ll);
-	i64 planes_1 = suri_max_i64(n_1, 0ll);
-	i64 rows_1 = suri_max_i64(n_2, 0ll);
-	i64 cols_1 = suri_max_i64(n_3, 0ll);
-	i64 cells_2 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_2; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
-		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
-		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-		i64 z_1 = ADD(i64, quotient_2, 1ll);
-		i64 y_1 = ADD(i64, row_1, 1ll);
-		i64 x_1 = ADD(i64, col_1, 1ll);
-		array19_f32 f_1 = ZERO(array19_f32);
-		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-			i64 i_1 = SUB(i64, ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, SUB(i64, ADD(i64, MUL(i64, SUB(i64, z_1, cz_5a195166.at[q_1]), args.n_), y_1), cy_b6fe224c.at[q_1]), args.n_)), x_1), cx_fb5e9894.at[q_1]);
-			CHECK_LT(i_1, args.src_.len, 0);
-			f_1.at[q_1] = args.src_.data[i_1];
+	ptr_f32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.src_.data;
+	ix cells_1 = MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), (ix)args.n_);
+	ix n_1 = SUB(ix, (ix)args.n_, 2);
+	ix n_2 = SUB(ix, (ix)args.n_, 2);
+	ix n_3 = SUB(ix, (ix)args.n_, 2);
+	ix planes_1 = suri_max_ix(n_1, 0);
+	ix rows_1 = suri_max_ix(n_2, 0);
+	ix cols_1 = suri_max_ix(n_3, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						for (ix plane_1 = (ix)suri_place2; plane_1 < planes_1; plane_1 += (ix)suri_stride2) {
+							ix z_1 = ADD(ix, plane_1, 1);
+							ix y_1 = ADD(ix, row_1, 1);
+							ix x_1 = ADD(ix, col_1, 1);
+							array19_f32 f_1 = ZERO(array19_f32);
+							UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+								ix i_1 = SUB(ix, ADD(ix, ADD(ix, MUL(ix, (ix)q_1, cells_1), MUL(ix, SUB(ix, ADD(ix, MUL(ix, SUB(ix, z_1, (ix)cz_5a195166.at[q_1]), (ix)args.n_), y_1), (ix)cy_b6fe224c.at[q_1]), (ix)args.n_)), x_1), (ix)cx_fb5e9894.at[q_1]);
+								if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.src_.len), 0);
+								f_1.at[q_1] = buffer_2[i_1];
+							}
+							f32 rho_1 = 0.0f;
+							f32 ux_1 = 0.0f;
+							f32 uy_1 = 0.0f;
+							f32 uz_1 = 0.0f;
+							UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+								rho_1 = rho_1 + f_1.at[q_1];
+								ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
+								uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
+								uz_1 = uz_1 + (((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
+							}
+							f32 value_1 = suri_divide_f32(ux_1, rho_1);
+							f32 value_2 = suri_divide_f32(uy_1, rho_1);
+							f32 value_3 = suri_divide_f32(uz_1, rho_1);
+							ux_1 = value_1;
+							uy_1 = value_2;
+							uz_1 = value_3;
+							f32 usq_1 = 1.5f * (((ux_1 * ux_1) + (uy_1 * uy_1)) + (uz_1 * uz_1));
+							UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+								f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_1]) * ux_1) + (((f32)cy_b6fe224c.at[q_1]) * uy_1)) + (((f32)cz_5a195166.at[q_1]) * uz_1));
+								f32 feq_1 = (wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
+								f_1.at[q_1] = f_1.at[q_1] + (args.omega_ * (feq_1 - f_1.at[q_1]));
+							}
+							if (!(((suri_assumed(3) || (((u64)ADD(ix, cells_1, 268435456)) < 536870912ull)) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.n_), y_1), (ix)args.n_), x_1), suri_max_ix(MUL(ix, cells_1, 18), 0))) < ((u64)((ix)args.dst_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.n_), y_1), (ix)args.n_), x_1), suri_min_ix(MUL(ix, cells_1, 18), 0))) < ((u64)((ix)args.dst_.len)))))) {
+								ROLLED for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+									ix i_1 = ADD(ix, ADD(ix, MUL(ix, (ix)q_1, cells_1), MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.n_), y_1), (ix)args.n_)), x_1);
+									if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.dst_.len), 1);
+								}
+							}
+							UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+								ix i_1 = ADD(ix, ADD(ix, MUL(ix, (ix)q_1, cells_1), MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.n_), y_1), (ix)args.n_)), x_1);
+								buffer_1[i_1] = f_1.at[q_1];
+							}
+							if (suri_assumed(6)) { goto LbmGhost_done_3; }
+						}
+					} LbmGhost_done_3:;
+					if (suri_assumed(5)) { goto LbmGhost_done_2; }
+				}
+			} LbmGhost_done_2:;
+			if (suri_assumed(4)) { goto LbmGhost_done_1; }
 		}
-		f32 rho_1 = 0.0f;
-		f32 ux_1 = 0.0f;
-		f32 uy_1 = 0.0f;
-		f32 uz_1 = 0.0f;
-		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-			rho_1 = rho_1 + f_1.at[q_1];
-			ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
-			uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
-			uz_1 = uz_1 + (((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
-		}
-		f32 value_1 = suri_divide_f32(ux_1, rho_1);
-		f32 value_2 = suri_divide_f32(uy_1, rho_1);
-		f32 value_3 = suri_divide_f32(uz_1, rho_1);
-		ux_1 = value_1;
-		uy_1 = value_2;
-		uz_1 = value_3;
-		f32 usq_1 = 1.5f * (((ux_1 * ux_1) + (uy_1 * uy_1)) + (uz_1 * uz_1));
-		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-			f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_1]) * ux_1) + (((f32)cy_b6fe224c.at[q_1]) * uy_1)) + (((f32)cz_5a195166.at[q_1]) * uz_1));
-			f32 feq_1 = (wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
-			f_1.at[q_1] = f_1.at[q_1] + (args.omega_ * (feq_1 - f_1.at[q_1]));
-		}
-		if (((((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_), x_1), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_), x_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) {
-			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
-				args.dst_.data[i_1] = f_1.at[q_1];
-			}
-		} else {
-			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, z_1, args.n_), y_1), args.n_)), x_1);
-				CHECK_LT(i_1, args.dst_.len, 1);
-				args.dst_.data[i_1] = f_1.at[q_1];
-			}
-		}
-	}
+	} LbmGhost_done_1:;
 }
-// Lines: LbmGhost 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 4 5 6 6 6 6 collide 1 1 1 1 2 3 4 5 6 6 8 8 8 8 8 8 9 10 11 12 13 13 13 LbmGhost 9 10 10 10 10 9 10 10 10 10 10 10 0
+// Lines: LbmGhost 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 5 6 6 6 collide 1 1 1 1 2 3 4 5 6 6 8 8 8 8 8 8 9 10 11 12 13 13 13 LbmGhost 9 9 10 10 10 9 9 10 10 10 10 10 10 10 10 10 10 10 0
 
 // Kernel plain.LbmPeriodic
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_43066b63> suri_launch) {
 	SURI_BEGIN
-	i64 cells_1 = MUL(i64, MUL(i64, args.n_, args.n_), args.n_);
-	i64 planes_1 = suri_max_i64(args.n_, 0ll);
-	i64 rows_1 = suri_max_i64(args.n_, 0ll);
-	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_2 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_2; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
-		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
-		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-		array19_f32 f_1 = ZERO(array19_f32);
-		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-			CHECK_NE(args.n_, 0ll, 0);
-			CHECK_NE(args.n_, 0ll, 1);
-			CHECK_NE(args.n_, 0ll, 2);
-			i64 xs_1 = suri_rem_i64(ADD(i64, SUB(i64, col_1, cx_fb5e9894.at[q_1]), args.n_), args.n_);
-			i64 ys_1 = suri_rem_i64(ADD(i64, SUB(i64, row_1, cy_b6fe224c.at[q_1]), args.n_), args.n_);
-			i64 zs_1 = suri_rem_i64(ADD(i64, SUB(i64, quotient_2, cz_5a195166.at[q_1]), args.n_), args.n_);
-			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, zs_1, args.n_), ys_1), args.n_)), xs_1);
-			CHECK_LT(i_1, args.src_.len, 3);
-			f_1.at[q_1] = args.src_.data[i_1];
+	ptr_f32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.src_.data;
+	ix cells_1 = MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), (ix)args.n_);
+	ix planes_1 = suri_max_ix((ix)args.n_, 0);
+	ix rows_1 = suri_max_ix((ix)args.n_, 0);
+	ix cols_1 = suri_max_ix((ix)args.n_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						for (ix plane_1 = (ix)suri_place2; plane_1 < planes_1; plane_1 += (ix)suri_stride2) {
+							array19_f32 f_1 = ZERO(array19_f32);
+							if (suri_assumed(2) || (((ix)args.n_) != 0)) {
+								UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+									ix xs_1 = suri_choose_ix(suri_assumed(9), suri_wrap_round(ADD(ix, SUB(ix, col_1, (ix)cx_fb5e9894.at[q_1]), (ix)args.n_), (ix)args.n_), suri_choose_ix(suri_assumed(8), suri_remainder(ADD(ix, SUB(ix, col_1, (ix)cx_fb5e9894.at[q_1]), (ix)args.n_), (ix)args.n_), suri_rem_ix(ADD(ix, SUB(ix, col_1, (ix)cx_fb5e9894.at[q_1]), (ix)args.n_), (ix)args.n_)));
+									ix ys_1 = suri_choose_ix(suri_assumed(11), suri_wrap_round(ADD(ix, SUB(ix, row_1, (ix)cy_b6fe224c.at[q_1]), (ix)args.n_), (ix)args.n_), suri_choose_ix(suri_assumed(10), suri_remainder(ADD(ix, SUB(ix, row_1, (ix)cy_b6fe224c.at[q_1]), (ix)args.n_), (ix)args.n_), suri_rem_ix(ADD(ix, SUB(ix, row_1, (ix)cy_b6fe224c.at[q_1]), (ix)args.n_), (ix)args.n_)));
+									ix zs_1 = suri_choose_ix(suri_assumed(13), suri_wrap_round(ADD(ix, SUB(ix, plane_1, (ix)cz_5a195166.at[q_1]), (ix)args.n_), (ix)args.n_), suri_choose_ix(suri_assumed(12), suri_remainder(ADD(ix, SUB(ix, plane_1, (ix)cz_5a195166.at[q_1]), (ix)args.n_), (ix)args.n_), suri_rem_ix(ADD(ix, SUB(ix, plane_1, (ix)cz_5a195166.at[q_1]), (ix)args.n_), (ix)args.n_)));
+									ix i_1 = ADD(ix, ADD(ix, MUL(ix, (ix)q_1, cells_1), MUL(ix, ADD(ix, MUL(ix, zs_1, (ix)args.n_), ys_1), (ix)args.n_)), xs_1);
+									if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.src_.len), 3);
+									f_1.at[q_1] = buffer_2[i_1];
+								}
+							} else {
+								UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+									if (!suri_assumed(2)) CHECK_NE((i64)((ix)args.n_), 0ll, 0);
+									ix xs_1 = suri_choose_ix(suri_assumed(9), suri_wrap_round(ADD(ix, SUB(ix, col_1, (ix)cx_fb5e9894.at[q_1]), (ix)args.n_), (ix)args.n_), suri_choose_ix(suri_assumed(8), suri_remainder(ADD(ix, SUB(ix, col_1, (ix)cx_fb5e9894.at[q_1]), (ix)args.n_), (ix)args.n_), suri_rem_ix(ADD(ix, SUB(ix, col_1, (ix)cx_fb5e9894.at[q_1]), (ix)args.n_), (ix)args.n_)));
+									ix ys_1 = suri_choose_ix(suri_assumed(11), suri_wrap_round(ADD(ix, SUB(ix, row_1, (ix)cy_b6fe224c.at[q_1]), (ix)args.n_), (ix)args.n_), suri_choose_ix(suri_assumed(10), suri_remainder(ADD(ix, SUB(ix, row_1, (ix)cy_b6fe224c.at[q_1]), (ix)args.n_), (ix)args.n_), suri_rem_ix(ADD(ix, SUB(ix, row_1, (ix)cy_b6fe224c.at[q_1]), (ix)args.n_), (ix)args.n_)));
+									ix zs_1 = suri_choose_ix(suri_assumed(13), suri_wrap_round(ADD(ix, SUB(ix, plane_1, (ix)cz_5a195166.at[q_1]), (ix)args.n_), (ix)args.n_), suri_choose_ix(suri_assumed(12), suri_remainder(ADD(ix, SUB(ix, plane_1, (ix)cz_5a195166.at[q_1]), (ix)args.n_), (ix)args.n_), suri_rem_ix(ADD(ix, SUB(ix, plane_1, (ix)cz_5a195166.at[q_1]), (ix)args.n_), (ix)args.n_)));
+									ix i_1 = ADD(ix, ADD(ix, MUL(ix, (ix)q_1, cells_1), MUL(ix, ADD(ix, MUL(ix, zs_1, (ix)args.n_), ys_1), (ix)args.n_)), xs_1);
+									if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.src_.len), 3);
+									f_1.at[q_1] = buffer_2[i_1];
+								}
+							}
+							f32 rho_1 = 0.0f;
+							f32 ux_1 = 0.0f;
+							f32 uy_1 = 0.0f;
+							f32 uz_1 = 0.0f;
+							UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+								rho_1 = rho_1 + f_1.at[q_1];
+								ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
+								uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
+								uz_1 = uz_1 + (((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
+							}
+							f32 value_1 = suri_divide_f32(ux_1, rho_1);
+							f32 value_2 = suri_divide_f32(uy_1, rho_1);
+							f32 value_3 = suri_divide_f32(uz_1, rho_1);
+							ux_1 = value_1;
+							uy_1 = value_2;
+							uz_1 = value_3;
+							f32 usq_1 = 1.5f * (((ux_1 * ux_1) + (uy_1 * uy_1)) + (uz_1 * uz_1));
+							UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+								f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_1]) * ux_1) + (((f32)cy_b6fe224c.at[q_1]) * uy_1)) + (((f32)cz_5a195166.at[q_1]) * uz_1));
+								f32 feq_1 = (wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
+								f_1.at[q_1] = f_1.at[q_1] + (args.omega_ * (feq_1 - f_1.at[q_1]));
+							}
+							if (!(((suri_assumed(4) || (((u64)ADD(ix, cells_1, 268435456)) < 536870912ull)) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.n_), row_1), (ix)args.n_), col_1), suri_max_ix(MUL(ix, cells_1, 18), 0))) < ((u64)((ix)args.dst_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.n_), row_1), (ix)args.n_), col_1), suri_min_ix(MUL(ix, cells_1, 18), 0))) < ((u64)((ix)args.dst_.len)))))) {
+								ROLLED for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+									ix i_1 = ADD(ix, ADD(ix, MUL(ix, (ix)q_1, cells_1), MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.n_), row_1), (ix)args.n_)), col_1);
+									if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.dst_.len), 4);
+								}
+							}
+							UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
+								ix i_1 = ADD(ix, ADD(ix, MUL(ix, (ix)q_1, cells_1), MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.n_), row_1), (ix)args.n_)), col_1);
+								buffer_1[i_1] = f_1.at[q_1];
+							}
+							if (suri_assumed(7)) { goto LbmPeriodic_done_3; }
+						}
+					} LbmPeriodic_done_3:;
+					if (suri_assumed(6)) { goto LbmPeriodic_done_2; }
+				}
+			} LbmPeriodic_done_2:;
+			if (suri_assumed(5)) { goto LbmPeriodic_done_1; }
 		}
-		f32 rho_1 = 0.0f;
-		f32 ux_1 = 0.0f;
-		f32 uy_1 = 0.0f;
-		f32 uz_1 = 0.0f;
-		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-			rho_1 = rho_1 + f_1.at[q_1];
-			ux_1 = ux_1 + (((f32)cx_fb5e9894.at[q_1]) * f_1.at[q_1]);
-			uy_1 = uy_1 + (((f32)cy_b6fe224c.at[q_1]) * f_1.at[q_1]);
-			uz_1 = uz_1 + (((f32)cz_5a195166.at[q_1]) * f_1.at[q_1]);
-		}
-		f32 value_1 = suri_divide_f32(ux_1, rho_1);
-		f32 value_2 = suri_divide_f32(uy_1, rho_1);
-		f32 value_3 = suri_divide_f32(uz_1, rho_1);
-		ux_1 = value_1;
-		uy_1 = value_2;
-		uz_1 = value_3;
-		f32 usq_1 = 1.5f * (((ux_1 * ux_1) + (uy_1 * uy_1)) + (uz_1 * uz_1));
-		UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-			f32 cu_1 = 3.0f * (((((f32)cx_fb5e9894.at[q_1]) * ux_1) + (((f32)cy_b6fe224c.at[q_1]) * uy_1)) + (((f32)cz_5a195166.at[q_1]) * uz_1));
-			f32 feq_1 = (wq_ade7ca28.at[q_1] * rho_1) * (((1.0f + cu_1) + ((0.5f * cu_1) * cu_1)) - usq_1);
-			f_1.at[q_1] = f_1.at[q_1] + (args.omega_ * (feq_1 - f_1.at[q_1]));
-		}
-		if (((((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_), col_1), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_), col_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) {
-			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_)), col_1);
-				args.dst_.data[i_1] = f_1.at[q_1];
-			}
-		} else {
-			UNROLL() for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, q_1, cells_1), MUL(i64, ADD(i64, MUL(i64, quotient_2, args.n_), row_1), args.n_)), col_1);
-				CHECK_LT(i_1, args.dst_.len, 4);
-				args.dst_.data[i_1] = f_1.at[q_1];
-			}
-		}
-	}
+	} LbmPeriodic_done_1:;
 }
-// Lines: LbmPeriodic 0 0 1 2 2 2 2 2 2 2 2 2 4 5 6 6 6 6 6 6 7 7 7 7 collide 1 1 1 1 2 3 4 5 6 6 8 8 8 8 8 8 9 10 11 12 13 13 13 LbmPeriodic 10 11 11 11 11 10 11 11 11 11 11 11 0
+// Lines: LbmPeriodic 0 0 0 0 0 0 0 0 0 2 2 2 2 2 4 4 5 5 5 5 5 7 7 7 7 5 6 6 6 6 6 7 7 7 7 collide 1 1 1 1 2 3 4 5 6 6 8 8 8 8 8 8 9 10 11 12 13 13 13 LbmPeriodic 10 10 11 11 11 10 10 11 11 11 11 11 11 11 11 11 11 11 0
 
 // Kernel plain.Push
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_cd6c21e2> suri_launch) {
 	SURI_BEGIN
-	f32 l_1 = (f32)SUB(i64, args.g_, 1ll);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.p_.X_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.p_.Y_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.p_.Z_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.p_.Ux_.data;
+	ptr_f32 SURI_RESTRICT buffer_5 = args.p_.Uy_.data;
+	ptr_f32 SURI_RESTRICT buffer_6 = args.p_.Uz_.data;
+	ptr_struct12_dba890ff SURI_RESTRICT buffer_7 = args.e_.data;
+	ptr_struct12_dba890ff SURI_RESTRICT buffer_8 = args.b_.data;
+	f32 l_1 = (f32)((i64)SUB(ix, (ix)args.g_, 1));
 	f32 h_1 = (0.5f * args.qm_) * args.dt_;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.p_.X_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.p_.Y_.len, 0);
-		CHECK_LT(i_1, args.p_.Z_.len, 1);
-		f32 x_1 = args.p_.X_.data[i_1];
-		f32 y_1 = args.p_.Y_.data[i_1];
-		f32 z_1 = args.p_.Z_.data[i_1];
-		i64 i_2 = (i64)x_1;
-		i64 j_1 = (i64)y_1;
-		i64 k_1 = (i64)z_1;
-		f32 fx_1 = x_1 - ((f32)i_2);
-		f32 fy_1 = y_1 - ((f32)j_1);
-		f32 fz_1 = z_1 - ((f32)k_1);
-		array2_f32 wx_1 = MAKE(array2_f32, {1.0f - fx_1, fx_1});
-		array2_f32 wy_1 = MAKE(array2_f32, {1.0f - fy_1, fy_1});
-		array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
-		struct12_dba890ff r_1 = ZERO(struct12_dba890ff);
-		if ((((((u64)ADD(i64, MUL(i64, args.g_, args.g_), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, args.g_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.e_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.e_.len))) {
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.p_.X_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.Y_.len), 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.Z_.len), 1);
+			f32 x_1 = buffer_1[i_1];
+			f32 y_1 = buffer_2[i_1];
+			f32 z_1 = buffer_3[i_1];
+			i64 i_2 = (i64)x_1;
+			i64 j_1 = (i64)y_1;
+			i64 k_1 = (i64)z_1;
+			f32 fx_1 = x_1 - ((f32)i_2);
+			f32 fy_1 = y_1 - ((f32)j_1);
+			f32 fz_1 = z_1 - ((f32)k_1);
+			array2_f32 wx_1 = MAKE(array2_f32, {1.0f - fx_1, fx_1});
+			array2_f32 wy_1 = MAKE(array2_f32, {1.0f - fy_1, fy_1});
+			array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
+			struct12_dba890ff r_1 = ZERO(struct12_dba890ff);
+			if (!((((((u64)ADD(ix, MUL(ix, (ix)args.g_, (ix)args.g_), 268435456)) < 536870912ull) && (((u64)ADD(ix, (ix)args.g_, 268435456)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), (i64)suri_max_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_max_ix((ix)args.g_, 0)), 1ll)) < ((u64)args.e_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_2), (i64)suri_min_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_min_ix((ix)args.g_, 0))) < ((u64)args.e_.len)))) {
+				ROLLED for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+					ROLLED for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+						ROLLED for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+							i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_2), a_1);
+							CHECK_LT(i_3, args.e_.len, 2);
+						}
+					}
+				}
+			}
 			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
 				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
 					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
 						i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_2), a_1);
-						struct12_dba890ff a_2 = args.e_.data[i_3];
+						struct12_dba890ff a_2 = buffer_7[(i64)((ix)(((((((((ux)k_1) + ((ux)c_1)) * ((ux)args.g_)) + ((ux)j_1)) + ((ux)b_1)) * ((ux)args.g_)) + ((ux)i_2)) + ((ux)a_1)))];
 						f32 s_1 = (wx_1.at[a_1] * wy_1.at[b_1]) * wz_1.at[c_1];
 						f32 result_X_1 = a_2.X_ * s_1;
 						f32 result_Y_1 = a_2.Y_ * s_1;
@@ -338,43 +449,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 				}
 			}
-		} else {
-			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
-				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
-					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
-						i64 i_3 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_2), a_1);
-						CHECK_LT(i_3, args.e_.len, 2);
-						struct12_dba890ff a_2 = args.e_.data[i_3];
-						f32 s_1 = (wx_1.at[a_1] * wy_1.at[b_1]) * wz_1.at[c_1];
-						f32 result_X_1 = a_2.X_ * s_1;
-						f32 result_Y_1 = a_2.Y_ * s_1;
-						f32 result_Z_1 = a_2.Z_ * s_1;
-						struct12_dba890ff a_3 = r_1;
-						f32 result_X_2 = a_3.X_ + result_X_1;
-						f32 result_Y_2 = a_3.Y_ + result_Y_1;
-						f32 result_Z_2 = a_3.Z_ + result_Z_1;
-						r_1 = MAKE(struct12_dba890ff, result_X_2, result_Y_2, result_Z_2);
+			struct12_dba890ff result_1 = r_1;
+			i64 i_3 = (i64)x_1;
+			i64 j_2 = (i64)y_1;
+			i64 k_2 = (i64)z_1;
+			f32 fx_2 = x_1 - ((f32)i_3);
+			f32 fy_2 = y_1 - ((f32)j_2);
+			f32 fz_2 = z_1 - ((f32)k_2);
+			array2_f32 wx_2 = MAKE(array2_f32, {1.0f - fx_2, fx_2});
+			array2_f32 wy_2 = MAKE(array2_f32, {1.0f - fy_2, fy_2});
+			array2_f32 wz_2 = MAKE(array2_f32, {1.0f - fz_2, fz_2});
+			struct12_dba890ff r_2 = ZERO(struct12_dba890ff);
+			if (!((((((u64)ADD(ix, MUL(ix, (ix)args.g_, (ix)args.g_), 268435456)) < 536870912ull) && (((u64)ADD(ix, (ix)args.g_, 268435456)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_3), (i64)suri_max_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_max_ix((ix)args.g_, 0)), 1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_3), (i64)suri_min_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_min_ix((ix)args.g_, 0))) < ((u64)args.b_.len)))) {
+				ROLLED for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+					ROLLED for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+						ROLLED for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+							i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, c_1), args.g_), j_2), b_1), args.g_), i_3), a_1);
+							CHECK_LT(i_4, args.b_.len, 2);
+						}
 					}
 				}
 			}
-		}
-		struct12_dba890ff result_1 = r_1;
-		i64 i_3 = (i64)x_1;
-		i64 j_2 = (i64)y_1;
-		i64 k_2 = (i64)z_1;
-		f32 fx_2 = x_1 - ((f32)i_3);
-		f32 fy_2 = y_1 - ((f32)j_2);
-		f32 fz_2 = z_1 - ((f32)k_2);
-		array2_f32 wx_2 = MAKE(array2_f32, {1.0f - fx_2, fx_2});
-		array2_f32 wy_2 = MAKE(array2_f32, {1.0f - fy_2, fy_2});
-		array2_f32 wz_2 = MAKE(array2_f32, {1.0f - fz_2, fz_2});
-		struct12_dba890ff r_2 = ZERO(struct12_dba890ff);
-		if ((((((u64)ADD(i64, MUL(i64, args.g_, args.g_), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, args.g_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_3), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_2, args.g_), j_2), args.g_), i_3), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.b_.len))) {
 			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
 				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
 					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
 						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, c_1), args.g_), j_2), b_1), args.g_), i_3), a_1);
-						struct12_dba890ff a_2 = args.b_.data[i_4];
+						struct12_dba890ff a_2 = buffer_8[(i64)((ix)(((((((((ux)k_2) + ((ux)c_1)) * ((ux)args.g_)) + ((ux)j_2)) + ((ux)b_1)) * ((ux)args.g_)) + ((ux)i_3)) + ((ux)a_1)))];
 						f32 s_1 = (wx_2.at[a_1] * wy_2.at[b_1]) * wz_2.at[c_1];
 						f32 result_X_1 = a_2.X_ * s_1;
 						f32 result_Y_1 = a_2.Y_ * s_1;
@@ -387,629 +487,859 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 				}
 			}
-		} else {
-			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
-				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
-					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
-						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_2, c_1), args.g_), j_2), b_1), args.g_), i_3), a_1);
-						CHECK_LT(i_4, args.b_.len, 2);
-						struct12_dba890ff a_2 = args.b_.data[i_4];
-						f32 s_1 = (wx_2.at[a_1] * wy_2.at[b_1]) * wz_2.at[c_1];
-						f32 result_X_1 = a_2.X_ * s_1;
-						f32 result_Y_1 = a_2.Y_ * s_1;
-						f32 result_Z_1 = a_2.Z_ * s_1;
-						struct12_dba890ff a_3 = r_2;
-						f32 result_X_2 = a_3.X_ + result_X_1;
-						f32 result_Y_2 = a_3.Y_ + result_Y_1;
-						f32 result_Z_2 = a_3.Z_ + result_Z_1;
-						r_2 = MAKE(struct12_dba890ff, result_X_2, result_Y_2, result_Z_2);
-					}
-				}
-			}
+			struct12_dba890ff result_2 = r_2;
+			f32 result_X_1 = result_1.X_ * h_1;
+			f32 result_Y_1 = result_1.Y_ * h_1;
+			f32 result_Z_1 = result_1.Z_ * h_1;
+			if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.Ux_.len), 3);
+			if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.Uy_.len), 4);
+			if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.Uz_.len), 5);
+			f32 a_X_1 = buffer_4[i_1];
+			f32 a_Y_1 = buffer_5[i_1];
+			f32 a_Z_1 = buffer_6[i_1];
+			f32 result_X_2 = a_X_1 + result_X_1;
+			f32 result_Y_2 = a_Y_1 + result_Y_1;
+			f32 result_Z_2 = a_Z_1 + result_Z_1;
+			f32 s_1 = suri_divide_f32(h_1, sqrtf(1.0f + (((result_X_2 * result_X_2) + (result_Y_2 * result_Y_2)) + (result_Z_2 * result_Z_2))));
+			f32 result_X_3 = result_2.X_ * s_1;
+			f32 result_Y_3 = result_2.Y_ * s_1;
+			f32 result_Z_3 = result_2.Z_ * s_1;
+			f32 s_2 = suri_divide_f32(2.0f, 1.0f + (((result_X_3 * result_X_3) + (result_Y_3 * result_Y_3)) + (result_Z_3 * result_Z_3)));
+			f32 result_X_4 = result_X_3 * s_2;
+			f32 result_Y_4 = result_Y_3 * s_2;
+			f32 result_Z_4 = result_Z_3 * s_2;
+			f32 result_X_5 = (result_Y_2 * result_Z_3) - (result_Z_2 * result_Y_3);
+			f32 result_Y_5 = (result_Z_2 * result_X_3) - (result_X_2 * result_Z_3);
+			f32 result_Z_5 = (result_X_2 * result_Y_3) - (result_Y_2 * result_X_3);
+			f32 result_X_6 = result_X_2 + result_X_5;
+			f32 result_Y_6 = result_Y_2 + result_Y_5;
+			f32 result_Z_6 = result_Z_2 + result_Z_5;
+			f32 result_X_7 = (result_Y_6 * result_Z_4) - (result_Z_6 * result_Y_4);
+			f32 result_Y_7 = (result_Z_6 * result_X_4) - (result_X_6 * result_Z_4);
+			f32 result_Z_7 = (result_X_6 * result_Y_4) - (result_Y_6 * result_X_4);
+			f32 result_X_8 = result_X_2 + result_X_7;
+			f32 result_Y_8 = result_Y_2 + result_Y_7;
+			f32 result_Z_8 = result_Z_2 + result_Z_7;
+			f32 result_X_9 = result_1.X_ * h_1;
+			f32 result_Y_9 = result_1.Y_ * h_1;
+			f32 result_Z_9 = result_1.Z_ * h_1;
+			f32 result_X_10 = result_X_8 + result_X_9;
+			f32 result_Y_10 = result_Y_8 + result_Y_9;
+			f32 result_Z_10 = result_Z_8 + result_Z_9;
+			f32 s_3 = suri_divide_f32(args.dt_, sqrtf(1.0f + (((result_X_10 * result_X_10) + (result_Y_10 * result_Y_10)) + (result_Z_10 * result_Z_10))));
+			ptr_f32 p_1 = buffer_4 + i_1;
+			ptr_f32 p_2 = buffer_5 + i_1;
+			ptr_f32 p_3 = buffer_6 + i_1;
+			*p_1 = result_X_10;
+			*p_2 = result_Y_10;
+			*p_3 = result_Z_10;
+			f32 x_2 = x_1 + (result_X_10 * s_3);
+			if (x_2 < 0.0f) { x_2 = x_2 + l_1; }
+			if (l_1 <= x_2) { x_2 = x_2 - l_1; }
+			f32 result_3 = x_2;
+			f32 x_3 = y_1 + (result_Y_10 * s_3);
+			if (x_3 < 0.0f) { x_3 = x_3 + l_1; }
+			if (l_1 <= x_3) { x_3 = x_3 - l_1; }
+			f32 result_4 = x_3;
+			f32 x_4 = z_1 + (result_Z_10 * s_3);
+			if (x_4 < 0.0f) { x_4 = x_4 + l_1; }
+			if (l_1 <= x_4) { x_4 = x_4 - l_1; }
+			f32 result_5 = x_4;
+			ptr_f32 p_4 = buffer_1 + i_1;
+			ptr_f32 p_5 = buffer_2 + i_1;
+			ptr_f32 p_6 = buffer_3 + i_1;
+			*p_4 = result_3;
+			*p_5 = result_4;
+			*p_6 = result_5;
+			if (suri_assumed(7)) { goto Push_done_1; }
 		}
-		struct12_dba890ff result_2 = r_2;
-		f32 result_X_1 = result_1.X_ * h_1;
-		f32 result_Y_1 = result_1.Y_ * h_1;
-		f32 result_Z_1 = result_1.Z_ * h_1;
-		CHECK_LT(i_1, args.p_.Ux_.len, 3);
-		CHECK_LT(i_1, args.p_.Uy_.len, 4);
-		CHECK_LT(i_1, args.p_.Uz_.len, 5);
-		f32 a_X_1 = args.p_.Ux_.data[i_1];
-		f32 a_Y_1 = args.p_.Uy_.data[i_1];
-		f32 a_Z_1 = args.p_.Uz_.data[i_1];
-		f32 result_X_2 = a_X_1 + result_X_1;
-		f32 result_Y_2 = a_Y_1 + result_Y_1;
-		f32 result_Z_2 = a_Z_1 + result_Z_1;
-		f32 s_1 = suri_divide_f32(h_1, sqrtf(1.0f + (((result_X_2 * result_X_2) + (result_Y_2 * result_Y_2)) + (result_Z_2 * result_Z_2))));
-		f32 result_X_3 = result_2.X_ * s_1;
-		f32 result_Y_3 = result_2.Y_ * s_1;
-		f32 result_Z_3 = result_2.Z_ * s_1;
-		f32 s_2 = suri_divide_f32(2.0f, 1.0f + (((result_X_3 * result_X_3) + (result_Y_3 * result_Y_3)) + (result_Z_3 * result_Z_3)));
-		f32 result_X_4 = result_X_3 * s_2;
-		f32 result_Y_4 = result_Y_3 * s_2;
-		f32 result_Z_4 = result_Z_3 * s_2;
-		f32 result_X_5 = (result_Y_2 * result_Z_3) - (result_Z_2 * result_Y_3);
-		f32 result_Y_5 = (result_Z_2 * result_X_3) - (result_X_2 * result_Z_3);
-		f32 result_Z_5 = (result_X_2 * result_Y_3) - (result_Y_2 * result_X_3);
-		f32 result_X_6 = result_X_2 + result_X_5;
-		f32 result_Y_6 = result_Y_2 + result_Y_5;
-		f32 result_Z_6 = result_Z_2 + result_Z_5;
-		f32 result_X_7 = (result_Y_6 * result_Z_4) - (result_Z_6 * result_Y_4);
-		f32 result_Y_7 = (result_Z_6 * result_X_4) - (result_X_6 * result_Z_4);
-		f32 result_Z_7 = (result_X_6 * result_Y_4) - (result_Y_6 * result_X_4);
-		f32 result_X_8 = result_X_2 + result_X_7;
-		f32 result_Y_8 = result_Y_2 + result_Y_7;
-		f32 result_Z_8 = result_Z_2 + result_Z_7;
-		f32 result_X_9 = result_1.X_ * h_1;
-		f32 result_Y_9 = result_1.Y_ * h_1;
-		f32 result_Z_9 = result_1.Z_ * h_1;
-		f32 result_X_10 = result_X_8 + result_X_9;
-		f32 result_Y_10 = result_Y_8 + result_Y_9;
-		f32 result_Z_10 = result_Z_8 + result_Z_9;
-		f32 s_3 = suri_divide_f32(args.dt_, sqrtf(1.0f + (((result_X_10 * result_X_10) + (result_Y_10 * result_Y_10)) + (result_Z_10 * result_Z_10))));
-		CHECK_LT(i_1, args.p_.Ux_.len, 6);
-		CHECK_LT(i_1, args.p_.Uy_.len, 7);
-		CHECK_LT(i_1, args.p_.Uz_.len, 8);
-		ptr_f32 p_1 = args.p_.Ux_.data + i_1;
-		ptr_f32 p_2 = args.p_.Uy_.data + i_1;
-		ptr_f32 p_3 = args.p_.Uz_.data + i_1;
-		*p_1 = result_X_10;
-		*p_2 = result_Y_10;
-		*p_3 = result_Z_10;
-		f32 x_2 = x_1 + (result_X_10 * s_3);
-		if (x_2 < 0.0f) { x_2 = x_2 + l_1; }
-		if (l_1 <= x_2) { x_2 = x_2 - l_1; }
-		f32 result_3 = x_2;
-		f32 x_3 = y_1 + (result_Y_10 * s_3);
-		if (x_3 < 0.0f) { x_3 = x_3 + l_1; }
-		if (l_1 <= x_3) { x_3 = x_3 - l_1; }
-		f32 result_4 = x_3;
-		f32 x_4 = z_1 + (result_Z_10 * s_3);
-		if (x_4 < 0.0f) { x_4 = x_4 + l_1; }
-		if (l_1 <= x_4) { x_4 = x_4 - l_1; }
-		f32 result_5 = x_4;
-		CHECK_LT(i_1, args.p_.Y_.len, 9);
-		CHECK_LT(i_1, args.p_.Z_.len, 10);
-		ptr_f32 p_4 = args.p_.X_.data + i_1;
-		ptr_f32 p_5 = args.p_.Y_.data + i_1;
-		ptr_f32 p_6 = args.p_.Z_.data + i_1;
-		*p_4 = result_3;
-		*p_5 = result_4;
-		*p_6 = result_5;
-	}
+	} Push_done_1:;
 }
-// Lines: Push 0 0 1 1 2 3 3 3 3 3 gather 1 1 1 2 2 2 3 3 3 4 4 5 6 7 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 5 6 7 8 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 12 1 1 1 2 2 2 3 3 3 4 4 5 6 7 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 5 6 7 8 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 8 12 Vec.Scale 0 0 0 Push 5 5 5 5 5 5 Vec.Add 0 0 0 Push 6 Vec.Scale 0 0 0 Push 7 Vec.Scale 0 0 0 Vec.Cross 1 1 1 Vec.Add 0 0 0 Vec.Cross 1 1 1 Vec.Add 0 0 0 Vec.Scale 0 0 0 Vec.Add 0 0 0 Push 9 10 10 10 10 10 10 10 10 10 wrap 0 1 4 7 0 1 4 7 0 1 4 7 Push 11 11 11 11 11 11 11 11 11 0
+// Lines: Push 0 0 0 0 0 0 0 0 0 0 1 1 1 2 3 3 3 3 3 gather 1 1 1 2 2 2 3 3 3 4 4 5 6 7 8 8 8 8 8 8 5 6 7 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 12 1 1 1 2 2 2 3 3 3 4 4 5 6 7 8 8 8 8 8 8 5 6 7 8 8 8 Vec.Scale 0 0 0 gather 8 Vec.Add 0 0 0 gather 8 8 8 8 12 Vec.Scale 0 0 0 Push 5 5 5 5 5 5 Vec.Add 0 0 0 Push 6 Vec.Scale 0 0 0 Push 7 Vec.Scale 0 0 0 Vec.Cross 1 1 1 Vec.Add 0 0 0 Vec.Cross 1 1 1 Vec.Add 0 0 0 Vec.Scale 0 0 0 Vec.Add 0 0 0 Push 9 10 10 10 10 10 10 wrap 0 1 4 7 0 1 4 7 0 1 4 7 Push 11 11 11 11 11 11 11 11 11 0
 
 // Kernel plain.Deposit
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_7436cdd9> suri_launch) {
 	SURI_BEGIN
-	for (i64 n_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); n_1 < args.p_.X_.len; n_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(n_1, args.p_.Y_.len, 0);
-		CHECK_LT(n_1, args.p_.Z_.len, 1);
-		f32 x_1 = args.p_.X_.data[n_1];
-		f32 y_1 = args.p_.Y_.data[n_1];
-		f32 z_1 = args.p_.Z_.data[n_1];
-		CHECK_LT(n_1, args.p_.Ux_.len, 2);
-		CHECK_LT(n_1, args.p_.Uy_.len, 3);
-		CHECK_LT(n_1, args.p_.Uz_.len, 4);
-		f32 u_X_1 = args.p_.Ux_.data[n_1];
-		f32 u_Y_1 = args.p_.Uy_.data[n_1];
-		f32 u_Z_1 = args.p_.Uz_.data[n_1];
-		f32 s_1 = suri_divide_f32(1.0f, sqrtf(1.0f + (((u_X_1 * u_X_1) + (u_Y_1 * u_Y_1)) + (u_Z_1 * u_Z_1))));
-		f32 result_X_1 = u_X_1 * s_1;
-		f32 result_Y_1 = u_Y_1 * s_1;
-		f32 result_Z_1 = u_Z_1 * s_1;
-		i64 i_1 = (i64)x_1;
-		i64 j_1 = (i64)y_1;
-		i64 k_1 = (i64)z_1;
-		f32 fx_1 = x_1 - ((f32)i_1);
-		f32 fy_1 = y_1 - ((f32)j_1);
-		f32 fz_1 = z_1 - ((f32)k_1);
-		array2_f32 wx_1 = MAKE(array2_f32, {1.0f - fx_1, fx_1});
-		array2_f32 wy_1 = MAKE(array2_f32, {1.0f - fy_1, fy_1});
-		array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
-		if ((((((((u64)ADD(i64, MUL(i64, args.g_, args.g_), 268435456ll)) < 536870912ull) && (((u64)ADD(i64, args.g_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.rho_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.rho_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_max_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_max_i64(args.g_, 0ll)), 1ll)) < ((u64)args.cur_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), suri_min_i64(MUL(i64, args.g_, args.g_), 0ll)), suri_min_i64(args.g_, 0ll))) < ((u64)args.cur_.len))) {
+	ptr_f32 SURI_RESTRICT buffer_1 = args.p_.X_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.p_.Y_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.p_.Z_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.p_.Ux_.data;
+	ptr_f32 SURI_RESTRICT buffer_5 = args.p_.Uy_.data;
+	ptr_f32 SURI_RESTRICT buffer_6 = args.p_.Uz_.data;
+	ptr_f32 SURI_RESTRICT buffer_7 = args.rho_.data;
+	ptr_struct12_dba890ff SURI_RESTRICT buffer_8 = args.cur_.data;
+	{
+		for (ix n_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); n_1 < ((ix)args.p_.X_.len); n_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Y_.len), 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Z_.len), 1);
+			f32 x_1 = buffer_1[n_1];
+			f32 y_1 = buffer_2[n_1];
+			f32 z_1 = buffer_3[n_1];
+			if (!suri_assumed(4)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Ux_.len), 2);
+			if (!suri_assumed(5)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Uy_.len), 3);
+			if (!suri_assumed(6)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Uz_.len), 4);
+			f32 u_X_1 = buffer_4[n_1];
+			f32 u_Y_1 = buffer_5[n_1];
+			f32 u_Z_1 = buffer_6[n_1];
+			f32 s_1 = suri_divide_f32(1.0f, sqrtf(1.0f + (((u_X_1 * u_X_1) + (u_Y_1 * u_Y_1)) + (u_Z_1 * u_Z_1))));
+			f32 result_X_1 = u_X_1 * s_1;
+			f32 result_Y_1 = u_Y_1 * s_1;
+			f32 result_Z_1 = u_Z_1 * s_1;
+			i64 i_1 = (i64)x_1;
+			i64 j_1 = (i64)y_1;
+			i64 k_1 = (i64)z_1;
+			f32 fx_1 = x_1 - ((f32)i_1);
+			f32 fy_1 = y_1 - ((f32)j_1);
+			f32 fz_1 = z_1 - ((f32)k_1);
+			array2_f32 wx_1 = MAKE(array2_f32, {1.0f - fx_1, fx_1});
+			array2_f32 wy_1 = MAKE(array2_f32, {1.0f - fy_1, fy_1});
+			array2_f32 wz_1 = MAKE(array2_f32, {1.0f - fz_1, fz_1});
+			if (!((((((((((u64)ADD(ix, MUL(ix, (ix)args.g_, (ix)args.g_), 268435456)) < 536870912ull) && (((u64)ADD(ix, (ix)args.g_, 268435456)) < 536870912ull)) && (suri_assumed(7) || (((u64)ADD(ix, MUL(ix, (ix)args.g_, (ix)args.g_), 268435456)) < 536870912ull))) && (suri_assumed(7) || (((u64)ADD(ix, (ix)args.g_, 268435456)) < 536870912ull))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), (i64)suri_max_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_max_ix((ix)args.g_, 0)), 1ll)) < ((u64)args.rho_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), (i64)suri_min_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_min_ix((ix)args.g_, 0))) < ((u64)args.rho_.len))) && (suri_assumed(7) || (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), (i64)suri_max_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_max_ix((ix)args.g_, 0)), 1ll)) < ((u64)args.cur_.len)))) && (suri_assumed(7) || (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, k_1, args.g_), j_1), args.g_), i_1), (i64)suri_min_ix(MUL(ix, (ix)args.g_, (ix)args.g_), 0)), (i64)suri_min_ix((ix)args.g_, 0))) < ((u64)args.cur_.len))))) {
+				ROLLED for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
+					ROLLED for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
+						ROLLED for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
+							i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_1), a_1);
+							CHECK_LT(at_1, args.rho_.len, 5);
+							if (!suri_assumed(7)) CHECK_LT((i64)((ix)at_1), (i64)((ix)args.cur_.len), 6);
+						}
+					}
+				}
+			}
 			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
 				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
 					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
 						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_1), a_1);
 						f32 w_1 = ((args.q_ * wx_1.at[a_1]) * wy_1.at[b_1]) * wz_1.at[c_1];
-						ptr_f32 p_1 = args.rho_.data + at_1;
-						f32 result_1 = suri_atomic_add_f32(p_1, w_1);
-						ptr_f32 p_2 = &args.cur_.data[at_1].X_;
+						ptr_f32 p_1 = buffer_7 + at_1;
+						suri_atomic_gather_f32(p_1, w_1);
+						ptr_f32 p_2 = &buffer_8[(i64)((ix)(((((((((ux)k_1) + ((ux)c_1)) * ((ux)args.g_)) + ((ux)j_1)) + ((ux)b_1)) * ((ux)args.g_)) + ((ux)i_1)) + ((ux)a_1)))].X_;
 						f32 v_1 = w_1 * result_X_1;
-						f32 result_2 = suri_atomic_add_f32(p_2, v_1);
-						ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
+						suri_atomic_gather_f32(p_2, v_1);
+						ptr_f32 p_3 = &buffer_8[(i64)((ix)(((((((((ux)k_1) + ((ux)c_1)) * ((ux)args.g_)) + ((ux)j_1)) + ((ux)b_1)) * ((ux)args.g_)) + ((ux)i_1)) + ((ux)a_1)))].Y_;
 						f32 v_2 = w_1 * result_Y_1;
-						f32 result_3 = suri_atomic_add_f32(p_3, v_2);
-						ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
+						suri_atomic_gather_f32(p_3, v_2);
+						ptr_f32 p_4 = &buffer_8[(i64)((ix)(((((((((ux)k_1) + ((ux)c_1)) * ((ux)args.g_)) + ((ux)j_1)) + ((ux)b_1)) * ((ux)args.g_)) + ((ux)i_1)) + ((ux)a_1)))].Z_;
 						f32 v_3 = w_1 * result_Z_1;
-						f32 result_4 = suri_atomic_add_f32(p_4, v_3);
+						suri_atomic_gather_f32(p_4, v_3);
 					}
 				}
 			}
-		} else {
-			UNROLL() for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
-				UNROLL() for (i64 b_1 = 0ll; b_1 < 2ll; b_1++) {
-					UNROLL() for (i64 a_1 = 0ll; a_1 < 2ll; a_1++) {
-						i64 at_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), b_1), args.g_), i_1), a_1);
-						f32 w_1 = ((args.q_ * wx_1.at[a_1]) * wy_1.at[b_1]) * wz_1.at[c_1];
-						CHECK_LT(at_1, args.rho_.len, 5);
-						ptr_f32 p_1 = args.rho_.data + at_1;
-						f32 result_1 = suri_atomic_add_f32(p_1, w_1);
-						CHECK_LT(at_1, args.cur_.len, 6);
-						ptr_f32 p_2 = &args.cur_.data[at_1].X_;
-						f32 v_1 = w_1 * result_X_1;
-						f32 result_2 = suri_atomic_add_f32(p_2, v_1);
-						CHECK_LT(at_1, args.cur_.len, 7);
-						ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
-						f32 v_2 = w_1 * result_Y_1;
-						f32 result_3 = suri_atomic_add_f32(p_3, v_2);
-						CHECK_LT(at_1, args.cur_.len, 8);
-						ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
-						f32 v_3 = w_1 * result_Z_1;
-						f32 result_4 = suri_atomic_add_f32(p_4, v_3);
-					}
-				}
-			}
+			if (suri_assumed(8)) { goto Deposit_done_1; }
 		}
-	}
+	} Deposit_done_1:;
 }
-// Lines: Deposit 0 0 1 2 2 2 2 2 3 3 3 3 3 3 4 Vec.Scale 0 0 0 Deposit 5 5 5 6 6 6 7 7 7 7 8 9 10 11 11 12 12 13 13 13 14 14 14 15 15 15 15 15 15 15 8 9 10 11 11 12 12 12 13 13 13 13 14 14 14 14 15 15 15 15 15 15 15 15 15 0
+// Lines: Deposit 0 0 0 0 0 0 0 0 0 0 0 1 2 2 2 2 2 3 3 3 3 3 3 4 Vec.Scale 0 0 0 Deposit 5 5 5 6 6 6 7 7 7 7 8 9 10 11 12 13 13 13 13 13 8 9 10 11 11 12 12 13 13 13 14 14 14 15 15 15 15 15 15 15 15 15 0
 
 // Kernel plain.Spmv
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_9fbbd7f0> suri_launch) {
 	SURI_BEGIN
-	for (i64 r_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); r_1 < args.y_.len; r_1 += MUL(i64, suri_blocks, suri_threads)) {
-		f64 sum_1 = 0.0;
-		CHECK_LT(r_1, args.ptr_.len, 0);
-		i32 k_1 = args.ptr_.data[r_1];
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				i64 i_1 = ADD(i64, r_1, 1ll);
-				CHECK_LT(i_1, args.ptr_.len, 1);
-				if (!(k_1 < args.ptr_.data[i_1])) { goto Spmv_done_1; }
-				i64 i_2 = (i64)k_1;
-				CHECK_LT(i_2, args.val_.len, 2);
-				i64 i_3 = (i64)k_1;
-				CHECK_LT(i_3, args.col_.len, 3);
-				i64 i_4 = (i64)args.col_.data[i_3];
-				CHECK_LT(i_4, args.x_.len, 4);
-				sum_1 = sum_1 + (args.val_.data[i_2] * args.x_.data[i_4]);
-				k_1 = ADD(i32, k_1, 1);
+	ptr_f64 SURI_RESTRICT buffer_1 = args.y_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.ptr_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.col_.data;
+	ptr_f64 SURI_RESTRICT buffer_4 = args.val_.data;
+	ptr_f64 SURI_RESTRICT buffer_5 = args.x_.data;
+	{
+		for (ix r_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); r_1 < ((ix)args.y_.len); r_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			f64 sum_1 = 0.0;
+			if (!suri_assumed(2)) CHECK_LT((i64)r_1, (i64)((ix)args.ptr_.len), 0);
+			i32 k_1 = buffer_2[r_1];
+			ix i_1 = ADD(ix, r_1, 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.ptr_.len), 1);
+			i32 first_1 = k_1;
+			i32 end_1 = buffer_2[ADD(ix, r_1, 1)];
+			i32 next_1 = first_1;
+			{
+				if ((first_1 < SUB(i32, suri_max_i32(end_1, -2147483645), 3)) && ((((((((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull) && (suri_assumed(4) || (((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull))) && (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.val_.len))) && (((u64)((ix)first_1)) < ((u64)((ix)args.val_.len)))) && (suri_assumed(4) || (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.col_.len)))) && (suri_assumed(4) || (((u64)((ix)first_1)) < ((u64)((ix)args.col_.len)))))) {
+					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483633), 15); first_2 += 16) {
+						array16_i32 loaded_1 = ZERO(array16_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							loaded_1.at[round_1] = buffer_3[i_2];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_3 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_3) < ((u64)((ix)args.x_.len)));
+						}
+						if (!passed_1) { goto Spmv_done_2; }
+						array16_f64 loaded_2 = ZERO(array16_f64);
+						array16_f64 loaded_3 = ZERO(array16_f64);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							i32 loaded_4 = loaded_1.at[round_1];
+							ix i_3 = (ix)loaded_4;
+							loaded_2.at[round_1] = buffer_4[i_2];
+							loaded_3.at[round_1] = buffer_5[i_3];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							f64 loaded_4 = loaded_2.at[round_1];
+							f64 loaded_5 = loaded_3.at[round_1];
+							sum_1 = sum_1 + (loaded_4 * loaded_5);
+						}
+						next_1 = ADD(i32, first_2, 16);
+					}
+					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483645), 3); first_2 += 4) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							loaded_1.at[round_1] = buffer_3[i_2];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_3 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_3) < ((u64)((ix)args.x_.len)));
+						}
+						if (!passed_1) { goto Spmv_done_2; }
+						array4_f64 loaded_2 = ZERO(array4_f64);
+						array4_f64 loaded_3 = ZERO(array4_f64);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+							i32 loaded_4 = loaded_1.at[round_1];
+							ix i_3 = (ix)loaded_4;
+							loaded_2.at[round_1] = buffer_4[i_2];
+							loaded_3.at[round_1] = buffer_5[i_3];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							f64 loaded_4 = loaded_2.at[round_1];
+							f64 loaded_5 = loaded_3.at[round_1];
+							sum_1 = sum_1 + (loaded_4 * loaded_5);
+						}
+						next_1 = ADD(i32, first_2, 4);
+					}
+				}
+			} Spmv_done_2:;
+			ROLLED for (i32 k_2 = next_1; k_2 < end_1; k_2++) {
+				ix i_2 = (ix)k_2;
+				CHECK_LT((i64)i_2, (i64)((ix)args.val_.len), 2);
+				ix i_3 = (ix)k_2;
+				if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.col_.len), 3);
+				ix i_4 = (ix)buffer_3[i_3];
+				CHECK_LT((i64)i_4, (i64)((ix)args.x_.len), 4);
+				sum_1 = sum_1 + (buffer_4[i_2] * buffer_5[i_4]);
 			}
-		} Spmv_done_1:;
-		args.y_.data[r_1] = sum_1;
-	}
+			buffer_1[r_1] = sum_1;
+			if (suri_assumed(5)) { goto Spmv_done_1; }
+		}
+	} Spmv_done_1:;
 }
-// Lines: Spmv 0 0 1 2 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 3 3 3 6 6 0
+// Lines: Spmv 0 0 0 0 0 0 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 6 6 6 6 0
 
 // Kernel plain.SpmvWarp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_9fbbd7f0> suri_launch) {
 	SURI_BEGIN
-	for (i64 r_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); r_1 < args.y_.len; r_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_LT(r_1, args.ptr_.len, 0);
-		i64 i_1 = ADD(i64, r_1, 1ll);
-		CHECK_LT(i_1, args.ptr_.len, 1);
-		i64 lo_1 = (i64)args.ptr_.data[r_1];
-		i64 hi_1 = (i64)args.ptr_.data[i_1];
-		f64 sum_1 = 0.0;
-		i64 n_1 = SUB(i64, hi_1, lo_1);
-		for (i64 k_1 = suri_thread & 31ll; k_1 < n_1; k_1 += 32ll) {
-			i64 i_2 = ADD(i64, lo_1, k_1);
-			CHECK_LT(i_2, args.val_.len, 2);
-			i64 i_3 = ADD(i64, lo_1, k_1);
-			CHECK_LT(i_3, args.col_.len, 3);
-			i64 i_4 = (i64)args.col_.data[i_3];
-			CHECK_LT(i_4, args.x_.len, 4);
-			sum_1 = sum_1 + (args.val_.data[i_2] * args.x_.data[i_4]);
+	ptr_f64 SURI_RESTRICT buffer_1 = args.y_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.ptr_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.col_.data;
+	ptr_f64 SURI_RESTRICT buffer_4 = args.val_.data;
+	ptr_f64 SURI_RESTRICT buffer_5 = args.x_.data;
+	{
+		for (ix r_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); r_1 < ((ix)args.y_.len); r_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			if (!suri_assumed(2)) CHECK_LT((i64)r_1, (i64)((ix)args.ptr_.len), 0);
+			ix i_1 = ADD(ix, r_1, 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.ptr_.len), 1);
+			ix lo_1 = (ix)buffer_2[r_1];
+			ix hi_1 = (ix)buffer_2[i_1];
+			f64 sum_1 = 0.0;
+			i64 n_1 = SUB(i64, (i64)hi_1, (i64)lo_1);
+			i64 next_1 = (i64)(((ix)suri_thread) & 31);
+			{
+				if ((((i64)(((ix)suri_thread) & 31)) < SUB(i64, suri_max_i64(n_1, -9223372036854775712ll), 96ll)) && ((((((((u64)SUB(i64, SUB(i64, n_1, 1ll), (i64)(((ix)suri_thread) & 31))) < 72057594037927936ull) && (suri_assumed(4) || (((u64)SUB(i64, SUB(i64, n_1, 1ll), (i64)(((ix)suri_thread) & 31))) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, ADD(i64, (i64)lo_1, (i64)(((ix)suri_thread) & 31)), SUB(i64, n_1, (i64)(((ix)suri_thread) & 31))), -1ll)) < ((u64)args.val_.len))) && (((u64)ADD(i64, (i64)lo_1, (i64)(((ix)suri_thread) & 31))) < ((u64)args.val_.len))) && (suri_assumed(4) || (((u64)ADD(i64, ADD(i64, ADD(i64, (i64)lo_1, (i64)(((ix)suri_thread) & 31)), SUB(i64, n_1, (i64)(((ix)suri_thread) & 31))), -1ll)) < ((u64)args.col_.len)))) && (suri_assumed(4) || (((u64)ADD(i64, (i64)lo_1, (i64)(((ix)suri_thread) & 31))) < ((u64)args.col_.len))))) {
+					ROLLED for (i64 first_1 = next_1; first_1 < SUB(i64, suri_max_i64(n_1, -9223372036854775712ll), 96ll); first_1 += 128ll) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							loaded_1.at[round_1] = buffer_3[(i64)((ix)(((ux)((i64)lo_1)) + (((ux)first_1) + (((ux)round_1) * ((ux)32ll)))))];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_2) < ((u64)((ix)args.x_.len)));
+						}
+						if (!passed_1) { goto SpmvWarp_done_2; }
+						array4_f64 loaded_2 = ZERO(array4_f64);
+						array4_f64 loaded_3 = ZERO(array4_f64);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							i32 loaded_4 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_4;
+							loaded_2.at[round_1] = buffer_4[(i64)((ix)(((ux)((i64)lo_1)) + (((ux)first_1) + (((ux)round_1) * ((ux)32ll)))))];
+							loaded_3.at[round_1] = buffer_5[i_2];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							f64 loaded_4 = loaded_2.at[round_1];
+							f64 loaded_5 = loaded_3.at[round_1];
+							sum_1 = sum_1 + (loaded_4 * loaded_5);
+						}
+						next_1 = ADD(i64, first_1, 128ll);
+					}
+				}
+			} SpmvWarp_done_2:;
+			ROLLED for (i64 k_1 = next_1; k_1 < n_1; k_1 += 32ll) {
+				i64 i_2 = ADD(i64, (i64)lo_1, k_1);
+				CHECK_LT(i_2, args.val_.len, 2);
+				ix i_3 = (ix)ADD(i64, (i64)lo_1, k_1);
+				if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.col_.len), 3);
+				ix i_4 = (ix)buffer_3[i_3];
+				CHECK_LT((i64)i_4, (i64)((ix)args.x_.len), 4);
+				sum_1 = sum_1 + (buffer_4[i_2] * buffer_5[i_4]);
+			}
+			f64 result_1 = suri_warp_sum_f64(sum_1);
+			sum_1 = result_1;
+			if ((((ix)suri_thread) & 31) == 0) { buffer_1[r_1] = sum_1; }
+			if (suri_assumed(5)) { goto SpmvWarp_done_1; }
 		}
-		f64 result_1 = suri_warp_sum_f64(sum_1);
-		sum_1 = result_1;
-		if ((suri_thread & 31ll) == 0ll) { args.y_.data[r_1] = sum_1; }
-	}
+	} SpmvWarp_done_1:;
 }
-// Lines: SpmvWarp 0 0 1 2 2 2 2 2 3 4 4 5 5 5 5 5 5 5 5 5 7 8 9 0
+// Lines: SpmvWarp 0 0 0 0 0 0 0 0 1 2 2 2 2 2 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 4 5 5 5 5 5 5 5 5 5 7 8 9 9 9 0
 
 // Kernel plain.LJ
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_e5728935> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.pos_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		struct24_cc844c67 pi_1 = args.pos_.data[i_1];
-		struct24_cc844c67 f_1 = ZERO(struct24_cc844c67);
-		CHECK_LT(i_1, args.count_.len, 0);
-		i64 end_1 = (i64)args.count_.data[i_1];
-		for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, i_1, args.si_), MUL(i64, k_1, args.sk_));
-			CHECK_LT(i_2, args.neigh_.len, 1);
-			i64 i_3 = (i64)args.neigh_.data[i_2];
-			CHECK_LT(i_3, args.pos_.len, 2);
-			struct24_cc844c67 b_1 = args.pos_.data[i_3];
-			f64 result_X_1 = pi_1.X_ - b_1.X_;
-			f64 result_Y_1 = pi_1.Y_ - b_1.Y_;
-			f64 result_Z_1 = pi_1.Z_ - b_1.Z_;
-			f64 result_1 = ((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1);
-			if (result_1 < args.cut2_) {
-				f64 s2_1 = suri_divide_f64(1.0, result_1);
-				f64 s6_1 = (s2_1 * s2_1) * s2_1;
-				f64 s_1 = ((48.0 * s6_1) * (s6_1 - 0.5)) * s2_1;
-				f64 result_X_2 = result_X_1 * s_1;
-				f64 result_Y_2 = result_Y_1 * s_1;
-				f64 result_Z_2 = result_Z_1 * s_1;
-				struct24_cc844c67 a_1 = f_1;
-				f64 result_X_3 = a_1.X_ + result_X_2;
-				f64 result_Y_3 = a_1.Y_ + result_Y_2;
-				f64 result_Z_3 = a_1.Z_ + result_Z_2;
-				f_1 = MAKE(struct24_cc844c67, result_X_3, result_Y_3, result_Z_3);
+	ptr_struct24_cc844c67 SURI_RESTRICT buffer_1 = args.force_.data;
+	ptr_struct24_cc844c67 SURI_RESTRICT buffer_2 = args.pos_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.neigh_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.pos_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			struct24_cc844c67 pi_1 = buffer_2[i_1];
+			struct24_cc844c67 f_1 = ZERO(struct24_cc844c67);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.count_.len), 0);
+			ix end_1 = (ix)buffer_3[i_1];
+			ix next_1 = 0;
+			{
+				if ((0ll < SUB(i64, (i64)((ix)suri_max_i64((i64)end_1, -9223372036854775805ll)), 3ll)) && ((((((u64)SUB(i64, (i64)end_1, 1ll)) < 268435456ull) && (((u64)ADD(ix, (ix)args.sk_, 268435456)) < 536870912ull)) && (((u64)ADD(i64, (i64)MUL(ix, i_1, (ix)args.si_), suri_max_i64(MUL(i64, args.sk_, SUB(i64, (i64)end_1, 1ll)), 0ll))) < ((u64)args.neigh_.len))) && (((u64)ADD(i64, (i64)MUL(ix, i_1, (ix)args.si_), suri_min_i64(MUL(i64, args.sk_, SUB(i64, (i64)end_1, 1ll)), 0ll))) < ((u64)args.neigh_.len)))) {
+					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775801ll), 7); first_1 += 8) {
+						array8_i32 loaded_1 = ZERO(array8_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+							loaded_1.at[round_1] = buffer_4[(i64)((ix)((((ux)((i64)i_1)) * ((ux)args.si_)) + ((((ux)((i64)first_1)) + ((ux)round_1)) * ((ux)args.sk_))))];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_2) < ((u64)((ix)args.pos_.len)));
+						}
+						if (!passed_1) { goto LJ_done_2; }
+						array8_struct24_cc844c67 loaded_2 = ZERO(array8_struct24_cc844c67);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_2[i_2];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
+							struct24_cc844c67 loaded_3 = loaded_2.at[round_1];
+							struct24_cc844c67 b_1 = loaded_3;
+							f64 result_X_1 = pi_1.X_ - b_1.X_;
+							f64 result_Y_1 = pi_1.Y_ - b_1.Y_;
+							f64 result_Z_1 = pi_1.Z_ - b_1.Z_;
+							f64 result_1 = ((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1);
+							if (result_1 < args.cut2_) {
+								f64 s2_1 = suri_divide_f64(1.0, result_1);
+								f64 s6_1 = (s2_1 * s2_1) * s2_1;
+								f64 s_1 = ((48.0 * s6_1) * (s6_1 - 0.5)) * s2_1;
+								f64 result_X_2 = result_X_1 * s_1;
+								f64 result_Y_2 = result_Y_1 * s_1;
+								f64 result_Z_2 = result_Z_1 * s_1;
+								struct24_cc844c67 a_1 = f_1;
+								f64 result_X_3 = a_1.X_ + result_X_2;
+								f64 result_Y_3 = a_1.Y_ + result_Y_2;
+								f64 result_Z_3 = a_1.Z_ + result_Z_2;
+								f_1 = MAKE(struct24_cc844c67, result_X_3, result_Y_3, result_Z_3);
+							}
+						}
+						next_1 = ADD(ix, first_1, 8);
+					}
+					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_1, -9223372036854775805ll), 3); first_1 += 4) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							loaded_1.at[round_1] = buffer_4[(i64)((ix)((((ux)((i64)i_1)) * ((ux)args.si_)) + ((((ux)((i64)first_1)) + ((ux)round_1)) * ((ux)args.sk_))))];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_2) < ((u64)((ix)args.pos_.len)));
+						}
+						if (!passed_1) { goto LJ_done_2; }
+						array4_struct24_cc844c67 loaded_2 = ZERO(array4_struct24_cc844c67);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_2 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_2[i_2];
+						}
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							struct24_cc844c67 loaded_3 = loaded_2.at[round_1];
+							struct24_cc844c67 b_1 = loaded_3;
+							f64 result_X_1 = pi_1.X_ - b_1.X_;
+							f64 result_Y_1 = pi_1.Y_ - b_1.Y_;
+							f64 result_Z_1 = pi_1.Z_ - b_1.Z_;
+							f64 result_1 = ((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1);
+							if (result_1 < args.cut2_) {
+								f64 s2_1 = suri_divide_f64(1.0, result_1);
+								f64 s6_1 = (s2_1 * s2_1) * s2_1;
+								f64 s_1 = ((48.0 * s6_1) * (s6_1 - 0.5)) * s2_1;
+								f64 result_X_2 = result_X_1 * s_1;
+								f64 result_Y_2 = result_Y_1 * s_1;
+								f64 result_Z_2 = result_Z_1 * s_1;
+								struct24_cc844c67 a_1 = f_1;
+								f64 result_X_3 = a_1.X_ + result_X_2;
+								f64 result_Y_3 = a_1.Y_ + result_Y_2;
+								f64 result_Z_3 = a_1.Z_ + result_Z_2;
+								f_1 = MAKE(struct24_cc844c67, result_X_3, result_Y_3, result_Z_3);
+							}
+						}
+						next_1 = ADD(ix, first_1, 4);
+					}
+				}
+			} LJ_done_2:;
+			ROLLED for (ix k_1 = next_1; k_1 < end_1; k_1++) {
+				i64 i_2 = ADD(i64, (i64)MUL(ix, i_1, (ix)args.si_), MUL(i64, (i64)k_1, (i64)((ix)args.sk_)));
+				CHECK_LT(i_2, args.neigh_.len, 1);
+				ix i_3 = (ix)buffer_4[i_2];
+				CHECK_LT((i64)i_3, (i64)((ix)args.pos_.len), 2);
+				struct24_cc844c67 b_1 = buffer_2[i_3];
+				f64 result_X_1 = pi_1.X_ - b_1.X_;
+				f64 result_Y_1 = pi_1.Y_ - b_1.Y_;
+				f64 result_Z_1 = pi_1.Z_ - b_1.Z_;
+				f64 result_1 = ((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1);
+				if (result_1 < args.cut2_) {
+					f64 s2_1 = suri_divide_f64(1.0, result_1);
+					f64 s6_1 = (s2_1 * s2_1) * s2_1;
+					f64 s_1 = ((48.0 * s6_1) * (s6_1 - 0.5)) * s2_1;
+					f64 result_X_2 = result_X_1 * s_1;
+					f64 result_Y_2 = result_Y_1 * s_1;
+					f64 result_Z_2 = result_Z_1 * s_1;
+					struct24_cc844c67 a_1 = f_1;
+					f64 result_X_3 = a_1.X_ + result_X_2;
+					f64 result_Y_3 = a_1.Y_ + result_Y_2;
+					f64 result_Z_3 = a_1.Z_ + result_Z_2;
+					f_1 = MAKE(struct24_cc844c67, result_X_3, result_Y_3, result_Z_3);
+				}
 			}
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.force_.len), 3);
+			buffer_1[i_1] = f_1;
+			if (suri_assumed(4)) { goto LJ_done_1; }
 		}
-		CHECK_LT(i_1, args.force_.len, 3);
-		args.force_.data[i_1] = f_1;
-	}
+	} LJ_done_1:;
 }
-// Lines: LJ 0 0 1 2 3 4 4 4 5 5 5 5 5 Vec.Sub 0 0 0 Vec.Dot 0 LJ 6 7 8 9 Vec.Scale 0 0 0 LJ 9 Vec.Add 0 0 0 LJ 9 9 9 12 12 12 0
+// Lines: LJ 0 0 0 0 0 0 0 1 2 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 Vec.Sub 0 0 0 Vec.Dot 0 LJ 6 7 8 9 Vec.Scale 0 0 0 LJ 9 Vec.Add 0 0 0 LJ 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 5 Vec.Sub 0 0 0 Vec.Dot 0 LJ 6 7 8 9 Vec.Scale 0 0 0 LJ 9 Vec.Add 0 0 0 LJ 9 9 9 9 9 9 9 4 5 5 5 5 5 Vec.Sub 0 0 0 Vec.Dot 0 LJ 6 7 8 9 Vec.Scale 0 0 0 LJ 9 Vec.Add 0 0 0 LJ 9 9 9 12 12 12 12 12 0
 
 // Kernel plain.BlackScholes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_d67b8ed3> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.price_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.spot_.len, 0);
-		CHECK_LT(i_1, args.strike_.len, 1);
-		CHECK_LT(i_1, args.years_.len, 2);
-		f32 s_1 = args.spot_.data[i_1];
-		f32 k_1 = args.strike_.data[i_1];
-		f32 y_1 = args.years_.data[i_1];
-		f32 vs_1 = args.v_ * sqrtf(y_1);
-		f32 d1_1 = suri_divide_f32(logf(suri_divide_f32(s_1, k_1)) + ((args.r_ + ((0.5f * args.v_) * args.v_)) * y_1), vs_1);
-		f32 d2_1 = d1_1 - vs_1;
-		f32 ke_1 = k_1 * expf((-args.r_) * y_1);
-		f32 result_1 = 0.5f * (1.0f + erff(d1_1 * 0x1.6a09e6p-01f));
-		f32 result_2 = 0.5f * (1.0f + erff(d2_1 * 0x1.6a09e6p-01f));
-		CHECK_LT(i_1, args.put_.len, 3);
-		if (!(args.put_.data[i_1] == 0)) {
-			args.price_.data[i_1] = (ke_1 * (1.0f - result_2)) - (s_1 * (1.0f - result_1));
-		} else {
-			args.price_.data[i_1] = (s_1 * result_1) - (ke_1 * result_2);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.price_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.spot_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.strike_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.years_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.put_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.price_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.price_.len)) && ((((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(5) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.spot_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.strike_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.years_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.put_.len)))))) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					array4_f32 loaded_2 = ZERO(array4_f32);
+					array4_f32 loaded_3 = ZERO(array4_f32);
+					array4_i32 loaded_4 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_3.at[round_1] = buffer_4[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_4.at[round_1] = buffer_5[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 loaded_5 = loaded_1.at[round_1];
+						f32 loaded_6 = loaded_2.at[round_1];
+						f32 loaded_7 = loaded_3.at[round_1];
+						f32 vs_1 = args.v_ * sqrtf(loaded_7);
+						f32 d1_1 = suri_divide_f32(logf(suri_divide_f32(loaded_5, loaded_6)) + ((args.r_ + ((0.5f * args.v_) * args.v_)) * loaded_7), vs_1);
+						f32 d2_1 = d1_1 - vs_1;
+						f32 ke_1 = loaded_6 * expf((-args.r_) * loaded_7);
+						f32 result_1 = 0.5f * (1.0f + erff(d1_1 * 0x1.6a09e6p-01f));
+						f32 result_2 = 0.5f * (1.0f + erff(d2_1 * 0x1.6a09e6p-01f));
+						i32 loaded_8 = loaded_4.at[round_1];
+						if (!(loaded_8 == 0)) {
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (ke_1 * (1.0f - result_2)) - (loaded_5 * (1.0f - result_1));
+						} else {
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (loaded_5 * result_1) - (ke_1 * result_2);
+						}
+					}
+					goto BlackScholes_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.price_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.spot_.len), 0);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.strike_.len), 1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.years_.len), 2);
+					f32 s_1 = buffer_2[i_1];
+					f32 k_1 = buffer_3[i_1];
+					f32 y_1 = buffer_4[i_1];
+					f32 vs_1 = args.v_ * sqrtf(y_1);
+					f32 d1_1 = suri_divide_f32(logf(suri_divide_f32(s_1, k_1)) + ((args.r_ + ((0.5f * args.v_) * args.v_)) * y_1), vs_1);
+					f32 d2_1 = d1_1 - vs_1;
+					f32 ke_1 = k_1 * expf((-args.r_) * y_1);
+					f32 result_1 = 0.5f * (1.0f + erff(d1_1 * 0x1.6a09e6p-01f));
+					f32 result_2 = 0.5f * (1.0f + erff(d2_1 * 0x1.6a09e6p-01f));
+					if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.put_.len), 3);
+					if (!(buffer_5[i_1] == 0)) {
+						buffer_1[i_1] = (ke_1 * (1.0f - result_2)) - (s_1 * (1.0f - result_1));
+					} else {
+						buffer_1[i_1] = (s_1 * result_1) - (ke_1 * result_2);
+					}
+				}
+			} BlackScholes_done_2:;
+			if (suri_assumed(6)) { goto BlackScholes_done_1; }
 		}
-	}
+	} BlackScholes_done_1:;
 }
-// Lines: BlackScholes 0 0 1 2 2 2 2 2 2 3 4 5 6 cnd 0 0 BlackScholes 8 8 9 9 11 11 11 0
+// Lines: BlackScholes 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 3 4 5 6 cnd 0 0 0 BlackScholes 8 9 9 11 11 11 11 11 1 2 2 2 2 2 2 3 4 5 6 cnd 0 0 BlackScholes 8 8 9 9 11 11 11 11 11 11 11 0
 
 // Kernel plain.Bude
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_d0f23934> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.pose_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		struct12_dba890ff p_1 = args.pose_.data[i_1];
-		f32 e_1 = 0.0f;
-		if ((((u64)SUB(i64, args.atom_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.atom_.len, -1ll)) < ((u64)args.charge_.len))) {
-			for (i64 j_1 = 0ll; j_1 < args.atom_.len; j_1++) {
-				struct12_dba890ff b_1 = args.atom_.data[j_1];
+	ptr_f32 SURI_RESTRICT buffer_1 = args.energy_.data;
+	ptr_struct12_dba890ff SURI_RESTRICT buffer_2 = args.pose_.data;
+	ptr_struct12_dba890ff SURI_RESTRICT buffer_3 = args.atom_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.charge_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.pose_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			struct12_dba890ff p_1 = buffer_2[i_1];
+			f32 e_1 = 0.0f;
+			if (!((suri_assumed(2) || (((u64)((i64)SUB(ix, (ix)args.atom_.len, 1))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, (ix)args.atom_.len, -1)) < ((u64)((ix)args.charge_.len)))))) {
+				ROLLED for (ix j_1 = 0; j_1 < ((ix)args.atom_.len); j_1++) {
+					if (!suri_assumed(2)) CHECK_LT((i64)j_1, (i64)((ix)args.charge_.len), 0);
+				}
+			}
+			for (ix j_1 = 0; j_1 < ((ix)args.atom_.len); j_1++) {
+				struct12_dba890ff b_1 = buffer_3[j_1];
 				f32 result_X_1 = p_1.X_ - b_1.X_;
 				f32 result_Y_1 = p_1.Y_ - b_1.Y_;
 				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
 				f32 result_1 = sqrtf((((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
 				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
-				e_1 = e_1 + suri_divide_f32(args.charge_.data[j_1] * expf((-0x1.333334p-02f) * result_1), result_1);
+				e_1 = e_1 + suri_divide_f32(buffer_4[j_1] * expf((-0x1.333334p-02f) * result_1), result_1);
 			}
-		} else {
-			ROLLED for (i64 j_1 = 0ll; j_1 < args.atom_.len; j_1++) {
-				struct12_dba890ff b_1 = args.atom_.data[j_1];
-				f32 result_X_1 = p_1.X_ - b_1.X_;
-				f32 result_Y_1 = p_1.Y_ - b_1.Y_;
-				f32 result_Z_1 = p_1.Z_ - b_1.Z_;
-				f32 result_1 = sqrtf((((result_X_1 * result_X_1) + (result_Y_1 * result_Y_1)) + (result_Z_1 * result_Z_1)) + 0x1.47ae14p-07f);
-				if (result_1 < 2.0f) { e_1 = e_1 + (2.0f - result_1); }
-				f32 result_2 = expf((-0x1.333334p-02f) * result_1);
-				CHECK_LT(j_1, args.charge_.len, 0);
-				e_1 = e_1 + suri_divide_f32(args.charge_.data[j_1] * result_2, result_1);
-			}
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.energy_.len), 1);
+			buffer_1[i_1] = e_1;
+			if (suri_assumed(4)) { goto Bude_done_1; }
 		}
-		CHECK_LT(i_1, args.energy_.len, 1);
-		args.energy_.data[i_1] = e_1;
-	}
+	} Bude_done_1:;
 }
-// Lines: Bude 0 0 1 2 3 3 4 5 Vec.Sub 0 0 0 Bude 6 6 10 10 10 4 5 Vec.Sub 0 0 0 Bude 6 7 10 10 10 10 10 12 12 12 0
+// Lines: Bude 0 0 0 0 0 0 0 1 2 3 3 4 10 10 10 4 5 Vec.Sub 0 0 0 Bude 6 7 10 10 12 12 12 12 12 0
 
 // Kernel plain.Lookup
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_75bd6f97> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		u64 n_1 = 2ull * ((u64)i_1);
-		u64 a_1 = 2806196910506780709ull;
-		u64 c_1 = 1ull;
-		u64 an_1 = 1ull;
-		u64 cn_1 = 0ull;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(0ull < n_1)) { goto skip_done_1; }
-				if (!((n_1 & 1ull) == 0ull)) {
-					an_1 = an_1 * a_1;
-					cn_1 = (cn_1 * a_1) + c_1;
-				}
-				c_1 = c_1 * (a_1 + 1ull);
-				a_1 = a_1 * a_1;
-				n_1 = n_1 >> 1ull;
-			}
-		} skip_done_1:;
-		u64 result_s_1 = ((an_1 * 1070ull) + cn_1) & 9223372036854775807ull;
-		struct8_da4d22ad rng_1 = MAKE(struct8_da4d22ad, result_s_1);
-		rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
-		f64 result_1 = ((f64)rng_1.s_) / 0x1p+63;
-		rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
-		i64 m_1 = (i64)((((f64)rng_1.s_) / 0x1p+63) * 12.0);
-		array5_f64 macro_1 = ZERO(array5_f64);
-		CHECK_LT(m_1, args.nnuc_.len, 0);
-		i64 end_1 = (i64)args.nnuc_.data[m_1];
-		for (i64 j_1 = 0ll; j_1 < end_1; j_1++) {
-			i64 i_2 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
-			CHECK_LT(i_2, args.mats_.len, 1);
-			i64 nuc_1 = (i64)args.mats_.data[i_2];
-			i64 i_3 = MUL(i64, nuc_1, args.points_);
-			i64 i_4 = MUL(i64, ADD(i64, nuc_1, 1ll), args.points_);
-			CHECK_LE(i_4, args.grid_.cap, 2);
-			CHECK_LE(i_3, i_4, 2);
-			ptr_struct48_2a7a0926 g_data_1 = args.grid_.data + i_3;
-			i64 g_len_1 = SUB(i64, i_4, i_3);
-			i64 lo_1 = 0ll;
-			i64 hi_1 = SUB(i64, g_len_1, 1ll);
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_struct48_2a7a0926 SURI_RESTRICT buffer_2 = args.grid_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.nnuc_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.mats_.data;
+	ptr_f64 SURI_RESTRICT buffer_5 = args.conc_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.out_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			u64 n_1 = 2ull * ((u64)i_1);
+			u64 a_1 = 2806196910506780709ull;
+			u64 c_1 = 1ull;
+			u64 an_1 = 1ull;
+			u64 cn_1 = 0ull;
 			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < SUB(i64, hi_1, lo_1))) { goto search_done_1; }
-					i64 mid_1 = ADD(i64, lo_1, SUB(i64, hi_1, lo_1) / 2ll);
-					CHECK_LT(mid_1, g_len_1, 3);
-					if (result_1 < g_data_1[mid_1].Energy_) {
-						hi_1 = mid_1;
-					} else {
-						lo_1 = mid_1;
+				for (;;) {
+					if (!(0ull < n_1)) { goto skip_done_1; }
+					if (!(((u64)((ix)((i64)(n_1 & 1ull)))) == 0ull)) {
+						an_1 = an_1 * a_1;
+						cn_1 = (cn_1 * a_1) + c_1;
+					}
+					c_1 = c_1 * (a_1 + 1ull);
+					a_1 = a_1 * a_1;
+					n_1 = n_1 >> 1ull;
+				}
+			} skip_done_1:;
+			u64 result_s_1 = ((an_1 * 1070ull) + cn_1) & 9223372036854775807ull;
+			struct8_da4d22ad rng_1 = MAKE(struct8_da4d22ad, result_s_1);
+			rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
+			f64 result_1 = ((f64)rng_1.s_) / 0x1p+63;
+			rng_1.s_ = ((2806196910506780709ull * rng_1.s_) + 1ull) & 9223372036854775807ull;
+			i64 m_1 = (i64)((((f64)rng_1.s_) / 0x1p+63) * 12.0);
+			array5_f64 macro_1 = ZERO(array5_f64);
+			CHECK_LT(m_1, args.nnuc_.len, 0);
+			ix end_1 = (ix)buffer_3[m_1];
+			for (ix j_1 = 0; j_1 < end_1; j_1++) {
+				i64 i_2 = ADD(i64, (i64)MUL(ix, (ix)m_1, (ix)args.width_), (i64)j_1);
+				CHECK_LT(i_2, args.mats_.len, 1);
+				ix nuc_1 = (ix)buffer_4[i_2];
+				i64 i_3 = MUL(i64, (i64)nuc_1, (i64)((ix)args.points_));
+				i64 i_4 = MUL(i64, ADD(i64, (i64)nuc_1, 1ll), args.points_);
+				if (!((((u64)i_4) <= ((u64)args.grid_.cap)) && (((u64)i_3) <= ((u64)i_4)))) {
+					CHECK_LE(i_4, args.grid_.cap, 2);
+					FAULT(2, i_3, i_4);
+				}
+				ptr_struct48_2a7a0926 g_data_1 = buffer_2 + i_3;
+				ix g_len_1 = SUB(ix, (ix)i_4, (ix)i_3);
+				ix lo_1 = 0;
+				ix hi_1 = SUB(ix, g_len_1, 1);
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(1ll < SUB(i64, (i64)hi_1, (i64)lo_1))) { goto search_done_1; }
+							i64 mid_1 = ADD(i64, (i64)lo_1, SUB(i64, (i64)hi_1, (i64)lo_1) / 2ll);
+							CHECK_LT(mid_1, (i64)g_len_1, 3);
+							if (result_1 < g_data_1[mid_1].Energy_) {
+								hi_1 = (ix)mid_1;
+							} else {
+								lo_1 = (ix)mid_1;
+							}
+						}
+					}
+				} search_done_1:;
+				i64 result_2 = (i64)lo_1;
+				CHECK_LT(result_2, (i64)g_len_1, 4);
+				ix i_5 = ADD(ix, (ix)result_2, 1);
+				if (!suri_assumed(2)) CHECK_LT((i64)i_5, (i64)g_len_1, 5);
+				ptr_struct48_2a7a0926 lo_2 = g_data_1 + result_2;
+				ptr_struct48_2a7a0926 hi_2 = g_data_1 + i_5;
+				f64 f_1 = suri_divide_f64((*hi_2).Energy_ - result_1, (*hi_2).Energy_ - (*lo_2).Energy_);
+				if (!(suri_assumed(3) || (((u64)ADD(ix, MUL(ix, (ix)m_1, (ix)args.width_), j_1)) < ((u64)((ix)args.conc_.len))))) {
+					ROLLED for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
+						ix i_6 = ADD(ix, MUL(ix, (ix)m_1, (ix)args.width_), j_1);
+						if (!suri_assumed(3)) CHECK_LT((i64)i_6, (i64)((ix)args.conc_.len), 6);
 					}
 				}
-			} search_done_1:;
-			i64 result_2 = lo_1;
-			CHECK_LT(result_2, g_len_1, 4);
-			i64 i_5 = ADD(i64, result_2, 1ll);
-			CHECK_LT(i_5, g_len_1, 5);
-			ptr_struct48_2a7a0926 lo_2 = g_data_1 + result_2;
-			ptr_struct48_2a7a0926 hi_2 = g_data_1 + i_5;
-			f64 f_1 = suri_divide_f64((*hi_2).Energy_ - result_1, (*hi_2).Energy_ - (*lo_2).Energy_);
-			if (((u64)ADD(i64, MUL(i64, m_1, args.width_), j_1)) < ((u64)args.conc_.len)) {
 				UNROLL() for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
-					i64 i_6 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
-					macro_1.at[x_1] = macro_1.at[x_1] + (args.conc_.data[i_6] * ((*hi_2).XS_.at[x_1] - (f_1 * ((*hi_2).XS_.at[x_1] - (*lo_2).XS_.at[x_1]))));
-				}
-			} else {
-				UNROLL() for (i64 x_1 = 0ll; x_1 < 5ll; x_1++) {
-					i64 i_6 = ADD(i64, MUL(i64, m_1, args.width_), j_1);
-					CHECK_LT(i_6, args.conc_.len, 6);
-					macro_1.at[x_1] = macro_1.at[x_1] + (args.conc_.data[i_6] * ((*hi_2).XS_.at[x_1] - (f_1 * ((*hi_2).XS_.at[x_1] - (*lo_2).XS_.at[x_1]))));
+					ix i_6 = ADD(ix, MUL(ix, (ix)m_1, (ix)args.width_), j_1);
+					macro_1.at[x_1] = macro_1.at[x_1] + (buffer_5[i_6] * ((*hi_2).XS_.at[x_1] - (f_1 * ((*hi_2).XS_.at[x_1] - (*lo_2).XS_.at[x_1]))));
 				}
 			}
+			buffer_1[i_1] = (((macro_1.at[0ll] + macro_1.at[1ll]) + macro_1.at[2ll]) + macro_1.at[3ll]) + macro_1.at[4ll];
+			if (suri_assumed(4)) { goto Lookup_done_1; }
 		}
-		args.out_.data[i_1] = (((macro_1.at[0ll] + macro_1.at[1ll]) + macro_1.at[2ll]) + macro_1.at[3ll]) + macro_1.at[4ll];
-	}
+	} Lookup_done_1:;
 }
-// Lines: Lookup 0 0 1 skip 0 1 1 1 1 1 2 2 2 3 4 5 5 7 8 2 2 2 10 Lookup 2 Rng.Next 1 2 1 Lookup 4 5 6 6 6 7 7 7 8 8 8 8 8 8 search 1 1 1 2 2 2 3 4 4 5 5 7 7 7 7 10 Lookup 10 10 10 10 10 11 11 12 13 13 13 13 12 13 13 13 13 13 13 16 16 0
+// Lines: Lookup 0 0 0 0 0 0 0 0 1 skip 0 1 1 1 1 1 2 2 3 4 5 5 7 8 2 2 2 10 Lookup 2 Rng.Next 1 2 1 Lookup 4 5 6 6 6 7 7 7 8 8 8 8 8 8 8 8 8 8 8 search 2 2 2 2 3 4 4 5 5 7 7 7 7 7 10 Lookup 10 10 10 10 10 11 11 12 12 13 13 13 12 12 13 13 13 16 16 16 16 0
 
 // Kernel plain.Stencil7
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_386e3130> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = SUB(i64, args.n_, 2ll);
-	i64 n_2 = SUB(i64, args.n_, 2ll);
-	i64 n_3 = SUB(i64, args.n_, 2ll);
-	i64 planes_1 = suri_max_i64(n_1, 0ll);
-	i64 rows_1 = suri_max_i64(n_2, 0ll);
-	i64 cols_1 = suri_max_i64(n_3, 0ll);
-	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-	if (32ll <= cols_1) {
-		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 plane_1 = (i64)suri_div_u64((u64)band_1, (u64)(SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll));
-			i64 top_1 = MUL(i64, SUB(i64, band_1, MUL(i64, plane_1, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll)), 4ll);
-			if ((ADD(i64, top_1, 4ll) <= rows_1) && ((((((((((((((((((((u64)SUB(i64, planes_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, MUL(i64, args.n_, args.n_), 268435456ll)) < 536870912ull)) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), suri_max_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), suri_max_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), suri_min_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), suri_min_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, SUB(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), args.n_), suri_max_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, SUB(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), args.n_), suri_min_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), args.n_), suri_max_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), args.n_), suri_min_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, SUB(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), MUL(i64, args.n_, args.n_)), suri_max_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, SUB(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), MUL(i64, args.n_, args.n_)), suri_min_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), MUL(i64, args.n_, args.n_)), suri_max_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), MUL(i64, args.n_, args.n_)), suri_min_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), suri_max_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, args.n_, 1ll), args.n_), suri_min_i64(MUL(i64, MUL(i64, args.n_, args.n_), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.out_.len)))) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), top_1), 1ll), args.n_), col_1), 1ll);
-				i64 i_2 = SUB(i64, i_1, 1ll);
-				i64 i_3 = ADD(i64, i_1, 1ll);
-				i64 i_4 = SUB(i64, i_1, args.n_);
-				i64 i_5 = ADD(i64, i_1, args.n_);
-				i64 i_6 = SUB(i64, i_1, MUL(i64, args.n_, args.n_));
-				i64 i_7 = ADD(i64, i_1, MUL(i64, args.n_, args.n_));
-				f64 loaded_1 = args.in_.data[i_1];
-				f64 loaded_2 = args.in_.data[i_2];
-				f64 loaded_3 = args.in_.data[i_3];
-				f64 loaded_4 = args.in_.data[i_4];
-				f64 loaded_5 = args.in_.data[i_5];
-				f64 loaded_6 = args.in_.data[i_6];
-				f64 loaded_7 = args.in_.data[i_7];
-				i64 i_8 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), ADD(i64, top_1, 1ll)), 1ll), args.n_), col_1), 1ll);
-				i64 i_9 = SUB(i64, i_8, 1ll);
-				i64 i_10 = ADD(i64, i_8, 1ll);
-				i64 i_11 = SUB(i64, i_8, args.n_);
-				i64 i_12 = ADD(i64, i_8, args.n_);
-				i64 i_13 = SUB(i64, i_8, MUL(i64, args.n_, args.n_));
-				i64 i_14 = ADD(i64, i_8, MUL(i64, args.n_, args.n_));
-				f64 loaded_8 = args.in_.data[i_8];
-				f64 loaded_9 = args.in_.data[i_9];
-				f64 loaded_10 = args.in_.data[i_10];
-				f64 loaded_11 = args.in_.data[i_11];
-				f64 loaded_12 = args.in_.data[i_12];
-				f64 loaded_13 = args.in_.data[i_13];
-				f64 loaded_14 = args.in_.data[i_14];
-				i64 i_15 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), ADD(i64, top_1, 2ll)), 1ll), args.n_), col_1), 1ll);
-				i64 i_16 = SUB(i64, i_15, 1ll);
-				i64 i_17 = ADD(i64, i_15, 1ll);
-				i64 i_18 = SUB(i64, i_15, args.n_);
-				i64 i_19 = ADD(i64, i_15, args.n_);
-				i64 i_20 = SUB(i64, i_15, MUL(i64, args.n_, args.n_));
-				i64 i_21 = ADD(i64, i_15, MUL(i64, args.n_, args.n_));
-				f64 loaded_15 = args.in_.data[i_15];
-				f64 loaded_16 = args.in_.data[i_16];
-				f64 loaded_17 = args.in_.data[i_17];
-				f64 loaded_18 = args.in_.data[i_18];
-				f64 loaded_19 = args.in_.data[i_19];
-				f64 loaded_20 = args.in_.data[i_20];
-				f64 loaded_21 = args.in_.data[i_21];
-				i64 i_22 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), ADD(i64, top_1, 3ll)), 1ll), args.n_), col_1), 1ll);
-				i64 i_23 = SUB(i64, i_22, 1ll);
-				i64 i_24 = ADD(i64, i_22, 1ll);
-				i64 i_25 = SUB(i64, i_22, args.n_);
-				i64 i_26 = ADD(i64, i_22, args.n_);
-				i64 i_27 = SUB(i64, i_22, MUL(i64, args.n_, args.n_));
-				i64 i_28 = ADD(i64, i_22, MUL(i64, args.n_, args.n_));
-				f64 loaded_22 = args.in_.data[i_22];
-				f64 loaded_23 = args.in_.data[i_23];
-				f64 loaded_24 = args.in_.data[i_24];
-				f64 loaded_25 = args.in_.data[i_25];
-				f64 loaded_26 = args.in_.data[i_26];
-				f64 loaded_27 = args.in_.data[i_27];
-				f64 loaded_28 = args.in_.data[i_28];
-				args.out_.data[i_1] = (args.a_ * loaded_1) + (args.b_ * (((((loaded_2 + loaded_3) + loaded_4) + loaded_5) + loaded_6) + loaded_7));
-				args.out_.data[i_8] = (args.a_ * loaded_8) + (args.b_ * (((((loaded_9 + loaded_10) + loaded_11) + loaded_12) + loaded_13) + loaded_14));
-				args.out_.data[i_15] = (args.a_ * loaded_15) + (args.b_ * (((((loaded_16 + loaded_17) + loaded_18) + loaded_19) + loaded_20) + loaded_21));
-				args.out_.data[i_22] = (args.a_ * loaded_22) + (args.b_ * (((((loaded_23 + loaded_24) + loaded_25) + loaded_26) + loaded_27) + loaded_28));
-			} else {
-				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, plane_1, 1ll), args.n_), row_1), 1ll), args.n_), col_1), 1ll);
-					CHECK_LT(i_1, args.in_.len, 0);
-					i64 i_2 = SUB(i64, i_1, 1ll);
-					CHECK_LT(i_2, args.in_.len, 1);
-					i64 i_3 = ADD(i64, i_1, 1ll);
-					CHECK_LT(i_3, args.in_.len, 2);
-					i64 i_4 = SUB(i64, i_1, args.n_);
-					CHECK_LT(i_4, args.in_.len, 3);
-					i64 i_5 = ADD(i64, i_1, args.n_);
-					CHECK_LT(i_5, args.in_.len, 4);
-					i64 i_6 = SUB(i64, i_1, MUL(i64, args.n_, args.n_));
-					CHECK_LT(i_6, args.in_.len, 5);
-					i64 i_7 = ADD(i64, i_1, MUL(i64, args.n_, args.n_));
-					CHECK_LT(i_7, args.in_.len, 6);
-					CHECK_LT(i_1, args.out_.len, 7);
-					args.out_.data[i_1] = (args.a_ * args.in_.data[i_1]) + (args.b_ * (((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_4]) + args.in_.data[i_5]) + args.in_.data[i_6]) + args.in_.data[i_7]));
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.in_.data;
+	ix n_1 = SUB(ix, (ix)args.n_, 2);
+	ix n_2 = SUB(ix, (ix)args.n_, 2);
+	ix n_3 = SUB(ix, (ix)args.n_, 2);
+	ix planes_1 = suri_max_ix(n_1, 0);
+	ix rows_1 = suri_max_ix(n_2, 0);
+	ix cols_1 = suri_max_ix(n_3, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						ROLLED for (ix first_1 = MUL(ix, (ix)suri_place2, (ix)suri_rounds); first_1 < planes_1; first_1 += MUL(ix, (ix)suri_stride2, (ix)suri_rounds)) {
+							{
+								if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < planes_1) && ((((((((((((((((((((((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull))) && (suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull)))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull)))) && (suri_assumed(5) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull)))) && (suri_assumed(6) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull)))) && (suri_assumed(7) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull)))) && (suri_assumed(8) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull)))) && (suri_assumed(9) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.n_, (ix)args.n_), 268435456)) < 536870912ull)))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.in_.len))))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.in_.len))))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.in_.len))))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), (ix)args.n_), suri_max_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), (ix)args.n_), suri_min_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), (ix)args.n_), suri_max_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), (ix)args.n_), suri_min_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), MUL(ix, (ix)args.n_, (ix)args.n_)), suri_max_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), MUL(ix, (ix)args.n_, (ix)args.n_)), suri_min_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), MUL(ix, (ix)args.n_, (ix)args.n_)), suri_max_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), MUL(ix, (ix)args.n_, (ix)args.n_)), suri_min_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.in_.len))))) && (suri_assumed(9) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.out_.len))))) && (suri_assumed(9) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.n_, (ix)args.n_), SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.out_.len)))))) {
+									array4_f64 loaded_1 = ZERO(array4_f64);
+									array4_f64 loaded_2 = ZERO(array4_f64);
+									array4_f64 loaded_3 = ZERO(array4_f64);
+									array4_f64 loaded_4 = ZERO(array4_f64);
+									array4_f64 loaded_5 = ZERO(array4_f64);
+									array4_f64 loaded_6 = ZERO(array4_f64);
+									array4_f64 loaded_7 = ZERO(array4_f64);
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), 1);
+										ix i_2 = SUB(ix, i_1, 1);
+										ix i_3 = ADD(ix, i_1, 1);
+										ix i_4 = SUB(ix, i_1, (ix)args.n_);
+										ix i_5 = ADD(ix, i_1, (ix)args.n_);
+										ix i_6 = SUB(ix, i_1, MUL(ix, (ix)args.n_, (ix)args.n_));
+										ix i_7 = ADD(ix, i_1, MUL(ix, (ix)args.n_, (ix)args.n_));
+										loaded_1.at[round_1] = buffer_2[i_1];
+										loaded_2.at[round_1] = buffer_2[i_2];
+										loaded_3.at[round_1] = buffer_2[i_3];
+										loaded_4.at[round_1] = buffer_2[i_4];
+										loaded_5.at[round_1] = buffer_2[i_5];
+										loaded_6.at[round_1] = buffer_2[i_6];
+										loaded_7.at[round_1] = buffer_2[i_7];
+									}
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), 1);
+										f64 loaded_8 = loaded_1.at[round_1];
+										f64 loaded_9 = loaded_2.at[round_1];
+										f64 loaded_10 = loaded_3.at[round_1];
+										f64 loaded_11 = loaded_4.at[round_1];
+										f64 loaded_12 = loaded_5.at[round_1];
+										f64 loaded_13 = loaded_6.at[round_1];
+										f64 loaded_14 = loaded_7.at[round_1];
+										buffer_1[i_1] = (args.a_ * loaded_8) + (args.b_ * (((((loaded_9 + loaded_10) + loaded_11) + loaded_12) + loaded_13) + loaded_14));
+									}
+									goto Stencil7_done_4;
+								}
+								ROLLED for (ix plane_1 = first_1; plane_1 < suri_min_ix(planes_1, ADD(ix, first_1, (ix)suri_rounds)); plane_1++) {
+									ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, plane_1, 1), (ix)args.n_), row_1), 1), (ix)args.n_), col_1), 1);
+									if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.len), 0);
+									ix i_2 = SUB(ix, i_1, 1);
+									if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.len), 1);
+									ix i_3 = ADD(ix, i_1, 1);
+									if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.len), 2);
+									ix i_4 = SUB(ix, i_1, (ix)args.n_);
+									if (!suri_assumed(5)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.len), 3);
+									ix i_5 = ADD(ix, i_1, (ix)args.n_);
+									if (!suri_assumed(6)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.len), 4);
+									ix i_6 = SUB(ix, i_1, MUL(ix, (ix)args.n_, (ix)args.n_));
+									if (!suri_assumed(7)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.len), 5);
+									ix i_7 = ADD(ix, i_1, MUL(ix, (ix)args.n_, (ix)args.n_));
+									if (!suri_assumed(8)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.len), 6);
+									if (!suri_assumed(9)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 7);
+									buffer_1[i_1] = (args.a_ * buffer_2[i_1]) + (args.b_ * (((((buffer_2[i_2] + buffer_2[i_3]) + buffer_2[i_4]) + buffer_2[i_5]) + buffer_2[i_6]) + buffer_2[i_7]));
+								}
+							} Stencil7_done_4:;
+							if (suri_assumed(12)) { goto Stencil7_done_3; }
+						}
+					} Stencil7_done_3:;
+					if (suri_assumed(11)) { goto Stencil7_done_2; }
 				}
-			}
+			} Stencil7_done_2:;
+			if (suri_assumed(10)) { goto Stencil7_done_1; }
 		}
-	} else {
-		ROLLED for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
-			i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-			i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
-			i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, quotient_2, 1ll), args.n_), row_1), 1ll), args.n_), col_1), 1ll);
-			CHECK_LT(i_1, args.in_.len, 0);
-			i64 i_2 = SUB(i64, i_1, 1ll);
-			CHECK_LT(i_2, args.in_.len, 1);
-			i64 i_3 = ADD(i64, i_1, 1ll);
-			CHECK_LT(i_3, args.in_.len, 2);
-			i64 i_4 = SUB(i64, i_1, args.n_);
-			CHECK_LT(i_4, args.in_.len, 3);
-			i64 i_5 = ADD(i64, i_1, args.n_);
-			CHECK_LT(i_5, args.in_.len, 4);
-			i64 i_6 = SUB(i64, i_1, MUL(i64, args.n_, args.n_));
-			CHECK_LT(i_6, args.in_.len, 5);
-			i64 i_7 = ADD(i64, i_1, MUL(i64, args.n_, args.n_));
-			CHECK_LT(i_7, args.in_.len, 6);
-			CHECK_LT(i_1, args.out_.len, 7);
-			args.out_.data[i_1] = (args.a_ * args.in_.data[i_1]) + (args.b_ * (((((args.in_.data[i_2] + args.in_.data[i_3]) + args.in_.data[i_4]) + args.in_.data[i_5]) + args.in_.data[i_6]) + args.in_.data[i_7]));
-		}
-	}
+	} Stencil7_done_1:;
 }
-// Lines: Stencil7 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0
+// Lines: Stencil7 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0
 
 // Kernel plain.Stencil25
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct128_3511cf07> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __grid_constant__ suri_params<struct128_3511cf07> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = SUB(i64, args.n_, 8ll);
-	i64 n_2 = SUB(i64, args.n_, 8ll);
-	i64 n_3 = SUB(i64, args.n_, 8ll);
-	i64 planes_1 = suri_max_i64(n_1, 0ll);
-	i64 rows_1 = suri_max_i64(n_2, 0ll);
-	i64 cols_1 = suri_max_i64(n_3, 0ll);
-	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-	for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
-		i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-		i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
-		i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-		i64 z_1 = ADD(i64, quotient_2, 4ll);
-		i64 y_1 = ADD(i64, row_1, 4ll);
-		i64 x_1 = ADD(i64, col_1, 4ll);
-		i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-		CHECK_LT(i_1, args.in_.Data_.len, 0);
-		f64 result_1 = args.in_.Data_.data[i_1];
-		f64 s_1 = args.w_.at[0ll] * result_1;
-		i64 r_1 = 1ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(r_1 <= 4ll)) { goto Stencil25_done_1; }
-				i64 x_2 = SUB(i64, x_1, r_1);
-				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_2);
-				CHECK_LT(i_2, args.in_.Data_.len, 0);
-				f64 result_2 = args.in_.Data_.data[i_2];
-				i64 x_3 = ADD(i64, x_1, r_1);
-				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_3);
-				CHECK_LT(i_3, args.in_.Data_.len, 0);
-				f64 result_3 = args.in_.Data_.data[i_3];
-				i64 y_2 = SUB(i64, y_1, r_1);
-				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_2), args.in_.Nx_), x_1);
-				CHECK_LT(i_4, args.in_.Data_.len, 0);
-				f64 result_4 = args.in_.Data_.data[i_4];
-				i64 y_3 = ADD(i64, y_1, r_1);
-				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_3), args.in_.Nx_), x_1);
-				CHECK_LT(i_5, args.in_.Data_.len, 0);
-				f64 result_5 = args.in_.Data_.data[i_5];
-				i64 z_2 = SUB(i64, z_1, r_1);
-				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_2, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-				CHECK_LT(i_6, args.in_.Data_.len, 0);
-				f64 result_6 = args.in_.Data_.data[i_6];
-				i64 z_3 = ADD(i64, z_1, r_1);
-				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_3, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-				CHECK_LT(i_7, args.in_.Data_.len, 0);
-				f64 result_7 = args.in_.Data_.data[i_7];
-				CHECK_LT(r_1, 5ll, 1);
-				s_1 = s_1 + (args.w_.at[r_1] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
-				r_1 = ADD(i64, r_1, 1ll);
-			}
-		} Stencil25_done_1:;
-		f64 f_1 = s_1;
-		i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
-		CHECK_LT(i_2, args.out_.Data_.len, 2);
-		args.out_.Data_.data[i_2] = f_1;
-	}
+	ptr_f64 SURI_RESTRICT buffer_1 = args.out_.Data_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.in_.Data_.data;
+	ix n_1 = SUB(ix, (ix)args.n_, 8);
+	ix n_2 = SUB(ix, (ix)args.n_, 8);
+	ix n_3 = SUB(ix, (ix)args.n_, 8);
+	ix planes_1 = suri_max_ix(n_1, 0);
+	ix rows_1 = suri_max_ix(n_2, 0);
+	ix cols_1 = suri_max_ix(n_3, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						ROLLED for (ix first_1 = MUL(ix, (ix)suri_place2, (ix)suri_rounds); first_1 < planes_1; first_1 += MUL(ix, (ix)suri_stride2, (ix)suri_rounds)) {
+							{
+								if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < planes_1) && ((((((((((((((((((((((((((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull))) && (suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull)))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull)))) && (suri_assumed(5) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull)))) && (suri_assumed(5) || (((u64)ADD(ix, MUL(ix, -1, (ix)args.in_.Nx_), 268435456)) < 536870912ull))) && (suri_assumed(6) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull)))) && (suri_assumed(6) || (((u64)ADD(ix, (ix)args.in_.Nx_, 268435456)) < 536870912ull))) && (suri_assumed(7) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull)))) && (suri_assumed(7) || (((u64)ADD(ix, MUL(ix, MUL(ix, -1, (ix)args.in_.Ny_), (ix)args.in_.Nx_), 268435456)) < 536870912ull))) && (suri_assumed(8) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull)))) && (suri_assumed(8) || (((u64)ADD(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 268435456)) < 536870912ull))) && (suri_assumed(9) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.out_.Ny_, (ix)args.out_.Nx_), 268435456)) < 536870912ull)))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), 3)) < ((u64)((ix)args.in_.Data_.len))))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), 8)) < ((u64)((ix)args.in_.Data_.len))))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.in_.Data_.len))))) && (((suri_assumed(2) && suri_assumed(3)) && suri_assumed(4)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), 5)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), SUB(ix, ADD(ix, row_1, 4), 1)), (ix)args.in_.Nx_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_max_ix(MUL(ix, MUL(ix, -1, (ix)args.in_.Nx_), 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), SUB(ix, ADD(ix, row_1, 4), 1)), (ix)args.in_.Nx_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_min_ix(MUL(ix, MUL(ix, -1, (ix)args.in_.Nx_), 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), ADD(ix, ADD(ix, row_1, 4), 1)), (ix)args.in_.Nx_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_max_ix(MUL(ix, (ix)args.in_.Nx_, 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.in_.Ny_), ADD(ix, ADD(ix, row_1, 4), 1)), (ix)args.in_.Nx_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_min_ix(MUL(ix, (ix)args.in_.Nx_, 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, SUB(ix, ADD(ix, first_1, 4), 1), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_max_ix(MUL(ix, MUL(ix, MUL(ix, -1, (ix)args.in_.Ny_), (ix)args.in_.Nx_), 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, SUB(ix, ADD(ix, first_1, 4), 1), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_min_ix(MUL(ix, MUL(ix, MUL(ix, -1, (ix)args.in_.Ny_), (ix)args.in_.Nx_), 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, 4), 1), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, 4), 1), (ix)args.in_.Ny_), ADD(ix, row_1, 4)), (ix)args.in_.Nx_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.Ny_, (ix)args.in_.Nx_), 3), 0)), 4)) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(9) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.out_.Ny_), ADD(ix, row_1, 4)), (ix)args.out_.Nx_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.out_.Ny_, (ix)args.out_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), 4)) < ((u64)((ix)args.out_.Data_.len))))) && (suri_assumed(9) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 4), (ix)args.out_.Ny_), ADD(ix, row_1, 4)), (ix)args.out_.Nx_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.out_.Ny_, (ix)args.out_.Nx_), SUB(ix, (ix)suri_rounds, 1)), 0)), 4)) < ((u64)((ix)args.out_.Data_.len)))))) {
+									array4_f64 loaded_1 = ZERO(array4_f64);
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix z_1 = ADD(ix, ADD(ix, first_1, round_1), 4);
+										ix y_1 = ADD(ix, row_1, 4);
+										ix x_1 = ADD(ix, col_1, 4);
+										ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
+										loaded_1.at[round_1] = buffer_2[i_1];
+									}
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix z_1 = ADD(ix, ADD(ix, first_1, round_1), 4);
+										ix y_1 = ADD(ix, row_1, 4);
+										ix x_1 = ADD(ix, col_1, 4);
+										f64 loaded_2 = loaded_1.at[round_1];
+										f64 s_1 = args.w_.at[0ll] * loaded_2;
+										for (i64 r_1 = 1ll; r_1 < 5ll; r_1++) {
+											ix x_2 = SUB(ix, x_1, (ix)r_1);
+											ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_2);
+											f64 result_1 = buffer_2[i_1];
+											ix x_3 = ADD(ix, x_1, (ix)r_1);
+											ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_3);
+											f64 result_2 = buffer_2[i_2];
+											ix y_2 = SUB(ix, y_1, (ix)r_1);
+											ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_2), (ix)args.in_.Nx_), x_1);
+											f64 result_3 = buffer_2[i_3];
+											ix y_3 = ADD(ix, y_1, (ix)r_1);
+											ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_3), (ix)args.in_.Nx_), x_1);
+											f64 result_4 = buffer_2[i_4];
+											ix z_2 = SUB(ix, z_1, (ix)r_1);
+											ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_2, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
+											f64 result_5 = buffer_2[i_5];
+											ix z_3 = ADD(ix, z_1, (ix)r_1);
+											ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_3, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
+											f64 result_6 = buffer_2[i_6];
+											s_1 = s_1 + (args.w_.at[r_1] * (((((result_1 + result_2) + result_3) + result_4) + result_5) + result_6));
+										}
+										f64 f_1 = s_1;
+										ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.out_.Ny_), y_1), (ix)args.out_.Nx_), x_1);
+										buffer_1[i_1] = f_1;
+									}
+									goto Stencil25_done_4;
+								}
+								ROLLED for (ix plane_1 = first_1; plane_1 < suri_min_ix(planes_1, ADD(ix, first_1, (ix)suri_rounds)); plane_1++) {
+									ix z_1 = ADD(ix, plane_1, 4);
+									ix y_1 = ADD(ix, row_1, 4);
+									ix x_1 = ADD(ix, col_1, 4);
+									ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
+									if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.in_.Data_.len), 0);
+									f64 result_1 = buffer_2[i_1];
+									f64 s_1 = args.w_.at[0ll] * result_1;
+									for (i64 r_1 = 1ll; r_1 < 5ll; r_1++) {
+										ix x_2 = SUB(ix, x_1, (ix)r_1);
+										ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_2);
+										if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.Data_.len), 0);
+										f64 result_2 = buffer_2[i_2];
+										ix x_3 = ADD(ix, x_1, (ix)r_1);
+										ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_3);
+										if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.Data_.len), 0);
+										f64 result_3 = buffer_2[i_3];
+										ix y_2 = SUB(ix, y_1, (ix)r_1);
+										ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_2), (ix)args.in_.Nx_), x_1);
+										if (!suri_assumed(5)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.Data_.len), 0);
+										f64 result_4 = buffer_2[i_4];
+										ix y_3 = ADD(ix, y_1, (ix)r_1);
+										ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_3), (ix)args.in_.Nx_), x_1);
+										if (!suri_assumed(6)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.Data_.len), 0);
+										f64 result_5 = buffer_2[i_5];
+										ix z_2 = SUB(ix, z_1, (ix)r_1);
+										ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_2, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
+										if (!suri_assumed(7)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.Data_.len), 0);
+										f64 result_6 = buffer_2[i_6];
+										ix z_3 = ADD(ix, z_1, (ix)r_1);
+										ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_3, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
+										if (!suri_assumed(8)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.Data_.len), 0);
+										f64 result_7 = buffer_2[i_7];
+										s_1 = s_1 + (args.w_.at[r_1] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
+									}
+									f64 f_1 = s_1;
+									ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.out_.Ny_), y_1), (ix)args.out_.Nx_), x_1);
+									if (!suri_assumed(9)) CHECK_LT((i64)i_2, (i64)((ix)args.out_.Data_.len), 2);
+									buffer_1[i_2] = f_1;
+								}
+							} Stencil25_done_4:;
+							if (suri_assumed(12)) { goto Stencil25_done_3; }
+						}
+					} Stencil25_done_3:;
+					if (suri_assumed(11)) { goto Stencil25_done_2; }
+				}
+			} Stencil25_done_2:;
+			if (suri_assumed(10)) { goto Stencil25_done_1; }
+		}
+	} Stencil25_done_1:;
 }
-// Lines: Stencil25 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 View.At 0 0 0 Stencil25 3 4 4 4 4 4 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 View.At 0 0 0 Stencil25 5 5 4 4 4 7 View.Set 0 0 0 0 Stencil25 0
+// Lines: Stencil25 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 4 4 4 View.At 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 5 5 7 7 View.Set 0 0 0 0 Stencil25 1 1 1 1 1 View.At 0 0 Stencil25 3 4 4 4 View.At 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 5 5 7 7 View.Set 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 0
 
 // Kernel plain.Mandel
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_b53deeba> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
 	f64 step_1 = suri_divide_f64(2.5, (f64)args.n_);
-	i64 rows_1 = suri_max_i64(args.n_, 0ll);
-	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 y_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); y_1 < cells_1; y_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)y_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, y_1, MUL(i64, quotient_1, cols_1));
-		f64 cr_1 = (-2.0) + (((f64)col_1) * step_1);
-		f64 ci_1 = (-1.25) + (((f64)quotient_1) * step_1);
-		f64 zr_1 = 0.0;
-		f64 zi_1 = 0.0;
-		i64 it_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!((it_1 < args.limit_) && (((zr_1 * zr_1) + (zi_1 * zi_1)) <= 4.0))) { goto Mandel_done_1; }
-				f64 value_1 = ((zr_1 * zr_1) - (zi_1 * zi_1)) + cr_1;
-				f64 value_2 = ((2.0 * zr_1) * zi_1) + ci_1;
-				zr_1 = value_1;
-				zi_1 = value_2;
-				it_1 = ADD(i64, it_1, 1ll);
-			}
-		} Mandel_done_1:;
-		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
-		CHECK_LT(i_1, args.out_.len, 0);
-		args.out_.data[i_1] = (i32)it_1;
-	}
+	ix rows_1 = suri_max_ix((ix)args.n_, 0);
+	ix cols_1 = suri_max_ix((ix)args.n_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					f64 cr_1 = (-2.0) + (((f64)((i64)col_1)) * step_1);
+					f64 ci_1 = (-1.25) + (((f64)((i64)row_1)) * step_1);
+					f64 zr_1 = 0.0;
+					f64 zi_1 = 0.0;
+					ix it_1 = 0;
+					{
+						i64 end_1 = args.limit_;
+						for (ix it_2 = 0; it_2 < ((ix)end_1); it_2++) {
+							if (!(((zr_1 * zr_1) + (zi_1 * zi_1)) <= 4.0)) { goto Mandel_done_3; }
+							f64 value_1 = ((zr_1 * zr_1) - (zi_1 * zi_1)) + cr_1;
+							f64 value_2 = ((2.0 * zr_1) * zi_1) + ci_1;
+							zr_1 = value_1;
+							zi_1 = value_2;
+							it_1 = ADD(ix, it_2, 1);
+						}
+					} Mandel_done_3:;
+					ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.n_), col_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 0);
+					buffer_1[i_1] = (i32)((i64)it_1);
+					if (suri_assumed(4)) { goto Mandel_done_2; }
+				}
+			} Mandel_done_2:;
+			if (suri_assumed(3)) { goto Mandel_done_1; }
+		}
+	} Mandel_done_1:;
 }
-// Lines: Mandel 0 0 1 2 2 2 2 2 2 3 3 4 4 5 5 6 6 6 7 7 7 7 8 8 8 10 10 10 10 0
+// Lines: Mandel 0 0 0 1 1 1 1 2 2 2 3 3 4 4 4 4 4 6 6 7 7 7 7 7 7 7 7 10 10 10 10 10 10 10 10 0

@@ -158,7 +158,7 @@ SURI_KERNEL(plain__LbmGhost, struct64_43066b63) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 3ll, suri_choose_i64(suri_level == 1ll, 2ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 1ll)), args.n_), from_1), SUB(i64, end_3, from_1)), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 1ll)), args.n_), from_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll)), 1ll)) < ((u64)args.dst_.len)))) {
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 3ll, suri_choose_i64(suri_level == 1ll, 2ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0))) && ((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 1ll)), args.n_), from_1), SUB(i64, end_3, from_1)), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 1ll)), args.n_), from_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll)), 1ll)) < ((u64)args.dst_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(LbmGhost_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, cells_1, args.n_, args.src_.len, suri_address(args.src_.data), args.omega_, suri_address(args.dst_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
@@ -230,7 +230,7 @@ SURI_KERNEL(plain__LbmPeriodic, struct64_43066b63) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 3ll, suri_choose_i64(suri_level == 1ll, 2ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.n_, -536870912ll)) <= 1073741823ull))) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0)) && (((((args.n_ != 0ll) && (((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.n_), from_1), SUB(i64, end_3, from_1)), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll)), -1ll)) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.n_), from_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len)))) {
+		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 3ll, suri_choose_i64(suri_level == 1ll, 2ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.n_, -536870912ll)) <= 1073741823ull))) && suri_apart(suri_address(args.dst_.data), MUL(i64, args.dst_.cap, 4ll), suri_address(args.src_.data), MUL(i64, args.src_.cap, 4ll), (b8)0)) && (((((args.n_ != 0ll) && (((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull)) && (((u64)ADD(i64, cells_1, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.n_), from_1), SUB(i64, end_3, from_1)), suri_max_i64(MUL(i64, cells_1, 18ll), 0ll)), -1ll)) < ((u64)args.dst_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.n_), from_1), suri_min_i64(MUL(i64, cells_1, 18ll), 0ll))) < ((u64)args.dst_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(LbmPeriodic_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, args.n_, cells_1, args.src_.len, suri_address(args.src_.data), args.omega_, suri_address(args.dst_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
@@ -252,8 +252,6 @@ SURI_KERNEL(plain__LbmPeriodic, struct64_43066b63) {
 			} else {
 				ROLLED for (i64 q_1 = 0ll; q_1 < 19ll; q_1++) {
 					CHECK_NE(args.n_, 0ll, 0);
-					CHECK_NE(args.n_, 0ll, 1);
-					CHECK_NE(args.n_, 0ll, 2);
 					i64 xs_1 = suri_rem_i64(ADD(i64, SUB(i64, i_1, cx_fb5e9894.at[q_1]), args.n_), args.n_);
 					i64 ys_1 = suri_rem_i64(ADD(i64, SUB(i64, c_Row_1, cy_b6fe224c.at[q_1]), args.n_), args.n_);
 					i64 zs_1 = suri_rem_i64(ADD(i64, SUB(i64, quotient_1, cz_5a195166.at[q_1]), args.n_), args.n_);
@@ -308,13 +306,13 @@ SURI_KERNEL(plain__Push, struct208_cd6c21e2) {
 	i64 first_1 = suri_share(args.p_.X_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.p_.X_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 8ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.g_, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.e_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.b_.len, -536870912ll)) <= 1073741823ull))) && (((((((((((((((((((((((((((((MUL(i64, args.e_.cap, 12ll) <= 8581545984ll) && (MUL(i64, args.b_.cap, 12ll) <= 8581545984ll)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0))) && ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uz_.len)))) {
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 8ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.g_, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.e_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.b_.len, -536870912ll)) <= 1073741823ull))) && (((((((((((((((((((((((((((((MUL(i64, args.e_.cap, 12ll) <= 8581545984ll) && (MUL(i64, args.b_.cap, 12ll) <= 8581545984ll)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Ux_.data), MUL(i64, args.p_.Ux_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uy_.data), MUL(i64, args.p_.Uy_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Uz_.data), MUL(i64, args.p_.Uz_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.X_.data), MUL(i64, args.p_.X_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Y_.data), MUL(i64, args.p_.Y_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.e_.data), MUL(i64, args.e_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.p_.Z_.data), MUL(i64, args.p_.Z_.cap, 4ll), suri_address(args.b_.data), MUL(i64, args.b_.cap, 12ll), (b8)0))) && ((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Uz_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(Push_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.p_.X_.data), suri_address(args.p_.Y_.data), suri_address(args.p_.Z_.data), args.g_, args.e_.len, suri_address(args.e_.data), args.b_.len, suri_address(args.b_.data), h_1, suri_address(args.p_.Ux_.data), suri_address(args.p_.Uy_.data), suri_address(args.p_.Uz_.data), args.dt_, l_1);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.p_.Uz_.len))) {
+	if ((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Uz_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f32 x_1 = args.p_.X_.data[i_1];
 			f32 y_1 = args.p_.Y_.data[i_1];
@@ -854,9 +852,6 @@ SURI_KERNEL(plain__Push, struct208_cd6c21e2) {
 			f32 result_Y_42 = result_Y_40 + result_Y_41;
 			f32 result_Z_42 = result_Z_40 + result_Z_41;
 			f32 s_19 = args.dt_ / sqrtf(1.0f + ((UNFUSED(result_X_42 * result_X_42) + UNFUSED(result_Y_42 * result_Y_42)) + UNFUSED(result_Z_42 * result_Z_42)));
-			CHECK_LT(i_1, args.p_.Ux_.len, 6);
-			CHECK_LT(i_1, args.p_.Uy_.len, 7);
-			CHECK_LT(i_1, args.p_.Uz_.len, 8);
 			ptr_f32 p_1 = args.p_.Ux_.data + i_1;
 			ptr_f32 p_2 = args.p_.Uy_.data + i_1;
 			ptr_f32 p_3 = args.p_.Uz_.data + i_1;
@@ -875,8 +870,6 @@ SURI_KERNEL(plain__Push, struct208_cd6c21e2) {
 			if (x_4 < 0.0f) { x_4 = x_4 + l_1; }
 			if (l_1 <= x_4) { x_4 = x_4 - l_1; }
 			f32 result_5 = x_4;
-			CHECK_LT(i_1, args.p_.Y_.len, 9);
-			CHECK_LT(i_1, args.p_.Z_.len, 10);
 			ptr_f32 p_4 = args.p_.X_.data + i_1;
 			ptr_f32 p_5 = args.p_.Y_.data + i_1;
 			ptr_f32 p_6 = args.p_.Z_.data + i_1;
@@ -892,7 +885,7 @@ SURI_ENTRIES(plain__Push, struct208_cd6c21e2)
 SURI_KERNEL(plain__Deposit, struct208_7436cdd9) {
 	i64 first_1 = suri_share(args.p_.X_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.p_.X_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.p_.Uz_.len))) {
+	if ((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Y_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Z_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Ux_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Uy_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.p_.Uz_.len))) {
 		for (i64 n_1 = first_1; n_1 < end_1; n_1++) {
 			f32 x_1 = args.p_.X_.data[n_1];
 			f32 y_1 = args.p_.Y_.data[n_1];
@@ -918,55 +911,55 @@ SURI_KERNEL(plain__Deposit, struct208_7436cdd9) {
 					i64 at_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1);
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
+					suri_atomic_add_f32(p_1, w_1);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
+					suri_atomic_add_f32(p_2, v_1);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
+					suri_atomic_add_f32(p_3, v_2);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
+					suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
+					suri_atomic_add_f32(p_5, w_2);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
+					suri_atomic_add_f32(p_6, v_4);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
+					suri_atomic_add_f32(p_7, v_5);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
+					suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
+					suri_atomic_add_f32(p_9, w_3);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
+					suri_atomic_add_f32(p_10, v_7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
+					suri_atomic_add_f32(p_11, v_8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
+					suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
+					suri_atomic_add_f32(p_13, w_4);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
+					suri_atomic_add_f32(p_14, v_10);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
+					suri_atomic_add_f32(p_15, v_11);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
+					suri_atomic_add_f32(p_16, v_12);
 				}
 			} else {
 				ROLLED for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
@@ -974,70 +967,62 @@ SURI_KERNEL(plain__Deposit, struct208_7436cdd9) {
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_1, args.rho_.len, 5);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
+					suri_atomic_add_f32(p_1, w_1);
 					CHECK_LT(at_1, args.cur_.len, 6);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
-					CHECK_LT(at_1, args.cur_.len, 7);
+					suri_atomic_add_f32(p_2, v_1);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
-					CHECK_LT(at_1, args.cur_.len, 8);
+					suri_atomic_add_f32(p_3, v_2);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
+					suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_2, args.rho_.len, 5);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
+					suri_atomic_add_f32(p_5, w_2);
 					CHECK_LT(at_2, args.cur_.len, 6);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
-					CHECK_LT(at_2, args.cur_.len, 7);
+					suri_atomic_add_f32(p_6, v_4);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
-					CHECK_LT(at_2, args.cur_.len, 8);
+					suri_atomic_add_f32(p_7, v_5);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
+					suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_3, args.rho_.len, 5);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
+					suri_atomic_add_f32(p_9, w_3);
 					CHECK_LT(at_3, args.cur_.len, 6);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
-					CHECK_LT(at_3, args.cur_.len, 7);
+					suri_atomic_add_f32(p_10, v_7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
-					CHECK_LT(at_3, args.cur_.len, 8);
+					suri_atomic_add_f32(p_11, v_8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
+					suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_4, args.rho_.len, 5);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
+					suri_atomic_add_f32(p_13, w_4);
 					CHECK_LT(at_4, args.cur_.len, 6);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
-					CHECK_LT(at_4, args.cur_.len, 7);
+					suri_atomic_add_f32(p_14, v_10);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
-					CHECK_LT(at_4, args.cur_.len, 8);
+					suri_atomic_add_f32(p_15, v_11);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
+					suri_atomic_add_f32(p_16, v_12);
 				}
 			}
 		}
@@ -1072,55 +1057,55 @@ SURI_KERNEL(plain__Deposit, struct208_7436cdd9) {
 					i64 at_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1);
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
+					suri_atomic_add_f32(p_1, w_1);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
+					suri_atomic_add_f32(p_2, v_1);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
+					suri_atomic_add_f32(p_3, v_2);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
+					suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
+					suri_atomic_add_f32(p_5, w_2);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
+					suri_atomic_add_f32(p_6, v_4);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
+					suri_atomic_add_f32(p_7, v_5);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
+					suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
+					suri_atomic_add_f32(p_9, w_3);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
+					suri_atomic_add_f32(p_10, v_7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
+					suri_atomic_add_f32(p_11, v_8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
+					suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
+					suri_atomic_add_f32(p_13, w_4);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
+					suri_atomic_add_f32(p_14, v_10);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
+					suri_atomic_add_f32(p_15, v_11);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
+					suri_atomic_add_f32(p_16, v_12);
 				}
 			} else {
 				ROLLED for (i64 c_1 = 0ll; c_1 < 2ll; c_1++) {
@@ -1128,70 +1113,62 @@ SURI_KERNEL(plain__Deposit, struct208_7436cdd9) {
 					f32 w_1 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_1, args.rho_.len, 5);
 					ptr_f32 p_1 = args.rho_.data + at_1;
-					f32 result_1 = suri_atomic_add_f32(p_1, w_1);
+					suri_atomic_add_f32(p_1, w_1);
 					CHECK_LT(at_1, args.cur_.len, 6);
 					ptr_f32 p_2 = &args.cur_.data[at_1].X_;
 					f32 v_1 = UNFUSED(w_1 * result_X_1);
-					f32 result_2 = suri_atomic_add_f32(p_2, v_1);
-					CHECK_LT(at_1, args.cur_.len, 7);
+					suri_atomic_add_f32(p_2, v_1);
 					ptr_f32 p_3 = &args.cur_.data[at_1].Y_;
 					f32 v_2 = UNFUSED(w_1 * result_Y_1);
-					f32 result_3 = suri_atomic_add_f32(p_3, v_2);
-					CHECK_LT(at_1, args.cur_.len, 8);
+					suri_atomic_add_f32(p_3, v_2);
 					ptr_f32 p_4 = &args.cur_.data[at_1].Z_;
 					f32 v_3 = UNFUSED(w_1 * result_Z_1);
-					f32 result_4 = suri_atomic_add_f32(p_4, v_3);
+					suri_atomic_add_f32(p_4, v_3);
 					i64 at_2 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), args.g_), i_1), 1ll);
 					f32 w_2 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[0ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_2, args.rho_.len, 5);
 					ptr_f32 p_5 = args.rho_.data + at_2;
-					f32 result_5 = suri_atomic_add_f32(p_5, w_2);
+					suri_atomic_add_f32(p_5, w_2);
 					CHECK_LT(at_2, args.cur_.len, 6);
 					ptr_f32 p_6 = &args.cur_.data[at_2].X_;
 					f32 v_4 = UNFUSED(w_2 * result_X_1);
-					f32 result_6 = suri_atomic_add_f32(p_6, v_4);
-					CHECK_LT(at_2, args.cur_.len, 7);
+					suri_atomic_add_f32(p_6, v_4);
 					ptr_f32 p_7 = &args.cur_.data[at_2].Y_;
 					f32 v_5 = UNFUSED(w_2 * result_Y_1);
-					f32 result_7 = suri_atomic_add_f32(p_7, v_5);
-					CHECK_LT(at_2, args.cur_.len, 8);
+					suri_atomic_add_f32(p_7, v_5);
 					ptr_f32 p_8 = &args.cur_.data[at_2].Z_;
 					f32 v_6 = UNFUSED(w_2 * result_Z_1);
-					f32 result_8 = suri_atomic_add_f32(p_8, v_6);
+					suri_atomic_add_f32(p_8, v_6);
 					i64 at_3 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1);
 					f32 w_3 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[0ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_3, args.rho_.len, 5);
 					ptr_f32 p_9 = args.rho_.data + at_3;
-					f32 result_9 = suri_atomic_add_f32(p_9, w_3);
+					suri_atomic_add_f32(p_9, w_3);
 					CHECK_LT(at_3, args.cur_.len, 6);
 					ptr_f32 p_10 = &args.cur_.data[at_3].X_;
 					f32 v_7 = UNFUSED(w_3 * result_X_1);
-					f32 result_10 = suri_atomic_add_f32(p_10, v_7);
-					CHECK_LT(at_3, args.cur_.len, 7);
+					suri_atomic_add_f32(p_10, v_7);
 					ptr_f32 p_11 = &args.cur_.data[at_3].Y_;
 					f32 v_8 = UNFUSED(w_3 * result_Y_1);
-					f32 result_11 = suri_atomic_add_f32(p_11, v_8);
-					CHECK_LT(at_3, args.cur_.len, 8);
+					suri_atomic_add_f32(p_11, v_8);
 					ptr_f32 p_12 = &args.cur_.data[at_3].Z_;
 					f32 v_9 = UNFUSED(w_3 * result_Z_1);
-					f32 result_12 = suri_atomic_add_f32(p_12, v_9);
+					suri_atomic_add_f32(p_12, v_9);
 					i64 at_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, k_1, c_1), args.g_), j_1), 1ll), args.g_), i_1), 1ll);
 					f32 w_4 = UNFUSED(UNFUSED(UNFUSED(args.q_ * wx_1.at[1ll]) * wy_1.at[1ll]) * wz_1.at[c_1]);
 					CHECK_LT(at_4, args.rho_.len, 5);
 					ptr_f32 p_13 = args.rho_.data + at_4;
-					f32 result_13 = suri_atomic_add_f32(p_13, w_4);
+					suri_atomic_add_f32(p_13, w_4);
 					CHECK_LT(at_4, args.cur_.len, 6);
 					ptr_f32 p_14 = &args.cur_.data[at_4].X_;
 					f32 v_10 = UNFUSED(w_4 * result_X_1);
-					f32 result_14 = suri_atomic_add_f32(p_14, v_10);
-					CHECK_LT(at_4, args.cur_.len, 7);
+					suri_atomic_add_f32(p_14, v_10);
 					ptr_f32 p_15 = &args.cur_.data[at_4].Y_;
 					f32 v_11 = UNFUSED(w_4 * result_Y_1);
-					f32 result_15 = suri_atomic_add_f32(p_15, v_11);
-					CHECK_LT(at_4, args.cur_.len, 8);
+					suri_atomic_add_f32(p_15, v_11);
 					ptr_f32 p_16 = &args.cur_.data[at_4].Z_;
 					f32 v_12 = UNFUSED(w_4 * result_Z_1);
-					f32 result_16 = suri_atomic_add_f32(p_16, v_12);
+					suri_atomic_add_f32(p_16, v_12);
 				}
 			}
 		}
@@ -1207,21 +1184,29 @@ SURI_KERNEL(plain__Spmv, struct120_9fbbd7f0) {
 		f64 sum_1 = 0.0;
 		CHECK_LT(r_1, args.ptr_.len, 0);
 		i32 k_1 = args.ptr_.data[r_1];
-		{
-			for (;;) {
-				i64 i_1 = ADD(i64, r_1, 1ll);
-				CHECK_LT(i_1, args.ptr_.len, 1);
-				if (!(k_1 < args.ptr_.data[i_1])) { goto Spmv_done_1; }
-				i64 i_2 = (i64)k_1;
+		i64 i_1 = ADD(i64, r_1, 1ll);
+		CHECK_LT(i_1, args.ptr_.len, 1);
+		i32 first_2 = k_1;
+		i32 end_2 = args.ptr_.data[ADD(i64, r_1, 1ll)];
+		if (((((((u64)SUB(i64, SUB(i64, (i64)end_2, 1ll), (i64)first_2)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.val_.len))) && (((u64)first_2) < ((u64)args.val_.len))) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.col_.len))) && (((u64)first_2) < ((u64)args.col_.len))) {
+			for (i32 k_2 = first_2; k_2 < end_2; k_2++) {
+				i64 i_2 = (i64)k_2;
+				i64 i_3 = (i64)k_2;
+				i64 i_4 = (i64)args.col_.data[i_3];
+				CHECK_LT(i_4, args.x_.len, 4);
+				sum_1 = sum_1 + UNFUSED(args.val_.data[i_2] * args.x_.data[i_4]);
+			}
+		} else {
+			ROLLED for (i32 k_2 = first_2; k_2 < end_2; k_2++) {
+				i64 i_2 = (i64)k_2;
 				CHECK_LT(i_2, args.val_.len, 2);
-				i64 i_3 = (i64)k_1;
+				i64 i_3 = (i64)k_2;
 				CHECK_LT(i_3, args.col_.len, 3);
 				i64 i_4 = (i64)args.col_.data[i_3];
 				CHECK_LT(i_4, args.x_.len, 4);
 				sum_1 = sum_1 + UNFUSED(args.val_.data[i_2] * args.x_.data[i_4]);
-				k_1 = ADD(i32, k_1, 1);
 			}
-		} Spmv_done_1:;
+		}
 		args.y_.data[r_1] = sum_1;
 	}
 }
@@ -1269,7 +1254,7 @@ SURI_KERNEL(plain__LJ, struct120_e5728935) {
 	i64 first_1 = suri_share(args.pos_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.pos_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((((u64)SUB(i64, end_1, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.si_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.neigh_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.pos_.len, -536870912ll)) <= 1073741823ull))) && ((((((MUL(i64, args.pos_.cap, 24ll) <= 17163091968ll) && (MUL(i64, args.force_.cap, 24ll) <= 17163091968ll)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.pos_.data), MUL(i64, args.pos_.cap, 24ll), (b8)1)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.pos_.data), MUL(i64, args.pos_.cap, 24ll), (b8)0)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.count_.data), MUL(i64, args.count_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.neigh_.data), MUL(i64, args.neigh_.cap, 4ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.force_.len)))) {
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 16ll, suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((((u64)SUB(i64, end_1, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.si_, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.neigh_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.pos_.len, -536870912ll)) <= 1073741823ull))) && ((((((MUL(i64, args.pos_.cap, 24ll) <= 17163091968ll) && (MUL(i64, args.force_.cap, 24ll) <= 17163091968ll)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.pos_.data), MUL(i64, args.pos_.cap, 24ll), (b8)1)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.pos_.data), MUL(i64, args.pos_.cap, 24ll), (b8)0)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.count_.data), MUL(i64, args.count_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.force_.data), MUL(i64, args.force_.cap, 24ll), suri_address(args.neigh_.data), MUL(i64, args.neigh_.cap, 4ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.count_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.force_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(LJ_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.pos_.data), suri_address(args.count_.data), args.si_, args.sk_, args.neigh_.len, suri_address(args.neigh_.data), args.pos_.len, args.cut2_, suri_address(args.force_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -1341,13 +1326,13 @@ SURI_KERNEL(plain__BlackScholes, struct128_d67b8ed3) {
 	i64 first_1 = suri_share(args.price_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.price_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.spot_.data), MUL(i64, args.spot_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.strike_.data), MUL(i64, args.strike_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.years_.data), MUL(i64, args.years_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.put_.data), MUL(i64, args.put_.cap, 4ll), (b8)1))) && (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.put_.len)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.spot_.data), MUL(i64, args.spot_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.strike_.data), MUL(i64, args.strike_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.years_.data), MUL(i64, args.years_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.price_.data), MUL(i64, args.price_.cap, 4ll), suri_address(args.put_.data), MUL(i64, args.put_.cap, 4ll), (b8)1))) && (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.put_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(BlackScholes_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.spot_.data), suri_address(args.strike_.data), suri_address(args.years_.data), args.v_, args.r_, suri_address(args.put_.data), suri_address(args.price_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.put_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.spot_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.strike_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.years_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.put_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f32 s_1 = args.spot_.data[i_1];
 			f32 k_1 = args.strike_.data[i_1];
@@ -1394,7 +1379,7 @@ SURI_KERNEL(plain__Bude, struct96_d0f23934) {
 	i64 first_1 = suri_share(args.pose_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.pose_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((MUL(i64, args.pose_.cap, 12ll) <= 8581545984ll) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.pose_.data), MUL(i64, args.pose_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.atom_.data), MUL(i64, args.atom_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.charge_.data), MUL(i64, args.charge_.cap, 4ll), (b8)0))) && (((((!(0ll < args.atom_.len)) || (((u64)SUB(i64, args.atom_.len, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && ((!(0ll < args.atom_.len)) || (((u64)ADD(i64, args.atom_.len, -1ll)) < ((u64)args.charge_.len)))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.energy_.len)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 2ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((MUL(i64, args.pose_.cap, 12ll) <= 8581545984ll) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.pose_.data), MUL(i64, args.pose_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.atom_.data), MUL(i64, args.atom_.cap, 12ll), (b8)0)) && suri_apart(suri_address(args.energy_.data), MUL(i64, args.energy_.cap, 4ll), suri_address(args.charge_.data), MUL(i64, args.charge_.cap, 4ll), (b8)0))) && (((((!(0ll < args.atom_.len)) || (((u64)SUB(i64, args.atom_.len, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull)) && ((!(0ll < args.atom_.len)) || (((u64)ADD(i64, args.atom_.len, -1ll)) < ((u64)args.charge_.len)))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.energy_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(Bude_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.pose_.data), args.atom_.len, suri_address(args.atom_.data), suri_address(args.charge_.data), suri_address(args.energy_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -1535,7 +1520,7 @@ SURI_KERNEL(plain__Stencil7, struct72_386e3130) {
 		i64 start_1 = MUL(i64, c_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((((((((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), SUB(i64, end_3, from_1))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), 1ll)) < ((u64)args.out_.len))) {
+		if (((((((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), SUB(i64, end_3, from_1)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), 2ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), args.n_), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, SUB(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), SUB(i64, end_3, from_1))) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), MUL(i64, args.n_, args.n_)), 1ll)) < ((u64)args.in_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), SUB(i64, end_3, from_1))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 1ll), args.n_), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), 1ll), args.n_), from_1), 1ll)) < ((u64)args.out_.len))) {
 			for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
@@ -1590,60 +1575,212 @@ SURI_KERNEL(plain__Stencil25, struct128_3511cf07) {
 		i64 start_1 = MUL(i64, c_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		i64 next_1 = from_1;
-		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 8ll, suri_choose_i64(suri_level == 0ll, 10ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && suri_apart(suri_address(args.out_.Data_.data), MUL(i64, args.out_.Data_.cap, 8ll), suri_address(args.in_.Data_.data), MUL(i64, args.in_.Data_.cap, 8ll), (b8)0)) && (((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.out_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), from_1), 4ll)) < ((u64)args.out_.Data_.len)))) {
-			i64 reached_1 = SURI_AT_LEVEL(Stencil25_lanes1, suri_level)(suri_state, from_1, end_3, c_1, rows_1, args.in_.Ny_, args.in_.Nx_, suri_address(args.in_.Data_.data), args.w_.at[0ll], args.in_.Data_.len, suri_address(&args), args.out_.Ny_, args.out_.Nx_, suri_address(args.out_.Data_.data));
-			if (reached_1 < 0) return;
-			next_1 = reached_1;
-		}
-		i64 first_2 = next_1;
-		for (i64 i_1 = first_2; i_1 < end_3; i_1++) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
-			i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
-			i64 z_1 = ADD(i64, quotient_1, 4ll);
-			i64 y_1 = ADD(i64, c_Row_1, 4ll);
-			i64 x_1 = ADD(i64, i_1, 4ll);
-			i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-			CHECK_LT(i_2, args.in_.Data_.len, 0);
-			f64 result_1 = args.in_.Data_.data[i_2];
-			f64 s_1 = UNFUSED(args.w_.at[0ll] * result_1);
-			i64 r_1 = 1ll;
-			{
-				for (;;) {
-					if (!(r_1 <= 4ll)) { goto Stencil25_done_1; }
-					i64 x_2 = SUB(i64, x_1, r_1);
-					i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_2);
-					CHECK_LT(i_3, args.in_.Data_.len, 0);
-					f64 result_2 = args.in_.Data_.data[i_3];
-					i64 x_3 = ADD(i64, x_1, r_1);
-					i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_3);
-					CHECK_LT(i_4, args.in_.Data_.len, 0);
-					f64 result_3 = args.in_.Data_.data[i_4];
-					i64 y_2 = SUB(i64, y_1, r_1);
-					i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_2), args.in_.Nx_), x_1);
-					CHECK_LT(i_5, args.in_.Data_.len, 0);
-					f64 result_4 = args.in_.Data_.data[i_5];
-					i64 y_3 = ADD(i64, y_1, r_1);
-					i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_3), args.in_.Nx_), x_1);
-					CHECK_LT(i_6, args.in_.Data_.len, 0);
-					f64 result_5 = args.in_.Data_.data[i_6];
-					i64 z_2 = SUB(i64, z_1, r_1);
-					i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_2, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-					CHECK_LT(i_7, args.in_.Data_.len, 0);
-					f64 result_6 = args.in_.Data_.data[i_7];
-					i64 z_3 = ADD(i64, z_1, r_1);
-					i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_3, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
-					CHECK_LT(i_8, args.in_.Data_.len, 0);
-					f64 result_7 = args.in_.Data_.data[i_8];
-					CHECK_LT(r_1, 5ll, 1);
-					s_1 = s_1 + UNFUSED(args.w_.at[r_1] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
-					r_1 = ADD(i64, r_1, 1ll);
-				}
-			} Stencil25_done_1:;
-			f64 f_1 = s_1;
-			i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
-			CHECK_LT(i_3, args.out_.Data_.len, 2);
-			args.out_.Data_.data[i_3] = f_1;
+		if ((((((((((((((((((((((((((((((((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 7ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 8ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), from_1), 4ll)) < ((u64)args.in_.Data_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), from_1), SUB(i64, end_3, from_1)), 3ll)) < ((u64)args.out_.Data_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), from_1), 4ll)) < ((u64)args.out_.Data_.len))) && ((((((((((((((((((((((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 1ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 1ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 1ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 1ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 1ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 2ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 2ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 2ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 2ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 2ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 2ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 3ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 3ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 3ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 3ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 3ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 3ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), SUB(i64, ADD(i64, from_1, 4ll), 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, ADD(i64, from_1, 4ll), 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), SUB(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.in_.Ny_), ADD(i64, ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, SUB(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll))))) && ((ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), 8ll))) || (ADD(i64, suri_address(args.out_.Data_.data), MUL(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), args.out_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.out_.Nx_), ADD(i64, from_1, 4ll)), SUB(i64, SUB(i64, end_3, 1ll), from_1)), 1ll), 8ll)) <= ADD(i64, suri_address(args.in_.Data_.data), MUL(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), 4ll), 4ll), args.in_.Ny_), ADD(i64, SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1)), 4ll)), args.in_.Nx_), ADD(i64, from_1, 4ll)), 8ll)))))) {
+			INDEPENDENT for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
+				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
+				i64 z_1 = ADD(i64, quotient_1, 4ll);
+				i64 y_1 = ADD(i64, c_Row_1, 4ll);
+				i64 x_1 = ADD(i64, i_1, 4ll);
+				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_1 = args.in_.Data_.data[i_2];
+				f64 s_1 = UNFUSED(args.w_.at[0ll] * result_1);
+				i64 x_2 = SUB(i64, x_1, 1ll);
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_2);
+				f64 result_2 = args.in_.Data_.data[i_3];
+				i64 x_3 = ADD(i64, x_1, 1ll);
+				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_3);
+				f64 result_3 = args.in_.Data_.data[i_4];
+				i64 y_2 = SUB(i64, y_1, 1ll);
+				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_2), args.in_.Nx_), x_1);
+				f64 result_4 = args.in_.Data_.data[i_5];
+				i64 y_3 = ADD(i64, y_1, 1ll);
+				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_3), args.in_.Nx_), x_1);
+				f64 result_5 = args.in_.Data_.data[i_6];
+				i64 z_2 = SUB(i64, z_1, 1ll);
+				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_2, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_6 = args.in_.Data_.data[i_7];
+				i64 z_3 = ADD(i64, z_1, 1ll);
+				i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_3, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_7 = args.in_.Data_.data[i_8];
+				s_1 = s_1 + UNFUSED(args.w_.at[1ll] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
+				i64 x_4 = SUB(i64, x_1, 2ll);
+				i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_4);
+				f64 result_8 = args.in_.Data_.data[i_9];
+				i64 x_5 = ADD(i64, x_1, 2ll);
+				i64 i_10 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_5);
+				f64 result_9 = args.in_.Data_.data[i_10];
+				i64 y_4 = SUB(i64, y_1, 2ll);
+				i64 i_11 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_4), args.in_.Nx_), x_1);
+				f64 result_10 = args.in_.Data_.data[i_11];
+				i64 y_5 = ADD(i64, y_1, 2ll);
+				i64 i_12 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_5), args.in_.Nx_), x_1);
+				f64 result_11 = args.in_.Data_.data[i_12];
+				i64 z_4 = SUB(i64, z_1, 2ll);
+				i64 i_13 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_4, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_12 = args.in_.Data_.data[i_13];
+				i64 z_5 = ADD(i64, z_1, 2ll);
+				i64 i_14 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_5, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_13 = args.in_.Data_.data[i_14];
+				s_1 = s_1 + UNFUSED(args.w_.at[2ll] * (((((result_8 + result_9) + result_10) + result_11) + result_12) + result_13));
+				i64 x_6 = SUB(i64, x_1, 3ll);
+				i64 i_15 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_6);
+				f64 result_14 = args.in_.Data_.data[i_15];
+				i64 x_7 = ADD(i64, x_1, 3ll);
+				i64 i_16 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_7);
+				f64 result_15 = args.in_.Data_.data[i_16];
+				i64 y_6 = SUB(i64, y_1, 3ll);
+				i64 i_17 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_6), args.in_.Nx_), x_1);
+				f64 result_16 = args.in_.Data_.data[i_17];
+				i64 y_7 = ADD(i64, y_1, 3ll);
+				i64 i_18 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_7), args.in_.Nx_), x_1);
+				f64 result_17 = args.in_.Data_.data[i_18];
+				i64 z_6 = SUB(i64, z_1, 3ll);
+				i64 i_19 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_6, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_18 = args.in_.Data_.data[i_19];
+				i64 z_7 = ADD(i64, z_1, 3ll);
+				i64 i_20 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_7, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_19 = args.in_.Data_.data[i_20];
+				s_1 = s_1 + UNFUSED(args.w_.at[3ll] * (((((result_14 + result_15) + result_16) + result_17) + result_18) + result_19));
+				i64 x_8 = SUB(i64, x_1, 4ll);
+				i64 i_21 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_8);
+				f64 result_20 = args.in_.Data_.data[i_21];
+				i64 x_9 = ADD(i64, x_1, 4ll);
+				i64 i_22 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_9);
+				f64 result_21 = args.in_.Data_.data[i_22];
+				i64 y_8 = SUB(i64, y_1, 4ll);
+				i64 i_23 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_8), args.in_.Nx_), x_1);
+				f64 result_22 = args.in_.Data_.data[i_23];
+				i64 y_9 = ADD(i64, y_1, 4ll);
+				i64 i_24 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_9), args.in_.Nx_), x_1);
+				f64 result_23 = args.in_.Data_.data[i_24];
+				i64 z_8 = SUB(i64, z_1, 4ll);
+				i64 i_25 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_8, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_24 = args.in_.Data_.data[i_25];
+				i64 z_9 = ADD(i64, z_1, 4ll);
+				i64 i_26 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_9, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				f64 result_25 = args.in_.Data_.data[i_26];
+				s_1 = s_1 + UNFUSED(args.w_.at[4ll] * (((((result_20 + result_21) + result_22) + result_23) + result_24) + result_25));
+				f64 f_1 = s_1;
+				i64 i_27 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
+				args.out_.Data_.data[i_27] = f_1;
+			}
+		} else {
+			ROLLED for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
+				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
+				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
+				i64 z_1 = ADD(i64, quotient_1, 4ll);
+				i64 y_1 = ADD(i64, c_Row_1, 4ll);
+				i64 x_1 = ADD(i64, i_1, 4ll);
+				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_2, args.in_.Data_.len, 0);
+				f64 result_1 = args.in_.Data_.data[i_2];
+				f64 s_1 = UNFUSED(args.w_.at[0ll] * result_1);
+				i64 x_2 = SUB(i64, x_1, 1ll);
+				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_2);
+				CHECK_LT(i_3, args.in_.Data_.len, 0);
+				f64 result_2 = args.in_.Data_.data[i_3];
+				i64 x_3 = ADD(i64, x_1, 1ll);
+				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_3);
+				CHECK_LT(i_4, args.in_.Data_.len, 0);
+				f64 result_3 = args.in_.Data_.data[i_4];
+				i64 y_2 = SUB(i64, y_1, 1ll);
+				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_2), args.in_.Nx_), x_1);
+				CHECK_LT(i_5, args.in_.Data_.len, 0);
+				f64 result_4 = args.in_.Data_.data[i_5];
+				i64 y_3 = ADD(i64, y_1, 1ll);
+				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_3), args.in_.Nx_), x_1);
+				CHECK_LT(i_6, args.in_.Data_.len, 0);
+				f64 result_5 = args.in_.Data_.data[i_6];
+				i64 z_2 = SUB(i64, z_1, 1ll);
+				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_2, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_7, args.in_.Data_.len, 0);
+				f64 result_6 = args.in_.Data_.data[i_7];
+				i64 z_3 = ADD(i64, z_1, 1ll);
+				i64 i_8 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_3, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_8, args.in_.Data_.len, 0);
+				f64 result_7 = args.in_.Data_.data[i_8];
+				s_1 = s_1 + UNFUSED(args.w_.at[1ll] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
+				i64 x_4 = SUB(i64, x_1, 2ll);
+				i64 i_9 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_4);
+				CHECK_LT(i_9, args.in_.Data_.len, 0);
+				f64 result_8 = args.in_.Data_.data[i_9];
+				i64 x_5 = ADD(i64, x_1, 2ll);
+				i64 i_10 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_5);
+				CHECK_LT(i_10, args.in_.Data_.len, 0);
+				f64 result_9 = args.in_.Data_.data[i_10];
+				i64 y_4 = SUB(i64, y_1, 2ll);
+				i64 i_11 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_4), args.in_.Nx_), x_1);
+				CHECK_LT(i_11, args.in_.Data_.len, 0);
+				f64 result_10 = args.in_.Data_.data[i_11];
+				i64 y_5 = ADD(i64, y_1, 2ll);
+				i64 i_12 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_5), args.in_.Nx_), x_1);
+				CHECK_LT(i_12, args.in_.Data_.len, 0);
+				f64 result_11 = args.in_.Data_.data[i_12];
+				i64 z_4 = SUB(i64, z_1, 2ll);
+				i64 i_13 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_4, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_13, args.in_.Data_.len, 0);
+				f64 result_12 = args.in_.Data_.data[i_13];
+				i64 z_5 = ADD(i64, z_1, 2ll);
+				i64 i_14 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_5, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_14, args.in_.Data_.len, 0);
+				f64 result_13 = args.in_.Data_.data[i_14];
+				s_1 = s_1 + UNFUSED(args.w_.at[2ll] * (((((result_8 + result_9) + result_10) + result_11) + result_12) + result_13));
+				i64 x_6 = SUB(i64, x_1, 3ll);
+				i64 i_15 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_6);
+				CHECK_LT(i_15, args.in_.Data_.len, 0);
+				f64 result_14 = args.in_.Data_.data[i_15];
+				i64 x_7 = ADD(i64, x_1, 3ll);
+				i64 i_16 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_7);
+				CHECK_LT(i_16, args.in_.Data_.len, 0);
+				f64 result_15 = args.in_.Data_.data[i_16];
+				i64 y_6 = SUB(i64, y_1, 3ll);
+				i64 i_17 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_6), args.in_.Nx_), x_1);
+				CHECK_LT(i_17, args.in_.Data_.len, 0);
+				f64 result_16 = args.in_.Data_.data[i_17];
+				i64 y_7 = ADD(i64, y_1, 3ll);
+				i64 i_18 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_7), args.in_.Nx_), x_1);
+				CHECK_LT(i_18, args.in_.Data_.len, 0);
+				f64 result_17 = args.in_.Data_.data[i_18];
+				i64 z_6 = SUB(i64, z_1, 3ll);
+				i64 i_19 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_6, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_19, args.in_.Data_.len, 0);
+				f64 result_18 = args.in_.Data_.data[i_19];
+				i64 z_7 = ADD(i64, z_1, 3ll);
+				i64 i_20 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_7, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_20, args.in_.Data_.len, 0);
+				f64 result_19 = args.in_.Data_.data[i_20];
+				s_1 = s_1 + UNFUSED(args.w_.at[3ll] * (((((result_14 + result_15) + result_16) + result_17) + result_18) + result_19));
+				i64 x_8 = SUB(i64, x_1, 4ll);
+				i64 i_21 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_8);
+				CHECK_LT(i_21, args.in_.Data_.len, 0);
+				f64 result_20 = args.in_.Data_.data[i_21];
+				i64 x_9 = ADD(i64, x_1, 4ll);
+				i64 i_22 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_1), args.in_.Nx_), x_9);
+				CHECK_LT(i_22, args.in_.Data_.len, 0);
+				f64 result_21 = args.in_.Data_.data[i_22];
+				i64 y_8 = SUB(i64, y_1, 4ll);
+				i64 i_23 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_8), args.in_.Nx_), x_1);
+				CHECK_LT(i_23, args.in_.Data_.len, 0);
+				f64 result_22 = args.in_.Data_.data[i_23];
+				i64 y_9 = ADD(i64, y_1, 4ll);
+				i64 i_24 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.in_.Ny_), y_9), args.in_.Nx_), x_1);
+				CHECK_LT(i_24, args.in_.Data_.len, 0);
+				f64 result_23 = args.in_.Data_.data[i_24];
+				i64 z_8 = SUB(i64, z_1, 4ll);
+				i64 i_25 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_8, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_25, args.in_.Data_.len, 0);
+				f64 result_24 = args.in_.Data_.data[i_25];
+				i64 z_9 = ADD(i64, z_1, 4ll);
+				i64 i_26 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_9, args.in_.Ny_), y_1), args.in_.Nx_), x_1);
+				CHECK_LT(i_26, args.in_.Data_.len, 0);
+				f64 result_25 = args.in_.Data_.data[i_26];
+				s_1 = s_1 + UNFUSED(args.w_.at[4ll] * (((((result_20 + result_21) + result_22) + result_23) + result_24) + result_25));
+				f64 f_1 = s_1;
+				i64 i_27 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, z_1, args.out_.Ny_), y_1), args.out_.Nx_), x_1);
+				CHECK_LT(i_27, args.out_.Data_.len, 2);
+				args.out_.Data_.data[i_27] = f_1;
+			}
 		}
 	}
 }
@@ -1663,7 +1800,7 @@ SURI_KERNEL(plain__Mandel, struct40_b53deeba) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, args.limit_, -2147483648ll)) <= 4294967295ull))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.n_), from_1)) < ((u64)args.out_.len)))) {
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (((u64)SUB(i64, end_3, -2147483648ll)) <= 4294967295ull)) && (((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, y_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, y_1, args.n_), from_1)) < ((u64)args.out_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(Mandel_lanes1, suri_level)(suri_state, from_1, end_3, step_1, y_1, args.limit_, args.n_, suri_address(args.out_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
@@ -1676,13 +1813,14 @@ SURI_KERNEL(plain__Mandel, struct40_b53deeba) {
 			f64 zi_1 = 0.0;
 			i64 it_1 = 0ll;
 			{
-				for (;;) {
-					if (!((it_1 < args.limit_) && ((UNFUSED(zr_1 * zr_1) + UNFUSED(zi_1 * zi_1)) <= 4.0))) { goto Mandel_done_1; }
+				i64 end_4 = args.limit_;
+				for (i64 it_2 = 0ll; it_2 < end_4; it_2++) {
+					if (!((UNFUSED(zr_1 * zr_1) + UNFUSED(zi_1 * zi_1)) <= 4.0)) { goto Mandel_done_1; }
 					f64 value_1 = (UNFUSED(zr_1 * zr_1) - UNFUSED(zi_1 * zi_1)) + cr_1;
 					f64 value_2 = UNFUSED(UNFUSED(2.0 * zr_1) * zi_1) + ci_1;
 					zr_1 = value_1;
 					zi_1 = value_2;
-					it_1 = ADD(i64, it_1, 1ll);
+					it_1 = ADD(i64, it_2, 1ll);
 				}
 			} Mandel_done_1:;
 			i64 i_1 = ADD(i64, MUL(i64, y_1, args.n_), x_1);

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -160,112 +191,131 @@ SURI_ASSERT(sizeof(struct40_aac5dbcb) == 40);
 // Kernel tables.count
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_d291e2c0> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		args.x_.data[i_1] = i_1;
-	}
+	ptr_i64 SURI_RESTRICT buffer_1 = args.x_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.x_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			buffer_1[i_1] = (i64)i_1;
+			if (suri_assumed(2)) { goto count_done_1; }
+		}
+	} count_done_1:;
 }
-// Lines: count 0 0 1 2 2 0
+// Lines: count 0 0 0 0 1 2 2 2 2 0
 
 // Kernel tables.double
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_da6397fb> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = args.x_.len >> 2ull;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_2 = MUL(i64, 4ll, i_1);
-		CHECK_LT(i_2, args.x_.len, 0);
-		CHECK_LT(ADD(i64, i_2, 3ll), args.x_.len, 0);
-		ptr_f32 p_1 = args.x_.data + i_2;
-		array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
-		array4_f32 v_1 = MAKE(array4_f32, {2.0f * result_1.at[0ll], 2.0f * result_1.at[1ll], 2.0f * result_1.at[2ll], 2.0f * result_1.at[3ll]});
-		i64 i_3 = MUL(i64, 4ll, i_1);
-		CHECK_LT(i_3, args.x_.len, 1);
-		CHECK_LT(ADD(i64, i_3, 3ll), args.x_.len, 1);
-		ptr_f32 p_2 = args.x_.data + i_3;
-		suri_store(p_2, v_1, suri_address(p_2));
-	}
+	ptr_f32 SURI_RESTRICT buffer_1 = args.x_.data;
+	ix n_1 = ((ix)args.x_.len) >> 2ull;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < n_1; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			ix i_2 = MUL(ix, 4, i_1);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)ADD(ix, i_2, 3), (i64)((ix)args.x_.len), 0);
+			ptr_f32 p_1 = buffer_1 + i_2;
+			array4_f32 result_1 = suri_load<array4_f32>(p_1, suri_address(p_1));
+			array4_f32 v_1 = MAKE(array4_f32, {2.0f * result_1.at[0ll], 2.0f * result_1.at[1ll], 2.0f * result_1.at[2ll], 2.0f * result_1.at[3ll]});
+			ix i_3 = MUL(ix, 4, i_1);
+			ptr_f32 p_2 = buffer_1 + i_3;
+			suri_store(p_2, v_1, suri_address(p_2));
+			if (suri_assumed(4)) { goto double_done_1; }
+		}
+	} double_done_1:;
 }
-// Lines: double 0 0 1 1 2 2 2 2 2 3 3 3 3 3 3 3 0
+// Lines: double 0 0 0 0 0 1 1 2 2 2 2 3 3 3 3 3 3 3 0
 
 // Kernel tables.dense
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_c5bf404b> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		f32 x_1 = args.out_.data[i_1];
-		OVERLAP for (i64 i_2 = 0ll; i_2 < args.rounds_; i_2++) {
-			x_1 = (0.5f * x_1) + args.out_.data[i_1];
+	ptr_f32 SURI_RESTRICT buffer_1 = args.grad_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.out_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.out_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			f32 x_1 = buffer_2[i_1];
+			OVERLAP for (ix i_2 = 0; i_2 < ((ix)args.rounds_); i_2++) {
+				x_1 = (0.5f * x_1) + buffer_2[i_1];
+			}
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.grad_.len), 0);
+			buffer_1[i_1] = x_1;
+			if (suri_assumed(3)) { goto dense_done_1; }
 		}
-		CHECK_LT(i_1, args.grad_.len, 0);
-		args.grad_.data[i_1] = x_1;
-	}
+	} dense_done_1:;
 }
-// Lines: dense 0 0 1 2 3 4 4 6 6 6 0
+// Lines: dense 0 0 0 0 0 1 2 3 4 4 6 6 6 6 6 0
 
 // Kernel tables.draw
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_aac5dbcb> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.ids_.data;
 	f64 span_1 = pow((f64)args.rows_, -0x1.999999999999ap-05) - 1.0;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.ids_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, (u32)args.step_, 0u, 0u});
-		array2_u32 key_1 = MAKE(array2_u32, {1u, 0u});
-		u32 a_1 = counter_1.at[0ll];
-		u32 b_1 = counter_1.at[1ll];
-		u32 c_1 = counter_1.at[2ll];
-		u32 d_1 = counter_1.at[3ll];
-		u32 k0_1 = key_1.at[0ll];
-		u32 k1_1 = key_1.at[1ll];
-		for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
-			u64 p_1 = ((u64)a_1) * 3528531795ull;
-			u64 q_1 = ((u64)c_1) * 3449720151ull;
-			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
-			u32 value_2 = (u32)q_1;
-			u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-			u32 value_4 = (u32)p_1;
-			a_1 = value_1;
-			b_1 = value_2;
-			c_1 = value_3;
-			d_1 = value_4;
-			u32 value_5 = k0_1 + 2654435769u;
-			u32 value_6 = k1_1 + 3144134277u;
-			k0_1 = value_5;
-			k1_1 = value_6;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.ids_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			array4_u32 counter_1 = MAKE(array4_u32, {(u32)((i64)i_1), (u32)args.step_, 0u, 0u});
+			array2_u32 key_1 = MAKE(array2_u32, {1u, 0u});
+			u32 a_1 = counter_1.at[0ll];
+			u32 b_1 = counter_1.at[1ll];
+			u32 c_1 = counter_1.at[2ll];
+			u32 d_1 = counter_1.at[3ll];
+			u32 k0_1 = key_1.at[0ll];
+			u32 k1_1 = key_1.at[1ll];
+			for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+				u64 p_1 = ((u64)a_1) * 3528531795ull;
+				u64 q_1 = ((u64)c_1) * 3449720151ull;
+				u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+				u32 value_2 = (u32)q_1;
+				u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+				u32 value_4 = (u32)p_1;
+				a_1 = value_1;
+				b_1 = value_2;
+				c_1 = value_3;
+				d_1 = value_4;
+				u32 value_5 = k0_1 + 2654435769u;
+				u32 value_6 = k1_1 + 3144134277u;
+				k0_1 = value_5;
+				k1_1 = value_6;
+			}
+			array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+			f64 x_1 = ((f64)result_1.at[0ll]) * 0x1p-32;
+			buffer_1[i_1] = suri_min_i64((i64)pow((x_1 * span_1) + 1.0, -20.0), (i64)SUB(ix, (ix)args.rows_, 1));
+			if (suri_assumed(2)) { goto draw_done_1; }
 		}
-		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-		f64 x_1 = ((f64)result_1.at[0ll]) * 0x1p-32;
-		args.ids_.data[i_1] = suri_min_i64((i64)pow((x_1 * span_1) + 1.0, -20.0), SUB(i64, args.rows_, 1ll));
-	}
+	} draw_done_1:;
 }
-// Lines: draw 0 0 2 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 0
+// Lines: draw 0 0 0 2 2 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 0
 
 // Kernel tables.noise
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_da6397fb> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		array4_u32 counter_1 = MAKE(array4_u32, {(u32)i_1, 0u, 0u, 0u});
-		u32 a_1 = counter_1.at[0ll];
-		u32 b_1 = counter_1.at[1ll];
-		u32 c_1 = counter_1.at[2ll];
-		u32 d_1 = counter_1.at[3ll];
-		u32 k0_1 = 0u;
-		u32 k1_1 = 0u;
-		for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
-			u64 p_1 = ((u64)a_1) * 3528531795ull;
-			u64 q_1 = ((u64)c_1) * 3449720151ull;
-			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
-			u32 value_2 = (u32)q_1;
-			u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-			u32 value_4 = (u32)p_1;
-			a_1 = value_1;
-			b_1 = value_2;
-			c_1 = value_3;
-			d_1 = value_4;
-			u32 value_5 = k0_1 + 2654435769u;
-			u32 value_6 = k1_1 + 3144134277u;
-			k0_1 = value_5;
-			k1_1 = value_6;
+	ptr_f32 SURI_RESTRICT buffer_1 = args.x_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.x_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			array4_u32 counter_1 = MAKE(array4_u32, {(u32)((i64)i_1), 0u, 0u, 0u});
+			u32 a_1 = counter_1.at[0ll];
+			u32 b_1 = counter_1.at[1ll];
+			u32 c_1 = counter_1.at[2ll];
+			u32 d_1 = counter_1.at[3ll];
+			u32 k0_1 = 0u;
+			u32 k1_1 = 0u;
+			for (i64 i_2 = 0ll; i_2 < 10ll; i_2++) {
+				u64 p_1 = ((u64)a_1) * 3528531795ull;
+				u64 q_1 = ((u64)c_1) * 3449720151ull;
+				u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+				u32 value_2 = (u32)q_1;
+				u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+				u32 value_4 = (u32)p_1;
+				a_1 = value_1;
+				b_1 = value_2;
+				c_1 = value_3;
+				d_1 = value_4;
+				u32 value_5 = k0_1 + 2654435769u;
+				u32 value_6 = k1_1 + 3144134277u;
+				k0_1 = value_5;
+				k1_1 = value_6;
+			}
+			array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+			f32 result_2 = ((f32)((i32)(result_1.at[0ll] >> 8ull))) * 0x1p-24f;
+			buffer_1[i_1] = result_2 - 0.5f;
+			if (suri_assumed(2)) { goto noise_done_1; }
 		}
-		array4_u32 result_1 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-		f32 result_2 = ((f32)((i32)(result_1.at[0ll] >> 8ull))) * 0x1p-24f;
-		args.x_.data[i_1] = result_2 - 0.5f;
-	}
+	} noise_done_1:;
 }
-// Lines: noise 0 0 1 noiseAt 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 noise 2 2 0
+// Lines: noise 0 0 0 0 1 noiseAt 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 noise 2 2 2 2 0

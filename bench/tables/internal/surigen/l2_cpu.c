@@ -29,7 +29,7 @@ SURI_KERNEL(tables__double, struct24_da6397fb) {
 	i64 n_1 = args.x_.len >> 2ull;
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, first_1), 1ll))), 3ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.x_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1)))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, 4ll, first_1), MUL(i64, 4ll, SUB(i64, SUB(i64, end_1, 1ll), first_1))), 3ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 4ll, first_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 4ll, first_1), 3ll)) < ((u64)args.x_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 4ll, i_1);
 			ptr_f32 p_1 = args.x_.data + i_2;
@@ -51,8 +51,6 @@ SURI_KERNEL(tables__double, struct24_da6397fb) {
 			array4_f32 result_1 = MAKE(array4_f32, {*p_1, p_1[1ll], p_1[2ll], p_1[3ll]});
 			array4_f32 v_1 = MAKE(array4_f32, {UNFUSED(2.0f * result_1.at[0ll]), UNFUSED(2.0f * result_1.at[1ll]), UNFUSED(2.0f * result_1.at[2ll]), UNFUSED(2.0f * result_1.at[3ll])});
 			i64 i_3 = MUL(i64, 4ll, i_1);
-			CHECK_LT(i_3, args.x_.len, 1);
-			CHECK_LT(ADD(i64, i_3, 3ll), args.x_.len, 1);
 			ptr_f32 p_2 = args.x_.data + i_3;
 			*p_2 = v_1.at[0ll];
 			p_2[1ll] = v_1.at[1ll];

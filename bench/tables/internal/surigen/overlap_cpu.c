@@ -23,7 +23,7 @@ SURI_KERNEL(tables__dense, struct56_c5bf404b) {
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)1)) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.grad_.len)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 3ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)1)) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.grad_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(dense_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.out_.data), args.rounds_, suri_address(args.grad_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;

@@ -67,9 +67,10 @@ func (a *suriArgs_gatherIDs) Run(thread *device.Thread) {
 }
 
 var suriKernel_gatherIDs = suriPackage.Add(&abi.Kernel{
-	Name: "train.gatherIDs", Index: 0, Cost: 11,
-	Decls: []int{0, 1, 2, 3},
-	Sites: []abi.Site{{0, 3, 0}, {0, 4, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}},
+	Name: "train.gatherIDs", Index: 0, Cost: 11, Unroll: 4,
+	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const 2 2,mul 19 11,add 20 15,sub 0 21,add 22 3,need 3 21,need 3 23,add 11 15,sub 0 26,add 27 3,need 4 26,need 4 28,const 3 3,mul 31 11,add 32 15,sub 0 33,add 34 3,need 5 33,need 5 35,mul 2 6,size 2 0,mul 38 39,sub 40 11,need 6 41,add 11 40,const 1 1,sub 43 44,fits 0 45,mul 7 39,add 47 9,fits 0 48,fits 0 47,fits 0 7,fits 0 5,fits 0 6,fits 0 39,fits 0 9,fits 0 11,fits 0 40,fits 0 38,fits 0 2,span 48 14,sub 39 44,mul 6 61,add 60 62,fits 0 63,fits 0 62,fits 0 61,fits 0 0,add 20 60,add 68 62,fits 0 69,fits 0 68,fits 0 20,add 11 60,add 73 62,fits 0 74,fits 0 73,add 32 60,add 77 62,fits 0 78,fits 0 77,fits 0 32,add 39 44,sub 82 44,fits 0 83,const 0 3,mul 85 6,add 60 86,fits 0 87,fits 0 86,int 32 8,fits 0 90,add 20 87,fits 0 92,add 11 87,fits 0 94,add 32 87,fits 0 96,mul 6 39,add 60 98,min 11 99,add 100 6,sub 101 44,fits 0 102,fits 0 100,fits 0 99,fits 0 98,except 100 12,add 107 3,span 60 108,add 20 109,fits 0 110,add 11 109,fits 0 112,add 32 109,fits 0 114,writes 0 8,reads 24 12,reads 48 4",
+	Decls:       []int{0, 1, 2, 3},
+	Sites:       []abi.Site{{0, 3, 0}, {0, 4, 0}, {0, 4, 0}, {0, 5, 0}, {0, 5, 0}},
 })
 
 type suriArgs_predict struct {
@@ -85,8 +86,9 @@ func (a *suriArgs_predict) Run(thread *device.Thread) {
 
 var suriKernel_predict = suriPackage.Add(&abi.Kernel{
 	Name: "train.predict", Index: 1, Cost: 529,
-	Decls: []int{4, 1, 2, 5, 6, 7},
-	Sites: []abi.Site{{5, 1, 1}, {5, 1, 1}, {5, 2, 1}, {5, 2, 1}, {5, 2, 1}, {4, 5, 0}, {4, 9, 0}, {4, 9, 0}},
+	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,const 5 5,shr 5 6,mul 4 7,add 5 2,span 0 9,shr 10 6,add 8 11,int 80 8,const -9223372036854775808 -9223372036854775808,except 13 14,add 15 2,span 12 16,const 2 2,int 96 8,mul 18 19,add 20 18,mul 17 21,int 32 8,sub 23 22,need 2 22,need 2 24,int 40 8,sub 27 22,sub 28 21,need 3 21,need 3 29,sub 28 19,need 4 19,need 4 32,sub 28 20,need 5 20,need 5 35,sub 20 19,need 6 19,need 6 38,need 7 20,const 0 9223372036854775807,given 42 19,given 43 20,meet 38 44,const 0 31,except 19 14,add 47 2,span 46 48,sub 45 49,add 50 2,need 8 51,int 8 8,sub 53 17,add 54 2,need 9 55,mul 1 7,sub 57 13,need 10 58,add 13 57,const 1 1,sub 60 61,fits 0 62,fits 0 12,fits 0 8,fits 0 4,fits 0 7,fits 0 11,fits 0 10,fits 0 13,fits 0 57,fits 0 1,fits 0 21,fits 0 20,fits 0 19,fits 0 22,fits 0 23,fits 0 28,fits 0 27,fits 0 45,sub 19 61,sub 81 46,fits 0 82,fits 0 81,add 19 2,fits 0 85,const 32 32,add 19 87,sub 88 61,fits 0 89,int 56 8,fits 0 91,fits 0 53,writes 0 4,reads 24 4,reads 48 12,reads 72 4",
+	Decls:       []int{4, 1, 2, 5, 6, 7},
+	Sites:       []abi.Site{{5, 1, 1}, {5, 1, 1}, {5, 2, 1}, {5, 2, 1}, {5, 2, 1}, {4, 5, 0}, {4, 9, 0}, {4, 9, 0}},
 })
 
 type suriArgs_differentiate struct {
@@ -101,9 +103,10 @@ func (a *suriArgs_differentiate) Run(thread *device.Thread) {
 }
 
 var suriKernel_differentiate = suriPackage.Add(&abi.Kernel{
-	Name: "train.differentiate", Index: 2, Cost: 1563,
-	Decls: []int{8, 5, 6, 7, 9},
-	Sites: []abi.Site{{5, 1, 1}, {5, 1, 1}, {5, 2, 1}, {5, 2, 1}, {5, 2, 1}, {8, 4, 0}, {8, 5, 0}, {8, 5, 0}},
+	Name: "train.differentiate", Index: 2, Cost: 1562,
+	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,const 5 5,shr 5 6,mul 4 7,add 5 2,span 0 9,shr 10 6,add 8 11,int 56 8,const -9223372036854775808 -9223372036854775808,except 13 14,add 15 2,span 12 16,const 2 2,int 72 8,mul 18 19,add 20 18,mul 17 21,int 32 8,sub 23 22,need 2 22,need 2 24,int 40 8,sub 27 22,sub 28 21,need 3 21,need 3 29,sub 28 19,need 4 19,need 4 32,sub 28 20,need 5 20,need 5 35,sub 20 19,need 6 19,need 6 38,need 7 20,int 8 8,sub 42 22,need 8 22,need 8 43,int 16 8,sub 46 22,sub 47 21,need 9 21,need 9 48,sub 47 19,need 10 19,need 10 51,sub 47 20,need 11 20,need 11 54,const 0 9223372036854775807,given 57 19,given 58 20,meet 38 59,const 0 31,except 19 14,add 62 2,span 61 63,sub 60 64,add 65 2,need 12 66,mul 1 7,sub 68 13,need 13 69,add 13 68,const 1 1,sub 71 72,fits 0 73,fits 0 12,fits 0 8,fits 0 4,fits 0 7,fits 0 11,fits 0 10,fits 0 13,fits 0 68,fits 0 1,fits 0 21,fits 0 20,fits 0 19,fits 0 22,fits 0 23,fits 0 28,fits 0 27,fits 0 60,fits 0 42,fits 0 47,fits 0 46,sub 19 72,sub 95 61,fits 0 96,fits 0 95,add 19 2,fits 0 99,const 32 32,add 19 101,sub 102 72,fits 0 103,writes 0 4,reads 24 4,reads 48 4",
+	Decls:       []int{8, 5, 6, 7, 9},
+	Sites:       []abi.Site{{5, 1, 1}, {5, 1, 1}, {5, 2, 1}, {5, 2, 1}, {5, 2, 1}, {8, 4, 0}, {8, 5, 0}, {8, 5, 0}},
 })
 
 type suriArgs_sumSquares struct {
@@ -118,8 +121,9 @@ func (a *suriArgs_sumSquares) Run(thread *device.Thread) {
 
 var suriKernel_sumSquares = suriPackage.Add(&abi.Kernel{
 	Name: "train.sumSquares", Index: 3, Cost: 518,
-	Decls: []int{10},
-	Sites: []abi.Site{{10, 2, 1}},
+	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,int 8 8,const -9223372036854775808 -9223372036854775808,except 5 6,add 7 2,span 4 8,const 1 1,add 9 10,int 48 8,mul 11 12,int 32 8,min 13 14,int 40 8,sub 16 15,need 2 15,need 2 17,mul 9 12,sub 15 20,need 3 20,need 3 21,sub 1 5,need 4 24,add 5 1,sub 26 10,fits 0 27,fits 0 4,fits 0 5,fits 0 1,fits 0 20,fits 0 12,fits 0 15,fits 0 13,fits 0 11,fits 0 14,fits 0 16,const 0 9223372036854775807,given 39 20,given 40 15,meet 21 41,fits 0 42,size 1 0,add 42 44,sub 45 10,fits 0 46,add 44 2,span 0 48,fits 0 49,fits 0 44,writes 0 8,reads 24 4",
+	Decls:       []int{10},
+	Sites:       []abi.Site{{10, 2, 1}},
 })
 
 const _ = abi.Version2

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,7 +116,9 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
+SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
@@ -118,9 +151,13 @@ SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps
 
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
-typedef f64 *ptr_f64;
-typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef i32 *ptr_i32;
+typedef f64 *ptr_f64;
+typedef struct { i32 at[16]; } array16_i32;
+typedef struct { f64 at[16]; } array16_f64;
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { f64 at[4]; } array4_f64;
+typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 Starts_; slice_i32 Columns_; slice_f64 Values_; } struct72_e73e9e4f;
 SURI_ASSERT(sizeof(struct72_e73e9e4f) == 72);
@@ -140,48 +177,115 @@ SURI_ASSERT(sizeof(struct72_814c44a8) == 72);
 // Kernel main.multiply
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_7d1347b7> suri_launch) {
 	SURI_BEGIN
-	for (i64 c_1 = suri_block; c_1 < args.partials_.len; c_1 += suri_blocks) {
-		f64 sum_1 = 0.0;
-		i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.q_.len, MUL(i64, c_1, 2048ll)));
-		for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
-			i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-			f64 row_1 = 0.0;
-			CHECK_LT(i_1, args.a_.Starts_.len, 0);
-			i64 i_2 = ADD(i64, i_1, 1ll);
-			CHECK_LT(i_2, args.a_.Starts_.len, 1);
-			i32 first_1 = args.a_.Starts_.data[i_1];
-			i32 end_1 = args.a_.Starts_.data[i_2];
-			for (i32 k_1 = first_1; k_1 < end_1; k_1++) {
-				i64 i_3 = (i64)k_1;
-				CHECK_LT(i_3, args.a_.Values_.len, 2);
-				i64 i_4 = (i64)k_1;
-				CHECK_LT(i_4, args.a_.Columns_.len, 3);
-				i64 i_5 = (i64)args.a_.Columns_.data[i_4];
-				CHECK_LT(i_5, args.p_.len, 4);
-				row_1 = row_1 + (args.a_.Values_.data[i_3] * args.p_.data[i_5]);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.a_.Starts_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.a_.Columns_.data;
+	ptr_f64 SURI_RESTRICT buffer_3 = args.a_.Values_.data;
+	ptr_f64 SURI_RESTRICT buffer_4 = args.p_.data;
+	{
+		for (ix c_1 = (ix)suri_block; c_1 < ((ix)args.partials_.len); c_1 += (ix)suri_blocks) {
+			f64 sum_1 = 0.0;
+			ix n_1 = suri_min_ix(2048, SUB(ix, (ix)args.q_.len, MUL(ix, c_1, 2048)));
+			for (ix j_1 = (ix)suri_thread; j_1 < n_1; j_1 += (ix)suri_threads) {
+				ix i_1 = ADD(ix, MUL(ix, c_1, 2048), j_1);
+				f64 row_1 = 0.0;
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.a_.Starts_.len), 0);
+				ix i_2 = ADD(ix, i_1, 1);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.a_.Starts_.len), 1);
+				i32 first_1 = buffer_1[i_1];
+				i32 end_1 = buffer_1[i_2];
+				i32 next_1 = first_1;
+				{
+					if ((first_1 < SUB(i32, suri_max_i32(end_1, -2147483645), 3)) && ((((((((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull) && (suri_assumed(4) || (((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull))) && (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)((ix)first_1)) < ((u64)((ix)args.a_.Values_.len)))) && (suri_assumed(4) || (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.a_.Columns_.len)))) && (suri_assumed(4) || (((u64)((ix)first_1)) < ((u64)((ix)args.a_.Columns_.len)))))) {
+						ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483633), 15); first_2 += 16) {
+							array16_i32 loaded_1 = ZERO(array16_i32);
+							b8 passed_1 = (b8)1;
+							UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+								loaded_1.at[round_1] = buffer_2[i_3];
+								i32 loaded_2 = loaded_1.at[round_1];
+								ix i_4 = (ix)loaded_2;
+								passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.p_.len)));
+							}
+							if (!passed_1) { goto multiply_done_2; }
+							array16_f64 loaded_2 = ZERO(array16_f64);
+							array16_f64 loaded_3 = ZERO(array16_f64);
+							UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+								i32 loaded_4 = loaded_1.at[round_1];
+								ix i_4 = (ix)loaded_4;
+								loaded_2.at[round_1] = buffer_3[i_3];
+								loaded_3.at[round_1] = buffer_4[i_4];
+							}
+							UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+								f64 loaded_4 = loaded_2.at[round_1];
+								f64 loaded_5 = loaded_3.at[round_1];
+								row_1 = row_1 + (loaded_4 * loaded_5);
+							}
+							next_1 = ADD(i32, first_2, 16);
+						}
+						ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483645), 3); first_2 += 4) {
+							array4_i32 loaded_1 = ZERO(array4_i32);
+							b8 passed_1 = (b8)1;
+							UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+								loaded_1.at[round_1] = buffer_2[i_3];
+								i32 loaded_2 = loaded_1.at[round_1];
+								ix i_4 = (ix)loaded_2;
+								passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.p_.len)));
+							}
+							if (!passed_1) { goto multiply_done_2; }
+							array4_f64 loaded_2 = ZERO(array4_f64);
+							array4_f64 loaded_3 = ZERO(array4_f64);
+							UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+								ix i_3 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
+								i32 loaded_4 = loaded_1.at[round_1];
+								ix i_4 = (ix)loaded_4;
+								loaded_2.at[round_1] = buffer_3[i_3];
+								loaded_3.at[round_1] = buffer_4[i_4];
+							}
+							UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+								f64 loaded_4 = loaded_2.at[round_1];
+								f64 loaded_5 = loaded_3.at[round_1];
+								row_1 = row_1 + (loaded_4 * loaded_5);
+							}
+							next_1 = ADD(i32, first_2, 4);
+						}
+					}
+				} multiply_done_2:;
+				ROLLED for (i32 k_1 = next_1; k_1 < end_1; k_1++) {
+					ix i_3 = (ix)k_1;
+					CHECK_LT((i64)i_3, (i64)((ix)args.a_.Values_.len), 2);
+					ix i_4 = (ix)k_1;
+					if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.a_.Columns_.len), 3);
+					ix i_5 = (ix)buffer_2[i_4];
+					CHECK_LT((i64)i_5, (i64)((ix)args.p_.len), 4);
+					row_1 = row_1 + (buffer_3[i_3] * buffer_4[i_5]);
+				}
+				if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.q_.len), 5);
+				args.q_.data[i_1] = row_1;
+				if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.len), 6);
+				sum_1 = sum_1 + (buffer_4[i_1] * row_1);
 			}
-			CHECK_LT(i_1, args.q_.len, 5);
-			args.q_.data[i_1] = row_1;
-			CHECK_LT(i_1, args.p_.len, 6);
-			sum_1 = sum_1 + (args.p_.data[i_1] * row_1);
+			f64 value_1 = sum_1;
+			f64 result_1 = suri_block_sum_f64(value_1);
+			if (((ix)suri_thread) == 0) { args.partials_.data[c_1] = result_1; }
+			if (suri_assumed(7)) { goto multiply_done_1; }
 		}
-		f64 value_1 = sum_1;
-		f64 result_1 = suri_block_sum_f64(value_1);
-		if (suri_thread == 0ll) { args.partials_.data[c_1] = result_1; }
-	}
+	} multiply_done_1:;
 }
-// Lines: multiply 0 0 1 2 3 3 4 5 6 6 6 6 6 7 8 8 8 8 8 8 8 8 10 10 11 11 11 13 13 keep 1 2 multiply 0
+// Lines: multiply 0 0 0 0 0 0 0 1 2 2 3 3 5 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 7 7 8 8 8 8 8 8 8 10 10 11 11 11 13 13 keep 1 2 2 2 multiply 0
 
 // Kernel main.chooseStep
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_6c824f18> suri_launch) {
 	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.partials_.data;
 	f64 sum_1 = 0.0;
-	OVERLAP for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
-		sum_1 = sum_1 + args.partials_.data[i_1];
+	OVERLAP for (ix i_1 = (ix)suri_thread; i_1 < ((ix)args.partials_.len); i_1 += (ix)suri_threads) {
+		sum_1 = sum_1 + buffer_1[i_1];
 	}
 	f64 result_1 = suri_block_sum_f64(sum_1);
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.s_.len, 0);
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 0);
 		f64 a_1 = (*args.s_.data).Residual_;
 		f64 result_2 = 0.0;
 		{
@@ -191,59 +295,58 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			result_2 = suri_divide_f64(a_1, result_1);
 		} quotient_done_1:;
-		f64 result_3 = result_2;
-		CHECK_LT(0ll, args.s_.len, 1);
-		(*args.s_.data).Alpha_ = result_3;
+		(*args.s_.data).Alpha_ = result_2;
 	}
 }
-// Lines: chooseStep 0 0 total 1 2 3 3 3 chooseStep 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseStep 2 2 2 2 0
+// Lines: chooseStep 0 0 0 total 1 2 3 3 3 chooseStep 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseStep 2 2 0
 
 // Kernel main.descend
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_adbd6186> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.s_.len, 0);
-	f64 alpha_1 = (*args.s_.data).Alpha_;
-	for (i64 c_1 = suri_block; c_1 < args.partials_.len; c_1 += suri_blocks) {
-		f64 sum_1 = 0.0;
-		i64 n_1 = suri_min_i64(2048ll, SUB(i64, args.x_.len, MUL(i64, c_1, 2048ll)));
-		if (((((((((((u64)SUB(i64, SUB(i64, n_1, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.p_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.p_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.r_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.r_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, c_1, 2048ll), suri_thread), SUB(i64, n_1, suri_thread)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, c_1, 2048ll), suri_thread)) < ((u64)args.q_.len))) {
-			for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
-				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-				args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * args.p_.data[i_1]);
-				args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * args.q_.data[i_1]);
+	ptr_f64 SURI_RESTRICT buffer_1 = args.p_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.q_.data;
+	ptr_struct24_dc91f878 SURI_RESTRICT buffer_3 = args.s_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 0);
+	f64 alpha_1 = (*buffer_3).Alpha_;
+	{
+		for (ix c_1 = (ix)suri_block; c_1 < ((ix)args.partials_.len); c_1 += (ix)suri_blocks) {
+			f64 sum_1 = 0.0;
+			ix n_1 = suri_min_ix(2048, SUB(ix, (ix)args.x_.len, MUL(ix, c_1, 2048)));
+			if (!((((((((((((suri_assumed(3) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull)) && (suri_assumed(4) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull))) && (suri_assumed(5) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, n_1, 1), (ix)suri_thread))) < 72057594037927936ull))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.p_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.p_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.r_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.r_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread), SUB(ix, n_1, (ix)suri_thread)), -1)) < ((u64)((ix)args.q_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, MUL(ix, c_1, 2048), (ix)suri_thread)) < ((u64)((ix)args.q_.len)))))) {
+				ROLLED for (ix j_1 = (ix)suri_thread; j_1 < n_1; j_1 += (ix)suri_threads) {
+					ix i_1 = ADD(ix, MUL(ix, c_1, 2048), j_1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.p_.len), 2);
+					if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.len), 3);
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.q_.len), 4);
+				}
+			}
+			for (ix j_1 = (ix)suri_thread; j_1 < n_1; j_1 += (ix)suri_threads) {
+				ix i_1 = ADD(ix, MUL(ix, c_1, 2048), j_1);
+				args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * buffer_1[i_1]);
+				args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * buffer_2[i_1]);
 				sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
 			}
-		} else {
-			ROLLED for (i64 j_1 = suri_thread; j_1 < n_1; j_1 += suri_threads) {
-				i64 i_1 = ADD(i64, MUL(i64, c_1, 2048ll), j_1);
-				CHECK_LT(i_1, args.x_.len, 1);
-				CHECK_LT(i_1, args.p_.len, 2);
-				args.x_.data[i_1] = args.x_.data[i_1] + (alpha_1 * args.p_.data[i_1]);
-				CHECK_LT(i_1, args.r_.len, 3);
-				CHECK_LT(i_1, args.q_.len, 4);
-				args.r_.data[i_1] = args.r_.data[i_1] - (alpha_1 * args.q_.data[i_1]);
-				CHECK_LT(i_1, args.r_.len, 5);
-				CHECK_LT(i_1, args.r_.len, 6);
-				sum_1 = sum_1 + (args.r_.data[i_1] * args.r_.data[i_1]);
-			}
+			f64 value_1 = sum_1;
+			f64 result_1 = suri_block_sum_f64(value_1);
+			if (((ix)suri_thread) == 0) { args.partials_.data[c_1] = result_1; }
+			if (suri_assumed(7)) { goto descend_done_1; }
 		}
-		f64 value_1 = sum_1;
-		f64 result_1 = suri_block_sum_f64(value_1);
-		if (suri_thread == 0ll) { args.partials_.data[c_1] = result_1; }
-	}
+	} descend_done_1:;
 }
-// Lines: descend 0 0 1 1 2 3 4 4 4 5 6 7 8 8 8 4 5 6 6 6 7 7 7 8 8 8 8 8 10 10 keep 1 2 descend 0
+// Lines: descend 0 0 0 0 0 1 1 1 2 3 3 3 4 4 6 6 7 7 7 7 4 4 6 7 8 8 10 10 keep 1 2 2 2 descend 0
 
 // Kernel main.chooseTurn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_6c824f18> suri_launch) {
 	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.partials_.data;
 	f64 sum_1 = 0.0;
-	OVERLAP for (i64 i_1 = suri_thread; i_1 < args.partials_.len; i_1 += suri_threads) {
-		sum_1 = sum_1 + args.partials_.data[i_1];
+	OVERLAP for (ix i_1 = (ix)suri_thread; i_1 < ((ix)args.partials_.len); i_1 += (ix)suri_threads) {
+		sum_1 = sum_1 + buffer_1[i_1];
 	}
 	f64 result_1 = suri_block_sum_f64(sum_1);
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.s_.len, 0);
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 0);
 		f64 b_1 = (*args.s_.data).Residual_;
 		f64 result_2 = 0.0;
 		{
@@ -253,40 +356,44 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			result_2 = suri_divide_f64(result_1, b_1);
 		} quotient_done_1:;
-		f64 result_3 = result_2;
-		CHECK_LT(0ll, args.s_.len, 1);
-		CHECK_LT(0ll, args.s_.len, 2);
-		(*args.s_.data).Beta_ = result_3;
+		(*args.s_.data).Beta_ = result_2;
 		(*args.s_.data).Residual_ = result_1;
 	}
 }
-// Lines: chooseTurn 0 0 total 1 2 3 3 3 chooseTurn 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseTurn 2 2 2 2 2 2 0
+// Lines: chooseTurn 0 0 0 total 1 2 3 3 3 chooseTurn 1 2 2 quotient 0 0 1 2 2 2 4 4 chooseTurn 2 2 2 0
 
 // Kernel main.turn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_814c44a8> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.s_.len, 0);
-	f64 beta_1 = (*args.s_.data).Beta_;
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.p_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.p_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.r_.len)))) {
-			f64 loaded_1 = args.r_.data[first_1];
-			f64 loaded_2 = args.p_.data[first_1];
-			f64 loaded_3 = args.r_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_4 = args.p_.data[ADD(i64, first_1, suri_threads)];
-			f64 loaded_5 = args.r_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_6 = args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f64 loaded_7 = args.r_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f64 loaded_8 = args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.p_.data[first_1] = loaded_1 + (beta_1 * loaded_2);
-			args.p_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + (beta_1 * loaded_4);
-			args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + (beta_1 * loaded_6);
-			args.p_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + (beta_1 * loaded_8);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.p_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.r_.len, 1);
-				args.p_.data[i_1] = args.r_.data[i_1] + (beta_1 * args.p_.data[i_1]);
-			}
+	ptr_f64 SURI_RESTRICT buffer_1 = args.p_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.r_.data;
+	ptr_struct24_dc91f878 SURI_RESTRICT buffer_3 = args.s_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.s_.len), 0);
+	f64 beta_1 = (*buffer_3).Beta_;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.p_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.p_.len)) && ((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.r_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					array4_f64 loaded_2 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_3 = loaded_1.at[round_1];
+						f64 loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3 + (beta_1 * loaded_4);
+					}
+					goto turn_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.p_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.len), 1);
+					buffer_1[i_1] = buffer_2[i_1] + (beta_1 * buffer_1[i_1]);
+				}
+			} turn_done_2:;
+			if (suri_assumed(4)) { goto turn_done_1; }
 		}
-	}
+	} turn_done_1:;
 }
-// Lines: turn 0 0 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 3 0
+// Lines: turn 0 0 0 0 0 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 0

@@ -39,7 +39,7 @@ SURI_KERNEL(main__multiply, struct144_7d1347b7) {
 			CHECK_LT(i_2, args.a_.Starts_.len, 1);
 			i32 first_2 = args.a_.Starts_.data[i_1];
 			i32 end_2 = args.a_.Starts_.data[i_2];
-			if (((((((u64)SUB(i64, SUB(i64, (i64)end_2, (i64)first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, (i64)first_2, SUB(i64, (i64)end_2, (i64)first_2)), -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)first_2) < ((u64)args.a_.Values_.len))) && (((u64)ADD(i64, ADD(i64, (i64)first_2, SUB(i64, (i64)end_2, (i64)first_2)), -1ll)) < ((u64)args.a_.Columns_.len))) && (((u64)first_2) < ((u64)args.a_.Columns_.len))) {
+			if (((((((u64)SUB(i64, SUB(i64, (i64)end_2, 1ll), (i64)first_2)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.a_.Values_.len))) && (((u64)first_2) < ((u64)args.a_.Values_.len))) && (((u64)ADD(i64, (i64)end_2, -1ll)) < ((u64)args.a_.Columns_.len))) && (((u64)first_2) < ((u64)args.a_.Columns_.len))) {
 				for (i32 k_1 = first_2; k_1 < end_2; k_1++) {
 					i64 i_3 = (i64)k_1;
 					i64 i_4 = (i64)k_1;
@@ -97,9 +97,7 @@ SURI_KERNEL(main__chooseStep, struct48_6c824f18) {
 			}
 			result_2 = a_1 / result_1;
 		} quotient_done_1:;
-		f64 result_3 = result_2;
-		CHECK_LT(0ll, args.s_.len, 1);
-		(*args.s_.data).Alpha_ = result_3;
+		(*args.s_.data).Alpha_ = result_2;
 	}
 }
 SURI_ENTRIES(main__chooseStep, struct48_6c824f18)
@@ -141,8 +139,6 @@ SURI_KERNEL(main__descend, struct144_adbd6186) {
 				CHECK_LT(i_1, args.r_.len, 3);
 				CHECK_LT(i_1, args.q_.len, 4);
 				args.r_.data[i_1] = args.r_.data[i_1] - UNFUSED(alpha_1 * args.q_.data[i_1]);
-				CHECK_LT(i_1, args.r_.len, 5);
-				CHECK_LT(i_1, args.r_.len, 6);
 				sum_parts_1.at[j_1 & 15ll] = sum_parts_1.at[j_1 & 15ll] + UNFUSED(args.r_.data[i_1] * args.r_.data[i_1]);
 			}
 		}
@@ -181,10 +177,7 @@ SURI_KERNEL(main__chooseTurn, struct48_6c824f18) {
 			}
 			result_2 = result_1 / b_1;
 		} quotient_done_1:;
-		f64 result_3 = result_2;
-		CHECK_LT(0ll, args.s_.len, 1);
-		CHECK_LT(0ll, args.s_.len, 2);
-		(*args.s_.data).Beta_ = result_3;
+		(*args.s_.data).Beta_ = result_2;
 		(*args.s_.data).Residual_ = result_1;
 	}
 }
@@ -196,7 +189,7 @@ SURI_KERNEL(main__turn, struct72_814c44a8) {
 	f64 beta_1 = (*args.s_.data).Beta_;
 	i64 first_1 = suri_share(args.p_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.p_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.r_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.r_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.p_.data[i_1] = args.r_.data[i_1] + UNFUSED(beta_1 * args.p_.data[i_1]);
 		}

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -88,15 +119,16 @@ template <class Args> struct suri_params {
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
-
+#if __CUDA_ARCH__ >= 800
 SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
+	asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
 }
+#else
+SURI_FN f32 suri_max_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fmaxf(a, b); }
+#endif
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
@@ -117,8 +149,9 @@ SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __red
 SURI_FN f32 suri_atomic_add_f32(f32 *p, f32 v) { return atomicAdd(p, v); }
 
 typedef f32 *ptr_f32;
-typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef b8 *ptr_b8;
+typedef struct { f32 at[4]; } array4_f32;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
 typedef struct { slice_f32 grad_; slice_f32 total_; slice_f32 out_; slice_b8 clicked_; } struct96_135cbe1b;
 SURI_ASSERT(sizeof(struct96_135cbe1b) == 96);
@@ -126,75 +159,90 @@ SURI_ASSERT(sizeof(struct96_135cbe1b) == 96);
 // Kernel main.learn
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_135cbe1b> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.grad_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.total_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.out_.data;
+	ptr_b8 SURI_RESTRICT buffer_4 = args.clicked_.data;
 	f32 loss_1 = 0.0f;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.clicked_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_2 = MUL(i64, i_1, 17ll);
-		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
-		CHECK_LE(i_3, args.out_.cap, 0);
-		CHECK_LE(i_2, i_3, 0);
-		i64 i_4 = MUL(i64, i_1, 17ll);
-		i64 i_5 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
-		CHECK_LE(i_5, args.grad_.cap, 1);
-		CHECK_LE(i_4, i_5, 1);
-		ptr_f32 sample_data_1 = args.out_.data + i_2;
-		i64 sample_len_1 = SUB(i64, i_3, i_2);
-		ptr_f32 g_data_1 = args.grad_.data + i_4;
-		i64 g_len_1 = SUB(i64, i_5, i_4);
-		CHECK_LT(16ll, sample_len_1, 2);
-		f32 logit_1 = sample_data_1[16ll];
-		if ((7ull < ((u64)sample_len_1)) && (15ull < ((u64)sample_len_1))) {
-			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_6 = ADD(i64, 8ll, k_1);
-				logit_1 = logit_1 + (sample_data_1[k_1] * sample_data_1[i_6]);
-			}
-		} else {
-			ROLLED for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				CHECK_LT(k_1, sample_len_1, 3);
-				i64 i_6 = ADD(i64, 8ll, k_1);
-				CHECK_LT(i_6, sample_len_1, 4);
-				logit_1 = logit_1 + (sample_data_1[k_1] * sample_data_1[i_6]);
-			}
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.clicked_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.clicked_.len)) && (suri_assumed(0) && ((((((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 4238682002231055ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 4238682002231055ull))) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 4238682002231055ull))) && (suri_assumed(2) || (((u64)ADD(ix, MUL(ix, ADD(ix, first_1, 1), 17), MUL(ix, 17, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))))) <= ((u64)((ix)args.out_.cap))))) && (suri_assumed(2) || (((u64)MUL(ix, ADD(ix, first_1, 1), 17)) <= ((u64)((ix)args.out_.cap))))) && (suri_assumed(3) || (((u64)((i64)ADD(ix, MUL(ix, first_1, 17), MUL(ix, 17, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))))) <= 2305843009213693952ull))) && (suri_assumed(3) || (((u64)((i64)MUL(ix, first_1, 17))) <= 2305843009213693952ull))) && (suri_assumed(3) || (((u64)((i64)SUB(ix, MUL(ix, ADD(ix, first_1, 1), 17), MUL(ix, first_1, 17)))) <= 2305843009213693952ull))) && (suri_assumed(4) || (((u64)ADD(ix, MUL(ix, ADD(ix, first_1, 1), 17), MUL(ix, 17, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))))) <= ((u64)((ix)args.grad_.cap))))) && (suri_assumed(4) || (((u64)MUL(ix, ADD(ix, first_1, 1), 17)) <= ((u64)((ix)args.grad_.cap))))))) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix i_1 = MUL(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), 17);
+						ptr_f32 sample_data_1 = buffer_3 + i_1;
+						loaded_1.at[round_1] = sample_data_1[16ll];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix i_1 = MUL(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), 17);
+						ix i_2 = MUL(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), 17);
+						ptr_f32 sample_data_1 = buffer_3 + i_1;
+						ptr_f32 g_data_1 = buffer_1 + i_2;
+						f32 loaded_2 = loaded_1.at[round_1];
+						f32 logit_1 = loaded_2;
+						for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+							ix i_3 = ADD(ix, 8, (ix)k_1);
+							logit_1 = logit_1 + (sample_data_1[k_1] * sample_data_1[i_3]);
+						}
+						f32 miss_1 = suri_divide_f32(1.0f, 1.0f + expf(-logit_1));
+						if (buffer_4[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]) { miss_1 = miss_1 - 1.0f; }
+						for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+							ix i_3 = ADD(ix, 8, (ix)k_1);
+							ix i_4 = ADD(ix, 8, (ix)k_1);
+							ptr_f32 p_1 = g_data_1 + k_1;
+							f32 value_1 = miss_1 * sample_data_1[i_3];
+							ptr_f32 p_2 = g_data_1 + i_4;
+							f32 value_2 = miss_1 * sample_data_1[k_1];
+							*p_1 = value_1;
+							*p_2 = value_2;
+						}
+						g_data_1[16ll] = miss_1;
+						loss_1 = loss_1 - logf(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
+					}
+					goto learn_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.clicked_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					ix i_2 = MUL(ix, i_1, 17);
+					ix i_3 = MUL(ix, ADD(ix, i_1, 1), 17);
+					if (!suri_assumed(2)) CHECK_LE((i64)i_3, (i64)((ix)args.out_.cap), 0);
+					if (!suri_assumed(3)) CHECK_LE((i64)i_2, (i64)i_3, 0);
+					ix i_4 = MUL(ix, i_1, 17);
+					ix i_5 = MUL(ix, ADD(ix, i_1, 1), 17);
+					if (!suri_assumed(4)) CHECK_LE((i64)i_5, (i64)((ix)args.grad_.cap), 1);
+					ptr_f32 sample_data_1 = buffer_3 + i_2;
+					ptr_f32 g_data_1 = buffer_1 + i_4;
+					f32 logit_1 = sample_data_1[16ll];
+					for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+						ix i_6 = ADD(ix, 8, (ix)k_1);
+						logit_1 = logit_1 + (sample_data_1[k_1] * sample_data_1[i_6]);
+					}
+					f32 miss_1 = suri_divide_f32(1.0f, 1.0f + expf(-logit_1));
+					if (buffer_4[i_1]) { miss_1 = miss_1 - 1.0f; }
+					for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+						ix i_6 = ADD(ix, 8, (ix)k_1);
+						ix i_7 = ADD(ix, 8, (ix)k_1);
+						ptr_f32 p_1 = g_data_1 + k_1;
+						f32 value_1 = miss_1 * sample_data_1[i_6];
+						ptr_f32 p_2 = g_data_1 + i_7;
+						f32 value_2 = miss_1 * sample_data_1[k_1];
+						*p_1 = value_1;
+						*p_2 = value_2;
+					}
+					g_data_1[16ll] = miss_1;
+					loss_1 = loss_1 - logf(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
+				}
+			} learn_done_2:;
+			if (suri_assumed(6)) { goto learn_done_1; }
 		}
-		f32 miss_1 = suri_divide_f32(1.0f, 1.0f + expf(-logit_1));
-		if (args.clicked_.data[i_1]) { miss_1 = miss_1 - 1.0f; }
-		if ((((7ull < ((u64)sample_len_1)) && (15ull < ((u64)sample_len_1))) && (7ull < ((u64)g_len_1))) && (15ull < ((u64)g_len_1))) {
-			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_6 = ADD(i64, 8ll, k_1);
-				i64 i_7 = ADD(i64, 8ll, k_1);
-				ptr_f32 p_1 = g_data_1 + k_1;
-				f32 value_1 = miss_1 * sample_data_1[i_6];
-				ptr_f32 p_2 = g_data_1 + i_7;
-				f32 value_2 = miss_1 * sample_data_1[k_1];
-				*p_1 = value_1;
-				*p_2 = value_2;
-			}
-		} else {
-			ROLLED for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-				i64 i_6 = ADD(i64, 8ll, k_1);
-				CHECK_LT(i_6, sample_len_1, 5);
-				CHECK_LT(k_1, sample_len_1, 6);
-				CHECK_LT(k_1, g_len_1, 7);
-				i64 i_7 = ADD(i64, 8ll, k_1);
-				CHECK_LT(i_7, g_len_1, 8);
-				ptr_f32 p_1 = g_data_1 + k_1;
-				f32 value_1 = miss_1 * sample_data_1[i_6];
-				ptr_f32 p_2 = g_data_1 + i_7;
-				f32 value_2 = miss_1 * sample_data_1[k_1];
-				*p_1 = value_1;
-				*p_2 = value_2;
-			}
-		}
-		CHECK_LT(16ll, g_len_1, 9);
-		g_data_1[16ll] = miss_1;
-		loss_1 = loss_1 - logf(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
-	}
+	} learn_done_1:;
 	f32 result_1 = suri_warp_sum_f32(loss_1);
 	loss_1 = result_1;
-	if ((suri_thread & 31ll) == 0ll) {
-		CHECK_LT(0ll, args.total_.len, 10);
-		ptr_f32 p_1 = args.total_.data + 0ll;
+	if ((((ix)suri_thread) & 31) == 0) {
+		if (!suri_assumed(5)) CHECK_LT(0ll, (i64)((ix)args.total_.len), 10);
+		ptr_f32 p_1 = buffer_2 + 0ll;
 		f32 v_1 = loss_1;
-		f32 result_2 = suri_atomic_add_f32(p_1, v_1);
+		suri_atomic_add_f32(p_1, v_1);
 	}
 }
-// Lines: learn 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 predict 1 1 1 2 3 3 3 3 2 3 3 3 3 3 3 learn 4 5 6 8 9 9 9 9 9 9 9 9 9 9 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 11 11 12 12 12 14 14 15 15 15 15 15 0
+// Lines: learn 0 0 0 0 0 0 1 1 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 predict 1 2 2 3 3 learn 4 5 8 8 8 9 9 9 9 9 9 9 11 12 12 12 12 2 2 2 3 3 3 3 3 3 3 predict 1 2 2 3 3 learn 4 5 8 8 8 9 9 9 9 9 9 9 11 12 12 12 12 12 12 12 14 14 15 15 15 15 15 0

@@ -70,13 +70,13 @@ SURI_KERNEL(main__learn, struct96_135cbe1b) {
 	i64 end_1 = suri_share(args.clicked_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f32 loss_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((((MUL(i64, args.out_.cap, 4ll) <= 8581545984ll) && (MUL(i64, args.grad_.cap, 4ll) <= 8581545984ll)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.clicked_.data), args.clicked_.cap, (b8)0))) && (((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 4238682002231055ull) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= ((u64)args.out_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, MUL(i64, first_1, 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= 2305843009213693952ull)) && (((u64)MUL(i64, first_1, 17ll)) <= 2305843009213693952ull)) && (((u64)ADD(i64, SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, first_1, 17ll)), -17ll)) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, first_1, 17ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) <= ((u64)args.grad_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.grad_.cap)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 1ll, 8ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((((MUL(i64, args.out_.cap, 4ll) <= 8581545984ll) && (MUL(i64, args.grad_.cap, 4ll) <= 8581545984ll)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.out_.data), MUL(i64, args.out_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.grad_.data), MUL(i64, args.grad_.cap, 4ll), suri_address(args.clicked_.data), args.clicked_.cap, (b8)0))) && ((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 4238682002231055ull) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, 1ll), first_1)))) <= ((u64)args.out_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, MUL(i64, first_1, 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, 1ll), first_1)))) <= 2305843009213693952ull)) && (((u64)MUL(i64, first_1, 17ll)) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, first_1, 17ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_1, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, 1ll), first_1)))) <= ((u64)args.grad_.cap))) && (((u64)MUL(i64, ADD(i64, first_1, 1ll), 17ll)) <= ((u64)args.grad_.cap)))) {
 		i64 reached_1 = SURI_AT_LEVEL(learn_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.out_.data), suri_address(args.grad_.data), suri_address(args.clicked_.data), suri_address(&loss_parts_1));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if (((((((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 4238682002231055ull) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_2), 1ll)))) <= ((u64)args.out_.cap))) && (((u64)MUL(i64, ADD(i64, first_2, 1ll), 17ll)) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, MUL(i64, first_2, 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_2), 1ll)))) <= 2305843009213693952ull)) && (((u64)MUL(i64, first_2, 17ll)) <= 2305843009213693952ull)) && (((u64)ADD(i64, SUB(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, first_2, 17ll)), -17ll)) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, first_2, 17ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, first_2), 1ll)))) <= ((u64)args.grad_.cap))) && (((u64)MUL(i64, ADD(i64, first_2, 1ll), 17ll)) <= ((u64)args.grad_.cap))) {
+	if ((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 4238682002231055ull) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, 1ll), first_2)))) <= ((u64)args.out_.cap))) && (((u64)MUL(i64, ADD(i64, first_2, 1ll), 17ll)) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, MUL(i64, first_2, 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, 1ll), first_2)))) <= 2305843009213693952ull)) && (((u64)MUL(i64, first_2, 17ll)) <= 2305843009213693952ull)) && (((u64)SUB(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, first_2, 17ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, MUL(i64, ADD(i64, first_2, 1ll), 17ll), MUL(i64, 17ll, SUB(i64, SUB(i64, end_1, 1ll), first_2)))) <= ((u64)args.grad_.cap))) && (((u64)MUL(i64, ADD(i64, first_2, 1ll), 17ll)) <= ((u64)args.grad_.cap))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f32 loss_2 = -0.0f;
 			i64 i_2 = MUL(i64, i_1, 17ll);
@@ -84,9 +84,7 @@ SURI_KERNEL(main__learn, struct96_135cbe1b) {
 			i64 i_4 = MUL(i64, i_1, 17ll);
 			i64 i_5 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
 			ptr_f32 sample_data_1 = args.out_.data + i_2;
-			i64 sample_len_1 = SUB(i64, i_3, i_2);
 			ptr_f32 g_data_1 = args.grad_.data + i_4;
-			i64 g_len_1 = SUB(i64, i_5, i_4);
 			f32 logit_1 = sample_data_1[16ll];
 			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
 				i64 i_6 = ADD(i64, 8ll, k_1);
@@ -118,56 +116,25 @@ SURI_KERNEL(main__learn, struct96_135cbe1b) {
 			i64 i_4 = MUL(i64, i_1, 17ll);
 			i64 i_5 = MUL(i64, ADD(i64, i_1, 1ll), 17ll);
 			CHECK_LE(i_5, args.grad_.cap, 1);
-			CHECK_LE(i_4, i_5, 1);
 			ptr_f32 sample_data_1 = args.out_.data + i_2;
-			i64 sample_len_1 = SUB(i64, i_3, i_2);
 			ptr_f32 g_data_1 = args.grad_.data + i_4;
-			i64 g_len_1 = SUB(i64, i_5, i_4);
-			CHECK_LT(16ll, sample_len_1, 2);
 			f32 logit_1 = sample_data_1[16ll];
-			if ((7ull < ((u64)sample_len_1)) && (15ull < ((u64)sample_len_1))) {
-				for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-					i64 i_6 = ADD(i64, 8ll, k_1);
-					logit_1 = logit_1 + UNFUSED(sample_data_1[k_1] * sample_data_1[i_6]);
-				}
-			} else {
-				ROLLED for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-					CHECK_LT(k_1, sample_len_1, 3);
-					i64 i_6 = ADD(i64, 8ll, k_1);
-					CHECK_LT(i_6, sample_len_1, 4);
-					logit_1 = logit_1 + UNFUSED(sample_data_1[k_1] * sample_data_1[i_6]);
-				}
+			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				i64 i_6 = ADD(i64, 8ll, k_1);
+				logit_1 = logit_1 + UNFUSED(sample_data_1[k_1] * sample_data_1[i_6]);
 			}
 			f32 miss_1 = 1.0f / (1.0f + suri_exp_f32(-logit_1));
 			if (args.clicked_.data[i_1]) { miss_1 = miss_1 - 1.0f; }
-			if ((((7ull < ((u64)sample_len_1)) && (15ull < ((u64)sample_len_1))) && (7ull < ((u64)g_len_1))) && (15ull < ((u64)g_len_1))) {
-				for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-					i64 i_6 = ADD(i64, 8ll, k_1);
-					i64 i_7 = ADD(i64, 8ll, k_1);
-					ptr_f32 p_1 = g_data_1 + k_1;
-					f32 value_1 = UNFUSED(miss_1 * sample_data_1[i_6]);
-					ptr_f32 p_2 = g_data_1 + i_7;
-					f32 value_2 = UNFUSED(miss_1 * sample_data_1[k_1]);
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
-			} else {
-				ROLLED for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
-					i64 i_6 = ADD(i64, 8ll, k_1);
-					CHECK_LT(i_6, sample_len_1, 5);
-					CHECK_LT(k_1, sample_len_1, 6);
-					CHECK_LT(k_1, g_len_1, 7);
-					i64 i_7 = ADD(i64, 8ll, k_1);
-					CHECK_LT(i_7, g_len_1, 8);
-					ptr_f32 p_1 = g_data_1 + k_1;
-					f32 value_1 = UNFUSED(miss_1 * sample_data_1[i_6]);
-					ptr_f32 p_2 = g_data_1 + i_7;
-					f32 value_2 = UNFUSED(miss_1 * sample_data_1[k_1]);
-					*p_1 = value_1;
-					*p_2 = value_2;
-				}
+			for (i64 k_1 = 0ll; k_1 < 8ll; k_1++) {
+				i64 i_6 = ADD(i64, 8ll, k_1);
+				i64 i_7 = ADD(i64, 8ll, k_1);
+				ptr_f32 p_1 = g_data_1 + k_1;
+				f32 value_1 = UNFUSED(miss_1 * sample_data_1[i_6]);
+				ptr_f32 p_2 = g_data_1 + i_7;
+				f32 value_2 = UNFUSED(miss_1 * sample_data_1[k_1]);
+				*p_1 = value_1;
+				*p_2 = value_2;
 			}
-			CHECK_LT(16ll, g_len_1, 9);
 			g_data_1[16ll] = miss_1;
 			loss_2 = loss_2 - suri_log_f32(suri_max_f32(1.0f - fabsf(miss_1), 0x1.ad7f2ap-24f));
 			loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] = loss_parts_1.at[SUB(i64, i_1, first_1) & 15ll] + loss_2;
@@ -178,7 +145,7 @@ SURI_KERNEL(main__learn, struct96_135cbe1b) {
 	CHECK_LT(0ll, args.total_.len, 10);
 	ptr_f32 p_1 = args.total_.data + 0ll;
 	f32 v_1 = loss_1;
-	f32 result_1 = suri_atomic_add_f32(p_1, v_1);
+	suri_atomic_add_f32(p_1, v_1);
 }
 SURI_ENTRIES(main__learn, struct96_135cbe1b)
 

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,15 +116,19 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
 
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 typedef f64 *ptr_f64;
+typedef struct { f64 at[4]; } array4_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_f64 next_; slice_f64 now_; i64 width_; f64 ratio_; } struct64_d076b797;
 SURI_ASSERT(sizeof(struct64_d076b797) == 64);
@@ -101,102 +136,70 @@ SURI_ASSERT(sizeof(struct64_d076b797) == 64);
 // Kernel main.diffuse
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct64_d076b797> suri_launch) {
 	SURI_BEGIN
-	CHECK_NE(args.width_, 0ll, 0);
-	i64 n_1 = SUB(i64, suri_div_i64(args.now_.len, args.width_), 2ll);
-	i64 n_2 = SUB(i64, args.width_, 2ll);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(n_2, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if (32ll <= cols_1) {
-		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 top_1 = MUL(i64, band_1, 4ll);
-			if ((ADD(i64, top_1, 4ll) <= rows_1) && (((((((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 2ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.width_, args.width_), suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.now_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_max_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), cols_1)) < ((u64)args.next_.len))) && (((u64)ADD(i64, ADD(i64, args.width_, suri_min_i64(MUL(i64, args.width_, SUB(i64, rows_1, 1ll)), 0ll)), 1ll)) < ((u64)args.next_.len)))) {
-				i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.width_), col_1), 1ll);
-				i64 i_2 = SUB(i64, i_1, args.width_);
-				i64 i_3 = SUB(i64, i_1, 1ll);
-				i64 i_4 = ADD(i64, i_1, 1ll);
-				i64 i_5 = ADD(i64, i_1, args.width_);
-				f64 loaded_1 = args.now_.data[i_1];
-				f64 loaded_2 = args.now_.data[i_2];
-				f64 loaded_3 = args.now_.data[i_3];
-				f64 loaded_4 = args.now_.data[i_4];
-				f64 loaded_5 = args.now_.data[i_5];
-				f64 loaded_6 = args.now_.data[i_1];
-				i64 i_6 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), args.width_), col_1), 1ll);
-				i64 i_7 = SUB(i64, i_6, args.width_);
-				i64 i_8 = SUB(i64, i_6, 1ll);
-				i64 i_9 = ADD(i64, i_6, 1ll);
-				i64 i_10 = ADD(i64, i_6, args.width_);
-				f64 loaded_7 = args.now_.data[i_6];
-				f64 loaded_8 = args.now_.data[i_7];
-				f64 loaded_9 = args.now_.data[i_8];
-				f64 loaded_10 = args.now_.data[i_9];
-				f64 loaded_11 = args.now_.data[i_10];
-				f64 loaded_12 = args.now_.data[i_6];
-				i64 i_11 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), args.width_), col_1), 1ll);
-				i64 i_12 = SUB(i64, i_11, args.width_);
-				i64 i_13 = SUB(i64, i_11, 1ll);
-				i64 i_14 = ADD(i64, i_11, 1ll);
-				i64 i_15 = ADD(i64, i_11, args.width_);
-				f64 loaded_13 = args.now_.data[i_11];
-				f64 loaded_14 = args.now_.data[i_12];
-				f64 loaded_15 = args.now_.data[i_13];
-				f64 loaded_16 = args.now_.data[i_14];
-				f64 loaded_17 = args.now_.data[i_15];
-				f64 loaded_18 = args.now_.data[i_11];
-				i64 i_16 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), args.width_), col_1), 1ll);
-				i64 i_17 = SUB(i64, i_16, args.width_);
-				i64 i_18 = SUB(i64, i_16, 1ll);
-				i64 i_19 = ADD(i64, i_16, 1ll);
-				i64 i_20 = ADD(i64, i_16, args.width_);
-				f64 loaded_19 = args.now_.data[i_16];
-				f64 loaded_20 = args.now_.data[i_17];
-				f64 loaded_21 = args.now_.data[i_18];
-				f64 loaded_22 = args.now_.data[i_19];
-				f64 loaded_23 = args.now_.data[i_20];
-				f64 loaded_24 = args.now_.data[i_16];
-				args.next_.data[i_1] = loaded_1 + (args.ratio_ * ((((loaded_2 + loaded_3) + loaded_4) + loaded_5) - (4.0 * loaded_6)));
-				args.next_.data[i_6] = loaded_7 + (args.ratio_ * ((((loaded_8 + loaded_9) + loaded_10) + loaded_11) - (4.0 * loaded_12)));
-				args.next_.data[i_11] = loaded_13 + (args.ratio_ * ((((loaded_14 + loaded_15) + loaded_16) + loaded_17) - (4.0 * loaded_18)));
-				args.next_.data[i_16] = loaded_19 + (args.ratio_ * ((((loaded_20 + loaded_21) + loaded_22) + loaded_23) - (4.0 * loaded_24)));
-			} else {
-				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.width_), col_1), 1ll);
-					CHECK_LT(i_1, args.now_.len, 1);
-					i64 i_2 = SUB(i64, i_1, args.width_);
-					CHECK_LT(i_2, args.now_.len, 2);
-					i64 i_3 = SUB(i64, i_1, 1ll);
-					CHECK_LT(i_3, args.now_.len, 3);
-					i64 i_4 = ADD(i64, i_1, 1ll);
-					CHECK_LT(i_4, args.now_.len, 4);
-					i64 i_5 = ADD(i64, i_1, args.width_);
-					CHECK_LT(i_5, args.now_.len, 5);
-					CHECK_LT(i_1, args.now_.len, 6);
-					CHECK_LT(i_1, args.next_.len, 7);
-					args.next_.data[i_1] = args.now_.data[i_1] + (args.ratio_ * ((((args.now_.data[i_2] + args.now_.data[i_3]) + args.now_.data[i_4]) + args.now_.data[i_5]) - (4.0 * args.now_.data[i_1])));
+	ptr_f64 SURI_RESTRICT buffer_1 = args.next_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.now_.data;
+	if (!suri_assumed(2)) CHECK_NE((i64)((ix)args.width_), 0ll, 0);
+	ix n_1 = SUB(ix, suri_choose_ix(suri_assumed(11), suri_quotient((ix)args.now_.len, (ix)args.width_), suri_div_ix((ix)args.now_.len, (ix)args.width_)), 2);
+	ix n_2 = SUB(ix, (ix)args.width_, 2);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	ix cols_1 = suri_max_ix(n_2, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				ROLLED for (ix first_1 = MUL(ix, (ix)suri_place1, (ix)suri_rounds); first_1 < rows_1; first_1 += MUL(ix, (ix)suri_stride1, (ix)suri_rounds)) {
+					{
+						if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < rows_1) && ((((((((((((((((suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(5) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(6) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(7) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (suri_assumed(8) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.now_.len))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.now_.len))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.now_.len))))) && (((suri_assumed(3) && suri_assumed(5)) && suri_assumed(6)) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 2)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, SUB(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(7) || (((u64)ADD(ix, ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), (ix)args.width_), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.now_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_max_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.next_.len))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.width_), col_1), suri_min_ix(MUL(ix, (ix)args.width_, SUB(ix, (ix)suri_rounds, 1)), 0)), 1)) < ((u64)((ix)args.next_.len)))))) {
+							array4_f64 loaded_1 = ZERO(array4_f64);
+							array4_f64 loaded_2 = ZERO(array4_f64);
+							array4_f64 loaded_3 = ZERO(array4_f64);
+							array4_f64 loaded_4 = ZERO(array4_f64);
+							array4_f64 loaded_5 = ZERO(array4_f64);
+							array4_f64 loaded_6 = ZERO(array4_f64);
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.width_), col_1), 1);
+								ix i_2 = SUB(ix, i_1, (ix)args.width_);
+								ix i_3 = SUB(ix, i_1, 1);
+								ix i_4 = ADD(ix, i_1, 1);
+								ix i_5 = ADD(ix, i_1, (ix)args.width_);
+								loaded_1.at[round_1] = buffer_2[i_1];
+								loaded_2.at[round_1] = buffer_2[i_2];
+								loaded_3.at[round_1] = buffer_2[i_3];
+								loaded_4.at[round_1] = buffer_2[i_4];
+								loaded_5.at[round_1] = buffer_2[i_5];
+								loaded_6.at[round_1] = buffer_2[i_1];
+							}
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.width_), col_1), 1);
+								f64 loaded_7 = loaded_1.at[round_1];
+								f64 loaded_8 = loaded_2.at[round_1];
+								f64 loaded_9 = loaded_3.at[round_1];
+								f64 loaded_10 = loaded_4.at[round_1];
+								f64 loaded_11 = loaded_5.at[round_1];
+								f64 loaded_12 = loaded_6.at[round_1];
+								buffer_1[i_1] = loaded_7 + (args.ratio_ * ((((loaded_8 + loaded_9) + loaded_10) + loaded_11) - (4.0 * loaded_12)));
+							}
+							goto diffuse_done_3;
+						}
+						ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(rows_1, ADD(ix, first_1, (ix)suri_rounds)); row_1++) {
+							ix i_1 = ADD(ix, ADD(ix, MUL(ix, ADD(ix, row_1, 1), (ix)args.width_), col_1), 1);
+							if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.now_.len), 1);
+							ix i_2 = SUB(ix, i_1, (ix)args.width_);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.now_.len), 2);
+							ix i_3 = SUB(ix, i_1, 1);
+							if (!suri_assumed(5)) CHECK_LT((i64)i_3, (i64)((ix)args.now_.len), 3);
+							ix i_4 = ADD(ix, i_1, 1);
+							if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)args.now_.len), 4);
+							ix i_5 = ADD(ix, i_1, (ix)args.width_);
+							if (!suri_assumed(7)) CHECK_LT((i64)i_5, (i64)((ix)args.now_.len), 5);
+							if (!suri_assumed(8)) CHECK_LT((i64)i_1, (i64)((ix)args.next_.len), 7);
+							buffer_1[i_1] = buffer_2[i_1] + (args.ratio_ * ((((buffer_2[i_2] + buffer_2[i_3]) + buffer_2[i_4]) + buffer_2[i_5]) - (4.0 * buffer_2[i_1])));
+						}
+					} diffuse_done_3:;
+					if (suri_assumed(10)) { goto diffuse_done_2; }
 				}
-			}
+			} diffuse_done_2:;
+			if (suri_assumed(9)) { goto diffuse_done_1; }
 		}
-	} else {
-		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, quotient_1, 1ll), args.width_), col_1), 1ll);
-			CHECK_LT(i_1, args.now_.len, 1);
-			i64 i_2 = SUB(i64, i_1, args.width_);
-			CHECK_LT(i_2, args.now_.len, 2);
-			i64 i_3 = SUB(i64, i_1, 1ll);
-			CHECK_LT(i_3, args.now_.len, 3);
-			i64 i_4 = ADD(i64, i_1, 1ll);
-			CHECK_LT(i_4, args.now_.len, 4);
-			i64 i_5 = ADD(i64, i_1, args.width_);
-			CHECK_LT(i_5, args.now_.len, 5);
-			CHECK_LT(i_1, args.now_.len, 6);
-			CHECK_LT(i_1, args.next_.len, 7);
-			args.next_.data[i_1] = args.now_.data[i_1] + (args.ratio_ * ((((args.now_.data[i_2] + args.now_.data[i_3]) + args.now_.data[i_4]) + args.now_.data[i_5]) - (4.0 * args.now_.data[i_1])));
-		}
-	}
+	} diffuse_done_1:;
 }
-// Lines: diffuse 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0
+// Lines: diffuse 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0

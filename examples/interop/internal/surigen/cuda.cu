@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -87,11 +118,9 @@ template <class Args> struct suri_params {
 
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
 
@@ -145,85 +174,85 @@ typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_f64 q_; i64 n_; } struct32_becf753b;
 SURI_ASSERT(sizeof(struct32_becf753b) == 32);
+typedef struct { f64 at[4]; } array4_f64;
 typedef struct { slice_f64 largest_; slice_f64 m_; i64 n_; } struct56_e270fb0f;
 SURI_ASSERT(sizeof(struct56_e270fb0f) == 56);
 
 // Kernel main.basis
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_becf753b> suri_launch) {
 	SURI_BEGIN
-	f64 step_1 = suri_divide_f64(0x1.921fb54442d18p+01, (f64)ADD(i64, args.n_, 1ll));
-	i64 rows_1 = suri_max_i64(args.n_, 0ll);
-	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if (32ll <= cols_1) {
-		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 top_1 = MUL(i64, band_1, 4ll);
-			if ((ADD(i64, top_1, 4ll) <= rows_1) && (((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.n_, 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.q_.len))) && (((u64)suri_min_i64(MUL(i64, args.n_, SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.q_.len)))) {
-				f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-				f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, top_1, 1ll), ADD(i64, col_1, 1ll))));
-				i64 i_1 = ADD(i64, MUL(i64, top_1, args.n_), col_1);
-				f64 result_3 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-				f64 result_4 = sin(step_1 * ((f64)MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), ADD(i64, col_1, 1ll))));
-				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.n_), col_1);
-				f64 result_5 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-				f64 result_6 = sin(step_1 * ((f64)MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), ADD(i64, col_1, 1ll))));
-				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.n_), col_1);
-				f64 result_7 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-				f64 result_8 = sin(step_1 * ((f64)MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), ADD(i64, col_1, 1ll))));
-				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.n_), col_1);
-				args.q_.data[i_1] = result_1 * result_2;
-				args.q_.data[i_2] = result_3 * result_4;
-				args.q_.data[i_3] = result_5 * result_6;
-				args.q_.data[i_4] = result_7 * result_8;
-			} else {
-				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-					f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll))));
-					i64 i_1 = ADD(i64, MUL(i64, row_1, args.n_), col_1);
-					CHECK_LT(i_1, args.q_.len, 0);
-					args.q_.data[i_1] = result_1 * result_2;
+	ptr_f64 SURI_RESTRICT buffer_1 = args.q_.data;
+	f64 step_1 = suri_divide_f64(0x1.921fb54442d18p+01, (f64)((i64)ADD(ix, (ix)args.n_, 1)));
+	ix rows_1 = suri_max_ix((ix)args.n_, 0);
+	ix cols_1 = suri_max_ix((ix)args.n_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)((i64)ADD(ix, (ix)args.n_, 1))));
+					f64 result_2 = sin(step_1 * ((f64)((i64)MUL(ix, ADD(ix, row_1, 1), ADD(ix, col_1, 1)))));
+					ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.n_), col_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.q_.len), 0);
+					buffer_1[i_1] = result_1 * result_2;
+					if (suri_assumed(4)) { goto basis_done_2; }
 				}
-			}
+			} basis_done_2:;
+			if (suri_assumed(3)) { goto basis_done_1; }
 		}
-	} else {
-		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
-			f64 result_1 = sqrt(suri_divide_f64(2.0, (f64)ADD(i64, args.n_, 1ll)));
-			f64 result_2 = sin(step_1 * ((f64)MUL(i64, ADD(i64, quotient_1, 1ll), ADD(i64, col_1, 1ll))));
-			i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
-			CHECK_LT(i_1, args.q_.len, 0);
-			args.q_.data[i_1] = result_1 * result_2;
-		}
-	}
+	} basis_done_1:;
 }
-// Lines: basis 0 0 1 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 2 2 3 3 3 3 3 3 3 0
+// Lines: basis 0 0 0 1 1 1 1 2 2 2 3 3 3 3 3 3 3 3 3 3 3 0
 
 // Kernel main.distance
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_e270fb0f> suri_launch) {
 	SURI_BEGIN
+	ptr_f64 SURI_RESTRICT buffer_1 = args.m_.data;
 	f64 mine_1 = 0.0;
-	i64 rows_1 = suri_max_i64(args.n_, 0ll);
-	i64 cols_1 = suri_max_i64(args.n_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
-		i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.n_), col_1);
-		CHECK_LT(i_1, args.m_.len, 0);
-		f64 value_1 = args.m_.data[i_1];
-		if (quotient_1 == col_1) { value_1 = value_1 - 1.0; }
-		mine_1 = suri_max_f64(mine_1, fabs(value_1));
-	}
+	ix rows_1 = suri_max_ix((ix)args.n_, 0);
+	ix cols_1 = suri_max_ix((ix)args.n_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				ROLLED for (ix first_1 = MUL(ix, (ix)suri_place1, (ix)suri_rounds); first_1 < rows_1; first_1 += MUL(ix, (ix)suri_stride1, (ix)suri_rounds)) {
+					{
+						if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < rows_1) && (((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.n_), col_1), suri_max_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.m_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.n_), col_1), suri_min_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.m_.len)))))) {
+							array4_f64 loaded_1 = ZERO(array4_f64);
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.n_), col_1);
+								loaded_1.at[round_1] = buffer_1[i_1];
+								f64 loaded_2 = loaded_1.at[round_1];
+								f64 value_1 = loaded_2;
+								if (ADD(ix, first_1, round_1) == col_1) { value_1 = value_1 - 1.0; }
+							}
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								f64 loaded_2 = loaded_1.at[round_1];
+								f64 value_1 = loaded_2;
+								if (ADD(ix, first_1, round_1) == col_1) { value_1 = value_1 - 1.0; }
+								mine_1 = suri_max_f64(mine_1, fabs(value_1));
+							}
+							goto distance_done_3;
+						}
+						ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(rows_1, ADD(ix, first_1, (ix)suri_rounds)); row_1++) {
+							ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.n_), col_1);
+							if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.m_.len), 0);
+							f64 value_1 = buffer_1[i_1];
+							if (row_1 == col_1) { value_1 = value_1 - 1.0; }
+							mine_1 = suri_max_f64(mine_1, fabs(value_1));
+						}
+					} distance_done_3:;
+					if (suri_assumed(5)) { goto distance_done_2; }
+				}
+			} distance_done_2:;
+			if (suri_assumed(4)) { goto distance_done_1; }
+		}
+	} distance_done_1:;
 	f64 result_1 = suri_block_max_f64(mine_1);
 	mine_1 = result_1;
-	if (suri_thread == 0ll) {
-		CHECK_LT(0ll, args.largest_.len, 1);
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.largest_.len), 1);
 		ptr_f64 p_1 = args.largest_.data + 0ll;
 		f64 v_1 = mine_1;
-		f64 result_2 = suri_atomic_max_f64(p_1, v_1);
+		suri_atomic_max_f64(p_1, v_1);
 	}
 }
-// Lines: distance 0 0 1 2 2 2 2 2 2 3 3 3 4 7 7 7 9 9 10 10 10 10 10 0
+// Lines: distance 0 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 2 3 4 5 5 5 3 4 7 7 7 7 2 2 3 3 4 7 7 7 7 7 7 7 7 7 7 9 9 10 10 10 10 10 0

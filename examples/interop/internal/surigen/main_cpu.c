@@ -70,13 +70,13 @@ SURI_KERNEL(main__basis, struct32_becf753b) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, row_1, -536870912ll)) <= 1073741823ull))) && (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len)))) {
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, row_1, -536870912ll)) <= 1073741823ull))) && (((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(basis_lanes1, suri_level)(suri_state, from_1, end_3, args.n_, step_1, row_1, suri_address(args.q_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
 		}
 		i64 first_2 = next_1;
-		if (((((u64)SUB(i64, SUB(i64, end_3, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), first_2)) < ((u64)args.q_.len))) {
+		if (((((u64)SUB(i64, SUB(i64, end_3, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), first_2), SUB(i64, end_3, first_2)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), first_2)) < ((u64)args.q_.len))) {
 			for (i64 col_1 = first_2; col_1 < end_3; col_1++) {
 				f64 result_1 = sqrt(2.0 / ((f64)ADD(i64, args.n_, 1ll)));
 				f64 result_2 = suri_sin_f64(UNFUSED(step_1 * ((f64)MUL(i64, ADD(i64, row_1, 1ll), ADD(i64, col_1, 1ll)))));
@@ -110,7 +110,7 @@ SURI_KERNEL(main__distance, struct56_e270fb0f) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		array16_f64 mine_parts_1 = MAKE(array16_f64, {mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1});
-		if (((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.m_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.m_.len))) {
+		if (((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.m_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.m_.len))) {
 			i64 count_1 = SUB(i64, suri_max_i64(end_3, from_1), from_1);
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 				LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
@@ -145,7 +145,7 @@ SURI_KERNEL(main__distance, struct56_e270fb0f) {
 	CHECK_LT(0ll, args.largest_.len, 1);
 	ptr_f64 p_1 = args.largest_.data + 0ll;
 	f64 v_1 = mine_1;
-	f64 result_1 = suri_atomic_max_f64(p_1, v_1);
+	suri_atomic_max_f64(p_1, v_1);
 }
 SURI_ENTRIES(main__distance, struct56_e270fb0f)
 

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,7 +116,10 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 typedef u32 *ptr_u32;
+typedef struct { u32 at[4]; } array4_u32;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_u32 cells_; slice_u32 edge_; slice_u32 halo_; } struct72_a54538ef;
 SURI_ASSERT(sizeof(struct72_a54538ef) == 72);
@@ -93,16 +127,41 @@ SURI_ASSERT(sizeof(struct72_a54538ef) == 72);
 // Kernel main.advance
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_a54538ef> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.cells_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(0ll, args.halo_.len, 0);
-		u32 cell_1 = args.cells_.data[i_1];
-		u32 halo_1 = *args.halo_.data;
-		args.cells_.data[i_1] = ((cell_1 * 31u) + halo_1) + 1u;
-		if (i_1 == 0ll) {
-			CHECK_LT(0ll, args.cells_.len, 1);
-			CHECK_LT(0ll, args.edge_.len, 2);
-			*args.edge_.data = *args.cells_.data;
+	ptr_u32 SURI_RESTRICT buffer_1 = args.cells_.data;
+	ptr_u32 SURI_RESTRICT buffer_2 = args.edge_.data;
+	ptr_u32 SURI_RESTRICT buffer_3 = args.halo_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.cells_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.cells_.len)) && (suri_assumed(0) && (((suri_assumed(2) || (0ull < ((u64)((ix)args.halo_.len)))) && (suri_assumed(3) || (0ull < ((u64)((ix)args.cells_.len))))) && (suri_assumed(4) || (0ull < ((u64)((ix)args.edge_.len))))))) {
+					array4_u32 loaded_1 = ZERO(array4_u32);
+					array4_u32 loaded_2 = ZERO(array4_u32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = *buffer_3;
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						u32 loaded_3 = loaded_1.at[round_1];
+						u32 loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ((loaded_3 * 31u) + loaded_4) + 1u;
+						if (ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)) == 0) { *buffer_2 = *buffer_1; }
+					}
+					goto advance_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.cells_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.halo_.len), 0);
+					u32 cell_1 = buffer_1[i_1];
+					u32 halo_1 = *buffer_3;
+					buffer_1[i_1] = ((cell_1 * 31u) + halo_1) + 1u;
+					if (i_1 == 0) {
+						if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.cells_.len), 1);
+						if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.edge_.len), 2);
+						*buffer_2 = *buffer_1;
+					}
+				}
+			} advance_done_2:;
+			if (suri_assumed(5)) { goto advance_done_1; }
 		}
-	}
+	} advance_done_1:;
 }
-// Lines: advance 0 0 1 2 2 2 2 3 4 4 4 4 4 0
+// Lines: advance 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 2 3 4 4 4 1 2 2 2 2 3 4 4 4 4 4 4 4 4 4 0

@@ -16,13 +16,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -73,6 +104,36 @@ SURI_FN u32 suri_hide(u32 x) {
 
 // Keeps arithmetic in 32 bits. ptxas 13.0 widens the 16-bit negation of -32768 to +32768.
 SURI_PURE $T suri_narrow_$I(u32 x) { return ($T)(__builtin_is_constant_evaluated() ? x : suri_hide(x)); }
+
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
+
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
+
+SURI_FN ix suri_wrap_round(ix a, ix b) {
+	ux once = (ux)a - (ux)b, least = once < (ux)a ? once : (ux)a, twice = least - (ux)b;
+	return (ix)(twice < least ? twice : least);
+}
+
+#if __CUDA_ARCH__ >= 800
+SURI_FN f32 suri_min_f32(f32 a, f32 b) {
+	asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
+}
+#else
+SURI_FN f32 suri_min_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fminf(a, b); }
+#endif
+
+#if __CUDA_ARCH__ >= 800
+SURI_FN f32 suri_max_f32(f32 a, f32 b) {
+	asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
+}
+#else
+SURI_FN f32 suri_max_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fmaxf(a, b); }
+#endif
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
@@ -290,6 +351,24 @@ SURI_FN $T suri_atomic_compareandswap_$I($T *p, $T old, $T v) { return ($T)atomi
 SURI_FN $T suri_atomic_add_$I($T *p, $T v) { return ($T)atomicAdd(($U *)p, ($U)v); }
 
 SURI_FN $T suri_atomic_add_$F($T *p, $T v) { return atomicAdd(p, v); }
+
+// Adds v to *p. Neighbouring lanes that have the same p sum their values first, and add once.
+SURI_FN void suri_atomic_gather_$F($T *p, $T v) {
+	if (__activemask() == SURI_WARP) {
+		u32 lane = threadIdx.x % 32;
+		b8 first = __shfl_up_sync(SURI_WARP, (u32)(u64)p, 1) != (u32)(u64)p || lane == 0;
+		if (__popc(__ballot_sync(SURI_WARP, first)) <= 16) {
+			first |= __shfl_up_sync(SURI_WARP, (u32)((u64)p >> 32), 1) != (u32)((u64)p >> 32);
+			u32 firsts = __ballot_sync(SURI_WARP, first), followers = __ffs((firsts >> 1 | 1u << 31) >> lane) - 1;
+			UNROLL() for (u32 d = 1; d < 32; d *= 2) {
+				$T later = __shfl_down_sync(SURI_WARP, v, d);
+				if (d <= followers) v += later;
+			}
+			if (!first) return;
+		}
+	}
+	atomicAdd(p, v);
+}
 
 SURI_FN $T suri_atomic_and_$I($T *p, $T v) { return ($T)atomicAnd(($U *)p, ($U)v); }
 

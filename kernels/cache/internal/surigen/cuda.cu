@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,7 +116,7 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 
@@ -115,9 +146,19 @@ SURI_FN u32 suri_atomic_compareandswap_u32(u32 *p, u32 old, u32 v) { return (u32
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
 
-SURI_PURE i64 suri_div_i64(i64 a, i64 b) { return b == 0 ? 0 : b == -1 ? SUB(i64, 0, a) : (i64)(a / b); }
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
 
-SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
+SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
+
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
+
+SURI_FN ix suri_wrap_round(ix a, ix b) {
+	ux once = (ux)a - (ux)b, least = once < (ux)a ? once : (ux)a, twice = least - (ux)b;
+	return (ix)(twice < least ? twice : least);
+}
+
+SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
 
 SURI_FN u64 suri_ballot_b8(b8 vote) { return __ballot_sync(SURI_WARP, vote); }
 
@@ -181,15 +222,15 @@ SURI_FN i32 suri_shuffle_i32(i32 v, i64 lane) { return (i32)__shfl_sync(SURI_WAR
 
 typedef i64 *ptr_i64;
 typedef i32 *ptr_i32;
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef u32 *ptr_u32;
-typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef b8 *ptr_b8;
-typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
 typedef struct { i64 Hits_; i64 Misses_; i64 Conflicts_; i64 Spared_; i64 Evictions_; i64 WriteBacks_; i64 Occupied_; } struct56_2e99183c;
 SURI_ASSERT(sizeof(struct56_2e99183c) == 56);
 typedef struct56_2e99183c *ptr_struct56_2e99183c;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
+typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
 typedef struct { ptr_struct56_2e99183c data; i64 len; i64 cap; } slice_struct56_2e99183c;
 typedef struct { u64 factor_; u64 inverse_; u64 shift_; } struct24_e440ce16;
 SURI_ASSERT(sizeof(struct24_e440ce16) == 24);
@@ -199,8 +240,10 @@ typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_i3
 SURI_ASSERT(sizeof(struct152_eff5cdc7) == 152);
 typedef struct { struct168_369ebb51 d_; struct152_eff5cdc7 r_; } struct320_fff2ef45;
 SURI_ASSERT(sizeof(struct320_fff2ef45) == 320);
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { slice_b8 modified_; slice_i64 lines_; slice_i32 count_; } struct72_b7632329;
 SURI_ASSERT(sizeof(struct72_b7632329) == 72);
+typedef struct { b8 at[4]; } array4_b8;
 typedef struct { struct168_369ebb51 d_; struct152_eff5cdc7 r_; i64 first_; } struct328_2267f7ad;
 SURI_ASSERT(sizeof(struct328_2267f7ad) == 328);
 typedef struct { struct168_369ebb51 d_; slice_i64 lines_; slice_i32 count_; } struct216_468221a5;
@@ -224,75 +267,78 @@ SURI_ASSERT(sizeof(struct400_d2283dc0) == 400);
 // Kernel cache.find
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.d_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.d_.tags_.data;
+	ptr_u32 SURI_RESTRICT buffer_3 = args.d_.stamps_.data;
+	ptr_b8 SURI_RESTRICT buffer_4 = args.d_.modified_.data;
+	ptr_struct56_2e99183c SURI_RESTRICT buffer_5 = args.d_.counters_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.r_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_7 = args.r_.lines_.data;
+	ptr_i64 SURI_RESTRICT buffer_8 = args.r_.victims_.data;
+	ptr_i32 SURI_RESTRICT buffer_9 = args.r_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_10 = args.r_.count_.data;
 	i32 hits_1 = 0;
 	i32 misses_1 = 0;
-	i64 result_1 = 0ll;
+	ix result_1 = 0;
 	{
-		if (args.r_.count_.len == 0ll) {
-			result_1 = args.r_.keys_.len;
+		if (((ix)args.r_.count_.len) == 0) {
+			result_1 = (ix)args.r_.keys_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.r_.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.r_.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_10), (ix)args.r_.keys_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+	ix result_2 = result_1;
+	for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 		{
-			CHECK_LT(i_1, args.r_.lines_.len, 1);
-			CHECK_LT(i_1, args.r_.victims_.len, 2);
-			ptr_i64 p_1 = args.r_.lines_.data + i_1;
-			ptr_i64 p_2 = args.r_.victims_.data + i_1;
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.lines_.len), 1);
+			if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.victims_.len), 2);
+			ptr_i64 p_1 = buffer_7 + i_1;
+			ptr_i64 p_2 = buffer_8 + i_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			CHECK_LT(i_1, args.r_.keys_.len, 3);
-			if (args.r_.keys_.data[i_1] < 0ll) { goto find_done_1; }
+			if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.keys_.len), 3);
+			if (buffer_6[i_1] < 0ll) { goto find_done_1; }
 			i64 result_3 = 0ll;
 			{
-				i64 result_4 = 0ll;
+				ix result_4 = 0;
 				{
-					if (0ll < args.d_.tags_.len) {
-						CHECK_LT(i_1, args.r_.keys_.len, 4);
-						CHECK_LT(i_1, args.r_.tags_.len, 5);
-						i64 key_1 = args.r_.keys_.data[i_1];
-						i32 tag_1 = args.r_.tags_.data[i_1];
+					if (0 < ((ix)args.d_.tags_.len)) {
+						if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.tags_.len), 5);
+						i64 key_1 = buffer_6[i_1];
+						i32 tag_1 = buffer_9[i_1];
 						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
 						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
-						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-						goto set_done_2;
+						result_4 = (ix)((i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull));
+						goto set_done_1;
 					}
-					CHECK_LT(i_1, args.r_.keys_.len, 6);
-					i64 key_1 = args.r_.keys_.data[i_1];
-					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-				} set_done_2:;
-				i64 result_5 = result_4;
-				CHECK_LT(i_1, args.r_.keys_.len, 7);
-				i64 key_1 = args.r_.keys_.data[i_1];
-				i64 first_1 = MUL(i64, result_5, args.d_.ways_);
-				i64 i_2 = ADD(i64, first_1, args.d_.ways_);
-				CHECK_LE(i_2, args.d_.keys_.cap, 8);
-				CHECK_LE(first_1, i_2, 8);
-				ptr_i64 keys_data_1 = args.d_.keys_.data + first_1;
+					i64 key_1 = buffer_6[i_1];
+					result_4 = (ix)((i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull));
+				} set_done_1:;
+				ix result_5 = result_4;
+				i64 key_1 = buffer_6[i_1];
+				ix first_1 = MUL(ix, result_5, (ix)args.d_.ways_);
+				ix i_2 = ADD(ix, first_1, (ix)args.d_.ways_);
+				if (!suri_assumed(7)) CHECK_LE((i64)i_2, (i64)((ix)args.d_.keys_.cap), 8);
+				if (!suri_assumed(8)) CHECK_LE((i64)first_1, (i64)i_2, 8);
+				ptr_i64 keys_data_1 = buffer_1 + first_1;
 				i64 found_1 = 0ll;
-				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
-					i64 match_1 = 0ll;
+				for (ix way_1 = 0; way_1 < ((ix)args.d_.ways_); way_1++) {
+					ix match_1 = 0;
 					b8 result_6 = keys_data_1[way_1] == key_1;
-					if (result_6) { match_1 = ADD(i64, way_1, 1ll); }
-					found_1 = found_1 | match_1;
+					if (result_6) { match_1 = ADD(ix, way_1, 1); }
+					found_1 = found_1 | ((i64)match_1);
 				}
 				i64 way_1 = SUB(i64, found_1, 1ll);
-				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
-					CHECK_LT(i_1, args.r_.tags_.len, 9);
-					i64 i_3 = ADD(i64, first_1, args.d_.ways_);
-					CHECK_LE(i_3, args.d_.tags_.cap, 10);
-					CHECK_LE(first_1, i_3, 10);
-					i32 tag_1 = args.r_.tags_.data[i_1];
-					ptr_i32 tags_data_1 = args.d_.tags_.data + first_1;
+				if ((0 < ((ix)args.d_.tags_.len)) && (0ll <= way_1)) {
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.tags_.len), 9);
+					ix i_3 = ADD(ix, first_1, (ix)args.d_.ways_);
+					if (!suri_assumed(9)) CHECK_LE((i64)i_3, (i64)((ix)args.d_.tags_.cap), 10);
+					i32 tag_1 = buffer_9[i_1];
+					ptr_i32 tags_data_1 = buffer_2 + first_1;
 					b8 truth_1 = args.d_.ways_ <= way_1;
-					if (!truth_1) {
-						CHECK_LT(way_1, args.d_.ways_, 11);
-						truth_1 = !(keys_data_1[way_1] == key_1);
-					}
+					if (!truth_1) { truth_1 = !(keys_data_1[way_1] == key_1); }
 					b8 truth_2 = truth_1;
 					if (!truth_2) {
 						CHECK_LT(way_1, args.d_.ways_, 12);
@@ -300,380 +346,433 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (truth_2) {
 						i64 found_2 = 0ll;
-						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
-							i64 match_1 = 0ll;
+						for (ix way_2 = 0; way_2 < ((ix)args.d_.ways_); way_2++) {
+							ix match_1 = 0;
 							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
-							if (result_6) { match_1 = ADD(i64, way_2, 1ll); }
-							found_2 = found_2 | match_1;
+							if (result_6) { match_1 = ADD(ix, way_2, 1); }
+							found_2 = found_2 | ((i64)match_1);
 						}
 						way_1 = SUB(i64, found_2, 1ll);
 					}
 				}
 				if (way_1 < 0ll) {
 					result_3 = -1ll;
-					goto set_done_1;
+					goto line_done_1;
 				}
-				result_3 = ADD(i64, first_1, way_1);
-			} set_done_1:;
+				result_3 = ADD(i64, (i64)first_1, way_1);
+			} line_done_1:;
 			i64 result_4 = result_3;
 			if (result_4 < 0ll) {
 				misses_1 = ADD(i32, misses_1, 1);
 				goto find_done_1;
 			}
 			hits_1 = ADD(i32, hits_1, 1);
-			CHECK_LT(i_1, args.r_.keys_.len, 13);
-			CHECK_LT(i_1, args.r_.lines_.len, 14);
-			ptr_i64 p_3 = args.r_.keys_.data + i_1;
-			ptr_i64 p_4 = args.r_.lines_.data + i_1;
+			ptr_i64 p_3 = buffer_6 + i_1;
+			ptr_i64 p_4 = buffer_7 + i_1;
 			*p_3 = -1ll;
 			*p_4 = result_4;
 			CHECK_LT(result_4, args.d_.stamps_.len, 15);
-			args.d_.stamps_.data[result_4] = args.d_.round_;
+			buffer_3[result_4] = args.d_.round_;
 			if (args.r_.write_) {
-				CHECK_LT(result_4, args.d_.modified_.len, 16);
-				args.d_.modified_.data[result_4] = (b8)1;
+				if (!suri_assumed(10)) CHECK_LT((i64)((ix)result_4), (i64)((ix)args.d_.modified_.len), 16);
+				buffer_4[result_4] = (b8)1;
 			}
 		} find_done_1:;
 	}
 	if (!args.r_.write_) {
-		CHECK_LT(0ll, args.d_.counters_.len, 17);
-		ptr_i64 total_1 = &(*args.d_.counters_.data).Hits_;
+		if (!suri_assumed(11)) CHECK_LT(0ll, (i64)((ix)args.d_.counters_.len), 17);
+		ptr_i64 total_1 = &(*buffer_5).Hits_;
 		i32 n_1 = hits_1;
 		i32 result_3 = suri_warp_sum_i32(n_1);
 		n_1 = result_3;
 		b8 truth_1 = !(n_1 == 0);
-		if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
+		if (truth_1) { truth_1 = (((ix)suri_thread) & 31) == 0; }
 		if (truth_1) {
-			i64 v_1 = (i64)n_1;
-			i64 result_4 = suri_atomic_add_i64(total_1, v_1);
+			ix v_1 = (ix)n_1;
+			suri_atomic_add_i64(total_1, (i64)v_1);
 		}
-		CHECK_LT(0ll, args.d_.counters_.len, 18);
-		ptr_i64 total_2 = &(*args.d_.counters_.data).Misses_;
+		ptr_i64 total_2 = &(*buffer_5).Misses_;
 		i32 n_2 = misses_1;
 		i32 result_4 = suri_warp_sum_i32(n_2);
 		n_2 = result_4;
 		b8 truth_2 = !(n_2 == 0);
-		if (truth_2) { truth_2 = (suri_thread & 31ll) == 0ll; }
+		if (truth_2) { truth_2 = (((ix)suri_thread) & 31) == 0; }
 		if (truth_2) {
-			i64 v_1 = (i64)n_2;
-			i64 result_5 = suri_atomic_add_i64(total_2, v_1);
+			ix v_1 = (ix)n_2;
+			suri_atomic_add_i64(total_2, (i64)v_1);
 		}
 	}
 }
-// Lines: find 0 0 1 1 live 0 0 1 2 2 2 4 4 4 4 find 2 3 3 4 4 4 4 4 4 5 5 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 3 directory.line 3 3 index 7 7 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 3 directory.line 8 8 index 7 7 directory.line 8 8 8 11 12 12 12 14 14 find 8 9 10 10 10 13 14 14 14 14 14 14 15 15 16 17 17 17 17 17 20 21 21 tally 0 0 1 1 1 1 2 2 2 find 22 22 tally 0 0 1 1 1 1 2 2 2 2 find 0
+// Lines: find 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 live 1 2 2 2 4 4 4 4 4 find 3 3 4 4 4 4 4 4 5 5 directory.line 0 0 0 0 directory.set 1 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 2 2 2 index 1 2 2 directory.line 3 index 4 7 7 directory.line 3 4 6 6 6 6 6 7 7 7 7 7 7 7 7 index 1 2 2 directory.line 8 index 4 7 7 directory.line 8 8 8 11 12 12 12 14 14 find 8 9 10 10 10 13 14 14 14 14 15 15 16 17 17 17 17 17 20 21 21 tally 0 0 1 1 1 1 1 2 2 find 22 tally 0 0 1 1 1 1 1 2 2 2 find 0
 
 // Kernel cache.claim
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.r_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.r_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.r_.count_.data;
 	i32 conflicts_1 = 0;
 	i32 spared_1 = 0;
 	i32 evictions_1 = 0;
 	i32 writeBacks_1 = 0;
 	i32 filled_1 = 0;
-	i64 result_1 = 0ll;
+	ix result_1 = 0;
 	{
-		if (args.r_.count_.len == 0ll) {
-			result_1 = args.r_.keys_.len;
+		if (((ix)args.r_.count_.len) == 0) {
+			result_1 = (ix)args.r_.keys_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.r_.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.r_.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_3), (ix)args.r_.keys_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+	ix result_2 = result_1;
+	for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 		{
-			CHECK_LT(i_1, args.r_.keys_.len, 1);
-			i64 key_1 = args.r_.keys_.data[i_1];
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.keys_.len), 1);
+			i64 key_1 = buffer_1[i_1];
 			if (key_1 < 0ll) { goto claim_done_1; }
-			i64 result_3 = 0ll;
+			ix result_3 = 0;
 			{
-				if (0ll < args.d_.tags_.len) {
-					CHECK_LT(i_1, args.r_.keys_.len, 2);
-					CHECK_LT(i_1, args.r_.tags_.len, 3);
-					i64 key_2 = args.r_.keys_.data[i_1];
-					i32 tag_1 = args.r_.tags_.data[i_1];
+				if (0 < ((ix)args.d_.tags_.len)) {
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.tags_.len), 3);
+					i64 key_2 = buffer_1[i_1];
+					i32 tag_1 = buffer_2[i_1];
 					u64 z_1 = ((u64)key_2) + (((u64)tag_1) * 11400714819323198485ull);
 					z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
-					result_3 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+					result_3 = (ix)((i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull));
 					goto set_done_1;
 				}
-				CHECK_LT(i_1, args.r_.keys_.len, 4);
-				i64 key_2 = args.r_.keys_.data[i_1];
-				result_3 = (i64)(((suri_shl_u64(((u64)key_2) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
+				i64 key_2 = buffer_1[i_1];
+				result_3 = (ix)((i64)(((suri_shl_u64(((u64)key_2) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull));
 			} set_done_1:;
-			i64 result_4 = result_3;
-			i64 result_5 = 0ll;
+			ix result_4 = result_3;
+			ix result_5 = 0;
 			b8 result_6 = (b8)0;
 			{
-				i64 i_2 = MUL(i64, result_4, args.d_.ways_);
-				i64 i_3 = MUL(i64, ADD(i64, result_4, 1ll), args.d_.ways_);
-				CHECK_LE(i_3, args.d_.stamps_.cap, 5);
-				CHECK_LE(i_2, i_3, 5);
+				ix i_2 = MUL(ix, result_4, (ix)args.d_.ways_);
+				ix i_3 = MUL(ix, ADD(ix, result_4, 1), (ix)args.d_.ways_);
+				if (!suri_assumed(5)) CHECK_LE((i64)i_3, (i64)((ix)args.d_.stamps_.cap), 5);
+				if (!suri_assumed(6)) CHECK_LE((i64)i_2, (i64)i_3, 5);
 				ptr_u32 stamps_data_1 = args.d_.stamps_.data + i_2;
-				i64 stamps_len_1 = SUB(i64, i_3, i_2);
+				ix stamps_len_1 = SUB(ix, i_3, i_2);
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					i64 oldest_1 = 0ll;
-					u32 age_1 = 0u;
-					for (i64 way_1 = 0ll; way_1 < stamps_len_1; way_1++) {
-						ptr_u32 p_1 = stamps_data_1 + way_1;
-						u32 result_7 = suri_atomic_load_u32(p_1);
-						u32 a_1 = args.d_.round_ - result_7;
-						if (age_1 < a_1) {
-							oldest_1 = way_1;
-							age_1 = a_1;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						ix oldest_1 = 0;
+						u32 age_1 = 0u;
+						for (ix way_1 = 0; way_1 < stamps_len_1; way_1++) {
+							ptr_u32 p_1 = stamps_data_1 + way_1;
+							u32 result_7 = suri_atomic_load_u32(p_1);
+							u32 a_1 = args.d_.round_ - result_7;
+							if (age_1 < a_1) {
+								oldest_1 = way_1;
+								age_1 = a_1;
+							}
 						}
-					}
-					if (age_1 < args.d_.hold_) {
-						b8 result_7 = 0u < age_1;
-						result_5 = -1ll;
-						result_6 = result_7;
-						goto takeOldest_done_1;
-					}
-					u32 stamp_1 = args.d_.round_ - age_1;
-					CHECK_LT(oldest_1, stamps_len_1, 6);
-					ptr_u32 p_1 = stamps_data_1 + oldest_1;
-					u32 result_7 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
-					if (result_7 == stamp_1) {
-						result_5 = ADD(i64, MUL(i64, result_4, args.d_.ways_), oldest_1);
-						result_6 = (b8)0;
-						goto takeOldest_done_1;
+						if (age_1 < args.d_.hold_) {
+							b8 result_7 = 0u < age_1;
+							result_5 = -1;
+							result_6 = result_7;
+							goto takeOldest_done_1;
+						}
+						u32 stamp_1 = args.d_.round_ - age_1;
+						if (!suri_assumed(7)) CHECK_LT((i64)oldest_1, (i64)stamps_len_1, 6);
+						ptr_u32 p_1 = stamps_data_1 + oldest_1;
+						u32 result_7 = suri_atomic_compareandswap_u32(p_1, stamp_1, args.d_.round_);
+						if (result_7 == stamp_1) {
+							result_5 = ADD(ix, MUL(ix, result_4, (ix)args.d_.ways_), oldest_1);
+							result_6 = (b8)0;
+							goto takeOldest_done_1;
+						}
 					}
 				}
 			} takeOldest_done_1:;
-			i64 result_7 = result_5;
+			ix result_7 = result_5;
 			b8 result_8 = result_6;
-			if (result_7 < 0ll) {
+			if (result_7 < 0) {
 				conflicts_1 = ADD(i32, conflicts_1, 1);
 				if (result_8) { spared_1 = ADD(i32, spared_1, 1); }
 				if (args.r_.pad_) {
-					CHECK_LT(i_1, args.r_.lines_.len, 7);
-					args.r_.lines_.data[i_1] = ADD(i64, args.d_.keys_.len, i_1);
+					if (!suri_assumed(8)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.lines_.len), 7);
+					args.r_.lines_.data[i_1] = (i64)ADD(ix, (ix)args.d_.keys_.len, i_1);
 				}
 				goto claim_done_1;
 			}
-			CHECK_LT(result_7, args.d_.keys_.len, 8);
+			if (!suri_assumed(9)) CHECK_LT((i64)result_7, (i64)((ix)args.d_.keys_.len), 8);
 			if (args.d_.keys_.data[result_7] < 0ll) {
 				filled_1 = ADD(i32, filled_1, 1);
 			} else {
 				evictions_1 = ADD(i32, evictions_1, 1);
 			}
-			CHECK_LT(result_7, args.d_.modified_.len, 9);
+			if (!suri_assumed(10)) CHECK_LT((i64)result_7, (i64)((ix)args.d_.modified_.len), 9);
 			if (args.d_.modified_.data[result_7]) {
 				writeBacks_1 = ADD(i32, writeBacks_1, 1);
-				CHECK_LT(result_7, args.d_.keys_.len, 10);
-				CHECK_LT(i_1, args.r_.victims_.len, 11);
+				if (!suri_assumed(11)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.victims_.len), 11);
 				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_7];
 			}
-			CHECK_LT(i_1, args.r_.lines_.len, 12);
-			CHECK_LT(result_7, args.d_.keys_.len, 13);
-			CHECK_LT(result_7, args.d_.modified_.len, 14);
+			if (!suri_assumed(8)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.lines_.len), 12);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
 			ptr_i64 p_2 = args.d_.keys_.data + result_7;
 			ptr_b8 p_3 = args.d_.modified_.data + result_7;
-			*p_1 = result_7;
+			*p_1 = (i64)result_7;
 			*p_2 = key_1;
 			*p_3 = args.r_.write_;
-			if (0ll < args.d_.tags_.len) {
-				CHECK_LT(result_7, args.d_.tags_.len, 15);
-				CHECK_LT(i_1, args.r_.tags_.len, 16);
-				CHECK_LT(i_1, args.r_.victimTags_.len, 17);
-				CHECK_LT(result_7, args.d_.tags_.len, 18);
+			if (0 < ((ix)args.d_.tags_.len)) {
+				if (!suri_assumed(12)) CHECK_LT((i64)result_7, (i64)((ix)args.d_.tags_.len), 15);
+				if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.tags_.len), 16);
+				if (!suri_assumed(13)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.victimTags_.len), 17);
 				ptr_i32 p_4 = args.r_.victimTags_.data + i_1;
 				i32 value_1 = args.d_.tags_.data[result_7];
 				ptr_i32 p_5 = args.d_.tags_.data + result_7;
-				i32 value_2 = args.r_.tags_.data[i_1];
+				i32 value_2 = buffer_2[i_1];
 				*p_4 = value_1;
 				*p_5 = value_2;
 			}
 		} claim_done_1:;
 	}
-	CHECK_LT(0ll, args.d_.counters_.len, 19);
+	if (!suri_assumed(14)) CHECK_LT(0ll, (i64)((ix)args.d_.counters_.len), 19);
 	ptr_struct56_2e99183c totals_1 = args.d_.counters_.data + 0ll;
 	ptr_i64 total_1 = &(*totals_1).Conflicts_;
 	i32 n_1 = conflicts_1;
 	i32 result_3 = suri_warp_sum_i32(n_1);
 	n_1 = result_3;
 	b8 truth_1 = !(n_1 == 0);
-	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
+	if (truth_1) { truth_1 = (((ix)suri_thread) & 31) == 0; }
 	if (truth_1) {
-		i64 v_1 = (i64)n_1;
-		i64 result_4 = suri_atomic_add_i64(total_1, v_1);
+		ix v_1 = (ix)n_1;
+		suri_atomic_add_i64(total_1, (i64)v_1);
 	}
 	ptr_i64 total_2 = &(*totals_1).Spared_;
 	i32 n_2 = spared_1;
 	i32 result_4 = suri_warp_sum_i32(n_2);
 	n_2 = result_4;
 	b8 truth_2 = !(n_2 == 0);
-	if (truth_2) { truth_2 = (suri_thread & 31ll) == 0ll; }
+	if (truth_2) { truth_2 = (((ix)suri_thread) & 31) == 0; }
 	if (truth_2) {
-		i64 v_1 = (i64)n_2;
-		i64 result_5 = suri_atomic_add_i64(total_2, v_1);
+		ix v_1 = (ix)n_2;
+		suri_atomic_add_i64(total_2, (i64)v_1);
 	}
 	ptr_i64 total_3 = &(*totals_1).Evictions_;
 	i32 n_3 = evictions_1;
 	i32 result_5 = suri_warp_sum_i32(n_3);
 	n_3 = result_5;
 	b8 truth_3 = !(n_3 == 0);
-	if (truth_3) { truth_3 = (suri_thread & 31ll) == 0ll; }
+	if (truth_3) { truth_3 = (((ix)suri_thread) & 31) == 0; }
 	if (truth_3) {
-		i64 v_1 = (i64)n_3;
-		i64 result_6 = suri_atomic_add_i64(total_3, v_1);
+		ix v_1 = (ix)n_3;
+		suri_atomic_add_i64(total_3, (i64)v_1);
 	}
 	ptr_i64 total_4 = &(*totals_1).WriteBacks_;
 	i32 n_4 = writeBacks_1;
 	i32 result_6 = suri_warp_sum_i32(n_4);
 	n_4 = result_6;
 	b8 truth_4 = !(n_4 == 0);
-	if (truth_4) { truth_4 = (suri_thread & 31ll) == 0ll; }
+	if (truth_4) { truth_4 = (((ix)suri_thread) & 31) == 0; }
 	if (truth_4) {
-		i64 v_1 = (i64)n_4;
-		i64 result_7 = suri_atomic_add_i64(total_4, v_1);
+		ix v_1 = (ix)n_4;
+		suri_atomic_add_i64(total_4, (i64)v_1);
 	}
 	ptr_i64 total_5 = &(*totals_1).Occupied_;
 	i32 n_5 = filled_1;
 	i32 result_7 = suri_warp_sum_i32(n_5);
 	n_5 = result_7;
 	b8 truth_5 = !(n_5 == 0);
-	if (truth_5) { truth_5 = (suri_thread & 31ll) == 0ll; }
+	if (truth_5) { truth_5 = (((ix)suri_thread) & 31) == 0; }
 	if (truth_5) {
-		i64 v_1 = (i64)n_5;
-		i64 result_8 = suri_atomic_add_i64(total_5, v_1);
+		ix v_1 = (ix)n_5;
+		suri_atomic_add_i64(total_5, (i64)v_1);
 	}
 }
-// Lines: claim 0 0 1 1 1 1 1 live 0 0 1 2 2 2 4 4 4 4 claim 2 2 2 3 3 4 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 claim 7 directory.takeOldest 0 0 0 1 1 1 1 1 1 2 2 3 3 4 5 5 5 5 6 6 6 6 9 10 10 10 10 10 12 12 12 12 12 13 13 13 13 13 13 claim 7 7 8 9 10 13 14 14 14 14 14 18 18 19 19 21 21 23 23 24 25 25 25 25 27 27 27 27 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 29 29 29 29 32 32 33 tally 0 0 1 1 1 1 2 2 2 claim 34 tally 0 0 1 1 1 1 2 2 2 claim 35 tally 0 0 1 1 1 1 2 2 2 claim 36 tally 0 0 1 1 1 1 2 2 2 claim 37 tally 0 0 1 1 1 1 2 2 2 claim 0
+// Lines: claim 0 0 0 0 0 1 1 1 1 1 1 1 live 1 2 2 2 4 4 4 4 4 claim 2 2 3 3 4 4 4 directory.set 1 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 4 directory.takeOldest 0 0 0 0 1 1 1 1 2 2 2 2 3 4 5 5 5 5 6 6 6 6 9 10 10 10 10 10 12 12 12 12 12 13 13 13 13 13 13 13 13 claim 7 8 9 10 13 14 14 14 14 14 18 18 19 19 21 21 23 23 24 25 25 25 27 27 27 27 27 27 27 28 29 29 29 29 29 29 29 29 29 29 29 29 32 32 33 tally 0 0 1 1 1 1 1 2 2 claim 34 tally 0 0 1 1 1 1 1 2 2 claim 35 tally 0 0 1 1 1 1 1 2 2 claim 36 tally 0 0 1 1 1 1 1 2 2 claim 37 tally 0 0 1 1 1 1 1 2 2 claim 0
 
 // Kernel cache.modify
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b7632329> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = 0ll;
+	ptr_b8 SURI_RESTRICT buffer_1 = args.modified_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.lines_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.count_.data;
+	ix result_1 = 0;
 	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.lines_.len;
+		if (((ix)args.count_.len) == 0) {
+			result_1 = (ix)args.lines_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.lines_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_3), (ix)args.lines_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.lines_.len, 1);
-		i64 line_1 = args.lines_.data[i_1];
-		if ((0ll <= line_1) && (line_1 < args.modified_.len)) {
-			CHECK_LT(line_1, args.modified_.len, 2);
-			args.modified_.data[line_1] = (b8)1;
-		}
+	ix result_2 = result_1;
+	ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < result_2; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+			if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < result_2) && ((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.lines_.len)))))) {
+				array4_i64 loaded_1 = ZERO(array4_i64);
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+				}
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					i64 loaded_2 = loaded_1.at[round_1];
+					if ((0ll <= loaded_2) && (loaded_2 < args.modified_.len)) { buffer_1[loaded_2] = (b8)1; }
+				}
+				goto modify_done_1;
+			}
+			ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix(result_2, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.lines_.len), 1);
+				i64 line_1 = buffer_2[i_1];
+				if ((0ll <= line_1) && (line_1 < args.modified_.len)) { buffer_1[line_1] = (b8)1; }
+			}
+		} modify_done_1:;
 	}
 }
-// Lines: modify 0 0 live 0 0 1 2 2 2 4 4 4 4 modify 1 1 2 2 2 3 3 3 3 0
+// Lines: modify 0 0 0 0 0 0 0 live 1 2 2 2 4 4 4 4 4 modify 1 1 1 1 1 1 1 1 1 2 3 3 3 1 2 2 2 3 3 3 0
 
 // Kernel cache.clean
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct328_2267f7ad> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 line_1 = ADD(i64, args.first_, i_1);
-		CHECK_LT(line_1, args.d_.modified_.len, 0);
-		if (args.d_.modified_.data[line_1]) {
-			CHECK_LT(0ll, args.r_.count_.len, 1);
-			ptr_i32 p_1 = args.r_.count_.data + 0ll;
-			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			CHECK_LT(line_1, args.d_.keys_.len, 2);
-			i64 i_2 = (i64)result_1;
-			CHECK_LT(i_2, args.r_.keys_.len, 3);
-			i64 i_3 = (i64)result_1;
-			CHECK_LT(i_3, args.r_.lines_.len, 4);
-			CHECK_LT(line_1, args.d_.modified_.len, 5);
-			ptr_i64 p_2 = args.r_.keys_.data + i_2;
-			i64 value_1 = args.d_.keys_.data[line_1];
-			ptr_i64 p_3 = args.r_.lines_.data + i_3;
-			ptr_b8 p_4 = args.d_.modified_.data + line_1;
-			*p_2 = value_1;
-			*p_3 = line_1;
-			*p_4 = (b8)0;
-			if (0ll < args.d_.tags_.len) {
-				CHECK_LT(line_1, args.d_.tags_.len, 6);
-				i64 i_4 = (i64)result_1;
-				CHECK_LT(i_4, args.r_.tags_.len, 7);
-				args.r_.tags_.data[i_4] = args.d_.tags_.data[line_1];
-			}
+	ptr_i64 SURI_RESTRICT buffer_1 = args.d_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.d_.tags_.data;
+	ix n_1 = suri_min_ix((ix)args.r_.keys_.len, SUB(ix, (ix)args.d_.keys_.len, (ix)args.first_));
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < n_1; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < n_1) && ((((((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(6) || ((!(0 < ((ix)args.d_.tags_.len))) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, (ix)args.first_, first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.d_.modified_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, (ix)args.first_, first_1)) < ((u64)((ix)args.d_.modified_.len))))) && (suri_assumed(3) || (0ull < ((u64)((ix)args.r_.count_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, (ix)args.first_, first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.d_.keys_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, (ix)args.first_, first_1)) < ((u64)((ix)args.d_.keys_.len))))) && ((!(0 < ((ix)args.d_.tags_.len))) || (suri_assumed(6) || (((u64)ADD(ix, ADD(ix, (ix)args.first_, first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.d_.tags_.len)))))) && ((!(0 < ((ix)args.d_.tags_.len))) || (suri_assumed(6) || (((u64)ADD(ix, (ix)args.first_, first_1)) < ((u64)((ix)args.d_.tags_.len))))))) {
+					array4_b8 loaded_1 = ZERO(array4_b8);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix line_1 = ADD(ix, (ix)args.first_, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						loaded_1.at[round_1] = args.d_.modified_.data[line_1];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix line_1 = ADD(ix, (ix)args.first_, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						b8 loaded_2 = loaded_1.at[round_1];
+						if (loaded_2) {
+							ptr_i32 p_1 = args.r_.count_.data + 0ll;
+							i32 result_1 = suri_atomic_add_i32(p_1, 1);
+							ix i_1 = (ix)result_1;
+							CHECK_LT((i64)i_1, (i64)((ix)args.r_.keys_.len), 3);
+							ix i_2 = (ix)result_1;
+							if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.r_.lines_.len), 4);
+							ptr_i64 p_2 = args.r_.keys_.data + i_1;
+							i64 value_1 = buffer_1[line_1];
+							ptr_i64 p_3 = args.r_.lines_.data + i_2;
+							ptr_b8 p_4 = args.d_.modified_.data + line_1;
+							*p_2 = value_1;
+							*p_3 = (i64)line_1;
+							*p_4 = (b8)0;
+							if (0 < ((ix)args.d_.tags_.len)) {
+								ix i_3 = (ix)result_1;
+								if (!suri_assumed(7)) CHECK_LT((i64)i_3, (i64)((ix)args.r_.tags_.len), 7);
+								args.r_.tags_.data[i_3] = buffer_2[line_1];
+							}
+						}
+					}
+					goto clean_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix(n_1, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					ix line_1 = ADD(ix, (ix)args.first_, i_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)line_1, (i64)((ix)args.d_.modified_.len), 0);
+					if (args.d_.modified_.data[line_1]) {
+						if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.r_.count_.len), 1);
+						ptr_i32 p_1 = args.r_.count_.data + 0ll;
+						i32 result_1 = suri_atomic_add_i32(p_1, 1);
+						if (!suri_assumed(4)) CHECK_LT((i64)line_1, (i64)((ix)args.d_.keys_.len), 2);
+						ix i_2 = (ix)result_1;
+						CHECK_LT((i64)i_2, (i64)((ix)args.r_.keys_.len), 3);
+						ix i_3 = (ix)result_1;
+						if (!suri_assumed(5)) CHECK_LT((i64)i_3, (i64)((ix)args.r_.lines_.len), 4);
+						ptr_i64 p_2 = args.r_.keys_.data + i_2;
+						i64 value_1 = buffer_1[line_1];
+						ptr_i64 p_3 = args.r_.lines_.data + i_3;
+						ptr_b8 p_4 = args.d_.modified_.data + line_1;
+						*p_2 = value_1;
+						*p_3 = (i64)line_1;
+						*p_4 = (b8)0;
+						if (0 < ((ix)args.d_.tags_.len)) {
+							if (!suri_assumed(6)) CHECK_LT((i64)line_1, (i64)((ix)args.d_.tags_.len), 6);
+							ix i_4 = (ix)result_1;
+							if (!suri_assumed(7)) CHECK_LT((i64)i_4, (i64)((ix)args.r_.tags_.len), 7);
+							args.r_.tags_.data[i_4] = buffer_2[line_1];
+						}
+					}
+				}
+			} clean_done_2:;
+			if (suri_assumed(8)) { goto clean_done_1; }
 		}
-	}
+	} clean_done_1:;
 }
-// Lines: clean 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 5 6 6 6 6 6 6 6 0
+// Lines: clean 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 4 4 4 4 4 4 4 4 4 4 5 5 6 6 6 6 6 6 6 1 1 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 5 6 6 6 6 6 6 6 6 6 6 6 0
 
 // Kernel cache.cleanKeys
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct320_fff2ef45> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = 0ll;
+	ptr_i64 SURI_RESTRICT buffer_1 = args.d_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.d_.tags_.data;
+	ptr_b8 SURI_RESTRICT buffer_3 = args.d_.modified_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.r_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.r_.lines_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.r_.victims_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.r_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_8 = args.r_.victimTags_.data;
+	ptr_i32 SURI_RESTRICT buffer_9 = args.r_.count_.data;
+	ix result_1 = 0;
 	{
-		if (args.r_.count_.len == 0ll) {
-			result_1 = args.r_.keys_.len;
+		if (((ix)args.r_.count_.len) == 0) {
+			result_1 = (ix)args.r_.keys_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.r_.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.r_.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_9), (ix)args.r_.keys_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+	ix result_2 = result_1;
+	for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < result_2; i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 		{
-			CHECK_LT(i_1, args.r_.lines_.len, 1);
-			CHECK_LT(i_1, args.r_.victims_.len, 2);
-			ptr_i64 p_1 = args.r_.lines_.data + i_1;
-			ptr_i64 p_2 = args.r_.victims_.data + i_1;
+			if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.lines_.len), 1);
+			if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.victims_.len), 2);
+			ptr_i64 p_1 = buffer_5 + i_1;
+			ptr_i64 p_2 = buffer_6 + i_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
-			CHECK_LT(i_1, args.r_.keys_.len, 3);
-			if (args.r_.keys_.data[i_1] < 0ll) { goto cleanKeys_done_1; }
+			if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.keys_.len), 3);
+			if (buffer_4[i_1] < 0ll) { goto cleanKeys_done_1; }
 			i64 result_3 = 0ll;
 			{
-				i64 result_4 = 0ll;
+				ix result_4 = 0;
 				{
-					if (0ll < args.d_.tags_.len) {
-						CHECK_LT(i_1, args.r_.keys_.len, 4);
-						CHECK_LT(i_1, args.r_.tags_.len, 5);
-						i64 key_1 = args.r_.keys_.data[i_1];
-						i32 tag_1 = args.r_.tags_.data[i_1];
+					if (0 < ((ix)args.d_.tags_.len)) {
+						if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.tags_.len), 5);
+						i64 key_1 = buffer_4[i_1];
+						i32 tag_1 = buffer_7[i_1];
 						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
 						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
-						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-						goto set_done_2;
+						result_4 = (ix)((i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull));
+						goto set_done_1;
 					}
-					CHECK_LT(i_1, args.r_.keys_.len, 6);
-					i64 key_1 = args.r_.keys_.data[i_1];
-					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
-				} set_done_2:;
-				i64 result_5 = result_4;
-				CHECK_LT(i_1, args.r_.keys_.len, 7);
-				i64 key_1 = args.r_.keys_.data[i_1];
-				i64 first_1 = MUL(i64, result_5, args.d_.ways_);
-				i64 i_2 = ADD(i64, first_1, args.d_.ways_);
-				CHECK_LE(i_2, args.d_.keys_.cap, 8);
-				CHECK_LE(first_1, i_2, 8);
-				ptr_i64 keys_data_1 = args.d_.keys_.data + first_1;
+					i64 key_1 = buffer_4[i_1];
+					result_4 = (ix)((i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull));
+				} set_done_1:;
+				ix result_5 = result_4;
+				i64 key_1 = buffer_4[i_1];
+				ix first_1 = MUL(ix, result_5, (ix)args.d_.ways_);
+				ix i_2 = ADD(ix, first_1, (ix)args.d_.ways_);
+				if (!suri_assumed(7)) CHECK_LE((i64)i_2, (i64)((ix)args.d_.keys_.cap), 8);
+				if (!suri_assumed(8)) CHECK_LE((i64)first_1, (i64)i_2, 8);
+				ptr_i64 keys_data_1 = buffer_1 + first_1;
 				i64 found_1 = 0ll;
-				for (i64 way_1 = 0ll; way_1 < args.d_.ways_; way_1++) {
-					i64 match_1 = 0ll;
+				for (ix way_1 = 0; way_1 < ((ix)args.d_.ways_); way_1++) {
+					ix match_1 = 0;
 					b8 result_6 = keys_data_1[way_1] == key_1;
-					if (result_6) { match_1 = ADD(i64, way_1, 1ll); }
-					found_1 = found_1 | match_1;
+					if (result_6) { match_1 = ADD(ix, way_1, 1); }
+					found_1 = found_1 | ((i64)match_1);
 				}
 				i64 way_1 = SUB(i64, found_1, 1ll);
-				if ((0ll < args.d_.tags_.len) && (0ll <= way_1)) {
-					CHECK_LT(i_1, args.r_.tags_.len, 9);
-					i64 i_3 = ADD(i64, first_1, args.d_.ways_);
-					CHECK_LE(i_3, args.d_.tags_.cap, 10);
-					CHECK_LE(first_1, i_3, 10);
-					i32 tag_1 = args.r_.tags_.data[i_1];
-					ptr_i32 tags_data_1 = args.d_.tags_.data + first_1;
+				if ((0 < ((ix)args.d_.tags_.len)) && (0ll <= way_1)) {
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.tags_.len), 9);
+					ix i_3 = ADD(ix, first_1, (ix)args.d_.ways_);
+					if (!suri_assumed(9)) CHECK_LE((i64)i_3, (i64)((ix)args.d_.tags_.cap), 10);
+					i32 tag_1 = buffer_7[i_1];
+					ptr_i32 tags_data_1 = buffer_2 + first_1;
 					b8 truth_1 = args.d_.ways_ <= way_1;
-					if (!truth_1) {
-						CHECK_LT(way_1, args.d_.ways_, 11);
-						truth_1 = !(keys_data_1[way_1] == key_1);
-					}
+					if (!truth_1) { truth_1 = !(keys_data_1[way_1] == key_1); }
 					b8 truth_2 = truth_1;
 					if (!truth_2) {
 						CHECK_LT(way_1, args.d_.ways_, 12);
@@ -681,185 +780,191 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					}
 					if (truth_2) {
 						i64 found_2 = 0ll;
-						for (i64 way_2 = 0ll; way_2 < args.d_.ways_; way_2++) {
-							i64 match_1 = 0ll;
+						for (ix way_2 = 0; way_2 < ((ix)args.d_.ways_); way_2++) {
+							ix match_1 = 0;
 							b8 result_6 = (keys_data_1[way_2] == key_1) && (tags_data_1[way_2] == tag_1);
-							if (result_6) { match_1 = ADD(i64, way_2, 1ll); }
-							found_2 = found_2 | match_1;
+							if (result_6) { match_1 = ADD(ix, way_2, 1); }
+							found_2 = found_2 | ((i64)match_1);
 						}
 						way_1 = SUB(i64, found_2, 1ll);
 					}
 				}
 				if (way_1 < 0ll) {
 					result_3 = -1ll;
-					goto set_done_1;
+					goto line_done_1;
 				}
-				result_3 = ADD(i64, first_1, way_1);
-			} set_done_1:;
+				result_3 = ADD(i64, (i64)first_1, way_1);
+			} line_done_1:;
 			i64 result_4 = result_3;
-			CHECK_LT(i_1, args.r_.lines_.len, 13);
-			args.r_.lines_.data[i_1] = result_4;
+			buffer_5[i_1] = result_4;
 			b8 truth_1 = 0ll <= result_4;
 			if (truth_1) {
 				CHECK_LT(result_4, args.d_.modified_.len, 14);
-				truth_1 = args.d_.modified_.data[result_4];
+				truth_1 = buffer_3[result_4];
 			}
 			if (truth_1) {
-				CHECK_LT(i_1, args.r_.keys_.len, 15);
-				CHECK_LT(i_1, args.r_.victims_.len, 16);
 				CHECK_LT(result_4, args.d_.modified_.len, 17);
-				ptr_i64 p_3 = args.r_.victims_.data + i_1;
-				i64 value_1 = args.r_.keys_.data[i_1];
-				ptr_b8 p_4 = args.d_.modified_.data + result_4;
+				ptr_i64 p_3 = buffer_6 + i_1;
+				i64 value_1 = buffer_4[i_1];
+				ptr_b8 p_4 = buffer_3 + result_4;
 				*p_3 = value_1;
 				*p_4 = (b8)0;
-				if (0ll < args.d_.tags_.len) {
-					CHECK_LT(i_1, args.r_.tags_.len, 18);
-					CHECK_LT(i_1, args.r_.victimTags_.len, 19);
-					args.r_.victimTags_.data[i_1] = args.r_.tags_.data[i_1];
+				if (0 < ((ix)args.d_.tags_.len)) {
+					if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.tags_.len), 18);
+					if (!suri_assumed(10)) CHECK_LT((i64)i_1, (i64)((ix)args.r_.victimTags_.len), 19);
+					buffer_8[i_1] = buffer_7[i_1];
 				}
 			}
 		} cleanKeys_done_1:;
 	}
 }
-// Lines: cleanKeys 0 0 live 0 0 1 2 2 2 4 4 4 4 cleanKeys 1 1 1 2 2 2 2 2 2 3 3 directory.line 0 0 directory.set 0 0 1 2 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 1 2 2 2 2 index 1 2 3 directory.line 3 3 index 7 7 directory.line 3 4 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 index 1 2 3 directory.line 8 8 index 7 7 directory.line 8 8 8 11 12 12 12 14 14 cleanKeys 6 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 10 0
+// Lines: cleanKeys 0 0 0 0 0 0 0 0 0 0 0 0 0 live 1 2 2 2 4 4 4 4 4 cleanKeys 1 1 2 2 2 2 2 2 3 3 directory.line 0 0 0 0 directory.set 1 2 2 2 Mix 1 2 directory.set 2 2 2 4 4 4 4 directory.line 1 1 1 2 2 2 index 1 2 2 directory.line 3 index 4 7 7 directory.line 3 4 6 6 6 6 6 7 7 7 7 7 7 7 7 index 1 2 2 directory.line 8 index 4 7 7 directory.line 8 8 8 11 12 12 12 14 14 cleanKeys 6 7 7 7 7 7 7 7 8 8 8 8 8 8 9 10 10 10 10 10 10 10 0
 
 // Kernel cache.emptyLines
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_468221a5> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.d_.keys_.data;
+	ptr_u32 SURI_RESTRICT buffer_2 = args.d_.stamps_.data;
+	ptr_struct56_2e99183c SURI_RESTRICT buffer_3 = args.d_.counters_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.lines_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.count_.data;
 	i32 emptied_1 = 0;
-	i64 result_1 = 0ll;
+	ix result_1 = 0;
 	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.lines_.len;
+		if (((ix)args.count_.len) == 0) {
+			result_1 = (ix)args.lines_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.lines_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_5), (ix)args.lines_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < result_2; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.lines_.len, 1);
-		i64 line_1 = args.lines_.data[i_1];
-		if (0ll <= line_1) {
-			CHECK_LT(line_1, args.d_.keys_.len, 2);
-			CHECK_LT(line_1, args.d_.stamps_.len, 3);
-			ptr_i64 p_1 = args.d_.keys_.data + line_1;
-			ptr_u32 p_2 = args.d_.stamps_.data + line_1;
-			u32 value_1 = args.d_.round_ - 2147483648u;
-			*p_1 = -1ll;
-			*p_2 = value_1;
-			emptied_1 = ADD(i32, emptied_1, 1);
-		}
+	ix result_2 = result_1;
+	ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < result_2; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+			if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < result_2) && ((suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.lines_.len)))))) {
+				array4_i64 loaded_1 = ZERO(array4_i64);
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					loaded_1.at[round_1] = buffer_4[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+				}
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					i64 loaded_2 = loaded_1.at[round_1];
+					if (0ll <= loaded_2) {
+						CHECK_LT(loaded_2, args.d_.keys_.len, 2);
+						if (!suri_assumed(4)) CHECK_LT((i64)((ix)loaded_2), (i64)((ix)args.d_.stamps_.len), 3);
+						ptr_i64 p_1 = buffer_1 + loaded_2;
+						ptr_u32 p_2 = buffer_2 + loaded_2;
+						u32 value_1 = args.d_.round_ - 2147483648u;
+						*p_1 = -1ll;
+						*p_2 = value_1;
+						emptied_1 = ADD(i32, emptied_1, 1);
+					}
+				}
+				goto emptyLines_done_1;
+			}
+			ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix(result_2, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.lines_.len), 1);
+				i64 line_1 = buffer_4[i_1];
+				if (0ll <= line_1) {
+					CHECK_LT(line_1, args.d_.keys_.len, 2);
+					if (!suri_assumed(4)) CHECK_LT((i64)((ix)line_1), (i64)((ix)args.d_.stamps_.len), 3);
+					ptr_i64 p_1 = buffer_1 + line_1;
+					ptr_u32 p_2 = buffer_2 + line_1;
+					u32 value_1 = args.d_.round_ - 2147483648u;
+					*p_1 = -1ll;
+					*p_2 = value_1;
+					emptied_1 = ADD(i32, emptied_1, 1);
+				}
+			}
+		} emptyLines_done_1:;
 	}
-	CHECK_LT(0ll, args.d_.counters_.len, 4);
-	ptr_i64 total_1 = &(*args.d_.counters_.data).Occupied_;
+	if (!suri_assumed(5)) CHECK_LT(0ll, (i64)((ix)args.d_.counters_.len), 4);
+	ptr_i64 total_1 = &(*buffer_3).Occupied_;
 	i32 n_1 = SUB(i32, 0, emptied_1);
 	i32 result_3 = suri_warp_sum_i32(n_1);
 	n_1 = result_3;
 	b8 truth_1 = !(n_1 == 0);
-	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
+	if (truth_1) { truth_1 = (((ix)suri_thread) & 31) == 0; }
 	if (truth_1) {
-		i64 v_1 = (i64)n_1;
-		i64 result_4 = suri_atomic_add_i64(total_1, v_1);
+		ix v_1 = (ix)n_1;
+		suri_atomic_add_i64(total_1, (i64)v_1);
 	}
 }
-// Lines: emptyLines 0 0 1 live 0 0 1 2 2 2 4 4 4 4 emptyLines 2 2 3 3 3 4 4 4 4 4 4 4 5 5 5 8 8 tally 0 0 1 1 1 1 2 2 2 emptyLines 0
+// Lines: emptyLines 0 0 0 0 0 0 0 1 1 1 live 1 2 2 2 4 4 4 4 4 emptyLines 2 2 2 2 2 2 2 2 2 3 4 4 4 4 4 4 4 5 5 5 5 5 2 3 3 3 4 4 4 4 4 4 4 5 5 5 5 5 8 8 tally 0 0 1 1 1 1 1 2 2 emptyLines 0
 
 // Kernel cache.clearLines
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_3a236499> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.d_.keys_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.d_.keys_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.d_.modified_.len)))) {
-			ptr_i64 p_1 = args.d_.keys_.data + first_1;
-			ptr_u32 p_2 = args.d_.stamps_.data + first_1;
+	ptr_i64 SURI_RESTRICT buffer_1 = args.d_.keys_.data;
+	ptr_u32 SURI_RESTRICT buffer_2 = args.d_.stamps_.data;
+	ptr_b8 SURI_RESTRICT buffer_3 = args.d_.modified_.data;
+	ptr_struct56_2e99183c SURI_RESTRICT buffer_4 = args.d_.counters_.data;
+	{
+		for (ix line_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); line_1 < ((ix)args.d_.keys_.len); line_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)line_1, (i64)((ix)args.d_.stamps_.len), 0);
+			if (!suri_assumed(3)) CHECK_LT((i64)line_1, (i64)((ix)args.d_.modified_.len), 1);
+			ptr_i64 p_1 = buffer_1 + line_1;
+			ptr_u32 p_2 = buffer_2 + line_1;
 			u32 value_1 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_3 = args.d_.modified_.data + first_1;
-			ptr_i64 p_4 = args.d_.keys_.data + ADD(i64, first_1, suri_threads);
-			ptr_u32 p_5 = args.d_.stamps_.data + ADD(i64, first_1, suri_threads);
-			u32 value_2 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_6 = args.d_.modified_.data + ADD(i64, first_1, suri_threads);
-			ptr_i64 p_7 = args.d_.keys_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_u32 p_8 = args.d_.stamps_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			u32 value_3 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_9 = args.d_.modified_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_i64 p_10 = args.d_.keys_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_u32 p_11 = args.d_.stamps_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			u32 value_4 = args.d_.round_ - 2147483648u;
-			ptr_b8 p_12 = args.d_.modified_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
+			ptr_b8 p_3 = buffer_3 + line_1;
 			*p_1 = -1ll;
 			*p_2 = value_1;
 			*p_3 = (b8)0;
-			*p_4 = -1ll;
-			*p_5 = value_2;
-			*p_6 = (b8)0;
-			*p_7 = -1ll;
-			*p_8 = value_3;
-			*p_9 = (b8)0;
-			*p_10 = -1ll;
-			*p_11 = value_4;
-			*p_12 = (b8)0;
-		} else {
-			ROLLED for (i64 line_1 = first_1; line_1 < suri_min_i64(args.d_.keys_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); line_1 += suri_threads) {
-				CHECK_LT(line_1, args.d_.stamps_.len, 0);
-				CHECK_LT(line_1, args.d_.modified_.len, 1);
-				ptr_i64 p_1 = args.d_.keys_.data + line_1;
-				ptr_u32 p_2 = args.d_.stamps_.data + line_1;
-				u32 value_1 = args.d_.round_ - 2147483648u;
-				ptr_b8 p_3 = args.d_.modified_.data + line_1;
-				*p_1 = -1ll;
-				*p_2 = value_1;
-				*p_3 = (b8)0;
-			}
+			if (suri_assumed(5)) { goto clearLines_done_1; }
 		}
-	}
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.d_.counters_.len, 2);
-		(*args.d_.counters_.data).Occupied_ = 0ll;
+	} clearLines_done_1:;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.d_.counters_.len), 2);
+		(*buffer_4).Occupied_ = 0ll;
 	}
 }
-// Lines: clearLines 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 4 5 5 5 0
+// Lines: clearLines 0 0 0 0 0 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 4 5 5 5 0
 
 // Kernel cache.copyRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct200_41e625ea> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = 0ll;
+	ptr_f32 SURI_RESTRICT buffer_1 = args.dst_.lines_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.dst_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.to_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.src_.lines_.data;
+	ptr_f32 SURI_RESTRICT buffer_5 = args.src_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.from_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.count_.data;
+	ix result_1 = 0;
 	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.from_.len;
+		if (((ix)args.count_.len) == 0) {
+			result_1 = (ix)args.from_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.from_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_7), (ix)args.from_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
-	i64 divisor_1 = MUL(i64, 32ll, result_3);
-	CHECK_NE(divisor_1, 0ll, 8);
-	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 8);
-		CHECK_NE(result_3, 0ll, 8);
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
-		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
-			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
-			b8 ok_1 = i_1 < 32ll;
-			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_3));
+	ix result_2 = result_1;
+	ix result_3 = suri_quotient(MUL(ix, (ix)suri_blocks, (ix)suri_threads), 32);
+	ix divisor_1 = MUL(ix, 32, result_3);
+	if (!suri_assumed(3)) CHECK_NE((i64)divisor_1, 0ll, 8);
+	ix n_1 = MUL(ix, suri_div_ix(SUB(ix, ADD(ix, result_2, MUL(ix, 32, result_3)), 1), divisor_1), result_3);
+	for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); g_1 < n_1; g_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+		if (!suri_assumed(4)) CHECK_NE((i64)result_3, 0ll, 8);
+		ix first_1 = ADD(ix, MUL(ix, MUL(ix, suri_quotient(g_1, result_3), result_3), 32), suri_choose_ix(suri_assumed(11), suri_wrap_round(g_1, result_3), suri_remainder(g_1, result_3)));
+		for (ix k_1 = 0; k_1 < 32; k_1 += 32) {
+			ix i_1 = ADD(ix, k_1, ((ix)suri_thread) & 31);
+			b8 ok_1 = i_1 < 32;
+			ix i_2 = ADD(ix, first_1, MUL(ix, i_1, result_3));
 			b8 truth_1 = ok_1 && (i_2 < result_2);
 			if (truth_1) {
-				CHECK_LT(i_2, args.from_.len, 1);
-				b8 truth_2 = 0ll <= args.from_.data[i_2];
+				if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.from_.len), 1);
+				b8 truth_2 = 0ll <= buffer_6[i_2];
 				if (truth_2) {
 					i64 result_4 = 0ll;
 					{
-						if (args.to_.len == 0ll) {
-							result_4 = i_2;
+						if (((ix)args.to_.len) == 0) {
+							result_4 = (i64)i_2;
 							goto copyRows_done_1;
 						}
-						CHECK_LT(i_2, args.to_.len, 2);
-						i64 result_5 = args.to_.data[i_2];
+						if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.to_.len), 2);
+						i64 result_5 = buffer_3[i_2];
 						result_4 = result_5;
 					} copyRows_done_1:;
 					truth_2 = 0ll <= result_4;
@@ -872,109 +977,115 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) { goto copyRows_done_2; }
-					i64 result_6 = suri_trailing_zeros64(mask_1);
-					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
-					CHECK_LE(result_2, args.from_.cap, 3);
-					i64 result_7 = 0ll;
-					{
-						if (args.to_.len == 0ll) {
-							result_7 = i_3;
-							goto copyRows_done_3;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (mask_1 == 0ull) { goto copyRows_done_2; }
+						i64 result_6 = suri_trailing_zeros64(mask_1);
+						i64 i_3 = ADD(i64, (i64)i_2, MUL(i64, SUB(i64, result_6, (i64)(((ix)suri_thread) & 31)), (i64)result_3));
+						CHECK_LE((i64)result_2, (i64)((ix)args.from_.cap), 3);
+						i64 result_7 = 0ll;
+						{
+							if (((ix)args.to_.len) == 0) {
+								result_7 = i_3;
+								goto copyRows_done_3;
+							}
+							CHECK_LT(i_3, args.to_.len, 2);
+							i64 result_8 = buffer_3[i_3];
+							result_7 = result_8;
+						} copyRows_done_3:;
+						i64 result_8 = result_7;
+						slice_f32 words_1 = MAKE(slice_f32, buffer_1, args.dst_.lines_.len, args.dst_.lines_.cap);
+						i64 first_2 = MUL(i64, result_8, args.dst_.unit_);
+						if (words_1.len <= first_2) {
+							i64 value_1 = SUB(i64, first_2, words_1.len);
+							words_1 = MAKE(slice_f32, buffer_2, args.dst_.pad_.len, args.dst_.pad_.cap);
+							first_2 = value_1;
 						}
-						CHECK_LT(i_3, args.to_.len, 2);
-						i64 result_8 = args.to_.data[i_3];
-						result_7 = result_8;
-					} copyRows_done_3:;
-					i64 result_8 = result_7;
-					slice_f32 words_1 = args.dst_.lines_;
-					i64 first_2 = MUL(i64, result_8, args.dst_.unit_);
-					if (words_1.len <= first_2) {
-						i64 value_1 = SUB(i64, first_2, words_1.len);
-						words_1 = args.dst_.pad_;
-						first_2 = value_1;
-					}
-					i64 i_4 = ADD(i64, first_2, args.dst_.stride_);
-					CHECK_LE(i_4, words_1.cap, 6);
-					CHECK_LE(first_2, i_4, 6);
-					ptr_f32 result_data_1 = words_1.data + first_2;
-					i64 result_len_1 = SUB(i64, i_4, first_2);
-					CHECK_LT(i_3, args.from_.len, 7);
-					i64 slot_1 = args.from_.data[i_3];
-					slice_f32 words_2 = args.src_.lines_;
-					i64 first_3 = MUL(i64, slot_1, args.src_.unit_);
-					if (words_2.len <= first_3) {
-						i64 value_1 = SUB(i64, first_3, words_2.len);
-						words_2 = args.src_.pad_;
-						first_3 = value_1;
-					}
-					i64 i_5 = ADD(i64, first_3, args.src_.stride_);
-					CHECK_LE(i_5, words_2.cap, 6);
-					CHECK_LE(first_3, i_5, 6);
-					ptr_f32 result_data_2 = words_2.data + first_3;
-					i64 result_len_2 = SUB(i64, i_5, first_3);
-					i64 n_2 = result_len_2 / 4ll;
-					if (((((((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_2))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_2))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
-						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-							i64 i_6 = MUL(i64, q_1, 4ll);
+						i64 i_4 = ADD(i64, first_2, args.dst_.stride_);
+						ptr_f32 result_data_1 = words_1.data + first_2;
+						ix result_len_1 = (ix)SUB(i64, i_4, first_2);
+						if (!(((((u64)i_4) <= ((u64)words_1.cap)) && (((u64)first_2) <= ((u64)i_4))) && (((u64)i_3) < ((u64)args.from_.len)))) {
+							CHECK_LE(i_4, words_1.cap, 6);
+							CHECK_LE(first_2, i_4, 6);
+							FAULT(7, i_3, args.from_.len);
+						}
+						i64 slot_1 = buffer_6[i_3];
+						slice_f32 words_2 = MAKE(slice_f32, buffer_4, args.src_.lines_.len, args.src_.lines_.cap);
+						i64 first_3 = MUL(i64, slot_1, args.src_.unit_);
+						if (words_2.len <= first_3) {
+							i64 value_1 = SUB(i64, first_3, words_2.len);
+							words_2 = MAKE(slice_f32, buffer_5, args.src_.pad_.len, args.src_.pad_.cap);
+							first_3 = value_1;
+						}
+						i64 i_5 = ADD(i64, first_3, args.src_.stride_);
+						if (!((((u64)i_5) <= ((u64)words_2.cap)) && (((u64)first_3) <= ((u64)i_5)))) {
+							CHECK_LE(i_5, words_2.cap, 6);
+							FAULT(6, first_3, i_5);
+						}
+						ptr_f32 result_data_2 = words_2.data + first_3;
+						ix result_len_2 = (ix)SUB(i64, i_5, first_3);
+						ix n_2 = suri_choose_ix(suri_assumed(12), suri_quotient(result_len_2, 4), result_len_2 / 4);
+						if (!((((((((((((suri_assumed(7) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull)) && (suri_assumed(8) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && (suri_assumed(9) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && (suri_assumed(10) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && ((suri_assumed(7) && suri_assumed(8)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31)))) < ((u64)result_len_2)))) && ((suri_assumed(7) && suri_assumed(8)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)result_len_2)))) && ((suri_assumed(7) && suri_assumed(8)) || (((u64)MUL(ix, ((ix)suri_thread) & 31, 4)) < ((u64)result_len_2)))) && ((suri_assumed(7) && suri_assumed(8)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), 3)) < ((u64)result_len_2)))) && ((suri_assumed(9) && suri_assumed(10)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31)))) < ((u64)result_len_1)))) && ((suri_assumed(9) && suri_assumed(10)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)result_len_1)))) && ((suri_assumed(9) && suri_assumed(10)) || (((u64)MUL(ix, ((ix)suri_thread) & 31, 4)) < ((u64)result_len_1)))) && ((suri_assumed(9) && suri_assumed(10)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), 3)) < ((u64)result_len_1))))) {
+							ROLLED for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+								ix i_6 = MUL(ix, q_1, 4);
+								if (!suri_assumed(7)) CHECK_LT((i64)i_6, (i64)result_len_2, 9);
+								if (!suri_assumed(8)) CHECK_LT((i64)ADD(ix, i_6, 3), (i64)result_len_2, 9);
+								ix i_7 = MUL(ix, q_1, 4);
+								if (!suri_assumed(9)) CHECK_LT((i64)i_7, (i64)result_len_1, 10);
+								if (!suri_assumed(10)) CHECK_LT((i64)ADD(ix, i_7, 3), (i64)result_len_1, 10);
+							}
+						}
+						for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+							ix i_6 = MUL(ix, q_1, 4);
 							ptr_f32 p_1 = result_data_2 + i_6;
 							array4_f32 result_9 = suri_load<array4_f32>(p_1, suri_address(p_1));
-							i64 i_7 = MUL(i64, q_1, 4ll);
+							ix i_7 = MUL(ix, q_1, 4);
 							ptr_f32 p_2 = result_data_1 + i_7;
 							suri_store(p_2, result_9, suri_address(p_2));
 						}
-					} else {
-						ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-							i64 i_6 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_6, result_len_2, 9);
-							CHECK_LT(ADD(i64, i_6, 3ll), result_len_2, 9);
-							ptr_f32 p_1 = result_data_2 + i_6;
-							array4_f32 result_9 = suri_load<array4_f32>(p_1, suri_address(p_1));
-							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_7, result_len_1, 10);
-							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 10);
-							ptr_f32 p_2 = result_data_1 + i_7;
-							suri_store(p_2, result_9, suri_address(p_2));
-						}
+						mask_1 = mask_1 & (mask_1 - 1ull);
 					}
-					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
 			} copyRows_done_2:;
 		}
 	}
 }
-// Lines: copyRows 0 0 live 0 0 1 2 2 2 4 4 4 4 copyRows 7 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 1 1 2 3 3 3 5 5 5 5 8 8 8 8 8 8 8 8 8 8 8 8 WarpsWhere 17 copyRows 9 1 1 2 3 3 3 5 5 5 5 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRows 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 copyRows 8 8 8 8 8 0
+// Lines: copyRows 0 0 0 0 0 0 0 0 0 0 0 live 1 2 2 2 4 4 4 4 4 4 4 copyRows 8 8 8 8 8 8 8 8 8 8 8 8 8 8 1 1 2 3 3 3 5 5 5 5 8 8 8 8 8 8 8 8 8 8 8 8 8 WarpsWhere 17 copyRows 9 1 1 2 3 3 3 5 5 5 5 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 copyRows 10 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 5 copyRow 5 5 6 6 6 6 6 6 6 5 5 6 6 6 6 6 6 copyRows 8 8 8 8 8 8 0
 
 // Kernel cache.export
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct256_556bcfdd> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = 0ll;
+	ptr_i64 SURI_RESTRICT buffer_1 = args.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.tags_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.src_.lines_.data;
+	ptr_f32 SURI_RESTRICT buffer_4 = args.src_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.count_.data;
+	ix result_1 = 0;
 	{
-		if (args.count_.len == 0ll) {
-			result_1 = args.keys_.len;
+		if (((ix)args.count_.len) == 0) {
+			result_1 = (ix)args.keys_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.count_.data), args.keys_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_6), (ix)args.keys_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
-	i64 divisor_1 = MUL(i64, 32ll, result_3);
-	CHECK_NE(divisor_1, 0ll, 10);
-	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 10);
-		CHECK_NE(result_3, 0ll, 10);
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
-		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
-			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
-			b8 ok_1 = i_1 < 32ll;
-			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_3));
+	ix result_2 = result_1;
+	ix result_3 = suri_quotient(MUL(ix, (ix)suri_blocks, (ix)suri_threads), 32);
+	ix divisor_1 = MUL(ix, 32, result_3);
+	if (!suri_assumed(3)) CHECK_NE((i64)divisor_1, 0ll, 10);
+	ix n_1 = MUL(ix, suri_div_ix(SUB(ix, ADD(ix, result_2, MUL(ix, 32, result_3)), 1), divisor_1), result_3);
+	for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); g_1 < n_1; g_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+		if (!suri_assumed(4)) CHECK_NE((i64)result_3, 0ll, 10);
+		ix first_1 = ADD(ix, MUL(ix, MUL(ix, suri_quotient(g_1, result_3), result_3), 32), suri_choose_ix(suri_assumed(12), suri_wrap_round(g_1, result_3), suri_remainder(g_1, result_3)));
+		for (ix k_1 = 0; k_1 < 32; k_1 += 32) {
+			ix i_1 = ADD(ix, k_1, ((ix)suri_thread) & 31);
+			b8 ok_1 = i_1 < 32;
+			ix i_2 = ADD(ix, first_1, MUL(ix, i_1, result_3));
 			b8 truth_1 = ok_1 && (i_2 < result_2);
 			if (truth_1) {
-				CHECK_LT(i_2, args.keys_.len, 1);
-				b8 result_4 = 0ll <= args.keys_.data[i_2];
+				if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.keys_.len), 1);
+				b8 result_4 = 0ll <= buffer_1[i_2];
 				truth_1 = result_4;
 			}
 			b8 result_4 = truth_1;
@@ -983,111 +1094,115 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) { goto export_done_1; }
-					i64 result_6 = suri_trailing_zeros64(mask_1);
-					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
-					CHECK_LT(i_3, args.slots_.len, 2);
-					i64 slot_1 = args.slots_.data[i_3];
-					slice_f32 words_1 = args.src_.lines_;
-					i64 first_2 = MUL(i64, slot_1, args.src_.unit_);
-					if (words_1.len <= first_2) {
-						i64 value_1 = SUB(i64, first_2, words_1.len);
-						words_1 = args.src_.pad_;
-						first_2 = value_1;
-					}
-					i64 i_4 = ADD(i64, first_2, args.src_.stride_);
-					CHECK_LE(i_4, words_1.cap, 3);
-					CHECK_LE(first_2, i_4, 3);
-					ptr_f32 result_data_1 = words_1.data + first_2;
-					i64 result_len_1 = SUB(i64, i_4, first_2);
-					i32 at_1 = 0;
-					if ((suri_thread & 31ll) == 0ll) {
-						CHECK_LT(0ll, args.out_.count_.len, 4);
-						ptr_i32 p_1 = args.out_.count_.data + 0ll;
-						i32 result_7 = suri_atomic_add_i32(p_1, 1);
-						at_1 = result_7;
-						CHECK_LT(i_3, args.keys_.len, 5);
-						i64 i_5 = (i64)at_1;
-						CHECK_LT(i_5, args.out_.keys_.len, 6);
-						args.out_.keys_.data[i_5] = args.keys_.data[i_3];
-						if (0ll < args.tags_.len) {
-							CHECK_LT(i_3, args.tags_.len, 7);
-							i64 i_6 = (i64)at_1;
-							CHECK_LT(i_6, args.out_.tags_.len, 8);
-							args.out_.tags_.data[i_6] = args.tags_.data[i_3];
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (mask_1 == 0ull) { goto export_done_1; }
+						i64 result_6 = suri_trailing_zeros64(mask_1);
+						i64 i_3 = ADD(i64, (i64)i_2, MUL(i64, SUB(i64, result_6, (i64)(((ix)suri_thread) & 31)), (i64)result_3));
+						CHECK_LT(i_3, args.slots_.len, 2);
+						i64 slot_1 = buffer_5[i_3];
+						slice_f32 words_1 = MAKE(slice_f32, buffer_3, args.src_.lines_.len, args.src_.lines_.cap);
+						i64 first_2 = MUL(i64, slot_1, args.src_.unit_);
+						if (words_1.len <= first_2) {
+							i64 value_1 = SUB(i64, first_2, words_1.len);
+							words_1 = MAKE(slice_f32, buffer_4, args.src_.pad_.len, args.src_.pad_.cap);
+							first_2 = value_1;
 						}
-					}
-					i32 result_7 = suri_shuffle_i32(at_1, 0ll);
-					i64 first_3 = MUL(i64, (i64)result_7, result_len_1);
-					i64 i_5 = ADD(i64, first_3, result_len_1);
-					CHECK_LE(i_5, args.out_.rows_.cap, 9);
-					CHECK_LE(first_3, i_5, 9);
-					ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
-					i64 n_2 = result_len_1 / 4ll;
-					if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
-						for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-							i64 i_6 = MUL(i64, q_1, 4ll);
+						i64 i_4 = ADD(i64, first_2, args.src_.stride_);
+						if (!((((u64)i_4) <= ((u64)words_1.cap)) && (((u64)first_2) <= ((u64)i_4)))) {
+							CHECK_LE(i_4, words_1.cap, 3);
+							FAULT(3, first_2, i_4);
+						}
+						ptr_f32 result_data_1 = words_1.data + first_2;
+						ix result_len_1 = (ix)SUB(i64, i_4, first_2);
+						i32 at_1 = 0;
+						if ((((ix)suri_thread) & 31) == 0) {
+							if (!suri_assumed(6)) CHECK_LT(0ll, (i64)((ix)args.out_.count_.len), 4);
+							ptr_i32 p_1 = args.out_.count_.data + 0ll;
+							i32 result_7 = suri_atomic_add_i32(p_1, 1);
+							at_1 = result_7;
+							if (!suri_assumed(7)) CHECK_LT((i64)((ix)i_3), (i64)((ix)args.keys_.len), 5);
+							ix i_5 = (ix)at_1;
+							CHECK_LT((i64)i_5, (i64)((ix)args.out_.keys_.len), 6);
+							args.out_.keys_.data[i_5] = buffer_1[i_3];
+							if (0 < ((ix)args.tags_.len)) {
+								if (!suri_assumed(8)) CHECK_LT((i64)((ix)i_3), (i64)((ix)args.tags_.len), 7);
+								ix i_6 = (ix)at_1;
+								if (!suri_assumed(9)) CHECK_LT((i64)i_6, (i64)((ix)args.out_.tags_.len), 8);
+								args.out_.tags_.data[i_6] = buffer_2[i_3];
+							}
+						}
+						i32 result_7 = suri_shuffle_i32(at_1, 0ll);
+						i64 first_3 = MUL(i64, (i64)((ix)result_7), (i64)result_len_1);
+						i64 i_5 = ADD(i64, first_3, (i64)result_len_1);
+						if (!((((u64)i_5) <= ((u64)args.out_.rows_.cap)) && (((u64)first_3) <= ((u64)i_5)))) {
+							CHECK_LE(i_5, args.out_.rows_.cap, 9);
+							FAULT(9, first_3, i_5);
+						}
+						ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
+						ix n_2 = suri_choose_ix(suri_assumed(13), suri_quotient(result_len_1, 4), result_len_1 / 4);
+						if (!((((((suri_assumed(10) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull)) && (suri_assumed(11) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31)))) < ((u64)result_len_1)))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)result_len_1)))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)MUL(ix, ((ix)suri_thread) & 31, 4)) < ((u64)result_len_1)))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), 3)) < ((u64)result_len_1))))) {
+							ROLLED for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+								ix i_6 = MUL(ix, q_1, 4);
+								if (!suri_assumed(10)) CHECK_LT((i64)i_6, (i64)result_len_1, 11);
+								if (!suri_assumed(11)) CHECK_LT((i64)ADD(ix, i_6, 3), (i64)result_len_1, 11);
+							}
+						}
+						for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+							ix i_6 = MUL(ix, q_1, 4);
 							ptr_f32 p_1 = result_data_1 + i_6;
 							array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
-							i64 i_7 = MUL(i64, q_1, 4ll);
+							ix i_7 = MUL(ix, q_1, 4);
 							ptr_f32 p_2 = dst_data_1 + i_7;
 							suri_store(p_2, result_8, suri_address(p_2));
 						}
-					} else {
-						ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-							i64 i_6 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_6, result_len_1, 11);
-							CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 11);
-							ptr_f32 p_1 = result_data_1 + i_6;
-							array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
-							i64 i_7 = MUL(i64, q_1, 4ll);
-							CHECK_LT(i_7, result_len_1, 12);
-							CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 12);
-							ptr_f32 p_2 = dst_data_1 + i_7;
-							suri_store(p_2, result_8, suri_address(p_2));
-						}
+						mask_1 = mask_1 & (mask_1 - 1ull);
 					}
-					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
 			} export_done_1:;
 		}
 	}
 }
-// Lines: export 0 0 live 0 0 1 2 2 2 4 4 4 4 export 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 export 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 export 1 1 1 1 1 0
+// Lines: export 0 0 0 0 0 0 0 0 0 0 live 1 2 2 2 4 4 4 4 4 4 4 export 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 export 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 10 10 10 10 copyRow 5 5 6 6 6 6 5 5 6 6 6 6 6 6 export 1 1 1 1 1 1 0
 
 // Kernel cache.put
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct400_d2283dc0> suri_launch) {
 	SURI_BEGIN
-	i64 result_1 = 0ll;
+	ptr_i64 SURI_RESTRICT buffer_1 = args.r_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.r_.lines_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.r_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.r_.count_.data;
+	ptr_f32 SURI_RESTRICT buffer_5 = args.src_.lines_.data;
+	ptr_f32 SURI_RESTRICT buffer_6 = args.src_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_7 = args.slots_.data;
+	ix result_1 = 0;
 	{
-		if (args.r_.count_.len == 0ll) {
-			result_1 = args.r_.keys_.len;
+		if (((ix)args.r_.count_.len) == 0) {
+			result_1 = (ix)args.r_.keys_.len;
 			goto live_done_1;
 		}
-		CHECK_LT(0ll, args.r_.count_.len, 0);
-		i64 result_2 = suri_min_i64((i64)(*args.r_.count_.data), args.r_.keys_.len);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.r_.count_.len), 0);
+		ix result_2 = suri_min_ix((ix)(*buffer_4), (ix)args.r_.keys_.len);
 		result_1 = result_2;
 	} live_done_1:;
-	i64 result_2 = result_1;
-	i64 result_3 = MUL(i64, suri_blocks, suri_threads) / 32ll;
-	i64 divisor_1 = MUL(i64, 32ll, result_3);
-	CHECK_NE(divisor_1, 0ll, 13);
-	i64 n_1 = MUL(i64, suri_div_i64(SUB(i64, ADD(i64, result_2, MUL(i64, 32ll, result_3)), 1ll), divisor_1), result_3);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_NE(result_3, 0ll, 13);
-		CHECK_NE(result_3, 0ll, 13);
-		i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_div_i64(g_1, result_3), result_3), 32ll), suri_rem_i64(g_1, result_3));
-		for (i64 k_1 = 0ll; k_1 < 32ll; k_1 += 32ll) {
-			i64 i_1 = ADD(i64, k_1, suri_thread & 31ll);
-			b8 ok_1 = i_1 < 32ll;
-			i64 i_2 = ADD(i64, first_1, MUL(i64, i_1, result_3));
+	ix result_2 = result_1;
+	ix result_3 = suri_quotient(MUL(ix, (ix)suri_blocks, (ix)suri_threads), 32);
+	ix divisor_1 = MUL(ix, 32, result_3);
+	if (!suri_assumed(3)) CHECK_NE((i64)divisor_1, 0ll, 13);
+	ix n_1 = MUL(ix, suri_div_ix(SUB(ix, ADD(ix, result_2, MUL(ix, 32, result_3)), 1), divisor_1), result_3);
+	for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); g_1 < n_1; g_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+		if (!suri_assumed(4)) CHECK_NE((i64)result_3, 0ll, 13);
+		ix first_1 = ADD(ix, MUL(ix, MUL(ix, suri_quotient(g_1, result_3), result_3), 32), suri_choose_ix(suri_assumed(16), suri_wrap_round(g_1, result_3), suri_remainder(g_1, result_3)));
+		for (ix k_1 = 0; k_1 < 32; k_1 += 32) {
+			ix i_1 = ADD(ix, k_1, ((ix)suri_thread) & 31);
+			b8 ok_1 = i_1 < 32;
+			ix i_2 = ADD(ix, first_1, MUL(ix, i_1, result_3));
 			b8 truth_1 = ok_1 && (i_2 < result_2);
 			if (truth_1) {
-				CHECK_LT(i_2, args.r_.lines_.len, 1);
-				b8 truth_2 = 0ll <= args.r_.lines_.data[i_2];
+				if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.r_.lines_.len), 1);
+				b8 truth_2 = 0ll <= buffer_2[i_2];
 				if (!truth_2) {
-					CHECK_LT(i_2, args.r_.keys_.len, 2);
-					truth_2 = 0ll <= args.r_.keys_.data[i_2];
+					if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.r_.keys_.len), 2);
+					truth_2 = 0ll <= buffer_1[i_2];
 				}
 				truth_1 = truth_2;
 			}
@@ -1097,116 +1212,110 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (mask_1 == 0ull) { goto put_done_1; }
-					i64 result_6 = suri_trailing_zeros64(mask_1);
-					i64 i_3 = ADD(i64, i_2, MUL(i64, SUB(i64, result_6, suri_thread & 31ll), result_3));
-					CHECK_LT(i_3, args.slots_.len, 3);
-					i64 slot_1 = args.slots_.data[i_3];
-					slice_f32 words_1 = args.src_.lines_;
-					i64 first_2 = MUL(i64, slot_1, args.src_.unit_);
-					if (words_1.len <= first_2) {
-						i64 value_1 = SUB(i64, first_2, words_1.len);
-						words_1 = args.src_.pad_;
-						first_2 = value_1;
-					}
-					i64 i_4 = ADD(i64, first_2, args.src_.stride_);
-					CHECK_LE(i_4, words_1.cap, 4);
-					CHECK_LE(first_2, i_4, 4);
-					ptr_f32 result_data_1 = words_1.data + first_2;
-					i64 result_len_1 = SUB(i64, i_4, first_2);
-					CHECK_LT(i_3, args.r_.lines_.len, 5);
-					if (0ll <= args.r_.lines_.data[i_3]) {
-						CHECK_LT(i_3, args.r_.lines_.len, 6);
-						i64 slot_2 = args.r_.lines_.data[i_3];
-						slice_f32 words_2 = args.dst_.lines_;
-						i64 first_3 = MUL(i64, slot_2, args.dst_.unit_);
-						if (words_2.len <= first_3) {
-							i64 value_1 = SUB(i64, first_3, words_2.len);
-							words_2 = args.dst_.pad_;
-							first_3 = value_1;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (mask_1 == 0ull) { goto put_done_1; }
+						i64 result_6 = suri_trailing_zeros64(mask_1);
+						i64 i_3 = ADD(i64, (i64)i_2, MUL(i64, SUB(i64, result_6, (i64)(((ix)suri_thread) & 31)), (i64)result_3));
+						CHECK_LT(i_3, args.slots_.len, 3);
+						i64 slot_1 = buffer_7[i_3];
+						slice_f32 words_1 = MAKE(slice_f32, buffer_5, args.src_.lines_.len, args.src_.lines_.cap);
+						i64 first_2 = MUL(i64, slot_1, args.src_.unit_);
+						if (words_1.len <= first_2) {
+							i64 value_1 = SUB(i64, first_2, words_1.len);
+							words_1 = MAKE(slice_f32, buffer_6, args.src_.pad_.len, args.src_.pad_.cap);
+							first_2 = value_1;
 						}
-						i64 i_5 = ADD(i64, first_3, args.dst_.stride_);
-						CHECK_LE(i_5, words_2.cap, 4);
-						CHECK_LE(first_3, i_5, 4);
-						ptr_f32 result_data_2 = words_2.data + first_3;
-						i64 result_len_2 = SUB(i64, i_5, first_3);
-						i64 n_2 = result_len_1 / 4ll;
-						if (((((((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_2))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_2))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_2))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_2))) {
-							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-								i64 i_6 = MUL(i64, q_1, 4ll);
+						i64 i_4 = ADD(i64, first_2, args.src_.stride_);
+						ptr_f32 result_data_1 = words_1.data + first_2;
+						ix result_len_1 = (ix)SUB(i64, i_4, first_2);
+						if (!(((((u64)i_4) <= ((u64)words_1.cap)) && (((u64)first_2) <= ((u64)i_4))) && (suri_assumed(7) || (((u64)((ix)i_3)) < ((u64)((ix)args.r_.lines_.len)))))) {
+							CHECK_LE(i_4, words_1.cap, 4);
+							CHECK_LE(first_2, i_4, 4);
+							FAULT(5, i_3, args.r_.lines_.len);
+						}
+						if (0ll <= buffer_2[i_3]) {
+							i64 slot_2 = buffer_2[i_3];
+							slice_f32 words_2 = MAKE(slice_f32, args.dst_.lines_.data, args.dst_.lines_.len, args.dst_.lines_.cap);
+							i64 first_3 = MUL(i64, slot_2, args.dst_.unit_);
+							if (words_2.len <= first_3) {
+								i64 value_1 = SUB(i64, first_3, words_2.len);
+								words_2 = MAKE(slice_f32, args.dst_.pad_.data, args.dst_.pad_.len, args.dst_.pad_.cap);
+								first_3 = value_1;
+							}
+							i64 i_5 = ADD(i64, first_3, args.dst_.stride_);
+							if (!((((u64)i_5) <= ((u64)words_2.cap)) && (((u64)first_3) <= ((u64)i_5)))) {
+								CHECK_LE(i_5, words_2.cap, 4);
+								FAULT(4, first_3, i_5);
+							}
+							ptr_f32 result_data_2 = words_2.data + first_3;
+							ix result_len_2 = (ix)SUB(i64, i_5, first_3);
+							ix n_2 = suri_choose_ix(suri_assumed(17), suri_quotient(result_len_1, 4), result_len_1 / 4);
+							if (!((((((((((((suri_assumed(8) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull)) && (suri_assumed(9) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && (suri_assumed(10) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && (suri_assumed(11) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31)))) < ((u64)result_len_1)))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)result_len_1)))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)MUL(ix, ((ix)suri_thread) & 31, 4)) < ((u64)result_len_1)))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), 3)) < ((u64)result_len_1)))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31)))) < ((u64)result_len_2)))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)result_len_2)))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)MUL(ix, ((ix)suri_thread) & 31, 4)) < ((u64)result_len_2)))) && ((suri_assumed(10) && suri_assumed(11)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), 3)) < ((u64)result_len_2))))) {
+								ROLLED for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+									ix i_6 = MUL(ix, q_1, 4);
+									if (!suri_assumed(8)) CHECK_LT((i64)i_6, (i64)result_len_1, 14);
+									if (!suri_assumed(9)) CHECK_LT((i64)ADD(ix, i_6, 3), (i64)result_len_1, 14);
+									ix i_7 = MUL(ix, q_1, 4);
+									if (!suri_assumed(10)) CHECK_LT((i64)i_7, (i64)result_len_2, 15);
+									if (!suri_assumed(11)) CHECK_LT((i64)ADD(ix, i_7, 3), (i64)result_len_2, 15);
+								}
+							}
+							for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+								ix i_6 = MUL(ix, q_1, 4);
 								ptr_f32 p_1 = result_data_1 + i_6;
 								array4_f32 result_7 = suri_load<array4_f32>(p_1, suri_address(p_1));
-								i64 i_7 = MUL(i64, q_1, 4ll);
+								ix i_7 = MUL(ix, q_1, 4);
 								ptr_f32 p_2 = result_data_2 + i_7;
 								suri_store(p_2, result_7, suri_address(p_2));
 							}
 						} else {
-							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-								i64 i_6 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_6, result_len_1, 14);
-								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
-								ptr_f32 p_1 = result_data_1 + i_6;
-								array4_f32 result_7 = suri_load<array4_f32>(p_1, suri_address(p_1));
-								i64 i_7 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_7, result_len_2, 15);
-								CHECK_LT(ADD(i64, i_7, 3ll), result_len_2, 15);
-								ptr_f32 p_2 = result_data_2 + i_7;
-								suri_store(p_2, result_7, suri_address(p_2));
+							i32 at_1 = 0;
+							if ((((ix)suri_thread) & 31) == 0) {
+								if (!suri_assumed(12)) CHECK_LT(0ll, (i64)((ix)args.out_.count_.len), 7);
+								ptr_i32 p_1 = args.out_.count_.data + 0ll;
+								i32 result_7 = suri_atomic_add_i32(p_1, 1);
+								at_1 = result_7;
+								if (!suri_assumed(13)) CHECK_LT((i64)((ix)i_3), (i64)((ix)args.r_.keys_.len), 8);
+								ix i_5 = (ix)at_1;
+								CHECK_LT((i64)i_5, (i64)((ix)args.out_.keys_.len), 9);
+								args.out_.keys_.data[i_5] = buffer_1[i_3];
+								if (0 < ((ix)args.r_.tags_.len)) {
+									if (!suri_assumed(14)) CHECK_LT((i64)((ix)i_3), (i64)((ix)args.r_.tags_.len), 10);
+									ix i_6 = (ix)at_1;
+									if (!suri_assumed(15)) CHECK_LT((i64)i_6, (i64)((ix)args.out_.tags_.len), 11);
+									args.out_.tags_.data[i_6] = buffer_3[i_3];
+								}
 							}
-						}
-					} else {
-						i32 at_1 = 0;
-						if ((suri_thread & 31ll) == 0ll) {
-							CHECK_LT(0ll, args.out_.count_.len, 7);
-							ptr_i32 p_1 = args.out_.count_.data + 0ll;
-							i32 result_7 = suri_atomic_add_i32(p_1, 1);
-							at_1 = result_7;
-							CHECK_LT(i_3, args.r_.keys_.len, 8);
-							i64 i_5 = (i64)at_1;
-							CHECK_LT(i_5, args.out_.keys_.len, 9);
-							args.out_.keys_.data[i_5] = args.r_.keys_.data[i_3];
-							if (0ll < args.r_.tags_.len) {
-								CHECK_LT(i_3, args.r_.tags_.len, 10);
-								i64 i_6 = (i64)at_1;
-								CHECK_LT(i_6, args.out_.tags_.len, 11);
-								args.out_.tags_.data[i_6] = args.r_.tags_.data[i_3];
+							i32 result_7 = suri_shuffle_i32(at_1, 0ll);
+							i64 first_3 = MUL(i64, (i64)((ix)result_7), (i64)result_len_1);
+							i64 i_5 = ADD(i64, first_3, (i64)result_len_1);
+							if (!((((u64)i_5) <= ((u64)args.out_.rows_.cap)) && (((u64)first_3) <= ((u64)i_5)))) {
+								CHECK_LE(i_5, args.out_.rows_.cap, 12);
+								FAULT(12, first_3, i_5);
 							}
-						}
-						i32 result_7 = suri_shuffle_i32(at_1, 0ll);
-						i64 first_3 = MUL(i64, (i64)result_7, result_len_1);
-						i64 i_5 = ADD(i64, first_3, result_len_1);
-						CHECK_LE(i_5, args.out_.rows_.cap, 12);
-						CHECK_LE(first_3, i_5, 12);
-						ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
-						i64 n_2 = result_len_1 / 4ll;
-						if (((((((u64)SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)) < 18014398509481984ull) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll)))) < ((u64)result_len_1))) && (((u64)ADD(i64, ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), MUL(i64, 4ll, SUB(i64, SUB(i64, n_2, suri_thread & 31ll), 1ll))), 3ll)) < ((u64)result_len_1))) && (((u64)MUL(i64, suri_thread & 31ll, 4ll)) < ((u64)result_len_1))) && (((u64)ADD(i64, MUL(i64, suri_thread & 31ll, 4ll), 3ll)) < ((u64)result_len_1))) {
-							for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-								i64 i_6 = MUL(i64, q_1, 4ll);
+							ptr_f32 dst_data_1 = args.out_.rows_.data + first_3;
+							ix n_2 = suri_choose_ix(suri_assumed(17), suri_quotient(result_len_1, 4), result_len_1 / 4);
+							if (!((((((suri_assumed(8) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull)) && (suri_assumed(9) || (((u64)((i64)SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))) < 18014398509481984ull))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31)))) < ((u64)result_len_1)))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)ADD(ix, ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), MUL(ix, 4, SUB(ix, SUB(ix, n_2, 1), ((ix)suri_thread) & 31))), 3)) < ((u64)result_len_1)))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)MUL(ix, ((ix)suri_thread) & 31, 4)) < ((u64)result_len_1)))) && ((suri_assumed(8) && suri_assumed(9)) || (((u64)ADD(ix, MUL(ix, ((ix)suri_thread) & 31, 4), 3)) < ((u64)result_len_1))))) {
+								ROLLED for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+									ix i_6 = MUL(ix, q_1, 4);
+									if (!suri_assumed(8)) CHECK_LT((i64)i_6, (i64)result_len_1, 14);
+									if (!suri_assumed(9)) CHECK_LT((i64)ADD(ix, i_6, 3), (i64)result_len_1, 14);
+								}
+							}
+							for (ix q_1 = ((ix)suri_thread) & 31; q_1 < n_2; q_1 += 32) {
+								ix i_6 = MUL(ix, q_1, 4);
 								ptr_f32 p_1 = result_data_1 + i_6;
 								array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
-								i64 i_7 = MUL(i64, q_1, 4ll);
-								ptr_f32 p_2 = dst_data_1 + i_7;
-								suri_store(p_2, result_8, suri_address(p_2));
-							}
-						} else {
-							ROLLED for (i64 q_1 = suri_thread & 31ll; q_1 < n_2; q_1 += 32ll) {
-								i64 i_6 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_6, result_len_1, 14);
-								CHECK_LT(ADD(i64, i_6, 3ll), result_len_1, 14);
-								ptr_f32 p_1 = result_data_1 + i_6;
-								array4_f32 result_8 = suri_load<array4_f32>(p_1, suri_address(p_1));
-								i64 i_7 = MUL(i64, q_1, 4ll);
-								CHECK_LT(i_7, result_len_1, 15);
-								CHECK_LT(ADD(i64, i_7, 3ll), result_len_1, 15);
+								ix i_7 = MUL(ix, q_1, 4);
 								ptr_f32 p_2 = dst_data_1 + i_7;
 								suri_store(p_2, result_8, suri_address(p_2));
 							}
 						}
+						mask_1 = mask_1 & (mask_1 - 1ull);
 					}
-					mask_1 = mask_1 & (mask_1 - 1ull);
 				}
 			} put_done_1:;
 		}
 	}
 }
-// Lines: put 0 0 live 0 0 1 2 2 2 4 4 4 4 put 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 put 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 put 2 2 3 3 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 copyRow 5 5 5 6 6 6 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 6 6 6 6 put 1 1 1 1 1 0
+// Lines: put 0 0 0 0 0 0 0 0 0 0 0 live 1 2 2 2 4 4 4 4 4 4 4 put 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 WarpsWhere 17 put 2 2 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 put 2 2 2 3 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 5 copyRow 5 5 6 6 6 6 6 6 6 5 5 6 6 6 6 6 6 6 outbox.add 1 2 3 3 3 3 4 4 4 4 5 6 6 6 6 6 6 6 9 10 10 10 10 10 10 10 10 copyRow 5 5 6 6 6 6 5 5 6 6 6 6 6 6 6 put 1 1 1 1 1 1 0

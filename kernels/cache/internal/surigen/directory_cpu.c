@@ -65,7 +65,6 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 				i64 result_4 = 0ll;
 				{
 					if (0ll < args.d_.tags_.len) {
-						CHECK_LT(i_1, args.r_.keys_.len, 4);
 						CHECK_LT(i_1, args.r_.tags_.len, 5);
 						i64 key_1 = args.r_.keys_.data[i_1];
 						i32 tag_1 = args.r_.tags_.data[i_1];
@@ -74,12 +73,10 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
 						goto set_done_2;
 					}
-					CHECK_LT(i_1, args.r_.keys_.len, 6);
 					i64 key_1 = args.r_.keys_.data[i_1];
 					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
 				} set_done_2:;
 				i64 result_5 = result_4;
-				CHECK_LT(i_1, args.r_.keys_.len, 7);
 				i64 key_1 = args.r_.keys_.data[i_1];
 				i64 first_2 = MUL(i64, result_5, args.d_.ways_);
 				i64 i_2 = ADD(i64, first_2, args.d_.ways_);
@@ -98,14 +95,10 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 					CHECK_LT(i_1, args.r_.tags_.len, 9);
 					i64 i_3 = ADD(i64, first_2, args.d_.ways_);
 					CHECK_LE(i_3, args.d_.tags_.cap, 10);
-					CHECK_LE(first_2, i_3, 10);
 					i32 tag_1 = args.r_.tags_.data[i_1];
 					ptr_i32 tags_data_1 = args.d_.tags_.data + first_2;
 					b8 truth_1 = args.d_.ways_ <= way_1;
-					if (!truth_1) {
-						CHECK_LT(way_1, args.d_.ways_, 11);
-						truth_1 = !(keys_data_1[way_1] == key_1);
-					}
+					if (!truth_1) { truth_1 = !(keys_data_1[way_1] == key_1); }
 					b8 truth_2 = truth_1;
 					if (!truth_2) {
 						CHECK_LT(way_1, args.d_.ways_, 12);
@@ -134,8 +127,6 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 				goto find_done_1;
 			}
 			hits_1 = ADD(i32, hits_1, 1);
-			CHECK_LT(i_1, args.r_.keys_.len, 13);
-			CHECK_LT(i_1, args.r_.lines_.len, 14);
 			ptr_i64 p_3 = args.r_.keys_.data + i_1;
 			ptr_i64 p_4 = args.r_.lines_.data + i_1;
 			*p_3 = -1ll;
@@ -157,9 +148,8 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 		if (truth_1) { truth_1 = (b8)1; }
 		if (truth_1) {
 			i64 v_1 = (i64)n_1;
-			i64 result_3 = suri_atomic_add_i64(total_1, v_1);
+			suri_atomic_add_i64(total_1, v_1);
 		}
-		CHECK_LT(0ll, args.d_.counters_.len, 18);
 		ptr_i64 total_2 = &(*args.d_.counters_.data).Misses_;
 		i32 n_2 = misses_1;
 		n_2 = n_2;
@@ -167,7 +157,7 @@ SURI_KERNEL(cache__find, struct320_fff2ef45) {
 		if (truth_2) { truth_2 = (b8)1; }
 		if (truth_2) {
 			i64 v_1 = (i64)n_2;
-			i64 result_3 = suri_atomic_add_i64(total_2, v_1);
+			suri_atomic_add_i64(total_2, v_1);
 		}
 	}
 }
@@ -201,7 +191,6 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 			i64 result_3 = 0ll;
 			{
 				if (0ll < args.d_.tags_.len) {
-					CHECK_LT(i_1, args.r_.keys_.len, 2);
 					CHECK_LT(i_1, args.r_.tags_.len, 3);
 					i64 key_2 = args.r_.keys_.data[i_1];
 					i32 tag_1 = args.r_.tags_.data[i_1];
@@ -210,7 +199,6 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 					result_3 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
 					goto set_done_1;
 				}
-				CHECK_LT(i_1, args.r_.keys_.len, 4);
 				i64 key_2 = args.r_.keys_.data[i_1];
 				result_3 = (i64)(((suri_shl_u64(((u64)key_2) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
 			} set_done_1:;
@@ -273,13 +261,10 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 			CHECK_LT(result_7, args.d_.modified_.len, 9);
 			if (args.d_.modified_.data[result_7]) {
 				writeBacks_1 = ADD(i32, writeBacks_1, 1);
-				CHECK_LT(result_7, args.d_.keys_.len, 10);
 				CHECK_LT(i_1, args.r_.victims_.len, 11);
 				args.r_.victims_.data[i_1] = args.d_.keys_.data[result_7];
 			}
 			CHECK_LT(i_1, args.r_.lines_.len, 12);
-			CHECK_LT(result_7, args.d_.keys_.len, 13);
-			CHECK_LT(result_7, args.d_.modified_.len, 14);
 			ptr_i64 p_1 = args.r_.lines_.data + i_1;
 			ptr_i64 p_2 = args.d_.keys_.data + result_7;
 			ptr_b8 p_3 = args.d_.modified_.data + result_7;
@@ -290,7 +275,6 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 				CHECK_LT(result_7, args.d_.tags_.len, 15);
 				CHECK_LT(i_1, args.r_.tags_.len, 16);
 				CHECK_LT(i_1, args.r_.victimTags_.len, 17);
-				CHECK_LT(result_7, args.d_.tags_.len, 18);
 				ptr_i32 p_4 = args.r_.victimTags_.data + i_1;
 				i32 value_1 = args.d_.tags_.data[result_7];
 				ptr_i32 p_5 = args.d_.tags_.data + result_7;
@@ -309,7 +293,7 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 	if (truth_1) { truth_1 = (b8)1; }
 	if (truth_1) {
 		i64 v_1 = (i64)n_1;
-		i64 result_3 = suri_atomic_add_i64(total_1, v_1);
+		suri_atomic_add_i64(total_1, v_1);
 	}
 	ptr_i64 total_2 = &(*totals_1).Spared_;
 	i32 n_2 = spared_1;
@@ -318,7 +302,7 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 	if (truth_2) { truth_2 = (b8)1; }
 	if (truth_2) {
 		i64 v_1 = (i64)n_2;
-		i64 result_3 = suri_atomic_add_i64(total_2, v_1);
+		suri_atomic_add_i64(total_2, v_1);
 	}
 	ptr_i64 total_3 = &(*totals_1).Evictions_;
 	i32 n_3 = evictions_1;
@@ -327,7 +311,7 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 	if (truth_3) { truth_3 = (b8)1; }
 	if (truth_3) {
 		i64 v_1 = (i64)n_3;
-		i64 result_3 = suri_atomic_add_i64(total_3, v_1);
+		suri_atomic_add_i64(total_3, v_1);
 	}
 	ptr_i64 total_4 = &(*totals_1).WriteBacks_;
 	i32 n_4 = writeBacks_1;
@@ -336,7 +320,7 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 	if (truth_4) { truth_4 = (b8)1; }
 	if (truth_4) {
 		i64 v_1 = (i64)n_4;
-		i64 result_3 = suri_atomic_add_i64(total_4, v_1);
+		suri_atomic_add_i64(total_4, v_1);
 	}
 	ptr_i64 total_5 = &(*totals_1).Occupied_;
 	i32 n_5 = filled_1;
@@ -345,7 +329,7 @@ SURI_KERNEL(cache__claim, struct320_fff2ef45) {
 	if (truth_5) { truth_5 = (b8)1; }
 	if (truth_5) {
 		i64 v_1 = (i64)n_5;
-		i64 result_3 = suri_atomic_add_i64(total_5, v_1);
+		suri_atomic_add_i64(total_5, v_1);
 	}
 }
 SURI_ENTRIES(cache__claim, struct320_fff2ef45)
@@ -365,22 +349,16 @@ SURI_KERNEL(cache__modify, struct72_b7632329) {
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.lines_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = args.lines_.data[i_1];
-			if ((0ll <= line_1) && (line_1 < args.modified_.len)) {
-				CHECK_LT(line_1, args.modified_.len, 2);
-				args.modified_.data[line_1] = (b8)1;
-			}
+			if ((0ll <= line_1) && (line_1 < args.modified_.len)) { args.modified_.data[line_1] = (b8)1; }
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			CHECK_LT(i_1, args.lines_.len, 1);
 			i64 line_1 = args.lines_.data[i_1];
-			if ((0ll <= line_1) && (line_1 < args.modified_.len)) {
-				CHECK_LT(line_1, args.modified_.len, 2);
-				args.modified_.data[line_1] = (b8)1;
-			}
+			if ((0ll <= line_1) && (line_1 < args.modified_.len)) { args.modified_.data[line_1] = (b8)1; }
 		}
 	}
 }
@@ -391,7 +369,7 @@ SURI_KERNEL(cache__clean, struct328_2267f7ad) {
 	i64 n_1 = suri_min_i64(args.r_.keys_.len, SUB(i64, args.d_.keys_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && ((!(0ll < args.d_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.modified_.len))) && (0ull < ((u64)args.r_.count_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.keys_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.keys_.len))) && ((!(0ll < args.d_.tags_.len)) || (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.tags_.len)))) && ((!(0ll < args.d_.tags_.len)) || (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.tags_.len)))) {
+	if (((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && ((!(0ll < args.d_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.modified_.len))) && (0ull < ((u64)args.r_.count_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.keys_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.keys_.len))) && ((!(0ll < args.d_.tags_.len)) || (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.tags_.len)))) && ((!(0ll < args.d_.tags_.len)) || (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.d_.tags_.len)))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = ADD(i64, args.first_, i_1);
 			if (args.d_.modified_.data[line_1]) {
@@ -428,7 +406,6 @@ SURI_KERNEL(cache__clean, struct328_2267f7ad) {
 				CHECK_LT(i_2, args.r_.keys_.len, 3);
 				i64 i_3 = (i64)result_1;
 				CHECK_LT(i_3, args.r_.lines_.len, 4);
-				CHECK_LT(line_1, args.d_.modified_.len, 5);
 				ptr_i64 p_2 = args.r_.keys_.data + i_2;
 				i64 value_1 = args.d_.keys_.data[line_1];
 				ptr_i64 p_3 = args.r_.lines_.data + i_3;
@@ -478,7 +455,6 @@ SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
 				i64 result_4 = 0ll;
 				{
 					if (0ll < args.d_.tags_.len) {
-						CHECK_LT(i_1, args.r_.keys_.len, 4);
 						CHECK_LT(i_1, args.r_.tags_.len, 5);
 						i64 key_1 = args.r_.keys_.data[i_1];
 						i32 tag_1 = args.r_.tags_.data[i_1];
@@ -487,12 +463,10 @@ SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
 						result_4 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
 						goto set_done_2;
 					}
-					CHECK_LT(i_1, args.r_.keys_.len, 6);
 					i64 key_1 = args.r_.keys_.data[i_1];
 					result_4 = (i64)(((suri_shl_u64(((u64)key_1) * args.d_.hash_.factor_, args.d_.hash_.shift_) >> 32ull) * ((u64)args.d_.sets_)) >> 32ull);
 				} set_done_2:;
 				i64 result_5 = result_4;
-				CHECK_LT(i_1, args.r_.keys_.len, 7);
 				i64 key_1 = args.r_.keys_.data[i_1];
 				i64 first_2 = MUL(i64, result_5, args.d_.ways_);
 				i64 i_2 = ADD(i64, first_2, args.d_.ways_);
@@ -511,14 +485,10 @@ SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
 					CHECK_LT(i_1, args.r_.tags_.len, 9);
 					i64 i_3 = ADD(i64, first_2, args.d_.ways_);
 					CHECK_LE(i_3, args.d_.tags_.cap, 10);
-					CHECK_LE(first_2, i_3, 10);
 					i32 tag_1 = args.r_.tags_.data[i_1];
 					ptr_i32 tags_data_1 = args.d_.tags_.data + first_2;
 					b8 truth_1 = args.d_.ways_ <= way_1;
-					if (!truth_1) {
-						CHECK_LT(way_1, args.d_.ways_, 11);
-						truth_1 = !(keys_data_1[way_1] == key_1);
-					}
+					if (!truth_1) { truth_1 = !(keys_data_1[way_1] == key_1); }
 					b8 truth_2 = truth_1;
 					if (!truth_2) {
 						CHECK_LT(way_1, args.d_.ways_, 12);
@@ -542,7 +512,6 @@ SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
 				result_3 = ADD(i64, first_2, way_1);
 			} set_done_1:;
 			i64 result_4 = result_3;
-			CHECK_LT(i_1, args.r_.lines_.len, 13);
 			args.r_.lines_.data[i_1] = result_4;
 			b8 truth_1 = 0ll <= result_4;
 			if (truth_1) {
@@ -550,8 +519,6 @@ SURI_KERNEL(cache__cleanKeys, struct320_fff2ef45) {
 				truth_1 = args.d_.modified_.data[result_4];
 			}
 			if (truth_1) {
-				CHECK_LT(i_1, args.r_.keys_.len, 15);
-				CHECK_LT(i_1, args.r_.victims_.len, 16);
 				CHECK_LT(result_4, args.d_.modified_.len, 17);
 				ptr_i64 p_3 = args.r_.victims_.data + i_1;
 				i64 value_1 = args.r_.keys_.data[i_1];
@@ -585,7 +552,7 @@ SURI_KERNEL(cache__emptyLines, struct216_468221a5) {
 	i64 result_2 = result_1;
 	i64 first_1 = suri_share(result_2, suri_block, suri_blocks);
 	i64 end_1 = suri_share(result_2, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.lines_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = args.lines_.data[i_1];
 			if (0ll <= line_1) {
@@ -623,7 +590,7 @@ SURI_KERNEL(cache__emptyLines, struct216_468221a5) {
 	if (truth_1) { truth_1 = (b8)1; }
 	if (truth_1) {
 		i64 v_1 = (i64)n_1;
-		i64 result_3 = suri_atomic_add_i64(total_1, v_1);
+		suri_atomic_add_i64(total_1, v_1);
 	}
 }
 SURI_ENTRIES(cache__emptyLines, struct216_468221a5)
@@ -632,7 +599,7 @@ SURI_ENTRIES(cache__emptyLines, struct216_468221a5)
 SURI_KERNEL(cache__clearLines, struct168_3a236499) {
 	i64 first_1 = suri_share(args.d_.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.d_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.d_.modified_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.d_.stamps_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.d_.modified_.len))) {
 		for (i64 line_1 = first_1; line_1 < end_1; line_1++) {
 			ptr_i64 p_1 = args.d_.keys_.data + line_1;
 			ptr_u32 p_2 = args.d_.stamps_.data + line_1;

@@ -78,14 +78,10 @@ SURI_KERNEL(cache__copyRows, struct200_41e625ea) {
 						i64 i_3 = ADD(i64, i_2, 8ll);
 						CHECK_LT(i_3, result_2, 5);
 						i64 first_3 = MUL(i64, args.from_.data[i_3], args.src_.unit_);
-						i64 word_1 = 0ll;
-						{
-							for (;;) {
-								if (!(word_1 < suri_min_i64(args.src_.stride_, 256ll))) { goto prefetch_done_1; }
-								suri_prefetch(args.src_.lines_.data, ADD(i64, first_3, word_1), args.src_.lines_.len);
-								word_1 = ADD(i64, word_1, 16ll);
-							}
-						} prefetch_done_1:;
+						i64 end_2 = suri_min_i64(args.src_.stride_, 256ll);
+						for (i64 word_1 = 0ll; word_1 < end_2; word_1 += 16ll) {
+							suri_prefetch(args.src_.lines_.data, ADD(i64, first_3, word_1), args.src_.lines_.len);
+						}
 					}
 					i64 result_3 = 0ll;
 					{
@@ -260,7 +256,6 @@ SURI_KERNEL(cache__put, struct400_d2283dc0) {
 					i64 result_len_1 = SUB(i64, i_3, first_3);
 					CHECK_LT(i_2, args.r_.lines_.len, 5);
 					if (0ll <= args.r_.lines_.data[i_2]) {
-						CHECK_LT(i_2, args.r_.lines_.len, 6);
 						i64 slot_2 = args.r_.lines_.data[i_2];
 						slice_f32 words_2 = args.dst_.lines_;
 						i64 first_4 = MUL(i64, slot_2, args.dst_.unit_);

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,9 +116,12 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
 
-SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
@@ -153,6 +187,8 @@ template <class V, class T> SURI_FN void suri_store(T *p, V v, u64 where) {
 	}
 }
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -169,24 +205,28 @@ SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
 
 SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
 
-SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
-
-SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
-
+#if __CUDA_ARCH__ >= 800
 SURI_FN f32 suri_min_f32(f32 a, f32 b) {
-	f32 least = a < b ? a : b; // a NaN in b comes through
-	least = a == b ? suri_from_bits_f32(suri_bits_f32(a) | suri_bits_f32(b)) : least;
-	return a != a ? a : least;
+	asm("min.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
 }
+#else
+SURI_FN f32 suri_min_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fminf(a, b); }
+#endif
 
+#if __CUDA_ARCH__ >= 800
 SURI_FN f32 suri_max_f32(f32 a, f32 b) {
-	f32 greatest = a > b ? a : b;
-	greatest = a == b ? suri_from_bits_f32(suri_bits_f32(a) & suri_bits_f32(b)) : greatest;
-	return a != a ? a : greatest;
+	asm("max.NaN.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
+	return a;
 }
+#else
+SURI_FN f32 suri_max_f32(f32 a, f32 b) { return a != a ? a : b != b ? b : fmaxf(a, b); }
+#endif
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
+
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
 
 SURI_FN i64 suri_atomic_swap_i64(i64 *p, i64 v) { return (i64)atomicExch((u64 *)p, (u64)v); }
 
@@ -212,28 +252,30 @@ SURI_FN u32 suri_hide(u32 x) {
 // Keeps arithmetic in 32 bits. ptxas 13.0 widens the 16-bit negation of -32768 to +32768.
 SURI_PURE u16 suri_narrow_u16(u32 x) { return (u16)(__builtin_is_constant_evaluated() ? x : suri_hide(x)); }
 
-typedef struct { f32 at[128]; } array128_f32;
+SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
+
+typedef f32 *ptr_f32;
+typedef i64 *ptr_i64;
+typedef i32 *ptr_i32;
 typedef struct { i64 FirstBag_; i64 Width_; i64 Base_; i64 Stride_; } struct32_7dd143dc;
 SURI_ASSERT(sizeof(struct32_7dd143dc) == 32);
+typedef struct32_7dd143dc *ptr_struct32_7dd143dc;
+typedef struct { f32 at[128]; } array128_f32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef struct { array4_f32 at[4]; } array4_array4_f32;
-typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 lines_; slice_f32 pad_; i64 stride_; } struct56_9d794e23;
 SURI_ASSERT(sizeof(struct56_9d794e23) == 56);
-typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct32_7dd143dc *ptr_struct32_7dd143dc;
 typedef struct { ptr_struct32_7dd143dc data; i64 len; i64 cap; } slice_struct32_7dd143dc;
 typedef struct { slice_i64 slots_; slice_f32 factors_; slice_i32 offsets_; slice_struct32_7dd143dc features_; i64 count_; i64 maxWidth_; } struct112_e42634b9;
 SURI_ASSERT(sizeof(struct112_e42634b9) == 112);
 typedef struct { slice_f32 out_; struct56_9d794e23 r_; struct112_e42634b9 b_; b8 add_; } struct200_69788077;
 SURI_ASSERT(sizeof(struct200_69788077) == 200);
+typedef u16 *ptr_u16;
 typedef struct { u16 at[4]; } array4_u16;
 typedef struct { array4_u16 at[4]; } array4_array4_u16;
-typedef u16 *ptr_u16;
 typedef struct { ptr_u16 data; i64 len; i64 cap; } slice_u16;
 typedef struct { slice_u16 lines_; slice_u16 pad_; i64 stride_; } struct56_a85b6238;
 SURI_ASSERT(sizeof(struct56_a85b6238) == 56);
@@ -297,222 +339,284 @@ SURI_ASSERT(sizeof(struct456_eeee28e1) == 456);
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct200_69788077, struct200_b48e14b5)> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	PICK(ptr_f32, ptr_u16) SURI_RESTRICT buffer_2 = args.r_.lines_.data;
+	PICK(ptr_f32, ptr_u16) SURI_RESTRICT buffer_3 = args.r_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.b_.slots_.data;
+	ptr_f32 SURI_RESTRICT buffer_5 = args.b_.factors_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.b_.offsets_.data;
+	ptr_struct32_7dd143dc SURI_RESTRICT buffer_7 = args.b_.features_.data;
 	array128_f32 sum_1 = ZERO(array128_f32);
 	array128_f32 old_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.b_.maxWidth_, 4ll), 1ll) / 4ll;
-	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)bag_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, cols_1));
-		{
-			i64 result_2 = 0ll;
-			i64 result_3 = 0ll;
+	ix result_1 = suri_choose_ix(suri_assumed(9), suri_quotient(SUB(ix, ADD(ix, (ix)args.b_.maxWidth_, 4), 1), 4), SUB(ix, ADD(ix, (ix)args.b_.maxWidth_, 4), 1) / 4);
+	ix rows_1 = suri_max_ix((ix)args.b_.count_, 0);
+	ix cols_1 = suri_max_ix(result_1, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
 			{
-				if (args.b_.offsets_.len == 0ll) {
-					i64 result_4 = ADD(i64, quotient_1, 1ll);
-					result_2 = quotient_1;
-					result_3 = result_4;
-					goto positions_done_2;
-				}
-				CHECK_LT(quotient_1, args.b_.offsets_.len, 0);
-				i64 i_1 = ADD(i64, quotient_1, 1ll);
-				CHECK_LT(i_1, args.b_.offsets_.len, 1);
-				i64 result_4 = (i64)args.b_.offsets_.data[quotient_1];
-				i64 result_5 = (i64)args.b_.offsets_.data[i_1];
-				result_2 = result_4;
-				result_3 = result_5;
-			} positions_done_2:;
-			i64 result_4 = result_2;
-			i64 result_5 = result_3;
-			i64 n_1 = args.b_.features_.len;
-			i64 lo_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_1)) { goto lastAtMost_done_1; }
-					i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-					CHECK_LT(i_1, args.b_.features_.len, 2);
-					b8 result_6 = args.b_.features_.data[i_1].FirstBag_ <= quotient_1;
-					if (result_6) { lo_1 = ADD(i64, lo_1, n_1 / 2ll); }
-					n_1 = SUB(i64, n_1, n_1 / 2ll);
-				}
-			} lastAtMost_done_1:;
-			i64 result_6 = lo_1;
-			CHECK_LT(result_6, args.b_.features_.len, 3);
-			struct32_7dd143dc f_1 = args.b_.features_.data[result_6];
-			i64 result_7 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, quotient_1, f_1.FirstBag_), f_1.Stride_));
-			i64 result_8 = MUL(i64, col_1, 4ll);
-			i64 result_9 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, col_1, 4ll)));
-			if ((result_9 <= 0ll) || (args.add_ && (result_4 == result_5))) { goto positions_done_1; }
-			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				sum_1.at[k_1] = 0.0f;
-			}
-			i64 j_1 = result_4;
-			{
-				for (;;) {
-					if (!(j_1 < result_5)) { goto addTerms_done_1; }
-					array4_f32 factors_1 = ZERO(array4_f32);
-					PICK(array4_array4_f32, array4_array4_u16) loaded_1 = ZERO(PICK(array4_array4_f32, array4_array4_u16));
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_5) {
-							i64 j_2 = ADD(i64, j_1, u_1);
-							f32 result_10 = 0.0f;
-							PICK(slice_f32, slice_u16) result_11 = ZERO(PICK(slice_f32, slice_u16));
-							{
-								CHECK_LT(j_2, args.b_.slots_.len, 6);
-								if (args.b_.slots_.data[j_2] < 0ll) {
-									result_10 = 0.0f;
-									result_11 = ZERO(PICK(slice_f32, slice_u16));
-									goto sumBags_done_1;
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						ix result_2 = 0;
+						ix result_3 = 0;
+						{
+							if (((ix)args.b_.offsets_.len) == 0) {
+								ix result_4 = ADD(ix, row_1, 1);
+								result_2 = row_1;
+								result_3 = result_4;
+								goto positions_done_1;
+							}
+							if (!suri_assumed(2)) CHECK_LT((i64)row_1, (i64)((ix)args.b_.offsets_.len), 0);
+							ix i_1 = ADD(ix, row_1, 1);
+							if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.offsets_.len), 1);
+							ix result_4 = (ix)buffer_6[row_1];
+							ix result_5 = (ix)buffer_6[i_1];
+							result_2 = result_4;
+							result_3 = result_5;
+						} positions_done_1:;
+						ix result_4 = result_2;
+						ix result_5 = result_3;
+						i64 n_1 = args.b_.features_.len;
+						ix lo_1 = 0;
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+									if (!(1ll < n_1)) { goto lastAtMost_done_2; }
+									i64 i_1 = ADD(i64, (i64)lo_1, n_1 / 2ll);
+									CHECK_LT(i_1, args.b_.features_.len, 2);
+									b8 result_6 = buffer_7[i_1].FirstBag_ <= ((i64)row_1);
+									if (result_6) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_1 / 2ll); }
+									n_1 = SUB(i64, n_1, n_1 / 2ll);
 								}
-								f32 result_12 = 0.0f;
-								{
-									if (args.b_.factors_.len == 0ll) {
-										result_12 = 1.0f;
-										goto factorAt_done_1;
+							}
+						} lastAtMost_done_2:;
+						i64 result_6 = (i64)lo_1;
+						CHECK_LT(result_6, args.b_.features_.len, 3);
+						struct32_7dd143dc f_1 = buffer_7[result_6];
+						i64 result_7 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, (i64)row_1, f_1.FirstBag_), f_1.Stride_));
+						ix result_8 = MUL(ix, col_1, 4);
+						i64 result_9 = suri_min_i64(4ll, SUB(i64, f_1.Width_, (i64)MUL(ix, col_1, 4)));
+						if ((result_9 <= 0ll) || (args.add_ && (result_4 == result_5))) { goto lastAtMost_done_1; }
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							sum_1.at[k_1] = 0.0f;
+						}
+						i64 j_1 = (i64)result_4;
+						{
+							if (suri_assumed(4)) {
+								for (i64 j_2 = (i64)result_4; j_2 < ((i64)result_5); j_2 += 4ll) {
+									array4_f32 factors_1 = ZERO(array4_f32);
+									PICK(array4_array4_f32, array4_array4_u16) loaded_1 = ZERO(PICK(array4_array4_f32, array4_array4_u16));
+									UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+										if (ADD(i64, (i64)((ix)j_2), (i64)((ix)u_1)) < ((i64)result_5)) {
+											ix j_3 = ADD(ix, (ix)j_2, (ix)u_1);
+											f32 result_10 = 0.0f;
+											PICK(slice_f32, slice_u16) result_11 = ZERO(PICK(slice_f32, slice_u16));
+											{
+												CHECK_LT((i64)j_3, (i64)((ix)args.b_.slots_.len), 6);
+												if (buffer_4[j_3] < 0ll) {
+													result_10 = 0.0f;
+													result_11 = ZERO(PICK(slice_f32, slice_u16));
+													goto sumBags_done_3;
+												}
+												f32 result_12 = 0.0f;
+												{
+													if (((ix)args.b_.factors_.len) == 0) {
+														result_12 = 1.0f;
+														goto factorAt_done_1;
+													}
+													CHECK_LT((i64)j_3, (i64)((ix)args.b_.factors_.len), 7);
+													f32 result_13 = buffer_5[j_3];
+													result_12 = result_13;
+												} factorAt_done_1:;
+												f32 result_13 = result_12;
+												i64 slot_1 = buffer_4[j_3];
+												PICK(slice_f32, slice_u16) elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_2, args.r_.lines_.len, args.r_.lines_.cap);
+												i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
+												if (elements_1.len <= first_1) {
+													i64 value_1 = SUB(i64, first_1, elements_1.len);
+													elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_3, args.r_.pad_.len, args.r_.pad_.cap);
+													first_1 = value_1;
+												}
+												i64 i_1 = ADD(i64, first_1, (i64)result_8);
+												i64 i_2 = ADD(i64, ADD(i64, first_1, (i64)result_8), 4ll);
+												CHECK_LE(i_2, elements_1.cap, 9);
+												if (!suri_assumed(5)) CHECK_LE(i_1, i_2, 9);
+												PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_1;
+												ix result_len_1 = (ix)SUB(i64, i_2, i_1);
+												i64 result_cap_1 = SUB(i64, elements_1.cap, i_1);
+												result_10 = result_13;
+												result_11 = MAKE(PICK(slice_f32, slice_u16), result_data_1, (i64)result_len_1, result_cap_1);
+											} sumBags_done_3:;
+											f32 result_12 = result_10;
+											PICK(slice_f32, slice_u16) result_13 = result_11;
+											PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+											PICK(array4_f32, array4_u16) result_14 = ZERO(PICK(array4_f32, array4_u16));
+											{
+												if (result_13.len == 4ll) {
+													PICK(array4_f32, array4_u16) result_15 = suri_load<PICK(array4_f32, array4_u16)>(result_13.data, suri_address(result_13.data));
+													result_14 = result_15;
+													goto loadQuad_done_1;
+												}
+												UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+													if (k_1 < result_13.len) { q_1.at[k_1] = result_13.data[k_1]; }
+												}
+												PICK(array4_f32, array4_u16) result_15 = q_1;
+												result_14 = result_15;
+											} loadQuad_done_1:;
+											PICK(array4_f32, array4_u16) result_15 = result_14;
+											factors_1.at[u_1] = result_12;
+											loaded_1.at[u_1] = result_15;
+										}
 									}
-									CHECK_LT(j_2, args.b_.factors_.len, 7);
-									f32 result_13 = args.b_.factors_.data[j_2];
-									result_12 = result_13;
-								} factorAt_done_1:;
-								f32 result_13 = result_12;
-								CHECK_LT(j_2, args.b_.slots_.len, 8);
-								i64 slot_1 = args.b_.slots_.data[j_2];
-								PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
-								i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
-								if (elements_1.len <= first_1) {
-									i64 value_1 = SUB(i64, first_1, elements_1.len);
-									elements_1 = args.r_.pad_;
-									first_1 = value_1;
-								}
-								i64 i_1 = ADD(i64, first_1, result_8);
-								i64 i_2 = ADD(i64, ADD(i64, first_1, result_8), 4ll);
-								CHECK_LE(i_2, elements_1.cap, 9);
-								CHECK_LE(i_1, i_2, 9);
-								PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_1;
-								i64 result_len_1 = SUB(i64, i_2, i_1);
-								i64 result_cap_1 = SUB(i64, elements_1.cap, i_1);
-								result_10 = result_13;
-								result_11 = MAKE(PICK(slice_f32, slice_u16), result_data_1, result_len_1, result_cap_1);
-							} sumBags_done_1:;
-							f32 result_12 = result_10;
-							PICK(slice_f32, slice_u16) result_13 = result_11;
-							PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-							PICK(array4_f32, array4_u16) result_14 = ZERO(PICK(array4_f32, array4_u16));
-							{
-								if (result_13.len == 4ll) {
-									CHECK_LT(0ll, result_13.len, 16);
-									CHECK_LT(3ll, result_13.len, 16);
-									PICK(array4_f32, array4_u16) result_15 = suri_load<PICK(array4_f32, array4_u16)>(result_13.data, suri_address(result_13.data));
-									result_14 = result_15;
-									goto loadQuad_done_1;
-								}
-								if (2ull < ((u64)result_13.len)) {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_13.len) { q_1.at[k_1] = result_13.data[k_1]; }
-									}
-								} else {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_13.len) {
-											CHECK_LT(k_1, result_13.len, 17);
-											q_1.at[k_1] = result_13.data[k_1];
+									UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+										UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+											PICK(f32, u16) w_1 = loaded_1.at[u_1].at[k_1];
+#if PICK(1, 0)
+											sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * w_1);
+#endif
+#if PICK(0, 1)
+											sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * suri_from_half(w_1));
+#endif
 										}
 									}
 								}
-								PICK(array4_f32, array4_u16) result_15 = q_1;
-								result_14 = result_15;
-							} loadQuad_done_1:;
-							PICK(array4_f32, array4_u16) result_15 = result_14;
-							factors_1.at[u_1] = result_12;
-							loaded_1.at[u_1] = result_15;
-						}
-					}
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							PICK(f32, u16) w_1 = loaded_1.at[u_1].at[k_1];
+							} else {
+								for (;;) {
+									if (!(j_1 < ((i64)result_5))) { goto addTerms_done_1; }
+									array4_f32 factors_1 = ZERO(array4_f32);
+									PICK(array4_array4_f32, array4_array4_u16) loaded_1 = ZERO(PICK(array4_array4_f32, array4_array4_u16));
+									UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+										if (ADD(i64, j_1, u_1) < ((i64)result_5)) {
+											i64 j_2 = ADD(i64, j_1, u_1);
+											f32 result_10 = 0.0f;
+											PICK(slice_f32, slice_u16) result_11 = ZERO(PICK(slice_f32, slice_u16));
+											{
+												CHECK_LT(j_2, args.b_.slots_.len, 6);
+												if (buffer_4[j_2] < 0ll) {
+													result_10 = 0.0f;
+													result_11 = ZERO(PICK(slice_f32, slice_u16));
+													goto sumBags_done_4;
+												}
+												f32 result_12 = 0.0f;
+												{
+													if (((ix)args.b_.factors_.len) == 0) {
+														result_12 = 1.0f;
+														goto factorAt_done_2;
+													}
+													if (!suri_assumed(6)) CHECK_LT((i64)((ix)j_2), (i64)((ix)args.b_.factors_.len), 7);
+													f32 result_13 = buffer_5[j_2];
+													result_12 = result_13;
+												} factorAt_done_2:;
+												f32 result_13 = result_12;
+												i64 slot_1 = buffer_4[j_2];
+												PICK(slice_f32, slice_u16) elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_2, args.r_.lines_.len, args.r_.lines_.cap);
+												i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
+												if (elements_1.len <= first_1) {
+													i64 value_1 = SUB(i64, first_1, elements_1.len);
+													elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_3, args.r_.pad_.len, args.r_.pad_.cap);
+													first_1 = value_1;
+												}
+												i64 i_1 = ADD(i64, first_1, (i64)result_8);
+												i64 i_2 = ADD(i64, ADD(i64, first_1, (i64)result_8), 4ll);
+												CHECK_LE(i_2, elements_1.cap, 9);
+												if (!suri_assumed(5)) CHECK_LE(i_1, i_2, 9);
+												PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_1;
+												ix result_len_1 = (ix)SUB(i64, i_2, i_1);
+												i64 result_cap_1 = SUB(i64, elements_1.cap, i_1);
+												result_10 = result_13;
+												result_11 = MAKE(PICK(slice_f32, slice_u16), result_data_1, (i64)result_len_1, result_cap_1);
+											} sumBags_done_4:;
+											f32 result_12 = result_10;
+											PICK(slice_f32, slice_u16) result_13 = result_11;
+											PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+											PICK(array4_f32, array4_u16) result_14 = ZERO(PICK(array4_f32, array4_u16));
+											{
+												if (result_13.len == 4ll) {
+													PICK(array4_f32, array4_u16) result_15 = suri_load<PICK(array4_f32, array4_u16)>(result_13.data, suri_address(result_13.data));
+													result_14 = result_15;
+													goto loadQuad_done_2;
+												}
+												UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+													if (k_1 < result_13.len) { q_1.at[k_1] = result_13.data[k_1]; }
+												}
+												PICK(array4_f32, array4_u16) result_15 = q_1;
+												result_14 = result_15;
+											} loadQuad_done_2:;
+											PICK(array4_f32, array4_u16) result_15 = result_14;
+											factors_1.at[u_1] = result_12;
+											loaded_1.at[u_1] = result_15;
+										}
+									}
+									UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+										UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+											PICK(f32, u16) w_1 = loaded_1.at[u_1].at[k_1];
 #if PICK(1, 0)
-							sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * w_1);
+											sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * w_1);
 #endif
 #if PICK(0, 1)
-							sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * suri_from_half(w_1));
+											sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * suri_from_half(w_1));
 #endif
+										}
+									}
+									j_1 = ADD(i64, j_1, 4ll);
+								}
+							}
+						} addTerms_done_1:;
+						i64 i_1 = ADD(i64, result_7, (i64)result_8);
+						i64 i_2 = ADD(i64, ADD(i64, result_7, (i64)result_8), result_9);
+						if (!((((u64)i_2) <= ((u64)args.out_.cap)) && (((u64)i_1) <= ((u64)i_2)))) {
+							CHECK_LE(i_2, args.out_.cap, 11);
+							FAULT(11, i_1, i_2);
 						}
-					}
-					j_1 = ADD(i64, j_1, 4ll);
-				}
-			} addTerms_done_1:;
-			i64 i_1 = ADD(i64, result_7, result_8);
-			i64 i_2 = ADD(i64, ADD(i64, result_7, result_8), result_9);
-			CHECK_LE(i_2, args.out_.cap, 11);
-			CHECK_LE(i_1, i_2, 11);
-			ptr_f32 dst_data_1 = args.out_.data + i_1;
-			if (args.add_) {
-				array4_f32 q_1 = ZERO(array4_f32);
-				array4_f32 result_10 = ZERO(array4_f32);
-				{
-					if (result_9 == 4ll) {
-						CHECK_LT(0ll, result_9, 16);
-						CHECK_LT(3ll, result_9, 16);
-						array4_f32 result_11 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
-						result_10 = result_11;
-						goto loadQuad_done_2;
-					}
-					if (2ull < ((u64)result_9)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_9) { q_1.at[k_1] = dst_data_1[k_1]; }
-						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_9) {
-								CHECK_LT(k_1, result_9, 17);
-								q_1.at[k_1] = dst_data_1[k_1];
+						ptr_f32 dst_data_1 = buffer_1 + i_1;
+						if (args.add_) {
+							array4_f32 q_1 = ZERO(array4_f32);
+							array4_f32 result_10 = ZERO(array4_f32);
+							{
+								if (((ix)result_9) == 4) {
+									array4_f32 result_11 = suri_load<array4_f32>(dst_data_1, suri_address(dst_data_1));
+									result_10 = result_11;
+									goto loadQuad_done_3;
+								}
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (((ix)k_1) < ((ix)result_9)) { q_1.at[k_1] = dst_data_1[k_1]; }
+								}
+								array4_f32 result_11 = q_1;
+								result_10 = result_11;
+							} loadQuad_done_3:;
+							array4_f32 result_11 = result_10;
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 w_1 = result_11.at[k_1];
+								old_1.at[k_1] = w_1;
+							}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								sum_1.at[k_1] = sum_1.at[k_1] + old_1.at[k_1];
 							}
 						}
-					}
-					array4_f32 result_11 = q_1;
-					result_10 = result_11;
-				} loadQuad_done_2:;
-				array4_f32 result_11 = result_10;
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 w_1 = result_11.at[k_1];
-					old_1.at[k_1] = w_1;
+						{
+							array4_f32 q_1 = ZERO(array4_f32);
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 result_10 = sum_1.at[k_1];
+								q_1.at[k_1] = result_10;
+							}
+							if (result_9 == 4ll) {
+								array4_f32 v_1 = q_1;
+								suri_store(dst_data_1, v_1, suri_address(dst_data_1));
+								goto fill_done_1;
+							}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (k_1 < result_9) { dst_data_1[k_1] = q_1.at[k_1]; }
+							}
+						} fill_done_1:;
+					} lastAtMost_done_1:;
+					if (suri_assumed(8)) { goto sumBags_done_2; }
 				}
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					sum_1.at[k_1] = sum_1.at[k_1] + old_1.at[k_1];
-				}
-			}
-			{
-				array4_f32 q_1 = ZERO(array4_f32);
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 result_10 = sum_1.at[k_1];
-					q_1.at[k_1] = result_10;
-				}
-				if (result_9 == 4ll) {
-					array4_f32 v_1 = q_1;
-					CHECK_LT(0ll, result_9, 18);
-					CHECK_LT(3ll, result_9, 18);
-					suri_store(dst_data_1, v_1, suri_address(dst_data_1));
-					goto fill_done_1;
-				}
-				if (2ull < ((u64)result_9)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_9) { dst_data_1[k_1] = q_1.at[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_9) {
-							CHECK_LT(k_1, result_9, 19);
-							dst_data_1[k_1] = q_1.at[k_1];
-						}
-					}
-				}
-			} fill_done_1:;
-		} positions_done_1:;
-	}
+			} sumBags_done_2:;
+			if (suri_assumed(7)) { goto sumBags_done_1; }
+		}
+	} sumBags_done_1:;
 }
-// Lines: sumBags 0 0 1 1 tileCount 0 sumBags 2 2 2 2 2 2 2 bags.positions 0 0 0 1 2 2 2 2 2 4 4 4 4 4 4 4 4 sumBags 3 3 lastAtMost 0 1 1 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 8 bags.output 1 1 2 tileAt 1 1 sumBags 6 zero 1 2 2 addTerms 10 10 10 10 11 12 13 14 15 sumBags 10 10 10 12 12 13 13 13 13 factorAt 0 0 1 2 2 2 4 4 4 4 sumBags 15 15 15 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 sumBags 15 15 15 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 21 21 21 10 10 10 sumBags 17 17 17 17 17 18 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 sumBags 20 21 21 21 21 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 sumBags 0
+// Lines: sumBags 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 2 2 2 2 2 2 2 bags.positions 1 1 2 2 2 2 4 4 4 4 4 4 4 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 6 8 bags.output 1 1 2 2 tileAt 1 sumBags 6 zero 1 2 2 addTerms 10 10 10 10 11 12 13 14 14 sumBags 10 10 10 12 12 13 13 13 13 factorAt 0 0 1 2 2 2 4 4 4 4 sumBags 15 15 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 sumBags 15 15 15 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 21 21 21 21 21 10 10 11 12 13 14 15 sumBags 10 10 10 12 12 13 13 13 13 factorAt 0 0 1 2 2 2 4 4 4 4 sumBags 15 15 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 sumBags 15 15 15 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 21 21 21 10 10 10 10 sumBags 17 17 17 17 17 17 17 18 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 sumBags 20 21 21 21 21 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 sumBags 0
 
 // Kernel pooling.gatherRows[float32]
 #define PICK(p0, p1) p0
@@ -523,142 +627,117 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct112_245c4ca9, struct112_181b46f6)> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	PICK(ptr_f32, ptr_u16) SURI_RESTRICT buffer_2 = args.r_.lines_.data;
+	PICK(ptr_f32, ptr_u16) SURI_RESTRICT buffer_3 = args.r_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.slots_.data;
 	array4_array128_f32 loaded_1 = ZERO(array4_array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.width_, 4ll), 1ll) / 4ll;
-	i64 n_1 = SUB(i64, ADD(i64, args.slots_.len, 4ll), 1ll) / 4ll;
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 group_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); group_1 < cells_1; group_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)group_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, group_1, MUL(i64, quotient_1, cols_1));
-		i64 result_2 = MUL(i64, col_1, 4ll);
-		i64 result_3 = suri_min_i64(4ll, SUB(i64, args.width_, MUL(i64, col_1, 4ll)));
-		UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-			i64 i_1 = ADD(i64, MUL(i64, quotient_1, 4ll), u_1);
-			b8 truth_1 = i_1 < args.slots_.len;
-			if (truth_1) {
-				CHECK_LT(i_1, args.slots_.len, 0);
-				truth_1 = 0ll <= args.slots_.data[i_1];
-			}
-			if (truth_1) {
-				CHECK_LT(i_1, args.slots_.len, 2);
-				i64 slot_1 = args.slots_.data[i_1];
-				PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
-				i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
-				if (elements_1.len <= first_1) {
-					i64 value_1 = SUB(i64, first_1, elements_1.len);
-					elements_1 = args.r_.pad_;
-					first_1 = value_1;
-				}
-				i64 i_2 = ADD(i64, first_1, result_2);
-				i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
-				CHECK_LE(i_3, elements_1.cap, 3);
-				CHECK_LE(i_2, i_3, 3);
-				PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
-				i64 result_len_1 = SUB(i64, i_3, i_2);
-				ptr_array128_f32 v_1 = &loaded_1.at[u_1];
-				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
-				PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
-				{
-					if (result_len_1 == 4ll) {
-						CHECK_LT(0ll, result_len_1, 8);
-						CHECK_LT(3ll, result_len_1, 8);
-						PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
-						result_4 = result_5;
-						goto loadQuad_done_1;
-					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
+	ix result_1 = suri_choose_ix(suri_assumed(7), suri_quotient(SUB(ix, ADD(ix, (ix)args.width_, 4), 1), 4), SUB(ix, ADD(ix, (ix)args.width_, 4), 1) / 4);
+	ix n_1 = suri_choose_ix(suri_assumed(8), suri_quotient(SUB(ix, ADD(ix, (ix)args.slots_.len, 4), 1), 4), SUB(ix, ADD(ix, (ix)args.slots_.len, 4), 1) / 4);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	ix cols_1 = suri_max_ix(result_1, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					ix result_2 = MUL(ix, col_1, 4);
+					ix result_3 = suri_min_ix(4, SUB(ix, (ix)args.width_, MUL(ix, col_1, 4)));
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+						ix i_1 = ADD(ix, MUL(ix, row_1, 4), (ix)u_1);
+						b8 truth_1 = i_1 < ((ix)args.slots_.len);
+						if (truth_1) {
+							if (!((b8)1)) CHECK_LT((i64)i_1, (i64)((ix)args.slots_.len), 0);
+							truth_1 = 0ll <= buffer_4[i_1];
 						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 9);
-								q_1.at[k_1] = result_data_1[k_1];
+						if (truth_1) {
+							if (!((b8)1)) CHECK_LT((i64)i_1, (i64)((ix)args.slots_.len), 2);
+							i64 slot_1 = buffer_4[i_1];
+							PICK(slice_f32, slice_u16) elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_2, args.r_.lines_.len, args.r_.lines_.cap);
+							i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
+							if (elements_1.len <= first_1) {
+								i64 value_1 = SUB(i64, first_1, elements_1.len);
+								elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_3, args.r_.pad_.len, args.r_.pad_.cap);
+								first_1 = value_1;
 							}
-						}
-					}
-					PICK(array4_f32, array4_u16) result_5 = q_1;
-					result_4 = result_5;
-				} loadQuad_done_1:;
-				PICK(array4_f32, array4_u16) result_5 = result_4;
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					PICK(f32, u16) w_1 = result_5.at[k_1];
+							i64 i_2 = ADD(i64, first_1, (i64)result_2);
+							i64 i_3 = ADD(i64, ADD(i64, first_1, (i64)result_2), 4ll);
+							CHECK_LE(i_3, elements_1.cap, 3);
+							if (!suri_assumed(2)) CHECK_LE(i_2, i_3, 3);
+							PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
+							ix result_len_1 = (ix)SUB(i64, i_3, i_2);
+							ptr_array128_f32 v_1 = &loaded_1.at[u_1];
+							PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
+							PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
+							{
+								if (result_len_1 == 4) {
+									PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+									result_4 = result_5;
+									goto loadQuad_done_1;
+								}
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
+								}
+								PICK(array4_f32, array4_u16) result_5 = q_1;
+								result_4 = result_5;
+							} loadQuad_done_1:;
+							PICK(array4_f32, array4_u16) result_5 = result_4;
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								PICK(f32, u16) w_1 = result_5.at[k_1];
 #if PICK(1, 0)
-					(*v_1).at[k_1] = w_1;
+								(*v_1).at[k_1] = w_1;
 #endif
 #if PICK(0, 1)
-					(*v_1).at[k_1] = suri_from_half(w_1);
+								(*v_1).at[k_1] = suri_from_half(w_1);
 #endif
-				}
-			} else {
-				ptr_array128_f32 v_1 = &loaded_1.at[u_1];
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					(*v_1).at[k_1] = 0.0f;
-				}
-			}
-		}
-		if (((((((((((u64)ADD(i64, args.width_, 268435456ll)) < 536870912ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), result_3), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), result_3), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= ((u64)args.out_.cap))) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), suri_max_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)ADD(i64, ADD(i64, MUL(i64, MUL(i64, quotient_1, 4ll), args.width_), result_2), suri_min_i64(MUL(i64, args.width_, 3ll), 0ll))) <= 2305843009213693952ull)) && (((u64)result_3) <= 2305843009213693952ull)) && ((!(result_3 == 4ll)) || (0ull < ((u64)result_3)))) && ((!(result_3 == 4ll)) || (3ull < ((u64)result_3)))) && ((result_3 == 4ll) || (2ull < ((u64)result_3)))) {
-			UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, quotient_1, 4ll), u_1);
-				if (i_1 < args.slots_.len) {
-					i64 i_2 = ADD(i64, MUL(i64, i_1, args.width_), result_2);
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), result_2), result_3);
-					ptr_f32 x_data_1 = args.out_.data + i_2;
-					{
-						array4_f32 q_1 = ZERO(array4_f32);
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							f32 result_4 = loaded_1.at[u_1].at[k_1] + 0.0f;
-							q_1.at[k_1] = result_4;
-						}
-						if (result_3 == 4ll) {
-							array4_f32 v_1 = q_1;
-							suri_store(x_data_1, v_1, suri_address(x_data_1));
-							goto fill_done_1;
-						}
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_3) { x_data_1[k_1] = q_1.at[k_1]; }
-						}
-					} fill_done_1:;
-				}
-			}
-		} else {
-			UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-				i64 i_1 = ADD(i64, MUL(i64, quotient_1, 4ll), u_1);
-				if (i_1 < args.slots_.len) {
-					i64 i_2 = ADD(i64, MUL(i64, i_1, args.width_), result_2);
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, i_1, args.width_), result_2), result_3);
-					CHECK_LE(i_3, args.out_.cap, 6);
-					CHECK_LE(i_2, i_3, 6);
-					ptr_f32 x_data_1 = args.out_.data + i_2;
-					{
-						array4_f32 q_1 = ZERO(array4_f32);
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							f32 result_4 = loaded_1.at[u_1].at[k_1] + 0.0f;
-							q_1.at[k_1] = result_4;
-						}
-						if (result_3 == 4ll) {
-							array4_f32 v_1 = q_1;
-							CHECK_LT(0ll, result_3, 10);
-							CHECK_LT(3ll, result_3, 10);
-							suri_store(x_data_1, v_1, suri_address(x_data_1));
-							goto fill_done_2;
-						}
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_3) {
-								CHECK_LT(k_1, result_3, 11);
-								x_data_1[k_1] = q_1.at[k_1];
+							}
+						} else {
+							ptr_array128_f32 v_1 = &loaded_1.at[u_1];
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								(*v_1).at[k_1] = 0.0f;
 							}
 						}
-					} fill_done_2:;
+					}
+					if (!(((((((suri_assumed(3) || (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull)) && (suri_assumed(4) || (((u64)ADD(ix, (ix)args.width_, 268435456)) < 536870912ull))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, MUL(ix, row_1, 4), (ix)args.width_), result_2), result_3), suri_max_ix(MUL(ix, (ix)args.width_, 3), 0))) <= ((u64)((ix)args.out_.cap))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, MUL(ix, row_1, 4), (ix)args.width_), result_2), result_3), suri_min_ix(MUL(ix, (ix)args.width_, 3), 0))) <= ((u64)((ix)args.out_.cap))))) && (suri_assumed(4) || (((u64)((i64)ADD(ix, ADD(ix, MUL(ix, MUL(ix, row_1, 4), (ix)args.width_), result_2), suri_max_ix(MUL(ix, (ix)args.width_, 3), 0)))) <= 2305843009213693952ull))) && (suri_assumed(4) || (((u64)((i64)ADD(ix, ADD(ix, MUL(ix, MUL(ix, row_1, 4), (ix)args.width_), result_2), suri_min_ix(MUL(ix, (ix)args.width_, 3), 0)))) <= 2305843009213693952ull))) && (suri_assumed(4) || (((u64)((i64)result_3)) <= 2305843009213693952ull)))) {
+						ROLLED for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+							ix i_1 = ADD(ix, MUL(ix, row_1, 4), (ix)u_1);
+							if (i_1 < ((ix)args.slots_.len)) {
+								ix i_2 = ADD(ix, MUL(ix, i_1, (ix)args.width_), result_2);
+								ix i_3 = ADD(ix, ADD(ix, MUL(ix, i_1, (ix)args.width_), result_2), result_3);
+								if (!suri_assumed(3)) CHECK_LE((i64)i_3, (i64)((ix)args.out_.cap), 6);
+								if (!suri_assumed(4)) CHECK_LE((i64)i_2, (i64)i_3, 6);
+							}
+						}
+					}
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+						ix i_1 = ADD(ix, MUL(ix, row_1, 4), (ix)u_1);
+						if (i_1 < ((ix)args.slots_.len)) {
+							ix i_2 = ADD(ix, MUL(ix, i_1, (ix)args.width_), result_2);
+							ptr_f32 x_data_1 = buffer_1 + i_2;
+							{
+								array4_f32 q_1 = ZERO(array4_f32);
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+									f32 result_4 = loaded_1.at[u_1].at[k_1] + 0.0f;
+									q_1.at[k_1] = result_4;
+								}
+								if (result_3 == 4) {
+									array4_f32 v_1 = q_1;
+									suri_store(x_data_1, v_1, suri_address(x_data_1));
+									goto fill_done_1;
+								}
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (((ix)k_1) < result_3) { x_data_1[k_1] = q_1.at[k_1]; }
+								}
+							} fill_done_1:;
+						}
+					}
+					if (suri_assumed(6)) { goto gatherRows_done_2; }
 				}
-			}
+			} gatherRows_done_2:;
+			if (suri_assumed(5)) { goto gatherRows_done_1; }
 		}
-	}
+	} gatherRows_done_1:;
 }
-// Lines: gatherRows 0 0 1 tileCount 0 gatherRows 3 3 3 3 3 3 3 tileAt 1 1 gatherRows 5 6 6 6 6 6 6 6 8 8 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 gatherRows 8 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gatherRows 10 zero 1 2 2 2 2 2 gatherRows 13 14 14 16 16 16 16 fill 7 8 gatherRows 16 fill 9 9 9 12 12 12 12 15 15 17 17 17 17 17 gatherRows 13 14 14 16 16 16 16 16 16 fill 7 8 gatherRows 16 fill 9 9 11 12 12 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 gatherRows 0
+// Lines: gatherRows 0 0 0 0 0 0 1 1 1 1 1 1 3 3 3 3 3 5 5 6 6 6 6 6 6 8 8 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 gatherRows 8 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gatherRows 10 zero 1 2 2 2 2 2 gatherRows 13 13 14 14 14 16 16 16 16 16 13 13 14 14 16 16 fill 7 8 gatherRows 16 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 17 gatherRows 0
 
 // Kernel pooling.dotBags[float32]
 #define PICK(p0, p1) p0
@@ -669,415 +748,422 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct216_6a1b102d, struct216_7278c599)> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.grad_.data;
+	PICK(ptr_f32, ptr_u16) SURI_RESTRICT buffer_3 = args.r_.lines_.data;
+	PICK(ptr_f32, ptr_u16) SURI_RESTRICT buffer_4 = args.r_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.b_.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.b_.offsets_.data;
+	ptr_struct32_7dd143dc SURI_RESTRICT buffer_7 = args.b_.features_.data;
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
-	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); bag_1 < args.b_.count_; bag_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		i64 result_1 = 0ll;
-		i64 result_2 = 0ll;
-		{
-			if (args.b_.offsets_.len == 0ll) {
-				i64 result_3 = ADD(i64, bag_1, 1ll);
-				result_1 = bag_1;
-				result_2 = result_3;
-				goto positions_done_1;
-			}
-			CHECK_LT(bag_1, args.b_.offsets_.len, 0);
-			i64 i_1 = ADD(i64, bag_1, 1ll);
-			CHECK_LT(i_1, args.b_.offsets_.len, 1);
-			i64 result_3 = (i64)args.b_.offsets_.data[bag_1];
-			i64 result_4 = (i64)args.b_.offsets_.data[i_1];
-			result_1 = result_3;
-			result_2 = result_4;
-		} positions_done_1:;
-		i64 result_3 = result_1;
-		i64 result_4 = result_2;
-		i64 n_1 = args.b_.features_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_1)) { goto lastAtMost_done_1; }
-				i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-				CHECK_LT(i_1, args.b_.features_.len, 2);
-				b8 result_5 = args.b_.features_.data[i_1].FirstBag_ <= bag_1;
-				if (result_5) { lo_1 = ADD(i64, lo_1, n_1 / 2ll); }
-				n_1 = SUB(i64, n_1, n_1 / 2ll);
-			}
-		} lastAtMost_done_1:;
-		i64 result_5 = lo_1;
-		CHECK_LT(result_5, args.b_.features_.len, 3);
-		struct32_7dd143dc f_1 = args.b_.features_.data[result_5];
-		i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, bag_1, f_1.FirstBag_), f_1.Stride_));
-		for (i64 j_1 = result_3; j_1 < result_4; j_1++) {
-			f32 sum_1 = 0.0f;
-			i64 result_7 = SUB(i64, ADD(i64, f_1.Width_, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_7; c_1 += 32ll) {
-				i64 result_8 = MUL(i64, c_1, 4ll);
-				i64 result_9 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, c_1, 4ll)));
-				CHECK_LT(j_1, args.b_.slots_.len, 4);
-				if (0ll <= args.b_.slots_.data[j_1]) {
-					i64 i_1 = ADD(i64, result_6, result_8);
-					i64 i_2 = ADD(i64, ADD(i64, result_6, result_8), result_9);
-					CHECK_LE(i_2, args.grad_.cap, 5);
-					CHECK_LE(i_1, i_2, 5);
-					ptr_f32 x_data_1 = args.grad_.data + i_1;
-					array4_f32 q_1 = ZERO(array4_f32);
-					array4_f32 result_10 = ZERO(array4_f32);
-					{
-						if (result_9 == 4ll) {
-							CHECK_LT(0ll, result_9, 12);
-							CHECK_LT(3ll, result_9, 12);
-							array4_f32 result_11 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
-							result_10 = result_11;
-							goto loadQuad_done_1;
+	{
+		for (ix bag_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); bag_1 < ((ix)args.b_.count_); bag_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			ix result_1 = 0;
+			ix result_2 = 0;
+			{
+				if (((ix)args.b_.offsets_.len) == 0) {
+					ix result_3 = ADD(ix, bag_1, 1);
+					result_1 = bag_1;
+					result_2 = result_3;
+					goto positions_done_1;
+				}
+				if (!suri_assumed(2)) CHECK_LT((i64)bag_1, (i64)((ix)args.b_.offsets_.len), 0);
+				ix i_1 = ADD(ix, bag_1, 1);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.offsets_.len), 1);
+				ix result_3 = (ix)buffer_6[bag_1];
+				ix result_4 = (ix)buffer_6[i_1];
+				result_1 = result_3;
+				result_2 = result_4;
+			} positions_done_1:;
+			ix result_3 = result_1;
+			ix result_4 = result_2;
+			i64 n_1 = args.b_.features_.len;
+			ix lo_1 = 0;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(1ll < n_1)) { goto lastAtMost_done_1; }
+						i64 i_1 = ADD(i64, (i64)lo_1, n_1 / 2ll);
+						CHECK_LT(i_1, args.b_.features_.len, 2);
+						b8 result_5 = buffer_7[i_1].FirstBag_ <= ((i64)bag_1);
+						if (result_5) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_1 / 2ll); }
+						n_1 = SUB(i64, n_1, n_1 / 2ll);
+					}
+				}
+			} lastAtMost_done_1:;
+			i64 result_5 = (i64)lo_1;
+			CHECK_LT(result_5, args.b_.features_.len, 3);
+			struct32_7dd143dc f_1 = buffer_7[result_5];
+			i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, (i64)bag_1, f_1.FirstBag_), f_1.Stride_));
+			for (ix j_1 = result_3; j_1 < result_4; j_1++) {
+				f32 sum_1 = 0.0f;
+				i64 result_7 = SUB(i64, ADD(i64, f_1.Width_, 4ll), 1ll) / 4ll;
+				for (i64 c_1 = (i64)(((ix)suri_thread) & 31); c_1 < result_7; c_1 += 32ll) {
+					i64 result_8 = MUL(i64, c_1, 4ll);
+					i64 result_9 = suri_min_i64(4ll, SUB(i64, f_1.Width_, MUL(i64, c_1, 4ll)));
+					CHECK_LT((i64)j_1, (i64)((ix)args.b_.slots_.len), 4);
+					if (0ll <= buffer_5[j_1]) {
+						i64 i_1 = ADD(i64, result_6, result_8);
+						i64 i_2 = ADD(i64, ADD(i64, result_6, result_8), result_9);
+						if (!((((u64)i_2) <= ((u64)args.grad_.cap)) && (((u64)i_1) <= ((u64)i_2)))) {
+							CHECK_LE(i_2, args.grad_.cap, 5);
+							FAULT(5, i_1, i_2);
 						}
-						if (2ull < ((u64)result_9)) {
+						ptr_f32 x_data_1 = buffer_2 + i_1;
+						array4_f32 q_1 = ZERO(array4_f32);
+						array4_f32 result_10 = ZERO(array4_f32);
+						{
+							if (result_9 == 4ll) {
+								array4_f32 result_11 = suri_load<array4_f32>(x_data_1, suri_address(x_data_1));
+								result_10 = result_11;
+								goto loadQuad_done_1;
+							}
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
 								if (k_1 < result_9) { q_1.at[k_1] = x_data_1[k_1]; }
 							}
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_9) {
-									CHECK_LT(k_1, result_9, 13);
-									q_1.at[k_1] = x_data_1[k_1];
-								}
-							}
+							array4_f32 result_11 = q_1;
+							result_10 = result_11;
+						} loadQuad_done_1:;
+						array4_f32 result_11 = result_10;
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 w_2 = result_11.at[k_1];
+							g_1.at[k_1] = w_2;
 						}
-						array4_f32 result_11 = q_1;
-						result_10 = result_11;
-					} loadQuad_done_1:;
-					array4_f32 result_11 = result_10;
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						f32 w_2 = result_11.at[k_1];
-						g_1.at[k_1] = w_2;
-					}
-					CHECK_LT(j_1, args.b_.slots_.len, 7);
-					i64 slot_1 = args.b_.slots_.data[j_1];
-					PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
-					i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
-					if (elements_1.len <= first_1) {
-						i64 value_1 = SUB(i64, first_1, elements_1.len);
-						elements_1 = args.r_.pad_;
-						first_1 = value_1;
-					}
-					i64 i_3 = ADD(i64, first_1, result_8);
-					i64 i_4 = ADD(i64, ADD(i64, first_1, result_8), 4ll);
-					CHECK_LE(i_4, elements_1.cap, 8);
-					CHECK_LE(i_3, i_4, 8);
-					PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_3;
-					i64 result_len_1 = SUB(i64, i_4, i_3);
-					PICK(array4_f32, array4_u16) q_2 = ZERO(PICK(array4_f32, array4_u16));
-					PICK(array4_f32, array4_u16) result_12 = ZERO(PICK(array4_f32, array4_u16));
-					{
-						if (result_len_1 == 4ll) {
-							CHECK_LT(0ll, result_len_1, 12);
-							CHECK_LT(3ll, result_len_1, 12);
-							PICK(array4_f32, array4_u16) result_13 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+						i64 slot_1 = buffer_5[j_1];
+						PICK(slice_f32, slice_u16) elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_3, args.r_.lines_.len, args.r_.lines_.cap);
+						i64 first_1 = MUL(i64, slot_1, args.r_.stride_);
+						if (elements_1.len <= first_1) {
+							i64 value_1 = SUB(i64, first_1, elements_1.len);
+							elements_1 = MAKE(PICK(slice_f32, slice_u16), buffer_4, args.r_.pad_.len, args.r_.pad_.cap);
+							first_1 = value_1;
+						}
+						i64 i_3 = ADD(i64, first_1, result_8);
+						i64 i_4 = ADD(i64, ADD(i64, first_1, result_8), 4ll);
+						if (!((((u64)i_4) <= ((u64)elements_1.cap)) && (((u64)i_3) <= ((u64)i_4)))) {
+							CHECK_LE(i_4, elements_1.cap, 8);
+							FAULT(8, i_3, i_4);
+						}
+						PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_3;
+						ix result_len_1 = (ix)SUB(i64, i_4, i_3);
+						PICK(array4_f32, array4_u16) q_2 = ZERO(PICK(array4_f32, array4_u16));
+						PICK(array4_f32, array4_u16) result_12 = ZERO(PICK(array4_f32, array4_u16));
+						{
+							if (result_len_1 == 4) {
+								PICK(array4_f32, array4_u16) result_13 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
+								result_12 = result_13;
+								goto loadQuad_done_2;
+							}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (((ix)k_1) < result_len_1) { q_2.at[k_1] = result_data_1[k_1]; }
+							}
+							PICK(array4_f32, array4_u16) result_13 = q_2;
 							result_12 = result_13;
-							goto loadQuad_done_2;
-						}
-						if (2ull < ((u64)result_len_1)) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_1) { q_2.at[k_1] = result_data_1[k_1]; }
-							}
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_1) {
-									CHECK_LT(k_1, result_len_1, 13);
-									q_2.at[k_1] = result_data_1[k_1];
-								}
-							}
-						}
-						PICK(array4_f32, array4_u16) result_13 = q_2;
-						result_12 = result_13;
-					} loadQuad_done_2:;
-					PICK(array4_f32, array4_u16) result_13 = result_12;
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						PICK(f32, u16) w_2 = result_13.at[k_1];
+						} loadQuad_done_2:;
+						PICK(array4_f32, array4_u16) result_13 = result_12;
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							PICK(f32, u16) w_2 = result_13.at[k_1];
 #if PICK(1, 0)
-						w_1.at[k_1] = w_2;
+							w_1.at[k_1] = w_2;
 #endif
 #if PICK(0, 1)
-						w_1.at[k_1] = suri_from_half(w_2);
+							w_1.at[k_1] = suri_from_half(w_2);
 #endif
-					}
-					array4_f32 sums_1 = ZERO(array4_f32);
-					UNROLL() for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							i64 k_2 = ADD(i64, MUL(i64, q_3, 4ll), k_1);
-							f32 result_14 = g_1.at[k_2] * w_1.at[k_2];
-							sums_1.at[k_1] = sums_1.at[k_1] + result_14;
 						}
+						array4_f32 sums_1 = ZERO(array4_f32);
+						UNROLL() for (i64 q_3 = 0ll; q_3 < 1ll; q_3++) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								ix k_2 = ADD(ix, MUL(ix, (ix)q_3, 4), (ix)k_1);
+								f32 result_14 = g_1.at[k_2] * w_1.at[k_2];
+								sums_1.at[k_1] = sums_1.at[k_1] + result_14;
+							}
+						}
+						UNROLL() for (i64 k_1 = 4ll; k_1 < 4ll; k_1++) {
+							f32 result_14 = g_1.at[k_1] * w_1.at[k_1];
+							sums_1.at[0ll] = sums_1.at[0ll] + result_14;
+						}
+						f32 result_14 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
+						sum_1 = sum_1 + result_14;
 					}
-					UNROLL() for (i64 k_1 = 4ll; k_1 < 4ll; k_1++) {
-						f32 result_14 = g_1.at[k_1] * w_1.at[k_1];
-						sums_1.at[0ll] = sums_1.at[0ll] + result_14;
-					}
-					f32 result_14 = (sums_1.at[0ll] + sums_1.at[1ll]) + (sums_1.at[2ll] + sums_1.at[3ll]);
-					sum_1 = sum_1 + result_14;
+				}
+				f32 result_8 = suri_warp_sum_f32(sum_1);
+				sum_1 = result_8;
+				if ((((ix)suri_thread) & 31) == 0) {
+					CHECK_LT((i64)j_1, (i64)((ix)args.dst_.len), 11);
+					buffer_1[j_1] = sum_1;
 				}
 			}
-			f32 result_8 = suri_warp_sum_f32(sum_1);
-			sum_1 = result_8;
-			if ((suri_thread & 31ll) == 0ll) {
-				CHECK_LT(j_1, args.dst_.len, 11);
-				args.dst_.data[j_1] = sum_1;
-			}
+			if (suri_assumed(4)) { goto dotBags_done_1; }
 		}
-	}
+	} dotBags_done_1:;
 }
-// Lines: dotBags 0 0 1 1 2 bags.positions 0 0 0 1 2 2 2 2 2 4 4 4 4 4 4 4 4 dotBags 3 3 lastAtMost 0 1 1 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 8 bags.output 1 1 2 dotBags 5 6 tileCount 0 dotBags 7 tileAt 1 1 dotBags 8 8 9 9 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 dotBags 10 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 sumOf 1 3 4 5 dotBags 11 sumOf 5 5 5 8 dotBags 11 sumOf 9 9 11 dotBags 11 11 11 11 14 14 15 15 15 15 15 0
+// Lines: dotBags 0 0 0 0 0 0 0 0 0 1 1 1 2 2 2 2 bags.positions 1 1 2 2 2 2 4 4 4 4 4 4 4 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 6 8 bags.output 1 1 2 dotBags 5 6 tileCount 0 dotBags 7 tileAt 1 1 dotBags 8 8 9 9 9 9 9 9 9 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 dotBags 10 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 sumOf 1 3 4 4 dotBags 11 sumOf 5 5 5 8 dotBags 11 sumOf 9 9 11 dotBags 11 11 11 11 14 14 15 15 15 15 15 15 15 0
 
 // Kernel pooling.sumChunks
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct312_f102210f> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.g_.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.g_.order_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.g_.inverse_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.g_.slots_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.g_.keys_.data;
+	ptr_struct24_2010cf75 SURI_RESTRICT buffer_6 = args.g_.tables_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.g_.owners_.data;
+	ptr_f32 SURI_RESTRICT buffer_8 = args.g_.grad_.data;
+	ptr_f32 SURI_RESTRICT buffer_9 = args.g_.factors_.data;
+	ptr_i64 SURI_RESTRICT buffer_10 = args.g_.sources_.data;
+	ptr_f32 SURI_RESTRICT buffer_11 = args.g_.partials_.data;
 	array128_f32 sum_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) / 4ll;
-	i64 n_1 = SUB(i64, ADD(i64, args.g_.order_.len, 64ll), 1ll) / 64ll;
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
-		{
-			i64 i_1 = MUL(i64, quotient_1, 64ll);
-			CHECK_LT(i_1, args.g_.order_.len, 0);
-			i64 i_2 = (i64)args.g_.order_.data[i_1];
-			CHECK_LT(i_2, args.g_.inverse_.len, 1);
-			i64 index_2 = (i64)args.g_.inverse_.data[i_2];
-			CHECK_LT(index_2, args.g_.keys_.len, 2);
-			CHECK_LT(index_2, args.g_.slots_.len, 3);
-			i64 key_1 = ADD(i64, MUL(i64, args.g_.keys_.data[index_2], args.g_.keyStep_), args.g_.firstKey_);
-			i64 slot_1 = args.g_.slots_.data[index_2];
-			i64 owner_1 = 0ll;
-			if (0ll < args.g_.owners_.len) {
-				CHECK_LT(index_2, args.g_.owners_.len, 4);
-				owner_1 = (i64)args.g_.owners_.data[index_2];
-			} else {
-				i64 n_2 = args.g_.tables_.len;
-				i64 lo_1 = 0ll;
-				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-						i64 i_3 = ADD(i64, lo_1, n_2 / 2ll);
-						CHECK_LT(i_3, args.g_.tables_.len, 5);
-						b8 result_2 = args.g_.tables_.data[i_3].FirstKey_ <= key_1;
-						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
-					}
-				} lastAtMost_done_1:;
-				owner_1 = lo_1;
-			}
-			CHECK_LT(owner_1, args.g_.tables_.len, 6);
-			struct24_2010cf75 table_1 = args.g_.tables_.data[owner_1];
-			if (table_1.Frozen_) { slot_1 = -1ll; }
-			CHECK_LT(index_2, args.g_.offsets_.len, 7);
-			i64 i_3 = ADD(i64, index_2, 1ll);
-			CHECK_LT(i_3, args.g_.offsets_.len, 8);
-			i64 result_slot_1 = slot_1;
-			i64 result_lo_1 = (i64)args.g_.offsets_.data[index_2];
-			i64 result_hi_1 = (i64)args.g_.offsets_.data[i_3];
-			i64 lo_1 = ADD(i64, result_lo_1, MUL(i64, SUB(i64, MUL(i64, quotient_1, 64ll), result_lo_1) / 64ll, 64ll));
-			i64 result_2 = MUL(i64, col_1, 4ll);
-			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, col_1, 4ll)));
-			if (((result_slot_1 < 0ll) || (result_hi_1 < ADD(i64, lo_1, 64ll))) || (result_3 <= 0ll)) { goto sumChunks_done_1; }
-			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-				sum_1.at[k_1] = 0.0f;
-			}
-			i64 hi_1 = ADD(i64, lo_1, 64ll);
-			i64 j_1 = lo_1;
+	ix result_1 = suri_choose_ix(suri_assumed(11), suri_quotient(SUB(ix, ADD(ix, (ix)args.g_.maxWidth_, 4), 1), 4), SUB(ix, ADD(ix, (ix)args.g_.maxWidth_, 4), 1) / 4);
+	ix n_1 = suri_choose_ix(suri_assumed(12), suri_quotient(SUB(ix, ADD(ix, (ix)args.g_.order_.len, 64), 1), 64), SUB(ix, ADD(ix, (ix)args.g_.order_.len, 64), 1) / 64);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	ix cols_1 = suri_max_ix(result_1, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
 			{
-				for (;;) {
-					if (!(j_1 < hi_1)) { goto addTerms_done_1; }
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < hi_1) {
-							i64 i_4 = ADD(i64, j_1, u_1);
-							CHECK_LT(i_4, args.g_.order_.len, 13);
-							i64 position_1 = (i64)args.g_.order_.data[i_4];
-							i64 result_4 = 0ll;
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						ix i_1 = MUL(ix, row_1, 64);
+						if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.g_.order_.len), 0);
+						ix i_2 = (ix)buffer_2[i_1];
+						CHECK_LT((i64)i_2, (i64)((ix)args.g_.inverse_.len), 1);
+						ix index_1 = (ix)buffer_3[i_2];
+						CHECK_LT((i64)index_1, (i64)((ix)args.g_.keys_.len), 2);
+						if (!suri_assumed(3)) CHECK_LT((i64)index_1, (i64)((ix)args.g_.slots_.len), 3);
+						i64 key_1 = ADD(i64, MUL(i64, buffer_5[index_1], args.g_.keyStep_), args.g_.firstKey_);
+						i64 slot_1 = buffer_4[index_1];
+						i64 owner_1 = 0ll;
+						if (0 < ((ix)args.g_.owners_.len)) {
+							if (!suri_assumed(4)) CHECK_LT((i64)index_1, (i64)((ix)args.g_.owners_.len), 4);
+							owner_1 = (i64)buffer_7[index_1];
+						} else {
+							i64 n_2 = args.g_.tables_.len;
+							ix lo_1 = 0;
 							{
-								if (args.g_.sources_.len == 0ll) {
-									result_4 = MUL(i64, position_1, args.g_.maxWidth_);
-									goto source_done_1;
-								}
-								CHECK_LT(position_1, args.g_.sources_.len, 12);
-								i64 result_5 = args.g_.sources_.data[position_1];
-								result_4 = result_5;
-							} source_done_1:;
-							i64 first_1 = ADD(i64, result_4, result_2);
-							f32 result_5 = 0.0f;
-							{
-								if (args.g_.factors_.len == 0ll) {
-									result_5 = 1.0f;
-									goto factorAt_done_1;
-								}
-								CHECK_LT(position_1, args.g_.factors_.len, 14);
-								f32 result_6 = args.g_.factors_.data[position_1];
-								result_5 = result_6;
-							} factorAt_done_1:;
-							f32 result_6 = result_5;
-							i64 i_5 = ADD(i64, first_1, result_3);
-							CHECK_LE(i_5, args.g_.grad_.cap, 15);
-							CHECK_LE(first_1, i_5, 15);
-							ptr_f32 result_data_1 = args.g_.grad_.data + first_1;
-							array4_f32 q_1 = ZERO(array4_f32);
-							array4_f32 result_7 = ZERO(array4_f32);
-							{
-								if (result_3 == 4ll) {
-									CHECK_LT(0ll, result_3, 19);
-									CHECK_LT(3ll, result_3, 19);
-									array4_f32 result_8 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
-									result_7 = result_8;
-									goto loadQuad_done_1;
-								}
-								if (2ull < ((u64)result_3)) {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_3) { q_1.at[k_1] = result_data_1[k_1]; }
-									}
-								} else {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_3) {
-											CHECK_LT(k_1, result_3, 20);
-											q_1.at[k_1] = result_data_1[k_1];
-										}
+								for (u32 spins_1 = 0;; spins_1++) {
+									if (suri_abandoned(suri_state, spins_1)) return;
+									ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+										if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+										i64 i_3 = ADD(i64, (i64)lo_1, n_2 / 2ll);
+										CHECK_LT(i_3, args.g_.tables_.len, 5);
+										b8 result_2 = buffer_6[i_3].FirstKey_ <= key_1;
+										if (result_2) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_2 / 2ll); }
+										n_2 = SUB(i64, n_2, n_2 / 2ll);
 									}
 								}
-								array4_f32 result_8 = q_1;
-								result_7 = result_8;
-							} loadQuad_done_1:;
-							array4_f32 result_8 = result_7;
-							factors_1.at[u_1] = result_6;
-							loaded_1.at[u_1] = result_8;
+							} lastAtMost_done_1:;
+							owner_1 = (i64)lo_1;
 						}
-					}
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+						CHECK_LT(owner_1, args.g_.tables_.len, 6);
+						struct24_2010cf75 table_1 = buffer_6[owner_1];
+						if (table_1.Frozen_) { slot_1 = -1ll; }
+						if (!suri_assumed(5)) CHECK_LT((i64)index_1, (i64)((ix)args.g_.offsets_.len), 7);
+						ix i_3 = ADD(ix, index_1, 1);
+						if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.g_.offsets_.len), 8);
+						i64 result_slot_1 = slot_1;
+						ix result_lo_1 = (ix)buffer_1[index_1];
+						ix result_hi_1 = (ix)buffer_1[i_3];
+						i64 lo_1 = ADD(i64, (i64)result_lo_1, MUL(i64, (i64)((ix)(SUB(i64, (i64)MUL(ix, row_1, 64), (i64)result_lo_1) / 64ll)), 64ll));
+						ix result_2 = MUL(ix, col_1, 4);
+						i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, (i64)MUL(ix, col_1, 4)));
+						if (((result_slot_1 < 0ll) || (((i64)result_hi_1) < ADD(i64, lo_1, 64ll))) || (result_3 <= 0ll)) { goto sumChunks_done_3; }
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							f32 w_1 = loaded_1.at[u_1].at[k_1];
-							sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * w_1);
+							sum_1.at[k_1] = 0.0f;
 						}
-					}
-					j_1 = ADD(i64, j_1, 4ll);
+						i64 hi_1 = ADD(i64, lo_1, 64ll);
+						{
+							for (i64 j_1 = lo_1; j_1 < hi_1; j_1 += 4ll) {
+								array4_f32 factors_1 = ZERO(array4_f32);
+								array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+								UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+									if (ADD(i64, j_1, u_1) < hi_1) {
+										i64 i_4 = ADD(i64, j_1, u_1);
+										CHECK_LT(i_4, args.g_.order_.len, 13);
+										ix position_1 = (ix)buffer_2[i_4];
+										i64 result_4 = 0ll;
+										{
+											if (((ix)args.g_.sources_.len) == 0) {
+												result_4 = MUL(i64, (i64)position_1, (i64)((ix)args.g_.maxWidth_));
+												goto source_done_1;
+											}
+											CHECK_LT((i64)position_1, (i64)((ix)args.g_.sources_.len), 12);
+											i64 result_5 = buffer_10[position_1];
+											result_4 = result_5;
+										} source_done_1:;
+										i64 first_1 = ADD(i64, result_4, (i64)result_2);
+										f32 result_5 = 0.0f;
+										{
+											if (((ix)args.g_.factors_.len) == 0) {
+												result_5 = 1.0f;
+												goto factorAt_done_1;
+											}
+											CHECK_LT((i64)position_1, (i64)((ix)args.g_.factors_.len), 14);
+											f32 result_6 = buffer_9[position_1];
+											result_5 = result_6;
+										} factorAt_done_1:;
+										f32 result_6 = result_5;
+										i64 i_5 = ADD(i64, first_1, result_3);
+										if (!((((u64)i_5) <= ((u64)args.g_.grad_.cap)) && (((u64)first_1) <= ((u64)i_5)))) {
+											CHECK_LE(i_5, args.g_.grad_.cap, 15);
+											FAULT(15, first_1, i_5);
+										}
+										ptr_f32 result_data_1 = buffer_8 + first_1;
+										array4_f32 q_1 = ZERO(array4_f32);
+										array4_f32 result_7 = ZERO(array4_f32);
+										{
+											if (((ix)result_3) == 4) {
+												array4_f32 result_8 = suri_load<array4_f32>(result_data_1, suri_address(result_data_1));
+												result_7 = result_8;
+												goto loadQuad_done_1;
+											}
+											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+												if (((ix)k_1) < ((ix)result_3)) { q_1.at[k_1] = result_data_1[k_1]; }
+											}
+											array4_f32 result_8 = q_1;
+											result_7 = result_8;
+										} loadQuad_done_1:;
+										array4_f32 result_8 = result_7;
+										factors_1.at[u_1] = result_6;
+										loaded_1.at[u_1] = result_8;
+									}
+								}
+								UNROLL() for (i64 u_1 = 0ll; u_1 < 4ll; u_1++) {
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+										f32 w_1 = loaded_1.at[u_1].at[k_1];
+										sum_1.at[k_1] = sum_1.at[k_1] + (factors_1.at[u_1] * w_1);
+									}
+								}
+							}
+						} addTerms_done_1:;
+						ix first_1 = ADD(ix, MUL(ix, row_1, SUB(ix, ADD(ix, (ix)args.g_.maxWidth_, 4), 1) & (-4)), result_2);
+						ix i_4 = ADD(ix, first_1, (ix)result_3);
+						if (!suri_assumed(7)) CHECK_LE((i64)i_4, (i64)((ix)args.g_.partials_.cap), 17);
+						if (!suri_assumed(8)) CHECK_LE((i64)first_1, (i64)i_4, 17);
+						ptr_f32 result_data_1 = buffer_11 + first_1;
+						{
+							array4_f32 q_1 = ZERO(array4_f32);
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 result_4 = sum_1.at[k_1];
+								q_1.at[k_1] = result_4;
+							}
+							if (((ix)result_3) == 4) {
+								array4_f32 v_1 = q_1;
+								suri_store(result_data_1, v_1, suri_address(result_data_1));
+								goto fill_done_1;
+							}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (((ix)k_1) < ((ix)result_3)) { result_data_1[k_1] = q_1.at[k_1]; }
+							}
+						} fill_done_1:;
+					} sumChunks_done_3:;
+					if (suri_assumed(10)) { goto sumChunks_done_2; }
 				}
-			} addTerms_done_1:;
-			i64 first_1 = ADD(i64, MUL(i64, quotient_1, SUB(i64, ADD(i64, args.g_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
-			i64 i_4 = ADD(i64, first_1, result_3);
-			CHECK_LE(i_4, args.g_.partials_.cap, 17);
-			CHECK_LE(first_1, i_4, 17);
-			ptr_f32 result_data_1 = args.g_.partials_.data + first_1;
-			{
-				array4_f32 q_1 = ZERO(array4_f32);
-				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-					f32 result_4 = sum_1.at[k_1];
-					q_1.at[k_1] = result_4;
-				}
-				if (result_3 == 4ll) {
-					array4_f32 v_1 = q_1;
-					CHECK_LT(0ll, result_3, 21);
-					CHECK_LT(3ll, result_3, 21);
-					suri_store(result_data_1, v_1, suri_address(result_data_1));
-					goto fill_done_1;
-				}
-				if (2ull < ((u64)result_3)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_3) { result_data_1[k_1] = q_1.at[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_3) {
-							CHECK_LT(k_1, result_3, 22);
-							result_data_1[k_1] = q_1.at[k_1];
-						}
-					}
-				}
-			} fill_done_1:;
-		} sumChunks_done_1:;
-	}
+			} sumChunks_done_2:;
+			if (suri_assumed(9)) { goto sumChunks_done_1; }
+		}
+	} sumChunks_done_1:;
 }
-// Lines: sumChunks 0 0 1 tileCount 0 sumChunks 2 2 2 2 2 2 2 2 3 3 3 3 3 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 sumChunks 4 tileAt 1 1 sumChunks 6 zero 1 2 2 sumChunks 10 addTerms 10 10 10 10 11 12 13 14 15 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 gradients.partial 1 2 2 2 2 2 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 sumChunks 0
+// Lines: sumChunks 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 2 2 2 2 2 3 3 3 3 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 sumChunks 4 4 tileAt 1 sumChunks 6 zero 1 2 2 sumChunks 10 10 addTerms 10 11 12 13 14 15 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 21 21 gradients.partial 2 2 2 2 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 sumChunks 0
 
 // Kernel pooling.findSources
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_669e255f> suri_launch) {
 	SURI_BEGIN
-	i64 rows_1 = suri_max_i64(args.b_.count_, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, 8ll);
-	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)(((u64)bag_1) >> 3ull);
-		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, 8ll));
-		i64 result_1 = 0ll;
-		i64 result_2 = 0ll;
-		{
-			if (args.b_.offsets_.len == 0ll) {
-				i64 result_3 = ADD(i64, quotient_1, 1ll);
-				result_1 = quotient_1;
-				result_2 = result_3;
-				goto positions_done_1;
-			}
-			CHECK_LT(quotient_1, args.b_.offsets_.len, 0);
-			i64 i_1 = ADD(i64, quotient_1, 1ll);
-			CHECK_LT(i_1, args.b_.offsets_.len, 1);
-			i64 result_3 = (i64)args.b_.offsets_.data[quotient_1];
-			i64 result_4 = (i64)args.b_.offsets_.data[i_1];
-			result_1 = result_3;
-			result_2 = result_4;
-		} positions_done_1:;
-		i64 result_3 = result_1;
-		i64 result_4 = result_2;
-		i64 n_1 = args.b_.features_.len;
-		i64 lo_1 = 0ll;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(1ll < n_1)) { goto lastAtMost_done_1; }
-				i64 i_1 = ADD(i64, lo_1, n_1 / 2ll);
-				CHECK_LT(i_1, args.b_.features_.len, 2);
-				b8 result_5 = args.b_.features_.data[i_1].FirstBag_ <= quotient_1;
-				if (result_5) { lo_1 = ADD(i64, lo_1, n_1 / 2ll); }
-				n_1 = SUB(i64, n_1, n_1 / 2ll);
-			}
-		} lastAtMost_done_1:;
-		i64 result_5 = lo_1;
-		CHECK_LT(result_5, args.b_.features_.len, 3);
-		struct32_7dd143dc f_1 = args.b_.features_.data[result_5];
-		i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, quotient_1, f_1.FirstBag_), f_1.Stride_));
-		i64 j_1 = ADD(i64, result_3, col_1);
-		{
-			for (;;) {
-				if (!(j_1 < result_4)) { goto findSources_done_1; }
-				CHECK_LT(j_1, args.sources_.len, 4);
-				args.sources_.data[j_1] = result_6;
-				j_1 = ADD(i64, j_1, 8ll);
-			}
-		} findSources_done_1:;
-	}
+	ptr_i64 SURI_RESTRICT buffer_1 = args.sources_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.b_.offsets_.data;
+	ptr_struct32_7dd143dc SURI_RESTRICT buffer_3 = args.b_.features_.data;
+	ix rows_1 = suri_max_ix((ix)args.b_.count_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < 8; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					ix result_1 = 0;
+					ix result_2 = 0;
+					{
+						if (((ix)args.b_.offsets_.len) == 0) {
+							ix result_3 = ADD(ix, row_1, 1);
+							result_1 = row_1;
+							result_2 = result_3;
+							goto positions_done_1;
+						}
+						if (!suri_assumed(2)) CHECK_LT((i64)row_1, (i64)((ix)args.b_.offsets_.len), 0);
+						ix i_1 = ADD(ix, row_1, 1);
+						if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.offsets_.len), 1);
+						ix result_3 = (ix)buffer_2[row_1];
+						ix result_4 = (ix)buffer_2[i_1];
+						result_1 = result_3;
+						result_2 = result_4;
+					} positions_done_1:;
+					ix result_3 = result_1;
+					ix result_4 = result_2;
+					i64 n_1 = args.b_.features_.len;
+					ix lo_1 = 0;
+					{
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
+							ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+								if (!(1ll < n_1)) { goto lastAtMost_done_1; }
+								i64 i_1 = ADD(i64, (i64)lo_1, n_1 / 2ll);
+								CHECK_LT(i_1, args.b_.features_.len, 2);
+								b8 result_5 = buffer_3[i_1].FirstBag_ <= ((i64)row_1);
+								if (result_5) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_1 / 2ll); }
+								n_1 = SUB(i64, n_1, n_1 / 2ll);
+							}
+						}
+					} lastAtMost_done_1:;
+					i64 result_5 = (i64)lo_1;
+					CHECK_LT(result_5, args.b_.features_.len, 3);
+					struct32_7dd143dc f_1 = buffer_3[result_5];
+					i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, (i64)row_1, f_1.FirstBag_), f_1.Stride_));
+					{
+						i64 first_1 = ADD(i64, (i64)result_3, (i64)col_1);
+						if (!(((((u64)SUB(i64, SUB(i64, (i64)result_4, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)result_4, -1ll)) < ((u64)args.sources_.len))) && (((u64)first_1) < ((u64)args.sources_.len)))) {
+							ROLLED for (i64 j_1 = first_1; j_1 < ((i64)result_4); j_1 += 8ll) {
+								CHECK_LT((i64)((ix)j_1), (i64)((ix)args.sources_.len), 4);
+							}
+						}
+						for (i64 j_1 = first_1; j_1 < ((i64)result_4); j_1 += 8ll) {
+							buffer_1[j_1] = result_6;
+						}
+					} findSources_done_3:;
+					if (suri_assumed(5)) { goto findSources_done_2; }
+				}
+			} findSources_done_2:;
+			if (suri_assumed(4)) { goto findSources_done_1; }
+		}
+	} findSources_done_1:;
 }
-// Lines: findSources 0 0 2 2 2 2 2 bags.positions 0 0 0 1 2 2 2 2 2 4 4 4 4 4 4 4 4 findSources 3 3 lastAtMost 0 1 1 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 8 bags.output 1 1 2 findSources 5 5 5 5 6 6 5 5 5 5 0
+// Lines: findSources 0 0 0 0 0 0 0 2 2 2 2 2 2 bags.positions 1 1 2 2 2 2 4 4 4 4 4 4 4 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 bags.output 1 1 lastAtMost 3 6 6 6 6 8 bags.output 1 1 2 2 2 2 findSources 5 6 6 6 5 6 6 6 6 6 6 6 6 6 0
 
 // Kernel pooling.clamp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_a6a2f74a> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.src_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.src_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.dst_.len)))) {
-			f32 loaded_1 = args.src_.data[first_1];
-			f32 loaded_2 = args.src_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_3 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_4 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.dst_.data[first_1] = suri_min_f32(suri_max_f32(loaded_1, -args.limit_), args.limit_);
-			args.dst_.data[ADD(i64, first_1, suri_threads)] = suri_min_f32(suri_max_f32(loaded_2, -args.limit_), args.limit_);
-			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = suri_min_f32(suri_max_f32(loaded_3, -args.limit_), args.limit_);
-			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = suri_min_f32(suri_max_f32(loaded_4, -args.limit_), args.limit_);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.src_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.dst_.len, 0);
-				args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
-			}
+	ptr_f32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.src_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.src_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.src_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.dst_.len)))))) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = suri_min_f32(suri_max_f32(loaded_2, -args.limit_), args.limit_);
+					}
+					goto clamp_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.src_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.dst_.len), 0);
+					buffer_1[i_1] = suri_min_f32(suri_max_f32(buffer_2[i_1], -args.limit_), args.limit_);
+				}
+			} clamp_done_2:;
+			if (suri_assumed(3)) { goto clamp_done_1; }
 		}
-	}
+	} clamp_done_1:;
 }
-// Lines: clamp 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: clamp 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 0
 
 // Kernel pooling.applyAdagrad[float32]
 #define PICK(p0, p1) p0
@@ -1088,6 +1174,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.u_.sums_.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.u_.sums_.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.u_.sums_.order_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.u_.sums_.slots_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.u_.sums_.keys_.data;
+	ptr_struct24_2010cf75 SURI_RESTRICT buffer_6 = args.u_.sums_.tables_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.u_.sums_.owners_.data;
+	ptr_f32 SURI_RESTRICT buffer_8 = args.u_.sums_.grad_.data;
+	ptr_f32 SURI_RESTRICT buffer_9 = args.u_.sums_.factors_.data;
+	ptr_i64 SURI_RESTRICT buffer_10 = args.u_.sums_.sources_.data;
+	ptr_f32 SURI_RESTRICT buffer_11 = args.u_.sums_.partials_.data;
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	f32 coupled_1 = 0.0f;
@@ -1097,42 +1194,44 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} else {
 		if (args.u_.step_.Decay_ == 2) { decoupled_1 = args.u_.step_.WeightDecay_; }
 	}
-	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
-		CHECK_LT(index_1, args.u_.sums_.slots_.len, 2);
-		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 slot_1 = args.u_.sums_.slots_.data[index_1];
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.u_.sums_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_1);
+	for (i64 index_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); index_1 < ((i64)n_1); index_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+		CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.keys_.len), 1);
+		if (!suri_assumed(3)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.slots_.len), 2);
+		i64 key_1 = ADD(i64, MUL(i64, buffer_5[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 slot_1 = buffer_4[index_1];
 		i64 owner_1 = 0ll;
-		if (0ll < args.u_.sums_.owners_.len) {
-			CHECK_LT(index_1, args.u_.sums_.owners_.len, 3);
-			owner_1 = (i64)args.u_.sums_.owners_.data[index_1];
+		if (0 < ((ix)args.u_.sums_.owners_.len)) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.owners_.len), 3);
+			owner_1 = (i64)buffer_7[index_1];
 		} else {
 			i64 n_2 = args.u_.sums_.tables_.len;
-			i64 lo_1 = 0ll;
+			ix lo_1 = 0;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
-					b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+						i64 i_1 = ADD(i64, (i64)lo_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+						b8 result_1 = buffer_6[i_1].FirstKey_ <= key_1;
+						if (result_1) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
 				}
 			} lastAtMost_done_1:;
-			owner_1 = lo_1;
+			owner_1 = (i64)lo_1;
 		}
 		CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
-		struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+		struct24_2010cf75 table_1 = buffer_6[owner_1];
 		if (table_1.Frozen_) { slot_1 = -1ll; }
-		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 6);
-		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+		if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.offsets_.len), 6);
+		ix i_1 = ADD(ix, (ix)index_1, 1);
+		if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.sums_.offsets_.len), 7);
 		i64 result_slot_1 = slot_1;
-		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
-		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
+		ix result_lo_1 = (ix)buffer_2[index_1];
+		ix result_hi_1 = (ix)buffer_2[i_1];
 		if (0ll <= result_slot_1) {
 #if PICK(1, 0)
 			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
@@ -1155,59 +1254,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 decay_1 = coupled_1;
 			f32 moment_1 = 0.0f;
 			f32 squares_1 = 0.0f;
-			slice_f32 elements_1 = args.u_.state_.lines_;
+			slice_f32 elements_1 = MAKE(slice_f32, args.u_.state_.lines_.data, args.u_.state_.lines_.len, args.u_.state_.lines_.cap);
 			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 			if (elements_1.len <= first_1) {
 				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.state_.pad_;
+				elements_1 = MAKE(slice_f32, args.u_.state_.pad_.data, args.u_.state_.pad_.len, args.u_.state_.pad_.cap);
 				first_1 = value_1;
 			}
 			i64 i_2 = ADD(i64, first_1, result_1.RowMoment_);
 			i64 i_3 = ADD(i64, ADD(i64, first_1, result_1.RowMoment_), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 11);
-			CHECK_LE(i_2, i_3, 11);
+			if (!((((u64)i_3) <= ((u64)elements_1.cap)) && (((u64)i_2) <= ((u64)i_3)))) {
+				CHECK_LE(i_3, elements_1.cap, 11);
+				FAULT(11, i_2, i_3);
+			}
 			ptr_f32 result_data_1 = elements_1.data + i_2;
-			i64 result_len_1 = SUB(i64, i_3, i_2);
-			CHECK_LT(0ll, result_len_1, 12);
-			if ((suri_thread & 31ll) == 0ll) { moment_1 = *result_data_1; }
+			if ((((ix)suri_thread) & 31) == 0) { moment_1 = *result_data_1; }
 			i64 result_4 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_4; c_1 += 32ll) {
+			for (i64 c_1 = (i64)(((ix)suri_thread) & 31); c_1 < result_4; c_1 += 32ll) {
 				i64 result_5 = MUL(i64, c_1, 4ll);
 				i64 result_6 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
-				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+				PICK(slice_f32, slice_u16) elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.lines_.data, args.u_.weights_.lines_.len, args.u_.weights_.lines_.cap);
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
 					i64 value_1 = SUB(i64, first_2, elements_2.len);
-					elements_2 = args.u_.weights_.pad_;
+					elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.pad_.data, args.u_.weights_.pad_.len, args.u_.weights_.pad_.cap);
 					first_2 = value_1;
 				}
 				i64 i_4 = ADD(i64, first_2, result_5);
 				i64 i_5 = ADD(i64, ADD(i64, first_2, result_5), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 11);
-				CHECK_LE(i_4, i_5, 11);
+				if (!((((u64)i_5) <= ((u64)elements_2.cap)) && (((u64)i_4) <= ((u64)i_5)))) {
+					CHECK_LE(i_5, elements_2.cap, 11);
+					FAULT(11, i_4, i_5);
+				}
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
-				i64 result_len_2 = SUB(i64, i_5, i_4);
+				ix result_len_1 = (ix)SUB(i64, i_5, i_4);
 				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
 				PICK(array4_f32, array4_u16) result_7 = ZERO(PICK(array4_f32, array4_u16));
 				{
-					if (result_len_2 == 4ll) {
-						CHECK_LT(0ll, result_len_2, 36);
-						CHECK_LT(3ll, result_len_2, 36);
+					if (result_len_1 == 4) {
 						PICK(array4_f32, array4_u16) result_8 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 						result_7 = result_8;
 						goto loadQuad_done_1;
 					}
-					if (2ull < ((u64)result_len_2)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
-						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, 37);
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_2[k_1]; }
 					}
 					PICK(array4_f32, array4_u16) result_8 = q_1;
 					result_7 = result_8;
@@ -1222,113 +1312,101 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					w_1.at[k_1] = suri_from_half(w_2);
 #endif
 				}
-				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				ix chunks_1 = (ix)(SUB(i64, (i64)result_hi_1, (i64)result_lo_1) / 64ll);
+				i64 rest_1 = ADD(i64, (i64)result_lo_1, MUL(i64, (i64)chunks_1, 64ll));
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 					g_1.at[k_1] = 0.0f;
 				}
-				i64 lo_1 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_1;
-				{
-					for (;;) {
-						if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
-						array4_f32 factors_1 = ZERO(array4_f32);
-						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < result_hi_1) {
-								i64 i_6 = ADD(i64, j_1, u_1);
-								f32 result_9 = 0.0f;
-								slice_f32 result_10 = ZERO(slice_f32);
-								{
-									if (i_6 < rest_1) {
-										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_5);
-										i64 i_7 = ADD(i64, first_3, result_6);
-										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
-										CHECK_LE(first_3, i_7, 15);
-										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_9 = 1.0f;
-										result_10 = MAKE(slice_f32, result_data_3, result_6, result_cap_1);
-										goto sum_done_1;
-									}
-									CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
-									i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-									i64 result_11 = 0ll;
-									{
-										if (args.u_.sums_.sources_.len == 0ll) {
-											result_11 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-											goto source_done_1;
-										}
-										CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
-										i64 result_12 = args.u_.sums_.sources_.data[position_1];
-										result_11 = result_12;
-									} source_done_1:;
-									i64 first_3 = ADD(i64, result_11, result_5);
-									f32 result_12 = 0.0f;
-									{
-										if (args.u_.sums_.factors_.len == 0ll) {
-											result_12 = 1.0f;
-											goto factorAt_done_1;
-										}
-										CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
-										f32 result_13 = args.u_.sums_.factors_.data[position_1];
-										result_12 = result_13;
-									} factorAt_done_1:;
-									f32 result_13 = result_12;
+				i64 lo_1 = SUB(i64, rest_1, (i64)chunks_1);
+				for (i64 j_1 = lo_1; j_1 < ((i64)result_hi_1); j_1++) {
+					array4_f32 factors_1 = ZERO(array4_f32);
+					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < ((i64)result_hi_1)) {
+							i64 i_6 = ADD(i64, j_1, u_1);
+							f32 result_9 = 0.0f;
+							slice_f32 result_10 = ZERO(slice_f32);
+							{
+								if (i_6 < rest_1) {
+									i64 index_2 = SUB(i64, (i64)ADD(ix, (ix)(SUB(i64, ADD(i64, (i64)result_lo_1, 64ll), 1ll) / 64ll), chunks_1), SUB(i64, rest_1, i_6));
+									i64 first_3 = ADD(i64, MUL(i64, index_2, (i64)(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) & (-4))), result_5);
 									i64 i_7 = ADD(i64, first_3, result_6);
-									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
-									CHECK_LE(first_3, i_7, 21);
-									ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
-									i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-									result_9 = result_13;
-									result_10 = MAKE(slice_f32, result_data_3, result_6, result_cap_1);
-								} sum_done_1:;
-								f32 result_11 = result_9;
-								slice_f32 result_12 = result_10;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_13 = ZERO(array4_f32);
+									if (!((((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+										FAULT(15, first_3, i_7);
+									}
+									ptr_f32 result_data_3 = buffer_11 + first_3;
+									ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.partials_.cap, (ix)first_3);
+									result_9 = 1.0f;
+									result_10 = MAKE(slice_f32, result_data_3, result_6, (i64)result_cap_1);
+									goto sum_done_1;
+								}
+								CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
+								ix position_1 = (ix)buffer_3[i_6];
+								i64 result_11 = 0ll;
 								{
-									if (result_12.len == 4ll) {
-										CHECK_LT(0ll, result_12.len, 36);
-										CHECK_LT(3ll, result_12.len, 36);
-										array4_f32 result_14 = suri_load<array4_f32>(result_12.data, suri_address(result_12.data));
-										result_13 = result_14;
-										goto loadQuad_done_2;
+									if (((ix)args.u_.sums_.sources_.len) == 0) {
+										result_11 = MUL(i64, (i64)position_1, (i64)((ix)args.u_.sums_.maxWidth_));
+										goto source_done_1;
 									}
-									if (2ull < ((u64)result_12.len)) {
-										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_12.len) { q_2.at[k_1] = result_12.data[k_1]; }
-										}
-									} else {
-										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_12.len) {
-												CHECK_LT(k_1, result_12.len, 37);
-												q_2.at[k_1] = result_12.data[k_1];
-											}
-										}
+									CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.sources_.len), 18);
+									i64 result_12 = buffer_10[position_1];
+									result_11 = result_12;
+								} source_done_1:;
+								i64 first_3 = ADD(i64, result_11, result_5);
+								f32 result_12 = 0.0f;
+								{
+									if (((ix)args.u_.sums_.factors_.len) == 0) {
+										result_12 = 1.0f;
+										goto factorAt_done_1;
 									}
-									array4_f32 result_14 = q_2;
+									CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.factors_.len), 20);
+									f32 result_13 = buffer_9[position_1];
+									result_12 = result_13;
+								} factorAt_done_1:;
+								f32 result_13 = result_12;
+								i64 i_7 = ADD(i64, first_3, result_6);
+								if (!((((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+									FAULT(21, first_3, i_7);
+								}
+								ptr_f32 result_data_3 = buffer_8 + first_3;
+								ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.grad_.cap, (ix)first_3);
+								result_9 = result_13;
+								result_10 = MAKE(slice_f32, result_data_3, result_6, (i64)result_cap_1);
+							} sum_done_1:;
+							f32 result_11 = result_9;
+							slice_f32 result_12 = result_10;
+							array4_f32 q_2 = ZERO(array4_f32);
+							array4_f32 result_13 = ZERO(array4_f32);
+							{
+								if (result_12.len == 4ll) {
+									array4_f32 result_14 = suri_load<array4_f32>(result_12.data, suri_address(result_12.data));
 									result_13 = result_14;
-								} loadQuad_done_2:;
-								array4_f32 result_14 = result_13;
-								factors_1.at[u_1] = result_11;
-								loaded_1.at[u_1] = result_14;
-							}
+									goto loadQuad_done_2;
+								}
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (k_1 < result_12.len) { q_2.at[k_1] = result_12.data[k_1]; }
+								}
+								array4_f32 result_14 = q_2;
+								result_13 = result_14;
+							} loadQuad_done_2:;
+							array4_f32 result_14 = result_13;
+							factors_1.at[u_1] = result_11;
+							loaded_1.at[u_1] = result_14;
 						}
-						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-								f32 w_2 = loaded_1.at[u_1].at[k_1];
-								g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
-							}
-						}
-						j_1 = ADD(i64, j_1, 1ll);
 					}
-				} addTerms_done_1:;
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 w_2 = loaded_1.at[u_1].at[k_1];
+							g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+						}
+					}
+				}
 				array4_f32 sums_1 = ZERO(array4_f32);
 				UNROLL() for (i64 q_2 = 0ll; q_2 < 1ll; q_2++) {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						i64 k_2 = ADD(i64, MUL(i64, q_2, 4ll), k_1);
+						ix k_2 = ADD(ix, MUL(ix, (ix)q_2, 4), (ix)k_1);
 						f32 h_1 = g_1.at[k_2] + (decay_1 * w_1.at[k_2]);
 						sums_1.at[k_1] = sums_1.at[k_1] + (h_1 * h_1);
 					}
@@ -1342,25 +1420,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			f32 result_5 = suri_warp_sum_f32(squares_1);
 			f32 mean_1 = suri_divide_f32(result_5, (f32)table_1.Width_);
-			if ((suri_thread & 31ll) == 0ll) {
+			if ((((ix)suri_thread) & 31) == 0) {
 				moment_1 = (1.0f * moment_1) + (1.0f * mean_1);
 				*result_data_1 = moment_1;
 				f32 x_1 = moment_1;
 				if (2139095040 <= (((i32)suri_bits_f32(x_1)) & 2147483647)) {
-					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					b8 truth_1 = 0 < ((ix)args.u_.alarm_.total_.len);
 					if (truth_1) {
-						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						if (!suri_assumed(7)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.alarm_.marks_.len), 25);
 						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
 						i64 result_6 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 						truth_1 = !(result_6 == args.u_.step_.Number_);
 					}
 					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
 						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_6 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						suri_atomic_add_i64(p_1, 1ll);
 						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_7 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+						suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 			}
@@ -1377,44 +1453,35 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 keep_1 = (1.0f - (rate_1 * coupled_1)) - (result_7 * decoupled_1);
 			f32 squares_2 = 0.0f;
 			i64 result_8 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_8; c_1 += 32ll) {
+			for (i64 c_1 = (i64)(((ix)suri_thread) & 31); c_1 < result_8; c_1 += 32ll) {
 				i64 result_9 = MUL(i64, c_1, 4ll);
 				i64 result_10 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
-				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+				PICK(slice_f32, slice_u16) elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.lines_.data, args.u_.weights_.lines_.len, args.u_.weights_.lines_.cap);
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
 					i64 value_1 = SUB(i64, first_2, elements_2.len);
-					elements_2 = args.u_.weights_.pad_;
+					elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.pad_.data, args.u_.weights_.pad_.len, args.u_.weights_.pad_.cap);
 					first_2 = value_1;
 				}
 				i64 i_4 = ADD(i64, first_2, result_9);
 				i64 i_5 = ADD(i64, ADD(i64, first_2, result_9), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 11);
-				CHECK_LE(i_4, i_5, 11);
+				if (!((((u64)i_5) <= ((u64)elements_2.cap)) && (((u64)i_4) <= ((u64)i_5)))) {
+					CHECK_LE(i_5, elements_2.cap, 11);
+					FAULT(11, i_4, i_5);
+				}
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
-				i64 result_len_2 = SUB(i64, i_5, i_4);
+				ix result_len_1 = (ix)SUB(i64, i_5, i_4);
 				if (32ll < result_8) {
 					PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
 					PICK(array4_f32, array4_u16) result_11 = ZERO(PICK(array4_f32, array4_u16));
 					{
-						if (result_len_2 == 4ll) {
-							CHECK_LT(0ll, result_len_2, 36);
-							CHECK_LT(3ll, result_len_2, 36);
+						if (result_len_1 == 4) {
 							PICK(array4_f32, array4_u16) result_12 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 							result_11 = result_12;
 							goto loadQuad_done_3;
 						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
-							}
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 37);
-									q_1.at[k_1] = result_data_2[k_1];
-								}
-							}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_2[k_1]; }
 						}
 						PICK(array4_f32, array4_u16) result_12 = q_1;
 						result_11 = result_12;
@@ -1429,109 +1496,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						w_1.at[k_1] = suri_from_half(w_2);
 #endif
 					}
-					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+					ix chunks_1 = (ix)(SUB(i64, (i64)result_hi_1, (i64)result_lo_1) / 64ll);
+					i64 rest_1 = ADD(i64, (i64)result_lo_1, MUL(i64, (i64)chunks_1, 64ll));
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 						g_1.at[k_1] = 0.0f;
 					}
-					i64 lo_1 = SUB(i64, rest_1, chunks_1);
-					i64 j_1 = lo_1;
-					{
-						for (;;) {
-							if (!(j_1 < result_hi_1)) { goto addTerms_done_2; }
-							array4_f32 factors_1 = ZERO(array4_f32);
-							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-								if (ADD(i64, j_1, u_1) < result_hi_1) {
-									i64 i_6 = ADD(i64, j_1, u_1);
-									f32 result_13 = 0.0f;
-									slice_f32 result_14 = ZERO(slice_f32);
-									{
-										if (i_6 < rest_1) {
-											i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_9);
-											i64 i_7 = ADD(i64, first_3, result_10);
-											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
-											CHECK_LE(first_3, i_7, 15);
-											ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-											i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-											result_13 = 1.0f;
-											result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
-											goto sum_done_2;
-										}
-										CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
-										i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-										i64 result_15 = 0ll;
-										{
-											if (args.u_.sums_.sources_.len == 0ll) {
-												result_15 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-												goto source_done_2;
-											}
-											CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
-											i64 result_16 = args.u_.sums_.sources_.data[position_1];
-											result_15 = result_16;
-										} source_done_2:;
-										i64 first_3 = ADD(i64, result_15, result_9);
-										f32 result_16 = 0.0f;
-										{
-											if (args.u_.sums_.factors_.len == 0ll) {
-												result_16 = 1.0f;
-												goto factorAt_done_2;
-											}
-											CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
-											f32 result_17 = args.u_.sums_.factors_.data[position_1];
-											result_16 = result_17;
-										} factorAt_done_2:;
-										f32 result_17 = result_16;
+					i64 lo_1 = SUB(i64, rest_1, (i64)chunks_1);
+					for (i64 j_1 = lo_1; j_1 < ((i64)result_hi_1); j_1++) {
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < ((i64)result_hi_1)) {
+								i64 i_6 = ADD(i64, j_1, u_1);
+								f32 result_13 = 0.0f;
+								slice_f32 result_14 = ZERO(slice_f32);
+								{
+									if (i_6 < rest_1) {
+										i64 index_2 = SUB(i64, (i64)ADD(ix, (ix)(SUB(i64, ADD(i64, (i64)result_lo_1, 64ll), 1ll) / 64ll), chunks_1), SUB(i64, rest_1, i_6));
+										i64 first_3 = ADD(i64, MUL(i64, index_2, (i64)(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) & (-4))), result_9);
 										i64 i_7 = ADD(i64, first_3, result_10);
-										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
-										CHECK_LE(first_3, i_7, 21);
-										ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-										result_13 = result_17;
-										result_14 = MAKE(slice_f32, result_data_3, result_10, result_cap_1);
-									} sum_done_2:;
-									f32 result_15 = result_13;
-									slice_f32 result_16 = result_14;
-									array4_f32 q_2 = ZERO(array4_f32);
-									array4_f32 result_17 = ZERO(array4_f32);
+										if (!((((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+											FAULT(15, first_3, i_7);
+										}
+										ptr_f32 result_data_3 = buffer_11 + first_3;
+										ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.partials_.cap, (ix)first_3);
+										result_13 = 1.0f;
+										result_14 = MAKE(slice_f32, result_data_3, result_10, (i64)result_cap_1);
+										goto sum_done_2;
+									}
+									CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
+									ix position_1 = (ix)buffer_3[i_6];
+									i64 result_15 = 0ll;
 									{
-										if (result_16.len == 4ll) {
-											CHECK_LT(0ll, result_16.len, 36);
-											CHECK_LT(3ll, result_16.len, 36);
-											array4_f32 result_18 = suri_load<array4_f32>(result_16.data, suri_address(result_16.data));
-											result_17 = result_18;
-											goto loadQuad_done_4;
+										if (((ix)args.u_.sums_.sources_.len) == 0) {
+											result_15 = MUL(i64, (i64)position_1, (i64)((ix)args.u_.sums_.maxWidth_));
+											goto source_done_2;
 										}
-										if (2ull < ((u64)result_16.len)) {
-											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_16.len) { q_2.at[k_1] = result_16.data[k_1]; }
-											}
-										} else {
-											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_16.len) {
-													CHECK_LT(k_1, result_16.len, 37);
-													q_2.at[k_1] = result_16.data[k_1];
-												}
-											}
+										CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.sources_.len), 18);
+										i64 result_16 = buffer_10[position_1];
+										result_15 = result_16;
+									} source_done_2:;
+									i64 first_3 = ADD(i64, result_15, result_9);
+									f32 result_16 = 0.0f;
+									{
+										if (((ix)args.u_.sums_.factors_.len) == 0) {
+											result_16 = 1.0f;
+											goto factorAt_done_2;
 										}
-										array4_f32 result_18 = q_2;
+										CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.factors_.len), 20);
+										f32 result_17 = buffer_9[position_1];
+										result_16 = result_17;
+									} factorAt_done_2:;
+									f32 result_17 = result_16;
+									i64 i_7 = ADD(i64, first_3, result_10);
+									if (!((((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+										FAULT(21, first_3, i_7);
+									}
+									ptr_f32 result_data_3 = buffer_8 + first_3;
+									ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.grad_.cap, (ix)first_3);
+									result_13 = result_17;
+									result_14 = MAKE(slice_f32, result_data_3, result_10, (i64)result_cap_1);
+								} sum_done_2:;
+								f32 result_15 = result_13;
+								slice_f32 result_16 = result_14;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_17 = ZERO(array4_f32);
+								{
+									if (result_16.len == 4ll) {
+										array4_f32 result_18 = suri_load<array4_f32>(result_16.data, suri_address(result_16.data));
 										result_17 = result_18;
-									} loadQuad_done_4:;
-									array4_f32 result_18 = result_17;
-									factors_1.at[u_1] = result_15;
-									loaded_1.at[u_1] = result_18;
-								}
+										goto loadQuad_done_4;
+									}
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_16.len) { q_2.at[k_1] = result_16.data[k_1]; }
+									}
+									array4_f32 result_18 = q_2;
+									result_17 = result_18;
+								} loadQuad_done_4:;
+								array4_f32 result_18 = result_17;
+								factors_1.at[u_1] = result_15;
+								loaded_1.at[u_1] = result_18;
 							}
-							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									f32 w_2 = loaded_1.at[u_1].at[k_1];
-									g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
-								}
-							}
-							j_1 = ADD(i64, j_1, 1ll);
 						}
-					} addTerms_done_2:;
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 w_2 = loaded_1.at[u_1].at[k_1];
+								g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+							}
+						}
+					}
 				}
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 					w_1.at[k_1] = (keep_1 * w_1.at[k_1]) - (rate_1 * g_1.at[k_1]);
@@ -1540,7 +1595,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					array4_f32 sums_1 = ZERO(array4_f32);
 					UNROLL() for (i64 q_1 = 0ll; q_1 < 1ll; q_1++) {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), k_1);
+							ix k_2 = ADD(ix, MUL(ix, (ix)q_1, 4), (ix)k_1);
 							f32 result_11 = w_1.at[k_2] * w_1.at[k_2];
 							sums_1.at[k_1] = sums_1.at[k_1] + result_11;
 						}
@@ -1553,7 +1608,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					squares_2 = squares_2 + result_11;
 				}
 #if PICK(0, 1)
-				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				ix result_step_1 = MUL(ix, 2, (ix)args.u_.step_.Number_);
 #endif
 				i32 most_1 = 0;
 #if PICK(1, 0)
@@ -1565,16 +1620,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 result_11 = w_1.at[k_1];
 						q_1.at[k_1] = result_11;
 					}
-					if (result_len_2 == 4ll) {
+					if (result_len_1 == 4) {
 						array4_f32 v_1 = q_1;
-						CHECK_LT(0ll, result_len_2, 38);
-						CHECK_LT(3ll, result_len_2, 38);
 						suri_store(result_data_2, v_1, suri_address(result_data_2));
 						goto fill_done_1;
 					}
-					if (2ull < ((u64)result_len_2)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) { result_data_2[k_1] = q_1.at[k_1]; }
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_1.at[k_1]; }
+					}
+				} fill_done_1:;
+				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
@@ -1586,37 +1641,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							f32 result_11 = w_1.at[k_1];
 							q_1.at[k_1] = suri_to_half(result_11);
 						}
-						if (result_len_2 == 4ll) {
+						if (result_len_1 == 4) {
 							array4_u16 v_1 = q_1;
-							CHECK_LT(0ll, result_len_2, 38);
-							CHECK_LT(3ll, result_len_2, 38);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_1;
 						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) { result_data_2[k_1] = q_1.at[k_1]; }
-							}
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 39);
-									result_data_2[k_1] = q_1.at[k_1];
-								}
-							}
-#endif
-						}
-#if PICK(1, 0)
-					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, 39);
-								result_data_2[k_1] = q_1.at[k_1];
-#endif
-#if PICK(0, 1)
+							if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_1.at[k_1]; }
+						}
 					} fill_done_1:;
 				} else {
-					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)((i64)result_step_1), (u32)(((i64)result_step_1) >> 32ull)});
 					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 					u32 a_1 = counter_1.at[0ll];
 					u32 b_1 = counter_1.at[1ll];
@@ -1668,52 +1703,30 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							} roundStochastic_done_1:;
 							q_1.at[k_1] = result_14;
 						}
-						if (result_len_2 == 4ll) {
+						if (result_len_1 == 4) {
 							array4_u16 v_1 = q_1;
-							CHECK_LT(0ll, result_len_2, 38);
-							CHECK_LT(3ll, result_len_2, 38);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_2;
 						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) { result_data_2[k_1] = q_1.at[k_1]; }
-#endif
-							}
-#if PICK(0, 1)
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 39);
-									result_data_2[k_1] = q_1.at[k_1];
-								}
-							}
-#endif
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_1.at[k_1]; }
 						}
-#if PICK(1, 0)
-					}
-				} fill_done_1:;
-				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
-#endif
-#if PICK(0, 1)
 					} fill_done_2:;
 				}
 				if (!(most_1 < 1199566848)) {
 #endif
-					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					b8 truth_1 = 0 < ((ix)args.u_.alarm_.total_.len);
 					if (truth_1) {
-						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						if (!suri_assumed(7)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.alarm_.marks_.len), 25);
 						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
 						i64 result_11 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 						truth_1 = !(result_11 == args.u_.step_.Number_);
 					}
 					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
 						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_11 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						suri_atomic_add_i64(p_1, 1ll);
 						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_12 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+						suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 			}
@@ -1723,42 +1736,33 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				{
 					if (result_10 <= args.u_.step_.MaxNorm_) { goto limitNorm_done_1; }
 					i64 result_11 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
-					for (i64 c_1 = suri_thread & 31ll; c_1 < result_11; c_1 += 32ll) {
+					for (i64 c_1 = (i64)(((ix)suri_thread) & 31); c_1 < result_11; c_1 += 32ll) {
 						i64 result_12 = MUL(i64, c_1, 4ll);
-						PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+						PICK(slice_f32, slice_u16) elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.lines_.data, args.u_.weights_.lines_.len, args.u_.weights_.lines_.cap);
 						i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 						if (elements_2.len <= first_2) {
 							i64 value_1 = SUB(i64, first_2, elements_2.len);
-							elements_2 = args.u_.weights_.pad_;
+							elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.pad_.data, args.u_.weights_.pad_.len, args.u_.weights_.pad_.cap);
 							first_2 = value_1;
 						}
 						i64 i_4 = ADD(i64, first_2, result_12);
 						i64 i_5 = ADD(i64, ADD(i64, first_2, result_12), 4ll);
-						CHECK_LE(i_5, elements_2.cap, 11);
-						CHECK_LE(i_4, i_5, 11);
+						if (!((((u64)i_5) <= ((u64)elements_2.cap)) && (((u64)i_4) <= ((u64)i_5)))) {
+							CHECK_LE(i_5, elements_2.cap, 11);
+							FAULT(11, i_4, i_5);
+						}
 						PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
-						i64 result_len_2 = SUB(i64, i_5, i_4);
+						ix result_len_1 = (ix)SUB(i64, i_5, i_4);
 						PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
 						PICK(array4_f32, array4_u16) result_13 = ZERO(PICK(array4_f32, array4_u16));
 						{
-							if (result_len_2 == 4ll) {
-								CHECK_LT(0ll, result_len_2, 36);
-								CHECK_LT(3ll, result_len_2, 36);
+							if (result_len_1 == 4) {
 								PICK(array4_f32, array4_u16) result_14 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 								result_13 = result_14;
 								goto loadQuad_done_5;
 							}
-							if (2ull < ((u64)result_len_2)) {
-								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-									if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
-								}
-							} else {
-								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-									if (k_1 < result_len_2) {
-										CHECK_LT(k_1, result_len_2, 37);
-										q_1.at[k_1] = result_data_2[k_1];
-									}
-								}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_2[k_1]; }
 							}
 							PICK(array4_f32, array4_u16) result_14 = q_1;
 							result_13 = result_14;
@@ -1777,7 +1781,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							w_1.at[k_1] = w_1.at[k_1] * suri_divide_f32(args.u_.step_.MaxNorm_, result_10);
 						}
 #if PICK(0, 1)
-						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
+						ix result_step_1 = ADD(ix, MUL(ix, 2, (ix)args.u_.step_.Number_), 1);
 #endif
 						i32 most_1 = 0;
 #if PICK(1, 0)
@@ -1789,16 +1793,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								f32 result_15 = w_1.at[k_1];
 								q_2.at[k_1] = result_15;
 							}
-							if (result_len_2 == 4ll) {
+							if (result_len_1 == 4) {
 								array4_f32 v_1 = q_2;
-								CHECK_LT(0ll, result_len_2, 38);
-								CHECK_LT(3ll, result_len_2, 38);
 								suri_store(result_data_2, v_1, suri_address(result_data_2));
 								goto fill_done_2;
 							}
-							if (2ull < ((u64)result_len_2)) {
-								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-									if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_2.at[k_1]; }
+							}
+						} fill_done_2:;
 #endif
 #if PICK(0, 1)
 						if (((b8)1) == args.u_.step_.RoundToNearest_) {
@@ -1810,37 +1813,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									f32 result_15 = w_1.at[k_1];
 									q_2.at[k_1] = suri_to_half(result_15);
 								}
-								if (result_len_2 == 4ll) {
+								if (result_len_1 == 4) {
 									array4_u16 v_1 = q_2;
-									CHECK_LT(0ll, result_len_2, 38);
-									CHECK_LT(3ll, result_len_2, 38);
 									suri_store(result_data_2, v_1, suri_address(result_data_2));
 									goto fill_done_3;
 								}
-								if (2ull < ((u64)result_len_2)) {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
-									}
-								} else {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_len_2) {
-											CHECK_LT(k_1, result_len_2, 39);
-											result_data_2[k_1] = q_2.at[k_1];
-										}
-									}
-#endif
-								}
-#if PICK(1, 0)
-							} else {
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-									if (k_1 < result_len_2) {
-										CHECK_LT(k_1, result_len_2, 39);
-										result_data_2[k_1] = q_2.at[k_1];
-#endif
-#if PICK(0, 1)
+									if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_2.at[k_1]; }
+								}
 							} fill_done_3:;
 						} else {
-							array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+							array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)((i64)result_step_1), (u32)(((i64)result_step_1) >> 32ull)});
 							array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 							u32 a_1 = counter_1.at[0ll];
 							u32 b_1 = counter_1.at[1ll];
@@ -1892,33 +1875,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									} roundStochastic_done_2:;
 									q_2.at[k_1] = result_18;
 								}
-								if (result_len_2 == 4ll) {
+								if (result_len_1 == 4) {
 									array4_u16 v_1 = q_2;
-									CHECK_LT(0ll, result_len_2, 38);
-									CHECK_LT(3ll, result_len_2, 38);
 									suri_store(result_data_2, v_1, suri_address(result_data_2));
 									goto fill_done_4;
 								}
-								if (2ull < ((u64)result_len_2)) {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
-#endif
-									}
-#if PICK(0, 1)
-								} else {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_len_2) {
-											CHECK_LT(k_1, result_len_2, 39);
-											result_data_2[k_1] = q_2.at[k_1];
-										}
-									}
-#endif
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_2.at[k_1]; }
 								}
-#if PICK(1, 0)
-							}
-						} fill_done_2:;
-#endif
-#if PICK(0, 1)
 							} fill_done_4:;
 						}
 #endif
@@ -1928,7 +1892,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: applyAdagrad 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyAdagrad 14 15 15 17 sumOf 1 3 4 5 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 17 applyAdagrad 0
+// Lines: applyAdagrad 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyAdagrad 14 15 15 17 sumOf 1 3 4 4 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 18 18 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 applyAdagrad 0
 
 // Kernel pooling.applyPartialAdam[float32]
 #define PICK(p0, p1) p0
@@ -1939,45 +1903,59 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.u_.sums_.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.u_.sums_.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.u_.sums_.order_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.u_.sums_.slots_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.u_.sums_.keys_.data;
+	ptr_struct24_2010cf75 SURI_RESTRICT buffer_6 = args.u_.sums_.tables_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.u_.sums_.owners_.data;
+	ptr_f32 SURI_RESTRICT buffer_8 = args.u_.sums_.grad_.data;
+	ptr_f32 SURI_RESTRICT buffer_9 = args.u_.sums_.factors_.data;
+	ptr_i64 SURI_RESTRICT buffer_10 = args.u_.sums_.sources_.data;
+	ptr_f32 SURI_RESTRICT buffer_11 = args.u_.sums_.partials_.data;
+	ptr_struct8_961d66e3 SURI_RESTRICT buffer_12 = args.u_.rowUnbias_.data;
 	array128_f32 w_1 = ZERO(array128_f32);
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
-	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		CHECK_LT(index_1, args.u_.sums_.keys_.len, 1);
-		CHECK_LT(index_1, args.u_.sums_.slots_.len, 2);
-		i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-		i64 slot_1 = args.u_.sums_.slots_.data[index_1];
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.u_.sums_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_1);
+	for (i64 index_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); index_1 < ((i64)n_1); index_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+		CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.keys_.len), 1);
+		if (!suri_assumed(3)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.slots_.len), 2);
+		i64 key_1 = ADD(i64, MUL(i64, buffer_5[index_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+		i64 slot_1 = buffer_4[index_1];
 		i64 owner_1 = 0ll;
-		if (0ll < args.u_.sums_.owners_.len) {
-			CHECK_LT(index_1, args.u_.sums_.owners_.len, 3);
-			owner_1 = (i64)args.u_.sums_.owners_.data[index_1];
+		if (0 < ((ix)args.u_.sums_.owners_.len)) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.owners_.len), 3);
+			owner_1 = (i64)buffer_7[index_1];
 		} else {
 			i64 n_2 = args.u_.sums_.tables_.len;
-			i64 lo_1 = 0ll;
+			ix lo_1 = 0;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
-					b8 result_1 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+						i64 i_1 = ADD(i64, (i64)lo_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+						b8 result_1 = buffer_6[i_1].FirstKey_ <= key_1;
+						if (result_1) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
 				}
 			} lastAtMost_done_1:;
-			owner_1 = lo_1;
+			owner_1 = (i64)lo_1;
 		}
 		CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
-		struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+		struct24_2010cf75 table_1 = buffer_6[owner_1];
 		if (table_1.Frozen_) { slot_1 = -1ll; }
-		CHECK_LT(index_1, args.u_.sums_.offsets_.len, 6);
-		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
+		if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.offsets_.len), 6);
+		ix i_1 = ADD(ix, (ix)index_1, 1);
+		if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.sums_.offsets_.len), 7);
 		i64 result_slot_1 = slot_1;
-		i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[index_1];
-		i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
+		ix result_lo_1 = (ix)buffer_2[index_1];
+		ix result_hi_1 = (ix)buffer_2[i_1];
 		if (0ll <= result_slot_1) {
 #if PICK(1, 0)
 			struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
@@ -1993,59 +1971,50 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 gain_1 = 1.0f - args.u_.step_.Beta2_;
 			f32 moment_1 = 0.0f;
 			f32 squares_1 = 0.0f;
-			slice_f32 elements_1 = args.u_.state_.lines_;
+			slice_f32 elements_1 = MAKE(slice_f32, args.u_.state_.lines_.data, args.u_.state_.lines_.len, args.u_.state_.lines_.cap);
 			i64 first_1 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 			if (elements_1.len <= first_1) {
 				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.state_.pad_;
+				elements_1 = MAKE(slice_f32, args.u_.state_.pad_.data, args.u_.state_.pad_.len, args.u_.state_.pad_.cap);
 				first_1 = value_1;
 			}
 			i64 i_2 = ADD(i64, first_1, result_1.RowMoment_);
 			i64 i_3 = ADD(i64, ADD(i64, first_1, result_1.RowMoment_), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 11);
-			CHECK_LE(i_2, i_3, 11);
+			if (!((((u64)i_3) <= ((u64)elements_1.cap)) && (((u64)i_2) <= ((u64)i_3)))) {
+				CHECK_LE(i_3, elements_1.cap, 11);
+				FAULT(11, i_2, i_3);
+			}
 			ptr_f32 result_data_1 = elements_1.data + i_2;
-			i64 result_len_1 = SUB(i64, i_3, i_2);
-			CHECK_LT(0ll, result_len_1, 12);
-			if ((suri_thread & 31ll) == 0ll) { moment_1 = *result_data_1; }
+			if ((((ix)suri_thread) & 31) == 0) { moment_1 = *result_data_1; }
 			i64 result_2 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_2; c_1 += 32ll) {
+			for (i64 c_1 = (i64)(((ix)suri_thread) & 31); c_1 < result_2; c_1 += 32ll) {
 				i64 result_3 = MUL(i64, c_1, 4ll);
 				i64 result_4 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
-				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+				PICK(slice_f32, slice_u16) elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.lines_.data, args.u_.weights_.lines_.len, args.u_.weights_.lines_.cap);
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
 					i64 value_1 = SUB(i64, first_2, elements_2.len);
-					elements_2 = args.u_.weights_.pad_;
+					elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.pad_.data, args.u_.weights_.pad_.len, args.u_.weights_.pad_.cap);
 					first_2 = value_1;
 				}
 				i64 i_4 = ADD(i64, first_2, result_3);
 				i64 i_5 = ADD(i64, ADD(i64, first_2, result_3), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 11);
-				CHECK_LE(i_4, i_5, 11);
+				if (!((((u64)i_5) <= ((u64)elements_2.cap)) && (((u64)i_4) <= ((u64)i_5)))) {
+					CHECK_LE(i_5, elements_2.cap, 11);
+					FAULT(11, i_4, i_5);
+				}
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
-				i64 result_len_2 = SUB(i64, i_5, i_4);
+				ix result_len_1 = (ix)SUB(i64, i_5, i_4);
 				PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
 				PICK(array4_f32, array4_u16) result_5 = ZERO(PICK(array4_f32, array4_u16));
 				{
-					if (result_len_2 == 4ll) {
-						CHECK_LT(0ll, result_len_2, 37);
-						CHECK_LT(3ll, result_len_2, 37);
+					if (result_len_1 == 4) {
 						PICK(array4_f32, array4_u16) result_6 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 						result_5 = result_6;
 						goto loadQuad_done_1;
 					}
-					if (2ull < ((u64)result_len_2)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
-						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, 38);
-								q_1.at[k_1] = result_data_2[k_1];
-							}
-						}
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_2[k_1]; }
 					}
 					PICK(array4_f32, array4_u16) result_6 = q_1;
 					result_5 = result_6;
@@ -2060,113 +2029,101 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					w_1.at[k_1] = suri_from_half(w_2);
 #endif
 				}
-				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+				ix chunks_1 = (ix)(SUB(i64, (i64)result_hi_1, (i64)result_lo_1) / 64ll);
+				i64 rest_1 = ADD(i64, (i64)result_lo_1, MUL(i64, (i64)chunks_1, 64ll));
 				UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 					g_1.at[k_1] = 0.0f;
 				}
-				i64 lo_1 = SUB(i64, rest_1, chunks_1);
-				i64 j_1 = lo_1;
-				{
-					for (;;) {
-						if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
-						array4_f32 factors_1 = ZERO(array4_f32);
-						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							if (ADD(i64, j_1, u_1) < result_hi_1) {
-								i64 i_6 = ADD(i64, j_1, u_1);
-								f32 result_7 = 0.0f;
-								slice_f32 result_8 = ZERO(slice_f32);
-								{
-									if (i_6 < rest_1) {
-										i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-										i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_3);
-										i64 i_7 = ADD(i64, first_3, result_4);
-										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
-										CHECK_LE(first_3, i_7, 15);
-										ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-										result_7 = 1.0f;
-										result_8 = MAKE(slice_f32, result_data_3, result_4, result_cap_1);
-										goto sum_done_1;
-									}
-									CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
-									i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-									i64 result_9 = 0ll;
-									{
-										if (args.u_.sums_.sources_.len == 0ll) {
-											result_9 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-											goto source_done_1;
-										}
-										CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
-										i64 result_10 = args.u_.sums_.sources_.data[position_1];
-										result_9 = result_10;
-									} source_done_1:;
-									i64 first_3 = ADD(i64, result_9, result_3);
-									f32 result_10 = 0.0f;
-									{
-										if (args.u_.sums_.factors_.len == 0ll) {
-											result_10 = 1.0f;
-											goto factorAt_done_1;
-										}
-										CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
-										f32 result_11 = args.u_.sums_.factors_.data[position_1];
-										result_10 = result_11;
-									} factorAt_done_1:;
-									f32 result_11 = result_10;
+				i64 lo_1 = SUB(i64, rest_1, (i64)chunks_1);
+				for (i64 j_1 = lo_1; j_1 < ((i64)result_hi_1); j_1++) {
+					array4_f32 factors_1 = ZERO(array4_f32);
+					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						if (ADD(i64, j_1, u_1) < ((i64)result_hi_1)) {
+							i64 i_6 = ADD(i64, j_1, u_1);
+							f32 result_7 = 0.0f;
+							slice_f32 result_8 = ZERO(slice_f32);
+							{
+								if (i_6 < rest_1) {
+									i64 index_2 = SUB(i64, (i64)ADD(ix, (ix)(SUB(i64, ADD(i64, (i64)result_lo_1, 64ll), 1ll) / 64ll), chunks_1), SUB(i64, rest_1, i_6));
+									i64 first_3 = ADD(i64, MUL(i64, index_2, (i64)(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) & (-4))), result_3);
 									i64 i_7 = ADD(i64, first_3, result_4);
-									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
-									CHECK_LE(first_3, i_7, 21);
-									ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
-									i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-									result_7 = result_11;
-									result_8 = MAKE(slice_f32, result_data_3, result_4, result_cap_1);
-								} sum_done_1:;
-								f32 result_9 = result_7;
-								slice_f32 result_10 = result_8;
-								array4_f32 q_2 = ZERO(array4_f32);
-								array4_f32 result_11 = ZERO(array4_f32);
+									if (!((((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+										CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+										FAULT(15, first_3, i_7);
+									}
+									ptr_f32 result_data_3 = buffer_11 + first_3;
+									ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.partials_.cap, (ix)first_3);
+									result_7 = 1.0f;
+									result_8 = MAKE(slice_f32, result_data_3, result_4, (i64)result_cap_1);
+									goto sum_done_1;
+								}
+								CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
+								ix position_1 = (ix)buffer_3[i_6];
+								i64 result_9 = 0ll;
 								{
-									if (result_10.len == 4ll) {
-										CHECK_LT(0ll, result_10.len, 37);
-										CHECK_LT(3ll, result_10.len, 37);
-										array4_f32 result_12 = suri_load<array4_f32>(result_10.data, suri_address(result_10.data));
-										result_11 = result_12;
-										goto loadQuad_done_2;
+									if (((ix)args.u_.sums_.sources_.len) == 0) {
+										result_9 = MUL(i64, (i64)position_1, (i64)((ix)args.u_.sums_.maxWidth_));
+										goto source_done_1;
 									}
-									if (2ull < ((u64)result_10.len)) {
-										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_10.len) { q_2.at[k_1] = result_10.data[k_1]; }
-										}
-									} else {
-										UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-											if (k_1 < result_10.len) {
-												CHECK_LT(k_1, result_10.len, 38);
-												q_2.at[k_1] = result_10.data[k_1];
-											}
-										}
+									CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.sources_.len), 18);
+									i64 result_10 = buffer_10[position_1];
+									result_9 = result_10;
+								} source_done_1:;
+								i64 first_3 = ADD(i64, result_9, result_3);
+								f32 result_10 = 0.0f;
+								{
+									if (((ix)args.u_.sums_.factors_.len) == 0) {
+										result_10 = 1.0f;
+										goto factorAt_done_1;
 									}
-									array4_f32 result_12 = q_2;
+									CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.factors_.len), 20);
+									f32 result_11 = buffer_9[position_1];
+									result_10 = result_11;
+								} factorAt_done_1:;
+								f32 result_11 = result_10;
+								i64 i_7 = ADD(i64, first_3, result_4);
+								if (!((((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+									CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+									FAULT(21, first_3, i_7);
+								}
+								ptr_f32 result_data_3 = buffer_8 + first_3;
+								ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.grad_.cap, (ix)first_3);
+								result_7 = result_11;
+								result_8 = MAKE(slice_f32, result_data_3, result_4, (i64)result_cap_1);
+							} sum_done_1:;
+							f32 result_9 = result_7;
+							slice_f32 result_10 = result_8;
+							array4_f32 q_2 = ZERO(array4_f32);
+							array4_f32 result_11 = ZERO(array4_f32);
+							{
+								if (result_10.len == 4ll) {
+									array4_f32 result_12 = suri_load<array4_f32>(result_10.data, suri_address(result_10.data));
 									result_11 = result_12;
-								} loadQuad_done_2:;
-								array4_f32 result_12 = result_11;
-								factors_1.at[u_1] = result_9;
-								loaded_1.at[u_1] = result_12;
-							}
+									goto loadQuad_done_2;
+								}
+								UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+									if (k_1 < result_10.len) { q_2.at[k_1] = result_10.data[k_1]; }
+								}
+								array4_f32 result_12 = q_2;
+								result_11 = result_12;
+							} loadQuad_done_2:;
+							array4_f32 result_12 = result_11;
+							factors_1.at[u_1] = result_9;
+							loaded_1.at[u_1] = result_12;
 						}
-						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-								f32 w_2 = loaded_1.at[u_1].at[k_1];
-								g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
-							}
-						}
-						j_1 = ADD(i64, j_1, 1ll);
 					}
-				} addTerms_done_1:;
+					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+							f32 w_2 = loaded_1.at[u_1].at[k_1];
+							g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+						}
+					}
+				}
 				array4_f32 sums_1 = ZERO(array4_f32);
 				UNROLL() for (i64 q_2 = 0ll; q_2 < 1ll; q_2++) {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-						i64 k_2 = ADD(i64, MUL(i64, q_2, 4ll), k_1);
+						ix k_2 = ADD(ix, MUL(ix, (ix)q_2, 4), (ix)k_1);
 						f32 h_1 = g_1.at[k_2] + (0.0f * w_1.at[k_2]);
 						sums_1.at[k_1] = sums_1.at[k_1] + (h_1 * h_1);
 					}
@@ -2180,79 +2137,68 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 			f32 result_3 = suri_warp_sum_f32(squares_1);
 			f32 mean_1 = suri_divide_f32(result_3, (f32)table_1.Width_);
-			if ((suri_thread & 31ll) == 0ll) {
+			if ((((ix)suri_thread) & 31) == 0) {
 				moment_1 = (args.u_.step_.Beta2_ * moment_1) + (gain_1 * mean_1);
 				*result_data_1 = moment_1;
 				f32 x_1 = moment_1;
 				if (2139095040 <= (((i32)suri_bits_f32(x_1)) & 2147483647)) {
-					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					b8 truth_1 = 0 < ((ix)args.u_.alarm_.total_.len);
 					if (truth_1) {
-						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						if (!suri_assumed(7)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.alarm_.marks_.len), 25);
 						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
 						i64 result_4 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 						truth_1 = !(result_4 == args.u_.step_.Number_);
 					}
 					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
 						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_4 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						suri_atomic_add_i64(p_1, 1ll);
 						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_5 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+						suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 			}
 			f32 result_4 = suri_shuffle_f32(moment_1, 0ll);
 			struct8_961d66e3 result_5 = ZERO(struct8_961d66e3);
 			{
-				if (args.u_.rowUnbias_.len == 0ll) {
+				if (((ix)args.u_.rowUnbias_.len) == 0) {
 					result_5 = args.u_.unbias_;
 					goto correction_done_1;
 				}
-				CHECK_LT(index_1, args.u_.rowUnbias_.len, 28);
-				struct8_961d66e3 result_6 = args.u_.rowUnbias_.data[index_1];
+				if (!suri_assumed(8)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.rowUnbias_.len), 28);
+				struct8_961d66e3 result_6 = buffer_12[index_1];
 				result_5 = result_6;
 			} correction_done_1:;
 			struct8_961d66e3 result_6 = result_5;
 			i64 result_7 = SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) / 4ll;
-			for (i64 c_1 = suri_thread & 31ll; c_1 < result_7; c_1 += 32ll) {
+			for (i64 c_1 = (i64)(((ix)suri_thread) & 31); c_1 < result_7; c_1 += 32ll) {
 				i64 result_8 = MUL(i64, c_1, 4ll);
 				i64 result_9 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, c_1, 4ll)));
-				PICK(slice_f32, slice_u16) elements_2 = args.u_.weights_.lines_;
+				PICK(slice_f32, slice_u16) elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.lines_.data, args.u_.weights_.lines_.len, args.u_.weights_.lines_.cap);
 				i64 first_2 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 				if (elements_2.len <= first_2) {
 					i64 value_1 = SUB(i64, first_2, elements_2.len);
-					elements_2 = args.u_.weights_.pad_;
+					elements_2 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.pad_.data, args.u_.weights_.pad_.len, args.u_.weights_.pad_.cap);
 					first_2 = value_1;
 				}
 				i64 i_4 = ADD(i64, first_2, result_8);
 				i64 i_5 = ADD(i64, ADD(i64, first_2, result_8), 4ll);
-				CHECK_LE(i_5, elements_2.cap, 11);
-				CHECK_LE(i_4, i_5, 11);
+				if (!((((u64)i_5) <= ((u64)elements_2.cap)) && (((u64)i_4) <= ((u64)i_5)))) {
+					CHECK_LE(i_5, elements_2.cap, 11);
+					FAULT(11, i_4, i_5);
+				}
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_4;
-				i64 result_len_2 = SUB(i64, i_5, i_4);
+				ix result_len_1 = (ix)SUB(i64, i_5, i_4);
 				if (32ll < result_7) {
 					PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
 					PICK(array4_f32, array4_u16) result_10 = ZERO(PICK(array4_f32, array4_u16));
 					{
-						if (result_len_2 == 4ll) {
-							CHECK_LT(0ll, result_len_2, 37);
-							CHECK_LT(3ll, result_len_2, 37);
+						if (result_len_1 == 4) {
 							PICK(array4_f32, array4_u16) result_11 = suri_load<PICK(array4_f32, array4_u16)>(result_data_2, suri_address(result_data_2));
 							result_10 = result_11;
 							goto loadQuad_done_3;
 						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) { q_1.at[k_1] = result_data_2[k_1]; }
-							}
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 38);
-									q_1.at[k_1] = result_data_2[k_1];
-								}
-							}
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_2[k_1]; }
 						}
 						PICK(array4_f32, array4_u16) result_11 = q_1;
 						result_10 = result_11;
@@ -2267,145 +2213,124 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						w_1.at[k_1] = suri_from_half(w_2);
 #endif
 					}
-					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-					i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+					ix chunks_1 = (ix)(SUB(i64, (i64)result_hi_1, (i64)result_lo_1) / 64ll);
+					i64 rest_1 = ADD(i64, (i64)result_lo_1, MUL(i64, (i64)chunks_1, 64ll));
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 						g_1.at[k_1] = 0.0f;
 					}
-					i64 lo_1 = SUB(i64, rest_1, chunks_1);
-					i64 j_1 = lo_1;
-					{
-						for (;;) {
-							if (!(j_1 < result_hi_1)) { goto addTerms_done_2; }
-							array4_f32 factors_1 = ZERO(array4_f32);
-							array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-								if (ADD(i64, j_1, u_1) < result_hi_1) {
-									i64 i_6 = ADD(i64, j_1, u_1);
-									f32 result_12 = 0.0f;
-									slice_f32 result_13 = ZERO(slice_f32);
-									{
-										if (i_6 < rest_1) {
-											i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_6));
-											i64 first_3 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_8);
-											i64 i_7 = ADD(i64, first_3, result_9);
-											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
-											CHECK_LE(first_3, i_7, 15);
-											ptr_f32 result_data_3 = args.u_.sums_.partials_.data + first_3;
-											i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_3);
-											result_12 = 1.0f;
-											result_13 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
-											goto sum_done_2;
-										}
-										CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
-										i64 position_1 = (i64)args.u_.sums_.order_.data[i_6];
-										i64 result_14 = 0ll;
-										{
-											if (args.u_.sums_.sources_.len == 0ll) {
-												result_14 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-												goto source_done_2;
-											}
-											CHECK_LT(position_1, args.u_.sums_.sources_.len, 18);
-											i64 result_15 = args.u_.sums_.sources_.data[position_1];
-											result_14 = result_15;
-										} source_done_2:;
-										i64 first_3 = ADD(i64, result_14, result_8);
-										f32 result_15 = 0.0f;
-										{
-											if (args.u_.sums_.factors_.len == 0ll) {
-												result_15 = 1.0f;
-												goto factorAt_done_2;
-											}
-											CHECK_LT(position_1, args.u_.sums_.factors_.len, 20);
-											f32 result_16 = args.u_.sums_.factors_.data[position_1];
-											result_15 = result_16;
-										} factorAt_done_2:;
-										f32 result_16 = result_15;
+					i64 lo_1 = SUB(i64, rest_1, (i64)chunks_1);
+					for (i64 j_1 = lo_1; j_1 < ((i64)result_hi_1); j_1++) {
+						array4_f32 factors_1 = ZERO(array4_f32);
+						array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							if (ADD(i64, j_1, u_1) < ((i64)result_hi_1)) {
+								i64 i_6 = ADD(i64, j_1, u_1);
+								f32 result_12 = 0.0f;
+								slice_f32 result_13 = ZERO(slice_f32);
+								{
+									if (i_6 < rest_1) {
+										i64 index_2 = SUB(i64, (i64)ADD(ix, (ix)(SUB(i64, ADD(i64, (i64)result_lo_1, 64ll), 1ll) / 64ll), chunks_1), SUB(i64, rest_1, i_6));
+										i64 first_3 = ADD(i64, MUL(i64, index_2, (i64)(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) & (-4))), result_8);
 										i64 i_7 = ADD(i64, first_3, result_9);
-										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
-										CHECK_LE(first_3, i_7, 21);
-										ptr_f32 result_data_3 = args.u_.sums_.grad_.data + first_3;
-										i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_3);
-										result_12 = result_16;
-										result_13 = MAKE(slice_f32, result_data_3, result_9, result_cap_1);
-									} sum_done_2:;
-									f32 result_14 = result_12;
-									slice_f32 result_15 = result_13;
-									array4_f32 q_2 = ZERO(array4_f32);
-									array4_f32 result_16 = ZERO(array4_f32);
+										if (!((((u64)i_7) <= ((u64)args.u_.sums_.partials_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+											CHECK_LE(i_7, args.u_.sums_.partials_.cap, 15);
+											FAULT(15, first_3, i_7);
+										}
+										ptr_f32 result_data_3 = buffer_11 + first_3;
+										ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.partials_.cap, (ix)first_3);
+										result_12 = 1.0f;
+										result_13 = MAKE(slice_f32, result_data_3, result_9, (i64)result_cap_1);
+										goto sum_done_2;
+									}
+									CHECK_LT(i_6, args.u_.sums_.order_.len, 19);
+									ix position_1 = (ix)buffer_3[i_6];
+									i64 result_14 = 0ll;
 									{
-										if (result_15.len == 4ll) {
-											CHECK_LT(0ll, result_15.len, 37);
-											CHECK_LT(3ll, result_15.len, 37);
-											array4_f32 result_17 = suri_load<array4_f32>(result_15.data, suri_address(result_15.data));
-											result_16 = result_17;
-											goto loadQuad_done_4;
+										if (((ix)args.u_.sums_.sources_.len) == 0) {
+											result_14 = MUL(i64, (i64)position_1, (i64)((ix)args.u_.sums_.maxWidth_));
+											goto source_done_2;
 										}
-										if (2ull < ((u64)result_15.len)) {
-											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_15.len) { q_2.at[k_1] = result_15.data[k_1]; }
-											}
-										} else {
-											UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-												if (k_1 < result_15.len) {
-													CHECK_LT(k_1, result_15.len, 38);
-													q_2.at[k_1] = result_15.data[k_1];
-												}
-											}
+										CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.sources_.len), 18);
+										i64 result_15 = buffer_10[position_1];
+										result_14 = result_15;
+									} source_done_2:;
+									i64 first_3 = ADD(i64, result_14, result_8);
+									f32 result_15 = 0.0f;
+									{
+										if (((ix)args.u_.sums_.factors_.len) == 0) {
+											result_15 = 1.0f;
+											goto factorAt_done_2;
 										}
-										array4_f32 result_17 = q_2;
+										CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.factors_.len), 20);
+										f32 result_16 = buffer_9[position_1];
+										result_15 = result_16;
+									} factorAt_done_2:;
+									f32 result_16 = result_15;
+									i64 i_7 = ADD(i64, first_3, result_9);
+									if (!((((u64)i_7) <= ((u64)args.u_.sums_.grad_.cap)) && (((u64)first_3) <= ((u64)i_7)))) {
+										CHECK_LE(i_7, args.u_.sums_.grad_.cap, 21);
+										FAULT(21, first_3, i_7);
+									}
+									ptr_f32 result_data_3 = buffer_8 + first_3;
+									ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.grad_.cap, (ix)first_3);
+									result_12 = result_16;
+									result_13 = MAKE(slice_f32, result_data_3, result_9, (i64)result_cap_1);
+								} sum_done_2:;
+								f32 result_14 = result_12;
+								slice_f32 result_15 = result_13;
+								array4_f32 q_2 = ZERO(array4_f32);
+								array4_f32 result_16 = ZERO(array4_f32);
+								{
+									if (result_15.len == 4ll) {
+										array4_f32 result_17 = suri_load<array4_f32>(result_15.data, suri_address(result_15.data));
 										result_16 = result_17;
-									} loadQuad_done_4:;
-									array4_f32 result_17 = result_16;
-									factors_1.at[u_1] = result_14;
-									loaded_1.at[u_1] = result_17;
-								}
+										goto loadQuad_done_4;
+									}
+									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+										if (k_1 < result_15.len) { q_2.at[k_1] = result_15.data[k_1]; }
+									}
+									array4_f32 result_17 = q_2;
+									result_16 = result_17;
+								} loadQuad_done_4:;
+								array4_f32 result_17 = result_16;
+								factors_1.at[u_1] = result_14;
+								loaded_1.at[u_1] = result_17;
 							}
-							UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									f32 w_2 = loaded_1.at[u_1].at[k_1];
-									g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
-								}
-							}
-							j_1 = ADD(i64, j_1, 1ll);
 						}
-					} addTerms_done_2:;
+						UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+								f32 w_2 = loaded_1.at[u_1].at[k_1];
+								g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+							}
+						}
+					}
 				}
 				i64 column_1 = ADD(i64, result_1.First_, result_8);
-				slice_f32 elements_3 = args.u_.state_.lines_;
+				slice_f32 elements_3 = MAKE(slice_f32, args.u_.state_.lines_.data, args.u_.state_.lines_.len, args.u_.state_.lines_.cap);
 				i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 				if (elements_3.len <= first_3) {
 					i64 value_1 = SUB(i64, first_3, elements_3.len);
-					elements_3 = args.u_.state_.pad_;
+					elements_3 = MAKE(slice_f32, args.u_.state_.pad_.data, args.u_.state_.pad_.len, args.u_.state_.pad_.cap);
 					first_3 = value_1;
 				}
 				i64 i_6 = ADD(i64, first_3, column_1);
 				i64 i_7 = ADD(i64, ADD(i64, first_3, column_1), 4ll);
-				CHECK_LE(i_7, elements_3.cap, 11);
-				CHECK_LE(i_6, i_7, 11);
+				if (!((((u64)i_7) <= ((u64)elements_3.cap)) && (((u64)i_6) <= ((u64)i_7)))) {
+					CHECK_LE(i_7, elements_3.cap, 11);
+					FAULT(11, i_6, i_7);
+				}
 				ptr_f32 result_data_3 = elements_3.data + i_6;
-				i64 result_len_3 = SUB(i64, i_7, i_6);
+				ix result_len_2 = (ix)SUB(i64, i_7, i_6);
 				array4_f32 q_1 = ZERO(array4_f32);
 				array4_f32 result_10 = ZERO(array4_f32);
 				{
-					if (result_len_3 == 4ll) {
-						CHECK_LT(0ll, result_len_3, 37);
-						CHECK_LT(3ll, result_len_3, 37);
+					if (result_len_2 == 4) {
 						array4_f32 result_11 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 						result_10 = result_11;
 						goto loadQuad_done_5;
 					}
-					if (2ull < ((u64)result_len_3)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_3) { q_1.at[k_1] = result_data_3[k_1]; }
-						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_3) {
-								CHECK_LT(k_1, result_len_3, 38);
-								q_1.at[k_1] = result_data_3[k_1];
-							}
-						}
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_2) { q_1.at[k_1] = result_data_3[k_1]; }
 					}
 					array4_f32 result_11 = q_1;
 					result_10 = result_11;
@@ -2441,28 +2366,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 result_14 = m_1.at[k_1];
 						q_2.at[k_1] = result_14;
 					}
-					if (result_len_3 == 4ll) {
+					if (result_len_2 == 4) {
 						array4_f32 v_1 = q_2;
-						CHECK_LT(0ll, result_len_3, 39);
-						CHECK_LT(3ll, result_len_3, 39);
 						suri_store(result_data_3, v_1, suri_address(result_data_3));
 						goto fill_done_1;
 					}
-					if (2ull < ((u64)result_len_3)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_3) { result_data_3[k_1] = q_2.at[k_1]; }
-						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_3) {
-								CHECK_LT(k_1, result_len_3, 40);
-								result_data_3[k_1] = q_2.at[k_1];
-							}
-						}
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_2) { result_data_3[k_1] = q_2.at[k_1]; }
 					}
 				} fill_done_1:;
 #if PICK(0, 1)
-				i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+				ix result_step_1 = MUL(ix, 2, (ix)args.u_.step_.Number_);
 #endif
 				i32 most_1 = 0;
 #if PICK(1, 0)
@@ -2474,16 +2388,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 result_14 = w_1.at[k_1];
 						q_2.at[k_1] = result_14;
 					}
-					if (result_len_2 == 4ll) {
+					if (result_len_1 == 4) {
 						array4_f32 v_1 = q_2;
-						CHECK_LT(0ll, result_len_2, 39);
-						CHECK_LT(3ll, result_len_2, 39);
 						suri_store(result_data_2, v_1, suri_address(result_data_2));
 						goto fill_done_2;
 					}
-					if (2ull < ((u64)result_len_2)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_2.at[k_1]; }
+					}
+				} fill_done_2:;
+				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
@@ -2495,37 +2409,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							f32 result_14 = w_1.at[k_1];
 							q_2.at[k_1] = suri_to_half(result_14);
 						}
-						if (result_len_2 == 4ll) {
+						if (result_len_1 == 4) {
 							array4_u16 v_1 = q_2;
-							CHECK_LT(0ll, result_len_2, 39);
-							CHECK_LT(3ll, result_len_2, 39);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_2;
 						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
-							}
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 40);
-									result_data_2[k_1] = q_2.at[k_1];
-								}
-							}
-#endif
-						}
-#if PICK(1, 0)
-					} else {
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_2) {
-								CHECK_LT(k_1, result_len_2, 40);
-								result_data_2[k_1] = q_2.at[k_1];
-#endif
-#if PICK(0, 1)
+							if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_2.at[k_1]; }
+						}
 					} fill_done_2:;
 				} else {
-					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)((i64)result_step_1), (u32)(((i64)result_step_1) >> 32ull)});
 					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 					u32 a_1 = counter_1.at[0ll];
 					u32 b_1 = counter_1.at[1ll];
@@ -2577,59 +2471,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							} roundStochastic_done_1:;
 							q_2.at[k_1] = result_17;
 						}
-						if (result_len_2 == 4ll) {
+						if (result_len_1 == 4) {
 							array4_u16 v_1 = q_2;
-							CHECK_LT(0ll, result_len_2, 39);
-							CHECK_LT(3ll, result_len_2, 39);
 							suri_store(result_data_2, v_1, suri_address(result_data_2));
 							goto fill_done_3;
 						}
-						if (2ull < ((u64)result_len_2)) {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) { result_data_2[k_1] = q_2.at[k_1]; }
-#endif
-							}
-#if PICK(0, 1)
-						} else {
-							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-								if (k_1 < result_len_2) {
-									CHECK_LT(k_1, result_len_2, 40);
-									result_data_2[k_1] = q_2.at[k_1];
-								}
-							}
-#endif
+						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+							if (((ix)k_1) < result_len_1) { result_data_2[k_1] = q_2.at[k_1]; }
 						}
-#if PICK(1, 0)
-					}
-				} fill_done_2:;
-				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
-#endif
-#if PICK(0, 1)
 					} fill_done_3:;
 				}
 				if (!(most_1 < 1199566848)) {
 #endif
-					b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+					b8 truth_1 = 0 < ((ix)args.u_.alarm_.total_.len);
 					if (truth_1) {
-						CHECK_LT(index_1, args.u_.alarm_.marks_.len, 25);
+						if (!suri_assumed(7)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.alarm_.marks_.len), 25);
 						ptr_i64 p_1 = args.u_.alarm_.marks_.data + index_1;
 						i64 result_14 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 						truth_1 = !(result_14 == args.u_.step_.Number_);
 					}
 					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
 						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_14 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						suri_atomic_add_i64(p_1, 1ll);
 						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_15 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+						suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 			}
 		}
 	}
 }
-// Lines: applyPartialAdam 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.measure 2 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 sumOf 1 3 4 5 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 10 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 update.rate 0 0 1 2 2 2 4 4 applyPartialAdam 7 8 9 adam 0 applyPartialAdam 9 adam 1 2 3 3 applyPartialAdam 9 9 9 9 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 3 applyPartialAdam 0
+// Lines: applyPartialAdam 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 update.rate 0 0 1 2 2 2 4 4 applyPartialAdam 7 8 9 adam 0 applyPartialAdam 9 adam 1 2 3 3 applyPartialAdam 9 9 9 9 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 3 applyPartialAdam 0
 
 // Kernel pooling.applySGD[float32]
 #define PICK(p0, p1) p0
@@ -2640,88 +2512,94 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.u_.sums_.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.u_.sums_.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.u_.sums_.order_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.u_.sums_.slots_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.u_.sums_.keys_.data;
+	ptr_struct24_2010cf75 SURI_RESTRICT buffer_6 = args.u_.sums_.tables_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.u_.sums_.owners_.data;
+	ptr_f32 SURI_RESTRICT buffer_8 = args.u_.sums_.grad_.data;
+	ptr_f32 SURI_RESTRICT buffer_9 = args.u_.sums_.factors_.data;
+	ptr_i64 SURI_RESTRICT buffer_10 = args.u_.sums_.sources_.data;
+	ptr_f32 SURI_RESTRICT buffer_11 = args.u_.sums_.partials_.data;
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
+	ix result_1 = suri_choose_ix(suri_assumed(4), suri_quotient(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1), 4), SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) / 4);
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.u_.sums_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_1);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	ix cols_1 = suri_max_ix(result_1, 0);
+	i64 cells_1 = MUL(i64, (i64)rows_1, (i64)cols_1);
+	for (i64 index_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); index_1 < cells_1; index_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		ix quotient_1 = (ix)((i64)suri_div_u64((u64)index_1, (u64)((i64)cols_1)));
+		i64 col_1 = SUB(i64, index_1, MUL(i64, (i64)quotient_1, (i64)cols_1));
 		{
-			CHECK_LT(quotient_1, args.u_.sums_.keys_.len, 1);
-			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 2);
-			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-			i64 slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			if (!((((u64)quotient_1) < ((u64)((ix)args.u_.sums_.keys_.len))) && (((u64)quotient_1) < ((u64)((ix)args.u_.sums_.slots_.len))))) {
+				CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.sums_.keys_.len), 1);
+				FAULT(2, (i64)quotient_1, args.u_.sums_.slots_.len);
+			}
+			i64 key_1 = ADD(i64, MUL(i64, buffer_5[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			i64 slot_1 = buffer_4[quotient_1];
 			i64 owner_1 = 0ll;
-			if (0ll < args.u_.sums_.owners_.len) {
-				CHECK_LT(quotient_1, args.u_.sums_.owners_.len, 3);
-				owner_1 = (i64)args.u_.sums_.owners_.data[quotient_1];
+			if (0 < ((ix)args.u_.sums_.owners_.len)) {
+				CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.sums_.owners_.len), 3);
+				owner_1 = (i64)buffer_7[quotient_1];
 			} else {
 				i64 n_2 = args.u_.sums_.tables_.len;
-				i64 lo_1 = 0ll;
+				ix lo_1 = 0;
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
-						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+							i64 i_1 = ADD(i64, (i64)lo_1, n_2 / 2ll);
+							CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+							b8 result_2 = buffer_6[i_1].FirstKey_ <= key_1;
+							if (result_2) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
 					}
 				} lastAtMost_done_1:;
-				owner_1 = lo_1;
+				owner_1 = (i64)lo_1;
 			}
-			CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
-			struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+			ix i_1 = ADD(ix, quotient_1, 1);
+			if (!(((((u64)owner_1) < ((u64)args.u_.sums_.tables_.len)) && (((u64)quotient_1) < ((u64)((ix)args.u_.sums_.offsets_.len)))) && (((u64)i_1) < ((u64)((ix)args.u_.sums_.offsets_.len))))) {
+				CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+				CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.sums_.offsets_.len), 6);
+				FAULT(7, (i64)i_1, args.u_.sums_.offsets_.len);
+			}
+			struct24_2010cf75 table_1 = buffer_6[owner_1];
 			if (table_1.Frozen_) { slot_1 = -1ll; }
-			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 6);
-			i64 i_1 = ADD(i64, quotient_1, 1ll);
-			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
 			i64 result_slot_1 = slot_1;
-			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[quotient_1];
-			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-			i64 result_2 = MUL(i64, col_1, 4ll);
-			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, col_1, 4ll)));
+			ix result_lo_1 = (ix)buffer_2[quotient_1];
+			ix result_hi_1 = (ix)buffer_2[i_1];
+			ix result_2 = MUL(ix, (ix)col_1, 4);
+			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, (i64)MUL(ix, (ix)col_1, 4)));
 			if ((result_slot_1 < 0ll) || (result_3 <= 0ll)) { goto group_done_1; }
-			PICK(slice_f32, slice_u16) elements_1 = args.u_.weights_.lines_;
+			PICK(slice_f32, slice_u16) elements_1 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.lines_.data, args.u_.weights_.lines_.len, args.u_.weights_.lines_.cap);
 			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 			if (elements_1.len <= first_1) {
 				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.weights_.pad_;
+				elements_1 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.pad_.data, args.u_.weights_.pad_.len, args.u_.weights_.pad_.cap);
 				first_1 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_1, result_2);
-			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
+			i64 i_2 = ADD(i64, first_1, (i64)result_2);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, (i64)result_2), 4ll);
 			CHECK_LE(i_3, elements_1.cap, 11);
-			CHECK_LE(i_2, i_3, 11);
+			if (!suri_assumed(3)) CHECK_LE(i_2, i_3, 11);
 			PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
-			i64 result_len_1 = SUB(i64, i_3, i_2);
+			ix result_len_1 = (ix)SUB(i64, i_3, i_2);
 			PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
 			PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
 			{
-				if (result_len_1 == 4ll) {
-					CHECK_LT(0ll, result_len_1, 29);
-					CHECK_LT(3ll, result_len_1, 29);
+				if (result_len_1 == 4) {
 					PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
 					result_4 = result_5;
 					goto loadQuad_done_1;
 				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, 30);
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
 				}
 				PICK(array4_f32, array4_u16) result_5 = q_1;
 				result_4 = result_5;
@@ -2736,109 +2614,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				w_1.at[k_1] = suri_from_half(w_2);
 #endif
 			}
-			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+			ix chunks_1 = (ix)(SUB(i64, (i64)result_hi_1, (i64)result_lo_1) / 64ll);
+			i64 rest_1 = ADD(i64, (i64)result_lo_1, MUL(i64, (i64)chunks_1, 64ll));
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				g_1.at[k_1] = 0.0f;
 			}
-			i64 lo_1 = SUB(i64, rest_1, chunks_1);
-			i64 j_1 = lo_1;
-			{
-				for (;;) {
-					if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_hi_1) {
-							i64 i_4 = ADD(i64, j_1, u_1);
-							f32 result_6 = 0.0f;
-							slice_f32 result_7 = ZERO(slice_f32);
-							{
-								if (i_4 < rest_1) {
-									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_4));
-									i64 first_2 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
-									i64 i_5 = ADD(i64, first_2, result_3);
-									CHECK_LE(i_5, args.u_.sums_.partials_.cap, 14);
-									CHECK_LE(first_2, i_5, 14);
-									ptr_f32 result_data_2 = args.u_.sums_.partials_.data + first_2;
-									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_2);
-									result_6 = 1.0f;
-									result_7 = MAKE(slice_f32, result_data_2, result_3, result_cap_1);
-									goto sum_done_1;
-								}
-								CHECK_LT(i_4, args.u_.sums_.order_.len, 18);
-								i64 position_1 = (i64)args.u_.sums_.order_.data[i_4];
-								i64 result_8 = 0ll;
-								{
-									if (args.u_.sums_.sources_.len == 0ll) {
-										result_8 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-										goto source_done_1;
-									}
-									CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-									i64 result_9 = args.u_.sums_.sources_.data[position_1];
-									result_8 = result_9;
-								} source_done_1:;
-								i64 first_2 = ADD(i64, result_8, result_2);
-								f32 result_9 = 0.0f;
-								{
-									if (args.u_.sums_.factors_.len == 0ll) {
-										result_9 = 1.0f;
-										goto factorAt_done_1;
-									}
-									CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-									f32 result_10 = args.u_.sums_.factors_.data[position_1];
-									result_9 = result_10;
-								} factorAt_done_1:;
-								f32 result_10 = result_9;
+			i64 lo_1 = SUB(i64, rest_1, (i64)chunks_1);
+			for (i64 j_1 = lo_1; j_1 < ((i64)result_hi_1); j_1++) {
+				array4_f32 factors_1 = ZERO(array4_f32);
+				array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+				UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+					if (ADD(i64, j_1, u_1) < ((i64)result_hi_1)) {
+						i64 i_4 = ADD(i64, j_1, u_1);
+						f32 result_6 = 0.0f;
+						slice_f32 result_7 = ZERO(slice_f32);
+						{
+							if (i_4 < rest_1) {
+								i64 index_2 = SUB(i64, (i64)ADD(ix, (ix)(SUB(i64, ADD(i64, (i64)result_lo_1, 64ll), 1ll) / 64ll), chunks_1), SUB(i64, rest_1, i_4));
+								i64 first_2 = ADD(i64, MUL(i64, index_2, (i64)(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) & (-4))), (i64)result_2);
 								i64 i_5 = ADD(i64, first_2, result_3);
-								CHECK_LE(i_5, args.u_.sums_.grad_.cap, 20);
-								CHECK_LE(first_2, i_5, 20);
-								ptr_f32 result_data_2 = args.u_.sums_.grad_.data + first_2;
-								i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_2);
-								result_6 = result_10;
-								result_7 = MAKE(slice_f32, result_data_2, result_3, result_cap_1);
-							} sum_done_1:;
-							f32 result_8 = result_6;
-							slice_f32 result_9 = result_7;
-							array4_f32 q_2 = ZERO(array4_f32);
-							array4_f32 result_10 = ZERO(array4_f32);
+								if (!((((u64)i_5) <= ((u64)args.u_.sums_.partials_.cap)) && (((u64)first_2) <= ((u64)i_5)))) {
+									CHECK_LE(i_5, args.u_.sums_.partials_.cap, 14);
+									FAULT(14, first_2, i_5);
+								}
+								ptr_f32 result_data_2 = buffer_11 + first_2;
+								ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.partials_.cap, (ix)first_2);
+								result_6 = 1.0f;
+								result_7 = MAKE(slice_f32, result_data_2, result_3, (i64)result_cap_1);
+								goto sum_done_1;
+							}
+							CHECK_LT(i_4, args.u_.sums_.order_.len, 18);
+							ix position_1 = (ix)buffer_3[i_4];
+							i64 result_8 = 0ll;
 							{
-								if (result_9.len == 4ll) {
-									CHECK_LT(0ll, result_9.len, 29);
-									CHECK_LT(3ll, result_9.len, 29);
-									array4_f32 result_11 = suri_load<array4_f32>(result_9.data, suri_address(result_9.data));
-									result_10 = result_11;
-									goto loadQuad_done_2;
+								if (((ix)args.u_.sums_.sources_.len) == 0) {
+									result_8 = MUL(i64, (i64)position_1, (i64)((ix)args.u_.sums_.maxWidth_));
+									goto source_done_1;
 								}
-								if (2ull < ((u64)result_9.len)) {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_9.len) { q_2.at[k_1] = result_9.data[k_1]; }
-									}
-								} else {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_9.len) {
-											CHECK_LT(k_1, result_9.len, 30);
-											q_2.at[k_1] = result_9.data[k_1];
-										}
-									}
+								CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.sources_.len), 17);
+								i64 result_9 = buffer_10[position_1];
+								result_8 = result_9;
+							} source_done_1:;
+							i64 first_2 = ADD(i64, result_8, (i64)result_2);
+							f32 result_9 = 0.0f;
+							{
+								if (((ix)args.u_.sums_.factors_.len) == 0) {
+									result_9 = 1.0f;
+									goto factorAt_done_1;
 								}
-								array4_f32 result_11 = q_2;
+								CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.factors_.len), 19);
+								f32 result_10 = buffer_9[position_1];
+								result_9 = result_10;
+							} factorAt_done_1:;
+							f32 result_10 = result_9;
+							i64 i_5 = ADD(i64, first_2, result_3);
+							if (!((((u64)i_5) <= ((u64)args.u_.sums_.grad_.cap)) && (((u64)first_2) <= ((u64)i_5)))) {
+								CHECK_LE(i_5, args.u_.sums_.grad_.cap, 20);
+								FAULT(20, first_2, i_5);
+							}
+							ptr_f32 result_data_2 = buffer_8 + first_2;
+							ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.grad_.cap, (ix)first_2);
+							result_6 = result_10;
+							result_7 = MAKE(slice_f32, result_data_2, result_3, (i64)result_cap_1);
+						} sum_done_1:;
+						f32 result_8 = result_6;
+						slice_f32 result_9 = result_7;
+						array4_f32 q_2 = ZERO(array4_f32);
+						array4_f32 result_10 = ZERO(array4_f32);
+						{
+							if (((ix)result_9.len) == 4) {
+								array4_f32 result_11 = suri_load<array4_f32>(result_9.data, suri_address(result_9.data));
 								result_10 = result_11;
-							} loadQuad_done_2:;
-							array4_f32 result_11 = result_10;
-							factors_1.at[u_1] = result_8;
-							loaded_1.at[u_1] = result_11;
-						}
+								goto loadQuad_done_2;
+							}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (((ix)k_1) < ((ix)result_9.len)) { q_2.at[k_1] = result_9.data[k_1]; }
+							}
+							array4_f32 result_11 = q_2;
+							result_10 = result_11;
+						} loadQuad_done_2:;
+						array4_f32 result_11 = result_10;
+						factors_1.at[u_1] = result_8;
+						loaded_1.at[u_1] = result_11;
 					}
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							f32 w_2 = loaded_1.at[u_1].at[k_1];
-							g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
-						}
-					}
-					j_1 = ADD(i64, j_1, 1ll);
 				}
-			} addTerms_done_1:;
+				UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 w_2 = loaded_1.at[u_1].at[k_1];
+						g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+					}
+				}
+			}
 			f32 result_6 = 0.0f;
 			{
 				if (!(table_1.LearningRate_ == 0.0f)) {
@@ -2852,7 +2718,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 				w_1.at[k_1] = w_1.at[k_1] - (result_7 * g_1.at[k_1]);
 			}
 #if PICK(0, 1)
-			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+			ix result_step_1 = MUL(ix, 2, (ix)args.u_.step_.Number_);
 #endif
 			i32 most_1 = 0;
 #if PICK(1, 0)
@@ -2864,16 +2730,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 					f32 result_8 = w_1.at[k_1];
 					q_2.at[k_1] = result_8;
 				}
-				if (result_len_1 == 4ll) {
+				if (result_len_1 == 4) {
 					array4_f32 v_1 = q_2;
-					CHECK_LT(0ll, result_len_1, 31);
-					CHECK_LT(3ll, result_len_1, 31);
 					suri_store(result_data_1, v_1, suri_address(result_data_1));
 					goto fill_done_1;
 				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
+				}
+			} fill_done_1:;
+			if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 			if (((b8)1) == args.u_.step_.RoundToNearest_) {
@@ -2885,37 +2751,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 						f32 result_8 = w_1.at[k_1];
 						q_2.at[k_1] = suri_to_half(result_8);
 					}
-					if (result_len_1 == 4ll) {
+					if (result_len_1 == 4) {
 						array4_u16 v_1 = q_2;
-						CHECK_LT(0ll, result_len_1, 31);
-						CHECK_LT(3ll, result_len_1, 31);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
 						goto fill_done_1;
 					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
-						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 32);
-								result_data_1[k_1] = q_2.at[k_1];
-							}
-						}
-#endif
-					}
-#if PICK(1, 0)
-				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, 32);
-							result_data_1[k_1] = q_2.at[k_1];
-#endif
-#if PICK(0, 1)
+						if (((ix)k_1) < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
+					}
 				} fill_done_1:;
 			} else {
-				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)((i64)result_step_1), (u32)(((i64)result_step_1) >> 32ull)});
 				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 				u32 a_1 = counter_1.at[0ll];
 				u32 b_1 = counter_1.at[1ll];
@@ -2946,7 +2792,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 						f32 x_1 = w_1.at[k_1];
 						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 						f32 result_9 = w_1.at[k_1];
-						u32 x_2 = result_8.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_8.at[1ll] | 1u));
+						u32 x_2 = result_8.at[0ll] + (((u32)((i64)ADD(ix, result_2, (ix)k_1))) * (result_8.at[1ll] | 1u));
 						x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
 						x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
 						f32 result_10 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
@@ -2967,58 +2813,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 						} roundStochastic_done_1:;
 						q_2.at[k_1] = result_11;
 					}
-					if (result_len_1 == 4ll) {
+					if (result_len_1 == 4) {
 						array4_u16 v_1 = q_2;
-						CHECK_LT(0ll, result_len_1, 31);
-						CHECK_LT(3ll, result_len_1, 31);
 						suri_store(result_data_1, v_1, suri_address(result_data_1));
 						goto fill_done_2;
 					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
-#endif
-						}
-#if PICK(0, 1)
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 32);
-								result_data_1[k_1] = q_2.at[k_1];
-							}
-						}
-#endif
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_1) { result_data_1[k_1] = q_2.at[k_1]; }
 					}
-#if PICK(1, 0)
-				}
-			} fill_done_1:;
-			if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
-#endif
-#if PICK(0, 1)
 				} fill_done_2:;
 			}
 			if (!(most_1 < 1199566848)) {
 #endif
-				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				b8 truth_1 = 0 < ((ix)args.u_.alarm_.total_.len);
 				if (truth_1) {
-					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 26);
+					CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.alarm_.marks_.len), 26);
 					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
 					i64 result_8 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 					truth_1 = !(result_8 == args.u_.step_.Number_);
 				}
 				if (truth_1) {
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
 					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-					i64 result_8 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 28);
+					suri_atomic_add_i64(p_1, 1ll);
 					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-					i64 result_9 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 				}
 			}
 		} group_done_1:;
 	}
 }
-// Lines: applySGD 0 0 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applySGD 4 5 6 6 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applySGD 0
+// Lines: applySGD 0 0 0 0 0 0 0 0 0 0 0 0 0 1 update.eachTile 1 1 2 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 12 12 12 tileAt 1 update.eachTile 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 update.rate 0 0 1 2 2 2 4 4 applySGD 4 5 6 6 6 6 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 applySGD 0
 
 // Kernel pooling.applyAdam[float32]
 #define PICK(p0, p1) p0
@@ -3029,57 +2853,75 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(40)) su
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct560_577fb93e, struct560_67cbbd2f)> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.u_.sums_.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.u_.sums_.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.u_.sums_.order_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.u_.sums_.slots_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.u_.sums_.keys_.data;
+	ptr_struct24_2010cf75 SURI_RESTRICT buffer_6 = args.u_.sums_.tables_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.u_.sums_.owners_.data;
+	ptr_f32 SURI_RESTRICT buffer_8 = args.u_.sums_.grad_.data;
+	ptr_f32 SURI_RESTRICT buffer_9 = args.u_.sums_.factors_.data;
+	ptr_i64 SURI_RESTRICT buffer_10 = args.u_.sums_.sources_.data;
+	ptr_f32 SURI_RESTRICT buffer_11 = args.u_.sums_.partials_.data;
+	ptr_struct8_961d66e3 SURI_RESTRICT buffer_12 = args.u_.rowUnbias_.data;
 	array128_f32 g_1 = ZERO(array128_f32);
 	array128_f32 m_1 = ZERO(array128_f32);
 	array128_f32 v_1 = ZERO(array128_f32);
 	array128_f32 w_1 = ZERO(array128_f32);
-	i64 result_1 = SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) / 4ll;
-	CHECK_LT(0ll, args.u_.sums_.count_.len, 0);
-	i64 n_1 = (i64)(*args.u_.sums_.count_.data);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(result_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < cells_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)index_1, (u64)cols_1);
-		i64 col_1 = SUB(i64, index_1, MUL(i64, quotient_1, cols_1));
+	ix result_1 = suri_choose_ix(suri_assumed(3), suri_quotient(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1), 4), SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) / 4);
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.u_.sums_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_1);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	ix cols_1 = suri_max_ix(result_1, 0);
+	i64 cells_1 = MUL(i64, (i64)rows_1, (i64)cols_1);
+	for (i64 index_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); index_1 < cells_1; index_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		ix quotient_1 = (ix)((i64)suri_div_u64((u64)index_1, (u64)((i64)cols_1)));
+		i64 col_1 = SUB(i64, index_1, MUL(i64, (i64)quotient_1, (i64)cols_1));
 		{
-			CHECK_LT(quotient_1, args.u_.sums_.keys_.len, 1);
-			CHECK_LT(quotient_1, args.u_.sums_.slots_.len, 2);
-			i64 key_1 = ADD(i64, MUL(i64, args.u_.sums_.keys_.data[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
-			i64 slot_1 = args.u_.sums_.slots_.data[quotient_1];
+			if (!((((u64)quotient_1) < ((u64)((ix)args.u_.sums_.keys_.len))) && (((u64)quotient_1) < ((u64)((ix)args.u_.sums_.slots_.len))))) {
+				CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.sums_.keys_.len), 1);
+				FAULT(2, (i64)quotient_1, args.u_.sums_.slots_.len);
+			}
+			i64 key_1 = ADD(i64, MUL(i64, buffer_5[quotient_1], args.u_.sums_.keyStep_), args.u_.sums_.firstKey_);
+			i64 slot_1 = buffer_4[quotient_1];
 			i64 owner_1 = 0ll;
-			if (0ll < args.u_.sums_.owners_.len) {
-				CHECK_LT(quotient_1, args.u_.sums_.owners_.len, 3);
-				owner_1 = (i64)args.u_.sums_.owners_.data[quotient_1];
+			if (0 < ((ix)args.u_.sums_.owners_.len)) {
+				CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.sums_.owners_.len), 3);
+				owner_1 = (i64)buffer_7[quotient_1];
 			} else {
 				i64 n_2 = args.u_.sums_.tables_.len;
-				i64 lo_1 = 0ll;
+				ix lo_1 = 0;
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-						i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
-						b8 result_2 = args.u_.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-						if (result_2) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+							i64 i_1 = ADD(i64, (i64)lo_1, n_2 / 2ll);
+							CHECK_LT(i_1, args.u_.sums_.tables_.len, 4);
+							b8 result_2 = buffer_6[i_1].FirstKey_ <= key_1;
+							if (result_2) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
 					}
 				} lastAtMost_done_1:;
-				owner_1 = lo_1;
+				owner_1 = (i64)lo_1;
 			}
-			CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
-			struct24_2010cf75 table_1 = args.u_.sums_.tables_.data[owner_1];
+			ix i_1 = ADD(ix, quotient_1, 1);
+			if (!(((((u64)owner_1) < ((u64)args.u_.sums_.tables_.len)) && (((u64)quotient_1) < ((u64)((ix)args.u_.sums_.offsets_.len)))) && (((u64)i_1) < ((u64)((ix)args.u_.sums_.offsets_.len))))) {
+				CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+				CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.sums_.offsets_.len), 6);
+				FAULT(7, (i64)i_1, args.u_.sums_.offsets_.len);
+			}
+			struct24_2010cf75 table_1 = buffer_6[owner_1];
 			if (table_1.Frozen_) { slot_1 = -1ll; }
-			CHECK_LT(quotient_1, args.u_.sums_.offsets_.len, 6);
-			i64 i_1 = ADD(i64, quotient_1, 1ll);
-			CHECK_LT(i_1, args.u_.sums_.offsets_.len, 7);
 			i64 result_slot_1 = slot_1;
-			i64 result_lo_1 = (i64)args.u_.sums_.offsets_.data[quotient_1];
-			i64 result_hi_1 = (i64)args.u_.sums_.offsets_.data[i_1];
-			i64 result_2 = MUL(i64, col_1, 4ll);
-			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, MUL(i64, col_1, 4ll)));
+			ix result_lo_1 = (ix)buffer_2[quotient_1];
+			ix result_hi_1 = (ix)buffer_2[i_1];
+			ix result_2 = MUL(ix, (ix)col_1, 4);
+			i64 result_3 = suri_min_i64(4ll, SUB(i64, table_1.Width_, (i64)MUL(ix, (ix)col_1, 4)));
 			if ((result_slot_1 < 0ll) || (result_3 <= 0ll)) { goto group_done_1; }
-			if (col_1 == 0ll) {
+			if (((ix)col_1) == 0) {
 #if PICK(1, 0)
 				struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 #endif
@@ -3091,40 +2933,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				l_1.Second_ = l_1.Words_;
 				l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			}
-			PICK(slice_f32, slice_u16) elements_1 = args.u_.weights_.lines_;
+			PICK(slice_f32, slice_u16) elements_1 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.lines_.data, args.u_.weights_.lines_.len, args.u_.weights_.lines_.cap);
 			i64 first_1 = MUL(i64, result_slot_1, args.u_.weights_.stride_);
 			if (elements_1.len <= first_1) {
 				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.u_.weights_.pad_;
+				elements_1 = MAKE(PICK(slice_f32, slice_u16), args.u_.weights_.pad_.data, args.u_.weights_.pad_.len, args.u_.weights_.pad_.cap);
 				first_1 = value_1;
 			}
-			i64 i_2 = ADD(i64, first_1, result_2);
-			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 11);
-			CHECK_LE(i_2, i_3, 11);
+			i64 i_2 = ADD(i64, first_1, (i64)result_2);
+			i64 i_3 = ADD(i64, ADD(i64, first_1, (i64)result_2), 4ll);
+			if (!((((u64)i_3) <= ((u64)elements_1.cap)) && (((u64)i_2) <= ((u64)i_3)))) {
+				CHECK_LE(i_3, elements_1.cap, 11);
+				FAULT(11, i_2, i_3);
+			}
 			PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
-			i64 result_len_1 = SUB(i64, i_3, i_2);
+			ix result_len_1 = (ix)SUB(i64, i_3, i_2);
 			PICK(array4_f32, array4_u16) q_1 = ZERO(PICK(array4_f32, array4_u16));
 			PICK(array4_f32, array4_u16) result_4 = ZERO(PICK(array4_f32, array4_u16));
 			{
-				if (result_len_1 == 4ll) {
-					CHECK_LT(0ll, result_len_1, 39);
-					CHECK_LT(3ll, result_len_1, 39);
+				if (result_len_1 == 4) {
 					PICK(array4_f32, array4_u16) result_5 = suri_load<PICK(array4_f32, array4_u16)>(result_data_1, suri_address(result_data_1));
 					result_4 = result_5;
 					goto loadQuad_done_1;
 				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, 40);
-							q_1.at[k_1] = result_data_1[k_1];
-						}
-					}
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_1) { q_1.at[k_1] = result_data_1[k_1]; }
 				}
 				PICK(array4_f32, array4_u16) result_5 = q_1;
 				result_4 = result_5;
@@ -3150,55 +2983,48 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			l_1.Second_ = l_1.Words_;
 			l_1.Words_ = ADD(i64, l_1.Words_, SUB(i64, ADD(i64, table_1.Width_, 4ll), 1ll) & (-4ll));
 			struct40_0fdfaa96 result_6 = l_1;
-			i64 column_1 = ADD(i64, result_6.First_, result_2);
-			slice_f32 elements_2 = args.u_.state_.lines_;
+			i64 column_1 = ADD(i64, result_6.First_, (i64)result_2);
+			slice_f32 elements_2 = MAKE(slice_f32, args.u_.state_.lines_.data, args.u_.state_.lines_.len, args.u_.state_.lines_.cap);
 			i64 first_2 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 			if (elements_2.len <= first_2) {
 				i64 value_1 = SUB(i64, first_2, elements_2.len);
-				elements_2 = args.u_.state_.pad_;
+				elements_2 = MAKE(slice_f32, args.u_.state_.pad_.data, args.u_.state_.pad_.len, args.u_.state_.pad_.cap);
 				first_2 = value_1;
 			}
 			i64 i_4 = ADD(i64, first_2, column_1);
 			i64 i_5 = ADD(i64, ADD(i64, first_2, column_1), 4ll);
-			CHECK_LE(i_5, elements_2.cap, 11);
-			CHECK_LE(i_4, i_5, 11);
+			if (!((((u64)i_5) <= ((u64)elements_2.cap)) && (((u64)i_4) <= ((u64)i_5)))) {
+				CHECK_LE(i_5, elements_2.cap, 11);
+				FAULT(11, i_4, i_5);
+			}
 			ptr_f32 result_data_2 = elements_2.data + i_4;
-			i64 result_len_2 = SUB(i64, i_5, i_4);
-			i64 column_2 = ADD(i64, result_6.Second_, result_2);
-			slice_f32 elements_3 = args.u_.state_.lines_;
+			ix result_len_2 = (ix)SUB(i64, i_5, i_4);
+			i64 column_2 = ADD(i64, result_6.Second_, (i64)result_2);
+			slice_f32 elements_3 = MAKE(slice_f32, args.u_.state_.lines_.data, args.u_.state_.lines_.len, args.u_.state_.lines_.cap);
 			i64 first_3 = MUL(i64, result_slot_1, args.u_.state_.stride_);
 			if (elements_3.len <= first_3) {
 				i64 value_1 = SUB(i64, first_3, elements_3.len);
-				elements_3 = args.u_.state_.pad_;
+				elements_3 = MAKE(slice_f32, args.u_.state_.pad_.data, args.u_.state_.pad_.len, args.u_.state_.pad_.cap);
 				first_3 = value_1;
 			}
 			i64 i_6 = ADD(i64, first_3, column_2);
 			i64 i_7 = ADD(i64, ADD(i64, first_3, column_2), 4ll);
-			CHECK_LE(i_7, elements_3.cap, 11);
-			CHECK_LE(i_6, i_7, 11);
+			if (!((((u64)i_7) <= ((u64)elements_3.cap)) && (((u64)i_6) <= ((u64)i_7)))) {
+				CHECK_LE(i_7, elements_3.cap, 11);
+				FAULT(11, i_6, i_7);
+			}
 			ptr_f32 result_data_3 = elements_3.data + i_6;
-			i64 result_len_3 = SUB(i64, i_7, i_6);
+			ix result_len_3 = (ix)SUB(i64, i_7, i_6);
 			array4_f32 q_2 = ZERO(array4_f32);
 			array4_f32 result_7 = ZERO(array4_f32);
 			{
-				if (result_len_2 == 4ll) {
-					CHECK_LT(0ll, result_len_2, 39);
-					CHECK_LT(3ll, result_len_2, 39);
+				if (result_len_2 == 4) {
 					array4_f32 result_8 = suri_load<array4_f32>(result_data_2, suri_address(result_data_2));
 					result_7 = result_8;
 					goto loadQuad_done_2;
 				}
-				if (2ull < ((u64)result_len_2)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_2) { q_2.at[k_1] = result_data_2[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_2) {
-							CHECK_LT(k_1, result_len_2, 40);
-							q_2.at[k_1] = result_data_2[k_1];
-						}
-					}
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_2) { q_2.at[k_1] = result_data_2[k_1]; }
 				}
 				array4_f32 result_8 = q_2;
 				result_7 = result_8;
@@ -3211,24 +3037,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			array4_f32 q_3 = ZERO(array4_f32);
 			array4_f32 result_9 = ZERO(array4_f32);
 			{
-				if (result_len_3 == 4ll) {
-					CHECK_LT(0ll, result_len_3, 39);
-					CHECK_LT(3ll, result_len_3, 39);
+				if (result_len_3 == 4) {
 					array4_f32 result_10 = suri_load<array4_f32>(result_data_3, suri_address(result_data_3));
 					result_9 = result_10;
 					goto loadQuad_done_3;
 				}
-				if (2ull < ((u64)result_len_3)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_3) { q_3.at[k_1] = result_data_3[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_3) {
-							CHECK_LT(k_1, result_len_3, 40);
-							q_3.at[k_1] = result_data_3[k_1];
-						}
-					}
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_3) { q_3.at[k_1] = result_data_3[k_1]; }
 				}
 				array4_f32 result_10 = q_3;
 				result_9 = result_10;
@@ -3238,109 +3053,97 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				f32 w_2 = result_10.at[k_1];
 				v_1.at[k_1] = w_2;
 			}
-			i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
-			i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
+			ix chunks_1 = (ix)(SUB(i64, (i64)result_hi_1, (i64)result_lo_1) / 64ll);
+			i64 rest_1 = ADD(i64, (i64)result_lo_1, MUL(i64, (i64)chunks_1, 64ll));
 			UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 				g_1.at[k_1] = 0.0f;
 			}
-			i64 lo_1 = SUB(i64, rest_1, chunks_1);
-			i64 j_1 = lo_1;
-			{
-				for (;;) {
-					if (!(j_1 < result_hi_1)) { goto addTerms_done_1; }
-					array4_f32 factors_1 = ZERO(array4_f32);
-					array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-						if (ADD(i64, j_1, u_1) < result_hi_1) {
-							i64 i_8 = ADD(i64, j_1, u_1);
-							f32 result_11 = 0.0f;
-							slice_f32 result_12 = ZERO(slice_f32);
-							{
-								if (i_8 < rest_1) {
-									i64 index_2 = SUB(i64, ADD(i64, SUB(i64, ADD(i64, result_lo_1, 64ll), 1ll) / 64ll, chunks_1), SUB(i64, rest_1, i_8));
-									i64 first_4 = ADD(i64, MUL(i64, index_2, SUB(i64, ADD(i64, args.u_.sums_.maxWidth_, 4ll), 1ll) & (-4ll)), result_2);
-									i64 i_9 = ADD(i64, first_4, result_3);
-									CHECK_LE(i_9, args.u_.sums_.partials_.cap, 14);
-									CHECK_LE(first_4, i_9, 14);
-									ptr_f32 result_data_4 = args.u_.sums_.partials_.data + first_4;
-									i64 result_cap_1 = SUB(i64, args.u_.sums_.partials_.cap, first_4);
-									result_11 = 1.0f;
-									result_12 = MAKE(slice_f32, result_data_4, result_3, result_cap_1);
-									goto sum_done_1;
-								}
-								CHECK_LT(i_8, args.u_.sums_.order_.len, 18);
-								i64 position_1 = (i64)args.u_.sums_.order_.data[i_8];
-								i64 result_13 = 0ll;
-								{
-									if (args.u_.sums_.sources_.len == 0ll) {
-										result_13 = MUL(i64, position_1, args.u_.sums_.maxWidth_);
-										goto source_done_1;
-									}
-									CHECK_LT(position_1, args.u_.sums_.sources_.len, 17);
-									i64 result_14 = args.u_.sums_.sources_.data[position_1];
-									result_13 = result_14;
-								} source_done_1:;
-								i64 first_4 = ADD(i64, result_13, result_2);
-								f32 result_14 = 0.0f;
-								{
-									if (args.u_.sums_.factors_.len == 0ll) {
-										result_14 = 1.0f;
-										goto factorAt_done_1;
-									}
-									CHECK_LT(position_1, args.u_.sums_.factors_.len, 19);
-									f32 result_15 = args.u_.sums_.factors_.data[position_1];
-									result_14 = result_15;
-								} factorAt_done_1:;
-								f32 result_15 = result_14;
+			i64 lo_1 = SUB(i64, rest_1, (i64)chunks_1);
+			for (i64 j_1 = lo_1; j_1 < ((i64)result_hi_1); j_1++) {
+				array4_f32 factors_1 = ZERO(array4_f32);
+				array4_array4_f32 loaded_1 = ZERO(array4_array4_f32);
+				UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+					if (ADD(i64, j_1, u_1) < ((i64)result_hi_1)) {
+						i64 i_8 = ADD(i64, j_1, u_1);
+						f32 result_11 = 0.0f;
+						slice_f32 result_12 = ZERO(slice_f32);
+						{
+							if (i_8 < rest_1) {
+								i64 index_2 = SUB(i64, (i64)ADD(ix, (ix)(SUB(i64, ADD(i64, (i64)result_lo_1, 64ll), 1ll) / 64ll), chunks_1), SUB(i64, rest_1, i_8));
+								i64 first_4 = ADD(i64, MUL(i64, index_2, (i64)(SUB(ix, ADD(ix, (ix)args.u_.sums_.maxWidth_, 4), 1) & (-4))), (i64)result_2);
 								i64 i_9 = ADD(i64, first_4, result_3);
-								CHECK_LE(i_9, args.u_.sums_.grad_.cap, 20);
-								CHECK_LE(first_4, i_9, 20);
-								ptr_f32 result_data_4 = args.u_.sums_.grad_.data + first_4;
-								i64 result_cap_1 = SUB(i64, args.u_.sums_.grad_.cap, first_4);
-								result_11 = result_15;
-								result_12 = MAKE(slice_f32, result_data_4, result_3, result_cap_1);
-							} sum_done_1:;
-							f32 result_13 = result_11;
-							slice_f32 result_14 = result_12;
-							array4_f32 q_4 = ZERO(array4_f32);
-							array4_f32 result_15 = ZERO(array4_f32);
+								if (!((((u64)i_9) <= ((u64)args.u_.sums_.partials_.cap)) && (((u64)first_4) <= ((u64)i_9)))) {
+									CHECK_LE(i_9, args.u_.sums_.partials_.cap, 14);
+									FAULT(14, first_4, i_9);
+								}
+								ptr_f32 result_data_4 = buffer_11 + first_4;
+								ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.partials_.cap, (ix)first_4);
+								result_11 = 1.0f;
+								result_12 = MAKE(slice_f32, result_data_4, result_3, (i64)result_cap_1);
+								goto sum_done_1;
+							}
+							CHECK_LT(i_8, args.u_.sums_.order_.len, 18);
+							ix position_1 = (ix)buffer_3[i_8];
+							i64 result_13 = 0ll;
 							{
-								if (result_14.len == 4ll) {
-									CHECK_LT(0ll, result_14.len, 39);
-									CHECK_LT(3ll, result_14.len, 39);
-									array4_f32 result_16 = suri_load<array4_f32>(result_14.data, suri_address(result_14.data));
-									result_15 = result_16;
-									goto loadQuad_done_4;
+								if (((ix)args.u_.sums_.sources_.len) == 0) {
+									result_13 = MUL(i64, (i64)position_1, (i64)((ix)args.u_.sums_.maxWidth_));
+									goto source_done_1;
 								}
-								if (2ull < ((u64)result_14.len)) {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_14.len) { q_4.at[k_1] = result_14.data[k_1]; }
-									}
-								} else {
-									UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-										if (k_1 < result_14.len) {
-											CHECK_LT(k_1, result_14.len, 40);
-											q_4.at[k_1] = result_14.data[k_1];
-										}
-									}
+								CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.sources_.len), 17);
+								i64 result_14 = buffer_10[position_1];
+								result_13 = result_14;
+							} source_done_1:;
+							i64 first_4 = ADD(i64, result_13, (i64)result_2);
+							f32 result_14 = 0.0f;
+							{
+								if (((ix)args.u_.sums_.factors_.len) == 0) {
+									result_14 = 1.0f;
+									goto factorAt_done_1;
 								}
-								array4_f32 result_16 = q_4;
+								CHECK_LT((i64)position_1, (i64)((ix)args.u_.sums_.factors_.len), 19);
+								f32 result_15 = buffer_9[position_1];
+								result_14 = result_15;
+							} factorAt_done_1:;
+							f32 result_15 = result_14;
+							i64 i_9 = ADD(i64, first_4, result_3);
+							if (!((((u64)i_9) <= ((u64)args.u_.sums_.grad_.cap)) && (((u64)first_4) <= ((u64)i_9)))) {
+								CHECK_LE(i_9, args.u_.sums_.grad_.cap, 20);
+								FAULT(20, first_4, i_9);
+							}
+							ptr_f32 result_data_4 = buffer_8 + first_4;
+							ix result_cap_1 = SUB(ix, (ix)args.u_.sums_.grad_.cap, (ix)first_4);
+							result_11 = result_15;
+							result_12 = MAKE(slice_f32, result_data_4, result_3, (i64)result_cap_1);
+						} sum_done_1:;
+						f32 result_13 = result_11;
+						slice_f32 result_14 = result_12;
+						array4_f32 q_4 = ZERO(array4_f32);
+						array4_f32 result_15 = ZERO(array4_f32);
+						{
+							if (((ix)result_14.len) == 4) {
+								array4_f32 result_16 = suri_load<array4_f32>(result_14.data, suri_address(result_14.data));
 								result_15 = result_16;
-							} loadQuad_done_4:;
-							array4_f32 result_16 = result_15;
-							factors_1.at[u_1] = result_13;
-							loaded_1.at[u_1] = result_16;
-						}
+								goto loadQuad_done_4;
+							}
+							UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+								if (((ix)k_1) < ((ix)result_14.len)) { q_4.at[k_1] = result_14.data[k_1]; }
+							}
+							array4_f32 result_16 = q_4;
+							result_15 = result_16;
+						} loadQuad_done_4:;
+						array4_f32 result_16 = result_15;
+						factors_1.at[u_1] = result_13;
+						loaded_1.at[u_1] = result_16;
 					}
-					UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-							f32 w_2 = loaded_1.at[u_1].at[k_1];
-							g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
-						}
-					}
-					j_1 = ADD(i64, j_1, 1ll);
 				}
-			} addTerms_done_1:;
+				UNROLL() for (i64 u_1 = 0ll; u_1 < 1ll; u_1++) {
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
+						f32 w_2 = loaded_1.at[u_1].at[k_1];
+						g_1.at[k_1] = g_1.at[k_1] + (factors_1.at[u_1] * w_2);
+					}
+				}
+			}
 			f32 result_11 = 0.0f;
 			{
 				if (!(table_1.LearningRate_ == 0.0f)) {
@@ -3352,12 +3155,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			f32 result_12 = result_11;
 			struct8_961d66e3 result_13 = ZERO(struct8_961d66e3);
 			{
-				if (args.u_.rowUnbias_.len == 0ll) {
+				if (((ix)args.u_.rowUnbias_.len) == 0) {
 					result_13 = args.u_.unbias_;
 					goto correction_done_1;
 				}
-				CHECK_LT(quotient_1, args.u_.rowUnbias_.len, 22);
-				struct8_961d66e3 result_14 = args.u_.rowUnbias_.data[quotient_1];
+				CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.rowUnbias_.len), 22);
+				struct8_961d66e3 result_14 = buffer_12[quotient_1];
 				result_13 = result_14;
 			} correction_done_1:;
 			struct8_961d66e3 result_14 = result_13;
@@ -3380,24 +3183,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 result_15 = m_1.at[k_1];
 					q_4.at[k_1] = result_15;
 				}
-				if (result_len_2 == 4ll) {
+				if (result_len_2 == 4) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_2, 41);
-					CHECK_LT(3ll, result_len_2, 41);
 					suri_store(result_data_2, v_2, suri_address(result_data_2));
 					goto fill_done_1;
 				}
-				if (2ull < ((u64)result_len_2)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_2) { result_data_2[k_1] = q_4.at[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_2) {
-							CHECK_LT(k_1, result_len_2, 42);
-							result_data_2[k_1] = q_4.at[k_1];
-						}
-					}
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_2) { result_data_2[k_1] = q_4.at[k_1]; }
 				}
 			} fill_done_1:;
 			i32 most_1 = 0;
@@ -3409,45 +3201,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 result_15 = v_1.at[k_1];
 					q_4.at[k_1] = result_15;
 				}
-				if (result_len_3 == 4ll) {
+				if (result_len_3 == 4) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_3, 41);
-					CHECK_LT(3ll, result_len_3, 41);
 					suri_store(result_data_3, v_2, suri_address(result_data_3));
 					goto fill_done_2;
 				}
-				if (2ull < ((u64)result_len_3)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_3) { result_data_3[k_1] = q_4.at[k_1]; }
-					}
-				} else {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_3) {
-							CHECK_LT(k_1, result_len_3, 42);
-							result_data_3[k_1] = q_4.at[k_1];
-						}
-					}
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_3) { result_data_3[k_1] = q_4.at[k_1]; }
 				}
 			} fill_done_2:;
 			if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
-				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				b8 truth_1 = 0 < ((ix)args.u_.alarm_.total_.len);
 				if (truth_1) {
-					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 36);
+					CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.alarm_.marks_.len), 36);
 					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
 					i64 result_15 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 					truth_1 = !(result_15 == args.u_.step_.Number_);
 				}
 				if (truth_1) {
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 37);
 					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-					i64 result_15 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 38);
+					suri_atomic_add_i64(p_1, 1ll);
 					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-					i64 result_16 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 				}
 			}
 #if PICK(0, 1)
-			i64 result_step_1 = MUL(i64, 2ll, args.u_.step_.Number_);
+			ix result_step_1 = MUL(ix, 2, (ix)args.u_.step_.Number_);
 #endif
 			i32 most_2 = 0;
 #if PICK(1, 0)
@@ -3459,16 +3238,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					f32 result_15 = w_1.at[k_1];
 					q_4.at[k_1] = result_15;
 				}
-				if (result_len_1 == 4ll) {
+				if (result_len_1 == 4) {
 					array4_f32 v_2 = q_4;
-					CHECK_LT(0ll, result_len_1, 41);
-					CHECK_LT(3ll, result_len_1, 41);
 					suri_store(result_data_1, v_2, suri_address(result_data_1));
 					goto fill_done_3;
 				}
-				if (2ull < ((u64)result_len_1)) {
-					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
+				UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+					if (((ix)k_1) < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
+				}
+			} fill_done_3:;
+			if (!((most_2 < 1199566848) || (most_2 < 2139095040))) {
 #endif
 #if PICK(0, 1)
 			if (((b8)1) == args.u_.step_.RoundToNearest_) {
@@ -3480,37 +3259,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 result_15 = w_1.at[k_1];
 						q_4.at[k_1] = suri_to_half(result_15);
 					}
-					if (result_len_1 == 4ll) {
+					if (result_len_1 == 4) {
 						array4_u16 v_2 = q_4;
-						CHECK_LT(0ll, result_len_1, 41);
-						CHECK_LT(3ll, result_len_1, 41);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
 						goto fill_done_3;
 					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
-						}
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 42);
-								result_data_1[k_1] = q_4.at[k_1];
-							}
-						}
-#endif
-					}
-#if PICK(1, 0)
-				} else {
 					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-						if (k_1 < result_len_1) {
-							CHECK_LT(k_1, result_len_1, 42);
-							result_data_1[k_1] = q_4.at[k_1];
-#endif
-#if PICK(0, 1)
+						if (((ix)k_1) < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
+					}
 				} fill_done_3:;
 			} else {
-				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
+				array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)((i64)result_step_1), (u32)(((i64)result_step_1) >> 32ull)});
 				array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 				u32 a_1 = counter_1.at[0ll];
 				u32 b_1 = counter_1.at[1ll];
@@ -3541,7 +3300,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 x_1 = w_1.at[k_1];
 						most_2 = suri_max_i32(most_2, ((i32)suri_bits_f32(x_1)) & 2147483647);
 						f32 result_16 = w_1.at[k_1];
-						u32 x_2 = result_15.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_15.at[1ll] | 1u));
+						u32 x_2 = result_15.at[0ll] + (((u32)ADD(i64, (i64)result_2, (i64)((ix)k_1))) * (result_15.at[1ll] | 1u));
 						x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
 						x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
 						f32 result_17 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
@@ -3562,95 +3321,83 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} roundStochastic_done_1:;
 						q_4.at[k_1] = result_18;
 					}
-					if (result_len_1 == 4ll) {
+					if (result_len_1 == 4) {
 						array4_u16 v_2 = q_4;
-						CHECK_LT(0ll, result_len_1, 41);
-						CHECK_LT(3ll, result_len_1, 41);
 						suri_store(result_data_1, v_2, suri_address(result_data_1));
 						goto fill_done_4;
 					}
-					if (2ull < ((u64)result_len_1)) {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
-#endif
-						}
-#if PICK(0, 1)
-					} else {
-						UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
-							if (k_1 < result_len_1) {
-								CHECK_LT(k_1, result_len_1, 42);
-								result_data_1[k_1] = q_4.at[k_1];
-							}
-						}
-#endif
+					UNROLL() for (i64 k_1 = 0ll; k_1 < 3ll; k_1++) {
+						if (((ix)k_1) < result_len_1) { result_data_1[k_1] = q_4.at[k_1]; }
 					}
-#if PICK(1, 0)
-				}
-			} fill_done_3:;
-			if (!((most_2 < 1199566848) || (most_2 < 2139095040))) {
-#endif
-#if PICK(0, 1)
 				} fill_done_4:;
 			}
 			if (!(most_2 < 1199566848)) {
 #endif
-				b8 truth_1 = 0ll < args.u_.alarm_.total_.len;
+				b8 truth_1 = 0 < ((ix)args.u_.alarm_.total_.len);
 				if (truth_1) {
-					CHECK_LT(quotient_1, args.u_.alarm_.marks_.len, 36);
+					CHECK_LT((i64)quotient_1, (i64)((ix)args.u_.alarm_.marks_.len), 36);
 					ptr_i64 p_1 = args.u_.alarm_.marks_.data + quotient_1;
 					i64 result_15 = suri_atomic_swap_i64(p_1, args.u_.step_.Number_);
 					truth_1 = !(result_15 == args.u_.step_.Number_);
 				}
 				if (truth_1) {
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 37);
 					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-					i64 result_15 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 38);
+					suri_atomic_add_i64(p_1, 1ll);
 					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-					i64 result_16 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 				}
 			}
 		} group_done_1:;
 	}
 }
-// Lines: applyAdam 0 0 1 1 1 update.eachTile 1 tileCount 0 update.eachTile 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 tileAt 1 1 update.eachTile 5 8 newLayout 1 1 1 1 1 7 7 8 11 12 12 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 newLayout 1 1 1 1 1 7 7 8 11 12 18 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 load 7 8 9 9 9 gradients.sum 2 3 zero 1 2 2 gradients.sum 5 addTerms 10 10 10 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 2 2 2 2 2 2 2 4 4 6 6 4 5 6 6 6 6 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 10 10 10 update.rate 0 0 1 2 2 2 4 4 applyAdam 8 update.correction 0 0 1 2 2 2 4 4 4 4 applyAdam 8 9 10 11 adam 0 applyAdam 11 11 adam 1 2 3 3 applyAdam 11 11 11 11 fill 7 8 store 1 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 storeWeights 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 applyAdam 14 alarm.raise 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 newDice 1 1 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 15 16 17 17 17 17 17 17 17 17 15 16 17 17 17 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 3 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 12 12 12 15 15 17 17 17 17 15 16 17 17 17 17 17 17 17 17 17 update.store 1 fill 17 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 2 3 3 3 3 3 3 3 applyAdam 0
+// Lines: applyAdam 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 update.eachTile 1 1 2 2 2 2 2 2 2 2 2 2 gradients.group 1 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 12 12 12 tileAt 1 update.eachTile 5 8 newLayout 1 1 1 1 1 7 7 8 11 12 12 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 newLayout 1 1 1 1 1 7 7 8 11 12 18 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 applyAdam 4 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 update.rate 0 0 1 2 2 2 4 4 applyAdam 8 update.correction 0 0 1 2 2 2 4 4 4 4 applyAdam 8 9 10 11 adam 0 applyAdam 11 11 adam 1 2 3 3 applyAdam 11 11 11 11 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 storeWeights 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 applyAdam 14 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 applyAdam 0
 
 // Kernel pooling.countSteps
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct456_eeee28e1> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.sums_.count_.len, 0);
-	i64 n_1 = (i64)(*args.sums_.count_.data);
-	for (i64 index_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); index_1 < n_1; index_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(index_1, args.sums_.keys_.len, 1);
-		CHECK_LT(index_1, args.sums_.slots_.len, 2);
-		i64 key_1 = ADD(i64, MUL(i64, args.sums_.keys_.data[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
-		i64 slot_1 = args.sums_.slots_.data[index_1];
+	ptr_struct8_961d66e3 SURI_RESTRICT buffer_1 = args.unbias_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.state_.lines_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.state_.pad_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.sums_.count_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.sums_.slots_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.sums_.keys_.data;
+	ptr_struct24_2010cf75 SURI_RESTRICT buffer_7 = args.sums_.tables_.data;
+	ptr_i32 SURI_RESTRICT buffer_8 = args.sums_.owners_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.sums_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_4);
+	for (i64 index_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); index_1 < ((i64)n_1); index_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		CHECK_LT((i64)((ix)index_1), (i64)((ix)args.sums_.keys_.len), 1);
+		if (!suri_assumed(3)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.sums_.slots_.len), 2);
+		i64 key_1 = ADD(i64, MUL(i64, buffer_6[index_1], args.sums_.keyStep_), args.sums_.firstKey_);
+		i64 slot_1 = buffer_5[index_1];
 		i64 owner_1 = 0ll;
-		if (0ll < args.sums_.owners_.len) {
-			CHECK_LT(index_1, args.sums_.owners_.len, 3);
-			owner_1 = (i64)args.sums_.owners_.data[index_1];
+		if (0 < ((ix)args.sums_.owners_.len)) {
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.sums_.owners_.len), 3);
+			owner_1 = (i64)buffer_8[index_1];
 		} else {
 			i64 n_2 = args.sums_.tables_.len;
-			i64 lo_1 = 0ll;
+			ix lo_1 = 0;
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < n_2)) { goto lastAtMost_done_1; }
-					i64 i_1 = ADD(i64, lo_1, n_2 / 2ll);
-					CHECK_LT(i_1, args.sums_.tables_.len, 4);
-					b8 result_1 = args.sums_.tables_.data[i_1].FirstKey_ <= key_1;
-					if (result_1) { lo_1 = ADD(i64, lo_1, n_2 / 2ll); }
-					n_2 = SUB(i64, n_2, n_2 / 2ll);
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(1ll < n_2)) { goto lastAtMost_done_1; }
+						i64 i_1 = ADD(i64, (i64)lo_1, n_2 / 2ll);
+						CHECK_LT(i_1, args.sums_.tables_.len, 4);
+						b8 result_1 = buffer_7[i_1].FirstKey_ <= key_1;
+						if (result_1) { lo_1 = (ix)ADD(i64, (i64)lo_1, n_2 / 2ll); }
+						n_2 = SUB(i64, n_2, n_2 / 2ll);
+					}
 				}
 			} lastAtMost_done_1:;
-			owner_1 = lo_1;
+			owner_1 = (i64)lo_1;
 		}
 		CHECK_LT(owner_1, args.sums_.tables_.len, 5);
-		struct24_2010cf75 table_1 = args.sums_.tables_.data[owner_1];
+		struct24_2010cf75 table_1 = buffer_7[owner_1];
 		if (table_1.Frozen_) { slot_1 = -1ll; }
-		CHECK_LT(index_1, args.sums_.offsets_.len, 6);
-		i64 i_1 = ADD(i64, index_1, 1ll);
-		CHECK_LT(i_1, args.sums_.offsets_.len, 7);
+		if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.sums_.offsets_.len), 6);
+		ix i_1 = ADD(ix, (ix)index_1, 1);
+		if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.sums_.offsets_.len), 7);
 		i64 result_slot_1 = slot_1;
 		if (0ll <= result_slot_1) {
 			i64 result_1 = 0ll;
@@ -3679,26 +3426,26 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			}
 			struct40_0fdfaa96 result_2 = l_1;
-			slice_f32 elements_1 = args.state_.lines_;
+			slice_f32 elements_1 = MAKE(slice_f32, buffer_2, args.state_.lines_.len, args.state_.lines_.cap);
 			i64 first_1 = MUL(i64, result_slot_1, args.state_.stride_);
 			if (elements_1.len <= first_1) {
 				i64 value_1 = SUB(i64, first_1, elements_1.len);
-				elements_1 = args.state_.pad_;
+				elements_1 = MAKE(slice_f32, buffer_3, args.state_.pad_.len, args.state_.pad_.cap);
 				first_1 = value_1;
 			}
 			i64 i_2 = ADD(i64, first_1, result_2.Steps_);
 			i64 i_3 = ADD(i64, ADD(i64, first_1, result_2.Steps_), 4ll);
-			CHECK_LE(i_3, elements_1.cap, 8);
-			CHECK_LE(i_2, i_3, 8);
 			ptr_f32 result_data_1 = elements_1.data + i_2;
-			i64 result_len_1 = SUB(i64, i_3, i_2);
-			CHECK_LT(0ll, result_len_1, 9);
+			if (!(((((u64)i_3) <= ((u64)elements_1.cap)) && (((u64)i_2) <= ((u64)i_3))) && (suri_assumed(7) || (((u64)((ix)index_1)) < ((u64)((ix)args.unbias_.len)))))) {
+				CHECK_LE(i_3, elements_1.cap, 8);
+				CHECK_LE(i_2, i_3, 8);
+				FAULT(10, index_1, args.unbias_.len);
+			}
 			*result_data_1 = (*result_data_1) + 1.0f;
 			f32 result_3 = powf(args.step_.Beta1_, *result_data_1);
 			f32 result_4 = powf(args.step_.Beta2_, *result_data_1);
-			CHECK_LT(index_1, args.unbias_.len, 10);
-			args.unbias_.data[index_1] = MAKE(struct8_961d66e3, suri_divide_f32(1.0f, 1.0f - result_3), suri_divide_f32(1.0f, 1.0f - result_4));
+			buffer_1[index_1] = MAKE(struct8_961d66e3, suri_divide_f32(1.0f, 1.0f - result_3), suri_divide_f32(1.0f, 1.0f - result_4));
 		}
 	}
 }
-// Lines: countSteps 0 0 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 1 1 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 countSteps 2 weightWords 0 0 1 2 2 2 4 4 newLayout 1 2 3 4 4 6 7 8 8 10 11 12 12 14 15 16 16 18 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 countSteps 3 4 5 5 5 5 5 5 0
+// Lines: countSteps 0 0 0 0 0 0 0 0 0 0 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 countSteps 2 weightWords 0 0 1 2 2 2 4 4 newLayout 1 2 3 4 4 6 7 8 8 10 11 12 12 14 15 16 16 18 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 countSteps 5 5 4 5 5 5 5 5 0

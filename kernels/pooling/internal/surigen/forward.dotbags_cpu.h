@@ -60,7 +60,6 @@ SURI_KERNEL(PICK(pooling__dotBags_float32, pooling__dotBags_device_Float16), PIC
 						f32 w_2 = x_data_1[k_1];
 						g_1.at[k_1] = w_2;
 					}
-					CHECK_LT(j_1, args.b_.slots_.len, 7);
 					i64 slot_1 = args.b_.slots_.data[j_1];
 					PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
 					i64 first_2 = MUL(i64, slot_1, args.r_.stride_);
@@ -75,77 +74,37 @@ SURI_KERNEL(PICK(pooling__dotBags_float32, pooling__dotBags_device_Float16), PIC
 					CHECK_LE(i_3, i_4, 8);
 					PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_3;
 					i64 result_len_1 = SUB(i64, i_4, i_3);
-					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							PICK(f32, u16) w_2 = result_data_1[k_1];
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						PICK(f32, u16) w_2 = result_data_1[k_1];
 #if PICK(1, 0)
-							w_1.at[k_1] = w_2;
+						w_1.at[k_1] = w_2;
 #endif
 #if PICK(0, 1)
-							u32 exponent_1 = ((u32)w_2) & 31744u;
-							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-							w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+						w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							PICK(f32, u16) w_2 = result_data_1[k_1];
-#if PICK(0, 1)
-							u32 exponent_1 = ((u32)w_2) & 31744u;
-							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-							f32 result_10 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-#endif
-							CHECK_LT(k_1, 128ll, 6);
-							w_1.at[k_1] = PICK(w_2, result_10);
-						}
 					}
 					array4_f32 sums_1 = ZERO(array4_f32);
 					i64 whole_1 = result_9 / 4ll;
-					if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
-						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 k_1 = MUL(i64, q_1, 4ll);
-							f32 result_10 = UNFUSED(g_1.at[k_1] * w_1.at[k_1]);
-							sums_1.at[0ll] = sums_1.at[0ll] + result_10;
-							i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							f32 result_11 = UNFUSED(g_1.at[k_2] * w_1.at[k_2]);
-							sums_1.at[1ll] = sums_1.at[1ll] + result_11;
-							i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							f32 result_12 = UNFUSED(g_1.at[k_3] * w_1.at[k_3]);
-							sums_1.at[2ll] = sums_1.at[2ll] + result_12;
-							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							f32 result_13 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
-							sums_1.at[3ll] = sums_1.at[3ll] + result_13;
-						}
-					} else {
-						ROLLED for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 k_1 = MUL(i64, q_1, 4ll);
-							CHECK_LT(k_1, 128ll, 9);
-							CHECK_LT(k_1, 128ll, 10);
-							f32 result_10 = UNFUSED(g_1.at[k_1] * w_1.at[k_1]);
-							sums_1.at[0ll] = sums_1.at[0ll] + result_10;
-							i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							CHECK_LT(k_2, 128ll, 9);
-							CHECK_LT(k_2, 128ll, 10);
-							f32 result_11 = UNFUSED(g_1.at[k_2] * w_1.at[k_2]);
-							sums_1.at[1ll] = sums_1.at[1ll] + result_11;
-							i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							CHECK_LT(k_3, 128ll, 9);
-							CHECK_LT(k_3, 128ll, 10);
-							f32 result_12 = UNFUSED(g_1.at[k_3] * w_1.at[k_3]);
-							sums_1.at[2ll] = sums_1.at[2ll] + result_12;
-							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							CHECK_LT(k_4, 128ll, 9);
-							CHECK_LT(k_4, 128ll, 10);
-							f32 result_13 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
-							sums_1.at[3ll] = sums_1.at[3ll] + result_13;
-						}
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_1 = MUL(i64, q_1, 4ll);
+						f32 result_10 = UNFUSED(g_1.at[k_1] * w_1.at[k_1]);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_10;
+						i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						f32 result_11 = UNFUSED(g_1.at[k_2] * w_1.at[k_2]);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_11;
+						i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						f32 result_12 = UNFUSED(g_1.at[k_3] * w_1.at[k_3]);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_12;
+						i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						f32 result_13 = UNFUSED(g_1.at[k_4] * w_1.at[k_4]);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_13;
 					}
 					i64 k_1 = MUL(i64, whole_1, 4ll);
-					if (((((u64)SUB(i64, SUB(i64, result_9, k_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_1, SUB(i64, result_9, k_1)), -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
+					if (((((u64)SUB(i64, SUB(i64, result_9, 1ll), k_1)) < 72057594037927936ull) && (((u64)ADD(i64, result_9, -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
 						for (i64 k_2 = k_1; k_2 < result_9; k_2++) {
 							f32 result_10 = UNFUSED(g_1.at[k_2] * w_1.at[k_2]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_10;
@@ -153,7 +112,6 @@ SURI_KERNEL(PICK(pooling__dotBags_float32, pooling__dotBags_device_Float16), PIC
 					} else {
 						ROLLED for (i64 k_2 = k_1; k_2 < result_9; k_2++) {
 							CHECK_LT(k_2, 128ll, 9);
-							CHECK_LT(k_2, 128ll, 10);
 							f32 result_10 = UNFUSED(g_1.at[k_2] * w_1.at[k_2]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_10;
 						}

@@ -20,10 +20,7 @@ SURI_KERNEL(PICK(pooling__gatherRows_float32, pooling__gatherRows_device_Float16
 			i64 result_2 = MUL(i64, c_1, 128ll);
 			i64 result_3 = suri_min_i64(128ll, SUB(i64, args.width_, MUL(i64, c_1, 128ll)));
 			b8 truth_1 = group_1 < args.slots_.len;
-			if (truth_1) {
-				CHECK_LT(group_1, args.slots_.len, 0);
-				truth_1 = 0ll <= args.slots_.data[group_1];
-			}
+			if (truth_1) { truth_1 = 0ll <= args.slots_.data[group_1]; }
 			if (truth_1) {
 				if (ADD(i64, group_1, 16ll) < args.slots_.len) {
 					i64 i_1 = ADD(i64, group_1, 16ll);
@@ -34,7 +31,6 @@ SURI_KERNEL(PICK(pooling__gatherRows_float32, pooling__gatherRows_device_Float16
 						suri_prefetch(args.r_.lines_.data, ADD(i64, first_2, MUL(i64, line_1, PICK(16ll, 32ll))), args.r_.lines_.len);
 					}
 				}
-				CHECK_LT(group_1, args.slots_.len, 2);
 				i64 slot_1 = args.slots_.data[group_1];
 				PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
 				i64 first_2 = MUL(i64, slot_1, args.r_.stride_);
@@ -49,33 +45,18 @@ SURI_KERNEL(PICK(pooling__gatherRows_float32, pooling__gatherRows_device_Float16
 				CHECK_LE(i_1, i_2, 3);
 				PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_1;
 				i64 result_len_1 = SUB(i64, i_2, i_1);
-				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-						PICK(f32, u16) w_1 = result_data_1[k_1];
+				for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+					PICK(f32, u16) w_1 = result_data_1[k_1];
 #if PICK(1, 0)
-						loaded_1.at[0ll].at[k_1] = w_1;
+					loaded_1.at[0ll].at[k_1] = w_1;
 #endif
 #if PICK(0, 1)
-						u32 exponent_1 = ((u32)w_1) & 31744u;
-						u32 bits_1 = ((((u32)w_1) & 32767u) << 13ull) + 939524096u;
-						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						loaded_1.at[0ll].at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
+					u32 exponent_1 = ((u32)w_1) & 31744u;
+					u32 bits_1 = ((((u32)w_1) & 32767u) << 13ull) + 939524096u;
+					if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+					if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+					loaded_1.at[0ll].at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
 #endif
-					}
-				} else {
-					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-						PICK(f32, u16) w_1 = result_data_1[k_1];
-#if PICK(0, 1)
-						u32 exponent_1 = ((u32)w_1) & 31744u;
-						u32 bits_1 = ((((u32)w_1) & 32767u) << 13ull) + 939524096u;
-						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						f32 result_4 = suri_from_bits_f32(bits_1 | ((((u32)w_1) & 32768u) << 16ull));
-#endif
-						CHECK_LT(k_1, 128ll, 4);
-						loaded_1.at[0ll].at[k_1] = PICK(w_1, result_4);
-					}
 				}
 			} else {
 				for (i64 k_1 = 0ll; k_1 < result_3; k_1++) {

@@ -89,7 +89,6 @@ SURI_KERNEL(PICK(pooling__sumBags_float32, pooling__sumBags_device_Float16), PIC
 							result_12 = result_13;
 						} factorAt_done_1:;
 						f32 result_13 = result_12;
-						CHECK_LT(j_1, args.b_.slots_.len, 8);
 						i64 slot_1 = args.b_.slots_.data[j_1];
 						PICK(slice_f32, slice_u16) elements_1 = args.r_.lines_;
 						i64 first_2 = MUL(i64, slot_1, args.r_.stride_);

@@ -183,7 +183,7 @@ SURI_KERNEL(pooling__findSources, struct136_669e255f) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, bag_1), 1ll);
 		i64 next_1 = from_1;
-		if (((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 10ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.offsets_.data), MUL(i64, args.b_.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.features_.data), MUL(i64, args.b_.features_.cap, 32ll), (b8)0))) {
+		if (((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 10ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && (suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.offsets_.data), MUL(i64, args.b_.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.b_.features_.data), MUL(i64, args.b_.features_.cap, 32ll), (b8)0))) {
 			i64 reached_1 = SURI_AT_LEVEL(findSources_lanes1, suri_level)(suri_state, from_1, end_3, args.b_.offsets_.len, bag_1, suri_address(args.b_.offsets_.data), args.b_.features_.len, suri_address(args.b_.features_.data), args.sources_.len, suri_address(args.sources_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
@@ -225,15 +225,17 @@ SURI_KERNEL(pooling__findSources, struct136_669e255f) {
 			CHECK_LT(result_5, args.b_.features_.len, 3);
 			struct32_7dd143dc f_1 = args.b_.features_.data[result_5];
 			i64 result_6 = ADD(i64, f_1.Base_, MUL(i64, SUB(i64, bag_1, f_1.FirstBag_), f_1.Stride_));
-			i64 j_1 = ADD(i64, result_3, member_1);
-			{
-				for (;;) {
-					if (!(j_1 < result_4)) { goto findSources_done_1; }
+			i64 first_3 = ADD(i64, result_3, member_1);
+			if (((((u64)SUB(i64, SUB(i64, result_4, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, result_4, -1ll)) < ((u64)args.sources_.len))) && (((u64)first_3) < ((u64)args.sources_.len))) {
+				for (i64 j_1 = first_3; j_1 < result_4; j_1++) {
+					args.sources_.data[j_1] = result_6;
+				}
+			} else {
+				ROLLED for (i64 j_1 = first_3; j_1 < result_4; j_1++) {
 					CHECK_LT(j_1, args.sources_.len, 4);
 					args.sources_.data[j_1] = result_6;
-					j_1 = ADD(i64, j_1, 1ll);
 				}
-			} findSources_done_1:;
+			}
 		}
 	}
 }
@@ -243,7 +245,7 @@ SURI_ENTRIES(pooling__findSources, struct136_669e255f)
 SURI_KERNEL(pooling__clamp, struct56_a6a2f74a) {
 	i64 first_1 = suri_share(args.src_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.src_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.dst_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.dst_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.dst_.data[i_1] = suri_min_f32(suri_max_f32(args.src_.data[i_1], -args.limit_), args.limit_);
 		}

@@ -82,8 +82,8 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 			i64 t_6 = SUB(i64, bag_1, f_1);
 			i64 t_7 = MUL(i64, t_6, t_5);
 			vu64 v_19 = suri_vsplat_u64((u64)ADD(i64, t_3, t_7));
-			i64 j_1 = ADD(i64, result_3, member_1);
-			i64 j_2 = j_1;
+			i64 first_1 = ADD(i64, result_3, member_1);
+			i64 j_1 = first_1;
 			{
 				vm64 active_1 = v_10;
 				vm64 active_2 = v_11;
@@ -102,8 +102,8 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vm64 active_14 = active_6;
 					vm64 active_15 = active_7;
 					vm64 active_16 = active_8;
-					i64 j_3 = j_2;
-					vu64 v_20 = suri_vsplat_u64((u64)j_3);
+					i64 j_2 = j_1;
+					vu64 v_20 = suri_vsplat_u64((u64)j_2);
 					vu64 v_21 = suri_vadd(v_20, v_1);
 					vu64 v_22 = suri_vadd(v_20, v_2);
 					vu64 v_23 = suri_vadd(v_20, v_3);
@@ -153,7 +153,7 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vm64 v_51 = suri_veither(v_50, active_24);
 					b8 v_52 = suri_vany_m64(v_51);
 					if (!v_52) { goto findSources_done_4; }
-					if (suri_unlikely(!((((u64)j_3) < ((u64)sources_len_1)) && (((u64)ADD(i64, j_3, SUB(i64, count_1, 1ll))) < ((u64)sources_len_1))))) {
+					if (suri_unlikely(!((((u64)j_2) < ((u64)sources_len_1)) && (((u64)ADD(i64, j_2, SUB(i64, count_1, 1ll))) < ((u64)sources_len_1))))) {
 						u64 v_53 = suri_vbits_m64(active_17);
 						u64 v_54 = suri_vbits_m64(active_18);
 						u64 v_55 = suri_vbits_m64(active_19);
@@ -163,10 +163,10 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 						u64 v_59 = suri_vbits_m64(active_23);
 						u64 v_60 = suri_vbits_m64(active_24);
 						u64 bits_1 = ((((((v_53 | suri_shl_u64(v_54, (u64)(suri_lanes >> 3ull))) | suri_shl_u64(v_55, (u64)MUL(i64, 2ll, suri_lanes >> 3ull))) | suri_shl_u64(v_56, (u64)MUL(i64, 3ll, suri_lanes >> 3ull))) | suri_shl_u64(v_57, (u64)MUL(i64, 4ll, suri_lanes >> 3ull))) | suri_shl_u64(v_58, (u64)MUL(i64, 5ll, suri_lanes >> 3ull))) | suri_shl_u64(v_59, (u64)MUL(i64, 6ll, suri_lanes >> 3ull))) | suri_shl_u64(v_60, (u64)MUL(i64, 7ll, suri_lanes >> 3ull));
-						u64 bad_1 = suri_vbeyond(bits_1, j_3, 1ll, (u64)sources_len_1);
+						u64 bad_1 = suri_vbeyond(bits_1, j_2, 1ll, (u64)sources_len_1);
 						if (suri_unlikely(bad_1 != 0ull)) {
 							i64 lane_1 = suri_vfirst(bad_1);
-							suri_vfault(4, ADD(i64, j_3, lane_1), sources_len_1);
+							suri_vfault(4, ADD(i64, j_2, lane_1), sources_len_1);
 							vu64 v_61 = suri_vsplat_u64((u64)lane_1);
 							vm64 v_62 = suri_vlt_i64(v_1, v_61);
 							vm64 v_63 = suri_vlt_i64(v_2, v_61);
@@ -211,9 +211,9 @@ SURI_ROUTINE(findSources_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vm64 active_30 = active_6;
 					vm64 active_31 = active_7;
 					vm64 active_32 = active_8;
-					i64 t_8 = MUL(i64, j_3, 8ll);
-					i64 t_9 = ADD(i64, j_3, 1ll);
-					j_2 = t_9;
+					i64 t_8 = MUL(i64, j_2, 8ll);
+					i64 t_9 = ADD(i64, j_2, 1ll);
+					j_1 = t_9;
 					suri_vstore_u64(ADD(i64, sources_1, t_8), v_19, active_25);
 					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 8ll, suri_lanes >> 3ull)), v_19, active_26);
 					suri_vstore_u64(ADD(i64, ADD(i64, sources_1, t_8), MUL(i64, 16ll, suri_lanes >> 3ull)), v_19, active_27);

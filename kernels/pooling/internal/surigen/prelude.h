@@ -472,8 +472,6 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 
 #define suri_vshl(a, n) ((a) << (n))
 
-#define suri_vle_u64(a, b) ((vm64)(suri_compare_u64(<=, "2", a, b)))
-
 #define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
 
 #define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))

@@ -59,7 +59,6 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 			l_1.RowMoment_ = l_1.Words_;
 			l_1.Words_ = ADD(i64, l_1.Words_, 4ll);
 			struct40_0fdfaa96 result_1 = l_1;
-			CHECK_LT(0ll, args.u_.sums_.count_.len, 8);
 			i64 i_2 = (i64)(*args.u_.sums_.count_.data);
 			CHECK_LE(i_2, args.u_.sums_.slots_.cap, 9);
 			i64 n_2 = suri_min_i64(result_1.Words_, 512ll);
@@ -96,8 +95,6 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 			CHECK_LE(i_4, elements_1.cap, 11);
 			CHECK_LE(i_3, i_4, 11);
 			ptr_f32 result_data_1 = elements_1.data + i_3;
-			i64 result_len_1 = SUB(i64, i_4, i_3);
-			CHECK_LT(0ll, result_len_1, 12);
 			moment_1 = *result_data_1;
 			i64 result_4 = SUB(i64, ADD(i64, table_1.Width_, 128ll), 1ll) / 128ll;
 			for (i64 c_1 = 0ll; c_1 < result_4; c_1++) {
@@ -115,34 +112,19 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 				CHECK_LE(i_6, elements_2.cap, 11);
 				CHECK_LE(i_5, i_6, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_5;
-				i64 result_len_2 = SUB(i64, i_6, i_5);
-				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						PICK(f32, u16) w_2 = result_data_2[k_1];
+				i64 result_len_1 = SUB(i64, i_6, i_5);
+				for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+					PICK(f32, u16) w_2 = result_data_2[k_1];
 #if PICK(1, 0)
-						w_1.at[k_1] = w_2;
+					w_1.at[k_1] = w_2;
 #endif
 #if PICK(0, 1)
-						u32 exponent_1 = ((u32)w_2) & 31744u;
-						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+					u32 exponent_1 = ((u32)w_2) & 31744u;
+					u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+					if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+					if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+					w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-					}
-				} else {
-					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						PICK(f32, u16) w_2 = result_data_2[k_1];
-#if PICK(0, 1)
-						u32 exponent_1 = ((u32)w_2) & 31744u;
-						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						f32 result_7 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-#endif
-						CHECK_LT(k_1, 128ll, 13);
-						w_1.at[k_1] = PICK(w_2, result_7);
-					}
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
@@ -223,62 +205,29 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 					} sum_done_1:;
 					f32 result_9 = result_7;
 					slice_f32 result_10 = result_8;
-					if ((((u64)SUB(i64, result_10.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_10.len, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_10.len; k_1++) {
-							f32 w_2 = result_10.data[k_1];
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_9 * w_2);
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_10.len; k_1++) {
-							f32 w_2 = result_10.data[k_1];
-							CHECK_LT(k_1, 128ll, 22);
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_9 * w_2);
-						}
+					for (i64 k_1 = 0ll; k_1 < result_10.len; k_1++) {
+						f32 w_2 = result_10.data[k_1];
+						g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_9 * w_2);
 					}
 				}
 				array4_f32 sums_1 = ZERO(array4_f32);
 				i64 whole_1 = result_6 / 4ll;
-				if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
-					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-						i64 k_1 = MUL(i64, q_1, 4ll);
-						f32 h_1 = g_1.at[k_1] + UNFUSED(decay_1 * w_1.at[k_1]);
-						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
-						i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-						f32 h_2 = g_1.at[k_2] + UNFUSED(decay_1 * w_1.at[k_2]);
-						sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(h_2 * h_2);
-						i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-						f32 h_3 = g_1.at[k_3] + UNFUSED(decay_1 * w_1.at[k_3]);
-						sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(h_3 * h_3);
-						i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-						f32 h_4 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
-						sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(h_4 * h_4);
-					}
-				} else {
-					ROLLED for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-						i64 k_1 = MUL(i64, q_1, 4ll);
-						CHECK_LT(k_1, 128ll, 23);
-						CHECK_LT(k_1, 128ll, 24);
-						f32 h_1 = g_1.at[k_1] + UNFUSED(decay_1 * w_1.at[k_1]);
-						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
-						i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-						CHECK_LT(k_2, 128ll, 23);
-						CHECK_LT(k_2, 128ll, 24);
-						f32 h_2 = g_1.at[k_2] + UNFUSED(decay_1 * w_1.at[k_2]);
-						sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(h_2 * h_2);
-						i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-						CHECK_LT(k_3, 128ll, 23);
-						CHECK_LT(k_3, 128ll, 24);
-						f32 h_3 = g_1.at[k_3] + UNFUSED(decay_1 * w_1.at[k_3]);
-						sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(h_3 * h_3);
-						i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-						CHECK_LT(k_4, 128ll, 23);
-						CHECK_LT(k_4, 128ll, 24);
-						f32 h_4 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
-						sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(h_4 * h_4);
-					}
+				for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+					i64 k_1 = MUL(i64, q_1, 4ll);
+					f32 h_1 = g_1.at[k_1] + UNFUSED(decay_1 * w_1.at[k_1]);
+					sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
+					i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+					f32 h_2 = g_1.at[k_2] + UNFUSED(decay_1 * w_1.at[k_2]);
+					sums_1.at[1ll] = sums_1.at[1ll] + UNFUSED(h_2 * h_2);
+					i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+					f32 h_3 = g_1.at[k_3] + UNFUSED(decay_1 * w_1.at[k_3]);
+					sums_1.at[2ll] = sums_1.at[2ll] + UNFUSED(h_3 * h_3);
+					i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+					f32 h_4 = g_1.at[k_4] + UNFUSED(decay_1 * w_1.at[k_4]);
+					sums_1.at[3ll] = sums_1.at[3ll] + UNFUSED(h_4 * h_4);
 				}
 				i64 k_1 = MUL(i64, whole_1, 4ll);
-				if (((((u64)SUB(i64, SUB(i64, result_6, k_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_1, SUB(i64, result_6, k_1)), -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
+				if (((((u64)SUB(i64, SUB(i64, result_6, 1ll), k_1)) < 72057594037927936ull) && (((u64)ADD(i64, result_6, -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
 					for (i64 k_2 = k_1; k_2 < result_6; k_2++) {
 						f32 h_1 = g_1.at[k_2] + UNFUSED(decay_1 * w_1.at[k_2]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
@@ -286,7 +235,6 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 				} else {
 					ROLLED for (i64 k_2 = k_1; k_2 < result_6; k_2++) {
 						CHECK_LT(k_2, 128ll, 23);
-						CHECK_LT(k_2, 128ll, 24);
 						f32 h_1 = g_1.at[k_2] + UNFUSED(decay_1 * w_1.at[k_2]);
 						sums_1.at[0ll] = sums_1.at[0ll] + UNFUSED(h_1 * h_1);
 					}
@@ -307,12 +255,10 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 					truth_1 = !(result_5 == args.u_.step_.Number_);
 				}
 				if (truth_1) {
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
 					ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-					i64 result_5 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+					suri_atomic_add_i64(p_1, 1ll);
 					ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-					i64 result_6 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+					suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 				}
 			}
 			f32 rate_1 = result_3 / (sqrtf(moment_1) + args.u_.step_.Epsilon_);
@@ -342,35 +288,20 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 				CHECK_LE(i_6, elements_2.cap, 11);
 				CHECK_LE(i_5, i_6, 11);
 				PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_5;
-				i64 result_len_2 = SUB(i64, i_6, i_5);
+				i64 result_len_1 = SUB(i64, i_6, i_5);
 				if (1ll < result_6) {
-					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							PICK(f32, u16) w_2 = result_data_2[k_1];
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						PICK(f32, u16) w_2 = result_data_2[k_1];
 #if PICK(1, 0)
-							w_1.at[k_1] = w_2;
+						w_1.at[k_1] = w_2;
 #endif
 #if PICK(0, 1)
-							u32 exponent_1 = ((u32)w_2) & 31744u;
-							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-							w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+						u32 exponent_1 = ((u32)w_2) & 31744u;
+						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+						w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							PICK(f32, u16) w_2 = result_data_2[k_1];
-#if PICK(0, 1)
-							u32 exponent_1 = ((u32)w_2) & 31744u;
-							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-							f32 result_9 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-#endif
-							CHECK_LT(k_1, 128ll, 13);
-							w_1.at[k_1] = PICK(w_2, result_9);
-						}
 					}
 					i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 					i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
@@ -451,17 +382,9 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 						} sum_done_2:;
 						f32 result_11 = result_9;
 						slice_f32 result_12 = result_10;
-						if ((((u64)SUB(i64, result_12.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_12.len, -1ll)) < 128ull)) {
-							for (i64 k_1 = 0ll; k_1 < result_12.len; k_1++) {
-								f32 w_2 = result_12.data[k_1];
-								g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_11 * w_2);
-							}
-						} else {
-							ROLLED for (i64 k_1 = 0ll; k_1 < result_12.len; k_1++) {
-								f32 w_2 = result_12.data[k_1];
-								CHECK_LT(k_1, 128ll, 22);
-								g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_11 * w_2);
-							}
+						for (i64 k_1 = 0ll; k_1 < result_12.len; k_1++) {
+							f32 w_2 = result_12.data[k_1];
+							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_11 * w_2);
 						}
 					}
 				}
@@ -471,47 +394,22 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 				if (0.0f < args.u_.step_.MaxNorm_) {
 					array4_f32 sums_1 = ZERO(array4_f32);
 					i64 whole_1 = result_8 / 4ll;
-					if (((((u64)SUB(i64, whole_1, 1ll)) < 18014398509481984ull) && (((u64)MUL(i64, 4ll, SUB(i64, whole_1, 1ll))) < 128ull)) && (((u64)ADD(i64, MUL(i64, 4ll, SUB(i64, whole_1, 1ll)), 3ll)) < 128ull)) {
-						for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 k_1 = MUL(i64, q_1, 4ll);
-							f32 result_9 = UNFUSED(w_1.at[k_1] * w_1.at[k_1]);
-							sums_1.at[0ll] = sums_1.at[0ll] + result_9;
-							i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							f32 result_10 = UNFUSED(w_1.at[k_2] * w_1.at[k_2]);
-							sums_1.at[1ll] = sums_1.at[1ll] + result_10;
-							i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							f32 result_11 = UNFUSED(w_1.at[k_3] * w_1.at[k_3]);
-							sums_1.at[2ll] = sums_1.at[2ll] + result_11;
-							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							f32 result_12 = UNFUSED(w_1.at[k_4] * w_1.at[k_4]);
-							sums_1.at[3ll] = sums_1.at[3ll] + result_12;
-						}
-					} else {
-						ROLLED for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
-							i64 k_1 = MUL(i64, q_1, 4ll);
-							CHECK_LT(k_1, 128ll, 31);
-							CHECK_LT(k_1, 128ll, 32);
-							f32 result_9 = UNFUSED(w_1.at[k_1] * w_1.at[k_1]);
-							sums_1.at[0ll] = sums_1.at[0ll] + result_9;
-							i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
-							CHECK_LT(k_2, 128ll, 31);
-							CHECK_LT(k_2, 128ll, 32);
-							f32 result_10 = UNFUSED(w_1.at[k_2] * w_1.at[k_2]);
-							sums_1.at[1ll] = sums_1.at[1ll] + result_10;
-							i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
-							CHECK_LT(k_3, 128ll, 31);
-							CHECK_LT(k_3, 128ll, 32);
-							f32 result_11 = UNFUSED(w_1.at[k_3] * w_1.at[k_3]);
-							sums_1.at[2ll] = sums_1.at[2ll] + result_11;
-							i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
-							CHECK_LT(k_4, 128ll, 31);
-							CHECK_LT(k_4, 128ll, 32);
-							f32 result_12 = UNFUSED(w_1.at[k_4] * w_1.at[k_4]);
-							sums_1.at[3ll] = sums_1.at[3ll] + result_12;
-						}
+					for (i64 q_1 = 0ll; q_1 < whole_1; q_1++) {
+						i64 k_1 = MUL(i64, q_1, 4ll);
+						f32 result_9 = UNFUSED(w_1.at[k_1] * w_1.at[k_1]);
+						sums_1.at[0ll] = sums_1.at[0ll] + result_9;
+						i64 k_2 = ADD(i64, MUL(i64, q_1, 4ll), 1ll);
+						f32 result_10 = UNFUSED(w_1.at[k_2] * w_1.at[k_2]);
+						sums_1.at[1ll] = sums_1.at[1ll] + result_10;
+						i64 k_3 = ADD(i64, MUL(i64, q_1, 4ll), 2ll);
+						f32 result_11 = UNFUSED(w_1.at[k_3] * w_1.at[k_3]);
+						sums_1.at[2ll] = sums_1.at[2ll] + result_11;
+						i64 k_4 = ADD(i64, MUL(i64, q_1, 4ll), 3ll);
+						f32 result_12 = UNFUSED(w_1.at[k_4] * w_1.at[k_4]);
+						sums_1.at[3ll] = sums_1.at[3ll] + result_12;
 					}
 					i64 k_1 = MUL(i64, whole_1, 4ll);
-					if (((((u64)SUB(i64, SUB(i64, result_8, k_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, k_1, SUB(i64, result_8, k_1)), -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
+					if (((((u64)SUB(i64, SUB(i64, result_8, 1ll), k_1)) < 72057594037927936ull) && (((u64)ADD(i64, result_8, -1ll)) < 128ull)) && (((u64)k_1) < 128ull)) {
 						for (i64 k_2 = k_1; k_2 < result_8; k_2++) {
 							f32 result_9 = UNFUSED(w_1.at[k_2] * w_1.at[k_2]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_9;
@@ -519,7 +417,6 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 					} else {
 						ROLLED for (i64 k_2 = k_1; k_2 < result_8; k_2++) {
 							CHECK_LT(k_2, 128ll, 31);
-							CHECK_LT(k_2, 128ll, 32);
 							f32 result_9 = UNFUSED(w_1.at[k_2] * w_1.at[k_2]);
 							sums_1.at[0ll] = sums_1.at[0ll] + result_9;
 						}
@@ -532,56 +429,27 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 #endif
 				i32 most_1 = 0;
 #if PICK(1, 0)
-				if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						f32 x_2 = w_1.at[k_1];
-						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-						f32 result_9 = w_1.at[k_1];
-						result_data_2[k_1] = result_9;
+				for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+					f32 x_2 = w_1.at[k_1];
+					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+					f32 result_9 = w_1.at[k_1];
+					result_data_2[k_1] = result_9;
 #endif
 #if PICK(0, 1)
 				if (((b8)1) == args.u_.step_.RoundToNearest_) {
-					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							f32 x_2 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-							f32 result_9 = w_1.at[k_1];
-							u32 result_10 = suri_bits_f32(result_9);
-							u32 magnitude_1 = result_10 & 2147483647u;
-							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_2[k_1] = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							CHECK_LT(k_1, 128ll, 33);
-							f32 x_2 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-							CHECK_LT(k_1, 128ll, 34);
-							f32 result_9 = w_1.at[k_1];
-							u32 result_10 = suri_bits_f32(result_9);
-							u32 magnitude_1 = result_10 & 2147483647u;
-							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_2[k_1] = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
-						}
-#endif
-					}
-				} else {
-#if PICK(1, 0)
-					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-						CHECK_LT(k_1, 128ll, 33);
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 x_2 = w_1.at[k_1];
 						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-						CHECK_LT(k_1, 128ll, 34);
 						f32 result_9 = w_1.at[k_1];
-						result_data_2[k_1] = result_9;
-#endif
-#if PICK(0, 1)
+						u32 result_10 = suri_bits_f32(result_9);
+						u32 magnitude_1 = result_10 & 2147483647u;
+						u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+						if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
+						if (1199570944u <= magnitude_1) { half_1 = 31744u; }
+						if (2139095040u < magnitude_1) { half_1 = 32767u; }
+						result_data_2[k_1] = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
+					}
+				} else {
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
 					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 					u32 a_1 = counter_1.at[0ll];
@@ -607,100 +475,51 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 						k1_1 = value_6;
 					}
 					array4_u32 result_9 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
-					if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							f32 x_2 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-							f32 result_10 = w_1.at[k_1];
-							u32 x_3 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
-							x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
-							x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
-							f32 result_11 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							u16 result_12 = (u16)0;
-							{
-								u32 result_13 = suri_bits_f32(result_10);
-								u32 magnitude_1 = result_13 & 2147483647u;
-								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_14 = (u16)(half_1 | ((result_13 >> 16ull) & 32768u));
-								f32 result_15 = fabsf(result_10);
-								u32 exponent_1 = ((u32)result_14) & 31744u;
-								u32 bits_1 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
-								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_15 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_14) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_14, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_14, (u16)1); }
-								u16 h_1 = far_1;
-								u32 exponent_2 = ((u32)h_1) & 31744u;
-								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
-								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
-								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_16 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_14) & 31744u;
-								u32 bits_3 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
-								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
-								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_17 = fabsf(result_16 - suri_from_bits_f32(bits_3 | ((((u32)result_14) & 32768u) << 16ull)));
-								if (UNFUSED(result_11 * result_17) < fabsf(miss_1)) {
-									result_12 = far_1;
-									goto roundStochastic_done_1;
-								}
-								result_12 = result_14;
-							} roundStochastic_done_1:;
-							result_data_2[k_1] = result_12;
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-							CHECK_LT(k_1, 128ll, 33);
-							f32 x_2 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-							CHECK_LT(k_1, 128ll, 34);
-							f32 result_10 = w_1.at[k_1];
-							u32 x_3 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
-							x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
-							x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
-							f32 result_11 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							u16 result_12 = (u16)0;
-							{
-								u32 result_13 = suri_bits_f32(result_10);
-								u32 magnitude_1 = result_13 & 2147483647u;
-								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_14 = (u16)(half_1 | ((result_13 >> 16ull) & 32768u));
-								f32 result_15 = fabsf(result_10);
-								u32 exponent_1 = ((u32)result_14) & 31744u;
-								u32 bits_1 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
-								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_15 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_14) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_14, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_14, (u16)1); }
-								u16 h_1 = far_1;
-								u32 exponent_2 = ((u32)h_1) & 31744u;
-								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
-								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
-								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_16 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_14) & 31744u;
-								u32 bits_3 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
-								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
-								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_17 = fabsf(result_16 - suri_from_bits_f32(bits_3 | ((((u32)result_14) & 32768u) << 16ull)));
-								if (UNFUSED(result_11 * result_17) < fabsf(miss_1)) {
-									result_12 = far_1;
-									goto roundStochastic_done_2;
-								}
-								result_12 = result_14;
-							} roundStochastic_done_2:;
-							result_data_2[k_1] = result_12;
-						}
-#endif
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						f32 x_2 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+						f32 result_10 = w_1.at[k_1];
+						u32 x_3 = result_9.at[0ll] + (((u32)ADD(i64, result_7, k_1)) * (result_9.at[1ll] | 1u));
+						x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
+						x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
+						f32 result_11 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
+						u16 result_12 = (u16)0;
+						{
+							u32 result_13 = suri_bits_f32(result_10);
+							u32 magnitude_1 = result_13 & 2147483647u;
+							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
+							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
+							if (2139095040u < magnitude_1) { half_1 = 32767u; }
+							u16 result_14 = (u16)(half_1 | ((result_13 >> 16ull) & 32768u));
+							f32 result_15 = fabsf(result_10);
+							u32 exponent_1 = ((u32)result_14) & 31744u;
+							u32 bits_1 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
+							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+							f32 miss_1 = result_15 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_14) & 32768u) << 16ull)));
+							u16 far_1 = ADD(u16, result_14, (u16)1);
+							if (miss_1 < 0.0f) { far_1 = SUB(u16, result_14, (u16)1); }
+							u16 h_1 = far_1;
+							u32 exponent_2 = ((u32)h_1) & 31744u;
+							u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
+							if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
+							if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
+							f32 result_16 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+							u32 exponent_3 = ((u32)result_14) & 31744u;
+							u32 bits_3 = ((((u32)result_14) & 32767u) << 13ull) + 939524096u;
+							if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
+							if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
+							f32 result_17 = fabsf(result_16 - suri_from_bits_f32(bits_3 | ((((u32)result_14) & 32768u) << 16ull)));
+							if (UNFUSED(result_11 * result_17) < fabsf(miss_1)) {
+								result_12 = far_1;
+								goto roundStochastic_done_1;
+							}
+							result_12 = result_14;
+						} roundStochastic_done_1:;
+						result_data_2[k_1] = result_12;
 					}
+#endif
 				}
 #if PICK(1, 0)
 				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
@@ -716,12 +535,10 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 						truth_1 = !(result_9 == args.u_.step_.Number_);
 					}
 					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 26);
 						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_9 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
+						suri_atomic_add_i64(p_1, 1ll);
 						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_10 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+						suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 			}
@@ -745,34 +562,19 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 						CHECK_LE(i_6, elements_2.cap, 11);
 						CHECK_LE(i_5, i_6, 11);
 						PICK(ptr_f32, ptr_u16) result_data_2 = elements_2.data + i_5;
-						i64 result_len_2 = SUB(i64, i_6, i_5);
-						if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-							for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-								PICK(f32, u16) w_2 = result_data_2[k_1];
+						i64 result_len_1 = SUB(i64, i_6, i_5);
+						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+							PICK(f32, u16) w_2 = result_data_2[k_1];
 #if PICK(1, 0)
-								w_1.at[k_1] = w_2;
+							w_1.at[k_1] = w_2;
 #endif
 #if PICK(0, 1)
-								u32 exponent_1 = ((u32)w_2) & 31744u;
-								u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+							u32 exponent_1 = ((u32)w_2) & 31744u;
+							u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+							w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-							}
-						} else {
-							ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-								PICK(f32, u16) w_2 = result_data_2[k_1];
-#if PICK(0, 1)
-								u32 exponent_1 = ((u32)w_2) & 31744u;
-								u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 result_11 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-#endif
-								CHECK_LT(k_1, 128ll, 13);
-								w_1.at[k_1] = PICK(w_2, result_11);
-							}
 						}
 						for (i64 k_1 = 0ll; k_1 < result_10; k_1++) {
 							w_1.at[k_1] = UNFUSED(w_1.at[k_1] * (args.u_.step_.MaxNorm_ / result_7));
@@ -782,56 +584,27 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 #endif
 						i32 most_1 = 0;
 #if PICK(1, 0)
-						if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-							for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-								f32 x_2 = w_1.at[k_1];
-								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-								f32 result_11 = w_1.at[k_1];
-								result_data_2[k_1] = result_11;
+						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+							f32 x_2 = w_1.at[k_1];
+							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+							f32 result_11 = w_1.at[k_1];
+							result_data_2[k_1] = result_11;
 #endif
 #if PICK(0, 1)
 						if (((b8)1) == args.u_.step_.RoundToNearest_) {
-							if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-								for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-									f32 x_2 = w_1.at[k_1];
-									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-									f32 result_11 = w_1.at[k_1];
-									u32 result_12 = suri_bits_f32(result_11);
-									u32 magnitude_1 = result_12 & 2147483647u;
-									u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-									if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-									if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-									if (2139095040u < magnitude_1) { half_1 = 32767u; }
-									result_data_2[k_1] = (u16)(half_1 | ((result_12 >> 16ull) & 32768u));
-								}
-							} else {
-								ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-									CHECK_LT(k_1, 128ll, 33);
-									f32 x_2 = w_1.at[k_1];
-									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-									CHECK_LT(k_1, 128ll, 34);
-									f32 result_11 = w_1.at[k_1];
-									u32 result_12 = suri_bits_f32(result_11);
-									u32 magnitude_1 = result_12 & 2147483647u;
-									u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-									if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-									if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-									if (2139095040u < magnitude_1) { half_1 = 32767u; }
-									result_data_2[k_1] = (u16)(half_1 | ((result_12 >> 16ull) & 32768u));
-								}
-#endif
-							}
-						} else {
-#if PICK(1, 0)
-							ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-								CHECK_LT(k_1, 128ll, 33);
+							for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 								f32 x_2 = w_1.at[k_1];
 								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-								CHECK_LT(k_1, 128ll, 34);
 								f32 result_11 = w_1.at[k_1];
-								result_data_2[k_1] = result_11;
-#endif
-#if PICK(0, 1)
+								u32 result_12 = suri_bits_f32(result_11);
+								u32 magnitude_1 = result_12 & 2147483647u;
+								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
+								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
+								if (2139095040u < magnitude_1) { half_1 = 32767u; }
+								result_data_2[k_1] = (u16)(half_1 | ((result_12 >> 16ull) & 32768u));
+							}
+						} else {
 							array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
 							array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 							u32 a_1 = counter_1.at[0ll];
@@ -857,100 +630,51 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 								k1_1 = value_6;
 							}
 							array4_u32 result_11 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
-							if ((((u64)SUB(i64, result_len_2, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_2, -1ll)) < 128ull)) {
-								for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-									f32 x_2 = w_1.at[k_1];
-									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-									f32 result_12 = w_1.at[k_1];
-									u32 x_3 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
-									x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
-									x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
-									f32 result_13 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
-									u16 result_14 = (u16)0;
-									{
-										u32 result_15 = suri_bits_f32(result_12);
-										u32 magnitude_1 = result_15 & 2147483647u;
-										u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-										if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-										if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-										if (2139095040u < magnitude_1) { half_1 = 32767u; }
-										u16 result_16 = (u16)(half_1 | ((result_15 >> 16ull) & 32768u));
-										f32 result_17 = fabsf(result_12);
-										u32 exponent_1 = ((u32)result_16) & 31744u;
-										u32 bits_1 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
-										if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-										if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-										f32 miss_1 = result_17 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_16) & 32768u) << 16ull)));
-										u16 far_1 = ADD(u16, result_16, (u16)1);
-										if (miss_1 < 0.0f) { far_1 = SUB(u16, result_16, (u16)1); }
-										u16 h_1 = far_1;
-										u32 exponent_2 = ((u32)h_1) & 31744u;
-										u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
-										if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
-										if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-										f32 result_18 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-										u32 exponent_3 = ((u32)result_16) & 31744u;
-										u32 bits_3 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
-										if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
-										if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-										f32 result_19 = fabsf(result_18 - suri_from_bits_f32(bits_3 | ((((u32)result_16) & 32768u) << 16ull)));
-										if (UNFUSED(result_13 * result_19) < fabsf(miss_1)) {
-											result_14 = far_1;
-											goto roundStochastic_done_3;
-										}
-										result_14 = result_16;
-									} roundStochastic_done_3:;
-									result_data_2[k_1] = result_14;
-								}
-							} else {
-								ROLLED for (i64 k_1 = 0ll; k_1 < result_len_2; k_1++) {
-									CHECK_LT(k_1, 128ll, 33);
-									f32 x_2 = w_1.at[k_1];
-									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
-									CHECK_LT(k_1, 128ll, 34);
-									f32 result_12 = w_1.at[k_1];
-									u32 x_3 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
-									x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
-									x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
-									f32 result_13 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
-									u16 result_14 = (u16)0;
-									{
-										u32 result_15 = suri_bits_f32(result_12);
-										u32 magnitude_1 = result_15 & 2147483647u;
-										u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-										if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-										if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-										if (2139095040u < magnitude_1) { half_1 = 32767u; }
-										u16 result_16 = (u16)(half_1 | ((result_15 >> 16ull) & 32768u));
-										f32 result_17 = fabsf(result_12);
-										u32 exponent_1 = ((u32)result_16) & 31744u;
-										u32 bits_1 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
-										if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-										if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-										f32 miss_1 = result_17 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_16) & 32768u) << 16ull)));
-										u16 far_1 = ADD(u16, result_16, (u16)1);
-										if (miss_1 < 0.0f) { far_1 = SUB(u16, result_16, (u16)1); }
-										u16 h_1 = far_1;
-										u32 exponent_2 = ((u32)h_1) & 31744u;
-										u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
-										if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
-										if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-										f32 result_18 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-										u32 exponent_3 = ((u32)result_16) & 31744u;
-										u32 bits_3 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
-										if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
-										if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-										f32 result_19 = fabsf(result_18 - suri_from_bits_f32(bits_3 | ((((u32)result_16) & 32768u) << 16ull)));
-										if (UNFUSED(result_13 * result_19) < fabsf(miss_1)) {
-											result_14 = far_1;
-											goto roundStochastic_done_4;
-										}
-										result_14 = result_16;
-									} roundStochastic_done_4:;
-									result_data_2[k_1] = result_14;
-								}
-#endif
+							for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+								f32 x_2 = w_1.at[k_1];
+								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
+								f32 result_12 = w_1.at[k_1];
+								u32 x_3 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
+								x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
+								x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
+								f32 result_13 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
+								u16 result_14 = (u16)0;
+								{
+									u32 result_15 = suri_bits_f32(result_12);
+									u32 magnitude_1 = result_15 & 2147483647u;
+									u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+									if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
+									if (1199570944u <= magnitude_1) { half_1 = 31744u; }
+									if (2139095040u < magnitude_1) { half_1 = 32767u; }
+									u16 result_16 = (u16)(half_1 | ((result_15 >> 16ull) & 32768u));
+									f32 result_17 = fabsf(result_12);
+									u32 exponent_1 = ((u32)result_16) & 31744u;
+									u32 bits_1 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
+									if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+									if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+									f32 miss_1 = result_17 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_16) & 32768u) << 16ull)));
+									u16 far_1 = ADD(u16, result_16, (u16)1);
+									if (miss_1 < 0.0f) { far_1 = SUB(u16, result_16, (u16)1); }
+									u16 h_1 = far_1;
+									u32 exponent_2 = ((u32)h_1) & 31744u;
+									u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
+									if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
+									if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
+									f32 result_18 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+									u32 exponent_3 = ((u32)result_16) & 31744u;
+									u32 bits_3 = ((((u32)result_16) & 32767u) << 13ull) + 939524096u;
+									if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
+									if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
+									f32 result_19 = fabsf(result_18 - suri_from_bits_f32(bits_3 | ((((u32)result_16) & 32768u) << 16ull)));
+									if (UNFUSED(result_13 * result_19) < fabsf(miss_1)) {
+										result_14 = far_1;
+										goto roundStochastic_done_2;
+									}
+									result_14 = result_16;
+								} roundStochastic_done_2:;
+								result_data_2[k_1] = result_14;
 							}
+#endif
 						}
 					}
 				} limitNorm_done_1:;

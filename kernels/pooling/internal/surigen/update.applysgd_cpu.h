@@ -63,7 +63,6 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 					struct40_0fdfaa96 l_1 = MAKE(struct40_0fdfaa96, -1ll, -1ll, -1ll, -1ll, SUB(i64, ADD(i64, ADD(i64, table_1.Width_, 1ll) / 2ll, 4ll), 1ll) & (-4ll));
 #endif
 					struct40_0fdfaa96 result_4 = l_1;
-					CHECK_LT(0ll, args.u_.sums_.count_.len, 8);
 					i64 i_2 = (i64)(*args.u_.sums_.count_.data);
 					CHECK_LE(i_2, args.u_.sums_.slots_.cap, 9);
 					i64 n_2 = suri_min_i64(result_4.Words_, 512ll);
@@ -90,33 +89,18 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 				CHECK_LE(i_2, i_3, 11);
 				PICK(ptr_f32, ptr_u16) result_data_1 = elements_1.data + i_2;
 				i64 result_len_1 = SUB(i64, i_3, i_2);
-				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-						PICK(f32, u16) w_2 = result_data_1[k_1];
+				for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+					PICK(f32, u16) w_2 = result_data_1[k_1];
 #if PICK(1, 0)
-						w_1.at[k_1] = w_2;
+					w_1.at[k_1] = w_2;
 #endif
 #if PICK(0, 1)
-						u32 exponent_1 = ((u32)w_2) & 31744u;
-						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
+					u32 exponent_1 = ((u32)w_2) & 31744u;
+					u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
+					if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+					if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+					w_1.at[k_1] = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
 #endif
-					}
-				} else {
-					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-						PICK(f32, u16) w_2 = result_data_1[k_1];
-#if PICK(0, 1)
-						u32 exponent_1 = ((u32)w_2) & 31744u;
-						u32 bits_1 = ((((u32)w_2) & 32767u) << 13ull) + 939524096u;
-						if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-						if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-						f32 result_4 = suri_from_bits_f32(bits_1 | ((((u32)w_2) & 32768u) << 16ull));
-#endif
-						CHECK_LT(k_1, 128ll, 12);
-						w_1.at[k_1] = PICK(w_2, result_4);
-					}
 				}
 				i64 chunks_1 = SUB(i64, result_hi_1, result_lo_1) / 64ll;
 				i64 rest_1 = ADD(i64, result_lo_1, MUL(i64, chunks_1, 64ll));
@@ -197,17 +181,9 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 					} sum_done_1:;
 					f32 result_6 = result_4;
 					slice_f32 result_7 = result_5;
-					if ((((u64)SUB(i64, result_7.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_7.len, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_7.len; k_1++) {
-							f32 w_2 = result_7.data[k_1];
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_6 * w_2);
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_7.len; k_1++) {
-							f32 w_2 = result_7.data[k_1];
-							CHECK_LT(k_1, 128ll, 21);
-							g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_6 * w_2);
-						}
+					for (i64 k_1 = 0ll; k_1 < result_7.len; k_1++) {
+						f32 w_2 = result_7.data[k_1];
+						g_1.at[k_1] = g_1.at[k_1] + UNFUSED(result_6 * w_2);
 					}
 				}
 				f32 result_4 = 0.0f;
@@ -227,56 +203,27 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 #endif
 				i32 most_1 = 0;
 #if PICK(1, 0)
-				if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
+				for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+					f32 x_1 = w_1.at[k_1];
+					most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+					f32 result_6 = w_1.at[k_1];
+					result_data_1[k_1] = result_6;
+#endif
+#if PICK(0, 1)
+				if (((b8)1) == args.u_.step_.RoundToNearest_) {
 					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
 						f32 x_1 = w_1.at[k_1];
 						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 						f32 result_6 = w_1.at[k_1];
-						result_data_1[k_1] = result_6;
-#endif
-#if PICK(0, 1)
-				if (((b8)1) == args.u_.step_.RoundToNearest_) {
-					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							f32 x_1 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-							f32 result_6 = w_1.at[k_1];
-							u32 result_7 = suri_bits_f32(result_6);
-							u32 magnitude_1 = result_7 & 2147483647u;
-							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_1[k_1] = (u16)(half_1 | ((result_7 >> 16ull) & 32768u));
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							CHECK_LT(k_1, 128ll, 24);
-							f32 x_1 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-							CHECK_LT(k_1, 128ll, 25);
-							f32 result_6 = w_1.at[k_1];
-							u32 result_7 = suri_bits_f32(result_6);
-							u32 magnitude_1 = result_7 & 2147483647u;
-							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-							if (2139095040u < magnitude_1) { half_1 = 32767u; }
-							result_data_1[k_1] = (u16)(half_1 | ((result_7 >> 16ull) & 32768u));
-						}
-#endif
+						u32 result_7 = suri_bits_f32(result_6);
+						u32 magnitude_1 = result_7 & 2147483647u;
+						u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+						if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
+						if (1199570944u <= magnitude_1) { half_1 = 31744u; }
+						if (2139095040u < magnitude_1) { half_1 = 32767u; }
+						result_data_1[k_1] = (u16)(half_1 | ((result_7 >> 16ull) & 32768u));
 					}
 				} else {
-#if PICK(1, 0)
-					ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-						CHECK_LT(k_1, 128ll, 24);
-						f32 x_1 = w_1.at[k_1];
-						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-						CHECK_LT(k_1, 128ll, 25);
-						f32 result_6 = w_1.at[k_1];
-						result_data_1[k_1] = result_6;
-#endif
-#if PICK(0, 1)
 					array4_u32 counter_1 = MAKE(array4_u32, {(u32)key_1, (u32)(key_1 >> 32ull), (u32)result_step_1, (u32)(result_step_1 >> 32ull)});
 					array2_u32 key_2 = MAKE(array2_u32, {(u32)args.u_.step_.Seed_, (u32)(args.u_.step_.Seed_ >> 32ull)});
 					u32 a_1 = counter_1.at[0ll];
@@ -302,100 +249,51 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 						k1_1 = value_6;
 					}
 					array4_u32 result_6 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
-					if ((((u64)SUB(i64, result_len_1, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, result_len_1, -1ll)) < 128ull)) {
-						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							f32 x_1 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-							f32 result_7 = w_1.at[k_1];
-							u32 x_2 = result_6.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_6.at[1ll] | 1u));
-							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
-							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
-							f32 result_8 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							u16 result_9 = (u16)0;
-							{
-								u32 result_10 = suri_bits_f32(result_7);
-								u32 magnitude_1 = result_10 & 2147483647u;
-								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_11 = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
-								f32 result_12 = fabsf(result_7);
-								u32 exponent_1 = ((u32)result_11) & 31744u;
-								u32 bits_1 = ((((u32)result_11) & 32767u) << 13ull) + 939524096u;
-								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_12 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_11) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_11, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_11, (u16)1); }
-								u16 h_1 = far_1;
-								u32 exponent_2 = ((u32)h_1) & 31744u;
-								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
-								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
-								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_13 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_11) & 31744u;
-								u32 bits_3 = ((((u32)result_11) & 32767u) << 13ull) + 939524096u;
-								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
-								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_14 = fabsf(result_13 - suri_from_bits_f32(bits_3 | ((((u32)result_11) & 32768u) << 16ull)));
-								if (UNFUSED(result_8 * result_14) < fabsf(miss_1)) {
-									result_9 = far_1;
-									goto roundStochastic_done_1;
-								}
-								result_9 = result_11;
-							} roundStochastic_done_1:;
-							result_data_1[k_1] = result_9;
-						}
-					} else {
-						ROLLED for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							CHECK_LT(k_1, 128ll, 24);
-							f32 x_1 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
-							CHECK_LT(k_1, 128ll, 25);
-							f32 result_7 = w_1.at[k_1];
-							u32 x_2 = result_6.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_6.at[1ll] | 1u));
-							x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
-							x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
-							f32 result_8 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
-							u16 result_9 = (u16)0;
-							{
-								u32 result_10 = suri_bits_f32(result_7);
-								u32 magnitude_1 = result_10 & 2147483647u;
-								u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
-								if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
-								if (1199570944u <= magnitude_1) { half_1 = 31744u; }
-								if (2139095040u < magnitude_1) { half_1 = 32767u; }
-								u16 result_11 = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
-								f32 result_12 = fabsf(result_7);
-								u32 exponent_1 = ((u32)result_11) & 31744u;
-								u32 bits_1 = ((((u32)result_11) & 32767u) << 13ull) + 939524096u;
-								if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
-								if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
-								f32 miss_1 = result_12 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_11) & 32768u) << 16ull)));
-								u16 far_1 = ADD(u16, result_11, (u16)1);
-								if (miss_1 < 0.0f) { far_1 = SUB(u16, result_11, (u16)1); }
-								u16 h_1 = far_1;
-								u32 exponent_2 = ((u32)h_1) & 31744u;
-								u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
-								if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
-								if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
-								f32 result_13 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
-								u32 exponent_3 = ((u32)result_11) & 31744u;
-								u32 bits_3 = ((((u32)result_11) & 32767u) << 13ull) + 939524096u;
-								if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
-								if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
-								f32 result_14 = fabsf(result_13 - suri_from_bits_f32(bits_3 | ((((u32)result_11) & 32768u) << 16ull)));
-								if (UNFUSED(result_8 * result_14) < fabsf(miss_1)) {
-									result_9 = far_1;
-									goto roundStochastic_done_2;
-								}
-								result_9 = result_11;
-							} roundStochastic_done_2:;
-							result_data_1[k_1] = result_9;
-						}
-#endif
+					for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
+						f32 x_1 = w_1.at[k_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
+						f32 result_7 = w_1.at[k_1];
+						u32 x_2 = result_6.at[0ll] + (((u32)ADD(i64, result_2, k_1)) * (result_6.at[1ll] | 1u));
+						x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+						x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+						f32 result_8 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
+						u16 result_9 = (u16)0;
+						{
+							u32 result_10 = suri_bits_f32(result_7);
+							u32 magnitude_1 = result_10 & 2147483647u;
+							u32 half_1 = (((magnitude_1 - 939524096u) + 4095u) + ((magnitude_1 >> 13ull) & 1u)) >> 13ull;
+							if (magnitude_1 < 947912704u) { half_1 = suri_bits_f32(suri_from_bits_f32(magnitude_1) + 0.5f) - 1056964608u; }
+							if (1199570944u <= magnitude_1) { half_1 = 31744u; }
+							if (2139095040u < magnitude_1) { half_1 = 32767u; }
+							u16 result_11 = (u16)(half_1 | ((result_10 >> 16ull) & 32768u));
+							f32 result_12 = fabsf(result_7);
+							u32 exponent_1 = ((u32)result_11) & 31744u;
+							u32 bits_1 = ((((u32)result_11) & 32767u) << 13ull) + 939524096u;
+							if (exponent_1 == 31744u) { bits_1 = bits_1 + 939524096u; }
+							if (exponent_1 == 0u) { bits_1 = suri_bits_f32(suri_from_bits_f32(bits_1 + 8388608u) - 0x1p-14f); }
+							f32 miss_1 = result_12 - fabsf(suri_from_bits_f32(bits_1 | ((((u32)result_11) & 32768u) << 16ull)));
+							u16 far_1 = ADD(u16, result_11, (u16)1);
+							if (miss_1 < 0.0f) { far_1 = SUB(u16, result_11, (u16)1); }
+							u16 h_1 = far_1;
+							u32 exponent_2 = ((u32)h_1) & 31744u;
+							u32 bits_2 = ((((u32)h_1) & 32767u) << 13ull) + 939524096u;
+							if (exponent_2 == 31744u) { bits_2 = bits_2 + 939524096u; }
+							if (exponent_2 == 0u) { bits_2 = suri_bits_f32(suri_from_bits_f32(bits_2 + 8388608u) - 0x1p-14f); }
+							f32 result_13 = suri_from_bits_f32(bits_2 | ((((u32)h_1) & 32768u) << 16ull));
+							u32 exponent_3 = ((u32)result_11) & 31744u;
+							u32 bits_3 = ((((u32)result_11) & 32767u) << 13ull) + 939524096u;
+							if (exponent_3 == 31744u) { bits_3 = bits_3 + 939524096u; }
+							if (exponent_3 == 0u) { bits_3 = suri_bits_f32(suri_from_bits_f32(bits_3 + 8388608u) - 0x1p-14f); }
+							f32 result_14 = fabsf(result_13 - suri_from_bits_f32(bits_3 | ((((u32)result_11) & 32768u) << 16ull)));
+							if (UNFUSED(result_8 * result_14) < fabsf(miss_1)) {
+								result_9 = far_1;
+								goto roundStochastic_done_1;
+							}
+							result_9 = result_11;
+						} roundStochastic_done_1:;
+						result_data_1[k_1] = result_9;
 					}
+#endif
 				}
 #if PICK(1, 0)
 				if (!((most_1 < 1199566848) || (most_1 < 2139095040))) {
@@ -411,12 +309,10 @@ SURI_KERNEL(PICK(pooling__applySGD_float32, pooling__applySGD_device_Float16), P
 						truth_1 = !(result_6 == args.u_.step_.Number_);
 					}
 					if (truth_1) {
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 27);
 						ptr_i64 p_1 = &(*args.u_.alarm_.total_.data).Count_;
-						i64 result_6 = suri_atomic_add_i64(p_1, 1ll);
-						CHECK_LT(0ll, args.u_.alarm_.total_.len, 28);
+						suri_atomic_add_i64(p_1, 1ll);
 						ptr_i64 p_2 = &(*args.u_.alarm_.total_.data).FirstStep_;
-						i64 result_7 = suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
+						suri_atomic_compareandswap_i64(p_2, 0ll, args.u_.step_.Number_);
 					}
 				}
 			} group_done_1:;

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,7 +116,7 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
@@ -107,6 +138,7 @@ SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { *(volatile u32 *)p = v; }
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
 typedef u64 *ptr_u64;
+typedef struct { u64 at[4]; } array4_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { slice_u64 x_; u64 value_; } struct32_2b9f8c30;
 SURI_ASSERT(sizeof(struct32_2b9f8c30) == 32);
@@ -130,6 +162,9 @@ typedef struct { f32 at[3]; } array3_f32;
 typedef struct { array3_f32 Position_; i8 Charge_; f64 Mass_; } struct24_223995e7;
 SURI_ASSERT(sizeof(struct24_223995e7) == 24);
 typedef struct24_223995e7 *ptr_struct24_223995e7;
+typedef struct { f32 at[4]; } array4_f32;
+typedef struct { i8 at[4]; } array4_i8;
+typedef struct { f64 at[4]; } array4_f64;
 typedef struct { ptr_struct24_223995e7 data; i64 len; i64 cap; } slice_struct24_223995e7;
 typedef struct { slice_struct24_223995e7 particles_; } struct24_5d63e5a8;
 SURI_ASSERT(sizeof(struct24_5d63e5a8) == 24);
@@ -139,101 +174,107 @@ SURI_ASSERT(sizeof(struct32_8a55573d) == 32);
 // Kernel probe.Mix
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_2b9f8c30> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) {
-			u64 state_1 = args.x_.data[first_1];
-			u64 result_1 = ((state_1 * 1000003ull) + args.value_) + 1ull;
-			u64 state_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			u64 result_2 = ((state_2 * 1000003ull) + args.value_) + 1ull;
-			u64 state_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			u64 result_3 = ((state_3 * 1000003ull) + args.value_) + 1ull;
-			u64 state_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			u64 result_4 = ((state_4 * 1000003ull) + args.value_) + 1ull;
-			args.x_.data[first_1] = result_1;
-			args.x_.data[ADD(i64, first_1, suri_threads)] = result_2;
-			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = result_3;
-			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = result_4;
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				u64 state_1 = args.x_.data[i_1];
-				args.x_.data[i_1] = ((state_1 * 1000003ull) + args.value_) + 1ull;
-			}
+	ptr_u64 SURI_RESTRICT buffer_1 = args.x_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if (ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) {
+					array4_u64 loaded_1 = ZERO(array4_u64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						u64 loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ((loaded_2 * 1000003ull) + args.value_) + 1ull;
+					}
+					goto Mix_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					u64 state_1 = buffer_1[i_1];
+					buffer_1[i_1] = ((state_1 * 1000003ull) + args.value_) + 1ull;
+				}
+			} Mix_done_2:;
+			if (suri_assumed(2)) { goto Mix_done_1; }
 		}
-	}
+	} Mix_done_1:;
 }
-// Lines: Mix 0 0 0 0 2 Next 0 Mix 2 Next 0 Mix 2 Next 0 Mix 2 Next 0 Mix 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: Mix 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 0
 
 // Kernel probe.Absorb
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_299be3c0> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len)))) {
-			u64 state_1 = args.x_.data[first_1];
-			u64 value_1 = args.y_.data[first_1];
-			u64 result_1 = ((state_1 * 1000003ull) + value_1) + 1ull;
-			u64 state_2 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			u64 value_2 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			u64 result_2 = ((state_2 * 1000003ull) + value_2) + 1ull;
-			u64 state_3 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			u64 value_3 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			u64 result_3 = ((state_3 * 1000003ull) + value_3) + 1ull;
-			u64 state_4 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			u64 value_4 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			u64 result_4 = ((state_4 * 1000003ull) + value_4) + 1ull;
-			args.x_.data[first_1] = result_1;
-			args.x_.data[ADD(i64, first_1, suri_threads)] = result_2;
-			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = result_3;
-			args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = result_4;
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.y_.len, 0);
-				u64 state_1 = args.x_.data[i_1];
-				u64 value_1 = args.y_.data[i_1];
-				args.x_.data[i_1] = ((state_1 * 1000003ull) + value_1) + 1ull;
-			}
+	ptr_u64 SURI_RESTRICT buffer_1 = args.x_.data;
+	ptr_u64 SURI_RESTRICT buffer_2 = args.y_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len)))))) {
+					array4_u64 loaded_1 = ZERO(array4_u64);
+					array4_u64 loaded_2 = ZERO(array4_u64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						u64 loaded_3 = loaded_1.at[round_1];
+						u64 loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ((loaded_3 * 1000003ull) + loaded_4) + 1ull;
+					}
+					goto Absorb_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 0);
+					u64 state_1 = buffer_1[i_1];
+					u64 value_1 = buffer_2[i_1];
+					buffer_1[i_1] = ((state_1 * 1000003ull) + value_1) + 1ull;
+				}
+			} Absorb_done_2:;
+			if (suri_assumed(3)) { goto Absorb_done_1; }
 		}
-	}
+	} Absorb_done_1:;
 }
-// Lines: Absorb 0 0 0 0 2 2 Next 0 Absorb 2 2 Next 0 Absorb 2 2 Next 0 Absorb 2 2 Next 0 Absorb 2 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: Absorb 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 0
 
 // Kernel probe.Poke
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_604c6e90> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(args.i_, args.x_.len, 0);
-		args.x_.data[args.i_] = args.value_;
+	ptr_u8 SURI_RESTRICT buffer_1 = args.x_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT((i64)((ix)args.i_), (i64)((ix)args.x_.len), 0);
+		buffer_1[args.i_] = args.value_;
 	}
 }
-// Lines: Poke 0 0 1 2 2 2 0
+// Lines: Poke 0 0 0 1 2 2 2 0
 
 // Kernel probe.Follow
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_c85e0ae7> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.x_.len, 0);
-		i64 i_1 = (i64)(*args.x_.data);
+	ptr_u64 SURI_RESTRICT buffer_1 = args.x_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.x_.len), 0);
+		i64 i_1 = (i64)(*buffer_1);
 		CHECK_LT(i_1, args.x_.len, 1);
-		CHECK_LT(0ll, args.x_.len, 2);
-		*args.x_.data = args.x_.data[i_1];
+		*buffer_1 = buffer_1[i_1];
 	}
 }
-// Lines: Follow 0 0 1 2 2 2 2 2 2 0
+// Lines: Follow 0 0 0 1 2 2 2 2 2 0
 
 // Kernel probe.Collide
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_c85e0ae7> suri_launch) {
 	SURI_BEGIN
-	if (suri_thread == 0ll) {
-		CHECK_LT(0ll, args.x_.len, 0);
-		*args.x_.data = 1ull;
+	ptr_u64 SURI_RESTRICT buffer_1 = args.x_.data;
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.x_.len), 0);
+		*buffer_1 = 1ull;
 	}
 }
-// Lines: Collide 0 0 1 2 2 2 0
+// Lines: Collide 0 0 0 1 2 2 2 0
 
 // Kernel probe.Hold
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_5fcc5441> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.flag_.len, 0);
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.flag_.len), 0);
 		ptr_u32 p_1 = args.flag_.data + 0ll;
 		u32 result_1;
 		if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_1)) return;
@@ -244,48 +285,53 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Kernel probe.Linger
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_6336b27b> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = suri_block; i_1 < args.n_; i_1 += suri_blocks) {
-		b8 truth_1 = suri_thread == 0ll;
-		if (truth_1) {
-			CHECK_LT(1ll, args.state_.len, 0);
-			ptr_u32 p_1 = args.state_.data + 1ll;
-			u32 result_1 = suri_atomic_load_u32(p_1);
-			truth_1 = result_1 == 0u;
-		}
-		if (truth_1) {
-			CHECK_LT(0ll, args.state_.len, 1);
-			ptr_u32 p_1 = args.state_.data + 0ll;
-			u32 result_1 = suri_atomic_add_u32(p_1, 1u);
-			i64 round_1 = 0ll;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					b8 truth_2 = round_1 < args.rounds_;
-					if (truth_2) {
-						CHECK_LT(1ll, args.state_.len, 2);
-						ptr_u32 p_2 = args.state_.data + 1ll;
-						u32 result_2 = suri_atomic_load_u32(p_2);
-						truth_2 = result_2 == 0u;
+	{
+		for (ix i_1 = (ix)suri_block; i_1 < ((ix)args.n_); i_1 += (ix)suri_blocks) {
+			b8 truth_1 = ((ix)suri_thread) == 0;
+			if (truth_1) {
+				if (!suri_assumed(2)) CHECK_LT(1ll, (i64)((ix)args.state_.len), 0);
+				ptr_u32 p_1 = args.state_.data + 1ll;
+				u32 result_1 = suri_atomic_load_u32(p_1);
+				truth_1 = result_1 == 0u;
+			}
+			if (truth_1) {
+				if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.state_.len), 1);
+				ptr_u32 p_1 = args.state_.data + 0ll;
+				suri_atomic_add_u32(p_1, 1u);
+				i64 round_1 = 0ll;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_2 = 0; round_2 < 128; round_2++) {
+							b8 truth_2 = round_1 < args.rounds_;
+							if (truth_2) {
+								if (!suri_assumed(2)) CHECK_LT(1ll, (i64)((ix)args.state_.len), 2);
+								ptr_u32 p_2 = args.state_.data + 1ll;
+								u32 result_1 = suri_atomic_load_u32(p_2);
+								truth_2 = result_1 == 0u;
+							}
+							if (!truth_2) { goto Linger_done_2; }
+							round_1 = ADD(i64, round_1, 1ll);
+						}
 					}
-					if (!truth_2) { goto Linger_done_1; }
-					round_1 = ADD(i64, round_1, 1ll);
-				}
-			} Linger_done_1:;
+				} Linger_done_2:;
+			}
+			suri_sync();
+			if (suri_assumed(4)) { goto Linger_done_1; }
 		}
-		suri_sync();
-	}
+	} Linger_done_1:;
 }
-// Lines: Linger 0 0 1 2 2 2 2 2 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 0
+// Lines: Linger 0 0 0 1 2 2 2 2 2 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 0
 
 // Kernel probe.Overtake
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_8c07cecb> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.state_.len, 0);
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.state_.len), 0);
 		ptr_u32 p_1 = args.state_.data + 0ll;
 		u32 result_1;
 		if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_1)) return;
-		CHECK_LT(1ll, args.state_.len, 1);
+		if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.state_.len), 1);
 		ptr_u32 p_2 = args.state_.data + 1ll;
 		suri_atomic_store_u32(p_2, 1u);
 	}
@@ -295,46 +341,49 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Kernel probe.Drift
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_5d63e5a8> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.particles_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.particles_.len) {
-			ptr_struct24_223995e7 p_1 = args.particles_.data + first_1;
-			f32 loaded_1 = (*p_1).Position_.at[2ll];
-			i8 loaded_2 = (*p_1).Charge_;
-			f64 loaded_3 = (*p_1).Mass_;
-			ptr_struct24_223995e7 p_2 = args.particles_.data + ADD(i64, first_1, suri_threads);
-			f32 loaded_4 = (*p_2).Position_.at[2ll];
-			i8 loaded_5 = (*p_2).Charge_;
-			f64 loaded_6 = (*p_2).Mass_;
-			ptr_struct24_223995e7 p_3 = args.particles_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			f32 loaded_7 = (*p_3).Position_.at[2ll];
-			i8 loaded_8 = (*p_3).Charge_;
-			f64 loaded_9 = (*p_3).Mass_;
-			ptr_struct24_223995e7 p_4 = args.particles_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			f32 loaded_10 = (*p_4).Position_.at[2ll];
-			i8 loaded_11 = (*p_4).Charge_;
-			f64 loaded_12 = (*p_4).Mass_;
-			(*p_1).Position_.at[2ll] = loaded_1 + ((f32)suri_divide_f64((f64)loaded_2, loaded_3));
-			(*p_2).Position_.at[2ll] = loaded_4 + ((f32)suri_divide_f64((f64)loaded_5, loaded_6));
-			(*p_3).Position_.at[2ll] = loaded_7 + ((f32)suri_divide_f64((f64)loaded_8, loaded_9));
-			(*p_4).Position_.at[2ll] = loaded_10 + ((f32)suri_divide_f64((f64)loaded_11, loaded_12));
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.particles_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				ptr_struct24_223995e7 p_1 = args.particles_.data + i_1;
-				(*p_1).Position_.at[2ll] = (*p_1).Position_.at[2ll] + ((f32)suri_divide_f64((f64)(*p_1).Charge_, (*p_1).Mass_));
-			}
+	ptr_struct24_223995e7 SURI_RESTRICT buffer_1 = args.particles_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.particles_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if (ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.particles_.len)) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					array4_i8 loaded_2 = ZERO(array4_i8);
+					array4_f64 loaded_3 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ptr_struct24_223995e7 p_1 = buffer_1 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						loaded_1.at[round_1] = (*p_1).Position_.at[2ll];
+						loaded_2.at[round_1] = (*p_1).Charge_;
+						loaded_3.at[round_1] = (*p_1).Mass_;
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ptr_struct24_223995e7 p_1 = buffer_1 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						f32 loaded_4 = loaded_1.at[round_1];
+						i8 loaded_5 = loaded_2.at[round_1];
+						f64 loaded_6 = loaded_3.at[round_1];
+						(*p_1).Position_.at[2ll] = loaded_4 + ((f32)suri_divide_f64((f64)loaded_5, loaded_6));
+					}
+					goto Drift_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.particles_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					ptr_struct24_223995e7 p_1 = buffer_1 + i_1;
+					(*p_1).Position_.at[2ll] = (*p_1).Position_.at[2ll] + ((f32)suri_divide_f64((f64)(*p_1).Charge_, (*p_1).Mass_));
+				}
+			} Drift_done_2:;
+			if (suri_assumed(2)) { goto Drift_done_1; }
 		}
-	}
+	} Drift_done_1:;
 }
-// Lines: Drift 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 2 3 3 3 3 0
+// Lines: Drift 0 0 0 0 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 3 3 3 3 1 2 3 3 3 3 3 3 0
 
 // Kernel probe.Reverse
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_8a55573d> suri_launch) {
 	SURI_BEGIN
 	char *const start_1 = suri_scratch;
 	u64 *const shared_1 = (u64 *)start_1;
+	__builtin_assume(suri_thread < suri_threads);
 	CHECK_LE(args.n_, 1073741824ll, 0);
 	for (i64 i_1 = suri_block; i_1 < 1ll; i_1 += suri_blocks) {
-		if ((((u64)SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread, SUB(i64, args.x_.len, suri_thread)), -1ll)) < ((u64)args.n_))) {
+		if ((((u64)SUB(i64, SUB(i64, args.x_.len, 1ll), suri_thread)) < 72057594037927936ull) && (((u64)ADD(i64, args.x_.len, -1ll)) < ((u64)args.n_))) {
 			for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
 				shared_1[i_2] = args.x_.data[i_2];
 			}
@@ -345,7 +394,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			}
 		}
 		suri_sync();
-		if (((((u64)SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, args.x_.len, suri_thread), -1ll)) < ((u64)args.n_))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.x_.len, suri_thread), MUL(i64, -1ll, SUB(i64, SUB(i64, args.x_.len, suri_thread), 1ll))), -1ll)) < ((u64)args.n_))) {
+		if (((((u64)SUB(i64, SUB(i64, args.x_.len, 1ll), suri_thread)) < 72057594037927936ull) && (((u64)ADD(i64, SUB(i64, args.x_.len, suri_thread), -1ll)) < ((u64)args.n_))) && (((u64)ADD(i64, ADD(i64, SUB(i64, args.x_.len, suri_thread), MUL(i64, -1ll, SUB(i64, SUB(i64, args.x_.len, 1ll), suri_thread))), -1ll)) < ((u64)args.n_))) {
 			for (i64 i_2 = suri_thread; i_2 < args.x_.len; i_2 += suri_threads) {
 				i64 i_3 = SUB(i64, SUB(i64, args.x_.len, 1ll), i_2);
 				args.x_.data[i_2] = shared_1[i_3];
@@ -359,4 +408,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: Reverse 0 0 0 0 1 2 2 3 4 4 4 3 4 4 4 4 4 4 7 8 8 8 8 7 8 8 8 8 8 8 0
+// Lines: Reverse 0 0 0 0 0 1 2 2 3 4 4 4 3 4 4 4 4 4 4 7 8 8 8 8 7 8 8 8 8 8 8 0

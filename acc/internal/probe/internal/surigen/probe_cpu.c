@@ -49,7 +49,7 @@ SURI_ENTRIES(probe__Mix, struct32_2b9f8c30)
 SURI_KERNEL(probe__Absorb, struct48_299be3c0) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.y_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			u64 state_1 = args.x_.data[i_1];
 			u64 value_1 = args.y_.data[i_1];
@@ -81,7 +81,6 @@ SURI_KERNEL(probe__Follow, struct24_c85e0ae7) {
 		CHECK_LT(0ll, args.x_.len, 0);
 		i64 i_1 = (i64)(*args.x_.data);
 		CHECK_LT(i_1, args.x_.len, 1);
-		CHECK_LT(0ll, args.x_.len, 2);
 		*args.x_.data = args.x_.data[i_1];
 	}
 }
@@ -116,16 +115,15 @@ SURI_KERNEL(probe__Linger, struct40_6336b27b) {
 		if (result_1 == 0u) {
 			CHECK_LT(0ll, args.state_.len, 1);
 			ptr_u32 p_2 = args.state_.data + 0ll;
-			u32 result_2 = suri_atomic_add_u32(p_2, 1u);
+			suri_atomic_add_u32(p_2, 1u);
 			i64 round_1 = 0ll;
 			{
 				for (;;) {
 					b8 truth_1 = round_1 < args.rounds_;
 					if (truth_1) {
-						CHECK_LT(1ll, args.state_.len, 2);
 						ptr_u32 p_3 = args.state_.data + 1ll;
-						u32 result_3 = suri_atomic_load_u32(p_3);
-						truth_1 = result_3 == 0u;
+						u32 result_2 = suri_atomic_load_u32(p_3);
+						truth_1 = result_2 == 0u;
 					}
 					if (!truth_1) { goto Linger_done_1; }
 					round_1 = ADD(i64, round_1, 1ll);

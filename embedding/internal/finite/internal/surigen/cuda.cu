@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -87,11 +118,11 @@ template <class Args> struct suri_params {
 
 SURI_FN i64 suri_atomic_load_i64(i64 *p) { return *(volatile i64 *)p; }
 
-SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
-
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
+
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN i64 suri_atomic_swap_i64(i64 *p, i64 v) { return (i64)atomicExch((u64 *)p, (u64)v); }
 
@@ -106,12 +137,14 @@ typedef struct16_f577bb22 *ptr_struct16_f577bb22;
 typedef struct { ptr_struct16_f577bb22 data; i64 len; i64 cap; } slice_struct16_f577bb22;
 typedef struct { slice_struct16_f577bb22 dst_; slice_struct16_f577bb22 src_; } struct48_a62ff62f;
 SURI_ASSERT(sizeof(struct48_a62ff62f) == 48);
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef f32 *ptr_f32;
+typedef struct { f32 at[4]; } array4_f32;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_i64 last_; slice_struct16_f577bb22 total_; slice_f32 values_; i32 limit_; i64 step_; } struct88_bb2a1c38;
 SURI_ASSERT(sizeof(struct88_bb2a1c38) == 88);
 typedef i32 *ptr_i32;
+typedef struct { i32 at[4]; } array4_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i32 trained_; slice_i32 count_; slice_i64 last_; i64 first_; } struct80_0ff8ff3b;
 SURI_ASSERT(sizeof(struct80_0ff8ff3b) == 80);
@@ -119,65 +152,94 @@ SURI_ASSERT(sizeof(struct80_0ff8ff3b) == 80);
 // Kernel finite.copyTotal
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_a62ff62f> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.dst_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.src_.len, 0);
-		ptr_i64 p_1 = &args.src_.data[i_1].Count_;
-		i64 result_1 = suri_atomic_load_i64(p_1);
-		CHECK_LT(i_1, args.src_.len, 1);
-		ptr_i64 p_2 = &args.src_.data[i_1].FirstStep_;
-		i64 result_2 = suri_atomic_load_i64(p_2);
-		args.dst_.data[i_1] = MAKE(struct16_f577bb22, result_1, result_2);
-	}
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.dst_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.src_.len), 0);
+			ptr_i64 p_1 = &args.src_.data[i_1].Count_;
+			i64 result_1 = suri_atomic_load_i64(p_1);
+			ptr_i64 p_2 = &args.src_.data[i_1].FirstStep_;
+			i64 result_2 = suri_atomic_load_i64(p_2);
+			args.dst_.data[i_1] = MAKE(struct16_f577bb22, result_1, result_2);
+			if (suri_assumed(3)) { goto copyTotal_done_1; }
+		}
+	} copyTotal_done_1:;
 }
-// Lines: copyTotal 0 0 1 2 2 2 2 2 2 2 2 0
+// Lines: copyTotal 0 0 0 1 2 2 2 2 2 2 2 2 2 0
 
 // Kernel finite.screen
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct88_bb2a1c38> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.values_.data;
 	i32 most_1 = 0;
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.values_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if (ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.values_.len) {
-			i32 result_1 = (i32)suri_bits_f32(args.values_.data[first_1]);
-			i32 result_2 = (i32)suri_bits_f32(args.values_.data[ADD(i64, first_1, suri_threads)]);
-			i32 result_3 = (i32)suri_bits_f32(args.values_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))]);
-			i32 result_4 = (i32)suri_bits_f32(args.values_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))]);
-			most_1 = suri_max_i32(most_1, result_1 & 2147483647);
-			most_1 = suri_max_i32(most_1, result_2 & 2147483647);
-			most_1 = suri_max_i32(most_1, result_3 & 2147483647);
-			most_1 = suri_max_i32(most_1, result_4 & 2147483647);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.values_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				i32 result_1 = (i32)suri_bits_f32(args.values_.data[i_1]);
-				most_1 = suri_max_i32(most_1, result_1 & 2147483647);
-			}
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.values_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if (ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.values_.len)) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 loaded_2 = loaded_1.at[round_1];
+						most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(loaded_2)) & 2147483647);
+					}
+					goto screen_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.values_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					i32 result_1 = (i32)suri_bits_f32(buffer_1[i_1]);
+					most_1 = suri_max_i32(most_1, result_1 & 2147483647);
+				}
+			} screen_done_2:;
+			if (suri_assumed(4)) { goto screen_done_1; }
 		}
-	}
+	} screen_done_1:;
 	b8 truth_1 = args.limit_ < most_1;
 	if (truth_1) {
-		CHECK_LT(0ll, args.last_.len, 0);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.last_.len), 0);
 		ptr_i64 p_1 = args.last_.data + 0ll;
 		i64 result_1 = suri_atomic_swap_i64(p_1, args.step_);
 		truth_1 = !(result_1 == args.step_);
 	}
 	if (truth_1) {
-		CHECK_LT(0ll, args.total_.len, 1);
+		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.total_.len), 1);
 		ptr_i64 p_1 = &(*args.total_.data).Count_;
-		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
-		CHECK_LT(0ll, args.total_.len, 2);
+		suri_atomic_add_i64(p_1, 1ll);
 		ptr_i64 p_2 = &(*args.total_.data).FirstStep_;
-		i64 result_2 = suri_atomic_compareandswap_i64(p_2, 0ll, args.step_);
+		suri_atomic_compareandswap_i64(p_2, 0ll, args.step_);
 	}
 }
-// Lines: screen 0 0 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 5 5 5 5 5 5 5 5 6 6 6 7 7 7 7 0
+// Lines: screen 0 0 0 1 1 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 5 5 5 5 5 5 5 5 6 6 6 7 7 7 0
 
 // Kernel finite.admit
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_0ff8ff3b> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.trained_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.count_.len, 0);
-		args.trained_.data[i_1] = args.count_.data[i_1];
-		CHECK_LT(0ll, args.last_.len, 1);
-		if (args.first_ <= (*args.last_.data)) { args.trained_.data[i_1] = 0; }
-	}
+	ptr_i32 SURI_RESTRICT buffer_1 = args.trained_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.count_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.last_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.trained_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.trained_.len)) && (((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.count_.len))))) && (suri_assumed(3) || (0ull < ((u64)((ix)args.last_.len)))))) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_2;
+						if (args.first_ <= (*buffer_3)) { buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = 0; }
+					}
+					goto admit_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.trained_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.count_.len), 0);
+					buffer_1[i_1] = buffer_2[i_1];
+					if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.last_.len), 1);
+					if (args.first_ <= (*buffer_3)) { buffer_1[i_1] = 0; }
+				}
+			} admit_done_2:;
+			if (suri_assumed(4)) { goto admit_done_1; }
+		}
+	} admit_done_1:;
 }
-// Lines: admit 0 0 1 2 2 2 2 3 0
+// Lines: admit 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 3 3 3 1 2 2 2 2 3 3 3 3 3 0

@@ -16,7 +16,7 @@ SURI_ASSERT(sizeof(struct48_a62ff62f) == 48);
 SURI_KERNEL(finite__copyTotal, struct48_a62ff62f) {
 	i64 first_1 = suri_share(args.dst_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.dst_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			ptr_i64 p_1 = &args.src_.data[i_1].Count_;
 			i64 result_1 = suri_atomic_load_i64(p_1);
@@ -29,7 +29,6 @@ SURI_KERNEL(finite__copyTotal, struct48_a62ff62f) {
 			CHECK_LT(i_1, args.src_.len, 0);
 			ptr_i64 p_1 = &args.src_.data[i_1].Count_;
 			i64 result_1 = suri_atomic_load_i64(p_1);
-			CHECK_LT(i_1, args.src_.len, 1);
 			ptr_i64 p_2 = &args.src_.data[i_1].FirstStep_;
 			i64 result_2 = suri_atomic_load_i64(p_2);
 			args.dst_.data[i_1] = MAKE(struct16_f577bb22, result_1, result_2);

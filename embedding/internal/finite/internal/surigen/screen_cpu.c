@@ -47,10 +47,9 @@ SURI_KERNEL(finite__screen, struct88_bb2a1c38) {
 	if (truth_1) {
 		CHECK_LT(0ll, args.total_.len, 1);
 		ptr_i64 p_1 = &(*args.total_.data).Count_;
-		i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
-		CHECK_LT(0ll, args.total_.len, 2);
+		suri_atomic_add_i64(p_1, 1ll);
 		ptr_i64 p_2 = &(*args.total_.data).FirstStep_;
-		i64 result_2 = suri_atomic_compareandswap_i64(p_2, 0ll, args.step_);
+		suri_atomic_compareandswap_i64(p_2, 0ll, args.step_);
 	}
 }
 SURI_ENTRIES(finite__screen, struct88_bb2a1c38)
@@ -60,13 +59,13 @@ SURI_KERNEL(finite__admit, struct80_0ff8ff3b) {
 	i64 first_1 = suri_share(args.trained_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.trained_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.count_.data), MUL(i64, args.count_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.count_.len))) && (0ull < ((u64)args.last_.len)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.count_.data), MUL(i64, args.count_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.count_.len))) && (0ull < ((u64)args.last_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(admit_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.trained_.data), suri_address(args.count_.data), args.first_, suri_address(args.last_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.count_.len))) && (0ull < ((u64)args.last_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.count_.len))) && (0ull < ((u64)args.last_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			args.trained_.data[i_1] = args.count_.data[i_1];
 			if (args.first_ <= (*args.last_.data)) { args.trained_.data[i_1] = 0; }

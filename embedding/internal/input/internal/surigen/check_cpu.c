@@ -46,8 +46,6 @@ SURI_ASSERT(sizeof(struct96_920cba0c) == 96);
 SURI_KERNEL(input__resetStatus, struct24_f7fbbdbd) {
 	if (suri_block == 0ll) {
 		CHECK_LT(0ll, args.status_.len, 0);
-		CHECK_LT(0ll, args.status_.len, 1);
-		CHECK_LT(0ll, args.status_.len, 2);
 		(*args.status_.data).badID_ = 9223372036854775807ll;
 		(*args.status_.data).badOffset_ = 9223372036854775807ll;
 		(*args.status_.data).first_ = MAKE(struct48_c01a13dd, 0ll, 0ll, 0ll, 0ll, 0ll, (b8)0);
@@ -59,7 +57,7 @@ SURI_ENTRIES(input__resetStatus, struct24_f7fbbdbd)
 SURI_KERNEL(input__checkOffsets, struct184_ea1781b5) {
 	i64 first_1 = suri_share(args.b_.offsets_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.offsets_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -2ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, first_1, -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (0ull < ((u64)args.b_.status_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -2ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (((u64)ADD(i64, first_1, -1ll)) < ((u64)args.b_.rawOffsets_.len))) && (0ull < ((u64)args.b_.status_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i32 least_1 = 0;
 			i32 most_1 = 0;
@@ -74,7 +72,7 @@ SURI_KERNEL(input__checkOffsets, struct184_ea1781b5) {
 			args.b_.offsets_.data[i_1] = args.b_.rawOffsets_.data[i_1];
 			if ((args.b_.offsets_.data[i_1] < least_1) || (most_1 < args.b_.offsets_.data[i_1])) {
 				ptr_i64 p_1 = &(*args.b_.status_.data).badOffset_;
-				i64 result_1 = suri_atomic_min_i64(p_1, i_1);
+				suri_atomic_min_i64(p_1, i_1);
 			}
 		}
 	} else {
@@ -95,7 +93,7 @@ SURI_KERNEL(input__checkOffsets, struct184_ea1781b5) {
 			if ((args.b_.offsets_.data[i_1] < least_1) || (most_1 < args.b_.offsets_.data[i_1])) {
 				CHECK_LT(0ll, args.b_.status_.len, 2);
 				ptr_i64 p_1 = &(*args.b_.status_.data).badOffset_;
-				i64 result_1 = suri_atomic_min_i64(p_1, i_1);
+				suri_atomic_min_i64(p_1, i_1);
 			}
 		}
 	}
@@ -258,10 +256,9 @@ SURI_KERNEL(input__linearize, struct184_ea1781b5) {
 					}
 					CHECK_LT(0ll, args.b_.status_.len, 6);
 					ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
-					i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.b_.status_.len, 7);
+					suri_atomic_add_i64(p_1, 1ll);
 					ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
-					i64 result_2 = suri_atomic_min_i64(p_2, i_1);
+					suri_atomic_min_i64(p_2, i_1);
 				}
 			}
 		}
@@ -313,15 +310,12 @@ SURI_KERNEL(input__judge, struct216_6c8baafc) {
 			CHECK_LT(result_1, args.b_.features_.len, 5);
 			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, args.b_.ids_.data[i_1], args.b_.features_.data[result_1].Rows_, i_1, result_1, (b8)0);
 		}
-		if (0ll < args.out_.len) {
-			CHECK_LT(0ll, args.out_.len, 6);
-			*args.out_.data = (*status_1).first_;
-		}
+		if (0ll < args.out_.len) { *args.out_.data = (*status_1).first_; }
 	}
 	if (args.halt_ && ((!((*status_1).badID_ == 9223372036854775807ll)) || (!((*status_1).first_.batch_ == 0ll)))) {
 		i64 first_1 = suri_share(args.b_.keys_.len, suri_block, suri_blocks);
 		i64 end_1 = suri_share(args.b_.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-		if (((!(0ll < args.b_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && ((!(0ll < args.b_.tags_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.b_.tags_.len)))) {
+		if (((!(0ll < args.b_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull)) && ((!(0ll < args.b_.tags_.len)) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.b_.tags_.len)))) {
 			for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 				args.b_.keys_.data[i_1] = args.b_.pruned_;
 				if (0ll < args.b_.tags_.len) { args.b_.tags_.data[i_1] = -1; }
@@ -350,7 +344,7 @@ SURI_KERNEL(input__meanFactors, struct96_920cba0c) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, bag_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, bag_1), 1ll);
 		i64 next_1 = from_1;
-		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 6ll, suri_choose_i64(suri_level == 0ll, 7ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.offsets_.data), MUL(i64, args.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.features_.data), MUL(i64, args.features_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.weights_.data), MUL(i64, args.weights_.cap, 4ll), (b8)0))) && ((((u64)bag_1) < ((u64)args.offsets_.len)) && (((u64)ADD(i64, bag_1, 1ll)) < ((u64)args.offsets_.len)))) {
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 13ll, suri_choose_i64(suri_level == 1ll, 9ll, suri_choose_i64(suri_level == 0ll, 8ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.offsets_.data), MUL(i64, args.offsets_.cap, 4ll), (b8)0) && suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.features_.data), MUL(i64, args.features_.cap, 32ll), (b8)0)) && suri_apart(suri_address(args.factors_.data), MUL(i64, args.factors_.cap, 4ll), suri_address(args.weights_.data), MUL(i64, args.weights_.cap, 4ll), (b8)0))) && ((((u64)bag_1) < ((u64)args.offsets_.len)) && (((u64)ADD(i64, bag_1, 1ll)) < ((u64)args.offsets_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(meanFactors_lanes1, suri_level)(suri_state, from_1, end_3, bag_1, suri_address(args.offsets_.data), args.features_.len, suri_address(args.features_.data), args.weights_.len, suri_address(args.weights_.data), args.factors_.len, suri_address(args.factors_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;
@@ -393,10 +387,15 @@ SURI_KERNEL(input__meanFactors, struct96_920cba0c) {
 				truth_1 = !args.features_.data[result_1].Mean_;
 			}
 			if (truth_1) { length_1 = 1.0f; }
-			i64 i_2 = ADD(i64, lo_1, member_1);
-			{
-				for (;;) {
-					if (!(i_2 < hi_1)) { goto meanFactors_done_1; }
+			i64 first_3 = ADD(i64, lo_1, member_1);
+			if (((((((!(0ll < args.weights_.len)) || (((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, hi_1, 1ll), first_3)) < 72057594037927936ull)) && ((!(0ll < args.weights_.len)) || (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.weights_.len)))) && ((!(0ll < args.weights_.len)) || (((u64)first_3) < ((u64)args.weights_.len)))) && (((u64)ADD(i64, hi_1, -1ll)) < ((u64)args.factors_.len))) && (((u64)first_3) < ((u64)args.factors_.len))) {
+				for (i64 i_2 = first_3; i_2 < hi_1; i_2++) {
+					f32 weight_1 = 1.0f;
+					if (0ll < args.weights_.len) { weight_1 = args.weights_.data[i_2]; }
+					args.factors_.data[i_2] = weight_1 / length_1;
+				}
+			} else {
+				ROLLED for (i64 i_2 = first_3; i_2 < hi_1; i_2++) {
 					f32 weight_1 = 1.0f;
 					if (0ll < args.weights_.len) {
 						CHECK_LT(i_2, args.weights_.len, 4);
@@ -404,9 +403,8 @@ SURI_KERNEL(input__meanFactors, struct96_920cba0c) {
 					}
 					CHECK_LT(i_2, args.factors_.len, 5);
 					args.factors_.data[i_2] = weight_1 / length_1;
-					i_2 = ADD(i64, i_2, 1ll);
 				}
-			} meanFactors_done_1:;
+			}
 		}
 	}
 }

@@ -4,6 +4,7 @@
 
 SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 bag_1, i64 offsets_1, i64 features_len_1, i64 features_1, i64 weights_len_1, i64 weights_1, i64 factors_len_1, i64 factors_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
+	suri_race(lo_1, hi_1);
 	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
 	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
@@ -78,16 +79,16 @@ SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 			}
 			b8 truth_3 = truth_2;
 			if (truth_3) { length_2 = 1.0f; }
-			i64 i_2 = ADD(i64, lo_2, member_1);
-			i64 i_3 = i_2;
+			i64 first_1 = ADD(i64, lo_2, member_1);
+			i64 i_2 = first_1;
 			{
 				vm32 active_1 = v_9;
 				vm32 active_2 = v_10;
 				for (;;) {
 					vm32 active_3 = active_1;
 					vm32 active_4 = active_2;
-					i64 i_4 = i_3;
-					vu64 v_12 = suri_vsplat_u64((u64)i_4);
+					i64 i_3 = i_2;
+					vu64 v_12 = suri_vsplat_u64((u64)i_3);
 					vu64 v_13 = suri_vadd(v_12, v_3);
 					vu64 v_14 = suri_vadd(v_12, v_4);
 					vu64 v_15 = suri_vadd(v_12, v_5);
@@ -111,14 +112,14 @@ SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vf32 weight_2 = v_7;
 					b8 t_6 = 0ll < weights_len_1;
 					if (t_6) {
-						if (suri_unlikely(!((((u64)i_4) < ((u64)weights_len_1)) && (((u64)ADD(i64, i_4, SUB(i64, count_1, 1ll))) < ((u64)weights_len_1))))) {
+						if (suri_unlikely(!((((u64)i_3) < ((u64)weights_len_1)) && (((u64)ADD(i64, i_3, SUB(i64, count_1, 1ll))) < ((u64)weights_len_1))))) {
 							u64 v_27 = suri_vbits_m32(active_5);
 							u64 v_28 = suri_vbits_m32(active_6);
 							u64 bits_1 = v_27 | suri_shl_u64(v_28, (u64)(suri_lanes >> 1ull));
-							u64 bad_1 = suri_vbeyond(bits_1, i_4, 1ll, (u64)weights_len_1);
+							u64 bad_1 = suri_vbeyond(bits_1, i_3, 1ll, (u64)weights_len_1);
 							if (suri_unlikely(bad_1 != 0ull)) {
 								i64 lane_1 = suri_vfirst(bad_1);
-								suri_vfault(4, ADD(i64, i_4, lane_1), weights_len_1);
+								suri_vfault(4, ADD(i64, i_3, lane_1), weights_len_1);
 								vu32 v_29 = suri_vsplat_u32((u32)lane_1);
 								vm32 v_30 = suri_vlt_i32(v_1, v_29);
 								vm32 v_31 = suri_vlt_i32(v_2, v_29);
@@ -133,7 +134,7 @@ SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 						}
 						vm32 active_7 = active_1;
 						vm32 active_8 = active_2;
-						i64 t_7 = MUL(i64, i_4, 4ll);
+						i64 t_7 = MUL(i64, i_3, 4ll);
 						vf32 v_27 = suri_vload_f32(ADD(i64, weights_1, t_7), active_7);
 						vf32 v_28 = suri_vload_f32(ADD(i64, ADD(i64, weights_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), active_8);
 						weight_1 = v_27;
@@ -144,14 +145,14 @@ SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					vm32 v_27 = suri_veither(active_7, active_8);
 					b8 v_28 = suri_vany_m32(v_27);
 					if (!v_28) { goto meanFactors_done_4; }
-					if (suri_unlikely(!((((u64)i_4) < ((u64)factors_len_1)) && (((u64)ADD(i64, i_4, SUB(i64, count_1, 1ll))) < ((u64)factors_len_1))))) {
+					if (suri_unlikely(!((((u64)i_3) < ((u64)factors_len_1)) && (((u64)ADD(i64, i_3, SUB(i64, count_1, 1ll))) < ((u64)factors_len_1))))) {
 						u64 v_29 = suri_vbits_m32(active_7);
 						u64 v_30 = suri_vbits_m32(active_8);
 						u64 bits_1 = v_29 | suri_shl_u64(v_30, (u64)(suri_lanes >> 1ull));
-						u64 bad_1 = suri_vbeyond(bits_1, i_4, 1ll, (u64)factors_len_1);
+						u64 bad_1 = suri_vbeyond(bits_1, i_3, 1ll, (u64)factors_len_1);
 						if (suri_unlikely(bad_1 != 0ull)) {
 							i64 lane_1 = suri_vfirst(bad_1);
-							suri_vfault(5, ADD(i64, i_4, lane_1), factors_len_1);
+							suri_vfault(5, ADD(i64, i_3, lane_1), factors_len_1);
 							vu32 v_31 = suri_vsplat_u32((u32)lane_1);
 							vm32 v_32 = suri_vlt_i32(v_1, v_31);
 							vm32 v_33 = suri_vlt_i32(v_2, v_31);
@@ -166,15 +167,15 @@ SURI_ROUTINE(meanFactors_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 
 					}
 					vm32 active_9 = active_1;
 					vm32 active_10 = active_2;
-					i64 t_7 = MUL(i64, i_4, 4ll);
+					i64 t_7 = MUL(i64, i_3, 4ll);
 					vf32 weight_3 = weight_1;
 					vf32 weight_4 = weight_2;
 					f32 length_3 = length_2;
 					vf32 v_29 = suri_vsplat_f32(length_3);
 					vf32 v_30 = suri_vdiv_f32(weight_3, v_29);
 					vf32 v_31 = suri_vdiv_f32(weight_4, v_29);
-					i64 t_8 = ADD(i64, i_4, 1ll);
-					i_3 = t_8;
+					i64 t_8 = ADD(i64, i_3, 1ll);
+					i_2 = t_8;
 					suri_vstore_f32(ADD(i64, factors_1, t_7), v_30, active_9);
 					suri_vstore_f32(ADD(i64, ADD(i64, factors_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), v_31, active_10);
 				}

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -89,18 +120,18 @@ SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
 SURI_FN i64 suri_atomic_min_i64(i64 *p, i64 v) { return atomicMin(p, v); }
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 typedef struct { i64 batch_; i64 value_; i64 limit_; i64 position_; i64 feature_; b8 offset_; } struct48_c01a13dd;
 SURI_ASSERT(sizeof(struct48_c01a13dd) == 48);
@@ -110,9 +141,10 @@ typedef struct80_2f92f3f3 *ptr_struct80_2f92f3f3;
 typedef struct { ptr_struct80_2f92f3f3 data; i64 len; i64 cap; } slice_struct80_2f92f3f3;
 typedef struct { slice_struct80_2f92f3f3 status_; } struct24_f7fbbdbd;
 SURI_ASSERT(sizeof(struct24_f7fbbdbd) == 24);
+typedef i32 *ptr_i32;
+typedef struct { i32 at[4]; } array4_i32;
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { i64 FirstBag_; i64 FirstKey_; i64 Rows_; i32 Table_; b8 Hashed_; b8 Mean_; } struct32_db0bc113;
 SURI_ASSERT(sizeof(struct32_db0bc113) == 32);
@@ -132,227 +164,282 @@ typedef struct { slice_f32 factors_; slice_f32 weights_; slice_i32 offsets_; sli
 SURI_ASSERT(sizeof(struct96_920cba0c) == 96);
 typedef struct { slice_i32 lengths_; slice_i32 offsets_; } struct48_8d0a1d71;
 SURI_ASSERT(sizeof(struct48_8d0a1d71) == 48);
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { slice_i32 dst_; slice_i32 src_; slice_i64 places_; } struct72_fe78ffc8;
 SURI_ASSERT(sizeof(struct72_fe78ffc8) == 72);
 typedef struct { slice_i64 own_; slice_i64 keys_; slice_i32 tags_; slice_i32 offsets_; i64 rows_; } struct104_2e9876db;
 SURI_ASSERT(sizeof(struct104_2e9876db) == 104);
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { slice_f32 dst_; slice_f32 src_; } struct48_42bbcbec;
 SURI_ASSERT(sizeof(struct48_42bbcbec) == 48);
 
 // Kernel input.resetStatus
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_f7fbbdbd> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.status_.len, 0);
-		CHECK_LT(0ll, args.status_.len, 1);
-		CHECK_LT(0ll, args.status_.len, 2);
-		(*args.status_.data).badID_ = 9223372036854775807ll;
-		(*args.status_.data).badOffset_ = 9223372036854775807ll;
-		(*args.status_.data).first_ = MAKE(struct48_c01a13dd, 0ll, 0ll, 0ll, 0ll, 0ll, (b8)0);
+	ptr_struct80_2f92f3f3 SURI_RESTRICT buffer_1 = args.status_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.status_.len), 0);
+		(*buffer_1).badID_ = 9223372036854775807ll;
+		(*buffer_1).badOffset_ = 9223372036854775807ll;
+		(*buffer_1).first_ = MAKE(struct48_c01a13dd, 0ll, 0ll, 0ll, 0ll, 0ll, (b8)0);
 	}
 }
-// Lines: resetStatus 0 0 1 2 2 2 2 2 2 2 0
+// Lines: resetStatus 0 0 0 1 2 2 2 2 2 0
 
 // Kernel input.checkOffsets
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_ea1781b5> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.offsets_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i32 least_1 = 0;
-		i32 most_1 = 0;
-		if (0ll < i_1) {
-			i64 i_2 = SUB(i64, i_1, 1ll);
-			CHECK_LT(i_2, args.b_.rawOffsets_.len, 0);
-			i32 value_1 = suri_max_i32(args.b_.rawOffsets_.data[i_2], 0);
-			i32 value_2 = (i32)args.b_.ids_.len;
-			least_1 = value_1;
-			most_1 = value_2;
+	ptr_i32 SURI_RESTRICT buffer_1 = args.b_.rawOffsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.b_.offsets_.data;
+	ptr_struct80_2f92f3f3 SURI_RESTRICT buffer_3 = args.b_.status_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.b_.offsets_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.b_.offsets_.len)) && ((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)ADD(ix, ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))), -1)) < ((u64)((ix)args.b_.rawOffsets_.len))))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.b_.rawOffsets_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, -1)) < ((u64)((ix)args.b_.rawOffsets_.len))))) && (suri_assumed(4) || (0ull < ((u64)((ix)args.b_.status_.len)))))) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 least_1 = 0;
+						i32 most_1 = 0;
+						if (0 < ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))) {
+							ix i_1 = SUB(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), 1);
+							i32 value_1 = suri_max_i32(buffer_1[i_1], 0);
+							i32 value_2 = (i32)args.b_.ids_.len;
+							least_1 = value_1;
+							most_1 = value_2;
+						}
+						if (ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)) == SUB(ix, (ix)args.b_.offsets_.len, 1)) { least_1 = (i32)args.b_.ids_.len; }
+						i32 loaded_2 = loaded_1.at[round_1];
+						buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_2;
+						if ((buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] < least_1) || (most_1 < buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))])) {
+							ptr_i64 p_1 = &(*buffer_3).badOffset_;
+							suri_atomic_min_i64(p_1, (i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						}
+					}
+					goto checkOffsets_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.b_.offsets_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					i32 least_1 = 0;
+					i32 most_1 = 0;
+					if (0 < i_1) {
+						ix i_2 = SUB(ix, i_1, 1);
+						if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.b_.rawOffsets_.len), 0);
+						i32 value_1 = suri_max_i32(buffer_1[i_2], 0);
+						i32 value_2 = (i32)args.b_.ids_.len;
+						least_1 = value_1;
+						most_1 = value_2;
+					}
+					if (i_1 == SUB(ix, (ix)args.b_.offsets_.len, 1)) { least_1 = (i32)args.b_.ids_.len; }
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.rawOffsets_.len), 1);
+					buffer_2[i_1] = buffer_1[i_1];
+					if ((buffer_2[i_1] < least_1) || (most_1 < buffer_2[i_1])) {
+						if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.b_.status_.len), 2);
+						ptr_i64 p_1 = &(*buffer_3).badOffset_;
+						suri_atomic_min_i64(p_1, (i64)i_1);
+					}
+				}
+			} checkOffsets_done_2:;
+			if (suri_assumed(5)) { goto checkOffsets_done_1; }
 		}
-		if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) { least_1 = (i32)args.b_.ids_.len; }
-		CHECK_LT(i_1, args.b_.rawOffsets_.len, 1);
-		args.b_.offsets_.data[i_1] = args.b_.rawOffsets_.data[i_1];
-		if ((args.b_.offsets_.data[i_1] < least_1) || (most_1 < args.b_.offsets_.data[i_1])) {
-			CHECK_LT(0ll, args.b_.status_.len, 2);
-			ptr_i64 p_1 = &(*args.b_.status_.data).badOffset_;
-			i64 result_1 = suri_atomic_min_i64(p_1, i_1);
-		}
-	}
+	} checkOffsets_done_1:;
 }
-// Lines: checkOffsets 0 0 1 2 2 3 4 4 4 4 4 4 4 6 9 9 10 11 11 11 11 11 0
+// Lines: checkOffsets 0 0 0 0 0 0 1 1 1 1 1 1 1 1 2 2 3 3 4 4 4 4 4 6 7 9 10 11 11 11 11 11 11 1 2 2 3 3 4 4 4 4 4 4 6 9 9 10 11 11 11 11 11 11 11 11 11 0
 
 // Kernel input.repairOffsets
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_ea1781b5> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.b_.offsets_.data;
+	ptr_struct80_2f92f3f3 SURI_RESTRICT buffer_2 = args.b_.status_.data;
 	{
-		CHECK_LT(0ll, args.b_.status_.len, 0);
-		ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
-		b8 result_1 = (!((suri_block == 0ll) && (suri_thread == 0ll))) || ((*status_1).badOffset_ == 9223372036854775807ll);
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.b_.status_.len), 0);
+		ptr_struct80_2f92f3f3 status_1 = buffer_2 + 0ll;
+		b8 result_1 = (!((((ix)suri_block) == 0) && (((ix)suri_thread) == 0))) || ((*status_1).badOffset_ == 9223372036854775807ll);
 		if (result_1) { goto repairOffsets_done_1; }
 		if ((*status_1).first_.batch_ == 0ll) {
 			i64 i_1 = (*status_1).badOffset_;
 			CHECK_LT(i_1, args.b_.offsets_.len, 1);
-			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, (i64)args.b_.offsets_.data[i_1], args.b_.ids_.len, i_1, 0ll, (b8)1);
+			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, (i64)buffer_1[i_1], args.b_.ids_.len, i_1, 0ll, (b8)1);
 		}
 		(*status_1).badOffset_ = 9223372036854775807ll;
 		i32 repaired_1 = 0;
-		for (i64 i_1 = 0ll; i_1 < args.b_.offsets_.len; i_1++) {
-			i32 raw_1 = args.b_.offsets_.data[i_1];
-			if (i_1 == SUB(i64, args.b_.offsets_.len, 1ll)) {
+		for (ix i_1 = 0; i_1 < ((ix)args.b_.offsets_.len); i_1++) {
+			i32 raw_1 = buffer_1[i_1];
+			if (i_1 == SUB(ix, (ix)args.b_.offsets_.len, 1)) {
 				repaired_1 = (i32)args.b_.ids_.len;
 			} else {
-				if (0ll < i_1) { repaired_1 = suri_min_i32(suri_max_i32(raw_1, repaired_1), (i32)args.b_.ids_.len); }
+				if (0 < i_1) { repaired_1 = suri_min_i32(suri_max_i32(raw_1, repaired_1), (i32)args.b_.ids_.len); }
 			}
 			if (!(raw_1 == repaired_1)) {
-				args.b_.offsets_.data[i_1] = repaired_1;
+				buffer_1[i_1] = repaired_1;
 				(*status_1).BadOffsets_ = ADD(i64, (*status_1).BadOffsets_, 1ll);
 			}
 		}
 	} repairOffsets_done_1:;
 }
-// Lines: repairOffsets 0 0 0 1 1 2 2 5 6 7 7 7 9 10 11 11 11 13 13 13 15 15 18 19 19 19 19 0
+// Lines: repairOffsets 0 0 0 0 0 1 1 2 2 5 6 7 7 7 9 10 11 11 12 13 13 14 15 17 18 19 19 19 19 0
 
 // Kernel input.linearize
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct184_ea1781b5> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.b_.ids_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.b_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.b_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.b_.offsets_.data;
+	ptr_struct32_db0bc113 SURI_RESTRICT buffer_5 = args.b_.features_.data;
+	ptr_struct80_2f92f3f3 SURI_RESTRICT buffer_6 = args.b_.status_.data;
 	struct32_db0bc113 feature_1 = ZERO(struct32_db0bc113);
 	i64 lo_1 = 0ll;
 	i64 hi_1 = 0ll;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.ids_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		if ((i_1 < lo_1) || (hi_1 <= i_1)) {
-			i64 lo_2 = 0ll;
-			i64 hi_2 = args.b_.features_.len;
-			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
-					i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
-					i64 result_1 = 0ll;
-					{
-						if (mid_1 == args.b_.features_.len) {
-							result_1 = args.b_.ids_.len;
-							goto start_done_1;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.b_.ids_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if ((((i64)i_1) < lo_1) || (hi_1 <= ((i64)i_1))) {
+				i64 lo_2 = 0ll;
+				i64 hi_2 = args.b_.features_.len;
+				{
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
+							i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
+							i64 result_1 = 0ll;
+							{
+								if (mid_1 == args.b_.features_.len) {
+									result_1 = args.b_.ids_.len;
+									goto start_done_1;
+								}
+								if (((ix)args.b_.offsets_.len) == 0) {
+									CHECK_LT(mid_1, args.b_.features_.len, 0);
+									i64 result_2 = buffer_5[mid_1].FirstBag_;
+									result_1 = result_2;
+									goto start_done_1;
+								}
+								CHECK_LT(mid_1, args.b_.features_.len, 1);
+								i64 i_2 = buffer_5[mid_1].FirstBag_;
+								CHECK_LT(i_2, args.b_.offsets_.len, 2);
+								ix result_2 = (ix)buffer_4[i_2];
+								result_1 = (i64)result_2;
+							} start_done_1:;
+							if (result_1 <= ((i64)i_1)) {
+								lo_2 = mid_1;
+							} else {
+								hi_2 = mid_1;
+							}
 						}
-						if (args.b_.offsets_.len == 0ll) {
-							CHECK_LT(mid_1, args.b_.features_.len, 0);
-							i64 result_2 = args.b_.features_.data[mid_1].FirstBag_;
-							result_1 = result_2;
-							goto start_done_1;
-						}
-						CHECK_LT(mid_1, args.b_.features_.len, 1);
-						i64 i_2 = args.b_.features_.data[mid_1].FirstBag_;
-						CHECK_LT(i_2, args.b_.offsets_.len, 2);
-						i64 result_2 = (i64)args.b_.offsets_.data[i_2];
-						result_1 = result_2;
-					} start_done_1:;
-					if (result_1 <= i_1) {
-						lo_2 = mid_1;
-					} else {
-						hi_2 = mid_1;
 					}
-				}
-			} featureAt_done_1:;
-			i64 result_1 = lo_2;
-			i64 result_2 = 0ll;
-			{
-				if (result_1 == args.b_.features_.len) {
-					result_2 = args.b_.ids_.len;
-					goto start_done_2;
-				}
-				if (args.b_.offsets_.len == 0ll) {
-					CHECK_LT(result_1, args.b_.features_.len, 0);
-					i64 result_3 = args.b_.features_.data[result_1].FirstBag_;
-					result_2 = result_3;
-					goto start_done_2;
-				}
-				CHECK_LT(result_1, args.b_.features_.len, 1);
-				i64 i_2 = args.b_.features_.data[result_1].FirstBag_;
-				CHECK_LT(i_2, args.b_.offsets_.len, 2);
-				i64 result_3 = (i64)args.b_.offsets_.data[i_2];
-				result_2 = result_3;
-			} start_done_2:;
-			i64 result_3 = result_2;
-			i64 feature_2 = ADD(i64, result_1, 1ll);
-			i64 result_4 = 0ll;
-			{
-				if (feature_2 == args.b_.features_.len) {
-					result_4 = args.b_.ids_.len;
-					goto start_done_3;
-				}
-				if (args.b_.offsets_.len == 0ll) {
-					CHECK_LT(feature_2, args.b_.features_.len, 0);
-					i64 result_5 = args.b_.features_.data[feature_2].FirstBag_;
-					result_4 = result_5;
-					goto start_done_3;
-				}
-				CHECK_LT(feature_2, args.b_.features_.len, 1);
-				i64 i_2 = args.b_.features_.data[feature_2].FirstBag_;
-				CHECK_LT(i_2, args.b_.offsets_.len, 2);
-				i64 result_5 = (i64)args.b_.offsets_.data[i_2];
-				result_4 = result_5;
-			} start_done_3:;
-			i64 result_5 = result_4;
-			CHECK_LT(result_1, args.b_.features_.len, 3);
-			struct32_db0bc113 value_1 = args.b_.features_.data[result_1];
-			feature_1 = value_1;
-			lo_1 = result_3;
-			hi_1 = result_5;
-		}
-		i64 id_1 = args.b_.ids_.data[i_1];
-		if (((b8)1) == ((0ll <= id_1) && (id_1 < feature_1.Rows_))) {
-			i64 key_1 = ADD(i64, feature_1.FirstKey_, id_1);
-			i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
-			CHECK_LT(i_1, args.b_.keys_.len, 4);
-			args.b_.keys_.data[i_1] = key_1;
-			if (0ll < args.b_.tags_.len) {
-				CHECK_LT(i_1, args.b_.tags_.len, 5);
-				args.b_.tags_.data[i_1] = tag_1;
+				} featureAt_done_1:;
+				i64 result_1 = lo_2;
+				i64 result_2 = 0ll;
+				{
+					if (result_1 == args.b_.features_.len) {
+						result_2 = args.b_.ids_.len;
+						goto start_done_2;
+					}
+					if (((ix)args.b_.offsets_.len) == 0) {
+						CHECK_LT(result_1, args.b_.features_.len, 0);
+						i64 result_3 = buffer_5[result_1].FirstBag_;
+						result_2 = result_3;
+						goto start_done_2;
+					}
+					CHECK_LT(result_1, args.b_.features_.len, 1);
+					i64 i_2 = buffer_5[result_1].FirstBag_;
+					CHECK_LT(i_2, args.b_.offsets_.len, 2);
+					ix result_3 = (ix)buffer_4[i_2];
+					result_2 = (i64)result_3;
+				} start_done_2:;
+				i64 result_3 = result_2;
+				i64 feature_2 = ADD(i64, result_1, 1ll);
+				i64 result_4 = 0ll;
+				{
+					if (feature_2 == args.b_.features_.len) {
+						result_4 = args.b_.ids_.len;
+						goto start_done_3;
+					}
+					if (((ix)args.b_.offsets_.len) == 0) {
+						CHECK_LT(feature_2, args.b_.features_.len, 0);
+						i64 result_5 = buffer_5[feature_2].FirstBag_;
+						result_4 = result_5;
+						goto start_done_3;
+					}
+					CHECK_LT(feature_2, args.b_.features_.len, 1);
+					i64 i_2 = buffer_5[feature_2].FirstBag_;
+					CHECK_LT(i_2, args.b_.offsets_.len, 2);
+					ix result_5 = (ix)buffer_4[i_2];
+					result_4 = (i64)result_5;
+				} start_done_3:;
+				i64 result_5 = result_4;
+				CHECK_LT(result_1, args.b_.features_.len, 3);
+				struct32_db0bc113 value_1 = buffer_5[result_1];
+				feature_1 = value_1;
+				lo_1 = result_3;
+				hi_1 = result_5;
 			}
-		} else {
-			if (((b8)1) == (id_1 == (-1ll))) {
-				CHECK_LT(i_1, args.b_.keys_.len, 4);
-				args.b_.keys_.data[i_1] = args.b_.pruned_;
-				if (0ll < args.b_.tags_.len) {
-					CHECK_LT(i_1, args.b_.tags_.len, 5);
-					args.b_.tags_.data[i_1] = -1;
+			i64 id_1 = buffer_1[i_1];
+			if (((b8)1) == ((0ll <= id_1) && (id_1 < feature_1.Rows_))) {
+				i64 key_1 = ADD(i64, feature_1.FirstKey_, id_1);
+				i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.keys_.len), 4);
+				buffer_2[i_1] = key_1;
+				if (0 < ((ix)args.b_.tags_.len)) {
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.tags_.len), 5);
+					buffer_3[i_1] = tag_1;
 				}
 			} else {
-				if (((b8)1) == feature_1.Hashed_) {
-					i32 table_1 = feature_1.Table_;
-					i64 result_1 = id_1 & 9223372036854775807ll;
-					i32 result_2 = SHL(i32, table_1, 1ull) | ((i32)(((u64)id_1) >> 63ull));
-					CHECK_LT(i_1, args.b_.keys_.len, 4);
-					args.b_.keys_.data[i_1] = result_1;
-					if (0ll < args.b_.tags_.len) {
-						CHECK_LT(i_1, args.b_.tags_.len, 5);
-						args.b_.tags_.data[i_1] = result_2;
+				if (((b8)1) == (id_1 == (-1ll))) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.keys_.len), 4);
+					buffer_2[i_1] = args.b_.pruned_;
+					if (0 < ((ix)args.b_.tags_.len)) {
+						if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.tags_.len), 5);
+						buffer_3[i_1] = -1;
 					}
 				} else {
-					i64 key_1 = feature_1.FirstKey_;
-					i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
-					CHECK_LT(i_1, args.b_.keys_.len, 4);
-					args.b_.keys_.data[i_1] = key_1;
-					if (0ll < args.b_.tags_.len) {
-						CHECK_LT(i_1, args.b_.tags_.len, 5);
-						args.b_.tags_.data[i_1] = tag_1;
+					if (((b8)1) == feature_1.Hashed_) {
+						i32 table_1 = feature_1.Table_;
+						i64 result_1 = id_1 & 9223372036854775807ll;
+						i32 result_2 = SHL(i32, table_1, 1ull) | ((i32)(((u64)id_1) >> 63ull));
+						if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.keys_.len), 4);
+						buffer_2[i_1] = result_1;
+						if (0 < ((ix)args.b_.tags_.len)) {
+							if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.tags_.len), 5);
+							buffer_3[i_1] = result_2;
+						}
+					} else {
+						i64 key_1 = feature_1.FirstKey_;
+						i32 tag_1 = SHL(i32, feature_1.Table_, 1ull);
+						if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.keys_.len), 4);
+						buffer_2[i_1] = key_1;
+						if (0 < ((ix)args.b_.tags_.len)) {
+							if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.tags_.len), 5);
+							buffer_3[i_1] = tag_1;
+						}
+						if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.b_.status_.len), 6);
+						ptr_i64 p_1 = &(*buffer_6).BadIDs_;
+						suri_atomic_add_i64(p_1, 1ll);
+						ptr_i64 p_2 = &(*buffer_6).badID_;
+						suri_atomic_min_i64(p_2, (i64)i_1);
 					}
-					CHECK_LT(0ll, args.b_.status_.len, 6);
-					ptr_i64 p_1 = &(*args.b_.status_.data).BadIDs_;
-					i64 result_1 = suri_atomic_add_i64(p_1, 1ll);
-					CHECK_LT(0ll, args.b_.status_.len, 7);
-					ptr_i64 p_2 = &(*args.b_.status_.data).badID_;
-					i64 result_2 = suri_atomic_min_i64(p_2, i_1);
 				}
 			}
+			if (suri_assumed(5)) { goto linearize_done_1; }
 		}
-	}
+	} linearize_done_1:;
 }
-// Lines: linearize 0 0 1 2 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 6 6 6 6 6 8 8 10 10 batch.set 1 1 1 2 2 2 2 linearize 8 batch.set 1 1 1 2 2 2 2 linearize 8 14 Split 1 1 batch.set 1 1 1 2 2 2 2 linearize 17 17 batch.set 1 1 1 2 2 2 linearize 18 18 18 19 19 19 19 19 19 19 0
+// Lines: linearize 0 0 0 0 0 0 0 0 1 2 2 2 3 4 batch.featureAt 1 1 1 2 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 6 9 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 linearize 6 6 6 6 6 6 6 8 8 10 10 batch.set 1 1 1 2 2 2 2 linearize 8 batch.set 1 1 1 2 2 2 2 linearize 8 14 Split 1 1 batch.set 1 1 1 2 2 2 2 linearize 17 17 batch.set 1 1 1 2 2 2 linearize 18 18 18 19 19 19 19 19 19 19 19 0
 
 // Kernel input.judge
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct216_6c8baafc> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.b_.status_.len, 0);
-	ptr_struct80_2f92f3f3 status_1 = args.b_.status_.data + 0ll;
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
+	ptr_i64 SURI_RESTRICT buffer_1 = args.b_.ids_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.b_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.b_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.b_.offsets_.data;
+	ptr_struct32_db0bc113 SURI_RESTRICT buffer_5 = args.b_.features_.data;
+	ptr_struct80_2f92f3f3 SURI_RESTRICT buffer_6 = args.b_.status_.data;
+	ptr_struct48_c01a13dd SURI_RESTRICT buffer_7 = args.out_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.b_.status_.len), 0);
+	ptr_struct80_2f92f3f3 status_1 = buffer_6 + 0ll;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
 		if (((*status_1).first_.batch_ == 0ll) && (!((*status_1).badID_ == 9223372036854775807ll))) {
 			i64 position_1 = (*status_1).badID_;
 			i64 lo_1 = 0ll;
@@ -360,202 +447,264 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (u32 spins_1 = 0;; spins_1++) {
 					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < SUB(i64, hi_1, lo_1))) { goto featureAt_done_1; }
-					i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-					i64 result_1 = 0ll;
-					{
-						if (mid_1 == args.b_.features_.len) {
-							result_1 = args.b_.ids_.len;
-							goto start_done_1;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(1ll < SUB(i64, hi_1, lo_1))) { goto featureAt_done_1; }
+						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
+						i64 result_1 = 0ll;
+						{
+							if (mid_1 == args.b_.features_.len) {
+								result_1 = args.b_.ids_.len;
+								goto start_done_1;
+							}
+							if (((ix)args.b_.offsets_.len) == 0) {
+								CHECK_LT(mid_1, args.b_.features_.len, 1);
+								i64 result_2 = buffer_5[mid_1].FirstBag_;
+								result_1 = result_2;
+								goto start_done_1;
+							}
+							CHECK_LT(mid_1, args.b_.features_.len, 2);
+							i64 i_1 = buffer_5[mid_1].FirstBag_;
+							CHECK_LT(i_1, args.b_.offsets_.len, 3);
+							ix result_2 = (ix)buffer_4[i_1];
+							result_1 = (i64)result_2;
+						} start_done_1:;
+						if (result_1 <= position_1) {
+							lo_1 = mid_1;
+						} else {
+							hi_1 = mid_1;
 						}
-						if (args.b_.offsets_.len == 0ll) {
-							CHECK_LT(mid_1, args.b_.features_.len, 1);
-							i64 result_2 = args.b_.features_.data[mid_1].FirstBag_;
-							result_1 = result_2;
-							goto start_done_1;
-						}
-						CHECK_LT(mid_1, args.b_.features_.len, 2);
-						i64 i_1 = args.b_.features_.data[mid_1].FirstBag_;
-						CHECK_LT(i_1, args.b_.offsets_.len, 3);
-						i64 result_2 = (i64)args.b_.offsets_.data[i_1];
-						result_1 = result_2;
-					} start_done_1:;
-					if (result_1 <= position_1) {
-						lo_1 = mid_1;
-					} else {
-						hi_1 = mid_1;
 					}
 				}
 			} featureAt_done_1:;
 			i64 result_1 = lo_1;
 			i64 i_1 = (*status_1).badID_;
-			CHECK_LT(i_1, args.b_.ids_.len, 4);
-			CHECK_LT(result_1, args.b_.features_.len, 5);
-			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, args.b_.ids_.data[i_1], args.b_.features_.data[result_1].Rows_, i_1, result_1, (b8)0);
+			if (!((((u64)i_1) < ((u64)args.b_.ids_.len)) && (((u64)result_1) < ((u64)args.b_.features_.len)))) {
+				CHECK_LT(i_1, args.b_.ids_.len, 4);
+				FAULT(5, result_1, args.b_.features_.len);
+			}
+			(*status_1).first_ = MAKE(struct48_c01a13dd, args.b_.number_, buffer_1[i_1], buffer_5[result_1].Rows_, i_1, result_1, (b8)0);
 		}
-		if (0ll < args.out_.len) {
-			CHECK_LT(0ll, args.out_.len, 6);
-			*args.out_.data = (*status_1).first_;
-		}
+		if (0 < ((ix)args.out_.len)) { *buffer_7 = (*status_1).first_; }
 	}
 	if (args.halt_ && ((!((*status_1).badID_ == 9223372036854775807ll)) || (!((*status_1).first_.batch_ == 0ll)))) {
-		for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-			args.b_.keys_.data[i_1] = args.b_.pruned_;
-			if (0ll < args.b_.tags_.len) {
-				CHECK_LT(i_1, args.b_.tags_.len, 7);
-				args.b_.tags_.data[i_1] = -1;
+		{
+			for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.b_.keys_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+				buffer_2[i_1] = args.b_.pruned_;
+				if (0 < ((ix)args.b_.tags_.len)) {
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.tags_.len), 7);
+					buffer_3[i_1] = -1;
+				}
+				if (suri_assumed(4)) { goto judge_done_1; }
 			}
-		}
+		} judge_done_1:;
 	}
 }
-// Lines: judge 0 0 1 1 2 3 4 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 9 judge 4 5 5 5 5 7 8 8 8 8 12 13 batch.set 1 1 2 2 2 2 2 judge 0
+// Lines: judge 0 0 0 0 0 0 0 0 0 1 1 2 3 4 batch.featureAt 1 1 1 2 2 2 2 3 batch.start 0 0 1 2 2 2 4 5 5 5 5 5 7 7 7 7 7 7 batch.featureAt 3 4 4 6 6 6 6 6 9 judge 4 4 5 5 5 5 5 7 8 12 12 13 batch.set 1 1 2 2 2 2 2 2 2 judge 0
 
 // Kernel input.meanFactors
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_920cba0c> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = SUB(i64, args.offsets_.len, 1ll);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cells_1 = MUL(i64, rows_1, 8ll);
-	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < cells_1; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)(((u64)bag_1) >> 3ull);
-		i64 col_1 = SUB(i64, bag_1, MUL(i64, quotient_1, 8ll));
-		CHECK_LT(quotient_1, args.offsets_.len, 0);
-		i64 i_1 = ADD(i64, quotient_1, 1ll);
-		CHECK_LT(i_1, args.offsets_.len, 1);
-		i64 lo_1 = (i64)args.offsets_.data[quotient_1];
-		i64 hi_1 = (i64)args.offsets_.data[i_1];
-		f32 length_1 = (f32)SUB(i64, hi_1, lo_1);
-		b8 truth_1 = 0ll < args.features_.len;
-		if (truth_1) {
-			i64 lo_2 = 0ll;
-			i64 hi_2 = args.features_.len;
+	ptr_f32 SURI_RESTRICT buffer_1 = args.factors_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.weights_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.offsets_.data;
+	ptr_struct32_db0bc113 SURI_RESTRICT buffer_4 = args.features_.data;
+	ix n_1 = SUB(ix, (ix)args.offsets_.len, 1);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < 8; col_1 += (ix)suri_stride0) {
 			{
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
-					i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
-					i64 result_1 = 0ll;
-					{
-						if (mid_1 == args.features_.len) {
-							result_1 = 0ll;
-							goto start_done_1;
-						}
-						CHECK_LT(mid_1, args.features_.len, 2);
-						i64 result_2 = args.features_.data[mid_1].FirstBag_;
-						result_1 = result_2;
-					} start_done_1:;
-					if (result_1 <= quotient_1) {
-						lo_2 = mid_1;
-					} else {
-						hi_2 = mid_1;
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					if (!suri_assumed(2)) CHECK_LT((i64)row_1, (i64)((ix)args.offsets_.len), 0);
+					ix i_1 = ADD(ix, row_1, 1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 1);
+					ix lo_1 = (ix)buffer_3[row_1];
+					ix hi_1 = (ix)buffer_3[i_1];
+					f32 length_1 = (f32)SUB(i64, (i64)hi_1, (i64)lo_1);
+					b8 truth_1 = 0 < ((ix)args.features_.len);
+					if (truth_1) {
+						i64 lo_2 = 0ll;
+						i64 hi_2 = args.features_.len;
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+									if (!(1ll < SUB(i64, hi_2, lo_2))) { goto featureAt_done_1; }
+									i64 mid_1 = ADD(i64, lo_2, hi_2) / 2ll;
+									i64 result_1 = 0ll;
+									{
+										if (mid_1 == args.features_.len) {
+											result_1 = 0ll;
+											goto start_done_1;
+										}
+										CHECK_LT(mid_1, args.features_.len, 2);
+										i64 result_2 = buffer_4[mid_1].FirstBag_;
+										result_1 = result_2;
+									} start_done_1:;
+									if (result_1 <= ((i64)row_1)) {
+										lo_2 = mid_1;
+									} else {
+										hi_2 = mid_1;
+									}
+								}
+							}
+						} featureAt_done_1:;
+						i64 result_1 = lo_2;
+						CHECK_LT(result_1, args.features_.len, 3);
+						truth_1 = !buffer_4[result_1].Mean_;
 					}
+					if (truth_1) { length_1 = 1.0f; }
+					{
+						i64 first_1 = ADD(i64, (i64)lo_1, (i64)col_1);
+						if (!(((((((!(0 < ((ix)args.weights_.len))) || (((u64)SUB(i64, SUB(i64, (i64)hi_1, 1ll), first_1)) < 72057594037927936ull)) && (((u64)SUB(i64, SUB(i64, (i64)hi_1, 1ll), first_1)) < 72057594037927936ull)) && ((!(0 < ((ix)args.weights_.len))) || (((u64)ADD(i64, (i64)hi_1, -1ll)) < ((u64)args.weights_.len)))) && ((!(0 < ((ix)args.weights_.len))) || (((u64)first_1) < ((u64)args.weights_.len)))) && (((u64)ADD(i64, (i64)hi_1, -1ll)) < ((u64)args.factors_.len))) && (((u64)first_1) < ((u64)args.factors_.len)))) {
+							ROLLED for (i64 i_2 = first_1; i_2 < ((i64)hi_1); i_2 += 8ll) {
+								if (0 < ((ix)args.weights_.len)) { CHECK_LT((i64)((ix)i_2), (i64)((ix)args.weights_.len), 4); }
+								CHECK_LT((i64)((ix)i_2), (i64)((ix)args.factors_.len), 5);
+							}
+						}
+						for (i64 i_2 = first_1; i_2 < ((i64)hi_1); i_2 += 8ll) {
+							f32 weight_1 = 1.0f;
+							if (0 < ((ix)args.weights_.len)) { weight_1 = buffer_2[i_2]; }
+							buffer_1[i_2] = suri_divide_f32(weight_1, length_1);
+						}
+					} meanFactors_done_3:;
+					if (suri_assumed(5)) { goto meanFactors_done_2; }
 				}
-			} featureAt_done_1:;
-			i64 result_1 = lo_2;
-			CHECK_LT(result_1, args.features_.len, 3);
-			truth_1 = !args.features_.data[result_1].Mean_;
+			} meanFactors_done_2:;
+			if (suri_assumed(4)) { goto meanFactors_done_1; }
 		}
-		if (truth_1) { length_1 = 1.0f; }
-		i64 i_2 = ADD(i64, lo_1, col_1);
-		{
-			for (;;) {
-				if (!(i_2 < hi_1)) { goto meanFactors_done_1; }
-				f32 weight_1 = 1.0f;
-				if (0ll < args.weights_.len) {
-					CHECK_LT(i_2, args.weights_.len, 4);
-					weight_1 = args.weights_.data[i_2];
-				}
-				CHECK_LT(i_2, args.factors_.len, 5);
-				args.factors_.data[i_2] = suri_divide_f32(weight_1, length_1);
-				i_2 = ADD(i64, i_2, 8ll);
-			}
-		} meanFactors_done_1:;
-	}
+	} meanFactors_done_1:;
 }
-// Lines: meanFactors 0 0 2 2 2 2 2 2 3 3 3 3 3 4 5 5 batch.featureAt 1 1 1 2 2 2 3 batch.start 0 0 1 2 2 2 5 5 5 5 batch.featureAt 3 4 4 6 6 6 6 9 meanFactors 5 5 5 5 8 8 8 8 9 10 11 11 11 13 13 8 8 8 8 0
+// Lines: meanFactors 0 0 0 0 0 0 0 0 0 2 2 2 3 3 3 3 3 4 5 5 batch.featureAt 1 1 1 2 2 2 2 3 batch.start 0 0 1 2 2 2 5 5 5 5 batch.featureAt 3 4 4 6 6 6 6 6 9 meanFactors 5 5 5 5 6 6 6 8 10 13 13 13 8 9 10 13 13 13 13 13 13 13 13 13 0
 
 // Kernel input.bagLengths
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_8d0a1d71> suri_launch) {
 	SURI_BEGIN
-	for (i64 bag_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); bag_1 < args.lengths_.len; bag_1 += MUL(i64, suri_blocks, suri_threads)) {
-		args.lengths_.data[bag_1] = 1;
-		if (0ll < args.offsets_.len) {
-			i64 i_1 = ADD(i64, bag_1, 1ll);
-			CHECK_LT(i_1, args.offsets_.len, 0);
-			CHECK_LT(bag_1, args.offsets_.len, 1);
-			args.lengths_.data[bag_1] = SUB(i32, args.offsets_.data[i_1], args.offsets_.data[bag_1]);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.lengths_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.offsets_.data;
+	{
+		for (ix bag_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); bag_1 < ((ix)args.lengths_.len); bag_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			buffer_1[bag_1] = 1;
+			if (0 < ((ix)args.offsets_.len)) {
+				ix i_1 = ADD(ix, bag_1, 1);
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 0);
+				if (!suri_assumed(3)) CHECK_LT((i64)bag_1, (i64)((ix)args.offsets_.len), 1);
+				buffer_1[bag_1] = SUB(i32, buffer_2[i_1], buffer_2[bag_1]);
+			}
+			if (suri_assumed(4)) { goto bagLengths_done_1; }
 		}
-	}
+	} bagLengths_done_1:;
 }
-// Lines: bagLengths 0 0 1 2 3 4 4 4 4 4 4 0
+// Lines: bagLengths 0 0 0 0 0 1 2 3 3 4 4 4 4 4 4 4 0
 
 // Kernel input.scatterTags
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_fe78ffc8> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.src_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.places_.len, 0);
-		i64 i_2 = args.places_.data[i_1];
-		CHECK_LT(i_2, args.dst_.len, 1);
-		args.dst_.data[i_2] = args.src_.data[i_1];
-	}
+	ptr_i32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.src_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.places_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.src_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.src_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.places_.len)))))) {
+						array4_i64 loaded_1 = ZERO(array4_i64);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							i64 loaded_2 = loaded_1.at[round_1];
+							passed_1 = passed_1 && (((u64)loaded_2) < ((u64)args.dst_.len));
+						}
+						if (!passed_1) { goto scatterTags_done_3; }
+						array4_i32 loaded_2 = ZERO(array4_i32);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 loaded_3 = loaded_1.at[round_1];
+							i32 loaded_4 = loaded_2.at[round_1];
+							buffer_1[loaded_3] = loaded_4;
+						}
+						goto scatterTags_done_2;
+					}
+				} scatterTags_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.src_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.places_.len), 0);
+					i64 i_2 = buffer_3[i_1];
+					CHECK_LT(i_2, args.dst_.len, 1);
+					buffer_1[i_2] = buffer_2[i_1];
+				}
+			} scatterTags_done_2:;
+			if (suri_assumed(3)) { goto scatterTags_done_1; }
+		}
+	} scatterTags_done_1:;
 }
-// Lines: scatterTags 0 0 1 2 2 2 2 2 0
+// Lines: scatterTags 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 0
 
 // Kernel input.ownKeys
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_2e9876db> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.offsets_.len, 0);
-	i64 i_1 = SUB(i64, args.offsets_.len, 1ll);
-	CHECK_LT(i_1, args.offsets_.len, 1);
-	i64 lo_1 = (i64)(*args.offsets_.data);
-	i64 hi_1 = (i64)args.offsets_.data[i_1];
-	for (i64 i_2 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_2 < args.keys_.len; i_2 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_2, args.own_.len, 2);
-		args.own_.data[i_2] = -1ll;
-		b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);
-		if (truth_1) {
-			b8 truth_2 = (args.tags_.len == 0ll) && (args.keys_.data[i_2] < args.rows_);
-			if (!truth_2) {
-				b8 truth_3 = 0ll < args.tags_.len;
-				if (truth_3) {
-					CHECK_LT(i_2, args.tags_.len, 3);
-					truth_3 = 0 <= args.tags_.data[i_2];
+	ptr_i64 SURI_RESTRICT buffer_1 = args.own_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.offsets_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.offsets_.len), 0);
+	ix i_1 = SUB(ix, (ix)args.offsets_.len, 1);
+	if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 1);
+	ix lo_1 = (ix)(*buffer_4);
+	ix hi_1 = (ix)buffer_4[i_1];
+	{
+		for (ix i_2 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_2 < ((ix)args.keys_.len); i_2 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.own_.len), 2);
+			buffer_1[i_2] = -1ll;
+			b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);
+			if (truth_1) {
+				b8 truth_2 = (((ix)args.tags_.len) == 0) && (buffer_2[i_2] < args.rows_);
+				if (!truth_2) {
+					b8 truth_3 = 0 < ((ix)args.tags_.len);
+					if (truth_3) {
+						if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.tags_.len), 3);
+						truth_3 = 0 <= buffer_3[i_2];
+					}
+					truth_2 = truth_3;
 				}
-				truth_2 = truth_3;
+				truth_1 = truth_2;
 			}
-			truth_1 = truth_2;
+			if (truth_1) { buffer_1[i_2] = buffer_2[i_2]; }
+			if (suri_assumed(6)) { goto ownKeys_done_1; }
 		}
-		if (truth_1) {
-			CHECK_LT(i_2, args.own_.len, 4);
-			args.own_.data[i_2] = args.keys_.data[i_2];
-		}
-	}
+	} ownKeys_done_1:;
 }
-// Lines: ownKeys 0 0 1 1 1 1 1 2 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 0
+// Lines: ownKeys 0 0 0 0 0 0 1 1 1 1 1 1 2 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 0
 
 // Kernel input.add
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_42bbcbec> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.dst_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.dst_.len) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.src_.len)))) {
-			f32 loaded_1 = args.dst_.data[first_1];
-			f32 loaded_2 = args.src_.data[first_1];
-			f32 loaded_3 = args.dst_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_4 = args.src_.data[ADD(i64, first_1, suri_threads)];
-			f32 loaded_5 = args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_6 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 loaded_7 = args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 loaded_8 = args.src_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.dst_.data[first_1] = loaded_1 + loaded_2;
-			args.dst_.data[ADD(i64, first_1, suri_threads)] = loaded_3 + loaded_4;
-			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = loaded_5 + loaded_6;
-			args.dst_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = loaded_7 + loaded_8;
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.dst_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.src_.len, 0);
-				args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
-			}
+	ptr_f32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.src_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.dst_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.dst_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.src_.len)))))) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					array4_f32 loaded_2 = ZERO(array4_f32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 loaded_3 = loaded_1.at[round_1];
+						f32 loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3 + loaded_4;
+					}
+					goto add_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.dst_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.src_.len), 0);
+					buffer_1[i_1] = buffer_1[i_1] + buffer_2[i_1];
+				}
+			} add_done_2:;
+			if (suri_assumed(3)) { goto add_done_1; }
 		}
-	}
+	} add_done_1:;
 }
-// Lines: add 0 0 0 0 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: add 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 0

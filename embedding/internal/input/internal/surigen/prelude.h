@@ -151,6 +151,49 @@ SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return __atomic_fetch_add(p, v,
 
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
+// Without a clock no lap ends, and lanes are always used.
+SURI_FN u64 suri_ticks(void) {
+	u64 ticks = 0;
+#if defined(__x86_64__)
+	ticks = __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+#endif
+	return ticks;
+}
+
+// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
+// both give the same results, and gathers and divergence cost what the processor and the data make
+// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
+typedef struct {
+	i64 rest;          // the rounds until the next race
+	u64 start, rounds; // of this lap
+	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
+	i32 lead;          // of lanes, in races won lately
+} race;
+__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
+	u64 now = suri_ticks();
+	if (r->rounds > 0 && now - r->start > 1 << 15) {
+		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
+		r->pace = lanes == 0 ? pace : 0;
+		if (lanes > 0) {
+			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
+			i32 lead = r->lead + (pace > lanes ? 1 : -1);
+			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
+			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
+		}
+		r->rounds = 0;
+		if (r->rest > 0) return r->lead > 0;
+	}
+	if (r->rounds == 0) r->start = now;
+	r->rounds += rounds;
+	return r->pace == 0;
+}
+
+#define suri_race(lo, hi) \
+	static __thread race race_; \
+	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
+
 // Declares the types of registers, and the space that the routine has for each lane.
 #define suri_enter_lanes(packs, space) \
 	enum { suri_bytes = BY_LEVEL(16, 32, 64), suri_lanes = packs * suri_bytes / 4 }; \
@@ -318,49 +361,6 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 	if (suri_site < 0) return next; \
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
 	return -1
-
-// Without a clock no lap ends, and lanes are always used.
-SURI_FN u64 suri_ticks(void) {
-	u64 ticks = 0;
-#if defined(__x86_64__)
-	ticks = __builtin_ia32_rdtsc();
-#elif defined(__aarch64__)
-	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
-#endif
-	return ticks;
-}
-
-// Where an estimate cannot say whether lanes or scalar code will be faster, each thread races them:
-// both give the same results, and gathers and divergence cost what the processor and the data make
-// them. A lap lasts from one call of the routine to a later one, so it takes in the scalar loop too.
-typedef struct {
-	i64 rest;          // the rounds until the next race
-	u64 start, rounds; // of this lap
-	f32 pace;          // of the lap in lanes, while the scalar one runs; otherwise 0
-	i32 lead;          // of lanes, in races won lately
-} race;
-__attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
-	u64 now = suri_ticks();
-	if (r->rounds > 0 && now - r->start > 1 << 15) {
-		f32 pace = (f32)(now - r->start) / r->rounds, lanes = r->pace;
-		r->pace = lanes == 0 ? pace : 0;
-		if (lanes > 0) {
-			f32 ratio = pace > lanes ? pace / lanes : lanes / pace;
-			i32 lead = r->lead + (pace > lanes ? 1 : -1);
-			r->lead = lead > 3 ? 3 : lead < -3 ? -3 : lead;
-			if (lead >= 3 || lead <= -3) r->rest = r->rounds * (i64)(100 * (ratio < 8 ? ratio : 8));
-		}
-		r->rounds = 0;
-		if (r->rest > 0) return r->lead > 0;
-	}
-	if (r->rounds == 0) r->start = now;
-	r->rounds += rounds;
-	return r->pace == 0;
-}
-
-#define suri_race(lo, hi) \
-	static __thread race race_; \
-	if (!(race_.rest > 0 ? (race_.rest -= hi - lo, race_.lead > 0) : suri_lap(&race_, hi - lo))) return lo
 
 // The upper half of a, in the lower half of the result.
 #define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \

@@ -32,7 +32,7 @@ SURI_ASSERT(sizeof(struct48_42bbcbec) == 48);
 SURI_KERNEL(input__bagLengths, struct48_8d0a1d71) {
 	i64 first_1 = suri_share(args.lengths_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.lengths_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((!(0ll < args.offsets_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull)) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, SUB(i64, end_1, first_1))) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len)))) {
+	if (((((!(0ll < args.offsets_.len)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull)) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)end_1) < ((u64)args.offsets_.len)))) && ((!(0ll < args.offsets_.len)) || (((u64)ADD(i64, first_1, 1ll)) < ((u64)args.offsets_.len)))) {
 		for (i64 bag_1 = first_1; bag_1 < end_1; bag_1++) {
 			args.lengths_.data[bag_1] = 1;
 			if (0ll < args.offsets_.len) {
@@ -58,7 +58,7 @@ SURI_ENTRIES(input__bagLengths, struct48_8d0a1d71)
 SURI_KERNEL(input__scatterTags, struct72_fe78ffc8) {
 	i64 first_1 = suri_share(args.src_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.src_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.places_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.places_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = args.places_.data[i_1];
 			CHECK_LT(i_2, args.dst_.len, 1);
@@ -85,13 +85,13 @@ SURI_KERNEL(input__ownKeys, struct104_2e9876db) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, lo_1, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, hi_1, -2147483648ll)) <= 4294967295ull))) && (suri_apart(suri_address(args.own_.data), MUL(i64, args.own_.cap, 8ll), suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.own_.data), MUL(i64, args.own_.cap, 8ll), suri_address(args.tags_.data), MUL(i64, args.tags_.cap, 4ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(ownKeys_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.own_.data), lo_1, hi_1, args.tags_.len, suri_address(args.keys_.data), args.rows_, suri_address(args.tags_.data), args.own_.len);
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull) && (((u64)SUB(i64, lo_1, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, hi_1, -2147483648ll)) <= 4294967295ull))) && (suri_apart(suri_address(args.own_.data), MUL(i64, args.own_.cap, 8ll), suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.own_.data), MUL(i64, args.own_.cap, 8ll), suri_address(args.tags_.data), MUL(i64, args.tags_.cap, 4ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.own_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(ownKeys_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.own_.data), lo_1, hi_1, args.tags_.len, suri_address(args.keys_.data), args.rows_, suri_address(args.tags_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.own_.len))) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.tags_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.own_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.tags_.len))) {
 		for (i64 i_2 = first_2; i_2 < end_1; i_2++) {
 			args.own_.data[i_2] = -1ll;
 			b8 truth_1 = (lo_1 <= i_2) && (i_2 < hi_1);
@@ -123,10 +123,7 @@ SURI_KERNEL(input__ownKeys, struct104_2e9876db) {
 				}
 				truth_1 = truth_2;
 			}
-			if (truth_1) {
-				CHECK_LT(i_2, args.own_.len, 4);
-				args.own_.data[i_2] = args.keys_.data[i_2];
-			}
+			if (truth_1) { args.own_.data[i_2] = args.keys_.data[i_2]; }
 		}
 	}
 }
@@ -136,7 +133,7 @@ SURI_ENTRIES(input__ownKeys, struct104_2e9876db)
 SURI_KERNEL(input__add, struct48_42bbcbec) {
 	i64 first_1 = suri_share(args.dst_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.dst_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.src_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.src_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.dst_.data[i_1] = args.dst_.data[i_1] + args.src_.data[i_1];
 		}

@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(ownKeys_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 own_1, i64 lo_2, i64 hi_2, i64 tags_len_1, i64 keys_1, i64 rows_1, i64 tags_1, i64 own_len_1) {
+SURI_ROUTINE(ownKeys_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 own_1, i64 lo_2, i64 hi_2, i64 tags_len_1, i64 keys_1, i64 rows_1, i64 tags_1) {
 #if BY_LEVEL(0, 0, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
@@ -104,35 +104,15 @@ SURI_ROUTINE(ownKeys_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1
 				if (!v_22) { goto ownKeys_done_2; }
 				vm32 truth_2 = truth_1;
 				vm32 v_23 = suri_vboth(active_2, truth_2);
-				b8 v_24 = suri_vany_m32(v_23);
-				if (v_24) {
-					{
-						vm32 active_3 = v_23;
-						if (suri_unlikely(!((((u64)i_1) < ((u64)own_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)own_len_1))))) {
-							u64 v_25 = suri_vbits_m32(v_23);
-							u64 bad_1 = suri_vbeyond(v_25, i_1, 1ll, (u64)own_len_1);
-							if (suri_unlikely(bad_1 != 0ull)) {
-								i64 lane_1 = suri_vfirst(bad_1);
-								suri_vfault(4, ADD(i64, i_1, lane_1), own_len_1);
-								vu32 v_26 = suri_vsplat_u32((u32)lane_1);
-								vm32 v_27 = suri_vlt_i32(v_1, v_26);
-								vm32 v_28 = suri_vboth(active_1, v_27);
-								active_1 = v_28;
-								vm32 v_29 = suri_vboth(active_3, v_27);
-								active_3 = v_29;
-								b8 v_30 = suri_vany_m32(active_3);
-								if (suri_unlikely(!v_30)) { goto ownKeys_done_4; }
-							}
-						}
-						vm32 active_4 = active_3;
-						vm32 v_25 = suri_vupper_mask(active_4);
-						vm64 v_26 = suri_vextend_mask(active_4);
-						vm64 v_27 = suri_vextend_mask(v_25);
-						vu64 v_28 = suri_vload_u64(ADD(i64, keys_1, t_1), v_26);
-						vu64 v_29 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_27);
-						suri_vstore_u64(ADD(i64, own_1, t_1), v_28, v_26);
-						suri_vstore_u64(ADD(i64, ADD(i64, own_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_29, v_27);
-					} ownKeys_done_4:;
+				vm32 v_24 = suri_vupper_mask(v_23);
+				vm64 v_25 = suri_vextend_mask(v_23);
+				vm64 v_26 = suri_vextend_mask(v_24);
+				b8 v_27 = suri_vany_m32(v_23);
+				if (v_27) {
+					vu64 v_28 = suri_vload_u64(ADD(i64, keys_1, t_1), v_25);
+					vu64 v_29 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_26);
+					suri_vstore_u64(ADD(i64, own_1, t_1), v_28, v_25);
+					suri_vstore_u64(ADD(i64, ADD(i64, own_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_29, v_26);
 				}
 			} ownKeys_done_2:;
 			if (suri_unlikely(suri_vfaulted)) { goto ownKeys_done_1; }

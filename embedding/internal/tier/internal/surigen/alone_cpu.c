@@ -27,13 +27,13 @@ SURI_KERNEL(tier__findLast, struct96_8279c4d6) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.order_.len, -536870912ll)) <= 1073741823ull)) && (((suri_apart(suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), suri_address(args.offsets_.data), MUL(i64, args.offsets_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), suri_address(args.order_.data), MUL(i64, args.order_.cap, 4ll), (b8)0)) && (MUL(i64, args.order_.cap, 4ll) <= 8581545984ll))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.last_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(findLast_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.last_.data), suri_address(args.keys_.data), args.offsets_.len, suri_address(args.offsets_.data), args.order_.len, args.last_.len, suri_address(args.order_.data));
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.order_.len, -536870912ll)) <= 1073741823ull)) && (((suri_apart(suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), suri_address(args.keys_.data), MUL(i64, args.keys_.cap, 8ll), (b8)1) && suri_apart(suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), suri_address(args.offsets_.data), MUL(i64, args.offsets_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), suri_address(args.order_.data), MUL(i64, args.order_.cap, 4ll), (b8)0)) && (MUL(i64, args.order_.cap, 4ll) <= 8581545984ll))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.last_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(findLast_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.last_.data), suri_address(args.keys_.data), args.offsets_.len, suri_address(args.offsets_.data), args.order_.len, suri_address(args.order_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.last_.len))) && (((u64)ADD(i64, first_2, SUB(i64, end_1, first_2))) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_2, 1ll)) < ((u64)args.offsets_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.last_.len))) && (((u64)end_1) < ((u64)args.offsets_.len))) && (((u64)ADD(i64, first_2, 1ll)) < ((u64)args.offsets_.len))) {
 		for (i64 g_1 = first_2; g_1 < end_1; g_1++) {
 			args.last_.data[g_1] = -1ll;
 			if (0ll <= args.keys_.data[g_1]) {
@@ -52,7 +52,6 @@ SURI_KERNEL(tier__findLast, struct96_8279c4d6) {
 				CHECK_LT(i_1, args.offsets_.len, 1);
 				i64 i_2 = (i64)SUB(i32, args.offsets_.data[i_1], 1);
 				CHECK_LT(i_2, args.order_.len, 2);
-				CHECK_LT(g_1, args.last_.len, 3);
 				args.last_.data[g_1] = (i64)args.order_.data[i_2];
 			}
 		}
@@ -65,13 +64,13 @@ SURI_KERNEL(tier__findRepeats, struct72_59e46b40) {
 	i64 first_1 = suri_share(args.sources_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.sources_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 13ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.last_.len, -536870912ll)) <= 1073741823ull)) && (((MUL(i64, args.last_.cap, 8ll) <= 17163091968ll) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.inverse_.data), MUL(i64, args.inverse_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.inverse_.len)))) {
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 13ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.last_.len, -536870912ll)) <= 1073741823ull)) && (((MUL(i64, args.last_.cap, 8ll) <= 17163091968ll) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.inverse_.data), MUL(i64, args.inverse_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.sources_.data), MUL(i64, args.sources_.cap, 8ll), suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.inverse_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(findRepeats_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.inverse_.data), args.last_.len, suri_address(args.sources_.data), suri_address(args.last_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.inverse_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.inverse_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.inverse_.data[i_1];
 			CHECK_LT(i_2, args.last_.len, 1);

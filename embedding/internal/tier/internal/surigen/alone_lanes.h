@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(findLast_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 last_1, i64 keys_1, i64 offsets_len_1, i64 offsets_1, i64 order_len_1, i64 last_len_1, i64 order_1) {
+SURI_ROUTINE(findLast_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 last_1, i64 keys_1, i64 offsets_len_1, i64 offsets_1, i64 order_len_1, i64 order_1) {
 #if BY_LEVEL(0, 0, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 8);
@@ -84,37 +84,15 @@ SURI_ROUTINE(findLast_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 					}
 					vm64 active_5 = active_1;
 					vm64 active_6 = active_2;
-					if (suri_unlikely(!((((u64)g_1) < ((u64)last_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)last_len_1))))) {
-						u64 v_24 = suri_vbits_m64(active_5);
-						u64 v_25 = suri_vbits_m64(active_6);
-						u64 bits_1 = v_24 | suri_shl_u64(v_25, (u64)(suri_lanes >> 1ull));
-						u64 bad_1 = suri_vbeyond(bits_1, g_1, 1ll, (u64)last_len_1);
-						if (suri_unlikely(bad_1 != 0ull)) {
-							i64 lane_1 = suri_vfirst(bad_1);
-							suri_vfault(3, ADD(i64, g_1, lane_1), last_len_1);
-							vu64 v_26 = suri_vsplat_u64((u64)lane_1);
-							vm64 v_27 = suri_vlt_i64(v_1, v_26);
-							vm64 v_28 = suri_vlt_i64(v_2, v_26);
-							vm64 v_29 = suri_vboth(active_1, v_27);
-							vm64 v_30 = suri_vboth(active_2, v_28);
-							active_1 = v_29;
-							active_2 = v_30;
-							vm64 v_31 = suri_veither(active_1, active_2);
-							b8 v_32 = suri_vany_m64(v_31);
-							if (suri_unlikely(!v_32)) { goto findLast_done_2; }
-						}
-					}
-					vm64 active_7 = active_1;
-					vm64 active_8 = active_2;
-					vm32 v_24 = suri_vpack_masks(active_7, active_8);
+					vm32 v_24 = suri_vpack_masks(active_5, active_6);
 					vu32 v_25 = suri_vpick(v_20, suri_vfirst(suri_vbits_m32(v_24)));
 					vu32 v_26 = suri_vsafe(v_20, v_24, v_25);
 					vu32 v_27 = suri_vgather_u32(order_1, v_20, v_26, 4, v_24);
 					vu32 v_28 = suri_vupper(v_27);
 					vu64 v_29 = suri_vextend_i32(v_27);
 					vu64 v_30 = suri_vextend_i32(v_28);
-					suri_vstore_u64(ADD(i64, last_1, t_1), v_29, active_7);
-					suri_vstore_u64(ADD(i64, ADD(i64, last_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_30, active_8);
+					suri_vstore_u64(ADD(i64, last_1, t_1), v_29, active_5);
+					suri_vstore_u64(ADD(i64, ADD(i64, last_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_30, active_6);
 				} findLast_done_2:;
 			}
 			if (suri_unlikely(suri_vfaulted)) { goto findLast_done_1; }

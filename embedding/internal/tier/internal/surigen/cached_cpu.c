@@ -40,7 +40,7 @@ SURI_KERNEL(tier__address, struct104_ccf10127) {
 	i32 padded_1 = 0;
 	i64 first_1 = suri_share(args.slots_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.slots_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.inverse_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.inverse_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.inverse_.data[i_1];
 			CHECK_LT(i_2, args.groupSlots_.len, 1);
@@ -63,7 +63,7 @@ SURI_KERNEL(tier__address, struct104_ccf10127) {
 		CHECK_LT(0ll, args.counters_.len, 2);
 		ptr_i64 p_1 = &(*args.counters_.data).Positions_;
 		i64 v_1 = (i64)padded_1;
-		i64 result_1 = suri_atomic_add_i64(p_1, v_1);
+		suri_atomic_add_i64(p_1, v_1);
 	}
 }
 SURI_ENTRIES(tier__address, struct104_ccf10127)
@@ -122,16 +122,9 @@ SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 				truth_1 = truth_2;
 			}
 			if (truth_1) { goto listPad_done_1; }
-			CHECK_LT(g_1, args.slots_.len, 10);
 			if (args.slots_.data[g_1] < args.r_.firstPad_) {
-				CHECK_LT(g_1, args.slots_.len, 11);
-				CHECK_LT(g_1, args.list_.lines_.len, 12);
 				args.list_.lines_.data[g_1] = SUB(i64, args.slots_.data[g_1], args.r_.first_);
-				if (1ll < args.r_.step_) {
-					CHECK_LT(g_1, args.list_.lines_.len, 13);
-					CHECK_NE(args.r_.step_, 0ll, 14);
-					args.list_.lines_.data[g_1] = suri_div_i64(args.list_.lines_.data[g_1], args.r_.step_);
-				}
+				if (1ll < args.r_.step_) { args.list_.lines_.data[g_1] = suri_div_i64(args.list_.lines_.data[g_1], args.r_.step_); }
 				goto listPad_done_1;
 			}
 			i64 result_1 = 0ll;
@@ -201,7 +194,6 @@ SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 							result_1 = result_2;
 							goto slotOf_done_1;
 						} else {
-							CHECK_LT(mid_1, args.next_.keys_.len, 24);
 							i64 key_2 = args.next_.keys_.data[mid_1];
 							u64 result_2 = 0ull;
 							{
@@ -245,19 +237,15 @@ SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 				result_1 = -1ll;
 			} slotOf_done_1:;
 			i64 result_2 = result_1;
-			CHECK_LT(g_1, args.c_.keys_.len, 25);
-			CHECK_LT(g_1, args.list_.keys_.len, 26);
-			CHECK_LT(g_1, args.list_.heirs_.len, 27);
 			ptr_i64 p_4 = args.list_.keys_.data + g_1;
 			i64 value_1 = args.c_.keys_.data[g_1];
 			ptr_i64 p_5 = args.list_.heirs_.data + g_1;
 			*p_4 = value_1;
 			*p_5 = result_2;
-			CHECK_LT(g_1, args.list_.heirs_.len, 28);
 			if (0ll <= args.list_.heirs_.data[g_1]) {
 				CHECK_LT(0ll, args.list_.counters_.len, 29);
 				ptr_i64 p_6 = &(*args.list_.counters_.data).Forwarded_;
-				i64 result_3 = suri_atomic_add_i64(p_6, 1ll);
+				suri_atomic_add_i64(p_6, 1ll);
 			}
 		} listPad_done_1:;
 	}

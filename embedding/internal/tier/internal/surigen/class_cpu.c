@@ -45,8 +45,8 @@ SURI_KERNEL(tier__classify, struct144_82a8498d) {
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, 9223372036854775807ll) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull)) && (((((((suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && (MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll))) && ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.classes_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.groups_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(classify_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.classes_.data), suri_address(args.groups_.data), suri_address(args.c_.keys_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, args.classes_.len);
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull)) && (((((((suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.classes_.data), MUL(i64, args.classes_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.groups_.data), MUL(i64, args.groups_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && (MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll))) && ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.classes_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.groups_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.c_.keys_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(classify_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.classes_.data), suri_address(args.groups_.data), suri_address(args.c_.keys_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
@@ -78,7 +78,6 @@ SURI_KERNEL(tier__classify, struct144_82a8498d) {
 						if (!(1ll < n_2)) { goto table_done_2; }
 						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
 						CHECK_LT(i_1, args.c_.tables_.len, 6);
-						CHECK_LT(g_1, args.c_.keys_.len, 7);
 						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
 						n_2 = SUB(i64, n_2, n_2 / 2ll);
 					}
@@ -88,7 +87,6 @@ SURI_KERNEL(tier__classify, struct144_82a8498d) {
 				result_1 = result_2;
 			} table_done_1:;
 			struct40_a9412bbb result_2 = result_1;
-			CHECK_LT(g_1, args.classes_.len, 9);
 			args.classes_.data[g_1] = result_2.Class_;
 		}
 	}
@@ -147,7 +145,7 @@ SURI_KERNEL(tier__gatherClass, struct248_abda7ee4) {
 	}
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && ((!(0ll < args.all_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)order_len_1))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.keys_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.slots_.len))) && ((!(0ll < args.all_.tags_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.own_.tags_.len)))) {
+	if ((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && ((!(0ll < args.all_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)order_len_1))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.own_.keys_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.own_.slots_.len))) && ((!(0ll < args.all_.tags_.len)) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.own_.tags_.len)))) {
 		for (i64 i_4 = first_1; i_4 < end_1; i_4++) {
 			i32 g_1 = order_data_1[i_4];
 			i64 i_5 = (i64)g_1;
@@ -206,7 +204,7 @@ SURI_KERNEL(tier__placeLines, struct144_fa13d840) {
 	i64 order_len_1 = SUB(i64, i_3, i_1);
 	i64 first_1 = suri_share(order_len_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(order_len_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.lines_.len))) {
 		for (i64 i_4 = first_1; i_4 < end_1; i_4++) {
 			i64 line_1 = args.lines_.data[i_4];
 			if (args.r_.lines_ <= line_1) {
@@ -223,15 +221,10 @@ SURI_KERNEL(tier__placeLines, struct144_fa13d840) {
 			CHECK_LT(i_4, args.lines_.len, 3);
 			i64 line_1 = args.lines_.data[i_4];
 			if (args.r_.lines_ <= line_1) {
-				CHECK_LT(i_4, args.lines_.len, 4);
 				args.lines_.data[i_4] = ADD(i64, args.r_.firstPad_, MUL(i64, (i64)order_data_1[i_4], args.r_.padStep_));
 			} else {
-				if (0ll <= line_1) {
-					CHECK_LT(i_4, args.lines_.len, 5);
-					args.lines_.data[i_4] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_));
-				}
+				if (0ll <= line_1) { args.lines_.data[i_4] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_)); }
 			}
-			CHECK_LT(i_4, args.lines_.len, 6);
 			i64 i_5 = (i64)order_data_1[i_4];
 			CHECK_LT(i_5, args.groupSlots_.len, 7);
 			args.groupSlots_.data[i_5] = args.lines_.data[i_4];

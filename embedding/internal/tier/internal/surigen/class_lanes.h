@@ -2,8 +2,8 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 classes_1, i64 groups_1, i64 keys_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1, i64 classes_len_1) {
-#if BY_LEVEL(0, 0, 1)
+SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 classes_1, i64 groups_1, i64 keys_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1) {
+#if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 8);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
@@ -116,27 +116,12 @@ SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 									if (suri_unlikely(!v_31)) { goto classify_done_2; }
 								}
 								vm32 active_4 = active_1;
-								if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-									u64 v_27 = suri_vbits_m32(active_4);
-									u64 bad_1 = suri_vbeyond(v_27, g_1, 1ll, (u64)keys_len_1);
-									if (suri_unlikely(bad_1 != 0ull)) {
-										i64 lane_1 = suri_vfirst(bad_1);
-										suri_vfault(7, ADD(i64, g_1, lane_1), keys_len_1);
-										vu32 v_28 = suri_vsplat_u32((u32)lane_1);
-										vm32 v_29 = suri_vlt_i32(v_1, v_28);
-										vm32 v_30 = suri_vboth(active_1, v_29);
-										active_1 = v_30;
-										b8 v_31 = suri_vany_m32(active_1);
-										if (suri_unlikely(!v_31)) { goto classify_done_2; }
-									}
-								}
-								vm32 active_5 = active_1;
-								vm32 v_27 = suri_vupper_mask(active_5);
-								vm64 v_28 = suri_vextend_mask(active_5);
+								vm32 v_27 = suri_vupper_mask(active_4);
+								vm64 v_28 = suri_vextend_mask(active_4);
 								vm64 v_29 = suri_vextend_mask(v_27);
 								vu32 v_30 = suri_vmul(v_23, v_5);
-								vu32 v_31 = suri_vpick(v_30, suri_vfirst(suri_vbits_m32(active_5)));
-								vu32 v_32 = suri_vsafe(v_30, active_5, v_31);
+								vu32 v_31 = suri_vpick(v_30, suri_vfirst(suri_vbits_m32(active_4)));
+								vu32 v_32 = suri_vsafe(v_30, active_4, v_31);
 								vu32 v_33 = suri_vupper(v_32);
 								vu32 v_34 = suri_vupper(v_30);
 								vu64 v_35 = suri_vgather_u64(tables_1, v_30, v_32, 8, v_28);
@@ -146,7 +131,7 @@ SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 								vm64 v_39 = suri_vle_i64(v_35, v_37);
 								vm64 v_40 = suri_vle_i64(v_36, v_38);
 								vm32 v_41 = suri_vpack_masks(v_39, v_40);
-								vm32 v_42 = suri_vboth(active_5, v_41);
+								vm32 v_42 = suri_vboth(active_4, v_41);
 								vu32 v_43 = suri_vblend_u32(v_42, v_23, table_1);
 								table_1 = v_43;
 								i64 t_7 = SUB(i64, n_2, t_6);
@@ -184,22 +169,7 @@ SURI_ROUTINE(classify_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 					b8 v_21 = suri_vany_m32(active_2);
 					if (!v_21) { goto classify_done_2; }
 					vu32 result_2 = result_1;
-					if (suri_unlikely(!((((u64)g_1) < ((u64)classes_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)classes_len_1))))) {
-						u64 v_22 = suri_vbits_m32(active_2);
-						u64 bad_1 = suri_vbeyond(v_22, g_1, 1ll, (u64)classes_len_1);
-						if (suri_unlikely(bad_1 != 0ull)) {
-							i64 lane_1 = suri_vfirst(bad_1);
-							suri_vfault(9, ADD(i64, g_1, lane_1), classes_len_1);
-							vu32 v_23 = suri_vsplat_u32((u32)lane_1);
-							vm32 v_24 = suri_vlt_i32(v_1, v_23);
-							vm32 v_25 = suri_vboth(active_1, v_24);
-							active_1 = v_25;
-							b8 v_26 = suri_vany_m32(active_1);
-							if (suri_unlikely(!v_26)) { goto classify_done_2; }
-						}
-					}
-					vm32 active_3 = active_1;
-					suri_vstore_u32(ADD(i64, classes_1, t_1), result_2, active_3);
+					suri_vstore_u32(ADD(i64, classes_1, t_1), result_2, active_2);
 				} classify_done_2:;
 			}
 			if (suri_unlikely(suri_vfaulted)) { goto classify_done_1; }

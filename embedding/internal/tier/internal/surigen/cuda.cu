@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,6 +116,8 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -111,7 +144,12 @@ SURI_PURE u64 suri_shr_u64(u64 a, u64 n) { return n < 64 ? (u64)(a >> n) : 0; }
 
 SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
+
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
+
+SURI_PURE ix suri_div_ix(ix a, ix b) { return b == 0 ? 0 : b == -1 ? SUB(ix, 0, a) : (ix)(a / b); }
 
 SURI_FN u16 suri_to_half(f32 x) {
 	u16 h;
@@ -130,11 +168,13 @@ SURI_FN i32 suri_atomic_load_i32(i32 *p) { return *(volatile i32 *)p; }
 SURI_FN i32 suri_atomic_compareandswap_i32(i32 *p, i32 old, i32 v) { return (i32)atomicCAS((u32 *)p, (u32)old, (u32)v); }
 
 typedef i64 *ptr_i64;
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef i32 *ptr_i32;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_i64 last_; slice_i64 keys_; slice_i32 offsets_; slice_i32 order_; } struct96_8279c4d6;
 SURI_ASSERT(sizeof(struct96_8279c4d6) == 96);
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { slice_i64 sources_; slice_i64 last_; slice_i32 inverse_; } struct72_59e46b40;
 SURI_ASSERT(sizeof(struct72_59e46b40) == 72);
 typedef struct { i64 Positions_; i64 Forwarded_; } struct16_1d708ceb;
@@ -145,9 +185,9 @@ typedef struct { slice_i64 slots_; slice_i64 groupSlots_; slice_i32 inverse_; i6
 SURI_ASSERT(sizeof(struct104_ccf10127) == 104);
 typedef struct { i64 FirstKey_; i32 Class_; i32 Stride_; b8 Frozen_; b8 Stamped_; b8 Hidden_; i64 endKey_; i64 firstSlot_; } struct40_a9412bbb;
 SURI_ASSERT(sizeof(struct40_a9412bbb) == 40);
+typedef struct40_a9412bbb *ptr_struct40_a9412bbb;
 typedef struct { slice_i64 lines_; slice_i64 keys_; slice_i64 heirs_; slice_struct16_1d708ceb counters_; } struct96_17fcfdec;
 SURI_ASSERT(sizeof(struct96_17fcfdec) == 96);
-typedef struct40_a9412bbb *ptr_struct40_a9412bbb;
 typedef struct { ptr_struct40_a9412bbb data; i64 len; i64 cap; } slice_struct40_a9412bbb;
 typedef struct { slice_struct40_a9412bbb tables_; slice_i64 keys_; slice_i32 tags_; } struct72_fe80f3a5;
 SURI_ASSERT(sizeof(struct72_fe80f3a5) == 72);
@@ -205,6 +245,7 @@ typedef b8 *ptr_b8;
 typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
 typedef struct { slice_b8 modified_; slice_i32 count_; struct72_fe80f3a5 c_; } struct120_93d6d5b5;
 SURI_ASSERT(sizeof(struct120_93d6d5b5) == 120);
+typedef struct { b8 at[4]; } array4_b8;
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i32 count_; slice_b8 modified_; i64 first_; i64 firstKey_; } struct112_10f32540;
 SURI_ASSERT(sizeof(struct112_10f32540) == 112);
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_b8 modified_; i64 firstKey_; } struct104_8f12183a;
@@ -225,104 +266,199 @@ SURI_ASSERT(sizeof(struct168_0c1246ec) == 168);
 // Kernel tier.findLast
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8279c4d6> suri_launch) {
 	SURI_BEGIN
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(g_1, args.last_.len, 0);
-		args.last_.data[g_1] = -1ll;
-		if (0ll <= args.keys_.data[g_1]) {
-			i64 i_1 = ADD(i64, g_1, 1ll);
-			CHECK_LT(i_1, args.offsets_.len, 1);
-			i64 i_2 = (i64)SUB(i32, args.offsets_.data[i_1], 1);
-			CHECK_LT(i_2, args.order_.len, 2);
-			CHECK_LT(g_1, args.last_.len, 3);
-			args.last_.data[g_1] = (i64)args.order_.data[i_2];
+	ptr_i64 SURI_RESTRICT buffer_1 = args.last_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.order_.data;
+	{
+		for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((ix)args.keys_.len); g_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)g_1, (i64)((ix)args.last_.len), 0);
+			buffer_1[g_1] = -1ll;
+			if (0ll <= buffer_2[g_1]) {
+				ix i_1 = ADD(ix, g_1, 1);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 1);
+				ix i_2 = (ix)SUB(i32, buffer_3[i_1], 1);
+				CHECK_LT((i64)i_2, (i64)((ix)args.order_.len), 2);
+				buffer_1[g_1] = (i64)buffer_4[i_2];
+			}
+			if (suri_assumed(4)) { goto findLast_done_1; }
 		}
-	}
+	} findLast_done_1:;
 }
-// Lines: findLast 0 0 1 2 2 3 4 4 4 4 4 4 4 4 0
+// Lines: findLast 0 0 0 0 0 0 0 1 2 2 3 3 4 4 4 4 4 4 4 4 0
 
 // Kernel tier.findRepeats
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_59e46b40> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.sources_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.inverse_.len, 0);
-		i64 i_2 = (i64)args.inverse_.data[i_1];
-		CHECK_LT(i_2, args.last_.len, 1);
-		args.sources_.data[i_1] = args.last_.data[i_2];
-		if (args.sources_.data[i_1] == i_1) { args.sources_.data[i_1] = -1ll; }
-	}
+	ptr_i64 SURI_RESTRICT buffer_1 = args.sources_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.last_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.inverse_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.sources_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.sources_.len)) && (suri_assumed(0) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.inverse_.len))))))) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)((ix)args.last_.len)));
+						}
+						if (!passed_1) { goto findRepeats_done_3; }
+						array4_i64 loaded_2 = ZERO(array4_i64);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_2[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 loaded_3 = loaded_2.at[round_1];
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3;
+							if (buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] == ((i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)))) { buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = -1ll; }
+						}
+						goto findRepeats_done_2;
+					}
+				} findRepeats_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.sources_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.inverse_.len), 0);
+					ix i_2 = (ix)buffer_3[i_1];
+					CHECK_LT((i64)i_2, (i64)((ix)args.last_.len), 1);
+					buffer_1[i_1] = buffer_2[i_2];
+					if (buffer_1[i_1] == ((i64)i_1)) { buffer_1[i_1] = -1ll; }
+				}
+			} findRepeats_done_2:;
+			if (suri_assumed(3)) { goto findRepeats_done_1; }
+		}
+	} findRepeats_done_1:;
 }
-// Lines: findRepeats 0 0 1 2 2 2 2 2 3 0
+// Lines: findRepeats 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 1 2 2 2 2 2 3 3 3 3 3 0
 
 // Kernel tier.address
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_ccf10127> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.slots_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.groupSlots_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.inverse_.data;
+	ptr_struct16_1d708ceb SURI_RESTRICT buffer_4 = args.counters_.data;
 	i32 padded_1 = 0;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.inverse_.len, 0);
-		i64 i_2 = (i64)args.inverse_.data[i_1];
-		CHECK_LT(i_2, args.groupSlots_.len, 1);
-		args.slots_.data[i_1] = args.groupSlots_.data[i_2];
-		if (args.firstPad_ <= args.slots_.data[i_1]) { padded_1 = ADD(i32, padded_1, 1); }
-	}
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.slots_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.slots_.len)) && (suri_assumed(0) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.inverse_.len))))))) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)((ix)args.groupSlots_.len)));
+						}
+						if (!passed_1) { goto address_done_3; }
+						array4_i64 loaded_2 = ZERO(array4_i64);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_2[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 loaded_3 = loaded_2.at[round_1];
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3;
+							if (args.firstPad_ <= buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]) { padded_1 = ADD(i32, padded_1, 1); }
+						}
+						goto address_done_2;
+					}
+				} address_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.slots_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.inverse_.len), 0);
+					ix i_2 = (ix)buffer_3[i_1];
+					CHECK_LT((i64)i_2, (i64)((ix)args.groupSlots_.len), 1);
+					buffer_1[i_1] = buffer_2[i_2];
+					if (args.firstPad_ <= buffer_1[i_1]) { padded_1 = ADD(i32, padded_1, 1); }
+				}
+			} address_done_2:;
+			if (suri_assumed(4)) { goto address_done_1; }
+		}
+	} address_done_1:;
 	i32 result_1 = suri_warp_sum_i32(padded_1);
 	padded_1 = result_1;
 	b8 truth_1 = 0 < padded_1;
-	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
+	if (truth_1) { truth_1 = (((ix)suri_thread) & 31) == 0; }
 	if (truth_1) {
-		CHECK_LT(0ll, args.counters_.len, 2);
-		ptr_i64 p_1 = &(*args.counters_.data).Positions_;
-		i64 v_1 = (i64)padded_1;
-		i64 result_2 = suri_atomic_add_i64(p_1, v_1);
+		if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.counters_.len), 2);
+		ptr_i64 p_1 = &(*buffer_4).Positions_;
+		ix v_1 = (ix)padded_1;
+		suri_atomic_add_i64(p_1, (i64)v_1);
 	}
 }
-// Lines: address 0 0 1 2 3 3 3 3 4 5 5 8 8 8 8 9 9 9 9 9 0
+// Lines: address 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 4 5 5 5 5 2 3 3 3 3 4 5 5 5 5 5 5 8 8 8 8 9 9 9 9 9 0
 
 // Kernel tier.listPad
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct480_a1392c40> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+	ptr_i64 SURI_RESTRICT buffer_1 = args.list_.lines_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.list_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.list_.heirs_.data;
+	ptr_struct16_1d708ceb SURI_RESTRICT buffer_4 = args.list_.counters_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.count_.data;
+	ptr_struct40_a9412bbb SURI_RESTRICT buffer_7 = args.c_.tables_.data;
+	ptr_i64 SURI_RESTRICT buffer_8 = args.c_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_9 = args.c_.tags_.data;
+	ptr_i64 SURI_RESTRICT buffer_10 = args.next_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_11 = args.next_.groupSlots_.data;
+	ptr_i32 SURI_RESTRICT buffer_12 = args.next_.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_13 = args.next_.table_.cells_.data;
+	ptr_i64 SURI_RESTRICT buffer_14 = args.next_.table_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_15 = args.next_.table_.tags_.data;
+	ptr_i64 SURI_RESTRICT buffer_16 = args.next_.slots_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+	ix n_1 = (ix)(*buffer_6);
+	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 		{
-			CHECK_LT(g_1, args.list_.lines_.len, 1);
-			CHECK_LT(g_1, args.list_.keys_.len, 2);
-			CHECK_LT(g_1, args.list_.heirs_.len, 3);
-			ptr_i64 p_1 = args.list_.lines_.data + g_1;
-			ptr_i64 p_2 = args.list_.keys_.data + g_1;
-			ptr_i64 p_3 = args.list_.heirs_.data + g_1;
+			CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.lines_.len), 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.keys_.len), 2);
+			if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.heirs_.len), 3);
+			ptr_i64 p_1 = buffer_1 + g_1;
+			ptr_i64 p_2 = buffer_2 + g_1;
+			ptr_i64 p_3 = buffer_3 + g_1;
 			*p_1 = -1ll;
 			*p_2 = -1ll;
 			*p_3 = -1ll;
-			CHECK_LT(g_1, args.slots_.len, 4);
-			b8 truth_1 = args.slots_.data[g_1] < 0ll;
+			if (!suri_assumed(5)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.slots_.len), 4);
+			b8 truth_1 = buffer_5[g_1] < 0ll;
 			if (!truth_1) {
-				b8 truth_2 = 0ll < args.c_.tables_.len;
+				b8 truth_2 = 0 < ((ix)args.c_.tables_.len);
 				if (truth_2) {
 					struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 					{
-						if (0ll < args.c_.tags_.len) {
-							CHECK_LT(g_1, args.c_.tags_.len, 5);
-							i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-							CHECK_LT(i_1, args.c_.tables_.len, 6);
-							struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+						if (0 < ((ix)args.c_.tags_.len)) {
+							if (!suri_assumed(6)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.tags_.len), 5);
+							ix i_1 = (ix)(buffer_9[g_1] >> 1ull);
+							CHECK_LT((i64)i_1, (i64)((ix)args.c_.tables_.len), 6);
+							struct40_a9412bbb result_2 = buffer_7[i_1];
 							result_1 = result_2;
 							goto table_done_1;
 						}
-						i64 table_1 = 0ll;
+						ix table_1 = 0;
 						i64 n_2 = args.c_.tables_.len;
 						{
 							for (u32 spins_1 = 0;; spins_1++) {
 								if (suri_abandoned(suri_state, spins_1)) return;
-								if (!(1ll < n_2)) { goto table_done_2; }
-								i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-								CHECK_LT(i_1, args.c_.tables_.len, 7);
-								CHECK_LT(g_1, args.c_.keys_.len, 8);
-								if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-								n_2 = SUB(i64, n_2, n_2 / 2ll);
+								ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+									if (!(1ll < n_2)) { goto table_done_2; }
+									i64 i_1 = ADD(i64, (i64)table_1, n_2 / 2ll);
+									CHECK_LT(i_1, args.c_.tables_.len, 7);
+									if (!suri_assumed(7)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.keys_.len), 8);
+									if (buffer_7[i_1].FirstKey_ <= buffer_8[g_1]) { table_1 = (ix)ADD(i64, (i64)table_1, n_2 / 2ll); }
+									n_2 = SUB(i64, n_2, n_2 / 2ll);
+								}
 							}
 						} table_done_2:;
-						CHECK_LT(table_1, args.c_.tables_.len, 9);
-						struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+						CHECK_LT((i64)table_1, (i64)((ix)args.c_.tables_.len), 9);
+						struct40_a9412bbb result_2 = buffer_7[table_1];
 						result_1 = result_2;
 					} table_done_1:;
 					struct40_a9412bbb result_2 = result_1;
@@ -331,124 +467,120 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				truth_1 = truth_2;
 			}
 			if (truth_1) { goto listPad_done_1; }
-			CHECK_LT(g_1, args.slots_.len, 10);
-			if (args.slots_.data[g_1] < args.r_.firstPad_) {
-				CHECK_LT(g_1, args.slots_.len, 11);
-				CHECK_LT(g_1, args.list_.lines_.len, 12);
-				args.list_.lines_.data[g_1] = SUB(i64, args.slots_.data[g_1], args.r_.first_);
-				if (1ll < args.r_.step_) {
-					CHECK_LT(g_1, args.list_.lines_.len, 13);
-					CHECK_NE(args.r_.step_, 0ll, 14);
-					args.list_.lines_.data[g_1] = suri_div_i64(args.list_.lines_.data[g_1], args.r_.step_);
-				}
+			if (buffer_5[g_1] < args.r_.firstPad_) {
+				buffer_1[g_1] = SUB(i64, buffer_5[g_1], args.r_.first_);
+				if (1 < ((ix)args.r_.step_)) { buffer_1[g_1] = suri_div_i64(buffer_1[g_1], args.r_.step_); }
 				goto listPad_done_1;
 			}
 			i64 result_1 = 0ll;
 			{
-				CHECK_LT(g_1, args.c_.keys_.len, 15);
-				i64 key_1 = args.c_.keys_.data[g_1];
-				if (0ll < args.next_.table_.cells_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 16);
-					i32 tag_1 = args.c_.tags_.data[g_1];
+				if (!suri_assumed(7)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.keys_.len), 15);
+				i64 key_1 = buffer_8[g_1];
+				if (0 < ((ix)args.next_.table_.cells_.len)) {
+					if (!suri_assumed(8)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.tags_.len), 16);
+					i32 tag_1 = buffer_9[g_1];
 					i64 result_2 = 0ll;
 					{
 						u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
 						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
-						i64 cell_1 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.next_.table_.cells_.len)) >> 32ull);
+						ix cell_1 = (ix)((i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.next_.table_.cells_.len)) >> 32ull));
 						for (u32 spins_1 = 0;; spins_1++) {
 							if (suri_abandoned(suri_state, spins_1)) return;
-							CHECK_LT(cell_1, args.next_.table_.cells_.len, 17);
-							i64 position_1 = SUB(i64, (i64)args.next_.table_.cells_.data[cell_1], 1ll);
-							b8 truth_2 = position_1 < 0ll;
-							if (!truth_2) {
-								CHECK_LT(position_1, args.next_.table_.keys_.len, 18);
-								b8 truth_3 = args.next_.table_.keys_.data[position_1] == key_1;
-								if (truth_3) {
-									CHECK_LT(position_1, args.next_.table_.tags_.len, 19);
-									truth_3 = args.next_.table_.tags_.data[position_1] == tag_1;
+							ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+								CHECK_LT((i64)cell_1, (i64)((ix)args.next_.table_.cells_.len), 17);
+								i64 position_1 = SUB(i64, (i64)buffer_13[cell_1], 1ll);
+								b8 truth_2 = position_1 < 0ll;
+								if (!truth_2) {
+									CHECK_LT((i64)((ix)position_1), (i64)((ix)args.next_.table_.keys_.len), 18);
+									b8 truth_3 = buffer_14[position_1] == key_1;
+									if (truth_3) {
+										if (!suri_assumed(9)) CHECK_LT((i64)((ix)position_1), (i64)((ix)args.next_.table_.tags_.len), 19);
+										truth_3 = buffer_15[position_1] == tag_1;
+									}
+									truth_2 = truth_3;
 								}
-								truth_2 = truth_3;
-							}
-							if (truth_2) {
-								result_2 = position_1;
-								goto Mix_done_1;
-							}
-							i64 cell_2 = cell_1;
-							i64 result_3 = 0ll;
-							{
-								if (ADD(i64, cell_2, 1ll) == args.next_.table_.cells_.len) {
-									result_3 = 0ll;
-									goto next_done_1;
+								if (truth_2) {
+									result_2 = position_1;
+									goto Mix_done_1;
 								}
-								result_3 = ADD(i64, cell_2, 1ll);
-							} next_done_1:;
-							cell_1 = result_3;
+								ix cell_2 = cell_1;
+								ix result_3 = 0;
+								{
+									if (ADD(ix, cell_2, 1) == ((ix)args.next_.table_.cells_.len)) {
+										result_3 = 0;
+										goto next_done_1;
+									}
+									result_3 = ADD(ix, cell_2, 1);
+								} next_done_1:;
+								cell_1 = result_3;
+							}
 						}
 					} Mix_done_1:;
 					i64 result_3 = result_2;
 					if (0ll <= result_3) {
-						CHECK_LT(result_3, args.next_.slots_.len, 20);
-						i64 result_4 = args.next_.slots_.data[result_3];
+						CHECK_LT((i64)((ix)result_3), (i64)((ix)args.next_.slots_.len), 20);
+						i64 result_4 = buffer_16[result_3];
 						result_1 = result_4;
 						goto slotOf_done_1;
 					}
 				}
-				if (args.next_.count_.len == 0ll) {
+				if (((ix)args.next_.count_.len) == 0) {
 					result_1 = -1ll;
 					goto slotOf_done_1;
 				}
-				CHECK_LT(0ll, args.next_.count_.len, 21);
-				i64 lo_1 = 0ll;
-				i64 hi_1 = (i64)(*args.next_.count_.data);
+				if (!suri_assumed(10)) CHECK_LT(0ll, (i64)((ix)args.next_.count_.len), 21);
+				ix lo_1 = 0;
+				ix hi_1 = (ix)(*buffer_12);
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
-						i64 mid_1 = ADD(i64, lo_1, hi_1) / 2ll;
-						CHECK_LT(mid_1, args.next_.keys_.len, 22);
-						if (((b8)1) == (args.next_.keys_.data[mid_1] == key_1)) {
-							CHECK_LT(mid_1, args.next_.groupSlots_.len, 23);
-							i64 result_2 = args.next_.groupSlots_.data[mid_1];
-							result_1 = result_2;
-							goto slotOf_done_1;
-						} else {
-							CHECK_LT(mid_1, args.next_.keys_.len, 24);
-							i64 key_2 = args.next_.keys_.data[mid_1];
-							u64 result_2 = 0ull;
-							{
-								if (((b8)1) == (key_2 < 0ll)) {
-									result_2 = args.next_.order_.skipped_;
-									goto rank_done_1;
-								} else {
-									if (((b8)1) == args.next_.order_.hashed_) {
-										result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
-										goto rank_done_1;
-									} else {
-										result_2 = (u64)key_2;
-										goto rank_done_1;
-									}
-								}
-							} rank_done_1:;
-							u64 result_3 = result_2;
-							u64 result_4 = 0ull;
-							{
-								if (((b8)1) == (key_1 < 0ll)) {
-									result_4 = args.next_.order_.skipped_;
-									goto rank_done_2;
-								} else {
-									if (((b8)1) == args.next_.order_.hashed_) {
-										result_4 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
-										goto rank_done_2;
-									} else {
-										result_4 = (u64)key_1;
-										goto rank_done_2;
-									}
-								}
-							} rank_done_2:;
-							if (((b8)1) == (result_3 < result_4)) {
-								lo_1 = ADD(i64, mid_1, 1ll);
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(lo_1 < hi_1)) { goto slotOf_done_2; }
+							i64 mid_1 = ADD(i64, (i64)lo_1, (i64)hi_1) / 2ll;
+							CHECK_LT(mid_1, args.next_.keys_.len, 22);
+							if (((b8)1) == (buffer_10[mid_1] == key_1)) {
+								if (!suri_assumed(11)) CHECK_LT((i64)((ix)mid_1), (i64)((ix)args.next_.groupSlots_.len), 23);
+								i64 result_2 = buffer_11[mid_1];
+								result_1 = result_2;
+								goto slotOf_done_1;
 							} else {
-								hi_1 = mid_1;
+								i64 key_2 = buffer_10[mid_1];
+								u64 result_2 = 0ull;
+								{
+									if (((b8)1) == (key_2 < 0ll)) {
+										result_2 = args.next_.order_.skipped_;
+										goto rank_done_1;
+									} else {
+										if (((b8)1) == args.next_.order_.hashed_) {
+											result_2 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
+											goto rank_done_1;
+										} else {
+											result_2 = (u64)key_2;
+											goto rank_done_1;
+										}
+									}
+								} rank_done_1:;
+								u64 result_3 = result_2;
+								u64 result_4 = 0ull;
+								{
+									if (((b8)1) == (key_1 < 0ll)) {
+										result_4 = args.next_.order_.skipped_;
+										goto rank_done_2;
+									} else {
+										if (((b8)1) == args.next_.order_.hashed_) {
+											result_4 = suri_shr_u64(suri_shl_u64(((u64)key_1) * args.next_.order_.hash_.factor_, args.next_.order_.hash_.shift_), args.next_.order_.hash_.shift_);
+											goto rank_done_2;
+										} else {
+											result_4 = (u64)key_1;
+											goto rank_done_2;
+										}
+									}
+								} rank_done_2:;
+								if (((b8)1) == (result_3 < result_4)) {
+									lo_1 = ADD(ix, (ix)mid_1, 1);
+								} else {
+									hi_1 = (ix)mid_1;
+								}
 							}
 						}
 					}
@@ -456,175 +588,263 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				result_1 = -1ll;
 			} slotOf_done_1:;
 			i64 result_2 = result_1;
-			CHECK_LT(g_1, args.c_.keys_.len, 25);
-			CHECK_LT(g_1, args.list_.keys_.len, 26);
-			CHECK_LT(g_1, args.list_.heirs_.len, 27);
-			ptr_i64 p_4 = args.list_.keys_.data + g_1;
-			i64 value_1 = args.c_.keys_.data[g_1];
-			ptr_i64 p_5 = args.list_.heirs_.data + g_1;
+			ptr_i64 p_4 = buffer_2 + g_1;
+			i64 value_1 = buffer_8[g_1];
+			ptr_i64 p_5 = buffer_3 + g_1;
 			*p_4 = value_1;
 			*p_5 = result_2;
-			CHECK_LT(g_1, args.list_.heirs_.len, 28);
-			if (0ll <= args.list_.heirs_.data[g_1]) {
-				CHECK_LT(0ll, args.list_.counters_.len, 29);
-				ptr_i64 p_6 = &(*args.list_.counters_.data).Forwarded_;
-				i64 result_3 = suri_atomic_add_i64(p_6, 1ll);
+			if (0ll <= buffer_3[g_1]) {
+				if (!suri_assumed(12)) CHECK_LT(0ll, (i64)((ix)args.list_.counters_.len), 29);
+				ptr_i64 p_6 = &(*buffer_4).Forwarded_;
+				suri_atomic_add_i64(p_6, 1ll);
 			}
 		} listPad_done_1:;
 	}
 }
-// Lines: listPad 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 3 3 3 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 catalog.frozen 0 0 0 listPad 3 3 3 6 6 7 7 7 7 8 8 8 8 8 8 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 1 hashTable.next 0 0 1 2 2 2 4 4 hashTable.find 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 12 13 12 14 14 14 14 14 15 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 21 21 listPad 12 12 12 12 12 12 12 12 12 13 13 14 14 14 14 14 14 0
+// Lines: listPad 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 3 3 3 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 6 5 5 5 5 10 10 10 10 catalog.frozen 0 0 0 listPad 3 3 3 6 7 7 8 8 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 3 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 hashTable.next 1 2 2 2 4 4 hashTable.find 1 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 11 12 13 12 14 14 14 14 14 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 18 21 21 listPad 12 12 12 12 12 12 13 14 14 14 14 14 14 0
 
 // Kernel tier.classify
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_82a8498d> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(g_1, args.classes_.len, 1);
-		CHECK_LT(g_1, args.groups_.len, 2);
-		ptr_i32 p_1 = args.classes_.data + g_1;
-		ptr_i32 p_2 = args.groups_.data + g_1;
+	ptr_i32 SURI_RESTRICT buffer_1 = args.classes_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.groups_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.count_.data;
+	ptr_struct40_a9412bbb SURI_RESTRICT buffer_4 = args.c_.tables_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.c_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.c_.tags_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+	ix n_1 = (ix)(*buffer_3);
+	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		CHECK_LT((i64)((ix)g_1), (i64)((ix)args.classes_.len), 1);
+		if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.len), 2);
+		ptr_i32 p_1 = buffer_1 + g_1;
+		ptr_i32 p_2 = buffer_2 + g_1;
 		i32 value_1 = (i32)g_1;
 		*p_1 = 0;
 		*p_2 = value_1;
-		CHECK_LT(g_1, args.c_.keys_.len, 3);
-		if (0ll <= args.c_.keys_.data[g_1]) {
+		if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.keys_.len), 3);
+		if (0ll <= buffer_5[g_1]) {
 			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 4);
-					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 5);
-					struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+				if (0 < ((ix)args.c_.tags_.len)) {
+					if (!suri_assumed(5)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.tags_.len), 4);
+					ix i_1 = (ix)(buffer_6[g_1] >> 1ull);
+					CHECK_LT((i64)i_1, (i64)((ix)args.c_.tables_.len), 5);
+					struct40_a9412bbb result_2 = buffer_4[i_1];
 					result_1 = result_2;
 					goto table_done_1;
 				}
-				i64 table_1 = 0ll;
+				ix table_1 = 0;
 				i64 n_2 = args.c_.tables_.len;
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_2)) { goto table_done_2; }
-						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 6);
-						CHECK_LT(g_1, args.c_.keys_.len, 7);
-						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(1ll < n_2)) { goto table_done_2; }
+							i64 i_1 = ADD(i64, (i64)table_1, n_2 / 2ll);
+							CHECK_LT(i_1, args.c_.tables_.len, 6);
+							if (buffer_4[i_1].FirstKey_ <= buffer_5[g_1]) { table_1 = (ix)ADD(i64, (i64)table_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
 					}
 				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 8);
-				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+				CHECK_LT((i64)table_1, (i64)((ix)args.c_.tables_.len), 8);
+				struct40_a9412bbb result_2 = buffer_4[table_1];
 				result_1 = result_2;
 			} table_done_1:;
 			struct40_a9412bbb result_2 = result_1;
-			CHECK_LT(g_1, args.classes_.len, 9);
-			args.classes_.data[g_1] = result_2.Class_;
+			buffer_1[g_1] = result_2.Class_;
 		}
 	}
 }
-// Lines: classify 0 0 1 1 1 2 2 2 2 2 2 2 3 3 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 classify 4 4 4 4 4 0
+// Lines: classify 0 0 0 0 0 0 0 0 1 1 1 2 2 2 2 2 2 2 3 3 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 5 5 5 5 10 10 10 10 classify 4 4 4 4 0
 
 // Kernel tier.findStarts
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_1296807b> suri_launch) {
 	SURI_BEGIN
-	for (i64 class_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); class_1 < args.starts_.len; class_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(0ll, args.count_.len, 0);
-		i32 lo_1 = 0;
-		i32 hi_1 = *args.count_.data;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(lo_1 < hi_1)) { goto findStarts_done_1; }
-				i32 mid_1 = ADD(i32, lo_1, SUB(i32, hi_1, lo_1) / 2);
-				i64 i_1 = (i64)mid_1;
-				CHECK_LT(i_1, args.sorted_.len, 1);
-				if (((i64)args.sorted_.data[i_1]) < class_1) {
-					lo_1 = ADD(i32, mid_1, 1);
-				} else {
-					hi_1 = mid_1;
+	ptr_i32 SURI_RESTRICT buffer_1 = args.starts_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.sorted_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.count_.data;
+	{
+		for (ix class_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); class_1 < ((ix)args.starts_.len); class_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+			i32 lo_1 = 0;
+			i32 hi_1 = *buffer_3;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(lo_1 < hi_1)) { goto findStarts_done_2; }
+						i32 mid_1 = ADD(i32, lo_1, SUB(i32, hi_1, lo_1) / 2);
+						ix i_1 = (ix)mid_1;
+						CHECK_LT((i64)i_1, (i64)((ix)args.sorted_.len), 1);
+						if (((ix)buffer_2[i_1]) < class_1) {
+							lo_1 = ADD(i32, mid_1, 1);
+						} else {
+							hi_1 = mid_1;
+						}
+					}
 				}
-			}
-		} findStarts_done_1:;
-		args.starts_.data[class_1] = lo_1;
-	}
+			} findStarts_done_2:;
+			buffer_1[class_1] = lo_1;
+			if (suri_assumed(3)) { goto findStarts_done_1; }
+		}
+	} findStarts_done_1:;
 }
-// Lines: findStarts 0 0 1 2 2 2 2 3 3 3 4 4 4 4 5 5 7 7 7 7 10 10 0
+// Lines: findStarts 0 0 0 0 0 0 1 2 2 2 2 3 3 3 3 4 4 4 4 5 5 7 7 7 7 7 10 10 10 10 0
 
 // Kernel tier.gatherClass
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct248_abda7ee4> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(args.class_, args.p_.starts_.len, 0);
-	i64 i_1 = (i64)args.p_.starts_.data[args.class_];
-	i64 i_2 = ADD(i64, args.class_, 1ll);
-	CHECK_LT(i_2, args.p_.starts_.len, 1);
-	i64 i_3 = (i64)args.p_.starts_.data[i_2];
-	CHECK_LE(i_3, args.p_.order_.cap, 2);
-	CHECK_LE(i_1, i_3, 2);
-	ptr_i32 order_data_1 = args.p_.order_.data + i_1;
-	i64 order_len_1 = SUB(i64, i_3, i_1);
-	CHECK_LT(0ll, args.all_.count_.len, 3);
-	i64 n_1 = suri_min_i64(order_len_1, (i64)(*args.all_.count_.data));
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		CHECK_LT(0ll, args.own_.count_.len, 4);
-		*args.own_.count_.data = (i32)n_1;
+	ptr_i64 SURI_RESTRICT buffer_1 = args.own_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.own_.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.own_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.own_.count_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.all_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.all_.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.all_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_8 = args.all_.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_9 = args.p_.order_.data;
+	ptr_i32 SURI_RESTRICT buffer_10 = args.p_.starts_.data;
+	if (!suri_assumed(2)) CHECK_LT((i64)((ix)args.class_), (i64)((ix)args.p_.starts_.len), 0);
+	ix i_1 = (ix)buffer_10[args.class_];
+	ix i_2 = ADD(ix, (ix)args.class_, 1);
+	if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.p_.starts_.len), 1);
+	ix i_3 = (ix)buffer_10[i_2];
+	ptr_i32 order_data_1 = buffer_9 + i_1;
+	i64 order_len_1 = SUB(i64, (i64)i_3, (i64)i_1);
+	if (!(((((u64)i_3) <= ((u64)((ix)args.p_.order_.cap))) && (((u64)i_1) <= ((u64)i_3))) && (suri_assumed(4) || (0ull < ((u64)((ix)args.all_.count_.len)))))) {
+		CHECK_LE((i64)i_3, (i64)((ix)args.p_.order_.cap), 2);
+		CHECK_LE((i64)i_1, (i64)i_3, 2);
+		FAULT(3, 0ll, args.all_.count_.len);
 	}
-	for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_4 < n_1; i_4 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_4, order_len_1, 5);
-		i32 g_1 = order_data_1[i_4];
-		i64 i_5 = (i64)g_1;
-		CHECK_LT(i_5, args.all_.keys_.len, 6);
-		i64 i_6 = (i64)g_1;
-		CHECK_LT(i_6, args.all_.slots_.len, 7);
-		CHECK_LT(i_4, args.own_.keys_.len, 8);
-		CHECK_LT(i_4, args.own_.slots_.len, 9);
-		ptr_i64 p_1 = args.own_.keys_.data + i_4;
-		i64 value_1 = args.all_.keys_.data[i_5];
-		ptr_i64 p_2 = args.own_.slots_.data + i_4;
-		i64 value_2 = args.all_.slots_.data[i_6];
-		*p_1 = value_1;
-		*p_2 = value_2;
-		if (0ll < args.all_.tags_.len) {
-			i64 i_7 = (i64)g_1;
-			CHECK_LT(i_7, args.all_.tags_.len, 10);
-			CHECK_LT(i_4, args.own_.tags_.len, 11);
-			args.own_.tags_.data[i_4] = args.all_.tags_.data[i_7];
-		}
+	ix n_1 = suri_min_ix((ix)order_len_1, (ix)(*buffer_8));
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(5)) CHECK_LT(0ll, (i64)((ix)args.own_.count_.len), 4);
+		*buffer_4 = (i32)((i64)n_1);
+	}
+	ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < n_1; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < n_1) && (suri_assumed(0) && ((((((((suri_assumed(6) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(8) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(9) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(11) || ((!(0 < ((ix)args.all_.tags_.len))) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)))) && (suri_assumed(6) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)order_len_1))))) && (suri_assumed(8) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.own_.keys_.len))))) && (suri_assumed(9) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.own_.slots_.len))))) && ((!(0 < ((ix)args.all_.tags_.len))) || (suri_assumed(11) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.own_.tags_.len)))))))) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = order_data_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						i32 loaded_2 = loaded_1.at[round_1];
+						ix i_4 = (ix)loaded_2;
+						passed_1 = passed_1 && (((u64)i_4) < ((u64)((ix)args.all_.keys_.len)));
+						ix i_5 = (ix)loaded_2;
+						passed_1 = passed_1 && (suri_assumed(7) || (((u64)i_5) < ((u64)((ix)args.all_.slots_.len))));
+					}
+					if (!passed_1) { goto gatherClass_done_2; }
+					array4_i64 loaded_2 = ZERO(array4_i64);
+					array4_i64 loaded_3 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 loaded_4 = loaded_1.at[round_1];
+						ix i_4 = (ix)loaded_4;
+						ix i_5 = (ix)loaded_4;
+						loaded_2.at[round_1] = buffer_5[i_4];
+						loaded_3.at[round_1] = buffer_6[i_5];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 loaded_4 = loaded_1.at[round_1];
+						ptr_i64 p_1 = buffer_1 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						i64 loaded_5 = loaded_2.at[round_1];
+						ptr_i64 p_2 = buffer_2 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						i64 loaded_6 = loaded_3.at[round_1];
+						*p_1 = loaded_5;
+						*p_2 = loaded_6;
+						if (0 < ((ix)args.all_.tags_.len)) {
+							ix i_4 = (ix)loaded_4;
+							if (!suri_assumed(10)) CHECK_LT((i64)i_4, (i64)((ix)args.all_.tags_.len), 10);
+							buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = buffer_7[i_4];
+						}
+					}
+					goto gatherClass_done_1;
+				}
+			} gatherClass_done_2:;
+			ROLLED for (ix i_4 = first_1; i_4 < suri_min_ix(n_1, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_4 += (ix)suri_threads) {
+				if (!suri_assumed(6)) CHECK_LT((i64)i_4, (i64)((ix)order_len_1), 5);
+				i32 g_1 = order_data_1[i_4];
+				ix i_5 = (ix)g_1;
+				CHECK_LT((i64)i_5, (i64)((ix)args.all_.keys_.len), 6);
+				ix i_6 = (ix)g_1;
+				if (!suri_assumed(7)) CHECK_LT((i64)i_6, (i64)((ix)args.all_.slots_.len), 7);
+				if (!suri_assumed(8)) CHECK_LT((i64)i_4, (i64)((ix)args.own_.keys_.len), 8);
+				if (!suri_assumed(9)) CHECK_LT((i64)i_4, (i64)((ix)args.own_.slots_.len), 9);
+				ptr_i64 p_1 = buffer_1 + i_4;
+				i64 value_1 = buffer_5[i_5];
+				ptr_i64 p_2 = buffer_2 + i_4;
+				i64 value_2 = buffer_6[i_6];
+				*p_1 = value_1;
+				*p_2 = value_2;
+				if (0 < ((ix)args.all_.tags_.len)) {
+					ix i_7 = (ix)g_1;
+					if (!suri_assumed(10)) CHECK_LT((i64)i_7, (i64)((ix)args.all_.tags_.len), 10);
+					if (!suri_assumed(11)) CHECK_LT((i64)i_4, (i64)((ix)args.own_.tags_.len), 11);
+					buffer_3[i_4] = buffer_7[i_7];
+				}
+			}
+		} gatherClass_done_1:;
 	}
 }
-// Lines: gatherClass 0 0 1 1 1 1 1 1 1 1 1 2 2 3 4 4 4 6 7 7 8 8 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 0
+// Lines: gatherClass 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 2 2 2 3 4 4 4 6 6 6 6 6 6 6 6 6 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 6 7 7 7 8 8 8 8 8 8 8 8 8 8 8 8 8 9 9 9 9 9 9 9 0
 
 // Kernel tier.placeLines
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_fa13d840> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(args.class_, args.p_.starts_.len, 0);
-	i64 i_1 = (i64)args.p_.starts_.data[args.class_];
-	i64 i_2 = ADD(i64, args.class_, 1ll);
-	CHECK_LT(i_2, args.p_.starts_.len, 1);
-	i64 i_3 = (i64)args.p_.starts_.data[i_2];
-	CHECK_LE(i_3, args.p_.order_.cap, 2);
-	CHECK_LE(i_1, i_3, 2);
-	ptr_i32 order_data_1 = args.p_.order_.data + i_1;
-	i64 order_len_1 = SUB(i64, i_3, i_1);
-	for (i64 i_4 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_4 < order_len_1; i_4 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_4, args.lines_.len, 3);
-		i64 line_1 = args.lines_.data[i_4];
-		if (args.r_.lines_ <= line_1) {
-			CHECK_LT(i_4, args.lines_.len, 4);
-			args.lines_.data[i_4] = ADD(i64, args.r_.firstPad_, MUL(i64, (i64)order_data_1[i_4], args.r_.padStep_));
-		} else {
-			if (0ll <= line_1) {
-				CHECK_LT(i_4, args.lines_.len, 5);
-				args.lines_.data[i_4] = ADD(i64, args.r_.first_, MUL(i64, line_1, args.r_.step_));
+	ptr_i64 SURI_RESTRICT buffer_1 = args.lines_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.groupSlots_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.p_.order_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.p_.starts_.data;
+	if (!suri_assumed(2)) CHECK_LT((i64)((ix)args.class_), (i64)((ix)args.p_.starts_.len), 0);
+	ix i_1 = (ix)buffer_4[args.class_];
+	ix i_2 = ADD(ix, (ix)args.class_, 1);
+	if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.p_.starts_.len), 1);
+	ix i_3 = (ix)buffer_4[i_2];
+	if (!((((u64)i_3) <= ((u64)((ix)args.p_.order_.cap))) && (((u64)i_1) <= ((u64)i_3)))) {
+		CHECK_LE((i64)i_3, (i64)((ix)args.p_.order_.cap), 2);
+		FAULT(2, (i64)i_1, (i64)i_3);
+	}
+	ptr_i32 order_data_1 = buffer_3 + i_1;
+	ix order_len_1 = SUB(ix, i_3, i_1);
+	ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < order_len_1; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+			if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < order_len_1) && ((suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(4) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.lines_.len)))))) {
+				array4_i64 loaded_1 = ZERO(array4_i64);
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+				}
+				UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+					i64 loaded_2 = loaded_1.at[round_1];
+					if (args.r_.lines_ <= loaded_2) {
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ADD(i64, args.r_.firstPad_, MUL(i64, (i64)((ix)order_data_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]), (i64)((ix)args.r_.padStep_)));
+					} else {
+						if (0ll <= loaded_2) { buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (i64)ADD(ix, (ix)args.r_.first_, MUL(ix, (ix)loaded_2, (ix)args.r_.step_)); }
+					}
+					ix i_4 = (ix)order_data_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					CHECK_LT((i64)i_4, (i64)((ix)args.groupSlots_.len), 7);
+					buffer_2[i_4] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+				}
+				goto placeLines_done_1;
 			}
-		}
-		CHECK_LT(i_4, args.lines_.len, 6);
-		i64 i_5 = (i64)order_data_1[i_4];
-		CHECK_LT(i_5, args.groupSlots_.len, 7);
-		args.groupSlots_.data[i_5] = args.lines_.data[i_4];
+			ROLLED for (ix i_4 = first_1; i_4 < suri_min_ix(order_len_1, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_4 += (ix)suri_threads) {
+				if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.lines_.len), 3);
+				i64 line_1 = buffer_1[i_4];
+				if (args.r_.lines_ <= line_1) {
+					buffer_1[i_4] = ADD(i64, args.r_.firstPad_, MUL(i64, (i64)((ix)order_data_1[i_4]), (i64)((ix)args.r_.padStep_)));
+				} else {
+					if (0ll <= line_1) { buffer_1[i_4] = (i64)ADD(ix, (ix)args.r_.first_, MUL(ix, (ix)line_1, (ix)args.r_.step_)); }
+				}
+				ix i_5 = (ix)order_data_1[i_4];
+				CHECK_LT((i64)i_5, (i64)((ix)args.groupSlots_.len), 7);
+				buffer_2[i_5] = buffer_1[i_4];
+			}
+		} placeLines_done_1:;
 	}
 }
-// Lines: placeLines 0 0 1 1 1 1 1 1 1 1 1 2 3 3 3 4 4 4 5 6 6 6 6 8 8 8 8 8 0
+// Lines: placeLines 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 3 4 4 5 6 6 8 8 8 8 8 2 3 3 3 4 4 5 6 6 8 8 8 8 8 0
 
 // Kernel tier.rankKeys[uint32]
 #define PICK(p0, p1) p0
@@ -635,41 +855,84 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct128_a948f6da, struct128_73d95e73)> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 key_1 = args.keys_.data[i_1];
-		b8 truth_1 = 0ll < args.count_.len;
-		if (truth_1) {
-			CHECK_LT(0ll, args.count_.len, 0);
-			truth_1 = ((i64)(*args.count_.data)) <= i_1;
-		}
-		if (truth_1) { key_1 = -1ll; }
-		i64 key_2 = key_1;
-		u64 result_1 = 0ull;
-		{
-			if (((b8)1) == (key_2 < 0ll)) {
-				result_1 = args.o_.skipped_;
-				goto rank_done_1;
-			} else {
-				if (((b8)1) == args.o_.hashed_) {
-					result_1 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
-					goto rank_done_1;
-				} else {
-					result_1 = (u64)key_2;
-					goto rank_done_1;
-				}
-			}
-		} rank_done_1:;
-		u64 result_2 = result_1;
-		CHECK_LT(i_1, args.ranks_.len, 1);
+	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_1 = args.ranks_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.count_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.keys_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.keys_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.ranks_.len)))))) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						i64 key_1 = loaded_2;
+						b8 truth_1 = 0 < ((ix)args.count_.len);
+						if (truth_1) { truth_1 = ((ix)(*buffer_3)) <= ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)); }
+						if (truth_1) { key_1 = -1ll; }
+						i64 key_2 = key_1;
+						u64 result_1 = 0ull;
+						{
+							if (((b8)1) == (key_2 < 0ll)) {
+								result_1 = args.o_.skipped_;
+								goto rank_done_1;
+							} else {
+								if (((b8)1) == args.o_.hashed_) {
+									result_1 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+									goto rank_done_1;
+								} else {
+									result_1 = (u64)key_2;
+									goto rank_done_1;
+								}
+							}
+						} rank_done_1:;
 #if PICK(1, 0)
-		args.ranks_.data[i_1] = (u32)result_2;
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (u32)result_1;
 #endif
 #if PICK(0, 1)
-		args.ranks_.data[i_1] = result_2;
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = result_1;
 #endif
-	}
+					}
+					goto rankKeys_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.keys_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					i64 key_1 = buffer_2[i_1];
+					b8 truth_1 = 0 < ((ix)args.count_.len);
+					if (truth_1) { truth_1 = ((ix)(*buffer_3)) <= i_1; }
+					if (truth_1) { key_1 = -1ll; }
+					i64 key_2 = key_1;
+					u64 result_1 = 0ull;
+					{
+						if (((b8)1) == (key_2 < 0ll)) {
+							result_1 = args.o_.skipped_;
+							goto rank_done_2;
+						} else {
+							if (((b8)1) == args.o_.hashed_) {
+								result_1 = suri_shr_u64(suri_shl_u64(((u64)key_2) * args.o_.hash_.factor_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+								goto rank_done_2;
+							} else {
+								result_1 = (u64)key_2;
+								goto rank_done_2;
+							}
+						}
+					} rank_done_2:;
+					u64 result_2 = result_1;
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.ranks_.len), 1);
+#if PICK(1, 0)
+					buffer_1[i_1] = (u32)result_2;
+#endif
+#if PICK(0, 1)
+					buffer_1[i_1] = result_2;
+#endif
+				}
+			} rankKeys_done_2:;
+			if (suri_assumed(3)) { goto rankKeys_done_1; }
+		}
+	} rankKeys_done_1:;
 }
-// Lines: rankKeys 0 0 1 2 3 3 3 3 3 3 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 rankKeys 6 6 6 6 6 6 6 6 6 0
+// Lines: rankKeys 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 3 3 3 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 rankKeys 6 6 6 6 6 6 6 6 6 1 2 3 3 3 6 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 rankKeys 6 6 6 6 6 6 6 6 6 6 6 6 6 0
 
 // Kernel tier.unrankKeys[uint32]
 #define PICK(p0, p1) p0
@@ -680,233 +943,260 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct128_c8dae967, struct128_fcd6cae5)> suri_launch) {
 	SURI_BEGIN
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < args.keys_.len; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		args.keys_.data[g_1] = -1ll;
-		CHECK_LT(0ll, args.count_.len, 0);
-		if (g_1 < ((i64)(*args.count_.data))) {
-			CHECK_LT(g_1, args.ranks_.len, 1);
+	ptr_i64 SURI_RESTRICT buffer_1 = args.keys_.data;
+	PICK(ptr_u32, ptr_u64) SURI_RESTRICT buffer_2 = args.ranks_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.count_.data;
+	{
+		for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((ix)args.keys_.len); g_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			buffer_1[g_1] = -1ll;
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+			if (g_1 < ((ix)(*buffer_3))) {
+				if (!suri_assumed(3)) CHECK_LT((i64)g_1, (i64)((ix)args.ranks_.len), 1);
 #if PICK(1, 0)
-			u64 rank_1 = (u64)args.ranks_.data[g_1];
+				u64 rank_1 = (u64)buffer_2[g_1];
 #endif
 #if PICK(0, 1)
-			u64 rank_1 = args.ranks_.data[g_1];
+				u64 rank_1 = buffer_2[g_1];
 #endif
-			i64 result_1 = 0ll;
-			{
-				if (((b8)1) == (rank_1 == args.o_.skipped_)) {
-					result_1 = -1ll;
-					goto key_done_1;
-				} else {
-					if (((b8)1) == args.o_.hashed_) {
-						result_1 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+				i64 result_1 = 0ll;
+				{
+					if (((b8)1) == (rank_1 == args.o_.skipped_)) {
+						result_1 = -1ll;
 						goto key_done_1;
 					} else {
-						result_1 = (i64)rank_1;
-						goto key_done_1;
+						if (((b8)1) == args.o_.hashed_) {
+							result_1 = (i64)suri_shr_u64(suri_shl_u64(rank_1 * args.o_.hash_.inverse_, args.o_.hash_.shift_), args.o_.hash_.shift_);
+							goto key_done_1;
+						} else {
+							result_1 = (i64)rank_1;
+							goto key_done_1;
+						}
 					}
-				}
-			} key_done_1:;
-			args.keys_.data[g_1] = result_1;
+				} key_done_1:;
+				buffer_1[g_1] = result_1;
+			}
+			if (suri_assumed(4)) { goto unrankKeys_done_1; }
 		}
-	}
+	} unrankKeys_done_1:;
 }
-// Lines: unrankKeys 0 0 1 2 3 3 4 4 4 4 4 4 order.key 0 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 unrankKeys 4 4 4 0
+// Lines: unrankKeys 0 0 0 0 0 0 1 2 3 3 4 4 4 4 4 4 order.key 0 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 unrankKeys 4 4 4 4 4 0
 
 // Kernel tier.initialize
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8a871b02> suri_launch) {
 	SURI_BEGIN
-	CHECK_NE(args.stride_, 0ll, 0);
-	i64 n_1 = suri_div_i64(args.rows_.len, args.stride_);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		i64 result_1 = suri_thread & 31ll;
-		i64 i_2 = MUL(i64, i_1, args.stride_);
-		i64 i_3 = MUL(i64, ADD(i64, i_1, 1ll), args.stride_);
-		CHECK_LE(i_3, args.rows_.cap, 1);
-		CHECK_LE(i_2, i_3, 1);
-		i64 id_1 = ADD(i64, args.firstID_, MUL(i64, i_1, args.idStep_));
-		ptr_f32 row_data_1 = args.rows_.data + i_2;
-		i64 row_len_1 = SUB(i64, i_3, i_2);
-		array4_u32 counter_1 = MAKE(array4_u32, {(u32)id_1, (u32)(id_1 >> 32ull), args.o_.Table_, 4294967295u});
-		array2_u32 key_1 = MAKE(array2_u32, {(u32)args.o_.Seed_, (u32)(args.o_.Seed_ >> 32ull)});
-		u32 a_1 = counter_1.at[0ll];
-		u32 b_1 = counter_1.at[1ll];
-		u32 c_1 = counter_1.at[2ll];
-		u32 d_1 = counter_1.at[3ll];
-		u32 k0_1 = key_1.at[0ll];
-		u32 k1_1 = key_1.at[1ll];
-		for (i64 i_4 = 0ll; i_4 < 10ll; i_4++) {
-			u64 p_1 = ((u64)a_1) * 3528531795ull;
-			u64 q_1 = ((u64)c_1) * 3449720151ull;
-			u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
-			u32 value_2 = (u32)q_1;
-			u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
-			u32 value_4 = (u32)p_1;
-			a_1 = value_1;
-			b_1 = value_2;
-			c_1 = value_3;
-			d_1 = value_4;
-			u32 value_5 = k0_1 + 2654435769u;
-			u32 value_6 = k1_1 + 3144134277u;
-			k0_1 = value_5;
-			k1_1 = value_6;
-		}
-		array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
-		i64 pair_1 = result_1;
-		{
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				if (!(MUL(i64, 2ll, pair_1) < args.o_.Random_)) { goto fill_done_1; }
-				u64 seed_1 = (((u64)result_2.at[0ll]) << 32ull) | ((u64)result_2.at[1ll]);
-				i64 i_4 = pair_1;
-				u64 z_1 = seed_1 + (((u64)ADD(i64, i_4, 1ll)) * 11400714819323198485ull);
-				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
-				z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
-				u64 result_3 = z_1 ^ (z_1 >> 31ull);
-				u32 bits_1 = (u32)result_3;
-				f32 result_4 = args.o_.Low_ + (args.o_.Span_ * (((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
-				u32 bits_2 = (u32)(result_3 >> 32ull);
-				f32 odd_1 = args.o_.Low_ + (args.o_.Span_ * (((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
-				if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == args.o_.Random_) { odd_1 = 0.0f; }
-				if (args.o_.Half_) {
-					u16 result_5 = suri_to_half(result_4);
-					f32 result_6 = suri_from_bits_f32(((u32)result_5) | (((u32)suri_to_half(odd_1)) << 16ull));
-					CHECK_LT(pair_1, row_len_1, 2);
-					row_data_1[pair_1] = result_6;
-				} else {
-					i64 i_5 = MUL(i64, 2ll, pair_1);
-					CHECK_LT(i_5, row_len_1, 3);
-					i64 i_6 = ADD(i64, MUL(i64, 2ll, pair_1), 1ll);
-					CHECK_LT(i_6, row_len_1, 4);
-					ptr_f32 p_1 = row_data_1 + i_5;
-					ptr_f32 p_2 = row_data_1 + i_6;
-					f32 value_1 = odd_1;
-					*p_1 = result_4;
-					*p_2 = value_1;
-				}
-				pair_1 = ADD(i64, pair_1, 32ll);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.rows_.data;
+	if (!suri_assumed(2)) CHECK_NE((i64)((ix)args.stride_), 0ll, 0);
+	ix n_1 = suri_choose_ix(suri_assumed(7), suri_quotient((ix)args.rows_.len, (ix)args.stride_), suri_div_ix((ix)args.rows_.len, (ix)args.stride_));
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); i_1 < n_1; i_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			ix result_1 = ((ix)suri_thread) & 31;
+			ix i_2 = MUL(ix, i_1, (ix)args.stride_);
+			ix i_3 = MUL(ix, ADD(ix, i_1, 1), (ix)args.stride_);
+			if (!suri_assumed(3)) CHECK_LE((i64)i_3, (i64)((ix)args.rows_.cap), 1);
+			if (!suri_assumed(4)) CHECK_LE((i64)i_2, (i64)i_3, 1);
+			ix id_1 = ADD(ix, (ix)args.firstID_, MUL(ix, i_1, (ix)args.idStep_));
+			ptr_f32 row_data_1 = buffer_1 + i_2;
+			ix row_len_1 = SUB(ix, i_3, i_2);
+			array4_u32 counter_1 = MAKE(array4_u32, {(u32)((i64)id_1), (u32)(((i64)id_1) >> 32ull), args.o_.Table_, 4294967295u});
+			array2_u32 key_1 = MAKE(array2_u32, {(u32)args.o_.Seed_, (u32)(args.o_.Seed_ >> 32ull)});
+			u32 a_1 = counter_1.at[0ll];
+			u32 b_1 = counter_1.at[1ll];
+			u32 c_1 = counter_1.at[2ll];
+			u32 d_1 = counter_1.at[3ll];
+			u32 k0_1 = key_1.at[0ll];
+			u32 k1_1 = key_1.at[1ll];
+			for (i64 i_4 = 0ll; i_4 < 10ll; i_4++) {
+				u64 p_1 = ((u64)a_1) * 3528531795ull;
+				u64 q_1 = ((u64)c_1) * 3449720151ull;
+				u32 value_1 = (((u32)(q_1 >> 32ull)) ^ b_1) ^ k0_1;
+				u32 value_2 = (u32)q_1;
+				u32 value_3 = (((u32)(p_1 >> 32ull)) ^ d_1) ^ k1_1;
+				u32 value_4 = (u32)p_1;
+				a_1 = value_1;
+				b_1 = value_2;
+				c_1 = value_3;
+				d_1 = value_4;
+				u32 value_5 = k0_1 + 2654435769u;
+				u32 value_6 = k1_1 + 3144134277u;
+				k0_1 = value_5;
+				k1_1 = value_6;
 			}
-		} fill_done_1:;
-	}
+			array4_u32 result_2 = MAKE(array4_u32, {a_1, b_1, c_1, d_1});
+			i64 pair_1 = (i64)result_1;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(MUL(i64, 2ll, pair_1) < args.o_.Random_)) { goto fill_done_1; }
+						u64 seed_1 = (((u64)result_2.at[0ll]) << 32ull) | ((u64)result_2.at[1ll]);
+						i64 i_4 = pair_1;
+						u64 z_1 = seed_1 + (((u64)ADD(i64, i_4, 1ll)) * 11400714819323198485ull);
+						z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+						z_1 = (z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull;
+						u64 result_3 = z_1 ^ (z_1 >> 31ull);
+						u32 bits_1 = (u32)result_3;
+						f32 result_4 = args.o_.Low_ + (args.o_.Span_ * (((f32)((i32)(bits_1 >> 8ull))) * 0x1p-24f));
+						u32 bits_2 = (u32)(result_3 >> 32ull);
+						f32 odd_1 = args.o_.Low_ + (args.o_.Span_ * (((f32)((i32)(bits_2 >> 8ull))) * 0x1p-24f));
+						if (ADD(i64, MUL(i64, 2ll, pair_1), 1ll) == args.o_.Random_) { odd_1 = 0.0f; }
+						if (args.o_.Half_) {
+							u16 result_5 = suri_to_half(result_4);
+							f32 result_6 = suri_from_bits_f32(((u32)result_5) | (((u32)suri_to_half(odd_1)) << 16ull));
+							CHECK_LT(pair_1, (i64)row_len_1, 2);
+							row_data_1[pair_1] = result_6;
+						} else {
+							i64 i_5 = MUL(i64, 2ll, pair_1);
+							CHECK_LT(i_5, (i64)row_len_1, 3);
+							ix i_6 = ADD(ix, (ix)MUL(i64, 2ll, pair_1), 1);
+							if (!suri_assumed(5)) CHECK_LT((i64)i_6, (i64)row_len_1, 4);
+							ptr_f32 p_1 = row_data_1 + i_5;
+							ptr_f32 p_2 = row_data_1 + i_6;
+							f32 value_1 = odd_1;
+							*p_1 = result_4;
+							*p_2 = value_1;
+						}
+						pair_1 = ADD(i64, pair_1, 32ll);
+					}
+				}
+			} fill_done_1:;
+			if (suri_assumed(6)) { goto initialize_done_1; }
+		}
+	} initialize_done_1:;
 }
-// Lines: initialize 0 0 1 1 1 2 2 2 2 2 2 2 2 Origin.fill 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 4 4 4 4 4 5 5 splitMix 1 2 3 4 Origin.fill 6 Origin.weight 0 Origin.fill 6 6 7 10 11 11 11 11 11 13 13 13 13 13 13 13 13 13 13 4 4 4 4 initialize 0
+// Lines: initialize 0 0 0 1 1 1 1 1 1 1 2 2 2 2 2 Origin.fill 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 4 4 4 4 4 4 5 5 splitMix 1 2 3 4 Origin.fill 6 Origin.weight 0 Origin.fill 6 6 7 10 11 11 11 11 11 13 13 13 13 13 13 13 13 13 13 4 4 4 4 4 4 4 initialize 0
 
 // Kernel tier.listMisses
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_b9679226> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.all_.count_.len, 0);
-	i64 n_1 = (i64)(*args.all_.count_.data);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.tickets_.len, 1);
+	ptr_i64 SURI_RESTRICT buffer_1 = args.all_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.all_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.all_.count_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.all_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_3);
+	for (i64 i_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((i64)n_1); i_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		CHECK_LT((i64)((ix)i_1), (i64)((ix)args.tickets_.len), 1);
 		args.tickets_.data[i_1] = -1ll;
-		CHECK_LT(i_1, args.all_.keys_.len, 2);
-		if (0ll <= args.all_.keys_.data[i_1]) {
-			CHECK_LT(0ll, args.misses_.count_.len, 3);
+		if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.all_.keys_.len), 2);
+		if (0ll <= buffer_1[i_1]) {
+			if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.misses_.count_.len), 3);
 			ptr_i32 p_1 = args.misses_.count_.data + 0ll;
 			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			CHECK_LT(i_1, args.all_.keys_.len, 4);
-			i64 i_2 = (i64)result_1;
-			CHECK_LT(i_2, args.misses_.keys_.len, 5);
-			CHECK_LT(i_1, args.tickets_.len, 6);
+			ix i_2 = (ix)result_1;
+			CHECK_LT((i64)i_2, (i64)((ix)args.misses_.keys_.len), 5);
 			ptr_i64 p_2 = args.misses_.keys_.data + i_2;
-			i64 value_1 = args.all_.keys_.data[i_1];
+			i64 value_1 = buffer_1[i_1];
 			ptr_i64 p_3 = args.tickets_.data + i_1;
-			i64 value_2 = (i64)result_1;
+			ix value_2 = (ix)result_1;
 			*p_2 = value_1;
-			*p_3 = value_2;
-			if (0ll < args.all_.tags_.len) {
-				CHECK_LT(i_1, args.all_.tags_.len, 7);
-				i64 i_3 = (i64)result_1;
-				CHECK_LT(i_3, args.misses_.tags_.len, 8);
-				args.misses_.tags_.data[i_3] = args.all_.tags_.data[i_1];
+			*p_3 = (i64)value_2;
+			if (0 < ((ix)args.all_.tags_.len)) {
+				if (!suri_assumed(5)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.all_.tags_.len), 7);
+				ix i_3 = (ix)result_1;
+				if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.misses_.tags_.len), 8);
+				args.misses_.tags_.data[i_3] = buffer_2[i_1];
 			}
 		}
 	}
 }
-// Lines: listMisses 0 0 1 1 1 2 2 3 3 4 4 4 5 5 5 5 5 5 5 5 5 5 6 7 7 7 7 7 7 7 0
+// Lines: listMisses 0 0 0 0 0 1 1 1 2 2 3 3 4 4 4 4 5 5 5 5 5 5 5 6 7 7 7 7 7 7 7 0
 
 // Kernel tier.locate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_ccaf6235> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.slots_.data;
+	ptr_struct40_a9412bbb SURI_RESTRICT buffer_2 = args.c_.tables_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.c_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.c_.tags_.data;
 	struct40_a9412bbb table_1 = ZERO(struct40_a9412bbb);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		{
-			CHECK_LT(i_1, args.c_.keys_.len, 0);
-			i64 key_1 = args.c_.keys_.data[i_1];
-			args.slots_.data[i_1] = -1ll;
-			if (key_1 < 0ll) { goto locate_done_1; }
-			if ((key_1 < table_1.FirstKey_) || (table_1.endKey_ <= key_1)) {
-				struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
-				{
-					if (0ll < args.c_.tags_.len) {
-						CHECK_LT(i_1, args.c_.tags_.len, 1);
-						i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
-						CHECK_LT(i_2, args.c_.tables_.len, 2);
-						struct40_a9412bbb result_2 = args.c_.tables_.data[i_2];
-						result_1 = result_2;
-						goto table_done_1;
-					}
-					i64 table_2 = 0ll;
-					i64 n_1 = args.c_.tables_.len;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.slots_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			{
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.c_.keys_.len), 0);
+				i64 key_1 = buffer_3[i_1];
+				buffer_1[i_1] = -1ll;
+				if (key_1 < 0ll) { goto locate_done_2; }
+				if ((key_1 < table_1.FirstKey_) || (table_1.endKey_ <= key_1)) {
+					struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 					{
-						for (u32 spins_1 = 0;; spins_1++) {
-							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(1ll < n_1)) { goto table_done_2; }
-							i64 i_2 = ADD(i64, table_2, n_1 / 2ll);
-							CHECK_LT(i_2, args.c_.tables_.len, 3);
-							CHECK_LT(i_1, args.c_.keys_.len, 4);
-							if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_2 = ADD(i64, table_2, n_1 / 2ll); }
-							n_1 = SUB(i64, n_1, n_1 / 2ll);
+						if (0 < ((ix)args.c_.tags_.len)) {
+							if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.c_.tags_.len), 1);
+							ix i_2 = (ix)(buffer_4[i_1] >> 1ull);
+							CHECK_LT((i64)i_2, (i64)((ix)args.c_.tables_.len), 2);
+							struct40_a9412bbb result_2 = buffer_2[i_2];
+							result_1 = result_2;
+							goto table_done_1;
 						}
-					} table_done_2:;
-					CHECK_LT(table_2, args.c_.tables_.len, 5);
-					struct40_a9412bbb result_2 = args.c_.tables_.data[table_2];
-					result_1 = result_2;
-				} table_done_1:;
-				struct40_a9412bbb result_2 = result_1;
-				table_1 = result_2;
-			}
-			args.slots_.data[i_1] = ADD(i64, table_1.firstSlot_, MUL(i64, SUB(i64, key_1, table_1.FirstKey_), (i64)(table_1.Stride_ / 4)));
-		} locate_done_1:;
-	}
+						ix table_2 = 0;
+						i64 n_1 = args.c_.tables_.len;
+						{
+							for (u32 spins_1 = 0;; spins_1++) {
+								if (suri_abandoned(suri_state, spins_1)) return;
+								ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+									if (!(1ll < n_1)) { goto table_done_2; }
+									i64 i_2 = ADD(i64, (i64)table_2, n_1 / 2ll);
+									CHECK_LT(i_2, args.c_.tables_.len, 3);
+									if (buffer_2[i_2].FirstKey_ <= buffer_3[i_1]) { table_2 = (ix)ADD(i64, (i64)table_2, n_1 / 2ll); }
+									n_1 = SUB(i64, n_1, n_1 / 2ll);
+								}
+							}
+						} table_done_2:;
+						CHECK_LT((i64)table_2, (i64)((ix)args.c_.tables_.len), 5);
+						struct40_a9412bbb result_2 = buffer_2[table_2];
+						result_1 = result_2;
+					} table_done_1:;
+					struct40_a9412bbb result_2 = result_1;
+					table_1 = result_2;
+				}
+				buffer_1[i_1] = ADD(i64, table_1.firstSlot_, MUL(i64, SUB(i64, key_1, table_1.FirstKey_), (i64)(table_1.Stride_ / 4)));
+			} locate_done_2:;
+			if (suri_assumed(4)) { goto locate_done_1; }
+		}
+	} locate_done_1:;
 }
-// Lines: locate 0 0 2 3 3 4 4 5 5 8 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 locate 9 9 9 11 11 11 0
+// Lines: locate 0 0 0 0 0 0 2 2 3 3 4 4 5 5 8 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 5 5 5 5 10 10 10 10 locate 9 9 9 11 11 11 11 11 0
 
 // Kernel tier.markRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_93d6d5b5> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(g_1, args.c_.keys_.len, 1);
-		b8 truth_1 = 0ll <= args.c_.keys_.data[g_1];
+	ptr_b8 SURI_RESTRICT buffer_1 = args.modified_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.count_.data;
+	ptr_struct40_a9412bbb SURI_RESTRICT buffer_3 = args.c_.tables_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.c_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.c_.tags_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+	ix n_1 = (ix)(*buffer_2);
+	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.keys_.len), 1);
+		b8 truth_1 = 0ll <= buffer_4[g_1];
 		if (truth_1) {
-			b8 truth_2 = 0ll < args.c_.tables_.len;
+			b8 truth_2 = 0 < ((ix)args.c_.tables_.len);
 			if (truth_2) {
 				struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 				{
-					if (0ll < args.c_.tags_.len) {
-						CHECK_LT(g_1, args.c_.tags_.len, 2);
-						i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-						CHECK_LT(i_1, args.c_.tables_.len, 3);
-						struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+					if (0 < ((ix)args.c_.tags_.len)) {
+						if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.tags_.len), 2);
+						ix i_1 = (ix)(buffer_5[g_1] >> 1ull);
+						CHECK_LT((i64)i_1, (i64)((ix)args.c_.tables_.len), 3);
+						struct40_a9412bbb result_2 = buffer_3[i_1];
 						result_1 = result_2;
 						goto table_done_1;
 					}
-					i64 table_1 = 0ll;
+					ix table_1 = 0;
 					i64 n_2 = args.c_.tables_.len;
 					{
 						for (u32 spins_1 = 0;; spins_1++) {
 							if (suri_abandoned(suri_state, spins_1)) return;
-							if (!(1ll < n_2)) { goto table_done_2; }
-							i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-							CHECK_LT(i_1, args.c_.tables_.len, 4);
-							CHECK_LT(g_1, args.c_.keys_.len, 5);
-							if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-							n_2 = SUB(i64, n_2, n_2 / 2ll);
+							ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+								if (!(1ll < n_2)) { goto table_done_2; }
+								i64 i_1 = ADD(i64, (i64)table_1, n_2 / 2ll);
+								CHECK_LT(i_1, args.c_.tables_.len, 4);
+								if (buffer_3[i_1].FirstKey_ <= buffer_4[g_1]) { table_1 = (ix)ADD(i64, (i64)table_1, n_2 / 2ll); }
+								n_2 = SUB(i64, n_2, n_2 / 2ll);
+							}
 						}
 					} table_done_2:;
-					CHECK_LT(table_1, args.c_.tables_.len, 6);
-					struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+					CHECK_LT((i64)table_1, (i64)((ix)args.c_.tables_.len), 6);
+					struct40_a9412bbb result_2 = buffer_3[table_1];
 					result_1 = result_2;
 				} table_done_1:;
 				struct40_a9412bbb result_2 = result_1;
@@ -915,302 +1205,395 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			truth_1 = !truth_2;
 		}
 		if (truth_1) {
-			CHECK_LT(g_1, args.c_.keys_.len, 7);
-			i64 i_1 = args.c_.keys_.data[g_1];
+			i64 i_1 = buffer_4[g_1];
 			CHECK_LT(i_1, args.modified_.len, 8);
-			args.modified_.data[i_1] = (b8)1;
+			buffer_1[i_1] = (b8)1;
 		}
 	}
 }
-// Lines: markRows 0 0 1 1 1 2 2 2 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 catalog.frozen 0 0 0 markRows 2 2 2 3 3 3 3 3 3 0
+// Lines: markRows 0 0 0 0 0 0 0 1 1 1 2 2 2 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 5 5 5 5 10 10 10 10 catalog.frozen 0 0 0 markRows 2 2 2 3 3 3 3 3 0
 
 // Kernel tier.cleanRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct112_10f32540> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = suri_min_i64(args.keys_.len, SUB(i64, args.modified_.len, args.first_));
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < n_1; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 line_1 = ADD(i64, args.first_, i_1);
-		CHECK_LT(line_1, args.modified_.len, 0);
-		if (args.modified_.data[line_1]) {
-			CHECK_LT(0ll, args.count_.len, 1);
-			ptr_i32 p_1 = args.count_.data + 0ll;
-			i32 result_1 = suri_atomic_add_i32(p_1, 1);
-			i64 i_2 = (i64)result_1;
-			CHECK_LT(i_2, args.keys_.len, 2);
-			i64 i_3 = (i64)result_1;
-			CHECK_LT(i_3, args.lines_.len, 3);
-			CHECK_LT(line_1, args.modified_.len, 4);
-			ptr_i64 p_2 = args.keys_.data + i_2;
-			i64 value_1 = ADD(i64, args.firstKey_, line_1);
-			ptr_i64 p_3 = args.lines_.data + i_3;
-			ptr_b8 p_4 = args.modified_.data + line_1;
-			*p_2 = value_1;
-			*p_3 = line_1;
-			*p_4 = (b8)0;
+	ix n_1 = suri_min_ix((ix)args.keys_.len, SUB(ix, (ix)args.modified_.len, (ix)args.first_));
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < n_1; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < n_1) && ((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, (ix)args.first_, first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.modified_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, (ix)args.first_, first_1)) < ((u64)((ix)args.modified_.len))))) && (suri_assumed(3) || (0ull < ((u64)((ix)args.count_.len)))))) {
+					array4_b8 loaded_1 = ZERO(array4_b8);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix line_1 = ADD(ix, (ix)args.first_, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						loaded_1.at[round_1] = args.modified_.data[line_1];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix line_1 = ADD(ix, (ix)args.first_, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						b8 loaded_2 = loaded_1.at[round_1];
+						if (loaded_2) {
+							ptr_i32 p_1 = args.count_.data + 0ll;
+							i32 result_1 = suri_atomic_add_i32(p_1, 1);
+							ix i_1 = (ix)result_1;
+							CHECK_LT((i64)i_1, (i64)((ix)args.keys_.len), 2);
+							ix i_2 = (ix)result_1;
+							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)args.lines_.len), 3);
+							ptr_i64 p_2 = args.keys_.data + i_1;
+							ix value_1 = ADD(ix, (ix)args.firstKey_, line_1);
+							ptr_i64 p_3 = args.lines_.data + i_2;
+							ptr_b8 p_4 = args.modified_.data + line_1;
+							*p_2 = (i64)value_1;
+							*p_3 = (i64)line_1;
+							*p_4 = (b8)0;
+						}
+					}
+					goto cleanRows_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix(n_1, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					ix line_1 = ADD(ix, (ix)args.first_, i_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)line_1, (i64)((ix)args.modified_.len), 0);
+					if (args.modified_.data[line_1]) {
+						if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 1);
+						ptr_i32 p_1 = args.count_.data + 0ll;
+						i32 result_1 = suri_atomic_add_i32(p_1, 1);
+						ix i_2 = (ix)result_1;
+						CHECK_LT((i64)i_2, (i64)((ix)args.keys_.len), 2);
+						ix i_3 = (ix)result_1;
+						if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.lines_.len), 3);
+						ptr_i64 p_2 = args.keys_.data + i_2;
+						ix value_1 = ADD(ix, (ix)args.firstKey_, line_1);
+						ptr_i64 p_3 = args.lines_.data + i_3;
+						ptr_b8 p_4 = args.modified_.data + line_1;
+						*p_2 = (i64)value_1;
+						*p_3 = (i64)line_1;
+						*p_4 = (b8)0;
+					}
+				}
+			} cleanRows_done_2:;
+			if (suri_assumed(5)) { goto cleanRows_done_1; }
 		}
-	}
+	} cleanRows_done_1:;
 }
-// Lines: cleanRows 0 0 1 1 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 0
+// Lines: cleanRows 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 1 1 2 2 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 0
 
 // Kernel tier.cleanRowsOf
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_8f12183a> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 line_1 = SUB(i64, args.keys_.data[i_1], args.firstKey_);
-		CHECK_LT(i_1, args.lines_.len, 0);
-		CHECK_LT(i_1, args.victims_.len, 1);
-		ptr_i64 p_1 = args.lines_.data + i_1;
-		ptr_i64 p_2 = args.victims_.data + i_1;
-		*p_1 = line_1;
-		*p_2 = -1ll;
-		b8 truth_1 = 0ll < args.modified_.len;
-		if (truth_1) {
-			CHECK_LT(line_1, args.modified_.len, 2);
-			truth_1 = args.modified_.data[line_1];
+	ptr_i64 SURI_RESTRICT buffer_1 = args.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.lines_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.victims_.data;
+	ptr_b8 SURI_RESTRICT buffer_4 = args.modified_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.keys_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.keys_.len)) && ((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.lines_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.victims_.len)))))) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						i64 line_1 = SUB(i64, loaded_2, args.firstKey_);
+						ptr_i64 p_1 = buffer_2 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						ptr_i64 p_2 = buffer_3 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						*p_1 = line_1;
+						*p_2 = -1ll;
+						b8 truth_1 = 0 < ((ix)args.modified_.len);
+						if (truth_1) {
+							CHECK_LT(line_1, args.modified_.len, 2);
+							truth_1 = buffer_4[line_1];
+						}
+						if (truth_1) {
+							CHECK_LT(line_1, args.modified_.len, 4);
+							ptr_i64 p_3 = buffer_3 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+							i64 value_1 = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							ptr_b8 p_4 = buffer_4 + line_1;
+							*p_3 = value_1;
+							*p_4 = (b8)0;
+						}
+					}
+					goto cleanRowsOf_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.keys_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					i64 line_1 = SUB(i64, buffer_1[i_1], args.firstKey_);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.lines_.len), 0);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.victims_.len), 1);
+					ptr_i64 p_1 = buffer_2 + i_1;
+					ptr_i64 p_2 = buffer_3 + i_1;
+					*p_1 = line_1;
+					*p_2 = -1ll;
+					b8 truth_1 = 0 < ((ix)args.modified_.len);
+					if (truth_1) {
+						CHECK_LT(line_1, args.modified_.len, 2);
+						truth_1 = buffer_4[line_1];
+					}
+					if (truth_1) {
+						CHECK_LT(line_1, args.modified_.len, 4);
+						ptr_i64 p_3 = buffer_3 + i_1;
+						i64 value_1 = buffer_1[i_1];
+						ptr_b8 p_4 = buffer_4 + line_1;
+						*p_3 = value_1;
+						*p_4 = (b8)0;
+					}
+				}
+			} cleanRowsOf_done_2:;
+			if (suri_assumed(4)) { goto cleanRowsOf_done_1; }
 		}
-		if (truth_1) {
-			CHECK_LT(i_1, args.victims_.len, 3);
-			CHECK_LT(line_1, args.modified_.len, 4);
-			ptr_i64 p_3 = args.victims_.data + i_1;
-			i64 value_1 = args.keys_.data[i_1];
-			ptr_b8 p_4 = args.modified_.data + line_1;
-			*p_3 = value_1;
-			*p_4 = (b8)0;
-		}
-	}
+	} cleanRowsOf_done_1:;
 }
-// Lines: cleanRowsOf 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 0
+// Lines: cleanRowsOf 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 1 2 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 0
 
 // Kernel tier.stampRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct192_baa49495> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.count_.len, 0);
-	i64 n_1 = (i64)(*args.count_.data);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
+	ptr_f32 SURI_RESTRICT buffer_1 = args.rows_.lines_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.rows_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.count_.data;
+	ptr_struct40_a9412bbb SURI_RESTRICT buffer_5 = args.c_.tables_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.c_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.c_.tags_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
+	ix n_1 = (ix)(*buffer_4);
+	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 		{
-			CHECK_LT(g_1, args.slots_.len, 1);
-			if (args.slots_.data[g_1] < 0ll) { goto stampRows_done_1; }
+			CHECK_LT((i64)((ix)g_1), (i64)((ix)args.slots_.len), 1);
+			if (buffer_3[g_1] < 0ll) { goto stampRows_done_1; }
 			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(g_1, args.c_.tags_.len, 2);
-					i64 i_1 = (i64)(args.c_.tags_.data[g_1] >> 1ull);
-					CHECK_LT(i_1, args.c_.tables_.len, 3);
-					struct40_a9412bbb result_2 = args.c_.tables_.data[i_1];
+				if (0 < ((ix)args.c_.tags_.len)) {
+					if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.tags_.len), 2);
+					ix i_1 = (ix)(buffer_7[g_1] >> 1ull);
+					CHECK_LT((i64)i_1, (i64)((ix)args.c_.tables_.len), 3);
+					struct40_a9412bbb result_2 = buffer_5[i_1];
 					result_1 = result_2;
 					goto table_done_1;
 				}
-				i64 table_1 = 0ll;
+				ix table_1 = 0;
 				i64 n_2 = args.c_.tables_.len;
 				{
 					for (u32 spins_1 = 0;; spins_1++) {
 						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_2)) { goto table_done_2; }
-						i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
-						CHECK_LT(i_1, args.c_.tables_.len, 4);
-						CHECK_LT(g_1, args.c_.keys_.len, 5);
-						if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
-						n_2 = SUB(i64, n_2, n_2 / 2ll);
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							if (!(1ll < n_2)) { goto table_done_2; }
+							i64 i_1 = ADD(i64, (i64)table_1, n_2 / 2ll);
+							CHECK_LT(i_1, args.c_.tables_.len, 4);
+							if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.keys_.len), 5);
+							if (buffer_5[i_1].FirstKey_ <= buffer_6[g_1]) { table_1 = (ix)ADD(i64, (i64)table_1, n_2 / 2ll); }
+							n_2 = SUB(i64, n_2, n_2 / 2ll);
+						}
 					}
 				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 6);
-				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
+				CHECK_LT((i64)table_1, (i64)((ix)args.c_.tables_.len), 6);
+				struct40_a9412bbb result_2 = buffer_5[table_1];
 				result_1 = result_2;
 			} table_done_1:;
 			struct40_a9412bbb result_2 = result_1;
 			if (result_2.Stamped_ && (!result_2.Frozen_)) {
-				CHECK_LT(g_1, args.slots_.len, 7);
-				i64 slot_1 = args.slots_.data[g_1];
-				slice_f32 words_1 = args.rows_.lines_;
+				i64 slot_1 = buffer_3[g_1];
+				slice_f32 words_1 = MAKE(slice_f32, buffer_1, args.rows_.lines_.len, args.rows_.lines_.cap);
 				i64 first_1 = MUL(i64, slot_1, args.rows_.unit_);
 				if (words_1.len <= first_1) {
 					i64 value_1 = SUB(i64, first_1, words_1.len);
-					words_1 = args.rows_.pad_;
+					words_1 = MAKE(slice_f32, buffer_2, args.rows_.pad_.len, args.rows_.pad_.cap);
 					first_1 = value_1;
 				}
 				i64 i_1 = ADD(i64, first_1, (i64)result_2.Stride_);
-				CHECK_LE(i_1, words_1.cap, 8);
-				CHECK_LE(first_1, i_1, 8);
 				ptr_f32 result_data_1 = words_1.data + first_1;
-				i64 result_len_1 = SUB(i64, i_1, first_1);
-				i64 i_2 = SUB(i64, result_len_1, 3ll);
-				CHECK_LE(i_2, result_len_1, 9);
+				ix result_len_1 = (ix)SUB(i64, i_1, first_1);
+				i64 i_2 = SUB(i64, (i64)result_len_1, 3ll);
+				if (!(((((u64)i_1) <= ((u64)words_1.cap)) && (((u64)first_1) <= ((u64)i_1))) && (((u64)i_2) <= ((u64)((i64)result_len_1))))) {
+					CHECK_LE(i_1, words_1.cap, 8);
+					CHECK_LE(first_1, i_1, 8);
+					FAULT(9, i_2, (i64)result_len_1);
+				}
 				ptr_f32 words_data_1 = result_data_1 + i_2;
-				i64 words_len_1 = SUB(i64, result_len_1, i_2);
-				f32 result_3 = suri_from_bits_f32(args.stamp_.Commit_);
-				CHECK_LT(0ll, words_len_1, 10);
-				*words_data_1 = result_3;
-				f32 result_4 = suri_from_bits_f32((u32)args.stamp_.Step_);
-				f32 result_5 = suri_from_bits_f32((u32)(args.stamp_.Step_ >> 32ull));
-				CHECK_LT(1ll, words_len_1, 11);
-				CHECK_LT(2ll, words_len_1, 12);
+				*words_data_1 = suri_from_bits_f32(args.stamp_.Commit_);
+				f32 result_3 = suri_from_bits_f32((u32)args.stamp_.Step_);
+				f32 result_4 = suri_from_bits_f32((u32)(args.stamp_.Step_ >> 32ull));
 				ptr_f32 p_1 = words_data_1 + 1ll;
 				ptr_f32 p_2 = words_data_1 + 2ll;
-				*p_1 = result_4;
-				*p_2 = result_5;
+				*p_1 = result_3;
+				*p_2 = result_4;
 			}
 		} stampRows_done_1:;
 	}
 }
-// Lines: stampRows 0 0 1 1 1 1 2 2 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 stampRows 5 5 6 6 slotted.row 1 1 2 3 3 3 3 5 5 5 5 5 Stamp.Put 1 1 1 1 2 2 2 3 3 3 3 3 3 3 3 3 3 3 stampRows 0
+// Lines: stampRows 0 0 0 0 0 0 0 0 0 1 1 1 1 2 2 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 6 5 5 5 5 10 10 10 10 stampRows 5 5 6 slotted.row 1 1 2 3 3 3 3 5 5 5 Stamp.Put 1 1 slotted.row 5 5 Stamp.Put 1 1 1 2 3 3 3 3 3 3 3 3 3 stampRows 0
 
 // Kernel tier.hideUnseen
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct152_0c568cc2> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.slots_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		{
-			if (args.slots_.data[i_1] < 0ll) { goto hideUnseen_done_1; }
-			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
+	ptr_f32 SURI_RESTRICT buffer_1 = args.rows_.lines_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.rows_.pad_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.slots_.data;
+	ptr_struct40_a9412bbb SURI_RESTRICT buffer_4 = args.c_.tables_.data;
+	ptr_i64 SURI_RESTRICT buffer_5 = args.c_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.c_.tags_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.slots_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 			{
-				if (0ll < args.c_.tags_.len) {
-					CHECK_LT(i_1, args.c_.tags_.len, 0);
-					i64 i_2 = (i64)(args.c_.tags_.data[i_1] >> 1ull);
-					CHECK_LT(i_2, args.c_.tables_.len, 1);
-					struct40_a9412bbb result_2 = args.c_.tables_.data[i_2];
-					result_1 = result_2;
-					goto table_done_1;
-				}
-				i64 table_1 = 0ll;
-				i64 n_1 = args.c_.tables_.len;
+				if (buffer_3[i_1] < 0ll) { goto hideUnseen_done_2; }
+				struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(1ll < n_1)) { goto table_done_2; }
-						i64 i_2 = ADD(i64, table_1, n_1 / 2ll);
-						CHECK_LT(i_2, args.c_.tables_.len, 2);
-						CHECK_LT(i_1, args.c_.keys_.len, 3);
-						if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_1 = ADD(i64, table_1, n_1 / 2ll); }
-						n_1 = SUB(i64, n_1, n_1 / 2ll);
+					if (0 < ((ix)args.c_.tags_.len)) {
+						if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.c_.tags_.len), 0);
+						ix i_2 = (ix)(buffer_6[i_1] >> 1ull);
+						CHECK_LT((i64)i_2, (i64)((ix)args.c_.tables_.len), 1);
+						struct40_a9412bbb result_2 = buffer_4[i_2];
+						result_1 = result_2;
+						goto table_done_1;
 					}
-				} table_done_2:;
-				CHECK_LT(table_1, args.c_.tables_.len, 4);
-				struct40_a9412bbb result_2 = args.c_.tables_.data[table_1];
-				result_1 = result_2;
-			} table_done_1:;
-			struct40_a9412bbb result_2 = result_1;
-			b8 truth_1 = result_2.Hidden_;
-			if (truth_1) {
-				i64 slot_1 = args.slots_.data[i_1];
-				slice_f32 words_1 = args.rows_.lines_;
-				i64 first_1 = MUL(i64, slot_1, args.rows_.unit_);
-				if (words_1.len <= first_1) {
-					i64 value_1 = SUB(i64, first_1, words_1.len);
-					words_1 = args.rows_.pad_;
-					first_1 = value_1;
+					ix table_1 = 0;
+					i64 n_1 = args.c_.tables_.len;
+					{
+						for (u32 spins_1 = 0;; spins_1++) {
+							if (suri_abandoned(suri_state, spins_1)) return;
+							ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+								if (!(1ll < n_1)) { goto table_done_2; }
+								i64 i_2 = ADD(i64, (i64)table_1, n_1 / 2ll);
+								CHECK_LT(i_2, args.c_.tables_.len, 2);
+								if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.c_.keys_.len), 3);
+								if (buffer_4[i_2].FirstKey_ <= buffer_5[i_1]) { table_1 = (ix)ADD(i64, (i64)table_1, n_1 / 2ll); }
+								n_1 = SUB(i64, n_1, n_1 / 2ll);
+							}
+						}
+					} table_done_2:;
+					CHECK_LT((i64)table_1, (i64)((ix)args.c_.tables_.len), 4);
+					struct40_a9412bbb result_2 = buffer_4[table_1];
+					result_1 = result_2;
+				} table_done_1:;
+				struct40_a9412bbb result_2 = result_1;
+				b8 truth_1 = result_2.Hidden_;
+				if (truth_1) {
+					i64 slot_1 = buffer_3[i_1];
+					slice_f32 words_1 = MAKE(slice_f32, buffer_1, args.rows_.lines_.len, args.rows_.lines_.cap);
+					i64 first_1 = MUL(i64, slot_1, args.rows_.unit_);
+					if (words_1.len <= first_1) {
+						i64 value_1 = SUB(i64, first_1, words_1.len);
+						words_1 = MAKE(slice_f32, buffer_2, args.rows_.pad_.len, args.rows_.pad_.cap);
+						first_1 = value_1;
+					}
+					i64 i_2 = ADD(i64, first_1, (i64)result_2.Stride_);
+					ptr_f32 result_data_1 = words_1.data + first_1;
+					ix result_len_1 = (ix)SUB(i64, i_2, first_1);
+					i64 i_3 = SUB(i64, (i64)result_len_1, 3ll);
+					if (!(((((u64)i_2) <= ((u64)words_1.cap)) && (((u64)first_1) <= ((u64)i_2))) && (((u64)i_3) < ((u64)((i64)result_len_1))))) {
+						CHECK_LE(i_2, words_1.cap, 5);
+						CHECK_LE(first_1, i_2, 5);
+						FAULT(6, i_3, (i64)result_len_1);
+					}
+					u32 result_3 = suri_bits_f32(result_data_1[i_3]);
+					truth_1 = result_3 == 0u;
 				}
-				i64 i_2 = ADD(i64, first_1, (i64)result_2.Stride_);
-				CHECK_LE(i_2, words_1.cap, 5);
-				CHECK_LE(first_1, i_2, 5);
-				ptr_f32 result_data_1 = words_1.data + first_1;
-				i64 result_len_1 = SUB(i64, i_2, first_1);
-				i64 i_3 = SUB(i64, result_len_1, 3ll);
-				CHECK_LT(i_3, result_len_1, 6);
-				u32 result_3 = suri_bits_f32(result_data_1[i_3]);
-				i64 i_4 = ADD(i64, SUB(i64, result_len_1, 3ll), 1ll);
-				CHECK_LT(i_4, result_len_1, 6);
-				i64 i_5 = ADD(i64, SUB(i64, result_len_1, 3ll), 2ll);
-				CHECK_LT(i_5, result_len_1, 6);
-				truth_1 = result_3 == 0u;
-			}
-			if (truth_1) { args.slots_.data[i_1] = -1ll; }
-		} hideUnseen_done_1:;
-	}
+				if (truth_1) { buffer_3[i_1] = -1ll; }
+			} hideUnseen_done_2:;
+			if (suri_assumed(4)) { goto hideUnseen_done_1; }
+		}
+	} hideUnseen_done_1:;
 }
-// Lines: hideUnseen 0 0 1 1 2 catalog.table 0 0 1 2 2 2 2 2 2 2 4 5 5 5 5 5 6 6 6 6 5 5 5 10 10 10 10 hideUnseen 5 5 5 5 slotted.row 1 1 2 3 3 3 3 5 5 5 5 5 StampOf 1 1 1 1 1 1 1 hideUnseen 5 5 5 6 6 0
+// Lines: hideUnseen 0 0 0 0 0 0 0 0 0 1 1 2 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 6 5 5 5 5 10 10 10 10 hideUnseen 5 5 5 5 slotted.row 1 1 2 3 3 3 3 5 5 5 StampOf 1 1 slotted.row 5 5 StampOf 1 1 1 hideUnseen 5 5 5 6 6 6 6 0
 
 // Kernel tier.findCells
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_66adf07a> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.h_.keys_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 cell_1 = args.h_.cells_.len;
-		if (0ll <= args.h_.keys_.data[i_1]) {
-			i64 result_1 = 0ll;
-			{
-				CHECK_LT(i_1, args.h_.tags_.len, 0);
-				i64 key_1 = args.h_.keys_.data[i_1];
-				i32 tag_1 = args.h_.tags_.data[i_1];
-				u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
-				z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
-				i64 cell_2 = (i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.h_.cells_.len)) >> 32ull);
-				for (u32 spins_1 = 0;; spins_1++) {
-					if (suri_abandoned(suri_state, spins_1)) return;
-					CHECK_LT(cell_2, args.h_.cells_.len, 1);
-					ptr_i32 p_1 = args.h_.cells_.data + cell_2;
-					i32 result_2 = suri_atomic_load_i32(p_1);
-					i32 holder_1 = result_2;
-					if (holder_1 == 0) {
-						CHECK_LT(cell_2, args.h_.cells_.len, 2);
-						ptr_i32 p_2 = args.h_.cells_.data + cell_2;
-						i32 v_1 = (i32)ADD(i64, i_1, 1ll);
-						i32 result_3 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
-						holder_1 = result_3;
-					}
-					b8 truth_1 = holder_1 == 0;
-					if (!truth_1) {
-						i64 i_2 = (i64)SUB(i32, holder_1, 1);
-						CHECK_LT(i_2, args.h_.keys_.len, 3);
-						b8 truth_2 = args.h_.keys_.data[i_2] == key_1;
-						if (truth_2) {
-							i64 i_3 = (i64)SUB(i32, holder_1, 1);
-							CHECK_LT(i_3, args.h_.tags_.len, 4);
-							truth_2 = args.h_.tags_.data[i_3] == tag_1;
+	ptr_i64 SURI_RESTRICT buffer_1 = args.h_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.h_.tags_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.h_.keys_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			i64 cell_1 = args.h_.cells_.len;
+			if (0ll <= buffer_1[i_1]) {
+				ix result_1 = 0;
+				{
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.h_.tags_.len), 0);
+					i64 key_1 = buffer_1[i_1];
+					i32 tag_1 = buffer_2[i_1];
+					u64 z_1 = ((u64)key_1) + (((u64)tag_1) * 11400714819323198485ull);
+					z_1 = (z_1 ^ (z_1 >> 30ull)) * 13787848793156543929ull;
+					ix cell_2 = (ix)((i64)(((((z_1 ^ (z_1 >> 27ull)) * 10723151780598845931ull) >> 32ull) * ((u64)args.h_.cells_.len)) >> 32ull));
+					for (u32 spins_1 = 0;; spins_1++) {
+						if (suri_abandoned(suri_state, spins_1)) return;
+						ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+							CHECK_LT((i64)cell_2, (i64)((ix)args.h_.cells_.len), 1);
+							ptr_i32 p_1 = args.h_.cells_.data + cell_2;
+							i32 result_2 = suri_atomic_load_i32(p_1);
+							i32 holder_1 = result_2;
+							if (holder_1 == 0) {
+								ptr_i32 p_2 = args.h_.cells_.data + cell_2;
+								i32 v_1 = (i32)((i64)ADD(ix, i_1, 1));
+								i32 result_3 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
+								holder_1 = result_3;
+							}
+							b8 truth_1 = holder_1 == 0;
+							if (!truth_1) {
+								ix i_2 = (ix)SUB(i32, holder_1, 1);
+								CHECK_LT((i64)i_2, (i64)((ix)args.h_.keys_.len), 3);
+								b8 truth_2 = buffer_1[i_2] == key_1;
+								if (truth_2) {
+									ix i_3 = (ix)SUB(i32, holder_1, 1);
+									if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.h_.tags_.len), 4);
+									truth_2 = buffer_2[i_3] == tag_1;
+								}
+								truth_1 = truth_2;
+							}
+							if (truth_1) {
+								result_1 = cell_2;
+								goto insert_done_1;
+							}
+							ix cell_3 = cell_2;
+							ix result_3 = 0;
+							{
+								if (ADD(ix, cell_3, 1) == ((ix)args.h_.cells_.len)) {
+									result_3 = 0;
+									goto next_done_1;
+								}
+								result_3 = ADD(ix, cell_3, 1);
+							} next_done_1:;
+							cell_2 = result_3;
 						}
-						truth_1 = truth_2;
 					}
-					if (truth_1) {
-						result_1 = cell_2;
-						goto insert_done_1;
-					}
-					i64 cell_3 = cell_2;
-					i64 result_3 = 0ll;
-					{
-						if (ADD(i64, cell_3, 1ll) == args.h_.cells_.len) {
-							result_3 = 0ll;
-							goto next_done_1;
-						}
-						result_3 = ADD(i64, cell_3, 1ll);
-					} next_done_1:;
-					cell_2 = result_3;
-				}
-			} insert_done_1:;
-			cell_1 = result_1;
+				} insert_done_1:;
+				cell_1 = (i64)result_1;
+			}
+			if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.ranks_.len), 5);
+			args.ranks_.data[i_1] = (u32)cell_1;
+			if (suri_assumed(5)) { goto findCells_done_1; }
 		}
-		CHECK_LT(i_1, args.ranks_.len, 5);
-		args.ranks_.data[i_1] = (u32)cell_1;
-	}
+	} findCells_done_1:;
 }
-// Lines: findCells 0 0 1 2 3 hashTable.insert 0 0 1 1 1 Mix 1 2 hashTable.insert 2 2 2 3 3 3 3 4 5 5 5 5 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 2 hashTable.next 0 0 1 2 2 2 4 4 hashTable.insert 2 2 2 findCells 4 4 6 6 6 0
+// Lines: findCells 0 0 0 0 0 1 2 3 3 3 hashTable.insert 1 1 1 Mix 1 2 3 hashTable.insert 2 2 2 3 3 3 3 4 5 5 5 5 5 7 7 7 7 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 hashTable.next 1 2 2 2 4 4 hashTable.insert 2 2 2 2 findCells 4 4 6 6 6 6 6 0
 
 // Kernel tier.nameGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_0c1246ec> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.groups_.count_.len, 0);
-	i64 n_1 = (i64)(*args.groups_.count_.data);
-	for (i64 g_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); g_1 < n_1; g_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(g_1, args.groups_.keys_.len, 1);
-		CHECK_LT(g_1, args.groups_.tags_.len, 2);
-		ptr_i64 p_1 = args.groups_.keys_.data + g_1;
-		ptr_i32 p_2 = args.groups_.tags_.data + g_1;
+	ptr_i64 SURI_RESTRICT buffer_1 = args.groups_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.groups_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.groups_.count_.data;
+	ptr_u32 SURI_RESTRICT buffer_4 = args.cells_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.h_.cells_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.h_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.h_.tags_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.groups_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_3);
+	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+		CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.keys_.len), 1);
+		if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.tags_.len), 2);
+		ptr_i64 p_1 = buffer_1 + g_1;
+		ptr_i32 p_2 = buffer_2 + g_1;
 		*p_1 = -1ll;
 		*p_2 = 0;
-		CHECK_LT(g_1, args.cells_.len, 3);
-		i64 cell_1 = (i64)args.cells_.data[g_1];
+		if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.cells_.len), 3);
+		i64 cell_1 = (i64)buffer_4[g_1];
 		if (cell_1 < args.h_.cells_.len) {
-			CHECK_LT(cell_1, args.h_.cells_.len, 4);
-			i64 i_1 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
-			CHECK_LT(i_1, args.h_.keys_.len, 5);
-			CHECK_LT(cell_1, args.h_.cells_.len, 6);
-			i64 i_2 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
-			CHECK_LT(i_2, args.h_.tags_.len, 7);
-			CHECK_LT(g_1, args.groups_.keys_.len, 8);
-			CHECK_LT(g_1, args.groups_.tags_.len, 9);
-			ptr_i64 p_3 = args.groups_.keys_.data + g_1;
-			i64 value_1 = args.h_.keys_.data[i_1];
-			ptr_i32 p_4 = args.groups_.tags_.data + g_1;
-			i32 value_2 = args.h_.tags_.data[i_2];
+			ix i_1 = (ix)SUB(i32, buffer_5[cell_1], 1);
+			CHECK_LT((i64)i_1, (i64)((ix)args.h_.keys_.len), 5);
+			ix i_2 = (ix)SUB(i32, buffer_5[cell_1], 1);
+			CHECK_LT((i64)i_2, (i64)((ix)args.h_.tags_.len), 7);
+			ptr_i64 p_3 = buffer_1 + g_1;
+			i64 value_1 = buffer_6[i_1];
+			ptr_i32 p_4 = buffer_2 + g_1;
+			i32 value_2 = buffer_7[i_2];
 			*p_3 = value_1;
 			*p_4 = value_2;
 		}
 	}
 }
-// Lines: nameGroups 0 0 1 1 1 2 2 2 2 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 0
+// Lines: nameGroups 0 0 0 0 0 0 0 0 0 1 1 1 2 2 2 2 2 2 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 0

@@ -5,7 +5,7 @@
 SURI_KERNEL(PICK(tier__rankKeys_uint32, tier__rankKeys_uint64), PICK(struct128_a948f6da, struct128_73d95e73)) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.ranks_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 key_1 = args.keys_.data[i_1];
 			b8 truth_1 = 0ll < args.count_.len;
@@ -38,10 +38,7 @@ SURI_KERNEL(PICK(tier__rankKeys_uint32, tier__rankKeys_uint64), PICK(struct128_a
 		ROLLED for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 key_1 = args.keys_.data[i_1];
 			b8 truth_1 = 0ll < args.count_.len;
-			if (truth_1) {
-				CHECK_LT(0ll, args.count_.len, 0);
-				truth_1 = ((i64)(*args.count_.data)) <= i_1;
-			}
+			if (truth_1) { truth_1 = ((i64)(*args.count_.data)) <= i_1; }
 			if (truth_1) { key_1 = -1ll; }
 			i64 key_2 = key_1;
 			u64 result_1 = 0ull;

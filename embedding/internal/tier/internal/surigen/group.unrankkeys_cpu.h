@@ -5,7 +5,7 @@
 SURI_KERNEL(PICK(tier__unrankKeys_uint32, tier__unrankKeys_uint64), PICK(struct128_c8dae967, struct128_fcd6cae5)) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ranks_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (0ull < ((u64)args.count_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.ranks_.len))) {
 		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 			args.keys_.data[g_1] = -1ll;
 			if (g_1 < ((i64)(*args.count_.data))) {

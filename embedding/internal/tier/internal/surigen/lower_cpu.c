@@ -19,7 +19,7 @@ SURI_KERNEL(tier__listMisses, struct168_b9679226) {
 	i64 n_1 = (i64)(*args.all_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && ((!(0ll < args.all_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.tickets_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.all_.keys_.len))) && (0ull < ((u64)args.misses_.count_.len))) && ((!(0ll < args.all_.tags_.len)) || (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.all_.tags_.len)))) {
+	if ((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && ((!(0ll < args.all_.tags_.len)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.tickets_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.all_.keys_.len))) && (0ull < ((u64)args.misses_.count_.len))) && ((!(0ll < args.all_.tags_.len)) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.all_.tags_.len)))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			args.tickets_.data[i_1] = -1ll;
 			if (0ll <= args.all_.keys_.data[i_1]) {
@@ -49,10 +49,8 @@ SURI_KERNEL(tier__listMisses, struct168_b9679226) {
 				CHECK_LT(0ll, args.misses_.count_.len, 3);
 				ptr_i32 p_1 = args.misses_.count_.data + 0ll;
 				i32 result_1 = suri_atomic_add_i32(p_1, 1);
-				CHECK_LT(i_1, args.all_.keys_.len, 4);
 				i64 i_2 = (i64)result_1;
 				CHECK_LT(i_2, args.misses_.keys_.len, 5);
-				CHECK_LT(i_1, args.tickets_.len, 6);
 				ptr_i64 p_2 = args.misses_.keys_.data + i_2;
 				i64 value_1 = args.all_.keys_.data[i_1];
 				ptr_i64 p_3 = args.tickets_.data + i_1;

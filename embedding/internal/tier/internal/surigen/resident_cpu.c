@@ -63,7 +63,6 @@ SURI_KERNEL(tier__locate, struct96_ccaf6235) {
 							if (!(1ll < n_1)) { goto table_done_2; }
 							i64 i_2 = ADD(i64, table_2, n_1 / 2ll);
 							CHECK_LT(i_2, args.c_.tables_.len, 3);
-							CHECK_LT(i_1, args.c_.keys_.len, 4);
 							if (args.c_.tables_.data[i_2].FirstKey_ <= args.c_.keys_.data[i_1]) { table_2 = ADD(i64, table_2, n_1 / 2ll); }
 							n_1 = SUB(i64, n_1, n_1 / 2ll);
 						}
@@ -88,8 +87,8 @@ SURI_KERNEL(tier__markRows, struct120_93d6d5b5) {
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 6ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.modified_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll) && (args.modified_.cap <= 2145386496ll)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.c_.keys_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(markRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.c_.keys_.data), args.c_.tables_.len, args.c_.tags_.len, suri_address(args.c_.tags_.data), suri_address(args.c_.tables_.data), args.c_.keys_.len, args.modified_.len, suri_address(args.modified_.data));
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.modified_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll) && (args.modified_.cap <= 2145386496ll)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.modified_.data), args.modified_.cap, suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.c_.keys_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(markRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.c_.keys_.data), args.c_.tables_.len, args.c_.tags_.len, suri_address(args.c_.tags_.data), suri_address(args.c_.tables_.data), args.modified_.len, suri_address(args.modified_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
@@ -117,7 +116,6 @@ SURI_KERNEL(tier__markRows, struct120_93d6d5b5) {
 							if (!(1ll < n_2)) { goto table_done_2; }
 							i64 i_1 = ADD(i64, table_1, n_2 / 2ll);
 							CHECK_LT(i_1, args.c_.tables_.len, 4);
-							CHECK_LT(g_1, args.c_.keys_.len, 5);
 							if (args.c_.tables_.data[i_1].FirstKey_ <= args.c_.keys_.data[g_1]) { table_1 = ADD(i64, table_1, n_2 / 2ll); }
 							n_2 = SUB(i64, n_2, n_2 / 2ll);
 						}
@@ -132,7 +130,6 @@ SURI_KERNEL(tier__markRows, struct120_93d6d5b5) {
 			truth_1 = !truth_2;
 		}
 		if (truth_1) {
-			CHECK_LT(g_1, args.c_.keys_.len, 7);
 			i64 i_1 = args.c_.keys_.data[g_1];
 			CHECK_LT(i_1, args.modified_.len, 8);
 			args.modified_.data[i_1] = (b8)1;
@@ -146,7 +143,7 @@ SURI_KERNEL(tier__cleanRows, struct112_10f32540) {
 	i64 n_1 = suri_min_i64(args.keys_.len, SUB(i64, args.modified_.len, args.first_));
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.modified_.len))) && (0ull < ((u64)args.count_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.first_, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.modified_.len))) && (((u64)ADD(i64, args.first_, first_1)) < ((u64)args.modified_.len))) && (0ull < ((u64)args.count_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = ADD(i64, args.first_, i_1);
 			if (args.modified_.data[line_1]) {
@@ -177,7 +174,6 @@ SURI_KERNEL(tier__cleanRows, struct112_10f32540) {
 				CHECK_LT(i_2, args.keys_.len, 2);
 				i64 i_3 = (i64)result_1;
 				CHECK_LT(i_3, args.lines_.len, 3);
-				CHECK_LT(line_1, args.modified_.len, 4);
 				ptr_i64 p_2 = args.keys_.data + i_2;
 				i64 value_1 = ADD(i64, args.firstKey_, line_1);
 				ptr_i64 p_3 = args.lines_.data + i_3;
@@ -195,7 +191,7 @@ SURI_ENTRIES(tier__cleanRows, struct112_10f32540)
 SURI_KERNEL(tier__cleanRowsOf, struct104_8f12183a) {
 	i64 first_1 = suri_share(args.keys_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.keys_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.lines_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.victims_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.lines_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.victims_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 line_1 = SUB(i64, args.keys_.data[i_1], args.firstKey_);
 			ptr_i64 p_1 = args.lines_.data + i_1;
@@ -231,7 +227,6 @@ SURI_KERNEL(tier__cleanRowsOf, struct104_8f12183a) {
 				truth_1 = args.modified_.data[line_1];
 			}
 			if (truth_1) {
-				CHECK_LT(i_1, args.victims_.len, 3);
 				CHECK_LT(line_1, args.modified_.len, 4);
 				ptr_i64 p_3 = args.victims_.data + i_1;
 				i64 value_1 = args.keys_.data[i_1];

@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 keys_1, i64 tables_len_1, i64 tags_len_1, i64 tags_1, i64 tables_1, i64 keys_len_1, i64 modified_len_1, i64 modified_1) {
+SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 keys_1, i64 tables_len_1, i64 tags_len_1, i64 tags_1, i64 tables_1, i64 modified_len_1, i64 modified_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 32);
@@ -84,11 +84,6 @@ SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 								vm32 v_28 = suri_vboth(v_27, v_19);
 								b8 v_29 = suri_vany_m32(v_28);
 								if (suri_unlikely(v_29)) { goto markRows_done_1; }
-								if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-									u64 v_30 = suri_vbits_m32(v_19);
-									u64 bad_1 = suri_vbeyond(v_30, g_1, 1ll, (u64)keys_len_1);
-									if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
-								}
 								vu32 v_30 = suri_vmul(v_26, v_5);
 								vu32 v_31 = suri_vpick(v_30, suri_vfirst(suri_vbits_m32(v_19)));
 								vu32 v_32 = suri_vsafe(v_30, v_19, v_31);
@@ -138,11 +133,6 @@ SURI_ROUTINE(markRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_
 			vm64 v_27 = suri_vextend_mask(v_25);
 			b8 v_28 = suri_vany_m32(v_24);
 			if (v_28) {
-				if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-					u64 v_29 = suri_vbits_m32(v_24);
-					u64 bad_1 = suri_vbeyond(v_29, g_1, 1ll, (u64)keys_len_1);
-					if (suri_unlikely(bad_1 != 0ull)) { goto markRows_done_1; }
-				}
 				vu64 v_29 = suri_vload_u64(ADD(i64, keys_1, t_1), v_26);
 				vu64 v_30 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_27);
 				vm64 v_31 = suri_vle_u64(v_8, v_29);

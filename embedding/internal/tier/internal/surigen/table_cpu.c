@@ -41,8 +41,8 @@ SURI_KERNEL(tier__stampRows, struct192_baa49495) {
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 4ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && (((((((((((MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.slots_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(stampRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, suri_address(args.c_.keys_.data), args.slots_.len, suri_address(args.rows_.lines_.data), args.rows_.lines_.len, args.rows_.lines_.cap, args.rows_.unit_, suri_address(args.rows_.pad_.data), args.rows_.pad_.len, args.rows_.pad_.cap, args.stamp_.Commit_, args.stamp_.Step_);
+	if (((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 4ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((((u64)SUB(i64, args.c_.tables_.len, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.rows_.lines_.len, -2147483648ll)) <= 4294967295ull)) && (((u64)SUB(i64, args.rows_.unit_, -536870912ll)) <= 1073741823ull))) && (((((((((((MUL(i64, args.c_.tables_.cap, 40ll) <= 17163091968ll) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)1)) && suri_apart(suri_address(args.rows_.lines_.data), MUL(i64, args.rows_.lines_.cap, 4ll), suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.slots_.data), MUL(i64, args.slots_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tags_.data), MUL(i64, args.c_.tags_.cap, 4ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.tables_.data), MUL(i64, args.c_.tables_.cap, 40ll), (b8)0)) && suri_apart(suri_address(args.rows_.pad_.data), MUL(i64, args.rows_.pad_.cap, 4ll), suri_address(args.c_.keys_.data), MUL(i64, args.c_.keys_.cap, 8ll), (b8)0))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.slots_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(stampRows_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.slots_.data), args.c_.tags_.len, suri_address(args.c_.tags_.data), args.c_.tables_.len, suri_address(args.c_.tables_.data), args.c_.keys_.len, suri_address(args.c_.keys_.data), suri_address(args.rows_.lines_.data), args.rows_.lines_.len, args.rows_.lines_.cap, args.rows_.unit_, suri_address(args.rows_.pad_.data), args.rows_.pad_.len, args.rows_.pad_.cap, args.stamp_.Commit_, args.stamp_.Step_);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
@@ -79,7 +79,6 @@ SURI_KERNEL(tier__stampRows, struct192_baa49495) {
 			} table_done_1:;
 			struct40_a9412bbb result_2 = result_1;
 			if (result_2.Stamped_ && (!result_2.Frozen_)) {
-				CHECK_LT(g_1, args.slots_.len, 7);
 				i64 slot_1 = args.slots_.data[g_1];
 				slice_f32 words_1 = args.rows_.lines_;
 				i64 first_3 = MUL(i64, slot_1, args.rows_.unit_);
@@ -96,18 +95,13 @@ SURI_KERNEL(tier__stampRows, struct192_baa49495) {
 				i64 i_2 = SUB(i64, result_len_1, 3ll);
 				CHECK_LE(i_2, result_len_1, 9);
 				ptr_f32 words_data_1 = result_data_1 + i_2;
-				i64 words_len_1 = SUB(i64, result_len_1, i_2);
-				f32 result_3 = suri_from_bits_f32(args.stamp_.Commit_);
-				CHECK_LT(0ll, words_len_1, 10);
-				*words_data_1 = result_3;
-				f32 result_4 = suri_from_bits_f32((u32)args.stamp_.Step_);
-				f32 result_5 = suri_from_bits_f32((u32)(args.stamp_.Step_ >> 32ull));
-				CHECK_LT(1ll, words_len_1, 11);
-				CHECK_LT(2ll, words_len_1, 12);
+				*words_data_1 = suri_from_bits_f32(args.stamp_.Commit_);
+				f32 result_3 = suri_from_bits_f32((u32)args.stamp_.Step_);
+				f32 result_4 = suri_from_bits_f32((u32)(args.stamp_.Step_ >> 32ull));
 				ptr_f32 p_1 = words_data_1 + 1ll;
 				ptr_f32 p_2 = words_data_1 + 2ll;
-				*p_1 = result_4;
-				*p_2 = result_5;
+				*p_1 = result_3;
+				*p_2 = result_4;
 			}
 		} stampRows_done_1:;
 	}
@@ -173,10 +167,6 @@ SURI_KERNEL(tier__hideUnseen, struct152_0c568cc2) {
 				i64 i_3 = SUB(i64, result_len_1, 3ll);
 				CHECK_LT(i_3, result_len_1, 6);
 				u32 result_3 = suri_bits_f32(result_data_1[i_3]);
-				i64 i_4 = ADD(i64, SUB(i64, result_len_1, 3ll), 1ll);
-				CHECK_LT(i_4, result_len_1, 6);
-				i64 i_5 = ADD(i64, SUB(i64, result_len_1, 3ll), 2ll);
-				CHECK_LT(i_5, result_len_1, 6);
 				truth_1 = result_3 == 0u;
 			}
 			if (truth_1) { args.slots_.data[i_1] = -1ll; }

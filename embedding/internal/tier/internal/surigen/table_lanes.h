@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 slots_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1, i64 keys_1, i64 slots_len_1, i64 lines_1, i64 lines_len_1, i64 lines_cap_1, i64 unit_1, i64 pad_1, i64 pad_len_1, i64 pad_cap_1, u32 Commit_1, i64 Step_1) {
+SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 slots_1, i64 tags_len_1, i64 tags_1, i64 tables_len_1, i64 tables_1, i64 keys_len_1, i64 keys_1, i64 lines_1, i64 lines_len_1, i64 lines_cap_1, i64 unit_1, i64 pad_1, i64 pad_len_1, i64 pad_cap_1, u32 Commit_1, i64 Step_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 32);
@@ -27,38 +27,36 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 	vu32 v_19 = suri_vsplat_u32(2684354560u);
 	vu32 v_20 = suri_vsplat_u32(3221225471u);
 	vu32 v_21 = suri_vsplat_u32(3u);
-	vu32 v_22 = suri_vsplat_u32(1u);
-	vu32 v_23 = suri_vsplat_u32(2u);
-	vu32 v_24 = suri_vsplat_u32(4u);
-	vu64 v_25 = suri_vsplat_u64(4ull);
-	vu64 v_26 = suri_vsplat_u64(8ull);
+	vu32 v_22 = suri_vsplat_u32(4u);
+	vu64 v_23 = suri_vsplat_u64(4ull);
+	vu64 v_24 = suri_vsplat_u64(8ull);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 g_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto stampRows_done_1; }
-			vu32 v_27 = suri_vsplat_u32((u32)count_1);
-			vm32 v_28 = suri_vlt_i32(v_1, v_27);
-			vm32 v_29 = suri_vupper_mask(v_28);
-			vm64 v_30 = suri_vextend_mask(v_28);
-			vm64 v_31 = suri_vextend_mask(v_29);
+			vu32 v_25 = suri_vsplat_u32((u32)count_1);
+			vm32 v_26 = suri_vlt_i32(v_1, v_25);
+			vm32 v_27 = suri_vupper_mask(v_26);
+			vm64 v_28 = suri_vextend_mask(v_26);
+			vm64 v_29 = suri_vextend_mask(v_27);
 			{
-				vm32 active_1 = v_28;
+				vm32 active_1 = v_26;
 				i64 t_1 = MUL(i64, g_1, 8ll);
-				vu64 v_32 = suri_vload_u64(ADD(i64, slots_1, t_1), v_30);
-				vu64 v_33 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_31);
-				vm64 v_34 = suri_vlt_i64(v_32, v_2);
-				vm64 v_35 = suri_vlt_i64(v_33, v_2);
-				vm32 v_36 = suri_vpack_masks(v_34, v_35);
-				vm32 v_37 = suri_vunless(v_28, v_36);
-				active_1 = v_37;
+				vu64 v_30 = suri_vload_u64(ADD(i64, slots_1, t_1), v_28);
+				vu64 v_31 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_29);
+				vm64 v_32 = suri_vlt_i64(v_30, v_2);
+				vm64 v_33 = suri_vlt_i64(v_31, v_2);
+				vm32 v_34 = suri_vpack_masks(v_32, v_33);
+				vm32 v_35 = suri_vunless(v_26, v_34);
+				active_1 = v_35;
 				vm32 active_2 = active_1;
-				vm32 v_38 = suri_vupper_mask(active_2);
-				vm64 v_39 = suri_vextend_mask(active_2);
-				vm64 v_40 = suri_vextend_mask(v_38);
-				b8 v_41 = suri_vany_m32(active_2);
-				if (!v_41) { goto stampRows_done_2; }
+				vm32 v_36 = suri_vupper_mask(active_2);
+				vm64 v_37 = suri_vextend_mask(active_2);
+				vm64 v_38 = suri_vextend_mask(v_36);
+				b8 v_39 = suri_vany_m32(active_2);
+				if (!v_39) { goto stampRows_done_2; }
 				vu32 result_1 = v_3;
 				vm32 result_2 = v_4;
 				vm32 result_3 = v_4;
@@ -66,33 +64,33 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 					b8 t_2 = 0ll < tags_len_1;
 					if (t_2) {
 						if (suri_unlikely(!((((u64)g_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-							u64 v_42 = suri_vbits_m32(active_2);
-							u64 bad_1 = suri_vbeyond(v_42, g_1, 1ll, (u64)tags_len_1);
+							u64 v_40 = suri_vbits_m32(active_2);
+							u64 bad_1 = suri_vbeyond(v_40, g_1, 1ll, (u64)tags_len_1);
 							if (suri_unlikely(bad_1 != 0ull)) { goto stampRows_done_1; }
 						}
 						i64 t_3 = MUL(i64, g_1, 4ll);
-						vu32 v_42 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
-						vu32 v_43 = suri_vshr_i32(v_42, 1);
-						vm32 v_44 = suri_vle_u32(v_5, v_43);
-						vm32 v_45 = suri_vboth(v_44, active_2);
-						b8 v_46 = suri_vany_m32(v_45);
-						if (suri_unlikely(v_46)) { goto stampRows_done_1; }
-						vu32 v_47 = suri_vmul(v_43, v_6);
+						vu32 v_40 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
+						vu32 v_41 = suri_vshr_i32(v_40, 1);
+						vm32 v_42 = suri_vle_u32(v_5, v_41);
+						vm32 v_43 = suri_vboth(v_42, active_2);
+						b8 v_44 = suri_vany_m32(v_43);
+						if (suri_unlikely(v_44)) { goto stampRows_done_1; }
+						vu32 v_45 = suri_vmul(v_41, v_6);
 						i64 base_1 = ADD(i64, tables_1, 12ll);
-						vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
-						vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
-						vu32 v_50 = suri_vgather_u32(base_1, v_47, v_49, 8, active_2);
+						vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
+						vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
+						vu32 v_48 = suri_vgather_u32(base_1, v_45, v_47, 8, active_2);
 						i64 base_2 = ADD(i64, tables_1, 16ll);
-						vu32 v_51 = suri_vcollect_u8(base_2, v_49, 8);
-						vm32 v_52 = suri_veq_i32(v_51, v_7);
-						vm32 v_53 = suri_vnot(v_52);
+						vu32 v_49 = suri_vcollect_u8(base_2, v_47, 8);
+						vm32 v_50 = suri_veq_i32(v_49, v_7);
+						vm32 v_51 = suri_vnot(v_50);
 						i64 base_3 = ADD(i64, tables_1, 17ll);
-						vu32 v_54 = suri_vcollect_u8(base_3, v_49, 8);
-						vm32 v_55 = suri_veq_i32(v_54, v_7);
-						vm32 v_56 = suri_vnot(v_55);
-						result_1 = v_50;
-						result_2 = v_53;
-						result_3 = v_56;
+						vu32 v_52 = suri_vcollect_u8(base_3, v_47, 8);
+						vm32 v_53 = suri_veq_i32(v_52, v_7);
+						vm32 v_54 = suri_vnot(v_53);
+						result_1 = v_48;
+						result_2 = v_51;
+						result_3 = v_54;
 						goto stampRows_done_3;
 					}
 					vu32 table_1 = v_8;
@@ -105,190 +103,172 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 							if (t_4) { goto stampRows_done_4; }
 							vu32 table_2 = table_1;
 							i64 t_5 = n_2 / 2ll;
-							vu32 v_42 = suri_vsplat_u32((u32)t_5);
-							vu32 v_43 = suri_vadd(table_2, v_42);
-							vm32 v_44 = suri_vle_u32(v_5, v_43);
-							vm32 v_45 = suri_vboth(v_44, active_2);
-							b8 v_46 = suri_vany_m32(v_45);
-							if (suri_unlikely(v_46)) { goto stampRows_done_1; }
+							vu32 v_40 = suri_vsplat_u32((u32)t_5);
+							vu32 v_41 = suri_vadd(table_2, v_40);
+							vm32 v_42 = suri_vle_u32(v_5, v_41);
+							vm32 v_43 = suri_vboth(v_42, active_2);
+							b8 v_44 = suri_vany_m32(v_43);
+							if (suri_unlikely(v_44)) { goto stampRows_done_1; }
 							if (suri_unlikely(!((((u64)g_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-								u64 v_47 = suri_vbits_m32(active_2);
-								u64 bad_1 = suri_vbeyond(v_47, g_1, 1ll, (u64)keys_len_1);
+								u64 v_45 = suri_vbits_m32(active_2);
+								u64 bad_1 = suri_vbeyond(v_45, g_1, 1ll, (u64)keys_len_1);
 								if (suri_unlikely(bad_1 != 0ull)) { goto stampRows_done_1; }
 							}
-							vu32 v_47 = suri_vmul(v_43, v_6);
-							vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
-							vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
-							vu32 v_50 = suri_vupper(v_49);
-							vu32 v_51 = suri_vupper(v_47);
-							vu64 v_52 = suri_vgather_u64(tables_1, v_47, v_49, 8, v_39);
-							vu64 v_53 = suri_vgather_u64(tables_1, v_51, v_50, 8, v_40);
-							vu64 v_54 = suri_vload_u64(ADD(i64, keys_1, t_1), v_39);
-							vu64 v_55 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_40);
-							vm64 v_56 = suri_vle_i64(v_52, v_54);
-							vm64 v_57 = suri_vle_i64(v_53, v_55);
-							vm32 v_58 = suri_vpack_masks(v_56, v_57);
-							vm32 v_59 = suri_vboth(active_2, v_58);
-							vu32 v_60 = suri_vblend_u32(v_59, v_43, table_1);
-							table_1 = v_60;
+							vu32 v_45 = suri_vmul(v_41, v_6);
+							vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
+							vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
+							vu32 v_48 = suri_vupper(v_47);
+							vu32 v_49 = suri_vupper(v_45);
+							vu64 v_50 = suri_vgather_u64(tables_1, v_45, v_47, 8, v_37);
+							vu64 v_51 = suri_vgather_u64(tables_1, v_49, v_48, 8, v_38);
+							vu64 v_52 = suri_vload_u64(ADD(i64, keys_1, t_1), v_37);
+							vu64 v_53 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_38);
+							vm64 v_54 = suri_vle_i64(v_50, v_52);
+							vm64 v_55 = suri_vle_i64(v_51, v_53);
+							vm32 v_56 = suri_vpack_masks(v_54, v_55);
+							vm32 v_57 = suri_vboth(active_2, v_56);
+							vu32 v_58 = suri_vblend_u32(v_57, v_41, table_1);
+							table_1 = v_58;
 							i64 t_6 = SUB(i64, n_2, t_5);
 							n_1 = t_6;
 						}
 					} stampRows_done_4:;
 					vu32 table_2 = table_1;
-					vm32 v_42 = suri_vle_u32(v_5, table_2);
-					vm32 v_43 = suri_vboth(v_42, active_2);
-					b8 v_44 = suri_vany_m32(v_43);
-					if (suri_unlikely(v_44)) { goto stampRows_done_1; }
-					vu32 v_45 = suri_vmul(table_2, v_6);
+					vm32 v_40 = suri_vle_u32(v_5, table_2);
+					vm32 v_41 = suri_vboth(v_40, active_2);
+					b8 v_42 = suri_vany_m32(v_41);
+					if (suri_unlikely(v_42)) { goto stampRows_done_1; }
+					vu32 v_43 = suri_vmul(table_2, v_6);
 					i64 base_1 = ADD(i64, tables_1, 12ll);
-					vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
-					vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
-					vu32 v_48 = suri_vgather_u32(base_1, v_45, v_47, 8, active_2);
+					vu32 v_44 = suri_vpick(v_43, suri_vfirst(suri_vbits_m32(active_2)));
+					vu32 v_45 = suri_vsafe(v_43, active_2, v_44);
+					vu32 v_46 = suri_vgather_u32(base_1, v_43, v_45, 8, active_2);
 					i64 base_2 = ADD(i64, tables_1, 16ll);
-					vu32 v_49 = suri_vcollect_u8(base_2, v_47, 8);
-					vm32 v_50 = suri_veq_i32(v_49, v_7);
-					vm32 v_51 = suri_vnot(v_50);
+					vu32 v_47 = suri_vcollect_u8(base_2, v_45, 8);
+					vm32 v_48 = suri_veq_i32(v_47, v_7);
+					vm32 v_49 = suri_vnot(v_48);
 					i64 base_3 = ADD(i64, tables_1, 17ll);
-					vu32 v_52 = suri_vcollect_u8(base_3, v_47, 8);
-					vm32 v_53 = suri_veq_i32(v_52, v_7);
-					vm32 v_54 = suri_vnot(v_53);
-					result_1 = v_48;
-					result_2 = v_51;
-					result_3 = v_54;
+					vu32 v_50 = suri_vcollect_u8(base_3, v_45, 8);
+					vm32 v_51 = suri_veq_i32(v_50, v_7);
+					vm32 v_52 = suri_vnot(v_51);
+					result_1 = v_46;
+					result_2 = v_49;
+					result_3 = v_52;
 				} stampRows_done_3:;
 				vu32 result_4 = result_1;
 				vm32 result_5 = result_2;
 				vm32 result_6 = result_3;
-				vm32 v_42 = suri_vnot(result_5);
-				vm32 v_43 = suri_vboth(result_6, v_42);
-				vm32 v_44 = suri_vboth(active_2, v_43);
-				vm32 v_45 = suri_vupper_mask(v_44);
-				vm64 v_46 = suri_vextend_mask(v_44);
-				vm64 v_47 = suri_vextend_mask(v_45);
-				b8 v_48 = suri_vany_m32(v_44);
-				if (v_48) {
-					if (suri_unlikely(!((((u64)g_1) < ((u64)slots_len_1)) && (((u64)ADD(i64, g_1, SUB(i64, count_1, 1ll))) < ((u64)slots_len_1))))) {
-						u64 v_49 = suri_vbits_m32(v_44);
-						u64 bad_1 = suri_vbeyond(v_49, g_1, 1ll, (u64)slots_len_1);
-						if (suri_unlikely(bad_1 != 0ull)) { goto stampRows_done_1; }
-					}
-					vu64 v_49 = suri_vload_u64(ADD(i64, slots_1, t_1), v_46);
-					vu64 v_50 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_47);
-					vu32 v_51 = suri_vpack(v_49, v_50);
+				vm32 v_40 = suri_vnot(result_5);
+				vm32 v_41 = suri_vboth(result_6, v_40);
+				vm32 v_42 = suri_vboth(active_2, v_41);
+				vm32 v_43 = suri_vupper_mask(v_42);
+				vm64 v_44 = suri_vextend_mask(v_42);
+				vm64 v_45 = suri_vextend_mask(v_43);
+				b8 v_46 = suri_vany_m32(v_42);
+				if (v_46) {
+					vu64 v_47 = suri_vload_u64(ADD(i64, slots_1, t_1), v_44);
+					vu64 v_48 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_45);
+					vu32 v_49 = suri_vpack(v_47, v_48);
 					vu64 words_1 = v_9;
 					vu64 words_2 = v_9;
 					vu64 words_3 = v_10;
 					vu64 words_4 = v_10;
-					vu64 v_52 = suri_vadd(v_49, v_11);
-					vu64 v_53 = suri_vadd(v_50, v_11);
-					vm64 v_54 = suri_vlt_i64(v_12, v_52);
-					vm64 v_55 = suri_vlt_i64(v_12, v_53);
-					vm64 v_56 = suri_vboth(v_54, v_46);
-					vm64 v_57 = suri_vboth(v_55, v_47);
-					vm64 v_58 = suri_veither(v_56, v_57);
-					b8 v_59 = suri_vany_m64(v_58);
-					if (suri_unlikely(v_59)) { goto stampRows_done_1; }
-					vf32 v_60 = suri_vf32_from_i32(v_51);
-					vf32 v_61 = suri_vf32_from_i32(v_13);
-					vf32 v_62 = suri_vmul(v_60, v_61);
-					vu32 v_63 = suri_vas_u32(v_62);
-					vu32 v_64 = suri_vas_u32(v_15);
-					vu32 v_65 = suri_vand(v_63, v_64);
-					vf32 v_66 = suri_vas_f32(v_65);
-					vm32 v_67 = suri_vlt_f32(v_14, v_66);
-					vm32 v_68 = suri_vboth(v_67, v_44);
-					b8 v_69 = suri_vany_m32(v_68);
-					if (suri_unlikely(v_69)) { goto stampRows_done_1; }
-					vu32 v_70 = suri_vmul_low(v_51, v_13);
-					vu32 first_1 = v_70;
-					vm32 v_71 = suri_vle_i32(v_16, v_70);
-					vm32 v_72 = suri_vboth(v_44, v_71);
-					vm32 v_73 = suri_vupper_mask(v_72);
-					vm64 v_74 = suri_vextend_mask(v_72);
-					vm64 v_75 = suri_vextend_mask(v_73);
-					vu32 v_76 = suri_vsub(v_70, v_16);
-					vu64 v_77 = suri_vblend_u64(v_74, v_17, words_1);
-					vu64 v_78 = suri_vblend_u64(v_75, v_17, words_2);
-					words_1 = v_77;
-					words_2 = v_78;
-					vu64 v_79 = suri_vblend_u64(v_74, v_18, words_3);
-					vu64 v_80 = suri_vblend_u64(v_75, v_18, words_4);
-					words_3 = v_79;
-					words_4 = v_80;
-					vu32 v_81 = suri_vblend_u32(v_72, v_76, first_1);
-					first_1 = v_81;
+					vu64 v_50 = suri_vadd(v_47, v_11);
+					vu64 v_51 = suri_vadd(v_48, v_11);
+					vm64 v_52 = suri_vlt_i64(v_12, v_50);
+					vm64 v_53 = suri_vlt_i64(v_12, v_51);
+					vm64 v_54 = suri_vboth(v_52, v_44);
+					vm64 v_55 = suri_vboth(v_53, v_45);
+					vm64 v_56 = suri_veither(v_54, v_55);
+					b8 v_57 = suri_vany_m64(v_56);
+					if (suri_unlikely(v_57)) { goto stampRows_done_1; }
+					vf32 v_58 = suri_vf32_from_i32(v_49);
+					vf32 v_59 = suri_vf32_from_i32(v_13);
+					vf32 v_60 = suri_vmul(v_58, v_59);
+					vu32 v_61 = suri_vas_u32(v_60);
+					vu32 v_62 = suri_vas_u32(v_15);
+					vu32 v_63 = suri_vand(v_61, v_62);
+					vf32 v_64 = suri_vas_f32(v_63);
+					vm32 v_65 = suri_vlt_f32(v_14, v_64);
+					vm32 v_66 = suri_vboth(v_65, v_42);
+					b8 v_67 = suri_vany_m32(v_66);
+					if (suri_unlikely(v_67)) { goto stampRows_done_1; }
+					vu32 v_68 = suri_vmul_low(v_49, v_13);
+					vu32 first_1 = v_68;
+					vm32 v_69 = suri_vle_i32(v_16, v_68);
+					vm32 v_70 = suri_vboth(v_42, v_69);
+					vm32 v_71 = suri_vupper_mask(v_70);
+					vm64 v_72 = suri_vextend_mask(v_70);
+					vm64 v_73 = suri_vextend_mask(v_71);
+					vu32 v_74 = suri_vsub(v_68, v_16);
+					vu64 v_75 = suri_vblend_u64(v_72, v_17, words_1);
+					vu64 v_76 = suri_vblend_u64(v_73, v_17, words_2);
+					words_1 = v_75;
+					words_2 = v_76;
+					vu64 v_77 = suri_vblend_u64(v_72, v_18, words_3);
+					vu64 v_78 = suri_vblend_u64(v_73, v_18, words_4);
+					words_3 = v_77;
+					words_4 = v_78;
+					vu32 v_79 = suri_vblend_u32(v_70, v_74, first_1);
+					first_1 = v_79;
 					vu32 first_2 = first_1;
-					vu32 v_82 = suri_vadd(result_4, v_19);
-					vm32 v_83 = suri_vlt_i32(v_20, v_82);
-					vm32 v_84 = suri_vboth(v_83, v_44);
-					b8 v_85 = suri_vany_m32(v_84);
-					if (suri_unlikely(v_85)) { goto stampRows_done_1; }
-					vu32 v_86 = suri_vadd(first_2, result_4);
-					vu32 v_87 = suri_vupper(v_86);
-					vu64 v_88 = suri_vextend_i32(v_86);
-					vu64 v_89 = suri_vextend_i32(v_87);
+					vu32 v_80 = suri_vadd(result_4, v_19);
+					vm32 v_81 = suri_vlt_i32(v_20, v_80);
+					vm32 v_82 = suri_vboth(v_81, v_42);
+					b8 v_83 = suri_vany_m32(v_82);
+					if (suri_unlikely(v_83)) { goto stampRows_done_1; }
+					vu32 v_84 = suri_vadd(first_2, result_4);
+					vu32 v_85 = suri_vupper(v_84);
+					vu64 v_86 = suri_vextend_i32(v_84);
+					vu64 v_87 = suri_vextend_i32(v_85);
 					vu64 words_5 = words_3;
 					vu64 words_6 = words_4;
-					vm64 v_90 = suri_vlt_u64(words_5, v_88);
-					vm64 v_91 = suri_vlt_u64(words_6, v_89);
-					vm64 v_92 = suri_vboth(v_90, v_46);
-					vm64 v_93 = suri_vboth(v_91, v_47);
-					vm64 v_94 = suri_veither(v_92, v_93);
-					b8 v_95 = suri_vany_m64(v_94);
-					if (suri_unlikely(v_95)) { goto stampRows_done_1; }
-					vm32 v_96 = suri_vlt_u32(v_86, first_2);
-					vm32 v_97 = suri_vboth(v_96, v_44);
-					b8 v_98 = suri_vany_m32(v_97);
-					if (suri_unlikely(v_98)) { goto stampRows_done_1; }
+					vm64 v_88 = suri_vlt_u64(words_5, v_86);
+					vm64 v_89 = suri_vlt_u64(words_6, v_87);
+					vm64 v_90 = suri_vboth(v_88, v_44);
+					vm64 v_91 = suri_vboth(v_89, v_45);
+					vm64 v_92 = suri_veither(v_90, v_91);
+					b8 v_93 = suri_vany_m64(v_92);
+					if (suri_unlikely(v_93)) { goto stampRows_done_1; }
+					vm32 v_94 = suri_vlt_u32(v_84, first_2);
+					vm32 v_95 = suri_vboth(v_94, v_42);
+					b8 v_96 = suri_vany_m32(v_95);
+					if (suri_unlikely(v_96)) { goto stampRows_done_1; }
 					vu64 words_7 = words_1;
 					vu64 words_8 = words_2;
-					vu32 v_99 = suri_vmul_low(first_2, v_24);
-					vu32 v_100 = suri_vupper(v_99);
-					vu64 v_101 = suri_vextend_u32(v_99);
-					vu64 v_102 = suri_vextend_u32(v_100);
-					vu32 v_103 = suri_vsub(v_86, first_2);
-					vu32 v_104 = suri_vsub(v_103, v_21);
-					vu32 v_105 = suri_vupper(v_104);
-					vu64 v_106 = suri_vextend_i32(v_104);
-					vu64 v_107 = suri_vextend_i32(v_105);
-					vm32 v_108 = suri_vlt_u32(v_103, v_104);
-					vm32 v_109 = suri_vboth(v_108, v_44);
-					b8 v_110 = suri_vany_m32(v_109);
-					if (suri_unlikely(v_110)) { goto stampRows_done_1; }
-					vu64 v_111 = suri_vshl(v_106, 2);
-					vu64 v_112 = suri_vshl(v_107, 2);
-					vu64 v_113 = suri_vadd(v_101, v_111);
-					vu64 v_114 = suri_vadd(v_102, v_112);
-					vu32 v_115 = suri_vsub(v_103, v_104);
+					vu32 v_97 = suri_vmul_low(first_2, v_22);
+					vu32 v_98 = suri_vupper(v_97);
+					vu64 v_99 = suri_vextend_u32(v_97);
+					vu64 v_100 = suri_vextend_u32(v_98);
+					vu32 v_101 = suri_vsub(v_84, first_2);
+					vu32 v_102 = suri_vsub(v_101, v_21);
+					vu32 v_103 = suri_vupper(v_102);
+					vu64 v_104 = suri_vextend_i32(v_102);
+					vu64 v_105 = suri_vextend_i32(v_103);
+					vm32 v_106 = suri_vlt_u32(v_101, v_102);
+					vm32 v_107 = suri_vboth(v_106, v_42);
+					b8 v_108 = suri_vany_m32(v_107);
+					if (suri_unlikely(v_108)) { goto stampRows_done_1; }
+					vu64 v_109 = suri_vshl(v_104, 2);
+					vu64 v_110 = suri_vshl(v_105, 2);
+					vu64 v_111 = suri_vadd(v_99, v_109);
+					vu64 v_112 = suri_vadd(v_100, v_110);
 					f32 result_7 = suri_from_bits_f32(Commit_1);
-					vm32 v_116 = suri_vle_u32(v_115, v_8);
-					vm32 v_117 = suri_vboth(v_116, v_44);
-					b8 v_118 = suri_vany_m32(v_117);
-					if (suri_unlikely(v_118)) { goto stampRows_done_1; }
 					u32 t_2 = (u32)Step_1;
 					f32 result_8 = suri_from_bits_f32(t_2);
 					i64 t_3 = Step_1 >> 32ull;
 					u32 t_4 = (u32)t_3;
 					f32 result_9 = suri_from_bits_f32(t_4);
-					vm32 v_119 = suri_vle_u32(v_115, v_22);
-					vm32 v_120 = suri_vboth(v_119, v_44);
-					b8 v_121 = suri_vany_m32(v_120);
-					if (suri_unlikely(v_121)) { goto stampRows_done_1; }
-					vm32 v_122 = suri_vle_u32(v_115, v_23);
-					vm32 v_123 = suri_vboth(v_122, v_44);
-					b8 v_124 = suri_vany_m32(v_123);
-					if (suri_unlikely(v_124)) { goto stampRows_done_1; }
-					vu64 v_125 = suri_vadd(v_113, v_25);
-					vu64 v_126 = suri_vadd(v_114, v_25);
-					vu64 v_127 = suri_vadd(v_113, v_26);
-					vu64 v_128 = suri_vadd(v_114, v_26);
-					u64 v_129 = suri_vbits_m32(v_44);
+					vu64 v_113 = suri_vadd(v_111, v_23);
+					vu64 v_114 = suri_vadd(v_112, v_23);
+					vu64 v_115 = suri_vadd(v_111, v_24);
+					vu64 v_116 = suri_vadd(v_112, v_24);
+					u64 v_117 = suri_vbits_m32(v_42);
 					suri_vput(suri_space, words_7);
 					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_113);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_114);
-					u64 left_1 = v_129;
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_111);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_112);
+					u64 left_1 = v_117;
 					{
 						for (;;) {
 							if (left_1 == 0ull) { goto stampRows_done_5; }
@@ -297,12 +277,12 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 							*suri_at_f32(*suri_at_i64(suri_space, MUL(i64, lane_1, 8ll)), *suri_at_i64(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, lane_1, 8ll))) = result_7;
 						}
 					} stampRows_done_5:;
-					u64 v_130 = suri_vbits_m32(v_44);
+					u64 v_118 = suri_vbits_m32(v_42);
 					suri_vput(suri_space, words_7);
 					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_125);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_126);
-					u64 left_2 = v_130;
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_113);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_114);
+					u64 left_2 = v_118;
 					{
 						for (;;) {
 							if (left_2 == 0ull) { goto stampRows_done_6; }
@@ -311,12 +291,12 @@ SURI_ROUTINE(stampRows_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi
 							*suri_at_f32(*suri_at_i64(suri_space, MUL(i64, lane_1, 8ll)), *suri_at_i64(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, lane_1, 8ll))) = result_8;
 						}
 					} stampRows_done_6:;
-					u64 v_131 = suri_vbits_m32(v_44);
+					u64 v_119 = suri_vbits_m32(v_42);
 					suri_vput(suri_space, words_7);
 					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_127);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_128);
-					u64 left_3 = v_131;
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_115);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_116);
+					u64 left_3 = v_119;
 					{
 						for (;;) {
 							if (left_3 == 0ull) { goto stampRows_done_7; }
@@ -362,65 +342,63 @@ SURI_ROUTINE(hideUnseen_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 	vu32 v_20 = suri_vsplat_u32(3221225471u);
 	vu32 v_21 = suri_vsplat_u32(3u);
 	vu32 v_22 = suri_vsplat_u32(4u);
-	vu32 v_23 = suri_vsplat_u32(1u);
-	vu32 v_24 = suri_vsplat_u32(2u);
-	vu32 v_25 = suri_vsplat_u32(0u);
-	vu64 v_26 = suri_vsplat_u64(18446744073709551615ull);
+	vu32 v_23 = suri_vsplat_u32(0u);
+	vu64 v_24 = suri_vsplat_u64(18446744073709551615ull);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto hideUnseen_done_1; }
-			vu32 v_27 = suri_vsplat_u32((u32)count_1);
-			vm32 v_28 = suri_vlt_i32(v_1, v_27);
-			vm32 v_29 = suri_vupper_mask(v_28);
-			vm64 v_30 = suri_vextend_mask(v_28);
-			vm64 v_31 = suri_vextend_mask(v_29);
+			vu32 v_25 = suri_vsplat_u32((u32)count_1);
+			vm32 v_26 = suri_vlt_i32(v_1, v_25);
+			vm32 v_27 = suri_vupper_mask(v_26);
+			vm64 v_28 = suri_vextend_mask(v_26);
+			vm64 v_29 = suri_vextend_mask(v_27);
 			{
-				vm32 active_1 = v_28;
+				vm32 active_1 = v_26;
 				i64 t_1 = MUL(i64, i_1, 8ll);
-				vu64 v_32 = suri_vload_u64(ADD(i64, slots_1, t_1), v_30);
-				vu64 v_33 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_31);
-				vm64 v_34 = suri_vlt_i64(v_32, v_2);
-				vm64 v_35 = suri_vlt_i64(v_33, v_2);
-				vm32 v_36 = suri_vpack_masks(v_34, v_35);
-				vm32 v_37 = suri_vunless(v_28, v_36);
-				active_1 = v_37;
+				vu64 v_30 = suri_vload_u64(ADD(i64, slots_1, t_1), v_28);
+				vu64 v_31 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_29);
+				vm64 v_32 = suri_vlt_i64(v_30, v_2);
+				vm64 v_33 = suri_vlt_i64(v_31, v_2);
+				vm32 v_34 = suri_vpack_masks(v_32, v_33);
+				vm32 v_35 = suri_vunless(v_26, v_34);
+				active_1 = v_35;
 				vm32 active_2 = active_1;
-				vm32 v_38 = suri_vupper_mask(active_2);
-				vm64 v_39 = suri_vextend_mask(active_2);
-				vm64 v_40 = suri_vextend_mask(v_38);
-				b8 v_41 = suri_vany_m32(active_2);
-				if (!v_41) { goto hideUnseen_done_2; }
+				vm32 v_36 = suri_vupper_mask(active_2);
+				vm64 v_37 = suri_vextend_mask(active_2);
+				vm64 v_38 = suri_vextend_mask(v_36);
+				b8 v_39 = suri_vany_m32(active_2);
+				if (!v_39) { goto hideUnseen_done_2; }
 				vu32 result_1 = v_3;
 				vm32 result_2 = v_4;
 				{
 					b8 t_2 = 0ll < tags_len_1;
 					if (t_2) {
 						if (suri_unlikely(!((((u64)i_1) < ((u64)tags_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)tags_len_1))))) {
-							u64 v_42 = suri_vbits_m32(active_2);
-							u64 bad_1 = suri_vbeyond(v_42, i_1, 1ll, (u64)tags_len_1);
+							u64 v_40 = suri_vbits_m32(active_2);
+							u64 bad_1 = suri_vbeyond(v_40, i_1, 1ll, (u64)tags_len_1);
 							if (suri_unlikely(bad_1 != 0ull)) { goto hideUnseen_done_1; }
 						}
 						i64 t_3 = MUL(i64, i_1, 4ll);
-						vu32 v_42 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
-						vu32 v_43 = suri_vshr_i32(v_42, 1);
-						vm32 v_44 = suri_vle_u32(v_5, v_43);
-						vm32 v_45 = suri_vboth(v_44, active_2);
-						b8 v_46 = suri_vany_m32(v_45);
-						if (suri_unlikely(v_46)) { goto hideUnseen_done_1; }
-						vu32 v_47 = suri_vmul(v_43, v_6);
+						vu32 v_40 = suri_vload_u32(ADD(i64, tags_1, t_3), active_2);
+						vu32 v_41 = suri_vshr_i32(v_40, 1);
+						vm32 v_42 = suri_vle_u32(v_5, v_41);
+						vm32 v_43 = suri_vboth(v_42, active_2);
+						b8 v_44 = suri_vany_m32(v_43);
+						if (suri_unlikely(v_44)) { goto hideUnseen_done_1; }
+						vu32 v_45 = suri_vmul(v_41, v_6);
 						i64 base_1 = ADD(i64, tables_1, 12ll);
-						vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
-						vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
-						vu32 v_50 = suri_vgather_u32(base_1, v_47, v_49, 8, active_2);
+						vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
+						vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
+						vu32 v_48 = suri_vgather_u32(base_1, v_45, v_47, 8, active_2);
 						i64 base_2 = ADD(i64, tables_1, 18ll);
-						vu32 v_51 = suri_vcollect_u8(base_2, v_49, 8);
-						vm32 v_52 = suri_veq_i32(v_51, v_7);
-						vm32 v_53 = suri_vnot(v_52);
-						result_1 = v_50;
-						result_2 = v_53;
+						vu32 v_49 = suri_vcollect_u8(base_2, v_47, 8);
+						vm32 v_50 = suri_veq_i32(v_49, v_7);
+						vm32 v_51 = suri_vnot(v_50);
+						result_1 = v_48;
+						result_2 = v_51;
 						goto hideUnseen_done_3;
 					}
 					vu32 table_1 = v_8;
@@ -433,155 +411,155 @@ SURI_ROUTINE(hideUnseen_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 							if (t_4) { goto hideUnseen_done_4; }
 							vu32 table_2 = table_1;
 							i64 t_5 = n_2 / 2ll;
-							vu32 v_42 = suri_vsplat_u32((u32)t_5);
-							vu32 v_43 = suri_vadd(table_2, v_42);
-							vm32 v_44 = suri_vle_u32(v_5, v_43);
-							vm32 v_45 = suri_vboth(v_44, active_2);
-							b8 v_46 = suri_vany_m32(v_45);
-							if (suri_unlikely(v_46)) { goto hideUnseen_done_1; }
+							vu32 v_40 = suri_vsplat_u32((u32)t_5);
+							vu32 v_41 = suri_vadd(table_2, v_40);
+							vm32 v_42 = suri_vle_u32(v_5, v_41);
+							vm32 v_43 = suri_vboth(v_42, active_2);
+							b8 v_44 = suri_vany_m32(v_43);
+							if (suri_unlikely(v_44)) { goto hideUnseen_done_1; }
 							if (suri_unlikely(!((((u64)i_1) < ((u64)keys_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)keys_len_1))))) {
-								u64 v_47 = suri_vbits_m32(active_2);
-								u64 bad_1 = suri_vbeyond(v_47, i_1, 1ll, (u64)keys_len_1);
+								u64 v_45 = suri_vbits_m32(active_2);
+								u64 bad_1 = suri_vbeyond(v_45, i_1, 1ll, (u64)keys_len_1);
 								if (suri_unlikely(bad_1 != 0ull)) { goto hideUnseen_done_1; }
 							}
-							vu32 v_47 = suri_vmul(v_43, v_6);
-							vu32 v_48 = suri_vpick(v_47, suri_vfirst(suri_vbits_m32(active_2)));
-							vu32 v_49 = suri_vsafe(v_47, active_2, v_48);
-							vu32 v_50 = suri_vupper(v_49);
-							vu32 v_51 = suri_vupper(v_47);
-							vu64 v_52 = suri_vgather_u64(tables_1, v_47, v_49, 8, v_39);
-							vu64 v_53 = suri_vgather_u64(tables_1, v_51, v_50, 8, v_40);
-							vu64 v_54 = suri_vload_u64(ADD(i64, keys_1, t_1), v_39);
-							vu64 v_55 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_40);
-							vm64 v_56 = suri_vle_i64(v_52, v_54);
-							vm64 v_57 = suri_vle_i64(v_53, v_55);
-							vm32 v_58 = suri_vpack_masks(v_56, v_57);
-							vm32 v_59 = suri_vboth(active_2, v_58);
-							vu32 v_60 = suri_vblend_u32(v_59, v_43, table_1);
-							table_1 = v_60;
+							vu32 v_45 = suri_vmul(v_41, v_6);
+							vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
+							vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
+							vu32 v_48 = suri_vupper(v_47);
+							vu32 v_49 = suri_vupper(v_45);
+							vu64 v_50 = suri_vgather_u64(tables_1, v_45, v_47, 8, v_37);
+							vu64 v_51 = suri_vgather_u64(tables_1, v_49, v_48, 8, v_38);
+							vu64 v_52 = suri_vload_u64(ADD(i64, keys_1, t_1), v_37);
+							vu64 v_53 = suri_vload_u64(ADD(i64, ADD(i64, keys_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_38);
+							vm64 v_54 = suri_vle_i64(v_50, v_52);
+							vm64 v_55 = suri_vle_i64(v_51, v_53);
+							vm32 v_56 = suri_vpack_masks(v_54, v_55);
+							vm32 v_57 = suri_vboth(active_2, v_56);
+							vu32 v_58 = suri_vblend_u32(v_57, v_41, table_1);
+							table_1 = v_58;
 							i64 t_6 = SUB(i64, n_2, t_5);
 							n_1 = t_6;
 						}
 					} hideUnseen_done_4:;
 					vu32 table_2 = table_1;
-					vm32 v_42 = suri_vle_u32(v_5, table_2);
-					vm32 v_43 = suri_vboth(v_42, active_2);
-					b8 v_44 = suri_vany_m32(v_43);
-					if (suri_unlikely(v_44)) { goto hideUnseen_done_1; }
-					vu32 v_45 = suri_vmul(table_2, v_6);
+					vm32 v_40 = suri_vle_u32(v_5, table_2);
+					vm32 v_41 = suri_vboth(v_40, active_2);
+					b8 v_42 = suri_vany_m32(v_41);
+					if (suri_unlikely(v_42)) { goto hideUnseen_done_1; }
+					vu32 v_43 = suri_vmul(table_2, v_6);
 					i64 base_1 = ADD(i64, tables_1, 12ll);
-					vu32 v_46 = suri_vpick(v_45, suri_vfirst(suri_vbits_m32(active_2)));
-					vu32 v_47 = suri_vsafe(v_45, active_2, v_46);
-					vu32 v_48 = suri_vgather_u32(base_1, v_45, v_47, 8, active_2);
+					vu32 v_44 = suri_vpick(v_43, suri_vfirst(suri_vbits_m32(active_2)));
+					vu32 v_45 = suri_vsafe(v_43, active_2, v_44);
+					vu32 v_46 = suri_vgather_u32(base_1, v_43, v_45, 8, active_2);
 					i64 base_2 = ADD(i64, tables_1, 18ll);
-					vu32 v_49 = suri_vcollect_u8(base_2, v_47, 8);
-					vm32 v_50 = suri_veq_i32(v_49, v_7);
-					vm32 v_51 = suri_vnot(v_50);
-					result_1 = v_48;
-					result_2 = v_51;
+					vu32 v_47 = suri_vcollect_u8(base_2, v_45, 8);
+					vm32 v_48 = suri_veq_i32(v_47, v_7);
+					vm32 v_49 = suri_vnot(v_48);
+					result_1 = v_46;
+					result_2 = v_49;
 				} hideUnseen_done_3:;
 				vu32 result_3 = result_1;
 				vm32 result_4 = result_2;
 				vm32 truth_1 = result_4;
-				vm32 v_42 = suri_vboth(active_2, result_4);
-				vm32 v_43 = suri_vupper_mask(v_42);
-				vm64 v_44 = suri_vextend_mask(v_42);
-				vm64 v_45 = suri_vextend_mask(v_43);
-				b8 v_46 = suri_vany_m32(v_42);
-				if (v_46) {
-					vu64 v_47 = suri_vload_u64(ADD(i64, slots_1, t_1), v_44);
-					vu64 v_48 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_45);
-					vu32 v_49 = suri_vpack(v_47, v_48);
+				vm32 v_40 = suri_vboth(active_2, result_4);
+				vm32 v_41 = suri_vupper_mask(v_40);
+				vm64 v_42 = suri_vextend_mask(v_40);
+				vm64 v_43 = suri_vextend_mask(v_41);
+				b8 v_44 = suri_vany_m32(v_40);
+				if (v_44) {
+					vu64 v_45 = suri_vload_u64(ADD(i64, slots_1, t_1), v_42);
+					vu64 v_46 = suri_vload_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_43);
+					vu32 v_47 = suri_vpack(v_45, v_46);
 					vu64 words_1 = v_9;
 					vu64 words_2 = v_9;
 					vu64 words_3 = v_10;
 					vu64 words_4 = v_10;
-					vu64 v_50 = suri_vadd(v_47, v_11);
-					vu64 v_51 = suri_vadd(v_48, v_11);
-					vm64 v_52 = suri_vlt_i64(v_12, v_50);
-					vm64 v_53 = suri_vlt_i64(v_12, v_51);
-					vm64 v_54 = suri_vboth(v_52, v_44);
-					vm64 v_55 = suri_vboth(v_53, v_45);
-					vm64 v_56 = suri_veither(v_54, v_55);
-					b8 v_57 = suri_vany_m64(v_56);
-					if (suri_unlikely(v_57)) { goto hideUnseen_done_1; }
-					vf32 v_58 = suri_vf32_from_i32(v_49);
-					vf32 v_59 = suri_vf32_from_i32(v_13);
-					vf32 v_60 = suri_vmul(v_58, v_59);
-					vu32 v_61 = suri_vas_u32(v_60);
-					vu32 v_62 = suri_vas_u32(v_15);
-					vu32 v_63 = suri_vand(v_61, v_62);
-					vf32 v_64 = suri_vas_f32(v_63);
-					vm32 v_65 = suri_vlt_f32(v_14, v_64);
-					vm32 v_66 = suri_vboth(v_65, v_42);
-					b8 v_67 = suri_vany_m32(v_66);
-					if (suri_unlikely(v_67)) { goto hideUnseen_done_1; }
-					vu32 v_68 = suri_vmul_low(v_49, v_13);
-					vu32 first_1 = v_68;
-					vm32 v_69 = suri_vle_i32(v_16, v_68);
-					vm32 v_70 = suri_vboth(v_42, v_69);
-					vm32 v_71 = suri_vupper_mask(v_70);
-					vm64 v_72 = suri_vextend_mask(v_70);
-					vm64 v_73 = suri_vextend_mask(v_71);
-					vu32 v_74 = suri_vsub(v_68, v_16);
-					vu64 v_75 = suri_vblend_u64(v_72, v_17, words_1);
-					vu64 v_76 = suri_vblend_u64(v_73, v_17, words_2);
-					words_1 = v_75;
-					words_2 = v_76;
-					vu64 v_77 = suri_vblend_u64(v_72, v_18, words_3);
-					vu64 v_78 = suri_vblend_u64(v_73, v_18, words_4);
-					words_3 = v_77;
-					words_4 = v_78;
-					vu32 v_79 = suri_vblend_u32(v_70, v_74, first_1);
-					first_1 = v_79;
+					vu64 v_48 = suri_vadd(v_45, v_11);
+					vu64 v_49 = suri_vadd(v_46, v_11);
+					vm64 v_50 = suri_vlt_i64(v_12, v_48);
+					vm64 v_51 = suri_vlt_i64(v_12, v_49);
+					vm64 v_52 = suri_vboth(v_50, v_42);
+					vm64 v_53 = suri_vboth(v_51, v_43);
+					vm64 v_54 = suri_veither(v_52, v_53);
+					b8 v_55 = suri_vany_m64(v_54);
+					if (suri_unlikely(v_55)) { goto hideUnseen_done_1; }
+					vf32 v_56 = suri_vf32_from_i32(v_47);
+					vf32 v_57 = suri_vf32_from_i32(v_13);
+					vf32 v_58 = suri_vmul(v_56, v_57);
+					vu32 v_59 = suri_vas_u32(v_58);
+					vu32 v_60 = suri_vas_u32(v_15);
+					vu32 v_61 = suri_vand(v_59, v_60);
+					vf32 v_62 = suri_vas_f32(v_61);
+					vm32 v_63 = suri_vlt_f32(v_14, v_62);
+					vm32 v_64 = suri_vboth(v_63, v_40);
+					b8 v_65 = suri_vany_m32(v_64);
+					if (suri_unlikely(v_65)) { goto hideUnseen_done_1; }
+					vu32 v_66 = suri_vmul_low(v_47, v_13);
+					vu32 first_1 = v_66;
+					vm32 v_67 = suri_vle_i32(v_16, v_66);
+					vm32 v_68 = suri_vboth(v_40, v_67);
+					vm32 v_69 = suri_vupper_mask(v_68);
+					vm64 v_70 = suri_vextend_mask(v_68);
+					vm64 v_71 = suri_vextend_mask(v_69);
+					vu32 v_72 = suri_vsub(v_66, v_16);
+					vu64 v_73 = suri_vblend_u64(v_70, v_17, words_1);
+					vu64 v_74 = suri_vblend_u64(v_71, v_17, words_2);
+					words_1 = v_73;
+					words_2 = v_74;
+					vu64 v_75 = suri_vblend_u64(v_70, v_18, words_3);
+					vu64 v_76 = suri_vblend_u64(v_71, v_18, words_4);
+					words_3 = v_75;
+					words_4 = v_76;
+					vu32 v_77 = suri_vblend_u32(v_68, v_72, first_1);
+					first_1 = v_77;
 					vu32 first_2 = first_1;
-					vu32 v_80 = suri_vadd(result_3, v_19);
-					vm32 v_81 = suri_vlt_i32(v_20, v_80);
-					vm32 v_82 = suri_vboth(v_81, v_42);
-					b8 v_83 = suri_vany_m32(v_82);
-					if (suri_unlikely(v_83)) { goto hideUnseen_done_1; }
-					vu32 v_84 = suri_vadd(first_2, result_3);
-					vu32 v_85 = suri_vupper(v_84);
-					vu64 v_86 = suri_vextend_i32(v_84);
-					vu64 v_87 = suri_vextend_i32(v_85);
+					vu32 v_78 = suri_vadd(result_3, v_19);
+					vm32 v_79 = suri_vlt_i32(v_20, v_78);
+					vm32 v_80 = suri_vboth(v_79, v_40);
+					b8 v_81 = suri_vany_m32(v_80);
+					if (suri_unlikely(v_81)) { goto hideUnseen_done_1; }
+					vu32 v_82 = suri_vadd(first_2, result_3);
+					vu32 v_83 = suri_vupper(v_82);
+					vu64 v_84 = suri_vextend_i32(v_82);
+					vu64 v_85 = suri_vextend_i32(v_83);
 					vu64 words_5 = words_3;
 					vu64 words_6 = words_4;
-					vm64 v_88 = suri_vlt_u64(words_5, v_86);
-					vm64 v_89 = suri_vlt_u64(words_6, v_87);
-					vm64 v_90 = suri_vboth(v_88, v_44);
-					vm64 v_91 = suri_vboth(v_89, v_45);
-					vm64 v_92 = suri_veither(v_90, v_91);
-					b8 v_93 = suri_vany_m64(v_92);
-					if (suri_unlikely(v_93)) { goto hideUnseen_done_1; }
-					vm32 v_94 = suri_vlt_u32(v_84, first_2);
-					vm32 v_95 = suri_vboth(v_94, v_42);
-					b8 v_96 = suri_vany_m32(v_95);
-					if (suri_unlikely(v_96)) { goto hideUnseen_done_1; }
+					vm64 v_86 = suri_vlt_u64(words_5, v_84);
+					vm64 v_87 = suri_vlt_u64(words_6, v_85);
+					vm64 v_88 = suri_vboth(v_86, v_42);
+					vm64 v_89 = suri_vboth(v_87, v_43);
+					vm64 v_90 = suri_veither(v_88, v_89);
+					b8 v_91 = suri_vany_m64(v_90);
+					if (suri_unlikely(v_91)) { goto hideUnseen_done_1; }
+					vm32 v_92 = suri_vlt_u32(v_82, first_2);
+					vm32 v_93 = suri_vboth(v_92, v_40);
+					b8 v_94 = suri_vany_m32(v_93);
+					if (suri_unlikely(v_94)) { goto hideUnseen_done_1; }
 					vu64 words_7 = words_1;
 					vu64 words_8 = words_2;
-					vu32 v_97 = suri_vmul_low(first_2, v_22);
-					vu32 v_98 = suri_vupper(v_97);
-					vu64 v_99 = suri_vextend_u32(v_97);
-					vu64 v_100 = suri_vextend_u32(v_98);
-					vu32 v_101 = suri_vsub(v_84, first_2);
-					vu32 v_102 = suri_vsub(v_101, v_21);
-					vu32 v_103 = suri_vupper(v_102);
-					vu64 v_104 = suri_vextend_i32(v_102);
-					vu64 v_105 = suri_vextend_i32(v_103);
-					vm32 v_106 = suri_vle_u32(v_101, v_102);
-					vm32 v_107 = suri_vboth(v_106, v_42);
-					b8 v_108 = suri_vany_m32(v_107);
-					if (suri_unlikely(v_108)) { goto hideUnseen_done_1; }
-					vu64 v_109 = suri_vshl(v_104, 2);
-					vu64 v_110 = suri_vshl(v_105, 2);
-					vu64 v_111 = suri_vadd(v_99, v_109);
-					vu64 v_112 = suri_vadd(v_100, v_110);
-					u64 v_113 = suri_vbits_m32(v_42);
+					vu32 v_95 = suri_vmul_low(first_2, v_22);
+					vu32 v_96 = suri_vupper(v_95);
+					vu64 v_97 = suri_vextend_u32(v_95);
+					vu64 v_98 = suri_vextend_u32(v_96);
+					vu32 v_99 = suri_vsub(v_82, first_2);
+					vu32 v_100 = suri_vsub(v_99, v_21);
+					vu32 v_101 = suri_vupper(v_100);
+					vu64 v_102 = suri_vextend_i32(v_100);
+					vu64 v_103 = suri_vextend_i32(v_101);
+					vm32 v_104 = suri_vle_u32(v_99, v_100);
+					vm32 v_105 = suri_vboth(v_104, v_40);
+					b8 v_106 = suri_vany_m32(v_105);
+					if (suri_unlikely(v_106)) { goto hideUnseen_done_1; }
+					vu64 v_107 = suri_vshl(v_102, 2);
+					vu64 v_108 = suri_vshl(v_103, 2);
+					vu64 v_109 = suri_vadd(v_97, v_107);
+					vu64 v_110 = suri_vadd(v_98, v_108);
+					u64 v_111 = suri_vbits_m32(v_40);
 					suri_vput(suri_space, words_7);
 					suri_vput(ADD(i64, suri_space, MUL(i64, 8ll, suri_lanes >> 1ull)), words_8);
-					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_111);
-					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_112);
-					u64 left_1 = v_113;
+					suri_vput(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), v_109);
+					suri_vput(ADD(i64, ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, 8ll, suri_lanes >> 1ull)), v_110);
+					u64 left_1 = v_111;
 					{
 						for (;;) {
 							if (left_1 == 0ull) { goto hideUnseen_done_5; }
@@ -590,33 +568,23 @@ SURI_ROUTINE(hideUnseen_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 h
 							*suri_at_f32(ADD(i64, suri_space, MUL(i64, suri_lanes, 16ll)), MUL(i64, lane_1, 4ll)) = *suri_at_f32(*suri_at_i64(suri_space, MUL(i64, lane_1, 8ll)), *suri_at_i64(ADD(i64, suri_space, MUL(i64, suri_lanes, 8ll)), MUL(i64, lane_1, 8ll)));
 						}
 					} hideUnseen_done_5:;
-					vf32 v_114 = suri_vget_f32(ADD(i64, suri_space, MUL(i64, suri_lanes, 16ll)));
-					vu32 v_115 = suri_vas_u32(v_114);
-					vu32 v_116 = suri_vadd(v_102, v_23);
-					vm32 v_117 = suri_vle_u32(v_101, v_116);
-					vm32 v_118 = suri_vboth(v_117, v_42);
-					b8 v_119 = suri_vany_m32(v_118);
-					if (suri_unlikely(v_119)) { goto hideUnseen_done_1; }
-					vu32 v_120 = suri_vadd(v_102, v_24);
-					vm32 v_121 = suri_vle_u32(v_101, v_120);
-					vm32 v_122 = suri_vboth(v_121, v_42);
-					b8 v_123 = suri_vany_m32(v_122);
-					if (suri_unlikely(v_123)) { goto hideUnseen_done_1; }
-					vm32 v_124 = suri_veq_u32(v_115, v_25);
-					vm32 v_125 = suri_vboth(v_124, v_42);
-					vm32 v_126 = suri_vunless(truth_1, v_42);
-					vm32 v_127 = suri_veither(v_125, v_126);
-					truth_1 = v_127;
+					vf32 v_112 = suri_vget_f32(ADD(i64, suri_space, MUL(i64, suri_lanes, 16ll)));
+					vu32 v_113 = suri_vas_u32(v_112);
+					vm32 v_114 = suri_veq_u32(v_113, v_23);
+					vm32 v_115 = suri_vboth(v_114, v_40);
+					vm32 v_116 = suri_vunless(truth_1, v_40);
+					vm32 v_117 = suri_veither(v_115, v_116);
+					truth_1 = v_117;
 				}
 				vm32 truth_2 = truth_1;
-				vm32 v_47 = suri_vboth(active_2, truth_2);
-				vm32 v_48 = suri_vupper_mask(v_47);
-				vm64 v_49 = suri_vextend_mask(v_47);
-				vm64 v_50 = suri_vextend_mask(v_48);
-				b8 v_51 = suri_vany_m32(v_47);
-				if (v_51) {
-					suri_vstore_u64(ADD(i64, slots_1, t_1), v_26, v_49);
-					suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_26, v_50);
+				vm32 v_45 = suri_vboth(active_2, truth_2);
+				vm32 v_46 = suri_vupper_mask(v_45);
+				vm64 v_47 = suri_vextend_mask(v_45);
+				vm64 v_48 = suri_vextend_mask(v_46);
+				b8 v_49 = suri_vany_m32(v_45);
+				if (v_49) {
+					suri_vstore_u64(ADD(i64, slots_1, t_1), v_24, v_47);
+					suri_vstore_u64(ADD(i64, ADD(i64, slots_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_24, v_48);
 				}
 			} hideUnseen_done_2:;
 			next_1 = ADD(i64, next_1, count_1);

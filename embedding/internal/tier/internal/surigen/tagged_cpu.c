@@ -40,7 +40,6 @@ SURI_KERNEL(tier__findCells, struct96_66adf07a) {
 					i32 result_2 = suri_atomic_load_i32(p_1);
 					i32 holder_1 = result_2;
 					if (holder_1 == 0) {
-						CHECK_LT(cell_2, args.h_.cells_.len, 2);
 						ptr_i32 p_2 = args.h_.cells_.data + cell_2;
 						i32 v_1 = (i32)ADD(i64, i_1, 1ll);
 						i32 result_3 = suri_atomic_compareandswap_i32(p_2, 0, v_1);
@@ -88,7 +87,7 @@ SURI_KERNEL(tier__nameGroups, struct168_0c1246ec) {
 	i64 n_1 = (i64)(*args.groups_.count_.data);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.groups_.keys_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.groups_.tags_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.cells_.len))) {
+	if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.groups_.keys_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.groups_.tags_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.cells_.len))) {
 		for (i64 g_1 = first_1; g_1 < end_1; g_1++) {
 			ptr_i64 p_1 = args.groups_.keys_.data + g_1;
 			ptr_i32 p_2 = args.groups_.tags_.data + g_1;
@@ -96,10 +95,8 @@ SURI_KERNEL(tier__nameGroups, struct168_0c1246ec) {
 			*p_2 = 0;
 			i64 cell_1 = (i64)args.cells_.data[g_1];
 			if (cell_1 < args.h_.cells_.len) {
-				CHECK_LT(cell_1, args.h_.cells_.len, 4);
 				i64 i_1 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
 				CHECK_LT(i_1, args.h_.keys_.len, 5);
-				CHECK_LT(cell_1, args.h_.cells_.len, 6);
 				i64 i_2 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
 				CHECK_LT(i_2, args.h_.tags_.len, 7);
 				ptr_i64 p_3 = args.groups_.keys_.data + g_1;
@@ -121,14 +118,10 @@ SURI_KERNEL(tier__nameGroups, struct168_0c1246ec) {
 			CHECK_LT(g_1, args.cells_.len, 3);
 			i64 cell_1 = (i64)args.cells_.data[g_1];
 			if (cell_1 < args.h_.cells_.len) {
-				CHECK_LT(cell_1, args.h_.cells_.len, 4);
 				i64 i_1 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
 				CHECK_LT(i_1, args.h_.keys_.len, 5);
-				CHECK_LT(cell_1, args.h_.cells_.len, 6);
 				i64 i_2 = (i64)SUB(i32, args.h_.cells_.data[cell_1], 1);
 				CHECK_LT(i_2, args.h_.tags_.len, 7);
-				CHECK_LT(g_1, args.groups_.keys_.len, 8);
-				CHECK_LT(g_1, args.groups_.tags_.len, 9);
 				ptr_i64 p_3 = args.groups_.keys_.data + g_1;
 				i64 value_1 = args.h_.keys_.data[i_1];
 				ptr_i32 p_4 = args.groups_.tags_.data + g_1;

@@ -35,7 +35,7 @@ SURI_KERNEL(opt_test__accumulate, struct96_0267b290) {
 	i64 sum_1 = 0ll;
 	i64 first_1 = suri_share(args.out_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.out_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 36028797018963968ull)) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, first_1), MUL(i64, 2ll, SUB(i64, SUB(i64, end_1, first_1), 1ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 36028797018963968ull)) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, first_1), MUL(i64, 2ll, SUB(i64, SUB(i64, end_1, 1ll), first_1)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = MUL(i64, 2ll, i_1);
 			args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
@@ -47,14 +47,13 @@ SURI_KERNEL(opt_test__accumulate, struct96_0267b290) {
 			i64 i_2 = MUL(i64, 2ll, i_1);
 			CHECK_LT(i_2, args.y_.len, 1);
 			args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
-			CHECK_LT(i_1, args.x_.len, 2);
 			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_1]);
 		}
 	}
 	CHECK_LT(0ll, args.total_.len, 3);
 	ptr_i64 p_1 = args.total_.data + 0ll;
 	i64 v_1 = sum_1;
-	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
+	suri_atomic_add_i64(p_1, v_1);
 }
 SURI_ENTRIES(opt_test__accumulate, struct96_0267b290)
 
@@ -78,7 +77,7 @@ SURI_KERNEL(opt_test__slope1, struct72_88722e1b) {
 	i64 n_1 = MUL(i64, MUL(i64, args.b_.at[0ll], args.b_.at[1ll]), args.b_.at[2ll]);
 	i64 first_1 = suri_share(n_1, suri_block, suri_blocks);
 	i64 end_1 = suri_share(n_1, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, args.b_.at[2ll]), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, args.b_.at[2ll])) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) {
+	if (((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, first_1, args.b_.at[2ll]), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, args.b_.at[2ll])) < ((u64)args.x_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
 			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
@@ -108,7 +107,7 @@ SURI_KERNEL(opt_test__slope2, struct72_88722e1b) {
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), from_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1)) < ((u64)args.x_.len))) {
+		if (((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), from_1)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1)) < ((u64)args.x_.len))) {
 			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
 				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
@@ -143,7 +142,7 @@ SURI_KERNEL(opt_test__slope3, struct72_88722e1b) {
 		i64 start_1 = MUL(i64, c_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if (((((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), args.b_.at[2ll]), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), args.b_.at[2ll])) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1)) < ((u64)args.x_.len))) {
+		if (((((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), args.b_.at[2ll]), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), args.b_.at[2ll])) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, ADD(i64, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), args.b_.at[1ll]), SUB(i64, c_1, MUL(i64, (i64)suri_div_u64((u64)c_1, (u64)rows_1), rows_1))), args.b_.at[2ll]), from_1)) < ((u64)args.x_.len))) {
 			for (i64 i_1 = from_1; i_1 < end_3; i_1++) {
 				i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)rows_1);
 				i64 c_Row_1 = SUB(i64, c_1, MUL(i64, quotient_1, rows_1));
@@ -177,23 +176,20 @@ SURI_KERNEL(opt_test__owners, struct48_7fba4c33) {
 	i64 first_2 = suri_share(args.first_.len, suri_block, suri_blocks);
 	i64 end_2 = suri_share(args.first_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_2;
-	if (((first_2 < end_2) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 4ll, 9223372036854775807ll)) <= SUB(i64, end_2, first_2))) && ((((u64)SUB(i64, SUB(i64, end_2, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_2, first_2)), -1ll)) < ((u64)args.second_.len)))) {
-		i64 reached_1 = SURI_AT_LEVEL(owners_lanes1, suri_level)(suri_state, first_2, end_2, suri_address(args.second_.data), args.second_.len, suri_block);
+	if (((first_2 < end_2) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_2, first_2))) && ((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.second_.len)))) {
+		i64 reached_1 = SURI_AT_LEVEL(owners_lanes1, suri_level)(suri_state, first_2, end_2, suri_address(args.second_.data), suri_block);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_3 = next_1;
-	if ((((u64)SUB(i64, SUB(i64, end_2, first_3), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_3, SUB(i64, end_2, first_3)), -1ll)) < ((u64)args.second_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_2, 1ll), first_3)) < 72057594037927936ull) && (((u64)ADD(i64, end_2, -1ll)) < ((u64)args.second_.len))) {
 		for (i64 i_1 = first_3; i_1 < end_2; i_1++) {
 			if (args.second_.data[i_1] == 0ll) { args.second_.data[i_1] = suri_block; }
 		}
 	} else {
 		ROLLED for (i64 i_1 = first_3; i_1 < end_2; i_1++) {
 			CHECK_LT(i_1, args.second_.len, 0);
-			if (args.second_.data[i_1] == 0ll) {
-				CHECK_LT(i_1, args.second_.len, 1);
-				args.second_.data[i_1] = suri_block;
-			}
+			if (args.second_.data[i_1] == 0ll) { args.second_.data[i_1] = suri_block; }
 		}
 	}
 }

@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_ROUTINE(owners_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 second_1, i64 second_len_1, i64 n_1) {
+SURI_ROUTINE(owners_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 second_1, i64 n_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
 	suri_enter_lanes(1, 0);
@@ -29,13 +29,6 @@ SURI_ROUTINE(owners_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1,
 			vm64 v_14 = suri_veither(v_12, v_13);
 			b8 v_15 = suri_vany_m64(v_14);
 			if (v_15) {
-				if (suri_unlikely(!((((u64)i_1) < ((u64)second_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)second_len_1))))) {
-					u64 v_16 = suri_vbits_m64(v_12);
-					u64 v_17 = suri_vbits_m64(v_13);
-					u64 bits_1 = v_16 | suri_shl_u64(v_17, (u64)(suri_lanes >> 1ull));
-					u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)second_len_1);
-					if (suri_unlikely(bad_1 != 0ull)) { goto owners_done_1; }
-				}
 				suri_vstore_u64(ADD(i64, second_1, t_1), v_4, v_12);
 				suri_vstore_u64(ADD(i64, ADD(i64, second_1, t_1), MUL(i64, 8ll, suri_lanes >> 1ull)), v_4, v_13);
 			}

@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,24 +116,30 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
 
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
+
+#define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
+
+// These three take a >= 0 and b > 0, and the last also a < 3b.
+SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
 SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
-
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
+
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
 SURI_FN void suri_sync() { __syncthreads(); }
 
-typedef i64 *ptr_i64;
 typedef i32 *ptr_i32;
+typedef i64 *ptr_i64;
+typedef struct { i32 at[4]; } array4_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
@@ -115,9 +152,11 @@ SURI_ASSERT(sizeof(struct24_80fa305a) == 24);
 typedef struct { i64 at[3]; } array3_i64;
 typedef struct { slice_i32 out_; slice_i32 x_; array3_i64 b_; } struct72_88722e1b;
 SURI_ASSERT(sizeof(struct72_88722e1b) == 72);
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { slice_i64 first_; slice_i64 second_; } struct48_7fba4c33;
 SURI_ASSERT(sizeof(struct48_7fba4c33) == 48);
 typedef f32 *ptr_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_f32 out_; slice_f32 x_; slice_f32 spare_; } struct72_b72bda74;
 SURI_ASSERT(sizeof(struct72_b72bda74) == 72);
@@ -146,8 +185,8 @@ typedef struct { slice_i64 out_; u8 n_; } struct32_bca0d3bd;
 SURI_ASSERT(sizeof(struct32_bca0d3bd) == 32);
 typedef struct { i32 at[256]; } array256_i32;
 typedef array256_i32 *ptr_array256_i32;
-typedef struct { ptr_array256_i32 data; i64 len; i64 cap; } slice_array256_i32;
 typedef u8 *ptr_u8;
+typedef struct { ptr_array256_i32 data; i64 len; i64 cap; } slice_array256_i32;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_array256_i32 counts_; slice_u8 bytes_; } struct48_0db82441;
 SURI_ASSERT(sizeof(struct48_0db82441) == 48);
@@ -165,621 +204,671 @@ SURI_ASSERT(sizeof(struct32_3b3f7a93) == 32);
 // Kernel opt_test.accumulate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_0267b290> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.y_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.total_.data;
 	i64 sum_1 = 0ll;
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.out_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.out_.len) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)MUL(i64, suri_threads, 3ll)) < 36028797018963968ull)) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, first_1), MUL(i64, 2ll, MUL(i64, suri_threads, 3ll)))) < ((u64)args.y_.len))) && (((u64)MUL(i64, 2ll, first_1)) < ((u64)args.y_.len)))) {
-			i64 i_1 = MUL(i64, 2ll, first_1);
-			i32 loaded_1 = args.x_.data[first_1];
-			i32 loaded_2 = args.y_.data[i_1];
-			i64 i_2 = MUL(i64, 2ll, ADD(i64, first_1, suri_threads));
-			i32 loaded_3 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			i32 loaded_4 = args.y_.data[i_2];
-			i64 i_3 = MUL(i64, 2ll, ADD(i64, first_1, MUL(i64, suri_threads, 2ll)));
-			i32 loaded_5 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			i32 loaded_6 = args.y_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)));
-			i32 loaded_7 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			i32 loaded_8 = args.y_.data[i_4];
-			args.out_.data[first_1] = ADD(i32, loaded_1, loaded_2);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[first_1]);
-			args.out_.data[ADD(i64, first_1, suri_threads)] = ADD(i32, loaded_3, loaded_4);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, first_1, suri_threads)]);
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = ADD(i32, loaded_5, loaded_6);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))]);
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = ADD(i32, loaded_7, loaded_8);
-			sum_1 = ADD(i64, sum_1, (i64)args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))]);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.out_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.x_.len, 0);
-				i64 i_2 = MUL(i64, 2ll, i_1);
-				CHECK_LT(i_2, args.y_.len, 1);
-				args.out_.data[i_1] = ADD(i32, args.x_.data[i_1], args.y_.data[i_2]);
-				CHECK_LT(i_1, args.x_.len, 2);
-				sum_1 = ADD(i64, sum_1, (i64)args.x_.data[i_1]);
-			}
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && (((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 36028797018963968ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, MUL(ix, 2, first_1), MUL(ix, 2, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))))) < ((u64)((ix)args.y_.len))))) && (suri_assumed(3) || (((u64)MUL(ix, 2, first_1)) < ((u64)((ix)args.y_.len)))))) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					array4_i32 loaded_2 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix i_1 = MUL(ix, 2, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_3[i_1];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 loaded_3 = loaded_1.at[round_1];
+						i32 loaded_4 = loaded_2.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ADD(i32, loaded_3, loaded_4);
+						sum_1 = ADD(i64, sum_1, (i64)buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))]);
+					}
+					goto accumulate_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+					ix i_2 = MUL(ix, 2, i_1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.y_.len), 1);
+					buffer_1[i_1] = ADD(i32, buffer_2[i_1], buffer_3[i_2]);
+					sum_1 = ADD(i64, sum_1, (i64)buffer_2[i_1]);
+				}
+			} accumulate_done_2:;
+			if (suri_assumed(5)) { goto accumulate_done_1; }
 		}
-	}
-	CHECK_LT(0ll, args.total_.len, 3);
-	ptr_i64 p_1 = args.total_.data + 0ll;
+	} accumulate_done_1:;
+	if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.total_.len), 3);
+	ptr_i64 p_1 = buffer_4 + 0ll;
 	i64 v_1 = sum_1;
-	i64 result_1 = suri_atomic_add_i64(p_1, v_1);
+	suri_atomic_add_i64(p_1, v_1);
 }
-// Lines: accumulate 0 0 1 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 4 3 4 3 4 3 4 4 4 3 3 3 3 4 4 4 4 4 6 6 6 6 0
+// Lines: accumulate 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 3 4 4 4 4 2 3 3 3 3 4 4 4 4 4 4 6 6 6 6 0
 
 // Kernel opt_test.markLast
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_80fa305a> suri_launch) {
 	SURI_BEGIN
+	ptr_array2_i32 SURI_RESTRICT buffer_1 = args.x_.data;
 	ptr_i32 last_1 = ZERO(ptr_i32);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		last_1 = &args.x_.data[i_1].at[1ll];
-	}
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.x_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			last_1 = &buffer_1[i_1].at[1ll];
+			if (suri_assumed(2)) { goto markLast_done_1; }
+		}
+	} markLast_done_1:;
 	if (!(last_1 == ZERO(ptr_i32))) {
 		CHECK_NE(suri_address(last_1), 0ll, 0);
 		*last_1 = 1;
 	}
 }
-// Lines: markLast 0 0 1 2 3 3 5 6 6 6 0
+// Lines: markLast 0 0 0 1 1 2 3 3 3 3 5 6 6 6 0
 
 // Kernel opt_test.slope1
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = MUL(i64, MUL(i64, args.b_.at[0ll], args.b_.at[1ll]), args.b_.at[2ll]);
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < n_1; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < n_1) && (((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, first_1, args.b_.at[2ll]), MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, args.b_.at[2ll])) < ((u64)args.x_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.x_.len)))) {
-			i64 i_1 = ADD(i64, first_1, args.b_.at[2ll]);
-			i32 loaded_1 = args.out_.data[first_1];
-			i32 loaded_2 = args.x_.data[i_1];
-			i32 loaded_3 = args.x_.data[first_1];
-			i64 i_2 = ADD(i64, ADD(i64, first_1, suri_threads), args.b_.at[2ll]);
-			i32 loaded_4 = args.out_.data[ADD(i64, first_1, suri_threads)];
-			i32 loaded_5 = args.x_.data[i_2];
-			i32 loaded_6 = args.x_.data[ADD(i64, first_1, suri_threads)];
-			i64 i_3 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 2ll)), args.b_.at[2ll]);
-			i32 loaded_7 = args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			i32 loaded_8 = args.x_.data[i_3];
-			i32 loaded_9 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			i64 i_4 = ADD(i64, ADD(i64, first_1, MUL(i64, suri_threads, 3ll)), args.b_.at[2ll]);
-			i32 loaded_10 = args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			i32 loaded_11 = args.x_.data[i_4];
-			i32 loaded_12 = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.out_.data[first_1] = ADD(i32, loaded_1, SUB(i32, loaded_2, loaded_3));
-			args.out_.data[ADD(i64, first_1, suri_threads)] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
-			args.out_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(n_1, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.out_.len, 0);
-				i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
-				CHECK_LT(i_2, args.x_.len, 1);
-				CHECK_LT(i_1, args.x_.len, 2);
-				args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
-			}
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ix n_1 = MUL(ix, MUL(ix, (ix)args.b_.at[0ll], (ix)args.b_.at[1ll]), (ix)args.b_.at[2ll]);
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < n_1; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < n_1) && (((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.out_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, first_1, (ix)args.b_.at[2ll]), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, (ix)args.b_.at[2ll])) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.x_.len)))))) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					array4_i32 loaded_2 = ZERO(array4_i32);
+					array4_i32 loaded_3 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix i_1 = ADD(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), (ix)args.b_.at[2ll]);
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[i_1];
+						loaded_3.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i32 loaded_4 = loaded_1.at[round_1];
+						i32 loaded_5 = loaded_2.at[round_1];
+						i32 loaded_6 = loaded_3.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
+					}
+					goto slope1_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix(n_1, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 0);
+					ix i_2 = ADD(ix, i_1, (ix)args.b_.at[2ll]);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 2);
+					buffer_1[i_1] = ADD(i32, buffer_1[i_1], SUB(i32, buffer_2[i_2], buffer_2[i_1]));
+				}
+			} slope1_done_2:;
+			if (suri_assumed(5)) { goto slope1_done_1; }
 		}
-	}
+	} slope1_done_1:;
 }
-// Lines: slope1 0 0 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: slope1 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel opt_test.slope2
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
 	SURI_BEGIN
-	i64 n_1 = MUL(i64, args.b_.at[0ll], args.b_.at[1ll]);
-	i64 rows_1 = suri_max_i64(n_1, 0ll);
-	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if (32ll <= cols_1) {
-		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 top_1 = MUL(i64, band_1, 4ll);
-			if ((ADD(i64, top_1, 4ll) <= rows_1) && (((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.x_.len)))) {
-				i64 i_1 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
-				i64 i_2 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
-				i64 i_3 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
-				i32 loaded_1 = args.out_.data[i_1];
-				i32 loaded_2 = args.x_.data[i_2];
-				i32 loaded_3 = args.x_.data[i_3];
-				i64 i_4 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
-				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 1ll), 1ll), args.b_.at[2ll]), col_1);
-				i64 i_6 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
-				i32 loaded_4 = args.out_.data[i_4];
-				i32 loaded_5 = args.x_.data[i_5];
-				i32 loaded_6 = args.x_.data[i_6];
-				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.b_.at[2ll]), col_1);
-				i64 i_8 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 2ll), 1ll), args.b_.at[2ll]), col_1);
-				i64 i_9 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.b_.at[2ll]), col_1);
-				i32 loaded_7 = args.out_.data[i_7];
-				i32 loaded_8 = args.x_.data[i_8];
-				i32 loaded_9 = args.x_.data[i_9];
-				i64 i_10 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.b_.at[2ll]), col_1);
-				i64 i_11 = ADD(i64, MUL(i64, ADD(i64, ADD(i64, top_1, 3ll), 1ll), args.b_.at[2ll]), col_1);
-				i64 i_12 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.b_.at[2ll]), col_1);
-				i32 loaded_10 = args.out_.data[i_10];
-				i32 loaded_11 = args.x_.data[i_11];
-				i32 loaded_12 = args.x_.data[i_12];
-				args.out_.data[i_1] = ADD(i32, loaded_1, SUB(i32, loaded_2, loaded_3));
-				args.out_.data[i_4] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
-				args.out_.data[i_7] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
-				args.out_.data[i_10] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
-			} else {
-				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_1 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-					CHECK_LT(i_1, args.out_.len, 0);
-					i64 i_2 = ADD(i64, MUL(i64, ADD(i64, row_1, 1ll), args.b_.at[2ll]), col_1);
-					CHECK_LT(i_2, args.x_.len, 1);
-					i64 i_3 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-					CHECK_LT(i_3, args.x_.len, 2);
-					args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_3]));
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ix n_1 = MUL(ix, (ix)args.b_.at[0ll], (ix)args.b_.at[1ll]);
+	ix rows_1 = suri_max_ix(n_1, 0);
+	ix cols_1 = suri_max_ix((ix)args.b_.at[2ll], 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				ROLLED for (ix first_1 = MUL(ix, (ix)suri_place1, (ix)suri_rounds); first_1 < rows_1; first_1 += MUL(ix, (ix)suri_stride1, (ix)suri_rounds)) {
+					{
+						if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < rows_1) && (((((((((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.b_.at[2ll], 268435456)) < 536870912ull))) && (suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.b_.at[2ll], 268435456)) < 536870912ull)))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.b_.at[2ll], 268435456)) < 536870912ull)))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[2ll]), col_1), suri_max_ix(MUL(ix, (ix)args.b_.at[2ll], SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[2ll]), col_1), suri_min_ix(MUL(ix, (ix)args.b_.at[2ll], SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.b_.at[2ll]), col_1), suri_max_ix(MUL(ix, (ix)args.b_.at[2ll], SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, first_1, 1), (ix)args.b_.at[2ll]), col_1), suri_min_ix(MUL(ix, (ix)args.b_.at[2ll], SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[2ll]), col_1), suri_max_ix(MUL(ix, (ix)args.b_.at[2ll], SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[2ll]), col_1), suri_min_ix(MUL(ix, (ix)args.b_.at[2ll], SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len)))))) {
+							array4_i32 loaded_1 = ZERO(array4_i32);
+							array4_i32 loaded_2 = ZERO(array4_i32);
+							array4_i32 loaded_3 = ZERO(array4_i32);
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.b_.at[2ll]), col_1);
+								ix i_2 = ADD(ix, MUL(ix, ADD(ix, ADD(ix, first_1, round_1), 1), (ix)args.b_.at[2ll]), col_1);
+								ix i_3 = ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.b_.at[2ll]), col_1);
+								loaded_1.at[round_1] = buffer_1[i_1];
+								loaded_2.at[round_1] = buffer_2[i_2];
+								loaded_3.at[round_1] = buffer_2[i_3];
+							}
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.b_.at[2ll]), col_1);
+								i32 loaded_4 = loaded_1.at[round_1];
+								i32 loaded_5 = loaded_2.at[round_1];
+								i32 loaded_6 = loaded_3.at[round_1];
+								buffer_1[i_1] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
+							}
+							goto slope2_done_3;
+						}
+						ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(rows_1, ADD(ix, first_1, (ix)suri_rounds)); row_1++) {
+							ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.b_.at[2ll]), col_1);
+							if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 0);
+							ix i_2 = ADD(ix, MUL(ix, ADD(ix, row_1, 1), (ix)args.b_.at[2ll]), col_1);
+							if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 1);
+							ix i_3 = ADD(ix, MUL(ix, row_1, (ix)args.b_.at[2ll]), col_1);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.x_.len), 2);
+							buffer_1[i_1] = ADD(i32, buffer_1[i_1], SUB(i32, buffer_2[i_2], buffer_2[i_3]));
+						}
+					} slope2_done_3:;
+					if (suri_assumed(6)) { goto slope2_done_2; }
 				}
-			}
+			} slope2_done_2:;
+			if (suri_assumed(5)) { goto slope2_done_1; }
 		}
-	} else {
-		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.b_.at[2ll]), col_1);
-			CHECK_LT(i_1, args.out_.len, 0);
-			i64 i_2 = ADD(i64, MUL(i64, ADD(i64, quotient_1, 1ll), args.b_.at[2ll]), col_1);
-			CHECK_LT(i_2, args.x_.len, 1);
-			i64 i_3 = ADD(i64, MUL(i64, quotient_1, args.b_.at[2ll]), col_1);
-			CHECK_LT(i_3, args.x_.len, 2);
-			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_3]));
-		}
-	}
+	} slope2_done_1:;
 }
-// Lines: slope2 0 0 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 2 2 2 2 2 2 2 2 2 0
+// Lines: slope2 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel opt_test.slope3
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
 	SURI_BEGIN
-	i64 planes_1 = suri_max_i64(args.b_.at[0ll], 0ll);
-	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
-	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
-	i64 cells_1 = MUL(i64, MUL(i64, planes_1, rows_1), cols_1);
-	if (32ll <= cols_1) {
-		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1), planes_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 plane_1 = (i64)suri_div_u64((u64)band_1, (u64)(SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll));
-			i64 top_1 = MUL(i64, SUB(i64, band_1, MUL(i64, plane_1, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll)), 4ll);
-			if ((ADD(i64, top_1, 4ll) <= rows_1) && ((((((((((((u64)SUB(i64, planes_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), 268435456ll)) < 536870912ull)) && ((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull))) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, ADD(i64, args.b_.at[2ll], suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, args.b_.at[2ll], suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll)), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, suri_max_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)), cols_1), -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, MUL(i64, args.b_.at[1ll], args.b_.at[2ll]), SUB(i64, planes_1, 1ll)), 0ll), suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll))) < ((u64)args.x_.len)))) {
-				i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), top_1), args.b_.at[2ll]), col_1);
-				i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
-				i32 loaded_1 = args.out_.data[i_1];
-				i32 loaded_2 = args.x_.data[i_2];
-				i32 loaded_3 = args.x_.data[i_1];
-				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), ADD(i64, top_1, 1ll)), args.b_.at[2ll]), col_1);
-				i64 i_4 = ADD(i64, i_3, args.b_.at[2ll]);
-				i32 loaded_4 = args.out_.data[i_3];
-				i32 loaded_5 = args.x_.data[i_4];
-				i32 loaded_6 = args.x_.data[i_3];
-				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), ADD(i64, top_1, 2ll)), args.b_.at[2ll]), col_1);
-				i64 i_6 = ADD(i64, i_5, args.b_.at[2ll]);
-				i32 loaded_7 = args.out_.data[i_5];
-				i32 loaded_8 = args.x_.data[i_6];
-				i32 loaded_9 = args.x_.data[i_5];
-				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), ADD(i64, top_1, 3ll)), args.b_.at[2ll]), col_1);
-				i64 i_8 = ADD(i64, i_7, args.b_.at[2ll]);
-				i32 loaded_10 = args.out_.data[i_7];
-				i32 loaded_11 = args.x_.data[i_8];
-				i32 loaded_12 = args.x_.data[i_7];
-				args.out_.data[i_1] = ADD(i32, loaded_1, SUB(i32, loaded_2, loaded_3));
-				args.out_.data[i_3] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
-				args.out_.data[i_5] = ADD(i32, loaded_7, SUB(i32, loaded_8, loaded_9));
-				args.out_.data[i_7] = ADD(i32, loaded_10, SUB(i32, loaded_11, loaded_12));
-			} else {
-				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, plane_1, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
-					CHECK_LT(i_1, args.out_.len, 0);
-					i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
-					CHECK_LT(i_2, args.x_.len, 1);
-					CHECK_LT(i_1, args.x_.len, 2);
-					args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ix planes_1 = suri_max_ix((ix)args.b_.at[0ll], 0);
+	ix rows_1 = suri_max_ix((ix)args.b_.at[1ll], 0);
+	ix cols_1 = suri_max_ix((ix)args.b_.at[2ll], 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
+					{
+						ROLLED for (ix first_1 = MUL(ix, (ix)suri_place2, (ix)suri_rounds); first_1 < planes_1; first_1 += MUL(ix, (ix)suri_stride2, (ix)suri_rounds)) {
+							{
+								if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < planes_1) && (((((((((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), 268435456)) < 536870912ull))) && (suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), 268435456)) < 536870912ull)))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), 268435456)) < 536870912ull)))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1), (ix)args.b_.at[2ll]), suri_max_ix(MUL(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1), (ix)args.b_.at[2ll]), suri_min_ix(MUL(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.b_.at[1ll], (ix)args.b_.at[2ll]), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len)))))) {
+									array4_i32 loaded_1 = ZERO(array4_i32);
+									array4_i32 loaded_2 = ZERO(array4_i32);
+									array4_i32 loaded_3 = ZERO(array4_i32);
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1);
+										ix i_2 = ADD(ix, i_1, (ix)args.b_.at[2ll]);
+										loaded_1.at[round_1] = buffer_1[i_1];
+										loaded_2.at[round_1] = buffer_2[i_2];
+										loaded_3.at[round_1] = buffer_2[i_1];
+									}
+									UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+										ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1);
+										i32 loaded_4 = loaded_1.at[round_1];
+										i32 loaded_5 = loaded_2.at[round_1];
+										i32 loaded_6 = loaded_3.at[round_1];
+										buffer_1[i_1] = ADD(i32, loaded_4, SUB(i32, loaded_5, loaded_6));
+									}
+									goto slope3_done_4;
+								}
+								ROLLED for (ix plane_1 = first_1; plane_1 < suri_min_ix(planes_1, ADD(ix, first_1, (ix)suri_rounds)); plane_1++) {
+									ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.b_.at[1ll]), row_1), (ix)args.b_.at[2ll]), col_1);
+									if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 0);
+									ix i_2 = ADD(ix, i_1, (ix)args.b_.at[2ll]);
+									if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 1);
+									if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 2);
+									buffer_1[i_1] = ADD(i32, buffer_1[i_1], SUB(i32, buffer_2[i_2], buffer_2[i_1]));
+								}
+							} slope3_done_4:;
+							if (suri_assumed(7)) { goto slope3_done_3; }
+						}
+					} slope3_done_3:;
+					if (suri_assumed(6)) { goto slope3_done_2; }
 				}
-			}
+			} slope3_done_2:;
+			if (suri_assumed(5)) { goto slope3_done_1; }
 		}
-	} else {
-		ROLLED for (i64 c_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); c_1 < cells_1; c_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)c_1, (u64)cols_1);
-			i64 quotient_2 = (i64)suri_div_u64((u64)quotient_1, (u64)rows_1);
-			i64 row_1 = SUB(i64, quotient_1, MUL(i64, quotient_2, rows_1));
-			i64 col_1 = SUB(i64, c_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, MUL(i64, ADD(i64, MUL(i64, quotient_2, args.b_.at[1ll]), row_1), args.b_.at[2ll]), col_1);
-			CHECK_LT(i_1, args.out_.len, 0);
-			i64 i_2 = ADD(i64, i_1, args.b_.at[2ll]);
-			CHECK_LT(i_2, args.x_.len, 1);
-			CHECK_LT(i_1, args.x_.len, 2);
-			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], SUB(i32, args.x_.data[i_2], args.x_.data[i_1]));
-		}
-	}
+	} slope3_done_1:;
 }
-// Lines: slope3 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 2 3 3 3 3 2 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 1 1 1 1 1 2 3 3 3 3 3 3 3 0
+// Lines: slope3 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 3 1 1 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 0
 
 // Kernel opt_test.owners
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_7fba4c33> suri_launch) {
 	SURI_BEGIN
-	i64 me_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); first_1 < args.first_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if (ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll)) < args.first_.len) {
-			i64 loaded_1 = args.first_.data[first_1];
-			i64 loaded_2 = args.first_.data[ADD(i64, first_1, MUL(i64, suri_blocks, suri_threads))];
-			i64 loaded_3 = args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))];
-			i64 loaded_4 = args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))];
-			args.first_.data[first_1] = ADD(i64, loaded_1, me_1);
-			args.first_.data[ADD(i64, first_1, MUL(i64, suri_blocks, suri_threads))] = ADD(i64, loaded_2, me_1);
-			args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 2ll))] = ADD(i64, loaded_3, me_1);
-			args.first_.data[ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 3ll))] = ADD(i64, loaded_4, me_1);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.first_.len, ADD(i64, first_1, MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll))); i_1 += MUL(i64, suri_blocks, suri_threads)) {
-				args.first_.data[i_1] = ADD(i64, args.first_.data[i_1], me_1);
-			}
+	ptr_i64 SURI_RESTRICT buffer_1 = args.first_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.second_.data;
+	ix me_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread);
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); first_1 < ((ix)args.first_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if (ADD(ix, first_1, MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.first_.len)) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads)))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads)))] = ADD(i64, loaded_2, (i64)me_1);
+					}
+					goto owners_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.first_.len, ADD(ix, first_1, MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds))); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+					buffer_1[i_1] = ADD(i64, buffer_1[i_1], (i64)me_1);
+				}
+			} owners_done_2:;
+			if (suri_assumed(3)) { goto owners_done_1; }
 		}
-	}
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.first_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		CHECK_LT(i_1, args.second_.len, 0);
-		if (args.second_.data[i_1] == 0ll) {
-			CHECK_LT(i_1, args.second_.len, 1);
-			args.second_.data[i_1] = me_1;
+	} owners_done_1:;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); first_1 < ((ix)args.first_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.first_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.second_.len)))))) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads)))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						if (loaded_2 == 0ll) { buffer_2[ADD(ix, first_1, MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads)))] = (i64)me_1; }
+					}
+					goto owners_done_4;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.first_.len, ADD(ix, first_1, MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds))); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.second_.len), 0);
+					if (buffer_2[i_1] == 0ll) { buffer_2[i_1] = (i64)me_1; }
+				}
+			} owners_done_4:;
+			if (suri_assumed(3)) { goto owners_done_3; }
 		}
-	}
+	} owners_done_3:;
 }
-// Lines: owners 0 0 1 1 1 1 1 1 1 3 3 3 3 3 3 3 3 3 3 5 6 6 7 7 7 7 0
+// Lines: owners 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 5 5 5 5 5 5 5 5 5 6 7 7 7 5 6 6 7 7 7 7 7 0
 
 // Kernel opt_test.skewed
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
 	SURI_BEGIN
-	i64 rows_1 = suri_max_i64(args.b_.at[1ll], 0ll);
-	i64 cols_1 = suri_max_i64(args.b_.at[2ll], 0ll);
-	i64 cells_1 = MUL(i64, rows_1, cols_1);
-	if (32ll <= cols_1) {
-		ROLLED for (i64 batch_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); batch_1 < MUL(i64, SUB(i64, ADD(i64, rows_1, 4ll), 1ll) / 4ll, cols_1); batch_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 band_1 = (i64)suri_div_u64((u64)batch_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, batch_1, MUL(i64, band_1, cols_1));
-			i64 top_1 = MUL(i64, band_1, 4ll);
-			if ((ADD(i64, top_1, 4ll) <= rows_1) && ((((((((((u64)SUB(i64, rows_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, args.b_.at[2ll], 268435456ll)) < 536870912ull)) && (((u64)SUB(i64, cols_1, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, rows_1, 1ll)) < 72057594037927936ull)) && (((u64)ADD(i64, ADD(i64, suri_max_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll), cols_1), -1ll)) < ((u64)args.out_.len))) && (((u64)suri_min_i64(MUL(i64, args.b_.at[2ll], SUB(i64, rows_1, 1ll)), 0ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, ADD(i64, SUB(i64, 0ll, suri_block), rows_1), -1ll)) < ((u64)args.x_.len))) && (((u64)SUB(i64, 0ll, suri_block)) < ((u64)args.x_.len)))) {
-				i64 i_1 = ADD(i64, MUL(i64, top_1, args.b_.at[2ll]), col_1);
-				i64 i_2 = SUB(i64, top_1, suri_block);
-				i32 loaded_1 = args.out_.data[i_1];
-				i32 loaded_2 = args.x_.data[i_2];
-				i64 i_3 = ADD(i64, MUL(i64, ADD(i64, top_1, 1ll), args.b_.at[2ll]), col_1);
-				i64 i_4 = SUB(i64, ADD(i64, top_1, 1ll), suri_block);
-				i32 loaded_3 = args.out_.data[i_3];
-				i32 loaded_4 = args.x_.data[i_4];
-				i64 i_5 = ADD(i64, MUL(i64, ADD(i64, top_1, 2ll), args.b_.at[2ll]), col_1);
-				i64 i_6 = SUB(i64, ADD(i64, top_1, 2ll), suri_block);
-				i32 loaded_5 = args.out_.data[i_5];
-				i32 loaded_6 = args.x_.data[i_6];
-				i64 i_7 = ADD(i64, MUL(i64, ADD(i64, top_1, 3ll), args.b_.at[2ll]), col_1);
-				i64 i_8 = SUB(i64, ADD(i64, top_1, 3ll), suri_block);
-				i32 loaded_7 = args.out_.data[i_7];
-				i32 loaded_8 = args.x_.data[i_8];
-				args.out_.data[i_1] = ADD(i32, loaded_1, ADD(i32, suri_min_i32(loaded_2, 0), 1));
-				args.out_.data[i_3] = ADD(i32, loaded_3, ADD(i32, suri_min_i32(loaded_4, 0), 1));
-				args.out_.data[i_5] = ADD(i32, loaded_5, ADD(i32, suri_min_i32(loaded_6, 0), 1));
-				args.out_.data[i_7] = ADD(i32, loaded_7, ADD(i32, suri_min_i32(loaded_8, 0), 1));
-			} else {
-				ROLLED for (i64 row_1 = top_1; row_1 < suri_min_i64(rows_1, ADD(i64, top_1, 4ll)); row_1++) {
-					i64 i_1 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
-					CHECK_LT(i_1, args.out_.len, 0);
-					i64 i_2 = SUB(i64, row_1, suri_block);
-					CHECK_LT(i_2, args.x_.len, 1);
-					args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], ADD(i32, suri_min_i32(args.x_.data[i_2], 0), 1));
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ix rows_1 = suri_max_ix((ix)args.b_.at[1ll], 0);
+	ix cols_1 = suri_max_ix((ix)args.b_.at[2ll], 0);
+	ix cells_1 = MUL(ix, rows_1, cols_1);
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < cells_1; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < cells_1) && suri_assumed(0)) {
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							ix quotient_1 = suri_choose_ix(suri_assumed(5), suri_quotient(ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), cols_1), (ix)((i64)suri_div_u64((u64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), (u64)cols_1)));
+							ix col_1 = SUB(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), MUL(ix, quotient_1, cols_1));
+							ix i_1 = ADD(ix, MUL(ix, quotient_1, (ix)args.b_.at[2ll]), col_1);
+							passed_1 = passed_1 && (suri_assumed(2) || (((u64)i_1) < ((u64)((ix)args.out_.len))));
+							ix i_2 = SUB(ix, quotient_1, (ix)suri_block);
+							passed_1 = passed_1 && (suri_assumed(3) || (((u64)i_2) < ((u64)((ix)args.x_.len))));
+						}
+						if (!passed_1) { goto skewed_done_3; }
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							ix quotient_1 = suri_choose_ix(suri_assumed(5), suri_quotient(ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), cols_1), (ix)((i64)suri_div_u64((u64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), (u64)cols_1)));
+							ix i_1 = SUB(ix, quotient_1, (ix)suri_block);
+							loaded_1.at[round_1] = buffer_2[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							ix quotient_1 = suri_choose_ix(suri_assumed(5), suri_quotient(ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), cols_1), (ix)((i64)suri_div_u64((u64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), (u64)cols_1)));
+							ix col_1 = SUB(ix, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), MUL(ix, quotient_1, cols_1));
+							ix i_1 = ADD(ix, MUL(ix, quotient_1, (ix)args.b_.at[2ll]), col_1);
+							i32 loaded_2 = loaded_1.at[round_1];
+							buffer_1[i_1] = ADD(i32, buffer_1[i_1], ADD(i32, suri_min_i32(loaded_2, 0), 1));
+						}
+						goto skewed_done_2;
+					}
+				} skewed_done_3:;
+				ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(cells_1, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); row_1 += (ix)suri_threads) {
+					ix quotient_1 = suri_choose_ix(suri_assumed(6), suri_quotient(row_1, cols_1), (ix)((i64)suri_div_u64((u64)row_1, (u64)cols_1)));
+					ix col_1 = SUB(ix, row_1, MUL(ix, quotient_1, cols_1));
+					ix i_1 = ADD(ix, MUL(ix, quotient_1, (ix)args.b_.at[2ll]), col_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 0);
+					ix i_2 = SUB(ix, quotient_1, (ix)suri_block);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 1);
+					buffer_1[i_1] = ADD(i32, buffer_1[i_1], ADD(i32, suri_min_i32(buffer_2[i_2], 0), 1));
 				}
-			}
+			} skewed_done_2:;
+			if (suri_assumed(4)) { goto skewed_done_1; }
 		}
-	} else {
-		ROLLED for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < cells_1; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-			i64 quotient_1 = (i64)suri_div_u64((u64)row_1, (u64)cols_1);
-			i64 col_1 = SUB(i64, row_1, MUL(i64, quotient_1, cols_1));
-			i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.b_.at[2ll]), col_1);
-			CHECK_LT(i_1, args.out_.len, 0);
-			i64 i_2 = SUB(i64, quotient_1, suri_block);
-			CHECK_LT(i_2, args.x_.len, 1);
-			args.out_.data[i_1] = ADD(i32, args.out_.data[i_1], ADD(i32, suri_min_i32(args.x_.data[i_2], 0), 1));
-		}
-	}
+	} skewed_done_1:;
 }
-// Lines: skewed 0 0 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 2 2 3 3 3 3 3 3 3 0
+// Lines: skewed 0 0 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 2 2 2 2 3 3 3 3 3 3 3 3 3 0
 
 // Kernel opt_test.noColumns
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
 	SURI_BEGIN
-	for (i64 row_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); row_1 < 0ll; row_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 quotient_1 = (i64)suri_div_u64((u64)row_1, 0ull);
-		CHECK_LT(quotient_1, args.x_.len, 0);
-		i64 i_1 = ADD(i64, quotient_1, row_1);
-		CHECK_LT(i_1, args.out_.len, 1);
-		args.out_.data[i_1] = args.x_.data[quotient_1];
-	}
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < 0; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < 0) && suri_assumed(0)) {
+					array4_i32 loaded_1 = ZERO(array4_i32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix quotient_1 = (ix)((i64)suri_div_u64((u64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), 0ull));
+						loaded_1.at[round_1] = buffer_2[quotient_1];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix quotient_1 = (ix)((i64)suri_div_u64((u64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)), 0ull));
+						ix col_1 = ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						ix i_1 = ADD(ix, quotient_1, col_1);
+						i32 loaded_2 = loaded_1.at[round_1];
+						buffer_1[i_1] = loaded_2;
+					}
+					goto noColumns_done_2;
+				}
+				ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(0, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); row_1 += (ix)suri_threads) {
+					ix quotient_1 = (ix)((i64)suri_div_u64((u64)row_1, 0ull));
+					ix i_1 = ADD(ix, quotient_1, row_1);
+					buffer_1[i_1] = buffer_2[quotient_1];
+				}
+			} noColumns_done_2:;
+			if ((b8)1) { goto noColumns_done_1; }
+		}
+	} noColumns_done_1:;
 }
-// Lines: noColumns 0 0 1 1 2 2 2 2 2 0
+// Lines: noColumns 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 1 1 1 2 2 2 2 2 2 0
 
 // Kernel opt_test.sums
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_b72bda74> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.spare_.data;
 	f32 spread_1 = 0.0f;
 	f32 serial_1 = 0.0f;
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		spread_1 = spread_1 + args.x_.data[i_1];
-		if (i_1 == 0ll) {
-			CHECK_LT(i_1, args.spare_.len, 0);
-			args.spare_.data[i_1] = 1.0f;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.spare_.len)))))) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 loaded_2 = loaded_1.at[round_1];
+						spread_1 = spread_1 + loaded_2;
+						if (ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)) == 0) { buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = 1.0f; }
+					}
+					goto sums_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					spread_1 = spread_1 + buffer_2[i_1];
+					if (i_1 == 0) {
+						if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.spare_.len), 0);
+						buffer_3[i_1] = 1.0f;
+					}
+				}
+			} sums_done_2:;
+			if (suri_assumed(5)) { goto sums_done_1; }
 		}
-	}
-	OVERLAP for (i64 i_1 = 0ll; i_1 < args.x_.len; i_1++) {
-		f32 v_1 = args.x_.data[i_1];
+	} sums_done_1:;
+	OVERLAP for (ix i_1 = 0; i_1 < ((ix)args.x_.len); i_1++) {
+		f32 v_1 = buffer_2[i_1];
 		serial_1 = serial_1 + v_1;
 	}
-	CHECK_LT(0ll, args.out_.len, 1);
-	CHECK_LT(1ll, args.out_.len, 2);
+	if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 1);
+	if (!suri_assumed(4)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 2);
 	f32 value_1 = spread_1;
-	ptr_f32 p_1 = args.out_.data + 1ll;
+	ptr_f32 p_1 = buffer_1 + 1ll;
 	f32 value_2 = serial_1;
-	*args.out_.data = value_1;
+	*buffer_1 = value_1;
 	*p_1 = value_2;
 }
-// Lines: sums 0 0 1 1 2 3 4 5 5 5 5 8 8 9 9 11 11 11 11 11 11 11 0
+// Lines: sums 0 0 0 0 0 1 1 1 2 2 2 2 2 2 2 2 2 3 4 5 5 5 2 3 4 5 5 5 5 5 5 5 5 8 8 9 9 11 11 11 11 11 11 11 0
 
 // Kernel opt_test.moments
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
 	SURI_BEGIN
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
 	array2_struct4_b9c3cb6f each_1 = ZERO(array2_struct4_b9c3cb6f);
 	array2_f32 plain_1 = ZERO(array2_f32);
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
-			ptr_struct4_b9c3cb6f m_1 = &each_1.at[k_1];
-			f32 x_1 = args.x_.data[i_1] * ((f32)ADD(i64, k_1, 1ll));
-			(*m_1).sum_ = (*m_1).sum_ + x_1;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.x_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				ptr_struct4_b9c3cb6f m_1 = &each_1.at[k_1];
+				f32 x_1 = buffer_2[i_1] * ((f32)((i64)ADD(ix, (ix)k_1, 1)));
+				(*m_1).sum_ = (*m_1).sum_ + x_1;
+			}
+			UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
+				plain_1.at[k_1] = plain_1.at[k_1] + (buffer_2[i_1] * ((f32)((i64)ADD(ix, (ix)k_1, 1))));
+			}
+			if (suri_assumed(6)) { goto moments_done_1; }
 		}
-		UNROLL() for (i64 k_1 = 0ll; k_1 < 2ll; k_1++) {
-			plain_1.at[k_1] = plain_1.at[k_1] + (args.x_.data[i_1] * ((f32)ADD(i64, k_1, 1ll)));
-		}
-	}
-	CHECK_LT(0ll, args.out_.len, 0);
-	CHECK_LT(1ll, args.out_.len, 1);
-	CHECK_LT(2ll, args.out_.len, 2);
-	CHECK_LT(3ll, args.out_.len, 3);
+	} moments_done_1:;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 0);
+	if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 1);
+	if (!suri_assumed(4)) CHECK_LT(2ll, (i64)((ix)args.out_.len), 2);
+	if (!suri_assumed(5)) CHECK_LT(3ll, (i64)((ix)args.out_.len), 3);
 	f32 value_1 = each_1.at[0ll].sum_;
-	ptr_f32 p_1 = args.out_.data + 1ll;
+	ptr_f32 p_1 = buffer_1 + 1ll;
 	f32 value_2 = each_1.at[1ll].sum_;
-	ptr_f32 p_2 = args.out_.data + 2ll;
+	ptr_f32 p_2 = buffer_1 + 2ll;
 	f32 value_3 = plain_1.at[0ll];
-	ptr_f32 p_3 = args.out_.data + 3ll;
+	ptr_f32 p_3 = buffer_1 + 3ll;
 	f32 value_4 = plain_1.at[1ll];
-	*args.out_.data = value_1;
+	*buffer_1 = value_1;
 	*p_1 = value_2;
 	*p_2 = value_3;
 	*p_3 = value_4;
 }
-// Lines: moments 0 0 1 2 3 4 5 5 moment.add 0 0 moments 7 8 8 8 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 0
+// Lines: moments 0 0 0 0 1 2 2 3 4 5 5 moment.add 0 0 moments 7 8 8 8 8 8 11 11 11 11 11 11 11 11 11 11 11 11 11 11 11 0
 
 // Kernel opt_test.exact
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
 	SURI_BEGIN
-	i64 end_1 = args.x_.len >> 1ull;
-	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = (a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = (b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
-		}
-	} else {
-		ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK_LT(i_2, args.x_.len, 0);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK_LT(i_3, args.x_.len, 1);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			CHECK_LT(i_4, args.out_.len, 2);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK_LT(i_5, args.out_.len, 3);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = (a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = (b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ix end_1 = ((ix)args.x_.len) >> 1ull;
+	if (!((((((((suri_assumed(2) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull)) && (suri_assumed(3) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull))) && (suri_assumed(4) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull))) && (suri_assumed(5) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)MUL(ix, 2, SUB(ix, end_1, 1))) < ((u64)((ix)args.x_.len))))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)ADD(ix, MUL(ix, 2, SUB(ix, end_1, 1)), 1)) < ((u64)((ix)args.x_.len))))) && ((suri_assumed(4) && suri_assumed(5)) || (((u64)MUL(ix, 2, SUB(ix, end_1, 1))) < ((u64)((ix)args.out_.len))))) && ((suri_assumed(4) && suri_assumed(5)) || (((u64)ADD(ix, MUL(ix, 2, SUB(ix, end_1, 1)), 1)) < ((u64)((ix)args.out_.len)))))) {
+		ROLLED for (ix i_1 = 0; i_1 < end_1; i_1++) {
+			ix i_2 = MUL(ix, 2, i_1);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 0);
+			ix i_3 = ADD(ix, MUL(ix, 2, i_1), 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.x_.len), 1);
+			ix i_4 = MUL(ix, 2, i_1);
+			if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.out_.len), 2);
+			ix i_5 = ADD(ix, MUL(ix, 2, i_1), 1);
+			if (!suri_assumed(5)) CHECK_LT((i64)i_5, (i64)((ix)args.out_.len), 3);
 		}
 	}
+	for (ix i_1 = 0; i_1 < end_1; i_1++) {
+		ix i_2 = MUL(ix, 2, i_1);
+		ix i_3 = ADD(ix, MUL(ix, 2, i_1), 1);
+		f32 a_1 = buffer_2[i_2];
+		f32 b_1 = buffer_2[i_3];
+		ix i_4 = MUL(ix, 2, i_1);
+		ix i_5 = ADD(ix, MUL(ix, 2, i_1), 1);
+		ptr_f32 p_1 = buffer_1 + i_4;
+		f32 value_1 = (a_1 * a_1) - b_1;
+		ptr_f32 p_2 = buffer_1 + i_5;
+		f32 value_2 = (b_1 * b_1) + a_1;
+		*p_1 = value_1;
+		*p_2 = value_2;
+	}
 }
-// Lines: exact 0 0 butterfly 1 1 1 2 2 2 2 3 3 3 3 3 3 3 3 3 3 1 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 exact 0
+// Lines: exact 0 0 0 0 0 0 butterfly 1 1 2 2 2 2 3 3 3 3 3 1 1 1 2 2 2 2 3 3 3 3 3 3 3 exact 0
 
 // Kernel opt_test.fast
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_d84832a7> suri_launch) {
 	SURI_BEGIN
-	i64 end_1 = args.x_.len >> 1ull;
-	if (((((((u64)SUB(i64, end_1, 1ll)) < 36028797018963968ull) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.x_.len))) && (((u64)MUL(i64, 2ll, SUB(i64, end_1, 1ll))) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, SUB(i64, end_1, 1ll)), 1ll)) < ((u64)args.out_.len))) {
-		for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = (a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = (b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
-		}
-	} else {
-		ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-			i64 i_2 = MUL(i64, 2ll, i_1);
-			CHECK_LT(i_2, args.x_.len, 0);
-			i64 i_3 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK_LT(i_3, args.x_.len, 1);
-			f32 a_1 = args.x_.data[i_2];
-			f32 b_1 = args.x_.data[i_3];
-			i64 i_4 = MUL(i64, 2ll, i_1);
-			CHECK_LT(i_4, args.out_.len, 2);
-			i64 i_5 = ADD(i64, MUL(i64, 2ll, i_1), 1ll);
-			CHECK_LT(i_5, args.out_.len, 3);
-			ptr_f32 p_1 = args.out_.data + i_4;
-			f32 value_1 = (a_1 * a_1) - b_1;
-			ptr_f32 p_2 = args.out_.data + i_5;
-			f32 value_2 = (b_1 * b_1) + a_1;
-			*p_1 = value_1;
-			*p_2 = value_2;
+	ptr_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ix end_1 = ((ix)args.x_.len) >> 1ull;
+	if (!((((((((suri_assumed(2) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull)) && (suri_assumed(3) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull))) && (suri_assumed(4) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull))) && (suri_assumed(5) || (((u64)((i64)SUB(ix, end_1, 1))) < 36028797018963968ull))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)MUL(ix, 2, SUB(ix, end_1, 1))) < ((u64)((ix)args.x_.len))))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)ADD(ix, MUL(ix, 2, SUB(ix, end_1, 1)), 1)) < ((u64)((ix)args.x_.len))))) && ((suri_assumed(4) && suri_assumed(5)) || (((u64)MUL(ix, 2, SUB(ix, end_1, 1))) < ((u64)((ix)args.out_.len))))) && ((suri_assumed(4) && suri_assumed(5)) || (((u64)ADD(ix, MUL(ix, 2, SUB(ix, end_1, 1)), 1)) < ((u64)((ix)args.out_.len)))))) {
+		ROLLED for (ix i_1 = 0; i_1 < end_1; i_1++) {
+			ix i_2 = MUL(ix, 2, i_1);
+			if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 0);
+			ix i_3 = ADD(ix, MUL(ix, 2, i_1), 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.x_.len), 1);
+			ix i_4 = MUL(ix, 2, i_1);
+			if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.out_.len), 2);
+			ix i_5 = ADD(ix, MUL(ix, 2, i_1), 1);
+			if (!suri_assumed(5)) CHECK_LT((i64)i_5, (i64)((ix)args.out_.len), 3);
 		}
 	}
+	for (ix i_1 = 0; i_1 < end_1; i_1++) {
+		ix i_2 = MUL(ix, 2, i_1);
+		ix i_3 = ADD(ix, MUL(ix, 2, i_1), 1);
+		f32 a_1 = buffer_2[i_2];
+		f32 b_1 = buffer_2[i_3];
+		ix i_4 = MUL(ix, 2, i_1);
+		ix i_5 = ADD(ix, MUL(ix, 2, i_1), 1);
+		ptr_f32 p_1 = buffer_1 + i_4;
+		f32 value_1 = (a_1 * a_1) - b_1;
+		ptr_f32 p_2 = buffer_1 + i_5;
+		f32 value_2 = (b_1 * b_1) + a_1;
+		*p_1 = value_1;
+		*p_2 = value_2;
+	}
 }
-// Lines: fast 0 0 butterfly 1 1 1 2 2 2 2 3 3 3 3 3 3 3 3 3 3 1 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 fast 0
+// Lines: fast 0 0 0 0 0 0 butterfly 1 1 2 2 2 2 3 3 3 3 3 1 1 1 2 2 2 2 3 3 3 3 3 3 3 fast 0
 
 // Kernel opt_test.walker
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_45ae1b23> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		slice_i32 x_1 = args.x_;
+	ptr_i32 SURI_RESTRICT buffer_1 = args.x_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.absent_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		slice_i32 x_1 = MAKE(slice_i32, buffer_1, args.x_.len, args.x_.cap);
 		struct24_7487ace5 l_1 = args.l_;
-		if (args.way_ == 0ll) {
-			i64 end_1 = l_1.Count_;
-			if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) {
-				for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-					i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
-					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
-				}
-			} else {
-				ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-					i64 i_2 = ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_));
-					CHECK_LT(i_2, x_1.len, 0);
-					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+		if (((ix)args.way_) == 0) {
+			ix end_1 = (ix)l_1.Count_;
+			if (!(((suri_assumed(2) || ((((u64)SUB(ix, end_1, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)l_1.Slope_, 268435456)) < 536870912ull))) && (suri_assumed(2) || (((u64)ADD(ix, (ix)l_1.First_, suri_max_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0))) < ((u64)((ix)x_1.len))))) && (suri_assumed(2) || (((u64)ADD(ix, (ix)l_1.First_, suri_min_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0))) < ((u64)((ix)x_1.len)))))) {
+				ROLLED for (ix i_1 = 0; i_1 < end_1; i_1++) {
+					ix i_2 = ADD(ix, (ix)l_1.First_, MUL(ix, i_1, (ix)l_1.Slope_));
+					if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)x_1.len), 0);
 				}
 			}
+			for (ix i_1 = 0; i_1 < end_1; i_1++) {
+				ix i_2 = ADD(ix, (ix)l_1.First_, MUL(ix, i_1, (ix)l_1.Slope_));
+				x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+			}
 		} else {
-			if (args.way_ == 1ll) {
-				i64 i_1 = l_1.First_;
-				{
-					for (u32 spins_1 = 0;; spins_1++) {
-						if (suri_abandoned(suri_state, spins_1)) return;
-						if (!(i_1 < ADD(i64, l_1.First_, l_1.Count_))) { goto walk_done_1; }
-						CHECK_LT(i_1, x_1.len, 1);
-						x_1.data[i_1] = ADD(i32, x_1.data[i_1], 1);
-						i_1 = ADD(i64, i_1, 1ll);
+			if (((ix)args.way_) == 1) {
+				ix i_1 = (ix)l_1.First_;
+				ix first_1 = i_1;
+				ix end_1 = ADD(ix, (ix)l_1.First_, (ix)l_1.Count_);
+				if (!(((suri_assumed(3) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)ADD(ix, end_1, -1)) < ((u64)((ix)x_1.len))))) && (suri_assumed(3) || (((u64)first_1) < ((u64)((ix)x_1.len)))))) {
+					ROLLED for (ix i_2 = first_1; i_2 < end_1; i_2++) {
+						if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)x_1.len), 1);
 					}
-				} walk_done_1:;
+				}
+				for (ix i_2 = first_1; i_2 < end_1; i_2++) {
+					x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+				}
 			} else {
-				if (args.way_ == 2ll) {
-					i64 end_1 = l_1.Count_;
-					if ((((((((((u64)SUB(i64, end_1, 1ll)) < 72057594037927936ull) && ((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull))) && (((u64)l_1.First_) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, MUL(i64, -1ll, SUB(i64, end_1, 1ll)))) < ((u64)x_1.len))) && (((u64)ADD(i64, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)ADD(i64, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll), 2ll)) <= ((u64)x_1.cap))) && (((u64)suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)) <= 2305843009213693952ull)) && (((u64)suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)) <= 2305843009213693952ull)) {
-						for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-							i64 i_2 = SUB(i64, l_1.First_, i_1);
-							i64 i_3 = MUL(i64, i_1, l_1.Slope_);
-							i64 i_4 = ADD(i64, MUL(i64, i_1, l_1.Slope_), 2ll);
-							x_1.data[i_2] = ADD(i32, x_1.data[i_2], (i32)SUB(i64, i_4, i_3));
+				if (((ix)args.way_) == 2) {
+					ix end_1 = (ix)l_1.Count_;
+					if (!(((((((((suri_assumed(4) || (((u64)((i64)SUB(ix, end_1, 1))) < 72057594037927936ull)) && (suri_assumed(5) || ((((u64)SUB(ix, end_1, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)l_1.Slope_, 268435456)) < 536870912ull)))) && (suri_assumed(6) || ((((u64)SUB(ix, end_1, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)l_1.Slope_, 268435456)) < 536870912ull)))) && (suri_assumed(4) || (((u64)((ix)l_1.First_)) < ((u64)((ix)x_1.len))))) && (suri_assumed(4) || (((u64)ADD(ix, (ix)l_1.First_, MUL(ix, -1, SUB(ix, end_1, 1)))) < ((u64)((ix)x_1.len))))) && (suri_assumed(5) || (((u64)ADD(ix, suri_max_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0), 2)) <= ((u64)((ix)x_1.cap))))) && (suri_assumed(5) || (((u64)ADD(ix, suri_min_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0), 2)) <= ((u64)((ix)x_1.cap))))) && (suri_assumed(6) || (((u64)((i64)suri_max_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0))) <= 2305843009213693952ull))) && (suri_assumed(6) || (((u64)((i64)suri_min_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0))) <= 2305843009213693952ull)))) {
+						ROLLED for (ix i_1 = 0; i_1 < end_1; i_1++) {
+							ix i_2 = SUB(ix, (ix)l_1.First_, i_1);
+							if (!suri_assumed(4)) CHECK_LT((i64)i_2, (i64)((ix)x_1.len), 2);
+							ix i_3 = MUL(ix, i_1, (ix)l_1.Slope_);
+							ix i_4 = ADD(ix, MUL(ix, i_1, (ix)l_1.Slope_), 2);
+							if (!suri_assumed(5)) CHECK_LE((i64)i_4, (i64)((ix)x_1.cap), 3);
+							if (!suri_assumed(6)) CHECK_LE((i64)i_3, (i64)i_4, 3);
 						}
-					} else {
-						ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-							i64 i_2 = SUB(i64, l_1.First_, i_1);
-							CHECK_LT(i_2, x_1.len, 2);
-							i64 i_3 = MUL(i64, i_1, l_1.Slope_);
-							i64 i_4 = ADD(i64, MUL(i64, i_1, l_1.Slope_), 2ll);
-							CHECK_LE(i_4, x_1.cap, 3);
-							CHECK_LE(i_3, i_4, 3);
-							x_1.data[i_2] = ADD(i32, x_1.data[i_2], (i32)SUB(i64, i_4, i_3));
-						}
+					}
+					for (ix i_1 = 0; i_1 < end_1; i_1++) {
+						ix i_2 = SUB(ix, (ix)l_1.First_, i_1);
+						ix i_3 = MUL(ix, i_1, (ix)l_1.Slope_);
+						ix i_4 = ADD(ix, MUL(ix, i_1, (ix)l_1.Slope_), 2);
+						x_1.data[i_2] = ADD(i32, x_1.data[i_2], (i32)((i64)((ix)SUB(i64, (i64)i_4, (i64)i_3))));
 					}
 				} else {
-					if (args.way_ == 3ll) {
+					if (((ix)args.way_) == 3) {
 						i8 end_1 = (i8)l_1.Count_;
-						if ((((((!(0ll < args.absent_.len)) || (((u64)SUB(i64, (i64)end_1, 1ll)) < 72057594037927936ull)) && (((u64)SUB(i64, (i64)end_1, 1ll)) < 72057594037927936ull)) && ((!(0ll < args.absent_.len)) || (((u64)ADD(i64, (i64)end_1, -1ll)) < ((u64)args.absent_.len)))) && (((u64)ADD(i64, ADD(i64, l_1.First_, (i64)end_1), -2ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, l_1.First_, -1ll)) < ((u64)x_1.len))) {
-							for (i8 i_1 = (i8)0; i_1 < end_1; i_1++) {
-								if (0ll < args.absent_.len) {
-									i64 i_2 = (i64)i_1;
-									args.absent_.data[i_2] = ADD(i32, args.absent_.data[i_2], 1);
-								}
-								if (((i8)0) < i_1) {
-									i64 i_2 = SUB(i64, ADD(i64, (i64)i_1, l_1.First_), 1ll);
-									x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
-								}
-							}
-						} else {
+						if (!(((((suri_assumed(7) || ((!(0 < ((ix)args.absent_.len))) || (((u64)((i64)SUB(ix, (ix)end_1, 1))) < 72057594037927936ull))) && (suri_assumed(8) || (((u64)((i64)SUB(ix, (ix)end_1, 1))) < 72057594037927936ull))) && ((!(0 < ((ix)args.absent_.len))) || (suri_assumed(7) || (((u64)ADD(ix, (ix)end_1, -1)) < ((u64)((ix)args.absent_.len)))))) && (suri_assumed(8) || (((u64)ADD(ix, ADD(ix, (ix)l_1.First_, (ix)end_1), -2)) < ((u64)((ix)x_1.len))))) && (suri_assumed(8) || (((u64)ADD(ix, (ix)l_1.First_, -1)) < ((u64)((ix)x_1.len)))))) {
 							ROLLED for (i8 i_1 = (i8)0; i_1 < end_1; i_1++) {
-								if (0ll < args.absent_.len) {
-									i64 i_2 = (i64)i_1;
-									CHECK_LT(i_2, args.absent_.len, 4);
-									args.absent_.data[i_2] = ADD(i32, args.absent_.data[i_2], 1);
+								if (0 < ((ix)args.absent_.len)) {
+									ix i_2 = (ix)i_1;
+									if (!suri_assumed(7)) CHECK_LT((i64)i_2, (i64)((ix)args.absent_.len), 4);
 								}
 								if (((i8)0) < i_1) {
-									i64 i_2 = SUB(i64, ADD(i64, (i64)i_1, l_1.First_), 1ll);
-									CHECK_LT(i_2, x_1.len, 5);
-									x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+									ix i_2 = SUB(ix, ADD(ix, (ix)i_1, (ix)l_1.First_), 1);
+									if (!suri_assumed(8)) CHECK_LT((i64)i_2, (i64)((ix)x_1.len), 5);
 								}
 							}
 						}
-					} else {
-						if (args.way_ == 4ll) {
-							i64 end_1 = l_1.Count_;
-							for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-								i64 i_2 = suri_shl_i64(i_1, (u64)l_1.Slope_);
-								CHECK_LT(i_2, x_1.len, 6);
+						for (i8 i_1 = (i8)0; i_1 < end_1; i_1++) {
+							if (0 < ((ix)args.absent_.len)) {
+								ix i_2 = (ix)i_1;
+								buffer_2[i_2] = ADD(i32, buffer_2[i_2], 1);
+							}
+							if (((i8)0) < i_1) {
+								ix i_2 = SUB(ix, ADD(ix, (ix)i_1, (ix)l_1.First_), 1);
 								x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
-								i64 i_3 = SUB(i64, x_1.len, l_1.First_ & 1ll);
-								CHECK_LE(i_3, x_1.cap, 7);
+							}
+						}
+					} else {
+						if (((ix)args.way_) == 4) {
+							ix end_1 = (ix)l_1.Count_;
+							for (ix i_1 = 0; i_1 < end_1; i_1++) {
+								i64 i_2 = suri_shl_i64((i64)i_1, (u64)l_1.Slope_);
+								i64 i_3 = SUB(i64, x_1.len, (i64)(((ix)l_1.First_) & 1));
+								if (!((((u64)i_2) < ((u64)x_1.len)) && (((u64)i_3) <= ((u64)x_1.cap)))) {
+									CHECK_LT(i_2, x_1.len, 6);
+									FAULT(7, i_3, x_1.cap);
+								}
+								x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 								x_1 = MAKE(slice_i32, x_1.data, i_3, x_1.cap);
 							}
 						} else {
-							if (args.way_ == 5ll) {
-								i64 end_1 = l_1.Count_;
-								if ((((((u64)SUB(i64, end_1, 1ll)) < 268435456ull) && (((u64)ADD(i64, l_1.Slope_, 268435456ll)) < 536870912ull)) && (((u64)ADD(i64, l_1.First_, suri_max_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll))) < ((u64)x_1.len))) && (((u64)ADD(i64, ADD(i64, l_1.First_, suri_min_i64(MUL(i64, l_1.Slope_, SUB(i64, end_1, 1ll)), 0ll)), -2ll)) < ((u64)x_1.len))) {
-									for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-										for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
-											i64 i_2 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), j_1);
-											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
-										}
-									}
-								} else {
-									ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-										for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
-											i64 i_2 = SUB(i64, ADD(i64, l_1.First_, MUL(i64, i_1, l_1.Slope_)), j_1);
-											CHECK_LT(i_2, x_1.len, 8);
-											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+							if (((ix)args.way_) == 5) {
+								ix end_1 = (ix)l_1.Count_;
+								if (!(((suri_assumed(9) || ((((u64)SUB(ix, end_1, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)l_1.Slope_, 268435456)) < 536870912ull))) && (suri_assumed(9) || (((u64)ADD(ix, (ix)l_1.First_, suri_max_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0))) < ((u64)((ix)x_1.len))))) && (suri_assumed(9) || (((u64)ADD(ix, ADD(ix, (ix)l_1.First_, suri_min_ix(MUL(ix, (ix)l_1.Slope_, SUB(ix, end_1, 1)), 0)), -2)) < ((u64)((ix)x_1.len)))))) {
+									ROLLED for (ix i_1 = 0; i_1 < end_1; i_1++) {
+										ROLLED for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
+											ix i_2 = SUB(ix, ADD(ix, (ix)l_1.First_, MUL(ix, i_1, (ix)l_1.Slope_)), (ix)j_1);
+											if (!suri_assumed(9)) CHECK_LT((i64)i_2, (i64)((ix)x_1.len), 8);
 										}
 									}
 								}
+								for (ix i_1 = 0; i_1 < end_1; i_1++) {
+									for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
+										ix i_2 = SUB(ix, ADD(ix, (ix)l_1.First_, MUL(ix, i_1, (ix)l_1.Slope_)), (ix)j_1);
+										x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+									}
+								}
 							} else {
-								if (args.way_ == 6ll) {
+								if (((ix)args.way_) == 6) {
 									for (i64 j_1 = 0ll; j_1 < 3ll; j_1++) {
 										i64 i_1 = l_1.First_;
 										{
-											for (u32 spins_1 = 0;; spins_1++) {
-												if (suri_abandoned(suri_state, spins_1)) return;
-												if (!(i_1 < l_1.Count_)) { goto walk_done_2; }
-												i64 i_2 = ADD(i64, i_1, j_1);
-												CHECK_LT(i_2, x_1.len, 9);
-												x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
-												i_1 = ADD(i64, i_1, 4ll);
+											if (suri_assumed(10)) {
+												ix first_1 = (ix)i_1;
+												ix end_1 = (ix)l_1.Count_;
+												if (!(((suri_assumed(11) || (((u64)((i64)SUB(ix, SUB(ix, end_1, 1), first_1))) < 72057594037927936ull)) && (suri_assumed(11) || (((u64)ADD(ix, ADD(ix, ADD(ix, first_1, (ix)j_1), SUB(ix, end_1, first_1)), -1)) < ((u64)((ix)x_1.len))))) && (suri_assumed(11) || (((u64)ADD(ix, first_1, (ix)j_1)) < ((u64)((ix)x_1.len)))))) {
+													ROLLED for (ix i_2 = first_1; i_2 < end_1; i_2 += 4) {
+														ix i_3 = ADD(ix, i_2, (ix)j_1);
+														if (!suri_assumed(11)) CHECK_LT((i64)i_3, (i64)((ix)x_1.len), 9);
+													}
+												}
+												for (ix i_2 = first_1; i_2 < end_1; i_2 += 4) {
+													ix i_3 = ADD(ix, i_2, (ix)j_1);
+													x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
+												}
+											} else {
+												for (u32 spins_1 = 0;; spins_1++) {
+													if (suri_abandoned(suri_state, spins_1)) return;
+													ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+														if (!(i_1 < l_1.Count_)) { goto walk_done_1; }
+														i64 i_2 = ADD(i64, i_1, j_1);
+														CHECK_LT(i_2, x_1.len, 9);
+														x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+														i_1 = ADD(i64, i_1, 4ll);
+													}
+												}
 											}
-										} walk_done_2:;
-										CHECK_LT(j_1, x_1.len, 10);
+										} walk_done_1:;
+										if (!suri_assumed(12)) CHECK_LT((i64)((ix)j_1), (i64)((ix)x_1.len), 10);
 										x_1.data[j_1] = ADD(i32, x_1.data[j_1], 1);
 									}
 								} else {
-									if (args.way_ == 7ll) {
+									if (((ix)args.way_) == 7) {
 										for (i64 i_1 = 0ll; i_1 < 2ll; i_1++) {
 											array2_i64 at_1 = MAKE(array2_i64, {l_1.First_, 0ll});
-											i64 end_1 = l_1.Count_;
-											for (i64 i_2 = 0ll; i_2 < end_1; i_2++) {
+											ix end_1 = (ix)l_1.Count_;
+											for (ix i_2 = 0; i_2 < end_1; i_2++) {
 												CHECK_LT(at_1.at[0ll], x_1.len, 11);
 												x_1.data[at_1.at[0ll]] = ADD(i32, x_1.data[at_1.at[0ll]], 1);
-												i64 i_3 = i_2 & 1ll;
+												ix i_3 = i_2 & 1;
 												(&at_1.at[0ll])[i_3] = ADD(i64, (&at_1.at[0ll])[i_3], l_1.Slope_);
 											}
 										}
 									} else {
-										i64 end_1 = l_1.Count_;
-										for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
-											i64 i_2 = ADD(i64, l_1.First_, i_1);
+										ix end_1 = (ix)l_1.Count_;
+										for (ix i_1 = 0; i_1 < end_1; i_1++) {
+											i64 i_2 = ADD(i64, l_1.First_, (i64)i_1);
 											CHECK_LT(i_2, x_1.len, 13);
 											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 											l_1.First_ = ADD(i64, l_1.First_, l_1.Slope_);
@@ -794,101 +883,91 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: walker 0 0 1 walk 0 0 1 3 3 3 4 4 4 4 3 4 4 4 4 4 4 1 7 7 7 7 7 8 8 7 7 7 7 1 11 11 11 12 12 12 12 12 12 11 12 12 12 12 12 12 12 12 12 12 1 15 15 15 15 17 17 17 17 20 20 20 20 20 15 16 17 17 17 17 19 20 20 20 20 20 20 20 1 24 24 25 25 25 26 26 26 26 26 1 29 29 29 30 31 31 31 31 31 29 30 31 31 31 31 31 31 31 1 35 36 36 36 36 36 37 37 37 36 36 36 39 39 39 39 1 42 43 45 45 46 46 47 47 47 47 47 52 52 53 53 53 54 54 54 54 54 54 54 54 54 54 54 walker 0
+// Lines: walker 0 0 0 0 1 walk 0 0 1 1 1 3 3 4 4 4 3 3 4 4 4 1 1 1 1 1 7 8 8 8 7 8 8 8 1 1 1 11 11 12 12 12 12 12 12 12 11 11 11 11 12 12 12 1 15 15 15 16 16 17 17 19 19 20 20 20 20 15 16 16 17 17 19 19 20 20 20 20 1 1 24 25 26 26 25 26 26 25 26 26 26 1 1 1 29 30 30 31 31 31 31 29 30 30 31 31 31 31 1 35 36 36 36 36 36 36 36 36 37 37 37 36 36 37 37 37 36 36 36 36 37 37 37 36 36 36 36 36 39 39 39 39 1 42 43 43 45 46 46 46 47 47 47 47 47 52 53 53 53 54 54 54 54 54 54 54 54 54 54 54 walker 0
 
 // Kernel opt_test.shiftAndCount
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d39f1986> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.dst_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.src_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.counts_.data;
 	{
-		if (!((suri_block == 0ll) && (suri_thread == 0ll))) { goto shiftAndCount_done_1; }
-		if ((((u64)SUB(i64, args.dst_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dst_.len, -1ll)) < ((u64)args.src_.len))) {
-			for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
-				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
-			}
-		} else {
-			ROLLED for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
-				CHECK_LT(i_1, args.src_.len, 0);
-				args.dst_.data[i_1] = ADD(i32, args.src_.data[i_1], 1);
+		if (!((((ix)suri_block) == 0) && (((ix)suri_thread) == 0))) { goto shiftAndCount_done_1; }
+		if (!((suri_assumed(2) || (((u64)((i64)SUB(ix, (ix)args.dst_.len, 1))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, (ix)args.dst_.len, -1)) < ((u64)((ix)args.src_.len)))))) {
+			ROLLED for (ix i_1 = 0; i_1 < ((ix)args.dst_.len); i_1++) {
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.src_.len), 0);
 			}
 		}
-		for (i64 i_1 = 0ll; i_1 < args.dst_.len; i_1++) {
-			i32 v_1 = args.dst_.data[i_1];
-			i64 i_2 = (i64)(v_1 & 3);
-			CHECK_LT(i_2, args.counts_.len, 1);
-			args.counts_.data[i_2] = ADD(i32, args.counts_.data[i_2], 1);
+		for (ix i_1 = 0; i_1 < ((ix)args.dst_.len); i_1++) {
+			buffer_1[i_1] = ADD(i32, buffer_2[i_1], 1);
+		}
+		for (ix i_1 = 0; i_1 < ((ix)args.dst_.len); i_1++) {
+			i32 v_1 = buffer_1[i_1];
+			ix i_2 = (ix)(v_1 & 3);
+			if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.counts_.len), 1);
+			buffer_3[i_2] = ADD(i32, buffer_3[i_2], 1);
 		}
 	} shiftAndCount_done_1:;
 }
-// Lines: shiftAndCount 0 0 0 1 1 4 5 5 5 4 5 5 5 5 7 7 8 8 8 8 8 0
+// Lines: shiftAndCount 0 0 0 0 0 0 1 1 4 5 5 5 4 5 5 7 7 7 8 8 8 8 0
 
 // Kernel opt_test.rotator
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_b59aadbd> suri_launch) {
 	SURI_BEGIN
-	if ((suri_block == 0ll) && (suri_thread == 0ll)) {
-		if ((((((((u64)SUB(i64, args.a_.len, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.d_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.b_.len))) && (((u64)ADD(i64, args.a_.len, -1ll)) < ((u64)args.c_.len))) {
-			for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
-				ptr_i32 p_1 = args.a_.data + i_1;
-				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
-				ptr_i32 p_2 = args.b_.data + i_1;
-				i32 value_2 = ADD(i32, args.y_.data[i_1], 2);
-				ptr_i32 p_3 = args.c_.data + i_1;
-				i32 value_3 = SUB(i32, args.x_.data[i_1], args.y_.data[i_1]);
-				ptr_i32 p_4 = args.d_.data + i_1;
-				i32 value_4 = ADD(i32, args.d_.data[i_1], args.y_.data[i_1]);
-				*p_1 = value_1;
-				*p_2 = value_2;
-				*p_3 = value_3;
-				*p_4 = value_4;
+	ptr_i32 SURI_RESTRICT buffer_1 = args.a_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.b_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.c_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.d_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.x_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.y_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!((((((((((suri_assumed(2) || (((u64)((i64)SUB(ix, (ix)args.a_.len, 1))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)SUB(ix, (ix)args.a_.len, 1))) < 72057594037927936ull))) && (suri_assumed(4) || (((u64)((i64)SUB(ix, (ix)args.a_.len, 1))) < 72057594037927936ull))) && (suri_assumed(5) || (((u64)((i64)SUB(ix, (ix)args.a_.len, 1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)((i64)SUB(ix, (ix)args.a_.len, 1))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, (ix)args.a_.len, -1)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, (ix)args.a_.len, -1)) < ((u64)((ix)args.y_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, (ix)args.a_.len, -1)) < ((u64)((ix)args.d_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, (ix)args.a_.len, -1)) < ((u64)((ix)args.b_.len))))) && (suri_assumed(6) || (((u64)ADD(ix, (ix)args.a_.len, -1)) < ((u64)((ix)args.c_.len)))))) {
+			ROLLED for (ix i_1 = 0; i_1 < ((ix)args.a_.len); i_1++) {
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 1);
+				if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.d_.len), 4);
+				if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.b_.len), 6);
+				if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.c_.len), 7);
 			}
-		} else {
-			ROLLED for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
-				CHECK_LT(i_1, args.x_.len, 0);
-				CHECK_LT(i_1, args.y_.len, 1);
-				CHECK_LT(i_1, args.x_.len, 2);
-				CHECK_LT(i_1, args.y_.len, 3);
-				CHECK_LT(i_1, args.d_.len, 4);
-				CHECK_LT(i_1, args.y_.len, 5);
-				CHECK_LT(i_1, args.b_.len, 6);
-				CHECK_LT(i_1, args.c_.len, 7);
-				CHECK_LT(i_1, args.d_.len, 8);
-				ptr_i32 p_1 = args.a_.data + i_1;
-				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
-				ptr_i32 p_2 = args.b_.data + i_1;
-				i32 value_2 = ADD(i32, args.y_.data[i_1], 2);
-				ptr_i32 p_3 = args.c_.data + i_1;
-				i32 value_3 = SUB(i32, args.x_.data[i_1], args.y_.data[i_1]);
-				ptr_i32 p_4 = args.d_.data + i_1;
-				i32 value_4 = ADD(i32, args.d_.data[i_1], args.y_.data[i_1]);
-				*p_1 = value_1;
-				*p_2 = value_2;
-				*p_3 = value_3;
-				*p_4 = value_4;
-			}
+		}
+		for (ix i_1 = 0; i_1 < ((ix)args.a_.len); i_1++) {
+			ptr_i32 p_1 = buffer_1 + i_1;
+			i32 value_1 = ADD(i32, buffer_5[i_1], 1);
+			ptr_i32 p_2 = buffer_2 + i_1;
+			i32 value_2 = ADD(i32, buffer_6[i_1], 2);
+			ptr_i32 p_3 = buffer_3 + i_1;
+			i32 value_3 = SUB(i32, buffer_5[i_1], buffer_6[i_1]);
+			ptr_i32 p_4 = buffer_4 + i_1;
+			i32 value_4 = ADD(i32, buffer_4[i_1], buffer_6[i_1]);
+			*p_1 = value_1;
+			*p_2 = value_2;
+			*p_3 = value_3;
+			*p_4 = value_4;
 		}
 	}
 }
-// Lines: rotator 0 0 1 1 rotate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 rotator 0
+// Lines: rotator 0 0 0 0 0 0 0 0 1 1 rotate 1 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 rotator 0
 
 // Kernel opt_test.countFromBeyond
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_fa5cae3e> suri_launch) {
 	SURI_BEGIN
-	if (0ull < ((u64)args.rounds_.len)) {
-		for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
-			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
-		}
-	} else {
+	ptr_i32 SURI_RESTRICT buffer_1 = args.rounds_.data;
+	if (!(suri_assumed(2) || (0ull < ((u64)((ix)args.rounds_.len))))) {
 		ROLLED for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
-			CHECK_LT(0ll, args.rounds_.len, 0);
-			*args.rounds_.data = ADD(i32, *args.rounds_.data, 1);
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.rounds_.len), 0);
 		}
 	}
+	for (u64 i_1 = 18446744073709551615ull; i_1 < 2ull; i_1++) {
+		*buffer_1 = ADD(i32, *buffer_1, 1);
+	}
 }
-// Lines: countFromBeyond 0 0 0 2 3 3 3 2 3 3 3 3 0
+// Lines: countFromBeyond 0 0 0 0 2 3 3 3 2 3 3 0
 
 // Kernel opt_test.drain
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_6ca98ef9> suri_launch) {
 	SURI_BEGIN
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
+	__builtin_assume(suri_thread < suri_threads);
 	i64 i_1 = 0ll;
 	{
 		for (u32 spins_1 = 0;; spins_1++) {
@@ -904,125 +983,144 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} drain_done_1:;
 }
-// Lines: drain 0 0 0 2 2 2 2 3 4 4 4 4 7 7 2 2 2 0
+// Lines: drain 0 0 0 0 2 2 2 2 3 4 4 4 4 7 7 2 2 2 0
 
 // Kernel opt_test.nested
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_bca0d3bd> suri_launch) {
 	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.out_.data;
 	array40_i64 own_1 = ZERO(array40_i64);
 	UNROLL() for (i64 round_1 = 0ll; round_1 < 10ll; round_1++) {
-		i64 end_1 = (i64)((u8)(args.n_ % ((u8)24)));
-		ROLLED for (i64 i_1 = 0ll; i_1 < end_1; i_1++) {
+		ix end_1 = (ix)((u8)(args.n_ % ((u8)24)));
+		ROLLED for (ix i_1 = 0; i_1 < end_1; i_1++) {
 			UNROLL() for (i64 j_1 = 0ll; j_1 < 5ll; j_1++) {
-				i64 i_2 = ADD(i64, i_1, j_1);
+				ix i_2 = ADD(ix, i_1, (ix)j_1);
 				own_1.at[i_2] = ADD(i64, own_1.at[i_2], ADD(i64, own_1.at[round_1], 1ll));
 			}
 		}
 	}
-	i64 i_1 = (i64)((u8)(args.n_ % ((u8)32)));
-	CHECK_LT(0ll, args.out_.len, 2);
-	*args.out_.data = own_1.at[i_1];
+	ix i_1 = (ix)((u8)(args.n_ % ((u8)32)));
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 2);
+	*buffer_1 = own_1.at[i_1];
 }
-// Lines: nested 0 0 1 2 3 3 4 5 5 5 5 5 9 9 9 0
+// Lines: nested 0 0 0 1 2 2 3 4 4 5 5 5 5 5 9 9 0
 
 // Kernel opt_test.tally
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_0db82441> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.counts_.len, 0);
-	ptr_array256_i32 own_1 = args.counts_.data + 0ll;
-	for (i64 i_1 = 0ll; i_1 < args.bytes_.len; i_1++) {
-		u8 b_1 = args.bytes_.data[i_1];
-		i64 i_2 = (i64)b_1;
+	ptr_array256_i32 SURI_RESTRICT buffer_1 = args.counts_.data;
+	ptr_u8 SURI_RESTRICT buffer_2 = args.bytes_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.counts_.len), 0);
+	ptr_array256_i32 own_1 = buffer_1 + 0ll;
+	for (ix i_1 = 0; i_1 < ((ix)args.bytes_.len); i_1++) {
+		u8 b_1 = buffer_2[i_1];
+		ix i_2 = (ix)b_1;
 		(*own_1).at[i_2] = ADD(i32, (*own_1).at[i_2], 1);
 	}
 }
-// Lines: tally 0 0 1 1 2 2 3 3 3 0
+// Lines: tally 0 0 0 0 1 1 2 2 2 3 3 0
 
 // Kernel opt_test.patches
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_cc4015df> suri_launch) {
 	SURI_BEGIN
+	ptr_array6_array32_f32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.x_.data;
 	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
-	CHECK_LT(2ll, args.out_.len, 0);
-	array6_array32_f32 apart_1 = args.out_.data[2ll];
-	i64 end_1 = args.x_.len / 38ll;
-	for (i64 k_1 = 0ll; k_1 < end_1; k_1++) {
+	if (!suri_assumed(2)) CHECK_LT(2ll, (i64)((ix)args.out_.len), 0);
+	array6_array32_f32 apart_1 = buffer_1[2ll];
+	ix end_1 = suri_quotient((ix)args.x_.len, 38);
+	for (ix k_1 = 0; k_1 < end_1; k_1++) {
 		UNROLL() for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
-			if (((((u64)ADD(i64, MUL(i64, 38ll, k_1), i_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 6ll)) < ((u64)args.x_.len))) && (((u64)ADD(i64, MUL(i64, 38ll, k_1), 37ll)) < ((u64)args.x_.len))) {
-				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
-					i64 i_2 = ADD(i64, MUL(i64, 38ll, k_1), i_1);
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
-					apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (args.x_.data[i_2] * args.x_.data[i_3]);
+			if (!(((suri_assumed(3) || (((u64)ADD(ix, MUL(ix, 38, k_1), (ix)i_1)) < ((u64)((ix)args.x_.len)))) && (suri_assumed(4) || (((u64)ADD(ix, MUL(ix, 38, k_1), 6)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, MUL(ix, 38, k_1), 37)) < ((u64)((ix)args.x_.len)))))) {
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					ix i_2 = ADD(ix, MUL(ix, 38, k_1), (ix)i_1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 1);
+					ix i_3 = ADD(ix, ADD(ix, MUL(ix, 38, k_1), 6), (ix)j_1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.x_.len), 2);
 				}
-			} else {
-				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
-					i64 i_2 = ADD(i64, MUL(i64, 38ll, k_1), i_1);
-					CHECK_LT(i_2, args.x_.len, 1);
-					i64 i_3 = ADD(i64, ADD(i64, MUL(i64, 38ll, k_1), 6ll), j_1);
-					CHECK_LT(i_3, args.x_.len, 2);
-					apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (args.x_.data[i_2] * args.x_.data[i_3]);
-				}
+			}
+			UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				ix i_2 = ADD(ix, MUL(ix, 38, k_1), (ix)i_1);
+				ix i_3 = ADD(ix, ADD(ix, MUL(ix, 38, k_1), 6), (ix)j_1);
+				apart_1.at[i_1].at[j_1] = apart_1.at[i_1].at[j_1] + (buffer_2[i_2] * buffer_2[i_3]);
 			}
 		}
 	}
-	i64 end_2 = args.x_.len >> 5ull;
-	for (i64 k_1 = 0ll; k_1 < end_2; k_1++) {
+	ix end_2 = ((ix)args.x_.len) >> 5ull;
+	for (ix k_1 = 0; k_1 < end_2; k_1++) {
 		UNROLL() for (i64 i_1 = 0ll; i_1 < 6ll; i_1++) {
-			if ((((u64)MUL(i64, 32ll, k_1)) < ((u64)args.x_.len)) && (((u64)ADD(i64, MUL(i64, 32ll, k_1), 31ll)) < ((u64)args.x_.len))) {
-				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
-					i64 i_2 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
-					i64 i_3 = SUB(i64, 5ll, i_1);
-					chained_1.at[i_1].at[j_1] = chained_1.at[i_1].at[j_1] + (args.x_.data[i_2] - chained_1.at[i_3].at[j_1]);
+			if (!((suri_assumed(5) || (((u64)MUL(ix, 32, k_1)) < ((u64)((ix)args.x_.len)))) && (suri_assumed(5) || (((u64)ADD(ix, MUL(ix, 32, k_1), 31)) < ((u64)((ix)args.x_.len)))))) {
+				ROLLED for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+					ix i_2 = ADD(ix, MUL(ix, 32, k_1), (ix)j_1);
+					if (!suri_assumed(5)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 3);
 				}
-			} else {
-				UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
-					i64 i_2 = ADD(i64, MUL(i64, 32ll, k_1), j_1);
-					CHECK_LT(i_2, args.x_.len, 3);
-					i64 i_3 = SUB(i64, 5ll, i_1);
-					chained_1.at[i_1].at[j_1] = chained_1.at[i_1].at[j_1] + (args.x_.data[i_2] - chained_1.at[i_3].at[j_1]);
-				}
+			}
+			UNROLL() for (i64 j_1 = 0ll; j_1 < 32ll; j_1++) {
+				ix i_2 = ADD(ix, MUL(ix, 32, k_1), (ix)j_1);
+				ix i_3 = SUB(ix, 5, (ix)i_1);
+				chained_1.at[i_1].at[j_1] = chained_1.at[i_1].at[j_1] + (buffer_2[i_2] - chained_1.at[i_3].at[j_1]);
 			}
 		}
 	}
-	CHECK_LT(0ll, args.out_.len, 5);
-	*args.out_.data = apart_1;
-	CHECK_LT(1ll, args.out_.len, 6);
-	args.out_.data[1ll] = chained_1;
+	if (!suri_assumed(6)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 5);
+	*buffer_1 = apart_1;
+	if (!suri_assumed(7)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 6);
+	buffer_1[1ll] = chained_1;
 }
-// Lines: patches 0 0 products 1 2 2 3 3 4 4 5 6 6 6 6 6 5 6 6 6 6 6 6 6 6 6 10 10 11 11 12 13 13 13 13 13 12 13 13 13 13 13 13 13 13 17 17 18 18 patches 0
+// Lines: patches 0 0 0 0 products 1 2 2 2 3 4 4 5 5 6 6 6 6 6 5 5 5 6 6 6 6 6 10 11 11 12 12 13 13 13 12 12 12 13 13 13 13 17 17 18 18 patches 0
 
 // Kernel opt_test.hop
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_fdc060a3> suri_launch) {
 	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.count_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.records_.data;
 	i32 n_1 = 0;
 	i64 at_1 = 0ll;
 	{
 		for (u32 spins_1 = 0;; spins_1++) {
 			if (suri_abandoned(suri_state, spins_1)) return;
-			if (!(at_1 < args.records_.len)) { goto hop_done_1; }
-			n_1 = ADD(i32, n_1, 1);
-			CHECK_LT(at_1, args.records_.len, 0);
-			at_1 = ADD(i64, at_1, (i64)args.records_.data[at_1]);
+			ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+				if (!(at_1 < args.records_.len)) { goto hop_done_1; }
+				n_1 = ADD(i32, n_1, 1);
+				CHECK_LT(at_1, args.records_.len, 0);
+				at_1 = ADD(i64, (i64)((ix)at_1), (i64)buffer_2[at_1]);
+			}
 		}
 	} hop_done_1:;
-	if (suri_thread == 0ll) {
-		CHECK_LT(0ll, args.count_.len, 1);
-		*args.count_.data = n_1;
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 1);
+		*buffer_1 = n_1;
 	}
 }
-// Lines: hop 0 0 1 2 2 2 2 2 3 2 2 2 2 5 6 6 6 0
+// Lines: hop 0 0 0 0 1 2 2 2 2 2 2 3 2 2 2 2 2 5 6 6 6 0
 
 // Kernel opt_test.setOnes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_3b3f7a93> suri_launch) {
 	SURI_BEGIN
-	if (args.x_.len < args.n_) { FAULT(0, 0ll, 0ll); }
-	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.x_.data;
+	if (((ix)args.x_.len) < ((ix)args.n_)) { FAULT(0, 0ll, 0ll); }
+	ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread);
 	{
-		for (;;) {
-			if (!(i_1 < args.n_)) { goto setOnes_done_1; }
-			CHECK_LT(i_1, args.x_.len, 1);
-			args.x_.data[i_1] = 1;
-			i_1 = ADD(i64, i_1, MUL(i64, suri_blocks, suri_threads));
+		if (suri_assumed(2)) {
+			ix step_1 = MUL(ix, (ix)suri_blocks, (ix)suri_threads);
+			ix first_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread);
+			i64 end_1 = args.n_;
+			if (!(((suri_assumed(3) || (((u64)((i64)SUB(ix, SUB(ix, (ix)end_1, 1), first_1))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)ADD(ix, (ix)end_1, -1)) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)first_1) < ((u64)((ix)args.x_.len)))))) {
+				ROLLED for (ix i_2 = first_1; i_2 < ((ix)end_1); i_2 += step_1) {
+					if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.x_.len), 1);
+				}
+			}
+			for (ix i_2 = first_1; i_2 < ((ix)end_1); i_2 += step_1) {
+				buffer_1[i_2] = 1;
+			}
+		} else {
+			for (;;) {
+				if (!(i_1 < ((ix)args.n_))) { goto setOnes_done_1; }
+				CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+				buffer_1[i_1] = 1;
+				i_1 = ADD(ix, i_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads));
+			}
 		}
 	} setOnes_done_1:;
 }
-// Lines: setOnes 0 0 1 4 4 4 4 5 5 4 4 4 0
+// Lines: setOnes 0 0 0 1 2 2 2 2 2 2 2 4 5 5 5 4 5 5 5 4 4 5 5 4 4 4 4 0

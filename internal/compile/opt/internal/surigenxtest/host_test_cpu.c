@@ -22,7 +22,7 @@ SURI_KERNEL(opt_test__skewed, struct72_88722e1b) {
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		if ((((((u64)SUB(i64, SUB(i64, end_3, from_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1)) < ((u64)args.out_.len))) && (((u64)SUB(i64, row_1, suri_block)) < ((u64)args.x_.len))) {
+		if ((((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), from_1)) < ((u64)args.out_.len))) && (((u64)SUB(i64, row_1, suri_block)) < ((u64)args.x_.len))) {
 			for (i64 col_1 = from_1; col_1 < end_3; col_1++) {
 				i64 i_1 = ADD(i64, MUL(i64, row_1, args.b_.at[2ll]), col_1);
 				i64 i_2 = SUB(i64, row_1, suri_block);
@@ -48,7 +48,7 @@ SURI_KERNEL(opt_test__noColumns, struct72_88722e1b) {
 	i64 end_2 = suri_div_i64(SUB(i64, end_1, 1ll), 0ll);
 	for (i64 row_1 = suri_div_i64(first_1, 0ll); row_1 < end_2; row_1++) {
 		i64 end_3 = suri_min_i64(end_1, 0ll);
-		if ((((((u64)SUB(i64, SUB(i64, end_3, first_1), 1ll)) < 72057594037927936ull) && (((u64)row_1) < ((u64)args.x_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, row_1, first_1), SUB(i64, end_3, first_1)), -1ll)) < ((u64)args.out_.len))) && (((u64)ADD(i64, row_1, first_1)) < ((u64)args.out_.len))) {
+		if (((u64)row_1) < ((u64)args.x_.len)) {
 			for (i64 col_1 = first_1; col_1 < end_3; col_1++) {
 				i64 i_1 = ADD(i64, row_1, col_1);
 				args.out_.data[i_1] = args.x_.data[row_1];
@@ -57,7 +57,6 @@ SURI_KERNEL(opt_test__noColumns, struct72_88722e1b) {
 			ROLLED for (i64 col_1 = first_1; col_1 < end_3; col_1++) {
 				CHECK_LT(row_1, args.x_.len, 0);
 				i64 i_1 = ADD(i64, row_1, col_1);
-				CHECK_LT(i_1, args.out_.len, 1);
 				args.out_.data[i_1] = args.x_.data[row_1];
 			}
 		}

@@ -39,7 +39,7 @@ SURI_KERNEL(opt_test__sums, struct72_b72bda74) {
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_2), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_2, SUB(i64, end_1, first_2)), -1ll)) < ((u64)args.spare_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.spare_.len))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
 			f32 spread_2 = -0.0f;
 			spread_2 = spread_2 + args.x_.data[i_1];

@@ -42,14 +42,18 @@ SURI_KERNEL(opt_test__walker, struct80_45ae1b23) {
 		} else {
 			if (args.way_ == 1ll) {
 				i64 i_1 = l_1.First_;
-				{
-					for (;;) {
-						if (!(i_1 < ADD(i64, l_1.First_, l_1.Count_))) { goto walk_done_1; }
-						CHECK_LT(i_1, x_1.len, 1);
-						x_1.data[i_1] = ADD(i32, x_1.data[i_1], 1);
-						i_1 = ADD(i64, i_1, 1ll);
+				i64 first_1 = i_1;
+				i64 end_1 = ADD(i64, l_1.First_, l_1.Count_);
+				if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)x_1.len))) && (((u64)first_1) < ((u64)x_1.len))) {
+					for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
+						x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
 					}
-				} walk_done_1:;
+				} else {
+					ROLLED for (i64 i_2 = first_1; i_2 < end_1; i_2++) {
+						CHECK_LT(i_2, x_1.len, 1);
+						x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+					}
+				}
 			} else {
 				if (args.way_ == 2ll) {
 					i64 end_1 = l_1.Count_;
@@ -139,38 +143,87 @@ SURI_KERNEL(opt_test__walker, struct80_45ae1b23) {
 								if (args.way_ == 6ll) {
 									i64 i_1 = l_1.First_;
 									{
-										for (;;) {
-											if (!(i_1 < l_1.Count_)) { goto walk_done_2; }
-											i64 i_2 = i_1;
-											CHECK_LT(i_2, x_1.len, 9);
-											x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
-											i_1 = ADD(i64, i_1, 4ll);
+										if (l_1.Count_ <= 9223372036854775804ll) {
+											i64 first_1 = i_1;
+											i64 end_1 = l_1.Count_;
+											if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)x_1.len))) && (((u64)first_1) < ((u64)x_1.len))) {
+												for (i64 i_2 = first_1; i_2 < end_1; i_2 += 4ll) {
+													x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+												}
+											} else {
+												ROLLED for (i64 i_2 = first_1; i_2 < end_1; i_2 += 4ll) {
+													CHECK_LT(i_2, x_1.len, 9);
+													x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+												}
+											}
+										} else {
+											for (;;) {
+												if (!(i_1 < l_1.Count_)) { goto walk_done_1; }
+												i64 i_2 = i_1;
+												CHECK_LT(i_2, x_1.len, 9);
+												x_1.data[i_2] = ADD(i32, x_1.data[i_2], 1);
+												i_1 = ADD(i64, i_1, 4ll);
+											}
 										}
-									} walk_done_2:;
+									} walk_done_1:;
 									CHECK_LT(0ll, x_1.len, 10);
 									x_1.data[0ll] = ADD(i32, x_1.data[0ll], 1);
 									i64 i_2 = l_1.First_;
 									{
-										for (;;) {
-											if (!(i_2 < l_1.Count_)) { goto walk_done_3; }
-											i64 i_3 = ADD(i64, i_2, 1ll);
-											CHECK_LT(i_3, x_1.len, 9);
-											x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
-											i_2 = ADD(i64, i_2, 4ll);
+										if (l_1.Count_ <= 9223372036854775804ll) {
+											i64 first_1 = i_2;
+											i64 end_1 = l_1.Count_;
+											if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)end_1) < ((u64)x_1.len))) && (((u64)ADD(i64, first_1, 1ll)) < ((u64)x_1.len))) {
+												for (i64 i_3 = first_1; i_3 < end_1; i_3 += 4ll) {
+													i64 i_4 = ADD(i64, i_3, 1ll);
+													x_1.data[i_4] = ADD(i32, x_1.data[i_4], 1);
+												}
+											} else {
+												ROLLED for (i64 i_3 = first_1; i_3 < end_1; i_3 += 4ll) {
+													i64 i_4 = ADD(i64, i_3, 1ll);
+													CHECK_LT(i_4, x_1.len, 9);
+													x_1.data[i_4] = ADD(i32, x_1.data[i_4], 1);
+												}
+											}
+										} else {
+											for (;;) {
+												if (!(i_2 < l_1.Count_)) { goto walk_done_2; }
+												i64 i_3 = ADD(i64, i_2, 1ll);
+												CHECK_LT(i_3, x_1.len, 9);
+												x_1.data[i_3] = ADD(i32, x_1.data[i_3], 1);
+												i_2 = ADD(i64, i_2, 4ll);
+											}
 										}
-									} walk_done_3:;
+									} walk_done_2:;
 									CHECK_LT(1ll, x_1.len, 10);
 									x_1.data[1ll] = ADD(i32, x_1.data[1ll], 1);
 									i64 i_3 = l_1.First_;
 									{
-										for (;;) {
-											if (!(i_3 < l_1.Count_)) { goto walk_done_4; }
-											i64 i_4 = ADD(i64, i_3, 2ll);
-											CHECK_LT(i_4, x_1.len, 9);
-											x_1.data[i_4] = ADD(i32, x_1.data[i_4], 1);
-											i_3 = ADD(i64, i_3, 4ll);
+										if (l_1.Count_ <= 9223372036854775804ll) {
+											i64 first_1 = i_3;
+											i64 end_1 = l_1.Count_;
+											if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, 1ll)) < ((u64)x_1.len))) && (((u64)ADD(i64, first_1, 2ll)) < ((u64)x_1.len))) {
+												for (i64 i_4 = first_1; i_4 < end_1; i_4 += 4ll) {
+													i64 i_5 = ADD(i64, i_4, 2ll);
+													x_1.data[i_5] = ADD(i32, x_1.data[i_5], 1);
+												}
+											} else {
+												ROLLED for (i64 i_4 = first_1; i_4 < end_1; i_4 += 4ll) {
+													i64 i_5 = ADD(i64, i_4, 2ll);
+													CHECK_LT(i_5, x_1.len, 9);
+													x_1.data[i_5] = ADD(i32, x_1.data[i_5], 1);
+												}
+											}
+										} else {
+											for (;;) {
+												if (!(i_3 < l_1.Count_)) { goto walk_done_3; }
+												i64 i_4 = ADD(i64, i_3, 2ll);
+												CHECK_LT(i_4, x_1.len, 9);
+												x_1.data[i_4] = ADD(i32, x_1.data[i_4], 1);
+												i_3 = ADD(i64, i_3, 4ll);
+											}
 										}
-									} walk_done_4:;
+									} walk_done_3:;
 									CHECK_LT(2ll, x_1.len, 10);
 									x_1.data[2ll] = ADD(i32, x_1.data[2ll], 1);
 								} else {
@@ -257,13 +310,9 @@ SURI_KERNEL(opt_test__rotator, struct144_b59aadbd) {
 			ROLLED for (i64 i_1 = 0ll; i_1 < args.a_.len; i_1++) {
 				CHECK_LT(i_1, args.x_.len, 0);
 				CHECK_LT(i_1, args.y_.len, 1);
-				CHECK_LT(i_1, args.x_.len, 2);
-				CHECK_LT(i_1, args.y_.len, 3);
 				CHECK_LT(i_1, args.d_.len, 4);
-				CHECK_LT(i_1, args.y_.len, 5);
 				CHECK_LT(i_1, args.b_.len, 6);
 				CHECK_LT(i_1, args.c_.len, 7);
-				CHECK_LT(i_1, args.d_.len, 8);
 				ptr_i32 p_1 = args.a_.data + i_1;
 				i32 value_1 = ADD(i32, args.x_.data[i_1], 1);
 				ptr_i32 p_2 = args.b_.data + i_1;

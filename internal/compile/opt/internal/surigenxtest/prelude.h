@@ -300,16 +300,6 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
 
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
-
-// Those of the given lanes in which first + stride * lane is not below limit.
-__attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
-	u64 found = 0;
-	for (; lanes; lanes &= lanes - 1)
-		if (first + stride * __builtin_ctzll(lanes) >= limit) found |= lanes & -lanes;
-	return found;
-}
-
 #define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
 
 // A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
@@ -366,6 +356,14 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 #define suri_veq_i32(a, b) ((vm32)(suri_compare_i32(==, "0", a, b)))
 
 #define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
+
+// Those of the given lanes in which first + stride * lane is not below limit.
+__attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
+	u64 found = 0;
+	for (; lanes; lanes &= lanes - 1)
+		if (first + stride * __builtin_ctzll(lanes) >= limit) found |= lanes & -lanes;
+	return found;
+}
 
 // A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
 #define suri_vstore_f32(p, a, m) do { BY_LEVEL( \

@@ -33,11 +33,27 @@ SURI_KERNEL(opt_test__setOnes, struct32_3b3f7a93) {
 	if (args.x_.len < args.n_) { FAULT(0, 0ll, 0ll); }
 	i64 i_1 = suri_block;
 	{
-		for (;;) {
-			if (!(i_1 < args.n_)) { goto setOnes_done_1; }
-			CHECK_LT(i_1, args.x_.len, 1);
-			args.x_.data[i_1] = 1;
-			i_1 = ADD(i64, i_1, suri_blocks);
+		if ((0ll < suri_blocks) && (args.n_ <= ADD(i64, SUB(i64, 9223372036854775807ll, suri_blocks), 1ll))) {
+			i64 step_1 = suri_blocks;
+			i64 first_1 = suri_block;
+			i64 end_1 = args.n_;
+			if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len))) && (((u64)first_1) < ((u64)args.x_.len))) {
+				for (i64 i_2 = first_1; i_2 < end_1; i_2 += step_1) {
+					args.x_.data[i_2] = 1;
+				}
+			} else {
+				ROLLED for (i64 i_2 = first_1; i_2 < end_1; i_2 += step_1) {
+					CHECK_LT(i_2, args.x_.len, 1);
+					args.x_.data[i_2] = 1;
+				}
+			}
+		} else {
+			for (;;) {
+				if (!(i_1 < args.n_)) { goto setOnes_done_1; }
+				CHECK_LT(i_1, args.x_.len, 1);
+				args.x_.data[i_1] = 1;
+				i_1 = ADD(i64, i_1, suri_blocks);
+			}
 		}
 	} setOnes_done_1:;
 }

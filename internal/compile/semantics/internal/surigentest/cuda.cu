@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -89,7 +120,7 @@ SURI_FN u64 suri_bits_f64(f64 x) { return (u64)__double_as_longlong(x); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
 
@@ -118,8 +149,9 @@ SURI_PURE i32 suri_div_i32(i32 a, i32 b) { return b == 0 ? 0 : b == -1 ? SUB(i32
 // With the operator, NVRTC 13.0 takes what comes of dividing a constant by zero to equal itself, even if it is NaN.
 SURI_FN f32 suri_divide_f32(f32 a, f32 b) { return __fdiv_rn(a, b); }
 
-typedef f32 *ptr_f32;
 typedef b8 *ptr_b8;
+typedef f32 *ptr_f32;
+typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_b8 data; i64 len; i64 cap; } slice_b8;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_b8 odd_; slice_f32 roots_; slice_f32 x_; } struct72_d29de562;
@@ -130,6 +162,7 @@ typedef struct { slice_i32 visits_; } struct24_29f538fd;
 SURI_ASSERT(sizeof(struct24_29f538fd) == 24);
 typedef struct { slice_i32 visits_; slice_i32 next_; } struct48_c2bb15ef;
 SURI_ASSERT(sizeof(struct48_c2bb15ef) == 48);
+typedef i64 *ptr_i64;
 typedef struct { i32 at[20000]; } array20000_i32;
 typedef array20000_i32 *ptr_array20000_i32;
 typedef struct { slice_i32 to_; } struct24_f46c1521;
@@ -140,7 +173,6 @@ typedef struct { f32 at[25000]; } array25000_f32;
 typedef array25000_f32 *ptr_array25000_f32;
 typedef struct { i64 at[3]; } array3_i64;
 typedef struct { i64 at[2]; } array2_i64;
-typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 out_; slice_i64 x_; } struct48_9515d59b;
 SURI_ASSERT(sizeof(struct48_9515d59b) == 48);
@@ -151,9 +183,13 @@ SURI_ASSERT(sizeof(struct24_d291e2c0) == 24);
 typedef struct { f64 real_; f64 imag_; } struct16_8c72c3cb;
 SURI_ASSERT(sizeof(struct16_8c72c3cb) == 16);
 typedef struct16_8c72c3cb *ptr_struct16_8c72c3cb;
+typedef struct { struct16_8c72c3cb at[4]; } array4_struct16_8c72c3cb;
 typedef struct { ptr_struct16_8c72c3cb data; i64 len; i64 cap; } slice_struct16_8c72c3cb;
 typedef struct { slice_struct16_8c72c3cb z_; } struct24_5115b852;
 SURI_ASSERT(sizeof(struct24_5115b852) == 24);
+typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 HiddenOverlaps_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct128_95b604bd;
+SURI_ASSERT(sizeof(struct128_95b604bd) == 128);
+typedef struct128_95b604bd *ptr_struct128_95b604bd;
 typedef struct { i64 at[4]; } array4_i64;
 typedef struct { i64 at[50]; } array50_i64;
 typedef struct { i64 at[40]; } array40_i64;
@@ -171,9 +207,6 @@ SURI_ASSERT(sizeof(struct8_7fcadbcf) == 8);
 typedef struct { i8 field0; struct8_7fcadbcf counter_; } struct16_89ad4cfb;
 SURI_ASSERT(sizeof(struct16_89ad4cfb) == 16);
 typedef struct { f32 at[2]; } array2_f32;
-typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 HiddenOverlaps_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct128_95b604bd;
-SURI_ASSERT(sizeof(struct128_95b604bd) == 128);
-typedef struct128_95b604bd *ptr_struct128_95b604bd;
 typedef struct { ptr_struct128_95b604bd data; i64 len; i64 cap; } slice_struct128_95b604bd;
 typedef struct { slice_struct128_95b604bd out_; i64 one_; i16 least_; } struct40_a69ec8a3;
 SURI_ASSERT(sizeof(struct40_a69ec8a3) == 40);
@@ -202,391 +235,303 @@ SURI_ASSERT(sizeof(struct40_a69ec8a3) == 40);
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_d29de562> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && (((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.roots_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.odd_.len)))) {
-			f32 x_1 = args.x_.data[first_1];
-			f32 result_1 = __fdividef(1.0f, sqrtf(x_1));
+	ptr_b8 SURI_RESTRICT buffer_1 = args.odd_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.roots_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.x_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.roots_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.odd_.len)))))) {
+					array4_f32 loaded_1 = ZERO(array4_f32);
 #if PICK(1, 1, 1, 1, 1, 0, 0)
-			f32 x_2 = args.x_.data[first_1];
+					array4_f32 loaded_2 = ZERO(array4_f32);
 #endif
-#if PICK(1, 0, 0, 0, 0, 0, 0)
-			b8 result_2 = !(x_2 == x_2);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0)
-			f64 x_3 = (f64)x_2;
-			b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0)
-			b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0)
-			b8 result_2 = 0x1.fffffep+127f < x_2;
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0)
-			b8 result_2 = !(0.0f <= x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0)
-			b8 result_2 = result_1 == ((f32)suri_from_bits_f64(9218868437227405312ull));
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+#if PICK(1, 1, 1, 1, 1, 0, 0)
+						loaded_2.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
 #endif
 #if PICK(1, 1, 1, 1, 1, 1, 0)
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 PICK(loaded_3, loaded_3, loaded_3, loaded_3, loaded_3, loaded_2, ) = loaded_1.at[round_1];
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1)
-			f32 zero_1 = 0.0f;
+						f32 zero_1 = 0.0f;
+						zero_1 = zero_1 * 2.0f;
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f32 loaded_2 = loaded_1.at[round_1];
 #endif
-			f32 PICK(x_3, x_4, x_3, x_3, x_3, x_2, x_2) = args.x_.data[ADD(i64, first_1, suri_threads)];
-			f32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_2) = __fdividef(1.0f, sqrtf(PICK(x_3, x_4, x_3, x_3, x_3, x_2, x_2)));
+						f32 result_1 = __fdividef(1.0f, sqrtf(PICK(loaded_3, loaded_3, loaded_3, loaded_3, loaded_3, loaded_2, loaded_2)));
 #if PICK(1, 1, 1, 1, 1, 0, 0)
-			f32 PICK(x_4, x_5, x_4, x_4, x_4, , ) = args.x_.data[ADD(i64, first_1, suri_threads)];
+						f32 loaded_4 = loaded_2.at[round_1];
 #endif
 #if PICK(1, 0, 0, 0, 0, 0, 0)
-			b8 result_4 = !(x_4 == x_4);
+						b8 result_2 = !(loaded_4 == loaded_4);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0)
-			f64 x_6 = (f64)x_5;
-			b8 result_4 = 9218868437227405312ull < (suri_bits_f64(x_6) & 9223372036854775807ull);
+						f64 x_1 = (f64)loaded_4;
+						b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_1) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			b8 result_4 = 0x1.fffffffffffffp+1023 < fabs((f64)x_4);
+						b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)loaded_4);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
-			b8 result_4 = 0x1.fffffep+127f < x_4;
+						b8 result_2 = 0x1.fffffep+127f < loaded_4;
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0)
-			b8 result_4 = !(0.0f <= x_4);
+						b8 result_2 = !(0.0f <= loaded_4);
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0)
-			b8 result_4 = result_3 == ((f32)suri_from_bits_f64(9218868437227405312ull));
-#endif
-#if PICK(1, 1, 1, 1, 1, 1, 0)
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
+						b8 result_2 = result_1 == ((f32)suri_from_bits_f64(9218868437227405312ull));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1)
-			f32 zero_2 = 0.0f;
+						f32 zero_1 = 0.0f;
+						zero_1 = zero_1 * 2.0f;
+						f32 x_1 = __fdividef(zero_1, zero_1);
+						b8 result_2 = !(x_1 == x_1);
 #endif
-			f32 PICK(x_5, x_7, x_5, x_5, x_5, x_3, x_3) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 PICK(result_5, result_5, result_5, result_5, result_5, result_5, result_3) = __fdividef(1.0f, sqrtf(PICK(x_5, x_7, x_5, x_5, x_5, x_3, x_3)));
+						ptr_f32 p_1 = buffer_2 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						ptr_b8 p_2 = buffer_1 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+						*p_1 = result_1;
+						*p_2 = result_2;
+					}
+					goto screen_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					f32 x_1 = buffer_3[i_1];
+					f32 result_1 = __fdividef(1.0f, sqrtf(x_1));
 #if PICK(1, 1, 1, 1, 1, 0, 0)
-			f32 PICK(x_6, x_8, x_6, x_6, x_6, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
+					f32 x_2 = buffer_3[i_1];
 #endif
 #if PICK(1, 0, 0, 0, 0, 0, 0)
-			b8 result_6 = !(x_6 == x_6);
+					b8 result_2 = !(x_2 == x_2);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0)
-			f64 x_9 = (f64)x_8;
-			b8 result_6 = 9218868437227405312ull < (suri_bits_f64(x_9) & 9223372036854775807ull);
+					f64 x_3 = (f64)x_2;
+					b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0)
-			b8 result_6 = 0x1.fffffffffffffp+1023 < fabs((f64)x_6);
+					b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0)
-			b8 result_6 = 0x1.fffffep+127f < x_6;
+					b8 result_2 = 0x1.fffffep+127f < x_2;
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0)
-			b8 result_6 = !(0.0f <= x_6);
+					b8 result_2 = !(0.0f <= x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0)
-			b8 result_6 = result_5 == ((f32)suri_from_bits_f64(9218868437227405312ull));
-#endif
-#if PICK(1, 1, 1, 1, 1, 1, 0)
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
+					b8 result_2 = result_1 == ((f32)suri_from_bits_f64(9218868437227405312ull));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1)
-			f32 zero_3 = 0.0f;
+					f32 zero_1 = 0.0f;
+					zero_1 = zero_1 * 2.0f;
+					f32 x_2 = __fdividef(zero_1, zero_1);
+					b8 result_2 = !(x_2 == x_2);
 #endif
-			f32 PICK(x_7, x_10, x_7, x_7, x_7, x_4, x_4) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 PICK(result_7, result_7, result_7, result_7, result_7, result_7, result_4) = __fdividef(1.0f, sqrtf(PICK(x_7, x_10, x_7, x_7, x_7, x_4, x_4)));
-#if PICK(1, 1, 1, 1, 1, 0, 0)
-			f32 PICK(x_8, x_11, x_8, x_8, x_8, , ) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-#endif
-#if PICK(1, 0, 0, 0, 0, 0, 0)
-			b8 result_8 = !(x_8 == x_8);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0)
-			f64 x_12 = (f64)x_11;
-			b8 result_8 = 9218868437227405312ull < (suri_bits_f64(x_12) & 9223372036854775807ull);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0)
-			b8 result_8 = 0x1.fffffffffffffp+1023 < fabs((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0)
-			b8 result_8 = 0x1.fffffep+127f < x_8;
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0)
-			b8 result_8 = !(0.0f <= x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0)
-			b8 result_8 = result_7 == ((f32)suri_from_bits_f64(9218868437227405312ull));
-#endif
-#if PICK(1, 1, 1, 1, 1, 1, 0)
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1)
-			f32 zero_4 = 0.0f;
-			zero_1 = zero_1 * 2.0f;
-			f32 x_5 = __fdividef(zero_1, zero_1);
-			b8 result_5 = !(x_5 == x_5);
-			ptr_f32 p_1 = args.roots_.data + first_1;
-			ptr_b8 p_2 = args.odd_.data + first_1;
-#endif
-			*p_1 = result_1;
-			*p_2 = PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_5);
-#if PICK(0, 0, 0, 0, 0, 0, 1)
-			zero_2 = zero_2 * 2.0f;
-			f32 x_6 = __fdividef(zero_2, zero_2);
-			b8 result_6 = !(x_6 == x_6);
-			ptr_f32 p_3 = args.roots_.data + ADD(i64, first_1, suri_threads);
-			ptr_b8 p_4 = args.odd_.data + ADD(i64, first_1, suri_threads);
-#endif
-			*p_3 = PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_2);
-			*p_4 = PICK(result_4, result_4, result_4, result_4, result_4, result_4, result_6);
-#if PICK(0, 0, 0, 0, 0, 0, 1)
-			zero_3 = zero_3 * 2.0f;
-			f32 x_7 = __fdividef(zero_3, zero_3);
-			b8 result_7 = !(x_7 == x_7);
-			ptr_f32 p_5 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-			ptr_b8 p_6 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 2ll));
-#endif
-			*p_5 = PICK(result_5, result_5, result_5, result_5, result_5, result_5, result_3);
-			*p_6 = PICK(result_6, result_6, result_6, result_6, result_6, result_6, result_7);
-#if PICK(0, 0, 0, 0, 0, 0, 1)
-			zero_4 = zero_4 * 2.0f;
-			f32 x_8 = __fdividef(zero_4, zero_4);
-			b8 result_8 = !(x_8 == x_8);
-			ptr_f32 p_7 = args.roots_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-			ptr_b8 p_8 = args.odd_.data + ADD(i64, first_1, MUL(i64, suri_threads, 3ll));
-#endif
-			*p_7 = PICK(result_7, result_7, result_7, result_7, result_7, result_7, result_4);
-			*p_8 = result_8;
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				f32 x_1 = args.x_.data[i_1];
-				f32 result_1 = __fdividef(1.0f, sqrtf(x_1));
-#if PICK(1, 1, 1, 1, 1, 0, 0)
-				f32 x_2 = args.x_.data[i_1];
-#endif
-#if PICK(1, 0, 0, 0, 0, 0, 0)
-				b8 result_2 = !(x_2 == x_2);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0)
-				f64 x_3 = (f64)x_2;
-				b8 result_2 = 9218868437227405312ull < (suri_bits_f64(x_3) & 9223372036854775807ull);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0)
-				b8 result_2 = 0x1.fffffffffffffp+1023 < fabs((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0)
-				b8 result_2 = 0x1.fffffep+127f < x_2;
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0)
-				b8 result_2 = !(0.0f <= x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0)
-				b8 result_2 = result_1 == ((f32)suri_from_bits_f64(9218868437227405312ull));
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1)
-				f32 zero_1 = 0.0f;
-				zero_1 = zero_1 * 2.0f;
-				f32 x_2 = __fdividef(zero_1, zero_1);
-				b8 result_2 = !(x_2 == x_2);
-#endif
-				CHECK_LT(i_1, args.roots_.len, 0);
-				CHECK_LT(i_1, args.odd_.len, 1);
-				ptr_f32 p_1 = args.roots_.data + i_1;
-				ptr_b8 p_2 = args.odd_.data + i_1;
-				*p_1 = result_1;
-				*p_2 = result_2;
-			}
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.roots_.len), 0);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.odd_.len), 1);
+					ptr_f32 p_1 = buffer_2 + i_1;
+					ptr_b8 p_2 = buffer_1 + i_1;
+					*p_1 = result_1;
+					*p_2 = result_2;
+				}
+			} screen_done_2:;
+			if (suri_assumed(4)) { goto screen_done_1; }
 		}
-	}
+	} screen_done_1:;
 }
-// Lines: screen 0 0 0 0 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 screen 3 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 screen 4 4 4 4 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 zeroByZero.odd 2 2 3 3 screen 4 4 4 4 4 4 4 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 0
+// Lines: screen 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 zeroByZero.odd 1 1 1 2 2 2 2 screen 3 3 3 3 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 1 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 4 4 0
 
 // Kernel semantics.byThread
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
 	SURI_BEGIN
-	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
-	if (i_1 < args.visits_.len) {
-		CHECK_LT(i_1, args.visits_.len, 0);
-		args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
-	}
+	ptr_i32 SURI_RESTRICT buffer_1 = args.visits_.data;
+	ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread);
+	if (i_1 < ((ix)args.visits_.len)) { buffer_1[i_1] = ADD(i32, buffer_1[i_1], 1); }
 }
-// Lines: byThread 0 0 1 1 2 2 2 0
+// Lines: byThread 0 0 0 0 1 0
 
 // Kernel semantics.byWarp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
 	SURI_BEGIN
-	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull);
-	b8 truth_1 = i_1 < args.visits_.len;
-	if (truth_1) { truth_1 = (suri_thread & 31ll) == 0ll; }
-	if (truth_1) {
-		CHECK_LT(i_1, args.visits_.len, 0);
-		args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
-	}
+	ptr_i32 SURI_RESTRICT buffer_1 = args.visits_.data;
+	ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull);
+	b8 truth_1 = i_1 < ((ix)args.visits_.len);
+	if (truth_1) { truth_1 = (((ix)suri_thread) & 31) == 0; }
+	if (truth_1) { buffer_1[i_1] = ADD(i32, buffer_1[i_1], 1); }
 }
-// Lines: byWarp 0 0 1 1 1 1 2 2 2 0
+// Lines: byWarp 0 0 0 0 1 1 1 0
 
 // Kernel semantics.byBlock
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
 	SURI_BEGIN
-	if (suri_thread == 0ll) {
-		CHECK_LT(suri_block, args.visits_.len, 0);
-		args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.visits_.data;
+	if (((ix)suri_thread) == 0) {
+		if (!suri_assumed(2)) CHECK_LT((i64)((ix)suri_block), (i64)((ix)args.visits_.len), 0);
+		buffer_1[suri_block] = ADD(i32, buffer_1[suri_block], 1);
 	}
 }
-// Lines: byBlock 0 0 1 2 2 2 0
+// Lines: byBlock 0 0 0 1 2 2 2 0
 
 // Kernel semantics.byStride
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
 	SURI_BEGIN
-	i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread);
+	ptr_i32 SURI_RESTRICT buffer_1 = args.visits_.data;
+	ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread);
 	{
-		for (;;) {
-			if (!(i_1 < args.visits_.len)) { goto byStride_done_1; }
-			CHECK_LT(i_1, args.visits_.len, 0);
-			args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
-			i_1 = ADD(i64, i_1, MUL(i64, suri_blocks, suri_threads));
+		if (suri_assumed(2)) {
+			ix step_1 = MUL(ix, (ix)suri_blocks, (ix)suri_threads);
+			ix first_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread);
+			i64 end_1 = args.visits_.len;
+			for (ix i_2 = first_1; i_2 < ((ix)end_1); i_2 += step_1) {
+				buffer_1[i_2] = ADD(i32, buffer_1[i_2], 1);
+			}
+		} else {
+			for (;;) {
+				if (!(i_1 < ((ix)args.visits_.len))) { goto byStride_done_1; }
+				CHECK_LT((i64)i_1, (i64)((ix)args.visits_.len), 0);
+				buffer_1[i_1] = ADD(i32, buffer_1[i_1], 1);
+				i_1 = ADD(ix, i_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads));
+			}
 		}
 	} byStride_done_1:;
 }
-// Lines: byStride 0 0 1 1 1 1 2 2 1 1 1 0
+// Lines: byStride 0 0 0 0 0 0 0 0 0 1 2 2 2 1 1 2 2 1 1 1 1 0
 
 // Kernel semantics.byQueue
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c2bb15ef> suri_launch) {
 	SURI_BEGIN
-	CHECK_LT(0ll, args.next_.len, 0);
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.next_.len), 0);
 	ptr_i32 p_1 = args.next_.data + 0ll;
 	i32 result_1 = suri_atomic_add_i32(p_1, 1);
 	i32 i_1 = result_1;
 	{
 		for (u32 spins_1 = 0;; spins_1++) {
 			if (suri_abandoned(suri_state, spins_1)) return;
-			if (!(((i64)i_1) < args.visits_.len)) { goto byQueue_done_1; }
-			i64 i_2 = (i64)i_1;
-			CHECK_LT(i_2, args.visits_.len, 1);
-			args.visits_.data[i_2] = ADD(i32, args.visits_.data[i_2], 1);
-			CHECK_LT(0ll, args.next_.len, 2);
-			ptr_i32 p_2 = args.next_.data + 0ll;
-			i32 result_2 = suri_atomic_add_i32(p_2, 1);
-			i_1 = result_2;
+			ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+				if (!(((ix)i_1) < ((ix)args.visits_.len))) { goto byQueue_done_1; }
+				ix i_2 = (ix)i_1;
+				CHECK_LT((i64)i_2, (i64)((ix)args.visits_.len), 1);
+				args.visits_.data[i_2] = ADD(i32, args.visits_.data[i_2], 1);
+				ptr_i32 p_2 = args.next_.data + 0ll;
+				i32 result_2 = suri_atomic_add_i32(p_2, 1);
+				i_1 = result_2;
+			}
 		}
 	} byQueue_done_1:;
 }
-// Lines: byQueue 0 0 1 1 1 1 1 1 1 1 2 2 2 1 1 1 1 1 1 0
+// Lines: byQueue 0 0 1 1 1 1 1 1 1 1 1 1 2 2 1 1 1 1 1 1 0
 
 // Kernel semantics.bulkyOnce
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_9515d59b> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED u64 frame_1[42500ll];
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 sum_1 = 0ll;
-		*((ptr_array20000_i32)(frame_1 + 12500ll)) = ZERO(array20000_i32);
-		CHECK_LT(0ll, args.x_.len, 0);
-		i64 i_2 = *args.x_.data;
-		CHECK_LT(i_2, 20000ll, 1);
-		(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[i_2] = 5;
-		struct24_f46c1521 literal_1 = MAKE(struct24_f46c1521, {&(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[0ll], 20000ll, 20000ll});
-		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-		for (i64 i_3 = 0ll; i_3 < args.x_.len; i_3++) {
-			i64 v_1 = args.x_.data[i_3];
-			CHECK_LT(v_1, 25000ll, 2);
-			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
-		}
-		CHECK_LT(0ll, args.x_.len, 3);
-		i64 i_3 = *args.x_.data;
-		CHECK_LT(i_3, 25000ll, 4);
-		i64 result_1 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_3];
-		*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-		for (i64 i_4 = 0ll; i_4 < args.x_.len; i_4++) {
-			i64 v_1 = args.x_.data[i_4];
-			CHECK_LT(v_1, 25000ll, 2);
-			(*((ptr_array25000_f32)frame_1)).at[v_1] = (*((ptr_array25000_f32)frame_1)).at[v_1] + 1.0f;
-		}
-		CHECK_LT(1ll, args.x_.len, 3);
-		i64 i_4 = args.x_.data[1ll];
-		CHECK_LT(i_4, 25000ll, 4);
-		i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_4];
-		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-		for (i64 i_5 = 0ll; i_5 < args.x_.len; i_5++) {
-			i64 v_1 = args.x_.data[i_5];
-			CHECK_LT(v_1, 25000ll, 2);
-			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
-		}
-		CHECK_LT(2ll, args.x_.len, 3);
-		i64 i_5 = args.x_.data[2ll];
-		CHECK_LT(i_5, 25000ll, 4);
-		i64 result_3 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_5];
-		array3_i64 literal_2 = MAKE(array3_i64, {result_1, result_2, result_3});
-		i64 n_1 = 0ll;
-		UNROLL() for (i64 i_6 = 0ll; i_6 < 3ll; i_6++) {
-			i64 d_1 = (&literal_2.at[0ll])[i_6];
-			n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
-		}
-		sum_1 = n_1;
-		*((ptr_array20000_i32)frame_1) = ZERO(array20000_i32);
-		CHECK_LT(1ll, args.x_.len, 5);
-		i64 i_6 = args.x_.data[1ll];
-		CHECK_LT(i_6, 20000ll, 6);
-		(*((ptr_array20000_i32)frame_1)).at[i_6] = 1;
-		*((ptr_array20000_i32)(frame_1 + 22500ll)) = *((ptr_array20000_i32)frame_1);
-		CHECK_LT(1ll, args.x_.len, 7);
-		i64 i_7 = args.x_.data[1ll];
-		CHECK_LT(i_7, 20000ll, 8);
-		(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7], 1);
-		*((ptr_array20000_i32)(frame_1 + 32500ll)) = *((ptr_array20000_i32)(frame_1 + 22500ll));
-		CHECK_LT(1ll, args.x_.len, 9);
-		i64 i_8 = args.x_.data[1ll];
-		CHECK_LT(i_8, 20000ll, 10);
-		(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8], 1);
-		for (i64 i_9 = 0ll; i_9 < args.x_.len; i_9++) {
-			i64 v_1 = args.x_.data[i_9];
-			CHECK_LT(v_1, 20000ll, 11);
-			array2_i64 literal_3 = MAKE(array2_i64, {sum_1, (i64)(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[v_1]});
+	ptr_i64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.x_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.out_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			i64 sum_1 = 0ll;
+			*((ptr_array20000_i32)(frame_1 + 12500ll)) = ZERO(array20000_i32);
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.x_.len), 0);
+			i64 i_2 = *buffer_2;
+			CHECK_LT(i_2, 20000ll, 1);
+			(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[i_2] = 5;
+			struct24_f46c1521 literal_1 = MAKE(struct24_f46c1521, {&(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[0ll], 20000ll, 20000ll});
+			*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
+			for (ix i_3 = 0; i_3 < ((ix)args.x_.len); i_3++) {
+				i64 v_1 = buffer_2[i_3];
+				CHECK_LT(v_1, 25000ll, 2);
+				(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
+			}
+			i64 i_3 = *buffer_2;
+			CHECK_LT(i_3, 25000ll, 4);
+			ix result_1 = (ix)(*((ptr_array25000_i32)frame_1)).at[i_3];
+			*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
+			for (ix i_4 = 0; i_4 < ((ix)args.x_.len); i_4++) {
+				i64 v_1 = buffer_2[i_4];
+				CHECK_LT(v_1, 25000ll, 2);
+				(*((ptr_array25000_f32)frame_1)).at[v_1] = (*((ptr_array25000_f32)frame_1)).at[v_1] + 1.0f;
+			}
+			if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.x_.len), 3);
+			i64 i_4 = buffer_2[1ll];
+			CHECK_LT(i_4, 25000ll, 4);
+			i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_4];
+			*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
+			for (ix i_5 = 0; i_5 < ((ix)args.x_.len); i_5++) {
+				i64 v_1 = buffer_2[i_5];
+				CHECK_LT(v_1, 25000ll, 2);
+				(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
+			}
+			if (!suri_assumed(4)) CHECK_LT(2ll, (i64)((ix)args.x_.len), 3);
+			i64 i_5 = buffer_2[2ll];
+			CHECK_LT(i_5, 25000ll, 4);
+			ix result_3 = (ix)(*((ptr_array25000_i32)frame_1)).at[i_5];
+			array3_i64 literal_2 = MAKE(array3_i64, {(i64)result_1, result_2, (i64)result_3});
+			i64 n_1 = 0ll;
+			UNROLL() for (i64 i_6 = 0ll; i_6 < 3ll; i_6++) {
+				i64 d_1 = (&literal_2.at[0ll])[i_6];
+				n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
+			}
+			sum_1 = n_1;
+			*((ptr_array20000_i32)frame_1) = ZERO(array20000_i32);
+			i64 i_6 = buffer_2[1ll];
+			CHECK_LT(i_6, 20000ll, 6);
+			(*((ptr_array20000_i32)frame_1)).at[i_6] = 1;
+			*((ptr_array20000_i32)(frame_1 + 22500ll)) = *((ptr_array20000_i32)frame_1);
+			i64 i_7 = buffer_2[1ll];
+			CHECK_LT(i_7, 20000ll, 8);
+			(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7], 1);
+			*((ptr_array20000_i32)(frame_1 + 32500ll)) = *((ptr_array20000_i32)(frame_1 + 22500ll));
+			i64 i_8 = buffer_2[1ll];
+			CHECK_LT(i_8, 20000ll, 10);
+			(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8], 1);
+			for (ix i_9 = 0; i_9 < ((ix)args.x_.len); i_9++) {
+				i64 v_1 = buffer_2[i_9];
+				CHECK_LT(v_1, 20000ll, 11);
+				array2_i64 literal_3 = MAKE(array2_i64, {sum_1, (i64)(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[v_1]});
+				i64 n_2 = 0ll;
+				UNROLL() for (i64 i_10 = 0ll; i_10 < 2ll; i_10++) {
+					i64 d_1 = (&literal_3.at[0ll])[i_10];
+					n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
+				}
+				sum_1 = n_2;
+				*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
+				for (ix i_10 = 0; i_10 < ((ix)args.x_.len); i_10++) {
+					i64 v_2 = buffer_2[i_10];
+					CHECK_LT(v_2, 25000ll, 2);
+					(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
+				}
+				i64 i_10 = *buffer_2;
+				CHECK_LT(i_10, 25000ll, 4);
+				i64 result_4 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_10];
+				sum_1 = ADD(i64, sum_1, result_4);
+			}
+			*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
+			for (ix i_9 = 0; i_9 < ((ix)args.x_.len); i_9++) {
+				i64 v_1 = buffer_2[i_9];
+				CHECK_LT(v_1, 25000ll, 2);
+				(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
+			}
+			if (!suri_assumed(5)) CHECK_LT(3ll, (i64)((ix)args.x_.len), 3);
+			i64 i_9 = buffer_2[3ll];
+			CHECK_LT(i_9, 25000ll, 4);
+			ix result_4 = (ix)(*((ptr_array25000_i32)frame_1)).at[i_9];
+			i64 i_10 = *buffer_2;
+			CHECK_LT(i_10, literal_1.to_.len, 13);
+			array3_i64 literal_3 = MAKE(array3_i64, {sum_1, (i64)result_4, (i64)literal_1.to_.data[i_10]});
 			i64 n_2 = 0ll;
-			UNROLL() for (i64 i_10 = 0ll; i_10 < 2ll; i_10++) {
-				i64 d_1 = (&literal_3.at[0ll])[i_10];
+			UNROLL() for (i64 i_11 = 0ll; i_11 < 3ll; i_11++) {
+				i64 d_1 = (&literal_3.at[0ll])[i_11];
 				n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
 			}
-			sum_1 = n_2;
-			*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-			for (i64 i_10 = 0ll; i_10 < args.x_.len; i_10++) {
-				i64 v_2 = args.x_.data[i_10];
-				CHECK_LT(v_2, 25000ll, 2);
-				(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
-			}
-			CHECK_LT(0ll, args.x_.len, 3);
-			i64 i_10 = *args.x_.data;
-			CHECK_LT(i_10, 25000ll, 4);
-			i64 result_4 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_10];
-			sum_1 = ADD(i64, sum_1, result_4);
+			buffer_1[i_1] = n_2;
+			if (suri_assumed(6)) { goto bulkyOnce_done_1; }
 		}
-		*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-		for (i64 i_9 = 0ll; i_9 < args.x_.len; i_9++) {
-			i64 v_1 = args.x_.data[i_9];
-			CHECK_LT(v_1, 25000ll, 2);
-			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
-		}
-		CHECK_LT(3ll, args.x_.len, 3);
-		i64 i_9 = args.x_.data[3ll];
-		CHECK_LT(i_9, 25000ll, 4);
-		i64 result_4 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_9];
-		CHECK_LT(0ll, args.x_.len, 12);
-		i64 i_10 = *args.x_.data;
-		CHECK_LT(i_10, literal_1.to_.len, 13);
-		array3_i64 literal_3 = MAKE(array3_i64, {sum_1, result_4, (i64)literal_1.to_.data[i_10]});
-		i64 n_2 = 0ll;
-		UNROLL() for (i64 i_11 = 0ll; i_11 < 3ll; i_11++) {
-			i64 d_1 = (&literal_3.at[0ll])[i_11];
-			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
-		}
-		args.out_.data[i_1] = n_2;
-	}
+	} bulkyOnce_done_1:;
 }
-// Lines: bulkyOnce 0 0 0 1 bulky 0 0 2 2 2 2 3 3 occurrences 2 2 3 3 3 5 5 5 5 5 2 2 3 3 3 5 5 5 5 5 2 2 3 3 3 5 5 5 5 bulky 4 digits 0 1 1 2 2 bulky 4 4 7 7 7 7 7 9 9 9 9 9 11 11 11 11 12 12 13 13 digits 0 1 1 2 2 bulky 13 13 occurrences 2 2 3 3 3 5 5 5 5 bulky 14 14 14 occurrences 2 2 3 3 3 5 5 5 5 bulky 16 16 16 16 digits 0 1 1 2 2 bulkyOnce 2 2 0
+// Lines: bulkyOnce 0 0 0 0 0 0 1 bulky 0 0 2 2 2 2 3 3 occurrences 2 2 3 3 3 5 5 5 5 2 2 3 3 3 5 5 5 5 5 2 2 3 3 3 5 5 5 5 bulky 4 digits 0 1 1 2 2 bulky 4 4 7 7 7 7 9 9 9 9 11 11 11 12 12 13 13 digits 0 1 1 2 2 bulky 13 13 occurrences 2 2 3 3 3 5 5 5 bulky 14 14 14 occurrences 2 2 3 3 3 5 5 5 5 bulky 16 16 16 digits 0 1 1 2 2 bulkyOnce 2 2 2 2 0
 
 // Kernel semantics.profiled[int32]
 #define PICK(p0, p1) p0
@@ -597,320 +542,327 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct24_820087ad, struct24_d291e2c0)> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		args.x_.data[i_1] = PICK(77, 77ll);
-		args.x_.data[i_1] = ADD(PICK(i32, i64), args.x_.data[i_1], PICK(88, 88ll));
-	}
+	PICK(ptr_i32, ptr_i64) SURI_RESTRICT buffer_1 = args.x_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.x_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			buffer_1[i_1] = PICK(77, 77ll);
+			buffer_1[i_1] = ADD(PICK(i32, i64), buffer_1[i_1], PICK(88, 88ll));
+			if (suri_assumed(2)) { goto profiled_done_1; }
+		}
+	} profiled_done_1:;
 }
-// Lines: profiled 0 0 1 put77 1 profiled 3 3 0
+// Lines: profiled 0 0 0 0 1 put77 1 profiled 3 3 3 3 0
 
 // Kernel semantics.roundAndWiden
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_5115b852> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < 1ll; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < 1ll) && ((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.z_.len)))) {
-			struct16_8c72c3cb z_1 = args.z_.data[first_1];
-			f32 z_real_1 = (f32)z_1.real_;
-			f32 z_imag_1 = (f32)z_1.imag_;
-			struct16_8c72c3cb z_2 = args.z_.data[ADD(i64, first_1, suri_threads)];
-			f32 z_real_2 = (f32)z_2.real_;
-			f32 z_imag_2 = (f32)z_2.imag_;
-			struct16_8c72c3cb z_3 = args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			f32 z_real_3 = (f32)z_3.real_;
-			f32 z_imag_3 = (f32)z_3.imag_;
-			struct16_8c72c3cb z_4 = args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			f32 z_real_4 = (f32)z_4.real_;
-			f32 z_imag_4 = (f32)z_4.imag_;
-			args.z_.data[first_1] = MAKE(struct16_8c72c3cb, (f64)z_real_1, (f64)z_imag_1);
-			args.z_.data[ADD(i64, first_1, suri_threads)] = MAKE(struct16_8c72c3cb, (f64)z_real_2, (f64)z_imag_2);
-			args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = MAKE(struct16_8c72c3cb, (f64)z_real_3, (f64)z_imag_3);
-			args.z_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = MAKE(struct16_8c72c3cb, (f64)z_real_4, (f64)z_imag_4);
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(1ll, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.z_.len, 0);
-				struct16_8c72c3cb z_1 = args.z_.data[i_1];
-				f32 z_real_1 = (f32)z_1.real_;
-				f32 z_imag_1 = (f32)z_1.imag_;
-				CHECK_LT(i_1, args.z_.len, 1);
-				args.z_.data[i_1] = MAKE(struct16_8c72c3cb, (f64)z_real_1, (f64)z_imag_1);
-			}
+	ptr_struct16_8c72c3cb SURI_RESTRICT buffer_1 = args.z_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < 1; first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < 1) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.z_.len)))))) {
+					array4_struct16_8c72c3cb loaded_1 = ZERO(array4_struct16_8c72c3cb);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						struct16_8c72c3cb loaded_2 = loaded_1.at[round_1];
+						struct16_8c72c3cb z_1 = loaded_2;
+						f32 z_real_1 = (f32)z_1.real_;
+						f32 z_imag_1 = (f32)z_1.imag_;
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = MAKE(struct16_8c72c3cb, (f64)z_real_1, (f64)z_imag_1);
+					}
+					goto roundAndWiden_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix(1, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.z_.len), 0);
+					struct16_8c72c3cb z_1 = buffer_1[i_1];
+					f32 z_real_1 = (f32)z_1.real_;
+					f32 z_imag_1 = (f32)z_1.imag_;
+					buffer_1[i_1] = MAKE(struct16_8c72c3cb, (f64)z_real_1, (f64)z_imag_1);
+				}
+			} roundAndWiden_done_2:;
+			if ((b8)1) { goto roundAndWiden_done_1; }
 		}
-	}
+	} roundAndWiden_done_1:;
 }
-// Lines: roundAndWiden 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: roundAndWiden 0 0 0 0 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel semantics.answerOnce
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_a69ec8a3> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.out_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 one_1 = args.one_;
-		array3_i64 literal_1 = MAKE(array3_i64, {1ll, 2ll, 3ll});
-		slice_i64 s_1 = MAKE(slice_i64, &literal_1.at[0ll], 3ll, 3ll);
-		i64 result_1 = s_1.len;
-		i64 result_2 = suri_min_i64(one_1, 9ll);
-		CHECK_LE(1ll, s_1.len, 0);
-		ptr_i64 value_data_1 = s_1.data + 1ll;
-		i64 value_len_1 = SUB(i64, s_1.len, 1ll);
-		i64 value_cap_1 = SUB(i64, s_1.cap, 1ll);
-		i64 value_1 = ADD(i64, one_1, 1ll);
-		s_1 = MAKE(slice_i64, value_data_1, value_len_1, value_cap_1);
-		one_1 = value_1;
-		array4_i64 literal_2 = MAKE(array4_i64, {result_1, result_2, 0ll, s_1.len});
-		i64 n_1 = 0ll;
-		UNROLL() for (i64 i_2 = 0ll; i_2 < 4ll; i_2++) {
-			i64 d_1 = (&literal_2.at[0ll])[i_2];
-			n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
-		}
-		i64 result_3 = n_1;
-		i64 one_2 = args.one_;
-		i64 result_4 = 0ll;
-		{
-			b8 result_5 = (0ll < one_2) && (one_2 < 2ll);
-			one_2 = ADD(i64, one_2, 1ll);
-			if (result_5) {
-				result_4 = 1ll;
-				goto logicBeforeCall_done_1;
+	ptr_struct128_95b604bd SURI_RESTRICT buffer_1 = args.out_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.out_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			i64 one_1 = args.one_;
+			array3_i64 literal_1 = MAKE(array3_i64, {1ll, 2ll, 3ll});
+			slice_i64 s_1 = MAKE(slice_i64, &literal_1.at[0ll], 3ll, 3ll);
+			ix result_1 = (ix)s_1.len;
+			ix result_2 = suri_min_ix((ix)one_1, 9);
+			ptr_i64 value_data_1 = s_1.data + 1ll;
+			ix value_len_1 = SUB(ix, (ix)s_1.len, 1);
+			ix value_cap_1 = SUB(ix, (ix)s_1.cap, 1);
+			ix value_1 = ADD(ix, (ix)one_1, 1);
+			s_1 = MAKE(slice_i64, value_data_1, (i64)value_len_1, (i64)value_cap_1);
+			one_1 = (i64)value_1;
+			array4_i64 literal_2 = MAKE(array4_i64, {(i64)result_1, (i64)result_2, 0ll, s_1.len});
+			i64 n_1 = 0ll;
+			UNROLL() for (i64 i_2 = 0ll; i_2 < 4ll; i_2++) {
+				i64 d_1 = (&literal_2.at[0ll])[i_2];
+				n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_1);
 			}
-			result_4 = 2ll;
-		} logicBeforeCall_done_1:;
-		i64 result_5 = result_4;
-		i64 one_3 = args.one_;
-		array3_i64 a_1 = ZERO(array3_i64);
-		i64 result_6 = suri_min_i64(one_3, 2ll);
-		one_3 = ADD(i64, one_3, 1ll);
-		CHECK_LT(result_6, 3ll, 1);
-		a_1.at[result_6] = 7ll;
-		i64 n_2 = 0ll;
-		UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
-			i64 d_1 = (&a_1.at[0ll])[i_2];
-			n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
-		}
-		i64 result_7 = n_2;
-		i64 sum_1 = 0ll;
-		array50_i64 a_2 = ZERO(array50_i64);
-		UNROLL() for (i64 i_2 = 0ll; i_2 < 50ll; i_2++) {
-			a_2.at[i_2] = MUL(i64, i_2, args.one_);
-		}
-		i64 i_2 = SUB(i64, args.one_, 1ll);
-		CHECK_LE(i_2, 50ll, 2);
-		ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_2;
-		i64 x_len_1 = SUB(i64, 50ll, i_2);
-		CHECK_LE(40ll, x_len_1, 3);
-		i64 i_3 = ADD(i64, args.one_, 2ll);
-		CHECK_LE(i_3, 50ll, 4);
-		ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_3;
-		i64 x_len_2 = SUB(i64, 50ll, i_3);
-		CHECK_LE(40ll, x_len_2, 5);
-		suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
-		CHECK_LE(args.one_, 50ll, 6);
-		ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
-		i64 x_len_3 = SUB(i64, 50ll, args.one_);
-		CHECK_LE(40ll, x_len_3, 7);
-		array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
-		i64 i_4 = ADD(i64, args.one_, 1ll);
-		CHECK_LE(i_4, 50ll, 8);
-		ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_4;
-		i64 x_len_4 = SUB(i64, 50ll, i_4);
-		CHECK_LE(40ll, x_len_4, 9);
-		suri_copy(&((ptr_array40_i64)x_data_4)[0ll].at[0ll], &between_1.at[0ll], 40ll);
-		array50_i64 x_1 = a_2;
-		UNROLL() for (i64 i_5 = 0ll; i_5 < 50ll; i_5++) {
-			i64 x_2 = x_1.at[i_5];
-			sum_1 = ADD(i64, sum_1, MUL(i64, i_5, x_2));
-		}
-		i64 result_8 = sum_1;
-		i64 sum_2 = 0ll;
-		array40_i64 a_3 = ZERO(array40_i64);
-		UNROLL() for (i64 i_5 = 0ll; i_5 < 40ll; i_5++) {
-			a_3.at[i_5] = MUL(i64, i_5, args.one_);
-		}
-		array11_i64 x_2 = ZERO(array11_i64);
-		array11_i64 y_1 = ZERO(array11_i64);
-		ptr_array11_i64 dst_1 = &x_2;
-		ptr_array11_i64 src_1 = &y_1;
-		i64 end_1 = ADD(i64, 1ll, args.one_);
-		for (i64 i_5 = 0ll; i_5 < end_1; i_5++) {
-			CHECK_NE(suri_address(src_1), 0ll, 10);
-			CHECK_NE(suri_address(dst_1), 0ll, 11);
-			suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
-			i64 i_6 = ADD(i64, i_5, args.one_);
-			CHECK_LE(i_6, 40ll, 12);
-			ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_6;
-			i64 x_len_5 = SUB(i64, 40ll, i_6);
-			CHECK_LE(11ll, x_len_5, 13);
-			i64 i_7 = SUB(i64, args.one_, 1ll);
-			CHECK_LE(i_7, 40ll, 14);
-			ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_7;
-			i64 x_len_6 = SUB(i64, 40ll, i_7);
-			CHECK_LE(11ll, x_len_6, 15);
-			ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
-			ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
-			dst_1 = value_2;
-			src_1 = value_3;
-		}
-		struct8_a7bf591d to_1 = ZERO(struct8_a7bf591d);
-		struct8_a7bf591d from_1 = ZERO(struct8_a7bf591d);
-		i64 i_5 = ADD(i64, 13ll, args.one_);
-		CHECK_LE(i_5, 40ll, 16);
-		ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_5;
-		i64 x_len_5 = SUB(i64, 40ll, i_5);
-		CHECK_LE(9ll, x_len_5, 17);
-		i64 i_6 = ADD(i64, 12ll, args.one_);
-		CHECK_LE(i_6, 40ll, 18);
-		ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_6;
-		i64 x_len_6 = SUB(i64, 40ll, i_6);
-		CHECK_LE(9ll, x_len_6, 19);
-		ptr_array9_i64 value_2 = ((ptr_array9_i64)x_data_5) + 0ll;
-		ptr_array9_i64 value_3 = ((ptr_array9_i64)x_data_6) + 0ll;
-		to_1.p_ = value_2;
-		from_1.p_ = value_3;
-		struct8_a7bf591d dst_2 = to_1;
-		struct8_a7bf591d src_2 = from_1;
-		CHECK_NE(suri_address(src_2.p_), 0ll, 20);
-		CHECK_NE(suri_address(dst_2.p_), 0ll, 21);
-		suri_copy(&(*dst_2.p_).at[0ll], &(*src_2.p_).at[0ll], 9ll);
-		struct72_1ac2be11 held_1 = ZERO(struct72_1ac2be11);
-		i64 i_7 = ADD(i64, 25ll, args.one_);
-		CHECK_LE(i_7, 40ll, 22);
-		ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_7;
-		i64 x_len_7 = SUB(i64, 40ll, i_7);
-		CHECK_LE(9ll, x_len_7, 23);
-		held_1.between_ = ((ptr_array9_i64)x_data_7)[0ll];
-		i64 i_8 = ADD(i64, 26ll, args.one_);
-		CHECK_LE(i_8, 40ll, 24);
-		ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_8;
-		i64 x_len_8 = SUB(i64, 40ll, i_8);
-		CHECK_LE(9ll, x_len_8, 25);
-		suri_copy(&((ptr_array9_i64)x_data_8)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
-		array40_i64 x_3 = a_3;
-		UNROLL() for (i64 i_9 = 0ll; i_9 < 40ll; i_9++) {
-			i64 x_4 = x_3.at[i_9];
-			sum_2 = ADD(i64, sum_2, MUL(i64, i_9, x_4));
-		}
-		i64 result_9 = sum_2;
-		i64 calls_1 = 0ll;
-		array2_i64 literal_3 = MAKE(array2_i64, {2ll, calls_1});
-		i64 n_3 = 0ll;
-		UNROLL() for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
-			i64 d_1 = (&literal_3.at[0ll])[i_9];
-			n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_1);
-		}
-		i64 result_10 = n_3;
-		i64 result_11 = MUL(i64, 2ll, MUL(i64, 2ll, MUL(i64, 2ll, MUL(i64, 2ll, args.one_))));
-		struct16_89ad4cfb w_1 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
-		struct8_7fcadbcf receiver_1 = w_1.counter_;
-		w_1.counter_.n_ = 2ll;
-		i64 result_12 = ADD(i64, receiver_1.n_, receiver_1.n_);
-		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, 1ll);
-		w_1.counter_.n_ = ADD(i64, w_1.counter_.n_, w_1.counter_.n_);
-		array3_i64 literal_4 = MAKE(array3_i64, {result_12, w_1.counter_.n_, receiver_1.n_});
-		i64 n_4 = 0ll;
-		UNROLL() for (i64 i_9 = 0ll; i_9 < 3ll; i_9++) {
-			i64 d_1 = (&literal_4.at[0ll])[i_9];
-			n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_1);
-		}
-		i64 result_13 = n_4;
-		struct16_89ad4cfb w_2 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
-		w_2.counter_.n_ = ADD(i64, w_2.counter_.n_, 2ll);
-		struct8_7fcadbcf c_1 = w_2.counter_;
-		i64 result_14 = ADD(i64, c_1.n_, 1ll);
-		struct8_7fcadbcf c_2 = w_2.counter_;
-		array2_i64 literal_5 = MAKE(array2_i64, {result_14, ADD(i64, c_2.n_, 2ll)});
-		i64 n_5 = 0ll;
-		UNROLL() for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
-			i64 d_1 = (&literal_5.at[0ll])[i_9];
-			n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_1);
-		}
-		i64 result_15 = n_5;
-		i64 rounds_1 = 0ll;
-		if (((u64)args.one_) < 2ull) {
+			i64 result_3 = n_1;
+			i64 one_2 = args.one_;
+			ix result_4 = 0;
+			{
+				b8 result_5 = (0 < ((ix)one_2)) && (((ix)one_2) < 2);
+				one_2 = (i64)ADD(ix, (ix)one_2, 1);
+				if (result_5) {
+					result_4 = 1;
+					goto logicBeforeCall_done_1;
+				}
+				result_4 = 2;
+			} logicBeforeCall_done_1:;
+			ix result_5 = result_4;
+			i64 one_3 = args.one_;
+			array3_i64 a_1 = ZERO(array3_i64);
+			ix result_6 = suri_min_ix((ix)one_3, 2);
+			one_3 = (i64)ADD(ix, (ix)one_3, 1);
+			if (!suri_assumed(2)) CHECK_LT((i64)result_6, 3ll, 1);
+			a_1.at[result_6] = 7ll;
+			i64 n_2 = 0ll;
+			UNROLL() for (i64 i_2 = 0ll; i_2 < 3ll; i_2++) {
+				i64 d_1 = (&a_1.at[0ll])[i_2];
+				n_2 = ADD(i64, MUL(i64, 10ll, n_2), d_1);
+			}
+			i64 result_7 = n_2;
+			i64 sum_1 = 0ll;
+			array50_i64 a_2 = ZERO(array50_i64);
+			UNROLL() for (i64 i_2 = 0ll; i_2 < 50ll; i_2++) {
+				a_2.at[i_2] = (i64)MUL(ix, (ix)i_2, (ix)args.one_);
+			}
+			ix i_2 = SUB(ix, (ix)args.one_, 1);
+			if (!suri_assumed(3)) CHECK_LE((i64)i_2, 50ll, 2);
+			ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_2;
+			ix x_len_1 = SUB(ix, 50, i_2);
+			if (!suri_assumed(4)) CHECK_LE(40ll, (i64)x_len_1, 3);
+			ix i_3 = ADD(ix, (ix)args.one_, 2);
+			if (!suri_assumed(5)) CHECK_LE((i64)i_3, 50ll, 4);
+			ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_3;
+			ix x_len_2 = SUB(ix, 50, i_3);
+			if (!suri_assumed(6)) CHECK_LE(40ll, (i64)x_len_2, 5);
+			suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
+			if (!suri_assumed(7)) CHECK_LE((i64)((ix)args.one_), 50ll, 6);
+			ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
+			ix x_len_3 = SUB(ix, 50, (ix)args.one_);
+			if (!suri_assumed(8)) CHECK_LE(40ll, (i64)x_len_3, 7);
+			array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
+			ix i_4 = ADD(ix, (ix)args.one_, 1);
+			if (!suri_assumed(9)) CHECK_LE((i64)i_4, 50ll, 8);
+			ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_4;
+			ix x_len_4 = SUB(ix, 50, i_4);
+			if (!suri_assumed(10)) CHECK_LE(40ll, (i64)x_len_4, 9);
+			suri_copy(&((ptr_array40_i64)x_data_4)[0ll].at[0ll], &between_1.at[0ll], 40ll);
+			array50_i64 x_1 = a_2;
+			UNROLL() for (i64 i_5 = 0ll; i_5 < 50ll; i_5++) {
+				i64 x_2 = x_1.at[i_5];
+				sum_1 = ADD(i64, sum_1, MUL(i64, i_5, x_2));
+			}
+			i64 result_8 = sum_1;
+			i64 sum_2 = 0ll;
+			array40_i64 a_3 = ZERO(array40_i64);
+			UNROLL() for (i64 i_5 = 0ll; i_5 < 40ll; i_5++) {
+				a_3.at[i_5] = (i64)MUL(ix, (ix)i_5, (ix)args.one_);
+			}
+			array11_i64 x_2 = ZERO(array11_i64);
+			array11_i64 y_1 = ZERO(array11_i64);
+			ptr_array11_i64 dst_1 = &x_2;
+			ptr_array11_i64 src_1 = &y_1;
+			ix end_1 = ADD(ix, 1, (ix)args.one_);
+			for (ix i_5 = 0; i_5 < end_1; i_5++) {
+				ix i_6 = ADD(ix, i_5, (ix)args.one_);
+				ix x_len_5 = SUB(ix, 40, i_6);
+				ix i_7 = SUB(ix, (ix)args.one_, 1);
+				ix x_len_6 = SUB(ix, 40, i_7);
+				if (!((((((((u64)suri_address(src_1)) != 0ull) && (((u64)suri_address(dst_1)) != 0ull)) && (suri_assumed(11) || (((u64)i_6) <= 40ull))) && (suri_assumed(12) || (11ull <= ((u64)x_len_5)))) && (suri_assumed(13) || (((u64)i_7) <= 40ull))) && (suri_assumed(14) || (11ull <= ((u64)x_len_6))))) {
+					CHECK_NE(suri_address(src_1), 0ll, 10);
+					CHECK_NE(suri_address(dst_1), 0ll, 11);
+					if (!suri_assumed(11)) CHECK_LE((i64)i_6, 40ll, 12);
+					if (!suri_assumed(12)) CHECK_LE(11ll, (i64)x_len_5, 13);
+					if (!suri_assumed(13)) CHECK_LE((i64)i_7, 40ll, 14);
+					FAULT(15, 11ll, (i64)x_len_6);
+				}
+				suri_copy(&(*dst_1).at[0ll], &(*src_1).at[0ll], 11ll);
+				ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_6;
+				ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_7;
+				ptr_array11_i64 value_2 = ((ptr_array11_i64)x_data_5) + 0ll;
+				ptr_array11_i64 value_3 = ((ptr_array11_i64)x_data_6) + 0ll;
+				dst_1 = value_2;
+				src_1 = value_3;
+			}
+			struct8_a7bf591d to_1 = ZERO(struct8_a7bf591d);
+			struct8_a7bf591d from_1 = ZERO(struct8_a7bf591d);
+			ix i_5 = ADD(ix, 13, (ix)args.one_);
+			if (!suri_assumed(15)) CHECK_LE((i64)i_5, 40ll, 16);
+			ptr_i64 x_data_5 = (&a_3.at[0ll]) + i_5;
+			ix x_len_5 = SUB(ix, 40, i_5);
+			if (!suri_assumed(16)) CHECK_LE(9ll, (i64)x_len_5, 17);
+			ix i_6 = ADD(ix, 12, (ix)args.one_);
+			if (!suri_assumed(17)) CHECK_LE((i64)i_6, 40ll, 18);
+			ptr_i64 x_data_6 = (&a_3.at[0ll]) + i_6;
+			ix x_len_6 = SUB(ix, 40, i_6);
+			if (!suri_assumed(18)) CHECK_LE(9ll, (i64)x_len_6, 19);
+			ptr_array9_i64 value_2 = ((ptr_array9_i64)x_data_5) + 0ll;
+			ptr_array9_i64 value_3 = ((ptr_array9_i64)x_data_6) + 0ll;
+			to_1.p_ = value_2;
+			from_1.p_ = value_3;
+			struct8_a7bf591d dst_2 = to_1;
+			struct8_a7bf591d src_2 = from_1;
+			ix i_7 = ADD(ix, 25, (ix)args.one_);
+			ix x_len_7 = SUB(ix, 40, i_7);
+			ix i_8 = ADD(ix, 26, (ix)args.one_);
+			ix x_len_8 = SUB(ix, 40, i_8);
+			if (!((((((((u64)suri_address(src_2.p_)) != 0ull) && (((u64)suri_address(dst_2.p_)) != 0ull)) && (suri_assumed(19) || (((u64)i_7) <= 40ull))) && (suri_assumed(20) || (9ull <= ((u64)x_len_7)))) && (suri_assumed(21) || (((u64)i_8) <= 40ull))) && (suri_assumed(22) || (9ull <= ((u64)x_len_8))))) {
+				CHECK_NE(suri_address(src_2.p_), 0ll, 20);
+				CHECK_NE(suri_address(dst_2.p_), 0ll, 21);
+				if (!suri_assumed(19)) CHECK_LE((i64)i_7, 40ll, 22);
+				if (!suri_assumed(20)) CHECK_LE(9ll, (i64)x_len_7, 23);
+				if (!suri_assumed(21)) CHECK_LE((i64)i_8, 40ll, 24);
+				FAULT(25, 9ll, (i64)x_len_8);
+			}
+			suri_copy(&(*dst_2.p_).at[0ll], &(*src_2.p_).at[0ll], 9ll);
+			struct72_1ac2be11 held_1 = ZERO(struct72_1ac2be11);
+			ptr_i64 x_data_7 = (&a_3.at[0ll]) + i_7;
+			held_1.between_ = ((ptr_array9_i64)x_data_7)[0ll];
+			ptr_i64 x_data_8 = (&a_3.at[0ll]) + i_8;
+			suri_copy(&((ptr_array9_i64)x_data_8)[0ll].at[0ll], &held_1.between_.at[0ll], 9ll);
+			array40_i64 x_3 = a_3;
+			UNROLL() for (i64 i_9 = 0ll; i_9 < 40ll; i_9++) {
+				i64 x_4 = x_3.at[i_9];
+				sum_2 = ADD(i64, sum_2, MUL(i64, i_9, x_4));
+			}
+			i64 result_9 = sum_2;
+			ix calls_1 = 0;
+			array2_i64 literal_3 = MAKE(array2_i64, {2ll, (i64)calls_1});
+			i64 n_3 = 0ll;
+			UNROLL() for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
+				i64 d_1 = (&literal_3.at[0ll])[i_9];
+				n_3 = ADD(i64, MUL(i64, 10ll, n_3), d_1);
+			}
+			i64 result_10 = n_3;
+			ix result_11 = MUL(ix, 2, MUL(ix, 2, MUL(ix, 2, MUL(ix, 2, (ix)args.one_))));
+			struct16_89ad4cfb w_1 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
+			struct8_7fcadbcf receiver_1 = w_1.counter_;
+			w_1.counter_.n_ = 2ll;
+			ix result_12 = ADD(ix, (ix)receiver_1.n_, (ix)receiver_1.n_);
+			w_1.counter_.n_ = (i64)ADD(ix, (ix)w_1.counter_.n_, 1);
+			w_1.counter_.n_ = (i64)ADD(ix, (ix)w_1.counter_.n_, (ix)w_1.counter_.n_);
+			array3_i64 literal_4 = MAKE(array3_i64, {(i64)result_12, (i64)((ix)w_1.counter_.n_), receiver_1.n_});
+			i64 n_4 = 0ll;
+			UNROLL() for (i64 i_9 = 0ll; i_9 < 3ll; i_9++) {
+				i64 d_1 = (&literal_4.at[0ll])[i_9];
+				n_4 = ADD(i64, MUL(i64, 10ll, n_4), d_1);
+			}
+			i64 result_13 = n_4;
+			struct16_89ad4cfb w_2 = MAKE(struct16_89ad4cfb, (i8)0, {args.one_});
+			w_2.counter_.n_ = (i64)ADD(ix, (ix)w_2.counter_.n_, 2);
+			struct8_7fcadbcf c_1 = w_2.counter_;
+			ix result_14 = ADD(ix, (ix)c_1.n_, 1);
+			struct8_7fcadbcf c_2 = w_2.counter_;
+			array2_i64 literal_5 = MAKE(array2_i64, {(i64)result_14, (i64)ADD(ix, (ix)c_2.n_, 2)});
+			i64 n_5 = 0ll;
+			UNROLL() for (i64 i_9 = 0ll; i_9 < 2ll; i_9++) {
+				i64 d_1 = (&literal_5.at[0ll])[i_9];
+				n_5 = ADD(i64, MUL(i64, 10ll, n_5), d_1);
+			}
+			i64 result_15 = n_5;
+			i64 rounds_1 = 0ll;
+			if (!(suri_assumed(23) || (((u64)((ix)args.one_)) < 2ull))) {
+				ROLLED for (u64 i_9 = 18446744073709551615ull; i_9 < 2ull; i_9++) {
+					if (!suri_assumed(23)) CHECK_LT((i64)((ix)args.one_), 2ll, 26);
+				}
+			}
 			for (u64 i_9 = 18446744073709551615ull; i_9 < 2ull; i_9++) {
 				rounds_1 = ADD(i64, rounds_1, 1ll);
 			}
-		} else {
-			ROLLED for (u64 i_9 = 18446744073709551615ull; i_9 < 2ull; i_9++) {
-				CHECK_LT(args.one_, 2ll, 26);
-				rounds_1 = ADD(i64, rounds_1, 1ll);
-			}
-		}
-		i64 result_16 = rounds_1;
-		i64 sum_3 = 0ll;
-		i64 i_9 = 1ll;
-		{
-			b8 started_1 = (b8)0;
-			for (u32 spins_1 = 0;; spins_1++) {
-				if (suri_abandoned(suri_state, spins_1)) return;
-				i64 i_10 = i_9;
-				if (started_1) { i_10 = ADD(i64, i_10, 1ll); }
-				started_1 = (b8)1;
-				if (!(i_10 < 7ll)) { goto loopVariablePerRound_done_1; }
-				i_10 = ADD(i64, i_10, args.one_);
-				array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_10});
-				i64 n_6 = 0ll;
-				UNROLL() for (i64 i_11 = 0ll; i_11 < 2ll; i_11++) {
-					i64 d_1 = (&literal_6.at[0ll])[i_11];
-					n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_1);
+			i64 result_16 = rounds_1;
+			i64 sum_3 = 0ll;
+			i64 i_9 = 1ll;
+			{
+				b8 started_1 = (b8)0;
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						i64 i_10 = i_9;
+						if (started_1) { i_10 = ADD(i64, i_10, 1ll); }
+						started_1 = (b8)1;
+						if (!(i_10 < 7ll)) { goto loopVariablePerRound_done_1; }
+						i_10 = ADD(i64, i_10, args.one_);
+						array2_i64 literal_6 = MAKE(array2_i64, {sum_3, i_10});
+						i64 n_6 = 0ll;
+						UNROLL() for (i64 i_11 = 0ll; i_11 < 2ll; i_11++) {
+							i64 d_1 = (&literal_6.at[0ll])[i_11];
+							n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_1);
+						}
+						sum_3 = n_6;
+						i_9 = i_10;
+					}
 				}
-				sum_3 = n_6;
-				i_9 = i_10;
+			} loopVariablePerRound_done_1:;
+			i64 result_17 = sum_3;
+			array3_i64 literal_6 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
+			slice_i64 s_2 = MAKE(slice_i64, &literal_6.at[0ll], 3ll, 3ll);
+			ix i_10 = SUB(ix, (ix)s_2.len, 1);
+			i64 top_1 = s_2.data[i_10];
+			ix i_11 = SUB(ix, (ix)s_2.len, 1);
+			s_2 = MAKE(slice_i64, s_2.data, (i64)i_11, s_2.cap);
+			ix i_12 = SUB(ix, (ix)s_2.len, 1);
+			i64 top_2 = s_2.data[i_12];
+			ix i_13 = SUB(ix, (ix)s_2.len, 1);
+			s_2 = MAKE(slice_i64, s_2.data, (i64)i_13, s_2.cap);
+			array3_i64 literal_7 = MAKE(array3_i64, {top_1, top_2, s_2.len});
+			i64 n_6 = 0ll;
+			UNROLL() for (i64 i_14 = 0ll; i_14 < 3ll; i_14++) {
+				i64 d_1 = (&literal_7.at[0ll])[i_14];
+				n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_1);
 			}
-		} loopVariablePerRound_done_1:;
-		i64 result_17 = sum_3;
-		array3_i64 literal_6 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
-		slice_i64 s_2 = MAKE(slice_i64, &literal_6.at[0ll], 3ll, 3ll);
-		i64 i_10 = SUB(i64, s_2.len, 1ll);
-		CHECK_LT(i_10, s_2.len, 27);
-		i64 top_1 = s_2.data[i_10];
-		i64 i_11 = SUB(i64, s_2.len, 1ll);
-		CHECK_LE(i_11, s_2.cap, 28);
-		s_2 = MAKE(slice_i64, s_2.data, i_11, s_2.cap);
-		i64 i_12 = SUB(i64, s_2.len, 1ll);
-		CHECK_LT(i_12, s_2.len, 27);
-		i64 top_2 = s_2.data[i_12];
-		i64 i_13 = SUB(i64, s_2.len, 1ll);
-		CHECK_LE(i_13, s_2.cap, 28);
-		s_2 = MAKE(slice_i64, s_2.data, i_13, s_2.cap);
-		array3_i64 literal_7 = MAKE(array3_i64, {top_1, top_2, s_2.len});
-		i64 n_6 = 0ll;
-		UNROLL() for (i64 i_14 = 0ll; i_14 < 3ll; i_14++) {
-			i64 d_1 = (&literal_7.at[0ll])[i_14];
-			n_6 = ADD(i64, MUL(i64, 10ll, n_6), d_1);
+			i64 result_18 = n_6;
+			f64 zero_1 = (f64)((i64)SUB(ix, (ix)args.one_, 1));
+			f64 y_2 = -zero_1;
+			f64 result_19 = 0.0;
+			{
+				if (zero_1 == y_2) {
+					result_19 = zero_1;
+					goto nextafterZero_done_1;
+				}
+				result_19 = nextafter(zero_1, y_2);
+			} nextafterZero_done_1:;
+			u64 result_20 = suri_bits_f64(result_19);
+			f32 x_4 = (f32)(-zero_1);
+			f32 result_21 = 0.0f;
+			{
+				if (x_4 == 0.0f) {
+					result_21 = x_4;
+					goto nextafterZero_done_2;
+				}
+				result_21 = nextafterf(x_4, 0.0f);
+			} nextafterZero_done_2:;
+			ix result_22 = ADD(ix, (ix)((i64)(result_20 >> 63ull)), (ix)(suri_bits_f32(result_21) >> 30ull));
+			ix result_23 = ADD(ix, ADD(ix, (ix)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)), (ix)suri_narrow_i16((u32)suri_div_i32((i32)args.least_, -1))), (ix)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)));
+			i64 nans_1 = 0ll;
+			f32 zero_2 = 0.0f;
+			zero_2 = zero_2 * 2.0f;
+			array2_f32 x_5 = MAKE(array2_f32, {suri_divide_f32(zero_2, zero_2), suri_divide_f32(1.0f, zero_2) - suri_divide_f32(1.0f, zero_2)});
+			UNROLL() for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
+				f32 x_6 = x_5.at[i_14];
+				f64 x_7 = (f64)x_6;
+				b8 truth_1 = 9218868437227405312ull < (suri_bits_f64(x_7) & 9223372036854775807ull);
+				if (truth_1) { truth_1 = !(x_6 == x_6); }
+				if (truth_1) { nans_1 = ADD(i64, nans_1, args.one_); }
+			}
+			buffer_1[i_1] = MAKE(struct128_95b604bd, result_3, (i64)result_5, result_7, result_8, result_9, result_10, args.one_, (i64)result_11, result_13, result_15, result_16, result_17, result_18, (i64)result_22, (i64)result_23, nans_1);
+			if (suri_assumed(24)) { goto answerOnce_done_1; }
 		}
-		i64 result_18 = n_6;
-		f64 zero_1 = (f64)SUB(i64, args.one_, 1ll);
-		f64 y_2 = -zero_1;
-		f64 result_19 = 0.0;
-		{
-			if (zero_1 == y_2) {
-				result_19 = zero_1;
-				goto nextafterZero_done_1;
-			}
-			result_19 = nextafter(zero_1, y_2);
-		} nextafterZero_done_1:;
-		u64 result_20 = suri_bits_f64(result_19);
-		f32 x_4 = (f32)(-zero_1);
-		f32 result_21 = 0.0f;
-		{
-			if (x_4 == 0.0f) {
-				result_21 = x_4;
-				goto nextafterZero_done_2;
-			}
-			result_21 = nextafterf(x_4, 0.0f);
-		} nextafterZero_done_2:;
-		i64 result_22 = ADD(i64, (i64)(result_20 >> 63ull), (i64)(suri_bits_f32(result_21) >> 30ull));
-		i64 result_23 = ADD(i64, ADD(i64, (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)), (i64)suri_narrow_i16((u32)suri_div_i32((i32)args.least_, -1))), (i64)suri_narrow_i16((u32)SUB(i32, 0, (i32)args.least_)));
-		i64 nans_1 = 0ll;
-		f32 zero_2 = 0.0f;
-		zero_2 = zero_2 * 2.0f;
-		array2_f32 x_5 = MAKE(array2_f32, {suri_divide_f32(zero_2, zero_2), suri_divide_f32(1.0f, zero_2) - suri_divide_f32(1.0f, zero_2)});
-		UNROLL() for (i64 i_14 = 0ll; i_14 < 2ll; i_14++) {
-			f32 x_6 = x_5.at[i_14];
-			f64 x_7 = (f64)x_6;
-			b8 truth_1 = 9218868437227405312ull < (suri_bits_f64(x_7) & 9223372036854775807ull);
-			if (truth_1) { truth_1 = !(x_6 == x_6); }
-			if (truth_1) { nans_1 = ADD(i64, nans_1, args.one_); }
-		}
-		args.out_.data[i_1] = MAKE(struct128_95b604bd, result_3, result_5, result_7, result_8, result_9, result_10, args.one_, result_11, result_13, result_15, result_16, result_17, result_18, result_22, result_23, nans_1);
-	}
+	} answerOnce_done_1:;
 }
-// Lines: answerOnce 0 0 1 builtinBeforeCall 0 1 1 3 3 2 2 2 2 2 2 2 3 digits 0 1 1 2 2 4 logicBeforeCall 0 0 0 2 1 2 3 3 3 5 5 answer 1 indexBeforeCall 0 1 3 2 3 3 digits 0 1 1 2 2 4 overlappingArrays 0 1 2 3 3 5 5 5 5 5 5 5 5 5 5 5 6 6 6 6 6 7 7 7 7 7 7 8 8 8 9 9 11 hiddenOverlaps 0 1 2 3 3 5 5 6 6 7 7 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 11 11 12 12 12 12 12 12 12 12 12 12 12 12 12 12 13 13 move 0 0 0 hiddenOverlaps 14 15 15 15 15 15 15 16 16 16 16 16 16 17 17 17 18 18 20 sizeofCallsNothing 0 3 digits 0 1 1 2 2 4 double 0 methodValue 1 2 3 counter.plus 0 counter.add 0 0 methodValue 4 digits 0 1 1 2 2 4 methodExpression 1 counter.add 0 methodExpression 4 counter.plus 0 methodExpression 4 4 digits 0 1 1 2 2 4 emptyLoops 0 0 2 3 3 3 2 3 3 3 3 5 loopVariablePerRound 0 1 1 1 1 1 1 1 1 1 3 4 digits 0 1 1 2 2 loopVariablePerRound 4 1 1 1 6 pointerMethodOfSlice 1 1 stack.pop 1 1 1 2 2 2 1 1 1 2 2 2 pointerMethodOfSlice 2 digits 0 1 1 2 2 4 nextafterZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 negatedInt16 0 dividedByConstantZero 0 1 2 3 3 3 4 4 4 4 5 answerOnce 2 2 0
+// Lines: answerOnce 0 0 0 0 1 builtinBeforeCall 0 1 1 1 1 2 2 2 2 2 2 3 digits 0 1 1 2 2 4 logicBeforeCall 0 0 0 2 1 2 3 3 3 5 5 5 indexBeforeCall 0 1 1 2 3 3 digits 0 1 1 2 2 4 overlappingArrays 0 1 2 3 3 3 5 5 5 5 5 5 5 5 5 5 6 6 6 6 6 6 7 7 7 7 7 8 8 8 9 9 11 hiddenOverlaps 0 1 2 3 3 5 5 6 6 6 7 7 7 7 7 7 8 8 9 9 9 9 9 8 9 9 9 9 9 9 9 11 11 11 12 12 12 12 12 12 12 12 12 12 12 12 12 13 13 13 13 13 13 13 move 0 0 hiddenOverlaps 15 15 16 16 16 move 0 hiddenOverlaps 14 15 15 16 16 17 17 17 18 18 20 20 sizeofCallsNothing 3 digits 0 1 1 2 2 4 4 methodValue 1 2 3 3 counter.add 0 0 methodValue 4 digits 0 1 1 2 2 4 methodExpression 1 counter.add 0 methodExpression 4 4 4 4 digits 0 1 1 2 2 4 emptyLoops 0 0 2 3 3 3 2 3 3 5 loopVariablePerRound 0 1 1 1 1 1 1 1 1 1 1 3 4 digits 0 1 1 2 2 loopVariablePerRound 4 1 1 1 1 6 pointerMethodOfSlice 1 1 1 stack.pop 1 1 2 2 1 1 2 pointerMethodOfSlice 2 digits 0 1 1 2 2 4 nextafterZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 dividedByConstantZero 0 1 2 3 3 3 4 4 4 4 5 answerOnce 2 2 2 2 0

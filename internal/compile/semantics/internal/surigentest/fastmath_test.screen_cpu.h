@@ -5,7 +5,7 @@
 SURI_KERNEL(PICK(semantics__screen_isNaN, semantics__screen_mathIsNaN, semantics__screen_mathIsInf, semantics__screen_aboveMax, semantics__screen_notOrdered, semantics__screen_rootIsInf, semantics__screen_zeroByZero), struct72_d29de562) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if (((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.roots_.len))) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.odd_.len))) {
+	if (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.roots_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.odd_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			f32 x_1 = args.x_.data[i_1];
 			f32 result_1 = 1.0f / sqrtf(x_1);

@@ -13,10 +13,7 @@ SURI_ASSERT(sizeof(struct48_c2bb15ef) == 48);
 
 // Kernel semantics.byThread
 SURI_KERNEL(semantics__byThread, struct24_29f538fd) {
-	if (suri_block < args.visits_.len) {
-		CHECK_LT(suri_block, args.visits_.len, 0);
-		args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
-	}
+	if (suri_block < args.visits_.len) { args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1); }
 }
 SURI_ENTRIES(semantics__byThread, struct24_29f538fd)
 
@@ -24,10 +21,7 @@ SURI_ENTRIES(semantics__byThread, struct24_29f538fd)
 SURI_KERNEL(semantics__byWarp, struct24_29f538fd) {
 	b8 truth_1 = suri_block < args.visits_.len;
 	if (truth_1) { truth_1 = (b8)1; }
-	if (truth_1) {
-		CHECK_LT(suri_block, args.visits_.len, 0);
-		args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1);
-	}
+	if (truth_1) { args.visits_.data[suri_block] = ADD(i32, args.visits_.data[suri_block], 1); }
 }
 SURI_ENTRIES(semantics__byWarp, struct24_29f538fd)
 
@@ -42,11 +36,20 @@ SURI_ENTRIES(semantics__byBlock, struct24_29f538fd)
 SURI_KERNEL(semantics__byStride, struct24_29f538fd) {
 	i64 i_1 = suri_block;
 	{
-		for (;;) {
-			if (!(i_1 < args.visits_.len)) { goto byStride_done_1; }
-			CHECK_LT(i_1, args.visits_.len, 0);
-			args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
-			i_1 = ADD(i64, i_1, suri_blocks);
+		if ((0ll < suri_blocks) && (args.visits_.len <= ADD(i64, SUB(i64, 9223372036854775807ll, suri_blocks), 1ll))) {
+			i64 step_1 = suri_blocks;
+			i64 first_1 = suri_block;
+			i64 end_1 = args.visits_.len;
+			for (i64 i_2 = first_1; i_2 < end_1; i_2 += step_1) {
+				args.visits_.data[i_2] = ADD(i32, args.visits_.data[i_2], 1);
+			}
+		} else {
+			for (;;) {
+				if (!(i_1 < args.visits_.len)) { goto byStride_done_1; }
+				CHECK_LT(i_1, args.visits_.len, 0);
+				args.visits_.data[i_1] = ADD(i32, args.visits_.data[i_1], 1);
+				i_1 = ADD(i64, i_1, suri_blocks);
+			}
 		}
 	} byStride_done_1:;
 }
@@ -64,7 +67,6 @@ SURI_KERNEL(semantics__byQueue, struct48_c2bb15ef) {
 			i64 i_2 = (i64)i_1;
 			CHECK_LT(i_2, args.visits_.len, 1);
 			args.visits_.data[i_2] = ADD(i32, args.visits_.data[i_2], 1);
-			CHECK_LT(0ll, args.next_.len, 2);
 			ptr_i32 p_2 = args.next_.data + 0ll;
 			i32 result_2 = suri_atomic_add_i32(p_2, 1);
 			i_1 = result_2;

@@ -40,7 +40,6 @@ SURI_KERNEL(semantics__bulkyOnce, struct48_9515d59b) {
 			CHECK_LT(v_1, 25000ll, 2);
 			(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
 		}
-		CHECK_LT(0ll, args.x_.len, 3);
 		i64 i_3 = *args.x_.data;
 		CHECK_LT(i_3, 25000ll, 4);
 		i64 result_1 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_3];
@@ -74,17 +73,14 @@ SURI_KERNEL(semantics__bulkyOnce, struct48_9515d59b) {
 		n_1 = ADD(i64, MUL(i64, 10ll, n_1), d_3);
 		sum_1 = n_1;
 		*((ptr_array20000_i32)frame_1) = ZERO(array20000_i32);
-		CHECK_LT(1ll, args.x_.len, 5);
 		i64 i_6 = args.x_.data[1ll];
 		CHECK_LT(i_6, 20000ll, 6);
 		(*((ptr_array20000_i32)frame_1)).at[i_6] = 1;
 		*((ptr_array20000_i32)(frame_1 + 22500ll)) = *((ptr_array20000_i32)frame_1);
-		CHECK_LT(1ll, args.x_.len, 7);
 		i64 i_7 = args.x_.data[1ll];
 		CHECK_LT(i_7, 20000ll, 8);
 		(*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 22500ll))).at[i_7], 1);
 		*((ptr_array20000_i32)(frame_1 + 32500ll)) = *((ptr_array20000_i32)(frame_1 + 22500ll));
-		CHECK_LT(1ll, args.x_.len, 9);
 		i64 i_8 = args.x_.data[1ll];
 		CHECK_LT(i_8, 20000ll, 10);
 		(*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8] = ADD(i32, (*((ptr_array20000_i32)(frame_1 + 32500ll))).at[i_8], 1);
@@ -104,7 +100,6 @@ SURI_KERNEL(semantics__bulkyOnce, struct48_9515d59b) {
 				CHECK_LT(v_2, 25000ll, 2);
 				(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
 			}
-			CHECK_LT(0ll, args.x_.len, 3);
 			i64 i_10 = *args.x_.data;
 			CHECK_LT(i_10, 25000ll, 4);
 			i64 result_4 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_10];
@@ -120,7 +115,6 @@ SURI_KERNEL(semantics__bulkyOnce, struct48_9515d59b) {
 		i64 i_9 = args.x_.data[3ll];
 		CHECK_LT(i_9, 25000ll, 4);
 		i64 result_4 = (i64)(*((ptr_array25000_i32)frame_1)).at[i_9];
-		CHECK_LT(0ll, args.x_.len, 12);
 		i64 i_10 = *args.x_.data;
 		CHECK_LT(i_10, literal_1.to_.len, 13);
 		array3_i64 literal_3 = MAKE(array3_i64, {sum_1, result_4, (i64)literal_1.to_.data[i_10]});

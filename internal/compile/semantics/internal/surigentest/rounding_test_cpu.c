@@ -15,7 +15,7 @@ SURI_ASSERT(sizeof(struct24_5115b852) == 24);
 SURI_KERNEL(semantics__roundAndWiden, struct24_5115b852) {
 	i64 first_1 = suri_share(1ll, suri_block, suri_blocks);
 	i64 end_1 = suri_share(1ll, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.z_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.z_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			struct16_8c72c3cb z_1 = args.z_.data[i_1];
 			f32 z_real_1 = ((f32)z_1.real_) + suri_minus_zero;
@@ -28,7 +28,6 @@ SURI_KERNEL(semantics__roundAndWiden, struct24_5115b852) {
 			struct16_8c72c3cb z_1 = args.z_.data[i_1];
 			f32 z_real_1 = ((f32)z_1.real_) + suri_minus_zero;
 			f32 z_imag_1 = ((f32)z_1.imag_) + suri_minus_zero;
-			CHECK_LT(i_1, args.z_.len, 1);
 			args.z_.data[i_1] = MAKE(struct16_8c72c3cb, (f64)z_real_1, (f64)z_imag_1);
 		}
 	}

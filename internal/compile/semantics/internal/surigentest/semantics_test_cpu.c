@@ -46,7 +46,6 @@ SURI_KERNEL(semantics__answerOnce, struct40_a69ec8a3) {
 		slice_i64 s_1 = MAKE(slice_i64, &literal_1.at[0ll], 3ll, 3ll);
 		i64 result_1 = s_1.len;
 		i64 result_2 = suri_min_i64(one_1, 9ll);
-		CHECK_LE(1ll, s_1.len, 0);
 		ptr_i64 value_data_1 = s_1.data + 1ll;
 		i64 value_len_1 = SUB(i64, s_1.len, 1ll);
 		i64 value_cap_1 = SUB(i64, s_1.cap, 1ll);
@@ -282,16 +281,12 @@ SURI_KERNEL(semantics__answerOnce, struct40_a69ec8a3) {
 		array3_i64 literal_6 = MAKE(array3_i64, {args.one_, 2ll, 3ll});
 		slice_i64 s_2 = MAKE(slice_i64, &literal_6.at[0ll], 3ll, 3ll);
 		i64 i_10 = SUB(i64, s_2.len, 1ll);
-		CHECK_LT(i_10, s_2.len, 27);
 		i64 top_1 = s_2.data[i_10];
 		i64 i_11 = SUB(i64, s_2.len, 1ll);
-		CHECK_LE(i_11, s_2.cap, 28);
 		s_2 = MAKE(slice_i64, s_2.data, i_11, s_2.cap);
 		i64 i_12 = SUB(i64, s_2.len, 1ll);
-		CHECK_LT(i_12, s_2.len, 27);
 		i64 top_2 = s_2.data[i_12];
 		i64 i_13 = SUB(i64, s_2.len, 1ll);
-		CHECK_LE(i_13, s_2.cap, 28);
 		s_2 = MAKE(slice_i64, s_2.data, i_13, s_2.cap);
 		array3_i64 literal_7 = MAKE(array3_i64, {top_1, top_2, s_2.len});
 		i64 n_6 = 0ll;

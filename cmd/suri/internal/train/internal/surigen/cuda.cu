@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,6 +116,8 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -100,8 +133,6 @@ template <class Args> struct suri_params {
 SURI_FN f32 suri_sum_f32(f32 a, f32 b) { return a + b; }
 
 SURI_FN f32 suri_warp_sum_f32(f32 v) { suri_reduce(f32, f32, suri_sum_f32, __reduce_add_sync); }
-
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
 SURI_FN f64 suri_sum_f64(f64 a, f64 b) { return a + b; }
 
@@ -120,13 +151,15 @@ SURI_FN f64 suri_from_warps_f64(f64 v, f64 spare) {
 
 SURI_FN f64 suri_block_sum_f64(f64 v) { return suri_warp_sum_f64(suri_from_warps_f64(suri_warp_sum_f64(v), (f64)-0.0)); }
 
+typedef i64 *ptr_i64;
 typedef struct { i32 user_; i32 item_; f32 target_; } struct12_aa3b4522;
 SURI_ASSERT(sizeof(struct12_aa3b4522) == 12);
-typedef i64 *ptr_i64;
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct12_aa3b4522 *ptr_struct12_aa3b4522;
-typedef struct { ptr_struct12_aa3b4522 data; i64 len; i64 cap; } slice_struct12_aa3b4522;
 typedef i32 *ptr_i32;
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { struct12_aa3b4522 at[4]; } array4_struct12_aa3b4522;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { ptr_struct12_aa3b4522 data; i64 len; i64 cap; } slice_struct12_aa3b4522;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { slice_struct12_aa3b4522 Examples_; slice_i32 Picks_; } struct48_8e92c72f;
 SURI_ASSERT(sizeof(struct48_8e92c72f) == 48);
@@ -146,152 +179,208 @@ SURI_ASSERT(sizeof(struct56_caaf4564) == 56);
 // Kernel train.gatherIDs
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_6a3f6d09> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.b_.Picks_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		i64 i_2 = (i64)args.b_.Picks_.data[i_1];
-		CHECK_LT(i_2, args.b_.Examples_.len, 0);
-		struct12_aa3b4522 e_1 = args.b_.Examples_.data[i_2];
-		CHECK_LT(i_1, args.ids_.len, 1);
-		i64 i_3 = ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), i_1);
-		CHECK_LT(i_3, args.ids_.len, 2);
-		ptr_i64 p_1 = args.ids_.data + i_1;
-		i64 value_1 = (i64)e_1.user_;
-		ptr_i64 p_2 = args.ids_.data + i_3;
-		i64 value_2 = (i64)e_1.user_;
-		*p_1 = value_1;
-		*p_2 = value_2;
-		i64 i_4 = ADD(i64, args.b_.Picks_.len, i_1);
-		CHECK_LT(i_4, args.ids_.len, 3);
-		i64 i_5 = ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), i_1);
-		CHECK_LT(i_5, args.ids_.len, 4);
-		ptr_i64 p_3 = args.ids_.data + i_4;
-		i64 value_3 = (i64)e_1.item_;
-		ptr_i64 p_4 = args.ids_.data + i_5;
-		i64 value_4 = (i64)e_1.item_;
-		*p_3 = value_3;
-		*p_4 = value_4;
-	}
+	ptr_i64 SURI_RESTRICT buffer_1 = args.ids_.data;
+	ptr_struct12_aa3b4522 SURI_RESTRICT buffer_2 = args.b_.Examples_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.b_.Picks_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.b_.Picks_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.b_.Picks_.len)) && (suri_assumed(0) && (((((((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(5) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, MUL(ix, 2, (ix)args.b_.Picks_.len), first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, MUL(ix, 2, (ix)args.b_.Picks_.len), first_1)) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, (ix)args.b_.Picks_.len, first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, (ix)args.b_.Picks_.len, first_1)) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, MUL(ix, 3, (ix)args.b_.Picks_.len), first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, MUL(ix, 3, (ix)args.b_.Picks_.len), first_1)) < ((u64)((ix)args.ids_.len))))))) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)((ix)args.b_.Examples_.len)));
+						}
+						if (!passed_1) { goto gatherIDs_done_3; }
+						array4_struct12_aa3b4522 loaded_2 = ZERO(array4_struct12_aa3b4522);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_2[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							struct12_aa3b4522 loaded_3 = loaded_2.at[round_1];
+							struct12_aa3b4522 e_1 = loaded_3;
+							ix i_1 = ADD(ix, MUL(ix, 2, (ix)args.b_.Picks_.len), ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+							ptr_i64 p_1 = buffer_1 + ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads));
+							ix value_1 = (ix)e_1.user_;
+							ptr_i64 p_2 = buffer_1 + i_1;
+							ix value_2 = (ix)e_1.user_;
+							*p_1 = (i64)value_1;
+							*p_2 = (i64)value_2;
+							ix i_2 = ADD(ix, (ix)args.b_.Picks_.len, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+							ix i_3 = ADD(ix, MUL(ix, 3, (ix)args.b_.Picks_.len), ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+							ptr_i64 p_3 = buffer_1 + i_2;
+							ix value_3 = (ix)e_1.item_;
+							ptr_i64 p_4 = buffer_1 + i_3;
+							ix value_4 = (ix)e_1.item_;
+							*p_3 = (i64)value_3;
+							*p_4 = (i64)value_4;
+						}
+						goto gatherIDs_done_2;
+					}
+				} gatherIDs_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.b_.Picks_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					ix i_2 = (ix)buffer_3[i_1];
+					CHECK_LT((i64)i_2, (i64)((ix)args.b_.Examples_.len), 0);
+					struct12_aa3b4522 e_1 = buffer_2[i_2];
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.ids_.len), 1);
+					ix i_3 = ADD(ix, MUL(ix, 2, (ix)args.b_.Picks_.len), i_1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.ids_.len), 2);
+					ptr_i64 p_1 = buffer_1 + i_1;
+					ix value_1 = (ix)e_1.user_;
+					ptr_i64 p_2 = buffer_1 + i_3;
+					ix value_2 = (ix)e_1.user_;
+					*p_1 = (i64)value_1;
+					*p_2 = (i64)value_2;
+					ix i_4 = ADD(ix, (ix)args.b_.Picks_.len, i_1);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.ids_.len), 3);
+					ix i_5 = ADD(ix, MUL(ix, 3, (ix)args.b_.Picks_.len), i_1);
+					if (!suri_assumed(5)) CHECK_LT((i64)i_5, (i64)((ix)args.ids_.len), 4);
+					ptr_i64 p_3 = buffer_1 + i_4;
+					ix value_3 = (ix)e_1.item_;
+					ptr_i64 p_4 = buffer_1 + i_5;
+					ix value_4 = (ix)e_1.item_;
+					*p_3 = (i64)value_3;
+					*p_4 = (i64)value_4;
+				}
+			} gatherIDs_done_2:;
+			if (suri_assumed(6)) { goto gatherIDs_done_1; }
+		}
+	} gatherIDs_done_1:;
 }
-// Lines: gatherIDs 0 0 2 3 3 3 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 0
+// Lines: gatherIDs 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 2 2 3 3 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 5 5 5 0
 
 // Kernel train.predict
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_40bcc28c> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < args.b_.Picks_.len; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		i64 result_1 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
-		i64 result_2 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
-		i64 i_2 = MUL(i64, i_1, result_1);
-		CHECK_LE(i_2, args.rows_.len, 0);
-		ptr_f32 x_data_1 = args.rows_.data + i_2;
-		i64 x_cap_1 = SUB(i64, args.rows_.cap, i_2);
-		CHECK_LE(result_2, x_cap_1, 1);
-		CHECK_LE(args.dim_, x_cap_1, 2);
-		i64 i_3 = MUL(i64, 2ll, args.dim_);
-		CHECK_LE(i_3, x_cap_1, 3);
-		CHECK_LE(args.dim_, i_3, 3);
-		i64 i_4 = MUL(i64, 2ll, args.dim_);
-		CHECK_LE(i_4, result_2, 4);
-		ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
-		i64 result_item_len_1 = SUB(i64, i_3, args.dim_);
-		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
-		f32 dot_1 = 0.0f;
-		if ((((u64)SUB(i64, SUB(i64, args.dim_, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_1))) {
-			OVERLAP for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+	ptr_f32 SURI_RESTRICT buffer_1 = args.residuals_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.rows_.data;
+	ptr_struct12_aa3b4522 SURI_RESTRICT buffer_3 = args.b_.Examples_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.b_.Picks_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); i_1 < ((ix)args.b_.Picks_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			ix result_1 = ADD(ix, MUL(ix, 2, (ix)args.dim_), 2);
+			ix result_2 = ADD(ix, MUL(ix, 2, (ix)args.dim_), 2);
+			ix i_2 = MUL(ix, i_1, result_1);
+			if (!suri_assumed(2)) CHECK_LE((i64)i_2, (i64)((ix)args.rows_.len), 0);
+			ptr_f32 x_data_1 = buffer_2 + i_2;
+			ix x_cap_1 = SUB(ix, (ix)args.rows_.cap, i_2);
+			if (!suri_assumed(3)) CHECK_LE((i64)result_2, (i64)x_cap_1, 1);
+			if (!suri_assumed(4)) CHECK_LE((i64)((ix)args.dim_), (i64)x_cap_1, 2);
+			ix i_3 = MUL(ix, 2, (ix)args.dim_);
+			if (!suri_assumed(5)) CHECK_LE((i64)i_3, (i64)x_cap_1, 3);
+			if (!suri_assumed(6)) CHECK_LE((i64)((ix)args.dim_), (i64)i_3, 3);
+			ix i_4 = MUL(ix, 2, (ix)args.dim_);
+			if (!suri_assumed(7)) CHECK_LE((i64)i_4, (i64)result_2, 4);
+			ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
+			ix result_item_len_1 = SUB(ix, i_3, (ix)args.dim_);
+			ptr_f32 result_biases_data_1 = x_data_1 + i_4;
+			f32 dot_1 = 0.0f;
+			if (!((suri_assumed(8) || (((u64)((i64)SUB(ix, SUB(ix, (ix)args.dim_, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull)) && (suri_assumed(8) || (((u64)ADD(ix, (ix)args.dim_, -1)) < ((u64)result_item_len_1))))) {
+				ROLLED for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)args.dim_); d_1 += 32) {
+					if (!suri_assumed(8)) CHECK_LT((i64)d_1, (i64)result_item_len_1, 5);
+				}
+			}
+			OVERLAP for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)args.dim_); d_1 += 32) {
 				dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
 			}
-		} else {
-			ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
-				CHECK_LT(d_1, result_item_len_1, 5);
-				dot_1 = dot_1 + (x_data_1[d_1] * result_item_data_1[d_1]);
+			f32 result_3 = suri_warp_sum_f32(dot_1);
+			dot_1 = result_3;
+			if ((((ix)suri_thread) & 31) == 0) {
+				ix i_5 = (ix)buffer_4[i_1];
+				CHECK_LT((i64)i_5, (i64)((ix)args.b_.Examples_.len), 6);
+				if (!suri_assumed(9)) CHECK_LT((i64)i_1, (i64)((ix)args.residuals_.len), 7);
+				buffer_1[i_1] = (((*result_biases_data_1) + result_biases_data_1[1ll]) + dot_1) - buffer_3[i_5].target_;
 			}
+			if (suri_assumed(10)) { goto predict_done_1; }
 		}
-		f32 result_3 = suri_warp_sum_f32(dot_1);
-		dot_1 = result_3;
-		if ((suri_thread & 31ll) == 0ll) {
-			i64 i_5 = (i64)args.b_.Picks_.data[i_1];
-			CHECK_LT(i_5, args.b_.Examples_.len, 6);
-			CHECK_LT(i_1, args.residuals_.len, 7);
-			args.residuals_.data[i_1] = (((*result_biases_data_1) + result_biases_data_1[1ll]) + dot_1) - args.b_.Examples_.data[i_5].target_;
-		}
-	}
+	} predict_done_1:;
 }
-// Lines: predict 0 0 1 factorsWidth 0 0 factorsOf 1 1 1 1 1 2 2 2 2 2 2 2 2 2 predict 3 3 4 5 5 5 4 5 5 5 5 5 7 8 9 9 9 9 9 9 0
+// Lines: predict 0 0 0 0 0 0 0 1 1 1 1 factorsOf 1 1 1 1 2 2 2 2 2 2 2 2 2 predict 3 3 4 5 5 5 4 5 5 5 7 8 8 9 9 9 9 9 9 9 0
 
 // Kernel train.differentiate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_6f7750b8> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads >> 5ull), suri_thread >> 5ull); i_1 < args.residuals_.len; i_1 += MUL(i64, suri_blocks, suri_threads >> 5ull)) {
-		i64 result_1 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
-		i64 result_2 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
-		i64 i_2 = MUL(i64, i_1, result_1);
-		CHECK_LE(i_2, args.rows_.len, 0);
-		ptr_f32 x_data_1 = args.rows_.data + i_2;
-		i64 x_cap_1 = SUB(i64, args.rows_.cap, i_2);
-		CHECK_LE(result_2, x_cap_1, 1);
-		CHECK_LE(args.dim_, x_cap_1, 2);
-		i64 i_3 = MUL(i64, 2ll, args.dim_);
-		CHECK_LE(i_3, x_cap_1, 3);
-		CHECK_LE(args.dim_, i_3, 3);
-		i64 i_4 = MUL(i64, 2ll, args.dim_);
-		CHECK_LE(i_4, result_2, 4);
-		ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
-		i64 result_item_len_1 = SUB(i64, i_3, args.dim_);
-		ptr_f32 result_biases_data_1 = x_data_1 + i_4;
-		i64 result_3 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
-		i64 result_4 = ADD(i64, MUL(i64, 2ll, args.dim_), 2ll);
-		i64 i_5 = MUL(i64, i_1, result_3);
-		CHECK_LE(i_5, args.gradients_.len, 0);
-		ptr_f32 x_data_2 = args.gradients_.data + i_5;
-		i64 x_cap_2 = SUB(i64, args.gradients_.cap, i_5);
-		CHECK_LE(result_4, x_cap_2, 1);
-		CHECK_LE(args.dim_, x_cap_2, 2);
-		i64 i_6 = MUL(i64, 2ll, args.dim_);
-		CHECK_LE(i_6, x_cap_2, 3);
-		CHECK_LE(args.dim_, i_6, 3);
-		i64 i_7 = MUL(i64, 2ll, args.dim_);
-		CHECK_LE(i_7, result_4, 4);
-		ptr_f32 result_item_data_2 = x_data_2 + args.dim_;
-		i64 result_item_len_2 = SUB(i64, i_6, args.dim_);
-		ptr_f32 result_biases_data_2 = x_data_2 + i_7;
-		f32 residual_1 = args.residuals_.data[i_1];
-		if (((((u64)SUB(i64, SUB(i64, args.dim_, suri_thread & 31ll), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_1))) && (((u64)ADD(i64, ADD(i64, suri_thread & 31ll, SUB(i64, args.dim_, suri_thread & 31ll)), -1ll)) < ((u64)result_item_len_2))) {
-			for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
+	ptr_f32 SURI_RESTRICT buffer_1 = args.gradients_.data;
+	ptr_f32 SURI_RESTRICT buffer_2 = args.rows_.data;
+	ptr_f32 SURI_RESTRICT buffer_3 = args.residuals_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)(suri_threads >> 5ull)), ((ix)suri_thread) >> 5ull); i_1 < ((ix)args.residuals_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)(suri_threads >> 5ull))) {
+			ix result_1 = ADD(ix, MUL(ix, 2, (ix)args.dim_), 2);
+			ix result_2 = ADD(ix, MUL(ix, 2, (ix)args.dim_), 2);
+			ix i_2 = MUL(ix, i_1, result_1);
+			if (!suri_assumed(2)) CHECK_LE((i64)i_2, (i64)((ix)args.rows_.len), 0);
+			ptr_f32 x_data_1 = buffer_2 + i_2;
+			ix x_cap_1 = SUB(ix, (ix)args.rows_.cap, i_2);
+			if (!suri_assumed(3)) CHECK_LE((i64)result_2, (i64)x_cap_1, 1);
+			if (!suri_assumed(4)) CHECK_LE((i64)((ix)args.dim_), (i64)x_cap_1, 2);
+			ix i_3 = MUL(ix, 2, (ix)args.dim_);
+			if (!suri_assumed(5)) CHECK_LE((i64)i_3, (i64)x_cap_1, 3);
+			if (!suri_assumed(6)) CHECK_LE((i64)((ix)args.dim_), (i64)i_3, 3);
+			ix i_4 = MUL(ix, 2, (ix)args.dim_);
+			if (!suri_assumed(7)) CHECK_LE((i64)i_4, (i64)result_2, 4);
+			ptr_f32 result_item_data_1 = x_data_1 + args.dim_;
+			ix result_item_len_1 = SUB(ix, i_3, (ix)args.dim_);
+			ptr_f32 result_biases_data_1 = x_data_1 + i_4;
+			ix result_3 = ADD(ix, MUL(ix, 2, (ix)args.dim_), 2);
+			ix result_4 = ADD(ix, MUL(ix, 2, (ix)args.dim_), 2);
+			ix i_5 = MUL(ix, i_1, result_3);
+			if (!suri_assumed(8)) CHECK_LE((i64)i_5, (i64)((ix)args.gradients_.len), 0);
+			ptr_f32 x_data_2 = buffer_1 + i_5;
+			ix x_cap_2 = SUB(ix, (ix)args.gradients_.cap, i_5);
+			if (!suri_assumed(9)) CHECK_LE((i64)result_4, (i64)x_cap_2, 1);
+			if (!suri_assumed(10)) CHECK_LE((i64)((ix)args.dim_), (i64)x_cap_2, 2);
+			ix i_6 = MUL(ix, 2, (ix)args.dim_);
+			if (!suri_assumed(11)) CHECK_LE((i64)i_6, (i64)x_cap_2, 3);
+			ix i_7 = MUL(ix, 2, (ix)args.dim_);
+			ptr_f32 result_item_data_2 = x_data_2 + args.dim_;
+			ptr_f32 result_biases_data_2 = x_data_2 + i_7;
+			f32 residual_1 = buffer_3[i_1];
+			if (!((suri_assumed(12) || (((u64)((i64)SUB(ix, SUB(ix, (ix)args.dim_, 1), ((ix)suri_thread) & 31))) < 72057594037927936ull)) && (suri_assumed(12) || (((u64)ADD(ix, (ix)args.dim_, -1)) < ((u64)result_item_len_1))))) {
+				ROLLED for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)args.dim_); d_1 += 32) {
+					if (!suri_assumed(12)) CHECK_LT((i64)d_1, (i64)result_item_len_1, 5);
+				}
+			}
+			for (ix d_1 = ((ix)suri_thread) & 31; d_1 < ((ix)args.dim_); d_1 += 32) {
 				x_data_2[d_1] = (residual_1 * result_item_data_1[d_1]) + (0x1.99999ap-04f * x_data_1[d_1]);
 				result_item_data_2[d_1] = (residual_1 * x_data_1[d_1]) + (0x1.99999ap-04f * result_item_data_1[d_1]);
 			}
-		} else {
-			ROLLED for (i64 d_1 = suri_thread & 31ll; d_1 < args.dim_; d_1 += 32ll) {
-				CHECK_LT(d_1, result_item_len_1, 5);
-				x_data_2[d_1] = (residual_1 * result_item_data_1[d_1]) + (0x1.99999ap-04f * x_data_1[d_1]);
-				CHECK_LT(d_1, result_item_len_1, 6);
-				CHECK_LT(d_1, result_item_len_2, 7);
-				result_item_data_2[d_1] = (residual_1 * x_data_1[d_1]) + (0x1.99999ap-04f * result_item_data_1[d_1]);
+			for (i64 slot_1 = 0ll; slot_1 < 1ll; slot_1++) {
+				ix i_8 = ADD(ix, MUL(ix, (ix)slot_1, 32), ((ix)suri_thread) & 31);
+				if (i_8 < 2) { result_biases_data_2[i_8] = residual_1 + (0x1.99999ap-04f * result_biases_data_1[i_8]); }
 			}
+			if (suri_assumed(13)) { goto differentiate_done_1; }
 		}
-		for (i64 slot_1 = 0ll; slot_1 < 1ll; slot_1++) {
-			i64 i_8 = ADD(i64, MUL(i64, slot_1, 32ll), suri_thread & 31ll);
-			if (i_8 < 2ll) { result_biases_data_2[i_8] = residual_1 + (0x1.99999ap-04f * result_biases_data_1[i_8]); }
-		}
-	}
+	} differentiate_done_1:;
 }
-// Lines: differentiate 0 0 1 factorsWidth 0 0 factorsOf 1 1 1 1 1 2 2 2 2 2 2 2 2 2 factorsWidth 0 0 factorsOf 1 1 1 1 1 2 2 2 2 2 2 2 2 2 differentiate 2 2 3 4 5 5 5 3 4 4 5 5 5 5 5 5 5 5 8 8 0
+// Lines: differentiate 0 0 0 0 0 0 1 1 1 1 factorsOf 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 1 1 1 1 2 2 2 2 2 2 differentiate 2 2 3 4 4 4 3 4 5 5 5 5 7 8 8 8 8 0
 
 // Kernel train.sumSquares
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_caaf4564> suri_launch) {
 	SURI_BEGIN
-	for (i64 k_1 = suri_block; k_1 < args.sums_.len; k_1 += suri_blocks) {
-		i64 i_1 = MUL(i64, k_1, args.run_);
-		i64 i_2 = suri_min_i64(MUL(i64, ADD(i64, k_1, 1ll), args.run_), args.values_.len);
-		CHECK_LE(i_2, args.values_.cap, 0);
-		CHECK_LE(i_1, i_2, 0);
-		ptr_f32 part_data_1 = args.values_.data + i_1;
-		i64 part_len_1 = SUB(i64, i_2, i_1);
-		f64 sum_1 = 0.0;
-		OVERLAP for (i64 i_3 = suri_thread; i_3 < part_len_1; i_3 += suri_threads) {
-			sum_1 = sum_1 + (((f64)part_data_1[i_3]) * ((f64)part_data_1[i_3]));
+	ptr_f32 SURI_RESTRICT buffer_1 = args.values_.data;
+	{
+		for (ix k_1 = (ix)suri_block; k_1 < ((ix)args.sums_.len); k_1 += (ix)suri_blocks) {
+			ix i_1 = MUL(ix, k_1, (ix)args.run_);
+			ix i_2 = suri_min_ix(MUL(ix, ADD(ix, k_1, 1), (ix)args.run_), (ix)args.values_.len);
+			if (!suri_assumed(2)) CHECK_LE((i64)i_2, (i64)((ix)args.values_.cap), 0);
+			if (!suri_assumed(3)) CHECK_LE((i64)i_1, (i64)i_2, 0);
+			ptr_f32 part_data_1 = buffer_1 + i_1;
+			ix part_len_1 = SUB(ix, i_2, i_1);
+			f64 sum_1 = 0.0;
+			OVERLAP for (ix i_3 = (ix)suri_thread; i_3 < part_len_1; i_3 += (ix)suri_threads) {
+				sum_1 = sum_1 + (((f64)part_data_1[i_3]) * ((f64)part_data_1[i_3]));
+			}
+			f64 result_1 = suri_block_sum_f64(sum_1);
+			sum_1 = result_1;
+			if (((ix)suri_thread) == 0) { args.sums_.data[k_1] = sum_1; }
+			if (suri_assumed(4)) { goto sumSquares_done_1; }
 		}
-		f64 result_1 = suri_block_sum_f64(sum_1);
-		sum_1 = result_1;
-		if (suri_thread == 0ll) { args.sums_.data[k_1] = sum_1; }
-	}
+	} sumSquares_done_1:;
 }
-// Lines: sumSquares 0 0 1 2 2 2 2 2 2 3 4 5 5 5 7 8 9 0
+// Lines: sumSquares 0 0 0 0 1 1 1 2 2 2 2 3 4 5 5 5 7 8 9 9 9 0

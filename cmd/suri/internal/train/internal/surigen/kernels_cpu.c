@@ -33,7 +33,7 @@ SURI_ASSERT(sizeof(struct56_caaf4564) == 56);
 SURI_KERNEL(train__gatherIDs, struct72_6a3f6d09) {
 	i64 first_1 = suri_share(args.b_.Picks_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.b_.Picks_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((((((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.Picks_.len, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, args.b_.Picks_.len, first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) {
+	if ((((((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 2ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, args.b_.Picks_.len, first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, args.b_.Picks_.len, first_1)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1), SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.ids_.len))) && (((u64)ADD(i64, MUL(i64, 3ll, args.b_.Picks_.len), first_1)) < ((u64)args.ids_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			i64 i_2 = (i64)args.b_.Picks_.data[i_1];
 			CHECK_LT(i_2, args.b_.Examples_.len, 0);
@@ -165,14 +165,11 @@ SURI_KERNEL(train__differentiate, struct80_6f7750b8) {
 		CHECK_LE(args.dim_, x_cap_2, 2);
 		i64 i_6 = MUL(i64, 2ll, args.dim_);
 		CHECK_LE(i_6, x_cap_2, 3);
-		CHECK_LE(args.dim_, i_6, 3);
 		i64 i_7 = MUL(i64, 2ll, args.dim_);
-		CHECK_LE(i_7, result_4, 4);
 		ptr_f32 result_item_data_2 = x_data_2 + args.dim_;
-		i64 result_item_len_2 = SUB(i64, i_6, args.dim_);
 		ptr_f32 result_biases_data_2 = x_data_2 + i_7;
 		f32 residual_1 = args.residuals_.data[i_1];
-		if (((((u64)SUB(i64, args.dim_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dim_, -1ll)) < ((u64)result_item_len_1))) && (((u64)ADD(i64, args.dim_, -1ll)) < ((u64)result_item_len_2))) {
+		if ((((u64)SUB(i64, args.dim_, 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, args.dim_, -1ll)) < ((u64)result_item_len_1))) {
 			for (i64 d_1 = 0ll; d_1 < args.dim_; d_1++) {
 				x_data_2[d_1] = UNFUSED(residual_1 * result_item_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * x_data_1[d_1]);
 				result_item_data_2[d_1] = UNFUSED(residual_1 * x_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * result_item_data_1[d_1]);
@@ -181,8 +178,6 @@ SURI_KERNEL(train__differentiate, struct80_6f7750b8) {
 			ROLLED for (i64 d_1 = 0ll; d_1 < args.dim_; d_1++) {
 				CHECK_LT(d_1, result_item_len_1, 5);
 				x_data_2[d_1] = UNFUSED(residual_1 * result_item_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * x_data_1[d_1]);
-				CHECK_LT(d_1, result_item_len_1, 6);
-				CHECK_LT(d_1, result_item_len_2, 7);
 				result_item_data_2[d_1] = UNFUSED(residual_1 * x_data_1[d_1]) + UNFUSED(0x1.99999ap-04f * result_item_data_1[d_1]);
 			}
 		}

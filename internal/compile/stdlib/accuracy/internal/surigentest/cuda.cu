@@ -14,13 +14,44 @@ typedef bool b8;
 #define FAULT(site, a, b) do { suri_fault(suri_state, suri_launch.kernel, site, a, b); return; } while (0)
 #define SURI_BEGIN \
 	[[maybe_unused]] suri_control *const suri_state = suri_launch.control; \
-	[[maybe_unused]] const auto &args = suri_launch.args; \
-	__builtin_assume(threadIdx.x < SURI_THREADS);
+	[[maybe_unused]] const auto &args = suri_launch.args;
 
 #define suri_block ((i64)blockIdx.x)
 #define suri_blocks ((i64)gridDim.x)
 #define suri_thread ((i64)threadIdx.x)
 #define suri_threads ((i64)SURI_THREADS)
+
+// The host defines these for each variant of a kernel: see kernel.Variant.
+#ifndef SURI_ASSUMED
+#define SURI_ASSUMED 0ull
+#define SURI_ROUNDS 4
+#define SURI_TILE_COLS SURI_THREADS
+#define SURI_TILE_ROWS 1
+#endif
+#define suri_assumed(n) ((b8)(SURI_ASSUMED >> (n) & 1))
+#define suri_rounds ((i64)SURI_ROUNDS)
+
+#define SURI_TILE_PLANES (SURI_THREADS / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_place0 ((i64)blockIdx.x * SURI_TILE_COLS + threadIdx.x % SURI_TILE_COLS)
+#define suri_place1 ((i64)blockIdx.y * SURI_TILE_ROWS + threadIdx.x / SURI_TILE_COLS % SURI_TILE_ROWS)
+#define suri_place2 ((i64)blockIdx.z * SURI_TILE_PLANES + threadIdx.x / SURI_TILE_COLS / SURI_TILE_ROWS)
+#define suri_stride0 ((i64)gridDim.x * SURI_TILE_COLS)
+#define suri_stride1 ((i64)gridDim.y * SURI_TILE_ROWS)
+#define suri_stride2 ((i64)gridDim.z * SURI_TILE_PLANES)
+
+// The first two assumptions are interval.Disjoint and interval.Narrow. An ix of 32 bits never overflows.
+#if SURI_ASSUMED & 1
+#define SURI_RESTRICT __restrict__
+#else
+#define SURI_RESTRICT
+#endif
+#if SURI_ASSUMED & 2
+typedef int ix, wrap_ix;
+typedef unsigned int ux;
+#else
+typedef long long ix;
+typedef unsigned long long wrap_ix, ux;
+#endif
 
 // The block size is a multiple of 32, so every warp is whole.
 #define SURI_WARP 0xffffffffu
@@ -85,7 +116,7 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
 
@@ -98,8 +129,9 @@ SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
 typedef f32 *ptr_f32;
-typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef f64 *ptr_f64;
+typedef struct { f64 at[4]; } array4_f64;
+typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
 typedef struct { slice_f32 single_; slice_f64 double_; slice_f64 x_; slice_f64 y_; } struct96_594edaf9;
 SURI_ASSERT(sizeof(struct96_594edaf9) == 96);
@@ -180,600 +212,297 @@ SURI_ASSERT(sizeof(struct48_83f24678) == 48);
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_594edaf9> suri_launch) {
 	SURI_BEGIN
-	ROLLED for (i64 first_1 = ADD(i64, MUL(i64, MUL(i64, suri_block, suri_threads), 4ll), suri_thread); first_1 < args.x_.len; first_1 += MUL(i64, MUL(i64, suri_blocks, suri_threads), 4ll)) {
-		if ((ADD(i64, first_1, MUL(i64, suri_threads, 3ll)) < args.x_.len) && ((((((u64)MUL(i64, suri_threads, 3ll)) < 72057594037927936ull) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.y_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.single_.len))) && (((u64)ADD(i64, first_1, MUL(i64, suri_threads, 3ll))) < ((u64)args.double_.len)))) {
-			f64 x_1 = (f64)((f32)args.x_.data[first_1]);
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = exp((f64)x_2);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = exp2((f64)x_2);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = expm1((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = sinh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = cosh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = tanh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log1p((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log2((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log10((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = cbrt((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = atan((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = asin((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = acos((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = erf((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = erfc((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = sin((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = cos((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = tan((f64)x_2);
-#endif
+	ptr_f32 SURI_RESTRICT buffer_1 = args.single_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.double_.data;
+	ptr_f64 SURI_RESTRICT buffer_3 = args.x_.data;
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_1 = (f64)((f32)args.y_.data[first_1]);
+	ptr_f64 SURI_RESTRICT buffer_4 = args.y_.data;
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f32 x_3 = (f32)y_1;
-			f64 result_1 = pow((f64)x_2, (f64)x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_2 = (f32)x_1;
-			f32 x_3 = (f32)y_1;
-			f64 result_1 = atan2((f64)x_2, (f64)x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_2 = (f32)x_1;
-			f32 x_3 = (f32)y_1;
-			f64 result_1 = hypot((f64)x_2, (f64)x_3);
-#endif
-			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = (f64)((f32)args.x_.data[ADD(i64, first_1, suri_threads)]);
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = exp((f64)x_4);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = exp2((f64)x_4);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = expm1((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = sinh((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = cosh((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = tanh((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = log((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = log1p((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = log2((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = log10((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = cbrt((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = atan((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = asin((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = acos((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = erf((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = erfc((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = sin((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = cos((f64)x_4);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_4 = (f32)x_3;
-			f64 result_2 = tan((f64)x_4);
-#endif
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.single_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.double_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_2 = (f64)((f32)args.y_.data[ADD(i64, first_1, suri_threads)]);
+					array4_f64 loaded_2 = ZERO(array4_f64);
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_5 = (f32)x_4;
-			f32 x_6 = (f32)y_2;
-			f64 result_2 = pow((f64)x_5, (f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_5 = (f32)x_4;
-			f32 x_6 = (f32)y_2;
-			f64 result_2 = atan2((f64)x_5, (f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_5 = (f32)x_4;
-			f32 x_6 = (f32)y_2;
-			f64 result_2 = hypot((f64)x_5, (f64)x_6);
-#endif
-			f64 PICK(x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_5, x_7, x_7, x_7) = (f64)((f32)args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))]);
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = exp((f64)x_6);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = exp2((f64)x_6);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = expm1((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = sinh((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = cosh((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = tanh((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = log((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = log1p((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = log2((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = log10((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = cbrt((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = atan((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = asin((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = acos((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = erf((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = erfc((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = sin((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = cos((f64)x_6);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_6 = (f32)x_5;
-			f64 result_3 = tan((f64)x_6);
-#endif
-			f64 PICK(x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, x_7, y_3, y_3, y_3) = (f64)((f32)args.PICK(x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, x_, y_, y_, y_).data[ADD(i64, first_1, MUL(i64, suri_threads, PICK(3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 3ll, 2ll, 2ll, 2ll)))]);
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = exp((f64)x_8);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = exp2((f64)x_8);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = expm1((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = sinh((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = cosh((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = tanh((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = log((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = log1p((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = log2((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = log10((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = cbrt((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = atan((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = asin((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = acos((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = erf((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = erfc((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = sin((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = cos((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f64 result_4 = tan((f64)x_8);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_8 = (f32)x_7;
-			f32 x_9 = (f32)y_3;
-			f64 result_3 = pow((f64)x_8, (f64)x_9);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_8 = (f32)x_7;
-			f32 x_9 = (f32)y_3;
-			f64 result_3 = atan2((f64)x_8, (f64)x_9);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_8 = (f32)x_7;
-			f32 x_9 = (f32)y_3;
-			f64 result_3 = hypot((f64)x_8, (f64)x_9);
-#endif
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 x_10 = (f64)((f32)args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))]);
-			f64 y_4 = (f64)((f32)args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))]);
+						loaded_2.at[round_1] = buffer_4[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_11 = (f32)x_10;
-			f32 x_12 = (f32)y_4;
-			f64 result_4 = pow((f64)x_11, (f64)x_12);
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 PICK(loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_3, loaded_3, loaded_3) = loaded_1.at[round_1];
+						f64 x_1 = (f64)((f32)PICK(loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_3, loaded_3, loaded_3));
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_11 = (f32)x_10;
-			f32 x_12 = (f32)y_4;
-			f64 result_4 = atan2((f64)x_11, (f64)x_12);
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_11 = (f32)x_10;
-			f32 x_12 = (f32)y_4;
-			f64 result_4 = hypot((f64)x_11, (f64)x_12);
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
 #endif
-			args.single_.data[first_1] = (f32)result_1;
-			f64 PICK(x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_9, x_13, x_13, x_13) = args.x_.data[first_1];
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+						f32 x_2 = (f32)x_1;
+#endif
 #if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-			args.double_.data[first_1] = PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )(x_9);
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (f32)PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_5 = args.y_.data[first_1];
-			args.double_.data[first_1] = PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)(x_13, y_5);
-#endif
-			args.single_.data[ADD(i64, first_1, suri_threads)] = (f32)result_2;
-			f64 PICK(x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_10, x_14, x_14, x_14) = args.x_.data[ADD(i64, first_1, suri_threads)];
-#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-			args.double_.data[ADD(i64, first_1, suri_threads)] = PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )(x_10);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_6 = args.y_.data[ADD(i64, first_1, suri_threads)];
-			args.double_.data[ADD(i64, first_1, suri_threads)] = PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)(x_14, y_6);
-#endif
-			args.single_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = (f32)result_3;
-			f64 PICK(x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_11, x_15, x_15, x_15) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-			args.double_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )(x_11);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_7 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))];
-			args.double_.data[ADD(i64, first_1, MUL(i64, suri_threads, 2ll))] = PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)(x_15, y_7);
-#endif
-			args.single_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = (f32)result_4;
-			f64 PICK(x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_12, x_16, x_16, x_16) = args.x_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-			args.double_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )(x_12);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_8 = args.y_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))];
-			args.double_.data[ADD(i64, first_1, MUL(i64, suri_threads, 3ll))] = PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)(x_16, y_8);
-#endif
-		} else {
-			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(args.x_.len, ADD(i64, first_1, MUL(i64, suri_threads, 4ll))); i_1 += suri_threads) {
-				CHECK_LT(i_1, args.y_.len, 0);
-				f64 x_1 = (f64)((f32)args.x_.data[i_1]);
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = exp((f64)x_2);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = exp2((f64)x_2);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = expm1((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = sinh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = cosh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = tanh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = log((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = log1p((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = log2((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = log10((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = cbrt((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = atan((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = asin((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = acos((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = erf((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = erfc((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = sin((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = cos((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f64 result_1 = tan((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-				f64 y_1 = (f64)((f32)args.y_.data[i_1]);
+						f64 loaded_4 = loaded_2.at[round_1];
+						f64 y_1 = (f64)((f32)loaded_4);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-				f32 x_2 = (f32)x_1;
-				f32 x_3 = (f32)y_1;
-				f64 result_1 = pow((f64)x_2, (f64)x_3);
+						f32 x_2 = (f32)x_1;
+						f32 x_3 = (f32)y_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-				f32 x_2 = (f32)x_1;
-				f32 x_3 = (f32)y_1;
-				f64 result_1 = atan2((f64)x_2, (f64)x_3);
+						f32 x_2 = (f32)x_1;
+						f32 x_3 = (f32)y_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-				f32 x_2 = (f32)x_1;
-				f32 x_3 = (f32)y_1;
-				f64 result_1 = hypot((f64)x_2, (f64)x_3);
-#endif
-				CHECK_LT(i_1, args.single_.len, 1);
-				args.single_.data[i_1] = (f32)result_1;
-				CHECK_LT(i_1, args.y_.len, 2);
-				f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = args.x_.data[i_1];
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = exp(x_3);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = exp2(x_3);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = expm1(x_3);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = sinh(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = cosh(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = tanh(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = log(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = log1p(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = log2(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = log10(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = cbrt(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = atan(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = asin(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = acos(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = erf(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-				f64 result_2 = erfc(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-				f64 result_2 = sin(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-				f64 result_2 = cos(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-				f64 result_2 = tan(x_3);
+						f32 x_2 = (f32)x_1;
+						f32 x_3 = (f32)y_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-				f64 y_2 = args.y_.data[i_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (f32)PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)((f64)x_2, (f64)x_3);
+#endif
+						f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
+						buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+						f64 y_2 = buffer_4[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)(x_4, y_2);
+#endif
+					}
+					goto evaluate_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 0);
+					f64 x_1 = (f64)((f32)buffer_3[i_1]);
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = exp((f64)x_2);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = exp2((f64)x_2);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = expm1((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = sinh((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = cosh((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = tanh((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = log((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = log1p((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = log2((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = log10((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = cbrt((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = atan((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = asin((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = acos((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = erf((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = erfc((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = sin((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = cos((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+					f32 x_2 = (f32)x_1;
+					f64 result_1 = tan((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+					f64 y_1 = (f64)((f32)buffer_4[i_1]);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-				f64 result_2 = pow(x_4, y_2);
+					f32 x_2 = (f32)x_1;
+					f32 x_3 = (f32)y_1;
+					f64 result_1 = pow((f64)x_2, (f64)x_3);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-				f64 result_2 = atan2(x_4, y_2);
+					f32 x_2 = (f32)x_1;
+					f32 x_3 = (f32)y_1;
+					f64 result_1 = atan2((f64)x_2, (f64)x_3);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-				f64 result_2 = hypot(x_4, y_2);
+					f32 x_2 = (f32)x_1;
+					f32 x_3 = (f32)y_1;
+					f64 result_1 = hypot((f64)x_2, (f64)x_3);
 #endif
-				CHECK_LT(i_1, args.double_.len, 3);
-				args.double_.data[i_1] = result_2;
-			}
+					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.single_.len), 1);
+					buffer_1[i_1] = (f32)result_1;
+					f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = buffer_3[i_1];
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = exp(x_3);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = exp2(x_3);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = expm1(x_3);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = sinh(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = cosh(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = tanh(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = log(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = log1p(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = log2(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = log10(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = cbrt(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = atan(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = asin(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = acos(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = erf(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+					f64 result_2 = erfc(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+					f64 result_2 = sin(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+					f64 result_2 = cos(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+					f64 result_2 = tan(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+					f64 y_2 = buffer_4[i_1];
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
+					f64 result_2 = pow(x_4, y_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
+					f64 result_2 = atan2(x_4, y_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
+					f64 result_2 = hypot(x_4, y_2);
+#endif
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.double_.len), 3);
+					buffer_2[i_1] = result_2;
+				}
+			} evaluate_done_2:;
+			if (suri_assumed(5)) { goto evaluate_done_1; }
 		}
-	}
+	} evaluate_done_1:;
 }
-// Lines: evaluate 0 0 0 0 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 3 3 3 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 3 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 3 3 3 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 3 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 3 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 3 3 3 3 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 3 3 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 4 4 4 3 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 3 3 3 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 3 3 3 4 4 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 4 4 4 powOf.at 0 0 0 atan2Of.at 0 0 0 hypotOf.at 0 0 0 evaluate 4 4 4 4 4 4 0
+// Lines: evaluate 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 3 3 3 3 3 3 3 powOf.at 0 0 0 0 atan2Of.at 0 0 0 0 hypotOf.at 0 0 0 0 evaluate 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 1 3 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 3 3 3 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 3 3 3 4 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 4 4 4 powOf.at 0 0 0 atan2Of.at 0 0 0 hypotOf.at 0 0 0 evaluate 4 4 4 4 4 4 4 4 0
 
 // Kernel accuracy.sweep[expOf]
 #define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p0
@@ -832,131 +561,186 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // The code of these instances.
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_8b345860> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.errors_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		f32 result_1 = suri_from_bits_f32(args.first_ + (((u32)i_1) * args.stride_));
+	ptr_f32 SURI_RESTRICT buffer_1 = args.errors_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.errors_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			f32 result_1 = suri_from_bits_f32(args.first_ + (((u32)((i64)i_1)) * args.stride_));
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = exp((f64)result_1);
-		f64 result_3 = exp((f64)result_1);
+			f64 result_2 = exp((f64)result_1);
+			f64 result_3 = exp((f64)result_1);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = exp2((f64)result_1);
-		f64 result_3 = exp2((f64)result_1);
+			f64 result_2 = exp2((f64)result_1);
+			f64 result_3 = exp2((f64)result_1);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = expm1((f64)result_1);
-		f64 result_3 = expm1((f64)result_1);
+			f64 result_2 = expm1((f64)result_1);
+			f64 result_3 = expm1((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = sinh((f64)result_1);
-		f64 result_3 = sinh((f64)result_1);
+			f64 result_2 = sinh((f64)result_1);
+			f64 result_3 = sinh((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = cosh((f64)result_1);
-		f64 result_3 = cosh((f64)result_1);
+			f64 result_2 = cosh((f64)result_1);
+			f64 result_3 = cosh((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = tanh((f64)result_1);
-		f64 result_3 = tanh((f64)result_1);
+			f64 result_2 = tanh((f64)result_1);
+			f64 result_3 = tanh((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = log((f64)result_1);
-		f64 result_3 = log((f64)result_1);
+			f64 result_2 = log((f64)result_1);
+			f64 result_3 = log((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = log1p((f64)result_1);
-		f64 result_3 = log1p((f64)result_1);
+			f64 result_2 = log1p((f64)result_1);
+			f64 result_3 = log1p((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = log2((f64)result_1);
-		f64 result_3 = log2((f64)result_1);
+			f64 result_2 = log2((f64)result_1);
+			f64 result_3 = log2((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = log10((f64)result_1);
-		f64 result_3 = log10((f64)result_1);
+			f64 result_2 = log10((f64)result_1);
+			f64 result_3 = log10((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = cbrt((f64)result_1);
-		f64 result_3 = cbrt((f64)result_1);
+			f64 result_2 = cbrt((f64)result_1);
+			f64 result_3 = cbrt((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-		f64 result_2 = atan((f64)result_1);
-		f64 result_3 = atan((f64)result_1);
+			f64 result_2 = atan((f64)result_1);
+			f64 result_3 = atan((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-		f64 result_2 = asin((f64)result_1);
-		f64 result_3 = asin((f64)result_1);
+			f64 result_2 = asin((f64)result_1);
+			f64 result_3 = asin((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-		f64 result_2 = acos((f64)result_1);
-		f64 result_3 = acos((f64)result_1);
+			f64 result_2 = acos((f64)result_1);
+			f64 result_3 = acos((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-		f64 result_2 = erf((f64)result_1);
-		f64 result_3 = erf((f64)result_1);
+			f64 result_2 = erf((f64)result_1);
+			f64 result_3 = erf((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-		f64 result_2 = erfc((f64)result_1);
-		f64 result_3 = erfc((f64)result_1);
+			f64 result_2 = erfc((f64)result_1);
+			f64 result_3 = erfc((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-		f64 result_2 = sin((f64)result_1);
-		f64 result_3 = sin((f64)result_1);
+			f64 result_2 = sin((f64)result_1);
+			f64 result_3 = sin((f64)result_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-		f64 result_2 = cos((f64)result_1);
-		f64 result_3 = cos((f64)result_1);
+			f64 result_2 = cos((f64)result_1);
+			f64 result_3 = cos((f64)result_1);
 #endif
-		f32 got_1 = (f32)result_2;
-		f64 size_1 = fabs(result_3);
-		if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
-		f64 result_4 = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
-		f32 e_1 = (f32)(fabs(((f64)got_1) - result_3) * result_4);
-		if (!(size_1 < 0x1.ffffffp+127)) {
-			e_1 = 0.0f;
-			b8 result_5 = !(got_1 == got_1);
-			b8 truth_1 = !(result_5 == (!(result_3 == result_3)));
-			if (!truth_1) { truth_1 = fabsf(got_1) <= 0x1.fffffep+127f; }
-			if (truth_1) { e_1 = 0x1.fffffep+127f; }
-		}
-		f32 x_1 = e_1;
-		b8 truth_1 = !(x_1 == x_1);
-		if (!truth_1) {
-			b8 truth_2 = !(!(result_3 == result_3));
-			if (truth_2) {
-				u32 result_5 = suri_bits_f32(got_1);
-				truth_2 = !((result_5 >> 31ull) == ((u32)(suri_bits_f64(result_3) >> 63ull)));
+			f32 got_1 = (f32)result_2;
+			f64 size_1 = fabs(result_3);
+			if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
+			f64 result_4 = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
+			f32 e_1 = (f32)(fabs(((f64)got_1) - result_3) * result_4);
+			if (!(size_1 < 0x1.ffffffp+127)) {
+				e_1 = 0.0f;
+				b8 result_5 = !(got_1 == got_1);
+				b8 truth_1 = !(result_5 == (!(result_3 == result_3)));
+				if (!truth_1) { truth_1 = fabsf(got_1) <= 0x1.fffffep+127f; }
+				if (truth_1) { e_1 = 0x1.fffffep+127f; }
 			}
-			truth_1 = truth_2;
+			f32 x_1 = e_1;
+			b8 truth_1 = !(x_1 == x_1);
+			if (!truth_1) {
+				b8 truth_2 = !(!(result_3 == result_3));
+				if (truth_2) {
+					u32 result_5 = suri_bits_f32(got_1);
+					truth_2 = !((result_5 >> 31ull) == ((u32)(suri_bits_f64(result_3) >> 63ull)));
+				}
+				truth_1 = truth_2;
+			}
+			if (truth_1) { e_1 = 0x1.fffffep+127f; }
+			buffer_1[i_1] = e_1;
+			if (suri_assumed(2)) { goto sweep_done_1; }
 		}
-		if (truth_1) { e_1 = 0x1.fffffep+127f; }
-		args.errors_.data[i_1] = e_1;
-	}
+	} sweep_done_1:;
 }
-// Lines: sweep 0 0 1 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 sweep 4 4 ulps 2 3 6 7 8 9 10 10 10 10 11 14 14 14 14 14 14 14 14 14 14 14 sweep 4 4 0
+// Lines: sweep 0 0 0 0 1 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 sweep 4 4 ulps 2 3 6 7 8 9 10 10 10 10 11 14 14 14 14 14 14 14 14 14 14 14 sweep 4 4 4 4 0
 
 // Kernel accuracy.powers
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_83f24678> suri_launch) {
 	SURI_BEGIN
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.x_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		f64 x_1 = args.x_.data[i_1];
-		f64 result_1 = suri_divide_f64(1.0, x_1);
-		f64 x_2 = args.x_.data[i_1];
-		f64 x_3 = x_2;
-		if (x_3 < (-0x1.fffffffffffffp+1023)) { x_3 = -x_3; }
-		f64 x_4 = x_3;
-		f64 result_2 = fabs(sqrt(x_4));
-		f64 x_5 = args.x_.data[i_1];
-		f64 x_6 = args.x_.data[i_1];
-		f64 x_7 = x_6;
-		if (x_7 < (-0x1.fffffffffffffp+1023)) { x_7 = -x_7; }
-		f64 x_8 = x_7;
-		f64 result_3 = fabs(sqrt(x_8)) * fabs(x_6);
-		f64 x_9 = args.x_.data[i_1];
-		f64 result_4 = x_9 * x_9;
-		f64 x_10 = args.x_.data[i_1];
-		f64 result_5 = (x_10 * x_10) * x_10;
-		CHECK_LT(i_1, args.out_.len, 0);
-		args.out_.data[i_1] = MAKE(array6_f64, {result_1, result_2, x_5, result_3, result_4, result_5});
-	}
+	ptr_array6_f64 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_f64 SURI_RESTRICT buffer_2 = args.x_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.out_.len)))))) {
+					array4_f64 loaded_1 = ZERO(array4_f64);
+					array4_f64 loaded_2 = ZERO(array4_f64);
+					array4_f64 loaded_3 = ZERO(array4_f64);
+					array4_f64 loaded_4 = ZERO(array4_f64);
+					array4_f64 loaded_5 = ZERO(array4_f64);
+					array4_f64 loaded_6 = ZERO(array4_f64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_2.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						f64 loaded_7 = loaded_2.at[round_1];
+						f64 x_1 = loaded_7;
+						if (x_1 < (-0x1.fffffffffffffp+1023)) { x_1 = -x_1; }
+						loaded_3.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_4.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						f64 loaded_8 = loaded_4.at[round_1];
+						f64 x_2 = loaded_8;
+						if (x_2 < (-0x1.fffffffffffffp+1023)) { x_2 = -x_2; }
+						loaded_5.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+						loaded_6.at[round_1] = buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						f64 loaded_7 = loaded_1.at[round_1];
+						f64 result_1 = suri_divide_f64(1.0, loaded_7);
+						f64 loaded_8 = loaded_2.at[round_1];
+						f64 x_1 = loaded_8;
+						if (x_1 < (-0x1.fffffffffffffp+1023)) { x_1 = -x_1; }
+						f64 x_2 = x_1;
+						f64 result_2 = fabs(sqrt(x_2));
+						f64 loaded_9 = loaded_3.at[round_1];
+						f64 loaded_10 = loaded_4.at[round_1];
+						f64 x_3 = loaded_10;
+						if (x_3 < (-0x1.fffffffffffffp+1023)) { x_3 = -x_3; }
+						f64 x_4 = x_3;
+						f64 result_3 = fabs(sqrt(x_4)) * fabs(loaded_10);
+						f64 loaded_11 = loaded_5.at[round_1];
+						f64 result_4 = loaded_11 * loaded_11;
+						f64 loaded_12 = loaded_6.at[round_1];
+						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = MAKE(array6_f64, {result_1, result_2, loaded_9, result_3, result_4, (loaded_12 * loaded_12) * loaded_12});
+					}
+					goto powers_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					f64 x_1 = buffer_2[i_1];
+					f64 result_1 = suri_divide_f64(1.0, x_1);
+					f64 x_2 = buffer_2[i_1];
+					f64 x_3 = x_2;
+					if (x_3 < (-0x1.fffffffffffffp+1023)) { x_3 = -x_3; }
+					f64 x_4 = x_3;
+					f64 result_2 = fabs(sqrt(x_4));
+					f64 x_5 = buffer_2[i_1];
+					f64 x_6 = buffer_2[i_1];
+					f64 x_7 = x_6;
+					if (x_7 < (-0x1.fffffffffffffp+1023)) { x_7 = -x_7; }
+					f64 x_8 = x_7;
+					f64 result_3 = fabs(sqrt(x_8)) * fabs(x_6);
+					f64 x_9 = buffer_2[i_1];
+					f64 result_4 = x_9 * x_9;
+					f64 x_10 = buffer_2[i_1];
+					f64 result_5 = (x_10 * x_10) * x_10;
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 0);
+					buffer_1[i_1] = MAKE(array6_f64, {result_1, result_2, x_5, result_3, result_4, result_5});
+				}
+			} powers_done_2:;
+			if (suri_assumed(3)) { goto powers_done_1; }
+		}
+	} powers_done_1:;
 }
-// Lines: powers 0 0 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0
+// Lines: powers 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 0

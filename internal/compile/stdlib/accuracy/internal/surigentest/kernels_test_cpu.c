@@ -1462,7 +1462,7 @@ SURI_ENTRIES(accuracy__sweep_cosOf, struct32_8b345860)
 SURI_KERNEL(accuracy__powers, struct48_83f24678) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
-	if ((((u64)SUB(i64, SUB(i64, end_1, first_1), 1ll)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, first_1, SUB(i64, end_1, first_1)), -1ll)) < ((u64)args.out_.len))) {
+	if ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.out_.len))) {
 		for (i64 i_1 = first_1; i_1 < end_1; i_1++) {
 			f64 x_1 = args.x_.data[i_1];
 			f64 result_1 = 1.0 / x_1;
