@@ -28,35 +28,38 @@ func TestMain(m *testing.M) { acctest.Main(m) }
 
 func unary[T any](f func(T) T) func(x, y T) T { return func(x, _ T) T { return f(x) } }
 
+const inf = math.MaxFloat32
+
 // functions has the order of the instances of evaluate.
 var functions = []struct {
 	name         string
 	single       func(x, y float32) float32
 	double, inGo func(x, y float64) float64
-	sweep        func(s stream.Stream, g acc.Grid, errors acc.Buffer[float32], first, stride uint32)
+	sweep        func(s stream.Stream, g acc.Grid, errors acc.Buffer[float32], _, _, _ acc.Buffer[float64], first, stride uint32)
+	lo, hi       float32 // beyond these, both precisions call the C library
 }{
-	{"Exp", unary(stdlib.CPUExp[float32]), unary(stdlib.CPUExp[float64]), unary(math.Exp), launchSweep[expOf]},
-	{"Exp2", unary(stdlib.CPUExp2[float32]), unary(stdlib.CPUExp2[float64]), unary(math.Exp2), launchSweep[exp2Of]},
-	{"Expm1", unary(stdlib.CPUExpm1[float32]), unary(stdlib.CPUExpm1[float64]), unary(math.Expm1), launchSweep[expm1Of]},
-	{"Sinh", unary(stdlib.CPUSinh[float32]), unary(stdlib.CPUSinh[float64]), unary(math.Sinh), launchSweep[sinhOf]},
-	{"Cosh", unary(stdlib.CPUCosh[float32]), unary(stdlib.CPUCosh[float64]), unary(math.Cosh), launchSweep[coshOf]},
-	{"Tanh", unary(stdlib.CPUTanh[float32]), unary(stdlib.CPUTanh[float64]), unary(math.Tanh), launchSweep[tanhOf]},
-	{"Log", unary(stdlib.CPULog[float32]), unary(stdlib.CPULog[float64]), unary(math.Log), launchSweep[logOf]},
-	{"Log1p", unary(stdlib.CPULog1p[float32]), unary(stdlib.CPULog1p[float64]), unary(math.Log1p), launchSweep[log1pOf]},
-	{"Log2", unary(stdlib.CPULog2[float32]), unary(stdlib.CPULog2[float64]), unary(math.Log2), launchSweep[log2Of]},
-	{"Log10", unary(stdlib.CPULog10[float32]), unary(stdlib.CPULog10[float64]), unary(math.Log10), launchSweep[log10Of]},
-	{"Cbrt", unary(stdlib.CPUCbrt[float32]), unary(stdlib.CPUCbrt[float64]), unary(math.Cbrt), launchSweep[cbrtOf]},
-	{"Atan", unary(stdlib.CPUAtan[float32]), unary(stdlib.CPUAtan[float64]), unary(math.Atan), launchSweep[atanOf]},
-	{"Asin", unary(stdlib.CPUAsin[float32]), unary(stdlib.CPUAsin[float64]), unary(math.Asin), launchSweep[asinOf]},
-	{"Acos", unary(stdlib.CPUAcos[float32]), unary(stdlib.CPUAcos[float64]), unary(math.Acos), launchSweep[acosOf]},
-	{"Erf", unary(stdlib.CPUErf[float32]), unary(stdlib.CPUErf[float64]), unary(math.Erf), launchSweep[erfOf]},
-	{"Erfc", unary(stdlib.CPUErfc[float32]), unary(stdlib.CPUErfc[float64]), unary(math.Erfc), launchSweep[erfcOf]},
-	{"Sin", unary(stdlib.CPUSin[float32]), unary(stdlib.CPUSin[float64]), unary(math.Sin), launchSweep[sinOf]},
-	{"Cos", unary(stdlib.CPUCos[float32]), unary(stdlib.CPUCos[float64]), unary(math.Cos), launchSweep[cosOf]},
-	{"Tan", unary(func(x float32) float32 { return float32(stdlib.CPUTan(float64(x))) }), unary(stdlib.CPUTan), unary(math.Tan), nil},
-	{"Pow", stdlib.CPUPow[float32], stdlib.CPUPow[float64], math.Pow, nil},
-	{"Atan2", stdlib.CPUAtan2[float32], stdlib.CPUAtan2[float64], math.Atan2, nil},
-	{"Hypot", stdlib.CPUHypot[float32], stdlib.CPUHypot[float64], math.Hypot, nil},
+	{"Exp", unary(stdlib.CPUExp[float32]), unary(stdlib.CPUExp[float64]), unary(math.Exp), launchEvaluate[expOf], -inf, inf},
+	{"Exp2", unary(stdlib.CPUExp2[float32]), unary(stdlib.CPUExp2[float64]), unary(math.Exp2), launchEvaluate[exp2Of], -inf, inf},
+	{"Expm1", unary(stdlib.CPUExpm1[float32]), unary(stdlib.CPUExpm1[float64]), unary(math.Expm1), launchEvaluate[expm1Of], -inf, 709},
+	{"Sinh", unary(stdlib.CPUSinh[float32]), unary(stdlib.CPUSinh[float64]), unary(math.Sinh), launchEvaluate[sinhOf], -707, 707},
+	{"Cosh", unary(stdlib.CPUCosh[float32]), unary(stdlib.CPUCosh[float64]), unary(math.Cosh), launchEvaluate[coshOf], -707, 707},
+	{"Tanh", unary(stdlib.CPUTanh[float32]), unary(stdlib.CPUTanh[float64]), unary(math.Tanh), launchEvaluate[tanhOf], -inf, inf},
+	{"Log", unary(stdlib.CPULog[float32]), unary(stdlib.CPULog[float64]), unary(math.Log), launchEvaluate[logOf], 0, inf},
+	{"Log1p", unary(stdlib.CPULog1p[float32]), unary(stdlib.CPULog1p[float64]), unary(math.Log1p), launchEvaluate[log1pOf], -1, inf},
+	{"Log2", unary(stdlib.CPULog2[float32]), unary(stdlib.CPULog2[float64]), unary(math.Log2), launchEvaluate[log2Of], 0, inf},
+	{"Log10", unary(stdlib.CPULog10[float32]), unary(stdlib.CPULog10[float64]), unary(math.Log10), launchEvaluate[log10Of], 0, inf},
+	{"Cbrt", unary(stdlib.CPUCbrt[float32]), unary(stdlib.CPUCbrt[float64]), unary(math.Cbrt), launchEvaluate[cbrtOf], -inf, inf},
+	{"Atan", unary(stdlib.CPUAtan[float32]), unary(stdlib.CPUAtan[float64]), unary(math.Atan), launchEvaluate[atanOf], -inf, inf},
+	{"Asin", unary(stdlib.CPUAsin[float32]), unary(stdlib.CPUAsin[float64]), unary(math.Asin), launchEvaluate[asinOf], -inf, inf},
+	{"Acos", unary(stdlib.CPUAcos[float32]), unary(stdlib.CPUAcos[float64]), unary(math.Acos), launchEvaluate[acosOf], -inf, inf},
+	{"Erf", unary(stdlib.CPUErf[float32]), unary(stdlib.CPUErf[float64]), unary(math.Erf), launchEvaluate[erfOf], -inf, inf},
+	{"Erfc", unary(stdlib.CPUErfc[float32]), unary(stdlib.CPUErfc[float64]), unary(math.Erfc), launchEvaluate[erfcOf], -inf, inf},
+	{"Sin", unary(stdlib.CPUSin[float32]), unary(stdlib.CPUSin[float64]), unary(math.Sin), launchEvaluate[sinOf], -1 << 20, 1 << 20},
+	{"Cos", unary(stdlib.CPUCos[float32]), unary(stdlib.CPUCos[float64]), unary(math.Cos), launchEvaluate[cosOf], -1 << 20, 1 << 20},
+	{"Tan", unary(func(x float32) float32 { return float32(stdlib.CPUTan(float64(x))) }), unary(stdlib.CPUTan), unary(math.Tan), nil, 0, 0},
+	{"Pow", stdlib.CPUPow[float32], stdlib.CPUPow[float64], math.Pow, nil, 0, 0},
+	{"Atan2", stdlib.CPUAtan2[float32], stdlib.CPUAtan2[float64], math.Atan2, nil, 0, 0},
+	{"Hypot", stdlib.CPUHypot[float32], stdlib.CPUHypot[float64], math.Hypot, nil, 0, 0},
 }
 
 func needNative(t *testing.T) {
@@ -72,30 +75,47 @@ func TestSinglePrecisionKeepsItsErrorBounds(t *testing.T) {
 	a, err := cpu.Open(cpu.WithExecutor(cpu.Native))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, a.Close()) })
-	batch, stride := 1<<18, 1<<14-3
+	const span = 1 << 24 // of one launch
+	stride := 1<<14 - 3
 	if *every {
-		batch, stride = 1<<24, 1
+		stride = 1
 	}
-	errors, scratch := make([]float32, batch), new(kernels.Scratch)
+	errors, scratch := make([]float32, span/stride), new(kernels.Scratch)
 	buffer, err := acc.Wrap(a, errors)
 	require.NoError(t, err)
-	for _, f := range functions {
-		if f.sweep == nil {
-			continue
-		}
-		t.Run(f.name, func(t *testing.T) {
-			s, most, worst := acctest.Stream(t, a), acctest.Alloc[float32](t, a, 1), float32(0)
-			for first := 0; first+batch*stride <= 1<<32; first += batch * stride {
-				f.sweep(s, acc.Over(batch), buffer, uint32(first), uint32(stride))
-				kernels.Reduce(s, scratch, most, buffer, kernels.Max)
-				if worst = max(worst, acctest.Download(t, s, most)[0]); worst > 2 {
-					t.Fatalf("the error at %g is %g", math.Float32frombits(uint32(first+slices.Index(errors, worst)*stride)), worst)
-				}
+	for _, part := range []string{"own", "library"} {
+		for _, f := range functions {
+			firsts := spans(span, f.lo, f.hi, part == "own")
+			if f.sweep == nil || firsts == nil {
+				continue
 			}
-			assert.Greater(t, worst, float32(0.4), "rounding alone must show")
-			t.Logf("the largest error is %.3f", worst)
-		})
+			t.Run(part+"/"+f.name, func(t *testing.T) {
+				s, most, worst := acctest.Stream(t, a), acctest.Alloc[float32](t, a, 1), float32(0)
+				for _, first := range firsts {
+					var none acc.Buffer[float64]
+					f.sweep(s, acc.Over(len(errors)), buffer, none, none, none, first, uint32(stride))
+					kernels.Reduce(s, scratch, most, buffer, kernels.Max)
+					if worst = max(worst, acctest.Download(t, s, most)[0]); worst > 2 {
+						t.Fatalf("the error at %g is %g", math.Float32frombits(first+uint32(slices.Index(errors, worst)*stride)), worst)
+					}
+				}
+				assert.True(t, part != "own" || worst > 0.4, "rounding alone must show")
+				t.Logf("the largest error is %.3f", worst)
+			})
+		}
 	}
+}
+
+// spans cuts the bits of all float32s into runs, and returns where those begin that begin within
+// lo to hi, or else the others.
+func spans(size int, lo, hi float32, within bool) (firsts []uint32) {
+	for first := range math.MaxUint32/uint32(size) + 1 {
+		bits := first * uint32(size)
+		if x := math.Float32frombits(bits); within == (lo <= x && x <= hi) {
+			firsts = append(firsts, bits)
+		}
+	}
+	return firsts
 }
 
 var special = []float64{0, math.Copysign(0, -1), math.Inf(1), math.Inf(-1), math.NaN(), 1, -1, 0.5, -0.5, 2, -2, 3, -3}
@@ -107,7 +127,7 @@ func atEachLevel(t *testing.T, i int, x, y []float64) (results []suriArgs_evalua
 	k := all[slices.IndexFunc(all, func(k *kernel.Kernel) bool { return k.Name == suriKernel_evaluate[i].Name })]
 	require.NoError(t, k.Ready())
 	for level := range executor.BestLevel() + 1 {
-		args := suriArgs_evaluate[expOf]{make([]float32, len(x)), make([]float64, len(x)), x, y}
+		args := suriArgs_evaluate[expOf]{make([]float32, len(x)), make([]float64, len(x)), x, y, 0, 0}
 		results = append(results, args)
 		l := &kernel.Launch{Kernel: k, Grid: kernel.NewGrid(kernel.PerBlock, 1), Params: make([]uint64, 32)}
 		*(*suriArgs_evaluate[expOf])(l.Args()) = args

@@ -57,7 +57,9 @@ func (powOf) at(x, y float64) float64   { return math.Pow(x, y) }
 func (atan2Of) at(x, y float64) float64 { return math.Atan2(x, y) }
 func (hypotOf) at(x, y float64) float64 { return math.Hypot(x, y) }
 
-// evaluate works out F in both precisions.
+// evaluate works out F at x and y in both precisions. With a stride, it instead sets single[i] to the
+// error in float32 at the number whose bits are first + i*stride. One kernel does both, since each
+// instance takes long to compile.
 //
 //suri:kernel
 //suri:instance expOf
@@ -82,44 +84,23 @@ func (hypotOf) at(x, y float64) float64 { return math.Hypot(x, y) }
 //suri:instance powOf
 //suri:instance atan2Of
 //suri:instance hypotOf
-func evaluate[F function](t *device.Thread, single []float32, double, x, y []float64) {
-	for i := range t.Grid(len(x)) {
+func evaluate[F function](t *device.Thread, single []float32, double, x, y []float64, first, stride uint32) {
+	for i := range t.Grid(len(single)) {
 		var f F
-		single[i] = float32(f.at(float64(float32(x[i])), float64(float32(y[i]))))
-		double[i] = f.at(x[i], y[i])
+		a, b := float64(math.Float32frombits(first+uint32(i)*stride)), 0.0
+		if stride == 0 {
+			a, b = x[i], y[i]
+		}
+		narrow, wide := float32(f.at(float64(float32(a)), float64(float32(b)))), f.at(a, b)
+		if stride == 0 {
+			single[i], double[i] = narrow, wide
+		} else {
+			single[i] = ulps(narrow, wide)
+		}
 	}
 }
 
-// sweep sets errors[i] to the error of F in float32, in units in the last place, for the number
-// whose bits are first + i*stride. A wrong sign, infinity or NaN makes that huge.
-//
-//suri:kernel
-//suri:instance expOf
-//suri:instance exp2Of
-//suri:instance expm1Of
-//suri:instance sinhOf
-//suri:instance coshOf
-//suri:instance tanhOf
-//suri:instance logOf
-//suri:instance log1pOf
-//suri:instance log2Of
-//suri:instance log10Of
-//suri:instance cbrtOf
-//suri:instance atanOf
-//suri:instance asinOf
-//suri:instance acosOf
-//suri:instance erfOf
-//suri:instance erfcOf
-//suri:instance sinOf
-//suri:instance cosOf
-func sweep[F function](t *device.Thread, errors []float32, first, stride uint32) {
-	for i := range t.Grid(len(errors)) {
-		var f F
-		x := math.Float32frombits(first + uint32(i)*stride)
-		errors[i] = ulps(float32(f.at(float64(x), 0)), f.at(float64(x), 0))
-	}
-}
-
+// ulps returns an error in units in the last place. A wrong sign, infinity or NaN makes that huge.
 func ulps(got float32, want float64) float32 {
 	const exponent = 0x7ff << 52
 	size := math.Abs(want)

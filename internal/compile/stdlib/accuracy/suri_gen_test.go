@@ -14,19 +14,12 @@ import (
 )
 
 // launchEvaluate enqueues the kernel [evaluate] on s, with the size g.
-func launchEvaluate[F function](s stream.Stream, g acc.Grid, single acc.Buffer[float32], double acc.Buffer[float64], x acc.Buffer[float64], y acc.Buffer[float64]) {
+func launchEvaluate[F function](s stream.Stream, g acc.Grid, single acc.Buffer[float32], double acc.Buffer[float64], x acc.Buffer[float64], y acc.Buffer[float64], first uint32, stride uint32) {
 	l, a := abi.Begin[suriArgs_evaluate[F]](s, g, suriKernel_evaluate.For(reflect.TypeFor[F]()))
 	abi.Bind(l, &a.single, single)
 	abi.Bind(l, &a.double, double)
 	abi.Bind(l, &a.x, x)
 	abi.Bind(l, &a.y, y)
-	l.Enqueue(a)
-}
-
-// launchSweep enqueues the kernel [sweep] on s, with the size g.
-func launchSweep[F function](s stream.Stream, g acc.Grid, errors acc.Buffer[float32], first uint32, stride uint32) {
-	l, a := abi.Begin[suriArgs_sweep[F]](s, g, suriKernel_sweep.For(reflect.TypeFor[F]()))
-	abi.Bind(l, &a.errors, errors)
 	a.first = first
 	a.stride = stride
 	l.Enqueue(a)
@@ -45,287 +38,168 @@ type suriArgs_evaluate[F function] struct {
 	double []float64
 	x      []float64
 	y      []float64
-}
-
-func (a *suriArgs_evaluate[F]) Run(thread *device.Thread) {
-	evaluate[F](thread, a.single, a.double, a.x, a.y)
-}
-
-var suriKernel_evaluate = abi.Generic{
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[expOf]", Index: 0, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[expOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 3, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[exp2Of]", Index: 1, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[exp2Of](), Loose: false}},
-		Decls:       []int{0, 1, 2, 5, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[expm1Of]", Index: 2, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[expm1Of](), Loose: false}},
-		Decls:       []int{0, 1, 2, 6, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[sinhOf]", Index: 3, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[sinhOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 7, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[coshOf]", Index: 4, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[coshOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 8, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[tanhOf]", Index: 5, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[tanhOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 9, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[logOf]", Index: 6, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[logOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 10, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[log1pOf]", Index: 7, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[log1pOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 11, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[log2Of]", Index: 8, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[log2Of](), Loose: false}},
-		Decls:       []int{0, 1, 2, 12, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[log10Of]", Index: 9, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[log10Of](), Loose: false}},
-		Decls:       []int{0, 1, 2, 13, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[cbrtOf]", Index: 10, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[cbrtOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 14, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[atanOf]", Index: 11, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[atanOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 15, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[asinOf]", Index: 12, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[asinOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 16, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[acosOf]", Index: 13, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[acosOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 17, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[erfOf]", Index: 14, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[erfOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 18, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[erfcOf]", Index: 15, Cost: 8, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[erfcOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 19, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[sinOf]", Index: 16, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[sinOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 20, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[cosOf]", Index: 17, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[cosOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 21, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[tanOf]", Index: 18, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[tanOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 22, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[powOf]", Index: 19, Cost: 8, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[powOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 23, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[atan2Of]", Index: 20, Cost: 4, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[atan2Of](), Loose: false}},
-		Decls:       []int{0, 1, 2, 24, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.evaluate[hypotOf]", Index: 21, Cost: 8, Unroll: 4,
-		Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 8 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,size 2 0,mul 27 28,sub 29 11,need 5 30,add 11 29,const 1 1,sub 32 33,fits 0 34,mul 7 28,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 28,fits 0 9,fits 0 11,fits 0 29,fits 0 27,fits 0 2,span 37 14,sub 28 33,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,fits 0 0,fits 0 19,fits 0 23,add 28 33,sub 59 33,fits 0 60,const 0 3,mul 62 6,add 49 63,fits 0 64,fits 0 63,mul 6 28,add 49 67,min 11 68,add 69 6,sub 70 33,fits 0 71,fits 0 69,fits 0 68,fits 0 67,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
-		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[hypotOf](), Loose: false}},
-		Decls:       []int{0, 1, 2, 25, 4},
-		Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 4, 0}},
-	}),
-}
-
-type suriArgs_sweep[F function] struct {
-	errors []float32
 	first  uint32
 	stride uint32
 }
 
-func (a *suriArgs_sweep[F]) Run(thread *device.Thread) {
-	sweep[F](thread, a.errors, a.first, a.stride)
+func (a *suriArgs_evaluate[F]) Run(thread *device.Thread) {
+	evaluate[F](thread, a.single, a.double, a.x, a.y, a.first, a.stride)
 }
 
-var suriKernel_sweep = abi.Generic{
+var suriKernel_evaluate = abi.Generic{
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[expOf]", Index: 22, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[expOf]", Index: 0, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[expOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 3},
+		Decls:       []int{0, 1, 2, 3, 4, 5},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[exp2Of]", Index: 23, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[exp2Of]", Index: 1, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[exp2Of](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 5},
+		Decls:       []int{0, 1, 2, 3, 4, 6},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[expm1Of]", Index: 24, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[expm1Of]", Index: 2, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[expm1Of](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 6},
+		Decls:       []int{0, 1, 2, 3, 4, 7},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[sinhOf]", Index: 25, Cost: 16,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[sinhOf]", Index: 3, Cost: 16,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[sinhOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 7},
+		Decls:       []int{0, 1, 2, 3, 4, 8},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[coshOf]", Index: 26, Cost: 16,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[coshOf]", Index: 4, Cost: 16,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[coshOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 8},
+		Decls:       []int{0, 1, 2, 3, 4, 9},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[tanhOf]", Index: 27, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[tanhOf]", Index: 5, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[tanhOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 9},
+		Decls:       []int{0, 1, 2, 3, 4, 10},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[logOf]", Index: 28, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[logOf]", Index: 6, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[logOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 10},
+		Decls:       []int{0, 1, 2, 3, 4, 11},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[log1pOf]", Index: 29, Cost: 16,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[log1pOf]", Index: 7, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[log1pOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 11},
+		Decls:       []int{0, 1, 2, 3, 4, 12},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[log2Of]", Index: 30, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[log2Of]", Index: 8, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[log2Of](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 12},
+		Decls:       []int{0, 1, 2, 3, 4, 13},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[log10Of]", Index: 31, Cost: 16,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[log10Of]", Index: 9, Cost: 16,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[log10Of](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 13},
+		Decls:       []int{0, 1, 2, 3, 4, 14},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[cbrtOf]", Index: 32, Cost: 16,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[cbrtOf]", Index: 10, Cost: 16,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[cbrtOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 14},
+		Decls:       []int{0, 1, 2, 3, 4, 15},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[atanOf]", Index: 33, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[atanOf]", Index: 11, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[atanOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 15},
+		Decls:       []int{0, 1, 2, 3, 4, 16},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[asinOf]", Index: 34, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[asinOf]", Index: 12, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[asinOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 16},
+		Decls:       []int{0, 1, 2, 3, 4, 17},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[acosOf]", Index: 35, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[acosOf]", Index: 13, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[acosOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 17},
+		Decls:       []int{0, 1, 2, 3, 4, 18},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[erfOf]", Index: 36, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[erfOf]", Index: 14, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[erfOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 18},
+		Decls:       []int{0, 1, 2, 3, 4, 19},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[erfcOf]", Index: 37, Cost: 32,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[erfcOf]", Index: 15, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[erfcOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 19},
+		Decls:       []int{0, 1, 2, 3, 4, 20},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[sinOf]", Index: 38, Cost: 16,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[sinOf]", Index: 16, Cost: 16,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[sinOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 20},
+		Decls:       []int{0, 1, 2, 3, 4, 21},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 	suriPackageTest.Add(&abi.Kernel{
-		Name: "accuracy.sweep[cosOf]", Index: 39, Cost: 16,
-		Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 4",
+		Name: "accuracy.evaluate[cosOf]", Index: 17, Cost: 16,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[cosOf](), Loose: false}},
-		Decls:       []int{26, 1, 4, 27, 2, 21},
+		Decls:       []int{0, 1, 2, 3, 4, 22},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "accuracy.evaluate[tanOf]", Index: 18, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[tanOf](), Loose: false}},
+		Decls:       []int{0, 1, 2, 3, 4, 23},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "accuracy.evaluate[powOf]", Index: 19, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[powOf](), Loose: false}},
+		Decls:       []int{0, 1, 2, 3, 4, 24},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "accuracy.evaluate[atan2Of]", Index: 20, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[atan2Of](), Loose: false}},
+		Decls:       []int{0, 1, 2, 3, 4, 25},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
+	}),
+	suriPackageTest.Add(&abi.Kernel{
+		Name: "accuracy.evaluate[hypotOf]", Index: 21, Cost: 32,
+		Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,sub 19 15,add 20 3,need 3 21,int 32 8,sub 23 15,add 24 3,need 4 25,mul 2 6,sub 27 11,need 5 28,add 11 27,const 1 1,sub 30 31,fits 0 32,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 27,fits 0 2,fits 0 0,fits 0 19,fits 0 23,writes 0 4,writes 24 8,reads 48 8,reads 72 8",
+		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[hypotOf](), Loose: false}},
+		Decls:       []int{0, 1, 2, 3, 4, 26},
+		Sites:       []abi.Site{{0, 5, 0}, {0, 5, 0}, {0, 9, 0}},
 	}),
 }
 
@@ -339,10 +213,10 @@ func (a *suriArgs_powers) Run(thread *device.Thread) {
 }
 
 var suriKernel_powers = suriPackageTest.Add(&abi.Kernel{
-	Name: "accuracy.powers", Index: 40, Cost: 61, Unroll: 4,
+	Name: "accuracy.powers", Index: 22, Cost: 61, Unroll: 4,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,mul 6 20,add 41 57,min 11 58,add 59 6,sub 60 25,fits 0 61,fits 0 59,fits 0 58,fits 0 57,writes 0 48,reads 24 8",
-	Decls:       []int{28, 4},
-	Sites:       []abi.Site{{28, 2, 0}},
+	Decls:       []int{27, 2},
+	Sites:       []abi.Site{{27, 2, 0}},
 })
 
 const _ = abi.Version2
@@ -355,11 +229,12 @@ var suriSourceTest embed.FS
 var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/stdlib/accuracy", Source: suriSourceTest, CUDA: surigentest.CUDA, Native: surigentest.Native,
 	Decls: []abi.Decl{
-		{Name: "evaluate", File: "kernels_test.go", Line: 85, Hash: 0xdc745c8534efc25c},
+		{Name: "evaluate", File: "kernels_test.go", Line: 87, Hash: 0xd0664169b9d4ef1d},
 		{Name: "function", File: "kernels_test.go", Line: 10, Hash: 0x52999614d3837441},
+		{Name: "the import of math", File: "kernels_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
+		{Name: "ulps", File: "kernels_test.go", Line: 104, Hash: 0xe50e095c66c81424},
 		{Name: "expOf", File: "kernels_test.go", Line: 12, Hash: 0x032770f603ab26a4},
 		{Name: "expOf.at", File: "kernels_test.go", Line: 37, Hash: 0x046503d4ba601715},
-		{Name: "the import of math", File: "kernels_test.go", Line: 4, Hash: 0x432a8b04c9ec329f},
 		{Name: "exp2Of.at", File: "kernels_test.go", Line: 38, Hash: 0x1c0c2efc7d953aaf},
 		{Name: "expm1Of.at", File: "kernels_test.go", Line: 39, Hash: 0x47d6009a7cfb7941},
 		{Name: "sinhOf.at", File: "kernels_test.go", Line: 40, Hash: 0xf529611dab24d4c3},
@@ -381,8 +256,6 @@ var suriPackageTest = &abi.Package{
 		{Name: "powOf.at", File: "kernels_test.go", Line: 56, Hash: 0x8775f0de9a7ba254},
 		{Name: "atan2Of.at", File: "kernels_test.go", Line: 57, Hash: 0xf47871e6e3578c98},
 		{Name: "hypotOf.at", File: "kernels_test.go", Line: 58, Hash: 0x19f6672d290dc4d4},
-		{Name: "sweep", File: "kernels_test.go", Line: 115, Hash: 0x0f05f78aca4113b8},
-		{Name: "ulps", File: "kernels_test.go", Line: 123, Hash: 0xe50e095c66c81424},
-		{Name: "powers", File: "kernels_test.go", Line: 144, Hash: 0x51aca8389d6ce5be},
+		{Name: "powers", File: "kernels_test.go", Line: 125, Hash: 0x51aca8389d6ce5be},
 	},
 }

@@ -116,8 +116,6 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
-SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
-
 SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
 
 SURI_FN f64 suri_from_bits_f64(u64 bits) { return __longlong_as_double((i64)bits); }
@@ -128,17 +126,17 @@ SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
 
 SURI_FN f64 suri_divide_f64(f64 a, f64 b) { return __ddiv_rn(a, b); }
 
+SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
+
 typedef f32 *ptr_f32;
 typedef f64 *ptr_f64;
-typedef struct { f64 at[4]; } array4_f64;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
-typedef struct { slice_f32 single_; slice_f64 double_; slice_f64 x_; slice_f64 y_; } struct96_594edaf9;
-SURI_ASSERT(sizeof(struct96_594edaf9) == 96);
-typedef struct { slice_f32 errors_; u32 first_; u32 stride_; } struct32_8b345860;
-SURI_ASSERT(sizeof(struct32_8b345860) == 32);
+typedef struct { slice_f32 single_; slice_f64 double_; slice_f64 x_; slice_f64 y_; u32 first_; u32 stride_; } struct104_a7ee1aa8;
+SURI_ASSERT(sizeof(struct104_a7ee1aa8) == 104);
 typedef struct { f64 at[6]; } array6_f64;
 typedef array6_f64 *ptr_array6_f64;
+typedef struct { f64 at[4]; } array4_f64;
 typedef struct { ptr_array6_f64 data; i64 len; i64 cap; } slice_array6_f64;
 typedef struct { slice_array6_f64 out_; slice_f64 x_; } struct48_83f24678;
 SURI_ASSERT(sizeof(struct48_83f24678) == 48);
@@ -210,7 +208,7 @@ SURI_ASSERT(sizeof(struct48_83f24678) == 48);
 #define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17, p18, p19, p20, p21) p21
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_594edaf9> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_a7ee1aa8> suri_launch) {
 	SURI_BEGIN
 	ptr_f32 SURI_RESTRICT buffer_1 = args.single_.data;
 	ptr_f64 SURI_RESTRICT buffer_2 = args.double_.data;
@@ -219,453 +217,225 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	ptr_f64 SURI_RESTRICT buffer_4 = args.y_.data;
 #endif
 	{
-		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.x_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
-			{
-				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.x_.len)) && ((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(4) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.y_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.single_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.double_.len)))))) {
-					array4_f64 loaded_1 = ZERO(array4_f64);
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.single_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			f64 a_1 = (f64)suri_from_bits_f32(args.first_ + (((u32)((i64)i_1)) * args.stride_));
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-					array4_f64 loaded_2 = ZERO(array4_f64);
+			f64 b_1 = 0.0;
 #endif
-					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+			if (args.stride_ == 0u) {
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 1);
+				f64 value_1 = buffer_3[i_1];
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-						loaded_2.at[round_1] = buffer_4[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+				f64 value_2 = buffer_4[i_1];
 #endif
-					}
-					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						f64 PICK(loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_3, loaded_3, loaded_3) = loaded_1.at[round_1];
-						f64 x_1 = (f64)((f32)PICK(loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_2, loaded_3, loaded_3, loaded_3));
+				a_1 = value_1;
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+				b_1 = value_2;
+#endif
+			}
+			f64 x_1 = (f64)((f32)a_1);
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = exp((f64)x_2);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = exp2((f64)x_2);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = expm1((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = sinh((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = cosh((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = tanh((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = log((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = log1p((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = log2((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = log10((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = cbrt((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = atan((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = asin((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = acos((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = erf((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = erfc((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = sin((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = cos((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-						f32 x_2 = (f32)x_1;
-#endif
-#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (f32)PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )((f64)x_2);
+			f32 x_2 = (f32)x_1;
+			f64 result_1 = tan((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-						f64 loaded_4 = loaded_2.at[round_1];
-						f64 y_1 = (f64)((f32)loaded_4);
+			f64 y_1 = (f64)((f32)b_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-						f32 x_2 = (f32)x_1;
-						f32 x_3 = (f32)y_1;
+			f32 x_2 = (f32)x_1;
+			f32 x_3 = (f32)y_1;
+			f64 result_1 = pow((f64)x_2, (f64)x_3);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-						f32 x_2 = (f32)x_1;
-						f32 x_3 = (f32)y_1;
+			f32 x_2 = (f32)x_1;
+			f32 x_3 = (f32)y_1;
+			f64 result_1 = atan2((f64)x_2, (f64)x_3);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-						f32 x_2 = (f32)x_1;
-						f32 x_3 = (f32)y_1;
+			f32 x_2 = (f32)x_1;
+			f32 x_3 = (f32)y_1;
+			f64 result_1 = hypot((f64)x_2, (f64)x_3);
+#endif
+			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = a_1;
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = exp(x_3);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = exp2(x_3);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = expm1(x_3);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = sinh(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = cosh(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = tanh(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = log(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = log1p(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = log2(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = log10(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = cbrt(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = atan(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = asin(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = acos(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = erf(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = erfc(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+			f64 result_2 = sin(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+			f64 result_2 = cos(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+			f64 result_2 = tan(x_3);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-						buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = (f32)PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)((f64)x_2, (f64)x_3);
+			f64 y_2 = b_1;
 #endif
-						f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
-#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-						buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = PICK(exp, exp2, expm1, sinh, cosh, tanh, log, log1p, log2, log10, cbrt, atan, asin, acos, erf, erfc, sin, cos, tan, , , )(x_3);
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
+			f64 result_2 = pow(x_4, y_2);
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-						f64 y_2 = buffer_4[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
-						buffer_2[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = PICK(, , , , , , , , , , , , , , , , , , , pow, atan2, hypot)(x_4, y_2);
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
+			f64 result_2 = atan2(x_4, y_2);
 #endif
-					}
-					goto evaluate_done_2;
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
+			f64 result_2 = hypot(x_4, y_2);
+#endif
+			f32 narrow_1 = (f32)result_1;
+			if (args.stride_ == 0u) {
+				if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.double_.len), 2);
+				ptr_f32 p_1 = buffer_1 + i_1;
+				ptr_f64 p_2 = buffer_2 + i_1;
+				*p_1 = narrow_1;
+				*p_2 = result_2;
+			} else {
+				f64 size_1 = fabs(result_2);
+				if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
+				f64 result_3 = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
+				f32 e_1 = (f32)(fabs(((f64)narrow_1) - result_2) * result_3);
+				if (!(size_1 < 0x1.ffffffp+127)) {
+					e_1 = 0.0f;
+					b8 result_4 = !(narrow_1 == narrow_1);
+					b8 truth_1 = !(result_4 == (!(result_2 == result_2)));
+					if (!truth_1) { truth_1 = fabsf(narrow_1) <= 0x1.fffffep+127f; }
+					if (truth_1) { e_1 = 0x1.fffffep+127f; }
 				}
-				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.x_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
-					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.y_.len), 0);
-					f64 x_1 = (f64)((f32)buffer_3[i_1]);
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = exp((f64)x_2);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = exp2((f64)x_2);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = expm1((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = sinh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = cosh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = tanh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = log((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = log1p((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = log2((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = log10((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = cbrt((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = atan((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = asin((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = acos((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = erf((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = erfc((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = sin((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = cos((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f64 result_1 = tan((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-					f64 y_1 = (f64)((f32)buffer_4[i_1]);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-					f32 x_2 = (f32)x_1;
-					f32 x_3 = (f32)y_1;
-					f64 result_1 = pow((f64)x_2, (f64)x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-					f32 x_2 = (f32)x_1;
-					f32 x_3 = (f32)y_1;
-					f64 result_1 = atan2((f64)x_2, (f64)x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-					f32 x_2 = (f32)x_1;
-					f32 x_3 = (f32)y_1;
-					f64 result_1 = hypot((f64)x_2, (f64)x_3);
-#endif
-					if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.single_.len), 1);
-					buffer_1[i_1] = (f32)result_1;
-					f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = buffer_3[i_1];
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = exp(x_3);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = exp2(x_3);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = expm1(x_3);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = sinh(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = cosh(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = tanh(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = log(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = log1p(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = log2(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = log10(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = cbrt(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = atan(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = asin(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = acos(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = erf(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-					f64 result_2 = erfc(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-					f64 result_2 = sin(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-					f64 result_2 = cos(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-					f64 result_2 = tan(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-					f64 y_2 = buffer_4[i_1];
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-					f64 result_2 = pow(x_4, y_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-					f64 result_2 = atan2(x_4, y_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-					f64 result_2 = hypot(x_4, y_2);
-#endif
-					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.double_.len), 3);
-					buffer_2[i_1] = result_2;
+				f32 PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) = e_1;
+				b8 truth_1 = !(PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) == PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5));
+				if (!truth_1) {
+					b8 truth_2 = !(!(result_2 == result_2));
+					if (truth_2) {
+						u32 result_4 = suri_bits_f32(narrow_1);
+						truth_2 = !((result_4 >> 31ull) == ((u32)(suri_bits_f64(result_2) >> 63ull)));
+					}
+					truth_1 = truth_2;
 				}
-			} evaluate_done_2:;
+				if (truth_1) { e_1 = 0x1.fffffep+127f; }
+				buffer_1[i_1] = e_1;
+			}
 			if (suri_assumed(5)) { goto evaluate_done_1; }
 		}
 	} evaluate_done_1:;
 }
-// Lines: evaluate 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 3 3 3 3 3 3 3 powOf.at 0 0 0 0 atan2Of.at 0 0 0 0 hypotOf.at 0 0 0 0 evaluate 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 1 3 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 3 3 3 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 3 3 3 4 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 4 4 4 powOf.at 0 0 0 atan2Of.at 0 0 0 hypotOf.at 0 0 0 evaluate 4 4 4 4 4 4 4 4 0
-
-// Kernel accuracy.sweep[expOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p0
-
-// Kernel accuracy.sweep[exp2Of]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p1
-
-// Kernel accuracy.sweep[expm1Of]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p2
-
-// Kernel accuracy.sweep[sinhOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p3
-
-// Kernel accuracy.sweep[coshOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p4
-
-// Kernel accuracy.sweep[tanhOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p5
-
-// Kernel accuracy.sweep[logOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p6
-
-// Kernel accuracy.sweep[log1pOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p7
-
-// Kernel accuracy.sweep[log2Of]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p8
-
-// Kernel accuracy.sweep[log10Of]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p9
-
-// Kernel accuracy.sweep[cbrtOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p10
-
-// Kernel accuracy.sweep[atanOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p11
-
-// Kernel accuracy.sweep[asinOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p12
-
-// Kernel accuracy.sweep[acosOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p13
-
-// Kernel accuracy.sweep[erfOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p14
-
-// Kernel accuracy.sweep[erfcOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p15
-
-// Kernel accuracy.sweep[sinOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p16
-
-// Kernel accuracy.sweep[cosOf]
-#define PICK(p0, p1, p2, p3, p4, p5, p6, p7, p8, p9, p10, p11, p12, p13, p14, p15, p16, p17) p17
-
-// The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_8b345860> suri_launch) {
-	SURI_BEGIN
-	ptr_f32 SURI_RESTRICT buffer_1 = args.errors_.data;
-	{
-		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.errors_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-			f32 result_1 = suri_from_bits_f32(args.first_ + (((u32)((i64)i_1)) * args.stride_));
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = exp((f64)result_1);
-			f64 result_3 = exp((f64)result_1);
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = exp2((f64)result_1);
-			f64 result_3 = exp2((f64)result_1);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = expm1((f64)result_1);
-			f64 result_3 = expm1((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = sinh((f64)result_1);
-			f64 result_3 = sinh((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = cosh((f64)result_1);
-			f64 result_3 = cosh((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = tanh((f64)result_1);
-			f64 result_3 = tanh((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log((f64)result_1);
-			f64 result_3 = log((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log1p((f64)result_1);
-			f64 result_3 = log1p((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log2((f64)result_1);
-			f64 result_3 = log2((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log10((f64)result_1);
-			f64 result_3 = log10((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = cbrt((f64)result_1);
-			f64 result_3 = cbrt((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = atan((f64)result_1);
-			f64 result_3 = atan((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f64 result_2 = asin((f64)result_1);
-			f64 result_3 = asin((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f64 result_2 = acos((f64)result_1);
-			f64 result_3 = acos((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f64 result_2 = erf((f64)result_1);
-			f64 result_3 = erf((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f64 result_2 = erfc((f64)result_1);
-			f64 result_3 = erfc((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f64 result_2 = sin((f64)result_1);
-			f64 result_3 = sin((f64)result_1);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f64 result_2 = cos((f64)result_1);
-			f64 result_3 = cos((f64)result_1);
-#endif
-			f32 got_1 = (f32)result_2;
-			f64 size_1 = fabs(result_3);
-			if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
-			f64 result_4 = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
-			f32 e_1 = (f32)(fabs(((f64)got_1) - result_3) * result_4);
-			if (!(size_1 < 0x1.ffffffp+127)) {
-				e_1 = 0.0f;
-				b8 result_5 = !(got_1 == got_1);
-				b8 truth_1 = !(result_5 == (!(result_3 == result_3)));
-				if (!truth_1) { truth_1 = fabsf(got_1) <= 0x1.fffffep+127f; }
-				if (truth_1) { e_1 = 0x1.fffffep+127f; }
-			}
-			f32 x_1 = e_1;
-			b8 truth_1 = !(x_1 == x_1);
-			if (!truth_1) {
-				b8 truth_2 = !(!(result_3 == result_3));
-				if (truth_2) {
-					u32 result_5 = suri_bits_f32(got_1);
-					truth_2 = !((result_5 >> 31ull) == ((u32)(suri_bits_f64(result_3) >> 63ull)));
-				}
-				truth_1 = truth_2;
-			}
-			if (truth_1) { e_1 = 0x1.fffffep+127f; }
-			buffer_1[i_1] = e_1;
-			if (suri_assumed(2)) { goto sweep_done_1; }
-		}
-	} sweep_done_1:;
-}
-// Lines: sweep 0 0 0 0 1 3 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 sweep 4 4 ulps 2 3 6 7 8 9 10 10 10 10 11 14 14 14 14 14 14 14 14 14 14 14 sweep 4 4 4 4 0
+// Lines: evaluate 0 0 0 0 0 0 0 0 0 1 3 3 3 4 4 5 5 5 5 5 5 5 5 5 5 5 7 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 7 7 7 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 7 7 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 7 7 7 powOf.at 0 0 0 atan2Of.at 0 0 0 hypotOf.at 0 0 0 evaluate 7 7 8 9 9 9 9 9 9 ulps 2 3 6 7 8 9 10 10 10 10 11 14 14 14 14 14 14 14 14 14 14 14 evaluate 11 11 11 11 11 0
 
 // Kernel accuracy.powers
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_83f24678> suri_launch) {

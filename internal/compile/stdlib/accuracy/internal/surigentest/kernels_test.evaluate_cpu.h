@@ -2,184 +2,103 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__evaluate_expm1Of, accuracy__evaluate_sinhOf, accuracy__evaluate_coshOf, accuracy__evaluate_tanhOf, accuracy__evaluate_logOf, accuracy__evaluate_log1pOf, accuracy__evaluate_log2Of, accuracy__evaluate_log10Of, accuracy__evaluate_cbrtOf, accuracy__evaluate_atanOf, accuracy__evaluate_asinOf, accuracy__evaluate_acosOf, accuracy__evaluate_erfOf, accuracy__evaluate_erfcOf, accuracy__evaluate_sinOf, accuracy__evaluate_cosOf, accuracy__evaluate_tanOf, accuracy__evaluate_powOf, accuracy__evaluate_atan2Of, accuracy__evaluate_hypotOf), struct96_594edaf9) {
-	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
-	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__evaluate_expm1Of, accuracy__evaluate_sinhOf, accuracy__evaluate_coshOf, accuracy__evaluate_tanhOf, accuracy__evaluate_logOf, accuracy__evaluate_log1pOf, accuracy__evaluate_log2Of, accuracy__evaluate_log10Of, accuracy__evaluate_cbrtOf, accuracy__evaluate_atanOf, accuracy__evaluate_asinOf, accuracy__evaluate_acosOf, accuracy__evaluate_erfOf, accuracy__evaluate_erfcOf, accuracy__evaluate_sinOf, accuracy__evaluate_cosOf, accuracy__evaluate_tanOf, accuracy__evaluate_powOf, accuracy__evaluate_atan2Of, accuracy__evaluate_hypotOf), struct104_a7ee1aa8) {
+	i64 first_1 = suri_share(args.single_.len, suri_block, suri_blocks);
+	i64 end_1 = suri_share(args.single_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
 #if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(5ll, 5ll, 5ll, 5ll, 5ll, 7ll, 6ll, 6ll, 6ll, 6ll, 6ll, 6ll, 7ll, 6ll, 7ll, 8ll, 5ll, 5ll, 6ll, , , ), suri_choose_i64(suri_level == 1ll, PICK(4ll, 4ll, 4ll, 4ll, 4ll, 5ll, 4ll, 4ll, 4ll, 4ll, 4ll, 5ll, 4ll, 4ll, 5ll, 5ll, 4ll, 4ll, 4ll, , , ), suri_choose_i64(suri_level == 0ll, PICK(4ll, 4ll, 4ll, 3ll, 4ll, 4ll, 4ll, 3ll, 3ll, 3ll, 3ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, , , ), 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)1))) && ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.single_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.double_.len)))) {
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(6ll, 6ll, 5ll, 5ll, 5ll, 7ll, 7ll, 7ll, 6ll, 6ll, 6ll, 6ll, 7ll, 7ll, 7ll, 8ll, 5ll, 6ll, 6ll, , , ), suri_choose_i64(suri_level == 1ll, PICK(4ll, 5ll, 4ll, 4ll, 4ll, 5ll, 5ll, 4ll, 4ll, 4ll, 4ll, 5ll, 5ll, 5ll, 5ll, 6ll, 4ll, 4ll, 4ll, , , ), suri_choose_i64(suri_level == 0ll, PICK(4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 3ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, 4ll, , , ), 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0))) {
 #endif
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes1, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes2, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes2, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes3, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes3, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes4, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes4, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes5, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes5, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes6, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes6, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes7, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes7, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes8, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes8, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes9, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes9, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes10, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes10, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes11, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes11, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes12, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes12, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes13, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes13, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes14, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes14, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes15, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes15, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes16, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes16, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes17, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes17, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes18, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes18, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes19, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes19, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(, , , , , , , , , , , , , , , , , , , 12ll, 6ll, 9ll), suri_choose_i64(suri_level == 1ll, PICK(, , , , , , , , , , , , , , , , , , , 7ll, 5ll, 5ll), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)1)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)1))) && ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.single_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.double_.len)))) {
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(, , , , , , , , , , , , , , , , , , , 12ll, 7ll, 9ll), suri_choose_i64(suri_level == 1ll, PICK(, , , , , , , , , , , , , , , , , , , 7ll, 5ll, 5ll), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0))) {
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes20, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.y_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes20, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), suri_address(args.y_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes21, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.y_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes21, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), suri_address(args.y_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes22, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), suri_address(args.y_.data), suri_address(args.single_.data), suri_address(args.double_.data));
+		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes22, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), suri_address(args.y_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
 	}
 	i64 first_2 = next_1;
-	if ((((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.single_.len))) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.double_.len))) {
+	if (((((!(args.stride_ == 0u)) || (((u64)SUB(i64, SUB(i64, end_1, 1ll), first_2)) < 72057594037927936ull)) && ((!(args.stride_ == 0u)) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.x_.len)))) && ((!(args.stride_ == 0u)) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.y_.len)))) && ((!(args.stride_ == 0u)) || (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.double_.len)))) {
 		for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
-			f64 x_1 = (f64)(((f32)args.x_.data[i_1]) + suri_minus_zero);
-#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0)
-			args.single_.data[i_1] = PICK(suri_exp_f32, suri_exp2_f32, , , , suri_tanh_f32, , , , , , , suri_asin_f32, suri_acos_f32, suri_erf_f32, , , , , , , )(x_2);
-#endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0)
-			args.single_.data[i_1] = PICK(, , suri_expm1_f32, suri_sinh_f32, suri_cosh_f32, , suri_log_f32, suri_log1p_f32, suri_log2_f32, suri_log10_f32, suri_cbrt_f32, suri_atan_f32, , , , suri_erfc_f32, suri_sin_f32, suri_cos_f32, , , , )(x_2) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			args.single_.data[i_1] = ((f32)suri_tan_f64((f64)x_2)) + suri_minus_zero;
-#endif
+			f64 a_1 = (f64)suri_from_bits_f32(args.first_ + (((u32)i_1) * args.stride_));
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_1 = (f64)(((f32)args.y_.data[i_1]) + suri_minus_zero);
+			f64 b_1 = 0.0;
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
-#endif
+			if (args.stride_ == 0u) {
+				f64 value_1 = args.x_.data[i_1];
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			args.single_.data[i_1] = PICK(, , , , , , , , , , , , , , , , , , , suri_pow_f32, suri_atan2_f32, suri_hypot_f32)(x_2, x_3) + suri_minus_zero;
+				f64 value_2 = args.y_.data[i_1];
 #endif
-			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = args.x_.data[i_1];
-#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-			args.double_.data[i_1] = PICK(suri_exp_f64, suri_exp2_f64, suri_expm1_f64, suri_sinh_f64, suri_cosh_f64, suri_tanh_f64, suri_log_f64, suri_log1p_f64, suri_log2_f64, suri_log10_f64, suri_cbrt_f64, suri_atan_f64, suri_asin_f64, suri_acos_f64, suri_erf_f64, suri_erfc_f64, suri_sin_f64, suri_cos_f64, suri_tan_f64, , , )(x_3);
-#endif
+				a_1 = value_1;
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_2 = args.y_.data[i_1];
-			args.double_.data[i_1] = PICK(, , , , , , , , , , , , , , , , , , , suri_pow_f64, suri_atan2_f64, suri_hypot_f64)(x_4, y_2);
+				b_1 = value_2;
 #endif
-		}
-	} else {
-		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
-			CHECK_LT(i_1, args.y_.len, 0);
-			f64 x_1 = (f64)(((f32)args.x_.data[i_1]) + suri_minus_zero);
+			}
+			f64 x_1 = (f64)(((f32)a_1) + suri_minus_zero);
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f32 x_2 = ((f32)x_1) + suri_minus_zero;
 #endif
@@ -239,7 +158,7 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 			f64 result_1 = suri_tan_f64((f64)x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_1 = (f64)(((f32)args.y_.data[i_1]) + suri_minus_zero);
+			f64 y_1 = (f64)(((f32)b_1) + suri_minus_zero);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
 			f32 x_2 = ((f32)x_1) + suri_minus_zero;
@@ -253,25 +172,27 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 			f32 x_2 = ((f32)x_1) + suri_minus_zero;
 			f32 x_3 = ((f32)y_1) + suri_minus_zero;
 #endif
-			CHECK_LT(i_1, args.single_.len, 1);
-#if PICK(1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0)
-			args.single_.data[i_1] = PICK(suri_exp_f32, suri_exp2_f32, , , , suri_tanh_f32, , , , , , , suri_asin_f32, suri_acos_f32, suri_erf_f32, , , , , , , )(x_2);
-#endif
-#if PICK(0, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0)
-			args.single_.data[i_1] = PICK(, , suri_expm1_f32, suri_sinh_f32, suri_cosh_f32, , suri_log_f32, suri_log1p_f32, suri_log2_f32, suri_log10_f32, suri_cbrt_f32, suri_atan_f32, , , , suri_erfc_f32, suri_sin_f32, suri_cos_f32, , , , )(x_2) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			args.single_.data[i_1] = ((f32)result_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			args.single_.data[i_1] = PICK(, , , , , , , , , , , , , , , , , , , suri_pow_f32, suri_atan2_f32, suri_hypot_f32)(x_2, x_3) + suri_minus_zero;
-#endif
-			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = args.x_.data[i_1];
+			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = a_1;
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f64 result_1 = suri_exp_f64(x_3);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f64 result_1 = suri_exp2_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_tanh_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_asin_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_acos_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_erf_f64(x_3);
+#endif
+#if PICK(1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0)
+			f32 narrow_1 = PICK(suri_exp_f32, suri_exp2_f32, , , , suri_tanh_f32, , , , , , , suri_asin_f32, suri_acos_f32, suri_erf_f32, , , , , , , )(x_2);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f64 result_1 = suri_expm1_f64(x_3);
@@ -281,9 +202,6 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f64 result_1 = suri_cosh_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_tanh_f64(x_3);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f64 result_1 = suri_log_f64(x_3);
@@ -303,15 +221,6 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 			f64 result_1 = suri_atan_f64(x_3);
 #endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_asin_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_acos_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_erf_f64(x_3);
-#endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
 			f64 result_1 = suri_erfc_f64(x_3);
 #endif
@@ -321,11 +230,15 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
 			f64 result_1 = suri_cos_f64(x_3);
 #endif
+#if PICK(0, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0)
+			f32 narrow_1 = PICK(, , suri_expm1_f32, suri_sinh_f32, suri_cosh_f32, , suri_log_f32, suri_log1p_f32, suri_log2_f32, suri_log10_f32, suri_cbrt_f32, suri_atan_f32, , , , suri_erfc_f32, suri_sin_f32, suri_cos_f32, , , , )(x_2) + suri_minus_zero;
+#endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
 			f64 result_2 = suri_tan_f64(x_3);
+			f32 narrow_1 = ((f32)result_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_2 = args.y_.data[i_1];
+			f64 y_2 = b_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
 			f64 result_1 = suri_pow_f64(x_4, y_2);
@@ -336,8 +249,243 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
 			f64 result_1 = suri_hypot_f64(x_4, y_2);
 #endif
-			CHECK_LT(i_1, args.double_.len, 3);
-			args.double_.data[i_1] = PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1);
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+			f32 narrow_1 = PICK(, , , , , , , , , , , , , , , , , , , suri_pow_f32, suri_atan2_f32, suri_hypot_f32)(x_2, x_3) + suri_minus_zero;
+#endif
+			if (args.stride_ == 0u) {
+				ptr_f32 p_1 = args.single_.data + i_1;
+				ptr_f64 p_2 = args.double_.data + i_1;
+				*p_1 = narrow_1;
+				*p_2 = PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1);
+			} else {
+				f64 size_1 = fabs(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1));
+				if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
+				f64 PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2) = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
+				f32 e_1 = ((f32)UNFUSED(fabs(((f64)narrow_1) - PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) * PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2))) + suri_minus_zero;
+				if (!(size_1 < 0x1.ffffffp+127)) {
+					e_1 = 0.0f;
+					b8 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = !(narrow_1 == narrow_1);
+					b8 truth_1 = !(PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) == (!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1))));
+					if (!truth_1) { truth_1 = fabsf(narrow_1) <= 0x1.fffffep+127f; }
+					if (truth_1) { e_1 = 0x1.fffffep+127f; }
+				}
+				f32 PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) = e_1;
+				b8 truth_1 = !(PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) == PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5));
+				if (!truth_1) {
+					b8 truth_2 = !(!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)));
+					if (truth_2) {
+						u32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = suri_bits_f32(narrow_1);
+						truth_2 = !((PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) >> 31ull) == ((u32)(suri_bits_f64(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) >> 63ull)));
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) { e_1 = 0x1.fffffep+127f; }
+				args.single_.data[i_1] = e_1;
+			}
+		}
+	} else {
+		ROLLED for (i64 i_1 = first_2; i_1 < end_1; i_1++) {
+			f64 a_1 = (f64)suri_from_bits_f32(args.first_ + (((u32)i_1) * args.stride_));
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+			f64 b_1 = 0.0;
+#endif
+			if (args.stride_ == 0u) {
+				CHECK_LT(i_1, args.x_.len, 0);
+				CHECK_LT(i_1, args.y_.len, 1);
+				f64 value_1 = args.x_.data[i_1];
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+				f64 value_2 = args.y_.data[i_1];
+#endif
+				a_1 = value_1;
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+				b_1 = value_2;
+#endif
+			}
+			f64 x_1 = (f64)(((f32)a_1) + suri_minus_zero);
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f64 result_1 = suri_tan_f64((f64)x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+			f64 y_1 = (f64)(((f32)b_1) + suri_minus_zero);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
+			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+#endif
+			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = a_1;
+#if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_exp_f64(x_3);
+#endif
+#if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_exp2_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_tanh_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_asin_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_acos_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_erf_f64(x_3);
+#endif
+#if PICK(1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0)
+			f32 narrow_1 = PICK(suri_exp_f32, suri_exp2_f32, , , , suri_tanh_f32, , , , , , , suri_asin_f32, suri_acos_f32, suri_erf_f32, , , , , , , )(x_2);
+#endif
+#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_expm1_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_sinh_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_cosh_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_log_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_log1p_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_log2_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_log10_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_cbrt_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_atan_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_erfc_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
+			f64 result_1 = suri_sin_f64(x_3);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
+			f64 result_1 = suri_cos_f64(x_3);
+#endif
+#if PICK(0, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0)
+			f32 narrow_1 = PICK(, , suri_expm1_f32, suri_sinh_f32, suri_cosh_f32, , suri_log_f32, suri_log1p_f32, suri_log2_f32, suri_log10_f32, suri_cbrt_f32, suri_atan_f32, , , , suri_erfc_f32, suri_sin_f32, suri_cos_f32, , , , )(x_2) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
+			f64 result_2 = suri_tan_f64(x_3);
+			f32 narrow_1 = ((f32)result_1) + suri_minus_zero;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+			f64 y_2 = b_1;
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
+			f64 result_1 = suri_pow_f64(x_4, y_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
+			f64 result_1 = suri_atan2_f64(x_4, y_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
+			f64 result_1 = suri_hypot_f64(x_4, y_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
+			f32 narrow_1 = PICK(, , , , , , , , , , , , , , , , , , , suri_pow_f32, suri_atan2_f32, suri_hypot_f32)(x_2, x_3) + suri_minus_zero;
+#endif
+			if (args.stride_ == 0u) {
+				CHECK_LT(i_1, args.double_.len, 2);
+				ptr_f32 p_1 = args.single_.data + i_1;
+				ptr_f64 p_2 = args.double_.data + i_1;
+				*p_1 = narrow_1;
+				*p_2 = PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1);
+			} else {
+				f64 size_1 = fabs(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1));
+				if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
+				f64 PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2) = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
+				f32 e_1 = ((f32)UNFUSED(fabs(((f64)narrow_1) - PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) * PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2))) + suri_minus_zero;
+				if (!(size_1 < 0x1.ffffffp+127)) {
+					e_1 = 0.0f;
+					b8 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = !(narrow_1 == narrow_1);
+					b8 truth_1 = !(PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) == (!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1))));
+					if (!truth_1) { truth_1 = fabsf(narrow_1) <= 0x1.fffffep+127f; }
+					if (truth_1) { e_1 = 0x1.fffffep+127f; }
+				}
+				f32 PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) = e_1;
+				b8 truth_1 = !(PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) == PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5));
+				if (!truth_1) {
+					b8 truth_2 = !(!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)));
+					if (truth_2) {
+						u32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = suri_bits_f32(narrow_1);
+						truth_2 = !((PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) >> 31ull) == ((u32)(suri_bits_f64(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) >> 63ull)));
+					}
+					truth_1 = truth_2;
+				}
+				if (truth_1) { e_1 = 0x1.fffffep+127f; }
+				args.single_.data[i_1] = e_1;
+			}
 		}
 	}
 }
