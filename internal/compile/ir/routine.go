@@ -50,3 +50,13 @@ const (
 	LaneCount   = "suri_lanes"
 	LaneSpace   = "suri_space"
 )
+
+// routine checks r, which sees nothing of the kernel but its parameters.
+func (v *verifier) routine(r *Routine) {
+	own := &verifier{vars: make(map[*Var]bool), labels: make(map[*Label]bool)}
+	for _, param := range r.Params {
+		own.declare(param)
+	}
+	own.list(r.Body)
+	v.errs = append(v.errs, own.errs...)
+}

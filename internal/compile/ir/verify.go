@@ -68,6 +68,10 @@ func (v *verifier) stmt(s Stmt) {
 	case *Check:
 		v.require(s.Op == Lt || s.Op == Le || s.Op == Ne, s.Holds(), "is no kind of check")
 		v.typed(I64, s.A, s.B)
+	case *Effect:
+		if s.Routine != nil {
+			v.routine(s.Routine)
+		}
 	case *If:
 		v.typed(Bool, s.Cond)
 	case *Block:

@@ -64,7 +64,7 @@ func emit(n *narrowing, packs int, maskSize int64) (*ir.Routine, *emitter) {
 		}
 		e.count = e.scalar("count", count)
 		e.exitIf(e.count.Less(ir.Index(1)), e.giveUp)
-		e.slots[n.index] = e.open()
+		e.slots[n.index], e.slots[n.lane] = e.open(), e.open()
 		e.done = next.Expr().Minus(lo.Expr())
 		e.gang()
 		e.add(&ir.Assign{Dst: next.Expr(), Src: next.Expr().Plus(e.count)})

@@ -144,6 +144,9 @@ func describeLanes(r *ir.Routine) string {
 			counts = append(counts, fmt.Sprintf("%d with %s", n, name))
 		}
 	}
+	if r.Races {
+		return strings.Join(counts, ", ") + ", wherever that proves faster"
+	}
 	return strings.Join(counts, ", ")
 }
 
