@@ -31,6 +31,7 @@ var passes = []pass{
 	{name: "registers", run: unrollForRegisters, on: gpu},
 	{name: "tile-grid", run: tileGrid, on: gpu},
 	{name: "assume-checks", run: assumeChecks, on: plainGPU, after: []string{"tile-grid"}},
+	{name: "prefetch", run: prefetchBehindChecks, on: plainGPU, after: []string{"assume-checks"}},
 	{name: "batch-rounds", run: batchRounds, on: gpu, after: []string{"assume-checks"}},
 	{name: "batch-gathers", run: batchGathers, on: plainGPU, after: []string{"assume-checks", "registers"}},
 

@@ -13,11 +13,12 @@ const (
 )
 
 // unrollForRegisters marks for unrolling a GPU kernel's short loops over a thread's own arrays.
-// Such an array lives in registers only if every index into it is a constant.
+// Such an array lives in registers only if every index into it is a constant. A short loop around
+// nothing but such loops is unrolled too, so that it can load for one round while it computes another.
 func unrollForRegisters(u *unit) {
 	fn := u.Func
 	p := analysis.FindPointsTo(fn)
-	for s := range ir.All(fn.Body) {
+	for _, s := range slices.Backward(slices.Collect(ir.All(fn.Body))) { // inner loops first
 		f, ok := s.(*ir.For)
 		if !ok || f.Hint != ir.NoHint {
 			continue
@@ -25,18 +26,16 @@ func unrollForRegisters(u *unit) {
 		if trips, constant := f.Trips(); !constant || trips > maxUnrolledTrips || unrolledSize([]ir.Stmt{f}) > maxUnrolledSize {
 			continue
 		}
-		if indexesOwnArray(fn, p, f) || repeatsNest(fn, p, f) {
+		if indexesOwnArray(fn, p, f) || analysis.Innermost(f) && !analysis.Cooperates(f.Body) && holdsUnrolled(f) {
 			f.Hint = ir.Unroll
 		}
 	}
 }
 
-// repeatsNest reports whether f holds only short loops, two deep, over a thread's own matrix. Unrolled,
-// it can load for one round while it computes the one before.
-func repeatsNest(fn *ir.Func, p analysis.PointsTo, f *ir.For) bool {
+func holdsUnrolled(f *ir.For) bool {
 	for s := range ir.All(f.Body) {
-		if inner, ok := s.(*ir.For); ok && ir.Count[*ir.For](inner.Body) > 0 && indexesOwnArray(fn, p, inner) {
-			return analysis.Innermost(f) && !analysis.Cooperates(f.Body)
+		if inner, ok := s.(*ir.For); ok && inner.Hint == ir.Unroll {
+			return true
 		}
 	}
 	return false

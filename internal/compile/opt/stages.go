@@ -66,6 +66,11 @@ func (st *stager) list(list []ir.Stmt) (rest []ir.Stmt) {
 			st.early, st.checked = append(st.early, staged{Stmt: s, stage: stage}), max(st.checked, stage+1)
 			st.last = max(st.last, stage)
 			continue
+		case early && isPrefetch(s):
+			if st.f.Spread != ir.Serial { // or the lanes are far apart, and the cache is busy enough
+				st.early = append(st.early, staged{Stmt: s, stage: stage})
+			}
+			continue
 		case early && st.arithmetic(s):
 			st.early = append(st.early, staged{Stmt: s, stage: stage})
 			for v := range changedBy(s) {
@@ -196,7 +201,7 @@ func (st *stages) batch(first, gap, n *ir.Expr, limit int64, failed *ir.Label) (
 		var body, test []ir.Stmt
 		for _, s := range st.early {
 			switch check, isCheck := s.Stmt.(*ir.Check); {
-			case s.stage > stage || isCheck && s.stage < stage:
+			case s.stage > stage || (isCheck || isPrefetch(s.Stmt)) && s.stage < stage:
 			case isCheck:
 				body = append(body, &ir.Assign{Dst: passed.Expr(), Src: ir.Binary(ir.AndAlso, passed.Expr(), check.Holds())})
 				test = []ir.Stmt{exitIf(ir.Negate(passed.Expr()), failed)}
