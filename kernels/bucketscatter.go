@@ -180,8 +180,13 @@ func addEarlierTiles[L Integer](t *device.Thread, p plan, lengths []L, k, bucket
 	if began+1 < k {
 		earlier += *p.start(bucket, k) - *p.start(bucket, began+1)
 	}
-	if earlier > 0 {
-		lengths[bucket*(len(p.RowStarts)-1)+x.firstRow] += L(earlier)
+	if earlier == 0 {
+		return
+	}
+	if length := &lengths[bucket*(len(p.RowStarts)-1)+x.firstRow]; t.WarpSize() > 1 {
+		device.AtomicAdd(length, L(earlier)) // no other thread adds to it, but so this one need not wait for it
+	} else {
+		*length += L(earlier)
 	}
 }
 
