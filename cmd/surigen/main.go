@@ -42,7 +42,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	}
 	check := flags.Bool("check", false, "write nothing, and fail if generated code is stale")
 	env := flags.Bool("env", false, "print the CGO settings that build with -tags cuda, for a shell to evaluate")
-	verbose := flags.Bool("v", false, "say which loops have their checks hoisted and can be vectorised, and why the others cannot")
+	verbose := flags.Bool("v", false, "say what became of each loop and its checks, on the CPU and on a GPU")
 	list := flags.Bool("passes", false, "list the compiler's passes")
 	var options compile.Options
 	flags.StringVar(&options.Dump, "dump", "", "write each kernel's IR after each pass to this `folder`")
