@@ -592,10 +592,10 @@ func (a *suriArgs_scatterIDs[U, L]) Run(thread *device.Thread) {
 
 var suriKernel_scatterIDs = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int32]", Index: 13, Cost: 16,
+		Name: "kernels.scatterIDs[uint32, int32]", Index: 13, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -605,10 +605,10 @@ var suriKernel_scatterIDs = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint32, int64]", Index: 14, Cost: 32,
+		Name: "kernels.scatterIDs[uint32, int64]", Index: 14, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -618,10 +618,10 @@ var suriKernel_scatterIDs = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int32]", Index: 15, Cost: 16,
+		Name: "kernels.scatterIDs[uint64, int32]", Index: 15, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int32](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -631,10 +631,10 @@ var suriKernel_scatterIDs = abi.Generic{
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterIDs[uint64, int64]", Index: 16, Cost: 32,
+		Name: "kernels.scatterIDs[uint64, int64]", Index: 16, Cost: 55,
 		TypeArgs: []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}, {Type: reflect.TypeFor[int64](), Loose: true}},
 		Decls:    []int{95, 1, 2, 3, 4, 5, 6, 7, 8, 96, 97, 9, 10, 98, 12, 99, 100, 101, 16, 17, 53, 102, 18, 19, 103, 13, 14, 15, 104, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 34, 35, 36, 37, 38, 39, 40, 41, 74, 105, 43, 106, 46, 107, 108, 109, 110, 111, 47, 48, 112, 113, 114, 115, 116, 117, 118, 119},
-		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 11, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
+		Sites:    []abi.Site{{95, 3, 1}, {101, 0, 0}, {53, 1, 0}, {18, 1, 0}, {18, 1, 0}, {102, 2, 0}, {103, 0, 0}, {102, 6, 0}, {102, 13, 0}, {13, 3, 5, 0}, {95, 19, 0}, {95, 19, 0}, {25, 0, 1}, {25, 0, 1}, {22, 7, 1}, {20, 4, 0}, {34, 6, 1}, {34, 7, 0}, {34, 7, 0}, {34, 8, 0}, {34, 8, 0}, {34, 11, 1}, {34, 12, 0}, {34, 13, 0}, {95, 30, 0}, {34, 16, 0}, {34, 17, 1}, {34, 18, 0}, {34, 19, 0}, {34, 23, 1}, {34, 23, 1}, {34, 24, 1}, {34, 25, 0}, {41, 11, 0}, {41, 16, 0}, {34, 26, 0}, {74, 1, 0}, {106, 2, 0}, {107, 1, 0}, {106, 10, 0}, {114, 1, 1}, {114, 1, 1}, {114, 4, 0}, {118, 1, 1}, {118, 2, 0}, {118, 4, 0}, {118, 4, 0}, {118, 6, 0}, {99, 1, 1}, {22, 2, 1}, {22, 2, 1}, {22, 4, 0}, {112, 14, 0}, {112, 24, 0}, {112, 28, 0}, {112, 32, 1}, {112, 34, 0}},
 		Errors:   func() []error { return []error{abi.Panic("the grid does not fit the tiles")} },
 		Scratch: func(suriArgs unsafe.Pointer, suriThreads int, suriGPU bool) int {
 			if suriGPU {
@@ -658,14 +658,14 @@ func (a *suriArgs_scatterPositions[U]) Run(thread *device.Thread) {
 var suriKernel_scatterPositions = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterPositions[uint32]", Index: 17, Cost: 3, Unroll: 4,
-		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 216 8,const 0 4294967294,const 0 0,int 168 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 22 6,span 11 23,size 1 0,mul 24 25,size 2 0,mul 26 27,add 25 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 24,fits 0 25,fits 0 27,fits 0 30,mul 22 25,mul 39 27,fits 0 40,fits 0 39,fits 0 22,sub 27 1,mul 25 44,fits 0 45,fits 0 44,add 27 1,sub 48 1,fits 0 49,int 224 8,const 1048576 1048576,add 51 52,fits 0 53,int 176 8,add 55 52,fits 0 56,mul 25 27,fits 0 58,fits 0 15,fits 0 9,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4",
+		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 216 8,const 0 4294967294,const 0 0,int 168 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 22 6,span 11 23,size 1 0,mul 24 25,size 2 0,mul 26 27,add 25 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 24,fits 0 25,fits 0 27,fits 0 30,mul 22 25,mul 39 27,fits 0 40,fits 0 39,fits 0 22,sub 27 1,mul 25 44,fits 0 45,fits 0 44,add 27 1,sub 48 1,fits 0 49,const 0 3,mul 51 25,fits 0 52,int 224 8,const 1048576 1048576,add 54 55,fits 0 56,int 176 8,add 58 55,fits 0 59,mul 25 27,fits 0 61,fits 0 15,fits 0 9,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:       []int{120, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
 		Sites:       []abi.Site{{101, 0, 0}, {120, 2, 0}, {120, 2, 0}, {120, 2, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterPositions[uint64]", Index: 18, Cost: 3, Unroll: 4,
-		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 216 8,const 0 4294967294,const 0 0,int 168 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 22 6,span 11 23,size 1 0,mul 24 25,size 2 0,mul 26 27,add 25 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 24,fits 0 25,fits 0 27,fits 0 30,mul 22 25,mul 39 27,fits 0 40,fits 0 39,fits 0 22,sub 27 1,mul 25 44,fits 0 45,fits 0 44,add 27 1,sub 48 1,fits 0 49,int 224 8,const 1048576 1048576,add 51 52,fits 0 53,int 176 8,add 55 52,fits 0 56,mul 25 27,fits 0 58,fits 0 15,fits 0 9,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 8,reads 208 8",
+		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 216 8,const 0 4294967294,const 0 0,int 168 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 22 6,span 11 23,size 1 0,mul 24 25,size 2 0,mul 26 27,add 25 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 24,fits 0 25,fits 0 27,fits 0 30,mul 22 25,mul 39 27,fits 0 40,fits 0 39,fits 0 22,sub 27 1,mul 25 44,fits 0 45,fits 0 44,add 27 1,sub 48 1,fits 0 49,const 0 3,mul 51 25,fits 0 52,int 224 8,const 1048576 1048576,add 54 55,fits 0 56,int 176 8,add 58 55,fits 0 59,mul 25 27,fits 0 61,fits 0 15,fits 0 9,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 8,reads 208 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:       []int{120, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
 		Sites:       []abi.Site{{101, 0, 0}, {120, 2, 0}, {120, 2, 0}, {120, 2, 0}},
@@ -687,14 +687,14 @@ func (a *suriArgs_scatterWeights[U]) Run(thread *device.Thread) {
 var suriKernel_scatterWeights = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 4, Unroll: 4,
-		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,int 248 8,const 1048576 1048576,add 51 52,fits 0 53,int 224 8,add 55 52,fits 0 56,fits 0 15,fits 0 9,max 19 11,fits 0 60,const 0 3,mul 62 37,fits 0 63,int 200 8,add 65 52,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 4",
+		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,const 0 3,mul 51 37,fits 0 52,int 248 8,const 1048576 1048576,add 54 55,fits 0 56,int 224 8,add 58 55,fits 0 59,fits 0 15,fits 0 9,max 19 11,fits 0 63,int 200 8,add 65 55,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
 		Sites:       []abi.Site{{101, 0, 0}, {121, 3, 0}, {121, 3, 0}, {121, 3, 0}, {121, 8, 0}, {121, 8, 0}, {121, 8, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
 		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 4, Unroll: 4,
-		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,int 248 8,const 1048576 1048576,add 51 52,fits 0 53,int 224 8,add 55 52,fits 0 56,fits 0 15,fits 0 9,max 19 11,fits 0 60,const 0 3,mul 62 37,fits 0 63,int 200 8,add 65 52,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 8",
+		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,const 0 3,mul 51 37,fits 0 52,int 248 8,const 1048576 1048576,add 54 55,fits 0 56,int 224 8,add 58 55,fits 0 59,fits 0 15,fits 0 9,max 19 11,fits 0 63,int 200 8,add 65 55,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
 		Sites:       []abi.Site{{101, 0, 0}, {121, 3, 0}, {121, 3, 0}, {121, 3, 0}, {121, 8, 0}, {121, 8, 0}, {121, 8, 0}},
@@ -1388,7 +1388,7 @@ var suriPackage = &abi.Package{
 		{Name: "newStage", File: "bucketscatter.go", Line: 122, Hash: 0x2af4dacba2a4ebea},
 		{Name: "stage", File: "bucketscatter.go", Line: 115, Hash: 0xfec545d0b5145610},
 		{Name: "plan.ids", File: "bucketplan.go", Line: 86, Hash: 0xa9f9250865f15e9a},
-		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 173, Hash: 0xbbfc2c02ce5f9773},
+		{Name: "addEarlierTiles", File: "bucketscatter.go", Line: 173, Hash: 0x4e0e87821c396906},
 		{Name: "plan.stepOf", File: "bucketplan.go", Line: 52, Hash: 0x0b7c0c4ae0391d61},
 		{Name: "ranking.clear", File: "ranking.go", Line: 52, Hash: 0x05b3aaba9b7e2e44},
 		{Name: "ranking.rank", File: "ranking.go", Line: 61, Hash: 0xc5eb8d33a47fa756},
@@ -1406,8 +1406,8 @@ var suriPackage = &abi.Package{
 		{Name: "ranking.place", File: "ranking.go", Line: 106, Hash: 0x54b98e1222030b0e},
 		{Name: "moveDirectly", File: "bucketscatter.go", Line: 101, Hash: 0xda80487ebb9d2dfe},
 		{Name: "isItem", File: "tile.go", Line: 61, Hash: 0xe50fae4115f842bd},
-		{Name: "scatterPositions", File: "bucketscatter.go", Line: 191, Hash: 0xab289f017b73dab7},
-		{Name: "scatterWeights", File: "bucketscatter.go", Line: 200, Hash: 0x3e15e341a4ddbc8b},
+		{Name: "scatterPositions", File: "bucketscatter.go", Line: 196, Hash: 0xab289f017b73dab7},
+		{Name: "scatterWeights", File: "bucketscatter.go", Line: 205, Hash: 0x3e15e341a4ddbc8b},
 		{Name: "gatherRows", File: "gather.go", Line: 47, Hash: 0x2aa4ae3cca257ff9},
 		{Name: "wideRow", File: "gather.go", Line: 12, Hash: 0x2c886f344768e087},
 		{Name: "gatheredRow", File: "gather.go", Line: 83, Hash: 0x2828bd4b8da828fc},

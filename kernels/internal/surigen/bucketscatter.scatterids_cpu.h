@@ -60,20 +60,8 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 		i64 start_2 = MUL(i64, k_1, result_3);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_2), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_2), result_3);
-		i64 next_1 = from_1;
-		if (((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, PICK(9ll, 10ll, 9ll, 10ll), 9223372036854775807ll) <= SUB(i64, end_3, from_1))) && ((((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, args.p_.RowStarts_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.p_.Starts_.len, -536870912ll)) <= 1073741823ull)) && (((u64)SUB(i64, args.lengths_.len, -536870912ll)) <= 1073741823ull))) && (((((MUL(i64, args.p_.Starts_.cap, 4ll) <= 8581545984ll) && suri_apart(suri_address(args.p_.Edges_.data), MUL(i64, args.p_.Edges_.cap, 12ll), suri_address(args.lengths_.data), MUL(i64, args.lengths_.cap, PICK(4ll, 8ll, 4ll, 8ll)), (b8)0)) && suri_apart(suri_address(args.p_.RowStarts_.data), MUL(i64, args.p_.RowStarts_.cap, 4ll), suri_address(args.lengths_.data), MUL(i64, args.lengths_.cap, PICK(4ll, 8ll, 4ll, 8ll)), (b8)0)) && suri_apart(suri_address(args.p_.Open_.data), MUL(i64, args.p_.Open_.cap, 4ll), suri_address(args.lengths_.data), MUL(i64, args.lengths_.cap, PICK(4ll, 8ll, 4ll, 8ll)), (b8)0)) && suri_apart(suri_address(args.p_.Starts_.data), MUL(i64, args.p_.Starts_.cap, 4ll), suri_address(args.lengths_.data), MUL(i64, args.lengths_.cap, PICK(4ll, 8ll, 4ll, 8ll)), (b8)0))) && ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len)))) {
-#if PICK(1, 0, 1, 0)
-			i64 reached_1 = SURI_AT_LEVEL(scatterIDs_lanes1, suri_level)(suri_state, from_1, end_3, k_1, suri_address(args.p_.Edges_.data), args.p_.RowStarts_.len, suri_address(args.p_.RowStarts_.data), args.p_.Buckets_, args.p_.Open_.len, suri_address(args.p_.Open_.data), args.p_.BucketStride_, args.p_.TileStride_, args.p_.Starts_.len, suri_address(args.p_.Starts_.data), args.lengths_.len, suri_address(args.lengths_.data));
-#endif
-#if PICK(0, 1, 0, 1)
-			i64 reached_1 = SURI_AT_LEVEL(scatterIDs_lanes2, suri_level)(suri_state, from_1, end_3, k_1, suri_address(args.p_.Edges_.data), args.p_.RowStarts_.len, suri_address(args.p_.RowStarts_.data), args.p_.Buckets_, args.p_.Open_.len, suri_address(args.p_.Open_.data), args.p_.BucketStride_, args.p_.TileStride_, args.p_.Starts_.len, suri_address(args.p_.Starts_.data), args.lengths_.len, suri_address(args.lengths_.data));
-#endif
-			if (reached_1 < 0) return;
-			next_1 = reached_1;
-		}
-		i64 first_2 = next_1;
 		if ((((u64)k_1) < ((u64)args.p_.Edges_.len)) && (((u64)ADD(i64, k_1, 1ll)) < ((u64)args.p_.Edges_.len))) {
-			for (i64 bucket_1 = first_2; bucket_1 < end_3; bucket_1++) {
+			for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				{
 					i64 i_1 = ADD(i64, k_1, 1ll);
 					struct12_39d86bfb from_2 = args.p_.Edges_.data[k_1];
@@ -103,15 +91,15 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						CHECK_LT(i_4, args.p_.Starts_.len, 2);
 						earlier_1 = earlier_1 + ((*result_5) - (*(args.p_.Starts_.data + i_4)));
 					}
-					if (0u < earlier_1) {
-						i64 i_3 = ADD(i64, MUL(i64, bucket_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK_LT(i_3, args.lengths_.len, 8);
-						args.lengths_.data[i_3] = ADD(PICK(i32, i64, i32, i64), args.lengths_.data[i_3], (PICK(i32, i64, i32, i64))earlier_1);
-					}
+					if (earlier_1 == 0u) { goto extent_done_1; }
+					i64 i_3 = ADD(i64, MUL(i64, bucket_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+					CHECK_LT(i_3, args.lengths_.len, 8);
+					PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) length_1 = args.lengths_.data + i_3;
+					*length_1 = ADD(PICK(i32, i64, i32, i64), *length_1, (PICK(i32, i64, i32, i64))earlier_1);
 				} extent_done_1:;
 			}
 		} else {
-			ROLLED for (i64 bucket_1 = first_2; bucket_1 < end_3; bucket_1++) {
+			ROLLED for (i64 bucket_1 = from_1; bucket_1 < end_3; bucket_1++) {
 				{
 					CHECK_LT(k_1, args.p_.Edges_.len, 3);
 					i64 i_1 = ADD(i64, k_1, 1ll);
@@ -143,11 +131,11 @@ SURI_KERNEL(PICK(kernels__scatterIDs_uint32_int32, kernels__scatterIDs_uint32_in
 						CHECK_LT(i_4, args.p_.Starts_.len, 2);
 						earlier_1 = earlier_1 + ((*result_5) - (*(args.p_.Starts_.data + i_4)));
 					}
-					if (0u < earlier_1) {
-						i64 i_3 = ADD(i64, MUL(i64, bucket_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-						CHECK_LT(i_3, args.lengths_.len, 8);
-						args.lengths_.data[i_3] = ADD(PICK(i32, i64, i32, i64), args.lengths_.data[i_3], (PICK(i32, i64, i32, i64))earlier_1);
-					}
+					if (earlier_1 == 0u) { goto extent_done_2; }
+					i64 i_3 = ADD(i64, MUL(i64, bucket_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+					CHECK_LT(i_3, args.lengths_.len, 8);
+					PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) length_1 = args.lengths_.data + i_3;
+					*length_1 = ADD(PICK(i32, i64, i32, i64), *length_1, (PICK(i32, i64, i32, i64))earlier_1);
 				} extent_done_2:;
 			}
 		}

@@ -7,6 +7,7 @@
 typedef struct { u32 feature_; u32 row_; u32 id_; } struct12_39d86bfb;
 SURI_ASSERT(sizeof(struct12_39d86bfb) == 12);
 typedef u32 *ptr_u32;
+typedef i32 *ptr_i32;
 typedef struct { u32 value_; u32 magic_; u32 shift_; } struct12_82273f30;
 SURI_ASSERT(sizeof(struct12_82273f30) == 12);
 typedef struct { u32 limit_; struct12_82273f30 bucketIDs_; } struct16_29e34bed;
@@ -21,7 +22,6 @@ typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct112_8d25f3bc *ptr_struct112_8d25f3bc;
 typedef struct { ptr_struct112_8d25f3bc data; i64 len; i64 cap; } slice_struct112_8d25f3bc;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct12_39d86bfb *ptr_struct12_39d86bfb;
 typedef struct { ptr_struct12_39d86bfb data; i64 len; i64 cap; } slice_struct12_39d86bfb;

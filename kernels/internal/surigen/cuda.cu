@@ -312,6 +312,10 @@ SURI_PURE ix suri_max_ix(ix a, ix b) { return a > b ? a : b; }
 
 SURI_PURE u64 suri_div_u64(u64 a, u64 b) { return b == 0 ? 0 : (u64)(a / b); }
 
+SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
+
+SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
+
 // The match instruction slows down with each distinct value, so narrow types vote on each bit.
 SURI_FN u64 suri_match_u32(u32 v) {
 	if (sizeof v > 2) return __match_any_sync(SURI_WARP, (u32)v);
@@ -2341,11 +2345,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 				CHECK_LT(i_4, args.p_.Starts_.len, 2);
 				earlier_1 = earlier_1 + ((*result_6) - (*(args.p_.Starts_.data + i_4)));
 			}
-			if (0u < earlier_1) {
-				i64 i_3 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
-				CHECK_LT(i_3, args.lengths_.len, 8);
-				args.lengths_.data[i_3] = ADD(PICK(i32, i64, i32, i64), args.lengths_.data[i_3], (PICK(i32, i64, i32, i64))earlier_1);
-			}
+			if (earlier_1 == 0u) { goto extent_done_1; }
+			i64 i_3 = ADD(i64, MUL(i64, col_1, SUB(i64, args.p_.RowStarts_.len, 1ll)), result_firstRow_1);
+			CHECK_LT(i_3, args.lengths_.len, 8);
+			PICK(ptr_i32, ptr_i64, ptr_i32, ptr_i64) length_1 = args.lengths_.data + i_3;
+			PICK(i32, i64, i32, i64) v_1 = (PICK(i32, i64, i32, i64))earlier_1;
+			PICK(suri_atomic_add_i32, suri_atomic_add_i64, suri_atomic_add_i32, suri_atomic_add_i64)(length_1, v_1);
 		} extent_done_1:;
 	}
 	i64 block_1 = suri_block;
@@ -2884,7 +2889,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	} eachTile_done_1:;
 }
-// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 addEarlierTiles 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 11 11 11 11 11 11 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 14 14 scatterIDs 29 29 30 30 routeTile 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 20 20 scatterIDs 29 29 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 27 27 scatterIDs 29 29 30 30 30 33 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 eachLookup 3 3 ranking.rankStrip 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 1 eachLookup 3 3 ranking.rankStrip 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 warpHasItems 0 stage.move 21 22 22 22 22 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 24 24 24 25 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 35 35 35 35 35 33 33 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 eachLookup 3 3 3 3 moveDirectly 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
+// Lines: scatterIDs 0 0 0 0 0 0 0 0 0 0 0 0 0 0 bucketTile 0 scatterIDs 2 2 2 2 2 2 2 2 3 3 3 plan.buckets 0 scatterIDs 3 newStage 1 1 1 1 scatterIDs 5 6 plan.tiles 0 narrow 0 plan.ids 0 0 scatterIDs 7 8 plan.start 1 1 scatterIDs 9 9 9 9 plan.tiles 0 narrow 0 plan.buckets 0 scatterIDs 13 13 13 13 13 plan.extent 1 1 1 1 1 2 2 2 2 addEarlierTiles 2 2 2 2 2 2 plan.stepOf 0 0 addEarlierTiles 5 6 6 6 7 plan.start 1 1 1 addEarlierTiles 8 plan.start 1 1 addEarlierTiles 8 8 10 13 13 13 14 14 14 14 plan.eachTile 1 plan.tiles 0 plan.eachTile 2 8 plan.tiles 0 narrow 0 0 plan.eachTile 8 8 narrow 0 ranking.clear 1 2 2 2 plan.extent 1 1 1 1 1 2 2 2 scatterIDs 19 19 19 idsOf 0 0 0 0 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 scatterIDs 22 plan.start 1 1 scatterIDs 23 23 25 routeTile 4 5 6 6 6 7 7 7 7 7 8 8 8 8 8 8 10 11 11 12 smallDivisor.divide 0 1 2 3 3 routeTile 13 14 14 scatterIDs 29 29 30 30 routeTile 16 16 17 17 18 18 18 18 18 route.byBlocks 0 0 0 0 0 0 1 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 2 2 2 2 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 route.byBlocks 4 4 5 6 divisor.quotient 1 route.byBlocks 6 6 8 8 8 8 8 routeTile 18 18 19 20 20 scatterIDs 29 29 30 30 plan.buckets 0 routeTile 23 23 23 23 24 24 25 byCuts 0 0 0 0 0 1 1 1 1 1 2 2 3 divisor.divide 0 divisor.quotient 1 divisor.divide 1 2 2 byCuts 3 3 4 5 5 5 5 5 5 7 7 7 7 7 divisor.quotient 1 1 byCuts 7 7 9 10 10 10 10 10 11 11 11 10 10 10 15 16 16 16 16 18 18 18 18 18 routeTile 25 25 26 27 27 scatterIDs 29 29 30 30 30 33 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 ranking.rank 1 1 4 3 stripStart 0 ranking.rank 4 4 3 3 3 ranking.rankStrip 1 eachLookup 3 3 ranking.rankStrip 2 2 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 1 eachLookup 3 3 ranking.rankStrip 2 2 ranking.rank 9 10 10 11 11 13 rankStride 0 ranking.counter 1 1 1 ranking.rankStrip 4 4 6 7 10 10 10 10 10 10 scatterIDs 37 stage.move 0 ceilDiv 0 stage.move 2 3 4 4 5 ranking.count 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.count 1 1 1 stage.move 6 6 8 8 8 8 9 10 10 10 10 10 12 12 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 stage.move 14 14 14 14 14 stripStart 0 warpHasItems 0 stage.move 21 22 22 22 22 23 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 stage.move 23 23 24 24 24 25 28 28 28 28 28 28 28 28 28 28 28 28 32 narrow 0 stage.move 32 32 32 33 33 33 33 33 34 34 34 35 35 35 35 35 33 33 34 34 34 34 35 35 35 35 35 35 35 scatterIDs 40 plan.start 1 1 ranking.start 0 rankStride 0 ranking.teams 1 ranking.eachTeam 1 1 1 1 1 2 2 3 4 ranking.start 1 1 1 1 1 1 1 1 moveDirectly 0 1 narrow 0 moveDirectly 1 1 eachLookup 3 3 3 3 moveDirectly 2 ranking.place 1 rankStride 0 ranking.counter 1 1 ranking.place 1 moveDirectly 3 4 4 4 4 6 6 6 scatterIDs 50 idsOf 0 0 0 0 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 1 1 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 1 1 1 1 1 1 1 1 scatterIDs 0
 
 // Kernel kernels.scatterPositions[uint32]
 #define PICK(p0, p1) p0
@@ -2910,6 +2915,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					PICK(array4_u32, array4_u64) loaded_1 = ZERO(PICK(array4_u32, array4_u64));
 					b8 passed_1 = (b8)1;
 					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						suri_prefetch(buffer_2 + ADD(i64, first_1, (i64)MUL(ix, round_1, (ix)suri_threads)), 0ll, 1ll);
 						loaded_1.at[round_1] = buffer_4[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))];
 						PICK(u32, u64) loaded_2 = loaded_1.at[round_1];
 						i64 i_1 = (i64)loaded_2;
@@ -2931,6 +2937,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} scatterPositions_done_2:;
 			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(result_2, ADD(i64, first_1, (i64)MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += suri_threads) {
 				CHECK_LT(i_1, args.p_.Positions_.len, 1);
+				suri_prefetch(buffer_2 + i_1, 0ll, 1ll);
 				if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.permute_.len), 2);
 				i64 i_2 = (i64)buffer_4[i_1];
 				CHECK_LT(i_2, args.dst_.len, 3);
@@ -2939,7 +2946,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} scatterPositions_done_1:;
 	}
 }
-// Lines: scatterPositions 0 0 0 0 0 0 0 0 plan.ids 0 0 scatterPositions 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 0
+// Lines: scatterPositions 0 0 0 0 0 0 0 0 plan.ids 0 0 scatterPositions 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 2 2 2 2 2 2 2 2 2 0
 
 // Kernel kernels.scatterWeights[uint32]
 #define PICK(p0, p1) p0
@@ -2967,6 +2974,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							PICK(array4_u32, array4_u64) loaded_1 = ZERO(PICK(array4_u32, array4_u64));
 							b8 passed_1 = (b8)1;
 							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								suri_prefetch(buffer_3 + ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), 0ll, 1ll);
 								loaded_1.at[round_1] = buffer_4[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * (((ux)suri_blocks) * ((ux)suri_threads)))))];
 								PICK(u32, u64) loaded_2 = loaded_1.at[round_1];
 								i64 i_1 = (i64)loaded_2;
@@ -2988,6 +2996,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} scatterWeights_done_3:;
 					ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64(result_2, ADD(i64, first_1, (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds))); i_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 						CHECK_LT(i_1, args.src_.len, 1);
+						suri_prefetch(buffer_3 + i_1, 0ll, 1ll);
 						if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.permute_.len), 2);
 						i64 i_2 = (i64)buffer_4[i_1];
 						CHECK_LT(i_2, args.dst_.len, 3);
@@ -3013,6 +3022,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							i64 col_1 = SUB(i64, ADD(i64, first_1, (i64)MUL(ix, round_1, MUL(ix, (ix)suri_blocks, (ix)suri_threads))), MUL(i64, quotient_1, (i64)cols_1));
 							i64 i_1 = ADD(i64, MUL(i64, quotient_1, args.width_), col_1);
 							passed_1 = passed_1 && (((u64)i_1) < ((u64)args.src_.len));
+							suri_prefetch(buffer_3 + i_1, 0ll, 1ll);
 							passed_1 = passed_1 && (((u64)quotient_1) < ((u64)args.permute_.len));
 						}
 						if (!passed_1) { goto scatterWeights_done_5; }
@@ -3049,6 +3059,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						CHECK_LT(i_2, args.src_.len, 4);
 						FAULT(5, quotient_1, args.permute_.len);
 					}
+					suri_prefetch(buffer_3 + i_2, 0ll, 1ll);
 					i64 i_3 = ADD(i64, MUL(i64, (i64)buffer_4[quotient_1], args.width_), col_1);
 					CHECK_LT(i_3, args.dst_.len, 6);
 					buffer_2[i_3] = buffer_3[i_2];
@@ -3057,7 +3068,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} scatterWeights_done_1:;
 }
-// Lines: scatterWeights 0 0 0 0 0 0 0 1 1 1 plan.ids 0 0 scatterWeights 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 plan.ids 0 0 0 scatterWeights 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 7 7 7 7 8 8 8 8 8 8 7 7 7 7 7 7 7 8 8 8 8 8 7 7 7 8 8 8 8 8 8 8 8 8 8 8 8 0
+// Lines: scatterWeights 0 0 0 0 0 0 0 1 1 1 plan.ids 0 0 scatterWeights 2 2 2 2 2 2 2 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 2 3 3 3 3 3 3 3 3 3 3 3 3 3 plan.ids 0 0 0 scatterWeights 7 7 7 7 7 7 7 7 7 8 8 8 8 8 8 8 8 8 7 7 7 7 8 8 8 8 8 8 7 7 7 7 7 7 7 8 8 8 8 8 7 7 7 8 8 8 8 8 8 8 8 8 8 8 8 8 0
 
 // Kernel kernels.gatherRows[int32]
 #define PICK(p0, p1) p0

@@ -231,12 +231,12 @@ SURI_FN f64 suri_max_f64(f64 a, f64 b) {
 	return a != a ? a : greatest;
 }
 
+SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
+
 // Whether two buffers have no byte in common or, if that may pass, begin together.
 SURI_FN b8 suri_apart(i64 a, i64 a_bytes, i64 b, i64 b_bytes, b8 may_be_same) {
 	return (a + a_bytes <= b) | (b + b_bytes <= a) | (may_be_same & (a == b));
 }
-
-SURI_FN i64 suri_ones64(u64 x) { return __builtin_popcountll(x); }
 
 SURI_FN void suri_atomic_store_u32(u32 *p, u32 v) { __atomic_store(p, &v, __ATOMIC_RELAXED); }
 
@@ -444,137 +444,9 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_veq_i64(a, b) ((vm64)(suri_compare_i64(==, "0", a, b)))
 
-#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
-
-#define suri_vadd(a, b) ((a) + (b))
-
 #define suri_at_u32(base, offset) ((u32 *)ADD(i64, base, offset))
 
-#define suri_at_i32(base, offset) ((i32 *)ADD(i64, base, offset))
-
-#define suri_vmul_low(a, b) ((a) * (b))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_u32(op, predicate, a, b) BY_LEVEL((vu32)(a) op (vu32)(b), (vu32)(a) op (vu32)(b), \
-	KOP(COMPARE_u32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vle_u32(a, b) ((vm32)(suri_compare_u32(<=, "2", a, b)))
-
-#define suri_vpick(a, lane) suri_vsplat_u32((a)[lane])
-
-#define suri_vblend_u32(m, a, b) BY_LEVEL((vu32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vu32, "vblendv" FOR_u32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vu32, "vblendm" FOR_u32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-#define suri_vsafe(index, m, other) suri_vblend_u32(m, index, other)
-
-// What f gives for each element of a register of T, between commas.
-#define suri_each(T, f, ...) BY_LEVEL(FOR_##T(EACH_4, EACH_2), FOR_##T(EACH_8, EACH_4), FOR_##T(EACH_16, EACH_8))(f, 0, __VA_ARGS__)
-#define EACH_2(f, i, ...) f(i, __VA_ARGS__), f(i + 1, __VA_ARGS__)
-#define EACH_4(f, i, ...) EACH_2(f, i, __VA_ARGS__), EACH_2(f, i + 2, __VA_ARGS__)
-#define EACH_8(f, i, ...) EACH_4(f, i, __VA_ARGS__), EACH_4(f, i + 4, __VA_ARGS__)
-#define EACH_16(f, i, ...) EACH_8(f, i, __VA_ARGS__), EACH_8(f, i + 8, __VA_ARGS__)
-#define ELEMENT(i, T, base, index, scale) ((T *)((char *)(base) + (i64)(i32)index[i] * scale))[0]
-#define SET_ELEMENT(i, T, base, index, scale, a) ELEMENT(i, T, base, index, scale) = a[i]
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
-// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
-#define suri_vgather_u32(base, index, safe, scale, m) BY_LEVEL( \
-	((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ((vu32){suri_each(u32, ELEMENT, u32, base, safe, scale)}), ({ \
-	vu32 r_ = {0}; \
-	u16 m_ = m; \
-	__asm__(FOR_u32("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
-		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; }))
-
-#define suri_vsub(a, b) ((a) - (b))
-
-#define suri_vlt_u32(a, b) ((vm32)(suri_compare_u32(<, "1", a, b)))
-
-#define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
-
-#define suri_vmul(a, b) ((a) * (b))
-
-#define suri_vas_u32(a) ((vu32)(a))
-
-#define suri_vand(a, b) ((a) & (b))
-
-#define suri_vas_f32(a) ((vf32)(a))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
-	KOP(COMPARE_f32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
-
-#define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
-
 #define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
-
-__attribute__((noinline, unused)) static void suri_scatter_u32(i64 base, const i32 *index, i64 scale, const u32 *a, u64 lanes) {
-	for (; lanes; lanes &= lanes - 1) *(u32 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
-}
-
-#define suri_vscatter_u32(base, index, scale, a, m) do { BY_LEVEL(SCATTER_u32(base, index, scale, a, m), SCATTER_u32(base, index, scale, a, m), \
-	u16 m_ = m; \
-	__asm__ volatile(FOR_u32("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
-		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_u32(base, index, scale, a, m) \
-	if (suri_full(u32, suri_vbits_m32(m))) (suri_each(u32, SET_ELEMENT, u32, base, index, scale, a)); \
-	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-		suri_scatter_u32(base, (i32 *)suri_spare[0], scale, (u32 *)suri_spare[1], suri_vbits_m32(m)))
-
-// The upper half of a, in the lower half of the result.
-#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
-	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
-
-#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
-
-// Converts the lower half of a to elements of twice the size.
-#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
-	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
-	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
-
-#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
-
-#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
-
-// The elements at base + scale * index. For those of 8 bytes, the lower half of index counts. Single
-// loads are as fast as the gather of AVX2 on the best processors, and much faster on many.
-#define suri_vgather_u64(base, index, safe, scale, m) BY_LEVEL( \
-	((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ((vu64){suri_each(u64, ELEMENT, u64, base, safe, scale)}), ({ \
-	vu64 r_ = {0}; \
-	u16 m_ = m; \
-	__asm__(FOR_u64("vgatherdps (%2,%3,%c4), %0%{%1%}", "vgatherdpd (%2,%t3,%c4), %0%{%1%}") \
-		: "+&v"(r_), "+Yk"(m_) : "r"(base), "v"(index), "i"(scale) : "memory"); \
-	r_; }))
-
-#define suri_vextend_u32(a) suri_widen(u64, u32, "vpmovzxdq", "uxtl %0.2d, %1.2s", a)
-
-__attribute__((noinline, unused)) static void suri_scatter_u64(i64 base, const i32 *index, i64 scale, const u64 *a, u64 lanes) {
-	for (; lanes; lanes &= lanes - 1) *(u64 *)(base + index[__builtin_ctzll(lanes)] * scale) = a[__builtin_ctzll(lanes)];
-}
-
-#define suri_vscatter_u64(base, index, scale, a, m) do { BY_LEVEL(SCATTER_u64(base, index, scale, a, m), SCATTER_u64(base, index, scale, a, m), \
-	u16 m_ = m; \
-	__asm__ volatile(FOR_u64("vscatterdps %1, (%2,%3,%c4)%{%0%}", "vscatterdpd %1, (%2,%t3,%c4)%{%0%}") \
-		: "+Yk"(m_) : "v"(a), "r"(base), "v"(index), "i"(scale) : "memory")); } while (0)
-#define SCATTER_u64(base, index, scale, a, m) \
-	if (suri_full(u64, suri_vbits_m64(m))) (suri_each(u64, SET_ELEMENT, u64, base, index, scale, a)); \
-	else (suri_vput(suri_spare[0], index), suri_vput(suri_spare[1], a), \
-		suri_scatter_u64(base, (i32 *)suri_spare[0], scale, (u64 *)suri_spare[1], suri_vbits_m64(m)))
 
 // A masked store of AVX2 takes an AMD core 12 times as long as a plain one.
 #define suri_vstore_u32(p, a, m) do { BY_LEVEL( \

@@ -317,7 +317,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(128)) s
 					i64 i_2 = row_1 >> 3ull;
 					i64 i_3 = MUL(i64, i_2, 260ll);
 					ptr_f32 x_data_1 = shared_1 + i_3;
-					for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
+					UNROLL() for (i64 part_1 = 0ll; part_1 < 1ll; part_1++) {
 						i64 k_1 = ADD(i64, MUL(i64, i_1 & 1ll, 16ll), MUL(i64, 16ll, part_1));
 						i64 col_1 = ADD(i64, MUL(i64, i_1 & 7ll, 16ll), MUL(i64, 16ll, part_1));
 						i64 i_4 = ADD(i64, ADD(i64, MUL(i64, ADD(i64, top_1, row_1), args.n_), k0_1), k_1);

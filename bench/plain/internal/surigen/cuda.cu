@@ -154,6 +154,10 @@ SURI_FN void suri_atomic_gather_f32(f32 *p, f32 v) {
 
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
+template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
+	if ((u64)i < (u64)n && __isGlobal(p)) asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(p + i)));
+}
+
 SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
@@ -709,6 +713,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ROLLED for (i32 k_2 = next_1; k_2 < end_1; k_2++) {
 				ix i_2 = (ix)k_2;
 				CHECK_LT((i64)i_2, (i64)((ix)args.val_.len), 2);
+				suri_prefetch(buffer_4 + i_2, 0ll, 1ll);
 				ix i_3 = (ix)k_2;
 				if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.col_.len), 3);
 				ix i_4 = (ix)buffer_3[i_3];
@@ -720,7 +725,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} Spmv_done_1:;
 }
-// Lines: Spmv 0 0 0 0 0 0 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 6 6 6 6 0
+// Lines: Spmv 0 0 0 0 0 0 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 4 6 6 6 6 0
 
 // Kernel plain.SpmvWarp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_9fbbd7f0> suri_launch) {
@@ -746,10 +751,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						array4_i32 loaded_1 = ZERO(array4_i32);
 						b8 passed_1 = (b8)1;
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							i64 i_2 = ADD(i64, (i64)lo_1, ADD(i64, first_1, (i64)MUL(ix, (ix)round_1, 32)));
+							suri_prefetch(buffer_4 + i_2, 0ll, 1ll);
 							loaded_1.at[round_1] = buffer_3[(i64)((ix)(((ux)((i64)lo_1)) + (((ux)first_1) + (((ux)round_1) * ((ux)32ll)))))];
 							i32 loaded_2 = loaded_1.at[round_1];
-							ix i_2 = (ix)loaded_2;
-							passed_1 = passed_1 && (((u64)i_2) < ((u64)((ix)args.x_.len)));
+							ix i_3 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_3) < ((u64)((ix)args.x_.len)));
 						}
 						if (!passed_1) { goto SpmvWarp_done_2; }
 						array4_f64 loaded_2 = ZERO(array4_f64);
@@ -772,6 +779,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ROLLED for (i64 k_1 = next_1; k_1 < n_1; k_1 += 32ll) {
 				i64 i_2 = ADD(i64, (i64)lo_1, k_1);
 				CHECK_LT(i_2, args.val_.len, 2);
+				suri_prefetch(buffer_4 + i_2, 0ll, 1ll);
 				ix i_3 = (ix)ADD(i64, (i64)lo_1, k_1);
 				if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.col_.len), 3);
 				ix i_4 = (ix)buffer_3[i_3];
@@ -785,7 +793,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} SpmvWarp_done_1:;
 }
-// Lines: SpmvWarp 0 0 0 0 0 0 0 0 1 2 2 2 2 2 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 4 5 5 5 5 5 5 5 5 5 7 8 9 9 9 0
+// Lines: SpmvWarp 0 0 0 0 0 0 0 0 1 2 2 2 2 2 3 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 5 4 5 5 5 5 5 5 5 5 5 5 7 8 9 9 9 0
 
 // Kernel plain.LJ
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_e5728935> suri_launch) {
