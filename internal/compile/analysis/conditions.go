@@ -87,6 +87,10 @@ func (r *Ranges) narrow(v value, b *Bound) {
 	switch {
 	case v.Op == ir.Convert && v.Type.Size == 8 && v.Args[0].Type.IsInteger():
 		r.narrow(v.Args[0], b)
+	case v.Op == ir.Div && v.Type != ir.U64: // so a test of a cell's row bounds its flat index
+		a, by, rest := v.Args[0], r.bound(v.Args[1]), r.plus(r.bound(v.Args[1]), -1)
+		first := r.apply(interval.Mul, r.bound(v), by)
+		r.narrow(a, r.apply(interval.Given, r.apply(interval.Given, r.apply(interval.Add, first, r.upTo(rest)), r.bound(a)), rest))
 	case (v.Op == ir.Add || v.Op == ir.Sub) && v.Args[1].Op == ir.Const:
 		undo := map[ir.Op]interval.Op{ir.Add: interval.Sub, ir.Sub: interval.Add}[v.Op]
 		r.narrow(v.Args[0], r.apply(interval.Wrap, r.apply(undo, r.bound(v), r.bound(v.Args[1])), r.fixed(RangeOf(v.Type))))

@@ -28,13 +28,13 @@ func combineChecks(u *unit) {
 }
 
 // gatherChecks returns one test for the check that begins list and those that can join it, and the
-// rest of list. It returns nil unless two or more need to be made when the kernel runs.
+// rest of list. It returns nil unless that saves a branch, or lets a check overtake a load.
 func gatherChecks(list []ir.Stmt, addressed analysis.VarSet) (group, rest []ir.Stmt) {
-	if first, ok := list[0].(*ir.Check); !ok || first.Unless != nil {
+	if !isCheck(list[0]) {
 		return nil, nil
 	}
 	var checks, decls, overtaken []ir.Stmt
-	passes, late, tests := ir.Truth(true), maps.Clone(addressed), 0
+	passes, late, tests, loaded := ir.Truth(true), maps.Clone(addressed), 0, false
 	ready := func(e *ir.Expr) bool {
 		return len(analysis.Loads(e)) == 0 && !e.Any(func(e *ir.Expr) bool { return late[e.Var] })
 	}
@@ -44,7 +44,7 @@ scan:
 		switch {
 		case isCheck && all(ir.Exprs(s), ready):
 			checks, passes = append(checks, s), ir.Binary(ir.AndAlso, passes, check.Holds())
-			if check.Unless == nil {
+			if check.Unless == nil || loaded {
 				tests++
 			}
 			group, decls, rest = append(group, decls...), nil, slices.Concat(overtaken, list[i+1:])
@@ -54,6 +54,7 @@ scan:
 			break scan
 		default:
 			overtaken = append(overtaken, s)
+			loaded = loaded || slices.ContainsFunc(ir.Exprs(s), func(e *ir.Expr) bool { return len(analysis.Loads(e)) > 0 })
 			maps.Copy(late, changedBy(s))
 		}
 	}

@@ -25,6 +25,7 @@ var passes = []pass{
 	{name: "keep-rounding", run: keepRounding, on: cpu, required: true},
 	{name: "unroll", run: unrollShortLoops, on: cpu},
 
+	{name: "fix-trips", run: fixTrips, on: plainGPU, after: []string{"counted-loops"}},
 	{name: "relax-awaits", run: relaxAwaits, on: gpu},
 	{name: "gather-atomics", run: gatherAtomics, on: gpu},
 	{name: "alignment", run: findAlignment, on: gpu, required: true},

@@ -113,7 +113,7 @@ func remarkOnGPU(u *unit) {
 		for _, c := range checks {
 			fate, moved := u.report.fates[c.Site]
 			if isOpen, exists := open[c.Site]; !moved && isOpen {
-				fate, notes = stays, append(notes, fmt.Sprintf("line %d: %s", u.Remarks.Fset.Position(c.Site.Pos).Line, u.whyStays(c)))
+				fate, notes = stays, append(notes, fmt.Sprintf("line %d: %s", u.Remarks.Fset.Position(c.Site.Pos).Line, u.whyStays(c.Site)))
 			} else if !moved && exists {
 				fate = atLaunch
 			}
@@ -138,8 +138,14 @@ func remarkOnGPU(u *unit) {
 	}
 }
 
-// whyStays explains why neither the compiler nor the host can decide c.
-func (u *unit) whyStays(c *ir.Check) string {
+// whyStays explains why neither the compiler nor the host can decide the check at a site.
+func (u *unit) whyStays(site ir.Site) string {
+	var c *ir.Check
+	usualPath(u.Body, func(s ir.Stmt) {
+		if check, ok := s.(*ir.Check); ok && check.Site == site && check.Unless == nil {
+			c = check
+		}
+	})
 	from := func(f func(*ir.Expr) bool) bool { return c.A.Expand(everyVar).Any(f) || c.B.Expand(everyVar).Any(f) }
 	const clamp = "; min and max would bound it, if a stray value may be clamped"
 	switch {

@@ -978,35 +978,37 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	SURI_BEGIN
 	{
 		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.added_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.words_.len), 0);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_1 = args.words_.data + 0ll;
-			PICK(i32, u64, f32, f64) result_1 = PICK(suri_atomic_add_i32, suri_atomic_add_u64, suri_atomic_add_f32, suri_atomic_add_f64)(p_1, PICK(1, 1ull, 1.0f, 1.0));
-			args.added_.data[i_1] = result_1;
-			if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.words_.len), 1);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_2 = args.words_.data + 1ll;
 			PICK(i32, u64, f32, f64) v_1 = (PICK(i32, u64, f32, f64))((i64)ADD(ix, i_1, 5));
-			PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
-			if (!suri_assumed(4)) CHECK_LT(2ll, (i64)((ix)args.words_.len), 2);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_3 = args.words_.data + 2ll;
 			PICK(i32, u64, f32, f64) v_2 = (PICK(i32, u64, f32, f64))((i64)i_1);
-			PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
-			if (!suri_assumed(5)) CHECK_LT(3ll, (i64)((ix)args.words_.len), 3);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_4 = args.words_.data + 3ll;
 			PICK(i32, u64, f32, f64) v_3 = (PICK(i32, u64, f32, f64))((i64)ADD(ix, i_1, 1));
-			PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
-			if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.swapped_.len), 4);
-			args.swapped_.data[i_1] = result_2;
-			if (!suri_assumed(7)) CHECK_LT(5ll, (i64)((ix)args.words_.len), 5);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_5 = args.words_.data + 5ll;
+			if (!(((((((suri_assumed(2) || (0ull < ((u64)((ix)args.words_.len)))) && (suri_assumed(3) || (1ull < ((u64)((ix)args.words_.len))))) && (suri_assumed(4) || (2ull < ((u64)((ix)args.words_.len))))) && (suri_assumed(5) || (3ull < ((u64)((ix)args.words_.len))))) && (suri_assumed(6) || (((u64)i_1) < ((u64)((ix)args.swapped_.len))))) && (suri_assumed(7) || (5ull < ((u64)((ix)args.words_.len))))) && (suri_assumed(8) || (4ull < ((u64)((ix)args.words_.len)))))) {
+				if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.words_.len), 0);
+				if (!suri_assumed(3)) CHECK_LT(1ll, (i64)((ix)args.words_.len), 1);
+				if (!suri_assumed(4)) CHECK_LT(2ll, (i64)((ix)args.words_.len), 2);
+				if (!suri_assumed(5)) CHECK_LT(3ll, (i64)((ix)args.words_.len), 3);
+				if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.swapped_.len), 4);
+				if (!suri_assumed(7)) CHECK_LT(5ll, (i64)((ix)args.words_.len), 5);
+				FAULT(6, 4ll, args.words_.len);
+			}
+			PICK(i32, u64, f32, f64) result_1 = PICK(suri_atomic_add_i32, suri_atomic_add_u64, suri_atomic_add_f32, suri_atomic_add_f64)(p_1, PICK(1, 1ull, 1.0f, 1.0));
+			args.added_.data[i_1] = result_1;
+			PICK(suri_atomic_min_i32, suri_atomic_min_u64, suri_atomic_min_f32, suri_atomic_min_f64)(p_2, v_1);
+			PICK(suri_atomic_max_i32, suri_atomic_max_u64, suri_atomic_max_f32, suri_atomic_max_f64)(p_3, v_2);
+			PICK(i32, u64, f32, f64) result_2 = PICK(suri_atomic_swap_i32, suri_atomic_swap_u64, suri_atomic_swap_f32, suri_atomic_swap_f64)(p_4, v_3);
+			args.swapped_.data[i_1] = result_2;
 			PICK(i32, u64, f32, f64) result_3 = PICK(suri_atomic_load_i32, suri_atomic_load_u64, suri_atomic_load_f32, suri_atomic_load_f64)(p_5);
-			if (!suri_assumed(8)) CHECK_LT(4ll, (i64)((ix)args.words_.len), 6);
 			PICK(ptr_i32, ptr_u64, ptr_f32, ptr_f64) p_6 = args.words_.data + 4ll;
 			PICK(suri_atomic_store_i32, suri_atomic_store_u64, suri_atomic_store_f32, suri_atomic_store_f64)(p_6, result_3);
 			if (suri_assumed(9)) { goto tally_done_1; }
 		}
 	} tally_done_1:;
 }
-// Lines: tally 0 0 0 1 2 2 2 2 3 3 3 3 4 4 4 4 5 5 5 5 5 5 6 6 6 6 6 6 6 6 6 0
+// Lines: tally 0 0 0 1 2 3 3 4 4 5 5 6 6 2 3 4 5 5 6 6 6 2 2 3 4 5 5 6 6 6 6 6 6 0
 
 // Kernel device_test.setBits[uint32]
 #define PICK(p0, p1) p0

@@ -622,16 +622,19 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								} advect_done_5:;
 								ROLLED for (ix plane_1 = first_1; plane_1 < suri_min_ix(planes_1, ADD(ix, first_1, (ix)suri_rounds)); plane_1++) {
 									ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
-									if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.len), 0);
+									if (!((((suri_assumed(2) || (((u64)i_1) < ((u64)((ix)args.u_.len)))) && (suri_assumed(3) || (((u64)((ix)args.in_.n_)) != 0ull))) && (suri_assumed(4) || (((u64)i_1) < ((u64)((ix)args.v_.len))))) && (suri_assumed(5) || (((u64)i_1) < ((u64)((ix)args.w_.len)))))) {
+										if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.len), 0);
+										if (!suri_assumed(3)) CHECK_NE((i64)((ix)args.in_.n_), 0ll, 1);
+										if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.v_.len), 4);
+										FAULT(5, (i64)i_1, args.w_.len);
+									}
 									f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * buffer_3[i_1]);
 									ix low_1 = 0;
 									f32 result_1 = floorf(x_1);
-									if (!suri_assumed(3)) CHECK_NE((i64)((ix)args.in_.n_), 0ll, 1);
 									low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
 									ix result_2 = low_1;
 									ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
 									f32 result_4 = x_1 - result_1;
-									if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.v_.len), 4);
 									f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * buffer_4[i_1]);
 									ix low_2 = 0;
 									f32 result_5 = floorf(x_2);
@@ -639,7 +642,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									ix result_6 = low_2;
 									ix result_7 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
 									f32 result_8 = x_2 - result_5;
-									if (!suri_assumed(5)) CHECK_LT((i64)i_1, (i64)((ix)args.w_.len), 5);
 									f32 x_3 = ((f32)((i64)plane_1)) - (args.dt_ * buffer_5[i_1]);
 									ix low_3 = 0;
 									f32 result_9 = floorf(x_3);
@@ -648,35 +650,36 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 									ix result_11 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
 									f32 result_12 = x_3 - result_9;
 									ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-									if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.cells_.len), 6);
-									f32 result_13 = buffer_2[i_2];
 									ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-									if (!suri_assumed(7)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.cells_.len), 6);
+									ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
+									ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
+									ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+									ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+									ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
+									ix i_9 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
+									if (!(((((((((suri_assumed(6) || (((u64)i_2) < ((u64)((ix)args.in_.cells_.len)))) && (suri_assumed(7) || (((u64)i_3) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(8) || (((u64)i_4) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(9) || (((u64)i_5) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(10) || (((u64)i_6) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(11) || (((u64)i_7) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(12) || (((u64)i_8) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(13) || (((u64)i_9) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(14) || (((u64)i_1) < ((u64)((ix)args.out_.len)))))) {
+										if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.cells_.len), 6);
+										if (!suri_assumed(7)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.cells_.len), 6);
+										if (!suri_assumed(8)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.cells_.len), 6);
+										if (!suri_assumed(9)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.cells_.len), 6);
+										if (!suri_assumed(10)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.cells_.len), 6);
+										if (!suri_assumed(11)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.cells_.len), 6);
+										if (!suri_assumed(12)) CHECK_LT((i64)i_8, (i64)((ix)args.in_.cells_.len), 6);
+										if (!suri_assumed(13)) CHECK_LT((i64)i_9, (i64)((ix)args.in_.cells_.len), 6);
+										FAULT(7, (i64)i_1, args.out_.len);
+									}
+									f32 result_13 = buffer_2[i_2];
 									f32 result_14 = buffer_2[i_3];
 									f32 result_15 = result_13 + (result_4 * (result_14 - result_13));
-									ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
-									if (!suri_assumed(8)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.cells_.len), 6);
 									f32 result_16 = buffer_2[i_4];
-									ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
-									if (!suri_assumed(9)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.cells_.len), 6);
 									f32 result_17 = buffer_2[i_5];
 									f32 result_18 = result_15 + (result_8 * ((result_16 + (result_4 * (result_17 - result_16))) - result_15));
-									ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-									if (!suri_assumed(10)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.cells_.len), 6);
 									f32 result_19 = buffer_2[i_6];
-									ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-									if (!suri_assumed(11)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.cells_.len), 6);
 									f32 result_20 = buffer_2[i_7];
 									f32 result_21 = result_19 + (result_4 * (result_20 - result_19));
-									ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
-									if (!suri_assumed(12)) CHECK_LT((i64)i_8, (i64)((ix)args.in_.cells_.len), 6);
 									f32 result_22 = buffer_2[i_8];
-									ix i_9 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
-									if (!suri_assumed(13)) CHECK_LT((i64)i_9, (i64)((ix)args.in_.cells_.len), 6);
 									f32 result_23 = buffer_2[i_9];
-									f32 result_24 = result_18 + (result_12 * ((result_21 + (result_8 * ((result_22 + (result_4 * (result_23 - result_22))) - result_21))) - result_18));
-									if (!suri_assumed(14)) CHECK_LT((i64)i_1, (i64)((ix)args.out_.len), 7);
-									buffer_1[i_1] = result_24;
+									buffer_1[i_1] = result_18 + (result_12 * ((result_21 + (result_8 * ((result_22 + (result_4 * (result_23 - result_22))) - result_21))) - result_18));
 								}
 							} advect_done_4:;
 							if (suri_assumed(17)) { goto advect_done_3; }
@@ -689,7 +692,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} advect_done_1:;
 }
-// Lines: advect 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 box.locate 1 2 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 3 box.locate 1 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 box.locate 3 3 advect 4 box.locate 3 3 advect 5 box.locate 3 3 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 advect 8 8 8 8 8 1 1 3 3 3 box.locate 1 2 2 2 2 3 advect 4 4 4 box.locate 1 2 2 2 3 advect 5 5 5 box.locate 1 2 2 2 3 3 box.at 0 0 0 0 0 mix 0 0 box.at 0 0 0 0 0 mix 0 0 box.at 0 0 0 0 0 mix 0 0 box.at 0 0 0 0 0 mix 0 advect 8 8 8 8 8 8 8 8 8 8 8 8 8 0
+// Lines: advect 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 box.locate 1 2 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 3 box.locate 1 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 box.locate 3 3 advect 4 box.locate 3 3 advect 5 box.locate 3 3 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 advect 8 8 8 8 8 1 1 1 3 box.locate 2 advect 4 5 5 3 3 box.locate 1 2 2 2 3 advect 4 4 box.locate 1 2 2 2 3 advect 5 5 box.locate 1 2 2 2 3 3 3 3 3 3 3 3 3 3 box.at 0 0 0 0 0 0 0 0 advect 8 8 box.at 0 0 mix 0 box.at 0 0 mix 0 box.at 0 0 mix 0 box.at 0 0 advect 8 8 8 8 8 8 8 8 8 8 8 8 0
 
 // Kernel heldout.bilateral
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_10daaf1f> suri_launch) {
@@ -768,13 +771,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	ptr_struct8_d2d90146 SURI_RESTRICT buffer_5 = args.edges_.data;
 	{
 		for (ix v_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); v_1 < ((ix)args.next_.len); v_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-			if (!suri_assumed(2)) CHECK_LT((i64)v_1, (i64)((ix)args.distance_.len), 0);
+			ix i_1 = ADD(ix, v_1, 1);
+			if (!(((suri_assumed(2) || (((u64)v_1) < ((u64)((ix)args.distance_.len)))) && (suri_assumed(3) || (((u64)v_1) < ((u64)((ix)args.first_.len))))) && (suri_assumed(4) || (((u64)i_1) < ((u64)((ix)args.first_.len)))))) {
+				if (!suri_assumed(2)) CHECK_LT((i64)v_1, (i64)((ix)args.distance_.len), 0);
+				if (!suri_assumed(3)) CHECK_LT((i64)v_1, (i64)((ix)args.first_.len), 1);
+				FAULT(2, (i64)i_1, args.first_.len);
+			}
 			i32 best_1 = buffer_3[v_1];
 			i32 via_1 = (i32)((i64)v_1);
-			if (!suri_assumed(3)) CHECK_LT((i64)v_1, (i64)((ix)args.first_.len), 1);
 			i32 e_1 = buffer_4[v_1];
-			ix i_1 = ADD(ix, v_1, 1);
-			if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.first_.len), 2);
 			i32 first_1 = e_1;
 			i32 end_1 = buffer_4[ADD(ix, v_1, 1)];
 			i32 next_1 = first_1;
@@ -882,4 +887,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} relax_done_1:;
 }
-// Lines: relax 0 0 0 0 0 0 0 0 1 2 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 5 5 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 4 5 5 8 8 8 9 9 9 9 9 9 9 9 9 9 9 3 3 3 4 4 4 4 5 5 8 8 8 9 9 9 9 9 9 9 12 12 12 12 12 12 12 12 12 12 0
+// Lines: relax 0 0 0 0 0 0 0 0 1 1 1 2 3 3 3 2 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 5 5 8 8 8 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 9 4 5 5 8 8 8 9 9 9 9 9 9 9 9 9 9 9 3 3 3 4 4 4 4 5 5 8 8 8 9 9 9 9 9 9 9 12 12 12 12 12 12 12 12 12 12 0

@@ -574,14 +574,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	ptr_struct12_dba890ff SURI_RESTRICT buffer_8 = args.cur_.data;
 	{
 		for (ix n_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); n_1 < ((ix)args.p_.X_.len); n_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-			if (!suri_assumed(2)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Y_.len), 0);
-			if (!suri_assumed(3)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Z_.len), 1);
+			if (!(((((suri_assumed(2) || (((u64)n_1) < ((u64)((ix)args.p_.Y_.len)))) && (suri_assumed(3) || (((u64)n_1) < ((u64)((ix)args.p_.Z_.len))))) && (suri_assumed(4) || (((u64)n_1) < ((u64)((ix)args.p_.Ux_.len))))) && (suri_assumed(5) || (((u64)n_1) < ((u64)((ix)args.p_.Uy_.len))))) && (suri_assumed(6) || (((u64)n_1) < ((u64)((ix)args.p_.Uz_.len)))))) {
+				if (!suri_assumed(2)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Y_.len), 0);
+				if (!suri_assumed(3)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Z_.len), 1);
+				if (!suri_assumed(4)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Ux_.len), 2);
+				if (!suri_assumed(5)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Uy_.len), 3);
+				FAULT(4, (i64)n_1, args.p_.Uz_.len);
+			}
 			f32 x_1 = buffer_1[n_1];
 			f32 y_1 = buffer_2[n_1];
 			f32 z_1 = buffer_3[n_1];
-			if (!suri_assumed(4)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Ux_.len), 2);
-			if (!suri_assumed(5)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Uy_.len), 3);
-			if (!suri_assumed(6)) CHECK_LT((i64)n_1, (i64)((ix)args.p_.Uz_.len), 4);
 			f32 u_X_1 = buffer_4[n_1];
 			f32 u_Y_1 = buffer_5[n_1];
 			f32 u_Z_1 = buffer_6[n_1];
@@ -632,7 +634,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} Deposit_done_1:;
 }
-// Lines: Deposit 0 0 0 0 0 0 0 0 0 0 0 1 2 2 2 2 2 3 3 3 3 3 3 4 Vec.Scale 0 0 0 Deposit 5 5 5 6 6 6 7 7 7 7 8 9 10 11 12 13 13 13 13 13 8 9 10 11 11 12 12 13 13 13 14 14 14 15 15 15 15 15 15 15 15 15 0
+// Lines: Deposit 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 3 3 3 3 2 2 2 3 3 3 4 Vec.Scale 0 0 0 Deposit 5 5 5 6 6 6 7 7 7 7 8 9 10 11 12 13 13 13 13 13 8 9 10 11 11 12 12 13 13 13 14 14 14 15 15 15 15 15 15 15 15 15 0
 
 // Kernel plain.Spmv
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_9fbbd7f0> suri_launch) {
@@ -1271,27 +1273,29 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __g
 									for (i64 r_1 = 1ll; r_1 < 5ll; r_1++) {
 										ix x_2 = SUB(ix, x_1, (ix)r_1);
 										ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_2);
-										if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.Data_.len), 0);
-										f64 result_2 = buffer_2[i_2];
 										ix x_3 = ADD(ix, x_1, (ix)r_1);
 										ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_3);
-										if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.Data_.len), 0);
-										f64 result_3 = buffer_2[i_3];
 										ix y_2 = SUB(ix, y_1, (ix)r_1);
 										ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_2), (ix)args.in_.Nx_), x_1);
-										if (!suri_assumed(5)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.Data_.len), 0);
-										f64 result_4 = buffer_2[i_4];
 										ix y_3 = ADD(ix, y_1, (ix)r_1);
 										ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_1, (ix)args.in_.Ny_), y_3), (ix)args.in_.Nx_), x_1);
-										if (!suri_assumed(6)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.Data_.len), 0);
-										f64 result_5 = buffer_2[i_5];
 										ix z_2 = SUB(ix, z_1, (ix)r_1);
 										ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_2, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
-										if (!suri_assumed(7)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.Data_.len), 0);
-										f64 result_6 = buffer_2[i_6];
 										ix z_3 = ADD(ix, z_1, (ix)r_1);
 										ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, z_3, (ix)args.in_.Ny_), y_1), (ix)args.in_.Nx_), x_1);
-										if (!suri_assumed(8)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.Data_.len), 0);
+										if (!((((((suri_assumed(3) || (((u64)i_2) < ((u64)((ix)args.in_.Data_.len)))) && (suri_assumed(4) || (((u64)i_3) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(5) || (((u64)i_4) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(6) || (((u64)i_5) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(7) || (((u64)i_6) < ((u64)((ix)args.in_.Data_.len))))) && (suri_assumed(8) || (((u64)i_7) < ((u64)((ix)args.in_.Data_.len)))))) {
+											if (!suri_assumed(3)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.Data_.len), 0);
+											if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.Data_.len), 0);
+											if (!suri_assumed(5)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.Data_.len), 0);
+											if (!suri_assumed(6)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.Data_.len), 0);
+											if (!suri_assumed(7)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.Data_.len), 0);
+											FAULT(0, (i64)i_7, args.in_.Data_.len);
+										}
+										f64 result_2 = buffer_2[i_2];
+										f64 result_3 = buffer_2[i_3];
+										f64 result_4 = buffer_2[i_4];
+										f64 result_5 = buffer_2[i_5];
+										f64 result_6 = buffer_2[i_6];
 										f64 result_7 = buffer_2[i_7];
 										s_1 = s_1 + (args.w_.at[r_1] * (((((result_2 + result_3) + result_4) + result_5) + result_6) + result_7));
 									}
@@ -1311,7 +1315,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const __g
 		}
 	} Stencil25_done_1:;
 }
-// Lines: Stencil25 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 4 4 4 View.At 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 5 5 7 7 View.Set 0 0 0 0 Stencil25 1 1 1 1 1 View.At 0 0 Stencil25 3 4 4 4 View.At 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 5 5 7 7 View.Set 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 0
+// Lines: Stencil25 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 4 4 4 View.At 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 5 5 7 7 View.Set 0 0 0 0 Stencil25 1 1 1 1 1 View.At 0 0 Stencil25 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 View.At 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 5 5 7 7 View.Set 0 0 0 0 0 0 0 0 0 0 0 0 0 Stencil25 0
 
 // Kernel plain.Mandel
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct40_b53deeba> suri_launch) {

@@ -955,12 +955,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							} lastAtMost_done_1:;
 							owner_1 = (i64)lo_1;
 						}
-						CHECK_LT(owner_1, args.g_.tables_.len, 6);
+						ix i_3 = ADD(ix, index_1, 1);
+						if (!(((((u64)owner_1) < ((u64)args.g_.tables_.len)) && (suri_assumed(5) || (((u64)index_1) < ((u64)((ix)args.g_.offsets_.len))))) && (suri_assumed(6) || (((u64)i_3) < ((u64)((ix)args.g_.offsets_.len)))))) {
+							CHECK_LT(owner_1, args.g_.tables_.len, 6);
+							if (!suri_assumed(5)) CHECK_LT((i64)index_1, (i64)((ix)args.g_.offsets_.len), 7);
+							FAULT(8, (i64)i_3, args.g_.offsets_.len);
+						}
 						struct24_2010cf75 table_1 = buffer_6[owner_1];
 						if (table_1.Frozen_) { slot_1 = -1ll; }
-						if (!suri_assumed(5)) CHECK_LT((i64)index_1, (i64)((ix)args.g_.offsets_.len), 7);
-						ix i_3 = ADD(ix, index_1, 1);
-						if (!suri_assumed(6)) CHECK_LT((i64)i_3, (i64)((ix)args.g_.offsets_.len), 8);
 						i64 result_slot_1 = slot_1;
 						ix result_lo_1 = (ix)buffer_1[index_1];
 						ix result_hi_1 = (ix)buffer_1[i_3];
@@ -1064,7 +1066,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} sumChunks_done_1:;
 }
-// Lines: sumChunks 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 2 2 2 2 2 3 3 3 3 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 sumChunks 4 4 tileAt 1 sumChunks 6 zero 1 2 2 sumChunks 10 10 addTerms 10 11 12 13 14 15 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 21 21 gradients.partial 2 2 2 2 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 sumChunks 0
+// Lines: sumChunks 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 2 2 2 2 2 3 3 3 3 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 12 12 sumChunks 4 4 tileAt 1 sumChunks 6 zero 1 2 2 sumChunks 10 10 addTerms 10 11 12 13 14 15 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 21 21 gradients.partial 2 2 2 2 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 sumChunks 0
 
 // Kernel pooling.findSources
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_669e255f> suri_launch) {
@@ -1223,12 +1225,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} lastAtMost_done_1:;
 			owner_1 = (i64)lo_1;
 		}
-		CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+		ix i_1 = ADD(ix, (ix)index_1, 1);
+		if (!(((((u64)owner_1) < ((u64)args.u_.sums_.tables_.len)) && (suri_assumed(5) || (((u64)((ix)index_1)) < ((u64)((ix)args.u_.sums_.offsets_.len))))) && (suri_assumed(6) || (((u64)i_1) < ((u64)((ix)args.u_.sums_.offsets_.len)))))) {
+			CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+			if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.offsets_.len), 6);
+			FAULT(7, (i64)i_1, args.u_.sums_.offsets_.len);
+		}
 		struct24_2010cf75 table_1 = buffer_6[owner_1];
 		if (table_1.Frozen_) { slot_1 = -1ll; }
-		if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.offsets_.len), 6);
-		ix i_1 = ADD(ix, (ix)index_1, 1);
-		if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.sums_.offsets_.len), 7);
 		i64 result_slot_1 = slot_1;
 		ix result_lo_1 = (ix)buffer_2[index_1];
 		ix result_hi_1 = (ix)buffer_2[i_1];
@@ -1892,7 +1896,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: applyAdagrad 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyAdagrad 14 15 15 17 sumOf 1 3 4 4 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 18 18 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 applyAdagrad 0
+// Lines: applyAdagrad 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyAdagrad 14 15 15 17 sumOf 1 3 4 4 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 18 18 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 applyAdagrad 0
 
 // Kernel pooling.applyPartialAdam[float32]
 #define PICK(p0, p1) p0
@@ -1947,12 +1951,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} lastAtMost_done_1:;
 			owner_1 = (i64)lo_1;
 		}
-		CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+		ix i_1 = ADD(ix, (ix)index_1, 1);
+		if (!(((((u64)owner_1) < ((u64)args.u_.sums_.tables_.len)) && (suri_assumed(5) || (((u64)((ix)index_1)) < ((u64)((ix)args.u_.sums_.offsets_.len))))) && (suri_assumed(6) || (((u64)i_1) < ((u64)((ix)args.u_.sums_.offsets_.len)))))) {
+			CHECK_LT(owner_1, args.u_.sums_.tables_.len, 5);
+			if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.offsets_.len), 6);
+			FAULT(7, (i64)i_1, args.u_.sums_.offsets_.len);
+		}
 		struct24_2010cf75 table_1 = buffer_6[owner_1];
 		if (table_1.Frozen_) { slot_1 = -1ll; }
-		if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.u_.sums_.offsets_.len), 6);
-		ix i_1 = ADD(ix, (ix)index_1, 1);
-		if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.sums_.offsets_.len), 7);
 		i64 result_slot_1 = slot_1;
 		ix result_lo_1 = (ix)buffer_2[index_1];
 		ix result_hi_1 = (ix)buffer_2[i_1];
@@ -2501,7 +2507,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: applyPartialAdam 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 update.rate 0 0 1 2 2 2 4 4 applyPartialAdam 7 8 9 adam 0 applyPartialAdam 9 adam 1 2 3 3 applyPartialAdam 9 9 9 9 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 3 applyPartialAdam 0
+// Lines: applyPartialAdam 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 7 8 18 applyPartialAdam 3 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 update.correction 0 0 1 2 2 2 4 4 4 4 applyPartialAdam 3 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyPartialAdam 5 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 update.rate 0 0 1 2 2 2 4 4 applyPartialAdam 7 8 9 adam 0 applyPartialAdam 9 adam 1 2 3 3 applyPartialAdam 9 9 9 9 fill 7 8 store 1 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 3 applyPartialAdam 0
 
 // Kernel pooling.applySGD[float32]
 #define PICK(p0, p1) p0
@@ -3392,12 +3398,14 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			} lastAtMost_done_1:;
 			owner_1 = (i64)lo_1;
 		}
-		CHECK_LT(owner_1, args.sums_.tables_.len, 5);
+		ix i_1 = ADD(ix, (ix)index_1, 1);
+		if (!(((((u64)owner_1) < ((u64)args.sums_.tables_.len)) && (suri_assumed(5) || (((u64)((ix)index_1)) < ((u64)((ix)args.sums_.offsets_.len))))) && (suri_assumed(6) || (((u64)i_1) < ((u64)((ix)args.sums_.offsets_.len)))))) {
+			CHECK_LT(owner_1, args.sums_.tables_.len, 5);
+			if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.sums_.offsets_.len), 6);
+			FAULT(7, (i64)i_1, args.sums_.offsets_.len);
+		}
 		struct24_2010cf75 table_1 = buffer_7[owner_1];
 		if (table_1.Frozen_) { slot_1 = -1ll; }
-		if (!suri_assumed(5)) CHECK_LT((i64)((ix)index_1), (i64)((ix)args.sums_.offsets_.len), 6);
-		ix i_1 = ADD(ix, (ix)index_1, 1);
-		if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.sums_.offsets_.len), 7);
 		i64 result_slot_1 = slot_1;
 		if (0ll <= result_slot_1) {
 			i64 result_1 = 0ll;
@@ -3448,4 +3456,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: countSteps 0 0 0 0 0 0 0 0 0 0 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 8 8 9 12 12 12 12 countSteps 2 weightWords 0 0 1 2 2 2 4 4 newLayout 1 2 3 4 4 6 7 8 8 10 11 12 12 14 15 16 16 18 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 countSteps 5 5 4 5 5 5 5 5 0
+// Lines: countSteps 0 0 0 0 0 0 0 0 0 0 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 countSteps 2 weightWords 0 0 1 2 2 2 4 4 newLayout 1 2 3 4 4 6 7 8 8 10 11 12 12 14 15 16 16 18 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 countSteps 5 5 4 5 5 5 5 5 0

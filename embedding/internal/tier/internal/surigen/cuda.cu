@@ -418,16 +418,18 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	ix n_1 = (ix)(*buffer_6);
 	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
 		{
-			CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.lines_.len), 1);
-			if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.keys_.len), 2);
-			if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.heirs_.len), 3);
 			ptr_i64 p_1 = buffer_1 + g_1;
 			ptr_i64 p_2 = buffer_2 + g_1;
 			ptr_i64 p_3 = buffer_3 + g_1;
+			if (!((((((u64)((ix)g_1)) < ((u64)((ix)args.list_.lines_.len))) && (suri_assumed(3) || (((u64)((ix)g_1)) < ((u64)((ix)args.list_.keys_.len))))) && (suri_assumed(4) || (((u64)((ix)g_1)) < ((u64)((ix)args.list_.heirs_.len))))) && (suri_assumed(5) || (((u64)((ix)g_1)) < ((u64)((ix)args.slots_.len)))))) {
+				CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.lines_.len), 1);
+				if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.keys_.len), 2);
+				if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.list_.heirs_.len), 3);
+				FAULT(4, g_1, args.slots_.len);
+			}
 			*p_1 = -1ll;
 			*p_2 = -1ll;
 			*p_3 = -1ll;
-			if (!suri_assumed(5)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.slots_.len), 4);
 			b8 truth_1 = buffer_5[g_1] < 0ll;
 			if (!truth_1) {
 				b8 truth_2 = 0 < ((ix)args.c_.tables_.len);
@@ -601,7 +603,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		} listPad_done_1:;
 	}
 }
-// Lines: listPad 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 3 3 3 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 6 5 5 5 5 10 10 10 10 catalog.frozen 0 0 0 listPad 3 3 3 6 7 7 8 8 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 3 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 hashTable.next 1 2 2 2 4 4 hashTable.find 1 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 11 12 13 12 14 14 14 14 14 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 18 21 21 listPad 12 12 12 12 12 12 13 14 14 14 14 14 14 0
+// Lines: listPad 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 2 2 2 2 2 2 2 3 3 2 2 2 3 3 catalog.frozen 0 0 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 6 5 5 5 5 10 10 10 10 catalog.frozen 0 0 0 listPad 3 3 3 6 7 7 8 8 finder.slotOf 0 0 1 1 2 3 3 hashTable.find 0 0 Mix 1 2 3 hashTable.find 1 1 1 2 2 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 hashTable.next 1 2 2 2 4 4 hashTable.find 1 1 1 1 finder.slotOf 3 3 4 4 4 4 4 4 7 8 8 8 10 10 10 10 11 11 11 11 12 13 12 14 14 14 14 14 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 order.rank 0 0 1 3 3 3 1 5 5 5 7 7 7 7 7 finder.slotOf 12 16 16 18 18 18 18 18 18 21 21 listPad 12 12 12 12 12 12 13 14 14 14 14 14 14 0
 
 // Kernel tier.classify
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct144_82a8498d> suri_launch) {
@@ -615,14 +617,16 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.count_.len), 0);
 	ix n_1 = (ix)(*buffer_3);
 	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-		CHECK_LT((i64)((ix)g_1), (i64)((ix)args.classes_.len), 1);
-		if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.len), 2);
 		ptr_i32 p_1 = buffer_1 + g_1;
 		ptr_i32 p_2 = buffer_2 + g_1;
 		i32 value_1 = (i32)g_1;
+		if (!(((((u64)((ix)g_1)) < ((u64)((ix)args.classes_.len))) && (suri_assumed(3) || (((u64)((ix)g_1)) < ((u64)((ix)args.groups_.len))))) && (suri_assumed(4) || (((u64)((ix)g_1)) < ((u64)((ix)args.c_.keys_.len)))))) {
+			CHECK_LT((i64)((ix)g_1), (i64)((ix)args.classes_.len), 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.len), 2);
+			FAULT(3, g_1, args.c_.keys_.len);
+		}
 		*p_1 = 0;
 		*p_2 = value_1;
-		if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.c_.keys_.len), 3);
 		if (0ll <= buffer_5[g_1]) {
 			struct40_a9412bbb result_1 = ZERO(struct40_a9412bbb);
 			{
@@ -657,7 +661,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: classify 0 0 0 0 0 0 0 0 1 1 1 2 2 2 2 2 2 2 3 3 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 5 5 5 5 10 10 10 10 classify 4 4 4 4 0
+// Lines: classify 0 0 0 0 0 0 0 0 1 1 1 2 2 2 2 2 2 3 3 2 2 3 catalog.table 0 0 1 2 2 2 2 2 2 2 2 5 5 5 5 5 5 6 6 6 5 5 5 5 10 10 10 10 classify 4 4 4 4 0
 
 // Kernel tier.findStarts
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_1296807b> suri_launch) {
@@ -1074,9 +1078,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.all_.count_.len), 0);
 	ix n_1 = (ix)(*buffer_3);
 	for (i64 i_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((i64)n_1); i_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-		CHECK_LT((i64)((ix)i_1), (i64)((ix)args.tickets_.len), 1);
+		if (!((((u64)((ix)i_1)) < ((u64)((ix)args.tickets_.len))) && (suri_assumed(3) || (((u64)((ix)i_1)) < ((u64)((ix)args.all_.keys_.len)))))) {
+			CHECK_LT((i64)((ix)i_1), (i64)((ix)args.tickets_.len), 1);
+			FAULT(2, i_1, args.all_.keys_.len);
+		}
 		args.tickets_.data[i_1] = -1ll;
-		if (!suri_assumed(3)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.all_.keys_.len), 2);
 		if (0ll <= buffer_1[i_1]) {
 			if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.misses_.count_.len), 3);
 			ptr_i32 p_1 = args.misses_.count_.data + 0ll;
@@ -1098,7 +1104,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: listMisses 0 0 0 0 0 1 1 1 2 2 3 3 4 4 4 4 5 5 5 5 5 5 5 6 7 7 7 7 7 7 7 0
+// Lines: listMisses 0 0 0 0 0 1 1 1 1 2 3 3 2 3 4 4 4 4 5 5 5 5 5 5 5 6 7 7 7 7 7 7 7 0
 
 // Kernel tier.locate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_ccaf6235> suri_launch) {
@@ -1574,13 +1580,15 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.groups_.count_.len), 0);
 	ix n_1 = (ix)(*buffer_3);
 	for (i64 g_1 = (i64)ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((i64)n_1); g_1 += (i64)MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-		CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.keys_.len), 1);
-		if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.tags_.len), 2);
 		ptr_i64 p_1 = buffer_1 + g_1;
 		ptr_i32 p_2 = buffer_2 + g_1;
+		if (!(((((u64)((ix)g_1)) < ((u64)((ix)args.groups_.keys_.len))) && (suri_assumed(3) || (((u64)((ix)g_1)) < ((u64)((ix)args.groups_.tags_.len))))) && (suri_assumed(4) || (((u64)((ix)g_1)) < ((u64)((ix)args.cells_.len)))))) {
+			CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.keys_.len), 1);
+			if (!suri_assumed(3)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.groups_.tags_.len), 2);
+			FAULT(3, g_1, args.cells_.len);
+		}
 		*p_1 = -1ll;
 		*p_2 = 0;
-		if (!suri_assumed(4)) CHECK_LT((i64)((ix)g_1), (i64)((ix)args.cells_.len), 3);
 		i64 cell_1 = (i64)buffer_4[g_1];
 		if (cell_1 < args.h_.cells_.len) {
 			ix i_1 = (ix)SUB(i32, buffer_5[cell_1], 1);
@@ -1596,4 +1604,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: nameGroups 0 0 0 0 0 0 0 0 0 1 1 1 2 2 2 2 2 2 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 0
+// Lines: nameGroups 0 0 0 0 0 0 0 0 0 1 1 1 2 2 2 2 2 3 3 2 2 3 3 3 4 4 4 4 4 4 4 4 4 4 4 0

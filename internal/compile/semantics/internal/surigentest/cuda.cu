@@ -642,26 +642,28 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				a_2.at[i_2] = (i64)MUL(ix, (ix)i_2, (ix)args.one_);
 			}
 			ix i_2 = SUB(ix, (ix)args.one_, 1);
-			if (!suri_assumed(3)) CHECK_LE((i64)i_2, 50ll, 2);
-			ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_2;
 			ix x_len_1 = SUB(ix, 50, i_2);
-			if (!suri_assumed(4)) CHECK_LE(40ll, (i64)x_len_1, 3);
 			ix i_3 = ADD(ix, (ix)args.one_, 2);
-			if (!suri_assumed(5)) CHECK_LE((i64)i_3, 50ll, 4);
-			ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_3;
 			ix x_len_2 = SUB(ix, 50, i_3);
-			if (!suri_assumed(6)) CHECK_LE(40ll, (i64)x_len_2, 5);
-			suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
-			if (!suri_assumed(7)) CHECK_LE((i64)((ix)args.one_), 50ll, 6);
-			ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
 			ix x_len_3 = SUB(ix, 50, (ix)args.one_);
-			if (!suri_assumed(8)) CHECK_LE(40ll, (i64)x_len_3, 7);
-			array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
 			ix i_4 = ADD(ix, (ix)args.one_, 1);
-			if (!suri_assumed(9)) CHECK_LE((i64)i_4, 50ll, 8);
-			ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_4;
 			ix x_len_4 = SUB(ix, 50, i_4);
-			if (!suri_assumed(10)) CHECK_LE(40ll, (i64)x_len_4, 9);
+			if (!((((((((suri_assumed(3) || (((u64)i_2) <= 50ull)) && (suri_assumed(4) || (40ull <= ((u64)x_len_1)))) && (suri_assumed(5) || (((u64)i_3) <= 50ull))) && (suri_assumed(6) || (40ull <= ((u64)x_len_2)))) && (suri_assumed(7) || (((u64)((ix)args.one_)) <= 50ull))) && (suri_assumed(8) || (40ull <= ((u64)x_len_3)))) && (suri_assumed(9) || (((u64)i_4) <= 50ull))) && (suri_assumed(10) || (40ull <= ((u64)x_len_4))))) {
+				if (!suri_assumed(3)) CHECK_LE((i64)i_2, 50ll, 2);
+				if (!suri_assumed(4)) CHECK_LE(40ll, (i64)x_len_1, 3);
+				if (!suri_assumed(5)) CHECK_LE((i64)i_3, 50ll, 4);
+				if (!suri_assumed(6)) CHECK_LE(40ll, (i64)x_len_2, 5);
+				if (!suri_assumed(7)) CHECK_LE((i64)((ix)args.one_), 50ll, 6);
+				if (!suri_assumed(8)) CHECK_LE(40ll, (i64)x_len_3, 7);
+				if (!suri_assumed(9)) CHECK_LE((i64)i_4, 50ll, 8);
+				FAULT(9, 40ll, (i64)x_len_4);
+			}
+			ptr_i64 x_data_1 = (&a_2.at[0ll]) + i_2;
+			ptr_i64 x_data_2 = (&a_2.at[0ll]) + i_3;
+			suri_copy(&((ptr_array40_i64)x_data_2)[0ll].at[0ll], &((ptr_array40_i64)x_data_1)[0ll].at[0ll], 40ll);
+			ptr_i64 x_data_3 = (&a_2.at[0ll]) + args.one_;
+			array40_i64 between_1 = ((ptr_array40_i64)x_data_3)[0ll];
+			ptr_i64 x_data_4 = (&a_2.at[0ll]) + i_4;
 			suri_copy(&((ptr_array40_i64)x_data_4)[0ll].at[0ll], &between_1.at[0ll], 40ll);
 			array50_i64 x_1 = a_2;
 			UNROLL() for (i64 i_5 = 0ll; i_5 < 50ll; i_5++) {
@@ -865,4 +867,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} answerOnce_done_1:;
 }
-// Lines: answerOnce 0 0 0 0 1 builtinBeforeCall 0 1 1 1 1 2 2 2 2 2 2 3 digits 0 1 1 2 2 4 logicBeforeCall 0 0 0 2 1 2 3 3 3 5 5 5 indexBeforeCall 0 1 1 2 3 3 digits 0 1 1 2 2 4 overlappingArrays 0 1 2 3 3 3 5 5 5 5 5 5 5 5 5 5 6 6 6 6 6 6 7 7 7 7 7 8 8 8 9 9 11 hiddenOverlaps 0 1 2 3 3 5 5 6 6 6 7 7 7 7 7 7 8 8 9 9 9 9 9 8 9 9 9 9 9 9 9 11 11 11 12 12 12 12 12 12 12 12 12 12 12 12 12 13 13 13 13 13 13 13 move 0 0 hiddenOverlaps 15 15 16 16 16 move 0 hiddenOverlaps 14 15 15 16 16 17 17 17 18 18 20 20 sizeofCallsNothing 3 digits 0 1 1 2 2 4 4 methodValue 1 2 3 3 counter.add 0 0 methodValue 4 digits 0 1 1 2 2 4 methodExpression 1 counter.add 0 methodExpression 4 4 4 4 digits 0 1 1 2 2 4 emptyLoops 0 0 2 3 3 3 2 3 3 5 loopVariablePerRound 0 1 1 1 1 1 1 1 1 1 1 3 4 digits 0 1 1 2 2 loopVariablePerRound 4 1 1 1 1 6 pointerMethodOfSlice 1 1 1 stack.pop 1 1 2 2 1 1 2 pointerMethodOfSlice 2 digits 0 1 1 2 2 4 nextafterZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 dividedByConstantZero 0 1 2 3 3 3 4 4 4 4 5 answerOnce 2 2 2 2 0
+// Lines: answerOnce 0 0 0 0 1 builtinBeforeCall 0 1 1 1 1 2 2 2 2 2 2 3 digits 0 1 1 2 2 4 logicBeforeCall 0 0 0 2 1 2 3 3 3 5 5 5 indexBeforeCall 0 1 1 2 3 3 digits 0 1 1 2 2 4 overlappingArrays 0 1 2 3 3 3 3 3 3 3 3 3 3 5 5 5 5 6 6 7 7 7 5 5 5 6 6 7 7 8 8 8 9 9 11 hiddenOverlaps 0 1 2 3 3 5 5 6 6 6 7 7 7 7 7 7 8 8 9 9 9 9 9 8 9 9 9 9 9 9 9 11 11 11 12 12 12 12 12 12 12 12 12 12 12 12 12 13 13 13 13 13 13 13 move 0 0 hiddenOverlaps 15 15 16 16 16 move 0 hiddenOverlaps 14 15 15 16 16 17 17 17 18 18 20 20 sizeofCallsNothing 3 digits 0 1 1 2 2 4 4 methodValue 1 2 3 3 counter.add 0 0 methodValue 4 digits 0 1 1 2 2 4 methodExpression 1 counter.add 0 methodExpression 4 4 4 4 digits 0 1 1 2 2 4 emptyLoops 0 0 2 3 3 3 2 3 3 5 loopVariablePerRound 0 1 1 1 1 1 1 1 1 1 1 3 4 digits 0 1 1 2 2 loopVariablePerRound 4 1 1 1 1 6 pointerMethodOfSlice 1 1 1 stack.pop 1 1 2 2 1 1 2 pointerMethodOfSlice 2 digits 0 1 1 2 2 4 nextafterZero 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 dividedByConstantZero 0 1 2 3 3 3 4 4 4 4 5 answerOnce 2 2 2 2 0

@@ -226,21 +226,23 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				} gatherIDs_done_3:;
 				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.b_.Picks_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
 					ix i_2 = (ix)buffer_3[i_1];
-					CHECK_LT((i64)i_2, (i64)((ix)args.b_.Examples_.len), 0);
-					struct12_aa3b4522 e_1 = buffer_2[i_2];
-					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.ids_.len), 1);
 					ix i_3 = ADD(ix, MUL(ix, 2, (ix)args.b_.Picks_.len), i_1);
-					if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.ids_.len), 2);
 					ptr_i64 p_1 = buffer_1 + i_1;
-					ix value_1 = (ix)e_1.user_;
 					ptr_i64 p_2 = buffer_1 + i_3;
+					ix i_4 = ADD(ix, (ix)args.b_.Picks_.len, i_1);
+					ix i_5 = ADD(ix, MUL(ix, 3, (ix)args.b_.Picks_.len), i_1);
+					if (!(((((((u64)i_2) < ((u64)((ix)args.b_.Examples_.len))) && (suri_assumed(2) || (((u64)i_1) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(3) || (((u64)i_3) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(4) || (((u64)i_4) < ((u64)((ix)args.ids_.len))))) && (suri_assumed(5) || (((u64)i_5) < ((u64)((ix)args.ids_.len)))))) {
+						CHECK_LT((i64)i_2, (i64)((ix)args.b_.Examples_.len), 0);
+						if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.ids_.len), 1);
+						if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.ids_.len), 2);
+						if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.ids_.len), 3);
+						FAULT(4, (i64)i_5, args.ids_.len);
+					}
+					struct12_aa3b4522 e_1 = buffer_2[i_2];
+					ix value_1 = (ix)e_1.user_;
 					ix value_2 = (ix)e_1.user_;
 					*p_1 = (i64)value_1;
 					*p_2 = (i64)value_2;
-					ix i_4 = ADD(ix, (ix)args.b_.Picks_.len, i_1);
-					if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.ids_.len), 3);
-					ix i_5 = ADD(ix, MUL(ix, 3, (ix)args.b_.Picks_.len), i_1);
-					if (!suri_assumed(5)) CHECK_LT((i64)i_5, (i64)((ix)args.ids_.len), 4);
 					ptr_i64 p_3 = buffer_1 + i_4;
 					ix value_3 = (ix)e_1.item_;
 					ptr_i64 p_4 = buffer_1 + i_5;
@@ -253,7 +255,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} gatherIDs_done_1:;
 }
-// Lines: gatherIDs 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 2 2 3 3 4 4 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 5 5 5 5 0
+// Lines: gatherIDs 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 4 4 4 4 5 5 5 5 5 5 5 5 5 5 2 2 2 4 4 4 4 4 3 4 4 5 5 5 3 3 3 4 4 5 5 5 5 5 5 5 5 5 5 5 0
 
 // Kernel train.predict
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_40bcc28c> suri_launch) {
