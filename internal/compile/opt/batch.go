@@ -41,7 +41,7 @@ func batchRounds(u *unit) {
 		h := newHoister(f, addressed, analysis.Axis{Var: f.Var, First: first.Expr(), Steps: reach})
 		body := h.hoist(f.Body, ir.Truth(true))
 		st := findStages(f, body, addressed, pointers)
-		if st.bytes == 0 || st.bytes > maxBatchBytes && !tiled || !plainGPU(u.Func) && (len(h.kept) > 0 || st.ifDisjoint) {
+		if st.bytes == 0 || st.bytes > maxBatchBytes && !tiled || st.gathers && st.bytes > maxBatchBytes/2 || !plainGPU(u.Func) && (len(h.kept) > 0 || st.ifDisjoint) {
 			return []ir.Stmt{f}
 		}
 		if u.Tuning.Unroll = kernel.Batch; analysis.Cooperates(u.Body) {

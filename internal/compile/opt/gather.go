@@ -12,6 +12,7 @@ const (
 	fewRounds       = 4
 	maxGatherBytes  = 320 // that a batch loads, and so holds in registers
 	maxGatherCost   = 320 // of a batch
+	lightRound      = 6   // the cost of one that is nearly all loads
 )
 
 // batchGathers has each inner loop that loads from buffers run in batches of rounds, as long as there
@@ -53,13 +54,17 @@ func (u *unit) inBatches(f *ir.For, addressed analysis.VarSet, pointers analysis
 	body := h.hoist(f.Body, ir.Truth(true))
 	st := findStages(f, body, addressed, pointers)
 	rounds := int64(maxGatherRounds)
-	if f.Spread != ir.Serial {
-		rounds = fewRounds // the other threads' loads are under way too
+	apart := f.Spread == ir.Serial && (st.gathers && st.tests() || u.walksOwnRun(st, h.Loop)) // are the lanes' loads
+	if !apart {
+		rounds = fewRounds
+	}
+	if cost(st.rest) > lightRound {
+		rounds = min(rounds, maxGatherRounds/2) // lanes whose loops differ in length would wait too long for each other
 	}
 	for rounds*st.bytes > maxGatherBytes || int(rounds)*cost(st.rest) > maxGatherCost {
 		rounds /= 2
 	}
-	if rounds < 2 || !st.gathers() && (f.Spread != ir.Serial || !u.walksOwnRun(st, h.Loop)) {
+	if rounds < 2 || st.bytes == 0 || !st.tests() && !apart {
 		return nil
 	}
 

@@ -111,10 +111,15 @@ func (n narrower) computes(e *ir.Expr) bool {
 	return operands(e) != nil && n.fits(e) && all(operands(e), n.fits)
 }
 
+// wraps reports whether e is a wide number, such as one that comes of a float, modulo a narrow one.
+func (n narrower) wraps(e *ir.Expr) bool {
+	return e.Op == ir.Rem && e.Args[1].Op != ir.Const && n.fits(e) && n.fits(e.Args[1]) && !n.fits(e.Args[0])
+}
+
 // expr returns e, with its parts narrowed where they can be.
 func (n narrower) expr(e *ir.Expr) *ir.Expr {
 	switch {
-	case n.vars[e.Var] != nil || n.computes(e):
+	case n.vars[e.Var] != nil || n.computes(e) || n.wraps(e):
 		return convert(ir.I64, n.narrow(e))
 	case len(e.Args) == 0:
 		return e
@@ -226,6 +231,9 @@ func (n narrower) narrow(e *ir.Expr) *ir.Expr {
 	}
 	if e.Op == ir.Convert && e.Args[0].Type.Size < 8 && e.Args[0].Type.IsInteger() {
 		return convert(ir.Ix, n.expr(e.Args[0]))
+	}
+	if n.wraps(e) {
+		return convert(ir.Ix, ir.Prelude("suri_wide_remainder", ir.I64, n.expr(e.Args[0]), convert(ir.I64, n.narrow(e.Args[1]))))
 	}
 	if !n.computes(e) {
 		return convert(ir.Ix, n.expr(e))

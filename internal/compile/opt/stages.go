@@ -22,6 +22,7 @@ type stages struct {
 	last    int       // stage
 
 	bytes      int64 // that a round loads early
+	gathers    bool  // where one loads from depends on another
 	ifDisjoint bool  // a load overtakes a store to another buffer
 }
 
@@ -152,6 +153,7 @@ func (st *stager) extract(e *ir.Expr, place bool, decls *[]ir.Stmt) *ir.Expr {
 			return load
 		}
 		v, stage := &ir.Var{Name: "loaded", Type: e.Type}, max(stage, st.checked)
+		st.gathers = st.gathers || !st.Expand(e.Root().Args[0]).Stable()
 		decl := &ir.Decl{Var: v, Init: load}
 		st.early, *decls = append(st.early, staged{decl, stage, true}), append(*decls, decl)
 		st.known[v], st.last, st.bytes = stage, max(st.last, stage), st.bytes+max(e.Type.Size, 4)
@@ -227,11 +229,10 @@ func (st *stages) guard(h *hoister) *ir.Expr {
 	return h.condition()
 }
 
-// gathers reports whether a load is made on the strength of a check that has to be made as the kernel runs.
-func (st *stages) gathers() bool {
-	first := slices.IndexFunc(st.early, func(s staged) bool {
+// tests reports whether an early check has to be made as the kernel runs.
+func (st *stages) tests() bool {
+	return slices.ContainsFunc(st.early, func(s staged) bool {
 		check, ok := s.Stmt.(*ir.Check)
 		return ok && check.Unless == nil
 	})
-	return first >= 0 && slices.ContainsFunc(st.early[first:], func(s staged) bool { return s.load })
 }

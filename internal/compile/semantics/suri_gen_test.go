@@ -238,7 +238,7 @@ func (a *suriArgs_bulkyOnce) Run(thread *device.Thread) {
 
 var suriKernel_bulkyOnce = suriPackageTest.Add(&abi.Kernel{
 	Name: "semantics.bulkyOnce", Index: 12, Cost: 34975,
-	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 8 8,sub 18 19,need 6 20,add 19 18,sub 22 4,fits 0 23,const 0 0,add 16 1,span 25 26,mul 27 17,add 17 1,span 25 29,add 28 30,fits 0 31,fits 0 28,fits 0 27,fits 0 17,fits 0 30,fits 0 19,fits 0 18,fits 0 16,fits 0 0,add 0 4,sub 41 4,fits 0 42,writes 0 8,reads 24 8",
+	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 8 8,sub 18 19,need 6 20,add 19 18,sub 22 4,fits 0 23,const 0 0,add 16 1,span 25 26,mul 27 17,add 17 1,span 25 29,add 28 30,fits 0 31,fits 0 28,fits 0 27,fits 0 17,fits 0 30,fits 0 19,fits 0 18,fits 0 16,fits 0 0,const -9223372036854775805 -9223372036854775805,max 0 41,sub 42 12,const 4 4,add 43 44,sub 45 4,fits 0 46,fits 0 43,fits 0 42,const -9223372036854775808 -9223372036854775808,except 43 50,add 51 1,span 25 52,const 0 3,add 53 54,fits 0 55,add 53 44,fits 0 57,add 0 4,sub 59 4,fits 0 60,writes 0 8,reads 24 8",
 	Decls:       []int{16, 17, 18, 19},
 	Sites:       []abi.Site{{17, 2, 0}, {17, 2, 0}, {19, 3, 0}, {19, 5, 0}, {19, 5, 0}, {17, 7, 0}, {17, 7, 0}, {17, 9, 0}, {17, 9, 0}, {17, 11, 0}, {17, 11, 0}, {17, 13, 0}, {17, 16, 0}, {17, 16, 0}},
 })

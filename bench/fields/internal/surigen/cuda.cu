@@ -156,8 +156,8 @@ SURI_ASSERT(sizeof(struct40_25630f8f) == 40);
 typedef struct { slice_f32 out_; struct40_25630f8f in_; slice_f32 weights_; i64 radius_; } struct96_39b749c9;
 SURI_ASSERT(sizeof(struct96_39b749c9) == 96);
 typedef i32 *ptr_i32;
-typedef struct { i32 at[16]; } array16_i32;
-typedef struct { f32 at[16]; } array16_f32;
+typedef struct { i32 at[8]; } array8_i32;
+typedef struct { f32 at[8]; } array8_f32;
 typedef struct { i32 at[4]; } array4_i32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
@@ -315,10 +315,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ix x_len_1 = SUB(ix, i_3, i_1);
 			ix next_1 = 0;
 			{
-				ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)x_len_1, -9223372036854775793ll), 15); first_1 += 16) {
-					array16_i32 loaded_1 = ZERO(array16_i32);
+				ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)x_len_1, -9223372036854775801ll), 7); first_1 += 8) {
+					array8_i32 loaded_1 = ZERO(array8_i32);
 					b8 passed_1 = (b8)1;
-					UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 						loaded_1.at[round_1] = x_data_1[ADD(ix, first_1, (ix)round_1)];
 						i32 loaded_2 = loaded_1.at[round_1];
 						ix i_4 = (ix)loaded_2;
@@ -327,21 +327,21 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						passed_1 = passed_1 && (suri_assumed(4) || (((u64)i_5) < ((u64)((ix)args.degree_.len))));
 					}
 					if (!passed_1) { goto pageRank_done_2; }
-					array16_f32 loaded_2 = ZERO(array16_f32);
-					array16_i32 loaded_3 = ZERO(array16_i32);
-					UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+					array8_f32 loaded_2 = ZERO(array8_f32);
+					array8_i32 loaded_3 = ZERO(array8_i32);
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 						i32 loaded_4 = loaded_1.at[round_1];
 						ix i_4 = (ix)loaded_4;
 						ix i_5 = (ix)loaded_4;
 						loaded_2.at[round_1] = buffer_2[i_4];
 						loaded_3.at[round_1] = buffer_5[i_5];
 					}
-					UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 						f32 loaded_4 = loaded_2.at[round_1];
 						i32 loaded_5 = loaded_3.at[round_1];
 						sum_1 = sum_1 + suri_divide_f32(loaded_4, (f32)loaded_5);
 					}
-					next_1 = ADD(ix, first_1, 16);
+					next_1 = ADD(ix, first_1, 8);
 				}
 				ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)x_len_1, -9223372036854775805ll), 3); first_1 += 4) {
 					array4_i32 loaded_1 = ZERO(array4_i32);

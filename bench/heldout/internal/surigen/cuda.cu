@@ -142,6 +142,9 @@ SURI_FN ix suri_wrap_round(ix a, ix b) {
 
 SURI_PURE i64 suri_rem_i64(i64 a, i64 b) { return b == 0 ? a : b == -1 ? 0 : (i64)(a % b); }
 
+// A coordinate that is wrapped into a box mostly lies in it already.
+SURI_FN i64 suri_wide_remainder(i64 a, i64 b) { return a >= 0 && a < b ? a : suri_rem_i64(a, b); }
+
 SURI_FN ix suri_remainder(ix a, ix b) { return (ix)((ux)a % (ux)b); }
 
 SURI_PURE ix suri_rem_ix(ix a, ix b) { return b == 0 ? a : b == -1 ? 0 : (ix)(a % b); }
@@ -151,14 +154,14 @@ SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 typedef i32 *ptr_i32;
 typedef u8 *ptr_u8;
 typedef struct { i32 at[33]; } array33_i32;
-typedef struct { u8 at[16]; } array16_u8;
+typedef struct { u8 at[8]; } array8_u8;
 typedef struct { u8 at[4]; } array4_u8;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { slice_i32 distance_; slice_u8 bases_; slice_i32 start_; } struct72_c39ade2e;
 SURI_ASSERT(sizeof(struct72_c39ade2e) == 72);
 typedef f32 *ptr_f32;
-typedef struct { f32 at[16]; } array16_f32;
+typedef struct { f32 at[8]; } array8_f32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_i32 cluster_; slice_f32 points_; slice_f32 centres_; i64 dims_; } struct80_6449cf53;
@@ -167,6 +170,7 @@ typedef struct { i32 a_; i32 b_; i32 product_; f32 factor_; f32 activation_; f32
 SURI_ASSERT(sizeof(struct24_7f161f3e) == 24);
 typedef struct24_7f161f3e *ptr_struct24_7f161f3e;
 typedef struct { f32 at[6]; } array6_f32;
+typedef struct { struct24_7f161f3e at[4]; } array4_struct24_7f161f3e;
 typedef struct { ptr_struct24_7f161f3e data; i64 len; i64 cap; } slice_struct24_7f161f3e;
 typedef struct { slice_f32 mixture_; slice_f32 temperature_; slice_struct24_7f161f3e reactions_; i32 steps_; f32 dt_; } struct80_81aeeb5d;
 SURI_ASSERT(sizeof(struct80_81aeeb5d) == 80);
@@ -179,7 +183,7 @@ SURI_ASSERT(sizeof(struct72_10daaf1f) == 72);
 typedef struct { i32 from_; i32 length_; } struct8_d2d90146;
 SURI_ASSERT(sizeof(struct8_d2d90146) == 8);
 typedef struct8_d2d90146 *ptr_struct8_d2d90146;
-typedef struct { i32 at[16]; } array16_i32;
+typedef struct { i32 at[8]; } array8_i32;
 typedef struct { i32 at[4]; } array4_i32;
 typedef struct { ptr_struct8_d2d90146 data; i64 len; i64 cap; } slice_struct8_d2d90146;
 typedef struct { slice_i32 next_; slice_i32 parent_; slice_i32 distance_; slice_i32 first_; slice_struct8_d2d90146 edges_; } struct120_40b4f96e;
@@ -233,13 +237,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ix end_2 = ADD(ix, (ix)suri_min_i64((i64)b_len_1, 9223372036854775806ll), 1);
 				ix next_1 = 1;
 				if ((1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775805ll), 3)) && ((((suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, end_2, 1), 1))) < 72057594037927936ull)) && (suri_assumed(7) || (((u64)((i64)SUB(ix, SUB(ix, end_2, 1), 1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)ADD(ix, end_2, -2)) < ((u64)b_len_1)))) && (suri_assumed(7) || (((u64)ADD(ix, end_2, -1)) < 33ull)))) {
-					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775793ll), 15); first_1 += 16) {
-						array16_u8 loaded_1 = ZERO(array16_u8);
-						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775801ll), 7); first_1 += 8) {
+						array8_u8 loaded_1 = ZERO(array8_u8);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 							ix i_10 = SUB(ix, ADD(ix, first_1, (ix)round_1), 1);
 							loaded_1.at[round_1] = b_data_1[i_10];
 						}
-						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 							u8 loaded_2 = loaded_1.at[round_1];
 							if (!(base_1 == loaded_2)) { diagonal_1 = ADD(i32, diagonal_1, 1); }
 							ix i_10 = SUB(ix, ADD(ix, first_1, (ix)round_1), 1);
@@ -249,7 +253,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							diagonal_1 = value_1;
 							row_1.at[i_11] = value_2;
 						}
-						next_1 = ADD(ix, first_1, 16);
+						next_1 = ADD(ix, first_1, 8);
 					}
 					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775805ll), 3); first_1 += 4) {
 						array4_u8 loaded_1 = ZERO(array4_u8);
@@ -319,25 +323,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						f32 sum_1 = 0.0f;
 						ix next_1 = 0;
 						if ((0 < SUB(ix, (ix)suri_max_i64((i64)point_len_1, -9223372036854775805ll), 3)) && ((suri_assumed(6) || (((u64)((i64)SUB(ix, point_len_1, 1))) < 72057594037927936ull)) && (suri_assumed(6) || (((u64)ADD(ix, point_len_1, -1)) < ((u64)b_len_1))))) {
-							ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)point_len_1, -9223372036854775793ll), 15); first_1 += 16) {
-								array16_f32 loaded_1 = ZERO(array16_f32);
-								array16_f32 loaded_2 = ZERO(array16_f32);
-								array16_f32 loaded_3 = ZERO(array16_f32);
-								array16_f32 loaded_4 = ZERO(array16_f32);
-								UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+							ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)point_len_1, -9223372036854775801ll), 7); first_1 += 8) {
+								array8_f32 loaded_1 = ZERO(array8_f32);
+								array8_f32 loaded_2 = ZERO(array8_f32);
+								array8_f32 loaded_3 = ZERO(array8_f32);
+								array8_f32 loaded_4 = ZERO(array8_f32);
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 									loaded_1.at[round_1] = point_data_1[ADD(ix, first_1, (ix)round_1)];
 									loaded_2.at[round_1] = b_data_1[ADD(ix, first_1, (ix)round_1)];
 									loaded_3.at[round_1] = point_data_1[ADD(ix, first_1, (ix)round_1)];
 									loaded_4.at[round_1] = b_data_1[ADD(ix, first_1, (ix)round_1)];
 								}
-								UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+								UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 									f32 loaded_5 = loaded_1.at[round_1];
 									f32 loaded_6 = loaded_2.at[round_1];
 									f32 loaded_7 = loaded_3.at[round_1];
 									f32 loaded_8 = loaded_4.at[round_1];
 									sum_1 = sum_1 + ((loaded_5 - loaded_6) * (loaded_7 - loaded_8));
 								}
-								next_1 = ADD(ix, first_1, 16);
+								next_1 = ADD(ix, first_1, 8);
 							}
 							ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)point_len_1, -9223372036854775805ll), 3); first_1 += 4) {
 								array4_f32 loaded_1 = ZERO(array4_f32);
@@ -434,7 +438,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			for (i32 left_1 = first_1; left_1 < (-1); left_1++) {
 				array6_f32 change_1 = ZERO(array6_f32);
 				f32 released_1 = 0.0f;
-				for (ix i_1 = 0; i_1 < ((ix)args.reactions_.len); i_1++) {
+				ix next_1 = 0;
+				{
+					ROLLED for (ix first_2 = next_1; first_2 < SUB(ix, (ix)suri_max_i64(args.reactions_.len, -9223372036854775805ll), 3); first_2 += 4) {
+						array4_struct24_7f161f3e loaded_1 = ZERO(array4_struct24_7f161f3e);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							loaded_1.at[round_1] = buffer_3[ADD(ix, first_2, (ix)round_1)];
+							struct24_7f161f3e loaded_2 = loaded_1.at[round_1];
+							struct24_7f161f3e r_1 = loaded_2;
+							ix i_1 = (ix)r_1.a_;
+							passed_1 = passed_1 && (((u64)i_1) < 6ull);
+							ix i_2 = (ix)r_1.b_;
+							passed_1 = passed_1 && (((u64)i_2) < 6ull);
+							ix i_3 = (ix)r_1.product_;
+							passed_1 = passed_1 && (((u64)i_3) < 6ull);
+						}
+						if (!passed_1) { goto kinetics_done_2; }
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							struct24_7f161f3e loaded_2 = loaded_1.at[round_1];
+							struct24_7f161f3e r_1 = loaded_2;
+							f32 temperature_1 = hot_1;
+							f32 result_1 = expf(suri_divide_f32(-r_1.activation_, temperature_1));
+							ix i_1 = (ix)r_1.a_;
+							ix i_2 = (ix)r_1.b_;
+							f32 result_2 = ((r_1.factor_ * result_1) * y_1.at[i_1]) * y_1.at[i_2];
+							ix i_3 = (ix)r_1.a_;
+							change_1.at[i_3] = change_1.at[i_3] - result_2;
+							ix i_4 = (ix)r_1.b_;
+							change_1.at[i_4] = change_1.at[i_4] - result_2;
+							ix i_5 = (ix)r_1.product_;
+							change_1.at[i_5] = change_1.at[i_5] + (2.0f * result_2);
+							released_1 = released_1 + (r_1.heat_ * result_2);
+						}
+						next_1 = ADD(ix, first_2, 4);
+					}
+				} kinetics_done_2:;
+				ROLLED for (ix i_1 = next_1; i_1 < ((ix)args.reactions_.len); i_1++) {
 					struct24_7f161f3e r_1 = buffer_3[i_1];
 					f32 temperature_1 = hot_1;
 					f32 result_1 = expf(suri_divide_f32(-r_1.activation_, temperature_1));
@@ -476,7 +516,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} kinetics_done_1:;
 }
-// Lines: kinetics 0 0 0 0 0 0 2 3 3 4 4 5 5 5 4 4 5 5 7 7 8 9 10 11 11 12 reaction.rate 1 1 1 1 1 1 1 1 1 kinetics 15 15 reaction.rate 1 kinetics 13 14 15 16 16 18 19 19 21 21 23 23 23 23 24 24 24 23 23 23 24 24 26 26 26 26 0
+// Lines: kinetics 0 0 0 0 0 0 2 3 3 4 4 5 5 5 4 4 5 5 7 7 8 9 10 10 10 10 10 10 10 10 10 11 11 11 11 11 11 11 11 11 11 11 11 12 reaction.rate 1 1 1 1 1 kinetics 13 13 14 14 15 16 16 16 16 16 11 11 12 reaction.rate 1 1 1 1 1 1 1 1 1 kinetics 15 15 reaction.rate 1 kinetics 13 14 15 16 16 18 19 19 21 21 23 23 23 23 24 24 24 23 23 23 24 24 26 26 26 26 0
 
 // Kernel heldout.advect
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct136_c0c69a6d> suri_launch) {
@@ -494,194 +534,66 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			{
 				for (ix row_1 = (ix)suri_place1; row_1 < rows_1; row_1 += (ix)suri_stride1) {
 					{
-						ROLLED for (ix first_1 = MUL(ix, (ix)suri_place2, (ix)suri_rounds); first_1 < planes_1; first_1 += MUL(ix, (ix)suri_stride2, (ix)suri_rounds)) {
-							{
-								{
-									if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < planes_1) && (suri_assumed(0) && (((((((((((((suri_assumed(2) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull))) && (suri_assumed(3) || (((ix)args.in_.n_) != 0))) && (suri_assumed(4) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull)))) && (suri_assumed(5) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull)))) && (suri_assumed(14) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), 268435456)) < 536870912ull)))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.u_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.v_.len))))) && (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.v_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.w_.len))))) && (suri_assumed(5) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.w_.len))))) && (suri_assumed(14) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_max_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))) && (suri_assumed(14) || (((u64)ADD(ix, ADD(ix, MUL(ix, ADD(ix, MUL(ix, first_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1), suri_min_ix(MUL(ix, MUL(ix, (ix)args.in_.n_, (ix)args.in_.n_), SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.out_.len))))))) {
-										array4_f32 loaded_1 = ZERO(array4_f32);
-										array4_f32 loaded_2 = ZERO(array4_f32);
-										array4_f32 loaded_3 = ZERO(array4_f32);
-										b8 passed_1 = (b8)1;
-										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-											ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
-											loaded_1.at[round_1] = buffer_3[i_1];
-											f32 loaded_4 = loaded_1.at[round_1];
-											f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * loaded_4);
-											ix low_1 = 0;
-											f32 result_1 = floorf(x_1);
-											low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-											ix result_2 = low_1;
-											ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
-											loaded_2.at[round_1] = buffer_4[i_1];
-											f32 loaded_5 = loaded_2.at[round_1];
-											f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * loaded_5);
-											ix low_2 = 0;
-											f32 result_4 = floorf(x_2);
-											low_2 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-											ix result_5 = low_2;
-											ix result_6 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
-											loaded_3.at[round_1] = buffer_5[i_1];
-											f32 loaded_6 = loaded_3.at[round_1];
-											f32 x_3 = ((f32)((i64)ADD(ix, first_1, round_1))) - (args.dt_ * loaded_6);
-											ix low_3 = 0;
-											f32 result_7 = floorf(x_3);
-											low_3 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-											ix result_8 = low_3;
-											ix result_9 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
-											ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
-											passed_1 = passed_1 && (suri_assumed(6) || (((u64)i_2) < ((u64)((ix)args.in_.cells_.len))));
-											ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
-											passed_1 = passed_1 && (suri_assumed(7) || (((u64)i_3) < ((u64)((ix)args.in_.cells_.len))));
-											ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-											passed_1 = passed_1 && (suri_assumed(8) || (((u64)i_4) < ((u64)((ix)args.in_.cells_.len))));
-											ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-											passed_1 = passed_1 && (suri_assumed(9) || (((u64)i_5) < ((u64)((ix)args.in_.cells_.len))));
-											ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
-											passed_1 = passed_1 && (suri_assumed(10) || (((u64)i_6) < ((u64)((ix)args.in_.cells_.len))));
-											ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
-											passed_1 = passed_1 && (suri_assumed(11) || (((u64)i_7) < ((u64)((ix)args.in_.cells_.len))));
-											ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-											passed_1 = passed_1 && (suri_assumed(12) || (((u64)i_8) < ((u64)((ix)args.in_.cells_.len))));
-											ix i_9 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-											passed_1 = passed_1 && (suri_assumed(13) || (((u64)i_9) < ((u64)((ix)args.in_.cells_.len))));
-										}
-										if (!passed_1) { goto advect_done_5; }
-										array4_f32 loaded_4 = ZERO(array4_f32);
-										array4_f32 loaded_5 = ZERO(array4_f32);
-										array4_f32 loaded_6 = ZERO(array4_f32);
-										array4_f32 loaded_7 = ZERO(array4_f32);
-										array4_f32 loaded_8 = ZERO(array4_f32);
-										array4_f32 loaded_9 = ZERO(array4_f32);
-										array4_f32 loaded_10 = ZERO(array4_f32);
-										array4_f32 loaded_11 = ZERO(array4_f32);
-										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-											f32 loaded_12 = loaded_1.at[round_1];
-											f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * loaded_12);
-											ix low_1 = 0;
-											f32 result_1 = floorf(x_1);
-											low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-											ix result_2 = low_1;
-											ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
-											f32 loaded_13 = loaded_2.at[round_1];
-											f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * loaded_13);
-											ix low_2 = 0;
-											f32 result_4 = floorf(x_2);
-											low_2 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_4, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-											ix result_5 = low_2;
-											ix result_6 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
-											f32 loaded_14 = loaded_3.at[round_1];
-											f32 x_3 = ((f32)((i64)ADD(ix, first_1, round_1))) - (args.dt_ * loaded_14);
-											ix low_3 = 0;
-											f32 result_7 = floorf(x_3);
-											low_3 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_7, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-											ix result_8 = low_3;
-											ix result_9 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
-											ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
-											loaded_4.at[round_1] = buffer_2[i_1];
-											ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
-											loaded_5.at[round_1] = buffer_2[i_2];
-											ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-											loaded_6.at[round_1] = buffer_2[i_3];
-											ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_8, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-											loaded_7.at[round_1] = buffer_2[i_4];
-											ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_2);
-											loaded_8.at[round_1] = buffer_2[i_5];
-											ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_5), (ix)args.in_.n_), result_3);
-											loaded_9.at[round_1] = buffer_2[i_6];
-											ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-											loaded_10.at[round_1] = buffer_2[i_7];
-											ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_9, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-											loaded_11.at[round_1] = buffer_2[i_8];
-										}
-										UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-											ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
-											f32 loaded_12 = loaded_1.at[round_1];
-											f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * loaded_12);
-											f32 result_1 = x_1 - floorf(x_1);
-											f32 loaded_13 = loaded_2.at[round_1];
-											f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * loaded_13);
-											f32 result_2 = x_2 - floorf(x_2);
-											f32 loaded_14 = loaded_3.at[round_1];
-											f32 x_3 = ((f32)((i64)ADD(ix, first_1, round_1))) - (args.dt_ * loaded_14);
-											f32 result_3 = x_3 - floorf(x_3);
-											f32 loaded_15 = loaded_4.at[round_1];
-											f32 loaded_16 = loaded_5.at[round_1];
-											f32 result_4 = loaded_15 + (result_1 * (loaded_16 - loaded_15));
-											f32 loaded_17 = loaded_6.at[round_1];
-											f32 loaded_18 = loaded_7.at[round_1];
-											f32 result_5 = result_4 + (result_2 * ((loaded_17 + (result_1 * (loaded_18 - loaded_17))) - result_4));
-											f32 loaded_19 = loaded_8.at[round_1];
-											f32 loaded_20 = loaded_9.at[round_1];
-											f32 result_6 = loaded_19 + (result_1 * (loaded_20 - loaded_19));
-											f32 loaded_21 = loaded_10.at[round_1];
-											f32 loaded_22 = loaded_11.at[round_1];
-											buffer_1[i_1] = result_5 + (result_3 * ((result_6 + (result_2 * ((loaded_21 + (result_1 * (loaded_22 - loaded_21))) - result_6))) - result_5));
-										}
-										goto advect_done_4;
-									}
-								} advect_done_5:;
-								ROLLED for (ix plane_1 = first_1; plane_1 < suri_min_ix(planes_1, ADD(ix, first_1, (ix)suri_rounds)); plane_1++) {
-									ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
-									if (!((((suri_assumed(2) || (((u64)i_1) < ((u64)((ix)args.u_.len)))) && (suri_assumed(3) || (((u64)((ix)args.in_.n_)) != 0ull))) && (suri_assumed(4) || (((u64)i_1) < ((u64)((ix)args.v_.len))))) && (suri_assumed(5) || (((u64)i_1) < ((u64)((ix)args.w_.len)))))) {
-										if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.len), 0);
-										if (!suri_assumed(3)) CHECK_NE((i64)((ix)args.in_.n_), 0ll, 1);
-										if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.v_.len), 4);
-										FAULT(5, (i64)i_1, args.w_.len);
-									}
-									f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * buffer_3[i_1]);
-									ix low_1 = 0;
-									f32 result_1 = floorf(x_1);
-									low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_1, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-									ix result_2 = low_1;
-									ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
-									f32 result_4 = x_1 - result_1;
-									f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * buffer_4[i_1]);
-									ix low_2 = 0;
-									f32 result_5 = floorf(x_2);
-									low_2 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_5, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_5, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_5, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-									ix result_6 = low_2;
-									ix result_7 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
-									f32 result_8 = x_2 - result_5;
-									f32 x_3 = ((f32)((i64)plane_1)) - (args.dt_ * buffer_5[i_1]);
-									ix low_3 = 0;
-									f32 result_9 = floorf(x_3);
-									low_3 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_rem_i64((i64)result_9, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_rem_i64((i64)result_9, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_rem_i64((i64)result_9, args.in_.n_), (ix)args.in_.n_), (ix)args.in_.n_)));
-									ix result_10 = low_3;
-									ix result_11 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
-									f32 result_12 = x_3 - result_9;
-									ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-									ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-									ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
-									ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
-									ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
-									ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
-									ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
-									ix i_9 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
-									if (!(((((((((suri_assumed(6) || (((u64)i_2) < ((u64)((ix)args.in_.cells_.len)))) && (suri_assumed(7) || (((u64)i_3) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(8) || (((u64)i_4) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(9) || (((u64)i_5) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(10) || (((u64)i_6) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(11) || (((u64)i_7) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(12) || (((u64)i_8) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(13) || (((u64)i_9) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(14) || (((u64)i_1) < ((u64)((ix)args.out_.len)))))) {
-										if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.cells_.len), 6);
-										if (!suri_assumed(7)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.cells_.len), 6);
-										if (!suri_assumed(8)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.cells_.len), 6);
-										if (!suri_assumed(9)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.cells_.len), 6);
-										if (!suri_assumed(10)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.cells_.len), 6);
-										if (!suri_assumed(11)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.cells_.len), 6);
-										if (!suri_assumed(12)) CHECK_LT((i64)i_8, (i64)((ix)args.in_.cells_.len), 6);
-										if (!suri_assumed(13)) CHECK_LT((i64)i_9, (i64)((ix)args.in_.cells_.len), 6);
-										FAULT(7, (i64)i_1, args.out_.len);
-									}
-									f32 result_13 = buffer_2[i_2];
-									f32 result_14 = buffer_2[i_3];
-									f32 result_15 = result_13 + (result_4 * (result_14 - result_13));
-									f32 result_16 = buffer_2[i_4];
-									f32 result_17 = buffer_2[i_5];
-									f32 result_18 = result_15 + (result_8 * ((result_16 + (result_4 * (result_17 - result_16))) - result_15));
-									f32 result_19 = buffer_2[i_6];
-									f32 result_20 = buffer_2[i_7];
-									f32 result_21 = result_19 + (result_4 * (result_20 - result_19));
-									f32 result_22 = buffer_2[i_8];
-									f32 result_23 = buffer_2[i_9];
-									buffer_1[i_1] = result_18 + (result_12 * ((result_21 + (result_8 * ((result_22 + (result_4 * (result_23 - result_22))) - result_21))) - result_18));
-								}
-							} advect_done_4:;
+						for (ix plane_1 = (ix)suri_place2; plane_1 < planes_1; plane_1 += (ix)suri_stride2) {
+							ix i_1 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, plane_1, (ix)args.in_.n_), row_1), (ix)args.in_.n_), col_1);
+							if (!((((suri_assumed(2) || (((u64)i_1) < ((u64)((ix)args.u_.len)))) && (suri_assumed(3) || (((u64)((ix)args.in_.n_)) != 0ull))) && (suri_assumed(4) || (((u64)i_1) < ((u64)((ix)args.v_.len))))) && (suri_assumed(5) || (((u64)i_1) < ((u64)((ix)args.w_.len)))))) {
+								if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.u_.len), 0);
+								if (!suri_assumed(3)) CHECK_NE((i64)((ix)args.in_.n_), 0ll, 1);
+								if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.v_.len), 4);
+								FAULT(5, (i64)i_1, args.w_.len);
+							}
+							f32 x_1 = ((f32)((i64)col_1)) - (args.dt_ * buffer_3[i_1]);
+							ix low_1 = 0;
+							f32 result_1 = floorf(x_1);
+							low_1 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_wide_remainder((i64)result_1, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_wide_remainder((i64)result_1, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_wide_remainder((i64)result_1, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_)));
+							ix result_2 = low_1;
+							ix result_3 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_1, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_1, 1), (ix)args.in_.n_)));
+							f32 result_4 = x_1 - result_1;
+							f32 x_2 = ((f32)((i64)row_1)) - (args.dt_ * buffer_4[i_1]);
+							ix low_2 = 0;
+							f32 result_5 = floorf(x_2);
+							low_2 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_wide_remainder((i64)result_5, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_wide_remainder((i64)result_5, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_wide_remainder((i64)result_5, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_)));
+							ix result_6 = low_2;
+							ix result_7 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_2, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_2, 1), (ix)args.in_.n_)));
+							f32 result_8 = x_2 - result_5;
+							f32 x_3 = ((f32)((i64)plane_1)) - (args.dt_ * buffer_5[i_1]);
+							ix low_3 = 0;
+							f32 result_9 = floorf(x_3);
+							low_3 = suri_choose_ix(suri_assumed(19), suri_wrap_round(ADD(ix, (ix)suri_wide_remainder((i64)result_9, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_), suri_choose_ix(suri_assumed(18), suri_remainder(ADD(ix, (ix)suri_wide_remainder((i64)result_9, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_), suri_rem_ix(ADD(ix, (ix)suri_wide_remainder((i64)result_9, (i64)((ix)args.in_.n_)), (ix)args.in_.n_), (ix)args.in_.n_)));
+							ix result_10 = low_3;
+							ix result_11 = suri_choose_ix(suri_assumed(21), suri_wrap_round(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_choose_ix(suri_assumed(20), suri_remainder(ADD(ix, low_3, 1), (ix)args.in_.n_), suri_rem_ix(ADD(ix, low_3, 1), (ix)args.in_.n_)));
+							f32 result_12 = x_3 - result_9;
+							ix i_2 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+							ix i_3 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+							ix i_4 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
+							ix i_5 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_10, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
+							ix i_6 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_2);
+							ix i_7 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_6), (ix)args.in_.n_), result_3);
+							ix i_8 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_2);
+							ix i_9 = ADD(ix, MUL(ix, ADD(ix, MUL(ix, result_11, (ix)args.in_.n_), result_7), (ix)args.in_.n_), result_3);
+							if (!(((((((((suri_assumed(6) || (((u64)i_2) < ((u64)((ix)args.in_.cells_.len)))) && (suri_assumed(7) || (((u64)i_3) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(8) || (((u64)i_4) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(9) || (((u64)i_5) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(10) || (((u64)i_6) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(11) || (((u64)i_7) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(12) || (((u64)i_8) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(13) || (((u64)i_9) < ((u64)((ix)args.in_.cells_.len))))) && (suri_assumed(14) || (((u64)i_1) < ((u64)((ix)args.out_.len)))))) {
+								if (!suri_assumed(6)) CHECK_LT((i64)i_2, (i64)((ix)args.in_.cells_.len), 6);
+								if (!suri_assumed(7)) CHECK_LT((i64)i_3, (i64)((ix)args.in_.cells_.len), 6);
+								if (!suri_assumed(8)) CHECK_LT((i64)i_4, (i64)((ix)args.in_.cells_.len), 6);
+								if (!suri_assumed(9)) CHECK_LT((i64)i_5, (i64)((ix)args.in_.cells_.len), 6);
+								if (!suri_assumed(10)) CHECK_LT((i64)i_6, (i64)((ix)args.in_.cells_.len), 6);
+								if (!suri_assumed(11)) CHECK_LT((i64)i_7, (i64)((ix)args.in_.cells_.len), 6);
+								if (!suri_assumed(12)) CHECK_LT((i64)i_8, (i64)((ix)args.in_.cells_.len), 6);
+								if (!suri_assumed(13)) CHECK_LT((i64)i_9, (i64)((ix)args.in_.cells_.len), 6);
+								FAULT(7, (i64)i_1, args.out_.len);
+							}
+							f32 result_13 = buffer_2[i_2];
+							f32 result_14 = buffer_2[i_3];
+							f32 result_15 = result_13 + (result_4 * (result_14 - result_13));
+							f32 result_16 = buffer_2[i_4];
+							f32 result_17 = buffer_2[i_5];
+							f32 result_18 = result_15 + (result_8 * ((result_16 + (result_4 * (result_17 - result_16))) - result_15));
+							f32 result_19 = buffer_2[i_6];
+							f32 result_20 = buffer_2[i_7];
+							f32 result_21 = result_19 + (result_4 * (result_20 - result_19));
+							f32 result_22 = buffer_2[i_8];
+							f32 result_23 = buffer_2[i_9];
+							buffer_1[i_1] = result_18 + (result_12 * ((result_21 + (result_8 * ((result_22 + (result_4 * (result_23 - result_22))) - result_21))) - result_18));
 							if (suri_assumed(17)) { goto advect_done_3; }
 						}
 					} advect_done_3:;
@@ -692,7 +604,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} advect_done_1:;
 }
-// Lines: advect 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 box.locate 1 2 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 3 box.locate 1 2 2 2 2 advect 4 4 box.locate 1 2 2 2 2 advect 5 5 box.locate 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 advect 3 box.locate 3 3 advect 4 box.locate 3 3 advect 5 box.locate 3 3 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 mix 0 0 box.at 0 advect 8 8 8 8 8 1 1 1 3 box.locate 2 advect 4 5 5 3 3 box.locate 1 2 2 2 3 advect 4 4 box.locate 1 2 2 2 3 advect 5 5 box.locate 1 2 2 2 3 3 3 3 3 3 3 3 3 3 box.at 0 0 0 0 0 0 0 0 advect 8 8 box.at 0 0 mix 0 box.at 0 0 mix 0 box.at 0 0 mix 0 box.at 0 0 advect 8 8 8 8 8 8 8 8 8 8 8 8 0
+// Lines: advect 0 0 0 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 3 box.locate 2 advect 4 5 5 3 3 box.locate 1 2 2 2 3 advect 4 4 box.locate 1 2 2 2 3 advect 5 5 box.locate 1 2 2 2 3 3 3 3 3 3 3 3 3 3 box.at 0 0 0 0 0 0 0 0 advect 8 8 box.at 0 0 mix 0 box.at 0 0 mix 0 box.at 0 0 mix 0 box.at 0 0 advect 8 8 8 8 8 8 8 8 8 8 0
 
 // Kernel heldout.bilateral
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_10daaf1f> suri_launch) {
@@ -785,10 +697,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i32 next_1 = first_1;
 			{
 				if ((first_1 < SUB(i32, suri_max_i32(end_1, -2147483645), 3)) && (((((u64)SUB(i64, SUB(i64, (i64)((ix)end_1), 1ll), (i64)first_1)) < 72057594037927936ull) && (((u64)ADD(i64, (i64)((ix)end_1), -1ll)) < ((u64)args.edges_.len))) && (((u64)((ix)first_1)) < ((u64)((ix)args.edges_.len))))) {
-					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483633), 15); first_2 += 16) {
-						array16_i32 loaded_1 = ZERO(array16_i32);
+					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483641), 7); first_2 += 8) {
+						array8_i32 loaded_1 = ZERO(array8_i32);
 						b8 passed_1 = (b8)1;
-						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 							ix i_2 = ADD(ix, (ix)first_2, (ix)((i32)round_1));
 							loaded_1.at[round_1] = buffer_5[i_2].from_;
 							i32 loaded_2 = loaded_1.at[round_1];
@@ -796,13 +708,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							passed_1 = passed_1 && (((u64)i_3) < ((u64)((ix)args.distance_.len)));
 						}
 						if (!passed_1) { goto relax_done_2; }
-						array16_i32 loaded_2 = ZERO(array16_i32);
-						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+						array8_i32 loaded_2 = ZERO(array8_i32);
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 							i32 loaded_3 = loaded_1.at[round_1];
 							ix i_2 = (ix)loaded_3;
 							loaded_2.at[round_1] = buffer_3[i_2];
 						}
-						UNROLL() for (i64 round_1 = 0ll; round_1 < 16ll; round_1++) {
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
 							{
 								i32 loaded_3 = loaded_2.at[round_1];
 								i32 d_1 = loaded_3;
@@ -818,7 +730,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 								}
 							} relax_done_3:;
 						}
-						next_1 = ADD(i32, first_2, 16);
+						next_1 = ADD(i32, first_2, 8);
 					}
 					ROLLED for (i32 first_2 = next_1; first_2 < SUB(i32, suri_max_i32(end_1, -2147483645), 3); first_2 += 4) {
 						array4_i32 loaded_1 = ZERO(array4_i32);

@@ -107,6 +107,9 @@ SURI_PURE $T suri_narrow_$I(u32 x) { return ($T)(__builtin_is_constant_evaluated
 
 #define suri_choose_ix(first, a, b) ((first) ? (a) : (b))
 
+// A coordinate that is wrapped into a box mostly lies in it already.
+SURI_FN i64 suri_wide_remainder(i64 a, i64 b) { return a >= 0 && a < b ? a : suri_rem_i64(a, b); }
+
 // These three take a >= 0 and b > 0, and the last also a < 3b.
 SURI_FN ix suri_quotient(ix a, ix b) { return (ix)((ux)a / (ux)b); }
 

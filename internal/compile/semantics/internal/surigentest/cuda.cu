@@ -126,6 +126,8 @@ SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p,
 
 SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
 
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
 template <class T> SURI_FN void suri_copy(T *dst, const T *src, i64 n) {
 	if (dst < src) {
 		for (i64 i = 0; i < n; i++) dst[i] = src[i];
@@ -169,6 +171,7 @@ typedef struct { slice_i32 to_; } struct24_f46c1521;
 SURI_ASSERT(sizeof(struct24_f46c1521) == 24);
 typedef struct { i32 at[25000]; } array25000_i32;
 typedef array25000_i32 *ptr_array25000_i32;
+typedef struct { i64 at[4]; } array4_i64;
 typedef struct { f32 at[25000]; } array25000_f32;
 typedef array25000_f32 *ptr_array25000_f32;
 typedef struct { i64 at[3]; } array3_i64;
@@ -190,7 +193,6 @@ SURI_ASSERT(sizeof(struct24_5115b852) == 24);
 typedef struct { i64 BuiltinBeforeCall_; i64 LogicBeforeCall_; i64 IndexBeforeCall_; i64 OverlappingArrays_; i64 HiddenOverlaps_; i64 SizeofCallsNothing_; i64 LocalGenericType_; i64 HelperReentered_; i64 MethodValue_; i64 MethodExpression_; i64 EmptyLoops_; i64 LoopVariablePerRound_; i64 PointerMethodOfSlice_; i64 NextafterZero_; i64 NegatedInt16_; i64 DividedByConstantZero_; } struct128_95b604bd;
 SURI_ASSERT(sizeof(struct128_95b604bd) == 128);
 typedef struct128_95b604bd *ptr_struct128_95b604bd;
-typedef struct { i64 at[4]; } array4_i64;
 typedef struct { i64 at[50]; } array50_i64;
 typedef struct { i64 at[40]; } array40_i64;
 typedef array40_i64 *ptr_array40_i64;
@@ -440,7 +442,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[i_2] = 5;
 			struct24_f46c1521 literal_1 = MAKE(struct24_f46c1521, {&(*((ptr_array20000_i32)(frame_1 + 12500ll))).at[0ll], 20000ll, 20000ll});
 			*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-			for (ix i_3 = 0; i_3 < ((ix)args.x_.len); i_3++) {
+			ix next_1 = 0;
+			{
+				ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64(args.x_.len, -9223372036854775805ll), 3); first_1 += 4) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, (ix)round_1)];
+						i64 loaded_2 = loaded_1.at[round_1];
+						passed_1 = passed_1 && (((u64)loaded_2) < 25000ull);
+					}
+					if (!passed_1) { goto bulky_done_1; }
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						(*((ptr_array25000_i32)frame_1)).at[loaded_2] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[loaded_2], 1);
+					}
+					next_1 = ADD(ix, first_1, 4);
+				}
+			} bulky_done_1:;
+			ROLLED for (ix i_3 = next_1; i_3 < ((ix)args.x_.len); i_3++) {
 				i64 v_1 = buffer_2[i_3];
 				CHECK_LT(v_1, 25000ll, 2);
 				(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
@@ -449,7 +469,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LT(i_3, 25000ll, 4);
 			ix result_1 = (ix)(*((ptr_array25000_i32)frame_1)).at[i_3];
 			*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-			for (ix i_4 = 0; i_4 < ((ix)args.x_.len); i_4++) {
+			ix next_2 = 0;
+			{
+				ROLLED for (ix first_1 = next_2; first_1 < SUB(ix, (ix)suri_max_i64(args.x_.len, -9223372036854775805ll), 3); first_1 += 4) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, (ix)round_1)];
+						i64 loaded_2 = loaded_1.at[round_1];
+						passed_1 = passed_1 && (((u64)loaded_2) < 25000ull);
+					}
+					if (!passed_1) { goto occurrences_done_1; }
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						(*((ptr_array25000_f32)frame_1)).at[loaded_2] = (*((ptr_array25000_f32)frame_1)).at[loaded_2] + 1.0f;
+					}
+					next_2 = ADD(ix, first_1, 4);
+				}
+			} occurrences_done_1:;
+			ROLLED for (ix i_4 = next_2; i_4 < ((ix)args.x_.len); i_4++) {
 				i64 v_1 = buffer_2[i_4];
 				CHECK_LT(v_1, 25000ll, 2);
 				(*((ptr_array25000_f32)frame_1)).at[v_1] = (*((ptr_array25000_f32)frame_1)).at[v_1] + 1.0f;
@@ -459,7 +497,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			CHECK_LT(i_4, 25000ll, 4);
 			i64 result_2 = (i64)(*((ptr_array25000_f32)frame_1)).at[i_4];
 			*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-			for (ix i_5 = 0; i_5 < ((ix)args.x_.len); i_5++) {
+			ix next_3 = 0;
+			{
+				ROLLED for (ix first_1 = next_3; first_1 < SUB(ix, (ix)suri_max_i64(args.x_.len, -9223372036854775805ll), 3); first_1 += 4) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, (ix)round_1)];
+						i64 loaded_2 = loaded_1.at[round_1];
+						passed_1 = passed_1 && (((u64)loaded_2) < 25000ull);
+					}
+					if (!passed_1) { goto occurrences_done_2; }
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						(*((ptr_array25000_i32)frame_1)).at[loaded_2] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[loaded_2], 1);
+					}
+					next_3 = ADD(ix, first_1, 4);
+				}
+			} occurrences_done_2:;
+			ROLLED for (ix i_5 = next_3; i_5 < ((ix)args.x_.len); i_5++) {
 				i64 v_1 = buffer_2[i_5];
 				CHECK_LT(v_1, 25000ll, 2);
 				(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
@@ -498,7 +554,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				sum_1 = n_2;
 				*((ptr_array25000_f32)frame_1) = ZERO(array25000_f32);
-				for (ix i_10 = 0; i_10 < ((ix)args.x_.len); i_10++) {
+				ix next_4 = 0;
+				{
+					ROLLED for (ix first_1 = next_4; first_1 < SUB(ix, (ix)suri_max_i64(args.x_.len, -9223372036854775805ll), 3); first_1 += 4) {
+						array4_i64 loaded_1 = ZERO(array4_i64);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, (ix)round_1)];
+							i64 loaded_2 = loaded_1.at[round_1];
+							passed_1 = passed_1 && (((u64)loaded_2) < 25000ull);
+						}
+						if (!passed_1) { goto bulky_done_2; }
+						UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+							i64 loaded_2 = loaded_1.at[round_1];
+							(*((ptr_array25000_f32)frame_1)).at[loaded_2] = (*((ptr_array25000_f32)frame_1)).at[loaded_2] + 1.0f;
+						}
+						next_4 = ADD(ix, first_1, 4);
+					}
+				} bulky_done_2:;
+				ROLLED for (ix i_10 = next_4; i_10 < ((ix)args.x_.len); i_10++) {
 					i64 v_2 = buffer_2[i_10];
 					CHECK_LT(v_2, 25000ll, 2);
 					(*((ptr_array25000_f32)frame_1)).at[v_2] = (*((ptr_array25000_f32)frame_1)).at[v_2] + 1.0f;
@@ -509,7 +583,25 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				sum_1 = ADD(i64, sum_1, result_4);
 			}
 			*((ptr_array25000_i32)frame_1) = ZERO(array25000_i32);
-			for (ix i_9 = 0; i_9 < ((ix)args.x_.len); i_9++) {
+			ix next_4 = 0;
+			{
+				ROLLED for (ix first_1 = next_4; first_1 < SUB(ix, (ix)suri_max_i64(args.x_.len, -9223372036854775805ll), 3); first_1 += 4) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						loaded_1.at[round_1] = buffer_2[ADD(ix, first_1, (ix)round_1)];
+						i64 loaded_2 = loaded_1.at[round_1];
+						passed_1 = passed_1 && (((u64)loaded_2) < 25000ull);
+					}
+					if (!passed_1) { goto bulky_done_3; }
+					UNROLL() for (i64 round_1 = 0ll; round_1 < 4ll; round_1++) {
+						i64 loaded_2 = loaded_1.at[round_1];
+						(*((ptr_array25000_i32)frame_1)).at[loaded_2] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[loaded_2], 1);
+					}
+					next_4 = ADD(ix, first_1, 4);
+				}
+			} bulky_done_3:;
+			ROLLED for (ix i_9 = next_4; i_9 < ((ix)args.x_.len); i_9++) {
 				i64 v_1 = buffer_2[i_9];
 				CHECK_LT(v_1, 25000ll, 2);
 				(*((ptr_array25000_i32)frame_1)).at[v_1] = ADD(i32, (*((ptr_array25000_i32)frame_1)).at[v_1], 1);
@@ -531,7 +623,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} bulkyOnce_done_1:;
 }
-// Lines: bulkyOnce 0 0 0 0 0 0 1 bulky 0 0 2 2 2 2 3 3 occurrences 2 2 3 3 3 5 5 5 5 2 2 3 3 3 5 5 5 5 5 2 2 3 3 3 5 5 5 5 bulky 4 digits 0 1 1 2 2 bulky 4 4 7 7 7 7 9 9 9 9 11 11 11 12 12 13 13 digits 0 1 1 2 2 bulky 13 13 occurrences 2 2 3 3 3 5 5 5 bulky 14 14 14 occurrences 2 2 3 3 3 5 5 5 5 bulky 16 16 16 digits 0 1 1 2 2 bulkyOnce 2 2 2 2 0
+// Lines: bulkyOnce 0 0 0 0 0 0 1 bulky 0 0 2 2 2 2 3 3 3 3 3 3 3 3 3 3 occurrences 2 2 2 2 2 3 3 3 3 3 2 2 3 3 3 5 5 5 5 5 5 5 5 5 5 5 5 2 2 2 2 2 3 3 3 3 3 2 2 3 3 3 5 5 5 5 5 5 5 5 5 5 5 5 5 2 2 2 2 2 3 3 3 3 3 2 2 3 3 3 5 5 5 5 bulky 4 digits 0 1 1 2 2 bulky 4 4 7 7 7 7 9 9 9 9 11 11 11 12 12 13 13 digits 0 1 1 2 2 bulky 13 13 13 13 13 13 13 13 13 13 occurrences 2 2 2 2 2 3 3 3 3 3 2 2 3 3 3 5 5 5 bulky 14 14 14 14 14 14 14 14 14 14 14 occurrences 2 2 2 2 2 3 3 3 3 3 2 2 3 3 3 5 5 5 5 bulky 16 16 16 digits 0 1 1 2 2 bulkyOnce 2 2 2 2 0
 
 // Kernel semantics.profiled[int32]
 #define PICK(p0, p1) p0
