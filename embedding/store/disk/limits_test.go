@@ -39,7 +39,7 @@ func TestSpaceStaysBounded(t *testing.T) {
 		"uniform, epochs": {func() int64 { return random.Int64N(rows) }, rows, 2.2},
 		"skewed":          {func() int64 { return int64(zipf.Uint64()) }, rows / 2, 2.2},
 		"in order":        {func() int64 { next++; return next % rows }, rows / 2, 2.2},
-		"never committed": {func() int64 { return random.Int64N(rows) }, 100 * rows, 2.6},
+		"never committed": {func() int64 { return random.Int64N(rows) }, 100 * rows, 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			folder := simulated.New()

@@ -19,10 +19,16 @@ type space struct {
 	limit        int64 // changes wait for it
 }
 
+// spareFor keeps the folder under twice the live bytes where it can. Once nearly every row has
+// changed since the commit it cannot, and then gives up more space rather than copy without end.
+func spareFor(live, needed int64) int64 {
+	return max(live*195/100-needed, live/4, min(3*(needed-live*175/100), live*3/4))
+}
+
 // setSpace needs mu. The limit falls only as fast as the folder shrinks, so that training does not
 // stop while the space of many deleted rows is reclaimed.
 func (w *writer) setSpace(live, needed int64) {
-	s := space{live: live, needed: needed, spare: max(live*195/100-needed, live/4, minSpare*w.unit)}
+	s := space{live: live, needed: needed, spare: max(spareFor(live, needed), minSpare*w.unit)}
 	s.trigger = needed + s.spare*75/100
 	s.limit = max(needed+s.spare, min(w.space.limit, w.logs.Bytes()+s.spare/4))
 	w.space = s
