@@ -41,7 +41,7 @@ func TestPowerCut(t *testing.T) {
 	folder.Hook = func(op simulated.Op, _ string) error {
 		mu.Lock()
 		defer mu.Unlock()
-		if op.Changes() {
+		if op.Changes() && random.IntN(effort(1, 8)) == 0 {
 			for _, chance := range []float64{0.5, float64(random.IntN(2))} {
 				cuts = append(cuts, cut{committed: int(committed.Load())})
 				cuts[len(cuts)-1].folder = folder.AfterPowerCut(random, chance)
@@ -77,7 +77,7 @@ func TestPowerCut(t *testing.T) {
 			require.Equal(t, step+1, stepIn(t, c.folder.AfterPowerCut(random, 0)))
 		}
 	}
-	require.Len(t, seen, steps+1, "a cut at each step")
+	require.GreaterOrEqual(t, len(seen), effort(steps+1, 2), "a cut at each step")
 }
 
 // TestDiskFaults fails the n-th operation of a kind, for ever larger n until a run has none to

@@ -44,7 +44,7 @@ func TestKills(t *testing.T) {
 			step = found
 		}
 	}
-	require.Greater(t, step, 2)
+	require.Greater(t, step, effort(2, 0))
 }
 
 // beVictim commits steps, and prints each, until its folder kills it.

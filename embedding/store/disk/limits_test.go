@@ -104,6 +104,37 @@ func TestManyShortUsesLeaveFewFiles(t *testing.T) {
 	require.NotContains(t, found, false)
 }
 
+// Deleting every row shrinks the branches, which gives a writer that is waiting for room some more.
+func TestWriterWakesWhenTheTreeShrinks(t *testing.T) {
+	folder := simulated.New()
+	s := mustOpen(t, folder, options{memory: minMemory, unit: defaultUnit})
+	fill(t, s, 4000, 1)
+	keys := make([]store.Key, 4000)
+	for i := range keys {
+		keys[i].ID = int64(i)
+	}
+	require.NoError(t, s.DeleteRows(t.Context(), keys))
+	w := s.writer
+	require.NoError(t, w.flushing.take(t.Context()))
+	defer w.flushing.release()
+	var room int
+	var progress chan struct{}
+	folder.Hook = func(simulated.Op, string) error { // in the midst of the flush
+		w.mu.RLock()
+		defer w.mu.RUnlock()
+		room, progress = w.room(), w.progress
+		return nil
+	}
+	_, err := w.flush(nil)
+	require.NoError(t, err)
+	require.Greater(t, w.room(), room)
+	select {
+	case <-progress:
+	default:
+		t.Fatal("nobody who waits for room has been told")
+	}
+}
+
 func TestMemoryStaysWithinBudget(t *testing.T) {
 	const batch = 1000
 	s, random := mustOpenDir(t, t.TempDir(), options{memory: minMemory, unit: defaultUnit}), rand.New(rand.NewPCG(1, 2))

@@ -157,7 +157,7 @@ func (w *writer) askForWork() {
 	}
 }
 
-// noteProgress needs mu.
+// noteProgress needs mu. It must follow whatever can raise room, or bring the folder within its limit.
 func (w *writer) noteProgress() {
 	close(w.progress)
 	w.progress = make(chan struct{})
@@ -242,6 +242,7 @@ func (w *writer) flush(atCut func()) (index.Tree, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.tree, w.frozen = tree, nil
+	w.noteProgress() // a smaller tree leaves the memtable more room
 	return tree, nil
 }
 
