@@ -82,7 +82,7 @@ func (w *writer) mark(ctx context.Context) (census records.Census, live int64, e
 	}
 	layout := w.logs.Layout()
 	defer layout.Release()
-	marks, err := records.NewMarks(layout, sealed)
+	marks, err := records.NewMarks(layout, sealed, w.memory/4)
 	if err != nil {
 		return nil, 0, err
 	}

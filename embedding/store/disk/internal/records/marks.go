@@ -7,8 +7,8 @@ import (
 	"sync"
 )
 
-// windowBits is the most bits for each record that a window may take.
-const windowBits = 16
+// maxWindowBits is the most bits for each record that a window may take.
+const maxWindowBits = 16
 
 // Marks say which records of some sealed segments are still needed.
 type Marks struct {
@@ -26,8 +26,14 @@ type window struct {
 	bits       []uint64
 }
 
-// NewMarks returns marks that are all clear. The layout must outlast their counting.
-func NewMarks(layout *Layout, sealed Sealed) (*Marks, error) {
+// NewMarks returns marks that are all clear. They take a bit for each record, and up to memory bytes
+// more to be faster. The layout must outlast their counting.
+func NewMarks(layout *Layout, sealed Sealed, memory int64) (*Marks, error) {
+	total := int64(1)
+	for _, s := range sealed {
+		total += s.written.Load()
+	}
+	windowBits := min(8*min(memory, 2*total)/total, maxWindowBits)
 	m := &Marks{layout: layout, bits: make([][]uint64, len(layout.segments)), windows: make([]window, len(layout.kinds))}
 	counts := make([]int64, len(m.windows))
 	for _, s := range slices.Backward(sealed) {
