@@ -24,14 +24,14 @@ func init() {
 // batches reads a batch of random rows and writes another, without end, in the page cache. The disk
 // store is timed only after a whole rewriting, so with its reclaiming under way.
 func batches(env *harness.Env) (c harness.Case, err error) {
-	rows := env.Size(2_000_000, 500)
+	rows := max(size(env, 2_000_000, 0), env.Size(500_000, 500))
 	var ours, theirs meter
 	t, err := newTable(env, openPebble, rows, rowBytes, false)
 	if err != nil {
 		return c, err
 	}
 	batch := func() error { return cmp.Or(t.getBatch(), t.setBatch()) }
-	if _, err := theirs.run(t, rows/4, batch); err != nil {
+	if _, err := theirs.run(t, env.Size(500_000, 50), batch); err != nil {
 		return c, err
 	}
 	t.discard()

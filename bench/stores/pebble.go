@@ -42,7 +42,6 @@ func openBarePebble(env *harness.Env) (client, error) {
 	opts := &bare.Options{
 		FormatMajorVersion:          bare.FormatTableFormatV6,
 		DisableWAL:                  true,
-		DisableTableStats:           true,
 		CacheSize:                   pebbleMemory / 5 * 3,
 		MemTableSize:                buffer,
 		MemTableStopWritesThreshold: 3,

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/suri/suri/bench/internal/harness"
+	"github.com/suri/suri/embedding/store/disk"
 )
 
 const (
@@ -31,7 +32,21 @@ type engine struct {
 	buffers bool
 }
 
+func openDisk(env *harness.Env) (client, error) {
+	dir, err := env.TempDir()
+	if err != nil {
+		return nil, err
+	}
+	s, err := disk.Open(dir)
+	if err == nil {
+		env.Cleanup(func() { s.Close() })
+	}
+	return s, err
+}
+
 func init() {
+	// The disk store has no bare client. Package ssd compares it with Pebble.
+	harness.Register(harness.Workload{Name: "embedding/store/disk/commit", Setup: engine{ours: openDisk}.commit})
 	for _, e := range []engine{
 		{"pebble", openPebble, openBarePebble, "bare Pebble", true},
 		{"valkey", openValkey(startServer), openBareValkey(startServer), "bare valkey-go", false},

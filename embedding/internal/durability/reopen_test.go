@@ -16,6 +16,7 @@ import (
 	"github.com/suri/suri/acc/cpu"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/disk"
 	"github.com/suri/suri/embedding/store/pebble"
 	"github.com/suri/suri/embedding/store/valkey"
 	"github.com/suri/suri/internal/testing/valkeytest"
@@ -54,12 +55,15 @@ func TestMoveBetweenStores(t *testing.T) {
 	t.Cleanup(func() { remote.Close() })
 
 	a := accelerator(t)
-	stores := []store.Store{store.NewMemory(), remote, openPebble(t, vfs.NewMem(), "store")}
+	local, err := disk.Open(t.TempDir())
+	require.NoError(t, err)
+	t.Cleanup(func() { local.Close() })
+	stores := []store.Store{store.NewMemory(), remote, openPebble(t, vfs.NewMem(), "store"), local}
 	for i, st := range stores {
 		if i > 0 {
 			require.NoError(t, store.Copy(t.Context(), st, stores[i-1]))
 		}
-		tables, last := mustOpen(t, a, placements[i].of(model(st))), int64(i+1)*2*commitEvery
+		tables, last := mustOpen(t, a, placements[i%len(placements)].of(model(st))), int64(i+1)*2*commitEvery
 		require.NoError(t, train(t.Context(), a, tables, last, nothing))
 		require.Equal(t, unbroken(t, a, last), contents(t, tables))
 	}
