@@ -60,9 +60,10 @@ type recordReader struct {
 	sep   separator
 	csv   *csv.Reader
 
-	first       line   // of the current record
-	asked, size int    // the lines that csv has asked for in that record, and their bytes
-	unread      string // what csv has yet to take of the last line
+	first  line   // of the current record
+	text   []byte // that record so far, as csv is given it
+	size   int    // its bytes in the file
+	unread []byte // what csv has yet to take of text
 }
 
 func newRecordReader(sep separator, ahead []line, rest lineSource) *recordReader {
@@ -74,37 +75,40 @@ func newRecordReader(sep separator, ahead []line, rest lineSource) *recordReader
 }
 
 func (r *recordReader) Read(p []byte) (_ int, err error) {
-	if r.unread == "" {
-		var l line
-		switch r.asked++; {
-		case len(r.ahead) > 0:
-			l, r.ahead = r.ahead[0], r.ahead[1:]
-		case r.rest == nil:
-			return 0, io.EOF
-		default:
-			if l, err = r.rest(); err != nil {
-				return 0, err
-			}
-		}
-		if r.first = cmp.Or(r.first, l); r.size+len(l.text) > MaxLine {
-			return 0, record{line: r.first}.errorf("a quote is never closed, or the row is longer than the limit of %d bytes", MaxLine)
-		}
-		r.size += len(l.text) + 1
-		r.unread = r.withCommas(l) + "\n"
+	if len(r.unread) == 0 {
+		r.unread, err = r.extend()
 	}
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]
-	return n, nil
+	return n, err
 }
 
-func (r *recordReader) withCommas(l line) string {
-	return strings.Trim(strings.ReplaceAll(l.text, r.sep.text, r.sep.comma), " ")
+// extend adds the next line to the current record's text, and returns what it added.
+func (r *recordReader) extend() (_ []byte, err error) {
+	var l line
+	switch {
+	case len(r.ahead) > 0:
+		l, r.ahead = r.ahead[0], r.ahead[1:]
+	case r.rest == nil:
+		return nil, io.EOF
+	default:
+		if l, err = r.rest(); err != nil {
+			return nil, err
+		}
+	}
+	if r.first = cmp.Or(r.first, l); r.size+len(l.text) > MaxLine {
+		return nil, record{line: r.first}.errorf("a quote is never closed, or the row is longer than the limit of %d bytes", MaxLine)
+	}
+	r.size += len(l.text) + 1
+	start := len(r.text)
+	r.text = append(append(r.text, strings.Trim(strings.ReplaceAll(l.text, r.sep.text, r.sep.comma), " ")...), '\n')
+	return r.text[start:], nil
 }
 
 // next returns the next record that has a value, or io.EOF. Its fields last until the following call.
 func (r *recordReader) next() (record, error) {
 	for {
-		r.first, r.asked, r.size = line{}, 0, 0
+		r.first, r.text, r.size = line{}, r.text[:0], 0
 		fields, err := r.csv.Read()
 		rec := record{r.first, fields}
 		if _, stray := errors.AsType[*csv.ParseError](err); stray {
@@ -128,23 +132,41 @@ func (r *recordReader) next() (record, error) {
 }
 
 var (
-	quotedText     = regexp.MustCompile(`^"(?:\\"|""|[^"])*"`)
+	staysOpen      = regexp.MustCompile(`^(?:""|[^"])*$`) // text that does not end a quoted field
+	quotedText     = []*regexp.Regexp{regexp.MustCompile(`^"(?:""|[^"])*"`), regexp.MustCompile(`^"(?:\\"|""|[^"])*"`)}
 	unescapeQuotes = strings.NewReplacer(`""`, `"`, `\"`, `"`)
 )
 
-// splitLoosely splits a line with quotes that CSV forbids: 5" disk, "Jaws" again, or "a \"b\"".
+// splitLoosely splits a record with quotes that CSV forbids: 5" disk, "Jaws" again, or "a \"b\"".
 // With csv's LazyQuotes, the last two would swallow the rows below them.
 func (r *recordReader) splitLoosely(rec record) (fields []string, err error) {
+	const unclosed = "a quote is never closed at the end of a field"
 	padding := strings.Replace(" \t", r.sep.text, "", 1)
-	for rest, more := r.withCommas(rec.line), true; more && len(fields) <= maxColumns; {
-		rest = strings.TrimLeft(rest, padding)
-		quoted := quotedText.FindString(rest)
-		if r.asked > 1 || quoted == "" && strings.HasPrefix(rest, `"`) {
-			return nil, rec.errorf("a quote is never closed at the end of a field")
+	for rest, more := string(r.text), true; more && len(fields) <= maxColumns; {
+		if rest = strings.TrimLeft(rest, padding); strings.HasPrefix(rest, `"`) && staysOpen.MatchString(rest[1:]) {
+			start := len(r.text) - len(rest)
+			for added := []byte(nil); staysOpen.Match(added); {
+				if added, err = r.extend(); errors.Is(err, io.EOF) {
+					return nil, rec.errorf(unclosed)
+				} else if err != nil {
+					return nil, err
+				}
+			}
+			rest = string(r.text[start:])
 		}
-		var after string
-		if after, rest, more = strings.Cut(rest[len(quoted):], r.sep.comma); quoted != "" && strings.TrimSpace(after) == "" {
+		var quoted, after string
+		text := strings.TrimSuffix(rest, "\n")
+		for _, pattern := range quotedText { // a backslash escapes a quote only if the field cannot end there
+			quoted = pattern.FindString(text)
+			if after, _, more = strings.Cut(text[len(quoted):], r.sep.comma); strings.TrimSpace(after) == "" {
+				break
+			}
+		}
+		rest = rest[len(quoted)+len(after)+1:]
+		if quoted != "" && strings.TrimSpace(after) == "" && !strings.Contains(after, "\n") {
 			quoted = unescapeQuotes.Replace(quoted[1 : len(quoted)-1])
+		} else if strings.Contains(quoted+after, "\n") {
+			return nil, rec.errorf(unclosed)
 		}
 		fields = append(fields, quoted+after)
 	}
