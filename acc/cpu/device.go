@@ -3,6 +3,7 @@ package cpu
 import (
 	"github.com/suri/suri/internal/runtime/driver"
 	"github.com/suri/suri/internal/runtime/executor"
+	"github.com/suri/suri/internal/runtime/race"
 )
 
 // device implements [driver.Device].
@@ -19,6 +20,9 @@ func newDevice(c config) (*device, error) {
 	workers := c.workers
 	if kind == executor.SIMT {
 		workers = max(workers, minSimulated)
+		if race.Enabled {
+			lengthenHistory()
+		}
 	}
 	var err error
 	d.scheduler, err = newScheduler(workers)

@@ -55,6 +55,21 @@ func (q *queue) simulate(labels context.Context) {
 	}
 }
 
+// lengthenHistory makes the race detector remember more goroutines that have ended.
+//
+// It drops a race whose earlier access it can no longer show. A new goroutine takes over the history
+// of the one that ended longest ago, and there are about as many histories as goroutines ever lived
+// at once. After small launches only, those would not reach past the kernel before.
+var lengthenHistory = sync.OnceFunc(func() {
+	const goroutines = 256 // as many as the detector tells apart
+	var started, ended sync.WaitGroup
+	started.Add(goroutines)
+	for range goroutines {
+		ended.Go(func() { started.Done(); started.Wait() })
+	}
+	ended.Wait()
+})
+
 // hidden calls f, whose synchronisation the race detector is not to learn of.
 func hidden(f func()) {
 	race.Disable()
