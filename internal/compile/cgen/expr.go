@@ -133,7 +133,7 @@ func (p *printer) binary(e *ir.Expr) (text string, tight bool) {
 	switch {
 	case p.narrows(t) && e.Op >= ir.Add && e.Op <= ir.Div:
 		return p.narrow(t, ir.Binary(e.Op, ir.Cast(ir.I32, e.Args[0]), ir.Cast(ir.I32, b))), true
-	case t.Kind == ir.Float && e.Op == ir.Div && p.target == ir.GPU && p.divider(t, b) != "":
+	case t.Kind == ir.Float && e.Op == ir.Div && p.target.SIMT() && p.divider(t, b) != "":
 		return fmt.Sprintf("%s(%s)", p.divider(t, b), p.list(e.Args)), true
 	case !plainInC(e.Op, t, b):
 		return fmt.Sprintf("suri_%s_%s(%s)", functions[e.Op], t.Name, p.list(e.Args)), true
@@ -144,14 +144,14 @@ func (p *printer) binary(e *ir.Expr) (text string, tight bool) {
 	switch {
 	case promoted:
 		return p.cast(t, "("+text+")"), false
-	case t.Kind == ir.Float && e.Op == ir.Mul && p.target == ir.CPU && !p.fn.FastMath:
+	case t.Kind == ir.Float && e.Op == ir.Mul && !p.target.SIMT() && !p.fn.FastMath:
 		return "UNFUSED(" + text + ")", true
 	}
 	return text, false
 }
 
 // narrows reports whether a t must be worked out in 32 bits: see suri_narrow in the CUDA prelude.
-func (p *printer) narrows(t *ir.Type) bool { return p.target == ir.GPU && t.IsInteger() && t.Size == 2 }
+func (p *printer) narrows(t *ir.Type) bool { return p.target.SIMT() && t.IsInteger() && t.Size == 2 }
 
 func (p *printer) narrow(t *ir.Type, wide *ir.Expr) string {
 	return fmt.Sprintf("suri_narrow_%s((u32)%s)", t.Name, p.expr(wide))

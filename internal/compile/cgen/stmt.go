@@ -76,7 +76,7 @@ func (p *printer) regions() {
 		elem, name := p.typeName(r.Data.Type.Elem), p.name(r.Data)
 		if !r.Dynamic {
 			space := ""
-			if p.target == ir.GPU && !r.Private {
+			if p.target.SIMT() && !r.Private {
 				space = "__shared__ "
 			}
 			p.line("%sSURI_ALIGNED %s %s[%s];", space, elem, name, p.bare(ir.Binary(ir.Max, r.Len, ir.Index(1))))
@@ -85,7 +85,7 @@ func (p *printer) regions() {
 		start := p.fresh("start")
 		p.line("char *const %s = %s;", start, next)
 		own := ""
-		if r.Private && p.target == ir.GPU {
+		if r.Private && p.target.SIMT() {
 			own = " + " + p.expr(ir.Prelude(ir.ThreadIndex, ir.I64).Times(r.Len))
 		}
 		p.line("%s *const %s = (%[1]s *)%[3]s%s;", elem, name, start, own)
@@ -201,7 +201,7 @@ func (p *printer) counted(f *ir.For) {
 	first := len(p.out)
 	switch trips, _ := f.Trips(); f.Hint {
 	case ir.Unroll:
-		if p.target == ir.GPU {
+		if p.target.SIMT() {
 			p.line("UNROLL()")
 		} else {
 			p.line("UNROLL(%d)", trips)

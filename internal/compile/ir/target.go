@@ -11,6 +11,10 @@ type Target struct {
 	// block. The rest come from the launch's scratch memory.
 	SharedBytes int64
 
+	// PrivateBytes bounds one Private slice, over a whole block, on a SIMT target. There those do not
+	// count as shared, but lie in registers and local memory.
+	PrivateBytes int64
+
 	// Registers is how many a thread has, each VectorBytes wide. On the CPU it is those of AVX2, which
 	// hold as much as NEON's.
 	Registers, VectorBytes int64
@@ -21,7 +25,7 @@ var (
 	CPU = Target{Name: "cpu", WarpSize: 1, SharedBytes: 64 << 10, Registers: 16, VectorBytes: 32}
 
 	// CUDA allows 48 KiB of static shared memory, and the collectives take a little.
-	GPU = Target{Name: "cuda", WarpSize: 32, SharedBytes: 40 << 10, Registers: 255, VectorBytes: 4}
+	GPU = Target{Name: "cuda", WarpSize: 32, SharedBytes: 40 << 10, PrivateBytes: 1 << 20, Registers: 255, VectorBytes: 4}
 )
 
 // SIMT reports whether a block of t has many threads, which the hardware runs side by side.

@@ -19,7 +19,7 @@ func (s spreader) grid(sizes []*ir.Expr, body func(at []*ir.Expr)) {
 		cells = s.keep("cells", cells)
 	}
 	switch {
-	case s.fn.Target == ir.GPU:
+	case s.fn.Target.SIMT():
 		f := s.strided(cells, s.thread(), s.blockSize())
 		s.counted(f, func(i *ir.Expr) {
 			at := s.unravel(i, sizes)

@@ -105,7 +105,7 @@ func (l *lowerer) collective(call ast.Node, name string, c collective, args []*i
 	}
 	l.require(call, what, c.group)
 	results := c.alone(args)
-	if l.fn.Target == ir.CPU {
+	if !l.fn.Target.SIMT() {
 		return results
 	}
 	e := &ir.Effect{Kind: ir.Collective, Name: c.prelude, Args: args}
@@ -169,7 +169,7 @@ func (l *lowerer) window(call ast.Node, x, i *ir.Expr, n int64) []*ir.Expr {
 
 func (l *lowerer) load(call ast.Node, vector *ir.Type, x, i *ir.Expr) *ir.Expr {
 	elements := l.window(call, x, i, vector.Len)
-	if l.fn.Target == ir.CPU {
+	if !l.fn.Target.SIMT() {
 		return ir.ComposeOf(vector, elements...)
 	}
 	return l.effect(&ir.Effect{Kind: ir.Wide, Name: "suri_load<" + vector.Name + ">", Args: one(elements[0].Addr())}, vector)
@@ -178,7 +178,7 @@ func (l *lowerer) load(call ast.Node, vector *ir.Type, x, i *ir.Expr) *ir.Expr {
 func (l *lowerer) storeVector(call ast.Node, x, i, v *ir.Expr) {
 	v = l.keep("v", v)
 	elements := l.window(call, x, i, v.Type.Len)
-	if l.fn.Target == ir.GPU {
+	if l.fn.Target.SIMT() {
 		l.effect(&ir.Effect{Kind: ir.Wide, Name: "suri_store", Args: []*ir.Expr{elements[0].Addr(), v}, Writes: true, Pos: call.Pos()}, nil)
 		return
 	}

@@ -94,7 +94,7 @@ func (l *lowerer) resolve(call ast.Node, fn *function) *function {
 
 func (l *lowerer) isPrimitive(fn *function) bool {
 	p, ok := primitives[fn.fullName()]
-	return ok && (!p.gpuOnly || l.fn.Target == ir.GPU) || bitCasts[fn.fullName()] != nil ||
+	return ok && (!p.gpuOnly || l.fn.Target.SIMT()) || bitCasts[fn.fullName()] != nil ||
 		(fn.path() == "math" || fn.path() == load.DevicePath) && libm[fn.object.Name()] != ""
 }
 

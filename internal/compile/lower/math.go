@@ -80,7 +80,7 @@ func (l *lowerer) instanceFor(name string, t *ir.Type) *function {
 // target's own library serves.
 func (l *lowerer) helper(name string, t *ir.Type) *ir.Helper {
 	fn := l.instanceFor("CPU"+name, t)
-	if fn == nil || l.inHelper || l.fn == nil || l.fn.Target != ir.CPU {
+	if fn == nil || l.inHelper || l.fn == nil || l.fn.Target.SIMT() {
 		return nil
 	}
 	symbol := "suri_" + libm[name] + "_" + t.Name
@@ -94,7 +94,7 @@ func (l *lowerer) helper(name string, t *ir.Type) *ir.Helper {
 		h.Params, args = append(h.Params, v), append(args, value{data: v.Expr()})
 	}
 	inner := l.newLowerer(l.frame.decl)
-	inner.fn, inner.inHelper = &ir.Func{Target: ir.CPU}, true
+	inner.fn, inner.inHelper = &ir.Func{Target: l.fn.Target}, true
 	y := inner.apply(at(token.NoPos), fn, args)[0]
 	result := &ir.Var{Name: "value", Type: t, Def: y}
 	h.Body = prune(append(inner.out.stmts, &ir.Decl{Var: result, Init: y}), map[*ir.Var]bool{result: true})

@@ -8,14 +8,6 @@ import (
 	"github.com/suri/suri/internal/runtime/kernel"
 )
 
-// The bytes of constant-sized regions that the C compiler is left to place. Beyond that they come
-// from the launch's scratch memory.
-const (
-	stackBudget        = 64 << 10 // the CPU's stack
-	staticSharedBudget = 40 << 10 // CUDA allows 48 KiB, and the collectives take a little
-	privateBudget      = 1 << 20  // for a whole block, in a GPU's registers and local memory
-)
-
 // region lowers a call of device.Shared or device.Private.
 func (l *lowerer) region(call ast.Node, name string, elemType types.Type, n *ir.Expr) *ir.Expr {
 	if l.place.conditional {
@@ -43,26 +35,28 @@ func (l *lowerer) region(call ast.Node, name string, elemType types.Type, n *ir.
 	slice := l.keep(r.Data.Name, ir.MakeSlice(r.Data.Expr(), r.Len, r.Len))
 	if r.Private {
 		l.clearSlice(call, slice)
-		if loop, ok := l.out.stmts[len(l.out.stmts)-1].(*ir.For); ok && !r.Dynamic && l.fn.Target == ir.GPU {
+		if loop, ok := l.out.stmts[len(l.out.stmts)-1].(*ir.For); ok && !r.Dynamic && l.fn.Target.SIMT() {
 			loop.Hint = ir.Unroll
 		}
 	}
 	return slice
 }
 
+// fitsStatically reports whether the C compiler can be left to place r. If not, it comes from the
+// launch's scratch memory.
 func (l *lowerer) fitsStatically(r *ir.Region, size *ir.Expr) bool {
 	bytes := func(n *ir.Expr, r *ir.Region) uint64 {
 		return min(n.Bits, kernel.MaxScratch) * uint64(r.Data.Type.Elem.Size)
 	}
-	if l.fn.Target == ir.GPU && r.Private {
-		for _, threads := range []int64{l.fn.Target.WarpSize, 1024} {
+	if l.fn.Target.SIMT() && r.Private {
+		for _, threads := range []int64{l.fn.Target.WarpSize, kernel.MaxThreads} {
 			n := size.Rewrite(func(e *ir.Expr) *ir.Expr {
 				if e.Name == ir.ThreadCount {
 					return ir.Index(threads)
 				}
 				return nil
 			})
-			if n.Op != ir.Const || bytes(n, r) > privateBudget {
+			if n.Op != ir.Const || bytes(n, r) > uint64(l.fn.Target.PrivateBytes) {
 				return false
 			}
 		}
@@ -73,11 +67,11 @@ func (l *lowerer) fitsStatically(r *ir.Region, size *ir.Expr) bool {
 	}
 	total := bytes(size, r)
 	for _, other := range l.fn.Regions {
-		if !other.Dynamic && (!other.Private || l.fn.Target == ir.CPU) {
+		if !other.Dynamic && (!other.Private || !l.fn.Target.SIMT()) {
 			total += bytes(other.Len, other)
 		}
 	}
-	return total <= l.tune(ir.Index(stackBudget), ir.Index(staticSharedBudget)).Bits
+	return total <= uint64(l.fn.Target.SharedBytes)
 }
 
 // expand writes e in terms of the arguments, as far as it can.

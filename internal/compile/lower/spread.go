@@ -150,7 +150,7 @@ func (s spreader) counted(f *ir.For, body func(i *ir.Expr)) {
 
 // overLaunch spreads 0..n over the members of all blocks, of which this is one in its own block.
 func (s spreader) overLaunch(n, member, members *ir.Expr, body func(i *ir.Expr)) {
-	if s.fn.Target == ir.GPU {
+	if s.fn.Target.SIMT() {
 		s.counted(s.strided(n, member, members), body)
 		return
 	}
@@ -184,7 +184,7 @@ func (s spreader) run(n *ir.Expr) (lo, hi *ir.Expr) {
 
 // overGroup spreads 0..n over the members of a block or warp.
 func (s spreader) overGroup(n, member, members *ir.Expr, body func(i *ir.Expr)) {
-	if s.fn.Target == ir.GPU && isConstant(expand(n)) {
+	if s.fn.Target.SIMT() && isConstant(expand(n)) {
 		s.rounds(n, n, member, members, ir.NoHint, func(_, i *ir.Expr) { body(i) })
 		return
 	}
@@ -202,7 +202,7 @@ func (s spreader) rounds(n, limit, member, members *ir.Expr, hint ir.Hint, body 
 
 func (s spreader) padded(n, member, members *ir.Expr) {
 	s.counted(&ir.For{Lo: ir.Index(0), Hi: n, Step: members}, func(base *ir.Expr) {
-		if s.fn.Target == ir.CPU {
+		if !s.fn.Target.SIMT() {
 			s.body(base, ir.Truth(true))
 			return
 		}
@@ -213,7 +213,7 @@ func (s spreader) padded(n, member, members *ir.Expr) {
 }
 
 func (s spreader) slots(n *ir.Expr, cpuHint ir.Hint) {
-	if s.fn.Target == ir.CPU {
+	if !s.fn.Target.SIMT() {
 		s.counted(&ir.For{Lo: ir.Index(0), Hi: n, Spread: ir.OverGroup, Hint: cpuHint}, func(i *ir.Expr) { s.body(i, i) })
 	} else if limit := constantLimit(expand(n)); limit != nil {
 		s.rounds(n, limit, s.thread(), s.blockSize(), ir.Unroll, s.body)
@@ -246,7 +246,7 @@ var (
 )
 
 func (l *lowerer) tune(cpu, gpu *ir.Expr) *ir.Expr {
-	if l.fn.Target == ir.GPU {
+	if l.fn.Target.SIMT() {
 		return gpu
 	}
 	return cpu

@@ -26,10 +26,10 @@ const (
 	numOptions
 )
 
-const (
-	maxThreads     = 1024
-	defaultThreads = 256
-)
+// MaxThreads is the most threads in a block.
+const MaxThreads = 1024
+
+const defaultThreads = 256
 
 // A Grid is the size that a launch asks for. The zero Grid has no items.
 type Grid struct {
@@ -58,8 +58,8 @@ func NewGrid(unit Unit, sizes ...int) Grid {
 func (g Grid) With(o Option, value int) Grid {
 	switch {
 	case g.err != nil:
-	case o == Threads && (value < 1 || value > maxThreads):
-		g.err = fmt.Errorf("a block of %d threads was asked for, but a block has 1 to %d", value, maxThreads)
+	case o == Threads && (value < 1 || value > MaxThreads):
+		g.err = fmt.Errorf("a block of %d threads was asked for, but a block has 1 to %d", value, MaxThreads)
 	case value < 1:
 		name := [...]string{Cost: "Cost", MaxBlocks: "MaxBlocks"}[o]
 		g.err = fmt.Errorf("launch option %s is %d, but must be at least 1", name, value)
