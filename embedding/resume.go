@@ -140,6 +140,9 @@ func (c Config) settings(tables int) (all []setting) {
 }
 
 func logChanges(old, c Config) {
+	if old.NonFinite == ApplyNonFinite { // a guard that is added changes no finite step
+		old.NonFinite = c.NonFinite
+	}
 	now := c.settings(len(old.Tables))
 	for i, was := range old.settings(len(old.Tables)) {
 		if was != now[i] {

@@ -34,6 +34,19 @@ func TestEachChangedSettingIsLogged(t *testing.T) {
 	}, regexp.MustCompile("setting=.*").FindAllString(log.String(), -1))
 }
 
+func TestAddingAGuardAgainstNaNsIsNotLogged(t *testing.T) {
+	a, cfg, log := anyTarget(t), twoTables(), captureLog(t)
+	cfg.Store = store.NewMemory()
+	require.NoError(t, open(t, a, cfg).Commit(t.Context(), nil))
+	cfg.NonFinite = embedding.FailNonFinite
+	require.NoError(t, open(t, a, cfg).Commit(t.Context(), nil))
+	require.Empty(t, log.String())
+
+	cfg.NonFinite = embedding.ApplyNonFinite
+	open(t, a, cfg)
+	assert.Contains(t, log.String(), "setting=NonFinite was=FailNonFinite now=ApplyNonFinite")
+}
+
 func TestTableLearningRateCanChange(t *testing.T) {
 	a, cfg := anyTarget(t), twoTables()
 	cfg.Tables[0].Init.Zeros, cfg.Tables[1].Init.Zeros, cfg.Tables[1].LearningRate = 2, 2, 2
