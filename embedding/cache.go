@@ -35,7 +35,7 @@ type Cache struct {
 	closing sync.Once
 	cfg     CacheConfig
 	a       acc.Accelerator
-	tiers   *tier.Alone // nil once closed
+	tiers   *tier.Standalone // nil once closed
 	queue   *backing.Queue
 }
 
@@ -51,7 +51,7 @@ func OpenCache(a acc.Accelerator, cfg CacheConfig) (*Cache, error) {
 	}
 	c := &Cache{cfg: cfg, a: a, queue: backing.NewQueue(backing.Flat(cfg.Store, cfg.Width), 0)}
 	var err error
-	c.tiers, err = tier.NewAlone(tier.Config{
+	c.tiers, err = tier.NewStandalone(tier.Config{
 		Accelerator: a, Name: "cache ", Rows: tier.AnyKey, Classes: []tier.Class{{Stride: cfg.Width, L2: cfg.Rows}},
 		Backing: tier.Backing{
 			Queue: c.queue, KeyStep: 1,

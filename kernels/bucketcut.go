@@ -32,10 +32,10 @@ func (rows rowChunks[L]) each(t *device.Thread, tile, c int, lengths []L, visit 
 	}
 }
 
-// sumChunks fills rows.Sums. It also zeroes the posts of a later scan, which saves a launch.
+// sumChunks fills rows.Sums. It also zeroes the statuses of a later scan, which saves a launch.
 //
 //suri:kernel
-func sumChunks[L Integer](t *device.Thread, rows rowChunks[L], posts []uint64) {
+func sumChunks[L Integer](t *device.Thread, rows rowChunks[L], statuses []uint64) {
 	tile := t.Tune(lightTileCPU, lightTileGPU)
 	lengths := device.Private[L](t, tile)
 	for c := range t.Blocks(len(rows.Sums)) {
@@ -49,8 +49,8 @@ func sumChunks[L Integer](t *device.Thread, rows rowChunks[L], posts []uint64) {
 			rows.Sums[c] = sum
 		}
 	}
-	for i := range t.Grid(len(posts)) {
-		posts[i] = 0
+	for i := range t.Grid(len(statuses)) {
+		statuses[i] = 0
 	}
 }
 

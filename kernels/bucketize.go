@@ -134,7 +134,7 @@ func newPlan[ID, L Integer](c *call, r *Router[ID], in Jagged[ID, L], count acc.
 		launchFindFeatures(c.s, acc.Blocks(1), features.Starts, in.BatchSizes, rows)
 	}
 	g := c.grid(chunks.Sums.Len(), size)
-	launchSumChunks(c.s, g, chunks, scan.posts)
+	launchSumChunks(c.s, g, chunks, scan.statuses)
 	launchCutTiles(c.s, g, p, chunks, features, count, n, uint32(bits.TrailingZeros(uint(tile))))
 	return p, scan
 }

@@ -15,8 +15,8 @@ const (
 
 // A startScan turns the Starts of a plan from counts into places.
 type startScan struct {
-	sums  acc.Buffer[uint32] // what is scanned: Starts itself, or the sums of groups
-	posts acc.Buffer[uint64] // must be zeroed first
+	sums     acc.Buffer[uint32] // what is scanned: Starts itself, or the sums of groups
+	statuses acc.Buffer[uint64] // must be zeroed first
 }
 
 // newStartScan allocates p.Starts, for so many tiles, and chooses its order.
@@ -27,7 +27,7 @@ func newStartScan(c *call, p *planBuffers, tiles int) startScan {
 	if buckets > fewBuckets {
 		sums, p.BucketStride, p.TileStride = take[uint32](c, buckets*ceilDiv(tiles, groupTiles)), 1, p.Buckets
 	}
-	return startScan{sums, take[uint64](c, postWords[uint32](sums.Len(), c.tune(lightTileCPU, lightTileGPU)))}
+	return startScan{sums, take[uint64](c, statusWords[uint32](sums.Len(), c.tune(lightTileCPU, lightTileGPU)))}
 }
 
 func (s startScan) enqueue(c *call, p planBuffers) {
@@ -35,7 +35,7 @@ func (s startScan) enqueue(c *call, p planBuffers) {
 	if p.Buckets > fewBuckets {
 		launchSumGroups(c.s, groups, p, s.sums)
 	}
-	launchScanCounts(c.s, c.lightGrid(s.sums.Len()), s.sums, s.posts)
+	launchScanCounts(c.s, c.lightGrid(s.sums.Len()), s.sums, s.statuses)
 	if p.Buckets > fewBuckets {
 		launchScanGroups(c.s, groups, p, s.sums)
 	}
@@ -44,8 +44,8 @@ func (s startScan) enqueue(c *call, p planBuffers) {
 // scanCounts is an exclusive scan in place, whose small tiles suit few counts.
 //
 //suri:kernel
-func scanCounts(t *device.Thread, counts []uint32, posts []uint64) {
-	s := newScanner[uint32](t, t.Tune(lightTileCPU, lightTileGPU), len(counts), posts)
+func scanCounts(t *device.Thread, counts []uint32, statuses []uint64) {
+	s := newScanner[uint32](t, t.Tune(lightTileCPU, lightTileGPU), len(counts), statuses)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)
 		loadTile(t, s.tile, s.values, counts[first:][:size])

@@ -66,7 +66,7 @@ func countDigits[K word](t *device.Thread, totals []uint32, keys []K, count []in
 // pairs. A CPU's cache groups stores by itself, so its stage is empty.
 //
 //suri:kernel
-func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int32, d digit, totals, posts []uint32) {
+func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int32, d digit, totals, statuses []uint32) {
 	tile, stageSize := t.Tune(sortTileCPU, sortThreadPairs*t.BlockSize()), t.Tune(0, sortThreadPairs*t.BlockSize())
 	own, tags := pairs[K, V]{device.Private[K](t, tile), device.Private[V](t, tile)}, device.Private[uint32](t, tile)
 	stage := pairs[K, V]{device.Shared[K](t, stageSize), device.Shared[V](t, stageSize)}
@@ -95,7 +95,7 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		for slot, key := range t.Slots(radix) {
 			sizes[slot], starts[key] = r.count(t, key), 0
 			if k > 0 {
-				device.AtomicStore(&posts[k*radix+key], sizes[slot]+1)
+				device.AtomicStore(&statuses[k*radix+key], sizes[slot]+1)
 			}
 		}
 		if k == 0 { // the first tile's runs start after all the lower digits
@@ -108,8 +108,8 @@ func sortByDigit[K, V word](t *device.Thread, dst, src pairs[K, V], count []int3
 		}
 
 		for slot, key := range t.Slots(radix) {
-			starts[key] += lookBackDigit(t, posts, k, key)
-			device.AtomicStore(&posts[k*radix+key], runningDigit|(starts[key]+sizes[slot]))
+			starts[key] += lookBackDigit(t, statuses, k, key)
+			device.AtomicStore(&statuses[k*radix+key], runningDigit|(starts[key]+sizes[slot]))
 			if stageSize > 0 {
 				starts[key] -= r.counters[key*rankStride(r.teams(t))]
 			} else {
@@ -159,19 +159,19 @@ func scanDigits(t *device.Thread, size func(slot, key int) uint32, visit func(ke
 	}
 }
 
-// A sort looks back as a scan does, for each digit apart. A tile's post is first its own count plus
+// A sort looks back as a scan does, for each digit apart. A tile's status is first its own count plus
 // one, and then runningDigit plus the place in the output at which its run of that digit ends. The first
-// tile posts only the latter, since no look-back may pass it.
+// tile publishes only the latter, since no look-back may pass it.
 const runningDigit = 1 << 31
 
 // lookBackDigit returns where the runs of a digit in the tiles before tile k end.
-func lookBackDigit(t *device.Thread, posts []uint32, k, key int) (end uint32) {
+func lookBackDigit(t *device.Thread, statuses []uint32, k, key int) (end uint32) {
 	for k--; k >= 0; k-- {
-		post := device.Await(t, &posts[k*radix+key], 0)
-		if post >= runningDigit {
-			return end + post - runningDigit
+		status := device.Await(t, &statuses[k*radix+key], 0)
+		if status >= runningDigit {
+			return end + status - runningDigit
 		}
-		end += post - 1
+		end += status - 1
 	}
 	return end
 }

@@ -37,20 +37,20 @@ func ExclusiveScan[T Number](s stream.Stream, w *Scratch, dst, src acc.Buffer[T]
 
 func scan[T Number](c *call, dst, src acc.Buffer[T], count acc.Buffer[int32], inclusive bool) {
 	tile := scanTile[T](c)
-	posts := takeZeroed[uint64](c, postWords[T](src.Len(), tile))
+	statuses := takeZeroed[uint64](c, statusWords[T](src.Len(), tile))
 	g := c.grid(tilesOf(src.Len(), tile), tile)
 	if dst.Slice(0, src.Len()) != src { // in place, each tile is read before it is written
 		src = apart(c, src, dst)
 	}
 	switch float, wide := isFloat[T](), sizeOf[T]() == 8; {
 	case float && wide:
-		launchPrefixSums(c.s, g, acc.Cast[float64](dst), acc.Cast[float64](src), count, posts, inclusive)
+		launchPrefixSums(c.s, g, acc.Cast[float64](dst), acc.Cast[float64](src), count, statuses, inclusive)
 	case float:
-		launchPrefixSums(c.s, g, acc.Cast[float32](dst), acc.Cast[float32](src), count, posts, inclusive)
+		launchPrefixSums(c.s, g, acc.Cast[float32](dst), acc.Cast[float32](src), count, statuses, inclusive)
 	case wide:
-		launchPrefixSums(c.s, g, acc.Cast[uint64](dst), acc.Cast[uint64](src), count, posts, inclusive)
+		launchPrefixSums(c.s, g, acc.Cast[uint64](dst), acc.Cast[uint64](src), count, statuses, inclusive)
 	default:
-		launchPrefixSums(c.s, g, acc.Cast[uint32](dst), acc.Cast[uint32](src), count, posts, inclusive)
+		launchPrefixSums(c.s, g, acc.Cast[uint32](dst), acc.Cast[uint32](src), count, statuses, inclusive)
 	}
 }
 
@@ -59,8 +59,8 @@ func scanTile[T Number](c *call) int { return c.tune(scanBytesCPU, scanBytesGPU)
 // prefixSums scans src into dst, and appends the total if dst has room for it.
 //
 //suri:kernel registers=64
-func prefixSums[T word | float32 | float64](t *device.Thread, dst, src []T, count []int32, posts []uint64, inclusive bool) {
-	s := newScanner[T](t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), liveItems(t, count, len(src)), posts)
+func prefixSums[T word | float32 | float64](t *device.Thread, dst, src []T, count []int32, statuses []uint64, inclusive bool) {
+	s := newScanner[T](t, t.Tune(scanBytesCPU, scanBytesGPU)/sizeOf[T](), liveItems(t, count, len(src)), statuses)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)
 		loadTile(t, s.tile, s.values, src[first:][:size])

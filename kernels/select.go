@@ -18,9 +18,9 @@ func (c *call) lightGrid(n int) acc.Grid {
 	return c.grid(tilesOf(n, tile), tile)
 }
 
-// lightScan returns the grid and the posts for such a scan of n counts.
+// lightScan returns the grid and the statuses for such a scan of n counts.
 func lightScan(c *call, n int) (acc.Grid, acc.Buffer[uint64]) {
-	return c.lightGrid(n), takeZeroed[uint64](c, postWords[int32](n, c.tune(lightTileCPU, lightTileGPU)))
+	return c.lightGrid(n), takeZeroed[uint64](c, statusWords[int32](n, c.tune(lightTileCPU, lightTileGPU)))
 }
 
 // Select copies each src[i] for which keep[i] is true to the front of dst, in order, and sets
@@ -42,17 +42,17 @@ func Select[T any](s stream.Stream, w *Scratch, dst acc.Buffer[T], count acc.Buf
 }
 
 func selectWords[W word, T any](c *call, dst acc.Buffer[T], count acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[bool], o Option) {
-	g, posts := lightScan(c, keep.Len())
+	g, statuses := lightScan(c, keep.Len())
 	to, from := asWords[W](c, dst), asWords[W](c, apart(c, src, dst))
-	launchCompact(c.s, g, to, count, from, acc.Cast[uint8](apart(c, keep, dst)), o.count, posts)
+	launchCompact(c.s, g, to, count, from, acc.Cast[uint8](apart(c, keep, dst)), o.count, statuses)
 	copyBack(c, dst, to)
 }
 
 // compact is Select, with flags of 0 or 1.
 //
 //suri:kernel
-func compact[T word](t *device.Thread, dst []T, kept []int32, src []T, keep []uint8, count []int32, posts []uint64) {
-	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(keep)), posts)
+func compact[T word](t *device.Thread, dst []T, kept []int32, src []T, keep []uint8, count []int32, statuses []uint64) {
+	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(keep)), statuses)
 	flags, values := device.Private[uint8](t, s.tile), device.Private[T](t, s.tile)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)

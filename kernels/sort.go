@@ -91,7 +91,7 @@ func radixSort[K, V word](c *call, dst, src pairsBuffers[K, V], count acc.Buffer
 	tile := c.tune(sortTileCPU, sortThreadPairs*threads)
 	tiles := tilesOf(n, tile)
 	tables := takeZeroed[uint32](c, passes*(1+tiles)*radix)
-	totals, posts := tables.Slice(0, passes*radix), tables.Slice(passes*radix, tables.Len())
+	totals, statuses := tables.Slice(0, passes*radix), tables.Slice(passes*radix, tables.Len())
 	g := c.grid(tiles, tile)
 	launchCountDigits(c.s, g.MaxBlocks(maxTallyBlocks), totals, src.Keys, count, order)
 
@@ -110,7 +110,7 @@ func radixSort[K, V word](c *call, dst, src pairsBuffers[K, V], count acc.Buffer
 	for pass := range passes {
 		target := targets[(passes-1-pass)%2]
 		launchSortByDigit(c.s, g.Threads(threads), target, src, count, order.digit(pass),
-			totals.Slice(pass*radix, (pass+1)*radix), posts.Slice(pass*tiles*radix, (pass+1)*tiles*radix))
+			totals.Slice(pass*radix, (pass+1)*radix), statuses.Slice(pass*tiles*radix, (pass+1)*tiles*radix))
 		src = target
 	}
 }

@@ -35,12 +35,12 @@ func launchCountBuckets[U word, L Integer](s stream.Stream, g acc.Grid, p planBu
 }
 
 // launchSumChunks enqueues the kernel [sumChunks] on s, with the size g.
-func launchSumChunks[L Integer](s stream.Stream, g acc.Grid, rows rowChunksBuffers[L], posts acc.Buffer[uint64]) {
+func launchSumChunks[L Integer](s stream.Stream, g acc.Grid, rows rowChunksBuffers[L], statuses acc.Buffer[uint64]) {
 	l, a := abi.Begin[suriArgs_sumChunks[L]](s, g, suriKernel_sumChunks.For(reflect.TypeFor[L]()))
 	abi.Bind(l, &a.rows.Lengths, rows.Lengths)
 	abi.Bind(l, &a.rows.Sums, rows.Sums)
 	a.rows.Size = rows.Size
-	abi.Bind(l, &a.posts, posts)
+	abi.Bind(l, &a.statuses, statuses)
 	l.Enqueue(a)
 }
 
@@ -79,10 +79,10 @@ func launchCutTiles[L Integer](s stream.Stream, g acc.Grid, p planBuffers, rows 
 }
 
 // launchScanCounts enqueues the kernel [scanCounts] on s, with the size g.
-func launchScanCounts(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], posts acc.Buffer[uint64]) {
+func launchScanCounts(s stream.Stream, g acc.Grid, counts acc.Buffer[uint32], statuses acc.Buffer[uint64]) {
 	l, a := abi.Begin[suriArgs_scanCounts](s, g, suriKernel_scanCounts)
 	abi.Bind(l, &a.counts, counts)
-	abi.Bind(l, &a.posts, posts)
+	abi.Bind(l, &a.statuses, statuses)
 	l.Enqueue(a)
 }
 
@@ -261,7 +261,7 @@ func launchCountDigits[K word](s stream.Stream, g acc.Grid, totals acc.Buffer[ui
 }
 
 // launchSortByDigit enqueues the kernel [sortByDigit] on s, with the size g.
-func launchSortByDigit[K word, V word](s stream.Stream, g acc.Grid, dst pairsBuffers[K, V], src pairsBuffers[K, V], count acc.Buffer[int32], d digit, totals acc.Buffer[uint32], posts acc.Buffer[uint32]) {
+func launchSortByDigit[K word, V word](s stream.Stream, g acc.Grid, dst pairsBuffers[K, V], src pairsBuffers[K, V], count acc.Buffer[int32], d digit, totals acc.Buffer[uint32], statuses acc.Buffer[uint32]) {
 	l, a := abi.Begin[suriArgs_sortByDigit[K, V]](s, g, suriKernel_sortByDigit.For(reflect.TypeFor[K](), reflect.TypeFor[V]()))
 	abi.Bind(l, &a.dst.Keys, dst.Keys)
 	abi.Bind(l, &a.dst.Values, dst.Values)
@@ -270,7 +270,7 @@ func launchSortByDigit[K word, V word](s stream.Stream, g acc.Grid, dst pairsBuf
 	abi.Bind(l, &a.count, count)
 	a.d = d
 	abi.Bind(l, &a.totals, totals)
-	abi.Bind(l, &a.posts, posts)
+	abi.Bind(l, &a.statuses, statuses)
 	l.Enqueue(a)
 }
 
@@ -285,30 +285,30 @@ func launchReduceParts[T Number](s stream.Stream, g acc.Grid, partials acc.Buffe
 }
 
 // launchPrefixSums enqueues the kernel [prefixSums] on s, with the size g.
-func launchPrefixSums[T word | float32 | float64](s stream.Stream, g acc.Grid, dst acc.Buffer[T], src acc.Buffer[T], count acc.Buffer[int32], posts acc.Buffer[uint64], inclusive bool) {
+func launchPrefixSums[T word | float32 | float64](s stream.Stream, g acc.Grid, dst acc.Buffer[T], src acc.Buffer[T], count acc.Buffer[int32], statuses acc.Buffer[uint64], inclusive bool) {
 	l, a := abi.Begin[suriArgs_prefixSums[T]](s, g, suriKernel_prefixSums.For(reflect.TypeFor[T]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.src, src)
 	abi.Bind(l, &a.count, count)
-	abi.Bind(l, &a.posts, posts)
+	abi.Bind(l, &a.statuses, statuses)
 	a.inclusive = inclusive
 	l.Enqueue(a)
 }
 
 // launchCompact enqueues the kernel [compact] on s, with the size g.
-func launchCompact[T word](s stream.Stream, g acc.Grid, dst acc.Buffer[T], kept acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[uint8], count acc.Buffer[int32], posts acc.Buffer[uint64]) {
+func launchCompact[T word](s stream.Stream, g acc.Grid, dst acc.Buffer[T], kept acc.Buffer[int32], src acc.Buffer[T], keep acc.Buffer[uint8], count acc.Buffer[int32], statuses acc.Buffer[uint64]) {
 	l, a := abi.Begin[suriArgs_compact[T]](s, g, suriKernel_compact.For(reflect.TypeFor[T]()))
 	abi.Bind(l, &a.dst, dst)
 	abi.Bind(l, &a.kept, kept)
 	abi.Bind(l, &a.src, src)
 	abi.Bind(l, &a.keep, keep)
 	abi.Bind(l, &a.count, count)
-	abi.Bind(l, &a.posts, posts)
+	abi.Bind(l, &a.statuses, statuses)
 	l.Enqueue(a)
 }
 
 // launchFindRuns enqueues the kernel [findRuns] on s, with the size g.
-func launchFindRuns[K word](s stream.Stream, g acc.Grid, out runsBuffers, distinct acc.Buffer[K], sorted acc.Buffer[K], mask K, count acc.Buffer[int32], posts acc.Buffer[uint64]) {
+func launchFindRuns[K word](s stream.Stream, g acc.Grid, out runsBuffers, distinct acc.Buffer[K], sorted acc.Buffer[K], mask K, count acc.Buffer[int32], statuses acc.Buffer[uint64]) {
 	l, a := abi.Begin[suriArgs_findRuns[K]](s, g, suriKernel_findRuns.For(reflect.TypeFor[K]()))
 	abi.Bind(l, &a.out.Count, out.Count)
 	abi.Bind(l, &a.out.Offsets, out.Offsets)
@@ -318,7 +318,7 @@ func launchFindRuns[K word](s stream.Stream, g acc.Grid, out runsBuffers, distin
 	abi.Bind(l, &a.sorted, sorted)
 	a.mask = mask
 	abi.Bind(l, &a.count, count)
-	abi.Bind(l, &a.posts, posts)
+	abi.Bind(l, &a.statuses, statuses)
 	l.Enqueue(a)
 }
 
@@ -449,12 +449,12 @@ var suriKernel_countBuckets = abi.Generic{
 }
 
 type suriArgs_sumChunks[L Integer] struct {
-	rows  rowChunks[L]
-	posts []uint64
+	rows     rowChunks[L]
+	statuses []uint64
 }
 
 func (a *suriArgs_sumChunks[L]) Run(thread *device.Thread) {
-	sumChunks[L](thread, a.rows, a.posts)
+	sumChunks[L](thread, a.rows, a.statuses)
 }
 
 var suriKernel_sumChunks = abi.Generic{
@@ -532,12 +532,12 @@ var suriKernel_cutTiles = abi.Generic{
 }
 
 type suriArgs_scanCounts struct {
-	counts []uint32
-	posts  []uint64
+	counts   []uint32
+	statuses []uint64
 }
 
 func (a *suriArgs_scanCounts) Run(thread *device.Thread) {
-	scanCounts(thread, a.counts, a.posts)
+	scanCounts(thread, a.counts, a.statuses)
 }
 
 var suriKernel_scanCounts = suriPackage.Add(&abi.Kernel{
@@ -1027,16 +1027,16 @@ var suriKernel_countDigits = abi.Generic{
 }
 
 type suriArgs_sortByDigit[K word, V word] struct {
-	dst    pairs[K, V]
-	src    pairs[K, V]
-	count  []int32
-	d      digit
-	totals []uint32
-	posts  []uint32
+	dst      pairs[K, V]
+	src      pairs[K, V]
+	count    []int32
+	d        digit
+	totals   []uint32
+	statuses []uint32
 }
 
 func (a *suriArgs_sortByDigit[K, V]) Run(thread *device.Thread) {
-	sortByDigit[K, V](thread, a.dst, a.src, a.count, a.d, a.totals, a.posts)
+	sortByDigit[K, V](thread, a.dst, a.src, a.count, a.d, a.totals, a.statuses)
 }
 
 var suriKernel_sortByDigit = abi.Generic{
@@ -1154,12 +1154,12 @@ type suriArgs_prefixSums[T word | float32 | float64] struct {
 	dst       []T
 	src       []T
 	count     []int32
-	posts     []uint64
+	statuses  []uint64
 	inclusive bool
 }
 
 func (a *suriArgs_prefixSums[T]) Run(thread *device.Thread) {
-	prefixSums[T](thread, a.dst, a.src, a.count, a.posts, a.inclusive)
+	prefixSums[T](thread, a.dst, a.src, a.count, a.statuses, a.inclusive)
 }
 
 var suriKernel_prefixSums = abi.Generic{
@@ -1194,16 +1194,16 @@ var suriKernel_prefixSums = abi.Generic{
 }
 
 type suriArgs_compact[T word] struct {
-	dst   []T
-	kept  []int32
-	src   []T
-	keep  []uint8
-	count []int32
-	posts []uint64
+	dst      []T
+	kept     []int32
+	src      []T
+	keep     []uint8
+	count    []int32
+	statuses []uint64
 }
 
 func (a *suriArgs_compact[T]) Run(thread *device.Thread) {
-	compact[T](thread, a.dst, a.kept, a.src, a.keep, a.count, a.posts)
+	compact[T](thread, a.dst, a.kept, a.src, a.keep, a.count, a.statuses)
 }
 
 var suriKernel_compact = abi.Generic{
@@ -1229,11 +1229,11 @@ type suriArgs_findRuns[K word] struct {
 	sorted   []K
 	mask     K
 	count    []int32
-	posts    []uint64
+	statuses []uint64
 }
 
 func (a *suriArgs_findRuns[K]) Run(thread *device.Thread) {
-	findRuns[K](thread, a.out, a.distinct, a.sorted, a.mask, a.count, a.posts)
+	findRuns[K](thread, a.out, a.distinct, a.sorted, a.mask, a.count, a.statuses)
 }
 
 var suriKernel_findRuns = abi.Generic{
@@ -1340,7 +1340,7 @@ var suriPackage = &abi.Package{
 		{Name: "rowTable.row", File: "bucketcount.go", Line: 130, Hash: 0x1787f86f465b3796},
 		{Name: "rowTable.addTotal", File: "bucketcount.go", Line: 165, Hash: 0x14e6a4d6b2939b60},
 		{Name: "plan.start", File: "bucketplan.go", Line: 47, Hash: 0x404e0d8668b8503e},
-		{Name: "sumChunks", File: "bucketcut.go", Line: 38, Hash: 0x0d7e6839263f6df9},
+		{Name: "sumChunks", File: "bucketcut.go", Line: 38, Hash: 0x4cc771398e9ae486},
 		{Name: "rowChunks", File: "bucketcut.go", Line: 19, Hash: 0xecb8cee4747880f4},
 		{Name: "lightTileCPU", File: "select.go", Line: 10, Hash: 0x49d7f69e280a24bd},
 		{Name: "blockThreads", File: "tile.go", Line: 13, Hash: 0x59682e728e777a00},
@@ -1364,17 +1364,17 @@ var suriPackage = &abi.Package{
 		{Name: "cutRows", File: "bucketcut.go", Line: 199, Hash: 0xfa08d0a14a89e619},
 		{Name: "featureRows.first", File: "bucketcut.go", Line: 64, Hash: 0x3425cfb14691eb20},
 		{Name: "liveItems", File: "option.go", Line: 54, Hash: 0x0a717753e7e26885},
-		{Name: "scanCounts", File: "bucketscan.go", Line: 47, Hash: 0xdbface91fd7a09d7},
-		{Name: "newScanner", File: "lookback.go", Line: 33, Hash: 0xe36b62c0d7a5e405},
-		{Name: "scanner", File: "lookback.go", Line: 26, Hash: 0xfe5e5c24400bdab6},
+		{Name: "scanCounts", File: "bucketscan.go", Line: 47, Hash: 0x4f81f9d1ac42e8b7},
+		{Name: "newScanner", File: "lookback.go", Line: 33, Hash: 0xa1412f5c6c966c37},
+		{Name: "scanner", File: "lookback.go", Line: 26, Hash: 0x27ddfb68d8ec7fc7},
 		{Name: "scanner.tiles", File: "lookback.go", Line: 37, Hash: 0xd1a9021e14041363},
 		{Name: "tilesOf", File: "tile.go", Line: 19, Hash: 0x4bbc722a8fe30ad7},
 		{Name: "tileAt", File: "tile.go", Line: 22, Hash: 0x58fd5cf4414f8bde},
-		{Name: "scanner.visit", File: "lookback.go", Line: 41, Hash: 0xea9bbc9ce8e547a3},
-		{Name: "post", File: "lookback.go", Line: 90, Hash: 0xbdab5ca51d6a03a7},
-		{Name: "postOwn", File: "lookback.go", Line: 16, Hash: 0xc6791b4f044b7634},
-		{Name: "lookBack", File: "lookback.go", Line: 59, Hash: 0x9a0091847aabc67c},
-		{Name: "awaitPost", File: "lookback.go", Line: 104, Hash: 0x0fa65f9b08940421},
+		{Name: "scanner.visit", File: "lookback.go", Line: 41, Hash: 0x654d0f6c63a08e0c},
+		{Name: "setStatus", File: "lookback.go", Line: 90, Hash: 0xd7032911f7f03303},
+		{Name: "hasAggregate", File: "lookback.go", Line: 16, Hash: 0x6d311622d33dedfa},
+		{Name: "lookBack", File: "lookback.go", Line: 59, Hash: 0x3ea4d7444d2a334d},
+		{Name: "awaitStatus", File: "lookback.go", Line: 104, Hash: 0x096ae50a656955d9},
 		{Name: "isFloat", File: "number.go", Line: 25, Hash: 0x2ad5d4fecadb2c45},
 		{Name: "the import of math/bits", File: "lookback.go", Line: 4, Hash: 0xa613c169e4252424},
 		{Name: "sumGroups", File: "bucketscan.go", Line: 60, Hash: 0x35248e5634c4c980},
@@ -1427,13 +1427,13 @@ var suriPackage = &abi.Package{
 		{Name: "keyOrder.digit", File: "radix.go", Line: 29, Hash: 0x2162c5af1f6c35cd},
 		{Name: "digit", File: "radix.go", Line: 27, Hash: 0xcf85b86e209741dd},
 		{Name: "digitOf", File: "radix.go", Line: 35, Hash: 0xd54ce325de8b3941},
-		{Name: "sortByDigit", File: "radix.go", Line: 69, Hash: 0x36891b8d4e633981},
+		{Name: "sortByDigit", File: "radix.go", Line: 69, Hash: 0xd75cacd3681b5fa9},
 		{Name: "pairs", File: "radix.go", Line: 14, Hash: 0xaf489d528ed10c9d},
 		{Name: "loadValues", File: "select.go", Line: 76, Hash: 0x315386e73c1a1f47},
 		{Name: "scanDigits", File: "radix.go", Line: 152, Hash: 0x4d8dbcb43e291dde},
 		{Name: "pairs.move", File: "radix.go", Line: 138, Hash: 0x00fcfa556cc9f74f},
 		{Name: "pairs.set", File: "radix.go", Line: 130, Hash: 0x8347433cb5b32851},
-		{Name: "lookBackDigit", File: "radix.go", Line: 168, Hash: 0xe0b7f11881b1af52},
+		{Name: "lookBackDigit", File: "radix.go", Line: 168, Hash: 0x34d3808aea3bebd0},
 		{Name: "runningDigit", File: "radix.go", Line: 165, Hash: 0xbf2b41f5c74f3408},
 		{Name: "reduceParts", File: "reduce.go", Line: 55, Hash: 0xb795d5530c13778c},
 		{Name: "Op", File: "reduce.go", Line: 12, Hash: 0x5ad61ba15f390531},
@@ -1446,10 +1446,10 @@ var suriPackage = &abi.Package{
 		{Name: "Sum", File: "reduce.go", Line: 16, Hash: 0xc68079587ebd0cf5},
 		{Name: "combine", File: "reduce.go", Line: 100, Hash: 0xfba3c57a677b3d9a},
 		{Name: "foldBlock", File: "reduce.go", Line: 112, Hash: 0x0668d6411e8c0b19},
-		{Name: "prefixSums", File: "scan.go", Line: 62, Hash: 0x4a03af0ecf9f3d9f},
+		{Name: "prefixSums", File: "scan.go", Line: 62, Hash: 0x9be7103d6937e295},
 		{Name: "scanBytesCPU", File: "scan.go", Line: 10, Hash: 0x75e112622d2548b1},
-		{Name: "compact", File: "select.go", Line: 54, Hash: 0xcf91b23b2516088d},
-		{Name: "findRuns", File: "unique.go", Line: 64, Hash: 0x0caf82d13c7d133b},
+		{Name: "compact", File: "select.go", Line: 54, Hash: 0xfa8821f66b68c7b1},
+		{Name: "findRuns", File: "unique.go", Line: 64, Hash: 0x227c4697a3d2f09b},
 		{Name: "runs", File: "unique.go", Line: 55, Hash: 0x91cd02d10a4ee300},
 		{Name: "groupSizes", File: "unique.go", Line: 99, Hash: 0x08b349d35144b196},
 	},

@@ -46,9 +46,9 @@ func group[U word, K Number](c *call, out Groups[K], keys acc.Buffer[K], o Optio
 	sorted, order := take[U](c, keys.Len()), orderOf[K](o)
 	radixSort(c, pairsBuffers[U, uint32]{Keys: sorted, Values: acc.Cast[uint32](out.Order)},
 		pairsBuffers[U, uint32]{Keys: acc.Cast[U](keys)}, o.count, order)
-	g, posts := lightScan(c, keys.Len())
+	g, statuses := lightScan(c, keys.Len())
 	r := runsBuffers{Count: out.Count, Offsets: out.Offsets, Inverse: out.Inverse, Order: acc.Cast[uint32](out.Order)}
-	launchFindRuns(c.s, g, r, acc.Cast[U](out.Keys), sorted, U(uint64(1)<<order.bits-1), o.count, posts)
+	launchFindRuns(c.s, g, r, acc.Cast[U](out.Keys), sorted, U(uint64(1)<<order.bits-1), o.count, statuses)
 }
 
 // runs is the part of Groups that is the same for every type of key.
@@ -61,8 +61,8 @@ type runs struct {
 // fills those of the other outputs that are not empty.
 //
 //suri:kernel
-func findRuns[K word](t *device.Thread, out runs, distinct, sorted []K, mask K, count []int32, posts []uint64) {
-	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(sorted)), posts)
+func findRuns[K word](t *device.Thread, out runs, distinct, sorted []K, mask K, count []int32, statuses []uint64) {
+	s := newScanner[int32](t, t.Tune(lightTileCPU, lightTileGPU), liveItems(t, count, len(sorted)), statuses)
 	keys, order := device.Private[K](t, s.tile), device.Private[uint32](t, s.tile)
 	for k := range t.BlocksInOrder(s.tiles()) {
 		first, size := tileAt(k, s.tile, s.n)

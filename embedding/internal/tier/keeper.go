@@ -158,7 +158,7 @@ func (k *Keeper) save(stack stack, t transfer) {
 	}
 	if k.tray.open(s, t.slots.Len(), rows.Stride, k.cfg.Tagged) {
 		cache.ExportTagged(s, k.tray.Outbox, t.keys.Keys, t.keys.Tags, rows, t.slots, t.count)
-		k.tray.post(s, rows.Stride, func(ctx context.Context, c *clerk, p parcel, _ int) error {
+		k.tray.send(s, rows.Stride, func(ctx context.Context, c *clerk, p parcel, _ int) error {
 			return c.write(ctx, p, backing.ForFlushes, 0)
 		})
 	}

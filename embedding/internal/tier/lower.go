@@ -189,7 +189,7 @@ func (l *lower) exchangeWithStore(rows cache.Rows, reads, writes transfer, cause
 
 // store has the store write the outbox.
 func (l *lower) store(stride int, cause backing.Cause) {
-	l.out.post(l.s, stride, func(ctx context.Context, c *clerk, p parcel, fills int) error {
+	l.out.send(l.s, stride, func(ctx context.Context, c *clerk, p parcel, fills int) error {
 		return c.write(ctx, p, cause, fills)
 	})
 }
@@ -207,7 +207,7 @@ func (l *lower) fetch(reads transfer, stride int) (tickets acc.Buffer[int64], in
 	if l.out.done != nil {
 		l.in.stream.Wait(l.out.done)
 	}
-	l.in.post(l.s, stride, func(ctx context.Context, c *clerk, p parcel, _ int) error { return c.read(ctx, p) })
+	l.in.send(l.s, stride, func(ctx context.Context, c *clerk, p parcel, _ int) error { return c.read(ctx, p) })
 	return tickets, cache.Rows{Lines: l.in.Rows, Stride: stride}
 }
 

@@ -70,8 +70,8 @@ func (m *mailbox) grow(keys, words int, tagged bool) error {
 	return nil
 }
 
-// post has the mailbox's stream call deliver with what the work so far on s has put in it.
-func (m *mailbox) post(s stream.Stream, stride int, deliver delivery) {
+// send has the mailbox's stream call deliver with what the work so far on s has put in it.
+func (m *mailbox) send(s stream.Stream, stride int, deliver delivery) {
 	counts, keys, tags, rows := m.hostCounts.Host(), m.Keys.Host(), m.Tags.Host(), m.Rows.Host()
 	clerk, marked := m.clerk, m.marked
 	m.stream.Wait(s.Record())

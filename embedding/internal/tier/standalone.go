@@ -10,18 +10,18 @@ import (
 	"github.com/suri/suri/stream"
 )
 
-// Alone is the lower tiers with nothing above them. It has one class, and takes keys in any
+// Standalone is the lower tiers with nothing above them. It has one class, and takes keys in any
 // order, and repeated.
-type Alone struct {
+type Standalone struct {
 	lower
 	grouper        grouper
 	groups         Groups
 	slots, sources acc.Buffer[int64]
 }
 
-// NewAlone returns an Alone that has been started.
-func NewAlone(cfg Config) (*Alone, error) {
-	a := &Alone{grouper: grouper{order: newOrder(cfg.Rows, true)}}
+// NewStandalone returns a Standalone that has been started.
+func NewStandalone(cfg Config) (*Standalone, error) {
+	a := &Standalone{grouper: grouper{order: newOrder(cfg.Rows, true)}}
 	if err := a.open(cfg); err != nil {
 		a.Close()
 		return nil, err
@@ -30,7 +30,7 @@ func NewAlone(cfg Config) (*Alone, error) {
 }
 
 // Get copies the row of each key to its position in rows, in the order of s.
-func (a *Alone) Get(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
+func (a *Standalone) Get(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
 	t, dst := a.begin(s, keys, count), cache.Rows{Lines: rows, Stride: a.cfg.widest()}
 	sources := scratch.Grow(a.s, &a.sources, keys.Len())
 	launchFindRepeats(a.s, acc.Over(keys.Len()), sources, t.slots, a.groups.Inverse)
@@ -40,13 +40,13 @@ func (a *Alone) Get(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[flo
 }
 
 // Set takes a copy of the row of each key, in the order of s. The last row of a key wins.
-func (a *Alone) Set(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
+func (a *Standalone) Set(s stream.Stream, keys acc.Buffer[int64], rows acc.Buffer[float32], count acc.Buffer[int32]) {
 	t := a.begin(s, keys, count)
 	s.Wait(a.exchange(a.levels[0], cache.Rows{Lines: rows, Stride: a.cfg.widest()}, transfer{}, t, backing.ForPads))
 }
 
 // begin returns the distinct keys, each with its last position.
-func (a *Alone) begin(s stream.Stream, keys acc.Buffer[int64], count acc.Buffer[int32]) transfer {
+func (a *Standalone) begin(s stream.Stream, keys acc.Buffer[int64], count acc.Buffer[int32]) transfer {
 	g := &a.groups
 	a.s.Wait(s.Record())
 	a.grouper.group(a.s, g, Keys{Keys: keys}, count)
@@ -56,16 +56,16 @@ func (a *Alone) begin(s stream.Stream, keys acc.Buffer[int64], count acc.Buffer[
 }
 
 // Hold is that of [Memory].
-func (a *Alone) Hold(gate event.Event) *Keeper { return a.holdCaches(gate, nil) }
+func (a *Standalone) Hold(gate event.Event) *Keeper { return a.holdCaches(gate, nil) }
 
 // Stats sets total to the counters by the time the event completes.
-func (a *Alone) Stats(total *Totals) event.Event {
+func (a *Standalone) Stats(total *Totals) event.Event {
 	total.Classes = make([]ClassTotals, 1)
 	return a.stats(total)
 }
 
 // Close waits for the streams and releases everything.
-func (a *Alone) Close() {
+func (a *Standalone) Close() {
 	a.stop()
 	a.free()
 	a.grouper.free()

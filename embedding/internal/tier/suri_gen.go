@@ -13,25 +13,6 @@ import (
 	"github.com/suri/suri/stream"
 )
 
-// launchFindLast enqueues the kernel [findLast] on s, with the size g.
-func launchFindLast(s stream.Stream, g acc.Grid, last acc.Buffer[int64], keys acc.Buffer[int64], offsets acc.Buffer[int32], order acc.Buffer[int32]) {
-	l, a := abi.Begin[suriArgs_findLast](s, g, suriKernel_findLast)
-	abi.Bind(l, &a.last, last)
-	abi.Bind(l, &a.keys, keys)
-	abi.Bind(l, &a.offsets, offsets)
-	abi.Bind(l, &a.order, order)
-	l.Enqueue(a)
-}
-
-// launchFindRepeats enqueues the kernel [findRepeats] on s, with the size g.
-func launchFindRepeats(s stream.Stream, g acc.Grid, sources acc.Buffer[int64], last acc.Buffer[int64], inverse acc.Buffer[int32]) {
-	l, a := abi.Begin[suriArgs_findRepeats](s, g, suriKernel_findRepeats)
-	abi.Bind(l, &a.sources, sources)
-	abi.Bind(l, &a.last, last)
-	abi.Bind(l, &a.inverse, inverse)
-	l.Enqueue(a)
-}
-
 // launchAddress enqueues the kernel [address] on s, with the size g.
 func launchAddress(s stream.Stream, g acc.Grid, slots acc.Buffer[int64], groupSlots acc.Buffer[int64], inverse acc.Buffer[int32], firstPad int64, counters acc.Buffer[PadCounters]) {
 	l, a := abi.Begin[suriArgs_address](s, g, suriKernel_address)
@@ -205,6 +186,25 @@ func launchCleanRowsOf(s stream.Stream, g acc.Grid, keys acc.Buffer[int64], line
 	l.Enqueue(a)
 }
 
+// launchFindLast enqueues the kernel [findLast] on s, with the size g.
+func launchFindLast(s stream.Stream, g acc.Grid, last acc.Buffer[int64], keys acc.Buffer[int64], offsets acc.Buffer[int32], order acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_findLast](s, g, suriKernel_findLast)
+	abi.Bind(l, &a.last, last)
+	abi.Bind(l, &a.keys, keys)
+	abi.Bind(l, &a.offsets, offsets)
+	abi.Bind(l, &a.order, order)
+	l.Enqueue(a)
+}
+
+// launchFindRepeats enqueues the kernel [findRepeats] on s, with the size g.
+func launchFindRepeats(s stream.Stream, g acc.Grid, sources acc.Buffer[int64], last acc.Buffer[int64], inverse acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_findRepeats](s, g, suriKernel_findRepeats)
+	abi.Bind(l, &a.sources, sources)
+	abi.Bind(l, &a.last, last)
+	abi.Bind(l, &a.inverse, inverse)
+	l.Enqueue(a)
+}
+
 // launchStampRows enqueues the kernel [stampRows] on s, with the size g.
 func launchStampRows(s stream.Stream, g acc.Grid, rows slottedBuffers, slots acc.Buffer[int64], count acc.Buffer[int32], c catalogBuffers, stamp Stamp) {
 	l, a := abi.Begin[suriArgs_stampRows](s, g, suriKernel_stampRows)
@@ -316,41 +316,6 @@ type hashTableBuffers struct {
 	tags  acc.Buffer[int32]
 }
 
-type suriArgs_findLast struct {
-	last    []int64
-	keys    []int64
-	offsets []int32
-	order   []int32
-}
-
-func (a *suriArgs_findLast) Run(thread *device.Thread) {
-	findLast(thread, a.last, a.keys, a.offsets, a.order)
-}
-
-var suriKernel_findLast = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findLast", Index: 0, Cost: 4,
-	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,const 1 1,add 15 20,sub 19 21,add 22 3,need 3 23,mul 2 6,sub 25 11,need 4 26,add 11 25,sub 28 20,fits 0 29,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 25,fits 0 2,fits 0 0,fits 0 21,fits 0 19,int 80 8,fits 0 42,writes 0 8,reads 24 8,reads 48 4,reads 72 4",
-	Decls:       []int{0},
-	Sites:       []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}, {0, 4, 0}},
-})
-
-type suriArgs_findRepeats struct {
-	sources []int64
-	last    []int64
-	inverse []int32
-}
-
-func (a *suriArgs_findRepeats) Run(thread *device.Thread) {
-	findRepeats(thread, a.sources, a.last, a.inverse)
-}
-
-var suriKernel_findRepeats = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findRepeats", Index: 1, Cost: 4, Unroll: 4,
-	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 32 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 8,reads 24 8,reads 48 4",
-	Decls:       []int{1},
-	Sites:       []abi.Site{{1, 2, 0}, {1, 2, 0}},
-})
-
 type suriArgs_address struct {
 	slots      []int64
 	groupSlots []int64
@@ -364,10 +329,10 @@ func (a *suriArgs_address) Run(thread *device.Thread) {
 }
 
 var suriKernel_address = suriPackage.Add(&abi.Kernel{
-	Name: "tier.address", Index: 2, Cost: 6, Unroll: 16,
+	Name: "tier.address", Index: 0, Cost: 6, Unroll: 16,
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 88 8,add 19 3,need 3 20,mul 2 6,size 2 0,mul 22 23,sub 24 11,need 4 25,add 11 24,const 1 1,sub 27 28,fits 0 29,mul 7 23,add 31 9,fits 0 32,fits 0 31,fits 0 7,fits 0 5,fits 0 6,fits 0 23,fits 0 9,fits 0 11,fits 0 24,fits 0 22,fits 0 2,span 32 14,sub 23 28,mul 6 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 23 28,sub 52 28,fits 0 53,const 0 3,mul 55 6,add 44 56,fits 0 57,fits 0 56,int 32 8,fits 0 60,mul 6 23,add 44 62,min 11 63,add 64 6,sub 65 28,fits 0 66,fits 0 64,fits 0 63,fits 0 62,fits 0 19,writes 0 8,reads 24 8,reads 48 4,writes 80 16",
-	Decls:       []int{2, 3},
-	Sites:       []abi.Site{{2, 3, 0}, {2, 3, 0}, {2, 9, 0}},
+	Decls:       []int{0, 1},
+	Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 9, 0}},
 })
 
 type suriArgs_listPad struct {
@@ -384,10 +349,10 @@ func (a *suriArgs_listPad) Run(thread *device.Thread) {
 }
 
 var suriKernel_listPad = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listPad", Index: 3, Cost: 9147,
+	Name: "tier.listPad", Index: 1, Cost: 9147,
 	Assumptions: "int 128 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 2147483646,const 0 0,int 8 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,int 56 8,sub 14 10,add 15 1,need 4 16,int 104 8,sub 18 10,add 19 1,need 5 20,int 200 8,const 1 9223372036854775807,meet 22 23,sub 24 10,add 25 1,need 6 26,int 176 8,sub 28 10,add 29 1,need 7 30,sub 22 10,add 32 1,need 8 33,int 440 8,int 416 8,add 36 1,span 6 37,meet 5 38,const 1 1,add 39 40,sub 41 40,meet 42 38,sub 35 43,add 44 1,need 9 45,int 368 8,add 47 1,need 10 48,int 344 8,const -4611686018427387904 4611686018427387903,int 320 8,add 52 1,span 6 53,meet 51 54,sub 50 55,add 56 1,need 11 57,int 80 8,add 59 1,need 12 60,fits 0 0,size 0 0,add 63 1,span 6 64,size 1 0,mul 65 66,add 66 1,span 6 68,add 67 69,fits 0 70,fits 0 67,fits 0 65,fits 0 66,fits 0 69,mul 63 66,fits 0 76,fits 0 63,fits 0 7,fits 0 4,fits 0 14,fits 0 18,fits 0 10,int 152 8,fits 0 84,fits 0 22,given 9 8,meet 5 87,fits 0 88,fits 0 24,meet 84 23,fits 0 91,fits 0 28,add 91 1,span 6 94,fits 0 95,int 232 8,fits 0 97,int 392 8,fits 0 99,const 0 4294967295,meet 99 23,mul 101 102,const 32 32,shr 103 104,given 105 103,meet 106 101,fits 0 107,fits 0 102,fits 0 36,fits 0 43,fits 0 35,add 102 1,span 6 113,add 114 40,fits 0 115,except 115 102,meet 115 117,sub 118 40,meet 114 119,add 120 40,meet 121 117,fits 0 122,int 464 8,fits 0 124,fits 0 47,fits 0 55,fits 0 50,add 55 40,fits 0 129,fits 0 59,writes 0 8,writes 24 8,writes 48 8,writes 72 16,reads 96 8,reads 120 4,reads 144 40,reads 168 8,reads 192 4,reads 312 8,reads 336 8,reads 360 4,reads 384 4,reads 408 8,reads 432 4,reads 456 8",
-	Decls:       []int{4, 5, 3, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24},
-	Sites:       []abi.Site{{4, 1, 0}, {4, 2, 0}, {4, 2, 0}, {4, 2, 0}, {4, 3, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {4, 6, 0}, {4, 7, 0}, {4, 7, 0}, {4, 8, 0}, {4, 8, 2}, {16, 1, 0}, {16, 3, 0}, {17, 2, 0}, {17, 3, 0}, {17, 3, 0}, {16, 4, 0}, {16, 10, 0}, {16, 13, 0}, {16, 14, 0}, {16, 15, 0}, {4, 12, 0}, {4, 12, 0}, {4, 12, 0}, {4, 13, 0}, {4, 14, 0}},
+	Decls:       []int{2, 3, 1, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22},
+	Sites:       []abi.Site{{2, 1, 0}, {2, 2, 0}, {2, 2, 0}, {2, 2, 0}, {2, 3, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {2, 6, 0}, {2, 7, 0}, {2, 7, 0}, {2, 8, 0}, {2, 8, 2}, {14, 1, 0}, {14, 3, 0}, {15, 2, 0}, {15, 3, 0}, {15, 3, 0}, {14, 4, 0}, {14, 10, 0}, {14, 13, 0}, {14, 14, 0}, {14, 15, 0}, {2, 12, 0}, {2, 12, 0}, {2, 12, 0}, {2, 13, 0}, {2, 14, 0}},
 	Facts: []abi.Fact{
 		{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_listPad]() == 0x6130e40354fe8078},
 	},
@@ -405,10 +370,10 @@ func (a *suriArgs_classify) Run(thread *device.Thread) {
 }
 
 var suriKernel_classify = suriPackage.Add(&abi.Kernel{
-	Name: "tier.classify", Index: 4, Cost: 1024,
+	Name: "tier.classify", Index: 2, Cost: 1024,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 2147483646,const 0 0,int 8 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,int 104 8,sub 14 10,add 15 1,need 4 16,int 128 8,const 1 9223372036854775807,meet 18 19,sub 20 10,add 21 1,need 5 22,fits 0 0,size 0 0,add 25 1,span 6 26,size 1 0,mul 27 28,add 28 1,span 6 30,add 29 31,fits 0 32,fits 0 29,fits 0 27,fits 0 28,fits 0 31,mul 25 28,fits 0 38,fits 0 25,fits 0 7,fits 0 4,fits 0 14,fits 0 10,fits 0 18,given 9 8,meet 5 46,fits 0 47,fits 0 20,int 80 8,fits 0 50,add 50 1,span 6 52,fits 0 53,writes 0 4,writes 24 4,reads 48 4,reads 72 40,reads 96 8,reads 120 4",
-	Decls:       []int{25, 6, 7, 15},
-	Sites:       []abi.Site{{25, 1, 0}, {25, 2, 0}, {25, 2, 0}, {25, 3, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {25, 4, 0}},
+	Decls:       []int{23, 4, 5, 13},
+	Sites:       []abi.Site{{23, 1, 0}, {23, 2, 0}, {23, 2, 0}, {23, 3, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {23, 4, 0}},
 })
 
 type suriArgs_findStarts struct {
@@ -422,10 +387,10 @@ func (a *suriArgs_findStarts) Run(thread *device.Thread) {
 }
 
 var suriKernel_findStarts = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findStarts", Index: 5, Cost: 512,
+	Name: "tier.findStarts", Index: 3, Cost: 512,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,size 0 0,size 1 0,mul 4 5,int 8 8,sub 6 7,need 3 8,add 7 6,const 1 1,sub 10 11,fits 0 12,const 0 0,add 4 1,span 14 15,mul 16 5,add 5 1,span 14 18,add 17 19,fits 0 20,fits 0 17,fits 0 16,fits 0 5,fits 0 19,fits 0 7,fits 0 6,fits 0 4,fits 0 0,int 32 8,fits 0 30,writes 0 4,reads 24 4,reads 48 4",
-	Decls:       []int{26},
-	Sites:       []abi.Site{{26, 2, 0}, {26, 4, 0}},
+	Decls:       []int{24},
+	Sites:       []abi.Site{{24, 2, 0}, {24, 4, 0}},
 })
 
 type suriArgs_gatherClass struct {
@@ -440,10 +405,10 @@ func (a *suriArgs_gatherClass) Run(thread *device.Thread) {
 }
 
 var suriKernel_gatherClass = suriPackage.Add(&abi.Kernel{
-	Name: "tier.gatherClass", Index: 6, Cost: 8, Unroll: 4,
+	Name: "tier.gatherClass", Index: 4, Cost: 8, Unroll: 4,
 	Assumptions: "int 240 8,int 224 8,sub 1 0,const -1 -1,add 2 3,need 2 0,need 2 4,const 1 1,add 0 7,sub 1 8,add 9 3,need 3 8,need 3 10,int 176 8,add 13 3,need 4 14,int 80 8,add 16 3,need 5 17,const -2147483648 2147483647,const 0 0,int 208 8,span 20 21,meet 19 22,meet 23 22,span 20 24,sub 24 25,const 0 9223372036854775807,meet 26 27,size 0 0,add 29 3,span 20 30,size 1 0,mul 31 32,add 32 3,span 20 34,add 33 35,min 28 19,const -9223372036854775808 -9223372036854775808,except 37 38,add 39 3,span 36 40,sub 28 41,add 42 3,need 6 43,int 128 8,int 104 8,add 46 3,span 20 47,meet 19 48,meet 49 48,sub 45 50,add 51 3,need 7 52,int 8 8,sub 54 41,add 55 3,need 8 56,int 32 8,sub 58 41,add 59 3,need 9 60,int 152 8,const 1 9223372036854775807,meet 62 63,sub 64 50,add 65 3,need 10 66,int 56 8,sub 68 41,add 69 3,need 11 70,fits 0 0,fits 0 1,fits 0 8,fits 0 21,fits 0 13,meet 24 22,span 20 77,sub 24 78,min 79 19,fits 0 80,fits 0 79,fits 0 31,fits 0 35,fits 0 16,mul 29 32,size 2 0,mul 86 87,add 80 88,sub 89 7,fits 0 90,mul 33 87,add 92 35,fits 0 93,fits 0 92,fits 0 33,fits 0 32,fits 0 87,fits 0 88,fits 0 86,fits 0 29,except 80 38,add 102 3,span 93 103,sub 87 7,mul 32 105,add 104 106,fits 0 107,fits 0 106,fits 0 105,fits 0 62,fits 0 54,fits 0 58,fits 0 68,add 87 7,sub 115 7,fits 0 116,const 0 3,mul 118 32,add 104 119,fits 0 120,fits 0 119,fits 0 46,fits 0 45,fits 0 64,mul 32 87,add 104 126,min 80 127,add 128 32,sub 129 7,fits 0 130,fits 0 128,fits 0 127,fits 0 126,fits 0 50,writes 0 8,writes 24 8,writes 48 4,writes 72 4,reads 96 8,reads 120 8,reads 144 4,reads 168 4,reads 192 4,reads 216 4",
-	Decls:       []int{27, 28, 29},
-	Sites:       []abi.Site{{27, 1, 0}, {27, 1, 0}, {27, 1, 1}, {27, 2, 0}, {27, 4, 0}, {27, 7, 0}, {27, 8, 0}, {27, 8, 0}, {27, 8, 0}, {27, 8, 0}, {27, 9, 0}, {27, 9, 0}},
+	Decls:       []int{25, 26, 27},
+	Sites:       []abi.Site{{25, 1, 0}, {25, 1, 0}, {25, 1, 1}, {25, 2, 0}, {25, 4, 0}, {25, 7, 0}, {25, 8, 0}, {25, 8, 0}, {25, 8, 0}, {25, 8, 0}, {25, 9, 0}, {25, 9, 0}},
 })
 
 type suriArgs_placeLines struct {
@@ -459,10 +424,10 @@ func (a *suriArgs_placeLines) Run(thread *device.Thread) {
 }
 
 var suriKernel_placeLines = suriPackage.Add(&abi.Kernel{
-	Name: "tier.placeLines", Index: 7, Cost: 13, Unroll: 4,
+	Name: "tier.placeLines", Index: 5, Cost: 13, Unroll: 4,
 	Assumptions: "int 96 8,int 80 8,sub 1 0,const -1 -1,add 2 3,need 2 0,need 2 4,const 1 1,add 0 7,sub 1 8,add 9 3,need 3 8,need 3 10,int 8 8,const 0 0,size 0 0,add 15 3,span 14 16,size 1 0,mul 17 18,add 18 3,span 14 20,add 19 21,const -2147483648 2147483647,int 64 8,span 14 24,meet 23 25,meet 26 25,span 14 27,sub 27 28,const 0 9223372036854775807,meet 29 30,const -9223372036854775808 -9223372036854775808,except 31 32,add 33 3,span 22 34,sub 13 35,add 36 3,need 4 37,fits 0 0,fits 0 1,fits 0 8,fits 0 24,meet 27 25,span 14 43,sub 27 44,fits 0 45,mul 15 18,size 2 0,mul 47 48,add 45 49,sub 50 7,fits 0 51,mul 19 48,add 53 21,fits 0 54,fits 0 53,fits 0 19,fits 0 17,fits 0 18,fits 0 48,fits 0 21,fits 0 49,fits 0 47,fits 0 15,except 45 32,add 65 3,span 54 66,sub 48 7,mul 18 68,add 67 69,fits 0 70,fits 0 69,fits 0 68,fits 0 13,add 48 7,sub 75 7,fits 0 76,const 0 3,mul 78 18,add 67 79,fits 0 80,fits 0 79,int 136 8,fits 0 83,int 112 8,int 104 8,except 86 32,add 87 3,span 32 88,meet 89 30,int 120 8,mul 90 91,add 85 92,fits 0 93,fits 0 85,fits 0 92,fits 0 90,fits 0 91,int 32 8,fits 0 99,mul 18 48,add 67 101,min 45 102,add 103 18,sub 104 7,fits 0 105,fits 0 103,fits 0 102,fits 0 101,writes 0 8,writes 24 8,reads 48 4,reads 72 4",
-	Decls:       []int{30, 29, 8},
-	Sites:       []abi.Site{{30, 1, 0}, {30, 1, 0}, {30, 1, 1}, {30, 3, 0}, {30, 4, 0}, {30, 6, 0}, {30, 8, 0}, {30, 8, 0}},
+	Decls:       []int{28, 27, 6},
+	Sites:       []abi.Site{{28, 1, 0}, {28, 1, 0}, {28, 1, 1}, {28, 3, 0}, {28, 4, 0}, {28, 6, 0}, {28, 8, 0}, {28, 8, 0}},
 })
 
 type suriArgs_rankKeys[R rank] struct {
@@ -478,21 +443,21 @@ func (a *suriArgs_rankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_rankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint32]", Index: 8, Cost: 11, Unroll: 4,
+		Name: "tier.rankKeys[uint32]", Index: 6, Cost: 11, Unroll: 4,
 		Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 56 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 4,reads 24 8,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{31, 32, 10, 11, 12, 23, 24},
-		Sites:       []abi.Site{{31, 3, 0}, {31, 6, 0}},
+		Decls:       []int{29, 30, 8, 9, 10, 21, 22},
+		Sites:       []abi.Site{{29, 3, 0}, {29, 6, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint32]]() == 0x89645cd68b34ee12},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.rankKeys[uint64]", Index: 9, Cost: 11, Unroll: 4,
+		Name: "tier.rankKeys[uint64]", Index: 7, Cost: 11, Unroll: 4,
 		Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 56 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 8,reads 24 8,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{31, 32, 10, 11, 12, 23, 24},
-		Sites:       []abi.Site{{31, 3, 0}, {31, 6, 0}},
+		Decls:       []int{29, 30, 8, 9, 10, 21, 22},
+		Sites:       []abi.Site{{29, 3, 0}, {29, 6, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_rankKeys[uint64]]() == 0x398ccf3369fdcb19},
 		},
@@ -512,21 +477,21 @@ func (a *suriArgs_unrankKeys[R]) Run(thread *device.Thread) {
 
 var suriKernel_unrankKeys = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint32]", Index: 10, Cost: 11,
+		Name: "tier.unrankKeys[uint32]", Index: 8, Cost: 11,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,int 8 8,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 1,span 13 17,const -9223372036854775808 2147483646,meet 18 19,sub 4 20,add 21 1,need 3 22,mul 6 9,sub 24 14,need 4 25,add 14 24,const 1 1,sub 27 28,fits 0 29,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 14,fits 0 24,fits 0 6,fits 0 0,fits 0 4,writes 0 8,reads 24 4,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
-		Decls:       []int{33, 32, 10, 11, 12, 34, 35},
-		Sites:       []abi.Site{{33, 3, 0}, {33, 4, 0}},
+		Decls:       []int{31, 30, 8, 9, 10, 32, 33},
+		Sites:       []abi.Site{{31, 3, 0}, {31, 4, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint32]]() == 0xb55069a392e98630},
 		},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "tier.unrankKeys[uint64]", Index: 11, Cost: 11,
+		Name: "tier.unrankKeys[uint64]", Index: 9, Cost: 11,
 		Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 0,size 0 0,add 6 1,span 5 7,size 1 0,mul 8 9,add 9 1,span 5 11,add 10 12,int 8 8,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 1,span 13 17,const -9223372036854775808 2147483646,meet 18 19,sub 4 20,add 21 1,need 3 22,mul 6 9,sub 24 14,need 4 25,add 14 24,const 1 1,sub 27 28,fits 0 29,fits 0 13,fits 0 10,fits 0 8,fits 0 9,fits 0 12,fits 0 14,fits 0 24,fits 0 6,fits 0 0,fits 0 4,writes 0 8,reads 24 8,reads 48 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
-		Decls:       []int{33, 32, 10, 11, 12, 34, 35},
-		Sites:       []abi.Site{{33, 3, 0}, {33, 4, 0}},
+		Decls:       []int{31, 30, 8, 9, 10, 32, 33},
+		Sites:       []abi.Site{{31, 3, 0}, {31, 4, 0}},
 		Facts: []abi.Fact{
 			{Subject: "the layout of its arguments", Holds: abi.Layout[suriArgs_unrankKeys[uint64]]() == 0x3ccd4695726b71c9},
 		},
@@ -546,10 +511,10 @@ func (a *suriArgs_initialize) Run(thread *device.Thread) {
 }
 
 var suriKernel_initialize = suriPackage.Add(&abi.Kernel{
-	Name: "tier.initialize", Index: 12, Cost: 4096,
+	Name: "tier.initialize", Index: 10, Cost: 4096,
 	Assumptions: "int 24 8,const 0 0,sub 1 0,max 0 2,const -1 -1,add 3 4,need 2 5,size 0 0,add 7 4,span 1 8,size 1 0,const 5 5,shr 10 11,mul 9 12,add 10 4,span 1 14,shr 15 11,add 13 16,int 8 8,div 18 0,const -9223372036854775808 -9223372036854775808,except 19 20,add 21 4,span 17 22,const 1 1,add 23 24,mul 25 0,int 16 8,sub 27 26,need 3 26,need 3 28,mul 23 0,mul 24 0,sub 26 31,meet 32 33,need 4 31,need 4 34,const 0 9223372036854775807,given 37 31,given 38 26,meet 34 39,add 40 4,span 1 41,given 42 40,add 43 24,sub 40 44,add 45 4,need 5 44,need 5 46,mul 7 12,sub 49 19,need 6 50,fits 0 0,fits 0 19,fits 0 18,add 0 4,need 7 55,add 19 49,sub 57 24,fits 0 58,fits 0 17,fits 0 13,fits 0 9,fits 0 12,fits 0 16,fits 0 15,fits 0 49,fits 0 7,fits 0 31,fits 0 26,fits 0 25,fits 0 27,int 80 8,int 88 8,mul 23 73,add 72 74,fits 0 75,fits 0 72,fits 0 74,fits 0 73,fits 0 40,fits 0 44,fits 0 43,writes 0 4",
-	Decls:       []int{36, 37, 38, 39, 40},
-	Sites:       []abi.Site{{36, 1, 2}, {36, 2, 1}, {38, 11, 0}, {38, 13, 0}, {38, 13, 0}},
+	Decls:       []int{34, 35, 36, 37, 38},
+	Sites:       []abi.Site{{34, 1, 2}, {34, 2, 1}, {36, 11, 0}, {36, 13, 0}, {36, 13, 0}},
 })
 
 type suriArgs_listMisses struct {
@@ -563,10 +528,10 @@ func (a *suriArgs_listMisses) Run(thread *device.Thread) {
 }
 
 var suriKernel_listMisses = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listMisses", Index: 13, Cost: 17,
+	Name: "tier.listMisses", Index: 11, Cost: 17,
 	Assumptions: "int 152 8,const -1 -1,add 0 1,need 2 2,int 104 8,const 0 2147483646,const 0 0,int 8 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,int 80 8,add 14 1,need 4 15,int 128 8,const 1 9223372036854775807,meet 17 18,sub 19 10,add 20 1,need 5 21,int 56 8,const -2147483648 2147483647,int 32 8,add 25 1,span 6 26,meet 24 27,meet 28 27,sub 23 29,add 30 1,need 6 31,fits 0 0,size 0 0,add 34 1,span 6 35,size 1 0,mul 36 37,add 37 1,span 6 39,add 38 40,fits 0 41,fits 0 38,fits 0 36,fits 0 37,fits 0 40,mul 34 37,fits 0 47,fits 0 34,fits 0 7,fits 0 4,fits 0 14,fits 0 25,fits 0 29,fits 0 17,given 9 8,meet 5 56,fits 0 57,fits 0 19,fits 0 23,writes 0 8,writes 24 8,writes 48 4,writes 72 4,reads 96 8,reads 120 4,reads 144 4",
-	Decls:       []int{41, 42},
-	Sites:       []abi.Site{{41, 1, 0}, {41, 2, 0}, {41, 3, 0}, {41, 4, 0}, {41, 5, 0}, {41, 5, 0}, {41, 5, 0}, {41, 7, 0}, {41, 7, 0}},
+	Decls:       []int{39, 40},
+	Sites:       []abi.Site{{39, 1, 0}, {39, 2, 0}, {39, 3, 0}, {39, 4, 0}, {39, 5, 0}, {39, 5, 0}, {39, 5, 0}, {39, 7, 0}, {39, 7, 0}},
 })
 
 type suriArgs_locate struct {
@@ -579,10 +544,10 @@ func (a *suriArgs_locate) Run(thread *device.Thread) {
 }
 
 var suriKernel_locate = suriPackage.Add(&abi.Kernel{
-	Name: "tier.locate", Index: 14, Cost: 3990,
+	Name: "tier.locate", Index: 12, Cost: 3990,
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,const 1 9223372036854775807,meet 19 20,sub 21 15,add 22 3,need 3 23,mul 2 6,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 25,fits 0 2,fits 0 0,fits 0 19,fits 0 21,int 32 8,fits 0 43,add 43 3,span 1 45,fits 0 46,writes 0 8,reads 24 40,reads 48 8,reads 72 4",
-	Decls:       []int{43, 6, 7, 15},
-	Sites:       []abi.Site{{43, 4, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}},
+	Decls:       []int{41, 4, 5, 13},
+	Sites:       []abi.Site{{41, 4, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}},
 })
 
 type suriArgs_markRows struct {
@@ -596,10 +561,10 @@ func (a *suriArgs_markRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_markRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.markRows", Index: 15, Cost: 1024,
+	Name: "tier.markRows", Index: 13, Cost: 1024,
 	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,int 104 8,const 1 9223372036854775807,meet 4 5,const 0 2147483646,const 0 0,int 80 8,add 9 1,span 8 10,meet 7 11,sub 6 12,add 13 1,need 3 14,fits 0 0,size 0 0,add 17 1,span 8 18,size 1 0,mul 19 20,add 20 1,span 8 22,add 21 23,fits 0 24,fits 0 21,fits 0 19,fits 0 20,fits 0 23,mul 17 20,fits 0 30,fits 0 17,fits 0 9,int 56 8,fits 0 34,fits 0 4,fits 0 12,fits 0 6,meet 34 5,fits 0 39,add 39 1,span 8 41,fits 0 42,writes 0 1,reads 24 4,reads 48 40,reads 72 8,reads 96 4",
-	Decls:       []int{44, 6, 7, 14, 15},
-	Sites:       []abi.Site{{44, 1, 0}, {44, 2, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {44, 3, 0}, {44, 3, 0}},
+	Decls:       []int{42, 4, 5, 12, 13},
+	Sites:       []abi.Site{{42, 1, 0}, {42, 2, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {42, 3, 0}, {42, 3, 0}},
 })
 
 type suriArgs_cleanRows struct {
@@ -616,10 +581,10 @@ func (a *suriArgs_cleanRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_cleanRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.cleanRows", Index: 16, Cost: 14, Unroll: 4,
+	Name: "tier.cleanRows", Index: 14, Cost: 14, Unroll: 4,
 	Assumptions: "int 96 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,int 80 8,sub 12 0,min 11 13,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 3,span 10 17,add 0 18,sub 12 19,add 20 3,need 2 19,need 2 21,int 56 8,add 24 3,need 3 25,int 32 8,const -2147483648 2147483647,add 11 3,span 1 29,meet 28 30,meet 31 30,sub 27 32,add 33 3,need 4 34,mul 2 6,size 2 0,mul 36 37,sub 38 14,need 5 39,fits 0 14,fits 0 11,fits 0 13,fits 0 12,fits 0 0,add 14 38,const 1 1,sub 46 47,fits 0 48,mul 7 37,add 50 9,fits 0 51,fits 0 50,fits 0 7,fits 0 5,fits 0 6,fits 0 37,fits 0 9,fits 0 38,fits 0 36,fits 0 2,span 51 17,sub 37 47,mul 6 63,add 62 64,fits 0 65,fits 0 64,fits 0 63,add 0 62,add 69 64,fits 0 70,fits 0 69,fits 0 24,add 37 47,sub 74 47,fits 0 75,const 0 3,mul 77 6,add 62 78,add 0 79,fits 0 80,fits 0 79,fits 0 78,fits 0 32,fits 0 27,int 104 8,add 86 80,fits 0 87,fits 0 86,mul 6 37,add 62 90,min 14 91,add 92 6,sub 93 47,fits 0 94,fits 0 92,fits 0 91,fits 0 90,except 92 15,add 99 3,span 62 100,add 0 101,fits 0 102,add 86 102,fits 0 104,writes 0 8,writes 24 8,writes 48 4,writes 72 1",
-	Decls:       []int{45},
-	Sites:       []abi.Site{{45, 2, 0}, {45, 3, 0}, {45, 4, 0}, {45, 4, 0}, {45, 4, 0}},
+	Decls:       []int{43},
+	Sites:       []abi.Site{{43, 2, 0}, {43, 3, 0}, {43, 4, 0}, {43, 4, 0}, {43, 4, 0}},
 })
 
 type suriArgs_cleanRowsOf struct {
@@ -635,10 +600,45 @@ func (a *suriArgs_cleanRowsOf) Run(thread *device.Thread) {
 }
 
 var suriKernel_cleanRowsOf = suriPackage.Add(&abi.Kernel{
-	Name: "tier.cleanRowsOf", Index: 17, Cost: 9, Unroll: 4,
+	Name: "tier.cleanRowsOf", Index: 15, Cost: 9, Unroll: 4,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,int 80 8,fits 0 62,mul 6 24,add 45 64,min 11 65,add 66 6,sub 67 29,fits 0 68,fits 0 66,fits 0 65,fits 0 64,reads 0 8,writes 24 8,writes 48 8,writes 72 1",
+	Decls:       []int{44},
+	Sites:       []abi.Site{{44, 3, 0}, {44, 3, 0}, {44, 3, 0}, {44, 4, 0}, {44, 4, 0}},
+})
+
+type suriArgs_findLast struct {
+	last    []int64
+	keys    []int64
+	offsets []int32
+	order   []int32
+}
+
+func (a *suriArgs_findLast) Run(thread *device.Thread) {
+	findLast(thread, a.last, a.keys, a.offsets, a.order)
+}
+
+var suriKernel_findLast = suriPackage.Add(&abi.Kernel{
+	Name: "tier.findLast", Index: 16, Cost: 4,
+	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,const 1 1,add 15 20,sub 19 21,add 22 3,need 3 23,mul 2 6,sub 25 11,need 4 26,add 11 25,sub 28 20,fits 0 29,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 25,fits 0 2,fits 0 0,fits 0 21,fits 0 19,int 80 8,fits 0 42,writes 0 8,reads 24 8,reads 48 4,reads 72 4",
+	Decls:       []int{45},
+	Sites:       []abi.Site{{45, 2, 0}, {45, 4, 0}, {45, 4, 0}, {45, 4, 0}},
+})
+
+type suriArgs_findRepeats struct {
+	sources []int64
+	last    []int64
+	inverse []int32
+}
+
+func (a *suriArgs_findRepeats) Run(thread *device.Thread) {
+	findRepeats(thread, a.sources, a.last, a.inverse)
+}
+
+var suriKernel_findRepeats = suriPackage.Add(&abi.Kernel{
+	Name: "tier.findRepeats", Index: 17, Cost: 4, Unroll: 4,
+	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 32 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 8,reads 24 8,reads 48 4",
 	Decls:       []int{46},
-	Sites:       []abi.Site{{46, 3, 0}, {46, 3, 0}, {46, 3, 0}, {46, 4, 0}, {46, 4, 0}},
+	Sites:       []abi.Site{{46, 2, 0}, {46, 2, 0}},
 })
 
 type suriArgs_stampRows struct {
@@ -656,8 +656,8 @@ func (a *suriArgs_stampRows) Run(thread *device.Thread) {
 var suriKernel_stampRows = suriPackage.Add(&abi.Kernel{
 	Name: "tier.stampRows", Index: 18, Cost: 1024,
 	Assumptions: "int 88 8,const -1 -1,add 0 1,need 2 2,int 160 8,const 1 9223372036854775807,meet 4 5,const 0 2147483646,const 0 0,int 64 8,add 9 1,span 8 10,meet 7 11,sub 6 12,add 13 1,need 3 14,int 136 8,sub 16 12,add 17 1,need 4 18,fits 0 0,size 0 0,add 21 1,span 8 22,size 1 0,mul 23 24,add 24 1,span 8 26,add 25 27,fits 0 28,fits 0 25,fits 0 23,fits 0 24,fits 0 27,mul 21 24,fits 0 34,fits 0 21,fits 0 9,fits 0 4,fits 0 12,fits 0 6,int 112 8,fits 0 41,fits 0 16,add 41 1,span 8 44,fits 0 45,writes 0 4,writes 24 4,reads 56 8,reads 80 4,reads 104 40,reads 128 8,reads 152 4",
-	Decls:       []int{47, 48, 6, 7, 49, 15, 50, 51, 52},
-	Sites:       []abi.Site{{47, 1, 0}, {47, 2, 0}, {15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {47, 6, 0}, {52, 5, 1}, {50, 1, 1}, {50, 2, 0}, {50, 3, 0}, {50, 3, 0}},
+	Decls:       []int{47, 48, 4, 5, 49, 13, 50, 51, 52},
+	Sites:       []abi.Site{{47, 1, 0}, {47, 2, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {47, 6, 0}, {52, 5, 1}, {50, 1, 1}, {50, 2, 0}, {50, 3, 0}, {50, 3, 0}},
 })
 
 type suriArgs_hideUnseen struct {
@@ -673,8 +673,8 @@ func (a *suriArgs_hideUnseen) Run(thread *device.Thread) {
 var suriKernel_hideUnseen = suriPackage.Add(&abi.Kernel{
 	Name: "tier.hideUnseen", Index: 19, Cost: 1024,
 	Assumptions: "int 136 8,const 1 9223372036854775807,meet 0 1,const 0 0,size 0 0,const -1 -1,add 4 5,span 3 6,size 1 0,mul 7 8,add 8 5,span 3 10,add 9 11,int 64 8,const -9223372036854775808 -9223372036854775808,except 13 14,add 15 5,span 12 16,sub 2 17,add 18 5,need 2 19,int 112 8,sub 21 17,add 22 5,need 3 23,mul 4 8,sub 25 13,need 4 26,add 13 25,const 1 1,sub 28 29,fits 0 30,fits 0 12,fits 0 9,fits 0 7,fits 0 8,fits 0 11,fits 0 13,fits 0 25,fits 0 4,fits 0 0,fits 0 2,int 88 8,fits 0 42,fits 0 21,add 42 5,span 3 45,fits 0 46,reads 0 4,reads 24 4,writes 56 8,reads 80 40,reads 104 8,reads 128 4",
-	Decls:       []int{53, 48, 6, 7, 15, 54, 49, 51, 52},
-	Sites:       []abi.Site{{15, 2, 0}, {15, 2, 0}, {15, 6, 0}, {15, 6, 0}, {15, 10, 0}, {52, 5, 1}, {54, 1, 0}},
+	Decls:       []int{53, 48, 4, 5, 13, 54, 49, 51, 52},
+	Sites:       []abi.Site{{13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {52, 5, 1}, {54, 1, 0}},
 })
 
 type suriArgs_findCells struct {
@@ -689,7 +689,7 @@ func (a *suriArgs_findCells) Run(thread *device.Thread) {
 var suriKernel_findCells = suriPackage.Add(&abi.Kernel{
 	Name: "tier.findCells", Index: 20, Cost: 3600,
 	Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const -2147483648 2147483647,add 11 3,span 1 20,meet 19 21,const 1 1,add 22 23,wrap 24 19,sub 25 23,wrap 26 19,meet 27 21,meet 28 21,sub 0 29,add 30 3,need 3 31,int 8 8,sub 33 15,add 34 3,need 4 35,mul 2 6,sub 37 11,need 5 38,add 11 37,sub 40 23,fits 0 41,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 37,fits 0 2,fits 0 0,const 0 4294967295,int 32 8,mul 52 53,const 32 32,shr 54 55,given 56 54,meet 57 52,fits 0 58,fits 0 53,add 15 23,fits 0 61,fits 0 29,add 53 3,span 1 64,add 65 23,fits 0 66,except 66 53,meet 66 68,sub 69 23,meet 65 70,add 71 23,meet 72 68,fits 0 73,fits 0 33,writes 0 4,writes 24 4,reads 48 8,reads 72 4",
-	Decls:       []int{55, 13, 56, 18, 19, 20, 21, 22},
+	Decls:       []int{55, 11, 56, 16, 17, 18, 19, 20},
 	Sites:       []abi.Site{{56, 1, 0}, {56, 3, 0}, {56, 5, 0}, {56, 7, 0}, {56, 7, 0}, {55, 6, 0}},
 })
 
@@ -706,7 +706,7 @@ func (a *suriArgs_nameGroups) Run(thread *device.Thread) {
 var suriKernel_nameGroups = suriPackage.Add(&abi.Kernel{
 	Name: "tier.nameGroups", Index: 21, Cost: 12,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 2147483646,const 0 0,int 8 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,int 80 8,sub 14 10,add 15 1,need 4 16,fits 0 0,size 0 0,add 19 1,span 6 20,size 1 0,mul 21 22,add 22 1,span 6 24,add 23 25,fits 0 26,fits 0 23,fits 0 21,fits 0 22,fits 0 25,mul 19 22,fits 0 32,fits 0 19,fits 0 7,fits 0 4,fits 0 14,fits 0 10,int 128 8,fits 0 39,int 152 8,fits 0 41,writes 0 8,writes 24 4,reads 48 4,reads 72 4,reads 96 4,reads 120 8,reads 144 4",
-	Decls:       []int{57, 42, 13},
+	Decls:       []int{57, 40, 11},
 	Sites:       []abi.Site{{57, 1, 0}, {57, 2, 0}, {57, 2, 0}, {57, 3, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}},
 })
 
@@ -714,14 +714,12 @@ const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "alone.go" "cached.go" "class.go" "group.go" "initial.go" "lower.go" "resident.go" "table.go" "tagged.go" "tier.go"
+//go:embed "cached.go" "class.go" "group.go" "initial.go" "lower.go" "resident.go" "standalone.go" "table.go" "tagged.go" "tier.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/embedding/internal/tier", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "findLast", File: "alone.go", Line: 79, Hash: 0x367b4c34e8d17430},
-		{Name: "findRepeats", File: "alone.go", Line: 91, Hash: 0xb2b6e79e6f790113},
 		{Name: "address", File: "cached.go", Line: 197, Hash: 0x1cff8ac3edc129d1},
 		{Name: "PadCounters", File: "tier.go", Line: 100, Hash: 0xaa55642cd7510806},
 		{Name: "listPad", File: "cached.go", Line: 220, Hash: 0x97b5cdd53fbd6c46},
@@ -767,6 +765,8 @@ var suriPackage = &abi.Package{
 		{Name: "markRows", File: "resident.go", Line: 187, Hash: 0x1997621af8c2aeb8},
 		{Name: "cleanRows", File: "resident.go", Line: 196, Hash: 0x776a0f843c4cc91a},
 		{Name: "cleanRowsOf", File: "resident.go", Line: 206, Hash: 0x5166561942b7c390},
+		{Name: "findLast", File: "standalone.go", Line: 79, Hash: 0x367b4c34e8d17430},
+		{Name: "findRepeats", File: "standalone.go", Line: 91, Hash: 0xb2b6e79e6f790113},
 		{Name: "stampRows", File: "table.go", Line: 108, Hash: 0xeb00dcb28e14cadd},
 		{Name: "slotted", File: "table.go", Line: 84, Hash: 0x3105624e4d77d66d},
 		{Name: "Stamp", File: "table.go", Line: 61, Hash: 0x47e9e96f6af92c62},

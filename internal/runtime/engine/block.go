@@ -143,7 +143,7 @@ func (b *block) disown() {
 	}
 	for _, s := range b.device.openStreams() {
 		if s.async != nil {
-			s.nudge()
+			s.tryFlush()
 		}
 	}
 }

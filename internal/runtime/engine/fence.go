@@ -61,8 +61,8 @@ func (s *Stream) flush() {
 	}
 }
 
-// nudge flushes s if nobody has the turn. The pump flushes before it parks.
-func (s *Stream) nudge() {
+// tryFlush flushes s if nobody has the turn. The pump flushes before it parks.
+func (s *Stream) tryFlush() {
 	s.mu.Lock()
 	take := s.turn == nobody && !s.ended && s.open != nil
 	if take {

@@ -151,7 +151,7 @@ func (s *Stream) conclude(op *Op, err error) {
 	if s.open == nil {
 		s.open = newBatch()
 	}
-	foreign := op.foreign // that device cannot nudge this stream when it wants its block back
+	foreign := op.foreign // that device cannot flush this stream when it wants its block back
 	s.open.add(op)
 	if err != nil {
 		s.stopped.Store(true)

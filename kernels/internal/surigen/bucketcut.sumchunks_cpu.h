@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struct80_3417366d, struct80_e2b18324)) {
+SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struct80_5829e86f, struct80_816502d6)) {
 	SURI_ALIGNED PICK(i32, i64) private_1[4096ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
 		private_1[i_1] = PICK(0, 0ll);
@@ -62,10 +62,10 @@ SURI_KERNEL(PICK(kernels__sumChunks_int32, kernels__sumChunks_int64), PICK(struc
 		sum_1 = sum_1;
 		args.rows_.Sums_.data[c_1] = sum_1;
 	}
-	i64 first_2 = suri_share(args.posts_.len, suri_block, suri_blocks);
-	i64 end_2 = suri_share(args.posts_.len, ADD(i64, suri_block, 1ll), suri_blocks);
+	i64 first_2 = suri_share(args.statuses_.len, suri_block, suri_blocks);
+	i64 end_2 = suri_share(args.statuses_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	for (i64 i_1 = first_2; i_1 < end_2; i_1++) {
-		args.posts_.data[i_1] = 0ull;
+		args.statuses_.data[i_1] = 0ull;
 	}
 }
 #undef PICK

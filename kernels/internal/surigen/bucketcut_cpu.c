@@ -10,14 +10,14 @@ typedef u64 *ptr_u64;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
 typedef struct { slice_i32 Lengths_; slice_u64 Sums_; i64 Size_; } struct56_fd612ea4;
 SURI_ASSERT(sizeof(struct56_fd612ea4) == 56);
-typedef struct { struct56_fd612ea4 rows_; slice_u64 posts_; } struct80_3417366d;
-SURI_ASSERT(sizeof(struct80_3417366d) == 80);
+typedef struct { struct56_fd612ea4 rows_; slice_u64 statuses_; } struct80_5829e86f;
+SURI_ASSERT(sizeof(struct80_5829e86f) == 80);
 typedef i64 *ptr_i64;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i64 Lengths_; slice_u64 Sums_; i64 Size_; } struct56_cd728311;
 SURI_ASSERT(sizeof(struct56_cd728311) == 56);
-typedef struct { struct56_cd728311 rows_; slice_u64 posts_; } struct80_e2b18324;
-SURI_ASSERT(sizeof(struct80_e2b18324) == 80);
+typedef struct { struct56_cd728311 rows_; slice_u64 statuses_; } struct80_816502d6;
+SURI_ASSERT(sizeof(struct80_816502d6) == 80);
 typedef struct { slice_i32 starts_; slice_i32 batchSizes_; i64 rows_; } struct56_54c3abcb;
 SURI_ASSERT(sizeof(struct56_54c3abcb) == 56);
 typedef struct { slice_i32 starts_; slice_i64 batchSizes_; i64 rows_; } struct56_24d51698;
@@ -50,12 +50,12 @@ SURI_ASSERT(sizeof(struct320_6c5b1707) == 320);
 // Kernel kernels.sumChunks[int32]
 #define PICK(p0, p1) p0
 #include "bucketcut.sumchunks_cpu.h"
-SURI_ENTRIES(kernels__sumChunks_int32, struct80_3417366d)
+SURI_ENTRIES(kernels__sumChunks_int32, struct80_5829e86f)
 
 // Kernel kernels.sumChunks[int64]
 #define PICK(p0, p1) p1
 #include "bucketcut.sumchunks_cpu.h"
-SURI_ENTRIES(kernels__sumChunks_int64, struct80_e2b18324)
+SURI_ENTRIES(kernels__sumChunks_int64, struct80_816502d6)
 
 // Kernel kernels.findFeatures[int32]
 #define PICK(p0, p1) p0

@@ -8,8 +8,8 @@ typedef u32 *ptr_u32;
 typedef u64 *ptr_u64;
 typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { slice_u32 counts_; slice_u64 posts_; } struct48_86a41eaf;
-SURI_ASSERT(sizeof(struct48_86a41eaf) == 48);
+typedef struct { slice_u32 counts_; slice_u64 statuses_; } struct48_c537e66f;
+SURI_ASSERT(sizeof(struct48_c537e66f) == 48);
 typedef struct { u32 at[16]; } array16_u32;
 typedef struct { u64 value_; u64 magic_; u32 halve_; u32 shift_; } struct24_976d53b8;
 SURI_ASSERT(sizeof(struct24_976d53b8) == 24);
@@ -35,7 +35,7 @@ typedef struct { struct184_e6c6f1ea p_; slice_u32 starts_; } struct208_945613b2;
 SURI_ASSERT(sizeof(struct208_945613b2) == 208);
 
 // Kernel kernels.scanCounts
-SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
+SURI_KERNEL(kernels__scanCounts, struct48_c537e66f) {
 	SURI_ALIGNED u32 private_1[4096ll];
 	SURI_ALIGNED u32 shared_1[1ll];
 	for (i64 i_1 = 0ll; i_1 < 4096ll; i_1++) {
@@ -77,8 +77,8 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		total_1 = result_6;
 		u32 result_7 = before_1;
 		u32 result_8 = total_1;
-		CHECK_LT(result_2, args.posts_.len, 6);
-		ptr_u64 p_1 = args.posts_.data + result_2;
+		CHECK_LT(result_2, args.statuses_.len, 6);
+		ptr_u64 p_1 = args.statuses_.data + result_2;
 		u64 v_1 = 4294967296ull | ((u64)result_8);
 		suri_atomic_store_u64(p_1, v_1);
 		u32 total_2 = 0u;
@@ -95,17 +95,17 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 					if (k_2 < 0ll) {
 						result_9 = 0u;
 						result_10 = (b8)1;
-						goto awaitPost_done_1;
+						goto awaitStatus_done_1;
 					}
-					CHECK_LT(k_2, args.posts_.len, 7);
-					ptr_u64 p_2 = args.posts_.data + k_2;
+					CHECK_LT(k_2, args.statuses_.len, 7);
+					ptr_u64 p_2 = args.statuses_.data + k_2;
 					u64 result_11;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_11)) return;
 					u32 result_12 = (u32)result_11;
 					b8 result_13 = 8589934592ull <= result_11;
 					result_9 = result_12;
 					result_10 = result_13;
-				} awaitPost_done_1:;
+				} awaitStatus_done_1:;
 				u32 result_11 = result_9;
 				b8 result_12 = result_10;
 				u32 sum_2 = result_11;
@@ -116,7 +116,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		} lookBack_done_1:;
 		u32 result_9 = total_2;
 		u32 sum_2 = result_9 + result_8;
-		ptr_u64 p_2 = args.posts_.data + result_2;
+		ptr_u64 p_2 = args.statuses_.data + result_2;
 		u64 v_2 = 8589934592ull | ((u64)sum_2);
 		suri_atomic_store_u64(p_2, v_2);
 		*shared_1 = result_9;
@@ -140,7 +140,7 @@ SURI_KERNEL(kernels__scanCounts, struct48_86a41eaf) {
 		}
 	}
 }
-SURI_ENTRIES(kernels__scanCounts, struct48_86a41eaf)
+SURI_ENTRIES(kernels__scanCounts, struct48_c537e66f)
 
 // Kernel kernels.sumGroups
 SURI_KERNEL(kernels__sumGroups, struct208_00a1b4c1) {

@@ -701,12 +701,12 @@ typedef struct { struct184_e6c6f1ea p_; slice_i64 lengths_; slice_u64 ids_; u32 
 SURI_ASSERT(sizeof(struct240_5b075318) == 240);
 typedef struct { slice_i32 Lengths_; slice_u64 Sums_; i64 Size_; } struct56_fd612ea4;
 SURI_ASSERT(sizeof(struct56_fd612ea4) == 56);
-typedef struct { struct56_fd612ea4 rows_; slice_u64 posts_; } struct80_3417366d;
-SURI_ASSERT(sizeof(struct80_3417366d) == 80);
+typedef struct { struct56_fd612ea4 rows_; slice_u64 statuses_; } struct80_5829e86f;
+SURI_ASSERT(sizeof(struct80_5829e86f) == 80);
 typedef struct { slice_i64 Lengths_; slice_u64 Sums_; i64 Size_; } struct56_cd728311;
 SURI_ASSERT(sizeof(struct56_cd728311) == 56);
-typedef struct { struct56_cd728311 rows_; slice_u64 posts_; } struct80_e2b18324;
-SURI_ASSERT(sizeof(struct80_e2b18324) == 80);
+typedef struct { struct56_cd728311 rows_; slice_u64 statuses_; } struct80_816502d6;
+SURI_ASSERT(sizeof(struct80_816502d6) == 80);
 typedef struct { slice_i32 starts_; slice_i32 batchSizes_; i64 rows_; } struct56_54c3abcb;
 SURI_ASSERT(sizeof(struct56_54c3abcb) == 56);
 typedef struct { slice_i32 starts_; slice_i64 batchSizes_; i64 rows_; } struct56_24d51698;
@@ -717,8 +717,8 @@ typedef struct { struct184_e6c6f1ea p_; struct56_fd612ea4 rows_; struct40_9fa6cb
 SURI_ASSERT(sizeof(struct320_6af1cf1c) == 320);
 typedef struct { struct184_e6c6f1ea p_; struct56_cd728311 rows_; struct40_9fa6cbd4 features_; slice_i32 count_; i64 ids_; u32 stepBits_; } struct320_6c5b1707;
 SURI_ASSERT(sizeof(struct320_6c5b1707) == 320);
-typedef struct { slice_u32 counts_; slice_u64 posts_; } struct48_86a41eaf;
-SURI_ASSERT(sizeof(struct48_86a41eaf) == 48);
+typedef struct { slice_u32 counts_; slice_u64 statuses_; } struct48_c537e66f;
+SURI_ASSERT(sizeof(struct48_c537e66f) == 48);
 typedef struct { u32 at[16]; } array16_u32;
 typedef struct { struct184_e6c6f1ea p_; slice_u32 sums_; } struct208_00a1b4c1;
 SURI_ASSERT(sizeof(struct208_00a1b4c1) == 208);
@@ -829,20 +829,20 @@ typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
 SURI_ASSERT(sizeof(struct48_943a1136) == 48);
 typedef struct { u32 shift_; u32 mask_; u32 flip_; u32 flipNegative_; } struct16_57c3b668;
 SURI_ASSERT(sizeof(struct16_57c3b668) == 16);
-typedef struct { struct48_943a1136 dst_; struct48_943a1136 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_4dc36925;
-SURI_ASSERT(sizeof(struct184_4dc36925) == 184);
+typedef struct { struct48_943a1136 dst_; struct48_943a1136 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_15216246;
+SURI_ASSERT(sizeof(struct184_15216246) == 184);
 typedef struct { slice_u32 Keys_; slice_u64 Values_; } struct48_c4ab745b;
 SURI_ASSERT(sizeof(struct48_c4ab745b) == 48);
-typedef struct { struct48_c4ab745b dst_; struct48_c4ab745b src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_8886ad20;
-SURI_ASSERT(sizeof(struct184_8886ad20) == 184);
+typedef struct { struct48_c4ab745b dst_; struct48_c4ab745b src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_baca073d;
+SURI_ASSERT(sizeof(struct184_baca073d) == 184);
 typedef struct { slice_u64 Keys_; slice_u32 Values_; } struct48_226cca3a;
 SURI_ASSERT(sizeof(struct48_226cca3a) == 48);
-typedef struct { struct48_226cca3a dst_; struct48_226cca3a src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_f7ffb0e5;
-SURI_ASSERT(sizeof(struct184_f7ffb0e5) == 184);
+typedef struct { struct48_226cca3a dst_; struct48_226cca3a src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_fb1bf66d;
+SURI_ASSERT(sizeof(struct184_fb1bf66d) == 184);
 typedef struct { slice_u64 Keys_; slice_u64 Values_; } struct48_72fdaf57;
 SURI_ASSERT(sizeof(struct48_72fdaf57) == 48);
-typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_c82b24d5;
-SURI_ASSERT(sizeof(struct184_c82b24d5) == 184);
+typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_4be34a11;
+SURI_ASSERT(sizeof(struct184_4be34a11) == 184);
 typedef struct { slice_i32 partials_; slice_i32 src_; slice_i32 count_; i64 op_; } struct80_e1f37dcc;
 SURI_ASSERT(sizeof(struct80_e1f37dcc) == 80);
 typedef struct { slice_u32 partials_; slice_u32 src_; slice_i32 count_; i64 op_; } struct80_7d718144;
@@ -855,24 +855,24 @@ typedef struct { slice_f32 partials_; slice_f32 src_; slice_i32 count_; i64 op_;
 SURI_ASSERT(sizeof(struct80_29298868) == 80);
 typedef struct { slice_f64 partials_; slice_f64 src_; slice_i32 count_; i64 op_; } struct80_8cf93aa8;
 SURI_ASSERT(sizeof(struct80_8cf93aa8) == 80);
-typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_a69d6322;
-SURI_ASSERT(sizeof(struct104_a69d6322) == 104);
-typedef struct { slice_u64 dst_; slice_u64 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_15b5c221;
-SURI_ASSERT(sizeof(struct104_15b5c221) == 104);
-typedef struct { slice_f32 dst_; slice_f32 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_8e0fc948;
-SURI_ASSERT(sizeof(struct104_8e0fc948) == 104);
-typedef struct { slice_f64 dst_; slice_f64 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_3d27684b;
-SURI_ASSERT(sizeof(struct104_3d27684b) == 104);
-typedef struct { slice_u32 dst_; slice_i32 kept_; slice_u32 src_; slice_u8 keep_; slice_i32 count_; slice_u64 posts_; } struct144_5a7a55b9;
-SURI_ASSERT(sizeof(struct144_5a7a55b9) == 144);
-typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_; slice_i32 count_; slice_u64 posts_; } struct144_5c482c41;
-SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
+typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_27e1cc9d;
+SURI_ASSERT(sizeof(struct104_27e1cc9d) == 104);
+typedef struct { slice_u64 dst_; slice_u64 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_a70e5725;
+SURI_ASSERT(sizeof(struct104_a70e5725) == 104);
+typedef struct { slice_f32 dst_; slice_f32 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_28482448;
+SURI_ASSERT(sizeof(struct104_28482448) == 104);
+typedef struct { slice_f64 dst_; slice_f64 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_a8a7bff0;
+SURI_ASSERT(sizeof(struct104_a8a7bff0) == 104);
+typedef struct { slice_u32 dst_; slice_i32 kept_; slice_u32 src_; slice_u8 keep_; slice_i32 count_; slice_u64 statuses_; } struct144_af7a506c;
+SURI_ASSERT(sizeof(struct144_af7a506c) == 144);
+typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_; slice_i32 count_; slice_u64 statuses_; } struct144_2287e13d;
+SURI_ASSERT(sizeof(struct144_2287e13d) == 144);
 typedef struct { slice_i32 Count_; slice_i32 Offsets_; slice_i32 Inverse_; slice_u32 Order_; } struct96_b7a2b5e0;
 SURI_ASSERT(sizeof(struct96_b7a2b5e0) == 96);
-typedef struct { struct96_b7a2b5e0 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 posts_; } struct200_e379c296;
-SURI_ASSERT(sizeof(struct200_e379c296) == 200);
-typedef struct { struct96_b7a2b5e0 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 posts_; } struct200_3612db9a;
-SURI_ASSERT(sizeof(struct200_3612db9a) == 200);
+typedef struct { struct96_b7a2b5e0 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 statuses_; } struct200_3b621c6f;
+SURI_ASSERT(sizeof(struct200_3b621c6f) == 200);
+typedef struct { struct96_b7a2b5e0 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 statuses_; } struct200_7318f416;
+SURI_ASSERT(sizeof(struct200_7318f416) == 200);
 typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } struct72_e2117a41;
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
@@ -1362,7 +1362,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #define PICK(p0, p1) p1
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct80_3417366d, struct80_e2b18324)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct80_5829e86f, struct80_816502d6)> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED PICK(i32, i64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__builtin_assume(suri_thread < suri_threads);
@@ -1474,8 +1474,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		sum_1 = result_1;
 		if (suri_thread == 0ll) { args.rows_.Sums_.data[c_1] = sum_1; }
 	}
-	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.posts_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
-		args.posts_.data[i_1] = 0ull;
+	for (i64 i_1 = ADD(i64, MUL(i64, suri_block, suri_threads), suri_thread); i_1 < args.statuses_.len; i_1 += MUL(i64, suri_blocks, suri_threads)) {
+		args.statuses_.data[i_1] = 0ull;
 	}
 }
 // Lines: sumChunks 0 0 0 0 2 2 2 2 3 4 rowChunks.each 1 2 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 sumChunks 6 6 6 7 7 7 7 rowChunks.each 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 sumChunks 6 6 6 7 7 rowChunks.each 2 2 2 2 2 sumChunks 10 10 11 14 15 15 0
@@ -1956,7 +1956,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 // Lines: cutTiles 0 0 0 0 0 0 2 2 2 2 2 2 2 2 4 5 8 sumsAround 0 0 1 2 3 4 4 4 cutTiles 9 10 10 11 11 11 11 11 11 11 11 11 11 12 shiftUp 0 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutTiles 12 12 12 12 12 12 rowChunks.each 1 2 2 2 2 3 narrow 0 rowChunks.each 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 7 8 loadTile 4 4 4 4 rowChunks.each 5 cutTiles 14 14 14 15 15 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 cutTiles 19 19 19 19 19 scanStrip 7 7 7 cutTiles 21 21 21 21 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 cutTiles 23 cutRows 1 1 shiftUp 0 cutRows 2 2 2 3 countTrue 1 2 2 3 4 4 4 4 cutRows 4 4 countTrue 4 4 4 5 cutRows 4 5 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 5 6 6 6 6 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 8 9 featureRows.before 0 0 1 2 2 2 2 2 countTrue 1 2 2 3 4 4 4 4 featureRows.before 4 4 countTrue 4 4 4 5 featureRows.before 4 4 cutRows 9 9 10 featureRows.first 0 0 1 2 2 2 4 4 4 4 cutRows 11 12 12 12 13 13 13 13 13 cutTiles 24 rowChunks.each 2 2 2 2 cutTiles 27 28 28 28 29 29 29 29 28 29 29 29 29 29 31 32 32 32 32 32 35 35 35 35 liveItems 0 0 1 2 2 2 4 4 5 8 8 cutTiles 35 35 35 diagnose 0 0 0 0 1 2 2 2 2 4 4 5 6 6 6 6 6 6 6 8 8 8 8 8 8 8 10 10 10 10 cutTiles 36 36 37 40 40 40 0
 
 // Kernel kernels.scanCounts
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_86a41eaf> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_c537e66f> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED u32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED u32 shared_1[1ll];
@@ -2027,12 +2027,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		u32 result_12 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
-				CHECK_LT(result_2, args.posts_.len, 6);
-				ptr_u64 p_1 = args.posts_.data + result_2;
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_1; }
+				CHECK_LT(result_2, args.statuses_.len, 6);
+				ptr_u64 p_1 = args.statuses_.data + result_2;
 				u64 v_1 = 4294967296ull | ((u64)result_12);
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_1:;
+			} setStatus_done_1:;
 			u32 total_3 = 0u;
 			i64 window_1 = result_2;
 			u64 running_1 = 0ull;
@@ -2048,17 +2048,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (k_2 < 0ll) {
 							result_13 = 0u;
 							result_14 = (b8)1;
-							goto awaitPost_done_1;
+							goto awaitStatus_done_1;
 						}
-						CHECK_LT(k_2, args.posts_.len, 7);
-						ptr_u64 p_1 = args.posts_.data + k_2;
+						CHECK_LT(k_2, args.statuses_.len, 7);
+						ptr_u64 p_1 = args.statuses_.data + k_2;
 						u64 result_15;
 						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_15)) return;
 						u32 result_16 = (u32)result_15;
 						b8 result_17 = 8589934592ull <= result_15;
 						result_13 = result_16;
 						result_14 = result_17;
-					} awaitPost_done_1:;
+					} awaitStatus_done_1:;
 					u32 result_15 = result_13;
 					b8 result_16 = result_14;
 					u32 sum_2 = result_15;
@@ -2072,12 +2072,12 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			u32 result_13 = total_3;
 			u32 sum_2 = result_13 + result_12;
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
-				CHECK_LT(result_2, args.posts_.len, 6);
-				ptr_u64 p_1 = args.posts_.data + result_2;
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_2; }
+				CHECK_LT(result_2, args.statuses_.len, 6);
+				ptr_u64 p_1 = args.statuses_.data + result_2;
 				u64 v_1 = 8589934592ull | ((u64)sum_2);
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_2:;
+			} setStatus_done_2:;
 			if (suri_thread == 0ll) { *shared_1 = result_13; }
 		}
 		suri_sync();
@@ -2128,7 +2128,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: scanCounts 0 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 scanCounts 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 scanCounts 0
+// Lines: scanCounts 0 0 0 0 0 newScanner 1 1 1 1 tilesOf 0 scanCounts 2 2 tileAt 0 1 1 2 2 scanCounts 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 scanCounts 5 scanStrip 7 7 7 scanner.visit 14 14 scanCounts 6 6 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 1 scanCounts 0
 
 // Kernel kernels.sumGroups
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_00a1b4c1> suri_launch) {
@@ -3879,7 +3879,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #define PICK(p0, p1, p2, p3) p3
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct184_4dc36925, struct184_8886ad20, struct184_f7ffb0e5, struct184_c82b24d5)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct184_15216246, struct184_baca073d, struct184_fb1bf66d, struct184_4be34a11)> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED PICK(u32, u32, u64, u64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
 	SURI_ALIGNED PICK(u32, u64, u32, u64) private_2[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, MUL(i64, 16ll, suri_threads), suri_threads), 1ll), suri_threads), 1ll)];
@@ -4098,8 +4098,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					*p_2 = 0u;
 					if (0ll < result_8) {
 						i64 i_3 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
-						CHECK_LT(i_3, args.posts_.len, 21);
-						ptr_u32 p_3 = args.posts_.data + i_3;
+						CHECK_LT(i_3, args.statuses_.len, 21);
+						ptr_u32 p_3 = args.statuses_.data + i_3;
 						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
@@ -4187,8 +4187,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						i64 first_3 = SUB(i64, -1ll, k_2);
 						for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
 							i64 i_2 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), i_1);
-							CHECK_LT(i_2, args.posts_.len, 23);
-							ptr_u32 p_1 = args.posts_.data + i_2;
+							CHECK_LT(i_2, args.statuses_.len, 23);
+							ptr_u32 p_1 = args.statuses_.data + i_2;
 							u32 result_15;
 							if (!suri_await_relaxed_u32(suri_state, p_1, 0u, &result_15)) return;
 							if (2147483648u <= result_15) {
@@ -4202,8 +4202,8 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					} lookBackDigit_done_1:;
 					shared_3[i_1] = shared_3[i_1] + result_14;
 					i64 i_2 = ADD(i64, MUL(i64, result_8, 256ll), i_1);
-					CHECK_LT(i_2, args.posts_.len, 24);
-					ptr_u32 p_1 = args.posts_.data + i_2;
+					CHECK_LT(i_2, args.statuses_.len, 24);
+					ptr_u32 p_1 = args.statuses_.data + i_2;
 					u32 v_1 = 2147483648u | (shared_3[i_1] + private_4[slot_1]);
 					suri_atomic_store_u32(p_1, v_1);
 					if (0ll < result_2) {
@@ -4530,7 +4530,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #define PICK(p0, p1, p2, p3) p3
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<PICK(struct104_a69d6322, struct104_15b5c221, struct104_8e0fc948, struct104_3d27684b)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) suri_kernel(const suri_params<PICK(struct104_27e1cc9d, struct104_a70e5725, struct104_28482448, struct104_a8a7bff0)> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED PICK(u32, u64, f32, f64) private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, PICK(8192ll, 4096ll, 8192ll, 4096ll), suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED PICK(u32, u64, f32, f64) shared_1[1ll];
@@ -4617,32 +4617,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		PICK(u32, u64, f32, f64) result_15 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_1; }
 #if PICK(0, 0, 1, 0)
 				u32 result_16 = suri_bits_f32(result_15);
 #endif
 #if PICK(1, 0, 1, 0)
-				CHECK_LT(result_4, args.posts_.len, 8);
-				ptr_u64 p_1 = args.posts_.data + result_4;
+				CHECK_LT(result_4, args.statuses_.len, 8);
+				ptr_u64 p_1 = args.statuses_.data + result_4;
 				u64 v_1 = 4294967296ull | ((u64)PICK(result_15, , result_16, ));
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_1:;
+			} setStatus_done_1:;
 #endif
 #if PICK(0, 0, 0, 1)
 				u64 result_16 = suri_bits_f64(result_15);
 #endif
 #if PICK(0, 1, 0, 1)
 				i64 i_1 = MUL(i64, 2ll, result_4);
-				CHECK_LT(i_1, args.posts_.len, 8);
-				ptr_u64 p_1 = args.posts_.data + i_1;
+				CHECK_LT(i_1, args.statuses_.len, 8);
+				ptr_u64 p_1 = args.statuses_.data + i_1;
 				u64 v_1 = 4294967296ull | ((u64)((u32)PICK(, result_15, , result_16)));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-				CHECK_LT(i_2, args.posts_.len, 9);
-				ptr_u64 p_2 = args.posts_.data + i_2;
+				CHECK_LT(i_2, args.statuses_.len, 9);
+				ptr_u64 p_2 = args.statuses_.data + i_2;
 				u64 v_2 = 4294967296ull | (PICK(, result_15, , result_16) >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
-			} post_done_1:;
+			} setStatus_done_1:;
 #endif
 			PICK(u32, u64, f32, f64) total_3 = PICK(0u, 0ull, 0.0f, 0.0);
 			i64 window_1 = result_4;
@@ -4659,11 +4659,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						if (k_2 < 0ll) {
 							result_16 = PICK(0u, 0ull, 0.0f, 0.0);
 							result_17 = (b8)1;
-							goto awaitPost_done_1;
+							goto awaitStatus_done_1;
 						}
 #if PICK(1, 0, 1, 0)
-						CHECK_LT(k_2, args.posts_.len, 9);
-						ptr_u64 p_1 = args.posts_.data + k_2;
+						CHECK_LT(k_2, args.statuses_.len, 9);
+						ptr_u64 p_1 = args.statuses_.data + k_2;
 						u64 result_18;
 						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
 #endif
@@ -4677,31 +4677,31 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						b8 result_20 = 8589934592ull <= result_18;
 						result_16 = result_19;
 						result_17 = result_20;
-					} awaitPost_done_1:;
+					} awaitStatus_done_1:;
 #endif
 #if PICK(0, 1, 0, 1)
 						i64 i_1 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_1, args.posts_.len, 10);
-						ptr_u64 p_1 = args.posts_.data + i_1;
+						CHECK_LT(i_1, args.statuses_.len, 10);
+						ptr_u64 p_1 = args.statuses_.data + i_1;
 						u64 result_18;
 						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
 						i64 i_2 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK_LT(i_2, args.posts_.len, 11);
-						ptr_u64 p_2 = args.posts_.data + i_2;
+						CHECK_LT(i_2, args.statuses_.len, 11);
+						ptr_u64 p_2 = args.statuses_.data + i_2;
 						u64 result_19;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_19)) return;
 						u64 low_1 = result_18;
 						u64 high_1 = result_19;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_3 = MUL(i64, 2ll, k_2);
-							ptr_u64 p_3 = args.posts_.data + i_3;
+							ptr_u64 p_3 = args.statuses_.data + i_3;
 							u64 result_20;
 							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_20)) return;
 							low_1 = result_20;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								ptr_u64 p_3 = args.posts_.data + i_3;
+								ptr_u64 p_3 = args.statuses_.data + i_3;
 								u64 result_20;
 								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_20)) return;
 								high_1 = result_20;
@@ -4718,7 +4718,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						b8 result_21 = 8589934592ull <= low_1;
 						result_16 = result_20;
 						result_17 = result_21;
-					} awaitPost_done_1:;
+					} awaitStatus_done_1:;
 #endif
 					PICK(u32, u64, f32, f64) result_18 = result_16;
 					b8 result_19 = result_17;
@@ -4744,43 +4744,43 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						if (k_2 < 0ll) {
 							result_16 = PICK(, , 0.0f, 0.0);
 							result_17 = (b8)1;
-							goto awaitPost_done_2;
+							goto awaitStatus_done_2;
 						}
 #endif
 #if PICK(0, 0, 1, 0)
-						CHECK_LT(k_2, args.posts_.len, 9);
-						ptr_u64 p_1 = args.posts_.data + k_2;
+						CHECK_LT(k_2, args.statuses_.len, 9);
+						ptr_u64 p_1 = args.statuses_.data + k_2;
 						u64 result_18;
 						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
 						f32 result_19 = suri_from_bits_f32((u32)result_18);
 						b8 result_20 = 8589934592ull <= result_18;
 						result_16 = result_19;
 						result_17 = result_20;
-					} awaitPost_done_2:;
+					} awaitStatus_done_2:;
 #endif
 #if PICK(0, 0, 0, 1)
 						i64 i_1 = MUL(i64, 2ll, k_2);
-						CHECK_LT(i_1, args.posts_.len, 10);
-						ptr_u64 p_1 = args.posts_.data + i_1;
+						CHECK_LT(i_1, args.statuses_.len, 10);
+						ptr_u64 p_1 = args.statuses_.data + i_1;
 						u64 result_18;
 						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_18)) return;
 						i64 i_2 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-						CHECK_LT(i_2, args.posts_.len, 11);
-						ptr_u64 p_2 = args.posts_.data + i_2;
+						CHECK_LT(i_2, args.statuses_.len, 11);
+						ptr_u64 p_2 = args.statuses_.data + i_2;
 						u64 result_19;
 						if (!suri_await_relaxed_u64(suri_state, p_2, 0ull, &result_19)) return;
 						u64 low_1 = result_18;
 						u64 high_1 = result_19;
 						if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 							i64 i_3 = MUL(i64, 2ll, k_2);
-							ptr_u64 p_3 = args.posts_.data + i_3;
+							ptr_u64 p_3 = args.statuses_.data + i_3;
 							u64 result_20;
 							if (!suri_await_relaxed_u64(suri_state, p_3, low_1, &result_20)) return;
 							low_1 = result_20;
 						} else {
 							if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 								i64 i_3 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-								ptr_u64 p_3 = args.posts_.data + i_3;
+								ptr_u64 p_3 = args.statuses_.data + i_3;
 								u64 result_20;
 								if (!suri_await_relaxed_u64(suri_state, p_3, high_1, &result_20)) return;
 								high_1 = result_20;
@@ -4790,7 +4790,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 						b8 result_21 = 8589934592ull <= low_1;
 						result_16 = result_20;
 						result_17 = result_21;
-					} awaitPost_done_2:;
+					} awaitStatus_done_2:;
 #endif
 #if PICK(0, 0, 1, 1)
 					PICK(, , f32, f64) result_18 = result_16;
@@ -4813,32 +4813,32 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #endif
 			PICK(u32, u64, f32, f64) sum_2 = result_16 + result_15;
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_2; }
 #if PICK(0, 0, 1, 0)
 				u32 result_17 = suri_bits_f32(sum_2);
 #endif
 #if PICK(1, 0, 1, 0)
-				CHECK_LT(result_4, args.posts_.len, 8);
-				ptr_u64 p_1 = args.posts_.data + result_4;
+				CHECK_LT(result_4, args.statuses_.len, 8);
+				ptr_u64 p_1 = args.statuses_.data + result_4;
 				u64 v_1 = 8589934592ull | ((u64)PICK(sum_2, , result_17, ));
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_2:;
+			} setStatus_done_2:;
 #endif
 #if PICK(0, 0, 0, 1)
 				u64 result_17 = suri_bits_f64(sum_2);
 #endif
 #if PICK(0, 1, 0, 1)
 				i64 i_1 = MUL(i64, 2ll, result_4);
-				CHECK_LT(i_1, args.posts_.len, 8);
-				ptr_u64 p_1 = args.posts_.data + i_1;
+				CHECK_LT(i_1, args.statuses_.len, 8);
+				ptr_u64 p_1 = args.statuses_.data + i_1;
 				u64 v_1 = 8589934592ull | ((u64)((u32)PICK(, sum_2, , result_17)));
 				suri_atomic_store_u64(p_1, v_1);
 				i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-				CHECK_LT(i_2, args.posts_.len, 9);
-				ptr_u64 p_2 = args.posts_.data + i_2;
+				CHECK_LT(i_2, args.statuses_.len, 9);
+				ptr_u64 p_2 = args.statuses_.data + i_2;
 				u64 v_2 = 8589934592ull | (PICK(, sum_2, , result_17) >> 32ull);
 				suri_atomic_store_u64(p_2, v_2);
-			} post_done_2:;
+			} setStatus_done_2:;
 #endif
 			if (suri_thread == 0ll) { *shared_1 = result_16; }
 		}
@@ -4899,7 +4899,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 		}
 	}
 }
-// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 post 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 prefixSums 15 16 16 16 16 0
+// Lines: prefixSums 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 prefixSums 1 newScanner 1 1 1 1 tilesOf 0 prefixSums 2 2 tileAt 0 1 1 2 2 prefixSums 4 4 4 4 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 prefetchAhead 1 1 1 1 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 lookBack 0 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 14 14 14 14 14 14 14 lookBack 4 4 4 4 4 5 6 7 9 9 9 12 12 9 9 9 17 17 18 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 5 5 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 9 10 10 10 10 10 10 11 12 12 12 12 12 12 12 14 14 14 14 14 lookBack 18 18 18 18 18 19 20 20 20 21 22 22 24 24 24 17 17 17 28 scanner.visit 6 6 6 setStatus 1 5 5 5 5 5 5 5 5 5 7 7 7 8 8 8 8 8 8 8 9 9 9 9 9 9 scanner.visit 7 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 prefixSums 6 7 10 scanStrip 7 7 7 scanner.visit 14 14 14 14 prefixSums 14 14 14 14 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 storeTile 1 1 1 withItems 7 7 7 7 7 8 storeTile 1 1 1 1 prefixSums 15 16 16 16 16 0
 
 // Kernel kernels.compact[uint32]
 #define PICK(p0, p1) p0
@@ -4908,7 +4908,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS, SURI_RESIDENT(64)) su
 #define PICK(p0, p1) p1
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct144_5a7a55b9, struct144_5c482c41)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct144_af7a506c, struct144_2287e13d)> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
@@ -5048,13 +5048,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 result_14 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_1; }
 				u32 result_15 = (u32)result_14;
-				CHECK_LT(result_4, args.posts_.len, 15);
-				ptr_u64 p_1 = args.posts_.data + result_4;
+				CHECK_LT(result_4, args.statuses_.len, 15);
+				ptr_u64 p_1 = args.statuses_.data + result_4;
 				u64 v_1 = 4294967296ull | ((u64)result_15);
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_1:;
+			} setStatus_done_1:;
 			i32 total_3 = 0;
 			i64 window_1 = result_4;
 			u64 running_1 = 0ull;
@@ -5070,17 +5070,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (k_2 < 0ll) {
 							result_15 = 0;
 							result_16 = (b8)1;
-							goto awaitPost_done_1;
+							goto awaitStatus_done_1;
 						}
-						CHECK_LT(k_2, args.posts_.len, 16);
-						ptr_u64 p_1 = args.posts_.data + k_2;
+						CHECK_LT(k_2, args.statuses_.len, 16);
+						ptr_u64 p_1 = args.statuses_.data + k_2;
 						u64 result_17;
 						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_17)) return;
 						i32 result_18 = (i32)result_17;
 						b8 result_19 = 8589934592ull <= result_17;
 						result_15 = result_18;
 						result_16 = result_19;
-					} awaitPost_done_1:;
+					} awaitStatus_done_1:;
 					i32 result_17 = result_15;
 					b8 result_18 = result_16;
 					i32 sum_2 = result_17;
@@ -5094,13 +5094,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i32 result_15 = total_3;
 			i32 sum_2 = ADD(i32, result_15, result_14);
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_2; }
 				u32 result_16 = (u32)sum_2;
-				CHECK_LT(result_4, args.posts_.len, 15);
-				ptr_u64 p_1 = args.posts_.data + result_4;
+				CHECK_LT(result_4, args.statuses_.len, 15);
+				ptr_u64 p_1 = args.statuses_.data + result_4;
 				u64 v_1 = 8589934592ull | ((u64)result_16);
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_2:;
+			} setStatus_done_2:;
 			if (suri_thread == 0ll) { *shared_1 = result_15; }
 		}
 		suri_sync();
@@ -5133,7 +5133,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: compact 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 compact 7 7 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 compact 11 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
+// Lines: compact 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 compact 1 newScanner 1 1 1 1 compact 2 2 2 2 2 2 2 2 tilesOf 0 compact 3 3 tileAt 0 1 1 2 2 compact 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 compact 7 7 8 8 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 5 5 5 6 compact 11 12 12 12 12 scanStrip 7 7 7 scanner.visit 14 14 14 14 compact 15 16 16 16 16 0
 
 // Kernel kernels.findRuns[uint32]
 #define PICK(p0, p1) p0
@@ -5142,7 +5142,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #define PICK(p0, p1) p1
 
 // The code of these instances.
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct200_e379c296, struct200_3612db9a)> suri_launch) {
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<PICK(struct200_3b621c6f, struct200_7318f416)> suri_launch) {
 	SURI_BEGIN
 	SURI_ALIGNED i32 private_1[suri_max_i64(suri_div_i64(SUB(i64, ADD(i64, 2048ll, suri_threads), 1ll), suri_threads), 1ll)];
 	__shared__ SURI_ALIGNED i32 shared_1[1ll];
@@ -5295,13 +5295,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		i32 result_14 = total_1;
 		if ((suri_thread >> 5ull) == 0ll) {
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_1; }
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_1; }
 				u32 result_15 = (u32)result_14;
-				CHECK_LT(result_4, args.posts_.len, 17);
-				ptr_u64 p_1 = args.posts_.data + result_4;
+				CHECK_LT(result_4, args.statuses_.len, 17);
+				ptr_u64 p_1 = args.statuses_.data + result_4;
 				u64 v_1 = 4294967296ull | ((u64)result_15);
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_1:;
+			} setStatus_done_1:;
 			i32 total_3 = 0;
 			i64 window_1 = result_4;
 			u64 running_1 = 0ull;
@@ -5317,17 +5317,17 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						if (k_2 < 0ll) {
 							result_15 = 0;
 							result_16 = (b8)1;
-							goto awaitPost_done_1;
+							goto awaitStatus_done_1;
 						}
-						CHECK_LT(k_2, args.posts_.len, 18);
-						ptr_u64 p_1 = args.posts_.data + k_2;
+						CHECK_LT(k_2, args.statuses_.len, 18);
+						ptr_u64 p_1 = args.statuses_.data + k_2;
 						u64 result_17;
 						if (!suri_await_relaxed_u64(suri_state, p_1, 0ull, &result_17)) return;
 						i32 result_18 = (i32)result_17;
 						b8 result_19 = 8589934592ull <= result_17;
 						result_15 = result_18;
 						result_16 = result_19;
-					} awaitPost_done_1:;
+					} awaitStatus_done_1:;
 					i32 result_17 = result_15;
 					b8 result_18 = result_16;
 					i32 sum_2 = result_17;
@@ -5341,13 +5341,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			i32 result_15 = total_3;
 			i32 sum_2 = ADD(i32, result_15, result_14);
 			{
-				if (!((suri_thread & 31ll) == 0ll)) { goto post_done_2; }
+				if (!((suri_thread & 31ll) == 0ll)) { goto setStatus_done_2; }
 				u32 result_16 = (u32)sum_2;
-				CHECK_LT(result_4, args.posts_.len, 17);
-				ptr_u64 p_1 = args.posts_.data + result_4;
+				CHECK_LT(result_4, args.statuses_.len, 17);
+				ptr_u64 p_1 = args.statuses_.data + result_4;
 				u64 v_1 = 8589934592ull | ((u64)result_16);
 				suri_atomic_store_u64(p_1, v_1);
-			} post_done_2:;
+			} setStatus_done_2:;
 			if (suri_thread == 0ll) { *shared_1 = result_15; }
 		}
 		suri_sync();
@@ -5398,7 +5398,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: findRuns 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 findRuns 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 post 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitPost 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 post 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 findRuns 14 15 16 16 16 16 18 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
+// Lines: findRuns 0 0 0 0 0 0 0 liveItems 0 0 1 2 2 2 4 4 5 8 8 findRuns 1 newScanner 1 1 1 1 findRuns 2 2 2 2 2 2 2 2 tilesOf 0 findRuns 3 3 tileAt 0 1 1 2 2 findRuns 5 5 5 5 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 loadValues 1 2 2 2 2 loadTile 1 1 2 2 stripStart 0 0 stripSize 0 withItems 1 2 2 2 2 3 3 4 4 4 loadTile 4 4 4 withItems 7 7 7 7 7 8 loadTile 4 4 4 4 4 loadValues 4 4 4 4 5 5 5 findRuns 7 7 7 7 8 9 9 9 9 9 9 9 9 9 9 9 10 tileAt 0 1 1 2 sumStrips 0 0 1 2 2 3 3 5 5 5 5 5 5 6 scanner.visit 3 3 setStatus 1 5 5 5 5 5 5 lookBack 0 1 1 1 2 2 2 3 4 awaitStatus 0 0 0 1 2 2 2 2 5 5 5 5 6 6 6 6 6 lookBack 4 4 4 4 5 6 7 9 9 9 12 scanner.visit 6 6 setStatus 1 5 5 5 5 5 5 scanner.visit 7 8 8 12 scanStrip 0 0 stripStart 0 scanStrip 1 4 4 4 4 5 5 5 6 findRuns 14 15 16 16 16 16 18 19 19 19 19 21 22 22 22 22 scanStrip 7 7 7 scanner.visit 14 14 14 14 findRuns 25 26 26 26 28 29 29 29 29 29 0
 
 // Kernel kernels.groupSizes
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_e2117a41> suri_launch) {

@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32_uint64, kernels__sortByDigit_uint64_uint32, kernels__sortByDigit_uint64_uint64), PICK(struct184_4dc36925, struct184_8886ad20, struct184_f7ffb0e5, struct184_c82b24d5)) {
+SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32_uint64, kernels__sortByDigit_uint64_uint32, kernels__sortByDigit_uint64_uint64), PICK(struct184_15216246, struct184_baca073d, struct184_fb1bf66d, struct184_4be34a11)) {
 	SURI_ALIGNED PICK(u32, u32, u64, u64) private_1[8192ll];
 #if PICK(1, 0, 0, 0)
 	SURI_ALIGNED u32 private_2[8192ll];
@@ -229,7 +229,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					private_2[slot_1] = (PICK(u32, u64, u32, u64))ADD(i64, result_7, slot_1);
 				}
 			}
-			if (((!(0ll < result_6)) || (((u64)MUL(i64, result_6, 256ll)) < ((u64)args.posts_.len))) && ((!(0ll < result_6)) || (((u64)ADD(i64, MUL(i64, result_6, 256ll), 255ll)) < ((u64)args.posts_.len)))) {
+			if (((!(0ll < result_6)) || (((u64)MUL(i64, result_6, 256ll)) < ((u64)args.statuses_.len))) && ((!(0ll < result_6)) || (((u64)ADD(i64, MUL(i64, result_6, 256ll), 255ll)) < ((u64)args.statuses_.len)))) {
 				for (i64 slot_1 = 0ll; slot_1 < 256ll; slot_1++) {
 					u32 items_1 = 0u;
 					i64 i_1 = (i64)((u32)slot_1);
@@ -247,7 +247,7 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					*p_2 = 0u;
 					if (0ll < result_6) {
 						i64 i_2 = ADD(i64, MUL(i64, result_6, 256ll), slot_1);
-						ptr_u32 p_3 = args.posts_.data + i_2;
+						ptr_u32 p_3 = args.statuses_.data + i_2;
 						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
@@ -270,8 +270,8 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					*p_2 = 0u;
 					if (0ll < result_6) {
 						i64 i_2 = ADD(i64, MUL(i64, result_6, 256ll), slot_1);
-						CHECK_LT(i_2, args.posts_.len, 21);
-						ptr_u32 p_3 = args.posts_.data + i_2;
+						CHECK_LT(i_2, args.statuses_.len, 21);
+						ptr_u32 p_3 = args.statuses_.data + i_2;
 						u32 v_1 = private_4[slot_1] + 1u;
 						suri_atomic_store_u32(p_3, v_1);
 					}
@@ -303,10 +303,10 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 				{
 					k_2 = SUB(i64, k_2, 1ll);
 					i64 first_3 = SUB(i64, -1ll, k_2);
-					if (((((u64)SUB(i64, -1ll, first_3)) < 281474976710656ull) && (((u64)ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), 256ll), slot_1)) < ((u64)args.posts_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), 256ll), slot_1), MUL(i64, -256ll, SUB(i64, -1ll, first_3)))) < ((u64)args.posts_.len))) {
+					if (((((u64)SUB(i64, -1ll, first_3)) < 281474976710656ull) && (((u64)ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), 256ll), slot_1)) < ((u64)args.statuses_.len))) && (((u64)ADD(i64, ADD(i64, MUL(i64, SUB(i64, -1ll, first_3), 256ll), slot_1), MUL(i64, -256ll, SUB(i64, -1ll, first_3)))) < ((u64)args.statuses_.len))) {
 						for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
 							i64 i_1 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), slot_1);
-							ptr_u32 p_1 = args.posts_.data + i_1;
+							ptr_u32 p_1 = args.statuses_.data + i_1;
 							u32 result_10;
 							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
 							if (2147483648u <= result_10) {
@@ -319,8 +319,8 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 					} else {
 						ROLLED for (i64 k_3 = first_3; k_3 < 0ll; k_3++) {
 							i64 i_1 = ADD(i64, MUL(i64, SUB(i64, -1ll, k_3), 256ll), slot_1);
-							CHECK_LT(i_1, args.posts_.len, 23);
-							ptr_u32 p_1 = args.posts_.data + i_1;
+							CHECK_LT(i_1, args.statuses_.len, 23);
+							ptr_u32 p_1 = args.statuses_.data + i_1;
 							u32 result_10;
 							if (!suri_await_u32(suri_state, p_1, 0u, &result_10)) return;
 							if (2147483648u <= result_10) {
@@ -335,8 +335,8 @@ SURI_KERNEL(PICK(kernels__sortByDigit_uint32_uint32, kernels__sortByDigit_uint32
 				} lookBackDigit_done_1:;
 				shared_3[slot_1] = shared_3[slot_1] + result_9;
 				i64 i_1 = ADD(i64, MUL(i64, result_6, 256ll), slot_1);
-				CHECK_LT(i_1, args.posts_.len, 24);
-				ptr_u32 p_1 = args.posts_.data + i_1;
+				CHECK_LT(i_1, args.statuses_.len, 24);
+				ptr_u32 p_1 = args.statuses_.data + i_1;
 				u32 v_1 = 2147483648u | (shared_3[slot_1] + private_4[slot_1]);
 				suri_atomic_store_u32(p_1, v_1);
 				u32 place_1 = shared_3[slot_1];

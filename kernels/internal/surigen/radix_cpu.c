@@ -21,20 +21,20 @@ typedef struct { slice_u32 Keys_; slice_u32 Values_; } struct48_943a1136;
 SURI_ASSERT(sizeof(struct48_943a1136) == 48);
 typedef struct { u32 shift_; u32 mask_; u32 flip_; u32 flipNegative_; } struct16_57c3b668;
 SURI_ASSERT(sizeof(struct16_57c3b668) == 16);
-typedef struct { struct48_943a1136 dst_; struct48_943a1136 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_4dc36925;
-SURI_ASSERT(sizeof(struct184_4dc36925) == 184);
+typedef struct { struct48_943a1136 dst_; struct48_943a1136 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_15216246;
+SURI_ASSERT(sizeof(struct184_15216246) == 184);
 typedef struct { slice_u32 Keys_; slice_u64 Values_; } struct48_c4ab745b;
 SURI_ASSERT(sizeof(struct48_c4ab745b) == 48);
-typedef struct { struct48_c4ab745b dst_; struct48_c4ab745b src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_8886ad20;
-SURI_ASSERT(sizeof(struct184_8886ad20) == 184);
+typedef struct { struct48_c4ab745b dst_; struct48_c4ab745b src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_baca073d;
+SURI_ASSERT(sizeof(struct184_baca073d) == 184);
 typedef struct { slice_u64 Keys_; slice_u32 Values_; } struct48_226cca3a;
 SURI_ASSERT(sizeof(struct48_226cca3a) == 48);
-typedef struct { struct48_226cca3a dst_; struct48_226cca3a src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_f7ffb0e5;
-SURI_ASSERT(sizeof(struct184_f7ffb0e5) == 184);
+typedef struct { struct48_226cca3a dst_; struct48_226cca3a src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_fb1bf66d;
+SURI_ASSERT(sizeof(struct184_fb1bf66d) == 184);
 typedef struct { slice_u64 Keys_; slice_u64 Values_; } struct48_72fdaf57;
 SURI_ASSERT(sizeof(struct48_72fdaf57) == 48);
-typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 posts_; } struct184_c82b24d5;
-SURI_ASSERT(sizeof(struct184_c82b24d5) == 184);
+typedef struct { struct48_72fdaf57 dst_; struct48_72fdaf57 src_; slice_i32 count_; struct16_57c3b668 d_; slice_u32 totals_; slice_u32 statuses_; } struct184_4be34a11;
+SURI_ASSERT(sizeof(struct184_4be34a11) == 184);
 
 // Kernel kernels.countDigits[uint32]
 #define PICK(p0, p1) p0
@@ -49,22 +49,22 @@ SURI_ENTRIES(kernels__countDigits_uint64, struct96_8a030838)
 // Kernel kernels.sortByDigit[uint32, uint32]
 #define PICK(p0, p1, p2, p3) p0
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint32_uint32, struct184_4dc36925)
+SURI_ENTRIES(kernels__sortByDigit_uint32_uint32, struct184_15216246)
 
 // Kernel kernels.sortByDigit[uint32, uint64]
 #define PICK(p0, p1, p2, p3) p1
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint32_uint64, struct184_8886ad20)
+SURI_ENTRIES(kernels__sortByDigit_uint32_uint64, struct184_baca073d)
 
 // Kernel kernels.sortByDigit[uint64, uint32]
 #define PICK(p0, p1, p2, p3) p2
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint64_uint32, struct184_f7ffb0e5)
+SURI_ENTRIES(kernels__sortByDigit_uint64_uint32, struct184_fb1bf66d)
 
 // Kernel kernels.sortByDigit[uint64, uint64]
 #define PICK(p0, p1, p2, p3) p3
 #include "radix.sortbydigit_cpu.h"
-SURI_ENTRIES(kernels__sortByDigit_uint64_uint64, struct184_c82b24d5)
+SURI_ENTRIES(kernels__sortByDigit_uint64_uint64, struct184_4be34a11)
 
 void *suri_entry_8e45dceb1b0b66a2(int kernel, int level) {
 	if (kernel == 44) return SURI_AT_LEVEL(kernels__countDigits_uint32, level);

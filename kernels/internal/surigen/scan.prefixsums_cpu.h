@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels__prefixSums_float32, kernels__prefixSums_float64), PICK(struct104_a69d6322, struct104_15b5c221, struct104_8e0fc948, struct104_3d27684b)) {
+SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels__prefixSums_float32, kernels__prefixSums_float64), PICK(struct104_27e1cc9d, struct104_a70e5725, struct104_28482448, struct104_a8a7bff0)) {
 	SURI_ALIGNED PICK(u32, u64, f32, f64) private_1[PICK(4096ll, 2048ll, 4096ll, 2048ll)];
 	SURI_ALIGNED PICK(u32, u64, f32, f64) shared_1[1ll];
 	i64 result_1 = 0ll;
@@ -63,8 +63,8 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		u32 result_11 = suri_bits_f32(result_10);
 #endif
 #if PICK(1, 0, 1, 0)
-		CHECK_LT(result_4, args.posts_.len, 8);
-		ptr_u64 p_1 = args.posts_.data + result_4;
+		CHECK_LT(result_4, args.statuses_.len, 8);
+		ptr_u64 p_1 = args.statuses_.data + result_4;
 		u64 v_1 = 4294967296ull | ((u64)PICK(result_10, , result_11, ));
 		suri_atomic_store_u64(p_1, v_1);
 #endif
@@ -73,13 +73,13 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #endif
 #if PICK(0, 1, 0, 1)
 		i64 i_1 = MUL(i64, 2ll, result_4);
-		CHECK_LT(i_1, args.posts_.len, 8);
-		ptr_u64 p_1 = args.posts_.data + i_1;
+		CHECK_LT(i_1, args.statuses_.len, 8);
+		ptr_u64 p_1 = args.statuses_.data + i_1;
 		u64 v_1 = 4294967296ull | ((u64)((u32)PICK(, result_10, , result_11)));
 		suri_atomic_store_u64(p_1, v_1);
 		i64 i_2 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-		CHECK_LT(i_2, args.posts_.len, 9);
-		ptr_u64 p_2 = args.posts_.data + i_2;
+		CHECK_LT(i_2, args.statuses_.len, 9);
+		ptr_u64 p_2 = args.statuses_.data + i_2;
 		u64 v_2 = 4294967296ull | (PICK(, result_10, , result_11) >> 32ull);
 		suri_atomic_store_u64(p_2, v_2);
 #endif
@@ -97,11 +97,11 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					if (k_2 < 0ll) {
 						PICK(result_11, result_11, result_12, result_12) = PICK(0u, 0ull, 0.0f, 0.0);
 						PICK(result_12, result_12, result_13, result_13) = (b8)1;
-						goto awaitPost_done_1;
+						goto awaitStatus_done_1;
 					}
 #if PICK(1, 0, 1, 0)
-					CHECK_LT(k_2, args.posts_.len, 9);
-					ptr_u64 p_2 = args.posts_.data + k_2;
+					CHECK_LT(k_2, args.statuses_.len, 9);
+					ptr_u64 p_2 = args.statuses_.data + k_2;
 					u64 PICK(result_13, , result_14, );
 					if (!suri_await_u64(suri_state, p_2, 0ull, &PICK(result_13, , result_14, ))) return;
 #endif
@@ -115,31 +115,31 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					b8 PICK(result_15, , result_16, ) = 8589934592ull <= PICK(result_13, , result_14, );
 					PICK(result_11, , result_12, ) = PICK(result_14, , result_15, );
 					PICK(result_12, , result_13, ) = PICK(result_15, , result_16, );
-				} awaitPost_done_1:;
+				} awaitStatus_done_1:;
 #endif
 #if PICK(0, 1, 0, 1)
 					i64 i_3 = MUL(i64, 2ll, k_2);
-					CHECK_LT(i_3, args.posts_.len, 10);
-					ptr_u64 p_3 = args.posts_.data + i_3;
+					CHECK_LT(i_3, args.statuses_.len, 10);
+					ptr_u64 p_3 = args.statuses_.data + i_3;
 					u64 PICK(, result_13, , result_14);
 					if (!suri_await_u64(suri_state, p_3, 0ull, &PICK(, result_13, , result_14))) return;
 					i64 i_4 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-					CHECK_LT(i_4, args.posts_.len, 11);
-					ptr_u64 p_4 = args.posts_.data + i_4;
+					CHECK_LT(i_4, args.statuses_.len, 11);
+					ptr_u64 p_4 = args.statuses_.data + i_4;
 					u64 PICK(, result_14, , result_15);
 					if (!suri_await_u64(suri_state, p_4, 0ull, &PICK(, result_14, , result_15))) return;
 					u64 low_1 = PICK(, result_13, , result_14);
 					u64 high_1 = PICK(, result_14, , result_15);
 					if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 						i64 i_5 = MUL(i64, 2ll, k_2);
-						ptr_u64 p_5 = args.posts_.data + i_5;
+						ptr_u64 p_5 = args.statuses_.data + i_5;
 						u64 PICK(, result_15, , result_16);
 						if (!suri_await_u64(suri_state, p_5, low_1, &PICK(, result_15, , result_16))) return;
 						low_1 = PICK(, result_15, , result_16);
 					} else {
 						if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 							i64 i_5 = ADD(i64, MUL(i64, 2ll, k_2), 1ll);
-							ptr_u64 p_5 = args.posts_.data + i_5;
+							ptr_u64 p_5 = args.statuses_.data + i_5;
 							u64 PICK(, result_15, , result_16);
 							if (!suri_await_u64(suri_state, p_5, high_1, &PICK(, result_15, , result_16))) return;
 							high_1 = PICK(, result_15, , result_16);
@@ -156,7 +156,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 					b8 PICK(, result_16, , result_17) = 8589934592ull <= low_1;
 					PICK(, result_11, , result_12) = PICK(, result_15, , result_16);
 					PICK(, result_12, , result_13) = PICK(, result_16, , result_17);
-				} awaitPost_done_1:;
+				} awaitStatus_done_1:;
 #endif
 				PICK(u32, u64, f32, f64) PICK(result_13, result_13, result_14, result_14) = PICK(result_11, result_11, result_12, result_12);
 				b8 PICK(result_14, result_14, result_15, result_15) = PICK(result_12, result_12, result_13, result_13);
@@ -178,43 +178,43 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 				if (window_2 < 0ll) {
 					result_12 = PICK(, , 0.0f, 0.0);
 					result_13 = (b8)1;
-					goto awaitPost_done_2;
+					goto awaitStatus_done_2;
 				}
 #endif
 #if PICK(0, 0, 1, 0)
-				CHECK_LT(window_2, args.posts_.len, 9);
-				ptr_u64 p_2 = args.posts_.data + window_2;
+				CHECK_LT(window_2, args.statuses_.len, 9);
+				ptr_u64 p_2 = args.statuses_.data + window_2;
 				u64 result_14;
 				if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
 				f32 result_15 = suri_from_bits_f32((u32)result_14);
 				b8 result_16 = 8589934592ull <= result_14;
 				result_12 = result_15;
 				result_13 = result_16;
-			} awaitPost_done_2:;
+			} awaitStatus_done_2:;
 #endif
 #if PICK(0, 0, 0, 1)
 				i64 i_3 = MUL(i64, 2ll, window_2);
-				CHECK_LT(i_3, args.posts_.len, 10);
-				ptr_u64 p_3 = args.posts_.data + i_3;
+				CHECK_LT(i_3, args.statuses_.len, 10);
+				ptr_u64 p_3 = args.statuses_.data + i_3;
 				u64 result_14;
 				if (!suri_await_u64(suri_state, p_3, 0ull, &result_14)) return;
 				i64 i_4 = ADD(i64, MUL(i64, 2ll, window_2), 1ll);
-				CHECK_LT(i_4, args.posts_.len, 11);
-				ptr_u64 p_4 = args.posts_.data + i_4;
+				CHECK_LT(i_4, args.statuses_.len, 11);
+				ptr_u64 p_4 = args.statuses_.data + i_4;
 				u64 result_15;
 				if (!suri_await_u64(suri_state, p_4, 0ull, &result_15)) return;
 				u64 low_1 = result_14;
 				u64 high_1 = result_15;
 				if ((low_1 >> 32ull) < (high_1 >> 32ull)) {
 					i64 i_5 = MUL(i64, 2ll, window_2);
-					ptr_u64 p_5 = args.posts_.data + i_5;
+					ptr_u64 p_5 = args.statuses_.data + i_5;
 					u64 result_16;
 					if (!suri_await_u64(suri_state, p_5, low_1, &result_16)) return;
 					low_1 = result_16;
 				} else {
 					if ((high_1 >> 32ull) < (low_1 >> 32ull)) {
 						i64 i_5 = ADD(i64, MUL(i64, 2ll, window_2), 1ll);
-						ptr_u64 p_5 = args.posts_.data + i_5;
+						ptr_u64 p_5 = args.statuses_.data + i_5;
 						u64 result_16;
 						if (!suri_await_u64(suri_state, p_5, high_1, &result_16)) return;
 						high_1 = result_16;
@@ -224,7 +224,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 				b8 result_17 = 8589934592ull <= low_1;
 				result_12 = result_16;
 				result_13 = result_17;
-			} awaitPost_done_2:;
+			} awaitStatus_done_2:;
 #endif
 #if PICK(0, 0, 1, 1)
 			PICK(, , f32, f64) result_14 = result_12;
@@ -246,7 +246,7 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 		u32 result_13 = suri_bits_f32(sum_2);
 #endif
 #if PICK(1, 0, 1, 0)
-		ptr_u64 p_2 = args.posts_.data + result_4;
+		ptr_u64 p_2 = args.statuses_.data + result_4;
 		u64 v_2 = 8589934592ull | ((u64)PICK(sum_2, , result_13, ));
 		suri_atomic_store_u64(p_2, v_2);
 #endif
@@ -255,11 +255,11 @@ SURI_KERNEL(PICK(kernels__prefixSums_uint32, kernels__prefixSums_uint64, kernels
 #endif
 #if PICK(0, 1, 0, 1)
 		i64 i_3 = MUL(i64, 2ll, result_4);
-		ptr_u64 p_3 = args.posts_.data + i_3;
+		ptr_u64 p_3 = args.statuses_.data + i_3;
 		u64 v_3 = 8589934592ull | ((u64)((u32)PICK(, sum_2, , result_13)));
 		suri_atomic_store_u64(p_3, v_3);
 		i64 i_4 = ADD(i64, MUL(i64, 2ll, result_4), 1ll);
-		ptr_u64 p_4 = args.posts_.data + i_4;
+		ptr_u64 p_4 = args.statuses_.data + i_4;
 		u64 v_4 = 8589934592ull | (PICK(, sum_2, , result_13) >> 32ull);
 		suri_atomic_store_u64(p_4, v_4);
 #endif

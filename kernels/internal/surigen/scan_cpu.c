@@ -10,38 +10,38 @@ typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_a69d6322;
-SURI_ASSERT(sizeof(struct104_a69d6322) == 104);
-typedef struct { slice_u64 dst_; slice_u64 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_15b5c221;
-SURI_ASSERT(sizeof(struct104_15b5c221) == 104);
+typedef struct { slice_u32 dst_; slice_u32 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_27e1cc9d;
+SURI_ASSERT(sizeof(struct104_27e1cc9d) == 104);
+typedef struct { slice_u64 dst_; slice_u64 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_a70e5725;
+SURI_ASSERT(sizeof(struct104_a70e5725) == 104);
 typedef f32 *ptr_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
-typedef struct { slice_f32 dst_; slice_f32 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_8e0fc948;
-SURI_ASSERT(sizeof(struct104_8e0fc948) == 104);
+typedef struct { slice_f32 dst_; slice_f32 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_28482448;
+SURI_ASSERT(sizeof(struct104_28482448) == 104);
 typedef f64 *ptr_f64;
 typedef struct { ptr_f64 data; i64 len; i64 cap; } slice_f64;
-typedef struct { slice_f64 dst_; slice_f64 src_; slice_i32 count_; slice_u64 posts_; b8 inclusive_; } struct104_3d27684b;
-SURI_ASSERT(sizeof(struct104_3d27684b) == 104);
+typedef struct { slice_f64 dst_; slice_f64 src_; slice_i32 count_; slice_u64 statuses_; b8 inclusive_; } struct104_a8a7bff0;
+SURI_ASSERT(sizeof(struct104_a8a7bff0) == 104);
 
 // Kernel kernels.prefixSums[uint32]
 #define PICK(p0, p1, p2, p3) p0
 #include "scan.prefixsums_cpu.h"
-SURI_ENTRIES(kernels__prefixSums_uint32, struct104_a69d6322)
+SURI_ENTRIES(kernels__prefixSums_uint32, struct104_27e1cc9d)
 
 // Kernel kernels.prefixSums[uint64]
 #define PICK(p0, p1, p2, p3) p1
 #include "scan.prefixsums_cpu.h"
-SURI_ENTRIES(kernels__prefixSums_uint64, struct104_15b5c221)
+SURI_ENTRIES(kernels__prefixSums_uint64, struct104_a70e5725)
 
 // Kernel kernels.prefixSums[float32]
 #define PICK(p0, p1, p2, p3) p2
 #include "scan.prefixsums_cpu.h"
-SURI_ENTRIES(kernels__prefixSums_float32, struct104_8e0fc948)
+SURI_ENTRIES(kernels__prefixSums_float32, struct104_28482448)
 
 // Kernel kernels.prefixSums[float64]
 #define PICK(p0, p1, p2, p3) p3
 #include "scan.prefixsums_cpu.h"
-SURI_ENTRIES(kernels__prefixSums_float64, struct104_3d27684b)
+SURI_ENTRIES(kernels__prefixSums_float64, struct104_a8a7bff0)
 
 void *suri_entry_9c5e42ef839ccf9f(int kernel, int level) {
 	if (kernel == 56) return SURI_AT_LEVEL(kernels__prefixSums_uint32, level);

@@ -2,7 +2,7 @@
 
 //go:build cgo && (amd64 || arm64 || ppc64le || riscv64 || loong64)
 
-SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct144_5a7a55b9, struct144_5c482c41)) {
+SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct144_af7a506c, struct144_2287e13d)) {
 	SURI_ALIGNED i32 private_1[4096ll];
 	SURI_ALIGNED i32 shared_1[1ll];
 	SURI_ALIGNED u8 private_2[4096ll];
@@ -85,8 +85,8 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 		i32 result_9 = before_1;
 		i32 result_10 = total_1;
 		u32 result_11 = (u32)result_10;
-		CHECK_LT(result_4, args.posts_.len, 15);
-		ptr_u64 p_1 = args.posts_.data + result_4;
+		CHECK_LT(result_4, args.statuses_.len, 15);
+		ptr_u64 p_1 = args.statuses_.data + result_4;
 		u64 v_1 = 4294967296ull | ((u64)result_11);
 		suri_atomic_store_u64(p_1, v_1);
 		i32 total_2 = 0;
@@ -103,17 +103,17 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 					if (k_2 < 0ll) {
 						result_12 = 0;
 						result_13 = (b8)1;
-						goto awaitPost_done_1;
+						goto awaitStatus_done_1;
 					}
-					CHECK_LT(k_2, args.posts_.len, 16);
-					ptr_u64 p_2 = args.posts_.data + k_2;
+					CHECK_LT(k_2, args.statuses_.len, 16);
+					ptr_u64 p_2 = args.statuses_.data + k_2;
 					u64 result_14;
 					if (!suri_await_u64(suri_state, p_2, 0ull, &result_14)) return;
 					i32 result_15 = (i32)result_14;
 					b8 result_16 = 8589934592ull <= result_14;
 					result_12 = result_15;
 					result_13 = result_16;
-				} awaitPost_done_1:;
+				} awaitStatus_done_1:;
 				i32 result_14 = result_12;
 				b8 result_15 = result_13;
 				i32 sum_2 = result_14;
@@ -125,7 +125,7 @@ SURI_KERNEL(PICK(kernels__compact_uint32, kernels__compact_uint64), PICK(struct1
 		i32 result_12 = total_2;
 		i32 sum_2 = ADD(i32, result_12, result_10);
 		u32 result_13 = (u32)sum_2;
-		ptr_u64 p_2 = args.posts_.data + result_4;
+		ptr_u64 p_2 = args.statuses_.data + result_4;
 		u64 v_2 = 8589934592ull | ((u64)result_13);
 		suri_atomic_store_u64(p_2, v_2);
 		*shared_1 = result_12;

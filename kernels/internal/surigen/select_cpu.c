@@ -12,20 +12,20 @@ typedef i32 *ptr_i32;
 typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { ptr_u8 data; i64 len; i64 cap; } slice_u8;
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { slice_u32 dst_; slice_i32 kept_; slice_u32 src_; slice_u8 keep_; slice_i32 count_; slice_u64 posts_; } struct144_5a7a55b9;
-SURI_ASSERT(sizeof(struct144_5a7a55b9) == 144);
-typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_; slice_i32 count_; slice_u64 posts_; } struct144_5c482c41;
-SURI_ASSERT(sizeof(struct144_5c482c41) == 144);
+typedef struct { slice_u32 dst_; slice_i32 kept_; slice_u32 src_; slice_u8 keep_; slice_i32 count_; slice_u64 statuses_; } struct144_af7a506c;
+SURI_ASSERT(sizeof(struct144_af7a506c) == 144);
+typedef struct { slice_u64 dst_; slice_i32 kept_; slice_u64 src_; slice_u8 keep_; slice_i32 count_; slice_u64 statuses_; } struct144_2287e13d;
+SURI_ASSERT(sizeof(struct144_2287e13d) == 144);
 
 // Kernel kernels.compact[uint32]
 #define PICK(p0, p1) p0
 #include "select.compact_cpu.h"
-SURI_ENTRIES(kernels__compact_uint32, struct144_5a7a55b9)
+SURI_ENTRIES(kernels__compact_uint32, struct144_af7a506c)
 
 // Kernel kernels.compact[uint64]
 #define PICK(p0, p1) p1
 #include "select.compact_cpu.h"
-SURI_ENTRIES(kernels__compact_uint64, struct144_5c482c41)
+SURI_ENTRIES(kernels__compact_uint64, struct144_2287e13d)
 
 void *suri_entry_4e5232725760f2fd(int kernel, int level) {
 	if (kernel == 60) return SURI_AT_LEVEL(kernels__compact_uint32, level);

@@ -12,22 +12,22 @@ typedef struct { ptr_u32 data; i64 len; i64 cap; } slice_u32;
 typedef struct { slice_i32 Count_; slice_i32 Offsets_; slice_i32 Inverse_; slice_u32 Order_; } struct96_b7a2b5e0;
 SURI_ASSERT(sizeof(struct96_b7a2b5e0) == 96);
 typedef struct { ptr_u64 data; i64 len; i64 cap; } slice_u64;
-typedef struct { struct96_b7a2b5e0 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 posts_; } struct200_e379c296;
-SURI_ASSERT(sizeof(struct200_e379c296) == 200);
-typedef struct { struct96_b7a2b5e0 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 posts_; } struct200_3612db9a;
-SURI_ASSERT(sizeof(struct200_3612db9a) == 200);
+typedef struct { struct96_b7a2b5e0 out_; slice_u32 distinct_; slice_u32 sorted_; u32 mask_; slice_i32 count_; slice_u64 statuses_; } struct200_3b621c6f;
+SURI_ASSERT(sizeof(struct200_3b621c6f) == 200);
+typedef struct { struct96_b7a2b5e0 out_; slice_u64 distinct_; slice_u64 sorted_; u64 mask_; slice_i32 count_; slice_u64 statuses_; } struct200_7318f416;
+SURI_ASSERT(sizeof(struct200_7318f416) == 200);
 typedef struct { slice_i32 sizes_; slice_i32 offsets_; slice_i32 groups_; } struct72_e2117a41;
 SURI_ASSERT(sizeof(struct72_e2117a41) == 72);
 
 // Kernel kernels.findRuns[uint32]
 #define PICK(p0, p1) p0
 #include "unique.findruns_cpu.h"
-SURI_ENTRIES(kernels__findRuns_uint32, struct200_e379c296)
+SURI_ENTRIES(kernels__findRuns_uint32, struct200_3b621c6f)
 
 // Kernel kernels.findRuns[uint64]
 #define PICK(p0, p1) p1
 #include "unique.findruns_cpu.h"
-SURI_ENTRIES(kernels__findRuns_uint64, struct200_3612db9a)
+SURI_ENTRIES(kernels__findRuns_uint64, struct200_7318f416)
 
 // Kernel kernels.groupSizes
 SURI_KERNEL(kernels__groupSizes, struct72_e2117a41) {

@@ -253,7 +253,7 @@ SURI_KERNEL(tier__listPad, struct480_a1392c40) {
 SURI_ENTRIES(tier__listPad, struct480_a1392c40)
 
 void *suri_entry_7e3aa553e81eaf30(int kernel, int level) {
-	if (kernel == 2) return SURI_AT_LEVEL(tier__address, level);
-	if (kernel == 3) return SURI_AT_LEVEL(tier__listPad, level);
+	if (kernel == 0) return SURI_AT_LEVEL(tier__address, level);
+	if (kernel == 1) return SURI_AT_LEVEL(tier__listPad, level);
 	return 0;
 }

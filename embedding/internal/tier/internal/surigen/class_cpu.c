@@ -234,9 +234,9 @@ SURI_KERNEL(tier__placeLines, struct144_fa13d840) {
 SURI_ENTRIES(tier__placeLines, struct144_fa13d840)
 
 void *suri_entry_2617518ce1206909(int kernel, int level) {
-	if (kernel == 4) return SURI_AT_LEVEL(tier__classify, level);
-	if (kernel == 5) return SURI_AT_LEVEL(tier__findStarts, level);
-	if (kernel == 6) return SURI_AT_LEVEL(tier__gatherClass, level);
-	if (kernel == 7) return SURI_AT_LEVEL(tier__placeLines, level);
+	if (kernel == 2) return SURI_AT_LEVEL(tier__classify, level);
+	if (kernel == 3) return SURI_AT_LEVEL(tier__findStarts, level);
+	if (kernel == 4) return SURI_AT_LEVEL(tier__gatherClass, level);
+	if (kernel == 5) return SURI_AT_LEVEL(tier__placeLines, level);
 	return 0;
 }

@@ -6,24 +6,24 @@ package surigen
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
-// void *suri_entry_196c0bdc9089cf67(int kernel, int level);
 // void *suri_entry_7e3aa553e81eaf30(int kernel, int level);
 // void *suri_entry_2617518ce1206909(int kernel, int level);
 // void *suri_entry_705b432c24f1702c(int kernel, int level);
 // void *suri_entry_a3996db1a2b55803(int kernel, int level);
 // void *suri_entry_4b319879ee052d60(int kernel, int level);
 // void *suri_entry_7c31d6c2f37c9888(int kernel, int level);
+// void *suri_entry_ceb2f7dd256c7353(int kernel, int level);
 // void *suri_entry_784030f67e89dc47(int kernel, int level);
 // void *suri_entry_a4d3fb57c168a5d9(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
-// 	if (!entry) entry = suri_entry_196c0bdc9089cf67(kernel, level);
 // 	if (!entry) entry = suri_entry_7e3aa553e81eaf30(kernel, level);
 // 	if (!entry) entry = suri_entry_2617518ce1206909(kernel, level);
 // 	if (!entry) entry = suri_entry_705b432c24f1702c(kernel, level);
 // 	if (!entry) entry = suri_entry_a3996db1a2b55803(kernel, level);
 // 	if (!entry) entry = suri_entry_4b319879ee052d60(kernel, level);
 // 	if (!entry) entry = suri_entry_7c31d6c2f37c9888(kernel, level);
+// 	if (!entry) entry = suri_entry_ceb2f7dd256c7353(kernel, level);
 // 	if (!entry) entry = suri_entry_784030f67e89dc47(kernel, level);
 // 	if (!entry) entry = suri_entry_a4d3fb57c168a5d9(kernel, level);
 // 	return entry;

@@ -169,17 +169,13 @@ SURI_FN i32 suri_atomic_compareandswap_i32(i32 *p, i32 old, i32 v) { return (i32
 
 typedef i64 *ptr_i64;
 typedef i32 *ptr_i32;
-typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
-typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
-typedef struct { slice_i64 last_; slice_i64 keys_; slice_i32 offsets_; slice_i32 order_; } struct96_8279c4d6;
-SURI_ASSERT(sizeof(struct96_8279c4d6) == 96);
-typedef struct { i32 at[4]; } array4_i32;
-typedef struct { i64 at[4]; } array4_i64;
-typedef struct { slice_i64 sources_; slice_i64 last_; slice_i32 inverse_; } struct72_59e46b40;
-SURI_ASSERT(sizeof(struct72_59e46b40) == 72);
 typedef struct { i64 Positions_; i64 Forwarded_; } struct16_1d708ceb;
 SURI_ASSERT(sizeof(struct16_1d708ceb) == 16);
 typedef struct16_1d708ceb *ptr_struct16_1d708ceb;
+typedef struct { i32 at[4]; } array4_i32;
+typedef struct { i64 at[4]; } array4_i64;
+typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { ptr_struct16_1d708ceb data; i64 len; i64 cap; } slice_struct16_1d708ceb;
 typedef struct { slice_i64 slots_; slice_i64 groupSlots_; slice_i32 inverse_; i64 firstPad_; slice_struct16_1d708ceb counters_; } struct104_ccf10127;
 SURI_ASSERT(sizeof(struct104_ccf10127) == 104);
@@ -250,6 +246,10 @@ typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i32 count_; slice_b8 m
 SURI_ASSERT(sizeof(struct112_10f32540) == 112);
 typedef struct { slice_i64 keys_; slice_i64 lines_; slice_i64 victims_; slice_b8 modified_; i64 firstKey_; } struct104_8f12183a;
 SURI_ASSERT(sizeof(struct104_8f12183a) == 104);
+typedef struct { slice_i64 last_; slice_i64 keys_; slice_i32 offsets_; slice_i32 order_; } struct96_8279c4d6;
+SURI_ASSERT(sizeof(struct96_8279c4d6) == 96);
+typedef struct { slice_i64 sources_; slice_i64 last_; slice_i32 inverse_; } struct72_59e46b40;
+SURI_ASSERT(sizeof(struct72_59e46b40) == 72);
 typedef struct { slice_f32 lines_; slice_f32 pad_; i64 unit_; } struct56_16d6f801;
 SURI_ASSERT(sizeof(struct56_16d6f801) == 56);
 typedef struct { i64 Step_; u32 Commit_; } struct16_6f407328;
@@ -262,78 +262,6 @@ typedef struct { slice_u32 ranks_; struct72_8b0d9a44 h_; } struct96_66adf07a;
 SURI_ASSERT(sizeof(struct96_66adf07a) == 96);
 typedef struct { struct72_7bf9bac4 groups_; slice_u32 cells_; struct72_8b0d9a44 h_; } struct168_0c1246ec;
 SURI_ASSERT(sizeof(struct168_0c1246ec) == 168);
-
-// Kernel tier.findLast
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8279c4d6> suri_launch) {
-	SURI_BEGIN
-	ptr_i64 SURI_RESTRICT buffer_1 = args.last_.data;
-	ptr_i64 SURI_RESTRICT buffer_2 = args.keys_.data;
-	ptr_i32 SURI_RESTRICT buffer_3 = args.offsets_.data;
-	ptr_i32 SURI_RESTRICT buffer_4 = args.order_.data;
-	{
-		for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((ix)args.keys_.len); g_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
-			if (!suri_assumed(2)) CHECK_LT((i64)g_1, (i64)((ix)args.last_.len), 0);
-			buffer_1[g_1] = -1ll;
-			if (0ll <= buffer_2[g_1]) {
-				ix i_1 = ADD(ix, g_1, 1);
-				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 1);
-				ix i_2 = (ix)SUB(i32, buffer_3[i_1], 1);
-				CHECK_LT((i64)i_2, (i64)((ix)args.order_.len), 2);
-				buffer_1[g_1] = (i64)buffer_4[i_2];
-			}
-			if (suri_assumed(4)) { goto findLast_done_1; }
-		}
-	} findLast_done_1:;
-}
-// Lines: findLast 0 0 0 0 0 0 0 1 2 2 3 3 4 4 4 4 4 4 4 4 0
-
-// Kernel tier.findRepeats
-extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_59e46b40> suri_launch) {
-	SURI_BEGIN
-	ptr_i64 SURI_RESTRICT buffer_1 = args.sources_.data;
-	ptr_i64 SURI_RESTRICT buffer_2 = args.last_.data;
-	ptr_i32 SURI_RESTRICT buffer_3 = args.inverse_.data;
-	{
-		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.sources_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
-			{
-				{
-					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.sources_.len)) && (suri_assumed(0) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.inverse_.len))))))) {
-						array4_i32 loaded_1 = ZERO(array4_i32);
-						b8 passed_1 = (b8)1;
-						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-							loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
-							i32 loaded_2 = loaded_1.at[round_1];
-							ix i_1 = (ix)loaded_2;
-							passed_1 = passed_1 && (((u64)i_1) < ((u64)((ix)args.last_.len)));
-						}
-						if (!passed_1) { goto findRepeats_done_3; }
-						array4_i64 loaded_2 = ZERO(array4_i64);
-						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-							i32 loaded_3 = loaded_1.at[round_1];
-							ix i_1 = (ix)loaded_3;
-							loaded_2.at[round_1] = buffer_2[i_1];
-						}
-						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-							i64 loaded_3 = loaded_2.at[round_1];
-							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3;
-							if (buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] == ((i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)))) { buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = -1ll; }
-						}
-						goto findRepeats_done_2;
-					}
-				} findRepeats_done_3:;
-				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.sources_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
-					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.inverse_.len), 0);
-					ix i_2 = (ix)buffer_3[i_1];
-					CHECK_LT((i64)i_2, (i64)((ix)args.last_.len), 1);
-					buffer_1[i_1] = buffer_2[i_2];
-					if (buffer_1[i_1] == ((i64)i_1)) { buffer_1[i_1] = -1ll; }
-				}
-			} findRepeats_done_2:;
-			if (suri_assumed(3)) { goto findRepeats_done_1; }
-		}
-	} findRepeats_done_1:;
-}
-// Lines: findRepeats 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 1 2 2 2 2 2 3 3 3 3 3 0
 
 // Kernel tier.address
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct104_ccf10127> suri_launch) {
@@ -1346,6 +1274,78 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} cleanRowsOf_done_1:;
 }
 // Lines: cleanRowsOf 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 1 2 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 0
+
+// Kernel tier.findLast
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_8279c4d6> suri_launch) {
+	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.last_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.offsets_.data;
+	ptr_i32 SURI_RESTRICT buffer_4 = args.order_.data;
+	{
+		for (ix g_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); g_1 < ((ix)args.keys_.len); g_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			if (!suri_assumed(2)) CHECK_LT((i64)g_1, (i64)((ix)args.last_.len), 0);
+			buffer_1[g_1] = -1ll;
+			if (0ll <= buffer_2[g_1]) {
+				ix i_1 = ADD(ix, g_1, 1);
+				if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.offsets_.len), 1);
+				ix i_2 = (ix)SUB(i32, buffer_3[i_1], 1);
+				CHECK_LT((i64)i_2, (i64)((ix)args.order_.len), 2);
+				buffer_1[g_1] = (i64)buffer_4[i_2];
+			}
+			if (suri_assumed(4)) { goto findLast_done_1; }
+		}
+	} findLast_done_1:;
+}
+// Lines: findLast 0 0 0 0 0 0 0 1 2 2 3 3 4 4 4 4 4 4 4 4 0
+
+// Kernel tier.findRepeats
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_59e46b40> suri_launch) {
+	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.sources_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.last_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.inverse_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.sources_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.sources_.len)) && (suri_assumed(0) && ((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.inverse_.len))))))) {
+						array4_i32 loaded_1 = ZERO(array4_i32);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							loaded_1.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
+							i32 loaded_2 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_2;
+							passed_1 = passed_1 && (((u64)i_1) < ((u64)((ix)args.last_.len)));
+						}
+						if (!passed_1) { goto findRepeats_done_3; }
+						array4_i64 loaded_2 = ZERO(array4_i64);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i32 loaded_3 = loaded_1.at[round_1];
+							ix i_1 = (ix)loaded_3;
+							loaded_2.at[round_1] = buffer_2[i_1];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 loaded_3 = loaded_2.at[round_1];
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_3;
+							if (buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] == ((i64)ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)))) { buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = -1ll; }
+						}
+						goto findRepeats_done_2;
+					}
+				} findRepeats_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.sources_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.inverse_.len), 0);
+					ix i_2 = (ix)buffer_3[i_1];
+					CHECK_LT((i64)i_2, (i64)((ix)args.last_.len), 1);
+					buffer_1[i_1] = buffer_2[i_2];
+					if (buffer_1[i_1] == ((i64)i_1)) { buffer_1[i_1] = -1ll; }
+				}
+			} findRepeats_done_2:;
+			if (suri_assumed(3)) { goto findRepeats_done_1; }
+		}
+	} findRepeats_done_1:;
+}
+// Lines: findRepeats 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 1 2 2 2 2 2 3 3 3 3 3 0
 
 // Kernel tier.stampRows
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct192_baa49495> suri_launch) {

@@ -46,9 +46,9 @@ SURI_ENTRIES(tier__unrankKeys_uint32, struct128_c8dae967)
 SURI_ENTRIES(tier__unrankKeys_uint64, struct128_fcd6cae5)
 
 void *suri_entry_705b432c24f1702c(int kernel, int level) {
-	if (kernel == 8) return SURI_AT_LEVEL(tier__rankKeys_uint32, level);
-	if (kernel == 9) return SURI_AT_LEVEL(tier__rankKeys_uint64, level);
-	if (kernel == 10) return SURI_AT_LEVEL(tier__unrankKeys_uint32, level);
-	if (kernel == 11) return SURI_AT_LEVEL(tier__unrankKeys_uint64, level);
+	if (kernel == 6) return SURI_AT_LEVEL(tier__rankKeys_uint32, level);
+	if (kernel == 7) return SURI_AT_LEVEL(tier__rankKeys_uint64, level);
+	if (kernel == 8) return SURI_AT_LEVEL(tier__unrankKeys_uint32, level);
+	if (kernel == 9) return SURI_AT_LEVEL(tier__unrankKeys_uint64, level);
 	return 0;
 }

@@ -120,6 +120,6 @@ SURI_KERNEL(tier__initialize, struct96_8a871b02) {
 SURI_ENTRIES(tier__initialize, struct96_8a871b02)
 
 void *suri_entry_a3996db1a2b55803(int kernel, int level) {
-	if (kernel == 12) return SURI_AT_LEVEL(tier__initialize, level);
+	if (kernel == 10) return SURI_AT_LEVEL(tier__initialize, level);
 	return 0;
 }

@@ -14,12 +14,12 @@ typedef struct { slice_i64 sources_; slice_i64 last_; slice_i32 inverse_; } stru
 SURI_ASSERT(sizeof(struct72_59e46b40) == 72);
 
 #define BY_LEVEL(baseline, avx2, avx512) baseline
-#include "alone_lanes.h"
+#include "standalone_lanes.h"
 #if defined(__x86_64__)
 #define BY_LEVEL(baseline, avx2, avx512) avx2
-#include "alone_lanes.h"
+#include "standalone_lanes.h"
 #define BY_LEVEL(baseline, avx2, avx512) avx512
-#include "alone_lanes.h"
+#include "standalone_lanes.h"
 #endif
 
 // Kernel tier.findLast
@@ -89,8 +89,8 @@ SURI_KERNEL(tier__findRepeats, struct72_59e46b40) {
 }
 SURI_ENTRIES(tier__findRepeats, struct72_59e46b40)
 
-void *suri_entry_196c0bdc9089cf67(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(tier__findLast, level);
-	if (kernel == 1) return SURI_AT_LEVEL(tier__findRepeats, level);
+void *suri_entry_ceb2f7dd256c7353(int kernel, int level) {
+	if (kernel == 16) return SURI_AT_LEVEL(tier__findLast, level);
+	if (kernel == 17) return SURI_AT_LEVEL(tier__findRepeats, level);
 	return 0;
 }
