@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
+	"slices"
+	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -78,6 +80,64 @@ func TestBackgroundCommitsHoldExactlyTheirSteps(t *testing.T) {
 				assert.EqualValues(t, 2*i, reopened.Step())
 				requireSameRows(t, want[i], readAll(t, reopened, cfg))
 			}
+		}
+	})
+}
+
+// The store takes nothing while training goes on, so only a first part of the commit has been copied
+// when steps change its rows, evict them and read them again. The last step is refused.
+func TestStepsCopyWhatTheyChangeOfACommit(t *testing.T) {
+	captureLog(t)
+	acctest.Run(t, func(t *testing.T, a acc.Accelerator) {
+		for seed := range uint64(scaled(a, 12, 2)) {
+			r, s := rand.New(rand.NewPCG(seed, 15)), acctest.Stream(t, a)
+			cfg := randomModel(r, seed)
+			for i := range cfg.Tables {
+				cfg.Tables[i].Rows += 100
+			}
+			cfg.Shards, cfg.NonFinite = 1+int(seed/4%2), embedding.FailNonFinite
+			plain := open(t, a, cfg)
+			var stuck atomic.Bool
+			gate, release := event.New()
+			defer release(nil)
+			kept := newKeepingStore(func([]int64) error {
+				if stuck.Load() {
+					<-gate.Done()
+				}
+				return nil
+			})
+			cfg.L1Rows, cfg.L2Rows = []int{24, 0, 64, 8}[seed%4], []int{48, 0, 0, 100}[seed%4]
+			cfg.Store = kept
+			tables := open(t, a, cfg)
+			tables.CopyCommitsInPartsOf(1)
+			both := func(b batch) {
+				requireSameBits(t, [][]float32{train(t, s, plain, b)}, [][]float32{train(t, s, tables, b)}, "output")
+			}
+			for range 3 {
+				both(randomBatch(r, cfg, 12, 4))
+			}
+			want, b := readAll(t, plain, cfg), randomBatch(r, cfg, 6, 4)
+			out := acctest.Alloc[float32](t, a, len(b.grad))
+			require.NoError(t, errors.Join(tables.Prefetch(s, b.upload(t, s)), tables.Forward(s, out)))
+			stats(t, tables) // waits for the writes so far
+			stuck.Store(true)
+			durable := tables.StartCommit(nil)
+			require.NoError(t, tables.Backward(s, acctest.Upload(t, s, b.grad)))
+			train(t, s, plain, b)
+			for range scaled(a, 3, 1) {
+				both(randomBatch(r, cfg, 6, 4))
+			}
+			b.grad = slices.Repeat([]float32{nan}, len(b.grad))
+			_ = enqueue(t, s, tables, b) // the stream may have failed by the last call
+			require.ErrorIs(t, s.Sync(t.Context()), embedding.ErrNonFinite)
+			assert.True(t, pending(durable))
+
+			release(nil)
+			require.NoError(t, tables.Recover(t.Context()))
+			require.NoError(t, durable.Wait(t.Context()))
+			requireSameRows(t, readAll(t, plain, cfg), readAll(t, tables, cfg))
+			cfg.Store = kept.commits[0]
+			requireSameRows(t, want, readAll(t, open(t, a, cfg), cfg))
 		}
 	})
 }

@@ -12,13 +12,16 @@ import (
 // and a small value of the caller's durable, all together or not at all. It writes only the rows
 // that have changed. Batches in flight stay so, and are not part of the commit.
 func (t *Tables) Commit(ctx context.Context, value []byte) error {
-	c, err := t.beginCommit(ctx, value)
+	c, err := t.beginCommit(ctx, value, false)
 	if err != nil {
 		return err
 	}
 	return c.run(func() error {
 		return c.do(func() error {
 			if err := c.check(); err != nil {
+				return err
+			}
+			if err := t.payAll(c.job); err != nil {
 				return err
 			}
 			if err := t.settle(c.job); err != nil {
@@ -29,47 +32,17 @@ func (t *Tables) Commit(ctx context.Context, value []byte) error {
 	})
 }
 
-// StartCommit is Commit in the background. It only enqueues work, and returns an event that
-// completes once the commit is durable, or with the error that Commit would return. The commit
-// holds exactly the steps enqueued so far, and commits become durable in the order of their calls.
-//
-// Later steps wait only while the changed rows are copied to host memory. Rows that leave the caches
-// meanwhile queue up behind those, within [Config.CommitMemory].
-func (t *Tables) StartCommit(value []byte) event.Event {
-	durable, complete := event.New()
-	c, err := t.beginCommit(context.Background(), value)
-	if err != nil {
-		complete(err)
-		return durable
-	}
-	go func() {
-		err := c.run(func() error {
-			if err := c.check(); err != nil {
-				return err
-			}
-			t.queue.Defer()
-			if err := t.flush(c.job); err != nil {
-				t.queue.Abandon()
-				return err
-			}
-			t.queue.Commit(c.metadata, func(err error) { complete(t.finishCommit(c, err)) })
-			return nil
-		})
-		if err != nil {
-			complete(err)
-		}
-	}()
-	return durable
-}
-
 // A commitJob is a commit that has been enqueued.
 type commitJob struct {
 	*job
 	metadata, value []byte
 	meters          *reading // nil if any rows may be committed
+
+	swept    event.Event // in the background: its goroutine is done with the shards
+	endSweep func(error)
 }
 
-func (t *Tables) beginCommit(ctx context.Context, value []byte) (*commitJob, error) {
+func (t *Tables) beginCommit(ctx context.Context, value []byte, background bool) (*commitJob, error) {
 	if err := t.enter(); err != nil {
 		return nil, err
 	}
@@ -84,12 +57,19 @@ func (t *Tables) beginCommit(ctx context.Context, value []byte) (*commitJob, err
 	if err != nil {
 		return nil, err
 	}
+	if background {
+		if err := t.openLedgers(); err != nil {
+			return nil, err
+		}
+	}
 	c := &commitJob{metadata: metadata, value: append([]byte{}, value...)}
 	if meters := t.readMeters(); t.screen != nil {
 		c.meters = meters
 	}
 	c.job = t.begin(ctx) // which waits for the shards' meters
-	t.commits++
+	if t.commits++; background {
+		t.beginSweep(c)
+	}
 	return c, nil
 }
 
@@ -134,11 +114,6 @@ func (t *Tables) settle(j *job) error {
 	if err := t.queue.Drain(j.ctx); err != nil {
 		return err
 	}
-	return t.flush(j)
-}
-
-// flush is [job.flush], unless there has been no update since the last.
-func (t *Tables) flush(j *job) error {
 	if t.flushed == j.updates {
 		return nil
 	}

@@ -31,7 +31,7 @@ type Config struct {
 	// one only to commit. The caller closes it, after the tables.
 	Store store.Store
 
-	// CommitMemory is the most bytes of rows that [Tables.StartCommit] keeps in host memory on their
+	// CommitMemory is about the most bytes of rows that [Tables.StartCommit] keeps in host memory on their
 	// way to the store, by default 4 GiB. Beyond it, training waits for the store.
 	CommitMemory int64
 

@@ -101,7 +101,14 @@ func (t *Tables) inTurnIf(ctx context.Context, allowed func() error, work func(*
 	}
 	j := t.begin(ctx)
 	t.mu.Unlock()
-	return j.run(func() error { return work(j) })
+	return j.run(func() error {
+		if t.creditor.Load() != nil {
+			if err := j.do(func() error { return t.payAll(j) }); err != nil {
+				return err
+			}
+		}
+		return work(j)
+	})
 }
 
 // run calls work when the job's turn has come, and ends the job.

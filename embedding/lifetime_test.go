@@ -153,7 +153,7 @@ func (l *life) open() {
 		cfg.L2Rows = 0
 		l.met["tables wholly on the device"]++
 	}
-	cfg.Shards = 1 + r.IntN(3)
+	cfg.Shards, cfg.CommitMemory = 1+r.IntN(3), 1<<(8+4*(l.step/2%3)) // commits are copied in small parts
 	l.tiered = open(l.t, l.a, cfg)
 	if last, err := embedding.ReadCommit(l.memory); assert.NoError(l.t, err) && last != nil {
 		l.met["stored rows were moved"] += last.Number - l.snapshot.commit

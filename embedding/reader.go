@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -94,7 +95,7 @@ func (r *Reader) Lookup(ctx context.Context, out []float32, req Request) (*Commi
 // the host, and the output comes back. It sets *used, unless that is nil. Errors fail s alone.
 func (r *Reader) LookupOn(s stream.Stream, out acc.Buffer[float32], b Batch, used **Commit) {
 	req := Request{IDs: download(s, b.IDs), Offsets: download(s, b.Offsets), Weights: download(s, b.Weights)}
-	req.Sizes = append(b.Sizes[:0:0], b.Sizes...)
+	req.Sizes = slices.Clone(b.Sizes)
 	result := make([]float32, out.Len())
 	s.HostFunc(func(ctx context.Context) error {
 		commit, err := r.Lookup(ctx, result, req)

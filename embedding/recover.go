@@ -36,7 +36,7 @@ func (t *Tables) Recover(ctx context.Context) error {
 	failed := false
 	for _, e := range idle {
 		err := e.Err()
-		if err != nil && !t.checker.IsRefusal(err) && t.refusedStep(err) == 0 {
+		if err != nil && !t.isRefusal(err) {
 			return err
 		}
 		failed = failed || err != nil
@@ -67,7 +67,7 @@ func (t *Tables) enterWhenIdle(ctx context.Context) ([]event.Event, error) {
 		return nil, err
 	}
 	for {
-		entries, idle := t.entries, t.pending()
+		entries, idle := t.entries, append(t.pending(), t.sweeps...)
 		for _, sh := range t.shards {
 			idle = append(idle, sh.memory.Idle()...)
 		}
@@ -85,6 +85,9 @@ func (t *Tables) enterWhenIdle(ctx context.Context) ([]event.Event, error) {
 		}
 	}
 }
+
+// isRefusal reports whether err is one that Recover mends.
+func (t *Tables) isRefusal(err error) bool { return t.checker.IsRefusal(err) || t.refusedStep(err) > 0 }
 
 // refusedStep returns the step whose gradient err is about, or 0.
 func (t *Tables) refusedStep(err error) int64 {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/embedding/internal/backing"
@@ -36,6 +37,8 @@ type Tables struct {
 	shards  []*shard
 	queue   *backing.Queue // nil with no store
 
+	partBytes int // of a commit in the background, that are copied between two steps
+
 	// The lock is held only to enqueue. What waits is a [job].
 	mu      sync.Mutex
 	entries int64 // how often it has been taken by enter
@@ -52,6 +55,7 @@ type Tables struct {
 	checked   mark // the last batch has been copied
 	stepped   mark // the last Forward, Backward, Release or job is done
 	history   history
+	sweeps    []event.Event // of the commits in the background that still need jobs
 
 	step      int64
 	commits   int64 // the number of the last commit that was asked for
@@ -62,8 +66,9 @@ type Tables struct {
 	partial, sorted acc.Buffer[float32] // scratch for joining the shards' results
 
 	// These belong to the job whose turn it is.
-	flushed    int64 // updates that the store has
-	tombstones int64 // records written since Open
+	flushed    int64                     // updates that the store has
+	tombstones int64                     // records written since Open
+	creditor   atomic.Pointer[commitJob] // the commit that rows are owed to, if any; its sweep reads it too
 
 	closing, warnedOfRows, warnedOfSteps sync.Once
 }
@@ -90,6 +95,7 @@ func Open(ctx context.Context, a acc.Accelerator, cfg Config) (*Tables, error) {
 	}
 	if t.cfg.Store != nil {
 		t.queue = backing.NewQueue(t.format.over(t.cfg.Store), int(min(t.cfg.CommitMemory, math.MaxInt)))
+		t.partBytes = int(min(t.cfg.CommitMemory/128, 32<<20))
 	}
 	t.router, t.rules = input.NewRouter(t.cfg.Shards, t.format.rows), t.format.rules(t.cfg.Tables)
 	err := t.allocate()
@@ -205,6 +211,10 @@ func (t *Tables) Close() error {
 			return
 		}
 		t.closed = true
+		sweeps := slices.Clone(t.sweeps)
+		t.mu.Unlock()
+		_ = event.All(context.Background(), sweeps...) // they do not fail
+		t.mu.Lock()
 		t.checked.order(t.admin)
 		t.checker.Status(t.admin, new(input.Status)) // these two log what has not been logged
 		t.readMeters()
@@ -241,7 +251,7 @@ func (t *Tables) stop() {
 func (t *Tables) release() {
 	t.stop()
 	if t.queue != nil {
-		_ = t.queue.Drain(context.Background()) // a failure has gone to the commit's event
+		t.queue.Wait()
 	}
 	if t.checker != nil {
 		t.checker.Free()

@@ -45,7 +45,7 @@ func serve(env *harness.Env) (harness.Case, error) {
 			}
 		}
 	}
-	latencies := make([]time.Duration, clients*env.Size(4096, 8))
+	latencies := make([]time.Duration, clients*env.Size(1024, 8))
 	errWrong := errors.New("an answer is not the sum of its rows")
 	ask := func(first, end int) error {
 		out := make([]float32, servedTables*servedWidth)

@@ -12,9 +12,10 @@ import (
 
 // A Queue stands between the tiers and a [Store]. Most of the time it only counts writes.
 //
-// From [Queue.Defer] on it keeps writes in memory, and a goroutine makes them in order, with the
-// commits between them. So a commit takes exactly the writes before it, however far the tiers have
-// gone on. Reads look in the queue first. Once it is empty, writes go straight through again.
+// From [Queue.Gather] on it keeps writes in memory, and a goroutine makes them in order, with the
+// commits between them. Until [Queue.Seal], writes [ForFlushes] go in front of that commit, and all
+// others behind it. So the commit takes exactly what is owed to it, however far the tiers have gone on.
+// Reads look in the queue first. Once it is empty, writes go straight through again.
 //
 // A write that fails in the background fails every later call.
 type Queue struct {
@@ -22,14 +23,16 @@ type Queue struct {
 	store  Store
 	budget int // bytes of rows that may wait
 
-	mu       sync.Mutex
-	waiting  []*entry
-	bytes    int
-	index    *index        // nil unless writes are being deferred
-	holds    int           // callers that are about to add an entry
-	running  bool          // the goroutine
-	progress chan struct{} // closed, and replaced, when an entry is done
-	err      error
+	mu        sync.Mutex
+	waiting   []*entry
+	behind    []*entry      // the commit that is being gathered, if any, and the writes after it
+	bytes     int           // of both lists
+	heldBytes int           // of behind
+	index     *index        // nil unless writes are being kept
+	writers   int           // callers that are about to add entries
+	running   bool          // the goroutine
+	progress  chan struct{} // closed, and replaced, at every change
+	err       error
 }
 
 // An entry is a write or a commit. It does not change once it is made.
@@ -83,7 +86,7 @@ func (q *Queue) Write(ctx context.Context, keys []store.Key, rows []float32, cau
 		return nil
 	}
 	whole := entry{keys: keys, rows: rows, cause: cause, fills: fills}
-	index, err := q.reserve(ctx, 4*len(rows))
+	index, err := q.reserve(ctx, &whole)
 	if err != nil {
 		return err
 	}
@@ -92,7 +95,14 @@ func (q *Queue) Write(ctx context.Context, keys []store.Key, rows []float32, cau
 	}
 	entries := whole.split()
 	index.add(entries)
-	q.push(entries...)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.writers--; q.holds(&whole) {
+		q.behind, q.heldBytes = append(q.behind, entries...), q.heldBytes+4*len(rows)
+	} else {
+		q.waiting = append(q.waiting, entries...)
+	}
+	q.wake()
 	return nil
 }
 
@@ -125,24 +135,30 @@ func (q *Queue) write(ctx context.Context, e *entry) error {
 	return nil
 }
 
-// reserve waits for room for a write, and takes a hold for it. If writes are not being deferred it
-// returns no index, and does neither.
-func (q *Queue) reserve(ctx context.Context, bytes int) (*index, error) {
+// holds reports whether a write goes behind a commit that is being gathered.
+func (q *Queue) holds(e *entry) bool { return q.behind != nil && e.cause != ForFlushes }
+
+// reserve waits for room for a write, and counts its writer. If writes are not being kept it returns
+// no index, and does neither.
+//
+// What is held behind a commit frees no room until that is sealed, which may need this writer's
+// stream. So no writer waits for that room; [Queue.Pace] keeps it in bounds.
+func (q *Queue) reserve(ctx context.Context, e *entry) (*index, error) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	err := q.await(ctx, func() bool { return q.bytes == 0 || bytes <= q.budget-q.bytes })
+	bytes := 4 * len(e.rows)
+	err := q.await(ctx, func() bool { return q.bytes == q.heldBytes || bytes <= q.budget-q.bytes })
 	if err != nil || q.index == nil {
 		return nil, err
 	}
 	q.bytes += bytes
-	q.holds++
+	q.writers++
 	return q.index, nil
 }
 
-// await keeps the goroutine at work until done holds. The caller has the lock.
+// await waits until done holds, or the queue has failed. The caller has the lock.
 func (q *Queue) await(ctx context.Context, done func() bool) error {
 	for q.err == nil && !done() {
-		q.start()
 		progress := q.progress
 		q.mu.Unlock()
 		select {
@@ -156,42 +172,47 @@ func (q *Queue) await(ctx context.Context, done func() bool) error {
 	return q.err
 }
 
-// Defer has writes wait in memory from now on. No Write may be in progress, and Commit or
-// Abandon must follow.
-func (q *Queue) Defer() {
+// Gather begins a commit, and has committed called with its result. Seal or Fail must follow, before
+// the next Gather. No Write may be in progress during Gather or Seal.
+func (q *Queue) Gather(metadata []byte, committed func(error)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.holds++
-	if q.index == nil {
+	if q.behind = []*entry{{metadata: metadata, committed: committed}}; q.index == nil {
 		q.index = newIndex()
 	}
 }
 
-// Commit has the store commit the writes so far, and then calls committed with the result.
-func (q *Queue) Commit(metadata []byte, committed func(error)) {
-	q.push(&entry{metadata: metadata, committed: committed})
-}
-
-// Abandon ends a Defer with no commit.
-func (q *Queue) Abandon() { q.push() }
-
-// push adds entries, and gives up a hold. While a commit is being gathered, the goroutine is not
-// started, as it would take cores from a copy that training waits for.
-func (q *Queue) push(entries ...*entry) {
+// Pace waits until the store has all but so many bytes of what it can take. It returns sooner, and
+// true, if the writes behind the commit have taken half of the budget.
+func (q *Queue) Pace(bytes int) (crowded bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.waiting = append(q.waiting, entries...)
-	if q.holds--; q.holds == 0 {
-		q.start()
-	}
-	q.advance()
+	_ = q.await(context.Background(), func() bool { // the next Write reports a failure
+		crowded = q.heldBytes > q.budget/2
+		return crowded || q.bytes-q.heldBytes <= bytes
+	})
+	return crowded
 }
 
-func (q *Queue) start() {
-	if !q.running && (len(q.waiting) > 0 || q.holds == 0) {
+// Seal lets the commit go ahead.
+func (q *Queue) Seal() { q.Fail(nil) }
+
+// Fail fails the queue, and with it the commit that is being gathered.
+func (q *Queue) Fail(err error) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.waiting, q.behind, q.heldBytes = append(q.waiting, q.behind...), nil, 0
+	q.err = cmp.Or(q.err, err)
+	q.wake()
+}
+
+// wake starts the goroutine, if it is not running, and has those who wait look again.
+func (q *Queue) wake() {
+	if !q.running {
 		q.running = true
 		go q.run()
 	}
+	q.advance()
 }
 
 // advance wakes those who wait, to look again.
@@ -212,7 +233,7 @@ func (q *Queue) run() {
 		q.bytes, q.err = q.bytes-4*len(e.rows), cmp.Or(q.err, err)
 		q.advance()
 	}
-	if q.running = false; q.holds == 0 {
+	if q.running = false; q.writers == 0 && q.behind == nil {
 		q.index = nil
 	}
 	q.advance()
@@ -240,6 +261,18 @@ func (q *Queue) Drain(ctx context.Context) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	return q.await(ctx, func() bool { return q.index == nil })
+}
+
+// Wait waits until the store is no longer being called, even if the queue has failed.
+func (q *Queue) Wait() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for q.running {
+		progress := q.progress
+		q.mu.Unlock()
+		<-progress
+		q.mu.Lock()
+	}
 }
 
 // Bytes returns the size of the rows that are waiting.

@@ -37,10 +37,11 @@ func TestWritersWaitOnceTheBudgetIsSpent(t *testing.T) {
 			require.NoError(t, q.Read(t.Context(), key, row, make([]bool, 1)))
 			return row[0]
 		}
-		q.Defer()
-		write(1)
-		q.Commit(nil, func(err error) { assert.NoError(t, err) })
+		q.Gather(nil, func(err error) { assert.NoError(t, err) })
+		require.NoError(t, q.Write(t.Context(), key, []float32{1}, ForFlushes, 0))
 		write(2)
+		assert.False(t, q.Pace(4))
+		q.Seal()
 		go write(3)
 		synctest.Wait()
 		assert.Equal(t, 8, q.Bytes())
@@ -65,16 +66,15 @@ func TestLargeWriteIsQueuedInParts(t *testing.T) {
 	for i := range keys {
 		keys[i].ID, rows[i*words+i] = int64(i), 1
 	}
-	q.Defer()
+	q.Gather(nil, func(error) {})
 	require.NoError(t, q.Write(t.Context(), keys, rows, ForPads, fills))
-	require.Len(t, q.waiting, 3)
+	require.Len(t, q.behind, 1+3)
+	require.True(t, q.Pace(0))
 	for range 2 { // from the queue, and then from the store
 		got := make([]float32, len(rows))
 		require.NoError(t, q.Read(t.Context(), keys, got, make([]bool, n)))
 		require.Equal(t, Bytes(rows), Bytes(got))
-		if q.Bytes() > 0 {
-			q.Abandon()
-		}
+		q.Seal()
 		require.NoError(t, q.Drain(t.Context()))
 	}
 	assert.Equal(t, []int64{fills, n - fills}, []int64{q.Writes[ForFills].Rows.Load(), q.Writes[ForPads].Rows.Load()})

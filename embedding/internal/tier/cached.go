@@ -65,7 +65,7 @@ func (c *Cached) allocate() (err error) {
 		}
 	}
 	first, unit := 0, c.rows.Unit
-	for _, class := range c.cfg.Classes {
+	for i, class := range c.cfg.Classes {
 		l1, err := cache.New(c.s, cache.Config{
 			Lines: class.L1, Stride: class.Stride, Hash: c.grouper.order.hash, Tagged: c.cfg.Tagged,
 			Memory: c.rows.Lines.Slice(first, c.rows.Lines.Len()),
@@ -80,7 +80,11 @@ func (c *Cached) allocate() (err error) {
 			lines: int64(l1.Lines()), first: int64(first / unit), step: int64(class.Stride / unit),
 			firstPad: int64(c.rows.Lines.Len() / unit), padStep: int64(c.rows.Stride / unit),
 		})
-		first += class.L1 * class.Stride
+		stack := []*ledger{newLedger(l1.Rows(), c.regions[i].first, c.regions[i].step)}
+		if owed := c.levels[i].owed; owed != nil {
+			stack = append(stack, owed)
+		}
+		c.ledgers.byStack, first = append(c.ledgers.byStack, stack), first+class.L1*class.Stride
 	}
 	c.counters, err = acc.Alloc[PadCounters](c.cfg.Accelerator, 1)
 	return err
@@ -124,6 +128,7 @@ func (c *Cached) claim(b *Batch, class int) (misses, victims transfer) {
 	if c.mixed() {
 		launchPlaceLines(s, acc.Over(own.slots.Len()), own.slots, b.Groups.Slots, b.partition, class, c.regions[class])
 	}
+	c.pay(c.ledgers.byStack[class][0], own.slots, own.count)
 	return own, transfer{Keys{r.Victims, r.VictimTags}, own.slots, own.count}
 }
 
@@ -159,6 +164,9 @@ func (c *Cached) Retire(b, next *Batch, after event.Event, trained acc.Buffer[in
 
 // Hold implements [Memory].
 func (c *Cached) Hold(gate event.Event) *Keeper { return c.holdCaches(gate, c.l1) }
+
+// Owe implements [Memory].
+func (c *Cached) Owe(inFlight []*Batch) { c.owe(inFlight) }
 
 // Stats implements [Memory].
 func (c *Cached) Stats(total *Totals) event.Event {

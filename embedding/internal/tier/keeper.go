@@ -27,6 +27,7 @@ const (
 type Keeper struct {
 	cfg     Config
 	tray    *mailbox
+	ledgers *ledgers
 	stacks  []stack
 	stackOf func(table int) int
 
@@ -50,7 +51,7 @@ type stack []holder
 
 func (l *lower) hold(gate event.Event) *Keeper {
 	l.s.Wait(gate)
-	return &Keeper{cfg: l.cfg, tray: &l.tray}
+	return &Keeper{cfg: l.cfg, tray: &l.tray, ledgers: &l.ledgers}
 }
 
 // holdCaches is Hold for L2 under optional caches. The keeper gets copies of them as they are in
@@ -119,46 +120,53 @@ func (k *Keeper) Flush(ctx context.Context) error {
 				if err := cmp.Or(ctx.Err(), k.lost); err != nil {
 					return err
 				}
-				k.flushFrom(stack[i:], first)
+				modified := k.clean(h, first)
+				k.refresh(stack[i:], modified)
+				k.export(h.Rows(), modified)
 			}
 		}
 	}
 	return k.lost
 }
 
-// flushFrom saves the modified rows among some lines of the top of a stack.
-func (k *Keeper) flushFrom(stack stack, first int) {
-	var count [1]int32
-	r := k.list(min(stack[0].Lines(), flushLines))
+// clean lists the modified rows among some lines of a holder, which then count as unmodified.
+func (k *Keeper) clean(h holder, first int) transfer {
+	r := k.list(min(h.Lines(), flushLines))
 	r.Count = scratch.Grow(k.s, &k.count, 1)
-	stack[0].Clean(k.s, r, first)
-	acc.Download(k.s, count[:], r.Count)
-	if k.sync() != nil {
-		return
-	}
-	part := max(flushWords/stack[0].Rows().Stride, 1)
-	for lo, n := 0, int(count[0]); lo < n; lo += part {
-		hi := min(lo+part, n)
-		keys := Keys{Keys: r.Keys.Slice(lo, hi)}
-		if k.cfg.Tagged {
-			keys.Tags = r.Tags.Slice(lo, hi)
-		}
-		k.save(stack, transfer{keys: keys, slots: r.Lines.Slice(lo, hi)})
-	}
-	_ = k.sync() // kept in lost
+	h.Clean(k.s, r, first)
+	return transfer{Keys{r.Keys, r.Tags}, r.Lines, r.Count}
 }
 
-// save writes rows of the top of a stack to the store, and over their old copies in the rest.
-func (k *Keeper) save(stack stack, t transfer) {
-	s, rows := k.s, stack[0].Rows()
+// refresh copies rows of the top of a stack over their old copies in the rest, which then count as unmodified.
+func (k *Keeper) refresh(stack stack, t transfer) {
 	for _, below := range stack[1:] {
-		r := k.refreshed.request(s, t, false)
-		below.CleanKeys(s, r)
-		cache.Copy(s, below.Rows(), r.Lines, rows, t.slots, t.count)
+		r := k.refreshed.request(k.s, t, false)
+		below.CleanKeys(k.s, r)
+		cache.Copy(k.s, below.Rows(), r.Lines, stack[0].Rows(), t.slots, t.count)
 	}
-	if k.tray.open(s, t.slots.Len(), rows.Stride, k.cfg.Tagged) {
-		cache.ExportTagged(s, k.tray.Outbox, t.keys.Keys, t.keys.Tags, rows, t.slots, t.count)
-		k.tray.send(s, rows.Stride, func(ctx context.Context, c *clerk, p parcel, _ int) error {
+}
+
+// export writes a counted list of rows to the store, a part at a time, and waits. It returns the
+// count, which may exceed the list's length.
+func (k *Keeper) export(rows cache.Rows, t transfer) int {
+	var count [1]int32
+	acc.Download(k.s, count[:], t.count)
+	if k.sync() != nil {
+		return 0
+	}
+	part := max(flushWords/rows.Stride, 1)
+	for lo, n := 0, min(int(count[0]), t.slots.Len()); lo < n; lo += part {
+		k.write(rows, t.slice(lo, min(lo+part, n)))
+	}
+	_ = k.sync() // kept in lost
+	return int(count[0])
+}
+
+// write has the store write rows.
+func (k *Keeper) write(rows cache.Rows, t transfer) {
+	if k.tray.open(k.s, t.slots.Len(), rows.Stride, k.cfg.Tagged) {
+		cache.ExportTagged(k.s, k.tray.Outbox, t.keys.Keys, t.keys.Tags, rows, t.slots, t.count)
+		k.tray.send(k.s, rows.Stride, func(ctx context.Context, c *clerk, p parcel, _ int) error {
 			return c.write(ctx, p, backing.ForFlushes, 0)
 		})
 	}
@@ -192,7 +200,9 @@ func (k *Keeper) each(sel Selection, move func(stack stack, r cache.Request)) er
 func (k *Keeper) Save(sel Selection) error {
 	return k.each(sel, func(stack stack, r cache.Request) {
 		stack[0].CleanKeys(k.s, r)
-		k.save(stack, transfer{keys: Keys{r.Victims, r.VictimTags}, slots: r.Lines})
+		modified := transfer{keys: Keys{r.Victims, r.VictimTags}, slots: r.Lines}
+		k.refresh(stack, modified)
+		k.write(stack[0].Rows(), modified)
 	})
 }
 

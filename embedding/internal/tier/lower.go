@@ -27,6 +27,7 @@ type lower struct {
 	levels  []level // by class
 	in, out mailbox
 	tray    mailbox // the keepers', one after another
+	ledgers ledgers
 	watch   stopwatch
 
 	reads, writes requestMemory
@@ -37,6 +38,7 @@ type lower struct {
 type level struct {
 	stride int
 	l2     *cache.Cache // nil if there is none
+	owed   *ledger      // of l2
 }
 
 // A transfer names rows to move between the lower tiers and slots on the device. Negative keys are
@@ -45,6 +47,15 @@ type transfer struct {
 	keys  Keys
 	slots acc.Buffer[int64]
 	count acc.Buffer[int32] // optional
+}
+
+// slice returns a part of a transfer, with no count.
+func (t transfer) slice(lo, hi int) transfer {
+	part := transfer{keys: Keys{Keys: t.keys.Keys.Slice(lo, hi)}, slots: t.slots.Slice(lo, hi)}
+	if t.keys.Tags.Len() > 0 {
+		part.keys.Tags = t.keys.Tags.Slice(lo, hi)
+	}
+	return part
 }
 
 // requestMemory is the scratch memory of a cache request.
@@ -84,6 +95,7 @@ func (l *lower) open(cfg Config) (err error) {
 			if level.l2, err = cache.New(l.s, spec); err != nil {
 				return err
 			}
+			level.owed = newLedger(level.l2.Rows(), 0, 1)
 		}
 		l.levels = append(l.levels, level)
 	}
@@ -112,11 +124,13 @@ func (l *lower) stop() {
 	l.tray.free()
 	l.reads.free()
 	l.writes.free()
+	l.ledgers.work.free()
 	scratch.Free(&l.tickets)
 }
 
 func (l *lower) free() {
 	l.tables.Free()
+	l.ledgers.free()
 	for _, level := range l.levels {
 		if level.l2 != nil {
 			level.l2.Free()
@@ -140,6 +154,7 @@ func (l *lower) exchange(level level, rows cache.Rows, reads, writes transfer, c
 	tickets, inbox := l.fetch(reads, level.stride)
 	l2.Find(s, w)
 	l2.Claim(s, w)
+	l.pay(level.owed, w.Lines, w.Count)
 	laps.end(Lookup)
 
 	// While the store reads, save the writes and copy the hits.
@@ -161,6 +176,7 @@ func (l *lower) exchange(level level, rows cache.Rows, reads, writes transfer, c
 	l2.Claim(s, r)
 	l2.Evict(s, l.out.Outbox, r)
 	l.store(level.stride, cause)
+	l.pay(level.owed, r.Lines, r.Count)
 	laps.end(Fill)
 
 	s.Wait(l.in.done)

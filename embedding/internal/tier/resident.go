@@ -79,6 +79,8 @@ func (r *Resident) findRuns() {
 		if r.modified.Len() > 0 {
 			run.modified = r.modified.Slice(from, to)
 		}
+		owed := newLedger(run.rows, tables[first].firstSlot, int64(stride/r.rows.Unit))
+		r.ledgers.byStack = append(r.ledgers.byStack, []*ledger{owed})
 		r.runs, first = append(r.runs, run), last+1
 	}
 }
@@ -101,7 +103,7 @@ func (r *Resident) Group(b *Batch) {
 	if g.Slots = g.Keys.Keys; len(r.runs) > 1 {
 		g.Slots = r.locate(b, &b.groupSlots, g.Keys)
 	}
-	b.Grouped = r.s.Record()
+	r.payFor(b)
 }
 
 // locate returns the slots of keys, in the given memory.
@@ -127,6 +129,11 @@ func (r *Resident) Hold(gate event.Event) *Keeper {
 	}
 	k.stackOf = func(table int) int { return r.runOf[table] }
 	return k
+}
+
+// Owe implements [Memory]. A batch that has no groups yet pays when it gets them.
+func (r *Resident) Owe(inFlight []*Batch) {
+	r.owe(slices.DeleteFunc(inFlight, func(b *Batch) bool { return b.Grouped == nil }))
 }
 
 // Stats implements [Memory].

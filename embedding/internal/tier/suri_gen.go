@@ -129,6 +129,52 @@ func launchInitialize(s stream.Stream, g acc.Grid, rows acc.Buffer[float32], str
 	l.Enqueue(a)
 }
 
+// launchEnterDebts enqueues the kernel [enterDebts] on s, with the size g.
+func launchEnterDebts(s stream.Stream, g acc.Grid, d debtsBuffers, modified groupListBuffers) {
+	l, a := abi.Begin[suriArgs_enterDebts](s, g, suriKernel_enterDebts)
+	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
+	a.d.first = d.first
+	a.d.step = d.step
+	abi.Bind(l, &a.modified.keys, modified.keys)
+	abi.Bind(l, &a.modified.slots, modified.slots)
+	abi.Bind(l, &a.modified.tags, modified.tags)
+	abi.Bind(l, &a.modified.count, modified.count)
+	l.Enqueue(a)
+}
+
+// launchTakeDebts enqueues the kernel [takeDebts] on s, with the size g.
+func launchTakeDebts(s stream.Stream, g acc.Grid, owed groupListBuffers, d debtsBuffers, slots acc.Buffer[int64], count acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_takeDebts](s, g, suriKernel_takeDebts)
+	abi.Bind(l, &a.owed.keys, owed.keys)
+	abi.Bind(l, &a.owed.slots, owed.slots)
+	abi.Bind(l, &a.owed.tags, owed.tags)
+	abi.Bind(l, &a.owed.count, owed.count)
+	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
+	a.d.first = d.first
+	a.d.step = d.step
+	abi.Bind(l, &a.slots, slots)
+	abi.Bind(l, &a.count, count)
+	l.Enqueue(a)
+}
+
+// launchListDebts enqueues the kernel [listDebts] on s, with the size g.
+func launchListDebts(s stream.Stream, g acc.Grid, owed groupListBuffers, d debtsBuffers, first int, n int) {
+	l, a := abi.Begin[suriArgs_listDebts](s, g, suriKernel_listDebts)
+	abi.Bind(l, &a.owed.keys, owed.keys)
+	abi.Bind(l, &a.owed.slots, owed.slots)
+	abi.Bind(l, &a.owed.tags, owed.tags)
+	abi.Bind(l, &a.owed.count, owed.count)
+	abi.Bind(l, &a.d.keys, d.keys)
+	abi.Bind(l, &a.d.tags, d.tags)
+	a.d.first = d.first
+	a.d.step = d.step
+	a.first = first
+	a.n = n
+	l.Enqueue(a)
+}
+
 // launchListMisses enqueues the kernel [listMisses] on s, with the size g.
 func launchListMisses(s stream.Stream, g acc.Grid, tickets acc.Buffer[int64], misses keyListBuffers, all keyListBuffers) {
 	l, a := abi.Begin[suriArgs_listMisses](s, g, suriKernel_listMisses)
@@ -293,6 +339,14 @@ type groupListBuffers struct {
 type partitionBuffers struct {
 	order  acc.Buffer[int32]
 	starts acc.Buffer[int32]
+}
+
+// debtsBuffers is how the host passes a [debts] to a kernel: with buffers for its slices.
+type debtsBuffers struct {
+	keys  acc.Buffer[int64]
+	tags  acc.Buffer[int32]
+	first int64
+	step  int64
 }
 
 // keyListBuffers is how the host passes a [keyList] to a kernel: with buffers for its slices.
@@ -517,6 +571,58 @@ var suriKernel_initialize = suriPackage.Add(&abi.Kernel{
 	Sites:       []abi.Site{{34, 1, 2}, {34, 2, 1}, {36, 11, 0}, {36, 13, 0}, {36, 13, 0}},
 })
 
+type suriArgs_enterDebts struct {
+	d        debts
+	modified groupList
+}
+
+func (a *suriArgs_enterDebts) Run(thread *device.Thread) {
+	enterDebts(thread, a.d, a.modified)
+}
+
+var suriKernel_enterDebts = suriPackage.Add(&abi.Kernel{
+	Name: "tier.enterDebts", Index: 11, Cost: 7, Unroll: 4,
+	Assumptions: "int 144 8,const -1 -1,add 0 1,need 2 2,int 72 8,const 0 2147483646,const 0 0,int 96 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,int 120 8,sub 14 10,add 15 1,need 4 16,int 32 8,const 1 9223372036854775807,meet 18 19,int 8 8,add 21 1,span 6 22,sub 20 23,add 24 1,need 5 25,fits 0 0,size 0 0,add 28 1,span 6 29,size 1 0,mul 30 31,size 2 0,mul 32 33,add 31 1,span 6 35,add 34 36,fits 0 37,fits 0 34,fits 0 32,fits 0 30,fits 0 31,fits 0 33,fits 0 36,mul 28 31,mul 45 33,fits 0 46,fits 0 45,fits 0 28,const 1 1,sub 33 50,mul 31 51,fits 0 52,fits 0 51,fits 0 18,add 33 50,sub 56 50,fits 0 57,int 104 8,const 1048576 1048576,add 59 60,fits 0 61,int 80 8,add 63 60,fits 0 64,int 128 8,add 66 60,fits 0 67,mul 31 33,fits 0 69,fits 0 7,fits 0 4,given 9 8,meet 5 73,fits 0 74,fits 0 14,fits 0 23,fits 0 20,writes 0 8,writes 24 4,reads 64 8,reads 88 8,reads 112 4,reads 136 4",
+	Decls:       []int{39, 40, 26},
+	Sites:       []abi.Site{{39, 1, 0}, {39, 2, 0}, {39, 3, 0}, {39, 3, 0}, {39, 4, 0}, {39, 4, 0}},
+})
+
+type suriArgs_takeDebts struct {
+	owed  groupList
+	d     debts
+	slots []int64
+	count []int32
+}
+
+func (a *suriArgs_takeDebts) Run(thread *device.Thread) {
+	takeDebts(thread, a.owed, a.d, a.slots, a.count)
+}
+
+var suriKernel_takeDebts = suriPackage.Add(&abi.Kernel{
+	Name: "tier.takeDebts", Index: 12, Cost: 27,
+	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 168 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 152 8,sub 1 19,max 19 20,add 21 3,need 3 22,int 32 8,sub 24 15,add 25 3,need 4 26,int 128 8,const 1 9223372036854775807,meet 28 29,const -9223372036854775808 9223372036854775807,div 31 19,int 104 8,except 33 12,add 34 3,span 12 35,add 33 3,span 1 37,meet 36 38,meet 32 39,sub 30 40,add 41 3,need 5 42,int 56 8,sub 44 15,add 45 3,need 6 46,mul 2 6,sub 48 11,need 7 49,add 11 48,const 1 1,sub 51 52,fits 0 53,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 48,fits 0 2,fits 0 0,int 192 8,fits 0 64,fits 0 19,fits 0 24,fits 0 28,fits 0 40,fits 0 30,fits 0 44,writes 0 8,writes 24 8,writes 48 4,reads 72 4,writes 96 8,reads 120 4,reads 160 8,reads 184 4",
+	Decls:       []int{41, 26, 40, 42},
+	Sites:       []abi.Site{{41, 2, 0}, {41, 2, 0}, {41, 5, 2}, {41, 5, 0}, {42, 1, 0}, {42, 1, 0}, {42, 1, 0}, {42, 1, 0}, {42, 3, 0}, {42, 3, 0}},
+})
+
+type suriArgs_listDebts struct {
+	owed  groupList
+	d     debts
+	first int
+	n     int
+}
+
+func (a *suriArgs_listDebts) Run(thread *device.Thread) {
+	listDebts(thread, a.owed, a.d, a.first, a.n)
+}
+
+var suriKernel_listDebts = suriPackage.Add(&abi.Kernel{
+	Name: "tier.listDebts", Index: 13, Cost: 20, Unroll: 4,
+	Assumptions: "int 160 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 168 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,add 0 15,int 104 8,sub 17 16,add 18 3,need 2 16,need 2 19,int 80 8,add 22 3,need 3 23,int 128 8,const 1 9223372036854775807,meet 25 26,sub 27 16,add 28 3,need 4 16,need 4 29,mul 2 6,size 2 0,mul 32 33,sub 34 11,need 5 35,add 11 34,const 1 1,sub 37 38,fits 0 39,mul 7 33,add 41 9,fits 0 42,fits 0 41,fits 0 7,fits 0 5,fits 0 6,fits 0 33,fits 0 9,fits 0 11,fits 0 34,fits 0 32,fits 0 2,span 42 14,sub 33 38,mul 6 55,add 54 56,fits 0 57,fits 0 56,fits 0 55,fits 0 25,add 0 54,add 62 56,fits 0 63,fits 0 62,fits 0 0,fits 0 17,fits 0 22,add 33 38,sub 69 38,fits 0 70,const 0 3,mul 72 6,add 54 73,add 0 74,fits 0 75,fits 0 74,fits 0 73,int 8 8,fits 0 79,int 32 8,fits 0 81,int 56 8,fits 0 83,mul 6 33,add 54 85,min 11 86,add 87 6,sub 88 38,fits 0 89,fits 0 87,fits 0 86,fits 0 85,except 87 12,add 94 3,span 54 95,add 0 96,fits 0 97,fits 0 27,writes 0 8,writes 24 8,writes 48 4,writes 72 4,writes 96 8,reads 120 4",
+	Decls:       []int{43, 26, 40, 42},
+	Sites:       []abi.Site{{43, 2, 0}, {43, 3, 0}, {42, 1, 0}, {42, 1, 0}, {42, 1, 0}, {42, 1, 0}, {42, 3, 0}, {42, 3, 0}},
+})
+
 type suriArgs_listMisses struct {
 	tickets []int64
 	misses  keyList
@@ -528,10 +634,10 @@ func (a *suriArgs_listMisses) Run(thread *device.Thread) {
 }
 
 var suriKernel_listMisses = suriPackage.Add(&abi.Kernel{
-	Name: "tier.listMisses", Index: 11, Cost: 17,
+	Name: "tier.listMisses", Index: 14, Cost: 17,
 	Assumptions: "int 152 8,const -1 -1,add 0 1,need 2 2,int 104 8,const 0 2147483646,const 0 0,int 8 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,int 80 8,add 14 1,need 4 15,int 128 8,const 1 9223372036854775807,meet 17 18,sub 19 10,add 20 1,need 5 21,int 56 8,const -2147483648 2147483647,int 32 8,add 25 1,span 6 26,meet 24 27,meet 28 27,sub 23 29,add 30 1,need 6 31,fits 0 0,size 0 0,add 34 1,span 6 35,size 1 0,mul 36 37,add 37 1,span 6 39,add 38 40,fits 0 41,fits 0 38,fits 0 36,fits 0 37,fits 0 40,mul 34 37,fits 0 47,fits 0 34,fits 0 7,fits 0 4,fits 0 14,fits 0 25,fits 0 29,fits 0 17,given 9 8,meet 5 56,fits 0 57,fits 0 19,fits 0 23,writes 0 8,writes 24 8,writes 48 4,writes 72 4,reads 96 8,reads 120 4,reads 144 4",
-	Decls:       []int{39, 40},
-	Sites:       []abi.Site{{39, 1, 0}, {39, 2, 0}, {39, 3, 0}, {39, 4, 0}, {39, 5, 0}, {39, 5, 0}, {39, 5, 0}, {39, 7, 0}, {39, 7, 0}},
+	Decls:       []int{44, 45},
+	Sites:       []abi.Site{{44, 1, 0}, {44, 2, 0}, {44, 3, 0}, {44, 4, 0}, {44, 5, 0}, {44, 5, 0}, {44, 5, 0}, {44, 7, 0}, {44, 7, 0}},
 })
 
 type suriArgs_locate struct {
@@ -544,10 +650,10 @@ func (a *suriArgs_locate) Run(thread *device.Thread) {
 }
 
 var suriKernel_locate = suriPackage.Add(&abi.Kernel{
-	Name: "tier.locate", Index: 12, Cost: 3990,
+	Name: "tier.locate", Index: 15, Cost: 3990,
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 80 8,const 1 9223372036854775807,meet 19 20,sub 21 15,add 22 3,need 3 23,mul 2 6,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 25,fits 0 2,fits 0 0,fits 0 19,fits 0 21,int 32 8,fits 0 43,add 43 3,span 1 45,fits 0 46,writes 0 8,reads 24 40,reads 48 8,reads 72 4",
-	Decls:       []int{41, 4, 5, 13},
-	Sites:       []abi.Site{{41, 4, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}},
+	Decls:       []int{46, 4, 5, 13},
+	Sites:       []abi.Site{{46, 4, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}},
 })
 
 type suriArgs_markRows struct {
@@ -561,10 +667,10 @@ func (a *suriArgs_markRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_markRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.markRows", Index: 13, Cost: 1024,
+	Name: "tier.markRows", Index: 16, Cost: 1024,
 	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,int 104 8,const 1 9223372036854775807,meet 4 5,const 0 2147483646,const 0 0,int 80 8,add 9 1,span 8 10,meet 7 11,sub 6 12,add 13 1,need 3 14,fits 0 0,size 0 0,add 17 1,span 8 18,size 1 0,mul 19 20,add 20 1,span 8 22,add 21 23,fits 0 24,fits 0 21,fits 0 19,fits 0 20,fits 0 23,mul 17 20,fits 0 30,fits 0 17,fits 0 9,int 56 8,fits 0 34,fits 0 4,fits 0 12,fits 0 6,meet 34 5,fits 0 39,add 39 1,span 8 41,fits 0 42,writes 0 1,reads 24 4,reads 48 40,reads 72 8,reads 96 4",
-	Decls:       []int{42, 4, 5, 12, 13},
-	Sites:       []abi.Site{{42, 1, 0}, {42, 2, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {42, 3, 0}, {42, 3, 0}},
+	Decls:       []int{47, 4, 5, 12, 13},
+	Sites:       []abi.Site{{47, 1, 0}, {47, 2, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {47, 3, 0}, {47, 3, 0}},
 })
 
 type suriArgs_cleanRows struct {
@@ -581,10 +687,10 @@ func (a *suriArgs_cleanRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_cleanRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.cleanRows", Index: 14, Cost: 14, Unroll: 4,
+	Name: "tier.cleanRows", Index: 17, Cost: 14, Unroll: 4,
 	Assumptions: "int 96 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,int 80 8,sub 12 0,min 11 13,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 3,span 10 17,add 0 18,sub 12 19,add 20 3,need 2 19,need 2 21,int 56 8,add 24 3,need 3 25,int 32 8,const -2147483648 2147483647,add 11 3,span 1 29,meet 28 30,meet 31 30,sub 27 32,add 33 3,need 4 34,mul 2 6,size 2 0,mul 36 37,sub 38 14,need 5 39,fits 0 14,fits 0 11,fits 0 13,fits 0 12,fits 0 0,add 14 38,const 1 1,sub 46 47,fits 0 48,mul 7 37,add 50 9,fits 0 51,fits 0 50,fits 0 7,fits 0 5,fits 0 6,fits 0 37,fits 0 9,fits 0 38,fits 0 36,fits 0 2,span 51 17,sub 37 47,mul 6 63,add 62 64,fits 0 65,fits 0 64,fits 0 63,add 0 62,add 69 64,fits 0 70,fits 0 69,fits 0 24,add 37 47,sub 74 47,fits 0 75,const 0 3,mul 77 6,add 62 78,add 0 79,fits 0 80,fits 0 79,fits 0 78,fits 0 32,fits 0 27,int 104 8,add 86 80,fits 0 87,fits 0 86,mul 6 37,add 62 90,min 14 91,add 92 6,sub 93 47,fits 0 94,fits 0 92,fits 0 91,fits 0 90,except 92 15,add 99 3,span 62 100,add 0 101,fits 0 102,add 86 102,fits 0 104,writes 0 8,writes 24 8,writes 48 4,writes 72 1",
-	Decls:       []int{43},
-	Sites:       []abi.Site{{43, 2, 0}, {43, 3, 0}, {43, 4, 0}, {43, 4, 0}, {43, 4, 0}},
+	Decls:       []int{48},
+	Sites:       []abi.Site{{48, 2, 0}, {48, 3, 0}, {48, 4, 0}, {48, 4, 0}, {48, 4, 0}},
 })
 
 type suriArgs_cleanRowsOf struct {
@@ -600,10 +706,10 @@ func (a *suriArgs_cleanRowsOf) Run(thread *device.Thread) {
 }
 
 var suriKernel_cleanRowsOf = suriPackage.Add(&abi.Kernel{
-	Name: "tier.cleanRowsOf", Index: 15, Cost: 9, Unroll: 4,
+	Name: "tier.cleanRowsOf", Index: 18, Cost: 9, Unroll: 4,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,sub 19 15,add 20 3,need 3 21,mul 2 6,size 2 0,mul 23 24,sub 25 11,need 4 26,add 11 25,const 1 1,sub 28 29,fits 0 30,mul 7 24,add 32 9,fits 0 33,fits 0 32,fits 0 7,fits 0 5,fits 0 6,fits 0 24,fits 0 9,fits 0 11,fits 0 25,fits 0 23,fits 0 2,span 33 14,sub 24 29,mul 6 46,add 45 47,fits 0 48,fits 0 47,fits 0 46,fits 0 0,fits 0 19,add 24 29,sub 54 29,fits 0 55,const 0 3,mul 57 6,add 45 58,fits 0 59,fits 0 58,int 80 8,fits 0 62,mul 6 24,add 45 64,min 11 65,add 66 6,sub 67 29,fits 0 68,fits 0 66,fits 0 65,fits 0 64,reads 0 8,writes 24 8,writes 48 8,writes 72 1",
-	Decls:       []int{44},
-	Sites:       []abi.Site{{44, 3, 0}, {44, 3, 0}, {44, 3, 0}, {44, 4, 0}, {44, 4, 0}},
+	Decls:       []int{49},
+	Sites:       []abi.Site{{49, 3, 0}, {49, 3, 0}, {49, 3, 0}, {49, 4, 0}, {49, 4, 0}},
 })
 
 type suriArgs_findLast struct {
@@ -618,10 +724,10 @@ func (a *suriArgs_findLast) Run(thread *device.Thread) {
 }
 
 var suriKernel_findLast = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findLast", Index: 16, Cost: 4,
+	Name: "tier.findLast", Index: 19, Cost: 4,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 32 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,int 56 8,const 1 1,add 15 20,sub 19 21,add 22 3,need 3 23,mul 2 6,sub 25 11,need 4 26,add 11 25,sub 28 20,fits 0 29,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 25,fits 0 2,fits 0 0,fits 0 21,fits 0 19,int 80 8,fits 0 42,writes 0 8,reads 24 8,reads 48 4,reads 72 4",
-	Decls:       []int{45},
-	Sites:       []abi.Site{{45, 2, 0}, {45, 4, 0}, {45, 4, 0}, {45, 4, 0}},
+	Decls:       []int{50},
+	Sites:       []abi.Site{{50, 2, 0}, {50, 4, 0}, {50, 4, 0}, {50, 4, 0}},
 })
 
 type suriArgs_findRepeats struct {
@@ -635,10 +741,10 @@ func (a *suriArgs_findRepeats) Run(thread *device.Thread) {
 }
 
 var suriKernel_findRepeats = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findRepeats", Index: 17, Cost: 4, Unroll: 4,
+	Name: "tier.findRepeats", Index: 20, Cost: 4, Unroll: 4,
 	Assumptions: "int 56 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,add 11 21,const 1 1,sub 24 25,fits 0 26,mul 7 20,add 28 9,fits 0 29,fits 0 28,fits 0 7,fits 0 5,fits 0 6,fits 0 20,fits 0 9,fits 0 11,fits 0 21,fits 0 19,fits 0 2,span 29 14,sub 20 25,mul 6 42,add 41 43,fits 0 44,fits 0 43,fits 0 42,fits 0 0,add 20 25,sub 49 25,fits 0 50,const 0 3,mul 52 6,add 41 53,fits 0 54,fits 0 53,int 32 8,fits 0 57,mul 6 20,add 41 59,min 11 60,add 61 6,sub 62 25,fits 0 63,fits 0 61,fits 0 60,fits 0 59,writes 0 8,reads 24 8,reads 48 4",
-	Decls:       []int{46},
-	Sites:       []abi.Site{{46, 2, 0}, {46, 2, 0}},
+	Decls:       []int{51},
+	Sites:       []abi.Site{{51, 2, 0}, {51, 2, 0}},
 })
 
 type suriArgs_stampRows struct {
@@ -654,10 +760,10 @@ func (a *suriArgs_stampRows) Run(thread *device.Thread) {
 }
 
 var suriKernel_stampRows = suriPackage.Add(&abi.Kernel{
-	Name: "tier.stampRows", Index: 18, Cost: 1024,
+	Name: "tier.stampRows", Index: 21, Cost: 1024,
 	Assumptions: "int 88 8,const -1 -1,add 0 1,need 2 2,int 160 8,const 1 9223372036854775807,meet 4 5,const 0 2147483646,const 0 0,int 64 8,add 9 1,span 8 10,meet 7 11,sub 6 12,add 13 1,need 3 14,int 136 8,sub 16 12,add 17 1,need 4 18,fits 0 0,size 0 0,add 21 1,span 8 22,size 1 0,mul 23 24,add 24 1,span 8 26,add 25 27,fits 0 28,fits 0 25,fits 0 23,fits 0 24,fits 0 27,mul 21 24,fits 0 34,fits 0 21,fits 0 9,fits 0 4,fits 0 12,fits 0 6,int 112 8,fits 0 41,fits 0 16,add 41 1,span 8 44,fits 0 45,writes 0 4,writes 24 4,reads 56 8,reads 80 4,reads 104 40,reads 128 8,reads 152 4",
-	Decls:       []int{47, 48, 4, 5, 49, 13, 50, 51, 52},
-	Sites:       []abi.Site{{47, 1, 0}, {47, 2, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {47, 6, 0}, {52, 5, 1}, {50, 1, 1}, {50, 2, 0}, {50, 3, 0}, {50, 3, 0}},
+	Decls:       []int{52, 53, 4, 5, 54, 13, 55, 56, 57},
+	Sites:       []abi.Site{{52, 1, 0}, {52, 2, 0}, {13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {52, 6, 0}, {57, 5, 1}, {55, 1, 1}, {55, 2, 0}, {55, 3, 0}, {55, 3, 0}},
 })
 
 type suriArgs_hideUnseen struct {
@@ -671,10 +777,10 @@ func (a *suriArgs_hideUnseen) Run(thread *device.Thread) {
 }
 
 var suriKernel_hideUnseen = suriPackage.Add(&abi.Kernel{
-	Name: "tier.hideUnseen", Index: 19, Cost: 1024,
+	Name: "tier.hideUnseen", Index: 22, Cost: 1024,
 	Assumptions: "int 136 8,const 1 9223372036854775807,meet 0 1,const 0 0,size 0 0,const -1 -1,add 4 5,span 3 6,size 1 0,mul 7 8,add 8 5,span 3 10,add 9 11,int 64 8,const -9223372036854775808 -9223372036854775808,except 13 14,add 15 5,span 12 16,sub 2 17,add 18 5,need 2 19,int 112 8,sub 21 17,add 22 5,need 3 23,mul 4 8,sub 25 13,need 4 26,add 13 25,const 1 1,sub 28 29,fits 0 30,fits 0 12,fits 0 9,fits 0 7,fits 0 8,fits 0 11,fits 0 13,fits 0 25,fits 0 4,fits 0 0,fits 0 2,int 88 8,fits 0 42,fits 0 21,add 42 5,span 3 45,fits 0 46,reads 0 4,reads 24 4,writes 56 8,reads 80 40,reads 104 8,reads 128 4",
-	Decls:       []int{53, 48, 4, 5, 13, 54, 49, 51, 52},
-	Sites:       []abi.Site{{13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {52, 5, 1}, {54, 1, 0}},
+	Decls:       []int{58, 53, 4, 5, 13, 59, 54, 56, 57},
+	Sites:       []abi.Site{{13, 2, 0}, {13, 2, 0}, {13, 6, 0}, {13, 6, 0}, {13, 10, 0}, {57, 5, 1}, {59, 1, 0}},
 })
 
 type suriArgs_findCells struct {
@@ -687,10 +793,10 @@ func (a *suriArgs_findCells) Run(thread *device.Thread) {
 }
 
 var suriKernel_findCells = suriPackage.Add(&abi.Kernel{
-	Name: "tier.findCells", Index: 20, Cost: 3600,
+	Name: "tier.findCells", Index: 23, Cost: 3600,
 	Assumptions: "int 80 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 56 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const -2147483648 2147483647,add 11 3,span 1 20,meet 19 21,const 1 1,add 22 23,wrap 24 19,sub 25 23,wrap 26 19,meet 27 21,meet 28 21,sub 0 29,add 30 3,need 3 31,int 8 8,sub 33 15,add 34 3,need 4 35,mul 2 6,sub 37 11,need 5 38,add 11 37,sub 40 23,fits 0 41,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,fits 0 11,fits 0 37,fits 0 2,fits 0 0,const 0 4294967295,int 32 8,mul 52 53,const 32 32,shr 54 55,given 56 54,meet 57 52,fits 0 58,fits 0 53,add 15 23,fits 0 61,fits 0 29,add 53 3,span 1 64,add 65 23,fits 0 66,except 66 53,meet 66 68,sub 69 23,meet 65 70,add 71 23,meet 72 68,fits 0 73,fits 0 33,writes 0 4,writes 24 4,reads 48 8,reads 72 4",
-	Decls:       []int{55, 11, 56, 16, 17, 18, 19, 20},
-	Sites:       []abi.Site{{56, 1, 0}, {56, 3, 0}, {56, 5, 0}, {56, 7, 0}, {56, 7, 0}, {55, 6, 0}},
+	Decls:       []int{60, 11, 61, 16, 17, 18, 19, 20},
+	Sites:       []abi.Site{{61, 1, 0}, {61, 3, 0}, {61, 5, 0}, {61, 7, 0}, {61, 7, 0}, {60, 6, 0}},
 })
 
 type suriArgs_nameGroups struct {
@@ -704,26 +810,26 @@ func (a *suriArgs_nameGroups) Run(thread *device.Thread) {
 }
 
 var suriKernel_nameGroups = suriPackage.Add(&abi.Kernel{
-	Name: "tier.nameGroups", Index: 21, Cost: 12,
+	Name: "tier.nameGroups", Index: 24, Cost: 12,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 32 8,const 0 2147483646,const 0 0,int 8 8,add 7 1,span 6 8,meet 5 9,sub 4 10,add 11 1,need 3 12,int 80 8,sub 14 10,add 15 1,need 4 16,fits 0 0,size 0 0,add 19 1,span 6 20,size 1 0,mul 21 22,add 22 1,span 6 24,add 23 25,fits 0 26,fits 0 23,fits 0 21,fits 0 22,fits 0 25,mul 19 22,fits 0 32,fits 0 19,fits 0 7,fits 0 4,fits 0 14,fits 0 10,int 128 8,fits 0 39,int 152 8,fits 0 41,writes 0 8,writes 24 4,reads 48 4,reads 72 4,reads 96 4,reads 120 8,reads 144 4",
-	Decls:       []int{57, 40, 11},
-	Sites:       []abi.Site{{57, 1, 0}, {57, 2, 0}, {57, 2, 0}, {57, 3, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}, {57, 4, 0}},
+	Decls:       []int{62, 45, 11},
+	Sites:       []abi.Site{{62, 1, 0}, {62, 2, 0}, {62, 2, 0}, {62, 3, 0}, {62, 4, 0}, {62, 4, 0}, {62, 4, 0}, {62, 4, 0}, {62, 4, 0}, {62, 4, 0}},
 })
 
 const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "cached.go" "class.go" "group.go" "initial.go" "lower.go" "resident.go" "standalone.go" "table.go" "tagged.go" "tier.go"
+//go:embed "cached.go" "class.go" "group.go" "initial.go" "ledger.go" "lower.go" "resident.go" "standalone.go" "table.go" "tagged.go" "tier.go"
 var suriSource embed.FS
 
 var suriPackage = &abi.Package{
 	Path: "github.com/suri/suri/embedding/internal/tier", Source: suriSource, CUDA: surigen.CUDA, Native: surigen.Native,
 	Decls: []abi.Decl{
-		{Name: "address", File: "cached.go", Line: 197, Hash: 0x1cff8ac3edc129d1},
-		{Name: "PadCounters", File: "tier.go", Line: 100, Hash: 0xaa55642cd7510806},
-		{Name: "listPad", File: "cached.go", Line: 220, Hash: 0x97b5cdd53fbd6c46},
-		{Name: "padList", File: "cached.go", Line: 212, Hash: 0x4a4c49879b3c5a16},
+		{Name: "address", File: "cached.go", Line: 205, Hash: 0x1cff8ac3edc129d1},
+		{Name: "PadCounters", File: "tier.go", Line: 106, Hash: 0xaa55642cd7510806},
+		{Name: "listPad", File: "cached.go", Line: 228, Hash: 0x97b5cdd53fbd6c46},
+		{Name: "padList", File: "cached.go", Line: 220, Hash: 0x4a4c49879b3c5a16},
 		{Name: "catalog", File: "table.go", Line: 24, Hash: 0x6b76dafaf2996f83},
 		{Name: "Table", File: "table.go", Line: 12, Hash: 0xa707ec2e923c0e4f},
 		{Name: "region", File: "class.go", Line: 18, Hash: 0xcede97375e27cdb7},
@@ -759,12 +865,17 @@ var suriPackage = &abi.Package{
 		{Name: "Origin.fill", File: "initial.go", Line: 26, Hash: 0xc9de81525916343a},
 		{Name: "splitMix", File: "initial.go", Line: 47, Hash: 0x725193317bf579a4},
 		{Name: "Origin.weight", File: "initial.go", Line: 44, Hash: 0xbc7b67ade87440f4},
-		{Name: "listMisses", File: "lower.go", Line: 223, Hash: 0xda7cf8f104cb755b},
-		{Name: "keyList", File: "lower.go", Line: 215, Hash: 0x51c540396b8887c2},
-		{Name: "locate", File: "resident.go", Line: 171, Hash: 0x4f1ef36999718ea5},
-		{Name: "markRows", File: "resident.go", Line: 187, Hash: 0x1997621af8c2aeb8},
-		{Name: "cleanRows", File: "resident.go", Line: 196, Hash: 0x776a0f843c4cc91a},
-		{Name: "cleanRowsOf", File: "resident.go", Line: 206, Hash: 0x5166561942b7c390},
+		{Name: "enterDebts", File: "ledger.go", Line: 183, Hash: 0x7746c1ad380be7f0},
+		{Name: "debts", File: "ledger.go", Line: 27, Hash: 0x0c2bda7fec1768e4},
+		{Name: "takeDebts", File: "ledger.go", Line: 195, Hash: 0xab69aa2f128038b5},
+		{Name: "debts.take", File: "ledger.go", Line: 175, Hash: 0x8fc3eee4a07c3c72},
+		{Name: "listDebts", File: "ledger.go", Line: 209, Hash: 0xb4943fc9863d9a06},
+		{Name: "listMisses", File: "lower.go", Line: 239, Hash: 0xda7cf8f104cb755b},
+		{Name: "keyList", File: "lower.go", Line: 231, Hash: 0x51c540396b8887c2},
+		{Name: "locate", File: "resident.go", Line: 178, Hash: 0x4f1ef36999718ea5},
+		{Name: "markRows", File: "resident.go", Line: 194, Hash: 0x1997621af8c2aeb8},
+		{Name: "cleanRows", File: "resident.go", Line: 203, Hash: 0x776a0f843c4cc91a},
+		{Name: "cleanRowsOf", File: "resident.go", Line: 213, Hash: 0x5166561942b7c390},
 		{Name: "findLast", File: "standalone.go", Line: 79, Hash: 0x367b4c34e8d17430},
 		{Name: "findRepeats", File: "standalone.go", Line: 91, Hash: 0xb2b6e79e6f790113},
 		{Name: "stampRows", File: "table.go", Line: 108, Hash: 0xeb00dcb28e14cadd},

@@ -30,6 +30,12 @@ type Memory interface {
 	// work so far is done until then.
 	Hold(gate event.Event) *Keeper
 
+	// OpenLedgers readies the memory for [Keeper.Cut]. Owe follows the Hold of a keeper that cuts. From
+	// then until Settled, the batches in flight and all later ones pay before they change a row.
+	OpenLedgers() error
+	Owe(inFlight []*Batch)
+	Settled()
+
 	// Stream returns the stream on which batches are retired.
 	Stream() stream.Stream
 

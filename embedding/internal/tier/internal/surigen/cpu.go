@@ -10,6 +10,7 @@ package surigen
 // void *suri_entry_2617518ce1206909(int kernel, int level);
 // void *suri_entry_705b432c24f1702c(int kernel, int level);
 // void *suri_entry_a3996db1a2b55803(int kernel, int level);
+// void *suri_entry_3372126ee02ab8e4(int kernel, int level);
 // void *suri_entry_4b319879ee052d60(int kernel, int level);
 // void *suri_entry_7c31d6c2f37c9888(int kernel, int level);
 // void *suri_entry_ceb2f7dd256c7353(int kernel, int level);
@@ -21,6 +22,7 @@ package surigen
 // 	if (!entry) entry = suri_entry_2617518ce1206909(kernel, level);
 // 	if (!entry) entry = suri_entry_705b432c24f1702c(kernel, level);
 // 	if (!entry) entry = suri_entry_a3996db1a2b55803(kernel, level);
+// 	if (!entry) entry = suri_entry_3372126ee02ab8e4(kernel, level);
 // 	if (!entry) entry = suri_entry_4b319879ee052d60(kernel, level);
 // 	if (!entry) entry = suri_entry_7c31d6c2f37c9888(kernel, level);
 // 	if (!entry) entry = suri_entry_ceb2f7dd256c7353(kernel, level);

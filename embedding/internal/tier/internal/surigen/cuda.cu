@@ -159,6 +159,8 @@ SURI_FN u16 suri_to_half(f32 x) {
 
 SURI_FN f32 suri_from_bits_f32(u32 bits) { return __uint_as_float(bits); }
 
+SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
+
 SURI_FN i32 suri_atomic_add_i32(i32 *p, i32 v) { return (i32)atomicAdd((u32 *)p, (u32)v); }
 
 SURI_FN u32 suri_bits_f32(f32 x) { return __float_as_uint(x); }
@@ -231,6 +233,14 @@ typedef struct { u64 Seed_; u32 Table_; i64 FirstKey_; i64 Random_; f32 Low_; f3
 SURI_ASSERT(sizeof(struct48_a037f4e0) == 48);
 typedef struct { slice_f32 rows_; i64 stride_; struct48_a037f4e0 o_; i64 firstID_; i64 idStep_; } struct96_8a871b02;
 SURI_ASSERT(sizeof(struct96_8a871b02) == 96);
+typedef struct { slice_i64 keys_; slice_i32 tags_; i64 first_; i64 step_; } struct64_f7695f4d;
+SURI_ASSERT(sizeof(struct64_f7695f4d) == 64);
+typedef struct { struct64_f7695f4d d_; struct96_b89ebe66 modified_; } struct160_714483fd;
+SURI_ASSERT(sizeof(struct160_714483fd) == 160);
+typedef struct { struct96_b89ebe66 owed_; struct64_f7695f4d d_; slice_i64 slots_; slice_i32 count_; } struct208_34e9b9fc;
+SURI_ASSERT(sizeof(struct208_34e9b9fc) == 208);
+typedef struct { struct96_b89ebe66 owed_; struct64_f7695f4d d_; i64 first_; i64 n_; } struct176_40876752;
+SURI_ASSERT(sizeof(struct176_40876752) == 176);
 typedef struct { slice_i64 keys_; slice_i32 tags_; slice_i32 count_; } struct72_7bf9bac4;
 SURI_ASSERT(sizeof(struct72_7bf9bac4) == 72);
 typedef struct { slice_i64 tickets_; struct72_7bf9bac4 misses_; struct72_7bf9bac4 all_; } struct168_b9679226;
@@ -996,6 +1006,188 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} initialize_done_1:;
 }
 // Lines: initialize 0 0 0 1 1 1 1 1 1 1 2 2 2 2 2 Origin.fill 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 4 4 4 4 4 4 5 5 splitMix 1 2 3 4 Origin.fill 6 Origin.weight 0 Origin.fill 6 6 7 10 11 11 11 11 11 13 13 13 13 13 13 13 13 13 13 4 4 4 4 4 4 4 initialize 0
+
+// Kernel tier.enterDebts
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct160_714483fd> suri_launch) {
+	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.d_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.d_.tags_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.modified_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.modified_.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.modified_.tags_.data;
+	ptr_i32 SURI_RESTRICT buffer_6 = args.modified_.count_.data;
+	if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.modified_.count_.len), 0);
+	ix n_1 = (ix)(*buffer_6);
+	ROLLED for (i64 first_1 = (i64)ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((i64)n_1); first_1 += (i64)MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+		{
+			{
+				if ((ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((i64)n_1)) && ((((((((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull))) && (suri_assumed(4) || ((!(0 < ((ix)args.d_.tags_.len))) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)))) && (((u64)ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.modified_.slots_.len))) && (suri_assumed(3) || (((u64)ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.modified_.keys_.len)))) && ((!(0 < ((ix)args.d_.tags_.len))) || (suri_assumed(4) || (((u64)ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)args.modified_.tags_.len)))))) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					b8 passed_1 = (b8)1;
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_1.at[round_1] = buffer_4[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))];
+						i64 loaded_2 = loaded_1.at[round_1];
+						passed_1 = passed_1 && (((u64)loaded_2) < ((u64)args.d_.keys_.len));
+					}
+					if (!passed_1) { goto enterDebts_done_2; }
+					array4_i64 loaded_2 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						loaded_2.at[round_1] = buffer_3[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						i64 loaded_3 = loaded_1.at[round_1];
+						i64 loaded_4 = loaded_2.at[round_1];
+						buffer_1[loaded_3] = ADD(i64, loaded_4, 1ll);
+						if (0 < ((ix)args.d_.tags_.len)) {
+							if (!suri_assumed(5)) CHECK_LT(loaded_3, args.d_.tags_.len, 5);
+							buffer_2[loaded_3] = buffer_5[(i64)((ix)(((ux)first_1) + (((ux)((i64)round_1)) * ((ux)suri_threads))))];
+						}
+					}
+					goto enterDebts_done_1;
+				}
+			} enterDebts_done_2:;
+			ROLLED for (i64 i_1 = first_1; i_1 < suri_min_i64((i64)n_1, ADD(i64, (i64)((ix)first_1), (i64)MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += suri_threads) {
+				if (!((((u64)((ix)i_1)) < ((u64)((ix)args.modified_.slots_.len))) && (suri_assumed(3) || (((u64)((ix)i_1)) < ((u64)((ix)args.modified_.keys_.len)))))) {
+					CHECK_LT((i64)((ix)i_1), (i64)((ix)args.modified_.slots_.len), 1);
+					FAULT(2, i_1, args.modified_.keys_.len);
+				}
+				i64 line_1 = buffer_4[i_1];
+				CHECK_LT(line_1, args.d_.keys_.len, 3);
+				buffer_1[line_1] = ADD(i64, buffer_3[i_1], 1ll);
+				if (0 < ((ix)args.d_.tags_.len)) {
+					if (!suri_assumed(4)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.modified_.tags_.len), 4);
+					if (!suri_assumed(5)) CHECK_LT((i64)((ix)line_1), (i64)((ix)args.d_.tags_.len), 5);
+					buffer_2[line_1] = buffer_5[i_1];
+				}
+			}
+		} enterDebts_done_1:;
+	}
+}
+// Lines: enterDebts 0 0 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 3 3 4 4 4 4 4 4 4 1 1 2 3 3 2 3 3 3 4 4 4 4 4 4 4 0
+
+// Kernel tier.takeDebts
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct208_34e9b9fc> suri_launch) {
+	SURI_BEGIN
+	ptr_i64 SURI_RESTRICT buffer_1 = args.owed_.keys_.data;
+	ptr_i64 SURI_RESTRICT buffer_2 = args.owed_.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_3 = args.owed_.tags_.data;
+	ptr_i64 SURI_RESTRICT buffer_4 = args.d_.keys_.data;
+	ptr_i32 SURI_RESTRICT buffer_5 = args.d_.tags_.data;
+	ptr_i64 SURI_RESTRICT buffer_6 = args.slots_.data;
+	ptr_i32 SURI_RESTRICT buffer_7 = args.count_.data;
+	{
+		for (ix i_1 = ADD(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_thread); i_1 < ((ix)args.slots_.len); i_1 += MUL(ix, (ix)suri_blocks, (ix)suri_threads)) {
+			{
+				if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.owed_.keys_.len), 0);
+				buffer_1[i_1] = -1ll;
+				b8 truth_1 = 0 < ((ix)args.count_.len);
+				if (truth_1) { truth_1 = ((ix)(*buffer_7)) <= i_1; }
+				if (truth_1 || (buffer_6[i_1] < args.d_.first_)) { goto takeDebts_done_2; }
+				if (!suri_assumed(3)) CHECK_NE((i64)((ix)args.d_.step_), 0ll, 2);
+				i64 line_1 = suri_div_i64(SUB(i64, buffer_6[i_1], args.d_.first_), args.d_.step_);
+				b8 truth_2 = line_1 < args.d_.keys_.len;
+				if (truth_2) {
+					CHECK_LT(line_1, args.d_.keys_.len, 3);
+					truth_2 = !(buffer_4[line_1] == 0ll);
+				}
+				if (truth_2) {
+					CHECK_LT(line_1, args.d_.keys_.len, 4);
+					if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.owed_.slots_.len), 6);
+					ptr_i64 p_1 = buffer_1 + i_1;
+					i64 value_1 = SUB(i64, buffer_4[line_1], 1ll);
+					ptr_i64 p_2 = buffer_2 + i_1;
+					ptr_i64 p_3 = buffer_4 + line_1;
+					*p_1 = value_1;
+					*p_2 = line_1;
+					*p_3 = 0ll;
+					if (0 < ((ix)args.d_.tags_.len)) {
+						if (!suri_assumed(5)) CHECK_LT((i64)((ix)line_1), (i64)((ix)args.d_.tags_.len), 8);
+						if (!suri_assumed(6)) CHECK_LT((i64)i_1, (i64)((ix)args.owed_.tags_.len), 9);
+						buffer_3[i_1] = buffer_5[line_1];
+					}
+				}
+			} takeDebts_done_2:;
+			if (suri_assumed(7)) { goto takeDebts_done_1; }
+		}
+	} takeDebts_done_1:;
+}
+// Lines: takeDebts 0 0 0 0 0 0 0 0 0 0 1 1 2 2 2 2 2 5 5 5 5 5 5 5 5 debts.take 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 takeDebts 0
+
+// Kernel tier.listDebts
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct176_40876752> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.d_.tags_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.n_); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.n_)) && (((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)) && (suri_assumed(4) || ((!(0 < ((ix)args.d_.tags_.len))) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 72057594037927936ull)))) && (suri_assumed(2) || (((u64)ADD(ix, ADD(ix, (ix)args.first_, first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.d_.keys_.len))))) && (suri_assumed(2) || (((u64)ADD(ix, (ix)args.first_, first_1)) < ((u64)((ix)args.d_.keys_.len))))) && (suri_assumed(3) || (0ull < ((u64)((ix)args.owed_.count_.len))))) && ((!(0 < ((ix)args.d_.tags_.len))) || (suri_assumed(4) || (((u64)ADD(ix, ADD(ix, (ix)args.first_, first_1), MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < ((u64)((ix)args.d_.tags_.len)))))) && ((!(0 < ((ix)args.d_.tags_.len))) || (suri_assumed(4) || (((u64)ADD(ix, (ix)args.first_, first_1)) < ((u64)((ix)args.d_.tags_.len))))))) {
+					array4_i64 loaded_1 = ZERO(array4_i64);
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix line_1 = ADD(ix, (ix)args.first_, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						loaded_1.at[round_1] = args.d_.keys_.data[line_1];
+					}
+					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+						ix line_1 = ADD(ix, (ix)args.first_, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+						i64 loaded_2 = loaded_1.at[round_1];
+						if (!(loaded_2 == 0ll)) {
+							ptr_i32 p_1 = args.owed_.count_.data + 0ll;
+							i32 result_1 = suri_atomic_add_i32(p_1, 1);
+							ix at_1 = (ix)result_1;
+							if (at_1 < ((ix)args.owed_.keys_.len)) {
+								if (!((((u64)at_1) < ((u64)((ix)args.owed_.keys_.len))) && (((u64)at_1) < ((u64)((ix)args.owed_.slots_.len))))) {
+									CHECK_LT((i64)at_1, (i64)((ix)args.owed_.keys_.len), 3);
+									FAULT(4, (i64)at_1, args.owed_.slots_.len);
+								}
+								ptr_i64 p_2 = args.owed_.keys_.data + at_1;
+								i64 value_1 = SUB(i64, args.d_.keys_.data[line_1], 1ll);
+								ptr_i64 p_3 = args.owed_.slots_.data + at_1;
+								ptr_i64 p_4 = args.d_.keys_.data + line_1;
+								*p_2 = value_1;
+								*p_3 = (i64)line_1;
+								*p_4 = 0ll;
+								if (0 < ((ix)args.d_.tags_.len)) {
+									CHECK_LT((i64)at_1, (i64)((ix)args.owed_.tags_.len), 7);
+									args.owed_.tags_.data[at_1] = buffer_1[line_1];
+								}
+							}
+						}
+					}
+					goto listDebts_done_2;
+				}
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.n_, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					ix line_1 = ADD(ix, (ix)args.first_, i_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)line_1, (i64)((ix)args.d_.keys_.len), 0);
+					if (!(args.d_.keys_.data[line_1] == 0ll)) {
+						if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.owed_.count_.len), 1);
+						ptr_i32 p_1 = args.owed_.count_.data + 0ll;
+						i32 result_1 = suri_atomic_add_i32(p_1, 1);
+						ix at_1 = (ix)result_1;
+						if (at_1 < ((ix)args.owed_.keys_.len)) {
+							if (!((((u64)at_1) < ((u64)((ix)args.owed_.keys_.len))) && (((u64)at_1) < ((u64)((ix)args.owed_.slots_.len))))) {
+								CHECK_LT((i64)at_1, (i64)((ix)args.owed_.keys_.len), 3);
+								FAULT(4, (i64)at_1, args.owed_.slots_.len);
+							}
+							ptr_i64 p_2 = args.owed_.keys_.data + at_1;
+							i64 value_1 = SUB(i64, args.d_.keys_.data[line_1], 1ll);
+							ptr_i64 p_3 = args.owed_.slots_.data + at_1;
+							ptr_i64 p_4 = args.d_.keys_.data + line_1;
+							*p_2 = value_1;
+							*p_3 = (i64)line_1;
+							*p_4 = 0ll;
+							if (0 < ((ix)args.d_.tags_.len)) {
+								if (!suri_assumed(4)) CHECK_LT((i64)line_1, (i64)((ix)args.d_.tags_.len), 6);
+								CHECK_LT((i64)at_1, (i64)((ix)args.owed_.tags_.len), 7);
+								args.owed_.tags_.data[at_1] = buffer_1[line_1];
+							}
+						}
+					}
+				}
+			} listDebts_done_2:;
+			if (suri_assumed(5)) { goto listDebts_done_1; }
+		}
+	} listDebts_done_1:;
+}
+// Lines: listDebts 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 debts.take 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 listDebts 1 1 2 2 3 3 3 3 3 3 debts.take 1 1 1 1 1 1 1 1 1 1 2 3 3 3 3 3 3 3 3 3 3 3 listDebts 0
 
 // Kernel tier.listMisses
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct168_b9679226> suri_launch) {

@@ -240,9 +240,9 @@ SURI_KERNEL(tier__cleanRowsOf, struct104_8f12183a) {
 SURI_ENTRIES(tier__cleanRowsOf, struct104_8f12183a)
 
 void *suri_entry_7c31d6c2f37c9888(int kernel, int level) {
-	if (kernel == 12) return SURI_AT_LEVEL(tier__locate, level);
-	if (kernel == 13) return SURI_AT_LEVEL(tier__markRows, level);
-	if (kernel == 14) return SURI_AT_LEVEL(tier__cleanRows, level);
-	if (kernel == 15) return SURI_AT_LEVEL(tier__cleanRowsOf, level);
+	if (kernel == 15) return SURI_AT_LEVEL(tier__locate, level);
+	if (kernel == 16) return SURI_AT_LEVEL(tier__markRows, level);
+	if (kernel == 17) return SURI_AT_LEVEL(tier__cleanRows, level);
+	if (kernel == 18) return SURI_AT_LEVEL(tier__cleanRowsOf, level);
 	return 0;
 }

@@ -90,7 +90,7 @@ SURI_KERNEL(tier__findRepeats, struct72_59e46b40) {
 SURI_ENTRIES(tier__findRepeats, struct72_59e46b40)
 
 void *suri_entry_ceb2f7dd256c7353(int kernel, int level) {
-	if (kernel == 16) return SURI_AT_LEVEL(tier__findLast, level);
-	if (kernel == 17) return SURI_AT_LEVEL(tier__findRepeats, level);
+	if (kernel == 19) return SURI_AT_LEVEL(tier__findLast, level);
+	if (kernel == 20) return SURI_AT_LEVEL(tier__findRepeats, level);
 	return 0;
 }

@@ -176,7 +176,7 @@ SURI_KERNEL(tier__hideUnseen, struct152_0c568cc2) {
 SURI_ENTRIES(tier__hideUnseen, struct152_0c568cc2)
 
 void *suri_entry_784030f67e89dc47(int kernel, int level) {
-	if (kernel == 18) return SURI_AT_LEVEL(tier__stampRows, level);
-	if (kernel == 19) return SURI_AT_LEVEL(tier__hideUnseen, level);
+	if (kernel == 21) return SURI_AT_LEVEL(tier__stampRows, level);
+	if (kernel == 22) return SURI_AT_LEVEL(tier__hideUnseen, level);
 	return 0;
 }

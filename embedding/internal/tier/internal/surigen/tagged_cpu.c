@@ -135,7 +135,7 @@ SURI_KERNEL(tier__nameGroups, struct168_0c1246ec) {
 SURI_ENTRIES(tier__nameGroups, struct168_0c1246ec)
 
 void *suri_entry_a4d3fb57c168a5d9(int kernel, int level) {
-	if (kernel == 20) return SURI_AT_LEVEL(tier__findCells, level);
-	if (kernel == 21) return SURI_AT_LEVEL(tier__nameGroups, level);
+	if (kernel == 23) return SURI_AT_LEVEL(tier__findCells, level);
+	if (kernel == 24) return SURI_AT_LEVEL(tier__nameGroups, level);
 	return 0;
 }
