@@ -6,9 +6,11 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +22,7 @@ import (
 	"github.com/suri/suri/internal/compile/differential/randgo"
 	"github.com/suri/suri/internal/compile/testmod"
 	"github.com/suri/suri/internal/runtime/executor"
+	"github.com/suri/suri/internal/testing/hostcuda"
 )
 
 // compare builds the command and, unless that is all that was asked, returns what it prints.
@@ -42,11 +45,18 @@ func compare(t *testing.T, m *testmod.Module, result *compile.Result) string {
 	return string(out)
 }
 
-func TestNativeAgreesWithGo(t *testing.T) {
-	m, result := generate(t, "", "differential.Native()...")
+func TestNativeAndHostedCUDAAgreeWithGo(t *testing.T) {
+	targets, hosted := "differential.Native()...", runtime.GOOS == "linux" && (hostcuda.Available() == nil || os.Getenv("CI") == "true")
+	if hosted {
+		targets = "append(differential.Native(), differential.Host)..."
+	}
+	m, result := generate(t, "", targets)
 	out := compare(t, m, result)
-	require.Contains(t, out, fmt.Sprintf("%d programs on go, native", *programs))
+	require.Contains(t, out, fmt.Sprintf("%d programs on go, native", *programs+*nests))
 	require.NotContains(t, out, " 0 faulted")
+	if hosted && *nests > 0 {
+		require.Regexp(t, `on the host,(\D+[1-9]\d*){5}`, out, "some kind of variant never ran")
+	}
 	require.True(t, slices.ContainsFunc(result.Remarks, func(m diag.Message) bool {
 		return strings.Contains(m.Text, "ready to vectorise") && !strings.Contains(m.Text, " 0 of")
 	}), "no loop had its checks hoisted")
@@ -68,7 +78,7 @@ func TestLanesAgreeWithGo(t *testing.T) {
 		name := fmt.Sprint("divergent", seed)
 		packages[name] = randgo.Divergent(name, seed, min(left, 12), make(randgo.Counts))
 	}
-	m, result := generateFrom(t, packages, true, "", "differential.Native()...")
+	m, result := generateFrom(t, []group{{packages, []string{"rivals"}}}, "", "differential.Native()...")
 	inLanes := 0
 	for _, remark := range result.Remarks {
 		require.NotContains(t, remark.Text, "not in lanes", remark.Format(filepath.Base))

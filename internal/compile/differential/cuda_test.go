@@ -38,7 +38,7 @@ func TestNVRTCAcceptsEveryProgram(t *testing.T) {
 			})
 		}
 	}
-	require.GreaterOrEqual(t, kernels*perKernel, *programs)
+	require.GreaterOrEqual(t, (kernels-*nests)*perKernel, *programs)
 }
 
 // removeNativeCode spares the C compiler, which would take most of the time.

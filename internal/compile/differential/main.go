@@ -68,6 +68,9 @@ func compareAll(opens []Target) error {
 	err := group.Wait()
 	fmt.Printf("\n%d programs on %s: %d launches each, of which %d faulted; %d differences\n",
 		total.programs, strings.Join(names, ", "), total.launches, total.faults, len(total.differences))
+	if len(hosted.kernels) > 0 {
+		fmt.Println(&hosted)
+	}
 	if len(total.differences) > 0 {
 		err = errors.Join(err, errors.New("the back ends differ"))
 	}

@@ -1,54 +1,55 @@
 package opt_test
 
 import (
-	_ "embed"
-	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
-	"strings"
+	"runtime"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/suri/suri/acc/abi"
+	"github.com/suri/suri/acc"
+	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/acc/device"
+	"github.com/suri/suri/internal/runtime/kernel"
+	"github.com/suri/suri/internal/testing/hostcuda"
+	"github.com/suri/suri/stream"
 )
 
-// No CPU executor deals out indices as batched CUDA does, so these tests run the CUDA itself on the host.
+// No CPU executor runs what the passes for the GPU make, so these tests run the CUDA itself on the host.
 
-//go:embed testdata/one_by_one.cc
-var oneByOne []byte
-
-// onHost returns a function that runs a kernel of out, x and a box as testdata/one_by_one.cc describes.
-func onHost(t *testing.T, k *abi.Kernel) func(blocks int, b box, length int) string {
+// onHost returns an accelerator that runs CUDA on the host. See [hostcuda.Open] for settle.
+func onHost(t *testing.T, settle func(*kernel.Kernel, *kernel.Variant)) acc.Accelerator {
 	t.Helper()
-	if _, err := exec.LookPath("g++"); err != nil && os.Getenv("CI") != "true" {
+	if err := hostcuda.Available(); err != nil && (os.Getenv("CI") != "true" || runtime.GOOS != "linux") {
 		t.Skip(err)
 	}
-	dir := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "unit.cu"), []byte(registered(k).CUDASource()), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.cc"), oneByOne, 0o600))
-	program := filepath.Join(dir, "main")
-	log, err := exec.CommandContext(t.Context(), "g++", "-std=c++17", "-w", "-o", program, program+".cc").CombinedOutput()
-	require.NoError(t, err, "%s", log)
-	return func(blocks int, b box, length int) string {
-		cmd := exec.CommandContext(t.Context(), program)
-		cmd.Stdin = strings.NewReader(fmt.Sprintln(blocks, b[0], b[1], b[2], length))
-		out, err := cmd.Output()
-		require.NoError(t, err)
-		return strings.TrimSpace(string(out))
-	}
+	return acctest.Open(t, acctest.Target{Name: "host", Open: func() (acc.Accelerator, error) { return hostcuda.Open(settle) }})
+}
+
+type boxKernel = func(s stream.Stream, g acc.Grid, out, x acc.Buffer[int32], b box)
+
+// overBox returns what a kernel leaves in the cells of a box.
+func overBox(t *testing.T, a acc.Accelerator, launch boxKernel, blocks int, b box, x []int32) ([]int32, error) {
+	t.Helper()
+	s, cells := acctest.Stream(t, a), make([]int32, b[0]*b[1]*b[2])
+	out := acctest.Upload(t, s, cells)
+	launch(s, acc.Blocks(blocks).Threads(32), out, acctest.Upload(t, s, x), b)
+	acc.Download(s, cells, out)
+	return cells, s.Close()
 }
 
 func TestBatchedCUDAVisitsEveryCellOnceAndStillFaults(t *testing.T) {
-	for _, k := range []*abi.Kernel{suriKernel_slope1, suriKernel_slope2, suriKernel_slope3} {
-		run := onHost(t, k)
+	a := onHost(t, nil)
+	for dims, launch := range []boxKernel{launchSlope1, launchSlope2, launchSlope3} {
 		for _, b := range boxes {
 			x, slopes := squares(b)
 			for _, blocks := range []int{1, 3, 100} {
-				require.Equal(t, strings.Trim(fmt.Sprint(slopes), "[]"), run(blocks, b, len(x)), "%s over %v in %d blocks", k.Name, b, blocks)
-				require.Equal(t, "fault", run(blocks, b, len(x)-1), "%s over %v in %d blocks", k.Name, b, blocks)
+				got, err := overBox(t, a, launch, blocks, b, x)
+				require.NoError(t, err)
+				require.Equal(t, slopes, got, "slope%d over %v in %d blocks", dims+1, b, blocks)
+				_, err = overBox(t, a, launch, blocks, b, x[:len(x)-1])
+				require.ErrorIs(t, err, acc.ErrOutOfRange, "slope%d over %v in %d blocks", dims+1, b, blocks)
 			}
 		}
 	}
@@ -66,7 +67,9 @@ func skewed(t *device.Thread, out, x []int32, b box) {
 
 func TestThreadsThatDifferOnAGuardStillShareOutTheCells(t *testing.T) {
 	require.NotZero(t, registered(suriKernel_skewed).Unroll)
-	require.Equal(t, strings.TrimSpace(strings.Repeat("1 ", 8*32)), onHost(t, suriKernel_skewed)(2, box{1, 8, 32}, 8))
+	got, err := overBox(t, onHost(t, nil), launchSkewed, 2, box{1, 8, 32}, make([]int32, 8))
+	require.NoError(t, err)
+	require.Equal(t, slices.Repeat([]int32{1}, 8*32), got)
 }
 
 //suri:kernel
@@ -77,5 +80,7 @@ func noColumns(t *device.Thread, out, x []int32, b box) {
 }
 
 func TestGridOfAConstantZeroColumnsDoesNothing(t *testing.T) {
-	require.Equal(t, "0 0 0", onHost(t, suriKernel_noColumns)(1, box{1, 3, 1}, 3))
+	got, err := overBox(t, onHost(t, nil), launchNoColumns, 1, box{1, 3, 1}, []int32{1, 2, 3})
+	require.NoError(t, err)
+	require.Equal(t, []int32{0, 0, 0}, got)
 }

@@ -89,13 +89,13 @@ func (m *Module) Edit(name, old, replacement string) {
 // Generate does what surigen does, which must succeed.
 func (m *Module) Generate(patterns ...string) *compile.Result {
 	m.t.Helper()
-	return m.GenerateWithout(nil, patterns...)
+	return m.GenerateWith(compile.Options{Verify: true}, patterns...)
 }
 
-// GenerateWithout is Generate with some passes disabled.
-func (m *Module) GenerateWithout(passes []string, patterns ...string) *compile.Result {
+// GenerateWith is Generate with options.
+func (m *Module) GenerateWith(options compile.Options, patterns ...string) *compile.Result {
 	m.t.Helper()
-	result, err := compile.Options{Verify: true, Disable: passes}.Generate(m.Dir, patterns...)
+	result, err := options.Generate(m.Dir, patterns...)
 	require.NoError(m.t, err)
 	for _, message := range result.Errors {
 		m.t.Error(message.Format(filepath.ToSlash))
