@@ -3,6 +3,7 @@ package main
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -136,4 +137,30 @@ func TestBadCommandLines(t *testing.T) {
 	assert.Contains(t, surigen(t, 1, "k.go"), "name packages, not files")
 	assert.Contains(t, surigen(t, 1, "golang.org/x/sync/errgroup"), "belongs to a dependency")
 	assert.NoFileExists(t, "suri_gen.go")
+}
+
+func TestPassesAreListedAndTheOptionalOnesCanBeDisabled(t *testing.T) {
+	m := module(t)
+	assert.Subset(t, strings.Split(surigen(t, 0, "-passes"), "\n"), []string{"pointers", "prove-checks", "narrow"})
+	assert.Contains(t, surigen(t, 2, "-passes", "."), "-passes takes no")
+	assert.Contains(t, surigen(t, 2, "-disable", "absent"), `there is no pass "absent"`)
+	assert.Contains(t, surigen(t, 2, "-disable", "pointers"), "the pass pointers is required")
+	assert.NoFileExists(t, "suri_gen.go")
+
+	surigen(t, 0, "-disable", "narrow", "-disable", "restrict")
+	assert.NotRegexp(t, `\(ix\)args|SURI_RESTRICT buffer`, m.Read("internal/surigen/cuda.cu"))
+	surigen(t, 0)
+	assert.Regexp(t, `(?s)SURI_RESTRICT buffer.*\(ix\)args`, m.Read("internal/surigen/cuda.cu"))
+}
+
+func TestDumpShowsTheIRAfterEachPassThatRuns(t *testing.T) {
+	m := module(t)
+	surigen(t, 0, "-dump", "ir", "-disable", "narrow")
+	assert.Contains(t, m.Read("ir/m.scale/cpu-00-lower.ir"), "kernel m.scale for cpu {")
+	for pass := range strings.FieldsSeq(surigen(t, 0, "-passes")) {
+		dumps, err := filepath.Glob("ir/m.scale/*-[0-9][0-9]-" + pass + ".ir")
+		require.NoError(t, err)
+		assert.Equal(t, pass == "narrow", len(dumps) == 0, pass)
+	}
+	assert.FileExists(t, "suri_gen.go")
 }

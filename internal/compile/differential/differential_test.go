@@ -148,3 +148,26 @@ func TestEveryConstructIsGenerated(t *testing.T) {
 		assert.Contains(t, counts, strings.TrimSpace(name))
 	}
 }
+
+func TestTheNestsGiveThePassesWork(t *testing.T) {
+	testmod.OncePerSuite(t)
+	m := testmod.New(t, t.TempDir(), module)
+	for name, source := range nestSources(1, defaultNests/2, make(randgo.Counts)) {
+		m.Write(name+"/"+name+".go", source)
+	}
+	changed := make(map[string]int)
+	for _, step := range testmod.Steps(m.GenerateWith(compile.Options{Dump: "dumps"}, "./...").Dumps) {
+		if step.Before != step.After {
+			changed[step.Target+" "+step.Pass]++
+		}
+	}
+	t.Log(changed)
+	for target, passes := range map[string]string{
+		"cpu":  "counted-loops prove-checks unroll hoist-checks",
+		"cuda": "counted-loops prove-checks tile-grid assume-checks batch-rounds batch-gathers hoist-checks combine-checks single-round watch-faults narrow restrict",
+	} {
+		for pass := range strings.FieldsSeq(passes) {
+			assert.GreaterOrEqual(t, changed[target+" "+pass], 2, "%s for %s", pass, target)
+		}
+	}
+}

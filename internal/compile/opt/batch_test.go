@@ -4,6 +4,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/acc"
@@ -150,4 +151,10 @@ func TestLoopsOverOneRangeGiveAThreadTheSameIndices(t *testing.T) {
 		require.Equal(t, got, acctest.Download(t, s, second))
 		require.Positive(t, slices.Max(got))
 	})
+}
+
+func TestOnlyLightLoopsOverTheLaunchAreBatched(t *testing.T) {
+	p := pass{"cuda", "batch-rounds"}
+	assert.Contains(t, p.changes(t, "copies"), "to suri_rounds() by 1 unrolled")
+	p.leavesAlone(t, "gathers", "numbered")
 }

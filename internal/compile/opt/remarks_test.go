@@ -49,7 +49,7 @@ func nested(_ *device.Thread, out []int64, n uint8) {
 }
 
 func TestLoopBetweenUnrolledOnesStaysRolledOnAGPU(t *testing.T) {
-	require.Regexp(t, `UNROLL\(\)\s+for \(i64 round_1(?s:.*)ROLLED\s+for \(i64 i_\d+ (?s:.*)UNROLL\(\)\s+for \(i64 j_1`, registered(suriKernel_nested).CUDASource())
+	require.Regexp(t, `UNROLL\(\)\s+for \(i64 round_1(?s:.*)ROLLED\s+for \((i64|ix) i_\d+ (?s:.*)UNROLL\(\)\s+for \(i64 j_\d`, registered(suriKernel_nested).CUDASource())
 }
 
 //suri:kernel

@@ -12,6 +12,15 @@ import (
 	"github.com/suri/suri/stream"
 )
 
+// launchUpToLoaded enqueues the kernel [upToLoaded] on s, with the size g.
+func launchUpToLoaded(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], first int) {
+	l, a := abi.Begin[suriArgs_upToLoaded](s, g, suriKernel_upToLoaded)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	a.first = first
+	l.Enqueue(a)
+}
+
 // launchAccumulate enqueues the kernel [accumulate] on s, with the size g.
 func launchAccumulate(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], y acc.Buffer[int32], total acc.Buffer[int64]) {
 	l, a := abi.Begin[suriArgs_accumulate](s, g, suriKernel_accumulate)
@@ -61,6 +70,41 @@ func launchOwners(s stream.Stream, g acc.Grid, first acc.Buffer[int], second acc
 	l, a := abi.Begin[suriArgs_owners](s, g, suriKernel_owners)
 	abi.Bind(l, &a.first, first)
 	abi.Bind(l, &a.second, second)
+	l.Enqueue(a)
+}
+
+// launchShrinking enqueues the kernel [shrinking] on s, with the size g.
+func launchShrinking(s stream.Stream, g acc.Grid, rounds acc.Buffer[int32], bounds acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_shrinking](s, g, suriKernel_shrinking)
+	abi.Bind(l, &a.rounds, rounds)
+	abi.Bind(l, &a.bounds, bounds)
+	l.Enqueue(a)
+}
+
+// launchChase enqueues the kernel [chase] on s, with the size g.
+func launchChase(s stream.Stream, g acc.Grid, out acc.Buffer[int32], at acc.Buffer[int32]) {
+	l, a := abi.Begin[suriArgs_chase](s, g, suriKernel_chase)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.at, at)
+	l.Enqueue(a)
+}
+
+// launchFindOne enqueues the kernel [findOne] on s, with the size g.
+func launchFindOne(s stream.Stream, g acc.Grid, found acc.Buffer[int32], x acc.Buffer[int32], n int) {
+	l, a := abi.Begin[suriArgs_findOne](s, g, suriKernel_findOne)
+	abi.Bind(l, &a.found, found)
+	abi.Bind(l, &a.x, x)
+	a.n = n
+	l.Enqueue(a)
+}
+
+// launchFlagged enqueues the kernel [flagged] on s, with the size g.
+func launchFlagged(s stream.Stream, g acc.Grid, x acc.Buffer[int32], n int, from int, usual bool) {
+	l, a := abi.Begin[suriArgs_flagged](s, g, suriKernel_flagged)
+	abi.Bind(l, &a.x, x)
+	a.n = n
+	a.from = from
+	a.usual = usual
 	l.Enqueue(a)
 }
 
@@ -160,6 +204,15 @@ func launchDrain(s stream.Stream, g acc.Grid, queue acc.Buffer[int32]) {
 	l.Enqueue(a)
 }
 
+// launchBeside enqueues the kernel [beside] on s, with the size g.
+func launchBeside(s stream.Stream, g acc.Grid, out acc.Buffer[int32], x acc.Buffer[int32], at acc.Buffer[int]) {
+	l, a := abi.Begin[suriArgs_beside](s, g, suriKernel_beside)
+	abi.Bind(l, &a.out, out)
+	abi.Bind(l, &a.x, x)
+	abi.Bind(l, &a.at, at)
+	l.Enqueue(a)
+}
+
 // launchNested enqueues the kernel [nested] on s, with the size g.
 func launchNested(s stream.Stream, g acc.Grid, out acc.Buffer[int64], n uint8) {
 	l, a := abi.Begin[suriArgs_nested](s, g, suriKernel_nested)
@@ -200,6 +253,23 @@ func launchSetOnes(s stream.Stream, g acc.Grid, x acc.Buffer[int32], n int) {
 	l.Enqueue(a)
 }
 
+type suriArgs_upToLoaded struct {
+	out   []int32
+	x     []int32
+	first int
+}
+
+func (a *suriArgs_upToLoaded) Run(thread *device.Thread) {
+	upToLoaded(thread, a.out, a.x, a.first)
+}
+
+var suriKernel_upToLoaded = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.upToLoaded", Index: 0, Cost: 1, Indexing: 1,
+	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 63,int 48 8,sub 4 5,need 3 6,const 1 1,sub 0 8,add 9 1,need 4 10,int 32 8,const 9223372036854775807 9223372036854775807,span 5 13,meet 4 14,meet 15 14,sub 12 16,add 17 1,need 5 18,sub 12 4,add 20 1,need 6 21,const 0 0,size 0 0,add 24 1,span 23 25,fits 0 26,size 1 0,add 28 1,span 23 29,fits 0 30,fits 0 0,fits 0 12,fits 0 5,writes 0 4,reads 24 4",
+	Decls:       []int{0},
+	Sites:       []abi.Site{{0, 2, 0}, {0, 4, 0}, {0, 4, 0}},
+})
+
 type suriArgs_accumulate struct {
 	out   []int32
 	x     []int32
@@ -212,10 +282,10 @@ func (a *suriArgs_accumulate) Run(thread *device.Thread) {
 }
 
 var suriKernel_accumulate = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.accumulate", Index: 0, Cost: 7, Unroll: 4,
+	Name: "opt_test.accumulate", Index: 1, Cost: 7, Unroll: 4,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,const 2 2,mul 19 15,int 56 8,sub 21 20,add 22 3,need 3 20,need 3 23,int 80 8,add 26 3,need 4 27,mul 2 6,size 2 0,mul 29 30,sub 31 11,need 5 32,add 11 31,const 1 1,sub 34 35,fits 0 36,mul 7 30,add 38 9,fits 0 39,fits 0 38,fits 0 7,fits 0 5,fits 0 6,fits 0 30,fits 0 9,fits 0 11,fits 0 31,fits 0 29,fits 0 2,span 39 14,sub 30 35,mul 6 52,add 51 53,fits 0 54,fits 0 53,fits 0 52,fits 0 0,mul 19 51,mul 19 53,add 59 60,fits 0 61,fits 0 59,fits 0 60,fits 0 21,add 30 35,sub 66 35,fits 0 67,const 0 3,mul 69 6,add 51 70,mul 19 71,fits 0 72,fits 0 71,fits 0 70,mul 6 30,add 51 76,min 11 77,add 78 6,sub 79 35,fits 0 80,fits 0 78,fits 0 77,fits 0 76,except 78 12,add 85 3,span 51 86,mul 19 87,fits 0 88,fits 0 26,writes 0 4,reads 24 4,reads 48 4,writes 72 8",
-	Decls:       []int{0},
-	Sites:       []abi.Site{{0, 3, 0}, {0, 3, 0}, {0, 4, 0}, {0, 6, 0}},
+	Decls:       []int{1},
+	Sites:       []abi.Site{{1, 3, 0}, {1, 3, 0}, {1, 4, 0}, {1, 6, 0}},
 })
 
 type suriArgs_markLast struct {
@@ -227,10 +297,10 @@ func (a *suriArgs_markLast) Run(thread *device.Thread) {
 }
 
 var suriKernel_markLast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.markLast", Index: 1, Cost: 1,
+	Name: "opt_test.markLast", Index: 2, Cost: 1,
 	Assumptions: "size 0 0,size 1 0,mul 0 1,int 8 8,sub 2 3,need 2 4,add 3 2,const 1 1,sub 6 7,fits 0 8,const 0 0,const -1 -1,add 0 11,span 10 12,mul 13 1,add 1 11,span 10 15,add 14 16,fits 0 17,fits 0 14,fits 0 13,fits 0 1,fits 0 16,fits 0 3,fits 0 2,fits 0 0,writes 0 8",
-	Decls:       []int{1},
-	Sites:       []abi.Site{{1, 6, 4}},
+	Decls:       []int{2},
+	Sites:       []abi.Site{{2, 6, 4}},
 })
 
 type suriArgs_slope1 struct {
@@ -244,10 +314,10 @@ func (a *suriArgs_slope1) Run(thread *device.Thread) {
 }
 
 var suriKernel_slope1 = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.slope1", Index: 2, Cost: 7, Unroll: 4,
+	Name: "opt_test.slope1", Index: 3, Cost: 7, Unroll: 4,
 	Assumptions: "int 8 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 48 8,int 56 8,mul 11 12,int 64 8,mul 13 14,const -9223372036854775808 -9223372036854775808,except 15 16,add 17 3,span 10 18,sub 0 19,add 20 3,need 2 21,add 19 14,int 32 8,sub 24 23,add 25 3,need 3 23,need 3 26,sub 24 19,add 29 3,need 4 30,mul 2 6,size 2 0,mul 32 33,sub 34 15,need 5 35,fits 0 15,fits 0 13,fits 0 11,fits 0 12,fits 0 14,add 15 34,const 1 1,sub 42 43,fits 0 44,mul 7 33,add 46 9,fits 0 47,fits 0 46,fits 0 7,fits 0 5,fits 0 6,fits 0 33,fits 0 9,fits 0 34,fits 0 32,fits 0 2,span 47 18,sub 33 43,mul 6 59,add 58 60,fits 0 61,fits 0 60,fits 0 59,fits 0 0,add 58 14,add 66 60,fits 0 67,fits 0 66,fits 0 24,add 33 43,sub 71 43,fits 0 72,const 0 3,mul 74 6,add 58 75,add 76 14,fits 0 77,fits 0 76,fits 0 75,mul 6 33,add 58 81,min 15 82,add 83 6,sub 84 43,fits 0 85,fits 0 83,fits 0 82,fits 0 81,except 83 16,add 90 3,span 58 91,add 92 14,fits 0 93,writes 0 4,reads 24 4",
-	Decls:       []int{2, 3},
-	Sites:       []abi.Site{{2, 2, 0}, {2, 2, 0}, {2, 2, 0}},
+	Decls:       []int{3, 4},
+	Sites:       []abi.Site{{3, 2, 0}, {3, 2, 0}, {3, 2, 0}},
 })
 
 type suriArgs_slope2 struct {
@@ -261,10 +331,10 @@ func (a *suriArgs_slope2) Run(thread *device.Thread) {
 }
 
 var suriKernel_slope2 = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.slope2", Index: 3, Cost: 26, Unroll: 4, TileCols: 256,
+	Name: "opt_test.slope2", Index: 4, Cost: 26, Unroll: 4, TileCols: 256,
 	Assumptions: "int 48 8,int 56 8,mul 0 1,const 0 0,max 2 3,extent 1 4,int 64 8,max 6 3,extent 0 7,size 4 0,const -1 -1,add 9 10,span 3 11,const -9223372036854775808 -9223372036854775808,except 4 13,add 14 10,span 12 15,mul 16 6,size 3 0,add 18 10,span 3 19,except 7 13,add 21 10,span 20 22,add 17 23,int 8 8,sub 25 24,add 26 10,need 2 24,need 2 27,const 1 1,add 16 30,mul 31 6,add 32 23,int 32 8,sub 34 33,add 35 10,need 3 33,need 3 36,sub 34 24,add 39 10,need 4 24,need 4 40,sub 18 7,need 5 43,size 2 0,mul 9 45,sub 46 4,need 6 47,fits 0 2,fits 0 0,fits 0 1,fits 0 4,fits 0 7,fits 0 6,add 7 18,sub 55 30,fits 0 56,fits 0 20,fits 0 18,add 4 46,sub 60 30,fits 0 61,mul 12 45,fits 0 63,fits 0 12,fits 0 45,fits 0 46,fits 0 9,span 63 15,sub 45 30,add 69 70,fits 0 71,fits 0 70,const 268435456 268435456,add 6 74,fits 0 75,mul 69 6,add 77 23,mul 6 70,max 79 3,add 78 80,fits 0 81,fits 0 78,fits 0 77,fits 0 80,fits 0 79,fits 0 25,min 79 3,add 78 88,fits 0 89,fits 0 88,add 69 30,mul 92 6,add 93 23,add 94 80,fits 0 95,fits 0 94,fits 0 93,fits 0 92,fits 0 34,add 94 88,fits 0 101,add 45 30,sub 103 30,fits 0 104,const 0 3,add 69 106,mul 107 6,add 108 23,fits 0 109,fits 0 108,fits 0 107,add 107 30,mul 113 6,add 114 23,fits 0 115,fits 0 114,fits 0 113,add 69 45,min 4 119,add 120 30,sub 121 30,fits 0 122,fits 0 120,fits 0 119,except 120 13,add 126 10,span 69 127,mul 128 6,add 129 23,fits 0 130,fits 0 129,add 128 30,mul 133 6,add 134 23,fits 0 135,fits 0 134,fits 0 133,writes 0 4,reads 24 4",
-	Decls:       []int{4, 3},
-	Sites:       []abi.Site{{4, 2, 0}, {4, 2, 0}, {4, 2, 0}},
+	Decls:       []int{5, 4},
+	Sites:       []abi.Site{{5, 2, 0}, {5, 2, 0}, {5, 2, 0}},
 })
 
 type suriArgs_slope3 struct {
@@ -278,10 +348,10 @@ func (a *suriArgs_slope3) Run(thread *device.Thread) {
 }
 
 var suriKernel_slope3 = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.slope3", Index: 4, Cost: 34, Unroll: 4, TileCols: 256,
+	Name: "opt_test.slope3", Index: 5, Cost: 34, Unroll: 4, TileCols: 256,
 	Assumptions: "int 48 8,const 0 0,max 0 1,extent 2 2,int 56 8,max 4 1,extent 1 5,int 64 8,max 7 1,extent 0 8,size 5 0,const -1 -1,add 10 11,span 1 12,const -9223372036854775808 -9223372036854775808,except 2 14,add 15 11,span 13 16,mul 17 4,size 4 0,add 19 11,span 1 20,except 5 14,add 22 11,span 21 23,add 18 24,mul 25 7,size 3 0,add 27 11,span 1 28,except 8 14,add 30 11,span 29 31,add 26 32,int 8 8,sub 34 33,add 35 11,need 2 33,need 2 36,add 33 7,int 32 8,sub 40 39,add 41 11,need 3 39,need 3 42,sub 40 33,add 45 11,need 4 33,need 4 46,sub 27 8,need 5 49,sub 19 5,need 6 51,size 2 0,mul 10 53,sub 54 2,need 7 55,fits 0 2,fits 0 0,fits 0 5,fits 0 4,fits 0 8,fits 0 7,add 8 27,const 1 1,sub 63 64,fits 0 65,fits 0 29,fits 0 27,add 5 19,sub 69 64,fits 0 70,fits 0 21,fits 0 19,add 2 54,sub 74 64,fits 0 75,mul 13 53,fits 0 77,fits 0 13,fits 0 53,fits 0 54,fits 0 10,span 77 16,sub 53 64,add 83 84,fits 0 85,fits 0 84,mul 4 7,const 268435456 268435456,add 88 89,fits 0 90,fits 0 88,mul 83 4,add 93 24,mul 94 7,add 95 32,mul 88 84,max 97 1,add 96 98,fits 0 99,fits 0 96,fits 0 95,fits 0 94,fits 0 93,fits 0 98,fits 0 97,fits 0 34,min 97 1,add 96 108,fits 0 109,fits 0 108,add 96 7,add 112 98,fits 0 113,fits 0 112,fits 0 40,add 112 108,fits 0 117,add 53 64,sub 119 64,fits 0 120,const 0 3,add 83 122,mul 123 4,add 124 24,mul 125 7,add 126 32,fits 0 127,fits 0 126,fits 0 125,fits 0 124,fits 0 123,add 127 7,fits 0 133,add 83 53,min 2 135,add 136 64,sub 137 64,fits 0 138,fits 0 136,fits 0 135,except 136 14,add 142 11,span 83 143,mul 144 4,add 145 24,mul 146 7,add 147 32,fits 0 148,fits 0 147,fits 0 146,fits 0 145,add 148 7,fits 0 153,writes 0 4,reads 24 4",
-	Decls:       []int{5, 3},
-	Sites:       []abi.Site{{5, 3, 0}, {5, 3, 0}, {5, 3, 0}},
+	Decls:       []int{6, 4},
+	Sites:       []abi.Site{{6, 3, 0}, {6, 3, 0}, {6, 3, 0}},
 })
 
 type suriArgs_owners struct {
@@ -294,10 +364,77 @@ func (a *suriArgs_owners) Run(thread *device.Thread) {
 }
 
 var suriKernel_owners = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.owners", Index: 5, Cost: 1, Unroll: 4,
+	Name: "opt_test.owners", Index: 6, Cost: 1, Unroll: 4,
 	Assumptions: "int 32 8,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,sub 0 15,add 16 3,need 2 17,mul 2 6,size 2 0,mul 19 20,sub 21 11,need 3 22,fits 0 10,fits 0 7,fits 0 5,fits 0 6,fits 0 9,add 11 21,const 1 1,sub 29 30,fits 0 31,fits 0 11,fits 0 21,fits 0 19,fits 0 2,fits 0 20,sub 20 30,mul 19 38,add 15 39,fits 0 40,fits 0 39,fits 0 38,add 20 30,sub 44 30,fits 0 45,const 0 3,mul 47 19,add 15 48,fits 0 49,fits 0 48,add 15 21,min 11 52,add 53 19,sub 54 30,fits 0 55,fits 0 53,fits 0 52,fits 0 0,writes 0 8,writes 24 8",
-	Decls:       []int{6},
-	Sites:       []abi.Site{{6, 6, 0}, {6, 7, 0}},
+	Decls:       []int{7},
+	Sites:       []abi.Site{{7, 6, 0}, {7, 7, 0}},
+})
+
+type suriArgs_shrinking struct {
+	rounds []int32
+	bounds []int32
+}
+
+func (a *suriArgs_shrinking) Run(thread *device.Thread) {
+	shrinking(thread, a.rounds, a.bounds)
+}
+
+var suriKernel_shrinking = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.shrinking", Index: 7, Cost: 1, Indexing: 1,
+	Assumptions: "int 32 8,const -1 -1,const 1 1,sub 0 2,sub 1 3,span 4 1,sub 1 5,sub 0 6,add 7 1,need 2 8,int 8 8,sub 10 6,add 11 1,need 3 12,const 0 0,size 0 0,add 15 1,span 14 16,fits 0 17,size 1 0,add 19 1,span 14 20,fits 0 21,fits 0 4,fits 0 3,fits 0 0,fits 0 6,fits 0 10,writes 0 4,writes 24 4",
+	Decls:       []int{8},
+	Sites:       []abi.Site{{8, 5, 0}, {8, 14, 0}},
+})
+
+type suriArgs_chase struct {
+	out []int32
+	at  []int32
+}
+
+func (a *suriArgs_chase) Run(thread *device.Thread) {
+	chase(thread, a.out, a.at)
+}
+
+var suriKernel_chase = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.chase", Index: 8, Cost: 1, Indexing: 1,
+	Assumptions: "int 32 8,const -1 -1,add 0 1,need 2 2,int 8 8,add 4 1,need 3 5,const 3 3,sub 4 7,add 8 1,need 4 9,const 0 0,size 0 0,add 12 1,span 11 13,fits 0 14,size 1 0,add 16 1,span 11 17,fits 0 18,fits 0 0,fits 0 4,writes 0 4,reads 24 4",
+	Decls:       []int{9},
+	Sites:       []abi.Site{{9, 2, 0}, {9, 2, 0}, {9, 3, 0}, {9, 4, 0}},
+})
+
+type suriArgs_findOne struct {
+	found []int32
+	x     []int32
+	n     int
+}
+
+func (a *suriArgs_findOne) Run(thread *device.Thread) {
+	findOne(thread, a.found, a.x, a.n)
+}
+
+var suriKernel_findOne = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.findOne", Index: 9, Cost: 19, Unroll: 4, TileCols: 256,
+	Assumptions: "int 48 8,const 0 0,max 0 1,extent 1 2,extent 0 2,int 32 8,const 0 2,sub 5 6,const -1 -1,add 7 8,need 2 9,size 4 0,add 11 8,span 1 12,const -9223372036854775808 -9223372036854775808,except 2 14,add 15 8,span 13 16,mul 17 0,size 3 0,add 19 8,span 1 20,span 21 16,add 18 22,sub 5 23,add 24 8,need 3 23,need 3 25,int 8 8,add 28 8,need 4 29,const 1 1,sub 28 31,add 32 8,need 5 33,sub 19 2,need 6 35,size 2 0,mul 11 37,sub 38 2,need 7 39,fits 0 1,fits 0 5,meet 5 6,fits 0 43,fits 0 2,fits 0 0,add 2 19,sub 47 31,fits 0 48,fits 0 21,fits 0 19,add 2 38,sub 52 31,fits 0 53,mul 13 37,fits 0 55,fits 0 13,fits 0 37,fits 0 38,fits 0 11,span 55 16,sub 37 31,add 61 62,fits 0 63,fits 0 62,const 268435456 268435456,add 0 66,fits 0 67,mul 61 0,add 69 22,mul 0 62,max 71 1,add 70 72,fits 0 73,fits 0 70,fits 0 69,fits 0 72,fits 0 71,min 71 1,add 70 79,fits 0 80,fits 0 79,add 37 31,sub 83 31,fits 0 84,const 0 3,add 61 86,mul 87 0,add 88 22,fits 0 89,fits 0 88,fits 0 87,add 61 37,min 2 93,add 94 31,sub 95 31,fits 0 96,fits 0 94,fits 0 93,except 94 14,add 100 8,span 61 101,mul 102 0,add 103 22,fits 0 104,fits 0 103,fits 0 28,writes 0 4,reads 24 4",
+	Decls:       []int{10},
+	Sites:       []abi.Site{{10, 3, 0}, {10, 8, 0}, {10, 13, 0}, {10, 13, 0}},
+})
+
+type suriArgs_flagged struct {
+	x     []int32
+	n     int
+	from  int
+	usual bool
+}
+
+func (a *suriArgs_flagged) Run(thread *device.Thread) {
+	flagged(thread, a.x, a.n, a.from, a.usual)
+}
+
+var suriKernel_flagged = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.flagged", Index: 10, Cost: 1, Indexing: 1,
+	Assumptions: "int 8 8,const 0 0,int 24 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,sub 0 7,add 8 5,need 2 9,size 0 0,add 11 5,span 1 12,fits 0 13,size 1 0,add 15 5,span 1 16,fits 0 17,const 1 1,sub 2 19,fits 0 20,fits 0 2,add 2 5,fits 0 23,fits 0 0,add 2 19,sub 26 19,fits 0 27,int 32 8,fits 0 29,writes 0 4",
+	Decls:       []int{11},
+	Sites:       []abi.Site{{11, 10, 0}},
 })
 
 type suriArgs_skewed struct {
@@ -311,10 +448,10 @@ func (a *suriArgs_skewed) Run(thread *device.Thread) {
 }
 
 var suriKernel_skewed = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.skewed", Index: 6, Cost: 22, Unroll: 4,
+	Name: "opt_test.skewed", Index: 11, Cost: 22, Unroll: 4,
 	Assumptions: "const 0 0,size 0 0,const -1 -1,add 1 2,span 0 3,size 1 0,mul 4 5,add 5 2,span 0 7,add 6 8,int 56 8,max 10 0,int 64 8,max 12 0,mul 11 13,const -9223372036854775808 -9223372036854775808,except 14 15,add 16 2,span 9 17,div 18 13,add 11 2,span 0 20,given 21 20,meet 19 22,meet 23 22,mul 24 12,mul 24 13,sub 18 26,add 13 2,span 0 28,given 29 28,meet 27 30,add 25 31,int 8 8,sub 33 32,add 34 2,need 2 32,need 2 35,sub 24 4,int 32 8,sub 39 38,add 40 2,need 3 38,need 3 41,mul 1 5,size 2 0,mul 44 45,sub 46 14,need 4 47,fits 0 11,fits 0 10,fits 0 13,fits 0 12,fits 0 14,add 14 46,const 1 1,sub 54 55,fits 0 56,mul 6 45,add 58 8,fits 0 59,fits 0 58,fits 0 6,fits 0 4,fits 0 5,fits 0 45,fits 0 8,fits 0 46,fits 0 44,fits 0 1,span 59 17,sub 45 55,mul 5 71,add 70 72,fits 0 73,fits 0 72,fits 0 71,add 45 55,sub 77 55,fits 0 78,const 0 3,mul 80 5,add 70 81,div 82 13,given 83 82,fits 0 84,fits 0 82,fits 0 81,need 5 82,need 5 28,mul 84 13,sub 82 90,fits 0 91,fits 0 90,mul 84 12,add 94 91,fits 0 95,fits 0 94,fits 0 33,sub 84 4,fits 0 99,fits 0 39,mul 5 45,add 70 102,min 14 103,add 104 5,sub 105 55,fits 0 106,fits 0 104,fits 0 103,fits 0 102,except 104 15,add 111 2,span 70 112,div 113 13,fits 0 114,need 6 28,meet 114 22,meet 117 22,mul 118 13,sub 113 119,fits 0 120,fits 0 119,mul 118 12,meet 120 30,add 123 124,fits 0 125,fits 0 123,sub 118 4,fits 0 128,writes 0 4,reads 24 4",
-	Decls:       []int{7, 3},
-	Sites:       []abi.Site{{7, 3, 0}, {7, 3, 0}},
+	Decls:       []int{12, 4},
+	Sites:       []abi.Site{{12, 3, 0}, {12, 3, 0}},
 })
 
 type suriArgs_noColumns struct {
@@ -328,10 +465,10 @@ func (a *suriArgs_noColumns) Run(thread *device.Thread) {
 }
 
 var suriKernel_noColumns = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.noColumns", Index: 7, Cost: 12, Unroll: 4,
+	Name: "opt_test.noColumns", Index: 12, Cost: 12, Unroll: 4,
 	Assumptions: "size 0 0,size 1 0,mul 0 1,size 2 0,mul 2 3,const 1 1,sub 4 5,fits 0 6,const 0 0,const -1 -1,add 0 9,span 8 10,mul 11 1,mul 12 3,add 1 9,span 8 14,add 13 15,fits 0 16,fits 0 13,fits 0 12,fits 0 11,fits 0 1,fits 0 3,fits 0 15,fits 0 4,fits 0 2,fits 0 0,sub 3 5,mul 1 27,fits 0 28,fits 0 27,add 3 5,sub 31 5,fits 0 32,const 0 3,mul 34 1,fits 0 35,mul 1 3,fits 0 37,writes 0 4,reads 24 4",
-	Decls:       []int{8, 3},
-	Sites:       []abi.Site{{8, 2, 0}, {8, 2, 0}},
+	Decls:       []int{13, 4},
+	Sites:       []abi.Site{{13, 2, 0}, {13, 2, 0}},
 })
 
 type suriArgs_sums struct {
@@ -345,10 +482,10 @@ func (a *suriArgs_sums) Run(thread *device.Thread) {
 }
 
 var suriKernel_sums = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.sums", Index: 8, Cost: 1, Unroll: 4,
+	Name: "opt_test.sums", Index: 13, Cost: 1, Unroll: 4,
 	Assumptions: "int 56 8,const -1 -1,add 0 1,need 2 2,int 8 8,add 4 1,need 3 5,const 1 1,sub 4 7,add 8 1,need 4 9,size 0 0,size 1 0,mul 11 12,size 2 0,mul 13 14,int 32 8,sub 15 16,need 5 17,add 16 15,sub 19 7,fits 0 20,const 0 0,add 11 1,span 22 23,mul 24 12,mul 25 14,add 12 1,span 22 27,add 26 28,fits 0 29,fits 0 26,fits 0 25,fits 0 24,fits 0 12,fits 0 14,fits 0 28,fits 0 16,fits 0 15,fits 0 13,fits 0 11,const -9223372036854775808 -9223372036854775808,except 16 41,add 42 1,span 29 43,sub 14 7,mul 12 45,add 44 46,fits 0 47,fits 0 46,fits 0 45,fits 0 0,add 14 7,sub 52 7,fits 0 53,const 0 3,mul 55 12,add 44 56,fits 0 57,fits 0 56,mul 12 14,add 44 60,min 16 61,add 62 12,sub 63 7,fits 0 64,fits 0 62,fits 0 61,fits 0 60,add 16 7,sub 69 7,fits 0 70,fits 0 4,writes 0 4,reads 24 4,writes 48 4",
-	Decls:       []int{9},
-	Sites:       []abi.Site{{9, 5, 0}, {9, 11, 0}, {9, 11, 0}},
+	Decls:       []int{14},
+	Sites:       []abi.Site{{14, 5, 0}, {14, 11, 0}, {14, 11, 0}},
 })
 
 type suriArgs_moments struct {
@@ -361,10 +498,10 @@ func (a *suriArgs_moments) Run(thread *device.Thread) {
 }
 
 var suriKernel_moments = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.moments", Index: 9, Cost: 20,
+	Name: "opt_test.moments", Index: 14, Cost: 20,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 1 1,sub 0 4,add 5 1,need 3 6,const 2 2,sub 0 8,add 9 1,need 4 10,const 3 3,sub 0 12,add 13 1,need 5 14,size 0 0,size 1 0,mul 16 17,int 32 8,sub 18 19,need 6 20,add 19 18,sub 22 4,fits 0 23,const 0 0,add 16 1,span 25 26,mul 27 17,add 17 1,span 25 29,add 28 30,fits 0 31,fits 0 28,fits 0 27,fits 0 17,fits 0 30,fits 0 19,fits 0 18,fits 0 16,fits 0 0,writes 0 4,reads 24 4",
-	Decls:       []int{10, 11, 12},
-	Sites:       []abi.Site{{10, 11, 0}, {10, 11, 0}, {10, 11, 0}, {10, 11, 0}},
+	Decls:       []int{15, 16, 17},
+	Sites:       []abi.Site{{15, 11, 0}, {15, 11, 0}, {15, 11, 0}, {15, 11, 0}},
 })
 
 type suriArgs_exact struct {
@@ -377,10 +514,10 @@ func (a *suriArgs_exact) Run(thread *device.Thread) {
 }
 
 var suriKernel_exact = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.exact", Index: 10, Cost: 1, Indexing: 1,
+	Name: "opt_test.exact", Index: 15, Cost: 1, Indexing: 1,
 	Assumptions: "int 32 8,const 2 2,const 0 0,const 1 1,shr 0 3,const -9223372036854775808 -9223372036854775808,except 4 5,const -1 -1,add 6 7,span 2 8,mul 1 9,sub 0 10,add 11 7,need 2 12,add 10 3,sub 0 14,add 15 7,need 3 16,int 8 8,sub 18 10,add 19 7,need 4 20,sub 18 14,add 22 7,need 5 23,fits 0 4,fits 0 0,sub 4 3,fits 0 27,mul 1 27,fits 0 29,add 29 3,fits 0 31,fits 0 18,add 4 3,sub 34 3,fits 0 35,fits 0 10,fits 0 14,writes 0 4,reads 24 4",
-	Decls:       []int{13, 14},
-	Sites:       []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 3, 0}, {14, 3, 0}},
+	Decls:       []int{18, 19},
+	Sites:       []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 3, 0}, {19, 3, 0}},
 })
 
 type suriArgs_fast struct {
@@ -393,10 +530,10 @@ func (a *suriArgs_fast) Run(thread *device.Thread) {
 }
 
 var suriKernel_fast = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.fast", Index: 11, Cost: 1, Indexing: 1, FastMath: true,
+	Name: "opt_test.fast", Index: 16, Cost: 1, Indexing: 1, FastMath: true,
 	Assumptions: "int 32 8,const 2 2,const 0 0,const 1 1,shr 0 3,const -9223372036854775808 -9223372036854775808,except 4 5,const -1 -1,add 6 7,span 2 8,mul 1 9,sub 0 10,add 11 7,need 2 12,add 10 3,sub 0 14,add 15 7,need 3 16,int 8 8,sub 18 10,add 19 7,need 4 20,sub 18 14,add 22 7,need 5 23,fits 0 4,fits 0 0,sub 4 3,fits 0 27,mul 1 27,fits 0 29,add 29 3,fits 0 31,fits 0 18,add 4 3,sub 34 3,fits 0 35,fits 0 10,fits 0 14,writes 0 4,reads 24 4",
-	Decls:       []int{15, 14},
-	Sites:       []abi.Site{{14, 2, 0}, {14, 2, 0}, {14, 3, 0}, {14, 3, 0}},
+	Decls:       []int{20, 19},
+	Sites:       []abi.Site{{19, 2, 0}, {19, 2, 0}, {19, 3, 0}, {19, 3, 0}},
 })
 
 type suriArgs_walker struct {
@@ -411,10 +548,10 @@ func (a *suriArgs_walker) Run(thread *device.Thread) {
 }
 
 var suriKernel_walker = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.walker", Index: 12, Cost: 1, Indexing: 1,
+	Name: "opt_test.walker", Index: 17, Cost: 1, Indexing: 1,
 	Assumptions: "int 56 8,const 0 0,int 72 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,int 64 8,mul 7 8,add 0 9,int 8 8,sub 11 10,add 12 5,need 2 10,need 2 13,add 0 2,except 16 3,add 17 5,span 0 18,sub 11 19,add 20 5,need 3 19,need 3 21,sub 0 7,sub 11 24,add 25 5,need 4 24,need 4 26,const 2 2,add 9 29,int 16 8,sub 31 30,need 5 30,need 5 32,need 6 9,int 32 8,const 1 9223372036854775807,meet 36 37,const -128 127,wrap 2 39,except 40 3,add 41 5,span 1 42,sub 38 43,add 44 5,need 7 45,meet 43 37,add 47 0,const 1 1,sub 48 49,sub 11 50,add 51 5,need 8 50,need 8 52,const 0 2,sub 10 55,sub 11 56,add 57 5,need 9 56,need 9 58,const 9223372036854775804 9223372036854775804,max 2 1,sub 61 62,need 10 63,const -9223372036854775808 9223372036854775804,meet 2 65,except 66 3,add 67 5,span 0 68,add 69 55,sub 11 70,add 71 5,need 11 70,need 11 72,sub 11 55,add 75 5,need 12 76,size 0 0,add 78 5,span 1 79,fits 0 80,size 1 0,add 82 5,span 1 83,fits 0 84,int 48 8,fits 0 86,fits 0 2,sub 2 49,fits 0 89,const 268435456 268435456,add 8 91,fits 0 92,fits 0 8,mul 8 89,max 95 1,add 0 96,fits 0 97,fits 0 0,fits 0 96,fits 0 95,fits 0 11,min 95 1,add 0 103,fits 0 104,fits 0 103,add 2 49,sub 107 49,fits 0 108,fits 0 10,fits 0 9,fits 0 16,mul 49 2,add 5 113,sub 16 49,sub 115 0,meet 114 116,fits 0 117,fits 0 115,add 16 5,fits 0 120,add 16 49,sub 122 49,fits 0 123,mul 5 89,add 0 125,fits 0 126,fits 0 125,add 96 29,fits 0 129,fits 0 31,add 103 29,fits 0 132,fits 0 24,fits 0 30,fits 0 36,sub 40 49,fits 0 137,fits 0 40,add 40 5,fits 0 140,add 0 40,const -2 -2,add 142 143,fits 0 144,fits 0 142,add 0 5,fits 0 147,fits 0 43,fits 0 38,fits 0 50,fits 0 48,fits 0 47,add 104 143,fits 0 154,fits 0 56,sub 89 0,fits 0 157,add 0 55,sub 2 0,add 159 160,add 161 5,fits 0 162,fits 0 161,fits 0 159,fits 0 160,const 4 4,add 2 167,sub 168 49,fits 0 169,span 0 6,add 171 55,fits 0 172,writes 0 4,writes 24 4",
-	Decls:       []int{16, 17, 18},
-	Sites:       []abi.Site{{18, 4, 0}, {18, 8, 0}, {18, 12, 0}, {18, 12, 1}, {18, 17, 0}, {18, 20, 0}, {18, 25, 0}, {18, 26, 1}, {18, 31, 0}, {18, 37, 0}, {18, 39, 0}, {18, 46, 0}, {18, 47, 0}, {18, 53, 0}},
+	Decls:       []int{21, 22, 23},
+	Sites:       []abi.Site{{23, 4, 0}, {23, 8, 0}, {23, 12, 0}, {23, 12, 1}, {23, 17, 0}, {23, 20, 0}, {23, 25, 0}, {23, 26, 1}, {23, 31, 0}, {23, 37, 0}, {23, 39, 0}, {23, 46, 0}, {23, 47, 0}, {23, 53, 0}},
 })
 
 type suriArgs_shiftAndCount struct {
@@ -428,10 +565,10 @@ func (a *suriArgs_shiftAndCount) Run(thread *device.Thread) {
 }
 
 var suriKernel_shiftAndCount = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.shiftAndCount", Index: 13, Cost: 1, Indexing: 1,
+	Name: "opt_test.shiftAndCount", Index: 18, Cost: 1, Indexing: 1,
 	Assumptions: "int 32 8,const 0 0,int 8 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,sub 0 7,add 8 5,need 2 9,int 56 8,const 0 3,sub 11 12,add 13 5,need 3 14,size 0 0,add 16 5,span 1 17,fits 0 18,size 1 0,add 20 5,span 1 21,fits 0 22,const 1 1,sub 2 24,fits 0 25,fits 0 2,add 2 5,fits 0 28,fits 0 0,add 2 24,sub 31 24,fits 0 32,fits 0 11,writes 0 4,reads 24 4,writes 48 4",
-	Decls:       []int{19},
-	Sites:       []abi.Site{{19, 5, 0}, {19, 8, 0}},
+	Decls:       []int{24},
+	Sites:       []abi.Site{{24, 5, 0}, {24, 8, 0}},
 })
 
 type suriArgs_rotator struct {
@@ -448,10 +585,10 @@ func (a_ *suriArgs_rotator) Run(thread *device.Thread) {
 }
 
 var suriKernel_rotator = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.rotator", Index: 14, Cost: 1, Indexing: 1,
+	Name: "opt_test.rotator", Index: 19, Cost: 1, Indexing: 1,
 	Assumptions: "int 104 8,const 0 0,int 8 8,const -9223372036854775808 -9223372036854775808,except 2 3,const -1 -1,add 4 5,span 1 6,sub 0 7,add 8 5,need 2 9,int 128 8,sub 11 7,add 12 5,need 3 13,int 80 8,sub 15 7,add 16 5,need 4 17,int 32 8,sub 19 7,add 20 5,need 5 21,int 56 8,sub 23 7,add 24 5,need 6 25,size 0 0,add 27 5,span 1 28,fits 0 29,size 1 0,add 31 5,span 1 32,fits 0 33,const 1 1,sub 2 35,fits 0 36,fits 0 2,add 2 5,fits 0 39,fits 0 0,fits 0 11,fits 0 15,fits 0 19,fits 0 23,add 2 35,sub 46 35,fits 0 47,writes 0 4,writes 24 4,writes 48 4,writes 72 4,reads 96 4,reads 120 4",
-	Decls:       []int{20, 21},
-	Sites:       []abi.Site{{21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}, {21, 2, 0}},
+	Decls:       []int{25, 26},
+	Sites:       []abi.Site{{26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}, {26, 2, 0}},
 })
 
 type suriArgs_countFromBeyond struct {
@@ -463,10 +600,10 @@ func (a *suriArgs_countFromBeyond) Run(thread *device.Thread) {
 }
 
 var suriKernel_countFromBeyond = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.countFromBeyond", Index: 15, Cost: 1, Indexing: 1,
+	Name: "opt_test.countFromBeyond", Index: 20, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,fits 0 0,writes 0 4",
-	Decls:       []int{22},
-	Sites:       []abi.Site{{22, 3, 0}},
+	Decls:       []int{27},
+	Sites:       []abi.Site{{27, 3, 0}},
 })
 
 type suriArgs_drain struct {
@@ -478,9 +615,26 @@ func (a *suriArgs_drain) Run(thread *device.Thread) {
 }
 
 var suriKernel_drain = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.drain", Index: 16, Cost: 1, Indexing: 1,
-	Decls: []int{23},
-	Sites: []abi.Site{{23, 4, 0}},
+	Name: "opt_test.drain", Index: 21, Cost: 1, Indexing: 1,
+	Decls: []int{28},
+	Sites: []abi.Site{{28, 4, 0}},
+})
+
+type suriArgs_beside struct {
+	out []int32
+	x   []int32
+	at  []int
+}
+
+func (a *suriArgs_beside) Run(thread *device.Thread) {
+	beside(thread, a.out, a.x, a.at)
+}
+
+var suriKernel_beside = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.beside", Index: 22, Cost: 9, Unroll: 4,
+	Assumptions: "const 2 2,const 0 0,size 0 0,const -1 -1,add 2 3,span 1 4,size 1 0,mul 5 6,add 6 3,span 1 8,add 7 9,int 8 8,const -9223372036854775808 -9223372036854775808,except 11 12,add 13 3,span 10 14,mul 0 15,int 56 8,sub 17 16,add 18 3,need 2 16,need 2 19,const 1 1,add 16 22,sub 17 23,add 24 3,need 3 23,need 3 25,mul 2 6,size 2 0,mul 28 29,sub 30 11,need 4 31,add 11 30,sub 33 22,fits 0 34,mul 7 29,add 36 9,fits 0 37,fits 0 36,fits 0 7,fits 0 5,fits 0 6,fits 0 29,fits 0 9,fits 0 11,fits 0 30,fits 0 28,fits 0 2,span 37 14,sub 29 22,mul 6 50,add 49 51,fits 0 52,fits 0 51,fits 0 50,mul 0 49,mul 0 51,add 56 57,fits 0 58,fits 0 56,fits 0 57,fits 0 17,add 58 22,fits 0 63,add 56 22,fits 0 65,add 29 22,sub 67 22,fits 0 68,const 0 3,mul 70 6,add 49 71,mul 0 72,fits 0 73,fits 0 72,fits 0 71,add 73 22,fits 0 77,int 40 8,const 1048576 1048576,add 79 80,fits 0 81,mul 6 29,add 49 83,min 11 84,add 85 6,sub 86 22,fits 0 87,fits 0 85,fits 0 84,fits 0 83,except 85 12,add 92 3,span 49 93,mul 0 94,fits 0 95,add 95 22,fits 0 97,writes 0 4,reads 24 4,reads 48 8",
+	Decls:       []int{29},
+	Sites:       []abi.Site{{29, 2, 0}, {29, 2, 0}, {29, 2, 0}},
 })
 
 type suriArgs_nested struct {
@@ -493,10 +647,10 @@ func (a *suriArgs_nested) Run(thread *device.Thread) {
 }
 
 var suriKernel_nested = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.nested", Index: 17, Cost: 1, Indexing: 1,
+	Name: "opt_test.nested", Index: 23, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const 0 23,fits 0 4,fits 0 0,writes 0 8",
-	Decls:       []int{24},
-	Sites:       []abi.Site{{24, 5, 0}, {24, 9, 0}, {24, 9, 0}},
+	Decls:       []int{30},
+	Sites:       []abi.Site{{30, 5, 0}, {30, 9, 0}, {30, 9, 0}},
 })
 
 type suriArgs_tally struct {
@@ -509,10 +663,10 @@ func (a *suriArgs_tally) Run(thread *device.Thread) {
 }
 
 var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.tally", Index: 18, Cost: 1, Indexing: 1,
+	Name: "opt_test.tally", Index: 24, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,fits 0 0,int 32 8,const 1 1,add 5 6,sub 7 6,fits 0 8,fits 0 5,writes 0 1024,reads 24 1",
-	Decls:       []int{25},
-	Sites:       []abi.Site{{25, 1, 0}, {25, 3, 0}},
+	Decls:       []int{31},
+	Sites:       []abi.Site{{31, 1, 0}, {31, 3, 0}},
 })
 
 type suriArgs_patches struct {
@@ -525,10 +679,10 @@ func (a *suriArgs_patches) Run(thread *device.Thread) {
 }
 
 var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.patches", Index: 19, Cost: 1, Indexing: 1,
+	Name: "opt_test.patches", Index: 25, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const 2 2,sub 0 1,const -1 -1,add 2 3,need 2 4,int 32 8,const 38 38,const 0 0,div 6 7,const -9223372036854775808 -9223372036854775808,except 9 10,add 11 3,span 8 12,mul 7 13,const 0 5,add 14 15,sub 6 16,add 17 3,need 3 18,const 6 6,add 14 20,const 0 31,add 21 22,sub 6 23,add 24 3,need 4 25,const 32 32,const 5 5,shr 6 28,except 29 10,add 30 3,span 8 31,mul 27 32,add 33 22,sub 6 34,add 35 3,need 5 36,add 0 3,need 6 38,const 1 1,sub 0 40,add 41 3,need 7 42,fits 0 0,fits 0 9,fits 0 6,add 9 40,sub 47 40,fits 0 48,fits 0 16,fits 0 14,fits 0 21,const 37 37,add 14 53,fits 0 54,fits 0 23,fits 0 29,add 29 40,sub 58 40,fits 0 59,fits 0 33,const 31 31,add 33 62,fits 0 63,fits 0 34,writes 0 768,reads 24 4",
-	Decls:       []int{26, 27, 28},
-	Sites:       []abi.Site{{28, 2, 0}, {28, 6, 0}, {28, 6, 0}, {28, 13, 0}, {28, 13, 0}, {28, 17, 0}, {28, 18, 0}},
+	Decls:       []int{32, 33, 34},
+	Sites:       []abi.Site{{34, 2, 0}, {34, 6, 0}, {34, 6, 0}, {34, 13, 0}, {34, 13, 0}, {34, 17, 0}, {34, 18, 0}},
 })
 
 type suriArgs_hop struct {
@@ -541,10 +695,10 @@ func (a *suriArgs_hop) Run(thread *device.Thread) {
 }
 
 var suriKernel_hop = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.hop", Index: 20, Cost: 1, Indexing: 1,
+	Name: "opt_test.hop", Index: 26, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const -1 -1,add 0 1,need 2 2,const -9223372036854775808 -9223372036854775808,int 32 8,except 5 4,add 6 1,span 4 7,const 0 0,add 5 1,span 9 10,meet 8 11,fits 0 12,size 1 0,add 14 1,span 9 15,fits 0 16,fits 0 0,writes 0 4,reads 24 4",
-	Decls:       []int{29},
-	Sites:       []abi.Site{{29, 2, 0}, {29, 6, 0}},
+	Decls:       []int{35},
+	Sites:       []abi.Site{{35, 2, 0}, {35, 6, 0}},
 })
 
 type suriArgs_setOnes struct {
@@ -557,10 +711,10 @@ func (a *suriArgs_setOnes) Run(thread *device.Thread) {
 }
 
 var suriKernel_setOnes = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.setOnes", Index: 21, Cost: 1, Indexing: 1,
+	Name: "opt_test.setOnes", Index: 27, Cost: 1, Indexing: 1,
 	Assumptions: "const 9223372036854775807 9223372036854775807,size 0 0,size 1 0,mul 1 2,sub 0 3,const 1 1,add 4 5,int 24 8,sub 6 7,need 2 8,int 8 8,const 0 0,const -1 -1,add 1 12,span 11 13,mul 14 2,add 2 12,span 11 16,add 15 17,const -9223372036854775808 -9223372036854775808,except 7 19,add 20 12,span 18 21,sub 10 22,add 23 12,need 3 24,fits 0 10,fits 0 7,fits 0 18,fits 0 15,fits 0 14,fits 0 2,fits 0 17,fits 0 3,fits 0 1,sub 7 5,sub 35 18,fits 0 36,fits 0 35,add 7 12,fits 0 39,add 7 3,sub 41 5,fits 0 42,span 19 21,add 10 12,span 11 45,meet 44 46,add 47 3,fits 0 48,writes 0 4",
-	Decls:       []int{30},
-	Sites:       []abi.Site{{30, 2, 5, 0}, {30, 5, 0}},
+	Decls:       []int{36},
+	Sites:       []abi.Site{{36, 2, 5, 0}, {36, 5, 0}},
 	Errors:      func() []error { return []error{abi.Panic("too many")} },
 })
 
@@ -568,21 +722,26 @@ const _ = abi.Version2
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
-//go:embed "batch_test.go" "host_test.go" "levels_test.go" "loops_test.go" "remarks_test.go" "tiles_test.go" "watch_test.go"
+//go:embed "assume_test.go" "batch_test.go" "counted_test.go" "deadcode_test.go" "hoist_test.go" "host_test.go" "levels_test.go" "loops_test.go" "narrow_test.go" "remarks_test.go" "tiles_test.go" "watch_test.go"
 var suriSourceTest embed.FS
 
 var suriPackageTest = &abi.Package{
 	Path: "github.com/suri/suri/internal/compile/opt", Source: suriSourceTest, CUDA: surigenxtest.CUDA, Native: surigenxtest.Native,
 	Decls: []abi.Decl{
-		{Name: "accumulate", File: "batch_test.go", Line: 19, Hash: 0x6e1ad80baffbd917},
-		{Name: "markLast", File: "batch_test.go", Line: 46, Hash: 0xcb9e9361c7378b08},
-		{Name: "slope1", File: "batch_test.go", Line: 84, Hash: 0x97e5fcd2f183270c},
-		{Name: "box", File: "batch_test.go", Line: 65, Hash: 0x411ac65fb5bb22ea},
-		{Name: "slope2", File: "batch_test.go", Line: 91, Hash: 0x4e426befd1b18ff4},
-		{Name: "slope3", File: "batch_test.go", Line: 98, Hash: 0x0fdd1cbaa40f21f8},
-		{Name: "owners", File: "batch_test.go", Line: 132, Hash: 0x2f57413118107e43},
-		{Name: "skewed", File: "host_test.go", Line: 60, Hash: 0xdd45a95af120925b},
-		{Name: "noColumns", File: "host_test.go", Line: 73, Hash: 0xf7fd88638fcf1bbe},
+		{Name: "upToLoaded", File: "assume_test.go", Line: 17, Hash: 0x3597d0c31c7d8143},
+		{Name: "accumulate", File: "batch_test.go", Line: 20, Hash: 0x6e1ad80baffbd917},
+		{Name: "markLast", File: "batch_test.go", Line: 47, Hash: 0xcb9e9361c7378b08},
+		{Name: "slope1", File: "batch_test.go", Line: 85, Hash: 0x97e5fcd2f183270c},
+		{Name: "box", File: "batch_test.go", Line: 66, Hash: 0x411ac65fb5bb22ea},
+		{Name: "slope2", File: "batch_test.go", Line: 92, Hash: 0x4e426befd1b18ff4},
+		{Name: "slope3", File: "batch_test.go", Line: 99, Hash: 0x0fdd1cbaa40f21f8},
+		{Name: "owners", File: "batch_test.go", Line: 133, Hash: 0x2f57413118107e43},
+		{Name: "shrinking", File: "counted_test.go", Line: 17, Hash: 0x0c662c498135b5ee},
+		{Name: "chase", File: "counted_test.go", Line: 48, Hash: 0x72a822309953e661},
+		{Name: "findOne", File: "deadcode_test.go", Line: 16, Hash: 0xcdf1a195359f75c6},
+		{Name: "flagged", File: "hoist_test.go", Line: 28, Hash: 0x211fb07ab3e29928},
+		{Name: "skewed", File: "host_test.go", Line: 67, Hash: 0xdd45a95af120925b},
+		{Name: "noColumns", File: "host_test.go", Line: 82, Hash: 0xf7fd88638fcf1bbe},
 		{Name: "sums", File: "levels_test.go", Line: 55, Hash: 0xcb9e0304cd6cbd36},
 		{Name: "moments", File: "levels_test.go", Line: 99, Hash: 0xa25a71d0c302f07a},
 		{Name: "moment", File: "levels_test.go", Line: 94, Hash: 0x25e25c20b7b05928},
@@ -598,12 +757,13 @@ var suriPackageTest = &abi.Package{
 		{Name: "rotate", File: "loops_test.go", Line: 151, Hash: 0x8413873732a13ff0},
 		{Name: "countFromBeyond", File: "loops_test.go", Line: 183, Hash: 0x0bf947e659ef9923},
 		{Name: "drain", File: "loops_test.go", Line: 201, Hash: 0x4c763b669e832dcf},
+		{Name: "beside", File: "narrow_test.go", Line: 26, Hash: 0x12c263ede8a830d9},
 		{Name: "nested", File: "remarks_test.go", Line: 39, Hash: 0xcd7a5f9d8c6eeab8},
 		{Name: "tally", File: "remarks_test.go", Line: 56, Hash: 0x4dd2d427620170fd},
 		{Name: "patches", File: "tiles_test.go", Line: 41, Hash: 0x5c1b53a37cb50beb},
 		{Name: "patch", File: "tiles_test.go", Line: 16, Hash: 0xeb3cfb2009ff8df7},
 		{Name: "products", File: "tiles_test.go", Line: 19, Hash: 0x08bc523616f75002},
-		{Name: "hop", File: "watch_test.go", Line: 17, Hash: 0x08fa0d8c4761e0d8},
-		{Name: "setOnes", File: "watch_test.go", Line: 28, Hash: 0x4b5d8fd73d56f84f},
+		{Name: "hop", File: "watch_test.go", Line: 18, Hash: 0x08fa0d8c4761e0d8},
+		{Name: "setOnes", File: "watch_test.go", Line: 29, Hash: 0x4b5d8fd73d56f84f},
 	},
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/acc"
@@ -53,4 +54,16 @@ func TestLoopOverWhatAFaultLeftUnwrittenEnds(t *testing.T) {
 		launchHop(s, one, count, unwritten)
 		require.ErrorContains(t, s.Close(), "too many")
 	})
+}
+
+func TestLoopsThatCountOrHalveDoNotWatch(t *testing.T) {
+	p := pass{"cuda", "watch-faults"}
+	assert.Contains(t, p.changes(t, "skipsItsStep"), "loop watching for faults {")
+	p.leavesAlone(t, "inclusive", "downwards", "halves")
+}
+
+func TestALoopLooksForFaultsOnlyBetweenRunsOfRounds(t *testing.T) {
+	p := pass{"cuda", "watch-seldom"}
+	assert.Regexp(t, `loop watching for faults {\s+for round .* rolled {`, p.changes(t, "skipsItsStep"))
+	p.leavesAlone(t, "halves")
 }

@@ -196,11 +196,11 @@ SURI_KERNEL(opt_test__owners, struct48_7fba4c33) {
 SURI_ENTRIES(opt_test__owners, struct48_7fba4c33)
 
 void *suri_entry_0212c2cbefc0c72f(int kernel, int level) {
-	if (kernel == 0) return SURI_AT_LEVEL(opt_test__accumulate, level);
-	if (kernel == 1) return SURI_AT_LEVEL(opt_test__markLast, level);
-	if (kernel == 2) return SURI_AT_LEVEL(opt_test__slope1, level);
-	if (kernel == 3) return SURI_AT_LEVEL(opt_test__slope2, level);
-	if (kernel == 4) return SURI_AT_LEVEL(opt_test__slope3, level);
-	if (kernel == 5) return SURI_AT_LEVEL(opt_test__owners, level);
+	if (kernel == 1) return SURI_AT_LEVEL(opt_test__accumulate, level);
+	if (kernel == 2) return SURI_AT_LEVEL(opt_test__markLast, level);
+	if (kernel == 3) return SURI_AT_LEVEL(opt_test__slope1, level);
+	if (kernel == 4) return SURI_AT_LEVEL(opt_test__slope2, level);
+	if (kernel == 5) return SURI_AT_LEVEL(opt_test__slope3, level);
+	if (kernel == 6) return SURI_AT_LEVEL(opt_test__owners, level);
 	return 0;
 }

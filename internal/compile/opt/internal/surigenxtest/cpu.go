@@ -6,19 +6,29 @@ package surigenxtest
 
 // #cgo CFLAGS: -O3 -g0 -fno-strict-aliasing -w
 // #cgo LDFLAGS: -lm
+// void *suri_entry_e472058c1dce1df8(int kernel, int level);
 // void *suri_entry_0212c2cbefc0c72f(int kernel, int level);
+// void *suri_entry_34b198a88026d808(int kernel, int level);
+// void *suri_entry_7a5b1e9c1d0d3904(int kernel, int level);
+// void *suri_entry_08ce83b2ac496a44(int kernel, int level);
 // void *suri_entry_0dd55d6dbe2bb550(int kernel, int level);
 // void *suri_entry_a25a154c51027771(int kernel, int level);
 // void *suri_entry_759e39e7d437ee28(int kernel, int level);
+// void *suri_entry_b7f695057b916104(int kernel, int level);
 // void *suri_entry_6f76eccc74ed1221(int kernel, int level);
 // void *suri_entry_1acff0bbf68a9b66(int kernel, int level);
 // void *suri_entry_f559a17d12cbbefe(int kernel, int level);
 // static void *suri_find(int kernel, int level) {
 // 	void *entry = 0;
+// 	if (!entry) entry = suri_entry_e472058c1dce1df8(kernel, level);
 // 	if (!entry) entry = suri_entry_0212c2cbefc0c72f(kernel, level);
+// 	if (!entry) entry = suri_entry_34b198a88026d808(kernel, level);
+// 	if (!entry) entry = suri_entry_7a5b1e9c1d0d3904(kernel, level);
+// 	if (!entry) entry = suri_entry_08ce83b2ac496a44(kernel, level);
 // 	if (!entry) entry = suri_entry_0dd55d6dbe2bb550(kernel, level);
 // 	if (!entry) entry = suri_entry_a25a154c51027771(kernel, level);
 // 	if (!entry) entry = suri_entry_759e39e7d437ee28(kernel, level);
+// 	if (!entry) entry = suri_entry_b7f695057b916104(kernel, level);
 // 	if (!entry) entry = suri_entry_6f76eccc74ed1221(kernel, level);
 // 	if (!entry) entry = suri_entry_1acff0bbf68a9b66(kernel, level);
 // 	if (!entry) entry = suri_entry_f559a17d12cbbefe(kernel, level);

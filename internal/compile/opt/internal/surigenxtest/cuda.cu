@@ -116,6 +116,8 @@ template <class Args> struct suri_params {
 	Args args;
 };
 
+SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
+
 SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_FN i64 suri_atomic_add_i64(i64 *p, i64 v) { return (i64)atomicAdd((u64 *)p, (u64)v); }
@@ -133,14 +135,14 @@ SURI_PURE i32 suri_min_i32(i32 a, i32 b) { return a < b ? a : b; }
 
 SURI_PURE i64 suri_shl_i64(i64 a, u64 n) { return n < 64 ? (i64)((u64)a * 1u << n) : 0; }
 
-SURI_FN b8 suri_abandoned(suri_control *c, u32 spins) { return spins % 256 == 255 && *(volatile u32 *)&c->failed; }
-
 SURI_FN void suri_sync() { __syncthreads(); }
 
 typedef i32 *ptr_i32;
+typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
+typedef struct { slice_i32 out_; slice_i32 x_; i64 first_; } struct56_626aa39e;
+SURI_ASSERT(sizeof(struct56_626aa39e) == 56);
 typedef i64 *ptr_i64;
 typedef struct { i32 at[4]; } array4_i32;
-typedef struct { ptr_i32 data; i64 len; i64 cap; } slice_i32;
 typedef struct { ptr_i64 data; i64 len; i64 cap; } slice_i64;
 typedef struct { slice_i32 out_; slice_i32 x_; slice_i32 y_; slice_i64 total_; } struct96_0267b290;
 SURI_ASSERT(sizeof(struct96_0267b290) == 96);
@@ -155,6 +157,14 @@ SURI_ASSERT(sizeof(struct72_88722e1b) == 72);
 typedef struct { i64 at[4]; } array4_i64;
 typedef struct { slice_i64 first_; slice_i64 second_; } struct48_7fba4c33;
 SURI_ASSERT(sizeof(struct48_7fba4c33) == 48);
+typedef struct { slice_i32 rounds_; slice_i32 bounds_; } struct48_8edccf9a;
+SURI_ASSERT(sizeof(struct48_8edccf9a) == 48);
+typedef struct { slice_i32 out_; slice_i32 at_; } struct48_84934cb5;
+SURI_ASSERT(sizeof(struct48_84934cb5) == 48);
+typedef struct { slice_i32 found_; slice_i32 x_; i64 n_; } struct56_6747253f;
+SURI_ASSERT(sizeof(struct56_6747253f) == 56);
+typedef struct { slice_i32 x_; i64 n_; i64 from_; b8 usual_; } struct48_f3b5b4c7;
+SURI_ASSERT(sizeof(struct48_f3b5b4c7) == 48);
 typedef f32 *ptr_f32;
 typedef struct { f32 at[4]; } array4_f32;
 typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
@@ -180,6 +190,8 @@ typedef struct { slice_i32 rounds_; } struct24_fa5cae3e;
 SURI_ASSERT(sizeof(struct24_fa5cae3e) == 24);
 typedef struct { slice_i32 queue_; } struct24_6ca98ef9;
 SURI_ASSERT(sizeof(struct24_6ca98ef9) == 24);
+typedef struct { slice_i32 out_; slice_i32 x_; slice_i64 at_; } struct72_5c5f248b;
+SURI_ASSERT(sizeof(struct72_5c5f248b) == 72);
 typedef struct { i64 at[40]; } array40_i64;
 typedef struct { slice_i64 out_; u8 n_; } struct32_bca0d3bd;
 SURI_ASSERT(sizeof(struct32_bca0d3bd) == 32);
@@ -200,6 +212,44 @@ typedef struct { slice_i32 count_; slice_i32 records_; } struct48_fdc060a3;
 SURI_ASSERT(sizeof(struct48_fdc060a3) == 48);
 typedef struct { slice_i32 x_; i64 n_; } struct32_3b3f7a93;
 SURI_ASSERT(sizeof(struct32_3b3f7a93) == 32);
+
+// Kernel opt_test.upToLoaded
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_626aa39e> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 0);
+		ix n_1 = (ix)((*buffer_1) & 63);
+		i64 i_1 = args.first_;
+		{
+			if (suri_assumed(3)) {
+				i64 first_1 = args.first_;
+				if (!((suri_assumed(4) || (1ull < ((u64)((ix)args.out_.len)))) && (suri_assumed(5) || (((u64)n_1) < ((u64)((ix)args.x_.len)))))) {
+					ROLLED for (ix i_2 = (ix)first_1; i_2 < n_1; i_2++) {
+						if (!suri_assumed(4)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 1);
+						if (!suri_assumed(5)) CHECK_LT((i64)n_1, (i64)((ix)args.x_.len), 2);
+					}
+				}
+				for (ix i_2 = (ix)first_1; i_2 < n_1; i_2++) {
+					buffer_1[1ll] = ADD(i32, buffer_1[1ll], buffer_2[n_1]);
+				}
+			} else {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (i_1 == ((i64)n_1)) { goto upToLoaded_done_1; }
+						if (!suri_assumed(4)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 1);
+						if (!suri_assumed(6)) CHECK_LT((i64)n_1, (i64)((ix)args.x_.len), 2);
+						buffer_1[1ll] = ADD(i32, buffer_1[1ll], buffer_2[n_1]);
+						i_1 = ADD(i64, i_1, 1ll);
+					}
+				}
+			}
+		} upToLoaded_done_1:;
+	}
+}
+// Lines: upToLoaded 0 0 0 0 1 2 2 3 3 3 3 3 3 4 4 4 4 3 4 4 4 3 3 3 3 4 4 4 3 3 3 3 3 3 0
 
 // Kernel opt_test.accumulate
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct96_0267b290> suri_launch) {
@@ -465,6 +515,174 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} owners_done_3:;
 }
 // Lines: owners 0 0 0 0 0 0 2 2 2 2 2 2 2 2 2 3 3 3 3 2 3 3 3 3 3 3 3 5 5 5 5 5 5 5 5 5 6 7 7 7 5 6 6 7 7 7 7 7 0
+
+// Kernel opt_test.shrinking
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_8edccf9a> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.rounds_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.bounds_.data;
+	{
+		if (!((((ix)suri_block) == 0) && (((ix)suri_thread) == 0))) { goto shrinking_done_1; }
+		ix first_1 = SUB(ix, -1, SUB(ix, (ix)args.bounds_.len, 1));
+		for (ix k_1 = first_1; k_1 < 0; k_1++) {
+			if (!suri_assumed(2)) CHECK_LT((i64)SUB(ix, -1, k_1), (i64)((ix)args.bounds_.len), 0);
+			ptr_i32 bound_1 = buffer_2 + SUB(ix, -1, k_1);
+			i32 i_1 = 0;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(i_1 <= (*bound_1))) { goto shrinking_done_2; }
+						*bound_1 = SUB(i32, *bound_1, 1);
+						i_1 = ADD(i32, i_1, 1);
+					}
+				}
+			} shrinking_done_2:;
+			i64 n_1 = 10ll;
+			i64 i_2 = 0ll;
+			{
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						if (!(i_2 <= n_1)) { goto shrinking_done_3; }
+						n_1 = SUB(i64, n_1, 1ll);
+						i_2 = ADD(i64, i_2, 1ll);
+					}
+				}
+			} shrinking_done_3:;
+			if (!suri_assumed(3)) CHECK_LT((i64)SUB(ix, -1, k_1), (i64)((ix)args.rounds_.len), 1);
+			buffer_1[SUB(ix, -1, k_1)] = (i32)n_1;
+		}
+	} shrinking_done_1:;
+}
+// Lines: shrinking 0 0 0 0 0 1 1 4 5 5 6 6 6 6 6 6 7 6 6 6 6 9 11 11 11 11 11 11 12 11 11 11 11 14 14 14 14 0
+
+// Kernel opt_test.chase
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_84934cb5> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.at_.data;
+	if ((((ix)suri_block) == 0) && (((ix)suri_thread) == 0)) {
+		i32 i_1 = 0;
+		{
+			if (!suri_assumed(2)) CHECK_LT(0ll, (i64)((ix)args.at_.len), 0);
+			ix i_2 = (ix)(*buffer_2);
+			CHECK_LT((i64)i_2, (i64)((ix)args.at_.len), 1);
+			if (suri_assumed(0)) {
+				i32 end_1 = buffer_2[(i64)(*buffer_2)];
+				if (!(((suri_assumed(3) && suri_assumed(4)) || (0ull < ((u64)((ix)args.out_.len)))) && ((suri_assumed(3) && suri_assumed(4)) || (3ull < ((u64)((ix)args.out_.len)))))) {
+					ROLLED for (i32 i_3 = 0; i_3 < end_1; i_3++) {
+						if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 2);
+						if (!suri_assumed(4)) CHECK_LT(3ll, (i64)((ix)args.out_.len), 3);
+					}
+				}
+				for (i32 i_3 = 0; i_3 < end_1; i_3++) {
+					*buffer_1 = 2;
+					buffer_1[3ll] = ADD(i32, buffer_1[3ll], 1);
+				}
+			} else {
+				for (u32 spins_1 = 0;; spins_1++) {
+					if (suri_abandoned(suri_state, spins_1)) return;
+					ROLLED for (i32 round_1 = 0; round_1 < 128; round_1++) {
+						ix i_3 = (ix)(*buffer_2);
+						CHECK_LT((i64)i_3, (i64)((ix)args.at_.len), 1);
+						if (!(i_1 < buffer_2[i_3])) { goto chase_done_1; }
+						if (!suri_assumed(3)) CHECK_LT(0ll, (i64)((ix)args.out_.len), 2);
+						*buffer_1 = 2;
+						if (!suri_assumed(4)) CHECK_LT(3ll, (i64)((ix)args.out_.len), 3);
+						buffer_1[3ll] = ADD(i32, buffer_1[3ll], 1);
+						i_1 = ADD(i32, i_1, 1);
+					}
+				}
+			}
+		} chase_done_1:;
+	}
+}
+// Lines: chase 0 0 0 0 1 2 2 2 2 2 2 2 2 2 3 4 4 4 2 3 4 4 4 2 2 2 2 2 2 3 3 4 4 2 2 2 2 2 2 0
+
+// Kernel opt_test.findOne
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct56_6747253f> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.found_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ix short_1 = 0;
+	ix cell_1 = 0;
+	if (!(suri_assumed(2) || (2ull < ((u64)((ix)args.x_.len))))) {
+		ROLLED for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+			if (!suri_assumed(2)) CHECK_LT((i64)((ix)i_1), (i64)((ix)args.x_.len), 0);
+		}
+	}
+	for (i64 i_1 = 0ll; i_1 < 3ll; i_1++) {
+		if (buffer_2[i_1] == 1) { short_1 = (ix)i_1; }
+	}
+	ix rows_1 = suri_max_ix((ix)args.n_, 0);
+	ix cols_1 = suri_max_ix((ix)args.n_, 0);
+	{
+		for (ix col_1 = (ix)suri_place0; col_1 < cols_1; col_1 += (ix)suri_stride0) {
+			{
+				ROLLED for (ix first_1 = MUL(ix, (ix)suri_place1, (ix)suri_rounds); first_1 < rows_1; first_1 += MUL(ix, (ix)suri_stride1, (ix)suri_rounds)) {
+					{
+						if ((ADD(ix, first_1, SUB(ix, (ix)suri_rounds, 1)) < rows_1) && (((suri_assumed(3) || ((((u64)SUB(ix, (ix)suri_rounds, 1)) < 268435456ull) && (((u64)ADD(ix, (ix)args.n_, 268435456)) < 536870912ull))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.n_), col_1), suri_max_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len))))) && (suri_assumed(3) || (((u64)ADD(ix, ADD(ix, MUL(ix, first_1, (ix)args.n_), col_1), suri_min_ix(MUL(ix, (ix)args.n_, SUB(ix, (ix)suri_rounds, 1)), 0))) < ((u64)((ix)args.x_.len)))))) {
+							array4_i32 loaded_1 = ZERO(array4_i32);
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								ix i_1 = ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.n_), col_1);
+								loaded_1.at[round_1] = buffer_2[i_1];
+							}
+							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+								i32 loaded_2 = loaded_1.at[round_1];
+								if (loaded_2 == 1) { cell_1 = ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.n_), col_1); }
+							}
+							goto findOne_done_3;
+						}
+						ROLLED for (ix row_1 = first_1; row_1 < suri_min_ix(rows_1, ADD(ix, first_1, (ix)suri_rounds)); row_1++) {
+							ix i_1 = ADD(ix, MUL(ix, row_1, (ix)args.n_), col_1);
+							if (!suri_assumed(3)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 1);
+							if (buffer_2[i_1] == 1) { cell_1 = ADD(ix, MUL(ix, row_1, (ix)args.n_), col_1); }
+						}
+					} findOne_done_3:;
+					if (suri_assumed(7)) { goto findOne_done_2; }
+				}
+			} findOne_done_2:;
+			if (suri_assumed(6)) { goto findOne_done_1; }
+		}
+	} findOne_done_1:;
+	if (0 < cell_1) {
+		if (!suri_assumed(4)) CHECK_LT(0ll, (i64)((ix)args.found_.len), 2);
+		if (!suri_assumed(5)) CHECK_LT(1ll, (i64)((ix)args.found_.len), 3);
+		i32 value_1 = (i32)((i64)short_1);
+		ptr_i32 p_1 = buffer_1 + 1ll;
+		i32 value_2 = (i32)((i64)cell_1);
+		*buffer_1 = value_1;
+		*p_1 = value_2;
+	}
+}
+// Lines: findOne 0 0 0 0 0 0 0 2 3 3 3 2 3 4 4 4 4 7 7 7 7 7 7 7 7 7 7 7 7 8 9 9 9 7 7 8 8 9 9 9 9 9 9 9 9 12 13 13 13 13 13 13 13 13 0
+
+// Kernel opt_test.flagged
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_f3b5b4c7> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.x_.data;
+	{
+		if (!((((ix)suri_block) == 0) && (((ix)suri_thread) == 0))) { goto flagged_done_1; }
+		if ((suri_assumed(2) || (((u64)((i64)SUB(ix, (ix)args.n_, 1))) < 72057594037927936ull)) && (suri_assumed(2) || (((u64)ADD(ix, (ix)args.n_, -1)) < ((u64)((ix)args.x_.len))))) {
+			for (ix i_1 = 0; i_1 < ((ix)args.n_); i_1++) {
+				b8 wanted_1 = args.usual_;
+				if (((ix)args.from_) <= i_1) { wanted_1 = !args.usual_; }
+				if (wanted_1) { buffer_1[i_1] = ADD(i32, buffer_1[i_1], 1); }
+			}
+		} else {
+			ROLLED for (ix i_1 = 0; i_1 < ((ix)args.n_); i_1++) {
+				b8 wanted_1 = args.usual_;
+				if (((ix)args.from_) <= i_1) { wanted_1 = !args.usual_; }
+				if (wanted_1) {
+					if (!suri_assumed(2)) CHECK_LT((i64)i_1, (i64)((ix)args.x_.len), 0);
+					buffer_1[i_1] = ADD(i32, buffer_1[i_1], 1);
+				}
+			}
+		}
+	} flagged_done_1:;
+}
+// Lines: flagged 0 0 0 0 1 1 4 5 6 9 10 10 4 5 6 9 10 10 10 10 10 10 0
 
 // Kernel opt_test.skewed
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_88722e1b> suri_launch) {
@@ -984,6 +1202,60 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	} drain_done_1:;
 }
 // Lines: drain 0 0 0 0 2 2 2 2 3 4 4 4 4 7 7 2 2 2 0
+
+// Kernel opt_test.beside
+extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct72_5c5f248b> suri_launch) {
+	SURI_BEGIN
+	ptr_i32 SURI_RESTRICT buffer_1 = args.out_.data;
+	ptr_i32 SURI_RESTRICT buffer_2 = args.x_.data;
+	ptr_i64 SURI_RESTRICT buffer_3 = args.at_.data;
+	{
+		ROLLED for (ix first_1 = ADD(ix, MUL(ix, MUL(ix, (ix)suri_block, (ix)suri_threads), (ix)suri_rounds), (ix)suri_thread); first_1 < ((ix)args.out_.len); first_1 += MUL(ix, MUL(ix, (ix)suri_blocks, (ix)suri_threads), (ix)suri_rounds)) {
+			{
+				{
+					if ((ADD(ix, first_1, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))) < ((ix)args.out_.len)) && (suri_assumed(0) && ((((((suri_assumed(2) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 36028797018963968ull)) && (suri_assumed(3) || (((u64)((i64)MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))) < 36028797018963968ull))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)ADD(ix, MUL(ix, 2, first_1), MUL(ix, 2, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1))))) < ((u64)((ix)args.at_.len))))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)ADD(ix, ADD(ix, MUL(ix, 2, first_1), MUL(ix, 2, MUL(ix, (ix)suri_threads, SUB(ix, (ix)suri_rounds, 1)))), 1)) < ((u64)((ix)args.at_.len))))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)MUL(ix, 2, first_1)) < ((u64)((ix)args.at_.len))))) && ((suri_assumed(2) && suri_assumed(3)) || (((u64)ADD(ix, MUL(ix, 2, first_1), 1)) < ((u64)((ix)args.at_.len))))))) {
+						array4_i64 loaded_1 = ZERO(array4_i64);
+						array4_i64 loaded_2 = ZERO(array4_i64);
+						b8 passed_1 = (b8)1;
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							ix i_1 = MUL(ix, 2, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads)));
+							ix i_2 = ADD(ix, MUL(ix, 2, ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))), 1);
+							loaded_1.at[round_1] = buffer_3[i_1];
+							i64 loaded_3 = loaded_1.at[round_1];
+							loaded_2.at[round_1] = buffer_3[i_2];
+							i64 loaded_4 = loaded_2.at[round_1];
+							i64 i_3 = ADD(i64, SUB(i64, loaded_3, loaded_4), 2ll);
+							passed_1 = passed_1 && (((u64)i_3) < ((u64)args.x_.len));
+						}
+						if (!passed_1) { goto beside_done_3; }
+						array4_i32 loaded_3 = ZERO(array4_i32);
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i64 loaded_4 = loaded_1.at[round_1];
+							i64 loaded_5 = loaded_2.at[round_1];
+							loaded_3.at[round_1] = (buffer_2 + ((i64)((ix)(((ux)loaded_4) - ((ux)loaded_5)))))[2ll];
+						}
+						UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
+							i32 loaded_4 = loaded_3.at[round_1];
+							buffer_1[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))] = loaded_4;
+						}
+						goto beside_done_2;
+					}
+				} beside_done_3:;
+				ROLLED for (ix i_1 = first_1; i_1 < suri_min_ix((ix)args.out_.len, ADD(ix, first_1, MUL(ix, (ix)suri_threads, (ix)suri_rounds))); i_1 += (ix)suri_threads) {
+					ix i_2 = MUL(ix, 2, i_1);
+					if (!suri_assumed(2)) CHECK_LT((i64)i_2, (i64)((ix)args.at_.len), 0);
+					ix i_3 = ADD(ix, MUL(ix, 2, i_1), 1);
+					if (!suri_assumed(3)) CHECK_LT((i64)i_3, (i64)((ix)args.at_.len), 1);
+					i64 i_4 = ADD(i64, SUB(i64, buffer_3[i_2], buffer_3[i_3]), 2ll);
+					CHECK_LT(i_4, args.x_.len, 2);
+					buffer_1[i_1] = buffer_2[i_4];
+				}
+			} beside_done_2:;
+			if (suri_assumed(4)) { goto beside_done_1; }
+		}
+	} beside_done_1:;
+}
+// Lines: beside 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 1 1 2 2 2 2 2 2 2 2 2 2 2 0
 
 // Kernel opt_test.nested
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct32_bca0d3bd> suri_launch) {

@@ -1,0 +1,56 @@
+package opt_test
+
+import (
+	"slices"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/suri/suri/internal/compile"
+	"github.com/suri/suri/internal/compile/testmod"
+)
+
+var compileOnce = sync.OnceValues(func() (*compile.Result, error) {
+	return compile.Options{Verify: true, Dump: "dumps"}.Generate("", "./testdata/kernels")
+})
+
+// compiled returns what the compiler makes of the kernels in testdata.
+func compiled(t *testing.T) *compile.Result {
+	t.Helper()
+	testmod.OncePerSuite(t)
+	result, err := compileOnce()
+	require.NoError(t, err)
+	require.Empty(t, result.Errors)
+	return result
+}
+
+// A pass is one for a target, as it works on the kernels in testdata.
+type pass struct{ target, name string }
+
+func (p pass) on(t *testing.T, kernel string) testmod.Step {
+	t.Helper()
+	all := testmod.Steps(compiled(t).Dumps)
+	i := slices.IndexFunc(all, func(s testmod.Step) bool {
+		return s.Kernel == "kernels."+kernel && s.Target == p.target && s.Pass == p.name
+	})
+	require.NotEqual(t, -1, i, "%v did not run on %s", p, kernel)
+	return all[i]
+}
+
+// changes returns the IR that p makes of a kernel, which must be new.
+func (p pass) changes(t *testing.T, kernel string) string {
+	t.Helper()
+	step := p.on(t, kernel)
+	assert.NotEqual(t, step.Before, step.After, "%v left %s alone", p, kernel)
+	return step.After
+}
+
+func (p pass) leavesAlone(t *testing.T, kernels ...string) {
+	t.Helper()
+	for _, kernel := range kernels {
+		step := p.on(t, kernel)
+		assert.Equal(t, step.Before, step.After, "%v changed %s", p, kernel)
+	}
+}
