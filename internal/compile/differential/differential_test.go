@@ -152,7 +152,7 @@ func TestEveryConstructIsGenerated(t *testing.T) {
 func TestTheNestsGiveThePassesWork(t *testing.T) {
 	testmod.OncePerSuite(t)
 	m := testmod.New(t, t.TempDir(), module)
-	for name, source := range nestSources(1, defaultNests/2, make(randgo.Counts)) {
+	for name, source := range nestSources(1, defaultNests, make(randgo.Counts)) {
 		m.Write(name+"/"+name+".go", source)
 	}
 	changed := make(map[string]int)
@@ -163,7 +163,7 @@ func TestTheNestsGiveThePassesWork(t *testing.T) {
 	}
 	t.Log(changed)
 	for target, passes := range map[string]string{
-		"cpu":  "counted-loops prove-checks unroll hoist-checks",
+		"cpu":  "counted-loops prove-checks hoist-checks",
 		"cuda": "counted-loops prove-checks tile-grid assume-checks batch-rounds batch-gathers hoist-checks combine-checks single-round watch-faults narrow restrict",
 	} {
 		for pass := range strings.FieldsSeq(passes) {

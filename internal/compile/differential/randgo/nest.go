@@ -152,6 +152,9 @@ func (n *nest) work() {
 	if n.loops < 2 && n.sometimes(5, "slice declared in a round") {
 		n.subSlice()
 	}
+	if n.sometimes(3, "round that begins with a gather") {
+		n.write("h = 31*h + uint64($s[at[$i]])", "h += uint64($s[int(at[$i+$v])+$v])", "h = 31*h + uint64(x[at[$s[$i]]])")
+	}
 	for range 1 + n.IntN(5)/3 {
 		n.choose(
 			form{"load", 12, n.load},

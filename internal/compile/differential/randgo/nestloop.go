@@ -40,7 +40,7 @@ func (n *nest) course() course {
 		form{"bound from a length", 1, func() { c.hi, c.tame = value("len($s)", "len($s) - 1", "min(len($s), 50)"), false }},
 		form{"bound from memory", 4, func() { c.hi = value("$s[$i] & 63", "$s[0] & 31", "at[at[0]&3] & 63", "probe.Same($s[1]) & 63") }},
 		form{"bounds from memory", 2, func() { c.lo, c.hi, c.tame = value("at[$i]"), value("at[$i+1]", "at[$i+1] + 20"), false }},
-		form{"bound behind a pointer", 1, func() {
+		form{"bound behind a pointer", 2, func() {
 			bound := n.unique("bound")
 			n.line("%s := []%s{%s}", bound, c.typ, c.hi)
 			c.hi = bound + "[0]"
