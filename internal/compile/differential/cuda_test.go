@@ -31,9 +31,10 @@ func TestNVRTCAcceptsEveryProgram(t *testing.T) {
 		}
 		for _, k := range kernel.SplitCUDA(string(text)) {
 			kernels++
+			variant := kernel.Variant{Rounds: kernel.Batch, TileCols: 8, TileRows: 2, Assumed: -uint64(kernels % 2)} // all or nothing
 			t.Run(k.Name, func(t *testing.T) {
 				t.Parallel()
-				_, err := nvrtc.Unit{Name: k.Name, Source: k.Source, Arch: "sm_90", Threads: 32}.Cubin()
+				_, err := nvrtc.Unit{Name: k.Name, Source: k.Source, Arch: "sm_90", Threads: 32, Macros: variant.Macros()}.Cubin()
 				require.NoError(t, err)
 			})
 		}

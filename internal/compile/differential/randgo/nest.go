@@ -132,11 +132,11 @@ func (n *nest) items() {
 		n.readable, n.writable = append(n.readable, "w"), []string{"w"}
 	}
 	n.write("h := uint64(item)")
-	if n.sometimes(3, "nest without inner loops") {
+	if n.sometimes(4, "nest without inner loops") {
 		n.work()
 		n.work()
 	} else {
-		for range 1 + n.IntN(3)/2 {
+		for range 1 + n.IntN(2) {
 			n.loop()
 		}
 	}

@@ -36,7 +36,7 @@ func (n *nest) course() course {
 	c.lo, c.hi = value("0", "0", "0", "1", "a.M", "$i & 3"), value("$n", "$n", "$n", "$n + 1")
 	least, greatest := c.limits()
 	n.choose(
-		form{"bounds from arguments", 10, func() {}},
+		form{"bounds from arguments", 6, func() {}},
 		form{"bound from a length", 1, func() { c.hi, c.tame = value("len($s)", "len($s) - 1", "min(len($s), 50)"), false }},
 		form{"bound from memory", 4, func() { c.hi = value("$s[$i] & 63", "$s[0] & 31", "at[at[0]&3] & 63", "probe.Same($s[1]) & 63") }},
 		form{"bounds from memory", 2, func() { c.lo, c.hi, c.tame = value("at[$i]"), value("at[$i+1]", "at[$i+1] + 20"), false }},
@@ -51,7 +51,7 @@ func (n *nest) course() course {
 		form{"bounds at the bottom of a type", 2, func() {
 			c.lo, c.hi, c.tame = least+" + "+value("a.M & 3", "a.Shift", "0"), least+" + "+value("a.N"), false
 		}},
-		form{"bounds anywhere", 1, func() { c.lo, c.hi, c.tame = value("a.Far"), value("a.Far + a.N"), false }},
+		form{"bounds anywhere", 2, func() { c.lo, c.hi, c.tame = value("a.Far"), value("a.Far + a.N"), false }},
 	)
 	n.choose(
 		form{"step of one", 5, func() {}},
@@ -107,7 +107,7 @@ func (n *nest) loop() {
 	}
 	i := n.unique("i")
 	n.choose(
-		form{"loop with a counter", 12, func() { n.counted(body) }},
+		form{"loop with a counter", 16, func() { n.counted(body) }},
 		form{"loop over a count", 2, func() {
 			n.write("for "+i+" := range $n {", "for "+i+" := range a.M {", "for "+i+" := range at[$i] & 63 {")
 			body("int("+i+")", true)

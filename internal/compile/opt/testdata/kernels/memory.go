@@ -93,3 +93,9 @@ func columnSums(t *device.Thread, out, x []float32, rows int) {
 		out[col] = sum
 	}
 }
+
+//suri:kernel
+func weighted(_ *device.Thread, out, weights, x []float32, at []int32) {
+	k := int(at[0])
+	out[0] = weights[k] * x[at[k]]
+}
