@@ -57,7 +57,7 @@ func TestNativeAndHostedCUDAAgreeWithGo(t *testing.T) {
 	if hosted && *nests > 0 {
 		require.Regexp(t, `on the host,(\D+[1-9]\d*){5}`, out, "some kind of variant never ran")
 	}
-	require.True(t, slices.ContainsFunc(result.Remarks, func(m diag.Message) bool {
+	require.True(t, *programs == 0 || slices.ContainsFunc(result.Remarks, func(m diag.Message) bool {
 		return strings.Contains(m.Text, "ready to vectorise") && !strings.Contains(m.Text, " 0 of")
 	}), "no loop had its checks hoisted")
 }

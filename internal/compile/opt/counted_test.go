@@ -47,7 +47,7 @@ func TestInnerLoopSeesStoresToItsBound(t *testing.T) {
 //suri:kernel
 func chase(t *device.Thread, out, at []int32) {
 	if t.FirstInGrid() {
-		for i := int32(0); i < at[at[0]]; i++ {
+		for i := int32(0); i < at[at[0]]; i++ { //nolint:intrange // a range would load its bound once
 			out[0] = 2
 			out[3]++
 		}

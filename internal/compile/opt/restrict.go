@@ -2,6 +2,7 @@ package opt
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
@@ -55,6 +56,6 @@ func restrictBuffers(u *unit) {
 		return ir.ComposeOf(e.Type, parts...)
 	}
 	if body := ir.Substitute(u.Body, through); direct {
-		u.Body = append(top, body...)
+		u.Body = slices.Concat(top, body)
 	}
 }
