@@ -32,8 +32,8 @@ var parts = []part{
 	{"back-ends", "acc/cpu acc/cuda acc/auto", "runtime cuda-tooling"},
 	{"libraries", "kernels embedding/internal/pebbleopt embedding/store embedding", "runtime"},
 	{"programs", "cmd/surigen cmd/suri/internal cmd/suri examples", "runtime cuda-tooling compiler back-ends libraries"},
-	{"test-support", `acc/acctest acc/internal embedding/store/storetest internal/compile/testmod internal/compile/differential
-		internal/testing`, "runtime cuda-tooling compiler back-ends libraries"},
+	{"test-support", `acc/acctest acc/internal embedding/store/storetest internal/testing
+		internal/compile/testmod internal/compile/differential`, "runtime cuda-tooling compiler back-ends libraries"},
 	{"benchmarks", "bench", "runtime cuda-tooling compiler back-ends libraries programs test-support"},
 }
 

@@ -72,3 +72,12 @@ func halves(_ *device.Thread, x []int32, n int) {
 		x[n] = 1
 	}
 }
+
+//suri:kernel
+func window(t *device.Thread, out, x []int32) {
+	for i := range t.Grid(len(out)) {
+		for j := i - 1; j < i+2; j++ {
+			out[i] += x[j]
+		}
+	}
+}
