@@ -686,14 +686,14 @@ func (a *suriArgs_scatterWeights[U]) Run(thread *device.Thread) {
 
 var suriKernel_scatterWeights = abi.Generic{
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 4, Unroll: 4,
+		Name: "kernels.scatterWeights[uint32]", Index: 19, Cost: 2, Unroll: 4,
 		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,const 0 3,mul 51 37,fits 0 52,int 248 8,const 1048576 1048576,add 54 55,fits 0 56,int 224 8,add 58 55,fits 0 59,fits 0 15,fits 0 9,max 19 11,fits 0 63,int 200 8,add 65 55,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 4",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint32](), Loose: true}},
 		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},
 		Sites:       []abi.Site{{101, 0, 0}, {121, 3, 0}, {121, 3, 0}, {121, 3, 0}, {121, 8, 0}, {121, 8, 0}, {121, 8, 0}},
 	}),
 	suriPackage.Add(&abi.Kernel{
-		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 4, Unroll: 4,
+		Name: "kernels.scatterWeights[uint64]", Index: 20, Cost: 2, Unroll: 4,
 		Assumptions: "int 88 8,const 1 1,sub 0 1,const 0 4294967295,wrap 2 3,sub 0 4,const -1 -1,add 5 6,need 2 7,int 240 8,const 0 4294967294,const 0 0,int 216 8,add 12 6,span 11 13,meet 10 14,sub 9 15,add 16 6,need 3 17,int 256 8,fits 0 19,fits 0 2,fits 0 0,fits 0 4,size 0 0,add 24 6,span 11 25,size 1 0,mul 26 27,add 27 6,span 11 29,add 28 30,fits 0 31,fits 0 28,fits 0 26,fits 0 27,fits 0 30,mul 24 27,size 2 0,mul 37 38,fits 0 39,fits 0 37,fits 0 24,fits 0 38,sub 38 1,mul 37 44,fits 0 45,fits 0 44,add 38 1,sub 48 1,fits 0 49,const 0 3,mul 51 37,fits 0 52,int 248 8,const 1048576 1048576,add 54 55,fits 0 56,int 224 8,add 58 55,fits 0 59,fits 0 15,fits 0 9,max 19 11,fits 0 63,int 200 8,add 65 55,fits 0 66,reads 0 112,reads 24 8,reads 56 4,reads 80 12,reads 104 4,reads 136 4,reads 160 4,writes 184 4,reads 208 4,reads 232 8",
 		TypeArgs:    []abi.TypeArg{{Type: reflect.TypeFor[uint64](), Loose: true}},
 		Decls:       []int{121, 1, 3, 4, 5, 6, 7, 8, 101, 16, 17},

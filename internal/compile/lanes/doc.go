@@ -2,10 +2,11 @@
 //
 // [Plan] takes a loop through these stages:
 //
-//   - reduce gives each round its own copy of the sums that the loop keeps.
+//   - reduce gives each round its own copy of the sums that the loop keeps, and reshape puts its stores last.
 //   - flatten unrolls short loops, splits structs and arrays into numbers, and leaves one operation
 //     in each statement. What it makes is still the code of one round.
-//   - analysis.Uniformity tells the values that stay scalar from those that need a vector.
+//   - analysis.Uniformity tells the values that stay scalar from those that need a vector. With cuts,
+//     that takes in indices that are wrapped or clamped.
 //   - narrow finds the 64-bit integers that fit in 32 bits, and where it pays to assume so.
 //   - emit writes an [ir.Routine], with masks in place of branches, and counts its cost.
 //

@@ -69,6 +69,9 @@ func emit(n *narrowing, packs int, maskSize int64) (*ir.Routine, *emitter) {
 		e.gang()
 		e.add(&ir.Assign{Dst: next.Expr(), Src: next.Expr().Plus(e.count)})
 	})
+	for level, cost := range e.cost {
+		e.cost[level] = max(cost, cycleCost*e.exposed(n.body))
+	}
 	body := splice([]ir.Stmt{
 		e.prologue.block,
 		&ir.Decl{Var: next, Init: lo.Expr()},
@@ -203,7 +206,7 @@ func (e *emitter) loop(s *ir.Loop) {
 		}
 		e.list(s.Body, true)
 	})})
-	waiting := e.out.weight * trips * cycleCost * e.recurrence(s, gatherCycles)
+	waiting := e.out.weight * trips * cycleCost * max(e.recurrence(s, gatherCycles), e.exposed(s.Body))
 	for level, cost := range e.cost {
 		e.cost[level] = max(cost, before[level]+waiting)
 	}

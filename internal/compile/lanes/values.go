@@ -173,12 +173,12 @@ func (f *flattener) operate(e *ir.Expr) *ir.Expr {
 	for i, arg := range e.Args {
 		flat.Args[i] = f.atom(arg)
 	}
-	switch a := flat.Args; {
-	case e.Op == ir.Not || e.Op == ir.Neg:
+	switch a := flat.Args; e.Op {
+	case ir.Not, ir.Neg:
 		return f.name(ir.Negate(a[0]))
-	case e.Op == ir.Convert:
+	case ir.Convert:
 		return f.name(ir.Cast(e.Type, a[0]))
-	case e.Op == ir.Call:
+	case ir.Call:
 		return f.call(&flat)
 	default:
 		return f.name(cheaper(e.Op, a[0], a[1]))

@@ -81,10 +81,10 @@ func without(list []ir.Stmt, f *ir.For) []ir.Stmt {
 	})
 }
 
-// doubtful reports whether f holds what C compilers vectorise only at some levels, or only at times.
+// doubtful reports whether f holds what C compilers vectorise only at some levels, at times, or badly.
 func doubtful(f *ir.For, facts *analysis.Loop) (found bool) {
-	const fewBranches = 2
-	branches := 0
+	const fewBranches, fewLoads = 2, 20
+	branches, loads := 0, 0
 	for s := range ir.All(f.Body) {
 		if branch, ok := s.(*ir.If); ok && !facts.Invariant(facts.Expand(branch.Cond)) {
 			branches++
@@ -93,10 +93,13 @@ func doubtful(f *ir.For, facts *analysis.Loop) (found bool) {
 		}
 	}
 	ir.Visit(f.Body, func(e *ir.Expr) {
+		if e.Op == ir.Deref {
+			loads++
+		}
 		if e.Op == ir.Convert && !facts.Invariant(facts.Expand(e)) {
 			from, to := e.Args[0].Type, e.Type
 			found = found || from.Kind == ir.Float && to.IsInteger() && to.Size == 8 || to.Kind == ir.Float && from.IsInteger() && from.Size == 8
 		}
 	})
-	return found || branches > fewBranches || ir.Count[*ir.For](f.Body) > 0
+	return found || branches > fewBranches || loads > fewLoads || ir.Count[*ir.For](f.Body) > 0
 }

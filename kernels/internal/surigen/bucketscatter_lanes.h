@@ -4,17 +4,18 @@
 
 SURI_ROUTINE(scatterWeights_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 i_1, i64 width_1, i64 permute_1, i64 dst_len_1, i64 dst_1, i64 src_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
-	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 d_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto scatterWeights_done_1; }
-			vu32 v_2 = suri_vsplat_u32((u32)count_1);
-			vm32 v_3 = suri_vlt_i32(v_1, v_2);
+			vu32 v_3 = suri_vsplat_u32((u32)count_1);
+			vm32 v_4 = suri_vlt_i32(v_1, v_3);
+			vm32 v_5 = suri_vlt_i32(v_2, v_3);
 			i64 t_1 = MUL(i64, i_1, width_1);
 			i64 i_2 = ADD(i64, t_1, d_1);
 			i64 t_2 = MUL(i64, i_1, 4ll);
@@ -25,8 +26,10 @@ SURI_ROUTINE(scatterWeights_lanes1, "off")(suri_control *suri_state, i64 lo_1, i
 			if (suri_unlikely(!((((u64)i_3) < ((u64)dst_len_1)) && (((u64)ADD(i64, i_3, SUB(i64, count_1, 1ll))) < ((u64)dst_len_1))))) { goto scatterWeights_done_1; }
 			i64 t_6 = MUL(i64, i_3, 4ll);
 			i64 t_7 = MUL(i64, i_2, 4ll);
-			vu32 v_4 = suri_vload_u32(ADD(i64, src_1, t_7), v_3);
-			suri_vstore_u32(ADD(i64, dst_1, t_6), v_4, v_3);
+			vu32 v_6 = suri_vload_u32(ADD(i64, src_1, t_7), v_4);
+			vu32 v_7 = suri_vload_u32(ADD(i64, ADD(i64, src_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), v_5);
+			suri_vstore_u32(ADD(i64, dst_1, t_6), v_6, v_4);
+			suri_vstore_u32(ADD(i64, ADD(i64, dst_1, t_6), MUL(i64, 4ll, suri_lanes >> 1ull)), v_7, v_5);
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} scatterWeights_done_1:;
@@ -38,17 +41,18 @@ SURI_ROUTINE(scatterWeights_lanes1, "off")(suri_control *suri_state, i64 lo_1, i
 
 SURI_ROUTINE(scatterWeights_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 i_1, i64 width_1, i64 permute_1, i64 dst_len_1, i64 dst_1, i64 src_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
-	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 d_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto scatterWeights_done_1; }
-			vu32 v_2 = suri_vsplat_u32((u32)count_1);
-			vm32 v_3 = suri_vlt_i32(v_1, v_2);
+			vu32 v_3 = suri_vsplat_u32((u32)count_1);
+			vm32 v_4 = suri_vlt_i32(v_1, v_3);
+			vm32 v_5 = suri_vlt_i32(v_2, v_3);
 			i64 t_1 = MUL(i64, i_1, width_1);
 			i64 i_2 = ADD(i64, t_1, d_1);
 			i64 t_2 = MUL(i64, i_1, 8ll);
@@ -59,8 +63,10 @@ SURI_ROUTINE(scatterWeights_lanes2, "off")(suri_control *suri_state, i64 lo_1, i
 			if (suri_unlikely(!((((u64)i_3) < ((u64)dst_len_1)) && (((u64)ADD(i64, i_3, SUB(i64, count_1, 1ll))) < ((u64)dst_len_1))))) { goto scatterWeights_done_1; }
 			i64 t_6 = MUL(i64, i_3, 4ll);
 			i64 t_7 = MUL(i64, i_2, 4ll);
-			vu32 v_4 = suri_vload_u32(ADD(i64, src_1, t_7), v_3);
-			suri_vstore_u32(ADD(i64, dst_1, t_6), v_4, v_3);
+			vu32 v_6 = suri_vload_u32(ADD(i64, src_1, t_7), v_4);
+			vu32 v_7 = suri_vload_u32(ADD(i64, ADD(i64, src_1, t_7), MUL(i64, 4ll, suri_lanes >> 1ull)), v_5);
+			suri_vstore_u32(ADD(i64, dst_1, t_6), v_6, v_4);
+			suri_vstore_u32(ADD(i64, ADD(i64, dst_1, t_6), MUL(i64, 4ll, suri_lanes >> 1ull)), v_7, v_5);
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} scatterWeights_done_1:;

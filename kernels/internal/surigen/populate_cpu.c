@@ -52,7 +52,7 @@ SURI_KERNEL(kernels__checkMapping_int32, struct32_904b7744) {
 	i64 first_1 = suri_share(args.mapping_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.mapping_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 5ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.buckets_, -2147483648ll)) <= 4294967295ull)) {
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 6ll, suri_choose_i64(suri_level == 0ll, 7ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, args.buckets_, -2147483648ll)) <= 4294967295ull)) {
 		i64 reached_1 = SURI_AT_LEVEL(checkMapping_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.mapping_.data), args.buckets_);
 		if (reached_1 < 0) return;
 		next_1 = reached_1;
@@ -88,7 +88,7 @@ SURI_KERNEL(kernels__compareLengths_int32, struct48_b12494f7) {
 	i64 first_1 = suri_share(args.got_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.got_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.want_.len)))) {
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 10ll, suri_choose_i64(suri_level == 1ll, 7ll, suri_choose_i64(suri_level == 0ll, 8ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.want_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(compareLengths_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.got_.data), suri_address(args.want_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;

@@ -5,26 +5,34 @@
 SURI_ROUTINE(checkMapping_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 mapping_1, i64 buckets_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
-	vu32 v_2 = suri_vsplat_u32(0u);
-	vu32 v_3 = suri_vsplat_u32((u32)buckets_1);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
+	vu32 v_3 = suri_vsplat_u32(0u);
+	vu32 v_4 = suri_vsplat_u32((u32)buckets_1);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto checkMapping_done_1; }
-			vu32 v_4 = suri_vsplat_u32((u32)count_1);
-			vm32 v_5 = suri_vlt_i32(v_1, v_4);
+			vu32 v_5 = suri_vsplat_u32((u32)count_1);
+			vm32 v_6 = suri_vlt_i32(v_1, v_5);
+			vm32 v_7 = suri_vlt_i32(v_2, v_5);
 			i64 t_1 = MUL(i64, i_1, 4ll);
-			vu32 v_6 = suri_vload_u32(ADD(i64, mapping_1, t_1), v_5);
-			vm32 v_7 = suri_vlt_i32(v_6, v_2);
-			vm32 v_8 = suri_vle_i32(v_3, v_6);
-			vm32 v_9 = suri_veither(v_7, v_8);
-			vm32 v_10 = suri_vboth(v_5, v_9);
-			b8 v_11 = suri_vany_m32(v_10);
-			if (suri_unlikely(v_11)) { goto checkMapping_done_1; }
+			vu32 v_8 = suri_vload_u32(ADD(i64, mapping_1, t_1), v_6);
+			vu32 v_9 = suri_vload_u32(ADD(i64, ADD(i64, mapping_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_7);
+			vm32 v_10 = suri_vlt_i32(v_8, v_3);
+			vm32 v_11 = suri_vlt_i32(v_9, v_3);
+			vm32 v_12 = suri_vle_i32(v_4, v_8);
+			vm32 v_13 = suri_vle_i32(v_4, v_9);
+			vm32 v_14 = suri_veither(v_10, v_12);
+			vm32 v_15 = suri_veither(v_11, v_13);
+			vm32 v_16 = suri_vboth(v_6, v_14);
+			vm32 v_17 = suri_vboth(v_7, v_15);
+			vm32 v_18 = suri_veither(v_16, v_17);
+			b8 v_19 = suri_vany_m32(v_18);
+			if (suri_unlikely(v_19)) { goto checkMapping_done_1; }
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} checkMapping_done_1:;
@@ -77,23 +85,30 @@ SURI_ROUTINE(checkMapping_lanes2, "off")(suri_control *suri_state, i64 lo_1, i64
 SURI_ROUTINE(compareLengths_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 got_1, i64 want_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto compareLengths_done_1; }
-			vu32 v_2 = suri_vsplat_u32((u32)count_1);
-			vm32 v_3 = suri_vlt_i32(v_1, v_2);
+			vu32 v_3 = suri_vsplat_u32((u32)count_1);
+			vm32 v_4 = suri_vlt_i32(v_1, v_3);
+			vm32 v_5 = suri_vlt_i32(v_2, v_3);
 			i64 t_1 = MUL(i64, i_1, 4ll);
-			vu32 v_4 = suri_vload_u32(ADD(i64, got_1, t_1), v_3);
-			vu32 v_5 = suri_vload_u32(ADD(i64, want_1, t_1), v_3);
-			vm32 v_6 = suri_veq_i32(v_4, v_5);
-			vm32 v_7 = suri_vunless(v_3, v_6);
-			b8 v_8 = suri_vany_m32(v_7);
-			if (suri_unlikely(v_8)) { goto compareLengths_done_1; }
+			vu32 v_6 = suri_vload_u32(ADD(i64, got_1, t_1), v_4);
+			vu32 v_7 = suri_vload_u32(ADD(i64, ADD(i64, got_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_5);
+			vu32 v_8 = suri_vload_u32(ADD(i64, want_1, t_1), v_4);
+			vu32 v_9 = suri_vload_u32(ADD(i64, ADD(i64, want_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_5);
+			vm32 v_10 = suri_veq_i32(v_6, v_8);
+			vm32 v_11 = suri_veq_i32(v_7, v_9);
+			vm32 v_12 = suri_vunless(v_4, v_10);
+			vm32 v_13 = suri_vunless(v_5, v_11);
+			vm32 v_14 = suri_veither(v_12, v_13);
+			b8 v_15 = suri_vany_m32(v_14);
+			if (suri_unlikely(v_15)) { goto compareLengths_done_1; }
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} compareLengths_done_1:;

@@ -25,7 +25,7 @@ SURI_KERNEL(device_test__roundTrip, struct56_920fc910) {
 	i64 first_1 = suri_share(args.x_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 4ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.x_.data), MUL(i64, args.x_.cap, 4ll), suri_address(args.bits_.data), MUL(i64, args.bits_.cap, 2ll), (b8)0)) {
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 8ll, suri_choose_i64(suri_level == 1ll, 6ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && suri_apart(suri_address(args.x_.data), MUL(i64, args.x_.cap, 4ll), suri_address(args.bits_.data), MUL(i64, args.bits_.cap, 2ll), (b8)0)) {
 		i64 reached_1 = SURI_AT_LEVEL(roundTrip_lanes1, suri_level)(suri_state, first_1, end_1, args.brain_, suri_address(args.x_.data), args.bits_.len, suri_address(args.bits_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;

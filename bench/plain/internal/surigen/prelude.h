@@ -522,6 +522,8 @@ __attribute__((noinline, unused)) static void suri_scatter_u64(i64 base, const i
 
 #define suri_at_f32(base, offset) ((f32 *)ADD(i64, base, offset))
 
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
 // Stride times the numbers of the lanes in register i.
 #define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
 #define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
@@ -598,11 +600,13 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
 
+#define suri_vload_f64(p, m) BY_LEVEL(suri_vget_f64(suri_whole(f64, suri_vbits_m64(m), suri_copy_lanes_u64, p)), \
+	VOP(vf64, "vmaskmov" FOR_f64("ps", "pd") " %1, %2, %0", "m"(suri_vget_f64(p)), "v"(m)), \
+	VOP(vf64, "vmovu" FOR_f64("ps", "pd") " %1, %0%{%2%}%{z%}", "m"(suri_vget_f64(p)), "Yk"(m)))
+
 #define suri_vf64_from_i32(a) suri_widen(f64, i32, "vcvtdq2pd", "sxtl %0.2d, %1.2s\n\tscvtf %0.2d, %0.2d", a)
 
 #define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
-
-#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
 
 #define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
 

@@ -70,7 +70,7 @@ SURI_KERNEL(main__basis, struct32_becf753b) {
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
 		i64 next_1 = from_1;
-		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, row_1, -536870912ll)) <= 1073741823ull))) && (((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len)))) {
+		if ((((from_1 < end_3) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 4ll, suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_3, from_1))) && ((((u64)SUB(i64, end_3, -536870912ll)) <= 1073741823ull) && (((u64)SUB(i64, row_1, -536870912ll)) <= 1073741823ull))) && (((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.q_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.q_.len)))) {
 			i64 reached_1 = SURI_AT_LEVEL(basis_lanes1, suri_level)(suri_state, from_1, end_3, args.n_, step_1, row_1, suri_address(args.q_.data));
 			if (reached_1 < 0) return;
 			next_1 = reached_1;

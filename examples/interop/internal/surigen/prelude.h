@@ -239,14 +239,22 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 	static i64 BY_LEVEL(name##_baseline, name##_avx2, name##_avx512)
 
 // Stride times the numbers of the lanes in register i.
-#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
-#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
+#define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
 #define TO_2() 0, 1
 #define TO_4() TO_2(), 2, 3
 #define TO_8() TO_4(), 4, 5, 6, 7
 #define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
 
 #define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
+
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
 
 #define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
 
@@ -255,8 +263,8 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 #define suri_unlikely(x) __builtin_expect(x, 0)
 
 // A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
-	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define suri_compare_i32(op, predicate, a, b) BY_LEVEL((vi32)(a) op (vi32)(b), (vi32)(a) op (vi32)(b), \
+	KOP(COMPARE_i32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
 #define COMPARE_f32 "vcmpps"
 #define COMPARE_f64 "vcmppd"
 #define COMPARE_i32 "vpcmpd"
@@ -264,7 +272,22 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 #define COMPARE_i64 "vpcmpq"
 #define COMPARE_u64 "vpcmpuq"
 
-#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+#define suri_vlt_i32(a, b) ((vm32)(suri_compare_i32(<, "1", a, b)))
+
+// The upper half of a, in the lower half of the result.
+#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
+	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
+
+#define suri_vupper_mask(m) BY_LEVEL(suri_vupper(m), suri_vupper(m), KOP("kshiftrw $8, %1, %0", "k"(m)))
+
+// Converts the lower half of a to elements of twice the size.
+#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
+	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
+	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
+
+#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
+
+#define suri_vextend_mask(m) BY_LEVEL((vm64)((vi32){m[0], m[0], m[1], m[1]}), (vm64)suri_vextend_i32(m), m)
 
 #define suri_vadd(a, b) ((a) + (b))
 
@@ -293,29 +316,10 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 
 #define suri_vxor(a, b) ((a) ^ (b))
 
-// Stride times the numbers of the lanes in register i.
-#define suri_vcount_u32(i, stride) (((vu32){COUNT_u32} + (u32)((i) * suri_bytes / sizeof(u32))) * (u32)(stride))
-#define COUNT_u32 BY_LEVEL(FOR_u32(TO_4, TO_2), FOR_u32(TO_8, TO_4), FOR_u32(TO_16, TO_8))()
-#define TO_2() 0, 1
-#define TO_4() TO_2(), 2, 3
-#define TO_8() TO_4(), 4, 5, 6, 7
-#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
-
 // The low halves of the elements of a, and then those of b.
 #define suri_vpack(a, b) BY_LEVEL(((vu32){((vu32)(a))[0], ((vu32)(a))[2], ((vu32)(b))[0], ((vu32)(b))[2]}), \
 	VOP(vu32, "vshufps $0x88, %2, %1, %0\n\tvpermq $0xd8, %0, %0", "v"(a), "v"(b)), \
 	VOP(vu32, "vpermt2d %2, %1, %0", "v"(suri_vcount_u32(0, 2)), "v"(b), "0"((vu32)(a))))
-
-// The upper half of a, in the lower half of the result.
-#define suri_vupper(a) BY_LEVEL(((__typeof__(a))(vu64){((vu64)(a))[1], ((vu64)(a))[1]}), \
-	VOP(__typeof__(a), "vextracti128 $1, %1, %x0", "v"(a)), VOP(__typeof__(a), "vextracti64x4 $1, %1, %t0", "v"(a)))
-
-// Converts the lower half of a to elements of twice the size.
-#define suri_widen(To, From, avx, neon, a) BY_LEVEL( \
-	BY_MACHINE(((v##To){((v##From)(a))[0], ((v##From)(a))[1]}), NEON(v##To, neon, "w"(a)), ((v##To){((v##From)(a))[0], ((v##From)(a))[1]})), \
-	VOP(v##To, avx " %x1, %0", "v"(a)), VOP(v##To, avx " %t1, %0", "v"(a)))
-
-#define suri_vextend_i32(a) suri_widen(u64, i32, "vpmovsxdq", "sxtl %0.2d, %1.2s", a)
 
 #define suri_vshl(a, n) ((a) << (n))
 
@@ -331,9 +335,9 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 
 #define suri_vlt_f64(a, b) ((vm64)(suri_compare_f64(<, "1", a, b)))
 
-#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+#define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
 
-#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
 
 #define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
 	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
@@ -342,13 +346,7 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 // Whether a mask of 16 bytes holds anywhere.
 #define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
 
-#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
-	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
-#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
-
-#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
-
-SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
 
 #define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
 
@@ -364,6 +362,10 @@ SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << 
 
 // Whether bits has one for each element of a register of T.
 #define suri_full(T, bits) __builtin_expect((bits) == (1 << suri_bytes / sizeof(T)) - 1, 1)
+
+#define suri_vbits_m64(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskpd((vf64)(m)), SIGNS_64(m), SIGNS_64(m)), __builtin_ia32_movmskpd256((vf64)(m)), (u8)(m)))
+#define SIGNS_64(m) ((m[0] & 1) | (m[1] & 2))
 
 // Copies the elements of the given lanes, and returns to.
 __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 from, u64 lanes) {

@@ -285,10 +285,14 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 
 #define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
 
+#define suri_veither(a, b) BY_LEVEL((a) | (b), (a) | (b), KOP("korw %2, %1, %0", "k"(a), "k"(b)))
+
 // Whether a mask of 16 bytes holds anywhere.
 #define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
 
 #define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
+
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
 
 #define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
 

@@ -5,57 +5,82 @@
 SURI_ROUTINE(advance_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 cells_1, i64 halo_1, i64 cells_len_1, i64 edge_len_1, i64 edge_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
-	vu32 v_2 = suri_vsplat_u32(31u);
-	vu32 v_3 = suri_vsplat_u32(1u);
-	vu32 v_4 = suri_vsplat_u32(0u);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
+	vu32 v_3 = suri_vsplat_u32(31u);
+	vu32 v_4 = suri_vsplat_u32(1u);
+	vu32 v_5 = suri_vsplat_u32(0u);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto advance_done_1; }
-			vu32 v_5 = suri_vsplat_u32((u32)i_1);
-			vu32 v_6 = suri_vadd(v_5, v_1);
-			vu32 v_7 = suri_vsplat_u32((u32)count_1);
-			vm32 v_8 = suri_vlt_i32(v_1, v_7);
+			vu32 v_6 = suri_vsplat_u32((u32)i_1);
+			vu32 v_7 = suri_vadd(v_6, v_1);
+			vu32 v_8 = suri_vadd(v_6, v_2);
+			vu32 v_9 = suri_vsplat_u32((u32)count_1);
+			vm32 v_10 = suri_vlt_i32(v_1, v_9);
+			vm32 v_11 = suri_vlt_i32(v_2, v_9);
 			i64 t_1 = MUL(i64, i_1, 4ll);
-			vu32 v_9 = suri_vload_u32(ADD(i64, cells_1, t_1), v_8);
+			vu32 v_12 = suri_vload_u32(ADD(i64, cells_1, t_1), v_10);
+			vu32 v_13 = suri_vload_u32(ADD(i64, ADD(i64, cells_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_11);
 			u32 halo_2 = *suri_at_u32(halo_1, 0ll);
-			vu32 v_10 = suri_vsplat_u32(halo_2);
-			vu32 v_11 = suri_vmul_low(v_9, v_2);
-			vu32 v_12 = suri_vadd(v_11, v_10);
-			vu32 v_13 = suri_vadd(v_12, v_3);
-			vm32 v_14 = suri_veq_i32(v_6, v_4);
-			suri_vstore_u32(ADD(i64, cells_1, t_1), v_13, v_8);
-			vm32 v_15 = suri_vboth(v_8, v_14);
-			b8 v_16 = suri_vany_m32(v_15);
-			if (v_16) {
+			vu32 v_14 = suri_vsplat_u32(halo_2);
+			vu32 v_15 = suri_vmul_low(v_12, v_3);
+			vu32 v_16 = suri_vmul_low(v_13, v_3);
+			vu32 v_17 = suri_vadd(v_15, v_14);
+			vu32 v_18 = suri_vadd(v_16, v_14);
+			vu32 v_19 = suri_vadd(v_17, v_4);
+			vu32 v_20 = suri_vadd(v_18, v_4);
+			vm32 v_21 = suri_veq_i32(v_7, v_5);
+			vm32 v_22 = suri_veq_i32(v_8, v_5);
+			suri_vstore_u32(ADD(i64, cells_1, t_1), v_19, v_10);
+			suri_vstore_u32(ADD(i64, ADD(i64, cells_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_20, v_11);
+			vm32 v_23 = suri_vboth(v_10, v_21);
+			vm32 v_24 = suri_vboth(v_11, v_22);
+			vm32 v_25 = suri_veither(v_23, v_24);
+			b8 v_26 = suri_vany_m32(v_25);
+			if (v_26) {
 				{
-					vm32 active_1 = v_15;
+					vm32 active_1 = v_23;
+					vm32 active_2 = v_24;
 					if (suri_unlikely(!(0ull < ((u64)cells_len_1)))) {
-						u64 v_17 = suri_vbits_m32(v_15);
-						i64 lane_1 = suri_vfirst(v_17);
+						u64 v_27 = suri_vbits_m32(v_23);
+						u64 v_28 = suri_vbits_m32(v_24);
+						u64 bits_1 = v_27 | suri_shl_u64(v_28, (u64)(suri_lanes >> 1ull));
+						i64 lane_1 = suri_vfirst(bits_1);
 						suri_vfault(1, 0ll, cells_len_1);
-						vu32 v_18 = suri_vsplat_u32((u32)lane_1);
-						vm32 v_19 = suri_vlt_i32(v_1, v_18);
-						vm32 v_20 = suri_vboth(active_1, v_19);
-						active_1 = v_20;
-						b8 v_21 = suri_vany_m32(active_1);
-						if (suri_unlikely(!v_21)) { goto advance_done_2; }
+						vu32 v_29 = suri_vsplat_u32((u32)lane_1);
+						vm32 v_30 = suri_vlt_i32(v_1, v_29);
+						vm32 v_31 = suri_vlt_i32(v_2, v_29);
+						vm32 v_32 = suri_vboth(active_1, v_30);
+						vm32 v_33 = suri_vboth(active_2, v_31);
+						active_1 = v_32;
+						active_2 = v_33;
+						vm32 v_34 = suri_veither(active_1, active_2);
+						b8 v_35 = suri_vany_m32(v_34);
+						if (suri_unlikely(!v_35)) { goto advance_done_2; }
 					}
-					vm32 active_2 = active_1;
+					vm32 active_3 = active_1;
+					vm32 active_4 = active_2;
 					if (suri_unlikely(!(0ull < ((u64)edge_len_1)))) {
-						u64 v_17 = suri_vbits_m32(active_2);
-						i64 lane_1 = suri_vfirst(v_17);
+						u64 v_27 = suri_vbits_m32(active_3);
+						u64 v_28 = suri_vbits_m32(active_4);
+						u64 bits_1 = v_27 | suri_shl_u64(v_28, (u64)(suri_lanes >> 1ull));
+						i64 lane_1 = suri_vfirst(bits_1);
 						suri_vfault(2, 0ll, edge_len_1);
-						vu32 v_18 = suri_vsplat_u32((u32)lane_1);
-						vm32 v_19 = suri_vlt_i32(v_1, v_18);
-						vm32 v_20 = suri_vboth(active_1, v_19);
-						active_1 = v_20;
-						b8 v_21 = suri_vany_m32(active_1);
-						if (suri_unlikely(!v_21)) { goto advance_done_2; }
+						vu32 v_29 = suri_vsplat_u32((u32)lane_1);
+						vm32 v_30 = suri_vlt_i32(v_1, v_29);
+						vm32 v_31 = suri_vlt_i32(v_2, v_29);
+						vm32 v_32 = suri_vboth(active_1, v_30);
+						vm32 v_33 = suri_vboth(active_2, v_31);
+						active_1 = v_32;
+						active_2 = v_33;
+						vm32 v_34 = suri_veither(active_1, active_2);
+						b8 v_35 = suri_vany_m32(v_34);
+						if (suri_unlikely(!v_35)) { goto advance_done_2; }
 					}
 					u32 t_2 = *suri_at_u32(cells_1, 0ll);
 					*suri_at_u32(edge_1, 0ll) = t_2;

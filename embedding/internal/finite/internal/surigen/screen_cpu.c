@@ -59,7 +59,7 @@ SURI_KERNEL(finite__admit, struct80_0ff8ff3b) {
 	i64 first_1 = suri_share(args.trained_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.trained_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 4ll, suri_choose_i64(suri_level == 1ll, 3ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.count_.data), MUL(i64, args.count_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.count_.len))) && (0ull < ((u64)args.last_.len)))) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 6ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.count_.data), MUL(i64, args.count_.cap, 4ll), (b8)1) && suri_apart(suri_address(args.trained_.data), MUL(i64, args.trained_.cap, 4ll), suri_address(args.last_.data), MUL(i64, args.last_.cap, 8ll), (b8)0))) && (((((u64)SUB(i64, SUB(i64, end_1, 1ll), first_1)) < 72057594037927936ull) && (((u64)ADD(i64, end_1, -1ll)) < ((u64)args.count_.len))) && (0ull < ((u64)args.last_.len)))) {
 		i64 reached_1 = SURI_AT_LEVEL(admit_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.trained_.data), suri_address(args.count_.data), args.first_, suri_address(args.last_.data));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;

@@ -5,23 +5,30 @@
 SURI_ROUTINE(admit_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 trained_1, i64 count_1, i64 first_1, i64 last_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
-	vu32 v_2 = suri_vsplat_u32(0u);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
+	vu32 v_3 = suri_vsplat_u32(0u);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_2 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_2 < 1ll)) { goto admit_done_1; }
-			vu32 v_3 = suri_vsplat_u32((u32)count_2);
-			vm32 v_4 = suri_vlt_i32(v_1, v_3);
+			vu32 v_4 = suri_vsplat_u32((u32)count_2);
+			vm32 v_5 = suri_vlt_i32(v_1, v_4);
+			vm32 v_6 = suri_vlt_i32(v_2, v_4);
 			i64 t_1 = MUL(i64, i_1, 4ll);
-			vu32 v_5 = suri_vload_u32(ADD(i64, count_1, t_1), v_4);
-			suri_vstore_u32(ADD(i64, trained_1, t_1), v_5, v_4);
+			vu32 v_7 = suri_vload_u32(ADD(i64, count_1, t_1), v_5);
+			vu32 v_8 = suri_vload_u32(ADD(i64, ADD(i64, count_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_6);
+			suri_vstore_u32(ADD(i64, trained_1, t_1), v_7, v_5);
+			suri_vstore_u32(ADD(i64, ADD(i64, trained_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_8, v_6);
 			i64 t_2 = *suri_at_i64(last_1, 0ll);
 			b8 t_3 = first_1 <= t_2;
-			if (t_3) { suri_vstore_u32(ADD(i64, trained_1, t_1), v_2, v_4); }
+			if (t_3) {
+				suri_vstore_u32(ADD(i64, trained_1, t_1), v_3, v_5);
+				suri_vstore_u32(ADD(i64, ADD(i64, trained_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_3, v_6);
+			}
 			next_1 = ADD(i64, next_1, count_2);
 		}
 	} admit_done_1:;

@@ -475,16 +475,18 @@ SURI_ROUTINE(rowsAt_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1,
 SURI_ROUTINE(ring_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 width_1, i64 shift_1, i64 x_len_1, i64 out_1, i64 x_1) {
 #if BY_LEVEL(BY_MACHINE(0, 1, 0), 1, 1)
 	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_1 = suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes), suri_lanes_to_wrap(i_1, width_1, suri_rem_i64(i_1, width_1))), suri_lanes_below(ADD(i64, i_1, 3ll), SUB(i64, x_len_1, 1ll))), suri_lanes_to_wrap(ADD(i64, suri_rem_i64(i_1, width_1), shift_1), width_1, suri_rem_i64(ADD(i64, suri_rem_i64(i_1, width_1), shift_1), width_1))), suri_lanes_above(SUB(i64, suri_rem_i64(i_1, width_1), 2ll), 0ll));
 			if (suri_unlikely(count_1 < 1ll)) { goto ring_done_1; }
-			vu32 v_2 = suri_vsplat_u32((u32)count_1);
-			vm32 v_3 = suri_vlt_i32(v_1, v_2);
+			vu32 v_3 = suri_vsplat_u32((u32)count_1);
+			vm32 v_4 = suri_vlt_i32(v_1, v_3);
+			vm32 v_5 = suri_vlt_i32(v_2, v_3);
 			i64 row_1 = suri_div_i64(i_1, width_1);
 			i64 col_1 = suri_rem_i64(i_1, width_1);
 			i64 t_1 = MUL(i64, row_1, width_1);
@@ -504,14 +506,20 @@ SURI_ROUTINE(ring_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i
 			if (suri_unlikely(!((((u64)i_4) < ((u64)x_len_1)) && (((u64)ADD(i64, i_4, SUB(i64, count_1, 1ll))) < ((u64)x_len_1))))) { goto ring_done_1; }
 			i64 t_8 = MUL(i64, i_1, 4ll);
 			i64 t_9 = MUL(i64, i_2, 4ll);
-			vf32 v_4 = suri_vload_f32(ADD(i64, x_1, t_9), v_3);
+			vf32 v_6 = suri_vload_f32(ADD(i64, x_1, t_9), v_4);
+			vf32 v_7 = suri_vload_f32(ADD(i64, ADD(i64, x_1, t_9), MUL(i64, 4ll, suri_lanes >> 1ull)), v_5);
 			i64 t_10 = MUL(i64, i_3, 4ll);
-			vf32 v_5 = suri_vload_f32(ADD(i64, x_1, t_10), v_3);
+			vf32 v_8 = suri_vload_f32(ADD(i64, x_1, t_10), v_4);
+			vf32 v_9 = suri_vload_f32(ADD(i64, ADD(i64, x_1, t_10), MUL(i64, 4ll, suri_lanes >> 1ull)), v_5);
 			i64 t_11 = MUL(i64, i_4, 4ll);
-			vf32 v_6 = suri_vload_f32(ADD(i64, x_1, t_11), v_3);
-			vf32 v_7 = suri_vmul(v_5, v_6);
-			vf32 v_8 = suri_vsub(v_4, v_7);
-			suri_vstore_f32(ADD(i64, out_1, t_8), v_8, v_3);
+			vf32 v_10 = suri_vload_f32(ADD(i64, x_1, t_11), v_4);
+			vf32 v_11 = suri_vload_f32(ADD(i64, ADD(i64, x_1, t_11), MUL(i64, 4ll, suri_lanes >> 1ull)), v_5);
+			vf32 v_12 = suri_vmul(v_8, v_10);
+			vf32 v_13 = suri_vmul(v_9, v_11);
+			vf32 v_14 = suri_vsub(v_6, v_12);
+			vf32 v_15 = suri_vsub(v_7, v_13);
+			suri_vstore_f32(ADD(i64, out_1, t_8), v_14, v_4);
+			suri_vstore_f32(ADD(i64, ADD(i64, out_1, t_8), MUL(i64, 4ll, suri_lanes >> 1ull)), v_15, v_5);
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} ring_done_1:;

@@ -33,7 +33,7 @@ SURI_KERNEL(opt_test__sums, struct72_b72bda74) {
 	i64 end_1 = suri_share(args.x_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	array16_f32 spread_parts_1 = MAKE(array16_f32, {-0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f, -0.0f});
 	i64 next_1 = first_1;
-	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 7ll, suri_choose_i64(suri_level == 1ll, 5ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull)) && suri_apart(suri_address(args.x_.data), MUL(i64, args.x_.cap, 4ll), suri_address(args.spare_.data), MUL(i64, args.spare_.cap, 4ll), (b8)1)) {
+	if ((((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 11ll, suri_choose_i64(suri_level == 1ll, 9ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && (((u64)SUB(i64, end_1, -2147483648ll)) <= 4294967295ull)) && suri_apart(suri_address(args.x_.data), MUL(i64, args.x_.cap, 4ll), suri_address(args.spare_.data), MUL(i64, args.spare_.cap, 4ll), (b8)1)) {
 		i64 reached_1 = SURI_AT_LEVEL(sums_lanes1, suri_level)(suri_state, first_1, end_1, suri_address(args.x_.data), args.spare_.len, suri_address(args.spare_.data), suri_address(&spread_parts_1));
 		if (reached_1 < 0) return;
 		next_1 = reached_1;

@@ -5,40 +5,56 @@
 SURI_ROUTINE(sums_lanes1, "off")(suri_control *suri_state, i64 lo_1, i64 hi_1, i64 x_1, i64 spare_len_1, i64 spare_1, i64 spread_parts_1) {
 #if BY_LEVEL(0, 1, 1)
 	suri_race(lo_1, hi_1);
-	suri_enter_lanes(1, 0);
+	suri_enter_lanes(2, 0);
 	vu32 v_1 = suri_vcount_u32(0ll, 1ll);
-	vu32 v_2 = suri_vsplat_u32(0u);
-	vf32 v_3 = suri_vsplat_f32(1.0f);
-	vf32 v_4 = suri_vsplat_f32(-0.0f);
+	vu32 v_2 = suri_vcount_u32(1ll, 1ll);
+	vu32 v_3 = suri_vsplat_u32(0u);
+	vf32 v_4 = suri_vsplat_f32(1.0f);
+	vf32 v_5 = suri_vsplat_f32(-0.0f);
 	i64 next_1 = lo_1;
 	{
 		for (;;) {
 			i64 i_1 = next_1;
 			i64 count_1 = suri_min_i64(SUB(i64, hi_1, next_1), suri_lanes);
 			if (suri_unlikely(count_1 < 1ll)) { goto sums_done_1; }
-			vu32 v_5 = suri_vsplat_u32((u32)i_1);
-			vu32 v_6 = suri_vadd(v_5, v_1);
-			vu32 v_7 = suri_vsplat_u32((u32)count_1);
-			vm32 v_8 = suri_vlt_i32(v_1, v_7);
+			vu32 v_6 = suri_vsplat_u32((u32)i_1);
+			vu32 v_7 = suri_vadd(v_6, v_1);
+			vu32 v_8 = suri_vadd(v_6, v_2);
+			vu32 v_9 = suri_vsplat_u32((u32)count_1);
+			vm32 v_10 = suri_vlt_i32(v_1, v_9);
+			vm32 v_11 = suri_vlt_i32(v_2, v_9);
 			i64 t_1 = MUL(i64, i_1, 4ll);
-			vf32 v_9 = suri_vload_f32(ADD(i64, x_1, t_1), v_8);
-			vf32 v_10 = suri_vadd(v_4, v_9);
-			vm32 v_11 = suri_veq_i32(v_6, v_2);
-			vm32 v_12 = suri_vboth(v_8, v_11);
-			b8 v_13 = suri_vany_m32(v_12);
-			if (v_13) {
+			vf32 v_12 = suri_vload_f32(ADD(i64, x_1, t_1), v_10);
+			vf32 v_13 = suri_vload_f32(ADD(i64, ADD(i64, x_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_11);
+			vf32 v_14 = suri_vadd(v_5, v_12);
+			vf32 v_15 = suri_vadd(v_5, v_13);
+			vm32 v_16 = suri_veq_i32(v_7, v_3);
+			vm32 v_17 = suri_veq_i32(v_8, v_3);
+			vm32 v_18 = suri_vboth(v_10, v_16);
+			vm32 v_19 = suri_vboth(v_11, v_17);
+			vm32 v_20 = suri_veither(v_18, v_19);
+			b8 v_21 = suri_vany_m32(v_20);
+			if (v_21) {
 				if (suri_unlikely(!((((u64)i_1) < ((u64)spare_len_1)) && (((u64)ADD(i64, i_1, SUB(i64, count_1, 1ll))) < ((u64)spare_len_1))))) {
-					u64 v_14 = suri_vbits_m32(v_12);
-					u64 bad_1 = suri_vbeyond(v_14, i_1, 1ll, (u64)spare_len_1);
+					u64 v_22 = suri_vbits_m32(v_18);
+					u64 v_23 = suri_vbits_m32(v_19);
+					u64 bits_1 = v_22 | suri_shl_u64(v_23, (u64)(suri_lanes >> 1ull));
+					u64 bad_1 = suri_vbeyond(bits_1, i_1, 1ll, (u64)spare_len_1);
 					if (suri_unlikely(bad_1 != 0ull)) { goto sums_done_1; }
 				}
-				suri_vstore_f32(ADD(i64, spare_1, t_1), v_3, v_12);
+				suri_vstore_f32(ADD(i64, spare_1, t_1), v_4, v_18);
+				suri_vstore_f32(ADD(i64, ADD(i64, spare_1, t_1), MUL(i64, 4ll, suri_lanes >> 1ull)), v_4, v_19);
 			}
-			vf32 v_14 = suri_vblend_f32(v_8, v_10, v_4);
+			vf32 v_22 = suri_vblend_f32(v_10, v_14, v_5);
+			vf32 v_23 = suri_vblend_f32(v_11, v_15, v_5);
 			i64 parts_1 = ADD(i64, spread_parts_1, MUL(i64, SUB(i64, next_1, lo_1) & 15ll, 4ll));
-			vf32 v_15 = suri_vget_f32(parts_1);
-			vf32 v_16 = suri_vadd(v_15, v_14);
-			suri_vput(parts_1, v_16);
+			vf32 v_24 = suri_vget_f32(parts_1);
+			vf32 v_25 = suri_vadd(v_24, v_22);
+			suri_vput(parts_1, v_25);
+			i64 parts_2 = ADD(i64, spread_parts_1, MUL(i64, ADD(i64, SUB(i64, next_1, lo_1), suri_lanes >> 1ull) & 15ll, 4ll));
+			vf32 v_26 = suri_vget_f32(parts_2);
+			vf32 v_27 = suri_vadd(v_26, v_23);
+			suri_vput(parts_2, v_27);
 			next_1 = ADD(i64, next_1, count_1);
 		}
 	} sums_done_1:;

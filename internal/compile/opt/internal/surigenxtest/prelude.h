@@ -357,6 +357,8 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 
 #define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
 
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+
 // Those of the given lanes in which first + stride * lane is not below limit.
 __attribute__((noinline, unused)) static u64 suri_vbeyond(u64 lanes, u64 first, u64 stride, u64 limit) {
 	u64 found = 0;
