@@ -110,7 +110,7 @@ func awaitStatus[T Number](t *device.Thread, statuses []uint64, k int) (sum T, i
 		return device.BitCast[T](uint32(only)), only >= hasPrefix
 	}
 	low, high := device.Await(t, &statuses[2*k], 0), device.Await(t, &statuses[2*k+1], 0)
-	if low>>32 < high>>32 { // caught between its two statuses: the other half is on its way
+	if low>>32 < high>>32 { // caught between its aggregate and its prefix: the other half is on its way
 		low = device.Await(t, &statuses[2*k], low)
 	} else if high>>32 < low>>32 {
 		high = device.Await(t, &statuses[2*k+1], high)

@@ -15,11 +15,11 @@ func init() {
 // tile is the side of the square of the product that one block computes.
 const tile = 128
 
-// A patch is one item's share of a tile. A machine uses as much of it as its registers hold.
-type patch [8][32]float32
+// A microtile is one item's share of a tile. A machine uses as much of it as its registers hold.
+type microtile [8][32]float32
 
 // A slab is a tile's share of one factor, over some values of the inner index. It is cut into
-// panels, each of which feeds a row or a column of patches.
+// panels, each of which feeds a row or a column of microtiles.
 type slab struct {
 	values []float32
 	size   int // of a panel
@@ -37,16 +37,16 @@ func (s slab) panel(i int) []float32 { return s.values[i*s.stride:][:s.size] }
 //
 //suri:kernel fastmath registers=128
 func matmul(t *device.Thread, c, a, b []float32, n int) {
-	depth, rows, cols := t.Tune(128, 32), len(patch{}), t.Tune(32, 8)
+	depth, rows, cols := t.Tune(128, 32), len(microtile{}), t.Tune(32, 8)
 	down, across := tile/rows, tile/cols
 	span := t.Tune(tile, 16)                          // neighbouring values that a thread copies
 	rowGap, kGap := t.Tune(depth, 1), t.Tune(1, rows) // a GPU loads a column of a panel of a at once
 	as, bs := newSlab(t, down, rows*depth), newSlab(t, across, depth*cols)
-	sums := device.Private[patch](t, down*across)
+	sums := device.Private[microtile](t, down*across)
 	for block := range t.Blocks(n / tile * (n / tile)) {
 		top, left := block/(n/tile)*tile, block%(n/tile)*tile
 		for slot := range t.Slots(down * across) {
-			sums[slot] = patch{}
+			sums[slot] = microtile{}
 		}
 		for k0 := 0; k0 < n; k0 += depth {
 			for run := range t.Threads(tile * depth / span) {

@@ -142,8 +142,8 @@ var suriPackage = &abi.Package{
 	Decls: []abi.Decl{
 		{Name: "histogram", File: "histogram.go", Line: 28, Hash: 0x9fc39bc5c7d12452},
 		{Name: "bins", File: "histogram.go", Line: 17, Hash: 0x2e7ca5ae18803a1b},
-		{Name: "matmul", File: "matmul.go", Line: 39, Hash: 0xbfa03400a61a37a6},
-		{Name: "patch", File: "matmul.go", Line: 19, Hash: 0x3121ad7dd1b527d9},
+		{Name: "matmul", File: "matmul.go", Line: 39, Hash: 0x32a780f49b45bd84},
+		{Name: "microtile", File: "matmul.go", Line: 19, Hash: 0x2e2042abfb07bf7f},
 		{Name: "tile", File: "matmul.go", Line: 16, Hash: 0xaada1331cfa6eeda},
 		{Name: "newSlab", File: "matmul.go", Line: 29, Hash: 0xb869376399547cb5},
 		{Name: "slab", File: "matmul.go", Line: 23, Hash: 0x8b088f52e16e7d04},

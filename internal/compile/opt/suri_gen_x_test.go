@@ -229,9 +229,9 @@ func launchTally(s stream.Stream, g acc.Grid, counts acc.Buffer[[256]int32], byt
 	l.Enqueue(a)
 }
 
-// launchPatches enqueues the kernel [patches] on s, with the size g.
-func launchPatches(s stream.Stream, g acc.Grid, out acc.Buffer[patch], x acc.Buffer[float32]) {
-	l, a := abi.Begin[suriArgs_patches](s, g, suriKernel_patches)
+// launchMicrotiles enqueues the kernel [microtiles] on s, with the size g.
+func launchMicrotiles(s stream.Stream, g acc.Grid, out acc.Buffer[microtile], x acc.Buffer[float32]) {
+	l, a := abi.Begin[suriArgs_microtiles](s, g, suriKernel_microtiles)
 	abi.Bind(l, &a.out, out)
 	abi.Bind(l, &a.x, x)
 	l.Enqueue(a)
@@ -669,17 +669,17 @@ var suriKernel_tally = suriPackageTest.Add(&abi.Kernel{
 	Sites:       []abi.Site{{31, 1, 0}, {31, 3, 0}},
 })
 
-type suriArgs_patches struct {
-	out []patch
+type suriArgs_microtiles struct {
+	out []microtile
 	x   []float32
 }
 
-func (a *suriArgs_patches) Run(thread *device.Thread) {
-	patches(thread, a.out, a.x)
+func (a *suriArgs_microtiles) Run(thread *device.Thread) {
+	microtiles(thread, a.out, a.x)
 }
 
-var suriKernel_patches = suriPackageTest.Add(&abi.Kernel{
-	Name: "opt_test.patches", Index: 25, Cost: 1, Indexing: 1,
+var suriKernel_microtiles = suriPackageTest.Add(&abi.Kernel{
+	Name: "opt_test.microtiles", Index: 25, Cost: 1, Indexing: 1,
 	Assumptions: "int 8 8,const 2 2,sub 0 1,const -1 -1,add 2 3,need 2 4,int 32 8,const 38 38,const 0 0,div 6 7,const -9223372036854775808 -9223372036854775808,except 9 10,add 11 3,span 8 12,mul 7 13,const 0 5,add 14 15,sub 6 16,add 17 3,need 3 18,const 6 6,add 14 20,const 0 31,add 21 22,sub 6 23,add 24 3,need 4 25,const 32 32,const 5 5,shr 6 28,except 29 10,add 30 3,span 8 31,mul 27 32,add 33 22,sub 6 34,add 35 3,need 5 36,add 0 3,need 6 38,const 1 1,sub 0 40,add 41 3,need 7 42,fits 0 0,fits 0 9,fits 0 6,add 9 40,sub 47 40,fits 0 48,fits 0 16,fits 0 14,fits 0 21,const 37 37,add 14 53,fits 0 54,fits 0 23,fits 0 29,add 29 40,sub 58 40,fits 0 59,fits 0 33,const 31 31,add 33 62,fits 0 63,fits 0 34,writes 0 768,reads 24 4",
 	Decls:       []int{32, 33, 34},
 	Sites:       []abi.Site{{34, 2, 0}, {34, 6, 0}, {34, 6, 0}, {34, 13, 0}, {34, 13, 0}, {34, 17, 0}, {34, 18, 0}},
@@ -760,9 +760,9 @@ var suriPackageTest = &abi.Package{
 		{Name: "beside", File: "narrow_test.go", Line: 26, Hash: 0x12c263ede8a830d9},
 		{Name: "nested", File: "remarks_test.go", Line: 39, Hash: 0xcd7a5f9d8c6eeab8},
 		{Name: "tally", File: "remarks_test.go", Line: 56, Hash: 0x4dd2d427620170fd},
-		{Name: "patches", File: "tiles_test.go", Line: 41, Hash: 0x5c1b53a37cb50beb},
-		{Name: "patch", File: "tiles_test.go", Line: 16, Hash: 0xeb3cfb2009ff8df7},
-		{Name: "products", File: "tiles_test.go", Line: 19, Hash: 0x08bc523616f75002},
+		{Name: "microtiles", File: "tiles_test.go", Line: 41, Hash: 0x4170d2f846d7f7c0},
+		{Name: "microtile", File: "tiles_test.go", Line: 16, Hash: 0x104f3b0ea323bb31},
+		{Name: "products", File: "tiles_test.go", Line: 19, Hash: 0xa7a5193e11db241e},
 		{Name: "hop", File: "watch_test.go", Line: 18, Hash: 0x08fa0d8c4761e0d8},
 		{Name: "setOnes", File: "watch_test.go", Line: 29, Hash: 0x4b5d8fd73d56f84f},
 	},

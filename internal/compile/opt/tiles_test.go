@@ -13,11 +13,11 @@ import (
 	"github.com/suri/suri/internal/runtime/executor"
 )
 
-type patch [6][32]float32
+type microtile [6][32]float32
 
-// products updates two patches. The rows of the first are independent, and those of the second are not.
-func products(out []patch, x []float32) {
-	var chained patch
+// products updates two microtiles. The rows of the first are independent, and those of the second are not.
+func products(out []microtile, x []float32) {
+	var chained microtile
 	apart := out[2]
 	for k := range len(x) / 38 {
 		for i := range apart {
@@ -38,22 +38,22 @@ func products(out []patch, x []float32) {
 }
 
 //suri:kernel
-func patches(_ *device.Thread, out []patch, x []float32) { products(out, x) }
+func microtiles(_ *device.Thread, out []microtile, x []float32) { products(out, x) }
 
-func TestPatchesHaveGosValuesAtEveryLevel(t *testing.T) {
-	x, out, want := noise(38*9), make([]patch, 3), make([]patch, 3)
+func TestMicrotilesHaveGosValuesAtEveryLevel(t *testing.T) {
+	x, out, want := noise(38*9), make([]microtile, 3), make([]microtile, 3)
 	for i := range want[2] {
 		copy(want[2][i][:], x[32*i:])
 	}
 	out[2] = want[2]
 	products(want, x)
-	atEachLevel(t, suriKernel_patches, suriArgs_patches{out, x}, func(level executor.Level) {
+	atEachLevel(t, suriKernel_microtiles, suriArgs_microtiles{out, x}, func(level executor.Level) {
 		require.Equal(t, want, out, level)
 		clear(out[:2])
 	})
 }
 
-func TestOnlyAPatchOfIndependentRowsIsCutIntoStrips(t *testing.T) {
+func TestOnlyAMicrotileOfIndependentRowsIsCutIntoStrips(t *testing.T) {
 	source, err := os.ReadFile("internal/surigenxtest/tiles_test_cpu.c")
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("the test runs away from its source")

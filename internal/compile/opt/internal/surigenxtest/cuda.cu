@@ -1292,7 +1292,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 }
 // Lines: tally 0 0 0 0 1 1 2 2 2 3 3 0
 
-// Kernel opt_test.patches
+// Kernel opt_test.microtiles
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_cc4015df> suri_launch) {
 	SURI_BEGIN
 	ptr_array6_array32_f32 SURI_RESTRICT buffer_1 = args.out_.data;
@@ -1339,7 +1339,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 	if (!suri_assumed(7)) CHECK_LT(1ll, (i64)((ix)args.out_.len), 6);
 	buffer_1[1ll] = chained_1;
 }
-// Lines: patches 0 0 0 0 products 1 2 2 2 3 4 4 5 5 6 6 6 6 6 5 5 5 6 6 6 6 6 10 11 11 12 12 13 13 13 12 12 12 13 13 13 13 17 17 18 18 patches 0
+// Lines: microtiles 0 0 0 0 products 1 2 2 2 3 4 4 5 5 6 6 6 6 6 5 5 5 6 6 6 6 6 10 11 11 12 12 13 13 13 12 12 12 13 13 13 13 17 17 18 18 microtiles 0
 
 // Kernel opt_test.hop
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_fdc060a3> suri_launch) {

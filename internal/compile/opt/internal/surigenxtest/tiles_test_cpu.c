@@ -13,8 +13,8 @@ typedef struct { ptr_f32 data; i64 len; i64 cap; } slice_f32;
 typedef struct { slice_array6_array32_f32 out_; slice_f32 x_; } struct48_cc4015df;
 SURI_ASSERT(sizeof(struct48_cc4015df) == 48);
 
-// Kernel opt_test.patches
-SURI_KERNEL(opt_test__patches, struct48_cc4015df) {
+// Kernel opt_test.microtiles
+SURI_KERNEL(opt_test__microtiles, struct48_cc4015df) {
 	array6_array32_f32 chained_1 = ZERO(array6_array32_f32);
 	CHECK_LT(2ll, args.out_.len, 0);
 	array6_array32_f32 apart_1 = ZERO(array6_array32_f32);
@@ -364,9 +364,9 @@ SURI_KERNEL(opt_test__patches, struct48_cc4015df) {
 		args.out_.data[1ll].at[5ll].at[col_1] = chained_1.at[5ll].at[col_1];
 	}
 }
-SURI_ENTRIES(opt_test__patches, struct48_cc4015df)
+SURI_ENTRIES(opt_test__microtiles, struct48_cc4015df)
 
 void *suri_entry_1acff0bbf68a9b66(int kernel, int level) {
-	if (kernel == 25) return SURI_AT_LEVEL(opt_test__patches, level);
+	if (kernel == 25) return SURI_AT_LEVEL(opt_test__microtiles, level);
 	return 0;
 }
