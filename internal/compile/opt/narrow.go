@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"maps"
 	"math"
 	"slices"
 
@@ -13,7 +12,10 @@ import (
 // narrowIntegers works out in 32 bits each int that the launch shows to fit. A GPU takes two
 // registers and up to three instructions for one of 64.
 func narrowIntegers(u *unit) {
-	n := narrower{unit: u, vars: make(map[*ir.Var]*ir.Var), defs: make(map[*ir.Var]*ir.Expr), wide: analysis.Addressed(u.Body), pointers: analysis.FindPointsTo(u.Func)}
+	n := narrower{
+		unit: u, pointers: analysis.FindPointsTo(u.Func), wide: analysis.Addressed(u.Body),
+		vars: make(map[*ir.Var]*ir.Var), defs: make(map[*ir.Var]*ir.Expr),
+	}
 	analysis.Walk(u.Func, func(s ir.Stmt, known *analysis.Ranges) {
 		n.known = known
 		if d, ok := s.(*ir.Decl); ok && !n.fits(d.Init) {
@@ -111,11 +113,6 @@ func (n narrower) computes(e *ir.Expr) bool {
 	return operands(e) != nil && n.fits(e) && all(operands(e), n.fits)
 }
 
-// wraps reports whether e is a wide number, such as one that comes of a float, modulo a narrow one.
-func (n narrower) wraps(e *ir.Expr) bool {
-	return e.Op == ir.Rem && e.Args[1].Op != ir.Const && n.fits(e) && n.fits(e.Args[1]) && !n.fits(e.Args[0])
-}
-
 // expr returns e, with its parts narrowed where they can be.
 func (n narrower) expr(e *ir.Expr) *ir.Expr {
 	switch {
@@ -145,38 +142,6 @@ func (n narrower) expr(e *ir.Expr) *ir.Expr {
 		out.Args[1] = last.Args[0]
 	}
 	return &out
-}
-
-// element returns the address p+i of an access whose index comes from data, or nil unless it is
-// in a buffer. Checks or a guard have seen to it that i is in range, so its low bits say it all.
-func (n narrower) element(p, i *ir.Expr) *ir.Expr {
-	const margin = 1 << 20
-	buffers := slices.Collect(maps.Keys(n.pointers.Of(p)))
-	var expand func(e *ir.Expr) *ir.Expr
-	budget := 32
-	expand = func(e *ir.Expr) *ir.Expr {
-		if def := n.defs[e.Var]; def != nil && budget > 0 {
-			budget--
-			return def.Rewrite(expand)
-		}
-		return nil
-	}
-	base, constant := splitConstant(i.Rewrite(expand))
-	if len(buffers) != 1 || buffers[0].Space != ir.Args || i.Type != ir.I64 || operands(base) == nil || constant < -margin || constant > margin {
-		return nil
-	}
-	if p.Type.Name != buffers[0].Def.Member(ir.SliceData).Type.Name {
-		return nil
-	}
-	n.require(buffers[0].Def.Member(ir.SliceCap).Plus(ir.Index(margin)))
-	var low func(e *ir.Expr) *ir.Expr
-	low = func(e *ir.Expr) *ir.Expr {
-		if e.Op == ir.Add || e.Op == ir.Sub || e.Op == ir.Mul {
-			return &ir.Expr{Op: e.Op, Type: ir.Ux, Args: []*ir.Expr{low(e.Args[0]), low(e.Args[1])}}
-		}
-		return convert(ir.Ux, n.expr(e))
-	}
-	return n.expr(p).Offset(convert(ir.I64, convert(ir.Ix, low(base)))).Offset(ir.Index(constant))
 }
 
 // renamed returns e as it now reads, if it is a narrowed variable, and otherwise nil.
@@ -213,29 +178,16 @@ func (n narrower) narrow(e *ir.Expr) *ir.Expr {
 		return v.Expr()
 	}
 	n.require(e)
-	if e.Op == ir.Const && e.Int64() != math.MinInt32 {
+	switch {
+	case e.Op == ir.Const && e.Int64() != math.MinInt32:
 		return ir.Int(ir.Ix, e.Int64())
-	}
-	if byBlockSize(e) {
+	case byBlockSize(e):
 		return convert(ir.Ix, e.Rewrite(n.renamed)) // the C compiler works it out
-	}
-	if e.Op == ir.Convert && e.Args[0].Op == ir.Div && e.Args[0].Type == ir.U64 { // as ir.Expr.Over writes it
-		if a, b := ir.Cast(ir.I64, e.Args[0].Args[0]), ir.Cast(ir.I64, e.Args[0].Args[1]); n.fits(a) && n.fits(b) {
-			return n.divide(ir.Div, a, b, convert(ir.Ix, n.expr(e)))
-		}
-	}
-	if e.Op == ir.Convert && e.Args[0].Type == ir.I32 && operands(widen(e.Args[0])) != nil { // the C compiler cannot see that it does not wrap
-		if wide := widen(e.Args[0]); n.known.Of(wide).Always.Within(analysis.RangeOf(e.Args[0].Type)) && n.computes(wide) {
-			return n.narrow(wide)
-		}
-	}
-	if e.Op == ir.Convert && e.Args[0].Type.Size < 8 && e.Args[0].Type.IsInteger() {
-		return convert(ir.Ix, n.expr(e.Args[0]))
-	}
-	if n.wraps(e) {
+	case e.Op == ir.Convert:
+		return n.converted(e)
+	case n.wraps(e):
 		return convert(ir.Ix, ir.Prelude("suri_wide_remainder", ir.I64, n.expr(e.Args[0]), convert(ir.I64, n.narrow(e.Args[1]))))
-	}
-	if !n.computes(e) {
+	case !n.computes(e):
 		return convert(ir.Ix, n.expr(e))
 	}
 	out := &ir.Expr{Op: e.Op, Type: ir.Ix, Args: slices.Clone(e.Args)}
@@ -252,26 +204,23 @@ func (n narrower) narrow(e *ir.Expr) *ir.Expr {
 	return out
 }
 
-// divide returns a op b. In a launch where neither is negative, that takes a cheaper form than general.
-func (n narrower) divide(op ir.Op, a, b, general *ir.Expr) *ir.Expr {
-	prefer := func(cond *ir.Expr, function string) {
-		if needs := n.known.ToHold(cond); needs.Likely() {
-			cheap := ir.Prelude(function, ir.Ix, n.narrow(a), n.narrow(b))
-			if general = ir.Prelude("suri_choose_ix", ir.Ix, n.assume(needs), cheap, general); needs.Met() {
-				general = cheap
-			}
+// converted is narrow for a conversion to I64.
+func (n narrower) converted(e *ir.Expr) *ir.Expr {
+	from := e.Args[0]
+	if from.Op == ir.Div && from.Type == ir.U64 { // as ir.Expr.Over writes it
+		if a, b := ir.Cast(ir.I64, from.Args[0]), ir.Cast(ir.I64, from.Args[1]); n.fits(a) && n.fits(b) {
+			return n.divide(ir.Div, a, b, convert(ir.Ix, n.expr(e)))
 		}
 	}
-	natural := ir.Binary(ir.AndAlso, ir.Binary(ir.Le, ir.Index(0), a), ir.Index(0).Less(b))
-	if op == ir.Div {
-		prefer(natural, "suri_quotient")
-		return general
+	if from.Type == ir.I32 { // the C compiler cannot see that it does not wrap
+		if wide := widen(from); n.computes(wide) && n.known.Of(wide).Always.Within(analysis.RangeOf(ir.I32)) {
+			return n.narrow(wide)
+		}
 	}
-	prefer(natural, "suri_remainder")
-	if b.Op != ir.Const {
-		prefer(ir.Binary(ir.AndAlso, natural, a.Less(b.Times(ir.Index(3)))), "suri_wrap_round")
+	if from.Type.IsInteger() && from.Type.Size < 8 {
+		return convert(ir.Ix, n.expr(from))
 	}
-	return general
+	return convert(ir.Ix, n.expr(e))
 }
 
 // convert is ir.Cast without its folding, which takes an Ix for an I64.

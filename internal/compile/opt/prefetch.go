@@ -9,7 +9,8 @@ import (
 
 // prefetchBehindChecks starts to fetch an element whose load must wait for the check of a gather. In
 // val[k]*x[col[k]], val[k] is then under way beside col[k], and not after it. An earlier load would
-// not do: ptxas moves it down to its use again.
+// not do: ptxas moves it down to its use again. A thread's own loop goes without, since there the round
+// before has mostly brought the element in.
 func prefetchBehindChecks(u *unit) {
 	var visit func(list []ir.Stmt) []ir.Stmt
 	visit = func(list []ir.Stmt) (out []ir.Stmt) {
@@ -21,7 +22,10 @@ func prefetchBehindChecks(u *unit) {
 					}
 				}
 			}
-			out = append(out, ir.MapLists(s, visit))
+			if f, ok := s.(*ir.For); !ok || f.Spread != ir.Serial || spreads(f.Body) {
+				s = ir.MapLists(s, visit)
+			}
+			out = append(out, s)
 		}
 		return out
 	}

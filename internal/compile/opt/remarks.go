@@ -21,7 +21,7 @@ func (v vectoriser) remarkOnOuterLoops(body []ir.Stmt) {
 	for s := range ir.All(body) {
 		switch s := s.(type) {
 		case *ir.Loop:
-			left(s.Pos, s.Body, "it does not count up by one to a bound that stays fixed; try i < n; i++, with n in a variable")
+			left(s.Pos, s.Body, "it does not count by a fixed step to a bound that stays fixed; put the bound in a variable")
 		case *ir.For:
 			if !analysis.Innermost(s) && !holdsLoopAt(s.Body, s.Pos) {
 				left(s.Pos, s.Body, "it holds another loop")

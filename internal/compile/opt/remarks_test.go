@@ -26,7 +26,7 @@ func TestRemarksSayWhatBecameOfEachLoop(t *testing.T) {
 		`levels_test.go:\d+:2: loop: 4 of 4 checks hoisted; ready to vectorise`,
 		`levels_test.go:\d+:2: loop: 0 of 0 checks hoisted; not vectorised: Go fixes the order of the sum in serial; range over t.Lanes`,
 		`remarks_test.go:\d+:2: loop: 0 of 0 checks hoisted; not vectorised: where line \d+ stores depends on data`,
-		`watch_test.go:\d+:2: loop: 0 of 1 checks hoisted; not vectorised: it does not count up by one`,
+		`watch_test.go:\d+:2: loop: 0 of 1 checks hoisted; not vectorised: it does not count by a fixed step`,
 		`remarks_test.go:\d+:2: loop: 0 of 0 checks hoisted; not vectorised: it holds another loop`,
 		`loops_test.go:\d+:2: loop: 0 of 1 checks hoisted; not vectorised: the check on line \d+ depends on data`,
 	} {

@@ -68,9 +68,7 @@ func (st *stager) list(list []ir.Stmt) (rest []ir.Stmt) {
 			st.last = max(st.last, stage)
 			continue
 		case early && isPrefetch(s):
-			if st.f.Spread != ir.Serial { // or the lanes are far apart, and the cache is busy enough
-				st.early = append(st.early, staged{Stmt: s, stage: stage})
-			}
+			st.early = append(st.early, staged{Stmt: s, stage: stage})
 			continue
 		case early && st.arithmetic(s):
 			st.early = append(st.early, staged{Stmt: s, stage: stage})

@@ -25,6 +25,9 @@ func OncePerSuite(tb testing.TB) {
 	if testing.Short() || race.Enabled || !executor.HasNative {
 		tb.Skip("this test builds programs; it runs without -short and -race, and with cgo")
 	}
+	if _, err := exec.LookPath("go"); err != nil {
+		tb.Skip("the compiler needs the go command")
+	}
 }
 
 // A Module is a folder with a go.mod.

@@ -154,11 +154,11 @@ SURI_FN void suri_atomic_gather_f32(f32 *p, f32 v) {
 
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
+SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
+
 template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
 	if ((u64)i < (u64)n && __isGlobal(p)) asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(p + i)));
 }
-
-SURI_PURE i64 suri_max_i64(i64 a, i64 b) { return a > b ? a : b; }
 
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
@@ -715,7 +715,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ROLLED for (i32 k_2 = next_1; k_2 < end_1; k_2++) {
 				ix i_2 = (ix)k_2;
 				CHECK_LT((i64)i_2, (i64)((ix)args.val_.len), 2);
-				suri_prefetch(buffer_4 + i_2, 0ll, 1ll);
 				ix i_3 = (ix)k_2;
 				if (!suri_assumed(4)) CHECK_LT((i64)i_3, (i64)((ix)args.col_.len), 3);
 				ix i_4 = (ix)buffer_3[i_3];
@@ -727,7 +726,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} Spmv_done_1:;
 }
-// Lines: Spmv 0 0 0 0 0 0 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 4 6 6 6 6 0
+// Lines: Spmv 0 0 0 0 0 0 0 0 1 2 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 3 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 4 3 3 4 4 4 4 4 4 4 6 6 6 6 0
 
 // Kernel plain.SpmvWarp
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct120_9fbbd7f0> suri_launch) {

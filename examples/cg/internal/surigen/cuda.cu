@@ -120,10 +120,6 @@ SURI_PURE ix suri_min_ix(ix a, ix b) { return a < b ? a : b; }
 
 SURI_PURE i32 suri_max_i32(i32 a, i32 b) { return a > b ? a : b; }
 
-template <class T> SURI_FN void suri_prefetch(const T *p, i64 i, i64 n) {
-	if ((u64)i < (u64)n && __isGlobal(p)) asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(p + i)));
-}
-
 // Reduces v over the warp with op or, for integers that fit, with the instruction redux.
 #if __CUDA_ARCH__ >= 800
 #define suri_reduce(T, Reg, op, redux) \
@@ -259,7 +255,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				ROLLED for (i32 k_1 = next_1; k_1 < end_1; k_1++) {
 					ix i_3 = (ix)k_1;
 					CHECK_LT((i64)i_3, (i64)((ix)args.a_.Values_.len), 2);
-					suri_prefetch(buffer_3 + i_3, 0ll, 1ll);
 					ix i_4 = (ix)k_1;
 					if (!suri_assumed(4)) CHECK_LT((i64)i_4, (i64)((ix)args.a_.Columns_.len), 3);
 					ix i_5 = (ix)buffer_2[i_4];
@@ -278,7 +273,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} multiply_done_1:;
 }
-// Lines: multiply 0 0 0 0 0 0 0 1 2 2 3 3 5 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 7 7 8 8 8 8 8 8 8 8 10 10 11 11 11 13 13 keep 1 2 2 2 multiply 0
+// Lines: multiply 0 0 0 0 0 0 0 1 2 2 3 3 5 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 6 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 8 7 7 8 8 8 8 8 8 8 10 10 11 11 11 13 13 keep 1 2 2 2 multiply 0
 
 // Kernel main.chooseStep
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_6c824f18> suri_launch) {
