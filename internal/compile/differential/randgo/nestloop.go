@@ -51,6 +51,10 @@ func (n *nest) course() course {
 		form{"bounds at the bottom of a type", 2, func() {
 			c.lo, c.hi, c.tame = least+" + "+value("a.M & 3", "a.Shift", "0"), least+" + "+value("a.N"), false
 		}},
+		form{"bounds that move together", 3, func() {
+			middle := value("$i", "$i + 1", "a.Far")
+			c.lo, c.hi, c.tame = middle+" - 1", middle+" + 2", false
+		}},
 		form{"bounds anywhere", 2, func() { c.lo, c.hi, c.tame = value("a.Far"), value("a.Far + a.N"), false }},
 	)
 	n.choose(
