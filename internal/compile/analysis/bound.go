@@ -30,6 +30,29 @@ func (b *Bound) Fixed() bool { return b.Step.Op == interval.Const }
 // Exact reports whether b is a single number once a launch is given.
 func (b *Bound) Exact() bool { return b.Typical.Lo == b.Typical.Hi }
 
+// defeatsItself reports whether b rests on at most one length, and may be negative whether that is
+// small or large. So it is with the room for x[i+1], if all that is known of i is that x[i] passed.
+func (b *Bound) defeatsItself() bool {
+	var only *Bound
+	several, large := false, make(map[*Bound]interval.Interval)
+	var eval func(b *Bound) interval.Interval
+	eval = func(b *Bound) interval.Interval {
+		v, done := large[b]
+		switch {
+		case done:
+		case b.Fixed():
+			v = b.Always
+		case b.Args[0] == nil:
+			several, only, v = only != nil, b, interval.Point(math.MaxInt32)
+		default:
+			v = interval.Apply(b.Step.Op, eval(b.Args[0]), eval(b.Args[1]))
+		}
+		large[b] = v
+		return v
+	}
+	return !b.Typical.Natural() && !eval(b).Natural() && !several && (only == nil || only.Always == naturals)
+}
+
 // Small reports whether b is likely to lie within 32 bits.
 func (b *Bound) Small() bool { return b.Typical.Within(RangeOf(ir.I32)) }
 

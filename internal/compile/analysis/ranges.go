@@ -38,7 +38,7 @@ func (n Needs) Met() bool {
 // Hopeful reports whether a launch's arguments stand a chance of showing that the claim is true.
 func (n Needs) Hopeful() bool {
 	const hopeless = -1 << 30
-	return !slices.ContainsFunc(n, func(b *Bound) bool { return !b.Always.Natural() && (b.Fixed() || b.Typical.Lo < hopeless) })
+	return !slices.ContainsFunc(n, func(b *Bound) bool { return !b.Always.Natural() && (b.Typical.Lo < hopeless || b.defeatsItself()) })
 }
 
 // Likely reports whether the claim is true in a typical launch.

@@ -35,4 +35,5 @@ func TestHostDecidesTheChecksThatArgumentsBound(t *testing.T) {
 	p := pass{"cuda", "assume-checks"}
 	assert.NotRegexp(t, `\tcheck`, p.changes(t, "stencil"))
 	assert.Regexp(t, `unless suri_assumed\(\d+\), check \S+ < args.at.len\n.*\n\t+check \S+ < args.x.len`, p.changes(t, "gathers"), "a loaded index can be anything")
+	assert.NotRegexp(t, `unless .* < args.x.len`, p.changes(t, "neighbour"), "no launch can show that the next element exists")
 }

@@ -222,9 +222,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 			ix b_len_1 = SUB(ix, i_9, i_8);
 			array33_i32 row_1 = ZERO(array33_i32);
 			ix end_1 = ADD(ix, (ix)suri_min_i64((i64)b_len_1, 9223372036854775806ll), 1);
-			if (!((suri_assumed(5) || (((u64)((i64)SUB(ix, end_1, 1))) < 72057594037927936ull)) && (suri_assumed(5) || (((u64)ADD(ix, end_1, -1)) < 33ull)))) {
+			if (!((((u64)((i64)SUB(ix, end_1, 1))) < 72057594037927936ull) && (((u64)ADD(ix, end_1, -1)) < 33ull))) {
 				ROLLED for (ix j_1 = 0; j_1 < end_1; j_1++) {
-					if (!suri_assumed(5)) CHECK_LT((i64)j_1, 33ll, 6);
+					CHECK_LT((i64)j_1, 33ll, 6);
 				}
 			}
 			for (ix j_1 = 0; j_1 < end_1; j_1++) {
@@ -236,7 +236,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				row_1.at[0ll] = (i32)((i64)ADD(ix, k_1, 1));
 				ix end_2 = ADD(ix, (ix)suri_min_i64((i64)b_len_1, 9223372036854775806ll), 1);
 				ix next_1 = 1;
-				if ((1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775805ll), 3)) && ((((suri_assumed(6) || (((u64)((i64)SUB(ix, SUB(ix, end_2, 1), 1))) < 72057594037927936ull)) && (suri_assumed(7) || (((u64)((i64)SUB(ix, SUB(ix, end_2, 1), 1))) < 72057594037927936ull))) && (suri_assumed(6) || (((u64)ADD(ix, end_2, -2)) < ((u64)b_len_1)))) && (suri_assumed(7) || (((u64)ADD(ix, end_2, -1)) < 33ull)))) {
+				if ((1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775805ll), 3)) && (((((u64)((i64)SUB(ix, SUB(ix, end_2, 1), 1))) < 72057594037927936ull) && (((u64)ADD(ix, end_2, -2)) < ((u64)b_len_1))) && (((u64)ADD(ix, end_2, -1)) < 33ull))) {
 					ROLLED for (ix first_1 = next_1; first_1 < SUB(ix, (ix)suri_max_i64((i64)end_2, -9223372036854775801ll), 7); first_1 += 8) {
 						array8_u8 loaded_1 = ZERO(array8_u8);
 						UNROLL() for (i64 round_1 = 0ll; round_1 < 8ll; round_1++) {
@@ -276,9 +276,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				}
 				ROLLED for (ix j_1 = next_1; j_1 < end_2; j_1++) {
 					ix i_10 = SUB(ix, j_1, 1);
-					if (!suri_assumed(6)) CHECK_LT((i64)i_10, (i64)b_len_1, 7);
+					if (!((((u64)i_10) < ((u64)b_len_1)) && (((u64)j_1) < 33ull))) {
+						CHECK_LT((i64)i_10, (i64)b_len_1, 7);
+						FAULT(8, (i64)j_1, 33ll);
+					}
 					if (!(base_1 == b_data_1[i_10])) { diagonal_1 = ADD(i32, diagonal_1, 1); }
-					if (!suri_assumed(7)) CHECK_LT((i64)j_1, 33ll, 8);
 					ix i_11 = SUB(ix, j_1, 1);
 					i32 value_1 = row_1.at[j_1];
 					i32 value_2 = suri_min_i32(suri_min_i32(diagonal_1, ADD(i32, row_1.at[j_1], 1)), ADD(i32, row_1.at[i_11], 1));
@@ -286,13 +288,13 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 					row_1.at[j_1] = value_2;
 				}
 			}
-			if (!suri_assumed(8)) CHECK_LT((i64)b_len_1, 33ll, 12);
+			CHECK_LT((i64)b_len_1, 33ll, 12);
 			buffer_1[i_1] = row_1.at[b_len_1];
-			if (suri_assumed(9)) { goto align_done_1; }
+			if (suri_assumed(5)) { goto align_done_1; }
 		}
 	} align_done_1:;
 }
-// Lines: align 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 4 5 5 5 4 5 5 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 11 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 11 12 14 14 14 14 14 14 14 14 14 10 10 11 11 14 14 14 14 14 14 14 14 17 17 17 17 17 0
+// Lines: align 0 0 0 0 0 0 1 1 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 2 3 3 3 4 5 5 5 4 5 5 7 7 8 9 9 9 9 9 9 9 9 9 9 9 9 11 12 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 14 11 12 14 14 14 14 14 14 14 14 14 10 10 10 11 14 14 11 12 14 14 14 14 14 14 17 17 17 17 17 0
 
 // Kernel heldout.kMeans
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct80_6449cf53> suri_launch) {

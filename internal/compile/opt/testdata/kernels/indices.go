@@ -81,3 +81,9 @@ func apart(t *device.Thread, x []int32, at []int) {
 func loadedProduct(_ *device.Thread, x []int) {
 	x[0] = x[1] * x[2]
 }
+
+//suri:kernel
+func neighbour(_ *device.Thread, out, x []int32, at []int) {
+	i := at[0]
+	out[0] = x[i] + x[i+1]
+}
