@@ -121,8 +121,7 @@ func prune(list []ir.Stmt, used map[*ir.Var]bool) (kept []ir.Stmt) {
 }
 
 // narrow returns the float64 x as a float32. Go has math functions only for float64, so programs write
-// float32(math.Exp(float64(x))). That is worked out in float32, if the result is the same or, on the
-// CPU, within the bounds of docs/kernels.md.
+// float32(math.Sqrt(float64(x))). That is worked out in float32 where the result is the same.
 func (l *lowerer) narrow(x *ir.Expr) *ir.Expr {
 	if exact := single(x); exact != nil {
 		return exact
@@ -136,16 +135,8 @@ func (l *lowerer) narrow(x *ir.Expr) *ir.Expr {
 		for i, arg := range call.Args {
 			args[i] = single(arg)
 		}
-		switch {
-		case slices.Contains(args, nil):
-		case slices.Contains(exactInSingle, call.Name):
+		if !slices.Contains(args, nil) && slices.Contains(exactInSingle, call.Name) {
 			return ir.Prelude(call.Name+"f", ir.F32, args...)
-		case call.Helper != nil:
-			for name, c := range libm {
-				if call.Name == "suri_"+c+"_f64" && l.helper(name, ir.F32) != nil {
-					return l.helper(name, ir.F32).Call(args...)
-				}
-			}
 		}
 	}
 	return ir.Cast(ir.F32, x)

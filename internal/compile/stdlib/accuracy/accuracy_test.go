@@ -33,33 +33,33 @@ const inf = math.MaxFloat32
 // functions has the order of the instances of evaluate.
 var functions = []struct {
 	name         string
-	single       func(x, y float32) float32
+	single       func(x, y float32) float32 // nil if package device has none
 	double, inGo func(x, y float64) float64
 	sweep        func(s stream.Stream, g acc.Grid, errors acc.Buffer[float32], _, _, _ acc.Buffer[float64], first, stride uint32)
 	lo, hi       float32 // beyond these, both precisions call the C library
 }{
 	{"Exp", unary(stdlib.CPUExp[float32]), unary(stdlib.CPUExp[float64]), unary(math.Exp), launchEvaluate[expOf], -inf, inf},
 	{"Exp2", unary(stdlib.CPUExp2[float32]), unary(stdlib.CPUExp2[float64]), unary(math.Exp2), launchEvaluate[exp2Of], -inf, inf},
-	{"Expm1", unary(stdlib.CPUExpm1[float32]), unary(stdlib.CPUExpm1[float64]), unary(math.Expm1), launchEvaluate[expm1Of], -inf, 709},
-	{"Sinh", unary(stdlib.CPUSinh[float32]), unary(stdlib.CPUSinh[float64]), unary(math.Sinh), launchEvaluate[sinhOf], -707, 707},
-	{"Cosh", unary(stdlib.CPUCosh[float32]), unary(stdlib.CPUCosh[float64]), unary(math.Cosh), launchEvaluate[coshOf], -707, 707},
+	{"Expm1", nil, unary(stdlib.CPUExpm1[float64]), unary(math.Expm1), nil, 0, 0},
+	{"Sinh", nil, unary(stdlib.CPUSinh[float64]), unary(math.Sinh), nil, 0, 0},
+	{"Cosh", nil, unary(stdlib.CPUCosh[float64]), unary(math.Cosh), nil, 0, 0},
 	{"Tanh", unary(stdlib.CPUTanh[float32]), unary(stdlib.CPUTanh[float64]), unary(math.Tanh), launchEvaluate[tanhOf], -inf, inf},
 	{"Log", unary(stdlib.CPULog[float32]), unary(stdlib.CPULog[float64]), unary(math.Log), launchEvaluate[logOf], 0, inf},
-	{"Log1p", unary(stdlib.CPULog1p[float32]), unary(stdlib.CPULog1p[float64]), unary(math.Log1p), launchEvaluate[log1pOf], -1, inf},
+	{"Log1p", nil, unary(stdlib.CPULog1p[float64]), unary(math.Log1p), nil, 0, 0},
 	{"Log2", unary(stdlib.CPULog2[float32]), unary(stdlib.CPULog2[float64]), unary(math.Log2), launchEvaluate[log2Of], 0, inf},
-	{"Log10", unary(stdlib.CPULog10[float32]), unary(stdlib.CPULog10[float64]), unary(math.Log10), launchEvaluate[log10Of], 0, inf},
-	{"Cbrt", unary(stdlib.CPUCbrt[float32]), unary(stdlib.CPUCbrt[float64]), unary(math.Cbrt), launchEvaluate[cbrtOf], -inf, inf},
-	{"Atan", unary(stdlib.CPUAtan[float32]), unary(stdlib.CPUAtan[float64]), unary(math.Atan), launchEvaluate[atanOf], -inf, inf},
-	{"Asin", unary(stdlib.CPUAsin[float32]), unary(stdlib.CPUAsin[float64]), unary(math.Asin), launchEvaluate[asinOf], -inf, inf},
-	{"Acos", unary(stdlib.CPUAcos[float32]), unary(stdlib.CPUAcos[float64]), unary(math.Acos), launchEvaluate[acosOf], -inf, inf},
+	{"Log10", nil, unary(stdlib.CPULog10[float64]), unary(math.Log10), nil, 0, 0},
+	{"Cbrt", nil, unary(stdlib.CPUCbrt[float64]), unary(math.Cbrt), nil, 0, 0},
+	{"Atan", nil, unary(stdlib.CPUAtan[float64]), unary(math.Atan), nil, 0, 0},
+	{"Asin", nil, unary(stdlib.CPUAsin[float64]), unary(math.Asin), nil, 0, 0},
+	{"Acos", nil, unary(stdlib.CPUAcos[float64]), unary(math.Acos), nil, 0, 0},
 	{"Erf", unary(stdlib.CPUErf[float32]), unary(stdlib.CPUErf[float64]), unary(math.Erf), launchEvaluate[erfOf], -inf, inf},
-	{"Erfc", unary(stdlib.CPUErfc[float32]), unary(stdlib.CPUErfc[float64]), unary(math.Erfc), launchEvaluate[erfcOf], -inf, inf},
+	{"Erfc", nil, unary(stdlib.CPUErfc[float64]), unary(math.Erfc), nil, 0, 0},
 	{"Sin", unary(stdlib.CPUSin[float32]), unary(stdlib.CPUSin[float64]), unary(math.Sin), launchEvaluate[sinOf], -1 << 20, 1 << 20},
 	{"Cos", unary(stdlib.CPUCos[float32]), unary(stdlib.CPUCos[float64]), unary(math.Cos), launchEvaluate[cosOf], -1 << 20, 1 << 20},
-	{"Tan", unary(func(x float32) float32 { return float32(stdlib.CPUTan(float64(x))) }), unary(stdlib.CPUTan), unary(math.Tan), nil, 0, 0},
+	{"Tan", nil, unary(stdlib.CPUTan), unary(math.Tan), nil, 0, 0},
 	{"Pow", stdlib.CPUPow[float32], stdlib.CPUPow[float64], math.Pow, nil, 0, 0},
 	{"Atan2", stdlib.CPUAtan2[float32], stdlib.CPUAtan2[float64], math.Atan2, nil, 0, 0},
-	{"Hypot", stdlib.CPUHypot[float32], stdlib.CPUHypot[float64], math.Hypot, nil, 0, 0},
+	{"Hypot", nil, stdlib.CPUHypot[float64], math.Hypot, nil, 0, 0},
 }
 
 func needNative(t *testing.T) {
@@ -162,7 +162,11 @@ func TestEveryLevelGivesTheBitsOfTheSource(t *testing.T) {
 				if f.name == "Pow" && x[k] < 0 {
 					continue // the C library's
 				}
-				single, double := f.single(float32(x[k]), float32(y[k])), f.double(x[k], y[k])
+				a, b := float32(x[k]), float32(y[k])
+				single, double := float32(f.double(float64(a), float64(b))), f.double(x[k], y[k])
+				if f.single != nil {
+					single = f.single(a, b)
+				}
 				if !same(float64(got.single[k]), float64(single)) || !same(got.double[k], double) {
 					t.Fatalf("%s(%v, %v) at level %d is %v and %v, not %v and %v", f.name, x[k], y[k], level, got.single[k], got.double[k], single, double)
 				}

@@ -7,7 +7,10 @@ import (
 )
 
 // A function is one of package math's, as a type, so that a kernel is compiled for it.
-type function interface{ at(x, y float64) float64 }
+type function interface {
+	at(x, y float64) float64
+	single(x, y float32) float32 // its namesake in package device, or else at, rounded
+}
 
 type (
 	expOf   struct{}
@@ -57,6 +60,32 @@ func (powOf) at(x, y float64) float64   { return math.Pow(x, y) }
 func (atan2Of) at(x, y float64) float64 { return math.Atan2(x, y) }
 func (hypotOf) at(x, y float64) float64 { return math.Hypot(x, y) }
 
+func (expOf) single(x, _ float32) float32   { return device.Exp(x) }
+func (exp2Of) single(x, _ float32) float32  { return device.Exp2(x) }
+func (tanhOf) single(x, _ float32) float32  { return device.Tanh(x) }
+func (logOf) single(x, _ float32) float32   { return device.Log(x) }
+func (log2Of) single(x, _ float32) float32  { return device.Log2(x) }
+func (erfOf) single(x, _ float32) float32   { return device.Erf(x) }
+func (sinOf) single(x, _ float32) float32   { return device.Sin(x) }
+func (cosOf) single(x, _ float32) float32   { return device.Cos(x) }
+func (powOf) single(x, y float32) float32   { return device.Pow(x, y) }
+func (atan2Of) single(x, y float32) float32 { return device.Atan2(x, y) }
+
+func rounded[F function](f F, x, y float32) float32 { return float32(f.at(float64(x), float64(y))) }
+
+func (f expm1Of) single(x, y float32) float32 { return rounded(f, x, y) }
+func (f sinhOf) single(x, y float32) float32  { return rounded(f, x, y) }
+func (f coshOf) single(x, y float32) float32  { return rounded(f, x, y) }
+func (f log1pOf) single(x, y float32) float32 { return rounded(f, x, y) }
+func (f log10Of) single(x, y float32) float32 { return rounded(f, x, y) }
+func (f cbrtOf) single(x, y float32) float32  { return rounded(f, x, y) }
+func (f atanOf) single(x, y float32) float32  { return rounded(f, x, y) }
+func (f asinOf) single(x, y float32) float32  { return rounded(f, x, y) }
+func (f acosOf) single(x, y float32) float32  { return rounded(f, x, y) }
+func (f erfcOf) single(x, y float32) float32  { return rounded(f, x, y) }
+func (f tanOf) single(x, y float32) float32   { return rounded(f, x, y) }
+func (f hypotOf) single(x, y float32) float32 { return rounded(f, x, y) }
+
 // evaluate works out F at x and y in both precisions. With a stride, it instead sets single[i] to the
 // error in float32 at the number whose bits are first + i*stride. One kernel does both, since each
 // instance takes long to compile.
@@ -91,7 +120,7 @@ func evaluate[F function](t *device.Thread, single []float32, double, x, y []flo
 		if stride == 0 {
 			a, b = x[i], y[i]
 		}
-		narrow, wide := float32(f.at(float64(float32(a)), float64(float32(b)))), f.at(a, b)
+		narrow, wide := f.single(float32(a), float32(b)), f.at(a, b)
 		if stride == 0 {
 			single[i], double[i] = narrow, wide
 		} else {

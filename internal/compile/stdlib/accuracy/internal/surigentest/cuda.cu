@@ -234,196 +234,140 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 				b_1 = value_2;
 #endif
 			}
-			f64 x_1 = (f64)((f32)a_1);
+			f32 x_1 = (f32)a_1;
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = exp((f64)x_2);
+			f32 result_1 = expf(x_1);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = exp2((f64)x_2);
+			f32 result_1 = exp2f(x_1);
 #endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = expm1((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = sinh((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = cosh((f64)x_2);
+#if PICK(0, 0, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 0, 1, 0, 0, 0)
+			f32 result_1 = (f32)PICK(, , expm1, sinh, cosh, , , log1p, , log10, cbrt, atan, asin, acos, , erfc, , , tan, , , )((f64)x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = tanh((f64)x_2);
+			f32 result_1 = tanhf(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log1p((f64)x_2);
+			f32 result_1 = logf(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log2((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = log10((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = cbrt((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = atan((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = asin((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = acos((f64)x_2);
+			f32 result_1 = log2f(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = erf((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = erfc((f64)x_2);
+			f32 result_1 = erff(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = sin((f64)x_2);
+			f32 result_1 = sinf(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = cos((f64)x_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f64 result_1 = tan((f64)x_2);
+			f32 result_1 = cosf(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_1 = (f64)((f32)b_1);
+			f32 y_1 = (f32)b_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_2 = (f32)x_1;
-			f32 x_3 = (f32)y_1;
-			f64 result_1 = pow((f64)x_2, (f64)x_3);
+			f32 result_1 = powf(x_1, y_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_2 = (f32)x_1;
-			f32 x_3 = (f32)y_1;
-			f64 result_1 = atan2((f64)x_2, (f64)x_3);
+			f32 result_1 = atan2f(x_1, y_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_2 = (f32)x_1;
-			f32 x_3 = (f32)y_1;
-			f64 result_1 = hypot((f64)x_2, (f64)x_3);
+			f32 result_1 = (f32)hypot((f64)x_1, (f64)y_1);
 #endif
-			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = a_1;
+			f64 x_2 = a_1;
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = exp(x_3);
+			f64 result_2 = exp(x_2);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = exp2(x_3);
+			f64 result_2 = exp2(x_2);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = expm1(x_3);
+			f64 result_2 = expm1(x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = sinh(x_3);
+			f64 result_2 = sinh(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = cosh(x_3);
+			f64 result_2 = cosh(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = tanh(x_3);
+			f64 result_2 = tanh(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log(x_3);
+			f64 result_2 = log(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log1p(x_3);
+			f64 result_2 = log1p(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log2(x_3);
+			f64 result_2 = log2(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = log10(x_3);
+			f64 result_2 = log10(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = cbrt(x_3);
+			f64 result_2 = cbrt(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = atan(x_3);
+			f64 result_2 = atan(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = asin(x_3);
+			f64 result_2 = asin(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = acos(x_3);
+			f64 result_2 = acos(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = erf(x_3);
+			f64 result_2 = erf(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f64 result_2 = erfc(x_3);
+			f64 result_2 = erfc(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f64 result_2 = sin(x_3);
+			f64 result_2 = sin(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f64 result_2 = cos(x_3);
+			f64 result_2 = cos(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f64 result_2 = tan(x_3);
+			f64 result_2 = tan(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
 			f64 y_2 = b_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f64 result_2 = pow(x_4, y_2);
+			f64 result_2 = pow(x_2, y_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f64 result_2 = atan2(x_4, y_2);
+			f64 result_2 = atan2(x_2, y_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f64 result_2 = hypot(x_4, y_2);
+			f64 result_2 = hypot(x_2, y_2);
 #endif
-			f32 narrow_1 = (f32)result_1;
 			if (args.stride_ == 0u) {
 				if (!suri_assumed(4)) CHECK_LT((i64)i_1, (i64)((ix)args.double_.len), 2);
 				ptr_f32 p_1 = buffer_1 + i_1;
 				ptr_f64 p_2 = buffer_2 + i_1;
-				*p_1 = narrow_1;
+				*p_1 = result_1;
 				*p_2 = result_2;
 			} else {
 				f64 size_1 = fabs(result_2);
 				if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
 				f64 result_3 = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
-				f32 e_1 = (f32)(fabs(((f64)narrow_1) - result_2) * result_3);
+				f32 e_1 = (f32)(fabs(((f64)result_1) - result_2) * result_3);
 				if (!(size_1 < 0x1.ffffffp+127)) {
 					e_1 = 0.0f;
-					b8 result_4 = !(narrow_1 == narrow_1);
+					b8 result_4 = !(result_1 == result_1);
 					b8 truth_1 = !(result_4 == (!(result_2 == result_2)));
-					if (!truth_1) { truth_1 = fabsf(narrow_1) <= 0x1.fffffep+127f; }
+					if (!truth_1) { truth_1 = fabsf(result_1) <= 0x1.fffffep+127f; }
 					if (truth_1) { e_1 = 0x1.fffffep+127f; }
 				}
-				f32 PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) = e_1;
-				b8 truth_1 = !(PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) == PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5));
+				f32 x_3 = e_1;
+				b8 truth_1 = !(x_3 == x_3);
 				if (!truth_1) {
 					b8 truth_2 = !(!(result_2 == result_2));
 					if (truth_2) {
-						u32 result_4 = suri_bits_f32(narrow_1);
+						u32 result_4 = suri_bits_f32(result_1);
 						truth_2 = !((result_4 >> 31ull) == ((u32)(suri_bits_f64(result_2) >> 63ull)));
 					}
 					truth_1 = truth_2;
@@ -435,7 +379,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} evaluate_done_1:;
 }
-// Lines: evaluate 0 0 0 0 0 0 0 0 0 1 3 3 3 4 4 5 5 5 5 5 5 5 5 5 5 5 7 expOf.at 0 0 0 exp2Of.at 0 0 0 0 expm1Of.at 0 0 0 0 sinhOf.at 0 0 0 0 coshOf.at 0 0 0 0 tanhOf.at 0 0 0 0 logOf.at 0 0 0 0 log1pOf.at 0 0 0 0 log2Of.at 0 0 0 0 log10Of.at 0 0 0 0 cbrtOf.at 0 0 0 0 atanOf.at 0 0 0 0 asinOf.at 0 0 0 0 acosOf.at 0 0 0 0 erfOf.at 0 0 0 0 erfcOf.at 0 0 0 0 sinOf.at 0 0 0 0 cosOf.at 0 0 0 0 tanOf.at 0 0 0 0 evaluate 7 7 7 powOf.at 0 0 0 0 0 atan2Of.at 0 0 0 0 0 hypotOf.at 0 0 0 0 0 evaluate 7 7 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 7 7 7 powOf.at 0 0 0 atan2Of.at 0 0 0 hypotOf.at 0 0 0 evaluate 7 7 8 9 9 9 9 9 9 ulps 2 3 6 7 8 9 10 10 10 10 11 14 14 14 14 14 14 14 14 14 14 14 evaluate 11 11 11 11 11 0
+// Lines: evaluate 0 0 0 0 0 0 0 0 0 1 3 3 3 4 4 5 5 5 5 5 5 5 5 5 5 5 7 expOf.single 0 0 exp2Of.single 0 0 0 rounded 0 0 0 tanhOf.single 0 0 0 logOf.single 0 0 0 log2Of.single 0 0 0 erfOf.single 0 0 0 sinOf.single 0 0 0 cosOf.single 0 0 0 evaluate 7 7 7 powOf.single 0 0 0 atan2Of.single 0 0 0 rounded 0 0 0 evaluate 7 7 expOf.at 0 0 exp2Of.at 0 0 0 expm1Of.at 0 0 0 sinhOf.at 0 0 0 coshOf.at 0 0 0 tanhOf.at 0 0 0 logOf.at 0 0 0 log1pOf.at 0 0 0 log2Of.at 0 0 0 log10Of.at 0 0 0 cbrtOf.at 0 0 0 atanOf.at 0 0 0 asinOf.at 0 0 0 acosOf.at 0 0 0 erfOf.at 0 0 0 erfcOf.at 0 0 0 sinOf.at 0 0 0 cosOf.at 0 0 0 tanOf.at 0 0 0 evaluate 7 7 7 powOf.at 0 0 0 atan2Of.at 0 0 0 hypotOf.at 0 0 0 evaluate 8 8 9 9 9 9 9 9 ulps 2 3 6 7 8 9 10 10 10 10 11 14 14 14 14 14 14 14 14 14 14 14 evaluate 11 11 11 11 11 0
 
 // Kernel accuracy.powers
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct48_83f24678> suri_launch) {

@@ -6,8 +6,8 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 	i64 first_1 = suri_share(args.single_.len, suri_block, suri_blocks);
 	i64 end_1 = suri_share(args.single_.len, ADD(i64, suri_block, 1ll), suri_blocks);
 	i64 next_1 = first_1;
-#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0)
-	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(6ll, 6ll, 5ll, 5ll, 5ll, 7ll, 7ll, 7ll, 6ll, 6ll, 6ll, 6ll, 7ll, 7ll, 7ll, 8ll, 5ll, 6ll, 6ll, , , ), suri_choose_i64(suri_level == 1ll, PICK(5ll, 5ll, 4ll, 4ll, 4ll, 5ll, 5ll, 4ll, 4ll, 4ll, 4ll, 5ll, 5ll, 5ll, 5ll, 6ll, 4ll, 4ll, 4ll, , , ), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0))) {
+#if PICK(1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 1, 1, 1, 0, 0, 0)
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(6ll, 6ll, 6ll, 6ll, 6ll, 7ll, 7ll, 8ll, 6ll, 7ll, 8ll, 8ll, 8ll, 8ll, 7ll, , 5ll, 5ll, 6ll, , , ), suri_choose_i64(suri_level == 1ll, PICK(5ll, 5ll, 5ll, 5ll, 5ll, 5ll, 4ll, 5ll, 4ll, 5ll, 5ll, 5ll, 5ll, 5ll, 5ll, , 4ll, 4ll, 4ll, , , ), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0))) {
 #endif
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes1, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
@@ -55,6 +55,7 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes15, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, 9ll, suri_choose_i64(suri_level == 1ll, 6ll, 9223372036854775807ll)) <= SUB(i64, end_1, first_1))) && ((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0))) {
 		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes16, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
@@ -67,7 +68,7 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes19, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(, , , , , , , , , , , , , , , , , , , 12ll, 7ll, 9ll), suri_choose_i64(suri_level == 1ll, PICK(, , , , , , , , , , , , , , , , , , , 7ll, 5ll, 5ll), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0))) {
+	if (((first_1 < end_1) && (suri_choose_i64(suri_level == 2ll, PICK(, , , , , , , , , , , , , , , , , , , 12ll, 6ll, 10ll), suri_choose_i64(suri_level == 1ll, PICK(, , , , , , , , , , , , , , , , , , , 7ll, 5ll, 6ll), suri_choose_i64(suri_level == 0ll, 4ll, 9223372036854775807ll))) <= SUB(i64, end_1, first_1))) && ((((suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.single_.data), MUL(i64, args.single_.cap, 4ll), suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.x_.data), MUL(i64, args.x_.cap, 8ll), (b8)0)) && suri_apart(suri_address(args.double_.data), MUL(i64, args.double_.cap, 8ll), suri_address(args.y_.data), MUL(i64, args.y_.cap, 8ll), (b8)0))) {
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
 		i64 reached_1 = SURI_AT_LEVEL(evaluate_lanes20, suri_level)(suri_state, first_1, end_1, args.first_, args.stride_, args.x_.len, args.y_.len, suri_address(args.x_.data), suri_address(args.y_.data), args.double_.len, suri_address(args.single_.data), suri_address(args.double_.data));
@@ -98,184 +99,140 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 				b_1 = value_2;
 #endif
 			}
-			f64 x_1 = (f64)(((f32)a_1) + suri_minus_zero);
+			f32 x_1 = ((f32)a_1) + suri_minus_zero;
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_exp_f32(x_1);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_exp2_f32(x_1);
 #endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#if PICK(0, 0, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 0, 1, 0, 0, 0)
+			f32 result_1 = ((f32)PICK(, , suri_expm1_f64, suri_sinh_f64, suri_cosh_f64, , , suri_log1p_f64, , suri_log10_f64, suri_cbrt_f64, suri_atan_f64, suri_asin_f64, suri_acos_f64, , suri_erfc_f64, , , suri_tan_f64, , , )((f64)x_1)) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_tanh_f32(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_log_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_log2_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_erf_f32(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_sin_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f64 result_1 = suri_tan_f64((f64)x_2);
+			f32 result_1 = suri_cos_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_1 = (f64)(((f32)b_1) + suri_minus_zero);
+			f32 y_1 = ((f32)b_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+			f32 result_1 = suri_pow_f32(x_1, y_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+			f32 result_1 = suri_atan2_f32(x_1, y_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+			f32 result_1 = ((f32)suri_hypot_f64((f64)x_1, (f64)y_1)) + suri_minus_zero;
 #endif
-			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = a_1;
+			f64 x_2 = a_1;
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_exp_f64(x_3);
+			f64 result_2 = suri_exp_f64(x_2);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_exp2_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_tanh_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_asin_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_acos_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_erf_f64(x_3);
-#endif
-#if PICK(1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 narrow_1 = PICK(suri_exp_f32, suri_exp2_f32, , , , suri_tanh_f32, , , , , , , suri_asin_f32, suri_acos_f32, suri_erf_f32, , , , , , , )(x_2);
+			f64 result_2 = suri_exp2_f64(x_2);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_expm1_f64(x_3);
+			f64 result_2 = suri_expm1_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_sinh_f64(x_3);
+			f64 result_2 = suri_sinh_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_cosh_f64(x_3);
+			f64 result_2 = suri_cosh_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_tanh_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log_f64(x_3);
+			f64 result_2 = suri_log_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log1p_f64(x_3);
+			f64 result_2 = suri_log1p_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log2_f64(x_3);
+			f64 result_2 = suri_log2_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log10_f64(x_3);
+			f64 result_2 = suri_log10_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_cbrt_f64(x_3);
+			f64 result_2 = suri_cbrt_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_atan_f64(x_3);
+			f64 result_2 = suri_atan_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_asin_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_acos_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_erf_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_erfc_f64(x_3);
+			f64 result_2 = suri_erfc_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_sin_f64(x_3);
+			f64 result_2 = suri_sin_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f64 result_1 = suri_cos_f64(x_3);
-#endif
-#if PICK(0, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0)
-			f32 narrow_1 = PICK(, , suri_expm1_f32, suri_sinh_f32, suri_cosh_f32, , suri_log_f32, suri_log1p_f32, suri_log2_f32, suri_log10_f32, suri_cbrt_f32, suri_atan_f32, , , , suri_erfc_f32, suri_sin_f32, suri_cos_f32, , , , )(x_2) + suri_minus_zero;
+			f64 result_2 = suri_cos_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f64 result_2 = suri_tan_f64(x_3);
-			f32 narrow_1 = ((f32)result_1) + suri_minus_zero;
+			f64 result_2 = suri_tan_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
 			f64 y_2 = b_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f64 result_1 = suri_pow_f64(x_4, y_2);
+			f64 result_2 = suri_pow_f64(x_2, y_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f64 result_1 = suri_atan2_f64(x_4, y_2);
+			f64 result_2 = suri_atan2_f64(x_2, y_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f64 result_1 = suri_hypot_f64(x_4, y_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f32 narrow_1 = PICK(, , , , , , , , , , , , , , , , , , , suri_pow_f32, suri_atan2_f32, suri_hypot_f32)(x_2, x_3) + suri_minus_zero;
+			f64 result_2 = suri_hypot_f64(x_2, y_2);
 #endif
 			if (args.stride_ == 0u) {
 				ptr_f32 p_1 = args.single_.data + i_1;
 				ptr_f64 p_2 = args.double_.data + i_1;
-				*p_1 = narrow_1;
-				*p_2 = PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1);
+				*p_1 = result_1;
+				*p_2 = result_2;
 			} else {
-				f64 size_1 = fabs(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1));
+				f64 size_1 = fabs(result_2);
 				if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
-				f64 PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2) = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
-				f32 e_1 = ((f32)UNFUSED(fabs(((f64)narrow_1) - PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) * PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2))) + suri_minus_zero;
+				f64 result_3 = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
+				f32 e_1 = ((f32)UNFUSED(fabs(((f64)result_1) - result_2) * result_3)) + suri_minus_zero;
 				if (!(size_1 < 0x1.ffffffp+127)) {
 					e_1 = 0.0f;
-					b8 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = !(narrow_1 == narrow_1);
-					b8 truth_1 = !(PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) == (!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1))));
-					if (!truth_1) { truth_1 = fabsf(narrow_1) <= 0x1.fffffep+127f; }
+					b8 result_4 = !(result_1 == result_1);
+					b8 truth_1 = !(result_4 == (!(result_2 == result_2)));
+					if (!truth_1) { truth_1 = fabsf(result_1) <= 0x1.fffffep+127f; }
 					if (truth_1) { e_1 = 0x1.fffffep+127f; }
 				}
-				f32 PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) = e_1;
-				b8 truth_1 = !(PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) == PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5));
+				f32 x_3 = e_1;
+				b8 truth_1 = !(x_3 == x_3);
 				if (!truth_1) {
-					b8 truth_2 = !(!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)));
+					b8 truth_2 = !(!(result_2 == result_2));
 					if (truth_2) {
-						u32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = suri_bits_f32(narrow_1);
-						truth_2 = !((PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) >> 31ull) == ((u32)(suri_bits_f64(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) >> 63ull)));
+						u32 result_4 = suri_bits_f32(result_1);
+						truth_2 = !((result_4 >> 31ull) == ((u32)(suri_bits_f64(result_2) >> 63ull)));
 					}
 					truth_1 = truth_2;
 				}
@@ -301,185 +258,141 @@ SURI_KERNEL(PICK(accuracy__evaluate_expOf, accuracy__evaluate_exp2Of, accuracy__
 				b_1 = value_2;
 #endif
 			}
-			f64 x_1 = (f64)(((f32)a_1) + suri_minus_zero);
+			f32 x_1 = ((f32)a_1) + suri_minus_zero;
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_exp_f32(x_1);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_exp2_f32(x_1);
 #endif
-#if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+#if PICK(0, 0, 1, 1, 1, 0, 0, 1, 0, 1, 1, 1, 1, 1, 0, 1, 0, 0, 1, 0, 0, 0)
+			f32 result_1 = ((f32)PICK(, , suri_expm1_f64, suri_sinh_f64, suri_cosh_f64, , , suri_log1p_f64, , suri_log10_f64, suri_cbrt_f64, suri_atan_f64, suri_asin_f64, suri_acos_f64, , suri_erfc_f64, , , suri_tan_f64, , , )((f64)x_1)) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_tanh_f32(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_log_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_log2_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_erf_f32(x_1);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
+			f32 result_1 = suri_sin_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f64 result_1 = suri_tan_f64((f64)x_2);
+			f32 result_1 = suri_cos_f32(x_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f64 y_1 = (f64)(((f32)b_1) + suri_minus_zero);
+			f32 y_1 = ((f32)b_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+			f32 result_1 = suri_pow_f32(x_1, y_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+			f32 result_1 = suri_atan2_f32(x_1, y_1) + suri_minus_zero;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f32 x_2 = ((f32)x_1) + suri_minus_zero;
-			f32 x_3 = ((f32)y_1) + suri_minus_zero;
+			f32 result_1 = ((f32)suri_hypot_f64((f64)x_1, (f64)y_1)) + suri_minus_zero;
 #endif
-			f64 PICK(x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_3, x_4, x_4, x_4) = a_1;
+			f64 x_2 = a_1;
 #if PICK(1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_exp_f64(x_3);
+			f64 result_2 = suri_exp_f64(x_2);
 #endif
 #if PICK(0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_exp2_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_tanh_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_asin_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_acos_f64(x_3);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_erf_f64(x_3);
-#endif
-#if PICK(1, 1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0)
-			f32 narrow_1 = PICK(suri_exp_f32, suri_exp2_f32, , , , suri_tanh_f32, , , , , , , suri_asin_f32, suri_acos_f32, suri_erf_f32, , , , , , , )(x_2);
+			f64 result_2 = suri_exp2_f64(x_2);
 #endif
 #if PICK(0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_expm1_f64(x_3);
+			f64 result_2 = suri_expm1_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_sinh_f64(x_3);
+			f64 result_2 = suri_sinh_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_cosh_f64(x_3);
+			f64 result_2 = suri_cosh_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_tanh_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log_f64(x_3);
+			f64 result_2 = suri_log_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log1p_f64(x_3);
+			f64 result_2 = suri_log1p_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log2_f64(x_3);
+			f64 result_2 = suri_log2_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_log10_f64(x_3);
+			f64 result_2 = suri_log10_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_cbrt_f64(x_3);
+			f64 result_2 = suri_cbrt_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_atan_f64(x_3);
+			f64 result_2 = suri_atan_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_asin_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_acos_f64(x_2);
+#endif
+#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 0)
+			f64 result_2 = suri_erf_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_erfc_f64(x_3);
+			f64 result_2 = suri_erfc_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0, 0)
-			f64 result_1 = suri_sin_f64(x_3);
+			f64 result_2 = suri_sin_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 0)
-			f64 result_1 = suri_cos_f64(x_3);
-#endif
-#if PICK(0, 0, 1, 1, 1, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 1, 1, 1, 0, 0, 0, 0)
-			f32 narrow_1 = PICK(, , suri_expm1_f32, suri_sinh_f32, suri_cosh_f32, , suri_log_f32, suri_log1p_f32, suri_log2_f32, suri_log10_f32, suri_cbrt_f32, suri_atan_f32, , , , suri_erfc_f32, suri_sin_f32, suri_cos_f32, , , , )(x_2) + suri_minus_zero;
+			f64 result_2 = suri_cos_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0)
-			f64 result_2 = suri_tan_f64(x_3);
-			f32 narrow_1 = ((f32)result_1) + suri_minus_zero;
+			f64 result_2 = suri_tan_f64(x_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
 			f64 y_2 = b_1;
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0, 0)
-			f64 result_1 = suri_pow_f64(x_4, y_2);
+			f64 result_2 = suri_pow_f64(x_2, y_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 0)
-			f64 result_1 = suri_atan2_f64(x_4, y_2);
+			f64 result_2 = suri_atan2_f64(x_2, y_2);
 #endif
 #if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1)
-			f64 result_1 = suri_hypot_f64(x_4, y_2);
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1)
-			f32 narrow_1 = PICK(, , , , , , , , , , , , , , , , , , , suri_pow_f32, suri_atan2_f32, suri_hypot_f32)(x_2, x_3) + suri_minus_zero;
+			f64 result_2 = suri_hypot_f64(x_2, y_2);
 #endif
 			if (args.stride_ == 0u) {
 				CHECK_LT(i_1, args.double_.len, 2);
 				ptr_f32 p_1 = args.single_.data + i_1;
 				ptr_f64 p_2 = args.double_.data + i_1;
-				*p_1 = narrow_1;
-				*p_2 = PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1);
+				*p_1 = result_1;
+				*p_2 = result_2;
 			} else {
-				f64 size_1 = fabs(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1));
+				f64 size_1 = fabs(result_2);
 				if (size_1 < 0x1p-126) { size_1 = 0x1p-126; }
-				f64 PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2) = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
-				f32 e_1 = ((f32)UNFUSED(fabs(((f64)narrow_1) - PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) * PICK(result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_2, result_3, result_2, result_2, result_2))) + suri_minus_zero;
+				f64 result_3 = suri_from_bits_f64(9317947629029556224ull - (suri_bits_f64(size_1) & 9218868437227405312ull));
+				f32 e_1 = ((f32)UNFUSED(fabs(((f64)result_1) - result_2) * result_3)) + suri_minus_zero;
 				if (!(size_1 < 0x1.ffffffp+127)) {
 					e_1 = 0.0f;
-					b8 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = !(narrow_1 == narrow_1);
-					b8 truth_1 = !(PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) == (!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1))));
-					if (!truth_1) { truth_1 = fabsf(narrow_1) <= 0x1.fffffep+127f; }
+					b8 result_4 = !(result_1 == result_1);
+					b8 truth_1 = !(result_4 == (!(result_2 == result_2)));
+					if (!truth_1) { truth_1 = fabsf(result_1) <= 0x1.fffffep+127f; }
 					if (truth_1) { e_1 = 0x1.fffffep+127f; }
 				}
-				f32 PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) = e_1;
-				b8 truth_1 = !(PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5) == PICK(x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_4, x_5, x_5, x_5));
+				f32 x_3 = e_1;
+				b8 truth_1 = !(x_3 == x_3);
 				if (!truth_1) {
-					b8 truth_2 = !(!(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1) == PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)));
+					b8 truth_2 = !(!(result_2 == result_2));
 					if (truth_2) {
-						u32 PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) = suri_bits_f32(narrow_1);
-						truth_2 = !((PICK(result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_3, result_4, result_3, result_3, result_3) >> 31ull) == ((u32)(suri_bits_f64(PICK(result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_1, result_2, result_1, result_1, result_1)) >> 63ull)));
+						u32 result_4 = suri_bits_f32(result_1);
+						truth_2 = !((result_4 >> 31ull) == ((u32)(suri_bits_f64(result_2) >> 63ull)));
 					}
 					truth_1 = truth_2;
 				}

@@ -21,7 +21,6 @@ f64 pow(f64, f64) __attribute__((const));
 f64 sin(f64) __attribute__((const));
 f64 sinh(f64) __attribute__((const));
 f64 sqrt(f64) __attribute__((const));
-f32 sqrtf(f32) __attribute__((const));
 f64 tan(f64) __attribute__((const));
 
 typedef f32 *ptr_f32;
@@ -35,6 +34,31 @@ typedef array6_f64 *ptr_array6_f64;
 typedef struct { ptr_array6_f64 data; i64 len; i64 cap; } slice_array6_f64;
 typedef struct { slice_array6_f64 out_; slice_f64 x_; } struct48_83f24678;
 SURI_ASSERT(sizeof(struct48_83f24678) == 48);
+
+SURI_FN f32 suri_exp_f32(f32 x_1) {
+	f32 x_2 = UNFUSED(x_1 * 0x1.715476p+00f);
+	f32 sum_1 = x_2 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f32 result_1 = x_1 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
+	f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
+	f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
+	f32 x_3 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
+	u32 result_3 = suri_bits_f32(x_3);
+	f32 y_1 = suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull));
+	if (!(fabsf(result_n_1) < 125.0f)) {
+		f32 step_1 = 0x1p+64f;
+		if (result_n_1 < 0.0f) { step_1 = 0x1p-64f; }
+		u32 result_4 = suri_bits_f32(64.0f);
+		f32 x_4 = result_n_1 - suri_from_bits_f32(result_4 ^ (suri_bits_f32(result_n_1) & 2147483648u));
+		f32 sum_2 = x_4 + 12582912.0f;
+		u32 result_5 = suri_bits_f32(x_3);
+		y_1 = UNFUSED(suri_from_bits_f32(result_5 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
+		if (!(result_n_1 < 185.0f)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffep+127f); }
+		if (result_n_1 < (-185.0f)) { y_1 = 0.0f; }
+	}
+	f32 value_1 = y_1;
+	return value_1;
+}
 
 SURI_FN f64 suri_exp_f64(f64 x_1) {
 	f64 x_2 = UNFUSED(x_1 * 0x1.71547652b82fep+00);
@@ -64,24 +88,22 @@ SURI_FN f64 suri_exp_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_exp_f32(f32 x_1) {
-	f32 x_2 = UNFUSED(x_1 * 0x1.715476p+00f);
-	f32 sum_1 = x_2 + 12582912.0f;
+SURI_FN f32 suri_exp2_f32(f32 x_1) {
+	f32 sum_1 = x_1 + 12582912.0f;
 	f32 result_n_1 = sum_1 - 12582912.0f;
-	f32 result_1 = x_1 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
-	f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
-	f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
-	f32 x_3 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
-	u32 result_3 = suri_bits_f32(x_3);
-	f32 y_1 = suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull));
+	f32 r_1 = x_1 - result_n_1;
+	f32 result_1 = 0x1.ebfbdep-03f + UNFUSED(0x1.c6af78p-05f * r_1);
+	f32 x_2 = 1.0f + UNFUSED(r_1 * (0x1.62e43p-01f + UNFUSED(r_1 * ((result_1 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.3b2c3ap-07f + UNFUSED(0x1.5f0b4ep-10f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.429482p-13f)))));
+	u32 result_2 = suri_bits_f32(x_2);
+	f32 y_1 = suri_from_bits_f32(result_2 + (suri_bits_f32(sum_1) << 23ull));
 	if (!(fabsf(result_n_1) < 125.0f)) {
 		f32 step_1 = 0x1p+64f;
 		if (result_n_1 < 0.0f) { step_1 = 0x1p-64f; }
-		u32 result_4 = suri_bits_f32(64.0f);
-		f32 x_4 = result_n_1 - suri_from_bits_f32(result_4 ^ (suri_bits_f32(result_n_1) & 2147483648u));
-		f32 sum_2 = x_4 + 12582912.0f;
-		u32 result_5 = suri_bits_f32(x_3);
-		y_1 = UNFUSED(suri_from_bits_f32(result_5 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
+		u32 result_3 = suri_bits_f32(64.0f);
+		f32 x_3 = result_n_1 - suri_from_bits_f32(result_3 ^ (suri_bits_f32(result_n_1) & 2147483648u));
+		f32 sum_2 = x_3 + 12582912.0f;
+		u32 result_4 = suri_bits_f32(x_2);
+		y_1 = UNFUSED(suri_from_bits_f32(result_4 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
 		if (!(result_n_1 < 185.0f)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffep+127f); }
 		if (result_n_1 < (-185.0f)) { y_1 = 0.0f; }
 	}
@@ -116,29 +138,6 @@ SURI_FN f64 suri_exp2_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_exp2_f32(f32 x_1) {
-	f32 sum_1 = x_1 + 12582912.0f;
-	f32 result_n_1 = sum_1 - 12582912.0f;
-	f32 r_1 = x_1 - result_n_1;
-	f32 result_1 = 0x1.ebfbdep-03f + UNFUSED(0x1.c6af78p-05f * r_1);
-	f32 x_2 = 1.0f + UNFUSED(r_1 * (0x1.62e43p-01f + UNFUSED(r_1 * ((result_1 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.3b2c3ap-07f + UNFUSED(0x1.5f0b4ep-10f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.429482p-13f)))));
-	u32 result_2 = suri_bits_f32(x_2);
-	f32 y_1 = suri_from_bits_f32(result_2 + (suri_bits_f32(sum_1) << 23ull));
-	if (!(fabsf(result_n_1) < 125.0f)) {
-		f32 step_1 = 0x1p+64f;
-		if (result_n_1 < 0.0f) { step_1 = 0x1p-64f; }
-		u32 result_3 = suri_bits_f32(64.0f);
-		f32 x_3 = result_n_1 - suri_from_bits_f32(result_3 ^ (suri_bits_f32(result_n_1) & 2147483648u));
-		f32 sum_2 = x_3 + 12582912.0f;
-		u32 result_4 = suri_bits_f32(x_2);
-		y_1 = UNFUSED(suri_from_bits_f32(result_4 + (suri_bits_f32(sum_2) << 23ull)) * step_1);
-		if (!(result_n_1 < 185.0f)) { y_1 = UNFUSED(result_n_1 * 0x1.fffffep+127f); }
-		if (result_n_1 < (-185.0f)) { y_1 = 0.0f; }
-	}
-	f32 value_1 = y_1;
-	return value_1;
-}
-
 SURI_FN f64 suri_expm1_f64(f64 x_1) {
 	f64 bounded_1 = x_1;
 	if (x_1 < (-40.0)) { bounded_1 = -40.0; }
@@ -160,27 +159,6 @@ SURI_FN f64 suri_expm1_f64(f64 x_1) {
 	f64 y_1 = suri_from_bits_f64(result_8 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
 	if (!(x_1 < 709.0)) { y_1 = expm1(x_1); }
 	f64 value_1 = y_1;
-	return value_1;
-}
-
-SURI_FN f32 suri_expm1_f32(f32 x_1) {
-	f32 bounded_1 = x_1;
-	if (x_1 < (-40.0f)) { bounded_1 = -40.0f; }
-	f32 x_2 = bounded_1;
-	f32 x_3 = UNFUSED(x_2 * 0x1.715476p+00f);
-	f32 sum_1 = x_3 + 12582912.0f;
-	f32 result_n_1 = sum_1 - 12582912.0f;
-	f32 result_1 = x_2 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
-	f32 result_2 = UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
-	u32 result_3 = suri_bits_f32(1.0f);
-	f32 result_4 = suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull));
-	f32 r_1 = result_1 - result_2;
-	f32 result_5 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
-	f32 x_4 = ((result_4 - 1.0f) + UNFUSED(result_4 * result_1)) + UNFUSED(result_4 * (UNFUSED(UNFUSED(r_1 * r_1) * ((result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))) - result_2));
-	u32 result_6 = suri_bits_f32(fabsf(x_4));
-	f32 y_1 = suri_from_bits_f32(result_6 ^ (suri_bits_f32(x_1) & 2147483648u));
-	if (!(x_1 < 88.0f)) { y_1 = (f32)expm1((f64)x_1); }
-	f32 value_1 = y_1;
 	return value_1;
 }
 
@@ -211,31 +189,6 @@ SURI_FN f64 suri_sinh_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_sinh_f32(f32 x_1) {
-	f32 result_1 = fabsf(x_1);
-	f32 x_2 = UNFUSED(result_1 * 0x1.715476p+00f);
-	f32 sum_1 = x_2 + 12582912.0f;
-	f32 result_n_1 = sum_1 - 12582912.0f;
-	f32 result_2 = result_1 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
-	f32 result_3 = UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
-	f32 r_1 = result_2 - result_3;
-	f32 z_1 = UNFUSED(r_1 * r_1);
-	f32 odd_1 = 0.0f;
-	f32 even_1 = 0.0f;
-	odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((0x1.555556p-03f + UNFUSED(0x1.110fbep-07f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.a2e2c6p-13f))) - result_3;
-	even_1 = UNFUSED(z_1 * ((0.5f + UNFUSED(0x1.5554e6p-05f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.6d4f34p-10f)));
-	u32 result_4 = suri_bits_f32(0.5f);
-	f32 result_5 = suri_from_bits_f32(result_4 + (suri_bits_f32(sum_1) << 23ull));
-	f32 down_1 = UNFUSED(0.5f * suri_from_bits_f32(1065353216u - (suri_bits_f32(sum_1) << 23ull)));
-	f32 y_1 = ((result_5 - down_1) + UNFUSED((result_5 + down_1) * result_2)) + (UNFUSED((result_5 - down_1) * even_1) + UNFUSED((result_5 + down_1) * odd_1));
-	f32 x_3 = y_1;
-	u32 result_6 = suri_bits_f32(x_3);
-	y_1 = suri_from_bits_f32(result_6 ^ (suri_bits_f32(x_1) & 2147483648u));
-	if (!(fabsf(x_1) < 86.0f)) { y_1 = (f32)sinh((f64)x_1); }
-	f32 value_1 = y_1;
-	return value_1;
-}
-
 SURI_FN f64 suri_cosh_f64(f64 x_1) {
 	f64 result_1 = fabs(x_1);
 	f64 x_2 = UNFUSED(result_1 * 0x1.71547652b82fep+00);
@@ -260,25 +213,29 @@ SURI_FN f64 suri_cosh_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_cosh_f32(f32 x_1) {
-	f32 result_1 = fabsf(x_1);
-	f32 x_2 = UNFUSED(result_1 * 0x1.715476p+00f);
-	f32 sum_1 = x_2 + 12582912.0f;
-	f32 result_n_1 = sum_1 - 12582912.0f;
-	f32 result_2 = result_1 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
-	f32 result_3 = UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
-	f32 r_1 = result_2 - result_3;
-	f32 z_1 = UNFUSED(r_1 * r_1);
-	f32 odd_1 = 0.0f;
-	f32 even_1 = 0.0f;
-	odd_1 = UNFUSED(UNFUSED(r_1 * z_1) * ((0x1.555556p-03f + UNFUSED(0x1.110fbep-07f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.a2e2c6p-13f))) - result_3;
-	even_1 = UNFUSED(z_1 * ((0.5f + UNFUSED(0x1.5554e6p-05f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.6d4f34p-10f)));
-	u32 result_4 = suri_bits_f32(0.5f);
-	f32 result_5 = suri_from_bits_f32(result_4 + (suri_bits_f32(sum_1) << 23ull));
-	f32 down_1 = UNFUSED(0.5f * suri_from_bits_f32(1065353216u - (suri_bits_f32(sum_1) << 23ull)));
-	f32 y_1 = result_5 + (down_1 + (UNFUSED((result_5 - down_1) * result_2) + (UNFUSED((result_5 + down_1) * even_1) + UNFUSED((result_5 - down_1) * odd_1))));
-	if (!(fabsf(x_1) < 86.0f)) { y_1 = (f32)cosh((f64)x_1); }
-	f32 value_1 = y_1;
+SURI_FN f32 suri_tanh_f32(f32 x_1) {
+	f32 a_1 = fabsf(x_1);
+	if (20.0f < a_1) { a_1 = 20.0f; }
+	f32 y_1 = 0.0f;
+	f32 z_1 = UNFUSED(a_1 * a_1);
+	if (((b8)1) == (0.625f < a_1)) {
+		f32 x_2 = a_1 + a_1;
+		f32 x_3 = UNFUSED(x_2 * 0x1.715476p+00f);
+		f32 sum_1 = x_3 + 12582912.0f;
+		f32 result_n_1 = sum_1 - 12582912.0f;
+		f32 result_1 = x_2 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
+		f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
+		f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
+		f32 x_4 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
+		u32 result_3 = suri_bits_f32(x_4);
+		y_1 = 1.0f - (2.0f / (suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull)) + 1.0f));
+	} else {
+		f32 result_1 = (-0x1.555534p-02f) + UNFUSED(0x1.11075ep-03f * z_1);
+		y_1 = a_1 + UNFUSED(UNFUSED(a_1 * z_1) * ((result_1 + UNFUSED(UNFUSED(z_1 * z_1) * ((-0x1.b842e8p-05f) + UNFUSED(0x1.524e52p-06f * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * (-0x1.768886p-08f))));
+	}
+	f32 x_2 = y_1;
+	u32 result_1 = suri_bits_f32(x_2);
+	f32 value_1 = suri_from_bits_f32(result_1 ^ (suri_bits_f32(x_1) & 2147483648u));
 	return value_1;
 }
 
@@ -315,29 +272,16 @@ SURI_FN f64 suri_tanh_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_tanh_f32(f32 x_1) {
-	f32 a_1 = fabsf(x_1);
-	if (20.0f < a_1) { a_1 = 20.0f; }
-	f32 y_1 = 0.0f;
-	f32 z_1 = UNFUSED(a_1 * a_1);
-	if (((b8)1) == (0.625f < a_1)) {
-		f32 x_2 = a_1 + a_1;
-		f32 x_3 = UNFUSED(x_2 * 0x1.715476p+00f);
-		f32 sum_1 = x_3 + 12582912.0f;
-		f32 result_n_1 = sum_1 - 12582912.0f;
-		f32 result_1 = x_2 - UNFUSED(result_n_1 * 0x1.62e4p-01f);
-		f32 r_1 = result_1 - UNFUSED(result_n_1 * 0x1.7f7d1cp-20f);
-		f32 result_2 = 0x1.fffffep-02f + UNFUSED(0x1.5554b6p-03f * r_1);
-		f32 x_4 = 1.0f + (r_1 + UNFUSED(UNFUSED(r_1 * r_1) * ((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.5556cep-05f + UNFUSED(0x1.12244p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.6bc212p-10f))));
-		u32 result_3 = suri_bits_f32(x_4);
-		y_1 = 1.0f - (2.0f / (suri_from_bits_f32(result_3 + (suri_bits_f32(sum_1) << 23ull)) + 1.0f));
-	} else {
-		f32 result_1 = (-0x1.555534p-02f) + UNFUSED(0x1.11075ep-03f * z_1);
-		y_1 = a_1 + UNFUSED(UNFUSED(a_1 * z_1) * ((result_1 + UNFUSED(UNFUSED(z_1 * z_1) * ((-0x1.b842e8p-05f) + UNFUSED(0x1.524e52p-06f * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * (-0x1.768886p-08f))));
-	}
-	f32 x_2 = y_1;
-	u32 result_1 = suri_bits_f32(x_2);
-	f32 value_1 = suri_from_bits_f32(result_1 ^ (suri_bits_f32(x_1) & 2147483648u));
+SURI_FN f32 suri_log_f32(f32 x_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f32 f_1 = result_1 - 1.0f;
+	f32 s_1 = f_1 / (2.0f + f_1);
+	f32 z_1 = UNFUSED(s_1 * s_1);
+	f32 y_1 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - UNFUSED(result_2 * 0x1.7f7d1cp-20f));
+	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log((f64)x_1); }
+	f32 value_1 = y_1;
 	return value_1;
 }
 
@@ -354,19 +298,6 @@ SURI_FN f64 suri_log_f64(f64 x_1) {
 	f64 y_1 = (UNFUSED(result_3 * 0x1.62e42fefa4p-01) + (result_2 - 1.0)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((result_5 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.24924941e4a6fp-02 + UNFUSED(0x1.c71c521112e02p-03 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * result_4))))) - UNFUSED(result_3 * (-0x1.8432a1b0e2634p-43)));
 	if (!((0x1p-1022 <= x_1) && (x_1 <= 0x1.fffffffffffffp+1023))) { y_1 = log(x_1); }
 	f64 value_1 = y_1;
-	return value_1;
-}
-
-SURI_FN f32 suri_log_f32(f32 x_1) {
-	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
-	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
-	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
-	f32 f_1 = result_1 - 1.0f;
-	f32 s_1 = f_1 / (2.0f + f_1);
-	f32 z_1 = UNFUSED(s_1 * s_1);
-	f32 y_1 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - UNFUSED(result_2 * 0x1.7f7d1cp-20f));
-	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log((f64)x_1); }
-	f32 value_1 = y_1;
 	return value_1;
 }
 
@@ -390,19 +321,18 @@ SURI_FN f64 suri_log1p_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_log1p_f32(f32 x_1) {
-	f32 sum_1 = 1.0f + x_1;
-	u32 bits_1 = suri_bits_f32(sum_1) - 1060439283u;
+SURI_FN f32 suri_log2_f32(f32 x_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
 	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
 	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
-	f32 lost_1 = (x_1 - (sum_1 - 1.0f)) / sum_1;
 	f32 f_1 = result_1 - 1.0f;
+	f32 result_3 = suri_from_bits_f32(suri_bits_f32(f_1) & 4294963200u);
 	f32 s_1 = f_1 / (2.0f + f_1);
 	f32 z_1 = UNFUSED(s_1 * s_1);
-	f32 x_2 = (UNFUSED(result_2 * 0x1.62e4p-01f) + (result_1 - 1.0f)) - (UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f))))) - (UNFUSED(result_2 * 0x1.7f7d1cp-20f) + lost_1));
-	u32 result_3 = suri_bits_f32(fabsf(x_2));
-	f32 y_1 = suri_from_bits_f32(result_3 ^ (suri_bits_f32(x_1) & 2147483648u));
-	if (!((0x1p-126f <= sum_1) && (sum_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log1p((f64)x_1); }
+	f32 result_4 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f)))));
+	f32 result_5 = UNFUSED(result_3 * 0x1.716p+00f);
+	f32 y_1 = (result_2 + result_5) + (UNFUSED(((f_1 - result_3) - result_4) * 0x1.715476p+00f) + UNFUSED(result_3 * (-0x1.7135a8p-13f)));
+	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log2((f64)x_1); }
 	f32 value_1 = y_1;
 	return value_1;
 }
@@ -426,22 +356,6 @@ SURI_FN f64 suri_log2_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_log2_f32(f32 x_1) {
-	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
-	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
-	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
-	f32 f_1 = result_1 - 1.0f;
-	f32 result_3 = suri_from_bits_f32(suri_bits_f32(f_1) & 4294963200u);
-	f32 s_1 = f_1 / (2.0f + f_1);
-	f32 z_1 = UNFUSED(s_1 * s_1);
-	f32 result_4 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f)))));
-	f32 result_5 = UNFUSED(result_3 * 0x1.716p+00f);
-	f32 y_1 = (result_2 + result_5) + (UNFUSED(((f_1 - result_3) - result_4) * 0x1.715476p+00f) + UNFUSED(result_3 * (-0x1.7135a8p-13f)));
-	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log2((f64)x_1); }
-	f32 value_1 = y_1;
-	return value_1;
-}
-
 SURI_FN f64 suri_log10_f64(f64 x_1) {
 	u64 bits_1 = suri_bits_f64(x_1) + 2638147582215219ull;
 	f64 result_1 = suri_from_bits_f64((bits_1 >> 52ull) | 4841369599423283200ull);
@@ -461,25 +375,6 @@ SURI_FN f64 suri_log10_f64(f64 x_1) {
 	f64 y_1 = sum_1 + (((first_1 - sum_1) + result_8) + (result_9 + UNFUSED(result_3 * (-0x1.80433b83b532ap-44))));
 	if (!((0x1p-1022 <= x_1) && (x_1 <= 0x1.fffffffffffffp+1023))) { y_1 = log10(x_1); }
 	f64 value_1 = y_1;
-	return value_1;
-}
-
-SURI_FN f32 suri_log10_f32(f32 x_1) {
-	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
-	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
-	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
-	f32 f_1 = result_1 - 1.0f;
-	f32 result_3 = suri_from_bits_f32(suri_bits_f32(f_1) & 4294963200u);
-	f32 s_1 = f_1 / (2.0f + f_1);
-	f32 z_1 = UNFUSED(s_1 * s_1);
-	f32 result_4 = UNFUSED(s_1 * (f_1 - UNFUSED(z_1 * ((0x1.55557ap-01f + UNFUSED(0x1.995ed4p-02f * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.31e0eep-02f)))));
-	f32 result_5 = UNFUSED(result_3 * 0x1.bccp-02f);
-	f32 result_6 = UNFUSED(((f_1 - result_3) - result_4) * 0x1.bcb7b2p-02f) + UNFUSED(result_3 * (-0x1.09d5b2p-15f));
-	f32 first_1 = UNFUSED(result_2 * 0x1.344p-02f);
-	f32 sum_1 = first_1 + result_5;
-	f32 y_1 = sum_1 + (((first_1 - sum_1) + result_5) + (result_6 + UNFUSED(result_2 * 0x1.3509f8p-18f)));
-	if (!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) { y_1 = (f32)log10((f64)x_1); }
-	f32 value_1 = y_1;
 	return value_1;
 }
 
@@ -511,34 +406,6 @@ SURI_FN f64 suri_cbrt_f64(f64 x_1) {
 	f64 y_1 = suri_from_bits_f64(result_9 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
 	if (!((0x1p-1022 <= result_1) && (result_1 <= 0x1.fffffffffffffp+1023))) { y_1 = cbrt(x_1); }
 	f64 value_1 = y_1;
-	return value_1;
-}
-
-SURI_FN f32 suri_cbrt_f32(f32 x_1) {
-	f32 result_1 = fabsf(x_1);
-	u32 bits_1 = suri_bits_f32(result_1) - 1060439283u;
-	f32 result_2 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
-	f32 result_3 = (f32)(((i32)bits_1) >> 23ull);
-	f32 m_1 = result_2;
-	f32 x_2 = UNFUSED(result_3 * 0x1.555556p-02f);
-	f32 sum_1 = x_2 + 12582912.0f;
-	f32 result_n_1 = sum_1 - 12582912.0f;
-	f32 x_3 = result_3 - UNFUSED(3.0f * result_n_1);
-	f32 sum_2 = x_3 + 12582912.0f;
-	f32 result_n_2 = sum_2 - 12582912.0f;
-	f32 result_4 = (1.0f + UNFUSED(0x1.dd68eap-03f * result_n_2)) + UNFUSED(UNFUSED(result_n_2 * result_n_2) * 0x1.b74498p-06f);
-	f32 x_4 = m_1;
-	f32 result_5 = 0x1.ce834p-02f + UNFUSED(0x1.cf4174p-01f * x_4);
-	f32 root_1 = UNFUSED(result_4 * ((result_5 + UNFUSED(UNFUSED(x_4 * x_4) * ((-0x1.1239dap-01f) + UNFUSED(0x1.bc3e7ap-03f * x_4)))) + UNFUSED(UNFUSED(UNFUSED(x_4 * x_4) * UNFUSED(x_4 * x_4)) * (-0x1.3584a2p-05f))));
-	f32 x_5 = m_1;
-	u32 result_6 = suri_bits_f32(x_5);
-	m_1 = suri_from_bits_f32(result_6 + (suri_bits_f32(sum_2) << 23ull));
-	f32 x_6 = root_1 - UNFUSED((root_1 - (m_1 / UNFUSED(root_1 * root_1))) * 0x1.555556p-02f);
-	u32 result_7 = suri_bits_f32(x_6);
-	u32 result_8 = suri_bits_f32(suri_from_bits_f32(result_7 + (suri_bits_f32(sum_1) << 23ull)));
-	f32 y_1 = suri_from_bits_f32(result_8 ^ (suri_bits_f32(x_1) & 2147483648u));
-	if (!((0x1p-126f <= result_1) && (result_1 <= 0x1.fffffep+127f))) { y_1 = (f32)cbrt((f64)x_1); }
-	f32 value_1 = y_1;
 	return value_1;
 }
 
@@ -587,47 +454,6 @@ SURI_FN f64 suri_atan_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_atan_f32(f32 x_1) {
-	f32 result_1 = fabsf(x_1);
-	f32 result_2 = fabsf(1.0f);
-	f32 top_1 = result_1;
-	f32 bottom_1 = result_2;
-	f32 eighths_1 = 0.0f;
-	if ((bottom_1 + bottom_1) < top_1) {
-		f32 value_1 = -bottom_1;
-		f32 value_2 = top_1;
-		top_1 = value_1;
-		bottom_1 = value_2;
-		eighths_1 = 2.0f;
-	} else {
-		if (bottom_1 < (top_1 + top_1)) {
-			f32 value_1 = top_1 - bottom_1;
-			f32 value_2 = top_1 + bottom_1;
-			top_1 = value_1;
-			bottom_1 = value_2;
-			eighths_1 = 1.0f;
-		}
-	}
-	f32 x_2 = top_1 / bottom_1;
-	u32 result_3 = suri_bits_f32(x_2);
-	f32 result_4 = suri_from_bits_f32(result_3 ^ (suri_bits_f32(1.0f) & 2147483648u));
-	f32 x_3 = eighths_1 - 2.0f;
-	u32 result_5 = suri_bits_f32(x_3);
-	eighths_1 = 2.0f + suri_from_bits_f32(result_5 ^ (suri_bits_f32(1.0f) & 2147483648u));
-	f32 tail_1 = 0.0f;
-	f32 z_1 = UNFUSED(result_4 * result_4);
-	f32 result_6 = 0x1.997ba2p-03f + UNFUSED((-0x1.225116p-03f) * z_1);
-	tail_1 = UNFUSED(UNFUSED(result_4 * z_1) * ((-0x1.555514p-02f) + UNFUSED(z_1 * (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a04202p-04f + UNFUSED((-0x1.a4c0a6p-05f) * z_1)))))));
-	f32 x_4 = UNFUSED(eighths_1 * 0x1.921fbp-01f) + (result_4 + (tail_1 + UNFUSED(eighths_1 * 0x1.5110b4p-23f)));
-	u32 result_7 = suri_bits_f32(x_4);
-	f32 angle_1 = suri_from_bits_f32(result_7 ^ (suri_bits_f32(x_1) & 2147483648u));
-	f32 result_8 = fabsf(1.0f);
-	f32 x_5 = result_8 + fabsf(x_1);
-	if (!((0x1p-126f <= x_5) && (x_5 <= 0x1p+126f))) { angle_1 = (f32)atan2((f64)x_1, 1.0); }
-	f32 value_1 = angle_1;
-	return value_1;
-}
-
 SURI_FN f64 suri_asin_f64(f64 x_1) {
 	f64 result_1 = fabs(x_1);
 	f64 s_1 = 0.0;
@@ -656,32 +482,6 @@ SURI_FN f64 suri_asin_f64(f64 x_1) {
 	f64 x_4 = y_1;
 	u64 result_9 = suri_bits_f64(x_4);
 	f64 value_1 = suri_from_bits_f64(result_9 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
-	return value_1;
-}
-
-SURI_FN f32 suri_asin_f32(f32 x_1) {
-	f32 result_1 = fabsf(x_1);
-	f32 s_1 = 0.0f;
-	f32 z_1 = UNFUSED(result_1 * result_1);
-	s_1 = result_1;
-	if (0.5f < result_1) {
-		z_1 = 0.5f - UNFUSED(0.5f * result_1);
-		f32 x_2 = z_1;
-		s_1 = sqrtf(x_2);
-	}
-	f32 x_2 = z_1;
-	f32 result_2 = 0x1.33016ap-04f + UNFUSED(0x1.748a42p-05f * x_2);
-	f32 result_3 = result_2 + UNFUSED(UNFUSED(x_2 * x_2) * (0x1.8bb37ep-06f + UNFUSED(0x1.59cea8p-05f * x_2)));
-	f32 result_4 = s_1;
-	f32 result_5 = UNFUSED(UNFUSED(s_1 * z_1) * (0x1.5555cap-03f + UNFUSED(z_1 * result_3)));
-	f32 y_1 = result_4 + result_5;
-	if (0.5f < fabsf(x_1)) {
-		f32 half_1 = 0x1.921fbp-01f - result_4;
-		y_1 = UNFUSED(2.0f * (half_1 + (((0x1.921fbp-01f - half_1) - result_4) - (result_5 - 0x1.5110b4p-23f))));
-	}
-	f32 x_3 = y_1;
-	u32 result_6 = suri_bits_f32(x_3);
-	f32 value_1 = suri_from_bits_f32(result_6 ^ (suri_bits_f32(x_1) & 2147483648u));
 	return value_1;
 }
 
@@ -719,32 +519,32 @@ SURI_FN f64 suri_acos_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_acos_f32(f32 x_1) {
-	f32 result_1 = fabsf(x_1);
-	f32 s_1 = 0.0f;
-	f32 z_1 = UNFUSED(result_1 * result_1);
-	s_1 = result_1;
-	if (0.5f < result_1) {
-		z_1 = 0.5f - UNFUSED(0.5f * result_1);
-		f32 x_2 = z_1;
-		s_1 = sqrtf(x_2);
+SURI_FN f32 suri_erf_f32(f32 x_1) {
+	f32 a_1 = fabsf(x_1);
+	if (4.0f < a_1) { a_1 = 4.0f; }
+	f32 y_1 = 0.0f;
+	f32 limit_1 = a_1;
+	if (((b8)1) == (!(1.0f < limit_1))) {
+		f32 x_2 = a_1;
+		f32 z_1 = UNFUSED(x_2 * x_2);
+		f32 result_1 = 0x1.ce2d5p-04f + UNFUSED((-0x1.b7fe9p-06f) * z_1);
+		y_1 = x_2 + UNFUSED(x_2 * (0x1.06eba8p-03f + UNFUSED(z_1 * ((-0x1.81274p-02f) + UNFUSED(z_1 * ((result_1 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.542e0ep-08f + UNFUSED((-0x1.a50af2p-11f) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.4c33ccp-14f)))))));
+	} else {
+		f32 t_1 = a_1 - 1.0f;
+		f32 result_1 = (-0x1.397964p-09f) + UNFUSED(0x1.a66796p-13f * t_1);
+		f32 result_2 = (-0x1.e75308p+01f) + UNFUSED((-0x1.376614p+00f) * t_1);
+		f32 exponent_1 = (-0x1.558eaep+01f) + UNFUSED(t_1 * ((result_2 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.e91554p-05f) + UNFUSED(0x1.c9627p-07f * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_1)));
+		f32 sum_1 = exponent_1 + 12582912.0f;
+		f32 result_n_1 = sum_1 - 12582912.0f;
+		f32 r_1 = exponent_1 - result_n_1;
+		f32 result_3 = 0x1.62e42ap-01f + UNFUSED(0x1.ebf9bep-03f * r_1);
+		f32 x_2 = 1.0f + UNFUSED(r_1 * ((result_3 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.c6b63p-05f + UNFUSED(0x1.3cea76p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.5c31dap-10f)));
+		u32 result_4 = suri_bits_f32(x_2);
+		y_1 = 1.0f - suri_from_bits_f32(result_4 + (suri_bits_f32(sum_1) << 23ull));
 	}
-	f32 x_2 = z_1;
-	f32 result_2 = 0x1.33016ap-04f + UNFUSED(0x1.748a42p-05f * x_2);
-	f32 result_3 = result_2 + UNFUSED(UNFUSED(x_2 * x_2) * (0x1.8bb37ep-06f + UNFUSED(0x1.59cea8p-05f * x_2)));
-	f32 result_4 = s_1;
-	f32 result_5 = UNFUSED(UNFUSED(s_1 * z_1) * (0x1.5555cap-03f + UNFUSED(z_1 * result_3)));
-	u32 result_6 = suri_bits_f32(-1.0f);
-	f32 result_7 = suri_from_bits_f32(result_6 ^ (suri_bits_f32(x_1) & 2147483648u));
-	f32 eighths_1 = 2.0f;
-	f32 factor_1 = result_7;
-	if (0.5f < fabsf(x_1)) {
-		f32 value_1 = 2.0f + UNFUSED(2.0f * factor_1);
-		f32 value_2 = UNFUSED((-2.0f) * factor_1);
-		eighths_1 = value_1;
-		factor_1 = value_2;
-	}
-	f32 value_1 = UNFUSED(eighths_1 * 0x1.921fbp-01f) + (UNFUSED(factor_1 * result_4) + (UNFUSED(factor_1 * result_5) + UNFUSED(eighths_1 * 0x1.5110b4p-23f)));
+	f32 x_2 = y_1;
+	u32 result_1 = suri_bits_f32(x_2);
+	f32 value_1 = suri_from_bits_f32(result_1 ^ (suri_bits_f32(x_1) & 2147483648u));
 	return value_1;
 }
 
@@ -787,35 +587,6 @@ SURI_FN f64 suri_erf_f64(f64 x_1) {
 	f64 x_2 = y_1;
 	u64 result_1 = suri_bits_f64(x_2);
 	f64 value_1 = suri_from_bits_f64(result_1 ^ (suri_bits_f64(x_1) & 9223372036854775808ull));
-	return value_1;
-}
-
-SURI_FN f32 suri_erf_f32(f32 x_1) {
-	f32 a_1 = fabsf(x_1);
-	if (4.0f < a_1) { a_1 = 4.0f; }
-	f32 y_1 = 0.0f;
-	f32 limit_1 = a_1;
-	if (((b8)1) == (!(1.0f < limit_1))) {
-		f32 x_2 = a_1;
-		f32 z_1 = UNFUSED(x_2 * x_2);
-		f32 result_1 = 0x1.ce2d5p-04f + UNFUSED((-0x1.b7fe9p-06f) * z_1);
-		y_1 = x_2 + UNFUSED(x_2 * (0x1.06eba8p-03f + UNFUSED(z_1 * ((-0x1.81274p-02f) + UNFUSED(z_1 * ((result_1 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.542e0ep-08f + UNFUSED((-0x1.a50af2p-11f) * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.4c33ccp-14f)))))));
-	} else {
-		f32 t_1 = a_1 - 1.0f;
-		f32 result_1 = (-0x1.397964p-09f) + UNFUSED(0x1.a66796p-13f * t_1);
-		f32 result_2 = (-0x1.e75308p+01f) + UNFUSED((-0x1.376614p+00f) * t_1);
-		f32 exponent_1 = (-0x1.558eaep+01f) + UNFUSED(t_1 * ((result_2 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.e91554p-05f) + UNFUSED(0x1.c9627p-07f * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_1)));
-		f32 sum_1 = exponent_1 + 12582912.0f;
-		f32 result_n_1 = sum_1 - 12582912.0f;
-		f32 r_1 = exponent_1 - result_n_1;
-		f32 result_3 = 0x1.62e42ap-01f + UNFUSED(0x1.ebf9bep-03f * r_1);
-		f32 x_2 = 1.0f + UNFUSED(r_1 * ((result_3 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.c6b63p-05f + UNFUSED(0x1.3cea76p-07f * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * 0x1.5c31dap-10f)));
-		u32 result_4 = suri_bits_f32(x_2);
-		y_1 = 1.0f - suri_from_bits_f32(result_4 + (suri_bits_f32(sum_1) << 23ull));
-	}
-	f32 x_2 = y_1;
-	u32 result_1 = suri_bits_f32(x_2);
-	f32 value_1 = suri_from_bits_f32(result_1 ^ (suri_bits_f32(x_1) & 2147483648u));
 	return value_1;
 }
 
@@ -879,27 +650,29 @@ SURI_FN f64 suri_erfc_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_erfc_f32(f32 x_1) {
-	f32 a_1 = fabsf(x_1);
-	if (11.0f < a_1) { a_1 = 11.0f; }
-	f32 y_1 = 0.0f;
-	f64 a_2 = (f64)a_1;
-	f64 t_1 = 1.0 / (a_2 + 3.0);
-	f64 x_2 = UNFUSED(UNFUSED((-0x1.71547652b82fep+00) * a_2) * a_2);
-	f64 sum_1 = x_2 + 0x1.8p+52;
-	f64 result_n_1 = sum_1 - 0x1.8p+52;
-	f64 r_1 = x_2 - result_n_1;
-	f64 result_1 = (0x1.3b2db82a2011ap-07 + UNFUSED(0x1.5f455c5e39b63p-10 * r_1)) + UNFUSED(UNFUSED(r_1 * r_1) * 0x1.41d5a1561f1bep-13);
-	f64 result_2 = 0x1.00000002610cdp+00 + UNFUSED(0x1.62e430c7c6747p-01 * r_1);
-	u64 result_3 = suri_bits_f64((result_2 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdae144c77p-03 + UNFUSED(0x1.c6aed4da158b3p-05 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_1));
-	f64 result_4 = suri_from_bits_f64(result_3 + (suri_bits_f64(sum_1) << 52ull));
-	f64 result_5 = ((-0x1.0d727ac0e94acp+12) + UNFUSED(0x1.9fad07c0cff04p+10 * t_1)) + UNFUSED(UNFUSED(t_1 * t_1) * 0x1.955de5e038e4ep+09);
-	f64 x4_1 = UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1));
-	f64 result_6 = 0x1.dc165b9796096p+02 + UNFUSED(0x1.e1e6787b369bcp+07 * t_1);
-	f64 result_7 = result_6 + UNFUSED(UNFUSED(t_1 * t_1) * ((-0x1.694ebd107911dp+09) + UNFUSED(0x1.5b2b77d27d828p+11 * t_1)));
-	f64 result_8 = 0x1.20d66518f5a83p-01 + UNFUSED(0x1.b245df46e4f92p+00 * t_1);
-	y_1 = (f32)UNFUSED(UNFUSED(result_4 * t_1) * (((result_8 + UNFUSED(UNFUSED(t_1 * t_1) * (0x1.2b63bfc3e825bp+02 + UNFUSED(0x1.d8f76702a771ep+03 * t_1)))) + UNFUSED(UNFUSED(UNFUSED(t_1 * t_1) * UNFUSED(t_1 * t_1)) * result_7)) + UNFUSED(UNFUSED(x4_1 * x4_1) * result_5)));
-	if (x_1 < 0.0f) { y_1 = 2.0f - y_1; }
+SURI_FN f32 suri_sin_f32(f32 x_1) {
+	f32 result_1 = fabsf(x_1);
+	f32 x_2 = UNFUSED(result_1 * 0x1.45f306p-01f);
+	f32 sum_1 = x_2 + 12582912.0f;
+	f32 result_n_1 = sum_1 - 12582912.0f;
+	f64 n_1 = (f64)result_n_1;
+	f64 r_1 = (((f64)result_1) - UNFUSED(n_1 * 0x1.921fb544p+00)) - UNFUSED(n_1 * 0x1.0b4611a626331p-34);
+	f32 result_2 = (f32)r_1;
+	f32 z_1 = UNFUSED(result_2 * result_2);
+	f32 result_3 = 0x1.1106a8p-07f + UNFUSED((-0x1.990c08p-13f) * z_1);
+	f32 result_4 = (0x1.55554ap-05f + UNFUSED((-0x1.6c0bfep-10f) * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.99d384p-16f);
+	f32 result_5 = UNFUSED(UNFUSED(result_2 * z_1) * ((-0x1.555544p-03f) + UNFUSED(z_1 * result_3)));
+	f32 result_6 = UNFUSED(z_1 * (UNFUSED(z_1 * result_4) - 0.5f));
+	f32 even_1 = result_2 + result_5;
+	f32 odd_1 = 1.0f + result_6;
+	u32 result_7 = suri_bits_f32(even_1);
+	u32 result_8 = suri_bits_f32(odd_1);
+	f32 result_9 = suri_from_bits_f32(result_7 ^ ((result_7 ^ result_8) & (0u - (suri_bits_f32(sum_1) & 1u))));
+	f32 result_10 = suri_from_bits_f32(suri_bits_f32(sum_1) << 30ull);
+	u32 result_11 = suri_bits_f32(result_9);
+	u32 result_12 = suri_bits_f32(suri_from_bits_f32(result_11 ^ (suri_bits_f32(result_10) & 2147483648u)));
+	f32 y_1 = suri_from_bits_f32(result_12 ^ (suri_bits_f32(x_1) & 2147483648u));
+	if (!(fabsf(x_1) < 131072.0f)) { y_1 = (f32)sin((f64)x_1); }
 	f32 value_1 = y_1;
 	return value_1;
 }
@@ -934,7 +707,7 @@ SURI_FN f64 suri_sin_f64(f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_sin_f32(f32 x_1) {
+SURI_FN f32 suri_cos_f32(f32 x_1) {
 	f32 result_1 = fabsf(x_1);
 	f32 x_2 = UNFUSED(result_1 * 0x1.45f306p-01f);
 	f32 sum_1 = x_2 + 12582912.0f;
@@ -946,17 +719,15 @@ SURI_FN f32 suri_sin_f32(f32 x_1) {
 	f32 result_3 = 0x1.1106a8p-07f + UNFUSED((-0x1.990c08p-13f) * z_1);
 	f32 result_4 = (0x1.55554ap-05f + UNFUSED((-0x1.6c0bfep-10f) * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.99d384p-16f);
 	f32 result_5 = UNFUSED(UNFUSED(result_2 * z_1) * ((-0x1.555544p-03f) + UNFUSED(z_1 * result_3)));
-	f32 result_6 = UNFUSED(z_1 * (UNFUSED(z_1 * result_4) - 0.5f));
-	f32 even_1 = result_2 + result_5;
-	f32 odd_1 = 1.0f + result_6;
-	u32 result_7 = suri_bits_f32(even_1);
-	u32 result_8 = suri_bits_f32(odd_1);
-	f32 result_9 = suri_from_bits_f32(result_7 ^ ((result_7 ^ result_8) & (0u - (suri_bits_f32(sum_1) & 1u))));
-	f32 result_10 = suri_from_bits_f32(suri_bits_f32(sum_1) << 30ull);
-	u32 result_11 = suri_bits_f32(result_9);
-	u32 result_12 = suri_bits_f32(suri_from_bits_f32(result_11 ^ (suri_bits_f32(result_10) & 2147483648u)));
-	f32 y_1 = suri_from_bits_f32(result_12 ^ (suri_bits_f32(x_1) & 2147483648u));
-	if (!(fabsf(x_1) < 131072.0f)) { y_1 = (f32)sin((f64)x_1); }
+	f32 even_1 = 1.0f + UNFUSED(z_1 * (UNFUSED(z_1 * result_4) - 0.5f));
+	f32 odd_1 = -(result_2 + result_5);
+	u32 result_6 = suri_bits_f32(even_1);
+	u32 result_7 = suri_bits_f32(odd_1);
+	f32 result_8 = suri_from_bits_f32(result_6 ^ ((result_6 ^ result_7) & (0u - (suri_bits_f32(sum_1) & 1u))));
+	f32 result_9 = suri_from_bits_f32(suri_bits_f32(sum_1) << 30ull);
+	u32 result_10 = suri_bits_f32(result_8);
+	f32 y_1 = suri_from_bits_f32(result_10 ^ (suri_bits_f32(result_9) & 2147483648u));
+	if (!(fabsf(x_1) < 131072.0f)) { y_1 = (f32)cos((f64)x_1); }
 	f32 value_1 = y_1;
 	return value_1;
 }
@@ -986,31 +757,6 @@ SURI_FN f64 suri_cos_f64(f64 x_1) {
 	f64 y_1 = suri_from_bits_f64(result_13 ^ (suri_bits_f64(result_12) & 9223372036854775808ull));
 	if (!(fabs(x_1) < 1048576.0)) { y_1 = cos(x_1); }
 	f64 value_1 = y_1;
-	return value_1;
-}
-
-SURI_FN f32 suri_cos_f32(f32 x_1) {
-	f32 result_1 = fabsf(x_1);
-	f32 x_2 = UNFUSED(result_1 * 0x1.45f306p-01f);
-	f32 sum_1 = x_2 + 12582912.0f;
-	f32 result_n_1 = sum_1 - 12582912.0f;
-	f64 n_1 = (f64)result_n_1;
-	f64 r_1 = (((f64)result_1) - UNFUSED(n_1 * 0x1.921fb544p+00)) - UNFUSED(n_1 * 0x1.0b4611a626331p-34);
-	f32 result_2 = (f32)r_1;
-	f32 z_1 = UNFUSED(result_2 * result_2);
-	f32 result_3 = 0x1.1106a8p-07f + UNFUSED((-0x1.990c08p-13f) * z_1);
-	f32 result_4 = (0x1.55554ap-05f + UNFUSED((-0x1.6c0bfep-10f) * z_1)) + UNFUSED(UNFUSED(z_1 * z_1) * 0x1.99d384p-16f);
-	f32 result_5 = UNFUSED(UNFUSED(result_2 * z_1) * ((-0x1.555544p-03f) + UNFUSED(z_1 * result_3)));
-	f32 even_1 = 1.0f + UNFUSED(z_1 * (UNFUSED(z_1 * result_4) - 0.5f));
-	f32 odd_1 = -(result_2 + result_5);
-	u32 result_6 = suri_bits_f32(even_1);
-	u32 result_7 = suri_bits_f32(odd_1);
-	f32 result_8 = suri_from_bits_f32(result_6 ^ ((result_6 ^ result_7) & (0u - (suri_bits_f32(sum_1) & 1u))));
-	f32 result_9 = suri_from_bits_f32(suri_bits_f32(sum_1) << 30ull);
-	u32 result_10 = suri_bits_f32(result_8);
-	f32 y_1 = suri_from_bits_f32(result_10 ^ (suri_bits_f32(result_9) & 2147483648u));
-	if (!(fabsf(x_1) < 131072.0f)) { y_1 = (f32)cos((f64)x_1); }
-	f32 value_1 = y_1;
 	return value_1;
 }
 
@@ -1063,6 +809,33 @@ SURI_FN f64 suri_tan_f64(f64 x_1) {
 	if (!(fabs(x_1) < 1048576.0)) { y_1 = tan(x_1); }
 	f64 value_3 = y_1;
 	return value_3;
+}
+
+SURI_FN f32 suri_pow_f32(f32 x_1, f32 y_1) {
+	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
+	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
+	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
+	f64 power_1 = 0.0;
+	f64 n_1 = 0.0;
+	f64 e_1 = (f64)result_2;
+	f64 f_1 = (f64)(result_1 - 1.0f);
+	f64 y_2 = (f64)y_1;
+	f64 s_1 = f_1 / (2.0 + f_1);
+	f64 z_1 = UNFUSED(s_1 * s_1);
+	f64 result_3 = 0x1.71547652bed74p+01 + UNFUSED(0x1.ec709d12b0a4ep-01 * z_1);
+	f64 x_2 = UNFUSED(y_2 * e_1) + UNFUSED(UNFUSED(y_2 * s_1) * ((result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.2777801199162p-01 + UNFUSED(0x1.a58d73cdce211p-02 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5ce9d860ab1cep-02)));
+	f64 sum_1 = x_2 + 0x1.8p+52;
+	f64 result_n_1 = sum_1 - 0x1.8p+52;
+	f64 r_1 = x_2 - result_n_1;
+	f64 result_4 = (0x1.3b2db82a2011ap-07 + UNFUSED(0x1.5f455c5e39b63p-10 * r_1)) + UNFUSED(UNFUSED(r_1 * r_1) * 0x1.41d5a1561f1bep-13);
+	f64 result_5 = 0x1.00000002610cdp+00 + UNFUSED(0x1.62e430c7c6747p-01 * r_1);
+	u64 result_6 = suri_bits_f64((result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdae144c77p-03 + UNFUSED(0x1.c6aed4da158b3p-05 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_4));
+	power_1 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
+	n_1 = result_n_1;
+	b8 inRange_1 = fabs(n_1) < 1021.0;
+	if ((!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) || (!inRange_1)) { power_1 = pow((f64)x_1, (f64)y_1); }
+	f32 value_1 = (f32)power_1;
+	return value_1;
 }
 
 SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
@@ -1118,30 +891,44 @@ SURI_FN f64 suri_pow_f64(f64 x_1, f64 y_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_pow_f32(f32 x_1, f32 y_1) {
-	u32 bits_1 = suri_bits_f32(x_1) - 1060439283u;
-	f32 result_1 = suri_from_bits_f32((bits_1 & 8388607u) + 1060439283u);
-	f32 result_2 = (f32)(((i32)bits_1) >> 23ull);
-	f64 power_1 = 0.0;
-	f64 n_1 = 0.0;
-	f64 e_1 = (f64)result_2;
-	f64 f_1 = (f64)(result_1 - 1.0f);
-	f64 y_2 = (f64)y_1;
-	f64 s_1 = f_1 / (2.0 + f_1);
-	f64 z_1 = UNFUSED(s_1 * s_1);
-	f64 result_3 = 0x1.71547652bed74p+01 + UNFUSED(0x1.ec709d12b0a4ep-01 * z_1);
-	f64 x_2 = UNFUSED(y_2 * e_1) + UNFUSED(UNFUSED(y_2 * s_1) * ((result_3 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.2777801199162p-01 + UNFUSED(0x1.a58d73cdce211p-02 * z_1)))) + UNFUSED(UNFUSED(UNFUSED(z_1 * z_1) * UNFUSED(z_1 * z_1)) * 0x1.5ce9d860ab1cep-02)));
-	f64 sum_1 = x_2 + 0x1.8p+52;
-	f64 result_n_1 = sum_1 - 0x1.8p+52;
-	f64 r_1 = x_2 - result_n_1;
-	f64 result_4 = (0x1.3b2db82a2011ap-07 + UNFUSED(0x1.5f455c5e39b63p-10 * r_1)) + UNFUSED(UNFUSED(r_1 * r_1) * 0x1.41d5a1561f1bep-13);
-	f64 result_5 = 0x1.00000002610cdp+00 + UNFUSED(0x1.62e430c7c6747p-01 * r_1);
-	u64 result_6 = suri_bits_f64((result_5 + UNFUSED(UNFUSED(r_1 * r_1) * (0x1.ebfbdae144c77p-03 + UNFUSED(0x1.c6aed4da158b3p-05 * r_1)))) + UNFUSED(UNFUSED(UNFUSED(r_1 * r_1) * UNFUSED(r_1 * r_1)) * result_4));
-	power_1 = suri_from_bits_f64(result_6 + (suri_bits_f64(sum_1) << 52ull));
-	n_1 = result_n_1;
-	b8 inRange_1 = fabs(n_1) < 1021.0;
-	if ((!((0x1p-126f <= x_1) && (x_1 <= 0x1.fffffep+127f))) || (!inRange_1)) { power_1 = pow((f64)x_1, (f64)y_1); }
-	f32 value_1 = (f32)power_1;
+SURI_FN f32 suri_atan2_f32(f32 y_1, f32 x_1) {
+	f32 result_1 = fabsf(y_1);
+	f32 result_2 = fabsf(x_1);
+	f32 top_1 = result_1;
+	f32 bottom_1 = result_2;
+	f32 eighths_1 = 0.0f;
+	if ((bottom_1 + bottom_1) < top_1) {
+		f32 value_1 = -bottom_1;
+		f32 value_2 = top_1;
+		top_1 = value_1;
+		bottom_1 = value_2;
+		eighths_1 = 2.0f;
+	} else {
+		if (bottom_1 < (top_1 + top_1)) {
+			f32 value_1 = top_1 - bottom_1;
+			f32 value_2 = top_1 + bottom_1;
+			top_1 = value_1;
+			bottom_1 = value_2;
+			eighths_1 = 1.0f;
+		}
+	}
+	f32 x_2 = top_1 / bottom_1;
+	u32 result_3 = suri_bits_f32(x_2);
+	f32 result_4 = suri_from_bits_f32(result_3 ^ (suri_bits_f32(x_1) & 2147483648u));
+	f32 x_3 = eighths_1 - 2.0f;
+	u32 result_5 = suri_bits_f32(x_3);
+	eighths_1 = 2.0f + suri_from_bits_f32(result_5 ^ (suri_bits_f32(x_1) & 2147483648u));
+	f32 tail_1 = 0.0f;
+	f32 z_1 = UNFUSED(result_4 * result_4);
+	f32 result_6 = 0x1.997ba2p-03f + UNFUSED((-0x1.225116p-03f) * z_1);
+	tail_1 = UNFUSED(UNFUSED(result_4 * z_1) * ((-0x1.555514p-02f) + UNFUSED(z_1 * (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a04202p-04f + UNFUSED((-0x1.a4c0a6p-05f) * z_1)))))));
+	f32 x_4 = UNFUSED(eighths_1 * 0x1.921fbp-01f) + (result_4 + (tail_1 + UNFUSED(eighths_1 * 0x1.5110b4p-23f)));
+	u32 result_7 = suri_bits_f32(x_4);
+	f32 angle_1 = suri_from_bits_f32(result_7 ^ (suri_bits_f32(y_1) & 2147483648u));
+	f32 result_8 = fabsf(x_1);
+	f32 x_5 = result_8 + fabsf(y_1);
+	if (!((0x1p-126f <= x_5) && (x_5 <= 0x1p+126f))) { angle_1 = (f32)atan2((f64)y_1, (f64)x_1); }
+	f32 value_1 = angle_1;
 	return value_1;
 }
 
@@ -1190,60 +977,11 @@ SURI_FN f64 suri_atan2_f64(f64 y_1, f64 x_1) {
 	return value_1;
 }
 
-SURI_FN f32 suri_atan2_f32(f32 y_1, f32 x_1) {
-	f32 result_1 = fabsf(y_1);
-	f32 result_2 = fabsf(x_1);
-	f32 top_1 = result_1;
-	f32 bottom_1 = result_2;
-	f32 eighths_1 = 0.0f;
-	if ((bottom_1 + bottom_1) < top_1) {
-		f32 value_1 = -bottom_1;
-		f32 value_2 = top_1;
-		top_1 = value_1;
-		bottom_1 = value_2;
-		eighths_1 = 2.0f;
-	} else {
-		if (bottom_1 < (top_1 + top_1)) {
-			f32 value_1 = top_1 - bottom_1;
-			f32 value_2 = top_1 + bottom_1;
-			top_1 = value_1;
-			bottom_1 = value_2;
-			eighths_1 = 1.0f;
-		}
-	}
-	f32 x_2 = top_1 / bottom_1;
-	u32 result_3 = suri_bits_f32(x_2);
-	f32 result_4 = suri_from_bits_f32(result_3 ^ (suri_bits_f32(x_1) & 2147483648u));
-	f32 x_3 = eighths_1 - 2.0f;
-	u32 result_5 = suri_bits_f32(x_3);
-	eighths_1 = 2.0f + suri_from_bits_f32(result_5 ^ (suri_bits_f32(x_1) & 2147483648u));
-	f32 tail_1 = 0.0f;
-	f32 z_1 = UNFUSED(result_4 * result_4);
-	f32 result_6 = 0x1.997ba2p-03f + UNFUSED((-0x1.225116p-03f) * z_1);
-	tail_1 = UNFUSED(UNFUSED(result_4 * z_1) * ((-0x1.555514p-02f) + UNFUSED(z_1 * (result_6 + UNFUSED(UNFUSED(z_1 * z_1) * (0x1.a04202p-04f + UNFUSED((-0x1.a4c0a6p-05f) * z_1)))))));
-	f32 x_4 = UNFUSED(eighths_1 * 0x1.921fbp-01f) + (result_4 + (tail_1 + UNFUSED(eighths_1 * 0x1.5110b4p-23f)));
-	u32 result_7 = suri_bits_f32(x_4);
-	f32 angle_1 = suri_from_bits_f32(result_7 ^ (suri_bits_f32(y_1) & 2147483648u));
-	f32 result_8 = fabsf(x_1);
-	f32 x_5 = result_8 + fabsf(y_1);
-	if (!((0x1p-126f <= x_5) && (x_5 <= 0x1p+126f))) { angle_1 = (f32)atan2((f64)y_1, (f64)x_1); }
-	f32 value_1 = angle_1;
-	return value_1;
-}
-
 SURI_FN f64 suri_hypot_f64(f64 x_1, f64 y_1) {
 	f64 sum_1 = UNFUSED(x_1 * x_1) + UNFUSED(y_1 * y_1);
 	f64 length_1 = sqrt(sum_1);
 	if (!((0x1p-960 <= sum_1) && (sum_1 <= 0x1.fffffffffffffp+1023))) { length_1 = hypot(x_1, y_1); }
 	f64 value_1 = length_1;
-	return value_1;
-}
-
-SURI_FN f32 suri_hypot_f32(f32 x_1, f32 y_1) {
-	f32 sum_1 = UNFUSED(x_1 * x_1) + UNFUSED(y_1 * y_1);
-	f32 length_1 = sqrtf(sum_1);
-	if (!((0x1p-100f <= sum_1) && (sum_1 <= 0x1.fffffep+127f))) { length_1 = (f32)hypot((f64)x_1, (f64)y_1); }
-	f32 value_1 = length_1;
 	return value_1;
 }
 

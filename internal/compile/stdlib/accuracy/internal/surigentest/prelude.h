@@ -114,13 +114,13 @@ __attribute__((cold, noinline, unused)) static void suri_fault(suri_control *c, 
 	}
 }
 
-SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
-
-SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
-
 SURI_FN u32 suri_bits_f32(f32 x) { return (union { f32 x; u32 bits; }){.x = x}.bits; }
 
 SURI_FN f32 suri_from_bits_f32(u32 bits) { return (union { f32 x; u32 bits; }){.bits = bits}.x; }
+
+SURI_FN u64 suri_bits_f64(f64 x) { return (union { f64 x; u64 bits; }){.x = x}.bits; }
+
+SURI_FN f64 suri_from_bits_f64(u64 bits) { return (union { f64 x; u64 bits; }){.bits = bits}.x; }
 
 SURI_PURE u64 suri_min_u64(u64 a, u64 b) { return a < b ? a : b; }
 
@@ -235,11 +235,11 @@ __attribute__((noinline, unused)) static b8 suri_lap(race *r, i64 rounds) {
 
 #define suri_vsplat_u32(x) ((u32)(x) - (vu32){0})
 
+#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
+
 #define suri_vsplat_f64(x) ((f64)(x) - (vf64){0})
 
 #define suri_vsplat_u64(x) ((u64)(x) - (vu64){0})
-
-#define suri_vsplat_f32(x) ((f32)(x) - (vf32){0})
 
 SURI_PURE i64 suri_min_i64(i64 a, i64 b) { return a < b ? a : b; }
 
@@ -313,13 +313,46 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_vsub(a, b) ((a) - (b))
 
-#define suri_vas_u64(a) ((vu64)(a))
+#define suri_vas_u32(a) ((vu32)(a))
 
 #define suri_vshl(a, n) ((a) << (n))
 
-#define suri_vas_f64(a) ((vf64)(a))
-
 #define suri_vand(a, b) ((a) & (b))
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
+	KOP(COMPARE_f32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
+
+#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
+
+#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
+	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
+#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
+
+// Whether a mask of 16 bytes holds anywhere.
+#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
+
+#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
+
+#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
+
+#define suri_vblend_f32(m, a, b) BY_LEVEL((vf32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
+	VOP(vf32, "vblendv" FOR_f32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
+	VOP(vf32, "vblendm" FOR_f32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
+
+#define suri_vxor(a, b) ((a) ^ (b))
+
+#define suri_vas_u64(a) ((vu64)(a))
+
+#define suri_vas_f64(a) ((vf64)(a))
 
 // A comparison, by its operator in C and its predicate in AVX-512.
 #define suri_compare_f64(op, predicate, a, b) BY_LEVEL((vf64)(a) op (vf64)(b), (vf64)(a) op (vf64)(b), \
@@ -340,42 +373,9 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u64(i64 to, i64 fro
 
 #define suri_vpack_masks(a, b) BY_LEVEL((vm32)suri_vpack(a, b), (vm32)suri_vpack(a, b), KOP("kunpckbw %1, %2, %0", "k"(a), "k"(b)))
 
-#define suri_vunless(a, b) BY_LEVEL((a) & ~(b), (a) & ~(b), KOP("kandnw %1, %2, %0", "k"(a), "k"(b)))
-
-#define suri_vbits_m32(m) ((u64)(u32)BY_LEVEL( \
-	BY_MACHINE(__builtin_ia32_movmskps((vf32)(m)), SIGNS_32(m), SIGNS_32(m)), __builtin_ia32_movmskps256((vf32)(m)), m))
-#define SIGNS_32(m) ((m[0] & 1) | (m[1] & 2) | (m[2] & 4) | (m[3] & 8))
-
-// Whether a mask of 16 bytes holds anywhere.
-#define suri_some(m) (BY_MACHINE(suri_vbits_m32(m), NEON(vu64, "umaxp %0.4s, %1.4s, %1.4s", "w"(m))[0], ((vu64)(m))[0] | ((vu64)(m))[1]) != 0)
-
-#define suri_vany_m32(m) BY_LEVEL(suri_some(m), suri_vbits_m32(m) != 0, suri_vbits_m32(m) != 0)
-
-#define suri_vboth(a, b) BY_LEVEL((a) & (b), (a) & (b), KOP("kandw %2, %1, %0", "k"(a), "k"(b)))
-
 #define suri_vblend_f64(m, a, b) BY_LEVEL((vf64)((vu64)(m) & (vu64)(a) | ~(vu64)(m) & (vu64)(b)), \
 	VOP(vf64, "vblendv" FOR_f64("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
 	VOP(vf64, "vblendm" FOR_f64("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
-
-#define suri_vxor(a, b) ((a) ^ (b))
-
-#define suri_vas_u32(a) ((vu32)(a))
-
-// A comparison, by its operator in C and its predicate in AVX-512.
-#define suri_compare_f32(op, predicate, a, b) BY_LEVEL((vf32)(a) op (vf32)(b), (vf32)(a) op (vf32)(b), \
-	KOP(COMPARE_f32 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
-#define COMPARE_f32 "vcmpps"
-#define COMPARE_f64 "vcmppd"
-#define COMPARE_i32 "vpcmpd"
-#define COMPARE_u32 "vpcmpud"
-#define COMPARE_i64 "vpcmpq"
-#define COMPARE_u64 "vpcmpuq"
-
-#define suri_vlt_f32(a, b) ((vm32)(suri_compare_f32(<, "1", a, b)))
-
-#define suri_vblend_f32(m, a, b) BY_LEVEL((vf32)((vu32)(m) & (vu32)(a) | ~(vu32)(m) & (vu32)(b)), \
-	VOP(vf32, "vblendv" FOR_f32("ps", "pd") " %3, %2, %1, %0", "v"(b), OR_MEMORY(a), "v"(m)), \
-	VOP(vf32, "vblendm" FOR_f32("ps", "pd") " %2, %1, %0%{%3%}", "v"(b), OR_MEMORY(a), "Yk"(m)))
 
 #define suri_vput(p, a) (*(loose_u32 *)(p) = (vu32)(a))
 
@@ -436,29 +436,53 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 	suri_fault(suri_state, suri_site, suri_values[0], suri_values[1]); \
 	return -1
 
+// Stride times the numbers of the lanes in register i.
+#define suri_vcount_u64(i, stride) (((vu64){COUNT_u64} + (u64)((i) * suri_bytes / sizeof(u64))) * (u64)(stride))
+#define COUNT_u64 BY_LEVEL(FOR_u64(TO_4, TO_2), FOR_u64(TO_8, TO_4), FOR_u64(TO_16, TO_8))()
+#define TO_2() 0, 1
+#define TO_4() TO_2(), 2, 3
+#define TO_8() TO_4(), 4, 5, 6, 7
+#define TO_16() TO_8(), 8, 9, 10, 11, 12, 13, 14, 15
+
+// A comparison, by its operator in C and its predicate in AVX-512.
+#define suri_compare_i64(op, predicate, a, b) BY_LEVEL((vi64)(a) op (vi64)(b), (vi64)(a) op (vi64)(b), \
+	KOP(COMPARE_i64 " $" predicate ", %2, %1, %0", "v"(a), OR_MEMORY(b)))
+#define COMPARE_f32 "vcmpps"
+#define COMPARE_f64 "vcmppd"
+#define COMPARE_i32 "vpcmpd"
+#define COMPARE_u32 "vpcmpud"
+#define COMPARE_i64 "vpcmpq"
+#define COMPARE_u64 "vpcmpuq"
+
+#define suri_vlt_i64(a, b) ((vm64)(suri_compare_i64(<, "1", a, b)))
+
+#define suri_vany_m64(m) BY_LEVEL(suri_some(m), suri_vbits_m64(m) != 0, suri_vbits_m64(m) != 0)
+
+SURI_PURE u64 suri_shl_u64(u64 a, u64 n) { return n < 64 ? (u64)((u64)a * 1u << n) : 0; }
+
 #define suri_vfirst(bits) ((i64)__builtin_ctzll(bits))
 
 #define suri_at_f64(base, offset) ((f64 *)ADD(i64, base, offset))
-
-#define suri_vsplat_i64(x) ((i64)(x) - (vi64){0})
-
-#define suri_vsplat_m64(x) BY_LEVEL(suri_vsplat_i64(-(x)), suri_vsplat_i64(-(x)), (u16)-(x))
 
 #define suri_vsplat_i32(x) ((i32)(x) - (vi32){0})
 
 #define suri_vsplat_m32(x) BY_LEVEL(suri_vsplat_i32(-(x)), suri_vsplat_i32(-(x)), (u16)-(x))
 
-#define suri_vdiv_f64(a, b) ((a) / (b))
+#define suri_vsplat_i64(x) ((i64)(x) - (vi64){0})
+
+#define suri_vsplat_m64(x) BY_LEVEL(suri_vsplat_i64(-(x)), suri_vsplat_i64(-(x)), (u16)-(x))
 
 #define suri_vdiv_f32(a, b) ((a) / (b))
 
-#define suri_vor(a, b) ((a) | (b))
-
-#define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
+#define suri_vdiv_f64(a, b) ((a) / (b))
 
 #define suri_vshr_i32(a, n) ((vu32)((vi32)(a) >> (n)))
 
 #define suri_vf32_from_i32(a) __builtin_convertvector((vi32)(a), vf32)
+
+#define suri_vor(a, b) ((a) | (b))
+
+#define suri_vle_f64(a, b) ((vm64)(suri_compare_f64(<=, "2", a, b)))
 
 // An instruction of NEON on one float or, on any other machine, a function of C's.
 #define suri_neon_f64(code, function, a) BY_MACHINE(ELEMENTS(f64, FOR_f64(function##f, function)(a[i_])), \
@@ -467,13 +491,5 @@ __attribute__((noinline, unused)) static i64 suri_copy_lanes_u32(i64 to, i64 fro
 #define suri_vsqrt_f64(a) BY_LEVEL( \
 	BY_MACHINE(SSE(vf64, "sqrt" FOR_f64("ps", "pd"), a, a), suri_neon_f64("fsqrt", __builtin_sqrt, a), suri_neon_f64("fsqrt", __builtin_sqrt, a)), \
 	VOP(vf64, "vsqrt" FOR_f64("ps", "pd") " %1, %0", "v"(a)), VOP(vf64, "vsqrt" FOR_f64("ps", "pd") " %1, %0", "v"(a)))
-
-// An instruction of NEON on one float or, on any other machine, a function of C's.
-#define suri_neon_f32(code, function, a) BY_MACHINE(ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])), \
-	NEON(vf32, code FOR_f32(" %0.4s, %1.4s", " %0.2d, %1.2d"), "w"(a)), ELEMENTS(f32, FOR_f32(function##f, function)(a[i_])))
-
-#define suri_vsqrt_f32(a) BY_LEVEL( \
-	BY_MACHINE(SSE(vf32, "sqrt" FOR_f32("ps", "pd"), a, a), suri_neon_f32("fsqrt", __builtin_sqrt, a), suri_neon_f32("fsqrt", __builtin_sqrt, a)), \
-	VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)), VOP(vf32, "vsqrt" FOR_f32("ps", "pd") " %1, %0", "v"(a)))
 
 #define suri_vneg(a) (-(a))
