@@ -26,7 +26,7 @@ func Copy(ctx context.Context, dst, src Store) error {
 	var keys []Key
 	var rows []byte
 	err := scanAll(ctx, src, func(key Key, row []byte) error {
-		if len(rows) >= copyBytes || len(rows) != len(keys)*len(row) {
+		if len(keys) > 0 && (len(rows) >= copyBytes || len(rows) != len(keys)*len(row) || isPlain(key) != isPlain(keys[0])) {
 			if err := setRows(ctx, dst, keys, rows); err != nil {
 				return err
 			}
@@ -44,26 +44,36 @@ func Copy(ctx context.Context, dst, src Store) error {
 	return dst.Commit(ctx, metadata)
 }
 
+// isPlain reports whether the methods of Store can name a row. Copy then uses those, since a type
+// that embeds a Database may have a Set and a Scan of its own.
+func isPlain(key Key) bool { return key.Table == 0 && key.ID >= 0 }
+
 func scanAll(ctx context.Context, src Store, visit func(key Key, row []byte) error) error {
-	if db, ok := src.(Database); ok {
-		first, last := AllKeys()
-		return db.ScanRows(ctx, first, last, visit)
+	db, ok := src.(Database)
+	first, last := AllKeys()
+	if ok {
+		if err := db.ScanRows(ctx, first, Key{ID: -1}, visit); err != nil {
+			return err
+		}
 	}
-	return src.Scan(ctx, 0, math.MaxInt64, func(id int64, row []byte) error { return visit(Key{ID: id}, row) })
+	err := src.Scan(ctx, 0, math.MaxInt64, func(id int64, row []byte) error { return visit(Key{ID: id}, row) })
+	if err != nil || !ok {
+		return err
+	}
+	return db.ScanRows(ctx, Key{Table: 1, ID: math.MinInt64}, last, visit)
 }
 
-// setRows uses Set wherever that can name the rows, since a type that embeds a
-// Database may have a Set of its own.
+// setRows takes keys that are all plain, or none.
 func setRows(ctx context.Context, dst Store, keys []Key, rows []byte) error {
-	ids := make([]int64, len(keys))
-	for i, key := range keys {
-		if ids[i] = key.ID; key.Table == 0 && key.ID >= 0 {
-			continue
-		}
+	if len(keys) > 0 && !isPlain(keys[0]) {
 		if db, ok := dst.(Database); ok {
 			return db.SetRows(ctx, keys, rows)
 		}
-		return fmt.Errorf("%w: a %T cannot hold row %v, since it is no store.Database", ErrArgument, dst, key)
+		return fmt.Errorf("%w: a %T cannot hold row %v, since it is no store.Database", ErrArgument, dst, keys[0])
+	}
+	ids := make([]int64, len(keys))
+	for i, key := range keys {
+		ids[i] = key.ID
 	}
 	return dst.Set(ctx, ids, rows)
 }

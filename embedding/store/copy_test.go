@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"bytes"
+	"context"
 	"math"
 	"testing"
 
@@ -60,6 +61,35 @@ func TestCopyDatabase(t *testing.T) {
 	narrow := plain{store.NewMemory()}
 	require.ErrorContains(t, store.Copy(ctx, narrow, src), "cannot hold row -1")
 	require.Nil(t, narrow.Metadata())
+}
+
+// inverted keeps its rows with every bit flipped. It knows only the methods of Store, but is a
+// Database by what it embeds.
+type inverted struct{ *store.Memory }
+
+func invert(row []byte) (flipped []byte) {
+	for _, b := range row {
+		flipped = append(flipped, ^b)
+	}
+	return flipped
+}
+
+func (s inverted) Set(ctx context.Context, keys []int64, rows []byte) error {
+	return s.Memory.Set(ctx, keys, invert(rows))
+}
+
+func (s inverted) Scan(ctx context.Context, first, last int64, visit func(int64, []byte) error) error {
+	return s.Memory.Scan(ctx, first, last, func(key int64, row []byte) error { return visit(key, invert(row)) })
+}
+
+func TestCopyGoesThroughWrappers(t *testing.T) {
+	ctx, src, between, dst := t.Context(), store.NewMemory(), inverted{store.NewMemory()}, store.NewMemory()
+	require.NoError(t, src.SetRows(ctx, []store.Key{{ID: -1}, {ID: 0}, {ID: math.MaxInt64}, {Table: 1, ID: math.MinInt64}}, []byte("abcd")))
+	require.NoError(t, src.Commit(ctx, nil))
+	require.NoError(t, store.Copy(ctx, between, src))
+	require.Equal(t, string(invert([]byte("b"))), contents(t, between)[store.Key{}])
+	require.NoError(t, store.Copy(ctx, dst, between))
+	require.Equal(t, contents(t, src), contents(t, dst))
 }
 
 func contents(t *testing.T, db store.Database) map[store.Key]string {
