@@ -128,42 +128,54 @@ func (r *Reader) ExportNPZ(ctx context.Context, w io.Writer, table int, since in
 	}
 }
 
-// onCurrent calls use with the current edition, and again if that loses its store meanwhile.
+// onCurrent calls use with the current edition, and again if that loses its store meanwhile. A
+// snapshot may refuse every read after one has failed, so a new one gets a second try.
 func (r *Reader) onCurrent(ctx context.Context, use func(*edition) error) (*Commit, error) {
-	for {
+	for renewed := false; ; {
 		e := r.current.Load()
 		if e == nil {
 			return nil, ErrClosed
 		}
 		err := use(e)
-		switch {
-		case err == nil:
+		if err == nil {
 			return e.commit, nil
-		case r.current.Load() != e:
-			continue
-		case !errors.Is(err, store.ErrExpired):
+		}
+		_, snapshot := e.source.(store.Database)
+		faulty := snapshot && (errors.Is(err, store.ErrIO) || errors.Is(err, store.ErrCorrupt))
+		if faulty && renewed || !faulty && !errors.Is(err, store.ErrExpired) && r.current.Load() == e {
 			return nil, err
 		}
-		if _, err := r.move(ctx, func(old *edition) (*edition, error) {
-			if old != e {
-				return old, nil
+		if renewed = renewed || faulty; r.current.Load() == e {
+			if err := r.renew(ctx, e); err != nil {
+				return nil, err
 			}
-			newer, err := r.newEdition(ctx, e.source)
-			if err == nil {
-				newer.cache = hot.New(e.cache.Size()) // cold, as a lookup is waiting
-			}
-			return newer, err
-		}); err != nil {
-			return nil, err
 		}
 	}
+}
+
+// renew replaces e, if it is still current, by an edition with a new snapshot.
+func (r *Reader) renew(ctx context.Context, e *edition) error {
+	_, err := r.move(ctx, func(old *edition) (*edition, error) {
+		if old != e {
+			return old, nil
+		}
+		newer, err := r.newEdition(ctx, e.source)
+		if err != nil {
+			return nil, err
+		}
+		if newer.cache = e.cache; !bytes.Equal(newer.metadata, e.metadata) {
+			newer.cache = hot.New(e.cache.Size()) // cold, as a lookup is waiting
+		}
+		return newer, nil
+	})
+	return err
 }
 
 // Refresh moves to the store's newest commit, if that is another, and returns it. Lookups go on
 // from the old one until the rows of the cache have been read from the new, so for that time there
 // are two caches. After an error the reader stays where it was.
 //
-// A reader also moves by itself, if a store of another process has had to give its commit up.
+// A reader also moves by itself, if its commit has expired or a read of it has failed.
 func (r *Reader) Refresh(ctx context.Context) (*Commit, error) {
 	return r.move(ctx, func(old *edition) (*edition, error) {
 		e, err := r.newEdition(ctx, old.source)

@@ -3,8 +3,12 @@ package embedding_test
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
+	"math"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,6 +21,7 @@ import (
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/embedding"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/embedding/store/disk"
 )
 
 func openReader(t *testing.T, st store.Store, cacheRows int) *embedding.Reader {
@@ -181,6 +186,36 @@ func TestReaderMovesOnWhenItsCommitExpires(t *testing.T) {
 	checkCount(t, reader, count(0, 5))
 	step()
 	assert.EqualValues(t, 1, checkCount(t, reader, count(0, 10)))
+}
+
+// A disk store refuses every read after one has found damage.
+func TestDamagedRowFailsOnlyItsOwnLookups(t *testing.T) {
+	dir, marked := t.TempDir(), []float32{1234.5, 6789.5}
+	st, err := disk.Open(dir)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, st.Close()) })
+	cfg := embedding.Config{Tables: []embedding.Table{{Rows: 10, Width: 2, Init: embedding.Init{Zeros: 2}}}, Store: st}
+	tables := open(t, anyTarget(t), cfg)
+	require.NoError(t, tables.WriteRows(t.Context(), 0, 0, append(marked, make([]float32, 18)...), nil))
+	require.NoError(t, tables.Commit(t.Context(), nil))
+	segments, err := filepath.Glob(filepath.Join(dir, "*.seg"))
+	require.NoError(t, err)
+	for _, name := range segments {
+		data, err := os.ReadFile(name)
+		require.NoError(t, err)
+		if at := bytes.Index(data, binary.LittleEndian.AppendUint32(nil, math.Float32bits(marked[0]))); at >= 0 {
+			data[at]++
+			require.NoError(t, os.WriteFile(name, data, 0o600))
+		}
+	}
+
+	reader := openReader(t, st, 100)
+	for id := range int64(3) {
+		checkCount(t, reader, count(1, id+1))
+		_, err := reader.Lookup(t.Context(), make([]float32, 2), embedding.Request{IDs: []int64{0}})
+		require.ErrorIs(t, err, store.ErrCorrupt)
+	}
+	assert.EqualValues(t, 3, reader.Stats().Hits, "the cache has been kept")
 }
 
 func TestSwitchFailsNoLookup(t *testing.T) {
