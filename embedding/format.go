@@ -17,8 +17,8 @@ import (
 // A format names the rows of all tables and lays out their bytes. Stores depend on it.
 //
 // Keys number the rows of the tables that are not hashed, table after table. A flat format stores
-// rows under those keys, all as long as the longest. Any other stores table i as table i+1 of a
-// [store.Database], by id, and each row at its own length.
+// rows under those keys, all as long as the longest unless it is ragged. Any other stores table i as
+// table i+1 of a [store.Database], by id, and each row at its own length.
 type format struct {
 	tables    []Table
 	layouts   []pooling.Layout
@@ -28,6 +28,7 @@ type format struct {
 	maxWidth  int
 	precision Precision
 	flat      bool
+	ragged    bool // flat, with rows of several lengths
 	tagged    bool // a table is hashed; see [input.Bags]
 }
 
@@ -54,11 +55,17 @@ const quad = 4
 
 // over returns a store as the format uses it.
 func (f *format) over(st store.Store) backing.Store {
-	if f.flat {
+	switch {
+	case f.ragged:
+		return backing.Flat(st, 0)
+	case f.flat:
 		return backing.Flat(st, slices.Max(f.strides))
 	}
 	return backing.Packed(st.(store.Database))
 }
+
+// mixed reports whether rows differ in length.
+func (f *format) mixed() bool { return slices.Min(f.strides) != slices.Max(f.strides) }
 
 // key returns the key and the tag that the tiers know a row by.
 func (f *format) key(table int, id int64) (key int64, tag int32) {

@@ -9,8 +9,8 @@ import (
 	"github.com/suri/suri/embedding/store"
 )
 
-// The versions of a commit's metadata, and of the keys and rows that go with it. The first is flat,
-// and knows only the rows, width and initial values of a table. It is written wherever it will do.
+// The versions of a commit's metadata, and of the keys and rows that go with it. The first is flat
+// and padded, and knows only the rows, width and initial values of a table. It is written wherever it will do.
 const (
 	firstVersion  = 1
 	newestVersion = 2
@@ -31,6 +31,7 @@ type Commit struct {
 type metadata struct {
 	Version   int       `json:"embedding_version"`
 	Flat      bool      `json:"flat,omitzero"` // implied by the first version
+	Ragged    bool      `json:"ragged,omitzero"`
 	Number    int64     `json:"number"`
 	Step      int64     `json:"step"`
 	Tables    []Table   `json:"tables"`
@@ -52,8 +53,8 @@ func (c *Commit) encode(f *format) ([]byte, error) {
 		Tables: cfg.Tables, Features: cfg.Features, Pooling: cfg.Pooling, Precision: cfg.Precision,
 		Optimizer: cfg.Optimizer, Bounds: cfg.Bounds, NonFinite: cfg.NonFinite, Seed: cfg.Seed,
 	}
-	if !f.flat || slices.ContainsFunc(cfg.Tables, func(t Table) bool { return t.Pooling != nil || t.LearningRate != 0 || t.Frozen }) {
-		m.Version, m.Flat = newestVersion, f.flat
+	if !f.flat || f.ragged || slices.ContainsFunc(cfg.Tables, func(t Table) bool { return t.Pooling != nil || t.LearningRate != 0 || t.Frozen }) {
+		m.Version, m.Flat, m.Ragged = newestVersion, f.flat, f.ragged
 	}
 	data, err := json.Marshal(m)
 	if err != nil {
@@ -93,6 +94,7 @@ func readCommit(st store.Store) (*Commit, *format, error) {
 		return nil, nil, fmt.Errorf("embedding: %w: the settings of its last commit: %s", store.ErrCorrupt, err.Error())
 	}
 	f := newFormat(cfg, m.Flat || m.Version == firstVersion)
+	f.ragged = m.Flat && m.Ragged
 	if slices.ContainsFunc(cfg.Tables, func(t Table) bool { return t.Tracked && f.flat || !t.Tracked && (t.Hashed || t.ZeroUnseen) }) {
 		return nil, nil, fmt.Errorf("embedding: %w: the settings of its last commit contradict each other", store.ErrCorrupt)
 	}

@@ -41,7 +41,8 @@ func (t *Tables) resume(ctx context.Context, asked Optimizer) (err error) {
 }
 
 // chooseFormat returns the format for a model whose rows are stored in the old one, if any. It is
-// flat if the store needs that, or if nothing is gained by leaving a flat one.
+// flat wherever that will do, since code that knows only [store.Store] then sees every row. Only a
+// [store.Database] promises to take rows of several lengths.
 func chooseFormat(c Config, old *format) (*format, error) {
 	_, database := c.Store.(store.Database)
 	f := newFormat(c, true)
@@ -52,11 +53,15 @@ func chooseFormat(c Config, old *format) (*format, error) {
 		return f, old.checkStore(c.Store)
 	case slices.ContainsFunc(c.Tables, isTracked):
 		why = "a table is Hashed or Tracked, or has ZeroUnseen"
-	case old != nil && !f.extends(old):
-		why = "a table other than the last has grown, or a wider one was added"
-	default:
-		padded := slices.Min(f.strides) != slices.Max(f.strides)
-		f.flat = !database || !padded || old != nil && len(old.tables) == len(f.tables)
+	case old != nil && !f.keepsKeys(old):
+		why = "a table other than the last has grown"
+	case old != nil && old.ragged, database && (old == nil || !old.mixed()):
+		f.ragged = f.mixed()
+		return f, nil
+	case old != nil && slices.Max(f.strides) != slices.Max(old.strides):
+		why = "a wider table was added"
+	default: // rows are padded; a Database is rid of that when tables are added
+		f.flat = !database || len(old.tables) == len(f.tables)
 		return f, nil
 	}
 	if f.flat = false; c.Store != nil && !database {
@@ -65,10 +70,10 @@ func chooseFormat(c Config, old *format) (*format, error) {
 	return f, nil
 }
 
-// extends reports whether the rows of a flat format keep their keys and their length in this one.
-func (f *format) extends(old *format) bool {
+// keepsKeys reports whether the rows of a flat format have the same keys in this one.
+func (f *format) keepsKeys(old *format) bool {
 	last := len(old.tables) - 1
-	return f.firstKey(last) == old.firstKey(last) && slices.Max(f.strides) == slices.Max(old.strides)
+	return f.firstKey(last) == old.firstKey(last)
 }
 
 // mismatch names a setting that keeps c from using rows that were stored under old, if any.

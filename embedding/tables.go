@@ -174,7 +174,8 @@ func (t *Tables) SetLearningRate(rate float32) error {
 	return nil
 }
 
-// SetTableLearningRate sets a table's own LearningRate for later calls of Backward.
+// SetTableLearningRate sets a table's own LearningRate for later calls of Backward. Zero gives
+// the table the Optimizer's rate again, so a schedule must stop short of it.
 func (t *Tables) SetTableLearningRate(table int, rate float32) error {
 	if err := t.format.checkTable(table); err != nil {
 		return err

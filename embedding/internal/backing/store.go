@@ -10,29 +10,30 @@ import (
 
 // A Store reads and writes rows of words. It is safe for concurrent use.
 //
-// A flat Store has only table 0, whose rows it pads to one length. That is all that a plain
-// [store.Store] need allow. Any other Store needs a [store.Database].
+// A flat Store has only table 0, and reads and writes it by the methods of [store.Store]. Any other
+// Store needs a [store.Database].
 type Store struct {
 	store store.Store
-	flat  int // words in a row, or 0
+	flat  bool
+	words int // that each row is padded to, or 0
 }
 
-// Flat returns a flat Store whose rows take so many words.
-func Flat(st store.Store, words int) Store { return Store{st, words} }
+// Flat returns a flat Store whose rows take so many words, or with 0 each its own length.
+func Flat(st store.Store, words int) Store { return Store{st, true, words} }
 
-// Packed returns a Store in which each row takes its own length.
-func Packed(db store.Database) Store { return Store{db, 0} }
+// Packed returns a Store of any keys, in which each row takes its own length.
+func Packed(db store.Database) Store { return Store{store: db} }
 
 // Get fills the rows that the store has, and sets found. The others become unspecified.
 func (s Store) Get(ctx context.Context, keys []store.Key, rows []float32, found []bool) (err error) {
 	switch {
 	case len(keys) == 0:
-	case s.flat == 0:
+	case !s.flat:
 		err = s.store.(store.Database).GetRows(ctx, keys, Bytes(rows), found)
-	case len(rows) == len(keys)*s.flat:
+	case len(rows) >= len(keys)*s.words:
 		err = s.store.Get(ctx, ids(keys), Bytes(rows), found)
 	default:
-		padded := make([]float32, len(keys)*s.flat)
+		padded := make([]float32, len(keys)*s.words)
 		err = s.store.Get(ctx, ids(keys), Bytes(padded), found)
 		restride(rows, padded, len(keys))
 	}
@@ -46,12 +47,12 @@ func (s Store) Get(ctx context.Context, keys []store.Key, rows []float32, found 
 func (s Store) Set(ctx context.Context, keys []store.Key, rows []float32) (err error) {
 	switch {
 	case len(keys) == 0:
-	case s.flat == 0:
+	case !s.flat:
 		err = s.store.(store.Database).SetRows(ctx, keys, Bytes(rows))
-	case len(rows) == len(keys)*s.flat:
+	case len(rows) >= len(keys)*s.words:
 		err = s.store.Set(ctx, ids(keys), Bytes(rows))
 	default:
-		padded := make([]float32, len(keys)*s.flat)
+		padded := make([]float32, len(keys)*s.words)
 		restride(padded, rows, len(keys))
 		err = s.store.Set(ctx, ids(keys), Bytes(padded))
 	}
@@ -72,7 +73,7 @@ func (s Store) Delete(ctx context.Context, keys []store.Key) error {
 // Scan visits the rows from first to last, which have so many words, in order. It returns visit's
 // first error as it is. The row is valid only during the call, and visit must not call the store.
 func (s Store) Scan(ctx context.Context, first, last store.Key, words int, visit func(key store.Key, row []float32) error) error {
-	row := make([]float32, max(words, s.flat))
+	row := make([]float32, max(words, s.words))
 	var err, visited error
 	each := func(key store.Key, stored []byte) error {
 		if err := store.CopyRow(Bytes(row), key.ID, stored); err != nil {
@@ -81,7 +82,7 @@ func (s Store) Scan(ctx context.Context, first, last store.Key, words int, visit
 		visited = visit(key, row[:words])
 		return visited
 	}
-	if s.flat == 0 {
+	if !s.flat {
 		err = s.store.(store.Database).ScanRows(ctx, first, last, each)
 	} else {
 		err = s.store.Scan(ctx, first.ID, last.ID, func(id int64, stored []byte) error { return each(store.Key{ID: id}, stored) })

@@ -90,6 +90,23 @@ func TestSecondFixture(t *testing.T) {
 	}
 }
 
+// TestRaggedFixture opens tables of format 2 that are flat, with rows of two lengths: 3 rows of width
+// 5, and 4 of width 1. Row 2 of the first was written as 1 to 5, and row 1 of the second as 6. It
+// must never be regenerated either.
+func TestRaggedFixture(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata/v2-ragged")))
+	st := openPebble(t, vfs.Default, dir)
+	commit, err := embedding.ReadCommit(st)
+	require.NoError(t, err)
+	commit.Config.Store = st
+	tables := mustOpen(t, accelerator(t), placements[2].of(commit.Config))
+	first, second := make([]float32, 15), make([]float32, 4)
+	require.NoError(t, errors.Join(tables.ReadRows(t.Context(), 0, 0, first, nil), tables.ReadRows(t.Context(), 1, 0, second, nil)))
+	require.Equal(t, append(make([]float32, 10), 1, 2, 3, 4, 5), first)
+	require.Equal(t, []float32{0, 6, 0, 0}, second)
+}
+
 func secondContents(t *testing.T, tables *embedding.Tables) []byte {
 	t.Helper()
 	var all []float32
