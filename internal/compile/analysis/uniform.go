@@ -189,7 +189,7 @@ func (u *Uniformity) assign(a *ir.Assign, in *construct) {
 		}
 		apart = apart || c.apart
 	}
-	if s := u.Of(a.Src); u.partial[a] || a.Dst.Op != ir.Ref && !(s.Uniform() && u.Of(a.Dst).Uniform()) {
+	if s := u.Of(a.Src); u.partial[a] || a.Dst.Op != ir.Ref && (!s.Uniform() || !u.Of(a.Dst).Uniform()) {
 		u.join(v, varying)
 	} else {
 		u.join(v, s)
