@@ -83,7 +83,7 @@ func TestASecondRunTouchesNothing(t *testing.T) {
 	module(t)
 	surigen(t, 0)
 	before := tree(t)
-	assert.Equal(t, "k.go:11:2: loop: 0 of 0 checks hoisted; ready to vectorise\n", surigen(t, 0, "-v"))
+	assert.Equal(t, "k.go:11:2: loop: 0 of 0 checks hoisted; ready to vectorise\nk.go:11:2: on a GPU: no checks; loads for 4 rounds at once\n", surigen(t, 0, "-v"))
 	assert.Equal(t, before, tree(t))
 }
 
