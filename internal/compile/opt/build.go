@@ -52,6 +52,16 @@ func leaves(s ir.Stmt) bool {
 	return false
 }
 
+// spreads reports whether list holds a loop whose rounds are shared between threads.
+func spreads(list []ir.Stmt) bool {
+	for s := range ir.All(list) {
+		if f, ok := s.(*ir.For); ok && f.Spread != ir.Serial {
+			return true
+		}
+	}
+	return false
+}
+
 func all[T any](list []T, ok func(T) bool) bool {
 	return !slices.ContainsFunc(list, func(v T) bool { return !ok(v) })
 }

@@ -127,16 +127,6 @@ func declaresConstant(s ir.Stmt) bool {
 	return ok && d.Var.Def != nil
 }
 
-// spreads reports whether list holds a loop whose rounds are shared between threads.
-func spreads(list []ir.Stmt) bool {
-	for s := range ir.All(list) {
-		if f, ok := s.(*ir.For); ok && f.Spread != ir.Serial {
-			return true
-		}
-	}
-	return false
-}
-
 // goesOnWhile returns conditions without any of which body at once leaves by the label end, and
 // whether its first statement does nothing but test them.
 func goesOnWhile(body []ir.Stmt, end *ir.Label) (conditions []*ir.Expr, sole bool) {

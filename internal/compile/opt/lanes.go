@@ -30,22 +30,13 @@ func spreadOverLanes(u *unit) {
 // mapSpreadingLoops returns a copy of list with each innermost spreading loop replaced by what f makes of it.
 func mapSpreadingLoops(list []ir.Stmt, f func(*ir.For) []ir.Stmt) []ir.Stmt {
 	return ir.MapLoops(list, func(loop *ir.For) []ir.Stmt {
-		if loop.Spread == ir.Serial || holdsSpread(loop.Body) {
+		if loop.Spread == ir.Serial || spreads(loop.Body) {
 			loop.Body = mapSpreadingLoops(loop.Body, f)
 		} else if loop.Step.Is(1) && loop.Hint == ir.NoHint {
 			return f(loop)
 		}
 		return []ir.Stmt{loop}
 	})
-}
-
-func holdsSpread(list []ir.Stmt) bool {
-	for s := range ir.All(list) {
-		if f, ok := s.(*ir.For); ok && f.Spread != ir.Serial {
-			return true
-		}
-	}
-	return false
 }
 
 func (u *unit) inLanes(f *ir.For) []ir.Stmt {
@@ -82,13 +73,13 @@ func (u *unit) inLanes(f *ir.For) []ir.Stmt {
 // hoistUnconditional is hoist for a loop that holds others, and only for the checks that every round
 // makes: the guard must not fail for a check that a branch on data keeps from failing. It also
 // reports whether list may be left early.
-func (h *hoister) hoistUnconditional(list []ir.Stmt, reached *ir.Expr) (out []ir.Stmt, leaves bool) {
+func (h *hoister) hoistUnconditional(list []ir.Stmt, reached *ir.Expr) (out []ir.Stmt, mayLeave bool) {
 	invariant := func(e *ir.Expr) bool { return h.Invariant(h.Expand(e)) }
 	for i, s := range list {
-		if leaves {
+		if mayLeave {
 			return append(out, list[i:]...), true
 		}
-		leaves = mayLeave(s)
+		mayLeave = leaves(s)
 		switch s := s.(type) {
 		case *ir.Check:
 			if h.cover(s, reached) {
@@ -106,7 +97,7 @@ func (h *hoister) hoistUnconditional(list []ir.Stmt, reached *ir.Expr) (out []ir
 				continue
 			}
 		case *ir.For:
-			if inner := *s; s.Step.Is(1) && invariant(s.Lo) && invariant(s.Hi) && !leaves {
+			if inner := *s; s.Step.Is(1) && invariant(s.Lo) && invariant(s.Hi) && !mayLeave {
 				inner.Lo, inner.Hi = h.Expand(s.Lo), h.Expand(s.Hi)
 				h.Axes = append(h.Axes, analysis.AxisOf(&inner))
 				inner.Body, _ = h.hoistUnconditional(s.Body, ir.Binary(ir.AndAlso, reached, inner.Lo.Less(inner.Hi)))
@@ -117,20 +108,7 @@ func (h *hoister) hoistUnconditional(list []ir.Stmt, reached *ir.Expr) (out []ir
 		}
 		out = append(out, s)
 	}
-	return out, leaves
-}
-
-// mayLeave reports whether s holds a jump to the end of a block around it.
-func mayLeave(s ir.Stmt) bool {
-	own := make(map[*ir.Label]bool)
-	for s := range ir.All([]ir.Stmt{s}) {
-		if b, ok := s.(*ir.Block); ok {
-			own[b.Label] = true
-		} else if exit, ok := s.(*ir.Exit); ok && !own[exit.Label] {
-			return true
-		}
-	}
-	return false
+	return out, mayLeave
 }
 
 func describeLanes(r *ir.Routine) string {
