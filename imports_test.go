@@ -25,7 +25,7 @@ type part struct {
 }
 
 var parts = []part{
-	{"runtime", `internal/runtime event internal/runtime/engine stream acc/device acc acc/abi
+	{"runtime", `internal/runtime event internal/runtime/engine stream acc/device internal/npy acc acc/abi
 		internal/runtime/backend internal/runtime/executor internal/runtime/scratch`, ""},
 	{"cuda-tooling", "internal/cuda", "runtime"},
 	{"compiler", "internal/compile", "runtime"},

@@ -17,8 +17,8 @@ import (
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/embedding"
-	"github.com/suri/suri/embedding/internal/npy"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/internal/npy"
 	"github.com/suri/suri/stream"
 )
 

@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/suri/suri/embedding/internal/npy"
+	"github.com/suri/suri/internal/npy"
 )
 
 // npyChunk is about how many weights an export or import holds at a time.

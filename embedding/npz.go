@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"github.com/suri/suri/embedding/internal/npy"
 	"github.com/suri/suri/embedding/internal/tier"
+	"github.com/suri/suri/internal/npy"
 )
 
 // The files in an archive of NumPy's, which names each array after its file.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/suri/suri/acc/acctest"
 	"github.com/suri/suri/embedding"
-	"github.com/suri/suri/embedding/internal/npy"
+	"github.com/suri/suri/internal/npy"
 )
 
 func exportAll(t *testing.T, tables *embedding.Tables) exported {

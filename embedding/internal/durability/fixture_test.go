@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/embedding"
-	"github.com/suri/suri/embedding/internal/npy"
+	"github.com/suri/suri/internal/npy"
 )
 
 // TestFixture opens tables that the first release of format 1 trained for two steps, which left

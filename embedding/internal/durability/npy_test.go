@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/suri/suri/embedding"
-	"github.com/suri/suri/embedding/internal/npy"
 	"github.com/suri/suri/embedding/store"
+	"github.com/suri/suri/internal/npy"
 )
 
 func export(t *testing.T, tables *embedding.Tables, table int, first, count int64) []byte {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/suri/suri/embedding/internal/npy"
+	"github.com/suri/suri/internal/npy"
 )
 
 func file(header, data string) []byte {
