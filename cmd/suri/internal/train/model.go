@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"math"
 
 	"github.com/suri/suri/acc"
 	"github.com/suri/suri/embedding"
+	"github.com/suri/suri/internal/npy"
 	"github.com/suri/suri/stream"
 )
 
@@ -105,7 +105,7 @@ func (m *model) checksum(ctx context.Context) (string, error) {
 	var encoded []byte
 	for table := range m.shapes {
 		err := m.visitRows(ctx, table, func(weights, state []float32) {
-			encoded = appendFloats(appendFloats(encoded[:0], weights), state)
+			encoded = npy.AppendValues(npy.AppendValues(encoded[:0], weights), state)
 			hash.Write(encoded)
 		})
 		if err != nil {
@@ -130,11 +130,4 @@ func (m *model) visitRows(ctx context.Context, table int, visit func(weights, st
 		}
 	}
 	return nil
-}
-
-func appendFloats(b []byte, values []float32) []byte {
-	for _, v := range values {
-		b = binary.LittleEndian.AppendUint32(b, math.Float32bits(v))
-	}
-	return b
 }
