@@ -58,7 +58,7 @@ func steps(open opener) func(*harness.Env) (harness.Case, error) {
 		}
 		err = t.phases("", 1, 5, 20)
 		if f != nil && err == nil {
-			if err = t.commitInBackground(); err == nil {
+			if err = t.commitInBackground("commit"); err == nil {
 				err = evict(f.dir)
 			}
 			if err == nil {
@@ -99,6 +99,11 @@ func newTrainer(env *harness.Env, backing store.Store, fill bool) (t *trainer, e
 	}
 	t.out, t.grad = harness.Alloc[float32](env, m.samples*features*columns), harness.Alloc[float32](env, m.samples*features*columns)
 	acc.Fill(env.Stream, t.grad, 1e-3)
+	if fill { // This commit has few rows, but a GPU compiles its kernels unless they are cached.
+		if err := cmp.Or(t.warm(1, len(t.templates)), t.commitInBackground("first_commit")); err != nil {
+			return nil, err
+		}
+	}
 	return t, cmp.Or(t.warm(50, max((m.l1+m.l2)/t.templates[0].distinct, len(t.templates))), t.warm(0, 2*len(t.templates)))
 }
 
@@ -151,7 +156,7 @@ func (t *trainer) meanStep(percent, steps int) (time.Duration, error) {
 }
 
 // commitInBackground trains on, with 1% of misses, until every changed row in the caches is durable.
-func (t *trainer) commitInBackground() error {
+func (t *trainer) commitInBackground(name string) error {
 	batches, err := t.upload(1, t.env.Size(200, 2))
 	if err != nil {
 		return err
@@ -175,10 +180,10 @@ func (t *trainer) commitInBackground() error {
 	if err = cmp.Or(err, durable.Wait(t.env.Ctx)); err != nil {
 		return err
 	}
-	t.figures["commit_s"], t.figures["commit_steps"] = time.Since(start).Seconds(), float64(len(times))
-	t.figures["commit_longest_step_ms"] = max(enqueuing+times[0], slices.Max(times)).Seconds() * 1e3
+	t.figures[name+"_s"], t.figures[name+"_steps"] = time.Since(start).Seconds(), float64(len(times))
+	t.figures[name+"_longest_step_ms"] = max(enqueuing+times[0], slices.Max(times)).Seconds() * 1e3
 	after, err := t.tables.Stats(t.env.Ctx)
-	t.figures["commit_rows"] = float64(after.Store.Writes - before.Store.Writes - (after.Store.Reads - before.Store.Reads))
+	t.figures[name+"_rows"] = float64(after.Store.Writes - before.Store.Writes - (after.Store.Reads - before.Store.Reads))
 	return err
 }
 
