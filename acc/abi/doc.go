@@ -10,7 +10,7 @@
 // what that code carries within it: the signature of its C entry points, the layout of the
 // arguments and of the record of a fault, the form of its CUDA file, and the hash in a [Decl].
 // Version 2 adds the hash that [Layout] gives and, in the CUDA file, code that instances share and
-// tables of Go lines.
+// tables of Go lines. Version 3 adds the layout of the lines that a kernel prints.
 //
 // The structs may gain fields, whose zero value always means what version 1 did. Code that needs
 // more than version 1 refers to a later constant than [Version1], so an older library refuses it

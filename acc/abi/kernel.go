@@ -15,6 +15,7 @@ import (
 const (
 	Version1 = true
 	Version2 = true // adds Decl.Path, and Assumptions, Facts, Indexing and TileCols to Kernel
+	Version3 = true // adds Kernel.Formats
 )
 
 // A Package holds what the kernels of one Go package have in common.
@@ -75,6 +76,9 @@ type Kernel struct {
 	// Assumptions is a program that works out, from a launch's arguments, what the CUDA may take for granted.
 	Assumptions string
 
+	// Formats are those of its calls of println. The C and the CUDA name each by its FNV-1a hash.
+	Formats []string
+
 	// Facts must all hold, or the kernel is stale.
 	Facts []Fact
 
@@ -111,7 +115,7 @@ func (p *Package) Add(k *Kernel) *Kernel {
 	}
 	k.inner = p.inner.Add(&kernel.Kernel{
 		Name: k.Name, Index: k.Index, FastMath: k.FastMath, Cost: k.Cost, Unroll: k.Unroll,
-		Decls: k.Decls, Sites: sites, Errors: k.Errors, Scratch: k.Scratch,
+		Decls: k.Decls, Sites: sites, Errors: k.Errors, Scratch: k.Scratch, Formats: k.Formats,
 		Indexing: kernel.Indexing(k.Indexing), TileCols: k.TileCols, Assumptions: k.Assumptions,
 	})
 	if k.Cost == 0 {

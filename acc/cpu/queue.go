@@ -41,6 +41,7 @@ func (q *queue) Launch(l *kernel.Launch) error {
 	} else {
 		q.spread(labels, q.run.Blocks(), q.runBlocks)
 	}
+	q.run.Flush()
 	err := backend.Fault(q.run.Err())
 	q.run = executor.Run{}
 	return err

@@ -3,6 +3,7 @@
 package cuda
 
 import (
+	"cmp"
 	"unsafe"
 
 	"gorgonia.org/cu"
@@ -24,6 +25,7 @@ const (
 type control struct {
 	address uint64
 	report  driver.Address
+	log     uint64 // see needLog
 }
 
 func (c *control) host() *kernel.Control { return (*kernel.Control)(c.report.Host) }
@@ -51,7 +53,7 @@ func (d *device) addControls() error {
 	}
 	batch := make([]control, controlBatch)
 	for i := range batch {
-		batch[i] = control{global.Add(i * controlBytes).Device, reports.Add(i * controlBytes)}
+		batch[i] = control{address: global.Add(i * controlBytes).Device, report: reports.Add(i * controlBytes)}
 	}
 	return d.reset(batch...)
 }
@@ -74,16 +76,25 @@ func (d *device) reset(controls ...control) error {
 	return err
 }
 
-// collect returns the fault in c, whose kernels have ended, and gives c back.
+// setField enqueues a write of *value to the field of c at offset.
+func (q *queue) setField(c *control, offset uintptr, value *uint64) error {
+	field := driver.Address{Device: c.address}.Add(int(offset))
+	from := driver.Address{Space: driver.Pageable, Host: unsafe.Pointer(value)}
+	return q.device.do(func() error { return q.move(field, from, int(unsafe.Sizeof(*value))) })
+}
+
+// collect returns the fault in c, whose kernels have ended, writes out what
+// they printed, and gives c back.
 func (d *device) collect(c *control) error {
 	if c == nil {
 		return nil
 	}
+	unprinted := d.flushLog(c)
 	fault := backend.Fault(c.host().Err())
 	if fault == nil {
 		d.controls.put(c)
 	} else {
 		_ = d.reset(*c) // or else it is not used again
 	}
-	return fault
+	return cmp.Or(fault, unprinted)
 }

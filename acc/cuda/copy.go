@@ -22,6 +22,15 @@ type stage struct {
 	inUse   *mark // reached when the device has finished with the memory
 }
 
+// takeStage returns a stage that nothing is using.
+func (d *device) takeStage() (*stage, error) {
+	if s, ok := d.stages.take(); ok {
+		return s, nil
+	}
+	address, err := d.allocOwn(stageBytes, driver.Pinned)
+	return &stage{address: address}, err
+}
+
 // await parks until the host may use s. The context is current.
 func (s *stage) await() error {
 	if s.inUse == nil {
@@ -101,13 +110,9 @@ func (q *queue) move(dst, src driver.Address, size int) error {
 func (q *queue) stage(offset int) (*stage, error) {
 	i := offset / stageBytes % len(q.stages)
 	if q.stages[i] == nil {
-		s, ok := q.device.stages.take()
-		if !ok {
-			address, err := q.device.allocOwn(stageBytes, driver.Pinned)
-			if err != nil {
-				return nil, err
-			}
-			s = &stage{address: address}
+		s, err := q.device.takeStage()
+		if err != nil {
+			return nil, err
 		}
 		q.stages[i] = s
 	}

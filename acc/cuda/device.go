@@ -30,9 +30,10 @@ type device struct {
 	marks    [2]freeList[*mark] // untimed, timed
 	controls freeList[*control]
 	stages   freeList[*stage]
+	logs     freeList[uint64]
 
 	mu        sync.Mutex
-	own       []driver.Allocation // behind controls and stages
+	own       []driver.Allocation // behind controls, stages and logs
 	unpinned  sync.WaitGroup      // pinned memory being freed
 	unmapping backlog             // reservations being freed
 }
@@ -98,7 +99,7 @@ func (d *device) Close() error {
 	}
 	d.unpinned.Wait()
 	d.unmapping.wait()
-	d.own, d.controls.items, d.stages.items = nil, nil, nil // a stale buffer keeps d reachable
+	d.own, d.controls.items, d.stages.items, d.logs.items = nil, nil, nil, nil // a stale buffer keeps d reachable
 	return d.do(func() error {
 		var errs []error
 		if d.chores != cu.NoStream {

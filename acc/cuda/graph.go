@@ -12,13 +12,14 @@ import (
 
 // graph implements [driver.Graph].
 //
-// Its kernels always use the same control. That is pointed at the report of the
-// queue's current control, so that their faults reach the next mark as others do.
+// Its kernels always use the same control. That is pointed at the report and the log
+// of the queue's current control, so that their faults and lines reach the next mark as others do.
 type graph struct {
 	queue     *queue
 	exec      graphExec
 	control   *control
 	reportsTo *control
+	prints    bool
 }
 
 // Capture records on a stream of its own, which leaves q's free to be waited for.
@@ -29,6 +30,7 @@ func (q *queue) Capture(record func(driver.Queue) error) (driver.Graph, error) {
 		return nil, err
 	}
 	defer func() { _ = recorder.Close() }()
+	recorder.recording = true
 	if err := recorder.needControl(); err != nil {
 		return nil, err
 	}
@@ -41,6 +43,7 @@ func (q *queue) Capture(record func(driver.Queue) error) (driver.Graph, error) {
 		d.controls.put(g.control)
 		return nil, fmt.Errorf("capturing: %w", err)
 	}
+	g.prints = recorder.prints
 	return g, nil
 }
 
@@ -50,12 +53,18 @@ func (g *graph) Replay() error {
 		return err
 	}
 	if g.reportsTo != q.control {
-		field := driver.Address{Device: g.control.address}.Add(int(unsafe.Offsetof(kernel.Control{}.Report)))
-		value := driver.Address{Space: driver.Pageable, Host: unsafe.Pointer(&q.control.report.Device)}
-		if err := q.device.do(func() error { return q.move(field, value, int(unsafe.Sizeof(q.control.report.Device))) }); err != nil {
+		if err := q.setField(g.control, unsafe.Offsetof(kernel.Control{}.Report), &q.control.report.Device); err != nil {
 			return err
 		}
 		g.reportsTo = q.control
+	}
+	if g.prints {
+		if err := q.needLog(); err != nil {
+			return err
+		}
+		if err := q.setField(g.control, logField, &q.control.log); err != nil {
+			return err
+		}
 	}
 	return g.exec.launch(q.device.context, q.stream)
 }

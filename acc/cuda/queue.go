@@ -23,6 +23,9 @@ type queue struct {
 	control *control // of the launches since the last mark, if there were any
 	stages  [2]*stage
 
+	recording bool // a graph
+	prints    bool // a kernel that it has recorded can
+
 	functions map[variant]function // in front of the shared map
 	intervals interval.Machine
 	params    []uint64
@@ -72,6 +75,11 @@ func (q *queue) launch(l *kernel.Launch, shape kernel.Shape) (err error) {
 	}
 	if err := q.needControl(); err != nil {
 		return err
+	}
+	if l.Kernel.Prints() {
+		if err := q.needLog(); err != nil {
+			return err
+		}
 	}
 	// Other queues may be reading l, if it is in a graph.
 	q.params = append(q.params[:0], l.Params...)

@@ -79,11 +79,23 @@ func (w *writer) description(k *Kernel, inst Instance) {
 	w.field("Decls", "int", uses)
 	w.field("Sites", abi+".Site", sites)
 	w.field("Facts", abi+".Fact", w.facts(k, inst))
+	if formats := inst.formats(); formats != nil {
+		w.field("Formats", "string", formats)
+		w.version = 3
+	}
 	if len(errs) > 0 {
 		w.printf("Errors: func() []error { return []error{%s} },\n", strings.Join(errs, ", "))
 	}
 	w.scratch(inst)
 	w.printf("})")
+}
+
+// formats returns, quoted, those of the lines that inst prints on either target.
+func (inst Instance) formats() (list []string) {
+	for _, format := range slices.Concat(inst.CPU.Formats, inst.GPU.Formats) {
+		place(&list, strconv.Quote(format))
+	}
+	return list
 }
 
 // place returns the index of v in *list, to which it adds v if need be.
@@ -119,7 +131,7 @@ func (w *writer) packageDescription(cPath string) {
 	slices.Sort(files)
 	c := w.importName(cPath, path.Base(cPath))
 	w.printf(`
-const _ = %[1]s.Version2
+const _ = %[1]s.Version%[8]d
 
 // A launch looks in this source for what its kernel was compiled from, and fails if that has changed.
 //
@@ -131,7 +143,7 @@ Path: %[5]q, Source: suriSource%[3]s, CUDA: %[6]s.CUDA, Native: %[6]s.Native,
 Decls: []%[1]s.Decl{
 %[7]s},
 }
-`, abi, strings.Join(files, " "), w.suffix(), w.std("embed"), w.unit.Path, c, strings.Join(decls, ""))
+`, abi, strings.Join(files, " "), w.suffix(), w.std("embed"), w.unit.Path, c, strings.Join(decls, ""), w.version)
 }
 
 // pathTo returns the way from the kernels' folder to d's file, if that is foreign and in their module.

@@ -18,6 +18,7 @@ type Func struct {
 	Indexing  kernel.Indexing
 	Args      *Var
 	Regions   []*Region
+	Formats   []string // of the lines that it prints: see kernel.Log
 	Body      []Stmt
 }
 
@@ -137,6 +138,7 @@ const (
 	Collective            // all threads of a group take part
 	Publish
 	Await // the function returns false if the thread must end, and gives its value through a last argument
+	Print // a line, which must appear even if a later check fails
 )
 
 // A Label names a Block.

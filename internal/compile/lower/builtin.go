@@ -26,14 +26,11 @@ func (l *lowerer) builtinName(e ast.Expr) string {
 var refusedBuiltins = map[string]string{
 	"make":    "use an array, device.Shared, or a buffer allocated by the host",
 	"append":  "keep a count and store by index",
-	"print":   printAdvice,
-	"println": printAdvice,
+	"print":   printAdvice + ", whose lines stay whole",
 	"close":   "use Shared memory and t.Sync, or device.Await",
 	"delete":  "use a slice, sorted or hashed into",
 	"recover": "a fault fails the stream, where the host can handle it",
 }
-
-const printAdvice = "write values to a buffer, or step through the kernel in a debugger with SURI_CPU=go"
 
 func (l *lowerer) builtin(call *ast.CallExpr, name string) []*ir.Expr {
 	if advice := refusedBuiltins[name]; advice != "" {
@@ -46,6 +43,9 @@ func (l *lowerer) builtin(call *ast.CallExpr, name string) []*ir.Expr {
 		return one(ir.Int(ir.U64, l.typeOf(call.Args[0]).Align))
 	case "panic":
 		l.panicCall(call)
+		return nil
+	case "println":
+		l.printLine(call)
 		return nil
 	case "new":
 		if l.info.Types[call.Args[0]].IsType() {

@@ -2,7 +2,9 @@ package executor
 
 import (
 	"fmt"
+	"sync"
 	"syscall"
+	"unsafe"
 
 	"github.com/suri/suri/acc/device"
 	"github.com/suri/suri/internal/runtime/kernel"
@@ -42,6 +44,7 @@ type Run struct {
 	launch *kernel.Launch
 	shape  kernel.Shape
 	native nativeRun
+	log    *kernel.Log // under Native, if the kernel prints
 	grid   *thread.Grid
 }
 
@@ -60,6 +63,10 @@ func (r *Run) Start(target Target, l *kernel.Launch) error {
 			return fmt.Errorf("kernel %s has no native code in this build", l.Kernel.Name)
 		}
 		r.native.control.Kernel = uint64(l.Kernel.ID())
+		if l.Kernel.Prints() {
+			r.log, _ = logs.Get().(*kernel.Log)
+			r.native.control.Log = uint64(uintptr(unsafe.Pointer(r.log)))
+		}
 		return nil
 	}
 	body, ok := l.Body.(interface{ Run(*device.Thread) })
@@ -88,6 +95,18 @@ func (r *Run) Exec(lo, hi int) {
 		for block := lo; block < hi; block++ {
 			r.grid.Simulate(block)
 		}
+	}
+}
+
+// logs holds empty logs. They lie on the heap, where nothing moves.
+var logs = sync.Pool{New: func() any { return new(kernel.Log) }}
+
+// Flush writes out the lines that native code has printed. Every call of Exec must have returned.
+func (r *Run) Flush() {
+	if r.log != nil {
+		r.log.Flush()
+		logs.Put(r.log)
+		r.log = nil
 	}
 }
 

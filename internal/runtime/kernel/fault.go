@@ -98,6 +98,10 @@ type Control struct {
 	// Report is, on a GPU, the device address of a second Control in pinned host memory.
 	// The faulting thread fills in that one, so the host learns of a fault without a copy.
 	Report uint64
+
+	// Log is the address of a Log, for a kernel that prints. It follows suri_control, so that
+	// the code of other kernels need not know of it.
+	Log uint64
 }
 
 // Err returns the recorded *Fault, or nil. No kernel may be writing to c.

@@ -54,6 +54,9 @@ type Kernel struct {
 	// Assumptions is the text of an interval.Program, which tells what the CUDA may take for granted.
 	Assumptions string
 
+	// Formats are those of the lines that it can print.
+	Formats []string
+
 	// Errors returns what it can pass to device.Fail, as those variables are now.
 	Errors func() []error
 
@@ -79,6 +82,9 @@ var registry []*Kernel
 func (p *Package) Add(k *Kernel) *Kernel {
 	k.pkg, k.id = p, uint32(len(registry))
 	registry = append(registry, k)
+	for _, format := range k.Formats {
+		formats[FormatID(format)] = format
+	}
 	return k
 }
 
@@ -87,6 +93,9 @@ func All() []*Kernel { return slices.Clip(registry) }
 
 // ID identifies k within this process.
 func (k *Kernel) ID() uint32 { return k.id }
+
+// Prints reports whether k calls println, so that its Control needs a Log.
+func (k *Kernel) Prints() bool { return len(k.Formats) > 0 }
 
 // Ready returns the reason why k must not be launched, if there is one. It is cheap after the
 // first call.

@@ -12,8 +12,10 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unsafe"
 
 	"github.com/suri/suri/internal/runtime/backend"
+	"github.com/suri/suri/internal/runtime/driver"
 	"github.com/suri/suri/internal/runtime/interval"
 	"github.com/suri/suri/internal/runtime/kernel"
 )
@@ -39,7 +41,7 @@ type request struct {
 	Blocks                     [3]uint64
 	Rounds, TileCols, TileRows uint64
 	Assumed                    uint64
-	Params, Allocations        uint64
+	Params, Allocations, Log   uint64
 }
 
 func (q queue) Launch(l *kernel.Launch) error {
@@ -59,9 +61,16 @@ func (q queue) Launch(l *kernel.Launch) error {
 	own := kernel.Launch{Kernel: l.Kernel, Params: slices.Clone(l.Params)}
 	own.SetControl(0)
 	given, control := q.given(own.Params), new(kernel.Control)
+	var log allocation
+	if l.Kernel.Prints() {
+		own := q.allocate(int(unsafe.Sizeof(kernel.Log{})), driver.Global)
+		defer own.Free()
+		log, given = *own, append(given, own)
+		defer (*kernel.Log)(log.Address().Host).Flush()
+	}
 	input, output := []any{request{
 		[3]uint64{uint64(blocks[0]), uint64(blocks[1]), uint64(blocks[2])}, uint64(v.Rounds), uint64(v.TileCols), uint64(v.TileRows),
-		v.Assumed, uint64(len(own.Params)), uint64(len(given)),
+		v.Assumed, uint64(len(own.Params)), uint64(len(given)), log.address,
 	}, own.Params}, []any{control}
 	for _, a := range given {
 		input, output = append(input, a.address, uint64(len(a.bytes)), a.bytes), append(output, a.bytes)

@@ -79,3 +79,18 @@ SURI_PURE $T suri_choose_$T(b8 first, $T a, $T b) { return first ? a : b; }
 
 // The bytes that n elements take in scratch memory, as abi.Region counts them.
 SURI_PURE i64 suri_region(i64 n, i64 size) { return n <= 0 ? 0 : (n * size + 63) & -64; }
+
+// This is a kernel.Log, whose address follows the control block.
+struct suri_log {
+	u64 count;
+	u64 lines[4096][17];
+};
+
+SURI_FN void suri_log_line(suri_control *c, const u64 *words, int n) {
+	struct suri_log *to = *(struct suri_log **)(c + 1);
+	u64 line = suri_atomic_add_u64(&to->count, 1);
+	if (line >= sizeof to->lines / sizeof *to->lines) return;
+	for (int i = 0; i < n; i++) to->lines[line][i] = words[i];
+}
+
+#define suri_println(...) do { const u64 words[] = {__VA_ARGS__}; suri_log_line(suri_state, words, sizeof words / 8); } while (0)

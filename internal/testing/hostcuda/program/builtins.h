@@ -4,7 +4,7 @@
 #include <math.h>
 
 // See request in launch.go.
-static struct { unsigned long long blocks[3], rounds, tile_cols, tile_rows, assumed, params, allocations; } request;
+static struct { unsigned long long blocks[3], rounds, tile_cols, tile_rows, assumed, params, allocations, log; } request;
 static struct { unsigned x, y, z; } blockIdx, gridDim, threadIdx;
 
 // To the preprocessor the variable is 0, so it sees only what the program is built for.

@@ -52,9 +52,10 @@ template <class Params> UNCHECKED void launch(void (*kernel)(Params)) {
 		receive(p, allocations[i].size);
 	}
 
-	suri_control report{}, control{};
-	control.report = &report;
-	block.params.control = &control;
+	struct { suri_control head; u64 log; } report{}, control{}; // see kernel.Control
+	control.head.report = &report;
+	control.log = request.log;
+	block.params.control = &control.head;
 	for (blockIdx.z = 0; blockIdx.z < gridDim.z; blockIdx.z++)
 		for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
 			for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++)
