@@ -30,7 +30,7 @@ var parts = []part{
 	{"cuda-tooling", "internal/cuda", "runtime"},
 	{"compiler", "internal/compile", "runtime"},
 	{"back-ends", "acc/cpu acc/cuda acc/auto", "runtime cuda-tooling"},
-	{"libraries", "kernels embedding/internal/pebbleopt embedding/store embedding", "runtime"},
+	{"libraries", "acc/views kernels embedding/internal/pebbleopt embedding/store embedding", "runtime"},
 	{"programs", "cmd/surigen cmd/suri/internal cmd/suri examples", "runtime cuda-tooling compiler back-ends libraries"},
 	{"test-support", `acc/acctest acc/internal embedding/store/storetest internal/testing
 		internal/compile/testmod internal/compile/differential`, "runtime cuda-tooling compiler back-ends libraries"},

@@ -2,7 +2,8 @@
 // because that code lives in the user's packages.
 //
 // The code describes each kernel with [Package.Add] while its package initialises. A launcher then
-// calls [Begin], [Bind] for each buffer, and [Launch.Enqueue]. None of those three allocates.
+// calls [Begin], [Bind] for each buffer or [BindView] for each view, and [Launch.Enqueue]. None of
+// those allocates.
 //
 // # Versions
 //

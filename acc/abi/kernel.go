@@ -15,7 +15,7 @@ import (
 const (
 	Version1 = true
 	Version2 = true // adds Decl.Path, and Assumptions, Facts, Indexing and TileCols to Kernel
-	Version3 = true // adds Kernel.Formats
+	Version3 = true // adds Kernel.Formats; BindView
 )
 
 // A Package holds what the kernels of one Go package have in common.
@@ -93,8 +93,9 @@ type Kernel struct {
 }
 
 // A Site is a place where a kernel can fault. It holds an index in Package.Decls, a line counted
-// from the start of that declaration, a kind, and for the last two kinds an index in Kernel.Errors.
+// from the start of that declaration, a kind, and for kinds 5 and 6 an index in Kernel.Errors.
 // The kinds, from 0, are index, slice bound, division, shift, nil pointer, panic and device.Fail.
+// Those of views begin at 16.
 type Site [4]int
 
 // Panic returns the error that stands for a call of panic with a constant.

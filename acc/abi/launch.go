@@ -28,6 +28,23 @@ func Bind[S ~[]T, T any](l *Launch, arg *S, b acc.Buffer[T]) {
 	*(*[3]uintptr)(unsafe.Pointer(arg)) = [3]uintptr{address, n, n}
 }
 
+// BindView is [Bind] for a view. It fixes the layout of one: a slice, and then a length and a stride
+// for each of four axes.
+func BindView[A device.View2[T] | device.View3[T] | device.View4[T], V acc.View[T], T any](l *Launch, arg *A, v V) {
+	data, layout := v.Raw()
+	view := (*struct {
+		data []T
+		axes [kernel.MaxRank][2]int
+	})(unsafe.Pointer(arg))
+	Bind(l, &view.data, data)
+	for k := range layout.Rank {
+		view.axes[k] = [2]int{layout.Dims[k], layout.Strides[k]}
+	}
+	if last := &view.axes[layout.Rank-1]; last[0] <= 1 {
+		last[1] = 1 // any would do, and this one takes the fast path
+	}
+}
+
 // Enqueue hands the launch to its stream. Neither may be used afterwards.
 func (l *Launch) Enqueue(args interface{ Run(*device.Thread) }) {
 	(*engine.Op)(l).EnqueueLaunch(args)

@@ -1,3 +1,3 @@
-// Package npy reads and writes matrices of floats and vectors of ids in NumPy's
-// .npy format, a piece at a time.
+// Package npy reads and writes NumPy's .npy format: matrices of floats and vectors of ids a piece at
+// a time, and whole arrays of any shape.
 package npy

@@ -140,31 +140,40 @@ func readHeader(r io.Reader) (string, error) {
 	return string(text), err
 }
 
-func (m *Reader) parse(header string, k kind) error {
-	descr, order, shape := descrField.FindStringSubmatch(header), orderField.FindStringSubmatch(header), shapeField.FindStringSubmatch(header)
-	if descr == nil || order == nil || shape == nil {
-		return errors.New("its header lacks descr, fortran_order or shape")
+// fields returns the three entries of a header.
+func fields(header string) (descr, shape string, columnMajor bool, err error) {
+	d, order, s := descrField.FindStringSubmatch(header), orderField.FindStringSubmatch(header), shapeField.FindStringSubmatch(header)
+	if d == nil || order == nil || s == nil {
+		return "", "", false, errors.New("its header lacks descr, fortran_order or shape")
 	}
-	element := k.descr.FindStringSubmatch(descr[1])
+	return d[1], s[1], order[1] == "True", nil
+}
+
+func (m *Reader) parse(header string, k kind) error {
+	descr, shape, columnMajor, err := fields(header)
+	if err != nil {
+		return err
+	}
+	element := k.descr.FindStringSubmatch(descr)
 	if element == nil {
-		return fmt.Errorf("its type is %s, not %s", descr[1], k.descrName)
+		return fmt.Errorf("its type is %s, not %s", descr, k.descrName)
 	}
 	m.order, m.size, m.signed = binary.LittleEndian, int(element[3][0]-'0'), element[2] == "i"
 	if element[1] == ">" {
 		m.order = binary.BigEndian
 	}
-	if order[1] == "True" {
+	if columnMajor {
 		return errors.New("it is in column order; save numpy.ascontiguousarray of it")
 	}
-	sizes := k.shape.FindStringSubmatch(shape[1])
+	sizes := k.shape.FindStringSubmatch(shape)
 	if sizes == nil {
-		return fmt.Errorf("its shape is %s, not %s", shape[1], k.shapeName)
+		return fmt.Errorf("its shape is %s, not %s", shape, k.shapeName)
 	}
 	var rowsErr, columnsErr error
 	m.Rows, rowsErr = strconv.ParseInt(sizes[1], 10, 64)
 	m.Columns, columnsErr = strconv.ParseInt(cmp.Or(sizes[2], "1"), 10, 64)
 	if rowsErr != nil || columnsErr != nil || m.Rows > math.MaxInt64/int64(m.size)/max(m.Columns, 1) {
-		return fmt.Errorf("its shape %s is too large", shape[1])
+		return fmt.Errorf("its shape %s is too large", shape)
 	}
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/suri/suri/internal/compile/lower"
 )
 
 // LauncherName returns the name of a kernel's launcher: LaunchDot for Dot, and launchDot for dot.
@@ -101,6 +103,11 @@ func (w *writer) bind(k *Kernel, dst, src string, t types.Type, depth int) {
 		w.printf("%s = %s\n", dst, src)
 		return
 	}
+	if _, rank := lower.ViewOf(t); rank > 0 {
+		w.version = 3
+		w.printf("%s.BindView(%s, &%s, %s)\n", w.suri("acc/abi"), local(k, "l"), dst, src)
+		return
+	}
 	switch u := t.Underlying().(type) {
 	case *types.Slice:
 		w.printf("%s.Bind(%s, &%s, %s)\n", w.suri("acc/abi"), local(k, "l"), dst, src)
@@ -132,6 +139,9 @@ func holdsSlices(t types.Type) bool {
 func (w *writer) hostType(t types.Type, pos token.Pos) string {
 	if !holdsSlices(t) {
 		return w.typeString(t)
+	}
+	if elem, rank := lower.ViewOf(t); rank > 0 {
+		return fmt.Sprintf("%s.View%d[%s]", w.suri("acc"), rank, w.typeString(elem))
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Slice:

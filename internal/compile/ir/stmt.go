@@ -20,6 +20,9 @@ type Func struct {
 	Regions   []*Region
 	Formats   []string // of the lines that it prints: see kernel.Log
 	Body      []Stmt
+
+	// Strides are the parts of Args that are 1 in most launches: the last stride of each view.
+	Strides []*Expr
 }
 
 // A Region is a Shared or Private slice.

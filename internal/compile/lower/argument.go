@@ -37,6 +37,7 @@ func (l *lowerer) kernelArgs(k *Kernel) []value {
 	args[0].data = ir.ZeroOf(threadType)
 	for field, i := range accepted {
 		args[i].data = l.fn.Args.Expr().Member(field)
+		l.noteStrides(args[i].data, params.At(i).Type())
 	}
 	return args
 }
@@ -50,6 +51,9 @@ func (l *lowerer) checkArgument(t types.Type) string {
 			return "a type parameter can stand only for plain data; write []T for a slice"
 		}
 		t = l.frame.substitute(t)
+	}
+	if elem, rank := ViewOf(t); rank > 0 {
+		return l.checkArgument(types.NewSlice(elem))
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Pointer:

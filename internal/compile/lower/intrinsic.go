@@ -19,6 +19,9 @@ func (l *lowerer) intrinsic(call ast.Node, fn *function, values []value) ([]*ir.
 		return nil, false
 	}
 	name, args := fn.object.Name(), data(values)
+	if results, ok := l.viewIntrinsic(call, name, args); ok {
+		return results, true
+	}
 	if c, ok := collectives[name]; ok {
 		return l.collective(call, name, c, args[1:]), true
 	}

@@ -19,6 +19,7 @@ var passes = []pass{
 	{name: "prove-checks", run: proveChecks, after: []string{"counted-loops"}},
 	{name: "dead-code", run: removeDeadCode, required: true},
 
+	{name: "split-strides", run: splitOnStrides, on: cpu, after: []string{"prove-checks"}},
 	{name: "cost", run: estimateCost, on: cpu, required: true},
 	{name: "rivals", run: findRivals, on: cpu, after: []string{"cost"}},
 	{name: "lanes", run: spreadOverLanes, on: cpu, after: []string{"cost", "rivals"}},
@@ -42,6 +43,7 @@ var passes = []pass{
 	{name: "independence", run: testIndependence, on: cpu, after: []string{"vectorise"}},
 	{name: "register-tiles", run: fitTiles, on: cpu, after: []string{"unroll", "hoist-checks"}},
 	{name: "strip-mine", run: stripMine, on: cpu, after: []string{"vectorise"}},
+	{name: "join-strides", run: joinOnStrides, on: cpu, required: true, after: []string{"split-strides", "strip-mine"}},
 
 	{name: "pipeline", run: pipelineLoops, on: gpu, after: []string{"hoist-checks"}},
 	{name: "limit-unrolling", run: limitUnrolling, on: gpu, after: []string{"registers"}},
@@ -52,6 +54,7 @@ var passes = []pass{
 	{name: "single-round", run: endAfterOneRound, on: plainGPU, after: []string{"batch-rounds"}},
 	{name: "dead-code", run: removeDeadCode, required: true},
 	{name: "narrow", run: narrowIntegers, on: plainGPU, after: []string{"combine-checks", "single-round", "watch-faults"}},
+	{name: "assume-strides", run: assumeStrides, on: gpu, after: []string{"narrow"}},
 	{name: "restrict", run: restrictBuffers, on: plainGPU, after: []string{"narrow"}},
 	{name: "bound-threads", run: boundThreadIndex, on: gpu},
 
@@ -85,6 +88,7 @@ type unit struct {
 
 	rivals   map[*ir.Var]lanes.Rivals // of each spreading loop, by its counter
 	verdicts map[token.Pos]verdict    // of the pass lanes, on each loop
+	general  *generalVersion          // between split-strides and join-strides
 }
 
 // Tuning is what the compiler has learnt about how to size a kernel's launches.
@@ -111,13 +115,20 @@ func Optimise(fn *ir.Func, options Options) Tuning {
 	u := &unit{Func: fn, Options: options, assumptions: newAssumptions(), report: newReport(fn.Body)}
 	u.observe("lower")
 	for _, p := range passes {
-		if (p.on == nil || p.on(fn)) && !slices.Contains(u.Disable, p.name) {
-			p.run(u)
-			u.observe(p.name)
+		if u.general != nil {
+			u.general.run(p)
 		}
+		u.run(p)
 	}
 	u.Tuning.Assumptions = u.program
 	return u.Tuning
+}
+
+func (u *unit) run(p pass) {
+	if (p.on == nil || p.on(u.Func)) && !slices.Contains(u.Disable, p.name) {
+		p.run(u)
+		u.observe(p.name)
+	}
 }
 
 func (u *unit) observe(pass string) {

@@ -41,8 +41,20 @@ const (
 	SiteFail  // reports one of Kernel.Errors
 )
 
+// The ways in which the use of a view can fault. Its axis is added to each of the first three.
+const (
+	SiteCell  SiteKind = 16 + MaxRank*iota // an index
+	SiteCut                                // a bound of a sub-view
+	SiteShape                              // a length, stride or step
+	SiteAxis                               // the number of an axis
+	SiteFit                                // more elements than there are
+)
+
+// MaxRank is the most axes that a view has.
+const MaxRank = 4
+
 // A Site is a place where a kernel can fault: an index in Package.Decls, a line counted from the
-// start of that declaration, a SiteKind, and for the last two kinds an index in Kernel.Errors.
+// start of that declaration, a SiteKind, and for SitePanic and SiteFail an index in Kernel.Errors.
 type Site [4]int
 
 // NewFault returns a fault of the given kind, not yet tied to a kernel or a line.
@@ -50,8 +62,6 @@ type Site [4]int
 func NewFault(kind SiteKind, a, b int, err error) *Fault {
 	f := &Fault{kind: kind, Err: err}
 	switch kind {
-	case SiteIndex, SiteSlice:
-		f.Err, f.Index, f.Length = ErrOutOfRange, a, b
 	case SiteDivide:
 		f.Err = ErrDivideByZero
 	case SiteShift:
@@ -61,6 +71,8 @@ func NewFault(kind SiteKind, a, b int, err error) *Fault {
 	case SiteFail:
 		f.Values = [2]int{a, b}
 	case SitePanic:
+	default:
+		f.Err, f.Index, f.Length = ErrOutOfRange, a, b
 	}
 	return f
 }
@@ -78,10 +90,27 @@ func (f *Fault) Error() string {
 		return fmt.Sprintf("%v (%d, %d)", f.Err, f.Values[0], f.Values[1])
 	case !errors.Is(f.Err, ErrOutOfRange):
 		return fmt.Sprint(f.Err)
+	case f.kind >= SiteCell:
+		return f.ofView()
 	case f.kind == SiteSlice:
 		return fmt.Sprintf("slice bound %d is out of range: the limit is %d", f.Index, f.Length)
 	default:
 		return fmt.Sprintf("index %d is out of range for length %d", f.Index, f.Length)
+	}
+}
+
+func (f *Fault) ofView() string {
+	switch axis := f.kind % MaxRank; f.kind - axis {
+	case SiteCell:
+		return fmt.Sprintf("index %d is out of range for axis %d, of length %d", f.Index, axis, f.Length)
+	case SiteCut:
+		return fmt.Sprintf("bound %d is out of range for axis %d: the limit is %d", f.Index, axis, f.Length)
+	case SiteShape:
+		return fmt.Sprintf("%d is out of range for axis %d: a length or stride is at least 0, and a step at least 1", f.Index, axis)
+	case SiteAxis:
+		return fmt.Sprintf("axis %d is out of range for a view of %d axes", f.Index, f.Length)
+	default:
+		return fmt.Sprintf("the view spans at least %d elements, but there are %d", f.Index, f.Length)
 	}
 }
 
@@ -113,7 +142,7 @@ func (c *Control) Err() error {
 	site := k.Sites[c.Site]
 	decl, line, kind := site[0], site[1], SiteKind(site[2])
 	var err error
-	if kind >= SitePanic {
+	if kind == SitePanic || kind == SiteFail {
 		err = k.Errors()[site[3]]
 	}
 	f := NewFault(kind, int(c.A), int(c.B), err)
