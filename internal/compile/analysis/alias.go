@@ -2,6 +2,7 @@ package analysis
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -9,6 +10,14 @@ import (
 // A VarSet is a set of variables. As things that can be pointed at, it holds local variables, tables, the Data of a
 // region for that region, and for each buffer a Var in the space Args, whose Def is its slice.
 type VarSet map[*ir.Var]bool
+
+// Any reports whether f is true of a member of set.
+func (set VarSet) Any(f func(*ir.Var) bool) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Keys(set)), f)
+}
+
+// NotBuffer reports whether v, as a thing that can be pointed at, is anything but a buffer.
+func NotBuffer(v *ir.Var) bool { return v.Space != ir.Args }
 
 // PointsTo says what each variable may point at, at any time and from any of its parts.
 type PointsTo map[*ir.Var]VarSet
@@ -110,11 +119,8 @@ func Slices(e *ir.Expr) (list []*ir.Expr) {
 	case !e.Type.HasPointers():
 		return nil
 	}
-	for i := range e.Type.Fields {
-		list = append(list, Slices(e.Member(i))...)
-	}
-	for i := range e.Type.Len {
-		list = append(list, Slices(e.At(ir.Index(i)))...)
+	for _, part := range e.Parts() {
+		list = append(list, Slices(part)...)
 	}
 	return list
 }

@@ -58,14 +58,10 @@ func (b *Bound) Small() bool { return b.Typical.Within(RangeOf(ir.I32)) }
 
 // RangeOf returns all the values of an integer type.
 func RangeOf(t *ir.Type) interval.Interval {
-	switch bits := t.Bits(); {
-	case bits == 64:
+	if t.Size == 8 {
 		return interval.All
-	case t.Kind == ir.Signed:
-		return interval.Interval{Lo: -1 << (bits - 1), Hi: 1<<(bits-1) - 1}
-	default:
-		return interval.Interval{Hi: 1<<bits - 1}
 	}
+	return interval.Interval{Lo: t.Least().Int64(), Hi: t.Greatest().Int64()}
 }
 
 // bounds makes Bounds, each formula once.

@@ -127,9 +127,8 @@ func (r *Ranges) forget(loop ir.Stmt) {
 	if f, ok := loop.(*ir.For); ok {
 		facts.Axes = []Axis{{Var: f.Var}}
 	}
-	for s := range ir.All([]ir.Stmt{loop}) {
-		a, ok := s.(*ir.Assign)
-		if !ok || r.mutable[a.Dst.Root().Var] == nil {
+	for a := range ir.Each[*ir.Assign]([]ir.Stmt{loop}) {
+		if r.mutable[a.Dst.Root().Var] == nil {
 			continue
 		}
 		v, src := a.Dst.Root().Var, facts.Expand(a.Src)

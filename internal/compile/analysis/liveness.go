@@ -51,8 +51,7 @@ func (l *liveness) list(list []ir.Stmt) VarSet {
 		for _, inner := range ir.Lists(s) {
 			maps.Copy(used, l.list(inner))
 		}
-		switch s.(type) {
-		case *ir.For, *ir.Loop:
+		if ir.IsLoop(s) {
 			l.extend(used) // for the next round
 		}
 		maps.Copy(all, used)

@@ -26,19 +26,26 @@ func AxisOf(f *ir.For) Axis {
 
 // NewLoop describes a For or a Loop, in a kernel that takes the addresses of the given variables.
 func NewLoop(loop ir.Stmt, addressed VarSet, axes ...Axis) *Loop {
-	l := &Loop{Axes: axes, Inside: make(VarSet), Changing: make(VarSet)}
-	for s := range ir.All([]ir.Stmt{loop}) {
-		if v := ir.Declares(s); v != nil {
-			l.Inside[v] = true
-		}
-		if a, ok := s.(*ir.Assign); ok && a.Dst.Root().Op == ir.Ref {
-			l.Changing[a.Dst.Root().Var] = true
+	l := &Loop{Axes: axes, Inside: Declared(loop), Changing: make(VarSet)}
+	for a := range ir.Each[*ir.Assign]([]ir.Stmt{loop}) {
+		if v := a.Dst.Root().Var; v != nil {
+			l.Changing[v] = true
 		}
 	}
 	for v := range addressed {
 		l.Changing[v] = l.Changing[v] || v.Mutable
 	}
 	return l
+}
+
+// Declared returns the variables that list declares, at any depth.
+func Declared(list ...ir.Stmt) VarSet {
+	found := make(VarSet)
+	for s := range ir.All(list) {
+		found[ir.Declares(s)] = true
+	}
+	delete(found, nil)
+	return found
 }
 
 // Axis returns the axis whose counter is v, or nil.
@@ -119,22 +126,13 @@ func (p PointsTo) Unchanged(e *ir.Expr, body []ir.Stmt) (unchanged, ifDisjoint b
 
 // Innermost reports whether f holds no loops but short ones, which the C compiler unrolls.
 func Innermost(f *ir.For) bool {
-	for s := range ir.All(f.Body) {
-		if inner, ok := s.(*ir.For); ok {
-			if trips, constant := inner.Trips(); !constant || trips > ShortTrips && inner.Hint != ir.Lanes {
-				return false
-			}
-		}
-	}
-	return ir.Count[*ir.Loop](f.Body) == 0
+	return ir.Count[*ir.Loop](f.Body) == 0 && !ir.Has(f.Body, func(inner *ir.For) bool {
+		trips, constant := inner.Trips()
+		return !constant || trips > ShortTrips && inner.Hint != ir.Lanes
+	})
 }
 
 // Cooperates reports whether body has threads work together, so that they must not take different copies of it.
 func Cooperates(body []ir.Stmt) bool {
-	for s := range ir.All(body) {
-		if e, ok := s.(*ir.Effect); ok && (e.Kind == ir.Collective || e.Kind == ir.Await) {
-			return true
-		}
-	}
-	return false
+	return ir.Has(body, func(e *ir.Effect) bool { return e.Kind == ir.Collective || e.Kind == ir.Await })
 }

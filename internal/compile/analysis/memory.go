@@ -33,14 +33,7 @@ func Synchronises(e *ir.Effect) bool {
 }
 
 // Synchronised reports whether anything in list Synchronises.
-func Synchronised(list []ir.Stmt) bool {
-	for s := range ir.All(list) {
-		if e, ok := s.(*ir.Effect); ok && Synchronises(e) {
-			return true
-		}
-	}
-	return false
-}
+func Synchronised(list []ir.Stmt) bool { return ir.Has(list, Synchronises) }
 
 // Loads returns the outermost places in e that are read through a pointer, or at a varying index.
 func Loads(e *ir.Expr) (list []*ir.Expr) {

@@ -7,12 +7,10 @@ import (
 	"github.com/suri/suri/internal/compile/ir"
 )
 
-func everyVar(*ir.Var) bool { return true }
-
 // dividesByRoot reports whether fn has what a CPU can approximate, if it may take all values to be finite.
 func dividesByRoot(fn *ir.Func) (found bool) {
 	ir.Visit(fn.Body, func(e *ir.Expr) {
-		found = found || e.Op == ir.Div && e.Args[1].Expand(everyVar).Name == "sqrtf"
+		found = found || e.Op == ir.Div && e.Args[1].Expanded().Name == "sqrtf"
 	})
 	return found
 }
@@ -28,7 +26,7 @@ func testsFloats(fn *ir.Func) (found bool) {
 	ir.Visit(fn.Body, func(e *ir.Expr) {
 		found = found || extreme(e) || e.Op == ir.Call && strings.Contains(e.Name, "_bits_") ||
 			compares(e) && (e.Op == ir.Eq || e.Op == ir.Ne || ir.Equal(e.Args[0], e.Args[1])) ||
-			e.Op == ir.Not && e.Args[0].Expand(everyVar).Any(compares)
+			e.Op == ir.Not && e.Args[0].Expanded().Any(compares)
 	})
 	return found
 }

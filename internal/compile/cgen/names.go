@@ -78,8 +78,8 @@ func (p *printer) name(v *ir.Var) string {
 // label names the end of a block after the Go function that it is in. C's labels have no scopes.
 func (p *printer) label(body []ir.Stmt) string {
 	at := p.at
-	if i := slices.IndexFunc(body, func(s ir.Stmt) bool { return position(s).IsValid() }); i >= 0 {
-		at = p.place(position(body[i]))
+	if i := slices.IndexFunc(body, func(s ir.Stmt) bool { return ir.Position(s).IsValid() }); i >= 0 {
+		at = p.place(ir.Position(body[i]))
 	}
 	stem := identifier(at.Decl[strings.LastIndex(at.Decl, ".")+1:])
 	p.labelled[stem]++
@@ -107,7 +107,7 @@ func loads(e *ir.Expr) bool { return e.Op == ir.Deref || e.Op == ir.Element }
 func usesAtOnce(s ir.Stmt, v *ir.Var) bool {
 	switch s.(type) {
 	case *ir.Decl, *ir.Assign, *ir.If:
-		return slices.ContainsFunc(ir.Exprs(s), func(e *ir.Expr) bool { return e.Any(func(e *ir.Expr) bool { return e.Var == v }) })
+		return slices.ContainsFunc(ir.Exprs(s), func(e *ir.Expr) bool { return e.Mentions(v) })
 	}
 	return false
 }

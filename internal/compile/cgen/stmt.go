@@ -2,7 +2,6 @@ package cgen
 
 import (
 	"fmt"
-	"go/token"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/ir"
@@ -46,29 +45,6 @@ func (p *printer) join(first int) {
 	p.out = p.out[:first+1]
 }
 
-// position returns where s stands in the source, if that is known.
-func position(s ir.Stmt) token.Pos {
-	switch s := s.(type) {
-	case *ir.Decl:
-		return s.Var.Pos
-	case *ir.Assign:
-		return s.Pos
-	case *ir.Check:
-		return s.Site.Pos
-	case *ir.Fault:
-		return s.Site.Pos
-	case *ir.Effect:
-		return s.Pos
-	case *ir.If:
-		return s.Pos
-	case *ir.Loop:
-		return s.Pos
-	case *ir.For:
-		return s.Pos
-	}
-	return token.NoPos
-}
-
 // regions declares the Shared and Private slices. Dynamic ones follow each other in scratch memory.
 func (p *printer) regions() {
 	next := "suri_scratch"
@@ -95,7 +71,7 @@ func (p *printer) regions() {
 
 func (p *printer) stmts(list []ir.Stmt) {
 	for i, s := range list {
-		if pos := position(s); pos.IsValid() {
+		if pos := ir.Position(s); pos.IsValid() {
 			p.at = p.place(pos)
 		}
 		if d, ok := s.(*ir.Decl); !ok || !p.forward(d, list[i+1:]) {
@@ -171,10 +147,8 @@ func (p *printer) branch(s *ir.If) {
 // block prints braces, so that a jump only ever leaves some, and passes no declaration: C++ would refuse that.
 func (p *printer) block(s *ir.Block) {
 	body := s.Body
-	if n := len(body); n > 0 {
-		if exit, ok := body[n-1].(*ir.Exit); ok && exit.Label == s.Label {
-			body = body[:n-1]
-		}
+	if exit := ir.FinalExit(body); exit != nil && exit.Label == s.Label {
+		body = body[:len(body)-1]
 	}
 	p.labels[s.Label] = p.label(body)
 	p.line("{")

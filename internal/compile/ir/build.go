@@ -34,6 +34,17 @@ func (e *Expr) At(i *Expr) *Expr {
 	return &Expr{Op: Element, Type: e.Type.Elem, Args: []*Expr{e, i}}
 }
 
+// Parts returns the fields or the elements of an aggregate.
+func (e *Expr) Parts() (list []*Expr) {
+	for i := range e.Type.Fields {
+		list = append(list, e.Member(i))
+	}
+	for i := range e.Type.Len {
+		list = append(list, e.At(Index(i)))
+	}
+	return list
+}
+
 // Deref returns what e points to.
 func (e *Expr) Deref() *Expr {
 	switch {

@@ -148,6 +148,9 @@ func (e *Expr) Any(f func(*Expr) bool) bool {
 	return f(e) || slices.ContainsFunc(e.Args, func(a *Expr) bool { return a.Any(f) })
 }
 
+// Mentions reports whether v occurs in e.
+func (e *Expr) Mentions(v *Var) bool { return e.Any(func(e *Expr) bool { return e.Var == v }) }
+
 // Stable reports whether e has the same value wherever it is in scope.
 func (e *Expr) Stable() bool {
 	switch e.Op {
@@ -217,3 +220,6 @@ func (e *Expr) Expand(through func(*Var) bool) *Expr {
 	}
 	return e.Rewrite(expand)
 }
+
+// Expanded returns e with every variable that has a Def replaced by it.
+func (e *Expr) Expanded() *Expr { return e.Expand(func(*Var) bool { return true }) }

@@ -1,6 +1,9 @@
 package ir
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Binary returns a op b, for op from Add to OrElse.
 func Binary(op Op, a, b *Expr) *Expr {
@@ -42,6 +45,17 @@ func (e *Expr) Over(b *Expr) *Expr { return Cast(I64, Binary(Div, Cast(U64, e), 
 
 // Less returns e < b.
 func (e *Expr) Less(b *Expr) *Expr { return Binary(Lt, e, b) }
+
+// Conjunction returns the condition that all of terms hold. It tests each once.
+func Conjunction(terms ...*Expr) *Expr {
+	all := Truth(true)
+	for i, term := range terms {
+		if !slices.ContainsFunc(terms[:i], func(earlier *Expr) bool { return Equal(earlier, term) }) {
+			all = Binary(AndAlso, all, term)
+		}
+	}
+	return all
+}
 
 // foldCommon folds what floats and integers have in common, and otherwise returns the result's value.
 func foldCommon[T int64 | uint64 | float64](op Op, a, b T) (T, *Expr) {

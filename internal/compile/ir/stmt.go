@@ -212,3 +212,43 @@ func (fn *Func) RegionOf(v *Var) *Region {
 	}
 	return nil
 }
+
+// Position returns where s stands in the source, if that is known.
+func Position(s Stmt) token.Pos {
+	switch s := s.(type) {
+	case *Decl:
+		return s.Var.Pos
+	case *Assign:
+		return s.Pos
+	case *Check:
+		return s.Site.Pos
+	case *Fault:
+		return s.Site.Pos
+	case *Effect:
+		return s.Pos
+	case *If:
+		return s.Pos
+	case *Loop:
+		return s.Pos
+	case *For:
+		return s.Pos
+	}
+	return token.NoPos
+}
+
+// IsLoop reports whether s is a For or a Loop.
+func IsLoop(s Stmt) bool { return Is[*For](s) || Is[*Loop](s) }
+
+// Is reports whether s is of type S.
+func Is[S Stmt](s Stmt) bool {
+	_, ok := s.(S)
+	return ok
+}
+
+// FinalExit returns the jump in which list ends, or nil.
+func FinalExit(list []Stmt) (exit *Exit) {
+	if len(list) > 0 {
+		exit, _ = list[len(list)-1].(*Exit)
+	}
+	return exit
+}

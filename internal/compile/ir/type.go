@@ -120,6 +120,17 @@ func (t *Type) ToUnsigned() *Type {
 	return map[int64]*Type{1: U8, 2: U16, 4: U32, 8: U64}[t.Size]
 }
 
+// Least returns the least value of the integer type t.
+func (t *Type) Least() *Expr {
+	if t.Kind == Unsigned {
+		return ZeroOf(t)
+	}
+	return Int(t, -1<<(t.Bits()-1))
+}
+
+// Greatest returns its greatest.
+func (t *Type) Greatest() *Expr { return Int(t, ^t.Least().Int64()) }
+
 // HasPointers reports whether a value of type t can refer to memory.
 func (t *Type) HasPointers() bool {
 	if t.Kind == Array {

@@ -67,39 +67,39 @@ func Declares(s Stmt) *Var {
 }
 
 // All yields every statement in list, at any depth, in source order.
-func All(list []Stmt) iter.Seq[Stmt] {
-	return func(yield func(Stmt) bool) { walk(list, yield) }
+func All(list []Stmt) iter.Seq[Stmt] { return Each[Stmt](list) }
+
+// Each yields those of them that are of type S.
+func Each[S Stmt](list []Stmt) iter.Seq[S] {
+	return func(yield func(S) bool) { Has(list, func(s S) bool { return !yield(s) }) }
 }
 
-func walk(list []Stmt, yield func(Stmt) bool) bool {
-	for _, s := range list {
-		if !yield(s) {
-			return false
-		}
-		for _, inner := range Lists(s) {
-			if !walk(inner, yield) {
-				return false
-			}
-		}
-	}
-	return true
+// Has reports whether f is true of any statement of type S in list, at any depth.
+func Has[S Stmt](list []Stmt, f func(S) bool) bool {
+	return slices.ContainsFunc(list, func(s Stmt) bool {
+		typed, ok := s.(S)
+		return ok && f(typed) || slices.ContainsFunc(Lists(s), func(inner []Stmt) bool { return Has(inner, f) })
+	})
+}
+
+// Any reports whether f is true of any expression in list, or of any part of one.
+func Any(list []Stmt, f func(*Expr) bool) bool {
+	return Has(list, func(s Stmt) bool { return slices.ContainsFunc(Exprs(s), func(e *Expr) bool { return e.Any(f) }) })
 }
 
 // Visit calls f for every expression in list, and every part of each.
-func Visit(list []Stmt, f func(*Expr)) {
-	for s := range All(list) {
-		for _, e := range Exprs(s) {
-			e.Any(func(e *Expr) bool { f(e); return false })
-		}
-	}
-}
+func Visit(list []Stmt, f func(*Expr)) { Any(list, func(e *Expr) bool { f(e); return false }) }
 
-// Map returns a copy of list in which each statement, innermost first, is replaced by what f makes
-// of it. f gets a copy, which it may change.
-func Map(list []Stmt, f func(Stmt) []Stmt) []Stmt {
-	var out []Stmt
+// Map returns a copy of list in which each statement of type S, innermost first, is replaced by what
+// f makes of it. f gets a copy, which it may change.
+func Map[S Stmt](list []Stmt, f func(S) []Stmt) (out []Stmt) {
 	for _, s := range list {
-		out = append(out, f(MapLists(s, func(inner []Stmt) []Stmt { return Map(inner, f) }))...)
+		s = MapLists(s, func(inner []Stmt) []Stmt { return Map(inner, f) })
+		if typed, ok := s.(S); ok {
+			out = append(out, f(typed)...)
+		} else {
+			out = append(out, s)
+		}
 	}
 	return out
 }
@@ -197,10 +197,8 @@ func Copy(list []Stmt, from *Var, to *Expr) []Stmt {
 
 // Count returns the number of statements of type S in list, at any depth.
 func Count[S Stmt](list []Stmt) (n int) {
-	for s := range All(list) {
-		if _, ok := s.(S); ok {
-			n++
-		}
+	for range Each[S](list) {
+		n++
 	}
 	return n
 }

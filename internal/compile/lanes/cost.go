@@ -122,7 +122,7 @@ func (e *emitter) idle() float64 { return 1.2 + 0.1*float64(e.packs) }
 // likelihood returns how often each side of s runs for one round.
 func (r *round) likelihood(s *ir.If) (then, otherwise float64) {
 	switch {
-	case len(s.Then) == 1 && finalExit(s.Then) != nil, r.rare[s.Cond.Var], ir.Count[*ir.Fault](s.Then) > 0 && len(s.Then) < 8:
+	case len(s.Then) == 1 && ir.FinalExit(s.Then) != nil, r.rare[s.Cond.Var], ir.Count[*ir.Fault](s.Then) > 0 && len(s.Then) < 8:
 		return 0, 1
 	default:
 		return 0.5, 0.5
@@ -150,7 +150,7 @@ func (n *narrowing) scalarTime(list []ir.Stmt, trips float64, speedUp func(token
 			total += map[bool]float64{true: atomicCost, false: 2}[s.Name != accumulate && s.Name != clearSpace]
 		case *ir.If:
 			then, otherwise := n.likelihood(s)
-			if total += branchCost; then > 0 && n.erratic(s.Cond) && finalExit(s.Then) == nil && (n.needsLanes(s.Then) || n.needsLanes(s.Else)) {
+			if total += branchCost; then > 0 && n.erratic(s.Cond) && ir.FinalExit(s.Then) == nil && (n.needsLanes(s.Then) || n.needsLanes(s.Else)) {
 				total += mispredicted
 			}
 			total += then*n.scalarTime(s.Then, trips, speedUp) + otherwise*n.scalarTime(s.Else, trips, speedUp)
@@ -166,7 +166,7 @@ func (n *narrowing) scalarTime(list []ir.Stmt, trips float64, speedUp func(token
 
 // erratic reports whether the condition depends on a lane's data, and not just on its index.
 func (n *narrowing) erratic(cond *ir.Expr) bool {
-	return expand(cond).Any(func(e *ir.Expr) bool {
+	return cond.Expanded().Any(func(e *ir.Expr) bool {
 		return (e.Op == ir.Deref || e.Op == ir.Ref && e.Var.Mutable && e.Type != ir.Bool) && n.shapes.Of(e).Varying
 	})
 }

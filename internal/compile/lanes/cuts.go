@@ -24,9 +24,8 @@ func (r *round) findCuts(shapes *analysis.Uniformity) (_ *analysis.Uniformity, l
 	known := make(map[*ir.Var]analysis.Shape)
 	for found := true; found; {
 		found = false
-		for s := range ir.All(r.body) {
-			d, ok := s.(*ir.Decl)
-			if !ok || d.Var.Type != ir.I64 || d.Var.Mutable || !shapes.Of(d.Var.Expr()).Varying {
+		for d := range ir.Each[*ir.Decl](r.body) {
+			if d.Var.Type != ir.I64 || d.Var.Mutable || !shapes.Of(d.Var.Expr()).Varying {
 				continue
 			}
 			if limit, shape := r.cut(d.Init, shapes); limit != nil {
@@ -55,7 +54,7 @@ func (r *round) cut(e *ir.Expr, shapes *analysis.Uniformity) (lanes *ir.Expr, sh
 	if shapes.Of(x) != (analysis.Shape{Stride: 1}) || !shapes.Of(bound).Uniform() {
 		return nil, shape
 	}
-	x, bound = expand(x), expand(bound)
+	x, bound = x.Expanded(), bound.Expanded()
 	later := func(e *ir.Expr) bool {
 		return e.Op == ir.Deref || e.Op == ir.Ref && e.Var != r.index && !slices.Contains(r.params, e.Var)
 	}

@@ -95,11 +95,11 @@ func (e *emitter) gang() {
 
 // splice returns list with the statements of each slot in its place.
 func splice(list []ir.Stmt) []ir.Stmt {
-	return ir.Map(list, func(s ir.Stmt) []ir.Stmt {
-		if b, ok := s.(*ir.Block); ok && (b.Label == nil || !b.Label.Used) {
+	return ir.Map(list, func(b *ir.Block) []ir.Stmt {
+		if b.Label == nil || !b.Label.Used {
 			return b.Body
 		}
-		return []ir.Stmt{s}
+		return []ir.Stmt{b}
 	})
 }
 
@@ -152,11 +152,11 @@ func (e *emitter) rarely(cond *ir.Expr, body func()) {
 func (e *emitter) list(list []ir.Stmt, repeats bool) {
 	for i, s := range list {
 		e.stmt(s)
-		if _, final := s.(*ir.Exit); final || !e.leaks(list[i:i+1], nil) {
+		if ir.Is[*ir.Exit](s) || !e.leaks(list[i:i+1], nil) {
 			continue
 		}
 		e.refresh()
-		if _, check := s.(*ir.Check); !check && (repeats || e.needsLanes(list[i+1:])) {
+		if !ir.Is[*ir.Check](s) && (repeats || e.needsLanes(list[i+1:])) {
 			e.charge(branchCost)
 			e.add(&ir.If{Cond: ir.Negate(e.any(e.out.mask)), Then: e.nested(0, func() { e.exit(e.innermost().end) })})
 		}

@@ -119,7 +119,7 @@ func (f *flattener) stmts(list []ir.Stmt) {
 }
 
 func (f *flattener) stmt(s ir.Stmt) {
-	if pos := position(s); pos.IsValid() {
+	if pos := ir.Position(s); pos.IsValid() {
 		f.pos = pos
 	}
 	switch s := s.(type) {
@@ -155,24 +155,6 @@ func (f *flattener) stmt(s ir.Stmt) {
 	default:
 		refuse(f.pos, "holds something that lanes cannot do")
 	}
-}
-
-func position(s ir.Stmt) token.Pos {
-	switch s := s.(type) {
-	case *ir.Decl:
-		return s.Var.Pos
-	case *ir.Assign:
-		return s.Pos
-	case *ir.Check:
-		return s.Site.Pos
-	case *ir.Effect:
-		return s.Pos
-	case *ir.Loop:
-		return s.Pos
-	case *ir.For:
-		return s.Pos
-	}
-	return token.NoPos
 }
 
 func (f *flattener) check(c *ir.Check) {
@@ -224,7 +206,7 @@ func (f *flattener) labelled(label *ir.Label, body func()) {
 	}
 	f.flush()
 	list := slices.Clone(f.out[start:])
-	if last, ok := list[len(list)-1].(*ir.Exit); ok && last.Label == label {
+	if last := ir.FinalExit(list); last != nil && last.Label == label {
 		list = list[:len(list)-1]
 	}
 	f.out, f.ended = append(f.out[:start], &ir.Block{Label: label, Body: list}), false
@@ -256,7 +238,7 @@ func (f *flattener) effect(e *ir.Effect) {
 }
 
 func (f *flattener) atomic(e *ir.Effect) {
-	if slices.ContainsFunc(f.loops, func(s ir.Stmt) bool { _, endless := s.(*ir.Loop); return endless }) && f.origins.used[e.Result] {
+	if slices.ContainsFunc(f.loops, ir.Is[*ir.Loop]) && f.origins.used[e.Result] {
 		refuse(f.pos, "may wait for another round, which in lanes could not go on")
 	}
 	flat := *e

@@ -44,23 +44,6 @@ func (r *round) requireIndependence(shapes *analysis.Uniformity) {
 	}
 }
 
-// A guard is a list of conditions, to be tested before the loop.
-type guard []*ir.Expr
-
-func (g *guard) require(cond *ir.Expr) {
-	if !cond.Is(1) && !slices.ContainsFunc(*g, func(other *ir.Expr) bool { return ir.Equal(other, cond) }) {
-		*g = append(*g, cond)
-	}
-}
-
-func (g guard) all() *ir.Expr {
-	all := ir.Truth(true)
-	for _, cond := range g {
-		all = ir.Binary(ir.AndAlso, all, cond)
-	}
-	return all
-}
-
 func start(buffer *ir.Expr) *ir.Expr {
 	return ir.Prelude(addressOf, ir.I64, buffer.Member(ir.SliceData))
 }
@@ -73,24 +56,24 @@ func bytes(buffer *ir.Expr) *ir.Expr {
 // theirs, and that what it writes overlaps no other argument. Two that are the same may pass, if it
 // uses them at one index. So a loop whose arguments overlap keeps its order.
 func (e *emitter) onBuffers() *ir.Expr {
-	var g guard
+	var needs []*ir.Expr
 	pointers := e.pointers()
 	for _, p := range pointers {
 		a := e.accesses[p]
 		for _, x := range a.buffers {
 			if reach, ok := e.reach[p]; ok {
-				g.require(ir.Binary(ir.Le, bytes(x), ir.Index(reach)))
+				needs = append(needs, ir.Binary(ir.Le, bytes(x), ir.Index(reach)))
 			}
 			for _, q := range pointers {
 				for _, y := range e.accesses[q].buffers {
 					if a.writes && !ir.Equal(x, y) {
-						g.require(apart(x, y, ir.Equal(p.Args[1], q.Args[1]) && p.Type.Elem.Size == q.Type.Elem.Size))
+						needs = append(needs, apart(x, y, ir.Equal(p.Args[1], q.Args[1]) && p.Type.Elem.Size == q.Type.Elem.Size))
 					}
 				}
 			}
 		}
 	}
-	return g.all()
+	return ir.Conjunction(needs...)
 }
 
 func apart(x, y *ir.Expr, maySame bool) *ir.Expr {
@@ -103,12 +86,12 @@ func apart(x, y *ir.Expr, maySame bool) *ir.Expr {
 
 // assumed returns what has been assumed of the parameters, and of the bound hi.
 func (n *narrowing) assumed(hi *ir.Expr) *ir.Expr {
-	var g guard
+	var needs []*ir.Expr
 	values := append([]*ir.Expr{hi}, n.args...)
 	for i, v := range append([]*ir.Var{n.index}, n.params...) {
 		if limit, ok := n.onEntry[v]; ok {
-			g.require(ir.Binary(ir.Le, ir.Cast(ir.U64, values[i].Minus(ir.Index(limit.lo))), ir.Int(ir.U64, limit.hi-limit.lo)))
+			needs = append(needs, ir.Binary(ir.Le, ir.Cast(ir.U64, values[i].Minus(ir.Index(limit.lo))), ir.Int(ir.U64, limit.hi-limit.lo)))
 		}
 	}
-	return g.all()
+	return ir.Conjunction(needs...)
 }

@@ -1,6 +1,11 @@
 package lanes
 
-import "github.com/suri/suri/internal/compile/ir"
+import (
+	"maps"
+
+	"github.com/suri/suri/internal/compile/analysis"
+	"github.com/suri/suri/internal/compile/ir"
+)
 
 // recurrence returns the cycles that a round of loop must wait for those before, if a load takes the
 // cycles given. It looks for variables that depend on themselves, directly or by way of one other.
@@ -70,15 +75,10 @@ func (r *round) findDelays(list []ir.Stmt, v *ir.Var, delays map[*ir.Var]float64
 }
 
 // carriedBy returns the variables that loop assigns and does not declare.
-func carriedBy(loop *ir.Loop) map[*ir.Var]bool {
-	inside, carried := make(map[*ir.Var]bool), make(map[*ir.Var]bool)
-	for s := range ir.All(loop.Body) {
-		inside[ir.Declares(s)] = true
-		if v, _ := defines(s); v != nil && !inside[v] {
-			carried[v] = true
-		}
-	}
-	return carried
+func carriedBy(loop *ir.Loop) analysis.VarSet {
+	facts := analysis.NewLoop(loop, nil)
+	maps.DeleteFunc(facts.Changing, func(v *ir.Var, _ bool) bool { return facts.Inside[v] })
+	return facts.Changing
 }
 
 func latency(e *ir.Expr, load float64) float64 {

@@ -16,7 +16,7 @@ func (f *flattener) loop(source ir.Stmt, body func()) {
 	f.loops = append(f.loops, source)
 	list, _ := f.nested(body)
 	f.loops = f.loops[:len(f.loops)-1]
-	f.emit(&ir.Loop{Body: list, Pos: position(source)})
+	f.emit(&ir.Loop{Body: list, Pos: ir.Position(source)})
 }
 
 func (f *flattener) counted(s *ir.For) {
@@ -50,11 +50,8 @@ func (f *flattener) unrolls(s *ir.For, trips int64) bool {
 	if trips > maxUnroll {
 		return false
 	}
-	indexes := false
-	ir.Visit(s.Body, func(e *ir.Expr) {
-		if e.Op == ir.Element || e.Op == ir.Offset && f.origins.of(e).local {
-			indexes = indexes || expand(e.Args[1]).Any(func(e *ir.Expr) bool { return e.Var == s.Var })
-		}
+	indexes := ir.Any(s.Body, func(e *ir.Expr) bool {
+		return (e.Op == ir.Element || e.Op == ir.Offset && f.origins.of(e).local) && e.Args[1].Expanded().Mentions(s.Var)
 	})
 	size := trips * operations(s.Body)
 	return trips <= 1 || size <= smallUnrolled && !holdsLongLoop(s.Body) || indexes && size <= largeUnrolled
@@ -92,10 +89,5 @@ func shortTrips(s ir.Stmt) int64 {
 }
 
 func holdsLongLoop(list []ir.Stmt) bool {
-	for s := range ir.All(list) {
-		if _, counted := s.(*ir.For); counted && shortTrips(s) < 0 {
-			return true
-		}
-	}
-	return ir.Count[*ir.Loop](list) > 0
+	return ir.Has(list, func(s ir.Stmt) bool { return ir.IsLoop(s) && shortTrips(s) < 0 })
 }

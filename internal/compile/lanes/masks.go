@@ -21,7 +21,7 @@ func (e *emitter) branch(s *ir.If) {
 		e.add(&ir.If{Cond: s.Cond, Then: side(s.Then, then), Else: side(s.Else, otherwise)})
 		return
 	}
-	if exit := finalExit(s.Then); exit != nil && len(s.Then) == 1 {
+	if exit := ir.FinalExit(s.Then); exit != nil && len(s.Then) == 1 {
 		e.leave(exit.Label, s.Cond, len(e.regions))
 	} else {
 		e.side(s.Then, s.Cond, true, then)
@@ -77,7 +77,7 @@ func (e *emitter) region(mask *ir.Expr, label *ir.Label, list []ir.Stmt) {
 	e.regions = append(e.regions, r)
 	e.add(&ir.Block{Label: r.end, Body: e.nested(1, func() {
 		e.out.mask = mask
-		if e.leaks(list, nil) && (finalExit(list) == nil || e.leaks(list[:len(list)-1], nil)) {
+		if e.leaks(list, nil) && (ir.FinalExit(list) == nil || e.leaks(list[:len(list)-1], nil)) {
 			r.mask = e.variables("active", e.get(mask, e.maskSize))
 		}
 		e.list(list, false)

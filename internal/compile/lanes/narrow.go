@@ -2,7 +2,6 @@ package lanes
 
 import (
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/analysis"
@@ -72,7 +71,7 @@ func (r *round) changesMemory(s ir.Stmt) bool {
 func (n *narrowing) findLate(list []ir.Stmt, late bool) bool {
 	for _, s := range list {
 		if loop, ok := s.(*ir.Loop); ok {
-			late = late || slices.ContainsFunc(slices.Collect(ir.All(loop.Body)), n.changesMemory)
+			late = late || ir.Has(loop.Body, n.changesMemory)
 		}
 		n.late[s] = late
 		for _, inner := range ir.Lists(s) {
@@ -196,7 +195,7 @@ func (n *narrowing) stmt(s ir.Stmt) {
 			n.list(side)
 			n.refined.restore(mark)
 		}
-		if finalExit(s.Then) != nil {
+		if ir.FinalExit(s.Then) != nil {
 			n.learn(s.Cond, false)
 		}
 	default:
@@ -204,14 +203,6 @@ func (n *narrowing) stmt(s ir.Stmt) {
 			n.list(inner)
 		}
 	}
-}
-
-func finalExit(list []ir.Stmt) *ir.Exit {
-	if len(list) == 0 {
-		return nil
-	}
-	exit, _ := list[len(list)-1].(*ir.Exit)
-	return exit
 }
 
 func (n *narrowing) record(s ir.Stmt, operands ...*ir.Expr) {

@@ -104,8 +104,7 @@ func Plan(fn *ir.Func, loop Loop, rivals Rivals) (result *Result, obstacle *Obst
 // doubt returns what more the routine must gain to be worth compiling. A loop that only looks up and
 // moves integers mostly waits for memory, which the estimate leaves out.
 func (e *emitter) doubt(routine *ir.Routine) float64 {
-	floats := false
-	ir.Visit(e.body, func(x *ir.Expr) { floats = floats || len(x.Args) > 0 && x.Args[0].Type.Kind == ir.Float })
+	floats := ir.Any(e.body, func(x *ir.Expr) bool { return len(x.Args) > 0 && x.Args[0].Type.Kind == ir.Float })
 	if floats || len(e.expenses) == 0 {
 		return 0
 	}
@@ -143,7 +142,7 @@ func (e *emitter) call(result *Result, checks *ir.Expr, scalar *ir.For) []ir.Stm
 			fewest = ir.Prelude("suri_choose_i64", ir.I64, here, ir.Index(int64(rounds)), fewest)
 		}
 	}
-	g := guard{scalar.Lo.Less(scalar.Hi), ir.Binary(ir.Le, fewest, scalar.Hi.Minus(scalar.Lo)), e.assumed(scalar.Hi), e.onBuffers(), checks}
+	guard := ir.Conjunction(scalar.Lo.Less(scalar.Hi), ir.Binary(ir.Le, fewest, scalar.Hi.Minus(scalar.Lo)), e.assumed(scalar.Hi), e.onBuffers(), checks)
 
 	next := &ir.Var{Name: "next", Type: ir.I64, Mutable: true}
 	reached := &ir.Var{Name: "reached", Type: ir.I64}
@@ -152,7 +151,7 @@ func (e *emitter) call(result *Result, checks *ir.Expr, scalar *ir.For) []ir.Stm
 	rest.Lo = first.Expr()
 	return []ir.Stmt{
 		&ir.Decl{Var: next, Init: scalar.Lo},
-		&ir.If{Cond: g.all(), Then: []ir.Stmt{
+		&ir.If{Cond: guard, Then: []ir.Stmt{
 			&ir.Effect{Result: reached, Name: "lanes", Args: append([]*ir.Expr{scalar.Lo, scalar.Hi}, e.args...), Routine: routine, Pos: scalar.Pos},
 			&ir.Assign{Dst: next.Expr(), Src: reached.Expr()},
 		}},

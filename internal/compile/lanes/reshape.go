@@ -1,24 +1,20 @@
 package lanes
 
 import (
-	"slices"
-
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
 // reshape rearranges the branches of list so that stores come late, and need no mask of their own.
 // Before a gang's first store, checks are cheaper and integers narrower.
 func reshape(list []ir.Stmt) []ir.Stmt {
-	list = ir.Map(list, func(s ir.Stmt) []ir.Stmt {
-		if b, ok := s.(*ir.Block); ok {
-			b.Body = exitsToElse(b.Body, b.Label)
-		}
-		return []ir.Stmt{s}
+	list = ir.Map(list, func(b *ir.Block) []ir.Stmt {
+		b.Body = exitsToElse(b.Body, b.Label)
+		return []ir.Stmt{b}
 	})
-	return ir.Map(list, func(s ir.Stmt) []ir.Stmt {
-		branch, ok := s.(*ir.If)
-		if !ok || branch.Versioned {
-			return []ir.Stmt{s}
+	return ir.Map(list, func(branch *ir.If) []ir.Stmt {
+		if branch.Versioned {
+			return []ir.Stmt{branch}
 		}
 		if merged := mergeStores(branch); merged != nil {
 			return merged
@@ -26,7 +22,7 @@ func reshape(list []ir.Stmt) []ir.Stmt {
 		if stores(branch.Then) && ir.Count[*ir.Check](branch.Else) > ir.Count[*ir.Check](branch.Then) {
 			branch.Cond, branch.Then, branch.Else = ir.Negate(branch.Cond), branch.Else, branch.Then
 		}
-		return []ir.Stmt{s}
+		return []ir.Stmt{branch}
 	})
 }
 
@@ -38,7 +34,7 @@ func exitsToElse(list []ir.Stmt, label *ir.Label) []ir.Stmt {
 		if !ok || len(branch.Else) > 0 || !stores(branch.Then) {
 			continue
 		}
-		if exit := finalExit(branch.Then); exit != nil && exit.Label == label {
+		if exit := ir.FinalExit(branch.Then); exit != nil && exit.Label == label {
 			return append(list[:i:i], &ir.If{Cond: branch.Cond, Then: branch.Then[:len(branch.Then)-1], Else: exitsToElse(list[i+1:], label)})
 		}
 	}
@@ -50,7 +46,7 @@ func isStore(s ir.Stmt) bool {
 	return ok && a.Dst.Root().Op == ir.Deref
 }
 
-func stores(list []ir.Stmt) bool { return slices.ContainsFunc(slices.Collect(ir.All(list)), isStore) }
+func stores(list []ir.Stmt) bool { return ir.Has(list, isStore) }
 
 // mergeStores returns branch followed by one store, if both its sides end by storing to the same place, or else nil.
 func mergeStores(branch *ir.If) []ir.Stmt {
@@ -74,10 +70,7 @@ func finalStore(list []ir.Stmt) *ir.Assign {
 	if len(list) == 0 || !isStore(list[len(list)-1]) {
 		return nil
 	}
-	inside := make(map[*ir.Var]bool)
-	for s := range ir.All(list) {
-		inside[ir.Declares(s)] = ir.Declares(s) != nil
-	}
+	inside := analysis.Declared(list...)
 	store := *list[len(list)-1].(*ir.Assign) //nolint:forcetypeassert // isStore has seen to it
 	store.Dst = store.Dst.Expand(func(v *ir.Var) bool { return inside[v] && v.Def.Stable() })
 	if store.Dst.Any(func(e *ir.Expr) bool { return inside[e.Var] }) {

@@ -48,7 +48,7 @@ func (n *narrowing) likelySmall(x *ir.Expr) bool {
 
 // hashes reports whether a large constant, or an unsigned number, goes into x.
 func hashes(x *ir.Expr) bool {
-	return expand(x).Any(func(e *ir.Expr) bool {
+	return x.Expanded().Any(func(e *ir.Expr) bool {
 		return e.Op == ir.Mul && slices.ContainsFunc(e.Args, func(e *ir.Expr) bool { return e.Op == ir.Const && e.Int64() > 1<<12 }) ||
 			e.Op == ir.Convert && e.Args[0].Type == ir.U64
 	})
@@ -97,8 +97,8 @@ func findIndices(body []ir.Stmt) map[*ir.Var]bool {
 			}
 		}
 	}
-	for s := range ir.All(body) {
-		if c, ok := s.(*ir.Check); ok && c.Op != ir.Ne && !c.B.Is(math.MaxInt64) {
+	for c := range ir.Each[*ir.Check](body) {
+		if c.Op != ir.Ne && !c.B.Is(math.MaxInt64) {
 			mark(c.A)
 		}
 	}

@@ -225,7 +225,7 @@ func (f *flattener) call(e *ir.Expr) *ir.Expr {
 // outside returns e as it can be worked out before the loop, or nil.
 func (f *flattener) outside(e *ir.Expr) *ir.Expr {
 	fixed := true
-	e = expand(e).Rewrite(func(e *ir.Expr) *ir.Expr {
+	e = e.Expanded().Rewrite(func(e *ir.Expr) *ir.Expr {
 		if i := slices.Index(f.params, e.Var); i >= 0 {
 			return f.args[i]
 		}
@@ -257,9 +257,6 @@ func (f *flattener) capture(e *ir.Expr) *ir.Expr {
 	}
 	return f.params[i].Expr()
 }
-
-// expand writes e in terms of what is Mutable or comes from outside the kernel.
-func expand(e *ir.Expr) *ir.Expr { return e.Expand(func(*ir.Var) bool { return true }) }
 
 // nameOf returns a name for a parameter with the value e, for those who read the C.
 func nameOf(e *ir.Expr) string {

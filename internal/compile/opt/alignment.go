@@ -9,9 +9,8 @@ import (
 // findAlignment gives each wide load and store a last argument: a number that is aligned as its
 // address is. Within a region that is the offset, whose alignment the compiler can usually see.
 func findAlignment(u *unit) {
-	for s := range ir.All(u.Body) {
-		e, ok := s.(*ir.Effect)
-		if !ok || e.Kind != ir.Wide {
+	for e := range ir.Each[*ir.Effect](u.Body) {
+		if e.Kind != ir.Wide {
 			continue
 		}
 		base, offset := e.Args[0].Expand(func(v *ir.Var) bool { return v.Type.HasPointers() && v.Def.Stable() }), ir.Index(0)

@@ -1,8 +1,6 @@
 package opt
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/suri/suri/internal/compile/analysis"
@@ -14,13 +12,12 @@ import (
 // all the time, and the memory system would take the additions in turn.
 func gatherAtomics(u *unit) {
 	pointers := analysis.FindPointsTo(u.Func)
-	for s := range ir.All(u.Body) {
-		e, ok := s.(*ir.Effect)
-		if !ok || e.Result != nil || !strings.HasPrefix(e.Name, "suri_atomic_add_f") {
+	for e := range ir.Each[*ir.Effect](u.Body) {
+		if e.Result != nil || !strings.HasPrefix(e.Name, "suri_atomic_add_f") {
 			continue
 		}
-		address := e.Args[0].Expand(func(*ir.Var) bool { return true })
-		if !address.Stable() && all(slices.Collect(maps.Keys(pointers.Of(address))), func(v *ir.Var) bool { return v.Space == ir.Args }) {
+		address := e.Args[0].Expanded()
+		if !address.Stable() && !pointers.Of(address).Any(analysis.NotBuffer) {
 			e.Name = strings.Replace(e.Name, "add", "gather", 1)
 		}
 	}

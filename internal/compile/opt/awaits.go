@@ -8,16 +8,10 @@ import (
 
 // relaxAwaits lets Await use plain loads in a kernel that publishes nothing for it to acquire.
 func relaxAwaits(u *unit) {
-	var effects []*ir.Effect
-	for s := range ir.All(u.Body) {
-		if e, ok := s.(*ir.Effect); ok {
-			if e.Kind == ir.Publish {
-				return
-			}
-			effects = append(effects, e)
-		}
+	if ir.Has(u.Body, func(e *ir.Effect) bool { return e.Kind == ir.Publish }) {
+		return
 	}
-	for _, e := range effects {
+	for e := range ir.Each[*ir.Effect](u.Body) {
 		e.Name = strings.Replace(e.Name, "suri_await_", "suri_await_relaxed_", 1)
 	}
 }

@@ -66,10 +66,5 @@ func batchRounds(u *unit) {
 
 // declaresArray reports whether body has an array of its own, which several rounds would each need in registers.
 func declaresArray(body []ir.Stmt) bool {
-	for s := range ir.All(body) {
-		if v := ir.Declares(s); v != nil && v.Mutable && v.Type.Kind == ir.Array {
-			return true
-		}
-	}
-	return false
+	return ir.Has(body, func(d *ir.Decl) bool { return d.Var.Mutable && d.Var.Type.Kind == ir.Array })
 }

@@ -27,10 +27,8 @@ func with(v *ir.Var, value *ir.Expr, body []ir.Stmt) []ir.Stmt {
 
 // labelled returns list, in a Block if anything in it leaves by label.
 func labelled(label *ir.Label, list []ir.Stmt) []ir.Stmt {
-	for s := range ir.All(list) {
-		if exit, ok := s.(*ir.Exit); ok && exit.Label == label {
-			return []ir.Stmt{&ir.Block{Label: label, Body: list}}
-		}
+	if ir.Has(list, func(exit *ir.Exit) bool { return exit.Label == label }) {
+		return []ir.Stmt{&ir.Block{Label: label, Body: list}}
 	}
 	return list
 }
@@ -39,31 +37,20 @@ func exitIf(cond *ir.Expr, label *ir.Label) ir.Stmt {
 	return &ir.If{Cond: cond, Then: []ir.Stmt{&ir.Exit{Label: label}}}
 }
 
-// leaves reports whether s may jump out of itself.
-func leaves(s ir.Stmt) bool {
+// leaves reports whether list may jump out of itself.
+func leaves(list ...ir.Stmt) bool {
 	own := make(map[*ir.Label]bool)
-	for s := range ir.All([]ir.Stmt{s}) {
-		if block, ok := s.(*ir.Block); ok {
-			own[block.Label] = true
-		} else if exit, ok := s.(*ir.Exit); ok && !own[exit.Label] {
-			return true
-		}
+	for block := range ir.Each[*ir.Block](list) {
+		own[block.Label] = true
 	}
-	return false
+	return ir.Has(list, func(exit *ir.Exit) bool { return !own[exit.Label] })
 }
 
 // spreads reports whether list holds a loop whose rounds are shared between threads.
 func spreads(list []ir.Stmt) bool {
-	for s := range ir.All(list) {
-		if f, ok := s.(*ir.For); ok && f.Spread != ir.Serial {
-			return true
-		}
-	}
-	return false
+	return ir.Has(list, func(f *ir.For) bool { return f.Spread != ir.Serial })
 }
 
 func all[T any](list []T, ok func(T) bool) bool {
 	return !slices.ContainsFunc(list, func(v T) bool { return !ok(v) })
 }
-
-func everyVar(*ir.Var) bool { return true }

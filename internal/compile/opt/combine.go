@@ -30,7 +30,7 @@ func combineChecks(u *unit) {
 // gatherChecks returns one test for the check that begins list and those that can join it, and the
 // rest of list. It returns nil unless that saves a branch, or lets a check overtake a load.
 func gatherChecks(list []ir.Stmt, addressed analysis.VarSet) (group, rest []ir.Stmt) {
-	if !isCheck(list[0]) {
+	if !ir.Is[*ir.Check](list[0]) {
 		return nil, nil
 	}
 	var checks, decls, overtaken []ir.Stmt
@@ -64,11 +64,6 @@ scan:
 	last, _ := checks[len(checks)-1].(*ir.Check)
 	checks[len(checks)-1] = &ir.Fault{A: last.A, B: last.B, Site: last.Site}
 	return append(group, &ir.If{Cond: ir.Negate(passes), Then: checks}), rest
-}
-
-func isAssign(s ir.Stmt) bool {
-	_, ok := s.(*ir.Assign)
-	return ok
 }
 
 // plainWork reports whether s is sure to end soon, without a jump, a fault or a wait.

@@ -74,7 +74,7 @@ func (c loopCounter) count(loop *ir.Loop, end *ir.Label, before, after []ir.Stmt
 
 	// What is the same each time ahead of the test need only be done once.
 	head := 0
-	for ; head < len(body) && (isCheck(body[head]) || declaresConstant(body[head])) && all(ir.Exprs(body[head]), fixed); head++ {
+	for ; head < len(body) && (ir.Is[*ir.Check](body[head]) || declaresConstant(body[head])) && all(ir.Exprs(body[head]), fixed); head++ {
 	}
 	conditions, sole := goesOnWhile(body[head:], end)
 	for _, cond := range conditions {
@@ -85,19 +85,14 @@ func (c loopCounter) count(loop *ir.Loop, end *ir.Label, before, after []ir.Stmt
 		in.step, in.bound, in.guard = facts.Expand(in.step), facts.Expand(in.bound), guard
 		rounds := slices.Clone(body)
 		if sole { // the For makes this test
-			others := ir.Truth(true)
-			for _, other := range conditions {
-				if other != cond {
-					others = ir.Binary(ir.AndAlso, others, other)
-				}
-			}
+			others := ir.Conjunction(slices.DeleteFunc(slices.Clone(conditions), func(other *ir.Expr) bool { return other == cond })...)
 			if rounds[head] = exitIf(ir.Negate(others), end); others.Is(1) {
 				rounds[head] = &ir.If{Cond: others}
 			}
 		}
 		in.at -= head
 		start, own := startOf(in.v, before)
-		in.lives = !own || mentions(after, in.v)
+		in.lives = !own || ir.Any(after, func(e *ir.Expr) bool { return e.Var == in.v })
 		counted, guard := in.normalise(rounds[head:], start, loop.Pos)
 		if guard.Is(0) || !guard.Is(1) && (analysis.Cooperates(body) || spreads(body)) {
 			continue
@@ -117,11 +112,6 @@ func (c loopCounter) count(loop *ir.Loop, end *ir.Label, before, after []ir.Stmt
 	return nil
 }
 
-func isCheck(s ir.Stmt) bool {
-	_, ok := s.(*ir.Check)
-	return ok
-}
-
 func declaresConstant(s ir.Stmt) bool {
 	d, ok := s.(*ir.Decl)
 	return ok && d.Var.Def != nil
@@ -131,10 +121,7 @@ func declaresConstant(s ir.Stmt) bool {
 // whether its first statement does nothing but test them.
 func goesOnWhile(body []ir.Stmt, end *ir.Label) (conditions []*ir.Expr, sole bool) {
 	leavesIf := func(i int) *ir.Expr {
-		if i >= len(body) {
-			return nil
-		}
-		if test, ok := body[i].(*ir.If); ok && len(test.Else) == 0 && len(test.Then) == 1 && endsInExit(test.Then) && *test.Then[0].(*ir.Exit) == (ir.Exit{Label: end}) { //nolint:forcetypeassert // endsInExit has seen to it
+		if test := exitTest(body, i); test != nil && len(test.Else) == 0 && ir.FinalExit(test.Then).Label == end {
 			return test.Cond
 		}
 		return nil
@@ -151,6 +138,16 @@ func goesOnWhile(body []ir.Stmt, end *ir.Label) (conditions []*ir.Expr, sole boo
 		}
 	}
 	return nil, false
+}
+
+// exitTest returns statement i of body, if that is a branch which at once jumps, and otherwise nil.
+func exitTest(body []ir.Stmt, i int) *ir.If {
+	if i < len(body) {
+		if test, ok := body[i].(*ir.If); ok && len(test.Then) == 1 && ir.Is[*ir.Exit](test.Then[0]) {
+			return test
+		}
+	}
+	return nil
 }
 
 func conjuncts(cond *ir.Expr) []*ir.Expr {
@@ -212,18 +209,10 @@ func startOf(v *ir.Var, list []ir.Stmt) (start *ir.Expr, own bool) {
 	return v.Expr(), false
 }
 
-func mentions(list []ir.Stmt, v *ir.Var) (found bool) {
-	ir.Visit(list, func(e *ir.Expr) { found = found || e.Var == v })
-	return found
-}
-
 // normalise returns a For that runs body from the given start, and the guard under which that is right.
 func (in *induction) normalise(body []ir.Stmt, start *ir.Expr, pos token.Pos) (list []ir.Stmt, guard *ir.Expr) {
 	t := in.v.Type
-	one, greatest := ir.Int(t, 1), ir.Int(t, -1)
-	if t.Kind == ir.Signed {
-		greatest = ir.Int(t, 1<<(t.Bits()-1)-1)
-	}
+	one := ir.Int(t, 1)
 	ascending := func(e *ir.Expr) *ir.Expr { // its own inverse, which never wraps
 		if in.down {
 			return ir.Int(t, -1).Minus(e)
@@ -231,7 +220,7 @@ func (in *induction) normalise(body []ir.Stmt, start *ir.Expr, pos token.Pos) (l
 		return e
 	}
 	lo, hi, step := ascending(start), ascending(in.bound), in.step
-	last := greatest.Minus(step) // from which a step does not wrap
+	last := t.Greatest().Minus(step) // from which a step does not wrap
 	guard = ir.Binary(ir.AndAlso, in.guard, ir.ZeroOf(t).Less(step))
 	switch farOff := t == ir.I64 && lo.Op == ir.Const && lo.Int64() < 1<<62 && step.Op == ir.Const && step.Bits <= 64; {
 	case in.op == ir.Ne:

@@ -75,7 +75,7 @@ func (u *unit) inBatches(f *ir.For, addressed analysis.VarSet, pointers analysis
 	for _, n := range slices.Compact([]int64{rounds, min(rounds, fewRounds)}) {
 		first, stride := &ir.Var{Name: "first", Type: t, NonNegative: f.Var.NonNegative}, f.Step.Times(ir.Int(t, n))
 		reach := stride.Minus(f.Step)
-		end := ir.Binary(ir.Max, f.Hi, least(t).Plus(reach)).Minus(reach)
+		end := ir.Binary(ir.Max, f.Hi, t.Least().Plus(reach)).Minus(reach)
 		batches = append(batches, &ir.For{Var: first, Lo: next.Expr(), Hi: end, Step: stride, Hint: ir.Rolled, Body: append(
 			st.batch(first.Expr(), f.Step, ir.Index(n), n, failed), &ir.Assign{Dst: next.Expr(), Src: first.Expr().Plus(stride)})})
 	}
@@ -91,7 +91,7 @@ func (u *unit) inBatches(f *ir.For, addressed analysis.VarSet, pointers analysis
 
 // byBlockSize reports whether e is made of constants and the block's size, so that the C compiler knows it.
 func byBlockSize(e *ir.Expr) bool {
-	return !e.Expand(everyVar).Any(func(e *ir.Expr) bool {
+	return !e.Expanded().Any(func(e *ir.Expr) bool {
 		return e.Op == ir.Ref || e.Op == ir.Deref || e.Op == ir.Call && e.Name != ir.ThreadCount
 	})
 }
@@ -100,13 +100,11 @@ func byBlockSize(e *ir.Expr) bool {
 // at a time, they would each bring in a whole sector, and the cache cannot keep those of all threads.
 func (u *unit) walksOwnRun(st *stages, loop *analysis.Loop) bool {
 	spread := make(analysis.VarSet)
-	for s := range ir.All(u.Body) {
-		if f, ok := s.(*ir.For); ok && f.Spread != ir.Serial {
-			spread[f.Var] = true
-		}
+	for f := range ir.Each[*ir.For](u.Body) {
+		spread[f.Var] = spread[f.Var] || f.Spread != ir.Serial
 	}
 	varies := func(e *ir.Expr) bool {
-		return e.Expand(everyVar).Any(func(e *ir.Expr) bool { return spread[e.Var] || e.Name == ir.ThreadIndex })
+		return e.Expanded().Any(func(e *ir.Expr) bool { return spread[e.Var] || e.Name == ir.ThreadIndex })
 	}
 	return slices.ContainsFunc(st.early, func(s staged) bool {
 		if !s.load {
@@ -123,13 +121,6 @@ func (u *unit) walksOwnRun(st *stages, loop *analysis.Loop) bool {
 
 // smallStep reports whether a batch of such steps cannot wrap round.
 func smallStep(step *ir.Expr, target ir.Target) bool {
-	step = step.Expand(everyVar)
+	step = step.Expanded()
 	return step.Op == ir.Const && step.Bits < 1<<16 || step.Type == ir.I64 && step.Op != ir.Const && step.Op != ir.Mul && positive(step, target)
-}
-
-func least(t *ir.Type) *ir.Expr {
-	if t.Kind == ir.Unsigned {
-		return ir.ZeroOf(t)
-	}
-	return ir.Int(t, -1<<(t.Bits()-1))
 }

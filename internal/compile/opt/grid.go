@@ -19,13 +19,12 @@ const (
 // then has as many dimensions, each block takes a tile, and no thread divides to find its cell.
 // The host must know the grid's extents, and the kernel must not care how its blocks are numbered.
 func tileGrid(u *unit) {
-	numbered := false
-	ir.Visit(ir.Map(u.Body, func(s ir.Stmt) []ir.Stmt {
-		if f, ok := s.(*ir.For); ok && f.Spread == ir.OverLaunch {
+	numbered := ir.Any(ir.Map(u.Body, func(f *ir.For) []ir.Stmt {
+		if f.Spread == ir.OverLaunch {
 			return f.Body
 		}
-		return []ir.Stmt{s}
-	}), func(e *ir.Expr) { numbered = numbered || e.Name == ir.BlockIndex || e.Name == ir.BlockCount })
+		return []ir.Stmt{f}
+	}), func(e *ir.Expr) bool { return e.Name == ir.BlockIndex || e.Name == ir.BlockCount })
 	if numbered || launchLoops(u.Body) != 1 {
 		return
 	}
@@ -50,8 +49,8 @@ func tileGrid(u *unit) {
 }
 
 func launchLoops(body []ir.Stmt) (n int) {
-	for s := range ir.All(body) {
-		if f, ok := s.(*ir.For); ok && f.Spread == ir.OverLaunch {
+	for f := range ir.Each[*ir.For](body) {
+		if f.Spread == ir.OverLaunch {
 			n++
 		}
 	}
@@ -81,12 +80,5 @@ func (u *unit) tileCols(f *ir.For) int {
 
 // diverges reports whether list has a loop that ends on its data, apart from slow versions.
 func diverges(list []ir.Stmt) bool {
-	return slices.ContainsFunc(list, func(s ir.Stmt) bool {
-		_, endless := s.(*ir.Loop)
-		_, counted := s.(*ir.For)
-		if branch, ok := s.(*ir.If); ok && branch.Versioned {
-			return diverges(branch.Then)
-		}
-		return endless || counted && leaves(s) || diverges(slices.Concat(ir.Lists(s)...))
-	})
+	return slices.ContainsFunc(usualPath(list), func(s ir.Stmt) bool { return ir.Is[*ir.Loop](s) || ir.Is[*ir.For](s) && leaves(s) })
 }

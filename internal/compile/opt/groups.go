@@ -5,14 +5,7 @@ import "github.com/suri/suri/internal/compile/ir"
 const groupSize = 32 // see ir.Groups
 
 // stripMine cuts the loops that ask for it into unrolled groups.
-func stripMine(u *unit) {
-	u.Body = ir.Map(u.Body, func(s ir.Stmt) []ir.Stmt {
-		if f, ok := s.(*ir.For); ok {
-			return grouped(f)
-		}
-		return []ir.Stmt{s}
-	})
-}
+func stripMine(u *unit) { u.Body = ir.Map(u.Body, grouped) }
 
 // grouped returns f, cut into unrolled groups if it asks for that. Such a loop starts at 0.
 func grouped(f *ir.For) []ir.Stmt {

@@ -2,7 +2,6 @@ package opt
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/suri/suri/internal/compile/ir"
 )
@@ -26,13 +25,7 @@ type bound struct {
 
 // require adds that term holds, if reached does.
 func (g *guard) require(reached, term *ir.Expr) {
-	if term.Is(1) {
-		return
-	}
-	term = ir.Binary(ir.OrElse, cmp.Or(g.unless, ir.Truth(false)), ir.Binary(ir.OrElse, ir.Negate(reached), term))
-	if !slices.ContainsFunc(g.terms, func(other *ir.Expr) bool { return ir.Equal(other, term) }) {
-		g.terms = append(g.terms, term)
-	}
+	g.terms = append(g.terms, ir.Binary(ir.OrElse, cmp.Or(g.unless, ir.Truth(false)), ir.Binary(ir.OrElse, ir.Negate(reached), term)))
 }
 
 // bound adds that e op limit, read as unsigned, if reached holds.
@@ -42,9 +35,7 @@ func (g *guard) bound(reached, e *ir.Expr, op ir.Op, limit *ir.Expr) {
 	for _, b := range g.bounds {
 		if b.op == op && ir.Equal(b.base, base) && ir.Equal(b.limit, limit) && ir.Equal(b.reached, reached) {
 			b.least, b.greatest = min(b.least, c), max(b.greatest, c)
-			if !slices.ContainsFunc(conjuncts(b.unless), func(e *ir.Expr) bool { return ir.Equal(e, unless) }) {
-				b.unless = ir.Binary(ir.AndAlso, b.unless, unless)
-			}
+			b.unless = ir.Conjunction(append(conjuncts(b.unless), unless)...)
 			return
 		}
 	}
@@ -75,9 +66,5 @@ func (g *guard) condition() *ir.Expr {
 			g.require(b.reached, (&ir.Check{Op: b.op, A: b.base.Plus(ir.Index(c)), B: b.limit, Unless: b.unless}).Holds())
 		}
 	}
-	all := ir.Truth(true)
-	for _, term := range g.terms {
-		all = ir.Binary(ir.AndAlso, all, term)
-	}
-	return all
+	return ir.Conjunction(g.terms...)
 }

@@ -35,7 +35,7 @@ func (h *hoister) hoist(list []ir.Stmt, reached *ir.Expr) (out []ir.Stmt) {
 				then, otherwise = ir.Binary(ir.AndAlso, reached, cond), ir.Binary(ir.AndAlso, reached, ir.Negate(cond))
 			}
 			out = append(out, &ir.If{Pos: s.Pos, Cond: s.Cond, Then: h.hoist(s.Then, then), Else: h.hoist(s.Else, otherwise), Versioned: s.Versioned})
-			if endsInExit(s.Then) {
+			if ir.FinalExit(s.Then) != nil {
 				reached = otherwise
 			}
 		case *ir.Block:
@@ -53,14 +53,6 @@ func (h *hoister) hoist(list []ir.Stmt, reached *ir.Expr) (out []ir.Stmt) {
 	return out
 }
 
-func endsInExit(list []ir.Stmt) bool {
-	if len(list) == 0 {
-		return false
-	}
-	_, ok := list[len(list)-1].(*ir.Exit)
-	return ok
-}
-
 // cover adds to the guard what makes c pass in every round, and reports whether it could.
 func (h *hoister) cover(c *ir.Check, reached *ir.Expr) bool {
 	a, b := h.Expand(c.A), h.Expand(c.B)
@@ -68,8 +60,7 @@ func (h *hoister) cover(c *ir.Check, reached *ir.Expr) bool {
 	defer func() { h.unless = nil }()
 	if narrow := a.Args; a.Op == ir.Convert && c.Op != ir.Ne && !h.Affine(a) && h.Invariant(b) && narrow[0].Type.IsInteger() && narrow[0].Type.Size < 8 {
 		// Arithmetic in a narrow type is the same as in an int, provided that the result fits.
-		greatest := ir.Cast(ir.I64, least(narrow[0].Type).Minus(ir.Int(narrow[0].Type, 1)))
-		a, b = widen(narrow[0]), ir.Binary(ir.Min, b, greatest)
+		a, b = widen(narrow[0]), ir.Binary(ir.Min, b, ir.Cast(ir.I64, narrow[0].Type.Greatest()))
 	}
 	switch {
 	case c.Op == ir.Ne:

@@ -56,11 +56,8 @@ func (u *unit) inLanes(f *ir.For) []ir.Stmt {
 		return []ir.Stmt{f}
 	}
 	for s := range ir.All([]ir.Stmt{f}) {
-		switch s := s.(type) {
-		case *ir.For:
-			u.verdicts[s.Pos] = verdict{inLanes: true}
-		case *ir.Loop:
-			u.verdicts[s.Pos] = verdict{inLanes: true}
+		if ir.IsLoop(s) {
+			u.verdicts[ir.Position(s)] = verdict{inLanes: true}
 		}
 	}
 	u.Remarks.Addf(f.Pos, "loop: %s", describeLanes(result.Routine))

@@ -11,31 +11,20 @@ const maxPipelineSize = 256 // statements
 // their loads overlap. CUDA's compiler unrolls such a loop by itself only if it is tiny.
 func pipelineLoops(u *unit) {
 	pointers := analysis.FindPointsTo(u.Func)
-	for s := range ir.All(u.Body) {
-		f, ok := s.(*ir.For)
-		if !ok || f.Spread == ir.OverLaunch || f.Hint != ir.NoHint || byBlockSize(f.Hi) || !analysis.Innermost(f) || unrolledSize(f.Body) > maxPipelineSize {
+	notOwn := func(v *ir.Var) bool { return !v.Mutable } // unlike a variable of the thread
+	for f := range ir.Each[*ir.For](u.Body) {
+		if f.Spread == ir.OverLaunch || f.Hint != ir.NoHint || byBlockSize(f.Hi) || !analysis.Innermost(f) || unrolledSize(f.Body) > maxPipelineSize {
 			continue
 		}
-		loads, onlyComputes := false, !leaves(f)
-		for s := range ir.All(f.Body) {
-			switch s := s.(type) {
-			case *ir.Check:
-				onlyComputes = onlyComputes && s.Unless != nil
-			case *ir.Effect, *ir.Fault, *ir.If:
-				onlyComputes = false
-			}
-		}
-		for target := range pointers.Written(f.Body) {
-			onlyComputes = onlyComputes && target.Mutable // a variable of the thread's own
-		}
-		ir.Visit(f.Body, func(e *ir.Expr) {
-			if e.Op == ir.Deref {
-				for target := range pointers.Holders(e) {
-					loads = loads || !target.Mutable
-				}
-			}
+		onlyComputes := !leaves(f) && !ir.Has(f.Body, func(s ir.Stmt) bool {
+			check, isCheck := s.(*ir.Check)
+			return isCheck && check.Unless == nil || ir.Is[*ir.Effect](s) || ir.Is[*ir.Fault](s) || ir.Is[*ir.If](s)
 		})
-		if loads && onlyComputes {
+		stores := pointers.Written(f.Body).Any(notOwn)
+		loads := ir.Any(f.Body, func(e *ir.Expr) bool {
+			return e.Op == ir.Deref && pointers.Holders(e).Any(notOwn)
+		})
+		if loads && !stores && onlyComputes {
 			f.Hint = ir.Pipeline
 		}
 	}

@@ -2,7 +2,6 @@ package opt
 
 import (
 	"go/token"
-	"maps"
 	"slices"
 
 	"github.com/suri/suri/internal/compile/analysis"
@@ -42,20 +41,18 @@ func lowerPrivateAtomics(fn *ir.Func, p analysis.PointsTo, errs *diag.List) {
 		}
 		return v.Space != ir.Args
 	}
-	fn.Body = ir.Map(fn.Body, func(s ir.Stmt) []ir.Stmt {
-		e, ok := s.(*ir.Effect)
-		if !ok || e.Atomic == nil && e.Kind != ir.Await {
-			return []ir.Stmt{s}
+	fn.Body = ir.Map(fn.Body, func(e *ir.Effect) []ir.Stmt {
+		if e.Atomic == nil && e.Kind != ir.Await {
+			return []ir.Stmt{e}
 		}
-		all := slices.Collect(maps.Keys(p.Of(e.Args[0])))
-		others := slices.DeleteFunc(slices.Clone(all), private)
-		if len(others) == 0 && e.Atomic != nil {
+		targets := p.Of(e.Args[0])
+		if e.Atomic != nil && !targets.Any(func(v *ir.Var) bool { return !private(v) }) {
 			return plain(e)
 		}
-		if len(others) < len(all) && fn.Target.SIMT() {
+		if targets.Any(private) && fn.Target.SIMT() {
 			errs.Addf(e.Pos, "this operation is for memory that threads share, but its pointer may lead to a thread's own variable")
 		}
-		return []ir.Stmt{s}
+		return []ir.Stmt{e}
 	})
 }
 
@@ -86,10 +83,8 @@ func findScopes(list []ir.Stmt, here *scope, scopes map[*ir.Var]*scope) {
 		if v := ir.Declares(s); v != nil {
 			scopes[v] = here
 		}
-		_, counted := s.(*ir.For)
-		_, endless := s.(*ir.Loop)
 		for _, inner := range ir.Lists(s) {
-			findScopes(inner, &scope{here, counted || endless}, scopes)
+			findScopes(inner, &scope{here, ir.IsLoop(s)}, scopes)
 		}
 	}
 }
@@ -110,13 +105,13 @@ func extendLifetimes(fn *ir.Func, p analysis.PointsTo, errs *diag.List) {
 		}
 	}
 	var top []ir.Stmt
-	body := ir.Map(fn.Body, func(s ir.Stmt) []ir.Stmt {
-		if d, ok := s.(*ir.Decl); ok && escapes[d.Var] {
+	body := ir.Map(fn.Body, func(d *ir.Decl) []ir.Stmt {
+		if escapes[d.Var] {
 			d.Var.Mutable = true
 			top = append(top, &ir.Decl{Var: d.Var, Init: ir.ZeroOf(d.Var.Type)})
 			return []ir.Stmt{&ir.Assign{Dst: d.Var.Expr(), Src: d.Init}}
 		}
-		return []ir.Stmt{s}
+		return []ir.Stmt{d}
 	})
 	fn.Body = slices.Concat(top, body)
 }

@@ -18,12 +18,8 @@ const (
 func unrollForRegisters(u *unit) {
 	fn := u.Func
 	p := analysis.FindPointsTo(fn)
-	for _, s := range slices.Backward(slices.Collect(ir.All(fn.Body))) { // inner loops first
-		f, ok := s.(*ir.For)
-		if !ok || f.Hint != ir.NoHint {
-			continue
-		}
-		if trips, constant := f.Trips(); !constant || trips > maxUnrolledTrips || unrolledSize([]ir.Stmt{f}) > maxUnrolledSize {
+	for _, f := range slices.Backward(slices.Collect(ir.Each[*ir.For](fn.Body))) { // inner loops first
+		if trips, constant := f.Trips(); f.Hint != ir.NoHint || !constant || trips > maxUnrolledTrips || unrolledSize([]ir.Stmt{f}) > maxUnrolledSize {
 			continue
 		}
 		if indexesOwnArray(fn, p, f) || analysis.Innermost(f) && !analysis.Cooperates(f.Body) && holdsUnrolled(f) {
@@ -33,36 +29,24 @@ func unrollForRegisters(u *unit) {
 }
 
 func holdsUnrolled(f *ir.For) bool {
-	for s := range ir.All(f.Body) {
-		if inner, ok := s.(*ir.For); ok && inner.Hint == ir.Unroll {
-			return true
-		}
-	}
-	return false
+	return ir.Has(f.Body, func(inner *ir.For) bool { return inner.Hint == ir.Unroll })
 }
 
 // indexesOwnArray reports whether f's variable may index a local array or a Private slice.
-func indexesOwnArray(fn *ir.Func, p analysis.PointsTo, f *ir.For) (found bool) {
-	ir.Visit(f.Body, func(e *ir.Expr) {
-		if (e.Op == ir.Element || e.Op == ir.Deref) && mayDepend(e.Args[len(e.Args)-1], f.Var) {
-			for v := range p.Holders(e) {
-				found = found || v.Space == ir.Local && (v.Type.Kind != ir.Pointer || isPrivate(fn, v))
-			}
-		}
+func indexesOwnArray(fn *ir.Func, p analysis.PointsTo, f *ir.For) bool {
+	own := func(v *ir.Var) bool {
+		r := fn.RegionOf(v)
+		return v.Space == ir.Local && (v.Type.Kind != ir.Pointer || r != nil && r.Private)
+	}
+	return ir.Any(f.Body, func(e *ir.Expr) bool {
+		return (e.Op == ir.Element || e.Op == ir.Deref) && mayDepend(e.Args[len(e.Args)-1], f.Var) && p.Holders(e).Any(own)
 	})
-	return found
 }
 
 // mayDepend reports whether the index or pointer e may change with the loop variable v.
 func mayDepend(e *ir.Expr, v *ir.Var) bool {
-	e = e.Expand(func(*ir.Var) bool { return true })
-	return !e.Stable() && e.Any(func(e *ir.Expr) bool { return e.Op == ir.Ref && e.Var.Mutable }) ||
-		e.Any(func(e *ir.Expr) bool { return e.Var == v })
-}
-
-func isPrivate(fn *ir.Func, v *ir.Var) bool {
-	r := fn.RegionOf(v)
-	return r != nil && r.Private
+	e = e.Expanded()
+	return !e.Stable() && e.Any(func(e *ir.Expr) bool { return e.Op == ir.Ref && e.Var.Mutable }) || e.Mentions(v)
 }
 
 func unrolledSize(list []ir.Stmt) (size int64) {
@@ -73,7 +57,7 @@ func unrolledSize(list []ir.Stmt) (size int64) {
 				rounds = trips
 			}
 		}
-		if _, check := s.(*ir.Check); !check {
+		if !ir.Is[*ir.Check](s) {
 			size++
 		}
 		for _, inner := range ir.Lists(s) {
@@ -86,16 +70,9 @@ func unrolledSize(list []ir.Stmt) (size int64) {
 // limitUnrolling keeps rolled a loop of unknown length that lies between two unrolled ones.
 // If NVRTC can bound it, it unrolls that too, and may then take minutes over the result.
 func limitUnrolling(u *unit) {
-	unrolled := func(s ir.Stmt) bool {
-		f, ok := s.(*ir.For)
-		return ok && f.Hint == ir.Unroll
-	}
-	for outer := range ir.All(u.Body) {
-		if !unrolled(outer) {
-			continue
-		}
-		for s := range ir.All(ir.Lists(outer)[0]) {
-			if f, ok := s.(*ir.For); ok && f.Hint == ir.NoHint && f.Hi.Op != ir.Const && slices.ContainsFunc(slices.Collect(ir.All(f.Body)), unrolled) {
+	for outer := range ir.Each[*ir.For](u.Body) {
+		for f := range ir.Each[*ir.For](outer.Body) {
+			if outer.Hint == ir.Unroll && f.Hint == ir.NoHint && f.Hi.Op != ir.Const && holdsUnrolled(f) {
 				f.Hint = ir.Rolled
 			}
 		}

@@ -15,7 +15,7 @@ import (
 // remarkOnOuterLoops accounts for the loops that vectoriser.loop leaves as they are.
 func (v vectoriser) remarkOnOuterLoops(body []ir.Stmt) {
 	left := func(pos token.Pos, body []ir.Stmt, why string) {
-		checks := ownChecks(body)
+		checks := len(ownChecks(body))
 		v.remark(pos, checks, checks, why)
 	}
 	for s := range ir.All(body) {
@@ -23,37 +23,24 @@ func (v vectoriser) remarkOnOuterLoops(body []ir.Stmt) {
 		case *ir.Loop:
 			left(s.Pos, s.Body, "it does not count by a fixed step to a bound that stays fixed; put the bound in a variable")
 		case *ir.For:
-			if !analysis.Innermost(s) && !holdsLoopAt(s.Body, s.Pos) {
+			// Of two loops that stand for one in the source, as for Grid2, the inner speaks.
+			if !analysis.Innermost(s) && !ir.Has(s.Body, func(inner *ir.For) bool { return inner.Pos == s.Pos }) {
 				left(s.Pos, s.Body, "it holds another loop")
 			}
 		}
 	}
 }
 
-// holdsLoopAt tells the outer of two loops that stand for one in the source, as for Grid2.
-func holdsLoopAt(list []ir.Stmt, pos token.Pos) bool {
-	for s := range ir.All(list) {
-		if f, ok := s.(*ir.For); ok && f.Pos == pos {
-			return true
-		}
-	}
-	return false
-}
-
-// ownChecks counts the checks in list that are not in a loop.
-func ownChecks(list []ir.Stmt) (n int) {
+// ownChecks returns the checks in list that are not in a loop.
+func ownChecks(list []ir.Stmt) (checks []*ir.Check) {
 	for _, s := range list {
-		switch s.(type) {
-		case *ir.Check:
-			n++
-		case *ir.For, *ir.Loop:
-		default:
-			for _, inner := range ir.Lists(s) {
-				n += ownChecks(inner)
-			}
+		if c, ok := s.(*ir.Check); ok {
+			checks = append(checks, c)
+		} else if !ir.IsLoop(s) {
+			checks = append(checks, ownChecks(slices.Concat(ir.Lists(s)...))...)
 		}
 	}
-	return n
+	return checks
 }
 
 // hindrance returns what keeps the C compiler from vectorising f, though f has been readied for it, or "".
@@ -68,7 +55,7 @@ func (v vectoriser) hindrance(f *ir.For, facts *analysis.Loop) string {
 		case (e.Op == ir.Div || e.Op == ir.Rem) && e.Type.IsInteger() && (e.Args[1].Op != ir.Const || e.Type.Size == 8 && bits.OnesCount64(e.Args[1].Bits) != 1):
 			found = "it divides integers"
 		case e.Op == ir.Offset || e.Op == ir.Element:
-			if facts.Expand(e.Args[1]).Any(func(e *ir.Expr) bool { return e.Op == ir.Deref && dependsOn(e, f.Var) }) {
+			if facts.Expand(e.Args[1]).Any(func(e *ir.Expr) bool { return e.Op == ir.Deref && e.Mentions(f.Var) }) {
 				found = "where it reads depends on data"
 			} else if slope := facts.Slope(facts.Expand(e.Args[1]), f.Var); slope != nil && slope.Op != ir.Const {
 				found = "its elements do not adjoin from round to round"
@@ -82,9 +69,8 @@ func (v vectoriser) hindrance(f *ir.For, facts *analysis.Loop) string {
 func recurrence(f *ir.For, facts *analysis.Loop) string {
 	reads := make(map[*ir.Var]int)
 	ir.Visit(f.Body, func(e *ir.Expr) { reads[e.Var]++ })
-	for s := range ir.All(f.Body) {
-		a, ok := s.(*ir.Assign)
-		if !ok || a.Dst.Op != ir.Ref || facts.Inside[a.Dst.Var] || !a.Dst.Type.IsInteger() || reads[a.Dst.Var] < 2 {
+	for a := range ir.Each[*ir.Assign](f.Body) {
+		if a.Dst.Op != ir.Ref || facts.Inside[a.Dst.Var] || !a.Dst.Type.IsInteger() || reads[a.Dst.Var] < 2 {
 			continue
 		}
 		src := facts.Expand(a.Src)
@@ -101,13 +87,10 @@ var vectorFunctions = []string{
 	"sqrt", "fabs", "copysign", "floor", "ceil", "trunc", "rint", "round", "fma", "suri_bits", "suri_from_bits", "suri_choose", "suri_address",
 }
 
-func dependsOn(e *ir.Expr, v *ir.Var) bool { return e.Any(func(e *ir.Expr) bool { return e.Var == v }) }
-
 // scatter says where f stores to places that may coincide, if it does. The C compiler then keeps its order.
 func (v vectoriser) scatter(f *ir.For, h *analysis.Loop) string {
-	for s := range ir.All(f.Body) {
-		a, ok := s.(*ir.Assign)
-		if !ok || a.Dst.Root().Op != ir.Deref || !a.Pos.IsValid() {
+	for a := range ir.Each[*ir.Assign](f.Body) {
+		if a.Dst.Root().Op != ir.Deref || !a.Pos.IsValid() {
 			continue
 		}
 		dst := h.Expand(a.Dst)

@@ -1,7 +1,6 @@
 package opt
 
 import (
-	"cmp"
 	"fmt"
 	"go/token"
 	"slices"
@@ -25,60 +24,35 @@ var fateNames = [...]string{"proved", "decided at launch", "made before the loop
 
 // A report follows a GPU kernel's loops through the passes, for surigen -v.
 type report struct {
-	loops  map[token.Pos][]*ir.Check // those that are in no inner loop
+	loops  map[token.Pos][]ir.Site // of the checks that are in no inner loop
 	fates  map[ir.Site]fate
 	rounds map[token.Pos]int64 // in a batch
 }
 
 func newReport(body []ir.Stmt) report {
-	r := report{make(map[token.Pos][]*ir.Check), make(map[ir.Site]fate), make(map[token.Pos]int64)}
-	var find func(list []ir.Stmt, loop token.Pos)
-	find = func(list []ir.Stmt, loop token.Pos) {
-		for _, s := range list {
-			c, isCheck := s.(*ir.Check)
-			if isCheck && loop.IsValid() && !slices.ContainsFunc(r.loops[loop], func(other *ir.Check) bool { return other.Site == c.Site }) {
-				r.loops[loop] = append(r.loops[loop], c)
+	r := report{make(map[token.Pos][]ir.Site), make(map[ir.Site]fate), make(map[token.Pos]int64)}
+	for s := range ir.All(body) {
+		if pos := ir.Position(s); ir.IsLoop(s) && pos.IsValid() {
+			sites := r.loops[pos]
+			for _, c := range ownChecks(ir.Lists(s)[0]) {
+				if !slices.Contains(sites, c.Site) {
+					sites = append(sites, c.Site)
+				}
 			}
-			if pos := loopPos(s); pos.IsValid() && r.loops[pos] == nil {
-				r.loops[pos] = []*ir.Check{}
-			}
-			find(slices.Concat(ir.Lists(s)...), cmp.Or(loopPos(s), loop))
+			r.loops[pos] = sites
 		}
 	}
-	find(body, token.NoPos)
 	return r
-}
-
-func loopPos(s ir.Stmt) token.Pos {
-	switch s := s.(type) {
-	case *ir.For:
-		return s.Pos
-	case *ir.Loop:
-		return s.Pos
-	}
-	return token.NoPos
-}
-
-// usualPath yields the statements of list, apart from those in slow versions.
-func usualPath(list []ir.Stmt, yield func(ir.Stmt)) {
-	for _, s := range list {
-		yield(s)
-		if branch, ok := s.(*ir.If); ok && branch.Versioned {
-			usualPath(branch.Then, yield)
-		} else {
-			usualPath(slices.Concat(ir.Lists(s)...), yield)
-		}
-	}
 }
 
 // openSites returns where list has checks that are made as the kernel runs.
 func openSites(list []ir.Stmt) map[ir.Site]bool {
 	sites := make(map[ir.Site]bool)
-	usualPath(list, func(s ir.Stmt) {
+	for _, s := range usualPath(list) {
 		if c, ok := s.(*ir.Check); ok {
 			sites[c.Site] = sites[c.Site] || c.Unless == nil
 		}
-	})
+	}
 	return sites
 }
 
@@ -102,18 +76,18 @@ func (r report) batched(f *ir.For, guarded, rest []ir.Stmt, rounds int64) {
 // remarkOnGPU says of each loop what became of its checks, and why any stays.
 func remarkOnGPU(u *unit) {
 	open, watched := openSites(u.Body), make(map[token.Pos]bool)
-	usualPath(u.Body, func(s ir.Stmt) {
+	for _, s := range usualPath(u.Body) {
 		if loop, ok := s.(*ir.Loop); ok && loop.Watches {
 			watched[loop.Pos] = true
 		}
-	})
+	}
 	for pos, checks := range u.report.loops {
 		var counts [len(fateNames)]int
 		var parts, notes []string
-		for _, c := range checks {
-			fate, moved := u.report.fates[c.Site]
-			if isOpen, exists := open[c.Site]; !moved && isOpen {
-				fate, notes = stays, append(notes, fmt.Sprintf("line %d: %s", u.Remarks.Fset.Position(c.Site.Pos).Line, u.whyStays(c.Site)))
+		for _, site := range checks {
+			fate, moved := u.report.fates[site]
+			if isOpen, exists := open[site]; !moved && isOpen {
+				fate, notes = stays, append(notes, fmt.Sprintf("line %d: %s", u.Remarks.Fset.Position(site.Pos).Line, u.whyStays(site)))
 			} else if !moved && exists {
 				fate = atLaunch
 			}
@@ -141,12 +115,12 @@ func remarkOnGPU(u *unit) {
 // whyStays explains why neither the compiler nor the host can decide the check at a site.
 func (u *unit) whyStays(site ir.Site) string {
 	var c *ir.Check
-	usualPath(u.Body, func(s ir.Stmt) {
+	for _, s := range usualPath(u.Body) {
 		if check, ok := s.(*ir.Check); ok && check.Site == site && check.Unless == nil {
 			c = check
 		}
-	})
-	from := func(f func(*ir.Expr) bool) bool { return c.A.Expand(everyVar).Any(f) || c.B.Expand(everyVar).Any(f) }
+	}
+	from := func(f func(*ir.Expr) bool) bool { return c.A.Expanded().Any(f) || c.B.Expanded().Any(f) }
 	const clamp = "; min and max would bound it, if a stray value may be clamped"
 	switch {
 	case from(func(e *ir.Expr) bool { return e.Op == ir.Deref }):

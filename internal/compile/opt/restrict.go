@@ -19,10 +19,8 @@ func restrictBuffers(u *unit) {
 	for _, slice := range analysis.Slices(u.Args.Expr()) {
 		offset, _ := slice.ArgOffset()
 		op := interval.Reads
-		for buffer := range pointers.Of(slice) {
-			if written[buffer] {
-				op = interval.Writes
-			}
+		if pointers.Of(slice).Any(func(buffer *ir.Var) bool { return written[buffer] }) {
+			op = interval.Writes
 		}
 		u.step(op, offset, slice.Type.Elem.Size)
 		if op == interval.Reads || !synchronised { // or what another thread wrote might be taken from a register
@@ -46,12 +44,9 @@ func restrictBuffers(u *unit) {
 		case e.Type.Kind == ir.Pointer:
 			return cmp.Or(data[offset], e)
 		}
-		var parts []*ir.Expr
-		for i := range e.Type.Fields {
-			parts = append(parts, e.Member(i).Rewrite(through))
-		}
-		for i := range e.Type.Len {
-			parts = append(parts, e.At(ir.Index(i)).Rewrite(through))
+		parts := e.Parts()
+		for i, part := range parts {
+			parts[i] = part.Rewrite(through)
 		}
 		return ir.ComposeOf(e.Type, parts...)
 	}

@@ -27,8 +27,8 @@ func findRivals(u *unit) {
 		default:
 			rivals.Gain = []float64{1.2, 0.85, 1} // a race decides, unless lanes are far ahead
 		}
-		for s := range ir.All(f.Body) {
-			if inner, ok := s.(*ir.For); ok && u.compilersChance(inner) != none {
+		for inner := range ir.Each[*ir.For](f.Body) {
+			if u.compilersChance(inner) != none {
 				rivals.Vectorised[inner.Pos] = true
 			}
 		}
@@ -55,7 +55,13 @@ func (u *unit) compilersChance(f *ir.For) chance {
 	if loop.Body = trial.Body; !analysis.Innermost(&loop) {
 		return none
 	}
-	v := vectoriser{fastMath: u.FastMath, addressed: analysis.Addressed(append([]ir.Stmt{&loop}, without(u.Body, f)...)), remarks: trial.Remarks}
+	body := ir.Map(u.Body, func(other *ir.For) []ir.Stmt {
+		if other.Var == f.Var {
+			other = &loop
+		}
+		return []ir.Stmt{other}
+	})
+	v := vectoriser{fastMath: u.FastMath, addressed: analysis.Addressed(body), remarks: trial.Remarks}
 	h := newHoister(&loop, v.addressed, analysis.AxisOf(&loop))
 	loop.Body = h.hoist(loop.Body, ir.Truth(true))
 	facts := analysis.NewLoop(&loop, v.addressed, analysis.AxisOf(&loop))
@@ -71,25 +77,15 @@ func (u *unit) compilersChance(f *ir.For) chance {
 	return sure
 }
 
-// without returns list less the loops at the position of f.
-func without(list []ir.Stmt, f *ir.For) []ir.Stmt {
-	return ir.Map(list, func(s ir.Stmt) []ir.Stmt {
-		if other, ok := s.(*ir.For); ok && other.Var == f.Var {
-			return nil
-		}
-		return []ir.Stmt{s}
-	})
-}
-
 // doubtful reports whether f holds what C compilers vectorise only at some levels, at times, or badly.
 func doubtful(f *ir.For, facts *analysis.Loop) (found bool) {
 	const fewBranches, fewLoads = 2, 20
 	branches, loads := 0, 0
-	for s := range ir.All(f.Body) {
-		if branch, ok := s.(*ir.If); ok && !facts.Invariant(facts.Expand(branch.Cond)) {
+	for branch := range ir.Each[*ir.If](f.Body) {
+		if !facts.Invariant(facts.Expand(branch.Cond)) {
 			branches++
-			ir.Visit(slices.Concat(branch.Then, branch.Else), func(e *ir.Expr) { found = found || e.Op == ir.Deref })
-			found = found || ir.Count[*ir.Exit](branch.Then) > 0 && ir.Count[*ir.Assign](branch.Then) == 0
+			found = found || ir.Any(slices.Concat(branch.Then, branch.Else), func(e *ir.Expr) bool { return e.Op == ir.Deref }) ||
+				ir.Count[*ir.Exit](branch.Then) > 0 && ir.Count[*ir.Assign](branch.Then) == 0
 		}
 	}
 	ir.Visit(f.Body, func(e *ir.Expr) {

@@ -8,17 +8,11 @@ func keepRounding(u *unit) {
 	converts := func(e *ir.Expr, from, to *ir.Type) bool {
 		return e.Op == ir.Convert && e.Type == to && e.Args[0].Type == from
 	}
-	rounds := func(e *ir.Expr) (found bool) {
-		if e.Helper != nil && e.Type == ir.F32 {
-			ir.Visit(e.Helper.Body, func(e *ir.Expr) { found = found || converts(e, ir.F64, ir.F32) })
-		}
-		return found || converts(e, ir.F64, ir.F32)
+	narrows := func(e *ir.Expr) bool { return converts(e, ir.F64, ir.F32) }
+	rounds := func(e *ir.Expr) bool {
+		return narrows(e) || e.Helper != nil && e.Type == ir.F32 && ir.Any(e.Helper.Body, narrows)
 	}
-	var narrows, widens bool
-	ir.Visit(u.Body, func(e *ir.Expr) {
-		narrows, widens = narrows || rounds(e), widens || converts(e, ir.F32, ir.F64)
-	})
-	if !narrows || !widens || u.FastMath {
+	if u.FastMath || !ir.Any(u.Body, rounds) || !ir.Any(u.Body, func(e *ir.Expr) bool { return converts(e, ir.F32, ir.F64) }) {
 		return
 	}
 	var guard func(e *ir.Expr) *ir.Expr

@@ -48,8 +48,8 @@ func shareStackSlots(u *unit) {
 func assignSlots(fn *ir.Func) (offsets map[*ir.Var]int64, words int64) {
 	var order, placed []*ir.Var
 	large := make(analysis.VarSet)
-	for s := range ir.All(fn.Body) {
-		if d, ok := s.(*ir.Decl); ok && d.Var.Type.Size >= minSlotBytes && !large[d.Var] {
+	for d := range ir.Each[*ir.Decl](fn.Body) {
+		if d.Var.Type.Size >= minSlotBytes && !large[d.Var] {
 			order, large[d.Var] = append(order, d.Var), true
 		}
 	}

@@ -1,6 +1,7 @@
 package opt
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/suri/suri/internal/compile/analysis"
@@ -59,11 +60,11 @@ func (st *stager) list(list []ir.Stmt) (rest []ir.Stmt) {
 		}
 		var loads []ir.Stmt
 		dst := ir.Exprs(s)
-		s = ir.MapExprs(s, func(e *ir.Expr) *ir.Expr { return st.extract(e, isAssign(s) && e == dst[0], &loads) })
+		s = ir.MapExprs(s, func(e *ir.Expr) *ir.Expr { return st.extract(e, ir.Is[*ir.Assign](s) && e == dst[0], &loads) })
 		rest = append(rest, loads...)
 		stage, early := st.stageOf(s)
 		switch {
-		case isCheck(s) && early:
+		case ir.Is[*ir.Check](s) && early:
 			st.early, st.checked = append(st.early, staged{Stmt: s, stage: stage}), max(st.checked, stage+1)
 			st.last = max(st.last, stage)
 			continue
@@ -89,11 +90,9 @@ func (st *stager) list(list []ir.Stmt) (rest []ir.Stmt) {
 
 // changedBy returns the variables that s declares or assigns by name.
 func changedBy(s ir.Stmt) analysis.VarSet {
-	found := make(analysis.VarSet)
-	for s := range ir.All([]ir.Stmt{s}) {
-		if found[ir.Declares(s)] = true; isAssign(s) {
-			found[ir.Exprs(s)[0].Root().Var] = true
-		}
+	found := analysis.Declared(s)
+	for a := range ir.Each[*ir.Assign]([]ir.Stmt{s}) {
+		found[a.Dst.Root().Var] = true
 	}
 	delete(found, nil)
 	return found
@@ -102,12 +101,8 @@ func changedBy(s ir.Stmt) analysis.VarSet {
 // arithmetic reports whether s does nothing but set variables of the round.
 func (st *stager) arithmetic(s ir.Stmt) bool {
 	list := []ir.Stmt{s}
-	for v := range changedBy(s) {
-		if !st.Inside[v] || st.addressed[v] {
-			return false
-		}
-	}
-	return plainWork(s) && ir.Count[*ir.Effect](list) == 0 && len(st.pointers.Written(list)) == 0
+	return !changedBy(s).Any(func(v *ir.Var) bool { return !st.Inside[v] || st.addressed[v] }) &&
+		plainWork(s) && ir.Count[*ir.Effect](list) == 0 && len(st.pointers.Written(list)) == 0
 }
 
 // stageOf returns the first stage in which all that s reads is known, if there is one.
@@ -161,12 +156,7 @@ func (st *stager) extract(e *ir.Expr, place bool, decls *[]ir.Stmt) *ir.Expr {
 
 // mayOvertake reports whether the load e is from a buffer, and may be made before earlier rounds store.
 func (st *stager) mayOvertake(e *ir.Expr) bool {
-	for target := range st.pointers.Holders(e) {
-		if target.Space != ir.Args {
-			return false
-		}
-	}
-	if e.Root().Op != ir.Deref || e.Type.Size > maxEarlyLoad {
+	if st.pointers.Holders(e).Any(analysis.NotBuffer) || e.Root().Op != ir.Deref || e.Type.Size > maxEarlyLoad {
 		return false
 	}
 	if p := st.Expand(e.Root().Args[0]); st.f.Spread == ir.OverLaunch && p.Op == ir.Offset && st.Invariant(p.Args[0]) {
@@ -186,11 +176,9 @@ const maxEarlyLoad = 64 // bytes
 func (st *stages) batch(first, gap, n *ir.Expr, limit int64, failed *ir.Label) (list []ir.Stmt) {
 	round, arrays := counter("round"), make(map[*ir.Var]*ir.Expr)
 	each := func(body []ir.Stmt) ir.Stmt {
-		body = ir.Map(body, func(s ir.Stmt) []ir.Stmt {
-			if v := ir.Declares(s); arrays[v] != nil {
-				s = &ir.Decl{Var: v, Init: arrays[v]}
-			}
-			return []ir.Stmt{s}
+		body = ir.Map(body, func(d *ir.Decl) []ir.Stmt {
+			d.Init = cmp.Or(arrays[d.Var], d.Init)
+			return []ir.Stmt{d}
 		})
 		loop := upTo(round, n, ir.Copy(body, st.counter, first.Plus(ir.Cast(gap.Type, round.Expr()).Times(gap))))
 		loop.Hint = ir.Unroll

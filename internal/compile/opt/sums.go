@@ -34,7 +34,7 @@ func (v vectoriser) findSums(f *ir.For, h *analysis.Loop) (sums partialSums, obs
 		root := a.Dst.Root().Var
 		op := accumulation(a)
 		if op == ir.Const || !fixedPlace(a.Dst) || v.addressed[root] {
-			if a.Dst.Op == ir.Ref && !root.Type.IsInteger() && root.Type != ir.Bool && h.Expand(a.Src).Any(func(e *ir.Expr) bool { return e.Var == root }) {
+			if a.Dst.Op == ir.Ref && !root.Type.IsInteger() && root.Type != ir.Bool && h.Expand(a.Src).Mentions(root) {
 				return nil, "each round needs " + root.Name + " from the one before; only +=, -=, min and max on a number or a field are split"
 			}
 			continue

@@ -17,10 +17,9 @@ const (
 // tile, which should each stay in vector registers. Left alone, the C compiler unrolls the loop along a row
 // too and vectorises the one outside both, which is many times slower.
 func unrollShortLoops(u *unit) {
-	u.Body = ir.Map(u.Body, func(s ir.Stmt) []ir.Stmt {
-		f, ok := s.(*ir.For)
-		if !ok || f.Spread != ir.Serial || ir.Count[ir.Stmt](f.Body) > smallBody {
-			return []ir.Stmt{s}
+	u.Body = ir.Map(u.Body, func(f *ir.For) []ir.Stmt {
+		if f.Spread != ir.Serial || ir.Count[ir.Stmt](f.Body) > smallBody {
+			return []ir.Stmt{f}
 		}
 		trips, constant := f.Trips()
 		row := slices.IndexFunc(f.Body, func(s ir.Stmt) bool { return tileRow(s) != nil })
@@ -31,17 +30,14 @@ func unrollShortLoops(u *unit) {
 		case constant && trips <= tinyTrips && (ir.Count[*ir.Check](f.Body) > 0 || len(analysis.Addressed(f.Body)) > 0 || addsToLocalArray(f.Body)):
 			return unrolled(f, trips)
 		}
-		return []ir.Stmt{s}
+		return []ir.Stmt{f}
 	})
 }
 
 func addsToLocalArray(body []ir.Stmt) bool {
-	for s := range ir.All(body) {
-		if a, ok := s.(*ir.Assign); ok && a.Dst.Root().Op == ir.Ref && !fixedPlace(a.Dst) && accumulation(a) != ir.Const {
-			return true
-		}
-	}
-	return false
+	return ir.Has(body, func(a *ir.Assign) bool {
+		return a.Dst.Root().Op == ir.Ref && !fixedPlace(a.Dst) && accumulation(a) != ir.Const
+	})
 }
 
 func unrolled(f *ir.For, trips int64) (list []ir.Stmt) {

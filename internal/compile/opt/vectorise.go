@@ -75,15 +75,11 @@ func (v vectoriser) obstacle(f *ir.For, kept []*ir.Check) string {
 	if len(kept) > 0 {
 		return fmt.Sprintf("the check on line %d depends on data, or not linearly on the loop variable", v.line(kept[0].Site.Pos))
 	}
-	own := make(map[*ir.Label]bool)
+	if leaves(f) {
+		return "it can be left early"
+	}
 	for s := range ir.All(f.Body) {
 		switch s := s.(type) {
-		case *ir.Block:
-			own[s.Label] = true
-		case *ir.Exit:
-			if !own[s.Label] {
-				return "it can be left early"
-			}
 		case *ir.Fault:
 			return fmt.Sprintf("line %d can fail", v.line(s.Site.Pos))
 		case *ir.Effect:

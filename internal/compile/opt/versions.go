@@ -1,6 +1,10 @@
 package opt
 
-import "github.com/suri/suri/internal/compile/ir"
+import (
+	"slices"
+
+	"github.com/suri/suri/internal/compile/ir"
+)
 
 // choose returns the statements fast if guard holds, and otherwise the loop slow, which does the same.
 func choose(guard *ir.Expr, fast []ir.Stmt, slow *ir.For) []ir.Stmt {
@@ -43,4 +47,16 @@ func mapVersions(list []ir.Stmt, f func(versions) []ir.Stmt) (out []ir.Stmt) {
 		}
 	}
 	return out
+}
+
+// usualPath returns the statements of list at any depth, apart from those in slow versions.
+func usualPath(list []ir.Stmt) (path []ir.Stmt) {
+	for _, s := range list {
+		inner := ir.Lists(s)
+		if branch, ok := s.(*ir.If); ok && branch.Versioned {
+			inner = inner[:1]
+		}
+		path = append(append(path, s), usualPath(slices.Concat(inner...))...)
+	}
+	return path
 }

@@ -9,44 +9,15 @@ import (
 // watchForFaults marks the loops that might never end after a fault. On a GPU the other threads,
 // and the stream's later kernels, run on with whatever the faulting thread did not write.
 func watchForFaults(u *unit) {
-	for s := range ir.All(u.Body) {
-		if loop, ok := s.(*ir.Loop); ok {
-			v := counts(loop)
-			loop.Watches = !shrinks(loop) && (v == nil || !strides(loop, v, u.Target))
-		}
+	for loop := range ir.Each[*ir.Loop](u.Body) {
+		test := exitTest(loop.Body, 0)
+		loop.Watches = test == nil || !shrinks(loop, ir.Negate(test.Cond)) && !strides(loop, ir.Negate(test.Cond), u.Target)
 	}
-}
-
-// firstTest returns the branch by which a loop may end before it does anything else, or nil.
-func firstTest(loop *ir.Loop) *ir.If {
-	if len(loop.Body) > 0 {
-		if test, ok := loop.Body[0].(*ir.If); ok && len(test.Then) == 1 && endsInExit(test.Then) {
-			return test
-		}
-	}
-	return nil
-}
-
-// counts returns the variable, if a loop begins by making sure that one is below a fixed bound.
-func counts(loop *ir.Loop) *ir.Var {
-	test := firstTest(loop)
-	if test == nil {
-		return nil
-	}
-	goesOn := ir.Negate(test.Cond)
-	if goesOn.Op != ir.Lt || goesOn.Args[0].Op != ir.Ref || !goesOn.Args[0].Type.IsInteger() || !goesOn.Args[1].Stable() {
-		return nil
-	}
-	return goesOn.Args[0].Var
 }
 
 // shrinks reports whether a loop goes on only while a variable is above zero, and halves that in each round.
-func shrinks(loop *ir.Loop) bool {
-	test := firstTest(loop)
-	if test == nil {
-		return false
-	}
-	return slices.ContainsFunc(conjuncts(ir.Negate(test.Cond)), func(goesOn *ir.Expr) bool {
+func shrinks(loop *ir.Loop, while *ir.Expr) bool {
+	return slices.ContainsFunc(conjuncts(while), func(goesOn *ir.Expr) bool {
 		var v *ir.Var
 		switch zero := ir.Negate(goesOn); {
 		case goesOn.Op == ir.Lt && goesOn.Args[0].Op == ir.Const && goesOn.Args[0].NonNegative():
@@ -68,9 +39,9 @@ func onlyUpdate(v *ir.Var, body []ir.Stmt) (update *ir.Assign) {
 	if v == nil || v.Aliased {
 		return nil
 	}
-	for s := range ir.All(body) {
-		if a, ok := s.(*ir.Assign); ok && a.Dst.Var == v {
-			if update != nil || !slices.Contains(body, s) {
+	for a := range ir.Each[*ir.Assign](body) {
+		if a.Dst.Var == v {
+			if update != nil || !slices.Contains(body, ir.Stmt(a)) {
 				return nil
 			}
 			update = a
@@ -79,13 +50,15 @@ func onlyUpdate(v *ir.Var, body []ir.Stmt) (update *ir.Assign) {
 	return update
 }
 
-// strides reports whether all that changes v in a loop is a step forwards in each round.
-func strides(loop *ir.Loop, v *ir.Var, target ir.Target) bool {
-	step := onlyUpdate(v, loop.Body)
-	if step == nil || step.Src.Op != ir.Add || step.Src.Args[0].Var != v {
+// strides reports whether a loop goes on only while a variable is below a fixed bound, and all that
+// changes it is a step forwards in each round.
+func strides(loop *ir.Loop, while *ir.Expr, target ir.Target) bool {
+	if while.Op != ir.Lt || !while.Args[0].Type.IsInteger() || !while.Args[1].Stable() {
 		return false
 	}
-	return positive(step.Src.Args[1].Expand(func(*ir.Var) bool { return true }), target)
+	v := while.Args[0].Var
+	step := onlyUpdate(v, loop.Body)
+	return step != nil && step.Src.Op == ir.Add && step.Src.Args[0].Var == v && positive(step.Src.Args[1].Expanded(), target)
 }
 
 // positive reports whether e is a positive constant, a size of the launch, or a product of those.
@@ -102,11 +75,11 @@ func positive(e *ir.Expr, target ir.Target) bool {
 // loop with the volatile load for one that spins, and lets its warp's lanes drift apart in every round.
 func watchSeldom(u *unit) {
 	const rounds = 128
-	u.Body = ir.Map(u.Body, func(s ir.Stmt) []ir.Stmt {
-		if loop, ok := s.(*ir.Loop); ok && loop.Watches {
+	u.Body = ir.Map(u.Body, func(loop *ir.Loop) []ir.Stmt {
+		if loop.Watches {
 			round := &ir.Var{Name: "round", Type: ir.I32}
 			loop.Body = []ir.Stmt{&ir.For{Var: round, Lo: ir.Int(ir.I32, 0), Hi: ir.Int(ir.I32, rounds), Step: ir.Int(ir.I32, 1), Hint: ir.Rolled, Body: loop.Body}}
 		}
-		return []ir.Stmt{s}
+		return []ir.Stmt{loop}
 	})
 }
