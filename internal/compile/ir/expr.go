@@ -179,6 +179,14 @@ func (e *Expr) Root() *Expr {
 	return e
 }
 
+// FixedPlace reports whether e is a variable, or a part of one that is always the same.
+func (e *Expr) FixedPlace() bool {
+	for e.Op == Member || e.Op == Element && e.Args[1].Op == Const {
+		e = e.Args[0]
+	}
+	return e.Op == Ref
+}
+
 // Rewrite returns e with each part for which f gives a result replaced by it, folded anew.
 func (e *Expr) Rewrite(f func(*Expr) *Expr) *Expr {
 	if r := f(e); r != nil {

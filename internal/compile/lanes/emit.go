@@ -78,7 +78,7 @@ func emit(n *narrowing, packs int, maskSize int64) (*ir.Routine, *emitter) {
 		&ir.Block{Label: e.giveUp, Body: []ir.Stmt{&ir.Loop{Body: gang}}},
 	})
 	return &ir.Routine{
-		Params: append([]*ir.Var{lo, hi}, n.params...), Body: removeDead(body, next.Expr()), Result: next.Expr(),
+		Params: append([]*ir.Var{lo, hi}, n.params...), Body: ir.RemoveDead(body, next.Expr()), Result: next.Expr(),
 		Packs: packs, Space: n.space + 8*e.spilled,
 	}, e
 }

@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
@@ -21,6 +22,7 @@ const (
 // never changes. A Decl holds one operation, a load, or a read of a Mutable variable. Memory is
 // reached through at, and pointers are integers. There is no For.
 type round struct {
+	fn       *ir.Func
 	body     []ir.Stmt
 	index    *ir.Var    // the loop's variable
 	lane     *ir.Var    // its distance from the gang's first
@@ -36,8 +38,8 @@ type round struct {
 type flattener struct {
 	*round
 	*lessons
-	origins *origins
-	pos     token.Pos // near the statement in hand
+	pointsTo analysis.PointsTo
+	pos      token.Pos // near the statement in hand
 
 	objects map[*ir.Var]*object
 	labels  map[*ir.Label]*ir.Label
@@ -69,21 +71,22 @@ type change struct {
 	offset int64
 }
 
-func flatten(loop *ir.For, o *origins) *round {
+func flatten(fn *ir.Func, loop *ir.For) *round {
+	pointsTo := analysis.FindPointsTo(fn)
 	l := &lessons{inMemory: make(map[any]bool), carried: make(map[change]bool)}
 	for {
 		r := &round{
-			index: &ir.Var{Name: loop.Var.Name, Type: ir.I64}, lane: &ir.Var{Name: "lane", Type: ir.I64},
+			fn: fn, index: &ir.Var{Name: loop.Var.Name, Type: ir.I64}, lane: &ir.Var{Name: "lane", Type: ir.I64},
 			trips: make(map[*ir.Label]int64), accesses: make(map[*ir.Expr]*access), rare: make(map[*ir.Var]bool),
 		}
-		f := &flattener{round: r, lessons: l, origins: o, pos: loop.Pos, objects: make(map[*ir.Var]*object), labels: make(map[*ir.Label]*ir.Label)}
+		f := &flattener{round: r, lessons: l, pointsTo: pointsTo, pos: loop.Pos, objects: make(map[*ir.Var]*object), labels: make(map[*ir.Label]*ir.Label)}
 		l.learnt = false
 		r.body, _ = f.nested(func() {
 			f.declare(loop.Var, []value{{atom: r.index.Expr()}})
 			f.stmts(loop.Body)
 		})
 		if !l.learnt {
-			r.body = removeDead(r.body, nil)
+			r.body = ir.RemoveDead(r.body)
 			return r
 		}
 	}
@@ -238,7 +241,7 @@ func (f *flattener) effect(e *ir.Effect) {
 }
 
 func (f *flattener) atomic(e *ir.Effect) {
-	if slices.ContainsFunc(f.loops, ir.Is[*ir.Loop]) && f.origins.used[e.Result] {
+	if slices.ContainsFunc(f.loops, ir.Is[*ir.Loop]) && e.Result != nil {
 		refuse(f.pos, "may wait for another round, which in lanes could not go on")
 	}
 	flat := *e
@@ -247,7 +250,7 @@ func (f *flattener) atomic(e *ir.Effect) {
 	for _, arg := range e.Args[1:] {
 		flat.Args = append(flat.Args, f.atom(arg))
 	}
-	if flat.Result = nil; f.origins.used[e.Result] {
+	if e.Result != nil {
 		flat.Result = &ir.Var{Name: "old", Type: e.Result.Type}
 		f.declare(e.Result, []value{{atom: flat.Result.Expr()}})
 	}

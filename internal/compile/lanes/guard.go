@@ -27,13 +27,13 @@ func (r *round) requireIndependence(shapes *analysis.Uniformity) {
 		if !a.writes {
 			continue
 		}
-		if a.local {
+		if a.targets.Any(r.isVariable) {
 			refuse(a.pos, "writes through a pointer to a variable that outlives the round")
 		}
 		shape := shapes.Of(p.Args[0].Plus(p.Args[1]))
 		for _, q := range pointers {
 			b := r.accesses[q]
-			shares := slices.ContainsFunc(a.regions, func(v *ir.Var) bool { return slices.Contains(b.regions, v) })
+			shares := a.targets.Any(func(v *ir.Var) bool { return b.targets[v] && r.fn.RegionOf(v) != nil })
 			if shares && (shape.Varying || shape.Uniform() || !ir.Equal(p, q)) {
 				refuse(a.pos, "writes to Shared or Private memory that another round may use")
 			}
@@ -42,6 +42,13 @@ func (r *round) requireIndependence(shapes *analysis.Uniformity) {
 			}
 		}
 	}
+}
+
+// buffers returns the slices among the arguments into which pointer may point, in order.
+func (r *round) buffers(pointer *ir.Expr) []*ir.Expr {
+	return slices.DeleteFunc(analysis.Slices(r.fn.Args.Expr()), func(slice *ir.Expr) bool {
+		return !r.accesses[pointer].targets.Any(func(v *ir.Var) bool { return v.Def != nil && ir.Equal(v.Def, slice) })
+	})
 }
 
 func start(buffer *ir.Expr) *ir.Expr {
@@ -60,12 +67,12 @@ func (e *emitter) onBuffers() *ir.Expr {
 	pointers := e.pointers()
 	for _, p := range pointers {
 		a := e.accesses[p]
-		for _, x := range a.buffers {
+		for _, x := range e.buffers(p) {
 			if reach, ok := e.reach[p]; ok {
 				needs = append(needs, ir.Binary(ir.Le, bytes(x), ir.Index(reach)))
 			}
 			for _, q := range pointers {
-				for _, y := range e.accesses[q].buffers {
+				for _, y := range e.buffers(q) {
 					if a.writes && !ir.Equal(x, y) {
 						needs = append(needs, apart(x, y, ir.Equal(p.Args[1], q.Args[1]) && p.Type.Elem.Size == q.Type.Elem.Size))
 					}

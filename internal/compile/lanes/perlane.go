@@ -1,6 +1,9 @@
 package lanes
 
-import "github.com/suri/suri/internal/compile/ir"
+import (
+	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/reduction"
+)
 
 // What no instruction does for a whole vector is done for one active lane after another, by way of
 // rows of 8 bytes for each lane. These follow the round's objects in ir.LaneSpace.
@@ -139,9 +142,9 @@ func (e *emitter) accumulate(s *ir.Effect) {
 	t := share.Type
 	some := (&ir.Var{Type: t}).Expr()
 	op := s.Atomic(some, []*ir.Expr{some}).Op
-	shares := e.blend(e.get(e.out.mask, t.Size), e.own(share), e.own(identity(op, t)))
+	shares := e.blend(e.get(e.out.mask, t.Size), e.own(share), e.own(reduction.Identity(op, t)))
 	for i := range shares {
-		first := ir.Binary(ir.And, e.done.Plus(ir.Index(int64(i)).Times(e.perRegister(t.Size))), ir.Index(parts-1))
+		first := ir.Binary(ir.And, e.done.Plus(ir.Index(int64(i)).Times(e.perRegister(t.Size))), ir.Index(reduction.Parts-1))
 		address := e.scalar("parts", s.Args[0].Plus(first.Times(ir.Index(t.Size))))
 		old := e.op("suri_vget"+suffix(shares[i].Type), shares[i].Type, address)
 		e.do("suri_vput", address, e.combine(op, t, regs{old}, shares[i:i+1])[0])

@@ -4,6 +4,7 @@ import (
 	"go/token"
 	"slices"
 
+	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/ir"
 )
 
@@ -40,7 +41,7 @@ type cell struct {
 
 // An access is a load, a store or an atomic operation.
 type access struct {
-	origin
+	targets        analysis.VarSet // what it may be to, unless it is own
 	pos            token.Pos
 	writes, atomic bool
 	own            bool // it is to an object
@@ -171,13 +172,23 @@ func (f *flattener) at(p place, t *ir.Type, writes bool) *ir.Expr {
 		p.base = f.name(laneSpace.Plus(laneCount.Times(ir.Index(p.object.start))))
 		p.offset = f.name(p.offset.Times(laneCount).Plus(f.lane.Expr().Times(ir.Index(t.Size))))
 	case p.outer != nil:
-		p.base, a.origin = f.baseOf(p), f.origins.of(p.outer.Expr().Addr())
+		p.base, a.targets = f.baseOf(p), f.targets(p.outer.Expr().Addr())
 	default:
-		a.origin = f.origins.of(p.via)
+		a.targets = f.targets(p.via)
 	}
 	pointer := at(t, p.base, p.offset)
 	f.accesses[pointer] = a
 	return pointer
+}
+
+// targets returns what e may point into. A variable's Def tells its parts apart, which PointsTo does not.
+func (f *flattener) targets(e *ir.Expr) analysis.VarSet {
+	return f.pointsTo.Of(e.Expand(func(v *ir.Var) bool { return v.Type.HasPointers() }))
+}
+
+// isVariable reports whether the target v is neither a buffer nor a Shared or Private slice.
+func (r *round) isVariable(v *ir.Var) bool {
+	return (v == r.fn.Args || analysis.NotBuffer(v)) && r.fn.RegionOf(v) == nil
 }
 
 func at(t *ir.Type, base, offset *ir.Expr) *ir.Expr {

@@ -60,9 +60,9 @@ func Plan(fn *ir.Func, loop Loop, rivals Rivals) (result *Result, obstacle *Obst
 		}
 	}()
 	sums := findReductions(loop.Checked)
-	fast := sums.inLanes(loop.Fast)
+	fast := reduceInLanes(loop.Fast, sums)
 	fast.Body = reshape(fast.Body)
-	r := flatten(fast, findOrigins(fn))
+	r := flatten(fn, fast)
 	shapes := r.findShapes(nil)
 	r.requireIndependence(shapes)
 	n := narrow(r, shapes)
@@ -97,7 +97,7 @@ func Plan(fn *ir.Func, loop Loop, rivals Rivals) (result *Result, obstacle *Obst
 	if !slices.Contains(routine.At[:], true) {
 		e.explain()
 	}
-	result.Stmts = sums.around(e.call(result, loop.Guard, sums.oneByOne(loop.Checked, loop.Checked.Lo)))
+	result.Stmts = sums.Around(e.call(result, loop.Guard, reduceOneByOne(loop.Checked, sums)))
 	return result, nil
 }
 

@@ -14,7 +14,7 @@ type slopes struct {
 }
 
 func guessSlopes(r *round, shapes *analysis.Uniformity) *slopes {
-	return &slopes{shapes, sourcesOf(r.body), make(map[*ir.Var]analysis.Shape)}
+	return &slopes{shapes, ir.Sources(r.body), make(map[*ir.Var]analysis.Shape)}
 }
 
 var unknown = analysis.Shape{Varying: true}

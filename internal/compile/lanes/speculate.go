@@ -81,7 +81,7 @@ func (n *narrowing) wish(x *ir.Expr, limit interval) {
 // findIndices returns the variables that go into checked indices by arithmetic that keeps a large
 // number large. If one of them were, the check would most likely fail.
 func findIndices(body []ir.Stmt) map[*ir.Var]bool {
-	indices, sources := make(map[*ir.Var]bool), sourcesOf(body)
+	indices, sources := make(map[*ir.Var]bool), ir.Sources(body)
 	var mark func(e *ir.Expr)
 	mark = func(e *ir.Expr) {
 		switch {

@@ -97,27 +97,9 @@ func (l *lowerer) helper(name string, t *ir.Type) *ir.Helper {
 	inner.fn, inner.inHelper = &ir.Func{Target: l.fn.Target}, true
 	y := inner.apply(at(token.NoPos), fn, args)[0]
 	result := &ir.Var{Name: "value", Type: t, Def: y}
-	h.Body = prune(append(inner.out.stmts, &ir.Decl{Var: result, Init: y}), map[*ir.Var]bool{result: true})
+	h.Body = ir.RemoveDead(append(inner.out.stmts, &ir.Decl{Var: result, Init: y}), result.Expr())
 	l.helpers[symbol] = h
 	return h
-}
-
-// prune drops the declarations that do not lead to the variables in used, to which it adds.
-func prune(list []ir.Stmt, used map[*ir.Var]bool) (kept []ir.Stmt) {
-	for _, s := range slices.Backward(list) {
-		switch s := s.(type) {
-		case *ir.Decl:
-			if !used[s.Var] {
-				continue
-			}
-		case *ir.If:
-			s.Then, s.Else = prune(s.Then, used), prune(s.Else, used)
-		}
-		kept = append(kept, s)
-		ir.Visit([]ir.Stmt{s}, func(e *ir.Expr) { used[e.Var] = true })
-	}
-	slices.Reverse(kept)
-	return kept
 }
 
 // narrow returns the float64 x as a float32. Go has math functions only for float64, so programs write

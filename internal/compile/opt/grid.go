@@ -41,7 +41,7 @@ func tileGrid(u *unit) {
 			place := &ir.Var{Name: v.Name, Type: v.Type, NonNegative: true}
 			body = []ir.Stmt{&ir.For{
 				Var: place, Lo: ir.AxisPlace(axis), Hi: v.Below, Step: ir.AxisStride(axis), Spread: ir.OverLaunch, Pos: f.Pos,
-				Body: removeUnused(ir.Copy(body, v, place.Expr())),
+				Body: ir.RemoveDead(ir.Copy(body, v, place.Expr())),
 			}}
 		}
 		return replaceBy(body...)

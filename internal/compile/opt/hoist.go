@@ -48,7 +48,7 @@ func (u *unit) mayVersion(f *ir.For, pointers analysis.PointsTo) bool {
 // data has a say in which are made.
 func (h *hoister) rehearsal(f *ir.For) []ir.Stmt {
 	ok := ir.Count[*ir.Check](f.Body) > 0
-	list := removeUnused(ir.Map([]ir.Stmt{f}, func(s ir.Stmt) []ir.Stmt {
+	list := ir.RemoveDead(ir.Map([]ir.Stmt{f}, func(s ir.Stmt) []ir.Stmt {
 		switch s := s.(type) {
 		case *ir.Assign, *ir.Effect:
 			return nil

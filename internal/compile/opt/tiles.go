@@ -19,7 +19,7 @@ func tileRow(s ir.Stmt) *ir.Assign {
 	}
 	trips, constant := f.Trips()
 	a, ok := f.Body[len(f.Body)-1].(*ir.Assign)
-	if ok && constant && trips%parts == 0 && trips <= 4*parts &&
+	if ok && constant && trips%16 == 0 && trips <= 64 &&
 		a.Dst.Op == ir.Element && a.Dst.Root().Op == ir.Ref && a.Dst.Args[1].Var == f.Var {
 		return a
 	}
@@ -54,7 +54,7 @@ func (v tiler) distribute(f *ir.For) []ir.Stmt {
 			continue
 		}
 		a := tileRow(s)
-		if a == nil || !fixedPlace(a.Dst.Args[0]) || v.addressed[a.Dst.Root().Var] || !keepsToItself(f, a) {
+		if a == nil || !a.Dst.Args[0].FixedPlace() || v.addressed[a.Dst.Root().Var] || !keepsToItself(f, a) {
 			return []ir.Stmt{f}
 		}
 		trips, _ := s.(*ir.For).Trips() //nolint:forcetypeassert // tileRow has seen to it
@@ -69,7 +69,7 @@ func (v tiler) distribute(f *ir.For) []ir.Stmt {
 	var passes []ir.Stmt
 	for _, strip := range strips {
 		pass := *f
-		pass.Body = removeUnused(slices.DeleteFunc(slices.Clone(f.Body), func(s ir.Stmt) bool {
+		pass.Body = ir.RemoveDead(slices.DeleteFunc(slices.Clone(f.Body), func(s ir.Stmt) bool {
 			a := tileRow(s)
 			return a != nil && !slices.Contains(strip, a)
 		}))

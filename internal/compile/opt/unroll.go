@@ -36,7 +36,7 @@ func unrollShortLoops(u *unit) {
 
 func addsToLocalArray(body []ir.Stmt) bool {
 	return ir.Has(body, func(a *ir.Assign) bool {
-		return a.Dst.Root().Op == ir.Ref && !fixedPlace(a.Dst) && accumulation(a) != ir.Const
+		return a.Dst.Root().Op == ir.Ref && !a.Dst.FixedPlace() && accumulates(a)
 	})
 }
 
@@ -45,12 +45,12 @@ func unrolled(f *ir.For, trips int64) (list []ir.Stmt) {
 		list = append(list, ir.Copy(f.Body, f.Var, f.Lo.Plus(ir.Int(f.Var.Type, i)))...)
 	}
 	list = ir.Substitute(list, func(e *ir.Expr) *ir.Expr {
-		if e.Op == ir.Ref && e.Var.Def != nil && e.Var.Def.Op == ir.Addr && fixedPlace(e.Var.Def.Args[0]) {
+		if e.Op == ir.Ref && e.Var.Def != nil && e.Var.Def.Op == ir.Addr && e.Var.Def.Args[0].FixedPlace() {
 			return e.Var.Def
 		}
 		return nil
 	})
-	return ir.Map(removeUnused(list), func(s ir.Stmt) []ir.Stmt {
+	return ir.Map(ir.RemoveDead(list), func(s ir.Stmt) []ir.Stmt {
 		if d, ok := s.(*ir.Decl); ok && d.Var.Def != nil {
 			d.Var.Def = d.Init // which no longer names those pointers
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/suri/suri/internal/compile/analysis"
 	"github.com/suri/suri/internal/compile/diag"
 	"github.com/suri/suri/internal/compile/ir"
+	"github.com/suri/suri/internal/compile/reduction"
 )
 
 // A vectoriser readies the innermost loops of a CPU kernel for the C compiler's vectoriser.
@@ -36,7 +37,7 @@ func (v vectoriser) loop(loop versions) []ir.Stmt {
 	}
 	facts, kept := analysis.NewLoop(fast, v.addressed, analysis.AxisOf(fast)), checksOf(fast.Body)
 	obstacle := v.obstacle(fast, kept)
-	var sums partialSums
+	var sums reduction.List
 	if obstacle == "" {
 		sums, obstacle = v.findSums(fast, facts)
 	}
@@ -52,8 +53,8 @@ func (v vectoriser) loop(loop versions) []ir.Stmt {
 	if len(sums) == 0 {
 		return loop.stmts()
 	}
-	slow.Body = sums.oneByOne(slow)
-	return sums.around(choose(loop.guard, sums.inLanes(fast), slow))
+	slow.Body = sums.Into(slow.Body, func(s *reduction.Reduction) *ir.Expr { return s.PartOf(slow) })
+	return sums.Around(choose(loop.guard, inGroups(fast, sums), slow))
 }
 
 // checksOf returns a check for each site in list, however many versions of it there are.

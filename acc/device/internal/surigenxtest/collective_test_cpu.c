@@ -118,8 +118,8 @@ SURI_KERNEL(device_test__extremes, struct48_a65eb9c6) {
 	CHECK_LT(0ll, args.in_.len, 0);
 	f32 least_1 = *args.in_.data;
 	f32 greatest_1 = *args.in_.data;
-	array16_f32 least_parts_1 = MAKE(array16_f32, {least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1, least_1});
-	array16_f32 greatest_parts_1 = MAKE(array16_f32, {greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1, greatest_1});
+	array16_f32 least_parts_1 = MAKE(array16_f32, {(f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull), (f32)suri_from_bits_f64(9218868437227405312ull)});
+	array16_f32 greatest_parts_1 = MAKE(array16_f32, {(f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull), (f32)suri_from_bits_f64(18442240474082181120ull)});
 	i64 count_1 = args.in_.len;
 	for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
 		LANES for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
@@ -133,11 +133,11 @@ SURI_KERNEL(device_test__extremes, struct48_a65eb9c6) {
 		least_parts_1.at[lane_1] = suri_min_f32(least_parts_1.at[lane_1], args.in_.data[i_1]);
 		greatest_parts_1.at[lane_1] = suri_max_f32(greatest_parts_1.at[lane_1], args.in_.data[i_1]);
 	}
-	for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-		least_1 = suri_min_f32(least_1, least_parts_1.at[lane_1]);
+	for (i64 part_1 = 0ll; part_1 < 16ll; part_1++) {
+		least_1 = suri_min_f32(least_1, least_parts_1.at[part_1]);
 	}
-	for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-		greatest_1 = suri_max_f32(greatest_1, greatest_parts_1.at[lane_1]);
+	for (i64 part_1 = 0ll; part_1 < 16ll; part_1++) {
+		greatest_1 = suri_max_f32(greatest_1, greatest_parts_1.at[part_1]);
 	}
 	f32 result_1 = least_1;
 	f32 result_2 = greatest_1;

@@ -17,11 +17,9 @@ SURI_KERNEL(device_test__scanTile, struct24_820087ad) {
 	for (i64 i_1 = 0ll; i_1 < 500ll; i_1++) {
 		private_1[i_1] = 0;
 	}
-	i32 sum_1 = 0;
 	CHECK_LE(args.x_.len, 500ll, 0);
 	for (i64 slot_1 = 0ll; slot_1 < args.x_.len; slot_1++) {
 		private_1[slot_1] = args.x_.data[slot_1];
-		sum_1 = ADD(i32, sum_1, args.x_.data[slot_1]);
 	}
 	i32 start_1 = 0;
 	start_1 = start_1;

@@ -220,9 +220,6 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
 								ix i_1 = ADD(ix, MUL(ix, ADD(ix, first_1, round_1), (ix)args.n_), col_1);
 								loaded_1.at[round_1] = buffer_1[i_1];
-								f64 loaded_2 = loaded_1.at[round_1];
-								f64 value_1 = loaded_2;
-								if (ADD(ix, first_1, round_1) == col_1) { value_1 = value_1 - 1.0; }
 							}
 							UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
 								f64 loaded_2 = loaded_1.at[round_1];
@@ -255,4 +252,4 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		suri_atomic_max_f64(p_1, v_1);
 	}
 }
-// Lines: distance 0 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 2 3 4 5 5 5 3 4 7 7 7 7 2 2 3 3 4 7 7 7 7 7 7 7 7 7 7 9 9 10 10 10 10 10 0
+// Lines: distance 0 0 0 1 1 1 1 2 2 2 2 2 2 2 2 2 2 2 2 3 4 7 7 7 7 2 2 3 3 4 7 7 7 7 7 7 7 7 7 7 9 9 10 10 10 10 10 0

@@ -109,7 +109,7 @@ SURI_KERNEL(main__distance, struct56_e270fb0f) {
 		i64 start_1 = MUL(i64, row_1, cols_1);
 		i64 from_1 = suri_max_i64(SUB(i64, first_1, start_1), 0ll);
 		i64 end_3 = suri_min_i64(SUB(i64, end_1, start_1), cols_1);
-		array16_f64 mine_parts_1 = MAKE(array16_f64, {mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1, mine_1});
+		array16_f64 mine_parts_1 = MAKE(array16_f64, {(f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull), (f64)suri_from_bits_f64(18442240474082181120ull)});
 		if (((((u64)SUB(i64, SUB(i64, end_3, 1ll), from_1)) < 72057594037927936ull) && (((u64)ADD(i64, ADD(i64, ADD(i64, MUL(i64, row_1, args.n_), from_1), SUB(i64, end_3, from_1)), -1ll)) < ((u64)args.m_.len))) && (((u64)ADD(i64, MUL(i64, row_1, args.n_), from_1)) < ((u64)args.m_.len))) {
 			i64 count_1 = SUB(i64, suri_max_i64(end_3, from_1), from_1);
 			for (i64 group_1 = 0ll; group_1 < (count_1 >> 4ull); group_1++) {
@@ -137,8 +137,8 @@ SURI_KERNEL(main__distance, struct56_e270fb0f) {
 				mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll] = suri_max_f64(mine_parts_1.at[SUB(i64, col_1, from_1) & 15ll], fabs(value_1));
 			}
 		}
-		for (i64 lane_1 = 0ll; lane_1 < 16ll; lane_1++) {
-			mine_1 = suri_max_f64(mine_1, mine_parts_1.at[lane_1]);
+		for (i64 part_1 = 0ll; part_1 < 16ll; part_1++) {
+			mine_1 = suri_max_f64(mine_1, mine_parts_1.at[part_1]);
 		}
 	}
 	mine_1 = mine_1;

@@ -1784,16 +1784,10 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
 							w_1.at[k_1] = w_1.at[k_1] * suri_divide_f32(args.u_.step_.MaxNorm_, result_10);
 						}
-#if PICK(0, 1)
-						ix result_step_1 = ADD(ix, MUL(ix, 2, (ix)args.u_.step_.Number_), 1);
-#endif
-						i32 most_1 = 0;
 #if PICK(1, 0)
 						{
 							array4_f32 q_2 = ZERO(array4_f32);
 							UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-								f32 x_1 = w_1.at[k_1];
-								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 								f32 result_15 = w_1.at[k_1];
 								q_2.at[k_1] = result_15;
 							}
@@ -1808,12 +1802,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 						} fill_done_2:;
 #endif
 #if PICK(0, 1)
+						ix result_step_1 = ADD(ix, MUL(ix, 2, (ix)args.u_.step_.Number_), 1);
 						if (((b8)1) == args.u_.step_.RoundToNearest_) {
 							{
 								array4_u16 q_2 = ZERO(array4_u16);
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									f32 x_1 = w_1.at[k_1];
-									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 									f32 result_15 = w_1.at[k_1];
 									q_2.at[k_1] = suri_to_half(result_15);
 								}
@@ -1855,13 +1848,11 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 							{
 								array4_u16 q_2 = ZERO(array4_u16);
 								UNROLL() for (i64 k_1 = 0ll; k_1 < 4ll; k_1++) {
-									f32 x_1 = w_1.at[k_1];
-									most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_1)) & 2147483647);
 									f32 result_16 = w_1.at[k_1];
-									u32 x_2 = result_15.at[0ll] + (((u32)ADD(i64, result_12, k_1)) * (result_15.at[1ll] | 1u));
-									x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
-									x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
-									f32 result_17 = ((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f;
+									u32 x_1 = result_15.at[0ll] + (((u32)ADD(i64, result_12, k_1)) * (result_15.at[1ll] | 1u));
+									x_1 = (x_1 ^ (x_1 >> 16ull)) * 2246822507u;
+									x_1 = (x_1 ^ (x_1 >> 13ull)) * 3266489909u;
+									f32 result_17 = ((f32)((i32)((x_1 ^ (x_1 >> 16ull)) >> 8ull))) * 0x1p-24f;
 									u16 result_18 = (u16)0;
 									{
 										u16 result_19 = suri_to_half(result_16);
@@ -1896,7 +1887,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	}
 }
-// Lines: applyAdagrad 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyAdagrad 14 15 15 17 sumOf 1 3 4 4 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 18 18 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 applyAdagrad 0
+// Lines: applyAdagrad 0 0 0 0 0 0 0 0 0 0 0 0 0 1 1 2 2 3 5 5 3 7 update.eachRow 1 1 1 gradients.group 1 1 1 1 2 3 4 4 4 lastAtMost 0 0 0 2 2 2 2 3 gradients.group 6 6 lastAtMost 3 6 6 6 6 gradients.group 6 6 6 6 8 12 12 12 8 9 12 12 12 update.eachRow 2 newLayout 1 1 1 1 1 3 3 4 18 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 10 10 update.measure 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 update.measure 3 tileCount 0 update.measure 6 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 sumOf 1 3 4 4 update.measure 11 sumOf 5 5 5 8 update.measure 11 sumOf 9 9 11 update.measure 10 10 10 15 16 17 18 19 19 alarm.raise 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 3 applyAdagrad 10 update.rate 0 0 1 2 2 2 4 4 applyAdagrad 11 12 tileCount 0 update.move 2 tileAt 1 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 update.move 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 9 gradients.sum 3 zero 1 2 2 gradients.sum 5 addTerms 10 11 12 13 14 15 gradients.sum 5 5 5 6 7 gradients.partial 1 2 2 2 2 2 2 2 gradients.sum 7 7 7 7 gradients.term 5 5 gradients.source 0 0 1 2 2 2 4 4 4 4 gradients.term 6 factorAt 0 0 1 2 2 2 4 4 4 4 gradients.term 7 7 7 7 7 7 7 7 gradients.sum 9 9 9 addTerms 15 15 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 addTerms 16 16 16 16 16 19 20 21 21 21 21 21 21 applyAdagrad 14 15 15 17 sumOf 1 3 4 4 applyAdagrad 18 sumOf 5 5 5 8 applyAdagrad 18 sumOf 9 9 11 applyAdagrad 18 18 18 18 storeWeights 2 2 2 2 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.store 1 storeWeights 7 7 7 7 fill 7 8 storeWeights 4 4 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 4 4 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 update.store 1 alarm.raise 1 1 1 1 1 1 1 1 1 2 2 3 3 3 3 3 applyAdagrad 21 21 22 22 update.limitNorm 1 tileCount 0 update.limitNorm 4 tileAt 1 rows.at 1 1 2 3 3 3 3 5 5 5 5 5 5 5 5 loadQuad 0 0 0 1 1 2 2 2 4 5 6 9 9 9 load 7 8 9 9 9 9 9 9 9 9 update.limitNorm 8 9 9 9 9 fill 7 8 storeWeights 5 fill 9 9 11 12 12 12 12 15 16 17 17 update.limitNorm 9 9 9 storeWeights 7 7 fill 7 8 storeWeights 5 fill 9 9 11 12 12 12 12 15 16 17 17 17 storeWeights 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 13 fill 7 8 storeWeights 5 scramble 0 1 2 storeWeights 17 roundStochastic 0 0 1 2 2 3 4 7 7 7 8 8 8 10 10 fill 9 9 11 12 12 12 12 15 16 17 17 17 17 17 17 17 17 17 applyAdagrad 0
 
 // Kernel pooling.applyPartialAdam[float32]
 #define PICK(p0, p1) p0

@@ -579,22 +579,15 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 						for (i64 k_1 = 0ll; k_1 < result_10; k_1++) {
 							w_1.at[k_1] = UNFUSED(w_1.at[k_1] * (args.u_.step_.MaxNorm_ / result_7));
 						}
-#if PICK(0, 1)
-						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
-#endif
-						i32 most_1 = 0;
 #if PICK(1, 0)
 						for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-							f32 x_2 = w_1.at[k_1];
-							most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
 							f32 result_11 = w_1.at[k_1];
 							result_data_2[k_1] = result_11;
 #endif
 #if PICK(0, 1)
+						i64 result_step_1 = ADD(i64, MUL(i64, 2ll, args.u_.step_.Number_), 1ll);
 						if (((b8)1) == args.u_.step_.RoundToNearest_) {
 							for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-								f32 x_2 = w_1.at[k_1];
-								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
 								f32 result_11 = w_1.at[k_1];
 								u32 result_12 = suri_bits_f32(result_11);
 								u32 magnitude_1 = result_12 & 2147483647u;
@@ -631,13 +624,11 @@ SURI_KERNEL(PICK(pooling__applyAdagrad_float32, pooling__applyAdagrad_device_Flo
 							}
 							array4_u32 result_11 = MAKE(array4_u32, {a_1, b_1, c_2, d_1});
 							for (i64 k_1 = 0ll; k_1 < result_len_1; k_1++) {
-								f32 x_2 = w_1.at[k_1];
-								most_1 = suri_max_i32(most_1, ((i32)suri_bits_f32(x_2)) & 2147483647);
 								f32 result_12 = w_1.at[k_1];
-								u32 x_3 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
-								x_3 = (x_3 ^ (x_3 >> 16ull)) * 2246822507u;
-								x_3 = (x_3 ^ (x_3 >> 13ull)) * 3266489909u;
-								f32 result_13 = UNFUSED(((f32)((i32)((x_3 ^ (x_3 >> 16ull)) >> 8ull))) * 0x1p-24f);
+								u32 x_2 = result_11.at[0ll] + (((u32)ADD(i64, result_9, k_1)) * (result_11.at[1ll] | 1u));
+								x_2 = (x_2 ^ (x_2 >> 16ull)) * 2246822507u;
+								x_2 = (x_2 ^ (x_2 >> 13ull)) * 3266489909u;
+								f32 result_13 = UNFUSED(((f32)((i32)((x_2 ^ (x_2 >> 16ull)) >> 8ull))) * 0x1p-24f);
 								u16 result_14 = (u16)0;
 								{
 									u32 result_15 = suri_bits_f32(result_12);

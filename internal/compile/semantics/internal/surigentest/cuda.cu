@@ -253,18 +253,9 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 #if PICK(1, 1, 1, 1, 1, 0, 0)
 						loaded_2.at[round_1] = buffer_3[ADD(ix, first_1, MUL(ix, round_1, (ix)suri_threads))];
 #endif
-#if PICK(1, 1, 1, 1, 1, 1, 0)
 					}
 					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						f32 PICK(loaded_3, loaded_3, loaded_3, loaded_3, loaded_3, loaded_2, ) = loaded_1.at[round_1];
-#endif
-#if PICK(0, 0, 0, 0, 0, 0, 1)
-						f32 zero_1 = 0.0f;
-						zero_1 = zero_1 * 2.0f;
-					}
-					UNROLL() for (ix round_1 = 0; round_1 < ((ix)suri_rounds); round_1++) {
-						f32 loaded_2 = loaded_1.at[round_1];
-#endif
+						f32 PICK(loaded_3, loaded_3, loaded_3, loaded_3, loaded_3, loaded_2, loaded_2) = loaded_1.at[round_1];
 						f32 result_1 = __fdividef(1.0f, sqrtf(PICK(loaded_3, loaded_3, loaded_3, loaded_3, loaded_3, loaded_2, loaded_2)));
 #if PICK(1, 1, 1, 1, 1, 0, 0)
 						f32 loaded_4 = loaded_2.at[round_1];
@@ -344,7 +335,7 @@ extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const sur
 		}
 	} screen_done_1:;
 }
-// Lines: screen 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 zeroByZero.odd 1 1 1 2 2 2 2 screen 3 3 3 3 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 1 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 4 4 0
+// Lines: screen 0 0 0 0 0 0 1 1 1 1 1 1 1 1 1 1 1 1 1 1 1 3 3 3 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 1 3 3 4 4 isNaN.odd 0 0 0 mathIsNaN.odd 0 0 0 0 mathIsInf.odd 0 0 0 aboveMax.odd 0 0 0 notOrdered.odd 0 0 0 rootIsInf.odd 0 0 0 zeroByZero.odd 1 1 1 2 3 3 screen 4 4 4 4 4 4 4 4 4 4 4 4 0
 
 // Kernel semantics.byThread
 extern "C" __global__ void __launch_bounds__(SURI_THREADS) suri_kernel(const suri_params<struct24_29f538fd> suri_launch) {
